@@ -1,0 +1,1 @@
+"""Sample rows and recorded judge replies."""

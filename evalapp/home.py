@@ -1,0 +1,32 @@
+"""The folder that holds an installation's state."""
+
+import secrets
+from pathlib import Path
+
+from filelock import FileLock
+
+from labeling.errors import InputError
+
+
+def make_home(path: str) -> Path:
+    home = Path(path).expanduser().resolve()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (home / "locks").mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot use {home} as EVALAPP_HOME: {error.strerror}.") from error
+    return home
+
+
+def lock(home: Path, name: str) -> FileLock:
+    """Held across processes, and freed by the system when its holder dies."""
+    return FileLock(home / "locks" / name)
+
+
+def secret_key(home: Path) -> str:
+    path = home / "secret_key"
+    with lock(home, "secret_key"):
+        path.touch(mode=0o600)
+        if not path.read_text():
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text()

@@ -1,0 +1,1 @@
+"""Judges, pins, runs, scores and workers."""

@@ -1,0 +1,1 @@
+"""The human side: people, rows, labels and the oracle. It never sees a score."""

@@ -1,0 +1,11 @@
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import path
+
+from labeling.accounts import views
+
+urlpatterns = [
+    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign_in"),
+    path("sign-in/link/<str:secret>/", views.sign_in_link, name="sign_in_link"),
+    path("sign-in/invitation/<str:secret>/", views.invitation_link, name="invitation_link"),
+    path("sign-out/", LogoutView.as_view(), name="sign_out"),
+]

@@ -1,0 +1,1 @@
+"""Claim sets, labels, the queue and disputes."""

@@ -1,0 +1,65 @@
+"""The passage that a verdict rests on."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from labeling.errors import InputError
+from labeling.oracle.steps import ASKING, Step, Verdict
+from labeling.text.overlap import words
+from labeling.text.sentences import sentence_spans
+from labeling.text.storable import Record, Text
+
+
+class Evidence(Record):
+    """`chunk` counts from 0, and the offsets count code points. Offsets or text will do."""
+
+    chunk: int
+    start: int | None = None
+    end: int | None = None
+    text: Text | None = None
+    origin: Literal["suggested", "selected"] = "selected"
+
+    def located(self, chunks: Sequence[str]) -> dict[str, Any]:
+        """As it is stored: with both its offsets and its text, checked against the chunk."""
+        if not 0 <= self.chunk < len(chunks):
+            raise InputError(
+                f"evidence is in chunk {self.chunk}, counted from 0, "
+                f"but the row has {len(chunks)} chunks"
+            )
+        chunk, start, end = chunks[self.chunk], self.start, self.end
+        if start is None or end is None:
+            start = chunk.find(self.text or "")
+            end = start + len(self.text or "")
+        if not 0 <= start < end <= len(chunk) or self.text not in (None, chunk[start:end]):
+            raise InputError(f"evidence is not a passage of chunk {self.chunk}, counted from 0")
+        found = {"start": start, "end": end, "text": chunk[start:end]}
+        return {"chunk": self.chunk, **found, "origin": self.origin}
+
+
+def check_verdict(step: Step, verdict: str) -> None:
+    if verdict not in ASKING[step].verdicts:
+        allowed = ", ".join(ASKING[step].verdicts)
+        raise InputError(f"{verdict[:40]!r} is not a verdict. Use one of: {allowed}")
+
+
+def evidence_for(
+    step: Step, verdict: str, evidence: Evidence | None, chunks: Sequence[str]
+) -> dict[str, Any] | None:
+    """Check a verdict given in this app, and return the evidence to store with it."""
+    check_verdict(step, verdict)
+    if not ASKING[step].takes_evidence:
+        return None
+    if evidence is None and verdict == Verdict.CONTRADICTED:
+        raise InputError("Contradicted needs evidence: the passage that says otherwise.")
+    return evidence.located(chunks) if evidence else None
+
+
+def suggestions(claim: str, chunks: Sequence[str]) -> list[Evidence]:
+    """Every sentence of the chunks, those that share the most words with the claim first."""
+    wanted = words(claim)
+    passages = [
+        Evidence(chunk=number, start=start, end=end, text=chunk[start:end], origin="suggested")
+        for number, chunk in enumerate(chunks)
+        for start, end in sentence_spans(chunk)
+    ]
+    return sorted(passages, key=lambda passage: -len(wanted & words(passage.text or "")))

@@ -1,0 +1,172 @@
+"""What a lead does to rows: decide, revise, correct, exclude, and choose check rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from django.db import transaction
+
+from labeling.accounts.models import User
+from labeling.annotation import claims
+from labeling.annotation.carrying import carry_over
+from labeling.annotation.evidence import Evidence, evidence_for
+from labeling.annotation.exposure import is_blind
+from labeling.annotation.ledger import Item, Ledger, in_batches, load, load_one
+from labeling.annotation.models import Event, Label, RowState, Stage, Turn
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+from labeling.oracle.steps import Part, Step, Verdict
+
+
+@transaction.atomic
+def decide(
+    dataset: Dataset,
+    lead: User,
+    row_id: int,
+    item: Item,
+    verdict: str,
+    reason: str,
+    evidence: Evidence | None = None,
+) -> None:
+    ledger = load_one(dataset, row_id, lock=True)
+    if item not in ledger.asked_items():
+        raise InputError("This is no longer asked of the row: its claims may have been revised.")
+    if verdict == Verdict.UNSURE:
+        raise InputError("A decision cannot be unsure.")
+    if not reason.strip():
+        raise InputError("Give a reason.")
+    decision = _decision(ledger, lead, item, verdict, reason.strip())
+    decision.evidence = evidence_for(item.step, verdict, evidence, ledger.row.contexts)
+    last = ledger.decision(item)
+    if not last or (last.verdict, last.note) != (decision.verdict, decision.note):
+        ledger.append([decision])
+        ledger.save()
+        carry_over(dataset, [ledger.row])
+
+
+def _decision(ledger: Ledger, lead: User, item: Item, verdict: str, reason: str) -> Label:
+    return Label(
+        row=ledger.row,
+        step=item.step,
+        claim_id=item.claim_id,
+        chunk=item.chunk,
+        verdict=verdict,
+        note=reason,
+        annotator=lead.username,
+        user=lead,
+        is_decision=True,
+        blind=is_blind(lead, ledger.row.pk),
+        reference_version=ledger.row.reference_version,
+    )
+
+
+@transaction.atomic
+def revise(
+    dataset: Dataset, lead: User, row_id: int, part: Part, texts: Sequence[str], reason: str
+) -> None:
+    """Labels on unchanged claims stay. The row returns to the queue for the others."""
+    if not 0 < len(texts) <= claims.MAX_CLAIMS:
+        raise InputError(f"A claim set holds 1 to {claims.MAX_CLAIMS:,} claims.")
+    ledger = load_one(dataset, row_id, lock=True)
+    wordings = [claims.Wording(text=text) for text in texts]
+    claims.set_claims(ledger, part, wordings, lead.username, reason)
+    claims.fix(ledger, part)
+    _clear_flag(ledger, lead.username)
+    save_and_reopen([ledger])
+    carry_over(dataset, [ledger.row])
+
+
+def replace_reference(ledger: Ledger, author: str, reference: str) -> bool:
+    """Outdates the labels that used the old one. The caller saves the ledger."""
+    row = ledger.row
+    if reference == row.reference:
+        return False
+    Event.objects.create(row=row, kind=Event.Kind.REFERENCE, author=author, text=row.reference)
+    row.reference = reference
+    row.reference_version += 1
+    row.save(update_fields=["reference", "reference_version"])
+    claims.set_claims(ledger, Part.REFERENCE, [], author, "The reference was corrected")
+    ledger.state.fixed_parts = [part for part in ledger.state.fixed_parts if part != Part.REFERENCE]
+    return True
+
+
+def correct_reference(dataset: Dataset, lead: User, row_ids: Iterable[int], reference: str) -> int:
+    return sum(
+        replace_reference(ledger, lead.username, reference) for ledger in _edit(dataset, row_ids)
+    )
+
+
+def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -> None:
+    if not reason.strip():
+        raise InputError("Give a reason for the exclusion.")
+    for ledger in _edit(dataset, row_ids):
+        if not ledger.state.exclusion:
+            ledger.state.exclusion, ledger.state.flag = reason.strip(), ""
+            ledger.row.events.create(kind=Event.Kind.EXCLUDED, author=lead.username, text=reason)
+
+
+def include(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> None:
+    for ledger in _edit(dataset, row_ids):
+        if ledger.state.exclusion:
+            ledger.state.exclusion = ""
+            ledger.row.events.create(kind=Event.Kind.INCLUDED, author=lead.username)
+
+
+def clear_flags(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> None:
+    for ledger in _edit(dataset, row_ids):
+        _clear_flag(ledger, lead.username)
+
+
+def _clear_flag(ledger: Ledger, author: str) -> None:
+    if ledger.state.flag:
+        ledger.state.flag = ""
+        ledger.row.events.create(kind=Event.Kind.UNFLAGGED, author=author)
+
+
+def make_checks(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
+    """The lead takes the present verdicts as their decision. Unsettled rows are passed over."""
+    made = 0
+    for ledger in _edit(dataset, row_ids):
+        if ledger.state.stage != Stage.DONE or not ledger.state.verdicts:
+            continue
+        for item in ledger.items(Step.SUPPORT):
+            if not ledger.decision(item) and (verdict := ledger.tally(item).verdict):
+                decision = _decision(ledger, lead, item, verdict, "Confirmed for a check row")
+                agreeing = [one for one in ledger.counted(item) if one.verdict == verdict]
+                decision.evidence = next(filter(None, (one.evidence for one in agreeing)), None)
+                ledger.append([decision])
+        ledger.state.is_check = True
+        made += 1
+    return made
+
+
+def drop_checks(dataset: Dataset, row_ids: Iterable[int]) -> None:
+    for batch in in_batches(row_ids):
+        RowState.objects.filter(dataset=dataset, pk__in=batch).update(is_check=False)
+
+
+def apply_settings(dataset: Dataset) -> None:
+    """Work out every row again, after a change in what is asked or in what counts."""
+    for _ in _edit(dataset, RowState.objects.filter(dataset=dataset).values_list("pk", flat=True)):
+        pass
+
+
+def _edit(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
+    """Each row, locked, and saved afterwards. The caller must run it to its end."""
+    for batch in in_batches(row_ids):
+        with transaction.atomic():
+            ledgers = load(dataset, batch, lock=True)
+            yield from ledgers
+            save_and_reopen(ledgers)
+
+
+def save_and_reopen(ledgers: Sequence[Ledger]) -> None:
+    """Give rows back to the people who submitted them, where there is something new to label."""
+    by_row = {ledger.row.pk: ledger for ledger in ledgers}
+    for ledger in ledgers:
+        ledger.save()
+    submitted = Turn.objects.filter(row__in=by_row, state=Turn.State.SUBMITTED)
+    owing = [
+        pk
+        for pk, row_id, name in submitted.values_list("pk", "row_id", "user__username")
+        if by_row[row_id].owes(name)
+    ]
+    Turn.objects.filter(pk__in=owing).update(state=Turn.State.OPEN)

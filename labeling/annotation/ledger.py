@@ -1,0 +1,198 @@
+"""Everything that has been said about one row, and what it adds up to."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from statistics import median
+from typing import NamedTuple
+
+from labeling.annotation.models import Claim, Label, Rating, RowState, Source, Stage
+from labeling.datasets.models import Dataset, Row
+from labeling.oracle.formulas import oracles, rated
+from labeling.oracle.steps import ASKING, Part, Step
+from labeling.oracle.tally import Tally
+
+BATCH = 200
+
+
+class Item(NamedTuple):
+    """One thing to judge."""
+
+    step: Step
+    claim_id: int | None = None
+    chunk: int | None = None
+
+
+def item_of(label: Label) -> Item:
+    return Item(Step(label.step), label.claim_id, label.chunk)
+
+
+@dataclass
+class Ledger:
+    dataset: Dataset
+    state: RowState
+    claims: list[Claim] = field(default_factory=list)  # the retired ones too
+    ratings: list[Rating] = field(default_factory=list)
+    history: list[Label] = field(default_factory=list, init=False)
+    _latest: dict[Item, dict[tuple[str, str], Label]] = field(default_factory=dict, init=False)
+    _decisions: dict[Item, Label] = field(default_factory=dict, init=False)
+
+    @property
+    def row(self) -> Row:
+        return self.state.row
+
+    def enter(self, labels: Iterable[Label]) -> None:
+        """Take labels in, oldest first."""
+        for label in labels:
+            self.history.append(label)
+            if label.is_decision:
+                self._decisions[item_of(label)] = label
+            else:
+                self._latest.setdefault(item_of(label), {})[label.annotator, label.source] = label
+
+    def append(self, labels: list[Label]) -> None:
+        self.enter(Label.objects.bulk_create(labels))
+
+    def text(self, part: Part) -> str:
+        return self.row.answer if part == Part.ANSWER else self.row.reference
+
+    def current_claims(self, part: Part) -> list[Claim]:
+        current = [one for one in self.claims if one.part == part and one.position is not None]
+        return sorted(current, key=lambda claim: claim.position or 0)
+
+    def possible_steps(self) -> list[Step]:
+        has_reference = bool(self.row.reference.strip())
+        return [step for step in Step if has_reference or not ASKING[step].uses_reference]
+
+    def asked_steps(self) -> list[Step]:
+        asked = (Step.SUPPORT, *self.dataset.extra_steps)
+        return [step for step in self.possible_steps() if step in asked]
+
+    def unshaped_parts(self) -> list[Part]:
+        """The texts whose claims the next annotator may split and reword."""
+        parts = {ASKING[step].part for step in self.asked_steps()}
+        return [
+            part
+            for part in Part
+            if part in parts
+            and part not in self.state.fixed_parts
+            and any(map(str.isalnum, self.text(part)))
+        ]
+
+    def items(self, step: Step) -> list[Item]:
+        asking = ASKING[step]
+        if asking.part:
+            return [Item(step, claim.pk) for claim in self.current_claims(asking.part)]
+        if asking.per_chunk:
+            return [Item(step, chunk=chunk) for chunk in range(len(self.row.contexts))]
+        return [Item(step)]
+
+    def asked_items(self) -> list[Item]:
+        return [item for step in self.asked_steps() for item in self.items(step)]
+
+    def is_outdated(self, label: Label) -> bool:
+        uses_reference = ASKING[Step(label.step)].uses_reference
+        return uses_reference and label.reference_version != self.row.reference_version
+
+    def latest(self, item: Item) -> list[Label]:
+        """Each annotator's present label, whether or not it counts."""
+        labels = self._latest.get(item, {}).values()
+        return [label for label in labels if not self.is_outdated(label)]
+
+    def counted(self, item: Item) -> list[Label]:
+        return [label for label in self.latest(item) if self._counts(label)]
+
+    def decision(self, item: Item) -> Label | None:
+        label = self._decisions.get(item)
+        return label if label and self._counts(label) and not self.is_outdated(label) else None
+
+    def _counts(self, label: Label) -> bool:
+        return label.source == Source.HUMAN or self.dataset.model_labelled
+
+    @property
+    def required(self) -> int:
+        in_overlap = self.state.draw < self.dataset.overlap_percent
+        return self.state.required or (self.dataset.labels_per_row if in_overlap else 1)
+
+    def tally(self, item: Item) -> Tally:
+        decision = self.decision(item)
+        verdicts = tuple(label.verdict for label in self.counted(item))
+        return Tally(verdicts, self.required, decision.verdict if decision else None)
+
+    def disputes(self) -> list[Item]:
+        # Ratings that differ are no dispute: their median is the oracle.
+        items = [item for item in self.asked_items() if item.step != Step.RATING]
+        return [item for item in items if self.tally(item).disputed]
+
+    def owes(self, annotator: str) -> bool:
+        """Whether the row still needs a label that this person could give."""
+        return bool(self.unshaped_parts()) or any(
+            self.tally(item).missing and all(one.annotator != annotator for one in self.counted(item))
+            for item in self.asked_items()
+        )
+
+    def settle(self) -> None:
+        """Bring the row's state in line with its labels. The caller saves it."""
+        state = self.state
+        tallies = {
+            step: [self.tally(item) for item in self.items(step)] for step in self.possible_steps()
+        }
+        missing = [tally.missing for step in self.asked_steps() for tally in tallies[step]]
+        # Whoever shapes the claims works alone, since the others must label the same ones.
+        state.places = 1 if self.unshaped_parts() else max(missing, default=0)
+        state.disputes = len(self.disputes())
+        support = tallies[Step.SUPPORT]
+        complete = not any(tally.missing for tally in support)
+        state.verdicts = [tally.settled for tally in support] if complete else []
+        state.oracles = oracles(tallies) | self._rated()
+        state.stage = _stage(state)
+
+    def save(self) -> None:
+        self.settle()
+        self.state.save(force_update=True)
+
+    def _rated(self) -> dict[str, float]:
+        latest: dict[str, dict[str, float]] = defaultdict(dict)
+        for rating in self.ratings:
+            latest[rating.metric][rating.annotator] = rating.value
+        return {rated(metric): median(values.values()) for metric, values in latest.items()}
+
+
+def _stage(state: RowState) -> Stage:
+    if state.exclusion:
+        return Stage.EXCLUDED
+    if state.flag:
+        return Stage.FLAGGED
+    if state.places:
+        return Stage.WAITING
+    return Stage.DISPUTED if state.disputes else Stage.DONE
+
+
+def load(dataset: Dataset, row_ids: Iterable[int], *, lock: bool = False) -> list[Ledger]:
+    """Four queries for any number of rows. Whoever writes must lock, inside a transaction."""
+    states = RowState.objects.filter(pk__in=list(row_ids)).select_related("row").order_by("pk")
+    if lock:
+        states = states.select_for_update(of=["self"])
+    ledgers = {state.pk: Ledger(dataset, state) for state in states}
+    for rating in Rating.objects.filter(row__in=ledgers).order_by("pk"):
+        ledgers[rating.row_id].ratings.append(rating)
+    for claim in Claim.objects.filter(row__in=ledgers).order_by("pk"):
+        ledgers[claim.row_id].claims.append(claim)
+    for label in Label.objects.filter(row__in=ledgers).order_by("pk"):
+        ledgers[label.row_id].enter([label])
+    return list(ledgers.values())
+
+
+def load_one(dataset: Dataset, row_id: int, *, lock: bool = False) -> Ledger:
+    return load(dataset, [row_id], lock=lock)[0]
+
+
+def in_batches(row_ids: Iterable[int]) -> Iterator[list[int]]:
+    """Small enough that a transaction on one batch keeps no annotator waiting."""
+    ids = list(row_ids)
+    return (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
+
+
+def each(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
+    for batch in in_batches(row_ids):
+        yield from load(dataset, batch)

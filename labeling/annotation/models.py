@@ -1,0 +1,184 @@
+from django.db import models
+from django.utils import timezone
+
+from labeling.accounts.models import User
+from labeling.datasets.models import Dataset, Import, Row
+from labeling.text.storable import MAX_NAME
+
+
+class Stage(models.TextChoices):
+    WAITING = "waiting", "Needs labels"
+    DISPUTED = "disputed"
+    DONE = "done", "Labelled"
+    FLAGGED = "flagged"
+    EXCLUDED = "excluded"
+
+
+class Sampling(models.TextChoices):
+    """How a row came by its labels, which decides whether it counts in headline figures."""
+
+    UNREACHED = "unreached"
+    IN_TURN = "in_turn"
+    PICKED = "picked"
+
+
+class RowStateQuerySet(models.QuerySet["RowState"]):
+    def of(self, dataset: Dataset) -> "RowStateQuerySet":
+        return self.filter(dataset=dataset, imported_by__published=True)
+
+
+class RowState(models.Model):
+    """Where a row stands. Narrow, so that the queue and the comparison never read row text."""
+
+    row = models.OneToOneField(Row, models.CASCADE, primary_key=True, related_name="state")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
+    imported_by = models.ForeignKey(Import, models.CASCADE, related_name="+")
+    rank = models.BigIntegerField()
+    priority = models.PositiveSmallIntegerField(default=0)
+    draw = models.PositiveSmallIntegerField()  # 0..99, held against the overlap share
+    sampling = models.CharField(max_length=10, choices=Sampling, default=Sampling.UNREACHED)
+    required = models.PositiveSmallIntegerField(null=True)  # imported rows bring their own
+    claim_version = models.PositiveIntegerField(default=0)
+    fixed_parts = models.JSONField(default=list)  # whose claims only a lead can still change
+    is_check = models.BooleanField(default=False)
+    flag = models.TextField(blank=True)
+    exclusion = models.TextField(blank=True)
+
+    # The rest follows from the labels. `Ledger.settle` writes it.
+    stage = models.CharField(max_length=10, choices=Stage, default=Stage.WAITING)
+    places = models.PositiveSmallIntegerField(default=0)  # how many may label it now
+    disputes = models.PositiveIntegerField(default=0)
+    verdicts = models.JSONField(default=list)  # of the answer's claims; null where disputed
+    oracles = models.JSONField(default=dict)
+
+    objects = RowStateQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["dataset", "stage", "-priority", "rank"], name="queue"),
+            models.Index(
+                fields=["dataset", "rank"], condition=models.Q(is_check=True), name="check_rows"
+            ),
+        ]
+
+
+class Claim(models.Model):
+    """Keeps its identity, and so its labels, through every version in which its text is the same."""
+
+    row = models.ForeignKey(Row, models.CASCADE, related_name="claims")
+    part = models.CharField(max_length=10)
+    position = models.PositiveIntegerField(null=True)  # null when it is not in the current set
+    start = models.PositiveIntegerField(null=True)
+    end = models.PositiveIntegerField(null=True)
+    text = models.TextField()
+
+
+class ClaimSet(models.Model):
+    """One version of the claims of a row's answer or reference, as it read at the time."""
+
+    row = models.ForeignKey(Row, models.CASCADE, related_name="claim_sets")
+    version = models.PositiveIntegerField()
+    part = models.CharField(max_length=10)
+    texts = models.JSONField()
+    author = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    created = models.DateTimeField(default=timezone.now)
+
+
+class Source(models.TextChoices):
+    HUMAN = "human"
+    MODEL = "model"
+
+
+class Origin(models.TextChoices):
+    LABELLED = "labelled"
+    IMPORTED = "imported"
+    CARRIED = "carried"  # from a row of another RAG version
+    DRAFTED = "drafted"  # by a judge
+
+
+class Label(models.Model):
+    """One verdict on a claim, on a chunk or, with neither, on the row. Never changed or deleted."""
+
+    row = models.ForeignKey(Row, models.CASCADE, related_name="labels")
+    step = models.CharField(max_length=20)
+    claim = models.ForeignKey(Claim, models.CASCADE, null=True, related_name="labels")
+    chunk = models.PositiveIntegerField(null=True)
+    verdict = models.CharField(max_length=20)
+    annotator = models.CharField(max_length=MAX_NAME)
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
+    source = models.CharField(max_length=10, choices=Source, default=Source.HUMAN)
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.LABELLED)
+    is_decision = models.BooleanField(default=False)
+    blind = models.BooleanField(default=True)
+    assisted = models.BooleanField(default=False)
+    late = models.BooleanField(default=False)
+    reference_version = models.PositiveIntegerField(default=0)
+    created = models.DateTimeField(default=timezone.now)
+    evidence = models.JSONField(null=True)  # chunk, start, end, text and origin
+    note = models.TextField(blank=True)
+
+
+class Rating(models.Model):
+    """An imported rating of a whole row: one of the row format's `human_scores`."""
+
+    row = models.ForeignKey(Row, models.CASCADE, related_name="ratings")
+    annotator = models.CharField(max_length=MAX_NAME)
+    metric = models.CharField(max_length=MAX_NAME)
+    value = models.FloatField()
+
+
+class Turn(models.Model):
+    """A row in one person's hands. Without one, an annotator cannot open the row."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        SUBMITTED = "submitted"
+        SKIPPED = "skipped"
+
+    row = models.ForeignKey(Row, models.CASCADE, related_name="turns", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="turns", db_index=False)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    lease_until = models.DateTimeField(null=True)
+    assigned = models.BooleanField(default=False)
+    is_check = models.BooleanField(default=False)
+    assisted = models.BooleanField(default=False)
+    submits = models.PositiveIntegerField(default=0)
+    seconds = models.FloatField(null=True)  # of work, up to the first submit
+    closed = models.DateTimeField(null=True)  # when it was first submitted or skipped
+    note = models.TextField(blank=True)
+    draft = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["row", "user"], name="one_turn")]
+        indexes = [models.Index(fields=["dataset", "user", "state"])]
+
+
+class Event(models.Model):
+    """The part of a row's history that is neither a label nor a claim set."""
+
+    class Kind(models.TextChoices):
+        SKIPPED = "skipped"
+        FLAGGED = "flagged"
+        UNFLAGGED = "unflagged", "Cleared the flag"
+        NOTED = "noted"
+        EXCLUDED = "excluded"
+        INCLUDED = "included", "Included again"
+        REFERENCE = "reference", "Replaced this reference"
+
+    row = models.ForeignKey(Row, models.CASCADE, related_name="events")
+    kind = models.CharField(max_length=20, choices=Kind)
+    author = models.CharField(max_length=MAX_NAME)
+    text = models.TextField(blank=True)
+    created = models.DateTimeField(default=timezone.now)
+
+
+class Exposure(models.Model):
+    """This person has seen the scores of this row, so their later labels on it are not blind."""
+
+    row = models.ForeignKey(Row, models.CASCADE, related_name="+", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["row", "user"], name="one_exposure")]

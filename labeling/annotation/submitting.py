@@ -1,0 +1,179 @@
+"""What an annotator does with a row: submit it, skip it, flag it, or save a draft."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import ConfigDict, Field
+
+from labeling.accounts.models import User
+from labeling.annotation import claims
+from labeling.annotation.carrying import carry_over
+from labeling.annotation.evidence import Evidence, evidence_for
+from labeling.annotation.exposure import is_blind
+from labeling.annotation.ledger import Item, Ledger, load_one
+from labeling.annotation.models import Claim, Event, Label, Origin, Turn
+from labeling.annotation.queue import holds_lease
+from labeling.annotation.sheet import list_of
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+from labeling.oracle.steps import Part, Step
+from labeling.text.storable import Record, Text
+
+
+class Entry(Record):
+    verdict: str
+    evidence: Evidence | None = None
+    note: Text = ""
+
+
+class Subject(Record):
+    model_config = ConfigDict(extra="ignore")  # the page keeps its own marks beside these
+
+    labels: dict[Step, Entry] = {}
+
+
+class LabelledClaim(Subject, claims.Wording):
+    model_config = ConfigDict(extra="ignore")
+
+    id: int | None = None
+
+
+class Submission(Record):
+    claim_version: int
+    reference_version: int = Field(default=0, ge=0, le=10**6)
+    answer: list[LabelledClaim] = Field(default=[], max_length=claims.MAX_CLAIMS)
+    reference: list[LabelledClaim] = Field(default=[], max_length=claims.MAX_CLAIMS)
+    chunks: list[Subject] = []
+    row: list[Subject] = Field(default=[], max_length=1)
+    note: Text = ""
+    seconds: float = Field(default=0, ge=0, allow_inf_nan=False)
+
+
+@transaction.atomic
+def submit(dataset: Dataset, user: User, row_id: int, submission: Submission) -> None:
+    """Append what has changed, so that sending the same thing twice stores it once."""
+    ledger = load_one(dataset, row_id, lock=True)
+    turn = Turn.objects.get(row_id=row_id, user=user)
+    given = list(_entries(ledger, user, submission))
+    if not given and not turn.submits:
+        raise InputError("Nothing is labelled yet.")
+    blind = is_blind(user, row_id)
+    late = turn.state == Turn.State.OPEN and not holds_lease(turn)
+    labels = [
+        Label(
+            row=ledger.row,
+            step=item.step,
+            claim_id=item.claim_id,
+            chunk=item.chunk,
+            verdict=entry.verdict,
+            evidence=evidence_for(item.step, entry.verdict, entry.evidence, ledger.row.contexts),
+            note=entry.note.strip(),
+            annotator=user.username,
+            user=user,
+            blind=blind,
+            late=late,
+            assisted=turn.assisted and item.step == Step.SUPPORT,
+            reference_version=submission.reference_version,
+        )
+        for item, entry in given
+        if not _is_repeat(ledger, user, item, entry, submission.reference_version)
+    ]
+    ledger.append(labels)
+    ledger.save()
+    _close(ledger, turn, user, submission)
+    carry_over(dataset, [ledger.row])
+
+
+def _entries(ledger: Ledger, user: User, submission: Submission) -> Iterator[tuple[Item, Entry]]:
+    if len(submission.chunks) > len(ledger.row.contexts):
+        raise InputError("The labels name a chunk that this row does not have.")
+    is_current = submission.claim_version == ledger.state.claim_version
+    subjects: list[tuple[str, Subject, int | None, int | None]] = []
+    for part, sent in ((Part.ANSWER, submission.answer), (Part.REFERENCE, submission.reference)):
+        outdated = submission.reference_version != ledger.row.reference_version
+        if part == Part.REFERENCE and outdated:
+            stored = claims.keep_aside(ledger, part, sent)
+        else:
+            stored = _stored_claims(ledger, user, part, sent, is_current) if sent else []
+        subjects += [(part, one, claim.pk, None) for one, claim in zip(sent, stored, strict=True)]
+    subjects += [("chunks", one, None, chunk) for chunk, one in enumerate(submission.chunks)]
+    subjects += [("row", one, None, None) for one in submission.row]
+    for name, subject, claim_id, chunk in subjects:
+        for step, entry in subject.labels.items():
+            if list_of(step) != name:
+                raise InputError(f"The step {step} is not asked of the {name}.")
+            yield Item(step, claim_id, chunk), entry
+
+
+def _stored_claims(
+    ledger: Ledger, user: User, part: Part, sent: Sequence[LabelledClaim], is_current: bool
+) -> list[Claim]:
+    own = {claim.pk for claim in ledger.claims if claim.part == part}
+    if any(claim.id is not None and claim.id not in own for claim in sent):
+        raise InputError("The labels name a claim of another row.")
+    if part not in ledger.state.fixed_parts:
+        claims.fix(ledger, part)
+        return claims.set_claims(ledger, part, sent, user.username)
+    if is_current and claims.match(ledger, part, sent) != ledger.current_claims(part):
+        raise InputError("These claims are fixed. Flag the row to have a lead revise them.")
+    # The set may have changed since the page was sent. Labels on what is gone go to the history.
+    return claims.keep_aside(ledger, part, sent)
+
+
+def _is_repeat(ledger: Ledger, user: User, item: Item, entry: Entry, reference: int) -> bool:
+    evidence = evidence_for(item.step, entry.verdict, entry.evidence, ledger.row.contexts)
+    own = [
+        label
+        for label in ledger.history
+        if (label.step, label.claim_id, label.chunk) == item
+        and label.user_id == user.pk
+        and label.origin in (Origin.LABELLED, Origin.CARRIED)
+        and not label.is_decision
+    ]
+    if not own or (ledger.is_outdated(own[-1]) and own[-1].reference_version != reference):
+        return False
+    last = own[-1]
+    return (last.verdict, last.evidence, last.note) == (entry.verdict, evidence, entry.note.strip())
+
+
+def _close(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> None:
+    if (note := submission.note.strip()) and note != turn.note:
+        Event.objects.create(row=ledger.row, kind=Event.Kind.NOTED, author=user.username, text=note)
+    turn.note = note
+    if not turn.submits:
+        turn.seconds, turn.closed = submission.seconds or None, timezone.now()
+    # If claims or steps were added meanwhile, the queue brings the row back for those.
+    turn.state = Turn.State.OPEN if ledger.owes(user.username) else Turn.State.SUBMITTED
+    turn.submits += 1
+    turn.lease_until, turn.assigned, turn.draft = None, False, None
+    turn.save()
+
+
+@transaction.atomic
+def set_aside(dataset: Dataset, user: User, row_id: int, reason: str, *, flag: bool) -> None:
+    """A skip hands the row to the others. A flag holds it until a lead has looked."""
+    if not (reason := reason.strip()):
+        raise InputError("Give a reason.")
+    ledger = load_one(dataset, row_id, lock=True)
+    kind = Event.Kind.FLAGGED if flag else Event.Kind.SKIPPED
+    turn = Turn.objects.get(row_id=row_id, user=user)
+    last = ledger.row.events.filter(author=user.username).last()
+    sent_twice = turn.state != Turn.State.OPEN and last and (last.kind, last.text) == (kind, reason)
+    if not sent_twice:
+        Event.objects.create(row=ledger.row, kind=kind, author=user.username, text=reason)
+    if flag:
+        ledger.state.flag = reason
+        ledger.save()
+    if turn.state == Turn.State.OPEN:
+        # Whoever flags a row gets it back, with their draft, once the flag is cleared.
+        turn.state = Turn.State.OPEN if flag else Turn.State.SKIPPED
+        turn.lease_until, turn.assigned = None, False
+        turn.closed = turn.closed or timezone.now()
+        turn.save()
+
+
+def save_draft(turn: Turn, draft: dict[str, Any], submits: int) -> None:
+    """A draft that arrives after its submit is dropped."""
+    Turn.objects.filter(pk=turn.pk, submits=submits).update(draft=draft)

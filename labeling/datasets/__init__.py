@@ -1,0 +1,1 @@
+"""Datasets, their rows and their members."""

@@ -1,0 +1,40 @@
+"""Fetch and authorise in one step. A dataset that is not one's own does not exist."""
+
+from django.shortcuts import get_object_or_404
+
+from labeling.accounts.access import SignedInRequest, require_lead
+from labeling.datasets.models import Dataset, Row, RowQuerySet
+from labeling.errors import InputError
+
+
+def as_member(request: SignedInRequest, dataset_id: int) -> Dataset:
+    return get_object_or_404(Dataset.objects.open_to(request.user), pk=dataset_id)
+
+
+def as_lead(request: SignedInRequest, dataset_id: int) -> Dataset:
+    dataset = as_member(request, dataset_id)
+    require_lead(request.user)
+    return dataset
+
+
+def row_in(dataset: Dataset, row_id: int) -> Row:
+    return get_object_or_404(Row.objects.of(dataset), pk=row_id)
+
+
+def dataset_named(name: str) -> Dataset:
+    """For commands, whose user already holds the whole database."""
+    if dataset := Dataset.objects.filter(name=name.strip()).first():
+        return dataset
+    names = ", ".join(Dataset.objects.order_by("name").values_list("name", flat=True))
+    known = f"There are: {names}." if names else "Make one with `evalapp import`."
+    raise InputError(f"There is no dataset named {name!r}. {known}")
+
+
+def rows_of_version(dataset: Dataset, rag_version: str | None) -> RowQuerySet:
+    rows = Row.objects.of(dataset)
+    if not rag_version:
+        return rows
+    if rag_version not in (versions := dataset.rag_versions()):
+        known = ", ".join(versions) or "none"
+        raise InputError(f"{dataset} has no RAG version {rag_version!r}. It has: {known}.")
+    return rows.filter(rag_version=rag_version)

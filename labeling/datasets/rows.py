@@ -1,0 +1,91 @@
+"""Storing rows."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from pydantic import Field, field_validator
+
+from labeling.datasets.models import Dataset, Import, Row
+from labeling.text.storable import Name, Record, Text, digest
+
+MAX_CHUNKS = 1000
+
+
+class RowRecord(Record):
+    id: Name = ""
+    question: Text
+    contexts: list[Text] = Field(default=[], max_length=MAX_CHUNKS)
+    answer: Text
+    reference: Text | None = None
+    reference_version: int | None = Field(default=None, ge=0, le=10**6)
+    rag_version: Name = ""
+    tags: dict[Name, Text] = {}
+
+    @field_validator("question")
+    @classmethod
+    def _asks_something(cls, question: str) -> str:
+        if not question.strip():
+            raise ValueError("is empty")
+        return question
+
+
+class Identities:
+    """Tells the rows of one file apart: a row that repeats is kept as often as it appears."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+        self._unnamed: Counter[str] = Counter()
+
+    def of(self, record: RowRecord) -> tuple[str, str]:
+        """The row's id, made from its text if it has none, and its digest."""
+        text = digest(record.question, record.contexts, record.answer)
+        key = record.id
+        if not key:
+            self._unnamed[record.rag_version + text] += 1
+            copy = self._unnamed[record.rag_version + text]
+            key = text[:10] + (f"-{copy}" if copy > 1 else "")
+        whole = digest(key, record.rag_version, text)
+        self._seen[whole] += 1
+        return key, digest(whole, self._seen[whole])
+
+
+@contextmanager
+def hidden_import(dataset: Dataset, file_name: str) -> Iterator[Import]:
+    """The caller sees to it that no other import into this dataset is running."""
+    dataset.imports.filter(published=False).delete()  # left by a process that was killed
+    hidden = dataset.imports.create(file_name=file_name)
+    try:
+        yield hidden
+    except BaseException:
+        hidden.delete()
+        raise
+    dataset.imports.filter(pk=hidden.pk).update(published=True)
+
+
+def add_rows(
+    hidden: Import, records: Sequence[RowRecord], identities: Identities
+) -> list[tuple[Row, bool]]:
+    """The stored row for each record, and whether it is new."""
+    rows = [_row(hidden, record, *identities.of(record)) for record in records]
+    known = Row.objects.filter(dataset=hidden.dataset, digest__in=[row.digest for row in rows])
+    stored = {row.digest: row for row in known}
+    Row.objects.bulk_create(row for row in rows if row.digest not in stored)
+    return [(stored.get(row.digest, row), row.digest not in stored) for row in rows]
+
+
+def _row(hidden: Import, record: RowRecord, key: str, row_digest: str) -> Row:
+    return Row(
+        dataset=hidden.dataset,
+        imported_by=hidden,
+        key=key,
+        digest=row_digest,
+        question_digest=digest(record.question)[:16],
+        question=record.question,
+        contexts=record.contexts,
+        answer=record.answer,
+        reference=record.reference or "",
+        reference_version=record.reference_version or 0,
+        rag_version=record.rag_version,
+        tags=record.tags,
+    )

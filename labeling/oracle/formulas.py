@@ -1,0 +1,78 @@
+"""The oracles. Each is None when it cannot be known: a stand-in 0 or 1 would count as a finding."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from statistics import fmean, median
+
+from labeling.oracle.steps import Step, Verdict
+from labeling.oracle.tally import Tally
+
+Settled = Sequence[str | None]  # a verdict for each claim or chunk; None while it is disputed
+
+
+class Oracle(StrEnum):
+    FAITHFULNESS = "faithfulness"
+    CONTEXT_PRECISION = "context_precision"
+    CONTEXT_RECALL = "context_recall"
+    FACTUAL_CORRECTNESS = "factual_correctness"
+    RATING = "rating"
+
+
+def supported_share(verdicts: Settled) -> float | None:
+    """Faithfulness for the answer's claims, and context recall for the reference's."""
+    claims = [verdict for verdict in verdicts if verdict != Verdict.NOT_A_CLAIM]
+    if not claims or None in claims:
+        return None
+    return claims.count(Verdict.SUPPORTED) / len(claims)
+
+
+def supported_range(verdicts: Settled) -> tuple[float, float] | None:
+    """The lowest and the highest share that settling the open disputes could give."""
+    low = supported_share([verdict or Verdict.UNSUPPORTED for verdict in verdicts])
+    high = supported_share([verdict or Verdict.SUPPORTED for verdict in verdicts])
+    return None if low is None or high is None else (low, high)
+
+
+def context_precision(verdicts: Settled) -> float | None:
+    if not verdicts or None in verdicts:
+        return None
+    ranks = [rank for rank, verdict in enumerate(verdicts, 1) if verdict == "relevant"]
+    return fmean(hits / rank for hits, rank in enumerate(ranks, 1)) if ranks else 0.0
+
+
+def factual_correctness(in_reference: Settled, in_answer: Settled) -> float | None:
+    precision, recall = supported_share(in_reference), supported_share(in_answer)
+    if precision is None or recall is None:
+        return None
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def rating(tally: Tally) -> float | None:
+    """The median of ratings from 1 to 5, scaled to 0..1."""
+    if tally.missing:
+        return None
+    given = [tally.decision] if tally.decision else tally.verdicts
+    return (median(map(int, given)) - 1) / 4
+
+
+def oracles(tallies: Mapping[Step, Sequence[Tally]]) -> dict[str, float]:
+    """Every oracle that a row's labels give."""
+
+    def settled(step: Step) -> Settled:
+        return [tally.settled for tally in tallies.get(step, ())]
+
+    values = {
+        Oracle.FAITHFULNESS: supported_share(settled(Step.SUPPORT)),
+        Oracle.CONTEXT_PRECISION: context_precision(settled(Step.RELEVANCE)),
+        Oracle.CONTEXT_RECALL: supported_share(settled(Step.RECALL)),
+        Oracle.FACTUAL_CORRECTNESS: factual_correctness(
+            settled(Step.IN_REFERENCE), settled(Step.IN_ANSWER)
+        ),
+        Oracle.RATING: next(map(rating, tallies.get(Step.RATING, ())), None),
+    }
+    return {oracle.value: value for oracle, value in values.items() if value is not None}
+
+
+def rated(metric: str) -> str:
+    """The name under which imported ratings are kept, apart from every oracle made of labels."""
+    return f"rated:{metric}"

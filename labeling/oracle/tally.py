@@ -1,0 +1,44 @@
+"""From several people's labels on one claim to one verdict."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from labeling.oracle.steps import Verdict
+
+# Most labels reject the claim, but they split between unsupported and contradicted.
+NOT_SUPPORTED = "not_supported"
+_REJECTIONS = (Verdict.UNSUPPORTED, Verdict.CONTRADICTED)
+
+
+def majority(verdicts: Iterable[str]) -> str | None:
+    """The verdict of more than half of the labels that are not `unsure`."""
+    counts = Counter(verdict for verdict in verdicts if verdict != Verdict.UNSURE)
+    total = counts.total()
+    return next((verdict for verdict, count in counts.items() if 2 * count > total), None)
+
+
+@dataclass(frozen=True)
+class Tally:
+    verdicts: tuple[str, ...]  # one for each annotator
+    required: int = 1
+    decision: str | None = None
+
+    @property
+    def missing(self) -> int:
+        return 0 if self.decision else max(0, self.required - len(self.verdicts))
+
+    @property
+    def verdict(self) -> str | None:
+        return self.decision or (None if self.missing else majority(self.verdicts))
+
+    @property
+    def disputed(self) -> bool:
+        return not self.missing and self.verdict is None
+
+    @property
+    def settled(self) -> str | None:
+        """The verdict, or NOT_SUPPORTED where only the kind of rejection is disputed."""
+        if not self.disputed:
+            return self.verdict
+        return majority(NOT_SUPPORTED if one in _REJECTIONS else one for one in self.verdicts)

@@ -1,0 +1,1 @@
+"""Sentences, word overlap and text that can be stored."""

@@ -1,0 +1,24 @@
+"""How many words two texts share."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# Thai, kana and Han are written without spaces, so each character stands for a word.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
+
+
+def similarity(one: frozenset[str], other: frozenset[str]) -> float:
+    """Dice's coefficient: 1 for the same words, 0 for none in common."""
+    return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0
+
+
+def closest(text: str, candidates: Sequence[str], count: int) -> list[str]:
+    """The candidates that share the most words with the text; ties keep their order."""
+    wanted = words(text)
+    return sorted(candidates, key=lambda candidate: -len(wanted & words(candidate)))[:count]

@@ -1,0 +1,99 @@
+"""Sentence boundaries, and the claims that are drafted from them."""
+
+import re
+from typing import NamedTuple
+
+import sentencex
+
+
+class Span(NamedTuple):
+    """Offsets in Unicode code points."""
+
+    start: int
+    end: int
+
+
+class Draft(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+_MARKER = r"[ \t]*(?:>[ \t]*)*(?:[-*+•]|\d{1,3}[.)]|#{1,6}|>)[ \t]+"
+# A list item, heading, table row or paragraph never continues the sentence before it.
+_BLOCK_START = re.compile(rf"\n(?={_MARKER}|[ \t]*(?:\||```|\r?\n))|(?<=\|)[ \t\r]*\n")
+_HEADING = re.compile(r"^[ \t]*(?:#{1,6}[ \t].*|\*\*[^*\n]+:\*\*[ \t\r]*)$", re.MULTILINE)
+_CITATION = r"(?:\[\^?(?:doc ?|source ?)?\d{1,3}(?: ?[,–-] ?\d{1,3})*\]|【[^】]{1,30}】)"
+_LEADING_CITATIONS = re.compile(rf"(?:\s*{_CITATION})+[.。]?")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:approx|ca|cf|incl|excl|max|min|no|nr|vs|fig|est|resp|bzw|ggf|vgl|evtl|inkl|kl|kr"
+    r"|ок|стр|тыс|руб|млн|etc)|\b[^\W\d])\.$",
+    re.IGNORECASE,
+)
+_TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof|St|vs|bzw|vgl|z\. ?B|e\.g|i\.e|f\.eks|т\. ?е)\.$")
+_MARKUP = [
+    (re.compile(rf"^{_MARKER}"), ""),
+    (re.compile(r"!?\[([^\[\]]+)\]\([^()\s]+\)"), r"\1"),
+    (re.compile(rf" ?(?<![A-Za-z_]){_CITATION}+|{_CITATION}+(?=[.!?]?$)"), ""),
+    (re.compile(r"(?<!\w)\*\*(?=\S)|(?<=\S)\*\*(?!\w)|`+"), ""),
+    (re.compile(r"(?<![\w*])([*_]{1,2})(\S[^*_]*?)(?<=\S)\1(?![\w*])"), r"\2"),
+    (re.compile(r"^\| *| *\|$"), ""),
+]
+
+
+def sentence_spans(text: str) -> list[Span]:
+    """Where each sentence stands in the text, without the white space around it."""
+    cuts = {0, len(text), *(found.end() for found in _BLOCK_START.finditer(text))}
+    cuts.update(edge for found in _HEADING.finditer(text) for edge in found.span())
+    edges = sorted(cuts)
+    return [span for block in map(Span, edges, edges[1:]) for span in _split_block(text, block)]
+
+
+def sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def draft_claims(text: str) -> list[Draft]:
+    """One claim per sentence, without Markdown, citation marks or headings."""
+    drafts = [Draft(_plain(text[start:end]), start, end) for start, end in sentence_spans(text)]
+    drafts = [draft for draft in drafts if any(map(str.isalnum, draft.text))]
+    statements = [draft for draft in drafts if not _is_layout(text[draft.start : draft.end])]
+    return statements or drafts
+
+
+def _split_block(text: str, block: Span) -> list[Span]:
+    spans: list[Span] = []
+    # A row has no declared language. The English rules also know the stops of other scripts.
+    for found in sentencex.get_sentence_boundaries("en", text[block.start : block.end]):
+        start, end = block.start + found["start_index"], block.start + found["end_index"]
+        if spans and (marks := _LEADING_CITATIONS.match(text, start, end)):
+            spans[-1] = Span(spans[-1].start, start := marks.end())
+        piece = text[start:end]
+        if not piece.strip():
+            continue
+        span = Span(end - len(piece.lstrip()), start + len(piece.rstrip()))
+        if spans and _continues(text[spans[-1].start : spans[-1].end], piece.lstrip()):
+            span = Span(spans.pop().start, span.end)
+        spans.append(span)
+    return spans
+
+
+def _continues(before: str, after: str) -> bool:
+    """Whether the stop between two pieces belongs to an abbreviation or a list number."""
+    if re.fullmatch(_MARKER, before + " "):
+        return True
+    ending = before[-12:]
+    if _TITLE.search(ending):
+        return True
+    return bool(_ABBREVIATION.search(ending)) and (after[0].islower() or after[0].isdigit())
+
+
+def _plain(sentence: str) -> str:
+    sentence = " ".join(sentence.split())
+    for pattern, replacement in _MARKUP:
+        sentence = pattern.sub(replacement, sentence)
+    return sentence.strip()
+
+
+def _is_layout(sentence: str) -> bool:
+    return bool(_HEADING.fullmatch(sentence) or re.fullmatch(r"```\w*", sentence))
