@@ -27,6 +27,10 @@ def item_of(label: Label) -> Item:
     return Item(Step(label.step), label.claim_id, label.chunk)
 
 
+def required_labels(dataset: Dataset, own: int | None, draw: int) -> int:
+    return own or (dataset.labels_per_row if draw < dataset.overlap_percent else 1)
+
+
 @dataclass
 class Ledger:
     dataset: Dataset
@@ -100,19 +104,18 @@ class Ledger:
         return [label for label in labels if not self.is_outdated(label)]
 
     def counted(self, item: Item) -> list[Label]:
-        return [label for label in self.latest(item) if self._counts(label)]
+        return [label for label in self.latest(item) if self.counts(label)]
 
     def decision(self, item: Item) -> Label | None:
         label = self._decisions.get(item)
-        return label if label and self._counts(label) and not self.is_outdated(label) else None
+        return label if label and self.counts(label) and not self.is_outdated(label) else None
 
-    def _counts(self, label: Label) -> bool:
+    def counts(self, label: Label) -> bool:
         return label.source == Source.HUMAN or self.dataset.model_labelled
 
     @property
     def required(self) -> int:
-        in_overlap = self.state.draw < self.dataset.overlap_percent
-        return self.state.required or (self.dataset.labels_per_row if in_overlap else 1)
+        return required_labels(self.dataset, self.state.required, self.state.draw)
 
     def tally(self, item: Item) -> Tally:
         decision = self.decision(item)

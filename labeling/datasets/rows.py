@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from pydantic import Field, field_validator
 
 from labeling.datasets.models import Dataset, Import, Row
-from labeling.text.storable import Name, Record, Text, digest
+from labeling.text.storable import FileRecord, Name, Text, digest
 
 MAX_CHUNKS = 1000
 
 
-class RowRecord(Record):
+class RowRecord(FileRecord):
     id: Name = ""
     question: Text
     contexts: list[Text] = Field(default=[], max_length=MAX_CHUNKS)

@@ -13,6 +13,10 @@ def words(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
 
 
+def count_words(text: str) -> int:
+    return len(_WORD.findall(text))
+
+
 def similarity(one: frozenset[str], other: frozenset[str]) -> float:
     """Dice's coefficient: 1 for the same words, 0 for none in common."""
     return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0

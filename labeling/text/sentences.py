@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import sentencex
 
+from labeling.text.overlap import count_words
+
 
 class Span(NamedTuple):
     """Offsets in Unicode code points."""
@@ -23,6 +25,8 @@ _MARKER = r"[ \t]*(?:>[ \t]*)*(?:[-*+•]|\d{1,3}[.)]|#{1,6}|>)[ \t]+"
 # A list item, heading, table row or paragraph never continues the sentence before it.
 _BLOCK_START = re.compile(rf"\n(?={_MARKER}|[ \t]*(?:\||```|\r?\n))|(?<=\|)[ \t\r]*\n")
 _HEADING = re.compile(r"^[ \t]*(?:#{1,6}[ \t].*|\*\*[^*\n]+:\*\*[ \t\r]*)$", re.MULTILINE)
+_CODE = re.compile(r"^[ \t]*```[^\n`]*\n(?s:.*?)\n[ \t]*```[ \t\r]*$", re.MULTILINE)
+_TABLE_RULE = re.compile(r"\s*\|[ :|-]*-[ :|-]*(?:\r?\n|$)")
 _CITATION = r"(?:\[\^?(?:doc ?|source ?)?\d{1,3}(?: ?[,–-] ?\d{1,3})*\]|【[^】]{1,30}】)"
 _LEADING_CITATIONS = re.compile(rf"(?:\s*{_CITATION})+[.。]?")
 _ABBREVIATION = re.compile(
@@ -31,6 +35,11 @@ _ABBREVIATION = re.compile(
     re.IGNORECASE,
 )
 _TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof|St|vs|bzw|vgl|z\. ?B|e\.g|i\.e|f\.eks|т\. ?е)\.$")
+# German and the Nordic languages write an ordinal with a stop: "im 19. Jahrhundert", "3. Mai".
+_ORDINAL = re.compile(r"\b(?:im|vom|zum|zur|der|den|dem|des|das|seit) \d{1,3}\.$", re.IGNORECASE)
+_MONTH = re.compile(
+    r"(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|September|Oktober|November|Dezember)\b"
+)
 _MARKUP = [
     (re.compile(rf"^{_MARKER}"), ""),
     (re.compile(r"!?\[([^\[\]]+)\]\([^()\s]+\)"), r"\1"),
@@ -45,8 +54,15 @@ def sentence_spans(text: str) -> list[Span]:
     """Where each sentence stands in the text, without the white space around it."""
     cuts = {0, len(text), *(found.end() for found in _BLOCK_START.finditer(text))}
     cuts.update(edge for found in _HEADING.finditer(text) for edge in found.span())
+    code = {Span(*found.span()) for found in _CODE.finditer(text)}
+    for block in code:
+        cuts = {cut for cut in cuts if not block.start < cut < block.end} | set(block)
     edges = sorted(cuts)
-    return [span for block in map(Span, edges, edges[1:]) for span in _split_block(text, block)]
+    return [
+        span
+        for block in map(Span, edges, edges[1:])
+        for span in ([_trimmed(text, block)] if block in code else _split_block(text, block))
+    ]
 
 
 def sentences(text: str) -> list[str]:
@@ -57,8 +73,12 @@ def draft_claims(text: str) -> list[Draft]:
     """One claim per sentence, without Markdown, citation marks or headings."""
     drafts = [Draft(_plain(text[start:end]), start, end) for start, end in sentence_spans(text)]
     drafts = [draft for draft in drafts if any(map(str.isalnum, draft.text))]
-    statements = [draft for draft in drafts if not _is_layout(text[draft.start : draft.end])]
-    return statements or drafts
+    return [draft for draft in drafts if not _is_layout(text, draft)] or drafts
+
+
+def is_fragment(claim: str) -> bool:
+    """Too short to be checked without its question, like "Phone support" or "Yes."."""
+    return count_words(claim) <= (2 if claim.rstrip()[-1:] in ".!?。！？" else 4)
 
 
 def _split_block(text: str, block: Span) -> list[Span]:
@@ -68,14 +88,18 @@ def _split_block(text: str, block: Span) -> list[Span]:
         start, end = block.start + found["start_index"], block.start + found["end_index"]
         if spans and (marks := _LEADING_CITATIONS.match(text, start, end)):
             spans[-1] = Span(spans[-1].start, start := marks.end())
-        piece = text[start:end]
-        if not piece.strip():
+        if not text[start:end].strip():
             continue
-        span = Span(end - len(piece.lstrip()), start + len(piece.rstrip()))
-        if spans and _continues(text[spans[-1].start : spans[-1].end], piece.lstrip()):
+        span = _trimmed(text, Span(start, end))
+        if spans and _continues(text[slice(*spans[-1])], text[slice(*span)]):
             span = Span(spans.pop().start, span.end)
         spans.append(span)
     return spans
+
+
+def _trimmed(text: str, span: Span) -> Span:
+    piece = text[span.start : span.end]
+    return Span(span.end - len(piece.lstrip()), span.start + len(piece.rstrip()))
 
 
 def _continues(before: str, after: str) -> bool:
@@ -83,17 +107,23 @@ def _continues(before: str, after: str) -> bool:
     if re.fullmatch(_MARKER, before + " "):
         return True
     ending = before[-12:]
-    if _TITLE.search(ending):
+    if _TITLE.search(ending) or _ORDINAL.search(ending):
+        return True
+    if re.search(r"\b\d{1,2}\.$", ending) and _MONTH.match(after):
         return True
     return bool(_ABBREVIATION.search(ending)) and (after[0].islower() or after[0].isdigit())
 
 
 def _plain(sentence: str) -> str:
+    if _CODE.fullmatch(sentence):
+        return "\n".join(sentence.splitlines()[1:-1]).strip()
     sentence = " ".join(sentence.split())
     for pattern, replacement in _MARKUP:
         sentence = pattern.sub(replacement, sentence)
     return sentence.strip()
 
 
-def _is_layout(sentence: str) -> bool:
-    return bool(_HEADING.fullmatch(sentence) or re.fullmatch(r"```\w*", sentence))
+def _is_layout(text: str, draft: Draft) -> bool:
+    """A heading, or the header of a table."""
+    is_header = text[draft.start] == "|" and _TABLE_RULE.match(text, draft.end)
+    return bool(is_header or _HEADING.fullmatch(text[draft.start : draft.end]))

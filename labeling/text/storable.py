@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import math
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, model_validator
 
 # PostgreSQL refuses NUL, and half a surrogate pair has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -19,9 +20,15 @@ def require_storable(text: str) -> str:
     return text
 
 
-def make_storable(text: str) -> str:
-    """For text that cannot be refused, such as a judge's reply."""
-    return _UNSTORABLE.sub("\ufffd", text)
+def make_storable(value: Any) -> Any:
+    """For JSON that cannot be refused, such as a judge's reply."""
+    if isinstance(value, dict):
+        return {make_storable(key): make_storable(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return [make_storable(one) for one in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(require_storable)]
@@ -30,12 +37,26 @@ Name = Annotated[
     StringConstraints(strip_whitespace=True, max_length=MAX_NAME),
     AfterValidator(require_storable),
 ]
+FilledName = Annotated[Name, StringConstraints(min_length=1)]
 
 
 class Record(BaseModel):
     """Data that arrives from a file or a browser."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, extra="forbid")
+
+
+class FileRecord(Record):
+    """Part of a file. Null is the same as absent, and a key that we do not know is no error."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None}
 
 
 def digest(*parts: object) -> str:

@@ -1,0 +1,110 @@
+"""The Celery worker. A message only says "look for work": the database says what the work is."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+import traceback
+from typing import Any
+
+from celery import signals
+from django.db import close_old_connections
+from django.utils import timezone
+
+from evalapp.celery import LOOK_FOR_WORK, app, wake
+from evalapp.judging import drafting, environment, jobs, runs, scoring
+from evalapp.judging.measuring import Measurement, describe
+from evalapp.judging.models import Job, Run, Worker
+from evalapp.judging.outcomes import CannotRun, Outcome, Returned
+from evalapp.judging.trace import Trace
+
+TICK = 2.0
+MAX_LAPSES = 5
+
+log = logging.getLogger(__name__)
+_held: dict[int, Job] = {}  # by thread
+_stopping = threading.Event()
+
+
+@app.task(name=LOOK_FOR_WORK)  # type: ignore[untyped-decorator]
+def look_for_work() -> None:
+    close_old_connections()
+    while not _stopping.is_set() and (job := jobs.take()):
+        _held[threading.get_ident()] = job
+        try:
+            _work_on(job)
+        except jobs.LeaseLost:
+            log.warning("Job %s went to another worker.", job.pk)
+        finally:
+            del _held[threading.get_ident()]
+
+
+def _work_on(job: Job) -> None:
+    try:
+        if job.lapses >= MAX_LAPSES:
+            raise RuntimeError(f"{job.lapses} workers died or went silent on this row.")
+        if job.pin:
+            scoring.score(job, job.pin)
+        elif job.run.prompt:
+            drafting.draft(job, job.run.prompt)
+    except CannotRun as reason:
+        runs.halt(job.run, Run.State.PAUSED, str(reason))
+        jobs.release(job)
+    except jobs.LeaseLost:
+        raise
+    except Exception as error:
+        # One row never stops a run. If the database is at fault, this fails too and the lease ends.
+        failure = Measurement(
+            Returned.ERROR, None, Outcome.UNKNOWN, describe(error), traceback.format_exc()
+        )
+        scoring.store(job, failure, Trace(scoring.case_of(job.row), None))
+
+
+def tick(name: str, threads: int) -> None:
+    close_old_connections()
+    Worker.objects.update_or_create(name=name, defaults={"seen": timezone.now()})
+    jobs.renew(_held.copy().values())
+    jobs.requeue_expired()
+    if not _stopping.is_set():
+        # Makes up for lost messages. A spare one finds no work and costs one query.
+        wake(min(threads - len(_held), sum(jobs.openings().values())))
+
+
+def run_worker(threads: int, parent: int | None = None) -> None:
+    """Work until a signal comes, or until the process `parent` has died."""
+    environment.seal()
+    name = f"{socket.gethostname()}:{os.getpid()}"
+    gone = threading.Event()
+
+    def keep_ticking() -> None:
+        while not gone.is_set():
+            if parent and os.getppid() != parent and not _stopping.is_set():
+                os.kill(os.getpid(), signal.SIGTERM)
+            try:
+                tick(name, threads)
+            except Exception as error:
+                log.warning("The worker's tick failed: %s", describe(error))
+            gone.wait(TICK)
+
+    def stop(**_: Any) -> None:
+        _stopping.set()
+
+    signals.worker_shutting_down.connect(stop)
+    ticker = threading.Thread(target=keep_ticking, daemon=True)
+    ticker.start()
+    try:
+        app.Worker(
+            pool="threads",
+            concurrency=threads,
+            hostname=name,
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        ).start()
+    finally:
+        _stopping.set()
+        gone.set()
+        ticker.join()
+        Worker.objects.filter(name=name).delete()
