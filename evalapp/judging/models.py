@@ -3,7 +3,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from evalapp.judging.metrics import METRICS, Metric
+from evalapp.judging.metrics import DEEPEVAL, METRICS, Metric
 from evalapp.judging.outcomes import Outcome
 from labeling.accounts.models import User
 from labeling.datasets.models import Dataset, Row
@@ -85,8 +85,15 @@ class Pin(models.Model):
         )
 
     @property
-    def title(self) -> str:
-        return ", ".join(filter(None, (self.framework, self.options_text, self.judge)))
+    def name(self) -> str:
+        """Enough to tell it from the other pins on a page."""
+        details = ", ".join(filter(None, (self.options_text, self.judge)))
+        return f"{self.framework} ({details})" if details else self.framework
+
+    @property
+    def unsupported_passes(self) -> bool:
+        is_deepevals = self.metric is not None and self.metric.family == DEEPEVAL
+        return is_deepevals and not self.options.get("penalize_ambiguous_claims")
 
 
 class Transcript(models.Model):

@@ -118,6 +118,19 @@ class Label(models.Model):
     evidence = models.JSONField(null=True)  # chunk, start, end, text and origin
     note = models.TextField(blank=True)
 
+    @property
+    def marks(self) -> list[str]:
+        """What a reader should know before they trust it."""
+        marks = {
+            "decision": self.is_decision,
+            "by a model": self.source == Source.MODEL,
+            "carried over": self.origin == Origin.CARRIED,
+            "not blind": not self.blind,
+            "assisted": self.assisted,
+            "after the lease": self.late,
+        }
+        return [mark for mark, applies in marks.items() if applies]
+
 
 class Rating(models.Model):
     """An imported rating of a whole row: one of the row format's `human_scores`."""

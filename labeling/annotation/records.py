@@ -15,7 +15,7 @@ from labeling.oracle.steps import ASKING, Part, Step
 from labeling.text.storable import FileRecord, FilledName, Name, Text
 
 
-def _as_word(value: Any) -> Any:
+def as_word(value: Any) -> Any:
     """So that "Not a claim" is `not_a_claim`."""
     return "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else value
 
@@ -32,10 +32,10 @@ Count = Annotated[int, Field(ge=0, le=10**6)]
 
 class LabelRecord(FileRecord):
     annotator: FilledName
-    verdict: Annotated[str, BeforeValidator(_as_word)]
+    verdict: Annotated[str, BeforeValidator(as_word)]
     step: Step = Step.SUPPORT
     chunk: int | None = None
-    source: Annotated[Source, BeforeValidator(_as_word)] = Source.HUMAN
+    source: Annotated[Source, BeforeValidator(as_word)] = Source.HUMAN
     evidence: Evidence | None = None
     note: Text = ""
     time: Time | None = None
@@ -71,7 +71,7 @@ class RetiredClaimRecord(ClaimRecord):
 
 class RatingRecord(FileRecord):
     annotator: FilledName
-    metric: Annotated[FilledName, BeforeValidator(_as_word)]
+    metric: Annotated[FilledName, BeforeValidator(as_word)]
     value: float = Field(ge=0, le=1)
 
 

@@ -30,11 +30,18 @@ def dataset_named(name: str) -> Dataset:
     raise InputError(f"There is no dataset named {name!r}. {known}")
 
 
-def rows_of_version(dataset: Dataset, rag_version: str | None) -> RowQuerySet:
-    rows = Row.objects.of(dataset)
-    if not rag_version:
-        return rows
+def check_version(dataset: Dataset, rag_version: str) -> str:
     if rag_version not in (versions := dataset.rag_versions()):
         known = ", ".join(versions) or "none"
         raise InputError(f"{dataset} has no RAG version {rag_version!r}. It has: {known}.")
-    return rows.filter(rag_version=rag_version)
+    return rag_version
+
+
+def rows_of_version(dataset: Dataset, rag_version: str | None) -> RowQuerySet:
+    rows = Row.objects.of(dataset)
+    return rows.filter(rag_version=check_version(dataset, rag_version)) if rag_version else rows
+
+
+def row_ids_of_version(dataset: Dataset, rag_version: str | None) -> list[int]:
+    """In the order of import."""
+    return list(rows_of_version(dataset, rag_version).order_by("pk").values_list("pk", flat=True))

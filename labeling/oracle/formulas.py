@@ -8,6 +8,7 @@ from labeling.oracle.steps import Step, Verdict
 from labeling.oracle.tally import Tally
 
 Settled = Sequence[str | None]  # a verdict for each claim or chunk; None while it is disputed
+_RATED = "rated:"
 
 
 class Oracle(StrEnum):
@@ -75,4 +76,13 @@ def oracles(tallies: Mapping[Step, Sequence[Tally]]) -> dict[str, float]:
 
 def rated(metric: str) -> str:
     """The name under which imported ratings are kept, apart from every oracle made of labels."""
-    return f"rated:{metric}"
+    return _RATED + metric
+
+
+def is_rated(oracle: str) -> bool:
+    return oracle.startswith(_RATED)
+
+
+def oracle_title(oracle: str) -> str:
+    title = oracle.removeprefix(_RATED).replace("_", " ").capitalize()
+    return f"{title}, as rated" if is_rated(oracle) else title

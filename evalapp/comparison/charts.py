@@ -1,0 +1,61 @@
+"""Where the marks of the inline SVG charts go."""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+from evalapp.comparison.overview import PinResults
+
+SIDE = 150  # of a scatter plot
+ZERO = 250  # where the bars start
+_REACH = 110
+
+
+class Dot(NamedTuple):
+    x: float
+    y: float
+    radius: float
+    oracle: float
+    value: float
+    rows: int
+
+
+class Bar(NamedTuple):
+    name: str
+    kind: str
+    value: float
+    x: float
+    y: int
+    width: float
+    label_x: float
+
+
+def dots(results: PinResults) -> list[Dot]:
+    """Rows that fall on one spot make one larger dot, so that no row hides another."""
+    spots = Counter(spot(one.oracle or 0, one.value or 0) for one in results.compared)
+    most = max(9, *spots.values()) if spots else 1
+    return [
+        Dot(oracle * SIDE, (1 - value) * SIDE, 2.5 + 8 * math.sqrt(rows / most), oracle, value, rows)
+        for (oracle, value), rows in spots.most_common()
+    ]
+
+
+def spot(oracle: float, value: float) -> tuple[float, float]:
+    return round(oracle * 20) / 20, round(max(0, value) * 20) / 20
+
+
+def bars(results: PinResults, scale: float) -> list[Bar]:
+    parts = (
+        ("definition", "definition", results.definition or 0),
+        ("claims and verdicts", "judged", results.remainder or 0),
+    )
+    drawn = []
+    for line, (name, kind, value) in enumerate(parts):
+        width = max(1, _REACH * abs(value) / scale)
+        x = ZERO - width if value < 0 else ZERO
+        drawn.append(Bar(name, kind, value, x, 2 + 22 * line, width, max(ZERO, x + width) + 6))
+    return drawn
+
+
+def bar_scale(pins: list[PinResults]) -> float:
+    return max([0.1, *(abs(part or 0) for one in pins for part in (one.definition, one.remainder))])

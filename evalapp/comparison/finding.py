@@ -1,0 +1,52 @@
+"""The comparison in one sentence, by fixed rules."""
+
+from dataclasses import dataclass
+
+from evalapp.comparison.overview import PinResults
+from evalapp.filters import figure, signed
+
+ENOUGH_ROWS = 30
+NOTICEABLE = 0.05
+
+
+@dataclass(frozen=True)
+class Finding:
+    headline: str
+    detail: str = ""
+    cure: str = ""  # the spec of a pin that would remove the definition part
+    judge: str = ""
+
+
+def finding(pins: list[PinResults], oracle_name: str) -> Finding:
+    measured = [one for one in pins if one.vs_oracle.n >= ENOUGH_ROWS]
+    if not measured:
+        most = max((one.vs_oracle.n for one in pins), default=0)
+        return Finding(
+            "Too few labels to tell.",
+            f"A finding takes {ENOUGH_ROWS} rows with both an oracle and a usable score, "
+            f"and the most that a pin has is {most}.",
+        )
+    worst = max(measured, key=lambda one: abs(one.vs_oracle.bias or 0))
+    bias, rows = worst.vs_oracle.bias or 0, worst.vs_oracle.n
+    if abs(bias) < NOTICEABLE:
+        furthest = max(one.vs_oracle.mae or 0 for one in measured)
+        return Finding(
+            f"On average, no pin with {ENOUGH_ROWS} rows or more is as far as {NOTICEABLE} "
+            f"from the {oracle_name}.",
+            f"Row by row, the mean absolute error is up to {figure(furthest)}.",
+        )
+    headline = (
+        f"{worst.pin.name} scores {rows:,} answers {figure(abs(bias))} "
+        f"{'above' if bias > 0 else 'below'} the {oracle_name} on average."
+    )
+    if worst.definition is None:
+        return Finding(headline)
+    if not worst.definition:
+        return Finding(headline, "None of that is its formula: it is the judge's claims and verdicts.")
+    detail = (
+        f"Its formula lets unsupported claims pass, which accounts for {signed(worst.definition)}; "
+        f"the judge's claims and verdicts account for {signed(worst.remainder)}."
+    )
+    options = [f"{name}={value}".lower() for name, value in worst.pin.options.items()]
+    listed = ",".join([*options, "penalize_ambiguous_claims=true"])
+    return Finding(headline, detail, f"deepeval.faithfulness:{listed}", worst.pin.judge)

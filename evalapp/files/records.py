@@ -1,0 +1,101 @@
+"""The scores of the row format: what a file may say about them."""
+
+import math
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from evalapp.judging.outcomes import Outcome, Returned
+from evalapp.judging.trace import Findings
+from labeling.annotation.records import LabelledRow, Time, as_word
+from labeling.text.storable import FileRecord, FilledName, Name, Text, make_storable
+
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Tokens = Annotated[int, Field(ge=0, lt=2**50)]
+
+
+class Valued(FileRecord):
+    value: float | None = None
+
+    @field_validator("value", mode="before")
+    @classmethod
+    def _blank_is_nan(cls, value: Any) -> Any:
+        return None if value == "" else value
+
+    @field_validator("value")
+    @classmethod
+    def _on_scale(cls, value: float | None) -> float | None:
+        if value is None or math.isnan(value):
+            return None
+        # A cosine can be negative, and a sum of floats a hair over 1.
+        if not -1 <= value <= 1 + 1e-6:
+            raise ValueError(f"is {value:g}. Scale scores to 0..1")
+        return value
+
+
+class ExternalScoreRecord(Valued):
+    name: FilledName
+    metric: Annotated[FilledName, BeforeValidator(as_word)]
+
+
+class DefinitionRecord(FileRecord):
+    """Only what the pages rely on. The definition is stored as it was given."""
+
+    family: FilledName
+    metric: FilledName
+    framework_version: Name
+    options: dict[str, Any]
+    judge: dict[str, Any]
+
+    @field_validator("family")
+    @classmethod
+    def _is_a_framework(cls, family: str) -> str:
+        if family == "external":
+            raise ValueError("is external. Such scores belong in `external_scores`")
+        return family
+
+
+class ExchangeRecord(FileRecord):
+    step: Name
+    status: int | None = Field(default=None, strict=True)
+    seconds: Amount | None = Field(default=None, strict=True)
+
+
+class TokensRecord(FileRecord):
+    input: Tokens | None = None
+    output: Tokens | None = None
+
+
+class ScoreRecord(Valued):
+    pin: Any = None  # written for the reader, and worked out again from the definition
+    spec: Text
+    judge: Name = ""
+    definition: dict[str, Any]
+    returned: Returned
+    outcome: Outcome
+    tokens: TokensRecord = TokensRecord()
+    cost: Amount | None = None
+    seconds: Amount | None = None
+    reused: bool = False
+    time: Time
+    findings: Findings = Field(default_factory=Findings)
+    error: Text = ""
+    traceback: Text = ""
+    exchanges: list[dict[str, Any]] = []
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        DefinitionRecord.model_validate(self.definition)
+        self.definition = make_storable(self.definition)
+        for exchange in self.exchanges:
+            ExchangeRecord.model_validate(exchange)
+        if (self.value is None) == (self.returned == Returned.NUMBER):
+            raise ValueError("has a value if, and only if, a number was returned")
+        if self.outcome == Outcome.SCORED and self.value is None:
+            raise ValueError("is scored but has no value")
+        return self
+
+
+class ScoredRow(LabelledRow):
+    external_scores: list[ExternalScoreRecord] = []
+    scores: list[ScoreRecord] = []

@@ -1,0 +1,23 @@
+"""Writes the row format: everything that a dataset holds, one row a line."""
+
+import json
+from typing import IO
+
+from evalapp.files.scores import extract_scores
+from labeling.annotation.extract import extract, settings_of
+from labeling.annotation.ledger import in_batches, load
+from labeling.datasets.access import row_ids_of_version
+from labeling.datasets.models import Dataset
+
+# Valid inside JSON, but some readers would take them for the end of the line.
+_LINE_BREAKS = {ord(one): f"\\u{ord(one):04x}" for one in "\x85\u2028\u2029"}
+
+
+def write(dataset: Dataset, rag_version: str | None, out: IO[bytes]) -> None:
+    first_only = {"dataset_settings": settings_of(dataset)}
+    for batch in in_batches(row_ids_of_version(dataset, rag_version)):
+        scores = extract_scores(batch)
+        for row_id, row in zip(batch, extract(load(dataset, batch)), strict=True):
+            line = json.dumps(row | scores[row_id] | first_only, ensure_ascii=False)
+            out.write((line if line.isascii() else line.translate(_LINE_BREAKS)).encode() + b"\n")
+            first_only = {}
