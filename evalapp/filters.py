@@ -1,5 +1,7 @@
 """How figures and verdicts are written on the pages."""
 
+import json
+
 from django import template
 
 from labeling.oracle.steps import ASKING, Step
@@ -28,6 +30,16 @@ def signed(value: float | None) -> str:
     if value is None or round(value, 2) == 0:
         return figure(value)
     return f"{value:+.2f}".replace("-", "−")
+
+
+@register.filter
+def interval(ends: tuple[float, float] | None) -> str:
+    return f"({figure(ends[0])} to {figure(ends[1])})" if ends else ""
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
 
 
 @register.filter

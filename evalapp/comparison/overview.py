@@ -15,7 +15,7 @@ from labeling.annotation.models import RowState, Stage
 from labeling.annotation.queue import in_sample
 from labeling.datasets.access import check_version
 from labeling.datasets.models import Dataset
-from labeling.oracle.formulas import Oracle, Settled, rated, supported_range
+from labeling.oracle.formulas import Oracle, Settled, is_rated, rated, supported_range
 
 # What the metrics of imported scores are compared with. Any other is compared with the rating.
 _ORACLE_BY_NAME = {
@@ -138,6 +138,9 @@ class Overview:
     rows: dict[int, RowFacts]  # in the order of import
     excluded: int
     pins: list[PinResults]
+
+    def name_of(self, oracle: str) -> str:
+        return "imported ratings" if is_rated(oracle) else self.dataset.oracle_name
 
     def oracle_values(self, oracle: str) -> list[float]:
         sample = (row for row in self.rows.values() if row.in_sample)

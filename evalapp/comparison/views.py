@@ -21,7 +21,7 @@ from labeling.annotation.models import RowState, Stage
 from labeling.annotation.queue import set_priority
 from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset, Row
-from labeling.oracle.formulas import Oracle, is_rated, oracle_title
+from labeling.oracle.formulas import Oracle, oracle_title
 
 PAGE = 50
 APART = 0.25  # pins this far from each other disagree enough to have the row labelled first
@@ -86,7 +86,7 @@ def compare(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     shown = [one.row.pk for one in page]
     saw_scores(request.user, shown)
     questions = dict(Row.objects.filter(pk__in=shown).values_list("pk", "question"))
-    name = "imported ratings" if is_rated(oracle) else dataset.oracle_name
+    name = whole.name_of(oracle)
     values, scale = whole.oracle_values(oracle), charts.bar_scale(pins)
     context = {
         "dataset": dataset,

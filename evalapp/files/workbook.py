@@ -8,12 +8,13 @@ from openpyxl import Workbook
 from evalapp.comparison.overview import Overview, PinResults, Result, overview
 from evalapp.files.sheets import Sheet
 from evalapp.judging.outcomes import MEANING, Outcome, Returned
-from labeling.annotation.ledger import Item, Ledger, each
+from labeling.annotation.history import subject_of
+from labeling.annotation.ledger import Ledger, each
 from labeling.annotation.models import Label, Stage
 from labeling.datasets.access import row_ids_of_version
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle, oracle_title
-from labeling.oracle.steps import ASKING, Step
+from labeling.oracle.steps import Step
 
 _ID = [("id", 20), ("RAG version", 13)]
 
@@ -69,7 +70,6 @@ def _returned(result: Result) -> float | str | None:
 
 
 def _claims(sheet: Sheet, ledger: Ledger) -> None:
-    texts = {claim.pk: claim.text for claim in ledger.claims}
     for item in (item for step in ledger.possible_steps() for item in ledger.items(step)):
         labels = list(filter(None, (*ledger.counted(item), ledger.decision(item))))
         if not labels and item.step != Step.SUPPORT:
@@ -78,15 +78,11 @@ def _claims(sheet: Sheet, ledger: Ledger) -> None:
         passages = (label.evidence for label in labels if label.evidence)
         sheet.add(
             *(ledger.row.key, ledger.row.rag_version, item.step.value),
-            texts.get(item.claim_id or 0) or _subject(item),
+            subject_of(ledger, item),
             tally.verdict or ("disputed" if tally.disputed else "needs labels"),
             "\n".join(map(_label, labels)),
             "\n".join(dict.fromkeys(f"[{one['chunk'] + 1}] {one['text']}" for one in passages)),
         )
-
-
-def _subject(item: Item) -> str:
-    return ASKING[item.step].prompt if item.chunk is None else f"Chunk {item.chunk + 1}"
 
 
 def _label(label: Label) -> str:

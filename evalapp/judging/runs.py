@@ -1,5 +1,6 @@
 """Starting, following and halting runs."""
 
+import socket
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from django.utils import timezone
 from evalapp.celery import wake
 from evalapp.judging.jobs import finish_if_done
 from evalapp.judging.metrics import parse_spec
-from evalapp.judging.models import Job, Judge, Pin, Run, Worker
+from evalapp.judging.models import Job, Judge, Pin, Run, Score, Worker
 from evalapp.judging.pins import pin_for
 from labeling.accounts.models import User
 from labeling.annotation.ledger import in_batches
@@ -47,6 +48,16 @@ def start_run(
     return launch(run, row_ids, pins)
 
 
+def ask_again(score: Score, by: User) -> Run:
+    """A fresh run of one pin on one row. The earlier score stays in the row's history."""
+    earlier = score.dataset.runs.filter(pins=score.pin).order_by("pk").last()
+    if earlier is None:
+        raise InputError("This score was imported, so there is no judge here to ask again.")
+    run = score.dataset.runs.create(judge=earlier.judge, concurrency=1, fresh=True, started_by=by)
+    run.pins.add(score.pin)
+    return launch(run, [score.row_id], [score.pin])
+
+
 def rows_to_run(rows: RowQuerySet) -> list[int]:
     included = rows.exclude(state__stage=Stage.EXCLUDED).order_by("pk")
     if row_ids := list(included.values_list("pk", flat=True)):
@@ -76,6 +87,14 @@ def resume(run: Run) -> None:
         finish_if_done(run.pk)
         wake(run.concurrency)
     run.refresh_from_db()
+
+
+def worker_name(pid: int) -> str:
+    return f"{socket.gethostname()}:{pid}"
+
+
+def forget_worker(name: str) -> None:
+    Worker.objects.filter(name=name).delete()
 
 
 def a_worker_is_alive() -> bool:

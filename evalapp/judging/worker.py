@@ -3,7 +3,6 @@
 import logging
 import os
 import signal
-import socket
 import threading
 import traceback
 from typing import Any
@@ -74,7 +73,7 @@ def tick(name: str, threads: int) -> None:
 def run_worker(threads: int, parent: int | None = None) -> None:
     """Work until a signal comes, or until the process `parent` has died."""
     environment.seal()
-    name = f"{socket.gethostname()}:{os.getpid()}"
+    name = runs.worker_name(os.getpid())
     gone = threading.Event()
 
     def keep_ticking() -> None:
@@ -107,4 +106,4 @@ def run_worker(threads: int, parent: int | None = None) -> None:
         _stopping.set()
         gone.set()
         ticker.join()
-        Worker.objects.filter(name=name).delete()
+        runs.forget_worker(name)

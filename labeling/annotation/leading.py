@@ -74,6 +74,12 @@ def revise(
     carry_over(dataset, [ledger.row])
 
 
+def claim_lines(ledger: Ledger, part: Part) -> str:
+    """What a revision starts from: one claim a line."""
+    current = ledger.current_claims(part) or claims.drafts(ledger, part)
+    return "\n".join(claims.same_words(claim.text) for claim in current)
+
+
 def replace_reference(ledger: Ledger, author: str, reference: str) -> bool:
     """Outdates the labels that used the old one. The caller saves the ledger."""
     row = ledger.row

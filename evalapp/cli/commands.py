@@ -1,0 +1,41 @@
+"""The parser of all commands, and what happens before any of them."""
+
+import argparse
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import DatabaseError
+
+from evalapp.cli import data, figures, people, scoring, serving
+from evalapp.home import lock
+from labeling.errors import InputError
+from labeling.text.storable import require_storable
+
+
+def dispatch(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="evalapp",
+        description="Label RAG answers, score them with Ragas and DeepEval, and compare the two.",
+    )
+    parser.add_argument("--version", action="version", version=version("evalapp"))
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for module in (serving, people, data, scoring, figures):
+        module.add_commands(commands)
+    options = parser.parse_args(arguments)
+    for name, value in vars(options).items():
+        try:
+            require_storable(value if isinstance(value, str) else "")
+        except ValueError as error:
+            raise InputError(f"The {name} {error}.") from error
+    migrate()
+    return options.command(options) or 0
+
+
+def migrate() -> None:
+    try:
+        with lock(settings.HOME, "migrate"):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    except DatabaseError as error:
+        raise InputError(f"The database cannot be opened: {str(error).strip()}") from error

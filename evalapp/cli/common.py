@@ -1,0 +1,46 @@
+"""Arguments and output that several commands share."""
+
+import json
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
+from collections.abc import Callable
+from typing import TypeAlias
+
+Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
+
+
+def add(commands: Commands, name: str, command: Callable[[Namespace], int | None]) -> ArgumentParser:
+    """The function's docstring is the command's help."""
+    parser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+    parser.set_defaults(command=command)
+    return parser
+
+
+def group(commands: Commands, name: str, about: str) -> Commands:
+    return commands.add_parser(name, help=about).add_subparsers(metavar="ACTION", required=True)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+
+
+def add_rag_version(parser: ArgumentParser, about: str = "only the rows of this version") -> None:
+    parser.add_argument("--rag-version", metavar="V", help=about)
+
+
+def between(low: int, high: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not low <= int(text) <= high:
+            raise ArgumentTypeError(f"must be from {low} to {high}")
+        return int(text)
+
+    return number
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, allow_nan=False))
+
+
+def tell(message: str) -> None:
+    """For progress and warnings, which must stay out of standard output."""
+    print(message, file=sys.stderr, flush=True)

@@ -1,0 +1,101 @@
+import argparse
+import os
+import signal
+import sys
+import threading
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+from evalapp.cli.common import Commands, add, between, tell
+from evalapp.cli.worker_process import THREADS, WorkerProcess
+from evalapp.demo.sample import load_demo
+from evalapp.files.checking import MAX_BYTES
+from evalapp.judging.runs import MAX_CONCURRENCY
+from labeling.accounts.models import User
+from labeling.errors import InputError
+
+LOOPBACK = "127.0.0.1"
+
+
+def add_commands(commands: Commands) -> None:
+    _add_port(add(commands, "demo", demo))
+    parser = add(commands, "serve", serve)
+    parser.add_argument("--host", default=LOOPBACK, help="the address to listen on")
+    _add_port(parser)
+    parser = add(commands, "worker", worker)
+    parser.add_argument(
+        "--concurrency", type=between(1, MAX_CONCURRENCY), default=THREADS, metavar="N"
+    )
+    parser.add_argument("--parent", type=int, help=argparse.SUPPRESS)
+
+
+def _add_port(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=between(0, 65535), default=8000, help="default: 8000")
+
+
+def demo(options: Namespace) -> None:
+    """Load the sample data, then serve it on this machine."""
+    _serve(LOOPBACK, options.port, lambda url: f"Sign in, once, at {url}{load_demo()}")
+
+
+def serve(options: Namespace) -> None:
+    """Run the web server and a worker."""
+    if not User.objects.exists():
+        tell("Nobody can sign in yet. Begin with: evalapp user add NAME --role admin")
+    _serve(options.host, options.port, lambda url: f"evalapp is at {url}/")
+
+
+def worker(options: Namespace) -> None:
+    """Run a Celery worker alone."""
+    from evalapp.judging.worker import run_worker
+
+    if options.parent:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # until Celery handles it
+    else:
+        tell("The worker is running. Ctrl-C stops it.")
+    run_worker(options.concurrency, options.parent)
+    # Python would spend seconds taking torch apart.
+    sys.stdout.flush()
+    os._exit(0)
+
+
+def _serve(host: str, port: int, greeting: Callable[[str], str]) -> None:
+    server = _listen(host, port)
+    name = f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS.append(name)
+    port = getattr(server, "effective_port", port)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), WorkerProcess() as child:
+        message = greeting(f"http://{name}:{port}")
+        threading.Thread(target=server.run, daemon=True).start()
+        print(message, flush=True)
+        tell("Ctrl-C stops the server and its worker.")
+        while child.keep_running():
+            time.sleep(1)
+        tell("The worker keeps exiting, so runs will wait. Labelling still works.")
+        threading.Event().wait()
+    server.task_dispatcher.shutdown()
+
+
+def _listen(host: str, port: int) -> Any:
+    try:
+        return waitress.create_server(
+            get_wsgi_application(),
+            host=host,
+            port=port,
+            threads=8,
+            connection_limit=500,
+            max_request_body_size=MAX_BYTES,
+            ident="evalapp",
+        )
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+        raise InputError(f"Cannot listen on {host}, port {port}: {cause}.") from error

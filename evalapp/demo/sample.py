@@ -1,0 +1,63 @@
+"""The demo's dataset, visitor and first runs. Loading them again adds nothing."""
+
+import json
+
+from django.conf import settings
+
+from evalapp.demo.record import RECORDINGS, ROWS
+from evalapp.files.checking import RowFile
+from evalapp.files.importing import import_file
+from evalapp.home import lock
+from evalapp.judging import runs
+from evalapp.judging.judges import local_judge
+from evalapp.judging.models import Judge, Run
+from labeling.accounts.models import Link, Role, User
+from labeling.accounts.people import add_user, make_link
+from labeling.datasets.models import Dataset, Row
+from labeling.errors import InputError
+
+DATASET = "support-bot-demo"
+VISITOR = "demo-visitor"
+LOCAL_SPECS = ("ragas.faithfulness", "deepeval.faithfulness")
+GUIDELINES = """\
+Judge each claim by the chunks alone, not by what you know or think likely.
+
+Supported: the chunks say it, or it follows from them directly.
+Unsupported: the chunks are silent on it.
+Contradicted: the chunks say otherwise. Mark the passage that does.
+Not a claim: a greeting, an apology, or "I don't know".
+
+Read a short answer together with its question."""
+
+
+def load_demo() -> str:
+    """The path of a one-time link that signs the visitor in."""
+    with lock(settings.HOME, "demo"):
+        visitor = User.objects.filter(username=VISITOR).first() or add_user(VISITOR, Role.ADMIN)
+        if not visitor.is_active:
+            raise InputError(f"The account {VISITOR} is switched off.")
+        defaults = {"guidelines": GUIDELINES, "model_labelled": True}
+        dataset, _ = Dataset.objects.get_or_create(name=DATASET, defaults=defaults)
+        import_file(RowFile(ROWS, ROWS.name), DATASET)
+        dataset.members.add(visitor)
+        _start_runs(dataset)
+        return make_link(visitor, Link.Purpose.SIGN_IN)
+
+
+def _start_runs(dataset: Dataset) -> None:
+    rows = Row.objects.of(dataset)
+    planned = [(local_judge(), rows, list(LOCAL_SPECS))]
+    for recording in json.loads(RECORDINGS.read_text(encoding="utf-8")):
+        judge, _ = Judge.objects.get_or_create(
+            name=f"recording of {recording['model'].partition('/')[2].removesuffix('-Instruct')}",
+            defaults={
+                "kind": Judge.Kind.RECORDING,
+                "base_url": "http://recording.invalid/v1",
+                "model": recording["model"],
+                "replies": recording["replies"],
+            },
+        )
+        planned.append((judge, rows.filter(key__in=recording["rows"]), [recording["spec"]]))
+    for judge, its_rows, specs in planned:
+        if not dataset.runs.filter(judge=judge).exclude(state=Run.State.PREPARING).exists():
+            runs.start_run(dataset, its_rows, judge, specs)

@@ -1,0 +1,29 @@
+from django.contrib.auth.decorators import login_not_required
+from django.db import connection
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from evalapp.judging.models import Run
+from labeling.accounts.access import SignedInRequest
+from labeling.annotation.queue import progress
+from labeling.datasets.models import Dataset, Row
+
+
+def home(request: SignedInRequest) -> HttpResponse:
+    datasets = [
+        {
+            "dataset": dataset,
+            "rows": Row.objects.of(dataset).count(),
+            "progress": progress(dataset, request.user),
+            "run": dataset.runs.filter(state__in=[Run.State.RUNNING, Run.State.PAUSED]).first(),
+        }
+        for dataset in Dataset.objects.open_to(request.user).order_by("name")
+    ]
+    return render(request, "home.html", {"datasets": datasets})
+
+
+@login_not_required
+def healthz(request: HttpRequest) -> HttpResponse:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    return HttpResponse("ok\n", content_type="text/plain")

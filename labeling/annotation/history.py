@@ -1,0 +1,88 @@
+"""A row's ledger, laid out for a lead to read."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from labeling.annotation.evidence import Evidence, suggestions
+from labeling.annotation.ledger import Item, Ledger, item_of
+from labeling.annotation.models import Event, Label
+from labeling.oracle.steps import ASKING, Asking, Verdict
+from labeling.oracle.tally import Tally
+
+_OFFERED = 6
+
+
+@dataclass(frozen=True)
+class Judging:
+    """One item, with all that was said about it."""
+
+    ledger: Ledger
+    item: Item
+
+    @property
+    def asking(self) -> Asking:
+        return ASKING[self.item.step]
+
+    @property
+    def subject(self) -> str:
+        return subject_of(self.ledger, self.item)
+
+    @property
+    def tally(self) -> Tally:
+        return self.ledger.tally(self.item)
+
+    @property
+    def labels(self) -> list[Label]:
+        decision = self.ledger.decision(self.item)
+        return self.ledger.counted(self.item) + ([decision] if decision else [])
+
+    @property
+    def choices(self) -> list[tuple[str, str]]:
+        return [one for one in self.asking.verdicts.items() if one[0] != Verdict.UNSURE]
+
+    @cached_property
+    def passages(self) -> list[Evidence]:
+        """What a decision may rest on: the annotators' evidence, then the closest sentences."""
+        if not self.asking.takes_evidence:
+            return []
+        marked = [Evidence(**label.evidence) for label in self.labels if label.evidence]
+        offered: dict[object, Evidence] = {}
+        for one in marked + suggestions(self.subject, self.ledger.row.contexts)[:_OFFERED]:
+            offered.setdefault((one.chunk, one.start, one.end), one)
+        return list(offered.values())
+
+
+def subject_of(ledger: Ledger, item: Item) -> str:
+    if item.claim_id:
+        return next(claim.text for claim in ledger.claims if claim.pk == item.claim_id)
+    return ASKING[item.step].prompt if item.chunk is None else f"Chunk {item.chunk + 1}"
+
+
+@dataclass(frozen=True)
+class Entry:
+    time: datetime
+    author: str
+    what: str
+    text: str = ""
+    label: Label | None = None
+    texts: Any = ()
+
+
+def history(ledger: Ledger) -> list[Entry]:
+    """Newest first."""
+    row = ledger.row
+    entries = [
+        Entry(one.created, one.author, f"Claims of the {one.part}, version {one.version}", one.reason, texts=one.texts)
+        for one in row.claim_sets.all()
+    ]
+    for label in ledger.history:
+        outdated = " (on an earlier reference)" if ledger.is_outdated(label) else ""
+        what = subject_of(ledger, item_of(label)) + outdated
+        entries.append(Entry(label.created, label.annotator, what, label.note, label))
+    entries += [
+        Entry(event.created, event.author, Event.Kind(event.kind).label, event.text)
+        for event in row.events.all()
+    ]
+    return sorted(entries, key=lambda entry: entry.time)[::-1]

@@ -1,0 +1,1 @@
+"""The pages of the human side. None of them can show a score."""

@@ -1,0 +1,114 @@
+from typing import Any
+
+from django import forms
+
+from labeling.accounts.models import User
+from labeling.annotation.evidence import Evidence
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+from labeling.oracle.steps import ASKING, Part, Step
+from labeling.text.storable import MAX_TEXT
+
+
+def valid(form: forms.BaseForm) -> dict[str, Any]:
+    for name, errors in form.errors.items():
+        raise InputError(f"{form[name].label}: {errors[0]}" if name in form.fields else errors[0])
+    return form.cleaned_data
+
+
+class Ids(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[int]:
+        return [forms.IntegerField(min_value=0, max_value=2**62).clean(one) for one in value or ()]
+
+
+class ActionForm(forms.Form):
+    ACTIONS = {
+        "assign": "Assign",
+        "unassign": "Take assignments back",
+        "first": "Put first in the queue",
+        "in_turn": "Put back in turn",
+        "exclude": "Exclude",
+        "include": "Include again",
+        "reference": "Correct the reference",
+        "unflag": "Clear the flag",
+        "check": "Confirm as check rows",
+        "uncheck": "Stop using as check rows",
+    }
+    action = forms.ChoiceField(choices=ACTIONS)
+    member = forms.ModelChoiceField(User.objects.none(), label="To", required=False, empty_label=None)
+    text = forms.CharField(label="Reason or reference", required=False, max_length=MAX_TEXT)
+    rows = Ids(required=False)
+    everything = forms.BooleanField(required=False)
+    on_row_page = forms.BooleanField(required=False)
+
+    def __init__(self, dataset: Dataset, *args: Any) -> None:
+        super().__init__(*args)
+        fields: dict[str, Any] = self.fields
+        fields["member"].queryset = dataset.members.order_by("username")
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        given["text"] = given.get("text", "").replace("\r\n", "\n")
+        if given.get("action") == "assign" and not given.get("member"):
+            raise forms.ValidationError("Choose a member to assign the rows to.")
+        if given.get("action") == "reference" and not given["text"]:
+            raise forms.ValidationError("Give the reference.")
+
+
+class RevisionForm(forms.Form):
+    part = forms.ChoiceField(choices={part.value: part.value for part in Part})
+    claims = forms.CharField(max_length=MAX_TEXT)
+    reason = forms.CharField(required=False, max_length=10_000)
+
+
+class DecisionForm(forms.Form):
+    step = forms.TypedChoiceField(choices={step.value: step.value for step in Step}, coerce=Step)
+    claim = forms.IntegerField(required=False)
+    chunk = forms.IntegerField(required=False)
+    verdict = forms.CharField()
+    reason = forms.CharField(max_length=10_000)
+    evidence = forms.RegexField(r"^\d{1,9},\d{1,9},\d{1,9},(suggested|selected)$", required=False)
+    at = forms.IntegerField(required=False, min_value=1)  # the place on the disputes page
+
+    def clean_evidence(self) -> Evidence | None:
+        if not (text := self.cleaned_data["evidence"]):
+            return None
+        keys = ("chunk", "start", "end", "origin")
+        return Evidence.model_validate(dict(zip(keys, text.split(","), strict=True)))
+
+
+class SettingsForm(forms.ModelForm[Dataset]):
+    extra_steps = forms.MultipleChoiceField(
+        label="Also ask, each as a step of its own",
+        choices={step.value: ASKING[step].prompt for step in Step if step != Step.SUPPORT},
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+
+    class Meta:
+        model = Dataset
+        fields = [
+            "guidelines",
+            "labels_per_row",
+            "overlap_percent",
+            "check_percent",
+            "extra_steps",
+            "assisted",
+            "model_labelled",
+        ]
+        labels = {
+            "labels_per_row": "Labels a row needs",
+            "overlap_percent": "On this share of the rows, in percent",
+            "check_percent": "Check rows in each person's queue, in percent",
+            "assisted": "Assisted labelling: show annotators the verdicts that a judge drafted",
+            "model_labelled": "Model-labelled: a model's labels count towards the oracle",
+        }
+        help_texts = {
+            "guidelines": "Plain text. Annotators open it beside the row.",
+            "overlap_percent": "The others need one, as do rows that were imported with labels.",
+            "check_percent": "Choose them on the Rows page.",
+            "assisted": "Every label made that way is marked.",
+            "model_labelled": "Every page and export then says so.",
+        }

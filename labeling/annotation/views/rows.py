@@ -1,0 +1,130 @@
+"""A lead's pages of rows."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Exists, OuterRef
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from labeling.accounts.access import SignedInRequest
+from labeling.annotation import leading, queue
+from labeling.annotation.history import Judging, history
+from labeling.annotation.ledger import in_batches, load, load_one
+from labeling.annotation.models import Label, RowState, Stage, Turn
+from labeling.annotation.searching import RowFilter
+from labeling.annotation.views.forms import ActionForm, RevisionForm, valid
+from labeling.datasets.access import as_lead, row_in
+from labeling.datasets.models import Dataset
+from labeling.oracle.formulas import oracle_title
+from labeling.oracle.steps import ASKING, Part, Step, Verdict
+
+PAGE = 50
+
+
+def row_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    filters = RowFilter(dataset, request.GET)
+    page = Paginator(filters.states().select_related("row"), PAGE).get_page(request.GET.get("page"))
+    counts = dict(RowState.objects.of(dataset).values_list("stage").annotate(Count("pk")))
+    assigned = Turn.objects.filter(row__in=[state.pk for state in page], assigned=True)
+    context = {
+        "dataset": dataset,
+        "filters": filters,
+        "page": page,
+        "stages": [(stage, counts[stage]) for stage in Stage if stage in counts],
+        "assigned": list(assigned.values_list("row_id", "user__username")),
+        "action": ActionForm(dataset),
+    }
+    return render(request, "annotation/rows.html", context)
+
+
+@require_POST
+def act(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+    """One action on the ticked rows, or on all that the filter in the URL finds."""
+    dataset = as_lead(request, dataset_id)
+    given = valid(ActionForm(dataset, request.POST))
+    states = RowFilter(dataset, request.GET).states()
+    if not given["everything"]:
+        states = RowState.objects.of(dataset).filter(pk__in=given["rows"])
+    if row_ids := list(states.values_list("pk", flat=True)):
+        messages.success(request, _apply(request, dataset, row_ids, given))
+    else:
+        messages.warning(request, "Tick some rows first.")
+    if given["on_row_page"] and row_ids:
+        return redirect("row", dataset.pk, row_ids[0])
+    return redirect(f"{reverse('rows', args=[dataset.pk])}?{request.GET.urlencode()}")
+
+
+def _apply(
+    request: SignedInRequest, dataset: Dataset, row_ids: list[int], given: dict[str, Any]
+) -> str:
+    lead, count = request.user, len(row_ids)
+    match given["action"]:
+        case "assign":
+            queue.assign(dataset, row_ids, given["member"])
+        case "unassign":
+            count = sum(queue.unassign(Turn.objects.filter(row__in=b)) for b in in_batches(row_ids))
+        case "first" | "in_turn" as action:
+            queue.set_priority(dataset, row_ids, int(action == "first"))
+        case "exclude":
+            leading.exclude(dataset, lead, row_ids, given["text"])
+        case "include":
+            leading.include(dataset, lead, row_ids)
+        case "reference":
+            count = leading.correct_reference(dataset, lead, row_ids, given["text"])
+        case "unflag":
+            leading.clear_flags(dataset, lead, row_ids)
+        case "check":
+            count = leading.make_checks(dataset, lead, row_ids)
+        case "uncheck":
+            leading.drop_checks(dataset, row_ids)
+    return f"{ActionForm.ACTIONS[given['action']]}: done for {count:,} of {len(row_ids):,}."
+
+
+def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    ledger = load_one(dataset, row_in(dataset, row_id).pk)
+    steps = [(step, [Judging(ledger, item) for item in ledger.items(step)]) for step in ledger.asked_steps()]
+    parts = [part for part in Part if any(ASKING[step].part == part for step, _ in steps)]
+    context = {
+        "dataset": dataset,
+        "row": ledger.row,
+        "state": ledger.state,
+        "required": ledger.required,
+        "oracles": {oracle_title(name): value for name, value in ledger.state.oracles.items()},
+        "steps": [(ASKING[step], judgings) for step, judgings in steps],
+        "revisable": [(part, leading.claim_lines(ledger, part)) for part in parts],
+        "history": history(ledger),
+    }
+    return render(request, "annotation/row.html", context)
+
+
+@require_POST
+def revise(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    row, given = row_in(dataset, row_id), valid(RevisionForm(request.POST))
+    texts = [line.strip() for line in given["claims"].split("\n") if line.strip()]
+    leading.revise(dataset, request.user, row.pk, Part(given["part"]), texts, given["reason"])
+    messages.success(request, "The claims are saved. Labels on the unchanged ones carry over.")
+    return redirect("row", dataset.pk, row.pk)
+
+
+def contradictions(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+    """Every claim that anyone's present label calls contradicted, unless a lead said otherwise."""
+    dataset = as_lead(request, dataset_id)
+    states = RowState.objects.of(dataset).exclude(stage=Stage.EXCLUDED)
+    labels = Label.objects.filter(row=OuterRef("pk"), step=Step.SUPPORT)
+    suspects = states.filter(Exists(labels.filter(verdict=Verdict.CONTRADICTED))).order_by("pk")
+    page = Paginator(suspects.values_list("pk", flat=True), PAGE).get_page(request.GET.get("page"))
+    judgings = (Judging(one, item) for one in load(dataset, page) for item in one.items(Step.SUPPORT))
+    listed = [
+        one
+        for one in judgings
+        if Verdict.CONTRADICTED in ([one.tally.decision] if one.tally.decision else one.tally.verdicts)
+    ]
+    context = {"dataset": dataset, "page": page, "listed": listed}
+    return render(request, "annotation/contradictions.html", context)

@@ -1,0 +1,18 @@
+"""The product's settings, in a home of their own whatever the environment says."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["EVALAPP_HOME"] = tempfile.mkdtemp(prefix="evalapp-tests-")
+atexit.register(shutil.rmtree, os.environ["EVALAPP_HOME"], ignore_errors=True)
+for name in ("DATABASE_URL", "REDIS_URL"):
+    os.environ.pop(name, None)
+
+from evalapp.settings import *  # noqa: E402, F403
+from evalapp.settings import DATABASES, HOME  # noqa: E402
+
+# On disk, so that threads meet SQLite's real locks.
+DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
