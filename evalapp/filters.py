@@ -3,21 +3,24 @@
 import json
 
 from django import template
+from django.urls import reverse
 
 from labeling.oracle.steps import ASKING, Step
 
 register = template.Library()
 
-_MARKS = {
-    "good": "✓",
-    "silent": "–",
-    "bad": "✕",
+_ALIKE = {
+    ("good", "✓"): ("supported", "yes", "1", "relevant", "covered", "rightly_declined"),
+    ("silent", "–"): ("unsupported", "borderline", "irrelevant", "partly_covered", "not_supported"),
+    ("bad", "✕"): ("contradicted", "no", "0", "not_covered", "wrongly_declined"),
 }
-_TONES = {
-    "good": ("supported", "yes", "1", "relevant", "covered", "rightly_declined"),
-    "silent": ("unsupported", "borderline", "irrelevant", "partly_covered", "not_supported"),
-    "bad": ("contradicted", "no", "0", "not_covered", "wrongly_declined"),
-}
+# A verdict's colour, and the mark that says the same without colour.
+_TONES = {name: tone for tone, names in _ALIKE.items() for name in names}
+
+
+@register.simple_tag
+def tones() -> dict[str, tuple[str, str]]:
+    return _TONES
 
 
 @register.filter
@@ -52,7 +55,15 @@ def verdict(value: object, step: str = "") -> dict[str, str]:
     """A person's verdict in the words of its step, or a judge's in the framework's own."""
     name = str(value)
     words = ASKING[Step(step)].verdicts.get(name, spaced(name).capitalize()) if step else name
-    tone = next((tone for tone, names in _TONES.items() if name in names), "")
     if step == Step.RATING:
-        tone, words = "", f"{name} {words}"
-    return {"tone": tone, "mark": _MARKS.get(tone, ""), "words": words}
+        return {"words": f"{name} {words}"}
+    tone, mark = _TONES.get(name, ("", ""))
+    return {"tone": tone, "mark": mark, "words": words}
+
+
+@register.inclusion_tag("_tab.html", takes_context=True)
+def tab(context: template.RequestContext, words: str, *pages: str) -> dict[str, object]:
+    """A link to the dataset's first page of these, marked while any of them is open."""
+    match = context.request.resolver_match
+    url = reverse(pages[0], args=[context["dataset"].pk])
+    return {"words": words, "url": url, "is_current": match and match.url_name in pages}

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
 
 from evalapp.home import make_home, secret_key
 
+django_stubs_ext.monkeypatch()  # lets a form name its model, as in ModelForm[Judge]
 env = environ.Env()
 
 HOME = make_home(env.str("EVALAPP_HOME", default="") or "~/.evalapp")

@@ -9,7 +9,9 @@ from typing import TypeAlias
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 
 
-def add(commands: Commands, name: str, command: Callable[[Namespace], int | None]) -> ArgumentParser:
+def add(
+    commands: Commands, name: str, command: Callable[[Namespace], int | None]
+) -> ArgumentParser:
     """The function's docstring is the command's help."""
     parser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
     parser.set_defaults(command=command)

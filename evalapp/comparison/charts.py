@@ -35,7 +35,9 @@ def dots(results: PinResults) -> list[Dot]:
     spots = Counter(spot(one.oracle or 0, one.value or 0) for one in results.compared)
     most = max(9, *spots.values()) if spots else 1
     return [
-        Dot(oracle * SIDE, (1 - value) * SIDE, 2.5 + 8 * math.sqrt(rows / most), oracle, value, rows)
+        Dot(
+            oracle * SIDE, (1 - value) * SIDE, 2.5 + 8 * math.sqrt(rows / most), oracle, value, rows
+        )
         for (oracle, value), rows in spots.most_common()
     ]
 

@@ -43,7 +43,9 @@ class Disagreement:
             count = self.row.verdicts.count(Verdict.UNSUPPORTED)
             passes = "claim passes" if count == 1 else "claims pass"
             causes.append(f"definition: {count} unsupported {passes}")
-        rests = [difference(r.error, r.gap.definition or 0) for r in self.present if r.error is not None]
+        rests = [
+            difference(r.error, r.gap.definition or 0) for r in self.present if r.error is not None
+        ]
         if any(rest > 0 for rest in rests):
             causes.append("judged higher than labelled")
         if any(rest < 0 for rest in rests):

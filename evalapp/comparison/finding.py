@@ -42,7 +42,9 @@ def finding(pins: list[PinResults], oracle_name: str) -> Finding:
     if worst.definition is None:
         return Finding(headline)
     if not worst.definition:
-        return Finding(headline, "None of that is its formula: it is the judge's claims and verdicts.")
+        return Finding(
+            headline, "None of that is its formula: it is the judge's claims and verdicts."
+        )
     detail = (
         f"Its formula lets unsupported claims pass, which accounts for {signed(worst.definition)}; "
         f"the judge's claims and verdicts account for {signed(worst.remainder)}."

@@ -163,7 +163,9 @@ class Overview:
         return None if low is None or high is None else (low, high)
 
 
-def overview(dataset: Dataset, rag_version: str | None = None, row_id: int | None = None) -> Overview:
+def overview(
+    dataset: Dataset, rag_version: str | None = None, row_id: int | None = None
+) -> Overview:
     states = RowState.objects.of(dataset)
     scores = Score.objects.filter(dataset=dataset)
     if rag_version:
@@ -183,7 +185,9 @@ def overview(dataset: Dataset, rag_version: str | None = None, row_id: int | Non
     pins = []
     for pin in Pin.objects.filter(pk__in=latest).order_by("pk"):
         oracle = oracle_for(dataset, pin)
-        results = [_result(pin, oracle, rows[pk], one) for pk, one in sorted(latest[pin.pk].items())]
+        results = [
+            _result(pin, oracle, rows[pk], one) for pk, one in sorted(latest[pin.pk].items())
+        ]
         pins.append(PinResults(pin, oracle, results))
     return Overview(dataset, rows, states.filter(stage=Stage.EXCLUDED).count(), pins)
 

@@ -143,7 +143,9 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
 @require_POST
 def label_disagreements_first(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    waiting = set(RowState.objects.of(dataset).filter(stage=Stage.WAITING).values_list("pk", flat=True))
+    waiting = set(
+        RowState.objects.of(dataset).filter(stage=Stage.WAITING).values_list("pk", flat=True)
+    )
     rows = disagreements(Selection.of(dataset, request.GET).pins)
     apart = [one.row.pk for one in rows if one.row.pk in waiting and one.spread >= APART]
     set_priority(dataset, apart)

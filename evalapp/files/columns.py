@@ -52,7 +52,7 @@ class Columns:
 
     def translate(self, given: Any) -> dict[str, Any]:
         if not isinstance(given, dict):
-            raise InputError("a row must be a JSON object, such as {\"question\": …, \"answer\": …}")
+            raise InputError('a row must be a JSON object, such as {"question": …, "answer": …}')
         found: dict[str, dict[str, Any]] = defaultdict(dict)
         for column, value in given.items():
             found[self._field(column)][column] = None if _is_nan(value) else value
@@ -103,7 +103,9 @@ class Columns:
                 try:
                     return self._chunks(json.loads(value), is_deepevals)
                 except (ValueError, RecursionError) as error:
-                    raise InputError("the chunks are a list written as text, not as JSON") from error
+                    raise InputError(
+                        "the chunks are a list written as text, not as JSON"
+                    ) from error
             if is_deepevals and "|" in value:
                 self.warnings[
                     "The chunks were split at each `|`, which is how DeepEval joins them. "
@@ -125,7 +127,9 @@ class Columns:
             if metric := _METRIC.fullmatch(plain_name(column.partition("(")[0])):
                 scores = [*scores, {"name": column, "metric": metric[0], "value": value}]
             elif isinstance(value, list | dict):
-                self.warnings[f"`{column}` was left out, since it is not a plain value"] += bool(value)
+                self.warnings[f"`{column}` was left out, since it is not a plain value"] += bool(
+                    value
+                )
             elif value not in (None, ""):
                 tags.setdefault(column, _as_tag(value))
         row.update(tags=tags, external_scores=scores)
@@ -142,7 +146,9 @@ def _only(field: str, columns: dict[str, Any]) -> Any:
 
 def _chunk_text(chunk: Any) -> Any:
     if isinstance(chunk, dict):
-        return next((chunk[key] for key in ("text", "page_content", "content") if key in chunk), chunk)
+        return next(
+            (chunk[key] for key in ("text", "page_content", "content") if key in chunk), chunk
+        )
     return chunk
 
 

@@ -53,13 +53,16 @@ def import_file(
     dataset = _dataset(name, checked, model_labelled)
     imported = Imported(dataset, notes=checked.warnings)
     if checked.has_model_labels and not dataset.model_labelled:
-        imported.notes[
-            "Labels by a model count only once the dataset is marked model-labelled"
-        ] = checked.rows
+        imported.notes["Labels by a model count only once the dataset is marked model-labelled"] = (
+            checked.rows
+        )
     with lock(settings.HOME, f"import-{dataset.pk}"):
         with hidden_import(dataset, make_storable(file.name)) as hidden:
             touched = _store(file, hidden, picked, imported)
-        if len(dataset.rag_versions()) + Row.objects.of(dataset).filter(rag_version="").exists() > 1:
+        if (
+            len(dataset.rag_versions()) + Row.objects.of(dataset).filter(rag_version="").exists()
+            > 1
+        ):
             for batch in in_batches(touched):
                 carry_over(dataset, list(Row.objects.filter(pk__in=batch).only("question_digest")))
     return imported

@@ -32,7 +32,9 @@ class ScoreIntake:
             last = {score.pin_id: score for score in given}
             for score in given:
                 key = row.pk, score.pin_id
-                if key not in latest or (score is last[score.pin_id] and latest[key] != score.value):
+                if key not in latest or (
+                    score is last[score.pin_id] and latest[key] != score.value
+                ):
                     scores.append(score)
             for one in record.scores:
                 if (row.pk, self._pin(one).pk, one.time) not in times:
@@ -78,7 +80,9 @@ class ScoreIntake:
             imported=True,
             transcript=transcript,
             created=record.time,
-            **record.model_dump(include={"returned", "value", "outcome", "cost", "seconds", "reused"}),
+            **record.model_dump(
+                include={"returned", "value", "outcome", "cost", "seconds", "reused"}
+            ),
         )
 
 

@@ -39,7 +39,14 @@ def _rows_and_claims(book: Workbook, whole: Overview, row_ids: list[int]) -> Non
     claims = Sheet(
         book,
         "Claims",
-        [*_ID, ("step", 14), ("claim", 55), (f"verdict ({name})", 18), ("labels", 30), ("evidence", 55)],
+        [
+            *_ID,
+            ("step", 14),
+            ("claim", 55),
+            (f"verdict ({name})", 18),
+            ("labels", 30),
+            ("evidence", 55),
+        ],
     )
     results = [{result.row.pk: result for result in one.results} for one in whole.pins]
     for ledger in each(whole.dataset, row_ids):
@@ -48,7 +55,7 @@ def _rows_and_claims(book: Workbook, whole: Overview, row_ids: list[int]) -> Non
             *(row.key, row.rag_version, row.question, row.answer),
             "\n\n".join(f"[{rank}] {chunk}" for rank, chunk in enumerate(row.contexts, 1)),
             row.reference,
-            "\n".join(f"{tag}: {value}" for tag, value in row.tags.items()),
+            "\n".join(row.tag_list),
             f"Excluded: {state.exclusion}" if state.exclusion else Stage(state.stage).label,
             *(None if state.exclusion else state.oracles.get(oracle) for oracle in oracles),
             *(_usable(of_pin.get(row.pk)) for of_pin in results),
@@ -118,7 +125,9 @@ def _pins(book: Workbook, whole: Overview) -> None:
 
 def _pin(one: PinResults) -> tuple[object, ...]:
     pin, versus = one.pin, one.vs_oracle
-    failures = (f"{n} {outcome}" for outcome, n in one.outcomes.items() if outcome != Outcome.SCORED)
+    failures = (
+        f"{n} {outcome}" for outcome, n in one.outcomes.items() if outcome != Outcome.SCORED
+    )
     return (
         *(pin.short, pin.spec, pin.judge, pin.framework_version),
         *(len(one.values), one.mean, "\n".join(failures)),

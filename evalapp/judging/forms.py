@@ -19,7 +19,9 @@ class RunForm(forms.Form):
     concurrency = forms.IntegerField(
         label="Rows at a time", min_value=1, max_value=MAX_CONCURRENCY, initial=CONCURRENCY
     )
-    fresh = forms.BooleanField(label="Ask again where a stored score could be reused", required=False)
+    fresh = forms.BooleanField(
+        label="Ask again where a stored score could be reused", required=False
+    )
 
     def __init__(self, dataset: Dataset, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -20,7 +20,9 @@ class LeaseLost(Exception):
 def openings() -> dict[int, int]:
     """For each running run, oldest first, how many more of its jobs could start now."""
     running = Run.objects.filter(state=Run.State.RUNNING).order_by("pk")
-    free = {pk: _free(pk, concurrency) for pk, concurrency in running.values_list("pk", "concurrency")}
+    free = {
+        pk: _free(pk, concurrency) for pk, concurrency in running.values_list("pk", "concurrency")
+    }
     return {pk: count for pk, count in free.items() if count}
 
 

@@ -85,10 +85,13 @@ class Pin(models.Model):
         )
 
     @property
+    def details(self) -> str:
+        return ", ".join(filter(None, (self.options_text, self.judge)))
+
+    @property
     def name(self) -> str:
         """Enough to tell it from the other pins on a page."""
-        details = ", ".join(filter(None, (self.options_text, self.judge)))
-        return f"{self.framework} ({details})" if details else self.framework
+        return f"{self.framework} ({self.details})" if self.details else self.framework
 
     @property
     def unsupported_passes(self) -> bool:

@@ -107,7 +107,9 @@ def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
         alpha_binary_interval=alpha_interval(two_way),
         overlapping=sum(len(unit) > 1 for unit in units),
         pairs=[
-            Pair(*names, len(pairs), kappa(pairs), kappa([(binary(a), binary(b)) for a, b in pairs]))
+            Pair(
+                *names, len(pairs), kappa(pairs), kappa([(binary(a), binary(b)) for a, b in pairs])
+            )
             for names, pairs in sorted(shared.items())
         ],
         confusion={a: {b: met[a, b] for b in verdicts} for a in verdicts},

@@ -9,6 +9,8 @@ from labeling.text.overlap import words
 from labeling.text.sentences import sentence_spans
 from labeling.text.storable import Record, Text
 
+_REST_ON_A_PASSAGE = (Verdict.SUPPORTED, Verdict.CONTRADICTED)
+
 
 class Evidence(Record):
     """`chunk` counts from 0, and the offsets count code points. Offsets or text will do."""
@@ -47,7 +49,7 @@ def evidence_for(
 ) -> dict[str, Any] | None:
     """Check a verdict given in this app, and return the evidence to store with it."""
     check_verdict(step, verdict)
-    if not ASKING[step].takes_evidence:
+    if not ASKING[step].takes_evidence or verdict not in _REST_ON_A_PASSAGE:
         return None
     if evidence is None and verdict == Verdict.CONTRADICTED:
         raise InputError("Contradicted needs evidence: the passage that says otherwise.")

@@ -1,5 +1,6 @@
 """A row's ledger, laid out for a lead to read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -42,6 +43,11 @@ class Judging:
     def choices(self) -> list[tuple[str, str]]:
         return [one for one in self.asking.verdicts.items() if one[0] != Verdict.UNSURE]
 
+    @property
+    def contradicting(self) -> list[dict[str, Any]]:
+        labels = (one for one in self.labels if one.verdict == Verdict.CONTRADICTED)
+        return list({one.evidence["text"]: one.evidence for one in labels if one.evidence}.values())
+
     @cached_property
     def passages(self) -> list[Evidence]:
         """What a decision may rest on: the annotators' evidence, then the closest sentences."""
@@ -67,14 +73,20 @@ class Entry:
     what: str
     text: str = ""
     label: Label | None = None
-    texts: Any = ()
+    texts: Sequence[str] = ()
 
 
 def history(ledger: Ledger) -> list[Entry]:
     """Newest first."""
     row = ledger.row
     entries = [
-        Entry(one.created, one.author, f"Claims of the {one.part}, version {one.version}", one.reason, texts=one.texts)
+        Entry(
+            one.created,
+            one.author,
+            f"Claims of the {one.part}, version {one.version}",
+            one.reason,
+            texts=one.texts,
+        )
         for one in row.claim_sets.all()
     ]
     for label in ledger.history:

@@ -130,7 +130,8 @@ class Ledger:
     def owes(self, annotator: str) -> bool:
         """Whether the row still needs a label that this person could give."""
         return bool(self.unshaped_parts()) or any(
-            self.tally(item).missing and all(one.annotator != annotator for one in self.counted(item))
+            self.tally(item).missing
+            and all(one.annotator != annotator for one in self.counted(item))
             for item in self.asked_items()
         )
 

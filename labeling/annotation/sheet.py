@@ -28,6 +28,8 @@ def make_sheet(ledger: Ledger, turn: Turn) -> Json:
         turn.save(update_fields=["assisted"])
     return {
         "url": reverse("label_row", args=[turn.dataset_id, row.pk]),
+        "row": row.pk,
+        "turn": turn.pk,
         "key": f"{turn.pk}:{row.digest[:12]}:{turn.submits}",
         "submits": turn.submits,
         "submitted": turn.state == Turn.State.SUBMITTED,
@@ -52,6 +54,7 @@ def _step(step: Step) -> Json:
         "verdicts": list(asking.verdicts.items()),
         "list": list_of(step),
         "evidence": asking.takes_evidence,
+        "reference": asking.uses_reference,
     }
 
 

@@ -84,3 +84,7 @@ class Row(models.Model):
             models.Index(fields=["dataset", "rag_version"]),
             models.Index(fields=["question_digest"]),
         ]
+
+    @property
+    def tag_list(self) -> list[str]:
+        return [f"{name}={value}" for name, value in self.tags.items()]

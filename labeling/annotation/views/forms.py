@@ -37,7 +37,9 @@ class ActionForm(forms.Form):
         "uncheck": "Stop using as check rows",
     }
     action = forms.ChoiceField(choices=ACTIONS)
-    member = forms.ModelChoiceField(User.objects.none(), label="To", required=False, empty_label=None)
+    member = forms.ModelChoiceField(
+        User.objects.none(), label="To", required=False, empty_label=None
+    )
     text = forms.CharField(label="Reason or reference", required=False, max_length=MAX_TEXT)
     rows = Ids(required=False)
     everything = forms.BooleanField(required=False)

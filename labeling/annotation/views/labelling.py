@@ -112,7 +112,10 @@ def _closed(request: SignedInRequest, dataset: Dataset) -> QuerySet[Turn]:
 
 
 def _turn(request: SignedInRequest, dataset: Dataset, row_id: int) -> Turn:
-    return get_object_or_404(Turn, dataset=dataset, user=request.user, row_id=row_id)
+    turn = get_object_or_404(Turn, dataset=dataset, user=request.user, row_id=row_id)
+    if request.GET.get("turn", str(turn.pk)) != str(turn.pk):
+        raise InputError("Someone else has signed in since this page was opened.")
+    return turn
 
 
 def _next_sheet(request: SignedInRequest, dataset: Dataset) -> Json | None:

@@ -88,7 +88,10 @@ def _apply(
 def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     ledger = load_one(dataset, row_in(dataset, row_id).pk)
-    steps = [(step, [Judging(ledger, item) for item in ledger.items(step)]) for step in ledger.asked_steps()]
+    steps = [
+        (step, [Judging(ledger, item) for item in ledger.items(step)])
+        for step in ledger.asked_steps()
+    ]
     parts = [part for part in Part if any(ASKING[step].part == part for step, _ in steps)]
     context = {
         "dataset": dataset,
@@ -120,11 +123,14 @@ def contradictions(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     labels = Label.objects.filter(row=OuterRef("pk"), step=Step.SUPPORT)
     suspects = states.filter(Exists(labels.filter(verdict=Verdict.CONTRADICTED))).order_by("pk")
     page = Paginator(suspects.values_list("pk", flat=True), PAGE).get_page(request.GET.get("page"))
-    judgings = (Judging(one, item) for one in load(dataset, page) for item in one.items(Step.SUPPORT))
+    judgings = (
+        Judging(one, item) for one in load(dataset, page) for item in one.items(Step.SUPPORT)
+    )
     listed = [
         one
         for one in judgings
-        if Verdict.CONTRADICTED in ([one.tally.decision] if one.tally.decision else one.tally.verdicts)
+        if Verdict.CONTRADICTED
+        in ([one.tally.decision] if one.tally.decision else one.tally.verdicts)
     ]
     context = {"dataset": dataset, "page": page, "listed": listed}
     return render(request, "annotation/contradictions.html", context)

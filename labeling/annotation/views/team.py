@@ -34,6 +34,7 @@ def agreement_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "dataset": dataset,
         "step": step,
         "first_verdict": next(iter(ASKING[step].verdicts.values())),
+        "unit": "claim" if ASKING[step].part else "chunk" if ASKING[step].per_chunk else "row",
         "steps": {step: ASKING[step].title for step in steps},
         "found": agreement(dataset, step),
     }

@@ -1,0 +1,237 @@
+// The labelling page: keys and clicks in, rows out.
+
+import { shortcut } from "../keys.js";
+import { byId, make, paint } from "./paint.js";
+import { Refusal, Row } from "./row.js";
+import { NotSaved, Saver } from "./saving.js";
+import { likelyCut, selectedIn } from "./text.js";
+
+const LONGEST_PAUSE = 60; // seconds that still count as work on the row
+const { queue, back, signIn } = byId("sheet").dataset;
+const start = JSON.parse(byId("start").textContent);
+let { progress } = start;
+let row, saver, isBusy, lastSaved;
+
+function open(sheet) {
+  byId("sheet").hidden = !sheet;
+  byId("finished").hidden = Boolean(sheet);
+  row = saver = null;
+  warn();
+  if (sheet) {
+    saver = new Saver(sheet, { onReply, onFailure });
+    row = new Row(sheet, saver.load());
+    lastSaved = snapshot();
+    for (const scroller of document.querySelectorAll(".scrolls")) scroller.scrollTop = 0;
+    paint(row);
+    warnIfLapsed(sheet);
+  }
+  showStatus(saver?.pending ? "saving…" : "saved");
+}
+
+const snapshot = () => JSON.stringify({ ...row.work, seconds: 0 });
+
+/** Every change goes through here, so that it is drawn, timed and kept. */
+function act(change) {
+  const now = Date.now();
+  row.work.seconds += Math.min((now - saver.active) / 1000, LONGEST_PAUSE);
+  saver.active = now;
+  byId("refusal").textContent = "";
+  try {
+    change();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    byId("refusal").textContent = error.message;
+  }
+  paint(row);
+  if (snapshot() === lastSaved) return;
+  lastSaved = snapshot();
+  saver.keep(row.work);
+  showStatus(byId("warning").dataset.failed ? "not saved" : "saving…");
+}
+
+function showStatus(state) {
+  const total = progress.done + progress.left;
+  byId("status").textContent = `${progress.done} of ${total} · ${state}`;
+  Object.assign(byId("progress"), { max: total || 1, value: progress.done });
+}
+
+function warn(...parts) {
+  Object.assign(byId("warning"), { hidden: !parts.length }).replaceChildren(...parts);
+  delete byId("warning").dataset.failed;
+}
+
+function warnIfLapsed({ lapsed }) {
+  if (lapsed) warn("This row is not held for you any more. What you submit is kept, and marked as late.");
+  else warn();
+}
+
+function onReply(reply) {
+  progress = reply.progress ?? progress;
+  if (reply.submits !== row.sheet.submits && !isBusy) {
+    warn("You have submitted this row elsewhere. ", make("a", { href: queue }, "Go to the next one."));
+    return showStatus("not saved");
+  }
+  if (byId("warning").dataset.failed !== "submit") warnIfLapsed(reply);
+  showStatus(saver.pending ? "saving…" : "saved");
+}
+
+function onFailure({ message, status }, action = "draft") {
+  const href = `${signIn}?next=${encodeURIComponent(location.pathname)}`;
+  const link = [401, 403].includes(status) ? [make("a", { href }, "Sign in again.")] : [];
+  const lead = action === "draft" ? "Not saved." : "Not sent: try again.";
+  const failed = byId("warning").dataset.failed === "submit" || action !== "draft" ? "submit" : "draft";
+  warn(`${lead} ${message} Your work is kept in this browser. `, ...link);
+  byId("warning").dataset.failed = failed;
+  showStatus("not saved");
+}
+
+async function leave(action, body) {
+  isBusy = true;
+  try {
+    const { sheet } = await saver.post(action, body);
+    if (!row.sheet.submitted) {
+      progress = { done: progress.done + (action === "submit"), left: Math.max(0, progress.left - 1) };
+    }
+    progress.left = sheet ? Math.max(1, progress.left) : 0;
+    saver.close({ keepDraft: action === "flag" });
+    history.replaceState(null, "", queue);
+    byId("refusal").textContent = "";
+    open(sheet);
+  } catch (error) {
+    if (!(error instanceof NotSaved)) throw error;
+    onFailure(error, action);
+  } finally {
+    isBusy = false;
+  }
+}
+
+function submit() {
+  const place = row.firstOpen();
+  if (place) {
+    row.goTo(...place);
+    throw new Refusal("This one still needs a verdict.");
+  }
+  leave("submit", row.work);
+}
+
+/** Asks for text in a dialog. Enter calls `then` with the field; Escape does nothing. */
+function ask(title, text, then, caret = text.length) {
+  const field = byId("asked");
+  byId("asking-title").textContent = title;
+  byId("asking-about").textContent = row.sheet.question;
+  field.value = text;
+  byId("asking").showModal();
+  field.setSelectionRange(caret, caret);
+  field.form.onsubmit = () => act(() => then(field.value.trim(), field));
+}
+
+function shapeClaim(title, then, caret) {
+  row.requireShaping();
+  if (row.subject) ask(title, row.subject.text, then, caret);
+}
+
+function add() {
+  row.requireShaping();
+  const selected = selectedIn(byId(row.step.list));
+  if (selected) row.add(selected);
+  else ask("Add a claim", "", (text) => text && row.add({ text, start: null, end: null }));
+}
+
+function setAside(action, title) {
+  ask(title, "", (reason) => {
+    if (!reason) throw new Refusal(`To ${action} a row, give a reason.`);
+    leave(action, { reason });
+  });
+}
+
+const splitAtCaret = (_, { value, selectionStart: at }) =>
+  row.split(value.slice(0, at).trim(), value.slice(at).trim());
+const move = (by) => () => row.goTo(row.stepIndex, row.index + by);
+const changeStep = (by) => () => row.sheet.steps[row.stepIndex + by] && row.goTo(row.stepIndex + by, 0);
+const remove = () => row.reshape(row.index, 1, []);
+
+const ON_A_ROW = {
+  ArrowDown: move(1),
+  ArrowUp: move(-1),
+  j: move(1),
+  k: move(-1),
+  ArrowRight: changeStep(1),
+  ArrowLeft: changeStep(-1),
+  "]": () => row.nextPassage(1),
+  "[": () => row.nextPassage(-1),
+  e: () => shapeClaim("Reword the claim", (text) => row.reword(text)),
+  s: () => shapeClaim("Split the claim at the caret", splitAtCaret, likelyCut(row.subject?.text ?? "")),
+  m: () => row.merge(),
+  a: add,
+  d: remove,
+  Delete: remove,
+  n: () => row.subject && ask("Note on this label", row.noteText, (text) => row.note(text)),
+  r: () => ask("Note on the row", row.work.note, (text) => (row.remember(), (row.work.note = text))),
+  u: () => row.undo(),
+  x: () => row.sheet.submitted || setAside("skip", "Why do you skip this row?"),
+  f: () => setAside("flag", "What should a lead look at?"),
+  Enter: submit,
+};
+const ANYWHERE = {
+  b: () => location.assign(row ? `${back}?from=${row.sheet.row}` : back),
+  g: () => (byId("guidelines").hidden = !byId("guidelines").hidden),
+  "?": () => byId("keys").showModal(),
+};
+
+function press(key) {
+  const [verdict] = (/^[1-9]$/.test(key) && row?.step.verdicts[key - 1]) || [];
+  const change = verdict ? () => row.give(verdict) : row && ON_A_ROW[key];
+  if (isBusy) return Boolean(change);
+  if (change) act(change);
+  else ANYWHERE[key]?.();
+  return Boolean(change || ANYWHERE[key]);
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.target === byId("asked") && event.key === "Enter" && !event.shiftKey && !event.isComposing) {
+    event.preventDefault();
+    return event.target.form.requestSubmit();
+  }
+  const key = document.querySelector("dialog[open]") ? null : shortcut(event);
+  const isForControl = key === "Enter" && event.target.closest("a, button");
+  // A key that is held down may move, but it may not label row after row.
+  const isHeld = event.repeat && !/^(Arrow(Up|Down)|[jk[\]])$/.test(key);
+  if (key && !isForControl && !isHeld && press(key)) event.preventDefault();
+});
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("main button");
+  if (!button) return;
+  const { press: key, index, step } = button.dataset;
+  if (event.detail) button.blur(); // so that Enter submits, and does not click it again
+  if (key) press(key);
+  else if (index && !isBusy) act(() => row.goTo(row.stepIndex, Number(index)));
+  else if (step && !isBusy) act(() => row.goTo(Number(step), 0));
+});
+
+// A closed dialog's field keeps the focus for a moment, and would swallow the next key.
+byId("asking").addEventListener("submit", () => byId("asked").blur());
+byId("asking").addEventListener("cancel", () => byId("asked").blur());
+byId("cancel").addEventListener("click", () => byId("asking").close());
+
+document.addEventListener("mouseup", () => {
+  if (!row?.step.evidence || isBusy) return;
+  for (const element of document.querySelectorAll("[data-chunk]")) {
+    const selected = selectedIn(element);
+    if (!selected) continue;
+    getSelection().removeAllRanges();
+    return act(() => row.mark({ chunk: Number(element.dataset.chunk), ...selected, origin: "selected" }));
+  }
+});
+
+// The same row in a second tab follows this one.
+addEventListener("storage", ({ key, newValue }) => {
+  if (key !== saver?.key) return;
+  if (newValue === null) return location.replace(queue);
+  saver.pending = null;
+  row.adopt(JSON.parse(newValue).work);
+  lastSaved = snapshot();
+  paint(row);
+});
+
+open(start.sheet);

@@ -1,0 +1,109 @@
+// Draws a row. Everything that came from a file goes in as text, never as markup.
+
+import { slice } from "./text.js";
+
+export const byId = (id) => document.getElementById(id);
+const TONES = JSON.parse(byId("tones").textContent);
+const SHAPING = [["e", "edit"], ["s", "split"], ["m", "merge"], ["a", "add"], ["d", "remove"]];
+
+export function make(tag, properties, ...children) {
+  const { data, ...rest } = properties;
+  const element = Object.assign(document.createElement(tag), rest);
+  Object.assign(element.dataset, data);
+  element.append(...children.filter(Boolean));
+  return element;
+}
+
+export function paint(row) {
+  const { sheet, step, subject } = row;
+  byId("question").textContent = sheet.question;
+  byId("answer-card").hidden = step.name === "recall";
+  byId("reference-card").hidden = !step.reference;
+  byId("chunks-card").hidden = step.reference && !step.evidence;
+  byId("passage-help").hidden = byId("passage-keys").hidden = !step.evidence;
+  for (const part of ["answer", "reference"]) {
+    const isHidden = byId(`${part}-card`).hidden;
+    byId(part).replaceChildren(...marked(isHidden ? "" : sheet[part], step.list === part && subject));
+  }
+  byId("prompt").textContent = step.prompt;
+  byId("steps").replaceChildren(...(sheet.steps.length > 1 ? stepButtons(row) : []));
+  byId("items").replaceChildren(...row.subjects.map((_, index) => item(row, index)));
+  if (!subject) byId("items").append(make("p", { className: "soft" }, "Nothing to label in this step."));
+  byId("chunks").replaceChildren(...sheet.chunks.map((_, index) => chunk(row, index)));
+  if (!sheet.chunks.length) byId("chunks").append(make("p", {}, "Nothing was retrieved."));
+  byId("row-note").textContent = row.work.note && `Your note: ${row.work.note}`;
+  byId("submit").textContent = sheet.submitted ? "Save and next ⏎" : "Submit and next ⏎";
+  byId("skip").hidden = sheet.submitted;
+  for (const shown of document.querySelectorAll("#items .on, #chunks .on:not(:has(mark)), #sheet mark")) {
+    shown.scrollIntoView({ block: "nearest" });
+  }
+}
+
+function marked(text, span) {
+  if (!span || span.start === null) return [text];
+  const middle = make("mark", {}, slice(text, span.start, span.end));
+  return [slice(text, 0, span.start), middle, slice(text, span.end)];
+}
+
+function stepButtons(row) {
+  return row.sheet.steps.map((step, index) => {
+    const properties = { ariaPressed: String(index === row.stepIndex), data: { step: index } };
+    return make("button", properties, row.openIn(step).length ? "" : "✓ ", step.title);
+  });
+}
+
+function chunk(row, index) {
+  const evidence = row.evidence?.chunk === index && row.evidence;
+  const isOn = evidence || (row.step.list === "chunks" && row.index === index);
+  const text = marked(row.sheet.chunks[index].text, evidence);
+  return make(
+    "div",
+    { className: isOn ? "item on" : "item" },
+    make("span", { className: "tag" }, String(index + 1)),
+    make("div", { className: "text", dir: "auto", data: { chunk: index } }, ...text),
+  );
+}
+
+function item(row, index) {
+  const { step } = row;
+  const subject = row.subjects[index];
+  const label = subject.labels[step.name];
+  const title = subject.text ?? (step.list === "chunks" ? `Chunk ${index + 1}` : step.title);
+  const isSpared = !label && subject.spared.includes(step.name);
+  const summary = [
+    make("span", { className: "text", dir: "auto" }, title),
+    label?.note && make("span", { className: "soft" }, "note"),
+    label?.evidence && make("span", { className: "soft" }, `chunk ${label.evidence.chunk + 1}`),
+    label && verdictTag(step, label.verdict),
+    isSpared && make("span", { className: "soft" }, "needs no more labels"),
+  ];
+  if (index !== row.index) return make("button", { className: "item", data: { index } }, ...summary);
+  return make("div", { className: "item on", ariaCurrent: "true" }, ...summary, ...controls(row));
+}
+
+function verdictTag(step, verdict) {
+  const [tone, mark] = TONES[verdict] && step.name !== "rating" ? TONES[verdict] : ["", ""];
+  return make("span", { className: `tag ${tone}` }, `${mark} ${new Map(step.verdicts).get(verdict)}`.trim());
+}
+
+function controls(row) {
+  const { step, subject, label } = row;
+  const keyed = (key, words, properties) =>
+    make("button", { data: { press: key }, ...properties }, make("kbd", {}, key.toUpperCase()), ` ${words}`);
+  const isMinor = (verdict) => ["not_a_claim", "unsure"].includes(verdict);
+  const verdicts = (minor) =>
+    step.verdicts.map(([verdict, words], place) => {
+      const properties = { className: minor ? "quiet" : "", ariaPressed: String(label?.verdict === verdict) };
+      return isMinor(verdict) === minor && keyed(String(place + 1), minor ? words.toLowerCase() : words, properties);
+    });
+  const others = [...(row.mayShape ? SHAPING : []), ["n", "note"]];
+  const say = (...parts) => make("p", { className: "soft text" }, ...parts);
+  const invitation = row.mayShape ? " Press E to complete it as a full statement." : "";
+  return [
+    subject.fragment && say(`A fragment. Read it as the answer to “${row.sheet.question}”${invitation}`),
+    step.name === "support" && subject.hint && say("A model suggests ", verdictTag(step, subject.hint.verdict)),
+    row.noteText && say(`Your note: ${row.noteText}`),
+    make("div", { className: "line" }, ...verdicts(false)),
+    make("div", { className: "line" }, ...verdicts(true), ...others.map(([k, w]) => keyed(k, w, { className: "quiet" }))),
+  ];
+}

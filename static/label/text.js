@@ -1,0 +1,63 @@
+// Offsets count code points, as the server's do. JavaScript's own count UTF-16 units.
+
+const UNSPACED = "\\u0e00-\\u0e7f\\u3040-\\u30ff\\u3400-\\u9fff";
+const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`, "gu");
+
+export const length = (text) => [...text].length;
+export const slice = (text, start, end) => [...text].slice(start, end).join("");
+const words = (text) => new Set(text.normalize("NFKC").toLowerCase().match(WORD));
+
+export function sentencesOf(chunks) {
+  return chunks.flatMap(({ text, sentences }, chunk) => {
+    const points = [...text];
+    return sentences.map(([start, end]) => {
+      const sentence = points.slice(start, end).join("");
+      const evidence = { chunk, start, end, text: sentence, origin: "suggested" };
+      return { evidence, words: words(sentence) };
+    });
+  });
+}
+
+/** The sentences that share the most words with the claim come first. */
+export function ranked(claim, sentences) {
+  const wanted = [...words(claim)];
+  return sentences
+    .map((one) => ({ ...one, shared: wanted.filter((word) => one.words.has(word)).length }))
+    .sort((a, b) => b.shared - a.shared);
+}
+
+/** The part of the selection that lies in the element, in whole characters and trimmed. */
+export function selectedIn(element) {
+  const selection = getSelection();
+  if (selection.isCollapsed || !selection.getRangeAt(0).intersectsNode(element)) return null;
+  const range = selection.getRangeAt(0);
+  const whole = element.textContent;
+  const unitsBefore = (node, offset, ifOutside) => {
+    if (!element.contains(node)) return ifOutside;
+    const before = new Range();
+    before.setStart(element, 0);
+    before.setEnd(node, offset);
+    return before.toString().length;
+  };
+  let from = unitsBefore(range.startContainer, range.startOffset, 0);
+  let to = unitsBefore(range.endContainer, range.endOffset, whole.length);
+  const picked = whole.slice(from, to);
+  if (!picked.trim()) return null;
+  const characters = new Intl.Segmenter().segment(whole);
+  const last = characters.containing(from + picked.trimEnd().length - 1);
+  from = characters.containing(to - picked.trimStart().length).index;
+  to = last.index + last.segment.length;
+  const start = length(whole.slice(0, from));
+  const text = whole.slice(from, to);
+  return { start, end: start + length(text), text };
+}
+
+/** Where a claim most likely falls in two, as an index for a text field's caret. */
+export function likelyCut(text) {
+  for (const pattern of [/[.;。；]\s*(?=\D)/g, /,?\s(?=(?:and|but|und|og|и)\s)/g, /[,，、]\s*(?=\D)/g, /\s/g]) {
+    const cuts = [...text.matchAll(pattern)].map((found) => found.index + found[0].length);
+    const fromMiddle = (cut) => Math.abs(cut - text.length / 2);
+    if (cuts.length) return cuts.reduce((a, b) => (fromMiddle(b) < fromMiddle(a) ? b : a));
+  }
+  return text.length;
+}
