@@ -24,6 +24,7 @@ if settings.REDIS_URL:
     app.conf.broker_url = settings.REDIS_URL
 else:
     app.conf.update(
+        broker_url="filesystem://localhost",
         broker_transport="evalapp.broker:Transport",
         broker_transport_options={"folder": settings.HOME / "broker", "polling_interval": 0.1},
     )

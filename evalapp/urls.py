@@ -1,11 +1,11 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from evalapp import views
 from evalapp.comparison import views as comparison
 from evalapp.files import views as files
 from evalapp.judging import views as judging
 
-of_a_dataset = [
+of_a_dataset: list[URLPattern | URLResolver] = [
     path("", include("labeling.annotation.urls")),
     path("", include("labeling.datasets.urls")),
     path("runs/", judging.run_list, name="runs"),

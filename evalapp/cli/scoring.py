@@ -61,7 +61,7 @@ def run(options: Namespace) -> int:
         summary = {"run": started.pk, "state": started.state, "outcomes": progress.outcomes}
         print_json(summary | {"reused": progress.reused, "reason": started.reason or None})
     else:
-        counts = ", ".join(f"{n:,} {outcome}" for outcome, n in progress.outcomes.most_common())
+        counts = ", ".join(f"{n:,} {outcome}" for outcome, n in progress.ranked)
         print(f"Run {started.pk} is {started.state}: {counts or 'no score yet'}.")
     return int(started.state in (Run.State.PAUSED, Run.State.STOPPED))
 

@@ -62,8 +62,8 @@ class Columns:
         for field in ("question", "answer"):
             if field not in row:
                 raise InputError(
-                    f"there is no {field}. Name it {', '.join(NAMES[field])}, or map {field}=COLUMN. "
-                    f"The row has: {', '.join(list(given)[:20]) or 'nothing'}"
+                    f"there is no {field}. Name it {', '.join(NAMES[field])}, or map "
+                    f"{field}=COLUMN. The row has: {', '.join(list(given)[:20]) or 'nothing'}"
                 )
         if row["answer"] is None:
             row["answer"] = ""

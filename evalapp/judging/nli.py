@@ -80,15 +80,15 @@ def _model() -> Any:
             "The local judge needs the `local` extra: install evalapp[local], then resume the run."
         ) from error
     try:
-        return CrossEncoder(_download(), device="cpu")
+        return CrossEncoder(download(), device="cpu")
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise CannotRun(f"The local judge's model {MODEL} could not be loaded: {cause}") from error
 
 
-def _download() -> str:
+def download() -> str:
     """The model's folder. Once its files are in the cache, no host is asked."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hubdownload
 
     files = (
         "config.json",
@@ -97,5 +97,5 @@ def _download() -> str:
         "special_tokens_map.json",
         "model.safetensors",
     )
-    paths = [hf_hub_download(MODEL, name, revision=REVISION) for name in files]
+    paths = [hf_hubdownload(MODEL, name, revision=REVISION) for name in files]
     return str(Path(paths[0]).parent)

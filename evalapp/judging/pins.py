@@ -3,6 +3,7 @@
 import hashlib
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from evalapp.judging import nli
@@ -73,5 +74,5 @@ def _version(package: str) -> str:
 @cache
 def _templates(package: str, files: tuple[str, ...]) -> str:
     locate = metadata.distribution(package).locate_file
-    texts = (locate(f"{package}/{name}").read_text(encoding="utf-8") for name in files)
-    return hashlib.sha256("".join(texts).encode()).hexdigest()[:16]
+    texts = (Path(str(locate(f"{package}/{name}"))).read_bytes() for name in files)
+    return hashlib.sha256(b"".join(texts)).hexdigest()[:16]

@@ -112,6 +112,11 @@ class Progress:
         return sum(self.by_pin.values(), Counter())
 
     @property
+    def ranked(self) -> list[tuple[str, int]]:
+        """For templates, where a Counter answers 0 to the name of any method."""
+        return self.outcomes.most_common()
+
+    @property
     def done(self) -> int:
         return self.outcomes.total()
 

@@ -5,9 +5,11 @@ import os
 import signal
 import threading
 import traceback
+import warnings
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from django.db import close_old_connections
 from django.utils import timezone
 
@@ -73,6 +75,8 @@ def tick(name: str, threads: int) -> None:
 def run_worker(threads: int, parent: int | None = None) -> None:
     """Work until a signal comes, or until the process `parent` has died."""
     environment.seal()
+    # Its advice against running as root names an option that our command does not have.
+    warnings.simplefilter("ignore", SecurityWarning)
     name = runs.worker_name(os.getpid())
     gone = threading.Event()
 

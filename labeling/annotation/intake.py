@@ -225,8 +225,8 @@ def _merge_text(ledger: Ledger, record: LabelledRow) -> bool:
     if changed:
         row.tags |= record.tags
         row.save(update_fields=["tags"])
-    if record.reference and record.reference != row.reference:
-        # The file that a row first came in must not undo a lead's correction.
-        if not row.events.filter(kind=Event.Kind.REFERENCE, text=record.reference).exists():
-            return replace_reference(ledger, AUTHOR, record.reference)
+    # The file that a row first came in must not undo a lead's correction.
+    was_replaced = row.events.filter(kind=Event.Kind.REFERENCE, text=record.reference or "")
+    if record.reference and record.reference != row.reference and not was_replaced.exists():
+        return replace_reference(ledger, AUTHOR, record.reference)
     return changed

@@ -63,7 +63,7 @@ class RowState(models.Model):
 
 
 class Claim(models.Model):
-    """Keeps its identity, and so its labels, through every version in which its text is the same."""
+    """Keeps its identity, and so its labels, in every version in which its text is the same."""
 
     row = models.ForeignKey(Row, models.CASCADE, related_name="claims")
     part = models.CharField(max_length=10)

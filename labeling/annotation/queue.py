@@ -32,10 +32,9 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
     check = _due_check(dataset, user)
     if not check and not state.priority and state.sampling == Sampling.UNREACHED:
         RowState.objects.filter(pk=state.pk).update(sampling=Sampling.IN_TURN)
-    turn = Turn.objects.filter(row_id=(check or state).pk, user=user).first()
-    turn = turn or Turn(
-        dataset=dataset, row_id=(check or state).pk, user=user, is_check=bool(check)
-    )
+    row_id = (check or state).pk
+    earlier = Turn.objects.filter(row_id=row_id, user=user).first()
+    turn = earlier or Turn(dataset=dataset, row_id=row_id, user=user, is_check=bool(check))
     turn.lease_until = timezone.now() + LEASE
     turn.save()
     return turn

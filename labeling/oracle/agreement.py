@@ -11,7 +11,7 @@ RESAMPLES = 2000
 
 
 def coincidences(units: Sequence[Unit], verdicts: Sequence[str]) -> NDArray[np.float64]:
-    """Krippendorff's matrix: pairs of labels on one unit, weighted so that each label counts once."""
+    """Pairs of labels on one unit, weighted so that each label counts once."""
     matrix = np.zeros((len(verdicts), len(verdicts)))
     for unit, times in Counter(tuple(sorted(unit)) for unit in units if len(unit) > 1).items():
         counts = np.array([unit.count(verdict) for verdict in verdicts])

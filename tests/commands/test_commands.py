@@ -1,0 +1,179 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from evalapp.cli import execute
+from labeling.accounts.models import User
+from tests.cast import dataset_of, labelled, row
+from tests.installation import until
+from tests.judge import completion
+
+SPECS = ["ragas.faithfulness", "ragas-legacy.faithfulness", "deepeval.faithfulness"]
+# Installed in every process that starts: it notes each address that is looked up or connected to.
+WATCH = """
+import sys
+def watch(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        host = arguments[1][0] if event == "socket.connect" else arguments[0]
+        with open({log!r}, "a") as log:
+            print(host, file=log)
+sys.addaudithook(watch)
+"""
+
+
+def test_the_loop_on_an_empty_home_ignores_the_environment_and_calls_only_the_judge(
+    install, endpoint
+):
+    (site := install.folder / "site").mkdir()
+    (site / "sitecustomize.py").write_text(WATCH.format(log=str(hosts := site / "hosts")))
+    (install.folder / ".env").write_text("DEEPEVAL_EVAL_MODE=hybrid\nTEMPERATURE=9\n")
+    stray = {"TEMPERATURE": "9", "DEEPEVAL_EVAL_MODE": "hybrid", "LANGSMITH_TRACING": "true"}
+    install.environment |= stray | {"PYTHONPATH": str(site), "OPENAI_API_KEY": "sk-from-the-user"}
+
+    file = install.write([labelled(f"q{n}") for n in range(6)])
+    assert install.json("import", file, "--dataset", "d")["added"] == 6
+    judge = ["--base-url", endpoint.url, "--model", "mock", "--api-key-env", "OPENAI_API_KEY"]
+    install.run("judge", "add", "mock", *judge)
+    penalized = ["--metric", "deepeval.faithfulness:penalize_ambiguous_claims=true"]
+    run = install.json("run", "d", "--judge", "mock", "--metric", *SPECS, *penalized, "--wait")
+    assert (run["run"], run["state"], run["outcomes"]) == (1, "finished", {"scored": 24})
+    assert [pin["mean"] for pin in install.json("report", "d")["pins"]] == [0.5, 0.5, 0.75, 0.5]
+    install.run("export", "d", "--format", "xlsx", "--out", "d.xlsx")
+
+    assert set(endpoint.keys) == {"Bearer sk-from-the-user"}
+    assert set(hosts.read_text().split()) == {"127.0.0.1"}
+    left = {path.name for path in install.folder.iterdir()}
+    assert left == {".env", "site", "home", "rows.jsonl", "d.xlsx"}
+
+
+def test_commands_that_start_at_once_on_an_empty_home_do_not_collide(install):
+    file = install.write([labelled(f"q{n}") for n in range(300)])
+    with ThreadPoolExecutor(3) as pool:
+        done = list(pool.map(lambda _: install.json("import", file, "--dataset", "d"), range(3)))
+    assert sorted(one["added"] for one in done) == [0, 0, 300]
+
+
+def test_without_its_model_the_local_judge_pauses_the_run_and_says_why(install):
+    install.environment |= {"HF_HOME": str(install.folder / "empty"), "HF_HUB_OFFLINE": "1"}
+    install.environment.pop("HF_HUB_CACHE", None)
+    install.run("import", install.write([row()]), "--dataset", "d")
+    run = install.json("run", "d", "--judge", "local", "--metric", SPECS[1], "--wait", code=1)
+    assert (run["state"], run["outcomes"]) == ("paused", {})
+    assert "nli-deberta-v3-small could not be loaded" in run["reason"]
+
+
+def test_ctrl_c_stops_a_waiting_run_and_it_resumes(install, endpoint):
+    go_on = threading.Event()
+    endpoint.behave = lambda _, reply, __: go_on.wait(60) and completion(reply)
+    install.run("import", install.write([row(f"q{n}") for n in range(40)]), "--dataset", "d")
+    install.run("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
+    asked = ["--judge", "mock", "--metric", SPECS[0], "--concurrency", 1, "--wait", "--json"]
+    waiting = install.start("run", "d", *asked)
+    until(lambda: endpoint.requests)
+    os.killpg(waiting.pid, signal.SIGINT)
+    go_on.set()
+    assert json.loads(waiting.communicate(timeout=60)[0])["state"] == "stopped"
+    assert waiting.returncode == 1
+    assert install.json("run", "--resume", 1, "--wait")["outcomes"] == {"scored": 40}
+    assert len(endpoint.requests) == 80
+
+
+def group_is_gone(process):
+    listed = subprocess.run(["ps", "-A", "-o", "pgid=,stat="], capture_output=True, text=True)
+    rows = map(str.split, listed.stdout.splitlines())
+    return not any(int(group) == process.pid and not state.startswith("Z") for group, state in rows)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_the_worker_ends_with_the_server(install, stop):
+    server, url = install.serve()
+    assert urllib.request.urlopen(f"{url}healthz").status == 200
+    taken = install.run("serve", "--port", url.split(":")[2].strip("/"), code=2)
+    assert "Cannot listen" in taken.stderr
+    (os.killpg if stop == signal.SIGINT else os.kill)(server.pid, stop)
+    until(lambda: group_is_gone(server))
+    assert server.wait() == (-9 if stop == signal.SIGKILL else 0)
+    assert "Traceback" not in install.log.read_text()
+
+
+def test_the_web_process_imports_no_framework(install):
+    script = """
+import sys, django
+django.setup()
+import evalapp.cli.commands, evalapp.urls
+from evalapp.judging import metrics, models, pins
+for metric in metrics.METRICS.values():
+    pins.define(metric, {}, models.Judge(kind="local"))
+print([name for name in ("ragas", "deepeval", "torch", "openai") if name in sys.modules])
+"""
+    environment = install.environment | {"DJANGO_SETTINGS_MODULE": "evalapp.settings"}
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+        == "[]\n"
+    )
+
+
+@pytest.fixture
+def call(transactional_db, capsys):
+    """A command in this process."""
+    dataset_of(labelled(by={"a1": ["supported"] * 4, "[/b]": ["unsupported"] * 4}), name="d")
+
+    def call(line):
+        return execute(line.split()), *capsys.readouterr()
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("import nowhere.jsonl --dataset d", "no such file"),
+        ("import x --dataset d --map colour=red", "FIELD=COLUMN"),
+        ("report nothing", "There are: d."),
+        ("report d --rag-version v9", "no RAG version 'v9'"),
+        ("export d --format jsonl --out /nowhere/at/all", "Cannot write"),
+        ("run d --judge nobody --metric ragas.faithfulness", "There are: local."),
+        ("run d --judge local", "--metric"),
+        ("run d --judge local --metric ragas.faithfulness --concurrency 0", "Concurrency"),
+        ("run --resume 99", "no run 99"),
+        ("user add ann --role lead --dataset nothing", "no dataset"),
+        ("user add ann --role lead --password-env NOT_SET", "NOT_SET"),
+        ("user add a/b --role lead", "Cannot add"),
+    ],
+)
+def test_bad_input_gets_one_message_and_exit_2(call, line, cause):
+    code, out, err = call(line)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+    assert not User.objects.exists()
+
+
+def test_user_add(call, monkeypatch):
+    monkeypatch.setenv("SECRET", "a password")
+    call("user add ann --role lead --dataset d --password-env SECRET")
+    ann = User.objects.get()
+    assert (ann.role, ann.check_password("a password"), ann.datasets.get().name) == (
+        "lead",
+        True,
+        "d",
+    )
+    assert "already has this name" in call("user add ANN --role admin")[2]
+    assert "/sign-in/invitation/" in call("user add bob --role annotator")[1]
+
+
+def test_agreement(call):
+    found = json.loads(call("agreement d --json")[1])
+    assert (found["claims"], found["labels"], found["disputed"]) == (4, 8, 4)
+    assert found["alpha"] == found["alpha_binary"] == pytest.approx(1 - 7 * 8 / 32)
+    assert "[/b], a1" in call("agreement d")[1]
+
+
+def test_the_models_and_the_migrations_agree(call):
+    assert "No changes" in call("makemigrations --check --dry-run")[1]

@@ -1,0 +1,55 @@
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy import stats
+
+from evalapp.comparison.alignment import Match, align
+from evalapp.comparison.gap import split
+from evalapp.comparison.statistics import Versus, versus
+
+S, U, C, N = "supported", "unsupported", "contradicted", "not_a_claim"
+shares = st.integers(0, 8).map(lambda eighths: eighths / 8)
+
+
+@given(st.lists(st.tuples(shares, shares), min_size=2, max_size=40))
+def test_correlations_equal_scipys(pairs):
+    scores, oracles = zip(*pairs, strict=True)
+    assume(len(set(scores)) > 1 and len(set(oracles)) > 1)
+    found = versus(pairs)
+    assert found.pearson == pytest.approx(stats.pearsonr(scores, oracles).statistic, abs=1e-9)
+    assert found.spearman == pytest.approx(stats.spearmanr(scores, oracles).statistic, abs=1e-9)
+
+
+def test_bias_keeps_its_sign_and_a_constant_has_no_correlation():
+    assert versus([(0.5, 1), (0.5, 0.25)]) == Versus(2, -0.125, 0.375, None, None)
+    assert versus([]) == Versus(0, None, None, None, None)
+
+
+def test_values_are_compared_at_nine_decimals():
+    assert versus([(0.9999999999, 1), (1, 1)]) == Versus(2, 0, 0, None, None)
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "unsupported_passes", "definition"),
+    [
+        ([S, S, U, C], True, 0.25),
+        ([S, S, U, C], False, 0),
+        ([U, N], True, 1),
+        ([S, "not_supported"], True, None),
+        ([S, "not_supported"], False, 0),
+        ([N], True, None),
+    ],
+)
+def test_the_definition_part(verdicts, unsupported_passes, definition):
+    assert split(verdicts, unsupported_passes).definition == definition
+
+
+@given(st.lists(st.sampled_from([S, U, C]), min_size=1))
+def test_deepevals_definition_adds_the_share_of_unsupported_claims(verdicts):
+    assert split(verdicts, True).definition == pytest.approx(verdicts.count(U) / len(verdicts))
+
+
+def test_claims_are_aligned_by_their_words():
+    ours = ["It is red.", "The limit is 20 requests a day.", "It is red."]
+    theirs = ["it is red", "It is red.", "The daily limit is 20 requests.", "Einstein won."]
+    assert align(ours, theirs) == [Match(0, True), Match(2, True), Match(1, False), None]

@@ -1,0 +1,233 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from evalapp.files import importing
+from evalapp.judging.models import Score
+from labeling.annotation.models import Label
+from labeling.datasets.models import Dataset, Row
+from labeling.errors import InputError
+from tests.cast import (
+    FOUR,
+    Person,
+    dataset_of,
+    import_bytes,
+    import_rows,
+    jsonl,
+    labelled,
+    ledger,
+    row,
+)
+
+pytestmark = pytest.mark.django_db
+CLEAN = {"question": "Q?", "contexts": ["b", "a"], "answer": "A.", "reference": "R."}
+LINE = json.dumps(CLEAN)
+
+
+def stored():
+    return list(Row.objects.values(*CLEAN))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "question contexts answer reference",
+        "user_input retrieved_contexts response reference",
+        "question contexts answer ground_truth",
+        "input retrieval_context actual_output expected_output",
+        "input retrievalContext actualOutput expectedOutput",
+        "QUESTION Retrieved-Contexts Answer Ground_Truth",
+        "query context answer reference",
+    ],
+)
+def test_each_frameworks_names_give_the_same_row(names):
+    assert import_rows([dict(zip(names.split(), CLEAN.values(), strict=True))]).warnings == []
+    assert stored() == [CLEAN]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LINE,
+        f"\ufeff{LINE}\r\n\r\n",
+        f"\n  {LINE}\r",
+        f'{LINE}\n{{"question": null, "answer": NaN}}\n{{}}',
+        json.dumps([CLEAN], indent=2),
+        json.dumps(CLEAN | {"contexts": '["b", "a"]', "tags": None, "claims": None, "name": None}),
+        json.dumps(
+            CLEAN | {"contexts": [{"text": "b"}, {"page_content": "a"}], "reference": ["R."]}
+        ),
+    ],
+)
+def test_a_file_as_people_save_it(text):
+    import_bytes(text.encode())
+    assert stored() == [CLEAN]
+
+
+def test_deepevals_joined_chunks_are_split_with_a_warning():
+    given = {"input": "Q?", "actual_output": "A.", "retrieval_context": "b|a", "context": ["Ideal"]}
+    warnings = import_rows([given]).warnings
+    assert Row.objects.get().contexts == ["b", "a"]
+    assert ["split at each `|`" in warnings[1], "`context` was left out" in warnings[0]] == [
+        True,
+        True,
+    ]
+
+
+def test_a_pipe_elsewhere_is_text():
+    import_rows([CLEAN | {"contexts": "Mon | Tue"}])
+    assert Row.objects.get().contexts == ["Mon | Tue"]
+
+
+def test_other_keys_become_scores_and_tags_and_numbers_become_text():
+    extra = {
+        "faithfulness": float("nan"),
+        "factual_correctness(mode=f1)": 0.5,
+        "turn": 2,
+        "meta": {"a": 1},
+    }
+    (warning,) = import_rows([CLEAN | extra | {"id": 7, "answer": 42}]).warnings
+    assert "`meta` was left out" in warning
+    assert list(Row.objects.values_list("key", "answer", "tags")) == [("7", "42", {"turn": "2"})]
+    scores = [
+        (one.pin.definition["metric"], one.returned, one.value) for one in Score.objects.all()
+    ]
+    assert scores == [("faithfulness", "nan", None), ("factual_correctness", "number", 0.5)]
+
+
+def test_a_mapping_settles_an_ambiguous_file():
+    ambiguous = [CLEAN | {"response": "The other."}]
+    with pytest.raises(InputError, match="`answer` and `response` could each be the answer"):
+        import_rows(ambiguous)
+    with pytest.raises(InputError, match="no row has `gold`"):
+        import_rows([CLEAN], mapping={"reference": "gold"})
+    import_rows(ambiguous, mapping={"answer": "response"})
+    assert Row.objects.get().answer == "The other."
+
+
+def claim(**label):
+    return {
+        "claims": [{"text": "x", "labels": [{"annotator": "a", "verdict": "supported"} | label]}]
+    }
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"question": "Q", ', "not valid JSON"),
+        ("[" * 100_000, "nested too deeply"),
+        ('"text"', "must be a JSON object"),
+        ({"answer": "A"}, "there is no question"),
+        ({"question": "Q", "reply": "A"}, "there is no answer.*The row has: question, reply"),
+        (CLEAN | {"question": " "}, "question: is empty"),
+        (CLEAN | {"answer": "a\0"}, "answer: holds the character U\\+0000"),
+        (CLEAN | {"answer": "\ud800"}, "answer: "),
+        (CLEAN | {"answer": "x" * 1_000_001}, "answer: .*at most 1000000"),
+        (CLEAN | {"contexts": [["a"]]}, r"contexts\[0\]"),
+        (CLEAN | {"contexts": "['a' 'b']"}, "a list written as text"),
+        (CLEAN | claim(verdict="fine"), r"claims\[0\]: 'fine' is not a verdict"),
+        (CLEAN | claim(annotator=""), r"claims\[0\].labels\[0\].annotator"),
+        (CLEAN | claim(step="rating", verdict="3"), "not asked here"),
+        (CLEAN | claim(evidence={"chunk": 0, "text": "z"}), "not a passage"),
+        (
+            CLEAN | {"human_scores": [{"annotator": "a", "metric": "m", "value": 4}]},
+            "less than or equal to 1",
+        ),
+        (CLEAN | {"faithfulness": 87}, "Scale scores"),
+    ],
+)
+def test_a_bad_line_is_named_and_nothing_is_stored(line, cause):
+    text = f"{LINE}\n\n{line if isinstance(line, str) else json.dumps(line)}\n"
+    with pytest.raises(InputError, match=f"rows.jsonl: line 3: .*{cause}"):
+        import_bytes(text.encode())
+    assert not Dataset.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "no rows"),
+        (LINE.encode("utf-16"), "not UTF-8"),
+        (b"question,answer\nQ,A", "one JSON object a line"),
+    ],
+)
+def test_a_file_of_another_kind_is_named(data, cause):
+    with pytest.raises(InputError, match=cause):
+        import_bytes(data)
+
+
+def test_rows_stay_hidden_until_the_import_ends(monkeypatch):
+    dataset = dataset_of(row())
+
+    def break_off(self, rows):
+        assert Row.objects.count() == 2
+        assert Row.objects.of(dataset).count() == 1
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(importing.ScoreIntake, "add", break_off)
+    with pytest.raises(KeyboardInterrupt):
+        import_rows([row("q2")])
+    assert Row.objects.count() == 1
+
+
+def test_importing_again_adds_nothing_and_repeats_within_a_file_are_kept():
+    rows = [CLEAN, CLEAN, labelled(faithfulness=0.5)]
+    first, second = import_rows(rows), import_rows(rows)
+    assert [(one.added, one.updated, one.unchanged) for one in (first, second)] == [
+        (3, 0, 0),
+        (0, 0, 3),
+    ]
+    assert "repeats an earlier row" in first.warnings[0]
+    assert (Label.objects.count(), Score.objects.count()) == (4, 1)
+
+
+def test_the_same_id_with_other_text_is_a_new_row():
+    import_rows([row()])
+    imported = import_rows([row(answer="Changed.")])
+    assert (imported.added, "already stored with other text" in imported.warnings[0]) == (1, True)
+
+
+def test_labels_and_a_reference_can_arrive_later():
+    dataset = dataset_of(row())
+    assert (
+        import_rows(
+            [
+                labelled(
+                    by={"a1": ["Supported", "SUPPORTED", "Not a claim", "unsupported"]},
+                    reference="R.",
+                )
+            ]
+        ).updated
+        == 1
+    )
+    found = ledger(dataset)
+    assert (found.state.oracles, found.row.reference) == ({"faithfulness": 2 / 3}, "R.")
+
+
+def test_labels_on_other_claims_than_the_fixed_ones_are_kept_aside():
+    dataset = dataset_of(labelled())
+    assert "only in the history" in import_rows([row(**claim())]).warnings[0]
+    assert (ledger(dataset).state.verdicts, Label.objects.count()) == (FOUR, 5)
+
+
+def test_the_first_file_does_not_undo_a_corrected_reference():
+    lead = Person("lead", dataset_of(row(reference="Wrong.")), "lead")
+    lead.post("rows/act/", action="reference", text="Right.", everything="on")
+    import_rows([row(reference="Wrong.")])
+    assert Row.objects.get().reference == "Right."
+
+
+def test_upload():
+    lead = Person("lead", dataset_of(row()), "lead")
+    Dataset.objects.create(name="theirs")
+
+    def upload(text, dataset):
+        file = SimpleUploadedFile("mine.jsonl", text.encode())
+        return lead.client.post("/import/", {"file": file, "dataset": dataset}, follow=True).text
+
+    assert "mine.jsonl: line 2: not valid JSON" in upload(f"{LINE}\n{{", "new")
+    assert "Another team" in upload(LINE, "theirs")
+    assert Row.objects.count() == 1
+    assert "2 added" in upload(jsonl([row("a"), row("b")]), "new")
+    assert lead.user.datasets.filter(name="new").exists()

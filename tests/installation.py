@@ -1,0 +1,74 @@
+"""The real program, in its own processes and with a home of its own."""
+
+import contextlib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+
+from tests.cast import jsonl
+
+PASSWORD = "correct horse battery"
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.1)
+    return found
+
+
+class Installation(contextlib.AbstractContextManager):
+    def __init__(self, folder):
+        self.folder, self.home, self.log = folder, folder / "home", folder / "log"
+        self.environment = os.environ | {"EVALAPP_HOME": str(self.home), "PASSWORD": PASSWORD}
+        self.processes = []
+
+    def start(self, *arguments):
+        with self.log.open("a") as log:
+            process = self._spawn(arguments, stderr=log)
+        return process
+
+    def _spawn(self, arguments, stderr):
+        process = subprocess.Popen(
+            [sys.executable, "-m", "evalapp", *map(str, arguments)],
+            cwd=self.folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            text=True,
+            start_new_session=True,
+        )
+        self.processes.append(process)
+        return process
+
+    def run(self, *arguments, code=0):
+        process = self._spawn(arguments, stderr=subprocess.PIPE)
+        out, err = process.communicate(timeout=240)
+        assert process.returncode == code, err
+        assert "Traceback" not in err
+        return subprocess.CompletedProcess(arguments, code, out, err)
+
+    def json(self, *arguments, code=0):
+        return json.loads(self.run(*arguments, "--json", code=code).stdout)
+
+    def write(self, rows, name="rows.jsonl"):
+        (self.folder / name).write_text(jsonl(rows))
+        return self.folder / name
+
+    def serve(self, command="serve"):
+        """The server's process, and the address that it printed."""
+        process = self.start(command, "--port", 0)
+        found = re.search(r"http://\S+", process.stdout.readline())
+        assert found, self.log.read_text()
+        return process, found[0]
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.communicate()

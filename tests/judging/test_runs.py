@@ -1,0 +1,173 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from evalapp.judging import jobs, runs, scoring
+from evalapp.judging.judges import add_judge
+from evalapp.judging.models import Job, Pin, Run, Score
+from evalapp.judging.pins import pin_for
+from evalapp.judging.worker import MAX_LAPSES, look_for_work, tick
+from labeling.datasets.models import Row
+from labeling.errors import InputError
+from tests.cast import Person, dataset_of, row
+from tests.judge import PROSE, completion
+
+RAGAS = "ragas.faithfulness"
+
+
+@pytest.fixture
+def dataset(db):
+    return dataset_of(row())
+
+
+def start(dataset, judge, **options):
+    return runs.start_run(dataset, Row.objects.of(dataset), judge, [RAGAS], **options)
+
+
+def expire():
+    Job.objects.filter(state="working").update(lease_until=timezone.now() - timedelta(seconds=1))
+
+
+def test_a_stored_score_is_reused_unless_the_run_is_fresh(dataset, score, endpoint):
+    score(dataset, RAGAS)
+    assert runs.progress(score(dataset, RAGAS)).reused == 1
+    assert (len(endpoint.requests), Score.objects.count()) == (2, 1)
+    score(dataset, RAGAS, fresh=True)
+    assert (len(endpoint.requests), Score.objects.count()) == (4, 2)
+
+
+def test_the_same_text_in_another_row_costs_nothing(db, score):
+    score(dataset_of(row("q1", question="Same?"), row("q2", question="Same?")), RAGAS)
+    assert list(Score.objects.values_list("value", "input_tokens")) == [(0.5, 200), (0.5, 0)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "afterwards"), [((completion(PROSE),), "invalid_json"), ((500, "Down"), "scored")]
+)
+def test_a_judges_failure_stands_and_a_providers_does_not(
+    dataset, score, endpoint, answer, afterwards
+):
+    working = endpoint.behave
+    endpoint.always(*answer)
+    score(dataset, RAGAS)
+    endpoint.behave = working
+    assert runs.progress(score(dataset, RAGAS)).outcomes == {afterwards: 1}
+
+
+def test_retry_asks_again_and_keeps_the_failure(dataset, score, endpoint):
+    working = endpoint.behave
+    endpoint.always(completion(PROSE))
+    score(dataset, RAGAS)
+    endpoint.behave = working
+    Person("lead", dataset, "lead").post(f"scores/{Score.objects.get().pk}/retry/")
+    look_for_work()
+    assert [one.outcome for one in Score.objects.all()] == ["invalid_json", "scored"]
+
+
+def test_a_job_whose_lease_ran_out_is_scored_exactly_once(dataset, judge):
+    start(dataset, judge)
+    stale = jobs.take()
+    expire()
+    tick("other", threads=0)
+    look_for_work()
+    with pytest.raises(jobs.LeaseLost):
+        scoring.score(stale, stale.pin)
+    assert (Score.objects.count(), Job.objects.get().attempt) == (1, 2)
+
+
+def test_a_renewed_lease_is_not_requeued(dataset, judge):
+    start(dataset, judge)
+    job = jobs.take()
+    expire()
+    jobs.renew([job])
+    jobs.requeue_expired()
+    assert jobs.take() is None
+
+
+def test_a_row_that_kills_every_worker_is_given_up(dataset, judge):
+    run = start(dataset, judge)
+    for _ in range(MAX_LAPSES):
+        jobs.take()
+        expire()
+        jobs.requeue_expired()
+    look_for_work()
+    assert runs.progress(run).outcomes == {"unknown": 1}
+    assert "workers died" in Score.objects.get().transcript.traceback
+
+
+def test_no_more_rows_are_in_flight_than_the_run_allows(db, judge):
+    start(dataset_of(row("q1"), row("q2"), row("q3")), judge, concurrency=2)
+    assert [jobs.take() is not None for _ in range(3)] == [True, True, False]
+
+
+def test_a_stopped_run_resumes(dataset, judge):
+    run, lead = start(dataset, judge), Person("lead", dataset, "lead")
+    lead.post(f"runs/{run.pk}/stop/")
+    look_for_work()
+    assert not Score.objects.exists()
+    lead.post(f"runs/{run.pk}/resume/")
+    look_for_work()
+    assert "Finished: 1 of 1" in lead.get(f"runs/{run.pk}/").text
+
+
+def test_a_missing_key_pauses_the_run_and_says_so(dataset, score, endpoint, monkeypatch):
+    keyed = add_judge(name="k", base_url=endpoint.url, model="m", timeout=5, api_key_env="MY_KEY")
+    run = score(dataset, RAGAS, judge=keyed)
+    assert (run.state, "MY_KEY" in run.reason, Score.objects.count()) == ("paused", True, 0)
+    monkeypatch.setenv("MY_KEY", "a key")
+    runs.resume(run)
+    look_for_work()
+    assert Run.objects.get().state == "finished"
+
+
+def test_a_worker_that_differs_from_the_pin_refuses(dataset, judge):
+    start(dataset, judge)
+    Pin.objects.update(definition=Pin.objects.get().definition | {"framework_version": "0.1"})
+    look_for_work()
+    assert "0.1 in the pin" in Run.objects.get().reason
+    assert not Score.objects.exists()
+
+
+def test_a_pin_is_its_definition_and_not_its_spelling(judge, endpoint):
+    plain = pin_for("deepeval.faithfulness", judge)
+    assert pin_for("DeepEval.faithfulness: penalize_ambiguous_claims = False", judge) == plain
+    assert plain.spec == "deepeval.faithfulness"
+    assert pin_for("deepeval.faithfulness:penalize_ambiguous_claims=true", judge) != plain
+    other = add_judge(name="other", base_url=endpoint.url, model="other", timeout=5)
+    assert pin_for("deepeval.faithfulness", other) != plain
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("ragas.goodness", "There is no metric"),
+        ("ragas.faithfulness:strict=true", "has no option 'strict'"),
+        ("deepeval.faithfulness:penalize_ambiguous_claims", "as penalize_ambiguous_claims=VALUE"),
+        ("deepeval.faithfulness:penalize_ambiguous_claims=maybe", "valid boolean"),
+    ],
+)
+def test_a_bad_spec_stores_nothing(dataset, judge, spec, message):
+    with pytest.raises(InputError, match=message):
+        runs.start_run(dataset, Row.objects.of(dataset), judge, [RAGAS, spec])
+    assert not (Run.objects.exists() or Pin.objects.exists())
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"name": "Local"}, "built-in"),
+        ({"name": "mock"}, "already exists"),
+        ({"base_url": "localhost:8000"}, "http://"),
+        ({"base_url": "http://localhost:port"}, "http://"),
+        ({"base_url": "http://me:secret@localhost/v1"}, "passwords"),
+        ({"api_key_env": "sk-proj-123"}, "name of a variable"),
+        ({"timeout": "nan"}, "timeout"),
+        ({"price_in": 1}, "both prices"),
+    ],
+)
+def test_a_bad_judge_is_refused(judge, fields, message):
+    with pytest.raises(InputError, match=message):
+        add_judge(
+            **{"name": "j", "base_url": "http://localhost", "model": "m", "timeout": 5} | fields
+        )

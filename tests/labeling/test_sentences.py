@@ -1,0 +1,66 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from labeling.text.sentences import draft_claims, is_fragment, sentence_spans
+
+
+@pytest.mark.parametrize(
+    ("answer", "claims"),
+    [
+        ("One is here. Two is there", ["One is here.", "Two is there"]),
+        ("北京是首都。它很大。", ["北京是首都。", "它很大。"]),
+        ("Он большой. Она мала.", ["Он большой.", "Она мала."]),
+        ("यह बड़ा है। वह छोटा है।", ["यह बड़ा है।", "वह छोटा है।"]),
+        ("هل هو كبير؟ نعم هو كبير.", ["هل هو كبير؟", "نعم هو كبير."]),
+        ("It has approx. 5 million. It grows.", ["It has approx. 5 million.", "It grows."]),
+        ("Ask Dr. Lee, e.g. by mail. It is free.", ["Ask Dr. Lee, e.g. by mail.", "It is free."]),
+        ("It costs 3.50 euros. Use v2.1 now.", ["It costs 3.50 euros.", "Use v2.1 now."]),
+        ("Am 3. Oktober ist frei. Dann nicht.", ["Am 3. Oktober ist frei.", "Dann nicht."]),
+        ("Es kam im 19. Jahrhundert auf.", ["Es kam im 19. Jahrhundert auf."]),
+        ("The limit is 12. Basis has less.", ["The limit is 12.", "Basis has less."]),
+        ("1. Open it\n2. Close it", ["Open it", "Close it"]),
+        ("## Plans\n- **Basis** is cheap\n* `Pluss` is not", ["Basis is cheap", "Pluss is not"]),
+        ("It is red [1]. It is big.[2][3] It is old.", ["It is red.", "It is big.", "It is old."]),
+        ("See [the docs](http://example.org/a) first.", ["See the docs first."]),
+        ("Run this.\n```python\nx = 1. \ny = 2\n```", ["Run this.", "x = 1. \ny = 2"]),
+        ("| Plan | Seats |\n|---|---|\n| Basis | 3 |", ["Basis | 3"]),
+        ("Use snake_case_names and 2 * 3 * 4.", ["Use snake_case_names and 2 * 3 * 4."]),
+        ("# Only a heading", ["Only a heading"]),
+        (" \n...", []),
+    ],
+)
+def test_claims_are_drafted_by_sentence(answer, claims):
+    assert [draft.text for draft in draft_claims(answer)] == claims
+
+
+def test_offsets_count_code_points():
+    assert [draft[1:] for draft in draft_claims("😀 Cafe\u0301 is open. It is new.")] == [
+        (0, 16),
+        (17, 27),
+    ]
+
+
+@pytest.mark.parametrize("claim", ["Phone support", "Yes.", "29 euros a month"])
+def test_a_fragment_is_recognised(claim):
+    assert is_fragment(claim)
+
+
+@pytest.mark.parametrize("claim", ["They are encrypted.", "它很大。", "The limit is twelve a day"])
+def test_a_statement_is_no_fragment(claim):
+    assert not is_fragment(claim)
+
+
+PIECES = ["Word", "a", "1", ". ", ".", "\n", "\r\n", " ", "。", "[1]", "- ", "# ", "|", "```", "😀"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join) | st.text(max_size=60))
+def test_sentences_keep_their_order_and_lose_no_text(text):
+    spans = sentence_spans(text)
+    assert all(one.end <= other.start for one, other in pairwise(spans))
+    assert "".join("".join(text[start:end] for start, end in spans).split()) == "".join(
+        text.split()
+    )
+    assert all(draft.text.strip() for draft in draft_claims(text))

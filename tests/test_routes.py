@@ -1,0 +1,155 @@
+"""Every route, tried by everyone. A new route fails here until it has an entry."""
+
+import json
+
+import pytest
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from evalapp.judging.drafting import save_prompt, start_drafting
+from evalapp.judging.models import Score
+from evalapp.judging.worker import look_for_work
+from labeling.annotation.models import Label
+from labeling.datasets.models import Dataset
+from tests.cast import FOUR, Person, configure, dataset_of, filled, labelled, ledger, row
+from tests.judge import completion
+
+ROUTES = {
+    "anyone": "healthz sign_in sign_in_link invitation_link",
+    "signed in": "home sign_out",
+    "member": "label label_back label_row submit draft skip flag my_labels guidelines",
+    "lead": """upload rows act row revise decide contradictions disputes agreement settings team
+        remove_member new_link runs run stop_run resume_run job score retry_score drafting compare
+        compare_nth compare_row label_first export download""",
+    "admin": "judges",
+}
+NEEDS = {name: who for who, names in ROUTES.items() for name in names.split()}
+SECRETS = ["0.8137", "0.81", "judges-reason", "bobs-note", "bob-the-other", "drafted-by"]
+
+
+def routes(patterns=None, arguments=()):
+    for one in get_resolver().url_patterns if patterns is None else patterns:
+        own = (*arguments, *one.pattern.converters)
+        yield from (
+            routes(one.url_patterns, own) if isinstance(one, URLResolver) else [(one.name, own)]
+        )
+
+
+@pytest.fixture
+def world(score, judge, endpoint):
+    """One row with a score, a judge's verdicts, a model's draft and another person's labels."""
+    external = [{"name": "x", "metric": "faithfulness", "value": 0.8137}]
+    dataset = dataset_of(row(external_scores=external), labels_per_row=2)
+    bob = Person("bob-the-other", dataset)
+    judge.name = "drafted-by"
+    judge.save()
+    prompt = save_prompt(dataset, "Draft.", "lead")
+    start_drafting(prompt, judge, with_verdicts=True, limit=None, by=bob.user)
+    look_for_work()
+    sheet = bob.sheet()
+    work = filled(sheet, support=FOUR) | {"note": "bobs-note"}
+    work["answer"][0]["labels"]["support"]["note"] = "bobs-note"
+    bob.send(sheet, "submit", work)
+    endpoint.behave = lambda _, reply, __: completion(
+        json.dumps(reply).replace("Said so.", "judges-reason")
+    )
+    run = score(dataset, "ragas.faithfulness")
+    values = {
+        "dataset_id": dataset.pk,
+        "row_id": sheet["row"],
+        "run_id": run.pk,
+        "job_id": run.jobs.get().pk,
+        "score_id": Score.objects.last().pk,
+        "user_id": bob.user.pk,
+        "place": 1,
+        "extension": "jsonl",
+        "secret": "wrong",
+    }
+    urls = {name: reverse(name, args=[values[one] for one in needs]) for name, needs in routes()}
+    urls["sign_out"] = urls.pop("sign_out")  # last
+    return dataset, urls
+
+
+def tries(client, url):
+    replies = [client.get(url, follow=False), client.post(url)]
+    return [reply for reply in replies if reply.status_code != 405]
+
+
+def test_every_route_has_an_entry():
+    assert sorted(name for name, _ in routes()) == sorted(NEEDS)
+
+
+def test_all_but_sign_in_and_healthz_need_a_sign_in(world):
+    for name, url in world[1].items():
+        sent_away = [
+            one.get("Location", "").startswith("/sign-in/?") for one in tries(Client(), url)
+        ]
+        assert set(sent_away) == {NEEDS[name] != "anyone"}, name
+    assert Client().post(world[1]["submit"], {}, "application/json").status_code == 401
+
+
+def test_an_annotator_finds_no_score_and_nobody_elses_label(world):
+    dataset, urls = world
+    ann = Person("ann", dataset)
+    sheet = ann.sheet()
+    assert all(
+        not (one["labels"] or one["hint"] or one["spared"]) for one in sheet["work"]["answer"]
+    )
+    seen = [ann.send(sheet, "draft", {"submits": 0})]
+    seen.append(ann.send(sheet, "submit", filled(sheet, support=["unsure"] * 4)))
+    for name, url in urls.items():
+        replies = tries(ann.client, url)
+        assert {one.status_code == 403 for one in replies} == {NEEDS[name] in ("lead", "admin")}, (
+            name
+        )
+        seen += replies
+    for reply in seen:
+        assert not [secret for secret in SECRETS if secret in reply.text]
+        assert '"verdict": "contradicted"' not in reply.text
+
+
+def test_a_lead_opens_every_page_and_finds_all_that_was_hidden(world):
+    dataset, urls = world
+    lead = Person("lead", dataset, "lead")
+    lead.sheet()
+    found = ""
+    for name, url in urls.items():
+        reply = lead.client.get(url, follow=True)
+        assert reply.status_code in ([403] if NEEDS[name] == "admin" else [200, 405]), name
+        found += reply.getvalue().decode()
+    assert [secret for secret in SECRETS if secret not in found] == []
+
+
+def test_another_teams_dataset_does_not_exist(world):
+    dataset, urls = world
+    other = Dataset.objects.create(name="other")
+    outsider = Person("outsider", other, "lead")
+    for name, url in urls.items():
+        if url.startswith("/d/"):
+            assert {one.status_code for one in tries(outsider.client, url)} == {404}, name
+        if (
+            url.startswith("/d/")
+            and any(map(str.isdigit, url.split("/", 3)[3]))
+            and name != "compare_nth"
+        ):
+            through_own = url.replace(f"/d/{dataset.pk}/", f"/d/{other.pk}/")
+            assert {one.status_code for one in tries(outsider.client, through_own)} == {404}, name
+
+
+def test_an_annotator_cannot_open_a_row_that_was_not_handed_to_them(db):
+    dataset = dataset_of(labelled())
+    assert Person("ann", dataset).get(f"label/{ledger(dataset).row.pk}/").status_code == 404
+
+
+@pytest.mark.parametrize("page", ["compare", "compare_row", "score", "download"])
+def test_a_label_made_after_seeing_scores_is_not_blind(world, page):
+    dataset, urls = world
+    lead, other = (
+        Person("lead", configure(dataset, labels_per_row=3), "lead"),
+        Person("o", dataset, "lead"),
+    )
+    lead.client.get(urls[page]).getvalue()
+    lead.label()
+    other.label()
+    assert set(Label.objects.filter(user=lead.user).values_list("blind", flat=True)) == {False}
+    assert set(Label.objects.filter(user=other.user).values_list("blind", flat=True)) == {True}
