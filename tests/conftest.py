@@ -67,5 +67,5 @@ def local_model():
 
     try:
         nli.download()
-    except Exception as error:
+    except OSError as error:
         pytest.skip(f"The local judge's model cannot be had: {type(error).__name__}")

@@ -115,7 +115,8 @@ def test_a_lead_opens_every_page_and_finds_all_that_was_hidden(world):
     found = ""
     for name, url in urls.items():
         reply = lead.client.get(url, follow=True)
-        assert reply.status_code in ([403] if NEEDS[name] == "admin" else [200, 405]), name
+        expected = {"judges": [403], "invitation_link": [410]}.get(name, [200, 405])
+        assert reply.status_code in expected, name
         found += reply.getvalue().decode()
     assert [secret for secret in SECRETS if secret not in found] == []
 

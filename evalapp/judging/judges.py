@@ -57,6 +57,7 @@ class JudgeForm(forms.ModelForm[Judge]):
         return name
 
     def clean(self) -> None:
+        super().clean()
         prices = [self.cleaned_data.get(price) for price in ("price_in", "price_out")]
         if prices.count(None) == 1 and not self.errors:
             self.add_error("price_out", "Give both prices or neither.")

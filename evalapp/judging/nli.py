@@ -88,7 +88,7 @@ def _model() -> Any:
 
 def download() -> str:
     """The model's folder. Once its files are in the cache, no host is asked."""
-    from huggingface_hub import hf_hubdownload
+    from huggingface_hub import hf_hub_download
 
     files = (
         "config.json",
@@ -97,5 +97,5 @@ def download() -> str:
         "special_tokens_map.json",
         "model.safetensors",
     )
-    paths = [hf_hubdownload(MODEL, name, revision=REVISION) for name in files]
+    paths = [hf_hub_download(MODEL, name, revision=REVISION) for name in files]
     return str(Path(paths[0]).parent)

@@ -83,14 +83,16 @@ def set_claims(
     found = match(ledger, part, wordings)
     if found == before:
         return before
+    claims = [new_claim(ledger, part, wording, place) for place, wording in enumerate(wordings)]
     for claim in before:
         claim.position = None
-    claims = []
-    for position, (wording, stored) in enumerate(zip(wordings, found, strict=True)):
-        claims.append(stored or new_claim(ledger, part, wording, position))
-        claims[-1].position = position
+    for place, stored in enumerate(found):
+        if stored:
+            if stored not in before:  # the reference that it stood in may have changed since
+                stored.start, stored.end = claims[place].start, claims[place].end
+            stored.position, claims[place] = place, stored
     if moved := {*before, *filter(None, found)}:
-        Claim.objects.bulk_update(moved, ["position"])
+        Claim.objects.bulk_update(moved, ["position", "start", "end"])
     ledger.claims += Claim.objects.bulk_create(claim for claim in claims if claim.pk is None)
     ledger.state.claim_version += 1
     ClaimSet.objects.create(

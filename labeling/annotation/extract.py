@@ -83,9 +83,10 @@ def _claim(ledger: Ledger, claim: Claim, labels: list[Label]) -> Json:
         "verdict": ledger.tally(item).verdict,
         "more_labels": [_label(label) for label in labels if label.pk not in present],
     }
+    is_located = claim.position is not None and claim.start is not None
     return {
         "text": claim.text,
-        **({} if claim.start is None else {"start": claim.start, "end": claim.end}),
+        **({"start": claim.start, "end": claim.end} if is_located else {}),
         "labels": [_label(label) for label in labels if label.pk in present],
         **_filled(more),
     }

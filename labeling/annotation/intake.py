@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.utils import timezone
 
 from labeling.annotation import claims
-from labeling.annotation.leading import replace_reference, save_and_reopen
+from labeling.annotation.leading import accept_imported, replace_reference, save_and_reopen
 from labeling.annotation.ledger import Ledger, item_of, load
 from labeling.annotation.models import (
     Claim,
@@ -52,7 +52,7 @@ class Intake:
                 for e in record.events
             ]
             if not record.labelling:
-                self._count_as_labelled(ledger, record)
+                self._count_as_labelled(ledger)
             ledger.settle()
         ClaimSet.objects.bulk_create(claim_sets)
         Event.objects.bulk_create(events)
@@ -84,17 +84,15 @@ class Intake:
             state.is_check, state.flag, state.exclusion = given.check, given.flag, given.exclusion
         return state
 
-    def _count_as_labelled(self, ledger: Ledger, record: LabelledRow) -> None:
+    def _count_as_labelled(self, ledger: Ledger) -> None:
         state = ledger.state
-        counted = [label for label in ledger.history if ledger.counts(label)]
-        if counted:
-            state.required = 1
-        for part in Part:
-            own = {claim.pk for claim in ledger.current_claims(part)}
-            if any(label.claim_id in own for label in counted):
-                claims.fix(ledger, part)
-        if (counted or record.human_scores) and state.sampling == Sampling.UNREACHED:
-            state.sampling = Sampling.PICKED if self.picked else Sampling.IN_TURN
+        if (
+            self.picked
+            and state.sampling == Sampling.UNREACHED
+            and (ledger.history or ledger.ratings)
+        ):
+            state.sampling = Sampling.PICKED
+        accept_imported(ledger)
 
     def _merge(self, ledger: Ledger, record: LabelledRow) -> bool:
         row, claim_version = ledger.row, ledger.state.claim_version
@@ -111,7 +109,7 @@ class Intake:
         ratings = [one for key, one in given.items() if known.get(key) != one.value]
         ledger.ratings += Rating.objects.bulk_create(ratings)
         if (labels or ratings) and not was_labelled:
-            self._count_as_labelled(ledger, record)
+            self._count_as_labelled(ledger)
         return bool(changed or labels or ratings or ledger.state.claim_version != claim_version)
 
     def _merge_claims(

@@ -10,7 +10,7 @@ from labeling.annotation.carrying import carry_over
 from labeling.annotation.evidence import Evidence, evidence_for
 from labeling.annotation.exposure import is_blind
 from labeling.annotation.ledger import Item, Ledger, in_batches, load, load_one
-from labeling.annotation.models import Event, Label, RowState, Stage, Turn
+from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Stage, Turn
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Step, Verdict
@@ -151,8 +151,26 @@ def drop_checks(dataset: Dataset, row_ids: Iterable[int]) -> None:
 
 def apply_settings(dataset: Dataset) -> None:
     """Work out every row again, after a change in what is asked or in what counts."""
-    for _ in _edit(dataset, RowState.objects.filter(dataset=dataset).values_list("pk", flat=True)):
-        pass
+    row_ids = RowState.objects.filter(dataset=dataset).values_list("pk", flat=True)
+    for ledger in _edit(dataset, row_ids):
+        if not ledger.state.fixed_parts:  # a model's imported labels may have begun to count
+            accept_imported(ledger)
+
+
+def accept_imported(ledger: Ledger) -> None:
+    """Imported labels fix their claims, need no second label, and are taken for a sample."""
+    state = ledger.state
+    counted = [
+        one for one in ledger.history if one.origin == Origin.IMPORTED and ledger.counts(one)
+    ]
+    if counted:
+        state.required = 1
+    for part in Part:
+        own = {claim.pk for claim in ledger.current_claims(part)}
+        if any(label.claim_id in own for label in counted):
+            claims.fix(ledger, part)
+    if (counted or ledger.ratings) and state.sampling == Sampling.UNREACHED:
+        state.sampling = Sampling.IN_TURN
 
 
 def _edit(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:

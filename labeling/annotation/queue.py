@@ -58,7 +58,10 @@ def holds_lease(turn: Turn) -> bool:
 
 
 def _holding() -> QuerySet[Turn]:
-    live = Q(lease_until__gt=timezone.now()) | Q(assigned=True)
+    membership = Dataset.members.through.objects.filter(
+        dataset=OuterRef("dataset"), user=OuterRef("user")
+    )
+    live = Q(lease_until__gt=timezone.now()) | Q(Exists(membership), assigned=True)
     return Turn.objects.filter(live, state=Turn.State.OPEN)
 
 

@@ -12,6 +12,11 @@ const start = JSON.parse(byId("start").textContent);
 let { progress } = start;
 let row, saver, isBusy, lastSaved;
 
+function setBusy(value) {
+  isBusy = value;
+  document.querySelector("main").ariaBusy = String(value);
+}
+
 function open(sheet) {
   byId("sheet").hidden = !sheet;
   byId("finished").hidden = Boolean(sheet);
@@ -86,7 +91,7 @@ function onFailure({ message, status }, action = "draft") {
 }
 
 async function leave(action, body) {
-  isBusy = true;
+  setBusy(true);
   try {
     const { sheet } = await saver.post(action, body);
     if (!row.sheet.submitted) {
@@ -101,7 +106,7 @@ async function leave(action, body) {
     if (!(error instanceof NotSaved)) throw error;
     onFailure(error, action);
   } finally {
-    isBusy = false;
+    setBusy(false);
   }
 }
 

@@ -1,0 +1,126 @@
+"""Submit-and-next over HTTP, beside Label Studio, and on ten times the rows.
+
+    python benchmarks/labelling.py --peer FOLDER --venv FOLDER
+
+--peer holds label_studio.py, which drives Label Studio, and make_rows.py, which makes the rows
+for both. Label Studio is installed in --venv if it is not there.
+"""
+
+import argparse
+import json
+import re
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from posixpath import dirname, normpath
+
+from harness import Browser, installation
+
+ROUNDS = 200
+VERDICTS = ("supported", "unsupported", "contradicted", "supported")
+
+
+class Annotator:
+    def __init__(self, port):
+        self.browser = Browser(port, "annotator")
+        self.page = self.browser.request("/d/1/label/")
+        self.sheet = json.loads(re.search(r'id="start"[^>]*>(.*?)</script>', self.page)[1])["sheet"]
+        self.done = set()
+
+    def submit_and_next(self, keep_alive):
+        work = self.sheet["work"]
+        for chunk, (claim, verdict) in enumerate(zip(work["answer"], VERDICTS, strict=True)):
+            start, end = self.sheet["chunks"][chunk]["sentences"][0]
+            evidence = {"chunk": chunk, "start": start, "end": end, "origin": "suggested"}
+            claim["labels"]["support"] = {"verdict": verdict, "evidence": evidence}
+        self.done.add(self.sheet["row"])
+        if not keep_alive:
+            self.browser.close()
+        began = time.perf_counter()
+        reply = self.browser.request(self.sheet["url"] + "submit/", json.dumps(work))
+        self.sheet = json.loads(reply)["sheet"]
+        seconds = time.perf_counter() - began
+        assert self.sheet["row"] not in self.done
+        return seconds
+
+    def javascript_bytes(self):
+        sizes, wanted = {}, re.findall(r'<script[^>]* src="([^"]+)"', self.page)
+        while wanted:
+            source = self.browser.request(path := wanted.pop())
+            sizes[path] = len(source.encode())
+            imported = re.findall(r'^import .* from "(.+)";', source, re.MULTILINE)
+            wanted += {normpath(f"{dirname(path)}/{name}") for name in imported} - set(sizes)
+        return sum(sizes.values())
+
+
+def measure_evalapp(make_row, sizes):
+    """Median milliseconds by size and kind of connection. The sizes take turns, row by row."""
+    with ExitStack() as stack:
+        installed = {size: stack.enter_context(installation()) for size in sizes}
+        for size, one in installed.items():
+            one.load("bench", map(make_row, range(1, size + 1)))
+            account = ["--role", "annotator", "--dataset", "bench", "--password-env", "PASSWORD"]
+            one.run("user", "add", "annotator", *account)
+        ports = {size: stack.enter_context(one.serving()) for size, one in installed.items()}
+        time.sleep(5)  # for the workers to start
+        people = {size: Annotator(port) for size, port in ports.items()}
+        medians = {}
+        for keep_alive in (True, False):
+            rounds = [[one.submit_and_next(keep_alive) for one in people.values()] for _ in range(ROUNDS)]
+            for size, seconds in zip(sizes, zip(*rounds, strict=True), strict=True):
+                medians[size, keep_alive] = 1000 * statistics.median(seconds)
+        return medians, people[sizes[0]].javascript_bytes()
+
+
+def measure_label_studio(peer, venv, rows):
+    class FreshClient(peer.Client):
+        def request(self, *args, **kwargs):
+            self.close()
+            return super().request(*args, **kwargs)
+
+    peer.ensure_venv(venv)
+    medians = {}
+    with tempfile.TemporaryDirectory() as folder:
+        server = peer.Server(venv, Path(folder))
+        try:
+            server.start()
+            client, fresh = peer.Client(server.port), FreshClient(server.port)
+            client.log_in(server.password)
+            fresh.cookies = client.cookies
+            settings = {"title": "Claims", "label_config": peer.label_config()}
+            project = client.post("/api/projects/", settings)["id"]
+            peer.measure_import(client, project, rows)
+            for keep_alive, one in ((True, client), (False, fresh)):
+                medians[keep_alive] = peer.measure_rounds(server, one, project, ROUNDS)["round_median_ms"]
+            return medians, peer.measure_javascript(fresh, project)["js_bytes"]
+        finally:
+            server.stop()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer", type=Path, required=True)
+    parser.add_argument("--venv", type=Path, required=True)
+    parser.add_argument("--rows", type=int, default=10_000)
+    options = parser.parse_args()
+    sys.path.insert(0, str(options.peer))
+    import label_studio
+    from make_rows import make_row
+
+    small, large = options.rows, 10 * options.rows
+    theirs, their_script = measure_label_studio(label_studio, options.venv.absolute(), small)
+    ours, our_script = measure_evalapp(make_row, (small, large))
+    for keep_alive, name in ((True, "keep-alive"), (False, "fresh connections")):
+        base, more = ours[small, keep_alive], ours[large, keep_alive]
+        print(f"With {name}, the median of {ROUNDS} rounds:")
+        print(f"  Label Studio, {small:,} rows: {theirs[keep_alive]:.1f} ms")
+        print(f"  evalapp, {small:,} rows: {base:.1f} ms, {theirs[keep_alive] / base:.1f} times as fast")
+        print(f"  evalapp, {large:,} rows: {more:.1f} ms, {more / base:.2f} times as long")
+    print(f"JavaScript: {our_script:,} bytes, and Label Studio {their_script:,}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import Error, expect, sync_playwright
+
+from tests.installation import PASSWORD
+
+expect.set_options(timeout=20_000)
+
+
+# Not for the session: Playwright's event loop would get in the way of the other tests.
+@pytest.fixture(scope="package")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    with sync_playwright() as playwright:
+        try:
+            chromium = playwright.chromium.launch(executable_path=path)
+        except Error:
+            pytest.skip("No Chromium: install it, or run `playwright install chromium`.")
+        yield chromium
+
+
+class Site:
+    """A real server and worker, and people who visit them."""
+
+    def __init__(self, install, browser):
+        self.install, self.browser = install, browser
+        self.contexts, self.faults = [], []
+
+    def start(self, rows=(), command="serve"):
+        if rows:
+            self.install.run("import", self.install.write(rows), "--dataset", "support")
+        _, self.link = self.install.serve(command)
+        self.url = "/".join(self.link.split("/")[:3])
+        self.has_dataset = bool(rows)
+
+    def page(self, **options):
+        options = {"viewport": {"width": 1280, "height": 800}} | options
+        self.contexts.append(context := self.browser.new_context(base_url=self.url, **options))
+        context.on("weberror", lambda error: self.faults.append(error.error))
+        context.on("console", self._note_blocked)
+        context.on("request", self._note_foreign)
+        return context.new_page()
+
+    def _note_blocked(self, message):
+        if "Content Security Policy" in message.text:
+            self.faults.append(message.text)
+
+    def _note_foreign(self, request):
+        if not request.url.startswith(self.url):
+            self.faults.append(request.url)
+
+    def person(self, name, role="annotator", at="/d/1/label/", **options):
+        member = ["--dataset", "support"] * self.has_dataset
+        self.install.run("user", "add", name, "--role", role, "--password-env", "PASSWORD", *member)
+        page = self.page(**options)
+        page.goto(at)
+        sign_in(page, name)
+        return page
+
+
+@pytest.fixture
+def site(install, browser):
+    yield (site := Site(install, browser))
+    for context in site.contexts:
+        context.close()
+    assert site.faults == []
+    assert "Traceback" not in install.log.read_text()
+
+
+def sign_in(page, name):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill(PASSWORD)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
+def keys(page, presses):
+    for key in presses.split():
+        page.keyboard.press(key)
+
+
+def submit(page, presses=""):
+    with page.expect_response("**/submit/*") as reply:
+        keys(page, f"{presses} Enter")
+    assert reply.value.ok
+    expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
+
+
+def answer(page, text):
+    """Fills the dialog that a key has opened."""
+    page.locator("#asked").fill(text)
+    keys(page, "Enter")
+
+
+def select(page, selector, text):
+    """Drags the mouse over a piece of an element's text."""
+    start, end = page.locator(selector).evaluate(
+        """(element, text) => {
+            const nodes = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+            while (!nodes.nextNode().data.includes(text));
+            const range = new Range(), at = nodes.currentNode.data.indexOf(text);
+            range.setStart(nodes.currentNode, at);
+            range.setEnd(nodes.currentNode, at + text.length);
+            const boxes = [...range.getClientRects()];
+            const middle = (box) => box.top + box.height / 2;
+            return [[boxes[0].left + 1, middle(boxes[0])], [boxes.at(-1).right - 1, middle(boxes.at(-1))]];
+        }""",
+        text,
+    )
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=3)
+    page.mouse.up()
+
+
+def assert_accessible(page):
+    found = Axe().run(page).response["violations"]
+    serious = [one for one in found if one["impact"] in ("serious", "critical")]
+    assert [(page.url, one["id"], one["nodes"][0]["html"]) for one in serious] == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url

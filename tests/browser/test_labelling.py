@@ -1,0 +1,224 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.browser.conftest import answer, assert_accessible, keys, select, sign_in, submit
+from tests.cast import CLAIMS, row
+
+
+def claims(page):
+    return page.locator("#items .item > span.text")
+
+
+def verdicts(page):
+    return page.locator("#items .item > .tag")
+
+
+def exported(site):
+    site.install.run("export", "support", "--format", "jsonl", "--out", "out.jsonl")
+    return [
+        json.loads(line) for line in (site.install.folder / "out.jsonl").read_text().splitlines()
+    ]
+
+
+def configure(lead, **fields):
+    lead.goto("/d/1/settings/")
+    for label, value in fields.items():
+        field = lead.get_by_label(label.replace("_", " "))
+        field.check() if value is True else field.fill(value)
+    lead.get_by_role("button", name="Save").click()
+
+
+def test_a_day_by_keyboard_with_two_annotators_a_dispute_and_a_revision(site):
+    site.start([row("q1"), row("q2")])
+    lead = site.person("lead", "lead", at="/")
+    configure(lead, Labels_a_row_needs="2", Guidelines="Be strict.")
+    ann, bob = site.person("ann"), site.person("bob")
+    first, second = (page.locator("#question").inner_text() for page in (ann, bob))
+    assert first != second
+
+    keys(ann, "1 1 g")
+    expect(ann.get_by_text("Be strict.")).to_be_visible()
+    ann.reload()
+    expect(verdicts(ann)).to_have_text(["✓ Supported"] * 2)
+    keys(ann, "Enter")
+    expect(ann.locator("#refusal")).to_have_text("This one still needs a verdict.")
+    submit(bob, "1 1 2 3")
+    submit(ann, "2 3")
+    expect(ann.locator("#question")).to_have_text(second)
+    keys(ann, "e")
+    expect(ann.locator("#refusal")).to_contain_text("These claims are fixed")
+    submit(ann, "1 1 2 3")
+    bob.reload()
+    expect(verdicts(bob)).to_have_count(0)
+    submit(bob, "1 2 2 3")
+
+    lead.goto("/d/1/disputes/")
+    expect(lead.locator("main")).to_contain_text(CLAIMS[1])
+    assert_accessible(lead)
+    keys(lead, "1")
+    lead.keyboard.type("Chunk 3 says so, in 1 line")
+    keys(lead, "Enter")
+    expect(lead.get_by_text("Nothing is disputed")).to_be_visible()
+    lead.goto("/d/1/agreement/")
+    expect(lead.get_by_text("16 labels")).to_be_visible()
+    assert_accessible(lead)
+
+    lead.goto("/d/1/rows/")
+    lead.get_by_role("link", name=first).click()
+    lead.get_by_label("One claim a line").fill("\n".join([*CLAIMS, "Invoices are sent monthly."]))
+    lead.get_by_role("button", name="Save as a new version").click()
+    for page in (ann, bob):
+        page.reload()
+        expect(verdicts(page)).to_have_count(4)
+        submit(page, "1")
+    keys(ann, "b")
+    expect(ann.locator("#question")).to_have_text(second)
+    submit(ann, "ArrowDown ArrowDown 5")
+    oracles = {one["question"]: one["oracles"]["faithfulness"] for one in exported(site)}
+    assert oracles == {first: 3 / 5, second: 2 / 4}
+
+
+def test_claims_are_shaped_from_the_keyboard(site):
+    site.start(
+        [row(answer="😀 Basis is cheap and Pluss is dear. Phone support\n\nHello. Bye. It is new.")]
+    )
+    ann = site.person("ann")
+    keys(ann, "s Enter ArrowDown ArrowDown")
+    expect(ann.locator("#items .on")).to_contain_text("Read it as the answer to “What is the limit")
+    keys(ann, "e Control+a")
+    ann.keyboard.type("Basis has 1 phone line.")
+    keys(ann, "Enter ArrowDown m d u d a")
+    answer(ann, "Typed in.")
+    select(ann, "#answer", "Pluss is dear")
+    keys(ann, "a")
+    shaped = ["😀 Basis is cheap", "and Pluss is dear.", "Basis has 1 phone line.", "It is new."]
+    shaped += ["Typed in.", "Pluss is dear"]
+    expect(claims(ann)).to_have_text(shaped)
+    expect(ann.locator("#answer mark")).to_have_text("Pluss is dear")
+    expect(verdicts(ann)).to_have_count(0)
+    keys(ann, "n")
+    answer(ann, "Unclear")
+    keys(ann, "r")
+    answer(ann, "An odd row")
+    submit(ann, "2 2 2 2 2 2")
+    (found,) = exported(site)
+    assert [claim["text"] for claim in found["claims"]] == shaped
+    assert [(claim["start"], claim["end"]) for claim in found["claims"][:2]] == [(0, 16), (17, 35)]
+    assert found["claims"][5]["labels"][0]["note"] == "Unclear"
+    assert found["events"][0]["text"] == "An odd row"
+
+
+def test_all_by_mouse_with_evidence_among_emoji_and_combining_marks(site):
+    chunk = "👩‍👩‍👧 Fine.\r\n😀 The cafe\u0301 🚪 is shut today."
+    site.start([row(contexts=[chunk], answer="Zebras fly. The café is open.")])
+    ann = site.person("ann")
+    ann.get_by_role("button", name="Contradicted").click()
+    expect(ann.locator("#refusal")).to_contain_text("Contradicted needs evidence")
+    select(ann, "[data-chunk='0']", "cafe\u0301 🚪")
+    ann.get_by_role("button", name="3 Contradicted").click()
+    ann.get_by_role("button", name="3 Contradicted").click()
+    ann.get_by_role("button", name="Submit and next").click()
+    expect(ann.get_by_text("No row is waiting")).to_be_visible()
+    selected, suggested = (claim["labels"][0]["evidence"] for claim in exported(site)[0]["claims"])
+    assert selected == {
+        "chunk": 0,
+        "start": 19,
+        "end": 26,
+        "text": "cafe\u0301 🚪",
+        "origin": "selected",
+    }
+    assert (suggested["origin"], suggested["text"][-14:]) == ("suggested", "is shut today.")
+
+
+def test_keys_work_on_other_layouts(site):
+    site.start([row()])
+    ann = site.person("ann")
+    devtools = ann.context.new_cdp_session(ann)
+
+    def press(key, code, modifiers=0):
+        event = {"type": "keyDown", "key": key, "code": code, "modifiers": modifiers}
+        devtools.send("Input.dispatchKeyEvent", event)
+
+    press("&", "Digit1")  # French
+    press("é", "Digit2")
+    expect(verdicts(ann)).to_have_text(["✓ Supported", "– Unsupported"])
+    press("г", "KeyU")  # Russian
+    press("1", "Digit1", modifiers=2)  # Ctrl-1 is the browser's
+    expect(verdicts(ann)).to_have_text(["✓ Supported"])
+    expect(ann.locator("#chunks mark")).to_have_text(CLAIMS[1])
+    press("]", "Digit9", modifiers=3)  # German, with AltGr
+    expect(ann.locator("#chunks mark")).to_have_text("Phone support comes with Pluss.")
+
+
+def test_no_work_is_lost_or_doubled(site):
+    site.start([row()])
+    ann = site.person("ann")
+    keys(ann, "1")
+    expect(ann.locator("#status")).to_have_text("0 of 1 · saved")
+    elsewhere = site.page(storage_state={"cookies": ann.context.cookies()})
+    elsewhere.goto("/d/1/label/")
+    expect(verdicts(elsewhere)).to_have_count(1)
+    elsewhere.close()
+
+    tab = ann.context.new_page()
+    tab.goto("/d/1/label/")
+    keys(tab, "1")
+    expect(verdicts(ann)).to_have_count(2)
+    tab.close()
+
+    ann.context.set_offline(True)
+    keys(ann, "2")
+    expect(ann.locator("#status")).to_contain_text("not saved")
+    expect(ann.locator("#warning")).to_contain_text("The server cannot be reached")
+    ann.context.set_offline(False)
+    expect(ann.locator("#status")).to_have_text("0 of 1 · saved")
+
+    ann.context.clear_cookies(name="evalapp_session")
+    keys(ann, "3 Enter")
+    ann.get_by_role("link", name="Sign in again").click()
+    sign_in(ann, "ann")
+    expect(verdicts(ann)).to_have_count(4)
+
+    # The server stores the submit, and its reply is lost.
+    ann.route("**/submit/*", lambda route: (route.fetch(), route.abort()), times=1)
+    keys(ann, "Enter")
+    expect(ann.locator("#warning")).to_be_visible()
+    submit(ann, "Enter")
+    (found,) = exported(site)
+    assert [len(claim["labels"]) for claim in found["claims"]] == [1] * 4
+    assert not any("more_labels" in claim for claim in found["claims"])
+    assert found["oracles"]["faithfulness"] == 0.5
+
+
+def test_the_reference_comes_into_view_only_in_its_own_steps(site):
+    site.start([row(reference="Twelve a day is the cap.")])
+    lead = site.person("lead", "lead", at="/")
+    configure(lead, Is_each_chunk_relevant=True, support_each_claim_of_the_reference=True)
+    ann = site.person("ann")
+    for presses in ("1 1 2 3", "2 1 1"):
+        assert "is the cap" not in ann.locator("main").inner_text()
+        keys(ann, presses)
+    expect(ann.locator("#reference")).to_have_text("Twelve a day is the cap.")
+    expect(ann.locator("#answer")).to_be_hidden()
+    assert_accessible(ann)
+    submit(ann, "1")
+    oracles = exported(site)[0]["oracles"]
+    assert (oracles["context_precision"], oracles["context_recall"]) == ((1 / 2 + 2 / 3) / 2, 1)
+
+
+def test_forty_claims_and_twenty_long_chunks_stay_in_view(site):
+    facts = [f"Depot number{n} stores grain{n} in winter." for n in range(40)]
+    filler = "Nothing of note was written down about the weather that year. " * 20
+    chunks = [f"{filler}{facts[n]} {filler}{facts[39 - n]}" for n in range(20)]
+    site.start([row(answer=" ".join(facts), contexts=chunks)])
+    ann = site.person("ann", viewport={"width": 1024, "height": 700})
+    for fact in facts:
+        expect(ann.locator("#chunks mark")).to_have_text(fact)
+        for shown in ("#items .on", "#answer mark", "#chunks mark", "#submit"):
+            expect(ann.locator(shown)).to_be_in_viewport(ratio=0.9)
+        keys(ann, "1")
+    assert_accessible(ann)
+    scripts = "performance.getEntries().filter((one) => one.name.endsWith('.js'))"
+    assert 0 < sum(ann.evaluate(f"{scripts}.map((one) => one.decodedBodySize)")) < 100_000
+    submit(ann)

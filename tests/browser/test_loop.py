@@ -1,0 +1,97 @@
+import openpyxl
+from playwright.sync_api import expect
+
+from tests.browser.conftest import assert_accessible, submit
+from tests.cast import CLAIMS, row
+from tests.judge import PROSE
+
+MARKUP = '<img src=x onerror="throw 1"><b id="injected">'
+
+
+def add_judge(page, name, endpoint):
+    page.goto("/judges/")
+    page.get_by_label("Name", exact=True).fill(name)
+    page.get_by_label("Base URL").fill(endpoint.url)
+    page.get_by_label("Model").fill(name)
+    page.get_by_role("button", name="Add the judge").click()
+
+
+def run(page, judge, scores):
+    page.goto("/d/1/runs/")
+    for box in page.locator("[name=metric]").all()[:scores]:
+        box.check()
+    page.get_by_label("Judge", exact=True).select_option(judge)
+    page.get_by_role("button", name="Start the run").click()
+    expect(page.get_by_text(f"Finished: {scores} of {scores}")).to_be_visible(timeout=120_000)
+    page.get_by_role("link", name="Compare with the oracle").click()
+
+
+def test_import_label_score_compare_and_export(site, endpoint):
+    site.start()
+    page = site.person("admin", "admin", at="/")
+    page.get_by_role("link", name="Import a file").first.click()
+    given = row(question=f"What is the limit? {MARKUP}", tags={MARKUP: MARKUP})
+    page.get_by_label("File", exact=True).set_input_files(site.install.write([given]))
+    page.get_by_label("Dataset").fill(f"bot {MARKUP}")
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("1 added")).to_be_visible()
+
+    page.get_by_role("link", name="Label", exact=True).click()
+    expect(page.locator("#items .item > .text")).to_have_text(CLAIMS)
+    expect(page.locator("#question")).to_contain_text(MARKUP)
+    submit(page, "1 1 2 3")
+    expect(page.get_by_text("No row is waiting for you")).to_be_visible()
+
+    add_judge(page, "mock", endpoint)
+    run(page, "mock", 4)
+    means = page.locator("#pins tbody td:nth-child(3)")
+    expect(means).to_have_text(["0.50", "0.50", "0.50", "0.75", "0.50"])
+    expect(page.locator("#rows")).to_contain_text("Definition: 1 unsupported claim passes")
+
+    add_judge(page, "prose", endpoint)
+    run(page, "prose", 3)
+    expect(page.get_by_text("no mean", exact=True)).to_have_count(3)
+    page.get_by_role("link", name="1 NaN: invalid JSON").click()
+    page.locator("#rows").get_by_role("link", name="What is the limit?").click()
+    expect(page.locator("#claims")).to_contain_text("“The project limit is 12 requests a day.”")
+    expect(page.locator("#claims tr.differs")).to_contain_text("counted as a pass")
+    why = page.locator("section", has_text="why NaN")
+    expect(why).to_contain_text(PROSE)
+    assert page.locator("#injected").count() == 0
+    why.get_by_role("link", name="All requests and replies (4)").click()
+    expect(page.get_by_text("Request 4 of 4: claims")).to_be_visible()
+    assert page.locator("#injected").count() == 0
+
+    page.get_by_role("link", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download .xlsx").click()
+    download.value.save_as(path := site.install.folder / download.value.suggested_filename)
+    values = [line[5] for line in openpyxl.load_workbook(path)["Scores"].values]
+    assert values == ["value", 0.5, 0.5, 0.75, 0.5, "error", "NaN", "error"]
+
+
+def test_the_demo_scores_its_rows_and_every_page_is_accessible(site, local_model):
+    site.start(command="demo")
+    page = site.page(viewport={"width": 1024, "height": 768})
+    page.goto(site.link)
+    page.goto("/d/1/runs/")
+    expect(page.get_by_text("120 scored")).to_be_visible(timeout=300_000)
+    expect(page.get_by_text("finished ·")).to_have_count(3)
+    page.goto("/d/1/compare/")
+    expect(page.get_by_text("DeepEval (local) scores 44 answers")).to_be_visible()
+    page.goto("/d/1/compare/at/1/")
+    page.keyboard.press("j")
+    expect(page.get_by_text("2 of 44")).to_be_visible()
+    own = """label my-labels guidelines rows rows/1 contradictions disputes agreement settings team
+        drafting runs runs/2 scores/1 compare compare/rows/1 export"""
+    for path in [
+        "/",
+        "/import/",
+        "/judges/",
+        "/sign-in/",
+        *(f"/d/1/{one}/" for one in own.split()),
+    ]:
+        page.goto(path)
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            assert_accessible(page)
