@@ -16,7 +16,9 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 
 def install(folder):
     subprocess.run(
-        [sys.executable, "-m", "build", "--outdir", folder, CHECKOUT], check=True, capture_output=True
+        [sys.executable, "-m", "build", "--outdir", folder, CHECKOUT],
+        check=True,
+        capture_output=True,
     )
     venv.create(folder / "venv")
     python = folder / "venv/bin/python"

@@ -39,7 +39,9 @@ class Installation:
     def serving(self):
         """Yields the port."""
         command = self.command("serve", "--port", 0)
-        with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, text=True) as server:
+        with subprocess.Popen(
+            command, env=self.environment, stdout=subprocess.PIPE, text=True
+        ) as server:
             try:
                 yield int(re.search(r":(\d+)/", server.stdout.readline())[1])
             finally:

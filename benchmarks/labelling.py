@@ -69,7 +69,9 @@ def measure_evalapp(make_row, sizes):
         people = {size: Annotator(port) for size, port in ports.items()}
         medians = {}
         for keep_alive in (True, False):
-            rounds = [[one.submit_and_next(keep_alive) for one in people.values()] for _ in range(ROUNDS)]
+            rounds = [
+                [one.submit_and_next(keep_alive) for one in people.values()] for _ in range(ROUNDS)
+            ]
             for size, seconds in zip(sizes, zip(*rounds, strict=True), strict=True):
                 medians[size, keep_alive] = 1000 * statistics.median(seconds)
         return medians, people[sizes[0]].javascript_bytes()
@@ -94,7 +96,9 @@ def measure_label_studio(peer, venv, rows):
             project = client.post("/api/projects/", settings)["id"]
             peer.measure_import(client, project, rows)
             for keep_alive, one in ((True, client), (False, fresh)):
-                medians[keep_alive] = peer.measure_rounds(server, one, project, ROUNDS)["round_median_ms"]
+                medians[keep_alive] = peer.measure_rounds(server, one, project, ROUNDS)[
+                    "round_median_ms"
+                ]
             return medians, peer.measure_javascript(fresh, project)["js_bytes"]
         finally:
             server.stop()
@@ -117,7 +121,8 @@ def main():
         base, more = ours[small, keep_alive], ours[large, keep_alive]
         print(f"With {name}, the median of {ROUNDS} rounds:")
         print(f"  Label Studio, {small:,} rows: {theirs[keep_alive]:.1f} ms")
-        print(f"  evalapp, {small:,} rows: {base:.1f} ms, {theirs[keep_alive] / base:.1f} times as fast")
+        ratio = theirs[keep_alive] / base
+        print(f"  evalapp, {small:,} rows: {base:.1f} ms, {ratio:.1f} times as fast")
         print(f"  evalapp, {large:,} rows: {more:.1f} ms, {more / base:.2f} times as long")
     print(f"JavaScript: {our_script:,} bytes, and Label Studio {their_script:,}")
 

@@ -30,8 +30,7 @@ class Installation(contextlib.AbstractContextManager):
 
     def start(self, *arguments):
         with self.log.open("a") as log:
-            process = self._spawn(arguments, stderr=log)
-        return process
+            return self._spawn(arguments, stderr=log)
 
     def _spawn(self, arguments, stderr):
         process = subprocess.Popen(

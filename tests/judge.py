@@ -67,7 +67,7 @@ def agreeing(request):
 
 
 class MockJudge(ThreadingHTTPServer):
-    """`behave(step, reply, request)` returns a body, or (status, body), or (status, body, headers)."""
+    """`behave(step, reply, request)` gives a body, (status, body) or (status, body, headers)."""
 
     daemon_threads = True
     request_queue_size = 128

@@ -95,7 +95,7 @@ class Intake:
         accept_imported(ledger)
 
     def _merge(self, ledger: Ledger, record: LabelledRow) -> bool:
-        row, claim_version = ledger.row, ledger.state.claim_version
+        row, before = ledger.row, (ledger.state.claim_version, len(ledger.claims))
         changed = _merge_text(ledger, record)
         pairs: Pairs = []
         for part in Part:
@@ -110,7 +110,8 @@ class Intake:
         ledger.ratings += Rating.objects.bulk_create(ratings)
         if (labels or ratings) and not was_labelled:
             self._count_as_labelled(ledger)
-        return bool(changed or labels or ratings or ledger.state.claim_version != claim_version)
+        has_new_claims = (ledger.state.claim_version, len(ledger.claims)) != before
+        return bool(changed or labels or ratings or has_new_claims)
 
     def _merge_claims(
         self, ledger: Ledger, record: LabelledRow, part: Part, retired: Sequence[ClaimRecord]

@@ -150,6 +150,7 @@ class Ledger:
         state.verdicts = [tally.settled for tally in support] if complete else []
         state.oracles = oracles(tallies) | self._rated()
         state.stage = _stage(state)
+        state.is_blank = not (self.claims or self.history or self.ratings)
 
     def save(self) -> None:
         self.settle()
@@ -173,16 +174,19 @@ def _stage(state: RowState) -> Stage:
 
 
 def load(dataset: Dataset, row_ids: Iterable[int], *, lock: bool = False) -> list[Ledger]:
-    """Four queries for any number of rows. Whoever writes must lock, inside a transaction."""
+    """At most four queries for any number of rows. A writer must lock, in a transaction."""
     states = RowState.objects.filter(pk__in=list(row_ids)).select_related("row").order_by("pk")
     if lock:
         states = states.select_for_update(of=["self"])
     ledgers = {state.pk: Ledger(dataset, state) for state in states}
-    for rating in Rating.objects.filter(row__in=ledgers).order_by("pk"):
+    touched = [pk for pk, ledger in ledgers.items() if not ledger.state.is_blank]
+    if not touched:
+        return list(ledgers.values())
+    for rating in Rating.objects.filter(row__in=touched).order_by("pk"):
         ledgers[rating.row_id].ratings.append(rating)
-    for claim in Claim.objects.filter(row__in=ledgers).order_by("pk"):
+    for claim in Claim.objects.filter(row__in=touched).order_by("pk"):
         ledgers[claim.row_id].claims.append(claim)
-    for label in Label.objects.filter(row__in=ledgers).order_by("pk"):
+    for label in Label.objects.filter(row__in=touched).order_by("pk"):
         ledgers[label.row_id].enter([label])
     return list(ledgers.values())
 

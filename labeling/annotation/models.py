@@ -46,6 +46,7 @@ class RowState(models.Model):
 
     # The rest follows from the labels. `Ledger.settle` writes it.
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.WAITING)
+    is_blank = models.BooleanField(default=True)  # no claim, label or rating yet
     places = models.PositiveSmallIntegerField(default=0)  # how many may label it now
     disputes = models.PositiveIntegerField(default=0)
     verdicts = models.JSONField(default=list)  # of the answer's claims; null where disputed

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import NamedTuple
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -14,27 +15,57 @@ from labeling.datasets.models import Dataset
 
 # The page renews it every 30 s, and a background tab's timers may fire only once a minute.
 LEASE = timedelta(minutes=2)
-_PAGE = 20
+
+# Rows with a place for this person. It runs on every submit, and as a queryset it takes ten times
+# as long to build as to run.
+_FREE = """
+    SELECT state.row_id, state.priority, state.sampling, own.id,
+        EXISTS (SELECT 1 FROM annotation_rowstate WHERE dataset_id = %(dataset)s AND is_check)
+    FROM annotation_rowstate state
+    LEFT JOIN annotation_turn own ON own.row_id = state.row_id AND own.user_id = %(user)s
+    WHERE state.dataset_id = %(dataset)s AND state.stage = 'waiting'
+    AND (SELECT published FROM datasets_import WHERE id = state.imported_by_id)
+    AND (own.id IS NULL OR own.state = 'open')
+    AND state.places > (
+        SELECT COUNT(*) FROM annotation_turn other
+        WHERE other.row_id = state.row_id AND other.user_id != %(user)s AND other.state = 'open'
+        AND (other.lease_until > %(now)s OR other.assigned AND EXISTS (
+            SELECT 1 FROM datasets_dataset_members
+            WHERE dataset_id = %(dataset)s AND user_id = other.user_id
+        ))
+    )
+"""
+_FIRST_FREE = _FREE + "ORDER BY state.priority DESC, state.rank LIMIT 1"
+_THIS_IF_FREE = _FREE + "AND state.row_id = %(row)s"
 
 
-@transaction.atomic
+class _Place(NamedTuple):
+    row_id: int
+    priority: int
+    sampling: str
+    turn_id: int | None  # of an earlier turn that lapsed
+    has_checks: bool  # the dataset does
+
+
+@transaction.atomic(savepoint=False)
 def next_turn(dataset: Dataset, user: User) -> Turn | None:
     """The row already in their hands, else one assigned to them, else the next in rank."""
     own = Turn.objects.filter(dataset=dataset, user=user, state=Turn.State.OPEN)
-    own = own.filter(Q(lease_until__isnull=False) | Q(assigned=True))
-    for turn in sorted(own, key=lambda turn: (turn.lease_until is None, turn.pk)):
+    in_hand = [turn for turn in own if turn.lease_until or turn.assigned]
+    for turn in sorted(in_hand, key=lambda turn: (turn.lease_until is None, turn.pk)):
         if renew(turn) or (turn.draft and turn.lease_until and not turn.row.state.exclusion):
             return turn  # with work in it, a lapsed turn is still theirs to submit
         Turn.objects.filter(pk=turn.pk).update(lease_until=None)
-    state = _next_free(dataset, user)
-    if state is None:
+    place = _next_free(dataset, user)
+    if place is None:
         return None
-    check = _due_check(dataset, user)
-    if not check and not state.priority and state.sampling == Sampling.UNREACHED:
-        RowState.objects.filter(pk=state.pk).update(sampling=Sampling.IN_TURN)
-    row_id = (check or state).pk
-    earlier = Turn.objects.filter(row_id=row_id, user=user).first()
-    turn = earlier or Turn(dataset=dataset, row_id=row_id, user=user, is_check=bool(check))
+    if place.has_checks and (check := _due_check(dataset, user)):
+        turn = Turn(dataset=dataset, row_id=check.pk, user=user, is_check=True)
+    else:
+        if not place.priority and place.sampling == Sampling.UNREACHED:
+            RowState.objects.filter(pk=place.row_id).update(sampling=Sampling.IN_TURN)
+        lapsed = own.get(pk=place.turn_id) if place.turn_id else None
+        turn = lapsed or Turn(dataset=dataset, row_id=place.row_id, user=user)
     turn.lease_until = timezone.now() + LEASE
     turn.save()
     return turn
@@ -49,27 +80,41 @@ def renew(turn: Turn) -> bool:
     if not (holds_lease(turn) or turn.is_check or _has_place(state, turn)):
         return False
     turn.lease_until = timezone.now() + LEASE
-    turn.save(update_fields=["lease_until"])
-    return True
+    # Unless it was submitted since it was read.
+    unchanged = Turn.objects.filter(pk=turn.pk, submits=turn.submits, state=Turn.State.OPEN)
+    return unchanged.update(lease_until=turn.lease_until) > 0
 
 
 def holds_lease(turn: Turn) -> bool:
     return turn.lease_until is not None and turn.lease_until > timezone.now()
 
 
-def _holding() -> QuerySet[Turn]:
-    membership = Dataset.members.through.objects.filter(
-        dataset=OuterRef("dataset"), user=OuterRef("user")
-    )
-    live = Q(lease_until__gt=timezone.now()) | Q(Exists(membership), assigned=True)
-    return Turn.objects.filter(live, state=Turn.State.OPEN)
-
-
 def _has_place(state: RowState, turn: Turn) -> bool:
-    others = _holding().filter(row_id=state.pk).exclude(user_id=turn.user_id)
-    if turn.assigned:  # the lead asked for this label, so only another's shaping holds it up
-        return bool(state.fixed_parts) or not any(map(holds_lease, others))
-    return state.stage == Stage.WAITING and others.count() < state.places
+    if not turn.assigned:
+        return _free(state.dataset_id, turn.user_id, state.pk) is not None
+    # The lead asked for this label, so only another's shaping holds it up.
+    others = Turn.objects.filter(row_id=state.pk).exclude(pk=turn.pk)
+    return bool(state.fixed_parts) or not any(map(holds_lease, others))
+
+
+def _next_free(dataset: Dataset, user: User) -> _Place | None:
+    while place := _free(dataset.pk, user.pk):
+        if not connection.features.has_select_for_update:
+            break  # SQLite has one writer at a time
+        # Another transaction may have taken the place since it was read.
+        RowState.objects.select_for_update().get(pk=place.row_id)
+        if _free(dataset.pk, user.pk, place.row_id):
+            break
+    return place
+
+
+def _free(dataset_id: int, user_id: int, row_id: int | None = None) -> _Place | None:
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    values = {"dataset": dataset_id, "user": user_id, "row": row_id, "now": now}
+    with connection.cursor() as cursor:
+        cursor.execute(_THIS_IF_FREE if row_id else _FIRST_FREE, values)
+        found = cursor.fetchone()
+    return _Place(*found) if found else None
 
 
 def waiting_for(dataset: Dataset, user: User) -> QuerySet[RowState]:
@@ -79,26 +124,9 @@ def waiting_for(dataset: Dataset, user: User) -> QuerySet[RowState]:
     return RowState.objects.of(dataset).filter(~Exists(closed), stage=Stage.WAITING)
 
 
-def _next_free(dataset: Dataset, user: User) -> RowState | None:
-    waiting = waiting_for(dataset, user).order_by("-priority", "rank")
-    start = 0
-    while page := list(waiting.values_list("pk", "places")[start : start + _PAGE]):
-        taken = list(_holding().filter(row__in=dict(page)).values_list("row_id", flat=True))
-        for row_id, places in page:
-            if taken.count(row_id) < places:
-                # Another transaction may have taken the place since it was read.
-                state = RowState.objects.select_for_update().get(pk=row_id)
-                if _has_place(state, Turn(user=user)):
-                    return state
-        start += _PAGE
-    return None
-
-
 def _due_check(dataset: Dataset, user: User) -> RowState | None:
     """A check row, if this person has had less than their share of them."""
     checks = RowState.objects.filter(dataset=dataset, is_check=True)
-    if not dataset.check_percent or not checks.exists():
-        return None
     turns = Turn.objects.filter(dataset=dataset, user=user)
     had = turns.aggregate(rows=Count("pk"), checks=Count("pk", filter=Q(is_check=True)))
     if 100 * (had["checks"] + 1) > (had["rows"] + 1) * dataset.check_percent:

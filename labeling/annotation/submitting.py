@@ -51,15 +51,15 @@ class Submission(Record):
     seconds: float = Field(default=0, ge=0, allow_inf_nan=False)
 
 
-@transaction.atomic
-def submit(dataset: Dataset, user: User, row_id: int, submission: Submission) -> None:
-    """Append what has changed, so that sending the same thing twice stores it once."""
-    ledger = load_one(dataset, row_id, lock=True)
-    turn = Turn.objects.get(row_id=row_id, user=user)
+def submit(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> None:
+    """Append what has changed, so that sending the same thing twice stores it once.
+
+    The caller has locked the ledger, and read the turn after that.
+    """
     given = list(_entries(ledger, user, submission))
     if not given and not turn.submits:
         raise InputError("Nothing is labelled yet.")
-    blind = is_blind(user, row_id)
+    blind = is_blind(user, turn.row_id)
     late = turn.state == Turn.State.OPEN and not holds_lease(turn)
     labels = [
         Label(
@@ -83,7 +83,7 @@ def submit(dataset: Dataset, user: User, row_id: int, submission: Submission) ->
     ledger.append(labels)
     ledger.save()
     _close(ledger, turn, user, submission)
-    carry_over(dataset, [ledger.row])
+    carry_over(ledger.dataset, [ledger.row])
 
 
 def _entries(ledger: Ledger, user: User, submission: Submission) -> Iterator[tuple[Item, Entry]]:

@@ -105,7 +105,8 @@ def select(page, selector, text):
             range.setEnd(nodes.currentNode, at + text.length);
             const boxes = [...range.getClientRects()];
             const middle = (box) => box.top + box.height / 2;
-            return [[boxes[0].left + 1, middle(boxes[0])], [boxes.at(-1).right - 1, middle(boxes.at(-1))]];
+            const first = boxes[0], last = boxes.at(-1);
+            return [[first.left + 1, middle(first)], [last.right - 1, middle(last)]];
         }""",
         text,
     )

@@ -60,10 +60,10 @@ def back(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 @require_POST
 def submit(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonResponse:
     dataset = as_member(request, dataset_id)
-    _turn(request, dataset, row_id)
-    submission = _parse(request, submitting.Submission)
     with transaction.atomic():  # one commit for both
-        submitting.submit(dataset, request.user, row_id, submission)
+        ledgers = load(dataset, [row_id], lock=True)
+        turn = _turn(request, dataset, row_id)
+        submitting.submit(ledgers[0], turn, request.user, _parse(request, submitting.Submission))
         return JsonResponse({"sheet": _next_sheet(request, dataset)})
 
 
