@@ -1,6 +1,7 @@
 """How figures and verdicts are written on the pages."""
 
 import json
+from typing import Any
 
 from django import template
 from django.urls import reverse
@@ -41,8 +42,36 @@ def interval(ends: tuple[float, float] | None) -> str:
 
 
 @register.filter
+def amount(count: float | None) -> str:
+    if count is None:
+        return "unknown"
+    return f"{float(f'{count / 1e6:.3g}'):,g} M" if count >= 10_000 else f"{count:,.0f}"
+
+
+@register.filter
+def tokens(counted: object, part: str = "") -> str:
+    """In and out, of a score or of a pin's usage."""
+    counts = [getattr(counted, f"{part}{side}_tokens") for side in ("input", "output")]
+    return "unknown" if None in counts else "{:,} / {:,}".format(*counts)
+
+
+@register.filter
+def money(cost: float | None) -> str:
+    """In the currency of the judge's prices."""
+    return "unknown" if cost is None else f"{cost:,.{2 if cost >= 1 or not cost else 4}f}"
+
+
+@register.filter
 def as_json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+@register.filter
+def paired(verdicts: list[dict[str, Any]], claims: list[str] | None) -> list[dict[str, Any]]:
+    """A verdict that does not name its claim gets it by position, if the two lists pair up."""
+    if claims is None or len(claims) != len(verdicts):
+        return verdicts
+    return [one | {"claim": one.get("claim") or c} for one, c in zip(verdicts, claims, strict=True)]
 
 
 @register.filter

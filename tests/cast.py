@@ -8,6 +8,8 @@ from django.test import Client
 
 from evalapp.files.checking import RowFile
 from evalapp.files.importing import import_file
+from evalapp.judging import runs
+from evalapp.judging.selecting import select_rows
 from labeling.accounts.people import add_user
 from labeling.annotation.leading import apply_settings
 from labeling.annotation.ledger import load_one
@@ -41,6 +43,11 @@ def labelled(id="q1", by=None, **fields):
         for n, text in enumerate(CLAIMS)
     ]
     return row(id, claims=claims, **fields)
+
+
+def start(dataset, judge, *specs, gold=False, fresh=False, **limits):
+    planned = runs.plan(dataset, select_rows(dataset), judge, specs, gold=gold, fresh=fresh)
+    return runs.start_run(planned, **limits)
 
 
 def jsonl(rows):

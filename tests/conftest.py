@@ -27,10 +27,12 @@ def endpoint():
 
 @pytest.fixture
 def judge(db, endpoint, monkeypatch):
-    from evalapp.judging import exchanges, worker
-    from evalapp.judging.judges import add_judge
+    from evalapp.judging import worker
+    from evalapp.judging.endpoints import sending, throttle
+    from evalapp.judging.judge_form import add_judge
 
-    monkeypatch.setattr(exchanges, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(sending, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(throttle, "_held_until", {})
     # It would close the connection that holds the test's transaction.
     monkeypatch.setattr(worker, "close_old_connections", lambda: None)
     prices = {"price_in": 2, "price_out": 10}
@@ -38,14 +40,22 @@ def judge(db, endpoint, monkeypatch):
 
 
 @pytest.fixture
+def helpers(judge, endpoint):
+    """An embedding model named `vectors` and a System One model named `jev`."""
+    from evalapp.judging.judge_form import add_judge
+
+    add_judge(name="vectors", kind="embeddings", base_url=endpoint.url, model="v", price_in=1)
+    add_judge(name="jev", kind="system_one", base_url=endpoint.root, model="jev", price_in=3)
+
+
+@pytest.fixture
 def score(judge):
     """Starts a run and works through it in this thread."""
-    from evalapp.judging.runs import start_run
     from evalapp.judging.worker import look_for_work
-    from labeling.datasets.models import Row
+    from tests.cast import start
 
     def score(dataset, *specs, judge=judge, **options):
-        run = start_run(dataset, Row.objects.of(dataset), judge, specs, **options)
+        run = start(dataset, judge, *specs, **options)
         look_for_work()
         run.refresh_from_db()
         return run
@@ -63,9 +73,10 @@ def install(tmp_path):
 
 @pytest.fixture(scope="session")
 def local_model():
-    from evalapp.judging import nli
+    from evalapp.judging.local import embeddings, loading, nli
 
     try:
-        nli.download()
+        loading.download(nli.MODEL, nli.REVISION)
+        loading.download(embeddings.MODEL, embeddings.REVISION, embeddings.FILES)
     except OSError as error:
         pytest.skip(f"The local judge's model cannot be had: {type(error).__name__}")

@@ -20,8 +20,9 @@ ROUTES = {
     "member": "label label_back label_row submit draft skip flag my_labels guidelines",
     "lead": """upload rows act row revise decide contradictions disputes agreement settings team
         remove_member new_link runs run stop_run resume_run job score retry_score drafting compare
-        compare_nth compare_row label_first export download""",
-    "admin": "judges",
+        compare_nth compare_row label_first export download estimate retry_run metrics prompts
+        pins""",
+    "admin": "judges judge",
 }
 NEEDS = {name: who for who, names in ROUTES.items() for name in names.split()}
 SECRETS = ["0.8137", "0.81", "judges-reason", "bobs-note", "bob-the-other", "drafted-by"]
@@ -61,6 +62,8 @@ def world(score, judge, endpoint):
         "job_id": run.jobs.get().pk,
         "score_id": Score.objects.last().pk,
         "user_id": bob.user.pk,
+        "judge_id": judge.pk,
+        "spec": "ragas.faithfulness",
         "place": 1,
         "extension": "jsonl",
         "secret": "wrong",
@@ -115,7 +118,7 @@ def test_a_lead_opens_every_page_and_finds_all_that_was_hidden(world):
     found = ""
     for name, url in urls.items():
         reply = lead.client.get(url, follow=True)
-        expected = {"judges": [403], "invitation_link": [410]}.get(name, [200, 405])
+        expected = {"judges": [403], "judge": [403], "invitation_link": [410]}.get(name, [200, 405])
         assert reply.status_code in expected, name
         found += reply.getvalue().decode()
     assert [secret for secret in SECRETS if secret not in found] == []

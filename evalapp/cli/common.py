@@ -6,6 +6,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAc
 from collections.abc import Callable
 from typing import TypeAlias
 
+from rich.console import Console
+from rich.table import Column, Table
+
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 
 
@@ -46,3 +49,15 @@ def print_json(document: object) -> None:
 def tell(message: str) -> None:
     """For progress and warnings, which must stay out of standard output."""
     print(message, file=sys.stderr, flush=True)
+
+
+def console() -> Console:
+    # Names come from files, so nothing in them is markup.
+    out = Console(markup=False, emoji=False, highlight=False)
+    out.width = out.width if out.is_terminal else 160
+    return out
+
+
+def table(*headers: str) -> Table:
+    columns = (Column(header, overflow="fold") for header in headers)
+    return Table(*columns, box=None, pad_edge=False)

@@ -6,10 +6,10 @@ import sys
 import time
 from typing import Self
 
-from evalapp.judging.runs import forget_worker, worker_name
+from evalapp.judging.jobs import forget_worker, worker_name
 
 THREADS = 32
-_GRACE = 5  # seconds for the jobs in flight; the leases of those that are cut off run out
+_GRACE = 5  # seconds for the jobs in flight; those that are cut off are requeued
 _QUICK_EXIT = 10
 _MAX_QUICK_EXITS = 3
 
@@ -26,7 +26,7 @@ class WorkerProcess:
         if self._process and self._process.poll() is None:
             return True
         if self._process:
-            forget_worker(worker_name(self._process.pid))
+            forget_worker(worker_name(self._process.pid), died=True)
             was_quick = time.monotonic() - self._started < _QUICK_EXIT
             self._quick_exits, self._process = (self._quick_exits + 1) * was_quick, None
         if self._quick_exits >= _MAX_QUICK_EXITS:
@@ -53,4 +53,4 @@ class WorkerProcess:
         except (subprocess.TimeoutExpired, KeyboardInterrupt):
             self._process.kill()
             self._process.wait()
-        forget_worker(worker_name(self._process.pid))
+        forget_worker(worker_name(self._process.pid), died=False)

@@ -47,12 +47,9 @@ def spot(oracle: float, value: float) -> tuple[float, float]:
 
 
 def bars(results: PinResults, scale: float) -> list[Bar]:
-    parts = (
-        ("definition", "definition", results.definition or 0),
-        ("claims and verdicts", "judged", results.remainder or 0),
-    )
     drawn = []
-    for line, (name, kind, value) in enumerate(parts):
+    for line, (name, value) in enumerate(_parts(results).items()):
+        kind = "definition" if name == "definition" else "judged"
         width = max(1, _REACH * abs(value) / scale)
         x = ZERO - width if value < 0 else ZERO
         drawn.append(Bar(name, kind, value, x, 2 + 22 * line, width, max(ZERO, x + width) + 6))
@@ -60,4 +57,11 @@ def bars(results: PinResults, scale: float) -> list[Bar]:
 
 
 def bar_scale(pins: list[PinResults]) -> float:
-    return max([0.1, *(abs(part or 0) for one in pins for part in (one.definition, one.remainder))])
+    return max([0.1, *(abs(part) for one in pins for part in _parts(one).values())])
+
+
+def _parts(results: PinResults) -> dict[str, float]:
+    two = {"definition": results.definition, "claims and verdicts": results.remainder}
+    return {
+        name: part or 0 for name, part in (results.parts if results.whole_split else two).items()
+    }

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from evalapp.comparison.overview import PinResults, Result, RowFacts
 from evalapp.comparison.statistics import difference
 from evalapp.filters import spaced
+from labeling.oracle.formulas import Oracle
 from labeling.oracle.steps import Verdict
 
 
 @dataclass(frozen=True)
 class Disagreement:
     row: RowFacts
+    compared_with: str
     results: list[Result | None]  # one for each pin
 
     @property
@@ -39,10 +41,13 @@ class Disagreement:
     @property
     def why(self) -> str:
         causes = [spaced(outcome) for outcome in self.failures]
-        if any(result.gap.definition for result in self.present):
+        definitions = [result.gap.definition or 0 for result in self.present]
+        if self.compared_with == Oracle.FAITHFULNESS and max(definitions) > 0:
             count = self.row.verdicts.count(Verdict.UNSUPPORTED)
             passes = "claim passes" if count == 1 else "claims pass"
             causes.append(f"definition: {count} unsupported {passes}")
+        elif any(definitions):
+            causes.append("definition")
         rests = [
             difference(r.error, r.gap.definition or 0) for r in self.present if r.error is not None
         ]
@@ -61,6 +66,6 @@ def disagreements(pins: list[PinResults]) -> list[Disagreement]:
     for column, pin in enumerate(pins):
         for result in pin.results:
             if result.row.pk not in rows:
-                rows[result.row.pk] = Disagreement(result.row, [None] * len(pins))
+                rows[result.row.pk] = Disagreement(result.row, pin.oracle, [None] * len(pins))
             rows[result.row.pk].results[column] = result
     return sorted(rows.values(), key=lambda one: (-one.size, -len(one.failures), one.row.pk))

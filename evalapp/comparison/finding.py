@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from evalapp.comparison.overview import PinResults
 from evalapp.filters import figure, signed
+from evalapp.judging.metrics.specs import parse_spec, write_spec
+from evalapp.judging.models import Pin
+from labeling.errors import InputError
 
 ENOUGH_ROWS = 30
 NOTICEABLE = 0.05
@@ -45,10 +48,18 @@ def finding(pins: list[PinResults], oracle_name: str) -> Finding:
         return Finding(
             headline, "None of that is its formula: it is the judge's claims and verdicts."
         )
+    pin, is_lenient = worst.pin, worst.pin.unsupported_passes and worst.definition > 0
     detail = (
-        f"Its formula lets unsupported claims pass, which accounts for {signed(worst.definition)}; "
+        f"Its formula {'lets unsupported claims pass, which ' * is_lenient}accounts for "
+        f"{signed(worst.definition)}; "
         f"the judge's claims and verdicts account for {signed(worst.remainder)}."
     )
-    options = [f"{name}={value}".lower() for name, value in worst.pin.options.items()]
-    listed = ",".join([*options, "penalize_ambiguous_claims=true"])
-    return Finding(headline, detail, f"deepeval.faithfulness:{listed}", worst.pin.judge)
+    return Finding(headline, detail, _penalized(pin) if is_lenient else "", pin.judge)
+
+
+def _penalized(pin: Pin) -> str:
+    try:
+        metric, options = parse_spec(pin.spec)
+    except InputError:  # an imported pin's spec may be any text
+        return ""
+    return write_spec(metric, options | {"penalize_ambiguous_claims": True})

@@ -7,10 +7,16 @@ from typing import Any, NamedTuple
 
 from django.db.models import BooleanField, ExpressionWrapper
 
-from evalapp.comparison.gap import Gap, split
+from evalapp.comparison import splitting
+from evalapp.comparison.gap import Gap
+from evalapp.comparison.splitting import Gold
 from evalapp.comparison.statistics import Versus, difference, mean, versus
+from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import Outcome
+from evalapp.judging.reusing import CURRENT
+from evalapp.judging.usage import Usage, usage
+from labeling.annotation.ledger import Ledger, each
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.queue import in_sample
 from labeling.datasets.access import check_version
@@ -51,6 +57,7 @@ class Result(NamedTuple):
     cost: float | None
     oracle: float | None
     gap: Gap
+    gold: Gold | None
 
     @property
     def is_usable(self) -> bool:
@@ -75,6 +82,7 @@ class PinResults:
     pin: Pin
     oracle: str  # the key in a row's oracles that it is compared with
     results: list[Result]
+    usage: Usage
 
     @cached_property
     def outcomes(self) -> Counter[str]:
@@ -116,6 +124,17 @@ class PinResults:
         return mean([(one.error or 0.0) - (one.gap.definition or 0.0) for one in self.split])
 
     @cached_property
+    def whole_split(self) -> list[Result]:
+        """The rows whose gap is known in all three parts."""
+        return [one for one in self.split if one.gap.verdict is not None]
+
+    @cached_property
+    def parts(self) -> dict[str, float | None]:
+        """The mean of each part over those rows, so that they add up."""
+        gaps = [vars(one.gap) for one in self.whole_split]
+        return {name: mean([gap[name] for gap in gaps]) for name in vars(Gap())}
+
+    @cached_property
     def tokens(self) -> dict[str, int | None]:
         return {
             "input": _total([one.input_tokens for one in self.results]),
@@ -137,7 +156,18 @@ class Overview:
     dataset: Dataset
     rows: dict[int, RowFacts]  # in the order of import
     excluded: int
+    outdated: int  # scores left out, since they read a reference that has changed
     pins: list[PinResults]
+
+    @property
+    def warnings(self) -> list[str]:
+        found = [warning for one in self.pins for warning in one.usage.warnings(one.pin)]
+        if self.outdated:
+            found.append(
+                f"Scores left out, since their row's reference has changed: {self.outdated:,}. "
+                "A new run replaces them."
+            )
+        return found
 
     def name_of(self, oracle: str) -> str:
         return "imported ratings" if is_rated(oracle) else self.dataset.oracle_name
@@ -170,6 +200,7 @@ def overview(
     scores = Score.objects.filter(dataset=dataset)
     if rag_version:
         states = states.filter(row__rag_version=check_version(dataset, rag_version))
+        scores = scores.filter(row__rag_version=rag_version)
     if row_id:
         states, scores = states.filter(pk=row_id), scores.filter(row_id=row_id)
     sampled = ExpressionWrapper(in_sample(dataset), BooleanField())
@@ -178,18 +209,31 @@ def overview(
     rows = {found[0]: RowFacts(*found) for found in facts.values_list(*columns)}
 
     latest: dict[int, dict[int, list[Any]]] = defaultdict(dict)
+    gold: dict[int, dict[int, Gold]] = defaultdict(dict)
     kept = ("pk", "returned", "value", "outcome", "input_tokens", "output_tokens", "cost")
-    for pin_id, scored_row, *score in scores.values_list("pin_id", "row_id", *kept):
-        if scored_row in rows:
-            latest[pin_id][scored_row] = score
-    pins = []
-    for pin in Pin.objects.filter(pk__in=latest).order_by("pk"):
+    for pin_id, pk, claims, *score in scores.filter(CURRENT).values_list(
+        "pin", "row", "gold", *kept
+    ):
+        if pk in rows and claims:
+            gold[pin_id][pk] = Gold(score[0], score[2], score[3], claims)
+        elif pk in rows:
+            latest[pin_id][pk] = score
+    pins = list(Pin.objects.filter(pk__in=latest).order_by("pk"))
+    wanted = {
+        pk for one in pins for pk in splitting.needs_ledgers(one, gold[one.pk], latest[one.pk])
+    }
+    ledgers = {ledger.row.pk: ledger for ledger in each(dataset, wanted)}
+    used, results = usage(scores), []
+    for pin in pins:
         oracle = oracle_for(dataset, pin)
-        results = [
-            _result(pin, oracle, rows[pk], one) for pk, one in sorted(latest[pin.pk].items())
+        of_pin = [
+            _result(pin, oracle, rows[pk], one, gold[pin.pk].get(pk), ledgers.get(pk))
+            for pk, one in sorted(latest[pin.pk].items())
         ]
-        pins.append(PinResults(pin, oracle, results))
-    return Overview(dataset, rows, states.filter(stage=Stage.EXCLUDED).count(), pins)
+        results.append(PinResults(pin, oracle, of_pin, used[pin.pk]))
+    of_older = scores.filter(gold="").exclude(CURRENT).values_list("pin", "row")
+    outdated = sum(pk in rows and pk not in latest[pin_id] for pin_id, pk in set(of_older))
+    return Overview(dataset, rows, states.filter(stage=Stage.EXCLUDED).count(), outdated, results)
 
 
 def oracle_for(dataset: Dataset, pin: Pin) -> str:
@@ -203,8 +247,14 @@ def oracle_for(dataset: Dataset, pin: Pin) -> str:
     return labelled.value
 
 
-def _result(pin: Pin, oracle: str, row: RowFacts, score: list[Any]) -> Result:
-    result = Result._make([row, *score, row.oracles.get(oracle), Gap()])
-    if result.error is None or oracle != Oracle.FAITHFULNESS or pin.metric is None:
+def _result(
+    pin: Pin, oracle: str, row: RowFacts, score: list[Any], gold: Gold | None, ledger: Ledger | None
+) -> Result:
+    gold = gold.beside(ledger, pin) if gold and ledger else None
+    result = Result._make([row, *score, row.oracles.get(oracle), Gap(), gold])
+    if not result.is_usable or result.value is None or result.oracle is None:
         return result
-    return result._replace(gap=split(row.verdicts, pin.unsupported_passes))
+    if pin.split == Split.NONE or is_rated(oracle):
+        return result
+    by_formula = splitting.defined(pin, result.oracle, row.verdicts, ledger)
+    return result._replace(gap=splitting.gap(pin, result.oracle, by_formula, gold, result.value))

@@ -4,11 +4,13 @@ from dataclasses import asdict
 from typing import Any
 
 from evalapp.comparison.overview import Overview, PinResults, Result
+from evalapp.judging.usage import by_framework
 
 Json = dict[str, Any]
 
 
 def report(overview: Overview) -> Json:
+    frameworks = by_framework((one.pin, one.usage) for one in overview.pins)
     return {
         "dataset": overview.dataset.name,
         "oracle": overview.dataset.oracle_name,
@@ -16,6 +18,8 @@ def report(overview: Overview) -> Json:
         "excluded": overview.excluded,
         "disputed": overview.disputes,
         "faithfulness_range": overview.faithfulness_range(),
+        "warnings": overview.warnings,
+        "frameworks": {name: asdict(usage) for name, usage in frameworks.items()},
         "pins": [_pin(results) for results in overview.pins],
     }
 
@@ -32,6 +36,7 @@ def _pin(results: PinResults) -> Json:
         "mean": results.mean,
         "tokens": results.tokens,
         "cost": results.cost,
+        "usage": asdict(results.usage),
         "compared_with": results.oracle,
         "vs_oracle": asdict(results.vs_oracle),
         "rows": [_row(result) for result in results.results],
@@ -39,6 +44,7 @@ def _pin(results: PinResults) -> Json:
 
 
 def _row(result: Result) -> Json:
+    gold = result.gold
     return {
         "id": result.row.key,
         "rag_version": result.row.rag_version or None,
@@ -48,4 +54,6 @@ def _row(result: Result) -> Json:
         "oracle": result.oracle,
         "in_sample": result.row.in_sample,
         "gap": vars(result.gap),
+        "gold": gold and {"value": gold.value, "outcome": gold.outcome, "stale": gold.is_stale},
+        "tokens": {"input": result.input_tokens, "output": result.output_tokens},
     }

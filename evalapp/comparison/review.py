@@ -6,10 +6,12 @@ from typing import Any
 from evalapp.comparison.alignment import align
 from evalapp.comparison.overview import PinResults, Result
 from evalapp.comparison.statistics import difference
+from evalapp.judging.endpoints.replies import is_answered, provider_fault, reply_text
+from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import MEANING, Outcome
-from evalapp.judging.replies import reply_text
 from labeling.annotation.ledger import Item, Ledger
+from labeling.oracle.formulas import Oracle
 from labeling.oracle.steps import Part, Step, Verdict
 
 _PASSES = {"1": True, "yes": True, "0": False, "no": False}
@@ -64,14 +66,24 @@ class Column:
     @property
     def last_reply(self) -> tuple[str, str] | None:
         """The step and the text of the reply that decided the outcome."""
-        deciding = {Outcome.NO_CLAIMS: "claims", Outcome.VERDICT_MISMATCH: "verdicts"}
-        step = deciding.get(Outcome(self.score.outcome))
-        asked = [one for one in self.exchanges if one["step"] == (step or one["step"])]
-        if self.result.is_usable:
-            asked = [one for one in asked if one["step"] == "verdicts"]
-        if not asked or self.pin.is_local:
-            return None
-        return asked[-1]["step"], reply_text(asked[-1])
+        asked = [one for one in self.exchanges if is_answered(one) or provider_fault(one)]
+        if self.score.outcome in (Outcome.SCORED, Outcome.VERDICT_MISMATCH):
+            asked = [one for one in asked if one["step"] in ("verdicts", "statements", "score")]
+        elif self.score.outcome == Outcome.NO_CLAIMS:
+            asked = [
+                one for one in asked if one["step"].endswith(("claims", "statements"))
+            ] or asked
+        else:
+            asked = [one for one in asked if one.get("rejected") or provider_fault(one)] or asked
+        return (asked[-1]["step"], reply_text(asked[-1])) if asked else None
+
+    @property
+    def has_claims(self) -> bool:
+        """Whether it judges the answer's claims against the chunks, as the labels do."""
+        metric = self.pin.metric
+        return bool(
+            metric and metric.oracle == Oracle.FAITHFULNESS and self.pin.split != Split.NONE
+        )
 
     @property
     def remainder(self) -> float | None:

@@ -124,7 +124,7 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     columns = review.columns(overview(dataset, row_id=row_id).pins)
     if columns:
         saw_scores(request.user, [row_id])
-    with_claims = [column for column in columns if not column.pin.is_external]
+    with_claims = [column for column in columns if column.has_claims]
     place, total = (request.GET.get(name, "") for name in ("at", "of"))
     context = {
         "dataset": dataset,

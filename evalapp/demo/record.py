@@ -12,9 +12,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from evalapp.judging.exchanges import Endpoint, request_digest
+from evalapp.judging.endpoints.endpoint import Endpoint
+from evalapp.judging.endpoints.stored import request_digest
 from evalapp.judging.measuring import measure
-from evalapp.judging.metrics import METRICS
+from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.trace import Case, Trace
 
 ROWS = Path(__file__).with_name("rows.jsonl")

@@ -60,4 +60,5 @@ def _start_runs(dataset: Dataset) -> None:
         planned.append((judge, rows.filter(key__in=recording["rows"]), [recording["spec"]]))
     for judge, its_rows, specs in planned:
         if not dataset.runs.filter(judge=judge).exclude(state=Run.State.PREPARING).exists():
-            runs.start_run(dataset, its_rows, judge, specs)
+            row_ids = list(its_rows.order_by("pk").values_list("pk", flat=True))
+            runs.start_run(runs.plan(dataset, row_ids, judge, specs))

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from evalapp.judging.findings import Findings
+from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.outcomes import Outcome, Returned
-from evalapp.judging.trace import Findings
 from labeling.annotation.records import LabelledRow, Time, as_word
 from labeling.text.storable import FileRecord, FilledName, Name, Text, make_storable
 
@@ -24,18 +25,28 @@ class Valued(FileRecord):
 
     @field_validator("value")
     @classmethod
-    def _on_scale(cls, value: float | None) -> float | None:
-        if value is None or math.isnan(value):
-            return None
-        # A cosine can be negative, and a sum of floats a hair over 1.
-        if not -1 <= value <= 1 + 1e-6:
+    def _nan_is_none(cls, value: float | None) -> float | None:
+        if value is not None and math.isinf(value):
             raise ValueError(f"is {value:g}. Scale scores to 0..1")
-        return value
+        return None if value is None or math.isnan(value) else value
+
+
+def _on_scale(value: float | None) -> float | None:
+    # A cosine can be negative, and a sum of floats a hair over 1.
+    if value is not None and not -1 - 1e-6 <= value <= 1 + 1e-6:
+        raise ValueError(f"is {value:g}. Scale scores to 0..1")
+    return value
 
 
 class ExternalScoreRecord(Valued):
     name: FilledName
     metric: Annotated[FilledName, BeforeValidator(as_word)]
+
+    _value_on_scale = field_validator("value")(_on_scale)
+
+
+class HelperRecord(FileRecord):
+    model: Name
 
 
 class DefinitionRecord(FileRecord):
@@ -46,6 +57,15 @@ class DefinitionRecord(FileRecord):
     framework_version: Name
     options: dict[str, Any]
     judge: dict[str, Any]
+    prompts: dict[Name, Text] = {}
+    embeddings: HelperRecord | None = None
+    system_one_model: HelperRecord | None = None
+
+    @model_validator(mode="after")
+    def _has_its_metrics_options(self) -> Self:
+        if metric := METRICS.get(f"{self.family}.{self.metric}"):
+            metric.options.model_validate(self.options, strict=True)
+        return self
 
     @field_validator("family")
     @classmethod
@@ -77,6 +97,8 @@ class ScoreRecord(Valued):
     cost: Amount | None = None
     seconds: Amount | None = None
     reused: bool = False
+    gold: bool = False
+    reference_version: int | None = Field(default=None, ge=0, le=10**6)
     time: Time
     findings: Findings = Field(default_factory=Findings)
     error: Text = ""
@@ -86,6 +108,8 @@ class ScoreRecord(Valued):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         DefinitionRecord.model_validate(self.definition)
+        if None in self.definition.values():
+            raise ValueError("has a null in its definition")
         self.definition = make_storable(self.definition)
         for exchange in self.exchanges:
             ExchangeRecord.model_validate(exchange)
@@ -93,6 +117,8 @@ class ScoreRecord(Valued):
             raise ValueError("has a value if, and only if, a number was returned")
         if self.outcome == Outcome.SCORED and self.value is None:
             raise ValueError("is scored but has no value")
+        if self.outcome == Outcome.SCORED:  # any other may be off the scale, as it was returned
+            _on_scale(self.value)
         return self
 
 

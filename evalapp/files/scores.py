@@ -5,10 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from evalapp.files.records import ExternalScoreRecord, ScoredRow, ScoreRecord
+from evalapp.judging.endpoints import accounting
+from evalapp.judging.gold import claims_digest
+from evalapp.judging.measuring import FENCED
 from evalapp.judging.models import Pin, Score, Transcript
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.judging.pins import external_pin, stored_pin
-from evalapp.judging.scoring import text_digest
+from evalapp.judging.reusing import reference_version, text_digest
 from labeling.datasets.models import Row
 from labeling.text.storable import digest, make_storable
 
@@ -70,11 +73,21 @@ class ScoreIntake:
             error=record.error,
             traceback=record.traceback,
         )
+        version = present = reference_version(row, pin)
+        if record.reference_version is not None:
+            version = record.reference_version
+        details = accounting.details(transcript.exchanges)
+        if record.reused:  # its exchanges were counted where they took place
+            details = {name: details[name] for name in ("judge_model", "helper_model")}
         return Score(
             dataset_id=row.dataset_id,
             row_id=row.pk,
             pin=pin,
-            text_digest=text_digest(row, pin),
+            text_digest=text_digest(row, pin) if version == present else "",
+            gold=claims_digest(record.findings) if record.gold else "",
+            reference_version=version,
+            fenced=record.error.startswith(FENCED),
+            **details,
             input_tokens=record.tokens.input,
             output_tokens=record.tokens.output,
             imported=True,
@@ -113,6 +126,8 @@ def _measured(score: Score) -> Json:
         "cost": score.cost,
         "seconds": score.seconds,
         "reused": score.reused,
+        "gold": bool(score.gold),
+        "reference_version": score.reference_version,
         "time": score.created.isoformat(),
         "findings": transcript.findings,
         "error": transcript.error,

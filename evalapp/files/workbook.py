@@ -98,7 +98,8 @@ def _label(label: Label) -> str:
 
 def _scores(book: Workbook, whole: Overview) -> None:
     columns = [("pin", 11), ("spec", 30), ("judge", 16), ("value", 10), ("outcome", 17)]
-    columns += [(whole.dataset.oracle_name, 14), ("gap", 10), ("of it, definition", 12)]
+    columns += [(whole.dataset.oracle_name, 14), ("gap", 10)]
+    columns += [(f"of it, {part}", 12) for part in ("definition", "verdict", "extraction")]
     columns += [("tokens in", 10), ("tokens out", 10), ("cost", 10), ("cause", 50)]
     sheet = Sheet(book, "Scores", [*_ID, *columns])
     for of_pin in whole.pins:
@@ -106,7 +107,7 @@ def _scores(book: Workbook, whole: Overview) -> None:
         for one in of_pin.results:
             sheet.add(
                 *(one.row.key, one.row.rag_version, pin.short, pin.spec, pin.judge),
-                *(_returned(one), one.outcome, one.oracle, one.error, one.gap.definition),
+                *(_returned(one), one.outcome, one.oracle, one.error, *vars(one.gap).values()),
                 *(one.input_tokens, one.output_tokens, one.cost),
                 None if one.is_usable else MEANING[Outcome(one.outcome)],
             )

@@ -6,11 +6,12 @@ from django.db import transaction
 from pydantic import BaseModel, Field, ValidationError
 
 from evalapp.judging import runs, scoring
+from evalapp.judging.endpoints.replies import judge_fault, provider_fault, reply_text
 from evalapp.judging.jobs import finishing
+from evalapp.judging.judges import endpoint_of
 from evalapp.judging.measuring import describe
 from evalapp.judging.models import DraftPrompt, Job, Judge, Run
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.replies import judge_fault, provider_fault, reply_text
 from evalapp.judging.trace import Case, Trace
 from labeling.accounts.models import User
 from labeling.annotation.claims import MAX_CLAIMS, ClaimText
@@ -82,14 +83,15 @@ def start_drafting(
         concurrency=runs.CONCURRENCY,
         started_by=by,
     )
-    return runs.launch(run, row_ids, [None])
+    return runs.launch(run, (Job(row_id=pk) for pk in row_ids))
 
 
 def draft(job: Job, prompt: DraftPrompt) -> None:
     run = job.run
-    trace = Trace(scoring.case_of(job.row), scoring.endpoint_of(run.judge))
+    trace = Trace(scoring.case_of(job.row), endpoint_of(run.judge))
     outcome, proposals, error = _ask(trace, prompt.text, run.drafts_verdicts)
-    with finishing(job):
+    cost = scoring.cost_of(job, trace.exchanges)
+    with finishing(job, cost, pause=scoring.blockage(job, outcome, trace)):
         if proposals:
             reason = f"Drafted by {run.judge.model} with version {prompt.version} of the prompt"
             propose_claims(run.dataset, job.row_id, proposals, run.judge.name, reason)
@@ -103,8 +105,8 @@ def _ask(trace: Trace, prompt: str, with_verdicts: bool) -> tuple[Outcome, list[
     shown: dict[str, object] = {"question": case.question, "answer": case.answer}
     if with_verdicts:
         shown["chunks"] = case.contexts
-    with trace.step("claims"):
-        exchange = trace.recorder.chat(
+    with trace.step("claims") as call:
+        exchange = call.chat(
             system=f"{prompt}\n\n{reply_format(with_verdicts)}",
             user=json.dumps(shown, ensure_ascii=False),
         )

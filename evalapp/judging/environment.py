@@ -1,11 +1,21 @@
 """Keeping the environment out of the scores, and the frameworks off the network."""
 
 import os
+import re
 import threading
 
+from evalapp.judging.installed import read_installed
+
 # Each of these can change a score, or send rows to another host.
-_PREFIXES = ("CONFIDENT_", "DEEPEVAL_", "LANGCHAIN_", "LANGSMITH_", "OPENAI_", "RAGAS_")
-_NAMES = ("TEMPERATURE",)
+_PREFIXES: tuple[str, ...] = (
+    "CONFIDENT_",
+    "DEEPEVAL_",
+    "INSTRUCTOR_",
+    "LANGCHAIN_",
+    "LANGSMITH_",
+    "OPENAI_",
+)
+_PREFIXES += ("RAGAS_", "TYPESAFE_")
 _FIXED = {
     "RAGAS_DO_NOT_TRACK": "true",  # it does not take "1"
     "DEEPEVAL_TELEMETRY_OPT_OUT": "1",
@@ -25,8 +35,11 @@ importing = threading.RLock()
 
 def seal() -> None:
     """Call before a framework is imported: both read the environment then."""
+    # DeepEval has settings with no prefix, such as TEMPERATURE, and stops at a value it dislikes.
+    source = read_installed("deepeval/config/settings.py")
+    settings = set(re.findall(r"^    ([A-Z][A-Z0-9_]+):", source, re.MULTILINE)) - {"PYTHONPATH"}
     for name in list(os.environ):
-        if name.upper().startswith(_PREFIXES) or name.upper() in _NAMES:
+        if name.upper().startswith(_PREFIXES) or name.upper() in settings:
             _set_aside.setdefault(name, os.environ.pop(name))
     os.environ.update(_FIXED)
 

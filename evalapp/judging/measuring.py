@@ -3,19 +3,22 @@
 import math
 import time
 import traceback
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils.module_loading import import_string
 
+from evalapp.judging.endpoints.replies import fenced_json
 from evalapp.judging.environment import importing
-from evalapp.judging.metrics import Metric
-from evalapp.judging.outcomes import CannotRun, Outcome, Returned
-from evalapp.judging.replies import judge_fault, provider_fault
-from evalapp.judging.trace import Findings, Trace
+from evalapp.judging.metrics.declaration import Helper, Metric
+from evalapp.judging.outcomes import BLOCKING, CannotRun, Outcome, Returned
+from evalapp.judging.trace import Failure, Trace
+from evalapp.judging.waiting import waits_for
 
-_VERDICTS = {"0", "1", "yes", "no", "borderline"}
+FENCED = (
+    "The judge wrote good JSON in a Markdown fence, which this path cannot read. "
+    "An admin can set the judge to unwrap fences."
+)
 
 
 @dataclass(frozen=True)
@@ -28,35 +31,43 @@ class Measurement:
     seconds: float = 0
 
 
-def measure(metric: Metric, options: dict[str, Any], trace: Trace) -> Measurement:
-    if missing := [name for name in metric.needs if _is_blank(getattr(trace.case, name))]:
+def lacking(metric: Metric, options: dict[str, Any], case: object) -> Measurement | None:
+    fields = metric.fields(options)
+    if missing := [name for name in fields if not "".join(getattr(case, name)).strip()]:
         lack = " and no ".join(missing).replace("contexts", "chunks")
         return Measurement(Returned.ERROR, None, Outcome.MISSING_FIELD, f"The row has no {lack}.")
+    return None
+
+
+def measure(metric: Metric, options: dict[str, Any], trace: Trace) -> Measurement:
+    if lack := lacking(metric, options, trace.case):
+        return lack
+    waits_for(f"{metric.family.title} to load")
     with importing:
         call = import_string(f"evalapp.judging.frameworks.{metric.measure}")
-    started = time.monotonic()
-    value, raised = None, None
+    # What these options name has been looked up, and is in the trace.
+    arguments = metric.options(**options).model_dump(exclude={"prompts", *Helper})
+    trace.findings = replace(trace.gold or trace.findings)
+    started, value, raised = time.monotonic(), None, None
     try:
-        number = float(call(trace, metric, options))
+        number = float(call(trace, metric, arguments))
     except Exception as error:
         returned, raised = Returned.ERROR, error
     else:
         returned = Returned.NUMBER if math.isfinite(number) else Returned.NAN
         value = number if math.isfinite(number) else None
-    if isinstance(trace.failure, CannotRun):
-        raise trace.failure
-    failure = raised or trace.failure
-    outcome = Outcome.UNKNOWN if raised and not trace.failure else _outcome(trace, value)
-    return Measurement(
-        returned,
-        value,
-        outcome,
-        error=describe(failure) if failure else "",
-        traceback="".join(traceback.format_exception(failure))
-        if failure and outcome == Outcome.UNKNOWN
-        else "",
-        seconds=time.monotonic() - started,
-    )
+    for cause in (raised, *(failure.error for failure in trace.failures)):
+        if isinstance(cause, CannotRun):
+            raise cause
+    measured = Measurement(returned, value, Outcome.SCORED, seconds=time.monotonic() - started)
+    if failure := _failure(trace, raised):
+        return _failed(measured, failure, trace)
+    lowest = -1 if metric.helper(options) == Helper.EMBEDDINGS else 0  # a cosine can be negative
+    if fault := trace.findings.fault(len(trace.case.contexts)):
+        return replace(measured, outcome=fault)
+    if value is not None and not lowest <= round(value, 6) <= 1:
+        return replace(measured, outcome=Outcome.INVALID_JSON, error="The score is off its scale.")
+    return replace(measured, outcome=Outcome.UNKNOWN) if value is None else measured
 
 
 def describe(error: BaseException) -> str:
@@ -65,35 +76,22 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error.__cause__ if is_wrapper else error)[:1000]}"
 
 
-def failed_step(trace: Trace) -> Outcome:
-    """Why the step that raised an exception did so."""
-    last = trace.exchanges[-1] if trace.exchanges else None
-    if last is None or last["step"] != trace.recorder.step or trace.endpoint is None:
-        return Outcome.UNKNOWN
-    return provider_fault(last) or judge_fault(last)
+def _failure(trace: Trace, raised: Exception | None) -> Failure | None:
+    """The first, unless a later one says more: an exception without a step says the least."""
+    failures = [*trace.failures, Failure(Outcome.UNKNOWN, raised)] if raised else trace.failures
+
+    def rank(failure: Failure) -> tuple[bool, ...]:
+        outcome = failure.outcome
+        return outcome != Outcome.MODE_FALLBACK, outcome not in BLOCKING, outcome == Outcome.UNKNOWN
+
+    return min(failures, key=rank, default=None)
 
 
-def _outcome(trace: Trace, value: float | None) -> Outcome:
-    findings = trace.findings
-    if trace.failure:
-        return failed_step(trace)
-    if findings.claims == []:
-        return Outcome.NO_CLAIMS
-    if findings.verdicts is not None and not _pair_up(findings):
-        return Outcome.VERDICT_MISMATCH
-    # Ragas takes any integer, and counts -1 as supported.
-    if any(one.verdict not in _VERDICTS for one in findings.verdicts or ()):
-        return Outcome.INVALID_JSON
-    return Outcome.UNKNOWN if value is None else Outcome.SCORED
-
-
-def _pair_up(findings: Findings) -> bool:
-    claims, verdicts = findings.claims or [], findings.verdicts or []
-    # A judge may reword a claim as it repeats it, but it may not judge one twice.
-    judged = Counter(one.claim for one in verdicts)
-    twice = any(judged[claim] > count for claim, count in Counter(claims).items())
-    return len(claims) == len(verdicts) and not twice
-
-
-def _is_blank(field: str | list[str]) -> bool:
-    return not "".join(field).strip()
+def _failed(measured: Measurement, failure: Failure, trace: Trace) -> Measurement:
+    error, stack = describe(failure.error), ""
+    rejected = (one for one in trace.exchanges if one.get("rejected"))
+    if failure.outcome == Outcome.UNKNOWN:
+        stack = "".join(traceback.format_exception(failure.error))
+    elif "invalid json" in error.lower() and any(map(fenced_json, rejected)):
+        error = f"{FENCED}\n{error}"  # not where the fence was read, and its JSON had another shape
+    return replace(measured, outcome=failure.outcome, error=error, traceback=stack)

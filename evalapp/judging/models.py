@@ -2,19 +2,24 @@ from typing import Any
 
 from django.db import models
 from django.utils import timezone
+from django.utils.text import Truncator
 
-from evalapp.judging.metrics import DEEPEVAL, METRICS, Metric
+from evalapp.judging.metrics.declaration import Helper, Metric, Split
+from evalapp.judging.metrics.specs import METRICS, write_value
 from evalapp.judging.outcomes import Outcome
 from labeling.accounts.models import User
 from labeling.datasets.models import Dataset, Row
-from labeling.text.storable import MAX_NAME
+from labeling.text.storable import MAX_NAME, digest
 
 EXTERNAL = "external"
+A_REFERENCE = "a reference"  # what a job that ended as `missing_field` may still wait for
 
 
 class Judge(models.Model):
     class Kind(models.TextChoices):
-        ENDPOINT = "endpoint"
+        ENDPOINT = "endpoint", "Chat model"
+        EMBEDDINGS = "embeddings", "Embedding model"
+        SYSTEM_ONE = "system_one", "System One model"
         LOCAL = "local"
         RECORDING = "recording"
 
@@ -23,15 +28,34 @@ class Judge(models.Model):
     base_url = models.CharField("base URL", max_length=500)
     model = models.CharField(max_length=MAX_NAME)
     api_key_env = models.CharField("key variable", max_length=MAX_NAME, blank=True)
+    encrypted_key = models.TextField(blank=True)
+    api_version = models.CharField("Azure API version", max_length=50, blank=True)
     timeout = models.FloatField(default=120)
     price_in = models.FloatField(null=True, blank=True)  # per million tokens
     price_out = models.FloatField(null=True, blank=True)
     replies = models.JSONField(default=dict, blank=True)  # of a recording, by request
 
+    # In place of the framework's own. These and the next two are part of a pin.
+    temperature = models.FloatField(null=True, blank=True)
+    max_tokens = models.PositiveIntegerField(null=True, blank=True)
+    refuses = models.JSONField(default=list, blank=True)  # names of parameters
+    unwrap_fences = models.BooleanField(default=False)
+
+    # Limits for all workers together, and the times, since the epoch, that hold them.
+    max_concurrency = models.PositiveIntegerField(null=True, blank=True)
+    requests_per_minute = models.PositiveIntegerField(null=True, blank=True)
+    next_turn = models.FloatField(default=0)
+    held_until = models.FloatField(default=0)
+
     def __str__(self) -> str:
         return self.name
 
-    def cost(self, input_tokens: int | None, output_tokens: int | None) -> float | None:
+    @property
+    def sampling(self) -> dict[str, float]:
+        own = {"temperature": self.temperature, "max_tokens": self.max_tokens}
+        return {name: value for name, value in own.items() if value is not None}
+
+    def cost(self, input_tokens: float | None, output_tokens: float | None) -> float | None:
         if self.price_in is None or self.price_out is None:
             return None
         if input_tokens is None or output_tokens is None:
@@ -57,7 +81,17 @@ class Pin(models.Model):
 
     @property
     def is_local(self) -> bool:
-        return bool(self.definition.get("judge", {}).get("kind") == Judge.Kind.LOCAL)
+        """Whether the local classifier gives its verdicts."""
+        decider = self.definition.get(Helper.SYSTEM_ONE) or self.definition.get("judge", {})
+        return bool(decider.get("kind") == Judge.Kind.LOCAL)
+
+    @property
+    def prompts(self) -> dict[str, str]:
+        return dict(self.definition.get("prompts", {}))
+
+    @property
+    def split(self) -> Split:
+        return self.metric.split(self.options) if self.metric else Split.NONE
 
     @property
     def metric(self) -> Metric | None:
@@ -74,14 +108,23 @@ class Pin(models.Model):
         return self.metric.family.title if self.metric else str(self.definition["family"])
 
     @property
+    def title(self) -> str:
+        name = str(self.definition["metric"])
+        if self.is_external or name in ("faithfulness", "ragas"):
+            return self.framework
+        return f"{self.framework} {name.replace('_', ' ')}"
+
+    @property
     def framework_version(self) -> str | None:
         return self.definition.get("framework_version")  # type: ignore[no-any-return]
 
     @property
     def options_text(self) -> str:
+        helpers = {one: self.definition[one]["model"] for one in Helper if one in self.definition}
+        own = {"prompts": digest(self.prompts)[:6]} if self.prompts else {}
         return ", ".join(
-            name if value is True else f"{name}={str(value).lower()}"
-            for name, value in self.options.items()
+            name if value is True else f"{name}={Truncator(write_value(value)).chars(40)}"
+            for name, value in (self.options | helpers | own).items()
         )
 
     @property
@@ -91,18 +134,18 @@ class Pin(models.Model):
     @property
     def name(self) -> str:
         """Enough to tell it from the other pins on a page."""
-        return f"{self.framework} ({self.details})" if self.details else self.framework
+        return f"{self.title} ({self.details})" if self.details else self.title
 
     @property
     def unsupported_passes(self) -> bool:
-        is_deepevals = self.metric is not None and self.metric.family == DEEPEVAL
+        is_deepevals = self.metric is METRICS["deepeval.faithfulness"]
         return is_deepevals and not self.options.get("penalize_ambiguous_claims")
 
 
 class Transcript(models.Model):
     """What a judge was asked and what it said. Scores of the same text share one."""
 
-    findings = models.JSONField(default=dict)  # claims, verdicts, truths and reason
+    findings = models.JSONField(default=dict)  # a Findings
     error = models.TextField(blank=True)
     traceback = models.TextField(blank=True)
     exchanges = models.JSONField(default=list)
@@ -114,13 +157,25 @@ class Score(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
     row = models.ForeignKey(Row, models.CASCADE, related_name="scores")
     pin = models.ForeignKey(Pin, models.PROTECT, related_name="scores", db_index=False)
+    run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="scores")
     text_digest = models.CharField(max_length=64, blank=True)
+    gold = models.CharField(max_length=64, blank=True)  # of a gold run: the digest of its claims
+    reference_version = models.PositiveIntegerField(null=True)  # null if it read no reference
     returned = models.CharField(max_length=10)
     value = models.FloatField(null=True)
     outcome = models.CharField(max_length=20)
     input_tokens = models.BigIntegerField(null=True)  # null where the provider did not say
     output_tokens = models.BigIntegerField(null=True)
+    # Parts of those two: asking again after a bad reply, and embeddings or System One.
+    retry_input_tokens = models.BigIntegerField(null=True, default=0)
+    retry_output_tokens = models.BigIntegerField(null=True, default=0)
+    helper_input_tokens = models.BigIntegerField(null=True, default=0)
+    helper_output_tokens = models.BigIntegerField(null=True, default=0)
     cost = models.FloatField(null=True)
+    bad_replies = models.PositiveIntegerField(default=0)  # also those that a retry made good
+    fenced = models.BooleanField(default=False)  # it failed on good JSON in a Markdown fence
+    judge_model = models.TextField(blank=True)  # as the provider named it
+    helper_model = models.TextField(blank=True)
     seconds = models.FloatField(null=True)
     reused = models.BooleanField(default=False)
     imported = models.BooleanField(default=False)
@@ -149,6 +204,23 @@ class DraftPrompt(models.Model):
         constraints = [models.UniqueConstraint(fields=["dataset", "version"], name="one_prompt")]
 
 
+class MetricPrompts(models.Model):
+    """One version of a lead's own prompts for a metric."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
+    metric = models.CharField(max_length=MAX_NAME)
+    version = models.PositiveIntegerField()
+    texts = models.JSONField()  # by step; only those that differ from the framework's
+    author = models.CharField(max_length=MAX_NAME)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["version"]
+        constraints = [
+            models.UniqueConstraint(fields=["dataset", "metric", "version"], name="one_version")
+        ]
+
+
 class Run(models.Model):
     """Some pins applied to some rows or, with a prompt instead, the drafting of their claims."""
 
@@ -166,6 +238,14 @@ class Run(models.Model):
     drafts_verdicts = models.BooleanField(default=False)
     concurrency = models.PositiveSmallIntegerField()
     fresh = models.BooleanField(default=False)
+    gold = models.BooleanField(default=False)
+    max_cost = models.FloatField(null=True)
+    spent = models.FloatField(default=0)
+    paid_jobs = models.PositiveIntegerField(default=0)
+    # One job goes at a time until one that needs the judge has checked it.
+    needs_check = models.BooleanField(default=False)
+    checks = models.JSONField(default=list)  # their exchanges, which belong to no pin
+    warnings = models.JSONField(default=list)
     state = models.CharField(max_length=10, choices=State, default=State.PREPARING)
     reason = models.TextField(blank=True)
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
@@ -175,6 +255,7 @@ class Run(models.Model):
 
 class Job(models.Model):
     class State(models.TextChoices):
+        BLOCKED = "blocked"  # a gold job, until the ordinary one has found the truths
         QUEUED = "queued"
         WORKING = "working"
         DONE = "done"
@@ -182,7 +263,11 @@ class Job(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="jobs", db_index=False)
     row = models.ForeignKey(Row, models.CASCADE, related_name="+")
     pin = models.ForeignKey(Pin, models.PROTECT, null=True, related_name="+", db_index=False)
+    gold = models.BooleanField(default=False)
+    helper = models.ForeignKey(Judge, models.PROTECT, null=True, related_name="+", db_index=False)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    worker = models.CharField(max_length=MAX_NAME, blank=True)
+    waits_for = models.TextField(blank=True)
     attempt = models.PositiveIntegerField(default=0)
     lapses = models.PositiveIntegerField(default=0)  # attempts whose worker went silent
     lease_until = models.DateTimeField(null=True)
@@ -192,11 +277,16 @@ class Job(models.Model):
     transcript = models.ForeignKey(Transcript, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "row", "pin"], name="one_job")]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "row", "pin", "gold"], name="one_job")
+        ]
         indexes = [
             models.Index(fields=["run", "state", "id"]),
             models.Index(
                 fields=["lease_until"], condition=models.Q(lease_until__isnull=False), name="leases"
+            ),
+            models.Index(
+                fields=["run"], condition=models.Q(waits_for=A_REFERENCE), name="for_a_reference"
             ),
         ]
 

@@ -38,13 +38,16 @@ REUSABLE = (
     Outcome.VERDICT_MISMATCH,
 )
 
+# No other row can succeed either, so the run pauses.
+BLOCKING = (Outcome.AUTH, Outcome.QUOTA)
+
 MEANING = {
-    Outcome.SCORED: "The number is backed by a verdict for each claim.",
+    Outcome.SCORED: "The number is backed by what the judge said.",
     Outcome.INVALID_JSON: "The judge's reply was not JSON of the shape asked for.",
     Outcome.TRUNCATED: "The judge's reply was cut off at the token limit.",
     Outcome.REFUSAL: "The judge declined to answer.",
-    Outcome.NO_CLAIMS: "The judge found no claims in the answer.",
-    Outcome.VERDICT_MISMATCH: "The judge's verdicts do not pair up with its claims.",
+    Outcome.NO_CLAIMS: "The judge found nothing to judge.",
+    Outcome.VERDICT_MISMATCH: "The judge's verdicts do not pair up with the claims or chunks.",
     Outcome.MODE_FALLBACK: "The framework ran in another mode than the pinned one.",
     Outcome.MISSING_FIELD: "The row lacks something that the metric needs. No judge was asked.",
     Outcome.UNSAFE_TEXT: "The row holds text that the framework would act on.",

@@ -1,22 +1,57 @@
 """Pins are made from package metadata and files, so that no framework has to be imported."""
 
-import hashlib
-from functools import cache
-from importlib import metadata
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
-from evalapp.judging import nli
-from evalapp.judging.metrics import Metric, parse_spec
+from evalapp.judging.endpoints.endpoint import sampled
+from evalapp.judging.installed import fingerprint, version
+from evalapp.judging.judges import helper_named
+from evalapp.judging.local import answers, embeddings
+from evalapp.judging.metrics.declaration import Helper, Metric, asks_the_judge, mode
+from evalapp.judging.metrics.options import LOCAL
+from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.models import EXTERNAL, Judge, Pin
 from evalapp.judging.outcomes import CannotRun
+from evalapp.judging.prompts import prompts_of
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
 from labeling.text.storable import digest
 
 Definition = dict[str, Any]
+_LOCAL_HELPERS = {Helper.EMBEDDINGS: embeddings.DEFINITION, Helper.SYSTEM_ONE: answers.DEFINITION}
 
 
-def pin_for(spec: str, judge: Judge) -> Pin:
-    return stored_pin(define(*parse_spec(spec), judge), spec.strip(), judge.name)
+@dataclass(frozen=True)
+class Choice:
+    """A SPEC and a judge, with all that they name looked up."""
+
+    spec: str
+    metric: Metric
+    options: dict[str, Any]
+    judge: Judge
+    helper: Judge | None = None  # None if the metric needs none, or takes the local one
+    prompts: dict[str, str] = field(default_factory=dict)
+
+    def pin(self) -> Pin:
+        return stored_pin(define(self), self.spec, self.judge.name)
+
+    @property
+    def paid(self) -> list[Judge]:
+        """The models that it calls over HTTP."""
+        is_paid = asks_the_judge(self.options) and self.judge.kind == Judge.Kind.ENDPOINT
+        return [one for one in (self.judge if is_paid else None, self.helper) if one]
+
+
+def choose(spec: str, judge: Judge, dataset: Dataset) -> Choice:
+    metric, options = parse_spec(spec)
+    kind = metric.helper(options)
+    helper = helper_named(kind, options.pop(kind, LOCAL)) if kind else None
+    number = options.pop("prompts", None)
+    if judge.kind == Judge.Kind.LOCAL and (metric.writes or number):
+        what = "Your own prompts take" if number else f"{metric.spec} takes"
+        raise InputError(f"{what} a language model, and the judge local is a classifier.")
+    prompts = prompts_of(dataset, metric, number) if number else {}
+    return Choice(spec.strip(), metric, options, judge, helper, prompts)
 
 
 def external_pin(name: str, metric: str) -> Pin:
@@ -29,50 +64,61 @@ def stored_pin(definition: Definition, spec: str, judge: str) -> Pin:
     return Pin.objects.get_or_create(digest=digest(definition), defaults=defaults)[0]
 
 
-def define(metric: Metric, options: dict[str, Any], judge: Judge) -> Definition:
-    family = metric.family
-    definition = {
+def define(choice: Choice) -> Definition:
+    metric, judge, family = choice.metric, choice.judge, choice.metric.family
+    definition: Definition = {
         "family": family.name,
-        "framework_version": _version(family.package),
+        "framework_version": version(family.package),
         "metric": metric.name,
-        "mode": options.get("eval_mode", "llm"),
-        "options": options,
-        "templates": _templates(family.package, metric.templates),
-        "libraries": {name: _version(name) for name in family.parsers},
+        "mode": mode(choice.options),
+        "options": choice.options,
+        "templates": fingerprint(metric.templates),
+        "libraries": {name: version(name) for name in family.parsers},
+        "judge": _model(judge),
     }
+    if choice.prompts:
+        definition["prompts"] = choice.prompts
+    if kind := metric.helper(choice.options):
+        definition[kind.value] = _model(choice.helper) if choice.helper else _LOCAL_HELPERS[kind]
     if judge.kind == Judge.Kind.LOCAL:
-        return definition | {"judge": {"kind": judge.kind, **nli.DEFINITION}}
-    place = digest(judge.replies)[:16] if judge.kind == Judge.Kind.RECORDING else judge.base_url
+        return definition
     return definition | {
-        "judge": {"kind": judge.kind, "endpoint": place, "model": judge.model},
-        "sampling": family.sampling,
+        "sampling": sampled(family.sampling, judge.sampling, judge.refuses),
         "reply_format": family.reply_format,
         "attempts": family.attempts,
     }
 
 
-def verify(pin: Pin, judge: Judge) -> Metric:
+def verify(pin: Pin, judge: Judge, helper: Judge | None) -> Metric:
     """The pin's metric, if this process would score exactly as the pin says."""
     if pin.metric is None:
         raise CannotRun(f"This worker does not know the metric {pin.spec}.")
-    here = define(pin.metric, pin.options, judge)
+    here = define(Choice(pin.spec, pin.metric, pin.options, judge, helper, pin.prompts))
     differences = [
         f"{key} is {here.get(key)} here and {pin.definition.get(key)} in the pin"
         for key in sorted(here.keys() | pin.definition.keys())
         if here.get(key) != pin.definition.get(key)
     ]
     if differences:
-        raise CannotRun(f"This worker differs from pin {pin.short}: {'; '.join(differences)}.")
+        raise CannotRun(
+            f"This worker differs from pin {pin.short}: {'; '.join(differences)}. "
+            "Resume on a worker that fits the pin, or start a new run."
+        )
     return pin.metric
 
 
-@cache
-def _version(package: str) -> str:
-    return metadata.version(package)
+def pin_named(short: str) -> Pin:
+    found = list(Pin.objects.filter(digest__startswith=short.strip().lower())[:2])
+    if len(found) != 1:
+        count = "more than one pin" if found else "no pin"
+        raise InputError(f"There is {count} {short!r}. `evalapp report` lists a dataset's pins.")
+    return found[0]
 
 
-@cache
-def _templates(package: str, files: tuple[str, ...]) -> str:
-    locate = metadata.distribution(package).locate_file
-    texts = (Path(str(locate(f"{package}/{name}"))).read_bytes() for name in files)
-    return hashlib.sha256(b"".join(texts)).hexdigest()[:16]
+def _model(judge: Judge) -> Definition:
+    if judge.kind == Judge.Kind.LOCAL:
+        return answers.DEFINITION
+    place = digest(judge.replies)[:16] if judge.kind == Judge.Kind.RECORDING else judge.base_url
+    chosen = {"api_version": judge.api_version, "unwrap_fences": judge.unwrap_fences}
+    described = {"kind": judge.kind, "endpoint": place, "model": judge.model}
+    return described | {name: value for name, value in chosen.items() if value}

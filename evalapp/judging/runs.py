@@ -1,133 +1,215 @@
-"""Starting, following and halting runs."""
+"""Starting runs, and starting them again."""
 
-import socket
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from itertools import islice
+from typing import Any
 
-from django.db.models import Count
-from django.utils import timezone
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from evalapp.celery import wake
 from evalapp.judging.jobs import finish_if_done
-from evalapp.judging.metrics import parse_spec
-from evalapp.judging.models import Job, Judge, Pin, Run, Score, Worker
-from evalapp.judging.pins import pin_for
+from evalapp.judging.metrics.declaration import Split
+from evalapp.judging.models import A_REFERENCE, Job, Judge, Run, Score
+from evalapp.judging.outcomes import Outcome
+from evalapp.judging.pins import Choice, choose
 from labeling.accounts.models import User
-from labeling.annotation.ledger import in_batches
-from labeling.annotation.models import Stage
-from labeling.datasets.models import Dataset, RowQuerySet
+from labeling.annotation.models import RowState, Stage
+from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
 CONCURRENCY = 8
 MAX_CONCURRENCY = 256
-SILENCE = timedelta(seconds=10)  # after which a worker counts as dead
-
-
-def start_run(
-    dataset: Dataset,
-    rows: RowQuerySet,
-    judge: Judge,
-    specs: Sequence[str],
-    *,
-    concurrency: int = CONCURRENCY,
-    fresh: bool = False,
-    by: User | None = None,
-) -> Run:
-    if not specs:
-        raise InputError("Choose at least one metric.")
-    for spec in specs:
-        parse_spec(spec)
-    if not 1 <= concurrency <= MAX_CONCURRENCY:
-        raise InputError(f"Concurrency is from 1 to {MAX_CONCURRENCY}.")
-    row_ids = rows_to_run(rows)
-    pins = list(dict.fromkeys(pin_for(spec, judge) for spec in specs))
-    run = dataset.runs.create(judge=judge, concurrency=concurrency, fresh=fresh, started_by=by)
-    run.pins.set(pins)
-    return launch(run, row_ids, pins)
-
-
-def ask_again(score: Score, by: User) -> Run:
-    """A fresh run of one pin on one row. The earlier score stays in the row's history."""
-    earlier = score.dataset.runs.filter(pins=score.pin).order_by("pk").last()
-    if earlier is None:
-        raise InputError("This score was imported, so there is no judge here to ask again.")
-    run = score.dataset.runs.create(judge=earlier.judge, concurrency=1, fresh=True, started_by=by)
-    run.pins.add(score.pin)
-    return launch(run, [score.row_id], [score.pin])
-
-
-def rows_to_run(rows: RowQuerySet) -> list[int]:
-    included = rows.exclude(state__stage=Stage.EXCLUDED).order_by("pk")
-    if row_ids := list(included.values_list("pk", flat=True)):
-        return row_ids
-    raise InputError("There are no rows to run on.")
-
-
-def launch(run: Run, row_ids: Sequence[int], pins: Sequence[Pin | None]) -> Run:
-    for batch in in_batches(row_ids):
-        Job.objects.bulk_create(Job(run=run, row_id=pk, pin=pin) for pk in batch for pin in pins)
-    run.state = Run.State.RUNNING
-    run.save(update_fields=["state"])
-    wake(min(run.concurrency, len(row_ids) * len(pins)))
-    return run
-
-
-def halt(run: Run, state: Run.State, reason: str) -> None:
-    """Jobs in flight still finish, since they are paid for."""
-    Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=state, reason=reason)
-
-
-def resume(run: Run) -> None:
-    if run.state == Run.State.PREPARING:
-        raise InputError(f"Run {run.pk} has not started. Start a new one.")
-    halted = Run.objects.filter(pk=run.pk, state__in=(Run.State.PAUSED, Run.State.STOPPED))
-    if halted.update(state=Run.State.RUNNING, reason=""):
-        finish_if_done(run.pk)
-        wake(run.concurrency)
-    run.refresh_from_db()
-
-
-def worker_name(pid: int) -> str:
-    return f"{socket.gethostname()}:{pid}"
-
-
-def forget_worker(name: str) -> None:
-    Worker.objects.filter(name=name).delete()
-
-
-def a_worker_is_alive() -> bool:
-    return Worker.objects.filter(seen__gt=timezone.now() - SILENCE).exists()
+_BATCH = 500
 
 
 @dataclass(frozen=True)
-class Progress:
-    total: int
-    reused: int
-    by_pin: dict[int | None, Counter[str]]
+class Plan:
+    """A run that could start. Making one stores nothing."""
 
-    @property
-    def outcomes(self) -> Counter[str]:
-        return sum(self.by_pin.values(), Counter())
+    dataset: Dataset
+    row_ids: Sequence[int]
+    judge: Judge
+    choices: list[Choice]
+    gold: bool = False
+    fresh: bool = False
 
-    @property
-    def ranked(self) -> list[tuple[str, int]]:
-        """For templates, where a Counter answers 0 to the name of any method."""
-        return self.outcomes.most_common()
+    def gold_rows(self, choice: Choice) -> set[int]:
+        if not self.gold or choice.metric.split(choice.options) != Split.CLAIMS:
+            return set()
+        states = RowState.objects.of(self.dataset).filter(
+            oracles__has_key=choice.metric.oracle.value
+        )
+        return set(states.values_list("pk", flat=True)) & set(self.row_ids)
 
-    @property
-    def done(self) -> int:
-        return self.outcomes.total()
+
+def plan(
+    dataset: Dataset,
+    row_ids: Sequence[int],
+    judge: Judge,
+    specs: Sequence[str],
+    *,
+    gold: bool = False,
+    fresh: bool = False,
+) -> Plan:
+    if not specs:
+        raise InputError("Choose at least one metric.")
+    return Plan(
+        dataset, row_ids, judge, [choose(one, judge, dataset) for one in specs], gold, fresh
+    )
 
 
-def progress(run: Run) -> Progress:
-    total = reused = 0
-    by_pin: dict[int | None, Counter[str]] = defaultdict(Counter)
-    groups = run.jobs.values_list("pin", "outcome", "reused").annotate(count=Count("pk"))
-    for pin_id, outcome, was_reused, count in groups:
-        total += count
-        reused += count * was_reused
-        if outcome:
-            by_pin[pin_id][outcome] += count
-    return Progress(total, reused, by_pin)
+def start_run(
+    planned: Plan,
+    *,
+    concurrency: int = CONCURRENCY,
+    max_cost: float | None = None,
+    by: User | None = None,
+) -> Run:
+    if not 1 <= concurrency <= MAX_CONCURRENCY:
+        raise InputError(f"Concurrency is from 1 to {MAX_CONCURRENCY}.")
+    cap = _cap(max_cost, [judge for choice in planned.choices for judge in choice.paid])
+    chosen = {choice.pin(): choice for choice in planned.choices}
+    gold_rows = {pin: planned.gold_rows(choice) for pin, choice in chosen.items()}
+    run = _new_run(
+        planned.dataset,
+        planned.judge,
+        concurrency=concurrency,
+        fresh=planned.fresh,
+        gold=planned.gold,
+        max_cost=cap,
+        started_by=by,
+        warnings=[
+            _no_gold(choice)
+            for pin, choice in chosen.items()
+            if planned.gold and not gold_rows[pin]
+        ],
+    )
+    run.pins.set(chosen)
+    jobs = (
+        Job(row_id=pk, pin=pin, helper=choice.helper, gold=gold, state=state)
+        for pk in planned.row_ids
+        for pin, choice in chosen.items()
+        for gold, state in ((False, Job.State.QUEUED), (True, Job.State.BLOCKED))
+        if not gold or pk in gold_rows[pin]
+    )
+    return launch(run, jobs)
+
+
+def launch(run: Run, jobs: Iterable[Job]) -> Run:
+    waiting, count = iter(jobs), 0
+    while batch := list(islice(waiting, _BATCH)):  # short, to keep no annotator waiting
+        for job in batch:
+            job.run = run
+        count += len(Job.objects.bulk_create(batch))
+    run.state = Run.State.RUNNING
+    run.save(update_fields=["state"])
+    wake(1 if run.needs_check else min(run.concurrency, count))
+    return run
+
+
+def in_flight(run: Run) -> bool:
+    return run.jobs.filter(state=Job.State.WORKING).exists()
+
+
+def failed_jobs(run: Run) -> QuerySet[Job]:
+    """Those that another try could mend."""
+    done = run.jobs.filter(state=Job.State.DONE, pin__isnull=False)
+    return done.exclude(outcome__in=(Outcome.SCORED, Outcome.MISSING_FIELD))
+
+
+def retry_failed(run: Run, *, max_cost: float | None = None, by: User | None = None) -> Run:
+    """A fresh run of just the failed jobs. The failed scores stay, and count as attempts."""
+    if not (failed := list(failed_jobs(run).order_by("pk"))):
+        raise InputError(f"Run {run.pk} has no failed row to retry.")
+    if max_cost is not None:
+        run.max_cost = _cap(max_cost, _paid(run))
+    return _again(run, failed, by)
+
+
+def ask_again(score: Score, by: User) -> Run:
+    earlier = Job.objects.filter(run__dataset=score.dataset, row=score.row, pin=score.pin)
+    job = earlier.filter(gold=bool(score.gold)).order_by("pk").last()
+    if job is None:
+        raise InputError("This score was imported, so there is no judge here to ask again.")
+    return _again(job.run, [job], by)
+
+
+def _again(earlier: Run, jobs: list[Job], by: User | None) -> Run:
+    kept = {name: getattr(earlier, name) for name in ("concurrency", "gold", "max_cost")}
+    run = _new_run(earlier.dataset, earlier.judge, fresh=True, started_by=by, **kept)
+    run.pins.set({job.pin_id for job in jobs if job.pin_id})
+    ordinary = {(job.row_id, job.pin_id) for job in jobs if not job.gold}
+
+    def copy(job: Job) -> Job:
+        waits = job.gold and (job.row_id, job.pin_id) in ordinary
+        same = {name: getattr(job, name) for name in ("row_id", "pin_id", "helper_id", "gold")}
+        return Job(**same, state=Job.State.BLOCKED if waits else Job.State.QUEUED)
+
+    return launch(run, map(copy, jobs))
+
+
+def resume(run: Run, max_cost: float | None = None) -> None:
+    """A new cap replaces the old one, and an infinite one lifts it."""
+    if run.state == Run.State.PREPARING:
+        raise InputError(f"Run {run.pk} has not started. Start a new one.")
+    if max_cost is not None:
+        Run.objects.filter(pk=run.pk).update(max_cost=_cap(max_cost, _paid(run)))
+    halted = Run.objects.filter(pk=run.pk, state__in=(Run.State.PAUSED, Run.State.STOPPED))
+    with transaction.atomic():
+        if halted.update(state=Run.State.RUNNING, reason="", needs_check=_needs_check(run)):
+            run.jobs.filter(state=Job.State.QUEUED).exclude(outcome="").update(outcome="")
+            finish_if_done(run.pk)
+    wake(run.concurrency)
+    run.refresh_from_db()
+
+
+def pick_up_references() -> None:
+    """Requeues the jobs whose row has been given the reference that they lacked."""
+    ready = Job.objects.filter(
+        waits_for=A_REFERENCE, row__reference_version__gt=F("score__reference_version")
+    ).exclude(row__state__stage=Stage.EXCLUDED)
+    for run in Run.objects.filter(pk__in=ready.values("run")):
+        later = Job.objects.filter(row=OuterRef("row"), pin=OuterRef("pin"), run__gt=run.pk)
+        with transaction.atomic():
+            own = ready.filter(run=run)
+            own.filter(Exists(later)).update(waits_for="")  # or the row would be paid for twice
+            if own.update(state=Job.State.QUEUED, outcome="", waits_for=""):
+                Run.objects.filter(pk=run.pk, state=Run.State.FINISHED).update(
+                    state=Run.State.RUNNING, finished=None, needs_check=_needs_check(run)
+                )
+
+
+def _new_run(dataset: Dataset, judge: Judge, **fields: Any) -> Run:
+    run = Run(dataset=dataset, judge=judge, **fields)
+    run.needs_check = _needs_check(run)
+    run.save()
+    return run
+
+
+def _needs_check(run: Run) -> bool:
+    return run.judge.kind == Judge.Kind.ENDPOINT and run.prompt_id is None
+
+
+def _paid(run: Run) -> list[Judge]:
+    helpers = list(Judge.objects.filter(pk__in=run.jobs.values("helper")))
+    return [run.judge, *helpers] if run.judge.kind == Judge.Kind.ENDPOINT else helpers
+
+
+def _cap(max_cost: float | None, paid: Sequence[Judge]) -> float | None:
+    if max_cost is None or max_cost == math.inf:
+        return None
+    if not max_cost > 0:
+        raise InputError("A spending cap is a number above 0.")
+    for judge in paid:
+        if judge.price_in is None:
+            raise InputError(f"A spending cap takes prices, and the judge {judge} has none.")
+    return max_cost if paid else None
+
+
+def _no_gold(choice: Choice) -> str:
+    if choice.metric.split(choice.options) == Split.CLAIMS:
+        return f"{choice.spec} gets no gold run, since none of these rows has its oracle yet."
+    return f"{choice.spec} has no gold run: it has no verdict step that could take other claims."

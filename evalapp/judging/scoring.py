@@ -1,54 +1,109 @@
 """From a job to its score: reused if the same pin has seen the same text, else measured."""
 
-from copy import copy
+from dataclasses import replace
 
-from django.db.models import Q
-from django.utils import timezone
-
-from evalapp.judging import environment, pins
-from evalapp.judging.exchanges import Endpoint
-from evalapp.judging.jobs import finishing
-from evalapp.judging.measuring import Measurement, measure
-from evalapp.judging.models import Job, Judge, Pin, Score, Transcript
-from evalapp.judging.outcomes import REUSABLE, CannotRun
-from evalapp.judging.replies import tokens
+from evalapp.judging import checking, jobs, pins, reusing
+from evalapp.judging.endpoints import accounting
+from evalapp.judging.endpoints.replies import Exchange, is_answered
+from evalapp.judging.findings import Findings
+from evalapp.judging.gold import claims_digest, gold_claims
+from evalapp.judging.judges import endpoint_of
+from evalapp.judging.measuring import FENCED, Measurement, lacking, measure
+from evalapp.judging.metrics.declaration import asks_the_judge
+from evalapp.judging.models import A_REFERENCE, Job, Judge, Pin, Run, Score, Transcript
+from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.judging.trace import Case, Trace
+from labeling.annotation.ledger import load_one
 from labeling.datasets.models import Row
-from labeling.text.storable import digest, make_storable
+from labeling.text.storable import make_storable
+
+_NO_ORACLE = Measurement(
+    Returned.ERROR, None, Outcome.MISSING_FIELD, "The row has no settled claims."
+)
 
 
 def score(job: Job, pin: Pin) -> None:
-    judge = job.run.judge
-    if not job.run.fresh and (stored := _reusable(job.row, pin)):
-        with finishing(job):
-            job.score = _as_latest(stored, job.row)
+    run, trace = job.run, Trace(case_of(job.row), prompts=pin.prompts)
+    if job.gold:
+        if not (claims := gold_claims(load_one(run.dataset, job.row_id), pin)):
+            return store(job, _NO_ORACLE, trace)
+        trace.gold = replace(claims, truths=reusing.truths(job.row, pin))
+    gold = claims_digest(trace.gold) if trace.gold else ""
+    if not run.fresh and (stored := reusing.reusable(job.row, pin, gold)):
+        with jobs.finishing(job):
+            job.score = reusing.as_latest(stored, job.row, run)
             job.outcome, job.reused = stored.outcome, True
-        return
-    metric = pins.verify(pin, judge)
-    trace = Trace(case_of(job.row), endpoint_of(judge))
-    store(job, measure(metric, pin.options, trace), trace)
+        return None
+    if pin.metric and (lack := lacking(pin.metric, pin.options, trace.case)):
+        return store(job, lack, trace)
+    if run.needs_check:
+        checking.check(run)
+        if not Job.objects.filter(pk=job.pk, pin=pin).exists():  # the check has changed its pin
+            return jobs.release(job)
+    metric = pins.verify(pin, run.judge, job.helper)
+    trace.endpoint = endpoint_of(run.judge) if asks_the_judge(pin.options) else None
+    trace.helper = endpoint_of(job.helper)
+    if trace.endpoint and job.helper and job.helper.max_concurrency:
+        trace.endpoint = replace(trace.endpoint, takes_turns=True)
+    return store(job, measure(metric, pin.options, trace), trace)
 
 
 def store(job: Job, measured: Measurement, trace: Trace) -> None:
-    with finishing(job):
+    exchanges, row, pin = trace.exchanges, job.row, job.pin
+    cost = cost_of(job, exchanges)
+    with jobs.finishing(job, cost, pause=blockage(job, measured.outcome, trace)):
         job.outcome = measured.outcome
         job.transcript = keep_transcript(trace, measured.error, measured.traceback)
-        if job.pin:
-            input_tokens, output_tokens = tokens(trace.exchanges)
+        if pin:
+            input_tokens, output_tokens = accounting.tokens(exchanges)
+            version = reusing.reference_version(row, pin)
             job.score = Score.objects.create(
-                dataset_id=job.row.dataset_id,
-                row=job.row,
-                pin=job.pin,
-                text_digest=text_digest(job.row, job.pin),
+                dataset_id=row.dataset_id,
+                row=row,
+                pin=pin,
+                run_id=job.run_id,
+                text_digest=reusing.text_digest(row, pin),
+                gold=claims_digest(trace.gold or Findings()) if job.gold else "",
+                reference_version=version,
                 returned=measured.returned,
                 value=measured.value,
                 outcome=measured.outcome,
                 input_tokens=input_tokens,
                 output_tokens=output_tokens,
-                cost=job.run.judge.cost(input_tokens, output_tokens),
+                cost=cost,
+                fenced=measured.error.startswith(FENCED),
                 seconds=measured.seconds,
                 transcript=job.transcript,
+                **make_storable(accounting.details(exchanges)),
             )
+            if version is not None and not row.reference.strip():
+                job.waits_for = A_REFERENCE
+    if job.run.max_cost is not None and cost is None and any(map(is_answered, exchanges)):
+        reason = "The provider does not report its tokens, so the cap cannot be held."
+        jobs.halt(job.run, Run.State.PAUSED, f"{reason} Lift the cap to go on.")
+
+
+def cost_of(job: Job, exchanges: list[Exchange]) -> float | None:
+    """None if a price or a count is unknown, or if only local models were asked."""
+    models = zip((job.run.judge, job.helper), accounting.by_model(exchanges), strict=True)
+    costs = [
+        judge.cost(*accounting.tokens(own))
+        for judge, own in models
+        if judge and judge.kind != Judge.Kind.LOCAL and (own or judge.price_in is not None)
+    ]
+    return None if not costs or None in costs else sum(filter(None, costs), 0.0)
+
+
+def blockage(job: Job, outcome: Outcome, trace: Trace) -> str:
+    """The reason to pause the run, if the provider has given one."""
+    # After a resume and a good check the same refusal is this row's own, as from a firewall.
+    if job.score and job.score.outcome == outcome == Outcome.AUTH and job.helper is None:
+        return ""
+    for call in trace.calls:
+        judge = job.run.judge if call.endpoint is trace.endpoint else job.helper
+        if judge and call.exchanges and (reason := checking.blockage(judge, call.exchanges[-1])):
+            return str(make_storable(reason))
+    return ""
 
 
 def keep_transcript(trace: Trace, error: str = "", traceback: str = "") -> Transcript:
@@ -62,41 +117,4 @@ def keep_transcript(trace: Trace, error: str = "", traceback: str = "") -> Trans
 
 
 def case_of(row: Row) -> Case:
-    return Case(row.question, row.answer, row.contexts)
-
-
-def text_digest(row: Row, pin: Pin) -> str:
-    """Of just the fields that the metric reads."""
-    return digest(*(getattr(row, name) for name in pin.metric.needs)) if pin.metric else ""
-
-
-def endpoint_of(judge: Judge) -> Endpoint | None:
-    if judge.kind == Judge.Kind.LOCAL:
-        return None
-    key = environment.variable(judge.api_key_env).strip() if judge.api_key_env else ""
-    if judge.api_key_env and not (key and key.isascii() and key.isprintable()):
-        raise CannotRun(
-            f"The worker has no usable key in {judge.api_key_env}, where the judge {judge} keeps "
-            "it. Set the variable where the worker starts, then resume the run."
-        )
-    replies = judge.replies if judge.kind == Judge.Kind.RECORDING else None
-    return Endpoint(judge.base_url, judge.model, judge.timeout, key, replies)
-
-
-def _reusable(row: Row, pin: Pin) -> Score | None:
-    # Anyone can write a score into a file, so an imported one stays in its own dataset.
-    trusted = Q(imported=False) | Q(dataset_id=row.dataset_id)
-    stored = pin.scores.filter(trusted, text_digest=text_digest(row, pin), outcome__in=REUSABLE)
-    return stored.filter(row=row).last() or stored.last()
-
-
-def _as_latest(stored: Score, row: Row) -> Score:
-    """The score itself if the row already shows it, else a copy that cost nothing."""
-    if stored == row.scores.filter(pin_id=stored.pin_id).last():
-        return stored
-    again = copy(stored)
-    again.pk, again.row, again.dataset_id, again.created = None, row, row.dataset_id, timezone.now()
-    again.reused, again.input_tokens, again.output_tokens, again.seconds = True, 0, 0, 0
-    again.cost = None if stored.cost is None else 0
-    again.save(force_insert=True)
-    return again
+    return Case(row.question, row.answer, row.contexts, row.reference)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from evalapp.judging import nli
-from evalapp.judging.exchanges import Endpoint, Recorder
-from evalapp.judging.replies import Exchange
-from labeling.text.sentences import draft_claims, sentences
+from evalapp.judging.endpoints.endpoint import Endpoint
+from evalapp.judging.endpoints.exchanges import Call, calling
+from evalapp.judging.endpoints.replies import Exchange, judge_fault, provider_fault
+from evalapp.judging.findings import Findings
+from evalapp.judging.outcomes import Outcome
 
 
 @dataclass(frozen=True)
@@ -16,64 +17,53 @@ class Case:
     question: str
     answer: str
     contexts: list[str]
+    reference: str = ""
+
+
+class Failure(NamedTuple):
+    outcome: Outcome
+    error: Exception
 
 
 @dataclass
-class JudgeVerdict:
-    verdict: str  # in the framework's own words
-    reason: str | None = None
-    claim: str | None = None  # as the judge repeated it, where the framework asks for that
-
-
-@dataclass
-class Findings:
-    """None where the measurement never got that far."""
-
-    claims: list[str] | None = None
-    verdicts: list[JudgeVerdict] | None = None
-    truths: list[str] | None = None
-    reason: str | None = None
-
-    def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
-
-
 class Trace:
-    def __init__(self, case: Case, endpoint: Endpoint | None) -> None:
-        """Without an endpoint the local judge answers."""
-        self.case = case
-        self.endpoint = endpoint
-        self.recorder = Recorder(endpoint)
-        self.findings = Findings()
-        self.failure: Exception | None = None
+    case: Case
+    endpoint: Endpoint | None = None  # without one the local judge answers
+    helper: Endpoint | None = None  # likewise for embeddings or System One
+    prompts: dict[str, str] = field(default_factory=dict)  # the lead's own, by step
+    gold: Findings | None = None  # what a gold run is given in place of extracting it
+    findings: Findings = field(default_factory=Findings)
+    calls: list[Call] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
 
     @property
     def exchanges(self) -> list[Exchange]:
-        return self.recorder.exchanges
+        return [exchange for call in self.calls for exchange in call.exchanges]
+
+    def given(self, step: str) -> list[str] | None:
+        return getattr(self.gold, step, None)
 
     @contextmanager
-    def step(self, name: str) -> Iterator[None]:
+    def step(self, name: str, *, helped: bool = False) -> Iterator[Call]:
         """Keeps a step's exception, which a framework may swallow on its way to a NaN."""
-        self.recorder.step, self.failure = name, None
+        call = Call(name, self.helper if helped else self.endpoint)
+        self.calls.append(call)
+        token = calling.set(call)
         try:
-            yield
+            yield call
         except Exception as error:
-            self.failure = error
+            self.blame(call, error)
             raise
+        finally:
+            calling.reset(token)
 
-    def local_claims(self) -> list[str]:
-        return [draft.text for draft in draft_claims(self.case.answer)]
+    def blame(self, call: Call, error: Exception) -> None:
+        """Puts an exception down to the last thing that came back in this call."""
+        outcome = Outcome.UNKNOWN
+        if call.endpoint and call.exchanges:
+            call.reject_last()
+            outcome = provider_fault(call.exchanges[-1]) or judge_fault(call.exchanges[-1])
+        self.fail(outcome, error)
 
-    def local_truths(self) -> list[str]:
-        return [sentence for chunk in self.case.contexts for sentence in sentences(chunk)]
-
-    def local_verdicts(self) -> list[tuple[str, nli.Judgement]]:
-        truths = self.local_truths()
-        judged = [(claim, nli.judge(claim, truths)) for claim in self.findings.claims or ()]
-        for claim, judgement in judged:
-            premises = [reading.premise for reading in judgement.readings]
-            self.recorder.note(
-                request={"claim": claim, "premises": premises},
-                reply={"readings": [reading._asdict() for reading in judgement.readings]},
-            )
-        return judged
+    def fail(self, outcome: Outcome, error: Exception) -> None:
+        self.failures.append(Failure(outcome, error))

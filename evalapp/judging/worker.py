@@ -6,6 +6,7 @@ import signal
 import threading
 import traceback
 import warnings
+from functools import partial
 from typing import Any
 
 from celery import signals
@@ -14,11 +15,13 @@ from django.db import close_old_connections
 from django.utils import timezone
 
 from evalapp.celery import LOOK_FOR_WORK, app, wake
-from evalapp.judging import drafting, environment, jobs, runs, scoring
+from evalapp.judging import drafting, environment, jobs, runs, scoring, waiting
+from evalapp.judging.endpoints import throttle
 from evalapp.judging.measuring import Measurement, describe
 from evalapp.judging.models import Job, Run, Worker
 from evalapp.judging.outcomes import CannotRun, Outcome, Returned
 from evalapp.judging.trace import Trace
+from labeling.text.storable import make_storable
 
 TICK = 2.0
 MAX_LAPSES = 5
@@ -33,6 +36,7 @@ def look_for_work() -> None:
     close_old_connections()
     while not _stopping.is_set() and (job := jobs.take()):
         _held[threading.get_ident()] = job
+        waiting.listener.set(partial(setattr, job, "waits_for"))
         try:
             _work_on(job)
         except jobs.LeaseLost:
@@ -50,7 +54,7 @@ def _work_on(job: Job) -> None:
         elif job.run.prompt:
             drafting.draft(job, job.run.prompt)
     except CannotRun as reason:
-        runs.halt(job.run, Run.State.PAUSED, str(reason))
+        jobs.halt(job.run, Run.State.PAUSED, make_storable(str(reason)))
         jobs.release(job)
     except jobs.LeaseLost:
         raise
@@ -59,7 +63,7 @@ def _work_on(job: Job) -> None:
         failure = Measurement(
             Returned.ERROR, None, Outcome.UNKNOWN, describe(error), traceback.format_exc()
         )
-        scoring.store(job, failure, Trace(scoring.case_of(job.row), None))
+        scoring.store(job, failure, Trace(scoring.case_of(job.row)))
 
 
 def tick(name: str, threads: int) -> None:
@@ -67,9 +71,11 @@ def tick(name: str, threads: int) -> None:
     Worker.objects.update_or_create(name=name, defaults={"seen": timezone.now()})
     jobs.renew(_held.copy().values())
     jobs.requeue_expired()
+    throttle.share_holds()
+    runs.pick_up_references()
     if not _stopping.is_set():
         # Makes up for lost messages. A spare one finds no work and costs one query.
-        wake(min(threads - len(_held), sum(jobs.openings().values())))
+        wake(min(threads - len(_held), jobs.openings()))
 
 
 def run_worker(threads: int, parent: int | None = None) -> None:
@@ -77,7 +83,7 @@ def run_worker(threads: int, parent: int | None = None) -> None:
     environment.seal()
     # Its advice against running as root names an option that our command does not have.
     warnings.simplefilter("ignore", SecurityWarning)
-    name = runs.worker_name(os.getpid())
+    name = jobs.worker_name(os.getpid())
     gone = threading.Event()
 
     def keep_ticking() -> None:
@@ -110,4 +116,4 @@ def run_worker(threads: int, parent: int | None = None) -> None:
         _stopping.set()
         gone.set()
         ticker.join()
-        runs.forget_worker(name)
+        jobs.forget_worker(name, died=False)

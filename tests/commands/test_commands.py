@@ -35,6 +35,7 @@ def test_the_loop_on_an_empty_home_ignores_the_environment_and_calls_only_the_ju
     (site / "sitecustomize.py").write_text(WATCH.format(log=str(hosts := site / "hosts")))
     (install.folder / ".env").write_text("DEEPEVAL_EVAL_MODE=hybrid\nTEMPERATURE=9\n")
     stray = {"TEMPERATURE": "9", "DEEPEVAL_EVAL_MODE": "hybrid", "LANGSMITH_TRACING": "true"}
+    stray |= {"LOCAL_MODEL_BASE_URL": "no address", "USE_LOCAL_MODEL": "1"}
     install.environment |= stray | {"PYTHONPATH": str(site), "OPENAI_API_KEY": "sk-from-the-user"}
 
     file = install.write([labelled(f"q{n}") for n in range(6)])
@@ -108,9 +109,11 @@ def test_the_web_process_imports_no_framework(install):
 import sys, django
 django.setup()
 import evalapp.cli.commands, evalapp.urls
-from evalapp.judging import metrics, models, pins
-for metric in metrics.METRICS.values():
-    pins.define(metric, {}, models.Judge(kind="local"))
+from evalapp.judging import models, pins
+from evalapp.judging.metrics import specs, templates
+for metric in specs.METRICS.values():
+    pins.define(pins.Choice("", metric, {}, models.Judge(kind="local")))
+    templates.default_prompts(metric)
 print([name for name in ("ragas", "deepeval", "torch", "openai") if name in sys.modules])
 """
     environment = install.environment | {"DJANGO_SETTINGS_MODULE": "evalapp.settings"}

@@ -1,11 +1,13 @@
+import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
 from evalapp.comparison.alignment import Match, align
-from evalapp.comparison.gap import split
+from evalapp.comparison.gap import Gap, correctness_by_formula, faithfulness_by_formula, split
 from evalapp.comparison.statistics import Versus, versus
+from evalapp.judging.environment import seal
 
 S, U, C, N = "supported", "unsupported", "contradicted", "not_a_claim"
 shares = st.integers(0, 8).map(lambda eighths: eighths / 8)
@@ -30,23 +32,42 @@ def test_values_are_compared_at_nine_decimals():
 
 
 @pytest.mark.parametrize(
-    ("verdicts", "unsupported_passes", "definition"),
+    ("verdicts", "unsupported_passes", "value"),
     [
-        ([S, S, U, C], True, 0.25),
-        ([S, S, U, C], False, 0),
+        ([S, S, U, C], True, 0.75),
+        ([S, S, U, C], False, 0.5),
         ([U, N], True, 1),
         ([S, "not_supported"], True, None),
-        ([S, "not_supported"], False, 0),
+        ([S, "not_supported"], False, 0.5),
         ([N], True, None),
     ],
 )
-def test_the_definition_part(verdicts, unsupported_passes, definition):
-    assert split(verdicts, unsupported_passes).definition == definition
+def test_the_labels_under_a_pins_formula(verdicts, unsupported_passes, value):
+    assert faithfulness_by_formula(verdicts, unsupported_passes) == value
 
 
 @given(st.lists(st.sampled_from([S, U, C]), min_size=1))
 def test_deepevals_definition_adds_the_share_of_unsupported_claims(verdicts):
-    assert split(verdicts, True).definition == pytest.approx(verdicts.count(U) / len(verdicts))
+    added = faithfulness_by_formula(verdicts, True) - faithfulness_by_formula(verdicts, False)
+    assert added == pytest.approx(verdicts.count(U) / len(verdicts))
+
+
+@given(shares, shares, shares, shares)
+def test_the_three_parts_add_up_to_the_gap(oracle, defined, gold, value):
+    assert sum(vars(split(oracle, defined, gold, value)).values()) == value - oracle
+    assert split(oracle, defined, None, value) == Gap(defined - oracle, None, None)
+
+
+@given(
+    *[st.lists(st.sampled_from([S, U, C, N]), max_size=12)] * 2, st.sampled_from([0.5, 1.0, 2.0])
+)
+def test_factual_correctness_by_formula_is_ragass_own(in_reference, in_answer, beta):
+    seal()
+    from ragas.metrics.utils import fbeta_score
+
+    wrong, missed = (side.count(U) + side.count(C) for side in (in_reference, in_answer))
+    theirs = np.round(fbeta_score(in_reference.count(S), wrong, missed, beta), 2)
+    assert correctness_by_formula(in_reference, in_answer, beta=beta) == theirs
 
 
 def test_claims_are_aligned_by_their_words():

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from evalapp.judging.models import DraftPrompt, Run
-from evalapp.judging.runs import progress
+from evalapp.judging.progress import progress
 from evalapp.judging.worker import look_for_work
 from labeling.annotation.models import Label
 from tests.cast import FOUR, Person, configure, dataset_of, labelled, ledger, row

@@ -4,12 +4,11 @@ import pytest
 from django.utils import timezone
 
 from evalapp.judging import jobs, runs, scoring
-from evalapp.judging.judges import add_judge
-from evalapp.judging.models import Job, Pin, Run, Score
-from evalapp.judging.pins import pin_for
+from evalapp.judging.judge_form import add_judge
+from evalapp.judging.models import Job, Run, Score
+from evalapp.judging.progress import progress
 from evalapp.judging.worker import MAX_LAPSES, look_for_work, tick
-from labeling.datasets.models import Row
-from labeling.errors import InputError
+from tests import cast
 from tests.cast import Person, dataset_of, row
 from tests.judge import PROSE, completion
 
@@ -22,7 +21,7 @@ def dataset(db):
 
 
 def start(dataset, judge, **options):
-    return runs.start_run(dataset, Row.objects.of(dataset), judge, [RAGAS], **options)
+    return cast.start(dataset, judge, RAGAS, **options)
 
 
 def expire():
@@ -31,7 +30,7 @@ def expire():
 
 def test_a_stored_score_is_reused_unless_the_run_is_fresh(dataset, score, endpoint):
     score(dataset, RAGAS)
-    assert runs.progress(score(dataset, RAGAS)).reused == 1
+    assert progress(score(dataset, RAGAS)).reused == 1
     assert (len(endpoint.requests), Score.objects.count()) == (2, 1)
     score(dataset, RAGAS, fresh=True)
     assert (len(endpoint.requests), Score.objects.count()) == (4, 2)
@@ -52,7 +51,7 @@ def test_a_judges_failure_stands_and_a_providers_does_not(
     endpoint.always(*answer)
     score(dataset, RAGAS)
     endpoint.behave = working
-    assert runs.progress(score(dataset, RAGAS)).outcomes == {afterwards: 1}
+    assert progress(score(dataset, RAGAS)).outcomes == {afterwards: 1}
 
 
 def test_retry_asks_again_and_keeps_the_failure(dataset, score, endpoint):
@@ -92,13 +91,15 @@ def test_a_row_that_kills_every_worker_is_given_up(dataset, judge):
         expire()
         jobs.requeue_expired()
     look_for_work()
-    assert runs.progress(run).outcomes == {"unknown": 1}
+    assert progress(run).outcomes == {"unknown": 1}
     assert "workers died" in Score.objects.get().transcript.traceback
 
 
 def test_no_more_rows_are_in_flight_than_the_run_allows(db, judge):
     start(dataset_of(row("q1"), row("q2"), row("q3")), judge, concurrency=2)
-    assert [jobs.take() is not None for _ in range(3)] == [True, True, False]
+    assert [jobs.take() is not None for _ in range(2)] == [True, False]  # until the check
+    Run.objects.update(needs_check=False)
+    assert [jobs.take() is not None for _ in range(2)] == [True, False]
 
 
 def test_a_stopped_run_resumes(dataset, judge):
@@ -119,55 +120,3 @@ def test_a_missing_key_pauses_the_run_and_says_so(dataset, score, endpoint, monk
     runs.resume(run)
     look_for_work()
     assert Run.objects.get().state == "finished"
-
-
-def test_a_worker_that_differs_from_the_pin_refuses(dataset, judge):
-    start(dataset, judge)
-    Pin.objects.update(definition=Pin.objects.get().definition | {"framework_version": "0.1"})
-    look_for_work()
-    assert "0.1 in the pin" in Run.objects.get().reason
-    assert not Score.objects.exists()
-
-
-def test_a_pin_is_its_definition_and_not_its_spelling(judge, endpoint):
-    plain = pin_for("deepeval.faithfulness", judge)
-    assert pin_for("DeepEval.faithfulness: penalize_ambiguous_claims = False", judge) == plain
-    assert plain.spec == "deepeval.faithfulness"
-    assert pin_for("deepeval.faithfulness:penalize_ambiguous_claims=true", judge) != plain
-    other = add_judge(name="other", base_url=endpoint.url, model="other", timeout=5)
-    assert pin_for("deepeval.faithfulness", other) != plain
-
-
-@pytest.mark.parametrize(
-    ("spec", "message"),
-    [
-        ("ragas.goodness", "There is no metric"),
-        ("ragas.faithfulness:strict=true", "has no option 'strict'"),
-        ("deepeval.faithfulness:penalize_ambiguous_claims", "as penalize_ambiguous_claims=VALUE"),
-        ("deepeval.faithfulness:penalize_ambiguous_claims=maybe", "valid boolean"),
-    ],
-)
-def test_a_bad_spec_stores_nothing(dataset, judge, spec, message):
-    with pytest.raises(InputError, match=message):
-        runs.start_run(dataset, Row.objects.of(dataset), judge, [RAGAS, spec])
-    assert not (Run.objects.exists() or Pin.objects.exists())
-
-
-@pytest.mark.parametrize(
-    ("fields", "message"),
-    [
-        ({"name": "Local"}, "built-in"),
-        ({"name": "mock"}, "already exists"),
-        ({"base_url": "localhost:8000"}, "http://"),
-        ({"base_url": "http://localhost:port"}, "http://"),
-        ({"base_url": "http://me:secret@localhost/v1"}, "passwords"),
-        ({"api_key_env": "sk-proj-123"}, "name of a variable"),
-        ({"timeout": "nan"}, "timeout"),
-        ({"price_in": 1}, "both prices"),
-    ],
-)
-def test_a_bad_judge_is_refused(judge, fields, message):
-    with pytest.raises(InputError, match=message):
-        add_judge(
-            **{"name": "j", "base_url": "http://localhost", "model": "m", "timeout": 5} | fields
-        )

@@ -1,87 +1,92 @@
+"""DeepEval's own metrics. Each row gets a new metric object, since one holds its row's state."""
+
+import asyncio
+import inspect
+from functools import partial
 from typing import Any
 
-from deepeval.metrics import FaithfulnessMetric
-from deepeval.models import DeepEvalBaseLLM, OpenAIModel
-from deepeval.test_case import LLMTestCase
+import deepeval.metrics
+from deepeval.errors import ContextWindowExceededError
+from deepeval.test_case import SingleTurnParams
 
-from evalapp.judging.metrics import Metric
-from evalapp.judging.trace import JudgeVerdict, Trace
-from labeling.oracle.steps import Verdict
-
-# Each step's reply has one field, named as the step is here.
-_STEPS = {
-    "Truths": "truths",
-    "Claims": "claims",
-    "Verdicts": "verdicts",
-    "FaithfulnessScoreReason": "reason",
-}
-_WORDS = {Verdict.SUPPORTED: "yes", Verdict.UNSUPPORTED: "borderline", Verdict.CONTRADICTED: "no"}
+from evalapp.judging.findings import Findings, JudgeVerdict
+from evalapp.judging.frameworks.deepeval_judge import Judge, test_case
+from evalapp.judging.frameworks.deepeval_system_one import SystemOne
+from evalapp.judging.metrics.declaration import Metric, mode
+from evalapp.judging.metrics.templates import fill
+from evalapp.judging.outcomes import Outcome
+from evalapp.judging.trace import Trace
 
 
-def faithfulness(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
-    options = metric.options(**options).model_dump()
-    scorer = FaithfulnessMetric(model=_Judge(trace, metric), async_mode=False, **options)
-    case = LLMTestCase(
-        input=_plain(trace.case.question),
-        actual_output=_plain(trace.case.answer),
-        retrieval_context=[_plain(chunk) for chunk in trace.case.contexts],
-    )
-    return float(scorer.measure(case, _show_indicator=False))
+def measure(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
+    kind, judge = getattr(deepeval.metrics, metric.class_name), Judge(trace, metric)
+    case = test_case(trace, metric.fields(options))
+    scorer = kind(model=judge, **_arguments(trace, metric, options), **_template(kind, trace))
+    try:
+        if scorer.async_mode:
+            # This waits for a call that is still out when another has failed: it is paid for.
+            return float(asyncio.run(scorer.a_measure(case, _show_indicator=False)))
+        return float(scorer.measure(case, _show_indicator=False))
+    except ContextWindowExceededError as error:
+        trace.fail(Outcome.CONTEXT_TOO_LONG, error)
+        raise
+    except Exception as error:
+        if judge.unread and not trace.failures:
+            trace.blame(judge.unread, error)
+        raise
+    finally:
+        _keep(scorer, metric, trace.findings)
+        if cause := getattr(scorer, "system_one_fallback_reason", None):
+            told = f"The judge decided in System One's place, after {cause}"
+            trace.fail(Outcome.MODE_FALLBACK, RuntimeError(told))
 
 
-def _plain(text: str) -> str:
-    """DeepEval reads the file or URL named in `[DEEPEVAL:IMAGE:…]` and sends it to the judge."""
-    return text.replace("[DEEPEVAL:", "[DEEPEVAL :")
+def _arguments(trace: Trace, metric: Metric, options: dict[str, Any]) -> dict[str, Any]:
+    if mode(options) != "llm":
+        return options | {"system_one_model": SystemOne(trace, metric)}
+    if "evaluation_params" not in options:
+        return options
+    return options | {
+        "evaluation_params": [SingleTurnParams(name) for name in options["evaluation_params"]],
+        "criteria": options["criteria"] or None,
+        "evaluation_steps": options["evaluation_steps"] or None,
+    }
 
 
-class _Judge(DeepEvalBaseLLM):
-    def __init__(self, trace: Trace, metric: Metric) -> None:
-        self.trace = trace
-        if trace.endpoint:
-            self.inner = OpenAIModel(
-                model=trace.endpoint.model,
-                **trace.recorder.client_arguments(),
-                **metric.family.sampling,
-            )
-        super().__init__(trace.endpoint.model if trace.endpoint else "local")
-
-    def load_model(self) -> "_Judge":
-        return self
-
-    def get_model_name(self) -> str:
-        return str(self.name)
-
-    def generate(self, prompt: str, schema: Any = None) -> Any:
-        if schema is None:
-            # DeepEval swallows a TypeError and asks again without the schema.
-            raise self.trace.failure or TypeError("A step was asked without its schema.")
-        step = _STEPS[schema.__name__]
-        with self.trace.step(step):
-            if self.trace.endpoint:
-                # Claims and truths come from the judge, so they need the same care as the row.
-                reply, _cost = self.inner.generate(_plain(prompt), schema=schema)
-            else:
-                reply = schema(**{step: self._local(step)})
-            found = getattr(reply, step)
-        if step == "verdicts":
-            found = [JudgeVerdict(one["verdict"], one["reason"]) for one in _as_json(found)]
-        setattr(self.trace.findings, step, found)
-        return reply
-
-    async def a_generate(self, prompt: str, schema: Any = None) -> Any:
-        return self.generate(prompt, schema)
-
-    def _local(self, step: str) -> Any:
-        match step:
-            case "truths":
-                return self.trace.local_truths()
-            case "claims":
-                return self.trace.local_claims()
-            case "verdicts":
-                judged = self.trace.local_verdicts()
-                return [{"verdict": _WORDS[one.verdict], "reason": one.reason} for _, one in judged]
-        return ""
+def _template(kind: Any, trace: Trace) -> dict[str, type]:
+    if not trace.prompts:
+        return {}
+    default = inspect.signature(kind).parameters["evaluation_template"].default
+    methods = {step: staticmethod(partial(_render, text)) for step, text in trace.prompts.items()}
+    return {"evaluation_template": type("OwnTemplate", (default,), methods)}
 
 
-def _as_json(models: list[Any]) -> list[dict[str, Any]]:
-    return [model.model_dump(mode="json") for model in models]
+def _render(template: str, /, **values: Any) -> str:
+    return fill(template, values)
+
+
+def _keep(scorer: Any, metric: Metric, findings: Findings) -> None:
+    """Whatever the metric object has come to hold."""
+    held = vars(scorer)
+    findings.reason = None if held.get("reason") is None else str(held["reason"]) or None
+    findings.truths = held.get("truths", findings.truths)
+    findings.claims = held.get("claims", held.get("statements", findings.claims))
+    findings.steps = held.get("evaluation_steps")
+    if parts := held.get("score_breakdown"):
+        findings.parts = {one["question"]: one["value"] for one in parts}
+    if "verdicts_list" in held:
+        by_chunk = enumerate(held["verdicts_list"])
+        findings.statements = [_verdict(one, n) for n, chunk in by_chunk for one in chunk.verdicts]
+    elif (verdicts := held.get("verdicts")) is None:
+        return
+    elif metric.name == "contextual_precision":
+        findings.chunk_verdicts = [_verdict(one, n) for n, one in enumerate(verdicts)]
+    elif metric.name == "contextual_recall":
+        findings.statements = [_verdict(one) for one in verdicts]
+    else:
+        findings.verdicts = [_verdict(one) for one in verdicts]
+
+
+def _verdict(verdict: Any, chunk: int | None = None) -> JudgeVerdict:
+    said = verdict.model_dump(mode="json")
+    return JudgeVerdict(said["verdict"], said["reason"], said.get("statement"), chunk)

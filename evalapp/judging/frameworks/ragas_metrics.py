@@ -1,89 +1,86 @@
+"""Ragas, through its collections API and through the legacy `evaluate()`."""
+
 import asyncio
 import warnings
+from copy import copy
 from typing import Any
 
 import ragas
-from openai import OpenAI
-from ragas.llms import llm_factory
-from ragas.llms.base import InstructorBaseRagasLLM
-from ragas.metrics import collections
+import ragas.metrics
+import ragas.metrics.collections
+from pydantic import ValidationError
 
-from evalapp.judging.metrics import Metric
-from evalapp.judging.trace import JudgeVerdict, Trace
-from labeling.oracle.steps import Verdict
+from evalapp.judging.frameworks.ragas_judge import Embeddings, Judge
+from evalapp.judging.metrics.declaration import Helper, Metric
+from evalapp.judging.metrics.templates import EXAMPLES, examples
+from evalapp.judging.outcomes import CannotRun
+from evalapp.judging.trace import Trace
+from labeling.errors import explain
 
-with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-    from ragas.metrics import Faithfulness as LegacyFaithfulness
-
-_STEPS = {"StatementGeneratorOutput": "claims", "NLIStatementOutput": "verdicts"}
-_NEVER = 10**7  # seconds; the recorder keeps the deadlines
+# Deadlines are set on each request. One for the row would count the wait for a rate limit.
+QUIETLY = {"run_config": ragas.RunConfig(timeout=10**7), "show_progress": False}
+_FIELDS = {
+    "question": "user_input",
+    "answer": "response",
+    "contexts": "retrieved_contexts",
+    "reference": "reference",
+}
 
 warnings.filterwarnings("ignore", r"a?evaluate\(\) is deprecated", DeprecationWarning)
+warnings.filterwarnings("ignore", r"Importing \w+ from 'ragas.metrics'", DeprecationWarning)
 
 
-def faithfulness(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
-    scorer = collections.Faithfulness(llm=_Judge(trace, metric), **options)
-    return float(asyncio.run(scorer.ascore(**_fields(trace))).value)
+def collections(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
+    kind = getattr(ragas.metrics.collections, metric.class_name)
+    scorer = kind(llm=Judge(trace, metric), **_embeddings(trace, metric), **options)
+    _set_prompts(scorer, metric, trace.prompts)
+    return float(asyncio.run(scorer.ascore(**_fields(trace, metric))).value)
 
 
-def legacy_faithfulness(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
-    scorer = LegacyFaithfulness(**options)
+def legacy(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
+    return evaluate(getattr(ragas.metrics, metric.class_name)(**options), trace, metric)
+
+
+def evaluate(scorer: Any, trace: Trace, metric: Metric) -> float:
+    _set_prompts(scorer, metric, trace.prompts)
     result = ragas.evaluate(
-        ragas.EvaluationDataset.from_list([_fields(trace)]),
+        ragas.EvaluationDataset.from_list([_fields(trace, metric)]),
         [scorer],
-        llm=_Judge(trace, metric),
-        run_config=ragas.RunConfig(timeout=_NEVER),
+        llm=Judge(trace, metric),
+        **_embeddings(trace, metric),
+        **QUIETLY,
         raise_exceptions=False,
-        show_progress=False,
         allow_nest_asyncio=False,
     )
-    return float(result.scores[0][scorer.name])
+    (value,) = result.scores[0].values()
+    return float(value)
 
 
-def _fields(trace: Trace) -> dict[str, Any]:
-    case = trace.case
-    return {
-        "user_input": case.question,
-        "response": case.answer,
-        "retrieved_contexts": case.contexts,
-    }
+def _fields(trace: Trace, metric: Metric) -> dict[str, Any]:
+    return {_FIELDS[name]: getattr(trace.case, name) for name in metric.needs}
 
 
-class _Judge(InstructorBaseRagasLLM):
-    is_async = False
+def _embeddings(trace: Trace, metric: Metric) -> dict[str, Embeddings]:
+    return {"embeddings": Embeddings(trace)} if metric.helper({}) == Helper.EMBEDDINGS else {}
 
-    def __init__(self, trace: Trace, metric: Metric) -> None:
-        self.trace = trace
-        if trace.endpoint:
-            client = OpenAI(**trace.recorder.client_arguments(), max_retries=0)
-            self.inner = llm_factory(
-                trace.endpoint.model, provider="openai", client=client, **metric.family.sampling
-            )
 
-    def generate(self, prompt: str, response_model: Any) -> Any:
-        step, findings = _STEPS[response_model.__name__], self.trace.findings
-        with self.trace.step(step):
-            if self.trace.endpoint:
-                reply = self.inner.generate(prompt, response_model)
-            else:
-                reply = response_model(statements=self._local(step))
-        if step == "claims":
-            findings.claims = reply.statements
-        else:
-            findings.verdicts = [
-                JudgeVerdict(str(one.verdict), one.reason, one.statement)
-                for one in reply.statements
-            ]
-        return reply
+def _set_prompts(scorer: Any, metric: Metric, texts: dict[str, str]) -> None:
+    for step, declared in metric.ragas_prompts.items():
+        # A copy, since some prompt objects belong to the class and so to every thread.
+        prompt = copy(getattr(scorer, declared.attribute))
+        prompt.instruction = texts.get(step, prompt.instruction)
+        if step + EXAMPLES in texts:
+            prompt.examples = _examples(prompt, step + EXAMPLES, texts)
+            if hasattr(prompt, "_all_examples"):  # one list for each atomicity and coverage
+                prompt._all_examples = dict.fromkeys(prompt._all_examples, prompt.examples)
+        setattr(scorer, declared.attribute, prompt)
 
-    async def agenerate(self, prompt: str, response_model: Any) -> Any:
-        # Blocking is harmless: each measurement has a thread and an event loop to itself.
-        return self.generate(prompt, response_model)
 
-    def _local(self, step: str) -> list[Any]:
-        if step == "claims":
-            return self.trace.local_claims()
-        return [
-            {"statement": claim, "reason": reason, "verdict": int(verdict == Verdict.SUPPORTED)}
-            for claim, (verdict, reason, _) in self.trace.local_verdicts()
-        ]
+def _examples(prompt: Any, step: str, texts: dict[str, str]) -> list[tuple[Any, Any]]:
+    try:
+        pairs = examples(step, texts[step])
+        return [(prompt.input_model(**ask), prompt.output_model(**reply)) for ask, reply in pairs]
+    except ValidationError as error:
+        raise CannotRun(
+            f"Ragas refuses {step}: {explain(error)}. Save new prompts and start a new run."
+        ) from error

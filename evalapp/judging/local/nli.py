@@ -1,13 +1,11 @@
 """The local judge: a small English classifier that says whether one sentence entails another."""
 
-import threading
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from evalapp.judging.environment import importing
-from evalapp.judging.outcomes import CannotRun
+from evalapp.judging.local.loading import load, one_at_a_time
+from evalapp.judging.waiting import waits_for
 from labeling.oracle.steps import Verdict
 from labeling.text.overlap import closest
 
@@ -16,14 +14,12 @@ REVISION = "fa2804872c3b4bd748f38c0185cc85775361e735"
 # It was trained on single sentences, and does worse than chance on a whole context.
 PREMISES = 3
 DEFINITION = {
+    "kind": "local",
     "model": MODEL,
     "revision": REVISION,
     "about": "a small English classifier, not a language model",
     "method": f"sentences as claims; best entailment by the {PREMISES} closest sentences",
 }
-
-# The tokenizer is not thread-safe, and torch already uses every core.
-_one_at_a_time = threading.Lock()
 
 
 class Reading(NamedTuple):
@@ -36,6 +32,10 @@ class Judgement(NamedTuple):
     verdict: Verdict
     reason: str
     readings: list[Reading]
+
+    @property
+    def entailment(self) -> float:
+        return max((reading.entailment for reading in self.readings), default=0.0)
 
 
 def judge(claim: str, context_sentences: Sequence[str]) -> Judgement:
@@ -56,7 +56,8 @@ def judge(claim: str, context_sentences: Sequence[str]) -> Judgement:
 
 
 def _read(claim: str, premises: tuple[str, ...]) -> list[Reading]:
-    with _one_at_a_time:
+    waits_for("the local judge")
+    with one_at_a_time:
         return _classify(claim, premises) if premises else []
 
 
@@ -72,30 +73,4 @@ def _classify(claim: str, premises: tuple[str, ...]) -> list[Reading]:
 
 @cache
 def _model() -> Any:
-    try:
-        with importing:
-            from sentence_transformers import CrossEncoder
-    except ImportError as error:
-        raise CannotRun(
-            "The local judge needs the `local` extra: install evalapp[local], then resume the run."
-        ) from error
-    try:
-        return CrossEncoder(download(), device="cpu")
-    except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise CannotRun(f"The local judge's model {MODEL} could not be loaded: {cause}") from error
-
-
-def download() -> str:
-    """The model's folder. Once its files are in the cache, no host is asked."""
-    from huggingface_hub import hf_hub_download
-
-    files = (
-        "config.json",
-        "tokenizer_config.json",
-        "tokenizer.json",
-        "special_tokens_map.json",
-        "model.safetensors",
-    )
-    paths = [hf_hub_download(MODEL, name, revision=REVISION) for name in files]
-    return str(Path(paths[0]).parent)
+    return load("CrossEncoder", MODEL, REVISION)

@@ -1,0 +1,87 @@
+import getpass
+import sys
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from typing import Any
+
+from evalapp.cli.common import Commands, add, console, group, table
+from evalapp.judging.endpoints.endpoint import REFUSABLE
+from evalapp.judging.judge_form import KINDS, add_judge, change_judge
+from evalapp.judging.judges import local_judge
+from evalapp.judging.models import Judge
+from labeling.errors import InputError
+
+_FLAGS = {
+    "api-key-env": ("VAR", "the worker's variable with the key"),
+    "api-version": ("V", "for Azure OpenAI, where the model is the deployment's name"),
+    "timeout": ("S", "for each request; default: 120"),
+    "price-in": ("P", "per million tokens"),
+    "price-out": ("P", "per million tokens"),
+    "max-concurrency": ("N", "requests at a time, for all workers together"),
+    "requests-per-minute": ("N", "for all workers together"),
+    "temperature": ("T", "in place of each framework's own"),
+    "max-tokens": ("N", "in a reply, in place of Ragas's 1024 and of DeepEval's no limit"),
+}
+
+
+def add_commands(commands: Commands) -> None:
+    judges = group(commands, "judge", "Define judges.")
+    parser = add(judges, "add", judge_add)
+    _add_flags(parser, required=True)
+    parser.add_argument("--kind", choices=[kind.value for kind in KINDS], default=SUPPRESS)
+    _add_flags(add(judges, "edit", judge_edit), required=False)
+    add(judges, "list", judge_list)
+
+
+def _add_flags(parser: ArgumentParser, *, required: bool) -> None:
+    parser.allow_abbrev = False  # or `--api-key SECRET` would be taken for a variable's name
+    parser.add_argument("name")
+    parser.add_argument("--base-url", required=required, metavar="URL", default=SUPPRESS)
+    parser.add_argument("--model", required=required, default=SUPPRESS)
+    for flag, (metavar, about) in _FLAGS.items():
+        parser.add_argument(f"--{flag}", metavar=metavar, help=about, default=SUPPRESS)
+    parser.add_argument(
+        "--api-key-stdin", action="store_true", help="read the key, and store it encrypted"
+    )
+    parser.add_argument(
+        "--refuses",
+        nargs="*",
+        choices=REFUSABLE,
+        default=SUPPRESS,
+        help="parameters to leave out; max_tokens becomes max_completion_tokens",
+    )
+    parser.add_argument(
+        "--unwrap-fences",
+        action=BooleanOptionalAction,
+        default=SUPPRESS,
+        help="take JSON out of a Markdown fence before the framework reads it",
+    )
+
+
+def judge_add(options: Namespace) -> None:
+    """Add a model behind an OpenAI-compatible endpoint, or DeepEval's System One model."""
+    print(f"Added the judge {add_judge(**_fields(options))}.")
+
+
+def judge_edit(options: Namespace) -> None:
+    """Change what is given of a judge. An empty value clears it."""
+    fields = _fields(options)
+    print(f"Changed the judge {change_judge(fields.pop('name'), **fields)}.")
+
+
+def judge_list(options: Namespace) -> None:
+    """List the judges."""
+    local_judge()
+    listed = table("Name", "Kind", "Model", "Address", "Key")
+    for one in Judge.objects.order_by("kind", "name"):
+        key = "stored" if one.encrypted_key else one.api_key_env
+        listed.add_row(one.name, one.get_kind_display(), one.model, one.base_url, key)
+    console().print(listed)
+
+
+def _fields(options: Namespace) -> dict[str, Any]:
+    fields = dict(vars(options))
+    if options.api_key_stdin:
+        fields["api_key"] = getpass.getpass("Key: ") if sys.stdin.isatty() else sys.stdin.read()
+        if not fields["api_key"].strip():
+            raise InputError("No key came on standard input.")
+    return fields

@@ -1,0 +1,53 @@
+"""When the next request to a judge may go. Workers agree on it through the judge's row."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import close_old_connections, transaction
+
+from evalapp.judging.endpoints.endpoint import Endpoint
+from evalapp.judging.models import Judge
+from evalapp.judging.waiting import waits_for
+
+_held_until: dict[str, float] = {}  # by judge, after a Retry-After
+# Requests are made inside the frameworks' event loops, where Django refuses to run a query.
+_clerk = ThreadPoolExecutor(1)
+
+
+def hold(endpoint: Endpoint, seconds: float) -> None:
+    _hold_until(endpoint.name, time.time() + seconds)
+
+
+def share_holds() -> None:
+    """Tell the other workers of our holds, and learn theirs."""
+    now = time.time()
+    for name, until in _held_until.copy().items():
+        if until > now:
+            Judge.objects.filter(name=name, held_until__lt=until).update(held_until=until)
+    for name, until in Judge.objects.filter(held_until__gt=now).values_list("name", "held_until"):
+        _hold_until(name, until)
+
+
+def wait_turn(endpoint: Endpoint) -> None:
+    while (left := _held_until.get(endpoint.name, 0) - time.time()) > 0:
+        waits_for(f"the {left:.0f} s that {endpoint.name} asked for")
+        time.sleep(min(left, 1))
+    if endpoint.per_minute:
+        waits_for(
+            f"a turn under {endpoint.name}'s limit of {endpoint.per_minute} requests a minute"
+        )
+        turn = _clerk.submit(_reserve, endpoint.name, 60 / endpoint.per_minute).result()
+        time.sleep(max(0, turn - time.time()))
+
+
+def _hold_until(name: str, until: float) -> None:
+    _held_until[name] = max(until, _held_until.get(name, 0))
+
+
+def _reserve(name: str, spacing: float) -> float:
+    close_old_connections()
+    judge = Judge.objects.filter(name=name)
+    with transaction.atomic():
+        turn = max(time.time(), judge.select_for_update().values_list("next_turn").get()[0])
+        judge.update(next_turn=turn + spacing)
+    return turn

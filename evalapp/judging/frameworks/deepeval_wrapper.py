@@ -1,0 +1,35 @@
+"""DeepEval's RagasMetric, which calls legacy Ragas five times."""
+
+import math
+from functools import partial
+from typing import Any
+
+import ragas
+import ragas.metrics
+from deepeval.metrics.ragas import RagasMetric
+
+from evalapp.judging.frameworks.deepeval_judge import test_case
+from evalapp.judging.frameworks.ragas_judge import Embeddings, Judge, JudgeOfThisThread
+from evalapp.judging.frameworks.ragas_metrics import QUIETLY
+from evalapp.judging.metrics.declaration import Metric
+from evalapp.judging.trace import Trace
+
+# The wrapper passes no arguments on, and would draw five progress bars for each row.
+ragas.evaluate = partial(ragas.evaluate, **QUIETLY)
+
+_JUDGE = JudgeOfThisThread()
+
+
+def measure(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
+    # It uses Ragas's ready-made metric objects. Where one has no judge, `evaluate()` lends it its
+    # own and takes it away at the end, so one row would use or remove the judge of another.
+    for name in ("context_precision", "context_recall", "faithfulness"):
+        getattr(ragas.metrics, name).llm = _JUDGE
+    _JUDGE.current.set(Judge(trace, metric))
+    scorer = RagasMetric(model=_JUDGE, embeddings=Embeddings(trace), **options)
+    value = float(scorer.measure(test_case(trace, metric.needs)))
+    trace.findings.parts = {
+        name.removesuffix(" (ragas)"): float(part) if math.isfinite(part) else None
+        for name, part in scorer.score_breakdown.items()
+    }
+    return value

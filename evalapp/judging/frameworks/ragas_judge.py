@@ -1,0 +1,160 @@
+"""The judge and the embeddings that Ragas is given."""
+
+from contextvars import ContextVar
+from functools import cache
+from typing import Any
+
+from openai import OpenAI
+from ragas.embeddings import OpenAIEmbeddings
+from ragas.embeddings.base import BaseRagasEmbedding
+from ragas.llms import llm_factory
+from ragas.llms.base import InstructorBaseRagasLLM
+
+from evalapp.judging.endpoints.exchanges import client_arguments
+from evalapp.judging.findings import JudgeVerdict
+from evalapp.judging.local import answers, embeddings
+from evalapp.judging.metrics.declaration import RAGAS, Metric
+from evalapp.judging.trace import Trace
+
+# By the class of the reply, which the two APIs name differently.
+_STEPS = {
+    "StatementGeneratorOutput": "claims",
+    "ClaimDecompositionOutput": "claims",
+    "NLIStatementOutput": "verdicts",
+    "ContextPrecisionOutput": "chunk",
+    "Verification": "chunk",
+    "ContextRecallOutput": "statements",
+    "ContextRecallClassifications": "statements",
+    "AnswerRelevanceOutput": "question",
+    "ResponseRelevanceOutput": "question",
+    "EntitiesList": "entities",
+}
+
+
+class Judge(InstructorBaseRagasLLM):
+    is_async = False
+
+    def __init__(self, trace: Trace, metric: Metric) -> None:
+        self.trace, self.metric = trace, metric
+        self._side = ""
+
+    def generate(self, prompt: str, response_model: Any) -> Any:
+        trace, step = self.trace, self._step(response_model)
+        if (given := trace.given(step)) is not None:
+            return response_model(**dict.fromkeys(response_model.model_fields, given))
+        with trace.step(step):
+            if endpoint := trace.endpoint:
+                reply = _llm(endpoint.base_url, endpoint.model).generate(prompt, response_model)
+            else:
+                reply = response_model(**self._local(step))
+        self._keep(step, reply)
+        return reply
+
+    async def agenerate(self, prompt: str, response_model: Any) -> Any:
+        # Blocking is harmless: each measurement has a thread to itself.
+        return self.generate(prompt, response_model)
+
+    def _step(self, response_model: Any) -> str:
+        """Factual correctness goes through the answer, and then through the reference."""
+        step = _STEPS[response_model.__name__]
+        if step == "claims":
+            self._side = "reference_" if self._side else "answer_"
+        is_sided = step in ("claims", "verdicts") and self._side == "reference_"
+        return self._side + step if is_sided else step
+
+    def _keep(self, step: str, reply: Any) -> None:
+        findings = self.trace.findings
+        match step:
+            case "claims" | "reference_claims":
+                setattr(findings, step, *dict(reply).values())
+            case "verdicts" | "reference_verdicts":
+                setattr(findings, step, [_verdict(one, one.verdict) for one in reply.statements])
+            case "statements":
+                findings.statements = [_verdict(v, v.attributed) for v in reply.classifications]
+            case "chunk":
+                so_far = findings.chunk_verdicts or []
+                verdict = JudgeVerdict(str(reply.verdict), reply.reason, chunk=len(so_far))
+                findings.chunk_verdicts = [*so_far, verdict]
+            case "question":
+                findings.questions = [*(findings.questions or ()), reply.question]
+                if reply.noncommittal:
+                    findings.reason = "The judge found the answer noncommittal."
+
+    def _local(self, step: str) -> dict[str, Any]:
+        case, findings, needs = self.trace.case, self.trace.findings, self.metric.needs
+        match step:
+            case "claims" | "reference_claims":
+                claims = answers.claims(case.answer if step == "claims" else case.reference)
+                return {"statements": claims, "claims": claims}
+            case "verdicts":
+                texts = case.contexts if "contexts" in needs else [case.reference]
+                return {"statements": _judged(findings.claims, texts, "verdict")}
+            case "reference_verdicts":
+                return {"statements": _judged(findings.reference_claims, [case.answer], "verdict")}
+            case "statements":
+                claims = answers.claims(case.reference)
+                return {"classifications": _judged(claims, case.contexts, "attributed")}
+        chunk = case.contexts[len(findings.chunk_verdicts or ())]
+        answer = answers.is_useful(chunk, case.reference if "reference" in needs else case.answer)
+        return {"reason": answer.reason, "verdict": int(answer.is_yes)}
+
+
+class JudgeOfThisThread(InstructorBaseRagasLLM):
+    """For a metric object that all threads share."""
+
+    is_async = False
+    current: ContextVar[Judge] = ContextVar("judge")
+
+    def generate(self, prompt: str, response_model: Any) -> Any:
+        return self.current.get().generate(prompt, response_model)
+
+    async def agenerate(self, prompt: str, response_model: Any) -> Any:
+        return self.generate(prompt, response_model)
+
+
+class Embeddings(BaseRagasEmbedding):
+    def __init__(self, trace: Trace) -> None:
+        super().__init__()
+        self.trace = trace
+
+    def embed_texts(self, texts: list[str], **_: Any) -> list[list[float]]:
+        with self.trace.step("embeddings", helped=True) as call:
+            if call.endpoint is None:
+                return [embeddings.embed(text) for text in texts]
+            client = _client(call.endpoint.base_url)
+            vectors = OpenAIEmbeddings(client, call.endpoint.model).embed_texts(texts)
+            if len(vectors) != len(texts):
+                raise ValueError(f"{len(vectors)} embeddings came back for {len(texts)} texts.")
+            return list(vectors)
+
+    def embed_text(self, text: str, **_: Any) -> list[float]:
+        return self.embed_texts([text])[0]
+
+    async def aembed_texts(self, texts: list[str], **_: Any) -> list[list[float]]:
+        return self.embed_texts(texts)
+
+    async def aembed_text(self, text: str, **_: Any) -> list[float]:
+        return self.embed_text(text)
+
+    # The names that the legacy API calls.
+    embed_query, embed_documents = embed_text, embed_texts
+
+
+def _verdict(one: Any, verdict: int) -> JudgeVerdict:
+    return JudgeVerdict(str(verdict), one.reason, one.statement)
+
+
+def _judged(claims: list[str] | None, texts: list[str], key: str) -> list[dict[str, Any]]:
+    answered = ((claim, answers.supports(texts, claim)) for claim in claims or ())
+    return [{"statement": one, "reason": a.reason, key: int(a.is_yes)} for one, a in answered]
+
+
+@cache
+def _client(base_url: str) -> OpenAI:
+    return OpenAI(**client_arguments(base_url), max_retries=0)
+
+
+@cache
+def _llm(base_url: str, model: str) -> Any:
+    """It holds nothing of a row, and building one costs more than a call."""
+    return llm_factory(model, provider="openai", client=_client(base_url), **RAGAS.sampling)

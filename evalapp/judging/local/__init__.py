@@ -1,0 +1,1 @@
+"""The models that run on the CPU of the worker, with no key."""

@@ -1,0 +1,1 @@
+"""What can be measured. Nothing here imports a framework."""

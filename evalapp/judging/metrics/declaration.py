@@ -1,0 +1,134 @@
+"""The parts that a metric is declared from."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from evalapp.judging.metrics.options import CASE_FIELDS, Options
+from labeling.oracle.formulas import Oracle
+
+
+@dataclass(frozen=True)
+class Family:
+    """One path through a framework."""
+
+    name: str
+    title: str
+    package: str
+    parsers: tuple[str, ...]  # libraries that shape its requests and read the replies
+    templates: tuple[str, ...]  # the installed files that go into all of its prompts
+    sampling: dict[str, float]
+    reply_format: str
+    attempts: int  # at a valid reply, by the framework's own repair
+
+
+RAGAS = Family(
+    "ragas",
+    "Ragas",
+    package="ragas",
+    parsers=("instructor", "openai", "pydantic"),
+    templates=("ragas/prompt/metrics/base_prompt.py",),
+    sampling={"temperature": 0.01, "top_p": 0.1, "max_tokens": 1024},
+    reply_format="json_object",
+    attempts=4,
+)
+RAGAS_LEGACY = replace(
+    RAGAS, name="ragas-legacy", title="Ragas legacy", templates=("ragas/prompt/pydantic_prompt.py",)
+)
+DEEPEVAL = Family(
+    "deepeval",
+    "DeepEval",
+    package="deepeval",
+    parsers=("openai", "pydantic"),
+    templates=("deepeval/templates/metrics/templates.json",),
+    sampling={"temperature": 0},
+    reply_format="by model name",
+    attempts=1,
+)
+WRAPPER = replace(
+    RAGAS_LEGACY,
+    name="deepeval",
+    title="DeepEval's Ragas wrapper",
+    package="deepeval",
+    parsers=("ragas", *RAGAS.parsers),
+)
+
+
+class Split(StrEnum):
+    """How far a score's gap to the oracle can be taken apart."""
+
+    CLAIMS = "claims"  # definition, and with a gold run also verdict and extraction
+    CHUNKS = "chunks"  # nothing is extracted, so what is not definition is verdict
+    ONE_CALL = "one_call"  # one call extracts and judges, so only the definition is known
+    NONE = "none"  # the metric asks something else than the oracle does
+
+
+class Helper(StrEnum):
+    """A second model that a metric needs, named as the option that chooses it."""
+
+    EMBEDDINGS = "embeddings"
+    SYSTEM_ONE = "system_one_model"
+
+
+class RagasPrompt(NamedTuple):
+    attribute: str  # of the metric
+    class_name: str
+    file: str
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    family: Family
+    name: str
+    class_name: str
+    asks: str
+    formula: str
+    caveat: str
+    needs: tuple[str, ...]
+    oracle: Oracle = Oracle.RATING
+    splits: Split = Split.NONE
+    options: type[Options] = Options
+    measure: str = ""  # under `frameworks`, by name, so that only a worker imports it
+    ragas_prompts: dict[str, RagasPrompt] = field(default_factory=dict)  # by step
+    files: tuple[str, ...] = ()  # further installed files that hold its prompts
+    writes: bool = False  # the judge must write text, which a classifier cannot
+
+    @property
+    def spec(self) -> str:
+        return f"{self.family.name}.{self.name}"
+
+    @property
+    def templates(self) -> tuple[str, ...]:
+        own = (prompt.file for prompt in self.ragas_prompts.values())
+        return tuple(dict.fromkeys((*own, *self.files, *self.family.templates)))
+
+    @property
+    def takes_prompts(self) -> bool:
+        return "prompts" in self.options.model_fields
+
+    @property
+    def needs_text(self) -> str:
+        names = [name.replace("contexts", "chunks") for name in self.needs]
+        embeds = self.helper({}) == Helper.EMBEDDINGS
+        return ", ".join(names + ["a language model"] * self.writes + ["embeddings"] * embeds)
+
+    def fields(self, options: dict[str, Any]) -> tuple[str, ...]:
+        """The fields of a row that it reads."""
+        chosen = options.get("evaluation_params")
+        return tuple(CASE_FIELDS[name] for name in chosen) if chosen else self.needs
+
+    def split(self, options: dict[str, Any]) -> Split:
+        return self.splits if asks_the_judge(options) else Split.NONE
+
+    def helper(self, options: dict[str, Any]) -> Helper | None:
+        if Helper.EMBEDDINGS in self.options.model_fields:
+            return Helper.EMBEDDINGS
+        return None if mode(options) == "llm" else Helper.SYSTEM_ONE
+
+
+def mode(options: dict[str, Any]) -> str:
+    return str(options.get("eval_mode", "llm"))
+
+
+def asks_the_judge(options: dict[str, Any]) -> bool:
+    return mode(options) != "system_one"

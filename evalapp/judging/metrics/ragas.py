@@ -1,0 +1,158 @@
+"""The metrics of Ragas, through its collections API and through the legacy `evaluate()`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from evalapp.judging.metrics import options
+from evalapp.judging.metrics.declaration import RAGAS, RAGAS_LEGACY, Metric, RagasPrompt, Split
+from labeling.oracle.formulas import Oracle
+
+_ragas: Callable[..., Metric] = partial(
+    Metric, RAGAS, options=options.Prompted, measure="ragas_metrics.collections"
+)
+
+
+def _in(file: str, **steps: tuple[str, str]) -> dict[str, RagasPrompt]:
+    return {step: RagasPrompt(*names, f"ragas/metrics/{file}.py") for step, names in steps.items()}
+
+
+def _legacy(metric: Metric, prompts: dict[str, RagasPrompt], caveat: str = "") -> Metric:
+    return replace(
+        metric,
+        family=RAGAS_LEGACY,
+        measure="ragas_metrics.legacy",
+        ragas_prompts=prompts,
+        caveat=f"{caveat or metric.caveat} evaluate() turns every failure into NaN.",
+    )
+
+
+_faithfulness = _ragas(
+    "faithfulness",
+    "Faithfulness",
+    asks="Can each claim of the answer be inferred from the chunks?",
+    formula="Supported claims ÷ claims.",
+    caveat="It does not tell a contradiction from an addition.",
+    needs=("question", "answer", "contexts"),
+    oracle=Oracle.FAITHFULNESS,
+    splits=Split.CLAIMS,
+    ragas_prompts=_in(
+        "collections/faithfulness/util",
+        claims=("statement_generator_prompt", "StatementGeneratorPrompt"),
+        verdicts=("nli_statement_prompt", "NLIStatementPrompt"),
+    ),
+)
+_precision = _ragas(
+    "context_precision",
+    "ContextPrecision",
+    asks="Was each chunk useful for arriving at the reference?",
+    formula="Mean of precision@k over the ranks k of the useful chunks.",
+    caveat="Useless chunks after the last useful one cost nothing. It makes a call for each chunk.",
+    needs=("question", "reference", "contexts"),
+    oracle=Oracle.CONTEXT_PRECISION,
+    splits=Split.CHUNKS,
+    ragas_prompts=_in(
+        "collections/context_precision/util", chunk=("prompt", "ContextPrecisionPrompt")
+    ),
+)
+_utilization = replace(
+    _precision,
+    name="context_utilization",
+    class_name="ContextUtilization",
+    asks="Was each chunk useful for arriving at the answer?",
+    caveat="It calls chunks useful when they fit a wrong answer.",
+    needs=("question", "answer", "contexts"),
+    splits=Split.NONE,
+)
+_recall = _ragas(
+    "context_recall",
+    "ContextRecall",
+    asks="Can each statement of the reference be attributed to the chunks?",
+    formula="Attributed statements ÷ statements.",
+    caveat="One call finds the statements and judges them, so a dropped one goes unnoticed.",
+    needs=("question", "reference", "contexts"),
+    oracle=Oracle.CONTEXT_RECALL,
+    splits=Split.ONE_CALL,
+    ragas_prompts=_in(
+        "collections/context_recall/util", statements=("prompt", "ContextRecallPrompt")
+    ),
+)
+_factual = _ragas(
+    "factual_correctness",
+    "FactualCorrectness",
+    asks="Does the reference hold each claim of the answer, and the other way round?",
+    formula="F-beta of the claims that are found and missed, to two decimals.",
+    caveat="Its recall counts the answer's claims as hits, so a wordy answer gains.",
+    needs=("answer", "reference"),
+    oracle=Oracle.FACTUAL_CORRECTNESS,
+    splits=Split.CLAIMS,
+    options=options.FactualCorrectness,
+    ragas_prompts=_in(
+        "collections/factual_correctness/util",
+        claims=("prompt", "ClaimDecompositionPrompt"),
+        verdicts=("nli_prompt", "NLIStatementPrompt"),
+    ),
+)
+_relevancy = _ragas(
+    "answer_relevancy",
+    "AnswerRelevancy",
+    asks="Is the question like those that a judge writes from the answer alone?",
+    formula="Mean cosine of the question and the written ones; 0 for an answer that declines.",
+    caveat="It says nothing of truth, and its scale depends on the embedding model.",
+    needs=("question", "answer"),
+    options=options.AnswerRelevancy,
+    writes=True,
+    ragas_prompts=_in(
+        "collections/answer_relevancy/util", question=("prompt", "AnswerRelevancePrompt")
+    ),
+)
+
+_CLAIMS = _in("_faithfulness", claims=("statement_generator_prompt", "StatementGeneratorPrompt"))
+_CHUNK = _in("_context_precision", chunk=("context_precision_prompt", "ContextPrecisionPrompt"))
+
+METRICS = (
+    _faithfulness,
+    _precision,
+    _utilization,
+    _recall,
+    _factual,
+    _relevancy,
+    _legacy(
+        _faithfulness,
+        _CLAIMS | _in("_faithfulness", verdicts=("nli_statements_prompt", "NLIStatementPrompt")),
+    ),
+    _legacy(_precision, _CHUNK),
+    _legacy(_utilization, _CHUNK),
+    _legacy(
+        replace(_recall, class_name="LLMContextRecall"),
+        _in(
+            "_context_recall",
+            statements=("context_recall_prompt", "ContextRecallClassificationPrompt"),
+        ),
+    ),
+    _legacy(
+        _factual,
+        _in(
+            "_factual_correctness",
+            claims=("claim_decomposition_prompt", "ClaimDecompositionPrompt"),
+        )
+        | _in("_faithfulness", verdicts=("nli_prompt", "NLIStatementPrompt")),
+    ),
+    _legacy(
+        _relevancy,
+        _in("_answer_relevance", question=("question_generation", "ResponseRelevancePrompt")),
+        f"{_relevancy.caveat} It writes one question, whatever the strictness.",
+    ),
+    replace(
+        _faithfulness,
+        family=RAGAS_LEGACY,
+        name="faithfulness_with_hhem",
+        class_name="FaithfulnesswithHHEM",
+        asks="Does Vectara's HHEM classifier find each claim of the answer in the chunks?",
+        caveat="The judge still extracts the claims. Ragas downloads the latest revision of "
+        "HHEM and runs the code that comes with it.",
+        options=options.Hhem,
+        measure="ragas_hhem.faithfulness",
+        ragas_prompts=_CLAIMS,
+    ),
+)

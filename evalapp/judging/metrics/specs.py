@@ -1,0 +1,99 @@
+"""SPEC, the text that names a metric and its options: `family.metric[:option=value,...]`."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from evalapp.judging.metrics import deepeval, ragas
+from evalapp.judging.metrics.declaration import Metric
+from labeling.errors import InputError, explain
+from labeling.text.storable import require_storable
+
+METRICS = {metric.spec: metric for metric in (*ragas.METRICS, *deepeval.METRICS)}
+MAX_SPEC = 20_000
+
+_OTHER_NAMES = {"evaluation_template": "prompts"}
+_OPTION = re.compile(r"[\s,]*([^=,]*)(=?)\s*")
+# A comma may be part of a value, as in criteria. It ends one only before another option.
+_VALUE = re.compile(r"(.*?)[\s,]*(?:,(?=\s*\w+\s*=)|\Z)", re.DOTALL)
+
+
+def _bare(name: str) -> str:
+    """So that FaithfulnesswithHHEM and GEval are found wherever one puts their underscores."""
+    return name.strip().lower().replace("_", "").replace("-", "").removesuffix("metric")
+
+
+_BY_NAME = {
+    _bare(f"{metric.family.name}.{name}"): metric
+    for metric in METRICS.values()
+    for name in (metric.name, metric.class_name)
+}
+
+
+def metric_named(name: str) -> Metric:
+    if metric := _BY_NAME.get(_bare(name)):
+        return metric
+    own = "." + _bare(name).rpartition(".")[2]
+    alike = [metric.spec for bare, metric in _BY_NAME.items() if bare.endswith(own)]
+    known = ", ".join(dict.fromkeys(alike or METRICS))
+    raise InputError(f"There is no metric {name.strip()!r}. There are: {known}.")
+
+
+def parse_spec(spec: str) -> tuple[Metric, dict[str, Any]]:
+    """The metric, and the options that are not default."""
+    try:
+        require_storable(spec)
+    except ValueError as error:
+        raise InputError(f"The metric {error}.") from error
+    if len(spec) > MAX_SPEC:
+        raise InputError(f"A metric with its options takes at most {MAX_SPEC:,} characters.")
+    name, _, listed = spec.partition(":")
+    metric, given = metric_named(name), {}
+    for typed, value in _pairs(listed):
+        option = _OTHER_NAMES.get(typed.lower(), typed.lower())
+        if option not in metric.options.model_fields:
+            known = ", ".join(metric.options.model_fields)
+            raise InputError(f"{metric.spec} has no option {typed!r}. Its options: {known}.")
+        if value is None or option in given:
+            raise InputError(f"Give {option} once, as {option}=VALUE.")
+        given[option] = value
+    try:
+        return metric, metric.options.model_validate(given).model_dump(exclude_defaults=True)
+    except ValidationError as error:
+        raise InputError(f"{metric.spec}: {explain(error)}.") from error
+
+
+def write_spec(metric: Metric, options: Mapping[str, Any]) -> str:
+    listed = ",".join(f"{name}={write_value(value)}" for name, value in options.items())
+    return f"{metric.spec}:{listed}" if listed else metric.spec
+
+
+def write_value(value: Any) -> str:
+    is_plain = isinstance(value, str) and re.fullmatch(r'[^\s"\[,=]([^,=\n]*[^\s,=])?', value)
+    return value if is_plain else json.dumps(value, ensure_ascii=False)
+
+
+def _pairs(listed: str) -> Iterator[tuple[str, Any]]:
+    while listed.strip(", \t\r\n"):
+        option = _OPTION.match(listed)
+        assert option
+        value, listed = _value(listed[option.end() :]) if option[2] else (None, "")
+        yield option[1].strip(), value
+
+
+def _value(text: str) -> tuple[Any, str]:
+    """The value at the start of the text, and what follows it. It may be a JSON string or list."""
+    if text.startswith(('"', "[")):
+        try:
+            value, end = json.JSONDecoder().raw_decode(text)
+        except (ValueError, RecursionError):
+            pass  # plain text may start with a quotation too
+        else:
+            if text[end:].lstrip()[:1] in ("", ","):
+                return value, text[end:]
+    plain = _VALUE.match(text)
+    assert plain
+    return plain[1], text[plain.end() :]

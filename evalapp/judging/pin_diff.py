@@ -1,0 +1,64 @@
+"""In what two pins are the same, and in what they are not."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from evalapp.judging.metrics.declaration import Helper
+from evalapp.judging.models import Pin
+
+# Every key of a definition belongs to one aspect.
+ASPECTS: dict[str, tuple[str, ...]] = {
+    "version": ("framework_version", "libraries"),
+    "metric": ("family", "metric", "name"),
+    "mode": ("mode",),
+    "judge": ("judge", *Helper, "sampling", "reply_format", "attempts"),
+    "template": ("templates", "prompts"),
+    "options": ("options",),
+}
+
+
+class Difference(NamedTuple):
+    key: str
+    first: str
+    second: str
+
+
+class Aspect(NamedTuple):
+    name: str
+    same: bool | None  # None where a pin of unknown provenance does not say
+    differences: list[Difference]
+
+
+def diff(first: Pin, second: Pin) -> list[Aspect]:
+    aspects = []
+    for name, keys in ASPECTS.items():
+        if name != "metric" and (first.is_external or second.is_external):
+            aspects.append(Aspect(name, None, []))
+            continue
+        one, other = (dict(_leaves(_of(pin, keys))) for pin in (first, second))
+        differences = [
+            Difference(key, one.get(key, "–"), other.get(key, "–"))
+            for key in one | other
+            if one.get(key) != other.get(key)
+        ]
+        aspects.append(Aspect(name, not differences, differences))
+    return aspects
+
+
+def _of(pin: Pin, keys: tuple[str, ...]) -> dict[str, Any]:
+    found = {key: pin.definition[key] for key in keys if key in pin.definition}
+    if "options" in found and pin.metric:
+        # With their defaults, and without those that another aspect shows.
+        every = pin.metric.options.model_construct(**pin.options)
+        return every.model_dump(exclude={"eval_mode", "prompts", *Helper})
+    return found
+
+
+def _leaves(values: dict[str, Any], path: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{path}{key}.")
+        else:
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            yield f"{path}{key}", text

@@ -1,0 +1,87 @@
+"""How far a run has come, and what it waits for."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Count
+from django.utils import timezone
+
+from evalapp.judging.models import A_REFERENCE, Job, Run, Score, Worker
+from evalapp.judging.usage import usage
+
+SILENCE = timedelta(seconds=10)  # after which a worker counts as dead
+
+
+@dataclass(frozen=True)
+class Progress:
+    total: int
+    done: int
+    reused: int
+    by_pin: dict[tuple[int | None, bool], Counter[str]]  # by pin, and whether it is the gold run
+
+    @property
+    def outcomes(self) -> Counter[str]:
+        return sum((one for (_, gold), one in self.by_pin.items() if not gold), Counter())
+
+    @property
+    def gold_outcomes(self) -> Counter[str]:
+        return sum((one for (_, gold), one in self.by_pin.items() if gold), Counter())
+
+    @property
+    def ranked(self) -> list[tuple[str, int]]:
+        """For templates, where a Counter answers 0 to the name of any method."""
+        return self.outcomes.most_common()
+
+
+def progress(run: Run) -> Progress:
+    total = done = reused = 0
+    by_pin: dict[tuple[int | None, bool], Counter[str]] = defaultdict(Counter)
+    groups = run.jobs.values_list("pin", "gold", "state", "outcome", "reused").annotate(Count("pk"))
+    for pin_id, gold, state, outcome, was_reused, count in groups:
+        total += count
+        done += count * (state == Job.State.DONE)
+        reused += count * was_reused
+        if outcome:
+            by_pin[pin_id, gold][outcome] += count
+    return Progress(total, done, reused, by_pin)
+
+
+def waits(run: Run) -> list[str]:
+    """In sentences. A running run always waits for something."""
+    lacking = run.jobs.filter(waits_for=A_REFERENCE, gold=False).values("row").distinct().count()
+    found = [f"{_rows(lacking)} for a reference, and will be scored once there is one."] * bool(
+        lacking
+    )
+    if run.state != Run.State.RUNNING:
+        return found
+    if not a_worker_is_alive():
+        return ["No worker is alive. Start `evalapp serve` or `evalapp worker`.", *found]
+    working = Counter(run.jobs.filter(state=Job.State.WORKING).values_list("waits_for", flat=True))
+    for what, count in working.most_common():
+        found.append(f"{_rows(count)} for {what or 'a score'}.")
+    if run.needs_check and working:
+        found.append(f"The others wait until {run.judge} has passed its check.")
+    elif (limit := run.judge.max_concurrency) and limit < run.concurrency:
+        found.append(f"{run.judge} takes {limit} at a time, for all runs together.")
+    if not working:
+        ahead = Run.objects.filter(state=Run.State.RUNNING, pk__lt=run.pk).exists()
+        found.append(
+            "It waits for earlier runs." if ahead else "It waits for a worker to start it."
+        )
+    return found
+
+
+def warnings(run: Run) -> list[str]:
+    """From its check, and about its pins over all that they have scored in this dataset."""
+    pins = list(run.pins.order_by("pk"))
+    used = usage(Score.objects.filter(dataset_id=run.dataset_id, pin__in=pins))
+    return [*run.warnings, *(warning for pin in pins for warning in used[pin.pk].warnings(pin))]
+
+
+def a_worker_is_alive() -> bool:
+    return Worker.objects.filter(seen__gt=timezone.now() - SILENCE).exists()
+
+
+def _rows(count: int) -> str:
+    return "1 row waits" if count == 1 else f"{count:,} rows wait"

@@ -1,0 +1,43 @@
+"""The versions of a lead's own prompts for a metric."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from evalapp.judging.metrics.declaration import Metric
+from evalapp.judging.metrics.templates import own_prompts
+from evalapp.judging.models import MetricPrompts
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+from labeling.text.storable import make_storable
+
+
+def versions(dataset: Dataset, metric: Metric) -> QuerySet[MetricPrompts]:
+    return MetricPrompts.objects.filter(dataset=dataset, metric=metric.spec)
+
+
+def prompts_of(dataset: Dataset, metric: Metric, version: int) -> dict[str, str]:
+    stored = {one.version: one.texts for one in versions(dataset, metric)}
+    if version not in stored:
+        known = ", ".join(map(str, stored)) or "none"
+        raise InputError(
+            f"{dataset} has no version {version} of the prompts of {metric.spec}. It has: {known}."
+        )
+    return dict(stored[version])
+
+
+@transaction.atomic
+def save_prompts(
+    dataset: Dataset, metric: Metric, given: Mapping[str, str], author: str
+) -> MetricPrompts:
+    """The version with these texts, which is a new one unless they were saved before."""
+    if not (texts := make_storable(own_prompts(metric, given))):
+        raise InputError("These are the framework's own prompts. Change one to make a version.")
+    Dataset.objects.select_for_update().get(pk=dataset.pk)
+    earlier = list(versions(dataset, metric))
+    return next(
+        (one for one in earlier if one.texts == texts), None
+    ) or MetricPrompts.objects.create(
+        dataset=dataset, metric=metric.spec, version=len(earlier) + 1, texts=texts, author=author
+    )

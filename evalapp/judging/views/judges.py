@@ -1,0 +1,31 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+
+from evalapp.judging.judge_form import KINDS, JudgeForm
+from evalapp.judging.judges import local_judge
+from evalapp.judging.models import Judge
+from labeling.accounts.access import SignedInRequest, require_admin
+
+_FIRST = 8  # fields. The rest are folded away.
+
+
+@sensitive_post_parameters("api_key")
+def judges(request: SignedInRequest, judge_id: int | None = None) -> HttpResponse:
+    require_admin(request.user)
+    edited = get_object_or_404(Judge, pk=judge_id, kind__in=KINDS) if judge_id else None
+    form = JudgeForm(request.POST or None, instance=edited)
+    if form.is_valid():
+        messages.success(request, f"{'Changed' if edited else 'Added'} the judge {form.save()}.")
+        return redirect("judges")
+    local_judge()
+    fields = form.visible_fields()
+    context = {
+        "judges": Judge.objects.defer("replies").order_by("kind", "name"),
+        "edited": edited,
+        "fields": fields[:_FIRST],
+        "more_fields": fields[_FIRST:],
+        "is_unfolded": edited or any(field.errors for field in fields[_FIRST:]),
+    }
+    return render(request, "judging/judges.html", context)

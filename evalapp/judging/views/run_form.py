@@ -1,0 +1,132 @@
+"""The form that plans a run."""
+
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from django import forms
+from django.http import QueryDict
+
+from evalapp.judging import prompts, runs
+from evalapp.judging.judges import helper_names, live_judges
+from evalapp.judging.metrics.declaration import Helper, Metric
+from evalapp.judging.metrics.specs import METRICS, write_spec
+from evalapp.judging.models import Judge
+from evalapp.judging.selecting import FILTERS, select_rows
+from labeling.annotation.models import RowState
+from labeling.annotation.searching import RowFilter
+from labeling.datasets.models import Dataset
+
+USUAL = ("ragas.faithfulness", "deepeval.faithfulness")
+PENALIZED = "deepeval.faithfulness:penalize_ambiguous_claims=true"
+
+
+class RunForm(forms.Form):
+    judge = forms.ModelChoiceField(Judge.objects.none(), to_field_name="name", empty_label=None)
+    rows = forms.ChoiceField(choices=[("labelled", "Those that have an oracle"), ("all", "All")])
+    sample = forms.CharField(
+        label="Only a sample", required=False, widget=forms.TextInput({"placeholder": "50, or 10%"})
+    )
+    seed = forms.IntegerField(label="Its seed", initial=0, required=False)
+    concurrency = forms.IntegerField(
+        label="Rows at a time",
+        min_value=1,
+        max_value=runs.MAX_CONCURRENCY,
+        initial=runs.CONCURRENCY,
+    )
+    max_cost = forms.FloatField(label="Spending cap", min_value=0, required=False)
+    gold = forms.BooleanField(
+        label="Gold run: also give the labelled claims to the verdict step", required=False
+    )
+    fresh = forms.BooleanField(
+        label="Ask again where a stored score could be reused", required=False
+    )
+
+    def __init__(self, dataset: Dataset, posted: QueryDict, query: QueryDict) -> None:
+        has_oracles = RowState.objects.of(dataset).exclude(oracles={}).exists()
+        initial = {"rows": "labelled" if has_oracles else "all", **query.dict()}
+        super().__init__(posted or None, initial=initial)
+        self.dataset, self.given = dataset, posted or query
+        self.row_filter = RowFilter(dataset, self.given)
+        self.chosen = self.given.getlist("metric") or ([] if posted else list(USUAL))
+        fields: dict[str, Any] = self.fields
+        fields["judge"].queryset = live_judges()
+
+    def offered(self) -> list["Offer"]:
+        return [Offer(self, metric) for metric in METRICS.values()]
+
+    def extra_specs(self) -> list[str]:
+        """Those that come whole with their options, as from a link."""
+        return list(dict.fromkeys(one for one in (PENALIZED, *self.chosen) if one not in METRICS))
+
+    def plan(self) -> runs.Plan:
+        given = self.cleaned_data
+        row_ids = select_rows(
+            self.dataset,
+            labelled=given["rows"] == "labelled",
+            filters={name: self.data.get(name, "") for name in FILTERS},
+            sample=given["sample"],
+            seed=given["seed"] or 0,
+        )
+        specs = [Offer(self, METRICS[one]).spec if one in METRICS else one for one in self.chosen]
+        gold, fresh = given["gold"], given["fresh"]
+        return runs.plan(self.dataset, row_ids, given["judge"], specs, gold=gold, fresh=fresh)
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    key: str  # in the form
+    value: str  # empty for the default
+    default: str
+    choices: list[str] | None
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A metric's checkbox, and a field for each of its options."""
+
+    form: RunForm
+    metric: Metric
+
+    @property
+    def is_chosen(self) -> bool:
+        return self.metric.spec in self.form.chosen
+
+    @property
+    def spec(self) -> str:
+        return write_spec(self.metric, self.changed)
+
+    @property
+    def changed(self) -> dict[str, str]:
+        names = self.metric.options.model_fields
+        typed = {name: self.form.given.get(self._key(name), "").strip() for name in names}
+        return {name: value.replace("\r\n", "\n") for name, value in typed.items() if value}
+
+    @property
+    def options(self) -> list[Option]:
+        options = []
+        for name, field in self.metric.options.model_fields.items():
+            default = _as_text(field.default)
+            choices = self._choices(name, field.annotation)
+            others = None if choices is None else [one for one in choices if one != default]
+            options.append(
+                Option(name, self._key(name), self.changed.get(name, ""), default, others)
+            )
+        return options
+
+    def _key(self, name: str) -> str:
+        return f"{self.metric.spec}:{name}"
+
+    def _choices(self, name: str, kind: Any) -> list[str] | None:
+        if name in tuple(Helper):
+            return helper_names(Helper(name))
+        if name == "prompts":
+            return [str(one.version) for one in prompts.versions(self.form.dataset, self.metric)]
+        words = [one for one in get_args(kind) if isinstance(one, str)]
+        return ["true", "false"] if kind is bool else words or None
+
+
+def _as_text(default: Any) -> str:
+    if isinstance(default, list):
+        return "|".join(default)
+    return str(default).lower() if isinstance(default, bool) or default is None else str(default)

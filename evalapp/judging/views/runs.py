@@ -1,0 +1,111 @@
+import math
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from evalapp.judging import jobs, runs
+from evalapp.judging.estimating import SCOPES, estimate
+from evalapp.judging.models import Run
+from evalapp.judging.outcomes import Outcome
+from evalapp.judging.progress import a_worker_is_alive, progress, waits, warnings
+from evalapp.judging.usage import usage
+from evalapp.judging.views.run_form import RunForm
+from labeling.accounts.access import SignedInRequest
+from labeling.datasets.access import as_lead
+from labeling.errors import InputError
+
+_LISTED = 30
+
+
+def run_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    form = RunForm(dataset, request.POST, request.GET)
+    if form.is_valid():
+        limits = {name: form.cleaned_data[name] for name in ("concurrency", "max_cost")}
+        try:
+            run = runs.start_run(form.plan(), **limits, by=request.user)
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            return redirect("run", dataset.pk, run.pk)
+    latest = dataset.runs.select_related("judge").prefetch_related("pins").order_by("-pk")
+    listed = [(run, progress(run)) for run in latest[:_LISTED]]
+    context = {
+        "dataset": dataset,
+        "form": form,
+        "runs": listed,
+        "is_live": any(run.state == Run.State.RUNNING for run, _ in listed),
+        "has_worker": a_worker_is_alive(),
+    }
+    return render(request, "judging/_runs.html" if request.htmx else "judging/runs.html", context)
+
+
+@require_POST
+def estimate_run(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+    form = RunForm(as_lead(request, dataset_id), request.POST, request.GET)
+    context: dict[str, object] = {}
+    try:
+        if form.is_valid():
+            found = estimate(form.plan())
+            totals = [(words, found.rows[one], found.total(one)) for one, words in SCOPES.items()]
+            context = {"lines": found.lines, "totals": totals}
+    except InputError as error:
+        context = {"error": error}
+    return render(request, "judging/_estimate.html", context)
+
+
+def _run(request: SignedInRequest, dataset_id: int, run_id: int) -> Run:
+    return get_object_or_404(as_lead(request, dataset_id).runs, pk=run_id)
+
+
+def run_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
+    run = _run(request, dataset_id, run_id)
+    done, used = progress(run), usage(run.scores.all())
+    failed = run.jobs.exclude(outcome__in=["", Outcome.SCORED])
+    context = {
+        "dataset": run.dataset,
+        "run": run,
+        "progress": done,
+        "pins": [
+            (
+                pin,
+                *(done.by_pin[pin.pk, gold].most_common() for gold in (False, True)),
+                used[pin.pk],
+            )
+            for pin in run.pins.order_by("pk")
+        ],
+        "failed": failed.select_related("row", "pin").order_by("pk")[:_LISTED],
+        "failures": failed.count(),
+        "retriable": runs.failed_jobs(run).count(),
+        "is_live": run.state == Run.State.RUNNING or runs.in_flight(run),
+        "waits": waits(run),
+        "warnings": warnings(run),
+    }
+    return render(request, "judging/_run.html" if request.htmx else "judging/run.html", context)
+
+
+@require_POST
+def stop(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
+    jobs.halt(_run(request, dataset_id, run_id), Run.State.STOPPED, f"Stopped by {request.user}.")
+    return redirect("run", dataset_id, run_id)
+
+
+@require_POST
+def resume(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
+    run, cap = _run(request, dataset_id, run_id), None
+    if "max_cost" in request.POST:
+        try:
+            cap = forms.FloatField(required=False).clean(request.POST["max_cost"])
+        except forms.ValidationError as error:
+            raise InputError("A spending cap is a number above 0.") from error
+        cap = math.inf if cap is None else cap
+    runs.resume(run, cap)
+    return redirect("run", dataset_id, run_id)
+
+
+@require_POST
+def retry_failed(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
+    again = runs.retry_failed(_run(request, dataset_id, run_id), by=request.user)
+    return redirect("run", dataset_id, again.pk)

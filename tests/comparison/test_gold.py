@@ -1,0 +1,113 @@
+"""Gold runs, and the three parts of the gap."""
+
+import io
+
+import pytest
+
+from evalapp.comparison.overview import overview
+from evalapp.comparison.report import report
+from evalapp.files.exporting import FORMATS
+from evalapp.judging.models import Score
+from evalapp.judging.progress import progress
+from evalapp.judging.replaying import replay
+from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, labelled, ledger, row
+from tests.judge import agree
+from tests.judging.paths import CHATTING, HYBRID, SYSTEM_ONE, each, whole_row
+
+pytestmark = pytest.mark.usefixtures("helpers")
+RAGAS, LEGACY, DEEPEVAL = (f"{one}.faithfulness" for one in ("ragas", "ragas-legacy", "deepeval"))
+S, U, C, N = "supported", "unsupported", "contradicted", "not_a_claim"
+
+
+def gaps(dataset):
+    rows = [pin["rows"][0] for pin in report(overview(dataset))["pins"]]
+    return [tuple(None if p is None else round(p, 4) for p in one["gap"].values()) for one in rows]
+
+
+@pytest.fixture
+def fully_labelled(db):
+    steps = ["relevance", "recall", "in_reference", "in_answer", "rating"]
+    dataset = dataset_of(whole_row(), extra_steps=steps)
+    relevance = ["relevant", "irrelevant", "relevant"]
+    labels = {"recall": [S, S, S], "in_reference": [S, S, S, U], "in_answer": [S, U, U]}
+    Person("ann", dataset).label(relevance=relevance, rating=["5"], **labels)
+    return dataset
+
+
+def test_the_gap_is_split_three_ways(db, score, endpoint):
+    """The labels fail a claim that the judge passes, and the judge extracts only two claims."""
+    dataset = dataset_of(labelled(by={"a1": [S, C, U, C]}))
+    endpoint.at_step("claims", lambda reply: dict.fromkeys(reply, CLAIMS[:2]))
+    run = score(dataset, RAGAS, LEGACY, DEEPEVAL, HYBRID[0], gold=True)
+    assert (progress(run).outcomes, progress(run).gold_outcomes) == ({"scored": 4}, {"scored": 4})
+    assert gaps(dataset) == [(0, 0.25, 0.5)] * 2 + [(0.25, 0.25, 0.25)] * 2
+    assert [one.mean for one in overview(dataset).pins] == [1] * 4
+    page = Person("lead", dataset, "lead").get(f"compare/rows/{ledger(dataset).row.pk}/").text
+    assert "gave 0.75 on the labelled claims" in page
+
+
+def test_a_gold_run_asks_only_for_verdicts_on_the_real_claims_and_reuses_the_truths(
+    db, score, endpoint
+):
+    dataset = dataset_of(labelled(by={"a1": [N, *FOUR[1:]]}), row("unlabelled"))
+    endpoint.at_step("truths", lambda _: {"truths": ["A truth of the first run."]})
+    score(dataset, DEEPEVAL)
+    endpoint.behave, endpoint.requests = agree, []
+    score(dataset, DEEPEVAL, gold=True)
+    (sent,) = map(str, endpoint.requests)
+    assert ("A truth of the first run." in sent, CLAIMS[0] in sent) == (True, False)
+    assert gaps(dataset) == [(0.3333, 0, 0.0833)]
+    assert replay(Score.objects.last()).value == 2 / 3
+    assert (progress(score(dataset, DEEPEVAL, gold=True)).reused, len(endpoint.requests)) == (3, 1)
+
+
+def test_a_gold_run_goes_stale_when_the_claims_change(db, score):
+    from labeling.annotation.claims import Wording, set_claims
+
+    dataset = dataset_of(labelled())
+    score(dataset, RAGAS, gold=True)
+    set_claims(revised := ledger(dataset), "answer", [Wording(text=t) for t in CLAIMS[:3]], "lead")
+    revised.save()
+    assert gaps(dataset) == [(0, None, None)]
+    assert overview(dataset).pins[0].results[0].gold.is_stale
+    score(dataset, RAGAS, gold=True)
+    assert gaps(dataset) == [(0, 0, -0.1667)]
+
+
+@each(["ragas.factual_correctness", "ragas-legacy.factual_correctness"])
+def test_factual_correctness_has_a_gold_run_on_both_sides(fully_labelled, score, endpoint, spec):
+    """The oracle is F1 of 3/4 and 1/3. Ragas makes 6/9 of those labels, and its judge 4/7."""
+    score(fully_labelled, spec, gold=True)
+    assert len(endpoint.requests) == 4 + 2
+    assert gaps(fully_labelled) == [(round(0.67 - 6 / 13, 4), -0.1, 0)]
+
+
+def test_the_other_metrics_have_no_gold_run_and_show_what_can_be_known(fully_labelled, score):
+    whole = (None, None, None)
+    expected = {
+        "ragas.context_precision": (0, -0.25, 0),
+        "deepeval.contextual_precision": (0, -0.25, 0),
+        "deepeval.contextual_precision:strict_mode=true": (-0.8333, 0, 0),
+        "ragas.context_recall": (0, None, None),
+        "ragas.context_utilization": whole,
+        "deepeval.answer_relevancy": whole,
+        SYSTEM_ONE[0]: whole,
+    }
+    run = score(fully_labelled, *expected, gold=True)
+    assert (progress(run).total, len(run.warnings)) == (7, 7)
+    assert gaps(fully_labelled) == list(expected.values())
+
+
+def test_every_metric_shows_on_the_pages_and_survives_export(fully_labelled, score, endpoint):
+    endpoint.at_step("score", lambda reply: reply | {"score": 85})
+    score(fully_labelled, *CHATTING, *HYBRID, *SYSTEM_ONE, gold=True)
+    lead = Person("lead", fully_labelled, "lead")
+    pages = [f"compare/rows/{ledger(fully_labelled).row.pk}/", "pins/"]
+    pages += [f"scores/{pk}/" for pk in Score.objects.values_list("pk", flat=True)]
+    assert {lead.get(page).status_code for page in pages} == {200}
+    for one in overview(fully_labelled).pins:
+        assert one.pin.short in lead.get("compare/", oracle=one.oracle).text
+    FORMATS["xlsx"].write(fully_labelled, None, io.BytesIO())
+    FORMATS["jsonl"].write(fully_labelled, None, export := io.BytesIO())
+    copy = import_bytes(export.getvalue(), "copy").dataset
+    assert report(overview(copy))["pins"] == report(overview(fully_labelled))["pins"]
