@@ -6,6 +6,7 @@ from copy import copy
 
 from django.db import transaction
 
+from labeling import sql
 from labeling.annotation import claims
 from labeling.annotation.ledger import Item, Ledger, load
 from labeling.annotation.models import Label, Origin
@@ -19,11 +20,14 @@ Pool = dict[Hashable, list[tuple[Label, Row]]]
 def carry_over(dataset: Dataset, rows: Sequence[Row]) -> None:
     """Share labels between these rows and the other versions of their questions."""
     versions: dict[str, dict[int, str]] = defaultdict(dict)
-    related = Row.objects.filter(question_digest__in={row.question_digest for row in rows})
+    questions = [row.question_digest for row in rows]
+    related = sql.run(
+        "SELECT id, dataset_id, question_digest, rag_version FROM datasets_row "
+        f"WHERE question_digest IN {sql.slots(questions)}",
+        *questions,
+    )
     # The dataset is checked here, so that no planner prefers its far wider index.
-    for pk, dataset_id, question, version in related.values_list(
-        "pk", "dataset_id", "question_digest", "rag_version"
-    ):
+    for pk, dataset_id, question, version in related:
         if dataset_id == dataset.pk:
             versions[question][pk] = version
     for group in versions.values():

@@ -5,6 +5,7 @@ from typing import Annotated, Protocol
 
 from pydantic import AfterValidator
 
+from labeling import sql
 from labeling.annotation.ledger import Ledger
 from labeling.annotation.models import Claim, ClaimSet
 from labeling.oracle.steps import Part
@@ -71,7 +72,7 @@ def keep_aside(ledger: Ledger, part: Part, wordings: Sequence[Wording]) -> list[
         claim or new_claim(ledger, part, wording, None)
         for wording, claim in zip(wordings, match(ledger, part, wordings), strict=True)
     ]
-    ledger.claims += Claim.objects.bulk_create(claim for claim in claims if claim.pk is None)
+    ledger.claims += sql.insert(claim for claim in claims if claim.pk is None)
     return claims
 
 
@@ -93,9 +94,9 @@ def set_claims(
             stored.position, claims[place] = place, stored
     if moved := {*before, *filter(None, found)}:
         Claim.objects.bulk_update(moved, ["position", "start", "end"])
-    ledger.claims += Claim.objects.bulk_create(claim for claim in claims if claim.pk is None)
+    ledger.claims += sql.insert(claim for claim in claims if claim.pk is None)
     ledger.state.claim_version += 1
-    ClaimSet.objects.create(
+    version = ClaimSet(
         row=ledger.row,
         version=ledger.state.claim_version,
         part=part,
@@ -103,6 +104,7 @@ def set_claims(
         author=author,
         reason=reason,
     )
+    sql.insert([version])
     return claims
 
 

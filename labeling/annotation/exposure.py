@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from labeling import sql
 from labeling.accounts.models import User
 from labeling.annotation.ledger import in_batches
 from labeling.annotation.models import Exposure
@@ -15,4 +16,4 @@ def saw_scores(user: User, row_ids: Iterable[int]) -> None:
 
 
 def is_blind(user: User, row_id: int) -> bool:
-    return not Exposure.objects.filter(user=user, row_id=row_id).exists()
+    return not sql.select(Exposure, "row_id = %s AND user_id = %s", row_id, user.pk)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
+from labeling import sql
 from labeling.annotation.models import Claim, Label, Rating, RowState, Source, Stage
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.formulas import oracles, rated
@@ -55,7 +56,7 @@ class Ledger:
                 self._latest.setdefault(item_of(label), {})[label.annotator, label.source] = label
 
     def append(self, labels: list[Label]) -> None:
-        self.enter(Label.objects.bulk_create(labels))
+        self.enter(sql.insert(labels))
 
     def text(self, part: Part) -> str:
         return self.row.answer if part == Part.ANSWER else self.row.reference
@@ -154,7 +155,7 @@ class Ledger:
 
     def save(self) -> None:
         self.settle()
-        self.state.save(force_update=True)
+        sql.update(self.state)
 
     def _rated(self) -> dict[str, float]:
         latest: dict[str, dict[str, float]] = defaultdict(dict)
@@ -174,11 +175,12 @@ def _stage(state: RowState) -> Stage:
 
 
 def load(dataset: Dataset, row_ids: Iterable[int], *, lock: bool = False) -> list[Ledger]:
-    """At most four queries for any number of rows. A writer must lock, in a transaction."""
-    states = RowState.objects.filter(pk__in=list(row_ids)).select_related("row").order_by("pk")
-    if lock:
-        states = states.select_for_update(of=["self"])
+    """At most five queries for any number of rows. A writer must lock, in a transaction."""
+    ids = list(row_ids)
+    states = sql.select(RowState, f"row_id IN {sql.slots(ids)} ORDER BY row_id", *ids, lock=lock)
     ledgers = {state.pk: Ledger(dataset, state) for state in states}
+    for row in sql.select(Row, f"id IN {sql.slots(ledgers)}", *ledgers):
+        ledgers[row.pk].state.row = row
     touched = [pk for pk, ledger in ledgers.items() if not ledger.state.is_blank]
     if not touched:
         return list(ledgers.values())

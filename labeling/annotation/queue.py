@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
-from typing import NamedTuple
+from typing import LiteralString, NamedTuple
 
 from django.db import connection, transaction
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from labeling import sql
 from labeling.accounts.models import User
 from labeling.annotation.ledger import in_batches
 from labeling.annotation.models import RowState, Sampling, Stage, Turn
@@ -16,8 +17,7 @@ from labeling.datasets.models import Dataset
 # The page renews it every 30 s, and a background tab's timers may fire only once a minute.
 LEASE = timedelta(minutes=2)
 
-# Rows with a place for this person. It runs on every submit, and as a queryset it takes ten times
-# as long to build as to run.
+# Rows with a place for this person.
 _FREE = """
     SELECT state.row_id, state.priority, state.sampling, own.id,
         EXISTS (SELECT 1 FROM annotation_rowstate WHERE dataset_id = %(dataset)s AND is_check)
@@ -37,6 +37,7 @@ _FREE = """
 """
 _FIRST_FREE = _FREE + "ORDER BY state.priority DESC, state.rank LIMIT 1"
 _THIS_IF_FREE = _FREE + "AND state.row_id = %(row)s"
+_REACH: LiteralString = "UPDATE annotation_rowstate SET sampling = 'in_turn' WHERE row_id = %s"
 
 
 class _Place(NamedTuple):
@@ -50,7 +51,9 @@ class _Place(NamedTuple):
 @transaction.atomic(savepoint=False)
 def next_turn(dataset: Dataset, user: User) -> Turn | None:
     """The row already in their hands, else one assigned to them, else the next in rank."""
-    own = Turn.objects.filter(dataset=dataset, user=user, state=Turn.State.OPEN)
+    own = sql.select(
+        Turn, "dataset_id = %s AND user_id = %s AND state = 'open'", dataset.pk, user.pk
+    )
     in_hand = [turn for turn in own if turn.lease_until or turn.assigned]
     for turn in sorted(in_hand, key=lambda turn: (turn.lease_until is None, turn.pk)):
         if renew(turn) or (turn.draft and turn.lease_until and not turn.row.state.exclusion):
@@ -63,11 +66,14 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
         turn = Turn(dataset=dataset, row_id=check.pk, user=user, is_check=True)
     else:
         if not place.priority and place.sampling == Sampling.UNREACHED:
-            RowState.objects.filter(pk=place.row_id).update(sampling=Sampling.IN_TURN)
-        lapsed = own.get(pk=place.turn_id) if place.turn_id else None
+            sql.run(_REACH, place.row_id)
+        lapsed = Turn.objects.get(pk=place.turn_id) if place.turn_id else None
         turn = lapsed or Turn(dataset=dataset, row_id=place.row_id, user=user)
     turn.lease_until = timezone.now() + LEASE
-    turn.save()
+    if turn.pk:
+        sql.update(turn)
+    else:
+        sql.insert([turn])
     return turn
 
 

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import ConfigDict, Field
 
+from labeling import sql
 from labeling.accounts.models import User
 from labeling.annotation import claims
 from labeling.annotation.carrying import carry_over
@@ -63,7 +64,7 @@ def submit(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> No
     late = turn.state == Turn.State.OPEN and not holds_lease(turn)
     labels = [
         Label(
-            row=ledger.row,
+            row_id=turn.row_id,
             step=item.step,
             claim_id=item.claim_id,
             chunk=item.chunk,
@@ -71,16 +72,15 @@ def submit(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> No
             evidence=evidence_for(item.step, entry.verdict, entry.evidence, ledger.row.contexts),
             note=entry.note.strip(),
             annotator=user.username,
-            user=user,
+            user_id=user.pk,
             blind=blind,
             late=late,
             assisted=turn.assisted and item.step == Step.SUPPORT,
             reference_version=submission.reference_version,
         )
         for item, entry in given
-        if not _is_repeat(ledger, user, item, entry, submission.reference_version)
     ]
-    ledger.append(labels)
+    ledger.append([label for label in labels if not _is_repeat(ledger, label)])
     ledger.save()
     _close(ledger, turn, user, submission)
     carry_over(ledger.dataset, [ledger.row])
@@ -122,20 +122,21 @@ def _stored_claims(
     return claims.keep_aside(ledger, part, sent)
 
 
-def _is_repeat(ledger: Ledger, user: User, item: Item, entry: Entry, reference: int) -> bool:
-    evidence = evidence_for(item.step, entry.verdict, entry.evidence, ledger.row.contexts)
+def _is_repeat(ledger: Ledger, new: Label) -> bool:
     own = [
         label
         for label in ledger.history
-        if (label.step, label.claim_id, label.chunk) == item
-        and label.user_id == user.pk
+        if (label.step, label.claim_id, label.chunk) == (new.step, new.claim_id, new.chunk)
+        and label.user_id == new.user_id
         and label.origin in (Origin.LABELLED, Origin.CARRIED)
         and not label.is_decision
     ]
-    if not own or (ledger.is_outdated(own[-1]) and own[-1].reference_version != reference):
+    if not own:
         return False
     last = own[-1]
-    return (last.verdict, last.evidence, last.note) == (entry.verdict, evidence, entry.note.strip())
+    if ledger.is_outdated(last) and last.reference_version != new.reference_version:
+        return False
+    return (last.verdict, last.evidence, last.note) == (new.verdict, new.evidence, new.note)
 
 
 def _close(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> None:
@@ -148,7 +149,7 @@ def _close(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> No
     turn.state = Turn.State.OPEN if ledger.owes(user.username) else Turn.State.SUBMITTED
     turn.submits += 1
     turn.lease_until, turn.assigned, turn.draft = None, False, None
-    turn.save()
+    sql.update(turn)
 
 
 @transaction.atomic

@@ -1,14 +1,22 @@
 """Fetch and authorise in one step. A dataset that is not one's own does not exist."""
 
+from typing import LiteralString
+
 from django.shortcuts import get_object_or_404
 
+from labeling import sql
 from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.datasets.models import Dataset, Row, RowQuerySet
 from labeling.errors import InputError
 
+_IF_OPEN_TO: LiteralString = """
+    id = %s AND (%s OR id IN (SELECT dataset_id FROM datasets_dataset_members WHERE user_id = %s))
+"""
+
 
 def as_member(request: SignedInRequest, dataset_id: int) -> Dataset:
-    return get_object_or_404(Dataset.objects.open_to(request.user), pk=dataset_id)
+    user = request.user
+    return sql.one_or_404(Dataset, _IF_OPEN_TO, dataset_id, user.is_admin, user.pk)
 
 
 def as_lead(request: SignedInRequest, dataset_id: int) -> Dataset:

@@ -2,6 +2,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 
@@ -56,3 +57,25 @@ def test_a_sign_in_link_works_once_and_not_after_it_expires(client):
 def test_an_imported_annotator_is_no_account():
     dataset_of(row(claims=[{"text": "x", "labels": [{"annotator": "a1", "verdict": "unsure"}]}]))
     assert not User.objects.exists()
+
+
+def test_an_expired_session_and_a_closed_account_are_signed_out(lead):
+    ann = Person("ann", lead.dataset)
+    assert (lead.get("label/").status_code, ann.get("label/").status_code) == (200, 200)
+    User.objects.filter(username="ann").update(is_active=False)
+    assert ann.get("label/").url.startswith("/sign-in/")
+    Session.objects.update(expire_date=timezone.now() - timedelta(seconds=1))
+    assert lead.get("label/").url.startswith("/sign-in/")
+
+
+def test_a_dataset_is_open_to_its_members_and_to_admins(lead):
+    other = dataset_of(row(), name="other")
+    admin = Person("admin", lead.dataset, "admin")
+    found = [one.client.get(f"/d/{other.pk}/label/").status_code for one in (lead, admin)]
+    assert found == [404, 200]
+
+
+def test_an_id_too_long_for_the_database_is_not_found(lead):
+    assert lead.client.get(f"/d/{10**30}/label/").status_code == 404
+    assert lead.get(f"label/{10**30}/").status_code == 404
+    assert lead.post(f"label/{10**30}/submit/").status_code == 404

@@ -149,3 +149,13 @@ def test_an_empty_answer_has_no_oracle_and_asks_for_no_label():
     dataset = dataset_of(row(answer=""))
     assert Person("ann", dataset).sheet() is None
     assert ledger(dataset).state.oracles == {}
+
+
+def test_submit_and_next_reads_and_writes_nothing_twice(django_assert_max_num_queries):
+    ann = Person("ann", dataset_of(row("q1"), row("q2")))
+    sheet = ann.sheet()
+    signed_in, read, savepoint = 3, 5, 2
+    written = 4 + 1 + 4 + 2  # claims, their set, labels, and the row's state and turn
+    next_row = 6
+    with django_assert_max_num_queries(signed_in + read + savepoint + written + next_row):
+        ann.label(sheet=sheet)

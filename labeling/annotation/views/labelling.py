@@ -6,10 +6,11 @@ from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 from pydantic import Field, ValidationError
 
+from labeling import sql
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation import queue, submitting
 from labeling.annotation.ledger import Item, load, load_one
@@ -112,7 +113,13 @@ def _closed(request: SignedInRequest, dataset: Dataset) -> QuerySet[Turn]:
 
 
 def _turn(request: SignedInRequest, dataset: Dataset, row_id: int) -> Turn:
-    turn = get_object_or_404(Turn, dataset=dataset, user=request.user, row_id=row_id)
+    turn = sql.one_or_404(
+        Turn,
+        "row_id = %s AND user_id = %s AND dataset_id = %s",
+        row_id,
+        request.user.pk,
+        dataset.pk,
+    )
     if request.GET.get("turn", str(turn.pk)) != str(turn.pk):
         raise InputError("Someone else has signed in since this page was opened.")
     return turn

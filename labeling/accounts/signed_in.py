@@ -1,0 +1,23 @@
+"""Django's own session and user lookups, which precede every request, in plain SQL."""
+
+from django.contrib.auth.backends import ModelBackend
+from django.contrib.sessions.backends import db
+from django.contrib.sessions.models import Session
+from django.utils import timezone
+
+from labeling import sql
+from labeling.accounts.models import User
+
+
+class SessionStore(db.SessionStore):
+    def _get_session_from_db(self) -> Session | None:
+        for session in sql.select(Session, "session_key = %s", self.session_key):
+            if session.expire_date > timezone.now():
+                return session
+        self._session_key = None  # so that a key that the browser made up is never saved
+        return None
+
+
+class Backend(ModelBackend):
+    def get_user(self, user_id: int) -> User | None:
+        return next(iter(sql.select(User, "id = %s AND is_active", user_id)), None)
