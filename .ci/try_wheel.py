@@ -15,11 +15,9 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 
 
 def install(folder):
-    subprocess.run(
-        [sys.executable, "-m", "build", "--outdir", folder, CHECKOUT],
-        check=True,
-        capture_output=True,
-    )
+    build = [sys.executable, "-m", "build", "--outdir", folder, CHECKOUT]
+    built = subprocess.run(build, capture_output=True, text=True)
+    assert built.returncode == 0, built.stdout + built.stderr
     venv.create(folder / "venv")
     python = folder / "venv/bin/python"
     (wheel,) = folder.glob("*.whl")
