@@ -30,7 +30,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def import_(options: Namespace) -> None:
-    """Read rows, with their labels and scores, from JSON Lines or a JSON list."""
+    """Read rows, with their labels and scores, from JSON Lines or JSON."""
     file = RowFile(options.file, options.file.name, parse_mapping(options.map), options.rag_version)
     imported = import_file(
         file, options.dataset, picked=options.picked, model_labelled=options.model_labelled

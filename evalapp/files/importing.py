@@ -35,7 +35,9 @@ class Imported:
     @property
     def warnings(self) -> list[str]:
         return [
-            f"{note} ({rows:,} row{'s' * (rows > 1)})." for note, rows in self.notes.items() if rows
+            f"{make_storable(note)} ({rows:,} row{'s' * (rows > 1)})."
+            for note, rows in self.notes.items()
+            if rows
         ]
 
     def __str__(self) -> str:

@@ -21,7 +21,7 @@ from labeling.text.storable import MAX_NAME
 
 
 class UploadForm(forms.Form):
-    file = forms.FileField(help_text="JSON Lines, or a JSON list.")
+    file = forms.FileField(help_text="JSON Lines or JSON, in UTF-8.")
     dataset = forms.CharField(max_length=MAX_NAME, help_text="A new name makes a new dataset.")
     rag_version = forms.CharField(
         label="RAG version",

@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evalapp.files import importing
+from evalapp.files.checking import RowFile
 from evalapp.judging.models import Score
 from labeling.annotation.models import Label
 from labeling.datasets.models import Dataset, Row
@@ -54,6 +55,17 @@ def test_each_frameworks_names_give_the_same_row(names):
         f"\n  {LINE}\r",
         f'{LINE}\n{{"question": null, "answer": NaN}}\n{{}}',
         json.dumps([CLEAN], indent=2),
+        json.dumps(CLEAN, indent=2),
+        LINE.replace(', "answer"', ',\r\n "answer"'),
+        "\n" * 5000 + f"[{LINE},\n]",
+        f'{LINE},\n{{"question": " ", "contexts": []}}',
+        json.dumps({"data": {"rows": [CLEAN]}}, indent=2),
+        json.dumps({name: [value] for name, value in CLEAN.items()}),
+        json.dumps({name: {"0": value} for name, value in CLEAN.items()}),
+        json.dumps(CLEAN | {"response": "", "ground_truths": []}),
+        json.dumps(CLEAN | {"contexts": "['b', \"a\"]"}),
+        json.dumps(CLEAN | {"contexts": "['b'\n 'a']"}),
+        json.dumps(CLEAN | {"contexts": '[{"Text": "b"}, {"pageContent": "a"}]'}),
         json.dumps(CLEAN | {"contexts": '["b", "a"]', "tags": None, "claims": None, "name": None}),
         json.dumps(
             CLEAN | {"contexts": [{"text": "b"}, {"page_content": "a"}], "reference": ["R."]}
@@ -63,6 +75,52 @@ def test_each_frameworks_names_give_the_same_row(names):
 def test_a_file_as_people_save_it(text):
     import_bytes(text.encode())
     assert stored() == [CLEAN]
+
+
+@pytest.mark.parametrize("between", ["", "\r", ",\n", "\n\ufeff"])
+@pytest.mark.parametrize("one", [LINE, f"[{LINE}]", json.dumps(CLEAN, indent=2)])
+def test_files_that_were_joined(one, between):
+    import_bytes(f"{one}{between}{one}".encode())
+    assert stored() == [CLEAN, CLEAN]
+
+
+def test_what_wraps_the_rows_is_left_out_with_a_warning():
+    (warning,) = import_rows([{"testCases": [CLEAN], "runDuration": 2}]).warnings
+    assert (stored(), "outside `testCases`" in warning) == ([CLEAN], True)
+
+
+def test_a_number_keeps_its_spelling_as_text():
+    numbers = '"id": 1.10, "answer": 12.50, "reference": [1e3], "rag_version": 3.10, "price": 0.10'
+    import_bytes(f'{{"question": "Q?", {numbers}}}'.encode())
+    found = Row.objects.values_list("key", "answer", "reference", "rag_version", "tags").get()
+    assert found == ("1.10", "12.50", "1e3", "3.10", {"price": "0.10"})
+
+
+def test_a_nan_is_a_missing_value_at_any_depth():
+    nan = float("nan")
+    imported = import_rows([CLEAN | claim(note=nan) | {"answer": nan, "tags": {"lang": nan}}])
+    assert imported.warnings == ["The answer is empty (1 row)."]
+    assert (Row.objects.values_list("answer", "tags").get(), Label.objects.get().note) == (
+        ("", {}),
+        "",
+    )
+
+
+def test_letter_case_does_not_matter_inside_a_row_either():
+    claims = [{"Text": "x", "Labels": [{"Annotator": "a", "Verdict": "Supported"}]}]
+    scores = [{"Name": "old", "Metric": "Faithfulness", "Value": 0.5}]
+    assert import_rows([CLEAN | {"Claims": claims, "External Scores": scores}]).warnings == []
+    assert (Label.objects.get().verdict, Score.objects.get().value) == ("supported", 0.5)
+
+
+def test_a_verdict_without_a_label_is_left_out_with_a_warning():
+    (warning,) = import_rows([CLEAN | {"claims": [{"text": "x", "verdict": "supported"}]}]).warnings
+    assert "`verdict` was left out" in warning
+
+
+def test_scores_by_name():
+    import_rows([CLEAN | {"scores": {"faithfulness": 0.5, "context_recall": "N/A"}}])
+    assert [one.value for one in Score.objects.all()] == [0.5, None]
 
 
 def test_deepevals_joined_chunks_are_split_with_a_warning():
@@ -125,7 +183,16 @@ def claim(**label):
         (CLEAN | {"answer": "\ud800"}, "answer: "),
         (CLEAN | {"answer": "x" * 1_000_001}, "answer: .*at most 1000000"),
         (CLEAN | {"contexts": [["a"]]}, r"contexts\[0\]"),
-        (CLEAN | {"contexts": "['a' 'b']"}, "a list written as text"),
+        (CLEAN | {"contexts": ["a", float("nan")]}, r"contexts\[1\]"),
+        (CLEAN | {"contexts": "['a', 'b"}, "a list written as text"),
+        (CLEAN | {"contexts": "[Document(page_content='a')]"}, "a list written as text"),
+        ('{"question": "Q", "answer": "A", "answer": "B"}', "`answer` is given twice"),
+        (CLEAN | {"claims": [{"text": "x", "Text": "y"}]}, "`text` is given twice"),
+        ({"old": [CLEAN], "new": [CLEAN]}, "`old` and `new` each hold rows"),
+        ({"prompt": "Q", "answer": "A", "history": [CLEAN]}, "there is no question"),
+        ({"question": ["Q", "R"], "answer": ["A"]}, "do not have the same rows"),
+        ("// a comment", "near '// a comment'"),
+        (CLEAN | {"faithfulness": "0,5"}, "`faithfulness` is 0,5"),
         (CLEAN | claim(verdict="fine"), r"claims\[0\]: 'fine' is not a verdict"),
         (CLEAN | claim(annotator=""), r"claims\[0\].labels\[0\].annotator"),
         (CLEAN | claim(step="rating", verdict="3"), "not asked here"),
@@ -139,7 +206,7 @@ def claim(**label):
 )
 def test_a_bad_line_is_named_and_nothing_is_stored(line, cause):
     text = f"{LINE}\n\n{line if isinstance(line, str) else json.dumps(line)}\n"
-    with pytest.raises(InputError, match=f"rows.jsonl: line 3: .*{cause}"):
+    with pytest.raises(InputError, match=f"rows.jsonl: line 3[:,] .*{cause}"):
         import_bytes(text.encode())
     assert not Dataset.objects.exists()
 
@@ -148,13 +215,27 @@ def test_a_bad_line_is_named_and_nothing_is_stored(line, cause):
     ("data", "cause"),
     [
         (b"", "no rows"),
-        (LINE.encode("utf-16"), "not UTF-8"),
+        (LINE.encode("utf-16"), "line 1: not UTF-8"),
+        (f'{LINE}\n{{"question": "Blå"}}'.encode("cp1252"), "line 2: not UTF-8"),
+        (f'[\n{LINE},\n{{"question": "Blå"}}]'.encode("cp1252"), "line 3: not UTF-8"),
+        (f'[\n{LINE},\n\n{{\n"answer": 1}}]'.encode(), "line 4, row 2: there is no question"),
+        (f"[\n{LINE},\n{LINE}\n".encode(), "line 3: the list has no closing"),
+        (f'{{"question": "Q",\n{LINE}'.encode(), "line 2: not valid JSON.*begins on line 1"),
+        (f'{{"rows": [{LINE}, {{"question": "Q"}}]}}'.encode(), "row 2 of `rows`: there is no"),
         (b"question,answer\nQ,A", "one JSON object a line"),
     ],
 )
-def test_a_file_of_another_kind_is_named(data, cause):
+def test_a_bad_file_is_named_and_nothing_is_stored(data, cause):
     with pytest.raises(InputError, match=cause):
         import_bytes(data)
+    assert not Dataset.objects.exists()
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "Rows.XLSX", "rows.parquet"])
+def test_a_table_is_refused_with_the_way_to_convert_it(tmp_path, name):
+    (path := tmp_path / "upload").write_bytes(b"PK\x03\x04\xff")
+    with pytest.raises(InputError, match=r"files cannot be read\. Save the rows as JSON Lines"):
+        importing.import_file(RowFile(path, name), "support")
 
 
 def test_rows_stay_hidden_until_the_import_ends(monkeypatch):
@@ -228,6 +309,7 @@ def test_upload():
 
     assert "mine.jsonl: line 2: not valid JSON" in upload(f"{LINE}\n{{", "new")
     assert "Another team" in upload(LINE, "theirs")
+    assert "The row has: \ufffd" in upload('{"\\ud800": 1}', "new")
     assert Row.objects.count() == 1
     assert "2 added" in upload(jsonl([row("a"), row("b")]), "new")
     assert lead.user.datasets.filter(name="new").exists()
