@@ -64,3 +64,8 @@ def test_sentences_keep_their_order_and_lose_no_text(text):
         text.split()
     )
     assert all(draft.text.strip() for draft in draft_claims(text))
+
+
+def test_a_line_with_a_bold_lead_is_a_claim_of_its_own():
+    found = draft_claims("**Limit**: 12 a day\n**Support:** email, but\n**not** phone")
+    assert [one.text for one in found] == ["Limit: 12 a day", "Support: email, but not phone"]
