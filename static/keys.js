@@ -1,6 +1,6 @@
 // Which shortcut a key press means, on any keyboard layout.
 
-const NAMED = /^(Arrow\w+|Enter|Escape|Delete|Backspace)$/;
+const NAMED = /^(Arrow\w+|Page\w+|Enter|Escape|Delete|Backspace)$/;
 const BY_PLACE = { BracketLeft: "[", BracketRight: "]" };
 
 export function shortcut(event) {

@@ -1,7 +1,8 @@
 // The labelling page: keys and clicks in, rows out.
 
 import { shortcut } from "../keys.js";
-import { byId, make, paint } from "./paint.js";
+import { turnPage } from "../scrolling.js";
+import { byId, make, paint, revealAll } from "./paint.js";
 import { Refusal, Row } from "./row.js";
 import { NotSaved, Saver } from "./saving.js";
 import { likelyCut, selectedIn } from "./text.js";
@@ -26,7 +27,6 @@ function open(sheet) {
     saver = new Saver(sheet, { onReply, onFailure });
     row = new Row(sheet, saver.load());
     lastSaved = snapshot();
-    for (const scroller of document.querySelectorAll(".scrolls")) scroller.scrollTop = 0;
     paint(row);
     warnIfLapsed(sheet);
   }
@@ -36,16 +36,16 @@ function open(sheet) {
 const snapshot = () => JSON.stringify({ ...row.work, seconds: 0 });
 
 /** Every change goes through here, so that it is drawn, timed and kept. */
-function act(change) {
+function act(change, refusal = byId("refusal")) {
   const now = Date.now();
   row.work.seconds += Math.min((now - saver.active) / 1000, LONGEST_PAUSE);
   saver.active = now;
-  byId("refusal").textContent = "";
+  byId("refusal").textContent = byId("asking-refusal").textContent = "";
   try {
     change();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    byId("refusal").textContent = error.message;
+    refusal.textContent = error.message;
   }
   paint(row);
   if (snapshot() === lastSaved) return;
@@ -127,7 +127,11 @@ function ask(title, text, then, caret = text.length) {
   field.value = text;
   byId("asking").showModal();
   field.setSelectionRange(caret, caret);
-  field.form.onsubmit = () => act(() => then(field.value.trim(), field));
+  field.form.onsubmit = (event) => {
+    act(() => then(field.value.trim(), field), byId("asking-refusal"));
+    // What is refused stays open, so that nothing has to be typed again.
+    if (byId("asking-refusal").textContent) event.preventDefault();
+  };
 }
 
 function shapeClaim(title, then, caret) {
@@ -149,10 +153,13 @@ function setAside(action, title) {
   });
 }
 
+/** The text that the step's verdicts depend on. */
+const reading = ({ name }) => byId({ rating: "answer", in_answer: "answer", in_reference: "reference" }[name] ?? "chunks");
+
 const splitAtCaret = (_, { value, selectionStart: at }) =>
   row.split(value.slice(0, at).trim(), value.slice(at).trim());
 const move = (by) => () => row.goTo(row.stepIndex, row.index + by);
-const changeStep = (by) => () => row.sheet.steps[row.stepIndex + by] && row.goTo(row.stepIndex + by, 0);
+const changeStep = (by) => () => row.sheet.steps[row.stepIndex + by] && row.openStep(row.stepIndex + by);
 const remove = () => row.reshape(row.index, 1, []);
 
 const ON_A_ROW = {
@@ -179,7 +186,12 @@ const ON_A_ROW = {
 };
 const ANYWHERE = {
   b: () => location.assign(row ? `${back}?from=${row.sheet.row}` : back),
-  g: () => (byId("guidelines").hidden = !byId("guidelines").hidden),
+  g: () => {
+    byId("guidelines").hidden = !byId("guidelines").hidden;
+    revealAll(); // the text has flowed anew
+  },
+  PageDown: () => row && turnPage(reading(row.step), 1),
+  PageUp: () => row && turnPage(reading(row.step), -1),
   "?": () => byId("keys").showModal(),
 };
 
@@ -200,7 +212,7 @@ document.addEventListener("keydown", (event) => {
   const key = document.querySelector("dialog[open]") ? null : shortcut(event);
   const isForControl = key === "Enter" && event.target.closest("a, button");
   // A key that is held down may move, but it may not label row after row.
-  const isHeld = event.repeat && !/^(Arrow(Up|Down)|[jk[\]])$/.test(key);
+  const isHeld = event.repeat && !/^((Arrow|Page)(Up|Down)|[jk[\]])$/.test(key);
   if (key && !isForControl && !isHeld && press(key)) event.preventDefault();
 });
 
@@ -211,13 +223,16 @@ document.addEventListener("click", (event) => {
   if (event.detail) button.blur(); // so that Enter submits, and does not click it again
   if (key) press(key);
   else if (index && !isBusy) act(() => row.goTo(row.stepIndex, Number(index)));
-  else if (step && !isBusy) act(() => row.goTo(Number(step), 0));
+  else if (step && !isBusy) act(() => row.openStep(Number(step)));
 });
 
 // A closed dialog's field keeps the focus for a moment, and would swallow the next key.
-byId("asking").addEventListener("submit", () => byId("asked").blur());
+byId("asking").addEventListener("submit", (event) => event.defaultPrevented || byId("asked").blur());
 byId("asking").addEventListener("cancel", () => byId("asked").blur());
 byId("cancel").addEventListener("click", () => byId("asking").close());
+addEventListener("resize", revealAll);
+// The page may be about to close, and they may go on at another computer.
+document.addEventListener("visibilitychange", () => document.hidden && saver?.pending && saver.flush());
 
 document.addEventListener("mouseup", () => {
   if (!row?.step.evidence || isBusy) return;

@@ -1,5 +1,6 @@
 // Draws a row. Everything that came from a file goes in as text, never as markup.
 
+import { reveal } from "../scrolling.js";
 import { slice } from "./text.js";
 
 export const byId = (id) => document.getElementById(id);
@@ -21,6 +22,7 @@ export function paint(row) {
   byId("reference-card").hidden = !step.reference;
   byId("chunks-card").hidden = step.reference && !step.evidence;
   byId("passage-help").hidden = byId("passage-keys").hidden = !step.evidence;
+  byId("passage-help").textContent = passageHelp(row);
   for (const part of ["answer", "reference"]) {
     const isHidden = byId(`${part}-card`).hidden;
     byId(part).replaceChildren(...marked(isHidden ? "" : sheet[part], step.list === part && subject));
@@ -31,12 +33,29 @@ export function paint(row) {
   if (!subject) byId("items").append(make("p", { className: "soft" }, "Nothing to label in this step."));
   byId("chunks").replaceChildren(...sheet.chunks.map((_, index) => chunk(row, index)));
   if (!sheet.chunks.length) byId("chunks").append(make("p", {}, "Nothing was retrieved."));
-  byId("row-note").textContent = row.work.note && `Your note: ${row.work.note}`;
+  byId("place").textContent = row.subjects.length > 1 ? `${row.index + 1} of ${row.subjects.length}` : "";
+  byId("row-note").replaceChildren(...(row.work.note ? ["Your note: ", isolated(row.work.note)] : []));
   byId("submit").textContent = sheet.submitted ? "Save and next ⏎" : "Submit and next ⏎";
   byId("skip").hidden = sheet.submitted;
-  for (const shown of document.querySelectorAll("#items .on, #chunks .on:not(:has(mark)), #sheet mark")) {
-    shown.scrollIntoView({ block: "nearest" });
+  const shown = byId("sheet").dataset;
+  if (shown.key !== sheet.key || shown.asks !== step.name) {
+    for (const box of document.querySelectorAll(".side:not(#guidelines) .scrolls")) box.scrollTop = 0;
   }
+  Object.assign(shown, { key: sheet.key, asks: step.name });
+  revealAll();
+}
+
+export function revealAll() {
+  document.querySelectorAll("#items .on, #chunks .on:not(:has(mark)), #sheet mark").forEach(reveal);
+}
+
+/** Text that may run right to left, inside a sentence of ours. */
+const isolated = (text) => make("bdi", {}, text);
+
+function passageHelp({ evidence }) {
+  if (!evidence) return "No passage is marked. If there is evidence, select it.";
+  if (evidence.origin === "selected") return "You selected this passage as evidence.";
+  return "A suggestion, which says nothing about the verdict. Select text to mark your own.";
 }
 
 function marked(text, span) {
@@ -58,7 +77,7 @@ function chunk(row, index) {
   const text = marked(row.sheet.chunks[index].text, evidence);
   return make(
     "div",
-    { className: isOn ? "item on" : "item" },
+    { className: isOn ? "item chunk on" : "item chunk" },
     make("span", { className: "tag" }, String(index + 1)),
     make("div", { className: "text", dir: "auto", data: { chunk: index } }, ...text),
   );
@@ -100,9 +119,9 @@ function controls(row) {
   const say = (...parts) => make("p", { className: "soft text" }, ...parts);
   const invitation = row.mayShape ? " Press E to complete it as a full statement." : "";
   return [
-    subject.fragment && say(`A fragment. Read it as the answer to “${row.sheet.question}”${invitation}`),
+    subject.fragment && say("A fragment. Read it as the answer to “", isolated(row.sheet.question), `”${invitation}`),
     step.name === "support" && subject.hint && say("A model suggests ", verdictTag(step, subject.hint.verdict)),
-    row.noteText && say(`Your note: ${row.noteText}`),
+    row.noteText && say("Your note: ", isolated(row.noteText)),
     make("div", { className: "line" }, ...verdicts(false)),
     make("div", { className: "line" }, ...verdicts(true), ...others.map(([k, w]) => keyed(k, w, { className: "quiet" }))),
   ];

@@ -35,6 +35,16 @@ export class Row {
     this.evidence = this.label?.evidence ?? hinted ?? closest;
   }
 
+  /** At what it still lacks. The reference stays out of view until it can sway no other verdict. */
+  openStep(stepIndex) {
+    const { steps } = this.sheet;
+    const unfinished = steps.find((step) => !step.reference && this.openIn(step).length);
+    if (steps[stepIndex].reference && unfinished) {
+      throw new Refusal(`That step shows the reference. Finish “${unfinished.title}” first.`);
+    }
+    this.goTo(stepIndex, this.openIn(steps[stepIndex])[0] ?? 0);
+  }
+
   /** The places, in the step's list, that still need a verdict. */
   openIn({ name, list }) {
     const isOpen = (subject) => !subject.labels[name] && !subject.spared.includes(name);

@@ -4,6 +4,7 @@ const SOON = 800;
 const RETRY = 4000;
 const HEARTBEAT = 30_000;
 const IDLE = 10 * 60_000; // after which the row is left to the others
+const KEEPALIVE_BYTES = 60_000; // browsers refuse more from a page that is closing
 
 export class NotSaved extends Error {
   constructor(message, status) {
@@ -55,12 +56,14 @@ export class Saver {
   async post(action, body) {
     // Read each time, since signing in again changes it.
     const token = /(?:^|; )evalapp_csrf=([^;]*)/.exec(document.cookie)?.[1];
+    const json = new Blob([JSON.stringify(body, (_, value) => value?.toWellFormed?.() ?? value)]);
     let response;
     try {
       response = await fetch(`${this.sheet.url}${action}/?turn=${this.sheet.turn}`, {
         method: "POST",
         headers: { "Content-Type": "application/json", "X-CSRFToken": token },
-        body: JSON.stringify(body, (_, value) => value?.toWellFormed?.() ?? value),
+        body: json,
+        keepalive: document.hidden && json.size < KEEPALIVE_BYTES,
         signal: AbortSignal.timeout(30_000),
       });
       if (response.ok) return await response.json();

@@ -54,9 +54,13 @@ export function selectedIn(element) {
 
 /** Where a claim most likely falls in two, as an index for a text field's caret. */
 export function likelyCut(text) {
-  for (const pattern of [/[.;。；]\s*(?=\D)/g, /,?\s(?=(?:and|but|und|og|и)\s)/g, /[,，、]\s*(?=\D)/g, /\s/g]) {
-    const cuts = [...text.matchAll(pattern)].map((found) => found.index + found[0].length);
-    const fromMiddle = (cut) => Math.abs(cut - text.length / 2);
+  const marks = [/[.;。；]\s*(?=\D)/g, /,?\s(?=(?:and|but|und|og|и)\s)/g, /[,，、،]\s*(?=\D)/g, /\s/g];
+  const afterMarks = marks.map((mark) => [...text.matchAll(mark)].map((one) => one.index + one[0].length));
+  // Chinese, Japanese and Thai have no spaces to cut at.
+  const segments = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)];
+  const beforeWords = segments.filter((one) => one.isWordLike && one.index).map((one) => one.index);
+  const fromMiddle = (cut) => Math.abs(cut - text.length / 2);
+  for (const cuts of [...afterMarks, beforeWords]) {
     if (cuts.length) return cuts.reduce((a, b) => (fromMiddle(b) < fromMiddle(a) ? b : a));
   }
   return text.length;
