@@ -1,8 +1,17 @@
 // The little that the ordinary pages need. The labelling page has its own, under label/.
 
 import { shortcut } from "./keys.js";
+import { reveal, turnPage } from "./scrolling.js";
+
+const PAGING = { PageDown: 1, PageUp: -1 };
+const beside = document.querySelector(".beside .scrolls");
 
 document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") return event.target.blur(); // so that the keys work again
+  if (beside?.matches("[data-paged] *") && PAGING[event.key] && !event.ctrlKey) {
+    event.preventDefault();
+    return turnPage(beside, PAGING[event.key]);
+  }
   const key = event.repeat ? null : shortcut(event);
   const target = key && document.querySelector(`[data-key="${key}"]`);
   if (!target) return;
@@ -14,4 +23,37 @@ document.addEventListener("click", ({ target }) => {
   const { thenFocus, ticks } = target.dataset ?? {};
   if (thenFocus) document.getElementById(thenFocus).focus();
   for (const box of ticks ? document.getElementsByName(ticks) : []) box.checked = target.checked;
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+/** Shows the fields that the chosen action needs. The others are neither checked nor sent. */
+function showFieldsOf({ form, value }) {
+  for (const fields of form.querySelectorAll("[data-action]")) {
+    fields.hidden = fields.disabled = fields.dataset.action !== value;
+  }
+}
+
+/** A decision starts from the evidence of someone who gave that verdict, until the lead picks. */
+function offerEvidenceFor({ form, value }) {
+  const { evidence } = form.elements;
+  if (!evidence || evidence.dataset.isPicked) return;
+  const offered = evidence.querySelector(`[data-verdicts~="${value}"]`);
+  evidence.selectedIndex = offered?.index ?? 0;
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.name === "action") showFieldsOf(target);
+  if (target.name === "verdict") offerEvidenceFor(target);
+  if (target.name === "evidence") target.dataset.isPicked = "yes";
+});
+
+// Not sooner: Back restores a form's choices after the script has run.
+addEventListener("pageshow", () => {
+  document.querySelectorAll("select[name=action]").forEach(showFieldsOf);
+  const first = beside?.querySelector(".on, mark");
+  if (first) reveal(first);
 });

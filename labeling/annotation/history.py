@@ -48,15 +48,23 @@ class Judging:
         labels = (one for one in self.labels if one.verdict == Verdict.CONTRADICTED)
         return list({one.evidence["text"]: one.evidence for one in labels if one.evidence}.values())
 
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [Evidence(**label.evidence) for label in self.labels if label.evidence]
+
     @cached_property
-    def passages(self) -> list[Evidence]:
-        """What a decision may rest on: the annotators' evidence, then the closest sentences."""
+    def passages(self) -> list[tuple[Evidence, list[str]]]:
+        """What a decision may rest on, each with the verdicts that it was marked for.
+
+        The annotators' evidence comes first, then the closest sentences.
+        """
         if not self.asking.takes_evidence:
             return []
-        marked = [Evidence(**label.evidence) for label in self.labels if label.evidence]
-        offered: dict[object, Evidence] = {}
-        for one in marked + suggestions(self.subject, self.ledger.row.contexts)[:_OFFERED]:
-            offered.setdefault((one.chunk, one.start, one.end), one)
+        marked = [(Evidence(**one.evidence), [one.verdict]) for one in self.labels if one.evidence]
+        closest = suggestions(self.subject, self.ledger.row.contexts)[:_OFFERED]
+        offered: dict[object, tuple[Evidence, list[str]]] = {}
+        for one, verdicts in marked + [(one, []) for one in closest]:
+            offered.setdefault((one.chunk, one.start, one.end), (one, []))[1].extend(verdicts)
         return list(offered.values())
 
 

@@ -11,7 +11,7 @@ from labeling.annotation.evidence import Evidence, evidence_for
 from labeling.annotation.exposure import is_blind
 from labeling.annotation.ledger import Item, Ledger, in_batches, load, load_one
 from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Stage, Turn
-from labeling.datasets.models import Dataset
+from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Step, Verdict
 
@@ -94,37 +94,52 @@ def replace_reference(ledger: Ledger, author: str, reference: str) -> bool:
     return True
 
 
-def correct_reference(dataset: Dataset, lead: User, row_ids: Iterable[int], reference: str) -> int:
+def correct_reference(dataset: Dataset, lead: User, row_ids: Sequence[int], reference: str) -> int:
+    """Of one question, in any number of RAG versions."""
+    rows = (Row.objects.filter(pk__in=batch) for batch in in_batches(row_ids))
+    questions = {one for batch in rows for one in batch.values_list("question_digest", flat=True)}
+    if len(questions) > 1:
+        raise InputError(
+            f"A reference answers one question, and these rows ask {len(questions):,}. "
+            "Nothing was changed."
+        )
     return sum(
         replace_reference(ledger, lead.username, reference) for ledger in _edit(dataset, row_ids)
     )
 
 
-def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -> None:
+def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -> int:
     if not reason.strip():
         raise InputError("Give a reason for the exclusion.")
+    changed = 0
     for ledger in _edit(dataset, row_ids):
         if not ledger.state.exclusion:
             ledger.state.exclusion, ledger.state.flag = reason.strip(), ""
             ledger.row.events.create(kind=Event.Kind.EXCLUDED, author=lead.username, text=reason)
+            changed += 1
+    return changed
 
 
-def include(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> None:
+def include(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
+    changed = 0
     for ledger in _edit(dataset, row_ids):
         if ledger.state.exclusion:
             ledger.state.exclusion = ""
             ledger.row.events.create(kind=Event.Kind.INCLUDED, author=lead.username)
+            changed += 1
+    return changed
 
 
-def clear_flags(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> None:
-    for ledger in _edit(dataset, row_ids):
-        _clear_flag(ledger, lead.username)
+def clear_flags(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
+    return sum(_clear_flag(ledger, lead.username) for ledger in _edit(dataset, row_ids))
 
 
-def _clear_flag(ledger: Ledger, author: str) -> None:
-    if ledger.state.flag:
-        ledger.state.flag = ""
-        ledger.row.events.create(kind=Event.Kind.UNFLAGGED, author=author)
+def _clear_flag(ledger: Ledger, author: str) -> bool:
+    if not ledger.state.flag:
+        return False
+    ledger.state.flag = ""
+    ledger.row.events.create(kind=Event.Kind.UNFLAGGED, author=author)
+    return True
 
 
 def make_checks(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
@@ -144,9 +159,9 @@ def make_checks(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
     return made
 
 
-def drop_checks(dataset: Dataset, row_ids: Iterable[int]) -> None:
-    for batch in in_batches(row_ids):
-        RowState.objects.filter(dataset=dataset, pk__in=batch).update(is_check=False)
+def drop_checks(dataset: Dataset, row_ids: Iterable[int]) -> int:
+    checks = RowState.objects.filter(dataset=dataset, is_check=True)
+    return sum(checks.filter(pk__in=ids).update(is_check=False) for ids in in_batches(row_ids))
 
 
 def apply_settings(dataset: Dataset) -> None:

@@ -23,6 +23,11 @@ class Item(NamedTuple):
     claim_id: int | None = None
     chunk: int | None = None
 
+    @property
+    def anchor(self) -> str:
+        """Its place on the row's page."""
+        return f"{self.step}-{self.claim_id or self.chunk or 0}"
+
 
 def item_of(label: Label) -> Item:
     return Item(Step(label.step), label.claim_id, label.chunk)

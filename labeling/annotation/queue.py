@@ -152,23 +152,34 @@ def progress(dataset: Dataset, user: User) -> dict[str, int]:
     }
 
 
-def assign(dataset: Dataset, row_ids: Iterable[int], user: User) -> None:
-    """Put rows first in one person's queue. Rows that they have submitted stay as they are."""
+def assign(dataset: Dataset, row_ids: Iterable[int], user: User) -> int:
+    """Put rows first in one person's queue, but for excluded ones and those they have submitted."""
+    assigned = 0
     for batch in in_batches(row_ids):
         with transaction.atomic():
-            turns = [Turn(dataset=dataset, row_id=row_id, user=user) for row_id in batch]
+            ids = list(
+                RowState.objects.filter(pk__in=batch, exclusion="").values_list("pk", flat=True)
+            )
+            turns = [Turn(dataset=dataset, row_id=row_id, user=user) for row_id in ids]
             Turn.objects.bulk_create(turns, ignore_conflicts=True)
-            theirs = Turn.objects.filter(row__in=batch, user=user)
-            theirs.exclude(state=Turn.State.SUBMITTED).update(assigned=True, state=Turn.State.OPEN)
+            theirs = Turn.objects.filter(row__in=ids, user=user).exclude(state=Turn.State.SUBMITTED)
+            assigned += theirs.update(assigned=True, state=Turn.State.OPEN)
+    return assigned
 
 
-def unassign(turns: QuerySet[Turn]) -> int:
-    return turns.filter(assigned=True, state=Turn.State.OPEN).update(assigned=False)
-
-
-def set_priority(dataset: Dataset, row_ids: Iterable[int], priority: int = 1) -> None:
+def unassign(row_ids: Iterable[int]) -> int:
+    """How many of the rows were assigned to anyone."""
+    rows = 0
     for batch in in_batches(row_ids):
-        RowState.objects.filter(dataset=dataset, pk__in=batch).update(priority=priority)
+        turns = Turn.objects.filter(row__in=batch, assigned=True, state=Turn.State.OPEN)
+        rows += turns.values("row").distinct().count()
+        turns.update(assigned=False)
+    return rows
+
+
+def set_priority(dataset: Dataset, row_ids: Iterable[int], priority: int = 1) -> int:
+    states = RowState.objects.filter(dataset=dataset).exclude(priority=priority)
+    return sum(states.filter(pk__in=ids).update(priority=priority) for ids in in_batches(row_ids))
 
 
 def in_sample(dataset: Dataset) -> Q:

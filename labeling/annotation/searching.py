@@ -12,9 +12,14 @@ from labeling.annotation.models import Label, RowState, Stage, Turn
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import Verdict
 
+_TURNS = Turn.objects.filter(row=OuterRef("pk"))
+_NOTED_LABELS = Label.objects.filter(row=OuterRef("pk"), is_decision=False).exclude(note="")
 _MARKED = {
     "check": ("Check rows", Q(is_check=True)),
     "first": ("Put first", Q(priority__gt=0)),
+    "assigned": ("Assigned", Q(Exists(_TURNS.filter(assigned=True)))),
+    "skipped": ("Skipped", Q(Exists(_TURNS.filter(state=Turn.State.SKIPPED)))),
+    "noted": ("With a note", Q(Exists(_TURNS.exclude(note=""))) | Q(Exists(_NOTED_LABELS))),
 }
 
 
@@ -54,8 +59,9 @@ class RowFilter(forms.Form):
             states = states.filter(verdicts__icontains=f'"{asked["verdict"]}"')
         if name := asked["annotator"]:
             labels = Label.objects.filter(row=OuterRef("pk"), annotator__iexact=name)
-            turns = Turn.objects.filter(row=OuterRef("pk"), user__username__iexact=name)
-            states = states.filter(Exists(labels) | Exists(turns.filter(assigned=True)))
+            theirs = Q(assigned=True) | Q(state=Turn.State.SKIPPED)
+            turns = _TURNS.filter(theirs, user__username__iexact=name)
+            states = states.filter(Exists(labels) | Exists(turns))
         if asked["tag"]:
             states = _tagged(states, *(part.strip() for part in asked["tag"].partition("=")))
         if text := asked["q"]:

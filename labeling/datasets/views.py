@@ -4,6 +4,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from labeling.accounts.access import SignedInRequest
@@ -58,7 +59,8 @@ def _add_member(request: SignedInRequest, dataset: Dataset, name: str, role: str
 
 def _show_link(request: SignedInRequest, member: User) -> None:
     link = request.build_absolute_uri(make_link(member, Link.Purpose.INVITATION, request.user))
-    messages.success(request, f"Send {member} this link. It works once, within a week: {link}")
+    message = 'Send {} this link. It works once, within a week: <code class="copied">{}</code>'
+    messages.success(request, format_html(message, member, link))
 
 
 @require_POST

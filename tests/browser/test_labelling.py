@@ -222,3 +222,100 @@ def test_forty_claims_and_twenty_long_chunks_stay_in_view(site):
     scripts = "performance.getEntries().filter((one) => one.name.endsWith('.js'))"
     assert 0 < sum(ann.evaluate(f"{scripts}.map((one) => one.decodedBodySize)")) < 100_000
     submit(ann)
+
+
+def test_long_texts_are_read_by_keyboard_with_every_step_on_a_small_screen(site):
+    filler = "Nothing of note was written down about the weather that year. " * 40
+    chunks = [f"{filler}{CLAIMS[0]} {filler}", filler]
+    site.start([row(answer=f"{CLAIMS[0]} {filler}", contexts=chunks, reference="It is the cap.")])
+    lead = site.person("lead", "lead", at="/d/1/settings/")
+    for box in lead.locator("[name=extra_steps]").all():
+        box.check()
+    lead.get_by_role("button", name="Save").click()
+    ann = site.person("ann", viewport={"width": 1024, "height": 680})
+    for shown in ("#items .on", "#chunks mark", "#chunks .on .tag", "#submit"):
+        expect(ann.locator(shown)).to_be_in_viewport(ratio=0.99)
+    expect(ann.locator("#place")).to_have_text("1 of 41")
+    keys(ann, "g")
+    expect(ann.locator("#chunks mark")).to_be_in_viewport(ratio=0.99)
+
+    def scrolled(name):
+        return ann.locator(name).evaluate("(box) => box.scrollTop")
+
+    keys(ann, "g ArrowRight")
+    assert scrolled("#chunks") == 0
+    keys(ann, "PageDown")
+    assert scrolled("#chunks") > 300
+    keys(ann, "ArrowRight ArrowRight ArrowRight PageDown")
+    assert (scrolled("#chunks"), scrolled("#answer") > 100) == (0, True)
+    keys(ann, "ArrowRight")
+    expect(ann.locator("#refusal")).to_contain_text("Finish “Claims” first")
+    ann.get_by_role("button", name="Answer in reference").click()
+    assert "is the cap" not in ann.locator("main").inner_text()
+
+
+def test_other_scripts_and_refused_dialogs(site):
+    site.start([row(question="ما هو Basis؟", answer="北京是首都。دعم الهاتف")])
+    ann = site.person("ann")
+    keys(ann, "s Enter")
+    expect(claims(ann)).to_have_text(["北京是", "首都。", "دعم الهاتف"])
+    keys(ann, "ArrowDown ArrowDown")
+    expect(ann.locator("#items .on bdi")).to_have_text("ما هو Basis؟")
+    keys(ann, "x Enter")
+    expect(ann.get_by_role("dialog")).to_contain_text("give a reason")
+    ann.keyboard.type("Too hard")
+    keys(ann, "Enter")
+    expect(ann.get_by_text("No row is waiting")).to_be_visible()
+    assert exported(site)[0]["events"][0]["text"] == "Too hard"
+
+
+def test_a_draft_reaches_the_server_when_its_page_is_left_at_once(site):
+    site.start([row()])
+    ann = site.person("ann")
+    ann.clock.install()
+    ann.reload()
+    ann.clock.pause_at("2100-01-01")  # so that no timer saves it
+    keys(ann, "1")
+    ann.goto("/d/1/guidelines/")
+    elsewhere = site.page(storage_state={"cookies": ann.context.cookies()})
+    elsewhere.goto("/d/1/label/")
+    expect(verdicts(elsewhere)).to_have_count(1)
+
+
+def test_a_decision_takes_the_evidence_of_its_verdict_and_can_be_changed(site):
+    filler = "Nothing of note was written down about the weather that year. " * 40
+    passages = {"supported": "The limit was 20.", "contradicted": "It is 12 now."}
+    labels = [
+        {"annotator": verdict[0], "verdict": verdict, "evidence": {"chunk": 1, "text": text}}
+        for verdict, text in passages.items()
+    ]
+    claim = {"text": CLAIMS[3], "labels": labels}
+    site.start([row(contexts=[filler, " ".join(passages.values())], claims=[claim])])
+    lead = site.person("lead", "lead", "/d/1/disputes/", viewport={"width": 1024, "height": 700})
+    expect(lead.locator("mark")).to_have_text(list(passages.values()))
+    for shown in (lead.locator("mark").first, lead.get_by_role("button", name="Decide")):
+        expect(shown).to_be_in_viewport(ratio=0.99)
+    keys(lead, "1 Escape 3")
+    lead.keyboard.type("It changed")
+    keys(lead, "Enter")
+    expect(lead.get_by_role("status")).to_contain_text("Decided: Contradicted.")
+    lead.get_by_role("link", name="Change it").click()
+    decision = lead.locator(":target .item", has_text="It changed")
+    expect(decision).to_contain_text("Chunk 2: “It is 12 now.”")
+    assert_accessible(lead)
+
+
+def test_a_bulk_action_asks_for_what_it_needs_and_before_it_touches_every_row(site):
+    site.start([row("q1"), row("q2")])
+    lead = site.person("lead", "lead", at="/d/1/rows/")
+    lead.get_by_text("Act on rows").click()
+    expect(lead.get_by_label("Reason")).to_be_hidden()
+    lead.get_by_label("Action").select_option("exclude")
+    expect(lead.get_by_label("To", exact=True)).to_be_hidden()
+    lead.get_by_label("Reason").fill("Flawed")
+    assert_accessible(lead)
+    lead.once("dialog", lambda dialog: dialog.dismiss())
+    lead.get_by_role("button", name="Apply to all 2").click()
+    lead.get_by_label("Tick q1").check()
+    lead.get_by_role("button", name="Apply to the ticked rows").click()
+    expect(lead.get_by_role("status")).to_have_text("Exclude: done for 1 of 1.")

@@ -1,6 +1,8 @@
 import pytest
 
-from tests.cast import FOUR, Person, dataset_of, labelled, ledger, row
+from labeling.annotation.evidence import Evidence
+from labeling.annotation.marking import marked_chunks
+from tests.cast import FOUR, Person, configure, dataset_of, filled, labelled, ledger, row
 
 pytestmark = pytest.mark.django_db
 GOOD = ["supported"] * 4
@@ -67,3 +69,80 @@ def test_contradictions_are_listed_with_their_evidence(lead):
     page = lead.get("contradictions/")
     assert [one.ledger.row.key for one in page.context["listed"]] == ["bad", "split", "new"]
     assert "The project limit is 12 requests a day." in page.text
+
+
+def keys_found(lead, **query):
+    return [state.row.key for state in lead.get("rows/", **query).context["page"]]
+
+
+def test_a_lead_finds_skips_notes_and_assignments(lead):
+    ann, bob = Person("ann", lead.dataset), Person("bob", lead.dataset)
+    assert [keys_found(lead, state=one) for one in ("skipped", "noted", "assigned")] == [[]] * 3
+    ann.send(ann.sheet(), "skip", {"reason": "Not my field"})
+    sheet = bob.sheet()
+    bob.send(sheet, "submit", filled(sheet, support=GOOD) | {"note": "Odd"})
+    good = ledger(lead.dataset, "good").row.pk
+    lead.post("rows/act/", action="assign", member=bob.user.pk, rows=[good])
+    assert keys_found(lead, state="skipped") == keys_found(lead, annotator="ann") == ["new"]
+    assert keys_found(lead, state="noted") == ["new"]
+    assert keys_found(lead, state="assigned") == ["good"]
+    assert "skipped by <bdi>ann</bdi>" in lead.get("rows/").text
+
+
+@pytest.mark.parametrize(
+    ("action", "said"),
+    [
+        ("assign", "3 of 4. The rest are excluded"),
+        ("unassign", "0 of 4. The rest needed no change"),
+        ("first", "4 of 4."),
+        ("in_turn", "0 of 4."),
+        ("exclude", "3 of 4."),
+        ("include", "1 of 4."),
+        ("unflag", "0 of 4."),
+        ("check", "1 of 4. A check row needs all its labels"),
+        ("uncheck", "0 of 4."),
+    ],
+)
+def test_an_action_counts_the_rows_that_it_changed(lead, action, said):
+    lead.post("rows/act/?q=bad", action="exclude", everything="on", text="Flawed")
+    lead.get("rows/")
+    lead.post("rows/act/", action=action, everything="on", text="Flawed", member=lead.user.pk)
+    assert f"done for {said}" in lead.get("rows/").text
+
+
+def test_one_reference_is_not_given_to_several_questions():
+    dataset = dataset_of(row(rag_version="v1"), row(rag_version="v2"), row("q2"))
+    lead = Person("lead", dataset, "lead")
+    correction = {"action": "reference", "everything": "on", "text": "Twelve."}
+    assert "these rows ask 2" in lead.post("rows/act/", **correction).text
+    assert keys_found(lead, q="Twelve.") == []
+    lead.post("rows/act/?q=q1", **correction)
+    assert keys_found(lead, q="Twelve.") == ["q1", "q1"]
+
+
+def test_passages_that_overlap_are_marked_as_one():
+    passages = [Evidence(chunk=1, start=a, end=b) for a, b in ((1, 3), (2, 4), (5, 6))]
+    assert marked_chunks(["x", "😀bcdef"], passages) == [
+        [("x", False)],
+        [("😀", False), ("bcd", True), ("e", False), ("f", True)],
+    ]
+
+
+def test_a_dispute_about_the_chunks_hides_the_reference_and_marks_the_closest_passage():
+    split = {"a1": GOOD, "a2": ["supported"] * 3 + ["unsupported"]}
+    lead = Person("lead", dataset_of(labelled(by=split, reference="Twelve is the cap.")), "lead")
+    page = lead.get("disputes/").text
+    assert "is the cap" not in page
+    assert "<mark>The project limit is 12 requests a day.</mark>" in page
+    assert "No label has evidence" in page
+
+
+def test_agreement_on_another_step_uses_that_steps_words():
+    dataset = configure(dataset_of(row()), labels_per_row=2, extra_steps=["coverage", "rating"])
+    lead = Person("lead", dataset, "lead")
+    lead.label(coverage=["covered"], rating=["5"])
+    Person("ann", dataset).label(coverage=["not_covered"], rating=["4"])
+    assert (
+        "<th>Fully</th><th>Partly</th><th>No</th>" in lead.get("agreement/", step="coverage").text
+    )
+    assert "against the rest" not in lead.get("agreement/", step="rating").text

@@ -1,10 +1,11 @@
 """A lead's pages of rows."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -13,7 +14,8 @@ from django.views.decorators.http import require_POST
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation import leading, queue
 from labeling.annotation.history import Judging, history
-from labeling.annotation.ledger import in_batches, load, load_one
+from labeling.annotation.ledger import load, load_one
+from labeling.annotation.marking import marked_chunks
 from labeling.annotation.models import Label, RowState, Stage, Turn
 from labeling.annotation.searching import RowFilter
 from labeling.annotation.views.forms import ActionForm, RevisionForm, valid
@@ -23,6 +25,10 @@ from labeling.oracle.formulas import oracle_title
 from labeling.oracle.steps import ASKING, Part, Step, Verdict
 
 PAGE = 50
+_PASSED_OVER = {
+    "assign": "The rest are excluded, or that person has submitted them.",
+    "check": "A check row needs all its labels, and no dispute or flag.",
+}
 
 
 def row_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
@@ -30,13 +36,13 @@ def row_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     filters = RowFilter(dataset, request.GET)
     page = Paginator(filters.states().select_related("row"), PAGE).get_page(request.GET.get("page"))
     counts = dict(RowState.objects.of(dataset).values_list("stage").annotate(Count("pk")))
-    assigned = Turn.objects.filter(row__in=[state.pk for state in page], assigned=True)
+    turns = Turn.objects.filter(row__in=[state.pk for state in page]).select_related("user")
     context = {
         "dataset": dataset,
         "filters": filters,
         "page": page,
         "stages": [(stage, counts[stage]) for stage in Stage if stage in counts],
-        "assigned": list(assigned.values_list("row_id", "user__username")),
+        "turns": turns.filter(Q(assigned=True) | Q(state=Turn.State.SKIPPED)).defer("draft"),
         "action": ActionForm(dataset),
     }
     return render(request, "annotation/rows.html", context)
@@ -51,7 +57,7 @@ def act(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     if not given["everything"]:
         states = RowState.objects.of(dataset).filter(pk__in=given["rows"])
     if row_ids := list(states.values_list("pk", flat=True)):
-        messages.success(request, _apply(request, dataset, row_ids, given))
+        _report(request, given["action"], _apply(request, dataset, row_ids, given), len(row_ids))
     else:
         messages.warning(request, "Tick some rows first.")
     if given["on_row_page"] and row_ids:
@@ -61,28 +67,32 @@ def act(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 def _apply(
     request: SignedInRequest, dataset: Dataset, row_ids: list[int], given: dict[str, Any]
-) -> str:
-    lead, count = request.user, len(row_ids)
-    match given["action"]:
-        case "assign":
-            queue.assign(dataset, row_ids, given["member"])
-        case "unassign":
-            count = sum(queue.unassign(Turn.objects.filter(row__in=b)) for b in in_batches(row_ids))
-        case "first" | "in_turn" as action:
-            queue.set_priority(dataset, row_ids, int(action == "first"))
-        case "exclude":
-            leading.exclude(dataset, lead, row_ids, given["text"])
-        case "include":
-            leading.include(dataset, lead, row_ids)
-        case "reference":
-            count = leading.correct_reference(dataset, lead, row_ids, given["text"])
-        case "unflag":
-            leading.clear_flags(dataset, lead, row_ids)
-        case "check":
-            count = leading.make_checks(dataset, lead, row_ids)
-        case "uncheck":
-            leading.drop_checks(dataset, row_ids)
-    return f"{ActionForm.ACTIONS[given['action']]}: done for {count:,} of {len(row_ids):,}."
+) -> int:
+    """How many of the rows it took effect on."""
+    lead = request.user
+    actions: dict[str, Callable[[], int]] = {
+        "assign": lambda: queue.assign(dataset, row_ids, given["member"]),
+        "unassign": lambda: queue.unassign(row_ids),
+        "first": lambda: queue.set_priority(dataset, row_ids, 1),
+        "in_turn": lambda: queue.set_priority(dataset, row_ids, 0),
+        "exclude": lambda: leading.exclude(dataset, lead, row_ids, given["text"]),
+        "include": lambda: leading.include(dataset, lead, row_ids),
+        "reference": lambda: leading.correct_reference(dataset, lead, row_ids, given["text"]),
+        "unflag": lambda: leading.clear_flags(dataset, lead, row_ids),
+        "check": lambda: leading.make_checks(dataset, lead, row_ids),
+        "uncheck": lambda: leading.drop_checks(dataset, row_ids),
+    }
+    return actions[given["action"]]()
+
+
+def _report(request: SignedInRequest, action: str, done: int, asked: int) -> None:
+    message = f"{ActionForm.ACTIONS[action]}: done for {done:,} of {asked:,}."
+    if done == asked:
+        messages.success(request, message)
+    else:
+        messages.warning(
+            request, f"{message} {_PASSED_OVER.get(action, 'The rest needed no change.')}"
+        )
 
 
 def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
@@ -92,10 +102,12 @@ def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResp
         (step, [Judging(ledger, item) for item in ledger.items(step)])
         for step in ledger.asked_steps()
     ]
+    evidence = (span for _, judgings in steps for one in judgings for span in one.evidence)
     parts = [part for part in Part if any(ASKING[step].part == part for step, _ in steps)]
     context = {
         "dataset": dataset,
         "row": ledger.row,
+        "chunks": marked_chunks(ledger.row.contexts, evidence),
         "state": ledger.state,
         "required": ledger.required,
         "oracles": {oracle_title(name): value for name, value in ledger.state.oracles.items()},

@@ -30,12 +30,13 @@ def agreement_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     steps = [step for step in Step if step in (Step.SUPPORT, *dataset.extra_steps)]
     step = next((step for step in steps if step == request.GET.get("step")), Step.SUPPORT)
+    found = agreement(dataset, step)
     context = {
         "dataset": dataset,
         "step": step,
-        "first_verdict": next(iter(ASKING[step].verdicts.values())),
+        "verdicts": [ASKING[step].verdicts[name] for name in found.confusion],
         "unit": "claim" if ASKING[step].part else "chunk" if ASKING[step].per_chunk else "row",
         "steps": {step: ASKING[step].title for step in steps},
-        "found": agreement(dataset, step),
+        "found": found,
     }
     return render(request, "annotation/agreement.html", context)
