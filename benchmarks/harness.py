@@ -36,6 +36,15 @@ class Installation:
         path.unlink()
 
     @contextmanager
+    def working(self, threads):
+        command = self.command("worker", "--concurrency", threads)
+        with subprocess.Popen(command, env=self.environment) as worker:
+            try:
+                yield
+            finally:
+                worker.send_signal(signal.SIGTERM)
+
+    @contextmanager
     def serving(self):
         """Yields the port."""
         command = self.command("serve", "--port", 0)

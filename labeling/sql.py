@@ -1,4 +1,4 @@
-"""Plain SQL for the statements that run on every submit.
+"""Plain SQL for the statements that run on every submit and for every score.
 
 Django takes several times as long to build a simple queryset as the database takes to answer it.
 Everything else uses querysets. A condition is always a literal: values go in as parameters.

@@ -141,6 +141,7 @@ def _sum_up(run: Run, *, as_json: bool) -> None:
     if as_json:
         summary = {"run": run.pk, "state": run.state, "outcomes": done.outcomes}
         summary |= {"gold_outcomes": done.gold_outcomes, "reused": done.reused, "spent": run.spent}
+        summary["seconds"] = run.finished and (run.finished - run.created).total_seconds()
         print_json(summary | {"reason": run.reason or None, "warnings": warned})
         return
     counts = ", ".join(f"{n:,} {outcome}" for outcome, n in done.ranked) or "no score yet"

@@ -36,7 +36,7 @@ class WorkerProcess:
         self._process = subprocess.Popen(
             [*command, f"--concurrency={self._threads}"],
             stdin=subprocess.DEVNULL,
-            stdout=sys.__stderr__,
+            stdout=subprocess.DEVNULL,  # only Celery's remarks on shutting down go there
         )
         self._started = time.monotonic()
         return True

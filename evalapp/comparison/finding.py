@@ -49,10 +49,12 @@ def finding(pins: list[PinResults], oracle_name: str) -> Finding:
             headline, "None of that is its formula: it is the judge's claims and verdicts."
         )
     pin, is_lenient = worst.pin, worst.pin.unsupported_passes and worst.definition > 0
+    # From the rounded figures, so that the sentence adds up.
+    rest = round(worst.definition + (worst.remainder or 0), 2) - round(worst.definition, 2)
     detail = (
         f"Its formula {'lets unsupported claims pass, which ' * is_lenient}accounts for "
         f"{signed(worst.definition)}; "
-        f"the judge's claims and verdicts account for {signed(worst.remainder)}."
+        f"the judge's claims and verdicts account for {signed(rest)}."
     )
     return Finding(headline, detail, _penalized(pin) if is_lenient else "", pin.judge)
 

@@ -6,15 +6,34 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Final
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from evalapp.judging.models import Job, Judge, Run, Worker
+from evalapp.judging.models import Job, Judge, Pin, Run, Worker
+from labeling import sql
+from labeling.datasets.models import Row
 
 LEASE = timedelta(seconds=30)
-_RESULT = ("outcome", "reused", "score_id", "transcript_id", "waits_for")
+
+# These run for every job, and as querysets they would take as long as the framework does.
+_WORKING: Final = "SELECT COUNT(*) FROM judging_job WHERE run_id = %s AND state = 'working'"
+_OPEN: Final = (
+    "SELECT 1 FROM judging_job WHERE run_id = %s AND state IN ('queued', 'working') LIMIT 1"
+)
+_SPEND: Final = (
+    "UPDATE judging_run SET spent = spent + %s, paid_jobs = paid_jobs + %s WHERE id = %s"
+)
+_LEASE: Final = """
+    UPDATE judging_job SET state = 'working', outcome = '', waits_for = '',
+        attempt = %s, lease_until = %s, worker = %s
+    WHERE id = %s AND state = 'queued' RETURNING id"""
+_END: Final = """
+    UPDATE judging_job SET state = %s, lease_until = NULL,
+        outcome = %s, reused = %s, score_id = %s, transcript_id = %s, waits_for = %s
+    WHERE id = %s AND state = 'working' AND attempt = %s RETURNING id"""
 
 # Threads that wait here go on at once. Waiting for SQLite's lock, they would sleep and poll.
 _writing = threading.Lock()
@@ -39,33 +58,38 @@ def openings() -> int:
 def take() -> Job | None:
     with _writing, transaction.atomic():
         # The lock on the run keeps its concurrency and its cap across workers.
-        running = Run.objects.filter(state=Run.State.RUNNING).select_for_update(of=["self"])
-        for run in running.select_related("judge").order_by("pk"):
+        for run in sql.select(Run, "state = 'running' ORDER BY id", lock=True):
             if not _room(run):
                 continue
-            queued = run.jobs.filter(state=Job.State.QUEUED)
-            job = queued.select_related("row", "pin").order_by("pk").first()
-            if job is None or _is_full(run.judge) or _is_full(job.helper):
-                continue
-            if run.max_cost is not None and run.spent >= run.max_cost:
-                reason = f"The run has spent {run.spent:.4g}, and its cap is {run.max_cost:g}."
-                halt(run, Run.State.PAUSED, f"{reason} Raise the cap to go on.")
-                continue
-            job.attempt, job.outcome, job.waits_for = job.attempt + 1, "", ""
-            if queued.filter(pk=job.pk).update(
-                state=Job.State.WORKING,
-                attempt=job.attempt,
-                lease_until=timezone.now() + LEASE,
-                worker=worker_name(os.getpid()),
-                outcome="",
-                waits_for="",
+            for job in sql.select(
+                Job, "run_id = %s AND state = 'queued' ORDER BY id LIMIT 1", run.pk
             ):
-                return job
+                job.run, (run.judge,) = run, sql.select(Judge, "id = %s", run.judge_id)
+                if not (_is_full(run.judge) or _is_full(job.helper) or _is_spent(run)) and _lease(
+                    job
+                ):
+                    return job
     return None
 
 
+def _lease(job: Job) -> bool:
+    job.attempt, job.outcome, job.waits_for = job.attempt + 1, "", ""
+    (job.row,) = sql.select(Row, "id = %s", job.row_id)
+    job.pin = next(iter(sql.select(Pin, "id = %s", job.pin_id)), None)
+    until = connection.ops.adapt_datetimefield_value(timezone.now() + LEASE)
+    return bool(sql.run(_LEASE, job.attempt, until, worker_name(os.getpid()), job.pk))
+
+
+def _is_spent(run: Run) -> bool:
+    if run.max_cost is None or run.spent < run.max_cost:
+        return False
+    reason = f"The run has spent {run.spent:.4g}, and its cap is {run.max_cost:g}."
+    halt(run, Run.State.PAUSED, f"{reason} Raise the cap to go on.")
+    return True
+
+
 def _room(run: Run) -> int:
-    working = Job.objects.filter(run=run, state=Job.State.WORKING).count()
+    ((working,),) = sql.run(_WORKING, run.pk)
     allowed = 1 if run.needs_check else run.concurrency
     if run.max_cost is not None and run.spent and run.paid_jobs:
         # No more in flight than the rest of the cap is likely to pay for.
@@ -73,7 +97,7 @@ def _room(run: Run) -> int:
         allowed = int(min(allowed, max(1, affordable)))
     elif run.max_cost is not None and not run.paid_jobs:
         allowed = 1
-    return max(0, allowed - working)
+    return max(0, allowed - int(working))
 
 
 def _is_full(judge: Judge | None) -> bool:
@@ -123,16 +147,12 @@ def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterat
     """
     with _writing, transaction.atomic():
         # This also locks the run: of two last jobs, the second must see that the first is done.
-        Run.objects.filter(pk=job.run_id).update(
-            spent=F("spent") + (cost or 0), paid_jobs=F("paid_jobs") + int(cost is not None)
-        )
+        sql.run(_SPEND, cost or 0, int(cost is not None), job.run_id)
         job.waits_for = ""
         yield
-        if not _held(job).update(
-            state=Job.State.QUEUED if pause else Job.State.DONE,
-            lease_until=None,
-            **{name: getattr(job, name) for name in _RESULT},
-        ):
+        state = Job.State.QUEUED if pause else Job.State.DONE
+        result = (str(job.outcome), job.reused, job.score_id, job.transcript_id, job.waits_for)
+        if not sql.run(_END, state.value, *result, job.pk, job.attempt):
             raise LeaseLost
         if pause:
             halt(job.run, Run.State.PAUSED, pause)
@@ -144,8 +164,7 @@ def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterat
 
 
 def finish_if_done(run_id: int) -> None:
-    unfinished = (Job.State.QUEUED, Job.State.WORKING)
-    if not Job.objects.filter(run_id=run_id, state__in=unfinished).exists():
+    if not sql.run(_OPEN, run_id):
         Run.objects.filter(pk=run_id, finished=None).update(
             state=Run.State.FINISHED, reason="", finished=timezone.now()
         )

@@ -1,14 +1,18 @@
 """When a stored score stands for a new one."""
 
+from typing import Final
+
 from django.db.models import F, Q
 
 from evalapp.judging.models import Pin, Run, Score
 from evalapp.judging.outcomes import REUSABLE
+from labeling import sql
 from labeling.datasets.models import Row
 from labeling.text.storable import digest
 
 # A corrected reference outdates just the scores that read it.
 CURRENT = Q(reference_version=None) | Q(reference_version=F("row__reference_version"))
+_SAME_TEXT: Final = "pin_id = %s AND text_digest = %s ORDER BY created, id"
 _KEPT = ("pin_id", "text_digest", "gold", "returned", "value", "outcome", "imported")
 
 
@@ -22,7 +26,7 @@ def reference_version(row: Row, pin: Pin) -> int | None:
 
 
 def reusable(row: Row, pin: Pin, gold: str = "") -> Score | None:
-    same = Score.objects.filter(pin=pin, text_digest=text_digest(row, pin))
+    same = sql.select(Score, _SAME_TEXT, pin.pk, text_digest(row, pin))
     stored = [
         score
         for score in same

@@ -13,6 +13,7 @@ from evalapp.judging.metrics.declaration import asks_the_judge
 from evalapp.judging.models import A_REFERENCE, Job, Judge, Pin, Run, Score, Transcript
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.judging.trace import Case, Trace
+from labeling import sql
 from labeling.annotation.ledger import load_one
 from labeling.datasets.models import Row
 from labeling.text.storable import make_storable
@@ -57,7 +58,7 @@ def store(job: Job, measured: Measurement, trace: Trace) -> None:
         if pin:
             input_tokens, output_tokens = accounting.tokens(exchanges)
             version = reusing.reference_version(row, pin)
-            job.score = Score.objects.create(
+            score = Score(
                 dataset_id=row.dataset_id,
                 row=row,
                 pin=pin,
@@ -76,6 +77,7 @@ def store(job: Job, measured: Measurement, trace: Trace) -> None:
                 transcript=job.transcript,
                 **make_storable(accounting.details(exchanges)),
             )
+            (job.score,) = sql.insert([score])
             if version is not None and not row.reference.strip():
                 job.waits_for = A_REFERENCE
     if job.run.max_cost is not None and cost is None and any(map(is_answered, exchanges)):
@@ -113,7 +115,7 @@ def keep_transcript(trace: Trace, error: str = "", traceback: str = "") -> Trans
         "error": error,
         "traceback": traceback,
     }
-    return Transcript.objects.create(**make_storable(fields))
+    return sql.insert([Transcript(**make_storable(fields))])[0]
 
 
 def case_of(row: Row) -> Case:

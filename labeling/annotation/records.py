@@ -3,7 +3,14 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from labeling.annotation.claims import MAX_CLAIMS, Wording
 from labeling.annotation.evidence import Evidence, check_verdict
@@ -122,6 +129,19 @@ class LabelledRow(RowRecord):
     labelling: StateRecord | None = None
     dataset_settings: SettingsRecord | None = None
     oracles: Any = None  # written for the reader, and worked out again from the labels
+
+    @field_validator("human_scores", mode="before")
+    @classmethod
+    def _only_those_given(cls, ratings: Any) -> Any:
+        """A person who left a rating blank gave none."""
+
+        def is_blank(rating: Any) -> bool:
+            value = rating.get("value", 0) if isinstance(rating, dict) else 0
+            return value is None or str(value).lower() in ("", "nan")
+
+        return (
+            [one for one in ratings if not is_blank(one)] if isinstance(ratings, list) else ratings
+        )
 
     def claims_of(self, part: Part) -> list[ClaimRecord]:
         return self.claims if part == Part.ANSWER else self.reference_claims

@@ -2,24 +2,26 @@ import openpyxl
 from playwright.sync_api import expect
 
 from tests.browser.conftest import assert_accessible, submit
-from tests.cast import CLAIMS, row
-from tests.judge import PROSE
+from tests.cast import CLAIMS, labelled, row
+from tests.judge import PROSE, agree, error
 
 MARKUP = '<img src=x onerror="throw 1"><b id="injected">'
+SPECS = [f"{family}.faithfulness" for family in ("ragas", "ragas-legacy", "deepeval")]
+SPECS.append("deepeval.faithfulness:penalize_ambiguous_claims=true")
 
 
 def add_judge(page, name, endpoint):
     page.goto("/judges/")
     page.get_by_label("Name", exact=True).fill(name)
     page.get_by_label("Base URL").fill(endpoint.url)
-    page.get_by_label("Model").fill(name)
+    page.get_by_label("Model", exact=True).fill(name)
     page.get_by_role("button", name="Add the judge").click()
 
 
 def run(page, judge, scores):
     page.goto("/d/1/runs/")
-    for box in page.locator("[name=metric]").all()[:scores]:
-        box.check()
+    for spec in SPECS[:scores]:
+        page.get_by_label(spec, exact=True).check()
     page.get_by_label("Judge", exact=True).select_option(judge)
     page.get_by_role("button", name="Start the run").click()
     expect(page.get_by_text(f"Finished: {scores} of {scores}")).to_be_visible(timeout=120_000)
@@ -70,6 +72,41 @@ def test_import_label_score_compare_and_export(site, endpoint):
     assert values == ["value", 0.5, 0.5, 0.75, 0.5, "error", "NaN", "error"]
 
 
+def test_a_wrong_key_is_mended_and_a_run_with_options_and_own_prompts_goes_on(site, endpoint):
+    site.install.run("import", site.install.write([labelled()]), "--dataset", "d")
+    site.start()
+    page = site.person("admin", "admin", at="/")
+    add_judge(page, "mock", endpoint)
+    page.goto("/d/1/metrics/")
+    page.get_by_role("link", name="Prompts", exact=True).first.click()
+    page.get_by_label("claims", exact=True).fill(f"Split it. {MARKUP}")
+    page.get_by_role("button", name="Save as a new version").click()
+    page.get_by_role("link", name="Run version 1").click()
+    page.get_by_label("deepeval.g_eval", exact=True).check()
+    expect(page.locator("#estimate")).to_contain_text("give criteria")
+    g_eval = page.locator(".offer", has_text="deepeval.g_eval")
+    g_eval.get_by_text("Options").click()
+    g_eval.get_by_label("criteria").fill(f"Is it kind, and short? {MARKUP}")
+    page.get_by_label("Gold run").check()
+    expect(page.locator("#estimate")).to_contain_text("nothing measured yet")
+    assert_accessible(page)
+
+    endpoint.check = lambda *asked: agree(*asked) if endpoint.keys[-1] else (401, error("no_key"))
+    page.get_by_role("button", name="Start the run").click()
+    expect(page.get_by_text("The provider refused the key")).to_be_visible(timeout=60_000)
+    page.get_by_role("link", name="Open the judge").click()
+    page.get_by_label("Or the key itself").fill("sk-the-right-one")
+    page.get_by_role("button", name="Save").click()
+    page.goto("/d/1/runs/1/")
+    page.get_by_role("button", name="Resume").click()
+    expect(page.get_by_text("Finished: 3 of 3")).to_be_visible(timeout=120_000)
+    page.goto("/d/1/pins/")
+    expect(page.locator("#diff")).to_contain_text(f"Split it. {MARKUP}")
+    assert page.locator("#injected").count() == 0
+    page.goto("/d/1/runs/?metric=ragas.faithfulness:prompts=1")
+    expect(page.locator("#estimate")).to_contain_text("200 in and 40 out a row, from 1 row")
+
+
 def test_the_demo_scores_its_rows_and_every_page_is_accessible(site, local_model):
     site.start(command="demo")
     page = site.page(viewport={"width": 1024, "height": 768})
@@ -83,7 +120,8 @@ def test_the_demo_scores_its_rows_and_every_page_is_accessible(site, local_model
     page.keyboard.press("j")
     expect(page.get_by_text("2 of 44")).to_be_visible()
     own = """label my-labels guidelines rows rows/1 contradictions disputes agreement settings team
-        drafting runs runs/2 scores/1 compare compare/rows/1 export"""
+        drafting metrics metrics/deepeval.faithfulness/prompts pins
+        runs runs/2 scores/1 compare compare/rows/1 export"""
     for path in [
         "/",
         "/import/",

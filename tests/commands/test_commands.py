@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import signal
@@ -10,10 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from evalapp.cli import execute
+from evalapp.judging.judges import endpoint_of
+from evalapp.judging.models import Judge
 from labeling.accounts.models import User
 from tests.cast import dataset_of, labelled, row
 from tests.installation import until
 from tests.judge import completion
+from tests.judging.paths import CHATTING, HYBRID, SYSTEM_ONE, whole_row
 
 SPECS = ["ragas.faithfulness", "ragas-legacy.faithfulness", "deepeval.faithfulness"]
 # Installed in every process that starts: it notes each address that is looked up or connected to.
@@ -52,6 +56,39 @@ def test_the_loop_on_an_empty_home_ignores_the_environment_and_calls_only_the_ju
     assert set(hosts.read_text().split()) == {"127.0.0.1"}
     left = {path.name for path in install.folder.iterdir()}
     assert left == {".env", "site", "home", "rows.jsonl", "d.xlsx"}
+
+
+def test_every_metric_runs_at_once_on_a_cold_worker_and_replays(install, endpoint):
+    install.run("import", install.write([whole_row(f"q{n}") for n in range(4)]), "--dataset", "d")
+    for name, kind in (("mock", "endpoint"), ("vectors", "embeddings"), ("jev", "system_one")):
+        url = endpoint.root if name == "jev" else endpoint.url
+        install.run("judge", "add", name, "--kind", kind, "--base-url", url, "--model", name)
+    asked = ["--metric", *CHATTING, *HYBRID, *SYSTEM_ONE, "--concurrency", 32, "--wait", "--json"]
+    run = install.run("run", "d", "--judge", "mock", *asked)
+    assert json.loads(run.stdout)["outcomes"] == {"scored": 4 * 29}
+    assert [line for line in run.stderr.splitlines() if not line.startswith("Run 1: ")] == []
+    endpoint.always(500, "Nothing may be asked.")
+    assert install.json("replay", "d") == {"same": 4 * 29, "different": []}
+
+
+def test_a_run_is_estimated_capped_resumed_and_diffed(install, endpoint):
+    install.run("import", install.write([labelled(f"q{n}") for n in range(10)]), "--dataset", "d")
+    judge = ["--base-url", endpoint.url, "--model", "mock", "--price-in", 1000, "--price-out", 0]
+    install.run("judge", "add", "mock", *judge)
+    run = ["run", "d", "--judge", "mock", "--metric"]
+    capped = install.json(*run, SPECS[0], "--max-cost", 0.65, "--wait", code=1)
+    assert (capped["state"], capped["outcomes"]) == ("paused", {"scored": 3})
+    foreseen = install.json(*run, SPECS[0], "--estimate")
+    assert (foreseen["all"]["input"], foreseen["run"]["cost"]) == (2000, pytest.approx(1.4))
+    resumed = install.json("run", "--resume", 1, "--max-cost", "inf", "--wait")
+    assert resumed["outcomes"] == {"scored": 10}
+
+    (install.folder / "mine.txt").write_text("Split the answer.")
+    own = install.run("prompts", "save", "d", SPECS[0], "claims=mine.txt").stdout.strip()
+    gold = install.json(*run, own, "--gold", "--sample", "20%", "--wait")
+    assert (gold["outcomes"], gold["gold_outcomes"]) == ({"scored": 2}, {"scored": 2})
+    aspects = install.json("diff", *(one["pin"] for one in install.json("report", "d")["pins"]))
+    assert [name for name, aspect in aspects.items() if not aspect["same"]] == ["template"]
 
 
 def test_commands_that_start_at_once_on_an_empty_home_do_not_collide(install):
@@ -146,6 +183,14 @@ def call(transactional_db, capsys):
         ("run d --judge local", "--metric"),
         ("run d --judge local --metric ragas.faithfulness --concurrency 0", "Concurrency"),
         ("run --resume 99", "no run 99"),
+        ("run d --retry-failed 1", "only its number"),
+        ("run d --judge local --metric ragas.faithfulness --max-cost -1", "above 0"),
+        ("run d --judge local --metric ragas.faithfulness --filter tag", "NAME=VALUE"),
+        ("run d --judge local --metric ragas.answer_relevancy", "takes a language model"),
+        ("judge edit local --timeout 5", "can be changed"),
+        ("prompts save d ragas.faithfulness claims=nowhere.txt", "Cannot read"),
+        ("prompts show d ragas.faithfulness --version 3", "no version 3"),
+        ("diff 123 456", "no pin '123'"),
         ("user add ann --role lead --dataset nothing", "no dataset"),
         ("user add ann --role lead --password-env NOT_SET", "NOT_SET"),
         ("user add a/b --role lead", "Cannot add"),
@@ -169,6 +214,21 @@ def test_user_add(call, monkeypatch):
     )
     assert "already has this name" in call("user add ANN --role admin")[2]
     assert "/sign-in/invitation/" in call("user add bob --role annotator")[1]
+
+
+def test_metrics_lists_what_each_asks_and_its_caveat(call):
+    listed = {one["spec"]: one for one in json.loads(call("metrics --json")[1])["metrics"]}
+    assert (len(listed), listed["deepeval.faithfulness"]["options"]["threshold"]) == (20, 0.5)
+    assert "chunks useful when they fit a wrong answer" in call("metrics")[1]
+
+
+def test_a_key_from_standard_input_is_stored_encrypted(call, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("sk-typed\n"))
+    call("judge add j --base-url http://localhost/v1/ --model m --api-key-stdin --timeout 9")
+    call("judge edit j --refuses temperature --unwrap-fences")
+    endpoint = endpoint_of(Judge.objects.get())
+    assert (endpoint.key, endpoint.timeout, endpoint.refuses) == ("sk-typed", 9, ["temperature"])
+    assert "sk-typed" not in call("judge list")[1] + str(Judge.objects.values())
 
 
 def test_agreement(call):

@@ -313,3 +313,13 @@ def test_upload():
     assert Row.objects.count() == 1
     assert "2 added" in upload(jsonl([row("a"), row("b")]), "new")
     assert lead.user.datasets.filter(name="new").exists()
+
+
+@pytest.mark.parametrize("blank", [None, float("nan"), ""])
+def test_a_rating_that_was_left_blank_is_no_rating(db, blank):
+    ratings = [
+        {"annotator": name, "metric": "faithfulness", "value": value}
+        for name, value in (("a1", blank), ("a2", 0.5))
+    ]
+    dataset = import_rows([row(human_scores=ratings)]).dataset
+    assert [(one.annotator, one.value) for one in ledger(dataset).ratings] == [("a2", 0.5)]

@@ -1,5 +1,6 @@
 """Each metric gives what its framework gives, and keeps what the judge said."""
 
+import json
 import math
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -47,6 +48,10 @@ def verdicts(name):
     return " ".join(one["verdict"] for one in findings()[name])
 
 
+def chats(requests):
+    return sorted(json.dumps(one, sort_keys=True) for one in requests if "input" not in one)
+
+
 def rows_that_all_differ():
     """Row n has n good claims of 33, and an order of useful chunks that no other row has."""
     orders = {
@@ -77,11 +82,12 @@ def test_32_rows_at_once_get_the_values_of_a_direct_call(transactional_db, judge
 
     with ThreadPoolExecutor(32) as pool:
         list(pool.map(work, range(32)))
-    endpoint.behave = agree
+    endpoint.behave, ours, endpoint.requests = agree, endpoint.requests, []
     stored = run.scores.order_by("row")
     assert {one.outcome for one in stored} == {"scored"}
     assert [one.value for one in stored] == pytest.approx(directly(spec, rows, endpoint), abs=1e-12)
     assert len({one.value for one in stored}) == 32
+    assert chats(ours) == chats(endpoint.requests)
 
 
 # Two good claims of four, one of them contradicted; a reference with two good claims of three;

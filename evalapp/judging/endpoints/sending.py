@@ -4,7 +4,7 @@ import json
 import random
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from functools import cache
 from itertools import count
@@ -22,6 +22,9 @@ ATTEMPTS = {Outcome.RATE_LIMITED: 5, Outcome.TIMEOUT: 3, Outcome.PROVIDER_ERROR:
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0  # a provider that asks for more pauses the run
 MAX_REPLY_BYTES = 16 * 2**20
+
+_idle: list[httpx2.Client] = []
+_certificates = cache(httpx2.create_ssl_context)
 
 
 def attempts(endpoint: Endpoint, path: str, body: Json) -> Iterator[Exchange]:
@@ -67,13 +70,12 @@ def _post(endpoint: Endpoint, path: str, body: Json) -> tuple[httpx2.Response, s
     # The client's timeout is for each read, so a reply that trickles would never reach it.
     deadline = time.monotonic() + endpoint.timeout
     received = bytearray()
-    with _connections().stream(
-        "POST",
-        endpoint.url(path),
-        content=json.dumps(body),
-        headers=endpoint.headers(),
-        timeout=endpoint.timeout,
-    ) as response:
+    sent: Json = {
+        "content": json.dumps(body),
+        "headers": endpoint.headers(),
+        "timeout": endpoint.timeout,
+    }
+    with _client() as client, client.stream("POST", endpoint.url(path), **sent) as response:
         for piece in response.iter_bytes():
             received += piece
             if time.monotonic() > deadline:
@@ -83,9 +85,18 @@ def _post(endpoint: Endpoint, path: str, body: Json) -> tuple[httpx2.Response, s
     return response, received.decode(errors="replace")
 
 
-@cache
-def _connections() -> httpx2.Client:
-    return httpx2.Client(limits=httpx2.Limits(max_connections=None, max_keepalive_connections=256))
+@contextmanager
+def _client() -> Iterator[httpx2.Client]:
+    """One for each request in flight: a shared one polls all its connections on every request."""
+    try:
+        client = _idle.pop()
+    except IndexError:
+        client = httpx2.Client(verify=_certificates())
+    try:
+        yield client
+    finally:
+        client.cookies.clear()  # the next request may be another judge's
+        _idle.append(client)
 
 
 def _retry_after(headers: httpx2.Headers) -> float:

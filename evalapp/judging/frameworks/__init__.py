@@ -4,6 +4,11 @@ Each framework is given a stand-in for its model class. The stand-in passes ever
 framework's own client, or lets the local judge answer it, and notes the reply in the trace.
 """
 
+from importlib import import_module
+
 from evalapp.judging.environment import seal
 
 seal()
+# The client imports these on first use, which many threads would reach at once.
+for _resource in ("beta", "chat", "embeddings"):
+    import_module(f"openai.resources.{_resource}")

@@ -123,7 +123,14 @@ def _yes_no(answer: answers.Answer) -> dict[str, str]:
     return {"verdict": "yes" if answer.is_yes else "no", "reason": answer.reason}
 
 
+class _Model(OpenAIModel):
+    @cache  # noqa: B019 (there is one for each judge, and it is never freed)
+    def load_model(self, async_mode: bool = False) -> Any:
+        """DeepEval would build a client for every call."""
+        return super().load_model(async_mode)
+
+
 @cache
 def _model(base_url: str, model: str) -> OpenAIModel:
     """It holds nothing of a row, so threads may share it."""
-    return OpenAIModel(model=model, **client_arguments(base_url), **DEEPEVAL.sampling)
+    return _Model(model=model, **client_arguments(base_url), **DEEPEVAL.sampling)

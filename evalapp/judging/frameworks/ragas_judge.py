@@ -4,6 +4,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
+from instructor.v2.core.response_model import prepare_response_model
 from openai import OpenAI
 from ragas.embeddings import OpenAIEmbeddings
 from ragas.embeddings.base import BaseRagasEmbedding
@@ -44,7 +45,9 @@ class Judge(InstructorBaseRagasLLM):
             return response_model(**dict.fromkeys(response_model.model_fields, given))
         with trace.step(step):
             if endpoint := trace.endpoint:
-                reply = _llm(endpoint.base_url, endpoint.model).generate(prompt, response_model)
+                reply = _llm(endpoint.base_url, endpoint.model).generate(
+                    prompt, _kept(response_model)
+                )
             else:
                 reply = response_model(**self._local(step))
         self._keep(step, reply)
@@ -147,6 +150,13 @@ def _verdict(one: Any, verdict: int) -> JudgeVerdict:
 def _judged(claims: list[str] | None, texts: list[str], key: str) -> list[dict[str, Any]]:
     answered = ((claim, answers.supports(texts, claim)) for claim in claims or ())
     return [{"statement": one, "reason": a.reason, key: int(a.is_yes)} for one, a in answered]
+
+
+@cache
+def _kept(response_model: Any) -> Any:
+    """Ragas and Instructor each derive the reply's schema for every call, which is slow."""
+    response_model.model_json_schema = classmethod(cache(response_model.model_json_schema.__func__))
+    return prepare_response_model(response_model)
 
 
 @cache
