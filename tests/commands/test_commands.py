@@ -174,7 +174,7 @@ def call(transactional_db, capsys):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("import nowhere.jsonl --dataset d", "no such file"),
+        ("import nowhere.jsonl --dataset d", "No such file"),
         ("import x --dataset d --map colour=red", "FIELD=COLUMN"),
         ("report nothing", "There are: d."),
         ("report d --rag-version v9", "no RAG version 'v9'"),

@@ -155,7 +155,8 @@ def _judged(claims: list[str] | None, texts: list[str], key: str) -> list[dict[s
 @cache
 def _kept(response_model: Any) -> Any:
     """Ragas and Instructor each derive the reply's schema for every call, which is slow."""
-    response_model.model_json_schema = classmethod(cache(response_model.model_json_schema.__func__))
+    schema: Any = cache(response_model.model_json_schema.__func__)
+    response_model.model_json_schema = classmethod(schema)
     return prepare_response_model(response_model)
 
 
