@@ -58,7 +58,9 @@ def tokens(counted: object, part: str = "") -> str:
 @register.filter
 def money(cost: float | None) -> str:
     """In the currency of the judge's prices."""
-    return "unknown" if cost is None else f"{cost:,.{2 if cost >= 1 or not cost else 4}f}"
+    if cost is None:
+        return "unknown"
+    return "under 0.0001" if 0 < cost < 0.0001 else f"{cost:,.{4 if 0 < cost < 1 else 2}f}"
 
 
 @register.filter

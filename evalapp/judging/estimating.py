@@ -85,7 +85,7 @@ def _free_rows(plan: Plan, choice: Choice, pin: str, gold: bool) -> set[int]:
 
 def _per_row(plan: Plan, choice: Choice, pin: str, gold: bool) -> tuple[Amount, str]:
     if not choice.paid:
-        return Amount(0, 0, 0), "it runs on the worker"
+        return Amount(0, 0, 0), "free, as it runs on the worker"
     same = {name: define(choice)[name] for name in ("family", "metric", "mode")}
     alike = Q(**{f"pin__definition__{name}": value for name, value in same.items()})
     here, of_pin = Q(dataset=plan.dataset), Q(pin__digest=pin)

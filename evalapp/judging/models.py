@@ -108,11 +108,16 @@ class Pin(models.Model):
         return self.metric.family.title if self.metric else str(self.definition["family"])
 
     @property
-    def title(self) -> str:
+    def metric_name(self) -> str:
+        """As it reads after the framework's name."""
         name = str(self.definition["metric"])
-        if self.is_external or name in ("faithfulness", "ragas"):
+        return {"g_eval": "GEval", "ragas": ""}.get(name, name.replace("_", " "))
+
+    @property
+    def title(self) -> str:
+        if self.is_external or self.metric_name == "faithfulness":
             return self.framework
-        return f"{self.framework} {name.replace('_', ' ')}"
+        return f"{self.framework} {self.metric_name}".strip()
 
     @property
     def framework_version(self) -> str | None:
@@ -120,7 +125,9 @@ class Pin(models.Model):
 
     @property
     def options_text(self) -> str:
-        helpers = {one: self.definition[one]["model"] for one in Helper if one in self.definition}
+        """Those that are not default."""
+        models = {one: self.definition[one] for one in Helper if one in self.definition}
+        helpers = {one: it["model"] for one, it in models.items() if it["kind"] != Judge.Kind.LOCAL}
         own = {"prompts": digest(self.prompts)[:6]} if self.prompts else {}
         return ", ".join(
             name if value is True else f"{name}={Truncator(write_value(value)).chars(40)}"

@@ -81,11 +81,9 @@ def start_run(
         gold=planned.gold,
         max_cost=cap,
         started_by=by,
-        warnings=[
-            _no_gold(choice)
-            for pin, choice in chosen.items()
-            if planned.gold and not gold_rows[pin]
-        ],
+        warnings=_no_gold(
+            one for pin, one in chosen.items() if planned.gold and not gold_rows[pin]
+        ),
     )
     run.pins.set(chosen)
     jobs = (
@@ -209,7 +207,10 @@ def _cap(max_cost: float | None, paid: Sequence[Judge]) -> float | None:
     return max_cost if paid else None
 
 
-def _no_gold(choice: Choice) -> str:
-    if choice.metric.split(choice.options) == Split.CLAIMS:
-        return f"{choice.spec} gets no gold run, since none of these rows has its oracle yet."
-    return f"{choice.spec} has no gold run: it has no verdict step that could take other claims."
+def _no_gold(choices: Iterable[Choice]) -> list[str]:
+    by_cause: dict[str, list[str]] = {}
+    for choice in choices:
+        has_step = choice.metric.split(choice.options) == Split.CLAIMS
+        cause = "these rows lack the oracle" if has_step else "no verdict step takes other claims"
+        by_cause.setdefault(cause, []).append(choice.spec)
+    return [f"No gold run, as {cause}, for: {'; '.join(of)}" for cause, of in by_cause.items()]

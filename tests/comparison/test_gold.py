@@ -94,7 +94,8 @@ def test_the_other_metrics_have_no_gold_run_and_show_what_can_be_known(fully_lab
         SYSTEM_ONE[0]: whole,
     }
     run = score(fully_labelled, *expected, gold=True)
-    assert (progress(run).total, len(run.warnings)) == (7, 7)
+    (warning,) = run.warnings
+    assert (progress(run).total, warning.partition("for: ")[2].split("; ")) == (7, list(expected))
     assert gaps(fully_labelled) == list(expected.values())
 
 

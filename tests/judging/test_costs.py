@@ -2,6 +2,7 @@ import pytest
 
 from evalapp.comparison.overview import overview
 from evalapp.comparison.report import report
+from evalapp.filters import money
 from evalapp.judging import runs
 from evalapp.judging.estimating import estimate
 from evalapp.judging.judge_form import change_judge
@@ -132,3 +133,8 @@ def test_a_cap_takes_prices_and_counted_tokens(db, score, endpoint):
     assert "cannot be held" in score(dataset, RAGAS, max_cost=1).reason
     with pytest.raises(InputError, match="takes prices"):
         score(dataset, RAGAS, max_cost=1, judge=change_judge("mock", price_in="", price_out=""))
+
+
+def test_a_small_cost_never_reads_as_nothing():
+    shown = map(money, (None, 0, 0.00002, 0.0157, 1234.5))
+    assert list(shown) == ["unknown", "0.00", "under 0.0001", "0.0157", "1,234.50"]

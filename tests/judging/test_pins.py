@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from django.template.loader import render_to_string
+from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -133,6 +135,16 @@ def test_a_leads_prompts_are_sent_for_their_pin_alone(dataset, score, helpers, e
         for run in (mine, theirs)
     ]
     assert bare[0] == bare[1]
+
+
+def test_a_page_names_what_sets_a_pin_apart(dataset, pin):
+    def shown(spec):
+        return strip_tags(render_to_string("judging/_pin.html", {"pin": pin(spec)}))
+
+    save_prompts(dataset, METRICS[DEEPEVAL], {"generate_claims": "{{ actual_output }}"}, "lead")
+    assert "DeepEval faithfulness, prompts=" in shown(f"{DEEPEVAL}:prompts=1")
+    assert "mock with a small English classifier" in shown(f"{DEEPEVAL}:eval_mode=hybrid")
+    assert "DeepEval GEval, criteria=Polite" in shown("deepeval.g_eval:criteria=Polite")
 
 
 def test_ragas_takes_a_leads_examples(dataset, score, endpoint):

@@ -22,7 +22,7 @@ PENALIZED = "deepeval.faithfulness:penalize_ambiguous_claims=true"
 
 class RunForm(forms.Form):
     judge = forms.ModelChoiceField(Judge.objects.none(), to_field_name="name", empty_label=None)
-    rows = forms.ChoiceField(choices=[("labelled", "Those that have an oracle"), ("all", "All")])
+    rows = forms.ChoiceField(choices=[("labelled", "With an oracle"), ("all", "All")])
     sample = forms.CharField(
         label="Only a sample", required=False, widget=forms.TextInput({"placeholder": "50, or 10%"})
     )
