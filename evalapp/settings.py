@@ -122,6 +122,9 @@ LOGGING = {
         # They log failures with the row's text in them. A failure is kept with its score instead.
         "instructor": {"level": "CRITICAL"},
         "ragas": {"level": "CRITICAL"},
-        "deepeval": {"level": "CRITICAL"},
+        # DeepEval resets the level of its top logger.
+        "deepeval.metrics": {"level": "CRITICAL"},
+        "deepeval.models": {"level": "CRITICAL"},
+        "deepeval.retry": {"level": "CRITICAL"},
     },
 }

@@ -59,6 +59,8 @@ def _described(metric: Metric) -> dict[str, Any]:
 def prompts_show(options: Namespace) -> None:
     """Print a metric's prompts."""
     dataset, metric = dataset_named(options.dataset), metric_named(options.metric)
+    if not metric.takes_prompts:
+        raise InputError(f"{metric.spec} takes no prompts of your own.")
     own = {} if options.version is None else prompts_of(dataset, metric, options.version)
     texts = default_prompts(metric) | own
     if options.step is None:

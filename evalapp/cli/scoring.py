@@ -1,6 +1,8 @@
 import time
 from argparse import Namespace
 
+from django.utils.text import Truncator
+
 from evalapp.cli import estimates
 from evalapp.cli.common import Commands, add, add_json, add_rag_version, print_json, tell
 from evalapp.cli.worker_process import WorkerProcess
@@ -10,7 +12,7 @@ from evalapp.judging.estimating import estimate
 from evalapp.judging.jobs import halt
 from evalapp.judging.judges import judge_named
 from evalapp.judging.models import Run
-from evalapp.judging.progress import a_worker_is_alive, progress, waits, warnings
+from evalapp.judging.progress import a_worker_is_alive, causes, progress, spent, waits, warnings
 from evalapp.judging.replaying import replay_all
 from evalapp.judging.selecting import FILTERS, select_rows
 from labeling.datasets.access import dataset_named, row_ids_of_version
@@ -19,7 +21,7 @@ from labeling.errors import InputError
 _POLL = 0.25
 _TELL_EVERY = 3
 _STOPPED = "Stopped from the command line."
-_OF_A_NEW_RUN = "dataset judge metric gold fresh labelled filter sample estimate rag_version"
+_OF_A_NEW_RUN = "dataset judge metric gold fresh labelled filter sample seed estimate rag_version"
 
 
 def add_commands(commands: Commands) -> None:
@@ -30,7 +32,9 @@ def add_commands(commands: Commands) -> None:
     flag("--metric", action="extend", nargs="+", metavar="SPEC", help="see `evalapp metrics`")
     flag("--gold", action="store_true", help="also run the verdict step on the labelled claims")
     flag("--fresh", action="store_true", help="ask again, reusing no score")
-    flag("--concurrency", type=int, default=runs.CONCURRENCY, metavar="N", help="rows in flight")
+    flag(
+        "--concurrency", type=int, metavar="N", help=f"rows in flight; default: {runs.CONCURRENCY}"
+    )
     flag("--max-cost", type=float, metavar="X", help="pause there; `inf` lifts it on --resume")
     flag("--labelled", action="store_true", help="only the rows that have an oracle")
     flag("--filter", action="append", default=[], metavar="NAME=VALUE", help=", ".join(FILTERS))
@@ -59,9 +63,8 @@ def run(options: Namespace) -> int:
             estimates.show(estimate(planned), as_json=options.json)
             return 0
         foreseen = estimate(planned)
-        started = runs.start_run(
-            planned, concurrency=options.concurrency, max_cost=options.max_cost
-        )
+        concurrency = runs.CONCURRENCY if options.concurrency is None else options.concurrency
+        started = runs.start_run(planned, concurrency=concurrency, max_cost=options.max_cost)
         estimates.tell_briefly(foreseen)
     if options.wait:
         _wait(started)
@@ -103,9 +106,11 @@ def _earlier(options: Namespace) -> Run | None:
     if (earlier := Run.objects.filter(pk=number).first()) is None:
         raise InputError(f"There is no run {number}.")
     if options.retry_failed is not None:
-        return runs.retry_failed(earlier, max_cost=options.max_cost)
+        return runs.retry_failed(
+            earlier, max_cost=options.max_cost, concurrency=options.concurrency
+        )
     if options.resume is not None:
-        runs.resume(earlier, options.max_cost)
+        runs.resume(earlier, options.max_cost, options.concurrency)
     else:
         halt(earlier, Run.State.STOPPED, _STOPPED)
         earlier.refresh_from_db()
@@ -133,20 +138,24 @@ def _wait(run: Run) -> None:
 
 
 def _sum_up(run: Run, *, as_json: bool) -> None:
-    done, warned = progress(run), warnings(run)
+    done, warned, cost = progress(run), warnings(run), spent(run)
+    for outcome, error in causes(run).items():
+        cause = Truncator(" ".join(error.split())).chars(300)
+        tell(f"The first {outcome}: {cause}")
     for line in (*(f"Warning: {warning}" for warning in warned), *waits(run)):
         tell(line)
     if run.reason:
-        tell(f"{run.reason}\nGo on with: evalapp run --resume {run.pk}")
+        cap = " --max-cost X" if run.max_cost and (cost is None or cost >= run.max_cost) else ""
+        tell(f"{run.reason}\nGo on with: evalapp run --resume {run.pk}{cap}")
     if as_json:
         summary = {"run": run.pk, "state": run.state, "outcomes": done.outcomes}
-        summary |= {"gold_outcomes": done.gold_outcomes, "reused": done.reused, "spent": run.spent}
+        summary |= {"gold_outcomes": done.gold_outcomes, "reused": done.reused, "spent": cost}
         summary["seconds"] = run.finished and (run.finished - run.created).total_seconds()
         print_json(summary | {"reason": run.reason or None, "warnings": warned})
         return
     counts = ", ".join(f"{n:,} {outcome}" for outcome, n in done.ranked) or "no score yet"
     gold = ", ".join(f"{n:,} {outcome}" for outcome, n in done.gold_outcomes.most_common())
-    more = f" Gold run: {gold}." * bool(gold) + f" It cost {money(run.spent)}." * bool(run.spent)
+    more = f" Gold run: {gold}." * bool(gold) + f" Cost: {money(cost)}." * (cost != 0)
     print(f"Run {run.pk} is {run.state}: {counts}.{more}")
 
 

@@ -9,7 +9,7 @@ from django.db.models import F
 
 from evalapp.celery import wake
 from evalapp.judging.endpoints import accounting, replies
-from evalapp.judging.endpoints.endpoint import REFUSABLE, sampled
+from evalapp.judging.endpoints.endpoint import REFUSABLE
 from evalapp.judging.endpoints.exchanges import Call
 from evalapp.judging.endpoints.replies import Exchange
 from evalapp.judging.endpoints.sending import LONGEST_WAIT
@@ -17,7 +17,7 @@ from evalapp.judging.judges import endpoint_of
 from evalapp.judging.metrics.declaration import asks_the_judge
 from evalapp.judging.models import Job, Judge, Pin, Run
 from evalapp.judging.outcomes import BLOCKING, MEANING, CannotRun, Outcome
-from evalapp.judging.pins import stored_pin
+from evalapp.judging.pins import stored_pin, without_refused
 from labeling.text.storable import make_storable
 
 SYSTEM = "This is a check that you can be reached. Reply with JSON only."
@@ -30,7 +30,7 @@ def check(run: Run) -> None:
     pins = [pin for pin in run.pins.all() if asks_the_judge(pin.options)]
     warnings = _ask(run, pins) if pins else []
     with transaction.atomic():
-        for pin in pins:
+        for pin in list(run.pins.all()):
             _adapt(run, pin)
         run.needs_check, run.warnings = False, list(dict.fromkeys(run.warnings + warnings))
         run.save(update_fields=["needs_check", "warnings"])
@@ -44,6 +44,10 @@ def blockage(judge: Judge, last: Exchange) -> str | None:
         return f"{judge}: {fault}. {MEANING[fault]} It said: {said}"
     if last.get("retry_after", 0) > LONGEST_WAIT:
         return f"{judge} asks for a wait of {last['retry_after']:,.0f} s. It said: {said}"
+    # An embedding or System One model has no check, so it shows here that it is not there.
+    is_absent = fault == Outcome.PROVIDER_ERROR and last.get("status") in (None, 404, 405)
+    if is_absent and judge.kind in (Judge.Kind.EMBEDDINGS, Judge.Kind.SYSTEM_ONE):
+        return f"{judge} ({judge.model} at {judge.base_url}) does not answer. {said}"
     return None
 
 
@@ -103,10 +107,9 @@ def _keep(run: Run, exchanges: list[Exchange]) -> None:
 
 def _adapt(run: Run, pin: Pin) -> None:
     """Moves the open jobs to a pin without the parameters that the judge is known to refuse."""
-    sampling = sampled(pin.definition["sampling"], {}, run.judge.refuses)
-    if sampling == pin.definition["sampling"]:
+    if (definition := without_refused(pin, run.judge)) == pin.definition:
         return
-    adapted = stored_pin(pin.definition | {"sampling": sampling}, pin.spec, pin.judge)
+    adapted = stored_pin(definition, pin.spec, pin.judge)
     run.jobs.filter(pin=pin).exclude(state=Job.State.DONE).update(pin=adapted)
     run.pins.add(adapted)
     if not run.jobs.filter(pin=pin).exists():

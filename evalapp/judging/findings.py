@@ -39,7 +39,7 @@ class Findings:
     def fault(self, chunks: int) -> Outcome | None:
         """Both frameworks return a number in most of these cases."""
         no_question = self.questions is not None and not any(self.questions)
-        if no_question or [] in (self.claims, self.reference_claims, self.statements):
+        if no_question or [] in (self.claims, self.reference_claims, self.statements, self.steps):
             return Outcome.NO_CLAIMS
         by_chunk = {one.chunk for one in self.statements or () if one.chunk is not None}
         if not (

@@ -12,6 +12,7 @@ from evalapp.judging.metrics.options import LOCAL
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.models import EXTERNAL, Judge, Pin
 from evalapp.judging.outcomes import CannotRun
+from evalapp.judging.pin_diff import Aspect, diff
 from evalapp.judging.prompts import prompts_of
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -93,18 +94,43 @@ def verify(pin: Pin, judge: Judge, helper: Judge | None) -> Metric:
     """The pin's metric, if this process would score exactly as the pin says."""
     if pin.metric is None:
         raise CannotRun(f"This worker does not know the metric {pin.spec}.")
-    here = define(Choice(pin.spec, pin.metric, pin.options, judge, helper, pin.prompts))
-    differences = [
-        f"{key} is {here.get(key)} here and {pin.definition.get(key)} in the pin"
-        for key in sorted(here.keys() | pin.definition.keys())
-        if here.get(key) != pin.definition.get(key)
-    ]
-    if differences:
+    here = _as_of_now(pin, judge, helper)
+    if here.definition != pin.definition:
         raise CannotRun(
-            f"This worker differs from pin {pin.short}: {'; '.join(differences)}. "
+            changed_judge(pin, judge, helper)
+            or f"This worker differs from pin {pin.short}: {_listed(diff(here, pin), 'here')}. "
             "Resume on a worker that fits the pin, or start a new run."
         )
     return pin.metric
+
+
+def changed_judge(pin: Pin, judge: Judge, helper: Judge | None) -> str | None:
+    """Why these judges no longer fit the pin. A newly refused parameter is the check's to mend."""
+    if pin.metric is None:
+        return None
+    aspects = diff(_as_of_now(pin, judge, helper), Pin(definition=without_refused(pin, judge)))
+    if changes := _listed([one for one in aspects if one.name == "judge"], "now"):
+        advice = "Start a new run, or change it back."
+        return f"The judge has changed since pin {pin.short} was made: {changes}. {advice}"
+    return None
+
+
+def without_refused(pin: Pin, judge: Judge) -> Definition:
+    definition: Definition = pin.definition
+    if "sampling" not in definition:
+        return definition
+    return definition | {"sampling": sampled(definition["sampling"], {}, judge.refuses)}
+
+
+def _as_of_now(pin: Pin, judge: Judge, helper: Judge | None) -> Pin:
+    assert pin.metric
+    choice = Choice(pin.spec, pin.metric, pin.options, judge, helper, pin.prompts)
+    return Pin(definition=define(choice))
+
+
+def _listed(aspects: list[Aspect], where: str) -> str:
+    found = (one for aspect in aspects for one in aspect.differences)
+    return "; ".join(f"{key} is {own} {where} and {its} in the pin" for key, own, its in found)
 
 
 def pin_named(short: str) -> Pin:

@@ -4,13 +4,15 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Count
+from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 
 from evalapp.judging.models import A_REFERENCE, Job, Run, Score, Worker
+from evalapp.judging.outcomes import MEANING, Outcome
 from evalapp.judging.usage import usage
 
 SILENCE = timedelta(seconds=10)  # after which a worker counts as dead
+_ORPHANED = "the lease of a silent worker to end"
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,9 @@ def waits(run: Run) -> list[str]:
         return found
     if not a_worker_is_alive():
         return ["No worker is alive. Start `evalapp serve` or `evalapp worker`.", *found]
-    working = Counter(run.jobs.filter(state=Job.State.WORKING).values_list("waits_for", flat=True))
+    alive = set(_living().values_list("name", flat=True))
+    held = run.jobs.filter(state=Job.State.WORKING).values_list("worker", "waits_for")
+    working = Counter(what if worker in alive else _ORPHANED for worker, what in held)
     for what, count in working.most_common():
         found.append(f"{_rows(count)} for {what or 'a score'}.")
     if run.needs_check and working:
@@ -79,8 +83,25 @@ def warnings(run: Run) -> list[str]:
     return [*run.warnings, *(warning for pin in pins for warning in used[pin.pk].warnings(pin))]
 
 
+def spent(run: Run) -> float | None:
+    """None if any of its scores has tokens without a price, or no count of them."""
+    return None if any(one.cost is None for one in usage(run.scores.all()).values()) else run.spent
+
+
+def causes(run: Run) -> dict[str, str]:
+    """For each kind of failure, the error of the first job that ended so."""
+    failed = run.jobs.exclude(outcome__in=("", Outcome.SCORED)).filter(score__isnull=False)
+    firsts = failed.values("outcome").annotate(first=Min("pk")).values("first")
+    errors = Job.objects.filter(pk__in=firsts).values_list("outcome", "score__transcript__error")
+    return {outcome: error or MEANING[Outcome(outcome)] for outcome, error in errors}
+
+
 def a_worker_is_alive() -> bool:
-    return Worker.objects.filter(seen__gt=timezone.now() - SILENCE).exists()
+    return _living().exists()
+
+
+def _living() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen__gt=timezone.now() - SILENCE)
 
 
 def _rows(count: int) -> str:

@@ -12,9 +12,9 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from evalapp.celery import wake
 from evalapp.judging.jobs import finish_if_done
 from evalapp.judging.metrics.declaration import Split
-from evalapp.judging.models import A_REFERENCE, Job, Judge, Run, Score
+from evalapp.judging.models import A_REFERENCE, Job, Judge, Pin, Run, Score
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.pins import Choice, choose
+from evalapp.judging.pins import Choice, changed_judge, choose
 from labeling.accounts.models import User
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset
@@ -68,8 +68,7 @@ def start_run(
     max_cost: float | None = None,
     by: User | None = None,
 ) -> Run:
-    if not 1 <= concurrency <= MAX_CONCURRENCY:
-        raise InputError(f"Concurrency is from 1 to {MAX_CONCURRENCY}.")
+    _check_concurrency(concurrency)
     cap = _cap(max_cost, [judge for choice in planned.choices for judge in choice.paid])
     chosen = {choice.pin(): choice for choice in planned.choices}
     gold_rows = {pin: planned.gold_rows(choice) for pin, choice in chosen.items()}
@@ -113,17 +112,24 @@ def in_flight(run: Run) -> bool:
 
 
 def failed_jobs(run: Run) -> QuerySet[Job]:
-    """Those that another try could mend."""
-    done = run.jobs.filter(state=Job.State.DONE, pin__isnull=False)
+    """Those that another try could mend, and that no later run has."""
+    same = {name: OuterRef(name) for name in ("row", "pin", "gold")}
+    mended = Job.objects.filter(**same, run__gt=run.pk, outcome=Outcome.SCORED)
+    done = run.jobs.filter(~Exists(mended), state=Job.State.DONE, pin__isnull=False)
     return done.exclude(outcome__in=(Outcome.SCORED, Outcome.MISSING_FIELD))
 
 
-def retry_failed(run: Run, *, max_cost: float | None = None, by: User | None = None) -> Run:
+def retry_failed(
+    run: Run,
+    *,
+    max_cost: float | None = None,
+    concurrency: int | None = None,
+    by: User | None = None,
+) -> Run:
     """A fresh run of just the failed jobs. The failed scores stay, and count as attempts."""
     if not (failed := list(failed_jobs(run).order_by("pk"))):
         raise InputError(f"Run {run.pk} has no failed row to retry.")
-    if max_cost is not None:
-        run.max_cost = _cap(max_cost, _paid(run))
+    _set_limits(run, max_cost, concurrency)
     return _again(run, failed, by)
 
 
@@ -136,6 +142,7 @@ def ask_again(score: Score, by: User) -> Run:
 
 
 def _again(earlier: Run, jobs: list[Job], by: User | None) -> Run:
+    _check_judges(earlier, {(job.pin_id, job.helper_id) for job in jobs})
     kept = {name: getattr(earlier, name) for name in ("concurrency", "gold", "max_cost")}
     run = _new_run(earlier.dataset, earlier.judge, fresh=True, started_by=by, **kept)
     run.pins.set({job.pin_id for job in jobs if job.pin_id})
@@ -149,12 +156,15 @@ def _again(earlier: Run, jobs: list[Job], by: User | None) -> Run:
     return launch(run, map(copy, jobs))
 
 
-def resume(run: Run, max_cost: float | None = None) -> None:
+def resume(run: Run, max_cost: float | None = None, concurrency: int | None = None) -> None:
     """A new cap replaces the old one, and an infinite one lifts it."""
     if run.state == Run.State.PREPARING:
         raise InputError(f"Run {run.pk} has not started. Start a new one.")
-    if max_cost is not None:
-        Run.objects.filter(pk=run.pk).update(max_cost=_cap(max_cost, _paid(run)))
+    _check_judges(
+        run, run.jobs.exclude(state=Job.State.DONE).values_list("pin", "helper").distinct()
+    )
+    _set_limits(run, max_cost, concurrency)
+    run.save(update_fields=["max_cost", "concurrency"])
     halted = Run.objects.filter(pk=run.pk, state__in=(Run.State.PAUSED, Run.State.STOPPED))
     with transaction.atomic():
         if halted.update(state=Run.State.RUNNING, reason="", needs_check=_needs_check(run)):
@@ -185,6 +195,27 @@ def _new_run(dataset: Dataset, judge: Judge, **fields: Any) -> Run:
     run.needs_check = _needs_check(run)
     run.save()
     return run
+
+
+def _set_limits(run: Run, max_cost: float | None, concurrency: int | None) -> None:
+    if max_cost is not None:
+        run.max_cost = _cap(max_cost, _paid(run))
+    if concurrency is not None:
+        _check_concurrency(concurrency)
+        run.concurrency = concurrency
+
+
+def _check_concurrency(concurrency: int) -> None:
+    if not 1 <= concurrency <= MAX_CONCURRENCY:
+        raise InputError(f"Concurrency is from 1 to {MAX_CONCURRENCY}.")
+
+
+def _check_judges(run: Run, pins_and_helpers: Iterable[tuple[int | None, int | None]]) -> None:
+    judges = Judge.objects.in_bulk()
+    for pin_id, helper_id in pins_and_helpers:
+        pin = Pin.objects.filter(pk=pin_id or 0).first()
+        if pin and (change := changed_judge(pin, judges[run.judge_id], judges.get(helper_id))):
+            raise InputError(change)
 
 
 def _needs_check(run: Run) -> bool:

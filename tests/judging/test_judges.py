@@ -89,3 +89,10 @@ def test_azure_is_asked_as_its_own_client_asks(dataset, score, endpoint, path):
         dataset, RAGAS, DEEPEVAL, judge=change_judge("mock", base_url=endpoint.root + path, **azure)
     )
     assert (len(endpoint.paths), len(set(endpoint.paths)), set(endpoint.keys)) == (8, 1, {KEY})
+
+
+def test_a_short_key_is_taken_out_of_errors_and_left_in_a_judges_words(dataset, score, endpoint):
+    judge = change_judge("mock", api_key="limit")
+    assert "daily limit" in str(score(dataset, RAGAS, judge=judge).scores.get().transcript.findings)
+    endpoint.check = lambda *_: (401, error("invalid_api_key", "Wrong key: limit"))
+    assert score(dataset, RAGAS, judge=judge, fresh=True).reason.endswith("Wrong key: [key]")

@@ -97,6 +97,12 @@ def emptied(reply):
     return {key: type(value)() for key, value in reply.items()}
 
 
+def test_a_mark_by_no_steps_is_no_score(dataset, score, endpoint):
+    endpoint.at_step("steps", emptied)
+    score(dataset, "deepeval.g_eval:criteria=Good")
+    assert results("outcome", "value") == [("no_claims", 0.5)]
+
+
 def test_nothing_to_judge_is_no_score_whatever_the_framework_returns(dataset, score, endpoint):
     extracting = ("claims", "statements", "question")
     endpoint.behave = lambda step, reply, request: agree(

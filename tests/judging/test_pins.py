@@ -6,6 +6,7 @@ from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalapp.judging import runs
 from evalapp.judging.judge_form import add_judge, change_judge
 from evalapp.judging.metrics.specs import METRICS, parse_spec, write_spec
 from evalapp.judging.metrics.templates import default_prompts, fill
@@ -85,7 +86,14 @@ def test_a_judge_that_is_changed_in_mid_run_is_refused(dataset, judge):
     start(dataset, judge, RAGAS)
     change_judge("mock", temperature=1)
     look_for_work()
-    assert "sampling is" in Run.objects.get().reason
+    run = Run.objects.get()
+    assert "sampling.temperature is 1.0 now and 0.01 in the pin. Start a new run" in run.reason
+    with pytest.raises(InputError, match="The judge has changed"):
+        runs.resume(run)
+    change_judge("mock", temperature="")
+    runs.resume(run)
+    look_for_work()
+    assert Score.objects.get().value == 0.5
 
 
 def test_two_pins_are_diffed_aspect_by_aspect(pin, dataset):

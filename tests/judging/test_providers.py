@@ -1,5 +1,6 @@
 """The check before a run, retries, limits, and what pauses a run."""
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
@@ -12,11 +13,13 @@ from evalapp.judging.endpoints import sending, throttle
 from evalapp.judging.judge_form import change_judge
 from evalapp.judging.judges import endpoint_of
 from evalapp.judging.models import Job, Judge, Run, Score, Transcript
-from evalapp.judging.progress import progress, waits
+from evalapp.judging.progress import causes, progress, spent, waits
 from evalapp.judging.worker import look_for_work, tick
+from labeling.errors import InputError
 from tests.cast import Person, dataset_of, row, start
 from tests.installation import until
 from tests.judge import PROSE, agree, completion, error
+from tests.judging.paths import HYBRID, SYSTEM_ONE
 
 RAGAS, DEEPEVAL = "ragas.faithfulness", "deepeval.faithfulness"
 
@@ -121,6 +124,61 @@ def test_parameters_that_a_model_refuses_are_learnt_and_pinned(dataset, score, e
     assert progress(score(dataset, RAGAS, DEEPEVAL, judge=Judge.objects.get())).reused == 6
 
 
+def test_a_refused_parameter_also_leaves_a_pin_that_asks_no_judge(
+    dataset, score, endpoint, helpers
+):
+    refusal = (400, error("unsupported", "Unsupported value: 'temperature'."))
+    endpoint.check = lambda *asked: refusal if "temperature" in asked[2] else agree(*asked)
+    assert progress(score(dataset, RAGAS, SYSTEM_ONE[0])).outcomes == {"scored": 6}
+
+
+@pytest.mark.parametrize(
+    ("spec", "step"),
+    [("ragas.answer_relevancy:embeddings=vectors", "embeddings"), (HYBRID[0], "system_one")],
+)
+def test_a_helper_that_is_not_there_pauses_the_run(dataset, score, endpoint, helpers, spec, step):
+    endpoint.fail_at(step, 404, error("model_not_found", "No such model"))
+    run = score(dataset, spec)
+    assert (run.state, run.scores.count(), "No such model" in run.reason) == ("paused", 1, True)
+    endpoint.behave = agree
+    assert progress(finish(run)).outcomes == {"scored": 3}
+
+
+def test_a_cost_that_is_known_in_part_is_unknown(dataset, score, helpers):
+    change_judge("vectors", price_in="", price_out="")
+    assert spent(score(dataset, "ragas.answer_relevancy:embeddings=vectors")) is None
+
+
+def test_failed_rows_are_retried_only_while_they_fail_and_under_their_own_pin(
+    dataset, score, endpoint
+):
+    endpoint.always(400, error("bad", "Not today"))
+    run = score(dataset, RAGAS)
+    assert "Not today" in causes(run)["provider_error"]
+    endpoint.behave = agree
+    change_judge("mock", max_tokens=4000)
+    with pytest.raises(InputError, match="max_tokens is 4000 now and 1024 in the pin"):
+        runs.retry_failed(run)
+    change_judge("mock", max_tokens="")
+    assert runs.retry_failed(run, concurrency=2).concurrency == 2
+    look_for_work()
+    with pytest.raises(InputError, match="no failed row"):
+        runs.retry_failed(run)
+
+
+def test_a_run_says_that_it_waits_for_a_dead_workers_rows(dataset, judge):
+    run = start(dataset, judge, RAGAS)
+    jobs.take()
+    tick("another", threads=0)
+    assert waits(run)[0] == "1 row waits for the lease of a silent worker to end."
+
+
+def test_deepeval_logs_no_retry_of_its_own(db, score, endpoint, caplog):
+    endpoint.always(500, error("no"))
+    score(dataset_of(row()), DEEPEVAL)
+    assert "Retrying" not in caplog.text
+
+
 @pytest.mark.parametrize("spec", [RAGAS, "ragas-legacy.faithfulness", "deepeval.answer_relevancy"])
 @pytest.mark.parametrize(("status", "requests"), [(429, 5), (500, 3), (400, 1)])
 def test_ours_is_the_only_retry_policy(db, score, endpoint, slept, spec, status, requests):
@@ -212,7 +270,7 @@ def test_a_run_says_what_it_waits_for(transactional_db, judge, endpoint):
     dataset = dataset_of(row())
     run = start(dataset, judge, RAGAS)
     assert "No worker is alive" in waits(run)[0]
-    tick("worker", threads=0)
+    tick(jobs.worker_name(os.getpid()), threads=0)
     assert waits(run) == ["It waits for a worker to start it."]
     endpoint.always(429, error("slow_down"), {"Retry-After": "60"})
     lead = Person("lead", dataset, "lead")

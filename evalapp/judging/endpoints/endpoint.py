@@ -1,5 +1,6 @@
 """A judge as a worker reaches it."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
@@ -42,9 +43,13 @@ class Endpoint:
             headers["Authorization"] = f"Bearer {self.key}"
         return headers
 
-    def without_key(self, text: str) -> str:
-        """Providers quote a wrong key back. A stand-in such as "none" is no secret, but a word."""
-        return text.replace(self.key, "[key]") if len(self.key) >= 8 else text
+    def without_key(self, text: str, *, is_error: bool = True) -> str:
+        """Providers quote a wrong key back. A short one, such as "none", may be a judge's word."""
+        if len(self.key) >= 8:
+            return text.replace(self.key, "[key]")
+        if self.key and is_error:
+            return re.sub(rf"(?<!\w){re.escape(self.key)}(?!\w)", "[key]", text)
+        return text
 
 
 def sampled(request: Json, sampling: dict[str, float], refuses: Collection[str]) -> Json:

@@ -60,7 +60,8 @@ def _ask(endpoint: Endpoint, path: str, body: Json) -> Exchange:
         return {"error": f"No reply within {endpoint.timeout:g} s.", "timed_out": True}
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         return {"error": endpoint.without_key(f"{type(error).__name__}: {error}")}
-    answer = {"status": response.status_code, "reply": _parse(endpoint.without_key(text))}
+    text = endpoint.without_key(text, is_error=response.is_error)
+    answer = {"status": response.status_code, "reply": _parse(text)}
     if response.is_error and (seconds := _retry_after(response.headers)) > 0:
         answer["retry_after"] = seconds
     return answer

@@ -9,7 +9,7 @@ from evalapp.judging import jobs, runs
 from evalapp.judging.estimating import SCOPES, estimate
 from evalapp.judging.models import Run
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.progress import a_worker_is_alive, progress, waits, warnings
+from evalapp.judging.progress import a_worker_is_alive, progress, spent, waits, warnings
 from evalapp.judging.usage import usage
 from evalapp.judging.views.run_form import RunForm
 from labeling.accounts.access import SignedInRequest
@@ -68,6 +68,7 @@ def run_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResp
         "dataset": run.dataset,
         "run": run,
         "progress": done,
+        "spent": spent(run),
         "pins": [
             (
                 pin,
