@@ -1,6 +1,7 @@
 """How far a run has come, and what it waits for."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from evalapp.judging.models import A_REFERENCE, Job, Run, Score, Worker
 from evalapp.judging.outcomes import MEANING, Outcome
-from evalapp.judging.usage import usage
+from evalapp.judging.usage import Usage, usage
 
 SILENCE = timedelta(seconds=10)  # after which a worker counts as dead
 _ORPHANED = "the lease of a silent worker to end"
@@ -83,9 +84,10 @@ def warnings(run: Run) -> list[str]:
     return [*run.warnings, *(warning for pin in pins for warning in used[pin.pk].warnings(pin))]
 
 
-def spent(run: Run) -> float | None:
+def spent(run: Run, used: Mapping[int, Usage] | None = None) -> float | None:
     """None if any of its scores has tokens without a price, or no count of them."""
-    return None if any(one.cost is None for one in usage(run.scores.all()).values()) else run.spent
+    used = usage(run.scores.all()) if used is None else used
+    return None if any(one.cost is None for one in used.values()) else run.spent
 
 
 def causes(run: Run) -> dict[str, str]:

@@ -68,7 +68,7 @@ def run_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResp
         "dataset": run.dataset,
         "run": run,
         "progress": done,
-        "spent": spent(run),
+        "spent": spent(run, used),
         "pins": [
             (
                 pin,
