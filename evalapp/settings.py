@@ -28,6 +28,8 @@ INSTALLED_APPS = [
     "labeling.datasets",
     "labeling.annotation",
     "evalapp.judging",
+    "evalapp.comparison",
+    "evalapp.files",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

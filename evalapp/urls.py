@@ -1,8 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from evalapp import views
-from evalapp.comparison import views as comparison
-from evalapp.files import views as files
 from evalapp.judging.views import drafting, judges, pins, runs, scores
 
 of_a_dataset: list[URLPattern | URLResolver] = [
@@ -21,18 +19,13 @@ of_a_dataset: list[URLPattern | URLResolver] = [
     path("metrics/<str:spec>/prompts/", pins.prompts_page, name="prompts"),
     path("pins/", pins.pins, name="pins"),
     path("drafting/", drafting.drafting_page, name="drafting"),
-    path("compare/", comparison.compare, name="compare"),
-    path("compare/at/<int:place>/", comparison.nth_row, name="compare_nth"),
-    path("compare/rows/<int:row_id>/", comparison.row, name="compare_row"),
-    path("compare/label-first/", comparison.label_disagreements_first, name="label_first"),
-    path("export/", files.export, name="export"),
-    path("export/dataset.<slug:extension>", files.download, name="download"),
+    path("compare/", include("evalapp.comparison.urls")),
 ]
 urlpatterns = [
     path("", views.home, name="home"),
     path("healthz", views.healthz, name="healthz"),
     path("", include("labeling.accounts.urls")),
-    path("import/", files.upload, name="upload"),
+    path("", include("evalapp.files.urls")),
     path("judges/", judges.judges, name="judges"),
     path("judges/<int:judge_id>/", judges.judges, name="judge"),
     path("d/<int:dataset_id>/", include(of_a_dataset)),

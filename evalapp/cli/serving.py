@@ -15,6 +15,7 @@ from django.core.wsgi import get_wsgi_application
 
 from evalapp.cli.common import Commands, add, between, tell
 from evalapp.cli.worker_process import THREADS, WorkerProcess
+from evalapp.comparison.chores import CHORES
 from evalapp.demo.sample import load_demo
 from evalapp.files.checking import MAX_BYTES
 from evalapp.judging.runs import MAX_CONCURRENCY
@@ -60,7 +61,7 @@ def worker(options: Namespace) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # until Celery handles it
     else:
         tell("The worker is running. Ctrl-C stops it.")
-    run_worker(options.concurrency, options.parent)
+    run_worker(options.concurrency, options.parent, CHORES)
     # Python would spend seconds taking torch apart.
     sys.stdout.flush()
     os._exit(0)

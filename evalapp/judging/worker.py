@@ -7,6 +7,7 @@ import signal
 import threading
 import traceback
 import warnings
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -25,6 +26,7 @@ from evalapp.judging.trace import Trace
 from labeling.text.storable import make_storable
 
 TICK = 2.0
+CHORE_POLL = 0.5
 MAX_LAPSES = 5
 
 log = logging.getLogger(__name__)
@@ -79,8 +81,22 @@ def tick(name: str, threads: int) -> None:
         wake(min(threads - len(_held), jobs.openings()))
 
 
-def run_worker(threads: int, parent: int | None = None) -> None:
-    """Work until a signal comes, or until the process `parent` has died."""
+def _keep_doing(chore: Callable[[], None]) -> None:
+    while not _stopping.wait(CHORE_POLL):
+        try:
+            close_old_connections()
+            chore()
+        except Exception as error:
+            log.warning("%s failed: %s", chore.__name__, describe(error))
+
+
+def run_worker(
+    threads: int, parent: int | None = None, chores: Sequence[Callable[[], None]] = ()
+) -> None:
+    """Work until a signal comes, or until the process `parent` has died.
+
+    Each chore asks the database for work of its own kind, in a thread that no run can take.
+    """
     environment.seal()
     # Its advice against running as root names an option that our command does not have.
     warnings.simplefilter("ignore", SecurityWarning)
@@ -104,6 +120,8 @@ def run_worker(threads: int, parent: int | None = None) -> None:
     signals.worker_shutting_down.connect(stop)
     ticker = threading.Thread(target=keep_ticking, daemon=True)
     ticker.start()
+    for chore in chores:
+        threading.Thread(target=_keep_doing, args=[chore], daemon=True).start()
     try:
         app.Worker(
             pool="threads",

@@ -1,0 +1,1 @@
+"""Figures with their intervals. Plain functions on arrays, in which NaN means unknown."""
