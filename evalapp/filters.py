@@ -1,6 +1,8 @@
 """How figures and verdicts are written on the pages."""
 
 import json
+from collections.abc import Sequence
+from fnmatch import fnmatch
 from typing import Any
 
 from django import template
@@ -37,8 +39,26 @@ def signed(value: float | None) -> str:
 
 
 @register.filter
+def percent(value: float | None) -> str:
+    if value is None:
+        return "–"
+    # One decimal near the ends, so that 0% and 100% mean none and all.
+    is_near = 0 < abs(value) < 0.01 or 0.99 < value < 1
+    return f"{value:z.{int(is_near)}%}".replace("-", "−")
+
+
+@register.filter
 def interval(ends: tuple[float, float] | None) -> str:
     return f"({figure(ends[0])} to {figure(ends[1])})" if ends else ""
+
+
+def adding_up(parts: Sequence[float]) -> list[float]:
+    """Rounded to hundredths whose sum is the rounded sum. The nearest misses give way."""
+    cents = [round(round(part, 2) * 100) for part in parts]
+    while lack := round(round(sum(parts), 2) * 100) - sum(cents):
+        step = 1 if lack > 0 else -1
+        cents[max(range(len(parts)), key=lambda n: step * (parts[n] * 100 - cents[n]))] += step
+    return [one / 100 for one in cents]
 
 
 @register.filter
@@ -97,4 +117,5 @@ def tab(context: template.RequestContext, words: str, *pages: str) -> dict[str, 
     """A link to the dataset's first page of these, marked while any of them is open."""
     match = context.request.resolver_match
     url = reverse(pages[0], args=[context["dataset"].pk])
-    return {"words": words, "url": url, "is_current": match and match.url_name in pages}
+    is_current = match and any(fnmatch(match.url_name or "", page) for page in pages)
+    return {"words": words, "url": url, "is_current": is_current}

@@ -56,4 +56,5 @@ addEventListener("pageshow", () => {
   document.querySelectorAll("select[name=action]").forEach(showFieldsOf);
   const first = beside?.querySelector(".on, mark");
   if (first) reveal(first);
+  document.querySelector("td.current")?.scrollIntoView({ block: "nearest" });
 });

@@ -1,26 +1,17 @@
-import time
 from argparse import Namespace
 
-from django.utils.text import Truncator
-
-from evalapp.cli import estimates
-from evalapp.cli.common import Commands, add, add_json, add_rag_version, print_json, tell
-from evalapp.cli.worker_process import WorkerProcess
-from evalapp.filters import money
+from evalapp.cli import estimates, waiting
+from evalapp.cli.common import Commands, add, add_json, add_rag_version, print_json
 from evalapp.judging import runs
 from evalapp.judging.estimating import estimate
 from evalapp.judging.jobs import halt
 from evalapp.judging.judges import judge_named
 from evalapp.judging.models import Run
-from evalapp.judging.progress import a_worker_is_alive, causes, progress, spent, waits, warnings
 from evalapp.judging.replaying import replay_all
 from evalapp.judging.selecting import FILTERS, select_rows
 from labeling.datasets.access import dataset_named, row_ids_of_version
 from labeling.errors import InputError
 
-_POLL = 0.25
-_TELL_EVERY = 3
-_STOPPED = "Stopped from the command line."
 _OF_A_NEW_RUN = "dataset judge metric gold fresh labelled filter sample seed estimate rag_version"
 
 
@@ -67,8 +58,8 @@ def run(options: Namespace) -> int:
         started = runs.start_run(planned, concurrency=concurrency, max_cost=options.max_cost)
         estimates.tell_briefly(foreseen)
     if options.wait:
-        _wait(started)
-    _sum_up(started, as_json=options.json)
+        waiting.wait(started)
+    waiting.sum_up(started, as_json=options.json)
     return int(started.state in (Run.State.PAUSED, Run.State.STOPPED) and options.cancel is None)
 
 
@@ -112,51 +103,9 @@ def _earlier(options: Namespace) -> Run | None:
     if options.resume is not None:
         runs.resume(earlier, options.max_cost, options.concurrency)
     else:
-        halt(earlier, Run.State.STOPPED, _STOPPED)
+        halt(earlier, Run.State.STOPPED, waiting.STOPPED)
         earlier.refresh_from_db()
     return earlier
-
-
-def _wait(run: Run) -> None:
-    told = time.monotonic()
-    with WorkerProcess(threads=run.concurrency) as worker:
-        try:
-            # Rows in flight when a run halts are paid for, so they are waited for too.
-            while run.state == Run.State.RUNNING or (runs.in_flight(run) and a_worker_is_alive()):
-                is_running = run.state == Run.State.RUNNING
-                if is_running and not a_worker_is_alive() and not worker.keep_running():
-                    halt(run, Run.State.PAUSED, "The worker keeps exiting.")
-                if time.monotonic() - told > _TELL_EVERY:
-                    told, so_far = time.monotonic(), progress(run)
-                    waiting = waits(run) if a_worker_is_alive() else ["A worker is starting."]
-                    tell(f"Run {run.pk}: {so_far.done:,} of {so_far.total:,}. {' '.join(waiting)}")
-                time.sleep(_POLL)
-                run.refresh_from_db()
-        except KeyboardInterrupt:
-            halt(run, Run.State.STOPPED, _STOPPED)
-    run.refresh_from_db()
-
-
-def _sum_up(run: Run, *, as_json: bool) -> None:
-    done, warned, cost = progress(run), warnings(run), spent(run)
-    for outcome, error in causes(run).items():
-        cause = Truncator(" ".join(error.split())).chars(300)
-        tell(f"The first {outcome}: {cause}")
-    for line in (*(f"Warning: {warning}" for warning in warned), *waits(run)):
-        tell(line)
-    if run.reason:
-        cap = " --max-cost X" if run.max_cost and (cost is None or cost >= run.max_cost) else ""
-        tell(f"{run.reason}\nGo on with: evalapp run --resume {run.pk}{cap}")
-    if as_json:
-        summary = {"run": run.pk, "state": run.state, "outcomes": done.outcomes}
-        summary |= {"gold_outcomes": done.gold_outcomes, "reused": done.reused, "spent": cost}
-        summary["seconds"] = run.finished and (run.finished - run.created).total_seconds()
-        print_json(summary | {"reason": run.reason or None, "warnings": warned})
-        return
-    counts = ", ".join(f"{n:,} {outcome}" for outcome, n in done.ranked) or "no score yet"
-    gold = ", ".join(f"{n:,} {outcome}" for outcome, n in done.gold_outcomes.most_common())
-    more = f" Gold run: {gold}." * bool(gold) + f" Cost: {money(cost)}." * (cost != 0)
-    print(f"Run {run.pk} is {run.state}: {counts}.{more}")
 
 
 def replay(options: Namespace) -> int:

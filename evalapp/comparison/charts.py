@@ -2,66 +2,101 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
-from evalapp.comparison.overview import PinResults
+import numpy as np
+
+from evalapp.comparison.inference.figures import Figure, Floats, Ints, known
+from evalapp.comparison.inference.thresholds import Error, Errors
+from evalapp.comparison.sections.noise import Noise
+from evalapp.comparison.sections.parts import Part, Parts
+from evalapp.filters import adding_up
 
 SIDE = 150  # of a scatter plot
-ZERO = 250  # where the bars start
-_REACH = 110
+HALF_BAR = 70
+CURVE = (440, 220)
 
 
 class Dot(NamedTuple):
     x: float
     y: float
     radius: float
-    oracle: float
-    value: float
-    rows: int
+    spot: str  # as the queue's filter takes it
+    words: str
 
 
 class Bar(NamedTuple):
-    name: str
-    kind: str
-    value: float
+    part: Part
+    shown: Figure  # rounded so that the bars add up
+    is_noise: bool
     x: float
-    y: int
     width: float
-    label_x: float
 
 
-def dots(results: PinResults) -> list[Dot]:
+class Steps(NamedTuple):
+    error: Error
+    line: str  # the points of a polyline
+    band: str  # and of a polygon around its interval
+
+
+def spots(values: Floats) -> Ints:
+    """In twentieths."""
+    return np.asarray(np.rint(np.nan_to_num(values).clip(0, 1) * 20), int)
+
+
+def dots(oracles: Floats, scores: Floats) -> list[Dot]:
     """Rows that fall on one spot make one larger dot, so that no row hides another."""
-    spots = Counter(spot(one.oracle or 0, one.value or 0) for one in results.compared)
-    most = max(9, *spots.values()) if spots else 1
+    both = known(oracles, scores)
+    counts = Counter(zip(spots(oracles[both]).tolist(), spots(scores[both]).tolist(), strict=True))
+    most = max([9, *counts.values()])
     return [
         Dot(
-            oracle * SIDE, (1 - value) * SIDE, 2.5 + 8 * math.sqrt(rows / most), oracle, value, rows
+            *(x * SIDE / 20, SIDE - y * SIDE / 20, round(2.5 + 8 * math.sqrt(n / most), 1)),
+            f"{x / 20},{y / 20}",
+            f"{n:,} row{'s' * (n > 1)}: oracle {x / 20:.2f}, score {y / 20:.2f}",
         )
-        for (oracle, value), rows in spots.most_common()
+        for (x, y), n in counts.most_common()
     ]
 
 
-def spot(oracle: float, value: float) -> tuple[float, float]:
-    return round(oracle * 20) / 20, round(max(0, value) * 20) / 20
+def bar_scale(gaps: list[Parts]) -> float:
+    return max([0.1, *(abs(part.signed.value or 0) for gap in gaps for part in gap.parts)])
 
 
-def bars(results: PinResults, scale: float) -> list[Bar]:
+def bars(gap: Parts, scale: float, noise: Noise | None) -> list[Bar]:
+    values = [part.signed.value or 0 for part in gap.parts]
+    widths = [max(1, HALF_BAR * abs(value) / scale) for value in values]
+    return [
+        Bar(
+            part,
+            replace(part.signed, value=shown),
+            bool(noise and part.name != "definition" and noise.covers(part.absolute)),
+            HALF_BAR - width * (value < 0),
+            width,
+        )
+        for part, value, shown, width in zip(
+            gap.parts, values, adding_up(values), widths, strict=True
+        )
+    ]
+
+
+def steps(curve: list[Errors]) -> list[Steps]:
+    """Each error against the threshold. A step ends at the threshold that it is measured at."""
+    starts = [0, *(at.threshold for at in curve)]
     drawn = []
-    for line, (name, value) in enumerate(_parts(results).items()):
-        kind = "definition" if name == "definition" else "judged"
-        width = max(1, _REACH * abs(value) / scale)
-        x = ZERO - width if value < 0 else ZERO
-        drawn.append(Bar(name, kind, value, x, 2 + 22 * line, width, max(ZERO, x + width) + 6))
+    for error in Error:
+        figures = [at.of(error) for at in curve]
+        if not figures or figures[0].value is None:
+            continue
+        levels = [(one.value or 0, *(one.interval or (0, 1))) for one in figures]
+        line, low, high = (
+            [
+                f"{max(0, x) * CURVE[0]:.1f},{(1 - level[which]) * CURVE[1]:.1f}"
+                for n, level in enumerate(levels)
+                for x in starts[n : n + 2]
+            ]
+            for which in range(3)
+        )
+        drawn.append(Steps(error, " ".join(line), " ".join(low + high[::-1])))
     return drawn
-
-
-def bar_scale(pins: list[PinResults]) -> float:
-    return max([0.1, *(abs(part) for one in pins for part in _parts(one).values())])
-
-
-def _parts(results: PinResults) -> dict[str, float]:
-    two = {"definition": results.definition, "claims and verdicts": results.remainder}
-    return {
-        name: part or 0 for name, part in (results.parts if results.whole_split else two).items()
-    }

@@ -1,5 +1,6 @@
 """What a worker does for the comparison, beside its runs."""
 
-from collections.abc import Callable
+from evalapp.comparison.caching import refresh_wanted
+from evalapp.comparison.drift import recalibrate_finished
 
-CHORES: tuple[Callable[[], None], ...] = ()
+CHORES = (refresh_wanted, recalibrate_finished)

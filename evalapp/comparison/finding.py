@@ -1,15 +1,25 @@
-"""The comparison in one sentence, by fixed rules."""
+"""The comparison in a few plain sentences, by fixed rules."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from evalapp.comparison.overview import PinResults
-from evalapp.filters import figure, signed
-from evalapp.judging.metrics.specs import parse_spec, write_spec
+from evalapp.comparison.cures import without_definition
+from evalapp.comparison.figures import OracleFigures, PinFigures
+from evalapp.comparison.inference.figures import ENOUGH_ROWS
+from evalapp.comparison.sections.parts import REST
+from evalapp.comparison.wording import told
+from evalapp.filters import adding_up, figure, signed
 from evalapp.judging.models import Pin
-from labeling.errors import InputError
 
-ENOUGH_ROWS = 30
 NOTICEABLE = 0.05
+TRACKS = 0.5  # the least Spearman of a pin that is called trustworthy
+TOO_FEW = "Too few labels to tell"
+_BECAUSE = {
+    "definition": "of its formula",
+    "verdict": "of its judge's verdicts",
+    "extraction": "of the claims that it extracts",
+    REST: "of its judge's claims and verdicts",
+}
 
 
 @dataclass(frozen=True)
@@ -18,50 +28,160 @@ class Finding:
     detail: str = ""
     cure: str = ""  # the spec of a pin that would remove the definition part
     judge: str = ""
+    trust: str = ""
+    cautions: list[str] = field(default_factory=list)
 
 
-def finding(pins: list[PinResults], oracle_name: str) -> Finding:
-    measured = [one for one in pins if one.vs_oracle.n >= ENOUGH_ROWS]
+def finding(found: OracleFigures, pins: dict[str, Pin]) -> Finding:
+    measured = [one for one in found.pins if one.accuracy.bias.n >= ENOUGH_ROWS]
+    cautions = list(_cautions(found))
     if not measured:
-        most = max((one.vs_oracle.n for one in pins), default=0)
-        return Finding(
-            "Too few labels to tell.",
+        most = max((one.accuracy.bias.n for one in found.pins), default=0)
+        detail = (
             f"A finding takes {ENOUGH_ROWS} rows with both an oracle and a usable score, "
-            f"and the most that a pin has is {most}.",
+            f"and the most that a pin has is {most}."
         )
-    worst = max(measured, key=lambda one: abs(one.vs_oracle.bias or 0))
-    bias, rows = worst.vs_oracle.bias or 0, worst.vs_oracle.n
-    if abs(bias) < NOTICEABLE:
-        furthest = max(one.vs_oracle.mae or 0 for one in measured)
+        return Finding(f"{TOO_FEW}.", detail, trust=_between_pins(found), cautions=cautions)
+    measured.sort(key=lambda one: -abs(one.accuracy.bias.value or 0))
+    trust, apart = _trust(found, measured), [one for one in measured if not _is_close(one)]
+    if not apart:
+        furthest = max(one.accuracy.mae.value or 0 for one in measured)
         return Finding(
             f"On average, no pin with {ENOUGH_ROWS} rows or more is as far as {NOTICEABLE} "
-            f"from the {oracle_name}.",
+            f"from the {found.name}.",
             f"Row by row, the mean absolute error is up to {figure(furthest)}.",
+            trust=trust,
+            cautions=cautions,
         )
+    if (worst := next(filter(_side, apart), None)) is None:
+        headline = f"{TOO_FEW} whether {apart[0].name} scores above or below the {found.name}."
+        return Finding(headline, _doubt(apart[0]), trust=trust, cautions=cautions)
+    pin, bias = pins[worst.pin], worst.accuracy.bias
     headline = (
-        f"{worst.pin.name} scores {rows:,} answers {figure(abs(bias))} "
-        f"{'above' if bias > 0 else 'below'} the {oracle_name} on average."
+        f"{worst.name} scores {bias.n:,} answers {figure(abs(bias.value or 0))} "
+        f"{'above' if bias.is_above() else 'below'} the {found.name} on average"
+        f"{_because(worst, pin)}."
     )
-    if worst.definition is None:
-        return Finding(headline)
-    if not worst.definition:
-        return Finding(
-            headline, "None of that is its formula: it is the judge's claims and verdicts."
-        )
-    pin, is_lenient = worst.pin, worst.pin.unsupported_passes and worst.definition > 0
-    # From the rounded figures, so that the sentence adds up.
-    rest = round(worst.definition + (worst.remainder or 0), 2) - round(worst.definition, 2)
-    detail = (
-        f"Its formula {'lets unsupported claims pass, which ' * is_lenient}accounts for "
-        f"{signed(worst.definition)}; "
-        f"the judge's claims and verdicts account for {signed(rest)}."
-    )
-    return Finding(headline, detail, _penalized(pin) if is_lenient else "", pin.judge)
+    cure = without_definition(pin) if worst.gap and worst.gap.part("definition") else ""
+    return Finding(headline, _detail(worst), cure, pin.judge, trust, cautions)
 
 
-def _penalized(pin: Pin) -> str:
-    try:
-        metric, options = parse_spec(pin.spec)
-    except InputError:  # an imported pin's spec may be any text
+def _bounds(one: PinFigures) -> list[float]:
+    """All that the bias may be: by chance, once disputes are settled, and against blind labels."""
+    bias = one.accuracy.bias
+    if bias.value is None or bias.interval is None:
+        return [-1, 1]
+    shifts = [end - bias.value for end in one.bias_range or ()]
+    if one.blind and one.blind.bias.value is not None and one.blind.bias.n >= ENOUGH_ROWS:
+        shifts.append(one.blind.bias.value - bias.value)
+    return [end + shift for end in bias.interval for shift in (0, *shifts)]
+
+
+def _is_close(one: PinFigures) -> bool:
+    return max(map(abs, _bounds(one))) < NOTICEABLE
+
+
+def _side(one: PinFigures) -> bool:
+    return min(_bounds(one)) > 0 or max(_bounds(one)) < 0
+
+
+def _doubt(one: PinFigures) -> str:
+    bias = one.accuracy.bias
+    sentences = [f"Its bias is {told(bias, 'signed')} on {bias.n:,} rows."]
+    if one.bias_range:
+        low, high = map(signed, one.bias_range)
+        sentences.append(f"Open disputes could put it anywhere from {low} to {high}.")
+    if one.blind:
+        sentences.append(f"Against the blind labels it is {told(one.blind.bias, 'signed')}.")
+    return " ".join(sentences)
+
+
+def _because(one: PinFigures, pin: Pin) -> str:
+    if not one.gap or not (whole := one.gap.whole.signed.value):
         return ""
-    return write_spec(metric, options | {"penalize_ambiguous_claims": True})
+    chief = max(one.gap.parts, key=lambda part: (part.signed.value or 0) / whole)
+    if one.gap.part(chief.name) / whole <= 0.5 or whole * (one.accuracy.bias.value or 0) < 0:
+        return ""
+    if chief.name == "definition" and pin.unsupported_passes and whole > 0:
+        return ", mostly because it lets unsupported claims pass"
+    return f", mostly because {_BECAUSE[chief.name]}"
+
+
+def _detail(one: PinFigures) -> str:
+    sentences = []
+    if one.gap and one.gap.part("definition"):
+        definition = one.gap.part("definition")
+        first, rest = adding_up([definition, (one.gap.whole.signed.value or 0) - definition])
+        rows = one.gap.whole.signed.n
+        where = f"On {rows:,} of those rows, its" if rows < one.accuracy.bias.n else "Its"
+        sentences.append(
+            f"{where} formula accounts for {signed(first)}, and the judge for {signed(rest)}."
+        )
+    if one.blind:
+        sentences.append(f"Against the blind labels its bias is {told(one.blind.bias, 'signed')}.")
+    return " ".join(sentences)
+
+
+def _trust(found: OracleFigures, measured: list[PinFigures]) -> str:
+    ranking, best, lead = found.ranking, measured[0], ""
+    if len(measured) > 1:
+        if not ranking or ranking.n < ENOUGH_ROWS:
+            return "The pins share too few labelled rows to be ranked."
+        first, second = ranking.places[:2]
+        best = next(one for one in measured if one.pin == first.pin)
+        if second.behind.interval == (0, 0):
+            lead = f"{first.name} and {second.name} are equally close to the oracle. "
+        elif second.behind.is_above():
+            by = told(second.behind)
+            lead = f"{first.name} is the closest: its mean error is {by} below the next pin's. "
+        else:
+            lead = f"{TOO_FEW} whether {first.name} or {second.name} is closer. "
+    rank = best.accuracy.spearman
+    if rank.value is None:
+        return f"{lead}Whether {best.name} tells good answers from bad is unknown: {rank.why}."
+    if rank.is_above(TRACKS):
+        words = "orders the answers much as the oracle does"
+    elif rank.is_below(TRACKS):
+        words = "does not order the answers well enough to be trusted on a single row"
+    else:
+        words = "may or may not order the answers well enough to be trusted"
+    subject = "It" if "is the closest" in lead or (not lead and len(found.pins) == 1) else best.name
+    return f"{lead}{subject} {words}: Spearman {told(rank)}."
+
+
+def _between_pins(found: OracleFigures) -> str:
+    """What can be said before there are labels."""
+    measured = [pair for pair in found.pairs if pair.difference.n >= ENOUGH_ROWS]
+    if not measured:
+        return ""
+    pair = max(measured, key=lambda one: one.distance.value or 0)
+    return (
+        f"On the {pair.difference.n:,} rows that both scored, {pair.second_name} differs from "
+        f"{pair.first_name} by {told(pair.difference, 'signed')} on average, and by "
+        f"{figure(pair.distance.value)} row by row."
+    )
+
+
+def _cautions(found: OracleFigures) -> Iterator[str]:
+    if found.mean_range:
+        low, high = map(figure, found.mean_range)
+        yield (
+            "The figures are provisional: once the disputes are settled, the oracle's mean will "
+            f"be between {low} and {high}."
+        )
+    if found.corrected:
+        yield (
+            f"Labels made after seeing scores have changed the oracle of {found.corrected:,} "
+            f"row{'s' * (found.corrected > 1)}, so the figures stand against both oracles."
+        )
+    if versions := ", ".join(found.unlabelled_versions):
+        yield f"The labelled sample holds no row of these RAG versions: {versions}."
+    for one in found.pins:
+        if one.failures and one.failures.excess.sign:
+            failed = one.failures.rate
+            yield f"{one.name} has no usable score on {failed.count:,} rows. {one.failures.where}"
+        if one.gap and (stale := one.gap.stale_gold):
+            yield (
+                f"The gold run of {one.name} is stale on {stale:,} row{'s' * (stale > 1)}: "
+                "the claims have changed since."
+            )

@@ -1,27 +1,31 @@
-"""The latest score of each pin on each row, beside that row's oracle."""
+"""Loads the latest score of each pin on each row, beside that row's oracle."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import Any
 
-from django.db.models import BooleanField, ExpressionWrapper
+from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 
-from evalapp.comparison import splitting
 from evalapp.comparison.gap import Gap
-from evalapp.comparison.splitting import Gold
-from evalapp.comparison.statistics import Versus, difference, mean, versus
-from evalapp.judging.metrics.declaration import Split
+from evalapp.comparison.labels import RowLabels, load_labels
+from evalapp.comparison.results import Failure, PinResults, Result, RowFacts
+from evalapp.comparison.splitting import Gold, Splitter
+from evalapp.comparison.statistics import mean
+from evalapp.comparison.traits import Traits, load_traits
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.reusing import CURRENT
-from evalapp.judging.usage import Usage, usage
-from labeling.annotation.ledger import Ledger, each
+from evalapp.judging.usage import usage
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.queue import in_sample
 from labeling.datasets.access import check_version
 from labeling.datasets.models import Dataset
-from labeling.oracle.formulas import Oracle, Settled, is_rated, rated, supported_range
+from labeling.errors import InputError
+from labeling.oracle.formulas import Oracle, is_rated, rated, supported_range
+
+__all__ = ["Failure", "Overview", "PinResults", "Result", "RowFacts", "oracle_for", "overview"]
 
 # What the metrics of imported scores are compared with. Any other is compared with the rating.
 _ORACLE_BY_NAME = {
@@ -34,121 +38,7 @@ _ORACLE_BY_NAME = {
     "contextual_recall": Oracle.CONTEXT_RECALL,
     "factual_correctness": Oracle.FACTUAL_CORRECTNESS,
 }
-
-
-class RowFacts(NamedTuple):
-    pk: int
-    key: str
-    rag_version: str
-    oracles: dict[str, float]
-    verdicts: Settled
-    disputes: int
-    in_sample: bool
-
-
-class Result(NamedTuple):
-    row: RowFacts
-    score_id: int
-    returned: str
-    value: float | None
-    outcome: str
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
-    oracle: float | None
-    gap: Gap
-    gold: Gold | None
-
-    @property
-    def is_usable(self) -> bool:
-        return self.outcome == Outcome.SCORED
-
-    @property
-    def error(self) -> float | None:
-        """The score less the oracle, where both exist."""
-        if not self.is_usable or self.value is None or self.oracle is None:
-            return None
-        return difference(self.value, self.oracle)
-
-
-class Failure(NamedTuple):
-    outcome: str
-    returned: str
-    rows: int
-
-
-@dataclass
-class PinResults:
-    pin: Pin
-    oracle: str  # the key in a row's oracles that it is compared with
-    results: list[Result]
-    usage: Usage
-
-    @cached_property
-    def outcomes(self) -> Counter[str]:
-        return Counter(result.outcome for result in self.results)
-
-    @cached_property
-    def failures(self) -> list[Failure]:
-        kinds = Counter((one.outcome, one.returned) for one in self.results if not one.is_usable)
-        return [Failure(*kind, rows) for kind, rows in kinds.most_common()]
-
-    @cached_property
-    def values(self) -> list[float]:
-        return [one.value for one in self.results if one.is_usable and one.value is not None]
-
-    @cached_property
-    def mean(self) -> float | None:
-        return mean(self.values)
-
-    @cached_property
-    def compared(self) -> list[Result]:
-        """The rows behind the headline figures. Rows picked by hand are no sample."""
-        return [one for one in self.results if one.error is not None and one.row.in_sample]
-
-    @cached_property
-    def vs_oracle(self) -> Versus:
-        return versus([(one.value or 0.0, one.oracle or 0.0) for one in self.compared])
-
-    @cached_property
-    def split(self) -> list[Result]:
-        return [one for one in self.compared if one.gap.definition is not None]
-
-    @cached_property
-    def definition(self) -> float | None:
-        return mean([one.gap.definition or 0.0 for one in self.split])
-
-    @cached_property
-    def remainder(self) -> float | None:
-        """What the judge's claims and verdicts add, on the same rows."""
-        return mean([(one.error or 0.0) - (one.gap.definition or 0.0) for one in self.split])
-
-    @cached_property
-    def whole_split(self) -> list[Result]:
-        """The rows whose gap is known in all three parts."""
-        return [one for one in self.split if one.gap.verdict is not None]
-
-    @cached_property
-    def parts(self) -> dict[str, float | None]:
-        """The mean of each part over those rows, so that they add up."""
-        gaps = [vars(one.gap) for one in self.whole_split]
-        return {name: mean([gap[name] for gap in gaps]) for name in vars(Gap())}
-
-    @cached_property
-    def tokens(self) -> dict[str, int | None]:
-        return {
-            "input": _total([one.input_tokens for one in self.results]),
-            "output": _total([one.output_tokens for one in self.results]),
-        }
-
-    @cached_property
-    def cost(self) -> float | None:
-        costs = [one.cost for one in self.results]
-        return None if None in costs else sum(filter(None, costs), 0.0)
-
-
-def _total(counts: list[int | None]) -> int | None:
-    return None if None in counts else sum(filter(None, counts))
+_NO_GAP = Gap()
 
 
 @dataclass
@@ -158,6 +48,11 @@ class Overview:
     excluded: int
     outdated: int  # scores left out, since they read a reference that has changed
     pins: list[PinResults]
+    labels: dict[int, RowLabels] = field(default_factory=dict)
+
+    @cached_property
+    def traits(self) -> dict[int, Traits]:
+        return load_traits(self.rows)
 
     @property
     def warnings(self) -> list[str]:
@@ -170,7 +65,7 @@ class Overview:
         return found
 
     def name_of(self, oracle: str) -> str:
-        return "imported ratings" if is_rated(oracle) else self.dataset.oracle_name
+        return oracle_name(self.dataset, oracle)
 
     def oracle_values(self, oracle: str) -> list[float]:
         sample = (row for row in self.rows.values() if row.in_sample)
@@ -192,69 +87,134 @@ class Overview:
         low, high = (mean([one[side] for one in ranges]) for side in (0, 1))
         return None if low is None or high is None else (low, high)
 
+    def as_blind(self) -> "Overview":
+        """Against the oracle without the labels that were made after seeing scores."""
+        rows, labels = dict(self.rows), dict(self.labels)
+        for pk, of_row in self.labels.items():
+            if of_row.blind:
+                state, labels[pk] = of_row.blind
+                facts = ("oracles", "verdicts", "disputes", "stage")
+                rows[pk] = rows[pk]._replace(**{name: getattr(state, name) for name in facts})
+        pins = [_compared(one, rows, labels) for one in self.pins]
+        return replace(self, rows=rows, labels=labels, pins=pins)
+
 
 def overview(
-    dataset: Dataset, rag_version: str | None = None, row_id: int | None = None
+    dataset: Dataset,
+    rag_version: str | None = None,
+    row_id: int | None = None,
+    *,
+    slice_key: str = "",
 ) -> Overview:
-    states = RowState.objects.of(dataset)
-    scores = Score.objects.filter(dataset=dataset)
-    if rag_version:
-        states = states.filter(row__rag_version=check_version(dataset, rag_version))
-        scores = scores.filter(row__rag_version=rag_version)
+    states, scores = states_and_scores(dataset, rag_version)
     if row_id:
-        states, scores = states.filter(pk=row_id), scores.filter(row_id=row_id)
-    sampled = ExpressionWrapper(in_sample(dataset), BooleanField())
-    facts = states.exclude(stage=Stage.EXCLUDED).order_by("pk").annotate(sampled=sampled)
-    columns = ("pk", "row__key", "row__rag_version", "oracles", "verdicts", "disputes", "sampled")
-    rows = {found[0]: RowFacts(*found) for found in facts.values_list(*columns)}
+        states, scores = states.filter(pk=row_id), Score.objects.filter(row_id=row_id)
+    columns = ("pk", "row__key", "row__rag_version", "oracles", "verdicts", "disputes")
+    facts = states.order_by("pk").values_list(*columns, "sampled", "stage")
+    every = _in_slice([RowFacts(*found) for found in facts], slice_key)
+    rows = {row.pk: row for row in every if row.stage != Stage.EXCLUDED}
+    labels = load_labels(dataset, {pk: row.verdicts for pk, row in rows.items()})
 
-    latest: dict[int, dict[int, list[Any]]] = defaultdict(dict)
-    gold: dict[int, dict[int, Gold]] = defaultdict(dict)
-    kept = ("pk", "returned", "value", "outcome", "input_tokens", "output_tokens", "cost")
-    for pin_id, pk, claims, *score in scores.filter(CURRENT).values_list(
-        "pin", "row", "gold", *kept
-    ):
-        if pk in rows and claims:
-            gold[pin_id][pk] = Gold(score[0], score[2], score[3], claims)
-        elif pk in rows:
-            latest[pin_id][pk] = score
-    pins = list(Pin.objects.filter(pk__in=latest).order_by("pk"))
-    wanted = {
-        pk for one in pins for pk in splitting.needs_ledgers(one, gold[one.pk], latest[one.pk])
-    }
-    ledgers = {ledger.row.pk: ledger for ledger in each(dataset, wanted)}
-    used, results = usage(scores), []
-    for pin in pins:
-        oracle = oracle_for(dataset, pin)
-        of_pin = [
-            _result(pin, oracle, rows[pk], one, gold[pin.pk].get(pk), ledgers.get(pk))
-            for pk, one in sorted(latest[pin.pk].items())
-        ]
-        results.append(PinResults(pin, oracle, of_pin, used[pin.pk]))
-    of_older = scores.filter(gold="").exclude(CURRENT).values_list("pin", "row")
+    latest, used, oracle_of = _latest(scores, rows), usage(scores), oracle_finder(dataset)
+    pins = [
+        PinResults(
+            pin, oracle_of(pin), [one for _, one in sorted(latest[pin.pk].items())], used[pin.pk]
+        )
+        for pin in Pin.objects.filter(pk__in=latest).order_by("pk")
+    ]
+    of_older = scores.filter(gold="").exclude(CURRENT).order_by().values_list("pin", "row")
     outdated = sum(pk in rows and pk not in latest[pin_id] for pin_id, pk in set(of_older))
-    return Overview(dataset, rows, states.filter(stage=Stage.EXCLUDED).count(), outdated, results)
+    pins = [_compared(one, rows, labels) for one in pins]
+    return Overview(dataset, rows, len(every) - len(rows), outdated, pins, labels)
+
+
+def states_and_scores(dataset: Dataset, rag_version: str | None) -> tuple[Any, QuerySet[Score]]:
+    """Each state also says whether its row is `sampled`."""
+    sampled = ExpressionWrapper(in_sample(dataset), BooleanField())
+    states = RowState.objects.of(dataset).annotate(sampled=sampled)
+    scores = Score.objects.filter(dataset=dataset)
+    if not rag_version:
+        return states, scores
+    its = {"row__rag_version": check_version(dataset, rag_version)}
+    return states.filter(**its), scores.filter(**its)
+
+
+def _in_slice(rows: list[RowFacts], key: str) -> list[RowFacts]:
+    if not key:
+        return rows
+    inside = rows_of_slice([row.pk for row in rows], key)
+    return [row for row in rows if row.pk in inside]
+
+
+def rows_of_slice(row_ids: Iterable[int], key: str) -> set[int]:
+    traits = load_traits(list(row_ids))
+    if inside := {pk for pk, of in traits.items() if any(one.key == key for one in of.slices)}:
+        return inside
+    raise InputError(
+        f"No row is in the slice {key!r}. A slice is tag:NAME=VALUE, version:V, or length:short, "
+        "medium, long or very-long."
+    )
+
+
+def _latest(scores: QuerySet[Score], rows: dict[int, RowFacts]) -> dict[int, dict[int, Result]]:
+    """By pin and row, and not yet compared with the oracle."""
+    latest: dict[int, dict[int, Result]] = defaultdict(dict)
+    gold: dict[tuple[int, int], Gold] = {}
+    kept = ("pk", "returned", "value", "outcome", "input_tokens", "output_tokens", "cost")
+    listed = scores.filter(CURRENT).values_list("pin", "row", "gold", "reused", *kept)
+    for pin_id, pk, claims, reused, *score in listed.iterator(10_000):
+        if pk in rows and claims:
+            gold[pin_id, pk] = Gold(score[0], score[2], score[3], claims)
+        elif pk in rows:
+            earlier = latest[pin_id].get(pk)
+            # A reused score is a copy, so only asking again shows how the judge varies.
+            was_asked = earlier and earlier.outcome == Outcome.SCORED and not reused
+            previous = earlier and (earlier.value if was_asked else earlier.previous)
+            latest[pin_id][pk] = Result._make([rows[pk], *score, None, _NO_GAP, None, previous])
+    for (pin_id, pk), its_gold in gold.items():
+        if pk in latest.get(pin_id, ()):
+            latest[pin_id][pk] = latest[pin_id][pk]._replace(gold=its_gold)
+    return latest
+
+
+def _compared(
+    of_pin: PinResults, rows: dict[int, RowFacts], labels: dict[int, RowLabels]
+) -> PinResults:
+    splitter, results = Splitter(of_pin.pin, of_pin.oracle), []
+    for one in of_pin.results:
+        row, its_labels, gold, gap = rows[one.row.pk], labels[one.row.pk], one.gold, _NO_GAP
+        oracle = row.oracles.get(of_pin.oracle)
+        if gold and splitter.is_stale(gold, oracle, its_labels) != gold.is_stale:
+            gold = gold._replace(is_stale=not gold.is_stale)
+        if one.is_usable and one.value is not None and oracle is not None:
+            gap = splitter.gap(oracle, its_labels, gold, one.value)
+        results.append(one._replace(row=row, oracle=oracle, gap=gap, gold=gold))
+    return replace(of_pin, results=results)
+
+
+def oracle_name(dataset: Dataset, oracle: str) -> str:
+    return "imported ratings" if is_rated(oracle) else dataset.oracle_name
 
 
 def oracle_for(dataset: Dataset, pin: Pin) -> str:
-    """The oracle made of labels or, in a dataset without any, imported ratings. Never both."""
-    name = pin.definition["metric"]
-    labelled = pin.metric.oracle if pin.metric else _ORACLE_BY_NAME.get(name, Oracle.RATING)
-    states = RowState.objects.of(dataset)
-    for oracle in (labelled.value, rated(name), rated(labelled)):
-        if states.filter(oracles__has_key=oracle).exists():
-            return oracle
-    return labelled.value
+    return oracle_finder(dataset)(pin)
 
 
-def _result(
-    pin: Pin, oracle: str, row: RowFacts, score: list[Any], gold: Gold | None, ledger: Ledger | None
-) -> Result:
-    gold = gold.beside(ledger, pin) if gold and ledger else None
-    result = Result._make([row, *score, row.oracles.get(oracle), Gap(), gold])
-    if not result.is_usable or result.value is None or result.oracle is None:
-        return result
-    if pin.split == Split.NONE or is_rated(oracle):
-        return result
-    by_formula = splitting.defined(pin, result.oracle, row.verdicts, ledger)
-    return result._replace(gap=splitting.gap(pin, result.oracle, by_formula, gold, result.value))
+def oracle_finder(dataset: Dataset) -> Callable[[Pin], str]:
+    """A pin's oracle is made of labels or, in a dataset without any, of imported ratings."""
+
+    @cache
+    def exists(oracle: str) -> bool:
+        return RowState.objects.of(dataset).filter(oracles__has_key=oracle).exists()
+
+    def find(pin: Pin) -> str:
+        labelled = kind_of(pin).value
+        named = rated(pin.definition["metric"])
+        return next(filter(exists, (labelled, named, rated(labelled))), labelled)
+
+    return find
+
+
+def kind_of(pin: Pin) -> Oracle:
+    by_name = _ORACLE_BY_NAME.get(pin.definition["metric"], Oracle.RATING)
+    return pin.metric.oracle if pin.metric else by_name

@@ -3,13 +3,24 @@
 from dataclasses import asdict
 from typing import Any
 
-from evalapp.comparison.overview import Overview, PinResults, Result
+from evalapp.comparison.analysis import Analysis, analyse
+from evalapp.comparison.board import Board, Line, boards
+from evalapp.comparison.causes import Cause
+from evalapp.comparison.models import Calibration
+from evalapp.comparison.overview import Overview
+from evalapp.comparison.responses import responses
+from evalapp.comparison.results import PinResults, Result
 from evalapp.judging.usage import by_framework
 
 Json = dict[str, Any]
 
 
-def report(overview: Overview) -> Json:
+def report(
+    overview: Overview, analysis: Analysis | None = None, threshold: float | None = None
+) -> Json:
+    analysis = analysis or analyse(overview)
+    every = boards(overview.dataset, analysis, threshold)
+    lines = {line.pin.pk: line for board in every for line in board.lines}
     frameworks = by_framework((one.pin, one.usage) for one in overview.pins)
     return {
         "dataset": overview.dataset.name,
@@ -20,12 +31,36 @@ def report(overview: Overview) -> Json:
         "faithfulness_range": overview.faithfulness_range(),
         "warnings": overview.warnings,
         "frameworks": {name: asdict(usage) for name, usage in frameworks.items()},
-        "pins": [_pin(results) for results in overview.pins],
+        "oracles": [_oracle(board) for board in every],
+        "pipeline": [asdict(source) for source in analysis.figures.pipeline],
+        "controls": [asdict(one) for one in responses(overview.dataset, analysis)],
+        "pins": [_pin(results, lines[results.pin.pk]) for results in overview.pins],
     }
 
 
-def _pin(results: PinResults) -> Json:
-    pin = results.pin
+def calibration_json(saved: Calibration) -> Json:
+    return {
+        "threshold": saved.threshold,
+        "error": saved.error or None,
+        "tolerance": saved.tolerance,
+        "figures": saved.figures,
+        "author": saved.author,
+        "time": saved.created.isoformat(),
+    }
+
+
+def _oracle(board: Board) -> Json:
+    found = asdict(board.found) | {"pins": list(board.pins)}
+    return {"finding": asdict(board.finding)} | found
+
+
+def _pin(results: PinResults, line: Line) -> Json:
+    pin, grid = results.pin, line.board.grid
+    causes = grid.causes[line.number, grid.places(one.row.pk for one in results.results)].tolist()
+    at_threshold = asdict(line.errors) | {
+        "is_calibrated": line.is_calibrated,
+        "contradictions_passed": asdict(line.contradictions_passed),
+    }
     return {
         "pin": pin.short,
         "spec": pin.spec,
@@ -39,11 +74,17 @@ def _pin(results: PinResults) -> Json:
         "usage": asdict(results.usage),
         "compared_with": results.oracle,
         "vs_oracle": asdict(results.vs_oracle),
-        "rows": [_row(result) for result in results.results],
+        "figures": asdict(line.figures),
+        "at_threshold": at_threshold,
+        "calibration": line.calibration and calibration_json(line.calibration),
+        "reviews": dict(line.board.reviews[pin.pk]),
+        "rows": [
+            _row(one, Cause(cause)) for one, cause in zip(results.results, causes, strict=True)
+        ],
     }
 
 
-def _row(result: Result) -> Json:
+def _row(result: Result, causes: Cause) -> Json:
     gold = result.gold
     return {
         "id": result.row.key,
@@ -54,6 +95,7 @@ def _row(result: Result) -> Json:
         "oracle": result.oracle,
         "in_sample": result.row.in_sample,
         "gap": vars(result.gap),
+        "causes": causes.keys,
         "gold": gold and {"value": gold.value, "outcome": gold.outcome, "stale": gold.is_stale},
         "tokens": {"input": result.input_tokens, "output": result.output_tokens},
     }

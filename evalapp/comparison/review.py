@@ -1,55 +1,33 @@
-"""One row: the people's claims, each pin's claims beside them, and why each pin differs."""
+"""One row: each pin's score, why it differs, and the points that wait for the lead."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from evalapp.comparison.alignment import align
-from evalapp.comparison.overview import PinResults, Result
+from evalapp.comparison.causes import Cause
+from evalapp.comparison.matching import Matched, Point
+from evalapp.comparison.models import Review
+from evalapp.comparison.overview import overview
+from evalapp.comparison.points import Explainer, causes, load_findings
+from evalapp.comparison.results import Result
+from evalapp.comparison.splitting import why_whole
 from evalapp.comparison.statistics import difference
+from evalapp.filters import adding_up
 from evalapp.judging.endpoints.replies import is_answered, provider_fault, reply_text
-from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import MEANING, Outcome
-from labeling.annotation.ledger import Item, Ledger
-from labeling.oracle.formulas import Oracle
-from labeling.oracle.steps import Part, Step, Verdict
-
-_PASSES = {"1": True, "yes": True, "0": False, "no": False}
-
-
-@dataclass(frozen=True)
-class Said:
-    """A judge's verdict on one of its own claims."""
-
-    claim: str
-    exact: bool
-    verdict: str | None
-    reason: str | None
-    passes: bool | None
-
-
-@dataclass
-class Line:
-    text: str
-    cells: list[list[Said]]  # one for each pin
-    is_labelled_claim: bool = False
-    verdict: str | None = None
-    votes: str = ""
-    evidence: list[dict[str, Any]] = field(default_factory=list)
-
-    @property
-    def differs(self) -> bool:
-        if self.verdict in (None, Verdict.NOT_A_CLAIM):
-            return False
-        wrong = self.verdict != Verdict.SUPPORTED
-        return any(said.passes is wrong for cell in self.cells for said in cell)
+from labeling.datasets.models import Dataset
+from labeling.oracle.steps import Step
 
 
 @dataclass(frozen=True)
 class Column:
     pin: Pin
+    oracle: str
     result: Result
     score: Score
+    matched: list[Matched]
+    points: list[Point]
 
     @property
     def findings(self) -> dict[str, Any]:
@@ -63,7 +41,7 @@ class Column:
     def meaning(self) -> str:
         return MEANING[Outcome(self.score.outcome)]
 
-    @property
+    @cached_property
     def last_reply(self) -> tuple[str, str] | None:
         """The step and the text of the reply that decided the outcome."""
         asked = [one for one in self.exchanges if is_answered(one) or provider_fault(one)]
@@ -78,64 +56,78 @@ class Column:
         return (asked[-1]["step"], reply_text(asked[-1])) if asked else None
 
     @property
-    def has_claims(self) -> bool:
-        """Whether it judges the answer's claims against the chunks, as the labels do."""
-        metric = self.pin.metric
-        return bool(
-            metric and metric.oracle == Oracle.FAITHFULNESS and self.pin.split != Split.NONE
-        )
+    def causes(self) -> Cause:
+        return causes(self.result, self.points)
 
     @property
-    def remainder(self) -> float | None:
-        error, definition = self.result.error, self.result.gap.definition
-        return None if error is None or definition is None else difference(error, definition)
+    def sentence(self) -> str:
+        if not self.points:
+            return "It agrees with the oracle."
+        if self.causes == Cause.DEFINITION:
+            return "The judge agrees with the labels. The formula differs."
+        return " ".join(f"{cause.words}." for cause in self.causes)
+
+    @property
+    def why_whole(self) -> str:
+        return why_whole(self.pin, self.oracle)
+
+    @property
+    def parts(self) -> dict[str, float]:
+        """Those that are known, rounded so that they add up."""
+        error, gap = self.result.error, self.result.gap
+        if error is None or gap.definition is None:
+            return {}
+        two = {"definition": gap.definition, "rest": difference(error, gap.definition)}
+        parts = two if gap.verdict is None else vars(gap)
+        return dict(zip(parts, adding_up(list(parts.values())), strict=True))
 
 
-def columns(pins: list[PinResults]) -> list[Column]:
-    """From an overview of just one row."""
-    ids = [pin.results[0].score_id for pin in pins]
-    scores = Score.objects.select_related("transcript").in_bulk(ids)
-    return [Column(pin.pin, pin.results[0], scores[pk]) for pin, pk in zip(pins, ids, strict=True)]
+@dataclass(frozen=True)
+class Difference:
+    """A point, and what the lead last said of it."""
+
+    column: Column
+    point: Point
+    review: Review | None
+
+    @property
+    def key(self) -> str:
+        return f"{self.column.pin.short}-{self.point.key}"
+
+    @property
+    def words(self) -> str:
+        point = self.point
+        if point.cause != Cause.EXTRACTION or not point.step:
+            return point.cause.words
+        return "No labelled claim is like it" if point.place is None else "Extracted otherwise"
 
 
-def lines(ledger: Ledger, shown: list[Column]) -> list[Line]:
-    """The row's claims, followed by those that only a judge found."""
-    claims = ledger.current_claims(Part.ANSWER)
-    found = [_labelled(ledger, claim.pk, claim.text, len(shown)) for claim in claims]
-    for place, column in enumerate(shown):
-        theirs = column.findings.get("claims", [])
-        matches = align([line.text for line in found], theirs)
-        for text, match, verdict in zip(theirs, matches, _verdicts(column), strict=True):
-            if match is None:
-                found.append(Line(text, [[] for _ in shown]))
-            word = verdict.get("verdict")
-            passes = _PASSES.get(word, column.pin.unsupported_passes) if word else None
-            said = Said(text, not match or match.exact, word, verdict.get("reason"), passes)
-            found[match.claim if match else -1].cells[place].append(said)
+def columns(dataset: Dataset, row_id: int) -> list[Column]:
+    whole = overview(dataset, row_id=row_id)
+    results = [one.results[0] for one in whole.pins]
+    scores = Score.objects.select_related("transcript").in_bulk([one.score_id for one in results])
+    findings, found = load_findings(results), []
+    for of_pin, result in zip(whole.pins, results, strict=True):
+        explainer = Explainer(of_pin.pin, of_pin.oracle)
+        matched = explainer.matched(result, whole.labels[row_id], findings)
+        points = explainer.points(result, matched)
+        found.append(
+            Column(of_pin.pin, of_pin.oracle, result, scores[result.score_id], matched, points)
+        )
     return found
 
 
-def _labelled(ledger: Ledger, claim_id: int, text: str, pins: int) -> Line:
-    item = Item(Step.SUPPORT, claim_id)
-    tally, decision = ledger.tally(item), ledger.decision(item)
-    labels = [decision] if decision else ledger.counted(item)
-    agreeing = [label for label in labels if label.verdict == tally.verdict]
-    if decision:
-        votes = "decided"
-    elif tally.verdict:
-        votes = f"{len(agreeing)} of {len(labels)}"
-    else:
-        votes = "disputed" if tally.disputed else "needs labels"
-    passages = {label.evidence["text"]: label.evidence for label in agreeing if label.evidence}
-    cells: list[list[Said]] = [[] for _ in range(pins)]
-    return Line(text, cells, True, tally.settled, votes, list(passages.values()))
+def differences(shown: list[Column], reviews: list[Review]) -> list[Difference]:
+    """Claim by claim, as they are read, and then the scores that differ as a whole."""
+    latest = {(one.pin_id, one.point): one for one in reviews}
+    found = [
+        Difference(column, point, latest.get((column.pin.pk, point.key)))
+        for column in shown
+        for point in column.points
+    ]
+    return sorted(found, key=lambda one: _order(one.point))
 
 
-def _verdicts(column: Column) -> list[dict[str, Any]]:
-    """One for each of the judge's claims. By position only if the two lists pair up."""
-    claims, verdicts = column.findings.get("claims", []), column.findings.get("verdicts", [])
-    named = {verdict.get("claim"): verdict for verdict in verdicts}
-    if len(verdicts) == len(claims) and column.score.outcome != Outcome.VERDICT_MISMATCH:
-        is_reordered = len(named) == len(claims) and named.keys() == set(claims)
-        return [named[claim] for claim in claims] if is_reordered else list(verdicts)
-    return [named.get(claim, {}) for claim in claims]
+def _order(point: Point) -> tuple[bool, int, bool, int]:
+    step = list(Step).index(point.step) if point.step else 0
+    return point.step is None, step, point.place is None, point.place or 0

@@ -1,15 +1,13 @@
 """Gathers what the split of a gap takes: the labels under a pin's formula, and its gold run."""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from evalapp.comparison.gap import Gap, correctness_by_formula, faithfulness_by_formula, split
-from evalapp.judging.gold import claims_digest, gold_claims
-from evalapp.judging.metrics.declaration import Split
+from evalapp.comparison.labels import STEPS, RowLabels
+from evalapp.judging.metrics.declaration import Split, asks_the_judge
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
-from labeling.annotation.ledger import Ledger
-from labeling.oracle.formulas import Oracle, Settled
+from labeling.oracle.formulas import Oracle, is_rated
 from labeling.oracle.steps import Step
 
 
@@ -20,34 +18,52 @@ class Gold(NamedTuple):
     claims: str  # their digest
     is_stale: bool = False  # the row's claims have changed since
 
-    def beside(self, ledger: Ledger, pin: Pin) -> "Gold":
-        claims = gold_claims(ledger, pin)
-        return self._replace(is_stale=claims is None or claims_digest(claims) != self.claims)
+    @property
+    def is_usable(self) -> bool:
+        return self.outcome == Outcome.SCORED and not self.is_stale
 
 
-def needs_ledgers(pin: Pin, gold: Collection[int], scored: Collection[int]) -> Collection[int]:
-    """The rows of which the summary of the labels is not enough."""
-    return scored if pin.metric and pin.metric.oracle == Oracle.FACTUAL_CORRECTNESS else gold
+class Splitter:
+    """For one pin. It reads the pin once, since it is asked about every row."""
+
+    def __init__(self, pin: Pin, oracle: str) -> None:
+        self.oracle, self.options = oracle, pin.options
+        self.split = pin.split if oracle in STEPS else Split.NONE
+        self.unsupported_passes = pin.unsupported_passes
+
+    def is_stale(self, gold: Gold, oracle: float | None, labels: RowLabels) -> bool:
+        if oracle is None or self.split != Split.CLAIMS:
+            return True
+        return labels.gold_digest(self.oracle) != gold.claims
+
+    def gap(self, oracle: float, labels: RowLabels, gold: Gold | None, value: float) -> Gap:
+        if self.split == Split.NONE:
+            return Gap()
+        defined = self._defined(oracle, labels)
+        if self.split == Split.CHUNKS:  # nothing is extracted, so the score is its own gold run
+            return split(oracle, defined, value, value)
+        return split(oracle, defined, gold.value if gold and gold.is_usable else None, value)
+
+    def _defined(self, oracle: float, labels: RowLabels) -> float | None:
+        """What the pin would give if its judge agreed with every label."""
+        value: float | None = oracle
+        if self.unsupported_passes:
+            value = faithfulness_by_formula(labels.settled[Step.SUPPORT], True)
+        elif self.oracle == Oracle.FACTUAL_CORRECTNESS:
+            in_reference, in_answer = (labels.settled[step] for step in STEPS[self.oracle])
+            options = {key: self.options[key] for key in ("mode", "beta") if key in self.options}
+            value = correctness_by_formula(in_reference, in_answer, **options)
+        return float(value == 1) if value is not None and self.options.get("strict_mode") else value
 
 
-def defined(pin: Pin, oracle: float, verdicts: Settled, ledger: Ledger | None) -> float | None:
-    """What the pin would give if its judge agreed with every label."""
-    assert pin.metric
-    value: float | None = oracle
-    if pin.metric.oracle == Oracle.FAITHFULNESS:
-        value = faithfulness_by_formula(verdicts, pin.unsupported_passes)
-    elif pin.metric.oracle == Oracle.FACTUAL_CORRECTNESS and ledger:
-        in_reference, in_answer = (
-            [ledger.tally(item).settled for item in ledger.items(step)]
-            for step in (Step.IN_REFERENCE, Step.IN_ANSWER)
-        )
-        options = {name: pin.options[name] for name in ("mode", "beta") if name in pin.options}
-        value = correctness_by_formula(in_reference, in_answer, **options)
-    return float(value == 1) if value is not None and pin.options.get("strict_mode") else value
-
-
-def gap(pin: Pin, oracle: float, by_formula: float | None, gold: Gold | None, value: float) -> Gap:
-    if pin.split == Split.CHUNKS:  # nothing is extracted, so the score is its own gold run
-        return split(oracle, by_formula, value, value)
-    is_usable = gold and gold.outcome == Outcome.SCORED and not gold.is_stale
-    return split(oracle, by_formula, gold.value if gold and is_usable else None, value)
+def why_whole(pin: Pin, oracle: str) -> str:
+    """Why a gap cannot be split."""
+    if pin.is_external or not pin.metric:
+        return "An imported score does not say what claims or formula it came from."
+    if not asks_the_judge(pin.options):
+        return "System One judges the whole text at once."
+    if pin.split == Split.NONE:
+        return f"The metric asks what the oracle does not: {pin.metric.asks}"
+    if is_rated(oracle):
+        return "Ratings have no claims to put through its formula."
+    return "Its formula needs to know whether a claim is unsupported or contradicted."

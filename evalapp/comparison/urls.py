@@ -1,10 +1,24 @@
 from django.urls import path
 
-from evalapp.comparison import views
+from evalapp.comparison.views import controls, figures, rows, thresholds
 
 urlpatterns = [
-    path("", views.compare, name="compare"),
-    path("at/<int:place>/", views.nth_row, name="compare_nth"),
-    path("rows/<int:row_id>/", views.row, name="compare_row"),
-    path("label-first/", views.label_disagreements_first, name="label_first"),
+    path("", figures.overview, name="compare"),
+    path("review/", figures.review, name="compare_review"),
+    path("slices/", figures.slices, name="compare_slices"),
+    path("versions/", figures.versions, name="compare_versions"),
+    path("report.html", figures.report, name="compare_report"),
+    path("label-first/", figures.label_disagreements_first, name="label_first"),
+    path("at/<int:place>/", rows.nth_row, name="compare_nth"),
+    path("rows/<int:row_id>/", rows.row, name="compare_row"),
+    path("rows/<int:row_id>/review/", rows.decide, name="compare_decide"),
+    path("threshold/", thresholds.threshold, name="compare_threshold"),
+    path("threshold/save/", thresholds.save, name="compare_save"),
+    path("bad-answer/", thresholds.bad_answer, name="compare_bad_answer"),
+    path("reruns/", thresholds.rerun, name="compare_start_rerun"),
+    path("reruns/<int:run_id>/", thresholds.rerun_page, name="compare_rerun"),
+    path("drift/", thresholds.drift, name="compare_drift"),
+    path("controls/", controls.controls, name="compare_controls"),
+    path("controls/runs/", controls.runs, name="compare_controls_progress"),
+    path("controls/start/", controls.start, name="compare_start_controls"),
 ]

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from django.utils.text import Truncator
+
 from evalapp.judging.metrics.declaration import Helper
 from evalapp.judging.models import Pin
 
@@ -44,6 +46,34 @@ def diff(first: Pin, second: Pin) -> list[Aspect]:
         ]
         aspects.append(Aspect(name, not differences, differences))
     return aspects
+
+
+def in_brief(first: Pin, second: Pin) -> list[str]:
+    """The aspects that differ, each with its chief difference: `mode: llm → hybrid`."""
+    if first.is_external or second.is_external:
+        return ["provenance: unknown"]
+    aspects = [aspect for aspect in diff(first, second) if not aspect.same]
+    if first.definition["family"] != second.definition["family"]:
+        # Another framework has its own version, prompts, sampling and options: that is no news.
+        chosen = ("metric", "mode", "judge.model")
+        found = [one for aspect in aspects for one in aspect.differences if one.key in chosen]
+        return [f"framework: {first.framework} → {second.framework}", *map(_change, found)]
+    return [_chief(aspect) for aspect in aspects]
+
+
+def _chief(aspect: Aspect) -> str:
+    if aspect.name == "template":
+        return aspect.name
+    by_key = {one.key: one for one in aspect.differences}
+    more = len(by_key) - 1
+    return _change(by_key.get("judge.model", aspect.differences[0])) + f" and {more} more" * bool(
+        more
+    )
+
+
+def _change(difference: Difference) -> str:
+    key, first, second = (Truncator(text).chars(40) for text in difference)
+    return f"{key.replace('.', ' ').replace('framework_', '')}: {first} → {second}"
 
 
 def _of(pin: Pin, keys: tuple[str, ...]) -> dict[str, Any]:

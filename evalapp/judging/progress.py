@@ -60,7 +60,7 @@ def waits(run: Run) -> list[str]:
         return found
     if not a_worker_is_alive():
         return ["No worker is alive. Start `evalapp serve` or `evalapp worker`.", *found]
-    alive = set(_living().values_list("name", flat=True))
+    alive = set(living_workers().values_list("name", flat=True))
     held = run.jobs.filter(state=Job.State.WORKING).values_list("worker", "waits_for")
     working = Counter(what if worker in alive else _ORPHANED for worker, what in held)
     for what, count in working.most_common():
@@ -99,10 +99,10 @@ def causes(run: Run) -> dict[str, str]:
 
 
 def a_worker_is_alive() -> bool:
-    return _living().exists()
+    return living_workers().exists()
 
 
-def _living() -> QuerySet[Worker]:
+def living_workers() -> QuerySet[Worker]:
     return Worker.objects.filter(seen__gt=timezone.now() - SILENCE)
 
 

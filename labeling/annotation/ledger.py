@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from labeling import sql
 from labeling.annotation.models import Claim, Label, Rating, RowState, Source, Stage
 from labeling.datasets.models import Dataset, Row
-from labeling.oracle.formulas import oracles, rated
+from labeling.oracle.formulas import Settled, oracles, rated
 from labeling.oracle.steps import ASKING, Part, Step
 from labeling.oracle.tally import Tally
 
@@ -157,6 +158,17 @@ class Ledger:
         state.oracles = oracles(tallies) | self._rated()
         state.stage = _stage(state)
         state.is_blank = not (self.claims or self.history or self.ratings)
+        state.revision += 1
+
+    def as_blind(self) -> "Ledger":
+        """The row as it would stand had nobody labelled it after seeing its scores."""
+        blind = Ledger(self.dataset, copy(self.state), self.claims, self.ratings)
+        blind.enter(label for label in self.history if label.blind)
+        blind.settle()
+        return blind
+
+    def settled(self, step: Step) -> Settled:
+        return [self.tally(item).settled for item in self.items(step)]
 
     def save(self) -> None:
         self.settle()

@@ -51,6 +51,7 @@ class RowState(models.Model):
     disputes = models.PositiveIntegerField(default=0)
     verdicts = models.JSONField(default=list)  # of the answer's claims; null where disputed
     oracles = models.JSONField(default=dict)
+    revision = models.PositiveIntegerField(default=0)  # grows with any change, for caches
 
     objects = RowStateQuerySet.as_manager()
 

@@ -65,20 +65,23 @@ class RevisionForm(forms.Form):
     reason = forms.CharField(required=False, max_length=10_000)
 
 
-class DecisionForm(forms.Form):
-    step = forms.TypedChoiceField(choices={step.value: step.value for step in Step}, coerce=Step)
-    claim = forms.IntegerField(required=False)
-    chunk = forms.IntegerField(required=False)
-    verdict = forms.CharField()
-    reason = forms.CharField(max_length=10_000)
+class EvidenceForm(forms.Form):
     evidence = forms.RegexField(r"^\d{1,9},\d{1,9},\d{1,9},(suggested|selected)$", required=False)
-    at = forms.IntegerField(required=False, min_value=1)  # the place on the disputes page
 
     def clean_evidence(self) -> Evidence | None:
         if not (text := self.cleaned_data["evidence"]):
             return None
         keys = ("chunk", "start", "end", "origin")
         return Evidence.model_validate(dict(zip(keys, text.split(","), strict=True)))
+
+
+class DecisionForm(EvidenceForm):
+    step = forms.TypedChoiceField(choices={step.value: step.value for step in Step}, coerce=Step)
+    claim = forms.IntegerField(required=False)
+    chunk = forms.IntegerField(required=False)
+    verdict = forms.CharField()
+    reason = forms.CharField(max_length=10_000)
+    at = forms.IntegerField(required=False, min_value=1)  # the place on the disputes page
 
 
 class SettingsForm(forms.ModelForm[Dataset]):

@@ -1,0 +1,183 @@
+from argparse import Namespace
+from dataclasses import asdict
+
+from evalapp.cli import waiting
+from evalapp.cli.common import Commands, add, add_json, between, print_json
+from evalapp.cli.findings import listing, noise_of, of_controls, say
+from evalapp.cli.scope import add_scope, pin_in, pins_of, scope_of, share
+from evalapp.comparison import calibration
+from evalapp.comparison.analysis import analyse, load
+from evalapp.comparison.bad_answers import define_bad, describe, rule_of
+from evalapp.comparison.board import Line, boards
+from evalapp.comparison.calibration import Proposal
+from evalapp.comparison.control_rows import start_controls
+from evalapp.comparison.drift import recalibrate as recalibrate_after
+from evalapp.comparison.drift import start_rerun
+from evalapp.comparison.inference.thresholds import Error, curve
+from evalapp.comparison.models import BadAnswer
+from evalapp.comparison.repeating import MOST, SAMPLE, repeat
+from evalapp.comparison.report import calibration_json
+from evalapp.comparison.responses import responses
+from evalapp.comparison.scope import Scope
+from evalapp.comparison.wording import told
+from evalapp.filters import figure
+from labeling.datasets.access import dataset_named
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+from labeling.oracle.formulas import Oracle
+
+_PIN = "its id or its SPEC"
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add(commands, "calibrate", calibrate)
+    parser.add_argument("dataset")
+    parser.add_argument("--pin", required=True, help=_PIN)
+    choice = parser.add_mutually_exclusive_group().add_argument
+    choice("--bad-passed", type=share, metavar="SHARE", help="that you can bear, such as 10%%")
+    choice("--good-blocked", type=share, metavar="SHARE", help="that you can bear")
+    choice("--threshold", type=share, metavar="T", help="your own")
+    parser.add_argument("--save", action="store_true", help="keep it for the gate")
+    add_scope(parser)
+    add_json(parser)
+
+    parser = add(commands, "recalibrate", recalibrate)
+    parser.add_argument("dataset")
+    parser.add_argument("--pin", required=True, help=f"the old one: {_PIN}")
+    parser.add_argument("--judge", default="", metavar="NAME", help="default: the pin's own")
+    add_json(parser)
+
+    parser = add(commands, "controls", controls)
+    flag = parser.add_argument
+    flag("dataset")
+    flag("--repeat", action="store_true", help="ask again, to see the noise")
+    flag("--derive", action="store_true", help="score rows with reordered and swapped chunks")
+    flag("--pin", action="extend", nargs="+", help=f"{_PIN}; default: all that were run")
+    flag("--rows", type=between(1, MOST), default=SAMPLE, metavar="N", help=f"default: {SAMPLE}")
+    add_json(parser)
+
+    parser = add(commands, "bad-answer", bad_answer)
+    parser.add_argument("dataset")
+    parser.add_argument("kind", nargs="?", choices=BadAnswer.Kind.values)
+    parser.add_argument("bar", nargs="?", type=share, help="of the kind `under`")
+
+
+def _lines(dataset: Dataset, scope: Scope) -> list[Line]:
+    analysis = analyse(load(dataset, scope), scope)
+    return [line for board in boards(dataset, analysis) for line in board.lines]
+
+
+def calibrate(options: Namespace) -> int:
+    """Show a pin's errors at every threshold, and recommend one for the error that you can bear."""
+    dataset = dataset_named(options.dataset)
+    pin = pin_in(dataset, options.pin)
+    if (
+        line := next((o for o in _lines(dataset, scope_of(options)) if o.pin == pin), None)
+    ) is None:
+        raise InputError(f"{pin.name} has no score on these rows.")
+    proposal = None if options.threshold is None else calibration.by_hand(line, options.threshold)
+    for error in Error:
+        if (tolerance := getattr(options, error)) is not None:
+            proposal = calibration.propose(line, error, tolerance)
+    if options.save and not proposal:
+        raise InputError("Give --bad-passed, --good-blocked or --threshold with --save.")
+    is_found = proposal is not None and proposal.threshold is not None
+    if options.save and proposal and is_found:
+        line.calibration = calibration.save(line, proposal, calibration.COMMAND_LINE)
+    errors, saved = curve(line.scores, line.board.grid.bad), line.calibration
+    if options.json:
+        found: dict[str, object] = {"pin": pin.short, "bad_answer": line.board.found.bad_answer}
+        found |= {"curve": [asdict(at) for at in errors], "proposal": proposal and asdict(proposal)}
+        print_json(found | {"saved": saved and calibration_json(saved)})
+    else:
+        say(f"{pin.name} {pin.short}. A bad answer is {line.board.found.bad_answer}.")
+        rows = ((figure(at.threshold), told(at.bad_passed), told(at.good_blocked)) for at in errors)
+        listing(("Threshold", "Bad answers passed", "Good answers blocked"), rows)
+        _say_proposal(proposal, line)
+        say(f"Saved for the gate: {saved.threshold:g}." if saved else "No threshold is saved.")
+    return int(options.save and not is_found)
+
+
+def _say_proposal(proposal: Proposal | None, line: Line) -> None:
+    if proposal is None:
+        say(
+            "\nFor a recommendation, say what you can bear: --bad-passed 10% or --good-blocked 10%."
+        )
+    else:
+        say(f"\n{proposal.sentence}")
+        named = {
+            "Measured": proposal.measured,
+            "Chosen on": proposal.chosen_on,
+            "Blind": proposal.blind,
+        }
+        listing(
+            ("", "Bad answers passed", "Good answers blocked"),
+            ((n, told(at.bad_passed), told(at.good_blocked)) for n, at in named.items() if at),
+        )
+    for warning in proposal.warnings if proposal else calibration.warnings_for(line):
+        say(f"Warning: {warning}")
+
+
+def recalibrate(options: Namespace) -> int:
+    """Rerun the labelled rows under a new version or judge, show the drift, and recalibrate."""
+    dataset = dataset_named(options.dataset)
+    rerun = start_rerun(dataset, pin_in(dataset, options.pin), options.judge)
+    if not waiting.finish(rerun.run):
+        return 1
+    if (drift := recalibrate_after(rerun)) is None:
+        raise InputError("The old pin has no score on the labelled rows.")
+    old, new, flips, proposal = drift.old, drift.new, drift.flipped(), drift.proposal
+    if options.json:
+        rows = [
+            {"id": one.row.key, "rag_version": one.row.rag_version or None, "oracle": one.oracle}
+            | {"old": one.scores[0], "new": one.scores[1], "passes": one.passes}
+            for one in flips
+        ]
+        found = {"run": rerun.run_id, "drift": asdict(drift.pair), "threshold": old.threshold}
+        print_json({**found, "flips": rows, "proposal": proposal and asdict(proposal)})
+        return 0
+    say(
+        f"From {old.pin.short} to {new.pin.short}: {'; '.join(drift.pair.differs)}.", drift.sentence
+    )
+    listing(
+        ("Row that flips", "Oracle", "Old", "New", "Passes now"),
+        (
+            (one.row.key, *map(figure, (one.oracle, *one.scores)), "yes" if one.passes else "no")
+            for one in flips
+        ),
+    )
+    _say_proposal(proposal, new)
+    if proposal and proposal.threshold is not None:
+        say(f"Saved for the gate: {proposal.threshold:g}.")
+    return 0
+
+
+def controls(options: Namespace) -> int:
+    """Show each pin's noise, and whether it responds to control rows as it should."""
+    dataset = dataset_named(options.dataset)
+    pins = [pin_in(dataset, one) for one in options.pin or ()]
+    pins = pins or [pin for pin in pins_of(dataset) if not pin.is_external]
+    for is_asked, start in ((options.derive, start_controls), (options.repeat, repeat)):
+        if is_asked and not waiting.finish(*start(dataset, pins, options.rows)):
+            return 1
+    analysis = analyse(load(dataset, Scope()))
+    lines = [one for board in boards(dataset, analysis) for one in board.lines if one.pin in pins]
+    found = [one for one in responses(dataset, analysis) if one.pin in {pin.short for pin in pins}]
+    if options.json:
+        noises = {one.pin.short: one.figures.noise and asdict(one.figures.noise) for one in lines}
+        print_json({"noise": noises, "controls": [asdict(one) for one in found]})
+        return 0
+    say("--repeat measures the noise, and --derive scores control rows.")
+    listing(("Pin", "Noise"), ((one.pin.name, noise_of(one)) for one in lines))
+    of_controls(found)
+    return 0
+
+
+def bad_answer(options: Namespace) -> None:
+    """Show or set what a dataset counts as a bad answer."""
+    dataset = dataset_named(options.dataset)
+    if options.bar is not None and options.kind != BadAnswer.Kind.UNDER:
+        raise InputError("Only the kind `under` takes a bar.")
+    if options.kind:
+        define_bad(dataset, options.kind, options.bar)
+    say(f"In {dataset}, a bad answer is {describe(rule_of(dataset), Oracle.FAITHFULNESS)}.")

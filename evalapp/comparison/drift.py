@@ -1,0 +1,172 @@
+"""After an upgrade or a change of judge: score the labelled rows again, and see what moved."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from django.db import transaction
+
+from evalapp.comparison import calibration
+from evalapp.comparison.board import Line, boards
+from evalapp.comparison.caching import refresh
+from evalapp.comparison.calibration import Proposal
+from evalapp.comparison.grid import gaps
+from evalapp.comparison.inference.bootstrap import means
+from evalapp.comparison.inference.figures import Figure, Ints, known
+from evalapp.comparison.inference.thresholds import Error, Errors, errors_at, passes
+from evalapp.comparison.models import Calibration, Rerun
+from evalapp.comparison.queue import Cell, cell, or_none, rows_named
+from evalapp.comparison.repeating import successor
+from evalapp.comparison.scope import Scope
+from evalapp.comparison.sections.ranking import Pair, pair
+from evalapp.comparison.wording import told
+from evalapp.filters import figure
+from evalapp.judging import runs
+from evalapp.judging.models import Pin, Run
+from evalapp.judging.selecting import select_rows
+from labeling.accounts.models import User
+from labeling.datasets.models import Dataset, Row
+from labeling.errors import InputError
+
+
+class Flip(NamedTuple):
+    row: Row
+    oracle: float | None
+    bad: float | None
+    cells: list[Cell | None]  # under the old pin and the new
+    passes: bool  # under the new
+
+    @property
+    def scores(self) -> list[float | None]:
+        return [one.value if one and one.is_usable else None for one in self.cells]
+
+
+@dataclass
+class Drift:
+    old: Line
+    new: Line
+
+    @cached_property
+    def pair(self) -> Pair:
+        board = self.old.board
+        return pair(board.grid, list(board.pins.values()), self.old.number, self.new.number)
+
+    @property
+    def sentence(self) -> str:
+        moved, flips = self.pair.difference, len(self.flips)
+        if moved.value is None:
+            return "The two pins have no scored row in common."
+        return (
+            f"On {moved.n:,} rows the scores move on average by "
+            f"{told(moved, 'signed')}, and {flips:,} flip{'s' * (flips == 1)} at "
+            f"{figure(self.old.threshold)}."
+        )
+
+    @property
+    def is_noise(self) -> bool:
+        noise = self.old.figures.noise
+        return bool(noise and noise.covers(self.pair.distance))
+
+    @cached_property
+    def further(self) -> Figure:
+        """How much further from the oracle the new pin is, row by row."""
+        grid = self.old.board.grid
+        old, new = (abs(grid.sampled(grid.errors[one.number])) for one in (self.old, self.new))
+        return means(grid.questions, gaps(new, old))[0]
+
+    @cached_property
+    def flips(self) -> Ints:
+        """The places of the rows that pass the old threshold under one pin only, furthest first.
+
+        A row without a usable score does not pass.
+        """
+        grid, lines = self.old.board.grid, [self.old.number, self.new.number]
+        old, new = passes(grid.scores[lines], self.old.threshold)
+        places = np.flatnonzero((old != new) & (grid.usable | grid.failed)[lines].all(axis=0))
+        moves = np.nan_to_num(abs(np.subtract(*grid.scores[lines]))[places], nan=2)
+        return places[np.argsort(-moves, kind="stable")]
+
+    def flipped(self, most: int | None = None) -> list[Flip]:
+        grid, places = self.old.board.grid, self.flips[:most]
+        passed = passes(grid.scores[self.new.number], self.old.threshold)
+        return [
+            Flip(
+                *(row, or_none(grid.oracle[place]), or_none(grid.bad[place])),
+                [cell(grid, one.number, place) for one in (self.old, self.new)],
+                bool(passed[place]),
+            )
+            for place, row in zip(places, rows_named(grid.rows[places].tolist()), strict=True)
+            if row
+        ]
+
+    @property
+    def at_old_threshold(self) -> list[Errors]:
+        """Of the old pin and the new one, on the rows that both scored."""
+        shared = known(self.old.scores, self.new.scores)
+        bad = self.old.board.grid.bad[shared]
+        return [
+            errors_at(one.scores[shared], bad, self.old.threshold) for one in (self.old, self.new)
+        ]
+
+    @cached_property
+    def proposal(self) -> Proposal | None:
+        """For the new pin, by the rule that chose the old one's threshold."""
+        saved = self.old.calibration
+        if saved is None or saved.tolerance is None:
+            return None
+        return calibration.propose(self.new, Error(saved.error), saved.tolerance)
+
+
+def start_rerun(dataset: Dataset, old: Pin, judge_name: str = "", by: User | None = None) -> Rerun:
+    choice, changes = successor(dataset, old, judge_name)
+    if not changes:
+        raise InputError(
+            f"That would be the same pin, {old.short}: neither the framework nor the judge has "
+            "changed. To see its noise, repeat it under Controls."
+        )
+    had_gold = old.scores.filter(dataset=dataset).exclude(gold="").exists()
+    plan = runs.Plan(dataset, select_rows(dataset, labelled=True), choice.judge, [choice], had_gold)
+    author = by.username if by else calibration.COMMAND_LINE
+    return Rerun.objects.create(run=runs.start_run(plan, by=by), old=old, author=author)
+
+
+def scope_of(rerun: Rerun) -> Scope:
+    """That in which the old threshold was chosen."""
+    saved = Calibration.objects.filter(dataset=rerun.run.dataset, pin=rerun.old).last()
+    return saved.scope if saved else Scope()
+
+
+def new_pin(rerun: Rerun) -> Pin:
+    return rerun.run.pins.latest("pk")  # the check before a run may have replaced its first one
+
+
+def drift_of(rerun: Rerun) -> Drift | None:
+    dataset, new = rerun.run.dataset, new_pin(rerun)
+    for board in boards(dataset, refresh(dataset, scope_of(rerun))):
+        if (first := board.line(rerun.old.short)) and (second := board.line(new.short)):
+            return Drift(first, second)
+    return None
+
+
+def recalibrate(rerun: Rerun) -> Drift | None:
+    """Saves the new pin's threshold, once however often it is called."""
+    drift, is_first = None, Rerun.objects.filter(pk=rerun.pk, is_recalibrated=False)
+    try:
+        drift = drift_of(rerun)
+    finally:  # also after a failure, which would otherwise be met again twice a second
+        with transaction.atomic():
+            proposal = drift and drift.proposal
+            if (
+                is_first.update(is_recalibrated=True)
+                and drift
+                and proposal
+                and proposal.threshold is not None
+            ):
+                calibration.save(drift.new, proposal, rerun.author)
+    return drift
+
+
+def recalibrate_finished() -> None:
+    for rerun in Rerun.objects.filter(is_recalibrated=False, run__state=Run.State.FINISHED):
+        recalibrate(rerun)

@@ -1,0 +1,74 @@
+"""A seeded percentile bootstrap. It resamples questions, since answers to one go together.
+
+A resample is a weight for each row, so one formula gives the figure and all its resamples.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from evalapp.comparison.inference.figures import Figure, Floats, Ints
+from evalapp.comparison.statistics import DECIMALS
+
+RESAMPLES = 1000
+FEWEST = 5  # questions; the resamples of fewer say nothing
+_BLOCK = 200_000  # weights at a time, which keeps them in the processor's cache
+
+# From weights or sums, a line for each resample, to a line of figures for each.
+Statistic = Callable[[Floats], Floats]
+
+
+def of_weights(questions: Ints, statistic: Statistic) -> Floats:
+    """The statistic's first line is that of the rows as they are. The rest are resamples."""
+    codes = np.unique(questions, return_inverse=True)[1]
+    return _lines(codes, lambda counts: statistic(counts[:, codes]))
+
+
+def of_sums(questions: Ints, columns: Sequence[Floats], statistic: Statistic) -> Floats:
+    """Likewise, and much faster, for a statistic of the columns' sums."""
+    codes = np.unique(questions, return_inverse=True)[1]
+    totals = np.stack([np.bincount(codes, column) for column in columns], axis=1)
+    return _lines(codes, lambda counts: statistic(counts @ totals))
+
+
+def figure(line: Floats, questions: Ints, why: str = "no rows") -> Figure:
+    """From one figure's value and resamples, and the questions of the rows behind it."""
+    value, resamples, n = float(line[0]), line[1:][~np.isnan(line[1:])], len(questions)
+    if np.isnan(value):
+        return Figure(None, n, why=why)
+    if len(np.unique(questions)) < FEWEST:
+        return Figure(value, n, why=f"an interval takes {FEWEST} questions")
+    if len(resamples) < RESAMPLES / 2:
+        return Figure(value, n, why="too few rows differ for an interval")
+    # Rounded, or the last bit of a sum would decide whether an interval holds 0.
+    low, high = np.quantile(resamples, [0.025, 0.975], method="weibull").round(DECIMALS) + 0.0
+    return Figure(value, n, (float(low), float(high)))
+
+
+def means(questions: Ints, *columns: Floats, why: str = "no rows") -> list[Figure]:
+    """The mean of each column over the rows where it is known."""
+    present = ~np.isnan(columns)
+    used = present.any(axis=0)
+    if not used.any():
+        return [Figure(None, 0, why=why) for _ in columns]
+    sums = [*np.nan_to_num(columns)[:, used], *present[:, used].astype(float)]
+    half = len(columns)
+    lines = of_sums(questions[used], sums, lambda found: found[:, :half] / found[:, half:])
+    return [figure(line, questions[has], why) for line, has in zip(lines.T, present, strict=True)]
+
+
+def _lines(codes: Ints, statistic: Statistic) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):  # undefined is NaN
+        return np.concatenate([statistic(counts) for counts in _counts(int(codes.max()) + 1)])
+
+
+def _counts(questions: int) -> Iterator[Floats]:
+    """How often each resample holds each question."""
+    yield np.ones((1, questions))
+    generator, at_once = np.random.default_rng(0), max(1, _BLOCK // questions)
+    for done in range(0, RESAMPLES if questions >= FEWEST else 0, at_once):
+        lines = min(at_once, RESAMPLES - done)
+        drawn = generator.integers(questions, size=(lines, questions))
+        drawn += np.arange(lines)[:, None] * questions
+        counts = np.bincount(drawn.ravel(), minlength=drawn.size)
+        yield counts.reshape(lines, questions).astype(float)

@@ -1,0 +1,109 @@
+from django.db import models
+from django.utils import timezone
+
+from evalapp.comparison.inference.thresholds import Error
+from evalapp.comparison.scope import Scope
+from evalapp.judging.models import Pin, Run
+from labeling.datasets.models import Dataset, Row
+from labeling.text.storable import MAX_NAME
+
+
+class BadAnswer(models.Model):
+    """What a dataset counts as a bad answer, apart from any pin's threshold."""
+
+    class Kind(models.TextChoices):
+        UNSUPPORTED = "unsupported", "One with a claim that is not supported"
+        CONTRADICTED = "contradicted", "One with a contradicted claim"
+        UNDER = "under", "One whose oracle is under a bar"
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.UNSUPPORTED)
+    bar = models.FloatField(null=True)
+
+
+class Review(models.Model):
+    """Who is right on one point where a pin and the labels differ. The latest one counts."""
+
+    class Right(models.TextChoices):
+        ORACLE = "oracle", "The oracle"
+        JUDGE = "judge", "The judge"
+        BOTH = "both", "Both, by their definitions"
+        FLAWED = "flawed", "The row is flawed"
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
+    row = models.ForeignKey(Row, models.CASCADE, related_name="+")
+    pin = models.ForeignKey(Pin, models.PROTECT, related_name="+", db_index=False)
+    point = models.CharField(max_length=MAX_NAME, blank=True)  # empty for the score as a whole
+    subject = models.TextField(blank=True)  # the claim or chunk, as it read then
+    cause = models.CharField(max_length=MAX_NAME)
+    right = models.CharField(max_length=10, choices=Right)
+    note = models.TextField(blank=True)
+    author = models.CharField(max_length=MAX_NAME)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["created", "pk"]
+
+
+class Calibration(models.Model):
+    """A pin's threshold for the gate, with the figures behind it. The latest one counts."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
+    pin = models.ForeignKey(Pin, models.PROTECT, related_name="+", db_index=False)
+    threshold = models.FloatField()
+    error = models.CharField(max_length=20, blank=True)  # empty for one that was set by hand
+    tolerance = models.FloatField(null=True)
+    figures = models.JSONField()
+    author = models.CharField(max_length=MAX_NAME)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["created", "pk"]
+
+    @property
+    def error_words(self) -> str:
+        return Error(self.error).words if self.error else ""
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.of(self.figures.get("scope", {}))
+
+
+class Rerun(models.Model):
+    """A run that scores the labelled rows under the pin that replaces an older one."""
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="+")
+    old = models.ForeignKey(Pin, models.PROTECT, related_name="+")
+    author = models.CharField(max_length=MAX_NAME)
+    is_recalibrated = models.BooleanField(default=False, db_index=True)
+
+
+class Control(models.Model):
+    """A row that was derived from another by changing its chunks. It lies in a dataset apart."""
+
+    class Kind(models.TextChoices):
+        REORDERED = "reordered", "Chunks in reverse order"
+        SWAPPED = "swapped", "Another row's chunks"
+
+    row = models.OneToOneField(Row, models.CASCADE, related_name="+")
+    source = models.ForeignKey(Row, models.CASCADE, related_name="+")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")  # of the source
+    kind = models.CharField(max_length=10, choices=Kind)
+
+
+class Cache(models.Model):
+    """The last analysis of one scope. Deleting it loses nothing."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=64)  # of the scope and of the code that analyses it
+    scope = models.JSONField()
+    is_wanted = models.BooleanField(default=False)
+    worker = models.CharField(max_length=MAX_NAME, blank=True)  # that is working on it
+    used = models.DateTimeField(default=timezone.now)
+    version = models.CharField(max_length=64, blank=True)  # of the data
+    read = models.DateTimeField(null=True)  # when that data was read
+    document = models.TextField(blank=True)
+    arrays = models.BinaryField(default=b"")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_cache")]

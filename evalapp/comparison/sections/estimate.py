@@ -1,0 +1,62 @@
+"""The oracle's mean over the whole dataset, had every row been labelled."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalapp.comparison.grid import UNSCORED, Grid
+from evalapp.comparison.inference.figures import Figure, Floats, Mask, known
+from evalapp.comparison.inference.prediction import labels_to_halve, true_mean
+from evalapp.comparison.overview import Overview
+from labeling.annotation.models import Stage
+from labeling.oracle.formulas import Oracle
+
+# Rows are often scored because they are labelled. Until nearly all the others are too, the
+# scores say more about the sample than about the rest, and the interval would be too narrow.
+TRIED = 0.95
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: Figure
+    rows: int
+    more_labels: int  # that would halve the interval
+    unscored: int = 0  # rows that the pin has not tried
+    uses_scores: bool = False
+
+
+class Estimator:
+    def __init__(self, whole: Overview, grid: Grid, oracle: str) -> None:
+        rows = whole.rows.values()
+        lacks = np.array([row.stage == Stage.DONE for row in rows], bool) & ~known(grid.oracle)
+        # That an answer makes no claim shows only once it is labelled, so such rows stay in.
+        no_claims = np.array([bool(row.verdicts) for row in rows], bool) & lacks
+        no_claims &= oracle == Oracle.FAITHFULNESS
+        self.grid = grid
+        self.rows: Mask = ~lacks | no_claims
+        self.labelled: Mask = grid.in_sample & (known(grid.low) | no_claims)
+
+    def from_labels(self) -> Estimate:
+        return self._estimate(np.full(len(self.rows), np.nan))
+
+    def with_pin(self, line: int, from_labels: Estimate) -> Estimate:
+        others = self.rows & ~self.labelled
+        unscored = int((others & (self.grid.outcomes[line] == UNSCORED)).sum())
+        if not others.any() or unscored > (1 - TRIED) * others.sum():
+            return replace(from_labels, unscored=unscored)
+        return replace(self._estimate(self.grid.scores[line]), unscored=unscored, uses_scores=True)
+
+    def _estimate(self, scores: Floats) -> Estimate:
+        grid, rows, labelled = self.grid, self.rows, int(self.labelled.sum())
+
+        def given(oracles: Floats) -> Figure:
+            return true_mean(grid.questions[rows], self.labelled[rows], oracles[rows], scores[rows])
+
+        mean = given(grid.low)
+        if (grid.low < grid.high)[self.labelled].any():  # the interval spans the open disputes
+            low, high = mean, given(grid.high)
+            ends = low.interval and high.interval and (low.interval[0], high.interval[1])
+            mean = replace(low, value=((low.value or 0) + (high.value or 0)) / 2, interval=ends)
+        return Estimate(
+            mean, int(rows.sum()), labelled and labels_to_halve(labelled, int(rows.sum()))
+        )

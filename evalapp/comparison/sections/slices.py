@@ -1,0 +1,104 @@
+"""The figures by tag, RAG version and answer length, and the slices that stand out."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalapp.comparison.grid import Grid
+from evalapp.comparison.inference.bootstrap import means
+from evalapp.comparison.inference.chance import chance_of_shortfall
+from evalapp.comparison.inference.figures import Figure, Floats, Mask, known
+from evalapp.comparison.overview import Overview
+from evalapp.comparison.traits import LENGTHS, Slice
+from evalapp.filters import figure
+
+MOST_VALUES = 40  # a tag with more is a name, not a kind
+MUCH_WORSE = 0.15
+FALSE_ALARMS = 0.05  # the chance of any, over all slices and pins together
+
+
+@dataclass(frozen=True)
+class SliceFigures:
+    key: str
+    by: str
+    words: str
+    rows: int
+    oracle: Figure
+    means: list[Figure]  # for each pin
+    biases: list[Figure]
+
+    @property
+    def by_pin(self) -> list[tuple[Figure, Figure]]:
+        return list(zip(self.means, self.biases, strict=True))
+
+
+@dataclass(frozen=True)
+class Alarm:
+    key: str
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Slices:
+    slices: list[SliceFigures]
+    alarms: list[Alarm]
+    too_varied: list[str]  # names of tags
+
+    @property
+    def alarming(self) -> list[str]:
+        return [alarm.key for alarm in self.alarms]
+
+
+def slices(whole: Overview, grid: Grid, names: list[str]) -> Slices:
+    """`names` are those of the oracle and then of each pin."""
+    members, too_varied = _members(whole)
+    series = [grid.sampled(grid.oracle), *grid.scores]
+    errors, tests = grid.sampled(grid.errors), len(members) * len(series)
+    found, alarms = [], []
+    for one, inside in members.items():
+        columns = [column[inside] for column in (*series, *errors)]
+        oracle, *rest = means(grid.questions[inside], *columns)
+        of_pins = rest[: len(errors)], rest[len(errors) :]
+        found.append(SliceFigures(one.key, one.by, one.words, int(inside.sum()), oracle, *of_pins))
+        shortfalls = [
+            f"{words} by {name}"
+            for name, values in zip(names, series, strict=True)
+            if (words := _shortfall(grid, values, inside, tests))
+        ]
+        if shortfalls:
+            sentence = (
+                f"{one.by} “{one.words}” is much worse than the rest: {'; '.join(shortfalls)}."
+            )
+            alarms.append(Alarm(one.key, sentence))
+    return Slices(found, alarms, too_varied)
+
+
+def _shortfall(grid: Grid, values: Floats, inside: Mask, tests: int) -> str:
+    own, rest = values[inside & known(values)], values[~inside & known(values)]
+    if not (len(own) and len(rest)) or rest.mean() - own.mean() < MUCH_WORSE:
+        return ""
+    if chance_of_shortfall(grid.questions, values, inside) * tests > FALSE_ALARMS:
+        return ""
+    return f"{figure(own.mean())} on {len(own):,} rows against {figure(rest.mean())}"
+
+
+def _members(whole: Overview) -> tuple[dict[Slice, Mask], list[str]]:
+    places: dict[Slice, list[int]] = defaultdict(list)
+    for place, pk in enumerate(whole.rows):
+        for one in whole.traits[pk].slices:
+            places[one].append(place)
+    values = Counter(one.name for one in places if one.name)
+    too_varied = sorted(name for name, count in values.items() if count > MOST_VALUES)
+    members = {}
+    for one in sorted(places, key=_order):
+        if one.name not in too_varied and len(places[one]) < len(whole.rows):
+            members[one] = np.zeros(len(whole.rows), bool)
+            members[one][places[one]] = True
+    return members, too_varied
+
+
+def _order(one: Slice) -> tuple[bool, str, str, float, str]:
+    is_length = one.kind == "length"
+    rank = LENGTHS[one.value][0] if is_length else len(one.value) * one.value.isdecimal()
+    return is_length, one.kind, one.name, rank, one.value

@@ -1,0 +1,128 @@
+"""Two RAG versions on the same questions."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalapp.comparison.grid import Grid, gaps
+from evalapp.comparison.inference.bootstrap import means
+from evalapp.comparison.inference.figures import (
+    ENOUGH_ROWS,
+    Figure,
+    Ints,
+    known,
+    only,
+    rate_of,
+)
+from evalapp.comparison.overview import Overview
+from evalapp.comparison.results import RowFacts
+from evalapp.comparison.scope import Scope
+from evalapp.filters import figure
+from labeling.errors import InputError
+
+
+@dataclass(frozen=True)
+class Change:
+    """By the oracle, or by one pin."""
+
+    key: str
+    name: str
+    before: Figure  # this and the next two: on the questions that both versions answer
+    after: Figure
+    difference: Figure
+    with_declines: Figure  # the difference where an answer that declines counts 0
+    worse: int
+    better: int
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Versions:
+    before: str
+    after: str
+    unpaired: int  # rows whose question the other version lacks
+    answered_before: Figure
+    answered_after: Figure
+    answered_difference: Figure
+    changes: list[Change]
+
+
+@dataclass(frozen=True)
+class Paired:
+    before: str
+    after: str
+    places: Ints  # a line for each of the two versions
+    unpaired: int
+
+
+def pair_up(whole: Overview, scope: Scope) -> Paired | None:
+    """By id, and what is left by the question's text."""
+    names = list(dict.fromkeys(row.rag_version for row in whole.rows.values() if row.rag_version))
+    for asked in filter(None, (scope.before, scope.after)):
+        if asked not in names:
+            raise InputError(f"No row here has the RAG version {asked!r}.")
+    if scope.before and scope.before == scope.after:
+        raise InputError("Choose two different RAG versions.")
+    if len(names) < 2:
+        return None
+    after = scope.after or [name for name in names if name != scope.before][-1]
+    before = scope.before or [name for name in names if name != after][-1]
+    rows = list(whole.rows.values())
+    old, new = ({n for n, row in enumerate(rows) if row.rag_version == v} for v in (before, after))
+    pairs: list[tuple[int, int]] = []
+    keys: list[Callable[[RowFacts], str]] = [lambda r: r.key, lambda r: whole.traits[r.pk].question]
+    for key in keys:
+        waiting: dict[str, deque[int]] = defaultdict(deque)
+        for place in sorted(old):
+            waiting[key(rows[place])].append(place)
+        for place in sorted(new):
+            if partners := waiting[key(rows[place])]:
+                pairs.append((partners.popleft(), place))
+                old.remove(pairs[-1][0])
+                new.remove(place)
+    places = np.array(pairs, int).reshape(-1, 2).T
+    return Paired(before, after, places, len(old) + len(new))
+
+
+def versions(paired: Paired, grid: Grid, names: dict[str, str]) -> Versions:
+    """`names` are those of the oracle and of each pin."""
+    questions, answered = grid.questions[paired.places[0]], grid.answers[paired.places]
+    (answering,) = means(questions, answered[1] * 1.0 - answered[0], why="no shared question")
+    changes = []
+    series = (grid.sampled(grid.oracle), *grid.scores)
+    for (key, name), values in zip(names.items(), series, strict=True):
+        both = only(answered.all(axis=0) & known(*values[paired.places]), values[paired.places])
+        # Only where the series has reached the question, or declines alone would be counted.
+        reached = known(values[paired.places[0]]) | known(values[paired.places[1]])
+        counted = only(reached, np.where(answered, values[paired.places], 0))
+        moves = gaps(counted[1], counted[0])
+        before, after, difference, with_declines = means(
+            questions, both[0], both[1], gaps(both[1], both[0]), moves, why="no shared question"
+        )
+        order = np.argsort(moves, kind="stable")[: (moves < 0).sum()]
+        grid.keep(f"worse.{key}", paired.places[:, order])
+        sentence = _sentence(paired, answering, difference, with_declines)
+        counts = len(order), int((moves > 0).sum())
+        changes.append(
+            Change(key, name, before, after, difference, with_declines, *counts, sentence)
+        )
+    first, second = (rate_of(int(one.sum()), len(one), "no shared question") for one in answered)
+    return Versions(paired.before, paired.after, paired.unpaired, first, second, answering, changes)
+
+
+def _sentence(paired: Paired, answering: Figure, difference: Figure, with_declines: Figure) -> str:
+    new, size = paired.after, figure(abs(difference.value or 0))
+    if with_declines.n < ENOUGH_ROWS:
+        return "Too few shared questions to tell."
+    if difference.is_below():
+        return f"{new} is worse by {size} where both answer."
+    if answering.is_below() or (difference.is_above() and not with_declines.is_above()):
+        higher = f", though it is {size} higher where both answer" * difference.is_above()
+        return f"{new} is not shown to be better: it declines more{higher}."
+    if difference.is_above():
+        return f"{new} is better by {size} where both answer."
+    if answering.is_above():
+        return f"{new} answers more, with no clear difference where both answer."
+    return "No clear difference."

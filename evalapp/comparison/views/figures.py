@@ -1,0 +1,101 @@
+"""The pages that only show figures."""
+
+import numpy as np
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.views.decorators.http import require_POST
+
+from evalapp.comparison.analysis import ORACLE
+from evalapp.comparison.causes import WORDS
+from evalapp.comparison.page import as_page
+from evalapp.comparison.queue import FILTERS, Queue, or_none, rows_named
+from evalapp.comparison.sections.ranking import APART
+from evalapp.comparison.statistics import DECIMALS
+from evalapp.comparison.views.showing import Showing, analysed, asked
+from evalapp.judging.outcomes import Outcome
+from labeling.annotation.exposure import saw_scores
+from labeling.annotation.models import RowState, Stage
+from labeling.annotation.queue import set_priority
+
+PAGE = 50
+ON_THE_OVERVIEW = 8
+
+
+@analysed
+def overview(showing: Showing) -> HttpResponse:
+    is_filtered = bool(asked(showing.request, (*FILTERS, "page")))
+    listed = _listed(showing, PAGE if is_filtered else ON_THE_OVERVIEW)
+    return showing.render("overview", **listed, is_brief=not is_filtered)
+
+
+@analysed
+def review(showing: Showing) -> HttpResponse:
+    causes = [(cause.keys[0], words) for cause, words in WORDS.items()]
+    return showing.render("review", **_listed(showing, PAGE), causes=causes, outcomes=list(Outcome))
+
+
+def _listed(showing: Showing, size: int) -> dict[str, object]:
+    request = showing.request
+    queue = Queue(showing.board, asked(request, FILTERS))
+    page = Paginator(range(len(queue.places)), size).get_page(request.GET.get("page"))
+    entries = queue.entries(queue.places[list(page)])
+    saw_scores(request.user, [entry.row.pk for entry in entries])
+    return {"queue": queue, "page": page, "entries": entries}
+
+
+@analysed
+def slices(showing: Showing) -> HttpResponse:
+    return showing.render("slices")
+
+
+@analysed
+def versions(showing: Showing) -> HttpResponse:
+    board, request = showing.board, showing.request
+    if board.found.versions is None:
+        return showing.render("versions")
+    changes, grid = board.found.versions.changes, board.grid
+    by_default = next((one for one in changes if one.worse), changes[0])
+    chosen = next((one for one in changes if one.key == request.GET.get("by")), by_default)
+    values = grid.oracle if chosen.key == ORACLE else grid.scores[changes.index(chosen) - 1]
+    pairs = grid.row_sets[f"worse.{chosen.key}"].T
+    page = Paginator(pairs.tolist(), PAGE).get_page(request.GET.get("page"))
+    row_ids = [pk for pair in page for pk in pair]
+    places = grid.places(row_ids)
+    sides = [
+        {"row": row, "value": or_none(values[place]), "declines": not grid.answers[place]}
+        for row, place in zip(rows_named(row_ids), places, strict=True)
+    ]
+    worse = [two for two in zip(sides[::2], sides[1::2], strict=True) if all(s["row"] for s in two)]
+    saw_scores(request.user, [side["row"].pk for two in worse for side in two])  # type: ignore[union-attr]
+    return showing.render("versions", chosen=chosen, page=page, worse=worse)
+
+
+@analysed
+def report(showing: Showing) -> HttpResponse:
+    board = showing.board
+    text, shown = as_page(board.dataset, board.analysis, board.threshold)
+    saw_scores(showing.request.user, [row.pk for row in rows_named(shown) if row])
+    name = f"{slugify(board.dataset.name, allow_unicode=True) or 'dataset'}.html"
+    return HttpResponse(
+        text, headers={"Content-Disposition": content_disposition_header(True, name)}
+    )
+
+
+@require_POST
+@analysed
+def label_disagreements_first(showing: Showing) -> HttpResponse:
+    dataset, grid = showing.dataset, showing.board.grid
+    waiting = RowState.objects.of(dataset).filter(stage=Stage.WAITING).values_list("pk", flat=True)
+    is_apart = Queue(showing.board, {}).spread.round(DECIMALS) >= APART
+    apart = np.intersect1d(grid.rows[is_apart], list(waiting)).astype(int).tolist()
+    set_priority(dataset, apart)
+    messages.success(
+        showing.request,
+        f"Rows put first in the queue: {len(apart)}, where the pins are {APART} or more apart. "
+        "They count in the headline figures once the queue has reached their rank.",
+    )
+    return redirect(showing.links.to("compare"))

@@ -1,0 +1,153 @@
+"""Working through the review queue, one row at a time."""
+
+from dataclasses import dataclass
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from evalapp.comparison import caching, deciding, review
+from evalapp.comparison.links import Links
+from evalapp.comparison.models import Review
+from evalapp.comparison.queue import FILTERS, Queue
+from evalapp.comparison.review import Difference
+from evalapp.comparison.tables import tables
+from evalapp.comparison.views.showing import asked, board_of, links_of, scope_of
+from labeling.accounts.access import SignedInRequest
+from labeling.annotation.evidence import Evidence
+from labeling.annotation.exposure import saw_scores
+from labeling.annotation.history import Judging
+from labeling.annotation.ledger import load_one
+from labeling.annotation.marking import marked_chunks
+from labeling.annotation.views.forms import EvidenceForm, valid
+from labeling.datasets.access import as_lead, row_in
+from labeling.datasets.models import Dataset
+
+
+class ReviewForm(EvidenceForm):
+    difference = forms.CharField()
+    right = forms.ChoiceField(label="Who is right", choices=Review.Right)
+    note = forms.CharField(required=False, max_length=10_000)
+    verdict = forms.CharField(required=False)
+    for_all_open = forms.BooleanField(required=False)
+
+
+@dataclass
+class Walk:
+    """A place in the queue that the URL describes. The queue is as it was last listed."""
+
+    links: Links
+    queue: Queue | None
+    row_ids: list[int]
+    place: int = 0  # from 1; 0 outside a queue
+
+    @classmethod
+    def of(cls, request: SignedInRequest, dataset: Dataset, row_id: int = 0) -> "Walk":
+        analysis = caching.stored(dataset, scope_of(request, dataset))
+        filters = asked(request, FILTERS)
+        queue = Queue(board_of(request, dataset, analysis), filters) if analysis else None
+        links = Links(dataset.pk, {**links_of(request, dataset).kept, **filters})
+        walk, at = cls(links, queue, queue.row_ids if queue else []), request.GET.get("at", "")
+        if at.isdecimal() and len(at) < 10:
+            if row_id not in walk.row_ids:  # someone has listed the queue anew since
+                walk.row_ids.insert(max(0, int(at) - 1), row_id)
+            walk.place = walk.row_ids.index(row_id) + 1
+        return walk
+
+    def url(self, place: int) -> str:
+        if not 1 <= place <= len(self.row_ids):
+            return self.links.to("compare_review")
+        return self.links.to("compare_row", self.row_ids[place - 1], at=place)
+
+
+def nth_row(request: SignedInRequest, dataset_id: int, place: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    caching.latest(dataset, scope_of(request, dataset))
+    return redirect(Walk.of(request, dataset).url(place))
+
+
+def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    ledger, walk = load_one(dataset, row_in(dataset, row_id).pk), Walk.of(request, dataset, row_id)
+    columns, reviews = (
+        review.columns(dataset, row_id),
+        list(Review.objects.filter(row=row_id).select_related("pin")),
+    )
+    if columns:
+        saw_scores(request.user, [row_id])
+    differences = review.differences(columns, reviews)
+    shown = tables(ledger, columns, differences)
+    evidence = [Evidence(**one) for table in shown for line in table.lines for one in line.evidence]
+    context = {
+        "dataset": dataset,
+        "links": walk.links,
+        "row": ledger.row,
+        "state": ledger.state,
+        "chunks": marked_chunks(ledger.row.contexts, evidence),
+        "columns": columns,
+        "tables": shown,
+        "in_noise": _in_noise(walk, row_id),
+        "reviews": reviews[::-1],
+        "place": walk.place,
+        "total": len(walk.row_ids),
+        "previous": walk.url(walk.place - 1),
+        "next": walk.url(walk.place + 1),
+    }
+    if differences:
+        waiting = _waiting(request, differences) or differences
+        named = (one for one in differences if one.key == request.GET.get("point"))
+        current = next(named, waiting[0])
+        at, item = differences.index(current), deciding.item_of(ledger, current)
+        context |= {
+            "current": current,
+            "rights": Review.Right.choices,
+            "number": at + 1,
+            "differences": differences,
+            "before": differences[at - 1],
+            "after": differences[(at + 1) % len(differences)],
+            "others_open": sum(not one.review for one in differences if one is not current),
+            "judging": item and Judging(ledger, item),
+            "judges_verdict": item and deciding.judges_verdict(current),
+        }
+    return render(request, "comparison/row.html", context)
+
+
+@require_POST
+def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    walk, given = (
+        Walk.of(request, dataset, row_in(dataset, row_id).pk),
+        valid(ReviewForm(request.POST)),
+    )
+    deciding.record_review(dataset, request.user, row_id, given.pop("difference"), **given)
+    if not walk.place or _waiting(request, deciding.differences_of(dataset, row_id)):
+        return redirect(walk.links.to("compare_row", row_id, at=walk.place or None))
+    if walk.place == len(walk.row_ids):
+        messages.success(request, "That was the last row of this queue.")
+    return redirect(walk.url(walk.place + 1))
+
+
+def _waiting(request: SignedInRequest, differences: list[Difference]) -> list[Difference]:
+    """The open ones that the queue's filters are about."""
+    pin, cause = request.GET.get("pin"), request.GET.get("cause")
+    return [
+        one
+        for one in differences
+        if not one.review and (not pin or one.column.pin.short == pin)
+        if not cause or cause in one.column.causes.keys
+    ]
+
+
+def _in_noise(walk: Walk, row_id: int) -> list[str]:
+    """The pins whose gap on this row is inside their noise."""
+    if walk.queue is None:
+        return []
+    analysis = walk.queue.board.analysis
+    return [
+        one.pin
+        for found, grid in zip(analysis.figures.oracles, analysis.grids, strict=True)
+        for one, flags in zip(found.pins, grid.is_noise, strict=True)
+        if flags[grid.rows == row_id].any()
+    ]

@@ -1,0 +1,124 @@
+"""What the comparison's pages share: a scope in the URL, and an analysis that may be on its way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import wraps
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from evalapp.comparison import caching
+from evalapp.comparison.analysis import Analysis
+from evalapp.comparison.board import Board
+from evalapp.comparison.links import Links
+from evalapp.comparison.scope import Scope
+from evalapp.comparison.sketch import sketch
+from evalapp.judging.models import Run
+from evalapp.judging.progress import a_worker_is_alive
+from labeling.accounts.access import SignedInRequest
+from labeling.annotation.views.forms import valid
+from labeling.datasets.access import as_lead, check_version
+from labeling.datasets.models import Dataset
+
+
+class _Query(forms.Form):
+    threshold = forms.FloatField(min_value=0, max_value=1, required=False)
+    since = forms.FloatField(min_value=0, max_value=2**33, required=False)
+    rag_version = forms.CharField(required=False)  # a form refuses what no database can hold
+    slice = forms.CharField(required=False)
+    before = forms.CharField(required=False)
+    after = forms.CharField(required=False)
+
+
+@dataclass
+class Showing:
+    request: SignedInRequest
+    board: Board
+    notices: dict[str, Any]
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.board.dataset
+
+    @property
+    def links(self) -> Links:
+        return links_of(self.request, self.dataset, self.board)
+
+    def render(self, template: str, **context: Any) -> HttpResponse:
+        analysis, dataset = self.board.analysis, self.dataset
+        scope = analysis.scope
+        unsliced = (scope.slice and caching.stored(dataset, replace(scope, slice=""))) or analysis
+        every = unsliced.figures.oracles[0].slices.slices
+        slices = [one for one in every if not one.key.startswith("version:")]
+        context |= {
+            "dataset": dataset,
+            "board": self.board,
+            "found": self.board.found,
+            "figures": analysis.figures,
+            "scope": scope,
+            "links": self.links,
+            "slices": slices,
+            "is_slice_unlisted": scope.slice not in ("", *(one.key for one in slices)),
+            "kept_on_page": ("threshold", "before", "after", "cause", "status", "error", "bear"),
+            "running": dataset.runs.filter(state=Run.State.RUNNING, prompt=None).first(),
+        }
+        return render(self.request, f"comparison/{template}.html", context | self.notices)
+
+
+def analysed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Hands the view a `Showing`. While a worker analyses a large dataset, the page asks again."""
+
+    @wraps(view)
+    def with_analysis(request: SignedInRequest, dataset_id: int, **arguments: int) -> HttpResponse:
+        dataset, now = as_lead(request, dataset_id), timezone.now()
+        scope, since = scope_of(request, dataset), valid(_Query(request.GET))["since"]
+        if since is None:
+            cached = caching.latest(dataset, scope)
+        elif caching.is_coming(dataset, scope, datetime.fromtimestamp(since, UTC)):
+            return HttpResponse(status=204)
+        else:  # without asking anew, or people at work would keep the page waiting for ever
+            cached = caching.last(dataset, scope)
+        notices: dict[str, Any] = {"cached": cached}
+        if not cached.is_current and since is None:
+            notices |= {"since": str(now.timestamp()), "has_worker": a_worker_is_alive()}
+        if cached.analysis:
+            board = board_of(request, dataset, cached.analysis)
+            return view(Showing(request, board, notices), **arguments)
+        context = {"dataset": dataset, "links": links_of(request, dataset), "scope": scope}
+        context["sketch"] = sketch(dataset, scope)
+        return render(request, "comparison/sketch.html", context | notices)
+
+    return with_analysis
+
+
+def scope_of(request: SignedInRequest, dataset: Dataset) -> Scope:
+    valid(_Query(request.GET))
+    scope = Scope.of(request.GET.dict())
+    for version in filter(None, (scope.rag_version, scope.before, scope.after)):
+        check_version(dataset, version)
+    return scope
+
+
+def board_of(request: SignedInRequest, dataset: Dataset, analysis: Analysis) -> Board:
+    """Of the oracle that is asked for, or that of the pin that is."""
+    oracle, pin = request.GET.get("oracle"), request.GET.get("pin")
+    fits = [
+        (any(one.pin == pin for one in found.pins), found.oracle == oracle)
+        for found in analysis.figures.oracles
+    ]
+    return Board(dataset, analysis, fits.index(max(fits)), valid(_Query(request.GET))["threshold"])
+
+
+def links_of(request: SignedInRequest, dataset: Dataset, board: Board | None = None) -> Links:
+    kept = Scope.of(request.GET.dict()).as_query() | asked(request, ("oracle", "threshold"))
+    if board and (board.number or "oracle" in kept):
+        kept["oracle"] = board.found.oracle
+    return Links(dataset.pk, kept)
+
+
+def asked(request: SignedInRequest, names: tuple[str, ...]) -> dict[str, str]:
+    return {name: value for name in names if (value := request.GET.get(name))}

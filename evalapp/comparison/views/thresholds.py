@@ -1,0 +1,144 @@
+"""Choosing a threshold, and choosing it again for a new pin."""
+
+from contextlib import suppress
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from evalapp.comparison import calibration, charts
+from evalapp.comparison.bad_answers import define_bad, rule_of
+from evalapp.comparison.board import Line
+from evalapp.comparison.calibration import Proposal
+from evalapp.comparison.drift import Drift, new_pin, scope_of, start_rerun
+from evalapp.comparison.inference.thresholds import Error, curve
+from evalapp.comparison.links import Links
+from evalapp.comparison.models import BadAnswer, Rerun
+from evalapp.comparison.repeating import successor
+from evalapp.comparison.views.showing import Showing, analysed, links_of
+from evalapp.judging.judges import live_judges
+from evalapp.judging.models import Run
+from evalapp.judging.progress import progress, waits
+from labeling.accounts.access import SignedInRequest
+from labeling.annotation.exposure import saw_scores
+from labeling.annotation.views.forms import valid
+from labeling.datasets.access import as_lead
+from labeling.errors import InputError
+
+FLIPS = 100
+
+
+class ChoiceForm(forms.Form):
+    error = forms.TypedChoiceField(
+        choices={one.value: one.words for one in Error}, coerce=Error, required=False
+    )
+    bear = forms.FloatField(label="The share that you can bear", required=False)  # in percent
+    own = forms.FloatField(label="Your threshold", min_value=0, max_value=1, required=False)
+
+
+class BadAnswerForm(forms.Form):
+    kind = forms.ChoiceField(choices=BadAnswer.Kind)
+    bar = forms.FloatField(required=False)
+
+
+class RerunForm(forms.Form):
+    judge = forms.CharField(required=False)
+
+
+def _line(showing: Showing, name: str = "pin") -> Line:
+    if line := showing.board.line(showing.request.GET.get(name, "")):
+        return line
+    raise InputError("That pin has no score on these rows.")
+
+
+def _proposal(showing: Showing, line: Line) -> Proposal | None:
+    given = valid(ChoiceForm(showing.request.GET))
+    if given["own"] is not None:
+        return calibration.by_hand(line, given["own"])
+    if given["bear"] is None:
+        return None
+    return calibration.propose(line, given["error"] or Error.BAD_PASSED, given["bear"] / 100)
+
+
+@analysed
+def threshold(showing: Showing) -> HttpResponse:
+    board, dataset = showing.board, showing.dataset
+    if not board.lines:
+        return showing.render("threshold")
+    line = _line(showing) if showing.request.GET.get("pin") else board.lines[0]
+    errors, proposal, changes = curve(line.scores, board.grid.bad), _proposal(showing, line), []
+    with suppress(InputError):  # its judge is not here, so nothing can be said
+        changes = successor(dataset, line.pin)[1]
+    marked = shown.threshold if (shown := proposal or line.calibration) else None
+    return showing.render(
+        "threshold",
+        line=line,
+        curve=errors,
+        steps=charts.steps(errors),
+        mark=None if marked is None else {"at": marked, "x": marked * charts.CURVE[0]},
+        proposal=proposal,
+        errors=list(Error),
+        warnings=calibration.warnings_for(line),
+        rule=rule_of(dataset),
+        changes=changes,
+        judges=live_judges(),
+        reruns=Rerun.objects.filter(run__dataset=dataset, old=line.pin).select_related(
+            "run__judge"
+        ),
+    )
+
+
+@require_POST
+@analysed
+def save(showing: Showing) -> HttpResponse:
+    line = _line(showing)
+    if (proposal := _proposal(showing, line)) is None:
+        raise InputError("Say what error you can bear, or give a threshold.")
+    saved = calibration.save(line, proposal, showing.request.user.username)
+    messages.success(
+        showing.request, f"The threshold of {line.pin.name} is now {saved.threshold:g}."
+    )
+    return redirect(showing.links.to("compare_threshold", pin=line.pin.short, threshold=None))
+
+
+@require_POST
+def bad_answer(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    define_bad(dataset, **valid(BadAnswerForm(request.POST)))
+    return redirect(links_of(request, dataset).to("compare_threshold", pin=request.GET.get("pin")))
+
+
+@require_POST
+@analysed
+def rerun(showing: Showing) -> HttpResponse:
+    request = showing.request
+    judge = valid(RerunForm(request.POST))["judge"]
+    started = start_rerun(showing.dataset, _line(showing).pin, judge, request.user)
+    return redirect("compare_rerun", showing.dataset.pk, started.run_id)
+
+
+def rerun_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
+    """Follows the run, and leads on to the drift."""
+    dataset = as_lead(request, dataset_id)
+    found = get_object_or_404(Rerun, run__dataset=dataset, run=run_id)
+    links = Links(dataset.pk, scope_of(found).as_query())
+    if found.is_recalibrated:
+        url = links.to("compare_drift", pin=found.old.short, new=new_pin(found).short)
+        return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+    context = {"dataset": dataset, "links": links, "rerun": found, "run": found.run}
+    context |= {"progress": progress(found.run), "waits": waits(found.run)}
+    context["is_live"] = found.run.state in (Run.State.RUNNING, Run.State.FINISHED)
+    return render(request, "comparison/rerun.html", context)
+
+
+@analysed
+def drift(showing: Showing) -> HttpResponse:
+    if not showing.request.GET.get("new"):
+        return redirect(showing.links.to("compare_threshold"))
+    found = Drift(_line(showing), _line(showing, "new"))
+    flips = found.flipped(FLIPS)
+    saw_scores(showing.request.user, [one.row.pk for one in flips])
+    return showing.render("drift", drift=found, flips=flips)

@@ -1,0 +1,163 @@
+"""The statistics, against SciPy, scikit-learn and hand arithmetic."""
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import cohen_kappa_score, mean_absolute_error, roc_curve
+
+from evalapp.comparison.inference import bootstrap
+from evalapp.comparison.inference.chance import chance_of_shortfall
+from evalapp.comparison.inference.correlation import correlations
+from evalapp.comparison.inference.figures import rate_difference, rate_of
+from evalapp.comparison.inference.kappa import kappa
+from evalapp.comparison.inference.prediction import labels_to_halve, true_mean
+from evalapp.comparison.inference.thresholds import Error, curve, errors_at, recommend, rows_to_show
+
+NAN = float("nan")
+shares = st.integers(0, 20).map(lambda twentieths: twentieths / 20)
+
+
+def floats(*values):
+    return np.array(values, float)
+
+
+@given(st.integers(1, 500), st.data())
+def test_a_rates_interval_is_scipys_wilson(n, data):
+    count = data.draw(st.integers(0, n))
+    theirs = stats.binomtest(count, n).proportion_ci(method="wilson")
+    assert rate_of(count, n).interval == pytest.approx(tuple(theirs), abs=1e-12)
+
+
+def test_the_difference_of_two_rates_is_newcombes_worked_example():
+    found = rate_difference(rate_of(56, 70), rate_of(48, 80))
+    assert (found.value, *found.interval) == pytest.approx((0.2, 0.0524, 0.3339), abs=5e-5)
+
+
+@given(st.lists(st.tuples(shares, shares), min_size=2, max_size=40))
+def test_correlations_equal_scipys(pairs):
+    x, y = np.array(pairs).T
+    assume(np.ptp(x) and np.ptp(y))
+    found = correlations(np.zeros(len(x), int), x, y)
+    theirs = [test(x, y).statistic for test in (stats.pearsonr, stats.spearmanr, stats.kendalltau)]
+    assert [one.value for one in found] == pytest.approx(theirs, abs=1e-9)
+
+
+def test_intervals_agree_with_scipys_bootstrap():
+    generator = np.random.default_rng(1)
+    oracle = generator.integers(0, 5, 150) / 4
+    score, questions = (oracle + generator.normal(0.1, 0.3, 150)).clip(0, 1), np.arange(150)
+    (mae,) = bootstrap.means(questions, abs(score - oracle))
+    assert mae.value == pytest.approx(mean_absolute_error(oracle, score))
+    _, spearman, kendall = correlations(questions, score, oracle)
+    for ours, statistic in [
+        (mae, lambda a, b: abs(a - b).mean()),
+        (spearman, lambda a, b: stats.spearmanr(a, b).statistic),
+        (kendall, lambda a, b: stats.kendalltau(a, b).statistic),
+    ]:
+        options = {"paired": True, "n_resamples": 1000, "method": "percentile", "rng": 2}
+        theirs = stats.bootstrap((score, oracle), statistic, **options).confidence_interval
+        assert ours.interval == pytest.approx(tuple(theirs), abs=(theirs[1] - theirs[0]) / 10)
+
+
+def test_more_answers_to_the_same_questions_do_not_narrow_an_interval():
+    values, questions = np.linspace(0, 1, 20), np.arange(20)
+    (once,), (thrice,) = (bootstrap.means(questions.repeat(n), values.repeat(n)) for n in (1, 3))
+    assert (thrice.n, thrice.interval) == (60, pytest.approx(once.interval))
+
+
+def test_an_undefined_figure_says_why():
+    few = np.arange(3)
+    assert correlations(few, floats(1, 0.9999999999, 1), floats(0, 1, 1)).kendall.why == (
+        "the score is the same on every row"
+    )
+    assert correlations(few, floats(1, NAN, NAN), floats(0, 1, 1)).pearson.why == (
+        "fewer than two rows"
+    )
+    mean, nothing = bootstrap.means(few, floats(0, 1, NAN), floats(NAN, NAN, NAN))
+    assert (mean.value, mean.n, mean.interval) == (0.5, 2, None)
+    assert (mean.why, nothing.value, nothing.why) == (
+        "an interval takes 5 questions",
+        None,
+        "no rows",
+    )
+    assert kappa(few, few < 9, few < 9).value is None
+
+
+@given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=2, max_size=40))
+def test_kappa_equals_scikit_learns(pairs):
+    ours, theirs = np.array(pairs).T
+    assume(np.ptp(np.array(pairs, int)))
+    found = kappa(np.zeros(len(pairs), int), ours, theirs)
+    assert found.value == pytest.approx(cohen_kappa_score(ours, theirs), abs=1e-9)
+
+
+def test_the_true_mean_by_hand():
+    """Scores are the oracle + 0.2 on the sample, and average 0.7 where the sample's give 0.5."""
+    oracles = floats(0.1, 0.5, NAN, NAN, NAN, NAN)
+    scores = floats(0.3, 0.7, 0.8, 0.9, 0.8, NAN)
+    labelled = ~np.isnan(oracles)
+    assert true_mean(np.arange(6), labelled, oracles, scores).value == pytest.approx(0.5)
+    for useless in (1 - scores, scores * 0, scores * NAN):
+        assert true_mean(np.arange(6), labelled, oracles, useless).value == pytest.approx(0.3)
+
+
+def test_with_every_row_labelled_the_true_mean_is_known():
+    found = true_mean(np.arange(3), np.ones(3, bool), floats(0, 0.5, NAN), floats(0.2, 1, 0))
+    assert (found.value, *found.interval) == pytest.approx([0.25] * 3)
+
+
+def test_answers_that_decline_and_score_0_do_not_drag_the_true_mean_down():
+    generator = np.random.default_rng(3)
+    truth = np.where(generator.random(20_000) < 0.3, NAN, generator.integers(2, 5, 20_000) / 4)
+    labelled = np.arange(20_000) < 2000
+    found = true_mean(np.arange(20_000), labelled, truth, np.nan_to_num(truth))
+    assert found.value == pytest.approx(0.75, abs=0.015)
+
+
+@given(st.integers(1, 10**5), st.integers(1, 10**5))
+def test_the_labels_asked_for_just_halve_the_interval(labelled, others):
+    rows = labelled + others
+    more = labels_to_halve(labelled, rows)
+
+    def is_halved(n):
+        return 4 * (rows - n) * labelled <= others * n
+
+    assert (is_halved(labelled + more), is_halved(labelled + more - 1)) == (True, False)
+
+
+@given(st.lists(st.tuples(shares, st.booleans()), min_size=2, max_size=40))
+def test_the_errors_at_every_threshold_are_scikit_learns_roc_curve(rows):
+    scores, bad = np.array(rows, float).T
+    assume(np.ptp(bad))
+    passed_bad, passed_good, thresholds = roc_curve(1 - bad, scores, drop_intermediate=False)
+    ours = [(at.threshold, at.bad_passed.value, at.good_blocked.value) for at in curve(scores, bad)]
+    theirs = np.array([thresholds, passed_bad, 1 - passed_good]).T[:0:-1]
+    assert np.array(ours) == pytest.approx(theirs)
+
+
+def test_a_score_that_is_1_at_nine_decimals_passes_at_1():
+    assert errors_at(floats(0.9999999999), floats(1), 1).bad_passed.count == 1
+    assert [at.threshold for at in curve(floats(0.9999999999, 2 / 3), floats(1, 0))] == [0.66, 1]
+
+
+def test_a_threshold_is_chosen_on_the_upper_bound():
+    """At 0.8, 2 of 40 bad answers pass: 5%, but up to 16.5%. At 0.9 none does: up to 8.8%."""
+    scores = floats(*[0.5] * 38, 0.8, 0.8, *[0.9] * 10, *[1] * 30)
+    errors = curve(scores, floats(*[1] * 40, *[0] * 40))
+
+    def chosen(error, tolerance):
+        return (found := recommend(errors, error, tolerance)) and found.threshold
+
+    assert [chosen(Error.BAD_PASSED, one) for one in (0.2, 0.1, 0.05)] == [0.8, 0.9, None]
+    assert [chosen(Error.GOOD_BLOCKED, one) for one in (0.45, 0.3, 0.05)] == [1, 0.9, None]
+    assert rate_of(0, rows_to_show(0.05)).interval[1] <= 0.05 < rate_of(0, 72).interval[1]
+
+
+@given(st.integers(1, 30), st.integers(0, 30), st.integers(0, 200))
+def test_the_chance_of_a_shortfall_is_binomial_for_scores_of_0_and_1(bad, good, others):
+    values = floats(*[0] * bad, *[1] * (good + others))
+    rows = np.arange(len(values))
+    theirs = stats.binom.cdf(good, bad + good, values.mean())
+    assert chance_of_shortfall(rows, values, rows < bad + good) == pytest.approx(theirs, abs=1e-9)
