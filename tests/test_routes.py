@@ -6,6 +6,7 @@ import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
+from evalapp.comparison.models import Rerun
 from evalapp.judging.drafting import save_prompt, start_drafting
 from evalapp.judging.models import Score
 from evalapp.judging.worker import look_for_work
@@ -21,7 +22,9 @@ ROUTES = {
     "lead": """upload rows act row revise decide contradictions disputes agreement settings team
         remove_member new_link runs run stop_run resume_run job score retry_score drafting compare
         compare_nth compare_row label_first export download estimate retry_run metrics prompts
-        pins""",
+        pins compare_review compare_slices compare_versions compare_report compare_decide
+        compare_threshold compare_save compare_bad_answer compare_start_rerun compare_rerun
+        compare_drift compare_controls compare_controls_progress compare_start_controls""",
     "admin": "judges judge",
 }
 NEEDS = {name: who for who, names in ROUTES.items() for name in names.split()}
@@ -55,6 +58,7 @@ def world(score, judge, endpoint):
         json.dumps(reply).replace("Said so.", "judges-reason")
     )
     run = score(dataset, "ragas.faithfulness")
+    Rerun.objects.create(run=run, old=run.pins.get(), author="lead")
     values = {
         "dataset_id": dataset.pk,
         "row_id": sheet["row"],
@@ -145,7 +149,9 @@ def test_an_annotator_cannot_open_a_row_that_was_not_handed_to_them(db):
     assert Person("ann", dataset).get(f"label/{ledger(dataset).row.pk}/").status_code == 404
 
 
-@pytest.mark.parametrize("page", ["compare", "compare_row", "score", "download"])
+@pytest.mark.parametrize(
+    "page", ["compare", "compare_review", "compare_report", "compare_row", "score", "download"]
+)
 def test_a_label_made_after_seeing_scores_is_not_blind(world, page):
     dataset, urls = world
     lead, other = (

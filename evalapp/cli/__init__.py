@@ -16,6 +16,8 @@ BAD_INPUT = 2
 def main() -> NoReturn:
     # Not a default: a variable left over from another Django project must not win.
     os.environ["DJANGO_SETTINGS_MODULE"] = "evalapp.settings"
+    # NumPy's products here are small, and its spare threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.exit(execute(sys.argv[1:]))
 
 

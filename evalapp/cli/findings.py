@@ -36,7 +36,7 @@ def counted(found: Figure, style: str = "figure") -> str:
 
 def of_oracle(board: Board) -> None:
     found, finding = board.found, board.finding
-    say(f"\n{found.title}. The {found.name}: {counted(found.mean)}.")
+    say(f"\n{found.heading}, whose mean is {counted(found.mean)}.")
     if not board.lines:
         say("There are no scores yet. Get some with `evalapp run`.")
     else:

@@ -26,28 +26,28 @@ def align(ours: Sequence[str], theirs: Sequence[str]) -> list[Match | None]:
     taken: set[int] = set()
     for text in theirs:
         wanted = words(text)
-        # Of two equal claims, the one that is still free.
-        ranked = [(_alike(wanted, one), n not in taken, -n) for n, one in enumerate(our_words)]
-        alike, _, negated = max(ranked, default=(0.0, False, 0))
-        if alike < ALIKE:
+        alike = [_alike(wanted, one) for one in our_words]
+        if (most := max(alike, default=0)) < ALIKE:
             matches.append(None)
-        else:
-            taken.add(-negated)
-            matches.append(Match(-negated, _bare(text) == _bare(ours[-negated])))
+            continue
+        closest = [place for place, one in enumerate(alike) if one == most]
+        # Of two equal claims, the one that is still free.
+        taken.add(place := min(closest, key=taken.__contains__))
+        matches.append(
+            Match(place, wanted == our_words[place] and _bare(text) == _bare(ours[place]))
+        )
     return matches
 
 
 def is_part(part: str, whole: str) -> bool:
-    return _share(words(part), words(whole)) >= WITHIN
+    return 0 < WITHIN * len(words(part)) <= len(words(part) & words(whole))
 
 
 def _alike(theirs: frozenset[str], ours: frozenset[str]) -> float:
-    """Judges split a long sentence into short claims, each with few of its words."""
-    return max(overlap.similarity(theirs, ours), _share(theirs, ours) * ALIKE / WITHIN)
-
-
-def _share(part: frozenset[str], whole: frozenset[str]) -> float:
-    return len(part & whole) / len(part) if part else 0.0
+    """Dice's coefficient, or more where theirs is a short claim split from a long one of ours."""
+    if not (shared := len(theirs & ours)):
+        return 0
+    return max(2 * shared / (len(theirs) + len(ours)), shared / len(theirs) * ALIKE / WITHIN)
 
 
 def _bare(text: str) -> list[str]:

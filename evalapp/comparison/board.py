@@ -71,10 +71,6 @@ class Board:
             counts[pin_id][right] += 1
         return counts
 
-    @property
-    def is_compared(self) -> bool:
-        return any(one.accuracy.bias.n for one in self.found.pins)
-
     @cached_property
     def having(self) -> dict[str, list["Line"]]:
         """The pins that have each of the things that only some have."""
@@ -82,6 +78,7 @@ class Board:
         return {
             name: [one for one in self.lines if getattr(one.figures, name)] for name in names
         } | {
+            "oracle": [one for one in self.lines if one.figures.accuracy.bias.n],
             "calibration": [one for one in self.lines if one.calibration],
             "judge": [one for one in self.lines if not one.pin.is_external],
         }

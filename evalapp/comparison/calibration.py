@@ -59,7 +59,7 @@ def propose(line: Line, error: Error, tolerance: float) -> Proposal:
     if (measured.of(other).value or 0) > 0.5:
         warnings.append(f"The price is high: {percent(measured.of(other).value)} of {other.words}.")
     return Proposal(
-        f"At {figure(chosen.threshold)}, {_told(measured)}, on questions that did not choose it.",
+        f"{_told(measured)}, on questions that did not choose it.",
         *(chosen.threshold, error, tolerance, chosen, measured),
         blind=errors_at(others, grid.blind_bad, chosen.threshold) if line.figures.blind else None,
         warnings=warnings,
@@ -70,7 +70,7 @@ def by_hand(line: Line, threshold: float) -> Proposal:
     grid = line.board.grid
     found = errors_at(line.scores, grid.bad, threshold)
     return Proposal(
-        f"At {threshold:g}, {_told(found)}, on all labelled rows.",
+        f"{_told(found)}, on all labelled rows.",
         threshold,
         chosen_on=found,
         blind=errors_at(line.scores, grid.blind_bad, threshold) if line.figures.blind else None,
@@ -102,8 +102,8 @@ def save(line: Line, proposal: Proposal, author: str) -> Calibration:
 def _told(errors: Errors) -> str:
     passed, blocked = errors.bad_passed, errors.good_blocked
     return (
-        f"{passed.count or 0:,} of {passed.n:,} bad answers pass and "
-        f"{blocked.count or 0:,} of {blocked.n:,} good ones are blocked"
+        f"The threshold {errors.threshold:g} passes {passed.count or 0:,} of {passed.n:,} bad "
+        f"answers and blocks {blocked.count or 0:,} of {blocked.n:,} good ones"
     )
 
 

@@ -52,6 +52,10 @@ class OracleFigures:
     slices: Slices
     versions: Versions | None
 
+    @property
+    def heading(self) -> str:
+        return f"{self.title.removesuffix(', as rated')} against the {self.name}"
+
 
 @dataclass(frozen=True)
 class Figures:

@@ -12,7 +12,7 @@ from evalapp.filters import adding_up, figure, signed
 from evalapp.judging.models import Pin
 
 NOTICEABLE = 0.05
-TRACKS = 0.5  # the least Spearman of a pin that is called trustworthy
+TRACKS = 0.5  # under this Spearman, a pin is not to be trusted
 TOO_FEW = "Too few labels to tell"
 _BECAUSE = {
     "definition": "of its formula",
@@ -135,7 +135,7 @@ def _trust(found: OracleFigures, measured: list[PinFigures]) -> str:
             by = told(second.behind)
             lead = f"{first.name} is the closest: its mean error is {by} below the next pin's. "
         else:
-            lead = f"{TOO_FEW} whether {first.name} or {second.name} is closer. "
+            lead = f"Whether {first.name} or {second.name} is closer is still open. "
     rank = best.accuracy.spearman
     if rank.value is None:
         return f"{lead}Whether {best.name} tells good answers from bad is unknown: {rank.why}."
@@ -143,8 +143,10 @@ def _trust(found: OracleFigures, measured: list[PinFigures]) -> str:
         words = "orders the answers much as the oracle does"
     elif rank.is_below(TRACKS):
         words = "does not order the answers well enough to be trusted on a single row"
+    elif rank.is_above():
+        words = "orders the answers somewhat as the oracle does"
     else:
-        words = "may or may not order the answers well enough to be trusted"
+        words = "is not shown to order the answers as the oracle does"
     subject = "It" if "is the closest" in lead or (not lead and len(found.pins) == 1) else best.name
     return f"{lead}{subject} {words}: Spearman {told(rank)}."
 

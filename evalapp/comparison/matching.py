@@ -1,6 +1,5 @@
 """A judge's claims and verdicts laid beside the labels, and the points where they differ."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -65,14 +64,12 @@ class Matched:
         # DeepEval's recall does not say which sentence a verdict is about.
         if not all(said.claim for said in self.own) or not (self.own or any(self.cells)):
             return
-        copies: Counter[str] = Counter()
-        for place, (text, _) in enumerate(self.ours):
-            if cause := self._cause(place):
-                yield Point(cause, self.step, place, text, copies[text])
-            copies[text] += 1
-        for said in self.own:
-            yield Point(Cause.EXTRACTION, self.step, None, said.claim, copies[said.claim])
-            copies[said.claim] += 1
+        texts = [text for text, _ in self.ours] + [said.claim for said in self.own]
+        for place, text in enumerate(texts):
+            is_ours = place < len(self.ours)
+            if (cause := self._cause(place) if is_ours else Cause.EXTRACTION) is not NO_CAUSE:
+                copy = texts[:place].count(text)
+                yield Point(cause, self.step, place if is_ours else None, text, copy)
 
     def _cause(self, place: int) -> Cause:
         verdict, cell, gold = self.ours[place][1], self.cells[place], self.gold[place]
@@ -80,14 +77,13 @@ class Matched:
             return NO_CAUSE
         if verdict == Verdict.NOT_A_CLAIM:
             return Cause.EXTRACTION if cell and place not in self.joined else NO_CAUSE
-        together = [self.ours[one][1] for one in self.joined.get(place, ())] or [verdict]
-        is_good = all(one in (*GOOD, Verdict.NOT_A_CLAIM) for one in together)
+        is_good = verdict in GOOD
+        if place in self.joined:
+            together = (self.ours[one][1] for one in self.joined[place])
+            is_good = all(one in (*GOOD, Verdict.NOT_A_CLAIM) for one in together)
         cause = self._against(verdict, is_good, cell) if cell else Cause.EXTRACTION
-        if (
-            gold
-            and (of_gold := self._against(verdict, verdict in GOOD, [gold])) != Cause.DEFINITION
-        ):
-            cause |= of_gold
+        if gold and gold.passes != (verdict in GOOD):
+            cause |= self._against(verdict, verdict in GOOD, [gold]) & ~Cause.DEFINITION
         return cause
 
     def _against(self, verdict: str, is_good: bool, parts: list[Said]) -> Cause:
@@ -133,19 +129,24 @@ def match(step: Step, ours: Judged, findings: Json, gold: Json | None, lenient: 
 
 
 def said_in(step: Step, findings: Json, lenient: bool) -> list[Said]:
-    """One for each of the judge's claims. By position only if the two lists pair up."""
-    claims, verdicts = (findings.get(name) for name in _KEPT_AS[step])
-    if not _KEPT_AS[step][0]:
-        claims = [one.get("claim", "") for one in verdicts or ()]
-    elif claims:
-        named = {one.get("claim"): one for one in verdicts or ()}
-        counts = Counter(one.get("claim") for one in verdicts or ())
-        is_reordered = len(named) == len(claims) and named.keys() == set(claims)
-        is_doubled = any(counts[claim] > claims.count(claim) for claim in named.keys() & claims)
-        if is_reordered or is_doubled or counts.total() != len(claims):
-            verdicts = [named.get(claim, {}) for claim in claims]
-    return [
-        Said(claim, True, word, one.get("reason"), PASSES.get(word, lenient) if word else None)
-        for claim, one in zip(claims or (), verdicts or (), strict=False)
-        for word in [one.get("verdict")]
-    ]
+    """One for each of the judge's claims."""
+    of_claims, of_verdicts = _KEPT_AS[step]
+    verdicts = findings.get(of_verdicts, [])
+    named = [one.get("claim", "") for one in verdicts]
+    claims = findings.get(of_claims, []) if of_claims else named
+    if named != claims and not _is_in_order(claims, named):
+        by_claim = dict(zip(named, verdicts, strict=True))
+        verdicts = [by_claim.get(claim, {}) for claim in claims]
+    said = []
+    for claim, one in zip(claims, verdicts, strict=True):
+        word = one.get("verdict")
+        said.append(Said(claim, True, word, one.get("reason"), word and PASSES.get(word, lenient)))
+    return said
+
+
+def _is_in_order(claims: list[str], named: list[str]) -> bool:
+    """A verdict may name no claim, or reword it. One that names another claim is not in order."""
+    pairs = zip(claims, named, strict=False)
+    return len(claims) == len(named) and all(
+        one == name or name not in claims for one, name in pairs
+    )

@@ -15,10 +15,16 @@ _STYLES: dict[str, Callable[[float | None], str]] = {
 def written(found: Figure, style: str = "figure") -> tuple[str, str]:
     """Its value, and its interval or else the reason that it has none."""
     write = percent if found.count is not None else _STYLES[style]
-    ends = " to ".join(map(write, found.interval)) if found.interval else found.why
+    write_end = _signed_end if write is signed else write
+    ends = " to ".join(map(write_end, found.interval)) if found.interval else found.why
     if found.value is None:
         return "undefined", ends
     return write(found.value) if found.count is None else f"{found.count:,} of {found.n:,}", ends
+
+
+def _signed_end(end: float | None) -> str:
+    """Which side of 0 an interval ends on decides a finding, so rounding must not hide it."""
+    return f"{end:+.3f}".replace("-", "−") if end and abs(end) < 0.005 else signed(end)
 
 
 def told(found: Figure, style: str = "figure") -> str:

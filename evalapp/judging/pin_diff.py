@@ -72,7 +72,10 @@ def _chief(aspect: Aspect) -> str:
 
 
 def _change(difference: Difference) -> str:
-    key, first, second = (Truncator(text).chars(40) for text in difference)
+    key, *values = difference
+    if key.endswith(".model"):  # without the name of its publisher
+        values = [value.rpartition("/")[2] for value in values]
+    first, second = (Truncator(value).chars(40) for value in values)
     return f"{key.replace('.', ' ').replace('framework_', '')}: {first} → {second}"
 
 

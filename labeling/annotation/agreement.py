@@ -1,6 +1,7 @@
 """A dataset's labels, gathered for the agreement figures."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from itertools import combinations, permutations
 from statistics import median
@@ -77,7 +78,7 @@ class Agreement:
 
 
 def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
-    states = RowState.objects.of(dataset).filter(exclusion="").values_list("pk", "required", "draw")
+    states = RowState.objects.of(dataset).values_list("pk", "required", "draw")
     required = {pk: required_labels(dataset, own, draw) for pk, own, draw in states}
     judged = [one for one in _judged(dataset, step) if one.row_id in required]
     verdicts = [verdict for verdict in ASKING[step].verdicts if verdict != Verdict.UNSURE]
@@ -85,11 +86,7 @@ def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
     def binary(verdict: str) -> str:
         return str(verdict == verdicts[0])
 
-    rows: dict[int, list[list[str]]] = defaultdict(list)
-    for one in judged:
-        rows[one.row_id].append(list(one.sure.values()))
-    three_way = list(rows.values())
-    two_way = [[[binary(verdict) for verdict in unit] for unit in row] for row in three_way]
+    three_way, two_way = _by_row(judged, str), _by_row(judged, binary)
     units = [unit for row in three_way for unit in row]
     shared: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for one in judged:
@@ -117,8 +114,27 @@ def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
     )
 
 
+def binary_alpha(
+    dataset: Dataset, step: Step
+) -> tuple[float | None, tuple[float, float] | None, int]:
+    """Just that figure, its interval, and the number of claims that it rests on."""
+    first = next(iter(ASKING[step].verdicts))
+    overlapping = [one for one in _judged(dataset, step) if len(one.verdicts) > 1]
+    rows = _by_row(overlapping, lambda verdict: str(verdict == first))
+    units = [unit for row in rows for unit in row if len(unit) > 1]
+    return alpha(units), alpha_interval(rows), len(units)
+
+
+def _by_row(judged: list[Judged], word: Callable[[str], str]) -> list[list[list[str]]]:
+    rows: dict[int, list[list[str]]] = defaultdict(list)
+    for one in judged:
+        rows[one.row_id].append([word(verdict) for verdict in one.sure.values()])
+    return list(rows.values())
+
+
 def _judged(dataset: Dataset, step: Step) -> list[Judged]:
-    labels = Label.objects.filter(row__dataset=dataset, step=step).order_by("pk")
+    included = RowState.objects.of(dataset).filter(exclusion="").values("pk")
+    labels = Label.objects.filter(row__in=included, step=step).order_by("pk")
     if ASKING[step].part:
         labels = labels.filter(claim__position__isnull=False)
     if ASKING[step].uses_reference:

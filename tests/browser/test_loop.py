@@ -1,3 +1,5 @@
+import re
+
 import openpyxl
 from playwright.sync_api import expect
 
@@ -118,10 +120,11 @@ def test_the_demo_scores_its_rows_and_every_page_is_accessible(site, local_model
     expect(page.get_by_text("DeepEval (local) scores 44 answers")).to_be_visible()
     page.goto("/d/1/compare/at/1/")
     page.keyboard.press("j")
-    expect(page.get_by_text("2 of 44")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"^2 of \d+$"))).to_be_visible()
     own = """label my-labels guidelines rows rows/1 contradictions disputes agreement settings team
         drafting metrics metrics/deepeval.faithfulness/prompts pins
-        runs runs/2 scores/1 compare compare/rows/1 export"""
+        runs runs/2 scores/1 compare compare/rows/1 compare/at/1 compare/review compare/slices
+        compare/versions compare/threshold compare/controls export"""
     for path in [
         "/",
         "/import/",

@@ -123,65 +123,6 @@ def test_a_models_labels_count_only_where_the_dataset_says_so():
     assert "human" not in lead.get("compare/").text
 
 
-def test_rows_are_ordered_by_disagreement_and_every_count_leads_to_its_rows():
-    values = {"near": 0.6, "far": 0.0, "same": 0.5, "nan": None}
-    dataset = dataset_of(
-        *(labelled(key, **external(v)) for key, v in values.items()), row("new", **external(1))
-    )
-    lead, short = Person("lead", dataset, "lead"), pins(dataset)[0]["pin"]
-
-    def listed(**query):
-        return " ".join(one.row.key for one in lead.get("compare/", **query).context["page"])
-
-    assert listed() == "far near nan same"
-    assert listed(rows="all") == "far near nan same new"
-    assert listed(pin=short, outcome="unknown") == "nan"
-    assert listed(pin=short, rows="compared") == "far near same"
-    assert listed(pin=short, spot="0.5,0.6") == "near"
-    assert f"/rows/{ledger(dataset, 'near').row.pk}/" in lead.get("compare/at/2/").url
-
-
-@pytest.mark.parametrize(
-    ("rows", "headline"),
-    [
-        (29, "Too few labels to tell."),
-        (30, "DeepEval (mock) scores 30 answers 0.25 above the human oracle"),
-    ],
-)
-def test_a_finding_takes_thirty_rows(score, rows, headline):
-    dataset = dataset_of(*(labelled(f"q{n}", question="Same?") for n in range(rows)))
-    score(dataset, RAGAS, DEEPEVAL)
-    found = Person("lead", dataset, "lead").get("compare/").context["finding"]
-    assert found.headline.startswith(headline)
-    assert found.cure.endswith(":penalize_ambiguous_claims=true") == (rows == 30)
-
-
-def test_a_row_shows_the_claims_side_by_side(score, endpoint):
-    dataset = dataset_of(labelled())
-    score(dataset, DEEPEVAL)
-    endpoint.at_step(
-        "claims", lambda reply: {"statements": [reply["statements"][0], "An invented one."]}
-    )
-    score(dataset, RAGAS)
-    lines = (
-        Person("lead", dataset, "lead")
-        .get(f"compare/rows/{ledger(dataset).row.pk}/")
-        .context["lines"]
-    )
-    table = [
-        (one.verdict, *("".join(said.verdict for said in cell) for cell in one.cells))
-        for one in lines
-    ]
-    assert table == [
-        (S, "yes", "1"),
-        (S, "yes", ""),
-        (U, "borderline", ""),
-        (C, "no", ""),
-        (None, "", "0"),
-    ]
-    assert [line.differs for line in lines] == [False, False, True, False, False]
-
-
 def test_rows_where_the_pins_disagree_can_be_labelled_first(score):
     dataset = dataset_of(row("apart"), row("alike", answer="Basis includes email support."))
     score(dataset, RAGAS, DEEPEVAL)

@@ -3,11 +3,13 @@
 A resample is a weight for each row, so one formula gives the figure and all its resamples.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
+from statistics import NormalDist
 
 import numpy as np
 
-from evalapp.comparison.inference.figures import Figure, Floats, Ints
+from evalapp.comparison.inference.figures import Figure, Floats, Ints, Z
 from evalapp.comparison.statistics import DECIMALS
 
 RESAMPLES = 1000
@@ -36,12 +38,13 @@ def figure(line: Floats, questions: Ints, why: str = "no rows") -> Figure:
     value, resamples, n = float(line[0]), line[1:][~np.isnan(line[1:])], len(questions)
     if np.isnan(value):
         return Figure(None, n, why=why)
-    if len(np.unique(questions)) < FEWEST:
+    if (units := len(np.unique(questions))) < FEWEST:
         return Figure(value, n, why=f"an interval takes {FEWEST} questions")
     if len(resamples) < RESAMPLES / 2:
         return Figure(value, n, why="too few rows differ for an interval")
     # Rounded, or the last bit of a sum would decide whether an interval holds 0.
-    low, high = np.quantile(resamples, [0.025, 0.975], method="weibull").round(DECIMALS) + 0.0
+    tails = [_tail(units), 1 - _tail(units)]
+    low, high = np.quantile(resamples, tails, method="weibull").round(DECIMALS) + 0.0
     return Figure(value, n, (float(low), float(high)))
 
 
@@ -55,6 +58,13 @@ def means(questions: Ints, *columns: Floats, why: str = "no rows") -> list[Figur
     half = len(columns)
     lines = of_sums(questions[used], sums, lambda found: found[:, :half] / found[:, half:])
     return [figure(line, questions[has], why) for line, has in zip(lines.T, present, strict=True)]
+
+
+def _tail(questions: int) -> float:
+    """A little under 2.5%: resamples are too narrow, by as much as a normal is beside a t."""
+    free = questions - 1
+    student = Z + (Z**3 + Z) / (4 * free) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * free**2)
+    return NormalDist().cdf(-student * math.sqrt(questions / free))
 
 
 def _lines(codes: Ints, statistic: Statistic) -> Floats:

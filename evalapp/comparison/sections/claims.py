@@ -11,7 +11,7 @@ from evalapp.comparison.inference.figures import Figure
 from evalapp.comparison.inference.kappa import kappa
 from evalapp.comparison.labels import STEPS
 from evalapp.comparison.matching import GOOD, PASSES
-from labeling.annotation.agreement import agreement
+from labeling.annotation.agreement import binary_alpha
 from labeling.datasets.models import Dataset
 
 _LABELLED = (*GOOD, "unsupported", "not_supported", "contradicted", "irrelevant")
@@ -52,8 +52,7 @@ def ceiling(dataset: Dataset, oracle: str) -> Figure | None:
     """The annotators' binary alpha, which is on the scale of kappa, over the whole dataset."""
     if oracle not in STEPS:
         return None
-    found = agreement(dataset, STEPS[oracle][0])
-    why = "all labels are the same" if found.overlapping else "nothing has two labels"
-    if found.alpha_binary is not None:
-        why = "" if found.alpha_binary_interval else "too few rows for an interval"
-    return Figure(found.alpha_binary, found.overlapping, found.alpha_binary_interval, why=why)
+    value, ends, n = binary_alpha(dataset, STEPS[oracle][0])
+    if value is None:
+        return Figure(None, n, why="all labels are the same" if n else "nothing has two labels")
+    return Figure(value, n, ends, why="" if ends else "too few rows for an interval")

@@ -30,7 +30,7 @@ class Failures:
     @property
     def where(self) -> str:
         if self.excess.value is None:
-            return "There are too few labels to tell which answers they fall on."
+            return "Which answers they fall on takes labelled ones, both good and bad."
         return {
             1: "They fall on bad answers more than on good ones, so the mean flatters.",
             -1: "They fall on good answers more than on bad ones, so the mean is too low.",

@@ -15,6 +15,7 @@ from evalapp.filters import figure
 
 MOST_VALUES = 40  # a tag with more is a name, not a kind
 MUCH_WORSE = 0.15
+_TESTED = 3  # questions; tinier slices would only raise the bar for the others
 FALSE_ALARMS = 0.05  # the chance of any, over all slices and pins together
 
 
@@ -54,7 +55,8 @@ def slices(whole: Overview, grid: Grid, names: list[str]) -> Slices:
     """`names` are those of the oracle and then of each pin."""
     members, too_varied = _members(whole)
     series = [grid.sampled(grid.oracle), *grid.scores]
-    errors, tests = grid.sampled(grid.errors), len(members) * len(series)
+    tested = {one for one, rows in members.items() if len(set(grid.questions[rows])) >= _TESTED}
+    errors, tests = grid.sampled(grid.errors), len(tested) * len(series)
     found, alarms = [], []
     for one, inside in members.items():
         columns = [column[inside] for column in (*series, *errors)]
@@ -64,7 +66,7 @@ def slices(whole: Overview, grid: Grid, names: list[str]) -> Slices:
         shortfalls = [
             f"{words} by {name}"
             for name, values in zip(names, series, strict=True)
-            if (words := _shortfall(grid, values, inside, tests))
+            if one in tested and (words := _shortfall(grid, values, inside, tests))
         ]
         if shortfalls:
             sentence = (

@@ -1,5 +1,7 @@
 """The pages that only show figures."""
 
+from typing import NamedTuple
+
 import numpy as np
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -20,9 +22,18 @@ from evalapp.judging.outcomes import Outcome
 from labeling.annotation.exposure import saw_scores
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.queue import set_priority
+from labeling.datasets.models import Row
 
 PAGE = 50
 ON_THE_OVERVIEW = 8
+
+
+class Side(NamedTuple):
+    """One RAG version's answer to a question."""
+
+    row: Row
+    value: float | None
+    declines: bool
 
 
 @analysed
@@ -64,13 +75,12 @@ def versions(showing: Showing) -> HttpResponse:
     pairs = grid.row_sets[f"worse.{chosen.key}"].T
     page = Paginator(pairs.tolist(), PAGE).get_page(request.GET.get("page"))
     row_ids = [pk for pair in page for pk in pair]
-    places = grid.places(row_ids)
     sides = [
-        {"row": row, "value": or_none(values[place]), "declines": not grid.answers[place]}
-        for row, place in zip(rows_named(row_ids), places, strict=True)
+        Side(row, or_none(values[place]), not grid.answers[place]) if row else None
+        for row, place in zip(rows_named(row_ids), grid.places(row_ids), strict=True)
     ]
-    worse = [two for two in zip(sides[::2], sides[1::2], strict=True) if all(s["row"] for s in two)]
-    saw_scores(request.user, [side["row"].pk for two in worse for side in two])  # type: ignore[union-attr]
+    worse = [(old, new) for old, new in zip(sides[::2], sides[1::2], strict=True) if old and new]
+    saw_scores(request.user, [side.row.pk for two in worse for side in two])
     return showing.render("versions", chosen=chosen, page=page, worse=worse)
 
 

@@ -1,0 +1,67 @@
+"""How often the 95% intervals of the bias, the mean error and the true mean hold the truth.
+
+    python benchmarks/intervals.py
+
+Each world is one seeded dataset in which every oracle is known. Each draw labels 200 of its rows.
+"""
+
+import numpy as np
+
+from evalapp.comparison.inference.bootstrap import means
+from evalapp.comparison.inference.prediction import true_mean
+
+ROWS, LABELS, DRAWS = 10_000, 200, 1000
+WORLDS = {
+    "A fair judge": {},
+    "A biased judge": {"passes_bad": 0.6},
+    "Biased, and failing on 30% of bad answers and 5% of good": {"passes_bad": 0.6, "fails": 0.3},
+    "The same, and a tenth of the answers decline": {
+        "passes_bad": 0.6,
+        "fails": 0.3,
+        "declines": 0.1,
+    },
+}
+
+
+def world(generator, passes_bad=0.1, fails=0.0, declines=0.0):
+    """Oracles and scores, from a verdict on each of one to six claims a row."""
+    claims = generator.integers(1, 7, ROWS)
+    supported = generator.binomial(claims, generator.beta(2, 0.7, ROWS))
+    passed = generator.binomial(supported, 0.95) + generator.binomial(
+        claims - supported, passes_bad
+    )
+    oracles, scores = supported / claims, passed / claims
+    scores[generator.random(ROWS) < np.where(oracles < 1, fails, fails / 6)] = np.nan
+    declining = generator.random(ROWS) < declines
+    oracles[declining], scores[declining] = np.nan, 0
+    return oracles, scores
+
+
+def coverage(generator, oracles, scores):
+    questions, errors = np.arange(ROWS), scores - oracles
+    truths = [np.nanmean(one) for one in (errors, abs(errors), oracles)]
+    held, widths = np.zeros(3), np.zeros(2)
+    for _ in range(DRAWS):
+        labelled = generator.permutation(ROWS) < LABELS
+        seen = np.where(labelled, oracles, np.nan)
+        found = means(questions, scores - seen, abs(scores - seen))
+        found.append(true_mean(questions, labelled, seen, scores))
+        alone = true_mean(questions, labelled, seen, scores * np.nan)
+        held += [
+            f.interval[0] <= truth <= f.interval[1] for f, truth in zip(found, truths, strict=True)
+        ]
+        widths += np.ptp([found[2].interval, alone.interval], axis=1)
+    return held / DRAWS, widths[0] / widths[1]
+
+
+def main():
+    print("| World | Bias | Mean error | True mean | Its width, to that from labels alone |")
+    print("|---|---|---|---|---|")
+    for seed, (name, options) in enumerate(WORLDS.items()):
+        generator = np.random.default_rng(seed)
+        shares, width = coverage(generator, *world(generator, **options))
+        print(f"| {name} | {' | '.join(f'{one:.1%}' for one in shares)} | {width:.2f} × |")
+
+
+if __name__ == "__main__":
+    main()

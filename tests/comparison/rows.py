@@ -1,0 +1,27 @@
+"""Rows whose oracle and scores can be read off the test."""
+
+from evalapp.comparison.analysis import analyse, load
+from evalapp.comparison.board import boards
+from evalapp.comparison.scope import Scope
+from tests.cast import labelled, row
+
+RAGAS, LEGACY, DEEPEVAL = (f"{one}.faithfulness" for one in ("ragas", "ragas-legacy", "deepeval"))
+S, U, C, N = "supported", "unsupported", "contradicted", "not_a_claim"
+
+
+def scored(key, oracle, fields=None, **scores):
+    """An oracle in quarters, or None for no labels, and an imported score for each name."""
+    external = [{"name": n, "metric": "faithfulness", "value": v} for n, v in scores.items()]
+    given = {"external_scores": external, **(fields or {})}
+    if oracle is None:
+        return row(str(key), **given)
+    supported = round(oracle * 4)
+    return labelled(str(key), {"a1": [S] * supported + [U] * (4 - supported)}, **given)
+
+
+def board_of(dataset, number=0, **scope):
+    return boards(dataset, analyse(load(dataset, Scope(**scope)), Scope(**scope)))[number]
+
+
+def listed(lead, **query):
+    return " ".join(one.row.key for one in lead.get("compare/review/", **query).context["entries"])

@@ -1,0 +1,111 @@
+"""Large datasets are analysed by a worker, and every change outdates the result."""
+
+import html
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from evalapp.comparison import caching
+from evalapp.comparison.bad_answers import define_bad
+from evalapp.comparison.models import Cache
+from evalapp.comparison.scope import Scope
+from evalapp.judging.models import Worker
+from labeling.annotation import leading
+from tests.cast import Person, configure, dataset_of, import_rows, labelled, ledger
+from tests.comparison.rows import DEEPEVAL, RAGAS, board_of, scored
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def lead(monkeypatch):
+    monkeypatch.setattr(caching, "SMALL", 0)
+    rows = [scored(n, 0.5, x=[0.25, 1, None][n % 3]) for n in range(60)]
+    return Person("lead", dataset_of(*rows, scored("new", None, x=0.625)), "lead")
+
+
+def poll(lead, page):
+    return lead.get("compare/" + html.unescape(re.search(r'hx-get="([^"]+)"', page.text)[1]))
+
+
+def test_the_first_figures_come_at_once_and_the_intervals_from_a_worker(lead):
+    first = lead.get("compare/")
+    assert [one[1:] for one in first.context["sketch"]] == [(41, 20, 0.625, 40, 0.125, 0.375)]
+    assert ("No worker is alive" in first.text, poll(lead, first).status_code) == (True, 204)
+    caching.refresh_wanted()
+    assert "x scores 40 answers 0.12 above" in poll(lead, first).text
+    assert "hx-get" not in lead.get("compare/").text
+
+
+def test_while_the_data_keeps_changing_a_page_still_comes_to_rest(lead):
+    caching.refresh(lead.dataset, Scope())
+    import_rows([scored("more", 0.5, x=1)])
+    stale = lead.get("compare/")
+    assert ("scores 40 answers" in stale.text, "Newer ones are on their way" in stale.text) == (
+        True,
+        True,
+    )
+    caching.refresh_wanted()
+    import_rows([scored("still more", 0.5, x=1)])
+    text = poll(lead, stale).text
+    assert ("scores 41 answers" in text, "has changed since" in text, "hx-get" in text) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_an_analysis_is_taken_over_once_its_worker_has_died(lead):
+    lead.get("compare/")
+    Cache.objects.update(worker="other", is_wanted=False)
+    other = Worker.objects.create(name="other", seen=timezone.now())
+    caching.refresh_wanted()
+    assert caching.stored(lead.dataset, Scope()) is None
+    other.delete()
+    caching.refresh_wanted()
+    assert caching.latest(lead.dataset, Scope()).is_current
+
+
+def test_every_kind_of_change_gives_a_new_version(lead):
+    dataset, ann = lead.dataset, Person("ann", lead.dataset)
+    row_id, short = ledger(dataset, "0").row.pk, board_of(dataset).lines[0].pin.short
+    changes = [
+        lambda: None,
+        ann.sheet,
+        ann.label,
+        lambda: import_rows([scored(0, 0.5, {"tags": {"lang": "en"}})]),
+        lambda: import_rows([scored(0, 0.5, x=0.1)]),
+        lambda: import_rows([scored("another", None)]),
+        lambda: lead.post(f"compare/rows/{row_id}/review/", right="oracle", difference=f"{short}-"),
+        lambda: leading.exclude(dataset, lead.user, [row_id], "Flawed"),
+        lambda: leading.correct_reference(dataset, lead.user, [row_id], "Twelve."),
+        lambda: configure(dataset, model_labelled=True),
+        lambda: define_bad(dataset, "under", 0.5),
+    ]
+    versions = [(change(), caching.data_version(dataset))[1] for change in changes]
+    assert len(set(versions)) == len(changes)
+    assert caching.data_version(dataset) == versions[-1]
+
+
+def test_what_is_cached_is_what_was_found(score):
+    score(dataset := dataset_of(*(labelled(str(n)) for n in range(5))), RAGAS, DEEPEVAL, gold=True)
+    made, read = caching.refresh(dataset, Scope()), caching.stored(dataset, Scope())
+    assert read.figures == made.figures
+    assert read.grids[0].row_sets.keys() == made.grids[0].row_sets.keys()
+    assert (read.grids[0].causes == made.grids[0].causes).all()
+
+
+def test_the_pages_make_no_more_queries_for_more_rows(lead):
+    def queries():
+        caching.refresh(lead.dataset, Scope())
+        with CaptureQueriesContext(connection) as made:
+            for path in ("", "review/", f"rows/{ledger(lead.dataset, '1').row.pk}/"):
+                lead.get(f"compare/{path}", at=1)
+        return sum(one["sql"].startswith("SELECT") for one in made)
+
+    few = queries()
+    import_rows([scored(f"more{n}", 0.5, x=0.6) for n in range(300)])
+    assert queries() == few
