@@ -1,15 +1,26 @@
 import shutil
 import tempfile
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from evalapp.cli.common import Commands, add, add_json, add_rag_version, print_json, tell
-from evalapp.files.checking import RowFile
-from evalapp.files.columns import parse_mapping
+from evalapp.files import rejects
+from evalapp.files.entries import Entry
 from evalapp.files.exporting import FORMATS
 from evalapp.files.importing import import_file
+from evalapp.files.layout import Role
+from evalapp.files.names import parse_mapping
+from evalapp.files.row_file import RowFile
+from evalapp.files.text_file import UTF_8
 from labeling.datasets.access import dataset_named
 from labeling.errors import InputError
+
+_ROLES = {
+    Role.SCORE: "read this column as an external score",
+    Role.TAG: "read this column as a tag",
+    Role.IGNORE: "leave this column out",
+}
 
 
 def add_commands(commands: Commands) -> None:
@@ -17,6 +28,22 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--dataset", required=True, metavar="D", help="made if it is new")
     parser.add_argument("--map", action="append", default=[], metavar="FIELD=COLUMN")
+    for role, about in _ROLES.items():
+        parser.add_argument(f"--{role}", action="append", default=[], metavar="COLUMN", help=about)
+    parser.add_argument("--encoding", default=UTF_8, help="of a text file, such as cp1252")
+    parser.add_argument("--sheet", default="", help="of a workbook, or one of a JSON file's lists")
+    parser.add_argument(
+        "--chunk-separator",
+        default="",
+        metavar="TEXT",
+        help=r"what joins the chunks in one text, such as '|' or '\n\n'; or none",
+    )
+    parser.add_argument(
+        "--rejects",
+        type=Path,
+        metavar="FILE",
+        help="store the good rows, and write the others here as .csv or else JSON Lines",
+    )
     parser.add_argument("--picked", action="store_true", help="the labelled rows are no sample")
     parser.add_argument("--model-labelled", action="store_true", help="let a model's labels count")
     add_rag_version(parser, "give every row this version")
@@ -30,18 +57,54 @@ def add_commands(commands: Commands) -> None:
 
 
 def import_(options: Namespace) -> None:
-    """Read rows, with their labels and scores, from JSON Lines or JSON."""
-    file = RowFile(options.file, options.file.name, parse_mapping(options.map), options.rag_version)
+    """Read rows, with their labels and scores, from CSV, TSV, xlsx, JSON or Parquet."""
+    if options.rejects and options.rejects.resolve() == options.file.resolve():
+        raise InputError("The rejected rows would overwrite the file itself. Name another.")
+    file = RowFile(
+        options.file,
+        options.file.name,
+        parse_mapping(options.map),
+        options.rag_version,
+        roles={column: role for role in Role for column in getattr(options, role)},
+        encoding=options.encoding,
+        sheet=options.sheet,
+        chunk_separator=options.chunk_separator,
+    )
     imported = import_file(
-        file, options.dataset, picked=options.picked, model_labelled=options.model_labelled
+        file,
+        options.dataset,
+        picked=options.picked,
+        model_labelled=options.model_labelled,
+        keep_rejects=partial(_write_rejects, options.rejects) if options.rejects else None,
+        progress=_tell_progress,
     )
     if options.json:
         keys = ("added", "updated", "unchanged", "warnings")
-        print_json({key: getattr(imported, key) for key in keys})
+        more = {"rejected": imported.rejected} if options.rejects else {}
+        print_json({key: getattr(imported, key) for key in keys} | more)
         return
     for warning in imported.warnings:
         tell(f"Warning: {warning}")
     print(f"Rows in {imported.dataset}: {imported}")
+
+
+def _tell_progress(done: int, total: int | None) -> None:
+    if done and done % 20_000 == 0:
+        tell(f"Stored {done:,} of {total:,} rows." if total else f"Checked {done:,} rows.")
+
+
+def _write_rejects(path: Path, rejected: list[Entry]) -> None:
+    if not rejected:
+        return
+    write = rejects.write_csv if path.suffix.lower() == ".csv" else rejects.write_jsonl
+    try:
+        with path.open("wb") as out:
+            write(rejected, out)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    for problem in rejects.problems(rejected):
+        tell(f"Rejected: {problem}")
+    tell(f"Wrote {path}.")
 
 
 def export(options: Namespace) -> None:

@@ -17,7 +17,8 @@ from evalapp.cli.common import Commands, add, between, tell
 from evalapp.cli.worker_process import THREADS, WorkerProcess
 from evalapp.comparison.chores import CHORES
 from evalapp.demo.sample import load_demo
-from evalapp.files.checking import MAX_BYTES
+from evalapp.files import chores
+from evalapp.files.limits import MAX_BYTES
 from evalapp.judging.runs import MAX_CONCURRENCY
 from labeling.accounts.models import User
 from labeling.errors import InputError
@@ -61,7 +62,7 @@ def worker(options: Namespace) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # until Celery handles it
     else:
         tell("The worker is running. Ctrl-C stops it.")
-    run_worker(options.concurrency, options.parent, CHORES)
+    run_worker(options.concurrency, options.parent, (*CHORES, *chores.CHORES))
     # Python would spend seconds taking torch apart.
     sys.stdout.flush()
     os._exit(0)

@@ -1,112 +1,102 @@
-"""Reading a file's rows, and a first pass over them that stores nothing."""
+"""A first pass over a file's rows, which stores nothing."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from itertools import islice
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from evalapp.files import jsonl
-from evalapp.files.columns import Columns, is_blank
+from evalapp.files.columns import Columns
+from evalapp.files.entries import Entry, Notes
+from evalapp.files.limits import MAX_BYTES, MAX_REJECTS, MAX_ROWS
 from evalapp.files.records import ScoredRow
+from evalapp.files.rejects import problems
+from evalapp.files.row_file import RowFile
+from labeling.annotation.ledger import BATCH
 from labeling.annotation.models import Source
 from labeling.annotation.records import SettingsRecord
-from labeling.errors import InputError, explain
+from labeling.errors import InputError
 from labeling.text.storable import make_storable
 
-MAX_BYTES = 2 * 2**30
-MAX_ROWS = 1_000_000
-_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet")
+__all__ = ["MAX_BYTES", "MAX_ROWS", "Checked", "Progress", "RowFile", "check", "survey"]
 
-
-@dataclass
-class RowFile:
-    path: Path
-    name: str  # as its owner knows it
-    mapping: dict[str, str] = field(default_factory=dict)
-    rag_version: str | None = None  # for every row, whatever the file says
-
-    def records(self, columns: Columns | None = None) -> Iterator[ScoredRow]:
-        columns = columns or Columns(self.mapping)
-        try:
-            self._check_kind()
-            for place, value in jsonl.read(self.path):
-                yield from self._records_in(columns, place, value)
-        except InputError as error:
-            # The message quotes the file, and must itself be fit to show.
-            raise InputError(make_storable(f"{self.name}: {error}")) from error
-        except OSError as error:
-            raise InputError(f"{self.name}: {error.strerror}.") from error
-
-    def _check_kind(self) -> None:
-        size = self.path.stat().st_size
-        if not self.path.is_file():
-            raise InputError("give a file, not a folder or a pipe.")
-        if size > MAX_BYTES:
-            raise InputError(f"a file may have {MAX_BYTES >> 30} GB.")
-        if (suffix := Path(self.name).suffix.lower()) in _TABLES:
-            raise InputError(
-                f"{suffix} files cannot be read. Save the rows as JSON Lines, "
-                'as pandas does with to_json("rows.jsonl", orient="records", lines=True).'
-            )
-
-    def _records_in(self, columns: Columns, place: str, value: object) -> Iterator[ScoredRow]:
-        within = ""
-        try:
-            for within, given in columns.rows_in(value):  # noqa: B007  # the messages name it
-                if not _is_empty(given):
-                    row = columns.translate(given)
-                    if self.rag_version:
-                        row["rag_version"] = self.rag_version
-                    yield ScoredRow.model_validate(row)
-        except ValidationError as error:
-            raise InputError(f"{place}{within}: {explain(error)}.") from error
-        except InputError as error:
-            raise InputError(f"{place}{within}: {error}.") from error
-        except RecursionError as error:
-            raise InputError(f"{place}{within}: nested too deeply.") from error
+# Told how many rows are done, and of how many once that is known. It may raise to stop the import.
+Progress = Callable[[int, int | None], None]
 
 
 @dataclass
 class Checked:
-    rows: int = 0
+    rows: int = 0  # the good ones
     settings: SettingsRecord | None = None
     has_model_labels: bool = False
-    warnings: Counter[str] = field(default_factory=Counter)
+    warnings: Notes = field(default_factory=Notes)
+    rejected: list[Entry] = field(default_factory=list)
+    columns: Columns = field(default_factory=lambda: Columns({}))  # knows which hold scores
 
 
-def check(file: RowFile) -> Checked:
-    columns = Columns(file.mapping)
-    checked = Checked(warnings=columns.warnings)
-    seen: set[int] = set()
-    for record in file.records(columns):
+def check(file: RowFile, *, skip_bad: bool = False, progress: Progress | None = None) -> Checked:
+    checked = survey(file, progress=progress)
+    too_many = len(checked.rejected) > MAX_REJECTS
+    if checked.rejected and (too_many or not skip_bad or not checked.rows):
+        stopped = [f"The check stopped after {MAX_REJECTS:,} bad rows."] * too_many
+        raise refusal(file, "\n".join(problems(checked.rejected) + stopped))
+    if not checked.rows:
+        raise refusal(file, "the file has no rows.")
+    for column, role in checked.columns.roles.unseen.items():
+        raise refusal(file, f"no row has `{column}`, which was mapped to {role}.")
+    return checked
+
+
+def refusal(file: RowFile, why: str) -> InputError:
+    return InputError(make_storable(f"{file.name}: {why}"))
+
+
+def survey(file: RowFile, limit: int | None = None, progress: Progress | None = None) -> Checked:
+    """Of the first `limit` rows, or of all."""
+    columns = file.columns()
+    checked = Checked(warnings=columns.warnings, columns=columns)
+    texts: set[int] = set()
+    ids: dict[int, int] = {}
+    for number, (entry, record) in enumerate(islice(file.read(columns), limit), 1):
+        if number > MAX_ROWS:
+            raise refusal(file, f"a file may have {MAX_ROWS:,} rows.")
+        if progress and number % BATCH == 0:
+            progress(number, None)
+        if record is None:
+            checked.rejected.append(entry)
+            if len(checked.rejected) > MAX_REJECTS:
+                break
+            continue
         checked.rows += 1
-        if checked.rows > MAX_ROWS:
-            raise InputError(f"{file.name}: a file may have {MAX_ROWS:,} rows.")
         checked.settings = checked.settings or record.dataset_settings
         checked.has_model_labels |= any(
             label.source == Source.MODEL and not label.drafted for label in record.every_label()
         )
-        text = hash((record.rag_version, record.question, record.answer, *record.contexts))
-        checked.warnings["The text repeats an earlier row's. Each copy is kept"] += text in seen
-        seen.add(text)
-        checked.warnings["The answer is empty"] += not record.answer.strip()
-        checked.warnings["There are no chunks"] += not record.contexts
-        checked.warnings[
-            "A claim's `verdict` was left out. Give it in `labels`, with an annotator"
-        ] += any(claim.verdict and not claim.all_labels for claim in record.claims)
-        checked.warnings.update({f"The key `{key}` was left out" for key in _unknown_keys(record)})
-    if not checked.rows:
-        raise InputError(f"{file.name}: the file has no rows.")
-    for name, column in columns.unseen.items():
-        raise InputError(f"{file.name}: no row has `{column}`, which was mapped to {name}.")
+        for note in (*_repeats(record, texts, ids), *_oddities(record)):
+            checked.warnings.add(note, entry.place)
+    columns.extras.settle()
+    for doubt in columns.extras.doubts():
+        checked.warnings.add_for_file(doubt)
     return checked
 
 
-def _is_empty(given: object) -> bool:
-    """A spreadsheet's empty row, on its way through JSON."""
-    return isinstance(given, dict) and all(map(is_blank, given.values()))
+def _repeats(record: ScoredRow, texts: set[int], ids: dict[int, int]) -> Iterator[str]:
+    text = hash((record.rag_version, record.question, record.answer, *record.contexts))
+    if text in texts:
+        yield "The text repeats an earlier row's. Each copy is kept"
+    texts.add(text)
+    if record.id and ids.setdefault(hash((record.id, record.rag_version)), text) != text:
+        yield "An earlier row has the same id and RAG version, with other text. Both are kept"
+
+
+def _oddities(record: ScoredRow) -> Iterator[str]:
+    if not record.answer.strip():
+        yield "The answer is empty"
+    if not record.contexts:
+        yield "There are no chunks"
+    if any(claim.verdict and not claim.all_labels for claim in record.claims):
+        yield "A claim's `verdict` was left out. Give it in `labels`, with an annotator"
+    yield from (f"The key `{key}` was left out" for key in dict.fromkeys(_unknown_keys(record)))
 
 
 def _unknown_keys(record: BaseModel) -> Iterator[str]:

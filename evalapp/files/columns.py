@@ -1,207 +1,149 @@
-"""From the field names that Ragas, DeepEval and people use to those of the row format."""
+"""From a row under the file's own column names to one in the row format."""
 
-import ast
-import json
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
-from pydantic import ValidationError
-
-from evalapp.files.jsonl import Number, without_repeats
-from evalapp.files.records import ScoredRow, Valued
+from evalapp.files.chunks import chunks_in
+from evalapp.files.entries import MAX_NAMED, Entry, Notes, is_blank, quoted
+from evalapp.files.extras import Extras, as_text, is_count, is_plain_list
+from evalapp.files.jsonl import without_repeats
+from evalapp.files.layout import Layout, Roles
+from evalapp.files.literals import spelled
+from evalapp.files.names import NAMES, known_name, parse_mapping, plain_name
 from labeling.errors import InputError
 
-NAMES = {
-    "id": ("id",),
-    "question": ("question", "user_input", "input", "query"),
-    "contexts": (
-        "contexts",
-        "retrieved_contexts",
-        "retrieved_context",
-        "retrieval_context",
-        "chunks",
-    ),
-    "answer": ("answer", "response", "actual_output"),
-    "reference": ("reference", "ground_truth", "ground_truths", "expected_output"),
-    "rag_version": ("rag_version",),
-}
-_FIELD_BY_NAME = {name: name for name in ScoredRow.model_fields} | {
-    name: field for field, names in NAMES.items() for name in names
-}
-_METRIC = re.compile(
-    r"faithfulness(_with_hhem)?|answer_(relevancy|correctness|similarity)|semantic_similarity"
-    r"|context(ual)?_(precision|recall|relevancy|utilization|entity_recall)|factual_correctness"
-)
-_NO_SCORE = ("n/a", "#n/a", "na", "none", "null")
+__all__ = ["NAMES", "Columns", "is_blank", "parse_mapping", "plain_name"]
+
 # The parts of a row that people write by hand, and in which every key is one of ours.
 _NESTED = ("claims", "reference_claims", "row_labels", "human_scores", "external_scores")
-_LIKE_A_LIST = re.compile(r"""\s*\[\s*(['"{]|\w+\(\w+=|\]\s*$)""")
-_QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
-_QUOTED_LIST = re.compile(rf"\s*\[(?:\s*(?:{_QUOTED.pattern})\s*+,?)*+\s*\]\s*")
+_EXCELS_LONGEST = 32_767
 
-
-@lru_cache(maxsize=4096)
-def plain_name(column: str) -> str:
-    """`actualOutput`, `Actual Output` and `ACTUAL-OUTPUT` are all `actual_output`."""
-    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower()))
-
-
-def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
-    mapping = {}
-    for pair in pairs:
-        name, _, column = (part.strip() for part in pair.partition("="))
-        field = _FIELD_BY_NAME.get(plain_name(name))
-        if field not in NAMES or not column:
-            raise InputError(f"Cannot map {pair!r}. Give FIELD=COLUMN for: {', '.join(NAMES)}.")
-        mapping[field] = column
-    return mapping
+Warn = Callable[[str], None]
 
 
 class Columns:
-    def __init__(self, mapping: dict[str, str]) -> None:
-        self._mapped = {plain_name(column): field for field, column in mapping.items()}
-        self.unseen = dict(mapping)
-        self.warnings: Counter[str] = Counter()  # each with the number of rows that it is about
+    def __init__(
+        self,
+        mapping: Mapping[str, str],
+        roles: Mapping[str, str] | None = None,
+        chunk_separator: str = "",
+    ) -> None:
+        self.roles = Roles({column: field for field, column in mapping.items()} | dict(roles or {}))
+        self.extras = Extras()
+        self.warnings = Notes()
+        self._separator = chunk_separator
 
-    def rows_in(self, given: Any) -> Iterator[tuple[str, Any]]:
-        """A value is one row, unless it wraps rows or holds them by column. Each has its place."""
-        question, answer = self._column(given, "question"), self._column(given, "answer")
-        if question and answer and isinstance(given[question], list | dict):
-            if all(isinstance(column, type(given[question])) for column in given.values()):
-                yield from _by_column(given, question)
-                return
-        elif not (question or answer) and (lists := dict(self._lists_of_rows(given))):
-            if len(lists) > 1:
-                names = " and ".join(f"`{name}`" for name in list(lists)[:20])
-                raise InputError(f"{names} each hold rows. Save each list as a file of its own")
-            ((name, rows),) = lists.items()
-            if len(given) > 1:
-                self.warnings[f"Everything outside `{name}` was left out"] += len(rows)
-            yield from ((f", row {n} of `{name}`", row) for n, row in enumerate(rows, 1))
-            return
-        yield "", given
-
-    def _column(self, given: Any, field: str) -> str | None:
-        columns = given if isinstance(given, dict) else ()
-        return next((one for one in columns if self._field(one) == field), None)
-
-    def _lists_of_rows(self, given: Any, path: str = "") -> Iterator[tuple[str, list[Any]]]:
-        for key, value in given.items() if isinstance(given, dict) else ():
-            if isinstance(value, list) and any(self._column(one, "question") for one in value):
-                yield path + key, value
-            else:
-                yield from self._lists_of_rows(value, f"{path}{key}.")
-
-    def translate(self, given: Any) -> dict[str, Any]:
+    def translate(self, given: Any, entry: Entry | None = None) -> dict[str, Any]:
         if not isinstance(given, dict):
             raise InputError('a row must be a JSON object, such as {"question": …, "answer": …}')
-        found: dict[str, dict[str, Any]] = defaultdict(dict)
-        for column, value in given.items():
-            found[self._field(column)][column] = value
-        others = found.pop("", {})
-        self._take_context(found, others)
-        row = {field: _only(field, columns) for field, columns in found.items()}
-        for field in ("question", "answer"):
-            if field not in row:
-                raise InputError(
-                    f"there is no {field}. Name it {', '.join(NAMES[field])}, or map "
-                    f"{field}=COLUMN. The row has: {', '.join(list(given)[:20]) or 'nothing'}"
-                )
-            if row[field] is None:
-                row[field] = ""
-        if row.get("contexts") is not None:
-            is_deepevals = "retrieval_context" in map(plain_name, found["contexts"])
-            row["contexts"] = self._chunks(row["contexts"], is_deepevals)
-        if _is_plain_list(row.get("reference")):
-            row["reference"] = _joined("\n", row["reference"])
+        entry = entry or Entry("", given)
+        warn = partial(self.warnings.add, place=entry.place)
+        layout = self.roles.layout(given)
+        _require_fields(layout, given)
+        others = {column: given[column] for column in layout.others}
+        if entry.is_cells:
+            others = {column: spelled(cell) for column, cell in others.items()}
+            if any(len(cell) == _EXCELS_LONGEST for cell in given.values()):
+                warn("A cell has 32,767 characters, so Excel's limit has probably cut it short")
+        _weigh_rivals(layout, given, others, warn)
+        row = {}
+        for field, columns in layout.fields.items():
+            if field == "contexts":
+                row[field] = self._chunks(layout, given, others, warn)
+            elif field in NAMES:
+                row[field] = _text(field, given, columns, entry.is_cells)
+            elif not entry.is_cells:
+                row[field] = _only(field, {column: given[column] for column in columns})
+            else:
+                _take_cells(field, given[columns[0]], columns[0], row, others)
         if isinstance(row.get("scores"), dict):  # not our list, but the user's own scores by name
             others = without_repeats([*others.items(), *row.pop("scores").items()])
         row.update({field: _with_plain_keys(row[field]) for field in _NESTED if field in row})
-        self._take_others(row, others)
+        _add_extras(row, *self.extras.sort(others, layout.others, entry.is_cells, warn))
         return row
 
-    def _field(self, column: str) -> str:
-        name = plain_name(column)
-        if field := self._mapped.get(name):
-            self.unseen.pop(field, None)
-            return field
-        field = _FIELD_BY_NAME.get(name, "")
-        return "" if field in self._mapped.values() else field
+    def _chunks(
+        self, layout: Layout, given: dict[str, Any], others: dict[str, Any], warn: Warn
+    ) -> Any:
+        found: dict[str, Any] = {}
+        for column in layout.fields["contexts"]:
+            value = given[column]
+            chunks = found[column] = chunks_in(value, column, self._separator, warn)
+            if layout.spread and len(layout.fields["contexts"]) > 1:
+                continue
+            # A `retrieved_docs` may as well be how many there were, or which.
+            if column in layout.guessed and (is_count(value) or not is_plain_list(chunks or [])):
+                found[column], others[column] = [], value
+            elif is_count(value):
+                warn(f"`{column}` is a number, which was read as the text of one chunk")
+        if not layout.spread or len(found) == 1:
+            return _only("contexts", found)
+        lists = (one if isinstance(one, list) else [one] for one in found.values() if one)
+        return [chunk for chunks in lists for chunk in chunks]
 
-    def _take_context(self, found: dict[str, dict[str, Any]], others: dict[str, Any]) -> None:
-        """`context` is the chunks, except in DeepEval, where it is the ideal text."""
-        column = next((one for one in others if plain_name(one) == "context"), None)
-        if column is None or others[column] is None:
-            return
-        value = others.pop(column)
-        is_deepevals = "actual_output" in map(plain_name, found.get("answer", ()))
-        if "contexts" in found or is_deepevals:
-            self.warnings[
-                f"`{column}` was left out. If it holds the retrieved chunks, map contexts={column}"
-            ] += 1
+
+def _require_fields(layout: Layout, given: dict[str, Any]) -> None:
+    for field in ("question", "answer"):
+        if field not in layout.fields:
+            raise InputError(
+                f"there is no {field}. Name it {', '.join(NAMES[field])}, or map {field}=COLUMN. "
+                f"The row has: {', '.join(name[:60] for name in list(given)[:MAX_NAMED])}"
+            )
+
+
+def _text(field: str, given: dict[str, Any], columns: list[str], is_cells: bool) -> Any:
+    values = {column: given[column] for column in columns}
+    if field == "reference":  # old Ragas has a list of them
+        for column, value in values.items():
+            listed = spelled(value) if is_cells else value
+            is_many = not is_cells or known_name(column).endswith("s")
+            if is_plain_list(listed) and (is_many or len(listed) < 2):
+                values[column] = as_text(listed, "\n")
+    value = _only(field, values)
+    if value is None and field in ("question", "answer"):
+        return ""
+    return as_text(value) if isinstance(value, bool) else value
+
+
+def _take_cells(
+    field: str, cell: str, column: str, row: dict[str, Any], others: dict[str, Any]
+) -> None:
+    """A table's `claims` may be the row format's, printed, or only a count of that name."""
+    value = spelled(cell)
+    if isinstance(value, list | dict) or field == "tags":
+        row[field] = value
+    else:
+        others[column] = value
+
+
+def _weigh_rivals(
+    layout: Layout, given: dict[str, Any], others: dict[str, Any], warn: Warn
+) -> None:
+    for column, field in layout.rivals.items():
+        chosen = layout.fields.get(field, [])
+        if column in layout.left_out:
+            del others[column]
+        if is_blank(given[column]) or any(given[column] == given[one] for one in chosen):
+            continue
+        # Where a file has only these two, its `answer` is often the reference.
+        if field == "answer" and "reference" not in layout.fields:
+            _only(field, {one: given[one] for one in (*chosen, column)})
+        if column not in others:
+            warn(f"`{column}` was left out. If it holds the retrieved chunks, map {field}={column}")
         else:
-            found["contexts"][column] = value
-
-    def _chunks(self, value: Any, is_deepevals: bool) -> Any:
-        if isinstance(value, str):
-            if _LIKE_A_LIST.match(value):
-                return self._chunks(_list_from_text(value), is_deepevals)
-            if is_deepevals and "|" in value:
-                self.warnings[
-                    "The chunks were split at each `|`, which is how DeepEval joins them. "
-                    "A `|` inside a chunk splits it too: save as JSON to keep such chunks whole"
-                ] += 1
-                return value.split("|")
-            return [value] if value.strip() else []
-        return [_chunk_text(chunk) for chunk in value] if isinstance(value, list) else value
-
-    def _take_others(self, row: dict[str, Any], others: dict[str, Any]) -> None:
-        tags = row.get("tags") or {}
-        if isinstance(tags, str | list):
-            tags = {"tags": tags}
-        scores = row.get("external_scores") or []
-        if not isinstance(tags, dict) or not isinstance(scores, list):
-            return  # the record's own check names the fault
-        tags = {name: _as_tag(value) for name, value in tags.items() if value is not None}
-        for column, value in others.items():
-            if metric := _METRIC.fullmatch(plain_name(column.partition("(")[0])):
-                score = {"name": column, "metric": metric[0], "value": _score(column, value)}
-                scores = [*scores, score]
-            elif isinstance(value, list | dict):
-                self.warnings[f"`{column}` was left out, since it is not a plain value"] += bool(
-                    value
-                )
-            elif value not in (None, ""):
-                tags.setdefault(column, _as_tag(value))
-        row.update(tags=tags, external_scores=scores)
+            warn(f"`{column}` could also be the {field}. If it is, map {field}={column}")
 
 
-def _by_column(columns: dict[str, Any], question: str) -> Iterator[tuple[str, Any]]:
-    """Lists, as `datasets` has them, or objects keyed by the index, as pandas writes them."""
-    cells = {
-        name: column if isinstance(column, dict) else dict(enumerate(column))
-        for name, column in columns.items()
-    }
-    for name, column in cells.items():
-        if column.keys() != cells[question].keys():
-            raise InputError(f"the columns `{question}` and `{name}` do not have the same rows")
-    for number, index in enumerate(cells[question], 1):
-        yield f", row {number}", {name: column[index] for name, column in cells.items()}
-
-
-def _list_from_text(text: str) -> Any:
-    """A list that has been through a CSV cell, as JSON, Python or NumPy spell it."""
-    with suppress(ValueError):
-        return json.loads(text, parse_constant=lambda _: None)
-    if _QUOTED_LIST.fullmatch(text):
-        # One at a time: NumPy writes no commas, and Python would glue its strings into one.
-        with suppress(SyntaxError, ValueError):
-            return [ast.literal_eval(one) for one in _QUOTED.findall(text)]
-    raise InputError("the chunks are a list written as text. Give them as a JSON list of texts")
+def _add_extras(row: dict[str, Any], scores: list[Any], tags: dict[str, str]) -> None:
+    own_tags, own_scores = row.get("tags") or {}, row.get("external_scores") or []
+    if isinstance(own_tags, str | list):
+        own_tags = {"tags": own_tags}
+    if isinstance(own_tags, dict):  # or else the record's own check names the fault
+        own_tags = {name: as_text(value) for name, value in own_tags.items() if value is not None}
+        row["tags"] = own_tags | {name: tags[name] for name in tags if name not in own_tags}
+    if isinstance(own_scores, list):
+        row["external_scores"] = own_scores + scores
 
 
 def _with_plain_keys(value: Any) -> Any:
@@ -210,47 +152,11 @@ def _with_plain_keys(value: Any) -> Any:
     return [_with_plain_keys(one) for one in value] if isinstance(value, list) else value
 
 
-def _score(column: str, value: Any) -> float | None:
-    if isinstance(value, str) and value.strip().lower() in _NO_SCORE:
-        return None
-    try:
-        return Valued(value=value).value
-    except ValidationError as error:
-        raise InputError(
-            f"`{column}` is {_as_tag(value)[:40]}, but a score is a number such as 0.5. "
-            "Scale scores to 0..1"
-        ) from error
-
-
 def _only(field: str, columns: dict[str, Any]) -> Any:
     filled = {column: value for column, value in columns.items() if not is_blank(value)}
     first = next(iter((filled or columns).values()))
     if any(value != first for value in filled.values()):
-        both = " and ".join(f"`{column}`" for column in filled)
-        raise InputError(f"{both} could each be the {field}. Choose one: map {field}=COLUMN")
+        raise InputError(
+            f"{quoted(filled)} could each be the {field}. Choose one: map {field}=COLUMN"
+        )
     return first
-
-
-def _chunk_text(chunk: Any) -> Any:
-    if not isinstance(chunk, dict):
-        return chunk
-    parts = {plain_name(key): value for key, value in chunk.items()}
-    return next((parts[key] for key in ("text", "page_content", "content") if key in parts), chunk)
-
-
-def _as_tag(value: Any) -> str:
-    if _is_plain_list(value):
-        return _joined(", ", value)
-    return str(value) if isinstance(value, str | Number) else json.dumps(value, ensure_ascii=False)
-
-
-def _is_plain_list(value: Any) -> bool:
-    return isinstance(value, list) and not any(isinstance(one, list | dict) for one in value)
-
-
-def _joined(separator: str, values: list[Any]) -> str:
-    return separator.join(_as_tag(one) for one in values if one is not None)
-
-
-def is_blank(value: Any) -> bool:
-    return not value.strip() if isinstance(value, str) else value in (None, [], {})

@@ -1,24 +1,26 @@
 """Import: check the whole file, store it in short hidden batches, then publish it."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import count, islice
 
-from django.conf import settings
 from django.db import transaction
 from pydantic import TypeAdapter, ValidationError
 
-from evalapp.files.checking import Checked, RowFile, check
+from evalapp.files.checking import Checked, Progress, RowFile, check
+from evalapp.files.entries import Entry, Notes
+from evalapp.files.locking import sole_importer
+from evalapp.files.models import Receipt
 from evalapp.files.records import ScoredRow
 from evalapp.files.scores import ScoreIntake
-from evalapp.home import lock
+from labeling.accounts.models import User
 from labeling.annotation.carrying import carry_over
 from labeling.annotation.intake import Intake
 from labeling.annotation.leading import apply_settings
 from labeling.annotation.ledger import BATCH, in_batches
+from labeling.annotation.models import Label, Origin
 from labeling.annotation.records import SettingsRecord
-from labeling.datasets.models import Dataset, Import, Row
+from labeling.datasets.models import Dataset, Row
 from labeling.datasets.rows import Identities, add_rows, hidden_import
 from labeling.errors import InputError, explain
 from labeling.text.storable import FilledName, make_storable
@@ -30,44 +32,61 @@ class Imported:
     added: int = 0
     updated: int = 0
     unchanged: int = 0
-    notes: Counter[str] = field(default_factory=Counter)
+    notes: Notes = field(default_factory=Notes)
+    rejected: int = 0
+    number: int | None = None  # by which it can be undone
 
     @property
     def warnings(self) -> list[str]:
-        return [
-            f"{make_storable(note)} ({rows:,} row{'s' * (rows > 1)})."
-            for note, rows in self.notes.items()
-            if rows
-        ]
+        return self.notes.sentences(self.added + self.updated + self.unchanged + self.rejected)
 
     def __str__(self) -> str:
-        return f"{self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged."
+        stored = f"{self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged"
+        return stored + f", {self.rejected:,} rejected" * bool(self.rejected) + "."
 
 
 def import_file(
-    file: RowFile, dataset_name: str, *, picked: bool = False, model_labelled: bool = False
+    file: RowFile,
+    dataset_name: str,
+    *,
+    picked: bool = False,
+    model_labelled: bool = False,
+    by: User | None = None,
+    keep_rejects: Callable[[list[Entry]], None] | None = None,
+    progress: Progress | None = None,
 ) -> Imported:
-    try:
-        name = TypeAdapter(FilledName).validate_python(dataset_name)
-    except ValidationError as error:
-        raise InputError(f"The dataset's name will not do: {explain(error)}.") from error
-    checked = check(file)
-    dataset = _dataset(name, checked, model_labelled)
-    imported = Imported(dataset, notes=checked.warnings)
+    """All or nothing, unless `keep_rejects` takes the bad rows before the good ones are stored."""
+    name = dataset_name_for(by, dataset_name)
+    checked = check(file, skip_bad=keep_rejects is not None, progress=progress)
+    if keep_rejects:
+        keep_rejects(checked.rejected)
+    dataset = _dataset(dataset_name_for(by, name), checked, model_labelled)
+    if by:
+        dataset.members.add(by)
+    imported = Imported(dataset, notes=checked.warnings, rejected=len(checked.rejected))
     if checked.has_model_labels and not dataset.model_labelled:
         imported.notes["Labels by a model count only once the dataset is marked model-labelled"] = (
             checked.rows
         )
-    with lock(settings.HOME, f"import-{dataset.pk}"):
+    with sole_importer(dataset):
         with hidden_import(dataset, make_storable(file.name)) as hidden:
-            touched = _store(file, hidden, picked, imported)
-        if (
-            len(dataset.rag_versions()) + Row.objects.of(dataset).filter(rag_version="").exists()
-            > 1
-        ):
-            for batch in in_batches(touched):
-                carry_over(dataset, list(Row.objects.filter(pk__in=batch).only("question_digest")))
+            receipt = Receipt(of=hidden, author=by.username if by else "")
+            touched = _store(_batches(file, checked, progress), receipt, picked, imported)
+        imported.number = hidden.pk
+        _carry_over(dataset, touched)
     return imported
+
+
+def dataset_name_for(user: User | None, name: str) -> str:
+    """A command has no user, and may import into any dataset."""
+    try:
+        name = TypeAdapter(FilledName).validate_python(name)
+    except ValidationError as error:
+        raise InputError(f"The dataset's name will not do: {explain(error)}.") from error
+    named = Dataset.objects.filter(name=name)
+    if user and named.exclude(pk__in=Dataset.objects.open_to(user)).exists():
+        raise InputError("Another team has a dataset of that name.")
+    return name
 
 
 def _dataset(name: str, checked: Checked, model_labelled: bool) -> Dataset:
@@ -82,13 +101,16 @@ def _dataset(name: str, checked: Checked, model_labelled: bool) -> Dataset:
     return dataset
 
 
-def _store(file: RowFile, hidden: Import, picked: bool, imported: Imported) -> list[int]:
+def _store(
+    batches: Iterator[list[ScoredRow]], receipt: Receipt, picked: bool, imported: Imported
+) -> list[int]:
     """The rows that are new or changed."""
+    hidden = receipt.of
     published = Row.objects.of(hidden.dataset)
     identities, scores = Identities(), ScoreIntake()
     intake = Intake(hidden, picked, position=published.count())
     touched: list[int] = []
-    for records in _batches(file.records()):
+    for records in batches:
         with transaction.atomic():
             stored = list(zip(add_rows(hidden, records, identities), records, strict=True))
             new = [(row, record) for (row, is_new), record in stored if is_new]
@@ -96,6 +118,7 @@ def _store(file: RowFile, hidden: Import, picked: bool, imported: Imported) -> l
             intake.add(new)
             scores.add(new)
             changed = intake.merge(old) | scores.add(old) if old else set()
+            receipt.scores += scores.last_added if old else []
         ids = {(row.key, row.rag_version) for row, _ in new}
         namesakes = published.filter(key__in={key for key, _ in ids})
         imported.notes["The id is already stored with other text, so the row is a new one"] += len(
@@ -108,8 +131,27 @@ def _store(file: RowFile, hidden: Import, picked: bool, imported: Imported) -> l
     imported.notes[
         "The file's claims differ from the fixed ones, so labels on them are only in the history"
     ] = len(set(intake.set_aside))
+    receipt.updated, receipt.warnings = imported.updated, imported.warnings
+    receipt.labels = Label.objects.filter(row__imported_by=hidden, origin=Origin.IMPORTED).count()
+    receipt.save()
     return touched
 
 
-def _batches(records: Iterator[ScoredRow]) -> Iterator[list[ScoredRow]]:
-    return iter(lambda: list(islice(records, BATCH)), [])
+def _batches(
+    file: RowFile, checked: Checked, progress: Progress | None
+) -> Iterator[list[ScoredRow]]:
+    checked.columns.warnings = Notes()  # the first pass has counted them
+    records = (record for _, record in file.read(checked.columns) if record)
+    for done in count(0, BATCH):
+        if progress:
+            progress(min(done, checked.rows), checked.rows)
+        if not (batch := list(islice(records, BATCH))):
+            return
+        yield batch
+
+
+def _carry_over(dataset: Dataset, row_ids: list[int]) -> None:
+    has_unversioned = Row.objects.of(dataset).filter(rag_version="").exists()
+    if len(dataset.rag_versions()) + has_unversioned > 1:
+        for batch in in_batches(row_ids):
+            carry_over(dataset, list(Row.objects.filter(pk__in=batch).only("question_digest")))

@@ -3,13 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
+from evalapp.files import text_file
+from evalapp.files.entries import Entry
+from evalapp.files.limits import MAX_CELL
 from labeling.errors import InputError
 
-MAX_LINE = 256 * 2**20  # a whole list may be on one line
+MAX_LINE = text_file.MAX_LINE
 MAX_SPREAD = 256 * 2**20  # spread JSON is read whole, and lines one by one
 # A comma too many or too few between two rows cannot change what they say.
 _BETWEEN_ROWS = re.compile(r"[\s,\ufeff]*")
@@ -49,42 +52,44 @@ _DECODER = json.JSONDecoder(
 
 def read(path: Path) -> Iterator[tuple[str, Any]]:
     """Each value in the file, with its place as a message would name it."""
-    with path.open("rb") as file:
-        lines = _lines(file)
-        number, first = next(lines, (1, ""))
-        if _goes_on(first):
-            file.seek(0)
-            yield from _values(_whole(file), 1)
-            return
-        yield from _values(first, number)
-        for number, line in lines:
-            yield from _values(line, number)
+    for entry in entries(path):
+        if entry.fault:
+            raise InputError(f"{entry.place}: {entry.fault}.")
+        yield entry.place, entry.given
 
 
-def _lines(file: BinaryIO) -> Iterator[tuple[int, str]]:
-    for number, data in enumerate(iter(lambda: file.readline(MAX_LINE + 1), b""), 1):
-        if len(data) > MAX_LINE:
-            raise InputError(f"line {number}: a line may have {MAX_LINE >> 20} MB.")
-        if line := _text(data, number).rstrip():
-            yield number, line
+def entries(path: Path, encoding: str = text_file.UTF_8) -> Iterator[Entry]:
+    """Where each line stands alone, a bad one does not keep the next from being read."""
+    lines = enumerate(text_file.lines(path, encoding, newline="\n"), 1)
+    number, first = next(((n, line) for n, line in lines if line.strip()), (1, ""))
+    if _goes_on(first.rstrip()):
+        yield from _values(_whole(first, (line for _, line in lines)), number)
+        return
+    for own_number, line in chain([(number, first)], lines):
+        try:
+            yield from _values(line.rstrip(), own_number)
+        except _Broken as error:
+            if len(line) > MAX_CELL or line.lstrip().startswith("[{"):  # many rows, not one
+                raise
+            yield Entry(error.place, line.rstrip(), error.cause)
 
 
-def _whole(file: BinaryIO) -> str:
-    data = file.read(MAX_SPREAD + 1)
-    if len(data) > MAX_SPREAD:
-        raise InputError(
-            f"its first line is not a whole row, and such a file may have {MAX_SPREAD >> 20} MB. "
-            "Write one row a line."
-        )
-    return _text(data, 1).rstrip()
+class _Broken(InputError):
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(f"{place}: {cause}.")
+        self.place, self.cause = place, cause
 
 
-def _text(data: bytes, first_line: int) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = first_line + error.object.count(b"\n", 0, error.start)
-        raise InputError(f"line {line}: not UTF-8 text. Save the file in UTF-8.") from error
+def _whole(first: str, rest: Iterator[str]) -> str:
+    lines, size = [first], len(first)
+    for line in rest:
+        lines.append(line)
+        if (size := size + len(line)) > MAX_SPREAD:
+            raise InputError(
+                "its first line is not a whole row, and such a file may have "
+                f"{MAX_SPREAD >> 20} MB. Write one row a line."
+            )
+    return "".join(lines).rstrip()
 
 
 def _goes_on(line: str) -> bool:
@@ -96,7 +101,7 @@ def _goes_on(line: str) -> bool:
     return False
 
 
-def _values(text: str, first_line: int) -> Iterator[tuple[str, Any]]:
+def _values(text: str, first_line: int) -> Iterator[Entry]:
     """A list is taken apart here, and not by `json`, so that each of its rows has a line."""
     line, start, end = first_line, 0, 0
     rows: Iterator[int] | None = None  # counts inside a list
@@ -110,23 +115,24 @@ def _values(text: str, first_line: int) -> Iterator[tuple[str, Any]]:
         try:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise InputError(_fault(error, first_line, line)) from error
+            raise _fault(error, first_line, line) from error
         except (RecursionError, ValueError) as error:
-            raise InputError(f"{place}: nested too deeply, or a number too long.") from error
+            raise _Broken(place, "nested too deeply, or a number too long") from error
         except InputError as error:
-            raise InputError(f"{place}: {error}.") from error
-        yield place, value
+            raise _Broken(place, str(error)) from error
+        yield Entry(place, value)
     if rows:
         last_line = first_line + text.count("\n")
         raise InputError(f"line {last_line}: the list has no closing `]`. Was the file cut short?")
 
 
-def _fault(error: json.JSONDecodeError, first_line: int, row_line: int) -> str:
+def _fault(error: json.JSONDecodeError, first_line: int, row_line: int) -> _Broken:
     line = first_line + error.lineno - 1
     found = error.doc[error.pos : error.pos + 20].partition("\n")[0].rstrip()
-    return (
-        f"line {line}: not valid JSON at column {error.colno}, "
-        f"{f'near {found!r}' if found else 'where the line ends'}: {error.msg.removesuffix(' at')}."
-        + f" The row begins on line {row_line}." * (row_line != line)
-        + " The file must hold one JSON object a line, or one list, in UTF-8." * (line == 1)
+    return _Broken(
+        f"line {line}",
+        f"not valid JSON at column {error.colno}, "
+        f"{f'near {found!r}' if found else 'where the line ends'}: {error.msg.removesuffix(' at')}"
+        + f". The row begins on line {row_line}" * (row_line != line)
+        + ". The file must hold one JSON object a line, or one list" * (line == 1),
     )

@@ -21,6 +21,7 @@ Json = dict[str, Any]
 class ScoreIntake:
     def __init__(self) -> None:
         self._pins: dict[object, Pin] = {}
+        self.last_added: list[int] = []  # the ids of the scores that `add` last stored
 
     def add(self, rows: Sequence[tuple[Row, ScoredRow]]) -> set[int]:
         """Store the scores that these rows do not have yet, and say which rows got any."""
@@ -43,7 +44,7 @@ class ScoreIntake:
                 if (row.pk, self._pin(one).pk, one.time) not in times:
                     scores.append(self._measured(row, one))
         Transcript.objects.bulk_create(score.transcript for score in scores if score.transcript)
-        Score.objects.bulk_create(scores)
+        self.last_added = [score.pk for score in Score.objects.bulk_create(scores)]
         return {score.row_id for score in scores}
 
     def _pin(self, record: ScoreRecord) -> Pin:

@@ -10,6 +10,7 @@ from labeling.datasets.models import Dataset, Import, Row
 from labeling.text.storable import FileRecord, Name, Text, digest
 
 MAX_CHUNKS = 1000
+_DISCARDED_AT_ONCE = 200
 
 
 class RowRecord(FileRecord):
@@ -28,6 +29,10 @@ class RowRecord(FileRecord):
         if not question.strip():
             raise ValueError("is empty")
         return question
+
+    @property
+    def tag_list(self) -> list[str]:
+        return [f"{name}={value}" for name, value in self.tags.items()]
 
 
 class Identities:
@@ -53,14 +58,22 @@ class Identities:
 @contextmanager
 def hidden_import(dataset: Dataset, file_name: str) -> Iterator[Import]:
     """The caller sees to it that no other import into this dataset is running."""
-    dataset.imports.filter(published=False).delete()  # left by a process that was killed
+    for left in dataset.imports.filter(published=False):  # by a process that was killed
+        discard(left)
     hidden = dataset.imports.create(file_name=file_name)
     try:
         yield hidden
     except BaseException:
-        hidden.delete()
+        discard(hidden)
         raise
     dataset.imports.filter(pk=hidden.pk).update(published=True)
+
+
+def discard(hidden: Import) -> None:
+    """Deletes its rows with all that hangs on them, a few at a time so that nobody has to wait."""
+    while batch := list(hidden.rows.values_list("pk", flat=True)[:_DISCARDED_AT_ONCE]):
+        Row.objects.filter(pk__in=batch).only("pk").delete()
+    hidden.delete()
 
 
 def add_rows(

@@ -4,7 +4,6 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evalapp.files import importing
-from evalapp.files.checking import RowFile
 from evalapp.judging.models import Score
 from labeling.annotation.models import Label
 from labeling.datasets.models import Dataset, Row
@@ -185,7 +184,7 @@ def claim(**label):
         (CLEAN | {"contexts": [["a"]]}, r"contexts\[0\]"),
         (CLEAN | {"contexts": ["a", float("nan")]}, r"contexts\[1\]"),
         (CLEAN | {"contexts": "['a', 'b"}, "a list written as text"),
-        (CLEAN | {"contexts": "[Document(page_content='a')]"}, "a list written as text"),
+        (CLEAN | {"contexts": "[Document(page_content=read('a'))]"}, "a list written as text"),
         ('{"question": "Q", "answer": "A", "answer": "B"}', "`answer` is given twice"),
         (CLEAN | {"claims": [{"text": "x", "Text": "y"}]}, "`text` is given twice"),
         ({"old": [CLEAN], "new": [CLEAN]}, "`old` and `new` each hold rows"),
@@ -229,13 +228,6 @@ def test_a_bad_file_is_named_and_nothing_is_stored(data, cause):
     with pytest.raises(InputError, match=cause):
         import_bytes(data)
     assert not Dataset.objects.exists()
-
-
-@pytest.mark.parametrize("name", ["rows.csv", "Rows.XLSX", "rows.parquet"])
-def test_a_table_is_refused_with_the_way_to_convert_it(tmp_path, name):
-    (path := tmp_path / "upload").write_bytes(b"PK\x03\x04\xff")
-    with pytest.raises(InputError, match=r"files cannot be read\. Save the rows as JSON Lines"):
-        importing.import_file(RowFile(path, name), "support")
 
 
 def test_rows_stay_hidden_until_the_import_ends(monkeypatch):

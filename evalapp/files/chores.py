@@ -1,0 +1,6 @@
+"""What a worker does for files, beside its runs."""
+
+from evalapp.files.questions.drafting import draft_questions
+from evalapp.files.uploads.loading import load_uploads
+
+CHORES = (load_uploads, draft_questions)

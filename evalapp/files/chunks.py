@@ -1,0 +1,88 @@
+"""The chunks of a row, from the many ways in which files spell them."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from evalapp.files.entries import is_blank
+from evalapp.files.literals import is_like_a_list, spelled
+from evalapp.files.names import known_name, plain_name
+from labeling.errors import InputError
+
+WHOLE = "none"  # as a separator: each text is one chunk, whatever it looks like
+_TEXT_KEYS = ("text", "page_content", "content", "chunk_text", "chunk", "context", "passage")
+_NOTHING = ("nan", "none", "null", "n/a", "#n/a", "<na>")
+_THREE_PIPES = re.compile(r"(?<!\|)\|\|\|(?!\|)")
+_LONE_PIPE = re.compile(r"(?<!\|)\|(?!\|)")
+_NEARLY_A_LIST = re.compile(r"""^\s*\[[^\]]*\]\s*$|^.{1,20}\[['"]""")
+_MAY_JOIN = re.compile(r"\|+|\n+ *(?:-{3,}|={3,}) *\n+|\n\n")
+
+
+def chunks_in(value: Any, column: str, separator: str, warn: Callable[[str], None]) -> Any:
+    """A list of texts if the value spells one. Anything else is left for the record to refuse."""
+    if isinstance(value, str):
+        if separator == WHOLE:
+            return [value] if value.strip() else []
+        if isinstance(listed := spelled(value), str) or not _holds_chunks(listed, value):
+            return _split(value, column, separator, warn)
+        value = listed
+    if isinstance(value, dict):
+        return [text] if (text := _text_of(value)) is not value else value
+    if not isinstance(value, list):
+        return value
+    if len(value) == 1 and isinstance(value[0], str) and is_like_a_list(value[0]):
+        warn(f"`{column}` has one chunk that reads like a list of them. It is kept as one")
+    return [_text_of(chunk) for chunk in value]
+
+
+def _holds_chunks(value: Any, text: str) -> bool:
+    """A lone object in a cell is more likely a chunk that happens to be JSON."""
+    return isinstance(value, list) and (
+        is_like_a_list(text) or all(isinstance(one, str) for one in value)
+    )
+
+
+def _text_of(chunk: Any) -> Any:
+    if isinstance(chunk, list) and len(chunk) == 2 and isinstance(chunk[1], float):
+        return _text_of(chunk[0])  # a vector store's pair of a document and its score
+    if not isinstance(chunk, dict):
+        return chunk
+    parts = {plain_name(key): value for key, value in chunk.items()}
+    return next((parts[key] for key in _TEXT_KEYS if key in parts), chunk)
+
+
+def _split(text: str, column: str, separator: str, warn: Callable[[str], None]) -> list[str]:
+    if is_blank(text) or text.strip().lower() in _NOTHING:
+        return []
+    if separator:
+        marker = separator.replace("\\n", "\n").replace("\\t", "\t")
+        return [one.strip() for one in text.replace("\r\n", "\n").split(marker) if one.strip()]
+    if is_like_a_list(text):
+        raise InputError(
+            f"`{column}` is a list written as text that cannot be read, perhaps cut short. "
+            f"Give a JSON list of texts or, if this is one chunk, the chunk separator {WHOLE}"
+        )
+    undo = f"To keep such text whole, give the chunk separator {WHOLE}"
+    is_deepevals = known_name(column) == "retrieval_context"
+    # Beside lone pipes, three in a row are more likely the empty cells of a Markdown table.
+    if _THREE_PIPES.search(text) and not _LONE_PIPE.search(text):
+        warn(f"`{column}` was split at each `|||`, which the file does not declare. {undo}")
+        return [one.strip() for one in text.split("|||") if one.strip()]
+    if is_deepevals and "|" in text:
+        warn(
+            "The chunks were split at each `|`, which is how DeepEval joins them. "
+            "A `|` inside a chunk splits it too: save as JSON to keep such chunks whole"
+        )
+        return text.split("|")
+    found = _MAY_JOIN.search(text.replace("\r\n", "\n").strip())
+    if _NEARLY_A_LIST.search(text):
+        warn(
+            f"`{column}` looks like a list, but is not one of quoted texts. It is kept as one chunk"
+        )
+    elif marker := found[0] if found else ";" * (is_deepevals and ";" in text):
+        shown = marker[:20].replace("\n", "\\n")
+        warn(
+            f"`{column}` was kept as one chunk, though it has `{shown}` in it. "
+            "If that joins several chunks, give it as the chunk separator"
+        )
+    return [text]

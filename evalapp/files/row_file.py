@@ -1,0 +1,97 @@
+"""A file of rows in any format, and how its owner wants it read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from evalapp.files import excel, jsonl, parquet, shapes, tables, text_file
+from evalapp.files.columns import Columns
+from evalapp.files.entries import Entry, is_blank
+from evalapp.files.limits import MAX_BYTES
+from evalapp.files.records import ScoredRow
+from labeling.errors import InputError, explain
+from labeling.text.storable import make_storable
+
+
+@dataclass
+class RowFile:
+    path: Path
+    name: str  # as its owner knows it
+    mapping: dict[str, str] = field(default_factory=dict)  # a column, by field
+    rag_version: str | None = None  # for every row, whatever the file says
+    roles: dict[str, str] = field(default_factory=dict)  # a field or a `Role`, by column
+    encoding: str = text_file.UTF_8
+    sheet: str = ""  # or, in JSON, which of several lists
+    chunk_separator: str = ""
+
+    def columns(self) -> Columns:
+        return Columns(self.mapping, self.roles, self.chunk_separator)
+
+    def records(self, columns: Columns | None = None) -> Iterator[ScoredRow]:
+        for entry, record in self.read(columns or self.columns()):
+            if record is None:
+                raise InputError(make_storable(f"{self.name}: {entry.place}: {entry.fault}."))
+            yield record
+
+    def read(self, columns: Columns) -> Iterator[tuple[Entry, ScoredRow | None]]:
+        """A bad row comes with its fault. Only what spoils the whole file is raised."""
+        try:
+            for entry in self._entries(columns):
+                if entry.fault:
+                    yield entry, None
+                elif not _is_empty(entry):
+                    yield self._record(entry, columns)
+        except InputError as error:
+            # The message quotes the file, and must itself be fit to show.
+            raise InputError(make_storable(f"{self.name}: {error}")) from error
+        except OSError as error:
+            raise InputError(make_storable(f"{self.name}: {error.strerror}.")) from error
+
+    def _record(self, entry: Entry, columns: Columns) -> tuple[Entry, ScoredRow | None]:
+        try:
+            row = columns.translate(entry.given, entry)
+            if self.rag_version:
+                row["rag_version"] = self.rag_version
+            return entry, ScoredRow.model_validate(row)
+        except ValidationError as error:
+            return entry._replace(fault=explain(error)), None
+        except InputError as error:
+            return entry._replace(fault=str(error)), None
+        except RecursionError:
+            return entry._replace(given=None, fault="nested too deeply"), None
+
+    def _entries(self, columns: Columns) -> Iterator[Entry]:
+        size = self.path.stat().st_size
+        if not self.path.is_file():
+            raise InputError("give a file, not a folder or a pipe.")
+        if size > MAX_BYTES:
+            raise InputError(f"a file may have {MAX_BYTES >> 30} GB.")
+        if parquet.is_parquet(self.path):
+            return parquet.read(self.path)
+        if excel.is_workbook(self.path) or not self._is_json():
+            return tables.read(
+                self.path, self.encoding, self.sheet, columns.roles, columns.warnings
+            )
+        return self._json_entries(columns)
+
+    def _is_json(self) -> bool:
+        suffix = Path(self.name).suffix.lower()
+        if suffix in (".json", ".jsonl", ".ndjson", ".csv", ".tsv"):
+            return "json" in suffix
+        lines = filter(None, map(str.strip, text_file.lines(self.path, self.encoding)))
+        return next(lines, "").startswith(("{", "["))
+
+    def _json_entries(self, columns: Columns) -> Iterator[Entry]:
+        values = jsonl.entries(self.path, self.encoding)
+        first = list(islice(values, 2))
+        is_alone = len(first) == 1 and ", row" not in first[0].place
+        for value in chain(first, values):
+            yield from shapes.rows_in(value, is_alone, self.sheet, columns.roles, columns.warnings)
+
+
+def _is_empty(entry: Entry) -> bool:
+    """A spreadsheet's empty row, on its way through another format."""
+    return isinstance(entry.given, dict) and all(map(is_blank, entry.given.values()))

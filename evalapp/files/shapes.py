@@ -1,0 +1,136 @@
+"""The rows in a JSON value, which may be one row, wrap them, or hold them by column or index."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from evalapp.files.entries import Entry, Notes, quoted
+from evalapp.files.layout import Roles
+from evalapp.files.limits import MAX_NESTING
+from evalapp.files.names import FIELD_BY_NAME, distinct, known_name
+from labeling.errors import InputError
+
+_PANDAS_KEYS = ({"schema", "data"}, {"columns", "data"}, {"columns", "index", "data"})
+
+
+def rows_in(entry: Entry, is_alone: bool, wanted: str, roles: Roles, notes: Notes) -> list[Entry]:
+    """`is_alone` if the value is the whole file. `wanted` names one of several lists of rows."""
+    given = entry.given
+    if not isinstance(given, dict) or _is_a_row(given, roles):
+        return [entry]
+    try:
+        found = dict(_lists(given, roles))
+    except InputError as error:
+        return [entry._replace(fault=str(error))]
+    if wanted and found and wanted not in found:
+        raise InputError(f"there is no list `{wanted}`. It has {quoted(found)}.")
+    fits = {path: _fit(roles, rows) for path, rows in found.items() if wanted in ("", path)}
+    best = [path for path, fit in fits.items() if fit == max(fits.values())]
+    if not best or not (fits[best[0]] or is_alone):
+        return [entry]
+    if len(best) > 1 and fits[best[0]]:
+        return [entry._replace(fault=f"{quoted(best)} each hold rows. Choose one as the sheet")]
+    # If no column has a name that we know, the longest list is what a mapping can start from.
+    path = max(best, key=lambda one: len(found[one]))
+    if path and len(_around(given, path)) > 1:
+        notes.add_for_file(f"Everything outside `{path}` was left out")
+    before, within = "" if is_alone else f"{entry.place}, ", f" of `{path}`" * bool(path)
+    return [Entry(f"{before}row {n}{within}", row) for n, row in enumerate(found[path], 1)]
+
+
+def _is_a_row(given: dict[str, Any], roles: Roles) -> bool:
+    """A lone `questions` or `output` may as well be the wrapper's."""
+    fields = roles.layout(given).fields
+    named = [fields[name][0] for name in ("question", "answer") if name in fields]
+    is_sure = len(named) == 2 or any(known_name(one) in FIELD_BY_NAME for one in named)
+    return is_sure and not _is_by_column(given, roles)
+
+
+def _fit(roles: Roles, rows: list[Any]) -> int:
+    """How many of the question and the answer the best of the first rows has."""
+    objects = (row for row in rows[:100] if isinstance(row, dict))
+    return max(
+        (roles.has("question", row) + roles.has("answer", row) for row in objects), default=0
+    )
+
+
+def _around(given: dict[str, Any], path: str) -> dict[str, Any]:
+    """The first object on the way to the rows that holds anything else."""
+    for key, value in given.items():
+        if len(given) == 1 and isinstance(value, dict) and key != path:
+            return _around(value, path.removeprefix(f"{key}."))
+    return given
+
+
+def _lists(
+    value: Any, roles: Roles, path: str = "", depth: int = 0
+) -> Iterator[tuple[str, list[Any]]]:
+    if depth > MAX_NESTING:
+        raise InputError("nested too deeply")
+    if isinstance(value, list) and any(isinstance(one, dict) for one in value):
+        yield path, value
+    elif isinstance(value, dict) and (rows := _rows_of(value, roles)) is not None:
+        yield path, rows
+    elif isinstance(value, dict):
+        for key, one in value.items():
+            yield from _lists(one, roles, f"{path}.{key}" if path else key, depth + 1)
+
+
+def _rows_of(given: dict[str, Any], roles: Roles) -> list[Any] | None:
+    """The shapes of pandas's `to_json` and of `datasets`."""
+    if set(given) in _PANDAS_KEYS and isinstance(data := given["data"], list):
+        if "schema" in given:
+            return [_without_index(row) for row in data]
+        if isinstance(given["columns"], list):
+            return [_named(given["columns"], row) for row in data]
+    if _is_by_column(given, roles):
+        return _by_column(given)
+    rows = list(given.values())
+    if rows and all(isinstance(row, dict) for row in rows):
+        if all(map(str.isdigit, given)):
+            return rows
+        if _fit(roles, rows) and not any(_is_by_column(row, roles) for row in rows):
+            return [
+                row if roles.has("id", row) else {"id": key} | row for key, row in given.items()
+            ]
+    return None
+
+
+def _without_index(row: Any) -> Any:
+    if isinstance(row, dict) and isinstance(row.get("index"), int):
+        return {name: value for name, value in row.items() if name != "index"}
+    return row
+
+
+def _named(columns: list[Any], row: Any) -> Any:
+    if not isinstance(row, list) or len(row) != len(columns):
+        raise InputError("`columns` and the rows of `data` do not have the same length")
+    return dict(zip(distinct(map(str, columns)), row, strict=True))
+
+
+def _is_by_column(given: dict[str, Any], roles: Roles) -> bool:
+    fields = roles.layout(given).fields
+    if "question" in fields and "answer" in fields:
+        question, answer = (given[fields[name][0]] for name in ("question", "answer"))
+        return isinstance(question, list | dict) and type(answer) is type(question)
+    # Under names that we do not know, only columns of plain values are a sure sign.
+    columns = [_cells(one) for one in given.values() if isinstance(one, list | dict)]
+    return (
+        len(columns) == len(given) > 1
+        and all(one.keys() == columns[0].keys() for one in columns)
+        and all(map(str.isdigit, columns[0]))
+        and any(all(isinstance(cell, str) for cell in one.values()) for one in columns)
+    )
+
+
+def _cells(column: list[Any] | dict[str, Any]) -> dict[str, Any]:
+    return column if isinstance(column, dict) else {str(n): one for n, one in enumerate(column)}
+
+
+def _by_column(given: dict[str, Any]) -> list[dict[str, Any]]:
+    """A plain value beside the columns, such as a model's name, goes for every row."""
+    columns = {name: _cells(one) for name, one in given.items() if isinstance(one, list | dict)}
+    first = next(iter(columns))
+    for name, column in columns.items():
+        if column.keys() != columns[first].keys():
+            raise InputError(f"the columns `{first}` and `{name}` do not have the same rows")
+    return [given | {name: one[index] for name, one in columns.items()} for index in columns[first]]

@@ -1,0 +1,120 @@
+"""The rows in sheets of cells: which sheet has them, and where its header is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+from evalapp.files.cells import CellSheet, sheets_of
+from evalapp.files.entries import Entry, Notes, quoted
+from evalapp.files.layout import REJECTED_BECAUSE, Roles
+from evalapp.files.limits import MAX_COLUMNS
+from evalapp.files.names import NAMES, distinct, plain_name
+from evalapp.files.rejects import unguarded
+from labeling.errors import InputError
+
+MAX_ABOVE_HEADER = 50
+_TOTALS = ("", "mean", "average", "avg", "median", "total", "sum", "overall")
+
+
+@dataclass
+class Table:
+    sheet: CellSheet
+    header: list[str]
+    fit: int  # how many of the question and the answer the header names
+    rows: Iterator[tuple[int, list[str]]]
+
+
+def read(path: Path, encoding: str, wanted: str, roles: Roles, notes: Notes) -> Iterator[Entry]:
+    sheets = sheets_of(path, encoding, lambda cells: _fit(roles, cells) == 2)
+    if wanted:
+        names = [sheet.name for sheet in sheets if sheet.name]
+        sheets = [one for one in sheets if one.name.strip().lower() == wanted.strip().lower()]
+        if not sheets:
+            raise InputError(f"there is no sheet `{wanted}`. It has {quoted(names) or 'none'}.")
+    tables = [table for sheet in sheets if (table := _table(sheet, roles))]
+    for table in _with_rows(tables, notes):
+        yield from _entries(table, roles, notes)
+
+
+def _fit(roles: Roles, cells: list[str]) -> int:
+    """Of a row as the header. A title that merely reads "Questions" has no second cell."""
+    if sum(map(bool, map(str.strip, cells))) < 2:
+        return -1
+    names = [cell for cell in cells if len(cell) <= 200]
+    return roles.has("question", names) + roles.has("answer", names)
+
+
+def _table(sheet: CellSheet, roles: Roles) -> Table | None:
+    top: list[tuple[int, list[str]]] = []
+    for number, cells in islice(sheet.rows, MAX_ABOVE_HEADER):
+        top.append((number, cells))
+        if _fit(roles, cells) == 2:
+            break
+    if not top:
+        return None
+    fits = [(_fit(roles, cells), sum(map(bool, cells))) for _, cells in top]
+    # Where no row names a field, the first that is fairly full is where a mapping starts.
+    index = max(range(len(top)), key=partial(_rank, fits))
+    number, cells = top[index]
+    if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
+        raise InputError(f"{sheet.place(number)}: a file may have {MAX_COLUMNS:,} columns.")
+    names = (cell.strip() or f"Unnamed: {n}" for n, cell in enumerate(cells[:MAX_COLUMNS]))
+    return Table(sheet, distinct(names), fits[index][0], chain(top[index + 1 :], sheet.rows))
+
+
+def _rank(fits: list[tuple[int, int]], index: int) -> tuple[int, bool]:
+    fit, filled = fits[index]
+    return fit, 2 * filled > max(one for _, one in fits)
+
+
+def _with_rows(tables: list[Table], notes: Notes) -> list[Table]:
+    def rank(table: Table) -> tuple[int, bool]:
+        return table.fit, not table.sheet.hidden
+
+    best = [table for table in tables if rank(table) == max(map(rank, tables))]
+    if best and best[0].fit < 2:
+        best = best[:1]
+    names = [table.sheet.name for table in best]
+    if len({frozenset(map(plain_name, table.header)) for table in best}) > 1:
+        raise InputError(f"{quoted(names)} each hold rows, under other columns. Choose a sheet.")
+    if len(names) > 1:
+        notes.add_for_file(f"The sheets {quoted(names)} were all read. To read one, choose it")
+    if rest := [table.sheet.name for table in tables if table.sheet.name not in names]:
+        notes.add_for_file(f"The rows are on {quoted(names)}. Left out: {quoted(rest)}")
+    return best
+
+
+def _entries(table: Table, roles: Roles, notes: Notes) -> Iterator[Entry]:
+    header, fields = table.header, roles.layout(table.header).fields
+    texts = [column for name in NAMES if name != "id" for column in fields.get(name, ())]
+    question = fields.get("question", [None])[0]
+    needed = (header.index(one) for name in ("question", "answer") for one in fields.get(name, ()))
+    fewest = max(needed, default=0) + 1
+    for number, cells in table.rows:
+        place = table.sheet.place(number)
+        if REJECTED_BECAUSE in header:
+            cells = list(map(unguarded, cells))
+        given = dict(zip(header, chain(cells, [""] * len(header)), strict=False))
+        if question and given[question].strip(" \ufeff") == question and _fit(roles, cells) == 2:
+            continue  # the header again, as where two files were joined
+        if (
+            question
+            and given[question].strip(" :").lower() in _TOTALS
+            and not any(given[column].strip() for column in texts if column != question)
+        ):
+            notes.add(
+                "A row with no question, answer or chunks, such as totals, was left out", place
+            )
+            continue
+        fault = ""
+        if any(map(str.strip, cells[len(header) :])) or len(cells) < fewest:
+            given.update({f"Unnamed: {n}": cells[n] for n in range(len(header), len(cells))})
+            fault = (
+                f"the header has {len(header)} cells, and this row {len(cells)}. "
+                "A cell with the separator or a line break in it needs quotes"
+            )
+        elif any(not name.startswith("Unnamed: ") for name in header[len(cells) :]):
+            notes.add("A row has fewer cells than the header. The rest were read as empty", place)
+        yield Entry(place, given, fault, is_cells=True)

@@ -1,0 +1,105 @@
+from collections.abc import Callable
+from typing import Any, cast
+
+from django import forms
+from django.http import QueryDict
+
+from evalapp.files.importing import dataset_name_for
+from evalapp.files.layout import Role
+from evalapp.files.names import parse_mapping
+from evalapp.files.text_file import check_encoding
+from evalapp.files.uploads.staging import Choices
+from labeling.accounts.models import User
+from labeling.errors import InputError
+from labeling.text.storable import MAX_NAME, make_storable
+
+ROLES = {
+    "question": "Question",
+    "contexts": "Chunks",
+    "answer": "Answer",
+    "reference": "Reference",
+    "id": "Id",
+    "rag_version": "RAG version",
+    Role.SCORE.value: "Score",
+    Role.TAG.value: "Tag",
+    Role.IGNORE.value: "Left out",
+}
+
+
+def _checked(check: Callable[..., Any], *given: object) -> Any:
+    try:
+        return check(*given)
+    except InputError as error:
+        raise forms.ValidationError(str(error)) from error
+
+
+class _Destination(forms.Form):
+    user: User | None = None  # who must be on the dataset's team
+
+    dataset = forms.CharField(max_length=MAX_NAME, help_text="A new name makes a new dataset.")
+    rag_version = forms.CharField(
+        label="RAG version",
+        max_length=MAX_NAME,
+        required=False,
+        help_text="For every row of the file. Leave it empty to keep the file's own.",
+    )
+    picked = forms.BooleanField(
+        label="The labelled rows were picked by hand, so they are no random sample", required=False
+    )
+
+    def clean_dataset(self) -> Any:
+        return _checked(dataset_name_for, self.user, self.cleaned_data["dataset"])
+
+    def choices(self) -> Choices:
+        given = {name: one for name, one in self.cleaned_data.items() if name != "file"}
+        return cast(Choices, given)
+
+
+class UploadForm(_Destination):
+    file = forms.FileField(help_text="CSV, TSV, xlsx, JSON, JSON Lines or Parquet.")
+    mapping = forms.CharField(
+        label="Other field names",
+        required=False,
+        help_text="Such as: question=prompt, contexts=passages. The preview lets you choose them.",
+    )
+    field_order = ["file", "dataset", "rag_version", "mapping"]
+
+    def clean_mapping(self) -> Any:
+        return _checked(parse_mapping, filter(str.strip, self.cleaned_data["mapping"].split(",")))
+
+
+class PreviewForm(_Destination):
+    sheet = forms.CharField(
+        max_length=MAX_NAME,
+        required=False,
+        widget=forms.TextInput({"list": "sheets"}),
+        help_text="Or one of a JSON file's lists.",
+    )
+    encoding = forms.CharField(
+        max_length=40,
+        required=False,
+        widget=forms.TextInput({"list": "encodings", "placeholder": "utf-8"}),
+        help_text="Excel's plain CSV is often cp1252.",
+    )
+    chunk_separator = forms.CharField(
+        max_length=40,
+        required=False,
+        strip=False,
+        help_text=r"Such as | or \n\n. Or none.",
+    )
+    skip_bad = forms.BooleanField(
+        label="Store the good rows, and give me a file of the rejected ones", required=False
+    )
+
+    def clean_encoding(self) -> Any:
+        return (name := self.cleaned_data["encoding"]) and _checked(check_encoding, name)
+
+    def choices(self) -> Choices:
+        """The columns are those of the file, so their fields are not declared above."""
+        assert isinstance(self.data, QueryDict)
+        pairs = zip(self.data.getlist("column"), self.data.getlist("role"), strict=False)
+        # A browser sends each line break of a name as CR LF.
+        roles = {name.replace("\r\n", "\n"): role for name, role in pairs if role in ROLES}
+        choices = super().choices()
+        choices["roles"] = make_storable(roles)
+        return choices

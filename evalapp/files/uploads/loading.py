@@ -1,0 +1,105 @@
+"""Importing an upload: at once if it is small, and otherwise in a worker."""
+
+import logging
+import tempfile
+import time
+from functools import partial
+from typing import Any
+
+from evalapp.files import leases, rejects
+from evalapp.files.checking import Progress
+from evalapp.files.entries import Entry
+from evalapp.files.importing import Imported, import_file
+from evalapp.files.models import Upload
+from evalapp.files.uploads import staging
+from evalapp.judging.jobs import LeaseLost
+from labeling.errors import InputError
+from labeling.text.storable import make_storable
+
+LARGE = 2 * 2**20
+MAX_WARNINGS = 50
+_NOTED_EVERY = 0.5  # seconds
+
+log = logging.getLogger(__name__)
+
+
+def start(upload: Upload) -> None:
+    held = Upload.objects.filter(pk=upload.pk, state=Upload.State.HELD)
+    held.update(state=Upload.State.QUEUED, error="", lapses=0, done=0, total=None)
+    if upload.size <= LARGE and (taken := leases.take(Upload, pk=upload.pk)):
+        _load(taken)
+    upload.refresh_from_db()
+
+
+def cancel(upload: Upload) -> None:
+    """The worker finds out at its next batch, and deletes the rows that it has added."""
+    live = Upload.objects.filter(state__in=[Upload.State.QUEUED, Upload.State.WORKING])
+    live.filter(pk=upload.pk).update(state=Upload.State.HELD)
+
+
+def load_uploads() -> None:
+    while upload := leases.take(Upload):
+        _load(upload)
+
+
+def _load(upload: Upload) -> None:
+    outcome: dict[str, Any] = {}
+    with leases.holding(upload):
+        try:
+            imported = _import(upload, outcome)
+        except LeaseLost:
+            raise
+        except Exception as error:
+            leases.update(upload, state=Upload.State.HELD, error=_explained(error))
+            return
+        outcome.update(summary=str(imported), warnings=imported.warnings[:MAX_WARNINGS])
+        # The rows are published, so a cancel that came after the last batch came too late.
+        Upload.objects.filter(pk=upload.pk, attempt=upload.attempt).update(
+            state=Upload.State.DONE, dataset=imported.dataset, outcome=outcome
+        )
+        staging.drop_file(upload)
+
+
+def _import(upload: Upload, outcome: dict[str, Any]) -> Imported:
+    if upload.lapses >= leases.MAX_LAPSES:
+        raise InputError(f"{upload.lapses} workers died on this file. Try it in smaller parts.")
+    choices: staging.Choices = upload.choices
+    return import_file(
+        staging.file_of(upload),
+        choices["dataset"],
+        picked=choices["picked"],
+        by=upload.owner,
+        keep_rejects=partial(_keep_rejects, upload, outcome) if choices.get("skip_bad") else None,
+        progress=_progress_of(upload),
+    )
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(make_storable(str(error)))
+    log.exception("An import failed.")
+    return f"The import failed with {type(error).__name__}. The log has the details."
+
+
+def _progress_of(upload: Upload) -> Progress:
+    noted = 0.0
+
+    def note(done: int, total: int | None) -> None:
+        nonlocal noted
+        if done == total or time.monotonic() > noted + _NOTED_EVERY:
+            leases.update(upload, done=done, total=total)
+            noted = time.monotonic()
+
+    return note
+
+
+def _keep_rejects(upload: Upload, outcome: dict[str, Any], rejected: list[Entry]) -> None:
+    staging.drop_file(upload, is_rejects=True)  # of an earlier attempt
+    if not rejected:
+        return
+    is_table = rejected[0].is_cells
+    outcome.update(problems=rejects.problems(rejected), extension="csv" if is_table else "jsonl")
+    with tempfile.TemporaryFile() as file:
+        (rejects.write_csv if is_table else rejects.write_jsonl)(rejected, file)
+        file.seek(0)
+        staging.keep(upload, file, is_rejects=True)

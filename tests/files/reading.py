@@ -1,0 +1,60 @@
+"""Files for the readers' tests, and what they read as."""
+
+import csv
+import io
+
+from openpyxl import Workbook
+
+from evalapp.files.checking import RowFile, check
+
+ROWS = [
+    {
+        "question": 'When does the "Tern" ferry leave; and from where?',
+        "contexts": ['Mon | Wed, 08:15.\nThe pier\'s sign says "cash".', "C:\\tickets cost 12 €."],
+        "answer": "At 08:15,\nfrom the north pier.",
+        "reference": "At 08:15.",
+    },
+    {"question": "Когда?", "contexts": ["Во вторник."], "answer": "42", "reference": None},
+]
+HEADER = list(ROWS[0])
+CELLS = [[one["question"], repr(one["contexts"]), one["answer"], one["reference"]] for one in ROWS]
+
+
+class Read:
+    def __init__(self, path, **options):
+        file = RowFile(path, path.name, **options)
+        checked = check(file)
+        self.warnings = checked.warnings.sentences(checked.rows)
+        self.records = list(file.records(checked.columns))
+        self.rows = [
+            one.model_dump(include=set(HEADER)) | {"reference": one.reference or None}
+            for one in self.records
+        ]
+        self.chunks = [one.contexts for one in self.records]
+        self.tags = [one.tags for one in self.records]
+        self.scores = [{s.name: s.value for s in one.external_scores} for one in self.records]
+
+
+def csv_text(rows, **dialect):
+    out = io.StringIO()
+    csv.writer(out, **dialect).writerows(rows)
+    return out.getvalue()
+
+
+def written(folder, content, name="rows.csv"):
+    """Of text, bytes or rows of cells."""
+    content = csv_text(content) if isinstance(content, list) else content
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / name
+
+
+def workbook(folder, change=lambda book: None, **sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    change(book)
+    book.save(folder / "rows.xlsx")
+    return folder / "rows.xlsx"
