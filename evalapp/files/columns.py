@@ -153,6 +153,8 @@ def _with_plain_keys(value: Any) -> Any:
 
 
 def _only(field: str, columns: dict[str, Any]) -> Any:
+    if len(columns) == 1:
+        return next(iter(columns.values()))
     filled = {column: value for column, value in columns.items() if not is_blank(value)}
     first = next(iter((filled or columns).values()))
     if any(value != first for value in filled.values()):

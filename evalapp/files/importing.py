@@ -151,6 +151,8 @@ def _batches(
 
 
 def _carry_over(dataset: Dataset, row_ids: list[int]) -> None:
+    if not Label.objects.filter(row__dataset=dataset).exists():
+        return
     has_unversioned = Row.objects.of(dataset).filter(rag_version="").exists()
     if len(dataset.rag_versions()) + has_unversioned > 1:
         for batch in in_batches(row_ids):

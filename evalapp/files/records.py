@@ -123,5 +123,5 @@ class ScoreRecord(Valued):
 
 
 class ScoredRow(LabelledRow):
-    external_scores: list[ExternalScoreRecord] = []
-    scores: list[ScoreRecord] = []
+    external_scores: list[ExternalScoreRecord] = Field(default_factory=list)
+    scores: list[ScoreRecord] = Field(default_factory=list)

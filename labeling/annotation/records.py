@@ -119,13 +119,13 @@ class StateRecord(FileRecord):
 
 
 class LabelledRow(RowRecord):
-    claims: list[ClaimRecord] = Field(default=[], max_length=MAX_CLAIMS)
-    reference_claims: list[ClaimRecord] = Field(default=[], max_length=MAX_CLAIMS)
-    retired_claims: list[RetiredClaimRecord] = []
-    row_labels: list[LabelRecord] = []
-    human_scores: list[RatingRecord] = []
-    claim_sets: list[ClaimSetRecord] = []
-    events: list[EventRecord] = []
+    claims: list[ClaimRecord] = Field(default_factory=list, max_length=MAX_CLAIMS)
+    reference_claims: list[ClaimRecord] = Field(default_factory=list, max_length=MAX_CLAIMS)
+    retired_claims: list[RetiredClaimRecord] = Field(default_factory=list)
+    row_labels: list[LabelRecord] = Field(default_factory=list)
+    human_scores: list[RatingRecord] = Field(default_factory=list)
+    claim_sets: list[ClaimSetRecord] = Field(default_factory=list)
+    events: list[EventRecord] = Field(default_factory=list)
     labelling: StateRecord | None = None
     dataset_settings: SettingsRecord | None = None
     oracles: Any = None  # written for the reader, and worked out again from the labels

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from pydantic import Field, field_validator
 
+from labeling.datasets.bulk import insert_all
 from labeling.datasets.models import Dataset, Import, Row
 from labeling.text.storable import FileRecord, Name, Text, digest
 
@@ -16,12 +17,12 @@ _DISCARDED_AT_ONCE = 200
 class RowRecord(FileRecord):
     id: Name = ""
     question: Text
-    contexts: list[Text] = Field(default=[], max_length=MAX_CHUNKS)
+    contexts: list[Text] = Field(default_factory=list, max_length=MAX_CHUNKS)
     answer: Text
     reference: Text | None = None
     reference_version: int | None = Field(default=None, ge=0, le=10**6)
     rag_version: Name = ""
-    tags: dict[Name, Text] = {}
+    tags: dict[Name, Text] = Field(default_factory=dict)
 
     @field_validator("question")
     @classmethod
@@ -83,7 +84,7 @@ def add_rows(
     rows = [_row(hidden, record, *identities.of(record)) for record in records]
     known = Row.objects.filter(dataset=hidden.dataset, digest__in=[row.digest for row in rows])
     stored = {row.digest: row for row in known}
-    Row.objects.bulk_create(row for row in rows if row.digest not in stored)
+    insert_all(row for row in rows if row.digest not in stored)
     return [(stored.get(row.digest, row), row.digest not in stored) for row in rows]
 
 

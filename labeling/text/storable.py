@@ -15,7 +15,7 @@ MAX_NAME = 200
 
 
 def require_storable(text: str) -> str:
-    if found := _UNSTORABLE.search(text):
+    if ("\0" in text or not text.isascii()) and (found := _UNSTORABLE.search(text)):
         raise ValueError(f"holds the character U+{ord(found[0]):04X}, which cannot be stored")
     return text
 
