@@ -10,12 +10,17 @@ from evalapp.files.names import known_name, plain_name
 from labeling.errors import InputError
 
 WHOLE = "none"  # as a separator: each text is one chunk, whatever it looks like
-_TEXT_KEYS = ("text", "page_content", "content", "chunk_text", "chunk", "context", "passage")
+_TEXT_KEYS = (
+    *("text", "page_content", "content", "chunk_text", "chunk"),
+    *("context", "passage", "document", "snippet", "body"),
+)
 _NOTHING = ("nan", "none", "null", "n/a", "#n/a", "<na>")
 _THREE_PIPES = re.compile(r"(?<!\|)\|\|\|(?!\|)")
 _LONE_PIPE = re.compile(r"(?<!\|)\|(?!\|)")
-_NEARLY_A_LIST = re.compile(r"""^\s*\[[^\]]*\]\s*$|^.{1,20}\[['"]""")
-_MAY_JOIN = re.compile(r"\|+|\n+ *(?:-{3,}|={3,}) *\n+|\n\n")
+_NEARLY_A_LIST = re.compile(
+    r"""\s*+(\[[^\]]*+\]\s*$|.{1,20}\[['"]|\{?('[^']*+', ?'|"[^"]*+", ?"))"""
+)
+_MAY_JOIN = re.compile(r"\|+|\n{1,3} *+(?:-{3,}+|={3,}+) *+\n+|\n\n")
 
 
 def chunks_in(value: Any, column: str, separator: str, warn: Callable[[str], None]) -> Any:
@@ -30,16 +35,33 @@ def chunks_in(value: Any, column: str, separator: str, warn: Callable[[str], Non
         return [text] if (text := _text_of(value)) is not value else value
     if not isinstance(value, list):
         return value
+    if value and all(_is_texts(one) for one in value):
+        warn(f"`{column}` is a list of lists, whose texts were read as one list of chunks")
+        return [chunk for inner in value for chunk in inner]
     if len(value) == 1 and isinstance(value[0], str) and is_like_a_list(value[0]):
         warn(f"`{column}` has one chunk that reads like a list of them. It is kept as one")
     return [_text_of(chunk) for chunk in value]
 
 
+def chunk_in(value: Any) -> list[Any]:
+    """Of one among several columns of chunks."""
+    value = spelled(value) if isinstance(value, str) and is_like_a_list(value) else value
+    if _is_nothing(value):
+        return []
+    return [_text_of(one) for one in (value if isinstance(value, list) else [value])]
+
+
+def _is_nothing(value: Any) -> bool:
+    return is_blank(value) or (isinstance(value, str) and value.strip().lower() in _NOTHING)
+
+
 def _holds_chunks(value: Any, text: str) -> bool:
     """A lone object in a cell is more likely a chunk that happens to be JSON."""
-    return isinstance(value, list) and (
-        is_like_a_list(text) or all(isinstance(one, str) for one in value)
-    )
+    return _is_texts(value) or (isinstance(value, list) and is_like_a_list(text))
+
+
+def _is_texts(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(one, str) for one in value)
 
 
 def _text_of(chunk: Any) -> Any:
@@ -52,7 +74,7 @@ def _text_of(chunk: Any) -> Any:
 
 
 def _split(text: str, column: str, separator: str, warn: Callable[[str], None]) -> list[str]:
-    if is_blank(text) or text.strip().lower() in _NOTHING:
+    if _is_nothing(text):
         return []
     if separator:
         marker = separator.replace("\\n", "\n").replace("\\t", "\t")
@@ -75,7 +97,7 @@ def _split(text: str, column: str, separator: str, warn: Callable[[str], None]) 
         )
         return text.split("|")
     found = _MAY_JOIN.search(text.replace("\r\n", "\n").strip())
-    if _NEARLY_A_LIST.search(text):
+    if _NEARLY_A_LIST.match(text):
         warn(
             f"`{column}` looks like a list, but is not one of quoted texts. It is kept as one chunk"
         )

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from evalapp.files.chunks import chunks_in
+from evalapp.files.chunks import chunk_in, chunks_in
 from evalapp.files.entries import MAX_NAMED, Entry, Notes, is_blank, quoted
-from evalapp.files.extras import Extras, as_text, is_count, is_plain_list
+from evalapp.files.extras import Extras
 from evalapp.files.jsonl import without_repeats
 from evalapp.files.layout import Layout, Roles
 from evalapp.files.literals import spelled
 from evalapp.files.names import NAMES, known_name, parse_mapping, plain_name
+from evalapp.files.values import as_text, is_count, is_plain_list
 from labeling.errors import InputError
 
 __all__ = ["NAMES", "Columns", "is_blank", "parse_mapping", "plain_name"]
@@ -66,21 +67,19 @@ class Columns:
     def _chunks(
         self, layout: Layout, given: dict[str, Any], others: dict[str, Any], warn: Warn
     ) -> Any:
+        columns = layout.fields["contexts"]
+        if layout.spread:
+            return [chunk for column in columns for chunk in chunk_in(given[column])]
         found: dict[str, Any] = {}
-        for column in layout.fields["contexts"]:
+        for column in columns:
             value = given[column]
             chunks = found[column] = chunks_in(value, column, self._separator, warn)
-            if layout.spread and len(layout.fields["contexts"]) > 1:
-                continue
             # A `retrieved_docs` may as well be how many there were, or which.
             if column in layout.guessed and (is_count(value) or not is_plain_list(chunks or [])):
                 found[column], others[column] = [], value
             elif is_count(value):
                 warn(f"`{column}` is a number, which was read as the text of one chunk")
-        if not layout.spread or len(found) == 1:
-            return _only("contexts", found)
-        lists = (one if isinstance(one, list) else [one] for one in found.values() if one)
-        return [chunk for chunks in lists for chunk in chunks]
+        return _only("contexts", found)
 
 
 def _require_fields(layout: Layout, given: dict[str, Any]) -> None:
@@ -101,6 +100,8 @@ def _text(field: str, given: dict[str, Any], columns: list[str], is_cells: bool)
             if is_plain_list(listed) and (is_many or len(listed) < 2):
                 values[column] = as_text(listed, "\n")
     value = _only(field, values)
+    if field == "answer" and is_plain_list(value) and len(value) == 1:
+        (value,) = value
     if value is None and field in ("question", "answer"):
         return ""
     return as_text(value) if isinstance(value, bool) else value

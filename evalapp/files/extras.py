@@ -1,22 +1,15 @@
 """The columns that are no field of the row. Each becomes an external score or a tag."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
-from unicodedata import normalize
 
-from evalapp.files.entries import is_blank
-from evalapp.files.jsonl import Number
 from evalapp.files.layout import Role
 from evalapp.files.metric_names import certain_metric, metric_named
 from evalapp.files.names import distinct, plain_name
-from labeling.errors import InputError
+from evalapp.files.values import as_text, is_count, number_in, score_in
 
-_NO_SCORE: tuple[str, ...] = ("", "nan", "n/a", "#n/a", "na", "<na>", "none", "null", "-", "–", "—")
-_NO_SCORE += ("#div/0!", "#value!", "#num!", "#ref!")  # in a workbook these read as empty
-_NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(%?)", re.IGNORECASE)
 _INDEX = re.compile(r"(unnamed_\d+(_\d+)?|index_level_\d+)?")
 # Small numbers under such a name are no score.
 _MEASURE = re.compile(
@@ -72,7 +65,7 @@ class Extras:
                 self._learn(column, value, is_cells)
             if (role or self.role_of(column)) == Role.SCORE:
                 metric = metric_named(column) or plain_name(column) or column
-                number = _score(column, value, is_cells)
+                number = score_in(column, value, is_cells)
                 scores.append({"name": column, "metric": metric, "value": number})
             elif isinstance(value, list | dict) and role is None:
                 if value:
@@ -84,10 +77,12 @@ class Extras:
     def _learn(self, column: str, value: Any, is_cells: bool) -> None:
         seen = self._seen.setdefault(column, _Seen())
         try:
-            number = _number(value, is_cells)
+            number = number_in(value, is_cells)
         except ValueError:
             seen.on_scale = False
             return
+        # Under another name, [1] is as likely a list of ids.
+        seen.on_scale &= bool(metric_named(column)) or not str(value).startswith("[")
         if number is not None:
             # A cosine can be a little under 0, and a sum of floats a hair over 1.
             seen.on_scale &= -0.25 <= number <= 1 + 1e-6
@@ -107,10 +102,6 @@ def _is_score(column: str, seen: _Seen) -> bool:
 def _is_index(column: str, value: Any) -> bool:
     """The row numbers that pandas writes under no name."""
     return bool(_INDEX.fullmatch(plain_name(column))) and is_count(value)
-
-
-def is_count(value: Any) -> bool:
-    return isinstance(value, str | int | float) and str(value).strip().removesuffix(".0").isdigit()
 
 
 def _flat(
@@ -145,39 +136,3 @@ def _unwrapped(value: Any) -> Any:
     """The score of `{"score": 0.5, "reason": "…"}`."""
     is_result = isinstance(value, dict) and "score" in value and "reason" in value
     return value["score"] if is_result else value
-
-
-def _number(value: Any, is_cells: bool) -> float | None:
-    if value is None or (isinstance(value, int | float) and not isinstance(value, bool)):
-        return value
-    if isinstance(value, str) and value.strip().lower() in _NO_SCORE:
-        return None
-    is_short = isinstance(value, str) and len(value) < 50
-    found = is_short and _NUMBER.fullmatch(normalize("NFKC", value).strip().replace("−", "-"))
-    # Only a spreadsheet writes 0,5 and 50%.
-    if not found or (not is_cells and (found[2] or "," in found[1])):
-        raise ValueError(value)
-    return float(found[1].replace(",", ".")) / (100 if found[2] else 1)
-
-
-def _score(column: str, value: Any, is_cells: bool) -> float | None:
-    try:
-        number = int(value) if isinstance(value, bool) else _number(value, is_cells)
-        if number is not None and not -1 - 1e-6 <= number <= 1 + 1e-6:
-            raise ValueError(value)
-    except ValueError as error:
-        raise InputError(
-            f"`{column}` is {as_text(value)[:40]}, but a score is a number such as 0.5. "
-            "Scale scores to 0..1, or read the column as a tag"
-        ) from error
-    return number
-
-
-def as_text(value: Any, separator: str = ", ") -> str:
-    if is_plain_list(value):
-        return separator.join(as_text(one) for one in value if not is_blank(one))
-    return str(value) if isinstance(value, str | Number) else json.dumps(value, ensure_ascii=False)
-
-
-def is_plain_list(value: Any) -> bool:
-    return isinstance(value, list) and not any(isinstance(one, list | dict) for one in value)

@@ -73,10 +73,10 @@ class Roles:
                     lesser[FIELD_BY_LESSER_NAME[name]].append(column)
                 elif (part := names.numbered(column)) and names.is_chunk_name(part[0]):
                     chunks[part[0]].append((part[1], column))
-        layout.spread = "contexts" in taken
+        layout.spread = "contexts" in taken and len(layout.fields.get("contexts", ())) > 1
         if len(chunks) == 1 and not ({"contexts"} & {*taken, *layout.fields, *lesser}):
-            layout.spread = True
             lesser["contexts"] = [column for _, column in sorted(*chunks.values())]
+            layout.spread = True
         elif "contexts" not in taken:
             layout.rivals = {min(group)[1]: "contexts" for group in chunks.values()}
         _fall_back(layout, {name: one for name, one in lesser.items() if name not in taken})

@@ -9,15 +9,16 @@ import re
 from contextlib import suppress
 from typing import Any
 
-_STRING = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\""""
+_STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _STRINGS = re.compile(_STRING)
 _LIST_OF_STRINGS = re.compile(rf"\[(?:\s*+(?:{_STRING})\s*+,?)*+\s*+\]")
 _LIKE_A_LIST = re.compile(
-    r"""\s*(?:array\()?\[\s*(\{|[\[(]?\s*(u?['"]|[\w.]+\((\w+=|['"]))|\]\s*$)"""
+    r"""\s*+(?:array\()?\[\s*+(\{|[\[(]?\s*+(u?['"]|[\w.]++\((\w++=|['"]))|\]\s*$)"""
 )
-_LIKE_AN_OBJECT = re.compile(r"""\s*(\{\s*['"}]|\(['"].*,.*\)\s*$)""", re.DOTALL)
+_LIKE_AN_OBJECT = re.compile(rf"""\s*+(\{{\s*+['"}}]|\((?:{_STRING}),)""")
 # NumPy prints no commas, and Python would glue the strings on either side into one.
-_ITEM_END = re.compile(rf"""(?:{_STRING}|[)}}\]])(\s++(?=['"{{\[\w]))?""")
+# A quote that is never closed takes the rest, or each later one would be tried in turn.
+_ITEM_END = re.compile(rf"""(?:{_STRING}|['"][\s\S]*|[)}}\]])(\s++(?=['"{{\[\w]))?""")
 _ESCAPE = re.compile(r"\\(.)")
 _KNOWN_ESCAPES = "\\'\"abfnrtv01234567xuUN"
 
@@ -45,7 +46,10 @@ def _parse(text: str) -> Any:
 
 
 def _string(literal: str) -> str:
-    return str(ast.literal_eval(_mend_escapes(literal))) if "\\" in literal else literal[1:-1]
+    if "\\" not in literal:
+        return literal[1:-1]
+    on_one_line = literal.replace("\r", "\\r").replace("\n", "\\n")
+    return str(ast.literal_eval(_mend_escapes(on_one_line)))
 
 
 def _mend_escapes(text: str) -> str:

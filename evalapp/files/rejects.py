@@ -21,7 +21,7 @@ def problems(rejected: Sequence[Entry]) -> list[str]:
     for entry in rejected:
         places[entry.fault].append(entry.place)
     found = [
-        f"{first}: {cause}." + f" So too {listed(rest[:MAX_NAMED], len(rest))}." * bool(rest)
+        f"{first}: {cause[:2000]}." + f" So too {listed(rest[:MAX_NAMED], len(rest))}." * bool(rest)
         for cause, (first, *rest) in list(places.items())[:MAX_NAMED]
     ]
     if more := sum(map(len, list(places.values())[MAX_NAMED:])):

@@ -70,7 +70,7 @@ class RowFile:
         if size > MAX_BYTES:
             raise InputError(f"a file may have {MAX_BYTES >> 30} GB.")
         if parquet.is_parquet(self.path):
-            return parquet.read(self.path)
+            return (shapes.opened(row, columns.roles) for row in parquet.read(self.path))
         if excel.is_workbook(self.path) or not self._is_json():
             return tables.read(
                 self.path, self.encoding, self.sheet, columns.roles, columns.warnings
@@ -89,7 +89,8 @@ class RowFile:
         first = list(islice(values, 2))
         is_alone = len(first) == 1 and ", row" not in first[0].place
         for value in chain(first, values):
-            yield from shapes.rows_in(value, is_alone, self.sheet, columns.roles, columns.warnings)
+            rows = shapes.rows_in(value, is_alone, self.sheet, columns.roles, columns.warnings)
+            yield from (shapes.opened(row, columns.roles) for row in rows)
 
 
 def _is_empty(entry: Entry) -> bool:

@@ -6,7 +6,8 @@ from typing import Any
 from evalapp.files.entries import Entry, Notes, quoted
 from evalapp.files.layout import Roles
 from evalapp.files.limits import MAX_NESTING
-from evalapp.files.names import FIELD_BY_NAME, distinct, known_name
+from evalapp.files.names import FIELD_BY_NAME, NAMES, distinct, known_name, plain_name
+from evalapp.files.records import ScoredRow
 from labeling.errors import InputError
 
 _PANDAS_KEYS = ({"schema", "data"}, {"columns", "data"}, {"columns", "index", "data"})
@@ -15,7 +16,12 @@ _PANDAS_KEYS = ({"schema", "data"}, {"columns", "data"}, {"columns", "index", "d
 def rows_in(entry: Entry, is_alone: bool, wanted: str, roles: Roles, notes: Notes) -> list[Entry]:
     """`is_alone` if the value is the whole file. `wanted` names one of several lists of rows."""
     given = entry.given
-    if not isinstance(given, dict) or _is_a_row(given, roles):
+    if not isinstance(given, dict):
+        return [entry]
+    as_row = opened(entry, roles).given
+    is_row_like = _is_a_row(as_row, roles)
+    # A report's `input` may only name the file that its rows came from.
+    if is_row_like and (not is_alone or _fit(roles, [as_row]) == 2):
         return [entry]
     try:
         found = dict(_lists(given, roles))
@@ -24,10 +30,11 @@ def rows_in(entry: Entry, is_alone: bool, wanted: str, roles: Roles, notes: Note
     if wanted and found and wanted not in found:
         raise InputError(f"there is no list `{wanted}`. It has {quoted(found)}.")
     fits = {path: _fit(roles, rows) for path, rows in found.items() if wanted in ("", path)}
-    best = [path for path, fit in fits.items() if fit == max(fits.values())]
-    if not best or not (fits[best[0]] or is_alone):
+    highest = max(fits.values(), default=-1)
+    if highest < (2 if is_row_like else 0 if is_alone else 1):
         return [entry]
-    if len(best) > 1 and fits[best[0]]:
+    best = [path for path, fit in fits.items() if fit == highest]
+    if len(best) > 1 and highest:
         return [entry._replace(fault=f"{quoted(best)} each hold rows. Choose one as the sheet")]
     # If no column has a name that we know, the longest list is what a mapping can start from.
     path = max(best, key=lambda one: len(found[one]))
@@ -35,6 +42,23 @@ def rows_in(entry: Entry, is_alone: bool, wanted: str, roles: Roles, notes: Note
         notes.add_for_file(f"Everything outside `{path}` was left out")
     before, within = "" if is_alone else f"{entry.place}, ", f" of `{path}`" * bool(path)
     return [Entry(f"{before}row {n}{within}", row) for n, row in enumerate(found[path], 1)]
+
+
+def opened(entry: Entry, roles: Roles) -> Entry:
+    """A field inside an object has a path, such as `outputs.answer`, by which it can be mapped."""
+    row = entry.given
+    if not isinstance(row, dict) or not any(isinstance(one, dict) for one in row.values()):
+        return entry
+    wanted = {plain_name(path.partition(".")[0]) for path in roles.chosen if "." in path}
+    is_lost = _fit(roles, [row]) < 2
+    flat = {}
+    for name, value in row.items():
+        is_ours = plain_name(name) in ScoredRow.model_fields and plain_name(name) not in NAMES
+        if isinstance(value, dict) and (plain_name(name) in wanted or (is_lost and not is_ours)):
+            flat.update({f"{name}.{key}": one for key, one in value.items()})
+        else:
+            flat[name] = value
+    return entry._replace(given=flat)
 
 
 def _is_a_row(given: dict[str, Any], roles: Roles) -> bool:
@@ -68,27 +92,27 @@ def _lists(
         raise InputError("nested too deeply")
     if isinstance(value, list) and any(isinstance(one, dict) for one in value):
         yield path, value
-    elif isinstance(value, dict) and (rows := _rows_of(value, roles)) is not None:
+    elif isinstance(value, dict) and (rows := _rows_of(value, roles, not path)) is not None:
         yield path, rows
     elif isinstance(value, dict):
         for key, one in value.items():
             yield from _lists(one, roles, f"{path}.{key}" if path else key, depth + 1)
 
 
-def _rows_of(given: dict[str, Any], roles: Roles) -> list[Any] | None:
+def _rows_of(given: dict[str, Any], roles: Roles, is_outermost: bool) -> list[Any] | None:
     """The shapes of pandas's `to_json` and of `datasets`."""
     if set(given) in _PANDAS_KEYS and isinstance(data := given["data"], list):
         if "schema" in given:
             return [_without_index(row) for row in data]
         if isinstance(given["columns"], list):
             return [_named(given["columns"], row) for row in data]
-    if _is_by_column(given, roles):
+    if _is_by_column(given, roles) and (is_outermost or roles.has("question", given)):
         return _by_column(given)
     rows = list(given.values())
     if rows and all(isinstance(row, dict) for row in rows):
         if all(map(str.isdigit, given)):
             return rows
-        if _fit(roles, rows) and not any(_is_by_column(row, roles) for row in rows):
+        if all(_is_a_row(row, roles) and roles.has("question", row) for row in rows):
             return [
                 row if roles.has("id", row) else {"id": key} | row for key, row in given.items()
             ]

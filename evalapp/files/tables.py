@@ -73,7 +73,8 @@ def _with_rows(tables: list[Table], notes: Notes) -> list[Table]:
     def rank(table: Table) -> tuple[int, bool]:
         return table.fit, not table.sheet.hidden
 
-    best = [table for table in tables if rank(table) == max(map(rank, tables))]
+    highest = max(map(rank, tables), default=None)
+    best = [table for table in tables if rank(table) == highest]
     if best and best[0].fit < 2:
         best = best[:1]
     names = [table.sheet.name for table in best]

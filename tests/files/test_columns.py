@@ -73,6 +73,8 @@ def test_a_cell_is_never_run(read, tmp_path):
         ("context", "b\n\n---\n\na", ["b\n\n---\n\na"], r"`\n\n---\n\n`"),
         ("contexts", "[“b”, “a”]", ["[“b”, “a”]"], "not one of quoted texts"),
         ("contexts", "Found: ['b', 'a']", ["Found: ['b', 'a']"], "looks like a list"),
+        ("contexts", '"b", "a"', ['"b", "a"'], "looks like a list"),
+        ("contexts", "[['b', 'a']]", ["b", "a"], "a list of lists"),
         ("contexts", "7", ["7"], "is a number"),
         ("retrieval_context", "b;a", ["b;a"], "`;`"),
         ("contexts", "[\"['b', 'a']\"]", ["['b', 'a']"], "reads like a list"),
@@ -95,6 +97,29 @@ def test_a_chunk_separator_settles_it(read):
 def test_numbered_columns_are_chunks_in_the_order_of_their_numbers(read, name):
     found = read({name.format(n): text for n, text in ((10, "c"), (1, "a"), (2, "b"), (3, ""))})
     assert (found.chunks, found.tags, found.warnings) == ([["a", "b", "c"]], [{}], [])
+
+
+def test_a_numbered_column_is_one_chunk_whatever_it_holds(read):
+    found = read({"context_1": "a|||b\n\nc", "context_2": "7"})
+    assert (found.chunks, found.warnings) == ([["a|||b\n\nc", "7"]], [])
+
+
+def test_a_list_with_real_line_breaks_in_its_texts(read):
+    assert read({"contexts": "['a\nb\\t', 'c']"}).chunks == [["a\nb\t", "c"]]
+
+
+def test_fields_inside_objects_are_mapped_by_their_paths(tmp_path):
+    row = {"inputs": {"question": "Q?"}, "outputs": {"answer": ["A."], "docs": ["a"]}}
+    path = written(tmp_path, json.dumps(row), "rows.json")
+    with pytest.raises(InputError, match=r"The row has: inputs\.question, outputs\.answer"):
+        Read(path)
+    mapping = {
+        "question": "inputs.question",
+        "answer": "outputs.answer",
+        "contexts": "outputs.docs",
+    }
+    (record,) = Read(path, mapping=mapping).records
+    assert (record.question, record.answer, record.contexts) == ("Q?", "A.", ["a"])
 
 
 def test_numbered_columns_of_any_name_can_be_mapped(read):
@@ -167,6 +192,12 @@ def test_scores_as_spreadsheets_spell_them(read):
     cells = ["0,25", "50%", "1", "1e-1", " .5 ", "", "NaN", "#DIV/0!", "０．５"]
     values = [one["faithfulness"] for one in read({"faithfulness": cells}).scores]
     assert values == [0.25, 0.5, 1, 0.1, 0.5, None, None, None, 0.5]
+
+
+def test_scores_as_python_prints_them(read):
+    cells = ["[0.25]", "[np.float64(0.5)]", "MetricResult(value=1.0, reason='All.')", "[nan]"]
+    values = [one["faithfulness"] for one in read({"faithfulness": cells}).scores]
+    assert values == [0.25, 0.5, 1, None]
 
 
 def test_a_column_is_a_score_by_its_values(read):

@@ -205,6 +205,7 @@ def test_sheets_of_cells_need_no_known_header(tmp_path):
     "value",
     [
         {"questions": ROWS},
+        {"input": "questions.csv", "results": ROWS},
         {"output": "report.json", "failed": [{"question": "Q?"}], "results": ROWS},
         {"data": {name: [one[name] for one in ROWS] for name in HEADER}},
         {"first": ROWS[0], "second": ROWS[1]},

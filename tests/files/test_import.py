@@ -181,7 +181,7 @@ def claim(**label):
         (CLEAN | {"answer": "a\0"}, "answer: holds the character U\\+0000"),
         (CLEAN | {"answer": "\ud800"}, "answer: "),
         (CLEAN | {"answer": "x" * 1_000_001}, "answer: .*at most 1000000"),
-        (CLEAN | {"contexts": [["a"]]}, r"contexts\[0\]"),
+        (CLEAN | {"contexts": [[["a"]]]}, r"contexts\[0\]"),
         (CLEAN | {"contexts": ["a", float("nan")]}, r"contexts\[1\]"),
         (CLEAN | {"contexts": "['a', 'b"}, "a list written as text"),
         (CLEAN | {"contexts": "[Document(page_content=read('a'))]"}, "a list written as text"),

@@ -8,11 +8,11 @@ from evalapp.files import excel, rejects
 from evalapp.files.checking import survey
 from evalapp.files.columns import Columns
 from evalapp.files.entries import Entry, Notes, is_blank
-from evalapp.files.extras import as_text
 from evalapp.files.layout import Role
 from evalapp.files.literals import spelled
 from evalapp.files.records import ScoredRow
 from evalapp.files.row_file import RowFile
+from evalapp.files.values import as_text
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
 
