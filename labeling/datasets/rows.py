@@ -6,21 +6,23 @@ from contextlib import contextmanager
 
 from pydantic import Field, field_validator
 
+from labeling.datasets.bulk import insert_all
 from labeling.datasets.models import Dataset, Import, Row
 from labeling.text.storable import FileRecord, Name, Text, digest
 
 MAX_CHUNKS = 1000
+_DISCARDED_AT_ONCE = 200
 
 
 class RowRecord(FileRecord):
     id: Name = ""
     question: Text
-    contexts: list[Text] = Field(default=[], max_length=MAX_CHUNKS)
+    contexts: list[Text] = Field(default_factory=list, max_length=MAX_CHUNKS)
     answer: Text
     reference: Text | None = None
     reference_version: int | None = Field(default=None, ge=0, le=10**6)
     rag_version: Name = ""
-    tags: dict[Name, Text] = {}
+    tags: dict[Name, Text] = Field(default_factory=dict)
 
     @field_validator("question")
     @classmethod
@@ -28,6 +30,10 @@ class RowRecord(FileRecord):
         if not question.strip():
             raise ValueError("is empty")
         return question
+
+    @property
+    def tag_list(self) -> list[str]:
+        return [f"{name}={value}" for name, value in self.tags.items()]
 
 
 class Identities:
@@ -53,14 +59,22 @@ class Identities:
 @contextmanager
 def hidden_import(dataset: Dataset, file_name: str) -> Iterator[Import]:
     """The caller sees to it that no other import into this dataset is running."""
-    dataset.imports.filter(published=False).delete()  # left by a process that was killed
+    for left in dataset.imports.filter(published=False):  # by a process that was killed
+        discard(left)
     hidden = dataset.imports.create(file_name=file_name)
     try:
         yield hidden
     except BaseException:
-        hidden.delete()
+        discard(hidden)
         raise
     dataset.imports.filter(pk=hidden.pk).update(published=True)
+
+
+def discard(hidden: Import) -> None:
+    """Deletes its rows with all that hangs on them, a few at a time so that nobody has to wait."""
+    while batch := list(hidden.rows.values_list("pk", flat=True)[:_DISCARDED_AT_ONCE]):
+        Row.objects.filter(pk__in=batch).only("pk").delete()
+    hidden.delete()
 
 
 def add_rows(
@@ -70,7 +84,7 @@ def add_rows(
     rows = [_row(hidden, record, *identities.of(record)) for record in records]
     known = Row.objects.filter(dataset=hidden.dataset, digest__in=[row.digest for row in rows])
     stored = {row.digest: row for row in known}
-    Row.objects.bulk_create(row for row in rows if row.digest not in stored)
+    insert_all(row for row in rows if row.digest not in stored)
     return [(stored.get(row.digest, row), row.digest not in stored) for row in rows]
 
 
