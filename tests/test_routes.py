@@ -24,7 +24,8 @@ ROUTES = {
         compare_nth compare_row label_first export download estimate retry_run metrics prompts
         pins compare_review compare_slices compare_versions compare_report compare_decide
         compare_threshold compare_save compare_bad_answer compare_start_rerun compare_rerun
-        compare_drift compare_controls compare_controls_progress compare_start_controls""",
+        compare_drift compare_controls compare_controls_progress compare_start_controls
+        upload_page rejects imports undo_import question_sets question_set question_sheet""",
     "admin": "judges judge",
 }
 NEEDS = {name: who for who, names in ROUTES.items() for name in names.split()}
@@ -71,6 +72,9 @@ def world(score, judge, endpoint):
         "place": 1,
         "extension": "jsonl",
         "secret": "wrong",
+        "import_id": dataset.imports.get().pk,
+        "upload_id": 1,
+        "set_id": 1,
     }
     urls = {name: reverse(name, args=[values[one] for one in needs]) for name, needs in routes()}
     urls["sign_out"] = urls.pop("sign_out")  # last
@@ -123,6 +127,8 @@ def test_a_lead_opens_every_page_and_finds_all_that_was_hidden(world):
     for name, url in urls.items():
         reply = lead.client.get(url, follow=True)
         expected = {"judges": [403], "judge": [403], "invitation_link": [410]}.get(name, [200, 405])
+        if name in ("upload_page", "rejects", "question_set", "question_sheet"):
+            expected = [404]  # they are their owner's alone
         assert reply.status_code in expected, name
         found += reply.getvalue().decode()
     assert [secret for secret in SECRETS if secret not in found] == []
