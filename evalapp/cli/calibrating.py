@@ -2,22 +2,19 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from evalapp.cli import waiting
-from evalapp.cli.common import Commands, add, add_json, between, print_json
-from evalapp.cli.findings import listing, noise_of, of_controls, say
-from evalapp.cli.scope import add_scope, pin_in, pins_of, scope_of, share
+from evalapp.cli.common import Commands, add, add_json, print_json
+from evalapp.cli.findings import listing, say
+from evalapp.cli.scope import add_scope, pin_in, scope_of, share
 from evalapp.comparison import calibration
 from evalapp.comparison.analysis import analyse, load
 from evalapp.comparison.bad_answers import define_bad, describe, rule_of
 from evalapp.comparison.board import Line, boards
 from evalapp.comparison.calibration import Proposal
-from evalapp.comparison.control_rows import start_controls
 from evalapp.comparison.drift import recalibrate as recalibrate_after
 from evalapp.comparison.drift import start_rerun
 from evalapp.comparison.inference.thresholds import Error, curve
 from evalapp.comparison.models import BadAnswer
-from evalapp.comparison.repeating import MOST, SAMPLE, repeat
 from evalapp.comparison.report import calibration_json
-from evalapp.comparison.responses import responses
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.wording import told
 from evalapp.filters import figure
@@ -45,15 +42,6 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("dataset")
     parser.add_argument("--pin", required=True, help=f"the old one: {_PIN}")
     parser.add_argument("--judge", default="", metavar="NAME", help="default: the pin's own")
-    add_json(parser)
-
-    parser = add(commands, "controls", controls)
-    flag = parser.add_argument
-    flag("dataset")
-    flag("--repeat", action="store_true", help="ask again, to see the noise")
-    flag("--derive", action="store_true", help="score rows with reordered and swapped chunks")
-    flag("--pin", action="extend", nargs="+", help=f"{_PIN}; default: all that were run")
-    flag("--rows", type=between(1, MOST), default=SAMPLE, metavar="N", help=f"default: {SAMPLE}")
     add_json(parser)
 
     parser = add(commands, "bad-answer", bad_answer)
@@ -149,27 +137,6 @@ def recalibrate(options: Namespace) -> int:
     _say_proposal(proposal, new)
     if proposal and proposal.threshold is not None:
         say(f"Saved for the gate: {proposal.threshold:g}.")
-    return 0
-
-
-def controls(options: Namespace) -> int:
-    """Show each pin's noise, and whether it responds to control rows as it should."""
-    dataset = dataset_named(options.dataset)
-    pins = [pin_in(dataset, one) for one in options.pin or ()]
-    pins = pins or [pin for pin in pins_of(dataset) if not pin.is_external]
-    for is_asked, start in ((options.derive, start_controls), (options.repeat, repeat)):
-        if is_asked and not waiting.finish(*start(dataset, pins, options.rows)):
-            return 1
-    analysis = analyse(load(dataset, Scope()))
-    lines = [one for board in boards(dataset, analysis) for one in board.lines if one.pin in pins]
-    found = [one for one in responses(dataset, analysis) if one.pin in {pin.short for pin in pins}]
-    if options.json:
-        noises = {one.pin.short: one.figures.noise and asdict(one.figures.noise) for one in lines}
-        print_json({"noise": noises, "controls": [asdict(one) for one in found]})
-        return 0
-    say("--repeat measures the noise, and --derive scores control rows.")
-    listing(("Pin", "Noise"), ((one.pin.name, noise_of(one)) for one in lines))
-    of_controls(found)
     return 0
 
 

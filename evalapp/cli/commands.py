@@ -8,7 +8,19 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError
 
-from evalapp.cli import data, figures, imports, judges, metrics, people, scoring, serving
+from evalapp.cli import (
+    calibrating,
+    controls,
+    data,
+    figures,
+    imports,
+    judges,
+    metrics,
+    people,
+    report,
+    scoring,
+    serving,
+)
 from evalapp.home import lock
 from labeling.errors import InputError
 from labeling.text.storable import require_storable
@@ -21,7 +33,19 @@ def dispatch(arguments: Sequence[str]) -> int:
     )
     parser.add_argument("--version", action="version", version=version("evalapp"))
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (serving, people, data, imports, judges, metrics, scoring, figures):
+    for module in (
+        serving,
+        people,
+        data,
+        imports,
+        judges,
+        metrics,
+        scoring,
+        figures,
+        report,
+        calibrating,
+        controls,
+    ):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
     for name, value in vars(options).items():

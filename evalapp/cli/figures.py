@@ -1,6 +1,5 @@
 from argparse import Namespace
 
-from evalapp.cli import calibrating, report
 from evalapp.cli.common import Commands, add, add_json, console, print_json, table
 from evalapp.filters import figure, interval
 from labeling.annotation.agreement import agreement as agreement_of
@@ -13,9 +12,6 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("dataset")
     parser.add_argument("--step", type=Step, choices=list(Step), default=Step.SUPPORT)
     add_json(parser)
-
-    report.add_commands(commands)
-    calibrating.add_commands(commands)
 
 
 def agreement(options: Namespace) -> None:

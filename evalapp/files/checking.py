@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from evalapp.files.columns import Columns
 from evalapp.files.entries import Entry, Notes
 from evalapp.files.limits import MAX_BYTES, MAX_REJECTS, MAX_ROWS
-from evalapp.files.records import ScoredRow
+from evalapp.files.records import DecisionsRecord, ScoredRow
 from evalapp.files.rejects import problems
 from evalapp.files.row_file import RowFile
 from labeling.annotation.ledger import BATCH
@@ -28,6 +28,7 @@ Progress = Callable[[int, int | None], None]
 class Checked:
     rows: int = 0  # the good ones
     settings: SettingsRecord | None = None
+    decisions: DecisionsRecord | None = None
     has_model_labels: bool = False
     warnings: Notes = field(default_factory=Notes)
     rejected: list[Entry] = field(default_factory=list)
@@ -69,6 +70,7 @@ def survey(file: RowFile, limit: int | None = None, progress: Progress | None = 
             continue
         checked.rows += 1
         checked.settings = checked.settings or record.dataset_settings
+        checked.decisions = checked.decisions or record.dataset_decisions
         checked.has_model_labels |= any(
             label.source == Source.MODEL and not label.drafted for label in record.every_label()
         )

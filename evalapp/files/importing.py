@@ -8,6 +8,7 @@ from django.db import transaction
 from pydantic import TypeAdapter, ValidationError
 
 from evalapp.files.checking import Checked, Progress, RowFile, check
+from evalapp.files.decisions import add_decisions, add_reviews
 from evalapp.files.entries import Entry, Notes
 from evalapp.files.locking import sole_importer
 from evalapp.files.models import Receipt
@@ -69,10 +70,13 @@ def import_file(
             checked.rows
         )
     with sole_importer(dataset):
+        is_first = not Row.objects.of(dataset).exists()
         with hidden_import(dataset, make_storable(file.name)) as hidden:
             receipt = Receipt(of=hidden, author=by.username if by else "")
             touched = _store(_batches(file, checked, progress), receipt, picked, imported)
         imported.number = hidden.pk
+        if is_first and checked.decisions:
+            add_decisions(dataset, checked.decisions)
         _carry_over(dataset, touched)
     return imported
 
@@ -117,7 +121,8 @@ def _store(
             old = [(row, record) for (row, is_new), record in stored if not is_new]
             intake.add(new)
             scores.add(new)
-            changed = intake.merge(old) | scores.add(old) if old else set()
+            add_reviews(new)
+            changed = intake.merge(old) | scores.add(old) | add_reviews(old) if old else set()
             receipt.scores += scores.last_added if old else []
         ids = {(row.key, row.rag_version) for row, _ in new}
         namesakes = published.filter(key__in={key for key, _ in ids})

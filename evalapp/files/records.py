@@ -1,10 +1,12 @@
-"""The scores of the row format: what a file may say about them."""
+"""The scores of the row format, and what was decided of them: what a file may say."""
 
 import math
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from evalapp.comparison.inference.thresholds import Error
+from evalapp.comparison.models import BadAnswer, Review
 from evalapp.judging.findings import Findings
 from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.outcomes import Outcome, Returned
@@ -122,6 +124,60 @@ class ScoreRecord(Valued):
         return self
 
 
+class ReviewRecord(FileRecord):
+    pin: Name  # its whole digest
+    point: Name = ""
+    subject: Text = ""
+    cause: Name = ""
+    right: Review.Right
+    note: Text = ""
+    author: Name = ""
+    time: Time
+
+
+class BadAnswerRecord(FileRecord):
+    kind: BadAnswer.Kind
+    bar: float | None = Field(default=None, gt=0, le=1)
+
+    @model_validator(mode="after")
+    def _has_its_bar(self) -> Self:
+        if self.kind == BadAnswer.Kind.UNDER and self.bar is None:
+            raise ValueError("is `under`, but has no `bar`")
+        return self
+
+
+class FiguresRecord(FileRecord):
+    """Only what the pages rely on."""
+
+    sentence: Text
+    warnings: list[Text]
+    scope: dict[Name, Text | bool]
+
+
+class CalibrationRecord(FileRecord):
+    pin: Name
+    threshold: float = Field(ge=-1, le=1)
+    error: Error | Literal[""] = ""
+    tolerance: float | None = Field(default=None, gt=0, lt=1)
+    figures: dict[str, Any]
+    author: Name = ""
+    time: Time
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        FiguresRecord.model_validate(self.figures)
+        if bool(self.error) != bool(self.tolerance):
+            raise ValueError("has a `tolerance` if, and only if, it has an `error`")
+        return self
+
+
+class DecisionsRecord(FileRecord):
+    bad_answer: BadAnswerRecord | None = None
+    calibrations: list[CalibrationRecord] = Field(default_factory=list)
+
+
 class ScoredRow(LabelledRow):
+    pin_reviews: list[ReviewRecord] = Field(default_factory=list)
+    dataset_decisions: DecisionsRecord | None = None
     external_scores: list[ExternalScoreRecord] = Field(default_factory=list)
     scores: list[ScoreRecord] = Field(default_factory=list)

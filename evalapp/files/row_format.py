@@ -3,6 +3,7 @@
 import json
 from typing import IO
 
+from evalapp.files.decisions import extract_decisions, extract_reviews
 from evalapp.files.scores import extract_scores
 from labeling.annotation.extract import extract, settings_of
 from labeling.annotation.ledger import in_batches, load
@@ -14,10 +15,12 @@ _LINE_BREAKS = {ord(one): f"\\u{ord(one):04x}" for one in "\x85\u2028\u2029"}
 
 
 def write(dataset: Dataset, rag_version: str | None, out: IO[bytes]) -> None:
-    first_only = {"dataset_settings": settings_of(dataset)}
+    first_only = {"dataset_settings": settings_of(dataset)} | extract_decisions(dataset)
     for batch in in_batches(row_ids_of_version(dataset, rag_version)):
-        scores = extract_scores(batch)
+        scores, reviews = extract_scores(batch), extract_reviews(batch)
         for row_id, row in zip(batch, extract(load(dataset, batch)), strict=True):
-            line = json.dumps(row | scores[row_id] | first_only, ensure_ascii=False)
+            line = json.dumps(
+                row | scores[row_id] | reviews[row_id] | first_only, ensure_ascii=False
+            )
             out.write((line if line.isascii() else line.translate(_LINE_BREAKS)).encode() + b"\n")
             first_only = {}

@@ -62,6 +62,10 @@ def test_a_dataset_with_a_history_moves_whole(score, endpoint):
     lead.post(f"rows/{row_id}/decide/", step="support", claim=first, verdict=S, reason="It says so")
     lead.post(f"rows/{row_id}/revise/", part="answer", claims="\n".join(CLAIMS[:3]))
     lead.post("rows/act/", action="reference", text="Twelve.", rows=[row_id])
+    legacy = overview(dataset).pins[-1].pin.short
+    lead.post(f"compare/rows/{row_id}/review/", difference=f"{legacy}-", right="oracle", note="Hm")
+    lead.post("compare/bad-answer/", kind="under", bar=0.7)
+    lead.post(f"compare/threshold/save/?pin={legacy}&own=0.6")
     dataset.refresh_from_db()
 
     exported = export(dataset)
@@ -83,6 +87,11 @@ def test_a_dataset_with_a_history_moves_whole(score, endpoint):
         ("ann", U),
         ("lead", S),
     ]
+    assert (line["pin_reviews"][0]["note"], line["dataset_decisions"]["bad_answer"]["bar"]) == (
+        "Hm",
+        0.7,
+    )
+    assert line["dataset_decisions"]["calibrations"][0]["threshold"] == 0.6
     assert [len(one["exchanges"]) for one in line["scores"]] == [4, 4]
 
 
