@@ -25,6 +25,7 @@ ROUTES = {
         pins compare_review compare_slices compare_versions compare_report compare_decide
         compare_threshold compare_save compare_bad_answer compare_start_rerun compare_rerun
         compare_drift compare_controls compare_controls_progress compare_start_controls
+        import_labels
         upload_page rejects imports undo_import question_sets question_set question_sheet""",
     "admin": "judges judge",
 }

@@ -9,6 +9,9 @@ from typing import TypeAlias
 from rich.console import Console
 from rich.table import Column, Table
 
+from evalapp.judging.selecting import FILTERS
+from labeling.errors import InputError
+
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 
 
@@ -31,6 +34,21 @@ def add_json(parser: ArgumentParser) -> None:
 
 def add_rag_version(parser: ArgumentParser, about: str = "only the rows of this version") -> None:
     parser.add_argument("--rag-version", metavar="V", help=about)
+
+
+def add_filter(parser: ArgumentParser) -> None:
+    about = ", ".join(FILTERS)
+    parser.add_argument("--filter", action="append", default=[], metavar="NAME=VALUE", help=about)
+
+
+def filters_of(options: Namespace) -> dict[str, str]:
+    filters: dict[str, str] = {}
+    for pair in options.filter:
+        name, _, value = pair.partition("=")
+        if not value or name in filters:
+            raise InputError("Give each filter once, as NAME=VALUE, such as tag=lang=en.")
+        filters[name] = value
+    return filters | ({"rag_version": options.rag_version} if options.rag_version else {})
 
 
 def between(low: int, high: int) -> Callable[[str], int]:

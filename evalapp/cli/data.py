@@ -1,5 +1,3 @@
-import shutil
-import tempfile
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
@@ -7,13 +5,11 @@ from pathlib import Path
 from evalapp.cli.common import Commands, add, add_json, add_rag_version, print_json, tell
 from evalapp.files import rejects
 from evalapp.files.entries import Entry
-from evalapp.files.exporting import FORMATS
 from evalapp.files.importing import import_file
 from evalapp.files.layout import Role
 from evalapp.files.names import parse_mapping
 from evalapp.files.row_file import RowFile
 from evalapp.files.text_file import UTF_8
-from labeling.datasets.access import dataset_named
 from labeling.errors import InputError
 
 _ROLES = {
@@ -48,12 +44,6 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--model-labelled", action="store_true", help="let a model's labels count")
     add_rag_version(parser, "give every row this version")
     add_json(parser)
-
-    parser = add(commands, "export", export)
-    parser.add_argument("dataset")
-    parser.add_argument("--format", required=True, choices=FORMATS)
-    parser.add_argument("--out", required=True, type=Path, metavar="FILE")
-    add_rag_version(parser)
 
 
 def import_(options: Namespace) -> None:
@@ -105,18 +95,3 @@ def _write_rejects(path: Path, rejected: list[Entry]) -> None:
     for problem in rejects.problems(rejected):
         tell(f"Rejected: {problem}")
     tell(f"Wrote {path}.")
-
-
-def export(options: Namespace) -> None:
-    """Write a dataset as a workbook, or whole in the row format."""
-    dataset = dataset_named(options.dataset)
-    # Whatever is at --out stays as it is until the export is complete.
-    with tempfile.TemporaryFile() as complete:
-        FORMATS[options.format].write(dataset, options.rag_version, complete)
-        complete.seek(0)
-        try:
-            with options.out.open("wb") as out:
-                shutil.copyfileobj(complete, out)
-        except OSError as error:
-            raise InputError(f"Cannot write {options.out}: {error.strerror}.") from error
-    tell(f"Wrote {options.out}.")

@@ -1,14 +1,22 @@
 from argparse import Namespace
 
 from evalapp.cli import estimates, waiting
-from evalapp.cli.common import Commands, add, add_json, add_rag_version, print_json
+from evalapp.cli.common import (
+    Commands,
+    add,
+    add_filter,
+    add_json,
+    add_rag_version,
+    filters_of,
+    print_json,
+)
 from evalapp.judging import runs
 from evalapp.judging.estimating import estimate
 from evalapp.judging.jobs import halt
 from evalapp.judging.judges import judge_named
 from evalapp.judging.models import Run
 from evalapp.judging.replaying import replay_all
-from evalapp.judging.selecting import FILTERS, select_rows
+from evalapp.judging.selecting import select_rows
 from labeling.datasets.access import dataset_named, row_ids_of_version
 from labeling.errors import InputError
 
@@ -28,7 +36,7 @@ def add_commands(commands: Commands) -> None:
     )
     flag("--max-cost", type=float, metavar="X", help="pause there; `inf` lifts it on --resume")
     flag("--labelled", action="store_true", help="only the rows that have an oracle")
-    flag("--filter", action="append", default=[], metavar="NAME=VALUE", help=", ".join(FILTERS))
+    add_filter(parser)
     flag("--sample", default="", metavar="N", help="a number of rows, or a share such as 10%%")
     flag("--seed", type=int, default=0, help="of the sample")
     flag("--estimate", action="store_true", help="say what it would cost, and start nothing")
@@ -66,18 +74,11 @@ def run(options: Namespace) -> int:
 def _plan(options: Namespace) -> runs.Plan:
     if not (options.dataset and options.judge and options.metric):
         raise InputError("Give a dataset, --judge and --metric, or --resume.")
-    dataset, filters = dataset_named(options.dataset), {}
-    for pair in options.filter:
-        name, _, value = pair.partition("=")
-        if not value or name in filters:
-            raise InputError("Give each filter once, as NAME=VALUE, such as tag=lang=en.")
-        filters[name] = value
-    if options.rag_version:
-        filters["rag_version"] = options.rag_version
+    dataset = dataset_named(options.dataset)
     row_ids = select_rows(
         dataset,
         labelled=options.labelled,
-        filters=filters,
+        filters=filters_of(options),
         sample=options.sample,
         seed=options.seed,
     )

@@ -1,7 +1,7 @@
 """Loads the latest score of each pin on each row, beside that row's oracle."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
@@ -105,13 +105,16 @@ def overview(
     row_id: int | None = None,
     *,
     slice_key: str = "",
+    only: Container[int] | None = None,
 ) -> Overview:
     states, scores = states_and_scores(dataset, rag_version)
     if row_id:
         states, scores = states.filter(pk=row_id), Score.objects.filter(row_id=row_id)
     columns = ("pk", "row__key", "row__rag_version", "oracles", "verdicts", "disputes")
     facts = states.order_by("pk").values_list(*columns, "sampled", "stage")
-    every = _in_slice([RowFacts(*found) for found in facts], slice_key)
+    every = _in_slice(
+        [RowFacts(*found) for found in facts if only is None or found[0] in only], slice_key
+    )
     rows = {row.pk: row for row in every if row.stage != Stage.EXCLUDED}
     labels = load_labels(dataset, {pk: row.verdicts for pk, row in rows.items()})
 

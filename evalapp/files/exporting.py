@@ -1,30 +1,86 @@
 """The formats that a dataset can be exported in."""
 
-from collections.abc import Callable
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Protocol
 
-from evalapp.files import row_format, workbook
+from evalapp.files import for_frameworks, row_format, row_table, workbook
+from evalapp.files.labelling_sheet import writing
+from evalapp.files.selection import Options
 from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+
+_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+class Writer(Protocol):
+    def __call__(
+        self,
+        dataset: Dataset,
+        rag_version: str | None,
+        out: IO[bytes],
+        options: Options | None = None,
+    ) -> None: ...
 
 
 class Format(NamedTuple):
     title: str
     about: str
     content_type: str
-    write: Callable[[Dataset, str | None, IO[bytes]], None]
+    write: Writer
+    extension: str = ""
+    has_scores: bool = True
 
 
 FORMATS = {
     "xlsx": Format(
         "Workbook",
-        "Rows, claims with their labels, the latest scores, and pins. A NaN is written as NaN.",
-        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        "A summary, rows, claims with their labels, disagreements, failures, scores and pins.",
+        _XLSX,
         workbook.write,
+        "xlsx",
+    ),
+    "csv": Format(
+        "CSV",
+        "A line for each row, with its labels, oracles and latest scores.",
+        "text/csv; charset=utf-8",
+        row_table.write,
+        "csv",
     ),
     "jsonl": Format(
         "Row format",
         "Everything, with the history and the judges' replies. Importing it loses nothing.",
         "application/jsonl",
         row_format.write,
+        "jsonl",
+    ),
+    "labelling": Format(
+        "Labelling sheet",
+        "For someone who will not sign in: each claim with a drop-down, and no score or label.",
+        _XLSX,
+        writing.write,
+        "xlsx",
+        has_scores=False,
+    ),
+    "ragas": Format(
+        "For Ragas",
+        "The rows alone. Read it with EvaluationDataset.from_jsonl.",
+        "application/jsonl",
+        for_frameworks.write_ragas,
+        "jsonl",
+        has_scores=False,
+    ),
+    "deepeval": Format(
+        "For DeepEval",
+        "The rows alone. Read it with EvaluationDataset.add_goldens_from_json_file.",
+        "application/json",
+        for_frameworks.write_deepeval,
+        "json",
+        has_scores=False,
     ),
 }
+
+
+def check_options(name: str, options: Options) -> None:
+    if options.no_names and name == "jsonl":
+        raise InputError("The row format holds everything, names too. Choose xlsx or csv.")
+    if options.semicolons and name != "csv":
+        raise InputError("Only a CSV has semicolons.")

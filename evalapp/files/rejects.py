@@ -7,12 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import IO, Any
 
+from evalapp.files.cell_text import guarded
 from evalapp.files.entries import MAX_NAMED, Entry, listed
 from evalapp.files.layout import REJECTED_AT, REJECTED_BECAUSE
 from labeling.text.storable import make_storable
-
-# A spreadsheet would take a cell that begins so for a formula. The apostrophe is the guard itself.
-_GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
 def problems(rejected: Sequence[Entry]) -> list[str]:
@@ -43,10 +41,6 @@ def write_csv(rejected: Sequence[Entry], out: IO[bytes]) -> None:
     writer.writerows([_cell(row.get(name)) for name in header] for row in rows)
 
 
-def unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_GUARDED) else cell
-
-
 def _with_cause(entry: Entry) -> dict[str, Any]:
     cause = {REJECTED_AT: entry.place, REJECTED_BECAUSE: entry.fault}
     return cause | (entry.given if isinstance(entry.given, dict) else {"text": entry.given}) | cause
@@ -54,4 +48,4 @@ def _with_cause(entry: Entry) -> dict[str, Any]:
 
 def _cell(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return "" if value is None else "'" * text.startswith(_GUARDED) + text
+    return "" if value is None else guarded(text)

@@ -5,18 +5,20 @@ from typing import IO
 
 from evalapp.files.decisions import extract_decisions, extract_reviews
 from evalapp.files.scores import extract_scores
+from evalapp.files.selection import Options, Selection
 from labeling.annotation.extract import extract, settings_of
 from labeling.annotation.ledger import in_batches, load
-from labeling.datasets.access import row_ids_of_version
 from labeling.datasets.models import Dataset
 
 # Valid inside JSON, but some readers would take them for the end of the line.
 _LINE_BREAKS = {ord(one): f"\\u{ord(one):04x}" for one in "\x85\u2028\u2029"}
 
 
-def write(dataset: Dataset, rag_version: str | None, out: IO[bytes]) -> None:
+def write(
+    dataset: Dataset, rag_version: str | None, out: IO[bytes], options: Options | None = None
+) -> None:
     first_only = {"dataset_settings": settings_of(dataset)} | extract_decisions(dataset)
-    for batch in in_batches(row_ids_of_version(dataset, rag_version)):
+    for batch in in_batches(Selection(dataset, rag_version, options).row_ids):
         scores, reviews = extract_scores(batch), extract_reviews(batch)
         for row_id, row in zip(batch, extract(load(dataset, batch)), strict=True):
             line = json.dumps(

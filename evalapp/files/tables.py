@@ -6,12 +6,14 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
+from evalapp.files import own_tables
+from evalapp.files.cell_text import unguarded
 from evalapp.files.cells import CellSheet, sheets_of
 from evalapp.files.entries import Entry, Notes, quoted
+from evalapp.files.labelling_sheet.keys import KEY
 from evalapp.files.layout import REJECTED_BECAUSE, Roles
 from evalapp.files.limits import MAX_COLUMNS
 from evalapp.files.names import NAMES, distinct, plain_name
-from evalapp.files.rejects import unguarded
 from labeling.errors import InputError
 
 MAX_ABOVE_HEADER = 50
@@ -35,7 +37,16 @@ def read(path: Path, encoding: str, wanted: str, roles: Roles, notes: Notes) -> 
             raise InputError(f"there is no sheet `{wanted}`. It has {quoted(names) or 'none'}.")
     tables = [table for sheet in sheets if (table := _table(sheet, roles))]
     for table in _with_rows(tables, notes):
-        yield from _entries(table, roles, notes)
+        if plain_name(KEY) in map(plain_name, table.header):
+            raise InputError(
+                "this is a labelling sheet. Import it from the Export page, "
+                "or with `evalapp import-labels`."
+            )
+        entries = _entries(table, roles, notes)
+        if own_tables.is_ours(table.header):
+            notes.add_for_file(own_tables.LEFT_OUT)
+            entries = map(own_tables.restored, entries)
+        yield from entries
 
 
 def _fit(roles: Roles, cells: list[str]) -> int:

@@ -5,7 +5,9 @@ import re
 from collections.abc import Mapping
 from fractions import Fraction
 
-from labeling.annotation.models import Stage
+from django.db.models import QuerySet
+
+from labeling.annotation.models import RowState, Stage
 from labeling.annotation.searching import RowFilter
 from labeling.datasets.access import check_version
 from labeling.datasets.models import Dataset
@@ -25,14 +27,7 @@ def select_rows(
 ) -> list[int]:
     """In the order of import, and never an excluded one."""
     filters = filters or {}
-    if unknown := set(filters) - set(FILTERS):
-        raise InputError(f"There is no filter {min(unknown)!r}. There are: {', '.join(FILTERS)}.")
-    if filters.get("rag_version"):
-        check_version(dataset, filters["rag_version"])
-    form = RowFilter(dataset, dict(filters))
-    for name, errors in form.errors.items():
-        raise InputError(f"The filter {name}: {errors[0]}")
-    states = form.states().exclude(stage=Stage.EXCLUDED)
+    states = filtered(dataset, filters).exclude(stage=Stage.EXCLUDED)
     if labelled:
         states = states.exclude(oracles={})
     if not states.exists():
@@ -43,6 +38,17 @@ def select_rows(
     # By the row's text, so that a larger sample holds the smaller one, on any installation.
     drawn = sorted(states.values_list("pk", "row__digest"), key=lambda one: digest(seed, one[1]))
     return sorted(pk for pk, _ in drawn[: sample_size(sample, len(drawn))])
+
+
+def filtered(dataset: Dataset, filters: Mapping[str, str]) -> QuerySet[RowState]:
+    if unknown := set(filters) - set(FILTERS):
+        raise InputError(f"There is no filter {min(unknown)!r}. There are: {', '.join(FILTERS)}.")
+    if filters.get("rag_version"):
+        check_version(dataset, filters["rag_version"])
+    form = RowFilter(dataset, dict(filters))
+    for name, errors in form.errors.items():
+        raise InputError(f"The filter {name}: {errors[0]}")
+    return form.states()
 
 
 def sample_size(sample: str, rows: int) -> int:

@@ -214,10 +214,10 @@ def load_one(dataset: Dataset, row_id: int, *, lock: bool = False) -> Ledger:
     return load(dataset, [row_id], lock=lock)[0]
 
 
-def in_batches(row_ids: Iterable[int]) -> Iterator[list[int]]:
+def in_batches(row_ids: Iterable[int], size: int = BATCH) -> Iterator[list[int]]:
     """Small enough that a transaction on one batch keeps no annotator waiting."""
     ids = list(row_ids)
-    return (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
+    return (ids[start : start + size] for start in range(0, len(ids), size))
 
 
 def each(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:

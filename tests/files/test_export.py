@@ -1,7 +1,5 @@
-import io
 import json
 
-import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,28 +7,15 @@ from hypothesis.extra.django import TestCase
 
 from evalapp.comparison.overview import overview
 from evalapp.comparison.report import report
-from evalapp.files import sheets
 from evalapp.files.exporting import FORMATS
+from evalapp.judging.environment import seal
 from labeling.annotation.models import RowState
 from tests.cast import CLAIMS, Person, dataset_of, import_bytes, labelled, ledger, row
+from tests.files.exported import export, tables_of
 from tests.judge import PROSE, completion
 
 pytestmark = pytest.mark.django_db
 S, U = "supported", "unsupported"
-
-
-def export(dataset, extension="jsonl", version=None):
-    FORMATS[extension].write(dataset, version, out := io.BytesIO())
-    return out.getvalue()
-
-
-def workbook(dataset):
-    book = openpyxl.load_workbook(io.BytesIO(export(dataset, "xlsx")))
-    tables = {}
-    for sheet in book:
-        header, *lines = sheet.values
-        tables[sheet.title] = [dict(zip(header, line, strict=True)) for line in lines]
-    return book, tables
 
 
 def test_a_dataset_with_a_history_moves_whole(score, endpoint):
@@ -97,8 +82,19 @@ def test_a_dataset_with_a_history_moves_whole(score, endpoint):
 
 storable = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=12)
 
+shares = st.none() | st.floats(0, 1)
+
 
 class TestAnyText(TestCase):
+    @settings(max_examples=25)
+    @given(storable.filter(str.strip), storable.filter(str.strip), storable, shares)
+    def test_so_do_claims_labels_and_scores(self, claim, name, note, value):
+        labels = [{"annotator": name, "verdict": S, "note": note}]
+        scores = [{"name": name, "metric": "faithfulness", "value": value}]
+        claims = [{"text": claim, "labels": labels}]
+        exported = export(dataset_of(row(reference=note, claims=claims, external_scores=scores)))
+        assert export(import_bytes(exported, "copy").dataset) == exported
+
     @settings(max_examples=40)
     @given(storable.filter(str.strip), st.lists(storable, max_size=3), storable, storable)
     def test_it_comes_back_as_it_went_in(self, question, contexts, answer, tag):
@@ -120,38 +116,38 @@ def test_export_keeps_the_order_of_import_and_can_take_one_version():
     ]
 
 
-def test_the_workbook_has_numbers_as_numbers_and_nan_as_nan(score, endpoint):
-    dataset = dataset_of(labelled())
-    score(dataset, "deepeval.faithfulness")
-    endpoint.always(completion(PROSE))
-    score(dataset, "ragas-legacy.faithfulness")
-    _, tables = workbook(dataset)
-    assert list(tables) == ["Rows", "Claims", "Scores", "Pins"]
-    assert list(tables["Rows"][0].values())[-3:] == [0.5, 0.75, "NaN (invalid_json)"]
-    assert [one["labels"] for one in tables["Claims"]][2:] == [
-        "a1: unsupported",
-        "a1: contradicted",
-    ]
-    scores = [(one["value"], one["outcome"], one["of it, definition"]) for one in tables["Scores"]]
-    assert scores == [(0.75, "scored", 0.25), ("NaN", "invalid_json", None)]
-    assert [(one["mean"], one["no usable score"]) for one in tables["Pins"]] == [
-        (0.75, None),
-        (None, "1 invalid_json"),
-    ]
+def test_ragas_and_deepeval_read_their_formats_with_the_chunks_intact(tmp_path):
+    seal()
+    from deepeval.dataset import EvaluationDataset as Goldens
+    from ragas import EvaluationDataset
+
+    chunks = ["a | b", 'Ça "va"\n\u2028', "['x']"]
+    rows = row(contexts=chunks, reference="Yes."), row("bare", contexts=[]), row("flawed")
+    lead = Person("lead", dataset := dataset_of(*rows), "lead")
+    lead.post("rows/act/?q=flawed", action="exclude", text="Flawed", everything="on")
+    for name in ("ragas", "deepeval"):
+        (tmp_path / name).write_bytes(export(dataset, name))
+        again = import_bytes(export(dataset, name))
+        assert (again.added, again.unchanged) == (0, 2)
+    samples = EvaluationDataset.from_jsonl(tmp_path / "ragas")
+    (goldens := Goldens()).add_goldens_from_json_file(str(tmp_path / "deepeval"))
+    expected = [(chunks, "Yes."), ([], None)]
+    assert [(one.retrieved_contexts, one.reference) for one in samples] == expected
+    assert [(one.retrieval_context, one.expected_output) for one in goldens.goldens] == expected
 
 
-def test_text_stays_text_in_the_workbook():
-    given = row("#N/A", question="=1+1", answer="a\fb", reference="😀" * 20_000)
-    book, tables = workbook(dataset_of(given, model_labelled=True))
-    assert {cell.data_type for cell in book["Rows"][2] if cell.value} == {"s"}
-    (found,) = tables["Rows"]
-    assert (found["id"], found["question"], found["answer"]) == ("#N/A", "=1+1", "a\\u000cb")
-    assert len(found["reference"].encode("utf-16-le")) <= 2 * 32_767
-    assert found["reference"].endswith("has the whole text]")
-    assert "model-labelled oracle: faithfulness" in found
+def test_a_file_for_deepeval_cannot_make_it_read_local_files():
+    exported = export(dataset_of(row(contexts=["See [DEEPEVAL:IMAGE:secret.png]"])), "deepeval")
+    assert json.loads(exported)[0]["retrieval_context"] == ["See [DEEPEVAL :IMAGE:secret.png]"]
 
 
-def test_a_full_sheet_goes_on_in_another(monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_ROWS", 4)
-    _, tables = workbook(dataset_of(labelled()))
-    assert [len(tables[name]) for name in ("Claims", "Claims 2")] == [3, 1]
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_takes_the_current_filter(name):
+    rows = (labelled(key, tags={"lang": key}, question=f"In {key}-land?") for key in ("en", "no"))
+    lead = Person("lead", dataset_of(*rows), "lead")
+    assert "export/?tag=lang%3Dno" in lead.get("rows/", tag="lang=no").text
+    for query in ({"tag": "lang=no"}, {"slice": "tag:lang=no"}):
+        data = lead.get(f"export/dataset.{name}", **query).getvalue()
+        text = str(tables_of(data)[1]) if data.startswith(b"PK") else data.decode()
+        assert ("no-land" in text, "en-land" in text) == (True, False)
+    assert lead.get(f"export/dataset.{name}", q="nothing fits").status_code == 200

@@ -221,7 +221,7 @@ def test_text_cannot_make_deepeval_read_a_file(db, score, endpoint, tmp_path, mo
 
 
 def test_a_directive_that_cannot_be_broken_is_unsafe_text(db, score, endpoint, monkeypatch):
-    monkeypatch.setattr("evalapp.judging.frameworks.deepeval_judge.DIRECTIVE", "[ANOTHER:")
+    monkeypatch.setattr("evalapp.judging.metrics.deepeval.DIRECTIVE", "[ANOTHER:")
     score(dataset_of(whole_row(question="[DEEPEVAL:PDF:notes.pdf]")), *naming("deepeval"))
     assert (set(results("outcome")), endpoint.requests) == ({"unsafe_text"}, [])
 

@@ -12,13 +12,12 @@ from deepeval.utils import check_if_multimodal
 from evalapp.judging.endpoints.exchanges import Call, client_arguments
 from evalapp.judging.local import answers
 from evalapp.judging.metrics.declaration import DEEPEVAL, Metric
+from evalapp.judging.metrics.deepeval import defused
 from evalapp.judging.metrics.options import CASE_FIELDS
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.trace import Trace
 from labeling.oracle.steps import Verdict
 
-# DeepEval reads the file or URL named in `[DEEPEVAL:IMAGE:…]` and sends it to the judge.
-DIRECTIVE = "[DEEPEVAL:"
 _WORDS = {Verdict.SUPPORTED: "yes", Verdict.UNSUPPORTED: "borderline", Verdict.CONTRADICTED: "no"}
 
 
@@ -33,7 +32,7 @@ def test_case(trace: Trace, fields: tuple[str, ...]) -> LLMTestCase:
 
 
 def _plain(trace: Trace, text: str) -> str:
-    text = text.replace(DIRECTIVE, DIRECTIVE.replace(":", " :"))
+    text = defused(text)
     if check_if_multimodal(text):  # a form of directive that we do not know how to break
         error = ValueError("DeepEval would read a file or a URL that the text names.")
         trace.fail(Outcome.UNSAFE_TEXT, error)

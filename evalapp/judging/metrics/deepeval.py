@@ -12,6 +12,14 @@ _deepeval: Callable[..., Metric] = partial(
 )
 _WRAPPED = "context_precision context_recall context_entities_recall answer_relevance faithfulness"
 
+# DeepEval reads the file or URL named in `[DEEPEVAL:IMAGE:…]` and sends it to the judge.
+DIRECTIVE = "[DEEPEVAL:"
+
+
+def defused(text: str) -> str:
+    return text.replace(DIRECTIVE, DIRECTIVE.replace(":", " :"))
+
+
 METRICS = (
     _deepeval(
         "faithfulness",

@@ -1,0 +1,89 @@
+import shutil
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from evalapp.cli.common import (
+    Commands,
+    add,
+    add_filter,
+    add_json,
+    add_rag_version,
+    console,
+    filters_of,
+    print_json,
+    table,
+    tell,
+)
+from evalapp.files.exporting import FORMATS, check_options
+from evalapp.files.labelling_sheet.applying import apply_sheet
+from evalapp.files.labelling_sheet.reading import read
+from evalapp.files.selection import DEFAULT_URL, Options
+from evalapp.files.text_file import UTF_8
+from labeling.datasets.access import dataset_named
+from labeling.errors import InputError
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add(commands, "export", export)
+    flag = parser.add_argument
+    flag("dataset")
+    flag("--format", required=True, choices=FORMATS)
+    flag("--out", required=True, type=Path, metavar="FILE")
+    add_rag_version(parser)
+    add_filter(parser)
+    flag("--slice", default="", metavar="S", help="such as tag:lang=en or length:short")
+    flag("--no-names", action="store_true", help="number the annotators, in xlsx and csv")
+    flag("--semicolons", action="store_true", help="and decimal commas, in csv")
+    flag("--url", default=DEFAULT_URL, help="of the app, for a workbook's links")
+
+    parser = add(commands, "import-labels", import_labels)
+    flag = parser.add_argument
+    flag("file", type=Path)
+    flag("--dataset", required=True, metavar="D")
+    flag("--annotator", required=True, metavar="NAME", help="whose labels they are")
+    flag("--store", action="store_true", help="without it, this is only a preview")
+    flag("--picked", action="store_true", help="the labelled rows are no sample")
+    flag("--encoding", default=UTF_8, help="of a sheet that was saved as CSV")
+    add_json(parser)
+
+
+def export(options: Namespace) -> None:
+    """Write a dataset as a workbook, CSV, the row format, a labelling sheet, or for a framework."""
+    dataset = dataset_named(options.dataset)
+    given = Options(
+        filters_of(options), options.slice, options.no_names, options.semicolons, options.url
+    )
+    check_options(options.format, given)
+    # Whatever is at --out stays as it is until the export is complete.
+    with tempfile.TemporaryFile() as complete:
+        FORMATS[options.format].write(dataset, options.rag_version, complete, given)
+        complete.seek(0)
+        try:
+            with options.out.open("wb") as out:
+                shutil.copyfileobj(complete, out)
+        except OSError as error:
+            raise InputError(f"Cannot write {options.out}: {error.strerror}.") from error
+    tell(f"Wrote {options.out}. {FORMATS[options.format].about}")
+
+
+def import_labels(options: Namespace) -> None:
+    """Read a filled labelling sheet as one person's labels."""
+    dataset = dataset_named(options.dataset)
+    lines = read(options.file, options.file.name, options.encoding)
+    changes = apply_sheet(
+        dataset, options.annotator, lines, store=options.store, picked=options.picked
+    )
+    if options.json:
+        keys = ("added", "changed", "unchanged", "oracles", "disputes", "warnings")
+        found = {key: getattr(changes, key) for key in keys} | {"stored": options.store}
+        print_json(found | {"labels": [one._asdict() for one in changes.labels]})
+        return
+    changed = table("Row", "Claim", "Until now", "In the sheet")
+    for one in (one for one in changes.labels if one.was):
+        changed.add_row(*one)
+    if changed.row_count:
+        console().print(changed)
+    for warning in changes.warnings:
+        tell(f"Warning: {warning}")
+    print(changes, "" if options.store else "Nothing was stored: add --store.")

@@ -1,0 +1,87 @@
+"""The verdicts in a sheet that has been filled in, whatever program saved it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from evalapp.files.cells import CellSheet, sheets_of
+from evalapp.files.entries import Entry
+from evalapp.files.labelling_sheet.keys import KEY
+from evalapp.files.limits import MAX_BYTES
+from evalapp.files.names import plain_name
+from evalapp.files.rejects import problems
+from evalapp.files.text_file import UTF_8
+from labeling.annotation.evidence import check_verdict
+from labeling.annotation.records import as_word
+from labeling.errors import InputError
+from labeling.oracle.steps import Step
+from labeling.text.storable import Name, Record, Text, make_storable
+
+_KEY = plain_name(KEY)
+
+
+class Filled(Record):
+    place: Name
+    key: Name
+    verdict: Name
+    evidence: Text = ""
+    note: Text = ""
+
+
+def read(path: Path, name: str, encoding: str = UTF_8) -> list[Filled]:
+    """All or nothing. A line without a verdict is passed over."""
+    try:
+        return _read(path, encoding)
+    except (InputError, OSError) as error:
+        cause = f"{error.strerror}." if isinstance(error, OSError) else error
+        raise InputError(make_storable(f"{name}: {cause}")) from error
+
+
+def _read(path: Path, encoding: str) -> list[Filled]:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"a file may have {MAX_BYTES >> 30} GB.")
+    lines = [line for sheet in sheets_of(path, encoding, _is_header) for line in _lines(sheet)]
+    if not lines:
+        raise InputError(f"it is no labelling sheet: no header has `verdict` and `{KEY}`.")
+    found: dict[str, Filled] = {}
+    faults = []
+    for place, cells in lines:
+        try:
+            if one := _filled(place, cells):
+                earlier = found.setdefault(one.key, one)
+                if earlier.verdict != one.verdict:
+                    raise InputError(f"{earlier.place} gives the same claim another verdict")
+        except InputError as error:
+            faults.append(Entry(place, cells, str(error)))
+    if faults:
+        raise InputError("\n".join(problems(faults)))
+    if not found:
+        raise InputError("no claim has a verdict yet.")
+    return list(found.values())
+
+
+def _is_header(cells: list[str]) -> bool:
+    return {_KEY, "verdict"} <= {plain_name(cell[:50]) for cell in cells}
+
+
+def _lines(sheet: CellSheet) -> Iterator[tuple[str, dict[str, str]]]:
+    # Sorting with the header in the range can put it anywhere.
+    rows = list(sheet.rows)
+    header = next((cells for _, cells in rows if _is_header(cells)), [])
+    names = [plain_name(cell[:50]) for cell in header]
+    for number, cells in rows if header else ():
+        if not _is_header(cells):
+            named = zip(names, map(str.strip, cells), strict=False)
+            wanted = (_KEY, "verdict", "evidence", "note")
+            yield sheet.place(number), {name: cell for name, cell in named if name in wanted}
+
+
+def _filled(place: str, cells: dict[str, str]) -> Filled | None:
+    if not (verdict := as_word(cells.get("verdict", ""))):
+        return None
+    check_verdict(Step.SUPPORT, verdict)
+    if not (key := cells.get(_KEY, "").lower()):
+        raise InputError(f"it has a verdict, but its `{KEY}` is gone")
+    texts = {name: cells.get(name, "")[:10_000] for name in ("evidence", "note")}
+    return Filled(
+        **make_storable({"place": place[:200], "key": key[:200], "verdict": verdict} | texts)
+    )

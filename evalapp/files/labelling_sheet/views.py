@@ -1,0 +1,72 @@
+from pathlib import Path
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from pydantic import TypeAdapter, ValidationError
+
+from evalapp.files.labelling_sheet.applying import apply_sheet
+from evalapp.files.labelling_sheet.reading import Filled, read
+from evalapp.files.text_file import UTF_8
+from labeling.accounts.access import SignedInRequest
+from labeling.annotation.evidence import check_verdict
+from labeling.datasets.access import as_lead
+from labeling.errors import InputError
+from labeling.oracle.steps import Step
+from labeling.text.storable import MAX_NAME
+
+SHOWN = 200
+_LINES = TypeAdapter(list[Filled])
+
+
+class SheetForm(forms.Form):
+    file = forms.FileField(label="The filled sheet", required=False, help_text="As .xlsx or CSV.")
+    annotator = forms.CharField(
+        label="Whose labels are they?",
+        max_length=MAX_NAME,
+        help_text="A name. It takes no account.",
+    )
+    encoding = forms.CharField(initial=UTF_8, required=False, help_text="Only of a CSV.")
+    picked = forms.BooleanField(
+        label="These rows were picked by hand or by a filter, so they are no sample", required=False
+    )
+    # What the preview has read. With it, the form stores.
+    lines = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def filled(self) -> list[Filled]:
+        file, given = self.cleaned_data["file"], self.cleaned_data
+        if given["lines"]:
+            try:
+                lines = _LINES.validate_json(given["lines"])
+            except ValidationError as error:
+                raise InputError("The preview is damaged. Choose the file again.") from error
+            for line in lines:
+                check_verdict(Step.SUPPORT, line.verdict)
+            return lines
+        if not file:
+            raise InputError("Choose the file.")
+        return read(Path(file.temporary_file_path()), file.name, given["encoding"] or UTF_8)
+
+
+def import_labels(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    form = SheetForm(request.POST or None, request.FILES or None)
+    context: dict[str, object] = {"dataset": dataset, "form": form}
+    if form.is_valid():
+        given = form.cleaned_data
+        try:
+            lines, store = form.filled(), bool(given["lines"])
+            changes = apply_sheet(
+                dataset, given["annotator"], lines, store=store, picked=given["picked"]
+            )
+        except InputError as error:
+            form.add_error(None, f"{error} Nothing was stored.")
+        else:
+            if store:
+                messages.success(request, str(changes))
+                return redirect("rows", dataset.pk)
+            listed = sorted(changes.labels, key=lambda one: one.was is None)[:SHOWN]
+            context |= {"changes": changes, "listed": listed, "picked": given["picked"]}
+            context["lines"] = _LINES.dump_json(lines, exclude_defaults=True).decode()
+    return render(request, "files/import_labels.html", context)

@@ -1,0 +1,30 @@
+import io
+import tempfile
+from pathlib import Path
+
+import openpyxl
+
+from evalapp.files.exporting import FORMATS
+from evalapp.files.importing import import_file
+from evalapp.files.row_file import RowFile
+from evalapp.files.selection import Options
+
+
+def export(dataset, name="jsonl", version=None, **options):
+    FORMATS[name].write(dataset, version, out := io.BytesIO(), Options(**options))
+    return out.getvalue()
+
+
+def tables_of(data):
+    """The workbook, and each sheet's lines by its header."""
+    book, tables = openpyxl.load_workbook(io.BytesIO(data)), {}
+    for sheet in book:
+        header, *lines = sheet.values
+        tables[sheet.title] = [dict(zip(header, line, strict=True)) for line in lines]
+    return book, tables
+
+
+def imported(data, file_name, dataset):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, file_name)).write_bytes(data)
+        return import_file(RowFile(path, file_name), dataset)
