@@ -32,6 +32,12 @@ def figure(value: float | None) -> str:
 
 
 @register.filter
+def exact(value: float) -> str:
+    """For a threshold, where 0.666 is not 0.67."""
+    return figure(value) if round(value, 2) == value else f"{value:g}"
+
+
+@register.filter
 def signed(value: float | None) -> str:
     if value is None or round(value, 2) == 0:
         return figure(value)

@@ -156,16 +156,15 @@ def test_an_annotator_cannot_open_a_row_that_was_not_handed_to_them(db):
     assert Person("ann", dataset).get(f"label/{ledger(dataset).row.pk}/").status_code == 404
 
 
-@pytest.mark.parametrize(
-    "page", ["compare", "compare_review", "compare_report", "compare_row", "score", "download"]
-)
+@pytest.mark.parametrize("page", ["compare", "compare_review", "compare_row", "score", "download"])
 def test_a_label_made_after_seeing_scores_is_not_blind(world, page):
     dataset, urls = world
     lead, other = (
         Person("lead", configure(dataset, labels_per_row=3), "lead"),
         Person("o", dataset, "lead"),
     )
-    lead.client.get(urls[page]).getvalue()
+    other.client.get(urls["compare"]), other.client.get(urls["compare_report"])  # no row is listed
+    lead.client.get(urls[page], {"rows": "all"}).getvalue()
     lead.label()
     other.label()
     assert set(Label.objects.filter(user=lead.user).values_list("blind", flat=True)) == {False}

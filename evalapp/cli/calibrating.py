@@ -130,7 +130,11 @@ def recalibrate(options: Namespace) -> int:
     listing(
         ("Row that flips", "Oracle", "Old", "New", "Passes now"),
         (
-            (one.row.key, *map(figure, (one.oracle, *one.scores)), "yes" if one.passes else "no")
+            (
+                f"{one.row.key} {one.row.rag_version}",
+                *map(figure, (one.oracle, *one.scores)),
+                "yes" if one.passes else "no",
+            )
             for one in flips
         ),
     )

@@ -12,6 +12,7 @@ from evalapp.comparison.repeating import MOST, SAMPLE, repeat
 from evalapp.comparison.responses import responses
 from evalapp.comparison.scope import Scope
 from labeling.datasets.access import dataset_named
+from labeling.errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
@@ -30,6 +31,8 @@ def controls(options: Namespace) -> int:
     dataset = dataset_named(options.dataset)
     pins = [pin_in(dataset, one) for one in options.pin or ()]
     pins = pins or [pin for pin in pins_of(dataset) if not pin.is_external]
+    if not pins:
+        raise InputError(f"{dataset} has no pin that was run here. Imported scores have no judge.")
     for is_asked, start in ((options.derive, start_controls), (options.repeat, repeat)):
         if is_asked and not waiting.finish(*start(dataset, pins, options.rows)):
             return 1

@@ -71,14 +71,13 @@ def _against_oracle(line: Line) -> Iterator[Cells]:
         yield from _accuracy(one.blind, ", blind labels")
     if one.bias_range:
         yield "Bias with disputes", " to ".join(map(signed, one.bias_range))
-    yield "Threshold", f"{line.threshold:g}, {'' if line.is_calibrated else 'not '}calibrated"
+    yield "Threshold", f"{line.threshold:g}, {line.status}"
     yield "  bad answers passed", told(errors.bad_passed)
     yield "  contradictions passed", told(line.contradictions_passed)
     yield "  good answers blocked", told(errors.good_blocked)
     if (true := one.true_mean).more_labels:
         how = f"; from the labels alone, as {true.unscored:,} rows are not scored"
-        halving = f"; {true.more_labels:,} more labels would halve the interval"
-        yield "True mean", counted(true.mean) + how * (not true.uses_scores) + halving
+        yield "True mean", counted(true.mean) + how * (not true.uses_scores) + f". {true.advice}"
 
 
 def _accuracy(found: Accuracy, against: str) -> Iterator[Cells]:

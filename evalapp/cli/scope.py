@@ -16,11 +16,14 @@ def add_scope(parser: ArgumentParser) -> None:
     flag = parser.add_argument
     flag("--slice", default="", metavar="S", help="such as tag:lang=en or length:short")
     flag("--blind", action="store_true", help="without the labels made after seeing scores")
+    flag("--ratings", action="store_true", help="against imported ratings, in place of labels")
 
 
 def scope_of(options: Namespace) -> Scope:
-    versions = getattr(options, "versions", None) or ()
-    return Scope(options.rag_version or "", options.slice, options.blind, *versions)
+    before, after = getattr(options, "versions", None) or ("", "")
+    return Scope(
+        options.rag_version or "", options.slice, options.blind, before, after, options.ratings
+    )
 
 
 def share(text: str) -> float:

@@ -25,7 +25,7 @@ from evalapp.comparison.sections.versions import pair_up, versions
 from evalapp.judging.models import Pin
 from evalapp.judging.pin_diff import in_brief
 from labeling.datasets.models import Dataset
-from labeling.oracle.formulas import Oracle, is_rated, oracle_title
+from labeling.oracle.formulas import Oracle, is_rated, oracle_title, rated
 
 ORACLE = "oracle"  # its key among those of the pins
 
@@ -38,7 +38,7 @@ class Analysis:
 
 
 def load(dataset: Dataset, scope: Scope) -> Overview:
-    whole = overview(dataset, scope.rag_version, slice_key=scope.slice)
+    whole = overview(dataset, scope.rag_version, slice_key=scope.slice, ratings=scope.ratings)
     return whole.as_blind() if scope.blind else whole
 
 
@@ -55,15 +55,8 @@ class _Analyst:
             len(whole.rows), whole.excluded, whole.disputes, whole.warnings, [], sources
         )
         self.analysis = Analysis(scope, figures, [])
-        for oracle in dict.fromkeys(one.oracle for one in whole.pins) or [self._labelled()]:
+        for oracle in _oracles(whole):
             figures.oracles.append(self._oracle(oracle))
-
-    def _labelled(self) -> str:
-        """What to show before there is any score."""
-        found = {oracle for row in self.whole.rows.values() for oracle in row.oracles}
-        return (
-            min(found) if found and Oracle.FAITHFULNESS not in found else Oracle.FAITHFULNESS.value
-        )
 
     def _oracle(self, oracle: str) -> OracleFigures:
         whole, name = self.whole, self.whole.name_of(oracle)
@@ -106,6 +99,8 @@ class _Analyst:
             mean_range=_mean_range(grid),
             out_of_turn=whole.out_of_turn(oracle),
             corrected=corrected,
+            excluded_after_scores=whole.excluded_after_scores(),
+            unused_ratings=sum(rated(oracle) in row.oracles for row in whole.rows.values()),
             unlabelled_versions=self._unlabelled_versions(sample),
             ceiling=claims.ceiling(whole.dataset, oracle),
             true_mean=from_labels,
@@ -120,6 +115,18 @@ class _Analyst:
         versions = np.array([row.rag_version for row in self.whole.rows.values()], object)
         labelled = set(versions[known(sample)])
         return sorted(set(versions) - labelled - {""}) if labelled else []
+
+
+def _oracles(whole: Overview) -> list[str]:
+    """Those of the pins or, before there is any score, one to show. With labels comes first."""
+    labelled = {oracle for row in whole.rows.values() for oracle in row.oracles}
+    usual = [name for kind in Oracle for name in (kind.value, rated(kind))]
+
+    def order(oracle: str) -> tuple[bool, int, str]:
+        return oracle not in labelled, [*usual, oracle].index(oracle), oracle
+
+    of_pins = sorted({one.oracle for one in whole.pins}, key=order)
+    return of_pins or [min(labelled, key=order, default=Oracle.FAITHFULNESS.value)]
 
 
 def _nearest(pin: Pin, earlier: list[Pin]) -> tuple[str, list[str]]:

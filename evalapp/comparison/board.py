@@ -106,8 +106,21 @@ class Line:
         return self.calibration.threshold if self.calibration else EXAMPLE_THRESHOLD
 
     @property
+    def status(self) -> str:
+        """Of the threshold: whether it was chosen for what is on show."""
+        saved, board = self.calibration, self.board
+        if saved is None or saved.threshold != self.threshold:
+            return "not calibrated"
+        how = "calibrated" if saved.tolerance else "set by hand"
+        if saved.figures.get("bad_answer") != board.found.bad_answer:
+            return f"{how} for another kind of bad answer"
+        if saved.scope.words != board.analysis.scope.words:
+            return f"{how} for {saved.scope.words or 'all rows'}"
+        return how
+
+    @property
     def is_calibrated(self) -> bool:
-        return self.calibration is not None and self.calibration.threshold == self.threshold
+        return self.status == "calibrated"
 
     @cached_property
     def errors(self) -> Errors:

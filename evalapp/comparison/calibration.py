@@ -36,8 +36,8 @@ class Proposal:
 
 
 def propose(line: Line, error: Error, tolerance: float) -> Proposal:
-    if not 0 < tolerance < 1:
-        raise InputError("The share that you can bear is above 0% and under 100%.")
+    if not 0.0001 <= tolerance < 1:
+        raise InputError("The share that you can bear is at least 0.01%, and under 100%.")
     grid = line.board.grid
     choosing = curve(only(grid.chooses, line.scores), grid.bad)
     if (chosen := recommend(choosing, error, tolerance)) is None:

@@ -69,7 +69,7 @@ def bars(gap: Parts, scale: float, noise: Noise | None) -> list[Bar]:
     widths = [max(1, HALF_BAR * abs(value) / scale) for value in values]
     return [
         Bar(
-            part,
+            _at_least(part, abs(shown)),
             replace(part.signed, value=shown),
             bool(noise and part.name != "definition" and noise.covers(part.absolute)),
             HALF_BAR - width * (value < 0),
@@ -79,6 +79,11 @@ def bars(gap: Parts, scale: float, noise: Noise | None) -> list[Bar]:
             gap.parts, values, adding_up(values), widths, strict=True
         )
     ]
+
+
+def _at_least(part: Part, size: float) -> Part:
+    """Rounding must not lift a signed mean over its absolute one."""
+    return replace(part, absolute=replace(part.absolute, value=max(size, part.absolute.value or 0)))
 
 
 def steps(curve: list[Errors]) -> list[Steps]:

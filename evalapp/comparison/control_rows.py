@@ -60,10 +60,11 @@ def _variants(rows: list[Row]) -> Iterator[tuple[Row, str, list[str]]]:
     for place, row in enumerate(rows):
         if row.contexts != row.contexts[::-1]:
             yield row, Control.Kind.REORDERED, row.contexts[::-1]
+        # Less what the two share, such as a chunk that every row has.
         foreign = (
-            other.contexts
+            [chunk for chunk in other.contexts if chunk not in row.contexts]
             for other in rows[place + 1 :] + rows[:place]
-            if other.question != row.question and set(other.contexts).isdisjoint(row.contexts)
+            if other.question != row.question
         )
         if row.contexts and (chunks := next(filter(None, foreign), None)):
             yield row, Control.Kind.SWAPPED, chunks

@@ -18,8 +18,8 @@ from labeling.oracle.steps import Step, Verdict
 Right = Review.Right
 
 
-def differences_of(dataset: Dataset, row_id: int) -> list[Difference]:
-    return differences(columns(dataset, row_id), list(Review.objects.filter(row=row_id)))
+def differences_of(dataset: Dataset, row_id: int, ratings: bool) -> list[Difference]:
+    return differences(columns(dataset, row_id, ratings), list(Review.objects.filter(row=row_id)))
 
 
 def record_review(
@@ -33,13 +33,13 @@ def record_review(
     verdict: str = "",
     evidence: Evidence | None = None,
     for_all_open: bool = False,
+    ratings: bool = False,
 ) -> None:
     """`key` names the difference. `verdict` is the corrected label, where the judge is right."""
-    every = differences_of(dataset, row_id)
+    every = differences_of(dataset, row_id, ratings)
     if (chosen := next((one for one in every if one.key == key), None)) is None:
         raise InputError("This difference is gone: the labels or the score have changed since.")
-    if for_all_open and right == Right.JUDGE:
-        raise InputError("Labels are corrected one at a time.")
+    for_all_open &= right != Right.JUDGE  # labels are corrected one at a time
     others = [one for one in every if one is not chosen and not one.review] if for_all_open else []
     saw_scores(lead, [row_id])  # so that a correction can never pass for blind
     with transaction.atomic():

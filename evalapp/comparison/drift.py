@@ -21,7 +21,7 @@ from evalapp.comparison.repeating import successor
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.sections.ranking import Pair, pair
 from evalapp.comparison.wording import told
-from evalapp.filters import figure
+from evalapp.filters import exact
 from evalapp.judging import runs
 from evalapp.judging.models import Pin, Run
 from evalapp.judging.selecting import select_rows
@@ -60,7 +60,7 @@ class Drift:
         return (
             f"On {moved.n:,} rows the scores move on average by "
             f"{told(moved, 'signed')}, and {flips:,} flip{'s' * (flips == 1)} at "
-            f"{figure(self.old.threshold)}."
+            f"{exact(self.old.threshold)}."
         )
 
     @property

@@ -43,6 +43,10 @@ class OracleFigures:
     mean_range: tuple[float, float] | None  # that open disputes allow
     out_of_turn: int
     corrected: int  # rows whose oracle is not that of the blind labels
+    excluded_after_scores: int
+    unused_ratings: (
+        int  # rows with imported ratings of this kind, where labels stand in their place
+    )
     unlabelled_versions: list[str]  # of which the sample holds no row
     ceiling: Figure | None
     true_mean: Estimate

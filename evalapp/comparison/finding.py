@@ -1,7 +1,7 @@
 """The comparison in a few plain sentences, by fixed rules."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evalapp.comparison.cures import without_definition
 from evalapp.comparison.figures import OracleFigures, PinFigures
@@ -44,18 +44,8 @@ def finding(found: OracleFigures, pins: dict[str, Pin]) -> Finding:
         return Finding(f"{TOO_FEW}.", detail, trust=_between_pins(found), cautions=cautions)
     measured.sort(key=lambda one: -abs(one.accuracy.bias.value or 0))
     trust, apart = _trust(found, measured), [one for one in measured if not _is_close(one)]
-    if not apart:
-        furthest = max(one.accuracy.mae.value or 0 for one in measured)
-        return Finding(
-            f"On average, no pin with {ENOUGH_ROWS} rows or more is as far as {NOTICEABLE} "
-            f"from the {found.name}.",
-            f"Row by row, the mean absolute error is up to {figure(furthest)}.",
-            trust=trust,
-            cautions=cautions,
-        )
     if (worst := next(filter(_side, apart), None)) is None:
-        headline = f"{TOO_FEW} whether {apart[0].name} scores above or below the {found.name}."
-        return Finding(headline, _doubt(apart[0]), trust=trust, cautions=cautions)
+        return replace(_without_bias(found, measured, apart), trust=trust, cautions=cautions)
     pin, bias = pins[worst.pin], worst.accuracy.bias
     headline = (
         f"{worst.name} scores {bias.n:,} answers {figure(abs(bias.value or 0))} "
@@ -64,6 +54,27 @@ def finding(found: OracleFigures, pins: dict[str, Pin]) -> Finding:
     )
     cure = without_definition(pin) if worst.gap and worst.gap.part("definition") else ""
     return Finding(headline, _detail(worst), cure, pin.judge, trust, cautions)
+
+
+def _without_bias(
+    found: OracleFigures, measured: list[PinFigures], apart: list[PinFigures]
+) -> Finding:
+    if apart:
+        headline = f"{TOO_FEW} whether {apart[0].name} scores above or below the {found.name}."
+        detail = _doubt(apart[0])
+    else:
+        headline = (
+            f"On average, no pin with {ENOUGH_ROWS} rows or more is as far as {NOTICEABLE} "
+            f"from the {found.name}."
+        )
+        furthest = max(one.accuracy.mae.value or 0 for one in measured)
+        detail = f"Row by row, the mean absolute error is up to {figure(furthest)}."
+    # Errors that cancel leave no bias, and must not pass for good news.
+    for one in (one for one in measured if one.accuracy.spearman.is_below(TRACKS)):
+        size = figure(one.accuracy.mae.value)
+        poor = f"{one.name} does not follow the {found.name}: row by row it is {size} away."
+        return Finding(poor, f"{headline} {detail}")
+    return Finding(headline, detail)
 
 
 def _bounds(one: PinFigures) -> list[float]:
@@ -110,8 +121,8 @@ def _because(one: PinFigures, pin: Pin) -> str:
 def _detail(one: PinFigures) -> str:
     sentences = []
     if one.gap and one.gap.part("definition"):
-        definition = one.gap.part("definition")
-        first, rest = adding_up([definition, (one.gap.whole.signed.value or 0) - definition])
+        first, *others = adding_up([part.signed.value or 0 for part in one.gap.parts])
+        rest = sum(others)
         rows = one.gap.whole.signed.n
         where = f"On {rows:,} of those rows, its" if rows < one.accuracy.bias.n else "Its"
         sentences.append(
@@ -173,8 +184,19 @@ def _cautions(found: OracleFigures) -> Iterator[str]:
         )
     if found.corrected:
         yield (
-            f"Labels made after seeing scores have changed the oracle of {found.corrected:,} "
-            f"row{'s' * (found.corrected > 1)}, so the figures stand against both oracles."
+            f"Labels or revisions made after seeing scores have changed the oracle of "
+            f"{found.corrected:,} row{'s' * (found.corrected > 1)}, so the figures stand against "
+            "both oracles."
+        )
+    if found.excluded_after_scores:
+        yield (
+            f"Rows excluded after their scores were seen: {found.excluded_after_scores:,}. "
+            "They are in no figure, so the pins may look better than they are."
+        )
+    if found.unused_ratings:
+        yield (
+            f"Rows with imported ratings, which are never pooled with labels: "
+            f"{found.unused_ratings:,}. Choose them as the oracle to see their figures."
         )
     if versions := ", ".join(found.unlabelled_versions):
         yield f"The labelled sample holds no row of these RAG versions: {versions}."

@@ -8,8 +8,9 @@ from django.db.models import Q
 
 from evalapp.judging.findings import Findings
 from evalapp.judging.gold import claims_digest
-from labeling.annotation.ledger import Ledger, each, in_batches
-from labeling.annotation.models import Claim, Label, RowState
+from labeling.annotation.blind import as_blind
+from labeling.annotation.ledger import Ledger, in_batches, load
+from labeling.annotation.models import Claim, ClaimSet, Label, RowState
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle, Settled
 from labeling.oracle.steps import ASKING, Part, Step, Verdict
@@ -27,7 +28,7 @@ STEPS: dict[str, tuple[Step, ...]] = {
 class RowLabels:
     claims: dict[str, list[str]]  # by part
     settled: dict[Step, Settled]
-    blind: "tuple[RowState, RowLabels] | None" = None  # where some label is not blind
+    blind: "tuple[RowState, RowLabels] | None" = None  # where something is not blind
     _digests: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -35,11 +36,7 @@ class RowLabels:
         claims = {part.value: [one.text for one in ledger.current_claims(part)] for part in Part}
         labelled = {label.step for label in ledger.history}
         steps = [step for step in ledger.possible_steps() if step in labelled]
-        found = cls(claims, {step: ledger.settled(step) for step in steps})
-        if not all(label.blind for label in ledger.history):
-            blind = ledger.as_blind()
-            found.blind = blind.state, cls.of(blind)
-        return found
+        return cls(claims, {step: ledger.settled(step) for step in steps})
 
     def judged(self, step: Step) -> list[tuple[str, str | None]]:
         """Each claim of the step with its verdict, if it has one."""
@@ -64,12 +61,25 @@ class RowLabels:
 def load_labels(dataset: Dataset, verdicts: Mapping[int, Settled]) -> dict[int, RowLabels]:
     """For the rows given, each with its settled verdicts on the answer's claims."""
     claims: dict[int, dict[str, list[str]]] = defaultdict(dict)
-    intricate: set[int] = set()
+    intricate: dict[int, bool] = defaultdict(bool)  # whether anything on the row is not blind
     for batch in in_batches(verdicts):
         current = Claim.objects.filter(row__in=batch, position__isnull=False).order_by("position")
         for row_id, part, text in current.values_list("row", "part", "text"):
             claims[row_id].setdefault(part, []).append(text)
         others = Label.objects.filter(~Q(step=Step.SUPPORT) | Q(blind=False), row__in=batch)
-        intricate.update(others.values_list("row", flat=True).distinct())
+        for row_id, is_blind in others.values_list("row", "blind").distinct():
+            intricate[row_id] |= not is_blind
+        revised = ClaimSet.objects.filter(row__in=batch, blind=False).values_list("row", flat=True)
+        intricate |= dict.fromkeys(revised, True)
     found = {pk: RowLabels(claims[pk], {Step.SUPPORT: own}) for pk, own in verdicts.items()}
-    return found | {one.row.pk: RowLabels.of(one) for one in each(dataset, sorted(intricate))}
+    for batch in in_batches(sorted(intricate)):
+        claim_sets = defaultdict(list)
+        seen = [pk for pk in batch if intricate[pk]]
+        for one in ClaimSet.objects.filter(row__in=seen).order_by("pk"):
+            claim_sets[one.row_id].append(one)
+        for ledger in load(dataset, batch):
+            pk = ledger.row.pk
+            found[pk] = RowLabels.of(ledger)
+            if intricate[pk] and (blind := as_blind(ledger, claim_sets[pk])):
+                found[pk].blind = blind.state, RowLabels.of(blind)
+    return found

@@ -18,7 +18,7 @@ from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.reusing import CURRENT
 from evalapp.judging.usage import usage
-from labeling.annotation.models import RowState, Stage
+from labeling.annotation.models import Event, RowState, Stage
 from labeling.annotation.queue import in_sample
 from labeling.datasets.access import check_version
 from labeling.datasets.models import Dataset
@@ -49,6 +49,7 @@ class Overview:
     outdated: int  # scores left out, since they read a reference that has changed
     pins: list[PinResults]
     labels: dict[int, RowLabels] = field(default_factory=dict)
+    excluded_rows: list[int] = field(default_factory=list)
 
     @cached_property
     def traits(self) -> dict[int, Traits]:
@@ -87,6 +88,11 @@ class Overview:
         low, high = (mean([one[side] for one in ranges]) for side in (0, 1))
         return None if low is None or high is None else (low, high)
 
+    def excluded_after_scores(self) -> int:
+        events = Event.objects.filter(row__dataset=self.dataset, kind=Event.Kind.EXCLUDED)
+        last = dict(events.order_by("pk").values_list("row", "blind"))
+        return sum(not last.get(pk, True) for pk in self.excluded_rows)
+
     def as_blind(self) -> "Overview":
         """Against the oracle without the labels that were made after seeing scores."""
         rows, labels = dict(self.rows), dict(self.labels)
@@ -105,6 +111,7 @@ def overview(
     row_id: int | None = None,
     *,
     slice_key: str = "",
+    ratings: bool = False,
     only: Container[int] | None = None,
 ) -> Overview:
     states, scores = states_and_scores(dataset, rag_version)
@@ -118,7 +125,7 @@ def overview(
     rows = {row.pk: row for row in every if row.stage != Stage.EXCLUDED}
     labels = load_labels(dataset, {pk: row.verdicts for pk, row in rows.items()})
 
-    latest, used, oracle_of = _latest(scores, rows), usage(scores), oracle_finder(dataset)
+    latest, used, oracle_of = _latest(scores, rows), usage(scores), oracle_finder(dataset, ratings)
     pins = [
         PinResults(
             pin, oracle_of(pin), [one for _, one in sorted(latest[pin.pk].items())], used[pin.pk]
@@ -128,7 +135,8 @@ def overview(
     of_older = scores.filter(gold="").exclude(CURRENT).order_by().values_list("pin", "row")
     outdated = sum(pk in rows and pk not in latest[pin_id] for pin_id, pk in set(of_older))
     pins = [_compared(one, rows, labels) for one in pins]
-    return Overview(dataset, rows, len(every) - len(rows), outdated, pins, labels)
+    excluded = [row.pk for row in every if row.pk not in rows]
+    return Overview(dataset, rows, len(excluded), outdated, pins, labels, excluded)
 
 
 def states_and_scores(dataset: Dataset, rag_version: str | None) -> tuple[Any, QuerySet[Score]]:
@@ -203,7 +211,7 @@ def oracle_for(dataset: Dataset, pin: Pin) -> str:
     return oracle_finder(dataset)(pin)
 
 
-def oracle_finder(dataset: Dataset) -> Callable[[Pin], str]:
+def oracle_finder(dataset: Dataset, ratings_first: bool = False) -> Callable[[Pin], str]:
     """A pin's oracle is made of labels or, in a dataset without any, of imported ratings."""
 
     @cache
@@ -213,7 +221,9 @@ def oracle_finder(dataset: Dataset) -> Callable[[Pin], str]:
     def find(pin: Pin) -> str:
         labelled = kind_of(pin).value
         named = rated(pin.definition["metric"])
-        return next(filter(exists, (labelled, named, rated(labelled))), labelled)
+        ratings = (named, rated(labelled))
+        choices = (*ratings, labelled) if ratings_first else (labelled, *ratings)
+        return next(filter(exists, choices), labelled)
 
     return find
 

@@ -68,8 +68,9 @@ class Queue:
     @property
     def hides_unlabelled(self) -> bool:
         """Their scores stay out of sight unless asked for, so that a lead can still label blind."""
-        is_asked = not self.is_of_disagreements or self.asked.get("cause") == "pins_differ"
-        return not is_asked and bool(known(self.board.grid.oracle).any())
+        cause, has_labels = self.asked.get("cause"), known(self.board.grid.oracle).any()
+        is_asked = cause == "pins_differ" or (cause and not has_labels)
+        return self.is_of_disagreements and not is_asked
 
     @property
     def words(self) -> str:

@@ -58,7 +58,7 @@ def _pin(results: PinResults, line: Line) -> Json:
     pin, grid = results.pin, line.board.grid
     causes = grid.causes[line.number, grid.places(one.row.pk for one in results.results)].tolist()
     at_threshold = asdict(line.errors) | {
-        "is_calibrated": line.is_calibrated,
+        "status": line.status,
         "contradictions_passed": asdict(line.contradictions_passed),
     }
     return {

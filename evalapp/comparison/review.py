@@ -102,8 +102,8 @@ class Difference:
         return "No labelled claim is like it" if point.place is None else "Extracted otherwise"
 
 
-def columns(dataset: Dataset, row_id: int) -> list[Column]:
-    whole = overview(dataset, row_id=row_id)
+def columns(dataset: Dataset, row_id: int, ratings: bool = False) -> list[Column]:
+    whole = overview(dataset, row_id=row_id, ratings=ratings)
     results = [one.results[0] for one in whole.pins]
     scores = Score.objects.select_related("transcript").in_bulk([one.score_id for one in results])
     findings, found = load_findings(results), []

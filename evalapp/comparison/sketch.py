@@ -34,7 +34,7 @@ def sketch(dataset: Dataset, scope: Scope) -> list[Sketched]:
     for pin_id, pk, value, outcome in ordinary:
         if pk in oracles:
             latest[pin_id][pk] = value if outcome == Outcome.SCORED else None
-    found, oracle_of = [], oracle_finder(dataset)
+    found, oracle_of = [], oracle_finder(dataset, scope.ratings)
     for pin in Pin.objects.filter(pk__in=latest).order_by("pk"):
         key = oracle_of(pin)
         usable = {pk: value for pk, value in latest[pin.pk].items() if value is not None}

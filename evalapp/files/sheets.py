@@ -23,7 +23,10 @@ _LINE, _MOST_LINES = 15, 27  # in points; Excel's highest row has 409
 _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 _STYLES: dict[str, dict[str, Any]] = {
     "text": {},
-    "header": {"font": Font(name="Calibri", size=11, bold=True), "fill": PatternFill("solid", "E9ECF2")},
+    "header": {
+        "font": Font(name="Calibri", size=11, bold=True),
+        "fill": PatternFill("solid", "E9ECF2"),
+    },
     "bold": {"font": Font(name="Calibri", size=11, bold=True)},
     "link": {"font": Font(name="Calibri", size=11, color="3550D4", underline="single")},
     "figure": {"number_format": "0.00"},

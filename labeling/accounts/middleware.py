@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
 from labeling.errors import InputError
@@ -37,4 +38,7 @@ class ShowInputErrors(MiddlewareMixin):
             return None
         if _sent_json(request):
             return JsonResponse({"error": str(error)}, status=400)
-        return render(request, "400.html", {"exception": error}, status=400)
+        back = request.headers.get("Referer")
+        is_ours = url_has_allowed_host_and_scheme(back, request.get_host())
+        context = {"exception": error, "back": is_ours and back}
+        return render(request, "400.html", context, status=400)

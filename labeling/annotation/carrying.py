@@ -9,7 +9,7 @@ from django.db import transaction
 from labeling import sql
 from labeling.annotation import claims
 from labeling.annotation.ledger import Item, Ledger, load
-from labeling.annotation.models import Label, Origin
+from labeling.annotation.models import Exposure, Label, Origin
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.steps import ASKING, Part, Step
 
@@ -120,6 +120,8 @@ def _copy(label: Label, source: Row, target: Row, item: Item) -> Label:
     carried.pk, carried.origin = None, Origin.CARRIED
     carried.row, carried.claim_id, carried.chunk = target, item.claim_id, item.chunk
     carried.reference_version = target.reference_version
+    if label.blind and label.user_id:
+        carried.blind = not Exposure.objects.filter(row=target, user=label.user_id).exists()
     if label.evidence:
         chunk = target.contexts.index(source.contexts[label.evidence["chunk"]])
         carried.evidence = label.evidence | {"chunk": chunk}

@@ -77,7 +77,13 @@ def keep_aside(ledger: Ledger, part: Part, wordings: Sequence[Wording]) -> list[
 
 
 def set_claims(
-    ledger: Ledger, part: Part, wordings: Sequence[Wording], author: str, reason: str = ""
+    ledger: Ledger,
+    part: Part,
+    wordings: Sequence[Wording],
+    author: str,
+    reason: str = "",
+    *,
+    blind: bool = True,
 ) -> list[Claim]:
     """Make these the current claims, as a new version if they differ. The caller saves."""
     before = ledger.current_claims(part)
@@ -103,6 +109,7 @@ def set_claims(
         texts=[claim.text for claim in claims],
         author=author,
         reason=reason,
+        blind=blind,
     )
     sql.insert([version])
     return claims

@@ -24,11 +24,13 @@ def extract(ledgers: Sequence[Ledger]) -> list[Json]:
     for one in ClaimSet.objects.filter(row__in=ids).order_by("pk"):
         entry = {"version": one.version, "part": one.part, "texts": one.texts, "author": one.author}
         history[one.row_id]["claim_sets"].append(
-            entry | {"reason": one.reason, "time": one.created.isoformat()}
+            entry | {"reason": one.reason, "time": one.created.isoformat()} | _if_seen(one)
         )
     for event in Event.objects.filter(row__in=ids).order_by("pk"):
         entry = {"kind": event.kind, "author": event.author, "text": event.text}
-        history[event.row_id]["events"].append(entry | {"time": event.created.isoformat()})
+        history[event.row_id]["events"].append(
+            entry | {"time": event.created.isoformat()} | _if_seen(event)
+        )
     return [_row(ledger) | history[ledger.row.pk] for ledger in ledgers]
 
 
@@ -105,8 +107,7 @@ def _label(label: Label) -> Json:
         entry["chunk"] = label.chunk
     if ASKING[Step(label.step)].uses_reference:
         entry["reference_version"] = label.reference_version
-    if not label.blind:
-        entry["blind"] = False
+    entry |= _if_seen(label)
     return entry | _filled(
         {
             "evidence": label.evidence,
@@ -118,6 +119,10 @@ def _label(label: Label) -> Json:
             "drafted": label.origin == Origin.DRAFTED,
         }
     )
+
+
+def _if_seen(made: ClaimSet | Event | Label) -> Json:
+    return {} if made.blind else {"blind": False}
 
 
 def _filled(entries: Json) -> Json:

@@ -49,7 +49,14 @@ class Intake:
             ledger.ratings = _ratings(ledger.row, record)
             claim_sets += _claim_sets(ledger, record)
             events += [
-                Event(row=ledger.row, kind=e.kind, author=e.author, text=e.text, created=e.time)
+                Event(
+                    row=ledger.row,
+                    kind=e.kind,
+                    author=e.author,
+                    text=e.text,
+                    blind=e.blind,
+                    created=e.time,
+                )
                 for e in record.events
             ]
             if not record.labelling:
@@ -156,7 +163,7 @@ def _claim_sets(ledger: Ledger, record: LabelledRow) -> list[ClaimSet]:
     return claim_sets
 
 
-_CLAIM_SET_FIELDS = {"version", "part", "texts", "author", "reason"}
+_CLAIM_SET_FIELDS = {"version", "part", "texts", "author", "reason", "blind"}
 
 
 def _given(record: LabelledRow, pairs: Pairs) -> Iterator[tuple[LabelRecord, Claim | None]]:

@@ -67,7 +67,7 @@ def revise(
         raise InputError(f"A claim set holds 1 to {claims.MAX_CLAIMS:,} claims.")
     ledger = load_one(dataset, row_id, lock=True)
     wordings = [claims.Wording(text=text) for text in texts]
-    claims.set_claims(ledger, part, wordings, lead.username, reason)
+    claims.set_claims(ledger, part, wordings, lead.username, reason, blind=is_blind(lead, row_id))
     claims.fix(ledger, part)
     _clear_flag(ledger, lead.username)
     save_and_reopen([ledger])
@@ -115,7 +115,12 @@ def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -
     for ledger in _edit(dataset, row_ids):
         if not ledger.state.exclusion:
             ledger.state.exclusion, ledger.state.flag = reason.strip(), ""
-            ledger.row.events.create(kind=Event.Kind.EXCLUDED, author=lead.username, text=reason)
+            ledger.row.events.create(
+                kind=Event.Kind.EXCLUDED,
+                author=lead.username,
+                text=reason,
+                blind=is_blind(lead, ledger.row.pk),
+            )
             changed += 1
     return changed
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from copy import copy
 from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
@@ -159,13 +158,6 @@ class Ledger:
         state.stage = _stage(state)
         state.is_blank = not (self.claims or self.history or self.ratings)
         state.revision += 1
-
-    def as_blind(self) -> "Ledger":
-        """The row as it would stand had nobody labelled it after seeing its scores."""
-        blind = Ledger(self.dataset, copy(self.state), self.claims, self.ratings)
-        blind.enter(label for label in self.history if label.blind)
-        blind.settle()
-        return blind
 
     def settled(self, step: Step) -> Settled:
         return [self.tally(item).settled for item in self.items(step)]

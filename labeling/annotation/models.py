@@ -84,6 +84,7 @@ class ClaimSet(models.Model):
     texts = models.JSONField()
     author = models.TextField(blank=True)
     reason = models.TextField(blank=True)
+    blind = models.BooleanField(default=True)
     created = models.DateTimeField(default=timezone.now)
 
 
@@ -186,6 +187,7 @@ class Event(models.Model):
     kind = models.CharField(max_length=20, choices=Kind)
     author = models.CharField(max_length=MAX_NAME)
     text = models.TextField(blank=True)
+    blind = models.BooleanField(default=True)  # of an exclusion
     created = models.DateTimeField(default=timezone.now)
 
 

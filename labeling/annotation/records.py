@@ -88,6 +88,7 @@ class ClaimSetRecord(FileRecord):
     texts: list[Text]
     author: Text = ""
     reason: Text = ""
+    blind: bool = True
     time: Time
 
 
@@ -95,6 +96,7 @@ class EventRecord(FileRecord):
     kind: Event.Kind
     author: Name = ""
     text: Text = ""
+    blind: bool = True
     time: Time
 
 

@@ -78,6 +78,10 @@ def test_a_saved_threshold_keeps_its_figures_and_replaces_the_example():
     )
     lead.post("compare/bad-answer/", kind="contradicted")
     assert "and is now one with a contradicted claim" in lead.get("compare/threshold/").text
+    assert board_of(dataset).lines[0].status == "calibrated for another kind of bad answer"
+    lead.post(f"compare/threshold/save/?pin={line.pin.short}&own=0.666&slice=length:short")
+    assert "passes a row at 0.666 or more" in lead.get("compare/threshold/").text
+    assert "set by hand for slice length:short" in lead.get("compare/").text
 
 
 @pytest.mark.parametrize(
@@ -216,7 +220,7 @@ def test_control_rows_show_which_pins_respond_as_they_should(score, endpoint):
             question=f"{n}?",
             answer=fact,
             reference="Yes.",
-            contexts=[f"{CHUNKS[0]} {n}", fact],
+            contexts=[CHUNKS[0], fact],
         )
         for n, fact in enumerate(facts)
     ]
@@ -238,7 +242,7 @@ def test_control_rows_show_which_pins_respond_as_they_should(score, endpoint):
         ("DeepEval (mock)", "reordered", 1, True),
         ("DeepEval (mock)", "swapped", 1, False),
         ("Ragas context precision (mock)", "reordered", pytest.approx(1), True),
-        ("Ragas context precision (mock)", "swapped", pytest.approx(0.5), False),
+        ("Ragas context precision (mock)", "swapped", pytest.approx(1), False),
     ]
     assert (Control.objects.count(), board.analysis.figures.rows) == (12, 6)
     assert [one.name for one in Dataset.objects.open_to(lead.user)] == [

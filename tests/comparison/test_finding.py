@@ -38,6 +38,27 @@ def test_the_finding_follows_the_interval(scores, headline):
     assert found.headline.startswith(headline)
 
 
+def test_errors_that_cancel_are_no_good_news():
+    found = finding(*(scored(n, n % 2, x=1 - n % 2) for n in range(40)))
+    assert found.headline == "x does not follow the human oracle: row by row it is 1.00 away."
+    assert found.detail.startswith("Too few labels to tell whether x scores above or below")
+
+
+def test_the_oracle_that_has_labels_comes_first(score):
+    score(dataset := dataset_of(labelled(reference="It is 12.")), "ragas.context_precision", RAGAS)
+    assert board_of(dataset).found.oracle == "faithfulness"
+
+
+def test_ratings_stay_within_reach_once_a_claim_is_labelled():
+    rating = {"human_scores": [{"annotator": "a", "metric": "faithfulness", "value": 0.5}]}
+    dataset = dataset_of(scored("rated", None, rating, x=1), scored("labelled", 1, x=1))
+    assert "imported ratings" in board_of(dataset).finding.cautions[0]
+    lead = Person("lead", dataset, "lead")
+    assert (listed(lead), listed(lead, ratings=1)) == ("", "rated")
+    page = lead.client.get(lead.get("compare/at/1/", ratings=1).url)
+    assert page.context["current"].words == "Scored higher than labelled"
+
+
 def test_the_finding_names_the_cause_and_its_cure(score):
     dataset = dataset_of(*(labelled(f"q{n}", question="Same?") for n in range(30)))
     score(dataset, RAGAS, DEEPEVAL)
@@ -96,7 +117,8 @@ def test_two_pins_are_compared_before_there_is_any_label():
     (pair,) = board.found.pairs
     assert (pair.difference.value, pair.apart.count, pair.spearman.value) == (0.25, 20, None)
     assert "b differs from a by +0.25" in board.finding.trust
-    assert len(listed(Person("lead", dataset, "lead")).split()) == 20
+    lead = Person("lead", dataset, "lead")
+    assert (listed(lead), len(listed(lead, cause="pins_differ").split())) == ("", 20)
 
 
 def test_pins_with_equal_numbers_still_show_how_they_differ(score, endpoint):

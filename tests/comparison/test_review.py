@@ -7,8 +7,9 @@ from evalapp.comparison.models import Review
 from evalapp.comparison.overview import overview
 from evalapp.comparison.report import report
 from labeling.annotation.models import Label
-from tests.cast import CLAIMS, FOUR, Person, dataset_of, labelled, ledger, row
+from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, labelled, ledger, row
 from tests.comparison.rows import DEEPEVAL, RAGAS, C, N, S, U, board_of, listed, scored
+from tests.files.exported import export
 from tests.judge import PROSE, completion
 from tests.judging.paths import whole_row
 
@@ -124,6 +125,8 @@ def test_chunks_and_the_references_claims_are_reviewed_too(score):
     found = [(one.point.step, one.point.place) for one in page(lead).context["differences"]]
     assert found[:3] == [("relevance", 0), ("relevance", 2), ("recall", 0)]
     assert page(lead).context["judges_verdict"] == "irrelevant"
+    lead.get("compare/")
+    assert page(lead, oracle="context_recall", at=1).context["current"].point.step == "recall"
     decide(lead, "judge", verdict="irrelevant")
     assert ledger(dataset).state.oracles["context_precision"] == 0.5
 
@@ -151,7 +154,6 @@ def test_deciding_every_difference_of_a_row_leads_to_the_next(score):
 def test_one_decision_can_close_all_that_is_open_on_a_row(score):
     score(dataset := dataset_of(labelled(by={"a1": [U, U, U, C]})), RAGAS, DEEPEVAL)
     lead = Person("lead", dataset, "lead")
-    assert decide(lead, "judge", verdict=S, for_all_open="on").status_code == 400
     decide(lead, "oracle", for_all_open="on")
     assert (listed(lead), [pin["reviews"] for pin in report(overview(dataset))["pins"]]) == (
         "",
@@ -189,6 +191,34 @@ def test_corrections_cannot_make_a_pin_look_unbiased(score):
     assert "Against the blind labels it is +0.25" in found.detail
 
 
+def test_a_revision_after_seeing_scores_is_not_in_the_blind_oracle():
+    lead = Person("lead", dataset := dataset_of(scored("q1", 0.5, x=1)), "lead")
+    revise = f"rows/{ledger(dataset).row.pk}/revise/"
+    lead.post(revise, part="answer", claims="\n".join(CLAIMS[:3]))
+    page(lead)
+    lead.post(revise, part="answer", claims="\n".join(CLAIMS[:2]))
+    for one in (dataset, import_bytes(export(dataset), "copy").dataset):
+        assert [board_of(one, blind=blind).found.mean.value for blind in (False, True)] == [
+            1,
+            2 / 3,
+        ]
+
+
+@pytest.mark.parametrize(("more", "blind"), [("", [False, False]), (" More.", [True, False])])
+def test_having_seen_scores_follows_a_label_into_another_rag_version(more, blind):
+    new = {"rag_version": "v2", "answer": " ".join(CLAIMS) + more}
+    dataset = dataset_of(scored("q1", 0.5, {"rag_version": "v1"}, x=1), scored("q1", 0.5, new))
+    lead, (old, new) = (
+        Person("lead", dataset, "lead"),
+        (ledger(dataset, rag_version=v) for v in ("v1", "v2")),
+    )
+    lead.get(f"compare/rows/{old.row.pk}/")
+    lead.post(
+        f"rows/{new.row.pk}/decide/", step="support", claim=new.claims[2].pk, verdict=S, reason="So"
+    )
+    assert [one.blind for one in Label.objects.filter(is_decision=True).order_by("pk")] == blind
+
+
 def test_a_flawed_row_is_excluded_and_counted(score, endpoint):
     endpoint.always(completion(PROSE))
     score(dataset := dataset_of(labelled(), labelled("q2")), RAGAS)
@@ -196,6 +226,6 @@ def test_a_flawed_row_is_excluded_and_counted(score, endpoint):
     key = page(lead).context["current"].key
     decide(lead, "flawed", note="Wrong chunks")
     assert (ledger(dataset).state.exclusion, listed(lead)) == ("Wrong chunks", "q2")
-    assert "1 excluded" in lead.get("compare/").text
+    assert "excluded after their scores were seen: 1." in lead.get("compare/").text
     path = f"compare/rows/{ledger(dataset).row.pk}/review/"
     assert "This difference is gone" in lead.post(path, right="oracle", difference=key).text

@@ -78,7 +78,7 @@ def test_versions_are_paired_by_id_and_else_by_the_question():
     ("declines", "sentence"),
     [
         (0, "v2 is better by 0.20 where both answer."),
-        (15, "v2 is not shown to be better: it declines more, though it is 0.20 higher where"),
+        (10, "v2 declines more often. v2 is 0.20 higher where both answer, but is not shown to be"),
     ],
 )
 def test_a_version_that_declines_more_does_not_look_better(declines, sentence):
@@ -89,6 +89,12 @@ def test_a_version_that_declines_more_does_not_look_better(declines, sentence):
     assert change.sentence.startswith(sentence)
     assert (found.answered_after.count, change.worse) == (40 - declines, declines)
     assert change.with_declines.value == pytest.approx((40 - declines) / 40 - 0.8)
+
+
+def test_few_questions_that_both_answer_make_no_verdict():
+    old = [version("v1", n, 0.8, "I don't know." * (n > 5)) for n in range(40)]
+    found = board_of(dataset_of(*old, *(version("v2", n, 0.7) for n in range(40)))).found.versions
+    assert found.changes[1].sentence.startswith("v2 answers more often. Too few questions")
 
 
 def test_labels_and_judges_tell_a_declining_answer_in_any_language(score, endpoint):
@@ -149,6 +155,6 @@ def test_the_labels_and_each_framework_place_the_failure(score):
     assert found == {
         "Human oracle": {"ranked_low": 1},
         "Ragas (mock)": {"answered_wrongly": 1},
-        "DeepEval (mock)": {"answered_wrongly": None, "no_fault_found": 1},
+        "DeepEval (mock)": {"answered_wrongly": None, "no_fault_found": None},
     }
     assert listed(Person("lead", dataset, "lead"), among="stage.labels.ranked_low") == "q1"

@@ -14,7 +14,7 @@ from tests.cast import CLAIMS, FOUR, Person, dataset_of, labelled, ledger, row
 from tests.files.exported import export, imported, tables_of
 
 pytestmark = pytest.mark.django_db
-WORDS = dict(zip(CLAIMS, ["Supported", "supported ", "UNSUPPORTED", "Contradicted"], strict=True))
+WORDS = dict(zip(CLAIMS, ["Supported", "supported. ", "UNSUPPORTED", "Contradicted"], strict=True))
 
 
 @pytest.fixture
@@ -140,7 +140,7 @@ def test_labels_of_someone_who_has_seen_the_scores_are_not_blind(lead):
             "line 2 gives the same claim another",
         ),
         (lambda lines: [*lines, ["Mine", "Unsure"]], "is gone"),
-        (lambda lines: [line[:-1] for line in lines], "it is no labelling sheet"),
+        (lambda lines: [line[:-1] for line in lines], "under a header that has"),
         (lambda lines: [lines[0], [*lines[1][:-1], "k0-0"]], "Is it for another dataset?"),
         (lambda lines: [lines[0], [None, None, *lines[1][2:]]], "no claim has a verdict yet"),
     ],

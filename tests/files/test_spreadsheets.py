@@ -73,7 +73,9 @@ def test_the_workbook_holds_the_findings_the_disagreements_and_the_failures(scor
     key = lead.get(path).context["current"].key
     lead.post(f"{path}review/", difference=key, right="judge", verdict=S, note="It is in chunk 2")
     book, tables = workbook(dataset, url="https://qa.example/")
-    summary = {one["finding"].partition(" (")[0]: one["value"] for one in tables["Summary"] if one["value"]}
+    summary = {
+        one["finding"].partition(" (")[0]: one["value"] for one in tables["Summary"] if one["value"]
+    }
     assert summary["Bias: the score less the oracle"] == 0.25
     assert summary["Bias: the score less the oracle, against the blind labels"] == 0.5
     columns = ("cause", "claim", "labelled", "judged", "who is right", "note")

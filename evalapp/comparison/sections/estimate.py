@@ -23,6 +23,14 @@ class Estimate:
     more_labels: int  # that would halve the interval
     unscored: int = 0  # rows that the pin has not tried
     uses_scores: bool = False
+    disputed: int = 0  # labelled rows whose oracle is still open
+
+    @property
+    def advice(self) -> str:
+        halving = f"{self.more_labels:,} more labelled rows would halve the interval"
+        if self.disputed:
+            return f"It spans {self.disputed:,} disputed rows. Once they are settled, {halving}."
+        return f"{halving}."
 
 
 class Estimator:
@@ -53,10 +61,9 @@ class Estimator:
             return true_mean(grid.questions[rows], self.labelled[rows], oracles[rows], scores[rows])
 
         mean = given(grid.low)
-        if (grid.low < grid.high)[self.labelled].any():  # the interval spans the open disputes
+        if disputed := int((grid.low < grid.high)[self.labelled].sum()):
             low, high = mean, given(grid.high)
             ends = low.interval and high.interval and (low.interval[0], high.interval[1])
             mean = replace(low, value=((low.value or 0) + (high.value or 0)) / 2, interval=ends)
-        return Estimate(
-            mean, int(rows.sum()), labelled and labels_to_halve(labelled, int(rows.sum()))
-        )
+        more = labelled and labels_to_halve(labelled, int(rows.sum()))
+        return Estimate(mean, int(rows.sum()), more, disputed=disputed)

@@ -47,6 +47,8 @@ def pipeline(whole: Overview) -> tuple[list[Source], dict[str, Mask]]:
             one: rate(found[one], judged) if one in found else Figure(None, 0, why=_TAKES[one])
             for one in STAGES
         }
+        if "answered_wrongly" not in found:
+            figures["no_fault_found"] = figures["answered_wrongly"]
         sources.append(Source(key, name, pins, figures))
         members |= {f"{key}.{stage}": inside for stage, inside in found.items()}
     return sources, members

@@ -57,14 +57,18 @@ class Paired:
     unpaired: int
 
 
+def check_pair(scope: Scope) -> None:
+    if scope.before and scope.before == scope.after:
+        raise InputError("Choose two different RAG versions.")
+
+
 def pair_up(whole: Overview, scope: Scope) -> Paired | None:
     """By id, and what is left by the question's text."""
     names = list(dict.fromkeys(row.rag_version for row in whole.rows.values() if row.rag_version))
     for asked in filter(None, (scope.before, scope.after)):
         if asked not in names:
             raise InputError(f"No row here has the RAG version {asked!r}.")
-    if scope.before and scope.before == scope.after:
-        raise InputError("Choose two different RAG versions.")
+    check_pair(scope)
     if len(names) < 2:
         return None
     after = scope.after or [name for name in names if name != scope.before][-1]
@@ -114,15 +118,20 @@ def versions(paired: Paired, grid: Grid, names: dict[str, str]) -> Versions:
 
 def _sentence(paired: Paired, answering: Figure, difference: Figure, with_declines: Figure) -> str:
     new, size = paired.after, figure(abs(difference.value or 0))
-    if with_declines.n < ENOUGH_ROWS:
-        return "Too few shared questions to tell."
-    if difference.is_below():
-        return f"{new} is worse by {size} where both answer."
-    if answering.is_below() or (difference.is_above() and not with_declines.is_above()):
-        higher = f", though it is {size} higher where both answer" * difference.is_above()
-        return f"{new} is not shown to be better: it declines more{higher}."
-    if difference.is_above():
-        return f"{new} is better by {size} where both answer."
-    if answering.is_above():
-        return f"{new} answers more, with no clear difference where both answer."
-    return "No clear difference."
+    sentences = []
+    if answering.sign and answering.n >= ENOUGH_ROWS:
+        sentences.append(f"{new} {'answers' if answering.is_above() else 'declines'} more often.")
+    if difference.n < ENOUGH_ROWS:
+        sentences.append("Too few questions are answered and scored in both to say more.")
+    elif difference.is_below():
+        sentences.append(f"{new} is worse by {size} where both answer.")
+    elif not difference.is_above():
+        sentences.append("There is no clear difference where both answer.")
+    elif with_declines.is_above() and not answering.is_below():
+        sentences.append(f"{new} is better by {size} where both answer.")
+    else:
+        sentences.append(
+            f"{new} is {size} higher where both answer, but is not shown to be better once the "
+            "declined answers count."
+        )
+    return " ".join(sentences)

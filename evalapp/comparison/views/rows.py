@@ -13,6 +13,7 @@ from evalapp.comparison.links import Links
 from evalapp.comparison.models import Review
 from evalapp.comparison.queue import FILTERS, Queue
 from evalapp.comparison.review import Difference
+from evalapp.comparison.scope import Scope
 from evalapp.comparison.tables import tables
 from evalapp.comparison.views.showing import asked, board_of, links_of, scope_of
 from labeling.accounts.access import SignedInRequest
@@ -56,6 +57,21 @@ class Walk:
             walk.place = walk.row_ids.index(row_id) + 1
         return walk
 
+    @property
+    def ratings(self) -> bool:
+        return Scope.of(self.links.kept).ratings
+
+    def waiting(self, differences: list[Difference]) -> list[Difference]:
+        """The open ones that the queue is about."""
+        pin, cause = map(self.links.kept.get, ("pin", "cause"))
+        oracle = self.queue.board.found.oracle if self.queue and self.place else None
+        return [
+            one
+            for one in differences
+            if not one.review and pin in (None, one.column.pin.short)
+            if oracle in (None, one.column.oracle) and cause in (None, *one.column.causes.keys)
+        ]
+
     def url(self, place: int) -> str:
         if not 1 <= place <= len(self.row_ids):
             return self.links.to("compare_review")
@@ -72,7 +88,7 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     ledger, walk = load_one(dataset, row_in(dataset, row_id).pk), Walk.of(request, dataset, row_id)
     columns, reviews = (
-        review.columns(dataset, row_id),
+        review.columns(dataset, row_id, walk.ratings),
         list(Review.objects.filter(row=row_id).select_related("pin")),
     )
     if columns:
@@ -96,7 +112,7 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
         "next": walk.url(walk.place + 1),
     }
     if differences:
-        waiting = _waiting(request, differences) or differences
+        waiting = walk.waiting(differences) or differences
         named = (one for one in differences if one.key == request.GET.get("point"))
         current = next(named, waiting[0])
         at, item = differences.index(current), deciding.item_of(ledger, current)
@@ -121,23 +137,14 @@ def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
         Walk.of(request, dataset, row_in(dataset, row_id).pk),
         valid(ReviewForm(request.POST)),
     )
-    deciding.record_review(dataset, request.user, row_id, given.pop("difference"), **given)
-    if not walk.place or _waiting(request, deciding.differences_of(dataset, row_id)):
+    deciding.record_review(
+        dataset, request.user, row_id, given.pop("difference"), ratings=walk.ratings, **given
+    )
+    if not walk.place or walk.waiting(deciding.differences_of(dataset, row_id, walk.ratings)):
         return redirect(walk.links.to("compare_row", row_id, at=walk.place or None))
     if walk.place == len(walk.row_ids):
         messages.success(request, "That was the last row of this queue.")
     return redirect(walk.url(walk.place + 1))
-
-
-def _waiting(request: SignedInRequest, differences: list[Difference]) -> list[Difference]:
-    """The open ones that the queue's filters are about."""
-    pin, cause = request.GET.get("pin"), request.GET.get("cause")
-    return [
-        one
-        for one in differences
-        if not one.review and (not pin or one.column.pin.short == pin)
-        if not cause or cause in one.column.causes.keys
-    ]
 
 
 def _in_noise(walk: Walk, row_id: int) -> list[str]:

@@ -16,6 +16,7 @@ from evalapp.comparison.analysis import Analysis
 from evalapp.comparison.board import Board
 from evalapp.comparison.links import Links
 from evalapp.comparison.scope import Scope
+from evalapp.comparison.sections.versions import check_pair
 from evalapp.comparison.sketch import sketch
 from evalapp.judging.models import Run
 from evalapp.judging.progress import a_worker_is_alive
@@ -100,6 +101,7 @@ def scope_of(request: SignedInRequest, dataset: Dataset) -> Scope:
     scope = Scope.of(request.GET.dict())
     for version in filter(None, (scope.rag_version, scope.before, scope.after)):
         check_version(dataset, version)
+    check_pair(scope)
     return scope
 
 

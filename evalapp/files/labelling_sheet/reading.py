@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from evalapp.files.cells import CellSheet, sheets_of
 from evalapp.files.entries import Entry
@@ -41,7 +42,7 @@ def _read(path: Path, encoding: str) -> list[Filled]:
         raise InputError(f"a file may have {MAX_BYTES >> 30} GB.")
     lines = [line for sheet in sheets_of(path, encoding, _is_header) for line in _lines(sheet)]
     if not lines:
-        raise InputError(f"it is no labelling sheet: no header has `verdict` and `{KEY}`.")
+        raise InputError(f"no line stands under a header that has `verdict` and `{KEY}`.")
     found: dict[str, Filled] = {}
     faults = []
     for place, cells in lines:
@@ -76,7 +77,7 @@ def _lines(sheet: CellSheet) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def _filled(place: str, cells: dict[str, str]) -> Filled | None:
-    if not (verdict := as_word(cells.get("verdict", ""))):
+    if not (verdict := as_word(normalize("NFKC", cells.get("verdict", "")).rstrip("."))):
         return None
     check_verdict(Step.SUPPORT, verdict)
     if not (key := cells.get(_KEY, "").lower()):

@@ -67,7 +67,7 @@ def _of_pin(line: Line) -> Iterator[tuple[str, Figure]]:
         yield f"Part of the gap: {part.title}", part.signed
     if one.claims:
         yield "Kappa on the labelled claims", one.claims.kappa
-    at = f"at {line.threshold:g}, {'' if line.is_calibrated else 'not '}calibrated"
+    at = f"at {line.threshold:g}, {line.status}"
     yield f"Share of bad answers passed {at}", line.errors.bad_passed
     yield f"Share of good answers blocked {at}", line.errors.good_blocked
 

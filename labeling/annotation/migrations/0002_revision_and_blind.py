@@ -8,6 +8,16 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField(
+            model_name="claimset",
+            name="blind",
+            field=models.BooleanField(default=True),
+        ),
+        migrations.AddField(
+            model_name="event",
+            name="blind",
+            field=models.BooleanField(default=True),
+        ),
+        migrations.AddField(
             model_name="rowstate",
             name="revision",
             field=models.PositiveIntegerField(default=0),
