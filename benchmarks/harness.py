@@ -51,6 +51,7 @@ class Installation:
         with subprocess.Popen(
             command, env=self.environment, stdout=subprocess.PIPE, text=True
         ) as server:
+            self.server = server
             try:
                 yield int(re.search(r":(\d+)/", server.stdout.readline())[1])
             finally:
@@ -74,17 +75,20 @@ class Browser:
         self.request("/sign-in/", form, "application/x-www-form-urlencoded")
 
     def request(self, path, body=None, content_type="application/json"):
+        return self.send(path, body and body.encode(), content_type).read().decode()
+
+    def send(self, path, body=None, content_type=None):
+        """The caller reads the response."""
         headers = {"Cookie": "; ".join(map("=".join, self.cookies.items()))}
         if body:
             headers |= {"Content-Type": content_type, "X-CSRFToken": self.cookies["evalapp_csrf"]}
-        self.connection.request("POST" if body else "GET", path, body and body.encode(), headers)
+        self.connection.request("POST" if body else "GET", path, body, headers)
         response = self.connection.getresponse()
-        text = response.read().decode()
         if response.status >= 400:
-            raise RuntimeError(f"{path} answered {response.status}: {text[:300]}")
+            raise RuntimeError(f"{path} answered {response.status}: {response.read(300)}")
         for header in response.headers.get_all("Set-Cookie", ()):
             self.cookies |= {k: v.value for k, v in http.cookies.SimpleCookie(header).items()}
-        return text
+        return response
 
     def close(self):
         self.connection.close()

@@ -22,6 +22,7 @@ __all__ = ["MAX_BYTES", "MAX_ROWS", "Checked", "Progress", "RowFile", "check", "
 
 # Told how many rows are done, and of how many once that is known. It may raise to stop the import.
 Progress = Callable[[int, int | None], None]
+Keep = Callable[[ScoredRow], None]  # is given each good row
 
 
 @dataclass
@@ -35,8 +36,14 @@ class Checked:
     columns: Columns = field(default_factory=lambda: Columns({}))  # knows which hold scores
 
 
-def check(file: RowFile, *, skip_bad: bool = False, progress: Progress | None = None) -> Checked:
-    checked = survey(file, progress=progress)
+def check(
+    file: RowFile,
+    *,
+    skip_bad: bool = False,
+    progress: Progress | None = None,
+    keep: Keep | None = None,
+) -> Checked:
+    checked = survey(file, progress=progress, keep=keep)
     too_many = len(checked.rejected) > MAX_REJECTS
     if checked.rejected and (too_many or not skip_bad or not checked.rows):
         stopped = [f"The check stopped after {MAX_REJECTS:,} bad rows."] * too_many
@@ -52,7 +59,12 @@ def refusal(file: RowFile, why: str) -> InputError:
     return InputError(make_storable(f"{file.name}: {why}"))
 
 
-def survey(file: RowFile, limit: int | None = None, progress: Progress | None = None) -> Checked:
+def survey(
+    file: RowFile,
+    limit: int | None = None,
+    progress: Progress | None = None,
+    keep: Keep | None = None,
+) -> Checked:
     """Of the first `limit` rows, or of all."""
     columns = file.columns()
     checked = Checked(warnings=columns.warnings, columns=columns)
@@ -69,6 +81,8 @@ def survey(file: RowFile, limit: int | None = None, progress: Progress | None = 
                 break
             continue
         checked.rows += 1
+        if keep:
+            keep(record)
         checked.settings = checked.settings or record.dataset_settings
         checked.decisions = checked.decisions or record.dataset_decisions
         checked.has_model_labels |= any(

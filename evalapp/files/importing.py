@@ -14,6 +14,7 @@ from evalapp.files.locking import sole_importer
 from evalapp.files.models import Receipt
 from evalapp.files.records import ScoredRow
 from evalapp.files.scores import ScoreIntake
+from evalapp.files.spool import Spool
 from labeling.accounts.models import User
 from labeling.annotation.carrying import carry_over
 from labeling.annotation.intake import Intake
@@ -58,27 +59,34 @@ def import_file(
 ) -> Imported:
     """All or nothing, unless `keep_rejects` takes the bad rows before the good ones are stored."""
     name = dataset_name_for(by, dataset_name)
-    checked = check(file, skip_bad=keep_rejects is not None, progress=progress)
-    if keep_rejects:
-        keep_rejects(checked.rejected)
-    dataset = _dataset(dataset_name_for(by, name), checked, model_labelled)
-    if by:
-        dataset.members.add(by)
-    imported = Imported(dataset, notes=checked.warnings, rejected=len(checked.rejected))
+    with Spool() as spool:
+        checked = check(file, skip_bad=keep_rejects is not None, progress=progress, keep=spool.add)
+        if keep_rejects:
+            keep_rejects(checked.rejected)
+        dataset = _dataset(dataset_name_for(by, name), checked, model_labelled)
+        if by:
+            dataset.members.add(by)
+        imported = _begin(dataset, checked)
+        with sole_importer(dataset):
+            is_first = not Row.objects.of(dataset).exists()
+            with hidden_import(dataset, make_storable(file.name)) as hidden:
+                receipt = Receipt(of=hidden, author=by.username if by else "")
+                batches = _batches(_records(file, checked, spool), checked.rows, progress)
+                touched = _store(batches, receipt, picked, imported)
+            imported.number = hidden.pk
+            if is_first and checked.decisions:
+                add_decisions(dataset, checked.decisions)
+            _carry_over(dataset, touched)
+    return imported
+
+
+def _begin(dataset: Dataset, checked: Checked) -> Imported:
+    notes = checked.warnings
     if checked.has_model_labels and not dataset.model_labelled:
-        imported.notes["Labels by a model count only once the dataset is marked model-labelled"] = (
+        notes["Labels by a model count only once the dataset is marked model-labelled"] = (
             checked.rows
         )
-    with sole_importer(dataset):
-        is_first = not Row.objects.of(dataset).exists()
-        with hidden_import(dataset, make_storable(file.name)) as hidden:
-            receipt = Receipt(of=hidden, author=by.username if by else "")
-            touched = _store(_batches(file, checked, progress), receipt, picked, imported)
-        imported.number = hidden.pk
-        if is_first and checked.decisions:
-            add_decisions(dataset, checked.decisions)
-        _carry_over(dataset, touched)
-    return imported
+    return Imported(dataset, notes=notes, rejected=len(checked.rejected))
 
 
 def dataset_name_for(user: User | None, name: str) -> str:
@@ -142,14 +150,20 @@ def _store(
     return touched
 
 
-def _batches(
-    file: RowFile, checked: Checked, progress: Progress | None
-) -> Iterator[list[ScoredRow]]:
+def _records(file: RowFile, checked: Checked, spool: Spool) -> Iterator[ScoredRow]:
+    if not checked.columns.extras.scores:
+        return iter(spool)
+    # Only the end of the file showed that a column holds scores, so it is read again.
     checked.columns.warnings = Notes()  # the first pass has counted them
-    records = (record for _, record in file.read(checked.columns) if record)
+    return (record for _, record in file.read(checked.columns) if record)
+
+
+def _batches(
+    records: Iterator[ScoredRow], total: int, progress: Progress | None
+) -> Iterator[list[ScoredRow]]:
     for done in count(0, BATCH):
         if progress:
-            progress(min(done, checked.rows), checked.rows)
+            progress(min(done, total), total)
         if not (batch := list(islice(records, BATCH))):
             return
         yield batch

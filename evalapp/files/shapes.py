@@ -50,7 +50,9 @@ def opened(entry: Entry, roles: Roles) -> Entry:
     if not isinstance(row, dict) or not any(isinstance(one, dict) for one in row.values()):
         return entry
     wanted = {plain_name(path.partition(".")[0]) for path in roles.chosen if "." in path}
-    is_lost = _fit(roles, [row]) < 2
+    is_lost = not {"question", "answer"} <= roles.layout(row).fields.keys()
+    if not (wanted or is_lost):
+        return entry
     flat = {}
     for name, value in row.items():
         is_ours = plain_name(name) in ScoredRow.model_fields and plain_name(name) not in NAMES

@@ -80,8 +80,8 @@ class Intake:
         self.position += 1
         state = RowState(
             row=row,
-            dataset=self.hidden.dataset,
-            imported_by=self.hidden,
+            dataset_id=self.hidden.dataset_id,
+            imported_by_id=self.hidden.pk,
             rank=int(row.digest[:15], 16),
             draw=int(100 * (self.position * _GOLDEN_RATIO % 1)),
         )

@@ -75,6 +75,8 @@ class Ledger:
         return [step for step in Step if has_reference or not ASKING[step].uses_reference]
 
     def asked_steps(self) -> list[Step]:
+        if not self.dataset.extra_steps:
+            return [Step.SUPPORT]
         asked = (Step.SUPPORT, *self.dataset.extra_steps)
         return [step for step in self.possible_steps() if step in asked]
 
@@ -144,6 +146,12 @@ class Ledger:
     def settle(self) -> None:
         """Bring the row's state in line with its labels. The caller saves it."""
         state = self.state
+        state.is_blank = not (self.claims or self.history or self.ratings)
+        state.revision += 1
+        if state.is_blank and self.unshaped_parts():  # as most rows are at import
+            state.places, state.disputes, state.verdicts, state.oracles = 1, 0, [], {}
+            state.stage = _stage(state)
+            return
         tallies = {
             step: [self.tally(item) for item in self.items(step)] for step in self.possible_steps()
         }
@@ -156,8 +164,6 @@ class Ledger:
         state.verdicts = [tally.settled for tally in support] if complete else []
         state.oracles = oracles(tallies) | self._rated()
         state.stage = _stage(state)
-        state.is_blank = not (self.claims or self.history or self.ratings)
-        state.revision += 1
 
     def settled(self, step: Step) -> Settled:
         return [self.tally(item).settled for item in self.items(step)]

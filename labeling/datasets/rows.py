@@ -90,8 +90,8 @@ def add_rows(
 
 def _row(hidden: Import, record: RowRecord, key: str, row_digest: str) -> Row:
     return Row(
-        dataset=hidden.dataset,
-        imported_by=hidden,
+        dataset_id=hidden.dataset_id,
+        imported_by_id=hidden.pk,
         key=key,
         digest=row_digest,
         question_digest=digest(record.question)[:16],

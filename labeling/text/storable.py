@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, m
 
 # PostgreSQL refuses NUL, and half a surrogate pair has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_SORTED = json.JSONEncoder(sort_keys=True)
 MAX_TEXT = 1_000_000
 MAX_NAME = 200
 
@@ -61,4 +62,4 @@ class FileRecord(Record):
 
 def digest(*parts: object) -> str:
     """A stable fingerprint of JSON values. Stored data depends on it: never change it."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_SORTED.encode(parts).encode()).hexdigest()
