@@ -26,13 +26,15 @@ def align(ours: Sequence[str], theirs: Sequence[str]) -> list[Match | None]:
     taken: set[int] = set()
     for text in theirs:
         wanted = words(text)
-        alike = [_alike(wanted, one) for one in our_words]
+        alike = _alike(wanted, our_words)
         if (most := max(alike, default=0)) < ALIKE:
             matches.append(None)
             continue
-        closest = [place for place, one in enumerate(alike) if one == most]
-        # Of two equal claims, the one that is still free.
-        taken.add(place := min(closest, key=taken.__contains__))
+        if (place := alike.index(most)) in taken:  # of two equal claims, the one that is still free
+            place = next(
+                (n for n, one in enumerate(alike) if one == most and n not in taken), place
+            )
+        taken.add(place)
         matches.append(
             Match(place, wanted == our_words[place] and _bare(text) == _bare(ours[place]))
         )
@@ -43,11 +45,11 @@ def is_part(part: str, whole: str) -> bool:
     return 0 < WITHIN * len(words(part)) <= len(words(part) & words(whole))
 
 
-def _alike(theirs: frozenset[str], ours: frozenset[str]) -> float:
+def _alike(theirs: frozenset[str], ours: list[frozenset[str]]) -> list[float]:
     """Dice's coefficient, or more where theirs is a short claim split from a long one of ours."""
-    if not (shared := len(theirs & ours)):
-        return 0
-    return max(2 * shared / (len(theirs) + len(ours)), shared / len(theirs) * ALIKE / WITHIN)
+    own = len(theirs) or 1
+    longest = own * (2 * WITHIN / ALIKE - 1)  # beyond which the length of ours no longer counts
+    return [2 * len(theirs & one) / (own + min(len(one), longest)) for one in ours]
 
 
 def _bare(text: str) -> list[str]:

@@ -115,7 +115,7 @@ def match(step: Step, ours: Judged, findings: Json, gold: Json | None, lenient: 
     matches = align(texts, [said.claim for said in theirs])
     for said, one in zip(theirs, matches, strict=True):
         if one:
-            found.cells[one.claim].append(said if one.exact else said._replace(exact=False))
+            found.cells[one.claim].append(Said(said.claim, one.exact, *said[2:]))
         else:
             found.own.append(said)
     for place in (place for place, cell in enumerate(found.cells) if not cell):

@@ -4,7 +4,8 @@ A resample is a weight for each row, so one formula gives the figure and all its
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -23,7 +24,7 @@ Statistic = Callable[[Floats], Floats]
 def of_weights(questions: Ints, statistic: Statistic) -> Floats:
     """The statistic's first line is that of the rows as they are. The rest are resamples."""
     codes = np.unique(questions, return_inverse=True)[1]
-    return _lines(codes, lambda counts: statistic(counts[:, codes]))
+    return _lines(codes, lambda counts: statistic(counts.take(codes, axis=1)))
 
 
 def of_sums(questions: Ints, columns: Sequence[Floats], statistic: Statistic) -> Floats:
@@ -69,16 +70,19 @@ def _tail(questions: int) -> float:
 
 def _lines(codes: Ints, statistic: Statistic) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):  # undefined is NaN
-        return np.concatenate([statistic(counts) for counts in _counts(int(codes.max()) + 1)])
+        blocks = _counts(int(codes.max()) + 1)
+        return np.concatenate([statistic(counts.astype(float)) for counts in blocks])
 
 
-def _counts(questions: int) -> Iterator[Floats]:
+@lru_cache(maxsize=1)  # most figures rest on the same number of questions as the one before
+def _counts(questions: int) -> list[Ints]:
     """How often each resample holds each question."""
-    yield np.ones((1, questions))
+    blocks: list[Ints] = [np.ones((1, questions), np.uint8)]
     generator, at_once = np.random.default_rng(0), max(1, _BLOCK // questions)
     for done in range(0, RESAMPLES if questions >= FEWEST else 0, at_once):
         lines = min(at_once, RESAMPLES - done)
         drawn = generator.integers(questions, size=(lines, questions))
         drawn += np.arange(lines)[:, None] * questions
         counts = np.bincount(drawn.ravel(), minlength=drawn.size)
-        yield counts.reshape(lines, questions).astype(float)
+        blocks.append(counts.reshape(lines, questions).astype(np.uint8))
+    return blocks

@@ -50,7 +50,7 @@ class _Groups:
         self._starts = np.searchsorted(self.of[self._order], np.arange(len(self.keys)))
 
     def sums(self, weights: Floats) -> Floats:
-        return np.add.reduceat(weights[:, self._order], self._starts, axis=1)
+        return np.add.reduceat(weights.take(self._order, axis=1), self._starts, axis=1)
 
 
 class _Cells:
