@@ -14,7 +14,7 @@ demo: install
 	$(BIN)/evalapp demo $(if $(PORT),--port $(PORT))
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 lint: install
 	$(BIN)/ruff check .

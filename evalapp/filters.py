@@ -50,6 +50,8 @@ def percent(value: float | None) -> str:
         return "–"
     # One decimal near the ends, so that 0% and 100% mean none and all.
     is_near = 0 < abs(value) < 0.01 or 0.99 < value < 1
+    if 0 < value < 0.0005 or 0.9995 <= value < 1:
+        return "under 0.1%" if value < 0.5 else "over 99.9%"
     return f"{value:z.{int(is_near)}%}".replace("-", "−")
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -61,6 +62,29 @@ def score(judge):
         return run
 
     return score
+
+
+@pytest.fixture
+def command(db, capsys, monkeypatch, tmp_path):
+    """A command in this process, whose runs are worked through in this thread."""
+    from evalapp.cli import execute, waiting
+    from evalapp.judging.worker import look_for_work
+
+    def work(*started):
+        look_for_work()
+        for one in started:
+            one.refresh_from_db()
+
+    def command(*arguments, code=0):
+        capsys.readouterr()
+        found, printed = execute([*map(str, arguments)]), capsys.readouterr()
+        assert found == code, printed
+        return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
+
+    monkeypatch.setattr(waiting, "wait", work)
+    monkeypatch.setattr("evalapp.cli.commands.migrate", lambda: None)
+    monkeypatch.chdir(tmp_path)
+    return command
 
 
 @pytest.fixture

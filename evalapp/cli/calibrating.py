@@ -102,6 +102,8 @@ def _say_proposal(proposal: Proposal | None, line: Line) -> None:
             ("", "Bad answers passed", "Good answers blocked"),
             ((n, told(at.bad_passed), told(at.good_blocked)) for n, at in named.items() if at),
         )
+    if proposal and proposal.rule:
+        say(f"\nA rule for the gate: {proposal.rule}\n{proposal.advice}")
     for warning in proposal.warnings if proposal else calibration.warnings_for(line):
         say(f"Warning: {warning}")
 

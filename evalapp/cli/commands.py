@@ -14,6 +14,7 @@ from evalapp.cli import (
     data,
     exports,
     figures,
+    gate,
     imports,
     judges,
     metrics,
@@ -47,6 +48,7 @@ def dispatch(arguments: Sequence[str]) -> int:
         report,
         calibrating,
         controls,
+        gate,
     ):
         module.add_commands(commands)
     options = parser.parse_args(arguments)

@@ -4,6 +4,7 @@ import json
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeAlias
 
 from rich.console import Console
@@ -67,6 +68,15 @@ def print_json(document: object) -> None:
 def tell(message: str) -> None:
     """For progress and warnings, which must stay out of standard output."""
     print(message, file=sys.stderr, flush=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    tell(f"Wrote {path}.")
 
 
 def console() -> Console:

@@ -2,7 +2,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from evalapp.cli import findings
-from evalapp.cli.common import Commands, add, add_json, console, print_json, table, tell
+from evalapp.cli.common import Commands, add, add_json, console, print_json, table, write_text
 from evalapp.cli.scope import add_scope, scope_of, share
 from evalapp.comparison.analysis import analyse, load
 from evalapp.comparison.board import boards
@@ -13,7 +13,6 @@ from evalapp.comparison.responses import responses
 from evalapp.filters import money, tokens
 from evalapp.judging.usage import by_framework
 from labeling.datasets.access import dataset_named
-from labeling.errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
@@ -33,7 +32,7 @@ def report(options: Namespace) -> None:
     whole = load(dataset, scope)
     analysis = analyse(whole, scope)
     if options.html:
-        _write(options.html, as_page(dataset, analysis, options.threshold)[0])
+        write_text(options.html, as_page(dataset, analysis, options.threshold)[0])
     if options.json:
         print_json(as_document(whole, analysis, options.threshold))
     elif not options.html:
@@ -46,14 +45,6 @@ def report(options: Namespace) -> None:
         _usage(whole)
         for warning in whole.warnings:
             findings.say(f"Warning: {warning}")
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-    tell(f"Wrote {path}.")
 
 
 def _usage(whole: Overview) -> None:

@@ -1,10 +1,10 @@
 """Flags that say which rows, labels and pin a comparison is about."""
 
-import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from evalapp.cli.common import add_rag_version
 from evalapp.comparison.scope import Scope
+from evalapp.gate.rules import share_in
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.models import EXTERNAL, Pin, Score
 from labeling.datasets.models import Dataset
@@ -27,10 +27,10 @@ def scope_of(options: Namespace) -> Scope:
 
 
 def share(text: str) -> float:
-    found = re.fullmatch(r"(\d{0,3}[.,]?\d{1,9}) ?(%?)", text.strip())
-    if not found or (value := float(found[1].replace(",", ".")) / (100 if found[2] else 1)) > 1:
-        raise ArgumentTypeError("must be from 0 to 1, or a share such as 10%")
-    return value
+    try:
+        return share_in(text)
+    except InputError as error:
+        raise ArgumentTypeError(error) from error
 
 
 def pins_of(dataset: Dataset) -> list[Pin]:

@@ -1,9 +1,11 @@
 """A threshold for the error that the lead can bear, and how it does on other questions."""
 
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from evalapp.comparison.board import Line
 from evalapp.comparison.inference.figures import only
+from evalapp.comparison.inference.releases import Release, release
 from evalapp.comparison.inference.thresholds import (
     Error,
     Errors,
@@ -17,7 +19,7 @@ from evalapp.filters import figure, percent
 from labeling.errors import InputError
 
 COMMAND_LINE = "command line"  # as an author
-_LOCAL = (
+LOCAL_WARNING = (
     "This pin's judge is local, a small English classifier for trying the product. "
     "Do not gate a release on it."
 )
@@ -33,6 +35,19 @@ class Proposal:
     measured: Errors | None = None  # on questions that had no part in the choice
     blind: Errors | None = None  # the last of those two, against the blind labels
     warnings: list[str] = field(default_factory=list)
+    rule: str = ""  # for the gate
+    release: Release | None = None  # what that rule would do
+
+    @property
+    def advice(self) -> str:
+        if not (found := self.release):
+            return ""
+        return (
+            f"On {found.rows:,} questions, that would block {percent(found.blocks_good)} of "
+            f"releases as good as the labelled rows, and {percent(found.blocks_worse)} of those in "
+            "which a further tenth of the answers is bad. Requiring it of every row would block "
+            f"{percent(found.every_row_blocks_flawless)} of releases without one bad answer."
+        )
 
 
 def propose(line: Line, error: Error, tolerance: float) -> Proposal:
@@ -63,6 +78,7 @@ def propose(line: Line, error: Error, tolerance: float) -> Proposal:
         *(chosen.threshold, error, tolerance, chosen, measured),
         blind=errors_at(others, grid.blind_bad, chosen.threshold) if line.figures.blind else None,
         warnings=warnings,
+        **_for_the_gate(line, chosen.threshold),
     )
 
 
@@ -75,13 +91,22 @@ def by_hand(line: Line, threshold: float) -> Proposal:
         chosen_on=found,
         blind=errors_at(line.scores, grid.blind_bad, threshold) if line.figures.blind else None,
         warnings=warnings_for(line),
+        **_for_the_gate(line, threshold),
     )
+
+
+def _for_the_gate(line: Line, threshold: float) -> dict[str, Any]:
+    grid = line.board.grid
+    found = release(errors_at(line.scores, grid.bad, threshold), len(set(grid.questions)))
+    if found is None or threshold < 0:
+        return {}
+    return {"rule": f"{line.pin.spec}>={threshold:g} on {found.share}%", "release": found}
 
 
 def save(line: Line, proposal: Proposal, author: str) -> Calibration:
     if proposal.threshold is None:
         raise InputError(f"There is no threshold to save. {proposal.sentence}")
-    board, figures = line.board, asdict(proposal)
+    board, figures = line.board, asdict(proposal) | {"advice": proposal.advice}
     return Calibration.objects.create(
         dataset=board.dataset,
         pin=line.pin,
@@ -125,7 +150,7 @@ def _why_none(choosing: list[Errors], error: Error, tolerance: float) -> str:
 
 def warnings_for(line: Line) -> list[str]:
     found, grid = line.board.found, line.board.grid
-    warnings = [_LOCAL] * line.pin.is_local
+    warnings = [LOCAL_WARNING] * line.pin.is_local
     if line.pin.is_external:
         warnings.append(
             "These scores were imported, so evalapp cannot score new rows under this pin."

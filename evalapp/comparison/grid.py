@@ -91,6 +91,12 @@ def gaps(one: Floats, other: Floats) -> Floats:
     return np.where((one - other).round(DECIMALS) == 0, 0, one - other)
 
 
+def codes_of(questions: Sequence[str]) -> Ints:
+    """A number for each row, which rows that are resampled together share."""
+    different, codes = np.unique(questions, return_inverse=True)
+    return codes if len(different) >= FEWEST_QUESTIONS else np.arange(len(questions))
+
+
 def grid_of(
     whole: Overview, blind: Overview, oracle: str, pins: list[PinResults], rule: BadAnswer
 ) -> Grid:

@@ -71,7 +71,8 @@ def load_labels(dataset: Dataset, verdicts: Mapping[int, Settled]) -> dict[int, 
             intricate[row_id] |= not is_blind
         revised = ClaimSet.objects.filter(row__in=batch, blind=False).values_list("row", flat=True)
         intricate |= dict.fromkeys(revised, True)
-    found = {pk: RowLabels(claims[pk], {Step.SUPPORT: own}) for pk, own in verdicts.items()}
+    found = dict.fromkeys(verdicts, RowLabels({}, {}))  # one for all the rows without a claim
+    found |= {pk: RowLabels(own, {Step.SUPPORT: verdicts[pk]}) for pk, own in claims.items()}
     for batch in in_batches(sorted(intricate)):
         claim_sets = defaultdict(list)
         seen = [pk for pk in batch if intricate[pk]]

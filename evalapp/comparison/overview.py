@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from sys import intern
 from typing import Any
 
 from django.db.models import BooleanField, ExpressionWrapper, QuerySet
@@ -23,7 +24,7 @@ from labeling.annotation.queue import in_sample
 from labeling.datasets.access import check_version
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.formulas import Oracle, is_rated, rated, supported_range
+from labeling.oracle.formulas import Oracle, Settled, is_rated, rated, supported_range
 
 __all__ = ["Failure", "Overview", "PinResults", "Result", "RowFacts", "oracle_for", "overview"]
 
@@ -120,7 +121,8 @@ def overview(
     columns = ("pk", "row__key", "row__rag_version", "oracles", "verdicts", "disputes")
     facts = states.order_by("pk").values_list(*columns, "sampled", "stage")
     every = _in_slice(
-        [RowFacts(*found) for found in facts if only is None or found[0] in only], slice_key
+        [_facts(*found) for found in facts.iterator() if only is None or found[0] in only],
+        slice_key,
     )
     rows = {row.pk: row for row in every if row.stage != Stage.EXCLUDED}
     labels = load_labels(dataset, {pk: row.verdicts for pk, row in rows.items()})
@@ -148,6 +150,15 @@ def states_and_scores(dataset: Dataset, rag_version: str | None) -> tuple[Any, Q
         return states, scores
     its = {"row__rag_version": check_version(dataset, rag_version)}
     return states.filter(**its), scores.filter(**its)
+
+
+def _facts(
+    pk: int, key: str, version: str, oracles: dict[str, float], verdicts: Settled, *rest: Any
+) -> RowFacts:
+    """The same few words come with every row, and each copy would be kept."""
+    verdicts = [one and intern(one) for one in verdicts]
+    oracles = {intern(name): value for name, value in oracles.items()}
+    return RowFacts(pk, key, intern(version), oracles, verdicts, rest[0], rest[1], intern(rest[2]))
 
 
 def _in_slice(rows: list[RowFacts], key: str) -> list[RowFacts]:

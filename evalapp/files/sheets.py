@@ -77,6 +77,9 @@ class Sheet:
         self._begin()
 
     def _begin(self) -> None:
+        if self._sheet:  # its links take far more memory than their file does
+            self._sheet.close()
+            self._sheet._hyperlinks.clear()
         self._parts += 1
         self._rows, self._links = 1, 0
         title = self._title + f" {self._parts}" * (self._parts > 1)

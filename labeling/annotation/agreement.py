@@ -1,15 +1,15 @@
 """A dataset's labels, gathered for the agreement figures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import combinations, permutations
 from statistics import median
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
-from labeling.annotation.ledger import required_labels
+from labeling.annotation.ledger import in_batches, required_labels
 from labeling.annotation.models import Label, Origin, RowState, Source, Turn
 from labeling.datasets.models import Dataset
 from labeling.oracle.agreement import alpha, alpha_interval, kappa
@@ -119,28 +119,33 @@ def binary_alpha(
 ) -> tuple[float | None, tuple[float, float] | None, int]:
     """Just that figure, its interval, and the number of claims that it rests on."""
     first = next(iter(ASKING[step].verdicts))
-    overlapping = [one for one in _judged(dataset, step) if len(one.verdicts) > 1]
-    rows = _by_row(overlapping, lambda verdict: str(verdict == first))
+    overlapping = (one for one in _judged(dataset, step) if len(one.verdicts) > 1)
+    rows = _by_row(overlapping, lambda verdict: first if verdict == first else "")
     units = [unit for row in rows for unit in row if len(unit) > 1]
     return alpha(units), alpha_interval(rows), len(units)
 
 
-def _by_row(judged: list[Judged], word: Callable[[str], str]) -> list[list[list[str]]]:
+def _by_row(judged: Iterable[Judged], word: Callable[[str], str]) -> list[list[list[str]]]:
     rows: dict[int, list[list[str]]] = defaultdict(list)
     for one in judged:
         rows[one.row_id].append([word(verdict) for verdict in one.sure.values()])
     return list(rows.values())
 
 
-def _judged(dataset: Dataset, step: Step) -> list[Judged]:
-    included = RowState.objects.of(dataset).filter(exclusion="").values("pk")
-    labels = Label.objects.filter(row__in=included, step=step).order_by("pk")
+def _judged(dataset: Dataset, step: Step) -> Iterator[Judged]:
+    labels = Label.objects.filter(step=step).order_by("pk")
     if ASKING[step].part:
         labels = labels.filter(claim__position__isnull=False)
     if ASKING[step].uses_reference:
         labels = labels.filter(reference_version=F("row__reference_version"))
     if not dataset.model_labelled:
         labels = labels.filter(source=Source.HUMAN)
+    included = RowState.objects.of(dataset).filter(exclusion="", is_blank=False).order_by("pk")
+    for batch in in_batches(included.values_list("pk", flat=True)):
+        yield from _gathered(labels.filter(row__in=batch))
+
+
+def _gathered(labels: QuerySet[Label]) -> list[Judged]:
     judged: dict[tuple[int, int | None, int | None], Judged] = {}
     fields = ("row_id", "claim_id", "chunk", "annotator", "verdict", "origin", "is_decision")
     for row_id, claim_id, chunk, name, verdict, origin, is_decision in labels.values_list(*fields):

@@ -13,7 +13,15 @@ from evalapp.comparison.inference.correlation import correlations
 from evalapp.comparison.inference.figures import rate_difference, rate_of
 from evalapp.comparison.inference.kappa import kappa
 from evalapp.comparison.inference.prediction import labels_to_halve, true_mean
-from evalapp.comparison.inference.thresholds import Error, curve, errors_at, recommend, rows_to_show
+from evalapp.comparison.inference.releases import release
+from evalapp.comparison.inference.thresholds import (
+    Error,
+    Errors,
+    curve,
+    errors_at,
+    recommend,
+    rows_to_show,
+)
 
 NAN = float("nan")
 shares = st.integers(0, 20).map(lambda twentieths: twentieths / 20)
@@ -153,6 +161,21 @@ def test_a_threshold_is_chosen_on_the_upper_bound():
     assert [chosen(Error.BAD_PASSED, one) for one in (0.2, 0.1, 0.05)] == [0.8, 0.9, None]
     assert [chosen(Error.GOOD_BLOCKED, one) for one in (0.45, 0.3, 0.05)] == [1, 0.9, None]
     assert rate_of(0, rows_to_show(0.05)).interval[1] <= 0.05 < rate_of(0, 72).interval[1]
+
+
+@given(st.integers(0, 40), st.integers(0, 60), st.integers(1, 300))
+def test_the_recommended_share_blocks_good_releases_as_scipy_says(bad_passed, good_blocked, rows):
+    found = release(Errors(0.8, rate_of(bad_passed, 40), rate_of(good_blocked, 60)), rows)
+    passed = bad_passed + 60 - good_blocked
+    as_good = stats.betabinom(rows, passed + 0.5, 100 - passed + 0.5)
+
+    def blocks(share):
+        return as_good.cdf(-(-share * rows // 100) - 1)
+
+    assert found.blocks_good == pytest.approx(blocks(found.share), abs=1e-9)
+    assert found.blocks_good <= 0.05 < (blocks(found.share + 1) if found.share < 100 else 1)
+    flawless = stats.betabinom(rows, 60 - good_blocked + 0.5, good_blocked + 0.5)
+    assert found.every_row_blocks_flawless == pytest.approx(1 - flawless.pmf(rows), abs=1e-9)
 
 
 @given(st.integers(1, 30), st.integers(0, 30), st.integers(0, 200))

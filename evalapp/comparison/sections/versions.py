@@ -1,7 +1,5 @@
 """Two RAG versions on the same questions."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +15,7 @@ from evalapp.comparison.inference.figures import (
     rate_of,
 )
 from evalapp.comparison.overview import Overview
-from evalapp.comparison.results import RowFacts
+from evalapp.comparison.pairing import pair_rows
 from evalapp.comparison.scope import Scope
 from evalapp.filters import figure
 from labeling.errors import InputError
@@ -74,20 +72,11 @@ def pair_up(whole: Overview, scope: Scope) -> Paired | None:
     after = scope.after or [name for name in names if name != scope.before][-1]
     before = scope.before or [name for name in names if name != after][-1]
     rows = list(whole.rows.values())
-    old, new = ({n for n, row in enumerate(rows) if row.rag_version == v} for v in (before, after))
-    pairs: list[tuple[int, int]] = []
-    keys: list[Callable[[RowFacts], str]] = [lambda r: r.key, lambda r: whole.traits[r.pk].question]
-    for key in keys:
-        waiting: dict[str, deque[int]] = defaultdict(deque)
-        for place in sorted(old):
-            waiting[key(rows[place])].append(place)
-        for place in sorted(new):
-            if partners := waiting[key(rows[place])]:
-                pairs.append((partners.popleft(), place))
-                old.remove(pairs[-1][0])
-                new.remove(place)
-    places = np.array(pairs, int).reshape(-1, 2).T
-    return Paired(before, after, places, len(old) + len(new))
+    old, new = ([n for n, row in enumerate(rows) if row.rag_version == v] for v in (before, after))
+    names_of = [(row.key, whole.traits[row.pk].question) for row in rows]
+    pairs = pair_rows(*([names_of[place] for place in side] for side in (old, new)))
+    places = np.array([(old[first], new[second]) for first, second in pairs], int).reshape(-1, 2).T
+    return Paired(before, after, places, len(old) + len(new) - 2 * len(pairs))
 
 
 def versions(paired: Paired, grid: Grid, names: dict[str, str]) -> Versions:

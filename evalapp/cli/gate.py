@@ -1,0 +1,156 @@
+import hashlib
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from evalapp.cli import waiting
+from evalapp.cli.common import (
+    Commands,
+    add,
+    add_json,
+    add_rag_version,
+    between,
+    print_json,
+    tell,
+    write_text,
+)
+from evalapp.files.importing import import_file
+from evalapp.files.names import parse_mapping
+from evalapp.files.row_file import RowFile
+from evalapp.gate import config
+from evalapp.gate.checks import Allowance
+from evalapp.gate.gating import Gate, Rows
+from evalapp.gate.junit import as_junit
+from evalapp.gate.markdown import as_markdown
+from evalapp.gate.printing import as_json, as_text
+from evalapp.gate.pytest_file import as_pytest
+from evalapp.gate.requirements import Requirement, resolve
+from evalapp.gate.rules import parse_rule, share_in
+from evalapp.judging import runs
+from evalapp.judging.judges import judge_named
+from evalapp.judging.selecting import select_rows
+from labeling.datasets.access import dataset_named
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add(commands, "gate", gate)
+    flag = parser.add_argument
+    flag("rows", metavar="D|FILE", help="a dataset, or a file of answers")
+    _add_requirements(parser)
+    flag("--allow-unscored", metavar="N", help="rows without a usable score: a number, or 5%%")
+    flag("--baseline", metavar="V", help="the RAG version that SPEC>=baseline is held against")
+    flag("--against", metavar="D", help="the dataset with the thresholds and the baseline")
+    flag("--config", type=Path, metavar="FILE", help="a gate that --save has written")
+    flag("--save", type=Path, metavar="FILE", help="write this gate, with these rows as baseline")
+    flag("--junit", type=Path, metavar="FILE")
+    flag("--markdown", type=Path, metavar="FILE")
+    flag("--map", action="append", default=[], metavar="FIELD=COLUMN", help="as for import")
+    flag(
+        "--concurrency",
+        type=between(1, runs.MAX_CONCURRENCY),
+        default=runs.CONCURRENCY,
+        metavar="N",
+    )
+    flag("--max-cost", type=float, metavar="X", help="of each run; the gate fails there")
+    add_json(parser)
+
+    parser = add(commands, "export-tests", export_tests)
+    parser.add_argument("dataset")
+    _add_requirements(parser)
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="named test_….py")
+
+
+def _add_requirements(parser: ArgumentParser) -> None:
+    parser.add_argument("--judge", metavar="NAME")
+    about = "such as 'SPEC>=0.8', 'SPEC>=calibrated on 90%%' or 'SPEC>=0.8 on mean'"
+    parser.add_argument(
+        "--require", action="extend", nargs="+", default=[], metavar="RULE", help=about
+    )
+    add_rag_version(parser)
+
+
+def gate(options: Namespace) -> int:
+    """Score a dataset or a file of answers, and exit with 1 unless they meet every requirement."""
+    dataset = Dataset.objects.filter(name=options.rows.strip()).first()
+    if dataset is None and not Path(options.rows).is_file():
+        _refuse_name(options.rows)
+    chosen = _gate(options, dataset_named(options.against) if options.against else dataset)
+    if (
+        chosen.baseline
+        and chosen.baseline.dataset == dataset
+        and options.rag_version in (None, options.baseline)
+    ):
+        raise InputError("With --baseline, name the version to hold against it: --rag-version V.")
+    rows = Rows.of(dataset or _imported(options), options.rag_version)
+    if started := chosen.start(rows, options.concurrency, options.max_cost):
+        waiting.wait(*started)
+    decision = chosen.decide(rows, started)
+    if options.json:
+        print_json(as_json(decision))
+    else:
+        print(as_text(decision))
+    for path, write in ((options.junit, as_junit), (options.markdown, as_markdown)):
+        if path:
+            write_text(path, write(decision))
+    if options.save and decision.stops:
+        tell(f"{options.save} was not written, since the gate did not get its scores.")
+    elif options.save:
+        write_text(options.save, config.as_text(chosen))
+    return int(not decision.passed)
+
+
+def _refuse_name(name: str) -> None:
+    try:
+        dataset_named(name)
+    except InputError as error:
+        raise InputError(f"There is no file {name!r}. {error}") from error
+
+
+def _gate(options: Namespace, source: Dataset | None) -> Gate:
+    chosen = config.load(options.config, options.judge) if options.config else Gate([])
+    of_file = next((one.choice.judge.name for one in chosen.requirements if one.choice), None)
+    chosen.requirements += _requirements(options.require, options.judge or of_file, source)
+    if (allowed := options.allow_unscored) is not None:
+        is_count = allowed.strip().isascii() and allowed.strip().isdigit() and len(allowed) < 10
+        chosen.allowance = Allowance(int(allowed)) if is_count else Allowance(0, share_in(allowed))
+    if options.baseline:
+        if source is None:
+            raise InputError("A baseline is a RAG version of a dataset. Name it with --against.")
+        chosen.baseline = Rows.of(source, options.baseline)
+    chosen.sets_baseline = bool(options.save)
+    chosen.check_input()
+    return chosen
+
+
+def _requirements(texts: list[str], judge: str | None, source: Dataset | None) -> list[Requirement]:
+    rules, chosen = list(map(parse_rule, texts)), judge_named(judge) if judge else None
+    return [resolve(rule, chosen, source) for rule in rules]
+
+
+def _imported(options: Namespace) -> Dataset:
+    """Into a dataset of its own, named for its content, so that no other file's rows count."""
+    path, mapping = Path(options.rows), parse_mapping(options.map)
+    try:
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    content.update(repr(sorted(mapping.items())).encode())
+    imported = import_file(
+        RowFile(path, path.name, mapping), f"{path.name[:150]} {content.hexdigest()[:8]}"
+    )
+    for warning in imported.warnings:
+        tell(f"Warning: {warning}")
+    return imported.dataset
+
+
+def export_tests(options: Namespace) -> None:
+    """Write the labelled rows as a pytest file that calls DeepEval's assert_test."""
+    dataset = dataset_named(options.dataset)
+    if not (requirements := _requirements(options.require, options.judge, dataset)):
+        raise InputError("Give --judge, and at least one --require.")
+    row_ids = select_rows(
+        dataset, labelled=True, filters={"rag_version": options.rag_version or ""}
+    )
+    write_text(options.out, as_pytest(row_ids, requirements))

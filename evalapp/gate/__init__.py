@@ -1,0 +1,1 @@
+"""Pass or fail, for CI."""

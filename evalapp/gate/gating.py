@@ -1,0 +1,141 @@
+"""A gate: start the runs that its requirements take, and then decide."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from evalapp.comparison.grid import answering
+from evalapp.comparison.overview import Overview, overview
+from evalapp.gate import checks
+from evalapp.gate.checks import NOT_RUN, Allowance, Check, GateRow, Scored
+from evalapp.gate.requirements import Requirement
+from evalapp.gate.rules import On
+from evalapp.judging import runs
+from evalapp.judging.models import Pin, Run
+from evalapp.judging.selecting import filtered
+from labeling.annotation.models import Stage
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+
+
+@dataclass(frozen=True)
+class Rows:
+    dataset: Dataset
+    ids: list[int]
+
+    @classmethod
+    def of(cls, dataset: Dataset, rag_version: str | None = None) -> "Rows":
+        states = filtered(dataset, {"rag_version": rag_version or ""}).exclude(stage=Stage.EXCLUDED)
+        return cls(dataset, list(states.values_list("pk", flat=True)))
+
+
+@dataclass(frozen=True)
+class Decision:
+    name: str
+    rows: list[GateRow]
+    checks: list[Check]
+    stops: list[str]  # why it fails, whatever the checks say
+    warnings: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return not self.stops and all(check.passed for check in self.checks)
+
+    @property
+    def headline(self) -> str:
+        if self.passed:
+            return "The gate passed."
+        causes = [*self.stops]
+        # Where nothing has a score, nothing is known of the answers.
+        if any(not one.is_met and len(one.unscored) < len(self.rows) for one in self.checks):
+            causes.append("The answers fall short.")
+        if any(not one.is_judged or 0 < len(self.rows) == len(one.unscored) for one in self.checks):
+            causes.append("Rows have no usable score, which says nothing of their answers.")
+        return " ".join(["The gate failed.", *causes])
+
+
+@dataclass
+class Gate:
+    requirements: list[Requirement]
+    allowance: Allowance = field(default_factory=Allowance)
+    baseline: Rows | None = None  # in place of the requirements' own
+    sets_baseline: bool = False  # where there is none, the rows at hand become it
+
+    def check_input(self) -> None:
+        if not self.requirements:
+            raise InputError("A gate takes at least one --require, or --config.")
+        for one in self.requirements:
+            one.check_pin()
+            has_baseline = self.baseline or self.sets_baseline or one.baseline is not None
+            if one.rule.on == On.BASELINE and not has_baseline:
+                raise InputError(
+                    f"`{one.rule}` takes --baseline, or a file that --save has written."
+                )
+
+    def start(self, rows: Rows, concurrency: int, max_cost: float | None) -> list[Run]:
+        """A stored score is reused, so running a gate again cannot turn it green."""
+        against = [one for one in self.requirements if one.rule.on == On.BASELINE]
+        started = []
+        for these, wanted in ((rows, self.requirements), (self.baseline, against)):
+            choices = [one.choice for one in wanted if one.choice]
+            if these and these.ids and choices:
+                plan = runs.Plan(these.dataset, these.ids, choices[0].judge, choices)
+                started.append(runs.start_run(plan, concurrency=concurrency, max_cost=max_cost))
+        return started
+
+    def decide(self, rows: Rows, started: Sequence[Run]) -> Decision:
+        for one in self.requirements:
+            if one.choice:  # the check before a run may have found parameters that it refuses
+                one.choice.judge.refresh_from_db()
+            one.check_pin()
+        stops = [
+            f"Run {run.pk} is {run.state}. {run.reason}".strip()
+            for run in started
+            if run.state != Run.State.FINISHED
+        ]
+        warnings = list(dict.fromkeys(text for one in self.requirements for text in one.warnings))
+        scores = Scores(rows)
+        if not scores.rows:
+            return Decision(rows.dataset.name, [], [], ["There are no rows."], warnings)
+        earlier = Scores(self.baseline) if self.baseline else None
+        found = [self._check(one, scores, earlier) for one in self.requirements]
+        return Decision(rows.dataset.name, scores.rows, found, stops, warnings)
+
+    def _check(self, one: Requirement, scores: "Scores", earlier: "Scores | None") -> Check:
+        if one.rule.on == On.ANSWERED:
+            return checks.check_answered(one.rule, scores.rows)
+        (pin, own), baseline = scores.of(one), one.baseline
+        if one.rule.on == On.BASELINE:
+            if earlier or baseline is None:
+                baseline = checks.as_baseline(earlier.of(one)[1] if earlier else own)
+            one.baseline = checks.as_baseline(own)  # what a saved file hands on
+        return checks.check_scores(one.rule, pin.short, own, self.allowance, baseline or [])
+
+
+class Scores:
+    def __init__(self, rows: Rows) -> None:
+        self._whole = whole = overview(rows.dataset, only=set(rows.ids))
+        self.rows = [
+            _gate_row(whole, pk, answers)
+            for pk, answers in zip(whole.rows, answering(whole), strict=True)
+        ]
+
+    def of(self, wanted: Requirement) -> tuple[Pin, list[Scored]]:
+        of_pin = next((one for one in self._whole.pins if wanted.is_about(one.pin)), None)
+        if (pin := of_pin.pin if of_pin else wanted.pin) is None:
+            imported = ", ".join(one.pin.spec for one in self._whole.pins if one.pin.is_external)
+            raise InputError(
+                f"No row has a score {wanted.rule.spec}. There are: {imported or 'none'}."
+            )
+        results = {one.row.pk: one for one in of_pin.results} if of_pin else {}
+        return pin, [
+            Scored(row, one.outcome, one.value if one.is_usable else None)
+            if (one := results.get(row.pk))
+            else Scored(row, NOT_RUN, None)
+            for row in self.rows
+        ]
+
+
+def _gate_row(whole: Overview, pk: int, answers: bool) -> GateRow:
+    row, traits = whole.rows[pk], whole.traits[pk]
+    tags = {one.name: one.value for one in traits.slices if one.kind == "tag"}
+    return GateRow(pk, row.key, row.rag_version, traits.question, tags, answers)

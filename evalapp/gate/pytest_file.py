@@ -1,0 +1,127 @@
+"""The labelled rows as a pytest file for `deepeval test run`, which needs no evalapp."""
+
+from collections.abc import Sequence
+from pprint import pformat
+from typing import Any
+
+from evalapp.gate.config import KEY_VARIABLE
+from evalapp.gate.requirements import Requirement
+from evalapp.gate.rules import On
+from evalapp.judging.metrics.declaration import DEEPEVAL, Helper, mode
+from evalapp.judging.metrics.deepeval import defused
+from evalapp.judging.metrics.options import CASE_FIELDS
+from evalapp.judging.models import Judge
+from evalapp.judging.pins import Choice, define
+from labeling.annotation.ledger import in_batches
+from labeling.datasets.models import Row
+from labeling.errors import InputError
+
+_FILE = '''\
+"""Written by evalapp. Run it with: DEEPEVAL_TELEMETRY_OPT_OUT=1 deepeval test run THIS_FILE
+
+DeepEval alone does not notice a judge that finds no claim or skips verdicts: `evalapp gate` does.
+"""
+
+import os
+from importlib.metadata import version
+
+import pytest
+from deepeval import assert_test, metrics
+from deepeval.models import OpenAIModel
+from deepeval.models.system_one import TypeSafeModel
+from deepeval.test_case import LLMTestCase, SingleTurnParams
+
+DEEPEVAL_VERSION = {version!r}
+
+# Each row: its id, its oracles, and its test case.
+ROWS = {rows}
+
+
+def pinned_metrics():
+    return [
+{metrics}
+    ]
+
+
+@pytest.mark.parametrize(("name", "oracles", "case"), ROWS, ids=[row[0] for row in ROWS])
+def test_row(name, oracles, case):
+    assert version("deepeval") == DEEPEVAL_VERSION, "The thresholds are for another version."
+    assert_test(LLMTestCase(name=name, **case), pinned_metrics())
+'''
+
+
+def as_pytest(row_ids: Sequence[int], requirements: Sequence[Requirement]) -> str:
+    choices = [_choice(one) for one in requirements]
+    metrics = (
+        _metric(choice, one.rule.bar or 0)
+        for choice, one in zip(choices, requirements, strict=True)
+    )
+    rows = [
+        (" ".join(filter(None, (row.key, row.rag_version))), row.state.oracles, _case(row))
+        for batch in in_batches(row_ids)
+        for row in Row.objects.filter(pk__in=batch).select_related("state").order_by("pk")
+    ]
+    return _FILE.format(
+        version=define(choices[0])["framework_version"],
+        rows=pformat(rows, width=100, sort_dicts=False),
+        metrics="\n".join(metrics),
+    )
+
+
+def _choice(one: Requirement) -> Choice:
+    choice, rule = one.choice, one.rule
+    if choice is None or choice.metric.family != DEEPEVAL:
+        raise InputError(f"`{rule}`: these tests take DeepEval's own metrics.")
+    if rule.on != On.ROWS or rule.share < 1:
+        raise InputError(f"`{rule}`: assert_test takes a threshold for every row.")
+    judge, is_helped = choice.judge, mode(choice.options) != "llm"
+    lacks = {
+        "a local or recorded model": judge.kind != Judge.Kind.ENDPOINT
+        or (is_helped and not choice.helper),
+        "your own prompts": choice.prompts,
+        "Azure's addresses": judge.api_version,
+        "unwrapped fences": judge.unwrap_fences,
+        "a judge that refuses the temperature": "temperature" in judge.refuses,
+        "strict_mode, which sets its own threshold": choice.options.get("strict_mode"),
+    }
+    if lack := next((words for words, applies in lacks.items() if applies), None):
+        raise InputError(
+            f"`{rule}`: the file cannot hold this pin, for {lack}. Use `evalapp gate`."
+        )
+    return choice
+
+
+def _metric(choice: Choice, threshold: float) -> str:
+    sampling = dict(define(choice)["sampling"])
+    model = {"temperature": sampling.pop("temperature"), "generation_kwargs": sampling}
+    options = choice.options | {"threshold": threshold}
+    if "eval_mode" in choice.metric.options.model_fields:  # or the environment could change it
+        options["eval_mode"] = mode(options)
+    arguments = {name: repr(value) for name, value in options.items()}
+    if "evaluation_params" in choice.metric.options.model_fields:
+        every = choice.metric.options.model_validate(choice.options).model_dump()
+        listed = ", ".join(f"SingleTurnParams({name!r})" for name in every["evaluation_params"])
+        arguments |= {"name": repr(every["name"]), "evaluation_params": f"[{listed}]"}
+    arguments["model"] = _model("OpenAIModel", choice.judge, model)
+    if choice.helper:
+        arguments[Helper.SYSTEM_ONE] = _model("TypeSafeModel", choice.helper, {})
+    lines = "".join(f"            {name}={value},\n" for name, value in arguments.items())
+    return f"        metrics.{choice.metric.class_name}(\n{lines}        ),"
+
+
+def _model(kind: str, judge: Judge, more: dict[str, Any]) -> str:
+    variable = KEY_VARIABLE if judge.encrypted_key else judge.api_key_env
+    given = {"model": judge.model, "base_url": judge.base_url, **more}
+    arguments = {name: repr(value) for name, value in given.items()}
+    arguments["api_key"] = f"os.environ[{variable!r}]" if variable else repr("none")
+    lines = "".join(f"                {name}={value},\n" for name, value in arguments.items())
+    return f"{kind}(\n{lines}            )"
+
+
+def _case(row: Row) -> dict[str, Any]:
+    given = {theirs: getattr(row, ours) for theirs, ours in CASE_FIELDS.items()}
+    return {
+        name: [*map(defused, value)] if isinstance(value, list) else defused(value)
+        for name, value in given.items()
+        if value or name != "expected_output"
+    }

@@ -1,0 +1,102 @@
+"""From a rule to the pin and the threshold that it means here."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from evalapp.comparison.calibration import LOCAL_WARNING
+from evalapp.comparison.models import Calibration
+from evalapp.gate.rules import On, Rule
+from evalapp.judging.metrics.specs import parse_spec
+from evalapp.judging.models import EXTERNAL, Judge, Pin
+from evalapp.judging.pin_diff import diff
+from evalapp.judging.pins import Choice, choose, define
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+from labeling.text.storable import digest
+
+
+class Earlier(NamedTuple):
+    """A row of the baseline."""
+
+    id: str
+    question: str  # its digest
+    value: float  # 0 if the answer declined
+
+
+@dataclass
+class Requirement:
+    rule: Rule  # with its threshold
+    choice: Choice | None = None  # None for the share answered, and for imported scores
+    made_for: Pin | None = None  # the pin of its threshold or baseline, which no other may use
+    baseline: list[Earlier] | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def pin(self) -> Pin | None:
+        """As it would run now. It is not stored."""
+        if self.choice is None:
+            return None
+        definition = define(self.choice)
+        spec, judge = self.choice.spec, self.choice.judge.name
+        return Pin(digest=digest(definition), definition=definition, spec=spec, judge=judge)
+
+    def is_about(self, pin: Pin) -> bool:
+        own = self.pin
+        return own.digest == pin.digest if own else pin.is_external and pin.spec == self.rule.spec
+
+    def check_pin(self) -> None:
+        if (pin := self.pin) and self.made_for and pin.definition != self.made_for.definition:
+            raise InputError(_for_another(self.rule, self.made_for, pin))
+
+
+def is_external(rule: Rule) -> bool:
+    return rule.spec.startswith(f"{EXTERNAL}.")
+
+
+def resolve(rule: Rule, judge: Judge | None, source: Dataset | None) -> Requirement:
+    """`source` is the dataset that holds the saved thresholds and prompts."""
+    found = Requirement(rule)
+    if rule.on != On.ANSWERED and not is_external(rule):
+        if judge is None:
+            raise InputError(f"{rule.spec} takes --judge.")
+        if source is None and "prompts" in parse_spec(rule.spec)[1]:
+            raise InputError("Your own prompts belong to a dataset. Name it with --against.")
+        found.choice = choose(rule.spec, judge, source or Dataset())
+    if rule.bar is None:
+        saved = _calibration(found, source)
+        found.rule, found.made_for = replace(rule, bar=max(0, saved.threshold)), saved.pin
+        if words := saved.scope.words:
+            found.warnings.append(f"The threshold of {rule.spec} was chosen on {words}.")
+    return with_warnings(found)
+
+
+def with_warnings(found: Requirement) -> Requirement:
+    if (pin := found.pin) and pin.is_local:
+        found.warnings.append(LOCAL_WARNING)
+    return found
+
+
+def _calibration(wanted: Requirement, source: Dataset | None) -> Calibration:
+    if source is None:
+        raise InputError("A calibrated threshold belongs to a dataset. Name it with --against.")
+    saved = list(Calibration.objects.filter(dataset=source).select_related("pin"))[::-1]
+    if own := next((one for one in saved if wanted.is_about(one.pin)), None):
+        return own
+    if pin := wanted.pin:
+        # The nearest: of the same framework and metric, or else of the same metric.
+        for keys in (("family", "metric"), ("metric",)):
+            for other in (one.pin for one in saved if not one.pin.is_external):
+                if all(other.definition[key] == pin.definition[key] for key in keys):
+                    raise InputError(_for_another(wanted.rule, other, pin))
+    raise InputError(
+        f"{source} has no threshold for {wanted.rule.spec}. Save one with `evalapp calibrate`."
+    )
+
+
+def _for_another(rule: Rule, old: Pin, new: Pin) -> str:
+    changes = (one for aspect in diff(old, new) for one in aspect.differences)
+    listed = "".join(f"\n  {key}: {first[:80]} → {second[:80]}" for key, first, second in changes)
+    return (
+        f"`{rule}` was set for the pin {old.short}, and would run under {new.short}:{listed}\n"
+        "Scores of two pins are not comparable. Use the old one, or run `evalapp recalibrate`."
+    )

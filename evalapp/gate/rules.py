@@ -1,0 +1,91 @@
+"""A requirement as it is written: `SPEC>=0.8`, `SPEC>=calibrated on 90%`, `answered>=95%`."""
+
+import re
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from labeling.errors import InputError
+
+ANSWERED, CALIBRATED, BASELINE = "answered", "calibrated", "baseline"
+_NUMBER = r"\d{0,3}[.,]?\d{1,9} ?%?"
+_BAR = re.compile(
+    rf"\s*(?:(?P<number>{_NUMBER})|(?P<word>{CALIBRATED}|{BASELINE})(?:\s*-\s*(?P<less>{_NUMBER}))?)"
+    r"(?:\s+on\s+(?P<on>.*\S))?\s*",
+    re.IGNORECASE,
+)
+_FORMS = (
+    "A requirement is SPEC>=0.8 or SPEC>=calibrated, with `on 90%`, `on mean`, `on each slice` or "
+    "`on each TAG` if it is not for every row; SPEC>=baseline; or answered>=95%. Put it in quotes."
+)
+
+
+class On(StrEnum):
+    ROWS = "rows"
+    MEAN = "mean"
+    SLICES = "slices"
+    BASELINE = "baseline"
+    ANSWERED = "answered"
+
+
+@dataclass(frozen=True)
+class Rule:
+    spec: str  # empty for the share answered
+    on: On
+    bar: float | None  # None until it is calibrated. Against a baseline, the drop that is allowed
+    share: float = 1  # of the rows, which must reach the bar
+    tag: str = ""  # whose slices are meant; else those of all tags
+
+    def __str__(self) -> str:
+        if self.on == On.ANSWERED:
+            return f"{ANSWERED}>={_percent(self.bar or 0)}"
+        if self.on == On.BASELINE:
+            return f"{self.spec}>={BASELINE}" + f"-{self.bar:.9f}".rstrip("0") * bool(self.bar)
+        bar = CALIBRATED if self.bar is None else _decimal(self.bar)
+        on = {On.MEAN: "mean", On.SLICES: f"each {self.tag or 'slice'}"}.get(self.on)
+        on = on or (_percent(self.share) if self.share < 1 else "")
+        return f"{self.spec}>={bar}" + f" on {on}" * bool(on)
+
+
+def parse_rule(text: str) -> Rule:
+    spec, sign, rest = text.replace("≥", ">=").rpartition(">=")
+    if not (sign and spec.strip() and (found := _BAR.fullmatch(rest))):
+        raise InputError(f"Cannot read the requirement {text[:200]!r}. {_FORMS}")
+    spec, word, on = spec.strip(), (found["word"] or "").lower(), found["on"] or ""
+    bar = share_in(found["number"]) if found["number"] else None
+    if spec.lower() == ANSWERED and bar is not None and not on:
+        return Rule("", On.ANSWERED, bar)
+    if word == BASELINE and not on:
+        return Rule(spec, On.BASELINE, share_in(found["less"] or "0"))
+    if spec.lower() == ANSWERED or word == BASELINE or found["less"]:
+        raise InputError(f"Cannot read the requirement {text[:200]!r}. {_FORMS}")
+    return _scoped(Rule(spec, On.ROWS, bar), on)
+
+
+def _scoped(rule: Rule, on: str) -> Rule:
+    if found := re.fullmatch(rf"({_NUMBER})(?: of (?:the )?rows)?", on, re.IGNORECASE):
+        return replace(rule, share=share_in(found[1]))
+    if on.lower() in ("", "each row", "every row"):
+        return rule
+    if on.lower() in ("mean", "the mean"):
+        return replace(rule, on=On.MEAN)
+    if found := re.fullmatch(r"(?:each|every)\s+(.+)", on, re.IGNORECASE):
+        return replace(rule, on=On.SLICES, tag="" if found[1].lower() == "slice" else found[1])
+    raise InputError(f"Cannot read `on {on[:100]}`. {_FORMS}")
+
+
+def share_in(text: str) -> float:
+    """From 0.9, 0,9 or 90%."""
+    number = text.strip().removesuffix("%").replace(",", ".")
+    if re.fullmatch(_NUMBER, text.strip()):
+        value = round(float(number) / (100 if "%" in text else 1), 9)
+        if value <= 1:
+            return value
+    raise InputError(f"{text.strip()[:40]!r} is not from 0 to 1. A percentage takes its %.")
+
+
+def _decimal(value: float) -> str:
+    return f"{value:.9f}".rstrip("0").rstrip(".")
+
+
+def _percent(share: float) -> str:
+    return f"{_decimal(share * 100)}%"

@@ -1,0 +1,214 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from evalapp.judging.judge_form import add_judge, change_judge
+from evalapp.judging.metrics.specs import METRICS
+from evalapp.judging.models import Judge, Run, Score
+from evalapp.judging.prompts import save_prompts
+from labeling.datasets.models import Dataset
+from tests.cast import CLAIMS, Person, dataset_of, jsonl, labelled, row
+from tests.comparison.rows import DEEPEVAL, RAGAS, scored
+from tests.judge import PROSE, agree, completion, error
+
+pytestmark = pytest.mark.django_db
+X = "external.x"
+
+
+def values(*given, **fields):
+    return [scored(n, None, fields, x=value) for n, value in enumerate(given)]
+
+
+def cases(path="junit.xml"):
+    found = ElementTree.parse(path).iter("testcase")
+    return {case.get("name"): " ".join(mark.tag for mark in case) for case in found}
+
+
+@pytest.mark.parametrize(
+    ("rule", "code"),
+    [
+        (f"{X}>=0.5", 0),
+        (f"{X}>=0.51", 1),
+        (f"{X}>=1 on 50%", 0),
+        (f"{X}>=1 on 51%", 1),
+        (f"{X}>=0.8 on mean", 0),
+        (f"{X}>=0.801 on mean", 1),
+        (f"{X}>=0.6 on each lang", 0),
+        (f"{X}>=0.7 on each lang", 1),
+        (f"{X}>=0.7 on each team", 0),
+        (f"{X}>=0.7 on each slice", 1),
+        (f"{X}>=0 on each misspelt", 1),
+        ("answered>=75%", 0),
+        ("answered>=76%", 1),
+    ],
+)
+def test_each_kind_of_requirement(command, rule, code):
+    given = [
+        (0.9999999999, "en", "Yes."),
+        (1, "en", "I don't know."),
+        (0.7, "no", "Ja."),
+        (0.5, "no", "Nei."),
+    ]
+    rows = [
+        scored(n, None, {"tags": {"lang": lang, "team": "a"}, "answer": answer}, x=value)
+        for n, (value, lang, answer) in enumerate(given)
+    ]
+    dataset_of(*rows)
+    command("gate", "support", "--require", rule, "--junit", "junit.xml", code=code)
+    assert any(mark in ("failure", "error") for mark in cases().values()) == bool(code)
+
+
+def test_each_requirement_has_its_own_threshold(command, judge):
+    dataset_of(row())
+    both = ["gate", "support", "--judge", "mock", "--require", f"{RAGAS}>=0.5"]
+    assert "The gate passed." in command(*both, f"{DEEPEVAL}>=0.75")
+    found = command(*both, f"{DEEPEVAL}>=0.8", "--json", code=1)
+    assert [one["passed"] for one in found["requirements"]] == [True, False]
+
+
+def test_a_failed_judge_fails_the_gate_and_is_told_from_a_bad_answer(command, judge, endpoint):
+    endpoint.behave = lambda *asked: completion(PROSE) if "Oh." in str(asked) else agree(*asked)
+    dataset_of(row("good", answer=CLAIMS[0]), row("bad"), row("unjudged", answer="Oh."))
+    gate = ["gate", "support", "--judge", "mock", "--junit", "out/junit.xml", "--require"]
+    said = command(*gate, f"{RAGAS}>=0.8", code=1)
+    assert "Bad answer: bad, scores 0.5, under 0.8" in said
+    assert "No usable score: unjudged, invalid JSON" in said
+    assert cases("out/junit.xml") == {"good": "", "bad": "failure", "unjudged": "error"}
+    assert "The answers fall short" not in command(*gate, f"{RAGAS}>=0.5", code=1)
+    endpoint.behave = agree  # asking again cannot turn it green
+    command(*gate, f"{RAGAS}>=0.5", "--allow-unscored", "33%", code=1)
+    for allowance in ("1", "34%"):
+        assert "1 invalid_json" in command(*gate, f"{RAGAS}>=0.5", "--allow-unscored", allowance)
+    assert cases("out/junit.xml") == {"good": "", "bad": "", "unjudged": "skipped"}
+
+
+def test_a_perfect_score_without_claims_does_not_pass(command, judge, endpoint):
+    endpoint.at_step("claims", lambda _: {"claims": []})
+    dataset_of(row())
+    gate = ["gate", "support", "--judge", "mock", "--require", f"{DEEPEVAL}>=0"]
+    assert "1 no_claims" in command(*gate, code=1)
+    assert "No row has a usable score" in command(*gate, "--allow-unscored", "100%", code=1)
+
+
+def test_no_allowance_covers_a_run_that_paused(command, judge, endpoint):
+    endpoint.check = lambda *_: (401, error("no_key"))
+    dataset_of(row())
+    rule = ["--require", f"{RAGAS}>=0", "--allow-unscored", "100%", "--save", "gate.json"]
+    assert "refused the key" in command("gate", "support", "--judge", "mock", *rule, code=1)
+    assert not Path("gate.json").exists()
+
+
+def test_a_gate_with_no_rows_fails(command):
+    lead = Person("lead", dataset_of(*values(1)), "lead")
+    lead.post("rows/act/", action="exclude", text="Flawed", everything="on")
+    assert "There are no rows" in command(
+        "gate", "support", "--require", f"{X}>=0", "--junit", "junit.xml", code=1
+    )
+    assert cases() == {"gate": "error"}
+
+
+@pytest.mark.parametrize(
+    ("new", "answer", "rule", "code"),
+    [
+        ([0.8, 0.7] * 10, "New.", "baseline", 1),
+        ([0.8, 0.7] * 10, "New.", "baseline-0.05", 0),
+        ([1, 0.55] * 10, "New.", "baseline", 0),
+        ([1] * 20, "I don't know.", "baseline", 1),
+        ([1] * 4, "New.", "baseline", 1),
+    ],
+)
+def test_only_a_drop_beyond_noise_fails_against_the_baseline(command, new, answer, rule, code):
+    dataset_of(
+        *values(*[0.8] * 20, rag_version="v1"), *values(*new, rag_version="v2", answer=answer)
+    )
+    gate = ["gate", "support", "--require", f"{X}>={rule}"]
+    command(*gate, "--baseline", "v1", "--rag-version", "v2", code=code)
+    assert "takes --baseline" in command(*gate, code=2)
+    assert "--rag-version" in command(*gate, "--baseline", "v1", code=2)
+
+
+def test_a_threshold_is_for_its_pin_alone(command, score, endpoint):
+    score(dataset_of(labelled()), RAGAS)
+    gate = ["gate", "support", "--require", f"{RAGAS}>=calibrated", "--judge"]
+    assert "has no threshold" in command(*gate, "mock", code=2)
+    command("calibrate", "support", "--pin", RAGAS, "--threshold", "0.5", "--save")
+    assert f"PASS  {RAGAS}>=0.5" in command(*gate, "mock")
+    add_judge(name="other", base_url=endpoint.url, model="big")
+    assert "judge.model: mock → big" in command(*gate, "other", code=2)
+    assert not Run.objects.filter(judge__name="other").exists()
+
+
+def test_a_saved_gate_needs_nothing_else(command, judge, endpoint):
+    change_judge("mock", api_key="sk-secret-key")
+    dataset = dataset_of(*(row(str(n), answer=CLAIMS[0]) for n in range(12)))
+    save_prompts(dataset, METRICS[RAGAS], {"claims": "Split it finely."}, "lead")
+    spec = f"{RAGAS}:prompts=1"
+    rules = ["--require", f"{spec}>=0.5", f"{spec}>=baseline", "--allow-unscored", "5%"]
+    command("gate", "support", "--judge", "mock", *rules, "--save", "gate.json")
+    saved = Path("gate.json").read_text()
+    assert [one for one in ("sk-secret", CLAIMS[0], "What is") if one in saved] == []
+    Dataset.objects.all().delete()
+    Judge.objects.all().delete()
+
+    Path("fresh.jsonl").write_text(jsonl(row(str(n)) for n in range(12)))
+    gate = ["gate", "fresh.jsonl", "--config", "gate.json"]
+    assert "no usable key in EVALAPP_JUDGE_KEY" in command(*gate, code=1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EVALAPP_JUDGE_KEY", "sk-from-ci")
+        found = command(*gate, "--json", code=1)["requirements"]
+    assert [(one["passed"], len(one["bad_answers"])) for one in found] == [(True, 0), (False, 12)]
+    assert (endpoint.keys[-1], "Split it finely." in str(endpoint.requests[-2])) == (
+        "Bearer sk-from-ci",
+        True,
+    )
+
+    Path("gate.json").write_text(saved.replace('"0.4.3"', '"0.3"'))
+    assert "framework_version: 0.3 → 0.4.3" in command(*gate, code=2)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["rows.jsonl"],
+        ["missing.jsonl", "--require", f"{X}>=1"],
+        ["rows.jsonl", "--require", f"{RAGAS}>=1"],
+        ["rows.jsonl", "--judge", "mock", "--require", "ragas.nothing>=1"],
+        ["rows.jsonl", "--judge", "mock", "--require", f"{RAGAS}>=calibrated"],
+        ["rows.jsonl", "--judge", "mock", "--require", f"{RAGAS}>=1", "--allow-unscored", "1.5"],
+        ["rows.jsonl", "--config", "rows.jsonl"],
+    ],
+)
+def test_bad_input_exits_with_2_and_stores_nothing(command, judge, arguments):
+    Path("rows.jsonl").write_text(jsonl([row()]))
+    command("gate", *arguments, code=2)
+    assert (Dataset.objects.count(), Score.objects.count()) == (0, 0)
+
+
+def test_users_text_stays_text_in_every_output(command):
+    name = "<b>@all</b> | `x`\f\n::error::"
+    dataset_of(scored(name, None, {"tags": {"t": "[a](http://b) @all"}}, x=0))
+    outputs = ["--junit", "junit.xml", "--markdown", "out.md"]
+    said = command("gate", "support", "--require", f"{X}>=1 on each t", *outputs, code=1)
+    assert not [line for line in said.splitlines() if line.lstrip().startswith("::")]
+    assert list(cases()) == [name.replace("\f", "\\u000c")]
+    markdown = Path("out.md").read_text()
+    assert "| Bad answer | `<b>@all</b> \\| 'x' ::error::` |" in markdown
+    assert not [part for part in markdown.split("`")[::2] if "@" in part or "http" in part]
+
+
+def test_calibration_recommends_a_rule_that_the_labelled_rows_pass(command):
+    dataset_of(*(scored(n, n % 4 > 0, x=[0.3, 1, 1, 0.9][n % 4]) for n in range(200)))
+    found = command("calibrate", "support", "--pin", X, "--bad-passed", "20%", "--json")["proposal"]
+    assert found["rule"] == f"{X}>=0.9 on {found['release']['share']}%"
+    assert 65 < found["release"]["share"] < 70  # 75% pass, less 1.645 × √(2 × .75 × .25 / 200)
+    command("gate", "support", "--require", found["rule"])
+
+
+def test_on_an_empty_home_the_gate_starts_its_own_worker(install, endpoint):
+    install.run("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
+    gate = ["gate", install.write([row()]), "--judge", "mock", "--require", f"{RAGAS}>=0.8"]
+    assert json.loads(install.run(*gate, "--json", code=1).stdout)["requirements"][0][
+        "bad_answers"
+    ] == [{"id": "q1", "rag_version": None, "outcome": "scored", "value": 0.5}]
