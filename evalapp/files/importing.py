@@ -120,7 +120,8 @@ def _store(
     hidden = receipt.of
     published = Row.objects.of(hidden.dataset)
     identities, scores = Identities(), ScoreIntake()
-    intake = Intake(hidden, picked, position=published.count())
+    earlier = published.count()
+    intake = Intake(hidden, picked, position=earlier)
     touched: list[int] = []
     for records in batches:
         with transaction.atomic():
@@ -132,7 +133,7 @@ def _store(
             add_reviews(new)
             changed = intake.merge(old) | scores.add(old) | add_reviews(old) if old else set()
             receipt.scores += scores.last_added if old else []
-        ids = {(row.key, row.rag_version) for row, _ in new}
+        ids = {(row.key, row.rag_version) for row, _ in new if earlier}
         namesakes = published.filter(key__in={key for key, _ in ids})
         imported.notes["The id is already stored with other text, so the row is a new one"] += len(
             ids & set(namesakes.values_list("key", "rag_version"))

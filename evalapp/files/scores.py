@@ -25,6 +25,7 @@ class ScoreIntake:
 
     def add(self, rows: Sequence[tuple[Row, ScoredRow]]) -> set[int]:
         """Store the scores that these rows do not have yet, and say which rows got any."""
+        rows = [(row, record) for row, record in rows if record.scores or record.external_scores]
         stored = Score.objects.filter(row__in=[row.pk for row, _ in rows])
         times, latest = set(), {}
         for row_id, pin_id, time, value in stored.values_list("row", "pin", "created", "value"):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from pydantic import Field, field_validator
 
+from labeling import sql
 from labeling.datasets.bulk import insert_all
 from labeling.datasets.models import Dataset, Import, Row
 from labeling.text.storable import FileRecord, Name, Text, digest
@@ -82,7 +83,10 @@ def add_rows(
 ) -> list[tuple[Row, bool]]:
     """The stored row for each record, and whether it is new."""
     rows = [_row(hidden, record, *identities.of(record)) for record in records]
-    known = Row.objects.filter(dataset=hidden.dataset, digest__in=[row.digest for row in rows])
+    digests = [row.digest for row in rows]
+    known = sql.select(
+        Row, f"dataset_id = %s AND digest IN {sql.slots(digests)}", hidden.dataset_id, *digests
+    )
     stored = {row.digest: row for row in known}
     insert_all(row for row in rows if row.digest not in stored)
     return [(stored.get(row.digest, row), row.digest not in stored) for row in rows]
