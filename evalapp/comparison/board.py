@@ -1,8 +1,10 @@
 """One oracle's figures, joined with what is not cached: pins, thresholds and reviews."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
 from evalapp.comparison import charts
 from evalapp.comparison.analysis import Analysis
@@ -74,14 +76,15 @@ class Board:
     @cached_property
     def having(self) -> dict[str, list["Line"]]:
         """The pins that have each of the things that only some have."""
-        names = ("gap", "claims", "failures", "noise")
-        return {
-            name: [one for one in self.lines if getattr(one.figures, name)] for name in names
-        } | {
-            "oracle": [one for one in self.lines if one.figures.accuracy.bias.n],
-            "calibration": [one for one in self.lines if one.calibration],
-            "judge": [one for one in self.lines if not one.pin.is_external],
+        tests: dict[str, Callable[[Line], object]] = {
+            "oracle": attrgetter("figures.accuracy.bias.n"),
+            "calibration": attrgetter("calibration"),
+            "judge": lambda line: not line.pin.is_external,
         }
+        tests |= {
+            one: attrgetter(f"figures.{one}") for one in ("gap", "claims", "failures", "noise")
+        }
+        return {name: list(filter(test, self.lines)) for name, test in tests.items()}
 
 
 @dataclass
@@ -117,10 +120,6 @@ class Line:
         if saved.scope.words != board.analysis.scope.words:
             return f"{how} for {saved.scope.words or 'all rows'}"
         return how
-
-    @property
-    def is_calibrated(self) -> bool:
-        return self.status == "calibrated"
 
     @cached_property
     def errors(self) -> Errors:

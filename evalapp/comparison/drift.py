@@ -15,8 +15,8 @@ from evalapp.comparison.grid import gaps
 from evalapp.comparison.inference.bootstrap import means
 from evalapp.comparison.inference.figures import Figure, Ints, known
 from evalapp.comparison.inference.thresholds import Error, Errors, errors_at, passes
+from evalapp.comparison.listing import Cell, cell, or_none, rows_named
 from evalapp.comparison.models import Calibration, Rerun
-from evalapp.comparison.queue import Cell, cell, or_none, rows_named
 from evalapp.comparison.repeating import successor
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.sections.ranking import Pair, pair

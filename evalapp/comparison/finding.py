@@ -1,8 +1,8 @@
 """The comparison in a few plain sentences, by fixed rules."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from evalapp.comparison.cautions import cautions_about
 from evalapp.comparison.cures import without_definition
 from evalapp.comparison.figures import OracleFigures, PinFigures
 from evalapp.comparison.inference.figures import ENOUGH_ROWS
@@ -34,7 +34,7 @@ class Finding:
 
 def finding(found: OracleFigures, pins: dict[str, Pin]) -> Finding:
     measured = [one for one in found.pins if one.accuracy.bias.n >= ENOUGH_ROWS]
-    cautions = list(_cautions(found))
+    cautions = list(cautions_about(found))
     if not measured:
         most = max((one.accuracy.bias.n for one in found.pins), default=0)
         detail = (
@@ -173,39 +173,3 @@ def _between_pins(found: OracleFigures) -> str:
         f"{pair.first_name} by {told(pair.difference, 'signed')} on average, and by "
         f"{figure(pair.distance.value)} row by row."
     )
-
-
-def _cautions(found: OracleFigures) -> Iterator[str]:
-    if found.mean_range:
-        low, high = map(figure, found.mean_range)
-        yield (
-            "The figures are provisional: once the disputes are settled, the oracle's mean will "
-            f"be between {low} and {high}."
-        )
-    if found.corrected:
-        yield (
-            f"Labels or revisions made after seeing scores have changed the oracle of "
-            f"{found.corrected:,} row{'s' * (found.corrected > 1)}, so the figures stand against "
-            "both oracles."
-        )
-    if found.excluded_after_scores:
-        yield (
-            f"Rows excluded after their scores were seen: {found.excluded_after_scores:,}. "
-            "They are in no figure, so the pins may look better than they are."
-        )
-    if found.unused_ratings:
-        yield (
-            f"Rows with imported ratings, which are never pooled with labels: "
-            f"{found.unused_ratings:,}. Choose them as the oracle to see their figures."
-        )
-    if versions := ", ".join(found.unlabelled_versions):
-        yield f"The labelled sample holds no row of these RAG versions: {versions}."
-    for one in found.pins:
-        if one.failures and one.failures.excess.sign:
-            failed = one.failures.rate
-            yield f"{one.name} has no usable score on {failed.count:,} rows. {one.failures.where}"
-        if one.gap and (stale := one.gap.stale_gold):
-            yield (
-                f"The gold run of {one.name} is stale on {stale:,} row{'s' * (stale > 1)}: "
-                "the claims have changed since."
-            )

@@ -1,9 +1,9 @@
 """Loads the latest score of each pin on each row, beside that row's oracle."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from sys import intern
 from typing import Any
 
@@ -11,6 +11,7 @@ from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 
 from evalapp.comparison.gap import Gap
 from evalapp.comparison.labels import RowLabels, load_labels
+from evalapp.comparison.oracles import oracle_finder, oracle_for, oracle_name
 from evalapp.comparison.results import Failure, PinResults, Result, RowFacts
 from evalapp.comparison.splitting import Gold, Splitter
 from evalapp.comparison.statistics import mean
@@ -24,21 +25,10 @@ from labeling.annotation.queue import in_sample
 from labeling.datasets.access import check_version
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.formulas import Oracle, Settled, is_rated, rated, supported_range
+from labeling.oracle.formulas import Settled, supported_range
 
 __all__ = ["Failure", "Overview", "PinResults", "Result", "RowFacts", "oracle_for", "overview"]
 
-# What the metrics of imported scores are compared with. Any other is compared with the rating.
-_ORACLE_BY_NAME = {
-    "faithfulness": Oracle.FAITHFULNESS,
-    "faithfulness_with_hhem": Oracle.FAITHFULNESS,
-    "context_precision": Oracle.CONTEXT_PRECISION,
-    "contextual_precision": Oracle.CONTEXT_PRECISION,
-    "context_utilization": Oracle.CONTEXT_PRECISION,
-    "context_recall": Oracle.CONTEXT_RECALL,
-    "contextual_recall": Oracle.CONTEXT_RECALL,
-    "factual_correctness": Oracle.FACTUAL_CORRECTNESS,
-}
 _NO_GAP = Gap()
 
 
@@ -212,33 +202,3 @@ def _compared(
             gap = splitter.gap(oracle, its_labels, gold, one.value)
         results.append(one._replace(row=row, oracle=oracle, gap=gap, gold=gold))
     return replace(of_pin, results=results)
-
-
-def oracle_name(dataset: Dataset, oracle: str) -> str:
-    return "imported ratings" if is_rated(oracle) else dataset.oracle_name
-
-
-def oracle_for(dataset: Dataset, pin: Pin) -> str:
-    return oracle_finder(dataset)(pin)
-
-
-def oracle_finder(dataset: Dataset, ratings_first: bool = False) -> Callable[[Pin], str]:
-    """A pin's oracle is made of labels or, in a dataset without any, of imported ratings."""
-
-    @cache
-    def exists(oracle: str) -> bool:
-        return RowState.objects.of(dataset).filter(oracles__has_key=oracle).exists()
-
-    def find(pin: Pin) -> str:
-        labelled = kind_of(pin).value
-        named = rated(pin.definition["metric"])
-        ratings = (named, rated(labelled))
-        choices = (*ratings, labelled) if ratings_first else (labelled, *ratings)
-        return next(filter(exists, choices), labelled)
-
-    return find
-
-
-def kind_of(pin: Pin) -> Oracle:
-    by_name = _ORACLE_BY_NAME.get(pin.definition["metric"], Oracle.RATING)
-    return pin.metric.oracle if pin.metric else by_name

@@ -1,21 +1,21 @@
 """The rows to review, worst first."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from evalapp.comparison.board import Board
-from evalapp.comparison.causes import BY_KEY, Cause
+from evalapp.comparison.board import Board, Line
+from evalapp.comparison.causes import BY_KEY, NO_CAUSE
 from evalapp.comparison.charts import spots
-from evalapp.comparison.grid import OUTCOMES, RETURNED, UNSCORED, Grid, gaps
+from evalapp.comparison.grid import OUTCOMES, RETURNED, UNSCORED, gaps
 from evalapp.comparison.inference.figures import Floats, Ints, Mask, known
 from evalapp.comparison.inference.thresholds import passes
+from evalapp.comparison.listing import Entry, entry, rows_named
 from evalapp.comparison.statistics import DECIMALS
 from evalapp.filters import spaced
-from labeling.datasets.models import Row
 
 # With one of these, a link leads to the rows behind a number, whether or not they disagree.
 BEHIND_A_NUMBER = ("outcome", "returned", "spot", "rows", "among", "wrong")
@@ -27,29 +27,13 @@ _WRONG = {
 }
 # The sets of rows that a grid keeps, by the first part of their name. The rest fills the gaps.
 _SETS = {
-    "claims": "with a claim labelled {2} and judged {3}",
-    "stage": "{2}",
-    "part": "with a part of the gap in {2}",
-    "apart": "where {1} and {2} are far apart",
-    "moved": "whose score moved when {1} was repeated",
+    "claims": "with a claim labelled {1} and judged {2}",
+    "stage": "{1}",
+    "part": "with a part of the gap in {1}",
+    "apart": "where {0} and {1} are far apart",
+    "moved": "whose score moved when {0} was repeated",
     "ranked": "that every ranked pin scored",
 }
-
-
-class Cell(NamedTuple):
-    returned: str
-    value: float | None
-    is_usable: bool
-    differs: bool
-    is_noise: bool
-
-
-class Entry(NamedTuple):
-    row: Row
-    oracle: float | None
-    cells: list[Cell | None]  # for each pin
-    why: str
-    is_decided: bool
 
 
 @dataclass
@@ -75,17 +59,15 @@ class Queue:
     @property
     def words(self) -> str:
         """What the rows behind a number have in common."""
-        get, line = self.asked.get, self.board.line(self.asked.get("pin", ""))
-        found = [
-            line.pin.name if line else "",
-            _WRONG.get(get("wrong", ""), "")
-            + (f" at {line.threshold:g}" if line and get("wrong") else ""),
-            _SETS.get(get("among", "").partition(".")[0], "").format(
-                *spaced(get("among", "")).split("."), *"   "
-            ),
-            spaced(get("outcome", "")),
-            "oracle {}, score {}".format(*get("spot", "").partition(",")[::2]) * bool(get("spot")),
-        ]
+        asked, line = defaultdict(str, self.asked), self.board.line(self.asked.get("pin", ""))
+        found = [line.pin.name if line else "", spaced(asked["outcome"])]
+        if wrong := _WRONG.get(asked["wrong"]):
+            found.append(f"{wrong} at {line.threshold:g}" if line else wrong)
+        if asked["among"] in self.board.grid.row_sets:
+            kind, *parts = spaced(asked["among"]).split(".")
+            found.append(_SETS.get(kind, "").format(*parts))
+        if asked["spot"]:
+            found.append(f"oracle and score near {asked['spot'].replace(',', ' and ')}")
         return ", ".join(filter(None, found))
 
     @cached_property
@@ -116,18 +98,13 @@ class Queue:
         for line in self.board.lines:
             fits[line.number] &= get("pin", "") in ("", line.pin.short)
             if wrong := get("wrong"):
-                passed = passes(line.scores, line.threshold)
-                fits[line.number] &= known(line.scores) & {
-                    "bad_passed": passed & (grid.bad == 1),
-                    "good_blocked": ~passed & (grid.bad == 0),
-                    "contradiction_passed": passed & (grid.contradicted == 1),
-                }.get(wrong, False)
+                fits[line.number] &= _decided_wrongly(line, wrong)
         if self.is_of_disagreements:
             fits &= grid.causes != 0
         if self.hides_unlabelled:
             fits &= known(grid.oracle)
         if cause := get("cause"):
-            fits &= grid.causes & BY_KEY.get(cause, Cause(0)).value != 0
+            fits &= (grid.causes & BY_KEY.get(cause, NO_CAUSE).value) != 0
         for name, codes, names in (
             ("outcome", grid.outcomes, OUTCOMES),
             ("returned", grid.returned, RETURNED),
@@ -153,46 +130,13 @@ class Queue:
     def entries(self, places: Ints) -> list[Entry]:
         rows = rows_named(self.board.grid.rows[places].tolist())
         found = zip(places.tolist(), rows, strict=True)
-        return [self._entry(place, row) for place, row in found if row]
-
-    def _entry(self, place: int, row: Row) -> Entry:
-        grid = self.board.grid
-        cells = [cell(grid, line, place) for line in range(len(grid.outcomes))]
-        fits = self._cells[:, place] if self._cells[:, place].any() else grid.usable[:, place]
-        causes = Cause(int(np.bitwise_or.reduce(grid.causes[fits, place], initial=0)))
-        failures = grid.outcomes[fits & grid.failed[:, place], place]
-        why = [spaced(OUTCOMES[code]) for code in dict.fromkeys(failures)]
-        for cause in causes & ~Cause.NO_USABLE_SCORE:
-            why.append(cause.words)
-            lenient = (
-                line.pin.unsupported_passes for line in self.board.lines if fits[line.number]
-            )
-            if cause == Cause.DEFINITION and (count := grid.unsupported[place]) and any(lenient):
-                why[-1] += (
-                    f": {count} unsupported {'claim passes' if count == 1 else 'claims pass'}"
-                )
-        return Entry(
-            row,
-            or_none(grid.oracle[place]),
-            cells,
-            " · ".join(words[0].upper() + words[1:] for words in why),
-            bool(causes) and not grid.is_open[fits, place].any(),
-        )
+        return [entry(self.board, place, row, self._cells[:, place]) for place, row in found if row]
 
 
-def cell(grid: Grid, line: int, place: int) -> Cell | None:
-    at = line, place
-    if grid.outcomes[at] == UNSCORED:
-        return None
-    flags = grid.usable[at], np.nan_to_num(grid.errors[at]) != 0, grid.is_noise[at]
-    return Cell(RETURNED[grid.returned[at]], or_none(grid.numbers[at]), *map(bool, flags))
-
-
-def rows_named(row_ids: list[int]) -> list[Row | None]:
-    """With just what a list shows. None for a row that is gone since the analysis."""
-    rows = Row.objects.only("key", "rag_version", "question").in_bulk(row_ids)
-    return [rows.get(pk) for pk in row_ids]
-
-
-def or_none(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)
+def _decided_wrongly(line: Line, how: str) -> Mask:
+    grid, passed = line.board.grid, passes(line.scores, line.threshold)
+    return known(line.scores) & {
+        "bad_passed": passed & (grid.bad == 1),
+        "good_blocked": ~passed & (grid.bad == 0),
+        "contradiction_passed": passed & (grid.contradicted == 1),
+    }.get(how, False)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from statistics import fmean
 from typing import NamedTuple
 
-from evalapp.comparison.overview import oracle_finder, rows_of_slice, states_and_scores
+from evalapp.comparison.oracles import oracle_finder
+from evalapp.comparison.overview import rows_of_slice, states_and_scores
 from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome

@@ -62,7 +62,7 @@ def test_no_threshold_is_recommended_that_the_labels_cannot_back(rows, sentence)
 def test_a_saved_threshold_keeps_its_figures_and_replaces_the_example():
     dataset = dataset_of(*(scored(n, n % 2, x=0.7 if n % 2 else 0.3) for n in range(100)))
     lead, line = Person("lead", dataset, "lead"), board_of(dataset).lines[0]
-    assert (line.is_calibrated, line.errors.good_blocked.count) == (False, 50)
+    assert (line.status, line.errors.good_blocked.count) == ("not calibrated", 50)
     lead.post(f"compare/threshold/save/?pin={line.pin.short}&error=good_blocked&bear=20")
     line = board_of(dataset).lines[0]
     saved = line.calibration

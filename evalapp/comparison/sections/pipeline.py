@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalapp.comparison.inference.figures import Figure, Floats, Mask, known, rate
-from evalapp.comparison.overview import Overview, kind_of
+from evalapp.comparison.oracles import kind_of
+from evalapp.comparison.overview import Overview
 from evalapp.comparison.results import PinResults, RowFacts
 from evalapp.comparison.statistics import DECIMALS
 from labeling.oracle.formulas import Oracle, rated

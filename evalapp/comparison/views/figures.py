@@ -13,8 +13,9 @@ from django.views.decorators.http import require_POST
 
 from evalapp.comparison.analysis import ORACLE
 from evalapp.comparison.causes import WORDS
+from evalapp.comparison.listing import or_none, rows_named
 from evalapp.comparison.page import as_page
-from evalapp.comparison.queue import FILTERS, Queue, or_none, rows_named
+from evalapp.comparison.queue import FILTERS, Queue
 from evalapp.comparison.sections.ranking import APART
 from evalapp.comparison.statistics import DECIMALS
 from evalapp.comparison.views.showing import Showing, analysed, asked
