@@ -135,8 +135,9 @@ class Queue:
 
 def _decided_wrongly(line: Line, how: str) -> Mask:
     grid, passed = line.board.grid, passes(line.scores, line.threshold)
-    return known(line.scores) & {
+    wrongly = {
         "bad_passed": passed & (grid.bad == 1),
         "good_blocked": ~passed & (grid.bad == 0),
         "contradiction_passed": passed & (grid.contradicted == 1),
-    }.get(how, False)
+    }
+    return np.asarray(known(line.scores) & wrongly.get(how, False))

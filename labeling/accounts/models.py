@@ -5,6 +5,8 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 from django.db.models.functions import Lower
 
+from labeling.text.storable import MAX_NAME
+
 
 class Role(models.TextChoices):
     ANNOTATOR = "annotator"
@@ -57,3 +59,13 @@ class Link(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     expires = models.DateTimeField()
     made_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+
+
+class Token(models.Model):
+    """Lets a program act as its user, with their role. Only a digest of its secret is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=MAX_NAME, blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(auto_now_add=True)
+    last_used = models.DateTimeField(null=True)

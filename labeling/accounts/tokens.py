@@ -1,0 +1,30 @@
+"""Bearer tokens, for the API and for traces."""
+
+import secrets
+from datetime import timedelta
+
+from django.utils import timezone
+
+from labeling.accounts.models import Token, User
+from labeling.text.storable import digest
+
+PREFIX = "evalapp_"  # so that a secret scanner, or a person, knows a leaked one
+USE_NOTED_EVERY = timedelta(minutes=1)  # or every read would wait to write
+
+
+def add_token(user: User, name: str = "") -> str:
+    """The secret, which cannot be shown again."""
+    secret = PREFIX + secrets.token_urlsafe(32)
+    user.tokens.create(name=name, digest=digest(secret))
+    return secret
+
+
+def user_of_token(secret: str) -> User | None:
+    tokens = Token.objects.filter(digest=digest(secret), user__is_active=True)
+    token = tokens.select_related("user").first()
+    if token is None:
+        return None
+    now = timezone.now()
+    if token.last_used is None or now - token.last_used > USE_NOTED_EVERY:
+        Token.objects.filter(pk=token.pk).update(last_used=now)
+    return token.user
