@@ -3,37 +3,18 @@ from functools import partial
 from pathlib import Path
 
 from evalapp.cli.common import Commands, add, add_json, add_rag_version, print_json, tell
+from evalapp.cli.reading import add_reading, row_file
 from evalapp.files import rejects
 from evalapp.files.entries import Entry
 from evalapp.files.importing import import_file
-from evalapp.files.layout import Role
-from evalapp.files.names import parse_mapping
-from evalapp.files.row_file import RowFile
-from evalapp.files.text_file import UTF_8
 from labeling.errors import InputError
-
-_ROLES = {
-    Role.SCORE: "read this column as an external score",
-    Role.TAG: "read this column as a tag",
-    Role.IGNORE: "leave this column out",
-}
 
 
 def add_commands(commands: Commands) -> None:
     parser = add(commands, "import", import_)
     parser.add_argument("file", type=Path)
     parser.add_argument("--dataset", required=True, metavar="D", help="made if it is new")
-    parser.add_argument("--map", action="append", default=[], metavar="FIELD=COLUMN")
-    for role, about in _ROLES.items():
-        parser.add_argument(f"--{role}", action="append", default=[], metavar="COLUMN", help=about)
-    parser.add_argument("--encoding", default=UTF_8, help="of a text file, such as cp1252")
-    parser.add_argument("--sheet", default="", help="of a workbook, or one of a JSON file's lists")
-    parser.add_argument(
-        "--chunk-separator",
-        default="",
-        metavar="TEXT",
-        help=r"what joins the chunks in one text, such as '|' or '\n\n'; or none",
-    )
+    add_reading(parser)
     parser.add_argument(
         "--rejects",
         type=Path,
@@ -50,18 +31,8 @@ def import_(options: Namespace) -> None:
     """Read rows, with their labels and scores, from CSV, TSV, xlsx, JSON or Parquet."""
     if options.rejects and options.rejects.resolve() == options.file.resolve():
         raise InputError("The rejected rows would overwrite the file itself. Name another.")
-    file = RowFile(
-        options.file,
-        options.file.name,
-        parse_mapping(options.map),
-        options.rag_version,
-        roles={column: role for role in Role for column in getattr(options, role)},
-        encoding=options.encoding,
-        sheet=options.sheet,
-        chunk_separator=options.chunk_separator,
-    )
     imported = import_file(
-        file,
+        row_file(options.file, options, options.rag_version),
         options.dataset,
         picked=options.picked,
         model_labelled=options.model_labelled,

@@ -1,5 +1,7 @@
 import hashlib
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from evalapp.cli import waiting
@@ -13,20 +15,22 @@ from evalapp.cli.common import (
     tell,
     write_text,
 )
+from evalapp.cli.reading import add_reading, row_file
+from evalapp.files.checking import NoRows
 from evalapp.files.importing import import_file
-from evalapp.files.names import parse_mapping
 from evalapp.files.row_file import RowFile
 from evalapp.gate import config
 from evalapp.gate.checks import Allowance
-from evalapp.gate.gating import Gate, Rows
+from evalapp.gate.gating import Decision, Gate, Rows
 from evalapp.gate.junit import as_junit
 from evalapp.gate.markdown import as_markdown
 from evalapp.gate.printing import as_json, as_text
 from evalapp.gate.pytest_file import as_pytest
 from evalapp.gate.requirements import Requirement, resolve
-from evalapp.gate.rules import parse_rule, share_in
+from evalapp.gate.rules import parse_rule
 from evalapp.judging import runs
 from evalapp.judging.judges import judge_named
+from evalapp.judging.models import Run
 from evalapp.judging.selecting import select_rows
 from labeling.datasets.access import dataset_named
 from labeling.datasets.models import Dataset
@@ -45,7 +49,6 @@ def add_commands(commands: Commands) -> None:
     flag("--save", type=Path, metavar="FILE", help="write this gate, with these rows as baseline")
     flag("--junit", type=Path, metavar="FILE")
     flag("--markdown", type=Path, metavar="FILE")
-    flag("--map", action="append", default=[], metavar="FIELD=COLUMN", help="as for import")
     flag(
         "--concurrency",
         type=between(1, runs.MAX_CONCURRENCY),
@@ -54,6 +57,7 @@ def add_commands(commands: Commands) -> None:
     )
     flag("--max-cost", type=float, metavar="X", help="of each run; the gate fails there")
     add_json(parser)
+    add_reading(parser)
 
     parser = add(commands, "export-tests", export_tests)
     parser.add_argument("dataset")
@@ -82,10 +86,11 @@ def gate(options: Namespace) -> int:
         and options.rag_version in (None, options.baseline)
     ):
         raise InputError("With --baseline, name the version to hold against it: --rag-version V.")
-    rows = Rows.of(dataset or _imported(options), options.rag_version)
-    if started := chosen.start(rows, options.concurrency, options.max_cost):
-        waiting.wait(*started)
-    decision = chosen.decide(rows, started)
+    for stale in (options.junit, options.markdown):
+        if stale and stale.is_file():  # or CI would show the last result if this one breaks off
+            with suppress(OSError):  # the real write will name the cause
+                stale.write_bytes(b"")
+    decision = _decide(chosen, dataset, options) if dataset else _decide_file(chosen, options)
     if options.json:
         print_json(as_json(decision))
     else:
@@ -93,11 +98,54 @@ def gate(options: Namespace) -> int:
     for path, write in ((options.junit, as_junit), (options.markdown, as_markdown)):
         if path:
             write_text(path, write(decision))
-    if options.save and decision.stops:
-        tell(f"{options.save} was not written, since the gate did not get its scores.")
-    elif options.save:
-        write_text(options.save, config.as_text(chosen))
+    if options.save:
+        _save(chosen, decision, options.save)
     return int(not decision.passed)
+
+
+def _decide(chosen: Gate, dataset: Dataset, options: Namespace) -> Decision:
+    rows = Rows.of(dataset, options.rag_version)
+    if started := chosen.start(rows, options.concurrency, options.max_cost):
+        waiting.wait(*started)
+    return chosen.decide(rows, started)
+
+
+def _decide_file(chosen: Gate, options: Namespace) -> Decision:
+    """The file gets a dataset of its own, so that no other file's rows count."""
+    file = row_file(Path(options.rows), options)
+    name = _name_for(file)
+    is_new = not Dataset.objects.filter(name=name).exists()
+    try:
+        imported = import_file(file, name)
+    except NoRows:
+        return Decision.without_rows(file.name)
+    for warning in imported.warnings:
+        tell(f"Warning: {warning}")
+    try:
+        return _decide(chosen, imported.dataset, options)
+    except InputError:
+        if is_new and not Run.objects.filter(dataset=imported.dataset).exists():
+            imported.dataset.delete()
+        raise
+
+
+def _name_for(file: RowFile) -> str:
+    try:
+        with file.path.open("rb") as opened:
+            content = hashlib.file_digest(opened, "sha256")
+    except OSError as error:
+        raise InputError(f"Cannot read {file.path}: {error.strerror}.") from error
+    content.update(repr(replace(file, path=Path())).encode())
+    return f"{file.name[:150].strip()} {content.hexdigest()[:8]}"
+
+
+def _save(chosen: Gate, decision: Decision, path: Path) -> None:
+    if decision.stops:
+        tell(f"{path} was not written, since the gate did not get its scores.")
+    elif chosen.against_baseline and not decision.passed:
+        tell(f"{path} was not written, since rows that fail the gate are no baseline.")
+    else:
+        write_text(path, config.as_text(chosen))
 
 
 def _refuse_name(name: str) -> None:
@@ -111,9 +159,8 @@ def _gate(options: Namespace, source: Dataset | None) -> Gate:
     chosen = config.load(options.config, options.judge) if options.config else Gate([])
     of_file = next((one.choice.judge.name for one in chosen.requirements if one.choice), None)
     chosen.requirements += _requirements(options.require, options.judge or of_file, source)
-    if (allowed := options.allow_unscored) is not None:
-        is_count = allowed.strip().isascii() and allowed.strip().isdigit() and len(allowed) < 10
-        chosen.allowance = Allowance(int(allowed)) if is_count else Allowance(0, share_in(allowed))
+    if options.allow_unscored is not None:
+        chosen.allowance = Allowance.read(options.allow_unscored.strip())
     if options.baseline:
         if source is None:
             raise InputError("A baseline is a RAG version of a dataset. Name it with --against.")
@@ -126,23 +173,6 @@ def _gate(options: Namespace, source: Dataset | None) -> Gate:
 def _requirements(texts: list[str], judge: str | None, source: Dataset | None) -> list[Requirement]:
     rules, chosen = list(map(parse_rule, texts)), judge_named(judge) if judge else None
     return [resolve(rule, chosen, source) for rule in rules]
-
-
-def _imported(options: Namespace) -> Dataset:
-    """Into a dataset of its own, named for its content, so that no other file's rows count."""
-    path, mapping = Path(options.rows), parse_mapping(options.map)
-    try:
-        with path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    content.update(repr(sorted(mapping.items())).encode())
-    imported = import_file(
-        RowFile(path, path.name, mapping), f"{path.name[:150]} {content.hexdigest()[:8]}"
-    )
-    for warning in imported.warnings:
-        tell(f"Warning: {warning}")
-    return imported.dataset
 
 
 def export_tests(options: Namespace) -> None:

@@ -25,6 +25,10 @@ Progress = Callable[[int, int | None], None]
 Keep = Callable[[ScoredRow], None]  # is given each good row
 
 
+class NoRows(InputError):
+    """Bad input for an import, and a failed gate."""
+
+
 @dataclass
 class Checked:
     rows: int = 0  # the good ones
@@ -49,7 +53,7 @@ def check(
         stopped = [f"The check stopped after {MAX_REJECTS:,} bad rows."] * too_many
         raise refusal(file, "\n".join(problems(checked.rejected) + stopped))
     if not checked.rows:
-        raise refusal(file, "the file has no rows.")
+        raise NoRows(make_storable(f"{file.name}: the file has no rows."))
     for column, role in checked.columns.roles.unseen.items():
         raise refusal(file, f"no row has `{column}`, which was mapped to {role}.")
     return checked
@@ -70,6 +74,7 @@ def survey(
     checked = Checked(warnings=columns.warnings, columns=columns)
     texts: set[int] = set()
     ids: dict[int, int] = {}
+    last: ScoredRow | None = None
     for number, (entry, record) in enumerate(islice(file.read(columns), limit), 1):
         if number > MAX_ROWS:
             raise refusal(file, f"a file may have {MAX_ROWS:,} rows.")
@@ -88,8 +93,9 @@ def survey(
         checked.has_model_labels |= any(
             label.source == Source.MODEL and not label.drafted for label in record.every_label()
         )
-        for note in (*_repeats(record, texts, ids), *_oddities(record)):
+        for note in (*_repeats(record, texts, ids), *_continues(record, last), *_oddities(record)):
             checked.warnings.add(note, entry.place)
+        last = record
     columns.extras.settle()
     for doubt in columns.extras.doubts():
         checked.warnings.add_for_file(doubt)
@@ -103,6 +109,17 @@ def _repeats(record: ScoredRow, texts: set[int], ids: dict[int, int]) -> Iterato
     texts.add(text)
     if record.id and ids.setdefault(hash((record.id, record.rag_version)), text) != text:
         yield "An earlier row has the same id and RAG version, with other text. Both are kept"
+
+
+def _continues(record: ScoredRow, last: ScoredRow | None) -> Iterator[str]:
+    if not (last and len(record.contexts) == len(last.contexts) == 1):
+        return
+    own, above = ((one.rag_version, one.question, one.answer) for one in (record, last))
+    if own == above and record.contexts != last.contexts:
+        yield (
+            "The row above has the same question and answer, with another chunk. Each is a row: "
+            "if they are the chunks of one answer, give them as a list or in numbered columns"
+        )
 
 
 def _oddities(record: ScoredRow) -> Iterator[str]:

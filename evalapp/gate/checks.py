@@ -1,25 +1,22 @@
 """Whether the scores meet a requirement. Only `scored` is held against a threshold."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import inf
 from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
-
-from evalapp.comparison.grid import codes_of, gaps
-from evalapp.comparison.inference.bootstrap import FEWEST, means
 from evalapp.comparison.inference.releases import needed
-from evalapp.comparison.pairing import pair_rows
 from evalapp.comparison.statistics import DECIMALS
-from evalapp.comparison.wording import told
 from evalapp.filters import percent
-from evalapp.gate.requirements import Earlier
-from evalapp.gate.rules import On, Rule
+from evalapp.gate.rules import On, Rule, share_in
 from evalapp.judging.outcomes import Outcome
+from labeling.errors import InputError
 
-NOT_RUN = "not_run"  # in place of an outcome
+# In place of an outcome.
+NOT_RUN, NO_BASELINE = "not_run", "baseline_unscored"
 
 
 class GateRow(NamedTuple):
@@ -40,12 +37,25 @@ class Scored(NamedTuple):
     outcome: str
     value: float | None  # None unless it is usable
 
+    @property
+    def is_no_answer(self) -> bool:
+        """There was nothing to score, which is the answer's doing and not the judge's."""
+        return not self.row.answers and self.outcome in (Outcome.MISSING_FIELD, Outcome.NO_CLAIMS)
+
 
 class Allowance(NamedTuple):
     """For rows without a usable score: a number of them, or a share."""
 
     rows: int = 0
     share: float = 0
+
+    @classmethod
+    def read(cls, text: str) -> "Allowance":
+        if re.fullmatch(r"[0-9]{1,9}", text):
+            return cls(int(text))
+        if (share := share_in(text)) == 1 and "%" not in text:
+            raise InputError(f"{text} could be one row or all of them. Write 1 or 100%.")
+        return cls(0, share)
 
     def of(self, rows: int) -> int:
         return self.rows + int(round(self.share * rows, DECIMALS))
@@ -60,10 +70,11 @@ class Check:
     faulted: list[Scored] = field(default_factory=list)  # the answers that count against it
     unscored: list[Scored] = field(default_factory=list)
     allowed: int = 0
+    missing: list[str] = field(default_factory=list)  # the baseline's ids that no row answers
 
     @property
     def is_judged(self) -> bool:
-        return len(self.unscored) <= self.allowed
+        return len(self.unscored) + len(self.missing) <= self.allowed
 
     @property
     def passed(self) -> bool:
@@ -78,87 +89,73 @@ def check_answered(rule: Rule, rows: Sequence[GateRow]) -> Check:
     return Check(rule, is_met, sentence, faulted=declined)
 
 
-def check_scores(
-    rule: Rule, pin: str, scores: Sequence[Scored], allowance: Allowance, baseline: list[Earlier]
-) -> Check:
-    usable = [one for one in scores if one.value is not None]
+def check_scores(rule: Rule, pin: str, scores: Sequence[Scored], allowance: Allowance) -> Check:
     unscored = [one for one in scores if one.value is None]
-    if not usable:
+    if len(unscored) == len(scores):
         found: _Found = False, "No row has a usable score.", []
-    elif rule.on == On.BASELINE:
-        found = _against(rule, scores, baseline)
     else:
-        found = {On.ROWS: _rows, On.MEAN: _mean, On.SLICES: _slices}[rule.on](rule, usable)
+        found = {On.ROWS: _rows, On.MEAN: _mean, On.SLICES: _slices}[rule.on](rule, scores)
     is_met, sentence, faulted = found
     faulted.sort(key=lambda one: one.value or 0)
     return Check(rule, is_met, sentence, pin, faulted, unscored, allowance.of(len(scores)))
 
 
-def as_baseline(scores: Sequence[Scored]) -> list[Earlier]:
-    """An answer that declines counts 0, or a version could rise by declining."""
-    counted = (one for one in scores if one.value is not None or not one.row.answers)
-    return [Earlier(row.id, row.question, (value or 0) * row.answers) for row, _, value in counted]
-
-
 _Found = tuple[bool, str, list[Scored]]
 
 
-def _reaches(value: float | None, rule: Rule) -> bool:
-    return round(value or 0, DECIMALS) >= (rule.bar or 0)
+def _reaches(value: float, rule: Rule) -> bool:
+    return round(value, DECIMALS) >= (rule.bar or 0)
 
 
-def _under(rule: Rule, usable: list[Scored]) -> list[Scored]:
-    return [one for one in usable if not _reaches(one.value, rule)]
+def _usable(scores: Sequence[Scored]) -> list[float]:
+    return [one.value for one in scores if one.value is not None]
 
 
-def _rows(rule: Rule, usable: list[Scored]) -> _Found:
-    under, least = _under(rule, usable), needed(100 * rule.share, len(usable))
-    count = len(usable) - len(under)
-    sentence = (
-        f"{count:,} of {len(usable):,} scored answers reach {rule.bar:g}, and {least:,} must."
-    )
+def _under(rule: Rule, scores: Sequence[Scored]) -> list[Scored]:
+    return [one for one in scores if one.value is not None and not _reaches(one.value, rule)]
+
+
+def _rows(rule: Rule, scores: Sequence[Scored]) -> _Found:
+    under, scored = _under(rule, scores), len(_usable(scores))
+    count, least = scored - len(under), needed(100 * rule.share, scored)
+    sentence = f"{count:,} of {scored:,} scored answers reach {rule.bar:g}, and {least:,} must."
     return count >= least, sentence, under
 
 
-def _mean(rule: Rule, usable: list[Scored]) -> _Found:
-    mean = fmean(one.value or 0 for one in usable)
+def _mean(rule: Rule, scores: Sequence[Scored]) -> _Found:
+    mean = fmean(usable := _usable(scores))
     sentence = f"The mean of {len(usable):,} scored answers is {_beside(mean, rule)}."
-    return _reaches(mean, rule), sentence, _under(rule, usable)
+    return _reaches(mean, rule), sentence, _under(rule, scores)
 
 
-def _slices(rule: Rule, usable: list[Scored]) -> _Found:
-    slices: dict[str, list[Scored]] = defaultdict(list)
-    for one in usable:
-        for name, value in one.row.tags.items():
-            if rule.tag in ("", name):
-                slices[f"{name}={value}"].append(one)
+def _slices(rule: Rule, scores: Sequence[Scored]) -> _Found:
+    slices = _by_slice(rule, scores)
     if not slices:
-        return False, f"No scored row has {f'the tag {rule.tag}' if rule.tag else 'a tag'}.", []
-    of_slice = {name: fmean(one.value or 0 for one in own) for name, own in slices.items()}
-    low = sorted(
-        (name for name in slices if not _reaches(of_slice[name], rule)), key=of_slice.__getitem__
-    )
+        return False, f"No row has {f'the tag {rule.tag}' if rule.tag else 'a tag'}.", []
+    usable = {name: _usable(own) for name, own in slices.items()}
+    means = {name: fmean(own) if own else -inf for name, own in usable.items()}
+    ranked = sorted(slices, key=means.__getitem__)
+    low = [name for name in ranked if not _reaches(means[name], rule)]
     named = "; ".join(
-        f"{name} has {_beside(of_slice[name], rule)} on {len(slices[name]):,} rows"
-        for name in low[:10] or [min(slices, key=of_slice.__getitem__)]
+        f"{name} has {_beside(means[name], rule)} on {len(usable[name]):,} rows"
+        if usable[name]
+        else f"{name} has no usable score"
+        for name in low[:10] or ranked[:1]
     )
     faulted = {one.row.pk: one for name in low for one in _under(rule, slices[name])}
     sentence = f"{len(slices) - len(low):,} of {len(slices):,} slices reach it. Lowest: {named}."
     return not low, sentence, list(faulted.values())
 
 
-def _against(rule: Rule, scores: Sequence[Scored], baseline: list[Earlier]) -> _Found:
-    counted = [one for one in scores if as_baseline([one])]
-    now = as_baseline(counted)
-    pairs = pair_rows([one[:2] for one in baseline], [one[:2] for one in now])
-    if len(pairs) < FEWEST:
-        return False, f"Only {len(pairs)} scored questions are in the baseline too.", []
-    before = np.array([baseline[old].value for old, _ in pairs], float)
-    moves = gaps(np.array([now[new].value for _, new in pairs], float), before)
-    (change,) = means(codes_of([now[new].question for _, new in pairs]), moves)
-    worse = [counted[new] for (_, new), move in zip(pairs, moves, strict=True) if move < 0]
-    sentence = f"On {len(pairs):,} shared questions the change is {told(change, 'signed')}."
-    return not change.is_below(-(rule.bar or 0)), sentence, worse
+def _by_slice(rule: Rule, scores: Sequence[Scored]) -> dict[str, list[Scored]]:
+    """The rows that lack the tag are a slice too, or they would be held to nothing."""
+    slices: dict[str, list[Scored]] = defaultdict(list)
+    untagged = f"no {rule.tag or 'tag'}"
+    for one in scores:
+        tags = [f"{tag}={value}" for tag, value in one.row.tags.items() if rule.tag in ("", tag)]
+        for name in tags or [untagged]:
+            slices[name].append(one)
+    return {} if list(slices) == [untagged] else slices
 
 
 def _beside(value: float, rule: Rule) -> str:

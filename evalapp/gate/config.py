@@ -27,7 +27,7 @@ _SETTINGS = [name for name in JudgeForm.Meta.fields if name != "api_key"]
 class RequirementRecord(Record):
     rule: Text
     pin: dict[str, Any] | None = None
-    baseline: list[tuple[Name, Name, float]] | None = None
+    baseline: list[tuple[Name, Name, float | None]] | None = None
 
 
 class ConfigRecord(Record, allow_inf_nan=False):

@@ -3,19 +3,20 @@
 from collections import Counter
 
 from evalapp.filters import spaced
-from evalapp.gate.checks import NOT_RUN, Check, Scored
+from evalapp.gate.checks import NO_BASELINE, NOT_RUN, Check, Scored
 from evalapp.gate.rules import On
 from evalapp.judging.outcomes import MEANING, Outcome
 
 LISTED = 20  # rows of each kind, for people
+MISSING = "the baseline has this question, and these rows do not"
+_MEANING = {NOT_RUN: "It was not scored.", NO_BASELINE: "Its baseline has no usable score."}
 
 
 def of_unscored(check: Check) -> str:
-    if not check.unscored:
-        return ""
     counts = Counter(one.outcome for one in check.unscored).most_common()
-    kinds = ", ".join(f"{count:,} {outcome}" for outcome, count in counts)
-    return f"No usable score: {kinds}. Allowed: {check.allowed:,}."
+    kinds = [f"{count:,} {outcome}" for outcome, count in counts]
+    kinds += [f"{len(check.missing):,} missing from the answers"] * bool(check.missing)
+    return f"No usable score: {', '.join(kinds)}. Allowed: {check.allowed:,}." if kinds else ""
 
 
 def of_bad_answer(check: Check, one: Scored) -> str:
@@ -26,18 +27,24 @@ def of_bad_answer(check: Check, one: Scored) -> str:
 
 
 def of_failure(one: Scored) -> str:
-    meaning = "It was not scored." if one.outcome == NOT_RUN else MEANING[Outcome(one.outcome)]
+    meaning = _MEANING.get(one.outcome) or MEANING[Outcome(one.outcome)]
     return f"{spaced(one.outcome)}: {meaning}"
 
 
 def listed(check: Check) -> list[tuple[str, str, str]]:
     """The rows to look at: what kind of trouble, the row, and in words."""
     bad = [] if check.is_met else check.faulted
+    silent = [one for one in check.unscored if one.is_no_answer]
+    unjudged = [one for one in check.unscored if not one.is_no_answer]
+    troubles = {
+        "Bad answer": [(one.row.name, of_bad_answer(check, one)) for one in bad],
+        "No answer": [(one.row.name, of_failure(one)) for one in silent],
+        "No usable score": [(one.row.name, of_failure(one)) for one in unjudged],
+        "Missing": [(name, MISSING) for name in check.missing],
+    }
     lines = []
-    for kind, rows in (("Bad answer", bad), ("No usable score", check.unscored)):
-        for one in rows[:LISTED]:
-            words = of_bad_answer(check, one) if rows is bad else of_failure(one)
-            lines.append((kind, one.row.name, words))
+    for kind, rows in troubles.items():
+        lines += [(kind, *one) for one in rows[:LISTED]]
         if len(rows) > LISTED:
             lines.append((kind, "…", f"and {len(rows) - LISTED:,} more"))
     return lines

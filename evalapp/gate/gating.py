@@ -1,12 +1,20 @@
 """A gate: start the runs that its requirements take, and then decide."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from evalapp.comparison.grid import answering
 from evalapp.comparison.overview import Overview, overview
-from evalapp.gate import checks
-from evalapp.gate.checks import NOT_RUN, Allowance, Check, GateRow, Scored
+from evalapp.gate.baseline import as_baseline, check_baseline
+from evalapp.gate.checks import (
+    NOT_RUN,
+    Allowance,
+    Check,
+    GateRow,
+    Scored,
+    check_answered,
+    check_scores,
+)
 from evalapp.gate.requirements import Requirement
 from evalapp.gate.rules import On
 from evalapp.judging import runs
@@ -21,11 +29,13 @@ from labeling.errors import InputError
 class Rows:
     dataset: Dataset
     ids: list[int]
+    excluded: int = 0
 
     @classmethod
     def of(cls, dataset: Dataset, rag_version: str | None = None) -> "Rows":
-        states = filtered(dataset, {"rag_version": rag_version or ""}).exclude(stage=Stage.EXCLUDED)
-        return cls(dataset, list(states.values_list("pk", flat=True)))
+        states = filtered(dataset, {"rag_version": rag_version or ""})
+        ids = list(states.exclude(stage=Stage.EXCLUDED).values_list("pk", flat=True))
+        return cls(dataset, ids, states.count() - len(ids))
 
 
 @dataclass(frozen=True)
@@ -44,13 +54,23 @@ class Decision:
     def headline(self) -> str:
         if self.passed:
             return "The gate passed."
-        causes = [*self.stops]
+        failed = [one for one in self.checks if not one.passed]
         # Where nothing has a score, nothing is known of the answers.
-        if any(not one.is_met and len(one.unscored) < len(self.rows) for one in self.checks):
-            causes.append("The answers fall short.")
-        if any(not one.is_judged or 0 < len(self.rows) == len(one.unscored) for one in self.checks):
-            causes.append("Rows have no usable score, which says nothing of their answers.")
-        return " ".join(["The gate failed.", *causes])
+        short = [one for one in failed if not one.is_met and len(one.unscored) < len(self.rows)]
+        unjudged = [one for one in failed if not one.is_judged or one not in short]
+        unscored = [row for one in unjudged for row in one.unscored]
+        causes = {
+            "The answers fall short.": bool(short) or any(one.is_no_answer for one in unscored),
+            "Rows have no usable score, which says nothing of their answers.": any(
+                not one.is_no_answer for one in unscored
+            ),
+            "Questions of the baseline are missing.": any(one.missing for one in unjudged),
+        }
+        return " ".join(["The gate failed.", *self.stops, *filter(causes.get, causes)])
+
+    @classmethod
+    def without_rows(cls, name: str, warnings: Sequence[str] = ()) -> "Decision":
+        return cls(name, [], [], ["There are no rows."], list(warnings))
 
 
 @dataclass
@@ -73,9 +93,8 @@ class Gate:
 
     def start(self, rows: Rows, concurrency: int, max_cost: float | None) -> list[Run]:
         """A stored score is reused, so running a gate again cannot turn it green."""
-        against = [one for one in self.requirements if one.rule.on == On.BASELINE]
         started = []
-        for these, wanted in ((rows, self.requirements), (self.baseline, against)):
+        for these, wanted in ((rows, self.requirements), (self.baseline, self.against_baseline)):
             choices = [one.choice for one in wanted if one.choice]
             if these and these.ids and choices:
                 plan = runs.Plan(these.dataset, these.ids, choices[0].judge, choices)
@@ -94,21 +113,35 @@ class Gate:
         ]
         warnings = list(dict.fromkeys(text for one in self.requirements for text in one.warnings))
         scores = Scores(rows)
+        warnings += self._cautions(rows, scores.rows)
         if not scores.rows:
-            return Decision(rows.dataset.name, [], [], ["There are no rows."], warnings)
+            return Decision.without_rows(rows.dataset.name, warnings)
         earlier = Scores(self.baseline) if self.baseline else None
         found = [self._check(one, scores, earlier) for one in self.requirements]
         return Decision(rows.dataset.name, scores.rows, found, stops, warnings)
 
+    @property
+    def against_baseline(self) -> list[Requirement]:
+        return [one for one in self.requirements if one.rule.on == On.BASELINE]
+
+    def _cautions(self, rows: Rows, gated: list[GateRow]) -> Iterator[str]:
+        if rows.excluded:
+            yield f"Excluded rows, which are not held to the gate: {rows.excluded:,}."
+        if (versions := len({row.rag_version for row in gated})) > 1:
+            yield f"The rows of {versions} RAG versions are pooled. Choose one with --rag-version."
+        if not self.baseline and any(one.baseline is None for one in self.against_baseline):
+            yield "There is no baseline yet: these rows only set it."
+
     def _check(self, one: Requirement, scores: "Scores", earlier: "Scores | None") -> Check:
         if one.rule.on == On.ANSWERED:
-            return checks.check_answered(one.rule, scores.rows)
+            return check_answered(one.rule, scores.rows)
         (pin, own), baseline = scores.of(one), one.baseline
-        if one.rule.on == On.BASELINE:
-            if earlier or baseline is None:
-                baseline = checks.as_baseline(earlier.of(one)[1] if earlier else own)
-            one.baseline = checks.as_baseline(own)  # what a saved file hands on
-        return checks.check_scores(one.rule, pin.short, own, self.allowance, baseline or [])
+        if one.rule.on != On.BASELINE:
+            return check_scores(one.rule, pin.short, own, self.allowance)
+        if earlier or baseline is None:
+            baseline = as_baseline(earlier.of(one)[1] if earlier else own)
+        one.baseline = as_baseline(own)  # what a saved file hands on
+        return check_baseline(one.rule, pin.short, own, self.allowance, baseline)
 
 
 class Scores:

@@ -22,8 +22,10 @@ def as_junit(decision: Decision) -> str:
             if not check.is_met or check.rule.on == On.ROWS:
                 by_row[one.row.pk]["skipped" if check.is_met else "failure"].append(words)
         for one in check.unscored:
-            kind = "skipped" if check.is_judged else "error"
+            kind = "skipped" if check.is_judged else "failure" if one.is_no_answer else "error"
             by_row[one.row.pk][kind].append(f"{check.rule}: {findings.of_failure(one)}")
+        kind = "skipped" if check.is_judged else "error"
+        whole += [(name, {kind: [f"{check.rule}: {findings.MISSING}"]}) for name in check.missing]
         if not check.passed and not check.faulted and check.is_judged:  # no row would show it
             whole.append((str(check.rule), {"error": [check.sentence]}))
     cases = [(row.name, by_row[row.pk]) for row in decision.rows] + whole

@@ -26,8 +26,13 @@ def as_text(decision: Decision) -> str:
 def as_json(decision: Decision) -> dict[str, object]:
     def of(check: Check) -> dict[str, object]:
         rows = {"bad_answers": check.faulted, "unscored": check.unscored}
-        found = {"rule": str(check.rule), "pin": check.pin or None, "passed": check.passed}
-        return {**found, "finding": check.sentence, "unscored_allowed": check.allowed} | {
+        found: dict[str, object] = {
+            "rule": str(check.rule),
+            "pin": check.pin or None,
+            "passed": check.passed,
+        }
+        found |= {"finding": check.sentence, "unscored_allowed": check.allowed}
+        return {**found, "missing": check.missing} | {
             name: [
                 {
                     "id": row.id,

@@ -20,7 +20,7 @@ class Earlier(NamedTuple):
 
     id: str
     question: str  # its digest
-    value: float  # 0 if the answer declined
+    value: float | None  # 0 if the answer declined, and None if the judge failed
 
 
 @dataclass

@@ -1,6 +1,5 @@
 import json
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 
@@ -8,22 +7,13 @@ from evalapp.judging.judge_form import add_judge, change_judge
 from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.models import Judge, Run, Score
 from evalapp.judging.prompts import save_prompts
-from labeling.datasets.models import Dataset
+from labeling.datasets.models import Dataset, Row
 from tests.cast import CLAIMS, Person, dataset_of, jsonl, labelled, row
 from tests.comparison.rows import DEEPEVAL, RAGAS, scored
+from tests.gate.results import X, cases, values
 from tests.judge import PROSE, agree, completion, error
 
 pytestmark = pytest.mark.django_db
-X = "external.x"
-
-
-def values(*given, **fields):
-    return [scored(n, None, fields, x=value) for n, value in enumerate(given)]
-
-
-def cases(path="junit.xml"):
-    found = ElementTree.parse(path).iter("testcase")
-    return {case.get("name"): " ".join(mark.tag for mark in case) for case in found}
 
 
 @pytest.mark.parametrize(
@@ -109,24 +99,49 @@ def test_a_gate_with_no_rows_fails(command):
     assert cases() == {"gate": "error"}
 
 
+def test_a_file_with_no_rows_fails_and_leaves_no_earlier_result(command):
+    Path("junit.xml").write_text("passed")
+    Path("rows.csv").write_text("question,answer,x\n")
+    gate = ["gate", "rows.csv", "--require", f"{X}>=0", "--junit", "junit.xml"]
+    command(*gate, "--encoding", "nothing", code=2)
+    assert Path("junit.xml").read_text() == ""
+    assert "There are no rows" in command(*gate, code=1)
+    assert cases() == {"gate": "error"}
+
+
+def test_a_file_is_read_with_the_flags_of_import(command):
+    Path("rows.csv").write_bytes("Frage;answer;x\nWofür?;Dafür.;0,9\n".encode("cp1252"))
+    flags = ["--map", "question=Frage", "--encoding", "cp1252", "--score", "x"]
+    command("gate", "rows.csv", "--require", f"{X}>=0.9", *flags)
+
+
 @pytest.mark.parametrize(
-    ("new", "answer", "rule", "code"),
-    [
-        ([0.8, 0.7] * 10, "New.", "baseline", 1),
-        ([0.8, 0.7] * 10, "New.", "baseline-0.05", 0),
-        ([1, 0.55] * 10, "New.", "baseline", 0),
-        ([1] * 20, "I don't know.", "baseline", 1),
-        ([1] * 4, "New.", "baseline", 1),
-    ],
+    ("tags", "value", "lowest"),
+    [({}, 0, "no lang has 0.00 on 1 rows"), ({"lang": "no"}, None, "lang=no has no usable score")],
 )
-def test_only_a_drop_beyond_noise_fails_against_the_baseline(command, new, answer, rule, code):
-    dataset_of(
-        *values(*[0.8] * 20, rag_version="v1"), *values(*new, rag_version="v2", answer=answer)
-    )
-    gate = ["gate", "support", "--require", f"{X}>={rule}"]
-    command(*gate, "--baseline", "v1", "--rag-version", "v2", code=code)
-    assert "takes --baseline" in command(*gate, code=2)
-    assert "--rag-version" in command(*gate, "--baseline", "v1", code=2)
+def test_no_row_escapes_a_rule_for_each_slice(command, tags, value, lowest):
+    dataset_of(*values(1, tags={"lang": "en"}), scored(1, None, {"tags": tags}, x=value))
+    rule = ["--require", f"{X}>=0.5 on each lang", "--allow-unscored", "1"]
+    assert lowest in command("gate", "support", *rule, code=1)
+
+
+def test_an_empty_answer_is_not_blamed_on_the_judge(command, judge):
+    dataset_of(row("good", answer=CLAIMS[0]), row("silent", answer=""))
+    gate = ["gate", "support", "--judge", "mock", "--require", f"{RAGAS}>=0.5"]
+    said = command(*gate, "--junit", "junit.xml", code=1)
+    assert "No answer: silent, missing field" in said
+    assert "The gate failed. The answers fall short.\n" in said
+    assert cases() == {"good": "", "silent": "failure"}
+
+
+def test_pooled_versions_and_excluded_rows_are_named(command):
+    dataset = dataset_of(*values(1, 0, rag_version="v1"), *values(1, rag_version="v2"))
+    flawed = Row.objects.of(dataset).order_by("pk")[1]
+    Person("lead", dataset, "lead").post("rows/act/", action="exclude", text="No", rows=[flawed.pk])
+    assert command("gate", "support", "--require", f"{X}>=1", "--json")["warnings"] == [
+        "Excluded rows, which are not held to the gate: 1.",
+        "The rows of 2 RAG versions are pooled. Choose one with --rag-version.",
+    ]
 
 
 def test_a_threshold_is_for_its_pin_alone(command, score, endpoint):
@@ -177,6 +192,8 @@ def test_a_saved_gate_needs_nothing_else(command, judge, endpoint):
         ["rows.jsonl", "--judge", "mock", "--require", "ragas.nothing>=1"],
         ["rows.jsonl", "--judge", "mock", "--require", f"{RAGAS}>=calibrated"],
         ["rows.jsonl", "--judge", "mock", "--require", f"{RAGAS}>=1", "--allow-unscored", "1.5"],
+        ["rows.jsonl", "--judge", "mock", "--require", f"{RAGAS}>=1", "--allow-unscored", "1.0"],
+        ["rows.jsonl", "--require", f"{X}>=1"],
         ["rows.jsonl", "--config", "rows.jsonl"],
     ],
 )
