@@ -12,7 +12,7 @@ from labeling.errors import InputError
 WHOLE = "none"  # as a separator: each text is one chunk, whatever it looks like
 _TEXT_KEYS = (
     *("text", "page_content", "content", "chunk_text", "chunk"),
-    *("context", "passage", "document", "snippet", "body"),
+    *("context", "passage", "document", "snippet", "body", "node"),
 )
 _NOTHING = ("nan", "none", "null", "n/a", "#n/a", "<na>")
 _THREE_PIPES = re.compile(r"(?<!\|)\|\|\|(?!\|)")
@@ -40,7 +40,9 @@ def chunks_in(value: Any, column: str, separator: str, warn: Callable[[str], Non
         return [chunk for inner in value for chunk in inner]
     if len(value) == 1 and isinstance(value[0], str) and is_like_a_list(value[0]):
         warn(f"`{column}` has one chunk that reads like a list of them. It is kept as one")
-    return [_text_of(chunk) for chunk in value]
+    if None in value:
+        warn(f"`{column}` has an empty place in its list, which was left out")
+    return [_text_of(chunk) for chunk in value if chunk is not None]
 
 
 def chunk_in(value: Any) -> list[Any]:
@@ -70,7 +72,8 @@ def _text_of(chunk: Any) -> Any:
     if not isinstance(chunk, dict):
         return chunk
     parts = {plain_name(key): value for key, value in chunk.items()}
-    return next((parts[key] for key in _TEXT_KEYS if key in parts), chunk)
+    text = next((parts[key] for key in _TEXT_KEYS if key in parts), chunk)
+    return _text_of(text) if isinstance(text, dict) and text is not chunk else text
 
 
 def _split(text: str, column: str, separator: str, warn: Callable[[str], None]) -> list[str]:
@@ -101,10 +104,18 @@ def _split(text: str, column: str, separator: str, warn: Callable[[str], None]) 
         warn(
             f"`{column}` looks like a list, but is not one of quoted texts. It is kept as one chunk"
         )
-    elif marker := found[0] if found else ";" * (is_deepevals and ";" in text):
+    elif marker := found[0] if found else _weak_marker(text, column):
         shown = marker[:20].replace("\n", "\\n")
         warn(
             f"`{column}` was kept as one chunk, though it has `{shown}` in it. "
             "If that joins several chunks, give it as the chunk separator"
         )
     return [text]
+
+
+def _weak_marker(text: str, column: str) -> str:
+    """One that is common inside a chunk, and so a sign only in a column that promises several."""
+    name = known_name(column)
+    if name == "retrieval_context" and ";" in text:
+        return ";"
+    return "\n" * ("\n" in text.strip() and (name == "retrieval_context" or name.endswith("s")))

@@ -102,6 +102,8 @@ def _text(field: str, given: dict[str, Any], columns: list[str], is_cells: bool)
     value = _only(field, values)
     if field == "answer" and is_plain_list(value) and len(value) == 1:
         (value,) = value
+    if field == "id" and type(value) is float and value.is_integer():
+        return int(value)  # pandas makes floats of a column with a gap in it
     if value is None and field in ("question", "answer"):
         return ""
     return as_text(value) if isinstance(value, bool) else value

@@ -31,7 +31,11 @@ def read(
         separator = max(SEPARATORS, key=lambda one: _fit(sample, one, is_header))
     spaced = _is_spaced(sample, separator, is_header)
     reader = csv.reader(
-        chain(sample, lines), delimiter=separator, skipinitialspace=spaced, strict=True
+        chain(sample, lines),
+        delimiter=separator,
+        skipinitialspace=spaced,
+        quoting=csv.QUOTE_NONE if separator == "\t" and _is_unquoted(sample) else csv.QUOTE_MINIMAL,
+        strict=True,
     )
     line = 1
     try:
@@ -62,6 +66,17 @@ def _is_spaced(sample: list[str], separator: str, is_header: Callable[[list[str]
     rows = [cells for cells in _rows(sample, separator) if len(cells) > 1]
     header = next(filter(is_header, rows), rows[0] if rows else ["", ""])
     return all(cell.startswith(" ") for cell in header[1:])
+
+
+def _is_unquoted(sample: list[str]) -> bool:
+    """A TSV that was joined with tabs has a row on each line, and its quotes are text."""
+    if len({line.count("\t") for line in sample if "\t" in line}) > 1:
+        return False
+    try:
+        list(csv.reader(sample, delimiter="\t", strict=True))
+    except csv.Error as error:
+        return "expected after" in str(error)
+    return False
 
 
 def _cause(error: csv.Error, last_line: int) -> str:

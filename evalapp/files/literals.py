@@ -13,12 +13,13 @@ _STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _STRINGS = re.compile(_STRING)
 _LIST_OF_STRINGS = re.compile(rf"\[(?:\s*+(?:{_STRING})\s*+,?)*+\s*+\]")
 _LIKE_A_LIST = re.compile(
-    r"""\s*+(?:array\()?\[\s*+(\{|[\[(]?\s*+(u?['"]|[\w.]++\((\w++=|['"]))|\]\s*$)"""
+    r"""\s*+(?:array\()?\[\s*+(\{|[\[(]?\s*+((None,?\s*+|null,\s*+)*+u?['"]|[\w.]++\((\w++=|['"]))|\]\s*$)"""
 )
 _LIKE_AN_OBJECT = re.compile(rf"""\s*+(\{{\s*+['"}}]|\((?:{_STRING}),)""")
 # NumPy prints no commas, and Python would glue the strings on either side into one.
 # A quote that is never closed takes the rest, or each later one would be tried in turn.
 _ITEM_END = re.compile(rf"""(?:{_STRING}|['"][\s\S]*|[)}}\]])(\s++(?=['"{{\[\w]))?""")
+_ENCODED_TWICE = ('"[\\"', "\"['", '"[{')
 _ESCAPE = re.compile(r"\\(.)")
 _KNOWN_ESCAPES = "\\'\"abfnrtv01234567xuUN"
 
@@ -29,6 +30,9 @@ def is_like_a_list(text: str) -> bool:
 
 def spelled(text: str) -> Any:
     """The list or object that the text spells, or else the text."""
+    if text.startswith(_ENCODED_TWICE):
+        with suppress(ValueError):
+            return listed if isinstance(listed := spelled(json.loads(text)), list) else text
     if is_like_a_list(text) or _LIKE_AN_OBJECT.match(text):
         with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
             return _parse(text.strip())
@@ -71,6 +75,9 @@ def _value(node: ast.expr | None) -> Any:
             return {str(_value(key)): _value(one) for key, one in zip(keys, values, strict=True)}
         case ast.Call(args=[], keywords=fields):  # Document(page_content='…')
             return {str(one.arg): _value(one.value) for one in fields}
-        case ast.Call(func=ast.Name(id="array") | ast.Attribute(), args=[first, *_]):
+        case ast.Call(
+            func=ast.Name(id="array" | "PosixPath" | "WindowsPath" | "UUID") | ast.Attribute(),
+            args=[first, *_],
+        ):
             return _value(first)  # array([…], dtype=object), np.str_('…')
     raise ValueError("This is no plain value.")

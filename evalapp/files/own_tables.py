@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from typing import Any
 
-from evalapp.files.cell_text import is_cut, unguarded
+from evalapp.files.cell_text import is_cut, unescaped, unguarded
 from evalapp.files.entries import Entry
+from evalapp.files.literals import spelled
 from evalapp.files.names import plain_name
 from evalapp.judging.models import Pin
 from labeling.annotation.models import Stage
@@ -15,6 +16,10 @@ from labeling.oracle.formulas import Oracle, oracle_title
 
 LEFT_OUT = "This is an export of evalapp. To carry its scores and history too, use the row format"
 _DERIVED = re.compile(r"state|(human|model-labelled) oracle: .+|.+ \([0-9a-f]{8}\)", re.DOTALL)
+_TEXTS = ("question", "answer", "reference")
+_MARK = "\u200b"  # unseen, before a line of a chunk that reads like the start of the next one
+_LIKE_A_RANK = re.compile(rf"\n(?={_MARK}*+\[\d+\] )")
+_MARKED = re.compile(rf"\n{_MARK}(?={_MARK}*+\[\d+\] )")
 
 
 def oracle_columns(dataset: Dataset, oracles: Iterable[Mapping[str, float]]) -> dict[str, str]:
@@ -31,7 +36,14 @@ def state_of(stage: str, exclusion: str) -> str:
 
 
 def numbered(chunks: Sequence[str], first: int = 1) -> str:
-    return "\n\n".join(f"[{rank}] {chunk}" for rank, chunk in enumerate(chunks, first))
+    marked = (_LIKE_A_RANK.sub(rf"\n{_MARK}", chunk) for chunk in chunks)
+    return "\n\n".join(f"[{rank}] {chunk}" for rank, chunk in enumerate(marked, first))
+
+
+def tag_lines(tags: Mapping[str, str]) -> str:
+    """Or JSON, where the lines would not read back as these tags."""
+    lines = "\n".join(f"{name}={value}" for name, value in tags.items())
+    return lines if _tags(lines) == tags else json.dumps(tags, ensure_ascii=False)
 
 
 def is_ours(header: list[str]) -> bool:
@@ -44,18 +56,24 @@ def restored(entry: Entry) -> Entry:
     given = {name: cell for name, cell in entry.given.items() if not _DERIVED.fullmatch(name)}
     if cut := [name for name, cell in given.items() if is_cut(cell)]:
         return entry._replace(fault=f"`{cut[0]}` was cut to fit its cell. Import the row format")
-    if "chunks" not in given:  # the CSV, whose lists are JSON
-        return entry._replace(given={name: unguarded(cell) for name, cell in given.items()})
-    tags = dict(line.partition("=")[::2] for line in given.get("tags", "").splitlines())
-    spelled = {"chunks": json.dumps(_unnumbered(given["chunks"])), "tags": json.dumps(tags)}
-    return entry._replace(given=given | spelled)
+    if "chunks" in given:
+        given = {name: unescaped(cell) for name, cell in given.items()}
+        given["chunks"] = json.dumps(_unnumbered(given["chunks"]))
+        given["tags"] = json.dumps(_tags(given.get("tags", "")))
+    else:  # the CSV, whose lists are JSON
+        given = {name: unguarded(cell) for name, cell in given.items()}
+        given |= {name: unescaped(given[name]) for name in _TEXTS if name in given}
+    if reference := given.get("reference"):  # which may itself read like a list
+        given["reference"] = json.dumps([reference])
+    return entry._replace(given=given)
+
+
+def _tags(cell: str) -> Any:
+    if isinstance(tags := spelled(cell), dict):
+        return tags
+    return dict(line.partition("=")[::2] for line in cell.splitlines())
 
 
 def _unnumbered(text: str) -> list[str]:
-    chunks, rest = [], text.replace("\r\n", "\n").removeprefix("[1] ")
-    for rank in count(2):
-        chunk, more, rest = rest.partition(f"\n\n[{rank}] ")
-        chunks.append(chunk)
-        if not more:
-            break
-    return chunks if text else []
+    chunks = re.split(r"(?:\n\n|\r\n\r\n)\[\d+\] ", text.removeprefix("[1] "))
+    return [_MARKED.sub("\n", chunk) for chunk in chunks] if text else []

@@ -74,9 +74,11 @@ def _claims(selection: Selection, row_ids: list[int]) -> dict[int, list[dict[str
             label |= {} if blind else {"blind": False}
             labels[claim][is_decision or (name, source)] = label
     claims: dict[int, list[dict[str, Any]]] = defaultdict(list)
+    # Under made-up names, an import would count each person's labels a second time.
+    key = "unnamed_labels" if selection.options.no_names else "labels"
     current = Claim.objects.filter(row__in=row_ids, part=Part.ANSWER, position__isnull=False)
     for pk, row_id, text in current.order_by("position").values_list("pk", "row", "text"):
-        claims[row_id].append({"text": text, "labels": list(labels[pk].values())})
+        claims[row_id].append({"text": text, key: list(labels[pk].values())})
     return claims
 
 

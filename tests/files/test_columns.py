@@ -36,6 +36,9 @@ def read(tmp_path):
         "[{'text': 'b'}\n {'text': 'a'}]",
         "[Document(metadata={'page': 1}, page_content='b'), Document(page_content='a')]",
         "[(Document(page_content='b'), 0.9), (Document(page_content='a'), 0.8)]",
+        "[Document(metadata={'source': PosixPath('x')}, page_content='b'), {'text': 'a'}]",
+        '[{"node": {"text": "b"}, "score": 0.2}, {"node": {"text": "a"}}]',
+        json.dumps('["b", "a"]'),
     ],
 )
 def test_a_list_in_a_cell(read, cell):
@@ -83,6 +86,20 @@ def test_a_cell_is_never_run(read, tmp_path):
 def test_what_may_be_joined_chunks_is_never_silent(read, column, cell, chunks, said):
     found = read({column: cell})
     assert (found.chunks, said in found.warnings[0]) == ([chunks], True)
+
+
+@pytest.mark.parametrize("cell", ["[None, 'b', 'a']", '["b", null, "a"]'])
+def test_an_empty_place_in_a_list_is_left_out_and_named(read, cell):
+    found = read({"contexts": cell})
+    assert (found.chunks, "an empty place" in found.warnings[0]) == ([["b", "a"]], True)
+
+
+def test_a_line_for_each_chunk_is_never_silent(read, tmp_path):
+    assert "has `\\n` in it" in read({"contexts": "b\na"}).warnings[0]
+    assert read({"context": "b\na"}).warnings == []
+    lines = [["question", "answer", "context"], ["Q?", "A.", "b"], ["Q?", "A.", "a"]]
+    (warning,) = Read(written(tmp_path, lines)).warnings
+    assert ("with another chunk" in warning, "line 3" in warning) == (True, True)
 
 
 def test_a_chunk_separator_settles_it(read):

@@ -118,6 +118,18 @@ def test_another_encoding_is_refused_until_it_is_named(tmp_path, name, encoding)
         Read(path, encoding="zip")
 
 
+def test_the_quotes_of_a_tsv_that_was_joined_with_tabs_are_text(tmp_path):
+    text = 'question\tanswer\nWhat?\t"Tern" is a ferry\nWhich?\t"Tern"\n'
+    rows = Read(written(tmp_path, text, "rows.tsv")).rows
+    assert [one["answer"] for one in rows] == ['"Tern" is a ferry', '"Tern"']
+
+
+def test_an_id_that_pandas_made_a_float(tmp_path):
+    rows = {"id": [1, None], "question": ["A?", "B?"], "answer": "Yes."}
+    pd.DataFrame(rows).to_parquet(tmp_path / "rows.parquet")
+    assert Read(tmp_path / "rows.parquet").records[0].id == "1"
+
+
 def test_a_bad_byte_deep_in_a_file_has_its_line(tmp_path):
     with pytest.raises(InputError, match="line 5002: not UTF-8"):
         Read(written(tmp_path, b"question,answer\n" + b"Q?,A.\n" * 5000 + b"Q?,Bl\xe5\n"))

@@ -182,7 +182,7 @@ def claim(**label):
         (CLEAN | {"answer": "\ud800"}, "answer: "),
         (CLEAN | {"answer": "x" * 1_000_001}, "answer: .*at most 1000000"),
         (CLEAN | {"contexts": [[["a"]]]}, r"contexts\[0\]"),
-        (CLEAN | {"contexts": ["a", float("nan")]}, r"contexts\[1\]"),
+        (CLEAN | {"contexts": ["a", ["b"]]}, r"contexts\[1\]"),
         (CLEAN | {"contexts": "['a', 'b"}, "a list written as text"),
         (CLEAN | {"contexts": "[Document(page_content=read('a'))]"}, "a list written as text"),
         ('{"question": "Q", "answer": "A", "answer": "B"}', "`answer` is given twice"),

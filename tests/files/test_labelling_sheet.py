@@ -148,3 +148,11 @@ def test_labels_of_someone_who_has_seen_the_scores_are_not_blind(lead):
 def test_a_spoilt_sheet_is_refused_with_its_line(lead, spoil, message):
     assert message in preview(lead, as_csv(spoil(filled(lead.dataset)))).text
     assert not Label.objects.exists()
+
+
+def test_a_sheet_in_which_only_some_columns_were_sorted_is_refused(lead):
+    header, *lines = filled(lead.dataset)
+    moved = [[*other[:2], *own[2:]] for own, other in zip(lines, lines[::-1], strict=True)]
+    assert "Were only some columns sorted?" in preview(lead, as_xlsx([header, *moved])).text
+    retyped = [[f" {line[0].upper().rstrip('.')}", *line[1:]] for line in lines]
+    assert store(lead, as_xlsx([header, *retyped])).added == 4

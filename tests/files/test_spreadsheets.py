@@ -7,6 +7,7 @@ import json
 import pytest
 
 from evalapp.files import sheets
+from labeling.annotation.models import Label
 from labeling.datasets.models import Row
 from labeling.errors import InputError
 from tests.cast import CHUNKS, CLAIMS, EVIDENCE, FOUR, Person, dataset_of, labelled, ledger, row
@@ -80,7 +81,7 @@ def test_the_workbook_holds_the_findings_the_disagreements_and_the_failures(scor
     assert summary["Bias: the score less the oracle, against the blind labels"] == 0.5
     columns = ("cause", "claim", "labelled", "judged", "who is right", "note")
     assert [tuple(map(one.get, columns)) for one in tables["Disagreements"]] == [
-        ("The judge passed a bad claim", CLAIMS[1], U, "1", "open", None),
+        ("The judge passed a bad claim", CLAIMS[1], U, "yes", "open", None),
         (
             "No longer: The judge passed a bad claim",
             CLAIMS[0],
@@ -154,11 +155,22 @@ def test_our_own_spreadsheets_import_as_the_same_rows(name):
         labelled(tags={"lang": "en", "n": "1"}, external_scores=score),
         row("007", **odd, rag_version="v1"),
     )
-    dataset = dataset_of(*rows, row("bare", contexts=[]))
+    cited = ["See:\n\n[2] Smith.\n\u200b[3] Jones.\n", "[2] b\r\nc\f"]
+    bare = {"reference": "['x']", "answer": "One\fpage", "tags": {"a=b": "two\nlines"}}
+    dataset = dataset_of(*rows, row("bare", contexts=[], **bare), row("cited", contexts=cited))
     copy = imported(export(dataset, name), f"rows.{name}", "copy")
-    kept = [list(Row.objects.of(one).values("digest", "tags")) for one in (dataset, copy.dataset)]
+    kept = [
+        list(Row.objects.of(one).values("digest", "tags", "reference"))
+        for one in (dataset, copy.dataset)
+    ]
     assert (kept[0], any("use the row format" in one for one in copy.warnings)) == (kept[1], True)
-    assert imported(export(dataset, name), f"rows.{name}", "support").unchanged == 3
+    assert imported(export(dataset, name), f"rows.{name}", "support").unchanged == 4
+
+
+def test_labels_under_made_up_names_do_not_come_back_as_more_people():
+    dataset = dataset_of(labelled())
+    again = imported(export(dataset, "csv", no_names=True), "rows.csv", "support")
+    assert (again.unchanged, Label.objects.values("annotator").distinct().count()) == (1, 1)
 
 
 def test_a_cell_that_was_cut_is_not_taken_for_the_whole():

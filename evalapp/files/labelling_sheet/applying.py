@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from pydantic import TypeAdapter, ValidationError
 
-from evalapp.files.entries import Notes
-from evalapp.files.labelling_sheet.keys import claim_keys, claim_texts, row_key
+from evalapp.files.entries import Entry, Notes
+from evalapp.files.labelling_sheet.keys import KEY, claim_keys, claim_texts, row_key, wording
 from evalapp.files.labelling_sheet.reading import Filled
+from evalapp.files.rejects import problems
 from labeling.annotation import claims
 from labeling.annotation.carrying import carry_over
 from labeling.annotation.evidence import Evidence
 from labeling.annotation.leading import save_and_reopen
-from labeling.annotation.ledger import Item, Ledger, in_batches, load
+from labeling.annotation.ledger import Item, Ledger, each, in_batches, load
 from labeling.annotation.models import Exposure, Label, Origin, Sampling, Source
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError, explain
@@ -78,6 +79,8 @@ def apply_sheet(
             )
     if not by_row:
         raise InputError(f"None of the sheet's rows is in {dataset}. Is it for another dataset?")
+    if astray := list(_astray(dataset, by_row)):
+        raise InputError("\n".join(problems(astray)))
     for batch in in_batches(by_row):
         seen = Exposure.objects.filter(row__in=batch, user__username=changes.annotator)
         exposed = set(seen.values_list("row", flat=True))
@@ -98,6 +101,17 @@ def apply_sheet(
         if store:
             carry_over(dataset, [one.row for one in touched])
     return changes
+
+
+def _astray(dataset: Dataset, by_row: dict[int, list[Filled]]) -> Iterator[Entry]:
+    """Where only some columns were sorted, a key stands beside another claim's verdict."""
+    why = f"its claim is not the one that its `{KEY}` names. Were only some columns sorted?"
+    for ledger in each(dataset, list(by_row)):
+        texts = claim_texts(ledger)
+        named = dict(zip(claim_keys(ledger, texts), map(wording, texts), strict=True))
+        for line in by_row[ledger.row.pk]:
+            if line.wording and named.get(line.key, line.wording) != line.wording:
+                yield Entry(line.place, None, why)
 
 
 def _known_as(dataset: Dataset, annotator: str) -> str:

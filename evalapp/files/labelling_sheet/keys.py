@@ -1,7 +1,10 @@
 """Each line names its claim by a key made of text, so the sheet may be sorted, cut or moved."""
 
+import re
 from collections import Counter
+from unicodedata import normalize
 
+from evalapp.files.cell_text import fitted
 from labeling.annotation import claims
 from labeling.annotation.ledger import Ledger
 from labeling.oracle.steps import Part
@@ -26,3 +29,9 @@ def claim_keys(ledger: Ledger, texts: list[str]) -> list[str]:
         keys.append(f"{row_key(ledger.row.digest)}-{digest(text, copies[text])[:8]}")
         copies[text] += 1
     return keys
+
+
+def wording(claim: str) -> str:
+    """The same for a claim and for its cell, whatever a program did to spaces, case and signs."""
+    letters = re.findall(r"[^\W_]", normalize("NFKC", fitted(claim)[:1000]).casefold())
+    return digest(letters[:200])[:8]

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from evalapp.files.cells import CellSheet, sheets_of
 from evalapp.files.entries import Entry
-from evalapp.files.labelling_sheet.keys import KEY
+from evalapp.files.labelling_sheet.keys import KEY, wording
 from evalapp.files.limits import MAX_BYTES
 from evalapp.files.names import plain_name
 from evalapp.files.rejects import problems
@@ -24,6 +24,7 @@ class Filled(Record):
     place: Name
     key: Name
     verdict: Name
+    wording: Name = ""  # of the claim that stood beside the verdict
     evidence: Text = ""
     note: Text = ""
 
@@ -72,7 +73,7 @@ def _lines(sheet: CellSheet) -> Iterator[tuple[str, dict[str, str]]]:
     for number, cells in rows if header else ():
         if not _is_header(cells):
             named = zip(names, map(str.strip, cells), strict=False)
-            wanted = (_KEY, "verdict", "evidence", "note")
+            wanted = (_KEY, "claim", "verdict", "evidence", "note")
             yield sheet.place(number), {name: cell for name, cell in named if name in wanted}
 
 
@@ -83,6 +84,7 @@ def _filled(place: str, cells: dict[str, str]) -> Filled | None:
     if not (key := cells.get(_KEY, "").lower()):
         raise InputError(f"it has a verdict, but its `{KEY}` is gone")
     texts = {name: cells.get(name, "")[:10_000] for name in ("evidence", "note")}
+    texts["wording"] = wording(cells["claim"]) if cells.get("claim") else ""
     return Filled(
         **make_storable({"place": place[:200], "key": key[:200], "verdict": verdict} | texts)
     )

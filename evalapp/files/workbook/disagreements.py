@@ -20,6 +20,7 @@ from labeling.annotation.ledger import in_batches
 from labeling.datasets.models import Row
 
 Cells = tuple[object, ...]
+_IN_WORDS: dict[str | None, str] = {"0": "no", "1": "yes"}  # as a digit, it reads like a score
 
 
 def write(book: Workbook, selection: Selection, whole: Overview, boards: list[Board]) -> None:
@@ -79,7 +80,9 @@ def _verdicts(point: Point, matched: list[Matched]) -> Cells:
         labelled, said = None, [one for one in own.own if one.claim == point.subject][:1]
     else:
         labelled, said = own.ours[point.place][1], own.cells[point.place]
-    judged = ", ".join(one.verdict or "" for one in said) or "not extracted"
+    judged = (
+        ", ".join(_IN_WORDS.get(one.verdict, one.verdict or "") for one in said) or "not extracted"
+    )
     reasons = "\n".join(one.reason for one in said if one.reason)
     return labelled and Verdict(labelled), Verdict(judged), reasons
 

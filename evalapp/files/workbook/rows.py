@@ -37,7 +37,7 @@ def write(book: Workbook, selection: Selection, whole: Overview) -> None:
         rows.add(
             Link(row.key, selection.url("compare_row" if whole.pins else "row", row.pk)),
             *(row.rag_version, row.question, row.answer),
-            *(own_tables.numbered(row.contexts), row.reference, "\n".join(row.tag_list)),
+            *(own_tables.numbered(row.contexts), row.reference, own_tables.tag_lines(row.tags)),
             own_tables.state_of(state.stage, state.exclusion),
             *(None if state.exclusion else state.oracles.get(oracle) for oracle in oracles),
             *(score_cell(of_pin.get(row.pk)) for of_pin in results),
