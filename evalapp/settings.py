@@ -29,7 +29,9 @@ INSTALLED_APPS = [
     "labeling.annotation",
     "evalapp.judging",
     "evalapp.comparison",
+    "evalapp.masking",
     "evalapp.files",
+    "evalapp.production",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -85,6 +87,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.str("REDIS_URL", default="")
+TRACE_QUIET = env.float("EVALAPP_TRACE_QUIET", default=30)  # seconds, until a trace is finished
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["labeling.accounts.signed_in.Backend"]

@@ -16,7 +16,7 @@ from tests.cast import FOUR, Person, configure, dataset_of, filled, labelled, le
 from tests.judge import completion
 
 ROUTES = {
-    "anyone": "healthz sign_in sign_in_link invitation_link",
+    "anyone": "healthz sign_in sign_in_link invitation_link export_traces",
     "signed in": "home sign_out",
     "member": "label label_back label_row submit draft skip flag my_labels guidelines",
     "lead": """upload rows act row revise decide contradictions disputes agreement settings team
@@ -25,7 +25,7 @@ ROUTES = {
         pins compare_review compare_slices compare_versions compare_report compare_decide
         compare_threshold compare_save compare_bad_answer compare_start_rerun compare_rerun
         compare_drift compare_controls compare_controls_progress compare_start_controls
-        import_labels
+        import_labels production_traces
         upload_page rejects imports undo_import question_sets question_set question_sheet""",
     "admin": "judges judge",
 }

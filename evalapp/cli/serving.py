@@ -20,6 +20,7 @@ from evalapp.demo.sample import load_demo
 from evalapp.files import chores
 from evalapp.files.limits import MAX_BYTES
 from evalapp.judging.runs import MAX_CONCURRENCY
+from evalapp.production.chores import CHORES as TRACE_CHORES
 from labeling.accounts.models import User
 from labeling.errors import InputError
 
@@ -62,7 +63,7 @@ def worker(options: Namespace) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # until Celery handles it
     else:
         tell("The worker is running. Ctrl-C stops it.")
-    run_worker(options.concurrency, options.parent, (*CHORES, *chores.CHORES))
+    run_worker(options.concurrency, options.parent, (*CHORES, *chores.CHORES, *TRACE_CHORES))
     # Python would spend seconds taking torch apart.
     sys.stdout.flush()
     os._exit(0)

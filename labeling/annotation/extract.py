@@ -64,6 +64,7 @@ def _row(ledger: Ledger) -> Json:
     }
     return always | _filled(
         {
+            "unscored_context": row.unscored_context,
             "reference_version": row.reference_version,
             "reference_claims": listed(ledger.current_claims(Part.REFERENCE)),
             "retired_claims": listed(claim for claim in ledger.claims if claim.position is None),

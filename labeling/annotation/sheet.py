@@ -35,6 +35,7 @@ def make_sheet(ledger: Ledger, turn: Turn) -> Json:
         "submitted": turn.state == Turn.State.SUBMITTED,
         "lapsed": turn.state == Turn.State.OPEN and not holds_lease(turn),
         "question": row.question,
+        "context": row.unscored_context,
         "answer": row.answer,
         "reference": row.reference if any(ASKING[s].uses_reference for s in steps) else "",
         "chunks": [{"text": text, "sentences": sentence_spans(text)} for text in row.contexts],

@@ -74,6 +74,7 @@ class Row(models.Model):
     answer = models.TextField(blank=True)
     reference = models.TextField(blank=True)
     contexts = models.JSONField(default=list)
+    unscored_context = models.JSONField(default=list)  # earlier turns and tool calls
 
     objects = RowQuerySet.as_manager()
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Literal
 
 from pydantic import Field, field_validator
 
@@ -12,7 +13,20 @@ from labeling.datasets.models import Dataset, Import, Row
 from labeling.text.storable import FileRecord, Name, Text, digest
 
 MAX_CHUNKS = 1000
+MAX_MESSAGES = 200
 _DISCARDED_AT_ONCE = 200
+
+
+class MessageRecord(FileRecord):
+    """An earlier turn, or a tool call with its result. People see it, and no judge does."""
+
+    role: Literal["user", "assistant", "tool"]
+    name: Name = ""
+    arguments: Text = ""
+    text: Text = ""
+
+    def as_json(self) -> dict[str, str]:
+        return self.model_dump(include=set(MessageRecord.model_fields), exclude_defaults=True)
 
 
 class RowRecord(FileRecord):
@@ -24,6 +38,7 @@ class RowRecord(FileRecord):
     reference_version: int | None = Field(default=None, ge=0, le=10**6)
     rag_version: Name = ""
     tags: dict[Name, Text] = Field(default_factory=dict)
+    unscored_context: list[MessageRecord] = Field(default_factory=list, max_length=MAX_MESSAGES)
 
     @field_validator("question")
     @classmethod
@@ -46,7 +61,8 @@ class Identities:
 
     def of(self, record: RowRecord) -> tuple[str, str]:
         """The row's id, made from its text if it has none, and its digest."""
-        text = digest(record.question, record.contexts, record.answer)
+        context = [message.as_json() for message in record.unscored_context]
+        text = digest(record.question, record.contexts, record.answer, *context)
         key = record.id
         if not key:
             self._unnamed[record.rag_version + text] += 1
@@ -106,4 +122,5 @@ def _row(hidden: Import, record: RowRecord, key: str, row_digest: str) -> Row:
         reference_version=record.reference_version or 0,
         rag_version=record.rag_version,
         tags=record.tags,
+        unscored_context=[message.as_json() for message in record.unscored_context],
     )

@@ -186,6 +186,7 @@ const ON_A_ROW = {
 };
 const ANYWHERE = {
   b: () => location.assign(row ? `${back}?from=${row.sheet.row}` : back),
+  c: () => byId("context-card").toggleAttribute("open"),
   g: () => {
     byId("guidelines").hidden = !byId("guidelines").hidden;
     revealAll(); // the text has flowed anew

@@ -38,11 +38,21 @@ export function paint(row) {
   byId("submit").textContent = sheet.submitted ? "Save and next ⏎" : "Submit and next ⏎";
   byId("skip").hidden = sheet.submitted;
   const shown = byId("sheet").dataset;
+  if (shown.key !== sheet.key) paintContext(sheet.context);
   if (shown.key !== sheet.key || shown.asks !== step.name) {
     for (const box of document.querySelectorAll(".side:not(#guidelines) .scrolls")) box.scrollTop = 0;
   }
   Object.assign(shown, { key: sheet.key, asks: step.name });
   revealAll();
+}
+
+function paintContext(messages) {
+  byId("context-card").hidden = !messages.length;
+  byId("context").replaceChildren(...messages.map(({ role, name = "", arguments: given = "", text }) => {
+    const call = role === "tool" && make("code", {}, `${name}(${given})`);
+    const said = make("div", { className: "text", dir: "auto" }, call, text);
+    return make("div", { className: "chunk" }, make("span", { className: "tag" }, role), said);
+  }));
 }
 
 export function revealAll() {

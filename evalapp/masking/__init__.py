@@ -1,0 +1,1 @@
+"""Personal data out, placeholders in. Only `models` and `policy` know of Django."""

@@ -1,0 +1,28 @@
+"""Each dataset's masker."""
+
+from django.utils.crypto import salted_hmac
+
+from evalapp.masking.masker import Masker
+from evalapp.masking.models import Policy
+from evalapp.masking.patterns import parse_patterns
+from labeling.datasets.models import Dataset
+
+
+def policy_of(dataset: Dataset) -> Policy:
+    return Policy.objects.filter(dataset=dataset).first() or Policy(dataset=dataset)
+
+
+def masker_with(patterns: str = "") -> Masker:
+    key = salted_hmac("evalapp placeholders", "", algorithm="sha256").digest()
+    return Masker(key, parse_patterns(patterns))
+
+
+def masker_for_traces(dataset: Dataset) -> Masker | None:
+    policy = policy_of(dataset)
+    return masker_with(policy.patterns) if policy.masks_traces else None
+
+
+def masker_for_files(dataset_name: str) -> Masker:
+    """By name, because an import may be about to make the dataset."""
+    policy = Policy.objects.filter(dataset__name=dataset_name.strip()).first()
+    return masker_with(policy.patterns if policy else "")

@@ -1,0 +1,126 @@
+"""The personal data that is found without a lead's help: what it looks like, and its check."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+from stdnum.br import cpf
+from stdnum.cn import ric
+from stdnum.de import idnr
+from stdnum.es import dni, nie
+from stdnum.fi import hetu
+from stdnum.fr import nir
+from stdnum.it import codicefiscale
+from stdnum.no import fodselsnummer
+from stdnum.se import personnummer
+
+from evalapp.masking import values
+from evalapp.masking.values import Reader, checked_by
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    value: str  # in one spelling
+
+
+class Shape(NamedTuple):
+    kind: str
+    pattern: regex.Pattern[str]
+    read: Reader
+
+    def find(self, text: str) -> Iterator[Found]:
+        position = 0
+        while match := self.pattern.search(text, position):
+            # A match may have run on into the next number, such as a card's expiry date.
+            written = match[0]
+            while written and not (value := self.read(written)):
+                written = written.rpartition(" ")[0].rstrip(" -/(")
+            position = match.start() + (len(written) or 1)
+            if written and value:
+                yield Found(match.start(), position, self.kind, value)
+
+
+# Not \b: Chinese and Japanese put no space around a number. Nor is a part of a number one.
+_START, _END = r"(?<![0-9A-Za-z]|\d[-.])", r"(?![0-9A-Za-wyz]|[-.]\d)"
+_GROUPS = r"(?:(?:[-./ ]| [-/] | ?\(|\) ?)\d{1,13}){0,7}"
+_NO_ORDER = (
+    r"(?<![A-Z]-|#|(?i:order|invoice|isbn|part|ticket|tracking)(?i: number| no| id| is)*\W{1,3})"
+)
+_LINK = r"(?:[^\w+(]|_|number|num|no|nr|nummer|is|was|ist|lautet|me|us|back|at|on|unter){0,12}?"
+
+_LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}\p{Mn}"
+_MAILBOX = rf"(?:[{_LETTER}\d_][{_LETTER}\d_.%+'-]{{0,63}}+|[^\W\d{_LETTER}]{{1,16}}+)"
+_DOMAIN = rf"(?!\dx\.)(?:[{_LETTER}\d-]{{1,63}}+\.){{1,8}}[{_LETTER}]{{2,24}}"  # not logo@2x.png
+
+
+def _number(kind: str, pattern: str, read: Reader) -> Shape:
+    return Shape(kind, regex.compile(f"(?=[0-9A-Za-z+(]){_START}(?:{pattern}){_END}"), read)
+
+
+def _named(kind: str, names: str, pattern: str, read: Reader = values.long_number) -> Shape:
+    """A number with no check of its own, which only the words before it give away."""
+    return Shape(kind, regex.compile(rf"(?<![a-z])(?i:(?:{names}){_LINK})\K{pattern}{_END}"), read)
+
+
+EMAIL = Shape("EMAIL", regex.compile(f"{_MAILBOX}@{_DOMAIN}"), values.email)
+# Where two find the same characters, the earlier one names them.
+NUMBERS = (
+    _number("CARD", r"\d{14,19}|\d{4}([ -])\d{4,6}(?:\1\d{3,5}){1,3}", values.card),
+    _number("BANK", r"[A-Za-z]{2}\d\d(?:[ -]?[0-9A-Za-z]){11,30}", values.bank_account),
+    _number("ID", r"(?!000)\d{3}-(?!00)\d\d-(?!0000)\d{4}", values.plain),  # United States
+    _number("ID", r"[A-CEGHJ-PR-TW-Z]{2}( ?)\d\d\1\d\d\1\d\d\1[A-D]", values.plain),  # Britain
+    _number("ID", r"\d{3}\.\d{3}\.\d{3}-\d\d", checked_by(cpf.is_valid)),
+    _number("ID", r"\d{17}[\dX]", checked_by(ric.is_valid)),
+    _number("ID", r"\d\d( ?)\d{3}\1\d{3}\1\d{3}", checked_by(idnr.is_valid)),
+    _number("ID", r"\d{8}-?[A-Z]", checked_by(dni.is_valid)),
+    _number("ID", r"[XYZ]-?\d{7}-?[A-Z]", checked_by(nie.is_valid)),
+    _number("ID", r"\d{6}[-+A]\d{3}[\dA-Y]", checked_by(hetu.is_valid)),
+    _number("ID", r"[12](?: ?\d){5}(?: ?[\dAB])(?: ?\d){8}", checked_by(nir.is_valid)),
+    _number("ID", r"[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]", checked_by(codicefiscale.is_valid)),
+    _number("ID", r"\d{6} ?\d{5}", checked_by(fodselsnummer.is_valid)),
+    _number("ID", r"(?:19|20)?\d{6}-\d{4}", checked_by(personnummer.is_valid)),
+    _number("PHONE", rf"(?:\+|00)[1-9]\d{{0,14}}{_GROUPS}", values.international_phone),
+    _number(
+        "PHONE",
+        rf"(?:1[-. ]?)?(?:\([2-9]\d\d\) ?\d{{3}}[-. ]?|{_NO_ORDER}[2-9]\d\d([-.])\d{{3}}\1)\d{{4}}",
+        values.american_phone,
+    ),
+    _number(
+        "PHONE",
+        rf"(?=\(?0){_NO_ORDER}(?:\(0[1-9]\d{{0,3}}\) ?|0[1-9]\d{{0,3}}(?:[-./ ]| [-/] ))"
+        rf"\d{{2,8}}{_GROUPS}",
+        values.national_phone,
+    ),
+    _named(
+        "PHONE",
+        r"(?:tele|cell)?phone|tel|telefon|tlf|mobile?|cell|fax|call|dial|whatsapp|handy|ruf"
+        r"|téléphone|teléfono|電話(?:番号)?は?|电话|手机号?",
+        rf"(?:\(\d{{2,5}}\) ?)?\d{{1,13}}{_GROUPS}",
+        values.named_phone,
+    ),
+    _named("CARD", r"card|visa|mastercard|amex|kreditkarten?", r"\d{4}(?:[ -]?\d){8,15}"),
+    _named("BANK", r"account|acct|routing|sort code|konto|blz", r"\d(?:[ -]?\d){5,18}"),
+    _named(
+        "ID",
+        r"ssn|social security|(?:national|tax(?:payer)?)[ _](?:id|insurance)|passport|nhs|sin|bsn"
+        r"|pesel|cpr|cpf|aadhaar|steuer-?id|(?:personal)?ausweis|reisepass|person(?=nummer)",
+        r"(?:[A-Z]{1,2}\d[0-9A-Z]{5,9}|\d(?:[-. ]?\d){5,14})",
+    ),
+)
+_HAS_NUMBER = regex.compile(r"\d(?:\D{0,3}\d){5}")
+_ANY_NUMBER = regex.compile(rf"{_START}(?:\(\d{{2,5}}\) ?|[A-Z]{{0,2}})\d{{1,19}}{_GROUPS}{_END}")
+
+
+def find(text: str) -> Iterator[Found]:
+    if "@" in text:
+        yield from EMAIL.find(text)
+    if _HAS_NUMBER.search(text):
+        for shape in NUMBERS:
+            yield from shape.find(text)
+
+
+def find_numbers(text: str, read: Reader) -> Iterator[Found]:
+    """Numbers of any shape, if `read` knows them."""
+    return Shape("", _ANY_NUMBER, read).find(text if _HAS_NUMBER.search(text) else "")

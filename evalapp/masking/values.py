@@ -1,0 +1,89 @@
+"""Whether some characters are a card, a phone number or the like.
+
+Each function gives the value in one spelling, however it was written, or None if it is no such.
+"""
+
+import re
+from collections.abc import Callable
+
+import phonenumbers
+from stdnum import iban, luhn
+
+Reader = Callable[[str], str | None]
+
+# Visa, Mastercard and Mir, American Express, Diners Club, JCB, Discover and UnionPay.
+_ISSUED = re.compile(
+    r"4\d{15}(\d{3})?|(5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|35\d{14}|6[0245]\d{14,17}"
+)
+_DATE = re.compile(
+    r"\d\d?([-./ ])\d\d?\1(19|20)\d\d\b|(19|20)\d\d([-./])\d\d?\4\d\d?\b"
+    r"|\d\d([./])\d\d\5\d\d( |$)|(19|20)\d\d ?[-/] ?(19|20)\d\d$"
+)
+_AMOUNT = re.compile(r"\+\d{4,}\.\d+$|\+\d{1,3}([. ]\d00)+$")  # by which something grew
+_POSSIBLE = phonenumbers.ValidationResult.IS_POSSIBLE
+# Countries whose numbers begin with 0 at home. Between them they allow most others' too.
+_DIAL_ZERO = ("GB", "DE", "FR", "IT", "NL", "SE", "AU", "IN", "JP")
+
+
+def plain(written: str) -> str:
+    """Without leading zeros, which a phone number has at home and not from abroad."""
+    return "".join(filter(str.isalnum, written)).upper().lstrip("0")
+
+
+def checked_by(is_valid: Callable[[str], bool]) -> Reader:
+    return lambda written: plain(written) if is_valid(written) else None
+
+
+def email(written: str) -> str:
+    return written.casefold()
+
+
+def card(written: str) -> str | None:
+    digits = plain(written)
+    return digits if _ISSUED.fullmatch(digits) and luhn.is_valid(digits) else None
+
+
+def bank_account(written: str) -> str | None:
+    return plain(written) if iban.is_valid(written, check_country=False) else None
+
+
+def long_number(written: str) -> str | None:
+    """For a number that the words before it have named."""
+    is_long = 6 <= sum(map(str.isdigit, written)) <= 19
+    return plain(written) if is_long and not _DATE.match(written) else None
+
+
+def international_phone(written: str) -> str | None:
+    number = _parsed(re.sub(r"^00", "+", written), None)
+    if number is None or _AMOUNT.match(written):
+        return None
+    # Only a plus sign is sure enough to do without a known area code.
+    is_known = phonenumbers.is_valid_number(number)
+    is_possible = phonenumbers.is_possible_number_with_reason(number) == _POSSIBLE
+    is_phone = is_known or (is_possible and written.startswith("+"))
+    return str(number.national_number) if is_phone else None
+
+
+def american_phone(written: str) -> str:
+    return plain(written)[-10:]
+
+
+def national_phone(written: str) -> str | None:
+    if not 8 <= len(plain(written)) <= 11 or _DATE.match(written):
+        return None
+    numbers = filter(None, (_parsed(written, country) for country in _DIAL_ZERO))
+    return plain(written) if any(map(phonenumbers.is_valid_number, numbers)) else None
+
+
+def named_phone(written: str) -> str | None:
+    digits = plain(written)
+    if not 7 <= len(digits) <= 13 or _DATE.match(written):
+        return None
+    return digits[1:] if re.fullmatch(r"1[2-9]\d{9}", digits) else digits
+
+
+def _parsed(written: str, country: str | None) -> phonenumbers.PhoneNumber | None:
+    try:
+        return phonenumbers.parse(written, country)
+    except phonenumbers.NumberParseException:
+        return None

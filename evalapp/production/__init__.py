@@ -1,0 +1,1 @@
+"""Traces from a running application, turned into rows."""

@@ -1,0 +1,59 @@
+"""What a worker does for traces, beside its runs."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from evalapp.production.finishing import BATCH, finish_traces
+from evalapp.production.models import Trace, WaitingSpan
+from evalapp.production.openinference.reasons import Reason
+from evalapp.production.openinference.spans import Span
+from labeling.datasets.models import Dataset
+
+KEPT_WITHOUT_ROW = timedelta(days=30)
+_LOOKED_AT = 2_000  # spans
+
+
+def finish_quiet_traces() -> None:
+    """Workers may do this at once: `finish_traces` lets only one of them store a trace."""
+    while quiet := _quiet_traces():
+        for dataset in Dataset.objects.filter(pk__in=quiet):
+            finish_traces(dataset, _spans_of(dataset, quiet[dataset.pk]), Trace.Source.RECEIVED)
+            _forget_old_traces(dataset)
+
+
+def _quiet_traces() -> dict[int, list[str]]:
+    """A batch for each dataset, of those that have waited longest."""
+    since = timezone.now() - timedelta(seconds=settings.TRACE_QUIET)
+    newer = WaitingSpan.objects.filter(
+        dataset=OuterRef("dataset"), trace_id=OuterRef("trace_id"), received__gt=since
+    )
+    spans = WaitingSpan.objects.filter(~Exists(newer), received__lte=since).order_by("received")
+    quiet = defaultdict(list)
+    for dataset_id, trace_id in dict.fromkeys(
+        spans.values_list("dataset", "trace_id")[:_LOOKED_AT]
+    ):
+        quiet[dataset_id].append(trace_id)
+    return {dataset_id: trace_ids[:BATCH] for dataset_id, trace_ids in quiet.items()}
+
+
+def _spans_of(dataset: Dataset, trace_ids: list[str]) -> list[list[Span]]:
+    waiting = WaitingSpan.objects.filter(dataset=dataset, trace_id__in=trace_ids).order_by("pk")
+    traces = defaultdict(list)
+    for trace_id, fields in waiting.values_list("trace_id", "span"):
+        traces[trace_id].append(Span(**fields))
+    return list(traces.values())
+
+
+def _forget_old_traces(dataset: Dataset) -> None:
+    """Health checks alone would otherwise add thousands a day, for ever."""
+    before = timezone.now() - KEPT_WITHOUT_ROW
+    old = dataset.traces.filter(reason__in=list(Reason), finished__lt=before)
+    if ids := list(old.values_list("pk", flat=True)[: 5 * BATCH]):
+        Trace.objects.filter(pk__in=ids).delete()
+
+
+CHORES = (finish_quiet_traces,)

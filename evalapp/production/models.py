@@ -1,0 +1,65 @@
+from django.db import models
+from django.utils import timezone
+
+from labeling.datasets.models import Dataset, Import, Row
+from labeling.text.storable import MAX_NAME
+
+
+class Feed(models.Model):
+    """A dataset's intake of traces. Their rows belong to one import, however long it goes on."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
+    imported_by = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
+    rows = models.PositiveBigIntegerField(default=0)  # that it has ever added
+    # Spans that were left out.
+    late_spans = models.PositiveBigIntegerField(default=0)
+    repeated_spans = models.PositiveBigIntegerField(default=0)
+    excess_spans = models.PositiveBigIntegerField(default=0)
+
+
+class WaitingSpan(models.Model):
+    """Already masked. It is deleted when its trace is finished."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
+    trace_id = models.CharField(max_length=32)
+    span_id = models.CharField(max_length=16)
+    received = models.DateTimeField(default=timezone.now, db_index=True)
+    span = models.JSONField()  # the fields of a `Span`
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["dataset", "trace_id", "span_id"], name="one_span")
+        ]
+
+
+class Trace(models.Model):
+    """A finished trace: the row that it made, or the reason why it made none."""
+
+    class Source(models.TextChoices):
+        RECEIVED = "received"
+        FILE = "file"
+        PHOENIX = "phoenix"
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="traces", db_index=False)
+    trace_id = models.CharField(max_length=32)
+    span_id = models.CharField(max_length=16)  # the span that answered, which gets the annotations
+    name = models.CharField(max_length=MAX_NAME, blank=True)  # of its first OpenInference span
+    source = models.CharField(max_length=10, choices=Source)
+    started = models.DateTimeField()  # by the application's clock
+    finished = models.DateTimeField(default=timezone.now)  # by ours
+    row = models.ForeignKey(Row, models.CASCADE, null=True, related_name="traces")
+    reason = models.CharField(max_length=20, blank=True)  # a `Reason`, if there is no row
+    spans = models.PositiveIntegerField()
+    late_spans = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "trace_id"], name="one_trace")]
+        indexes = [
+            models.Index(fields=["dataset", "started"], name="traces_in_time"),
+            models.Index(fields=["dataset", "reason", "finished"], name="traces_by_reason"),
+            models.Index(
+                fields=["dataset", "finished"],
+                condition=models.Q(late_spans__gt=0),
+                name="traces_with_late_spans",
+            ),
+        ]

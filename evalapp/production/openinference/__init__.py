@@ -1,0 +1,1 @@
+"""From the OpenInference spans of one trace to a row. Nothing here knows of Django."""

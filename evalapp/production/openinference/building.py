@@ -1,0 +1,104 @@
+"""One trace's question, chunks and answer. docs/traces.md states these rules."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
+
+from evalapp.production.limits import MAX_SPANS_IN_TRACE
+from evalapp.production.openinference.context import context_of
+from evalapp.production.openinference.reasons import NoRow, Reason
+from evalapp.production.openinference.retrieval import chunks_of
+from evalapp.production.openinference.spans import Kind, Message, Span
+from evalapp.production.openinference.tree import Tree
+
+
+class Draft(TypedDict):
+    """In the row format."""
+
+    question: str
+    contexts: list[str]
+    answer: str
+    rag_version: str
+    tags: dict[str, str]
+    unscored_context: list[Message]
+
+
+class Built(NamedTuple):
+    draft: Draft
+    answered_in: Span
+
+
+def build(tree: Tree) -> Built:
+    """Raises `NoRow` where a row would be a guess."""
+    turn = _turn(tree, _last_retrieval(tree))
+    steps = tree.inside(turn)
+    retrievals = [span for span in steps if span.retrieves]
+    writer = _writer(turn, steps, retrievals[-1])
+    if writer:  # what was retrieved after the answer was written cannot have gone into it
+        retrievals = [span for span in retrievals if span.start <= writer.end] or retrievals
+    around = tree.around(retrievals[0])
+    if any(span and span.failed for span in (turn, *around[:1])):
+        raise NoRow(Reason.ERROR)
+    if not (tree.has_root or (tree.tops == [turn] and writer)):
+        raise NoRow(Reason.NO_ROOT)
+    chunks = chunks_of(retrievals)
+
+    question = next((span.input for span in (turn, *retrievals) if span and span.input), "")
+    answered_in = turn if turn and turn.output else writer
+    if not question.strip():
+        raise NoRow(Reason.NO_QUESTION)
+    if answered_in and answered_in.failed:
+        raise NoRow(Reason.ERROR)
+    if not (answered_in and answered_in.output.strip()):
+        raise NoRow(Reason.NO_ANSWER)
+
+    described = [span.content for span in (*around, retrievals[0], answered_in)]
+    draft = Draft(
+        question=question,
+        contexts=chunks,
+        answer=answered_in.output,
+        rag_version=next(filter(None, (one.get("rag_version") for one in described)), ""),
+        tags={name: tag for one in described[::-1] for name, tag in one.get("tags", {}).items()},
+        unscored_context=context_of(tree, turn, writer),
+    )
+    return Built(draft, turn or answered_in)
+
+
+def _last_retrieval(tree: Tree) -> Span:
+    if len(tree.spans) > MAX_SPANS_IN_TRACE:
+        raise NoRow(Reason.TOO_LARGE)
+    if any(span.is_withheld for span in tree.spans):
+        raise NoRow(Reason.NOT_MASKED)
+    if not any(span.kind for span in tree.spans):
+        raise NoRow(Reason.NOT_OPENINFERENCE)
+    if retrievals := [span for span in tree.inside(None) if span.retrieves]:
+        return retrievals[-1]
+    if not tree.has_root:
+        raise NoRow(Reason.NO_ROOT)
+    raise NoRow(Reason.ERROR if any(top.failed for top in tree.tops) else Reason.NO_RETRIEVAL)
+
+
+def _turn(tree: Tree, retrieval: Span) -> Span | None:
+    """The outermost span around the retrieval that was asked or that answered."""
+    turn = next(filter(_speaks, tree.around(retrieval)), None)
+    if turn is None or _models_after(retrieval, tree.inside(turn)):
+        return turn
+    # If the model is called next, outside it, then it only fetched the chunks.
+    outside = tree.inside(None, stop_at=_speaks)
+    return None if _models_after(retrieval, outside) else turn
+
+
+def _speaks(span: Span) -> bool:
+    return span.kind not in (Kind.TOOL, Kind.LLM) and bool(span.input or span.output)
+
+
+def _models_after(retrieval: Span, spans: Sequence[Span]) -> list[Span]:
+    return [span for span in spans if span.kind == Kind.LLM and span.end >= retrieval.end]
+
+
+def _writer(turn: Span | None, steps: Sequence[Span], retrieval: Span) -> Span | None:
+    """The call to a model that wrote the answer, or that should have."""
+    if turn and turn.output:
+        for span in reversed(steps):
+            if span.kind == Kind.LLM and span.output.strip() == turn.output.strip():
+                return span
+    return max(_models_after(retrieval, steps), key=lambda span: span.end, default=None)

@@ -1,0 +1,71 @@
+"""The little that is kept of a span."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal, NotRequired, TypedDict
+
+
+class Kind(StrEnum):
+    """The kinds that decide anything. Any other, such as EMBEDDING, only holds a place."""
+
+    CHAIN = "CHAIN"
+    AGENT = "AGENT"
+    RETRIEVER = "RETRIEVER"
+    RERANKER = "RERANKER"
+    LLM = "LLM"
+    TOOL = "TOOL"
+    GUARDRAIL = "GUARDRAIL"
+    EVALUATOR = "EVALUATOR"
+
+
+class Message(TypedDict):
+    """An earlier turn or a tool call, as the row format has it."""
+
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    name: NotRequired[str]
+    arguments: NotRequired[str]
+
+
+class Content(TypedDict, total=False):
+    """All of a span that its application wrote, and so all that has to be masked."""
+
+    name: str
+    input: str  # the question, the query, or a tool's arguments
+    output: str
+    messages: list[Message]  # beside the question
+    chunks: list[str]
+    candidates: list[str]  # the chunks that a reranker was given
+    rag_version: str
+    tags: dict[str, str]
+
+
+@dataclass(eq=False, slots=True)
+class Span:
+    trace_id: str
+    span_id: str
+    parent_id: str  # empty for a root
+    start: int  # in nanoseconds since 1970
+    end: int
+    failed: bool = False
+    has_remote_parent: bool = False  # in a caller that may send its spans elsewhere
+    kind: str = ""  # empty if it is no OpenInference span
+    content: Content = field(default_factory=Content)
+    lacks_chunks: bool = False
+    is_withheld: bool = False  # its content could not be masked
+
+    @property
+    def input(self) -> str:
+        return self.content.get("input", "")
+
+    @property
+    def output(self) -> str:
+        return self.content.get("output", "")
+
+    @property
+    def chunks(self) -> list[str]:
+        return self.content.get("chunks", [])
+
+    @property
+    def retrieves(self) -> bool:
+        return self.kind in (Kind.RETRIEVER, Kind.RERANKER)

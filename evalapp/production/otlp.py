@@ -1,0 +1,138 @@
+"""Reads OTLP's request to export traces, as protobuf or JSON. No error quotes what it read."""
+
+import base64
+import gzip
+import json
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+from google.protobuf import json_format
+from google.protobuf.message import DecodeError
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.trace.v1 import trace_pb2
+
+from evalapp.production.limits import MAX_NESTING, TooLarge
+from evalapp.production.openinference.attributes import fill, flatten
+from evalapp.production.openinference.spans import Span
+from labeling.errors import InputError
+
+_NAMES_THE_DATASET = ("openinference.project.name", "service.name")
+_IDS = ("traceId", "spanId", "parentSpanId", "trace_id", "span_id", "parent_span_id")
+_TOO_DEEP = f"An attribute may be nested {MAX_NESTING} deep."
+
+
+@dataclass
+class Sent:
+    spans: dict[str, list[Span]] = field(default_factory=lambda: defaultdict(list))  # by dataset
+    rejected: Counter[str] = field(default_factory=Counter)  # spans, by why
+
+
+def read_at_most(stream: IO[bytes], limit: int, *, is_gzip: bool) -> bytes:
+    """Unpacks no more than it has to."""
+    try:
+        data = (gzip.GzipFile(fileobj=stream) if is_gzip else stream).read(limit + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError("This is not gzip, or it is cut short.") from None
+    if len(data) > limit:
+        raise TooLarge(f"The limit is {limit >> 20} MB, also once it is unpacked.")
+    return data
+
+
+def from_protobuf(data: bytes) -> ExportTraceServiceRequest:
+    try:
+        return ExportTraceServiceRequest.FromString(data)
+    except DecodeError:
+        raise InputError("This is no OTLP request in protobuf, or it is nested too deep.") from None
+
+
+def from_json(data: bytes) -> ExportTraceServiceRequest:
+    try:
+        return from_document(json.loads(data))
+    except (ValueError, RecursionError):
+        raise InputError("This is not JSON, or it is nested too deep.") from None
+
+
+def from_document(document: Any) -> ExportTraceServiceRequest:
+    try:
+        for resource in _under(document, "resourceSpans", "resource_spans"):
+            for scope in _under(resource, "scopeSpans", "scope_spans"):
+                for span in _under(scope, "spans"):
+                    span.update({key: _as_base64(span[key]) for key in _IDS if span.get(key)})
+                    span.pop("links", None), span.pop("events", None)  # no row needs them
+        request = ExportTraceServiceRequest()
+        return json_format.ParseDict(document, request, ignore_unknown_fields=True)
+    except (json_format.ParseError, AttributeError, TypeError, ValueError, OverflowError):
+        raise InputError("This JSON is no OTLP request, or it is nested too deep.") from None
+
+
+def _under(parent: Any, *keys: str) -> Iterator[Any]:
+    for key in keys:
+        yield from parent.get(key) or ()
+
+
+def _as_base64(written: str) -> str:
+    """OTLP writes ids in hex, where protobuf's parser expects base64."""
+    try:
+        return base64.b64encode(bytes.fromhex(written)).decode()
+    except ValueError:
+        return "AA=="  # too short for an id, so that only this span is rejected
+
+
+def count_spans(request: ExportTraceServiceRequest) -> int:
+    return sum(len(scope.spans) for one in request.resource_spans for scope in one.scope_spans)
+
+
+def read_spans(request: ExportTraceServiceRequest) -> Sent:
+    """Those whose resource names no dataset come under the empty name."""
+    sent = Sent()
+    for one in request.resource_spans:
+        resource = _attributes(one.resource.attributes)
+        names = (str(resource.get(key) or "").strip() for key in _NAMES_THE_DATASET)
+        name = next(filter(None, names), "")
+        for span in (span for scope in one.scope_spans for span in scope.spans):
+            try:
+                read = _span(span, resource.get("service.version"))
+            except InputError as error:
+                sent.rejected[str(error)] += 1
+            else:
+                sent.spans[name].append(read)
+    return sent
+
+
+def _span(given: trace_pb2.Span, service_version: Any) -> Span:
+    trace_id, span_id, parent_id = given.trace_id, given.span_id, given.parent_span_id
+    is_whole = (len(trace_id), len(span_id)) == (16, 8) and len(parent_id) in (0, 8)
+    if not (is_whole and any(trace_id) and any(span_id)):
+        raise InputError("A trace's id has 16 bytes and a span's 8, in hex in JSON, and not all 0.")
+    span = Span(
+        trace_id.hex(),
+        span_id.hex(),
+        parent_id.hex() if any(parent_id) else "",
+        given.start_time_unix_nano,
+        given.end_time_unix_nano,
+        failed=given.status.code == trace_pb2.Status.STATUS_CODE_ERROR,
+        has_remote_parent=bool(given.flags & trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK),
+        lacks_chunks=given.dropped_attributes_count > 0,
+    )
+    return fill(span, given.name, flatten(_attributes(given.attributes)), service_version)
+
+
+def _attributes(pairs: Iterable[KeyValue], depth: int = 0) -> dict[str, Any]:
+    return {pair.key: _value(pair.value, depth) for pair in pairs}
+
+
+def _value(value: AnyValue, depth: int) -> Any:
+    if depth > MAX_NESTING:
+        raise InputError(_TOO_DEEP)
+    match kind := value.WhichOneof("value"):
+        case "array_value":
+            return [_value(one, depth + 1) for one in value.array_value.values]
+        case "kvlist_value":
+            return _attributes(value.kvlist_value.values, depth + 1)
+        case "string_value" | "bool_value" | "int_value" | "double_value":
+            return getattr(value, kind)
+    return None

@@ -1,0 +1,1 @@
+"""Arize Phoenix: traces from it, and scores back to it."""

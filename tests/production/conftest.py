@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture
+def application(db):
+    from tests.production.spans import Application
+
+    return Application()
