@@ -17,11 +17,13 @@ from evalapp.cli import (
     gate,
     imports,
     judges,
+    masking,
     metrics,
     people,
     report,
     scoring,
     serving,
+    traces,
 )
 from evalapp.home import lock
 from labeling.errors import InputError
@@ -49,6 +51,8 @@ def dispatch(arguments: Sequence[str]) -> int:
         calibrating,
         controls,
         gate,
+        traces,
+        masking,
     ):
         module.add_commands(commands)
     options = parser.parse_args(arguments)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from evalapp.production.finishing import BATCH, finish_traces
 from evalapp.production.models import Trace, WaitingSpan
 from evalapp.production.openinference.reasons import Reason
-from evalapp.production.openinference.spans import Span
+from evalapp.production.openinference.spans import Span, by_trace
 from labeling.datasets.models import Dataset
 
 KEPT_WITHOUT_ROW = timedelta(days=30)
@@ -42,10 +42,7 @@ def _quiet_traces() -> dict[int, list[str]]:
 
 def _spans_of(dataset: Dataset, trace_ids: list[str]) -> list[list[Span]]:
     waiting = WaitingSpan.objects.filter(dataset=dataset, trace_id__in=trace_ids).order_by("pk")
-    traces = defaultdict(list)
-    for trace_id, fields in waiting.values_list("trace_id", "span"):
-        traces[trace_id].append(Span(**fields))
-    return list(traces.values())
+    return by_trace(Span(**fields) for fields in waiting.values_list("span", flat=True))
 
 
 def _forget_old_traces(dataset: Dataset) -> None:

@@ -32,6 +32,15 @@ class Finished:
     unchanged: int = 0  # they were finished before
     no_row: Counter[str] = field(default_factory=Counter)  # by reason
 
+    def __add__(self, other: "Finished") -> "Finished":
+        return Finished(*(count + vars(other)[name] for name, count in vars(self).items()))
+
+    def __str__(self) -> str:
+        return (
+            f"{self.added:,} made a row, {self.shared:,} share one, "
+            f"{self.no_row.total():,} made none, {self.unchanged:,} unchanged."
+        )
+
 
 def finish_traces(
     dataset: Dataset, traces: Iterable[Sequence[Span]], source: Trace.Source

@@ -13,3 +13,8 @@ MAX_SPANS_IN_MEMORY = 1_000_000  # of some files, or of one pull
 
 class TooLarge(InputError):
     pass
+
+
+def check_spans(spans: int, advice: str) -> None:
+    if spans > MAX_SPANS_IN_MEMORY:
+        raise TooLarge(f"There are over {MAX_SPANS_IN_MEMORY:,} spans. {advice}")

@@ -1,13 +1,11 @@
 """Reads OTLP's request to export traces, as protobuf or JSON. No error quotes what it read."""
 
 import base64
-import gzip
 import json
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import IO, Any
+from typing import Any
 
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError
@@ -15,7 +13,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
 
-from evalapp.production.limits import MAX_NESTING, TooLarge
+from evalapp.production.limits import MAX_NESTING
 from evalapp.production.openinference.attributes import fill, flatten
 from evalapp.production.openinference.spans import Span
 from labeling.errors import InputError
@@ -30,16 +28,14 @@ class Sent:
     spans: dict[str, list[Span]] = field(default_factory=lambda: defaultdict(list))  # by dataset
     rejected: Counter[str] = field(default_factory=Counter)  # spans, by why
 
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.spans.values()))
 
-def read_at_most(stream: IO[bytes], limit: int, *, is_gzip: bool) -> bytes:
-    """Unpacks no more than it has to."""
-    try:
-        data = (gzip.GzipFile(fileobj=stream) if is_gzip else stream).read(limit + 1)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError("This is not gzip, or it is cut short.") from None
-    if len(data) > limit:
-        raise TooLarge(f"The limit is {limit >> 20} MB, also once it is unpacked.")
-    return data
+    def add(self, other: "Sent") -> None:
+        self.rejected += other.rejected
+        for name, spans in other.spans.items():
+            self.spans[name] += spans
 
 
 def from_protobuf(data: bytes) -> ExportTraceServiceRequest:

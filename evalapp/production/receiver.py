@@ -16,6 +16,7 @@ from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from evalapp.production import limits, otlp
+from evalapp.production.packing import read_at_most
 from evalapp.production.receiving import dataset_for, receive
 from labeling.accounts.models import User
 from labeling.accounts.tokens import user_of_token
@@ -75,9 +76,9 @@ def _read(request: HttpRequest) -> otlp.Sent:
     if request.content_type not in (PROTOBUF, JSON) or encoding not in ("identity", "gzip"):
         message = f"Send {PROTOBUF} or {JSON}, as it is or in gzip."
         raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, message)
-    body = otlp.read_at_most(cast(IO[bytes], request), limits.MAX_BODY, is_gzip=False)
+    body = read_at_most(cast(IO[bytes], request), limits.MAX_BODY)
     if encoding == "gzip":
-        body = otlp.read_at_most(BytesIO(body), limits.MAX_BODY, is_gzip=True)
+        body = read_at_most(BytesIO(body), limits.MAX_BODY, "gzip")
     given = otlp.from_json(body) if request.content_type == JSON else otlp.from_protobuf(body)
     if otlp.count_spans(given) > limits.MAX_SPANS_IN_REQUEST:
         raise limits.TooLarge(f"A request may have {limits.MAX_SPANS_IN_REQUEST:,} spans.")

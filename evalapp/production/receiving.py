@@ -1,6 +1,6 @@
 """Spans that an exporter sends are masked, and wait for the rest of their trace."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
@@ -13,30 +13,28 @@ from evalapp.masking.policy import masker_for_traces, masker_with
 from evalapp.production.finishing import BATCH, count_late
 from evalapp.production.limits import MAX_SPANS_IN_TRACE
 from evalapp.production.models import Feed, WaitingSpan
-from evalapp.production.openinference.spans import Content, Span
+from evalapp.production.openinference.spans import Content, Span, by_trace
 from labeling.accounts.models import User
 from labeling.datasets.models import Dataset
 from labeling.text.storable import make_storable
 
 
+def checked_name(name: str) -> str:
+    """Of a dataset, as a trace or a project gives it."""
+    return dataset_name_for(None, masker_with().mask(make_storable(name)))
+
+
 def dataset_for(user: User | None, name: str) -> Dataset:
     """A new name makes the dataset, and another team's is refused. A command has no user."""
-    name = masker_with().mask(make_storable(name.strip()))
+    name = checked_name(name)
     if user and (own := Dataset.objects.open_to(user).filter(name=name).first()):
         return own
     with transaction.atomic():
-        dataset, is_new = Dataset.objects.get_or_create(name=dataset_name_for(user, name))
+        dataset, is_new = Dataset.objects.get_or_create(name=name)
         if user and is_new:
             dataset.members.add(user)
-        dataset_name_for(user, name)  # another team may have made it this very moment
+        dataset_name_for(user, name)
     return dataset
-
-
-def by_trace(spans: Sequence[Span]) -> list[list[Span]]:
-    traces = defaultdict(list)
-    for span in spans:
-        traces[span.trace_id].append(span)
-    return list(traces.values())
 
 
 def receive(dataset: Dataset, spans: Sequence[Span]) -> int:

@@ -86,7 +86,7 @@ def flatten(value: Any, name: str = "", depth: int = 0) -> dict[str, Any]:
     if isinstance(value, list) and any(isinstance(one, dict) for one in value):
         value = dict(enumerate(value))
     if not isinstance(value, dict) or name.endswith((".value", "metadata")):
-        return {name: value}
+        return {} if value is None else {name: value}
     flat: dict[str, Any] = {}
     for key, one in value.items() if depth < MAX_NESTING else ():
         flat |= flatten(one, f"{name}.{key}" if name else str(key), depth + 1)

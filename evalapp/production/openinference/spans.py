@@ -1,5 +1,7 @@
 """The little that is kept of a span."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NotRequired, TypedDict
@@ -69,3 +71,10 @@ class Span:
     @property
     def retrieves(self) -> bool:
         return self.kind in (Kind.RETRIEVER, Kind.RERANKER)
+
+
+def by_trace(spans: Iterable[Span]) -> list[list[Span]]:
+    traces = defaultdict(list)
+    for span in spans:
+        traces[span.trace_id].append(span)
+    return list(traces.values())

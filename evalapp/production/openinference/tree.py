@@ -45,6 +45,6 @@ class Tree:
         return sorted(found, key=in_time)
 
 
-def in_time(span: Span) -> tuple[int, int, str]:
-    # To the microsecond, which is all that Phoenix keeps.
-    return span.start // 1000, span.end // 1000, span.span_id
+def in_time(span: Span) -> tuple[int, int, bool, str]:
+    """Some clocks and exports count milliseconds, in which a search and its reranker may tie."""
+    return span.start, span.end, span.kind == Kind.RERANKER, span.span_id
