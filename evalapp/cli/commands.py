@@ -1,6 +1,7 @@
 """The parser of all commands, and what happens before any of them."""
 
 import argparse
+import gc
 from collections.abc import Sequence
 from importlib.metadata import version
 
@@ -57,6 +58,8 @@ def dispatch(arguments: Sequence[str]) -> int:
             require_storable(value if isinstance(value, str) else "")
         except ValueError as error:
             raise InputError(f"The {name} {error}.") from error
+    # A full collection walks all of Django and the frameworks, and stalls every thread.
+    gc.set_threshold(20_000)
     migrate()
     return options.command(options) or 0
 

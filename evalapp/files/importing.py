@@ -171,9 +171,14 @@ def _batches(
 
 
 def _carry_over(dataset: Dataset, row_ids: list[int]) -> None:
-    if not Label.objects.filter(row__dataset=dataset).exists():
+    labels = Label.objects.filter(row__dataset=dataset)
+    if not (labelled := set(labels.values_list("row__question_digest", flat=True).distinct())):
         return
     has_unversioned = Row.objects.of(dataset).filter(rag_version="").exists()
     if len(dataset.rag_versions()) + has_unversioned > 1:
-        for batch in in_batches(row_ids):
+        # A row for each question, or its versions would be gone through once for each of them.
+        rows = Row.objects.filter(dataset=dataset).values_list("pk", "question_digest")
+        touched = set(row_ids)
+        chosen = {question: pk for pk, question in rows if pk in touched and question in labelled}
+        for batch in in_batches(chosen.values()):
             carry_over(dataset, list(Row.objects.filter(pk__in=batch).only("question_digest")))

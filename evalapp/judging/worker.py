@@ -1,6 +1,5 @@
 """The Celery worker. A message only says "look for work": the database says what the work is."""
 
-import gc
 import logging
 import os
 import signal
@@ -100,7 +99,6 @@ def run_worker(
     environment.seal()
     # Its advice against running as root names an option that our command does not have.
     warnings.simplefilter("ignore", SecurityWarning)
-    gc.set_threshold(20_000)  # a full collection walks all of the frameworks, and stalls every row
     name = jobs.worker_name(os.getpid())
     gone = threading.Event()
 

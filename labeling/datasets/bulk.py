@@ -1,10 +1,12 @@
 """Inserting an import's batches, of which `bulk_create` spends most of the time on each value."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from operator import attrgetter
+from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import JSONField, Model
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import Field, JSONField, Model
 
 from labeling import sql
 
@@ -19,16 +21,14 @@ def insert_all(instances: Iterable[Model]) -> None:
     meta, database = new[0]._meta, connections[DEFAULT_DB_ALIAS]
     fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
     values_of = attrgetter(*(field.attname for field in fields))
-    is_json = [isinstance(field, JSONField) for field in fields]
+    prepared = [_preparing(field) for field in fields]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     size = _MAX_VALUES // len(fields)
     for batch in (new[start : start + size] for start in range(0, len(new), size)):
         values = [
-            field.get_db_prep_save(value, database)
-            if json or type(value) not in _AS_THEY_ARE
-            else value
+            prepare(value)
             for instance in batch
-            for field, json, value in zip(fields, is_json, values_of(instance), strict=True)
+            for prepare, value in zip(prepared, values_of(instance), strict=True)
         ]
         rows = ", ".join([sql.slots(fields)] * len(batch))
         with database.cursor() as cursor:
@@ -38,3 +38,30 @@ def insert_all(instances: Iterable[Model]) -> None:
             )
             for instance, (pk,) in zip(batch, cursor.fetchall(), strict=True):
                 instance.pk, instance._state.adding, instance._state.db = pk, False, database.alias
+
+
+def _preparing(field: Field[Any, Any]) -> Callable[[Any], Any]:
+    database = connections[DEFAULT_DB_ALIAS]
+    if not isinstance(field, JSONField):
+        return lambda value: (
+            value if type(value) in _AS_THEY_ARE else field.get_db_prep_save(value, database)
+        )
+    empty = {kind: field.get_db_prep_save(kind(), database) for kind in (list, dict)}
+    return lambda value: (
+        empty[type(value)]
+        if not value and type(value) in empty
+        else field.get_db_prep_save(value, database)
+    )
+
+
+@contextmanager
+def synced_later() -> Iterator[None]:
+    """These commits do not wait for the disk. The next ordinary one makes them durable too."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    sql.run("PRAGMA synchronous = NORMAL")
+    try:
+        yield
+    finally:
+        sql.run("PRAGMA synchronous = FULL")

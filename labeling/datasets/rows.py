@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pydantic import Field, field_validator
 
 from labeling import sql
-from labeling.datasets.bulk import insert_all
+from labeling.datasets.bulk import insert_all, synced_later
 from labeling.datasets.models import Dataset, Import, Row
 from labeling.text.storable import FileRecord, Name, Text, digest
 
@@ -64,7 +64,8 @@ def hidden_import(dataset: Dataset, file_name: str) -> Iterator[Import]:
         discard(left)
     hidden = dataset.imports.create(file_name=file_name)
     try:
-        yield hidden
+        with synced_later():
+            yield hidden
     except BaseException:
         discard(hidden)
         raise
