@@ -7,6 +7,7 @@ from evalapp.cli.reading import add_reading, row_file
 from evalapp.files import rejects
 from evalapp.files.entries import Entry
 from evalapp.files.importing import import_file
+from evalapp.masking.policy import masker_for_files
 from labeling.errors import InputError
 
 
@@ -21,6 +22,7 @@ def add_commands(commands: Commands) -> None:
         metavar="FILE",
         help="store the good rows, and write the others here as .csv or else JSON Lines",
     )
+    parser.add_argument("--mask", action="store_true", help="mask personal data in every text")
     parser.add_argument("--picked", action="store_true", help="the labelled rows are no sample")
     parser.add_argument("--model-labelled", action="store_true", help="let a model's labels count")
     add_rag_version(parser, "give every row this version")
@@ -31,8 +33,10 @@ def import_(options: Namespace) -> None:
     """Read rows, with their labels and scores, from CSV, TSV, xlsx, JSON or Parquet."""
     if options.rejects and options.rejects.resolve() == options.file.resolve():
         raise InputError("The rejected rows would overwrite the file itself. Name another.")
+    file = row_file(options.file, options, options.rag_version)
+    file.masker = masker_for_files(options.dataset) if options.mask else None
     imported = import_file(
-        row_file(options.file, options, options.rag_version),
+        file,
         options.dataset,
         picked=options.picked,
         model_labelled=options.model_labelled,

@@ -51,16 +51,12 @@ def check(
     too_many = len(checked.rejected) > MAX_REJECTS
     if checked.rejected and (too_many or not skip_bad or not checked.rows):
         stopped = [f"The check stopped after {MAX_REJECTS:,} bad rows."] * too_many
-        raise refusal(file, "\n".join(problems(checked.rejected) + stopped))
+        raise file.refusal("\n".join(problems(checked.rejected) + stopped))
     if not checked.rows:
         raise NoRows(make_storable(f"{file.name}: the file has no rows."))
     for column, role in checked.columns.roles.unseen.items():
-        raise refusal(file, f"no row has `{column}`, which was mapped to {role}.")
+        raise file.refusal(f"no row has `{column}`, which was mapped to {role}.")
     return checked
-
-
-def refusal(file: RowFile, why: str) -> InputError:
-    return InputError(make_storable(f"{file.name}: {why}"))
 
 
 def survey(
@@ -77,11 +73,11 @@ def survey(
     last: ScoredRow | None = None
     for number, (entry, record) in enumerate(islice(file.read(columns), limit), 1):
         if number > MAX_ROWS:
-            raise refusal(file, f"a file may have {MAX_ROWS:,} rows.")
+            raise file.refusal(f"a file may have {MAX_ROWS:,} rows.")
         if progress and number % BATCH == 0:
             progress(number, None)
         if record is None:
-            checked.rejected.append(entry)
+            checked.rejected.append(entry._replace(fault=file.shown(entry.fault)))
             if len(checked.rejected) > MAX_REJECTS:
                 break
             continue

@@ -25,7 +25,7 @@ from labeling.annotation.records import SettingsRecord
 from labeling.datasets.models import Dataset, Row
 from labeling.datasets.rows import Identities, add_rows, hidden_import
 from labeling.errors import InputError, explain
-from labeling.text.storable import FilledName, make_storable
+from labeling.text.storable import FilledName
 
 
 @dataclass
@@ -37,10 +37,12 @@ class Imported:
     notes: Notes = field(default_factory=Notes)
     rejected: int = 0
     number: int | None = None  # by which it can be undone
+    shown: Callable[[str], str] = str  # a warning may quote a file that is being masked
 
     @property
     def warnings(self) -> list[str]:
-        return self.notes.sentences(self.added + self.updated + self.unchanged + self.rejected)
+        rows = self.added + self.updated + self.unchanged + self.rejected
+        return [self.shown(sentence) for sentence in self.notes.sentences(rows)]
 
     def __str__(self) -> str:
         stored = f"{self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged"
@@ -66,10 +68,10 @@ def import_file(
         dataset = _dataset(dataset_name_for(by, name), checked, model_labelled)
         if by:
             dataset.members.add(by)
-        imported = _begin(dataset, checked)
+        imported = _begin(dataset, file, checked)
         with sole_importer(dataset):
             is_first = not Row.objects.of(dataset).exists()
-            with hidden_import(dataset, make_storable(file.name)) as hidden:
+            with hidden_import(dataset, file.shown_name) as hidden:
                 receipt = Receipt(of=hidden, author=by.username if by else "")
                 batches = _batches(_records(file, checked, spool), checked.rows, progress)
                 touched = _store(batches, receipt, picked, imported)
@@ -80,13 +82,13 @@ def import_file(
     return imported
 
 
-def _begin(dataset: Dataset, checked: Checked) -> Imported:
+def _begin(dataset: Dataset, file: RowFile, checked: Checked) -> Imported:
     notes = checked.warnings
     if checked.has_model_labels and not dataset.model_labelled:
         notes["Labels by a model count only once the dataset is marked model-labelled"] = (
             checked.rows
         )
-    return Imported(dataset, notes=notes, rejected=len(checked.rejected))
+    return Imported(dataset, notes=notes, rejected=len(checked.rejected), shown=file.shown)
 
 
 def dataset_name_for(user: User | None, name: str) -> str:

@@ -11,7 +11,9 @@ from evalapp.files import excel, jsonl, parquet, shapes, tables, text_file
 from evalapp.files.columns import Columns
 from evalapp.files.entries import Entry, is_blank
 from evalapp.files.limits import MAX_BYTES
+from evalapp.files.masked_rows import mask_row
 from evalapp.files.records import ScoredRow
+from evalapp.masking.masker import Masker
 from labeling.errors import InputError, explain
 from labeling.text.storable import make_storable
 
@@ -26,6 +28,20 @@ class RowFile:
     encoding: str = text_file.UTF_8
     sheet: str = ""  # or, in JSON, which of several lists
     chunk_separator: str = ""
+    masker: Masker | None = None
+
+    @property
+    def shown_name(self) -> str:
+        stem, dot, suffix = self.name.rpartition(".")  # which would pass for part of an address
+        is_ours = suffix.lower() in ("csv", "tsv", "xlsx", "json", "jsonl", "ndjson", "parquet")
+        return self.shown(stem) + dot + suffix if is_ours else self.shown(self.name)
+
+    def shown(self, message: str) -> str:
+        """A message may quote the file, and must itself be fit to store and show."""
+        return str(make_storable(self.masker.mask(message) if self.masker else message))
+
+    def refusal(self, why: str) -> InputError:
+        return InputError(f"{self.shown_name}: {self.shown(why)}")
 
     def columns(self) -> Columns:
         return Columns(self.mapping, self.roles, self.chunk_separator)
@@ -33,7 +49,7 @@ class RowFile:
     def records(self, columns: Columns | None = None) -> Iterator[ScoredRow]:
         for entry, record in self.read(columns or self.columns()):
             if record is None:
-                raise InputError(make_storable(f"{self.name}: {entry.place}: {entry.fault}."))
+                raise self.refusal(f"{entry.place}: {entry.fault}.")
             yield record
 
     def read(self, columns: Columns) -> Iterator[tuple[Entry, ScoredRow | None]]:
@@ -45,17 +61,17 @@ class RowFile:
                 elif not _is_empty(entry):
                     yield self._record(entry, columns)
         except InputError as error:
-            # The message quotes the file, and must itself be fit to show.
-            raise InputError(make_storable(f"{self.name}: {error}")) from error
+            raise self.refusal(str(error)) from error
         except OSError as error:
-            raise InputError(make_storable(f"{self.name}: {error.strerror}.")) from error
+            raise self.refusal(f"{error.strerror}.") from error
 
     def _record(self, entry: Entry, columns: Columns) -> tuple[Entry, ScoredRow | None]:
         try:
             row = columns.translate(entry.given, entry)
             if self.rag_version:
                 row["rag_version"] = self.rag_version
-            return entry, ScoredRow.model_validate(row)
+            record = ScoredRow.model_validate(row)
+            return entry, mask_row(record, self.masker) if self.masker else record
         except ValidationError as error:
             return entry._replace(fault=explain(error)), None
         except InputError as error:

@@ -2,7 +2,7 @@
 
 import hmac
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -59,10 +59,10 @@ class Masker:
         # One trace repeats its texts in span after span, and popular chunks recur in a batch.
         self._edits = lru_cache(maxsize=2048)(self._find)
 
-    def mask(self, value: T) -> T:
-        """A text, or all the texts in some JSON, which belong together."""
-        masked = self.together(texts_in(value))
-        result: T = with_texts(value, lambda text: masked[text].text)
+    def mask(self, value: T, spare: Container[str] = ()) -> T:
+        """A text, or all those in some JSON but for `spare`, the words of its own format."""
+        masked = self.together(text for text in texts_in(value) if text not in spare)
+        result: T = with_texts(value, lambda text: text if text in spare else masked[text].text)
         return result
 
     def together(self, texts: Iterable[str]) -> dict[str, Masked]:

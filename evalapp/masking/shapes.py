@@ -52,7 +52,8 @@ _LINK = r"(?:[^\w+(]|_|number|num|no|nr|nummer|is|was|ist|lautet|me|us|back|at|o
 
 _LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}\p{Mn}"
 _MAILBOX = rf"(?:[{_LETTER}\d_][{_LETTER}\d_.%+'-]{{0,63}}+|[^\W\d{_LETTER}]{{1,16}}+)"
-_DOMAIN = rf"(?!\dx\.)(?:[{_LETTER}\d-]{{1,63}}+\.){{1,8}}[{_LETTER}]{{2,24}}"  # not logo@2x.png
+# Not logo@2x.png, and not on into a link that follows without a space.
+_DOMAIN = rf"(?!\dx\.)(?:[{_LETTER}\d-]{{1,63}}+\.){{1,8}}(?:(?!https?:)[{_LETTER}]){{2,24}}"
 
 
 def _number(kind: str, pattern: str, read: Reader) -> Shape:

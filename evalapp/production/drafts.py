@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from evalapp.masking.masker import PLACEHOLDER, Masker
 from evalapp.masking.patterns import TooSlow
 from evalapp.production.models import Trace
-from evalapp.production.openinference.building import Draft, build
+from evalapp.production.openinference.building import OWN_WORDS, Draft, build
 from evalapp.production.openinference.reasons import NoRow, Reason
 from evalapp.production.openinference.spans import Span
 from evalapp.production.openinference.tree import Tree
@@ -40,7 +40,7 @@ def draft(spans: Sequence[Span], masker: Masker | None) -> Drafted:
     try:
         row, answered_in = build(tree)
         trace.span_id = answered_in.span_id
-        return Drafted(trace, _record(masker.mask(row) if masker else row))
+        return Drafted(trace, _record(masker.mask(row, OWN_WORDS) if masker else row))
     except NoRow as no_row:
         trace.reason = no_row.reason
     except TooSlow:

@@ -53,12 +53,13 @@ def from_json(data: bytes) -> ExportTraceServiceRequest:
 
 
 def from_document(document: Any) -> ExportTraceServiceRequest:
+    """Uses the document up: its ids are rewritten in place."""
     try:
         for resource in _under(document, "resourceSpans", "resource_spans"):
             for scope in _under(resource, "scopeSpans", "scope_spans"):
                 for span in _under(scope, "spans"):
                     span.update({key: _as_base64(span[key]) for key in _IDS if span.get(key)})
-                    span.pop("links", None), span.pop("events", None)  # no row needs them
+                    span.update(links=None, events=None)  # no row needs them
         request = ExportTraceServiceRequest()
         return json_format.ParseDict(document, request, ignore_unknown_fields=True)
     except (json_format.ParseError, AttributeError, TypeError, ValueError, OverflowError):

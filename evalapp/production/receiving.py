@@ -13,6 +13,7 @@ from evalapp.masking.policy import masker_for_traces, masker_with
 from evalapp.production.finishing import BATCH, count_late
 from evalapp.production.limits import MAX_SPANS_IN_TRACE
 from evalapp.production.models import Feed, WaitingSpan
+from evalapp.production.openinference.building import OWN_WORDS
 from evalapp.production.openinference.spans import Content, Span, by_trace
 from labeling.accounts.models import User
 from labeling.datasets.models import Dataset
@@ -48,7 +49,7 @@ def receive(dataset: Dataset, spans: Sequence[Span]) -> int:
 
 def _masked(spans: list[Span], masker: Masker) -> list[Span]:
     try:
-        contents = masker.mask([span.content for span in spans])
+        contents = masker.mask([span.content for span in spans], OWN_WORDS)
     except TooSlow:
         return [replace(span, content=Content(), is_withheld=True) for span in spans]
     return [replace(span, content=one) for span, one in zip(spans, contents, strict=True)]

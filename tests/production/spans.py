@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db.models import F
 from django.test import Client
 
+from evalapp.production import otlp
 from evalapp.production.chores import finish_quiet_traces
 from evalapp.production.models import WaitingSpan
 from labeling.accounts.people import add_user
@@ -71,6 +72,10 @@ def request(spans, resource=None):
     named = {"service.name": "shop"} if resource is None else resource
     sent = {"resource": {"attributes": pairs(named)}, "scopeSpans": [{"spans": spans}]}
     return {"resourceSpans": [sent]}
+
+
+def as_protobuf(spans, resource=None):
+    return otlp.from_json(json.dumps(request(spans, resource))).SerializeToString()
 
 
 class Application:

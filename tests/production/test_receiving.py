@@ -179,3 +179,12 @@ def test_workers_that_do_the_chore_at_once_count_nothing_twice(settings):
     feed = Feed.objects.get()
     assert (failures, feed.rows, feed.late_spans) == ([], 50, 0)
     assert (Trace.objects.count(), Row.objects.count(), WaitingSpan.objects.count()) == (150, 50, 0)
+
+
+def test_a_pattern_that_matches_any_word_leaves_the_shape_of_a_row_alone(application):
+    dataset = receiving.dataset_for(application.user, "shop")
+    Policy.objects.create(dataset=dataset, patterns="WORD=[a-z_]+")
+    application.send([*rag(question="why"), span(20, "TOOL", 11)])
+    wait()
+    row = Row.objects.get()
+    assert (row.question[:6], row.unscored_context[0]["role"]) == ("[WORD_", "tool")

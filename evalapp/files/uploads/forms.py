@@ -62,6 +62,11 @@ class UploadForm(_Destination):
         required=False,
         help_text="Such as: question=prompt, contexts=passages. The preview lets you choose them.",
     )
+    mask = forms.BooleanField(
+        label="Mask personal data",
+        required=False,
+        help_text="Emails, phone, card and bank numbers, national ids and the dataset's patterns.",
+    )
     field_order = ["file", "dataset", "rag_version", "mapping"]
 
     def clean_mapping(self) -> Any:
@@ -90,6 +95,7 @@ class PreviewForm(_Destination):
     skip_bad = forms.BooleanField(
         label="Store the good rows, and give me a file of the rejected ones", required=False
     )
+    mask = forms.BooleanField(required=False, widget=forms.HiddenInput)  # chosen with the file
 
     def clean_encoding(self) -> Any:
         return (name := self.cleaned_data["encoding"]) and _checked(check_encoding, name)

@@ -15,6 +15,7 @@ from django.utils import timezone
 from evalapp.files.models import Piece, Upload
 from evalapp.files.row_file import RowFile
 from evalapp.files.text_file import UTF_8
+from evalapp.masking.policy import masker_for_files
 from labeling.accounts.models import User
 from labeling.datasets.bulk import synced_later
 from labeling.text.storable import make_storable
@@ -33,6 +34,7 @@ class Choices(TypedDict):
     sheet: NotRequired[str]
     chunk_separator: NotRequired[str]
     skip_bad: NotRequired[bool]
+    mask: NotRequired[bool]
 
 
 def row_file(path: Path, name: str, choices: Choices) -> RowFile:
@@ -45,6 +47,7 @@ def row_file(path: Path, name: str, choices: Choices) -> RowFile:
         choices.get("encoding") or UTF_8,
         choices.get("sheet", ""),
         choices.get("chunk_separator", ""),
+        masker_for_files(choices["dataset"]) if choices.get("mask") else None,
     )
 
 

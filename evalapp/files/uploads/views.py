@@ -10,6 +10,7 @@ from evalapp.files.importing import import_file
 from evalapp.files.models import Upload
 from evalapp.files.uploads import loading, staging
 from evalapp.files.uploads.forms import ROLES, PreviewForm, UploadForm
+from evalapp.files.uploads.masked_copy import stage_masked
 from evalapp.files.uploads.preview import preview
 from evalapp.judging.progress import a_worker_is_alive
 from labeling.accounts.access import SignedInRequest, require_lead
@@ -17,7 +18,10 @@ from labeling.errors import InputError
 
 
 def receive(request: SignedInRequest, form: UploadForm) -> HttpResponse:
-    """A post that names neither button gets its reply when the rows are stored."""
+    """A post that names neither button gets its reply when the rows are stored.
+
+    A file that is to be masked and cannot be read is not kept, so its fault is raised.
+    """
     file, choices, error = form.cleaned_data["file"], form.choices(), ""
     path = Path(file.temporary_file_path())
     is_queued = "now" in request.POST and file.size > loading.LARGE
@@ -34,7 +38,15 @@ def receive(request: SignedInRequest, form: UploadForm) -> HttpResponse:
         else:
             warnings = imported.warnings[: loading.MAX_WARNINGS]
             return _to_rows(request, imported.dataset.pk, str(imported), warnings)
-    upload = staging.stage(path, file.name, choices, request.user)
+    if not choices.get("mask"):
+        upload = staging.stage(path, file.name, choices, request.user)
+    elif error:
+        raise InputError(error)
+    else:
+        row_file = staging.row_file(path, file.name, choices)
+        upload, warnings = stage_masked(row_file, choices, request.user)
+        for warning in warnings[: loading.MAX_WARNINGS]:
+            messages.warning(request, warning)
     if error:  # the file is kept, so that a mapping or an encoding can settle it
         upload.error = error
         return _preview_page(request, upload, PreviewForm(initial=dict(choices)))

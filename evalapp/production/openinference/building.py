@@ -7,7 +7,7 @@ from evalapp.production.limits import MAX_SPANS_IN_TRACE
 from evalapp.production.openinference.context import context_of
 from evalapp.production.openinference.reasons import NoRow, Reason
 from evalapp.production.openinference.retrieval import chunks_of
-from evalapp.production.openinference.spans import Kind, Message, Span
+from evalapp.production.openinference.spans import Content, Kind, Message, Span
 from evalapp.production.openinference.tree import Tree
 
 
@@ -20,6 +20,12 @@ class Draft(TypedDict):
     rag_version: str
     tags: dict[str, str]
     unscored_context: list[Message]
+
+
+# The keys and the roles of drafts and of spans, which masking must leave alone.
+OWN_WORDS = frozenset({"user", "assistant", "tool"}).union(
+    *(shape.__annotations__ for shape in (Draft, Content, Message))
+)
 
 
 class Built(NamedTuple):
