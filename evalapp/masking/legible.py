@@ -9,7 +9,7 @@ _ESCAPE = re.compile(
     r"\\{1,8}(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|[nrt])|%(40|2[0Bb])",
 )
 _LOOK_ALIKES = {
-    **{code: str(unicodedata.decimal(chr(code))) for code in range(2**16) if chr(code).isdecimal()},
+    **{code: str(unicodedata.decimal(chr(code))) for code in range(2**17) if chr(code).isdecimal()},
     **{code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)},  # full-width ASCII
     **dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f\u3000"), " "),
     **dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2212"), "-"),

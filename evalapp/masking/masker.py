@@ -69,8 +69,9 @@ class Masker:
         """A number that one text gives away, as in "call 5550100", is masked in all of them."""
         edits = {text: self._edits(text) for text in texts}
         kinds = {edit.code: edit.kind for found in edits.values() for edit in found}
+        numbers = {code: kind for code, kind in kinds.items() if kind != shapes.EMAIL.kind}
         return {
-            text: Masked(text, _apart([*found, *self._echoes(text, kinds)]) if kinds else ())
+            text: Masked(text, _apart([*found, *self._echoes(text, numbers)]) if numbers else found)
             for text, found in edits.items()
         }
 
@@ -88,8 +89,10 @@ class Masker:
 
     def _echoes(self, text: str, kinds: dict[str, str]) -> Iterator[Edit]:
         def known_code(written: str) -> str | None:
-            spellings = filter(None, (values.long_number(written), values.named_phone(written)))
-            return next((code for code in map(self._code, spellings) if code in kinds), None)
+            if not (number := values.long_number(written)):
+                return None
+            codes = map(self._code, dict.fromkeys((number, values.without_long_distance(number))))
+            return next((code for code in codes if code in kinds), None)
 
         legible = Legible(text)
         for start, end, _, code in shapes.find_numbers(legible.text, known_code):

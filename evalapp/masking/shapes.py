@@ -1,11 +1,10 @@
 """The personal data that is found without a lead's help: what it looks like, and its check."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 from stdnum.br import cpf
-from stdnum.cn import ric
 from stdnum.de import idnr
 from stdnum.es import dni, nie
 from stdnum.fi import hetu
@@ -48,6 +47,8 @@ _GROUPS = r"(?:(?:[-./ ]| [-/] | ?\(|\) ?)\d{1,13}){0,7}"
 _NO_ORDER = (
     r"(?<![A-Z]-|#|(?i:order|invoice|isbn|part|ticket|tracking)(?i: number| no| id| is)*\W{1,3})"
 )
+_NO_TABLE = r"(?!(?<=\d )0\d )"  # as in a row of months: 12 01 02 03 04 05
+_WORD = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"  # where one begins, also in homePhone
 _LINK = r"(?:[^\w+(]|_|number|num|no|nr|nummer|is|was|ist|lautet|me|us|back|at|on|unter){0,12}?"
 
 _LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}\p{Mn}"
@@ -62,7 +63,7 @@ def _number(kind: str, pattern: str, read: Reader) -> Shape:
 
 def _named(kind: str, names: str, pattern: str, read: Reader = values.long_number) -> Shape:
     """A number with no check of its own, which only the words before it give away."""
-    return Shape(kind, regex.compile(rf"(?<![a-z])(?i:(?:{names}){_LINK})\K{pattern}{_END}"), read)
+    return Shape(kind, regex.compile(rf"{_WORD}(?i:(?:{names}){_LINK})\K{pattern}{_END}"), read)
 
 
 EMAIL = Shape("EMAIL", regex.compile(f"{_MAILBOX}@{_DOMAIN}"), values.email)
@@ -73,7 +74,7 @@ NUMBERS = (
     _number("ID", r"(?!000)\d{3}-(?!00)\d\d-(?!0000)\d{4}", values.plain),  # United States
     _number("ID", r"[A-CEGHJ-PR-TW-Z]{2}( ?)\d\d\1\d\d\1\d\d\1[A-D]", values.plain),  # Britain
     _number("ID", r"\d{3}\.\d{3}\.\d{3}-\d\d", checked_by(cpf.is_valid)),
-    _number("ID", r"\d{17}[\dX]", checked_by(ric.is_valid)),
+    _number("ID", r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]", values.chinese_id),
     _number("ID", r"\d\d( ?)\d{3}\1\d{3}\1\d{3}", checked_by(idnr.is_valid)),
     _number("ID", r"\d{8}-?[A-Z]", checked_by(dni.is_valid)),
     _number("ID", r"[XYZ]-?\d{7}-?[A-Z]", checked_by(nie.is_valid)),
@@ -90,7 +91,7 @@ NUMBERS = (
     ),
     _number(
         "PHONE",
-        rf"(?=\(?0){_NO_ORDER}(?:\(0[1-9]\d{{0,3}}\) ?|0[1-9]\d{{0,3}}(?:[-./ ]| [-/] ))"
+        rf"(?=\(?0){_NO_ORDER}{_NO_TABLE}(?:\(0[1-9]\d{{0,3}}\) ?|0[1-9]\d{{0,3}}(?:[-./ ]| [-/] ))"
         rf"\d{{2,8}}{_GROUPS}",
         values.national_phone,
     ),
@@ -110,18 +111,31 @@ NUMBERS = (
         r"(?:[A-Z]{1,2}\d[0-9A-Z]{5,9}|\d(?:[-. ]?\d){5,14})",
     ),
 )
-_HAS_NUMBER = regex.compile(r"\d(?:\D{0,3}\d){5}")
 _ANY_NUMBER = regex.compile(rf"{_START}(?:\(\d{{2,5}}\) ?|[A-Z]{{0,2}})\d{{1,19}}{_GROUPS}{_END}")
+_SIX_DIGITS = regex.compile(r"\d(?:\D{0,3}\d){5,}")
+_REACH = 100  # characters on either side of those, for the rest of a value and for its name
 
 
 def find(text: str) -> Iterator[Found]:
     if "@" in text:
         yield from EMAIL.find(text)
-    if _HAS_NUMBER.search(text):
-        for shape in NUMBERS:
-            yield from shape.find(text)
+    yield from _near_digits(text, NUMBERS)
 
 
 def find_numbers(text: str, read: Reader) -> Iterator[Found]:
     """Numbers of any shape, if `read` knows them."""
-    return Shape("", _ANY_NUMBER, read).find(text if _HAS_NUMBER.search(text) else "")
+    return _near_digits(text, [Shape("", _ANY_NUMBER, read)])
+
+
+def _near_digits(text: str, shapes: Sequence[Shape]) -> Iterator[Found]:
+    """Most of a text is far from any long number, and need not be searched for every shape."""
+    stretches: list[list[int]] = []
+    for digits in _SIX_DIGITS.finditer(text):
+        start, end = max(0, digits.start() - _REACH), digits.end() + _REACH
+        if stretches and start <= stretches[-1][1]:
+            stretches[-1][1] = end
+        else:
+            stretches.append([start, end])
+    for start, end in stretches:
+        for found in (one for shape in shapes for one in shape.find(text[start:end])):
+            yield found._replace(start=start + found.start, end=start + found.end)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import phonenumbers
 from stdnum import iban, luhn
+from stdnum.cn import ric
 
 Reader = Callable[[str], str | None]
 
@@ -47,6 +48,11 @@ def bank_account(written: str) -> str | None:
     return plain(written) if iban.is_valid(written, check_country=False) else None
 
 
+def chinese_id(written: str) -> str | None:
+    # Not `ric.is_valid`, which raises KeyError where it knows the province but not the county.
+    return written if ric.calc_check_digit(written) == written[-1] else None
+
+
 def long_number(written: str) -> str | None:
     """For a number that the words before it have named."""
     is_long = 6 <= sum(map(str.isdigit, written)) <= 19
@@ -65,7 +71,7 @@ def international_phone(written: str) -> str | None:
 
 
 def american_phone(written: str) -> str:
-    return plain(written)[-10:]
+    return without_long_distance(plain(written))
 
 
 def national_phone(written: str) -> str | None:
@@ -79,7 +85,12 @@ def named_phone(written: str) -> str | None:
     digits = plain(written)
     if not 7 <= len(digits) <= 13 or _DATE.match(written):
         return None
-    return digits[1:] if re.fullmatch(r"1[2-9]\d{9}", digits) else digits
+    return without_long_distance(digits)
+
+
+def without_long_distance(digits: str) -> str:
+    """North America's 1."""
+    return digits[1:] if len(digits) == 11 and digits[0] == "1" and digits[1] > "1" else digits
 
 
 def _parsed(written: str, country: str | None) -> phonenumbers.PhoneNumber | None:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from django.utils.text import Truncator
 from pydantic import ValidationError
 
 from evalapp.masking.masker import PLACEHOLDER, Masker
@@ -36,7 +35,7 @@ def draft(spans: Sequence[Span], masker: Masker | None) -> Drafted:
     names = (span.content.get("name", "") for span in (*tree.tops, *tree.spans))
     with suppress(TooSlow):
         name = next(filter(None, names), "")
-        trace.name = (masker.mask(name) if masker else name)[:MAX_NAME]
+        trace.name = _cut(masker.mask(name) if masker else name, MAX_NAME)
     try:
         row, answered_in = build(tree)
         trace.span_id = answered_in.span_id
@@ -54,15 +53,16 @@ def _record(row: Draft) -> LabelledRow:
     """Texts are cut only now, since half a value would not have been masked."""
     context = [
         {
-            key: Truncator(str(text)).chars(MAX_NAME if key == "name" else MAX_MESSAGE)
-            for key, text in message.items()
+            key: _cut(str(text), MAX_NAME if key == "name" else MAX_MESSAGE)
+            for key, text in one.items()
         }
-        for message in row["unscored_context"][-MAX_MESSAGES:]
+        for one in row["unscored_context"][-MAX_MESSAGES:]
     ]
     tags = {name: tag for name, tag in row["tags"].items() if not PLACEHOLDER.search(name + tag)}
-    fitted = {
-        "unscored_context": context,
-        "tags": tags,
-        "rag_version": row["rag_version"][:MAX_NAME],
-    }
-    return LabelledRow.model_validate({**row, **fitted})
+    version = _cut(row["rag_version"], MAX_NAME)
+    fitted = {**row, "unscored_context": context, "tags": tags, "rag_version": version}
+    return LabelledRow.model_validate(fitted)
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

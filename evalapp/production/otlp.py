@@ -14,7 +14,8 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from evalapp.production.limits import MAX_NESTING
-from evalapp.production.openinference.attributes import fill, flatten
+from evalapp.production.openinference.attributes import fill
+from evalapp.production.openinference.dotted import flatten
 from evalapp.production.openinference.spans import Span
 from labeling.errors import InputError
 

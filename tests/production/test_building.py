@@ -79,6 +79,8 @@ def test_documents_go_by_their_numbers_and_not_by_the_order_of_attributes():
         ({"data": {"search": {"query": "limit"}, "prompt": {"question": QUESTION}}}, []),
         ({"input": QUESTION, "chat_history": [["human", "Hello."], ["ai", "Hi."]]}, HELLO),
         (CHAT, HELLO),
+        ({"question": QUESTION, "messages": CHAT[:3]}, HELLO),
+        ({"question": QUESTION, "messages": CHAT}, HELLO),
         ({"model": "m", "messages": CHAT}, HELLO),
         ({"messages": [{"type": "human", "data": {"content": QUESTION}}]}, []),
         ({"role": "user", "blocks": [{"block_type": "text", "text": QUESTION}]}, []),
@@ -110,6 +112,8 @@ def test_the_answer_is_found_in_json(given):
         {"output": {"model": {"replies": ["ChatMessage(_role=<ChatRole.ASSISTANT>)"]}}},
         {"output": "<generator object stream at 0x7f00aa>"},
         {"output": '{"answer": "The lim', "output.mime_type": "application/json"},
+        {"output": '{"answer": ' * 500 + '"Deep."' + "}" * 500},
+        {"output": "__REDACTED__", "output.mime_type": "application/json"},
         {"output": {"documents": [{"text": "A chunk."}]}},
     ],
 )

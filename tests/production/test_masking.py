@@ -1,6 +1,7 @@
 """What is masked, what is left alone, and that a value keeps its placeholder."""
 
 import json
+import random
 import re
 
 import pytest
@@ -61,7 +62,7 @@ ORDINARY = [
     *("112-3456789-1234567", "4111111111111112", "1767268800000", "ISBN 978-3-16-148410-0"),
     *("ISBN 0-306-40615-2", "550e8400-e29b-41d4-a716-446655440000", "94105-1234", "DE00 1234 5678"),
     *("react@18.2.0", "logo@2x.png", "@ann", "Call on 2024-03-15", "an account of 1914-1918"),
-    *("a single 1234567", "the hotel 1234567", "100 200 300 400"),
+    *("a single 1234567", "the hotel 1234567", "100 200 300 400", "11 12 01 02 03 04 05"),
 ]
 
 
@@ -96,6 +97,7 @@ def test_ordinary_numbers_are_left_alone(text):
             "Account number: <BANK>, sort code <BANK>",
         ),
         ("My SSN is 536904399. Passport no. C01X00T47", "My SSN is <ID>. Passport no. <ID>"),
+        ("homePhone=91234567, HOTEL 91234568", "homePhone=<PHONE>, HOTEL 91234568"),
         ("card 1234 5678 9012 3456", "card <CARD>"),
         ("4111 1111 1111 1111 123 12/27", "<CARD> 123 12/27"),
         ("415-555-2671 415-555-2672/415-555-2673 x12", "<PHONE> <PHONE>/<PHONE> x12"),
@@ -175,3 +177,13 @@ def test_a_passage_keeps_its_place(text, data):
     start = data.draw(st.sampled_from([0, text.index("|")]))
     start, end = masked.passage(start, text.index(">") + 1)
     assert masked.text[start] in "<|" and masked.text[end - 1] == ">"
+
+
+def test_a_value_with_wrong_digits_breaks_no_check():
+    draw = random.Random(1)
+    for spelling in SPELLINGS * 40:
+        text = re.sub(
+            r"\d", lambda digit: draw.choice([digit[0], str(draw.randrange(10))]), spelling
+        )
+        masked = mask(f"It is {text} now.")
+        assert masked.startswith("It is ") and masked.endswith(" now.")

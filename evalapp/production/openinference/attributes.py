@@ -1,15 +1,13 @@
 """Takes from a span's attributes what a row may need. The rest is never stored."""
 
-from collections.abc import Mapping
 from typing import Any, cast
 
-from evalapp.production.limits import MAX_NESTING
 from evalapp.production.openinference import chat, payloads
+from evalapp.production.openinference.decoding import REDACTED, decoded
+from evalapp.production.openinference.dotted import Attributes, flatten, listed, nested
 from evalapp.production.openinference.spans import Content, Kind, Span
 from evalapp.production.openinference.tags import VERSIONS, tags_in
 from labeling.text.storable import make_storable
-
-Attributes = Mapping[str, Any]  # by their dotted names
 
 _KINDS = {*Kind, "EMBEDDING", "PROMPT"}
 _TOOL_CALL = "llm.output_messages.0.message.tool_calls."
@@ -19,13 +17,13 @@ _DOCUMENTS = {Kind.RETRIEVER: "retrieval.documents", Kind.RERANKER: "reranker.ou
 def fill(span: Span, name: str, attributes: Attributes, service_version: Any = None) -> Span:
     kind = str(attributes.get("openinference.span.kind") or "").upper()
     span.kind = kind if kind in _KINDS else "UNKNOWN" if kind else ""
-    metadata = payloads.decoded(_nested(attributes, "metadata"))
+    metadata = decoded(nested(attributes, "metadata"))
     metadata = metadata if isinstance(metadata, dict) else {}
     versions = (metadata.get("rag_version"), service_version, *map(metadata.get, VERSIONS))
     content = _texts(span, name, attributes)
     content.setdefault("name", name if kind else "")  # another span's may be a URL or a query
     content["rag_version"] = next((str(one) for one in versions if _is_plain(one)), "")
-    content["tags"] = tags_in(metadata, payloads.decoded(attributes.get("tag.tags")))
+    content["tags"] = tags_in(metadata, decoded(attributes.get("tag.tags")))
     span.content = cast(Content, make_storable({key: one for key, one in content.items() if one}))
     return span
 
@@ -33,7 +31,7 @@ def fill(span: Span, name: str, attributes: Attributes, service_version: Any = N
 def _texts(span: Span, name: str, attributes: Attributes) -> Content:
     def payload(side: str) -> Any:
         value, mime_type = attributes.get(f"{side}.value"), attributes.get(f"{side}.mime_type")
-        return payloads.decoded(value, mime_type)
+        return decoded(value, mime_type)
 
     match span.kind:
         case Kind.RETRIEVER | Kind.RERANKER:
@@ -48,12 +46,12 @@ def _texts(span: Span, name: str, attributes: Attributes) -> Content:
         case Kind.LLM:
             # Its last message from the user is the whole prompt, with the chunks pasted in.
             sent, written = (
-                chat.conversation(_listed(_nested(attributes, f"llm.{side}_messages")))
+                chat.conversation(listed(nested(attributes, f"llm.{side}_messages")))
                 for side in ("input", "output")
             )
             answer = chat.last_answer(written[:1]) or payloads.answer_in(payload("output"))
             calls_tools = any(key.startswith(_TOOL_CALL) for key in attributes)
-            answer = "" if calls_tools or answer == payloads.REDACTED else answer
+            answer = "" if calls_tools or answer == REDACTED else answer
             return Content(messages=chat.split_at_question(sent)[1], output=answer)
         case Kind.TOOL:
             returned = payload("output")
@@ -72,49 +70,10 @@ def _texts(span: Span, name: str, attributes: Attributes) -> Content:
 
 def _documents(attributes: Attributes, name: str) -> list[str | None]:
     """In the order of their numbers, with None for one whose text did not come."""
-    documents = _listed(payloads.decoded(_nested(attributes, name)))
+    documents = listed(decoded(nested(attributes, name)))
     texts = (flatten(one).get("document.content") for one in documents or ())
-    return [one if isinstance(one, str) and one != payloads.REDACTED else None for one in texts]
+    return [one if isinstance(one, str) and one != REDACTED else None for one in texts]
 
 
 def _is_plain(value: Any) -> bool:
     return isinstance(value, str | int | float) and value != ""
-
-
-def flatten(value: Any, name: str = "", depth: int = 0) -> dict[str, Any]:
-    """As OpenInference spells nested values: `retrieval.documents.0.document.content`."""
-    if isinstance(value, list) and any(isinstance(one, dict) for one in value):
-        value = dict(enumerate(value))
-    if not isinstance(value, dict) or name.endswith((".value", "metadata")):
-        return {} if value is None else {name: value}
-    flat: dict[str, Any] = {}
-    for key, one in value.items() if depth < MAX_NESTING else ():
-        flat |= flatten(one, f"{name}.{key}" if name else str(key), depth + 1)
-    return flat
-
-
-def _nested(attributes: Attributes, name: str) -> Any:
-    """The reverse of `flatten`, for the attributes under one name."""
-    if name in attributes:
-        return attributes[name]
-    tree: dict[str, Any] = {}
-    for key, value in attributes.items():
-        if key.startswith(f"{name}."):
-            *path, leaf = key.removeprefix(f"{name}.").split(".", MAX_NESTING)
-            branch = tree
-            for part in path:
-                if not isinstance(branch.get(part), dict):
-                    branch[part] = {}
-                branch = branch[part]
-            branch[leaf] = value
-    return tree
-
-
-def _listed(tree: Any, depth: int = 0) -> Any:
-    """Objects whose keys are 0, 1, 2… become lists. A number that is skipped leaves a None."""
-    if not isinstance(tree, dict) or depth > MAX_NESTING:
-        return tree if isinstance(tree, list) or depth else None
-    inner = {key: _listed(one, depth + 1) for key, one in tree.items()}
-    if not all(key.isdecimal() for key in inner):
-        return inner if depth else None
-    return [inner.get(str(number)) for number in range(len(inner))]

@@ -1,23 +1,23 @@
 """The question or the answer inside `input.value` or `output.value`, which is often JSON."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evalapp.production.limits import MAX_NESTING
 from evalapp.production.openinference.chat import conversation, last_answer, split_at_question
 from evalapp.production.openinference.spans import Message
 
-REDACTED = "__REDACTED__"  # what an instrumentation writes when it is told to hide a value
-# The surest first.
+# Keys, the surest first. The sure ones count even beside a list of messages.
+_SURE_QUESTION = ("question", "user_input", "user_query", "user_msg")
 _QUESTION = (
-    *("question", "query", "query_str", "user_input", "user_query", "user_msg", "input"),
-    *("message", "str_or_query_bundle", "prompt", "text", "q", "args"),
+    *_SURE_QUESTION,
+    *("query", "query_str", "input", "message", "str_or_query_bundle", "prompt", "text", "args"),
 )
+_SURE_ANSWER = ("answer", "final_answer", "generation")
 _ANSWER = (
-    *("answer", "answers", "final_answer", "response", "result", "output", "output_text"),
-    *("generation", "replies", "reply", "choices", "message", "completion", "content", "text"),
+    *_SURE_ANSWER,
+    *("answers", "response", "result", "output", "output_text", "replies", "reply", "choices"),
+    *("message", "completion", "content", "text"),
 )
 # An object that the instrumentation could only print, as Haystack's does with a reply.
 _PRINTED = re.compile(r"[A-Z]\w+\(\w+=.*\)|<[\w.<> ]+ at 0x[0-9a-f]+>", re.DOTALL)
@@ -29,35 +29,28 @@ _ASIDE = {
 }
 
 
-def decoded(value: Any, mime_type: Any = None) -> Any:
-    """JSON that is cut short gives None. Text that only looks like JSON stays text."""
-    if not isinstance(value, str):
-        return value
-    is_json = mime_type == "application/json"
-    if is_json or (not mime_type and value.lstrip().startswith(("{", "["))):
-        try:
-            found = json.loads(value)
-        except (ValueError, RecursionError):
-            return None if is_json and value.startswith(("{", "[")) else value
-        return found if isinstance(found, dict | list | str) else value
-    return None if value == REDACTED else value
-
-
 def question_in(payload: Any) -> tuple[str, list[Message]]:
     """And the turns that came before it."""
     parts = list(_parts(payload))
-    if chat := _chat(payload, parts):
-        return split_at_question(chat)
+    chat, named = _chat(payload, parts), _at_top(payload, _SURE_QUESTION)
+    asked, beside = split_at_question(chat)
+    if asked and named in ("", asked):
+        return asked, beside
     earlier = (conversation(part.get(key)) for part in parts for key in _HISTORY)
-    return _text(payload, _QUESTION) or _only_text(payload), next(filter(None, earlier), [])
+    question = named or _text(payload, _QUESTION) or _only_text(payload)
+    return question, next(filter(None, earlier), chat)
 
 
 def answer_in(payload: Any) -> str:
-    if isinstance(payload, dict) and isinstance(answer := payload.get("answer"), str):
-        return answer
-    if chat := _chat(payload, list(_parts(payload))):
-        return last_answer(chat)
-    return _text(payload, _ANSWER)
+    if named := _at_top(payload, _SURE_ANSWER):
+        return named
+    chat = _chat(payload, list(_parts(payload)))
+    return last_answer(chat) if chat else _text(payload, _ANSWER)
+
+
+def _at_top(payload: Any, keys: Sequence[str]) -> str:
+    values = map(payload.get, keys) if isinstance(payload, dict) else ()
+    return next((_text(one, ()) for one in values if isinstance(one, str) and one), "")
 
 
 def _chat(payload: Any, parts: Sequence[dict[str, Any]]) -> list[Message]:
@@ -65,18 +58,16 @@ def _chat(payload: Any, parts: Sequence[dict[str, Any]]) -> list[Message]:
     return next(filter(None, map(conversation, candidates)), [])
 
 
-def _text(payload: Any, keys: Sequence[str], depth: int = 0) -> str:
+def _text(payload: Any, keys: Sequence[str]) -> str:
     if isinstance(payload, str):
         return payload if payload.strip() and not _PRINTED.fullmatch(payload) else ""
-    if depth > MAX_NESTING:
-        return ""
     if chat := conversation(payload) or conversation([payload]):
         return split_at_question(chat)[0] if keys is _QUESTION else last_answer(chat)
     if isinstance(payload, list):
-        return _text(payload[0], keys, depth + 1) if payload else ""
+        return _text(payload[0], keys) if payload else ""
     parts = list(_parts(payload))
     surest = next((part[key] for key in keys for part in parts if part.get(key)), "")
-    return _text(surest, keys, depth + 1)
+    return _text(surest, keys)
 
 
 def _only_text(payload: Any) -> str:

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, StringConstraints, ValidationError
 
-from evalapp.production.openinference.attributes import fill, flatten
+from evalapp.production.openinference.attributes import fill
+from evalapp.production.openinference.dotted import flatten
 from evalapp.production.openinference.spans import Span
 from labeling.errors import InputError
 
