@@ -165,7 +165,7 @@ def rows_of_slice(row_ids: Iterable[int], key: str) -> set[int]:
     raise InputError(
         f"No row is in the slice {key!r}. A slice is tag:NAME=VALUE, version:V, or length:short, "
         "medium, long or very-long."
-    )
+    ).at("slice")
 
 
 def _latest(scores: QuerySet[Score], rows: dict[int, RowFacts]) -> dict[int, dict[int, Result]]:

@@ -81,6 +81,7 @@ FORMATS = {
 
 def check_options(name: str, options: Options) -> None:
     if options.no_names and name == "jsonl":
-        raise InputError("The row format holds everything, names too. Choose xlsx or csv.")
+        why = "The row format holds everything, names too. Choose xlsx or csv."
+        raise InputError(why).at("no_names")
     if options.semicolons and name != "csv":
-        raise InputError("Only a CSV has semicolons.")
+        raise InputError("Only a CSV has semicolons.").at("semicolons")

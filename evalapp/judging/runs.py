@@ -18,7 +18,7 @@ from evalapp.judging.pins import Choice, changed_judge, choose
 from labeling.accounts.models import User
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset
-from labeling.errors import InputError
+from labeling.errors import InputError, blaming
 
 CONCURRENCY = 8
 MAX_CONCURRENCY = 256
@@ -56,9 +56,11 @@ def plan(
 ) -> Plan:
     if not specs:
         raise InputError("Choose at least one metric.")
-    return Plan(
-        dataset, row_ids, judge, [choose(one, judge, dataset) for one in specs], gold, fresh
-    )
+    choices = []
+    for number, spec in enumerate(specs):
+        with blaming("metrics", number):
+            choices.append(choose(spec, judge, dataset))
+    return Plan(dataset, row_ids, judge, choices, gold, fresh)
 
 
 def start_run(
@@ -234,7 +236,8 @@ def _cap(max_cost: float | None, paid: Sequence[Judge]) -> float | None:
         raise InputError("A spending cap is a number above 0.")
     for judge in paid:
         if judge.price_in is None:
-            raise InputError(f"A spending cap takes prices, and the judge {judge} has none.")
+            lack = f"A spending cap takes prices, and the judge {judge} has none."
+            raise InputError(lack).at("max_cost")
     return max_cost if paid else None
 
 

@@ -11,7 +11,7 @@ from labeling.annotation.models import RowState, Stage
 from labeling.annotation.searching import RowFilter
 from labeling.datasets.access import check_version
 from labeling.datasets.models import Dataset
-from labeling.errors import InputError
+from labeling.errors import InputError, blaming
 from labeling.text.storable import digest
 
 FILTERS = tuple(RowFilter.base_fields)
@@ -37,17 +37,19 @@ def select_rows(
         return list(states.values_list("pk", flat=True))
     # By the row's text, so that a larger sample holds the smaller one, on any installation.
     drawn = sorted(states.values_list("pk", "row__digest"), key=lambda one: digest(seed, one[1]))
-    return sorted(pk for pk, _ in drawn[: sample_size(sample, len(drawn))])
+    with blaming("sample"):
+        return sorted(pk for pk, _ in drawn[: sample_size(sample, len(drawn))])
 
 
 def filtered(dataset: Dataset, filters: Mapping[str, str]) -> QuerySet[RowState]:
     if unknown := set(filters) - set(FILTERS):
         raise InputError(f"There is no filter {min(unknown)!r}. There are: {', '.join(FILTERS)}.")
     if filters.get("rag_version"):
-        check_version(dataset, filters["rag_version"])
+        with blaming("rag_version"):
+            check_version(dataset, filters["rag_version"])
     form = RowFilter(dataset, dict(filters))
     for name, errors in form.errors.items():
-        raise InputError(f"The filter {name}: {errors[0]}")
+        raise InputError(f"The filter {name}: {errors[0]}").at(name)
     return form.states()
 
 

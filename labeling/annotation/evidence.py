@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from labeling.errors import InputError
+from labeling.errors import InputError, blaming
 from labeling.oracle.steps import ASKING, Step, Verdict
 from labeling.text.overlap import words
 from labeling.text.sentences import sentence_spans
@@ -41,7 +41,7 @@ class Evidence(Record):
 def check_verdict(step: Step, verdict: str) -> None:
     if verdict not in ASKING[step].verdicts:
         allowed = ", ".join(ASKING[step].verdicts)
-        raise InputError(f"{verdict[:40]!r} is not a verdict. Use one of: {allowed}")
+        raise InputError(f"{verdict[:40]!r} is not a verdict. Use one of: {allowed}").at("verdict")
 
 
 def evidence_for(
@@ -51,9 +51,10 @@ def evidence_for(
     check_verdict(step, verdict)
     if not ASKING[step].takes_evidence or verdict not in _REST_ON_A_PASSAGE:
         return None
-    if evidence is None and verdict == Verdict.CONTRADICTED:
-        raise InputError("Contradicted needs evidence: the passage that says otherwise.")
-    return evidence.located(chunks) if evidence else None
+    with blaming("evidence"):
+        if evidence is None and verdict == Verdict.CONTRADICTED:
+            raise InputError("Contradicted needs evidence: the passage that says otherwise.")
+        return evidence.located(chunks) if evidence else None
 
 
 def suggestions(claim: str, chunks: Sequence[str]) -> list[Evidence]:

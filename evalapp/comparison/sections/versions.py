@@ -57,7 +57,7 @@ class Paired:
 
 def check_pair(scope: Scope) -> None:
     if scope.before and scope.before == scope.after:
-        raise InputError("Choose two different RAG versions.")
+        raise InputError("Choose two different RAG versions.").at("after")
 
 
 def pair_up(whole: Overview, scope: Scope) -> Paired | None:
