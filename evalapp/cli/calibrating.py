@@ -4,7 +4,7 @@ from dataclasses import asdict
 from evalapp.cli import waiting
 from evalapp.cli.common import Commands, add, add_json, print_json
 from evalapp.cli.findings import listing, say
-from evalapp.cli.scope import add_scope, pin_in, scope_of, share
+from evalapp.cli.scope import add_scope, scope_of, share
 from evalapp.comparison import calibration
 from evalapp.comparison.analysis import analyse, load
 from evalapp.comparison.bad_answers import define_bad, describe, rule_of
@@ -18,6 +18,7 @@ from evalapp.comparison.report import calibration_json
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.wording import told
 from evalapp.filters import figure
+from evalapp.judging.used_pins import pin_in
 from labeling.datasets.access import dataset_named
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError

@@ -4,13 +4,13 @@ from dataclasses import asdict
 from evalapp.cli import waiting
 from evalapp.cli.common import Commands, add, add_json, between, print_json
 from evalapp.cli.findings import listing, noise_of, of_controls, say
-from evalapp.cli.scope import pin_in, pins_of
 from evalapp.comparison.analysis import analyse, load
 from evalapp.comparison.board import boards
 from evalapp.comparison.control_rows import start_controls
 from evalapp.comparison.repeating import MOST, SAMPLE, repeat
 from evalapp.comparison.responses import responses
 from evalapp.comparison.scope import Scope
+from evalapp.judging.used_pins import pin_in, pins_of
 from labeling.datasets.access import dataset_named
 from labeling.errors import InputError
 

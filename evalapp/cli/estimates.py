@@ -7,17 +7,7 @@ from evalapp.judging.estimating import SCOPES, Amount, Estimate
 
 def show(estimate: Estimate, *, as_json: bool) -> None:
     if as_json:
-        pins = [
-            {
-                "spec": one.spec,
-                "gold": one.gold,
-                "per_row": one.per_row._asdict(),
-                "basis": one.basis,
-            }
-            for one in estimate.lines
-        ]
-        totals = {s: {"rows": estimate.rows[s], **estimate.total(s)._asdict()} for s in SCOPES}
-        print_json(totals | {"pins": pins})
+        print_json(estimate.as_json())
         return
     listed = table("", "Rows", "Tokens in", "Tokens out", "Cost", "")
     for line in estimate.lines:

@@ -1,9 +1,7 @@
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from evalapp.cli.common import Commands, add, add_json, console, group, print_json, table, tell
-from evalapp.judging.metrics.declaration import Metric, Split
 from evalapp.judging.metrics.specs import METRICS, metric_named
 from evalapp.judging.metrics.templates import default_prompts
 from evalapp.judging.pin_diff import diff as diff_of
@@ -33,7 +31,7 @@ def add_commands(commands: Commands) -> None:
 def metrics(options: Namespace) -> None:
     """List the metrics: what each asks, its formula, what it needs, and its caveat."""
     if options.json:
-        print_json({"metrics": [_described(metric) for metric in METRICS.values()]})
+        print_json({"metrics": [metric.as_json() for metric in METRICS.values()]})
         return
     for metric in METRICS.values():
         listed = table("", "")
@@ -44,16 +42,6 @@ def metrics(options: Namespace) -> None:
         listed.add_row("  Caveat", metric.caveat)
         listed.add_row("  Options", ", ".join(metric.options.model_fields))
         console().print(f"{metric.spec} ({metric.class_name})", listed, "")
-
-
-def _described(metric: Metric) -> dict[str, Any]:
-    told = {name: getattr(metric, name) for name in ("spec", "asks", "formula", "needs", "caveat")}
-    return told | {
-        "class": metric.class_name,
-        "options": metric.options.model_construct().model_dump(),
-        "oracle": metric.oracle,
-        "gold_run": metric.splits == Split.CLAIMS,
-    }
 
 
 def prompts_show(options: Namespace) -> None:

@@ -10,7 +10,15 @@ from evalapp.filters import money
 from evalapp.judging import runs
 from evalapp.judging.jobs import halt
 from evalapp.judging.models import Run
-from evalapp.judging.progress import a_worker_is_alive, causes, progress, spent, waits, warnings
+from evalapp.judging.progress import (
+    a_worker_is_alive,
+    causes,
+    progress,
+    spent,
+    summary,
+    waits,
+    warnings,
+)
 
 STOPPED = "Stopped from the command line."
 _POLL = 0.25
@@ -66,10 +74,7 @@ def sum_up(run: Run, *, as_json: bool) -> None:
         cap = " --max-cost X" if run.max_cost and (cost is None or cost >= run.max_cost) else ""
         tell(f"{run.reason}\nGo on with: evalapp run --resume {run.pk}{cap}")
     if as_json:
-        summary = {"run": run.pk, "state": run.state, "outcomes": done.outcomes}
-        summary |= {"gold_outcomes": done.gold_outcomes, "reused": done.reused, "spent": cost}
-        summary["seconds"] = run.finished and (run.finished - run.created).total_seconds()
-        print_json(summary | {"reason": run.reason or None, "warnings": warned})
+        print_json(summary(run))
         return
     counts = ", ".join(f"{n:,} {outcome}" for outcome, n in done.ranked) or "no score yet"
     gold = ", ".join(f"{n:,} {outcome}" for outcome, n in done.gold_outcomes.most_common())

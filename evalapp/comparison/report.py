@@ -16,7 +16,11 @@ Json = dict[str, Any]
 
 
 def report(
-    overview: Overview, analysis: Analysis | None = None, threshold: float | None = None
+    overview: Overview,
+    analysis: Analysis | None = None,
+    threshold: float | None = None,
+    *,
+    with_rows: bool = True,
 ) -> Json:
     analysis = analysis or analyse(overview)
     every = boards(overview.dataset, analysis, threshold)
@@ -34,7 +38,7 @@ def report(
         "oracles": [_oracle(board) for board in every],
         "pipeline": [asdict(source) for source in analysis.figures.pipeline],
         "controls": [asdict(one) for one in responses(overview.dataset, analysis)],
-        "pins": [_pin(results, lines[results.pin.pk]) for results in overview.pins],
+        "pins": [_pin(results, lines[results.pin.pk], with_rows) for results in overview.pins],
     }
 
 
@@ -54,9 +58,8 @@ def _oracle(board: Board) -> Json:
     return {"finding": asdict(board.finding)} | found
 
 
-def _pin(results: PinResults, line: Line) -> Json:
-    pin, grid = results.pin, line.board.grid
-    causes = grid.causes[line.number, grid.places(one.row.pk for one in results.results)].tolist()
+def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
+    pin = results.pin
     at_threshold = asdict(line.errors) | {
         "status": line.status,
         "contradictions_passed": asdict(line.contradictions_passed),
@@ -78,10 +81,14 @@ def _pin(results: PinResults, line: Line) -> Json:
         "at_threshold": at_threshold,
         "calibration": line.calibration and calibration_json(line.calibration),
         "reviews": dict(line.board.reviews[pin.pk]),
-        "rows": [
-            _row(one, Cause(cause)) for one, cause in zip(results.results, causes, strict=True)
-        ],
+        **({"rows": _rows(results, line)} if with_rows else {}),
     }
+
+
+def _rows(results: PinResults, line: Line) -> list[Json]:
+    grid = line.board.grid
+    causes = grid.causes[line.number, grid.places(one.row.pk for one in results.results)].tolist()
+    return [_row(one, Cause(cause)) for one, cause in zip(results.results, causes, strict=True)]
 
 
 def _row(result: Result, causes: Cause) -> Json:

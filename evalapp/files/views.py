@@ -1,18 +1,14 @@
-import tempfile
-
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import render
-from django.utils.text import slugify
 
-from evalapp.files.exporting import FORMATS, check_options
+from evalapp.files.downloading import as_download
+from evalapp.files.exporting import FORMATS
 from evalapp.files.models import Upload
 from evalapp.files.selection import Options, Selection
 from evalapp.files.uploads.forms import UploadForm
 from evalapp.files.uploads.views import receive
-from evalapp.judging.models import Score
 from evalapp.judging.selecting import FILTERS
 from labeling.accounts.access import SignedInRequest, require_lead
-from labeling.annotation.exposure import saw_scores
 from labeling.datasets.access import as_lead
 
 
@@ -47,18 +43,7 @@ def export(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 def download(request: SignedInRequest, dataset_id: int, extension: str) -> FileResponse:
     """`extension` is the name of a format."""
-    dataset, options = as_lead(request, dataset_id), _options(request)
-    if (chosen := FORMATS.get(extension)) is None:
+    dataset = as_lead(request, dataset_id)
+    if extension not in FORMATS:
         raise Http404
-    check_options(extension, options)
-    if chosen.has_scores:
-        scored = Score.objects.filter(dataset=dataset).order_by().values_list("row", flat=True)
-        row_ids = Selection(dataset, None, options).row_ids
-        saw_scores(request.user, set(scored.distinct()).intersection(row_ids))
-    out = tempfile.TemporaryFile()  # noqa: SIM115  # the response closes it
-    chosen.write(dataset, None, out, options)
-    out.seek(0)
-    kind = "" if extension == chosen.extension else extension
-    words = f"{dataset.name} {options.filters.get('rag_version', '')} {kind}"
-    name = f"{slugify(words, allow_unicode=True) or 'dataset'}.{chosen.extension}"
-    return FileResponse(out, as_attachment=True, filename=name, content_type=chosen.content_type)
+    return as_download(request.user, dataset, extension, _options(request))

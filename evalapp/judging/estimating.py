@@ -1,7 +1,7 @@
 """What a run would cost, from the tokens that rows have taken so far."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Avg, Count, Q
 
@@ -56,6 +56,19 @@ class Estimate:
     def total(self, scope: str) -> Amount:
         parts = zip(*(line.per_row.times(line.rows[scope]) for line in self.lines), strict=True)
         return Amount(*(None if None in part else sum(part) for part in parts))
+
+    def as_json(self) -> dict[str, Any]:
+        pins = [
+            {
+                "spec": one.spec,
+                "gold": one.gold,
+                "per_row": one.per_row._asdict(),
+                "basis": one.basis,
+            }
+            for one in self.lines
+        ]
+        totals = {one: {"rows": self.rows[one], **self.total(one)._asdict()} for one in SCOPES}
+        return {**totals, "pins": pins}
 
 
 def estimate(plan: Plan) -> Estimate:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
@@ -48,6 +49,24 @@ def progress(run: Run) -> Progress:
         if outcome:
             by_pin[pin_id, gold][outcome] += count
     return Progress(total, done, reused, by_pin)
+
+
+def summary(run: Run) -> dict[str, Any]:
+    """The run as one JSON document."""
+    done = progress(run)
+    return {
+        "run": run.pk,
+        "state": run.state,
+        "outcomes": done.outcomes,
+        "gold_outcomes": done.gold_outcomes,
+        "jobs": done.total,
+        "done": done.done,
+        "reused": done.reused,
+        "spent": spent(run),
+        "seconds": run.finished and (run.finished - run.created).total_seconds(),
+        "reason": run.reason or None,
+        "warnings": warnings(run),
+    }
 
 
 def waits(run: Run) -> list[str]:

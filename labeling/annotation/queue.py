@@ -91,6 +91,12 @@ def renew(turn: Turn) -> bool:
     return unchanged.update(lease_until=turn.lease_until) > 0
 
 
+def turn_on(dataset: Dataset, user: User, row_id: int) -> Turn:
+    """A row that was never handed to them does not exist."""
+    condition: LiteralString = "row_id = %s AND user_id = %s AND dataset_id = %s"
+    return sql.one_or_404(Turn, condition, row_id, user.pk, dataset.pk)
+
+
 def holds_lease(turn: Turn) -> bool:
     return turn.lease_until is not None and turn.lease_until > timezone.now()
 

@@ -125,6 +125,15 @@ class Metric:
             return Helper.EMBEDDINGS
         return None if mode(options) == "llm" else Helper.SYSTEM_ONE
 
+    def as_json(self) -> dict[str, Any]:
+        told = ("spec", "asks", "formula", "needs", "caveat")
+        return {name: getattr(self, name) for name in told} | {
+            "class": self.class_name,
+            "options": self.options.model_construct().model_dump(),
+            "oracle": self.oracle,
+            "gold_run": self.splits == Split.CLAIMS,
+        }
+
 
 def mode(options: dict[str, Any]) -> str:
     return str(options.get("eval_mode", "llm"))

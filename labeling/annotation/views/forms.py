@@ -4,15 +4,20 @@ from django import forms
 
 from labeling.accounts.models import User
 from labeling.annotation.evidence import Evidence
+from labeling.annotation.leading import apply_settings
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.steps import ASKING, Part, Step
 from labeling.text.storable import MAX_TEXT
 
+_DECIDE_THE_ORACLE = {"labels_per_row", "overlap_percent", "extra_steps", "model_labelled"}
+
 
 def valid(form: forms.BaseForm) -> dict[str, Any]:
     for name, errors in form.errors.items():
-        raise InputError(f"{form[name].label}: {errors[0]}" if name in form.fields else errors[0])
+        if name in form.fields:
+            raise InputError(f"{form[name].label}: {errors[0]}").at(name)
+        raise InputError(errors[0])
     return form.cleaned_data
 
 
@@ -117,3 +122,8 @@ class SettingsForm(forms.ModelForm[Dataset]):
             "assisted": "Every label made that way is marked.",
             "model_labelled": "Every page and export then says so.",
         }
+
+    def apply(self) -> None:
+        dataset = self.save()
+        if _DECIDE_THE_ORACLE.intersection(self.changed_data):
+            apply_settings(dataset)

@@ -10,7 +10,6 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 from pydantic import Field, ValidationError
 
-from labeling import sql
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation import queue, submitting
 from labeling.annotation.ledger import Item, load, load_one
@@ -113,13 +112,7 @@ def _closed(request: SignedInRequest, dataset: Dataset) -> QuerySet[Turn]:
 
 
 def _turn(request: SignedInRequest, dataset: Dataset, row_id: int) -> Turn:
-    turn = sql.one_or_404(
-        Turn,
-        "row_id = %s AND user_id = %s AND dataset_id = %s",
-        row_id,
-        request.user.pk,
-        dataset.pk,
-    )
+    turn = queue.turn_on(dataset, request.user, row_id)
     if request.GET.get("turn", str(turn.pk)) != str(turn.pk):
         raise InputError("Someone else has signed in since this page was opened.")
     return turn

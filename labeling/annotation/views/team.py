@@ -6,21 +6,16 @@ from django.shortcuts import redirect, render
 
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.agreement import agreement
-from labeling.annotation.leading import apply_settings
 from labeling.annotation.views.forms import SettingsForm
 from labeling.datasets.access import as_lead
 from labeling.oracle.steps import ASKING, Step
-
-_DECIDE_THE_ORACLE = {"labels_per_row", "overlap_percent", "extra_steps", "model_labelled"}
 
 
 def settings_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     form = SettingsForm(request.POST or None, instance=dataset)
     if form.is_valid():
-        form.save()
-        if _DECIDE_THE_ORACLE.intersection(form.changed_data):
-            apply_settings(dataset)
+        form.apply()
         messages.success(request, "The settings are saved.")
         return redirect("settings", dataset.pk)
     return render(request, "annotation/settings.html", {"dataset": dataset, "form": form})

@@ -1,0 +1,29 @@
+"""An export on its way to a person, who has then seen the scores in it."""
+
+import tempfile
+
+from django.http import FileResponse
+from django.utils.text import slugify
+
+from evalapp.files.exporting import FORMATS, check_options
+from evalapp.files.selection import Options, Selection
+from evalapp.judging.models import Score
+from labeling.accounts.models import User
+from labeling.annotation.exposure import saw_scores
+from labeling.datasets.models import Dataset
+
+
+def as_download(user: User, dataset: Dataset, format_name: str, options: Options) -> FileResponse:
+    chosen = FORMATS[format_name]
+    check_options(format_name, options)
+    if chosen.has_scores:
+        scored = Score.objects.filter(dataset=dataset).order_by().values_list("row", flat=True)
+        row_ids = Selection(dataset, None, options).row_ids
+        saw_scores(user, set(scored.distinct()).intersection(row_ids))
+    out = tempfile.TemporaryFile()  # noqa: SIM115  # the response closes it
+    chosen.write(dataset, None, out, options)
+    out.seek(0)
+    kind = "" if format_name == chosen.extension else format_name
+    words = f"{dataset.name} {options.filters.get('rag_version', '')} {kind}"
+    name = f"{slugify(words, allow_unicode=True) or 'dataset'}.{chosen.extension}"
+    return FileResponse(out, as_attachment=True, filename=name, content_type=chosen.content_type)

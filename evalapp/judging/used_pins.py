@@ -1,0 +1,37 @@
+"""The pins that have scored a dataset's rows."""
+
+from django.db.models import QuerySet
+
+from evalapp.judging.metrics.specs import parse_spec
+from evalapp.judging.models import EXTERNAL, Pin, Score
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+
+
+def pins_of(dataset: Dataset) -> QuerySet[Pin]:
+    used = Score.objects.filter(dataset=dataset).values("pin")
+    return Pin.objects.filter(pk__in=used).order_by("pk")
+
+
+def pin_in(dataset: Dataset, text: str) -> Pin:
+    """By the start of its id, or by its SPEC where that names just one."""
+    pins, text = pins_of(dataset), text.strip()
+    if "." not in text:
+        fitting = [pin for pin in pins if text and pin.digest.startswith(text.lower())]
+    elif text.startswith(f"{EXTERNAL}."):
+        fitting = [pin for pin in pins if pin.spec == text]
+    else:
+        fitting = [pin for pin in pins if _is_of(pin, text)]
+    if len(fitting) == 1:
+        return fitting[0]
+    listed = "; ".join(f"{pin.short}, {pin.spec} {pin.judge}".strip() for pin in fitting or pins)
+    count = "more than one pin" if fitting else "no pin"
+    raise InputError(f"{dataset} has {count} {text!r}. Its pins: {listed or 'none'}.")
+
+
+def _is_of(pin: Pin, spec: str) -> bool:
+    wanted = parse_spec(spec)
+    try:
+        return parse_spec(pin.spec) == wanted
+    except InputError:  # an imported pin's spec may be any text
+        return False
