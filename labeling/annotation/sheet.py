@@ -20,9 +20,9 @@ def list_of(step: Step) -> str:
     return asking.part or ("chunks" if asking.per_chunk else "row")
 
 
-def make_sheet(ledger: Ledger, turn: Turn) -> Json:
+def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
     row, steps = ledger.row, ledger.asked_steps()
-    work = _work(ledger, turn)
+    work = _work(ledger, turn, with_hints)
     if not turn.assisted and any(claim["hint"] for claim in work[Part.ANSWER]):
         turn.assisted = True
         turn.save(update_fields=["assisted"])
@@ -58,7 +58,7 @@ def _step(step: Step) -> Json:
     }
 
 
-def _work(ledger: Ledger, turn: Turn) -> Json:
+def _work(ledger: Ledger, turn: Turn, with_hints: bool) -> Json:
     """The person's own labels so far, in the shape in which the page sends them back."""
     steps = ledger.asked_steps()
     # A check row, or a row that needs nothing more, is asked in full.
@@ -67,7 +67,7 @@ def _work(ledger: Ledger, turn: Turn) -> Json:
     def subject(name: str, claim_id: int | None = None, chunk: int | None = None) -> Json:
         labels, spared = {}, []
         for item in (Item(step, claim_id, chunk) for step in steps if list_of(step) == name):
-            own = [label for label in ledger.latest(item) if label.user_id == turn.user_id]
+            own = [label for label in ledger.counted(item) if label.user_id == turn.user_id]
             if own:
                 labels[item.step] = _entry(own[0]) | {"note": own[0].note}
             elif not ledger.tally(item).missing and (turn.submits or not in_full):
@@ -82,7 +82,7 @@ def _work(ledger: Ledger, turn: Turn) -> Json:
         return [
             {"id": (pk := getattr(claim, "pk", None)), "text": claim.text}
             | {"start": claim.start, "end": claim.end, "fragment": is_fragment(claim.text)}
-            | {"hint": _hint(ledger, pk)}
+            | {"hint": _hint(ledger, pk) if with_hints else None}
             | subject(part, pk)
             for claim in shown
         ]

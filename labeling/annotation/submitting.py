@@ -1,7 +1,7 @@
 """What an annotator does with a row: submit it, skip it, flag it, or save a draft."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
@@ -14,11 +14,12 @@ from labeling.annotation.carrying import carry_over
 from labeling.annotation.evidence import Evidence, evidence_for
 from labeling.annotation.exposure import is_blind
 from labeling.annotation.ledger import Item, Ledger, load_one
-from labeling.annotation.models import Claim, Event, Label, Origin, Turn
+from labeling.annotation.models import Claim, Event, Label, Origin, Source, Turn
 from labeling.annotation.queue import holds_lease
 from labeling.annotation.sheet import list_of
 from labeling.datasets.models import Dataset
-from labeling.errors import InputError
+from labeling.datasets.rows import MAX_CHUNKS
+from labeling.errors import InputError, Place, blaming
 from labeling.oracle.steps import Part, Step
 from labeling.text.storable import Record, Text
 
@@ -46,13 +47,21 @@ class Submission(Record):
     reference_version: int = Field(default=0, ge=0, le=10**6)
     answer: list[LabelledClaim] = Field(default=[], max_length=claims.MAX_CLAIMS)
     reference: list[LabelledClaim] = Field(default=[], max_length=claims.MAX_CLAIMS)
-    chunks: list[Subject] = []
+    chunks: list[Subject] = Field(default=[], max_length=MAX_CHUNKS)
     row: list[Subject] = Field(default=[], max_length=1)
     note: Text = ""
     seconds: float = Field(default=0, ge=0, allow_inf_nan=False)
 
 
-def submit(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> None:
+class _Given(NamedTuple):
+    item: Item
+    entry: Entry
+    evidence: dict[str, Any] | None  # as it is stored
+
+
+def submit(
+    ledger: Ledger, turn: Turn, user: User, submission: Submission, source: Source = Source.HUMAN
+) -> None:
     """Append what has changed, so that sending the same thing twice stores it once.
 
     The caller has locked the ledger, and read the turn after that.
@@ -60,6 +69,8 @@ def submit(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> No
     given = list(_entries(ledger, user, submission))
     if not given and not turn.submits:
         raise InputError("Nothing is labelled yet.")
+    with blaming("source"):
+        _check_source(ledger, user, source, [item for item, _, _ in given])
     blind = is_blind(user, turn.row_id)
     late = turn.state == Turn.State.OPEN and not holds_lease(turn)
     labels = [
@@ -69,16 +80,17 @@ def submit(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> No
             claim_id=item.claim_id,
             chunk=item.chunk,
             verdict=entry.verdict,
-            evidence=evidence_for(item.step, entry.verdict, entry.evidence, ledger.row.contexts),
+            evidence=evidence,
             note=entry.note.strip(),
             annotator=user.username,
             user_id=user.pk,
+            source=source,
             blind=blind,
             late=late,
             assisted=turn.assisted and item.step == Step.SUPPORT,
             reference_version=submission.reference_version,
         )
-        for item, entry in given
+        for item, entry, evidence in given
     ]
     ledger.append([label for label in labels if not _is_repeat(ledger, label)])
     ledger.save()
@@ -86,25 +98,39 @@ def submit(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> No
     carry_over(ledger.dataset, [ledger.row])
 
 
-def _entries(ledger: Ledger, user: User, submission: Submission) -> Iterator[tuple[Item, Entry]]:
+def _check_source(ledger: Ledger, user: User, source: Source, items: Sequence[Item]) -> None:
+    if source == Source.MODEL and not ledger.dataset.model_labelled:
+        # They would not count, yet they would fix the claims and hold a person's place.
+        raise InputError("A model may work the queue only in a dataset marked model-labelled.")
+    for label in (label for item in items for label in ledger.counted(item)):
+        if label.user_id == user.pk and label.source != source:
+            raise InputError(
+                f"This row has {label.source} labels by {user}, and one account cannot count "
+                "twice. Give the model an account of its own."
+            )
+
+
+def _entries(ledger: Ledger, user: User, submission: Submission) -> Iterator[_Given]:
     if len(submission.chunks) > len(ledger.row.contexts):
-        raise InputError("The labels name a chunk that this row does not have.")
+        raise InputError("The labels name a chunk that this row does not have.").at("chunks")
     is_current = submission.claim_version == ledger.state.claim_version
-    subjects: list[tuple[str, Subject, int | None, int | None]] = []
+    subjects: list[tuple[Place, Subject, int | None, int | None]] = []
     for part, sent in ((Part.ANSWER, submission.answer), (Part.REFERENCE, submission.reference)):
         outdated = submission.reference_version != ledger.row.reference_version
         if part == Part.REFERENCE and outdated:
             stored = claims.keep_aside(ledger, part, sent)
         else:
             stored = _stored_claims(ledger, user, part, sent, is_current) if sent else []
-        subjects += [(part, one, claim.pk, None) for one, claim in zip(sent, stored, strict=True)]
-    subjects += [("chunks", one, None, chunk) for chunk, one in enumerate(submission.chunks)]
-    subjects += [("row", one, None, None) for one in submission.row]
-    for name, subject, claim_id, chunk in subjects:
+        subjects += [((part, n), sent[n], claim.pk, None) for n, claim in enumerate(stored)]
+    subjects += [(("chunks", n), one, None, n) for n, one in enumerate(submission.chunks)]
+    subjects += [(("row", 0), one, None, None) for one in submission.row]
+    for place, subject, claim_id, chunk in subjects:
         for step, entry in subject.labels.items():
-            if list_of(step) != name:
-                raise InputError(f"The step {step} is not asked of the {name}.")
-            yield Item(step, claim_id, chunk), entry
+            with blaming(*place, "labels", step):
+                if list_of(step) != place[0]:
+                    raise InputError(f"The step {step} is not asked of the {place[0]}.")
+                evidence = evidence_for(step, entry.verdict, entry.evidence, ledger.row.contexts)
+            yield _Given(Item(step, claim_id, chunk), entry, evidence)
 
 
 def _stored_claims(
@@ -112,12 +138,14 @@ def _stored_claims(
 ) -> list[Claim]:
     own = {claim.pk for claim in ledger.claims if claim.part == part}
     if any(claim.id is not None and claim.id not in own for claim in sent):
-        raise InputError("The labels name a claim of another row.")
+        raise InputError("The labels name a claim of another row.").at(part)
     if part not in ledger.state.fixed_parts:
         claims.fix(ledger, part)
         return claims.set_claims(ledger, part, sent, user.username)
     if is_current and claims.match(ledger, part, sent) != ledger.current_claims(part):
-        raise InputError("These claims are fixed. Flag the row to have a lead revise them.")
+        raise InputError("These claims are fixed. Flag the row to have a lead revise them.").at(
+            part
+        )
     # The set may have changed since the page was sent. Labels on what is gone go to the history.
     return claims.keep_aside(ledger, part, sent)
 
@@ -127,7 +155,7 @@ def _is_repeat(ledger: Ledger, new: Label) -> bool:
         label
         for label in ledger.history
         if (label.step, label.claim_id, label.chunk) == (new.step, new.claim_id, new.chunk)
-        and label.user_id == new.user_id
+        and (label.user_id, label.source) == (new.user_id, new.source)
         and label.origin in (Origin.LABELLED, Origin.CARRIED)
         and not label.is_decision
     ]
@@ -156,7 +184,7 @@ def _close(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> No
 def set_aside(dataset: Dataset, user: User, row_id: int, reason: str, *, flag: bool) -> None:
     """A skip hands the row to the others. A flag holds it until a lead has looked."""
     if not (reason := reason.strip()):
-        raise InputError("Give a reason.")
+        raise InputError("Give a reason.").at("reason")
     ledger = load_one(dataset, row_id, lock=True)
     kind = Event.Kind.FLAGGED if flag else Event.Kind.SKIPPED
     turn = Turn.objects.get(row_id=row_id, user=user)
