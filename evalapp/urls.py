@@ -26,6 +26,7 @@ urlpatterns = [
     path("healthz", views.healthz, name="healthz"),
     path("", include("labeling.accounts.urls")),
     path("", include("evalapp.files.urls")),
+    path("api/v1/", include("evalapp.api.urls")),
     path("judges/", judges.judges, name="judges"),
     path("judges/<int:judge_id>/", judges.judges, name="judge"),
     path("d/<int:dataset_id>/", include(of_a_dataset)),

@@ -17,7 +17,7 @@ from tests.judge import completion
 
 ROUTES = {
     "anyone": "healthz sign_in sign_in_link invitation_link",
-    "signed in": "home sign_out",
+    "signed in": "home sign_out tokens revoke_token",
     "member": "label label_back label_row submit draft skip flag my_labels guidelines",
     "lead": """upload rows act row revise decide contradictions disputes agreement settings team
         remove_member new_link runs run stop_run resume_run job score retry_score drafting compare
@@ -35,6 +35,8 @@ SECRETS = ["0.8137", "0.81", "judges-reason", "bobs-note", "bob-the-other", "dra
 
 def routes(patterns=None, arguments=()):
     for one in get_resolver().url_patterns if patterns is None else patterns:
+        if getattr(one, "namespace", None) == "api":
+            continue  # tests/api/test_access.py does the same for these
         own = (*arguments, *one.pattern.converters)
         yield from (
             routes(one.url_patterns, own) if isinstance(one, URLResolver) else [(one.name, own)]
@@ -76,6 +78,7 @@ def world(score, judge, endpoint):
         "import_id": dataset.imports.get().pk,
         "upload_id": 1,
         "set_id": 1,
+        "token_id": 1,
     }
     urls = {name: reverse(name, args=[values[one] for one in needs]) for name, needs in routes()}
     urls["sign_out"] = urls.pop("sign_out")  # last

@@ -22,6 +22,7 @@ from evalapp.cli import (
     report,
     scoring,
     serving,
+    tokens,
 )
 from evalapp.home import lock
 from labeling.errors import InputError
@@ -38,6 +39,7 @@ def dispatch(arguments: Sequence[str]) -> int:
     for module in (
         serving,
         people,
+        tokens,
         data,
         exports,
         imports,

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from evalapp.cli.common import Commands, add, group
 from labeling.accounts.models import Link, Role, User
-from labeling.accounts.people import add_user, make_link
+from labeling.accounts.people import add_user, make_link, user_named
 from labeling.datasets.access import dataset_named
 from labeling.errors import InputError
 
@@ -36,10 +36,7 @@ def user_add(options: Namespace) -> None:
 
 def user_link(options: Namespace) -> None:
     """Print a one-time link at which a person chooses a new password."""
-    user = User.objects.filter(username__iexact=options.name).first()
-    if user is None:
-        raise InputError(f"There is nobody named {options.name!r}.")
-    _print_invitation(user)
+    _print_invitation(user_named(options.name))
 
 
 def _print_invitation(user: User) -> None:

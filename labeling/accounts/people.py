@@ -26,6 +26,12 @@ def add_user(name: str, role: str, password: str | None = None) -> User:
     return user
 
 
+def user_named(name: str) -> User:
+    if user := User.objects.filter(username__iexact=name).first():
+        return user
+    raise InputError(f"There is nobody named {name!r}.")
+
+
 @transaction.atomic
 def make_link(user: User, purpose: Link.Purpose, made_by: User | None = None) -> str:
     """The path of a new link. The person's earlier links of that purpose stop working."""

@@ -3,10 +3,12 @@
 import secrets
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from labeling.accounts.models import Token, User
-from labeling.text.storable import digest
+from labeling.errors import InputError
+from labeling.text.storable import MAX_NAME, digest
 
 PREFIX = "evalapp_"  # so that a secret scanner, or a person, knows a leaked one
 USE_NOTED_EVERY = timedelta(minutes=1)  # or every read would wait to write
@@ -14,6 +16,8 @@ USE_NOTED_EVERY = timedelta(minutes=1)  # or every read would wait to write
 
 def add_token(user: User, name: str = "") -> str:
     """The secret, which cannot be shown again."""
+    if len(name) > MAX_NAME:
+        raise InputError(f"A token's name takes at most {MAX_NAME} characters.")
     secret = PREFIX + secrets.token_urlsafe(32)
     user.tokens.create(name=name, digest=digest(secret))
     return secret
@@ -28,3 +32,7 @@ def user_of_token(secret: str) -> User | None:
     if token.last_used is None or now - token.last_used > USE_NOTED_EVERY:
         Token.objects.filter(pk=token.pk).update(last_used=now)
     return token.user
+
+
+def revocable_by(user: User) -> QuerySet[Token]:
+    return Token.objects.all() if user.is_admin else user.tokens.all()

@@ -8,4 +8,6 @@ urlpatterns = [
     path("sign-in/link/<str:secret>/", views.sign_in_link, name="sign_in_link"),
     path("sign-in/invitation/<str:secret>/", views.invitation_link, name="invitation_link"),
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
+    path("tokens/", views.tokens, name="tokens"),
+    path("tokens/<int:token_id>/revoke/", views.revoke_token, name="revoke_token"),
 ]

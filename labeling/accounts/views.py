@@ -1,11 +1,21 @@
+from django import forms
+from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import SetPasswordForm
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
+from labeling.accounts.access import SignedInRequest
 from labeling.accounts.models import Link
 from labeling.accounts.people import find_link, use_link
+from labeling.accounts.tokens import add_token, revocable_by
+from labeling.text.storable import MAX_NAME
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=MAX_NAME, help_text="What it is for, such as nightly CI.")
 
 
 @login_not_required
@@ -31,3 +41,20 @@ def invitation_link(request: HttpRequest, secret: str) -> HttpResponse:
 
 def _spent(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/spent_link.html", status=410)
+
+
+def tokens(request: SignedInRequest) -> HttpResponse:
+    form, secret = TokenForm(request.POST or None), None
+    if form.is_valid():
+        # No redirect: a message would carry the secret through a cookie.
+        form, secret = TokenForm(), add_token(request.user, form.cleaned_data["name"])
+    listed = revocable_by(request.user).select_related("user").order_by("-pk")
+    context = {"form": form, "secret": secret, "tokens": listed}
+    return render(request, "accounts/tokens.html", context)
+
+
+@require_POST
+def revoke_token(request: SignedInRequest, token_id: int) -> HttpResponse:
+    get_object_or_404(revocable_by(request.user), pk=token_id).delete()
+    messages.success(request, "The token is revoked.")
+    return redirect("tokens")

@@ -1,0 +1,96 @@
+"""What is checked of every request, before and beside its own schema."""
+
+import json
+import math
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest
+from ninja.parser import Parser
+
+from evalapp.api.errors import Refusal
+from evalapp.api.shapes import Json
+from evalapp.files.jsonl import Number, without_repeats
+from evalapp.files.limits import MAX_NESTING
+from labeling.errors import InputError, Place, path_to
+from labeling.text.storable import require_storable
+
+_TOO_DEEP = f"is nested more than {MAX_NESTING} deep"
+
+
+class BodyParser(Parser):
+    """Reads JSON as import does, whatever the Content-Type, and lets by only what can be stored."""
+
+    def parse_body(self, request: HttpRequest) -> Json:
+        try:
+            body: Json = json.loads(
+                request.body.decode("utf-8-sig"),
+                object_pairs_hook=without_repeats,
+                parse_float=Number,
+                # Python writes a failed score as a bare NaN.
+                parse_constant=lambda word: None if word == "NaN" else Number(word),
+            )
+        except UnicodeDecodeError as error:
+            raise _unreadable(f"is not UTF-8 at byte {error.start}") from error
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            raise _unreadable(f"is not JSON at {place}: {error.msg.removesuffix(' at')}") from error
+        except InputError as error:
+            raise _unreadable(f"is ambiguous: {error}") from error
+        except RecursionError as error:
+            raise _unreadable(_TOO_DEEP) from error
+        except ValueError as error:
+            raise _unreadable("holds a number of thousands of digits") from error
+        _check(body, ())
+        return body
+
+
+def _unreadable(why: str) -> Refusal:
+    return Refusal(400, "body", f"The body {why}.")
+
+
+def _check(value: object, place: Place) -> None:
+    """Also inside the values that no schema describes, which are stored as they come."""
+    if len(place) > MAX_NESTING:
+        raise _unreadable(_TOO_DEEP)
+    if isinstance(value, dict):
+        for key, one in value.items():
+            _check(key, (*place, key))
+            _check(one, (*place, key))
+    elif isinstance(value, list):
+        for number, one in enumerate(value):
+            _check(one, (*place, number))
+    elif fault := _fault(value):
+        raise Refusal(422, path_to(place) or "body", fault)
+
+
+def _fault(value: object) -> str | None:
+    match value:
+        case str():
+            try:
+                require_storable(value)
+            except ValueError as error:
+                return str(error)
+        case int() if abs(value) >= 2**63:
+            return "is too large a number. Send an id as text"
+        case float() if not math.isfinite(value):
+            return "is not a finite number"
+    return None
+
+
+def known_parameters_only(view: Callable[..., Any]) -> Callable[..., Any]:
+    """Ninja ignores the others, so a misspelt filter would select everything."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> Any:
+        known = list(type(arguments["query"]).model_fields) if "query" in arguments else []
+        for name, values in request.GET.lists():
+            if name not in known:
+                takes = ", ".join(known) or "none"
+                raise InputError(f"There is no such parameter. This route takes: {takes}.").at(name)
+            if len(values) > 1:
+                raise InputError("Give each parameter once.").at(name)
+        return view(request, **arguments)
+
+    return checked

@@ -1,0 +1,66 @@
+"""The OpenAPI document, and the page that shows it."""
+
+from typing import Any
+
+from csp.constants import SELF
+from csp.decorators import csp_update
+from django.views.generic import TemplateView
+from ninja import NinjaAPI
+from ninja.openapi.schema import REF_TEMPLATE, OpenAPISchema
+from ninja.operation import Operation
+
+from evalapp.api.access import LEADS
+from evalapp.api.errors import MAX_MEGABYTES, Errors
+from evalapp.api.shapes import Json
+
+_DATASET_ID = {"in": "path", "name": "dataset_id", "required": True, "schema": {"type": "integer"}}
+_ERRORS = {
+    400: "The body is not JSON.",
+    401: "There is no token, or it has been revoked.",
+    403: "The token is an annotator's, and this is for leads.",
+    404: "It does not exist, or is not open to this token.",
+    413: f"The body is over {MAX_MEGABYTES} MB.",
+    422: "The input is refused, and nothing was stored.",
+}
+
+
+class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """Generated clients name their methods by it, so it must not hold a module's path."""
+        return operation.view_func.__name__
+
+    def get_openapi_schema(self, **_: Any) -> OpenAPISchema:
+        return _Schema(self, self.get_root_path({}))
+
+
+class _Schema(OpenAPISchema):
+    """Adds what no route declares, since it is done for all: access, and the errors."""
+
+    def operation_details(self, operation: Operation) -> Json:
+        details = super().operation_details(operation)
+        details["summary"] = details["summary"].capitalize()
+        who = "For leads." if LEADS in operation.auth_callbacks else "For every role."
+        details["description"] = f"{details.get('description', '')}\n\n{who}".strip()
+        return details
+
+    def get_paths(self) -> Json:
+        paths = super().get_paths()
+        errors = Errors.model_json_schema(ref_template=REF_TEMPLATE)
+        self.add_schema_definitions(errors.pop("$defs") | {"Errors": errors})
+        content = {"application/json": {"schema": {"$ref": REF_TEMPLATE.format(model="Errors")}}}
+        for path, operations in paths.items():
+            for details in operations.values():
+                if "{dataset_id}" in path:
+                    details["parameters"].insert(0, _DATASET_ID)
+                has_body = "requestBody" in details
+                possible = {400: has_body, 404: "{" in path, 413: has_body}
+                details["responses"] |= {
+                    status: {"description": words, "content": content}
+                    for status, words in _ERRORS.items()
+                    if possible.get(status, True)
+                }
+        return paths
+
+
+# Swagger UI keeps its icons in its stylesheet.
+docs = csp_update({"img-src": [SELF, "data:"]})(TemplateView.as_view(template_name="api/docs.html"))

@@ -1,0 +1,116 @@
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Count
+from ninja import Query, Router, Status
+from pydantic import ConfigDict
+
+from evalapp.api.access import ANY_ROLE, Call
+from evalapp.api.paging import Page, Paging, page
+from evalapp.api.shapes import Body, Document, Json
+from evalapp.files.importing import dataset_name_for
+from labeling.accounts.models import Role
+from labeling.annotation.extract import settings_of
+from labeling.annotation.models import RowState, Stage
+from labeling.annotation.queue import progress
+from labeling.annotation.records import SettingsRecord
+from labeling.annotation.views.forms import SettingsForm, valid
+from labeling.datasets.models import Dataset
+from labeling.errors import blaming
+from labeling.text.storable import FilledName, Name
+
+router, of_a_dataset = Router(tags=["Datasets"]), Router(tags=["Datasets"])
+
+
+class Me(Document):
+    name: str
+    role: Role
+
+
+class DatasetSummary(Document):
+    id: int
+    name: str
+    model_labelled: bool
+    """A model's labels count here, so its oracle is not a human one."""
+    created: datetime
+
+
+class DatasetDetail(DatasetSummary):
+    guidelines: str
+    rows: int
+    done: int
+    """Rows that the token's user has submitted."""
+    left: int
+    """Rows that wait for them."""
+    stages: dict[Stage, int] | None
+    """How many rows stand where. Null for an annotator."""
+    rag_versions: list[str] | None
+    """Null for an annotator."""
+
+
+class DatasetQuery(Paging):
+    name: Name = ""
+
+
+class NewDataset(Body):
+    name: FilledName
+
+
+class Settings(SettingsRecord):
+    """How a dataset is labelled."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+@router.get("/me", response=Me, auth=ANY_ROLE)
+def get_me(request: Call) -> Me:
+    """Whom the token acts as."""
+    return Me(name=request.user.username, role=Role(request.user.role))
+
+
+@router.get("/datasets", response=Page[DatasetSummary], auth=ANY_ROLE)
+def list_datasets(request: Call, query: Query[DatasetQuery]) -> Page[DatasetSummary]:
+    """Those of which the token's user is a member. An admin has all."""
+    own = Dataset.objects.open_to(request.user)
+    named = own.filter(name=query.name) if query.name else own
+    return page(named, query, lambda found: map(DatasetSummary.model_validate, found))
+
+
+@router.post("/datasets", response={201: DatasetSummary, 200: DatasetSummary})
+def add_dataset(request: Call, body: NewDataset) -> Status[Dataset]:
+    """An empty dataset, with 201. If you already have one of that name, that one, with 200."""
+    with transaction.atomic(), blaming("name"):
+        name = dataset_name_for(request.user, body.name)
+        dataset, is_new = Dataset.objects.get_or_create(name=name)
+        if is_new:
+            dataset.members.add(request.user)
+    return Status(201 if is_new else 200, dataset)
+
+
+@of_a_dataset.get("", response=DatasetDetail, auth=ANY_ROLE)
+def get_dataset(request: Call) -> DatasetDetail:
+    dataset, is_lead = request.dataset, request.user.is_lead
+    counts = dict(RowState.objects.of(dataset).values_list("stage").annotate(Count("pk")))
+    return DatasetDetail(
+        **dict(DatasetSummary.model_validate(dataset)),
+        **progress(dataset, request.user),
+        guidelines=dataset.guidelines,
+        rows=sum(counts.values()),
+        stages={stage: counts.get(stage, 0) for stage in Stage} if is_lead else None,
+        rag_versions=dataset.rag_versions() if is_lead else None,
+    )
+
+
+@of_a_dataset.get("/settings", response=Settings)
+def get_settings(request: Call) -> Json:
+    return settings_of(request.dataset)
+
+
+@of_a_dataset.patch("/settings", response=Settings)
+def change_settings(request: Call, body: Settings) -> Json:
+    """Only the keys that you send change. The oracles are worked out again where they must be."""
+    changes = body.model_dump(mode="json", exclude_unset=True)
+    form = SettingsForm(settings_of(request.dataset) | changes, instance=request.dataset)
+    valid(form)
+    form.apply()
+    return settings_of(request.dataset)

@@ -1,0 +1,59 @@
+"""What a run can be made of."""
+
+from typing import Annotated
+
+from ninja import Query, Router
+from pydantic import Field
+
+from evalapp.api.access import Call
+from evalapp.api.paging import Page, Paging, page
+from evalapp.api.shapes import Document, Json, inline
+from evalapp.judging.judges import local_judge
+from evalapp.judging.metrics.specs import METRICS
+from evalapp.judging.models import Judge
+from labeling.oracle.formulas import Oracle
+
+router = Router(tags=["Judges and metrics"])
+
+
+class JudgeSummary(Document):
+    """Nothing of how it is reached, or of its key."""
+
+    name: str
+    kind: Annotated[Judge.Kind, inline(Judge.Kind)]
+    """`embeddings` and `system_one` models are named in a metric's options, not as a judge."""
+    model: str
+    price_in: float | None
+    """Per million tokens."""
+    price_out: float | None
+
+
+class Metric(Document):
+    spec: str
+    class_name: str = Field(alias="class")
+    asks: str
+    formula: str
+    caveat: str
+    needs: list[str]
+    """The fields of a row that it reads."""
+    options: Json
+    """With their defaults."""
+    oracle: Oracle
+    gold_run: bool
+
+
+class Metrics(Document):
+    metrics: list[Metric]
+
+
+@router.get("/judges", response=Page[JudgeSummary])
+def list_judges(request: Call, query: Query[Paging]) -> Page[JudgeSummary]:
+    local_judge()
+    judges = Judge.objects.only(*JudgeSummary.model_fields)
+    return page(judges, query, lambda found: map(JudgeSummary.model_validate, found))
+
+
+@router.get("/metrics", response=Metrics, by_alias=True)
+def list_metrics(request: Call) -> Json:
+    """As `evalapp metrics --json` prints them."""
+    return {"metrics": [metric.as_json() for metric in METRICS.values()]}

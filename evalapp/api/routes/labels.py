@@ -1,0 +1,93 @@
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db.models import QuerySet
+from ninja import Query, Router
+
+from evalapp.api.access import ANY_ROLE, Call, require_lead
+from evalapp.api.paging import Page, Paging, page
+from evalapp.api.shapes import Document, Id
+from labeling.annotation.evidence import Evidence
+from labeling.annotation.ledger import Ledger, item_of, load
+from labeling.annotation.models import Label, Origin, Source
+from labeling.datasets.access import rows_of_version
+from labeling.datasets.models import Dataset
+from labeling.errors import blaming
+from labeling.oracle.steps import Part, Step
+from labeling.text.storable import Name
+
+of_a_dataset = Router(tags=["Labels"])
+
+
+class StoredClaim(Document):
+    id: int
+    part: Part
+    text: str
+
+
+class StoredLabel(Document):
+    """One verdict on a claim, on a chunk or, with neither, on the row. It never changes."""
+
+    id: int
+    row_id: int
+    step: Step
+    claim: StoredClaim | None
+    chunk: int | None
+    verdict: str
+    evidence: Evidence | None
+    note: str
+    annotator: str
+    source: Source
+    origin: Origin
+    time: datetime
+    decision: bool
+    """A lead's, which settles the claim."""
+    blind: bool
+    """False if its author had seen the row's scores."""
+    assisted: bool
+    late: bool
+    counts: bool
+    """False once it is replaced or outdated, or its claim is revised away.
+    Also false for a model's label, unless the dataset is model-labelled."""
+
+
+class LabelQuery(Paging):
+    row_id: Id | None = None
+    rag_version: Name = ""
+    """For leads."""
+    annotator: Name = ""
+    step: Step | None = None
+    verdict: Name = ""
+    source: Source | None = None
+
+
+@of_a_dataset.get("/labels", response=Page[StoredLabel], auth=ANY_ROLE)
+def list_labels(request: Call, query: Query[LabelQuery]) -> Page[StoredLabel]:
+    """Every label ever made, the replaced ones too. An annotator gets only their own."""
+    wanted = query.model_dump(exclude={"rag_version", *Paging.model_fields}, exclude_defaults=True)
+    labels = _readable(request, query.rag_version).filter(**wanted).select_related("claim")
+    return page(labels, query, lambda found: _labels(request.dataset, found))
+
+
+def _readable(request: Call, rag_version: str) -> QuerySet[Label]:
+    if rag_version:  # an annotator is not told which system gave an answer
+        require_lead(request.user, "rag_version")
+    with blaming("rag_version"):
+        labels = Label.objects.filter(row__in=rows_of_version(request.dataset, rag_version))
+    if request.user.is_lead:
+        return labels
+    # Their labels are also carried to other RAG versions, on rows that they were never handed.
+    return labels.filter(user=request.user, row__turns__user=request.user)
+
+
+def _labels(dataset: Dataset, labels: list[Label]) -> Iterator[StoredLabel]:
+    ledgers = {one.row.pk: one for one in load(dataset, {label.row_id for label in labels})}
+    for label in labels:
+        renamed = {"time": label.created, "decision": label.is_decision, "claim": label.claim}
+        counts = _counts(ledgers[label.row_id], label)
+        yield StoredLabel.model_validate(vars(label) | renamed | {"counts": counts})
+
+
+def _counts(ledger: Ledger, label: Label) -> bool:
+    item, is_retired = item_of(label), label.claim and label.claim.position is None
+    return not is_retired and label in (*ledger.counted(item), ledger.decision(item))

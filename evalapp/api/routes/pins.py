@@ -1,0 +1,38 @@
+from ninja import Query, Router
+
+from evalapp.api.access import Call
+from evalapp.api.paging import Page, Paging, page
+from evalapp.api.shapes import Document, Json
+from evalapp.judging.models import Pin
+from evalapp.judging.used_pins import pins_of
+
+of_a_dataset = Router(tags=["Scores"])
+
+
+class PinSummary(Document):
+    pin: str
+    """Its id. Two scores are comparable only under one pin."""
+    spec: str
+    """The metric and its options, as they were first given."""
+    judge: str | None
+
+
+class PinDetail(PinSummary):
+    framework_version: str | None
+    definition: Json
+    """Everything that decides its scores."""
+
+
+def pin_summary(pin: Pin) -> Json:
+    return {"pin": pin.short, "spec": pin.spec, "judge": pin.judge or None}
+
+
+@of_a_dataset.get("/pins", response=Page[PinDetail])
+def list_pins(request: Call, query: Query[Paging]) -> Page[Json]:
+    """Those that have a score in this dataset."""
+    return page(pins_of(request.dataset), query, lambda found: map(_detail, found))
+
+
+def _detail(pin: Pin) -> Json:
+    more = {"framework_version": pin.framework_version, "definition": pin.definition}
+    return pin_summary(pin) | more

@@ -1,0 +1,155 @@
+"""The documents of `evalapp report --json` and `evalapp agreement --json`."""
+
+from dataclasses import dataclass
+
+from django.http import HttpResponse
+from ninja import Query, Router
+from pydantic import Field
+
+from evalapp.api.access import Call
+from evalapp.api.routes.pins import PinDetail
+from evalapp.api.shapes import Document, Input, Json, Tokens, verbatim
+from evalapp.comparison.analysis import analyse, load
+from evalapp.comparison.finding import Finding
+from evalapp.comparison.gap import Gap
+from evalapp.comparison.inference.figures import Figure
+from evalapp.comparison.report import report
+from evalapp.comparison.scope import Scope
+from evalapp.comparison.statistics import Versus
+from evalapp.judging.outcomes import Outcome, Returned
+from evalapp.judging.usage import Usage
+from labeling.annotation.agreement import Agreement, agreement
+from labeling.annotation.exposure import saw_scores
+from labeling.datasets.access import check_version
+from labeling.errors import blaming
+from labeling.oracle.steps import Step
+from labeling.text.storable import Name, Text
+
+of_a_dataset = Router(tags=["Reports"])
+
+
+class GoldScore(Document):
+    value: float | None
+    outcome: Outcome
+    stale: bool
+    """The claims have been revised since."""
+
+
+class ReportedRow(Document):
+    id: str
+    rag_version: str | None
+    returned: Returned
+    value: float | None
+    outcome: Outcome
+    oracle: float | None
+    in_sample: bool
+    """Rows labelled out of turn stay out of the headline figures."""
+    gap: Gap
+    """The value less the oracle, in three parts. One that cannot be known is null."""
+    causes: list[str]
+    gold: GoldScore | None
+    tokens: Tokens
+
+
+class AtThreshold(Document):
+    threshold: float
+    status: str
+    bad_passed: Figure
+    good_blocked: Figure
+    contradictions_passed: Figure
+
+
+class ReportedPin(PinDetail):
+    outcomes: dict[Outcome, int]
+    mean: float | None
+    """Of the rows whose outcome is `scored`."""
+    tokens: Tokens
+    cost: float | None
+    usage: Usage
+    compared_with: str
+    """The name of an oracle."""
+    vs_oracle: Versus
+    at_threshold: AtThreshold
+    calibration: Json | None
+    reviews: dict[str, int]
+    figures: Json
+    """The rest of what the comparison page shows, with intervals."""
+    rows: list[ReportedRow] = []
+
+
+class ReportedOracle(Document):
+    """Also holds the ranking of its pins, its slices, and the change between RAG versions."""
+
+    oracle: str
+    name: str
+    finding: Finding
+    mean: Figure
+    pins: list[str]
+
+
+class Report(Document):
+    dataset: str
+    oracle: str
+    """`human oracle` or `model-labelled oracle`."""
+    rows: int
+    excluded: int
+    disputed: int
+    faithfulness_range: tuple[float, float] | None
+    """Where the oracle's mean may end once the disputes are settled."""
+    warnings: list[str]
+    frameworks: dict[str, Usage]
+    oracles: list[ReportedOracle]
+    pipeline: list[Json]
+    controls: list[Json]
+    pins: list[ReportedPin]
+
+
+class ReportQuery(Input):
+    rag_version: Name = ""
+    slice: Text = ""
+    """Such as `tag:lang=en` or `length:short`."""
+    blind: bool = False
+    """Without the labels that were made after seeing scores."""
+    ratings: bool = False
+    """Against imported ratings, in place of labels."""
+    before: Name = ""
+    """With `after`, the RAG versions to compare. By default, the two imported last."""
+    after: Name = ""
+    threshold: float | None = Field(default=None, ge=0, le=1)
+    """In place of each pin's saved one."""
+    rows: bool = True
+    """False leaves out each pin's `rows`, so that you stay blind to them."""
+
+
+@dataclass(frozen=True)
+class AgreementReport(Agreement):
+    model_labelled: bool
+
+
+class AgreementQuery(Input):
+    step: Step = Step.SUPPORT
+
+
+@of_a_dataset.get("/report", response=Report)
+def get_report(request: Call, query: Query[ReportQuery]) -> HttpResponse:
+    """Each pin's latest scores against the oracle, as `evalapp report --json` prints them.
+
+    Labels that you later give to the listed rows are marked not blind.
+    """
+    for field in ("rag_version", "before", "after"):
+        if version := getattr(query, field):
+            with blaming(field):
+                check_version(request.dataset, version)
+    scope = Scope.of(query.model_dump())
+    whole = load(request.dataset, scope)
+    document = report(whole, analyse(whole, scope), query.threshold, with_rows=query.rows)
+    if query.rows:
+        saw_scores(request.user, {one.row.pk for pin in whole.pins for one in pin.results})
+    return verbatim(document)
+
+
+@of_a_dataset.get("/agreement", response=AgreementReport)
+def get_agreement(request: Call, query: Query[AgreementQuery]) -> HttpResponse:
+    """How well the annotators agree, as `evalapp agreement --json` prints it."""
+    found = agreement(request.dataset, query.step)
+    return verbatim(found.as_json() | {"model_labelled": request.dataset.model_labelled})

@@ -1,0 +1,131 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.http import HttpResponse
+from ninja import Query, Router
+from pydantic import ConfigDict, Field
+
+from evalapp.api.access import Call
+from evalapp.api.errors import one_of
+from evalapp.api.filters import RowFilters
+from evalapp.api.paging import Page, Paging, page
+from evalapp.api.shapes import Document, Id, Input, Json, verbatim
+from evalapp.files.columns import Columns
+from evalapp.files.entries import Entry
+from evalapp.files.importing import Imported, import_file
+from evalapp.files.records import ScoredRow
+from evalapp.files.row_file import RowFile
+from evalapp.judging.selecting import filtered
+from labeling.annotation import records
+from labeling.annotation.extract import extract
+from labeling.annotation.ledger import load
+from labeling.annotation.models import RowState, Stage
+from labeling.datasets.models import Dataset
+from labeling.text.storable import Name
+
+of_a_dataset = Router(tags=["Rows"])
+
+MAX_ROWS = 10_000
+_EXAMPLE: Json = {
+    "id": "q17",
+    "question": "What is the daily limit?",
+    "contexts": ["The project limit is 12 requests a day."],
+    "answer": "The limit is 20 requests a day.",
+    "rag_version": "v3",
+}
+
+
+class Oracles(Document):
+    """A value from 0 to 1 under the name of each oracle that the row has, such as faithfulness."""
+
+    model_config = ConfigDict(extra="allow")
+
+    kind: str
+    """`human oracle` or `model-labelled oracle`."""
+
+
+class StoredRow(Document):
+    """The row format without its scores. A key with a default is left out while it is empty."""
+
+    row_id: int
+    """By which the API names the row."""
+    stage: Stage
+    id: str
+    """Its id in your files, which its other RAG versions may share."""
+    question: str
+    contexts: list[str]
+    answer: str
+    reference: str | None
+    rag_version: str | None
+    tags: dict[str, str]
+    claims: list[records.ClaimRecord]
+    labelling: records.StateRecord
+    oracles: Oracles | None = None
+    reference_version: int = 0
+    reference_claims: list[records.ClaimRecord] = []
+    retired_claims: list[records.RetiredClaimRecord] = []
+    row_labels: list[records.LabelRecord] = []
+    human_scores: list[records.RatingRecord] = []
+    claim_sets: list[records.ClaimSetRecord] = []
+    events: list[records.EventRecord] = []
+
+
+class RowQuery(RowFilters, Paging):
+    id: Name = ""
+    """The row's id in your files."""
+
+
+class NewRows(Input):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [_EXAMPLE]}]})
+
+    rows: list[ScoredRow] = Field(min_length=1, max_length=MAX_ROWS)
+    picked: bool = False
+    """The labelled rows were picked by hand, so they are no sample."""
+
+
+class Added(Document):
+    added: int
+    updated: int
+    """Stored rows that gained labels, scores, tags or a reference."""
+    unchanged: int
+    warnings: list[str]
+
+
+class _Posted(RowFile):
+    """Rows that are already read, in the place of a file."""
+
+    def __init__(self, rows: list[ScoredRow]) -> None:
+        super().__init__(Path(), "Posted to the API")
+        self.rows = rows
+
+    def read(self, columns: Columns) -> Iterator[tuple[Entry, ScoredRow]]:
+        return ((Entry(f"row {number}", None), row) for number, row in enumerate(self.rows, 1))
+
+
+@of_a_dataset.get("/rows", response=Page[StoredRow])
+def list_rows(request: Call, query: Query[RowQuery]) -> HttpResponse:
+    """With their claims, labels and oracles. They hold no score, so you stay blind to them."""
+    states = filtered(request.dataset, query.filters)
+    named = states.filter(row__key=query.id) if query.id else states
+    return verbatim(page(named, query, lambda found: _rows(request.dataset, found)))
+
+
+@of_a_dataset.post("/rows", response=Added)
+def add_rows(request: Call, body: NewRows) -> Imported:
+    """Imports rows in the row format: all of them, or none. The same rows again add nothing."""
+    posted = _Posted(body.rows)
+    return import_file(posted, request.dataset.name, picked=body.picked, by=request.user)
+
+
+@of_a_dataset.get("/rows/{int:row_id}", response=StoredRow)
+def get_row(request: Call, row_id: Id) -> HttpResponse:
+    state = one_of(RowState.objects.of(request.dataset), "row_id", row_id)
+    return verbatim(_rows(request.dataset, [state])[0])
+
+
+def _rows(dataset: Dataset, states: list[RowState]) -> list[Json]:
+    ledgers = load(dataset, [state.pk for state in states])
+    return [
+        {"row_id": ledger.row.pk, "stage": ledger.state.stage} | row
+        for ledger, row in zip(ledgers, extract(ledgers), strict=True)
+    ]

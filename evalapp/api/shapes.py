@@ -1,0 +1,48 @@
+"""What the shapes of requests and replies have in common."""
+
+from enum import Enum
+from typing import Annotated, Any
+
+from django.http import HttpResponse
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic_core import to_json
+
+Json = dict[str, Any]
+Id = Annotated[int, Field(ge=0, lt=2**53)]
+
+
+class Document(BaseModel):
+    """A reply. The string under a field describes it in the OpenAPI document."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, from_attributes=True)
+
+
+class Input(BaseModel):
+    """A body or a query string. A misspelt key is an error, or it would pass for a default."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid", allow_inf_nan=False)
+
+
+class Body(Input):
+    model_config = ConfigDict(strict=True)
+
+
+class Tokens(Document):
+    """Null where the provider did not say."""
+
+    input: int | None
+    output: int | None
+
+
+def inline(choices: type[Enum]) -> WithJsonSchema:
+    """For a `State` or a `Kind`: the OpenAPI document can hold only one shape of each name."""
+    return WithJsonSchema({"type": "string", "enum": [one.value for one in choices]})
+
+
+def as_json(document: object) -> bytes:
+    return to_json(document, inf_nan_mode="null")
+
+
+def verbatim(document: object) -> HttpResponse:
+    """Skips the route's schema, so that a document stays as its command writes it, key for key."""
+    return HttpResponse(as_json(document), content_type="application/json")

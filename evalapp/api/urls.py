@@ -1,0 +1,67 @@
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest
+from django.urls import URLPattern, path
+from django.views.generic import RedirectView
+from ninja.renderers import JSONRenderer
+
+from evalapp.api.access import LEADS
+from evalapp.api.errors import handle_errors
+from evalapp.api.reading import BodyParser, known_parameters_only
+from evalapp.api.reference import Api, docs
+from evalapp.api.routes import (
+    datasets,
+    exports,
+    judges,
+    labels,
+    pins,
+    queue,
+    reports,
+    rows,
+    runs,
+    scores,
+)
+from evalapp.api.shapes import as_json
+
+app_name = "api"
+
+_ABOUT = """
+Send a token as `Authorization: Bearer TOKEN`. It acts as its user, with their role.
+
+A reply may gain keys, so ignore those that you do not know.
+"""
+
+
+class _Renderer(JSONRenderer):
+    """Django's encoder would cut times to the millisecond."""
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return as_json(data)
+
+
+api = Api(
+    title="evalapp",
+    version="1",
+    description=_ABOUT,
+    auth=LEADS,
+    parser=BodyParser(),
+    renderer=_Renderer(),
+    docs_url=None,
+    urls_namespace=app_name,
+)
+handle_errors(api)
+api.add_decorator(known_parameters_only)
+api.add_router("", datasets.router)
+for subject in (datasets, rows, queue, labels, runs, scores, pins, reports, exports):
+    api.add_router("/datasets/{int:dataset_id}", subject.of_a_dataset)
+api.add_router("", judges.router)
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="api:docs")),
+    path("docs", docs, name="docs"),
+    *api.urls[0],
+]
+for pattern in urlpatterns:  # a session is neither needed nor enough
+    assert isinstance(pattern, URLPattern)
+    login_not_required(pattern.callback)
