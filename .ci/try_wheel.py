@@ -35,8 +35,8 @@ def visit(link):
     site = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
     assert "support-bot-demo" in site.open(link).read().decode()
     url = "/".join(link.split("/")[:3])
-    for page in ("label", "runs", "compare"):
-        html = site.open(f"{url}/d/1/{page}/").read().decode()
+    for page in ("d/1/label/", "d/1/runs/", "d/1/compare/", "api/v1/docs"):
+        html = site.open(f"{url}/{page}").read().decode()
         assets = re.findall(r'"(/static/[^"]+)"', html)
         assert len(assets) >= 3
         assert all(site.open(url + asset).read() for asset in assets)

@@ -24,7 +24,7 @@ def token_add(options: Namespace) -> None:
     """Print a new token, which acts as this person."""
     user = user_named(options.user)
     print(add_token(user, options.name))
-    tell(f"This token acts as {user}, who is {user.role}. It cannot be shown again.")
+    tell(f"This token acts as {user}, with the role {user.role}. It cannot be shown again.")
 
 
 def token_list(options: Namespace) -> None:
