@@ -1,10 +1,12 @@
 """One shape for every error, whichever layer it comes from."""
 
+import logging
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
+from django.db import OperationalError
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
@@ -26,6 +28,8 @@ _FROM_DJANGO = {
     405: "This route takes other methods, which the Allow header lists.",
     500: "The server failed. Its log says why.",
 }
+
+log = logging.getLogger(__name__)
 
 
 class Fault(Document):
@@ -57,7 +61,7 @@ def one_of(among: QuerySet[M], field: str, pk: int) -> M:
 
 
 def handle_errors(api: NinjaAPI) -> None:
-    known = (Refusal, InputError, ValidationError, HttpError, RequestDataTooBig)
+    known = (Refusal, InputError, ValidationError, HttpError, RequestDataTooBig, OperationalError)
     for kind in known:
         api.add_exception_handler(kind, lambda _, error: _answer(error))
 
@@ -70,10 +74,9 @@ def json_errors(get_response: View) -> View:
         status, is_page = response.status_code, "html" in response.get("Content-Type", "")
         if not (status >= 400 and is_page and request.path.startswith("/api/")):
             return response
-        error = _response(status, (None, _FROM_DJANGO.get(status, response.reason_phrase)))
-        if "Allow" in response:
-            error["Allow"] = response["Allow"]
-        return error
+        message = _FROM_DJANGO.get(status, response.reason_phrase)
+        kept = {"Allow": response["Allow"]} if "Allow" in response else None
+        return _response(status, (None, message), headers=kept)
 
     return middleware
 
@@ -92,9 +95,11 @@ def _answer(error: object) -> HttpResponse:
             return _response(413, ("body", f"A body takes at most {MAX_MEGABYTES} MB."))
         case AuthenticationError():
             need = "Send a token that has not been revoked, as `Authorization: Bearer TOKEN`."
-            response = _response(401, ("Authorization", need))
-            response["WWW-Authenticate"] = "Bearer"
-            return response
+            return _response(401, ("Authorization", need), headers={"WWW-Authenticate": "Bearer"})
+        case OperationalError():
+            log.warning("The database failed: %s", error)
+            busy = "The database is busy, or cannot be reached. Try again."
+            return _response(503, (None, busy), headers={"Retry-After": "5"})
     return _response(400, (None, str(error)))
 
 
@@ -104,9 +109,11 @@ def _field(fault: Mapping[str, Any]) -> str:
     return path_to(place[1:] if source == "body" else place) or source
 
 
-def _response(status: int, *faults: tuple[str | None, str]) -> HttpResponse:
+def _response(
+    status: int, *faults: tuple[str | None, str], headers: dict[str, str] | None = None
+) -> HttpResponse:
     listed = [
         {"field": field and field[:_LONGEST], "message": message[:_LONGEST]}
         for field, message in faults
     ]
-    return JsonResponse({"errors": make_storable(listed)}, status=status)
+    return JsonResponse({"errors": make_storable(listed)}, status=status, headers=headers)

@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic import Field
 
-from evalapp.api.shapes import Input
+from evalapp.api.shapes import Input, Phrase
 from evalapp.judging.selecting import FILTERS
 from labeling.annotation.searching import RowFilter
-from labeling.text.storable import Name, Text
+from labeling.text.storable import Name
 
 
 def _choice(name: str) -> Any:
@@ -21,7 +21,7 @@ class RowFilters(Input):
     state: Name = _choice("state")
     verdict: Name = _choice("verdict")
     """Rows with a claim that is settled so."""
-    tag: Text = ""
+    tag: Phrase = ""
     """`name`, or `name=value`."""
     annotator: Name = ""
     """Rows that they have labelled or skipped, or that are assigned to them."""

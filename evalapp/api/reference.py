@@ -21,6 +21,7 @@ _ERRORS = {
     404: "It does not exist, or is not open to this token.",
     413: f"The body is over {MAX_MEGABYTES} MB.",
     422: "The input is refused, and nothing was stored.",
+    503: "The database is busy. Try again.",
 }
 
 

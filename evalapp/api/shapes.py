@@ -4,11 +4,15 @@ from enum import Enum
 from typing import Annotated, Any
 
 from django.http import HttpResponse
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 from pydantic_core import to_json
+
+from labeling.text.storable import require_storable
 
 Json = dict[str, Any]
 Id = Annotated[int, Field(ge=0, lt=2**53)]
+# A filter's value. The longest text of a row would not fit in a URL.
+Phrase = Annotated[str, Field(max_length=2000), AfterValidator(require_storable)]
 
 
 class Document(BaseModel):

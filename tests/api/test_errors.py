@@ -5,7 +5,7 @@ from django.db import connection
 from django.test import Client
 
 from labeling.datasets.models import Row
-from tests.api.program import ROOT, refused
+from tests.api.program import ROOT, Program, refused
 from tests.cast import row
 
 HUGE = "9" * 30
@@ -85,8 +85,12 @@ def test_what_django_would_answer_with_a_page_has_the_same_shape(lead):
     assert "<html" in Client().get("/nothing").text
 
 
-def test_a_failure_of_the_server_has_that_shape_too_and_tells_nothing(lead):
+def test_a_failure_of_the_server_has_that_shape_too_and_tells_nothing(world):
+    lead = Program("lead", world.dataset, "lead")
+    lead.client.raise_request_exception = False
+    world.dataset.runs.update(state="corrupt")
+    assert refused(lead.send("GET", "runs"), 500) == (None, "The server failed. Its log says why.")
     with connection.cursor() as cursor:  # the test's transaction puts it back
         cursor.execute("ALTER TABLE judging_run RENAME TO lost")
-    lead.client.raise_request_exception = False
-    assert refused(lead.send("GET", "runs"), 500) == (None, "The server failed. Its log says why.")
+    reply = lead.send("GET", "runs")
+    assert "judging_run" not in refused(reply, 503)[1] and reply["Retry-After"] == "5"

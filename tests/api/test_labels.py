@@ -24,6 +24,11 @@ def test_an_annotator_works_through_their_queue(db):
     assert sorted(oracles) == [2 / 4, 4 / 4]
 
 
+def test_a_sheet_shows_the_earlier_turns(db):
+    ann = Program("ann", dataset_of(row(unscored_context=[{"role": "user", "text": "Hello."}])))
+    assert [one["text"] for one in ann.take()["unscored_context"]] == ["Hello."]
+
+
 def test_the_same_labels_twice_are_stored_once_and_a_change_is_appended(ann):
     sheet = ann.take()
     ann.label(sheet=sheet), ann.label(sheet=sheet)

@@ -13,7 +13,9 @@ from ninja.openapi.schema import OpenAPISchema
 from schemathesis import GenerationMode
 from schemathesis.specs.openapi import checks
 
+from evalapp.api.routes.rows import StoredRow
 from evalapp.api.urls import api
+from labeling.annotation.records import LabelledRow
 from tests.api.program import ROOT, Program
 from tests.api.test_access import NEEDS, SECRETS, try_all
 from tests.cast import configure, labelled
@@ -48,6 +50,10 @@ def test_no_two_shapes_share_a_name(monkeypatch):
         keys = list(shape.get("properties") or shape["enum"])
         assert shapes.setdefault(name, keys) == keys, name
     assert "StoredRow" in shapes
+
+
+def test_a_stored_row_is_documented_with_every_key_of_the_row_format():
+    assert set(LabelledRow.model_fields) - set(StoredRow.model_fields) == {"dataset_settings"}
 
 
 def test_a_full_reply_of_each_operation_is_as_documented(world, operations, score):

@@ -5,11 +5,10 @@ from ninja import Query, Router
 
 from evalapp.api.access import Call
 from evalapp.api.filters import RowFilters
-from evalapp.api.shapes import Json
+from evalapp.api.shapes import Json, Phrase
 from evalapp.files.downloading import as_download
 from evalapp.files.exporting import FORMATS
 from evalapp.files.selection import Options
-from labeling.text.storable import Text
 
 of_a_dataset = Router(tags=["Exports"])
 
@@ -20,7 +19,7 @@ _FILES: Json = {one.content_type.partition(";")[0]: {} for one in FORMATS.values
 
 class ExportQuery(RowFilters):
     format: Format
-    slice: Text = ""
+    slice: Phrase = ""
     """Such as `tag:lang=en` or `length:short`."""
     no_names: bool = False
     """Number the annotators, in `xlsx` and `csv`."""

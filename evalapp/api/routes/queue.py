@@ -14,6 +14,7 @@ from labeling.annotation import queue, submitting
 from labeling.annotation.ledger import Ledger, load, load_one
 from labeling.annotation.models import Source, Turn
 from labeling.annotation.sheet import make_sheet
+from labeling.datasets.rows import MessageRecord
 from labeling.oracle.steps import Part, Step
 from labeling.text.storable import Text
 
@@ -41,6 +42,7 @@ class Sheet(Document):
     """After it, the row may go to someone else too. Late labels are kept, and marked."""
     model_labelled: bool
     question: str
+    unscored_context: list[MessageRecord]
     contexts: list[str]
     answer: str
     reference: str | None
@@ -124,6 +126,7 @@ def _sheet(ledger: Ledger, turn: Turn) -> Sheet:
         lease_until=turn.lease_until,
         model_labelled=ledger.dataset.model_labelled,
         question=shown["question"],
+        unscored_context=shown["context"],
         contexts=[chunk["text"] for chunk in shown["chunks"]],
         answer=shown["answer"],
         reference=shown["reference"] or None,

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from evalapp.api.access import Call
 from evalapp.api.routes.pins import PinDetail
-from evalapp.api.shapes import Document, Input, Json, Tokens, verbatim
+from evalapp.api.shapes import Document, Input, Json, Phrase, Tokens, verbatim
 from evalapp.comparison.analysis import analyse, load
 from evalapp.comparison.finding import Finding
 from evalapp.comparison.gap import Gap
@@ -23,7 +23,7 @@ from labeling.annotation.exposure import saw_scores
 from labeling.datasets.access import check_version
 from labeling.errors import blaming
 from labeling.oracle.steps import Step
-from labeling.text.storable import Name, Text
+from labeling.text.storable import Name
 
 of_a_dataset = Router(tags=["Reports"])
 
@@ -106,7 +106,7 @@ class Report(Document):
 
 class ReportQuery(Input):
     rag_version: Name = ""
-    slice: Text = ""
+    slice: Phrase = ""
     """Such as `tag:lang=en` or `length:short`."""
     blind: bool = False
     """Without the labels that were made after seeing scores."""

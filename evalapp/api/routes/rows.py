@@ -3,7 +3,7 @@ from pathlib import Path
 
 from django.http import HttpResponse
 from ninja import Query, Router
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, StrictBool
 
 from evalapp.api.access import Call
 from evalapp.api.errors import one_of
@@ -21,6 +21,7 @@ from labeling.annotation.extract import extract
 from labeling.annotation.ledger import load
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset
+from labeling.datasets.rows import MessageRecord
 from labeling.text.storable import Name
 
 of_a_dataset = Router(tags=["Rows"])
@@ -61,6 +62,7 @@ class StoredRow(Document):
     claims: list[records.ClaimRecord]
     labelling: records.StateRecord
     oracles: Oracles | None = None
+    unscored_context: list[MessageRecord] = []
     reference_version: int = 0
     reference_claims: list[records.ClaimRecord] = []
     retired_claims: list[records.RetiredClaimRecord] = []
@@ -79,7 +81,7 @@ class NewRows(Input):
     model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [_EXAMPLE]}]})
 
     rows: list[ScoredRow] = Field(min_length=1, max_length=MAX_ROWS)
-    picked: bool = False
+    picked: StrictBool = False
     """The labelled rows were picked by hand, so they are no sample."""
 
 

@@ -8,7 +8,7 @@ from evalapp.api.access import Call
 from evalapp.api.errors import one_of
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.routes.pins import PinSummary, pin_summary
-from evalapp.api.shapes import Id, Json, Tokens
+from evalapp.api.shapes import Id, Json, Phrase, Tokens
 from evalapp.judging.findings import Findings
 from evalapp.judging.models import Job, Score, Transcript
 from evalapp.judging.outcomes import Outcome, Returned
@@ -17,7 +17,7 @@ from evalapp.judging.used_pins import pin_in
 from labeling.annotation.exposure import saw_scores
 from labeling.datasets.access import check_version
 from labeling.errors import blaming
-from labeling.text.storable import Name, Text
+from labeling.text.storable import Name
 
 of_a_dataset = Router(tags=["Scores"])
 
@@ -56,7 +56,7 @@ class ScoreDetail(ScoreSummary):
 
 
 class ScoreQuery(Paging):
-    pin: Text = ""
+    pin: Phrase = ""
     """Its id, or its spec if only one pin has that."""
     outcome: Outcome | None = None
     rag_version: Name = ""
