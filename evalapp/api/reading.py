@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any
 
@@ -16,6 +16,7 @@ from evalapp.files.limits import MAX_NESTING
 from labeling.errors import InputError, Place, path_to
 from labeling.text.storable import require_storable
 
+MAX_VALUES = 2_000_000
 _TOO_DEEP = f"is nested more than {MAX_NESTING} deep"
 
 
@@ -42,7 +43,7 @@ class BodyParser(Parser):
             raise _unreadable(_TOO_DEEP) from error
         except ValueError as error:
             raise _unreadable("holds a number of thousands of digits") from error
-        _check(body, ())
+        _check(body)
         return body
 
 
@@ -50,19 +51,26 @@ def _unreadable(why: str) -> Refusal:
     return Refusal(400, "body", f"The body {why}.")
 
 
-def _check(value: object, place: Place) -> None:
+def _check(body: object) -> None:
     """Also inside the values that no schema describes, which are stored as they come."""
-    if len(place) > MAX_NESTING:
-        raise _unreadable(_TOO_DEEP)
+    for count, (place, value) in enumerate(_values(body, ()), 1):
+        if count > MAX_VALUES:
+            raise Refusal(413, "body", f"A body takes at most {MAX_VALUES:,} keys and values.")
+        if len(place) > MAX_NESTING:
+            raise _unreadable(_TOO_DEEP)
+        if fault := _fault(value):
+            raise Refusal(422, path_to(place) or "body", fault)
+
+
+def _values(value: object, place: Place) -> Iterator[tuple[Place, object]]:
+    yield place, value
     if isinstance(value, dict):
         for key, one in value.items():
-            _check(key, (*place, key))
-            _check(one, (*place, key))
+            yield (*place, key), key
+            yield from _values(one, (*place, key))
     elif isinstance(value, list):
         for number, one in enumerate(value):
-            _check(one, (*place, number))
-    elif fault := _fault(value):
-        raise Refusal(422, path_to(place) or "body", fault)
+            yield from _values(one, (*place, number))
 
 
 def _fault(value: object) -> str | None:

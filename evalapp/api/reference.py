@@ -1,11 +1,8 @@
 """The OpenAPI document, and the page that shows it."""
 
-from typing import Any
-
 from csp.constants import SELF
 from csp.decorators import csp_update
 from django.views.generic import TemplateView
-from ninja import NinjaAPI
 from ninja.openapi.schema import REF_TEMPLATE, OpenAPISchema
 from ninja.operation import Operation
 
@@ -19,22 +16,13 @@ _ERRORS = {
     401: "There is no token, or it has been revoked.",
     403: "The token is an annotator's, and this is for leads.",
     404: "It does not exist, or is not open to this token.",
-    413: f"The body is over {MAX_MEGABYTES} MB.",
+    413: f"The body is over {MAX_MEGABYTES} MB, or holds too many values.",
     422: "The input is refused, and nothing was stored.",
     503: "The database is busy. Try again.",
 }
 
 
-class Api(NinjaAPI):
-    def get_openapi_operation_id(self, operation: Operation) -> str:
-        """Generated clients name their methods by it, so it must not hold a module's path."""
-        return operation.view_func.__name__
-
-    def get_openapi_schema(self, **_: Any) -> OpenAPISchema:
-        return _Schema(self, self.get_root_path({}))
-
-
-class _Schema(OpenAPISchema):
+class Reference(OpenAPISchema):
     """Adds what no route declares, since it is done for all: access, and the errors."""
 
     def operation_details(self, operation: Operation) -> Json:

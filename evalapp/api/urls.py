@@ -1,15 +1,12 @@
-from typing import Any
-
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest
 from django.urls import URLPattern, path
 from django.views.generic import RedirectView
-from ninja.renderers import JSONRenderer
 
 from evalapp.api.access import LEADS
+from evalapp.api.base import Api, Renderer
 from evalapp.api.errors import handle_errors
 from evalapp.api.reading import BodyParser, known_parameters_only
-from evalapp.api.reference import Api, docs
+from evalapp.api.reference import docs
 from evalapp.api.routes import (
     datasets,
     exports,
@@ -22,7 +19,6 @@ from evalapp.api.routes import (
     runs,
     scores,
 )
-from evalapp.api.shapes import as_json
 
 app_name = "api"
 
@@ -33,20 +29,13 @@ A reply may gain keys, so ignore those that you do not know.
 """
 
 
-class _Renderer(JSONRenderer):
-    """Django's encoder would cut times to the millisecond."""
-
-    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
-        return as_json(data)
-
-
 api = Api(
     title="evalapp",
     version="1",
     description=_ABOUT,
     auth=LEADS,
     parser=BodyParser(),
-    renderer=_Renderer(),
+    renderer=Renderer(),
     docs_url=None,
     urls_namespace=app_name,
 )

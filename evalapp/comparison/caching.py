@@ -18,6 +18,7 @@ from evalapp.comparison.bad_answers import rule_of
 from evalapp.comparison.figures import Figures
 from evalapp.comparison.grid import Grid
 from evalapp.comparison.models import Cache, Review
+from evalapp.comparison.overview import Overview
 from evalapp.comparison.scope import Scope
 from evalapp.judging.jobs import worker_name
 from evalapp.judging.models import Score
@@ -72,9 +73,20 @@ def refresh(dataset: Dataset, scope: Scope) -> Analysis:
     # The version first: what changes while the data is read then outdates the result.
     read, version = timezone.now(), data_version(dataset)
     analysis = analyse(load(dataset, scope), scope)
-    document = _adapter().dump_json(analysis.figures).decode()
-    _store(dataset, scope, version=version, read=read, document=document, arrays=_pack(analysis))
+    _keep(dataset, analysis, read, version)
     return analysis
+
+
+def current(dataset: Dataset, scope: Scope) -> tuple[Overview, Analysis]:
+    """The rows as they stand and the analysis of just those, for a caller who can wait."""
+    read, version = timezone.now(), data_version(dataset)
+    whole = load(dataset, scope)
+    entry = _entry(dataset, scope).filter(version=version).first()
+    if entry and version == data_version(dataset) and (analysis := _unpack(entry, scope)):
+        return whole, analysis
+    analysis = analyse(whole, scope)
+    _keep(dataset, analysis, read, version)
+    return whole, analysis
 
 
 def refresh_wanted() -> None:
@@ -109,6 +121,11 @@ def data_version(dataset: Dataset) -> str:
 
 def _entry(dataset: Dataset, scope: Scope) -> QuerySet[Cache]:
     return Cache.objects.filter(dataset=dataset, key=_key(scope))
+
+
+def _keep(dataset: Dataset, analysis: Analysis, read: datetime, version: str) -> None:
+    document, arrays = _adapter().dump_json(analysis.figures).decode(), _pack(analysis)
+    _store(dataset, analysis.scope, version=version, read=read, document=document, arrays=arrays)
 
 
 def _store(dataset: Dataset, scope: Scope, **values: object) -> None:

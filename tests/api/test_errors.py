@@ -32,6 +32,8 @@ BODIES = {
     "half a pair in a key": (body(tags={"\ud83d": ""}), 422, "rows[0].tags.\ufffd", "U+D83D"),
     "huge": (body(reference_version=int(HUGE)), 422, "rows[0].reference_version", "too large"),
     "infinite": (body(oracles=float("inf")), 422, "rows[0].oracles", "finite"),
+    "a flood of faults": (body(row_labels=[{}] * 50_001), 422, "body", "100,002 faults"),
+    "a flood of values": (b"[%b0]" % (b"0," * 2_000_000), 413, "body", "2,000,000"),
     "oversize": (b" " * (20 * 2**20 + 1), 413, "body", "20 MB"),
 }
 

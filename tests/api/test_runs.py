@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from evalapp.comparison.models import Cache
 from evalapp.judging.judge_form import add_judge
 from evalapp.judging.models import Run
 from evalapp.judging.worker import look_for_work
@@ -42,12 +43,22 @@ def test_a_run_is_started_followed_and_reported(lead, command):
     assert command("run", "--resume", run["run"], "--json").items() <= run.items()
 
     report = lead.get("report")
-    assert report == command("report", "support", "--json")
+    assert report == command("report", "support", "--json") == lead.get("report")  # now cached
     ragas, deepeval = (pin["rows"][0] for pin in report["pins"])
     assert (ragas["value"], ragas["oracle"], deepeval["value"]) == (2 / 4, 2 / 4, 3 / 4)
     assert deepeval["gap"] == {"definition": 1 / 4, "verdict": 0, "extraction": 0}
     scoped = command("report", "support", "--rag-version", "v1", "--threshold", "0.6", "--json")
     assert lead.get("report", rag_version="v1", threshold=0.6) == scoped != report
+
+
+def test_a_report_is_analysed_again_only_once_its_data_has_changed(lead):
+    finish(lead, RAGAS)
+    assert lead.get("report")["pins"][0]["figures"]["accuracy"]["bias"]["n"] == 1
+    read = Cache.objects.get().read
+    lead.get("report", threshold=0.3)
+    assert Cache.objects.get().read == read
+    lead.label(["supported"])
+    assert lead.get("report")["pins"][0]["figures"]["accuracy"]["bias"]["n"] == 2
 
 
 def test_a_score_holds_what_the_judge_said(lead):

@@ -9,7 +9,7 @@ from pydantic import Field
 from evalapp.api.access import Call
 from evalapp.api.routes.pins import PinDetail
 from evalapp.api.shapes import Document, Input, Json, Phrase, Tokens, verbatim
-from evalapp.comparison.analysis import analyse, load
+from evalapp.comparison import caching
 from evalapp.comparison.finding import Finding
 from evalapp.comparison.gap import Gap
 from evalapp.comparison.inference.figures import Figure
@@ -140,9 +140,8 @@ def get_report(request: Call, query: Query[ReportQuery]) -> HttpResponse:
         if version := getattr(query, field):
             with blaming(field):
                 check_version(request.dataset, version)
-    scope = Scope.of(query.model_dump())
-    whole = load(request.dataset, scope)
-    document = report(whole, analyse(whole, scope), query.threshold, with_rows=query.rows)
+    whole, analysis = caching.current(request.dataset, Scope.of(query.model_dump()))
+    document = report(whole, analysis, query.threshold, with_rows=query.rows)
     if query.rows:
         saw_scores(request.user, {one.row.pk for pin in whole.pins for one in pin.results})
     return verbatim(document)

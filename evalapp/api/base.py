@@ -1,0 +1,39 @@
+"""Where ninja's own ways are replaced."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import NinjaAPI
+from ninja.errors import ValidationError, ValidationErrorContext
+from ninja.operation import Operation
+from ninja.renderers import JSONRenderer
+
+from evalapp.api.reference import Reference
+from evalapp.api.shapes import as_json
+
+_TOO_MANY_TO_LIST = 100_000
+
+
+class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """Generated clients name their methods by it, so it must not hold a module's path."""
+        return operation.view_func.__name__
+
+    def validation_error_from_error_contexts(
+        self, error_contexts: list[ValidationErrorContext[Any]]
+    ) -> ValidationError:
+        faults = sum(one.pydantic_validation_error.error_count() for one in error_contexts)
+        if faults > _TOO_MANY_TO_LIST:  # pydantic lists all or none, at a kilobyte each
+            why = f"has {faults:,} faults. Send a part of it to have them named"
+            return ValidationError([{"loc": ("body",), "msg": why, "type": "value_error"}])
+        return super().validation_error_from_error_contexts(error_contexts)
+
+    def get_openapi_schema(self, **_: Any) -> Reference:
+        return Reference(self, self.get_root_path({}))
+
+
+class Renderer(JSONRenderer):
+    """Django's encoder would cut times to the millisecond."""
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return as_json(data)
