@@ -8,11 +8,13 @@ from evalapp.api.errors import handle_errors
 from evalapp.api.reading import BodyParser, known_parameters_only
 from evalapp.api.reference import docs
 from evalapp.api.routes import (
+    agreement,
     datasets,
     exports,
     judges,
     labels,
     pins,
+    plans,
     queue,
     reports,
     rows,
@@ -22,6 +24,8 @@ from evalapp.api.routes import (
 
 app_name = "api"
 
+# In the order of the reference.
+_SUBJECTS = (datasets, rows, queue, labels, plans, runs, scores, pins, reports, agreement, exports)
 _ABOUT = """
 Send a token as `Authorization: Bearer TOKEN`. It acts as its user, with their role.
 
@@ -42,7 +46,7 @@ api = Api(
 handle_errors(api)
 api.add_decorator(known_parameters_only)
 api.add_router("", datasets.router)
-for subject in (datasets, rows, queue, labels, runs, scores, pins, reports, exports):
+for subject in _SUBJECTS:
     api.add_router("/datasets/{int:dataset_id}", subject.of_a_dataset)
 api.add_router("", judges.router)
 

@@ -1,6 +1,4 @@
-"""The documents of `evalapp report --json` and `evalapp agreement --json`."""
-
-from dataclasses import dataclass
+"""The document of `evalapp report --json`."""
 
 from django.http import HttpResponse
 from ninja import Query, Router
@@ -18,11 +16,9 @@ from evalapp.comparison.scope import Scope
 from evalapp.comparison.statistics import Versus
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.judging.usage import Usage
-from labeling.annotation.agreement import Agreement, agreement
 from labeling.annotation.exposure import saw_scores
 from labeling.datasets.access import check_version
 from labeling.errors import blaming
-from labeling.oracle.steps import Step
 from labeling.text.storable import Name
 
 of_a_dataset = Router(tags=["Reports"])
@@ -121,15 +117,6 @@ class ReportQuery(Input):
     """False leaves out each pin's `rows`, so that you stay blind to them."""
 
 
-@dataclass(frozen=True)
-class AgreementReport(Agreement):
-    model_labelled: bool
-
-
-class AgreementQuery(Input):
-    step: Step = Step.SUPPORT
-
-
 @of_a_dataset.get("/report", response=Report)
 def get_report(request: Call, query: Query[ReportQuery]) -> HttpResponse:
     """Each pin's latest scores against the oracle, as `evalapp report --json` prints them.
@@ -145,10 +132,3 @@ def get_report(request: Call, query: Query[ReportQuery]) -> HttpResponse:
     if query.rows:
         saw_scores(request.user, {one.row.pk for pin in whole.pins for one in pin.results})
     return verbatim(document)
-
-
-@of_a_dataset.get("/agreement", response=AgreementReport)
-def get_agreement(request: Call, query: Query[AgreementQuery]) -> HttpResponse:
-    """How well the annotators agree, as `evalapp agreement --json` prints it."""
-    found = agreement(request.dataset, query.step)
-    return verbatim(found.as_json() | {"model_labelled": request.dataset.model_labelled})

@@ -4,51 +4,21 @@ from typing import Annotated
 
 from django.db.models import QuerySet
 from ninja import Query, Router
-from pydantic import ConfigDict, Field
 
 from evalapp.api.access import Call
 from evalapp.api.errors import one_of
-from evalapp.api.filters import RowFilters
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.routes.pins import PinSummary, pin_summary
+from evalapp.api.routes.plans import Cap, Concurrency, NewRun, plan_of
 from evalapp.api.shapes import Body, Document, Id, Json, inline
 from evalapp.judging import jobs, runs
-from evalapp.judging.estimating import estimate
-from evalapp.judging.judges import judge_named
 from evalapp.judging.models import Run
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.progress import summary, waits
-from evalapp.judging.selecting import select_rows
-from labeling.errors import blaming
-from labeling.text.storable import FilledName, Name
 
 of_a_dataset = Router(tags=["Runs"])
 
-MAX_METRICS = 50
-Concurrency = Annotated[int, Field(ge=1, le=runs.MAX_CONCURRENCY)]
 RunState = Annotated[Run.State, inline(Run.State)]
-Cap = Annotated[float, Field(gt=0)]
-_EXAMPLE: Json = {"judge": "local", "metrics": ["ragas.faithfulness", "deepeval.faithfulness"]}
-
-
-class NewRun(RowFilters, Body):
-    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
-
-    judge: FilledName
-    metrics: list[str] = Field(min_length=1, max_length=MAX_METRICS)
-    """Each as `family.metric[:option=value,...]`."""
-    gold: bool = False
-    """Also run the verdict step on the labelled claims."""
-    fresh: bool = False
-    """Ask the judge again where a stored score would be reused."""
-    labelled: bool = False
-    """Only the rows that have an oracle."""
-    sample: Name = ""
-    """A number of rows, or a share such as `10%`."""
-    seed: int = 0
-    concurrency: Concurrency = runs.CONCURRENCY
-    max_cost: Cap | None = None
-    """The run pauses there."""
 
 
 class Limits(Body):
@@ -70,7 +40,7 @@ class RunSummary(Document):
     """Why it is paused or stopped."""
     judge: str
     pins: list[PinSummary]
-    """None, for a run that drafts claims."""
+    """Empty for a run that drafts claims."""
     gold: bool
     fresh: bool
     concurrency: int
@@ -100,35 +70,6 @@ class RunQuery(Paging):
     state: RunState | None = None
 
 
-class Amount(Document):
-    """Tokens and their cost. Null where nothing has been measured, or a price is missing."""
-
-    input: float | None
-    output: float | None
-    cost: float | None
-
-
-class Total(Amount):
-    rows: int
-
-
-class PinEstimate(Document):
-    spec: str
-    gold: bool
-    per_row: Amount
-    basis: str
-
-
-class Estimate(Document):
-    run: Total
-    """This run, less what it reuses."""
-    all: Total
-    """All rows, afresh."""
-    sample: Total
-    """A tenth of them, afresh."""
-    pins: list[PinEstimate]
-
-
 @of_a_dataset.get("/runs", response=Page[RunSummary])
 def list_runs(request: Call, query: Query[RunQuery]) -> Page[Json]:
     listed = _runs(request).filter(state=query.state) if query.state else _runs(request)
@@ -138,18 +79,8 @@ def list_runs(request: Call, query: Query[RunQuery]) -> Page[Json]:
 @of_a_dataset.post("/runs", response={201: RunDetail})
 def start_run(request: Call, body: NewRun) -> Json:
     """Answers at once. Ask for the run until its state is no longer `running`."""
-    planned = _plan(request, body)
-    return _detail(
-        runs.start_run(
-            planned, concurrency=body.concurrency, max_cost=body.max_cost, by=request.user
-        )
-    )
-
-
-@of_a_dataset.post("/runs/estimate", response=Estimate)
-def estimate_run(request: Call, body: NewRun) -> Json:
-    """What that run would cost. It starts nothing."""
-    return estimate(_plan(request, body)).as_json()
+    limits = body.model_dump(include={"concurrency", "max_cost"})
+    return _detail(runs.start_run(plan_of(request, body), **limits, by=request.user))
 
 
 @of_a_dataset.get("/runs/{int:run_id}", response=RunDetail)
@@ -178,21 +109,6 @@ def retry_run(request: Call, run_id: Id, body: Limits | None = None) -> Json:
     run, limits = _run(request, run_id), body or Limits()
     return _detail(
         runs.retry_failed(run, max_cost=limits.cap, concurrency=limits.concurrency, by=request.user)
-    )
-
-
-def _plan(request: Call, body: NewRun) -> runs.Plan:
-    with blaming("judge"):
-        judge = judge_named(body.judge)
-    row_ids = select_rows(
-        request.dataset,
-        labelled=body.labelled,
-        filters=body.filters,
-        sample=body.sample,
-        seed=body.seed,
-    )
-    return runs.plan(
-        request.dataset, row_ids, judge, body.metrics, gold=body.gold, fresh=body.fresh
     )
 
 
