@@ -9,6 +9,7 @@ import numpy as np
 
 from evalapp.comparison.inference.bootstrap import means
 from evalapp.comparison.inference.prediction import true_mean
+from evalapp.comparison.inference.weighted import weighted_mean
 
 ROWS, LABELS, DRAWS = 10_000, 200, 1000
 WORLDS = {
@@ -54,6 +55,16 @@ def coverage(generator, oracles, scores):
     return held / DRAWS, widths[0] / widths[1]
 
 
+def sampled_coverage(generator, traces, perfect):
+    """A tenth of the traces, and the first 30, which are worse than the rest."""
+    scores = np.where(generator.random(traces) < perfect, 1, generator.integers(4, size=traces) / 4)
+    scores[:30] /= 2
+    chances = np.where(np.arange(traces) < 30, 1, 0.1)
+    drawn = (generator.random(traces) < chances for _ in range(DRAWS))
+    intervals = (weighted_mean(scores[one], 1 / chances[one]).interval for one in drawn)
+    return np.mean([low <= scores.mean() <= high for low, high in intervals])
+
+
 def main():
     print("| World | Bias | Mean error | True mean | Its width, to that from labels alone |")
     print("|---|---|---|---|---|")
@@ -61,6 +72,10 @@ def main():
         generator = np.random.default_rng(seed)
         shares, width = coverage(generator, *world(generator, **options))
         print(f"| {name} | {' | '.join(f'{one:.1%}' for one in shares)} | {width:.2f} × |")
+    print("\n| Perfect scores | 200 traces | 1,000 | 10,000 |\n|---|---|---|---|")
+    for perfect in (0.6, 0.9):
+        shares = (sampled_coverage(generator, traces, perfect) for traces in (200, 1000, 10_000))
+        print(f"| {perfect:.0%} | {' | '.join(f'{one:.1%}' for one in shares)} |")
 
 
 if __name__ == "__main__":

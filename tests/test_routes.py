@@ -26,6 +26,7 @@ ROUTES = {
         compare_threshold compare_save compare_bad_answer compare_start_rerun compare_rerun
         compare_drift compare_controls compare_controls_progress compare_start_controls
         import_labels production_traces
+        production_sampling production_trend
         upload_page rejects imports undo_import question_sets question_set question_sheet""",
     "admin": "judges judge",
 }

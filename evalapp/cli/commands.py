@@ -23,6 +23,7 @@ from evalapp.cli import (
     report,
     scoring,
     serving,
+    watching,
 )
 from evalapp.home import lock
 from labeling.errors import InputError
@@ -50,6 +51,7 @@ def dispatch(arguments: Sequence[str]) -> int:
         calibrating,
         controls,
         gate,
+        watching,
     ):
         module.add_commands(commands)
     options = parser.parse_args(arguments)

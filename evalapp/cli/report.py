@@ -12,7 +12,10 @@ from evalapp.comparison.report import report as as_document
 from evalapp.comparison.responses import responses
 from evalapp.filters import money, tokens
 from evalapp.judging.usage import by_framework
+from evalapp.production.sampling.form import rule_of
 from labeling.datasets.access import dataset_named
+
+UNWEIGHTED = "These means count each row once. `evalapp trend` weights them by the sampling."
 
 
 def add_commands(commands: Commands) -> None:
@@ -43,7 +46,7 @@ def report(options: Namespace) -> None:
         findings.of_pipeline(analysis.figures.pipeline)
         findings.of_controls(responses(dataset, analysis))
         _usage(whole)
-        for warning in whole.warnings:
+        for warning in whole.warnings + [UNWEIGHTED] * bool(rule_of(dataset)):
             findings.say(f"Warning: {warning}")
 
 

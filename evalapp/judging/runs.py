@@ -1,13 +1,14 @@
 """Starting runs, and starting them again."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
 
 from evalapp.celery import wake
 from evalapp.judging.jobs import finish_if_done
@@ -69,7 +70,7 @@ def start_run(
     by: User | None = None,
 ) -> Run:
     _check_concurrency(concurrency)
-    cap = _cap(max_cost, [judge for choice in planned.choices for judge in choice.paid])
+    cap = checked_cap(max_cost, [judge for choice in planned.choices for judge in choice.paid])
     chosen = {choice.pin(): choice for choice in planned.choices}
     gold_rows = {pin: planned.gold_rows(choice) for pin, choice in chosen.items()}
     run = _new_run(
@@ -105,6 +106,30 @@ def launch(run: Run, jobs: Iterable[Job]) -> Run:
     run.save(update_fields=["state"])
     wake(1 if run.needs_check else min(run.concurrency, count))
     return run
+
+
+def open_run(dataset: Dataset, judge: Judge, max_cost: float | None) -> Run:
+    """With no rows yet: `extend` brings them as they come."""
+    empty = {"state": Run.State.FINISHED, "finished": timezone.now()}
+    return _new_run(dataset, judge, concurrency=CONCURRENCY, max_cost=max_cost, **empty)
+
+
+@transaction.atomic
+def extend(run: Run, row_ids: Collection[int], choices: Sequence[Choice]) -> None:
+    """A run that has finished goes on. One that was halted keeps the rows until it is resumed."""
+    same = Run.objects.filter(pk=run.pk)
+    same.select_for_update().get()  # or its last job could finish it without seeing these
+    chosen = {choice.pin(): choice for choice in choices}
+    run.pins.add(*chosen)
+    jobs = [
+        Job(run=run, row_id=pk, pin=pin, helper=choice.helper)
+        for pk in row_ids
+        for pin, choice in chosen.items()
+    ]
+    Job.objects.bulk_create(jobs, ignore_conflicts=True)
+    if run.jobs.filter(state=Job.State.QUEUED).exists():
+        same.filter(state=Run.State.FINISHED).update(state=Run.State.RUNNING, finished=None)
+        transaction.on_commit(lambda: wake(min(run.concurrency, len(jobs))))
 
 
 def in_flight(run: Run) -> bool:
@@ -199,7 +224,7 @@ def _new_run(dataset: Dataset, judge: Judge, **fields: Any) -> Run:
 
 def _set_limits(run: Run, max_cost: float | None, concurrency: int | None) -> None:
     if max_cost is not None:
-        run.max_cost = _cap(max_cost, _paid(run))
+        run.max_cost = checked_cap(max_cost, _paid(run))
     if concurrency is not None:
         _check_concurrency(concurrency)
         run.concurrency = concurrency
@@ -227,7 +252,7 @@ def _paid(run: Run) -> list[Judge]:
     return [run.judge, *helpers] if run.judge.kind == Judge.Kind.ENDPOINT else helpers
 
 
-def _cap(max_cost: float | None, paid: Sequence[Judge]) -> float | None:
+def checked_cap(max_cost: float | None, paid: Sequence[Judge]) -> float | None:
     if max_cost is None or max_cost == math.inf:
         return None
     if not max_cost > 0:

@@ -11,6 +11,7 @@ from evalapp.production.finishing import BATCH, finish_traces
 from evalapp.production.models import Trace, WaitingSpan
 from evalapp.production.openinference.reasons import Reason
 from evalapp.production.openinference.spans import Span
+from evalapp.production.sampling.drawing import draw_samples
 from labeling.datasets.models import Dataset
 
 KEPT_WITHOUT_ROW = timedelta(days=30)
@@ -56,4 +57,4 @@ def _forget_old_traces(dataset: Dataset) -> None:
         Trace.objects.filter(pk__in=ids).delete()
 
 
-CHORES = (finish_quiet_traces,)
+CHORES = (finish_quiet_traces, draw_samples)

@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from evalapp.judging.models import Judge, Run
 from labeling.datasets.models import Dataset, Import, Row
 from labeling.text.storable import MAX_NAME
 
@@ -51,6 +52,10 @@ class Trace(models.Model):
     reason = models.CharField(max_length=20, blank=True)  # a `Reason`, if there is no row
     spans = models.PositiveIntegerField()
     late_spans = models.PositiveIntegerField(default=0)
+    # The draw. Until a rule has made it, the trace counts as sampled for certain.
+    chance = models.FloatField(null=True)
+    is_sampled = models.BooleanField(default=True)
+    is_sent = models.BooleanField(default=False)  # on to the annotators
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "trace_id"], name="one_trace")]
@@ -62,4 +67,42 @@ class Trace(models.Model):
                 condition=models.Q(late_spans__gt=0),
                 name="traces_with_late_spans",
             ),
+            models.Index(
+                fields=["dataset", "started"],
+                condition=models.Q(chance=None, row__isnull=False),
+                name="traces_to_draw",
+            ),
         ]
+
+
+class SamplingRule(models.Model):
+    dataset = models.OneToOneField(
+        Dataset, models.CASCADE, primary_key=True, related_name="sampling_rule"
+    )
+    judge = models.ForeignKey(Judge, models.PROTECT, null=True, blank=True, related_name="+")
+    specs = models.JSONField(default=list, blank=True)
+    rate = models.FloatField(default=0.1)
+    type_tag = models.CharField(max_length=MAX_NAME, default="question_type", blank=True)
+    per_type = models.PositiveIntegerField(default=5)  # each day
+    per_version = models.PositiveIntegerField(default=30)
+    daily_cap = models.FloatField(null=True, blank=True)
+    label_share = models.FloatField(default=0.05)  # of the traces that the rate draws
+    problem = models.TextField(blank=True, editable=False)  # why the last sample got no run
+
+
+class Arrivals(models.Model):
+    """How many traces of a RAG version, or of a day's question type, have been drawn from."""
+
+    rule = models.ForeignKey(SamplingRule, models.CASCADE, related_name="arrivals", db_index=False)
+    key = models.CharField(max_length=64)
+    count = models.PositiveBigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["rule", "key"], name="one_count")]
+
+
+class DailyRun(models.Model):
+    """The run that scores what is sampled on one day, and holds that day's cap."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="daily")
+    day = models.DateField(db_index=True)  # in UTC, by our clock

@@ -7,7 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from labeling import sql
-from labeling.annotation.models import Claim, Label, Rating, RowState, Source, Stage
+from labeling.annotation.models import Claim, Label, Rating, RowState, Sampling, Source, Stage
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.formulas import Settled, oracles, rated
 from labeling.oracle.steps import ASKING, Part, Step
@@ -185,7 +185,8 @@ def _stage(state: RowState) -> Stage:
     if state.flag:
         return Stage.FLAGGED
     if state.places:
-        return Stage.WAITING
+        is_held = state.sampling == Sampling.HELD and not state.priority
+        return Stage.HELD if is_held else Stage.WAITING
     return Stage.DISPUTED if state.disputes else Stage.DONE
 
 

@@ -8,6 +8,7 @@ from labeling.text.storable import MAX_NAME
 
 class Stage(models.TextChoices):
     WAITING = "waiting", "Needs labels"
+    HELD = "held", "Not queued"
     DISPUTED = "disputed"
     DONE = "done", "Labelled"
     FLAGGED = "flagged"
@@ -20,6 +21,7 @@ class Sampling(models.TextChoices):
     UNREACHED = "unreached"
     IN_TURN = "in_turn"
     PICKED = "picked"
+    HELD = "held"  # out of the queue unless a lead puts it first, and so in no sample
 
 
 class RowStateQuerySet(models.QuerySet["RowState"]):

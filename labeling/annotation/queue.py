@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import LiteralString, NamedTuple
 
 from django.db import connection, transaction
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from labeling import sql
@@ -179,7 +179,30 @@ def unassign(row_ids: Iterable[int]) -> int:
 
 def set_priority(dataset: Dataset, row_ids: Iterable[int], priority: int = 1) -> int:
     states = RowState.objects.filter(dataset=dataset).exclude(priority=priority)
-    return sum(states.filter(pk__in=ids).update(priority=priority) for ids in in_batches(row_ids))
+    is_held = Q(sampling=Sampling.HELD, stage__in=[Stage.HELD, Stage.WAITING])
+    moved = When(is_held, then=Value(Stage.WAITING if priority else Stage.HELD))
+    changes = {"priority": priority, "stage": Case(moved, default="stage")}
+    return sum(states.filter(pk__in=ids).update(**changes) for ids in in_batches(row_ids))
+
+
+def hold_back(row_ids: Iterable[int]) -> None:
+    """Takes rows out of the queue, but for those that it has reached or a lead has put first."""
+    unreached = RowState.objects.filter(
+        sampling=Sampling.UNREACHED, stage=Stage.WAITING, priority=0
+    )
+    for ids in in_batches(row_ids):
+        unreached.filter(pk__in=ids).update(
+            sampling=Sampling.HELD, stage=Stage.HELD, revision=F("revision") + 1
+        )
+
+
+def send_on(row_ids: Iterable[int]) -> None:
+    """Puts held rows in the queue, at their rank."""
+    held = RowState.objects.filter(sampling=Sampling.HELD, stage=Stage.HELD)
+    for ids in in_batches(row_ids):
+        held.filter(pk__in=ids).update(
+            sampling=Sampling.UNREACHED, stage=Stage.WAITING, revision=F("revision") + 1
+        )
 
 
 def in_sample(dataset: Dataset) -> Q:

@@ -61,11 +61,15 @@ def means(questions: Ints, *columns: Floats, why: str = "no rows") -> list[Figur
     return [figure(line, questions[has], why) for line, has in zip(lines.T, present, strict=True)]
 
 
+def student(free: float) -> float:
+    """Student's t in place of Z, by its series in the degrees of freedom."""
+    return Z + (Z**3 + Z) / (4 * free) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * free**2)
+
+
 def _tail(questions: int) -> float:
     """A little under 2.5%: resamples are too narrow, by as much as a normal is beside a t."""
     free = questions - 1
-    student = Z + (Z**3 + Z) / (4 * free) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * free**2)
-    return NormalDist().cdf(-student * math.sqrt(questions / free))
+    return NormalDist().cdf(-student(free) * math.sqrt(questions / free))
 
 
 def _lines(codes: Ints, statistic: Statistic) -> Floats:

@@ -39,7 +39,7 @@ class Figure:
         return self.side_of(0)
 
 
-def wilson(count: int, n: int) -> tuple[float, float]:
+def wilson(count: float, n: float) -> tuple[float, float]:
     centre = (count + Z**2 / 2) / (n + Z**2)
     half = Z * math.sqrt(count * (n - count) / n + Z**2 / 4) / (n + Z**2)
     return centre - half if count else 0.0, centre + half if count < n else 1.0

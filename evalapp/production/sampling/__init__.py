@@ -1,0 +1,1 @@
+"""Which traces are scored, and which go on to the annotators."""

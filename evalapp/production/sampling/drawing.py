@@ -1,0 +1,64 @@
+"""The chore that puts finished traces through their dataset's rule."""
+
+from collections import Counter
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from evalapp.production.models import Arrivals, SamplingRule, Trace
+from evalapp.production.sampling.chances import Arrival, Sampler
+from evalapp.production.sampling.daily_runs import score
+from labeling.annotation import queue
+from labeling.annotation.ledger import BATCH
+from labeling.annotation.models import RowState
+
+
+def undrawn(dataset_id: int) -> QuerySet[Trace]:
+    return Trace.objects.filter(dataset=dataset_id, chance=None, row__isnull=False)
+
+
+def draw_samples() -> None:
+    for dataset_id in SamplingRule.objects.values_list("pk", flat=True):
+        while undrawn(dataset_id).exists() and _draw_batch(dataset_id):
+            pass
+
+
+@transaction.atomic
+def _draw_batch(dataset_id: int) -> bool:
+    """The draws, the queue and the jobs are stored together, by one worker at a time."""
+    rule = SamplingRule.objects.select_for_update().filter(pk=dataset_id).first()
+    if rule is None:
+        return False
+    columns = ("pk", "row", "trace_id", "started", "row__tags", "row__rag_version")
+    found = list(undrawn(dataset_id).order_by("started").values_list(*columns)[:BATCH])
+    arrivals = [
+        Arrival(trace_id, started.date(), tags.get(rule.type_tag, ""), version)
+        for _, _, trace_id, started, tags, version in found
+    ]
+    counts = rule.arrivals.filter(key__in={key for one in arrivals for key in one.keys})
+    arrived = Counter(dict(counts.values_list("key", "count")))
+    sampler = Sampler(rule.rate, rule.per_type, rule.per_version, rule.label_share, arrived)
+    draws = [sampler.draw(one) for one in arrivals]
+    Arrivals.objects.bulk_create(
+        [Arrivals(rule=rule, key=key, count=count) for key, count in arrived.items()],
+        update_conflicts=True,
+        unique_fields=["rule", "key"],
+        update_fields=["count"],
+    )
+    drawn = [(pk, row_id, draw) for (pk, row_id, *_), draw in zip(found, draws, strict=True)]
+    for alike in set(draws):
+        same = [pk for pk, _, draw in drawn if draw == alike]
+        Trace.objects.filter(pk__in=same).update(**alike._asdict())
+    _queue({row_id for _, row_id, _ in drawn})
+    sampled = RowState.objects.filter(
+        pk__in={row_id for _, row_id, draw in drawn if draw.is_sampled}, exclusion=""
+    )
+    score(rule, list(sampled.order_by("pk").values_list("pk", flat=True)))
+    return True
+
+
+def _queue(row_ids: set[int]) -> None:
+    """Traces may share a row, which is in the queue if any of them was sent on."""
+    sent = set(Trace.objects.filter(row__in=row_ids, is_sent=True).values_list("row", flat=True))
+    queue.hold_back(row_ids - sent)
+    queue.send_on(sent)

@@ -1,0 +1,106 @@
+"""The rule as a lead gives it, on its page or by command."""
+
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.db import transaction
+
+from evalapp.judging.judges import live_judges
+from evalapp.judging.metrics.specs import METRICS, parse_spec
+from evalapp.judging.models import Judge, Pin, Score
+from evalapp.production.models import SamplingRule
+from evalapp.production.sampling.daily_runs import apply_cap, choices_of
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+
+MAX_MINIMUM = 100_000
+
+
+def rule_of(dataset: Dataset) -> SamplingRule | None:
+    return SamplingRule.objects.filter(dataset=dataset).first()
+
+
+class Percent(forms.FloatField):
+    """Typed from 0 to 100, and kept as a share."""
+
+    def __init__(self, least: float, **options: Any) -> None:
+        super().__init__(min_value=least, max_value=100, **options)
+
+    def clean(self, value: Any) -> float:
+        return round(float(super().clean(value)) / 100, 12)
+
+
+class Specs(forms.MultipleChoiceField):
+    def valid_value(self, value: Any) -> bool:
+        return True  # any SPEC will do, and the form reads them all
+
+
+class RuleForm(forms.ModelForm[SamplingRule]):
+    rate = Percent(0.001, label="Score this percentage of the traces")
+    per_type = forms.IntegerField(
+        label="And each day the first so many of each question type",
+        min_value=0,
+        max_value=MAX_MINIMUM,
+    )
+    per_version = forms.IntegerField(
+        label="And the first so many of each new RAG version", min_value=0, max_value=MAX_MINIMUM
+    )
+    label_share = Percent(
+        0,
+        label="Send this percentage of the rate's sample on to the annotators",
+        help_text="The other rows stay out of their queue.",
+    )
+    judge = forms.ModelChoiceField(
+        Judge.objects.none(), to_field_name="name", required=False, empty_label="None"
+    )
+    specs = Specs(label="Metrics", required=False, widget=forms.CheckboxSelectMultiple)
+
+    class Meta:
+        model = SamplingRule
+        fields = "rate per_type type_tag per_version label_share judge daily_cap specs".split()  # noqa: SIM905
+        labels = {
+            "type_tag": "The tag that holds the question type",
+            "daily_cap": "Daily spending cap",
+        }
+        help_texts = {
+            "type_tag": "Tags come from a trace's metadata. Traces without it are a type too.",
+            "daily_cap": "In the currency of the judge's prices. The day's run pauses there.",
+        }
+
+    def __init__(self, dataset: Dataset, data: Any = None) -> None:
+        rule = rule_of(dataset) or SamplingRule(dataset=dataset)
+        shares = {name: f"{100 * getattr(rule, name):g}" for name in ("rate", "label_share")}
+        initial = {"judge": rule.judge and rule.judge.name, **shares}
+        super().__init__(data, instance=rule, initial=initial)
+        fields: dict[str, Any] = self.fields
+        fields["judge"].queryset = live_judges()
+        fields["specs"].choices = _offered(dataset, rule.specs)
+
+    def clean(self) -> None:
+        super().clean()
+        if not self.errors:
+            try:
+                choices_of(SamplingRule(dataset=self.instance.dataset, **self.cleaned_data))
+            except InputError as error:
+                raise forms.ValidationError(str(error)) from error
+
+    @transaction.atomic
+    def save(self, commit: bool = True) -> SamplingRule:
+        self.instance.problem = ""
+        rule = super().save()
+        apply_cap(rule)
+        return rule
+
+
+def _offered(dataset: Dataset, chosen: list[str]) -> list[tuple[str, str]]:
+    """Those that have been run here come first, with their options."""
+    pins = Pin.objects.filter(pk__in=Score.objects.filter(dataset=dataset).values("pin"))
+    used = [pin.spec for pin in pins.order_by("pk") if not pin.is_external]
+    offered = []
+    for spec in dict.fromkeys([*chosen, *used, *METRICS]):
+        with suppress(InputError):  # such as GEval, which has no default criteria
+            metric, options = parse_spec(spec)
+            waits = "reference" in metric.fields(options)
+            offered.append((spec, spec + ", once a row is given a reference" * waits))
+    return offered

@@ -1,0 +1,65 @@
+import numpy as np
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from evalapp.comparison.inference.figures import known
+from evalapp.production.sampling.form import rule_of
+from evalapp.production.trend.chart import chart
+from evalapp.production.trend.figures import trend
+from evalapp.production.trend.findings import failures, findings
+from evalapp.production.trend.sample import Sample, Scores
+from evalapp.production.trend.window import window_of
+from labeling.accounts.access import SignedInRequest
+from labeling.annotation.exposure import saw_scores
+from labeling.datasets.access import as_lead
+from labeling.datasets.models import Row
+
+LISTED = 10
+
+
+def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    found = trend(window_of(dataset, request.GET))
+    pins = [
+        {
+            "pin": scores.pin,
+            "cell": found.whole.cells[line],
+            "failures": failures(scores),
+            "chart": chart(found, line),
+            "agreement": found.agreements[line],
+        }
+        for line, scores in enumerate(found.sample.pins)
+    ]
+    # Only on request, since whoever has seen a row's score can no longer label it blind.
+    shown = next(
+        (one for one in found.sample.pins if one.pin.short == request.GET.get("pin")), None
+    )
+    failed = "failed" in request.GET
+    rows = _rows(found.sample, shown, failed) if shown else []
+    saw_scores(request.user, [row.pk for row, _, _ in rows])
+    context = {
+        "dataset": dataset,
+        "trend": found,
+        "window": found.window,
+        "findings": list(findings(found)),
+        "pins": pins,
+        "listed": shown and {"pin": shown.pin, "failed": failed, "rows": rows},
+        "versions": dataset.rag_versions(),
+        "rule": rule_of(dataset),
+        "has_traces": dataset.traces.filter(row__isnull=False).exists(),
+    }
+    return render(request, "production/trend.html", context)
+
+
+def _rows(sample: Sample, scores: Scores, failed: bool) -> list[tuple[Row, float, str]]:
+    """The latest that failed, or else the lowest."""
+    places = np.flatnonzero(scores.failed if failed else known(scores.values))[::-1]
+    chosen: dict[int, int] = {}
+    for place in places if failed else places[np.argsort(scores.values[places], kind="stable")]:
+        if len(chosen) == LISTED:
+            break
+        chosen.setdefault(sample.traces[place].row_id, place)
+    rows = Row.objects.defer("contexts").in_bulk(chosen)
+    return [
+        (rows[pk], scores.values[place], scores.outcomes[place]) for pk, place in chosen.items()
+    ]
