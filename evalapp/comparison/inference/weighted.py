@@ -17,7 +17,8 @@ def weighted_mean(values: Floats, weights: Floats, why: str = "no rows") -> Figu
     if not (n := int(has.sum())):
         return Figure(None, 0, why=why)
     values, shares = values[has], weights[has] / weights[has].sum()
-    mean, effective = float(shares @ values), 1 / float(shares @ shares)
+    mean = round(float(shares @ values), 12)  # so that all ones make 1
+    effective = 1 / float(shares @ shares)
     if round(effective, DECIMALS) < FEWEST:
         return Figure(mean, n, why=f"an interval takes the weight of {FEWEST} traces")
     # A small sample may lack the rare extreme scores, so half a member stands at 0 and half at 1.
