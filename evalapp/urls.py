@@ -27,6 +27,7 @@ urlpatterns = [
     path("", include("labeling.accounts.urls")),
     path("", include("evalapp.files.urls")),
     path("", include("evalapp.production.urls")),
+    path("api/v1/", include("evalapp.api.urls")),
     path("judges/", judges.judges, name="judges"),
     path("judges/<int:judge_id>/", judges.judges, name="judge"),
     path("d/<int:dataset_id>/", include(of_a_dataset)),

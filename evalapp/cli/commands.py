@@ -23,6 +23,7 @@ from evalapp.cli import (
     report,
     scoring,
     serving,
+    tokens,
     watching,
 )
 from evalapp.home import lock
@@ -40,6 +41,7 @@ def dispatch(arguments: Sequence[str]) -> int:
     for module in (
         serving,
         people,
+        tokens,
         data,
         exports,
         imports,
