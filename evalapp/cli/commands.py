@@ -18,12 +18,14 @@ from evalapp.cli import (
     gate,
     imports,
     judges,
+    masking,
     metrics,
     people,
     report,
     scoring,
     serving,
     tokens,
+    traces,
     watching,
 )
 from evalapp.home import lock
@@ -54,6 +56,8 @@ def dispatch(arguments: Sequence[str]) -> int:
         controls,
         gate,
         watching,
+        traces,
+        masking,
     ):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
