@@ -18,12 +18,15 @@ from evalapp.cli import (
     gate,
     imports,
     judges,
+    masking,
     metrics,
     people,
     report,
     scoring,
     serving,
     tokens,
+    traces,
+    watching,
 )
 from evalapp.home import lock
 from labeling.errors import InputError
@@ -52,6 +55,9 @@ def dispatch(arguments: Sequence[str]) -> int:
         calibrating,
         controls,
         gate,
+        watching,
+        traces,
+        masking,
     ):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
