@@ -1,11 +1,14 @@
 """Everything that can be set comes from the environment. docs/commands.md lists the variables."""
 
+from datetime import timedelta
 from pathlib import Path
 
 import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
+from django.http.request import split_domain_port
 
+from evalapp.address import public_url
 from evalapp.home import make_home, secret_key
 
 django_stubs_ext.monkeypatch()  # lets a form name its model, as in ModelForm[Judge]
@@ -16,6 +19,15 @@ SECRET_KEY = env.str("EVALAPP_SECRET_KEY", default="") or secret_key(HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("EVALAPP_HOSTS", default=[])]
 
+URL = public_url(env.str("EVALAPP_URL", default=""))  # at which a reverse proxy offers the app
+if URL:
+    ALLOWED_HOSTS.append(split_domain_port(URL.partition("://")[2])[0])
+    CSRF_TRUSTED_ORIGINS = [URL]
+IS_HTTPS = URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = IS_HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = IS_HTTPS
+SECURE_HSTS_SECONDS = 30 * 86_400 * IS_HTTPS  # too short to get the host on the preload list
+
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -23,8 +35,10 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
     "ninja",  # for its copy of Swagger UI
+    "labeling.audit",
     "labeling.accounts",
     "labeling.datasets",
     "labeling.annotation",
@@ -38,6 +52,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "evalapp.api.errors.json_errors",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -47,6 +62,8 @@ MIDDLEWARE = [
     "labeling.accounts.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "labeling.accounts.middleware.ShowInputErrors",
+    "labeling.audit.log.note_actor",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "evalapp.urls"
 
@@ -92,7 +109,17 @@ REDIS_URL = env.str("REDIS_URL", default="")
 TRACE_QUIET = env.float("EVALAPP_TRACE_QUIET", default=30)  # seconds, until a trace is finished
 
 AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["labeling.accounts.signed_in.Backend"]
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "labeling.accounts.signed_in.Backend",
+]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_USERNAME_CALLABLE = "labeling.accounts.throttling.counted_name"
+AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
 SESSION_ENGINE = "labeling.accounts.signed_in"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
@@ -107,6 +134,7 @@ CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
         "base-uri": [NONE],
+        "object-src": [NONE],
         "form-action": [SELF],
         "frame-ancestors": [NONE],
     }
@@ -125,6 +153,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django.request": {"level": "ERROR"},
+        "axes": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
         # They log failures with the row's text in them. A failure is kept with its score instead.
         "instructor": {"level": "CRITICAL"},

@@ -1,11 +1,14 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from evalapp import views
+from evalapp.files.archive_views import archive
 from evalapp.judging.views import drafting, judges, pins, runs, scores
+from labeling.datasets.audit_views import audit_log
 
 of_a_dataset: list[URLPattern | URLResolver] = [
     path("", include("labeling.annotation.urls")),
     path("", include("labeling.datasets.urls")),
+    path("archive/", archive, name="archive"),
     path("runs/", runs.run_list, name="runs"),
     path("runs/estimate/", runs.estimate_run, name="estimate"),
     path("runs/<int:run_id>/", runs.run_page, name="run"),
@@ -28,6 +31,7 @@ urlpatterns = [
     path("", include("evalapp.files.urls")),
     path("", include("evalapp.production.urls")),
     path("api/v1/", include("evalapp.api.urls")),
+    path("audit/", audit_log, name="audit_log"),
     path("judges/", judges.judges, name="judges"),
     path("judges/<int:judge_id>/", judges.judges, name="judge"),
     path("d/<int:dataset_id>/", include(of_a_dataset)),

@@ -10,6 +10,7 @@ from labeling.datasets.models import Dataset, Row
 
 
 def home(request: SignedInRequest) -> HttpResponse:
+    own = Dataset.objects.open_to(request.user).order_by("name")
     datasets = [
         {
             "dataset": dataset,
@@ -17,9 +18,10 @@ def home(request: SignedInRequest) -> HttpResponse:
             "progress": progress(dataset, request.user),
             "run": dataset.runs.filter(state__in=[Run.State.RUNNING, Run.State.PAUSED]).first(),
         }
-        for dataset in Dataset.objects.open_to(request.user).order_by("name")
+        for dataset in own.filter(archived=None)
     ]
-    return render(request, "home.html", {"datasets": datasets})
+    archived = own.exclude(archived=None) if request.user.is_lead else []
+    return render(request, "home.html", {"datasets": datasets, "archived": archived})
 
 
 @login_not_required

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
@@ -10,26 +11,41 @@ from evalapp.comparison.models import Rerun
 from evalapp.judging.drafting import save_prompt, start_drafting
 from evalapp.judging.models import Score
 from evalapp.judging.worker import look_for_work
-from labeling.annotation.models import Label
+from labeling.accounts.models import User
+from labeling.accounts.people import make_link
+from labeling.annotation.models import Label, Turn
 from labeling.datasets.models import Dataset
 from tests.cast import FOUR, Person, configure, dataset_of, filled, labelled, ledger, row
 from tests.judge import completion
 
 ROUTES = {
     "anyone": "healthz sign_in sign_in_link invitation_link export_traces",
-    "signed in": "home sign_out tokens revoke_token",
+    "signed in": "home sign_out password tokens revoke_token",
     "member": "label label_back label_row submit draft skip flag my_labels guidelines",
-    "lead": """upload rows act row revise decide contradictions disputes agreement settings team
+    "any lead": "upload upload_page rejects question_sets question_set question_sheet",
+    "lead": """rows act row revise decide contradictions disputes agreement settings team
         remove_member new_link runs run stop_run resume_run job score retry_score drafting compare
         compare_nth compare_row label_first export download estimate retry_run metrics prompts
         pins compare_review compare_slices compare_versions compare_report compare_decide
         compare_threshold compare_save compare_bad_answer compare_start_rerun compare_rerun
         compare_drift compare_controls compare_controls_progress compare_start_controls
-        import_labels production_traces
-        production_sampling production_trend
-        upload_page rejects imports undo_import question_sets question_set question_sheet""",
-    "admin": "judges judge",
+        import_labels imports undo_import dataset_log archive
+        production_traces production_sampling production_trend""",
+    "admin": "judges judge people change_person audit_log",
 }
+IN, OUT, NO, NONE = "let in", "sent to sign in", "forbidden", "not found"
+# For each role, whether they are in the dataset, and then what each line of ROUTES does to them.
+ACCESS = {
+    (None, False): (IN, OUT, OUT, OUT, OUT, OUT),
+    ("removed", True): (IN, OUT, OUT, OUT, OUT, OUT),
+    ("annotator", False): (IN, IN, NONE, NO, NONE, NO),
+    ("annotator", True): (IN, IN, IN, NO, NO, NO),
+    ("lead", False): (IN, IN, NONE, IN, NONE, NO),
+    ("lead", True): (IN, IN, IN, IN, IN, NO),
+    ("admin", False): (IN, IN, IN, IN, IN, IN),
+}
+# These name something of the visitor's own, and here it is not theirs.
+OWNED = ("upload_page", "rejects", "question_set", "question_sheet", "revoke_token")
 NEEDS = {name: who for who, names in ROUTES.items() for name in names.split()}
 SECRETS = ["0.8137", "0.81", "judges-reason", "bobs-note", "bob-the-other", "drafted-by"]
 
@@ -95,13 +111,55 @@ def test_every_route_has_an_entry():
     assert sorted(name for name, _ in routes()) == sorted(NEEDS)
 
 
-def test_all_but_sign_in_and_healthz_need_a_sign_in(world):
-    for name, url in world[1].items():
-        sent_away = [
-            one.get("Location", "").startswith("/sign-in/?") for one in tries(Client(), url)
-        ]
-        assert set(sent_away) == {NEEDS[name] != "anyone"}, name
+def met_with(reply):
+    assert reply.status_code < 500
+    if reply.get("Location", "").startswith("/sign-in/?"):
+        return OUT
+    is_for_traces = reply.wsgi_request.path == "/v1/traces"  # which takes a token alone
+    return {403: IN if is_for_traces else NO, 404: NONE}.get(reply.status_code, IN)
+
+
+@pytest.mark.parametrize(("role", "is_member"), ACCESS)
+def test_every_route_for_every_role_and_membership(world, role, is_member):
+    (dataset, urls), client = world, Client()
+    if role:
+        own = dataset if is_member else Dataset.objects.create(name="other")
+        person = Person("visitor", own, "admin" if role == "removed" else role)
+        Turn.objects.create(dataset=dataset, row=ledger(dataset).row, user=person.user)
+        User.objects.filter(pk=person.user.pk).update(is_active=role != "removed")
+        make_link(User.objects.get(username="bob-the-other"), "invitation", made_by=person.user)
+        client = person.client
+    expected = dict(zip(ROUTES, ACCESS[role, is_member], strict=True))
+    for name, url in urls.items():
+        wanted = NONE if name in OWNED and expected[NEEDS[name]] == IN else expected[NEEDS[name]]
+        with transaction.atomic():  # so that no route changes what the next one finds
+            assert {met_with(reply) for reply in tries(client, url)} == {wanted}, name
+            transaction.set_rollback(True)
+
+
+def test_a_script_is_told_that_it_is_signed_out(world):
     assert Client().post(world[1]["submit"], {}, "application/json").status_code == 401
+
+
+@pytest.mark.parametrize("headers", [{}, {"HX-Request": "true"}])
+def test_no_route_takes_a_post_without_its_csrf_token(world, headers):
+    dataset, urls = world
+    (client := Client(enforce_csrf_checks=True)).force_login(Person("a", dataset, "admin").user)
+    for name, url in urls.items():
+        status = client.post(url, headers=headers).status_code
+        assert status == (401 if name == "export_traces" else 403), name
+
+
+def test_no_post_changes_an_archived_dataset(world):
+    dataset, urls = world
+    lead = Person("lead", dataset, "lead")
+    lead.post("archive/", action="archive")
+    still = ("archive", "team", "remove_member", "new_link")
+    for name, url in urls.items():
+        if url.startswith("/d/") and name not in still:
+            reply = lead.client.post(url)
+            assert reply.status_code == 405 or "is archived" in reply.text, name
+            assert reply.status_code in (400, 405), name
 
 
 def test_an_annotator_finds_no_score_and_nobody_elses_label(world):
@@ -113,12 +171,7 @@ def test_an_annotator_finds_no_score_and_nobody_elses_label(world):
     )
     seen = [ann.send(sheet, "draft", {"submits": 0})]
     seen.append(ann.send(sheet, "submit", filled(sheet, support=["unsure"] * 4)))
-    for name, url in urls.items():
-        replies = tries(ann.client, url)
-        assert {one.status_code == 403 for one in replies} == {NEEDS[name] in ("lead", "admin")}, (
-            name
-        )
-        seen += replies
+    seen += [reply for url in urls.values() for reply in tries(ann.client, url)]
     for reply in seen:
         assert not [secret for secret in SECRETS if secret in reply.text]
         assert '"verdict": "contradicted"' not in reply.text
@@ -128,24 +181,15 @@ def test_a_lead_opens_every_page_and_finds_all_that_was_hidden(world):
     dataset, urls = world
     lead = Person("lead", dataset, "lead")
     lead.sheet()
-    found = ""
-    for name, url in urls.items():
-        reply = lead.client.get(url, follow=True)
-        expected = {"judges": [403], "judge": [403], "invitation_link": [410]}.get(name, [200, 405])
-        if name in ("upload_page", "rejects", "question_set", "question_sheet"):
-            expected = [404]  # they are their owner's alone
-        assert reply.status_code in expected, name
-        found += reply.getvalue().decode()
+    found = "".join(lead.client.get(url, follow=True).getvalue().decode() for url in urls.values())
     assert [secret for secret in SECRETS if secret not in found] == []
 
 
-def test_another_teams_dataset_does_not_exist(world):
+def test_another_teams_ids_are_not_found_through_ones_own_dataset(world):
     dataset, urls = world
     other = Dataset.objects.create(name="other")
     outsider = Person("outsider", other, "lead")
     for name, url in urls.items():
-        if url.startswith("/d/"):
-            assert {one.status_code for one in tries(outsider.client, url)} == {404}, name
         if (
             url.startswith("/d/")
             and any(map(str.isdigit, url.split("/", 3)[3]))

@@ -19,6 +19,7 @@ from evalapp.comparison.scope import Scope
 from evalapp.comparison.wording import told
 from evalapp.filters import figure
 from evalapp.judging.used_pins import pin_in
+from labeling.audit.log import COMMAND_LINE
 from labeling.datasets.access import dataset_named
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -72,7 +73,7 @@ def calibrate(options: Namespace) -> int:
         raise InputError("Give --bad-passed, --good-blocked or --threshold with --save.")
     is_found = proposal is not None and proposal.threshold is not None
     if options.save and proposal and is_found:
-        line.calibration = calibration.save(line, proposal, calibration.COMMAND_LINE)
+        line.calibration = calibration.save(line, proposal, COMMAND_LINE)
     errors, saved = curve(line.scores, line.board.grid.bad), line.calibration
     if options.json:
         found: dict[str, object] = {"pin": pin.short, "bad_answer": line.board.found.bad_answer}

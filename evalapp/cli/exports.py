@@ -3,6 +3,8 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
+from django.conf import settings
+
 from evalapp.cli.common import (
     Commands,
     add,
@@ -15,7 +17,7 @@ from evalapp.cli.common import (
     table,
     tell,
 )
-from evalapp.files.exporting import FORMATS, check_options
+from evalapp.files.exporting import FORMATS, check_options, record_export
 from evalapp.files.labelling_sheet.applying import apply_sheet
 from evalapp.files.labelling_sheet.reading import read
 from evalapp.files.selection import DEFAULT_URL, Options
@@ -35,7 +37,7 @@ def add_commands(commands: Commands) -> None:
     flag("--slice", default="", metavar="S", help="such as tag:lang=en or length:short")
     flag("--no-names", action="store_true", help="number the annotators, in xlsx and csv")
     flag("--semicolons", action="store_true", help="and decimal commas, in csv")
-    flag("--url", default=DEFAULT_URL, help="of the app, for a workbook's links")
+    flag("--url", default=settings.URL or DEFAULT_URL, help="of the app, for a workbook's links")
 
     parser = add(commands, "import-labels", import_labels)
     flag = parser.add_argument
@@ -64,6 +66,7 @@ def export(options: Namespace) -> None:
                 shutil.copyfileobj(complete, out)
         except OSError as error:
             raise InputError(f"Cannot write {options.out}: {error.strerror}.") from error
+    record_export(dataset, options.format, given, options.rag_version)
     tell(f"Wrote {options.out}. {FORMATS[options.format].about}")
 
 

@@ -32,6 +32,7 @@ from evalapp.judging import runs
 from evalapp.judging.judges import judge_named
 from evalapp.judging.models import Run
 from evalapp.judging.selecting import select_rows
+from labeling.audit.log import Kind, record
 from labeling.datasets.access import dataset_named
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -184,3 +185,4 @@ def export_tests(options: Namespace) -> None:
         dataset, labelled=True, filters={"rag_version": options.rag_version or ""}
     )
     write_text(options.out, as_pytest(row_ids, requirements))
+    record(Kind.EXPORT, "Exported the labelled rows as tests.", dataset)

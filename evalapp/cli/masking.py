@@ -2,7 +2,7 @@ from argparse import BooleanOptionalAction, Namespace
 
 from evalapp.cli.common import Commands, add, add_json, print_json
 from evalapp.masking.patterns import parse_patterns
-from evalapp.masking.policy import policy_of
+from evalapp.masking.policy import policy_of, save_policy
 from evalapp.production.receiving import dataset_for
 from labeling.datasets.access import dataset_named
 
@@ -30,7 +30,7 @@ def masking(options: Namespace) -> None:
         policy = policy_of(dataset_for(None, options.dataset))
         policy.masks_traces = policy.masks_traces if options.traces is None else options.traces
         policy.patterns = policy.patterns if options.pattern is None else patterns
-        policy.save()
+        save_policy(policy)
     lines = policy.patterns.splitlines()
     if options.json:
         print_json({"traces": policy.masks_traces, "patterns": lines})

@@ -13,6 +13,7 @@ from evalapp.comparison.responses import responses
 from evalapp.filters import money, tokens
 from evalapp.judging.usage import by_framework
 from evalapp.production.sampling.form import rule_of
+from labeling.audit.log import Kind, record
 from labeling.datasets.access import dataset_named
 
 UNWEIGHTED = "These means count each row once. `evalapp trend` weights them by the sampling."
@@ -36,6 +37,7 @@ def report(options: Namespace) -> None:
     analysis = analyse(whole, scope)
     if options.html:
         write_text(options.html, as_page(dataset, analysis, options.threshold)[0])
+        record(Kind.EXPORT, "Exported the report.", dataset)
     if options.json:
         print_json(as_document(whole, analysis, options.threshold))
     elif not options.html:

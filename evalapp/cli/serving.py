@@ -98,6 +98,8 @@ def _listen(host: str, port: int) -> Any:
             connection_limit=500,
             max_request_body_size=MAX_BYTES,
             ident="evalapp",
+            # The proxy ends TLS. This way none of its headers has to be trusted.
+            url_scheme="https" if settings.IS_HTTPS else "http",
         )
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error).rstrip(".")

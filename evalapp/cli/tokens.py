@@ -3,7 +3,7 @@ from argparse import Namespace
 from evalapp.cli.common import Commands, add, add_json, console, group, print_json, table, tell
 from labeling.accounts.models import Token
 from labeling.accounts.people import user_named
-from labeling.accounts.tokens import add_token
+from labeling.accounts.tokens import add_token, revoke
 from labeling.errors import InputError
 
 _TIME = "%Y-%m-%d %H:%M"
@@ -57,5 +57,5 @@ def token_revoke(options: Namespace) -> None:
     """Stop a token from working, at once and for good."""
     if (token := Token.objects.filter(pk=options.id).first()) is None:
         raise InputError(f"There is no token {options.id}. `evalapp token list` shows their ids.")
-    token.delete()
+    revoke(token)
     print(f"Revoked token {options.id} of {token.user}.")

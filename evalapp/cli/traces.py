@@ -19,6 +19,7 @@ from evalapp.production.phoenix.pulling import pull
 from evalapp.production.phoenix.pushing import push
 from evalapp.production.receiving import checked_name, dataset_for
 from evalapp.production.trace_files import read_files
+from labeling.audit.log import Kind, record
 from labeling.datasets.access import dataset_named
 from labeling.errors import InputError
 
@@ -89,6 +90,7 @@ def push_scores(options: Namespace) -> None:
     dataset = dataset_named(options.dataset)
     with _phoenix(options) as phoenix:
         pushed = push(phoenix, dataset)
+    record(Kind.EXPORT, f"Wrote {pushed.annotations:,} annotations to Phoenix.", dataset)
     if pushed.not_in_phoenix:
         tell(f"Warning: Traces that this Phoenix does not have: {pushed.not_in_phoenix:,}.")
     elif not pushed.annotations:

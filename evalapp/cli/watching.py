@@ -7,8 +7,7 @@ from evalapp.comparison.wording import told
 from evalapp.filters import money, percent
 from evalapp.gate.rules import share_in
 from evalapp.judging.judges import judge_named
-from evalapp.production.models import SamplingRule
-from evalapp.production.sampling.form import RuleForm, rule_of
+from evalapp.production.sampling.form import RuleForm, remove_rule, rule_of
 from evalapp.production.trend import figures
 from evalapp.production.trend.findings import as_document, findings
 from evalapp.production.trend.window import window_of
@@ -52,7 +51,7 @@ def sampling(options: Namespace) -> None:
     if options.remove:
         if given:
             raise InputError("--remove takes no setting.")
-        SamplingRule.objects.filter(dataset=dataset).delete()
+        remove_rule(dataset)
     elif given:
         _change(dataset, given)
     settings = None

@@ -2,6 +2,7 @@
 
 from evalapp.comparison.models import BadAnswer
 from evalapp.comparison.statistics import DECIMALS
+from labeling.audit import log
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.formulas import Settled, is_rated, supported_share
@@ -21,7 +22,9 @@ def define_bad(dataset: Dataset, kind: str, bar: float | None = None) -> None:
     if kind == Kind.UNDER and not (bar and 0 < bar <= 1):
         raise InputError("The bar is a number above 0 and at most 1.")
     defaults = {"kind": kind, "bar": bar if kind == Kind.UNDER else None}
-    BadAnswer.objects.update_or_create(dataset=dataset, defaults=defaults)
+    dataset.require_open()
+    rule, _ = BadAnswer.objects.update_or_create(dataset=dataset, defaults=defaults)
+    log.record(log.Kind.DECISION, f"A bad answer is now {describe(rule, '')}.", dataset)
 
 
 def is_bad(rule: BadAnswer, oracle: str, value: float | None, verdicts: Settled) -> bool | None:

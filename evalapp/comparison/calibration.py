@@ -16,9 +16,9 @@ from evalapp.comparison.inference.thresholds import (
 )
 from evalapp.comparison.models import Calibration
 from evalapp.filters import figure, percent
+from labeling.audit.log import Kind, record
 from labeling.errors import InputError
 
-COMMAND_LINE = "command line"  # as an author
 LOCAL_WARNING = (
     "This pin's judge is local, a small English classifier for trying the product. "
     "Do not gate a release on it."
@@ -107,6 +107,9 @@ def save(line: Line, proposal: Proposal, author: str) -> Calibration:
     if proposal.threshold is None:
         raise InputError(f"There is no threshold to save. {proposal.sentence}")
     board, figures = line.board, asdict(proposal) | {"advice": proposal.advice}
+    board.dataset.require_open()
+    said = f"Saved the threshold {proposal.threshold:g} for pin {line.pin.short}."
+    record(Kind.DECISION, said, board.dataset, author)
     return Calibration.objects.create(
         dataset=board.dataset,
         pin=line.pin,

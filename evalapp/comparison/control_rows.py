@@ -73,7 +73,7 @@ def _variants(rows: list[Row]) -> Iterator[tuple[Row, str, list[str]]]:
 def _new_dataset(source: Dataset) -> Dataset:
     names = (f"{source.name[: MAX_NAME - 20]} (controls{f' {n}' * (n > 1)})" for n in count(1))
     free = next(name for name in names if not Dataset.objects.filter(name=name).exists())
-    return Dataset.objects.create(name=free)
+    return Dataset.objects.create(name=free, source=source)
 
 
 def _store(source: Dataset, derived: Dataset, variants: list[tuple[Row, str, list[str]]]) -> None:

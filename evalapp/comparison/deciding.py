@@ -10,6 +10,7 @@ from labeling.annotation import leading
 from labeling.annotation.evidence import Evidence
 from labeling.annotation.exposure import saw_scores
 from labeling.annotation.ledger import Item, Ledger, load_one
+from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.formulas import Oracle
@@ -67,6 +68,8 @@ def record_review(
             )
             for one in (chosen, *others)
         )
+        said = f"Reviewed pin {chosen.column.pin.short} on row {ledger.row.key}: {right}."
+        record(Kind.DECISION, said, dataset, lead.username)
 
 
 def item_of(ledger: Ledger, difference: Difference) -> Item | None:

@@ -26,6 +26,7 @@ from evalapp.judging import runs
 from evalapp.judging.models import Pin, Run
 from evalapp.judging.selecting import select_rows
 from labeling.accounts.models import User
+from labeling.audit.log import COMMAND_LINE
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 
@@ -127,7 +128,7 @@ def start_rerun(dataset: Dataset, old: Pin, judge_name: str = "", by: User | Non
         )
     had_gold = old.scores.filter(dataset=dataset).exclude(gold="").exists()
     plan = runs.Plan(dataset, select_rows(dataset, labelled=True), choice.judge, [choice], had_gold)
-    author = by.username if by else calibration.COMMAND_LINE
+    author = by.username if by else COMMAND_LINE
     return Rerun.objects.create(run=runs.start_run(plan, by=by), old=old, author=author)
 
 

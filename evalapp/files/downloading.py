@@ -5,7 +5,7 @@ import tempfile
 from django.http import FileResponse
 from django.utils.text import slugify
 
-from evalapp.files.exporting import FORMATS, check_options
+from evalapp.files.exporting import FORMATS, check_options, record_export
 from evalapp.files.selection import Options, Selection
 from evalapp.judging.models import Score
 from labeling.accounts.models import User
@@ -22,6 +22,7 @@ def as_download(user: User, dataset: Dataset, format_name: str, options: Options
         saw_scores(user, set(scored.distinct()).intersection(row_ids))
     out = tempfile.TemporaryFile()  # noqa: SIM115  # the response closes it
     chosen.write(dataset, None, out, options)
+    record_export(dataset, format_name, options, None)
     out.seek(0)
     kind = "" if format_name == chosen.extension else format_name
     words = f"{dataset.name} {options.filters.get('rag_version', '')} {kind}"

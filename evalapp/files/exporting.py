@@ -5,6 +5,7 @@ from typing import IO, NamedTuple, Protocol
 from evalapp.files import for_frameworks, row_format, row_table, workbook
 from evalapp.files.labelling_sheet import writing
 from evalapp.files.selection import Options
+from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
@@ -85,3 +86,14 @@ def check_options(name: str, options: Options) -> None:
         raise InputError(why).at("no_names")
     if options.semicolons and name != "csv":
         raise InputError("Only a CSV has semicolons.").at("semicolons")
+
+
+def record_export(dataset: Dataset, name: str, options: Options, rag_version: str | None) -> None:
+    # Only the names of the filters: a search may quote a row.
+    narrowed = [
+        *options.filters,
+        *["slice"] * bool(options.slice),
+        *["rag_version"] * bool(rag_version),
+    ]
+    which = f"the rows chosen by {', '.join(dict.fromkeys(narrowed))}" if narrowed else "all rows"
+    record(Kind.EXPORT, f"Exported {which} as {name}.", dataset)

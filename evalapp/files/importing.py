@@ -98,6 +98,8 @@ def dataset_name_for(user: User | None, name: str) -> str:
     named = Dataset.objects.filter(name=name)
     if user and named.exclude(pk__in=Dataset.objects.open_to(user)).exists():
         raise InputError("Another team has a dataset of that name.")
+    for dataset in named:
+        dataset.require_open()
     return name
 
 

@@ -10,6 +10,7 @@ from evalapp.judging import jobs
 from evalapp.judging.models import Job, Run, Score, Transcript
 from labeling.annotation.ledger import in_batches
 from labeling.annotation.models import Label, Origin
+from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset, Import
 from labeling.datasets.rows import discard
 from labeling.errors import InputError
@@ -51,6 +52,7 @@ def losses(imported: Import) -> list[str]:
 
 def undo(imported: Import, *, force: bool = False) -> None:
     """One update hides the rows. If the rest is cut short, the next import clears them away."""
+    imported.dataset.require_open()
     with sole_importer(imported.dataset):
         its_jobs = Job.objects.filter(row__imported_by=imported)
         waiting = Q(run__state__in=[Run.State.PREPARING, Run.State.RUNNING]) & ~Q(state="done")
@@ -58,19 +60,27 @@ def undo(imported: Import, *, force: bool = False) -> None:
             raise InputError(f"Run {busy.run_id} is at work on these rows. Cancel it first.")
         if not force and (lost := losses(imported)):
             raise InputError(" ".join(lost))
-        Import.objects.filter(pk=imported.pk).update(published=False)
-        runs = set(its_jobs.values_list("run", flat=True))
-        scores = Score.objects.filter(row__imported_by=imported)
-        transcripts = {*scores.values_list("transcript"), *its_jobs.values_list("transcript")}
-        for receipt in Receipt.objects.filter(of=imported):
-            for batch in in_batches(receipt.scores):
-                given = Score.objects.filter(pk__in=batch)
-                transcripts.update(given.values_list("transcript"))
-                given.delete()
-        discard(imported)
-        _delete_unused([pk for (pk,) in transcripts if pk])
-        for run_id in runs:
-            jobs.finish_if_done(run_id)
+        said = f"Undid import {imported.pk}, of {imported.rows.count():,} rows."
+        record(Kind.DELETION, said, imported.dataset)
+        erase(imported)
+
+
+def erase(imported: Import) -> None:
+    """With its rows and all that quotes them. The caller is the dataset's sole importer."""
+    Import.objects.filter(pk=imported.pk).update(published=False)
+    its_jobs = Job.objects.filter(row__imported_by=imported)
+    runs = set(its_jobs.values_list("run", flat=True))
+    scores = Score.objects.filter(row__imported_by=imported)
+    transcripts = {*scores.values_list("transcript"), *its_jobs.values_list("transcript")}
+    for receipt in Receipt.objects.filter(of=imported):
+        for batch in in_batches(receipt.scores):
+            given = Score.objects.filter(pk__in=batch)
+            transcripts.update(given.values_list("transcript"))
+            given.delete()
+    discard(imported)
+    _delete_unused([pk for (pk,) in transcripts if pk])
+    for run_id in runs:
+        jobs.finish_if_done(run_id)
 
 
 def _delete_unused(transcript_ids: list[int]) -> None:

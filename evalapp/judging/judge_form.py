@@ -10,6 +10,7 @@ from evalapp.judging.endpoints import keys
 from evalapp.judging.endpoints.endpoint import REFUSABLE
 from evalapp.judging.metrics.options import LOCAL
 from evalapp.judging.models import Judge
+from labeling.audit.log import Kind, record
 from labeling.errors import InputError
 
 MAX_TIMEOUT = 3600
@@ -138,6 +139,16 @@ class JudgeForm(forms.ModelForm[Judge]):
         elif self.instance.encrypted_key and "base_url" in self.changed_data:
             # Otherwise whoever can change the address could have the key sent to them.
             self.add_error("api_key", "Enter the key again for the new address.")
+
+    def save(self, commit: bool = True) -> Judge:
+        what = (
+            f"Changed {', '.join(self.changed_data) or 'nothing'} of"
+            if self.instance.pk
+            else "Added"
+        )
+        judge = super().save(commit)
+        record(Kind.SETTING, f"{what} the judge {judge}.")
+        return judge
 
 
 def add_judge(**fields: Any) -> Judge:

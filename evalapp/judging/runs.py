@@ -185,6 +185,7 @@ def _again(earlier: Run, jobs: list[Job], by: User | None) -> Run:
 
 def resume(run: Run, max_cost: float | None = None, concurrency: int | None = None) -> None:
     """A new cap replaces the old one, and an infinite one lifts it."""
+    run.dataset.require_open()
     if run.state == Run.State.PREPARING:
         raise InputError(f"Run {run.pk} has not started. Start a new one.")
     _check_judges(
@@ -218,6 +219,7 @@ def pick_up_references() -> None:
 
 
 def _new_run(dataset: Dataset, judge: Judge, **fields: Any) -> Run:
+    dataset.require_open()
     run = Run(dataset=dataset, judge=judge, **fields)
     run.needs_check = _needs_check(run)
     run.save()

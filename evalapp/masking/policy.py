@@ -5,6 +5,7 @@ from django.utils.crypto import salted_hmac
 from evalapp.masking.masker import Masker
 from evalapp.masking.models import Policy
 from evalapp.masking.patterns import parse_patterns
+from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 
 
@@ -26,3 +27,9 @@ def masker_for_files(dataset_name: str) -> Masker:
     """By name, because an import may be about to make the dataset."""
     policy = Policy.objects.filter(dataset__name=dataset_name.strip()).first()
     return masker_with(policy.patterns if policy else "")
+
+
+def save_policy(policy: Policy) -> None:
+    policy.save()
+    state = "on" if policy.masks_traces else "off"
+    record(Kind.SETTING, f"Saved the masking, which is {state} for traces.", policy.dataset)

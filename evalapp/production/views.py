@@ -8,7 +8,7 @@ from django.urls import reverse
 from evalapp.judging.progress import a_worker_is_alive
 from evalapp.masking.models import Policy
 from evalapp.masking.patterns import parse_patterns
-from evalapp.masking.policy import masker_with, policy_of
+from evalapp.masking.policy import masker_with, policy_of, save_policy
 from evalapp.production.chores import KEPT_WITHOUT_ROW
 from evalapp.production.limits import MAX_SPANS_IN_TRACE
 from evalapp.production.summary import summarise
@@ -56,7 +56,7 @@ def traces(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     form, tried = MaskingForm(request.POST or None, instance=policy), ""
     if form.is_valid():
         if "try" not in request.POST:
-            form.save()
+            save_policy(form.save(commit=False))
             messages.success(request, "Saved. Rows that are already stored stay as they are.")
             return redirect("production_traces", dataset.pk)
         tried = form.tried()

@@ -1,4 +1,4 @@
-"""Adding people, and the one-time links that let them in."""
+"""Adding and removing people, their roles, and the one-time links that let them in."""
 
 import secrets
 from datetime import timedelta
@@ -8,7 +8,8 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from labeling.accounts.models import Link, User
+from labeling.accounts.models import Link, Role, User
+from labeling.audit.log import Kind, record
 from labeling.errors import InputError
 from labeling.text.storable import digest
 
@@ -23,7 +24,53 @@ def add_user(name: str, role: str, password: str | None = None) -> User:
     except ValidationError as error:
         raise InputError(f"Cannot add {name!r}: {error.messages[0]}") from error
     user.save()
+    record(Kind.ACCESS, f"Added {user} as {role}.")
     return user
+
+
+def require_active(user: User) -> None:
+    if not user.is_active:
+        raise InputError(f"{user} has been removed. An admin can restore them.")
+
+
+@transaction.atomic
+def change_role(user: User, role: str) -> None:
+    if role == user.role:
+        return
+    _keep_an_admin(user)
+    # Whoever holds such a link would get the new role.
+    user.links.all().delete()
+    record(Kind.ACCESS, f"Changed the role of {user} from {user.role} to {role}.")
+    user.role = role
+    user.save(update_fields=["role"])
+
+
+@transaction.atomic
+def remove_user(user: User) -> None:
+    """Their labels stay, and so does their name, which nobody else can then take."""
+    require_active(user)
+    _keep_an_admin(user)
+    user.is_active = False
+    user.set_unusable_password()  # which ends their sessions, also if they are restored
+    user.save(update_fields=["is_active", "password"])
+    user.links.all().delete()
+    user.tokens.all().delete()
+    user.datasets.clear()
+    record(Kind.ACCESS, f"Removed {user}.")
+
+
+@transaction.atomic
+def restore_user(user: User) -> None:
+    """In no dataset, and with no password until they are given a link."""
+    if User.objects.filter(pk=user.pk, is_active=False).update(is_active=True):
+        record(Kind.ACCESS, f"Restored {user} as {user.role}.")
+    user.is_active = True
+
+
+def _keep_an_admin(leaving: User) -> None:
+    admins = User.objects.filter(role=Role.ADMIN, is_active=True).order_by("pk").select_for_update()
+    if list(admins) == [leaving]:
+        raise InputError(f"{leaving} is the only admin. Make another one first.")
 
 
 def user_named(name: str) -> User:
@@ -35,11 +82,13 @@ def user_named(name: str) -> User:
 @transaction.atomic
 def make_link(user: User, purpose: Link.Purpose, made_by: User | None = None) -> str:
     """The path of a new link. The person's earlier links of that purpose stop working."""
+    require_active(user)
     secret = secrets.token_urlsafe(24)
     user.links.filter(purpose=purpose).delete()
     user.links.create(
         purpose=purpose, digest=digest(secret), expires=timezone.now() + LINK_LIFE, made_by=made_by
     )
+    record(Kind.ACCESS, f"Made a one-time link to the account of {user}.")
     return reverse(f"{purpose}_link", args=[secret])
 
 

@@ -8,6 +8,8 @@ from django.utils import timezone
 from labeling import sql
 from labeling.accounts.models import User
 
+BACKEND = f"{__name__}.Backend"
+
 
 class SessionStore(db.SessionStore):
     def _get_session_from_db(self) -> Session | None:

@@ -7,6 +7,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from labeling.accounts.models import Token, User
+from labeling.accounts.people import require_active
+from labeling.audit.log import Kind, record
 from labeling.errors import InputError
 from labeling.text.storable import MAX_NAME, digest
 
@@ -18,9 +20,16 @@ def add_token(user: User, name: str = "") -> str:
     """The secret, which cannot be shown again."""
     if len(name) > MAX_NAME:
         raise InputError(f"A token's name takes at most {MAX_NAME} characters.")
+    require_active(user)
     secret = PREFIX + secrets.token_urlsafe(32)
-    user.tokens.create(name=name, digest=digest(secret))
+    token = user.tokens.create(name=name, digest=digest(secret))
+    record(Kind.ACCESS, f"Made token {token.pk} for {user}.")
     return secret
+
+
+def revoke(token: Token) -> None:
+    record(Kind.ACCESS, f"Revoked token {token.pk} of {token.user}.")
+    token.delete()
 
 
 def user_of_token(secret: str) -> User | None:

@@ -11,6 +11,7 @@ from labeling.annotation.evidence import Evidence, evidence_for
 from labeling.annotation.exposure import is_blind
 from labeling.annotation.ledger import Item, Ledger, in_batches, load, load_one
 from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Stage, Turn
+from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Step, Verdict
@@ -40,6 +41,7 @@ def decide(
         ledger.append([decision])
         ledger.save()
         carry_over(dataset, [ledger.row])
+        record(Kind.DECISION, f"Decided {verdict} on row {ledger.row.key}.", dataset, lead.username)
 
 
 def _decision(ledger: Ledger, lead: User, item: Item, verdict: str, reason: str) -> Label:
@@ -72,6 +74,7 @@ def revise(
     _clear_flag(ledger, lead.username)
     save_and_reopen([ledger])
     carry_over(dataset, [ledger.row])
+    record(Kind.DECISION, f"Revised the claims of row {ledger.row.key}.", dataset, lead.username)
 
 
 def claim_lines(ledger: Ledger, part: Part) -> str:
@@ -103,15 +106,15 @@ def correct_reference(dataset: Dataset, lead: User, row_ids: Sequence[int], refe
             f"A reference answers one question, and these rows ask {len(questions):,}. "
             "Nothing was changed."
         )
-    return sum(
-        replace_reference(ledger, lead.username, reference) for ledger in _edit(dataset, row_ids)
-    )
+    ledgers = _edit(dataset, row_ids)
+    changed = [one.row.key for one in ledgers if replace_reference(one, lead.username, reference)]
+    return _on_record(dataset, lead, "Replaced the reference of", changed)
 
 
 def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -> int:
     if not reason.strip():
         raise InputError("Give a reason for the exclusion.")
-    changed = 0
+    changed = []
     for ledger in _edit(dataset, row_ids):
         if not ledger.state.exclusion:
             ledger.state.exclusion, ledger.state.flag = reason.strip(), ""
@@ -121,18 +124,25 @@ def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -
                 text=reason,
                 blind=is_blind(lead, ledger.row.pk),
             )
-            changed += 1
-    return changed
+            changed.append(ledger.row.key)
+    return _on_record(dataset, lead, "Excluded", changed)
 
 
 def include(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
-    changed = 0
+    changed = []
     for ledger in _edit(dataset, row_ids):
         if ledger.state.exclusion:
             ledger.state.exclusion = ""
             ledger.row.events.create(kind=Event.Kind.INCLUDED, author=lead.username)
-            changed += 1
-    return changed
+            changed.append(ledger.row.key)
+    return _on_record(dataset, lead, "Included again", changed)
+
+
+def _on_record(dataset: Dataset, lead: User, what: str, keys: list[str]) -> int:
+    if keys:
+        rows = f"{len(keys):,} row{'s' * (len(keys) > 1)}: {', '.join(keys[:20])}"
+        record(Kind.DECISION, f"{what} {rows}{', …' if keys[20:] else '.'}", dataset, lead.username)
+    return len(keys)
 
 
 def clear_flags(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
@@ -149,7 +159,7 @@ def _clear_flag(ledger: Ledger, author: str) -> bool:
 
 def make_checks(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
     """The lead takes the present verdicts as their decision. Unsettled rows are passed over."""
-    made = 0
+    made = []
     for ledger in _edit(dataset, row_ids):
         if ledger.state.stage != Stage.DONE or not ledger.state.verdicts:
             continue
@@ -160,8 +170,8 @@ def make_checks(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
                 decision.evidence = next(filter(None, (one.evidence for one in agreeing)), None)
                 ledger.append([decision])
         ledger.state.is_check = True
-        made += 1
-    return made
+        made.append(ledger.row.key)
+    return _on_record(dataset, lead, "Confirmed the verdicts, for checks, of", made)
 
 
 def drop_checks(dataset: Dataset, row_ids: Iterable[int]) -> int:

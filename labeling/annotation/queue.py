@@ -51,6 +51,8 @@ class _Place(NamedTuple):
 @transaction.atomic(savepoint=False)
 def next_turn(dataset: Dataset, user: User) -> Turn | None:
     """The row already in their hands, else one assigned to them, else the next in rank."""
+    if dataset.archived:
+        return None
     own = sql.select(
         Turn, "dataset_id = %s AND user_id = %s AND state = 'open'", dataset.pk, user.pk
     )

@@ -14,13 +14,19 @@ _IF_OPEN_TO: LiteralString = """
 """
 
 
-def as_member(request: SignedInRequest, dataset_id: int) -> Dataset:
+def as_member(request: SignedInRequest, dataset_id: int, *, even_archived: bool = False) -> Dataset:
+    """A request that could change an archived dataset is refused."""
     user = request.user
-    return sql.one_or_404(Dataset, _IF_OPEN_TO, dataset_id, user.is_admin, user.pk)
+    dataset = sql.one_or_404(Dataset, _IF_OPEN_TO, dataset_id, user.is_admin, user.pk)
+    if request.method not in ("GET", "HEAD") and not even_archived:
+        dataset.require_open()
+    return dataset
 
 
-def as_lead(request: SignedInRequest, dataset_id: int) -> Dataset:
-    dataset = as_member(request, dataset_id)
+def as_lead(request: SignedInRequest, dataset_id: int, *, even_archived: bool = False) -> Dataset:
+    dataset = as_member(
+        request, dataset_id, even_archived=even_archived or not request.user.is_lead
+    )
     require_lead(request.user)
     return dataset
 

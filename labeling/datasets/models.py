@@ -2,6 +2,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from labeling.accounts.models import User
+from labeling.errors import InputError
 from labeling.text.storable import MAX_NAME
 
 MAX_LABELS_PER_ROW = 9
@@ -16,6 +17,9 @@ class Dataset(models.Model):
     name = models.CharField(max_length=MAX_NAME, unique=True)
     members = models.ManyToManyField(User, related_name="datasets")
     created = models.DateTimeField(auto_now_add=True)
+    archived = models.DateTimeField(null=True)
+    # Of one whose rows were made from another's.
+    source = models.ForeignKey("self", models.SET_NULL, null=True, related_name="derived")
 
     guidelines = models.TextField(blank=True)
     extra_steps = models.JSONField(default=list, blank=True)  # asked after the claims
@@ -38,6 +42,10 @@ class Dataset(models.Model):
     @property
     def oracle_name(self) -> str:
         return "model-labelled oracle" if self.model_labelled else "human oracle"
+
+    def require_open(self) -> None:
+        if self.archived:
+            raise InputError(f"{self} is archived, and cannot be changed. A lead can reopen it.")
 
     def rag_versions(self) -> list[str]:
         named = Row.objects.of(self).exclude(rag_version="").order_by("rag_version")

@@ -4,12 +4,13 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from labeling.accounts.access import SignedInRequest
-from labeling.accounts.models import Link, Role, User
-from labeling.accounts.people import add_user, make_link, may_invite_again
+from labeling.accounts.models import Role, User
+from labeling.accounts.people import add_user, may_invite_again
+from labeling.accounts.people_views import show_link
+from labeling.datasets import members
 from labeling.datasets.access import as_lead, as_member
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -25,7 +26,7 @@ def guidelines(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 
 def team(request: SignedInRequest, dataset_id: int) -> HttpResponse:
-    dataset = as_lead(request, dataset_id)
+    dataset = as_lead(request, dataset_id, even_archived=True)
     form = MemberForm(request.POST or None)
     if not request.user.is_admin:
         form.fields["role"] = forms.ChoiceField(
@@ -39,45 +40,40 @@ def team(request: SignedInRequest, dataset_id: int) -> HttpResponse:
             form.add_error("name", str(error))
         else:
             return redirect("team", dataset.pk)
-    members = [
+    listed = [
         (member, may_invite_again(request.user, member))
         for member in dataset.members.order_by("username")
     ]
-    context = {"dataset": dataset, "form": form, "members": members}
+    context = {"dataset": dataset, "form": form, "members": listed}
     return render(request, "datasets/team.html", context)
 
 
 @transaction.atomic
 def _add_member(request: SignedInRequest, dataset: Dataset, name: str, role: str) -> None:
     if member := User.objects.filter(username__iexact=name).first():
+        members.add_member(dataset, member)
         messages.success(request, f"{member} has an account as {member.role}, and is now a member.")
     else:
         member = add_user(name, role)
-        _show_link(request, member)
-    dataset.members.add(member)
-
-
-def _show_link(request: SignedInRequest, member: User) -> None:
-    link = request.build_absolute_uri(make_link(member, Link.Purpose.INVITATION, request.user))
-    message = 'Send {} this link. It works once, within a week: <code class="copied">{}</code>'
-    messages.success(request, format_html(message, member, link))
+        members.add_member(dataset, member)
+        show_link(request, member)
 
 
 @require_POST
 def new_link(request: SignedInRequest, dataset_id: int, user_id: int) -> HttpResponse:
-    member = get_object_or_404(as_lead(request, dataset_id).members, pk=user_id)
+    member = get_object_or_404(as_lead(request, dataset_id, even_archived=True).members, pk=user_id)
     if not may_invite_again(request.user, member):
         raise PermissionDenied("Only an admin can make a link to an account that is in use.")
-    _show_link(request, member)
+    show_link(request, member)
     return redirect("team", dataset_id)
 
 
 @require_POST
 def remove_member(request: SignedInRequest, dataset_id: int, user_id: int) -> HttpResponse:
-    dataset = as_lead(request, dataset_id)
+    dataset = as_lead(request, dataset_id, even_archived=True)
     member = get_object_or_404(dataset.members, pk=user_id)
     if member == request.user:
         raise InputError("Another lead has to remove you.")
-    dataset.members.remove(member)
+    members.remove_member(dataset, member)
     messages.success(request, f"{member} has left the dataset. Their labels stay.")
     return redirect("team", dataset_id)

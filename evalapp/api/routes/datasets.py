@@ -33,6 +33,8 @@ class DatasetSummary(Document):
     model_labelled: bool
     """A model's labels count here, so its oracle is not a human one."""
     created: datetime
+    archived: datetime | None
+    """An archived dataset can only be read."""
 
 
 class DatasetDetail(DatasetSummary):

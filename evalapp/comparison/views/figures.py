@@ -23,6 +23,7 @@ from evalapp.judging.outcomes import Outcome
 from labeling.annotation.exposure import saw_scores
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.queue import set_priority
+from labeling.audit.log import Kind, record
 from labeling.datasets.models import Row
 
 PAGE = 50
@@ -90,6 +91,7 @@ def report(showing: Showing) -> HttpResponse:
     board = showing.board
     text, shown = as_page(board.dataset, board.analysis, board.threshold)
     saw_scores(showing.request.user, [row.pk for row in rows_named(shown) if row])
+    record(Kind.EXPORT, "Exported the report.", board.dataset)
     name = f"{slugify(board.dataset.name, allow_unicode=True) or 'dataset'}.html"
     return HttpResponse(
         text, headers={"Content-Disposition": content_disposition_header(True, name)}

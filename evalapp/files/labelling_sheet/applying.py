@@ -67,6 +67,7 @@ def apply_sheet(
     dataset: Dataset, annotator: str, lines: Sequence[Filled], *, store: bool, picked: bool = False
 ) -> Changes:
     """Without `store`, each batch is made and then rolled back, so the preview is exact."""
+    dataset.require_open()
     changes = Changes(_known_as(dataset, annotator))
     ids = {row_key(one): pk for pk, one in Row.objects.of(dataset).values_list("pk", "digest")}
     by_row: dict[int, list[Filled]] = defaultdict(list)

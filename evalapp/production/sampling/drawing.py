@@ -18,7 +18,8 @@ def undrawn(dataset_id: int) -> QuerySet[Trace]:
 
 
 def draw_samples() -> None:
-    for dataset_id in SamplingRule.objects.values_list("pk", flat=True):
+    rules = SamplingRule.objects.filter(dataset__archived=None)
+    for dataset_id in rules.values_list("pk", flat=True):
         while undrawn(dataset_id).exists() and _draw_batch(dataset_id):
             pass
 

@@ -11,6 +11,7 @@ from evalapp.judging.metrics.specs import METRICS, parse_spec
 from evalapp.judging.models import Judge, Pin, Score
 from evalapp.production.models import SamplingRule
 from evalapp.production.sampling.daily_runs import apply_cap, choices_of
+from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
@@ -19,6 +20,12 @@ MAX_MINIMUM = 100_000
 
 def rule_of(dataset: Dataset) -> SamplingRule | None:
     return SamplingRule.objects.filter(dataset=dataset).first()
+
+
+def remove_rule(dataset: Dataset) -> None:
+    dataset.require_open()
+    if SamplingRule.objects.filter(dataset=dataset).delete()[0]:
+        record(Kind.SETTING, "Removed the sampling rule.", dataset)
 
 
 class Percent(forms.FloatField):
@@ -87,9 +94,11 @@ class RuleForm(forms.ModelForm[SamplingRule]):
 
     @transaction.atomic
     def save(self, commit: bool = True) -> SamplingRule:
+        self.instance.dataset.require_open()
         self.instance.problem = ""
         rule = super().save()
         apply_cap(rule)
+        record(Kind.SETTING, "Saved the sampling rule.", rule.dataset)
         return rule
 
 

@@ -5,9 +5,8 @@ from django.shortcuts import redirect, render
 
 from evalapp.judging.models import Job, Run
 from evalapp.judging.progress import a_worker_is_alive
-from evalapp.production.models import SamplingRule
 from evalapp.production.sampling.drawing import undrawn
-from evalapp.production.sampling.form import RuleForm, rule_of
+from evalapp.production.sampling.form import RuleForm, remove_rule, rule_of
 from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
 
@@ -17,7 +16,7 @@ DAYS_LISTED = 14
 def sampling(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     if "remove" in request.POST:
-        SamplingRule.objects.filter(dataset=dataset).delete()
+        remove_rule(dataset)
         messages.success(request, "Removed. New traces are not scored, and all join the queue.")
         return redirect("production_sampling", dataset.pk)
     form = RuleForm(dataset, request.POST or None)

@@ -5,6 +5,7 @@ from django import forms
 from labeling.accounts.models import User
 from labeling.annotation.evidence import Evidence
 from labeling.annotation.leading import apply_settings
+from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.steps import ASKING, Part, Step
@@ -125,5 +126,7 @@ class SettingsForm(forms.ModelForm[Dataset]):
 
     def apply(self) -> None:
         dataset = self.save()
+        if self.changed_data:
+            record(Kind.SETTING, f"Changed {', '.join(self.changed_data)}.", dataset)
         if _DECIDE_THE_ORACLE.intersection(self.changed_data):
             apply_settings(dataset)

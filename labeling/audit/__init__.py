@@ -1,0 +1,1 @@
+"""Who decided, granted, exported or deleted what."""

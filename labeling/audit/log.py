@@ -1,0 +1,48 @@
+"""Writing the log. The functions that act write it, so a page, a command and the API all do."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Protocol
+
+from django.http import HttpRequest, HttpResponse
+
+from labeling.audit.models import Entry
+from labeling.text.storable import make_storable
+
+Kind = Entry.Kind
+COMMAND_LINE = "command line"  # with its space, no person can have this name
+View = Callable[[HttpRequest], HttpResponse]
+
+_request: ContextVar[HttpRequest | None] = ContextVar("request", default=None)
+
+
+class Named(Protocol):
+    @property
+    def pk(self) -> int: ...
+    @property
+    def name(self) -> str: ...
+
+
+def record(kind: Kind, text: str, dataset: Named | None = None, by: str = "") -> None:
+    """By default it is the doing of whoever made the present request."""
+    request = _request.get()
+    Entry.objects.create(
+        actor=by or (str(request.user) if request else COMMAND_LINE),
+        kind=kind,
+        dataset_id=dataset.pk if dataset else None,
+        dataset_name=dataset.name if dataset else "",
+        text=make_storable(text[:1000]),
+    )
+
+
+def note_actor(get_response: View) -> View:
+    """Middleware. It keeps the request, since a token names its user only later."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        before = _request.set(request)
+        try:
+            return get_response(request)
+        finally:
+            _request.reset(before)
+
+    return middleware
