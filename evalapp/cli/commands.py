@@ -13,6 +13,7 @@ from evalapp.cli import (
     calibrating,
     controls,
     data,
+    datasets,
     exports,
     figures,
     gate,
@@ -24,7 +25,9 @@ from evalapp.cli import (
     report,
     scoring,
     serving,
+    tokens,
     traces,
+    watching,
 )
 from evalapp.home import lock
 from labeling.errors import InputError
@@ -41,7 +44,9 @@ def dispatch(arguments: Sequence[str]) -> int:
     for module in (
         serving,
         people,
+        tokens,
         data,
+        datasets,
         exports,
         imports,
         judges,
@@ -52,6 +57,7 @@ def dispatch(arguments: Sequence[str]) -> int:
         calibrating,
         controls,
         gate,
+        watching,
         traces,
         masking,
     ):

@@ -1,0 +1,134 @@
+import math
+from datetime import datetime
+from typing import Annotated
+
+from django.db.models import QuerySet
+from ninja import Query, Router
+
+from evalapp.api.access import Call
+from evalapp.api.errors import one_of
+from evalapp.api.paging import Page, Paging, page
+from evalapp.api.routes.pins import PinSummary, pin_summary
+from evalapp.api.routes.plans import Cap, Concurrency, NewRun, plan_of
+from evalapp.api.shapes import Body, Document, Id, Json, inline
+from evalapp.judging import jobs, runs
+from evalapp.judging.models import Run
+from evalapp.judging.outcomes import Outcome
+from evalapp.judging.progress import summary, waits
+
+of_a_dataset = Router(tags=["Runs"])
+
+RunState = Annotated[Run.State, inline(Run.State)]
+
+
+class Limits(Body):
+    """What you leave out stays as it was."""
+
+    concurrency: Concurrency | None = None
+    max_cost: Cap | None = None
+    """Null lifts the cap."""
+
+    @property
+    def cap(self) -> float | None:
+        return (self.max_cost or math.inf) if "max_cost" in self.model_fields_set else None
+
+
+class RunSummary(Document):
+    run: int
+    state: RunState
+    reason: str | None
+    """Why it is paused or stopped."""
+    judge: str
+    pins: list[PinSummary]
+    """Empty for a run that drafts claims."""
+    gold: bool
+    fresh: bool
+    concurrency: int
+    max_cost: float | None
+    started_by: str | None
+    created: datetime
+    finished: datetime | None
+
+
+class RunDetail(RunSummary):
+    """Holds all of `evalapp run --json`."""
+
+    jobs: int
+    done: int
+    reused: int
+    outcomes: dict[Outcome, int]
+    gold_outcomes: dict[Outcome, int]
+    spent: float | None
+    """Null if a price or a count of tokens is missing."""
+    seconds: float | None
+    warnings: list[str]
+    waits: list[str]
+    """What it waits for, such as a worker."""
+
+
+class RunQuery(Paging):
+    state: RunState | None = None
+
+
+@of_a_dataset.get("/runs", response=Page[RunSummary])
+def list_runs(request: Call, query: Query[RunQuery]) -> Page[Json]:
+    listed = _runs(request).filter(state=query.state) if query.state else _runs(request)
+    return page(listed, query, lambda found: map(_summary, found))
+
+
+@of_a_dataset.post("/runs", response={201: RunDetail})
+def start_run(request: Call, body: NewRun) -> Json:
+    """Answers at once. Ask for the run until its state is no longer `running`."""
+    limits = body.model_dump(include={"concurrency", "max_cost"})
+    return _detail(runs.start_run(plan_of(request, body), **limits, by=request.user))
+
+
+@of_a_dataset.get("/runs/{int:run_id}", response=RunDetail)
+def get_run(request: Call, run_id: Id) -> Json:
+    return _detail(_run(request, run_id))
+
+
+@of_a_dataset.post("/runs/{int:run_id}/stop", response=RunDetail)
+def stop_run(request: Call, run_id: Id) -> Json:
+    """Rows in flight still finish. A run that is not running stays as it is."""
+    jobs.halt(_run(request, run_id), Run.State.STOPPED, f"Stopped by {request.user}.")
+    return _detail(_run(request, run_id))
+
+
+@of_a_dataset.post("/runs/{int:run_id}/resume", response=RunDetail)
+def resume_run(request: Call, run_id: Id, body: Limits | None = None) -> Json:
+    """Goes on with a stopped or paused run."""
+    run, limits = _run(request, run_id), body or Limits()
+    runs.resume(run, limits.cap, limits.concurrency)
+    return _detail(run)
+
+
+@of_a_dataset.post("/runs/{int:run_id}/retry", response={201: RunDetail})
+def retry_run(request: Call, run_id: Id, body: Limits | None = None) -> Json:
+    """Starts a fresh run of this one's failed rows."""
+    run, limits = _run(request, run_id), body or Limits()
+    return _detail(
+        runs.retry_failed(run, max_cost=limits.cap, concurrency=limits.concurrency, by=request.user)
+    )
+
+
+def _runs(request: Call) -> QuerySet[Run]:
+    return request.dataset.runs.select_related("started_by").prefetch_related("judge", "pins")
+
+
+def _run(request: Call, run_id: Id) -> Run:
+    return one_of(_runs(request), "run_id", run_id)
+
+
+def _summary(run: Run) -> Json:
+    return vars(run) | {
+        "run": run.pk,
+        "reason": run.reason or None,
+        "judge": run.judge.name,
+        "pins": [pin_summary(pin) for pin in sorted(run.pins.all(), key=lambda pin: pin.pk)],
+        "started_by": run.started_by and run.started_by.username,
+    }
+
+
+def _detail(run: Run) -> Json:
+    return _summary(run) | summary(run) | {"waits": waits(run)}
