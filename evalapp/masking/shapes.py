@@ -58,7 +58,7 @@ _DOMAIN = rf"(?!\dx\.)(?:[{_LETTER}\d-]{{1,63}}+\.){{1,8}}(?:(?!https?:)[{_LETTE
 
 
 def _number(kind: str, pattern: str, read: Reader) -> Shape:
-    return Shape(kind, regex.compile(f"(?=[0-9A-Za-z+(]){_START}(?:{pattern}){_END}"), read)
+    return Shape(kind, regex.compile(f"{_START}(?:{pattern}){_END}"), read)
 
 
 def _named(kind: str, names: str, pattern: str, read: Reader = values.long_number) -> Shape:
@@ -86,7 +86,7 @@ NUMBERS = (
     _number("PHONE", rf"(?:\+|00)[1-9]\d{{0,14}}{_GROUPS}", values.international_phone),
     _number(
         "PHONE",
-        rf"(?:1[-. ]?)?(?:\([2-9]\d\d\) ?\d{{3}}[-. ]?|{_NO_ORDER}[2-9]\d\d([-.])\d{{3}}\1)\d{{4}}",
+        rf"(?:1[-. ]?)?(?:\([2-9]\d\d\) ?\d{{3}}[-. ]?|(?=\d){_NO_ORDER}[2-9]\d\d([-.])\d{{3}}\1)\d{{4}}",
         values.american_phone,
     ),
     _number(

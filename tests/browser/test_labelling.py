@@ -319,3 +319,13 @@ def test_a_bulk_action_asks_for_what_it_needs_and_before_it_touches_every_row(si
     lead.get_by_label("Tick q1").check()
     lead.get_by_role("button", name="Apply to the ticked rows").click()
     expect(lead.get_by_role("status")).to_have_text("Exclude: done for 1 of 1.")
+
+
+def test_earlier_turns_and_tool_calls_are_shown_as_text_and_a_key_hides_them(site):
+    call = {"role": "tool", "name": "plan", "arguments": "{}", "text": "Basis"}
+    site.start([row(unscored_context=[{"role": "user", "text": "<b>Hello.</b>"}, call])])
+    page = site.person("ann")
+    expect(page.locator("#context .text")).to_have_text(["<b>Hello.</b>", "plan({})Basis"])
+    assert_accessible(page)
+    keys(page, "c")
+    expect(page.locator("#context")).to_be_hidden()

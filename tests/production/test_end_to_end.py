@@ -3,8 +3,6 @@
 import json
 import re
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 from opentelemetry.exporter.otlp.proto.http import Compression
@@ -18,9 +16,6 @@ from tests.production.spans import documents
 
 KIND = "openinference.span.kind"
 EMAIL = "zoë.private@example.com"
-ADD_TOKEN = """import django; django.setup()
-from labeling.accounts import models, tokens
-print(tokens.add_token(models.User.objects.get()))"""
 
 
 def answer_a_question(url, token):
@@ -57,8 +52,7 @@ def test_a_trace_becomes_a_masked_row_and_the_address_is_nowhere(install, endpoi
     (temporary := install.folder / "tmp").mkdir()
     install.environment |= {"EVALAPP_TRACE_QUIET": "2", "TMPDIR": str(temporary)}
     install.run("user", "add", "lead", "--role", "lead")
-    environment = install.environment | {"DJANGO_SETTINGS_MODULE": "evalapp.settings"}
-    token = subprocess.check_output([sys.executable, "-c", ADD_TOKEN], env=environment, text=True)
+    token = install.run("token", "add", "lead").stdout
     install.run("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
     _, url = install.serve()
 
