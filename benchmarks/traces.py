@@ -87,7 +87,7 @@ def masked_in(path, masker):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="*")
-    parser.add_argument("--traces", type=int, default=20_000)
+    parser.add_argument("--traces", type=int, default=5_100)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(EVALAPP_HOME=home, DJANGO_SETTINGS_MODULE="evalapp.settings")

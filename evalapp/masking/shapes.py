@@ -86,7 +86,8 @@ NUMBERS = (
     _number("PHONE", rf"(?:\+|00)[1-9]\d{{0,14}}{_GROUPS}", values.international_phone),
     _number(
         "PHONE",
-        rf"(?:1[-. ]?)?(?:\([2-9]\d\d\) ?\d{{3}}[-. ]?|(?=\d){_NO_ORDER}[2-9]\d\d([-.])\d{{3}}\1)\d{{4}}",
+        rf"(?:1[-. ]?)?(?:\([2-9]\d\d\) ?\d{{3}}[-. ]?"
+        rf"|(?=\d){_NO_ORDER}[2-9]\d\d([-.])\d{{3}}\1)\d{{4}}",
         values.american_phone,
     ),
     _number(
