@@ -46,6 +46,9 @@ def losses(imported: Import) -> list[str]:
         f"Labels that people have made since, on {rows:,} of its rows": made.count(),
         "Labels that later imports gave its rows": later,
         "Scores from runs on its rows": scores.count(),
+        "Traces, which may be kept nowhere else": imported.rows.filter(
+            traces__isnull=False
+        ).count(),
     }
     return [f"{what}: {n:,}. They would be deleted." for what, n in counts.items() if n > 0]
 

@@ -39,6 +39,11 @@ def test_the_same_rows_twice_add_nothing(lead):
     assert (Row.objects.count(), Label.objects.count(), lead.get("scores")["count"]) == (4, 4, 1)
 
 
+def test_posted_rows_are_masked_on_request(lead):
+    lead.post("rows", {"rows": [row(question="Is ann@example.com in?")], "mask": True}, 200)
+    assert Row.objects.get().question.startswith("Is [EMAIL_")
+
+
 def test_a_posted_row_is_the_row_that_a_file_gives(lead):
     add(lead, labelled(rag_version="v1", tags={"lang": "en"}), row(17))
     again = import_rows([labelled(rag_version="v1", tags={"lang": "en"}), row(17)])

@@ -47,18 +47,22 @@ def query(install, statement):
         return database.execute(statement).fetchall()
 
 
-def test_a_trace_becomes_a_masked_row_and_the_address_is_nowhere(install, endpoint, monkeypatch):
+def test_a_trace_is_masked_sampled_and_scored_and_the_address_is_nowhere(
+    install, endpoint, monkeypatch
+):
     monkeypatch.delenv("OTEL_SDK_DISABLED", raising=False)
     (temporary := install.folder / "tmp").mkdir()
     install.environment |= {"EVALAPP_TRACE_QUIET": "2", "TMPDIR": str(temporary)}
     install.run("user", "add", "lead", "--role", "lead")
     token = install.run("token", "add", "lead").stdout
     install.run("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
+    install.run("masking", "shop", "--traces")  # which makes the dataset
+    install.run("sampling", "shop", "--judge", "mock", "--metric", "ragas.faithfulness")
     _, url = install.serve()
 
     answer_a_question(url, token.strip())
-    assert until(lambda: query(install, "SELECT reason FROM production_trace")) == [("",)]
-    install.run("run", "shop", "--judge", "mock", "--metric", "ragas.faithfulness", "--wait")
+    until(lambda: query(install, "SELECT id FROM judging_score"), 120)
+    assert query(install, "SELECT reason, chance, is_sampled FROM production_trace") == [("", 1, 1)]
 
     install.run("export", "shop", "--format", "jsonl", "--out", "rows.jsonl")
     row = json.loads((install.folder / "rows.jsonl").read_text())

@@ -13,15 +13,18 @@ from evalapp.api.shapes import Document, Id, Input, Json, verbatim
 from evalapp.files.columns import Columns
 from evalapp.files.entries import Entry
 from evalapp.files.importing import Imported, import_file
+from evalapp.files.masked_rows import mask_row
 from evalapp.files.records import ScoredRow
 from evalapp.files.row_file import RowFile
 from evalapp.judging.selecting import filtered
+from evalapp.masking.policy import masker_for_files
 from labeling.annotation import records
 from labeling.annotation.extract import extract
 from labeling.annotation.ledger import load
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset
 from labeling.datasets.rows import MessageRecord
+from labeling.errors import blaming
 from labeling.text.storable import Name
 
 of_a_dataset = Router(tags=["Rows"])
@@ -83,6 +86,8 @@ class NewRows(Input):
     rows: list[ScoredRow] = Field(min_length=1, max_length=MAX_ROWS)
     picked: StrictBool = False
     """The labelled rows were picked by hand, so they are no sample."""
+    mask: StrictBool = False
+    """Mask personal data in every text, with the dataset's own patterns too."""
 
 
 class Added(Document):
@@ -116,6 +121,10 @@ def list_rows(request: Call, query: Query[RowQuery]) -> HttpResponse:
 def add_rows(request: Call, body: NewRows) -> Imported:
     """Imports rows in the row format: all of them, or none. The same rows again add nothing."""
     posted = _Posted(body.rows)
+    if body.mask:
+        posted.masker = masker_for_files(request.dataset.name)
+        with blaming("rows"):
+            posted.rows = [mask_row(row, posted.masker) for row in body.rows]
     return import_file(posted, request.dataset.name, picked=body.picked, by=request.user)
 
 
