@@ -4,7 +4,9 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.installation import Installation
 from tests.judge import MockJudge
+from tests.services import NotInstalled, Postgres, Redis
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -89,10 +91,33 @@ def command(db, capsys, monkeypatch, tmp_path):
 
 @pytest.fixture
 def install(tmp_path):
-    from tests.installation import Installation
-
     with Installation(tmp_path) as installation:
         yield installation
+
+
+@pytest.fixture
+def team_install(tmp_path, postgres, redis):
+    """An installation on an empty PostgreSQL database and a Redis of its own."""
+    with Installation(tmp_path, postgres, redis) as installation:
+        yield installation
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    yield from running(Postgres())
+
+
+@pytest.fixture
+def redis():
+    yield from running(Redis())
+
+
+def running(service):
+    try:
+        with service:
+            yield service
+    except NotInstalled as missing:
+        pytest.skip(str(missing))
 
 
 @pytest.fixture(scope="session")

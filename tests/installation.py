@@ -23,9 +23,16 @@ def until(condition, seconds=60):
 
 
 class Installation(contextlib.AbstractContextManager):
-    def __init__(self, folder):
+    """The embedded default, or a team's installation if it is given its services."""
+
+    def __init__(self, folder, postgres=None, redis=None):
         self.folder, self.home, self.log = folder, folder / "home", folder / "log"
-        self.environment = os.environ | {"EVALAPP_HOME": str(self.home), "PASSWORD": PASSWORD}
+        self.environment = os.environ | {
+            "EVALAPP_HOME": str(self.home),
+            "DATABASE_URL": postgres.new_database() if postgres else "",
+            "REDIS_URL": redis.url() if redis else "",
+            "PASSWORD": PASSWORD,
+        }
         self.processes = []
 
     def start(self, *arguments):
