@@ -1,43 +1,36 @@
-from typing import Any
-
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest
 from django.urls import URLPattern, path
 from django.views.generic import RedirectView
-from ninja.renderers import JSONRenderer
 
 from evalapp.api.access import LEADS
+from evalapp.api.base import Api, Renderer
 from evalapp.api.errors import handle_errors
 from evalapp.api.reading import BodyParser, known_parameters_only
-from evalapp.api.reference import Api, docs
+from evalapp.api.reference import docs
 from evalapp.api.routes import (
+    agreement,
     datasets,
     exports,
     judges,
     labels,
     pins,
+    plans,
     queue,
     reports,
     rows,
     runs,
     scores,
 )
-from evalapp.api.shapes import as_json
 
 app_name = "api"
 
+# In the order of the reference.
+_SUBJECTS = (datasets, rows, queue, labels, plans, runs, scores, pins, reports, agreement, exports)
 _ABOUT = """
 Send a token as `Authorization: Bearer TOKEN`. It acts as its user, with their role.
 
 A reply may gain keys, so ignore those that you do not know.
 """
-
-
-class _Renderer(JSONRenderer):
-    """Django's encoder would cut times to the millisecond."""
-
-    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
-        return as_json(data)
 
 
 api = Api(
@@ -46,14 +39,14 @@ api = Api(
     description=_ABOUT,
     auth=LEADS,
     parser=BodyParser(),
-    renderer=_Renderer(),
+    renderer=Renderer(),
     docs_url=None,
     urls_namespace=app_name,
 )
 handle_errors(api)
 api.add_decorator(known_parameters_only)
 api.add_router("", datasets.router)
-for subject in (datasets, rows, queue, labels, runs, scores, pins, reports, exports):
+for subject in _SUBJECTS:
     api.add_router("/datasets/{int:dataset_id}", subject.of_a_dataset)
 api.add_router("", judges.router)
 
