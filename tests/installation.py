@@ -9,8 +9,6 @@ import subprocess
 import sys
 import time
 
-from tests.cast import jsonl
-
 PASSWORD = "correct horse battery"
 
 
@@ -63,7 +61,7 @@ class Installation(contextlib.AbstractContextManager):
         return json.loads(self.run(*arguments, "--json", code=code).stdout)
 
     def write(self, rows, name="rows.jsonl"):
-        (self.folder / name).write_text(jsonl(rows))
+        (self.folder / name).write_text("".join(json.dumps(one) + "\n" for one in rows))
         return self.folder / name
 
     def serve(self, command="serve"):

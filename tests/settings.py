@@ -8,11 +8,12 @@ import tempfile
 os.environ["EVALAPP_HOME"] = tempfile.mkdtemp(prefix="evalapp-tests-")
 atexit.register(shutil.rmtree, os.environ["EVALAPP_HOME"], ignore_errors=True)
 for name in ("DATABASE_URL", "REDIS_URL"):
-    os.environ.pop(name, None)
+    os.environ[name] = os.environ.get(f"TEAM_{name}", "")  # see team.py
 
 from evalapp.settings import *  # noqa: E402, F403
 from evalapp.settings import DATABASES, HOME  # noqa: E402
 
-# On disk, so that threads meet SQLite's real locks.
-DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+if not os.environ["DATABASE_URL"]:
+    # On disk, so that threads meet SQLite's real locks.
+    DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,34 @@
+"""`pytest -p tests.team` runs the tests on PostgreSQL and Redis, and starts both.
+
+It leaves out what cannot differ there: the tests that use no database, and those marked
+`any_database`.
+"""
+
+import contextlib
+import os
+
+import pytest
+
+from tests.services import NotInstalled, Postgres, Redis
+
+
+@pytest.hookimpl(tryfirst=True)  # before Django's settings are read
+def pytest_load_initial_conftests(early_config):
+    services = contextlib.ExitStack()
+    early_config.add_cleanup(services.close)
+    try:
+        os.environ["TEAM_DATABASE_URL"] = services.enter_context(Postgres()).url()
+        os.environ["TEAM_REDIS_URL"] = services.enter_context(Redis()).url()
+    except NotInstalled as missing:
+        raise pytest.UsageError(str(missing)) from missing
+
+
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[item for item in items if not can_differ(item)])
+    items[:] = filter(can_differ, items)
+
+
+def can_differ(item):
+    fixtures, marks = set(item.fixturenames), {mark.name for mark in item.iter_markers()}
+    uses_database = "django_db" in marks or fixtures & {"db", "transactional_db", "live_server"}
+    return bool(uses_database) and "any_database" not in marks and "local_model" not in fixtures
