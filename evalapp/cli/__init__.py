@@ -8,6 +8,7 @@ from typing import NoReturn
 import django
 from django.core.management import execute_from_command_line, get_commands
 
+from evalapp.logs import catch_strays
 from labeling.errors import InputError
 
 BAD_INPUT = 2
@@ -18,6 +19,7 @@ def main() -> NoReturn:
     os.environ["DJANGO_SETTINGS_MODULE"] = "evalapp.settings"
     # NumPy's products here are small, and its spare threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    catch_strays()
     sys.exit(execute(sys.argv[1:]))
 
 

@@ -86,7 +86,7 @@ def _keep_doing(chore: Callable[[], None]) -> None:
             close_old_connections()
             chore()
         except Exception as error:
-            log.warning("%s failed: %s", chore.__name__, describe(error))
+            log.warning("%s failed: %s", chore.__name__, error)
 
 
 def run_worker(
@@ -109,7 +109,7 @@ def run_worker(
             try:
                 tick(name, threads)
             except Exception as error:
-                log.warning("The worker's tick failed: %s", describe(error))
+                log.warning("The worker's tick failed: %s", error)
             gone.wait(TICK)
 
     def stop(**_: Any) -> None:
