@@ -1,6 +1,9 @@
 """The folder that holds an installation's state."""
 
+import os
 import secrets
+import shutil
+import time
 from pathlib import Path
 
 from filelock import FileLock
@@ -30,3 +33,17 @@ def secret_key(home: Path) -> str:
         if not path.read_text():
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text()
+
+
+def replace_secret_key(home: Path, key: str) -> None:
+    """The old one is kept beside it, since another database may still depend on it."""
+    path, draft = home / "secret_key", home / "secret_key.new"
+    with lock(home, "secret_key"):
+        draft.touch(mode=0o600)
+        with draft.open("w") as out:
+            out.write(key)
+            out.flush()
+            os.fsync(out)
+        if path.exists():
+            shutil.copy(path, home / f"secret_key.until-{time.time_ns()}")
+        draft.replace(path)

@@ -5,14 +5,12 @@ import gc
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from django.conf import settings
-from django.core.management import call_command
-from django.db import DatabaseError
-
 from evalapp.cli import (
+    backups,
     calibrating,
     controls,
     data,
+    doctor,
     exports,
     figures,
     gate,
@@ -28,7 +26,7 @@ from evalapp.cli import (
     traces,
     watching,
 )
-from evalapp.home import lock
+from evalapp.operations.schema import migrate
 from labeling.errors import InputError
 from labeling.text.storable import require_storable
 
@@ -58,6 +56,8 @@ def dispatch(arguments: Sequence[str]) -> int:
         watching,
         traces,
         masking,
+        backups,
+        doctor,
     ):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
@@ -68,13 +68,6 @@ def dispatch(arguments: Sequence[str]) -> int:
             raise InputError(f"The {name} {error}.") from error
     # A full collection walks all of Django and the frameworks, and stalls every thread.
     gc.set_threshold(20_000)
-    migrate()
+    if getattr(options, "migrates", True):
+        migrate()
     return options.command(options) or 0
-
-
-def migrate() -> None:
-    try:
-        with lock(settings.HOME, "migrate"):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    except DatabaseError as error:
-        raise InputError(f"The database cannot be opened: {str(error).strip()}") from error

@@ -1,0 +1,1 @@
+"""A whole installation as one file, which either kind of database can write and read."""

@@ -1,0 +1,105 @@
+"""The file: gzip around lines of JSON. docs/deploying.md describes it.
+
+The first line is a `Header`. Each table is a `Heading`, then one array for each of its records.
+People keep these files for years: a change takes a new FORMAT, and the old ones stay readable.
+"""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import IO, Any
+
+from pydantic import BaseModel, ValidationError
+
+from labeling.errors import InputError
+
+FORMAT = 1
+DAMAGED = "The backup is cut or damaged."
+_MARK = b'{"evalapp_backup":'
+_END = b"null\n"  # of a table's records
+_FAST = 3  # the default level takes several times as long, for a few percent
+
+Record = list[Any]
+
+
+class Header(BaseModel):
+    evalapp_backup: int = FORMAT
+    version: str
+    made: datetime
+    secret_key: str
+    migrations: list[tuple[str, str]]
+
+
+class Heading(BaseModel):
+    table: str
+    columns: list[str]
+    last_id: int | None  # that the table has ever given out
+
+
+Section = tuple[Heading, Iterator[Record]]
+
+
+def write(out: IO[bytes], header: Header, sections: Iterable[Section]) -> dict[str, int]:
+    """How many records each table had."""
+    counts = {}
+    with gzip.GzipFile("", "wb", _FAST, out) as packed:
+        packed.write(header.model_dump_json().encode() + b"\n")
+        for heading, records in sections:
+            packed.write(heading.model_dump_json().encode() + b"\n")
+            counts[heading.table] = 0
+            for record in records:
+                packed.write(json.dumps(record, separators=(",", ":")).encode() + b"\n")
+                counts[heading.table] += 1
+            packed.write(_END)
+    return counts
+
+
+def verified_header(file: IO[bytes]) -> Header:
+    """Reads all of the file, since gzip's checksum comes last."""
+    try:
+        with _unpacked(file) as lines:
+            if not _is_marked(lines):
+                raise InputError("This is not a file that `evalapp backup` wrote.")
+            first = json.loads(_MARK + lines.readline())
+            while lines.read(2**20):
+                pass
+        if (number := first["evalapp_backup"]) != FORMAT:
+            raise InputError(f"The backup has format {number}. Upgrade evalapp to restore it.")
+        return Header.model_validate(first)
+    except (EOFError, gzip.BadGzipFile, zlib.error, ValueError) as error:
+        raise InputError(DAMAGED) from error
+
+
+def sections(file: IO[bytes]) -> Iterator[Section]:
+    """Each one's records must be used up before the next is taken."""
+    with _unpacked(file) as lines:
+        lines.readline()
+        for line in lines:
+            try:
+                heading = Heading.model_validate_json(line)
+            except ValidationError as error:
+                raise InputError(DAMAGED) from error
+            yield heading, _records(lines)
+
+
+def _records(lines: Iterable[bytes]) -> Iterator[Record]:
+    for line in lines:
+        if line == _END:
+            return
+        yield json.loads(line)
+    # A backup that failed midway, on its way to a pipe, is good gzip all the same.
+    raise InputError(DAMAGED)
+
+
+def _unpacked(file: IO[bytes]) -> gzip.GzipFile:
+    file.seek(0)
+    return gzip.GzipFile(mode="rb", fileobj=file)
+
+
+def _is_marked(lines: gzip.GzipFile) -> bool:
+    try:
+        return lines.read(len(_MARK)) == _MARK
+    except gzip.BadGzipFile:
+        return False

@@ -1,0 +1,82 @@
+"""Whether an installation can do its work, and what to do where it cannot."""
+
+import socket
+from collections.abc import Collection, Iterator
+
+from django.conf import settings
+from django.db import connection
+
+from evalapp.celery import LOOK_FOR_WORK, app
+from evalapp.judging.models import Worker
+from evalapp.judging.progress import living_workers
+from evalapp.logs import cause
+from evalapp.operations import schema
+from evalapp.operations.checks import Check, State
+from evalapp.operations.judges import check_judges
+from labeling.errors import InputError
+
+PARTS = ("database", "broker", "workers", "judges")
+_BROKER_TIMEOUT = 5
+
+
+def examine(parts: Collection[str], *, here: bool = False) -> Iterator[Check]:
+    """The database is always checked, since it knows the workers and the judges."""
+    yield (database := _database())
+    if "broker" in parts:
+        yield _broker()
+    if database.state == State.FAILED:
+        for part in ("workers", "judges"):
+            if part in parts:
+                yield Check(part, State.SKIPPED, "This takes the database.")
+        return
+    if "workers" in parts:
+        yield _workers(here)
+    if "judges" in parts:
+        yield from check_judges()
+
+
+def _database() -> Check:
+    name, is_a_file = connection.settings_dict["NAME"], connection.vendor == "sqlite"
+    try:
+        schema.migrate()
+    except InputError as error:
+        cure = (
+            f"See that {name} can be written and its disk has room, or restore a backup."
+            if is_a_file
+            else "Start PostgreSQL, or correct DATABASE_URL."
+        )
+        return Check("database", State.FAILED, str(error), cure)
+    try:
+        schema.require_known_schema()
+    except InputError as error:
+        return Check("database", State.FAILED, str(error), "Upgrade evalapp here too.")
+    return Check("database", State.OK, f"{connection.display_name}, {name}, is up to date.")
+
+
+def _broker() -> Check:
+    """Sends a real message. A worker that gets it looks for work, as it would have anyway."""
+    timeouts = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), _BROKER_TIMEOUT)
+    try:
+        with app.connection_for_write(transport_options=timeouts) as broker:
+            broker.ensure_connection(max_retries=0)
+            app.send_task(LOOK_FOR_WORK, connection=broker)
+    except Exception as error:  # kombu passes on whatever its transport or the URL's parser raises
+        cure = (
+            "Start Redis, or correct REDIS_URL."
+            if settings.REDIS_URL
+            else f"See that {settings.HOME / 'broker'} is a folder that can be written."
+        )
+        return Check("broker", State.FAILED, f"It takes no message: {cause(error)}", cure)
+    kind = "Redis" if settings.REDIS_URL else "The folder in EVALAPP_HOME"
+    return Check("broker", State.OK, f"{kind} takes messages.")
+
+
+def _workers(here: bool) -> Check:
+    machine = f"{socket.gethostname()}:" * here
+    alive = living_workers().filter(name__startswith=machine).order_by("name")
+    if names := [worker.name for worker in alive]:
+        return Check("workers", State.OK, f"{len(names)} alive: {', '.join(names)}.")
+    found = f"No worker is alive{' on this machine' * here}."
+    if last := Worker.objects.filter(name__startswith=machine).order_by("seen").last():
+        found += f" {last.name} was last seen at {last.seen:%Y-%m-%d %H:%M:%S} UTC."
+    return Check("workers", State.FAILED, found, "Start `evalapp worker` or `evalapp serve`.")
