@@ -69,7 +69,8 @@ def _without_key(judge: Judge) -> tuple[str, str]:
     if judge.encrypted_key:
         return (
             "Its key was stored under another secret key.",
-            f"Set the server's EVALAPP_SECRET_KEY, or `evalapp judge edit {judge} --api-key-stdin`.",
+            "Set the server's EVALAPP_SECRET_KEY here, or enter it again:"
+            f" `evalapp judge edit {judge} --api-key-stdin`.",
         )
     return f"{judge.api_key_env} holds no usable key here.", "Set it wherever a worker starts."
 

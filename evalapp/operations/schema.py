@@ -22,21 +22,20 @@ _SCHEMA: Final = (2, 0)  # an advisory lock. Those of imports start with 1
 
 def migrate() -> None:
     with explaining("The database cannot be opened"), sole_migrator():
-        apply_the_rest()
-
-
-def apply_the_rest() -> None:
-    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
 def applied() -> list[Migration]:
     return sorted(MigrationRecorder(connection).applied_migrations())
 
 
+def known() -> list[Migration]:
+    return sorted(MigrationLoader(None).graph.nodes)
+
+
 def unknown(migrations: Collection[Migration]) -> list[str]:
     """The names of those that only a newer version has."""
-    known = MigrationLoader(None).graph.nodes
-    return [".".join(one) for one in migrations if one not in known]
+    return [".".join(one) for one in sorted({*migrations} - {*known()})]
 
 
 def require_known_schema() -> None:

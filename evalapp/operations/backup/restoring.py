@@ -39,9 +39,9 @@ def restore(file: IO[bytes]) -> tuple[format.Header, dict[str, int]]:
         _require_empty()  # before any lock, which would hold up those who work in it
         with _all_or_nothing():
             _drop_tables()
-            _build(header.migrations)
+            _migrate(header.migrations)
             counts = _fill(header, file)
-            schema.apply_the_rest()
+            _migrate(schema.known())
             # Before the commit: an empty database can have any key, and a full one only this.
             if header.secret_key != settings.SECRET_KEY:
                 replace_secret_key(settings.HOME, header.secret_key)
@@ -93,11 +93,17 @@ def _drop_tables() -> None:
             editor.execute(editor.sql_delete_table % {"table": table})
 
 
-def _build(migrations: list[schema.Migration]) -> None:
-    executor = MigrationExecutor(connection)
-    graph = executor.loader.graph
-    order = dict.fromkeys(step for one in migrations for step in graph.forwards_plan(one))
-    executor.migrate(migrations, [(graph.nodes[step], False) for step in order])
+def _migrate(targets: list[schema.Migration]) -> None:
+    executor = MigrationExecutor(connection, progress_callback=_as_if_committed)
+    graph, applied = executor.loader.graph, executor.loader.applied_migrations
+    steps = dict.fromkeys(step for one in targets for step in graph.forwards_plan(one))
+    executor.migrate(targets, [(graph.nodes[step], False) for step in steps if step not in applied])
+
+
+def _as_if_committed(action: str, *_: object) -> None:
+    """PostgreSQL alters no table with checks outstanding, and a migration may undefer a check."""
+    if action == "apply_success" and connection.vendor == "postgresql":
+        connection.check_constraints()
 
 
 def _fill(header: format.Header, file: IO[bytes]) -> dict[str, int]:
@@ -113,7 +119,6 @@ def _fill(header: format.Header, file: IO[bytes]) -> dict[str, int]:
             counts[found.name] = found.fill(heading, records)
     if tables:
         raise InputError(format.DAMAGED)
-    # Now, since PostgreSQL alters no table that has checks outstanding.
     connection.check_constraints()
     if connection.vendor == "postgresql":
         sql.run("ANALYZE")  # or the first pages would be planned for empty tables
