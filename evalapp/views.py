@@ -21,7 +21,9 @@ def home(request: SignedInRequest) -> HttpResponse:
         }
         for dataset in Dataset.objects.open_to(request.user).order_by("name")
     ]
-    return render(request, "home.html", {"datasets": datasets})
+    runs = Run.objects.filter(dataset__in=Dataset.objects.open_to(request.user))
+    is_running = runs.filter(state=Run.State.RUNNING).exists()
+    return render(request, "home.html", {"datasets": datasets, "is_running": is_running})
 
 
 @login_not_required

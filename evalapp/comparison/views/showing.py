@@ -10,6 +10,7 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django_htmx.http import HttpResponseClientRefresh
 
 from evalapp.comparison import caching
 from evalapp.comparison.analysis import Analysis
@@ -80,7 +81,10 @@ def analysed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         if since is None:
             cached = caching.latest(dataset, scope)
         elif caching.is_coming(dataset, scope, datetime.fromtimestamp(since, UTC)):
-            return HttpResponse(status=204)
+            # The notice that asks is named for what it says, which may no longer be true.
+            outdated = "without-worker" if a_worker_is_alive() else "with-worker"
+            is_outdated = request.headers.get("HX-Trigger") == outdated
+            return HttpResponseClientRefresh() if is_outdated else HttpResponse(status=204)
         else:  # without asking anew, or people at work would keep the page waiting for ever
             cached = caching.last(dataset, scope)
         notices: dict[str, Any] = {"cached": cached}

@@ -11,7 +11,6 @@ from django_htmx.http import HttpResponseClientRefresh
 from evalapp.files.models import Question, QuestionSet
 from evalapp.files.questions import drafting, sheet
 from evalapp.judging.models import Judge
-from evalapp.judging.progress import a_worker_is_alive
 from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.errors import InputError
 from labeling.text.storable import MAX_TEXT, make_storable
@@ -74,7 +73,6 @@ def question_set(request: SignedInRequest, set_id: int) -> HttpResponse:
         "states": dict(Counter(one.state for one in passages)),
         "drafted": sum(len(one.questions.all()) for one in passages),
         "cost": None if None in costs else sum(filter(None, costs)),
-        "has_worker": a_worker_is_alive(),
     }
     return render(request, "files/question_set.html", context)
 

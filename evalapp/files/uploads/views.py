@@ -11,7 +11,6 @@ from evalapp.files.models import Upload
 from evalapp.files.uploads import loading, staging
 from evalapp.files.uploads.forms import ROLES, PreviewForm, UploadForm
 from evalapp.files.uploads.preview import preview
-from evalapp.judging.progress import a_worker_is_alive
 from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.errors import InputError
 
@@ -52,8 +51,7 @@ def upload_page(request: SignedInRequest, upload_id: int) -> HttpResponse:
     if upload.state != Upload.State.HELD:
         if request.htmx and not (upload.is_live and request.method == "GET"):
             return HttpResponseClientRefresh()
-        context = {"upload": upload, "has_worker": a_worker_is_alive()}
-        return render(request, "files/loading.html", context)
+        return render(request, "files/loading.html", {"upload": upload})
     if request.htmx and request.method == "GET":  # the progress was on show
         return HttpResponseClientRefresh()
     if "discard" in request.POST:

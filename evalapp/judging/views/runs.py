@@ -9,7 +9,7 @@ from evalapp.judging import jobs, runs
 from evalapp.judging.estimating import SCOPES, estimate
 from evalapp.judging.models import Run
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.progress import a_worker_is_alive, progress, spent, waits, warnings
+from evalapp.judging.progress import progress, spent, waits, warnings
 from evalapp.judging.usage import usage
 from evalapp.judging.views.run_form import RunForm
 from labeling.accounts.access import SignedInRequest
@@ -37,7 +37,6 @@ def run_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "form": form,
         "runs": listed,
         "is_live": any(run.state == Run.State.RUNNING for run, _ in listed),
-        "has_worker": a_worker_is_alive(),
     }
     return render(request, "judging/_runs.html" if request.htmx else "judging/runs.html", context)
 
