@@ -31,6 +31,7 @@ def add_commands(commands: Commands) -> None:
     _add_port(add(commands, "demo", demo))
     parser = add(commands, "serve", serve)
     parser.add_argument("--host", default=LOOPBACK, help="the address to listen on")
+    parser.add_argument("--no-worker", action="store_true", help="for workers that run apart")
     _add_port(parser)
     parser = add(commands, "worker", worker)
     parser.add_argument(
@@ -52,7 +53,8 @@ def serve(options: Namespace) -> None:
     """Run the web server and a worker."""
     if not User.objects.exists():
         tell("Nobody can sign in yet. Begin with: evalapp user add NAME --role admin")
-    _serve(options.host, options.port, lambda url: f"evalapp is at {url}/")
+    has_worker = not options.no_worker
+    _serve(options.host, options.port, lambda url: f"evalapp is at {url}/", has_worker)
 
 
 def worker(options: Namespace) -> None:
@@ -69,7 +71,7 @@ def worker(options: Namespace) -> None:
     os._exit(0)
 
 
-def _serve(host: str, port: int, greeting: Callable[[str], str]) -> None:
+def _serve(host: str, port: int, greeting: Callable[[str], str], has_worker: bool = True) -> None:
     server = _listen(host, port)
     name = f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(name)
@@ -80,10 +82,11 @@ def _serve(host: str, port: int, greeting: Callable[[str], str]) -> None:
         message = greeting(f"http://{name}:{port}")
         threading.Thread(target=server.run, daemon=True).start()
         print(message, flush=True)
-        tell("Ctrl-C stops the server and its worker.")
-        while child.keep_running():
-            time.sleep(1)
-        tell("The worker keeps exiting, so runs will wait. Labelling still works.")
+        if has_worker:
+            tell("Ctrl-C stops the server and its worker.")
+            while child.keep_running():
+                time.sleep(1)
+            tell("The worker keeps exiting, so runs will wait. Labelling still works.")
         threading.Event().wait()
     server.task_dispatcher.shutdown()
 
