@@ -12,6 +12,7 @@ from labeling.datasets.models import Dataset, Row
 
 
 def home(request: SignedInRequest) -> HttpResponse:
+    own = Dataset.objects.open_to(request.user).order_by("name")
     datasets = [
         {
             "dataset": dataset,
@@ -19,11 +20,12 @@ def home(request: SignedInRequest) -> HttpResponse:
             "progress": progress(dataset, request.user),
             "run": dataset.runs.filter(state__in=[Run.State.RUNNING, Run.State.PAUSED]).first(),
         }
-        for dataset in Dataset.objects.open_to(request.user).order_by("name")
+        for dataset in own.filter(archived=None)
     ]
-    runs = Run.objects.filter(dataset__in=Dataset.objects.open_to(request.user))
-    is_running = runs.filter(state=Run.State.RUNNING).exists()
-    return render(request, "home.html", {"datasets": datasets, "is_running": is_running})
+    is_running = Run.objects.filter(dataset__in=own, state=Run.State.RUNNING).exists()
+    archived = own.exclude(archived=None) if request.user.is_lead else []
+    context = {"datasets": datasets, "archived": archived, "is_running": is_running}
+    return render(request, "home.html", context)
 
 
 @login_not_required
