@@ -12,7 +12,7 @@ from django.conf import settings
 
 from evalapp.cli.common import Commands, add, add_json, print_json, tell
 from evalapp.operations.backup import restoring
-from evalapp.operations.backup.saving import back_up
+from evalapp.operations.backup.saving import back_up, note_in_audit_log
 from labeling.errors import InputError
 
 _PIPE = Path("-")
@@ -37,7 +37,8 @@ def backup(options: Namespace) -> None:
             counts = back_up(out)
     except OSError as error:
         raise InputError(f"Cannot write {options.file}: {error.strerror}.") from error
-    tell(f"Backed up {_contents(counts)}. The backup holds the secret key: keep it private.")
+    note_in_audit_log(done := f"Backed up {_contents(counts)}.")
+    tell(f"{done} The backup holds the secret key: keep it private.")
     if options.json:
         print_json({"tables": counts})
 

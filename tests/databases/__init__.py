@@ -14,6 +14,9 @@ JUDGES_KEY = "the-key-of-the-sample-judge"
 TRANSIENT = {
     "auth_group",  # Django's own, which roles stand in for
     "auth_group_permissions",
+    "axes_accessattemptexpiration",  # these three are switched off
+    "axes_accessfailurelog",
+    "axes_accesslog",
     "judging_worker",
 }
 

@@ -4,6 +4,7 @@ import json
 import os
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 from django.test.utils import setup_test_environment
 
 from evalapp.cli import execute, waiting
@@ -63,6 +64,7 @@ def _labels(folder):
     os.environ["PASSWORD"] = PASSWORD
     command("user", "add", "admin", "--role", "admin", "--password-env", "PASSWORD")
     command("user", "add", "invited", "--role", "annotator", "--dataset", "support")
+    Client().post("/sign-in/", {"username": "admin", "password": "a wrong one"})
     dataset = configure(Dataset.objects.get(), guidelines="Judge by the chunks alone.")
     lead, annotator = Person("lead", dataset, "lead"), Person("annotator", dataset)
     annotator.label()

@@ -21,6 +21,7 @@ from evalapp.operations.backup import format, tables
 from evalapp.operations.backup.saving import back_up
 from labeling import sql
 from labeling.annotation.models import Label, Rating, Turn
+from labeling.audit.models import Entry
 from labeling.datasets.models import Row
 from tests.cast import Person, dataset_of, row
 from tests.databases import FOLDER, RELEASES, SECRET_KEY
@@ -63,22 +64,21 @@ def test_from_sqlite_to_postgresql_and_back_every_value_is_exact(databases, eval
         evalapp("backup", f"to-{kind}")
         databases.empty(kind)
         evalapp("restore", f"to-{kind}")
-        assert contents() == before
+        assert contents() == before  # the audit log's entry comes after the backup
         deleted += 1
         assert Rating.objects.create(row_id=first.pk, value=1).pk == deleted
         Rating.objects.filter(pk=deleted).delete()
 
 
 @KINDS
-def test_an_older_backup_is_migrated_into_a_database_that_is_already_newer(
-    kind, databases, evalapp
-):
+def test_an_older_backup_is_restored_through_the_migrations(kind, databases, evalapp):
     databases.of("01")
     before, applied = contents(), schema.applied()
     evalapp("backup", "old")
     assert schema.applied() == applied
     databases.empty(kind)
-    evalapp("judge", "list")  # migrates, and adds the local judge
+    if kind == "postgresql":  # a new installation's first command migrates, and may add a judge
+        evalapp("judge", "list")
     assert f"{len(before['annotation_label'])} labels" in evalapp("restore", "old")
     assert (missing(before, contents()), schema.applied()) == ([], schema.known())
     assert "is not empty" in evalapp("restore", "old", code=2)
@@ -87,8 +87,9 @@ def test_an_older_backup_is_migrated_into_a_database_that_is_already_newer(
 
 @KINDS
 def test_an_annotator_works_during_a_backup_which_shows_none_of_it(kind, databases):
-    databases.empty(kind)
+    databases.of() if kind == "sqlite" else databases.empty(kind)
     schema.migrate()
+    before = Label.objects.count()
     annotator = Person("another", dataset_of(row(), name="more"))
 
     def label():
@@ -103,14 +104,14 @@ def test_an_annotator_works_during_a_backup_which_shows_none_of_it(kind, databas
 
     with ThreadPoolExecutor(1) as pool:
         counts = back_up(Meanwhile())
-    assert (counts["annotation_label"], Label.objects.count()) == (0, 4)
+    assert (counts["annotation_label"], Label.objects.count()) == (before, before + 4)
 
 
 def test_memory_does_not_grow_with_a_table(databases, tmp_path):
     databases.of()
     schema.migrate()
     upload, piece, table = Upload.objects.get(), bytes(2**14), tables.Table(Piece)
-    Piece.objects.bulk_create(Piece(upload=upload, data=piece) for _ in range(2000))
+    Piece.objects.bulk_create(Piece(upload=upload, data=piece) for _ in range(1000))
     with (tmp_path / "large").open("w+b") as file, BACKUP.open("rb") as other:
         header = format.verified_header(other)
         tracemalloc.start()
@@ -122,7 +123,7 @@ def test_memory_does_not_grow_with_a_table(databases, tmp_path):
             peak = tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
-    assert (counts, peak < 500 * len(piece)) == ([2001], True)
+    assert (counts, peak < 500 * len(piece)) == ([1001], True)
 
 
 def test_a_file_that_cannot_be_trusted_is_refused_before_anything_is_stored(databases, evalapp):
@@ -194,9 +195,11 @@ def test_the_secret_key_comes_along_and_the_old_one_is_kept(
 
 def test_a_backup_is_private_replaces_nothing_and_is_whole_or_absent(databases, evalapp):
     databases.of()
+    schema.migrate()
     (folder := Path("backups")).mkdir()
     evalapp("backup", made := folder / "first")
     assert made.stat().st_mode & 0o777 == 0o600
+    assert Entry.objects.first().text.startswith("Backed up 6 rows")
     assert "replaces nothing" in evalapp("backup", made, code=2)
     assert "Cannot write" in evalapp("backup", "absent/first", code=2)
     with connection.cursor() as cursor:

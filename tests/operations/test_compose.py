@@ -1,13 +1,16 @@
 """The compose file's own commands, against a real PostgreSQL and Redis but in no container."""
 
+import io
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+import psycopg
 import yaml
 
-from tests.databases import FOLDER, RELEASES, SECRET_KEY
+from evalapp.operations.backup.format import verified_header
+from evalapp.operations.schema import known
 from tests.installation import until
 from tests.services import free_port
 
@@ -22,9 +25,8 @@ def test_no_secret_has_a_default_and_only_the_web_server_has_a_port():
     assert [name for name, service in SERVICES.items() if "ports" in service] == ["web"]
 
 
-def test_the_services_start_take_a_backup_report_their_health_and_stop(team_install):
+def test_the_services_start_report_their_health_pipe_a_backup_and_stop(team_install):
     install, port = team_install, str(free_port())
-    install.environment["EVALAPP_SECRET_KEY"] = SECRET_KEY
 
     def here(words):
         return [word.replace("8000", port).replace("0.0.0.0", "127.0.0.1") for word in words[1:]]
@@ -34,27 +36,24 @@ def test_the_services_start_take_a_backup_report_their_health_and_stop(team_inst
         command = [sys.executable, *module, *arguments]
         return subprocess.run(command, env=install.environment, capture_output=True, **streams)
 
-    def is_healthy(name):
-        return run(*here(SERVICES[name]["healthcheck"]["test"])).returncode == 0
+    def workers():
+        with psycopg.connect(install.environment["DATABASE_URL"]) as database:
+            found = database.execute("SELECT name FROM judging_worker")
+            return [int(name.rpartition(":")[2]) for (name,) in found]
 
     install.run(*here(SERVICES["migrate"]["command"]))
-    backup = (FOLDER / f"{RELEASES[-1]}.evalapp.gz").read_bytes()
-    restored = run("evalapp", "restore", "-", input=backup)
-    assert restored.returncode == 0, restored.stderr
+    web, worker = (install.start(*here(SERVICES[name]["command"])) for name in ("web", "worker"))
+    assert port in web.stdout.readline()
+    until(workers)
+    for name in ("web", "worker"):
+        assert run(*here(SERVICES[name]["healthcheck"]["test"])).returncode == 0
 
-    web = install.start(*here(SERVICES["web"]["command"]))
-    until(lambda: is_healthy("web"))
-    assert not is_healthy("worker")
-    worker = install.start(*here(SERVICES["worker"]["command"]))
-    until(lambda: is_healthy("worker"))
-    found = install.json("doctor", "broker", "workers")["checks"]
-    assert re.fullmatch(rf"1 alive: \S+:{worker.pid}\.", found[-1]["found"])
+    backup = run("evalapp", "backup", "-").stdout
+    assert verified_header(io.BytesIO(backup)).migrations == known()
+    assert b"cut or damaged" in run("evalapp", "restore", "-", input=backup[:-1]).stderr
 
-    again = run("evalapp", "backup", "-")
-    counts = re.compile(rb"\d+ rows, \d+ labels, \d+ scores")
-    assert counts.findall(again.stderr) == counts.findall(restored.stderr) != []
-    assert again.stdout.startswith(b"\x1f\x8b")
-
+    assert workers() == [worker.pid]  # the web server has started none
     for process in (web, worker):
         process.terminate()
         assert process.wait(60) == 0
+    assert workers() == []

@@ -22,7 +22,7 @@ from evalapp.judging import worker
 from evalapp.logs import Discreet, cause
 from labeling import sql
 from tests.cast import Person, dataset_of, row
-from tests.files.test_uploads import upload
+from tests.files.test_uploads import MANY, upload
 
 PRIVATE = "private-words"
 CHECKOUT = Path(__file__).parents[2]
@@ -55,7 +55,7 @@ def test_a_failed_page_gives_the_types_and_places_but_not_the_link(db, log, monk
 
 def test_a_failed_import(db, log, monkeypatch):
     monkeypatch.setattr(loading, "import_file", fail)
-    upload(Person("lead", dataset_of(row()), "lead").client, "question,answer\nQ?,A.\n", "now")
+    upload(Person("lead", dataset_of(row()), "lead").client, MANY, "now")
     assert "An import failed." in log()
 
 

@@ -40,7 +40,8 @@ def test_a_releases_database_opens_whole(release, databases, evalapp, settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]
     admin = User.objects.get(username="admin")
     assert admin.check_password(PASSWORD)
-    (client := Client()).force_login(admin)
+    client = Client()
+    client.force_login(admin)
     row = Row.objects.get(dataset__name="support", key="q2")
     for page in (*PAGES.split(), f"rows/{row.pk}/", f"compare/rows/{row.pk}/"):
         assert client.get(f"/d/{row.dataset_id}/{page}").status_code == 200, page

@@ -13,6 +13,7 @@ from evalapp.operations import schema
 from evalapp.operations.backup import format
 from evalapp.operations.backup.tables import tables_after
 from labeling import sql
+from labeling.audit.log import Kind, record
 
 
 def back_up(out: IO[bytes]) -> dict[str, int]:
@@ -31,6 +32,12 @@ def back_up(out: IO[bytes]) -> dict[str, int]:
         return format.write(out, header, ((one.heading(), one.records()) for one in tables))
 
 
+def note_in_audit_log(text: str) -> None:
+    """Unless the database still waits for the migrations that this version's log may need."""
+    if schema.applied() == schema.known():
+        record(Kind.EXPORT, text)
+
+
 @contextmanager
 def _snapshot(tables: list[str]) -> Iterator[None]:
     """Every query inside sees the same moment, and no writer waits for it."""
@@ -45,6 +52,7 @@ def _snapshot(tables: list[str]) -> Iterator[None]:
         return
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")  # a pipe may be slow
         # This stops only a migration: a table that one rewrote would look empty from here.
         for table in tables:
             cursor.execute(f"LOCK TABLE {table} IN ACCESS SHARE MODE")
