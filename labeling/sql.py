@@ -17,7 +17,7 @@ M = TypeVar("M", bound=Model)
 def select(model: type[M], condition: LiteralString, *values: Any, lock: bool = False) -> list[M]:
     statement = f"SELECT * FROM {model._meta.db_table} WHERE {condition}"
     if lock and connection.features.has_select_for_update:  # SQLite has one writer at a time
-        statement += " FOR UPDATE"
+        statement += " FOR NO KEY UPDATE"  # which lets others insert what points at it
     try:
         return list(model._default_manager.raw(statement, values))
     except OverflowError:  # an id from a URL, too long for SQLite

@@ -12,11 +12,11 @@ import time
 PASSWORD = "correct horse battery"
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=60, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.1)
+        time.sleep(pause)
     return found
 
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q
 
 from evalapp.files.locking import sole_importer
@@ -9,7 +10,8 @@ from evalapp.files.models import Receipt
 from evalapp.judging import jobs
 from evalapp.judging.models import Job, Run, Score, Transcript
 from labeling.annotation.ledger import in_batches
-from labeling.annotation.models import Label, Origin
+from labeling.annotation.models import Label, Origin, Turn
+from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset, Import
 from labeling.datasets.rows import discard
 from labeling.errors import InputError
@@ -56,9 +58,7 @@ def undo(imported: Import, *, force: bool = False) -> None:
         waiting = Q(run__state__in=[Run.State.PREPARING, Run.State.RUNNING]) & ~Q(state="done")
         if busy := its_jobs.filter(waiting | Q(state=Job.State.WORKING)).first():
             raise InputError(f"Run {busy.run_id} is at work on these rows. Cancel it first.")
-        if not force and (lost := losses(imported)):
-            raise InputError(" ".join(lost))
-        Import.objects.filter(pk=imported.pk).update(published=False)
+        _hide(imported, force)
         runs = set(its_jobs.values_list("run", flat=True))
         scores = Score.objects.filter(row__imported_by=imported)
         transcripts = {*scores.values_list("transcript"), *its_jobs.values_list("transcript")}
@@ -71,6 +71,16 @@ def undo(imported: Import, *, force: bool = False) -> None:
         _delete_unused([pk for (pk,) in transcripts if pk])
         for run_id in runs:
             jobs.finish_if_done(run_id)
+
+
+@transaction.atomic
+def _hide(imported: Import, force: bool) -> None:
+    """A label either comes before this and is counted as a loss, or finds no turn and is refused."""
+    lock_dataset(imported.dataset_id)
+    if not force and (lost := losses(imported)):
+        raise InputError(" ".join(lost))
+    Import.objects.filter(pk=imported.pk).update(published=False)
+    Turn.objects.filter(dataset=imported.dataset_id, row__imported_by=imported).delete()
 
 
 def _delete_unused(transcript_ids: list[int]) -> None:

@@ -30,10 +30,10 @@ def check(run: Run) -> None:
     pins = [pin for pin in run.pins.all() if asks_the_judge(pin.options)]
     warnings = _ask(run, pins) if pins else []
     with transaction.atomic():
+        run.needs_check, run.warnings = False, list(dict.fromkeys(run.warnings + warnings))
+        run.save(update_fields=["needs_check", "warnings"])  # a run is locked before its jobs
         for pin in list(run.pins.all()):
             _adapt(run, pin)
-        run.needs_check, run.warnings = False, list(dict.fromkeys(run.warnings + warnings))
-        run.save(update_fields=["needs_check", "warnings"])
     wake(run.concurrency - 1)
 
 

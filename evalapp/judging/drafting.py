@@ -18,6 +18,7 @@ from labeling.annotation.claims import MAX_CLAIMS, ClaimText
 from labeling.annotation.evidence import Evidence
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.proposing import Proposal, propose_claims
+from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Verdict
@@ -56,6 +57,7 @@ def reply_format(with_verdicts: bool) -> str:
 @transaction.atomic
 def save_prompt(dataset: Dataset, text: str, author: str) -> DraftPrompt:
     """The latest version, which is a new one if the text has changed."""
+    lock_dataset(dataset.pk)
     latest = DraftPrompt.objects.filter(dataset=dataset).order_by("version").last()
     if latest and latest.text == text:
         return latest

@@ -4,7 +4,7 @@ import os
 import socket
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from typing import Final
 
@@ -35,8 +35,7 @@ _END: Final = """
         outcome = %s, reused = %s, score_id = %s, transcript_id = %s, waits_for = %s
     WHERE id = %s AND state = 'working' AND attempt = %s RETURNING id"""
 
-# Threads that wait here go on at once. Waiting for SQLite's lock, they would sleep and poll.
-_writing = threading.Lock()
+_sqlite_writer = threading.Lock()
 
 
 class LeaseLost(Exception):
@@ -56,7 +55,7 @@ def openings() -> int:
 
 
 def take() -> Job | None:
-    with _writing, transaction.atomic():
+    with _writing():
         # The lock on the run keeps its concurrency and its cap across workers.
         for run in sql.select(Run, "state = 'running' ORDER BY id", lock=True):
             if not _room(run):
@@ -116,7 +115,7 @@ def halt(run: Run, state: Run.State, reason: str) -> None:
 
 def renew(jobs: Iterable[Job]) -> None:
     if jobs := list(jobs):
-        with _writing, transaction.atomic():
+        with _writing():
             for job in jobs:
                 _held(job).update(lease_until=timezone.now() + LEASE, waits_for=job.waits_for)
 
@@ -145,7 +144,7 @@ def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterat
 
     With a reason to pause, the run does, and the job waits to be tried again when it resumes.
     """
-    with _writing, transaction.atomic():
+    with _writing():
         # This also locks the run: of two last jobs, the second must see that the first is done.
         sql.run(_SPEND, cost or 0, int(cost is not None), job.run_id)
         job.waits_for = ""
@@ -168,6 +167,13 @@ def finish_if_done(run_id: int) -> None:
         Run.objects.filter(pk=run_id, finished=None).update(
             state=Run.State.FINISHED, reason="", finished=timezone.now()
         )
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    """Threads that wait here go on at once. Waiting for SQLite's lock, they would sleep and poll."""
+    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield
 
 
 def _held(job: Job) -> QuerySet[Job]:

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from evalapp.judging.metrics.declaration import Metric
 from evalapp.judging.metrics.templates import own_prompts
 from evalapp.judging.models import MetricPrompts
+from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
@@ -34,7 +35,7 @@ def save_prompts(
     """The version with these texts, which is a new one unless they were saved before."""
     if not (texts := make_storable(own_prompts(metric, given))):
         raise InputError("These are the framework's own prompts. Change one to make a version.")
-    Dataset.objects.select_for_update().get(pk=dataset.pk)
+    lock_dataset(dataset.pk)
     earlier = list(versions(dataset, metric))
     return next(
         (one for one in earlier if one.texts == texts), None

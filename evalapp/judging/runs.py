@@ -16,6 +16,7 @@ from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import A_REFERENCE, Job, Judge, Pin, Run, Score
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.pins import Choice, changed_judge, choose
+from labeling import sql
 from labeling.accounts.models import User
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset
@@ -120,7 +121,7 @@ def open_run(dataset: Dataset, judge: Judge, max_cost: float | None) -> Run:
 def extend(run: Run, row_ids: Collection[int], choices: Sequence[Choice]) -> None:
     """A run that has finished goes on. One that was halted keeps the rows until it is resumed."""
     same = Run.objects.filter(pk=run.pk)
-    same.select_for_update().get()  # or its last job could finish it without seeing these
+    _lock(run)
     chosen = {choice.pin(): choice for choice in choices}
     run.pins.add(*chosen)
     jobs = [
@@ -209,12 +210,18 @@ def pick_up_references() -> None:
     for run in Run.objects.filter(pk__in=ready.values("run")):
         later = Job.objects.filter(row=OuterRef("row"), pin=OuterRef("pin"), run__gt=run.pk)
         with transaction.atomic():
+            _lock(run)
             own = ready.filter(run=run)
             own.filter(Exists(later)).update(waits_for="")  # or the row would be paid for twice
             if own.update(state=Job.State.QUEUED, outcome="", waits_for=""):
                 Run.objects.filter(pk=run.pk, state=Run.State.FINISHED).update(
                     state=Run.State.RUNNING, finished=None, needs_check=_needs_check(run)
                 )
+
+
+def _lock(run: Run) -> None:
+    """Before it is given work, or its last job could finish it without seeing that."""
+    sql.select(Run, "id = %s", run.pk, lock=True)
 
 
 def _new_run(dataset: Dataset, judge: Judge, **fields: Any) -> Run:

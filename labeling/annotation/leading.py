@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from django.db import transaction
+from django.db.models import Q
 
 from labeling.accounts.models import User
 from labeling.annotation import claims
@@ -11,6 +12,7 @@ from labeling.annotation.evidence import Evidence, evidence_for
 from labeling.annotation.exposure import is_blind
 from labeling.annotation.ledger import Item, Ledger, in_batches, load, load_one
 from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Stage, Turn
+from labeling.annotation.queue import update_states
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Step, Verdict
@@ -165,8 +167,7 @@ def make_checks(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
 
 
 def drop_checks(dataset: Dataset, row_ids: Iterable[int]) -> int:
-    checks = RowState.objects.filter(dataset=dataset, is_check=True)
-    return sum(checks.filter(pk__in=ids).update(is_check=False) for ids in in_batches(row_ids))
+    return update_states(dataset.pk, row_ids, Q(is_check=True), is_check=False)
 
 
 def apply_settings(dataset: Dataset) -> None:

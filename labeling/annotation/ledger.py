@@ -1,13 +1,16 @@
 """Everything that has been said about one row, and what it adds up to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
+from django.db import transaction
+
 from labeling import sql
 from labeling.annotation.models import Claim, Label, Rating, RowState, Sampling, Source, Stage
+from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.formulas import Settled, oracles, rated
 from labeling.oracle.steps import ASKING, Part, Step
@@ -192,8 +195,10 @@ def _stage(state: RowState) -> Stage:
 
 def load(dataset: Dataset, row_ids: Iterable[int], *, lock: bool = False) -> list[Ledger]:
     """At most five queries for any number of rows. A writer must lock, in a transaction."""
+    if lock:
+        lock_dataset(dataset.pk)
     ids = list(row_ids)
-    states = sql.select(RowState, f"row_id IN {sql.slots(ids)} ORDER BY row_id", *ids, lock=lock)
+    states = sql.select(RowState, f"row_id IN {sql.slots(ids)} ORDER BY row_id", *ids)
     ledgers = {state.pk: Ledger(dataset, state) for state in states}
     for row in sql.select(Row, f"id IN {sql.slots(ledgers)}", *ledgers):
         ledgers[row.pk].state.row = row
@@ -217,6 +222,18 @@ def in_batches(row_ids: Iterable[int], size: int = BATCH) -> Iterator[list[int]]
     """Small enough that a transaction on one batch keeps no annotator waiting."""
     ids = list(row_ids)
     return (ids[start : start + size] for start in range(0, len(ids), size))
+
+
+def change_in_batches(
+    dataset_id: int, row_ids: Iterable[int], change: Callable[[list[int]], int]
+) -> int:
+    """For states and turns that change without a ledger. It adds up what `change` returns."""
+    changed = 0
+    for batch in in_batches(row_ids):
+        with transaction.atomic():
+            lock_dataset(dataset_id)
+            changed += change(batch)
+    return changed
 
 
 def each(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:

@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from labeling import sql
 from labeling.accounts.models import User
-from labeling.annotation.ledger import in_batches
+from labeling.annotation.ledger import change_in_batches
 from labeling.annotation.models import RowState, Sampling, Stage, Turn
+from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset
 
 # The page renews it every 30 s, and a background tab's timers may fire only once a minute.
@@ -51,6 +52,7 @@ class _Place(NamedTuple):
 @transaction.atomic(savepoint=False)
 def next_turn(dataset: Dataset, user: User) -> Turn | None:
     """The row already in their hands, else one assigned to them, else the next in rank."""
+    lock_dataset(dataset.pk)
     own = sql.select(
         Turn, "dataset_id = %s AND user_id = %s AND state = 'open'", dataset.pk, user.pk
     )
@@ -59,7 +61,7 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
         if renew(turn) or (turn.draft and turn.lease_until and not turn.row.state.exclusion):
             return turn  # with work in it, a lapsed turn is still theirs to submit
         Turn.objects.filter(pk=turn.pk).update(lease_until=None)
-    place = _next_free(dataset, user)
+    place = _free(dataset.pk, user.pk)
     if place is None:
         return None
     if place.has_checks and (check := _due_check(dataset, user)):
@@ -71,7 +73,7 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
         turn = lapsed or Turn(dataset=dataset, row_id=place.row_id, user=user)
     turn.lease_until = timezone.now() + LEASE
     if turn.pk:
-        sql.update(turn)
+        turn.save(update_fields=["lease_until"])  # a draft is saved without the lock
     else:
         sql.insert([turn])
     return turn
@@ -80,7 +82,8 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
 @transaction.atomic
 def renew(turn: Turn) -> bool:
     """Extend the lease, or take it again if it has run out and the row still has a place."""
-    state = RowState.objects.select_for_update().get(pk=turn.row_id)
+    lock_dataset(turn.dataset_id)
+    state = RowState.objects.get(pk=turn.row_id)
     if turn.state != Turn.State.OPEN or state.exclusion:
         return False
     if not (holds_lease(turn) or turn.is_check or _has_place(state, turn)):
@@ -107,17 +110,6 @@ def _has_place(state: RowState, turn: Turn) -> bool:
     # The lead asked for this label, so only another's shaping holds it up.
     others = Turn.objects.filter(row_id=state.pk).exclude(pk=turn.pk)
     return bool(state.fixed_parts) or not any(map(holds_lease, others))
-
-
-def _next_free(dataset: Dataset, user: User) -> _Place | None:
-    while place := _free(dataset.pk, user.pk):
-        if not connection.features.has_select_for_update:
-            break  # SQLite has one writer at a time
-        # Another transaction may have taken the place since it was read.
-        RowState.objects.select_for_update().get(pk=place.row_id)
-        if _free(dataset.pk, user.pk, place.row_id):
-            break
-    return place
 
 
 def _free(dataset_id: int, user_id: int, row_id: int | None = None) -> _Place | None:
@@ -160,55 +152,55 @@ def progress(dataset: Dataset, user: User) -> dict[str, int]:
 
 def assign(dataset: Dataset, row_ids: Iterable[int], user: User) -> int:
     """Put rows first in one person's queue, but for excluded ones and those they have submitted."""
-    assigned = 0
-    for batch in in_batches(row_ids):
-        with transaction.atomic():
-            ids = list(
-                RowState.objects.filter(pk__in=batch, exclusion="").values_list("pk", flat=True)
-            )
-            turns = [Turn(dataset=dataset, row_id=row_id, user=user) for row_id in ids]
-            Turn.objects.bulk_create(turns, ignore_conflicts=True)
-            theirs = Turn.objects.filter(row__in=ids, user=user).exclude(state=Turn.State.SUBMITTED)
-            assigned += theirs.update(assigned=True, state=Turn.State.OPEN)
-    return assigned
+
+    def give(batch: list[int]) -> int:
+        ids = list(RowState.objects.filter(pk__in=batch, exclusion="").values_list("pk", flat=True))
+        turns = [Turn(dataset=dataset, row_id=row_id, user=user) for row_id in ids]
+        Turn.objects.bulk_create(turns, ignore_conflicts=True)
+        theirs = Turn.objects.filter(row__in=ids, user=user).exclude(state=Turn.State.SUBMITTED)
+        return theirs.update(assigned=True, state=Turn.State.OPEN)
+
+    return change_in_batches(dataset.pk, row_ids, give)
 
 
-def unassign(row_ids: Iterable[int]) -> int:
+def unassign(dataset: Dataset, row_ids: Iterable[int]) -> int:
     """How many of the rows were assigned to anyone."""
-    rows = 0
-    for batch in in_batches(row_ids):
+
+    def take_back(batch: list[int]) -> int:
         turns = Turn.objects.filter(row__in=batch, assigned=True, state=Turn.State.OPEN)
-        rows += turns.values("row").distinct().count()
+        rows = turns.values("row").distinct().count()
         turns.update(assigned=False)
-    return rows
+        return rows
+
+    return change_in_batches(dataset.pk, row_ids, take_back)
 
 
 def set_priority(dataset: Dataset, row_ids: Iterable[int], priority: int = 1) -> int:
-    states = RowState.objects.filter(dataset=dataset).exclude(priority=priority)
     is_held = Q(sampling=Sampling.HELD, stage__in=[Stage.HELD, Stage.WAITING])
     moved = When(is_held, then=Value(Stage.WAITING if priority else Stage.HELD))
-    changes = {"priority": priority, "stage": Case(moved, default="stage")}
-    return sum(states.filter(pk__in=ids).update(**changes) for ids in in_batches(row_ids))
+    stage = Case(moved, default="stage")
+    return update_states(dataset.pk, row_ids, ~Q(priority=priority), priority=priority, stage=stage)
 
 
-def hold_back(row_ids: Iterable[int]) -> None:
+def hold_back(dataset_id: int, row_ids: Iterable[int]) -> None:
     """Takes rows out of the queue, but for those that it has reached or a lead has put first."""
-    unreached = RowState.objects.filter(
-        sampling=Sampling.UNREACHED, stage=Stage.WAITING, priority=0
-    )
-    for ids in in_batches(row_ids):
-        unreached.filter(pk__in=ids).update(
-            sampling=Sampling.HELD, stage=Stage.HELD, revision=F("revision") + 1
-        )
+    unreached = Q(sampling=Sampling.UNREACHED, stage=Stage.WAITING, priority=0)
+    held = {"sampling": Sampling.HELD, "stage": Stage.HELD}
+    update_states(dataset_id, row_ids, unreached, **held, revision=F("revision") + 1)
 
 
-def send_on(row_ids: Iterable[int]) -> None:
+def send_on(dataset_id: int, row_ids: Iterable[int]) -> None:
     """Puts held rows in the queue, at their rank."""
-    held = RowState.objects.filter(sampling=Sampling.HELD, stage=Stage.HELD)
-    for ids in in_batches(row_ids):
-        held.filter(pk__in=ids).update(
-            sampling=Sampling.UNREACHED, stage=Stage.WAITING, revision=F("revision") + 1
-        )
+    held = Q(sampling=Sampling.HELD, stage=Stage.HELD)
+    unreached = {"sampling": Sampling.UNREACHED, "stage": Stage.WAITING}
+    update_states(dataset_id, row_ids, held, **unreached, revision=F("revision") + 1)
+
+
+def update_states(dataset_id: int, row_ids: Iterable[int], only: Q, **values: object) -> int:
+    states = RowState.objects.filter(only, dataset=dataset_id)
+    return change_in_batches(
+        dataset_id, row_ids, lambda batch: states.filter(pk__in=batch).update(**values)
+    )
 
 
 def in_sample(dataset: Dataset) -> Q:

@@ -13,9 +13,9 @@ from labeling.annotation import claims
 from labeling.annotation.carrying import carry_over
 from labeling.annotation.evidence import Evidence, evidence_for
 from labeling.annotation.exposure import is_blind
-from labeling.annotation.ledger import Item, Ledger, load_one
+from labeling.annotation.ledger import Item, Ledger, load
 from labeling.annotation.models import Claim, Event, Label, Origin, Source, Turn
-from labeling.annotation.queue import holds_lease
+from labeling.annotation.queue import holds_lease, turn_on
 from labeling.annotation.sheet import list_of
 from labeling.datasets.models import Dataset
 from labeling.datasets.rows import MAX_CHUNKS
@@ -185,9 +185,9 @@ def set_aside(dataset: Dataset, user: User, row_id: int, reason: str, *, flag: b
     """A skip hands the row to the others. A flag holds it until a lead has looked."""
     if not (reason := reason.strip()):
         raise InputError("Give a reason.").at("reason")
-    ledger = load_one(dataset, row_id, lock=True)
+    ledgers = load(dataset, [row_id], lock=True)
+    turn, ledger = turn_on(dataset, user, row_id), ledgers[0]
     kind = Event.Kind.FLAGGED if flag else Event.Kind.SKIPPED
-    turn = Turn.objects.get(row_id=row_id, user=user)
     last = ledger.row.events.filter(author=user.username).last()
     sent_twice = turn.state != Turn.State.OPEN and last and (last.kind, last.text) == (kind, reason)
     if not sent_twice:
@@ -200,7 +200,7 @@ def set_aside(dataset: Dataset, user: User, row_id: int, reason: str, *, flag: b
         turn.state = Turn.State.OPEN if flag else Turn.State.SKIPPED
         turn.lease_until, turn.assigned = None, False
         turn.closed = turn.closed or timezone.now()
-        turn.save()
+        turn.save(update_fields=["state", "lease_until", "assigned", "closed"])
 
 
 def save_draft(turn: Turn, draft: dict[str, Any], submits: int) -> None:

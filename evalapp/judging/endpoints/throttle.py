@@ -48,6 +48,7 @@ def _reserve(name: str, spacing: float) -> float:
     close_old_connections()
     judge = Judge.objects.filter(name=name)
     with transaction.atomic():
-        turn = max(time.time(), judge.select_for_update().values_list("next_turn").get()[0])
+        (last,) = judge.select_for_update(no_key=True).values_list("next_turn").get()
+        turn = max(time.time(), last)
         judge.update(next_turn=turn + spacing)
     return turn

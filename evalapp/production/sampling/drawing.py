@@ -49,16 +49,16 @@ def _draw_batch(dataset_id: int) -> bool:
     for alike in set(draws):
         same = [pk for pk, _, draw in drawn if draw == alike]
         Trace.objects.filter(pk__in=same).update(**alike._asdict())
-    _queue({row_id for _, row_id, _ in drawn})
     sampled = RowState.objects.filter(
         pk__in={row_id for _, row_id, draw in drawn if draw.is_sampled}, exclusion=""
     )
     score(rule, list(sampled.order_by("pk").values_list("pk", flat=True)))
+    _queue(dataset_id, {row_id for _, row_id, _ in drawn})  # last: a run is locked before a dataset
     return True
 
 
-def _queue(row_ids: set[int]) -> None:
+def _queue(dataset_id: int, row_ids: set[int]) -> None:
     """Traces may share a row, which is in the queue if any of them was sent on."""
     sent = set(Trace.objects.filter(row__in=row_ids, is_sent=True).values_list("row", flat=True))
-    queue.hold_back(row_ids - sent)
-    queue.send_on(sent)
+    queue.hold_back(dataset_id, row_ids - sent)
+    queue.send_on(dataset_id, sent)

@@ -72,7 +72,7 @@ def _apply(
     lead = request.user
     actions: dict[str, Callable[[], int]] = {
         "assign": lambda: queue.assign(dataset, row_ids, given["member"]),
-        "unassign": lambda: queue.unassign(row_ids),
+        "unassign": lambda: queue.unassign(dataset, row_ids),
         "first": lambda: queue.set_priority(dataset, row_ids, 1),
         "in_turn": lambda: queue.set_priority(dataset, row_ids, 0),
         "exclude": lambda: leading.exclude(dataset, lead, row_ids, given["text"]),
