@@ -21,7 +21,13 @@ app.conf.update(
     broker_connection_max_retries=None,
 )
 if settings.REDIS_URL:
-    app.conf.broker_url = settings.REDIS_URL
+    app.conf.update(
+        broker_url=settings.REDIS_URL,
+        # A page that starts a run must not wait long for a Redis that is down or silent.
+        broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5},
+        # Or a busy worker would keep the messages that an idle one could act on.
+        worker_disable_prefetch=True,
+    )
 else:
     app.conf.update(
         broker_url="filesystem://localhost",

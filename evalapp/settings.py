@@ -75,6 +75,8 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
+LEASE = env.float("EVALAPP_LEASE", default=30)  # seconds, until a silent worker's rows go to others
+
 if env.str("DATABASE_URL", default=""):
     DATABASES = {"default": env.db("DATABASE_URL")}
 else:
@@ -87,6 +89,16 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
     }
+elif DATABASES["default"]["ENGINE"].endswith("postgresql"):
+    # Without these, either side waits for hours for a machine that has frozen or gone, and the
+    # server keeps its locks. The URL's own parameters win.
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 10,
+        "keepalives_idle": 30,
+        "tcp_user_timeout": 60_000,
+        "options": f"-c idle_in_transaction_session_timeout={2 * LEASE:.0f}s"
+        " -c tcp_keepalives_idle=30 -c tcp_user_timeout=60s",
+    } | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.str("REDIS_URL", default="")
 TRACE_QUIET = env.float("EVALAPP_TRACE_QUIET", default=30)  # seconds, until a trace is finished

@@ -30,14 +30,11 @@ def endpoint():
 
 @pytest.fixture
 def judge(db, endpoint, monkeypatch):
-    from evalapp.judging import worker
     from evalapp.judging.endpoints import sending, throttle
     from evalapp.judging.judge_form import add_judge
 
     monkeypatch.setattr(sending, "FIRST_WAIT", 0.001)
     monkeypatch.setattr(throttle, "_held_until", {})
-    # It would close the connection that holds the test's transaction.
-    monkeypatch.setattr(worker, "close_old_connections", lambda: None)
     prices = {"price_in": 2, "price_out": 10}
     return add_judge(name="mock", base_url=endpoint.url, model="mock", timeout=30, **prices)
 

@@ -23,6 +23,10 @@ def pytest_load_initial_conftests(early_config):
         raise pytest.UsageError(str(missing)) from missing
 
 
+def pytest_configure(config):
+    config.option.reuse_db = True  # it goes with its server, so there is no need to drop it
+
+
 def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if not can_differ(item)])
     items[:] = filter(can_differ, items)

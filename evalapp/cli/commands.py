@@ -5,7 +5,6 @@ import gc
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError
 
@@ -28,7 +27,8 @@ from evalapp.cli import (
     traces,
     watching,
 )
-from evalapp.home import lock
+from evalapp.locks import exclusively
+from evalapp.outages import OUTAGE, cause_of
 from labeling.errors import InputError
 from labeling.text.storable import require_storable
 
@@ -69,12 +69,15 @@ def dispatch(arguments: Sequence[str]) -> int:
     # A full collection walks all of Django and the frameworks, and stalls every thread.
     gc.set_threshold(20_000)
     migrate()
-    return options.command(options) or 0
+    try:
+        return options.command(options) or 0
+    except OUTAGE as error:
+        raise InputError(f"The database failed: {cause_of(error)}") from error
 
 
 def migrate() -> None:
     try:
-        with lock(settings.HOME, "migrate"):
+        with exclusively("migrate"):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except DatabaseError as error:
         raise InputError(f"The database cannot be opened: {str(error).strip()}") from error

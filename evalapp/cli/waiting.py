@@ -19,6 +19,7 @@ from evalapp.judging.progress import (
     waits,
     warnings,
 )
+from evalapp.outages import patient
 
 STOPPED = "Stopped from the command line."
 _POLL = 0.25
@@ -38,6 +39,7 @@ def wait(*started: Run) -> None:
         run.refresh_from_db()
 
 
+@patient
 def _follow(run: Run, worker: WorkerProcess) -> None:
     told = time.monotonic()
     # Rows in flight when a run halts are paid for, so they are waited for too.

@@ -6,6 +6,7 @@ import sys
 import time
 from typing import Self
 
+from evalapp.judging.connections import let_go
 from evalapp.judging.jobs import forget_worker, worker_name
 
 THREADS = 32
@@ -26,7 +27,7 @@ class WorkerProcess:
         if self._process and self._process.poll() is None:
             return True
         if self._process:
-            forget_worker(worker_name(self._process.pid), died=True)
+            _forget(self._process, died=True)
             was_quick = time.monotonic() - self._started < _QUICK_EXIT
             self._quick_exits, self._process = (self._quick_exits + 1) * was_quick, None
         if self._quick_exits >= _MAX_QUICK_EXITS:
@@ -53,4 +54,9 @@ class WorkerProcess:
         except (subprocess.TimeoutExpired, KeyboardInterrupt):
             self._process.kill()
             self._process.wait()
-        forget_worker(worker_name(self._process.pid), died=False)
+        _forget(self._process, died=False)
+
+
+def _forget(worker: subprocess.Popen[bytes], *, died: bool) -> None:
+    let_go()  # a server's main thread may not have used its connection since a restart
+    forget_worker(worker_name(worker.pid), died=died)

@@ -4,14 +4,13 @@ they enter no queue, mean or export of the one that they come from."""
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from django.conf import settings
 from django.db import transaction
 
 from evalapp.comparison.models import Control
 from evalapp.comparison.repeating import choices_of, sample_of, start_each
 from evalapp.comparison.responses import expected
-from evalapp.home import lock
 from evalapp.judging.models import Pin, Run
+from evalapp.locks import exclusively
 from labeling.accounts.models import User
 from labeling.annotation.intake import Intake
 from labeling.annotation.ledger import in_batches
@@ -45,7 +44,7 @@ def derive(dataset: Dataset, row_ids: list[int]) -> list[Control]:
     rows = [row for batch in in_batches(row_ids) for row in Row.objects.filter(pk__in=batch)]
     rows.sort(key=lambda row: row.digest)
     own = Control.objects.filter(dataset=dataset).select_related("row__dataset")
-    with lock(settings.HOME, f"controls-{dataset.pk}"):
+    with exclusively(f"controls-{dataset.pk}"):
         made = set(own.values_list("source", "kind"))
         new = [one for one in _variants(rows) if (one[0].pk, one[1]) not in made]
         if new:

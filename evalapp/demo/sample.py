@@ -2,15 +2,13 @@
 
 import json
 
-from django.conf import settings
-
 from evalapp.demo.record import RECORDINGS, ROWS
 from evalapp.files.checking import RowFile
 from evalapp.files.importing import import_file
-from evalapp.home import lock
 from evalapp.judging import runs
 from evalapp.judging.judges import local_judge
 from evalapp.judging.models import Judge, Run
+from evalapp.locks import exclusively
 from labeling.accounts.models import Link, Role, User
 from labeling.accounts.people import add_user, make_link
 from labeling.datasets.models import Dataset, Row
@@ -32,7 +30,7 @@ Read a short answer together with its question."""
 
 def load_demo() -> str:
     """The path of a one-time link that signs the visitor in."""
-    with lock(settings.HOME, "demo"):
+    with exclusively("demo"):
         visitor = User.objects.filter(username=VISITOR).first() or add_user(VISITOR, Role.ADMIN)
         if not visitor.is_active:
             raise InputError(f"The account {VISITOR} is switched off.")

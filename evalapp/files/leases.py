@@ -51,7 +51,7 @@ def holding(task: Task) -> Iterator[None]:
         while not over.wait(LEASE.total_seconds() / 4):
             with suppress(DatabaseError, LeaseLost):  # the work itself will find out
                 update(task, lease_until=timezone.now() + LEASE)
-        connection.close()
+            connection.close()  # it may be broken, or shared
 
     threading.Thread(target=renew, daemon=True).start()
     try:

@@ -75,7 +75,7 @@ def undo(imported: Import, *, force: bool = False) -> None:
 
 @transaction.atomic
 def _hide(imported: Import, force: bool) -> None:
-    """A label either comes before this and is counted as a loss, or finds no turn and is refused."""
+    """A label either comes first and is counted as a loss, or finds no turn and is refused."""
     lock_dataset(imported.dataset_id)
     if not force and (lost := losses(imported)):
         raise InputError(" ".join(lost))

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F
 
 from evalapp.celery import wake
+from evalapp.judging.connections import let_go
 from evalapp.judging.endpoints import accounting, replies
 from evalapp.judging.endpoints.endpoint import REFUSABLE
 from evalapp.judging.endpoints.exchanges import Call
@@ -61,6 +62,7 @@ def _ask(run: Run, pins: list[Pin]) -> list[str]:
             parameters["response_format"] = {"type": "json_object"}
     while True:
         call = Call("check", endpoint_of(judge))
+        let_go()
         last = call.chat(SYSTEM, ASK, **parameters)
         _keep(run, call.exchanges)
         if not (refused := _refused(last)):

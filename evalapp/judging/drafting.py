@@ -6,6 +6,7 @@ from django.db import transaction
 from pydantic import BaseModel, Field, ValidationError
 
 from evalapp.judging import runs, scoring
+from evalapp.judging.connections import let_go
 from evalapp.judging.endpoints.replies import judge_fault, provider_fault, reply_text
 from evalapp.judging.jobs import finishing
 from evalapp.judging.judges import endpoint_of
@@ -13,6 +14,7 @@ from evalapp.judging.measuring import describe
 from evalapp.judging.models import DraftPrompt, Job, Judge, Run
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.trace import Case, Trace
+from evalapp.outages import patient
 from labeling.accounts.models import User
 from labeling.annotation.claims import MAX_CLAIMS, ClaimText
 from labeling.annotation.evidence import Evidence
@@ -91,7 +93,20 @@ def start_drafting(
 def draft(job: Job, prompt: DraftPrompt) -> None:
     run = job.run
     trace = Trace(scoring.case_of(job.row), endpoint_of(run.judge))
-    outcome, proposals, error = _ask(trace, prompt.text, run.drafts_verdicts)
+    let_go()
+    _store(job, prompt, trace, *_ask(trace, prompt.text, run.drafts_verdicts))
+
+
+@patient
+def _store(
+    job: Job,
+    prompt: DraftPrompt,
+    trace: Trace,
+    outcome: Outcome,
+    proposals: list[Proposal],
+    error: str,
+) -> None:
+    run = job.run
     cost = scoring.cost_of(job, trace.exchanges)
     with finishing(job, cost, pause=scoring.blockage(job, outcome, trace)):
         if proposals:

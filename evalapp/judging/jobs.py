@@ -4,19 +4,21 @@ import os
 import socket
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
 from typing import Final
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from evalapp.judging.models import Job, Judge, Pin, Run, Worker
+from evalapp.outages import OUTAGE
 from labeling import sql
 from labeling.datasets.models import Row
 
-LEASE = timedelta(seconds=30)
+LEASE = timedelta(seconds=settings.LEASE)
 
 # These run for every job, and as querysets they would take as long as the framework does.
 _WORKING: Final = "SELECT COUNT(*) FROM judging_job WHERE run_id = %s AND state = 'working'"
@@ -127,15 +129,21 @@ def release(job: Job) -> None:
 def requeue_expired() -> None:
     expired = Job.objects.filter(lease_until__lt=timezone.now())
     if expired.exists():
-        expired.update(state=Job.State.QUEUED, lease_until=None, lapses=F("lapses") + 1)
+        with _writing():
+            # A worker may have frozen with a lock on its job, and a tick must not wait for it.
+            free = expired.select_for_update(skip_locked=True, no_key=True)
+            Job.objects.filter(pk__in=free.values("pk")).update(
+                state=Job.State.QUEUED, lease_until=None, lapses=F("lapses") + 1
+            )
 
 
 def forget_worker(worker: str, *, died: bool) -> None:
     """For a worker that is known to be gone, so that nobody waits for its leases to end."""
-    Worker.objects.filter(name=worker).delete()
-    Job.objects.filter(lease_until__isnull=False, worker=worker).update(
-        state=Job.State.QUEUED, lease_until=None, lapses=F("lapses") + int(died)
-    )
+    with suppress(*OUTAGE):  # then they end by themselves
+        Worker.objects.filter(name=worker).delete()
+        Job.objects.filter(lease_until__isnull=False, worker=worker).update(
+            state=Job.State.QUEUED, lease_until=None, lapses=F("lapses") + int(died)
+        )
 
 
 @contextmanager
@@ -171,7 +179,7 @@ def finish_if_done(run_id: int) -> None:
 
 @contextmanager
 def _writing() -> Iterator[None]:
-    """Threads that wait here go on at once. Waiting for SQLite's lock, they would sleep and poll."""
+    """Threads that wait here go on at once. On SQLite's own lock they would sleep and poll."""
     with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         yield
 

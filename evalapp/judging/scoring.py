@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from evalapp.judging import checking, jobs, pins, reusing
+from evalapp.judging.connections import let_go
 from evalapp.judging.endpoints import accounting
 from evalapp.judging.endpoints.replies import Exchange, is_answered
 from evalapp.judging.findings import Findings
@@ -13,6 +14,7 @@ from evalapp.judging.metrics.declaration import asks_the_judge
 from evalapp.judging.models import A_REFERENCE, Job, Judge, Pin, Run, Score, Transcript
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.judging.trace import Case, Trace
+from evalapp.outages import patient
 from labeling import sql
 from labeling.annotation.ledger import load_one
 from labeling.datasets.models import Row
@@ -31,10 +33,7 @@ def score(job: Job, pin: Pin) -> None:
         trace.gold = replace(claims, truths=reusing.truths(job.row, pin))
     gold = claims_digest(trace.gold) if trace.gold else ""
     if not run.fresh and (stored := reusing.reusable(job.row, pin, gold)):
-        with jobs.finishing(job):
-            job.score = reusing.as_latest(stored, job.row, run)
-            job.outcome, job.reused = stored.outcome, True
-        return None
+        return _reuse(job, stored)
     if pin.metric and (lack := lacking(pin.metric, pin.options, trace.case)):
         return store(job, lack, trace)
     if run.needs_check:
@@ -46,13 +45,29 @@ def score(job: Job, pin: Pin) -> None:
     trace.helper = endpoint_of(job.helper)
     if trace.endpoint and job.helper and job.helper.max_concurrency:
         trace.endpoint = replace(trace.endpoint, takes_turns=True)
+    let_go()
     return store(job, measure(metric, pin.options, trace), trace)
 
 
+def _reuse(job: Job, stored: Score) -> None:
+    with jobs.finishing(job):
+        job.score = reusing.as_latest(stored, job.row, job.run)
+        job.outcome, job.reused = stored.outcome, True
+
+
 def store(job: Job, measured: Measurement, trace: Trace) -> None:
+    """It is paid for, so it waits for a database that is away."""
+    cost = cost_of(job, trace.exchanges)
+    _finish(job, measured, trace, cost, blockage(job, measured.outcome, trace))
+    if job.run.max_cost is not None and cost is None and any(map(is_answered, trace.exchanges)):
+        reason = "The provider does not report its tokens, so the cap cannot be held."
+        jobs.halt(job.run, Run.State.PAUSED, f"{reason} Lift the cap to go on.")
+
+
+@patient
+def _finish(job: Job, measured: Measurement, trace: Trace, cost: float | None, pause: str) -> None:
     exchanges, row, pin = trace.exchanges, job.row, job.pin
-    cost = cost_of(job, exchanges)
-    with jobs.finishing(job, cost, pause=blockage(job, measured.outcome, trace)):
+    with jobs.finishing(job, cost, pause=pause):
         job.outcome = measured.outcome
         job.transcript = keep_transcript(trace, measured.error, measured.traceback)
         if pin:
@@ -80,9 +95,6 @@ def store(job: Job, measured: Measurement, trace: Trace) -> None:
             (job.score,) = sql.insert([score])
             if version is not None and not row.reference.strip():
                 job.waits_for = A_REFERENCE
-    if job.run.max_cost is not None and cost is None and any(map(is_answered, exchanges)):
-        reason = "The provider does not report its tokens, so the cap cannot be held."
-        jobs.halt(job.run, Run.State.PAUSED, f"{reason} Lift the cap to go on.")
 
 
 def cost_of(job: Job, exchanges: list[Exchange]) -> float | None:
@@ -96,6 +108,7 @@ def cost_of(job: Job, exchanges: list[Exchange]) -> float | None:
     return None if not costs or None in costs else sum(filter(None, costs), 0.0)
 
 
+@patient
 def blockage(job: Job, outcome: Outcome, trace: Trace) -> str:
     """The reason to pause the run, if the provider has given one."""
     # After a resume and a good check the same refusal is this row's own, as from a firewall.

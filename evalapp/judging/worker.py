@@ -6,27 +6,30 @@ import signal
 import threading
 import traceback
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 from celery import signals
 from celery.exceptions import SecurityWarning
-from django.db import close_old_connections
 from django.utils import timezone
 
 from evalapp.celery import LOOK_FOR_WORK, app, wake
 from evalapp.judging import drafting, environment, jobs, runs, scoring, waiting
+from evalapp.judging.connections import let_go, share_connections
 from evalapp.judging.endpoints import throttle
 from evalapp.judging.measuring import Measurement, describe
 from evalapp.judging.models import Job, Run, Worker
 from evalapp.judging.outcomes import CannotRun, Outcome, Returned
 from evalapp.judging.trace import Trace
+from evalapp.outages import OUTAGE, cause_of
 from labeling.text.storable import make_storable
 
-TICK = 2.0
+TICK = min(2.0, jobs.LEASE.total_seconds() / 10)
 CHORE_POLL = 0.5
 MAX_LAPSES = 5
+JOB_CONNECTIONS = 4  # for all of its jobs and its tick; a chore has one more
 
 log = logging.getLogger(__name__)
 _held: dict[int, Job] = {}  # by thread
@@ -35,16 +38,27 @@ _stopping = threading.Event()
 
 @app.task(name=LOOK_FOR_WORK)  # type: ignore[untyped-decorator]
 def look_for_work() -> None:
-    close_old_connections()
-    while not _stopping.is_set() and (job := jobs.take()):
-        _held[threading.get_ident()] = job
-        waiting.listener.set(partial(setattr, job, "waits_for"))
-        try:
-            _work_on(job)
-        except jobs.LeaseLost:
-            log.warning("Job %s went to another worker.", job.pk)
-        finally:
-            del _held[threading.get_ident()]
+    try:
+        while not _stopping.is_set() and (job := jobs.take()):
+            with _holding(job):
+                _work_on(job)
+    except OUTAGE as error:
+        # A tick brings this thread back. If it had a job, that was not yet paid for.
+        log.warning("The database failed: %s", cause_of(error))
+    finally:
+        let_go()
+
+
+@contextmanager
+def _holding(job: Job) -> Iterator[None]:
+    _held[threading.get_ident()] = job
+    waiting.listener.set(partial(setattr, job, "waits_for"))
+    try:
+        yield
+    except jobs.LeaseLost:
+        log.warning("Job %s went to another worker.", job.pk)
+    finally:
+        del _held[threading.get_ident()]
 
 
 def _work_on(job: Job) -> None:
@@ -58,35 +72,38 @@ def _work_on(job: Job) -> None:
     except CannotRun as reason:
         jobs.halt(job.run, Run.State.PAUSED, make_storable(str(reason)))
         jobs.release(job)
-    except jobs.LeaseLost:
+    except (jobs.LeaseLost, *OUTAGE):  # neither says anything about the row
         raise
     except Exception as error:
-        # One row never stops a run. If the database is at fault, this fails too and the lease ends.
+        # One row never stops a run.
         failure = Measurement(
             Returned.ERROR, None, Outcome.UNKNOWN, describe(error), traceback.format_exc()
         )
         scoring.store(job, failure, Trace(scoring.case_of(job.row)))
 
 
-def tick(name: str, threads: int) -> None:
-    close_old_connections()
-    Worker.objects.update_or_create(name=name, defaults={"seen": timezone.now()})
+def tick(name: str) -> None:
     jobs.renew(_held.copy().values())
+    Worker.objects.update_or_create(name=name, defaults={"seen": timezone.now()})
     jobs.requeue_expired()
     throttle.share_holds()
     runs.pick_up_references()
-    if not _stopping.is_set():
-        # Makes up for lost messages. A spare one finds no work and costs one query.
-        wake(min(threads - len(_held), jobs.openings()))
 
 
-def _keep_doing(chore: Callable[[], None]) -> None:
-    while not _stopping.wait(CHORE_POLL):
-        try:
-            close_old_connections()
-            chore()
-        except Exception as error:
-            log.warning("%s failed: %s", chore.__name__, describe(error))
+def _repeat(action: Callable[[], None], every: float, until: threading.Event) -> threading.Thread:
+    """In a thread of its own, so that a wait for the broker or a long chore holds up no other."""
+
+    def keep_doing() -> None:
+        while not until.is_set():
+            try:
+                action()
+            except Exception as error:
+                log.warning("%s failed: %s", action.__name__, describe(error))
+            let_go()
+            until.wait(every)
+
+    (thread := threading.Thread(target=keep_doing, daemon=True)).start()
+    return thread
 
 
 def run_worker(
@@ -102,24 +119,24 @@ def run_worker(
     name = jobs.worker_name(os.getpid())
     gone = threading.Event()
 
-    def keep_ticking() -> None:
-        while not gone.is_set():
-            if parent and os.getppid() != parent and not _stopping.is_set():
-                os.kill(os.getpid(), signal.SIGTERM)
-            try:
-                tick(name, threads)
-            except Exception as error:
-                log.warning("The worker's tick failed: %s", describe(error))
-            gone.wait(TICK)
+    def keep_leases() -> None:
+        if parent and os.getppid() != parent and not _stopping.is_set():
+            os.kill(os.getpid(), signal.SIGTERM)
+        tick(name)
+
+    def make_up_for_lost_messages() -> None:
+        # A spare one finds no work and costs one query.
+        wake(min(threads - len(_held), jobs.openings()))
 
     def stop(**_: Any) -> None:
         _stopping.set()
 
     signals.worker_shutting_down.connect(stop)
-    ticker = threading.Thread(target=keep_ticking, daemon=True)
-    ticker.start()
+    share_connections(JOB_CONNECTIONS + len(chores))
+    ticker = _repeat(keep_leases, TICK, until=gone)
+    _repeat(make_up_for_lost_messages, TICK, until=_stopping)
     for chore in chores:
-        threading.Thread(target=_keep_doing, args=[chore], daemon=True).start()
+        _repeat(chore, CHORE_POLL, until=_stopping)
     try:
         app.Worker(
             pool="threads",

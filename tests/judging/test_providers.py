@@ -169,7 +169,7 @@ def test_failed_rows_are_retried_only_while_they_fail_and_under_their_own_pin(
 def test_a_run_says_that_it_waits_for_a_dead_workers_rows(dataset, judge):
     run = start(dataset, judge, RAGAS)
     jobs.take()
-    tick("another", threads=0)
+    tick("another")
     assert waits(run)[0] == "1 row waits for the lease of a silent worker to end."
 
 
@@ -270,13 +270,13 @@ def test_a_run_says_what_it_waits_for(transactional_db, judge, endpoint):
     dataset = dataset_of(row())
     run = start(dataset, judge, RAGAS)
     assert "No worker is alive" in waits(run)[0]
-    tick(jobs.worker_name(os.getpid()), threads=0)
+    tick(jobs.worker_name(os.getpid()))
     assert waits(run) == ["It waits for a worker to start it."]
     endpoint.always(429, error("slow_down"), {"Retry-After": "60"})
     lead = Person("lead", dataset, "lead")
     with ThreadPoolExecutor(1) as pool:
         pool.submit(lambda: (look_for_work(), connection.close()))
-        until(lambda: tick("worker", threads=0) or "asked for" in lead.get(f"runs/{run.pk}/").text)
+        until(lambda: tick("worker") or "asked for" in lead.get(f"runs/{run.pk}/").text)
         endpoint.behave = agree
         Judge.objects.update(held_until=0)
         throttle._held_until.clear()

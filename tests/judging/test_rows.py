@@ -73,7 +73,7 @@ def test_a_row_is_picked_up_once_it_has_a_reference(db, score):
     assert (run.state, progress(run).outcomes) == ("finished", {"missing_field": 2})
     assert "2 rows wait for a reference" in waits(run)[0]
     import_rows([row("q1", reference=REFERENCE)])
-    tick("worker", threads=0)
+    tick("worker")
     look_for_work()
     run.refresh_from_db()
     assert (run.state, progress(run).outcomes) == ("finished", {"scored": 1, "missing_field": 1})
@@ -84,7 +84,7 @@ def test_a_row_that_a_later_run_takes_is_not_paid_for_twice(db, score, judge):
     first = score(dataset := dataset_of(row()), RECALL)
     import_rows([row(reference=REFERENCE)])
     start(dataset, judge, RECALL)
-    tick("worker", threads=0)
+    tick("worker")
     assert (first.jobs.get().state, waits(first)) == ("done", [])
 
 

@@ -68,7 +68,7 @@ def test_a_job_whose_lease_ran_out_is_scored_exactly_once(dataset, judge):
     start(dataset, judge)
     stale = jobs.take()
     expire()
-    tick("other", threads=0)
+    tick("other")
     look_for_work()
     with pytest.raises(jobs.LeaseLost):
         scoring.score(stale, stale.pin)

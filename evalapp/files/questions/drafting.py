@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from evalapp.files import leases
 from evalapp.files.models import Passage, Question, QuestionSet
 from evalapp.files.questions.passages import passages, share_out
+from evalapp.judging.connections import let_go
 from evalapp.judging.endpoints import accounting
 from evalapp.judging.endpoints.exchanges import Call
 from evalapp.judging.endpoints.replies import (
@@ -20,6 +21,7 @@ from evalapp.judging.endpoints.replies import (
 )
 from evalapp.judging.judges import endpoint_of
 from evalapp.judging.outcomes import CannotRun, Outcome
+from evalapp.outages import patient
 from labeling.errors import InputError
 from labeling.text.storable import Text, make_storable
 
@@ -91,6 +93,7 @@ def _ask(passage: Passage, exchanges: list[Exchange]) -> _Answer:
     except CannotRun as reason:
         return _Answer(error=str(reason).replace("resume the run", "try again"), blocks=True)
     shown = {"passage": passage.text, "questions": passage.wanted, "guidance": asked.guidance}
+    let_go()
     exchange = call.chat(system=PROMPT, user=json.dumps(shown, ensure_ascii=False))
     if fault := provider_fault(exchange):
         return _Answer(error=f"{fault}: {provider_message(exchange)}", blocks=fault in _BLOCKING)
@@ -102,6 +105,7 @@ def _ask(passage: Passage, exchanges: list[Exchange]) -> _Answer:
     return _Answer([one for one in reply.questions if one.question][: passage.wanted])
 
 
+@patient
 @transaction.atomic
 def _store(passage: Passage, answer: _Answer, exchanges: list[Exchange]) -> None:
     judge = passage.question_set.judge

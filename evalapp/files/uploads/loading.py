@@ -13,6 +13,7 @@ from evalapp.files.importing import Imported, import_file
 from evalapp.files.models import Upload
 from evalapp.files.uploads import staging
 from evalapp.judging.jobs import LeaseLost
+from evalapp.outages import OUTAGE
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
 
@@ -47,7 +48,7 @@ def _load(upload: Upload) -> None:
     with leases.holding(upload):
         try:
             imported = _import(upload, outcome)
-        except LeaseLost:
+        except (LeaseLost, *OUTAGE):  # no fault of the file: whoever has it next begins again
             raise
         except Exception as error:
             leases.update(upload, state=Upload.State.HELD, error=_explained(error))

@@ -3,11 +3,13 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from django.db import close_old_connections, transaction
+from django.db import transaction
 
+from evalapp.judging.connections import let_go
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.models import Judge
 from evalapp.judging.waiting import waits_for
+from evalapp.outages import patient
 
 _held_until: dict[str, float] = {}  # by judge, after a Retry-After
 # Requests are made inside the frameworks' event loops, where Django refuses to run a query.
@@ -44,11 +46,12 @@ def _hold_until(name: str, until: float) -> None:
     _held_until[name] = max(until, _held_until.get(name, 0))
 
 
+@patient  # or the framework would take the database's error for the row's
 def _reserve(name: str, spacing: float) -> float:
-    close_old_connections()
     judge = Judge.objects.filter(name=name)
     with transaction.atomic():
         (last,) = judge.select_for_update(no_key=True).values_list("next_turn").get()
         turn = max(time.time(), last)
         judge.update(next_turn=turn + spacing)
+    let_go()
     return turn

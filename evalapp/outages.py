@@ -1,0 +1,46 @@
+"""What to do while the database is away: restarting, out of reach, or locked for too long."""
+
+import logging
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+import tenacity
+from django.db import InterfaceError, OperationalError, connection
+
+OUTAGE = (OperationalError, InterfaceError)
+PATIENCE = 600  # seconds
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+log = logging.getLogger(__name__)
+
+
+def patient(function: Callable[P, R]) -> Callable[P, R]:
+    """Calls it again, on a new connection, until the database is back.
+
+    A commit can succeed and its answer be lost, so a second call must do no harm.
+    """
+    return tenacity.retry(
+        retry=tenacity.retry_if_exception(_can_be_waited_out),
+        wait=tenacity.wait_random_exponential(0.1, max=2),
+        stop=tenacity.stop_after_delay(PATIENCE),
+        before_sleep=_hang_up,
+        reraise=True,
+    )(function)
+
+
+def cause_of(error: BaseException) -> str:
+    """In one line. The driver adds advice, and the statement with its values."""
+    return str(error).strip().partition("\n")[0]
+
+
+def _can_be_waited_out(error: BaseException) -> bool:
+    # A transaction around the call is lost, and only whoever began it can begin again.
+    return isinstance(error, OUTAGE) and not connection.in_atomic_block
+
+
+def _hang_up(call: tenacity.RetryCallState) -> None:
+    if call.attempt_number == 1 and call.outcome and (error := call.outcome.exception()):
+        log.warning("Waiting for the database: %s", cause_of(error))
+    connection.close()
