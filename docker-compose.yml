@@ -11,6 +11,7 @@ x-environment: &environment
   # These pass through if they are set.
   EVALAPP_URL:
   EVALAPP_HOSTS:
+  EVALAPP_LEASE:
   EVALAPP_TRACE_QUIET:
   EVALAPP_LOG_DETAILS:
 
@@ -64,7 +65,7 @@ services:
 
   worker:
     <<: *service
-    command: [evalapp, worker, --concurrency, "16"]
+    command: [evalapp, worker]
     env_file:
       - {path: judges.env, required: false} # the variables that judges name for their keys
     extra_hosts: ["host.docker.internal:host-gateway"] # for a judge on this machine
@@ -80,8 +81,7 @@ services:
     image: postgres:15
     command:
       - postgres
-      # Each thread has a connection: about 25 for a worker, and 8 for the web server.
-      - --max_connections=300
+      - --max_connections=200 # a worker takes up to 10, and the web server 9
       # By default, a failed statement is logged with its values, which are rows' text.
       - --log_min_error_statement=panic
       - --log_error_verbosity=terse

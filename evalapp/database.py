@@ -7,8 +7,6 @@ import environ
 
 from labeling.errors import InputError
 
-_CONNECT_TIMEOUT = 10  # seconds. psycopg would wait over two minutes for a silent host
-
 
 def database_at(url: str) -> dict[str, Any]:
     """The refusal quotes no part of the URL, which may hold a password."""
@@ -23,6 +21,4 @@ def database_at(url: str) -> dict[str, Any]:
             "Give DATABASE_URL as postgresql://USER:PASSWORD@HOST:PORT/NAME, "
             "with any special character in percent-encoding."
         )
-    if engine == "postgresql":
-        database.setdefault("OPTIONS", {}).setdefault("connect_timeout", _CONNECT_TIMEOUT)
     return database

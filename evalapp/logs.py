@@ -18,7 +18,7 @@ from typing import Any
 
 # Their warnings and errors were read, and hold nothing private but exceptions, paths and URLs.
 # celery.app.trace and asyncio are not among them: they write an exception into the message.
-_TRUSTED = re.compile(r"(evalapp|labeling|django|waitress|kombu|celery\.worker)(\.|$)")
+_TRUSTED = re.compile(r"(evalapp|labeling|django|waitress|psycopg|kombu|celery\.worker)(\.|$)")
 # They speak of connections, locks and disks, in their first line. Values follow in later ones.
 _HARMLESS = {
     "django.db.utils.InterfaceError",

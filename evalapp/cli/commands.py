@@ -28,6 +28,7 @@ from evalapp.cli import (
     watching,
 )
 from evalapp.operations.schema import migrate
+from evalapp.outages import OUTAGE, cause_of
 from labeling.errors import InputError
 from labeling.text.storable import require_storable
 
@@ -72,4 +73,7 @@ def dispatch(arguments: Sequence[str]) -> int:
     gc.set_threshold(20_000)
     if getattr(options, "migrates", True):
         migrate()
-    return options.command(options) or 0
+    try:
+        return options.command(options) or 0
+    except OUTAGE as error:
+        raise InputError(f"The database failed: {cause_of(error)}") from error

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F
 
 from evalapp.celery import wake
+from evalapp.judging.connections import let_go
 from evalapp.judging.endpoints import accounting, replies
 from evalapp.judging.endpoints.endpoint import REFUSABLE
 from evalapp.judging.endpoints.exchanges import Call
@@ -30,10 +31,10 @@ def check(run: Run) -> None:
     pins = [pin for pin in run.pins.all() if asks_the_judge(pin.options)]
     warnings = _ask(run, pins) if pins else []
     with transaction.atomic():
+        run.needs_check, run.warnings = False, list(dict.fromkeys(run.warnings + warnings))
+        run.save(update_fields=["needs_check", "warnings"])  # a run is locked before its jobs
         for pin in list(run.pins.all()):
             _adapt(run, pin)
-        run.needs_check, run.warnings = False, list(dict.fromkeys(run.warnings + warnings))
-        run.save(update_fields=["needs_check", "warnings"])
     wake(run.concurrency - 1)
 
 
@@ -61,6 +62,7 @@ def _ask(run: Run, pins: list[Pin]) -> list[str]:
             parameters["response_format"] = {"type": "json_object"}
     while True:
         call = Call("check", endpoint_of(judge))
+        let_go()
         last = call.chat(SYSTEM, ASK, **parameters)
         _keep(run, call.exchanges)
         if not (refused := _refused(last)):

@@ -4,19 +4,21 @@ import os
 import socket
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
 from typing import Final
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from evalapp.judging.models import Job, Judge, Pin, Run, Worker
+from evalapp.outages import OUTAGE
 from labeling import sql
 from labeling.datasets.models import Row
 
-LEASE = timedelta(seconds=30)
+LEASE = timedelta(seconds=settings.LEASE)
 
 # These run for every job, and as querysets they would take as long as the framework does.
 _WORKING: Final = "SELECT COUNT(*) FROM judging_job WHERE run_id = %s AND state = 'working'"
@@ -35,8 +37,7 @@ _END: Final = """
         outcome = %s, reused = %s, score_id = %s, transcript_id = %s, waits_for = %s
     WHERE id = %s AND state = 'working' AND attempt = %s RETURNING id"""
 
-# Threads that wait here go on at once. Waiting for SQLite's lock, they would sleep and poll.
-_writing = threading.Lock()
+_sqlite_writer = threading.Lock()
 
 
 class LeaseLost(Exception):
@@ -56,7 +57,7 @@ def openings() -> int:
 
 
 def take() -> Job | None:
-    with _writing, transaction.atomic():
+    with _writing():
         # The lock on the run keeps its concurrency and its cap across workers.
         for run in sql.select(Run, "state = 'running' ORDER BY id", lock=True):
             if not _room(run):
@@ -116,7 +117,7 @@ def halt(run: Run, state: Run.State, reason: str) -> None:
 
 def renew(jobs: Iterable[Job]) -> None:
     if jobs := list(jobs):
-        with _writing, transaction.atomic():
+        with _writing():
             for job in jobs:
                 _held(job).update(lease_until=timezone.now() + LEASE, waits_for=job.waits_for)
 
@@ -128,15 +129,21 @@ def release(job: Job) -> None:
 def requeue_expired() -> None:
     expired = Job.objects.filter(lease_until__lt=timezone.now())
     if expired.exists():
-        expired.update(state=Job.State.QUEUED, lease_until=None, lapses=F("lapses") + 1)
+        with _writing():
+            # A worker may have frozen with a lock on its job, and a tick must not wait for it.
+            free = expired.select_for_update(skip_locked=True, no_key=True)
+            Job.objects.filter(pk__in=free.values("pk")).update(
+                state=Job.State.QUEUED, lease_until=None, lapses=F("lapses") + 1
+            )
 
 
 def forget_worker(worker: str, *, died: bool) -> None:
     """For a worker that is known to be gone, so that nobody waits for its leases to end."""
-    Worker.objects.filter(name=worker).delete()
-    Job.objects.filter(lease_until__isnull=False, worker=worker).update(
-        state=Job.State.QUEUED, lease_until=None, lapses=F("lapses") + int(died)
-    )
+    with suppress(*OUTAGE):  # then they end by themselves
+        Worker.objects.filter(name=worker).delete()
+        Job.objects.filter(lease_until__isnull=False, worker=worker).update(
+            state=Job.State.QUEUED, lease_until=None, lapses=F("lapses") + int(died)
+        )
 
 
 @contextmanager
@@ -145,7 +152,7 @@ def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterat
 
     With a reason to pause, the run does, and the job waits to be tried again when it resumes.
     """
-    with _writing, transaction.atomic():
+    with _writing():
         # This also locks the run: of two last jobs, the second must see that the first is done.
         sql.run(_SPEND, cost or 0, int(cost is not None), job.run_id)
         job.waits_for = ""
@@ -168,6 +175,13 @@ def finish_if_done(run_id: int) -> None:
         Run.objects.filter(pk=run_id, finished=None).update(
             state=Run.State.FINISHED, reason="", finished=timezone.now()
         )
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    """Threads that wait here go on at once. On SQLite's own lock they would sleep and poll."""
+    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield
 
 
 def _held(job: Job) -> QuerySet[Job]:

@@ -1,23 +1,18 @@
 """Which migrations a database has had, and giving it the rest."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from typing import Final
+from contextlib import AbstractContextManager, contextmanager
 
-from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from evalapp.home import lock
+from evalapp.locks import exclusively
 from evalapp.logs import cause
-from labeling import sql
 from labeling.errors import InputError
 
 Migration = tuple[str, str]  # its app and its name
-
-_SCHEMA: Final = (2, 0)  # an advisory lock. Those of imports start with 1
 
 
 def migrate() -> None:
@@ -43,18 +38,8 @@ def require_known_schema() -> None:
         raise InputError(f"A newer evalapp has migrated the database, to {newer[-1]}.")
 
 
-@contextmanager
-def sole_migrator() -> Iterator[None]:
-    """The file keeps out this machine's other commands, and PostgreSQL those of other machines."""
-    with lock(settings.HOME, "migrate"):
-        if connection.vendor != "postgresql":
-            yield
-            return
-        sql.run("SELECT pg_advisory_lock(%s, %s)", *_SCHEMA)
-        try:
-            yield
-        finally:
-            sql.run("SELECT pg_advisory_unlock(%s, %s)", *_SCHEMA)
+def sole_migrator() -> AbstractContextManager[None]:
+    return exclusively("migrate")
 
 
 @contextmanager

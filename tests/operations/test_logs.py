@@ -59,14 +59,14 @@ def test_a_failed_import(db, log, monkeypatch):
     assert "An import failed." in log()
 
 
-def test_a_failed_chore(log, monkeypatch):
+def test_a_failed_chore(log):
+    done = threading.Event()
+
     def chore():
-        worker._stopping.set()
+        done.set()
         fail()
 
-    monkeypatch.setattr(worker, "_stopping", threading.Event())
-    monkeypatch.setattr(worker, "close_old_connections", lambda: None)
-    worker._keep_doing(chore)
+    worker._repeat(chore, 0, until=done).join()
     assert "chore failed: RuntimeError" in log()
 
 
