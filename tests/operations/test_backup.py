@@ -87,7 +87,10 @@ def test_an_older_backup_is_restored_through_the_migrations(kind, databases, eva
 
 @KINDS
 def test_an_annotator_works_during_a_backup_which_shows_none_of_it(kind, databases):
-    databases.of() if kind == "sqlite" else databases.empty(kind)
+    if kind == "sqlite":
+        databases.of()
+    else:
+        databases.empty(kind)
     schema.migrate()
     before = Label.objects.count()
     annotator = Person("another", dataset_of(row(), name="more"))

@@ -55,7 +55,9 @@ def test_a_failed_page_gives_the_types_and_places_but_not_the_link(db, log, monk
 
 def test_a_failed_import(db, log, monkeypatch):
     monkeypatch.setattr(loading, "import_file", fail)
+    monkeypatch.setattr(loading, "LARGE", 0)
     upload(Person("lead", dataset_of(row()), "lead").client, MANY, "now")
+    loading.load_uploads()
     assert "An import failed." in log()
 
 
