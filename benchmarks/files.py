@@ -13,10 +13,9 @@ import tempfile
 import threading
 import time
 import urllib.parse
-from itertools import chain
 from pathlib import Path
 
-from harness import Browser, installation
+from harness import Browser, installation, peak_megabytes
 from labelling import Annotator
 
 LABELLED = 200
@@ -56,13 +55,10 @@ def keep_labelling(port, stop, waits):
         waits.append(annotator.submit_and_next(keep_alive=True))
 
 
-def peak_megabytes(server):
+def largest_peak(server):
     """Of the server or its worker, whichever has held more."""
     children = Path(f"/proc/{server}/task/{server}/children").read_text().split()
-    lines = chain(
-        *(Path(f"/proc/{pid}/status").read_text().splitlines() for pid in (server, *children))
-    )
-    return max(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
+    return max(map(peak_megabytes, (server, *children)))
 
 
 def measure_evalapp(make_row, rows):
@@ -93,7 +89,7 @@ def measure_evalapp(make_row, rows):
             finally:
                 stop.set()
                 labeller.join()
-            return found, sorted(waits), peak_megabytes(one.server.pid)
+            return found, sorted(waits), largest_peak(one.server.pid)
 
 
 def measure_label_studio(peer, venv, rows):

@@ -3,25 +3,34 @@
 import http.client
 import http.cookies
 import json
+import multiprocessing
 import os
 import re
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 import urllib.parse
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from tests.installation import query
+from tests.judge import MockJudge, agree
+from tests.services import NotInstalled as NotInstalled
+from tests.services import Postgres, Redis
+
 PASSWORD = "only for this benchmark"
+DATABASES = ("SQLite", "PostgreSQL")
 
 
 class Installation:
-    def __init__(self, folder):
+    def __init__(self, folder, database_url="", redis_url=""):
         self.folder = folder
         self.environment = os.environ | {"EVALAPP_HOME": str(folder / "home"), "PASSWORD": PASSWORD}
-        for name in ("DATABASE_URL", "REDIS_URL"):
-            self.environment.pop(name, None)
+        self.environment |= {"DATABASE_URL": database_url, "REDIS_URL": redis_url}
 
     def command(self, *arguments):
         return [sys.executable, "-m", "evalapp", *map(str, arguments)]
@@ -34,6 +43,12 @@ class Installation:
             file.writelines(json.dumps(row) + "\n" for row in rows)
         self.run("import", path, "--dataset", dataset)
         path.unlink()
+
+    def query(self, statement):
+        return query(self.environment, statement)
+
+    def count(self, table):
+        return self.query(f"SELECT COUNT(*) FROM {table}")[0][0]
 
     @contextmanager
     def working(self, threads):
@@ -59,9 +74,34 @@ class Installation:
 
 
 @contextmanager
-def installation():
-    with tempfile.TemporaryDirectory() as folder:
-        yield Installation(Path(folder))
+def installation(database="SQLite"):
+    """PostgreSQL comes with Redis, and waits for the disk as a real one does."""
+    with ExitStack() as stack:
+        services = (Postgres(fsync=True), Redis()) if database == "PostgreSQL" else ()
+        urls = [stack.enter_context(service).url() for service in services]
+        yield Installation(Path(stack.enter_context(tempfile.TemporaryDirectory())), *urls)
+
+
+@contextmanager
+def slow_judge(seconds):
+    """The URL of the tests' judge, in a process of its own, which takes so long for each call."""
+    address = multiprocessing.Queue()
+    (process := multiprocessing.Process(target=_judge, args=[seconds, address])).start()
+    try:
+        yield address.get()
+    finally:
+        process.kill()
+
+
+def _judge(seconds, address):
+    judge = MockJudge()
+    judge.behave = judge.check = lambda *asked: time.sleep(seconds) or agree(*asked)
+    address.put(judge.url)
+    threading.Event().wait()
+
+
+def peak_megabytes(pid):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
 class Browser:

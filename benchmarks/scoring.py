@@ -10,20 +10,13 @@ import argparse
 import contextlib
 import io
 import json
-import multiprocessing
 import statistics
-import sys
-import threading
 import time
 import warnings
-from pathlib import Path
 
-from harness import installation
+from harness import installation, slow_judge
 
 from evalapp.judging.environment import seal
-
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from tests.judge import MockJudge, agree
 
 LATENCY = 0.2
 CONCURRENCY = 32
@@ -35,13 +28,6 @@ def make_row(n):
     chunks = [" ".join(f"Plan {n} has feature {c}-{s}." for s in range(20)) for c in range(5)]
     answer = f"Plan {n} has a limit. It has support. It has an invented part. It is wrong."
     return {"id": f"q{n}", "question": f"What is plan {n}?", "contexts": chunks, "answer": answer}
-
-
-def serve_judge(address):
-    judge = MockJudge()
-    judge.behave = judge.check = lambda *asked: time.sleep(LATENCY) or agree(*asked)
-    address.put(judge.url)
-    threading.Event().wait()
 
 
 def ragas_evaluate(url, rows):
@@ -112,12 +98,10 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", default="", help="a word in the names of the contenders to run")
     options = parser.parse_args()
-    rows, address = [make_row(n) for n in range(options.rows)], multiprocessing.Queue()
-    multiprocessing.Process(target=serve_judge, args=[address], daemon=True).start()
-    url = address.get()
+    rows = [make_row(n) for n in range(options.rows)]
     seal()
     warnings.simplefilter("ignore")
-    with installation() as site:
+    with slow_judge(LATENCY) as url, installation() as site:
         site.run("judge", "add", "mock", "--base-url", url, "--model", "mock")
         contenders = {
             ("ragas", "ragas.evaluate"): timed(ragas_evaluate, url, site.folder),

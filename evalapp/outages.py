@@ -30,11 +30,6 @@ def patient(function: Callable[P, R]) -> Callable[P, R]:
     )(function)
 
 
-def cause_of(error: BaseException) -> str:
-    """In one line. The driver adds advice, and the statement with its values."""
-    return str(error).strip().partition("\n")[0]
-
-
 def _can_be_waited_out(error: BaseException) -> bool:
     # A transaction around the call is lost, and only whoever began it can begin again.
     return isinstance(error, OUTAGE) and not connection.in_atomic_block
@@ -42,5 +37,5 @@ def _can_be_waited_out(error: BaseException) -> bool:
 
 def _hang_up(call: tenacity.RetryCallState) -> None:
     if call.attempt_number == 1 and call.outcome and (error := call.outcome.exception()):
-        log.warning("Waiting for the database: %s", cause_of(error))
+        log.warning("Waiting for the database: %s", error)
     connection.close()

@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from tests.installation import Installation
 from tests.judge import MockJudge
-from tests.services import NotInstalled, Postgres, Redis
+from tests.services import Postgres, Redis, running
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -101,20 +101,14 @@ def team_install(tmp_path, postgres, redis):
 
 @pytest.fixture(scope="session")
 def postgres():
-    yield from running(Postgres())
+    with running(Postgres()) as server:
+        yield server
 
 
 @pytest.fixture
 def redis():
-    yield from running(Redis())
-
-
-def running(service):
-    try:
-        with service:
-            yield service
-    except NotInstalled as missing:
-        pytest.skip(str(missing))
+    with running(Redis()) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -5,9 +5,13 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from pathlib import Path
+
+import psycopg
 
 PASSWORD = "correct horse battery"
 
@@ -18,6 +22,13 @@ def until(condition, seconds=60, pause=0.1):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(pause)
     return found
+
+
+def query(environment, statement):
+    """A look into an installation's database, past the program."""
+    url, file = environment["DATABASE_URL"], Path(environment["EVALAPP_HOME"], "db.sqlite3")
+    with contextlib.closing(psycopg.connect(url) if url else sqlite3.connect(file)) as connection:
+        return connection.execute(statement).fetchall()
 
 
 class Installation(contextlib.AbstractContextManager):
@@ -32,6 +43,13 @@ class Installation(contextlib.AbstractContextManager):
             "PASSWORD": PASSWORD,
         }
         self.processes = []
+
+    def on_another_machine(self, name):
+        """With the same database and broker, and another home."""
+        (folder := self.folder / f"machine-{name}").mkdir()
+        other = Installation(folder)
+        other.environment = self.environment | {"EVALAPP_HOME": str(other.home)}
+        return other
 
     def start(self, *arguments):
         with self.log.open("a") as log:
@@ -71,8 +89,17 @@ class Installation(contextlib.AbstractContextManager):
         assert found, self.log.read_text()
         return process, found[0]
 
-    def __exit__(self, *_):
+    def query(self, statement):
+        return query(self.environment, statement)
+
+    def kill(self):
+        """Every process that it has started, without warning."""
         for process in self.processes:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+        for process in self.processes:
             process.communicate()
+        self.processes.clear()
+
+    def __exit__(self, *_):
+        self.kill()

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import psycopg
+import pytest
 import redis
 
 from tests.installation import until
@@ -28,6 +29,16 @@ def program(name):
     if not found:
         raise NotInstalled(f"{name} is not installed.")
     return found
+
+
+@contextlib.contextmanager
+def running(service):
+    """For a test, which is skipped if the service's programs are missing."""
+    try:
+        with service:
+            yield service
+    except NotInstalled as missing:
+        pytest.skip(str(missing))
 
 
 def free_port():
@@ -86,8 +97,9 @@ class Postgres(Service):
         # A language's collation, as on most servers: unlike SQLite's, it does not sort by bytes.
         locale = ["--locale=C", "--encoding=UTF8", "--locale-provider=icu", "--icu-locale=en-US"]
         initdb = [program("initdb"), "data", "--username=evalapp", "--auth=trust", "--no-sync"]
-        making = self.spawn([*initdb, *locale], stdout=subprocess.DEVNULL)
-        assert making.wait() == 0
+        if "--icu-locale" not in subprocess.check_output([initdb[0], "--help"], text=True):
+            raise NotInstalled("PostgreSQL 15 or later is not installed.")
+        assert self.spawn([*initdb, *locale], stdout=subprocess.DEVNULL).wait() == 0
 
     def command(self):
         listening = ["-h", "127.0.0.1", "-p", self.port, "-k", ""]

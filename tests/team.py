@@ -1,7 +1,7 @@
 """`pytest -p tests.team` runs the tests on PostgreSQL and Redis, and starts both.
 
 It leaves out what cannot differ there: the tests that use no database, and those marked
-`any_database`.
+`embedded_only`.
 """
 
 import contextlib
@@ -35,4 +35,4 @@ def pytest_collection_modifyitems(config, items):
 def can_differ(item):
     fixtures, marks = set(item.fixturenames), {mark.name for mark in item.iter_markers()}
     uses_database = "django_db" in marks or fixtures & {"db", "transactional_db", "live_server"}
-    return bool(uses_database) and "any_database" not in marks and "local_model" not in fixtures
+    return bool(uses_database) and "embedded_only" not in marks and "local_model" not in fixtures

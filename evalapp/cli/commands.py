@@ -29,7 +29,7 @@ from evalapp.cli import (
     watching,
 )
 from evalapp.locks import exclusively
-from evalapp.outages import OUTAGE, cause_of
+from evalapp.outages import OUTAGE
 from labeling.errors import InputError
 from labeling.text.storable import require_storable
 
@@ -74,7 +74,8 @@ def dispatch(arguments: Sequence[str]) -> int:
     try:
         return options.command(options) or 0
     except OUTAGE as error:
-        raise InputError(f"The database failed: {cause_of(error)}") from error
+        cause = str(error).strip().partition("\n")[0]  # the driver goes on with advice
+        raise InputError(f"The database failed: {cause}") from error
 
 
 def migrate() -> None:

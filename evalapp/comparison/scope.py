@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from labeling.text.storable import make_storable
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -17,7 +19,7 @@ class Scope:
     @classmethod
     def of(cls, query: Mapping[str, object]) -> "Scope":
         texts = ("rag_version", "slice", "before", "after")
-        given: dict[str, Any] = {name: str(query.get(name, "")) for name in texts}
+        given: dict[str, Any] = {name: make_storable(str(query.get(name, ""))) for name in texts}
         return cls(**given, blind=bool(query.get("blind")), ratings=bool(query.get("ratings")))
 
     def as_query(self) -> dict[str, str]:

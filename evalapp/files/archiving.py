@@ -15,11 +15,13 @@ from labeling.errors import InputError
 
 @transaction.atomic
 def archive(dataset: Dataset) -> None:
-    for one in _with_derived(dataset):
+    datasets = _with_derived(dataset)
+    # First, since a run is locked before a dataset.
+    for run in Run.objects.filter(dataset__in=datasets, state=Run.State.RUNNING).order_by("pk"):
+        halt(run, Run.State.STOPPED, "The dataset was archived.")
+    for one in datasets:
         if Dataset.objects.filter(pk=one.pk, archived=None).update(archived=timezone.now()):
             record(Kind.SETTING, "Archived the dataset.", one)
-        for run in one.runs.filter(state=Run.State.RUNNING):
-            halt(run, Run.State.STOPPED, "The dataset was archived.")
     dataset.refresh_from_db()
 
 

@@ -5,6 +5,7 @@ import tempfile
 from django.http import FileResponse
 from django.utils.text import slugify
 
+from evalapp.files.export_process import write_apart
 from evalapp.files.exporting import FORMATS, check_options, record_export
 from evalapp.files.selection import Options, Selection
 from evalapp.judging.models import Score
@@ -12,16 +13,21 @@ from labeling.accounts.models import User
 from labeling.annotation.exposure import saw_scores
 from labeling.datasets.models import Dataset
 
+LARGE = 400  # rows; fewer are written before another process would have started
+
 
 def as_download(user: User, dataset: Dataset, format_name: str, options: Options) -> FileResponse:
     chosen = FORMATS[format_name]
     check_options(format_name, options)
-    if chosen.has_scores:
-        scored = Score.objects.filter(dataset=dataset).order_by().values_list("row", flat=True)
-        row_ids = Selection(dataset, None, options).row_ids
-        saw_scores(user, set(scored.distinct()).intersection(row_ids))
+    row_ids = Selection(dataset, None, options).row_ids
     out = tempfile.TemporaryFile()  # noqa: SIM115  # the response closes it
-    chosen.write(dataset, None, out, options)
+    if len(row_ids) > LARGE:
+        write_apart(format_name, dataset, out, options)
+    else:
+        chosen.write(dataset, None, out, options)
+    if chosen.has_scores:  # afterwards, since a run may have added some meanwhile
+        scored = Score.objects.filter(dataset=dataset).order_by().values_list("row", flat=True)
+        saw_scores(user, set(scored.distinct()).intersection(row_ids))
     record_export(dataset, format_name, options, None)
     out.seek(0)
     kind = "" if format_name == chosen.extension else format_name

@@ -28,7 +28,7 @@ _REFUSED = re.compile(r"unsupported|not support|only the default|deprecated|not 
 
 def check(run: Run) -> None:
     """Raises CannotRun if no row could succeed. A judge that only writes badly gets a warning."""
-    pins = [pin for pin in run.pins.all() if asks_the_judge(pin.options)]
+    pins = [pin for pin in run.pins.order_by("pk") if asks_the_judge(pin.options)]
     warnings = _ask(run, pins) if pins else []
     with transaction.atomic():
         run.needs_check, run.warnings = False, list(dict.fromkeys(run.warnings + warnings))

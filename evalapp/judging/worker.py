@@ -23,7 +23,7 @@ from evalapp.judging.measuring import Measurement, describe
 from evalapp.judging.models import Job, Run, Worker
 from evalapp.judging.outcomes import CannotRun, Outcome, Returned
 from evalapp.judging.trace import Trace
-from evalapp.outages import OUTAGE, cause_of
+from evalapp.outages import OUTAGE
 from labeling.text.storable import make_storable
 
 TICK = min(2.0, jobs.LEASE.total_seconds() / 10)
@@ -44,7 +44,7 @@ def look_for_work() -> None:
                 _work_on(job)
     except OUTAGE as error:
         # A tick brings this thread back. If it had a job, that was not yet paid for.
-        log.warning("The database failed: %s", cause_of(error))
+        log.warning("The database failed: %s", error)
     finally:
         let_go()
 
@@ -98,7 +98,7 @@ def _repeat(action: Callable[[], None], every: float, until: threading.Event) ->
             try:
                 action()
             except Exception as error:
-                log.warning("%s failed: %s", action.__name__, describe(error))
+                log.warning("%s failed: %s", action.__name__, error)
             let_go()
             until.wait(every)
 

@@ -87,6 +87,7 @@ def test_what_django_would_answer_with_a_page_has_the_same_shape(lead):
     assert "<html" in Client().get("/nothing").text
 
 
+@pytest.mark.embedded_only  # PostgreSQL does not take a lost table for an outage
 def test_a_failure_of_the_server_has_that_shape_too_and_tells_nothing(world):
     lead = Program("lead", world.dataset, "lead")
     lead.client.raise_request_exception = False

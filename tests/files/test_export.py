@@ -59,7 +59,7 @@ def test_a_dataset_with_a_history_moves_whole(score, endpoint):
     assert export(imported.dataset) == exported
     assert report(overview(imported.dataset)) == report(overview(dataset)) | {"dataset": "copy"}
     states = [
-        list(RowState.objects.of(one).values("stage", "rank", "oracles"))
+        list(RowState.objects.of(one).order_by("pk").values("stage", "rank", "oracles"))
         for one in (dataset, imported.dataset)
     ]
     assert states[0] == states[1]

@@ -175,9 +175,10 @@ def test_g_eval_weighs_by_log_probabilities_where_deepeval_does(dataset, score, 
 
 def test_the_wrapper_keeps_its_parts_and_one_nan_makes_it_nan(dataset, score, endpoint):
     score(dataset, WRAPPER)
-    parts = [PRECISION, 2 / 3, 1, 0.5, 0.5]
-    assert list(findings()["parts"].values()) == pytest.approx(parts)
-    assert Score.objects.get().value == pytest.approx(sum(parts) / 5)
+    parts = {"Contextual Precision": PRECISION, "Contextual Recall": 2 / 3}
+    parts |= {"Contextual Entities Recall": 1, "Answer Relevancy": 0.5, "Faithfulness": 0.5}
+    assert findings()["parts"] == pytest.approx(parts)
+    assert Score.objects.get().value == pytest.approx(sum(parts.values()) / 5)
     endpoint.at_step("statements", lambda _: "Not JSON")
     score(dataset, WRAPPER, fresh=True)
     assert [name for name, part in findings()["parts"].items() if part is None] == [
