@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-team lint bench
 
 install: .venv/installed
 
@@ -14,10 +15,29 @@ demo: install
 	$(BIN)/evalapp demo $(if $(PORT),--port $(PORT))
 
 test: install
-	$(BIN)/pytest --numprocesses 2
+	$(PYTEST)
+
+# On PostgreSQL and Redis, which must be installed. It starts its own.
+test-team: install
+	$(PYTEST) -p tests.team
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Every figure of docs/performance.md, which says what PEER, MTRAG and MEMERAG name.
+PEER_VENV ?= $(PEER)/.venv
+BESIDE_PEER = --peer $(PEER) --venv $(PEER_VENV)
+given = $(if $($1),$2,@echo "Skipped, since $1 is not set: $3.")
+
+bench: install
+	$(call given,PEER,$(BIN)/python benchmarks/labelling.py $(BESIDE_PEER),labelling)
+	$(call given,PEER,$(BIN)/python benchmarks/files.py $(BESIDE_PEER),import and export)
+	$(BIN)/python benchmarks/load.py
+	$(BIN)/python benchmarks/scoring.py
+	$(BIN)/python benchmarks/comparison.py
+	$(BIN)/python benchmarks/intervals.py
+	$(call given,MTRAG,$(BIN)/python benchmarks/published.py $(MTRAG),published Ragas scores)
+	$(call given,MEMERAG,$(BIN)/python benchmarks/local_judge.py $(MEMERAG),the local judge)
