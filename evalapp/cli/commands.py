@@ -27,8 +27,9 @@ from evalapp.cli import (
     traces,
     watching,
 )
+from evalapp.logs import cause
 from evalapp.operations.schema import migrate
-from evalapp.outages import OUTAGE, cause_of
+from evalapp.outages import OUTAGE
 from labeling.errors import InputError
 from labeling.text.storable import require_storable
 
@@ -76,4 +77,4 @@ def dispatch(arguments: Sequence[str]) -> int:
     try:
         return options.command(options) or 0
     except OUTAGE as error:
-        raise InputError(f"The database failed: {cause_of(error)}") from error
+        raise InputError(f"The database failed: {cause(error)}") from error
