@@ -11,6 +11,8 @@ from typing import IO, TYPE_CHECKING
 
 import django
 
+from evalapp.logs import catch_strays
+
 if TYPE_CHECKING:  # the child can import no model until Django is set up
     from evalapp.files.selection import Options
     from labeling.datasets.models import Dataset
@@ -26,6 +28,7 @@ def write_apart(format_name: str, dataset: "Dataset", out: IO[bytes], options: "
 
 def _write() -> None:
     os.nice(10)
+    catch_strays()
     django.setup()
     from evalapp.files.exporting import FORMATS
 
