@@ -9,6 +9,7 @@ from csp.constants import NONE, SELF
 from django.http.request import split_domain_port
 
 from evalapp.address import public_url
+from evalapp.database import database_at
 from evalapp.home import make_home, secret_key
 
 django_stubs_ext.monkeypatch()  # lets a form name its model, as in ModelForm[Judge]
@@ -84,6 +85,7 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "evalapp.filters",
+                "evalapp.judging.templatetags.workers",
             ],
         },
     }
@@ -92,8 +94,10 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
+LEASE = env.float("EVALAPP_LEASE", default=30)  # seconds, until a silent worker's rows go to others
+
 if env.str("DATABASE_URL", default=""):
-    DATABASES = {"default": env.db("DATABASE_URL")}
+    DATABASES = {"default": database_at(env.str("DATABASE_URL"))}
 else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "db.sqlite3"}}
 DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
@@ -104,6 +108,16 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
     }
+elif DATABASES["default"]["ENGINE"].endswith("postgresql"):
+    # Without these, either side waits for hours for a machine that has frozen or gone, and the
+    # server keeps its locks. The URL's own parameters win.
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 10,
+        "keepalives_idle": 30,
+        "tcp_user_timeout": 60_000,
+        "options": f"-c idle_in_transaction_session_timeout={2 * LEASE:.0f}s"
+        " -c tcp_keepalives_idle=30 -c tcp_user_timeout=60s",
+    } | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.str("REDIS_URL", default="")
 TRACE_QUIET = env.float("EVALAPP_TRACE_QUIET", default=30)  # seconds, until a trace is finished
@@ -148,7 +162,13 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "()": "evalapp.logs.Discreet",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+            "details": env.bool("EVALAPP_LOG_DETAILS", default=False),
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

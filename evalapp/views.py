@@ -1,5 +1,7 @@
+import logging
+
 from django.contrib.auth.decorators import login_not_required
-from django.db import connection
+from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -20,12 +22,18 @@ def home(request: SignedInRequest) -> HttpResponse:
         }
         for dataset in own.filter(archived=None)
     ]
+    is_running = Run.objects.filter(dataset__in=own, state=Run.State.RUNNING).exists()
     archived = own.exclude(archived=None) if request.user.is_lead else []
-    return render(request, "home.html", {"datasets": datasets, "archived": archived})
+    context = {"datasets": datasets, "archived": archived, "is_running": is_running}
+    return render(request, "home.html", context)
 
 
 @login_not_required
 def healthz(request: HttpRequest) -> HttpResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except Error as error:
+        logging.getLogger(__name__).warning("The database cannot be reached: %s", error)
+        return HttpResponse("no database\n", content_type="text/plain", status=503)
     return HttpResponse("ok\n", content_type="text/plain")

@@ -4,7 +4,9 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.installation import Installation
 from tests.judge import MockJudge
+from tests.services import Postgres, Redis, running
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -28,14 +30,11 @@ def endpoint():
 
 @pytest.fixture
 def judge(db, endpoint, monkeypatch):
-    from evalapp.judging import worker
     from evalapp.judging.endpoints import sending, throttle
     from evalapp.judging.judge_form import add_judge
 
     monkeypatch.setattr(sending, "FIRST_WAIT", 0.001)
     monkeypatch.setattr(throttle, "_held_until", {})
-    # It would close the connection that holds the test's transaction.
-    monkeypatch.setattr(worker, "close_old_connections", lambda: None)
     prices = {"price_in": 2, "price_out": 10}
     return add_judge(name="mock", base_url=endpoint.url, model="mock", timeout=30, **prices)
 
@@ -89,10 +88,27 @@ def command(db, capsys, monkeypatch, tmp_path):
 
 @pytest.fixture
 def install(tmp_path):
-    from tests.installation import Installation
-
     with Installation(tmp_path) as installation:
         yield installation
+
+
+@pytest.fixture
+def team_install(tmp_path, postgres, redis):
+    """An installation on an empty PostgreSQL database and a Redis of its own."""
+    with Installation(tmp_path, postgres, redis) as installation:
+        yield installation
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    with running(Redis()) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -5,28 +5,51 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from pathlib import Path
 
-from tests.cast import jsonl
+import psycopg
 
 PASSWORD = "correct horse battery"
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=60, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.1)
+        time.sleep(pause)
     return found
 
 
+def query(environment, statement):
+    """A look into an installation's database, past the program."""
+    url, file = environment["DATABASE_URL"], Path(environment["EVALAPP_HOME"], "db.sqlite3")
+    with contextlib.closing(psycopg.connect(url) if url else sqlite3.connect(file)) as connection:
+        return connection.execute(statement).fetchall()
+
+
 class Installation(contextlib.AbstractContextManager):
-    def __init__(self, folder):
+    """The embedded default, or a team's installation if it is given its services."""
+
+    def __init__(self, folder, postgres=None, redis=None):
         self.folder, self.home, self.log = folder, folder / "home", folder / "log"
-        self.environment = os.environ | {"EVALAPP_HOME": str(self.home), "PASSWORD": PASSWORD}
+        self.environment = os.environ | {
+            "EVALAPP_HOME": str(self.home),
+            "DATABASE_URL": postgres.new_database() if postgres else "",
+            "REDIS_URL": redis.url() if redis else "",
+            "PASSWORD": PASSWORD,
+        }
         self.processes = []
+
+    def on_another_machine(self, name):
+        """With the same database and broker, and another home."""
+        (folder := self.folder / f"machine-{name}").mkdir()
+        other = Installation(folder)
+        other.environment = self.environment | {"EVALAPP_HOME": str(other.home)}
+        return other
 
     def start(self, *arguments):
         with self.log.open("a") as log:
@@ -56,7 +79,7 @@ class Installation(contextlib.AbstractContextManager):
         return json.loads(self.run(*arguments, "--json", code=code).stdout)
 
     def write(self, rows, name="rows.jsonl"):
-        (self.folder / name).write_text(jsonl(rows))
+        (self.folder / name).write_text("".join(json.dumps(one) + "\n" for one in rows))
         return self.folder / name
 
     def serve(self, command="serve"):
@@ -66,8 +89,17 @@ class Installation(contextlib.AbstractContextManager):
         assert found, self.log.read_text()
         return process, found[0]
 
-    def __exit__(self, *_):
+    def query(self, statement):
+        return query(self.environment, statement)
+
+    def kill(self):
+        """Every process that it has started, without warning."""
         for process in self.processes:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+        for process in self.processes:
             process.communicate()
+        self.processes.clear()
+
+    def __exit__(self, *_):
+        self.kill()

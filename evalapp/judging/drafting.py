@@ -6,6 +6,7 @@ from django.db import transaction
 from pydantic import BaseModel, Field, ValidationError
 
 from evalapp.judging import runs, scoring
+from evalapp.judging.connections import let_go
 from evalapp.judging.endpoints.replies import judge_fault, provider_fault, reply_text
 from evalapp.judging.jobs import finishing
 from evalapp.judging.judges import endpoint_of
@@ -13,11 +14,13 @@ from evalapp.judging.measuring import describe
 from evalapp.judging.models import DraftPrompt, Job, Judge, Run
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.trace import Case, Trace
+from evalapp.outages import patient
 from labeling.accounts.models import User
 from labeling.annotation.claims import MAX_CLAIMS, ClaimText
 from labeling.annotation.evidence import Evidence
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.proposing import Proposal, propose_claims
+from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Verdict
@@ -56,6 +59,7 @@ def reply_format(with_verdicts: bool) -> str:
 @transaction.atomic
 def save_prompt(dataset: Dataset, text: str, author: str) -> DraftPrompt:
     """The latest version, which is a new one if the text has changed."""
+    lock_dataset(dataset.pk)
     latest = DraftPrompt.objects.filter(dataset=dataset).order_by("version").last()
     if latest and latest.text == text:
         return latest
@@ -89,7 +93,20 @@ def start_drafting(
 def draft(job: Job, prompt: DraftPrompt) -> None:
     run = job.run
     trace = Trace(scoring.case_of(job.row), endpoint_of(run.judge))
-    outcome, proposals, error = _ask(trace, prompt.text, run.drafts_verdicts)
+    let_go()
+    _store(job, prompt, trace, *_ask(trace, prompt.text, run.drafts_verdicts))
+
+
+@patient
+def _store(
+    job: Job,
+    prompt: DraftPrompt,
+    trace: Trace,
+    outcome: Outcome,
+    proposals: list[Proposal],
+    error: str,
+) -> None:
+    run = job.run
     cost = scoring.cost_of(job, trace.exchanges)
     with finishing(job, cost, pause=scoring.blockage(job, outcome, trace)):
         if proposals:

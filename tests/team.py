@@ -1,0 +1,38 @@
+"""`pytest -p tests.team` runs the tests on PostgreSQL and Redis, and starts both.
+
+It leaves out what cannot differ there: the tests that use no database, and those marked
+`embedded_only`.
+"""
+
+import contextlib
+import os
+
+import pytest
+
+from tests.services import NotInstalled, Postgres, Redis
+
+
+@pytest.hookimpl(tryfirst=True)  # before Django's settings are read
+def pytest_load_initial_conftests(early_config):
+    services = contextlib.ExitStack()
+    early_config.add_cleanup(services.close)
+    try:
+        os.environ["TEAM_DATABASE_URL"] = services.enter_context(Postgres()).url()
+        os.environ["TEAM_REDIS_URL"] = services.enter_context(Redis()).url()
+    except NotInstalled as missing:
+        raise pytest.UsageError(str(missing)) from missing
+
+
+def pytest_configure(config):
+    config.option.reuse_db = True  # it goes with its server, so there is no need to drop it
+
+
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[item for item in items if not can_differ(item)])
+    items[:] = filter(can_differ, items)
+
+
+def can_differ(item):
+    fixtures, marks = set(item.fixturenames), {mark.name for mark in item.iter_markers()}
+    uses_database = "django_db" in marks or fixtures & {"db", "transactional_db", "live_server"}
+    return bool(uses_database) and "embedded_only" not in marks and "local_model" not in fixtures
