@@ -16,6 +16,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from itertools import cycle
 
 from harness import DATABASES, Browser, NotInstalled, installation, peak_megabytes, slow_judge
@@ -27,10 +28,11 @@ THREADS = 8  # of each worker
 RUN = ["--judge", "mock", "--metric", "ragas.faithfulness"]
 ADD_PEOPLE = """
 import os
-from labeling.accounts.people import add_user
+from django.contrib.auth.hashers import make_password
 from labeling.datasets.models import Dataset
+password = make_password(os.environ["PASSWORD"])
 for name, role in {people}:
-    Dataset.objects.get().members.add(add_user(name, role, os.environ["PASSWORD"]))
+    Dataset.objects.get().members.create(username=name, role=role, password=password)
 """
 
 
@@ -62,7 +64,7 @@ def team(database, options):
         site.run("shell", "--no-imports", "--command", ADD_PEOPLE.format(people=people))
         with site.serving() as port, ThreadPoolExecutor(len(names) + 1) as pool:
             site.run("run", "bench", *RUN)
-            annotators = [Annotator(port, name) for name in names]
+            annotators = list(pool.map(partial(Annotator, port), names))
             scored_before = site.count("judging_score")
             exports = pool.submit(export, port, enough := threading.Event())
             start, phase = time.perf_counter() + 1, random.Random(0)

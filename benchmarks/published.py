@@ -1,6 +1,6 @@
 """The report on a public file that holds people's ratings and published scores.
 
-    python benchmarks/published.py FILE
+python benchmarks/published.py FILE
 """
 
 import argparse

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
@@ -70,6 +71,8 @@ def dispatch(arguments: Sequence[str]) -> int:
             raise InputError(f"The {name} {error}.") from error
     # A full collection walks all of Django and the frameworks, and stalls every thread.
     gc.set_threshold(20_000)
+    # A thread that holds a lock in the database waits this long for its turn after each query.
+    sys.setswitchinterval(0.001)
     migrate()
     try:
         return options.command(options) or 0

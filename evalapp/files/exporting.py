@@ -1,9 +1,10 @@
 """The formats that a dataset can be exported in."""
 
-from typing import IO, NamedTuple, Protocol
+from typing import IO, Any, NamedTuple, Protocol
 
-from evalapp.files import for_frameworks, row_format, row_table, workbook
-from evalapp.files.labelling_sheet import writing
+from django.utils.module_loading import import_string
+
+from evalapp.files import for_frameworks, row_format, row_table
 from evalapp.files.selection import Options
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
@@ -22,6 +23,15 @@ class Writer(Protocol):
     ) -> None: ...
 
 
+def _loaded_when_used(path: str) -> Writer:
+    """openpyxl takes a tenth of the memory of a server that may never need it."""
+
+    def write(*arguments: Any, **named: Any) -> None:
+        import_string(path)(*arguments, **named)
+
+    return write
+
+
 class Format(NamedTuple):
     title: str
     about: str
@@ -36,7 +46,7 @@ FORMATS = {
         "Workbook",
         "A summary, rows, claims with their labels, disagreements, failures, scores and pins.",
         _XLSX,
-        workbook.write,
+        _loaded_when_used("evalapp.files.workbook.write"),
         "xlsx",
     ),
     "csv": Format(
@@ -57,7 +67,7 @@ FORMATS = {
         "Labelling sheet",
         "For someone who will not sign in: each claim with a drop-down, and no score or label.",
         _XLSX,
-        writing.write,
+        _loaded_when_used("evalapp.files.labelling_sheet.writing.write"),
         "xlsx",
         has_scores=False,
     ),

@@ -10,6 +10,7 @@ from django.db import transaction
 
 from labeling import sql
 from labeling.annotation.models import Claim, Label, Rating, RowState, Sampling, Source, Stage
+from labeling.datasets.bulk import insert_all
 from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.formulas import Settled, oracles, rated
@@ -64,7 +65,8 @@ class Ledger:
                 self._latest.setdefault(item_of(label), {})[label.annotator, label.source] = label
 
     def append(self, labels: list[Label]) -> None:
-        self.enter(sql.insert(labels))
+        insert_all(labels)
+        self.enter(labels)
 
     def text(self, part: Part) -> str:
         return self.row.answer if part == Part.ANSWER else self.row.reference

@@ -1,4 +1,4 @@
-"""Inserting an import's batches, of which `bulk_create` spends most of the time on each value."""
+"""Inserting many records in one statement, where `bulk_create` spends its time on each value."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

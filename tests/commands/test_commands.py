@@ -151,7 +151,7 @@ from evalapp.judging.metrics import specs, templates
 for metric in specs.METRICS.values():
     pins.define(pins.Choice("", metric, {}, models.Judge(kind="local")))
     templates.default_prompts(metric)
-print([name for name in ("ragas", "deepeval", "torch", "openai") if name in sys.modules])
+print(sorted({"ragas", "deepeval", "torch", "openai", "openpyxl"} & {*sys.modules}))
 """
     environment = install.environment | {"DJANGO_SETTINGS_MODULE": "evalapp.settings"}
     assert (

@@ -156,7 +156,7 @@ def test_submit_and_next_reads_and_writes_nothing_twice(django_assert_max_num_qu
     ann = Person("ann", dataset_of(row("q1"), row("q2")))
     sheet = ann.sheet()
     signed_in, read, savepoint = 3, 5, 2
-    written = 4 + 1 + 4 + 2  # claims, their set, labels, and the row's state and turn
+    written = 1 + 1 + 1 + 2  # claims, their set, labels, and the row's state and turn
     next_row = 6 + 2 * connection.features.has_select_for_update  # each half takes the lock
     with django_assert_max_num_queries(signed_in + read + savepoint + written + next_row):
         ann.label(sheet=sheet)

@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from django_htmx.http import HttpResponseClientRefresh
 
 from evalapp.files.models import Question, QuestionSet
-from evalapp.files.questions import drafting, sheet
+from evalapp.files.questions import drafting
 from evalapp.judging.models import Judge
 from evalapp.judging.progress import a_worker_is_alive
 from labeling.accounts.access import SignedInRequest, require_lead
@@ -115,6 +115,8 @@ def _typed(posted: QueryDict, name: str) -> str:
 
 
 def question_sheet(request: SignedInRequest, set_id: int) -> FileResponse:
+    from evalapp.files.questions import sheet  # it brings openpyxl
+
     own = _own(request, set_id)
     out = tempfile.TemporaryFile()  # noqa: SIM115  # the response closes it
     sheet.write(own, out)

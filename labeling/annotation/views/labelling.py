@@ -64,7 +64,8 @@ def submit(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonRespon
         ledgers = load(dataset, [row_id], lock=True)
         turn = _turn(request, dataset, row_id)
         submitting.submit(ledgers[0], turn, request.user, _parse(request, submitting.Submission))
-        return JsonResponse({"sheet": _next_sheet(request, dataset)})
+        following = queue.next_turn(dataset, request.user)
+    return JsonResponse({"sheet": _sheet(dataset, following)})  # while the next person submits
 
 
 @require_POST
@@ -119,7 +120,10 @@ def _turn(request: SignedInRequest, dataset: Dataset, row_id: int) -> Turn:
 
 
 def _next_sheet(request: SignedInRequest, dataset: Dataset) -> Json | None:
-    turn = queue.next_turn(dataset, request.user)
+    return _sheet(dataset, queue.next_turn(dataset, request.user))
+
+
+def _sheet(dataset: Dataset, turn: Turn | None) -> Json | None:
     return make_sheet(load_one(dataset, turn.row_id), turn) if turn else None
 
 
