@@ -1,5 +1,6 @@
 """An export on its way to a person, who has then seen the scores in it."""
 
+import io
 import tempfile
 
 from django.http import FileResponse
@@ -14,13 +15,21 @@ from labeling.annotation.exposure import saw_scores
 from labeling.datasets.models import Dataset
 
 LARGE = 400  # rows; fewer are written before another process would have started
+_PIECE = 2**17
+
+
+class _Download(io.BufferedRandom):
+    """waitress asks for megabytes at a time, and each of its threads would keep that memory."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return super().read(size and min(size, _PIECE))
 
 
 def as_download(user: User, dataset: Dataset, format_name: str, options: Options) -> FileResponse:
     chosen = FORMATS[format_name]
     check_options(format_name, options)
     row_ids = Selection(dataset, None, options).row_ids
-    out = tempfile.TemporaryFile()  # noqa: SIM115  # the response closes it
+    out = _Download(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115  # the response closes it
     if len(row_ids) > LARGE:
         write_apart(format_name, dataset, out, options)
     else:
