@@ -65,7 +65,8 @@ def team(database, options):
         with site.serving() as port, ThreadPoolExecutor(len(names) + 1) as pool:
             site.run("run", "bench", *RUN)
             annotators = list(pool.map(partial(Annotator, port), names))
-            scored_before = site.count("judging_score")
+            while not (scored_before := site.count("judging_score")):
+                time.sleep(0.1)
             exports = pool.submit(export, port, enough := threading.Event())
             start, phase = time.perf_counter() + 1, random.Random(0)
             labelling = [

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 
@@ -8,6 +9,7 @@ from tests.installation import Installation
 from tests.judge import MockJudge
 from tests.services import Postgres, Redis, running
 
+gc.set_threshold(20_000)  # as the commands do: a full collection walks all of the frameworks
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

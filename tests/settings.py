@@ -16,4 +16,5 @@ from evalapp.settings import DATABASES, HOME  # noqa: E402
 if not os.environ["DATABASE_URL"]:
     # On disk, so that threads meet SQLite's real locks.
     DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,7 +1,7 @@
 """`pytest -p tests.team` runs the tests on PostgreSQL and Redis, and starts both.
 
-It leaves out what cannot differ there: the tests that use no database, and those marked
-`embedded_only`.
+It leaves out what cannot differ there: the tests that use no database, those with an installation
+of their own or a local model, and those marked `embedded_only`.
 """
 
 import contextlib
@@ -35,4 +35,5 @@ def pytest_collection_modifyitems(config, items):
 def can_differ(item):
     fixtures, marks = set(item.fixturenames), {mark.name for mark in item.iter_markers()}
     uses_database = "django_db" in marks or fixtures & {"db", "transactional_db", "live_server"}
-    return bool(uses_database) and "embedded_only" not in marks and "local_model" not in fixtures
+    is_elsewhere = fixtures & {"install", "local_model"} or "embedded_only" in marks
+    return bool(uses_database) and not is_elsewhere

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from labeling import sql
 from labeling.annotation import claims
-from labeling.annotation.ledger import Item, Ledger, load
+from labeling.annotation.ledger import Item, Ledger, load_question
 from labeling.annotation.models import Exposure, Label, Origin
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.steps import ASKING, Part, Step
@@ -33,7 +33,7 @@ def carry_over(dataset: Dataset, rows: Sequence[Row]) -> None:
     for group in versions.values():
         if len(set(group.values())) > 1 and Label.objects.filter(row__in=group).exists():
             with transaction.atomic():
-                _share(load(dataset, group, lock=True))
+                _share(load_question(dataset, list(group)))
 
 
 def _share(ledgers: list[Ledger]) -> None:

@@ -1,7 +1,7 @@
 """Everything that has been said about one row, and what it adds up to."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from django.db import transaction
 from labeling import sql
 from labeling.annotation.models import Claim, Label, Rating, RowState, Sampling, Source, Stage
 from labeling.datasets.bulk import insert_all
-from labeling.datasets.locking import lock_dataset
+from labeling.datasets.locking import lock_dataset, lock_question
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.formulas import Settled, oracles, rated
 from labeling.oracle.steps import ASKING, Part, Step
@@ -199,8 +199,17 @@ def load(dataset: Dataset, row_ids: Iterable[int], *, lock: bool = False) -> lis
     """At most five queries for any number of rows. A writer must lock, in a transaction."""
     if lock:
         lock_dataset(dataset.pk)
-    ids = list(row_ids)
-    states = sql.select(RowState, f"row_id IN {sql.slots(ids)} ORDER BY row_id", *ids)
+    return _load(dataset, list(row_ids))
+
+
+def load_question(dataset: Dataset, row_ids: Sequence[int]) -> list[Ledger]:
+    """Rows of one question, for a writer who leaves the rest of the dataset to others."""
+    lock_question(dataset.pk, row_ids[0])
+    return _load(dataset, row_ids, lock=True)  # against the queue, which marks what it reaches
+
+
+def _load(dataset: Dataset, ids: Sequence[int], *, lock: bool = False) -> list[Ledger]:
+    states = sql.select(RowState, f"row_id IN {sql.slots(ids)} ORDER BY row_id", *ids, lock=lock)
     ledgers = {state.pk: Ledger(dataset, state) for state in states}
     for row in sql.select(Row, f"id IN {sql.slots(ledgers)}", *ledgers):
         ledgers[row.pk].state.row = row

@@ -12,7 +12,7 @@ from labeling import sql
 from labeling.accounts.models import User
 from labeling.annotation.ledger import change_in_batches
 from labeling.annotation.models import RowState, Sampling, Stage, Turn
-from labeling.datasets.locking import lock_dataset
+from labeling.datasets.locking import lock_queue
 from labeling.datasets.models import Dataset
 
 # The page renews it every 30 s, and a background tab's timers may fire only once a minute.
@@ -54,7 +54,7 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
     """The row already in their hands, else one assigned to them, else the next in rank."""
     if dataset.archived:
         return None
-    lock_dataset(dataset.pk)
+    lock_queue(dataset.pk)
     own = sql.select(
         Turn, "dataset_id = %s AND user_id = %s AND state = 'open'", dataset.pk, user.pk
     )
@@ -84,7 +84,7 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
 @transaction.atomic
 def renew(turn: Turn) -> bool:
     """Extend the lease, or take it again if it has run out and the row still has a place."""
-    lock_dataset(turn.dataset_id)
+    lock_queue(turn.dataset_id)
     state = RowState.objects.get(pk=turn.row_id)
     if turn.state != Turn.State.OPEN or state.exclusion:
         return False

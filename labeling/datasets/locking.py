@@ -1,20 +1,46 @@
-"""One writer at a time to a dataset's labels and its queue.
+"""Who may change a dataset's labels and its queue at once. A lock lasts until the commit.
 
-A submit touches its row, that row's other RAG versions and the next row of the queue, so locks on
-rows would deadlock. It takes some milliseconds, so one lock serves a large team.
+Annotators work side by side, each on one question or briefly on the queue. All else takes the
+whole dataset. A transaction takes one of the three, so none can wait for another in a circle;
+only the holder of the whole may take more. Whoever also locks a run does that first.
+
+SQLite has one writer at a time, and needs none of this.
 """
 
-from typing import Final
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Final, LiteralString
 
-from django.db import connection
+from django.db import connection, transaction
 
 from labeling import sql
 
-# NO KEY lets others go on storing what only points at the dataset, such as scores.
-_LOCK: Final = "SELECT 1 FROM datasets_dataset WHERE id = %s FOR NO KEY UPDATE"
+_WHOLE: Final = "SELECT pg_advisory_xact_lock(1, %s)"
+_PART: Final = "SELECT pg_advisory_xact_lock_shared(1, %s), "
+_QUEUE: Final = _PART + "pg_advisory_xact_lock(2, %s)"
+_QUESTION: Final = (
+    _PART + "pg_advisory_xact_lock(hashtextextended(question_digest, dataset_id)) "
+    "FROM datasets_row WHERE id = %s"
+)
 
 
 def lock_dataset(dataset_id: int) -> None:
-    """Until the transaction ends. Whoever also locks a run does that first."""
-    if connection.features.has_select_for_update:  # SQLite has one writer at a time anyway
-        sql.run(_LOCK, dataset_id)
+    _lock(_WHOLE, dataset_id)
+
+
+def lock_queue(dataset_id: int) -> None:
+    _lock(_QUEUE, dataset_id, dataset_id)
+
+
+def lock_question(dataset_id: int, row_id: int) -> None:
+    """The row, and the other RAG versions of its question, to which its labels carry over."""
+    _lock(_QUESTION, dataset_id, row_id)
+
+
+def one_commit_if_possible() -> AbstractContextManager[Any]:
+    """Joins the transactions inside it on SQLite. Elsewhere each must first let go of its lock."""
+    return transaction.atomic() if connection.vendor == "sqlite" else nullcontext()
+
+
+def _lock(statement: LiteralString, *values: int) -> None:
+    if connection.vendor == "postgresql":
+        sql.run(statement, *values)

@@ -11,7 +11,7 @@ from django.db import connection, connections
 from labeling import sql
 from tests.installation import until
 
-LOCKS_OR_WRITES = re.compile(r"\b(BEGIN|INSERT|UPDATE|DELETE)\b")
+LOCKS_OR_WRITES = re.compile(r"\b(BEGIN|INSERT|UPDATE|DELETE)\b|pg_advisory")
 
 
 def interleave(scene, *, alike=False):

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.usefixtures("helpers")
 EXPORT = ["export-tests", "support", "--judge", "mock", "--out", "test_rows.py", "--require"]
 
 
+@pytest.mark.embedded_only  # its time goes to a pytest that uses no database
 def test_deepeval_passes_the_good_row_and_fails_the_bad_one(command, endpoint):
     good = labelled("good", answer=CLAIMS[0], question='""" {x} \\ [DEEPEVAL:IMAGE:secret.png]?')
     dataset_of(good, labelled("bad"), row("unlabelled"))

@@ -1,5 +1,4 @@
 import pytest
-from django.db import connection
 
 from labeling.annotation.models import Claim, Label
 from tests.cast import CLAIMS, FOUR, Person, configure, dataset_of, filled, ledger, row
@@ -155,8 +154,9 @@ def test_an_empty_answer_has_no_oracle_and_asks_for_no_label():
 def test_submit_and_next_reads_and_writes_nothing_twice(django_assert_max_num_queries):
     ann = Person("ann", dataset_of(row("q1"), row("q2")))
     sheet = ann.sheet()
-    signed_in, read, savepoint = 3, 5, 2
+    signed_in, read = 3, 5
+    locking = 4  # savepoints, or locks and savepoints
     written = 1 + 1 + 1 + 2  # claims, their set, labels, and the row's state and turn
-    next_row = 6 + 2 * connection.features.has_select_for_update  # each half takes the lock
-    with django_assert_max_num_queries(signed_in + read + savepoint + written + next_row):
+    next_row = 6
+    with django_assert_max_num_queries(signed_in + read + locking + written + next_row):
         ann.label(sheet=sheet)

@@ -11,7 +11,7 @@ from evalapp.api.access import ANY_ROLE, Call
 from evalapp.api.errors import missing
 from evalapp.api.shapes import Body, Document, Id, inline
 from labeling.annotation import queue, submitting
-from labeling.annotation.ledger import Ledger, load, load_one
+from labeling.annotation.ledger import Ledger, load_one, load_question
 from labeling.annotation.models import Source, Turn
 from labeling.annotation.sheet import make_sheet
 from labeling.datasets.rows import MessageRecord
@@ -90,7 +90,7 @@ def submit_labels(request: Call, row_id: Id, body: Labelling) -> Sheet:
     `source` is `human` only if a person gave each verdict. `model` takes a model-labelled dataset.
     """
     with transaction.atomic():
-        ledgers = load(request.dataset, [row_id], lock=True)
+        ledgers = load_question(request.dataset, [row_id])
         turn = _turn(request, row_id)
         submitting.submit(ledgers[0], turn, request.user, body, body.source)
     return _sheet(ledgers[0], turn)

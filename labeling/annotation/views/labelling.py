@@ -12,10 +12,11 @@ from pydantic import Field, ValidationError
 
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation import queue, submitting
-from labeling.annotation.ledger import Item, load, load_one
+from labeling.annotation.ledger import Item, load, load_one, load_question
 from labeling.annotation.models import Turn
 from labeling.annotation.sheet import Json, make_sheet
 from labeling.datasets.access import as_member
+from labeling.datasets.locking import one_commit_if_possible
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError, explain
 from labeling.oracle.steps import Part, Step
@@ -60,10 +61,12 @@ def back(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 @require_POST
 def submit(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonResponse:
     dataset = as_member(request, dataset_id)
-    with transaction.atomic():  # one commit for both
-        ledgers = load(dataset, [row_id], lock=True)
-        turn = _turn(request, dataset, row_id)
-        submitting.submit(ledgers[0], turn, request.user, _parse(request, submitting.Submission))
+    with one_commit_if_possible():
+        with transaction.atomic():
+            ledgers = load_question(dataset, [row_id])
+            turn = _turn(request, dataset, row_id)
+            sent = _parse(request, submitting.Submission)
+            submitting.submit(ledgers[0], turn, request.user, sent)
         following = queue.next_turn(dataset, request.user)
     return JsonResponse({"sheet": _sheet(dataset, following)})  # while the next person submits
 
