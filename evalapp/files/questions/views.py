@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from django_htmx.http import HttpResponseClientRefresh
 
 from evalapp.files.models import Question, QuestionSet
-from evalapp.files.questions import drafting, sheet
+from evalapp.files.questions import drafting
 from evalapp.judging.models import Judge
 from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.errors import InputError
@@ -113,6 +113,8 @@ def _typed(posted: QueryDict, name: str) -> str:
 
 
 def question_sheet(request: SignedInRequest, set_id: int) -> FileResponse:
+    from evalapp.files.questions import sheet  # it brings openpyxl
+
     own = _own(request, set_id)
     out = tempfile.TemporaryFile()  # noqa: SIM115  # the response closes it
     sheet.write(own, out)
