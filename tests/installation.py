@@ -82,9 +82,9 @@ class Installation(contextlib.AbstractContextManager):
         (self.folder / name).write_text("".join(json.dumps(one) + "\n" for one in rows))
         return self.folder / name
 
-    def serve(self, command="serve"):
+    def serve(self, *arguments):
         """The server's process, and the address that it printed."""
-        process = self.start(command, "--port", 0)
+        process = self.start(*(arguments or ["serve"]), "--port", 0)
         found = re.search(r"http://\S+", process.stdout.readline())
         assert found, self.log.read_text()
         return process, found[0]

@@ -99,7 +99,9 @@ def dataset_name_for(user: User | None, name: str) -> str:
         raise InputError(f"The dataset's name will not do: {explain(error)}.") from error
     named = Dataset.objects.filter(name=name)
     if user and named.exclude(pk__in=Dataset.objects.open_to(user)).exists():
-        raise InputError("Another team has a dataset of that name.")
+        raise InputError(
+            "Another team has a dataset of that name. Its lead or an admin can add you to it."
+        )
     for dataset in named:
         dataset.require_open()
     return name

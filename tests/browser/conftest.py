@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import Error, expect, sync_playwright
 
-from tests.installation import PASSWORD
+from tests.installation import PASSWORD, Installation
 
 expect.set_options(timeout=20_000)
 
@@ -24,14 +24,16 @@ def browser():
 class Site:
     """A real server and worker, and people who visit them."""
 
+    command = ("serve",)
+
     def __init__(self, install, browser):
         self.install, self.browser = install, browser
         self.contexts, self.faults = [], []
 
-    def start(self, rows=(), command="serve"):
+    def start(self, rows=()):
         if rows:
             self.install.run("import", self.install.write(rows), "--dataset", "support")
-        _, self.link = self.install.serve(command)
+        _, self.link = self.install.serve(*self.command)
         self.url = "/".join(self.link.split("/")[:3])
         self.has_dataset = bool(rows)
 
@@ -60,8 +62,16 @@ class Site:
         return page
 
 
+@pytest.fixture(scope="package")
+def migrated_home(tmp_path_factory):
+    with Installation(tmp_path_factory.mktemp("migrated")) as install:
+        install.run("judge", "list")
+    return install.home
+
+
 @pytest.fixture
-def site(install, browser):
+def site(install, browser, migrated_home):
+    shutil.copytree(migrated_home, install.home)
     yield (site := Site(install, browser))
     for context in site.contexts:
         context.close()

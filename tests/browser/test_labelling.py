@@ -1,9 +1,16 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import answer, assert_accessible, keys, select, sign_in, submit
 from tests.cast import CLAIMS, row
+
+
+@pytest.fixture
+def site(site):
+    site.command = ["serve", "--no-worker"]
+    return site
 
 
 def claims(page):

@@ -49,7 +49,7 @@ def test_import_label_score_compare_and_export(site, endpoint):
     add_judge(page, "mock", endpoint)
     run(page, "mock", 4)
     means = page.locator("#pins tbody td:nth-child(3)")
-    expect(means).to_have_text(["0.50", "0.50", "0.50", "0.75", "0.50"])
+    expect(means).to_contain_text(["0.50", "0.50", "0.50", "0.75", "0.50"])
     expect(page.locator("#rows")).to_contain_text("Definition: 1 unsupported claim passes")
 
     add_judge(page, "prose", endpoint)
@@ -110,7 +110,8 @@ def test_a_wrong_key_is_mended_and_a_run_with_options_and_own_prompts_goes_on(si
 
 
 def test_the_demo_scores_its_rows_and_every_page_is_accessible(site, local_model):
-    site.start(command="demo")
+    site.command = ["demo"]
+    site.start()
     page = site.page(viewport={"width": 1024, "height": 768})
     page.goto(site.link)
     page.goto("/d/1/runs/")

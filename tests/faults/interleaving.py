@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 from django.db import connection, connections
 
+from evalapp.judging import jobs
 from labeling import sql
 from tests.installation import until
 
@@ -89,4 +90,6 @@ def wait(*conditions):
 
 
 def someone_waits_for_a_lock():
-    return connection.vendor == "postgresql" and sql.run("SELECT 1 FROM pg_locks WHERE NOT granted")
+    if connection.vendor == "sqlite":
+        return jobs._sqlite_writer.locked()  # taken just before a transaction begins
+    return sql.run("SELECT 1 FROM pg_locks WHERE NOT granted")

@@ -2,8 +2,6 @@
 
 import json
 import re
-import sqlite3
-from contextlib import closing
 
 from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
@@ -42,27 +40,22 @@ def answer_a_question(url, token):
     provider.shutdown()
 
 
-def query(install, statement):
-    with closing(sqlite3.connect(install.home / "db.sqlite3")) as database:
-        return database.execute(statement).fetchall()
-
-
 def test_a_trace_is_masked_sampled_and_scored_and_the_address_is_nowhere(
     install, endpoint, monkeypatch
 ):
     monkeypatch.delenv("OTEL_SDK_DISABLED", raising=False)
     (temporary := install.folder / "tmp").mkdir()
     install.environment |= {"EVALAPP_TRACE_QUIET": "2", "TMPDIR": str(temporary)}
-    install.run("user", "add", "lead", "--role", "lead")
-    token = install.run("token", "add", "lead").stdout
     install.run("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
     install.run("masking", "shop", "--traces")  # which makes the dataset
+    install.run("user", "add", "lead", "--role", "lead", "--dataset", "shop")
+    token = install.run("token", "add", "lead").stdout
     install.run("sampling", "shop", "--judge", "mock", "--metric", "ragas.faithfulness")
     _, url = install.serve()
 
     answer_a_question(url, token.strip())
-    until(lambda: query(install, "SELECT id FROM judging_score"), 120)
-    assert query(install, "SELECT reason, chance, is_sampled FROM production_trace") == [("", 1, 1)]
+    until(lambda: install.query("SELECT id FROM judging_score"), 120)
+    assert install.query("SELECT reason, chance, is_sampled FROM production_trace") == [("", 1, 1)]
 
     install.run("export", "shop", "--format", "jsonl", "--out", "rows.jsonl")
     row = json.loads((install.folder / "rows.jsonl").read_text())
@@ -80,4 +73,4 @@ def test_a_trace_is_masked_sampled_and_scored_and_the_address_is_nowhere(
     files = [path for path in install.folder.rglob("*") if path.is_file()]
     assert {"db.sqlite3", "db.sqlite3-wal", "log"} <= {path.name for path in files}
     assert [path for path in files if re.search(rb"\.private", path.read_bytes())] == []
-    assert query(install, "SELECT * FROM production_waitingspan") == []
+    assert install.query("SELECT * FROM production_waitingspan") == []

@@ -56,7 +56,9 @@ def test_another_teams_dataset_is_refused(application):
     reply = application.post(request(rag(2)))
     assert (reply.status_code, reply.json()) == (
         403,
-        {"message": "Another team has a dataset of that name."},
+        {
+            "message": "Another team has a dataset of that name. Its lead or an admin can add you to it."
+        },
     )
     own = request(rag(2)[:1], {"service.name": "own"})["resourceSpans"]
     reply = application.post({"resourceSpans": request(rag(2))["resourceSpans"] + own})

@@ -73,7 +73,7 @@ def test_months_of_traces_are_one_import_and_cost_no_more_queries(application):
 def test_traces_go_on_after_their_import_was_undone(application):
     application.send(rag(1))
     wait()
-    undo(shop().imports.get())
+    undo(shop().imports.get(), force=True)
     application.send(rag(2))
     wait()
     assert Trace.objects.get().row == Row.objects.of(shop()).get()
