@@ -40,4 +40,5 @@ bench: install
 	$(BIN)/python benchmarks/comparison.py
 	$(BIN)/python benchmarks/intervals.py
 	$(call given,MTRAG,$(BIN)/python benchmarks/published.py $(MTRAG),published Ragas scores)
+	$(BIN)/python -m benchmarks.traces $(MTRAG) $(MEMERAG)
 	$(call given,MEMERAG,$(BIN)/python benchmarks/local_judge.py $(MEMERAG),the local judge)

@@ -6,16 +6,14 @@
 labelled at the export. All the while, an annotator submits a row a second in another dataset.
 """
 
-import argparse
 import json
-import sys
 import tempfile
 import threading
 import time
 import urllib.parse
 from pathlib import Path
 
-from harness import Browser, installation, peak_megabytes
+from harness import Browser, beside_peer, installation, peak_megabytes
 from labelling import Annotator
 
 LABELLED = 200
@@ -65,17 +63,8 @@ def measure_evalapp(make_row, rows):
     with installation() as one:
         one.load("other", (make_row(index, seed=1) for index in range(1, 2001)))
         for name, role in (("annotator", "annotator"), ("lead", "admin")):
-            one.run(
-                "user",
-                "add",
-                name,
-                "--role",
-                role,
-                "--dataset",
-                "other",
-                "--password-env",
-                "PASSWORD",
-            )
+            member = ["--role", role, "--dataset", "other", "--password-env", "PASSWORD"]
+            one.run("user", "add", name, *member)
         with (path := one.folder / "bench.jsonl").open("w") as file:
             for index in range(1, rows + 1):
                 file.write(json.dumps(make_row(index, 0, int(index <= LABELLED))) + "\n")
@@ -109,12 +98,7 @@ def measure_label_studio(peer, venv, rows):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", type=Path, required=True)
-    parser.add_argument("--venv", type=Path, required=True)
-    parser.add_argument("--rows", type=int, default=10_000)
-    options = parser.parse_args()
-    sys.path.insert(0, str(options.peer))
+    options = beside_peer(__doc__)
     import label_studio
     from make_rows import make_row
 

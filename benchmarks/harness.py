@@ -1,5 +1,6 @@
 """A real installation on loopback, for the benchmarks to drive."""
 
+import argparse
 import http.client
 import http.cookies
 import json
@@ -98,6 +99,17 @@ def _judge(seconds, address):
     judge.behave = judge.check = lambda *asked: time.sleep(seconds) or agree(*asked)
     address.put(judge.url)
     threading.Event().wait()
+
+
+def beside_peer(description):
+    """The options of a benchmark that needs Label Studio's driver, which can then be imported."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--peer", type=Path, required=True)
+    parser.add_argument("--venv", type=Path, required=True)
+    parser.add_argument("--rows", type=int, default=10_000)
+    options = parser.parse_args()
+    sys.path.insert(0, str(options.peer))
+    return options
 
 
 def peak_megabytes(pid):

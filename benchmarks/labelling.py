@@ -6,18 +6,16 @@
 for both. Label Studio is installed in --venv if it is not there.
 """
 
-import argparse
 import json
 import re
 import statistics
-import sys
 import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
 from posixpath import dirname, normpath
 
-from harness import Browser, installation
+from harness import Browser, beside_peer, installation
 
 ROUNDS = 200
 VERDICTS = ("supported", "unsupported", "contradicted", "supported")
@@ -105,12 +103,7 @@ def measure_label_studio(peer, venv, rows):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", type=Path, required=True)
-    parser.add_argument("--venv", type=Path, required=True)
-    parser.add_argument("--rows", type=int, default=10_000)
-    options = parser.parse_args()
-    sys.path.insert(0, str(options.peer))
+    options = beside_peer(__doc__)
     import label_studio
     from make_rows import make_row
 
