@@ -11,8 +11,8 @@ from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 
 from evalapp.comparison.gap import Gap
 from evalapp.comparison.labels import RowLabels, load_labels
-from evalapp.comparison.oracles import oracle_finder, oracle_for, oracle_name
-from evalapp.comparison.results import Failure, PinResults, Result, RowFacts
+from evalapp.comparison.oracles import oracle_finder, oracle_name
+from evalapp.comparison.results import PinResults, Result, RowFacts
 from evalapp.comparison.splitting import Gold, Splitter
 from evalapp.comparison.statistics import mean
 from evalapp.comparison.traits import Traits, load_traits
@@ -26,8 +26,6 @@ from labeling.datasets.access import check_version
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.formulas import Settled, supported_range
-
-__all__ = ["Failure", "Overview", "PinResults", "Result", "RowFacts", "oracle_for", "overview"]
 
 _NO_GAP = Gap()
 
@@ -58,10 +56,6 @@ class Overview:
 
     def name_of(self, oracle: str) -> str:
         return oracle_name(self.dataset, oracle)
-
-    def oracle_values(self, oracle: str) -> list[float]:
-        sample = (row for row in self.rows.values() if row.in_sample)
-        return [row.oracles[oracle] for row in sample if oracle in row.oracles]
 
     def out_of_turn(self, oracle: str) -> int:
         return sum(oracle in row.oracles and not row.in_sample for row in self.rows.values())

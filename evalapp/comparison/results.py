@@ -91,30 +91,6 @@ class PinResults:
         return versus([(one.value or 0.0, one.oracle or 0.0) for one in self.compared])
 
     @cached_property
-    def split(self) -> list[Result]:
-        return [one for one in self.compared if one.gap.definition is not None]
-
-    @cached_property
-    def definition(self) -> float | None:
-        return mean([one.gap.definition or 0.0 for one in self.split])
-
-    @cached_property
-    def remainder(self) -> float | None:
-        """What the judge's claims and verdicts add, on the same rows."""
-        return mean([(one.error or 0.0) - (one.gap.definition or 0.0) for one in self.split])
-
-    @cached_property
-    def whole_split(self) -> list[Result]:
-        """The rows whose gap is known in all three parts."""
-        return [one for one in self.split if one.gap.verdict is not None]
-
-    @cached_property
-    def parts(self) -> dict[str, float | None]:
-        """The mean of each part over those rows, so that they add up."""
-        gaps = [vars(one.gap) for one in self.whole_split]
-        return {name: mean([gap[name] for gap in gaps]) for name in vars(Gap())}
-
-    @cached_property
     def tokens(self) -> dict[str, int | None]:
         return {
             "input": _total([one.input_tokens for one in self.results]),

@@ -8,7 +8,6 @@ from pydantic import AfterValidator
 from labeling import sql
 from labeling.annotation.ledger import Ledger
 from labeling.annotation.models import Claim, ClaimSet
-from labeling.datasets.bulk import insert_all
 from labeling.oracle.steps import Part
 from labeling.text.sentences import draft_claims
 from labeling.text.storable import Record, Text
@@ -101,8 +100,7 @@ def set_claims(
             stored.position, claims[place] = place, stored
     if moved := {*before, *filter(None, found)}:
         Claim.objects.bulk_update(moved, ["position", "start", "end"])
-    insert_all(new := [claim for claim in claims if claim.pk is None])
-    ledger.claims += new
+    ledger.claims += sql.insert(claim for claim in claims if claim.pk is None)
     ledger.state.claim_version += 1
     version = ClaimSet(
         row=ledger.row,

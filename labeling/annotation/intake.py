@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from django.utils import timezone
 
+from labeling import sql
 from labeling.annotation import claims
 from labeling.annotation.leading import accept_imported, replace_reference, save_and_reopen
 from labeling.annotation.ledger import Ledger, item_of, load
@@ -19,7 +20,6 @@ from labeling.annotation.models import (
     Sampling,
 )
 from labeling.annotation.records import ClaimRecord, LabelledRow, LabelRecord
-from labeling.datasets.bulk import insert_all
 from labeling.datasets.models import Import, Row
 from labeling.oracle.steps import Part
 
@@ -42,7 +42,7 @@ class Intake:
         ledgers = [Ledger(self.hidden.dataset, self._state(row, record)) for row, record in rows]
         records = [record for _, record in rows]
         pairs = [_new_claims(*both) for both in zip(ledgers, records, strict=True)]
-        insert_all(claim for ledger in ledgers for claim in ledger.claims)
+        sql.insert(claim for ledger in ledgers for claim in ledger.claims)
         claim_sets, events = [], []
         for ledger, record, own_pairs in zip(ledgers, records, pairs, strict=True):
             ledger.enter(_labels(ledger.row, record, own_pairs))
@@ -64,9 +64,9 @@ class Intake:
             ledger.settle()
         ClaimSet.objects.bulk_create(claim_sets)
         Event.objects.bulk_create(events)
-        insert_all(label for ledger in ledgers for label in ledger.history)
+        sql.insert(label for ledger in ledgers for label in ledger.history)
         Rating.objects.bulk_create(rating for ledger in ledgers for rating in ledger.ratings)
-        insert_all(ledger.state for ledger in ledgers)
+        sql.insert(ledger.state for ledger in ledgers)
 
     def merge(self, rows: Sequence[tuple[Row, LabelledRow]]) -> set[int]:
         """Add what is new to rows that are already stored, and say which of them changed."""

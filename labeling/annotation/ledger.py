@@ -10,7 +10,6 @@ from django.db import transaction
 
 from labeling import sql
 from labeling.annotation.models import Claim, Label, Rating, RowState, Sampling, Source, Stage
-from labeling.datasets.bulk import insert_all
 from labeling.datasets.locking import lock_dataset, lock_question
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.formulas import Settled, oracles, rated
@@ -65,8 +64,7 @@ class Ledger:
                 self._latest.setdefault(item_of(label), {})[label.annotator, label.source] = label
 
     def append(self, labels: list[Label]) -> None:
-        insert_all(labels)
-        self.enter(labels)
+        self.enter(sql.insert(labels))
 
     def text(self, part: Part) -> str:
         return self.row.answer if part == Part.ANSWER else self.row.reference

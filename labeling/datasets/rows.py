@@ -8,7 +8,6 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from labeling import sql
-from labeling.datasets.bulk import insert_all, synced_later
 from labeling.datasets.models import Dataset, Import, Row
 from labeling.text.storable import FileRecord, Name, Text, digest
 
@@ -80,7 +79,7 @@ def hidden_import(dataset: Dataset, file_name: str) -> Iterator[Import]:
         discard(left)
     hidden = dataset.imports.create(file_name=file_name)
     try:
-        with synced_later():
+        with sql.synced_later():
             yield hidden
     except BaseException:
         discard(hidden)
@@ -105,7 +104,7 @@ def add_rows(
         Row, f"dataset_id = %s AND digest IN {sql.slots(digests)}", hidden.dataset_id, *digests
     )
     stored = {row.digest: row for row in known}
-    insert_all(row for row in rows if row.digest not in stored)
+    sql.insert(row for row in rows if row.digest not in stored)
     return [(stored.get(row.digest, row), row.digest not in stored) for row in rows]
 
 

@@ -17,11 +17,6 @@ def count_words(text: str) -> int:
     return len(_WORD.findall(text))
 
 
-def similarity(one: frozenset[str], other: frozenset[str]) -> float:
-    """Dice's coefficient: 1 for the same words, 0 for none in common."""
-    return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0
-
-
 def closest(text: str, candidates: Sequence[str], count: int) -> list[str]:
     """The candidates that share the most words with the text; ties keep their order."""
     wanted = words(text)

@@ -88,7 +88,8 @@ def test_filled_in_it_becomes_that_persons_labels_after_a_preview(lead, save):
     store(lead, data)
     assert ledger(lead.dataset).state.verdicts == FOUR
     assert set(Label.objects.values_list("annotator", "blind")) == {("Expert", True)}
-    assert overview(lead.dataset).oracle_values("faithfulness") == [0.5]
+    (facts,) = overview(lead.dataset).rows.values()
+    assert (facts.in_sample, facts.oracles["faithfulness"]) == (True, 0.5)
     assert (store(lead, data, "expert").unchanged, Label.objects.count()) == (4, 4)
 
 

@@ -16,8 +16,8 @@ from evalapp.files.models import Piece, Upload
 from evalapp.files.row_file import RowFile
 from evalapp.files.text_file import UTF_8
 from evalapp.masking.policy import masker_for_files
+from labeling import sql
 from labeling.accounts.models import User
-from labeling.datasets.bulk import synced_later
 from labeling.text.storable import make_storable
 
 KEPT = timedelta(days=7)
@@ -55,7 +55,7 @@ def stage(path: Path, name: str, choices: Choices, owner: User) -> Upload:
     sweep()
     size = path.stat().st_size
     upload = owner.uploads.create(name=make_storable(name), size=size, choices=choices)
-    with path.open("rb") as file, synced_later():
+    with path.open("rb") as file, sql.synced_later():
         keep(upload, file)
     return upload
 
