@@ -2,11 +2,21 @@
 
 from argparse import Namespace
 
-from evalapp.cli.common import Commands, add, add_json, add_rag_version, console, print_json, table
+from evalapp.cli.common import (
+    Commands,
+    add,
+    add_json,
+    add_rag_version,
+    console,
+    print_json,
+    table,
+    tell,
+)
 from evalapp.comparison.wording import told
 from evalapp.filters import money, percent
 from evalapp.gate.rules import share_in
 from evalapp.judging.judges import judge_named
+from evalapp.production.sampling.daily_runs import standstill
 from evalapp.production.sampling.form import RuleForm, remove_rule, rule_of
 from evalapp.production.trend import figures
 from evalapp.production.trend.findings import as_document, findings
@@ -66,6 +76,8 @@ def sampling(options: Namespace) -> None:
         for name, value in settings.items():
             shown = " ".join(value) if isinstance(value, list) else value
             print(f"{name}: {'none' if shown in (None, '') else shown}")
+    if rule and (cause := standstill(rule)):
+        tell(f"Warning: {cause}")
 
 
 def _change(dataset: Dataset, given: dict[str, str]) -> None:
@@ -88,6 +100,8 @@ def trend(options: Namespace) -> None:
     say(f"{window.dataset}, {window.since} to {window.until}: {found.whole.sampled:,} sampled.")
     for sentence in findings(found):
         say(sentence)
+    if found.whole.sampled and not found.sample.pins:
+        say("None of them is scored. `evalapp sampling` shows and sets the judge and the metrics.")
     for line, scores in enumerate(found.sample.pins):
         listed = table(scores.pin.name, "Sampled", "Answered", "Mean", "Failed", "Unscored", "Cost")
         for group in (found.whole, *found.versions, *found.slices, *found.periods):

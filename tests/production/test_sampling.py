@@ -7,11 +7,13 @@ import pytest
 from django.db.models import F
 from scipy.stats import binomtest
 
+from evalapp.judging.jobs import halt
 from evalapp.judging.judge_form import add_judge
 from evalapp.judging.models import Judge, Run, Score
 from evalapp.judging.runs import pick_up_references
 from evalapp.production.models import DailyRun, SamplingRule, Trace
 from evalapp.production.sampling.chances import Arrival, Sampler
+from evalapp.production.sampling.drawing import draw_samples
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Row
 from tests.cast import Person
@@ -131,6 +133,64 @@ def test_another_judge_gets_only_the_rest_of_the_cap(application, command, endpo
     assert Score.objects.count() == 3
 
 
+def test_unticking_the_metrics_does_not_lift_the_cap(application, command):
+    lead = Person("lead", send(application, range(1, 11)), "lead")
+    command(*SCORING, "--daily-cap", str(3.2 * A_ROW))
+    work()
+    typed = {"rate": 10, "label_share": 5, "per_type": 5, "per_version": 30, "judge": "mock"}
+    assert lead.post("production/sampling/", **typed, daily_cap=3.2 * A_ROW).status_code == 302
+    work()
+    assert (Score.objects.count(), Run.objects.get().state) == (3, "paused")
+
+
+def test_the_first_judge_goes_on_when_the_rule_returns_to_it(application, command, endpoint):
+    add_judge(name="other", base_url=endpoint.url, model="big", price_in=2, price_out=10)
+    send(application, [1, 2])
+    command(*SCORING, "--daily-cap", "1")
+    draw_samples()
+    for name in ("other", "mock"):
+        command("sampling", "shop", "--judge", name)
+    send(application, [3])
+    work()
+    assert Score.objects.count() == 3
+
+
+def test_a_run_that_a_lead_has_stopped_stays_so_and_the_trend_says_why(application, command):
+    lead = Person("lead", send(application, [1]), "lead")
+    command(*SCORING)
+    draw_samples()
+    halt(Run.objects.get(), Run.State.STOPPED, "Ann stopped it.")
+    said = command("sampling", "shop", "--rate", "20%")
+    work()
+    assert not Score.objects.exists()
+    for shown in (said, command("trend", "shop"), lead.get("production/").text):
+        assert "is stopped. Ann stopped it." in shown
+
+
+def test_the_cap_can_be_raised_though_the_days_run_cannot_go_on(application, command):
+    send(application, range(1, 4))
+    command(*SCORING, "--daily-cap", str(1.2 * A_ROW))
+    work()
+    Judge.objects.filter(name="mock").update(model="newer")
+    assert "The judge has changed" in command("sampling", "shop", "--daily-cap", "1")
+    assert (SamplingRule.objects.get().daily_cap, Run.objects.get().state) == (1, "paused")
+
+
+def test_what_was_drawn_before_the_first_metric_is_scored_but_not_by_later_ones(
+    application, command
+):
+    send(application, range(1, 5))
+    command("sampling", "shop", "--rate", "0.001%", "--per-type", "3", "--per-version", "0")
+    work()
+    assert "None of them is scored" in command("trend", "shop")
+    command(*SCORING)
+    work()
+    assert Score.objects.count() == 3
+    command(*SCORING, "deepeval.faithfulness")
+    work()
+    assert Score.objects.count() == 3
+
+
 def test_a_metric_that_needs_a_reference_waits_for_one(application, command, endpoint):
     dataset = send(application, [1])
     command("sampling", "shop", "--judge", "mock", "--metric", "ragas.context_recall")
@@ -151,6 +211,7 @@ def test_a_rule_that_can_no_longer_hold_says_so_and_spends_nothing(application, 
     Judge.objects.update(price_in=None, price_out=None)
     work()
     assert "A spending cap takes prices" in lead.get("production/sampling/").text
+    assert "A spending cap takes prices" in lead.get("production/").text
     assert (chances(), Run.objects.count()) == ([1], 0)
 
 

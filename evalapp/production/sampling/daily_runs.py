@@ -1,5 +1,7 @@
 """Scoring the sample: one run a day, which grows as traces come and pauses at the day's cap."""
 
+from collections.abc import Collection
+
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -8,7 +10,11 @@ from evalapp.judging.jobs import halt
 from evalapp.judging.models import Run
 from evalapp.judging.pins import Choice, choose
 from evalapp.production.models import DailyRun, SamplingRule
+from labeling.annotation.models import RowState
 from labeling.errors import InputError
+
+_HALTED = (Run.State.PAUSED, Run.State.STOPPED)
+_ANOTHER_JUDGE = "The sampling rule has another judge now."
 
 
 def choices_of(rule: SamplingRule) -> list[Choice]:
@@ -19,7 +25,7 @@ def choices_of(rule: SamplingRule) -> list[Choice]:
     return choices
 
 
-def score(rule: SamplingRule, row_ids: list[int]) -> None:
+def score(rule: SamplingRule, row_ids: Collection[int]) -> None:
     """A metric that needs a reference asks no judge until its row is given one."""
     try:
         choices, problem = choices_of(rule), ""
@@ -27,10 +33,12 @@ def score(rule: SamplingRule, row_ids: list[int]) -> None:
         choices, problem = [], str(error)
     if problem != rule.problem:
         SamplingRule.objects.filter(pk=rule.pk).update(problem=problem)
-    if choices and row_ids:
+    included = RowState.objects.filter(pk__in=row_ids, exclusion="").order_by("pk")
+    if choices and (row_ids := list(included.values_list("pk", flat=True))):
         run = todays_runs(rule).filter(judge=rule.judge).first()
         if run is None:
-            run = runs.open_run(rule.dataset, choices[0].judge, _left_for(rule, choices))
+            cap = _left_for(rule) if _is_paid(choices) else None
+            run = runs.open_run(rule.dataset, choices[0].judge, cap)
             DailyRun.objects.create(run=run, day=timezone.now().date())
         runs.extend(run, row_ids, choices)
 
@@ -40,23 +48,47 @@ def todays_runs(rule: SamplingRule) -> QuerySet[Run]:
     return Run.objects.filter(dataset=rule.dataset_id, daily__day=timezone.now().date())
 
 
+def standstill(rule: SamplingRule) -> str:
+    """Why the sample is not being scored, if it should be."""
+    if rule.problem:
+        return f"The sample is not being scored. {rule.problem}"
+    halted = todays_runs(rule).filter(judge=rule.judge, state__in=_HALTED)
+    if rule.specs and (run := halted.first()):
+        return f"Today's run, number {run.pk}, is {run.state}. {run.reason}"
+    return ""
+
+
 def apply_cap(rule: SamplingRule) -> None:
     """To today's runs, once the rule has changed."""
-    left = _left_for(rule, choices_of(rule))
+    is_paid = _is_paid(choices_of(rule))
     for run in todays_runs(rule):
         if run.judge_id != rule.judge_id:
             if rule.daily_cap is not None:  # or each of the two could spend all of it
-                halt(run, Run.State.STOPPED, "The sampling rule has another judge now.")
+                halt(run, Run.State.STOPPED, _ANOTHER_JUDGE)
             continue
         was_spent = run.max_cost is not None and run.spent >= run.max_cost
-        run.max_cost = left
+        # Its waiting rows keep their metrics, which may cost money though the rule's no longer do.
+        may_spend = is_paid or run.max_cost is not None or run.spent > 0
+        run.max_cost = left = _left_for(rule) if may_spend else None
         run.save(update_fields=["max_cost"])
-        if run.state == Run.State.PAUSED and was_spent and (left is None or run.spent < left):
-            runs.resume(run)
+        has_room = was_spent and (left is None or run.spent < left)
+        if (run.state == Run.State.PAUSED and has_room) or run.reason == _ANOTHER_JUDGE:
+            _resume(run)
 
 
-def _left_for(rule: SamplingRule, choices: list[Choice]) -> float | None:
-    if rule.daily_cap is None or not any(one.paid for one in choices):
+def _resume(run: Run) -> None:
+    try:
+        runs.resume(run)
+    except InputError as error:  # its judge was edited. The rule still holds for the next day
+        Run.objects.filter(pk=run.pk).update(reason=str(error))
+
+
+def _is_paid(choices: list[Choice]) -> bool:
+    return any(one.paid for one in choices)
+
+
+def _left_for(rule: SamplingRule) -> float | None:
+    if rule.daily_cap is None:
         return None
     others = todays_runs(rule).exclude(judge=rule.judge)
     return max(0, rule.daily_cap - sum(others.values_list("spent", flat=True)))

@@ -9,8 +9,7 @@ from evalapp.production.models import Arrivals, SamplingRule, Trace
 from evalapp.production.sampling.chances import Arrival, Sampler
 from evalapp.production.sampling.daily_runs import score
 from labeling.annotation import queue
-from labeling.annotation.ledger import BATCH
-from labeling.annotation.models import RowState
+from labeling.annotation.ledger import BATCH, in_batches
 
 
 def undrawn(dataset_id: int) -> QuerySet[Trace]:
@@ -24,11 +23,23 @@ def draw_samples() -> None:
             pass
 
 
+def score_drawn(dataset_id: int) -> None:
+    """The sample so far, for a rule that drew it without a metric."""
+    drawn = Trace.objects.filter(dataset=dataset_id, chance__isnull=False, is_sampled=True)
+    for batch in in_batches(sorted(set(drawn.values_list("row", flat=True)))):
+        with transaction.atomic():
+            if rule := _locked_rule(dataset_id):
+                score(rule, batch)
+
+
+def _locked_rule(dataset_id: int) -> SamplingRule | None:
+    return SamplingRule.objects.select_for_update().filter(pk=dataset_id).first()
+
+
 @transaction.atomic
 def _draw_batch(dataset_id: int) -> bool:
     """The draws, the queue and the jobs are stored together, by one worker at a time."""
-    rule = SamplingRule.objects.select_for_update().filter(pk=dataset_id).first()
-    if rule is None:
+    if (rule := _locked_rule(dataset_id)) is None:
         return False
     columns = ("pk", "row", "trace_id", "started", "row__tags", "row__rag_version")
     found = list(undrawn(dataset_id).order_by("started").values_list(*columns)[:BATCH])
@@ -50,10 +61,7 @@ def _draw_batch(dataset_id: int) -> bool:
     for alike in set(draws):
         same = [pk for pk, _, draw in drawn if draw == alike]
         Trace.objects.filter(pk__in=same).update(**alike._asdict())
-    sampled = RowState.objects.filter(
-        pk__in={row_id for _, row_id, draw in drawn if draw.is_sampled}, exclusion=""
-    )
-    score(rule, list(sampled.order_by("pk").values_list("pk", flat=True)))
+    score(rule, {row_id for _, row_id, draw in drawn if draw.is_sampled})
     _queue(dataset_id, {row_id for _, row_id, _ in drawn})  # last: a run is locked before a dataset
     return True
 

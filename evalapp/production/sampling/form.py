@@ -9,8 +9,9 @@ from django.db import transaction
 from evalapp.judging.judges import live_judges
 from evalapp.judging.metrics.specs import METRICS, parse_spec
 from evalapp.judging.models import Judge, Pin, Score
-from evalapp.production.models import SamplingRule
+from evalapp.production.models import DailyRun, SamplingRule
 from evalapp.production.sampling.daily_runs import apply_cap, choices_of
+from evalapp.production.sampling.drawing import score_drawn
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -92,13 +93,18 @@ class RuleForm(forms.ModelForm[SamplingRule]):
             except InputError as error:
                 raise forms.ValidationError(str(error)) from error
 
-    @transaction.atomic
     def save(self, commit: bool = True) -> SamplingRule:
         self.instance.dataset.require_open()
         self.instance.problem = ""
-        rule = super().save()
-        apply_cap(rule)
-        record(Kind.SETTING, "Saved the sampling rule.", rule.dataset)
+        with transaction.atomic():
+            rule = super().save()
+            apply_cap(rule)
+            cap = "no daily cap" if rule.daily_cap is None else f"a daily cap of {rule.daily_cap:g}"
+            said = f"Saved the sampling rule, with a rate of {100 * rule.rate:g}% and {cap}."
+            record(Kind.SETTING, said, rule.dataset)
+            is_first = rule.specs and not DailyRun.objects.filter(run__dataset=rule.pk).exists()
+        if is_first:
+            score_drawn(rule.pk)
         return rule
 
 

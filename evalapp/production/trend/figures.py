@@ -2,14 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 from django.db.models import Count
 
-from evalapp.comparison.inference.figures import Figure, Ints, known, rate_difference, rate_of
+from evalapp.comparison.inference.figures import (
+    Figure,
+    Floats,
+    Ints,
+    known,
+    rate_difference,
+    rate_of,
+)
 from evalapp.comparison.inference.weighted import weighted_mean
 from evalapp.production.trend.agreement import Agreement, agreements
 from evalapp.production.trend.sample import Sample, Scores, load_sample
@@ -59,7 +66,7 @@ def trend(window: Window) -> Trend:
 
     def group(name: str, key: Hashable, places: Sequence[int], **asked: str) -> Group:
         index = np.array(places, int)
-        answered = weighted_mean(sample.answers[index], sample.weights[index], "none is sampled")
+        answered = _mean(sample.answers[index], sample.weights[index], "none is sampled")
         cells = [_cell(sample, scores, index) for scores in sample.pins]
         first = window.period_of(traces[places[0]].started) if places else 0
         count = None if window.slice or key is None else arrived[key]
@@ -116,13 +123,19 @@ def _arrived(window: Window) -> Counter[Hashable]:
     return arrived
 
 
+def _mean(values: Floats, weights: Floats, why: str) -> Figure:
+    """Hour by hour most cells lack an interval, so their reason is kept short."""
+    mean = weighted_mean(values, weights, why)
+    return replace(mean, why="too few for an interval") if mean.n and mean.why else mean
+
+
 def _cell(sample: Sample, scores: Scores, index: Ints) -> Cell:
     values, cost = scores.values[index], float(scores.costs[index].sum())
     usable, failed, waiting = (
         int(mask.sum()) for mask in (known(values), scores.failed[index], scores.waiting[index])
     )
     return Cell(
-        weighted_mean(values, sample.weights[index], "no usable score"),
+        _mean(values, sample.weights[index], "no usable score"),
         rate_of(failed, usable + failed, "nothing was tried"),
         len(index) - usable - failed - waiting,
         waiting,

@@ -10,6 +10,8 @@ from evalapp.comparison.calibration import LOCAL_WARNING
 from evalapp.comparison.inference.figures import rate_difference
 from evalapp.comparison.wording import told
 from evalapp.filters import percent
+from evalapp.production.sampling.daily_runs import standstill
+from evalapp.production.sampling.form import rule_of
 from evalapp.production.trend.figures import Group, Trend
 from evalapp.production.trend.sample import Scores
 
@@ -19,6 +21,8 @@ def failures(scores: Scores) -> list[tuple[str, int]]:
 
 
 def findings(found: Trend) -> Iterator[str]:
+    if (rule := rule_of(found.window.dataset)) and (cause := standstill(rule)):
+        yield cause
     old, new = found.versions[-2:] if len(found.versions) > 1 else (None, None)
     if old and new and rate_difference(new.answered, old.answered).sign < 0:
         yield (
