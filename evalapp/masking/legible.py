@@ -4,9 +4,11 @@ import re
 import unicodedata
 from bisect import bisect_right
 
-# JSON inside JSON doubles its backslashes. A URL spells `@`, `+` and a space with `%`.
+# JSON inside JSON doubles its backslashes, and Markdown puts one before a sign.
+# A URL spells `@`, `+` and a space with `%`, and HTML may spell `@` with `&`.
 _ESCAPE = re.compile(
-    r"\\{1,8}(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|[nrt])|%(40|2[0Bb])",
+    r"\\{1,8}(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|[nrt]|(?P<sign>[-_.+@]))|%(40|2[0Bb])"
+    r"|(?P<at>&#0?64;|&#x40;)",
 )
 _LOOK_ALIKES = {
     **{code: str(unicodedata.decimal(chr(code))) for code in range(2**17) if chr(code).isdecimal()},
@@ -25,6 +27,8 @@ class Legible:
     def _unescape(self, escape: re.Match[str]) -> str:
         self._shifts.append(self._shifts[-1] + len(escape[0]) - 1)
         self._places.append(escape.end() - self._shifts[-1])
+        if escape.lastgroup:
+            return escape["sign"] or "@"
         return chr(int(escape[escape.lastindex], 16)) if escape.lastindex else "\n"
 
     def written_at(self, offset: int) -> int:

@@ -35,7 +35,7 @@ class Shape(NamedTuple):
             # A match may have run on into the next number, such as a card's expiry date.
             written = match[0]
             while written and not (value := self.read(written)):
-                written = written.rpartition(" ")[0].rstrip(" -/(")
+                written = written[: max(0, *map(written.rfind, " /"))].rstrip(" -/(")
             position = match.start() + (len(written) or 1)
             if written and value:
                 yield Found(match.start(), position, self.kind, value)
@@ -69,7 +69,7 @@ def _named(kind: str, names: str, pattern: str, read: Reader = values.long_numbe
 EMAIL = Shape("EMAIL", regex.compile(f"{_MAILBOX}@{_DOMAIN}"), values.email)
 # Where two find the same characters, the earlier one names them.
 NUMBERS = (
-    _number("CARD", r"\d{14,19}|\d{4}([ -])\d{4,6}(?:\1\d{3,5}){1,3}", values.card),
+    _number("CARD", r"\d{14,19}|\d{4}([-. ])\d{4,6}(?:\1\d{3,5}){1,3}", values.card),
     _number("BANK", r"[A-Za-z]{2}\d\d(?:[ -]?[0-9A-Za-z]){11,30}", values.bank_account),
     _number("ID", r"(?!000)\d{3}-(?!00)\d\d-(?!0000)\d{4}", values.plain),  # United States
     _number("ID", r"[A-CEGHJ-PR-TW-Z]{2}( ?)\d\d\1\d\d\1\d\d\1[A-D]", values.plain),  # Britain
@@ -89,6 +89,11 @@ NUMBERS = (
         rf"(?:1[-. ]?)?(?:\([2-9]\d\d\) ?\d{{3}}[-. ]?"
         rf"|(?=\d){_NO_ORDER}[2-9]\d\d([-.])\d{{3}}\1)\d{{4}}",
         values.american_phone,
+    ),
+    _number(
+        "PHONE",
+        rf"(?=\d){_NO_ORDER}(?<!\b\d{{2,3}} )(?:1 )?[2-9]\d\d \d{{3}}[ -]\d{{4}}(?! \d{{4}})",
+        values.spaced_american_phone,
     ),
     _number(
         "PHONE",

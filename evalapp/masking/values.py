@@ -21,6 +21,7 @@ _DATE = re.compile(
     r"|\d\d([./])\d\d\5\d\d( |$)|(19|20)\d\d ?[-/] ?(19|20)\d\d$"
 )
 _AMOUNT = re.compile(r"\+\d{4,}\.\d+$|\+\d{1,3}([. ]\d00)+$")  # by which something grew
+_ROUND = re.compile(r"0 \d\d00$")
 _POSSIBLE = phonenumbers.ValidationResult.IS_POSSIBLE
 # Countries whose numbers begin with 0 at home. Between them they allow most others' too.
 _DIAL_ZERO = ("GB", "DE", "FR", "IT", "NL", "SE", "AU", "IN", "JP")
@@ -72,6 +73,13 @@ def international_phone(written: str) -> str | None:
 
 def american_phone(written: str) -> str:
     return without_long_distance(plain(written))
+
+
+def spaced_american_phone(written: str) -> str | None:
+    """Spaces also part the amounts of a table, so it takes a real area code, and is not round."""
+    number = _parsed(written, "US")
+    is_phone = number and phonenumbers.is_valid_number(number) and not _ROUND.search(written)
+    return american_phone(written) if is_phone else None
 
 
 def national_phone(written: str) -> str | None:
