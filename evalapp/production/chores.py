@@ -32,7 +32,8 @@ def _quiet_traces() -> dict[int, list[str]]:
     newer = WaitingSpan.objects.filter(
         dataset=OuterRef("dataset"), trace_id=OuterRef("trace_id"), received__gt=since
     )
-    spans = WaitingSpan.objects.filter(~Exists(newer), received__lte=since).order_by("received")
+    taken = WaitingSpan.objects.filter(dataset__archived=None)  # the rest wait for a reopening
+    spans = taken.filter(~Exists(newer), received__lte=since).order_by("received")
     quiet = defaultdict(list)
     for dataset_id, trace_id in dict.fromkeys(
         spans.values_list("dataset", "trace_id")[:_LOOKED_AT]

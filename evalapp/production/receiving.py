@@ -21,8 +21,10 @@ from labeling.text.storable import make_storable
 
 
 def checked_name(name: str) -> str:
-    """Of a dataset, as a trace or a project gives it."""
-    return dataset_name_for(None, masker_with().mask(make_storable(name)))
+    """Of a dataset, as a trace or a project gives it. Only a new one is masked."""
+    name = make_storable(name)
+    is_known = Dataset.objects.filter(name=name.strip()).exists()
+    return dataset_name_for(None, name if is_known else masker_with().mask(name))
 
 
 def dataset_for(user: User | None, name: str) -> Dataset:

@@ -54,12 +54,8 @@ def test_the_project_or_else_the_service_names_a_dataset_of_the_leads(applicatio
 def test_another_teams_dataset_is_refused(application):
     Application("other").send(rag())
     reply = application.post(request(rag(2)))
-    assert (reply.status_code, reply.json()) == (
-        403,
-        {
-            "message": "Another team has a dataset of that name. Its lead or an admin can add you to it."
-        },
-    )
+    refusal = "Another team has a dataset of that name. Its lead or an admin can add you to it."
+    assert (reply.status_code, reply.json()) == (403, {"message": refusal})
     own = request(rag(2)[:1], {"service.name": "own"})["resourceSpans"]
     reply = application.post({"resourceSpans": request(rag(2))["resourceSpans"] + own})
     assert reply.json()["partialSuccess"]["rejectedSpans"] == "3"

@@ -188,3 +188,24 @@ def test_a_pattern_that_matches_any_word_leaves_the_shape_of_a_row_alone(applica
     wait()
     row = Row.objects.get()
     assert (row.question[:6], row.unscored_context[0]["role"]) == ("[WORD_", "tool")
+
+
+def test_spans_wait_while_their_dataset_is_archived(application, command):
+    application.send(rag())
+    application.send(rag(), {"service.name": "other"})
+    command("dataset", "archive", "shop")
+    wait()
+    assert [row.dataset.name for row in Row.objects.all()] == ["other"]
+    command("dataset", "reopen", "shop")
+    wait()
+    assert Row.objects.of(shop()).count() == 1
+
+
+def test_a_dataset_whose_name_looks_personal_is_found_by_that_name(application, command):
+    dataset = Dataset.objects.create(name="account 20260101")
+    dataset.members.add(application.user)
+    command("masking", dataset.name, "--pattern", "PLAN=Basis")
+    application.send(rag(question="Is Basis good?"), {"service.name": dataset.name})
+    wait()
+    assert list(Dataset.objects.all()) == [dataset]
+    assert Row.objects.of(dataset).get().question.startswith("Is [PLAN_")
