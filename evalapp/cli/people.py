@@ -73,8 +73,7 @@ def user_list(options: Namespace) -> None:
 
 def user_role(options: Namespace) -> None:
     """Give a person another role."""
-    change_role(user := user_named(options.name), options.role)
-    print(f"{user} now has the role {user.role}.")
+    print(change_role(user_named(options.name), options.role))
 
 
 def user_remove(options: Namespace) -> None:

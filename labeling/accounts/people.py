@@ -34,15 +34,19 @@ def require_active(user: User) -> None:
 
 
 @transaction.atomic
-def change_role(user: User, role: str) -> None:
+def change_role(user: User, role: str) -> str:
+    """What to tell whoever changed it."""
+    said = f"{user} now has the role {role}."
     if role == user.role:
-        return
+        return said
     _keep_an_admin(user)
     # Whoever holds such a link would get the new role.
-    user.links.all().delete()
+    if user.links.all().delete()[0]:
+        said += " Their unused link no longer works, so make them a new one."
     record(Kind.ACCESS, f"Changed the role of {user} from {user.role} to {role}.")
     user.role = role
     user.save(update_fields=["role"])
+    return said
 
 
 @transaction.atomic

@@ -38,8 +38,7 @@ def change_person(request: SignedInRequest, user_id: int) -> HttpResponse:
     person = get_object_or_404(User, pk=user_id)
     match request.POST.get("action"), request.POST.get("role"):
         case "role", str(role) if role in Role.values:
-            people.change_role(person, role)
-            messages.success(request, f"{person} now has the role {role}.")
+            messages.success(request, people.change_role(person, role))
         case "link", _:
             show_link(request, person)
         case "remove", _:

@@ -88,6 +88,16 @@ def test_a_new_role_holds_at_once_and_voids_the_link_that_a_lead_holds(admin):
     assert (ann.client.get("/people/").status_code, Client().get(link).status_code) == (200, 410)
 
 
+def test_whoever_changes_a_role_is_told_that_an_unused_link_has_ended(admin, command):
+    ann = add_user("ann", "annotator")
+    make_link(ann, Link.Purpose.INVITATION)
+    page = admin.client.post(f"/people/{ann.pk}/", {"action": "role", "role": "lead"}, follow=True)
+    assert "link no longer works" in page.text
+    assert "link" not in command("user", "role", "ann", "annotator")
+    make_link(ann, Link.Purpose.INVITATION)
+    assert "link no longer works" in command("user", "role", "ann", "lead")
+
+
 def test_the_last_admin_stays(admin, command):
     for change in (["role", "admin", "lead"], ["remove", "admin"]):
         assert "is the only admin" in command("user", *change, code=2)
