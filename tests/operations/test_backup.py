@@ -211,3 +211,10 @@ def test_a_backup_is_private_replaces_nothing_and_is_whole_or_absent(databases, 
         cursor.execute("INSERT INTO django_migrations VALUES (999, 'judging', '9999_x', '2026')")
     assert "A newer evalapp" in evalapp("backup", folder / "second", code=2)
     assert list(folder.iterdir()) == [made]
+
+
+def test_a_backup_of_the_wrong_home_warns_that_it_holds_nothing(databases, evalapp):
+    databases.empty()
+    assert "holds no person and no dataset" in evalapp("backup", "nothing")
+    databases.of()
+    assert "Warning" not in evalapp("backup", "all")
