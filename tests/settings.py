@@ -5,6 +5,8 @@ import os
 import shutil
 import tempfile
 
+for name in [name for name in os.environ if name.startswith("EVALAPP_")]:
+    del os.environ[name]
 os.environ["EVALAPP_HOME"] = tempfile.mkdtemp(prefix="evalapp-tests-")
 atexit.register(shutil.rmtree, os.environ["EVALAPP_HOME"], ignore_errors=True)
 for name in ("DATABASE_URL", "REDIS_URL"):

@@ -133,3 +133,10 @@ def test_a_lead_who_leaves_a_dataset_leaves_its_control_rows_too(score):
     assert other.user.datasets.count() == 2
     lead.post(f"team/{other.user.pk}/remove/")
     assert other.user.datasets.count() == 0
+
+
+def test_the_log_of_a_dataset_that_never_was_is_refused(command):
+    dataset_of(row(), name="support")
+    command("dataset", "delete", "support", "--confirm", "support")
+    assert command("audit", "--dataset", "support", "--json")["entries"][0]["kind"] == "deletion"
+    assert "no dataset named 'suport'" in command("audit", "--dataset", "suport", code=2)

@@ -61,6 +61,8 @@ def dataset_delete(options: Namespace) -> None:
 
 def audit(options: Namespace) -> None:
     """Show who decided, granted, exported or deleted what, the latest first."""
+    if options.dataset and not Entry.objects.filter(dataset_name=options.dataset).exists():
+        dataset_named(options.dataset)  # a deleted one is known only by its entries
     given = {"dataset_name": options.dataset, "kind": options.kind}
     entries = Entry.objects.filter(**{name: value for name, value in given.items() if value})
     found = [

@@ -45,11 +45,14 @@ class Shape(NamedTuple):
 _START, _END = r"(?<![0-9A-Za-z]|\d[-.])", r"(?![0-9A-Za-wyz]|[-.]\d)"
 _GROUPS = r"(?:(?:[-./ ]| [-/] | ?\(|\) ?)\d{1,13}){0,7}"
 _NO_ORDER = (
-    r"(?<![A-Z]-|#|(?i:order|invoice|isbn|part|ticket|tracking)(?i: number| no| id| is)*\W{1,3})"
+    r"(?<![A-Z]-|(?<!(?i:contact) ?)#"
+    r"|(?i:order|invoice|isbn|part|ticket|tracking)(?i: number| no| id| is)*\W{1,3})"
 )
 _NO_TABLE = r"(?!(?<=\d )0\d )"  # as in a row of months: 12 01 02 03 04 05
 _WORD = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"  # where one begins, also in homePhone
-_LINK = r"(?:[^\w+(]|_|number|num|no|nr|nummer|is|was|ist|lautet|me|us|back|at|on|unter){0,12}?"
+_LINK = (
+    r"(?:['’]s|[^\w+(]|_|number|num|no|nr|nummer|is|was|ist|lautet|me|us|back|at|on|unter){0,12}?"
+)
 
 _LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}\p{Mn}"
 _MAILBOX = rf"(?:[{_LETTER}\d_][{_LETTER}\d_.%+'-]{{0,63}}+|[^\W\d{_LETTER}]{{1,16}}+)"
@@ -69,7 +72,7 @@ def _named(kind: str, names: str, pattern: str, read: Reader = values.long_numbe
 EMAIL = Shape("EMAIL", regex.compile(f"{_MAILBOX}@{_DOMAIN}"), values.email)
 # Where two find the same characters, the earlier one names them.
 NUMBERS = (
-    _number("CARD", r"\d{14,19}|\d{4}([-. ])\d{4,6}(?:\1\d{3,5}){1,3}", values.card),
+    _number("CARD", r"\d{14,19}|\d{4}([-.]| {1,2})\d{4,6}(?:\1\d{3,5}){1,3}", values.card),
     _number("BANK", r"[A-Za-z]{2}\d\d(?:[ -]?[0-9A-Za-z]){11,30}", values.bank_account),
     _number("ID", r"(?!000)\d{3}-(?!00)\d\d-(?!0000)\d{4}", values.plain),  # United States
     _number("ID", r"[A-CEGHJ-PR-TW-Z]{2}( ?)\d\d\1\d\d\1\d\d\1[A-D]", values.plain),  # Britain
@@ -112,9 +115,10 @@ NUMBERS = (
     _named("BANK", r"account|acct|routing|sort code|konto|blz", r"\d(?:[ -]?\d){5,18}"),
     _named(
         "ID",
-        r"ssn|social security|(?:national|tax(?:payer)?)[ _](?:id|insurance)|passport|nhs|sin|bsn"
-        r"|pesel|cpr|cpf|aadhaar|steuer-?id|(?:personal)?ausweis|reisepass|person(?=nummer)",
-        r"(?:[A-Z]{1,2}\d[0-9A-Z]{5,9}|\d(?:[-. ]?\d){5,14})",
+        r"ssn|ni(?= n)|social security|(?:national|tax(?:payer)?)[ _](?:id|insurance)"
+        r"|passport|nhs|sin|bsn|pesel|cpr|cpf|aadhaar"
+        r"|steuer-?id|(?:personal)?ausweis|reisepass|person(?=nummer)",
+        r"(?:(?i:[A-Z]{1,2}\d[0-9A-Z]{5,9})|\d(?:[-. ]?\d){5,14})",
     ),
 )
 _ANY_NUMBER = regex.compile(rf"{_START}(?:\(\d{{2,5}}\) ?|[A-Z]{{0,2}})\d{{1,19}}{_GROUPS}{_END}")
