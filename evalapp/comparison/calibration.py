@@ -1,5 +1,6 @@
 """A threshold for the error that the lead can bear, and how it does on other questions."""
 
+import shlex
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -103,6 +104,14 @@ def _for_the_gate(line: Line, threshold: float) -> dict[str, Any]:
     return {"rule": f"{line.pin.spec}>={threshold:g} on {found.share}%", "release": found}
 
 
+def gate_command(line: Line) -> str:
+    """What holds a release to the saved threshold, for pasting into a shell."""
+    if not (rule := line.calibration and line.calibration.figures.get("rule")):
+        return ""
+    judge = [] if line.pin.is_external else ["--judge", line.pin.judge]
+    return shlex.join(["evalapp", "gate", line.board.dataset.name, *judge, "--require", rule])
+
+
 def save(line: Line, proposal: Proposal, author: str) -> Calibration:
     if proposal.threshold is None:
         raise InputError(f"There is no threshold to save. {proposal.sentence}")
@@ -140,14 +149,16 @@ def _why_none(choosing: list[Errors], error: Error, tolerance: float) -> str:
     if have < need:
         return (
             f"Too few labels to tell. Showing {percent(tolerance)} takes {need:,} scored "
-            f"{error.among} in the half of the questions that chooses, and it has {have:,}."
+            f"{error.among} in the half of the questions that chooses, and it has {have:,}. "
+            "Label and score more rows, or bear a larger share."
         )
     best = choosing[-1 if error == Error.BAD_PASSED else 0]
     found = best.of(error)
     return (
         f"No threshold keeps {error.words} within {percent(tolerance)}. Even at "
         f"{figure(best.threshold)} they are {found.count:,} of {found.n:,}, which may be as much "
-        f"as {percent(found.interval and found.interval[1])}."
+        f"as {percent(found.interval and found.interval[1])}. Bear a larger share, or try "
+        "another pin."
     )
 
 

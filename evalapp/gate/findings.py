@@ -16,7 +16,10 @@ def of_unscored(check: Check) -> str:
     counts = Counter(one.outcome for one in check.unscored).most_common()
     kinds = [f"{count:,} {outcome}" for outcome, count in counts]
     kinds += [f"{len(check.missing):,} missing from the answers"] * bool(check.missing)
-    return f"No usable score: {', '.join(kinds)}. Allowed: {check.allowed:,}." if kinds else ""
+    if not kinds:
+        return ""
+    how = "" if check.is_judged else ", which --allow-unscored raises"
+    return f"No usable score: {', '.join(kinds)}. Allowed: {check.allowed:,}{how}."
 
 
 def of_bad_answer(check: Check, one: Scored) -> str:

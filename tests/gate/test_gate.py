@@ -65,6 +65,7 @@ def test_a_failed_judge_fails_the_gate_and_is_told_from_a_bad_answer(command, ju
     said = command(*gate, f"{RAGAS}>=0.8", code=1)
     assert "Bad answer: bad, scores 0.5, under 0.8" in said
     assert "No usable score: unjudged, invalid JSON" in said
+    assert "Allowed: 0, which --allow-unscored raises." in said
     assert cases("out/junit.xml") == {"good": "", "bad": "failure", "unjudged": "error"}
     assert "The answers fall short" not in command(*gate, f"{RAGAS}>=0.5", code=1)
     endpoint.behave = agree  # asking again cannot turn it green

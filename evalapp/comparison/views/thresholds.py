@@ -73,6 +73,8 @@ def threshold(showing: Showing) -> HttpResponse:
     with suppress(InputError):  # its judge is not here, so nothing can be said
         changes = successor(dataset, line.pin)[1]
     marked = shown.threshold if (shown := proposal or line.calibration) else None
+    warnings = calibration.warnings_for(line)
+    when_saved = line.calibration.figures.get("warnings", []) if line.calibration else []
     return showing.render(
         "threshold",
         line=line,
@@ -81,7 +83,9 @@ def threshold(showing: Showing) -> HttpResponse:
         mark=None if marked is None else {"at": marked, "x": marked * charts.CURVE[0]},
         proposal=proposal,
         errors=list(Error),
-        warnings=calibration.warnings_for(line),
+        warnings=warnings,
+        saved_warnings=[one for one in when_saved if one not in warnings],
+        gate_command=calibration.gate_command(line),
         rule=rule_of(dataset),
         changes=changes,
         judges=live_judges(),
