@@ -229,3 +229,9 @@ def test_a_flawed_row_is_excluded_and_counted(score, endpoint):
     assert "excluded after their scores were seen: 1." in lead.get("compare/").text
     path = f"compare/rows/{ledger(dataset).row.pk}/review/"
     assert "This difference is gone" in lead.post(path, right="oracle", difference=key).text
+
+
+def test_labels_without_evidence_get_the_closest_passage_marked(score):
+    score(dataset := dataset_of(labelled(by={"a1": [U, S, U, C]})), RAGAS)
+    shown = page(Person("lead", dataset, "lead"))
+    assert (shown.text.count("<mark>"), "No label has evidence" in shown.text) == (1, True)

@@ -116,6 +116,10 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
         named = (one for one in differences if one.key == request.GET.get("point"))
         current = next(named, waiting[0])
         at, item = differences.index(current), deciding.item_of(ledger, current)
+        judging = Judging(ledger, item) if item else None
+        if judging and judging.passages and not evidence:  # or the chunks open at their top
+            closest = marked_chunks(ledger.row.contexts, [judging.passages[0][0]])
+            context |= {"chunks": closest, "is_suggested": True}
         context |= {
             "current": current,
             "rights": Review.Right.choices,
@@ -124,7 +128,7 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
             "before": differences[at - 1],
             "after": differences[(at + 1) % len(differences)],
             "others_open": sum(not one.review for one in differences if one is not current),
-            "judging": item and Judging(ledger, item),
+            "judging": judging,
             "judges_verdict": item and deciding.judges_verdict(current),
         }
     return render(request, "comparison/row.html", context)

@@ -38,6 +38,7 @@ def disputes(request: SignedInRequest, dataset_id: int) -> HttpResponse:
                 "row": row,
                 "judging": judging,
                 "chunks": marked_chunks(row.contexts, judging.evidence or closest),
+                "is_suggested": bool(closest and not judging.evidence),
                 # The lead is kept from it where the annotators were.
                 "reference": row.reference if judging.asking.uses_reference else "",
             }
