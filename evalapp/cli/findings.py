@@ -146,7 +146,7 @@ def _between_pins(found: OracleFigures) -> None:
         ("Pin against pin", "Second less first", "Mean distance", "0.25 or more apart", "Spearman"),
         (
             (
-                f"{one.first}, {one.second}",
+                f"{one.first_name} {one.first}\n{one.second_name} {one.second}",
                 counted(one.difference, "signed"),
                 *map(told, (one.distance, one.apart, one.spearman)),
             )
@@ -157,7 +157,7 @@ def _between_pins(found: OracleFigures) -> None:
 
 def _slices(found: OracleFigures) -> None:
     listing(
-        ("Slice", "Rows", "Oracle", *(one.pin for one in found.pins)),
+        ("Slice", "Rows", "Oracle", *(f"{one.name} {one.pin}" for one in found.pins)),
         (
             (one.key, f"{one.rows:,}", *map(counted, (one.oracle, *one.means)))
             for one in found.slices.slices

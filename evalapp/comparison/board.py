@@ -132,7 +132,7 @@ class Line:
     @property
     def contradictions_passed(self) -> Figure:
         among = known(self.scores) & (self.board.grid.contradicted == 1)
-        return rate(passes(self.scores, self.threshold), among, "no scored answer is labelled so")
+        return rate(passes(self.scores, self.threshold), among, "no scored answer has one")
 
     @property
     def cure(self) -> str:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from evalapp.comparison.figures import OracleFigures
-from evalapp.filters import figure
+from evalapp.filters import figure, spaced
+
+MANY_FAILED = 0.2  # of the rows that a pin was tried on
 
 
 def cautions_about(found: OracleFigures) -> Iterator[str]:
@@ -35,6 +37,12 @@ def cautions_about(found: OracleFigures) -> Iterator[str]:
         if one.failures and one.failures.excess.sign:
             failed = one.failures.rate
             yield f"{one.name} has no usable score on {failed.count:,} rows. {one.failures.where}"
+        elif one.failures and (one.failures.rate.value or 0) >= MANY_FAILED:
+            failed, chief = one.failures.rate, max(one.failures.kinds, key=lambda kind: kind.rows)
+            yield (
+                f"{one.name} has no usable score on {failed.count:,} of {failed.n:,} rows, so the "
+                f"finding says nothing of it there. The commonest outcome: {spaced(chief.outcome)}."
+            )
         if one.gap and (stale := one.gap.stale_gold):
             yield (
                 f"The gold run of {one.name} is stale on {stale:,} row{'s' * (stale > 1)}: "

@@ -1,6 +1,7 @@
 """A figure in words, the same on a page and in a terminal."""
 
 from collections.abc import Callable
+from math import copysign
 
 from evalapp.comparison.inference.figures import Figure
 from evalapp.filters import figure, percent, signed
@@ -24,7 +25,10 @@ def written(found: Figure, style: str = "figure") -> tuple[str, str]:
 
 def _signed_end(end: float | None) -> str:
     """Which side of 0 an interval ends on decides a finding, so rounding must not hide it."""
-    return f"{end:+.3f}".replace("-", "−") if end and abs(end) < 0.005 else signed(end)
+    if not end or abs(end) >= 0.005:
+        return signed(end)
+    # Outwards where three decimals would still show 0.
+    return f"{copysign(max(abs(end), 0.001), end):+.3f}".replace("-", "−")
 
 
 def told(found: Figure, style: str = "figure") -> str:

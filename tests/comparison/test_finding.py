@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalapp.comparison.inference.figures import Figure
 from evalapp.comparison.overview import overview
 from evalapp.comparison.report import report
+from evalapp.comparison.wording import told
 from evalapp.filters import adding_up
 from evalapp.judging.judge_form import add_judge
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, import_rows, labelled
@@ -234,3 +236,14 @@ if SHARED.exists():  # the data is not part of this repository
                 pytest.approx(expected[names.get(name, name)], abs=1e-6),
                 477,
             )
+
+
+@pytest.mark.parametrize(("failed", "is_named"), [(40, True), (8, True), (7, False)])
+def test_a_pin_that_fails_on_many_rows_is_named_beside_the_finding(failed, is_named):
+    found = finding(*(scored(n, n % 2, x=n % 2, y=None if n < failed else 1) for n in range(40)))
+    said = f"y has no usable score on {failed} of 40 rows"
+    assert [one.startswith(said) for one in found.cautions] == [True] * is_named
+
+
+def test_an_interval_that_ends_just_short_of_zero_does_not_show_zero():
+    assert told(Figure(-0.04, 477, (-0.07, -0.0002)), "signed") == "−0.04 (−0.07 to −0.001)"

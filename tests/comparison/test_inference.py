@@ -86,7 +86,7 @@ def test_an_undefined_figure_says_why():
     mean, nothing = bootstrap.means(few, floats(0, 1, NAN), floats(NAN, NAN, NAN))
     assert (mean.value, mean.n, mean.interval) == (0.5, 2, None)
     assert (mean.why, nothing.value, nothing.why) == (
-        "an interval takes 5 questions",
+        "no interval under 5 questions",
         None,
         "no rows",
     )

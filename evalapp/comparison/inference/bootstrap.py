@@ -40,7 +40,7 @@ def figure(line: Floats, questions: Ints, why: str = "no rows") -> Figure:
     if np.isnan(value):
         return Figure(None, n, why=why)
     if (units := len(np.unique(questions))) < FEWEST:
-        return Figure(value, n, why=f"an interval takes {FEWEST} questions")
+        return Figure(value, n, why=f"no interval under {FEWEST} questions")
     if len(resamples) < RESAMPLES / 2:
         return Figure(value, n, why="too few rows differ for an interval")
     # Rounded, or the last bit of a sum would decide whether an interval holds 0.

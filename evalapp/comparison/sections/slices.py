@@ -60,7 +60,7 @@ def slices(whole: Overview, grid: Grid, names: list[str]) -> Slices:
     found, alarms = [], []
     for one, inside in members.items():
         columns = [column[inside] for column in (*series, *errors)]
-        oracle, *rest = means(grid.questions[inside], *columns)
+        oracle, *rest = means(grid.questions[inside], *columns, why="none of its rows has one")
         of_pins = rest[: len(errors)], rest[len(errors) :]
         found.append(SliceFigures(one.key, one.by, one.words, int(inside.sum()), oracle, *of_pins))
         shortfalls = [
