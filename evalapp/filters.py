@@ -73,7 +73,8 @@ def adding_up(parts: Sequence[float]) -> list[float]:
 def amount(count: float | None) -> str:
     if count is None:
         return "unknown"
-    return f"{float(f'{count / 1e6:.3g}'):,g} M" if count >= 10_000 else f"{count:,.0f}"
+    rough = float(f"{count:.3g}") if count >= 10_000 else count
+    return f"{rough / 1e6:,g} M" if rough >= 1e6 else f"{rough:,.0f}"
 
 
 @register.filter

@@ -24,9 +24,13 @@ def pin_in(dataset: Dataset, text: str) -> Pin:
         fitting = [pin for pin in pins if _is_of(pin, text)]
     if len(fitting) == 1:
         return fitting[0]
-    listed = "; ".join(f"{pin.short}, {pin.spec} {pin.judge}".strip() for pin in fitting or pins)
+    listed = "; ".join(map(_described, fitting or pins))
     count = "more than one pin" if fitting else "no pin"
     raise InputError(f"{dataset} has {count} {text!r}. Its pins: {listed or 'none'}.")
+
+
+def _described(pin: Pin) -> str:
+    return f"{pin.short} is {pin.spec}" + f" under {pin.judge}" * bool(pin.judge)
 
 
 def _is_of(pin: Pin, spec: str) -> bool:

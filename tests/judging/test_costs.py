@@ -104,8 +104,8 @@ def test_the_estimate_is_the_measured_tokens_times_the_rows(judge, endpoint):
     assert found.total("run").input == 996 * 1500
     form = {"metric": RAGAS, "judge": "mock", "rows": "all", "concurrency": 8}
     page = Person("lead", dataset, "lead").post("runs/estimate/", **form).text
-    assert "<td>1,000</td><td>1.5 M</td><td>0.3 M</td><td>6.00</td>" in page
-    assert "<td>100</td><td>0.15 M</td><td>0.03 M</td>" in page
+    assert "<td>1,000</td><td>1.5 M</td><td>300,000</td><td>6.00</td>" in page
+    assert "<td>100</td><td>150,000</td><td>30,000</td>" in page
 
 
 def test_a_cap_pauses_the_run_until_it_is_raised(db, score):
