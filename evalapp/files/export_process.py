@@ -3,6 +3,7 @@
 In a thread of the server it would hold the interpreter, and afterwards keep its memory.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -28,11 +29,14 @@ def write_apart(format_name: str, dataset: "Dataset", out: IO[bytes], options: "
 
 def _write() -> None:
     os.nice(10)
+    gc.disable()  # or it would walk what is loaded again and again, and once more at the exit
     catch_strays()
     django.setup()
     from evalapp.files.exporting import FORMATS
 
     format_name, dataset, options = pickle.load(sys.stdin.buffer)
+    gc.freeze()
+    gc.enable()
     FORMATS[format_name].write(dataset, None, sys.stdout.buffer, options)
 
 

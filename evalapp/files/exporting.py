@@ -4,7 +4,6 @@ from typing import IO, Any, NamedTuple, Protocol
 
 from django.utils.module_loading import import_string
 
-from evalapp.files import for_frameworks, row_format, row_table
 from evalapp.files.selection import Options
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
@@ -24,7 +23,7 @@ class Writer(Protocol):
 
 
 def _loaded_when_used(path: str) -> Writer:
-    """openpyxl takes a tenth of the memory of a server that may never need it."""
+    """So a server may never pay for openpyxl, and an export's own process starts sooner."""
 
     def write(*arguments: Any, **named: Any) -> None:
         import_string(path)(*arguments, **named)
@@ -53,14 +52,14 @@ FORMATS = {
         "CSV",
         "A line for each row, with its labels, oracles and latest scores.",
         "text/csv; charset=utf-8",
-        row_table.write,
+        _loaded_when_used("evalapp.files.row_table.write"),
         "csv",
     ),
     "jsonl": Format(
         "Row format",
         "Everything, with the history and the judges' replies. Importing it loses nothing.",
         "application/jsonl",
-        row_format.write,
+        _loaded_when_used("evalapp.files.row_format.write"),
         "jsonl",
     ),
     "labelling": Format(
@@ -75,7 +74,7 @@ FORMATS = {
         "For Ragas",
         "The rows alone. Read it with EvaluationDataset.from_jsonl.",
         "application/jsonl",
-        for_frameworks.write_ragas,
+        _loaded_when_used("evalapp.files.for_frameworks.write_ragas"),
         "jsonl",
         has_scores=False,
     ),
@@ -83,7 +82,7 @@ FORMATS = {
         "For DeepEval",
         "The rows alone. Read it with EvaluationDataset.add_goldens_from_json_file.",
         "application/json",
-        for_frameworks.write_deepeval,
+        _loaded_when_used("evalapp.files.for_frameworks.write_deepeval"),
         "json",
         has_scores=False,
     ),
