@@ -1,7 +1,6 @@
 """The parser of all commands, and what happens before any of them."""
 
 import argparse
-import gc
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -71,8 +70,6 @@ def dispatch(arguments: Sequence[str]) -> int:
             require_storable(value if isinstance(value, str) else "")
         except ValueError as error:
             raise InputError(f"The {name} {error}.") from error
-    # A full collection walks all of Django and the frameworks, and stalls every thread.
-    gc.set_threshold(20_000)
     # A thread that holds a lock in the database waits this long for its turn after each query.
     sys.setswitchinterval(0.001)
     if getattr(options, "migrates", True):
