@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -10,6 +11,8 @@ from tests.judge import MockJudge
 from tests.services import Postgres, Redis, running
 
 gc.set_threshold(20_000)  # as the commands do: a full collection walks all of the frameworks
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.installation import PASSWORD, Installation
@@ -126,8 +126,25 @@ def select(page, selector, text):
     page.mouse.up()
 
 
-def assert_accessible(page):
-    found = Axe().run(page).response["violations"]
-    serious = [one for one in found if one["impact"] in ("serious", "critical")]
-    assert [(page.url, one["id"], one["nodes"][0]["html"]) for one in serious] == []
+def assert_accessible(page, rules=None):
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    # Only these come back: handing over every node that passed would take longer than the check.
+    serious = page.evaluate(
+        """async (runOnly) => {
+            const options = { resultTypes: ["violations"], ...(runOnly && { runOnly }) };
+            return (await axe.run(options)).violations
+                .filter((one) => ["serious", "critical"].includes(one.impact))
+                .map((one) => [one.id, one.nodes[0].html]);
+        }""",
+        rules,
+    )
+    assert serious == [], page.url
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+
+
+def assert_accessible_in_both_schemes(page):
+    page.emulate_media(color_scheme="dark")
+    assert_accessible(page, ["color-contrast", "link-in-text-block"])  # only colours differ
+    page.emulate_media(color_scheme="light")
+    assert_accessible(page)

@@ -1,13 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.browser.conftest import assert_accessible
+from tests.browser.conftest import assert_accessible_in_both_schemes
 from tests.files.test_questions import DOCUMENTS, ask_about_the_passage
-
-
-def in_both_schemes(page):
-    for scheme in ("dark", "light"):
-        page.emulate_media(color_scheme=scheme)
-        assert_accessible(page)
 
 
 def test_map_load_undo_and_draft(site, endpoint):
@@ -29,7 +23,7 @@ def test_map_load_undo_and_draft(site, endpoint):
     page.get_by_label("Antwort").select_option("Answer")
     expect(page.locator("#rows")).to_contain_text("Wo liegt <b>0</b>?")
     expect(page.get_by_text("Line 302: question: is empty")).to_be_visible()
-    in_both_schemes(page)
+    assert_accessible_in_both_schemes(page)
     page.get_by_label("Store the good rows").check()
     page.get_by_role("button", name="Import").click()
 
@@ -48,7 +42,7 @@ def test_map_load_undo_and_draft(site, endpoint):
     page.get_by_label("Documents").fill(DOCUMENTS)
     page.get_by_role("button", name="Draft").click()
     page.get_by_label("Accept all").check()
-    in_both_schemes(page)
+    assert_accessible_in_both_schemes(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Save and download").click()
     assert download.value.suggested_filename == "help-pages.xlsx"

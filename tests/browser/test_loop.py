@@ -3,7 +3,7 @@ import re
 import openpyxl
 from playwright.sync_api import expect
 
-from tests.browser.conftest import assert_accessible, submit
+from tests.browser.conftest import assert_accessible, assert_accessible_in_both_schemes, submit
 from tests.cast import CLAIMS, labelled, row
 from tests.judge import PROSE, agree, error
 
@@ -135,6 +135,4 @@ def test_the_demo_scores_its_rows_and_every_page_is_accessible(site, local_model
         *(f"/d/1/{one}/" for one in own.split()),
     ]:
         page.goto(path)
-        for scheme in ("light", "dark"):
-            page.emulate_media(color_scheme=scheme)
-            assert_accessible(page)
+        assert_accessible_in_both_schemes(page)
