@@ -19,4 +19,6 @@ if not os.environ["DATABASE_URL"]:
     # On disk, so that threads meet SQLite's real locks.
     DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+    # Counting on an order that was not asked for fails here, and not by chance on PostgreSQL.
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA reverse_unordered_selects=ON"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

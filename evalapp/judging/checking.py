@@ -33,7 +33,7 @@ def check(run: Run) -> None:
     with transaction.atomic():
         run.needs_check, run.warnings = False, list(dict.fromkeys(run.warnings + warnings))
         run.save(update_fields=["needs_check", "warnings"])  # a run is locked before its jobs
-        for pin in list(run.pins.all()):
+        for pin in list(run.pins.order_by("pk")):
             _adapt(run, pin)
     wake(run.concurrency - 1)
 

@@ -245,7 +245,7 @@ def test_control_rows_show_which_pins_respond_as_they_should(score, endpoint):
         ("Ragas context precision (mock)", "swapped", pytest.approx(1), False),
     ]
     assert (Control.objects.count(), board.analysis.figures.rows) == (12, 6)
-    assert [one.name for one in Dataset.objects.open_to(lead.user)] == [
+    assert sorted(one.name for one in Dataset.objects.open_to(lead.user)) == [
         "support",
         "support (controls)",
     ]
