@@ -5,7 +5,12 @@ const BY_PLACE = { BracketLeft: "[", BracketRight: "]" };
 
 export function shortcut(event) {
   const typing = "textarea, select, input:not([type=radio], [type=checkbox])";
-  if (event.isComposing || event.target.closest?.(typing) || event.metaKey) return null;
+  return event.target.closest?.(typing) ? null : keyOf(event);
+}
+
+/** The same, wherever the focus is. */
+export function keyOf(event) {
+  if (event.isComposing || event.metaKey) return null;
   // Many layouts make brackets with AltGr, which Windows reports as Ctrl and Alt.
   if (/^[[\]?]$/.test(event.key) && event.ctrlKey <= event.altKey) return event.key;
   if (event.ctrlKey || event.altKey) return null;

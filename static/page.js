@@ -1,6 +1,6 @@
 // The little that the ordinary pages need. The labelling page has its own, under label/.
 
-import { shortcut } from "./keys.js";
+import { keyOf, shortcut } from "./keys.js";
 import { reveal, turnPage } from "./scrolling.js";
 
 const PAGING = { PageDown: 1, PageUp: -1 };
@@ -12,16 +12,27 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     return turnPage(beside, PAGING[event.key]);
   }
-  const key = event.repeat ? null : shortcut(event);
+  const key = event.repeat ? null : (changeOfMind(event) ?? shortcut(event));
   const target = key && document.querySelector(`[data-key="${key}"]`);
   if (!target) return;
   event.preventDefault();
   target.click();
 });
 
+/** The field that a choice has moved the focus to. Clicking into it makes it an ordinary one. */
+let afterChoice = null;
+
+/** Until something is typed in that field, another choice's key changes the choice. */
+function changeOfMind(event) {
+  if (event.target !== afterChoice || afterChoice.value) return null;
+  const key = keyOf(event);
+  return key && document.querySelector(`[data-then-focus][data-key="${key}"]`) ? key : null;
+}
+
 document.addEventListener("click", ({ target }) => {
   const { thenFocus, ticks } = target.dataset ?? {};
-  if (thenFocus) document.getElementById(thenFocus).focus();
+  afterChoice = thenFocus ? document.getElementById(thenFocus) : null;
+  afterChoice?.focus();
   for (const box of ticks ? document.getElementsByName(ticks) : []) box.checked = target.checked;
 });
 

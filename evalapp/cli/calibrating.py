@@ -5,15 +5,18 @@ from evalapp.cli import waiting
 from evalapp.cli.common import Commands, add, add_json, print_json
 from evalapp.cli.findings import listing, say
 from evalapp.cli.scope import add_scope, scope_of, share
+from evalapp.cli.seeing import Readers, add_seen_by
 from evalapp.comparison import calibration
 from evalapp.comparison.analysis import analyse, load
 from evalapp.comparison.bad_answers import define_bad, describe, rule_of
 from evalapp.comparison.board import Line, boards
-from evalapp.comparison.calibration import Proposal
+from evalapp.comparison.calibration import Instruction, Proposal
 from evalapp.comparison.drift import recalibrate as recalibrate_after
 from evalapp.comparison.drift import start_rerun
-from evalapp.comparison.inference.thresholds import Error, curve
-from evalapp.comparison.models import BadAnswer
+from evalapp.comparison.inference.direction import Direction
+from evalapp.comparison.inference.thresholds import Error
+from evalapp.comparison.models import BadAnswer, Calibration
+from evalapp.comparison.pin_settings import change_setting, describe_reading
 from evalapp.comparison.report import calibration_json
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.wording import told
@@ -26,6 +29,7 @@ from labeling.errors import InputError
 from labeling.oracle.formulas import Oracle
 
 _PIN = "its id or its SPEC"
+_DEFAULT = "default"
 
 
 def add_commands(commands: Commands) -> None:
@@ -44,7 +48,16 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("dataset")
     parser.add_argument("--pin", required=True, help=f"the old one: {_PIN}")
     parser.add_argument("--judge", default="", metavar="NAME", help="default: the pin's own")
+    add_seen_by(parser)
     add_json(parser)
+
+    parser = add(commands, "pin", pin_setting)
+    parser.add_argument("dataset")
+    parser.add_argument("pin", help=_PIN)
+    about = "which score is better; `default` leaves it to the metric"
+    parser.add_argument("--better", choices=[*map(str, Direction), _DEFAULT], help=about)
+    about = "the labels that ask what it asks, such as `rating`; `default` leaves it to the metric"
+    parser.add_argument("--pair-with", metavar="ORACLE", help=about)
 
     parser = add(commands, "bad-answer", bad_answer)
     parser.add_argument("dataset")
@@ -72,19 +85,31 @@ def calibrate(options: Namespace) -> int:
     if options.save and not proposal:
         raise InputError("Give --bad-passed, --good-blocked or --threshold with --save.")
     is_found = proposal is not None and proposal.threshold is not None
+    replaced = line.calibration if options.save and is_found else None
     if options.save and proposal and is_found:
         line.calibration = calibration.save(line, proposal, COMMAND_LINE)
-    errors, saved = curve(line.scores, line.board.grid.bad), line.calibration
+    errors, saved = line.labelled.curve(), line.calibration
+    if proposal and not options.save:
+        instruction = calibration.instruction_for(line, proposal)
+    else:
+        instruction = calibration.saved_instruction(line)
     if options.json:
         found: dict[str, object] = {"pin": pin.short, "bad_answer": line.board.found.bad_answer}
         found |= {"curve": [asdict(at) for at in errors], "proposal": proposal and asdict(proposal)}
-        print_json(found | {"saved": saved and calibration_json(saved)})
+        found |= {"better": line.direction, "warnings": calibration.warnings_for(line)}
+        found["gate"] = instruction.command or None if instruction else None
+        print_json(found | {"saved": calibration_json(line)})
     else:
         say(f"{pin.name} {pin.short}. A bad answer is {line.board.found.bad_answer}.")
         rows = ((figure(at.threshold), told(at.bad_passed), told(at.good_blocked)) for at in errors)
         listing(("Threshold", "Bad answers passed", "Good answers blocked"), rows)
         _say_proposal(proposal, line)
         say(f"Saved for the gate: {saved.threshold:g}." if saved else "No threshold is saved.")
+        if replaced and saved and replaced.threshold != saved.threshold:
+            say(f"It replaces {replaced.threshold:g}, which {replaced.author} had saved.")
+        if line.staleness:
+            say(f"Warning: {line.staleness}")
+        _say_instruction(instruction)
     return int(options.save and not is_found)
 
 
@@ -104,21 +129,28 @@ def _say_proposal(proposal: Proposal | None, line: Line) -> None:
             ("", "Bad answers passed", "Good answers blocked"),
             ((n, told(at.bad_passed), told(at.good_blocked)) for n, at in named.items() if at),
         )
-    if proposal and proposal.rule:
-        say(f"\nA rule for the gate: {proposal.rule}\n{proposal.advice}")
     for warning in proposal.warnings if proposal else calibration.warnings_for(line):
         say(f"Warning: {warning}")
+
+
+def _say_instruction(instruction: Instruction | None) -> None:
+    if instruction and instruction.command:
+        say(f"\nTo hold a release to it:\n{instruction.command}\n{instruction.advice}")
+    elif instruction:
+        say("\nNo judge here gives this pin any more. Run `evalapp recalibrate` for a gate.")
 
 
 def recalibrate(options: Namespace) -> int:
     """Rerun the labelled rows under a new version or judge, show the drift, and recalibrate."""
     dataset = dataset_named(options.dataset)
+    readers = Readers(options)
     rerun = start_rerun(dataset, pin_in(dataset, options.pin), options.judge)
     if not waiting.finish(rerun.run):
         return 1
     if (drift := recalibrate_after(rerun)) is None:
         raise InputError("The old pin has no score on the labelled rows.")
     old, new, flips, proposal = drift.old, drift.new, drift.flipped(), drift.proposal
+    readers.see(flip.row.pk for flip in flips)
     if options.json:
         rows = [
             {"id": one.row.key, "rag_version": one.row.rag_version or None, "oracle": one.oracle}
@@ -126,6 +158,7 @@ def recalibrate(options: Namespace) -> int:
             for one in flips
         ]
         found = {"run": rerun.run_id, "drift": asdict(drift.pair), "threshold": old.threshold}
+        found["kept"] = drift.kept.threshold if drift.kept else None
         print_json({**found, "flips": rows, "proposal": proposal and asdict(proposal)})
         return 0
     say(
@@ -143,9 +176,24 @@ def recalibrate(options: Namespace) -> int:
         ),
     )
     _say_proposal(proposal, new)
-    if proposal and proposal.threshold is not None:
+    if drift.kept:
+        say(f"The new pin keeps the threshold {drift.kept.threshold:g}, which was saved for it.")
+    elif proposal and proposal.threshold is not None:
         say(f"Saved for the gate: {proposal.threshold:g}.")
+        new.calibration = Calibration.objects.filter(dataset=dataset, pin=new.pin).last()
+        _say_instruction(calibration.saved_instruction(new))
     return 0
+
+
+def pin_setting(options: Namespace) -> None:
+    """Show or set which labels a pin is compared with, and which of its scores is better."""
+    dataset = dataset_named(options.dataset)
+    pin = pin_in(dataset, options.pin)
+    given = {"direction": options.better, "paired_with": options.pair_with}
+    if any(value is not None for value in given.values()):
+        cleared = {name: "" for name, value in given.items() if value == _DEFAULT}
+        change_setting(dataset, pin, **given | cleared)
+    say(f"{pin.name} {pin.short}. {describe_reading(dataset, pin)}")
 
 
 def bad_answer(options: Namespace) -> None:

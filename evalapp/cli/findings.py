@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from evalapp.cli.common import console, table
+from evalapp.comparison import measures
 from evalapp.comparison.board import Board, Line
 from evalapp.comparison.figures import OracleFigures
+from evalapp.comparison.inference.direction import Direction
 from evalapp.comparison.inference.figures import Figure
+from evalapp.comparison.measures import Measure
 from evalapp.comparison.responses import Response
-from evalapp.comparison.sections.accuracy import Accuracy
 from evalapp.comparison.sections.pipeline import STAGES, Source
 from evalapp.comparison.wording import told
 from evalapp.filters import figure, signed, spaced
@@ -36,7 +38,7 @@ def counted(found: Figure, style: str = "figure") -> str:
 
 def of_oracle(board: Board) -> None:
     found, finding = board.found, board.finding
-    say(f"\n{found.heading}, whose mean is {counted(found.mean)}.")
+    say(f"\n{found.heading}.")
     if not board.lines:
         say("There are no scores yet. Get some with `evalapp run`.")
     else:
@@ -45,79 +47,48 @@ def of_oracle(board: Board) -> None:
         say(sentence)
     for alarm in found.slices.alarms:
         say(alarm.sentence)
-    if found.out_of_turn:
-        say(f"Labelled out of turn, and so in no figure: {found.out_of_turn:,} rows.")
-    if found.ceiling and found.ceiling.value is not None:
-        say(f"The labels agree at alpha {counted(found.ceiling)}, the ceiling for kappa.")
-    say(f"A bad answer is {found.bad_answer}.")
+    if found.unused_ratings:
+        say("--ratings shows the figures against the imported ratings.")
+    if found.unused_labels:
+        say("--no-ratings shows the figures against the labels.")
+    if found.is_unpaired:
+        say("To pair a pin: evalapp pin DATASET PIN --pair-with rating")
+    else:
+        say(f"A bad answer is {found.bad_answer}.")
+    listing((found.name.capitalize(), ""), map(_cells, measures.of_oracle(found)))
     for line in board.lines:
-        listing((line.pin.short, line.pin.name), (*_against_oracle(line), *_why(line)))
+        listed = [*map(_cells, measures.of_pin(line)), *_beside_measures(line)]
+        listing((line.pin.name, line.pin.short), listed)
     _between_pins(found)
     _slices(found)
     _versions(found)
 
 
-def _against_oracle(line: Line) -> Iterator[Cells]:
-    one, errors = line.figures, line.errors
-    if line.pin.is_local:
-        yield "Judge", "`local` is a small English classifier, not a language model."
-    if one.differs:
-        yield f"Differs from {one.nearest}", "; ".join(one.differs)
-    yield "Mean", counted(one.mean)
-    if not one.accuracy.bias.n:
-        return
-    yield from _accuracy(one.accuracy, "")
-    if one.blind:
-        yield from _accuracy(one.blind, ", blind labels")
-    if one.bias_range:
-        yield "Bias with disputes", " to ".join(map(signed, one.bias_range))
-    yield "Threshold", f"{line.threshold:g}, {line.status}"
-    yield "  bad answers passed", told(errors.bad_passed)
-    yield "  contradictions passed", told(line.contradictions_passed)
-    yield "  good answers blocked", told(errors.good_blocked)
-    if (true := one.true_mean).more_labels:
-        how = f"; from the labels alone, as {true.unscored:,} rows are not scored"
-        yield "True mean", counted(true.mean) + how * (not true.uses_scores) + f". {true.advice}"
+def _cells(measure: Measure) -> Cells:
+    value = counted(measure.figure, measure.style)
+    return measure.title, f"{value}. {measure.note}" if measure.note else value
 
 
-def _accuracy(found: Accuracy, against: str) -> Iterator[Cells]:
-    yield f"Bias{against}", counted(found.bias, "signed")
-    yield f"Mean error{against}", told(found.mae)
-    for name in ("pearson", "spearman", "kendall"):
-        yield f"{name.capitalize()}{against}", told(getattr(found, name))
-
-
-def _why(line: Line) -> Iterator[Cells]:
-    one = line.figures
-    if one.gap:
-        yield "Gap", counted(one.gap.whole.signed, "signed")
-    for bar in line.bars:
-        noise = ", inside its noise" * bar.is_noise
-        yield (
-            f"  {bar.part.title}",
-            f"{told(bar.shown, 'signed')}; absolute {told(bar.part.absolute)}{noise}",
-        )
-    if one.claims:
-        yield "Claim kappa", counted(one.claims.kappa)
-        for labelled, counts in one.claims.matrix.items():
-            judged = ", ".join(f"“{word}” {count:,}" for word, count in counts.items())
-            yield f"  {spaced(labelled)}", f"judged {judged}"
-    if failed := one.failures:
-        yield (
-            "No usable score",
-            ", ".join(f"{k.rows:,} {k.outcome} ({k.returned})" for k in failed.kinds),
-        )
-        yield "  the framework's mean", counted(failed.reported_mean)
-        yield "  had they scored", " to ".join(map(figure, failed.mean_range))
-        yield "  of bad answers", told(failed.among_bad)
-        yield "  of good answers", f"{told(failed.among_good)}. {failed.where}"
-    if one.noise:
+def _beside_measures(line: Line) -> Iterator[Cells]:
+    figures = line.figures
+    if figures.better == Direction.LOWER:
+        yield "Better", "the lower score"
+    if figures.differs:
+        yield f"Differs from {figures.nearest}", "; ".join(figures.differs)
+    if figures.bias_range:
+        yield "Bias with disputes", " to ".join(map(signed, figures.bias_range))
+    for labelled, counts in figures.claims.matrix.items() if figures.claims else ():
+        judged = ", ".join(f"“{word}” {count:,}" for word, count in counts.items())
+        yield f"Labelled {spaced(labelled)}", f"judged {judged}"
+    if failed := figures.failures:
+        kinds = (f"{kind.rows:,} {kind.outcome} ({kind.returned})" for kind in failed.kinds)
+        yield "No usable score", ", ".join(kinds)
+        yield "Mean, had they scored", " to ".join(map(figure, failed.mean_range))
+    if figures.noise:
         yield "Noise", noise_of(line)
     if line.reviews:
-        yield (
-            "Right in the review",
-            ", ".join(f"{w.lower()} {count:,}" for w, count in line.reviews),
-        )
+        sides = (f"{words.lower()} {count:,}" for words, count in line.reviews)
+        yield "Right in the review", ", ".join(sides)
 
 
 def noise_of(line: Line) -> str:
@@ -132,14 +103,10 @@ def noise_of(line: Line) -> str:
 def _between_pins(found: OracleFigures) -> None:
     if ranking := found.ranking:
         listing(
+            (f"Ranking, on the {ranking.n:,} rows that all scored", "AUC", "Behind", "Mean error"),
             (
-                f"Closest, on the {ranking.n:,} rows that all scored",
-                "Mean error",
-                "More than the first",
-            ),
-            (
-                (one.name, told(one.mae), told(one.behind, "signed") * bool(place))
-                for place, one in enumerate(ranking.places)
+                (place.name, told(place.auc), told(place.behind) if rank else "", told(place.mae))
+                for rank, place in enumerate(ranking.places)
             ),
         )
     listing(
@@ -173,7 +140,7 @@ def _versions(found: OracleFigures) -> None:
         f"and {one.after} {told(one.answered_after)}."
     )
     listing(
-        ("Going by", "Where both answer", "With declines as 0", "Worse", "Better", ""),
+        ("Going by", "Where both answer", "With declines as the worst", "Worse", "Better", ""),
         (
             (
                 change.name,

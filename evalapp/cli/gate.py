@@ -16,6 +16,7 @@ from evalapp.cli.common import (
     write_text,
 )
 from evalapp.cli.reading import add_reading, row_file
+from evalapp.cli.seeing import Readers, add_seen_by
 from evalapp.files.checking import NoRows
 from evalapp.files.importing import import_file
 from evalapp.files.row_file import RowFile
@@ -57,6 +58,7 @@ def add_commands(commands: Commands) -> None:
         metavar="N",
     )
     flag("--max-cost", type=float, metavar="X", help="of each run; the gate fails there")
+    add_seen_by(parser)
     add_json(parser)
     add_reading(parser)
 
@@ -80,6 +82,7 @@ def gate(options: Namespace) -> int:
     dataset = Dataset.objects.filter(name=options.rows.strip()).first()
     if dataset is None and not Path(options.rows).is_file():
         _refuse_name(options.rows)
+    readers = Readers(options)
     chosen = _gate(options, dataset_named(options.against) if options.against else dataset)
     if (
         chosen.baseline
@@ -92,6 +95,7 @@ def gate(options: Namespace) -> int:
             with suppress(OSError):  # the real write will name the cause
                 stale.write_bytes(b"")
     decision = _decide(chosen, dataset, options) if dataset else _decide_file(chosen, options)
+    readers.see(row.pk for row in decision.rows)
     if options.json:
         print_json(as_json(decision))
     else:
@@ -157,12 +161,12 @@ def _refuse_name(name: str) -> None:
 
 
 def _gate(options: Namespace, source: Dataset | None) -> Gate:
-    chosen = config.load(options.config, options.judge) if options.config else Gate([])
+    chosen = config.load(options.config, options.judge, source) if options.config else Gate([])
     of_file = next((one.choice.judge.name for one in chosen.requirements if one.choice), None)
     chosen.requirements += _requirements(options.require, options.judge or of_file, source)
     if options.allow_unscored is not None:
         chosen.allowance = Allowance.read(options.allow_unscored.strip())
-    if options.baseline:
+    if options.baseline is not None:
         if source is None:
             raise InputError("A baseline is a RAG version of a dataset. Name it with --against.")
         chosen.baseline = Rows.of(source, options.baseline)

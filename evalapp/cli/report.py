@@ -4,6 +4,7 @@ from pathlib import Path
 from evalapp.cli import findings
 from evalapp.cli.common import Commands, add, add_json, console, print_json, table, write_text
 from evalapp.cli.scope import add_scope, scope_of, share
+from evalapp.cli.seeing import Readers, add_seen_by
 from evalapp.comparison.analysis import analyse, load
 from evalapp.comparison.board import boards
 from evalapp.comparison.overview import Overview
@@ -12,11 +13,8 @@ from evalapp.comparison.report import report as as_document
 from evalapp.comparison.responses import responses
 from evalapp.filters import money, tokens
 from evalapp.judging.usage import by_framework
-from evalapp.production.sampling.form import rule_of
 from labeling.audit.log import Kind, record
 from labeling.datasets.access import dataset_named
-
-UNWEIGHTED = "These means count each row once. `evalapp trend` weights them by the sampling."
 
 
 def add_commands(commands: Commands) -> None:
@@ -27,18 +25,22 @@ def add_commands(commands: Commands) -> None:
     flag("--versions", nargs=2, metavar=("OLD", "NEW"), help="default: the two imported last")
     flag("--threshold", type=share, metavar="T", help="in place of each pin's saved one")
     flag("--html", type=Path, metavar="FILE", help="write one page that needs no account")
+    add_seen_by(parser)
     add_json(parser)
 
 
 def report(options: Namespace) -> None:
     """Say which pin to trust, and why each differs from the oracle."""
     dataset, scope = dataset_named(options.dataset), scope_of(options)
-    whole = load(dataset, scope)
+    readers, whole = Readers(options), load(dataset, scope)
     analysis = analyse(whole, scope)
     if options.html:
-        write_text(options.html, as_page(dataset, analysis, options.threshold)[0])
+        page, shown = as_page(dataset, analysis, options.threshold)
+        readers.see(shown)
+        write_text(options.html, page)
         record(Kind.EXPORT, "Exported the report.", dataset)
     if options.json:
+        readers.see(whole.scored_rows)
         print_json(as_document(whole, analysis, options.threshold))
     elif not options.html:
         about = ", ".join(filter(None, (dataset.name, scope.words)))
@@ -48,7 +50,7 @@ def report(options: Namespace) -> None:
         findings.of_pipeline(analysis.figures.pipeline)
         findings.of_controls(responses(dataset, analysis))
         _usage(whole)
-        for warning in whole.warnings + [UNWEIGHTED] * bool(rule_of(dataset)):
+        for warning in analysis.warnings(dataset):
             findings.say(f"Warning: {warning}")
 
 

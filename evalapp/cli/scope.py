@@ -1,6 +1,6 @@
 """Flags that say which rows and labels a comparison is about."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 
 from evalapp.cli.common import add_rag_version
 from evalapp.comparison.scope import Scope
@@ -13,7 +13,8 @@ def add_scope(parser: ArgumentParser) -> None:
     flag = parser.add_argument
     flag("--slice", default="", metavar="S", help="such as tag:lang=en or length:short")
     flag("--blind", action="store_true", help="without the labels made after seeing scores")
-    flag("--ratings", action="store_true", help="against imported ratings, in place of labels")
+    about = "against imported ratings, or against labels; default: those that can answer"
+    flag("--ratings", action=BooleanOptionalAction, help=about)
 
 
 def scope_of(options: Namespace) -> Scope:

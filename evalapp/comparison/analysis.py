@@ -1,33 +1,37 @@
 """From the scores and labels to every figure and its interval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evalapp.comparison.bad_answers import describe, rule_of
-from evalapp.comparison.explaining import explain
+from evalapp.comparison.explaining import Met, explain
 from evalapp.comparison.figures import Figures, OracleFigures, PinFigures
 from evalapp.comparison.grid import Grid, gaps, grid_of
 from evalapp.comparison.inference.bootstrap import means
 from evalapp.comparison.inference.figures import Floats, known
+from evalapp.comparison.oracles import is_unpaired, title_of
 from evalapp.comparison.overview import Overview, overview
 from evalapp.comparison.scope import Scope
-from evalapp.comparison.sections import claims
 from evalapp.comparison.sections.accuracy import accuracy, bias_range
+from evalapp.comparison.sections.claims import confusion
 from evalapp.comparison.sections.estimate import Estimator
 from evalapp.comparison.sections.failures import failures
 from evalapp.comparison.sections.noise import noise
 from evalapp.comparison.sections.parts import parts
+from evalapp.comparison.sections.people import load_votes, person_agreement
 from evalapp.comparison.sections.pipeline import pipeline
 from evalapp.comparison.sections.ranking import pairs, ranking
+from evalapp.comparison.sections.reviews import who_was_right
+from evalapp.comparison.sections.series import series_of
 from evalapp.comparison.sections.slices import slices
-from evalapp.comparison.sections.versions import pair_up, versions
+from evalapp.comparison.sections.versions import check_versions, pair_up, versions
+from evalapp.comparison.staleness import stale_thresholds
+from evalapp.comparison.unfinished import unfinished_runs
 from evalapp.judging.models import Pin
 from evalapp.judging.pin_diff import in_brief
 from labeling.datasets.models import Dataset
-from labeling.oracle.formulas import Oracle, is_rated, oracle_title, rated
-
-ORACLE = "oracle"  # its key among those of the pins
+from labeling.oracle.formulas import Oracle, is_rated, rated
 
 
 @dataclass
@@ -36,8 +40,13 @@ class Analysis:
     figures: Figures
     grids: list[Grid]  # beside `figures.oracles`
 
+    def warnings(self, dataset: Dataset) -> list[str]:
+        """Those that concern every oracle's figures."""
+        return [*self.figures.warnings, *(warning for _, warning in unfinished_runs(dataset))]
+
 
 def load(dataset: Dataset, scope: Scope) -> Overview:
+    check_versions(dataset, scope)
     whole = overview(dataset, scope.rag_version, slice_key=scope.slice, ratings=scope.ratings)
     return whole.as_blind() if scope.blind else whole
 
@@ -50,9 +59,16 @@ class _Analyst:
     def __init__(self, whole: Overview, scope: Scope) -> None:
         self.whole, self.rule, self.paired = whole, rule_of(whole.dataset), pair_up(whole, scope)
         self.blind = whole.as_blind() if any(one.blind for one in whole.labels.values()) else whole
+        self.reviews = who_was_right(whole)
         sources, self.stages = pipeline(whole)
         figures = Figures(
-            len(whole.rows), whole.excluded, whole.disputes, whole.warnings, [], sources
+            rows=len(whole.rows),
+            excluded=whole.excluded,
+            disputes=whole.disputes,
+            warnings=whole.warnings,
+            oracles=[],
+            pipeline=sources,
+            stale_thresholds=stale_thresholds(whole.dataset),
         )
         self.analysis = Analysis(scope, figures, [])
         for oracle in _oracles(whole):
@@ -60,55 +76,74 @@ class _Analyst:
 
     def _oracle(self, oracle: str) -> OracleFigures:
         whole, name = self.whole, self.whole.name_of(oracle)
-        results = [one for one in whole.pins if one.oracle == oracle]
-        pins = [one.pin for one in results]
-        grid = grid_of(whole, self.blind, oracle, results, self.rule)
+        of_pins = [of_pin for of_pin in whole.pins if of_pin.oracle == oracle]
+        pins = [of_pin.pin for of_pin in of_pins]
+        grid = grid_of(whole, self.blind, oracle, of_pins, self.rule)
         self.analysis.grids.append(grid)
         for stage, inside in self.stages.items():
             grid.keep(f"stage.{stage}", inside)
         sample = grid.sampled(grid.oracle)
         blind = np.array([row.oracles.get(oracle) for row in self.blind.rows.values()], float)
-        corrected = int(
-            ((gaps(grid.oracle, blind) != 0) & (known(grid.oracle) | known(blind))).sum()
-        )
+        is_corrected = (gaps(grid.oracle, blind) != 0) & (known(grid.oracle) | known(blind))
         estimator = Estimator(whole, grid, oracle)
-        from_labels, of_pins = estimator.from_labels(), []
-        for line, (one, met) in enumerate(zip(results, explain(whole, results, grid), strict=True)):
-            scores = grid.scores[line]
-            of_pins.append(
-                PinFigures(
-                    *(one.pin.short, one.pin.name, *_nearest(one.pin, pins[:line])),
-                    mean=means(grid.questions, scores, why="no usable score")[0],
-                    accuracy=accuracy(grid.questions, scores, sample),
-                    blind=accuracy(grid.questions, scores, grid.sampled(blind))
-                    if corrected
-                    else None,
-                    bias_range=bias_range(grid, line),
-                    gap=parts(grid, line, one),
-                    claims=None if is_rated(oracle) else claims.confusion(grid, one.pin.short, met),
-                    failures=failures(grid, line, one),
-                    true_mean=estimator.with_pin(line, from_labels),
-                    noise=noise(grid, line, one),
-                    cost=one.cost,
-                )
+        from_labels = estimator.from_labels()
+        votes = load_votes(whole, grid, oracle, self.rule, self.analysis.scope.blind)
+
+        def pin_figures(line: int, met: list[Met]) -> PinFigures:
+            of_pin, labelled = of_pins[line], grid.labelled_scores(line)
+            pin, reading = of_pin.pin, of_pin.reading
+            nearest, differs = _nearest(pin, pins[:line])
+            against_blind = None
+            if is_corrected.any():
+                blindly = replace(labelled, bad=grid.blind_bad)
+                against_blind = accuracy(blindly, blind, reading.is_reversed)
+            return PinFigures(
+                pin=pin.short,
+                name=pin.name,
+                nearest=nearest,
+                differs=differs,
+                better=reading.direction,
+                is_reversed=reading.is_reversed,
+                is_direction_set=reading.is_direction_set,
+                in_prompts=len(of_pin.quoted),
+                scored=int(grid.usable[line].sum()),
+                mean=grid.mean(line, grid.scores[line], "no usable score"),
+                accuracy=accuracy(labelled, grid.oracle, reading.is_reversed),
+                blind=against_blind,
+                bias_range=bias_range(grid, line),
+                gap=parts(grid, line, of_pin),
+                claims=None if is_rated(oracle) else confusion(grid, line, pin.short, met, votes),
+                failures=failures(grid, line, of_pin),
+                true_mean=estimator.with_pin(line, from_labels),
+                noise=noise(grid, line, of_pin),
+                cost=of_pin.cost,
+                reviews=dict(self.reviews[pin.pk]),
             )
-        names = {ORACLE: f"the {name}"} | {pin.short: pin.name for pin in pins}
+
+        series = series_of(grid, oracle, name, pins)
+        other_sources = {of_pin.reading.other_source for of_pin in of_pins}
+        unused = sum(not other_sources.isdisjoint(row.oracles) for row in whole.rows.values())
         return OracleFigures(
-            *(oracle, oracle_title(oracle), name, describe(self.rule, oracle)),
+            oracle=oracle,
+            title=title_of(oracle),
+            name=name,
+            bad_answer=describe(self.rule, oracle),
             mean=means(grid.questions, sample, why="no labelled rows")[0],
             mean_range=_mean_range(grid),
             out_of_turn=whole.out_of_turn(oracle),
-            corrected=corrected,
+            corrected=int(is_corrected.sum()),
             excluded_after_scores=whole.excluded_after_scores(),
-            unused_ratings=sum(rated(oracle) in row.oracles for row in whole.rows.values()),
+            unused_ratings=0 if is_rated(oracle) else unused,
+            unused_labels=unused if is_rated(oracle) else 0,
             unlabelled_versions=self._unlabelled_versions(sample),
-            ceiling=claims.ceiling(whole.dataset, oracle),
+            person_agreement=None if is_unpaired(oracle) else person_agreement(grid, votes, votes),
+            is_weighted=grid.is_weighted,
             true_mean=from_labels,
-            pins=of_pins,
+            pins=[pin_figures(line, met) for line, met in enumerate(explain(whole, of_pins, grid))],
             ranking=ranking(grid, pins),
             pairs=pairs(grid, pins),
-            slices=slices(whole, grid, list(names.values())),
-            versions=versions(self.paired, grid, names) if self.paired else None,
+            slices=slices(whole, grid, series),
+            versions=versions(self.paired, grid, series) if self.paired else None,
         )
 
     def _unlabelled_versions(self, sample: Floats) -> list[str]:

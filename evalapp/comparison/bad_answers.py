@@ -1,15 +1,27 @@
-"""What counts as a bad answer. That is the dataset's to say, and no pin's."""
+"""What counts as a bad answer: the dataset's rule, applied to the labels of each oracle."""
 
+from evalapp.comparison.directions import oracle_direction
+from evalapp.comparison.inference.direction import Direction
 from evalapp.comparison.models import BadAnswer
+from evalapp.comparison.oracles import is_unpaired
 from evalapp.comparison.statistics import DECIMALS
 from labeling.audit import log
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.formulas import Settled, is_rated, supported_share
+from labeling.oracle.formulas import Oracle, Settled, is_rated, rated, supported_share
 from labeling.oracle.steps import Verdict
 from labeling.oracle.tally import NOT_SUPPORTED
 
 Kind = BadAnswer.Kind
+
+_RATED_GOOD = 0.75  # 4 of 5, which the labelling page calls "Good"
+_BY_DEFAULT: dict[str, str] = {
+    Oracle.FAITHFULNESS: Kind.UNSUPPORTED.label.lower(),
+    Oracle.CONTEXT_PRECISION: "one whose relevant chunks are missing or do not all come first",
+    Oracle.CONTEXT_RECALL: "one whose chunks do not support every claim of the reference",
+    Oracle.FACTUAL_CORRECTNESS: "one that adds to the reference, or leaves out a part of it",
+    Oracle.RATING: "one that is rated under 4 of 5",
+}
 
 
 def rule_of(dataset: Dataset) -> BadAnswer:
@@ -24,17 +36,22 @@ def define_bad(dataset: Dataset, kind: str, bar: float | None = None) -> None:
     defaults = {"kind": kind, "bar": bar if kind == Kind.UNDER else None}
     dataset.require_open()
     rule, _ = BadAnswer.objects.update_or_create(dataset=dataset, defaults=defaults)
-    log.record(log.Kind.DECISION, f"A bad answer is now {describe(rule, '')}.", dataset)
+    meaning = describe(rule, Oracle.FAITHFULNESS)
+    log.record(log.Kind.DECISION, f"A bad answer is now {meaning}.", dataset)
 
 
 def is_bad(rule: BadAnswer, oracle: str, value: float | None, verdicts: Settled) -> bool | None:
-    """None where the row's labels do not say."""
-    if bar := _bar(rule, oracle):
-        return None if value is None else round(value, DECIMALS) < bar
-    if rule.kind == Kind.CONTRADICTED:
+    """By this oracle's own labels, and None where they do not say.
+
+    `value` is the row's value of that oracle, and `verdicts` are those on its answer's claims.
+    """
+    if _takes_contradictions(rule, oracle):
         return None if is_rated(oracle) else has_contradiction(verdicts)
-    share = supported_share(verdicts)
-    return None if share is None else share < 1
+    if value is None:
+        return None
+    if oracle_direction(oracle) == Direction.LOWER:
+        value = 1 - value
+    return round(value, DECIMALS) < _bar(rule, oracle)
 
 
 def has_contradiction(verdicts: Settled) -> bool | None:
@@ -45,12 +62,26 @@ def has_contradiction(verdicts: Settled) -> bool | None:
 
 def describe(rule: BadAnswer, oracle: str) -> str:
     """To follow "A bad answer is"."""
-    if bar := _bar(rule, oracle):
-        return f"one {'that is rated' if is_rated(oracle) else 'whose oracle is'} under {bar:g}"
-    words = Kind(rule.kind).label.lower()
-    return f"{words}, which ratings do not tell" if is_rated(oracle) else words
+    if is_unpaired(oracle):
+        return "not defined until the pin is paired with labels"
+    if _takes_contradictions(rule, oracle):
+        words = Kind.CONTRADICTED.label.lower()
+        return f"{words}, which ratings do not tell" if is_rated(oracle) else words
+    bar = _bar(rule, oracle)
+    if oracle_direction(oracle) == Direction.LOWER:
+        return f"one that is rated above {1 - bar:g}"
+    if is_rated(oracle):
+        return f"one that is rated under {bar:g}"
+    return f"one whose oracle is under {bar:g}" if rule.kind == Kind.UNDER else _BY_DEFAULT[oracle]
 
 
-def _bar(rule: BadAnswer, oracle: str) -> float | None:
-    # Ratings have no claims. A perfect one is the nearest thing to all of them being supported.
-    return 1 if rule.kind == Kind.UNSUPPORTED and is_rated(oracle) else rule.bar
+def _takes_contradictions(rule: BadAnswer, oracle: str) -> bool:
+    """That rule is about the answer's claims, so it says nothing of retrieval or of a rating."""
+    is_faithfulness = oracle in (Oracle.FAITHFULNESS, rated(Oracle.FAITHFULNESS))
+    return rule.kind == Kind.CONTRADICTED and is_faithfulness
+
+
+def _bar(rule: BadAnswer, oracle: str) -> float:
+    if rule.bar is not None:
+        return rule.bar
+    return _RATED_GOOD if oracle in (Oracle.RATING, rated(Oracle.RATING)) else 1

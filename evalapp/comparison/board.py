@@ -1,27 +1,30 @@
 """One oracle's figures, joined with what is not cached: pins, thresholds and reviews."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 
 from evalapp.comparison import charts
 from evalapp.comparison.analysis import Analysis
+from evalapp.comparison.cautions import cautions_about
 from evalapp.comparison.cures import without_definition
 from evalapp.comparison.figures import OracleFigures, PinFigures
 from evalapp.comparison.finding import Finding, finding
 from evalapp.comparison.grid import Grid
-from evalapp.comparison.inference.figures import Figure, Floats, known, rate
-from evalapp.comparison.inference.thresholds import Errors, errors_at, passes
+from evalapp.comparison.inference.direction import Direction
+from evalapp.comparison.inference.figures import Figure, known, rate
+from evalapp.comparison.inference.thresholds import Errors, LabelledScores
 from evalapp.comparison.models import Calibration, Review
+from evalapp.comparison.oracles import own_oracle
 from evalapp.comparison.splitting import why_whole
 from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin
 from labeling.datasets.models import Dataset
-from labeling.oracle.formulas import is_rated
+from labeling.oracle.formulas import Oracle
 
-EXAMPLE_THRESHOLD = 0.8  # shown as not calibrated, and never saved by itself
+# These thresholds are shown as not calibrated, and never saved by themselves.
+EXAMPLES = {Direction.HIGHER: 0.8, Direction.LOWER: 0.2}
 
 
 @dataclass
@@ -39,6 +42,10 @@ class Board:
     def grid(self) -> Grid:
         return self.analysis.grids[self.number]
 
+    @property
+    def has_claims(self) -> bool:
+        return self.found.oracle == Oracle.FAITHFULNESS
+
     @cached_property
     def pins(self) -> dict[str, Pin]:
         stored = Pin.objects.filter(digest__regex=f"^({'|'.join(p.pin for p in self.found.pins)})")
@@ -47,7 +54,8 @@ class Board:
 
     @cached_property
     def lines(self) -> list["Line"]:
-        saved = {one.pin_id: one for one in Calibration.objects.filter(dataset=self.dataset)}
+        stored = Calibration.objects.filter(dataset=self.dataset).defer("chosen_from")
+        saved = {calibration.pin_id: calibration for calibration in stored}
         return [
             Line(self, number, pin, figures, saved.get(pin.pk))
             for number, (pin, figures) in enumerate(
@@ -60,18 +68,9 @@ class Board:
 
     @cached_property
     def finding(self) -> Finding:
-        return finding(self.found, self.pins)
-
-    @cached_property
-    def reviews(self) -> dict[int, Counter[str]]:
-        """By pin, how often each side was right."""
-        listed = Review.objects.filter(dataset=self.dataset).values_list(
-            "pin", "row", "point", "right"
-        )
-        counts: dict[int, Counter[str]] = defaultdict(Counter)
-        for (pin_id, _, _), right in {one[:3]: one[3] for one in listed}.items():
-            counts[pin_id][right] += 1
-        return counts
+        about_thresholds = [line.staleness for line in self.lines if line.staleness]
+        cautions = [*cautions_about(self.found, self.pins), *about_thresholds]
+        return replace(finding(self.found, self.pins), cautions=cautions)
 
     @cached_property
     def having(self) -> dict[str, list["Line"]]:
@@ -97,16 +96,29 @@ class Line:
     figures: PinFigures
     calibration: Calibration | None
 
+    @cached_property
+    def labelled(self) -> LabelledScores:
+        return self.board.grid.labelled_scores(self.number)
+
     @property
-    def scores(self) -> Floats:
-        """Those of the sample."""
-        return self.board.grid.sampled(self.board.grid.scores[self.number])
+    def blindly_labelled(self) -> LabelledScores:
+        return replace(self.labelled, bad=self.board.grid.blind_bad)
+
+    @property
+    def direction(self) -> Direction:
+        return self.figures.better
 
     @property
     def threshold(self) -> float:
         if self.board.threshold is not None:
             return self.board.threshold
-        return self.calibration.threshold if self.calibration else EXAMPLE_THRESHOLD
+        return self.calibration.threshold if self.calibration else EXAMPLES[self.direction]
+
+    @property
+    def staleness(self) -> str:
+        """Why its saved threshold must be chosen again, if it must."""
+        stale = self.board.analysis.figures.stale_thresholds
+        return stale.get(self.calibration.pk, "") if self.calibration else ""
 
     @property
     def status(self) -> str:
@@ -114,6 +126,8 @@ class Line:
         saved, board = self.calibration, self.board
         if saved is None or saved.threshold != self.threshold:
             return "not calibrated"
+        if self.staleness:
+            return "out of date"
         how = "calibrated" if saved.tolerance else "set by hand"
         if saved.figures.get("bad_answer") != board.found.bad_answer:
             return f"{how} for another kind of bad answer"
@@ -123,16 +137,20 @@ class Line:
 
     @cached_property
     def errors(self) -> Errors:
-        return errors_at(self.scores, self.board.grid.bad, self.threshold)
+        return self.labelled.errors_at(self.threshold)
 
     @property
     def blind_errors(self) -> Errors:
-        return errors_at(self.scores, self.board.grid.blind_bad, self.threshold)
+        return self.blindly_labelled.errors_at(self.threshold)
 
     @property
     def contradictions_passed(self) -> Figure:
-        among = known(self.scores) & (self.board.grid.contradicted == 1)
-        return rate(passes(self.scores, self.threshold), among, "no scored answer has one")
+        grid, labelled = self.board.grid, self.labelled
+        if not self.board.has_claims:
+            return Figure(None, 0, why="these labels are not on the answer's claims")
+        among = known(labelled.scores) & (grid.contradicted == 1)
+        passed = labelled.passes(self.threshold)
+        return rate(grid.questions, passed, among, "no scored answer has one")
 
     @property
     def cure(self) -> str:
@@ -140,7 +158,7 @@ class Line:
 
     @property
     def takes_gold(self) -> bool:
-        return self.pin.split == Split.CLAIMS and not is_rated(self.board.found.oracle)
+        return self.pin.split == Split.CLAIMS and self.board.found.oracle == own_oracle(self.pin)
 
     @property
     def why_whole(self) -> str:
@@ -155,12 +173,13 @@ class Line:
 
     @property
     def reviews(self) -> list[tuple[str, int]]:
-        counts = self.board.reviews[self.pin.pk]
-        return [(right.label, counts[right]) for right in Review.Right if counts[right]]
+        counts = self.figures.reviews
+        return [(right.label, counts[right]) for right in Review.Right if right in counts]
 
     @property
     def dots(self) -> list[charts.Dot]:
-        return charts.dots(self.board.grid.oracle, self.scores)
+        grid = self.board.grid
+        return charts.dots(grid.oracle, grid.sampled(grid.on_oracles_scale[self.number]))
 
     @property
     def bars(self) -> list[charts.Bar]:

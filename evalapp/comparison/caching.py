@@ -13,11 +13,13 @@ from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.utils import timezone
 from pydantic import TypeAdapter
 
+import evalapp
+import labeling
 from evalapp.comparison.analysis import Analysis, analyse, load
 from evalapp.comparison.bad_answers import rule_of
 from evalapp.comparison.figures import Figures
 from evalapp.comparison.grid import Grid
-from evalapp.comparison.models import Cache, Review
+from evalapp.comparison.models import Cache, PinSetting, Review
 from evalapp.comparison.overview import Overview
 from evalapp.comparison.scope import Scope
 from evalapp.judging.jobs import worker_name
@@ -116,7 +118,10 @@ def data_version(dataset: Dataset) -> str:
         for model in (Score, Review)
     )
     rule = rule_of(dataset)
-    return digest(rows, scores, reviews, rule.kind, rule.bar)
+    settings = PinSetting.objects.filter(dataset=dataset).order_by("pin")
+    readings = list(settings.values_list("pin", "direction", "paired_with"))
+    traces = dataset.traces.aggregate(count=Count("pk"), drawn=Count("chance"))
+    return digest(rows, scores, reviews, rule.kind, rule.bar, readings, traces)
 
 
 def _entry(dataset: Dataset, scope: Scope) -> QuerySet[Cache]:
@@ -144,7 +149,9 @@ def _key(scope: Scope) -> str:
 @cache
 def _code() -> str:
     """So that an upgrade never shows what an older formula found."""
-    return digest([path.read_text("utf-8") for path in sorted(Path(__file__).parent.rglob("*.py"))])
+    folders = (Path(package.__path__[0]) for package in (evalapp, labeling))
+    sources = (path for folder in folders for path in sorted(folder.rglob("*.py")))
+    return digest([path.read_text("utf-8") for path in sources])
 
 
 @cache

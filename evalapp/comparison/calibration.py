@@ -1,29 +1,27 @@
 """A threshold for the error that the lead can bear, and how it does on other questions."""
 
-import shlex
-from dataclasses import asdict, dataclass, field
-from typing import Any
+import json
+from dataclasses import asdict, dataclass, field, replace
+
+from django.db import transaction
+from pydantic import TypeAdapter, ValidationError
 
 from evalapp.comparison.board import Line
-from evalapp.comparison.inference.figures import only
-from evalapp.comparison.inference.releases import Release, release
-from evalapp.comparison.inference.thresholds import (
-    Error,
-    Errors,
-    curve,
-    errors_at,
-    recommend,
-    rows_to_show,
-)
+from evalapp.comparison.cautions import cautions_about_pin
+from evalapp.comparison.gate_plan import GatePlan, gate_command, plan_gate, rule_text
+from evalapp.comparison.inference.releases import Release
+from evalapp.comparison.inference.thresholds import Error, Errors, recommend, rows_to_show
 from evalapp.comparison.models import Calibration
+from evalapp.comparison.staleness import rows_that_choose
 from evalapp.filters import figure, percent
 from labeling.audit.log import Kind, record
+from labeling.datasets.locking import lock_dataset
 from labeling.errors import InputError
+from labeling.oracle.formulas import is_rated
 
-LOCAL_WARNING = (
-    "This pin's judge is local, a small English classifier for trying the product. "
-    "Do not gate a release on it."
-)
+_UNPAIRED = "No labels say which answers are bad for this pin. Pair it with labels first."
+_SAME_IF_EQUAL = ("threshold", "error", "tolerance", "figures", "chosen_from", "author")
+_PLAN = TypeAdapter(GatePlan)
 
 
 @dataclass(frozen=True)
@@ -38,34 +36,26 @@ class Proposal:
     warnings: list[str] = field(default_factory=list)
     rule: str = ""  # for the gate
     release: Release | None = None  # what that rule would do
+    plan: GatePlan | None = None
 
-    @property
-    def advice(self) -> str:
-        if not (found := self.release):
-            return ""
-        return (
-            f"On {found.rows:,} questions, that would block {percent(found.blocks_good)} of "
-            f"releases as good as the labelled rows, and {percent(found.blocks_worse)} of those in "
-            "which a further tenth of the answers is bad. Requiring it of every row would block "
-            f"{percent(found.every_row_blocks_flawless)} of releases without one bad answer."
-        )
+
+@dataclass(frozen=True)
+class Instruction:
+    """How to hold a release to a threshold."""
+
+    command: str  # empty if the pin cannot be run as it was
+    advice: str
 
 
 def propose(line: Line, error: Error, tolerance: float) -> Proposal:
     if not 0.0001 <= tolerance < 1:
         raise InputError("The share that you can bear is at least 0.01%, and under 100%.")
-    grid = line.board.grid
-    choosing = curve(only(grid.chooses, line.scores), grid.bad)
+    chooses, warnings = line.board.grid.chooses, warnings_for(line)
+    choosing = line.labelled.among(chooses).curve()
     if (chosen := recommend(choosing, error, tolerance)) is None:
-        return Proposal(
-            _why_none(choosing, error, tolerance),
-            None,
-            error,
-            tolerance,
-            warnings=warnings_for(line),
-        )
-    others = only(~grid.chooses, line.scores)
-    measured, warnings = errors_at(others, grid.bad, chosen.threshold), warnings_for(line)
+        why = _UNPAIRED if line.board.found.is_unpaired else _why_none(choosing, error, tolerance)
+        return Proposal(why, error=error, tolerance=tolerance, warnings=warnings)
+    measured = line.labelled.among(~chooses).errors_at(chosen.threshold)
     if (measured.of(error).value or 0) > tolerance:
         warnings.append(
             f"On the other questions the {error.words} exceed {percent(tolerance)}. "
@@ -74,66 +64,94 @@ def propose(line: Line, error: Error, tolerance: float) -> Proposal:
     other = next(one for one in Error if one != error)
     if (measured.of(other).value or 0) > 0.5:
         warnings.append(f"The price is high: {percent(measured.of(other).value)} of {other.words}.")
-    return Proposal(
-        f"{_told(measured)}, on questions that did not choose it.",
-        *(chosen.threshold, error, tolerance, chosen, measured),
-        blind=errors_at(others, grid.blind_bad, chosen.threshold) if line.figures.blind else None,
+    blindly = line.blindly_labelled.among(~chooses)
+    proposal = Proposal(
+        sentence=f"{_told(measured)}, on questions that did not choose it.",
+        threshold=chosen.threshold,
+        error=error,
+        tolerance=tolerance,
+        chosen_on=chosen,
+        measured=measured,
+        blind=blindly.errors_at(chosen.threshold) if line.figures.blind else None,
         warnings=warnings,
-        **_for_the_gate(line, chosen.threshold),
     )
+    return _with_gate_plan(proposal, line, chosen.threshold)
 
 
 def by_hand(line: Line, threshold: float) -> Proposal:
-    grid = line.board.grid
-    found = errors_at(line.scores, grid.bad, threshold)
-    return Proposal(
-        f"{_told(found)}, on all labelled rows.",
-        threshold,
-        chosen_on=found,
-        blind=errors_at(line.scores, grid.blind_bad, threshold) if line.figures.blind else None,
+    errors = line.labelled.errors_at(threshold)
+    proposal = Proposal(
+        sentence=f"{_told(errors)}, on all labelled rows.",
+        threshold=threshold,
+        chosen_on=errors,
+        blind=line.blindly_labelled.errors_at(threshold) if line.figures.blind else None,
         warnings=warnings_for(line),
-        **_for_the_gate(line, threshold),
     )
+    return _with_gate_plan(proposal, line, threshold)
 
 
-def _for_the_gate(line: Line, threshold: float) -> dict[str, Any]:
-    grid = line.board.grid
-    found = release(errors_at(line.scores, grid.bad, threshold), len(set(grid.questions)))
-    if found is None or threshold < 0:
-        return {}
-    return {"rule": f"{line.pin.spec}>={threshold:g} on {found.share}%", "release": found}
+def _with_gate_plan(proposal: Proposal, line: Line, threshold: float) -> Proposal:
+    if (planned := plan_gate(line, threshold)) is None:
+        return proposal
+    plan, release = planned
+    rule = rule_text(line, f"{threshold:g}", plan)
+    return replace(proposal, rule=rule, release=release, plan=plan)
 
 
-def gate_command(line: Line) -> str:
-    """What holds a release to the saved threshold, for pasting into a shell."""
-    if not (rule := line.calibration and line.calibration.figures.get("rule")):
-        return ""
-    judge = [] if line.pin.is_external else ["--judge", line.pin.judge]
-    return shlex.join(["evalapp", "gate", line.board.dataset.name, *judge, "--require", rule])
+def instruction_for(line: Line, proposal: Proposal) -> Instruction | None:
+    if proposal.plan is None:
+        return None
+    command = gate_command(line, f"{proposal.threshold:g}", proposal.plan)
+    return Instruction(command, proposal.plan.advice)
 
 
+def saved_instruction(line: Line) -> Instruction | None:
+    """It says `calibrated` in place of the number, so that the gate notices a stale threshold."""
+    if (saved := line.calibration) is None or line.staleness:
+        return None
+    try:
+        plan = _PLAN.validate_python(saved.figures.get("plan"))
+    except ValidationError:  # it was saved without one, or came from a file
+        if (planned := plan_gate(line, saved.threshold)) is None:
+            return None
+        plan = planned[0]
+    return Instruction(gate_command(line, "calibrated", plan), plan.advice)
+
+
+@transaction.atomic
 def save(line: Line, proposal: Proposal, author: str) -> Calibration:
+    """Earlier thresholds stay on record. Saving the latest one again adds nothing."""
     if proposal.threshold is None:
         raise InputError(f"There is no threshold to save. {proposal.sentence}")
-    board, figures = line.board, asdict(proposal) | {"advice": proposal.advice}
+    board, figures = line.board, asdict(proposal)
     board.dataset.require_open()
-    said = f"Saved the threshold {proposal.threshold:g} for pin {line.pin.short}."
-    record(Kind.DECISION, said, board.dataset, author)
-    return Calibration.objects.create(
+    lock_dataset(board.dataset.pk)
+    figures |= {
+        "advice": proposal.plan.advice if proposal.plan else "",
+        "oracle": board.found.oracle,
+        "oracle_name": board.found.name,
+        "bad_answer": board.found.bad_answer,
+        "direction": line.direction,
+        "scope": asdict(replace(board.analysis.scope, ratings=is_rated(board.found.oracle))),
+    }
+    new = Calibration(
         dataset=board.dataset,
         pin=line.pin,
         threshold=figures.pop("threshold"),
         error=figures.pop("error") or "",
         tolerance=figures.pop("tolerance"),
-        figures=figures
-        | {
-            "oracle": board.found.oracle,
-            "oracle_name": board.found.name,
-            "bad_answer": board.found.bad_answer,
-            "scope": asdict(board.analysis.scope),
-        },
+        figures=json.loads(json.dumps(figures)),
+        chosen_from=rows_that_choose(board.grid, line.number) if proposal.tolerance else None,
         author=author,
     )
+    latest = Calibration.objects.filter(dataset=board.dataset, pin=line.pin).last()
+    if latest and all(getattr(latest, name) == getattr(new, name) for name in _SAME_IF_EQUAL):
+        return latest
+    said = f"Saved the threshold {proposal.threshold:g} for pin {line.pin.short}"
+    said += f", in place of {latest.threshold:g}." if latest else "."
+    record(Kind.DECISION, said, board.dataset, author)
+    new.save()
+    return new
 
 
 def _told(errors: Errors) -> str:
@@ -164,7 +182,7 @@ def _why_none(choosing: list[Errors], error: Error, tolerance: float) -> str:
 
 def warnings_for(line: Line) -> list[str]:
     found, grid = line.board.found, line.board.grid
-    warnings = [LOCAL_WARNING] * line.pin.is_local
+    warnings = list(cautions_about_pin(line.figures, line.pin))
     if line.pin.is_external:
         warnings.append(
             "These scores were imported, so evalapp cannot score new rows under this pin."

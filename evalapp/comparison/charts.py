@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalapp.comparison.inference.direction import Direction
 from evalapp.comparison.inference.figures import Figure, Floats, Ints, known
 from evalapp.comparison.inference.thresholds import Error, Errors
 from evalapp.comparison.sections.noise import Noise
@@ -86,9 +87,9 @@ def _at_least(part: Part, size: float) -> Part:
     return replace(part, absolute=replace(part.absolute, value=max(size, part.absolute.value or 0)))
 
 
-def steps(curve: list[Errors]) -> list[Steps]:
+def steps(curve: list[Errors], direction: Direction) -> list[Steps]:
     """Each error against the threshold. A step ends at the threshold that it is measured at."""
-    starts = [0, *(at.threshold for at in curve)]
+    starts = [direction.worst, *(at.threshold for at in curve)]
     drawn = []
     for error in Error:
         figures = [at.of(error) for at in curve]

@@ -19,7 +19,7 @@ from labeling.oracle.steps import Step, Verdict
 Right = Review.Right
 
 
-def differences_of(dataset: Dataset, row_id: int, ratings: bool) -> list[Difference]:
+def differences_of(dataset: Dataset, row_id: int, ratings: bool | None) -> list[Difference]:
     return differences(columns(dataset, row_id, ratings), list(Review.objects.filter(row=row_id)))
 
 
@@ -34,42 +34,94 @@ def record_review(
     verdict: str = "",
     evidence: Evidence | None = None,
     for_all_open: bool = False,
-    ratings: bool = False,
+    ratings: bool | None = None,
 ) -> None:
     """`key` names the difference. `verdict` is the corrected label, where the judge is right."""
-    every = differences_of(dataset, row_id, ratings)
-    if (chosen := next((one for one in every if one.key == key), None)) is None:
-        raise InputError("This difference is gone: the labels or the score have changed since.")
-    for_all_open &= right != Right.JUDGE  # labels are corrected one at a time
-    others = [one for one in every if one is not chosen and not one.review] if for_all_open else []
+    note = note.strip()
     saw_scores(lead, [row_id])  # so that a correction can never pass for blind
     with transaction.atomic():
         ledger = load_one(dataset, row_id, lock=True)
-        if right == Right.JUDGE and (item := item_of(ledger, chosen)):
-            if verdict in ("", ledger.tally(item).verdict):
+        every = differences_of(dataset, row_id, ratings)
+        chosen = next((difference for difference in every if difference.key == key), None)
+        item = item_of(ledger, chosen) if chosen and right == Right.JUDGE else None
+        corrects = item is not None and verdict not in ("", ledger.tally(item).verdict)
+        is_repeated = _is_last_decision(row_id, key, right, note, lead) and not corrects
+        if chosen is None:
+            if is_repeated:
+                return
+            raise InputError("This difference is gone: the labels or the score have changed since.")
+        decided = [chosen, *_same_for_other_pins(chosen, every)]
+        if for_all_open and right != Right.JUDGE:  # labels are corrected one at a time
+            decided += [difference for difference in every if not difference.review]
+        if is_repeated and right != Right.FLAWED:
+            decided = [difference for difference in decided if not difference.review]
+        elif item:
+            if not corrects:
                 raise InputError(
                     "If the judge is right, choose the verdict that corrects the label."
                 )
-            reason = note.strip() or f"Corrected in the review of {chosen.column.pin.name}"
+            reason = note or f"Corrected in the review of {chosen.column.pin.name}"
             leading.decide(dataset, lead, row_id, item, verdict, reason, evidence)
+            # The correction proves right every judge that had said the same.
+            remaining = {after.key for after in differences_of(dataset, row_id, ratings)}
+            on_this_point = (other for other in every if other.point.key == chosen.point.key)
+            decided += [other for other in on_this_point if other.key not in remaining]
         elif right == Right.FLAWED:
-            leading.exclude(dataset, lead, [row_id], note.strip() or "Found flawed in the review")
-        Review.objects.bulk_create(
-            Review(
-                dataset=dataset,
-                row_id=row_id,
-                pin=one.column.pin,
-                point=one.point.key,
-                subject=one.point.subject,
-                cause=" ".join(one.point.cause.keys),
-                right=right,
-                note=note.strip(),
-                author=lead.username,
-            )
-            for one in (chosen, *others)
+            leading.exclude(dataset, lead, [row_id], note or "Found flawed in the review")
+            decided += [difference for difference in every if not difference.review]
+        _store(dataset, lead, ledger, decided, right, note)
+
+
+def _is_last_decision(row_id: int, key: str, right: str, note: str, lead: User) -> bool:
+    """Whether this very decision is on record already, as after a second Enter."""
+    short, _, point = key.partition("-")
+    last = Review.objects.filter(row=row_id, pin__digest__startswith=short, point=point).last()
+    return last is not None and (last.right, last.note, last.author) == (right, note, lead.username)
+
+
+def _same_for_other_pins(chosen: Difference, every: list[Difference]) -> list[Difference]:
+    """Two pins that say the same of the same thing are right or wrong together.
+
+    A pin on which the lead has decided otherwise keeps that decision.
+    """
+
+    def substance(difference: Difference) -> tuple[object, ...]:
+        point, column = difference.point, difference.column
+        if point.step:
+            return point.key, point.cause
+        return point.cause, column.oracle, column.result.outcome, column.result.on_oracles_scale
+
+    earlier = chosen.review.right if chosen.review else None
+    return [
+        other
+        for other in every
+        if other is not chosen and substance(other) == substance(chosen)
+        if other.review is None or other.review.right == earlier
+    ]
+
+
+def _store(
+    dataset: Dataset, lead: User, ledger: Ledger, decided: list[Difference], right: str, note: str
+) -> None:
+    if not (by_key := {difference.key: difference for difference in decided}):
+        return
+    Review.objects.bulk_create(
+        Review(
+            dataset=dataset,
+            row=ledger.row,
+            pin=difference.column.pin,
+            point=difference.point.key,
+            subject=difference.point.subject,
+            cause=" ".join(difference.point.cause.keys),
+            right=right,
+            note=note,
+            author=lead.username,
         )
-        said = f"Reviewed pin {chosen.column.pin.short} on row {ledger.row.key}: {right}."
-        record(Kind.DECISION, said, dataset, lead.username)
+        for difference in by_key.values()
+    )
+    pins = ", ".join(dict.fromkeys(difference.column.pin.short for difference in decided))
+    said = f"Reviewed pin {pins} on row {ledger.row.key}: {right}."
+    record(Kind.DECISION, said, dataset, lead.username)
 
 
 def item_of(ledger: Ledger, difference: Difference) -> Item | None:
@@ -85,7 +137,7 @@ def judges_verdict(difference: Difference) -> str:
     """In the labels' own words, to start a correction from."""
     point, column = difference.point, difference.column
     if point.place is None:
-        return str(round((column.result.value or 0) * 4) + 1)
+        return str(round((column.result.on_oracles_scale or 0) * 4) + 1)
     matched = next(one for one in column.matched if one.step == point.step)
     said = [*matched.cells[point.place], *filter(None, [matched.gold[point.place]])]
     if point.step == Step.RELEVANCE:

@@ -1,6 +1,13 @@
-"""A last resort, where no label says whether an answer declines. It knows only English."""
+"""Whether an answer declines: by its labels, else by its text, else by what a judge found."""
 
 import re
+
+from evalapp.comparison.labels import RowLabels
+from evalapp.comparison.oracles import own_oracle
+from evalapp.judging.models import Pin
+from evalapp.judging.outcomes import Outcome
+from labeling.oracle.formulas import Oracle
+from labeling.oracle.steps import Step, Verdict
 
 BRIEF = 400  # characters; a longer answer goes on to say something
 
@@ -20,7 +27,23 @@ _DECLINES = re.compile(rf"\W*{_APOLOGY}(?:but )?(?:{'|'.join(_PHRASES)})\b", re.
 _GOES_ON = re.compile(r"\b(?:however|but|although)\b|[.!?] .{80}", re.IGNORECASE)
 
 
+def declines(labels: RowLabels, sounds_so: bool, judge_found_no_claim: bool) -> bool:
+    if verdict := labels.verdict_on_row(Step.DECLINE):
+        return verdict != "answered"
+    if sounds_so:
+        return True
+    if on_claims := labels.settled.get(Step.SUPPORT):
+        return set(on_claims) == {Verdict.NOT_A_CLAIM}
+    return judge_found_no_claim
+
+
+def found_no_claim(pin: Pin, outcome: str) -> bool:
+    """In the answer. Other metrics look for their claims in the chunks or in the reference."""
+    return outcome == Outcome.NO_CLAIMS and own_oracle(pin) == Oracle.FAITHFULNESS
+
+
 def sounds_declining(answer: str) -> bool:
+    """It knows only English."""
     text = " ".join(answer.replace("’", "'").split())
     if not any(map(str.isalnum, text)):
         return True

@@ -14,9 +14,9 @@ from evalapp.comparison.calibration import Proposal
 from evalapp.comparison.grid import gaps
 from evalapp.comparison.inference.bootstrap import means
 from evalapp.comparison.inference.figures import Figure, Ints, known
-from evalapp.comparison.inference.thresholds import Error, Errors, errors_at, passes
+from evalapp.comparison.inference.thresholds import Error, Errors, passes
 from evalapp.comparison.listing import Cell, cell, or_none, rows_named
-from evalapp.comparison.models import Calibration, Rerun
+from evalapp.comparison.models import Calibration, PinSetting, Rerun
 from evalapp.comparison.repeating import successor
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.sections.ranking import Pair, pair
@@ -83,14 +83,14 @@ class Drift:
         A row without a usable score does not pass.
         """
         grid, lines = self.old.board.grid, [self.old.number, self.new.number]
-        old, new = passes(grid.scores[lines], self.old.threshold)
+        old, new = passes(grid.scores[lines], self.old.threshold, self.old.direction)
         places = np.flatnonzero((old != new) & (grid.usable | grid.failed)[lines].all(axis=0))
         moves = np.nan_to_num(abs(np.subtract(*grid.scores[lines]))[places], nan=2)
         return places[np.argsort(-moves, kind="stable")]
 
     def flipped(self, most: int | None = None) -> list[Flip]:
         grid, places = self.old.board.grid, self.flips[:most]
-        passed = passes(grid.scores[self.new.number], self.old.threshold)
+        passed = passes(grid.scores[self.new.number], self.old.threshold, self.old.direction)
         return [
             Flip(
                 *(row, or_none(grid.oracle[place]), or_none(grid.bad[place])),
@@ -104,11 +104,9 @@ class Drift:
     @property
     def at_old_threshold(self) -> list[Errors]:
         """Of the old pin and the new one, on the rows that both scored."""
-        shared = known(self.old.scores, self.new.scores)
-        bad = self.old.board.grid.bad[shared]
-        return [
-            errors_at(one.scores[shared], bad, self.old.threshold) for one in (self.old, self.new)
-        ]
+        both = self.old.labelled, self.new.labelled
+        shared = known(*(labelled.scores for labelled in both))
+        return [labelled.among(shared).errors_at(self.old.threshold) for labelled in both]
 
     @cached_property
     def proposal(self) -> Proposal | None:
@@ -117,6 +115,14 @@ class Drift:
         if saved is None or saved.tolerance is None:
             return None
         return calibration.propose(self.new, Error(saved.error), saved.tolerance)
+
+    @property
+    def kept(self) -> Calibration | None:
+        """The new pin's own threshold, if someone chose it by hand or by another rule."""
+        own, old = self.new.calibration, self.old.calibration
+        if own and old and (own.error, own.tolerance) != (old.error, old.tolerance):
+            return own
+        return None
 
 
 def start_rerun(dataset: Dataset, old: Pin, judge_name: str = "", by: User | None = None) -> Rerun:
@@ -144,6 +150,10 @@ def new_pin(rerun: Rerun) -> Pin:
 
 def drift_of(rerun: Rerun) -> Drift | None:
     dataset, new = rerun.run.dataset, new_pin(rerun)
+    # The new pin asks what the old one asked, so it is read in the same way.
+    if old := PinSetting.objects.filter(dataset=dataset, pin=rerun.old).first():
+        same = {"direction": old.direction, "paired_with": old.paired_with}
+        PinSetting.objects.get_or_create(dataset=dataset, pin=new, defaults=same)
     for board in boards(dataset, refresh(dataset, scope_of(rerun))):
         if (first := board.line(rerun.old.short)) and (second := board.line(new.short)):
             return Drift(first, second)
@@ -151,7 +161,7 @@ def drift_of(rerun: Rerun) -> Drift | None:
 
 
 def recalibrate(rerun: Rerun) -> Drift | None:
-    """Saves the new pin's threshold, once however often it is called."""
+    """Saves the new pin's threshold, once however often it is called, unless it has its own."""
     drift, is_first = None, Rerun.objects.filter(pk=rerun.pk, is_recalibrated=False)
     try:
         drift = drift_of(rerun)
@@ -161,6 +171,7 @@ def recalibrate(rerun: Rerun) -> Drift | None:
             if (
                 is_first.update(is_recalibrated=True)
                 and drift
+                and not drift.kept
                 and proposal
                 and proposal.threshold is not None
             ):

@@ -21,6 +21,8 @@ class Met(NamedTuple):
     """A label and a judge's verdict on the very same claim or chunk."""
 
     place: int  # of the row in the grid
+    step: Step
+    position: int  # of the claim or chunk in its row
     labelled: str
     judged: str
 
@@ -44,7 +46,7 @@ def explain(whole: Overview, pins: list[PinResults], grid: Grid) -> list[list[Me
                 matched = (
                     explainer.matched(result, whole.labels[pk], findings) if is_compared else []
                 )
-                met[line] += [Met(place, *two) for one in matched for two in _met(one)]
+                met[line] += [each for of_step in matched for each in _met(place, of_step)]
                 if points := explainer.points(result, matched):
                     grid.causes[line, place] = causes(result, points).value
                     keys = ((pk, explainer.pin.pk, point.key) for point in points)
@@ -55,13 +57,13 @@ def explain(whole: Overview, pins: list[PinResults], grid: Grid) -> list[list[Me
     return met
 
 
-def _met(matched: Matched) -> Iterator[tuple[str, str]]:
+def _met(place: int, matched: Matched) -> Iterator[Met]:
     exact = matched.gold
     if matched.step == Step.RELEVANCE:
         exact = [cell[0] if cell else None for cell in matched.cells]
-    for (_, verdict), said in zip(matched.ours, exact, strict=True):
+    for position, ((_, verdict), said) in enumerate(zip(matched.ours, exact, strict=True)):
         if said and said.verdict and verdict and verdict != Verdict.NOT_A_CLAIM:
-            yield verdict, said.verdict
+            yield Met(place, matched.step, position, verdict, said.verdict)
 
 
 def _between_pins(
@@ -72,7 +74,7 @@ def _between_pins(
     for lines in combinations(usable, 2):
         first, second = (results[line] for line in lines)
         mine, theirs = (findings.get(one.score_id, {}) for one in (first, second))
-        if difference(first.value or 0, second.value or 0):
+        if difference(first.on_oracles_scale or 0, second.on_oracles_scale or 0):
             yield list(lines), Cause.PINS_DIFFER
         elif explainers[lines[0]].has_other_claims(explainers[lines[1]], mine, theirs):
             yield list(lines), Cause.SAME_SCORE

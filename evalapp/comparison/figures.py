@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from evalapp.comparison.inference.direction import Direction
 from evalapp.comparison.inference.figures import Figure
+from evalapp.comparison.oracles import is_unpaired
 from evalapp.comparison.sections.accuracy import Accuracy
 from evalapp.comparison.sections.claims import Confusion
 from evalapp.comparison.sections.estimate import Estimate
@@ -21,6 +23,11 @@ class PinFigures:
     name: str
     nearest: str  # the earlier pin that is most like it
     differs: list[str]  # from that one
+    better: Direction
+    is_reversed: bool  # 1 less its score is what the oracle is compared with
+    is_direction_set: bool  # by a lead
+    in_prompts: int  # rows that its own prompts quote, which are in none of its figures
+    scored: int
     mean: Figure
     accuracy: Accuracy
     blind: Accuracy | None  # where labels made after seeing scores have moved the oracle
@@ -31,6 +38,7 @@ class PinFigures:
     true_mean: Estimate
     noise: Noise | None
     cost: float | None
+    reviews: dict[str, int]  # how often each side was right
 
 
 @dataclass(frozen=True)
@@ -44,11 +52,11 @@ class OracleFigures:
     out_of_turn: int
     corrected: int  # rows whose oracle is not that of the blind labels
     excluded_after_scores: int
-    unused_ratings: (
-        int  # rows with imported ratings of this kind, where labels stand in their place
-    )
+    unused_ratings: int  # rows with imported ratings of this kind, where labels lead
+    unused_labels: int  # rows with labels of this kind, where imported ratings lead
     unlabelled_versions: list[str]  # of which the sample holds no row
-    ceiling: Figure | None
+    person_agreement: Figure | None  # None without an oracle
+    is_weighted: bool  # the pins' means are, by the sampling of traces
     true_mean: Estimate
     pins: list[PinFigures]
     ranking: Ranking | None
@@ -57,7 +65,13 @@ class OracleFigures:
     versions: Versions | None
 
     @property
+    def is_unpaired(self) -> bool:
+        return is_unpaired(self.oracle)
+
+    @property
     def heading(self) -> str:
+        if self.is_unpaired:
+            return f"{self.title}, not compared with labels"
         return f"{self.title.removesuffix(', as rated')} against the {self.name}"
 
 
@@ -69,3 +83,5 @@ class Figures:
     warnings: list[str]
     oracles: list[OracleFigures]
     pipeline: list[Source] = field(default_factory=list)
+    # Why a saved threshold must be chosen again, by the id of its calibration.
+    stale_thresholds: dict[int, str] = field(default_factory=dict)

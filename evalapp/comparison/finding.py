@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 
-from evalapp.comparison.cautions import cautions_about
 from evalapp.comparison.cures import without_definition
 from evalapp.comparison.figures import OracleFigures, PinFigures
-from evalapp.comparison.inference.figures import ENOUGH_ROWS
+from evalapp.comparison.inference.auc import CHANCE
+from evalapp.comparison.inference.figures import ENOUGH_ROWS, Figure
 from evalapp.comparison.sections.parts import REST
 from evalapp.comparison.wording import told
 from evalapp.filters import adding_up, figure, signed
 from evalapp.judging.models import Pin
 
 NOTICEABLE = 0.05
-TRACKS = 0.5  # under this Spearman, a pin is not to be trusted
+TRACKS = 0.5  # under this Spearman, a pin does not follow the oracle
+USEFUL = 0.7  # under this AUC, a pin is not to be trusted on a single row
 TOO_FEW = "Too few labels to tell"
 _BECAUSE = {
     "definition": "of its formula",
@@ -33,19 +34,26 @@ class Finding:
 
 
 def finding(found: OracleFigures, pins: dict[str, Pin]) -> Finding:
+    """Without its cautions, which the board adds."""
+    if found.is_unpaired:
+        detail = (
+            "The 1-to-5 rating asks how good an answer is as a whole, which may be another "
+            "question. If it is the same one, pair the pin with the rating."
+        )
+        headline = "No labels are known to ask what this metric asks."
+        return Finding(headline, detail, trust=_between_pins(found))
     measured = [one for one in found.pins if one.accuracy.bias.n >= ENOUGH_ROWS]
-    cautions = list(cautions_about(found))
     if not measured:
         most = max((one.accuracy.bias.n for one in found.pins), default=0)
         detail = (
             f"A finding takes {ENOUGH_ROWS} rows with both an oracle and a usable score, "
             f"and the most that a pin has is {most}."
         )
-        return Finding(f"{TOO_FEW}.", detail, trust=_between_pins(found), cautions=cautions)
+        return Finding(f"{TOO_FEW}.", detail, trust=_between_pins(found))
     measured.sort(key=lambda one: -abs(one.accuracy.bias.value or 0))
     trust, apart = _trust(found, measured), [one for one in measured if not _is_close(one)]
     if (worst := next(filter(_side, apart), None)) is None:
-        return replace(_without_bias(found, measured, apart), trust=trust, cautions=cautions)
+        return replace(_without_bias(found, measured, apart), trust=trust)
     pin, bias = pins[worst.pin], worst.accuracy.bias
     headline = (
         f"{worst.name} scores {bias.n:,} answers {figure(abs(bias.value or 0))} "
@@ -53,7 +61,7 @@ def finding(found: OracleFigures, pins: dict[str, Pin]) -> Finding:
         f"{_because(worst, pin)}."
     )
     cure = without_definition(pin) if worst.gap and worst.gap.part("definition") else ""
-    return Finding(headline, _detail(worst), cure, pin.judge, trust, cautions)
+    return Finding(headline, _detail(worst), cure, pin.judge, trust)
 
 
 def _without_bias(
@@ -74,6 +82,12 @@ def _without_bias(
         size = figure(one.accuracy.mae.value)
         poor = f"{one.name} does not follow the {found.name}: row by row it is {size} away."
         return Finding(poor, f"{headline} {detail}")
+    # Where most answers are good, a score that passes everything has little bias too.
+    for figures in measured:
+        auc = figures.accuracy.auc
+        if auc.value is not None and not auc.is_above(CHANCE):
+            useless = f"{figures.name} is not shown to tell bad answers from good ones."
+            return Finding(useless, f"{headline} {detail}")
     return Finding(headline, detail)
 
 
@@ -134,32 +148,39 @@ def _detail(one: PinFigures) -> str:
 
 
 def _trust(found: OracleFigures, measured: list[PinFigures]) -> str:
-    ranking, best, lead = found.ranking, measured[0], ""
-    if len(measured) > 1:
-        if not ranking or ranking.n < ENOUGH_ROWS:
-            return "The pins share too few labelled rows to be ranked."
-        first, second = ranking.places[:2]
-        best = next(one for one in measured if one.pin == first.pin)
-        if second.behind.interval == (0, 0):
-            lead = f"{first.name} and {second.name} are equally close to the oracle. "
-        elif second.behind.is_above():
-            by = told(second.behind)
-            lead = f"{first.name} is the closest: its mean error is {by} below the next pin's. "
-        else:
-            lead = f"Whether {first.name} or {second.name} is closer is still open. "
-    rank = best.accuracy.spearman
-    if rank.value is None:
-        return f"{lead}Whether {best.name} tells good answers from bad is unknown: {rank.why}."
-    if rank.is_above(TRACKS):
-        words = "orders the answers much as the oracle does"
-    elif rank.is_below(TRACKS):
-        words = "does not order the answers well enough to be trusted on a single row"
-    elif rank.is_above():
-        words = "orders the answers somewhat as the oracle does"
+    """Which pin tells bad answers from good ones best, and how well."""
+    undefined = [figures for figures in measured if figures.accuracy.auc.value is None]
+    if len(undefined) == len(measured):
+        subject = measured[0].name if len(measured) == 1 else "any pin"
+        why = undefined[0].accuracy.auc.why
+        return f"Whether {subject} tells bad answers from good ones is unknown: {why}."
+    if len(measured) == 1:
+        return _how_well(measured[0].name, measured[0].accuracy.auc)
+    if not found.ranking or found.ranking.n < ENOUGH_ROWS:
+        return "The pins share too few labelled rows to be ranked."
+    first, *others = found.ranking.places
+    rival = next((place for place in others if not place.behind.is_above()), None)
+    if rival is None:
+        lead = (
+            f"{first.name} ranks first: its AUC is {told(others[0].behind)} above the next pin's."
+        )
+    elif rival.behind.interval == (0, 0):
+        lead = f"{first.name} and {rival.name} do equally well."
     else:
-        words = "is not shown to order the answers as the oracle does"
-    subject = "It" if "is the closest" in lead or (not lead and len(found.pins) == 1) else best.name
-    return f"{lead}{subject} {words}: Spearman {told(rank)}."
+        lead = f"Whether {first.name} or {rival.name} does better is still open."
+    return f"{_how_well(first.name, first.auc)} {lead}"
+
+
+def _how_well(name: str, auc: Figure) -> str:
+    if auc.is_above(USEFUL):
+        words = "tells bad answers from good ones well"
+    elif not auc.is_above(CHANCE):
+        words = "is not shown to tell bad answers from good ones"
+    elif auc.is_below(USEFUL):
+        words = "tells bad answers from good ones too poorly to be trusted on a single row"
+    else:
+        words = "tells bad answers from good ones better than chance"
+    return f"{name} {words}: AUC {told(auc)}, where guessing gives {CHANCE}."
 
 
 def _between_pins(found: OracleFigures) -> str:

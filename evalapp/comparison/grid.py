@@ -7,7 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from evalapp.comparison.bad_answers import has_contradiction, is_bad
-from evalapp.comparison.inference.figures import Floats, Ints, Mask, only
+from evalapp.comparison.declining import declines, found_no_claim
+from evalapp.comparison.inference.bootstrap import means
+from evalapp.comparison.inference.direction import Direction
+from evalapp.comparison.inference.figures import Figure, Floats, Ints, Mask, only
+from evalapp.comparison.inference.thresholds import LabelledScores
+from evalapp.comparison.inference.weighted import weighted_mean
 from evalapp.comparison.labels import STEPS
 from evalapp.comparison.models import BadAnswer
 from evalapp.comparison.overview import Overview
@@ -16,7 +21,7 @@ from evalapp.comparison.statistics import DECIMALS
 from evalapp.judging.outcomes import Outcome, Returned
 from labeling.annotation.models import Stage
 from labeling.oracle.formulas import Oracle, supported_range
-from labeling.oracle.steps import Step, Verdict
+from labeling.oracle.steps import Verdict
 from labeling.text.storable import digest
 
 OUTCOMES: list[str] = list(Outcome)
@@ -41,13 +46,17 @@ class Grid:
     contradicted: Floats
     unsupported: Ints  # claims
     answers: Mask  # the answer does not decline
-    # A line of those for each pin.
+    # For each pin.
+    lower_is_better: Mask
+    is_reversed: Mask  # its scores run the other way than the oracle
+    # For each pin, a line with a place for each row. A row that its prompts quote is unscored.
     numbers: Floats  # whatever the framework returned, usable or not
     outcomes: Ints
     returned: Ints
     causes: Ints
     is_open: Mask  # a point still waits for the lead
     is_noise: Mask  # the gap is no larger than the pin's own noise
+    weights: Floats  # the traces that a row stands for. It has no lines unless they are sampled
 
     def __post_init__(self) -> None:
         self.row_sets: dict[str, Ints] = {}
@@ -69,8 +78,36 @@ class Grid:
         return only(self.usable, self.numbers)
 
     @cached_property
+    def on_oracles_scale(self) -> Floats:
+        return np.where(self.is_reversed[:, None], 1 - self.scores, self.scores)
+
+    @cached_property
     def errors(self) -> Floats:
-        return gaps(self.scores, self.oracle)
+        return gaps(self.on_oracles_scale, self.oracle)
+
+    def direction(self, line: int) -> Direction:
+        return Direction.LOWER if self.lower_is_better[line] else Direction.HIGHER
+
+    def merits(self, line: int) -> Floats:
+        return self.direction(line).merits(self.scores[line])
+
+    def labelled_scores(self, line: int) -> LabelledScores:
+        """Those of the sample."""
+        scores = self.sampled(self.scores[line])
+        return LabelledScores(self.questions, scores, self.bad, self.direction(line))
+
+    @property
+    def is_weighted(self) -> bool:
+        return len(self.weights) > 0
+
+    def weights_of(self, line: int) -> Floats:
+        return self.weights[line] if self.is_weighted else np.ones(len(self.rows))
+
+    def mean(self, line: int, values: Floats, why: str) -> Figure:
+        """Of a pin's scores. For sampled traces it is the mean that the trend gives."""
+        if self.is_weighted:
+            return weighted_mean(only(self.weights[line] > 0, values), self.weights[line], why)
+        return means(self.questions, values, why=why)[0]
 
     def sampled(self, values: Floats) -> Floats:
         """Rows picked by hand are no sample."""
@@ -104,6 +141,7 @@ def grid_of(
     questions = [whole.traits[row.pk].question for row in rows]
     if len(set(questions)) < FEWEST_QUESTIONS:
         questions = [digest(one, row.key)[:16] for one, row in zip(questions, rows, strict=True)]
+    of_claims = oracle == Oracle.FAITHFULNESS
     low, high = _floats([_range(whole, row, oracle) for row in rows]).reshape(-1, 2).T
 
     def bad(of: Overview) -> Floats:
@@ -111,6 +149,7 @@ def grid_of(
             [is_bad(rule, oracle, r.oracles.get(oracle), r.verdicts) for r in of.rows.values()]
         )
 
+    weights = whole.weights
     grid = Grid(
         rows=np.array(list(whole.rows), int),
         questions=np.unique(questions, return_inverse=True)[1],
@@ -121,15 +160,20 @@ def grid_of(
         high=high,
         bad=bad(whole),
         blind_bad=bad(blind),
-        contradicted=_floats([has_contradiction(row.verdicts) for row in rows]),
+        contradicted=_floats(
+            [has_contradiction(row.verdicts) if of_claims else None for row in rows]
+        ),
         unsupported=np.array([row.verdicts.count(Verdict.UNSUPPORTED) for row in rows], np.int16),
         answers=np.array(answering(whole), bool),
+        lower_is_better=np.array([of.reading.direction == Direction.LOWER for of in pins], bool),
+        is_reversed=np.array([of_pin.reading.is_reversed for of_pin in pins], bool),
         numbers=np.full(shape, np.nan),
         outcomes=np.full(shape, UNSCORED, np.int8),
         returned=np.full(shape, UNSCORED, np.int8),
         causes=np.zeros(shape, np.int16),
         is_open=np.zeros(shape, bool),
         is_noise=np.zeros(shape, bool),
+        weights=np.ones((len(pins) if weights else 0, len(rows))),
     )
     for line, of_pin in enumerate(pins):
         results = of_pin.results
@@ -137,26 +181,26 @@ def grid_of(
         grid.numbers[at] = _floats([one.value for one in results])
         grid.outcomes[at] = [OUTCOMES.index(one.outcome) for one in results]
         grid.returned[at] = [RETURNED.index(one.returned) for one in results]
+        if weights:
+            tried = np.isin(grid.rows, [result.row.pk for result in of_pin.every_result])
+            grid.weights[line] = weights.of_pin(tried)
+        if of_pin.quoted:
+            grid.keep(f"quoted.{of_pin.pin.short}", grid.places(sorted(of_pin.quoted)))
     return grid
 
 
 def answering(whole: Overview) -> list[bool]:
-    """Going by the labels where there are any, else by the text and by what the judges found."""
-    faithfulness = (
-        one for of in whole.pins if of.oracle == Oracle.FAITHFULNESS for one in of.results
-    )
-    no_claims = {one.row.pk for one in faithfulness if one.outcome == Outcome.NO_CLAIMS}
-
-    def answers(row: RowFacts) -> bool:
-        if verdict := whole.labels[row.pk].verdict_on_row(Step.DECLINE):
-            return verdict == "answered"
-        if whole.traits[row.pk].sounds_declining:
-            return False
-        if row.verdicts:
-            return set(row.verdicts) != {Verdict.NOT_A_CLAIM}
-        return row.pk not in no_claims
-
-    return [answers(row) for row in whole.rows.values()]
+    """For each row, whether its answer does not decline."""
+    without_claims = {
+        result.row.pk
+        for of_pin in whole.pins
+        for result in of_pin.every_result
+        if found_no_claim(of_pin.pin, result.outcome)
+    }
+    return [
+        not declines(whole.labels[pk], whole.traits[pk].sounds_declining, pk in without_claims)
+        for pk in whole.rows
+    ]
 
 
 def _range(whole: Overview, row: RowFacts, oracle: str) -> Sequence[float | None]:

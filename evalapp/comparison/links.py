@@ -5,6 +5,8 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
+_ABOUT_TWO_VERSIONS = ("compare_versions", "compare_report")
+
 
 @dataclass(frozen=True)
 class Links:
@@ -13,6 +15,10 @@ class Links:
 
     def to(self, page: str, *arguments: object, **asked: object) -> str:
         query = self.kept | asked if page.startswith(("compare", "label_first")) else asked
+        if page not in _ABOUT_TWO_VERSIONS:
+            query = {
+                name: value for name, value in query.items() if name not in ("before", "after")
+            }
         given = {name: value for name, value in query.items() if value not in (None, "")}
         path = reverse(page, args=[self.dataset_id, *arguments])
         return f"{path}?{urlencode(given)}" if given else path

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 from django.db import models
 from django.utils import timezone
 
+from evalapp.comparison.inference.direction import Direction
 from evalapp.comparison.inference.thresholds import Error
 from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin, Run
 from labeling.datasets.models import Dataset, Row
+from labeling.oracle.formulas import is_rated
 from labeling.text.storable import MAX_NAME
 
 
@@ -19,6 +23,19 @@ class BadAnswer(models.Model):
     dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="+")
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.UNSUPPORTED)
     bar = models.FloatField(null=True)
+
+
+class PinSetting(models.Model):
+    """What a lead has said about how to read one pin's scores in one dataset."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
+    pin = models.ForeignKey(Pin, models.PROTECT, related_name="+", db_index=False)
+    # Where one of these is empty, the pin's metric decides.
+    direction = models.CharField(max_length=10, blank=True)
+    paired_with = models.CharField(max_length=MAX_NAME, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "pin"], name="one_pin_setting")]
 
 
 class Review(models.Model):
@@ -54,6 +71,8 @@ class Calibration(models.Model):
     error = models.CharField(max_length=20, blank=True)  # empty for one that was set by hand
     tolerance = models.FloatField(null=True)
     figures = models.JSONField()
+    # The rows that chose it, each as [id, question, score]. Null where they are not known.
+    chosen_from = models.JSONField(null=True)
     author = models.CharField(max_length=MAX_NAME)
     created = models.DateTimeField(default=timezone.now)
 
@@ -66,7 +85,14 @@ class Calibration(models.Model):
 
     @property
     def scope(self) -> Scope:
-        return Scope.of(self.figures.get("scope", {}))
+        """With the source of labels that it was chosen on, whichever would lead today."""
+        scope = Scope.of(self.figures.get("scope", {}))
+        return replace(scope, ratings=is_rated(str(self.figures.get("oracle", ""))))
+
+    @property
+    def direction(self) -> Direction:
+        is_lower = self.figures.get("direction") == Direction.LOWER
+        return Direction.LOWER if is_lower else Direction.HIGHER
 
 
 class Rerun(models.Model):

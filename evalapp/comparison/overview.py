@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import fmean
 from sys import intern
 from typing import Any
 
@@ -11,14 +12,15 @@ from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 
 from evalapp.comparison.gap import Gap
 from evalapp.comparison.labels import RowLabels, load_labels
-from evalapp.comparison.oracles import oracle_finder, oracle_name
+from evalapp.comparison.oracles import Reader, oracle_name
+from evalapp.comparison.quoting import quoted_rows
 from evalapp.comparison.results import PinResults, Result, RowFacts
 from evalapp.comparison.splitting import Gold, Splitter
-from evalapp.comparison.statistics import mean
 from evalapp.comparison.traits import Traits, load_traits
+from evalapp.comparison.weights import Weights, load_weights
+from evalapp.judging.latest import CURRENT, oldest_first
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.reusing import CURRENT
 from evalapp.judging.usage import usage
 from labeling.annotation.models import Event, RowState, Stage
 from labeling.annotation.queue import in_sample
@@ -44,6 +46,10 @@ class Overview:
     def traits(self) -> dict[int, Traits]:
         return load_traits(self.rows)
 
+    @cached_property
+    def weights(self) -> Weights | None:
+        return load_weights(self.dataset, list(self.rows))
+
     @property
     def warnings(self) -> list[str]:
         found = [warning for one in self.pins for warning in one.usage.warnings(one.pin)]
@@ -53,6 +59,10 @@ class Overview:
                 "A new run replaces them."
             )
         return found
+
+    @property
+    def scored_rows(self) -> set[int]:
+        return {result.row.pk for of_pin in self.pins for result in of_pin.every_result}
 
     def name_of(self, oracle: str) -> str:
         return oracle_name(self.dataset, oracle)
@@ -70,8 +80,9 @@ class Overview:
         if not any(None in row.verdicts for row in sample):
             return None
         ranges = [found for row in sample if (found := supported_range(row.verdicts))]
-        low, high = (mean([one[side] for one in ranges]) for side in (0, 1))
-        return None if low is None or high is None else (low, high)
+        if not ranges:
+            return None
+        return fmean(low for low, _ in ranges), fmean(high for _, high in ranges)
 
     def excluded_after_scores(self) -> int:
         events = Event.objects.filter(row__dataset=self.dataset, kind=Event.Kind.EXCLUDED)
@@ -96,7 +107,7 @@ def overview(
     row_id: int | None = None,
     *,
     slice_key: str = "",
-    ratings: bool = False,
+    ratings: bool | None = None,
     only: Container[int] | None = None,
 ) -> Overview:
     states, scores = states_and_scores(dataset, rag_version)
@@ -104,17 +115,21 @@ def overview(
         states, scores = states.filter(pk=row_id), Score.objects.filter(row_id=row_id)
     columns = ("pk", "row__key", "row__rag_version", "oracles", "verdicts", "disputes")
     facts = states.order_by("pk").values_list(*columns, "sampled", "stage")
-    every = _in_slice(
-        [_facts(*found) for found in facts.iterator() if only is None or found[0] in only],
-        slice_key,
-    )
+    every = [_facts(*found) for found in facts.iterator() if only is None or found[0] in only]
+    if slice_key:
+        inside = rows_of_slice(dataset, [row.pk for row in every], slice_key)
+        every = [row for row in every if row.pk in inside]
     rows = {row.pk: row for row in every if row.stage != Stage.EXCLUDED}
     labels = load_labels(dataset, {pk: row.verdicts for pk, row in rows.items()})
 
-    latest, used, oracle_of = _latest(scores, rows), usage(scores), oracle_finder(dataset, ratings)
+    latest, used, reader = _latest(scores, rows), usage(scores), Reader(dataset, ratings)
     pins = [
         PinResults(
-            pin, oracle_of(pin), [one for _, one in sorted(latest[pin.pk].items())], used[pin.pk]
+            pin=pin,
+            reading=reader.read(pin),
+            every_result=[result for _, result in sorted(latest[pin.pk].items())],
+            usage=used[pin.pk],
+            quoted=quoted_rows(pin, latest[pin.pk]),
         )
         for pin in Pin.objects.filter(pk__in=latest).order_by("pk")
     ]
@@ -145,16 +160,10 @@ def _facts(
     return RowFacts(pk, key, intern(version), oracles, verdicts, rest[0], rest[1], intern(rest[2]))
 
 
-def _in_slice(rows: list[RowFacts], key: str) -> list[RowFacts]:
-    if not key:
-        return rows
-    inside = rows_of_slice([row.pk for row in rows], key)
-    return [row for row in rows if row.pk in inside]
-
-
-def rows_of_slice(row_ids: Iterable[int], key: str) -> set[int]:
-    traits = load_traits(list(row_ids))
-    if inside := {pk for pk, of in traits.items() if any(one.key == key for one in of.slices)}:
+def rows_of_slice(dataset: Dataset, row_ids: Iterable[int], key: str) -> set[int]:
+    """Those of these rows that are in it. A slice that the whole dataset lacks is refused."""
+    inside = _in_slice(row_ids, key)
+    if inside or _in_slice(RowState.objects.of(dataset).values_list("pk", flat=True), key):
         return inside
     raise InputError(
         f"No row is in the slice {key!r}. A slice is tag:NAME=VALUE, version:V, or length:short, "
@@ -162,13 +171,17 @@ def rows_of_slice(row_ids: Iterable[int], key: str) -> set[int]:
     ).at("slice")
 
 
+def _in_slice(row_ids: Iterable[int], key: str) -> set[int]:
+    traits = load_traits(list(row_ids))
+    return {pk for pk, of_row in traits.items() if key in (part.key for part in of_row.slices)}
+
+
 def _latest(scores: QuerySet[Score], rows: dict[int, RowFacts]) -> dict[int, dict[int, Result]]:
     """By pin and row, and not yet compared with the oracle."""
     latest: dict[int, dict[int, Result]] = defaultdict(dict)
     gold: dict[tuple[int, int], Gold] = {}
     kept = ("pk", "returned", "value", "outcome", "input_tokens", "output_tokens", "cost")
-    listed = scores.filter(CURRENT).values_list("pin", "row", "gold", "reused", *kept)
-    for pin_id, pk, claims, reused, *score in listed.iterator(10_000):
+    for pin_id, pk, claims, reused, *score in oldest_first(scores, "gold", "reused", *kept):
         if pk in rows and claims:
             gold[pin_id, pk] = Gold(score[0], score[2], score[3], claims)
         elif pk in rows:
@@ -176,7 +189,9 @@ def _latest(scores: QuerySet[Score], rows: dict[int, RowFacts]) -> dict[int, dic
             # A reused score is a copy, so only asking again shows how the judge varies.
             was_asked = earlier and earlier.outcome == Outcome.SCORED and not reused
             previous = earlier and (earlier.value if was_asked else earlier.previous)
-            latest[pin_id][pk] = Result._make([rows[pk], *score, None, _NO_GAP, None, previous])
+            latest[pin_id][pk] = Result._make(
+                [rows[pk], *score, None, _NO_GAP, None, previous, False]
+            )
     for (pin_id, pk), its_gold in gold.items():
         if pk in latest.get(pin_id, ()):
             latest[pin_id][pk] = latest[pin_id][pk]._replace(gold=its_gold)
@@ -186,13 +201,16 @@ def _latest(scores: QuerySet[Score], rows: dict[int, RowFacts]) -> dict[int, dic
 def _compared(
     of_pin: PinResults, rows: dict[int, RowFacts], labels: dict[int, RowLabels]
 ) -> PinResults:
-    splitter, results = Splitter(of_pin.pin, of_pin.oracle), []
-    for one in of_pin.results:
+    splitter, results = Splitter(of_pin.pin, of_pin.reading), []
+    is_reversed = of_pin.reading.is_reversed
+    for one in of_pin.every_result:
         row, its_labels, gold, gap = rows[one.row.pk], labels[one.row.pk], one.gold, _NO_GAP
         oracle = row.oracles.get(of_pin.oracle)
         if gold and splitter.is_stale(gold, oracle, its_labels) != gold.is_stale:
             gold = gold._replace(is_stale=not gold.is_stale)
         if one.is_usable and one.value is not None and oracle is not None:
             gap = splitter.gap(oracle, its_labels, gold, one.value)
-        results.append(one._replace(row=row, oracle=oracle, gap=gap, gold=gold))
-    return replace(of_pin, results=results)
+        results.append(
+            one._replace(row=row, oracle=oracle, gap=gap, gold=gold, is_reversed=is_reversed)
+        )
+    return replace(of_pin, every_result=results)

@@ -26,6 +26,7 @@ def as_page(
         "dataset": dataset,
         "figures": analysis.figures,
         "scope": analysis.scope,
+        "warnings": analysis.warnings(dataset),
         "sections": sections,
         "responses": responses(dataset, analysis),
         "styles": [Path(str(finders.find(name))).read_text("utf-8") for name in _STYLES],

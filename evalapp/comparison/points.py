@@ -25,7 +25,10 @@ class Explainer:
     def steps(self) -> tuple[Step, ...]:
         """Those on which the pin gives verdicts as the labels do."""
         metric = self.pin.metric
-        return STEPS.get(metric.oracle, ()) if metric and asks_the_judge(self.pin.options) else ()
+        if not metric or not asks_the_judge(self.pin.options):
+            return ()
+        is_paired_otherwise = self.oracle != metric.oracle and not is_rated(self.oracle)
+        return () if is_paired_otherwise else STEPS.get(metric.oracle, ())
 
     @cached_property
     def lenient(self) -> bool:

@@ -12,7 +12,6 @@ from evalapp.comparison.causes import BY_KEY, NO_CAUSE
 from evalapp.comparison.charts import spots
 from evalapp.comparison.grid import OUTCOMES, RETURNED, UNSCORED, gaps
 from evalapp.comparison.inference.figures import Floats, Ints, Mask, known
-from evalapp.comparison.inference.thresholds import passes
 from evalapp.comparison.listing import Entry, entry, rows_named
 from evalapp.comparison.statistics import DECIMALS
 from evalapp.filters import spaced
@@ -33,6 +32,7 @@ _SETS = {
     "apart": "where {0} and {1} are far apart",
     "moved": "whose score moved when {0} was repeated",
     "ranked": "that every ranked pin scored",
+    "quoted": "that the prompts of {0} quote",
 }
 
 
@@ -72,7 +72,7 @@ class Queue:
 
     @cached_property
     def spread(self) -> Floats:
-        scores = self.board.grid.scores
+        scores = self.board.grid.on_oracles_scale
         highest, lowest = (pick.reduce(scores, initial=np.nan) for pick in (np.fmax, np.fmin))
         return np.nan_to_num(gaps(highest, lowest))
 
@@ -117,7 +117,7 @@ class Queue:
             x, _, y = spot.partition(",")
             twentieths = {str(n / 20): n for n in range(21)}
             fits &= (spots(grid.oracle) == twentieths.get(x)) & (
-                spots(grid.scores) == twentieths.get(y)
+                spots(grid.on_oracles_scale) == twentieths.get(y)
             )
         if self.status != "any":
             fits &= (grid.causes != 0) & (grid.is_open == (self.status == "open"))
@@ -134,10 +134,10 @@ class Queue:
 
 
 def _decided_wrongly(line: Line, how: str) -> Mask:
-    grid, passed = line.board.grid, passes(line.scores, line.threshold)
+    grid, passed = line.board.grid, line.labelled.passes(line.threshold)
     wrongly = {
         "bad_passed": passed & (grid.bad == 1),
         "good_blocked": ~passed & (grid.bad == 0),
         "contradiction_passed": passed & (grid.contradicted == 1),
     }
-    return np.asarray(known(line.scores) & wrongly.get(how, False))
+    return np.asarray(known(line.labelled.scores) & wrongly.get(how, False))

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from evalapp.judging import runs
 from evalapp.judging.judges import judge_named
+from evalapp.judging.latest import usable_values
 from evalapp.judging.models import Judge, Pin, Run
 from evalapp.judging.pin_diff import in_brief
 from evalapp.judging.pins import Choice, choose, define
@@ -25,6 +27,15 @@ def successor(dataset: Dataset, pin: Pin, judge_name: str = "") -> tuple[Choice,
     choice = choose(pin.spec, judge_named(judge_name or pin.judge), dataset)
     now = Pin(definition=define(choice))
     return choice, [] if now.definition == pin.definition else in_brief(pin, now)
+
+
+def judge_for(dataset: Dataset, pin: Pin) -> Judge | None:
+    """One under which the pin's SPEC gives this very pin. Its own may have been edited since."""
+    for judge in sorted(Judge.objects.all(), key=lambda judge: judge.name != pin.judge):
+        with suppress(InputError):
+            if not successor(dataset, pin, judge.name)[1]:
+                return judge
+    return None
 
 
 def choices_of(dataset: Dataset, pins: Iterable[Pin]) -> dict[Judge, list[Choice]]:
@@ -65,9 +76,9 @@ def repeat(dataset: Dataset, pins: Iterable[Pin], size: int, by: User | None = N
         raise InputError("Choose at least one pin.")
     shuffled = RowState.objects.of(dataset).filter(exclusion="").order_by("rank")
     for pin, choice in choices:
-        latest = dict(pin.scores.filter(dataset=dataset, gold="").values_list("row", "outcome"))
+        values = usable_values(pin.scores.filter(dataset=dataset))[pin.pk]
         # Not the failed ones, or repeating would wash them out of the figures.
-        scored = [pk for pk in shuffled.values_list("pk", flat=True) if latest.get(pk) == "scored"]
+        scored = [pk for pk in shuffled.values_list("pk", flat=True) if values.get(pk) is not None]
         if scored:
             started += start_each(dataset, sorted(scored[:size]), choice, by, fresh=True)
     if not started:

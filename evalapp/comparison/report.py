@@ -6,7 +6,6 @@ from typing import Any
 from evalapp.comparison.analysis import Analysis, analyse
 from evalapp.comparison.board import Board, Line, boards
 from evalapp.comparison.causes import Cause
-from evalapp.comparison.models import Calibration
 from evalapp.comparison.overview import Overview
 from evalapp.comparison.responses import responses
 from evalapp.comparison.results import PinResults, Result
@@ -33,7 +32,7 @@ def report(
         "excluded": overview.excluded,
         "disputed": overview.disputes,
         "faithfulness_range": overview.faithfulness_range(),
-        "warnings": overview.warnings,
+        "warnings": analysis.warnings(overview.dataset),
         "frameworks": {name: asdict(usage) for name, usage in frameworks.items()},
         "oracles": [_oracle(board) for board in every],
         "pipeline": [asdict(source) for source in analysis.figures.pipeline],
@@ -42,7 +41,9 @@ def report(
     }
 
 
-def calibration_json(saved: Calibration) -> Json:
+def calibration_json(line: Line) -> Json | None:
+    if (saved := line.calibration) is None:
+        return None
     return {
         "threshold": saved.threshold,
         "error": saved.error or None,
@@ -50,6 +51,7 @@ def calibration_json(saved: Calibration) -> Json:
         "figures": saved.figures,
         "author": saved.author,
         "time": saved.created.isoformat(),
+        "stale": line.staleness or None,
     }
 
 
@@ -71,27 +73,33 @@ def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
         "framework_version": pin.framework_version,
         "definition": pin.definition,
         "outcomes": dict(results.outcomes),
-        "mean": results.mean,
+        "mean": line.figures.mean.value,
         "tokens": results.tokens,
         "cost": results.cost,
         "usage": asdict(results.usage),
         "compared_with": results.oracle,
-        "vs_oracle": asdict(results.vs_oracle),
+        "better": line.direction,
+        "in_prompts": len(results.quoted),
+        "vs_oracle": asdict(line.figures.accuracy.bare),
         "figures": asdict(line.figures),
         "at_threshold": at_threshold,
-        "calibration": line.calibration and calibration_json(line.calibration),
-        "reviews": dict(line.board.reviews[pin.pk]),
+        "calibration": calibration_json(line),
+        "reviews": line.figures.reviews,
         **({"rows": _rows(results, line)} if with_rows else {}),
     }
 
 
 def _rows(results: PinResults, line: Line) -> list[Json]:
     grid = line.board.grid
-    causes = grid.causes[line.number, grid.places(one.row.pk for one in results.results)].tolist()
-    return [_row(one, Cause(cause)) for one, cause in zip(results.results, causes, strict=True)]
+    places = grid.places(result.row.pk for result in results.every_result)
+    causes = grid.causes[line.number, places].tolist()
+    return [
+        _row(result, Cause(cause), in_prompts=result.row.pk in results.quoted)
+        for result, cause in zip(results.every_result, causes, strict=True)
+    ]
 
 
-def _row(result: Result, causes: Cause) -> Json:
+def _row(result: Result, causes: Cause, in_prompts: bool) -> Json:
     gold = result.gold
     return {
         "id": result.row.key,
@@ -101,6 +109,7 @@ def _row(result: Result, causes: Cause) -> Json:
         "outcome": result.outcome,
         "oracle": result.oracle,
         "in_sample": result.row.in_sample,
+        "in_prompts": in_prompts,
         "gap": vars(result.gap),
         "causes": causes.keys,
         "gold": gold and {"value": gold.value, "outcome": gold.outcome, "stale": gold.is_stale},

@@ -13,9 +13,9 @@ from evalapp.comparison.inference.bootstrap import means
 from evalapp.comparison.inference.figures import Figure, known, only
 from evalapp.comparison.matching import PASSES
 from evalapp.comparison.models import Control
+from evalapp.judging.latest import latest_scores
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.reusing import CURRENT
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle, context_precision
 
@@ -74,12 +74,11 @@ def expected(pin: Pin, kind: str) -> str | None:
 def responses(dataset: Dataset, analysis: Analysis) -> list[Response]:
     controls = Control.objects.filter(dataset=dataset).order_by("pk")
     either = Q(row__in=controls.values("row")) | Q(row__in=controls.values("source"))
-    scores = Score.objects.filter(either, CURRENT, gold="").values_list(
-        "pin", "row", "outcome", "value", "transcript__findings__chunk_verdicts"
-    )
+    columns = ("outcome", "value", "transcript__findings__chunk_verdicts")
     latest: dict[int, dict[int, _Scored]] = defaultdict(dict)
-    for pin_id, row_id, outcome, value, chunks in scores:
-        latest[pin_id][row_id] = _Scored(value if outcome == Outcome.SCORED else None, chunks)
+    for pin_id, of_pin in latest_scores(Score.objects.filter(either), *columns).items():
+        for row_id, (outcome, value, chunks) in of_pin.items():
+            latest[pin_id][row_id] = _Scored(value if outcome == Outcome.SCORED else None, chunks)
     trials: dict[tuple[int, str], list[_Trial]] = defaultdict(list)
     listed = controls.values_list("kind", "source", "row", "source__question_digest")
     for kind, source, row, question in listed:

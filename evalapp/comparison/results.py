@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from evalapp.comparison.gap import Gap
+from evalapp.comparison.oracles import Reading
 from evalapp.comparison.splitting import Gold
-from evalapp.comparison.statistics import Versus, difference, mean, versus
+from evalapp.comparison.statistics import difference
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.usage import Usage
@@ -38,17 +39,25 @@ class Result(NamedTuple):
     gap: Gap
     gold: Gold | None
     previous: float | None = None  # what the pin gave when it was asked the time before
+    is_reversed: bool = False  # the pin's scores run the other way than the oracle
 
     @property
     def is_usable(self) -> bool:
         return self.outcome == Outcome.SCORED
 
     @property
+    def on_oracles_scale(self) -> float | None:
+        """None unless it is usable."""
+        if not self.is_usable or self.value is None:
+            return None
+        return 1 - self.value if self.is_reversed else self.value
+
+    @property
     def error(self) -> float | None:
         """The score less the oracle, where both exist."""
-        if not self.is_usable or self.value is None or self.oracle is None:
+        if (value := self.on_oracles_scale) is None or self.oracle is None:
             return None
-        return difference(self.value, self.oracle)
+        return difference(value, self.oracle)
 
 
 class Failure(NamedTuple):
@@ -60,13 +69,23 @@ class Failure(NamedTuple):
 @dataclass
 class PinResults:
     pin: Pin
-    oracle: str  # the key in a row's oracles that it is compared with
-    results: list[Result]
+    reading: Reading
+    every_result: list[Result]
     usage: Usage
+    quoted: set[int]  # the rows that its own prompts quote
+
+    @property
+    def oracle(self) -> str:
+        return self.reading.oracle
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """Those that its figures are made from."""
+        return [result for result in self.every_result if result.row.pk not in self.quoted]
 
     @cached_property
     def outcomes(self) -> Counter[str]:
-        return Counter(result.outcome for result in self.results)
+        return Counter(result.outcome for result in self.every_result)
 
     @cached_property
     def failures(self) -> list[Failure]:
@@ -78,28 +97,20 @@ class PinResults:
         return [one.value for one in self.results if one.is_usable and one.value is not None]
 
     @cached_property
-    def mean(self) -> float | None:
-        return mean(self.values)
-
-    @cached_property
     def compared(self) -> list[Result]:
         """The rows behind the headline figures. Rows picked by hand are no sample."""
         return [one for one in self.results if one.error is not None and one.row.in_sample]
 
     @cached_property
-    def vs_oracle(self) -> Versus:
-        return versus([(one.value or 0.0, one.oracle or 0.0) for one in self.compared])
-
-    @cached_property
     def tokens(self) -> dict[str, int | None]:
         return {
-            "input": _total([one.input_tokens for one in self.results]),
-            "output": _total([one.output_tokens for one in self.results]),
+            "input": _total([result.input_tokens for result in self.every_result]),
+            "output": _total([result.output_tokens for result in self.every_result]),
         }
 
     @cached_property
     def cost(self) -> float | None:
-        costs = [one.cost for one in self.results]
+        costs = [result.cost for result in self.every_result]
         return None if None in costs else sum(filter(None, costs), 0.0)
 
 

@@ -102,9 +102,9 @@ class Difference:
         return "No labelled claim is like it" if point.place is None else "Extracted otherwise"
 
 
-def columns(dataset: Dataset, row_id: int, ratings: bool = False) -> list[Column]:
+def columns(dataset: Dataset, row_id: int, ratings: bool | None = None) -> list[Column]:
     whole = overview(dataset, row_id=row_id, ratings=ratings)
-    results = [one.results[0] for one in whole.pins]
+    results = [of_pin.every_result[0] for of_pin in whole.pins]
     scores = Score.objects.select_related("transcript").in_bulk([one.score_id for one in results])
     findings, found = load_findings(results), []
     for of_pin, result in zip(whole.pins, results, strict=True):

@@ -1,15 +1,21 @@
 """The first figures of a large dataset, quick enough to show while its analysis is made."""
 
-from collections import defaultdict
-from statistics import fmean
 from typing import NamedTuple
 
-from evalapp.comparison.oracles import oracle_finder
+import numpy as np
+
+from evalapp.comparison.bad_answers import rule_of
+from evalapp.comparison.inference.bootstrap import means, without_intervals
+from evalapp.comparison.inference.figures import known
+from evalapp.comparison.oracles import Reader
 from evalapp.comparison.overview import rows_of_slice, states_and_scores
+from evalapp.comparison.plain_accuracy import LabelledRow, plain_accuracy
+from evalapp.comparison.quoting import without_quoted
 from evalapp.comparison.scope import Scope
+from evalapp.comparison.sections.accuracy import Versus
+from evalapp.comparison.weights import load_weights
+from evalapp.judging.latest import usable_values
 from evalapp.judging.models import Pin
-from evalapp.judging.outcomes import Outcome
-from evalapp.judging.reusing import CURRENT
 from labeling.annotation.models import Stage
 from labeling.datasets.models import Dataset
 
@@ -19,30 +25,34 @@ class Sketched(NamedTuple):
     scored: int
     failed: int
     mean: float | None
-    compared: int
-    bias: float | None
-    mae: float | None
+    versus: Versus
 
 
 def sketch(dataset: Dataset, scope: Scope) -> list[Sketched]:
     states, scores = states_and_scores(dataset, scope.rag_version)
-    listed = states.exclude(stage=Stage.EXCLUDED).values_list("pk", "oracles", "sampled")
-    oracles = {pk: own if sampled and not scope.blind else {} for pk, own, sampled in listed}
+    included = states.exclude(stage=Stage.EXCLUDED)
+    row_ids = set(included.values_list("pk", flat=True))
     if scope.slice:
-        oracles = {pk: oracles[pk] for pk in rows_of_slice(oracles, scope.slice)}
-    latest: dict[int, dict[int, float | None]] = defaultdict(dict)
-    ordinary = scores.filter(CURRENT, gold="").values_list("pin", "row", "value", "outcome")
-    for pin_id, pk, value, outcome in ordinary:
-        if pk in oracles:
-            latest[pin_id][pk] = value if outcome == Outcome.SCORED else None
-    found, oracle_of = [], oracle_finder(dataset, scope.ratings)
+        row_ids = rows_of_slice(dataset, row_ids, scope.slice)
+    labelled = []
+    if not scope.blind:  # the blind oracle takes every row's history
+        sample = included.filter(sampled=True).exclude(oracles={})
+        listed = map(LabelledRow._make, sample.values_list("pk", "oracles", "verdicts"))
+        labelled = [row for row in listed if row.pk in row_ids]
+    rows = sorted(row_ids)
+    weights, rule = load_weights(dataset, rows), rule_of(dataset)
+    reader, latest = Reader(dataset, scope.ratings), usable_values(scores)
+    sketched = []
     for pin in Pin.objects.filter(pk__in=latest).order_by("pk"):
-        key = oracle_of(pin)
-        usable = {pk: value for pk, value in latest[pin.pk].items() if value is not None}
-        errors = [value - oracles[pk][key] for pk, value in usable.items() if key in oracles[pk]]
-        mean, bias, mae = (
-            fmean(one) if one else None for one in (usable.values(), errors, [*map(abs, errors)])
-        )
-        failed = len(latest[pin.pk]) - len(usable)
-        found.append(Sketched(pin, len(usable), failed, mean, len(errors), bias, mae))
-    return found
+        tried = {pk: value for pk, value in latest[pin.pk].items() if pk in row_ids}
+        if not tried:
+            continue
+        values = without_quoted(pin, tried)
+        column = np.array([values.get(pk) for pk in rows], float)
+        of_pin = weights.of_pin(np.isin(rows, list(tried))) if weights else None
+        (mean,) = means(without_intervals(len(rows)), column, weights=of_pin)
+        questions = without_intervals(len(labelled))
+        accuracy = plain_accuracy(labelled, questions, values, reader.read(pin), rule)
+        scored = int(known(column).sum())
+        sketched.append(Sketched(pin, scored, len(values) - scored, mean.value, accuracy.bare))
+    return sketched

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from evalapp.comparison.gap import Gap, correctness_by_formula, faithfulness_by_formula, split
 from evalapp.comparison.labels import STEPS, RowLabels
+from evalapp.comparison.oracles import Reading, own_oracle
 from evalapp.judging.metrics.declaration import Split, asks_the_judge
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
@@ -26,9 +27,10 @@ class Gold(NamedTuple):
 class Splitter:
     """For one pin. It reads the pin once, since it is asked about every row."""
 
-    def __init__(self, pin: Pin, oracle: str) -> None:
-        self.oracle, self.options = oracle, pin.options
-        self.split = pin.split if oracle in STEPS else Split.NONE
+    def __init__(self, pin: Pin, reading: Reading) -> None:
+        self.oracle, self.options = reading.oracle, pin.options
+        is_own = reading.oracle == own_oracle(pin) and not reading.is_reversed
+        self.split = pin.split if is_own else Split.NONE
         self.unsupported_passes = pin.unsupported_passes
 
     def is_stale(self, gold: Gold, oracle: float | None, labels: RowLabels) -> bool:
@@ -62,7 +64,7 @@ def why_whole(pin: Pin, oracle: str) -> str:
         return "An imported score does not say what claims or formula it came from."
     if not asks_the_judge(pin.options):
         return "System One judges the whole text at once."
-    if pin.split == Split.NONE:
+    if pin.split == Split.NONE or not (is_rated(oracle) or oracle == own_oracle(pin)):
         return f"The metric asks what the oracle does not: {pin.metric.asks}"
     if is_rated(oracle):
         return "Ratings have no claims to put through its formula."

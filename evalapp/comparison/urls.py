@@ -15,6 +15,7 @@ urlpatterns = [
     path("threshold/", thresholds.threshold, name="compare_threshold"),
     path("threshold/save/", thresholds.save, name="compare_save"),
     path("bad-answer/", thresholds.bad_answer, name="compare_bad_answer"),
+    path("pin/", thresholds.pin_setting, name="compare_pin_setting"),
     path("reruns/", thresholds.rerun, name="compare_start_rerun"),
     path("reruns/<int:run_id>/", thresholds.rerun_page, name="compare_rerun"),
     path("drift/", thresholds.drift, name="compare_drift"),

@@ -31,6 +31,10 @@ def _signed_end(end: float | None) -> str:
     return f"{copysign(max(abs(end), 0.001), end):+.3f}".replace("-", "−")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def told(found: Figure, style: str = "figure") -> str:
     value, ends = written(found, style)
     return f"{value} ({ends})"

@@ -10,8 +10,8 @@ from typing import IO, Any
 from evalapp.files import own_tables
 from evalapp.files.cell_text import MAX_CELL, fitted, guarded, if_usable
 from evalapp.files.selection import Options, Selection
+from evalapp.judging.latest import latest_scores
 from evalapp.judging.models import Pin, Score
-from evalapp.judging.reusing import CURRENT
 from labeling.annotation.ledger import in_batches
 from labeling.annotation.models import Claim, Label, RowState, Source
 from labeling.datasets.models import Dataset
@@ -83,6 +83,9 @@ def _claims(selection: Selection, row_ids: list[int]) -> dict[int, list[dict[str
 
 
 def _scores(row_ids: list[int]) -> dict[tuple[int, int], float | str | None]:
-    scores = Score.objects.filter(CURRENT, row__in=row_ids, gold="")
-    listed = scores.values_list("row", "pin", "returned", "value", "outcome")
-    return {score[:2]: if_usable(*score[2:]) for score in listed}
+    latest = latest_scores(Score.objects.filter(row__in=row_ids), "returned", "value", "outcome")
+    return {
+        (row_id, pin_id): if_usable(*score)
+        for pin_id, of_pin in latest.items()
+        for row_id, score in of_pin.items()
+    }

@@ -28,12 +28,14 @@ class Selection:
         self.filters = {name: value for name, value in given.items() if value}
         self.row_ids = list(filtered(dataset, self.filters).values_list("pk", flat=True))
         if self.options.slice:
-            self.row_ids = sorted(rows_of_slice(self.row_ids, self.options.slice))
+            self.row_ids = sorted(rows_of_slice(dataset, self.row_ids, self.options.slice))
         self._aliases: dict[str, str] = {}
 
     @property
     def words(self) -> str:
         given = self.filters | ({"slice": self.options.slice} if self.options.slice else {})
+        if "annotator" in given:
+            given["annotator"] = self.name(given["annotator"])
         return ", ".join(f"{name}={value}" for name, value in given.items())
 
     def name(self, person: str) -> str:

@@ -1,4 +1,4 @@
-"""Whether the scores have dropped, beyond noise, on the questions of a baseline."""
+"""Whether the scores have got worse on the questions of a baseline."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,23 +7,33 @@ import numpy as np
 
 from evalapp.comparison.grid import codes_of, gaps
 from evalapp.comparison.inference.bootstrap import FEWEST, means
+from evalapp.comparison.inference.direction import Direction
+from evalapp.comparison.inference.figures import Figure
 from evalapp.comparison.pairing import pair_rows
+from evalapp.comparison.statistics import DECIMALS
 from evalapp.comparison.wording import told
 from evalapp.gate.checks import NO_BASELINE, Allowance, Check, Scored
 from evalapp.gate.requirements import Earlier
 from evalapp.gate.rules import Rule
 
+# Few questions can never show a drop beyond noise. So one that is this much larger than the
+# allowed drop fails even while it could be noise.
+LARGE_DROP = 0.05
 
-def as_baseline(scores: Sequence[Scored]) -> list[Earlier]:
-    """An answer that declines counts 0, or a version could rise by declining."""
-    return [Earlier(row.id, row.question, value if row.answers else 0) for row, _, value in scores]
+
+def as_baseline(scores: Sequence[Scored], direction: Direction) -> list[Earlier]:
+    """An answer that declines counts as the worst, or a version could do better by declining."""
+    return [
+        Earlier(row.id, row.question, value if row.answers else direction.worst)
+        for row, _, value in scores
+    ]
 
 
 def check_baseline(
     rule: Rule, pin: str, scores: Sequence[Scored], allowance: Allowance, baseline: list[Earlier]
 ) -> Check:
     """A question that cannot be compared takes allowance, or hard ones could be left out."""
-    now = as_baseline(scores)
+    now, sign = as_baseline(scores, rule.direction), rule.direction.sign
     pairs = pair_rows([one[:2] for one in baseline], [one[:2] for one in now])
     asked = {old for old, _ in pairs}
     missing = [one.id for place, one in enumerate(baseline) if place not in asked]
@@ -42,17 +52,38 @@ def check_baseline(
     before = np.array([baseline[old].value for old, _ in known], float)
     moves = gaps(np.array([now[new].value for _, new in known], float), before)
     (change,) = means(codes_of([now[new].question for _, new in known]), moves)
-    worse = [scores[new] for (_, new), move in zip(known, moves, strict=True) if move < 0]
+    worse = [scores[new] for (_, new), move in zip(known, moves, strict=True) if move * sign < 0]
     others = {
         "New questions, not compared": len(now) - len(pairs),
         "Paired by id, with another question": sum(
             baseline[old].question != now[new].question for old, new in pairs
         ),
     }
-    sentence = f"On {len(known):,} shared questions the change is {told(change, 'signed')}."
+    is_met, verdict = _judge_change(change, rule)
+    sentence = (
+        f"On {len(known):,} shared questions the change is {told(change, 'signed')}. {verdict}"
+    )
     return replace(
         check,
-        is_met=not change.is_below(-(rule.bar or 0)),
+        is_met=is_met,
         sentence=sentence + "".join(f" {what}: {n:,}." for what, n in others.items() if n),
-        faulted=sorted(worse, key=lambda one: one.value or 0),
+        faulted=sorted(worse, key=lambda scored: (scored.value or 0) * sign),
     )
+
+
+def _judge_change(change: Figure, rule: Rule) -> tuple[bool, str]:
+    """Whether the rule is met, and how sure that is."""
+    allowed, sign = rule.bar or 0, rule.direction.sign
+    drop = "drop" if rule.direction == Direction.HIGHER else "rise"
+    too_much = f"A {drop} of more than {allowed:g}" if allowed else f"A {drop}"
+    least, most = sorted(-sign * end for end in change.interval or (-1, 1))
+    if least > allowed:
+        return False, f"{too_much} is shown."
+    if round(-sign * (change.value or 0) - allowed, DECIMALS) > LARGE_DROP:
+        return False, (
+            f"{too_much} is not shown, but it is not ruled out, and the one observed is more than "
+            f"{LARGE_DROP} past what is allowed."
+        )
+    if most > allowed:
+        return True, f"{too_much} is not shown, though it is not ruled out."
+    return True, f"{too_much} is ruled out."

@@ -8,6 +8,7 @@ from math import inf
 from statistics import fmean
 from typing import NamedTuple
 
+from evalapp.comparison.inference.direction import Direction
 from evalapp.comparison.inference.releases import needed
 from evalapp.comparison.statistics import DECIMALS
 from evalapp.filters import percent
@@ -96,7 +97,7 @@ def check_scores(rule: Rule, pin: str, scores: Sequence[Scored], allowance: Allo
     else:
         found = {On.ROWS: _rows, On.MEAN: _mean, On.SLICES: _slices}[rule.on](rule, scores)
     is_met, sentence, faulted = found
-    faulted.sort(key=lambda one: one.value or 0)
+    faulted.sort(key=lambda scored: (scored.value or 0) * rule.direction.sign)
     return Check(rule, is_met, sentence, pin, faulted, unscored, allowance.of(len(scores)))
 
 
@@ -104,7 +105,7 @@ _Found = tuple[bool, str, list[Scored]]
 
 
 def _reaches(value: float, rule: Rule) -> bool:
-    return round(value, DECIMALS) >= (rule.bar or 0)
+    return (round(value, DECIMALS) - (rule.bar or 0)) * rule.direction.sign >= 0
 
 
 def _usable(scores: Sequence[Scored]) -> list[float]:
@@ -118,7 +119,8 @@ def _under(rule: Rule, scores: Sequence[Scored]) -> list[Scored]:
 def _rows(rule: Rule, scores: Sequence[Scored]) -> _Found:
     under, scored = _under(rule, scores), len(_usable(scores))
     count, least = scored - len(under), needed(100 * rule.share, scored)
-    sentence = f"{count:,} of {scored:,} scored answers reach {rule.bar:g}, and {least:,} must."
+    reach = "reach" if rule.direction == Direction.HIGHER else "stay within"
+    sentence = f"{count:,} of {scored:,} scored answers {reach} {rule.bar:g}, and {least:,} must."
     return count >= least, sentence, under
 
 
@@ -133,8 +135,9 @@ def _slices(rule: Rule, scores: Sequence[Scored]) -> _Found:
     if not slices:
         return False, f"No row has {f'the tag {rule.tag}' if rule.tag else 'a tag'}.", []
     usable = {name: _usable(own) for name, own in slices.items()}
-    means = {name: fmean(own) if own else -inf for name, own in usable.items()}
-    ranked = sorted(slices, key=means.__getitem__)
+    sign = rule.direction.sign
+    means = {name: fmean(own) if own else -inf * sign for name, own in usable.items()}
+    ranked = sorted(slices, key=lambda name: means[name] * sign)
     low = [name for name in ranked if not _reaches(means[name], rule)]
     named = "; ".join(
         f"{name} has {_beside(means[name], rule)} on {len(usable[name]):,} rows"
@@ -143,7 +146,7 @@ def _slices(rule: Rule, scores: Sequence[Scored]) -> _Found:
         for name in low[:10] or ranked[:1]
     )
     faulted = {one.row.pk: one for name in low for one in _under(rule, slices[name])}
-    sentence = f"{len(slices) - len(low):,} of {len(slices):,} slices reach it. Lowest: {named}."
+    sentence = f"{len(slices) - len(low):,} of {len(slices):,} slices meet it. Worst: {named}."
     return not low, sentence, list(faulted.values())
 
 

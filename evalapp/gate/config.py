@@ -10,12 +10,13 @@ from pydantic import Field, ValidationError
 from evalapp.files.records import DefinitionRecord
 from evalapp.gate.checks import Allowance
 from evalapp.gate.gating import Gate
-from evalapp.gate.requirements import Earlier, Requirement, resolve, with_warnings
-from evalapp.gate.rules import parse_rule
+from evalapp.gate.requirements import Earlier, Requirement, refuse_stale, resolve, with_warnings
+from evalapp.gate.rules import On, parse_rule
 from evalapp.judging.judge_form import JudgeForm, add_judge
 from evalapp.judging.judges import judge_named
 from evalapp.judging.metrics.specs import parse_spec, write_spec
 from evalapp.judging.models import Judge, Pin
+from labeling.datasets.models import Dataset
 from labeling.errors import InputError, explain
 from labeling.text.storable import FilledName, Name, Record, Text, digest
 
@@ -28,6 +29,7 @@ class RequirementRecord(Record):
     rule: Text
     pin: dict[str, Any] | None = None
     baseline: list[tuple[Name, Name, float | None]] | None = None
+    direction_set: bool = False  # by a lead, so it holds whatever the metric's name suggests
 
 
 class ConfigRecord(Record, allow_inf_nan=False):
@@ -66,11 +68,17 @@ def _judge(judge: Judge) -> dict[str, Any]:
 
 
 def _requirement(one: Requirement) -> dict[str, Any]:
-    found = {"rule": str(one.rule), "pin": one.pin and one.pin.definition, "baseline": one.baseline}
+    found: dict[str, Any] = {
+        "rule": str(one.rule),
+        "pin": one.pin and one.pin.definition,
+        "baseline": one.baseline,
+    }
+    if one.is_direction_set:
+        found["direction_set"] = True
     return {name: value for name, value in found.items() if value is not None}
 
 
-def load(path: Path, judge_name: str | None = None) -> Gate:
+def load(path: Path, judge_name: str | None, source: Dataset | None) -> Gate:
     """Adds the file's judges that this installation lacks. Those that it has stay as they are."""
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -90,7 +98,7 @@ def load(path: Path, judge_name: str | None = None) -> Gate:
     name = judge_name or record.judge
     judge = judge_named(name) if name else None
     allowance = Allowance(record.allow_unscored_rows, record.allow_unscored_share)
-    return Gate([_restored(one, judge) for one in record.requirements], allowance)
+    return Gate([_restored(one, judge, source) for one in record.requirements], allowance)
 
 
 def _typed(value: Any) -> Any:
@@ -98,7 +106,9 @@ def _typed(value: Any) -> Any:
     return value if value is None or isinstance(value, list) else str(value)
 
 
-def _restored(record: RequirementRecord, judge: Judge | None) -> Requirement:
+def _restored(
+    record: RequirementRecord, judge: Judge | None, source: Dataset | None
+) -> Requirement:
     rule, found = parse_rule(record.rule), None
     if record.pin and record.pin.get("prompts"):
         # Their texts are in the pin, and the dataset that numbered them is not here.
@@ -110,4 +120,9 @@ def _restored(record: RequirementRecord, judge: Judge | None) -> Requirement:
     found = found or resolve(rule, judge, None)
     found.made_for = Pin(digest=digest(record.pin), definition=record.pin) if record.pin else None
     found.baseline = None if record.baseline is None else [Earlier(*one) for one in record.baseline]
+    found.source, found.is_direction_set = source, record.direction_set
+    # The file holds the threshold as a number. Where its dataset is at hand, that is checked too.
+    saved = found.saved_threshold() if rule.on != On.BASELINE else None
+    if saved and saved.threshold == rule.bar:
+        refuse_stale(saved)
     return found

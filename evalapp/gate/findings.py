@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from evalapp.comparison.inference.direction import Direction
 from evalapp.filters import spaced
 from evalapp.gate.checks import NO_BASELINE, NOT_RUN, Check, Scored
 from evalapp.gate.rules import On
@@ -26,7 +27,8 @@ def of_bad_answer(check: Check, one: Scored) -> str:
     if not one.row.answers and check.rule.on in (On.ANSWERED, On.BASELINE):
         return "declines"
     against = "its baseline" if check.rule.on == On.BASELINE else f"{check.rule.bar:g}"
-    return f"scores {one.value or 0:.4g}, under {against}"
+    side = "under" if check.rule.direction == Direction.HIGHER else "over"
+    return f"scores {one.value or 0:.4g}, {side} {against}"
 
 
 def of_failure(one: Scored) -> str:

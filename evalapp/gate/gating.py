@@ -33,9 +33,19 @@ class Rows:
 
     @classmethod
     def of(cls, dataset: Dataset, rag_version: str | None = None) -> "Rows":
+        """Those of one RAG version. An empty name takes the rows that have none."""
         states = filtered(dataset, {"rag_version": rag_version or ""})
-        ids = list(states.exclude(stage=Stage.EXCLUDED).values_list("pk", flat=True))
-        return cls(dataset, ids, states.count() - len(ids))
+        if rag_version == "":
+            states = states.filter(row__rag_version="")
+        included = states.exclude(stage=Stage.EXCLUDED)
+        versions = dict(included.values_list("pk", "row__rag_version"))
+        if len(names := dict.fromkeys(versions.values())) > 1:
+            listed = ", ".join(name or "'' for the rows without one" for name in names)
+            raise InputError(
+                f"{dataset} has several RAG versions, and a good one would hide a bad one. "
+                f"Choose one with --rag-version: {listed}."
+            )
+        return cls(dataset, list(versions), states.count() - len(versions))
 
 
 @dataclass(frozen=True)
@@ -85,6 +95,8 @@ class Gate:
             raise InputError("A gate takes at least one --require, or --config.")
         for one in self.requirements:
             one.check_pin()
+            if pin := one.pin:  # that of an imported score is known only from the rows
+                one.check_direction(pin)
             has_baseline = self.baseline or self.sets_baseline or one.baseline is not None
             if one.rule.on == On.BASELINE and not has_baseline:
                 raise InputError(
@@ -111,24 +123,23 @@ class Gate:
             for run in started
             if run.state != Run.State.FINISHED
         ]
-        warnings = list(dict.fromkeys(text for one in self.requirements for text in one.warnings))
-        scores = Scores(rows)
-        warnings += self._cautions(rows, scores.rows)
+        scores, cautions = Scores(rows), list(self._cautions(rows))
         if not scores.rows:
-            return Decision.without_rows(rows.dataset.name, warnings)
+            return Decision.without_rows(rows.dataset.name, self._warnings() + cautions)
         earlier = Scores(self.baseline) if self.baseline else None
         found = [self._check(one, scores, earlier) for one in self.requirements]
-        return Decision(rows.dataset.name, scores.rows, found, stops, warnings)
+        return Decision(rows.dataset.name, scores.rows, found, stops, self._warnings() + cautions)
+
+    def _warnings(self) -> list[str]:
+        return list(dict.fromkeys(text for one in self.requirements for text in one.warnings))
 
     @property
     def against_baseline(self) -> list[Requirement]:
         return [one for one in self.requirements if one.rule.on == On.BASELINE]
 
-    def _cautions(self, rows: Rows, gated: list[GateRow]) -> Iterator[str]:
+    def _cautions(self, rows: Rows) -> Iterator[str]:
         if rows.excluded:
             yield f"Excluded rows, which are not held to the gate: {rows.excluded:,}."
-        if (versions := len({row.rag_version for row in gated})) > 1:
-            yield f"The rows of {versions} RAG versions are pooled. Choose one with --rag-version."
         if not self.baseline and any(one.baseline is None for one in self.against_baseline):
             yield "There is no baseline yet: these rows only set it."
 
@@ -136,16 +147,18 @@ class Gate:
         if one.rule.on == On.ANSWERED:
             return check_answered(one.rule, scores.rows)
         (pin, own), baseline = scores.of(one), one.baseline
+        one.check_direction(pin, scores.dataset)
         if one.rule.on != On.BASELINE:
             return check_scores(one.rule, pin.short, own, self.allowance)
         if earlier or baseline is None:
-            baseline = as_baseline(earlier.of(one)[1] if earlier else own)
-        one.baseline = as_baseline(own)  # what a saved file hands on
+            baseline = as_baseline(earlier.of(one)[1] if earlier else own, one.rule.direction)
+        one.baseline = as_baseline(own, one.rule.direction)  # what a saved file hands on
         return check_baseline(one.rule, pin.short, own, self.allowance, baseline)
 
 
 class Scores:
     def __init__(self, rows: Rows) -> None:
+        self.dataset = rows.dataset
         self._whole = whole = overview(rows.dataset, only=set(rows.ids))
         self.rows = [
             _gate_row(whole, pk, answers)
@@ -159,7 +172,7 @@ class Scores:
             raise InputError(
                 f"No row has a score {wanted.rule.spec}. There are: {imported or 'none'}."
             )
-        results = {one.row.pk: one for one in of_pin.results} if of_pin else {}
+        results = {one.row.pk: one for one in of_pin.every_result} if of_pin else {}
         return pin, [
             Scored(row, one.outcome, one.value if one.is_usable else None)
             if (one := results.get(row.pk))

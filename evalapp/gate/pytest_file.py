@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pprint import pformat
 from typing import Any
 
+from evalapp.comparison.inference.direction import Direction
 from evalapp.gate.config import KEY_VARIABLE
 from evalapp.gate.requirements import Requirement
 from evalapp.gate.rules import On
@@ -72,8 +73,8 @@ def _choice(one: Requirement) -> Choice:
     choice, rule = one.choice, one.rule
     if choice is None or choice.metric.family != DEEPEVAL:
         raise InputError(f"`{rule}`: these tests take DeepEval's own metrics.")
-    if rule.on != On.ROWS or rule.share < 1:
-        raise InputError(f"`{rule}`: assert_test takes a threshold for every row.")
+    if rule.on != On.ROWS or rule.share < 1 or rule.direction == Direction.LOWER:
+        raise InputError(f"`{rule}`: assert_test takes a lowest score for every row.")
     judge, is_helped = choice.judge, mode(choice.options) != "llm"
     lacks = {
         "a local or recorded model": judge.kind != Judge.Kind.ENDPOINT

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from evalapp.comparison.calibration import LOCAL_WARNING
-from evalapp.comparison.models import Calibration
+from evalapp.comparison.cautions import LOCAL_JUDGE, about_direction
+from evalapp.comparison.directions import known_direction
+from evalapp.comparison.inference.direction import Direction
+from evalapp.comparison.models import Calibration, PinSetting
+from evalapp.comparison.staleness import why_stale
 from evalapp.gate.rules import On, Rule
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.models import EXTERNAL, Judge, Pin
@@ -20,7 +23,7 @@ class Earlier(NamedTuple):
 
     id: str
     question: str  # its digest
-    value: float | None  # 0 if the answer declined, and None if the judge failed
+    value: float | None  # the worst score if the answer declined, and None if the judge failed
 
 
 @dataclass
@@ -30,6 +33,8 @@ class Requirement:
     made_for: Pin | None = None  # the pin of its threshold or baseline, which no other may use
     baseline: list[Earlier] | None = None
     warnings: list[str] = field(default_factory=list)
+    source: Dataset | None = None  # that holds its threshold and what a lead has said of its pin
+    is_direction_set: bool = False  # a lead has said that the rule's direction is the pin's
 
     @property
     def pin(self) -> Pin | None:
@@ -48,6 +53,23 @@ class Requirement:
         if (pin := self.pin) and self.made_for and pin.definition != self.made_for.definition:
             raise InputError(_for_another(self.rule, self.made_for, pin))
 
+    def check_direction(self, pin: Pin, gated: Dataset | None = None) -> None:
+        """A rule the wrong way round would pass just the bad releases."""
+        datasets = [dataset for dataset in (self.source, gated) if dataset]
+        settings = PinSetting.objects.filter(dataset__in=datasets, pin__digest=pin.digest)
+        stated = set(settings.exclude(direction="").values_list("direction", flat=True))
+        if (stated or self.is_direction_set) and stated <= {self.rule.direction}:
+            self.is_direction_set = True
+        elif stated or known_direction(pin) not in (None, self.rule.direction):
+            raise InputError(_wrong_way_round(self.rule, pin))
+        if doubt := about_direction(pin, self.is_direction_set):
+            self.warnings.append(doubt)
+
+    def saved_threshold(self) -> Calibration | None:
+        saved = Calibration.objects.filter(dataset=self.source).select_related("pin")
+        newest_first = saved.order_by("-created", "-pk")
+        return next((each for each in newest_first if self.is_about(each.pin)), None)
+
 
 def is_external(rule: Rule) -> bool:
     return rule.spec.startswith(f"{EXTERNAL}.")
@@ -55,7 +77,7 @@ def is_external(rule: Rule) -> bool:
 
 def resolve(rule: Rule, judge: Judge | None, source: Dataset | None) -> Requirement:
     """`source` is the dataset that holds the saved thresholds and prompts."""
-    found = Requirement(rule)
+    found = Requirement(rule, source=source)
     if rule.on != On.ANSWERED and not is_external(rule):
         if judge is None:
             raise InputError(f"{rule.spec} takes --judge.")
@@ -64,24 +86,42 @@ def resolve(rule: Rule, judge: Judge | None, source: Dataset | None) -> Requirem
         found.choice = choose(rule.spec, judge, source or Dataset())
     if rule.bar is None:
         saved = _calibration(found, source)
+        refuse_stale(saved)
+        if saved.direction != rule.direction:
+            raise InputError(_wrong_way_round(rule, saved.pin))
         found.rule, found.made_for = replace(rule, bar=max(0, saved.threshold)), saved.pin
         if words := saved.scope.words:
             found.warnings.append(f"The threshold of {rule.spec} was chosen on {words}.")
     return with_warnings(found)
 
 
+def refuse_stale(saved: Calibration) -> None:
+    if why := why_stale(saved):
+        raise InputError(why)
+
+
+def _wrong_way_round(rule: Rule, pin: Pin) -> str:
+    other = next(direction for direction in Direction if direction != rule.direction)
+    return (
+        f"`{rule}` is the wrong way round: a {other} score of {pin.name} is better. Write "
+        f"`{replace(rule, direction=other)}`. If a {rule.direction} one is better, say so with "
+        f"`evalapp pin DATASET {pin.short} --better {rule.direction}`, and for a file of answers "
+        "name that dataset with --against."
+    )
+
+
 def with_warnings(found: Requirement) -> Requirement:
     if (pin := found.pin) and pin.is_local:
-        found.warnings.append(LOCAL_WARNING)
+        found.warnings.append(LOCAL_JUDGE)
     return found
 
 
 def _calibration(wanted: Requirement, source: Dataset | None) -> Calibration:
     if source is None:
         raise InputError("A calibrated threshold belongs to a dataset. Name it with --against.")
-    saved = list(Calibration.objects.filter(dataset=source).select_related("pin"))[::-1]
-    if own := next((one for one in saved if wanted.is_about(one.pin)), None):
+    if own := wanted.saved_threshold():
         return own
+    saved = list(Calibration.objects.filter(dataset=source).select_related("pin"))[::-1]
     if pin := wanted.pin:
         # The nearest: of the same framework and metric, or else of the same metric.
         for keys in (("family", "metric"), ("metric",)):

@@ -1,22 +1,26 @@
-"""A requirement as it is written: `SPEC>=0.8`, `SPEC>=calibrated on 90%`, `answered>=95%`."""
+"""A requirement as it is written: `SPEC>=0.8`, `SPEC<=calibrated on 90%`, `answered>=95%`."""
 
 import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from evalapp.comparison.inference.direction import Direction
 from labeling.errors import InputError
 
 ANSWERED, CALIBRATED, BASELINE = "answered", "calibrated", "baseline"
 _NUMBER = r"\d{0,3}[.,]?\d{1,9} ?%?"
 _BAR = re.compile(
-    rf"\s*(?:(?P<number>{_NUMBER})|(?P<word>{CALIBRATED}|{BASELINE})(?:\s*-\s*(?P<less>{_NUMBER}))?)"
+    rf"\s*(?:(?P<number>{_NUMBER})|(?P<word>{CALIBRATED}|{BASELINE})"
+    rf"(?:\s*(?P<sign>[-+])\s*(?P<slack>{_NUMBER}))?)"
     r"(?:\s+on\s+(?P<on>.*\S))?\s*",
     re.IGNORECASE,
 )
 _FORMS = (
     "A requirement is SPEC>=0.8 or SPEC>=calibrated, with `on 90%`, `on mean`, `on each slice` or "
-    "`on each TAG` if it is not for every row; SPEC>=baseline; or answered>=95%. Put it in quotes."
+    "`on each TAG` if it is not for every row; SPEC>=baseline; or answered>=95%. "
+    "Where a lower score is better, write <= in place of >=. Put it in quotes."
 )
+_SLACK_SIGN = {Direction.HIGHER: "-", Direction.LOWER: "+"}
 
 
 class On(StrEnum):
@@ -31,34 +35,41 @@ class On(StrEnum):
 class Rule:
     spec: str  # empty for the share answered
     on: On
-    bar: float | None  # None until it is calibrated. Against a baseline, the drop that is allowed
+    bar: float | None  # None until it is calibrated. Against a baseline, how much worse it may be
     share: float = 1  # of the rows, which must reach the bar
     tag: str = ""  # whose slices are meant; else those of all tags
+    direction: Direction = Direction.HIGHER
 
     def __str__(self) -> str:
         if self.on == On.ANSWERED:
             return f"{ANSWERED}>={_percent(self.bar or 0)}"
         if self.on == On.BASELINE:
-            return f"{self.spec}>={BASELINE}" + f"-{self.bar:.9f}".rstrip("0") * bool(self.bar)
+            slack = f"{_SLACK_SIGN[self.direction]}{_decimal(self.bar)}" if self.bar else ""
+            return f"{self.spec}{self.direction.operator}{BASELINE}{slack}"
         bar = CALIBRATED if self.bar is None else _decimal(self.bar)
         on = {On.MEAN: "mean", On.SLICES: f"each {self.tag or 'slice'}"}.get(self.on)
         on = on or (_percent(self.share) if self.share < 1 else "")
-        return f"{self.spec}>={bar}" + f" on {on}" * bool(on)
+        requirement = f"{self.spec}{self.direction.operator}{bar}"
+        return f"{requirement} on {on}" if on else requirement
 
 
 def parse_rule(text: str) -> Rule:
-    spec, sign, rest = text.replace("≥", ">=").rpartition(">=")
-    if not (sign and spec.strip() and (found := _BAR.fullmatch(rest))):
-        raise InputError(f"Cannot read the requirement {text[:200]!r}. {_FORMS}")
+    refusal = InputError(f"Cannot read the requirement {text[:200]!r}. {_FORMS}")
+    plain = text.replace("≥", ">=").replace("≤", "<=")
+    # The last operator counts, since the criteria of a GEval may hold others.
+    direction = max(Direction, key=lambda each: plain.rfind(each.operator))
+    spec, operator, rest = plain.rpartition(direction.operator)
+    if not (operator and spec.strip() and (found := _BAR.fullmatch(rest))):
+        raise refusal
     spec, word, on = spec.strip(), (found["word"] or "").lower(), found["on"] or ""
     bar = share_in(found["number"]) if found["number"] else None
-    if spec.lower() == ANSWERED and bar is not None and not on:
+    if spec.lower() == ANSWERED and direction == Direction.HIGHER and bar is not None and not on:
         return Rule("", On.ANSWERED, bar)
-    if word == BASELINE and not on:
-        return Rule(spec, On.BASELINE, share_in(found["less"] or "0"))
-    if spec.lower() == ANSWERED or word == BASELINE or found["less"]:
-        raise InputError(f"Cannot read the requirement {text[:200]!r}. {_FORMS}")
-    return _scoped(Rule(spec, On.ROWS, bar), on)
+    if word == BASELINE and not on and found["sign"] in (None, _SLACK_SIGN[direction]):
+        return Rule(spec, On.BASELINE, share_in(found["slack"] or "0"), direction=direction)
+    if spec.lower() == ANSWERED or word == BASELINE or found["slack"]:
+        raise refusal
+    return _scoped(Rule(spec, On.ROWS, bar, direction=direction), on)
 
 
 def _scoped(rule: Rule, on: str) -> Rule:

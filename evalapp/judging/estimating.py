@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from django.db.models import Avg, Count, Q
 
+from evalapp.judging.latest import CURRENT
 from evalapp.judging.models import Score
 from evalapp.judging.outcomes import REUSABLE
 from evalapp.judging.pins import Choice, define
-from evalapp.judging.reusing import CURRENT
 from evalapp.judging.runs import Plan
 from evalapp.judging.selecting import sample_size
 from labeling.annotation.models import RowState, Stage

@@ -7,10 +7,10 @@ from evalapp.judging import environment
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.stored import playback
 from evalapp.judging.findings import Findings
+from evalapp.judging.latest import latest_ids
 from evalapp.judging.measuring import Measurement, measure
 from evalapp.judging.metrics.declaration import Helper
 from evalapp.judging.models import Judge, Score
-from evalapp.judging.reusing import CURRENT
 from evalapp.judging.scoring import case_of
 from evalapp.judging.trace import Trace
 from labeling.annotation.ledger import in_batches
@@ -36,12 +36,9 @@ def replay_all(dataset: Dataset, row_ids: list[int]) -> Iterator[Replay]:
     """The latest ordinary and gold score of each pin on each row."""
     environment.seal()
     for batch in in_batches(row_ids):
-        scores = Score.objects.filter(CURRENT, dataset=dataset, row__in=batch)
-        latest = {
-            (one.row_id, one.pin_id, bool(one.gold)): one
-            for one in scores.select_related("row", "pin", "transcript")
-        }
-        for score in latest.values():
+        scores = Score.objects.filter(dataset=dataset, row__in=batch)
+        latest = scores.filter(pk__in=latest_ids(scores) + latest_ids(scores, gold=True))
+        for score in latest.select_related("row", "pin", "transcript"):
             if score.pin.metric and score.transcript and score.transcript.exchanges:
                 yield Replay(score, replay(score))
 

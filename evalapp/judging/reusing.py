@@ -2,16 +2,13 @@
 
 from typing import Final
 
-from django.db.models import F, Q
-
+from evalapp.judging.latest import latest_ids, latest_scores
 from evalapp.judging.models import Pin, Run, Score
 from evalapp.judging.outcomes import REUSABLE
 from labeling import sql
 from labeling.datasets.models import Row
 from labeling.text.storable import digest
 
-# A corrected reference outdates just the scores that read it.
-CURRENT = Q(reference_version=None) | Q(reference_version=F("row__reference_version"))
 _SAME_TEXT: Final = "pin_id = %s AND text_digest = %s ORDER BY created, id"
 _KEPT = ("pin_id", "text_digest", "gold", "returned", "value", "outcome", "imported")
 
@@ -40,11 +37,9 @@ def reusable(row: Row, pin: Pin, gold: str = "") -> Score | None:
 
 def as_latest(stored: Score, row: Row, run: Run) -> Score:
     """The score itself if the row already shows it, else a copy that cost nothing."""
-    of_pin = row.scores.filter(pin_id=stored.pin_id)
-    latest = (of_pin.exclude(gold="") if stored.gold else of_pin.filter(gold="")).last()
-    version = None if stored.reference_version is None else row.reference_version
-    if stored == latest and stored.reference_version == version:
+    if stored.pk in latest_ids(row.scores.filter(pin_id=stored.pin_id), gold=bool(stored.gold)):
         return stored
+    version = None if stored.reference_version is None else row.reference_version
     return Score.objects.create(
         dataset_id=row.dataset_id,
         row=row,
@@ -64,8 +59,9 @@ def as_latest(stored: Score, row: Row, run: Run) -> Score:
 
 def truths(row: Row, pin: Pin) -> list[str] | None:
     """Those that DeepEval extracted for the row's ordinary score."""
-    latest = row.scores.filter(pin=pin, gold="").select_related("transcript").last()
-    return latest.transcript.findings.get("truths") if latest and latest.transcript else None
+    latest = latest_scores(row.scores.filter(pin=pin), "transcript__findings")
+    (findings,) = latest[pin.pk].get(row.pk, (None,))
+    return findings.get("truths") if findings else None
 
 
 def _fields(pin: Pin) -> tuple[str, ...]:

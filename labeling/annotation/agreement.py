@@ -7,12 +7,13 @@ from itertools import combinations, permutations
 from statistics import median
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Sum
 
 from labeling.annotation.ledger import in_batches, required_labels
 from labeling.annotation.models import Label, Origin, RowState, Source, Turn
+from labeling.annotation.ratings import RatingAgreement, rating_agreements
 from labeling.datasets.models import Dataset
-from labeling.oracle.agreement import alpha, alpha_interval, kappa
+from labeling.oracle.agreement import against_the_others, alpha, alpha_interval, kappa
 from labeling.oracle.steps import ASKING, Step, Verdict
 from labeling.oracle.tally import Tally
 
@@ -22,6 +23,7 @@ class Judged:
     """One claim, chunk or row, and everyone's present verdict on it."""
 
     row_id: int
+    place: int | None  # of the claim or chunk in its row
     verdicts: dict[str, str] = field(default_factory=dict)
     carried: set[str] = field(default_factory=set)
     decision: str | None = None
@@ -34,6 +36,12 @@ class Judged:
     @property
     def sure(self) -> dict[str, str]:
         return {name: one for name, one in self.own.items() if one != Verdict.UNSURE}
+
+    def votes(self, step: Step) -> dict[str, bool]:
+        """Whether each person gave the step's first verdict, which is its good one."""
+        good = next(iter(ASKING[step].verdicts))
+        sure = self.sure.items()
+        return {name: verdict == good for name, verdict in sure if verdict != Verdict.NOT_A_CLAIM}
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,8 @@ class Annotator:
     seconds_per_row: float | None  # the median
     checked: int  # claims of check rows
     correct: int
+    compared: int  # claims on which the others have a majority
+    kappa_against_others: float | None  # binary
 
     @property
     def accuracy(self) -> float | None:
@@ -64,6 +74,7 @@ class Agreement:
     claims: int
     labels: int
     disputed: int
+    disputed_in_all_steps: int
     alpha: float | None
     alpha_binary: float | None
     alpha_interval: tuple[float, float] | None
@@ -72,6 +83,7 @@ class Agreement:
     pairs: list[Pair]
     confusion: dict[str, dict[str, int]]  # how often one label met another, both ways round
     annotators: list[Annotator]
+    ratings: list[RatingAgreement]  # imported ones, whatever the step
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -80,7 +92,9 @@ class Agreement:
 def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
     states = RowState.objects.of(dataset).values_list("pk", "required", "draw")
     required = {pk: required_labels(dataset, own, draw) for pk, own, draw in states}
-    judged = [one for one in _judged(dataset, step) if one.row_id in required]
+    included = RowState.objects.of(dataset).filter(exclusion="", is_blank=False).order_by("pk")
+    row_ids = [pk for pk in included.values_list("pk", flat=True) if pk in required]
+    judged = list(judged_on(dataset, step, row_ids))
     verdicts = [verdict for verdict in ASKING[step].verdicts if verdict != Verdict.UNSURE]
 
     def binary(verdict: str) -> str:
@@ -98,6 +112,7 @@ def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
         claims=sum(bool(one.own) for one in judged),
         labels=sum(len(one.own) for one in judged),
         disputed=0 if step == Step.RATING else sum(tally.disputed for tally in tallies),
+        disputed_in_all_steps=included.aggregate(open=Sum("disputes"))["open"] or 0,
         alpha=alpha(units),
         alpha_binary=alpha([unit for row in two_way for unit in row]),
         alpha_interval=alpha_interval(three_way),
@@ -110,19 +125,9 @@ def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
             for names, pairs in sorted(shared.items())
         ],
         confusion={a: {b: met[a, b] for b in verdicts} for a in verdicts},
-        annotators=_annotators(dataset, judged),
+        annotators=_annotators(dataset, step, judged),
+        ratings=rating_agreements(dataset),
     )
-
-
-def binary_alpha(
-    dataset: Dataset, step: Step
-) -> tuple[float | None, tuple[float, float] | None, int]:
-    """Just that figure, its interval, and the number of claims that it rests on."""
-    first = next(iter(ASKING[step].verdicts))
-    overlapping = (one for one in _judged(dataset, step) if len(one.verdicts) > 1)
-    rows = _by_row(overlapping, lambda verdict: first if verdict == first else "")
-    units = [unit for row in rows for unit in row if len(unit) > 1]
-    return alpha(units), alpha_interval(rows), len(units)
 
 
 def _by_row(judged: Iterable[Judged], word: Callable[[str], str]) -> list[list[list[str]]]:
@@ -132,25 +137,28 @@ def _by_row(judged: Iterable[Judged], word: Callable[[str], str]) -> list[list[l
     return list(rows.values())
 
 
-def _judged(dataset: Dataset, step: Step) -> Iterator[Judged]:
+def judged_on(
+    dataset: Dataset, step: Step, row_ids: Iterable[int], *, only_blind: bool = False
+) -> Iterator[Judged]:
     labels = Label.objects.filter(step=step).order_by("pk")
+    if only_blind:
+        labels = labels.filter(blind=True)
     if ASKING[step].part:
         labels = labels.filter(claim__position__isnull=False)
     if ASKING[step].uses_reference:
         labels = labels.filter(reference_version=F("row__reference_version"))
     if not dataset.model_labelled:
         labels = labels.filter(source=Source.HUMAN)
-    included = RowState.objects.of(dataset).filter(exclusion="", is_blank=False).order_by("pk")
-    for batch in in_batches(included.values_list("pk", flat=True)):
+    for batch in in_batches(row_ids):
         yield from _gathered(labels.filter(row__in=batch))
 
 
 def _gathered(labels: QuerySet[Label]) -> list[Judged]:
     judged: dict[tuple[int, int | None, int | None], Judged] = {}
-    fields = ("row_id", "claim_id", "chunk", "annotator", "verdict", "origin", "is_decision")
-    for row_id, claim_id, chunk, name, verdict, origin, is_decision in labels.values_list(*fields):
-        if (one := judged.get((row_id, claim_id, chunk))) is None:
-            one = judged[row_id, claim_id, chunk] = Judged(row_id)
+    fields = ("row_id", "claim__position", "chunk", "annotator", "verdict", "origin", "is_decision")
+    for row_id, claim, chunk, name, verdict, origin, is_decision in labels.values_list(*fields):
+        if (one := judged.get((row_id, claim, chunk))) is None:
+            one = judged[row_id, claim, chunk] = Judged(row_id, chunk if claim is None else claim)
         if is_decision:
             one.decision = verdict
         else:
@@ -159,7 +167,7 @@ def _gathered(labels: QuerySet[Label]) -> list[Judged]:
     return list(judged.values())
 
 
-def _annotators(dataset: Dataset, judged: list[Judged]) -> list[Annotator]:
+def _annotators(dataset: Dataset, step: Step, judged: list[Judged]) -> list[Annotator]:
     paces: dict[str, list[float]] = defaultdict(list)
     checks = set()
     turns = Turn.objects.filter(dataset=dataset, submits__gt=0)
@@ -174,6 +182,10 @@ def _annotators(dataset: Dataset, judged: list[Judged]) -> list[Annotator]:
     for one in judged:
         for name in one.own:
             theirs[name].append(one)
+    beside_others: dict[str, list[tuple[bool, bool]]] = defaultdict(list)
+    for one in judged if step != Step.RATING else ():
+        for name, vote, majority in against_the_others(one.votes(step)):
+            beside_others[name].append((vote, majority))
     annotators = []
     for name, own in sorted(theirs.items()):
         checked = [one for one in own if one.decision and (name, one.row_id) in checks]
@@ -185,6 +197,8 @@ def _annotators(dataset: Dataset, judged: list[Judged]) -> list[Annotator]:
                 seconds_per_row=median(paces[name]) if paces[name] else None,
                 checked=len(checked),
                 correct=sum(one.verdicts[name] == one.decision for one in checked),
+                compared=len(beside_others[name]),
+                kappa_against_others=kappa(beside_others[name]),
             )
         )
     return annotators

@@ -1,7 +1,7 @@
 """How well annotators agree. A figure that is undefined is None."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +44,7 @@ def alpha_interval(rows: Sequence[Sequence[Unit]], seed: int = 0) -> tuple[float
     return float(low), float(high)
 
 
-def kappa(pairs: Sequence[tuple[str, str]]) -> float | None:
+def kappa(pairs: Sequence[tuple[object, object]]) -> float | None:
     """Cohen's kappa of two people's verdicts on the claims that both labelled."""
     count = len(pairs)
     first, second = (Counter(pair[side] for pair in pairs) for side in (0, 1))
@@ -53,6 +53,51 @@ def kappa(pairs: Sequence[tuple[str, str]]) -> float | None:
         return None
     agreed = sum(one == other for one, other in pairs)
     return (count * agreed - by_chance) / (count * count - by_chance)
+
+
+def against_the_others(votes: Mapping[str, bool]) -> Iterator[tuple[str, bool, bool]]:
+    """Each person's name, their vote and the others' majority, unless the others tie."""
+    ayes = sum(votes.values())
+    for name, vote in votes.items():
+        others_for = ayes - vote
+        others_against = len(votes) - 1 - others_for
+        if others_for != others_against:
+            yield name, vote, others_for > others_against
+
+
+def rating_alpha(
+    rows: Sequence[Sequence[float]], seed: int = 0
+) -> tuple[float | None, tuple[float, float] | None]:
+    """Krippendorff's alpha on an interval scale, and its 95% interval, which resamples rows."""
+    kinds = Counter(tuple(sorted(ratings)) for ratings in rows if len(ratings) > 1)
+    if not kinds:
+        return None, None
+    ordered = sorted(kinds)
+    sums = np.array([_rating_sums(np.array(ratings)) for ratings in ordered])
+    counts = np.array([kinds[ratings] for ratings in ordered])
+    value = float(_rating_alphas(counts @ sums))
+    if np.isnan(value):
+        return None, None
+    generator, shares = np.random.default_rng(seed), counts / counts.sum()
+    draws = (generator.multinomial(counts.sum(), shares) for _ in range(RESAMPLES))
+    values = _rating_alphas(np.array([draw @ sums for draw in draws]))
+    if counts.sum() < 2 or np.isnan(values).all():
+        return value, None
+    low, high = np.nanpercentile(values, [2.5, 97.5])
+    return value, (float(low), float(high))
+
+
+def _rating_sums(ratings: NDArray[np.float64]) -> tuple[int, float, float, float]:
+    """Of one row: how many, their sum, the sum of their squares, and their disagreement."""
+    count = len(ratings)
+    return count, ratings.sum(), np.square(ratings).sum(), count * ratings.var(ddof=1)
+
+
+def _rating_alphas(sums: NDArray[np.float64]) -> NDArray[np.float64]:
+    """NaN where every rating is the same."""
+    count, total, squares, within_rows = np.moveaxis(sums, -1, 0)
+    among_all = (count * squares - total**2) / (count - 1)
+    return np.asarray(1 - within_rows / np.where(among_all > 1e-9, among_all, np.nan))
 
 
 def _verdicts(units: Sequence[Unit]) -> list[str]:

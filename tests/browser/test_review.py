@@ -34,15 +34,22 @@ def test_review_calibrate_rerun_and_send_the_report(site, endpoint):
     with page.expect_navigation():
         keys(page, "j")
     expect(page.locator("#deciding")).to_contain_text(CLAIMS[0])
-    keys(page, "2")
+    keys(page, "1")
+    keys(page, "2")  # a change of mind, with the focus already in the note
+    expect(page.get_by_label("Note")).to_have_value("")
     expect(page.get_by_label("The label becomes")).to_have_value(S)
     assert_accessible(page)
     record(page, "", MARKUP)
     expect(page.get_by_text("decided, not blind")).to_be_visible()
-    record(page, "1")
+    record(page, "1", "Chunk 2 of 3")
     expect(page.get_by_text("2 of 2", exact=True)).to_be_visible()
     record(page, "3")
     expect(page.get_by_text("No disagreement is open.")).to_be_visible()
+    assert site.install.query('SELECT "right", note FROM comparison_review ORDER BY id') == [
+        ("judge", MARKUP),
+        ("oracle", "Chunk 2 of 3"),
+        ("both", ""),
+    ]
 
     page.get_by_role("link", name="Threshold", exact=True).click()
     page.get_by_text("The figures, on all labelled rows").click()

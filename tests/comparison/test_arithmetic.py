@@ -1,34 +1,31 @@
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
 from evalapp.comparison.alignment import Match, align
 from evalapp.comparison.gap import Gap, correctness_by_formula, faithfulness_by_formula, split
-from evalapp.comparison.statistics import Versus, versus
+from evalapp.comparison.inference.thresholds import LabelledScores
+from evalapp.comparison.sections.accuracy import Versus, accuracy
 from evalapp.judging.environment import seal
 
 S, U, C, N = "supported", "unsupported", "contradicted", "not_a_claim"
 shares = st.integers(0, 8).map(lambda eighths: eighths / 8)
 
 
-@given(st.lists(st.tuples(shares, shares), min_size=2, max_size=40))
-def test_correlations_equal_scipys(pairs):
-    scores, oracles = zip(*pairs, strict=True)
-    assume(len(set(scores)) > 1 and len(set(oracles)) > 1)
-    found = versus(pairs)
-    assert found.pearson == pytest.approx(stats.pearsonr(scores, oracles).statistic, abs=1e-9)
-    assert found.spearman == pytest.approx(stats.spearmanr(scores, oracles).statistic, abs=1e-9)
+def versus(*pairs):
+    scores, oracles = np.array(pairs, float).reshape(-1, 2).T
+    labelled = LabelledScores(np.arange(len(scores)), scores, (oracles < 1) * 1.0)
+    return accuracy(labelled, oracles, is_reversed=False).bare
 
 
 def test_bias_keeps_its_sign_and_a_constant_has_no_correlation():
-    assert versus([(0.5, 1), (0.5, 0.25)]) == Versus(2, -0.125, 0.375, None, None)
-    assert versus([]) == Versus(0, None, None, None, None)
+    assert versus((0.5, 1), (0.5, 0.25)) == Versus(2, 0.5, -0.125, 0.375, None, None)
+    assert versus() == Versus(0, None, None, None, None, None)
 
 
 def test_values_are_compared_at_nine_decimals():
-    assert versus([(0.9999999999, 1), (1, 1)]) == Versus(2, 0, 0, None, None)
+    assert versus((0.9999999999, 1), (1, 1)) == Versus(2, None, 0, 0, None, None)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import html
 import re
+from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -33,7 +34,9 @@ def poll(lead, page):
 
 def test_the_first_figures_come_at_once_and_the_intervals_from_a_worker(lead):
     first = lead.get("compare/")
-    assert [one[1:] for one in first.context["sketch"]] == [(41, 20, 0.625, 40, 0.125, 0.375)]
+    (sketched,) = first.context["sketch"]
+    assert sketched[1:4] == (41, 20, 0.625)
+    assert (sketched.versus.n, sketched.versus.bias, sketched.versus.mae) == (40, 0.125, 0.375)
     assert ("No worker is alive" in first.text, poll(lead, first).status_code) == (True, 204)
     caching.refresh_wanted()
     assert "x scores 40 answers 0.12 above" in poll(lead, first).text
@@ -84,10 +87,23 @@ def test_every_kind_of_change_gives_a_new_version(lead):
         lambda: leading.correct_reference(dataset, lead.user, [row_id], "Twelve."),
         lambda: configure(dataset, model_labelled=True),
         lambda: define_bad(dataset, "under", 0.5),
+        lambda: lead.post(f"compare/pin/?pin={short}", direction="lower"),
     ]
     versions = [(change(), caching.data_version(dataset))[1] for change in changes]
     assert len(set(versions)) == len(changes)
     assert caching.data_version(dataset) == versions[-1]
+
+
+def test_a_change_to_the_oracles_code_outdates_what_is_cached(lead, monkeypatch):
+    caching.refresh(lead.dataset, Scope())
+    read_text = Path.read_text
+
+    def edited(path, *arguments):
+        return read_text(path, *arguments) + ("#" if path.match("oracle/formulas.py") else "")
+
+    monkeypatch.setattr(Path, "read_text", edited)
+    monkeypatch.setattr(caching, "_code", caching._code.__wrapped__)
+    assert caching.stored(lead.dataset, Scope()) is None
 
 
 def test_what_is_cached_is_what_was_found(score):

@@ -76,8 +76,8 @@ def test_a_saved_threshold_keeps_its_figures_and_replaces_the_example():
         0,
         0,
     )
-    lead.post("compare/bad-answer/", kind="contradicted")
-    assert "and is now one with a contradicted claim" in lead.get("compare/threshold/").text
+    lead.post("compare/bad-answer/", kind="under", bar=0.5)
+    assert "and is now one whose oracle is under 0.5" in lead.get("compare/threshold/").text
     assert board_of(dataset).lines[0].status == "calibrated for another kind of bad answer"
     lead.post(f"compare/threshold/save/?pin={line.pin.short}&own=0.666&slice=length:short")
     assert "passes a row at 0.666 or more" in lead.get("compare/threshold/").text
@@ -254,9 +254,11 @@ def test_control_rows_show_which_pins_respond_as_they_should(score, endpoint):
 def test_a_saved_threshold_shows_its_gate_command_and_what_it_was_warned_of():
     dataset = dataset_of(*(scored(n, n % 2, x=0.9 if n % 2 or n % 3 else 0.3) for n in range(200)))
     lead, short = Person("lead", dataset, "lead"), board_of(dataset).lines[0].pin.short
-    assert lead.get("compare/threshold/").context["gate_command"] == ""
+    assert lead.get("compare/threshold/").context["saved_instruction"] is None
     lead.post(f"compare/threshold/save/?pin={short}&error=good_blocked&bear=20")
-    page, rule = lead.get("compare/threshold/"), Calibration.objects.get().figures["rule"]
-    assert page.context["gate_command"] == f"evalapp gate {dataset.name} --require '{rule}'"
+    page, share = lead.get("compare/threshold/"), Calibration.objects.get().figures["plan"]["share"]
+    assert page.context["saved_instruction"].command == (
+        f"evalapp gate support --require 'external.x>=calibrated on {share}%'"
+    )
     assert "When it was saved: The price is high" in page.text
     assert page.text.count("These scores were imported") == 1

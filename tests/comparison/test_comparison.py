@@ -32,7 +32,14 @@ def test_the_report_puts_the_whole_gap_down_to_definition(score):
             "outcomes": {"scored": 1},
             "mean": 0.75,
             "tokens": {"input": 400, "output": 80},
-            "vs_oracle": {"n": 1, "bias": 0.25, "mae": 0.25, "pearson": None, "spearman": None},
+            "vs_oracle": {
+                "n": 1,
+                "auc": None,
+                "bias": 0.25,
+                "mae": 0.25,
+                "pearson": None,
+                "spearman": None,
+            },
         }.items()
     )
     (only,) = deepeval["rows"]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from evalapp.comparison.inference.figures import Figure
 from evalapp.comparison.overview import overview
 from evalapp.comparison.report import report
+from evalapp.comparison.sections.failures import Failures, Kind
 from evalapp.comparison.wording import told
 from evalapp.filters import adding_up
 from evalapp.judging.judge_form import add_judge
@@ -69,7 +70,7 @@ def test_the_finding_names_the_cause_and_its_cure(score):
         "DeepEval (mock) scores 30 answers 0.25 above the human oracle on average, "
         "mostly because it lets unsupported claims pass."
     )
-    assert found.trust.startswith("Ragas (mock) is the closest: its mean error is 0.25 (0.25 to")
+    assert found.trust.endswith("is unknown: no good answer has a usable score.")
     lead = Person("lead", dataset, "lead")
     assert (
         "metric=deepeval.faithfulness%3Apenalize_ambiguous_claims%3Dtrue"
@@ -97,20 +98,6 @@ def test_rows_picked_by_hand_make_no_finding():
     board = board_of(dataset)
     assert (board.finding.headline, board.found.out_of_turn) == ("Too few labels to tell.", 40)
     assert len(listed(Person("lead", dataset, "lead")).split()) == 40
-
-
-def test_pins_are_ranked_on_the_rows_that_all_scored():
-    """On its own rows `dodger` looks better, since it fails on the hard ones."""
-    easy = [scored(n, 1, steady=0.95, dodger=0.9) for n in range(30)]
-    hard = [scored(f"h{n}", 0, steady=0.8, dodger=None) for n in range(10)]
-    board = board_of(dataset_of(*easy, *hard, scored("one", 1, rare=1)))
-    assert [one.accuracy.mae.value for one in board.found.pins] == pytest.approx([0.2375, 0.1, 0])
-    ranking = board.found.ranking
-    assert (ranking.n, ranking.left_out) == (30, ["rare"])
-    assert [(one.name, *one.behind.interval) for one in ranking.places] == [
-        ("steady", 0, 0),
-        ("dodger", 0.05, 0.05),
-    ]
 
 
 def test_two_pins_are_compared_before_there_is_any_label():
@@ -181,7 +168,11 @@ def test_the_gold_runs_confusion_matrix_stands_beside_the_annotators_agreement(s
         U: {"yes": 1, "borderline": 2, "no": 0},
         C: {"yes": 0, "borderline": 0, "no": 2},
     }
-    assert (claims.kappa.value, board.found.ceiling.value, board.found.ceiling.n) == (0.75, 1, 4)
+    assert (claims.kappa.value, claims.person_agreement.value, claims.person_agreement.n) == (
+        0.75,
+        1,
+        4,
+    )
     lead = Person("lead", dataset, "lead")
     assert listed(lead, pin=short, among=f"claims.{short}.unsupported.yes") == "q2"
     lead.post(f"rows/{board.grid.rows[0]}/revise/", part="answer", claims="\n".join(CLAIMS[:2]))
@@ -213,13 +204,36 @@ def test_failures_that_fall_on_bad_answers_are_a_finding():
 
 def test_the_true_mean_waits_for_the_unlabelled_rows_to_be_scored():
     """The labels average 0.5. The scores equal the oracle, and average 0.9 over all rows."""
-    sample = [scored(n, n % 2, x=n % 2) for n in range(20)]
-    dataset = dataset_of(*sample, *(scored(f"u{n}", None) for n in range(80)))
+    sample = [scored(n, n % 2, x=n % 2) for n in range(30)]
+    dataset = dataset_of(*sample, *(scored(f"u{n}", None) for n in range(120)))
     before = board_of(dataset).lines[0].figures.true_mean
-    assert (before.mean.value, before.uses_scores, before.unscored) == (0.5, False, 80)
-    assert (before.more_labels, before.mean.interval[0] < 0.35) == (30, True)
-    import_rows([scored(f"u{n}", None, x=1) for n in range(80)])
+    assert (before.mean.value, before.uses_scores, before.unscored) == (0.5, False, 120)
+    assert (before.more_labels, before.mean.interval[0] < 0.4) == (45, True)
+    import_rows([scored(f"u{n}", None, x=1) for n in range(120)])
     assert board_of(dataset).lines[0].figures.true_mean.mean.value == pytest.approx(0.9)
+
+
+def test_four_rows_that_are_scored_and_labelled_do_not_narrow_the_true_mean():
+    labelled_rows = [scored(n, n % 2, x=n % 2 if n < 4 else None) for n in range(6)]
+    others = [scored(f"u{n}", None, x=n % 2) for n in range(200)]
+    board = board_of(dataset_of(*labelled_rows, *others))
+    estimate = board.lines[0].figures.true_mean
+    assert (estimate.uses_scores, estimate.mean) == (False, board.found.true_mean.mean)
+    low, high = estimate.mean.interval
+    assert (low < 0.2, high > 0.8) == (True, True)
+
+
+def test_the_commonest_outcome_is_counted_whatever_the_framework_returned():
+    kinds = [
+        Kind("timeout", "error", 4),
+        Kind("no_claims", "nan", 3),
+        Kind("no_claims", "number", 3),
+    ]
+    assert Failures(kinds, *[None] * 6).commonest == ["no_claims"]
+    assert Failures([kinds[1], Kind("quota", "error", 3)], *[None] * 6).commonest == [
+        "no_claims",
+        "quota",
+    ]
 
 
 if SHARED.exists():  # the data is not part of this repository

@@ -41,7 +41,7 @@ def test_the_gap_is_split_three_ways(db, score, endpoint):
     run = score(dataset, RAGAS, LEGACY, DEEPEVAL, HYBRID[0], gold=True)
     assert (progress(run).outcomes, progress(run).gold_outcomes) == ({"scored": 4}, {"scored": 4})
     assert gaps(dataset) == [(0, 0.25, 0.5)] * 2 + [(0.25, 0.25, 0.25)] * 2
-    assert [one.mean for one in overview(dataset).pins] == [1] * 4
+    assert [of_pin.values for of_pin in overview(dataset).pins] == [[1]] * 4
     page = Person("lead", dataset, "lead").get(f"compare/rows/{ledger(dataset).row.pk}/").text
     assert "gave 0.75 on the labelled claims" in page
 

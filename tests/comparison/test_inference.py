@@ -5,20 +5,21 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn.metrics import cohen_kappa_score, mean_absolute_error, roc_curve
+from sklearn.metrics import cohen_kappa_score, mean_absolute_error, roc_auc_score, roc_curve
 
 from evalapp.comparison.inference import bootstrap
+from evalapp.comparison.inference.auc import auc, ranked_by_auc
 from evalapp.comparison.inference.chance import chance_of_shortfall
 from evalapp.comparison.inference.correlation import correlations
-from evalapp.comparison.inference.figures import rate_difference, rate_of
-from evalapp.comparison.inference.kappa import kappa
+from evalapp.comparison.inference.direction import Direction
+from evalapp.comparison.inference.figures import rate, rate_difference, rate_of
+from evalapp.comparison.inference.kappa import joint_kappa, kappa
 from evalapp.comparison.inference.prediction import labels_to_halve, true_mean
 from evalapp.comparison.inference.releases import release
 from evalapp.comparison.inference.thresholds import (
     Error,
     Errors,
-    curve,
-    errors_at,
+    LabelledScores,
     recommend,
     rows_to_show,
 )
@@ -29,6 +30,14 @@ shares = st.integers(0, 20).map(lambda twentieths: twentieths / 20)
 
 def floats(*values):
     return np.array(values, float)
+
+
+def independent(scores, bad, direction=Direction.HIGHER):
+    return LabelledScores(np.arange(len(scores)), scores, bad, direction)
+
+
+def curve(scores, bad):
+    return independent(scores, bad).curve()
 
 
 @given(st.integers(1, 500), st.data())
@@ -146,7 +155,7 @@ def test_the_errors_at_every_threshold_are_scikit_learns_roc_curve(rows):
 
 
 def test_a_score_that_is_1_at_nine_decimals_passes_at_1():
-    assert errors_at(floats(0.9999999999), floats(1), 1).bad_passed.count == 1
+    assert independent(floats(0.9999999999), floats(1)).errors_at(1).bad_passed.count == 1
     assert [at.threshold for at in curve(floats(0.9999999999, 2 / 3), floats(1, 0))] == [0.66, 1]
 
 
@@ -184,3 +193,78 @@ def test_the_chance_of_a_shortfall_is_binomial_for_scores_of_0_and_1(bad, good, 
     rows = np.arange(len(values))
     theirs = stats.binom.cdf(good, bad + good, values.mean())
     assert chance_of_shortfall(rows, values, rows < bad + good) == pytest.approx(theirs, abs=1e-9)
+
+
+@given(st.lists(st.tuples(shares, st.booleans()), min_size=2, max_size=40))
+def test_auc_equals_scikit_learns(rows):
+    scores, bad = np.array(rows, float).T
+    assume(np.ptp(bad))
+    found = auc(np.zeros(len(rows), int), scores, bad)
+    assert found.value == pytest.approx(roc_auc_score(1 - bad, scores), abs=1e-9)
+
+
+def test_the_paired_interval_of_two_aucs_agrees_with_scipys_bootstrap():
+    generator = np.random.default_rng(4)
+    bad = (generator.random(200) < 0.4) * 1.0
+    sharp = generator.normal(1 - bad, 0.7)
+    blurred = sharp + generator.normal(0, 0.7, 200)
+    (first, *_), (second, _, behind) = ranked_by_auc(np.arange(200), [blurred, sharp], bad)
+
+    def lead(sharp, blurred, bad):
+        return [stats.mannwhitneyu(s[bad == 0], s[bad == 1])[0] for s in (sharp, blurred)] @ (
+            np.array([1, -1]) / (bad.sum() * (1 - bad).sum())
+        )
+
+    options = {"paired": True, "n_resamples": 500, "method": "percentile", "rng": 2}
+    theirs = stats.bootstrap((sharp, blurred, bad), lead, vectorized=False, **options)
+    low, high = theirs.confidence_interval
+    assert (first, second, behind.value) == (1, 0, pytest.approx(lead(sharp, blurred, bad)))
+    assert behind.interval == pytest.approx((low, high), abs=(high - low) / 8)
+
+
+def test_a_perfect_auc_on_few_bad_answers_is_not_certain():
+    bad = floats(*[1] * 6, *[0] * 30)
+    found = auc(np.arange(36), 1 - bad, bad)
+    unmet = stats.binomtest(0, 6).proportion_ci(method="wilson").high
+    assert (found.value, *found.interval) == pytest.approx((1, 1 - unmet / 2, 1))
+    assert auc(np.arange(32), 1 - bad[4:], bad[4:]).interval is None
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=30), st.integers(1, 6))
+def test_rows_that_repeat_their_question_do_not_narrow_a_rate(hits, copies):
+    questions, repeated = np.arange(len(hits)).repeat(copies), np.repeat(hits, copies)
+    found = rate(questions, repeated, np.ones(len(repeated), bool))
+    theirs = stats.binomtest(sum(hits), len(hits)).proportion_ci(method="wilson")
+    assert (found.count, found.n) == (sum(hits) * copies, len(hits) * copies)
+    assert found.interval == pytest.approx(tuple(theirs), abs=1e-9)
+
+
+def test_rows_of_one_question_that_go_their_own_ways_count_in_full():
+    hits = np.tile([True, False], 50)
+    found = rate(np.arange(50).repeat(2), hits, np.ones(100, bool))
+    assert found.interval == pytest.approx(
+        tuple(stats.binomtest(50, 100).proportion_ci(0.95, "wilson"))
+    )
+
+
+@given(st.lists(st.tuples(shares, st.booleans()), min_size=2, max_size=40))
+def test_a_score_that_runs_the_other_way_has_the_mirrored_curve(rows):
+    scores, bad = np.array(rows, float).T
+    mirrored = independent(1 - scores, bad, Direction.LOWER).curve()
+    for ours, theirs in zip(mirrored, curve(scores, bad), strict=True):
+        assert ours.threshold == pytest.approx(1 - theirs.threshold)
+        assert (ours.bad_passed, ours.good_blocked) == (theirs.bad_passed, theirs.good_blocked)
+
+
+def test_a_joint_kappa_by_hand():
+    """The first rater differs on 1 of 4, where chance gives 2. The second on 0 of 2, against 1."""
+    others, own = np.array([1, 1, 0, 0, 1, 0], bool), np.array([1, 0, 0, 0, 1, 0], bool)
+    found = joint_kappa(np.arange(6), np.array([0, 0, 0, 0, 1, 1]), others, own)
+    assert found.value == pytest.approx(1 - 1 / 3)
+
+
+def test_labels_that_are_all_alike_do_not_make_the_true_mean_certain():
+    oracles = floats(*[1] * 10, *[NAN] * 90)
+    found = true_mean(np.arange(100), ~np.isnan(oracles), oracles, oracles * NAN)
+    unmet = stats.binomtest(0, 10).proportion_ci(method="wilson").high
+    assert found.interval == pytest.approx((1 - 0.9 * unmet, 1))

@@ -161,6 +161,36 @@ def test_one_decision_can_close_all_that_is_open_on_a_row(score):
     )
 
 
+def reviews(dataset, **scope):
+    return [line.figures.reviews for line in board_of(dataset, **scope).lines]
+
+
+@pytest.mark.parametrize(
+    ("right", "form"), [("oracle", {}), ("judge", {"verdict": S}), ("flawed", {})]
+)
+def test_one_decision_counts_once_for_each_pin_that_said_the_same(score, right, form):
+    """Both judges pass the second claim of q1, which is labelled as contradicted."""
+    rows = labelled(by={"a1": [S, C, C, C]}, rag_version="v1"), labelled("q2", rag_version="v2")
+    score(dataset := dataset_of(*rows), RAGAS, "ragas-legacy.faithfulness")
+    lead = Person("lead", dataset, "lead")
+    key = page(lead).context["current"].key
+    path = f"compare/rows/{ledger(dataset).row.pk}/review/"
+    for _ in range(2):  # as with a second Enter
+        assert lead.post(path, right=right, difference=key, note="So", **form).status_code == 302
+    assert (reviews(dataset), Review.objects.count()) == ([{right: 1}] * 2, 2)
+    assert reviews(dataset, rag_version="v2") == [{}, {}]
+
+
+def test_a_change_of_mind_holds_for_both_pins(score):
+    score(
+        dataset := dataset_of(labelled(by={"a1": [S, C, C, C]})), RAGAS, "ragas-legacy.faithfulness"
+    )
+    lead = Person("lead", dataset, "lead")
+    for right in ("oracle", "both", "oracle", "both"):
+        decide(lead, right)
+        assert reviews(dataset) == [{right: 1}] * 2
+
+
 def test_a_corrected_label_is_marked_and_both_oracles_are_reported(score):
     score(dataset := dataset_of(labelled(by={"a1": [S, U, U, C]})), RAGAS)
     lead = Person("lead", dataset, "lead")

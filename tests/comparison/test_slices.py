@@ -97,6 +97,32 @@ def test_few_questions_that_both_answer_make_no_verdict():
     assert found.changes[1].sentence.startswith("v2 answers more often. Too few questions")
 
 
+def test_a_version_without_labels_or_scores_has_no_figure_from_its_declines():
+    old = [scored(n, 0.5, {"rag_version": "v1"}, x=0.5) for n in range(40)]
+    new = [
+        row(str(n), rag_version="v2", answer="I don't know." if n < 6 else f"New {n}.")
+        for n in range(40)
+    ]
+    by_oracle, by_pin = board_of(dataset_of(*old, *new)).found.versions.changes
+    for change, lack in ((by_oracle, "labels"), (by_pin, "usable scores")):
+        assert (change.difference.value, change.with_declines.value, change.worse) == (
+            None,
+            None,
+            0,
+        )
+        assert change.sentence == f"Nothing can be said: there are no {lack} for v2."
+
+
+def test_declines_weigh_no_more_where_only_some_answers_are_scored():
+    """Of 40 answers, 4 decline and lose 0.5. The other 36 gain 0.2, and 6 of those are scored."""
+    old = [version("v1", n, 0.5) for n in range(40)]
+    new = [version("v2", n, 0.7, "I don't know." * (n < 4)) for n in range(10)]
+    new += [row(str(n), rag_version="v2", answer="Not scored.") for n in range(10, 40)]
+    change = board_of(dataset_of(*old, *new)).found.versions.changes[1]
+    assert change.with_declines.value == pytest.approx((36 * 0.2 - 4 * 0.5) / 40)
+    assert change.sentence.endswith("in both versions to say more: 6, and it takes 30.")
+
+
 def test_labels_and_judges_tell_a_declining_answer_in_any_language(score, endpoint):
     no_claims = labelled("labelled", {"a1": [N] * 4}, rag_version="v2", contexts=["Other."])
     rows = [row(key, rag_version="v1") for key in ("labelled", "judged", "answers")]

@@ -26,7 +26,7 @@ def two_versions(old, new, **fields):
         ([1] * 4, "New.", "baseline", 1),
     ],
 )
-def test_only_a_drop_beyond_noise_fails(command, new, answer, rule, code):
+def test_a_small_drop_fails_only_beyond_noise(command, new, answer, rule, code):
     two_versions([0.8] * 20, new, answer=answer)
     gate = ["gate", "support", "--require", f"{X}>={rule}", "--allow-unscored", "16"]
     command(*gate, "--baseline", "v1", "--rag-version", "v2", code=code)
@@ -64,3 +64,19 @@ def test_rows_that_fail_do_not_become_the_baseline(command):
     for _ in range(2):
         command("gate", "bad.jsonl", "--config", "gate.json", "--save", "gate.json", code=1)
     assert Path("gate.json").read_text() == saved
+
+
+@pytest.mark.parametrize(
+    ("new", "rule", "code", "verdict"),
+    [
+        ([0] * 3 + [1] * 7, "baseline", 1, "A drop is not shown, but it is not ruled out"),
+        ([0] * 3 + [1] * 7, "baseline-0.24", 1, "is more than 0.05 past what is allowed"),
+        ([0] * 3 + [1] * 7, "baseline-0.25", 0, "is not shown, though it is not ruled out"),
+        ([0.9] * 10, "baseline", 1, "A drop is shown."),
+        ([1] * 10, "baseline-0.02", 0, "A drop of more than 0.02 is ruled out."),
+    ],
+)
+def test_a_large_drop_fails_though_it_could_be_noise(command, new, rule, code, verdict):
+    two_versions([1] * 10, new)
+    gate = ["gate", "support", "--require", f"{X}>={rule}", "--baseline", "v1"]
+    assert verdict in command(*gate, "--rag-version", "v2", code=code)

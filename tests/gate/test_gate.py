@@ -135,14 +135,26 @@ def test_an_empty_answer_is_not_blamed_on_the_judge(command, judge):
     assert cases() == {"good": "", "silent": "failure"}
 
 
-def test_pooled_versions_and_excluded_rows_are_named(command):
-    dataset = dataset_of(*values(1, 0, rag_version="v1"), *values(1, rag_version="v2"))
+def test_excluded_rows_are_named(command):
+    dataset = dataset_of(*values(1, 0))
     flawed = Row.objects.of(dataset).order_by("pk")[1]
     Person("lead", dataset, "lead").post("rows/act/", action="exclude", text="No", rows=[flawed.pk])
     assert command("gate", "support", "--require", f"{X}>=1", "--json")["warnings"] == [
-        "Excluded rows, which are not held to the gate: 1.",
-        "The rows of 2 RAG versions are pooled. Choose one with --rag-version.",
+        "Excluded rows, which are not held to the gate: 1."
     ]
+
+
+def test_a_good_rag_version_cannot_hide_a_bad_one(command, judge):
+    rows = [*values(1, 1, rag_version="v1"), *values(0.7, 0.7, rag_version="v2"), *values(0.9)]
+    dataset_of(*rows)
+    Path("rows.jsonl").write_text(jsonl(rows))
+    rules = ["--judge", "mock", "--require", f"{X}>=0.8 on mean", f"{RAGAS}>=0"]
+    for gated in ("support", "rows.jsonl"):
+        said = command("gate", gated, *rules, code=2)
+        assert "--rag-version: v1, v2, '' for the rows without one." in said
+    assert (Dataset.objects.count(), Run.objects.count()) == (1, 0)
+    for version, code in (("v1", 0), ("v2", 1), ("", 0)):
+        command("gate", "support", *rules, "--rag-version", version, code=code)
 
 
 def test_a_threshold_is_for_its_pin_alone(command, score, endpoint):

@@ -2,11 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalapp.comparison.inference.direction import Direction
 from evalapp.gate.rules import On, Rule, parse_rule
 from labeling.errors import InputError
 
+LOWER, directions = Direction.LOWER, st.sampled_from(Direction)
 shares = st.integers(0, 1000).map(lambda thousandths: thousandths / 1000)
-specs = st.sampled_from(["ragas.faithfulness", "deepeval.g_eval:criteria=Is it >= 3 on a scale?"])
+specs = st.sampled_from(["ragas.faithfulness", "deepeval.g_eval:criteria=Is it >= 3 and <= 4?"])
 
 
 @pytest.mark.parametrize(
@@ -18,6 +20,8 @@ specs = st.sampled_from(["ragas.faithfulness", "deepeval.g_eval:criteria=Is it >
         ("a.b>=1 on each slice", Rule("a.b", On.SLICES, 1)),
         ("a.b>=80% on each question type", Rule("a.b", On.SLICES, 0.8, tag="question type")),
         ("a.b>=baseline - 0.02", Rule("a.b", On.BASELINE, 0.02)),
+        ("a.b ≤ 0.2 on mean", Rule("a.b", On.MEAN, 0.2, direction=LOWER)),
+        ("a.b<=baseline + 0.02", Rule("a.b", On.BASELINE, 0.02, direction=LOWER)),
         ("answered>=95%", Rule("", On.ANSWERED, 0.95)),
     ],
 )
@@ -34,6 +38,9 @@ def test_a_rule_as_people_type_it(text, rule):
             "a.b>=baseline on mean",
             "answered>=calibrated",
             "a>=calibrated-1",
+            "a>=baseline+0.1",
+            "a<=baseline-0.1",
+            "answered<=95%",
         ),
     ],
 )
@@ -43,8 +50,14 @@ def test_a_rule_that_could_be_misread_is_refused(text):
 
 
 @given(
-    st.builds(Rule, specs, st.just(On.ROWS), shares | st.none(), shares)
-    | st.builds(Rule, specs, st.sampled_from([On.MEAN, On.SLICES, On.BASELINE]), shares)
+    st.builds(Rule, specs, st.just(On.ROWS), shares | st.none(), shares, direction=directions)
+    | st.builds(
+        Rule,
+        specs,
+        st.sampled_from([On.MEAN, On.SLICES, On.BASELINE]),
+        shares,
+        direction=directions,
+    )
     | st.builds(Rule, st.just(""), st.just(On.ANSWERED), shares)
 )
 def test_a_rule_reads_back_as_it_was_written(rule):

@@ -10,15 +10,14 @@ from evalapp.api.shapes import Document, Input, Json, Phrase, Tokens, verbatim
 from evalapp.comparison import caching
 from evalapp.comparison.finding import Finding
 from evalapp.comparison.gap import Gap
+from evalapp.comparison.inference.direction import Direction
 from evalapp.comparison.inference.figures import Figure
 from evalapp.comparison.report import report
 from evalapp.comparison.scope import Scope
-from evalapp.comparison.statistics import Versus
+from evalapp.comparison.sections.accuracy import Versus
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.judging.usage import Usage
 from labeling.annotation.exposure import saw_scores
-from labeling.datasets.access import check_version
-from labeling.errors import blaming
 from labeling.text.storable import Name
 
 of_a_dataset = Router(tags=["Reports"])
@@ -40,6 +39,8 @@ class ReportedRow(Document):
     oracle: float | None
     in_sample: bool
     """Rows labelled out of turn stay out of the headline figures."""
+    in_prompts: bool
+    """The pin's own prompts quote this row, so it is in none of the pin's figures."""
     gap: Gap
     """The value less the oracle, in three parts. One that cannot be known is null."""
     causes: list[str]
@@ -58,12 +59,15 @@ class AtThreshold(Document):
 class ReportedPin(PinDetail):
     outcomes: dict[Outcome, int]
     mean: float | None
-    """Of the rows whose outcome is `scored`."""
+    """Of the rows whose outcome is `scored`. Sampled traces are weighted."""
     tokens: Tokens
     cost: float | None
     usage: Usage
     compared_with: str
-    """The name of an oracle."""
+    """The name of an oracle. It begins with `unpaired:` if no labels ask what the pin asks."""
+    better: Direction
+    in_prompts: int
+    """How many rows its own prompts quote."""
     vs_oracle: Versus
     at_threshold: AtThreshold
     calibration: Json | None
@@ -106,8 +110,8 @@ class ReportQuery(Input):
     """Such as `tag:lang=en` or `length:short`."""
     blind: bool = False
     """Without the labels that were made after seeing scores."""
-    ratings: bool = False
-    """Against imported ratings, in place of labels."""
+    ratings: bool | None = None
+    """Against imported ratings, or against labels. By default, against those that can answer."""
     before: Name = ""
     """With `after`, the RAG versions to compare. By default, the two imported last."""
     after: Name = ""
@@ -123,12 +127,8 @@ def get_report(request: Call, query: Query[ReportQuery]) -> HttpResponse:
 
     Labels that you later give to the listed rows are marked not blind.
     """
-    for field in ("rag_version", "before", "after"):
-        if version := getattr(query, field):
-            with blaming(field):
-                check_version(request.dataset, version)
     whole, analysis = caching.current(request.dataset, Scope.of(query.model_dump()))
     document = report(whole, analysis, query.threshold, with_rows=query.rows)
     if query.rows:
-        saw_scores(request.user, {one.row.pk for pin in whole.pins for one in pin.results})
+        saw_scores(request.user, whole.scored_rows)
     return verbatim(document)

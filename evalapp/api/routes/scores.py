@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from ninja import Query, Router
 
 from evalapp.api.access import Call
@@ -10,9 +10,9 @@ from evalapp.api.paging import Page, Paging, page
 from evalapp.api.routes.pins import PinSummary, pin_summary
 from evalapp.api.shapes import Id, Json, Phrase, Tokens
 from evalapp.judging.findings import Findings
+from evalapp.judging.latest import with_latest_flag
 from evalapp.judging.models import Job, Score, Transcript
 from evalapp.judging.outcomes import Outcome, Returned
-from evalapp.judging.reusing import CURRENT
 from evalapp.judging.used_pins import pin_in
 from labeling.annotation.exposure import saw_scores
 from labeling.datasets.access import check_version
@@ -39,7 +39,8 @@ class ScoreSummary(PinSummary):
     gold: bool
     """Of a gold run: the verdict step on the labelled claims."""
     latest: bool
-    """False once a later score replaces it, or the reference that it read has changed."""
+    """Whether it counts. False once a later score replaces it or the reference that it read has
+    changed, and for a provider's failure on a row that the judge had already judged."""
     reused: bool
     tokens: Tokens
     cost: float | None
@@ -86,16 +87,9 @@ def get_score(request: Call, score_id: Id) -> Json:
 
 
 def _scores(request: Call) -> QuerySet[Score]:
-    is_gold = ExpressionWrapper(~Q(gold=""), BooleanField())
-    same = {name: OuterRef(name) for name in ("row", "pin", "is_gold")}
-    is_later = Q(created__gt=OuterRef("created")) | Q(
-        created=OuterRef("created"), pk__gt=OuterRef("pk")
-    )
-    replacing = Score.objects.alias(is_gold=is_gold).filter(CURRENT, is_later, **same)
+    scores = Score.objects.filter(dataset=request.dataset, row__imported_by__published=True)
     return (
-        Score.objects.filter(dataset=request.dataset, row__imported_by__published=True)
-        .alias(is_gold=is_gold)
-        .annotate(latest=ExpressionWrapper(CURRENT & ~Exists(replacing), BooleanField()))
+        with_latest_flag(scores)
         .select_related("row")
         .defer("row__question", "row__answer", "row__reference", "row__contexts")
         .prefetch_related("pin")

@@ -24,22 +24,35 @@ Statistic = Callable[[Floats], Floats]
 def of_weights(questions: Ints, statistic: Statistic) -> Floats:
     """The statistic's first line is that of the rows as they are. The rest are resamples."""
     codes = np.unique(questions, return_inverse=True)[1]
-    return _lines(codes, lambda counts: statistic(counts.take(codes, axis=1)))
+    return _lines(int(codes.max()) + 1, lambda counts: statistic(counts.take(codes, axis=1)))
 
 
 def of_sums(questions: Ints, columns: Sequence[Floats], statistic: Statistic) -> Floats:
     """Likewise, and much faster, for a statistic of the columns' sums."""
     codes = np.unique(questions, return_inverse=True)[1]
     totals = np.stack([np.bincount(codes, column) for column in columns], axis=1)
-    return _lines(codes, lambda counts: statistic(counts @ totals))
+    return of_totals(totals.astype(float), statistic)
 
 
-def figure(line: Floats, questions: Ints, why: str = "no rows") -> Figure:
-    """From one figure's value and resamples, and the questions of the rows behind it."""
+def of_totals(totals: Floats, statistic: Statistic) -> Floats:
+    """Likewise, from a line of sums for each question."""
+    return _lines(len(totals), lambda counts: statistic(counts @ totals))
+
+
+def without_intervals(rows: int) -> Ints:
+    """Stands in for the questions where only values are wanted. One question has no resamples."""
+    return np.zeros(rows, int)
+
+
+def figure(line: Floats, questions: Ints, why: str = "no rows", units: int = 0) -> Figure:
+    """From one figure's value and resamples, and the questions of the rows behind it.
+
+    `units` is the number of questions that decide its precision, where that is not all of them.
+    """
     value, resamples, n = float(line[0]), line[1:][~np.isnan(line[1:])], len(questions)
     if np.isnan(value):
         return Figure(None, n, why=why)
-    if (units := len(np.unique(questions))) < FEWEST:
+    if (units := units or len(np.unique(questions))) < FEWEST:
         return Figure(value, n, why=f"no interval under {FEWEST} questions")
     if len(resamples) < RESAMPLES / 2:
         return Figure(value, n, why="too few rows differ for an interval")
@@ -49,13 +62,19 @@ def figure(line: Floats, questions: Ints, why: str = "no rows") -> Figure:
     return Figure(value, n, (float(low), float(high)))
 
 
-def means(questions: Ints, *columns: Floats, why: str = "no rows") -> list[Figure]:
-    """The mean of each column over the rows where it is known."""
-    present = ~np.isnan(columns)
+def means(
+    questions: Ints, *columns: Floats, why: str = "no rows", weights: Floats | None = None
+) -> list[Figure]:
+    """The mean of each column over the rows where it is known.
+
+    `weights` has a value for each row, or a line of them for each column.
+    """
+    weighing = np.where(np.isnan(columns), 0.0, 1.0 if weights is None else weights)
+    present = weighing > 0
     used = present.any(axis=0)
     if not used.any():
         return [Figure(None, 0, why=why) for _ in columns]
-    sums = [*np.nan_to_num(columns)[:, used], *present[:, used].astype(float)]
+    sums = [*(np.nan_to_num(columns) * weighing)[:, used], *weighing[:, used]]
     half = len(columns)
     lines = of_sums(questions[used], sums, lambda found: found[:, :half] / found[:, half:])
     return [figure(line, questions[has], why) for line, has in zip(lines.T, present, strict=True)]
@@ -72,9 +91,9 @@ def _tail(questions: int) -> float:
     return NormalDist().cdf(-student(free) * math.sqrt(questions / free))
 
 
-def _lines(codes: Ints, statistic: Statistic) -> Floats:
+def _lines(questions: int, statistic: Statistic) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):  # undefined is NaN
-        blocks = _counts(int(codes.max()) + 1)
+        blocks = _counts(questions)
         return np.concatenate([statistic(counts.astype(float)) for counts in blocks])
 
 

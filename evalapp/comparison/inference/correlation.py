@@ -41,7 +41,7 @@ def _figures(questions: Ints, named: dict[str, Floats], all_three: bool) -> list
     return [bootstrap.figure(line, questions[both]) for line in lines.T]
 
 
-class _Groups:
+class Groups:
     """Columns that belong together, such as the rows with one value."""
 
     def __init__(self, keys: Floats | Ints) -> None:
@@ -57,11 +57,11 @@ class _Cells:
     """Rows with the same two values make one cell. Most scores take few values."""
 
     def __init__(self, first: Floats, second: Floats) -> None:
-        many, few = sorted((_Groups(first), _Groups(second)), key=lambda one: -len(one.keys))
-        self.cells = _Groups(many.of * len(few.keys) + few.of)
+        many, few = sorted((Groups(first), Groups(second)), key=lambda one: -len(one.keys))
+        self.cells = Groups(many.of * len(few.keys) + few.of)
         x, y = np.divmod(self.cells.keys.astype(int), len(few.keys))
         self.values = many.keys[x].astype(float), few.keys[y].astype(float)
-        self.sides = _Groups(x), _Groups(y)
+        self.sides = Groups(x), Groups(y)
         self.splits = list(_splits(x, y))
 
     def correlations(self, row_weights: Floats, all_three: bool) -> Floats:

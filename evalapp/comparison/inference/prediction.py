@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalapp.comparison.inference import bootstrap
-from evalapp.comparison.inference.figures import Figure, Floats, Ints, Mask
+from evalapp.comparison.inference.figures import Figure, Floats, Ints, Mask, unmet_share
 
 
 def true_mean(questions: Ints, labelled: Mask, oracles: Floats, scores: Floats) -> Figure:
@@ -28,7 +28,14 @@ def true_mean(questions: Ints, labelled: Mask, oracles: Floats, scores: Floats) 
     found = bootstrap.figure(line.clip(0, 1), questions[labelled][counts])
     if labelled.all() and found.value is not None:
         return replace(found, interval=(found.value, found.value), why="")
-    return found
+    if found.value is None or found.interval is None:
+        return found
+    # Resamples repeat only what the sample holds. If its labels are all alike, or the scores
+    # happen to fit them exactly, the other rows may still hold 0s and 1s that it has not met.
+    unmet = unmet_share(len(np.unique(questions[labelled][counts]))) * float(1 - labelled.mean())
+    low = min(found.interval[0], found.value * (1 - unmet))
+    high = max(found.interval[1], found.value + (1 - found.value) * unmet)
+    return replace(found, interval=(low, high))
 
 
 def _estimate(sums: Floats) -> Floats:

@@ -21,18 +21,26 @@ class Release:
     every_row_blocks_flawless: float  # how often "every row" blocks one without a bad answer
 
 
-def release(errors: Errors, rows: int) -> Release | None:
+def release(
+    errors: Errors, rows: int, rows_for_one: float = 1, highest_share: int = 100
+) -> Release | None:
+    """`rows_for_one` is the design effect of the labelled rows, where they share questions."""
     bad, good = errors.bad_passed, errors.good_blocked
     if bad.value is None or good.value is None:
         return None
-    passed_good = good.n - (good.count or 0)
-    seen, passed = bad.n + good.n, (bad.count or 0) + passed_good
+    bad_seen, good_seen = bad.n / rows_for_one, good.n / rows_for_one
+    passed_good = (1 - good.value) * good_seen
+    seen, passed = bad_seen + good_seen, bad.value * bad_seen + passed_good
     as_good = _fewer_than(rows, passed, seen)
-    share = max(one for one in range(101) if as_good[needed(one, rows)] <= FALSE_BLOCKS)
+    share = max(
+        percent
+        for percent in range(highest_share + 1)
+        if as_good[needed(percent, rows)] <= FALSE_BLOCKS
+    )
     # Each answer that turns bad passes at the bad answers' rate, in place of the good ones'.
-    lost = min(WORSE * seen, good.n) * (1 - good.value - bad.value)
+    lost = min(WORSE * seen, good_seen) * (1 - good.value - bad.value)
     worse = _fewer_than(rows, min(seen, max(0, passed - lost)), seen)
-    flawless = _fewer_than(rows, passed_good, good.n)
+    flawless = _fewer_than(rows, passed_good, good_seen)
     at = needed(share, rows)
     return Release(rows, share, float(as_good[at]), float(worse[at]), float(flawless[rows]))
 
@@ -41,7 +49,7 @@ def needed(percent: float, rows: int) -> int:
     return math.ceil(round(percent * rows / 100, 9))
 
 
-def _fewer_than(rows: int, passed: float, seen: int) -> Floats:
+def _fewer_than(rows: int, passed: float, seen: float) -> Floats:
     """For each k, the chance that fewer than k rows pass.
 
     Beta-binomial under Jeffreys's prior, since the labels tell the rate only roughly.

@@ -1,12 +1,13 @@
-"""The two errors of a threshold. A row passes with a score at or above it."""
+"""The two errors of a threshold. A row passes with a score at it, or on its better side."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
 
-from evalapp.comparison.inference.figures import Figure, Floats, Mask, Z, known, rate
+from evalapp.comparison.inference.direction import Direction
+from evalapp.comparison.inference.figures import Figure, Floats, Ints, Mask, Z, known, only, rate
 from evalapp.comparison.statistics import DECIMALS
 
 
@@ -33,29 +34,50 @@ class Errors:
         return self.bad_passed if error == Error.BAD_PASSED else self.good_blocked
 
 
-def passes(scores: Floats, threshold: float) -> Mask:
-    return scores.round(DECIMALS) >= threshold
+def passes(scores: Floats, threshold: float, direction: Direction) -> Mask:
+    rounded = scores.round(DECIMALS)
+    return rounded >= threshold if direction == Direction.HIGHER else rounded <= threshold
 
 
-def errors_at(scores: Floats, bad: Floats, threshold: float) -> Errors:
-    """`bad` is 1 for a bad answer and 0 for a good one."""
-    passed, both = passes(scores, threshold), known(scores, bad)
-    return Errors(
-        threshold,
-        rate(passed, both & (bad == 1), "no bad answer has a usable score"),
-        rate(~passed, both & (bad == 0), "no good answer has a usable score"),
-    )
+@dataclass(frozen=True)
+class LabelledScores:
+    """One pin's scores, beside what the labels say of the same rows."""
+
+    questions: Ints
+    scores: Floats
+    bad: Floats  # 1 for a bad answer, and 0 for a good one
+    direction: Direction = Direction.HIGHER
+
+    @property
+    def counted(self) -> Mask:
+        return known(self.scores, self.bad)
+
+    def among(self, rows: Mask) -> "LabelledScores":
+        return replace(self, scores=only(rows, self.scores))
+
+    def passes(self, threshold: float) -> Mask:
+        return passes(self.scores, threshold, self.direction)
+
+    def errors_at(self, threshold: float) -> Errors:
+        passed, counted = self.passes(threshold), self.counted
+        bad, good = counted & (self.bad == 1), counted & (self.bad == 0)
+        return Errors(
+            threshold,
+            bad_passed=rate(self.questions, passed, bad, "no bad answer has a usable score"),
+            good_blocked=rate(self.questions, ~passed, good, "no good answer has a usable score"),
+        )
+
+    def curve(self) -> list[Errors]:
+        """From lenient to strict, at each threshold of two decimals that just passes some row."""
+        sign = self.direction.sign
+        hundredths = np.floor((sign * self.scores[self.counted] * 100).round(DECIMALS - 2))
+        # Adding 0.0 turns a negative zero into a plain one.
+        return [self.errors_at(sign * float(step) / 100 + 0.0) for step in np.unique(hundredths)]
 
 
-def curve(scores: Floats, bad: Floats) -> list[Errors]:
-    """At each threshold of two decimals above which one more row would be blocked."""
-    hundredths = np.floor((scores[known(scores, bad)] * 100).round(DECIMALS - 2))
-    return [errors_at(scores, bad, float(one) / 100) for one in np.unique(hundredths)]
-
-
-def recommend(errors: list[Errors], error: Error, tolerance: float) -> Errors | None:
+def recommend(curve: list[Errors], error: Error, tolerance: float) -> Errors | None:
     """Of the thresholds whose upper bound on this error is bearable, the best for the other."""
-    holding = [at for at in errors if (ends := at.of(error).interval) and ends[1] <= tolerance]
+    holding = [at for at in curve if (ends := at.of(error).interval) and ends[1] <= tolerance]
     return holding[0 if error == Error.BAD_PASSED else -1] if holding else None
 
 

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalapp.comparison.explaining import Met
-from evalapp.comparison.grid import Grid
-from evalapp.comparison.inference.figures import Figure
+from evalapp.comparison.grid import UNSCORED, Grid
+from evalapp.comparison.inference.figures import Figure, known
 from evalapp.comparison.inference.kappa import kappa
-from evalapp.comparison.labels import STEPS
 from evalapp.comparison.matching import GOOD, PASSES
-from labeling.annotation.agreement import binary_alpha
-from labeling.datasets.models import Dataset
+from evalapp.comparison.sections.people import Subject, Votes, person_agreement
 
 _LABELLED = (*GOOD, "unsupported", "not_supported", "contradicted", "irrelevant")
 _JUDGED = ("1", "yes", "borderline", "0", "no")
@@ -22,13 +20,16 @@ _JUDGED = ("1", "yes", "borderline", "0", "no")
 class Confusion:
     matrix: dict[str, dict[str, int]]  # by the oracle's verdict, then the judge's
     kappa: Figure
+    # These two are on the claims that two people or more have labelled.
+    person_agreement: Figure
+    kappa_on_same_claims: Figure
 
     @property
     def judged(self) -> list[str]:
         return list(next(iter(self.matrix.values())))
 
 
-def confusion(grid: Grid, pin: str, met: list[Met]) -> Confusion | None:
+def confusion(grid: Grid, line: int, pin: str, met: list[Met], votes: Votes) -> Confusion | None:
     if not (met := [one for one in met if grid.in_sample[one.place]]):
         return None
     places: dict[tuple[str, str], list[int]] = defaultdict(list)
@@ -39,20 +40,27 @@ def confusion(grid: Grid, pin: str, met: list[Met]) -> Confusion | None:
     counts = Counter({cell: len(own) for cell, own in places.items()})
     labelled = [word for word in _LABELLED if any(word == two[0] for two in counts)]
     judged = [word for word in _JUDGED if any(word == two[1] for two in counts)]
-    # Borderline says "not supported". That a formula lets it pass is definition, not verdict.
-    found = kappa(
-        grid.questions[[one.place for one in met]],
-        np.array([one.labelled in GOOD for one in met]),
-        np.array([PASSES.get(one.judged, False) for one in met]),
+    subjects = [Subject(each.place, each.step, each.position) for each in met]
+    labelled_twice = [each for each, subject in zip(met, subjects, strict=True) if subject in votes]
+    # A disputed row has no verdict to hold a judge against. Leaving it out for people too would
+    # leave just the claims on which they agree.
+    is_disputed = (grid.outcomes[line] != UNSCORED) & known(grid.low) & ~known(grid.oracle)
+    of_people = [subject for subject in subjects if subject in votes]
+    of_people += [subject for subject in votes if is_disputed[subject.place]]
+    return Confusion(
+        matrix={ours: {theirs: counts[ours, theirs] for theirs in judged} for ours in labelled},
+        kappa=_kappa(grid, met),
+        person_agreement=person_agreement(grid, votes, of_people),
+        kappa_on_same_claims=_kappa(grid, labelled_twice),
     )
-    return Confusion({a: {b: counts[a, b] for b in judged} for a in labelled}, found)
 
 
-def ceiling(dataset: Dataset, oracle: str) -> Figure | None:
-    """The annotators' binary alpha, which is on the scale of kappa, over the whole dataset."""
-    if oracle not in STEPS:
-        return None
-    value, ends, n = binary_alpha(dataset, STEPS[oracle][0])
-    if value is None:
-        return Figure(None, n, why="all labels are the same" if n else "nothing has two labels")
-    return Figure(value, n, ends, why="" if ends else "too few rows for an interval")
+def _kappa(grid: Grid, met: list[Met]) -> Figure:
+    if not met:
+        return Figure(None, 0, why="nothing has two labels")
+    # Borderline says "not supported". That a formula lets it pass is definition, not verdict.
+    return kappa(
+        grid.questions[[each.place for each in met]],
+        np.array([each.labelled in GOOD for each in met]),
+        np.array([PASSES.get(each.judged, False) for each in met]),
+    )

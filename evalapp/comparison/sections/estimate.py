@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalapp.comparison.grid import UNSCORED, Grid
-from evalapp.comparison.inference.figures import Figure, Floats, Mask, known
+from evalapp.comparison.inference.figures import ENOUGH_ROWS, Figure, Floats, Mask, known
 from evalapp.comparison.inference.prediction import labels_to_halve, true_mean
 from evalapp.comparison.overview import Overview
 from labeling.annotation.models import Stage
@@ -24,6 +24,15 @@ class Estimate:
     unscored: int = 0  # rows that the pin has not tried
     uses_scores: bool = False
     disputed: int = 0  # labelled rows whose oracle is still open
+    pairs: int = 0  # labelled rows with a usable score
+
+    @property
+    def why_labels_alone(self) -> str:
+        if self.uses_scores:
+            return ""
+        if self.pairs < ENOUGH_ROWS:
+            return f"the scores count from {ENOUGH_ROWS} labelled rows that have one"
+        return f"{self.unscored:,} other rows are not scored"
 
     @property
     def advice(self) -> str:
@@ -50,9 +59,12 @@ class Estimator:
     def with_pin(self, line: int, from_labels: Estimate) -> Estimate:
         others = self.rows & ~self.labelled
         unscored = int((others & (self.grid.outcomes[line] == UNSCORED)).sum())
-        if not others.any() or unscored > (1 - TRIED) * others.sum():
-            return replace(from_labels, unscored=unscored)
-        return replace(self._estimate(self.grid.scores[line]), unscored=unscored, uses_scores=True)
+        scores = self.grid.on_oracles_scale[line]
+        pairs = int((self.labelled & known(scores, self.grid.low)).sum())
+        # A line through a few points fits them too well, and the interval would believe it.
+        if not others.any() or unscored > (1 - TRIED) * others.sum() or pairs < ENOUGH_ROWS:
+            return replace(from_labels, unscored=unscored, pairs=pairs)
+        return replace(self._estimate(scores), unscored=unscored, pairs=pairs, uses_scores=True)
 
     def _estimate(self, scores: Floats) -> Estimate:
         grid, rows, labelled = self.grid, self.rows, int(self.labelled.sum())

@@ -1,11 +1,11 @@
 """The rows without a usable score, and what leaving them out does to the mean."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from evalapp.comparison.grid import UNSCORED, Grid
-from evalapp.comparison.inference.bootstrap import means
 from evalapp.comparison.inference.figures import Figure, rate, rate_difference
 from evalapp.comparison.results import PinResults
 
@@ -33,23 +33,35 @@ class Failures:
             return "Which answers they fall on takes labelled ones, both good and bad."
         return {
             1: "They fall on bad answers more than on good ones, so the mean flatters.",
-            -1: "They fall on good answers more than on bad ones, so the mean is too low.",
+            -1: "They fall on good answers more than on bad ones, so the mean is too harsh.",
             0: "They are not shown to fall on bad answers more than on good ones.",
         }[self.excess.sign]
+
+    @property
+    def commonest(self) -> list[str]:
+        """The outcome that most rows have, or all that tie, whatever the framework returned."""
+        rows: Counter[str] = Counter()
+        for kind in self.kinds:
+            rows[kind.outcome] += kind.rows
+        return [outcome for outcome, count in rows.items() if count == max(rows.values())]
 
 
 def failures(grid: Grid, line: int, of_pin: PinResults) -> Failures | None:
     failed, tried = grid.failed[line], grid.outcomes[line] != UNSCORED
     if not failed.any():
         return None
-    total, rows, bad = float(np.nansum(grid.scores[line])), int(tried.sum()), grid.sampled(grid.bad)
-    among_bad = rate(failed, tried & (bad == 1), "no bad answer was tried")
-    among_good = rate(failed, tried & (bad == 0), "no good answer was tried")
+    bad, weights = grid.sampled(grid.bad), grid.weights_of(line)
+    among_bad = rate(grid.questions, failed, tried & (bad == 1), "no bad answer was tried")
+    among_good = rate(grid.questions, failed, tried & (bad == 0), "no good answer was tried")
+    lowest, highest = 0.0, 1.0
+    if all_tried := float(weights[tried].sum()):
+        lowest = float(np.nansum(grid.scores[line] * weights)) / all_tried
+        highest = lowest + float(weights[failed].sum()) / all_tried
     return Failures(
         kinds=[Kind(*one) for one in of_pin.failures],
-        rate=rate(failed, tried),
-        reported_mean=means(grid.questions, grid.numbers[line], why="it returned no number")[0],
-        mean_range=(total / rows, (total + int(failed.sum())) / rows),
+        rate=rate(grid.questions, failed, tried),
+        reported_mean=grid.mean(line, grid.numbers[line], "it returned no number"),
+        mean_range=(lowest, highest),
         among_bad=among_bad,
         among_good=among_good,
         excess=rate_difference(among_bad, among_good),

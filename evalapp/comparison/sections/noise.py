@@ -38,4 +38,4 @@ def noise(grid: Grid, line: int, of_pin: PinResults) -> Noise | None:
         errors = abs(grid.errors[line])
         grid.is_noise[line] = (errors > 0) & (gaps(errors, np.array(band)) <= 0) & (by_formula == 0)
     grid.keep(f"moved.{of_pin.pin.short}", moves > 0)
-    return Noise(means(grid.questions, moves)[0], rate(moves > 0, repeated), band)
+    return Noise(means(grid.questions, moves)[0], rate(grid.questions, moves > 0, repeated), band)

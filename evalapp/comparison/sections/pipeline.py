@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalapp.comparison.grid import codes_of
 from evalapp.comparison.inference.figures import Figure, Floats, Mask, known, rate
-from evalapp.comparison.oracles import kind_of
+from evalapp.comparison.oracles import own_oracle
 from evalapp.comparison.overview import Overview
 from evalapp.comparison.results import PinResults, RowFacts
 from evalapp.comparison.statistics import DECIMALS
@@ -39,13 +40,16 @@ class Source:
 def pipeline(whole: Overview) -> tuple[list[Source], dict[str, Mask]]:
     """And the rows of each source and stage. A source must say something of the retrieval."""
     has_chunks = np.array([whole.traits[pk].has_chunks for pk in whole.rows], bool)
+    questions = codes_of([whole.traits[pk].question for pk in whole.rows])
     sources, members = [], dict[str, Mask]()
     for name, pins, signals in _sources(whole):
         if not (found := stages(signals, has_chunks)):
             continue
         key, judged = pins[0] if pins else "labels", np.logical_or.reduce(list(found.values()))
         figures = {
-            one: rate(found[one], judged) if one in found else Figure(None, 0, why=_TAKES[one])
+            one: rate(questions, found[one], judged)
+            if one in found
+            else Figure(None, 0, why=_TAKES[one])
             for one in STAGES
         }
         if "answered_wrongly" not in found:
@@ -85,7 +89,7 @@ def _sources(whole: Overview) -> Iterator[tuple[str, list[str], Signals]]:
     # For each framework and judge, the pin of each kind that has the most usable scores.
     groups: dict[tuple[str, str], dict[Oracle, PinResults]] = defaultdict(dict)
     for one in sorted(whole.pins, key=lambda one: -len(one.values)):
-        if (kind := kind_of(one.pin)) != Oracle.RATING:
+        if (kind := own_oracle(one.pin)) and kind != Oracle.RATING:
             framework = "Imported scores" if one.pin.is_external else one.pin.framework
             groups[framework, one.pin.judge].setdefault(kind, one)
     for (framework, judge), pins in sorted(groups.items()):
@@ -107,4 +111,4 @@ def _labelled(whole: Overview, row: RowFacts) -> dict[Oracle, float | None]:
 
 def _scores(whole: Overview, of_pin: PinResults) -> Floats:
     usable = {one.row.pk: one.value for one in of_pin.results if one.is_usable}
-    return np.array([usable.get(pk) for pk in whole.rows], float)
+    return of_pin.reading.direction.merits(np.array([usable.get(pk) for pk in whole.rows], float))

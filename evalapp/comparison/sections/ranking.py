@@ -1,4 +1,4 @@
-"""Pins against each other: by their distance from the oracle, and with no oracle at all."""
+"""Pins against each other: by how well they tell bad answers from good, and with no oracle."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from evalapp.comparison.grid import Grid, gaps
+from evalapp.comparison.inference.auc import ranked_by_auc
 from evalapp.comparison.inference.bootstrap import means
 from evalapp.comparison.inference.correlation import spearman
 from evalapp.comparison.inference.figures import ENOUGH_ROWS, Figure, known, only, rate
@@ -21,8 +22,9 @@ _ALL_PAIRS = 6  # of more pins than this, each is held against the first alone
 class Place:
     pin: str
     name: str
+    auc: Figure
+    behind: Figure  # the first's AUC less its own, on the same resamples
     mae: Figure
-    behind: Figure  # its mean error less that of the first, row by row
 
 
 @dataclass(frozen=True)
@@ -46,20 +48,25 @@ class Pair:
 
 
 def ranking(grid: Grid, pins: list[Pin]) -> Ranking | None:
-    errors = abs(grid.sampled(grid.errors))
-    counts = (~np.isnan(errors)).sum(axis=1)
+    merits = [grid.sampled(grid.merits(line)) for line in range(len(pins))]
+    counts = np.array([known(scores, grid.bad).sum() for scores in merits], int)
     least = ENOUGH_ROWS if (counts >= ENOUGH_ROWS).sum() > 1 else 1
     lines = np.flatnonzero(counts >= least).tolist()
-    if len(lines) < 2 or not (shared := known(*errors[lines])).any():
+    if len(lines) < 2:
         return None
-    errors = only(shared, errors)
+    shared = known(*(merits[line] for line in lines), grid.bad)
+    maes = dict(
+        zip(lines, means(grid.questions, *only(shared, abs(grid.errors[lines]))), strict=True)
+    )
+    # Pins with the same AUC keep this order, so the one with the smaller error comes first.
+    lines.sort(key=lambda line: round(maes[line].value or 0, DECIMALS))
+    places = []
+    for place, auc, behind in ranked_by_auc(grid.questions, [merits[n] for n in lines], grid.bad):
+        pin = pins[lines[place]]
+        places.append(Place(pin.short, pin.name, auc, behind, maes[lines[place]]))
+    if not places:
+        return None
     grid.keep("ranked", shared)
-    lines.sort(key=lambda line: round(float(np.nanmean(errors[line])), DECIMALS))
-    found = means(grid.questions, *errors[lines], *gaps(errors[lines], errors[lines[0]]))
-    places = [
-        Place(pins[line].short, pins[line].name, mae, behind)
-        for line, mae, behind in zip(lines, found, found[len(lines) :], strict=False)
-    ]
     left_out = [pin.name for line, pin in enumerate(pins) if line not in lines]
     return Ranking(int(shared.sum()), places, left_out)
 
@@ -72,16 +79,24 @@ def pairs(grid: Grid, pins: list[Pin]) -> list[Pair]:
 
 def pair(grid: Grid, pins: list[Pin], first: int, second: int) -> Pair:
     one, other = pins[first], pins[second]
-    changes = gaps(grid.scores[second], grid.scores[first])
+    first_scores, second_scores = grid.scores[first], grid.scores[second]
+    if grid.direction(first) != grid.direction(second):
+        first_scores, second_scores = grid.merits(first), grid.merits(second)
+    changes = gaps(second_scores, first_scores)
     why = "no row has a usable score of both"
-    difference, distance = means(grid.questions, changes, abs(changes), why=why)
+    # Both pins have scored a row only if it is in the smaller of their samples.
+    weights = min(grid.weights_of(first), grid.weights_of(second), key=np.count_nonzero)
+    difference, distance = means(grid.questions, changes, abs(changes), why=why, weights=weights)
     is_apart = abs(changes).round(DECIMALS) >= APART
     grid.keep(f"apart.{one.short}.{other.short}", is_apart)
     return Pair(
-        *(one.short, other.short, one.name, other.name),
+        first=one.short,
+        second=other.short,
+        first_name=one.name,
+        second_name=other.name,
         differs=in_brief(one, other),
         difference=difference,
         distance=distance,
-        apart=rate(is_apart, known(changes), why),
-        spearman=spearman(grid.questions, grid.scores[first], grid.scores[second]),
+        apart=rate(grid.questions, is_apart, known(changes), why),
+        spearman=spearman(grid.questions, first_scores, second_scores),
     )

@@ -8,8 +8,9 @@ import numpy as np
 from evalapp.comparison.grid import Grid
 from evalapp.comparison.inference.bootstrap import means
 from evalapp.comparison.inference.chance import chance_of_shortfall
-from evalapp.comparison.inference.figures import Figure, Floats, Mask, known
+from evalapp.comparison.inference.figures import Figure, Mask, known, only
 from evalapp.comparison.overview import Overview
+from evalapp.comparison.sections.series import Series
 from evalapp.comparison.traits import LENGTHS, Slice
 from evalapp.filters import figure
 
@@ -17,6 +18,7 @@ MOST_VALUES = 40  # a tag with more is a name, not a kind
 MUCH_WORSE = 0.15
 _TESTED = 3  # questions; tinier slices would only raise the bar for the others
 FALSE_ALARMS = 0.05  # the chance of any, over all slices and pins together
+_NONE = "none of its rows has one"
 
 
 @dataclass(frozen=True)
@@ -51,22 +53,26 @@ class Slices:
         return [alarm.key for alarm in self.alarms]
 
 
-def slices(whole: Overview, grid: Grid, names: list[str]) -> Slices:
-    """`names` are those of the oracle and then of each pin."""
+def slices(whole: Overview, grid: Grid, series: list[Series]) -> Slices:
     members, too_varied = _members(whole)
-    series = [grid.sampled(grid.oracle), *grid.scores]
     tested = {one for one, rows in members.items() if len(set(grid.questions[rows])) >= _TESTED}
     errors, tests = grid.sampled(grid.errors), len(tested) * len(series)
     found, alarms = [], []
     for one, inside in members.items():
-        columns = [column[inside] for column in (*series, *errors)]
-        oracle, *rest = means(grid.questions[inside], *columns, why="none of its rows has one")
-        of_pins = rest[: len(errors)], rest[len(errors) :]
-        found.append(SliceFigures(one.key, one.by, one.words, int(inside.sum()), oracle, *of_pins))
+        columns = [each.values[inside] for each in series] + list(errors[:, inside])
+        oracle, *rest = means(grid.questions[inside], *columns, why=_NONE)
+        of_pins, biases = rest[: len(errors)], rest[len(errors) :]
+        if grid.is_weighted:
+            of_pins = [
+                grid.mean(line, only(inside, scores), _NONE)
+                for line, scores in enumerate(grid.scores)
+            ]
+        rows = int(inside.sum())
+        found.append(SliceFigures(one.key, one.by, one.words, rows, oracle, of_pins, biases))
         shortfalls = [
-            f"{words} by {name}"
-            for name, values in zip(names, series, strict=True)
-            if one in tested and (words := _shortfall(grid, values, inside, tests))
+            f"{words} by {each.name}"
+            for each in series
+            if one in tested and (words := _shortfall(grid, each, inside, tests))
         ]
         if shortfalls:
             sentence = (
@@ -76,13 +82,19 @@ def slices(whole: Overview, grid: Grid, names: list[str]) -> Slices:
     return Slices(found, alarms, too_varied)
 
 
-def _shortfall(grid: Grid, values: Floats, inside: Mask, tests: int) -> str:
-    own, rest = values[inside & known(values)], values[~inside & known(values)]
-    if not (len(own) and len(rest)) or rest.mean() - own.mean() < MUCH_WORSE:
+def _shortfall(grid: Grid, series: Series, inside: Mask, tests: int) -> str:
+    values = only(series.weights > 0, series.values)
+    own, rest = inside & known(values), ~inside & known(values)
+    if not (own.any() and rest.any()):
         return ""
-    if chance_of_shortfall(grid.questions, values, inside) * tests > FALSE_ALARMS:
+    own_mean = float(np.average(values[own], weights=series.weights[own]))
+    rest_mean = float(np.average(values[rest], weights=series.weights[rest]))
+    if (rest_mean - own_mean) * series.direction.sign < MUCH_WORSE:
         return ""
-    return f"{figure(own.mean())} on {len(own):,} rows against {figure(rest.mean())}"
+    merits = series.direction.merits(values)
+    if chance_of_shortfall(grid.questions, merits, inside) * tests > FALSE_ALARMS:
+        return ""
+    return f"{figure(own_mean)} on {own.sum():,} rows against {figure(rest_mean)}"
 
 
 def _members(whole: Overview) -> tuple[dict[Slice, Mask], list[str]]:

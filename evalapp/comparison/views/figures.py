@@ -11,12 +11,12 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
-from evalapp.comparison.analysis import ORACLE
 from evalapp.comparison.causes import WORDS
 from evalapp.comparison.listing import or_none, rows_named
 from evalapp.comparison.page import as_page
-from evalapp.comparison.queue import FILTERS, Queue
+from evalapp.comparison.queue import BEHIND_A_NUMBER, FILTERS, Queue
 from evalapp.comparison.sections.ranking import APART
+from evalapp.comparison.sections.series import ORACLE
 from evalapp.comparison.statistics import DECIMALS
 from evalapp.comparison.views.showing import Showing, analysed, asked
 from evalapp.judging.outcomes import Outcome
@@ -48,7 +48,13 @@ def overview(showing: Showing) -> HttpResponse:
 @analysed
 def review(showing: Showing) -> HttpResponse:
     causes = [(cause.keys[0], words) for cause, words in WORDS.items()]
-    return showing.render("review", **_listed(showing, PAGE), causes=causes, outcomes=list(Outcome))
+    return showing.render(
+        "review",
+        **_listed(showing, PAGE),
+        causes=causes,
+        outcomes=list(Outcome),
+        unlisted_filters=[name for name in BEHIND_A_NUMBER if name != "outcome"],
+    )
 
 
 def _listed(showing: Showing, size: int) -> dict[str, object]:

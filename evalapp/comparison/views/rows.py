@@ -58,7 +58,7 @@ class Walk:
         return walk
 
     @property
-    def ratings(self) -> bool:
+    def ratings(self) -> bool | None:
         return Scope.of(self.links.kept).ratings
 
     def waiting(self, differences: list[Difference]) -> list[Difference]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import wraps
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -16,15 +17,21 @@ from evalapp.comparison import caching
 from evalapp.comparison.analysis import Analysis
 from evalapp.comparison.board import Board
 from evalapp.comparison.links import Links
+from evalapp.comparison.queue import FILTERS
 from evalapp.comparison.scope import Scope
-from evalapp.comparison.sections.versions import check_pair
+from evalapp.comparison.sections.versions import check_versions
 from evalapp.comparison.sketch import sketch
+from evalapp.comparison.unfinished import unfinished_runs
 from evalapp.judging.models import Run
 from evalapp.judging.progress import a_worker_is_alive
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.views.forms import valid
-from labeling.datasets.access import as_lead, check_version
+from labeling.datasets.access import as_lead
 from labeling.datasets.models import Dataset
+
+# What Show leaves as it is, when it changes the rows or the labels that a page is about.
+_KEPT_ON_PAGE = (*FILTERS, "threshold", "before", "after", "by", "error", "bear", "own", "new")
+_OF_ONE_PIN = ("pin", "new", "by", "own", "among", "spot")
 
 
 class _Query(forms.Form):
@@ -52,7 +59,7 @@ class Showing:
 
     def render(self, template: str, **context: Any) -> HttpResponse:
         analysis, dataset = self.board.analysis, self.dataset
-        scope = analysis.scope
+        scope, unfinished = analysis.scope, unfinished_runs(dataset)
         unsliced = (scope.slice and caching.stored(dataset, replace(scope, slice=""))) or analysis
         every = unsliced.figures.oracles[0].slices.slices
         slices = [one for one in every if not one.key.startswith("version:")]
@@ -65,8 +72,9 @@ class Showing:
             "links": self.links,
             "slices": slices,
             "is_slice_unlisted": scope.slice not in ("", *(one.key for one in slices)),
-            "kept_on_page": ("threshold", "before", "after", "cause", "status", "error", "bear"),
-            "running": dataset.runs.filter(state=Run.State.RUNNING, prompt=None).first(),
+            "kept_on_page": _KEPT_ON_PAGE,
+            "unfinished": unfinished,
+            "is_running": any(run.state == Run.State.RUNNING for run, _ in unfinished),
         }
         return render(self.request, f"comparison/{template}.html", context | self.notices)
 
@@ -92,6 +100,9 @@ def analysed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
             notices |= {"since": str(now.timestamp()), "has_worker": a_worker_is_alive()}
         if cached.analysis:
             board = board_of(request, dataset, cached.analysis)
+            if request.method == "GET" and _is_pin_of_another_oracle(request, board):
+                kept = {key: request.GET[key] for key in request.GET if key not in _OF_ONE_PIN}
+                return redirect(f"{request.path}?{urlencode(kept)}")
             return view(Showing(request, board, notices), **arguments)
         context = {"dataset": dataset, "links": links_of(request, dataset), "scope": scope}
         context["sketch"] = sketch(dataset, scope)
@@ -103,9 +114,7 @@ def analysed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 def scope_of(request: SignedInRequest, dataset: Dataset) -> Scope:
     valid(_Query(request.GET))
     scope = Scope.of(request.GET.dict())
-    for version in filter(None, (scope.rag_version, scope.before, scope.after)):
-        check_version(dataset, version)
-    check_pair(scope)
+    check_versions(dataset, scope)
     return scope
 
 
@@ -113,10 +122,16 @@ def board_of(request: SignedInRequest, dataset: Dataset, analysis: Analysis) -> 
     """Of the oracle that is asked for, or that of the pin that is."""
     oracle, pin = request.GET.get("oracle"), request.GET.get("pin")
     fits = [
-        (any(one.pin == pin for one in found.pins), found.oracle == oracle)
+        (found.oracle == oracle, any(one.pin == pin for one in found.pins))
         for found in analysis.figures.oracles
     ]
     return Board(dataset, analysis, fits.index(max(fits)), valid(_Query(request.GET))["threshold"])
+
+
+def _is_pin_of_another_oracle(request: SignedInRequest, board: Board) -> bool:
+    """As when Show changes the oracle on a page about one pin."""
+    others = (found for found in board.analysis.figures.oracles if found is not board.found)
+    return any(figures.pin == request.GET.get("pin") for found in others for figures in found.pins)
 
 
 def links_of(request: SignedInRequest, dataset: Dataset, board: Board | None = None) -> Links:

@@ -14,14 +14,16 @@ from evalapp.comparison.bad_answers import define_bad, rule_of
 from evalapp.comparison.board import Line
 from evalapp.comparison.calibration import Proposal
 from evalapp.comparison.drift import Drift, new_pin, scope_of, start_rerun
-from evalapp.comparison.inference.thresholds import Error, curve
+from evalapp.comparison.inference.thresholds import Error
 from evalapp.comparison.links import Links
 from evalapp.comparison.models import BadAnswer, Rerun
+from evalapp.comparison.pin_settings import change_setting, describe_reading, pairings, setting_of
 from evalapp.comparison.repeating import successor
 from evalapp.comparison.views.showing import Showing, analysed, links_of
 from evalapp.judging.judges import live_judges
 from evalapp.judging.models import Run
 from evalapp.judging.progress import progress, waits
+from evalapp.judging.used_pins import pin_in
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.exposure import saw_scores
 from labeling.annotation.views.forms import valid
@@ -44,12 +46,17 @@ class BadAnswerForm(forms.Form):
     bar = forms.FloatField(required=False)
 
 
+class PinSettingForm(forms.Form):
+    direction = forms.CharField(required=False)
+    paired_with = forms.CharField(required=False)
+
+
 class RerunForm(forms.Form):
     judge = forms.CharField(required=False)
 
 
-def _line(showing: Showing, name: str = "pin") -> Line:
-    if line := showing.board.line(showing.request.GET.get(name, "")):
+def _line(showing: Showing) -> Line:
+    if line := showing.board.line(showing.request.GET.get("pin", "")):
         return line
     raise InputError("That pin has no score on these rows.")
 
@@ -68,8 +75,9 @@ def threshold(showing: Showing) -> HttpResponse:
     board, dataset = showing.board, showing.dataset
     if not board.lines:
         return showing.render("threshold")
-    line = _line(showing) if showing.request.GET.get("pin") else board.lines[0]
-    errors, proposal, changes = curve(line.scores, board.grid.bad), _proposal(showing, line), []
+    if (line := board.line(showing.request.GET.get("pin") or board.lines[0].pin.short)) is None:
+        return showing.render("threshold")
+    errors, proposal, changes = line.labelled.curve(), _proposal(showing, line), []
     with suppress(InputError):  # its judge is not here, so nothing can be said
         changes = successor(dataset, line.pin)[1]
     marked = shown.threshold if (shown := proposal or line.calibration) else None
@@ -79,13 +87,15 @@ def threshold(showing: Showing) -> HttpResponse:
         "threshold",
         line=line,
         curve=errors,
-        steps=charts.steps(errors),
+        steps=charts.steps(errors, line.direction),
         mark=None if marked is None else {"at": marked, "x": marked * charts.CURVE[0]},
         proposal=proposal,
         errors=list(Error),
         warnings=warnings,
         saved_warnings=[one for one in when_saved if one not in warnings],
-        gate_command=calibration.gate_command(line),
+        saved_instruction=calibration.saved_instruction(line),
+        setting=setting_of(dataset, line.pin),
+        pairings=pairings(dataset),
         rule=rule_of(dataset),
         changes=changes,
         judges=live_judges(),
@@ -116,6 +126,15 @@ def bad_answer(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 
 @require_POST
+def pin_setting(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    pin = pin_in(dataset, request.GET.get("pin", ""))
+    change_setting(dataset, pin, **valid(PinSettingForm(request.POST)))
+    messages.success(request, f"{pin.name}: {describe_reading(dataset, pin)}")
+    return redirect(links_of(request, dataset).to("compare_threshold", pin=pin.short, oracle=None))
+
+
+@require_POST
 @analysed
 def rerun(showing: Showing) -> HttpResponse:
     request = showing.request
@@ -140,9 +159,10 @@ def rerun_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpRe
 
 @analysed
 def drift(showing: Showing) -> HttpResponse:
-    if not showing.request.GET.get("new"):
-        return redirect(showing.links.to("compare_threshold"))
-    found = Drift(_line(showing), _line(showing, "new"))
+    old, new = (showing.board.line(showing.request.GET.get(name, "")) for name in ("pin", "new"))
+    if old is None or new is None:
+        return redirect(showing.links.to("compare_threshold", pin=showing.request.GET.get("pin")))
+    found = Drift(old, new)
     flips = found.flipped(FLIPS)
     saw_scores(showing.request.user, [one.row.pk for one in flips])
     return showing.render("drift", drift=found, flips=flips)

@@ -21,5 +21,5 @@ def write(
     summary.write(book, selection, every)
     rows.write(book, selection, whole)
     disagreements.write(book, selection, whole, every)
-    scores.write(book, selection, whole)
+    scores.write(book, selection, whole, every)
     book.save(out)

@@ -31,7 +31,7 @@ def write(book: Workbook, selection: Selection, whole: Overview) -> None:
     columns += [("labels", 30), ("evidence", 55), ("notes", 30)]
     columns += [(f"by {selection.name(name)}", 15) for name in people]
     claims = Sheet(book, "Claims", [*ID, *columns], frozen=1)
-    results = [{result.row.pk: result for result in one.results} for one in whole.pins]
+    results = [{result.row.pk: result for result in one.every_result} for one in whole.pins]
     for ledger in each(dataset, selection.row_ids):
         row, state = ledger.row, ledger.state
         rows.add(

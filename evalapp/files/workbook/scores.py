@@ -4,6 +4,8 @@ import json
 
 from openpyxl import Workbook
 
+from evalapp.comparison.board import Board
+from evalapp.comparison.figures import PinFigures
 from evalapp.comparison.overview import Overview
 from evalapp.comparison.results import PinResults, Result
 from evalapp.files.cell_text import as_returned
@@ -15,10 +17,10 @@ from evalapp.judging.outcomes import MEANING, Outcome
 from labeling.annotation.ledger import in_batches
 
 
-def write(book: Workbook, selection: Selection, whole: Overview) -> None:
+def write(book: Workbook, selection: Selection, whole: Overview, boards: list[Board]) -> None:
     _failures(book, selection, whole)
     _scores(book, whole)
-    _pins(book, whole)
+    _pins(book, whole, boards)
 
 
 def _returned(result: Result) -> object:
@@ -31,7 +33,7 @@ def _failures(book: Workbook, selection: Selection, whole: Overview) -> None:
     columns += [("error", 60), (whole.dataset.oracle_name, 14)]
     sheet = Sheet(book, "Failures", [*ID, *columns], frozen=1)
     for of_pin in whole.pins:
-        failed = {one.score_id: one for one in of_pin.results if not one.is_usable}
+        failed = {one.score_id: one for one in of_pin.every_result if not one.is_usable}
         for batch in in_batches(failed):
             scores = Score.objects.filter(pk__in=batch).order_by("row")
             for pk, question, error in scores.values_list(
@@ -53,35 +55,44 @@ def _scores(book: Workbook, whole: Overview) -> None:
     sheet = Sheet(book, "Scores", [*ID, *columns], frozen=1)
     for of_pin in whole.pins:
         pin = of_pin.pin
-        for one in of_pin.results:
+        for one in of_pin.every_result:
+            cause = None if one.is_usable else MEANING[Outcome(one.outcome)]
+            if one.row.pk in of_pin.quoted:
+                cause = "The pin's prompts quote this row, so it is in none of the pin's figures."
             sheet.add(
                 *(one.row.key, one.row.rag_version, pin.short, pin.spec, pin.judge),
                 *(_returned(one), one.outcome, one.oracle, one.error, *vars(one.gap).values()),
                 *(one.input_tokens, one.output_tokens, one.cost),
-                None if one.is_usable else MEANING[Outcome(one.outcome)],
+                cause,
             )
 
 
-def _pins(book: Workbook, whole: Overview) -> None:
+def _pins(book: Workbook, whole: Overview, boards: list[Board]) -> None:
     columns = [("pin", 11), ("spec", 30), ("judge", 16), ("framework version", 13)]
     columns += [("scored", 10), ("mean", 9), ("no usable score", 22)]
     columns += [(f"rows compared with the {whole.dataset.oracle_name}", 20)]
     columns += [(name, 12) for name in ("bias", "MAE", "Pearson", "Spearman")]
     columns += [("tokens in", 11), ("tokens out", 11), ("cost", 10), ("definition", 90)]
+    columns += [("AUC", 9), ("better", 9), ("compared with", 20), ("rows in its prompts", 12)]
     sheet = Sheet(book, "Pins", columns, frozen=1)
-    for one in whole.pins:
-        sheet.add(*_pin(one))
+    figures = {line.pin.pk: line.figures for board in boards for line in board.lines}
+    for of_pin in whole.pins:
+        sheet.add(*_pin(of_pin, figures[of_pin.pin.pk]))
 
 
-def _pin(one: PinResults) -> tuple[object, ...]:
-    pin, versus = one.pin, one.vs_oracle
+def _pin(one: PinResults, figures: PinFigures) -> tuple[object, ...]:
+    pin, versus = one.pin, figures.accuracy.bare
     failures = (
         f"{n} {outcome}" for outcome, n in one.outcomes.items() if outcome != Outcome.SCORED
     )
     return (
         *(pin.short, pin.spec, pin.judge, pin.framework_version),
-        *(len(one.values), one.mean, "\n".join(failures)),
+        *(figures.scored, figures.mean.value, "\n".join(failures)),
         *(versus.n, versus.bias, versus.mae, versus.pearson, versus.spearman),
         *(one.tokens["input"], one.tokens["output"], one.cost),
         json.dumps(pin.definition, ensure_ascii=False, sort_keys=True),
+        versus.auc,
+        figures.better.value,
+        one.oracle,
+        figures.in_prompts,
     )

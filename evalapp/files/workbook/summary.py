@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from django.utils import timezone
 from openpyxl import Workbook
 
-from evalapp.comparison.board import Board, Line
-from evalapp.comparison.inference.figures import Figure
+from evalapp.comparison import measures
+from evalapp.comparison.board import Board
+from evalapp.comparison.measures import Measure
 from evalapp.files.selection import Selection
 from evalapp.files.sheets import Bold, Link, Sheet
 from evalapp.filters import spaced
@@ -22,7 +23,7 @@ def write(book: Workbook, selection: Selection, boards: list[Board]) -> None:
     sheet.add("Rows", selection.words or "All", figures.rows)
     sheet.add("Excluded", "Listed on Rows, and in no figure", figures.excluded)
     sheet.add("Open disputes", None, figures.disputes)
-    for warning in figures.warnings:
+    for warning in boards[0].analysis.warnings(selection.dataset):
         sheet.add("Warning", warning)
     for board in boards:
         for cells in _of_oracle(board):
@@ -38,41 +39,33 @@ def _of_oracle(board: Board) -> Iterator[Cells]:
     alarms = (alarm.sentence for alarm in found.slices.alarms)
     for sentence in filter(None, (*sentences, *finding.cautions, *alarms)):
         yield None, sentence
-    yield None, f"A bad answer is {found.bad_answer}."
-    yield _figure(found.name.capitalize(), "Mean", found.mean)
-    if found.ceiling:
-        yield _figure(found.name.capitalize(), "Agreement of the labels, as alpha", found.ceiling)
+    if not found.is_unpaired:
+        yield None, f"A bad answer is {found.bad_answer}."
+    for measure in measures.of_oracle(found):
+        yield _cells(found.name.capitalize(), measure)
+    for rank, place in enumerate(found.ranking.places if found.ranking else (), 1):
+        title = f"Place {rank} by AUC, on the rows that all ranked pins scored"
+        yield _cells(place.name, Measure(title, place.auc))
     for line in board.lines:
+        name = line.pin.name
         yield ()
-        yield Bold(line.pin.name), f"Pin {line.pin.short}: {line.pin.spec}"
-        for words, figure in _of_pin(line):
-            yield _figure(line.pin.name, words, figure)
+        yield (
+            Bold(name),
+            f"Pin {line.pin.short}: {line.pin.spec}. A {line.direction} score is better.",
+        )
+        for measure in measures.of_pin(line):
+            yield _cells(name, measure)
         for kind in line.figures.failures.kinds if line.figures.failures else ():
-            yield line.pin.name, f"Rows with no usable score: {spaced(kind.outcome)}", kind.rows
+            words = f"Rows with no usable score: {spaced(kind.outcome)} ({kind.returned})"
+            yield name, words, kind.rows
 
 
-def _of_pin(line: Line) -> Iterator[tuple[str, Figure]]:
-    one = line.figures
-    yield "Mean of the usable scores", one.mean
-    if one.failures:
-        yield "Mean that the framework would report", one.failures.reported_mean
-    if not one.accuracy.bias.n:
-        return
-    for accuracy, against in ((one.accuracy, ""), (one.blind, ", against the blind labels")):
-        if accuracy:
-            yield f"Bias: the score less the oracle{against}", accuracy.bias
-            yield f"Mean absolute error{against}", accuracy.mae
-            yield f"Spearman{against}", accuracy.spearman
-    for part in one.gap.parts if one.gap else ():
-        yield f"Part of the gap: {part.title}", part.signed
-    if one.claims:
-        yield "Kappa on the labelled claims", one.claims.kappa
-    at = f"at {line.threshold:g}, {line.status}"
-    yield f"Share of bad answers passed {at}", line.errors.bad_passed
-    yield f"Share of good answers blocked {at}", line.errors.good_blocked
-
-
-def _figure(about: str, words: str, found: Figure) -> Cells:
-    words += f" ({found.why})" * bool(found.why)
-    value = "undefined" if found.value is None else found.value
-    return about, words, value, *(found.interval or (None, None)), found.n
+def _cells(about: str, measure: Measure) -> Cells:
+    figure, words = measure.figure, measure.title
+    if figure.why:
+        words += f" ({figure.why})"
+    if measure.note:
+        words += f". {measure.note}"
+    value = "undefined" if figure.value is None else figure.value
+    low, high = figure.interval or (None, None)
+    return about, words, value, low, high, figure.n

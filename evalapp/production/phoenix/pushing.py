@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from django.db.models import BooleanField, ExpressionWrapper
-
 from evalapp.comparison.oracles import oracle_name
 from evalapp.files.own_tables import oracle_columns, pin_column
+from evalapp.judging.latest import latest_ids
 from evalapp.judging.models import Score
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.reusing import CURRENT
 from evalapp.production.phoenix.client import Json, Phoenix
 from labeling.annotation.ledger import in_batches
 from labeling.annotation.models import RowState
@@ -54,13 +52,19 @@ def _annotations(
 ) -> dict[int, list[Json]]:
     by_row = {state.pk: state for state in states}
     found = defaultdict(list, {pk: list(_oracles(dataset, by_row[pk], oracles)) for pk in by_row})
-    scores = Score.objects.filter(row__in=by_row, gold="").prefetch_related("pin")
-    marked = scores.annotate(is_current=ExpressionWrapper(CURRENT, BooleanField()))
-    for score in {(score.row_id, score.pin_id): score for score in marked}.values():  # the latest
-        withdrawn = (
-            "excluded" if by_row[score.row_id].exclusion else "outdated" * (not score.is_current)
-        )
-        found[score.row_id].append(_score(score, withdrawn or score.outcome))
+    scores = Score.objects.filter(row__in=by_row, gold="")
+    counting = set(latest_ids(scores))
+    # Where a corrected reference has outdated all scores, the last is sent to withdraw it.
+    to_send: dict[tuple[int, int], Score] = {}
+    for score in scores.prefetch_related("pin"):
+        earlier = to_send.get((score.row_id, score.pin_id))
+        if earlier is None or earlier.pk not in counting:
+            to_send[score.row_id, score.pin_id] = score
+    for score in to_send.values():
+        label = score.outcome if score.pk in counting else "outdated"
+        if by_row[score.row_id].exclusion:
+            label = "excluded"
+        found[score.row_id].append(_score(score, label))
     return found
 
 

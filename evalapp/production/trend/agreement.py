@@ -1,16 +1,17 @@
 """Whether a pin still agrees with the labels: on a window's rows, and on all earlier ones."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
-import numpy as np
-
+from evalapp.comparison.bad_answers import rule_of
 from evalapp.comparison.grid import codes_of
 from evalapp.comparison.inference.figures import Figure, rate_difference
-from evalapp.comparison.oracles import oracle_finder, oracle_name
-from evalapp.comparison.sections.accuracy import Accuracy, accuracy
+from evalapp.comparison.oracles import Reader, Reading, is_unpaired, oracle_name
+from evalapp.comparison.plain_accuracy import LabelledRow, plain_accuracy
+from evalapp.comparison.quoting import without_quoted
+from evalapp.comparison.sections.accuracy import Accuracy
+from evalapp.judging.latest import usable_values
 from evalapp.judging.models import Pin, Score
-from evalapp.judging.outcomes import Outcome
-from evalapp.judging.reusing import CURRENT
 from evalapp.production.trend.window import Window
 from labeling.annotation.ledger import in_batches
 from labeling.annotation.models import RowState
@@ -22,33 +23,40 @@ class Agreement(NamedTuple):
     recent: Accuracy
     earlier: Accuracy
     drift: Figure  # of the bias
+    reading: Reading
+
+    @property
+    def is_unpaired(self) -> bool:
+        return is_unpaired(self.reading.oracle)
 
 
 def agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> list[Agreement]:
     """Rows are sent on with equal chances, so these figures take no weights."""
-    dataset, oracle_of = window.dataset, oracle_finder(window.dataset)
+    dataset = window.dataset
     states = RowState.objects.of(dataset).filter(in_sample(dataset), exclusion="")
-    listed = states.exclude(oracles={}).values_list("pk", "row__question_digest", "oracles")
-    labelled = {pk: (question, oracles) for pk, question, oracles in listed}
-    values: dict[tuple[int, int], float | None] = {}
+    labelled, questions = [], {}
+    columns = ("pk", "oracles", "verdicts", "row__question_digest")
+    for pk, oracles, verdicts, question in states.exclude(oracles={}).values_list(*columns):
+        labelled.append(LabelledRow(pk, oracles, verdicts))
+        questions[pk] = question
+    values: dict[int, dict[int, float | None]] = defaultdict(dict)
     not_earlier = set(row_ids)
-    for batch in in_batches(labelled):
+    for batch in in_batches(questions):
         since = dataset.traces.filter(row__in=batch, started__gte=window.start)
         not_earlier.update(since.values_list("row", flat=True))
-        scores = Score.objects.filter(CURRENT, row__in=batch, pin__in=pins, gold="")
-        for pin_id, pk, outcome, value in scores.values_list("pin", "row", "outcome", "value"):
-            values[pin_id, pk] = value if outcome == Outcome.SCORED else None
-
-    def on(rows: list[int], pin: Pin, oracle: str) -> Accuracy:
-        scores = np.array([values.get((pin.pk, pk)) for pk in rows], float)
-        oracles = np.array([labelled[pk][1].get(oracle) for pk in rows], float)
-        return accuracy(codes_of([labelled[pk][0] for pk in rows]), scores, oracles)
-
-    found = []
+        scores = Score.objects.filter(row__in=batch, pin__in=pins)
+        for pin_id, of_batch in usable_values(scores).items():
+            values[pin_id] |= of_batch
+    recent_rows = sorted(row for row in labelled if row.pk in row_ids)
+    earlier_rows = sorted(row for row in labelled if row.pk not in not_earlier)
+    reader, rule, found = Reader(dataset), rule_of(dataset), []
     for pin in pins:
-        oracle = oracle_of(pin)
-        recent = on(sorted(labelled.keys() & row_ids), pin, oracle)
-        earlier = on(sorted(labelled.keys() - not_earlier), pin, oracle)
+        reading, of_pin = reader.read(pin), without_quoted(pin, values[pin.pk])
+        recent, earlier = (
+            plain_accuracy(rows, codes_of([questions[r.pk] for r in rows]), of_pin, reading, rule)
+            for rows in (recent_rows, earlier_rows)
+        )
         drift = rate_difference(recent.bias, earlier.bias)
-        found.append(Agreement(oracle_name(dataset, oracle), recent, earlier, drift))
+        name = oracle_name(dataset, reading.oracle)
+        found.append(Agreement(name, recent, earlier, drift, reading))
     return found

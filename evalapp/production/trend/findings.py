@@ -6,7 +6,7 @@ from dataclasses import asdict
 from itertools import compress
 from typing import Any
 
-from evalapp.comparison.calibration import LOCAL_WARNING
+from evalapp.comparison.cautions import LOCAL_JUDGE
 from evalapp.comparison.inference.figures import rate_difference
 from evalapp.comparison.wording import told
 from evalapp.filters import percent
@@ -31,8 +31,10 @@ def findings(found: Trend) -> Iterator[str]:
         )
     for line, scores in enumerate(found.sample.pins):
         name, cell, agreement = scores.pin.name, found.whole.cells[line], found.agreements[line]
-        if old and new and (change := new.cells[line].change) and change.sign < 0:
-            yield f"By {name}, {_version(new)} is below {_version(old)}: {told(change, 'signed')}."
+        change, direction = new.cells[line].change if new else None, agreement.reading.direction
+        if old and new and change and change.sign == -direction.sign:
+            side = "below" if change.is_below() else "above"
+            yield f"By {name}, {_version(new)} is {side} {_version(old)}: {told(change, 'signed')}."
         if agreement.drift.sign:
             yield (
                 f"The bias of {name} has moved by {told(agreement.drift, 'signed')} since the "
@@ -44,7 +46,7 @@ def findings(found: Trend) -> Iterator[str]:
                 "traces. Its means stand for the others alone."
             )
     if any(scores.pin.is_local for scores in found.sample.pins):
-        yield LOCAL_WARNING
+        yield LOCAL_JUDGE
 
 
 def _version(group: Group) -> str:

@@ -7,14 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalapp.comparison.declining import declines, found_no_claim
 from evalapp.comparison.inference.figures import Floats, Mask
-from evalapp.comparison.traits import Slice, load_traits
+from evalapp.comparison.labels import RowLabels, load_labels
+from evalapp.comparison.traits import Slice, Traits, load_traits
+from evalapp.comparison.weights import trace_weight
+from evalapp.judging.latest import latest_scores
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.reusing import CURRENT
 from evalapp.production.trend.window import Window
 from labeling.annotation.ledger import in_batches
-from labeling.datasets.models import Row
+from labeling.annotation.models import RowState
+from labeling.datasets.models import Dataset, Row
 
 
 class Sampled(NamedTuple):
@@ -55,12 +59,34 @@ def load_sample(window: Window) -> Sample:
         inside = {pk for pk, of in traits.items() if any(s.key == window.slice for s in of.slices)}
         traces = [one for one in traces if one.row_id in inside]
     pins = _scores(traces)
-    # As in the comparison, an answer in which a judge finds no claim has declined.
-    silent = {n for of in pins for n, one in enumerate(of.outcomes) if one == Outcome.NO_CLAIMS}
-    declines = [n in silent or traits[one.row_id].sounds_declining for n, one in enumerate(traces)]
-    weights = 1 / np.array([one.chance or 1 for one in traces], float)
-    slices = [traits[one.row_id].slices for one in traces]
-    return Sample(traces, weights, slices, 1 - np.array(declines, float), pins)
+    declining = _declining(window.dataset, traces, traits, pins)
+    return Sample(
+        traces=traces,
+        weights=np.array([trace_weight(trace.chance) for trace in traces], float),
+        slices=[traits[trace.row_id].slices for trace in traces],
+        answers=np.array([trace.row_id not in declining for trace in traces], float),
+        pins=pins,
+    )
+
+
+def _declining(
+    dataset: Dataset, traces: list[Sampled], traits: dict[int, Traits], pins: list[Scores]
+) -> set[int]:
+    without_claims = {
+        trace.row_id
+        for scores in pins
+        for trace, outcome in zip(traces, scores.outcomes, strict=True)
+        if found_no_claim(scores.pin, outcome)
+    }
+    row_ids = {trace.row_id for trace in traces}
+    labelled = RowState.objects.of(dataset).filter(is_blank=False).values_list("pk", "verdicts")
+    labels = load_labels(dataset, {pk: verdicts for pk, verdicts in labelled if pk in row_ids})
+    no_labels = RowLabels({}, {})
+    return {
+        pk
+        for pk in row_ids
+        if declines(labels.get(pk, no_labels), traits[pk].sounds_declining, pk in without_claims)
+    }
 
 
 def _scores(traces: list[Sampled]) -> list[Scores]:
@@ -70,15 +96,18 @@ def _scores(traces: list[Sampled]) -> list[Scores]:
     latest: dict[int, dict[int, tuple[str, float | None, bool]]] = defaultdict(dict)
     costs: dict[int, Floats] = defaultdict(lambda: np.zeros(len(traces)))
     referenced: set[int] = set()
-    columns = ("pin", "row", "outcome", "value", "reference_version", "created")
     for batch in in_batches(first):
         with_one = Row.objects.filter(pk__in=batch).exclude(reference="")
         referenced.update(with_one.values_list("pk", flat=True))
-        scores = Score.objects.filter(CURRENT, row__in=batch, gold="")
-        listed = scores.values_list(*columns, "cost", "input_tokens")
-        for pin_id, pk, outcome, value, version, created, cost, tokens in listed:
-            waits = version is not None and pk not in referenced
-            latest[pin_id][pk] = outcome, value if outcome == Outcome.SCORED else None, waits
+        scores = Score.objects.filter(row__in=batch, gold="")
+        for pin_id, of_pin in latest_scores(
+            scores, "outcome", "value", "reference_version"
+        ).items():
+            for pk, (outcome, value, version) in of_pin.items():
+                waits = version is not None and pk not in referenced
+                latest[pin_id][pk] = outcome, value if outcome == Outcome.SCORED else None, waits
+        attempts = scores.values_list("pin", "row", "created", "cost", "input_tokens")
+        for pin_id, pk, created, cost, tokens in attempts:
             # What was paid before the trace came belongs to an earlier one.
             if created >= traces[first[pk]].finished and tokens != 0:
                 costs[pin_id][first[pk]] += np.nan if cost is None else cost

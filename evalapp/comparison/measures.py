@@ -1,0 +1,77 @@
+"""A pin's figures under their names, for the outputs that list them: text and the workbook."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evalapp.comparison.board import Line
+from evalapp.comparison.figures import OracleFigures
+from evalapp.comparison.inference.figures import Figure
+from evalapp.comparison.sections.accuracy import Accuracy
+
+
+class Measure(NamedTuple):
+    title: str
+    figure: Figure
+    style: str = "figure"
+    note: str = ""
+
+
+def of_oracle(found: OracleFigures) -> Iterator[Measure]:
+    if found.person_agreement is None:
+        return
+    yield Measure("Mean", found.mean)
+    yield Measure("A person's agreement, as kappa", found.person_agreement)
+    if found.true_mean.more_labels:
+        note = found.true_mean.advice
+        yield Measure(
+            "True mean of all rows, from the labels alone", found.true_mean.mean, note=note
+        )
+
+
+def of_pin(line: Line) -> Iterator[Measure]:
+    figures = line.figures
+    weighted = ", weighted" if line.board.found.is_weighted else ""
+    yield Measure(f"Mean of the usable scores{weighted}", figures.mean)
+    if figures.accuracy.bias.n:
+        yield from _against_oracle(line)
+    if claims := figures.claims:
+        yield Measure("Kappa on the labelled claims", claims.kappa)
+        if claims.person_agreement.n:
+            yield Measure("Kappa on the claims with two labels", claims.kappa_on_same_claims)
+            yield Measure("A person's agreement on those claims", claims.person_agreement)
+    if failures := figures.failures:
+        yield Measure("Share of rows with no usable score", failures.rate, note=failures.where)
+        yield Measure("Share of bad answers with no usable score", failures.among_bad)
+        yield Measure("Share of good answers with no usable score", failures.among_good)
+        yield Measure(f"Mean that the framework would report{weighted}", failures.reported_mean)
+
+
+def _against_oracle(line: Line) -> Iterator[Measure]:
+    figures = line.figures
+    yield from _accuracy(figures.accuracy, "")
+    if figures.blind:
+        yield from _accuracy(figures.blind, ", against the blind labels")
+    at = f"at {line.threshold:g}, {line.status}"
+    yield Measure(f"Share of bad answers passed {at}", line.errors.bad_passed)
+    if line.board.has_claims:
+        yield Measure(f"Share of contradictions passed {at}", line.contradictions_passed)
+    yield Measure(f"Share of good answers blocked {at}", line.errors.good_blocked)
+    if figures.true_mean.uses_scores:
+        true_mean = figures.true_mean
+        title = "True mean of all rows, from the labels and these scores"
+        yield Measure(title, true_mean.mean, note=true_mean.advice)
+    if figures.gap:
+        yield Measure("Whole gap", figures.gap.whole.signed, "signed")
+    for bar in line.bars:
+        note = "It is inside the pin's noise." if bar.is_noise else ""
+        yield Measure(f"Part of the gap: {bar.part.title}", bar.part.signed, "signed", note)
+        yield Measure(f"Size of that part: {bar.part.title}", bar.part.absolute)
+
+
+def _accuracy(accuracy: Accuracy, against: str) -> Iterator[Measure]:
+    yield Measure(f"AUC: how often a good answer outscores a bad one{against}", accuracy.auc)
+    yield Measure(f"Bias: the score less the oracle{against}", accuracy.bias, "signed")
+    yield Measure(f"Mean error{against}", accuracy.mae)
+    yield Measure(f"Pearson{against}", accuracy.pearson)
+    yield Measure(f"Spearman{against}", accuracy.spearman)
+    yield Measure(f"Kendall{against}", accuracy.kendall)
