@@ -1,13 +1,17 @@
-"""How often the 95% intervals of the bias, the mean error and the true mean hold the truth.
+"""How often the 95% intervals hold the truth.
 
     python benchmarks/intervals.py
 
 Each world is one seeded dataset in which every oracle is known. Each draw labels 200 of its rows.
 """
 
+from statistics import NormalDist
+
 import numpy as np
 
+from evalapp.comparison.inference.auc import auc
 from evalapp.comparison.inference.bootstrap import means
+from evalapp.comparison.inference.figures import rate, rate_of
 from evalapp.comparison.inference.prediction import true_mean
 from evalapp.comparison.inference.weighted import weighted_mean
 
@@ -65,6 +69,32 @@ def sampled_coverage(generator, traces, perfect):
     return np.mean([low <= scores.mean() <= high for low, high in intervals])
 
 
+def auc_coverage(generator, questions, answers):
+    """A quarter of the answers is bad. The answers to one question share half of their luck."""
+    truth, held = NormalDist().cdf(1.2 / 2**0.5), 0
+    of_row = np.arange(questions).repeat(answers)
+    for _ in range(DRAWS):
+        bad = (shared_luck(generator, of_row) < NormalDist().inv_cdf(0.25)) * 1.0
+        interval = auc(of_row, shared_luck(generator, of_row) - 1.2 * bad, bad).interval
+        held += interval is None or interval[0] <= truth <= interval[1]
+    return held / DRAWS
+
+
+def rate_coverage(generator, questions, answers, truth):
+    """With the interval that allows for shared questions, and with Wilson's plain one."""
+    of_row, held = np.arange(questions).repeat(answers), np.zeros(2)
+    for _ in range(DRAWS):
+        hits = shared_luck(generator, of_row) < NormalDist().inv_cdf(truth)
+        both = rate(of_row, hits, np.ones(len(hits), bool)), rate_of(int(hits.sum()), len(hits))
+        held += [low <= truth <= high for low, high in (found.interval for found in both)]
+    return held / DRAWS
+
+
+def shared_luck(generator, of_row):
+    of_question = generator.normal(size=of_row.max() + 1)[of_row]
+    return (of_question + generator.normal(size=len(of_row))) / 2**0.5
+
+
 def main():
     print("| World | Bias | Mean error | True mean | Its width, to that from labels alone |")
     print("|---|---|---|---|---|")
@@ -76,6 +106,12 @@ def main():
     for perfect in (0.6, 0.9):
         shares = (sampled_coverage(generator, traces, perfect) for traces in (200, 1000, 10_000))
         print(f"| {perfect:.0%} | {' | '.join(f'{one:.1%}' for one in shares)} |")
+    print("\n| Questions × answers | AUC | A rate of 5% | Of 30% | Of 30%, by plain Wilson |")
+    print("|---|---|---|---|---|")
+    for size in ((60, 1), (30, 3), (70, 6)):
+        rare, _ = rate_coverage(generator, *size, 0.05)
+        shares = auc_coverage(generator, *size), rare, *rate_coverage(generator, *size, 0.3)
+        print(f"| {size[0]} × {size[1]} | {' | '.join(f'{one:.1%}' for one in shares)} |")
 
 
 if __name__ == "__main__":

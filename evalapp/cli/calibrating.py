@@ -135,7 +135,8 @@ def _say_proposal(proposal: Proposal | None, line: Line) -> None:
 
 def _say_instruction(instruction: Instruction | None) -> None:
     if instruction and instruction.command:
-        say(f"\nTo hold a release to it:\n{instruction.command}\n{instruction.advice}")
+        say("\nTo hold a release to it, run this with the release's name as --rag-version:")
+        say(f"{instruction.command}\n{instruction.advice}")
     elif instruction:
         say("\nNo judge here gives this pin any more. Run `evalapp recalibrate` for a gate.")
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 
+import numpy as np
+
 from evalapp.comparison import charts
 from evalapp.comparison.analysis import Analysis
 from evalapp.comparison.cautions import cautions_about
@@ -13,7 +15,7 @@ from evalapp.comparison.figures import OracleFigures, PinFigures
 from evalapp.comparison.finding import Finding, finding
 from evalapp.comparison.grid import Grid
 from evalapp.comparison.inference.direction import Direction
-from evalapp.comparison.inference.figures import Figure, known, rate
+from evalapp.comparison.inference.figures import Figure, Mask, known, rate
 from evalapp.comparison.inference.thresholds import Errors, LabelledScores
 from evalapp.comparison.models import Calibration, Review
 from evalapp.comparison.oracles import own_oracle
@@ -135,17 +137,29 @@ class Line:
             return f"{how} for {saved.scope.words or 'all rows'}"
         return how
 
+    @property
+    def was_chosen_by_labels(self) -> bool:
+        """Of the threshold on show."""
+        saved = self.calibration
+        return bool(saved and saved.tolerance and self.board.threshold is None)
+
+    @property
+    def measuring(self) -> Mask:
+        """The rows that its threshold is measured on, which are never those that chose it."""
+        chooses = self.board.grid.chooses
+        return ~chooses if self.was_chosen_by_labels else np.ones_like(chooses)
+
     @cached_property
     def errors(self) -> Errors:
-        return self.labelled.errors_at(self.threshold)
+        return self.labelled.among(self.measuring).errors_at(self.threshold)
 
     @property
     def blind_errors(self) -> Errors:
-        return self.blindly_labelled.errors_at(self.threshold)
+        return self.blindly_labelled.among(self.measuring).errors_at(self.threshold)
 
     @property
     def contradictions_passed(self) -> Figure:
-        grid, labelled = self.board.grid, self.labelled
+        grid, labelled = self.board.grid, self.labelled.among(self.measuring)
         if not self.board.has_claims:
             return Figure(None, 0, why="these labels are not on the answer's claims")
         among = known(labelled.scores) & (grid.contradicted == 1)

@@ -21,6 +21,7 @@ def cautions_about(found: OracleFigures, pins: dict[str, Pin]) -> Iterator[str]:
     for figures in found.pins:
         yield from _about_failures(figures)
         yield from _about_scores(figures, pins[figures.pin])
+        yield from _about_gaps(figures)
     if found.is_weighted:
         yield (
             "Only a sample of the traces is scored, so each pin's means weight a row by the number "
@@ -37,9 +38,9 @@ def cautions_about_pin(figures: PinFigures, pin: Pin) -> Iterator[str]:
         yield LOCAL_JUDGE
 
 
-def about_direction(pin: Pin, is_set: bool) -> str:
-    """Empty unless the name of the pin's metric leaves a doubt that no lead has settled."""
-    if is_set or not depends_on_version(pin):
+def about_direction(pin: Pin, is_settled: bool) -> str:
+    """Empty unless the name of the pin's metric leaves a doubt that nothing has settled."""
+    if is_settled or not depends_on_version(pin):
         return ""
     return (
         f"A lower score of {pin.name} is taken as better. DeepEval 4.3 scores this metric the "
@@ -98,6 +99,17 @@ def _about_failures(figures: PinFigures) -> Iterator[str]:
         )
 
 
+def _about_gaps(figures: PinFigures) -> Iterator[str]:
+    if figures.gap and (stale := figures.gap.stale_gold):
+        rows = counted(stale, "row")
+        yield f"The gold run of {figures.name} is stale on {rows}: the claims have changed since."
+    if figures.is_reversed and figures.accuracy.bias.n:
+        yield (
+            f"A {figures.better} score of {figures.name} is better, so 1 less the score is what "
+            "stands against the oracle in its bias, its correlations and the review."
+        )
+
+
 def _about_scores(figures: PinFigures, pin: Pin) -> Iterator[str]:
     name, auc = figures.name, figures.accuracy.auc
     if figures.in_prompts:
@@ -105,16 +117,8 @@ def _about_scores(figures: PinFigures, pin: Pin) -> Iterator[str]:
             f"The prompts of {name} quote the claims or the answer of "
             f"{counted(figures.in_prompts, 'row')}. Its figures leave those rows out."
         )
-    if figures.gap and (stale := figures.gap.stale_gold):
-        rows = counted(stale, "row")
-        yield f"The gold run of {name} is stale on {rows}: the claims have changed since."
-    if doubt := about_direction(pin, figures.is_direction_set):
+    if doubt := about_direction(pin, figures.is_direction_set or auc.is_above(CHANCE)):
         yield doubt
-    if figures.is_reversed and figures.accuracy.bias.n:
-        yield (
-            f"A {figures.better} score of {name} is better, so its bias, mean error and "
-            "correlations are those of 1 less the score."
-        )
     if auc.is_below(CHANCE):
         yield (
             f"{name} puts bad answers ahead of good ones: its AUC is {told(auc)}. "

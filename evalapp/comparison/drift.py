@@ -105,7 +105,7 @@ class Drift:
     def at_old_threshold(self) -> list[Errors]:
         """Of the old pin and the new one, on the rows that both scored."""
         both = self.old.labelled, self.new.labelled
-        shared = known(*(labelled.scores for labelled in both))
+        shared = known(*(labelled.scores for labelled in both)) & self.old.measuring
         return [labelled.among(shared).errors_at(self.old.threshold) for labelled in both]
 
     @cached_property

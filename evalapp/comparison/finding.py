@@ -14,6 +14,7 @@ from evalapp.judging.models import Pin
 NOTICEABLE = 0.05
 TRACKS = 0.5  # under this Spearman, a pin does not follow the oracle
 USEFUL = 0.7  # under this AUC, a pin is not to be trusted on a single row
+GOOD = 0.8
 TOO_FEW = "Too few labels to tell"
 _BECAUSE = {
     "definition": "of its formula",
@@ -172,7 +173,7 @@ def _trust(found: OracleFigures, measured: list[PinFigures]) -> str:
 
 
 def _how_well(name: str, auc: Figure) -> str:
-    if auc.is_above(USEFUL):
+    if auc.is_above(GOOD):
         words = "tells bad answers from good ones well"
     elif not auc.is_above(CHANCE):
         words = "is not shown to tell bad answers from good ones"

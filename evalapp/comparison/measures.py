@@ -52,6 +52,8 @@ def _against_oracle(line: Line) -> Iterator[Measure]:
     if figures.blind:
         yield from _accuracy(figures.blind, ", against the blind labels")
     at = f"at {line.threshold:g}, {line.status}"
+    if line.was_chosen_by_labels:
+        at += ", on the questions that did not choose it"
     yield Measure(f"Share of bad answers passed {at}", line.errors.bad_passed)
     if line.board.has_claims:
         yield Measure(f"Share of contradictions passed {at}", line.contradictions_passed)

@@ -140,4 +140,4 @@ def _decided_wrongly(line: Line, how: str) -> Mask:
         "good_blocked": ~passed & (grid.bad == 0),
         "contradiction_passed": passed & (grid.contradicted == 1),
     }
-    return np.asarray(known(line.labelled.scores) & wrongly.get(how, False))
+    return np.asarray(known(line.labelled.scores) & line.measuring & wrongly.get(how, False))

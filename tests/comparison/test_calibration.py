@@ -14,7 +14,7 @@ from evalapp.judging.models import Pin, Score
 from evalapp.judging.worker import look_for_work
 from labeling.datasets.models import Dataset, Row
 from tests.cast import CHUNKS, CLAIMS, Person, dataset_of, import_rows, labelled, row
-from tests.comparison.rows import DEEPEVAL, RAGAS, C, S, U, board_of, scored
+from tests.comparison.rows import DEEPEVAL, RAGAS, C, S, U, board_of, listed, scored
 from tests.judge import agree, completion
 
 pytestmark = pytest.mark.django_db
@@ -35,6 +35,11 @@ def test_a_threshold_is_measured_on_questions_that_did_not_choose_it():
     )
     assert found.chosen_on.bad_passed.n + found.measured.bad_passed.n == 100
     assert "exceed 10%" in found.warnings[-1]
+    calibration.save(board_of(dataset).lines[0], found, "lead")
+    line = board_of(dataset).lines[0]
+    assert line.errors == found.measured
+    passed = listed(Person("lead", dataset, "lead"), pin=line.pin.short, wrong="bad_passed")
+    assert len(passed.split()) == min(50, found.measured.bad_passed.n)
 
 
 def test_all_answers_to_a_question_fall_in_one_half():
