@@ -95,11 +95,13 @@ class Reader:
         else:
             labels = str(own_oracle(pin) or "")
             # Every GEval has one metric name, whatever it asks.
-            names = [name for name in (pin.definition["metric"], labels) if name != "g_eval"]
+            names = [
+                name for name in (pin.definition["metric"], labels) if name not in ("", "g_eval")
+            ]
         return labels, next((rated(name) for name in names if self._exists(rated(name))), "")
 
     def _ratings_lead(self, labels: str, ratings: str) -> bool:
-        if not self._exists(labels):
+        if not (labels and self._exists(labels)):
             return True
         if self._ratings is not None:
             return self._ratings

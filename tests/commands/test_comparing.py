@@ -23,7 +23,7 @@ def test_the_report_says_the_same_as_text_as_json_and_as_a_page(command, score, 
     text = command("report", "support")
     command("report", "support", "--html", "report.html")
     page = Path("report.html").read_text()
-    for said in (headline, "is the closest", "30 of 30", "0.73 to 0.76"):
+    for said in (headline, "no good answer has a usable score", "30 of 30", "0.73 to 0.76"):
         assert (said in text, said in page) == (True, True), said
     assert re.findall(r"<script|<link|<i>|\b(?:href|src|action)=|url\(", page) == []
 

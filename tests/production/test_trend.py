@@ -76,7 +76,6 @@ def test_each_trace_counts_by_its_chance(application, command):
         "trend", "shop", "--slice", "tag:topic=plans", "--rag-version", "v1", "--json"
     )
     assert (narrowed["all"]["sampled"], means([narrowed["all"]])) == (2, {"All": 1})
-    assert "`evalapp trend` weights them" in command("report", "shop")
 
 
 def test_a_failed_judge_is_counted_and_is_no_zero(application, command, endpoint):

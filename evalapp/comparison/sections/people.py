@@ -1,7 +1,7 @@
 """A person's agreement with the other people, which shows what is within a judge's reach."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,8 +17,9 @@ from evalapp.comparison.overview import Overview
 from labeling.annotation.agreement import judged_on
 from labeling.annotation.ratings import present_ratings
 from labeling.oracle.agreement import against_the_others
-from labeling.oracle.formulas import Oracle, is_rated, rated
+from labeling.oracle.formulas import Oracle, is_rated, rated, rating
 from labeling.oracle.steps import Step
+from labeling.oracle.tally import Tally
 
 # In a crowd, all but this many of the busiest people count together as one rater.
 _MOST_RATERS = 20
@@ -39,7 +40,7 @@ def load_votes(whole: Overview, grid: Grid, oracle: str, rule: BadAnswer, blind:
     """On what two people or more have judged in the grid's sample."""
     places = {int(grid.rows[place]): int(place) for place in np.flatnonzero(grid.in_sample)}
 
-    def on_rows(ratings: dict[str, float]) -> dict[str, bool]:
+    def on_rows(ratings: Mapping[str, float | None]) -> dict[str, bool]:
         bad = {name: is_bad(rule, oracle, value, ()) for name, value in ratings.items()}
         return {name: not verdict for name, verdict in bad.items() if verdict is not None}
 
@@ -49,7 +50,7 @@ def load_votes(whole: Overview, grid: Grid, oracle: str, rule: BadAnswer, blind:
         votes = {Subject(places[pk]): on_rows(by_row[pk]) for pk in places if pk in by_row}
     elif oracle == Oracle.RATING:
         for judged in judged_on(whole.dataset, Step.RATING, places, only_blind=blind):
-            ratings = {name: (int(mark) - 1) / 4 for name, mark in judged.sure.items()}
+            ratings = {name: rating(Tally((mark,))) for name, mark in judged.sure.items()}
             votes[Subject(places[judged.row_id])] = on_rows(ratings)
     for step in STEPS.get(oracle, ()):
         for judged in judged_on(whole.dataset, step, places, only_blind=blind):

@@ -162,6 +162,9 @@ def drift(showing: Showing) -> HttpResponse:
     old, new = (showing.board.line(showing.request.GET.get(name, "")) for name in ("pin", "new"))
     if old is None or new is None:
         return redirect(showing.links.to("compare_threshold", pin=showing.request.GET.get("pin")))
+    if old.direction != new.direction:  # one threshold cannot serve both
+        among = f"apart.{old.pin.short}.{new.pin.short}"
+        return redirect(showing.links.to("compare_review", among=among))
     found = Drift(old, new)
     flips = found.flipped(FLIPS)
     saw_scores(showing.request.user, [one.row.pk for one in flips])
