@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import sentencex
 
+from labeling.text.markup import CITATION, LIST_MARKER, plain
 from labeling.text.overlap import count_words
 
 
@@ -21,49 +22,53 @@ class Draft(NamedTuple):
     end: int
 
 
-_MARKER = r"[ \t]*(?:>[ \t]*)*(?:[-*+•]|\d{1,3}[.)]|#{1,6}|>)[ \t]+"
 _BOLD_LEAD = r"\*\*[^*\n]+(?::\*\*|\*\*:)"
 # A list item, heading, table row or paragraph never continues the sentence before it.
-_BLOCK_START = re.compile(rf"\n(?={_MARKER}|[ \t]*(?:\||```|\r?\n|{_BOLD_LEAD}))|(?<=\|)[ \t\r]*\n")
+_BLOCK_START = re.compile(rf"\n(?={LIST_MARKER}|[ \t]*(?:\||```|\r?\n|{_BOLD_LEAD}))|(?<=\|)[ \t\r]*\n")
 _HEADING = re.compile(r"^[ \t]*(?:#{1,6}[ \t].*|\*\*[^*\n]+:\*\*[ \t\r]*)$", re.MULTILINE)
 _CODE = re.compile(r"^[ \t]*```[^\n`]*\n(?s:.*?)\n[ \t]*```[ \t\r]*$", re.MULTILINE)
 _TABLE_RULE = re.compile(r"\s*\|[ :|-]*-[ :|-]*(?:\r?\n|$)")
-_CITATION = r"(?:\[\^?(?:doc ?|source ?)?\d{1,3}(?: ?[,–-] ?\d{1,3})*\]|【[^】]{1,30}】)"
-_LEADING_CITATIONS = re.compile(rf"(?:\s*{_CITATION})+[.。]?")
+_LEADING_CITATIONS = re.compile(rf"(?:\s*{CITATION})+[.。]?")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:approx|ca|cf|incl|excl|max|min|no|nr|vs|fig|est|resp|bzw|ggf|vgl|evtl|inkl|kl|kr"
     r"|ок|стр|тыс|руб|млн|etc)|\b[^\W\d])\.$",
     re.IGNORECASE,
 )
-_TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof|St|vs|bzw|vgl|z\. ?B|e\.g|i\.e|f\.eks|т\. ?е)\.$")
+_TITLE = re.compile(
+    r"\b(?:Dr|Mr|Mrs|Ms|Prof|St|Sra?|Sres|Srta|Dra|Dña|Profa|Lic|Ing|Avda|Sta|Mme|Mlle|MM|Sig"
+    r"|Sig\.ra|Dott|Dott\.ssa|Avv|Hr|Hrn|Dhr|Mevr|dhr|mevr|Mgr|ул|проф|им"
+    r"|vs|bzw|vgl|z\. ?B|e\.g|i\.e|p\. ?ej|f\.eks|т\. ?е)\.$"
+)
 # German and the Nordic languages write an ordinal with a stop: "im 19. Jahrhundert", "3. Mai".
 _ORDINAL = re.compile(r"\b(?:im|vom|zum|zur|der|den|dem|des|das|seit) \d{1,3}\.$", re.IGNORECASE)
 _MONTH = re.compile(
     r"(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|September|Oktober|November|Dezember)\b"
 )
-_MARKUP = [
-    (re.compile(rf"^{_MARKER}"), ""),
-    (re.compile(r"!?\[([^\[\]]+)\]\([^()\s]+\)"), r"\1"),
-    (re.compile(rf" ?(?<![A-Za-z_]){_CITATION}+|{_CITATION}+(?=[.!?]?$)"), ""),
-    (re.compile(r"(?<!\w)\*\*(?=\S)|(?<=\S)\*\*(?!\w)|`+"), ""),
-    (re.compile(r"(?<![\w*])([*_]{1,2})(\S[^*_]*?)(?<=\S)\1(?![\w*])"), r"\2"),
-    (re.compile(r"^\| *| *\|$"), ""),
-]
+# A number of a list that is written on one line: "Steps: 1. Open it. 2. Fill it."
+_ITEM_NUMBER = re.compile(r"(?:^|(?<=[:.;!?\n]))[ \t]*(\d{1,2})[.)](?= [^\d\s])")
+# Some models' templates supply the opening tag, so that the answer has only the closing one.
+_REASONING = re.compile(
+    r"\s*<(think|thinking|thought|reasoning|scratchpad)>.*?</\1>|(?:(?!<think>).)*?</think>",
+    re.DOTALL | re.IGNORECASE,
+)
+_ANSWER_TAG = re.compile(r"</?(?:final_)?answer>", re.IGNORECASE)
 
 
 def sentence_spans(text: str) -> list[Span]:
     """Where each sentence stands in the text, without the white space around it."""
     cuts = {0, len(text), *(found.end() for found in _BLOCK_START.finditer(text))}
     cuts.update(edge for found in _HEADING.finditer(text) for edge in found.span())
+    item_numbers = _item_numbers(text)
+    cuts.update(number.start for number in item_numbers if text[slice(*number)][:-1] != "1")
+    open_ends = {number.end for number in item_numbers}
     code = {Span(*found.span()) for found in _CODE.finditer(text)}
     for block in code:
         cuts = {cut for cut in cuts if not block.start < cut < block.end} | set(block)
     edges = sorted(cuts)
-    return [
-        span
-        for block in map(Span, edges, edges[1:])
-        for span in ([_trimmed(text, block)] if block in code else _split_block(text, block))
-    ]
+    spans = []
+    for block in map(Span, edges, edges[1:]):
+        spans += [_trimmed(text, block)] if block in code else _split_block(text, block, open_ends)
+    return spans
 
 
 def sentences(text: str) -> list[str]:
@@ -71,8 +76,10 @@ def sentences(text: str) -> list[str]:
 
 
 def draft_claims(text: str) -> list[Draft]:
-    """One claim per sentence, without Markdown, citation marks or headings."""
-    drafts = [Draft(_plain(text[start:end]), start, end) for start, end in sentence_spans(text)]
+    """One claim per sentence, without Markdown, citation marks, headings or a model's reasoning."""
+    skipped = _reasoning_length(text)
+    spans = [Span(skipped + start, skipped + end) for start, end in sentence_spans(text[skipped:])]
+    drafts = [Draft(_plain(text[start:end]), start, end) for start, end in spans]
     drafts = [draft for draft in drafts if any(map(str.isalnum, draft.text))]
     return [draft for draft in drafts if not _is_layout(text, draft)] or drafts
 
@@ -82,7 +89,26 @@ def is_fragment(claim: str) -> bool:
     return count_words(claim) <= (2 if claim.rstrip()[-1:] in ".!?。！？" else 4)
 
 
-def _split_block(text: str, block: Span) -> list[Span]:
+def _reasoning_length(text: str) -> int:
+    """Of what a model thought aloud before its answer. With no answer after it, it is kept."""
+    reasoning = _REASONING.match(text) if "</" in text else None
+    return reasoning.end() if reasoning and text[reasoning.end() :].strip() else 0
+
+
+def _item_numbers(text: str) -> list[Span]:
+    """Only numbers that count up from 1 are a list's, since a sentence may also end in one."""
+    lists: list[list[Span]] = []
+    for match in _ITEM_NUMBER.finditer(text):
+        number, span = int(match[1]), Span(match.start(1), match.end())
+        if number == 1:
+            lists.append([span])
+        elif lists and number == len(lists[-1]) + 1:
+            lists[-1].append(span)
+    return [span for numbers in lists if len(numbers) > 1 for span in numbers]
+
+
+def _split_block(text: str, block: Span, open_ends: set[int]) -> list[Span]:
+    """No sentence ends at one of the offsets `open_ends`."""
     spans: list[Span] = []
     # A row has no declared language. The English rules also know the stops of other scripts.
     for found in sentencex.get_sentence_boundaries("en", text[block.start : block.end]):
@@ -92,7 +118,9 @@ def _split_block(text: str, block: Span) -> list[Span]:
         if not text[start:end].strip():
             continue
         span = _trimmed(text, Span(start, end))
-        if spans and _continues(text[slice(*spans[-1])], text[slice(*span)]):
+        if spans and (
+            spans[-1].end in open_ends or _continues(text[slice(*spans[-1])], text[slice(*span)])
+        ):
             span = Span(spans.pop().start, span.end)
         spans.append(span)
     return spans
@@ -105,7 +133,7 @@ def _trimmed(text: str, span: Span) -> Span:
 
 def _continues(before: str, after: str) -> bool:
     """Whether the stop between two pieces belongs to an abbreviation or a list number."""
-    if re.fullmatch(_MARKER, before + " "):
+    if re.fullmatch(LIST_MARKER, before + " "):
         return True
     ending = before[-12:]
     if _TITLE.search(ending) or _ORDINAL.search(ending):
@@ -118,10 +146,7 @@ def _continues(before: str, after: str) -> bool:
 def _plain(sentence: str) -> str:
     if _CODE.fullmatch(sentence):
         return "\n".join(sentence.splitlines()[1:-1]).strip()
-    sentence = " ".join(sentence.split())
-    for pattern, replacement in _MARKUP:
-        sentence = pattern.sub(replacement, sentence)
-    return sentence.strip()
+    return plain(_ANSWER_TAG.sub("", sentence))
 
 
 def _is_layout(text: str, draft: Draft) -> bool:

@@ -36,6 +36,47 @@ def test_claims_are_drafted_by_sentence(answer, claims):
     assert [draft.text for draft in draft_claims(answer)] == claims
 
 
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The weight lies in [0, 1] at all times.",
+        "The weight lies in [1, 5].",
+        "Choose a width [10-20].",
+        "Der Wert liegt im Bereich [1, 5].",
+        "Sorting turns [3, 1, 2] around.",
+        "The first is items[0].",
+        "It is explained in [2].",
+        "Python calls __init__ and __post_init__ first.",
+        "It takes *args and **kwargs too.",
+        "Ask la Dra. Ruiz or Mme. Roy or Dott. Neri.",
+    ],
+)
+def test_what_only_looks_like_markup_or_an_end_stays(sentence):
+    assert [draft.text for draft in draft_claims(sentence)] == [sentence]
+
+
+@pytest.mark.parametrize(
+    ("answer", "claims"),
+    [
+        ("Call `_x_` with `a [1]` or `**b`.", ["Call _x_ with a [1] or **b."]),
+        ("It is __very old__ and **red** [1, 2].", ["It is very old and red."]),
+        ("Smith [1] says so [2-4], as do we [doc 3].", ["Smith says so, as do we."]),
+        ("Do so: 1. Lift it. 2. Turn it. 3. Go.", ["Do so: 1. Lift it.", "Turn it.", "Go."]),
+        ("Do so: 1) Lift it; 2) Turn it.", ["Do so: 1) Lift it;", "Turn it."]),
+        ("Seats left: 1. Book soon.", ["Seats left: 1.", "Book soon."]),
+        ("<think>Hm. Chunk 2.</think>It is red.", ["It is red."]),
+        ("Hm. Chunk 2.\n</think>\n<answer>It is red.</answer>", ["It is red."]),
+        ("Wrap it in <think> and </think> tags.", ["Wrap it in <think> and </think> tags."]),
+    ],
+)
+def test_markup_lists_and_reasoning(answer, claims):
+    assert [draft.text for draft in draft_claims(answer)] == claims
+
+
+def test_a_claim_after_reasoning_keeps_its_place_in_the_answer():
+    assert draft_claims("<thinking>Hm.</thinking> It is red.") == [("It is red.", 25, 35)]
+
+
 def test_offsets_count_code_points():
     assert [draft[1:] for draft in draft_claims("😀 Cafe\u0301 is open. It is new.")] == [
         (0, 16),

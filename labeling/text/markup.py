@@ -1,0 +1,74 @@
+"""A sentence without its Markdown and citation marks.
+
+Where a mark could be either markup or content, it stays: a stray mark is harmless in a claim, and
+a missing range or name changes what the claim says.
+"""
+
+import re
+
+LIST_MARKER = r"[ \t]*(?:>[ \t]*)*(?:[-*+•]|\d{1,3}[.)]|#{1,6}|>)[ \t]+"
+CITATION = r"(?:\[\^?(?:doc ?|source ?)?\d{1,3}(?: ?[,–-] ?\d{1,3})*\]|【[^】]{1,30}】)"
+
+_HIGHEST_IN_A_GROUP = 15  # of citations; higher numbers in one pair of brackets are values
+_CODE_SPAN = r"(?P<ticks>`{1,3})(?P<code>[^`]+)(?P=ticks)"
+_LINK = r"!?\[(?P<label>[^\[\]]+)\]\([^()\s]+\)"
+_PYTHON_NAME = r"(?P<name>(?<!\w)__[a-z][a-z0-9_]*__(?!\w)|\*args\b|\*\*kw(?:args)?\b(?!\*))"
+_EMPHASIS = r"(?<![\w*])(?P<mark>[*_]{1,2})(?P<stressed>[^\s*_][^*_]*?)(?<=\S)(?P=mark)(?![\w*])"
+# Bold text may begin in one sentence and end in another.
+_LONE_MARK = r"(?<!\w)\*\*(?=\S)|(?<=\S)\*\*(?!\w)|`+"
+_CITATIONS = rf"(?P<citations> ?{CITATION}+)"
+_INLINE = re.compile("|".join([_CODE_SPAN, _PYTHON_NAME, f" ?{_LINK}", _CITATIONS, _EMPHASIS]))
+_STARRED = re.compile("|".join([_CODE_SPAN, _PYTHON_NAME, _LONE_MARK]))
+_EDGES = re.compile(rf"^{LIST_MARKER}|^\| *| *\|$")
+# After one of these, the brackets are a part of the sentence: "lies in [1, 5]".
+_LEADS_TO_A_VALUE = re.compile(
+    r"(?:[=∈\[]|\b(?:in|within|between|from|to|of|is|are|be|was|and|or|as|returns?|equals?|gives"
+    r"|range|interval|list|array|vector|shape|im|ist|von|zwischen|intervall|bereich|dans|est|entre"
+    r"|intervalle|en|es|em|de|rango|intervalo|intervallo|в|от|диапазоне|интервале)|区间|范围|範囲)"
+    r" ?$",
+    re.IGNORECASE,
+)
+_CLAUSE_END = re.compile(r"[*_]* ?(?:[.,;:!?)|。，；！？]|$)")
+
+
+def plain(sentence: str) -> str:
+    sentence = " ".join(sentence.split())
+    sentence = _STARRED.sub(_unless_a_lone_mark, _EDGES.sub("", sentence))
+    return _INLINE.sub(_content, sentence).strip()
+
+
+def _unless_a_lone_mark(match: re.Match[str]) -> str:
+    return match[0] if match["code"] or match["name"] else ""
+
+
+def _content(match: re.Match[str]) -> str:
+    if match["citations"]:
+        return "" if _is_citation(match) else match[0]
+    if match["label"]:
+        space = " " if match[0].startswith(" ") else ""
+        return space + _INLINE.sub(_content, match["label"])
+    if match["stressed"]:
+        return _INLINE.sub(_content, match["stressed"])
+    return match["code"] or match["name"]
+
+
+def _is_citation(match: re.Match[str]) -> bool:
+    marks, sentence = match[0], match.string
+    if re.search(r"[\^【a-z]", marks):
+        return True
+    before = sentence[max(0, match.start() - 20) : match.start()]
+    groups = [[int(number) for number in re.findall(r"\d+", mark)] for mark in marks.split("][")]
+    if re.search(r"[A-Za-z_]$", before) and not marks.startswith(" "):  # perhaps an index
+        is_last = sentence[match.end() : match.end() + 2] in ("", ".", "!", "?")
+        return is_last and groups[0] != [0] and all(map(_could_be_sources, groups))
+    if _LEADS_TO_A_VALUE.search(before):
+        return False
+    if all(len(numbers) == 1 for numbers in groups):
+        return True
+    return bool(_CLAUSE_END.match(sentence, match.end())) and all(map(_could_be_sources, groups))
+
+
+def _could_be_sources(numbers: list[int]) -> bool:
+    is_distinct = len(set(numbers)) == len(numbers)
+    is_low = min(numbers) > 0 and max(numbers) <= _HIGHEST_IN_A_GROUP
+    return len(numbers) == 1 or (is_distinct and is_low)
