@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from evalapp.files.layout import Role
-from evalapp.files.names import parse_mapping
+from evalapp.files.names import MAPPABLE, parse_mapping
 from evalapp.files.row_file import RowFile
 from evalapp.files.text_file import UTF_8
 
@@ -17,7 +17,8 @@ _ROLES = {
 
 def add_reading(parser: ArgumentParser) -> None:
     flag = parser.add_argument_group("reading a file").add_argument
-    flag("--map", action="append", default=[], metavar="FIELD=COLUMN")
+    about = f"say which column holds a field: {', '.join(MAPPABLE)}"
+    flag("--map", action="append", default=[], metavar="FIELD=COLUMN", help=about)
     for role, about in _ROLES.items():
         flag(f"--{role}", action="append", default=[], metavar="COLUMN", help=about)
     flag("--encoding", default=UTF_8, help="of a text file, such as cp1252")

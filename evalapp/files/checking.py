@@ -1,6 +1,7 @@
 """A first pass over a file's rows, which stores nothing."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 from evalapp.files.columns import Columns
 from evalapp.files.entries import Entry, Notes
 from evalapp.files.limits import MAX_BYTES, MAX_REJECTS, MAX_ROWS
+from evalapp.files.rag_versions import respellings
 from evalapp.files.records import DecisionsRecord, ScoredRow
 from evalapp.files.rejects import problems
 from evalapp.files.row_file import RowFile
@@ -35,9 +37,15 @@ class Checked:
     settings: SettingsRecord | None = None
     decisions: DecisionsRecord | None = None
     has_model_labels: bool = False
+    rag_versions: Counter[str] = field(default_factory=Counter)  # with the rows of each
     warnings: Notes = field(default_factory=Notes)
     rejected: list[Entry] = field(default_factory=list)
     columns: Columns = field(default_factory=lambda: Columns({}))  # knows which hold scores
+
+    def warn_of_respellings(self, stored_versions: Iterable[str]) -> None:
+        """Of RAG versions that the file, or the dataset, also has under another spelling."""
+        for respelling in respellings(self.rag_versions, stored_versions):
+            self.warnings.add_for_file(respelling)
 
 
 def check(
@@ -82,6 +90,7 @@ def survey(
                 break
             continue
         checked.rows += 1
+        checked.rag_versions[record.rag_version] += 1
         if keep:
             keep(record)
         checked.settings = checked.settings or record.dataset_settings
@@ -92,9 +101,8 @@ def survey(
         for note in (*_repeats(record, texts, ids), *_continues(record, last), *_oddities(record)):
             checked.warnings.add(note, entry.place)
         last = record
-    columns.extras.settle()
-    for doubt in columns.extras.doubts():
-        checked.warnings.add_for_file(doubt)
+    columns.extras.settle(checked.warnings)
+    checked.warn_of_respellings(stored_versions=())
     return checked
 
 

@@ -14,6 +14,11 @@ _TEXT_KEYS = (
     *("text", "page_content", "content", "chunk_text", "chunk"),
     *("context", "passage", "document", "snippet", "body", "node"),
 )
+# What a retriever puts around a chunk's text. With any other key, the JSON may itself be the chunk.
+_WRAPPING_KEYS = re.compile(
+    r"(.+_)?(id|score|index)|meta(data)?|source|title|url|uri|page|type|rank|distance|embedding"
+)
+_DEEPEVALS_SOURCE = re.compile(r"deepeval_source=.*?,deepeval_context=")
 _NOTHING = ("nan", "none", "null", "n/a", "#n/a", "<na>")
 _THREE_PIPES = re.compile(r"(?<!\|)\|\|\|(?!\|)")
 _LONE_PIPE = re.compile(r"(?<!\|)\|(?!\|)")
@@ -29,7 +34,7 @@ def chunks_in(value: Any, column: str, separator: str, warn: Callable[[str], Non
         if separator == WHOLE:
             return [value] if value.strip() else []
         if isinstance(listed := spelled(value), str) or not _holds_chunks(listed, value):
-            return _split(value, column, separator, warn)
+            return [_text_of(chunk) for chunk in _split(value, column, separator, warn)]
         value = listed
     if isinstance(value, dict):
         return [text] if (text := _text_of(value)) is not value else value
@@ -37,7 +42,7 @@ def chunks_in(value: Any, column: str, separator: str, warn: Callable[[str], Non
         return value
     if value and all(_is_texts(one) for one in value):
         warn(f"`{column}` is a list of lists, whose texts were read as one list of chunks")
-        return [chunk for inner in value for chunk in inner]
+        return [_text_of(chunk) for inner in value for chunk in inner]
     if len(value) == 1 and isinstance(value[0], str) and is_like_a_list(value[0]):
         warn(f"`{column}` has one chunk that reads like a list of them. It is kept as one")
     if None in value:
@@ -58,8 +63,20 @@ def _is_nothing(value: Any) -> bool:
 
 
 def _holds_chunks(value: Any, text: str) -> bool:
-    """A lone object in a cell is more likely a chunk that happens to be JSON."""
-    return _is_texts(value) or (isinstance(value, list) and is_like_a_list(text))
+    if isinstance(value, list):
+        return _is_texts(value) or is_like_a_list(text) or text.lstrip().startswith('"')
+    return _is_wrapped_chunk(value)
+
+
+def _is_wrapped_chunk(value: Any) -> bool:
+    if not isinstance(value, dict) or not isinstance(_text_of(value), str):
+        return False
+    keys = set(map(plain_name, value))
+    other_keys = keys.difference(_TEXT_KEYS)
+    is_one_text = len(keys) - len(other_keys) == 1
+    return "page_content" in keys or (
+        is_one_text and all(map(_WRAPPING_KEYS.fullmatch, other_keys))
+    )
 
 
 def _is_texts(value: Any) -> bool:
@@ -67,6 +84,11 @@ def _is_texts(value: Any) -> bool:
 
 
 def _text_of(chunk: Any) -> Any:
+    if isinstance(chunk, str):
+        if marker := _DEEPEVALS_SOURCE.match(chunk):
+            return chunk[marker.end() :]
+        printed = spelled(chunk) if chunk.startswith(("{", "Document(")) else None
+        return _text_of(printed) if _is_wrapped_chunk(printed) else chunk
     if isinstance(chunk, list) and len(chunk) == 2 and isinstance(chunk[1], float):
         return _text_of(chunk[0])  # a vector store's pair of a document and its score
     if not isinstance(chunk, dict):

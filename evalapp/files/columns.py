@@ -1,16 +1,20 @@
 """From a row under the file's own column names to one in the row format."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from evalapp.files import turns
 from evalapp.files.chunks import chunk_in, chunks_in
-from evalapp.files.entries import MAX_NAMED, Entry, Notes, is_blank, quoted
+from evalapp.files.entries import MAX_NAMED, Entry, Notes, NumberCell, as_shown, is_blank, quoted
 from evalapp.files.extras import Extras
 from evalapp.files.jsonl import without_repeats
 from evalapp.files.layout import Layout, Roles
 from evalapp.files.literals import spelled
-from evalapp.files.names import NAMES, known_name, parse_mapping, plain_name
+from evalapp.files.names import NAMES, RATING, FieldMapping, known_name, parse_mapping, plain_name
+from evalapp.files.nested_values import is_list_of_results
+from evalapp.files.ratings import Ratings
 from evalapp.files.values import as_text, is_count, is_plain_list
 from labeling.errors import InputError
 
@@ -19,6 +23,11 @@ __all__ = ["NAMES", "Columns", "is_blank", "parse_mapping", "plain_name"]
 # The parts of a row that people write by hand, and in which every key is one of ours.
 _NESTED = ("claims", "reference_claims", "row_labels", "human_scores", "external_scores")
 _EXCELS_LONGEST = 32_767
+# Under a name such as `target` or `document`, these are a class or a source, and no text.
+_NO_TEXT = re.compile(
+    r"true|false|[01](\.0)?|https?://\S+|[^\n]{1,100}\.(pdf|md|txt|html?|docx?)", re.I
+)
+BOTH = "+"  # joins the fields of a column that holds two, as in "contexts+reference"
 
 Warn = Callable[[str], None]
 
@@ -26,12 +35,13 @@ Warn = Callable[[str], None]
 class Columns:
     def __init__(
         self,
-        mapping: Mapping[str, str],
+        mapping: FieldMapping,
         roles: Mapping[str, str] | None = None,
         chunk_separator: str = "",
     ) -> None:
-        self.roles = Roles({column: field for field, column in mapping.items()} | dict(roles or {}))
+        self.roles = Roles(_chosen(mapping, roles or {}))
         self.extras = Extras()
+        self.ratings: Ratings | None = None  # once the scale of each column of marks is known
         self.warnings = Notes()
         self._separator = chunk_separator
 
@@ -48,20 +58,30 @@ class Columns:
             if any(len(cell) == _EXCELS_LONGEST for cell in given.values()):
                 warn("A cell has 32,767 characters, so Excel's limit has probably cut it short")
         _weigh_rivals(layout, given, others, warn)
-        row = {}
+        row: dict[str, Any] = {}
         for field, columns in layout.fields.items():
-            if field == "contexts":
+            if field in ("contexts", "reference") and _is_no_text(layout, given, columns[0]):
+                others[columns[0]] = given[columns[0]]
+            elif field == "contexts":
                 row[field] = self._chunks(layout, given, others, warn)
             elif field in NAMES:
-                row[field] = _text(field, given, columns, entry.is_cells)
+                row[field] = _text(field, given, columns, entry.is_cells, warn)
+            elif field == RATING:
+                continue
             elif not entry.is_cells:
                 row[field] = _only(field, {column: given[column] for column in columns})
             else:
                 _take_cells(field, given[columns[0]], columns[0], row, others)
-        if isinstance(row.get("scores"), dict):  # not our list, but the user's own scores by name
-            others = without_repeats([*others.items(), *row.pop("scores").items()])
+        if messages := turns.turns_in(row["question"]):
+            row["question"], earlier = turns.question_in(messages, warn)
+            row["unscored_context"] = row.get("unscored_context") or earlier
+        if "scores" in row:
+            others = _with_users_scores(row, others)
         row.update({field: _with_plain_keys(row[field]) for field in _NESTED if field in row})
-        _add_extras(row, *self.extras.sort(others, layout.others, entry.is_cells, warn))
+        if self.ratings and isinstance(own_ratings := row.get("human_scores") or [], list):
+            marks = {column: given[column] for column in layout.fields.get(RATING, ())}
+            row["human_scores"] = own_ratings + self.ratings.of(marks)
+        _add_extras(row, *self.extras.sort(others, layout.others, entry, self.warnings))
         return row
 
     def _chunks(
@@ -69,10 +89,10 @@ class Columns:
     ) -> Any:
         columns = layout.fields["contexts"]
         if layout.spread:
-            return [chunk for column in columns for chunk in chunk_in(given[column])]
+            return [chunk for column in columns for chunk in chunk_in(as_shown(given[column]))]
         found: dict[str, Any] = {}
         for column in columns:
-            value = given[column]
+            value = as_shown(given[column])
             chunks = found[column] = chunks_in(value, column, self._separator, warn)
             # A `retrieved_docs` may as well be how many there were, or which.
             if column in layout.guessed and (is_count(value) or not is_plain_list(chunks or [])):
@@ -80,6 +100,29 @@ class Columns:
             elif is_count(value):
                 warn(f"`{column}` is a number, which was read as the text of one chunk")
         return _only("contexts", found)
+
+
+def _chosen(mapping: FieldMapping, roles: Mapping[str, str]) -> dict[str, list[str]]:
+    chosen: dict[str, list[str]] = {}
+    for field, columns in mapping.items():
+        for column in [columns] if isinstance(columns, str) else columns:
+            fields = chosen.setdefault(column, [])
+            if field not in fields:
+                fields.append(field)
+    return chosen | {column: role.split(BOTH) for column, role in roles.items()}
+
+
+def _is_no_text(layout: Layout, given: dict[str, Any], column: str) -> bool:
+    return column in layout.last_resorts and bool(_NO_TEXT.fullmatch(as_text(given[column])))
+
+
+def _with_users_scores(row: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
+    """`scores` is the row format's list, unless it holds another tool's scores by name."""
+    if isinstance(row["scores"], dict):
+        return without_repeats([*others.items(), *row.pop("scores").items()])
+    if is_list_of_results(row["scores"]) and "definition" not in row["scores"][0]:
+        return others | {"scores": row.pop("scores")}
+    return others
 
 
 def _require_fields(layout: Layout, given: dict[str, Any]) -> None:
@@ -91,8 +134,17 @@ def _require_fields(layout: Layout, given: dict[str, Any]) -> None:
             )
 
 
-def _text(field: str, given: dict[str, Any], columns: list[str], is_cells: bool) -> Any:
-    values = {column: given[column] for column in columns}
+def _text(field: str, given: dict[str, Any], columns: list[str], is_cells: bool, warn: Warn) -> Any:
+    values = {}
+    for column in columns:
+        value = given[column]
+        if isinstance(value, NumberCell) and value.shown is None and field != "id":
+            warn(
+                f"`{column}` is a number, and its format is not read from an .xls file: "
+                "15% reads as 0.15. To keep the format, save the file as .xlsx"
+            )
+        value = as_shown(value)
+        values[column] = turns.reply_in(value) if field in ("answer", "reference") else value
     if field == "reference":  # old Ragas has a list of them
         for column, value in values.items():
             listed = spelled(value) if is_cells else value

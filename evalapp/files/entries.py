@@ -18,6 +18,16 @@ class Entry(NamedTuple):
     is_cells: bool = False  # each value is text, whatever it spells
 
 
+class NumberCell(str):
+    """A workbook's number, spelled plainly, whose cell may show it otherwise: 0.15 as 15%."""
+
+    shown: str | None = None  # None where the file's kind does not tell
+
+
+def as_shown(value: Any) -> Any:
+    return (value.shown or str(value)) if isinstance(value, NumberCell) else value
+
+
 class Notes(Counter[str]):
     """Warnings, each with the number of rows that it is about and the places of the first."""
 
@@ -30,6 +40,16 @@ class Notes(Counter[str]):
         self[note] += 1
         if self[note] <= MAX_NAMED:
             self.places[note].append(place)
+
+    def merge(self, other: "Notes") -> None:
+        self.update(other)
+        self.of_the_file |= other.of_the_file
+        for note, places in other.places.items():
+            self.places[note] = (self.places[note] + places)[:MAX_NAMED]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A Counter would be pickled without the places."""
+        return type(self), (), vars(self), None, iter(self.items())
 
     def add_for_file(self, note: str) -> None:
         self.of_the_file[note] = None

@@ -1,13 +1,16 @@
 """The columns that are no field of the row. Each becomes an external score or a tag."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+from evalapp.files import failed_scores
+from evalapp.files.entries import Entry, Notes, as_shown
 from evalapp.files.layout import Role
 from evalapp.files.metric_names import certain_metric, metric_named
-from evalapp.files.names import distinct, plain_name
+from evalapp.files.names import plain_name
+from evalapp.files.nested_values import Extra, extras_in, is_list_of_tags
 from evalapp.files.values import as_text, is_count, number_in, score_in
 
 _INDEX = re.compile(r"(unnamed_\d+(_\d+)?|index_level_\d+)?")
@@ -15,17 +18,56 @@ _INDEX = re.compile(r"(unnamed_\d+(_\d+)?|index_level_\d+)?")
 _MEASURE = re.compile(
     r"(^|_)(id|index|idx|order|no|nr|number|num|n|k|count|turn|rank|page|version|seed|level|run"
     r"|row|time|latency|duration|elapsed|s|secs?|seconds|ms|cost|price|usd|tokens?|temperature"
-    r"|threshold|top_p|weight|is|has)(_|$)"
+    r"|threshold|top_p|weight|is|has|sheet|failure_reason|scoring_failed|invalid_result)(_|$)"
 )
+# A cosine can be a little under 0, and a sum of floats a hair over 1.
+_LOWEST, _HIGHEST = -0.25, 1 + 1e-6
+_RARE = 0.05  # a score column may have this share of stray values
 
 
 @dataclass
 class _Seen:
     """What one column has held so far."""
 
-    on_scale: bool = True
+    on_scale: int = 0
+    off_scale: int = 0
+    words: int = 0
+    failures: int = 0  # values such as -1 and `timeout`
+    has_fraction: bool = False
     graded: bool = False  # more than one whole number throughout, which could be any constant
     first: float | None = None
+    notes: Notes = field(default_factory=Notes)  # to be given if the column proves a score
+
+    def count(self, column: str, value: Any, is_cells: bool) -> None:
+        try:
+            number = number_in(value, is_cells)
+        except ValueError:
+            is_failure = failed_scores.is_failure_word(value)
+            self.failures += is_failure
+            self.words += not is_failure
+            return
+        if str(value).startswith("[") and not metric_named(column):
+            self.off_scale += 1  # under another name, [1] is as likely a list of ids
+        elif failed_scores.is_failure_number(number):
+            self.failures += 1
+        elif number is not None and not _LOWEST <= number <= _HIGHEST:
+            self.off_scale += 1
+        elif number is not None:
+            self.on_scale += 1
+            self.has_fraction |= 0 < number < 1
+            self.first = number if self.first is None else self.first
+            self.graded |= number != self.first or not str(value).strip().isdigit()
+
+    def is_score(self, column: str) -> bool:
+        few = _RARE * self.on_scale if self.has_fraction else 0
+        if metric_named(column):
+            return self.off_scale <= few and self.words <= self.on_scale
+        if self.off_scale or self.words > few or (self.failures and not self.has_fraction):
+            return False
+        name = plain_name(column)
+        return self.first is not None and (
+            "score" in name.split("_") or (self.graded and not _MEASURE.search(name))
+        )
 
 
 class Extras:
@@ -35,104 +77,93 @@ class Extras:
         self._seen: dict[str, _Seen] = {}
         self.scores: set[str] | None = None
 
-    def settle(self) -> None:
-        self.scores = {column for column, seen in self._seen.items() if _is_score(column, seen)}
+    def settle(self, notes: Notes) -> None:
+        self.scores = {column for column, seen in self._seen.items() if seen.is_score(column)}
+        for column, seen in self._seen.items():
+            if column in self.scores:
+                notes.merge(seen.notes)
+            if column in self.scores and not metric_named(column):
+                notes.add_for_file(
+                    f"`{column}` holds only numbers from 0 to 1, so it was read as a score"
+                )
+            elif (
+                column not in self.scores
+                and metric_named(column)
+                and seen.on_scale + seen.off_scale
+            ):
+                notes.add_for_file(
+                    f"`{column}` was read as a tag, since not all of its values are from 0 to 1"
+                )
 
     def role_of(self, column: str) -> Role:
         is_score = certain_metric(column) or column in (self.scores or ())
         return Role.SCORE if is_score else Role.TAG
 
-    def doubts(self) -> Iterator[str]:
-        for column, seen in self._seen.items():
-            if not metric_named(column) and column in (self.scores or ()):
-                yield f"`{column}` holds only numbers from 0 to 1, so it was read as a score"
-            elif metric_named(column) and seen.first is not None and not seen.on_scale:
-                yield f"`{column}` was read as a tag, since not all of its values are from 0 to 1"
-
     def sort(
-        self,
-        values: dict[str, Any],
-        roles: dict[str, Role | None],
-        is_cells: bool,
-        warn: Callable[[str], None],
+        self, values: dict[str, Any], roles: Mapping[str, Role | None], entry: Entry, notes: Notes
     ) -> tuple[list[dict[str, Any]], dict[str, str]]:
         """One row's scores and tags."""
         scores, tags = [], {}
-        for column, value, role in _flat(values, roles):
+        extras = list(extras_in(values, roles))
+        failures = failed_scores.failures_in({extra.column: extra.value for extra in extras})
+        for extra in extras:
+            column, value, role, _ = extra
             if role == Role.IGNORE or (role is None and _is_index(column, value)):
                 continue
-            if role is None and self.scores is None and not certain_metric(column):
-                self._learn(column, value, is_cells)
+            is_declared = role is not None or bool(certain_metric(column))
+            if not is_declared and self.scores is None:
+                self._learn(extra, failures, entry)
             if (role or self.role_of(column)) == Role.SCORE:
                 metric = metric_named(column) or plain_name(column) or column
-                number = score_in(column, value, is_cells)
+                number = _score(extra, failures, entry, notes, is_declared)
                 scores.append({"name": column, "metric": metric, "value": number})
-            elif isinstance(value, list | dict) and role is None:
+            elif isinstance(value, list | dict) and not (role or is_list_of_tags(column, value)):
                 if value:
-                    warn(f"`{column}` was left out, since it is not a plain value")
-            elif value not in (None, ""):
-                tags[column] = as_text(value)
+                    notes.add(
+                        f"`{column}` was left out, since it is not a plain value. "
+                        "To keep it, read it as a tag",
+                        entry.place,
+                    )
+            elif value not in (None, "", []):
+                tags[column] = as_text(as_shown(value))
         return scores, tags
 
-    def _learn(self, column: str, value: Any, is_cells: bool) -> None:
-        seen = self._seen.setdefault(column, _Seen())
-        try:
-            number = number_in(value, is_cells)
-        except ValueError:
-            seen.on_scale = False
-            return
-        # Under another name, [1] is as likely a list of ids.
-        seen.on_scale &= bool(metric_named(column)) or not str(value).startswith("[")
-        if number is not None:
-            # A cosine can be a little under 0, and a sum of floats a hair over 1.
-            seen.on_scale &= -0.25 <= number <= 1 + 1e-6
-            seen.first = number if seen.first is None else seen.first
-            seen.graded |= number != seen.first or not str(value).strip().isdigit()
+    def _learn(self, extra: Extra, failures: dict[str, str], entry: Entry) -> None:
+        if (seen := self._seen.get(extra.column)) is None:
+            seen = self._seen[extra.column] = _Seen()
+        seen.count(extra.column, extra.value, entry.is_cells)
+        if failures or extra.remarks or seen.failures or seen.off_scale or seen.words:
+            _score(extra, failures, entry, seen.notes, is_declared=False)
 
 
-def _is_score(column: str, seen: _Seen) -> bool:
-    if not seen.on_scale or metric_named(column):
-        return seen.on_scale
-    name = plain_name(column)
-    return seen.first is not None and (
-        "score" in name.split("_") or (seen.graded and not _MEASURE.search(name))
-    )
+def _score(
+    extra: Extra, failures: dict[str, str], entry: Entry, notes: Notes, is_declared: bool
+) -> float | None:
+    """None for a NaN. A stray value is a fault where a name or an option declares the score."""
+    column, value = extra.column, extra.value
+    try:
+        number = number_in(value, entry.is_cells)
+    except ValueError:
+        is_failure, is_stray, number = failed_scores.is_failure_word(value), True, None
+    else:
+        if number is None:
+            return None
+        is_failure = failed_scores.is_failure_number(number)
+        is_stray = not _LOWEST <= number <= _HIGHEST
+    if extra.remarks:
+        failures = failures | failed_scores.failures_in(extra.remarks)
+    if reporter := failed_scores.column_reporting(failures, column, number):
+        cause = f"`{reporter}` reports an error"
+    elif is_failure:
+        cause = "it holds a sign of failure, such as -1 or `timeout`"
+    elif is_stray and not is_declared:
+        cause = "it holds no number from 0 to 1"
+    else:
+        return score_in(column, value, entry.is_cells)
+    notes.add(f"`{column}` was read as NaN where {cause}", entry.place)
+    return None
 
 
 def _is_index(column: str, value: Any) -> bool:
     """The row numbers that pandas writes under no name."""
     return bool(_INDEX.fullmatch(plain_name(column))) and is_count(value)
-
-
-def _flat(
-    values: dict[str, Any], roles: dict[str, Role | None]
-) -> Iterator[tuple[str, Any, Role | None]]:
-    """Scores that sit together in one value come out as columns of their own."""
-    for column, value in values.items():
-        role = roles.get(column)
-        if role is None and (results := _results(column, value)):
-            for name, result in zip(distinct(map(_name_of, results)), results, strict=True):
-                yield name, result.get("score"), Role.SCORE
-        elif role is None and isinstance(value, dict) and any(map(metric_named, value)):
-            inner = {f"{column}.{name}": one for name, one in value.items()}
-            yield from ((name, _unwrapped(one), None) for name, one in inner.items())
-        else:
-            yield column, value if role == Role.TAG else _unwrapped(value), role
-
-
-def _results(column: str, value: Any) -> list[dict[str, Any]]:
-    """DeepEval's `metricsData`. A metric that failed has an error there, and no score."""
-    is_named = plain_name(column) in ("metrics", "metrics_data", "metrics_metadata")
-    if is_named and isinstance(value, list) and all(map(_name_of, value)):
-        return value
-    return []
-
-
-def _name_of(result: Any) -> str:
-    return str(result.get("name") or result.get("metric") or "") if isinstance(result, dict) else ""
-
-
-def _unwrapped(value: Any) -> Any:
-    """The score of `{"score": 0.5, "reason": "…"}`."""
-    is_result = isinstance(value, dict) and "score" in value and "reason" in value
-    return value["score"] if is_result else value

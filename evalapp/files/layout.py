@@ -1,12 +1,19 @@
 """What each column is for, going by its name and by what the file's owner has chosen."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from evalapp.files import names
-from evalapp.files.names import FIELD_BY_LESSER_NAME, FIELD_BY_NAME, known_name, plain_name
+from evalapp.files.names import (
+    FIELD_BY_LAST_RESORT,
+    FIELD_BY_LESSER_NAME,
+    FIELD_BY_NAME,
+    known_name,
+    plain_name,
+)
+from evalapp.files.paths import field_at
 from evalapp.files.records import ScoredRow
 
 # The columns that a file of rejected rows adds. Once mended, it imports like the file it came from.
@@ -27,6 +34,7 @@ class Layout:
     # Columns with a lesser name for a field that another column holds.
     rivals: dict[str, str] = field(default_factory=dict)
     guessed: set[str] = field(default_factory=set)  # columns that hold a field by a lesser name
+    last_resorts: set[str] = field(default_factory=set)  # those with the least sure names
     spread: bool = False  # the chunks are in several columns, and not in one of several
     others: dict[str, Role | None] = field(default_factory=dict)
 
@@ -36,9 +44,10 @@ class Layout:
 
 
 class Roles:
-    def __init__(self, chosen: Mapping[str, str]) -> None:
-        self.chosen = dict(chosen)  # a field or a role, by column
-        self.unseen = dict(chosen)
+    def __init__(self, chosen: dict[str, list[str]]) -> None:
+        self.chosen = chosen  # fields, or one `Role`, by column
+        self.taken = {role for roles in chosen.values() for role in roles}
+        self.unseen = {column: " and ".join(roles) for column, roles in chosen.items()}
         self._layouts: dict[tuple[str, ...], Layout] = {}
 
     def has(self, field: str, columns: Iterable[str]) -> bool:
@@ -53,16 +62,14 @@ class Roles:
 
     def _lay_out(self, columns: tuple[str, ...]) -> Layout:
         layout, chosen = Layout(), self.chosen_of(columns)
-        taken = set(self.chosen.values())
+        taken = self.taken
         lesser: dict[str, list[str]] = defaultdict(list)
         chunks: dict[str, list[tuple[int, str]]] = defaultdict(list)
         for column in columns:
             name = known_name(column)
             own = FIELD_BY_NAME.get(name) or (name if name in ScoredRow.model_fields else None)
-            if (role := chosen.get(column)) in list(Role):
-                layout.others[column] = Role(role)
-            elif role:
-                layout.fields[role].append(column)
+            if column in chosen:
+                _assign(layout, column, chosen[column])
             elif name in (REJECTED_AT, REJECTED_BECAUSE):
                 layout.others[column] = Role.IGNORE
             elif own and own not in taken:
@@ -80,12 +87,14 @@ class Roles:
         elif "contexts" not in taken:
             layout.rivals = {min(group)[1]: "contexts" for group in chunks.values()}
         _fall_back(layout, {name: one for name, one in lesser.items() if name not in taken})
+        _take_paths(layout, _undecided(layout), taken)
+        _take_last_resorts(layout, _undecided(layout), taken)
         return layout
 
-    def chosen_of(self, columns: Sequence[str]) -> dict[str, str]:
+    def chosen_of(self, columns: Sequence[str]) -> dict[str, list[str]]:
         """By the file's own spelling. `hit_*` stands for `hit_1`, `hit_2` and so on."""
-        found = {}
-        for wanted, role in self.chosen.items():
+        by_column: dict[str, list[str]] = {}
+        for wanted, roles in self.chosen.items():
             name = plain_name(wanted)
             if wanted in columns:
                 meant = [wanted]
@@ -95,8 +104,56 @@ class Roles:
                 meant = [one for one in columns if plain_name(one) == name]
             if meant:
                 self.unseen.pop(wanted, None)
-            found.update(dict.fromkeys(meant, role))
-        return found
+            by_column.update(dict.fromkeys(meant, roles))
+        return by_column
+
+
+def _assign(layout: Layout, column: str, roles: list[str]) -> None:
+    for role in roles:
+        if role in list(Role):
+            layout.others[column] = Role(role)
+        else:
+            layout.fields[role].append(column)
+
+
+def _take_paths(layout: Layout, columns: list[str], taken: set[str]) -> None:
+    """Such as `inputs.question`."""
+    held = set(layout.fields)
+    for column in columns:
+        name = field_at(column)
+        if name is None or name in taken:
+            continue
+        if name in held:
+            layout.rivals[column] = name
+        else:
+            _guess(layout, column, name)
+
+
+def _take_last_resorts(layout: Layout, columns: list[str], taken: set[str]) -> None:
+    """Such as `knowledge`. Of two for one field, the one that `names` lists first is surer."""
+    held = taken | layout.fields.keys()
+    order = list(FIELD_BY_LAST_RESORT)
+    named = [column for column in columns if known_name(column) in FIELD_BY_LAST_RESORT]
+    for column in sorted(named, key=lambda column: order.index(known_name(column))):
+        name = FIELD_BY_LAST_RESORT[known_name(column)]
+        if name in held:
+            continue
+        if name in layout.fields:
+            layout.rivals[column] = name
+        else:
+            _guess(layout, column, name)
+            layout.last_resorts.add(column)
+
+
+def _guess(layout: Layout, column: str, name: str) -> None:
+    layout.fields[name].append(column)
+    layout.guessed.add(column)
+    del layout.others[column]
+
+
+def _undecided(layout: Layout) -> list[str]:
+    others = (column for column, role in layout.others.items() if role is None)
+    return [column for column in others if column not in layout.rivals]
 
 
 def _fall_back(layout: Layout, lesser: dict[str, list[str]]) -> None:
@@ -110,6 +167,4 @@ def _fall_back(layout: Layout, lesser: dict[str, list[str]]) -> None:
             if is_taken or is_outranked:
                 layout.rivals[column] = name
             else:
-                layout.fields[name].append(column)
-                layout.guessed.add(column)
-                del layout.others[column]
+                _guess(layout, column, name)

@@ -15,11 +15,11 @@ _LIST_OF_STRINGS = re.compile(rf"\[(?:\s*+(?:{_STRING})\s*+,?)*+\s*+\]")
 _LIKE_A_LIST = re.compile(
     r"""\s*+(?:array\()?\[\s*+(\{|[\[(]?\s*+((None,?\s*+|null,\s*+)*+u?['"]|[\w.]++\((\w++=|['"]))|\]\s*$)"""
 )
-_LIKE_AN_OBJECT = re.compile(rf"""\s*+(\{{\s*+['"}}]|\((?:{_STRING}),)""")
+_LIKE_AN_OBJECT = re.compile(rf"""\s*+(\{{\s*+['"}}]|\((?:{_STRING}),|Document\(\w++=)""")
 # NumPy prints no commas, and Python would glue the strings on either side into one.
 # A quote that is never closed takes the rest, or each later one would be tried in turn.
 _ITEM_END = re.compile(rf"""(?:{_STRING}|['"][\s\S]*|[)}}\]])(\s++(?=['"{{\[\w]))?""")
-_ENCODED_TWICE = ('"[\\"', "\"['", '"[{')
+_ENCODED_TWICE = re.compile(r"""\s*+"(?:\\+")*[\[{]""")
 _ESCAPE = re.compile(r"\\(.)")
 _KNOWN_ESCAPES = "\\'\"abfnrtv01234567xuUN"
 
@@ -30,13 +30,21 @@ def is_like_a_list(text: str) -> bool:
 
 def spelled(text: str) -> Any:
     """The list or object that the text spells, or else the text."""
-    if text.startswith(_ENCODED_TWICE):
+    if _ENCODED_TWICE.match(text):
         with suppress(ValueError):
-            return listed if isinstance(listed := spelled(json.loads(text)), list) else text
+            inner = spelled(json.loads(text, strict=False))
+            return text if isinstance(inner, str) else inner
     if is_like_a_list(text) or _LIKE_AN_OBJECT.match(text):
         with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
             return _parse(text.strip())
     return text
+
+
+def as_cell(value: Any) -> str:
+    """The text that `spelled` reads as this value."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _parse(text: str) -> Any:

@@ -34,6 +34,8 @@ _G_EVAL = re.compile(r"(^|_)g_?eval$")
 # ragas_faithfulness, Faithfulness Score, metrics.faithfulness, FaithfulnessMetric
 _AFFIX = "ragas|deep_?eval|scores?|metrics?|eval|evaluation"
 _AROUND = re.compile(rf"(?:(?:{_AFFIX})_)*(.+?)(?:_(?:{_AFFIX}))*")
+# toxicity/v1/score, metrics.bias.value
+_AFTER_THE_NAME = re.compile(r"scores?|value|v\d+")
 
 
 @lru_cache(maxsize=4096)
@@ -48,6 +50,9 @@ def metric_named(column: str) -> str | None:
         return metric
     if _G_EVAL.search(plain_name(column)):
         return "g_eval"
-    found = _AROUND.fullmatch(plain_name(column.partition("(")[0].rpartition(".")[2]))
-    name = _SAME_AS.get(found[1], found[1]) if found else ""
+    path = re.split(r"[./]", column.partition("(")[0])
+    while len(path) > 1 and _AFTER_THE_NAME.fullmatch(plain_name(path[-1])):
+        path.pop()
+    match = _AROUND.fullmatch(plain_name(path[-1]))
+    name = _SAME_AS.get(match[1], match[1]) if match else ""
     return name if _CERTAIN.fullmatch(name) or _OTHERS.fullmatch(name) else None

@@ -1,7 +1,7 @@
 """What Ragas, DeepEval and people call the fields of a row."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from labeling.errors import InputError
@@ -28,14 +28,43 @@ _LESSER_NAMES = {
     "answer": """answers responses output generated_answer generated_response generated_output
         generation llm_answer llm_response llm_output model_answer model_response model_output
         rag_answer rag_response bot_answer bot_response chatbot_answer ai_answer ai_response
-        system_answer actual_answer actual_response predicted_answer prediction completion""",
+        system_answer actual_answer actual_response predicted_answer prediction completion
+        assistant_response assistant_answer agent_response agent_answer chatbot_response
+        system_response bot_reply predicted_answers""",
     "reference": """expected_answer expected_response reference_answer reference_answers
         reference_output ground_truth_answer groundtruth gt_answer gold_answer golden_answer
         correct_answer true_answer ideal_answer""",
 }
+# These often mean something else. They count only where no other column holds the field, and
+# beside such a column they are ordinary tags.
+_LAST_RESORTS = {
+    "question": """inputs request user_message user_prompt input_text messages turns conversation
+        conversations dialogue frage pregunta pergunta domanda vraag fråga spørsmål pytanie soru
+        câu_hỏi pertanyaan вопрос питання 问题 問題 質問 질문 السؤال""",
+    "contexts": """document passage chunk docs knowledge knowledge_base evidence search_results
+        source_nodes retrieved_content context_text kontext kontexte contexte contextes contexto
+        contextos contesto kontekst bağlam ngữ_cảnh konteks контекст 上下文 コンテキスト 文脈 문맥
+        السياق""",
+    "answer": """outputs predictions assistant assistant_message answer_text response_text
+        output_text final_answer antwort réponse respuesta resposta risposta antwoord svar
+        odpowiedź cevap câu_trả_lời jawaban ответ відповідь 回答 答案 답변 الإجابة""",
+    "reference": """truth target targets references gold expected ideal gt right_answer
+        target_answer gold_answers golden_answers ground_truth_answers reference_response referenz
+        referenzantwort musterantwort erwartete_antwort référence réponse_attendue referencia
+        respuesta_esperada referência resposta_esperada riferimento эталон эталонный_ответ
+        参考答案 标准答案 正解 정답""",
+}
+RATING = "rating"  # no column holds it by name alone: its owner has to say that people gave it
+MAPPABLE = (*NAMES, RATING)
+_OF_SEVERAL_COLUMNS = ("contexts", RATING)
+FieldMapping = Mapping[str, str | list[str]]  # a column or several, by field
+
 FIELD_BY_NAME = {name: field for field, names in NAMES.items() for name in names}
 FIELD_BY_LESSER_NAME = {
     name: field for field, names in _LESSER_NAMES.items() for name in names.split()
+}
+FIELD_BY_LAST_RESORT = {
+    name: field for field, names in _LAST_RESORTS.items() for name in names.split()
 }
 # context_1, Chunk 2, contexts.0, retrieved_contexts[3], passage4
 _NUMBERED = re.compile(r"(.*?[^\W\d_])_?(\d{1,4})")
@@ -53,9 +82,15 @@ def _run_together(fields: dict[str, str]) -> dict[str, str]:
     return {name.replace("_", ""): name for name in fields}
 
 
-_SPELLINGS = _run_together(FIELD_BY_NAME | FIELD_BY_LESSER_NAME)
+_FIELD_BY_ANY_NAME = FIELD_BY_LAST_RESORT | FIELD_BY_LESSER_NAME | FIELD_BY_NAME
+_SPELLINGS = _run_together(_FIELD_BY_ANY_NAME)
 
 
+def any_field_named(name: str) -> str | None:
+    return _FIELD_BY_ANY_NAME.get(name)
+
+
+@lru_cache(maxsize=4096)
 def known_name(column: str) -> str:
     """Also sees through `USERINPUT`, and through the mark of a header's second `answer`."""
     name = plain_name(_COPY.sub("", column))
@@ -82,12 +117,18 @@ def is_chunk_name(stem: str) -> bool:
     return bool(_CHUNK.fullmatch(stem))
 
 
-def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
-    mapping = {}
+def is_about_chunks(column: str) -> bool:
+    """Such as `reference_contexts`, but not `chunk_ids`."""
+    return is_chunk_name(plain_name(column).rpartition("_")[2])
+
+
+def parse_mapping(pairs: Iterable[str]) -> dict[str, str | list[str]]:
+    columns: dict[str, list[str]] = {}
     for pair in pairs:
         name, _, column = (part.strip() for part in pair.partition("="))
-        field = FIELD_BY_NAME.get(plain_name(name))
+        field = RATING if plain_name(name) == RATING else FIELD_BY_NAME.get(plain_name(name))
         if not field or not column:
-            raise InputError(f"Cannot map {pair!r}. Give FIELD=COLUMN for: {', '.join(NAMES)}.")
-        mapping[field] = column
-    return mapping
+            raise InputError(f"Cannot map {pair!r}. Give FIELD=COLUMN for: {', '.join(MAPPABLE)}.")
+        earlier = columns.get(field, []) if field in _OF_SEVERAL_COLUMNS else []
+        columns[field] = [*earlier, column]
+    return {field: named if len(named) > 1 else named[0] for field, named in columns.items()}

@@ -1,28 +1,36 @@
 """A file of rows in any format, and how its owner wants it read."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
-from evalapp.files import excel, jsonl, parquet, shapes, tables, text_file
+from evalapp.files import excel, jsonl, parquet, shapes, tables, text_file, turns
 from evalapp.files.columns import Columns
-from evalapp.files.entries import Entry, is_blank
+from evalapp.files.entries import Entry, Notes, is_blank
+from evalapp.files.layout import Roles
 from evalapp.files.limits import MAX_BYTES
 from evalapp.files.masked_rows import mask_row
+from evalapp.files.names import RATING, FieldMapping
+from evalapp.files.ratings import Ratings
 from evalapp.files.records import ScoredRow
-from evalapp.masking.masker import Masker
+from evalapp.masking.masker import Masker, with_texts
 from labeling.errors import InputError, explain
 from labeling.text.storable import make_storable
+
+_HALF_EMOJI = re.compile("[\ud800-\udbff]")
+_SUFFIXES = ("csv", "tsv", "xlsx", "xls", "ods", "json", "jsonl", "ndjson", "parquet")
 
 
 @dataclass
 class RowFile:
     path: Path
     name: str  # as its owner knows it
-    mapping: dict[str, str] = field(default_factory=dict)  # a column, by field
+    mapping: FieldMapping = field(default_factory=dict)
     rag_version: str | None = None  # for every row, whatever the file says
     roles: dict[str, str] = field(default_factory=dict)  # a field or a `Role`, by column
     encoding: str = text_file.UTF_8
@@ -33,7 +41,7 @@ class RowFile:
     @property
     def shown_name(self) -> str:
         stem, dot, suffix = self.name.rpartition(".")  # which would pass for part of an address
-        is_ours = suffix.lower() in ("csv", "tsv", "xlsx", "json", "jsonl", "ndjson", "parquet")
+        is_ours = suffix.lower() in _SUFFIXES
         return self.shown(stem) + dot + suffix if is_ours else self.shown(self.name)
 
     def shown(self, message: str) -> str:
@@ -55,7 +63,10 @@ class RowFile:
     def read(self, columns: Columns) -> Iterator[tuple[Entry, ScoredRow | None]]:
         """A bad row comes with its fault. Only what spoils the whole file is raised."""
         try:
-            for entry in self._entries(columns):
+            if RATING in columns.roles.taken and columns.ratings is None:
+                columns.ratings = Ratings()
+                columns.ratings.learn(self.entries(columns, Notes()), columns.roles)
+            for entry in self.entries(columns, columns.warnings):
                 if entry.fault:
                     yield entry, None
                 elif not _is_empty(entry):
@@ -70,7 +81,7 @@ class RowFile:
             row = columns.translate(entry.given, entry)
             if self.rag_version:
                 row["rag_version"] = self.rag_version
-            record = ScoredRow.model_validate(row)
+            record = _validated(row, entry, columns.warnings)
             return entry, mask_row(record, self.masker) if self.masker else record
         except ValidationError as error:
             return entry._replace(fault=explain(error)), None
@@ -79,19 +90,22 @@ class RowFile:
         except RecursionError:
             return entry._replace(given=None, fault="nested too deeply"), None
 
-    def _entries(self, columns: Columns) -> Iterator[Entry]:
+    def entries(self, columns: Columns, notes: Notes) -> Iterator[Entry]:
+        """What should each be a row, still under the file's own column names."""
+        for entry in self._entries_as_written(columns.roles, notes):
+            yield from turns.rows_of(shapes.opened(entry, columns.roles), columns.roles, notes)
+
+    def _entries_as_written(self, roles: Roles, notes: Notes) -> Iterator[Entry]:
         size = self.path.stat().st_size
         if not self.path.is_file():
             raise InputError("give a file, not a folder or a pipe.")
         if size > MAX_BYTES:
             raise InputError(f"a file may have {MAX_BYTES >> 30} GB.")
         if parquet.is_parquet(self.path):
-            return (shapes.opened(row, columns.roles) for row in parquet.read(self.path))
+            return parquet.read(self.path)
         if excel.is_workbook(self.path) or not self._is_json():
-            return tables.read(
-                self.path, self.encoding, self.sheet, columns.roles, columns.warnings
-            )
-        return self._json_entries(columns)
+            return tables.read(self.path, self.encoding, self.sheet, roles, notes)
+        return self._json_entries(roles, notes)
 
     def _is_json(self) -> bool:
         suffix = Path(self.name).suffix.lower()
@@ -100,13 +114,25 @@ class RowFile:
         lines = filter(None, map(str.strip, text_file.lines(self.path, self.encoding)))
         return next(lines, "").startswith(("{", "["))
 
-    def _json_entries(self, columns: Columns) -> Iterator[Entry]:
+    def _json_entries(self, roles: Roles, notes: Notes) -> Iterator[Entry]:
         values = jsonl.entries(self.path, self.encoding)
         first = list(islice(values, 2))
         is_alone = len(first) == 1 and ", row" not in first[0].place
         for value in chain(first, values):
-            rows = shapes.rows_in(value, is_alone, self.sheet, columns.roles, columns.warnings)
-            yield from (shapes.opened(row, columns.roles) for row in rows)
+            yield from shapes.rows_in(value, is_alone, self.sheet, roles, notes)
+
+
+def _validated(row: dict[str, Any], entry: Entry, notes: Notes) -> ScoredRow:
+    """Text from a PDF often has a NUL, and text that was cut short may end in half an emoji."""
+    try:
+        return ScoredRow.model_validate(row)
+    except ValidationError:
+        mended = with_texts(row, lambda text: _HALF_EMOJI.sub("\ufffd", text.replace("\0", "")))
+        if mended == row:
+            raise
+    record = ScoredRow.model_validate(mended)
+    notes.add("A NUL was dropped from the text, or a broken character became \ufffd", entry.place)
+    return record
 
 
 def _is_empty(entry: Entry) -> bool:

@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
+from evalapp.files import promptfoo
 from evalapp.files.entries import Entry, Notes, quoted
 from evalapp.files.layout import Roles
 from evalapp.files.limits import MAX_NESTING
+from evalapp.files.literals import as_cell, spelled
 from evalapp.files.names import FIELD_BY_NAME, NAMES, distinct, known_name, plain_name
+from evalapp.files.paths import field_at
 from evalapp.files.records import ScoredRow
+from evalapp.files.turns import conversation_column, turns_in
 from labeling.errors import InputError
 
+_DEEPEST_FIELD = 3  # objects around it
 _PANDAS_KEYS = ({"schema", "data"}, {"columns", "data"}, {"columns", "index", "data"})
 
 
@@ -47,20 +52,71 @@ def rows_in(entry: Entry, is_alone: bool, wanted: str, roles: Roles, notes: Note
 def opened(entry: Entry, roles: Roles) -> Entry:
     """A field inside an object has a path, such as `outputs.answer`, by which it can be mapped."""
     row = entry.given
-    if not isinstance(row, dict) or not any(isinstance(one, dict) for one in row.values()):
+    if not isinstance(row, dict):
         return entry
-    wanted = {plain_name(path.partition(".")[0]) for path in roles.chosen if "." in path}
+    if entry.is_cells:
+        row = _with_objects(row, roles)
+    if not any(isinstance(value, dict) for value in row.values()):
+        return entry
+    row = promptfoo.with_plain_scores(row)
     is_lost = not {"question", "answer"} <= roles.layout(row).fields.keys()
-    if not (wanted or is_lost):
-        return entry
     flat = {}
     for name, value in row.items():
         is_ours = plain_name(name) in ScoredRow.model_fields and plain_name(name) not in NAMES
-        if isinstance(value, dict) and (plain_name(name) in wanted or (is_lost and not is_ours)):
-            flat.update({f"{name}.{key}": one for key, one in value.items()})
+        if isinstance(value, dict) and not is_ours and (is_lost or _is_wanted(name, value, roles)):
+            flat.update(_paths(name, value, roles))
         else:
             flat[name] = value
+    if entry.is_cells:
+        flat = {name: as_cell(value) for name, value in flat.items()}
     return entry._replace(given=flat)
+
+
+def _with_objects(cells: dict[str, str], roles: Roles) -> dict[str, Any]:
+    """Some tools export a table whose `inputs` and `outputs` are JSON."""
+    objects = {}
+    for name, cell in cells.items():
+        if not cell.startswith("{") or not isinstance(value := spelled(cell), dict):
+            continue
+        # Under these names, JSON is more likely what the model was asked to write.
+        may_be_text = FIELD_BY_NAME.get(known_name(name)) == "answer" or name in roles.chosen
+        if _is_mapped_into(name, roles) or (not may_be_text and _holds_a_field(name, value)):
+            objects[name] = value
+    return cells | objects if objects else cells
+
+
+def _paths(path: str, value: dict[str, Any], roles: Roles) -> Iterator[tuple[str, Any]]:
+    for key, inner in value.items():
+        inner_path = f"{path}.{key}"
+        if isinstance(inner, dict) and _is_wanted(inner_path, inner, roles):
+            yield from _paths(inner_path, inner, roles)
+        else:
+            yield inner_path, inner
+
+
+def _is_wanted(path: str, value: dict[str, Any], roles: Roles) -> bool:
+    return _is_mapped_into(path, roles) or (
+        path not in roles.chosen and _holds_a_field(path, value)
+    )
+
+
+def _is_mapped_into(path: str, roles: Roles) -> bool:
+    depth = path.count(".") + 1
+    outer_paths = (
+        column.split(".")[:depth] for column in roles.chosen if column.count(".") >= depth
+    )
+    return any(plain_name(".".join(outer)) == plain_name(path) for outer in outer_paths)
+
+
+def _holds_a_field(path: str, value: dict[str, Any]) -> bool:
+    is_a_message = "role" in value and turns_in(value)
+    if is_a_message or path.count(".") >= _DEEPEST_FIELD:
+        return False
+    return any(
+        field_at(f"{path}.{key}")
+        or (isinstance(inner, dict) and _holds_a_field(f"{path}.{key}", inner))
+        for key, inner in value.items()
+    )
 
 
 def _is_a_row(given: dict[str, Any], roles: Roles) -> bool:
@@ -68,15 +124,20 @@ def _is_a_row(given: dict[str, Any], roles: Roles) -> bool:
     fields = roles.layout(given).fields
     named = [fields[name][0] for name in ("question", "answer") if name in fields]
     is_sure = len(named) == 2 or any(known_name(one) in FIELD_BY_NAME for one in named)
-    return is_sure and not _is_by_column(given, roles)
+    is_conversation = conversation_column(given, roles) is not None
+    return is_conversation or (is_sure and not _is_by_column(given, roles))
 
 
 def _fit(roles: Roles, rows: list[Any]) -> int:
     """How many of the question and the answer the best of the first rows has."""
-    objects = (row for row in rows[:100] if isinstance(row, dict))
-    return max(
-        (roles.has("question", row) + roles.has("answer", row) for row in objects), default=0
-    )
+    objects = (opened(Entry("", row), roles).given for row in rows[:100] if isinstance(row, dict))
+    return max((_fit_of_row(roles, row) for row in objects), default=0)
+
+
+def _fit_of_row(roles: Roles, row: dict[str, Any]) -> int:
+    if conversation_column(row, roles):
+        return 2
+    return roles.has("question", row) + roles.has("answer", row)
 
 
 def _around(given: dict[str, Any], path: str) -> dict[str, Any]:
@@ -137,7 +198,8 @@ def _is_by_column(given: dict[str, Any], roles: Roles) -> bool:
     fields = roles.layout(given).fields
     if "question" in fields and "answer" in fields:
         question, answer = (given[fields[name][0]] for name in ("question", "answer"))
-        return isinstance(question, list | dict) and type(answer) is type(question)
+        is_column = isinstance(question, list | dict) and not turns_in(question)
+        return is_column and type(answer) is type(question)
     # Under names that we do not know, only columns of plain values are a sure sign.
     columns = [_cells(one) for one in given.values() if isinstance(one, list | dict)]
     return (

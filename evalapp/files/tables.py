@@ -1,5 +1,6 @@
 """The rows in sheets of cells: which sheet has them, and where its header is."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -13,11 +14,19 @@ from evalapp.files.entries import Entry, Notes, quoted
 from evalapp.files.labelling_sheet.keys import KEY
 from evalapp.files.layout import REJECTED_BECAUSE, Roles
 from evalapp.files.limits import MAX_COLUMNS
-from evalapp.files.names import NAMES, distinct, plain_name
+from evalapp.files.names import distinct, plain_name
+from evalapp.files.totals import is_totals_label
 from labeling.errors import InputError
 
 MAX_ABOVE_HEADER = 50
-_TOTALS = ("", "mean", "average", "avg", "median", "total", "sum", "overall")
+_TEXTS = ("question", "answer", "contexts", "reference")
+SHEET = "sheet"  # the tag that says which of several sheets a row came from
+# A sheet that explains the columns may have the same header as the one that holds the rows.
+_EXPLAINS = re.compile(
+    r"(^|_)(read_?me|legend[ae]?|légende|leyenda|instructions?|instrucciones|about|notes|help|info"
+    r"|glossary|dictionary|codebook|template|anleitung|hinweise|erklärung|liesmich|описание"
+    r"|说明|説明|凡例)$"
+)
 
 
 @dataclass
@@ -25,6 +34,7 @@ class Table:
     sheet: CellSheet
     header: list[str]
     fit: int  # how many of the question and the answer the header names
+    size: int  # the filled cells of the rows in which the header was looked for
     rows: Iterator[tuple[int, list[str]]]
 
 
@@ -36,7 +46,8 @@ def read(path: Path, encoding: str, wanted: str, roles: Roles, notes: Notes) -> 
         if not sheets:
             raise InputError(f"there is no sheet `{wanted}`. It has {quoted(names) or 'none'}.")
     tables = [table for sheet in sheets if (table := _table(sheet, roles))]
-    for table in _with_rows(tables, notes):
+    chosen = _with_rows(tables, notes)
+    for table in chosen:
         if plain_name(KEY) in map(plain_name, table.header):
             raise InputError(
                 "this is a labelling sheet. Import it from the Export page, "
@@ -46,7 +57,12 @@ def read(path: Path, encoding: str, wanted: str, roles: Roles, notes: Notes) -> 
         if own_tables.is_ours(table.header):
             notes.add_for_file(own_tables.LEFT_OUT)
             entries = map(own_tables.restored, entries)
-        yield from entries
+        yield from map(partial(_with_sheet, table), entries) if len(chosen) > 1 else entries
+
+
+def _with_sheet(table: Table, entry: Entry) -> Entry:
+    column = distinct([*entry.given, SHEET])[-1]
+    return entry._replace(given=entry.given | {column: table.sheet.name})
 
 
 def _fit(roles: Roles, cells: list[str]) -> int:
@@ -72,7 +88,8 @@ def _table(sheet: CellSheet, roles: Roles) -> Table | None:
     if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
         raise InputError(f"{sheet.place(number)}: a file may have {MAX_COLUMNS:,} columns.")
     names = (cell.strip() or f"Unnamed: {n}" for n, cell in enumerate(cells[:MAX_COLUMNS]))
-    return Table(sheet, distinct(names), fits[index][0], chain(top[index + 1 :], sheet.rows))
+    size = sum(filled for _, filled in fits)
+    return Table(sheet, distinct(names), fits[index][0], size, chain(top[index + 1 :], sheet.rows))
 
 
 def _rank(fits: list[tuple[int, int]], index: int) -> tuple[int, bool]:
@@ -81,18 +98,22 @@ def _rank(fits: list[tuple[int, int]], index: int) -> tuple[int, bool]:
 
 
 def _with_rows(tables: list[Table], notes: Notes) -> list[Table]:
-    def rank(table: Table) -> tuple[int, bool]:
-        return table.fit, not table.sheet.hidden
+    def rank(table: Table) -> tuple[bool, bool, int, bool]:
+        is_named_for_rows = not _EXPLAINS.search(plain_name(table.sheet.name))
+        return table.fit == 2, is_named_for_rows, table.fit, not table.sheet.hidden
 
     highest = max(map(rank, tables), default=None)
     best = [table for table in tables if rank(table) == highest]
     if best and best[0].fit < 2:
-        best = best[:1]
+        best = [max(best, key=lambda table: table.size)]
     names = [table.sheet.name for table in best]
     if len({frozenset(map(plain_name, table.header)) for table in best}) > 1:
         raise InputError(f"{quoted(names)} each hold rows, under other columns. Choose a sheet.")
     if len(names) > 1:
-        notes.add_for_file(f"The sheets {quoted(names)} were all read. To read one, choose it")
+        notes.add_for_file(
+            f"The sheets {quoted(names)} were all read, and each row has its sheet as a tag. "
+            "To read one, choose it"
+        )
     if rest := [table.sheet.name for table in tables if table.sheet.name not in names]:
         notes.add_for_file(f"The rows are on {quoted(names)}. Left out: {quoted(rest)}")
     return best
@@ -100,7 +121,7 @@ def _with_rows(tables: list[Table], notes: Notes) -> list[Table]:
 
 def _entries(table: Table, roles: Roles, notes: Notes) -> Iterator[Entry]:
     header, fields = table.header, roles.layout(table.header).fields
-    texts = [column for name in NAMES if name != "id" for column in fields.get(name, ())]
+    texts = [column for name in _TEXTS for column in fields.get(name, ())]
     question = fields.get("question", [None])[0]
     needed = (header.index(one) for name in ("question", "answer") for one in fields.get(name, ()))
     fewest = max(needed, default=0) + 1
@@ -111,17 +132,16 @@ def _entries(table: Table, roles: Roles, notes: Notes) -> Iterator[Entry]:
         given = dict(zip(header, chain(cells, [""] * len(header)), strict=False))
         if question and given[question].strip(" \ufeff") == question and _fit(roles, cells) == 2:
             continue  # the header again, as where two files were joined
-        if (
-            question
-            and given[question].strip(" :").lower() in _TOTALS
-            and not any(given[column].strip() for column in texts if column != question)
-        ):
+        if question and _is_totals([given[column] for column in texts]):
             notes.add(
                 "A row with no question, answer or chunks, such as totals, was left out", place
             )
             continue
         fault = ""
-        if any(map(str.strip, cells[len(header) :])) or len(cells) < fewest:
+        if table.sheet.name:  # a workbook has no separator to miss, and stores no empty cell
+            beyond = enumerate(cells[len(header) :], len(header))
+            given.update({f"Unnamed: {index}": cell for index, cell in beyond if cell})
+        elif any(map(str.strip, cells[len(header) :])) or len(cells) < fewest:
             given.update({f"Unnamed: {n}": cells[n] for n in range(len(header), len(cells))})
             fault = (
                 f"the header has {len(header)} cells, and this row {len(cells)}. "
@@ -130,3 +150,8 @@ def _entries(table: Table, roles: Roles, notes: Notes) -> Iterator[Entry]:
         elif any(not name.startswith("Unnamed: ") for name in header[len(cells) :]):
             notes.add("A row has fewer cells than the header. The rest were read as empty", place)
         yield Entry(place, given, fault, is_cells=True)
+
+
+def _is_totals(texts: list[str]) -> bool:
+    filled = [text for text in texts if text.strip(" -–")]
+    return len(filled) <= 1 and all(map(is_totals_label, filled))

@@ -24,7 +24,9 @@ class Draft(NamedTuple):
 
 _BOLD_LEAD = r"\*\*[^*\n]+(?::\*\*|\*\*:)"
 # A list item, heading, table row or paragraph never continues the sentence before it.
-_BLOCK_START = re.compile(rf"\n(?={LIST_MARKER}|[ \t]*(?:\||```|\r?\n|{_BOLD_LEAD}))|(?<=\|)[ \t\r]*\n")
+_BLOCK_START = re.compile(
+    rf"\n(?={LIST_MARKER}|[ \t]*(?:\||```|\r?\n|{_BOLD_LEAD}))|(?<=\|)[ \t\r]*\n"
+)
 _HEADING = re.compile(r"^[ \t]*(?:#{1,6}[ \t].*|\*\*[^*\n]+:\*\*[ \t\r]*)$", re.MULTILINE)
 _CODE = re.compile(r"^[ \t]*```[^\n`]*\n(?s:.*?)\n[ \t]*```[ \t\r]*$", re.MULTILINE)
 _TABLE_RULE = re.compile(r"\s*\|[ :|-]*-[ :|-]*(?:\r?\n|$)")

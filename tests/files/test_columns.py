@@ -126,15 +126,11 @@ def test_a_list_with_real_line_breaks_in_its_texts(read):
 
 
 def test_fields_inside_objects_are_mapped_by_their_paths(tmp_path):
-    row = {"inputs": {"question": "Q?"}, "outputs": {"answer": ["A."], "docs": ["a"]}}
-    path = written(tmp_path, json.dumps(row), "rows.json")
-    with pytest.raises(InputError, match=r"The row has: inputs\.question, outputs\.answer"):
+    row = {"sent": {"q": "Q?"}, "got": {"a": ["A."], "search": {"hits": ["a"]}}}
+    path = written(tmp_path, json.dumps(row), "rows.jsonl")
+    with pytest.raises(InputError, match=r"The row has: sent\.q, got\.a"):
         Read(path)
-    mapping = {
-        "question": "inputs.question",
-        "answer": "outputs.answer",
-        "contexts": "outputs.docs",
-    }
+    mapping = {"question": "sent.q", "answer": "got.a", "contexts": "got.search.hits"}
     (record,) = Read(path, mapping=mapping).records
     assert (record.question, record.answer, record.contexts) == ("Q?", "A.", ["a"])
 
@@ -182,7 +178,8 @@ def test_printed_lists_and_objects_read_as_they_do_in_json(read):
     assert (record.reference, record.tags) == ("R.\nS.", {"lang": "en", "events": "3"})
     assert record.claims[0].labels[0].verdict == "supported"
     assert found.warnings == [
-        "`reference_contexts` was left out, since it is not a plain value (1 row)."
+        "`reference_contexts` was left out, since it is not a plain value. "
+        "To keep it, read it as a tag (1 row)."
     ]
 
 

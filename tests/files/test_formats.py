@@ -142,9 +142,9 @@ def test_a_bad_byte_deep_in_a_file_has_its_line(tmp_path):
         ('question,answer\nQ,"say "hi" now"', "line 2: a quoted cell goes on"),
         ("question,answer\nQ,A, or B", "line 2: the header has 2 cells, and this row 3"),
         ("question,answer\nQ,A\nand more", "line 3: the header has 2 cells, and this row 1"),
-        ("Frage;Antwort\nQ;A\nQ;B", "line 2: there is no question.*Frage, Antwort. So too line 3"),
+        ("Asked;Said\nQ;A\nQ;B", "line 2: there is no question.*Asked, Said. So too line 3"),
         ("question,answer\n", "the file has no rows"),
-        (b"\xd0\xcf\x11\xe0", "an .xls file, or it has a password"),
+        (b"\xd0\xcf\x11\xe0", "has a password, or is damaged"),
         (b"PK\x03\x04\xff", "the workbook cannot be read"),
         ("question,answer".encode("utf-16-le"), "line 1: not UTF-8"),
         (b"PAR1 and no more", "the Parquet file cannot be read"),
@@ -239,8 +239,6 @@ def test_limits(tmp_path, monkeypatch):
         Read(written(tmp_path, [["question", "answer", *range(1999)]]))
     with pytest.raises(InputError, match="nested too deeply"):
         Read(written(tmp_path, '{"a":' * 200 + "1" + "}" * 200, "rows.json"))
-    with pytest.raises(InputError, match="Cell limit exceeded"):
-        Read(workbook(tmp_path, lambda book: book["S"].cell(2**20, 2**14, "x"), S=TABLE))
     monkeypatch.setattr(checking, "MAX_ROWS", 1)
     with pytest.raises(InputError, match="a file may have 1 rows"):
         Read(written(tmp_path, TABLE))

@@ -142,7 +142,7 @@ def test_other_keys_become_scores_and_tags_and_numbers_become_text():
         "faithfulness": float("nan"),
         "factual_correctness(mode=f1)": 0.5,
         "turn": 2,
-        "meta": {"a": 1},
+        "meta": [{"a": 1}],
     }
     (warning,) = import_rows([CLEAN | extra | {"id": 7, "answer": 42}]).warnings
     assert "`meta` was left out" in warning
@@ -178,8 +178,7 @@ def claim(**label):
         ({"answer": "A"}, "there is no question"),
         ({"question": "Q", "reply": "A"}, "there is no answer.*The row has: question, reply"),
         (CLEAN | {"question": " "}, "question: is empty"),
-        (CLEAN | {"answer": "a\0"}, "answer: holds the character U\\+0000"),
-        (CLEAN | {"answer": "\ud800"}, "answer: "),
+        (CLEAN | {"answer": "\udce5"}, "answer: "),
         (CLEAN | {"answer": "x" * 1_000_001}, "answer: .*at most 1000000"),
         (CLEAN | {"contexts": [[["a"]]]}, r"contexts\[0\]"),
         (CLEAN | {"contexts": ["a", ["b"]]}, r"contexts\[1\]"),

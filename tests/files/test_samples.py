@@ -4,6 +4,11 @@ import json
 from hashlib import sha256
 from pathlib import Path
 
+import pytest
+
+from labeling.datasets.models import Dataset
+from labeling.text.sentences import draft_claims
+from tests.files.exported import export
 from tests.files.reading import Read
 
 SHARED = Path(__file__).parents[3] / "shared"
@@ -49,3 +54,48 @@ if (SHARED / "data" / "wild").is_dir():
             assert ", ".join(map(str, about["problem_rows"])) in said, name
             if about["repeated_rows"]:
                 assert f"Each copy is kept ({about['repeated_rows']} rows" in said
+
+
+def assert_reads_as(read, expected, where):
+    """Only the keys that are expected are compared, and null or [] also stands for absent."""
+    if isinstance(expected, dict) and "one_of" in expected:
+        assert read in expected["one_of"], where
+    elif isinstance(expected, dict):
+        for key, value in expected.items():
+            assert_reads_as(read.get(key), value, f"{where}.{key}")
+    elif isinstance(expected, list) and expected:
+        assert len(read) == len(expected), where
+        for index, pair in enumerate(zip(read, expected, strict=True)):
+            assert_reads_as(*pair, f"{where}[{index}]")
+    else:
+        assert read in (None, []) if expected in (None, []) else read == expected, where
+
+
+if (SHARED / "inputs").is_dir():
+
+    @pytest.mark.parametrize(("name", "about"), expected_of("inputs").items())
+    def test_files_as_users_have_them(command, name, about):
+        arguments = [
+            "import",
+            SHARED / "inputs" / name,
+            "--dataset",
+            "d",
+            *about.get("options", []),
+        ]
+        if "refusal" in about:
+            said = command(*arguments, code=2)
+            assert all(word in said for word in about["refusal"])
+            return
+        warnings = " ".join(command(*arguments, "--json")["warnings"])
+        if "warning" in about:
+            assert warnings and all(word in warnings for word in about["warning"])
+        rows = list(map(json.loads, export(Dataset.objects.get(), "jsonl").splitlines()))
+        assert len(rows) == about.get("row_count", len(about["rows"]))
+        for row in rows:
+            row.get("external_scores", []).sort(key=lambda score: score["metric"])
+        assert_reads_as(rows[-len(about["rows"]) :], about["rows"], name)
+        if "drafted_claims" in about:
+            drafts = [[draft.text for draft in draft_claims(row["answer"])] for row in rows]
+            assert_reads_as(drafts, about["drafted_claims"], name)
+        if "sheet_names" in about:
+            assert [row["tags"]["sheet"] for row in rows] == about["sheet_names"]

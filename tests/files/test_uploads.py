@@ -18,7 +18,7 @@ from tests.cast import Person
 from tests.files.reading import Read, written
 
 pytestmark = pytest.mark.django_db
-GERMAN = "Frage;Antwort;Quelle 1;Quelle 2\nWo?;In Köln.;b;a\n"
+GERMAN = "Gefragt;Gesagt;Quelle 1;Quelle 2\nWo?;In Köln.;b;a\n"
 MANY = "question,answer,context\n" + "".join(f"Q{n}?,A.,c\n" for n in range(450))
 
 
@@ -50,10 +50,10 @@ def test_the_preview_settles_an_encoding_and_a_mapping(lead):
     assert "line 2: not UTF-8" in upload(lead, GERMAN.encode("cp1252")).text
     assert "is no encoding" in choose(lead, encoding="western").text
     columns = choose(lead, encoding="cp1252").context["preview"].columns
-    assert [one[:2] for one in columns[:2]] == [("Frage", "Wo?"), ("Antwort", "In Köln.")]
+    assert [one[:2] for one in columns[:2]] == [("Gefragt", "Wo?"), ("Gesagt", "In Köln.")]
     roles = {
-        "Frage": "question",
-        "Antwort": "answer",
+        "Gefragt": "question",
+        "Gesagt": "answer",
         "Quelle 1": "contexts",
         "Quelle 2": "contexts",
     }
@@ -75,7 +75,7 @@ def test_the_preview_finds_columns_of_unknown_names_in_json(lead, text):
 
 
 def test_the_preview_says_what_each_column_becomes(lead):
-    text = ",input,response,context,mine,lang,meta\n0,Q?,A.,c,0.5,en,{'a': 1}"
+    text = ",input,response,context,mine,lang,meta\n0,Q?,A.,c,0.5,en,[{'a': 1}]"
     roles = [one.role for one in upload(lead, text).context["preview"].columns]
     assert roles == ["ignore", "question", "answer", "contexts", "score", "tag", "ignore"]
 

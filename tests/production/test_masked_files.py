@@ -7,7 +7,6 @@ import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evalapp.files.models import Upload
 from evalapp.masking.masker import PLACEHOLDER
 from labeling.datasets.models import Dataset, Import, Row
 from tests.cast import Person, dataset_of, jsonl, ledger, row
@@ -115,17 +114,11 @@ def lead(db):
     [("rows.jsonl", jsonl([ROW])), ("rows.csv", f"input,output,faithfulness\nWho?,{ANN},0.5\n")],
     ids=["jsonl", "csv"],
 )
-def test_only_a_masked_copy_of_an_upload_waits_and_it_gives_the_same_row(lead, name, text):
+def test_a_masked_upload_gives_the_same_row_with_or_without_its_preview(lead, name, text):
     preview = upload(lead, text, name, "preview")
-    assert "A masked copy" in preview.text and "[EMAIL_" in preview.text
+    assert "Masked" in preview.text and "[EMAIL_" in preview.text
     assert "ann@" not in everything_stored()
     form = {"dataset": "new", "mask": "True", "start": ""}
     assert "1 added" in lead.client.post(preview.request["PATH_INFO"], form, follow=True).text
     assert "0 added, 0 updated, 1 unchanged" in upload(lead, text, name, "now").text
     assert Row.objects.get().scores.get().value == 0.5 and "ann@" not in everything_stored()
-
-
-@pytest.mark.parametrize("button", ["preview", "now"])
-def test_an_upload_that_cannot_be_masked_is_not_kept(lead, button):
-    page = upload(lead, f"a,b\n{ANN},c\n", "rows.csv", button)
-    assert "the file was not kept" in page.text and not Upload.objects.exists()

@@ -4,9 +4,10 @@ from typing import Any, cast
 from django import forms
 from django.http import QueryDict
 
+from evalapp.files.columns import BOTH
 from evalapp.files.importing import dataset_name_for
 from evalapp.files.layout import Role
-from evalapp.files.names import parse_mapping
+from evalapp.files.names import RATING, parse_mapping
 from evalapp.files.text_file import check_encoding
 from evalapp.files.uploads.staging import Choices
 from labeling.accounts.models import User
@@ -18,6 +19,8 @@ ROLES = {
     "contexts": "Chunks",
     "answer": "Answer",
     "reference": "Reference",
+    f"contexts{BOTH}reference": "Chunks and reference",
+    RATING: "People's rating",
     "id": "Id",
     "rag_version": "RAG version",
     Role.SCORE.value: "Score",
@@ -56,11 +59,11 @@ class _Destination(forms.Form):
 
 
 class UploadForm(_Destination):
-    file = forms.FileField(help_text="CSV, TSV, xlsx, JSON, JSON Lines or Parquet.")
+    file = forms.FileField(help_text="CSV, TSV, xlsx, xls, ods, JSON, JSON Lines or Parquet.")
     mapping = forms.CharField(
         label="Other field names",
         required=False,
-        help_text="Such as: question=prompt, contexts=passages. The preview lets you choose them.",
+        help_text="Such as: question=prompt, rating=verdict. The preview lets you choose them.",
     )
     mask = forms.BooleanField(
         label="Mask personal data",
@@ -95,7 +98,6 @@ class PreviewForm(_Destination):
     skip_bad = forms.BooleanField(
         label="Store the good rows, and give me a file of the rejected ones", required=False
     )
-    mask = forms.BooleanField(required=False, widget=forms.HiddenInput)  # chosen with the file
 
     def clean_encoding(self) -> Any:
         return (name := self.cleaned_data["encoding"]) and _checked(check_encoding, name)

@@ -3,6 +3,7 @@
 import logging
 import tempfile
 import time
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,9 @@ from evalapp.files.checking import Progress
 from evalapp.files.entries import Entry
 from evalapp.files.importing import Imported, import_file
 from evalapp.files.models import Upload
+from evalapp.files.row_file import RowFile
 from evalapp.files.uploads import staging
+from evalapp.files.uploads.read_apart import read_apart
 from evalapp.judging.jobs import LeaseLost
 from evalapp.outages import OUTAGE
 from labeling.errors import InputError
@@ -28,7 +31,7 @@ def start(upload: Upload) -> None:
     held = Upload.objects.filter(pk=upload.pk, state=Upload.State.HELD)
     held.update(state=Upload.State.QUEUED, error="", lapses=0, done=0, total=None)
     if upload.size <= LARGE and (taken := leases.take(Upload, pk=upload.pk)):
-        _load(taken)
+        _load(taken, in_web_process=True)
     upload.refresh_from_db()
 
 
@@ -40,14 +43,16 @@ def cancel(upload: Upload) -> None:
 
 def load_uploads() -> None:
     while upload := leases.take(Upload):
-        _load(upload)
+        _load(upload, in_web_process=False)
 
 
-def _load(upload: Upload) -> None:
+def _load(upload: Upload, *, in_web_process: bool) -> None:
     outcome: dict[str, Any] = {}
     with leases.holding(upload):
         try:
-            imported = _import(upload, outcome)
+            file = staging.file_of(upload)
+            with read_apart(file) if in_web_process else nullcontext(file) as readable:
+                imported = _import(upload, readable, outcome)
         except (LeaseLost, *OUTAGE):  # no fault of the file: whoever has it next begins again
             raise
         except Exception as error:
@@ -61,12 +66,12 @@ def _load(upload: Upload) -> None:
         staging.drop_file(upload)
 
 
-def _import(upload: Upload, outcome: dict[str, Any]) -> Imported:
+def _import(upload: Upload, file: RowFile, outcome: dict[str, Any]) -> Imported:
     if upload.lapses >= leases.MAX_LAPSES:
         raise InputError(f"{upload.lapses} workers died on this file. Try it in smaller parts.")
     choices: staging.Choices = upload.choices
     return import_file(
-        staging.file_of(upload),
+        file,
         choices["dataset"],
         picked=choices["picked"],
         by=upload.owner,

@@ -1,8 +1,9 @@
-"""An upload waits in the database, so of one that is to be masked only a masked copy may."""
+"""A worker cannot open a sealed upload, so it is given a masked copy."""
 
 import tempfile
 from pathlib import Path
 
+from evalapp.files.apart import call_apart
 from evalapp.files.checking import check
 from evalapp.files.models import Upload
 from evalapp.files.row_file import RowFile
@@ -12,11 +13,19 @@ from labeling.accounts.models import User
 
 def stage_masked(file: RowFile, choices: staging.Choices, owner: User) -> tuple[Upload, list[str]]:
     """The copy, which is in the row format, and the warnings about the file itself."""
+    destination = staging.Choices(
+        dataset=choices["dataset"], rag_version="", picked=choices["picked"], mask=True
+    )
+    with tempfile.NamedTemporaryFile() as copy:
+        warnings = call_apart(_write_masked, file, Path(copy.name))
+        name = f"{Path(file.shown_name).stem}.jsonl"
+        return staging.stage(Path(copy.name), name, destination, owner), warnings
+
+
+def _write_masked(file: RowFile, path: Path) -> list[str]:
     checked = check(file)
-    warnings = [file.shown(one) for one in checked.warnings.sentences(checked.rows)]
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as copy:
+    warnings = [file.shown(warning) for warning in checked.warnings.sentences(checked.rows)]
+    with path.open("w", encoding="utf-8") as copy:
         for record in file.records(checked.columns):
             print(record.model_dump_json(exclude_unset=True, exclude_none=True), file=copy)
-        copy.flush()
-        name = f"{Path(file.shown_name).stem}.jsonl"
-        return staging.stage(Path(copy.name), name, {**choices, "mapping": {}}, owner), warnings
+    return warnings

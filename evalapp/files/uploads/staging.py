@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -28,13 +28,14 @@ class Choices(TypedDict):
     dataset: str
     rag_version: str
     picked: bool
-    mapping: NotRequired[dict[str, str]]
+    mapping: NotRequired[dict[str, str | list[str]]]
     roles: NotRequired[dict[str, str]]
     encoding: NotRequired[str]
     sheet: NotRequired[str]
     chunk_separator: NotRequired[str]
     skip_bad: NotRequired[bool]
     mask: NotRequired[bool]
+    sealed: NotRequired[str]  # the real choices of a sealed upload, encrypted
 
 
 def row_file(path: Path, name: str, choices: Choices) -> RowFile:
@@ -51,19 +52,27 @@ def row_file(path: Path, name: str, choices: Choices) -> RowFile:
     )
 
 
-def stage(path: Path, name: str, choices: Choices, owner: User) -> Upload:
+def stage(
+    path: Path, name: str, choices: Choices, owner: User, seal: Callable[[bytes], bytes] = bytes
+) -> Upload:
     sweep()
     size = path.stat().st_size
     upload = owner.uploads.create(name=make_storable(name), size=size, choices=choices)
     with path.open("rb") as file, sql.synced_later():
-        keep(upload, file)
+        keep(upload, file, seal=seal)
     return upload
 
 
-def keep(upload: Upload, file: IO[bytes], *, is_rejects: bool = False) -> None:
+def keep(
+    upload: Upload,
+    file: IO[bytes],
+    *,
+    is_rejects: bool = False,
+    seal: Callable[[bytes], bytes] = bytes,
+) -> None:
     """Piece by piece, so that a large file keeps no annotator waiting."""
     for data in iter(partial(file.read, _PIECE), b""):
-        upload.pieces.create(data=data, is_rejects=is_rejects)
+        upload.pieces.create(data=seal(data), is_rejects=is_rejects)
 
 
 def content(upload: Upload, *, is_rejects: bool = False) -> Iterator[bytes]:

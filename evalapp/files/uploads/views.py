@@ -1,4 +1,6 @@
+from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse, StreamingHttpResponse
@@ -8,55 +10,61 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from evalapp.files.importing import import_file
 from evalapp.files.models import Upload
+from evalapp.files.row_file import RowFile
 from evalapp.files.uploads import loading, staging
 from evalapp.files.uploads.forms import ROLES, PreviewForm, UploadForm
 from evalapp.files.uploads.masked_copy import stage_masked
 from evalapp.files.uploads.preview import preview
+from evalapp.files.uploads.read_apart import read_apart
+from evalapp.files.uploads.sealing import Seal, is_sealed
+from evalapp.files.uploads.staging import Choices
 from labeling.accounts.access import SignedInRequest, require_lead
+from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
 
 def receive(request: SignedInRequest, form: UploadForm) -> HttpResponse:
-    """A post that names neither button gets its reply when the rows are stored.
-
-    A file that is to be masked and cannot be read is not kept, so its fault is raised.
-    """
-    file, choices, error = form.cleaned_data["file"], form.choices(), ""
-    path = Path(file.temporary_file_path())
-    is_queued = "now" in request.POST and file.size > loading.LARGE
-    if "preview" not in request.POST and not is_queued:
-        try:
-            imported = import_file(
-                staging.row_file(path, file.name, choices),
-                choices["dataset"],
-                picked=choices["picked"],
-                by=request.user,
-            )
-        except InputError as refusal:
-            error = str(refusal)
-        else:
-            warnings = imported.warnings[: loading.MAX_WARNINGS]
-            return _to_rows(request, imported.dataset.pk, str(imported), warnings)
-    if not choices.get("mask"):
-        upload = staging.stage(path, file.name, choices, request.user)
-    elif error:
-        raise InputError(error)
+    """A post that names neither button gets its reply when the rows are stored."""
+    posted, choices = form.cleaned_data["file"], form.choices()
+    file = staging.row_file(Path(posted.temporary_file_path()), posted.name, choices)
+    is_queued = "now" in request.POST and posted.size > loading.LARGE
+    error = ""
+    try:
+        if is_queued and file.masker:
+            return _start(request, _masked_copy(request, file, choices))
+        if not is_queued and "preview" not in request.POST:
+            return _import_at_once(request, file, choices)
+    except InputError as refusal:
+        error = str(refusal)  # the file is kept, so that a mapping or an encoding can settle it
+    seal = Seal() if file.masker else None
+    if seal:
+        upload = seal.stage(file, choices, request.user)
     else:
-        row_file = staging.row_file(path, file.name, choices)
-        upload, warnings = stage_masked(row_file, choices, request.user)
-        for warning in warnings[: loading.MAX_WARNINGS]:
-            messages.warning(request, warning)
-    if error:  # the file is kept, so that a mapping or an encoding can settle it
+        upload = staging.stage(file.path, file.name, choices, request.user)
+    if error:
         upload.error = error
-        return _preview_page(request, upload, PreviewForm(initial=dict(choices)))
-    if is_queued:
-        loading.start(upload)
-    return redirect("upload_page", upload.pk)
+        response = _preview_page(request, upload, PreviewForm(initial=dict(choices)), seal)
+    else:
+        if is_queued:
+            loading.start(upload)
+        response = redirect("upload_page", upload.pk)
+    if seal:
+        seal.hand_over(response, upload)
+    return response
+
+
+def _import_at_once(request: SignedInRequest, file: RowFile, choices: Choices) -> HttpResponse:
+    with read_apart(file) as rows:
+        imported = import_file(rows, choices["dataset"], picked=choices["picked"], by=request.user)
+    warnings = imported.warnings[: loading.MAX_WARNINGS]
+    return _to_rows(request, imported.dataset.pk, str(imported), warnings)
 
 
 def upload_page(request: SignedInRequest, upload_id: int) -> HttpResponse:
     """The preview, then the progress, then the result."""
     upload = _own(request, upload_id)
+    if copy_id := upload.outcome.get("masked_copy"):
+        return redirect("upload_page", copy_id)
     if "cancel" in request.POST:
         loading.cancel(upload)
         return redirect("upload_page", upload.pk)
@@ -69,14 +77,23 @@ def upload_page(request: SignedInRequest, upload_id: int) -> HttpResponse:
     if "discard" in request.POST:
         staging.discard(upload)
         return redirect("upload")
-    form = PreviewForm(request.POST or None, initial=upload.choices)
+    seal = Seal.of(request, upload)
+    if is_sealed(upload) and not seal:
+        return render(request, "files/sealed.html", {"upload": upload})
+    form = PreviewForm(request.POST or None, initial=_choices_of(upload, seal))
     form.user = request.user
     if form.is_valid():
-        upload.choices, upload.error = form.choices(), ""
+        choices = form.choices()
+        choices["mask"] = upload.choices.get("mask", False)  # chosen with the file, for good
+        upload.choices, upload.error = seal.sealed(choices) if seal else choices, ""
         upload.save(update_fields=["choices", "error"])
         if "start" in request.POST:
-            return _start(request, upload)
-    return _preview_page(request, upload, form)
+            return _start_sealed(request, upload, seal) if seal else _start(request, upload)
+    return _preview_page(request, upload, form, seal)
+
+
+def _choices_of(upload: Upload, seal: Seal | None) -> dict[str, Any]:
+    return dict(seal.choices_of(upload) if seal else upload.choices)
 
 
 def _start(request: SignedInRequest, upload: Upload) -> HttpResponse:
@@ -85,6 +102,28 @@ def _start(request: SignedInRequest, upload: Upload) -> HttpResponse:
     if upload.dataset_id and "problems" not in outcome:
         return _to_rows(request, upload.dataset_id, outcome["summary"], outcome["warnings"])
     return redirect("upload_page", upload.pk)
+
+
+def _start_sealed(request: SignedInRequest, upload: Upload, seal: Seal) -> HttpResponse:
+    held = Upload.objects.filter(pk=upload.pk, state=Upload.State.HELD)
+    try:
+        with seal.opened(upload) as file:
+            copy = _masked_copy(request, file, seal.choices_of(upload))
+    except InputError as refusal:
+        held.update(error=str(refusal))
+        return redirect("upload_page", upload.pk)
+    if not held.update(state=Upload.State.DONE, outcome={"masked_copy": copy.pk}):
+        staging.discard(copy)  # the first click of two has made its own
+        return redirect("upload_page", upload.pk)
+    staging.drop_file(upload)
+    return _start(request, copy)
+
+
+def _masked_copy(request: SignedInRequest, file: RowFile, choices: Choices) -> Upload:
+    copy, warnings = stage_masked(file, choices, request.user)
+    for warning in warnings[: loading.MAX_WARNINGS]:
+        messages.warning(request, warning)
+    return copy
 
 
 def _to_rows(
@@ -96,17 +135,19 @@ def _to_rows(
     return redirect("rows", dataset_id)
 
 
-def _preview_page(request: SignedInRequest, upload: Upload, form: PreviewForm) -> HttpResponse:
-    file = staging.file_of(upload)
-    found = preview(file)
-    chosen = file.columns().roles.chosen_of([column.name for column in found.columns])
+def _preview_page(
+    request: SignedInRequest, upload: Upload, form: PreviewForm, seal: Seal | None
+) -> HttpResponse:
+    dataset = Dataset.objects.open_to(request.user).filter(name=upload.choices["dataset"]).first()
+    with seal.opened(upload) if seal else nullcontext(staging.file_of(upload)) as file:
+        shown = preview(file, dataset.rag_versions() if dataset else [])
     context = {
         "upload": upload,
+        "is_sealed": seal is not None,
         "form": form,
-        "preview": found,
+        "preview": shown,
         "columns": [
-            (one, chosen.get(one.name), ROLES.get(one.role, f"Its own {one.role}"))
-            for one in found.columns
+            (column, ROLES.get(column.role, f"Its own {column.role}")) for column in shown.columns
         ],
         "roles": ROLES,
     }

@@ -1,0 +1,61 @@
+"""Calls a function in a process of its own, so that no upload is parsed in the web server.
+
+A file that makes a parser abort, or fill the memory, then costs only its own request.
+"""
+
+import copyreg
+import logging
+import multiprocessing
+import os
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar, cast
+
+from evalapp.masking.masker import Masker
+from labeling.errors import InputError
+
+T = TypeVar("T")
+
+# The first call starts a process that loads Django and the readers. Each call is a fork of it.
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload(["evalapp.files.apart_setup"])
+_FAILED = "Reading the file failed. It may be damaged, or too large for this machine's memory."
+
+log = logging.getLogger(__name__)
+
+# A masker's cache cannot be pickled, and need not be.
+copyreg.pickle(Masker, lambda masker: (Masker, (masker._key, masker._patterns)))
+
+
+def call_apart(function: Callable[..., T], *arguments: Any) -> T:
+    """What `function(*arguments)` returns, or the InputError that it raises.
+
+    The function, its arguments and its result are pickled. It must not use the database.
+    """
+    os.environ["PYTHONSAFEPATH"] = "1"  # a file in the working directory must not pass for a module
+    receiver, sender = _PROCESSES.Pipe(duplex=False)
+    process = _PROCESSES.Process(target=_answer, args=(sender, function, arguments), daemon=True)
+    with receiver:
+        with sender:
+            process.start()
+        try:
+            result, refusal = receiver.recv()
+        except EOFError:
+            result, refusal = None, _FAILED
+    process.join()
+    if process.exitcode:
+        log.error("The process that read an upload ended with code %s.", process.exitcode)
+    if refusal is not None:
+        raise InputError(refusal)
+    return cast(T, result)
+
+
+def _answer(sender: Connection, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+    os.nice(10)
+    try:
+        sender.send((function(*arguments), None))
+    except InputError as error:
+        sender.send((None, str(error)))
+    except BaseException:  # a panic in Rust is no Exception
+        # Left to multiprocessing, the traceback would be printed with text from the file in it.
+        log.exception("Reading an upload failed.")
