@@ -25,7 +25,7 @@ _NESTED = ("claims", "reference_claims", "row_labels", "human_scores", "external
 _EXCELS_LONGEST = 32_767
 # Under a name such as `target` or `document`, these are a class or a source, and no text.
 _NO_TEXT = re.compile(
-    r"true|false|[01](\.0)?|https?://\S+|[^\n]{1,100}\.(pdf|md|txt|html?|docx?)", re.I
+    r"true|false|pass|fail|[01](\.0)?|https?://\S+|[^\n]{1,100}\.(pdf|md|txt|html?|docx?)", re.I
 )
 BOTH = "+"  # joins the fields of a column that holds two, as in "contexts+reference"
 

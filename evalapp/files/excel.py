@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -14,10 +13,9 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from evalapp.files import ods
-from evalapp.files.entries import NumberCell
+from evalapp.files import ods, xls
 from evalapp.files.limits import check_unpacked
-from evalapp.files.sheet_rows import Rows, dense_rows, with_merged_cells
+from evalapp.files.sheet_rows import Rows
 from evalapp.files.xlsx import Xlsx
 from labeling.errors import InputError
 
@@ -70,22 +68,14 @@ def _opened_archive(path: Path) -> tuple[CalamineWorkbook, Callable[[str], Rows]
 
 
 def _opened_xls(path: Path) -> tuple[CalamineWorkbook, Callable[[str], Rows]]:
+    xls.check_extents(path)
     try:
         book = _book(path)
     except CalamineError as error:  # an xlsx with a password is in the same old container
         raise InputError(
             "the workbook has a password, or is damaged. Save it as a plain .xlsx."
         ) from error
-    return book, partial(_xls_rows, book)
-
-
-def _xls_rows(book: CalamineWorkbook, name: str) -> Rows:
-    sheet = book.get_sheet_by_name(name)
-    for number, cells in with_merged_cells(dense_rows(sheet), sheet.merged_cell_ranges or []):
-        for cell in cells:
-            if isinstance(cell, NumberCell):
-                cell.shown = None
-        yield number, cells
+    return book, lambda name: xls.rows(book.get_sheet_by_name(name))
 
 
 def _guarded(rows_of: Callable[[str], Rows], name: str) -> Rows:

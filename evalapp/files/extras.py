@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evalapp.files import failed_scores
-from evalapp.files.entries import Entry, Notes, as_shown
+from evalapp.files.entries import Entry, Notes, as_shown, is_blank
 from evalapp.files.layout import Role
 from evalapp.files.metric_names import certain_metric, metric_named
 from evalapp.files.names import plain_name
@@ -22,6 +22,7 @@ _MEASURE = re.compile(
 )
 # A cosine can be a little under 0, and a sum of floats a hair over 1.
 _LOWEST, _HIGHEST = -0.25, 1 + 1e-6
+_ENOUGH_TO_TELL = 100  # values
 _RARE = 0.05  # a score column may have this share of stray values
 
 
@@ -37,6 +38,11 @@ class _Seen:
     graded: bool = False  # more than one whole number throughout, which could be any constant
     first: float | None = None
     notes: Notes = field(default_factory=Notes)  # to be given if the column proves a score
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether it is so plainly no score that its later values need no look."""
+        return self.words + self.off_scale > _ENOUGH_TO_TELL + self.on_scale
 
     def count(self, column: str, value: Any, is_cells: bool) -> None:
         try:
@@ -59,6 +65,8 @@ class _Seen:
             self.graded |= number != self.first or not str(value).strip().isdigit()
 
     def is_score(self, column: str) -> bool:
+        if self.is_hopeless:
+            return False
         few = _RARE * self.on_scale if self.has_fraction else 0
         if metric_named(column):
             return self.off_scale <= few and self.words <= self.on_scale
@@ -124,13 +132,15 @@ class Extras:
                         "To keep it, read it as a tag",
                         entry.place,
                     )
-            elif value not in (None, "", []):
-                tags[column] = as_text(as_shown(value))
+            elif not is_blank(value):
+                tags[column] = as_text(as_shown(value)).strip()
         return scores, tags
 
     def _learn(self, extra: Extra, failures: dict[str, str], entry: Entry) -> None:
         if (seen := self._seen.get(extra.column)) is None:
             seen = self._seen[extra.column] = _Seen()
+        if seen.is_hopeless:
+            return
         seen.count(extra.column, extra.value, entry.is_cells)
         if failures or extra.remarks or seen.failures or seen.off_scale or seen.words:
             _score(extra, failures, entry, seen.notes, is_declared=False)

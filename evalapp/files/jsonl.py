@@ -60,18 +60,28 @@ def read(path: Path) -> Iterator[tuple[str, Any]]:
 
 def entries(path: Path, encoding: str = text_file.UTF_8) -> Iterator[Entry]:
     """Where each line stands alone, a bad one does not keep the next from being read."""
-    lines = enumerate(text_file.lines(path, encoding, newline="\n"), 1)
+    lines = enumerate(map(_unless_a_fence, text_file.lines(path, encoding, newline="\n")), 1)
     number, first = next(((n, line) for n, line in lines if line.strip()), (1, ""))
     if _goes_on(first.rstrip()):
         yield from _values(_whole(first, (line for _, line in lines)), number)
         return
+    first_fault = None
     for own_number, line in chain([(number, first)], lines):
         try:
             yield from _values(line.rstrip(), own_number)
         except _Broken as error:
             if len(line) > MAX_CELL or line.lstrip().startswith("[{"):  # many rows, not one
                 raise
+            first_fault = first_fault or error
             yield Entry(error.place, line.rstrip(), error.cause)
+        except InputError as error:
+            # A comment above a list that is spread over lines makes the list look cut short.
+            raise (first_fault or error) from None
+
+
+def _unless_a_fence(line: str) -> str:
+    """JSON that was copied from a chat often has Markdown's fence around it."""
+    return "\n" if line.startswith("```") else line
 
 
 class _Broken(InputError):

@@ -36,7 +36,7 @@ def spelled(text: str) -> Any:
             return text if isinstance(inner, str) else inner
     if is_like_a_list(text) or _LIKE_AN_OBJECT.match(text):
         with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
-            return _parse(text.strip())
+            return _parse(text.strip().rstrip("\0"))
     return text
 
 

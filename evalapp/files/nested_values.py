@@ -31,7 +31,7 @@ def extras_in(values: Mapping[str, Any], roles: Mapping[str, Role | None]) -> It
         role = roles.get(column)
         if not isinstance(value, list | dict) or role in (Role.TAG, Role.IGNORE):
             yield Extra(column, value, role)
-        elif _is_result(column, value):
+        elif isinstance(value, dict) and _is_result(column, value):
             yield _result(column, value, role)
         elif role == Role.SCORE:
             yield Extra(column, value, role)

@@ -9,7 +9,6 @@ from python_calamine import CalamineSheet
 from evalapp.files.entries import NumberCell
 from evalapp.files.limits import check_unpacked
 from evalapp.files.sheet_rows import Extent, Merged, Rows, dense_rows, with_merged_cells
-from labeling.errors import InputError
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
@@ -57,17 +56,9 @@ def outlines(archive: ZipFile) -> dict[str, Outline]:
                 element.clear()
             elif element.tag == _TABLE + "table":
                 name = element.get(_TABLE + "name", "")
-                _check_extent(name, outline.extent)
+                outline.extent.require_dense(f"`{name}`")
                 by_name[name], outline, rows = outline, Outline(), 0
     return by_name
-
-
-def _check_extent(name: str, extent: Extent) -> None:
-    if extent.is_sparse:
-        raise InputError(
-            f"`{name}` reaches row {extent.rows:,} and column {extent.columns:,}, but is nearly "
-            "empty. Delete the stray cells there, or save the file as .xlsx."
-        )
 
 
 def rows(sheet: CalamineSheet, outline: Outline) -> Rows:

@@ -36,7 +36,7 @@ def field_at(path: str) -> str | None:
         side == "answer" and outer[0] in _EXAMPLES
     )
     field = side if key in _BARE_TEXT else any_field_named(known_name(key))
-    if key == "result" and side == "answer":  # as LangChain's chains name their answer
+    if key in ("result", "messages") and side == "answer":  # as LangChain and LangGraph name it
         field = "answer"
     if is_expected:  # the chunks on this side are the ideal ones, and not what was retrieved
         return "reference" if field in ("answer", "reference") else None

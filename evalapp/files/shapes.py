@@ -60,7 +60,7 @@ def opened(entry: Entry, roles: Roles) -> Entry:
         return entry
     row = promptfoo.with_plain_scores(row)
     is_lost = not {"question", "answer"} <= roles.layout(row).fields.keys()
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in row.items():
         is_ours = plain_name(name) in ScoredRow.model_fields and plain_name(name) not in NAMES
         if isinstance(value, dict) and not is_ours and (is_lost or _is_wanted(name, value, roles)):

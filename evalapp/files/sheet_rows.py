@@ -7,6 +7,7 @@ from typing import NamedTuple
 from python_calamine import CalamineSheet
 
 from evalapp.files.entries import NumberCell
+from labeling.errors import InputError
 
 Rows = Iterator[tuple[int, list[str]]]  # each with its number, counted from 1
 Merged = tuple[tuple[int, int], tuple[int, int]]  # two corners as row and column, counted from 0
@@ -24,6 +25,13 @@ class Extent(NamedTuple):
     def is_sparse(self) -> bool:
         """Whether calamine would spend its memory on the empty cells between the filled ones."""
         return self.rows * self.columns > max(_SMALL_SPAN, _SPAN_PER_CELL * self.filled)
+
+    def require_dense(self, sheet: str) -> None:
+        if self.is_sparse:
+            raise InputError(
+                f"{sheet} reaches row {self.rows:,} and column {self.columns:,}, but is nearly "
+                "empty. Delete the stray cells there, or save the file as .xlsx."
+            )
 
 
 def dense_rows(sheet: CalamineSheet) -> Rows:

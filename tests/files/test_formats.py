@@ -227,6 +227,13 @@ def test_rows_inside_an_object(tmp_path, value):
     assert Read(written(tmp_path, json.dumps(value), "rows.json")).rows == ROWS
 
 
+def test_json_that_was_pasted_with_something_around_it(tmp_path):
+    text = json.dumps(ROWS, indent=1)
+    assert Read(written(tmp_path, f"```json\n{text}\n```\n", "rows.json")).rows == ROWS
+    with pytest.raises(InputError, match=r"line 1: not valid JSON.*near '// May'"):
+        Read(written(tmp_path, f"// May\n{text}", "rows.json"))
+
+
 def test_one_of_several_lists_is_chosen_as_the_sheet(tmp_path):
     path = written(tmp_path, json.dumps({"old": ROWS[:1], "new": ROWS}), "rows.json")
     assert Read(path, sheet="new").rows == ROWS

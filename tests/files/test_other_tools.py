@@ -58,6 +58,11 @@ def values(read, name):
             "example": {"inputs": {"question": "Q?"}, "outputs": {"answer": "R."}},
             "run": {"outputs": {"answer": "A.", "context": "c"}},
         },
+        {
+            "inputs": {"messages": [USER]},
+            "outputs": {"messages": [USER, BOT], "docs": ["c"]},
+            "gold": "R.",
+        },
         {"inputs": "Q?", "context": "c", "outputs": "A.", "targets": "R."},
         {"query": "Q?", "knowledge": "c", "assistant_response": "A.", "truth": "R."},
         {"Frage": "Q?", "Kontext": "c", "Antwort": "A.", "Musterantwort": "R."},
@@ -260,7 +265,7 @@ def test_a_nested_score_keeps_its_metrics_name(column, metric):
 
 def test_objects_and_short_lists_give_tags(read):
     result = read(
-        ROW | {"metadata": {"topic": "fees", "user": {"share": 0.5}}, "kinds": ["a", "b"]}
+        ROW | {"metadata": {"topic": " fees ", "user": {"share": 0.5}}, "kinds": ["a", "b"]}
     )
     assert result.tags == [
         {"metadata.topic": "fees", "metadata.user.share": "0.5", "kinds": "a, b"}

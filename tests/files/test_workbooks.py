@@ -1,5 +1,6 @@
 """xlsx, xls and ods: what a cell shows, which sheet has the rows, and stray cells."""
 
+import struct
 import zipfile
 from datetime import date, datetime
 from pathlib import Path
@@ -135,6 +136,13 @@ def test_xls(tmp_path):
     assert read.scores == [{"faithfulness": 0.5}, {"faithfulness": 1}]
     (warning,) = read.warnings
     assert warning.startswith("`answer` is a number, and its format is not read")
+
+
+def test_an_xls_sheet_that_reaches_the_last_cell_is_named(tmp_path):
+    content = Path(__file__).with_name("rows.xls").read_bytes()
+    small, whole = struct.pack("<IIHH", 0, 3, 0, 5), struct.pack("<IIHH", 0, 65_536, 0, 256)
+    with pytest.raises(InputError, match="reaches row 65,536 and column 256"):
+        Read(written(tmp_path, content.replace(small, whole)))
 
 
 def ods(folder, *rows):
