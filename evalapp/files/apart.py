@@ -7,7 +7,9 @@ import copyreg
 import logging
 import multiprocessing
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar, cast
 
@@ -19,6 +21,7 @@ T = TypeVar("T")
 # The first call starts a process that loads Django and the readers. Each call is a fork of it.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["evalapp.files.apart_setup"])
+_STARTING = threading.Lock()
 _FAILED = "Reading the file failed. It may be damaged, or too large for this machine's memory."
 
 log = logging.getLogger(__name__)
@@ -32,11 +35,10 @@ def call_apart(function: Callable[..., T], *arguments: Any) -> T:
 
     The function, its arguments and its result are pickled. It must not use the database.
     """
-    os.environ["PYTHONSAFEPATH"] = "1"  # a file in the working directory must not pass for a module
     receiver, sender = _PROCESSES.Pipe(duplex=False)
     process = _PROCESSES.Process(target=_answer, args=(sender, function, arguments), daemon=True)
     with receiver:
-        with sender:
+        with sender, _safe_path():
             process.start()
         try:
             result, refusal = receiver.recv()
@@ -50,8 +52,19 @@ def call_apart(function: Callable[..., T], *arguments: Any) -> T:
     return cast(T, result)
 
 
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """A file in the working directory must not stand in for a module of the new process."""
+    with _STARTING:
+        before = os.environ.get("PYTHONSAFEPATH", "")
+        os.environ["PYTHONSAFEPATH"] = "1"
+        try:
+            yield
+        finally:
+            os.environ["PYTHONSAFEPATH"] = before
+
+
 def _answer(sender: Connection, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-    os.nice(10)
     try:
         sender.send((function(*arguments), None))
     except InputError as error:

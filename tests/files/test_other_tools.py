@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from evalapp.files.metric_names import metric_named
 from evalapp.files.names import parse_mapping
@@ -186,7 +188,7 @@ def test_a_zero_beside_an_error_is_a_nan(read, beside, value):
 
 
 @pytest.mark.parametrize(
-    ("given", "name"),
+    ("columns", "name"),
     [
         (
             {"feedback_scores": [{"name": "hallucination", "value": 0.0, "scoring_failed": True}]},
@@ -210,8 +212,8 @@ def test_a_zero_beside_an_error_is_a_nan(read, beside, value):
         ),
     ],
 )
-def test_a_result_that_says_it_failed(read, given, name):
-    (score,) = read(ROW | given).records[0].external_scores
+def test_a_result_that_says_it_failed(read, columns, name):
+    (score,) = read(ROW | columns).records[0].external_scores
     assert (score.name, score.metric, score.value) == (name, "hallucination", None)
 
 
@@ -292,8 +294,8 @@ def test_a_line_of_totals_in_any_language(tmp_path, label):
 )
 def test_marks_become_ratings(read, marks, ratings):
     result = read(*(ROW | {"mark": mark} for mark in marks), mapping={"rating": "mark"})
-    given = [[rating.value for rating in row.human_scores] for row in result.records]
-    assert given == [[] if rating is None else [rating] for rating in ratings]
+    stored = [[rating.value for rating in row.human_scores] for row in result.records]
+    assert stored == [[] if rating is None else [rating] for rating in ratings]
     assert not any(result.tags + result.scores)
 
 
@@ -324,3 +326,51 @@ def test_two_spellings_of_a_rag_version_are_named(read):
     versions = ["main", "MAIN", "v1.0", "v10"]
     (warning,) = read(*(ROW | {"rag_version": version} for version in versions)).warnings
     assert warning.startswith("`MAIN` and `main` are two RAG versions")
+
+
+KEYS = [
+    "id",
+    "question",
+    "answer",
+    "contexts",
+    "reference",
+    "inputs",
+    "outputs",
+    "messages",
+    "role",
+    "content",
+    "text",
+    "score",
+    "scores",
+    "name",
+    "error",
+    "bias",
+    "metricsData",
+    "gradingResult",
+    "componentResults",
+    "mark",
+]
+PLAIN = st.sampled_from([None, True, 0, -1, 0.5, 3, "", "user", "Error:", "[{", USER, BOT])
+NESTED = st.recursive(
+    PLAIN,
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=150)
+@given(
+    st.sampled_from([{}, ROW]),
+    st.dictionaries(st.sampled_from(KEYS), NESTED, max_size=4),
+    st.booleans(),
+)
+def test_any_nesting_is_read_or_refused_by_name(tmp_path_factory, base, more, is_table):
+    row = base | more
+    content = [list(row), list(map(json.dumps, row.values()))] if is_table else json.dumps(row)
+    path = written(tmp_path_factory.getbasetemp(), content, "rows.csv" if is_table else "rows.json")
+    try:
+        assert Read(path, mapping={"rating": "mark"} if "mark" in row else {}).rows
+    except InputError as error:
+        assert str(error).startswith(path.name)

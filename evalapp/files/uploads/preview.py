@@ -57,7 +57,7 @@ def preview(file: RowFile, stored_versions: Sequence[str] = ()) -> Preview:
 def _preview(file: RowFile, stored_versions: Sequence[str]) -> Preview:
     shown = Preview()
     try:
-        with suppress(InputError):  # reading the rows will say it with the file's name
+        with suppress(InputError, OSError):  # reading the rows will say it with the file's name
             shown.sheets = excel.sheet_names(file.path)
         checked = survey(file, READ)
         checked.warn_of_respellings(stored_versions)
@@ -82,7 +82,7 @@ def _columns_to_mend(file: RowFile) -> list[Column]:
     """A choice can spoil the whole file, as a rating from 1 to 10 does, and must stay on show."""
     columns = file.columns()
     entries: list[Entry] = []
-    with suppress(InputError):
+    with suppress(InputError, OSError):  # an import that has just ended deletes the file
         entries.extend(islice(file.entries(columns, Notes()), SHOWN))
     return _columns(file, columns, entries)
 
