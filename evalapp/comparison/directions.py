@@ -7,13 +7,16 @@ from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.models import Pin
 from labeling.oracle.formulas import is_rated, rated
 
-_SUFFIX = "(_(score|rate|metric|relevant|irrelevant))?"
 # DeepEval's earlier versions give the share of violations under these names, as other tools do.
-# DeepEval 4.3.1 gives one less that share.
-_TURNED_ROUND_BY_DEEPEVAL = re.compile(f"(toxicity|bias|hallucination|misuse){_SUFFIX}")
-_ALWAYS_LOWER = re.compile(f"(noise_sensitivity|harmfulness|maliciousness){_SUFFIX}")
+# DeepEval 4.3.1 gives one less that share. Where a file shows that, the metric is `no_toxicity`.
+TURNED_ROUND = {name: f"no_{name}" for name in ("toxicity", "bias", "hallucination", "misuse")}
+_SUFFIX = "(_(score|rate|metric|relevant|irrelevant))?"
+_TURNED_ROUND_BY_DEEPEVAL = re.compile(f"({'|'.join(TURNED_ROUND)}){_SUFFIX}")
+_ALWAYS_LOWER = re.compile(
+    f"(noise_sensitivity|harmfulness|maliciousness|(is_)?(toxic|biased|hallucinated)){_SUFFIX}"
+)
 # GEval is left out, since its criteria may ask how bad an answer is.
-_HIGHER = {metric.name for metric in METRICS.values()} - {"g_eval"}
+_HIGHER = {metric.name for metric in METRICS.values()} - {"g_eval"} | {*TURNED_ROUND.values()}
 
 
 def known_direction(pin: Pin) -> Direction | None:

@@ -20,6 +20,7 @@ _ORACLE_BY_NAME = {
     "faithfulness": Oracle.FAITHFULNESS,
     "faithfulness_with_hhem": Oracle.FAITHFULNESS,
     "hallucination": Oracle.FAITHFULNESS,
+    "no_hallucination": Oracle.FAITHFULNESS,
     "context_precision": Oracle.CONTEXT_PRECISION,
     "contextual_precision": Oracle.CONTEXT_PRECISION,
     "context_utilization": Oracle.CONTEXT_PRECISION,

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from evalapp.comparison.directions import TURNED_ROUND
 from evalapp.files import failed_scores
 from evalapp.files.entries import Entry, Notes, as_shown, is_blank
 from evalapp.files.layout import Role
@@ -84,9 +85,11 @@ class Extras:
     def __init__(self) -> None:
         self._seen: dict[str, _Seen] = {}
         self.scores: set[str] | None = None
+        self._turned_round: set[str] = set()  # columns such as toxicity in which 1 is the best
 
     def settle(self, notes: Notes) -> None:
         self.scores = {column for column, seen in self._seen.items() if seen.is_score(column)}
+        self.scores |= self._turned_round
         for column, seen in self._seen.items():
             if column in self.scores:
                 notes.merge(seen.notes)
@@ -124,6 +127,10 @@ class Extras:
             if (role or self.role_of(column)) == Role.SCORE:
                 metric = metric_named(column) or plain_name(column) or column
                 number = _score(extra, failures, entry, notes, is_declared)
+                if metric in TURNED_ROUND and _passes_from_above(extra, number):
+                    self._turned_round.add(column)
+                if column in self._turned_round:
+                    metric = TURNED_ROUND[metric]
                 scores.append({"name": column, "metric": metric, "value": number})
             elif isinstance(value, list | dict) and not (role or is_list_of_tags(column, value)):
                 if value:
@@ -172,6 +179,16 @@ def _score(
         return score_in(column, value, entry.is_cells)
     notes.add(f"`{column}` was read as NaN where {cause}", entry.place)
     return None
+
+
+def _passes_from_above(extra: Extra, score: float | None) -> bool:
+    """Whether DeepEval's own verdict on this score shows that its threshold is a minimum."""
+    threshold, success = (
+        extra.remarks.get(f"{extra.column}.{key}") for key in ("threshold", "success")
+    )
+    if score is None or not isinstance(threshold, int | float) or score == threshold:
+        return False
+    return success is (score > threshold)
 
 
 def _is_index(column: str, value: Any) -> bool:

@@ -1,5 +1,6 @@
 """Each pin is measured against labels that ask what it asks, and in its own direction."""
 
+import json
 import shlex
 from pathlib import Path
 
@@ -162,6 +163,21 @@ def test_the_gate_follows_the_direction(command, rule, code):
     dataset_of(*toxic("v1", *[0.05] * 10), *toxic("v2", *[0.1, 0.3] * 5, tags={"lang": "en"}))
     versions = ["--baseline", "v1", "--rag-version", "v2"]
     command("gate", "support", *versions, "--require", f"external.toxicity{rule}", code=code)
+
+
+@pytest.mark.parametrize(("passes_from_above", "better"), [(True, "higher"), (False, "lower")])
+def test_a_test_run_of_deepeval_shows_which_way_its_version_scores(
+    command, passes_from_above, better
+):
+    def case(score):
+        success = score >= 0.5 if passes_from_above else score <= 0.5
+        result = {"name": "Toxicity", "threshold": 0.5, "success": success, "score": score}
+        return {"input": f"{score}?", "actualOutput": "Yes.", "metricsData": [result]}
+
+    Path("run.json").write_text(json.dumps({"testCases": [case(0.5), case(1.0), case(0.0)]}))
+    command("import", "run.json", "--dataset", "support")
+    (pin,) = command("report", "support", "--json")["pins"]
+    assert (pin["better"], pin["outcomes"]) == (better, {"scored": 3})
 
 
 def test_a_saved_gate_keeps_the_direction_that_a_lead_set(command):
