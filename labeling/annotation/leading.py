@@ -11,7 +11,7 @@ from labeling.annotation.carrying import carry_over
 from labeling.annotation.evidence import Evidence, evidence_for
 from labeling.annotation.exposure import is_blind
 from labeling.annotation.ledger import Item, Ledger, in_batches, load, load_one
-from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Stage, Turn
+from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Stage
 from labeling.annotation.queue import update_states
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset, Row
@@ -214,14 +214,6 @@ def _edit(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
 
 
 def save_and_reopen(ledgers: Sequence[Ledger]) -> None:
-    """Give rows back to the people who submitted them, where there is something new to label."""
-    by_row = {ledger.row.pk: ledger for ledger in ledgers}
+    """A saved row is back in the queue of everyone who has something new to label on it."""
     for ledger in ledgers:
         ledger.save()
-    submitted = Turn.objects.filter(row__in=by_row, state=Turn.State.SUBMITTED)
-    owing = [
-        pk
-        for pk, row_id, name in submitted.values_list("pk", "row_id", "user__username")
-        if by_row[row_id].owes(name)
-    ]
-    Turn.objects.filter(pk__in=owing).update(state=Turn.State.OPEN)

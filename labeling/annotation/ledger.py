@@ -138,13 +138,19 @@ class Ledger:
         items = [item for item in self.asked_items() if item.step != Step.RATING]
         return [item for item in items if self.tally(item).disputed]
 
-    def owes(self, annotator: str) -> bool:
-        """Whether the row still needs a label that this person could give."""
-        return bool(self.unshaped_parts()) or any(
-            self.tally(item).missing
-            and all(one.annotator != annotator for one in self.counted(item))
-            for item in self.asked_items()
-        )
+    def finished_by(self) -> str:
+        """Those who have labelled all that still lacks a label, as `RowState` stores them."""
+        if not self.history or self.unshaped_parts():
+            return ""
+        lacking = [item for item in self.asked_items() if self.tally(item).missing]
+        labellers = [{label.annotator for label in self.counted(item)} for item in lacking]
+        names = set.intersection(*labellers) if labellers else set()
+        # A name with a space in it came from a file, and is no account's.
+        return "".join(f" {name} " for name in sorted(names) if name.split() == [name])
+
+    def has_nothing_to_label(self) -> bool:
+        """An empty answer has no claims. It can still be asked about as a whole, or be rated."""
+        return not (self.unshaped_parts() or self.asked_items() or self.ratings)
 
     def settle(self) -> None:
         """Bring the row's state in line with its labels. The caller saves it."""
@@ -153,7 +159,7 @@ class Ledger:
         state.revision += 1
         if state.is_blank and self.unshaped_parts():  # as most rows are at import
             state.places, state.disputes, state.verdicts, state.oracles = 1, 0, [], {}
-            state.stage = _stage(state)
+            state.finished_by, state.stage = "", self._stage()
             return
         tallies = {
             step: [self.tally(item) for item in self.items(step)] for step in self.possible_steps()
@@ -161,12 +167,13 @@ class Ledger:
         missing = [tally.missing for step in self.asked_steps() for tally in tallies[step]]
         # Whoever shapes the claims works alone, since the others must label the same ones.
         state.places = 1 if self.unshaped_parts() else max(missing, default=0)
+        state.finished_by = self.finished_by() if state.places else ""
         state.disputes = len(self.disputes())
         support = tallies[Step.SUPPORT]
         complete = not any(tally.missing for tally in support)
         state.verdicts = [tally.settled for tally in support] if complete else []
         state.oracles = oracles(tallies) | self._rated()
-        state.stage = _stage(state)
+        state.stage = self._stage()
 
     def settled(self, step: Step) -> Settled:
         return [self.tally(item).settled for item in self.items(step)]
@@ -181,16 +188,19 @@ class Ledger:
             latest[rating.metric][rating.annotator] = rating.value
         return {rated(metric): median(values.values()) for metric, values in latest.items()}
 
-
-def _stage(state: RowState) -> Stage:
-    if state.exclusion:
-        return Stage.EXCLUDED
-    if state.flag:
-        return Stage.FLAGGED
-    if state.places:
-        is_held = state.sampling == Sampling.HELD and not state.priority
-        return Stage.HELD if is_held else Stage.WAITING
-    return Stage.DISPUTED if state.disputes else Stage.DONE
+    def _stage(self) -> Stage:
+        state = self.state
+        if state.exclusion:
+            return Stage.EXCLUDED
+        if state.flag:
+            return Stage.FLAGGED
+        if state.places:
+            is_held = state.sampling == Sampling.HELD and not state.priority
+            return Stage.HELD if is_held else Stage.WAITING
+        if state.disputes:
+            return Stage.DISPUTED
+        is_empty = not state.verdicts and self.has_nothing_to_label()
+        return Stage.EMPTY if is_empty else Stage.DONE
 
 
 def load(dataset: Dataset, row_ids: Iterable[int], *, lock: bool = False) -> list[Ledger]:

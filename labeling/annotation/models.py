@@ -11,6 +11,7 @@ class Stage(models.TextChoices):
     HELD = "held", "Not queued"
     DISPUTED = "disputed"
     DONE = "done", "Labelled"
+    EMPTY = "empty", "Nothing to label"
     FLAGGED = "flagged"
     EXCLUDED = "excluded"
 
@@ -50,6 +51,9 @@ class RowState(models.Model):
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.WAITING)
     is_blank = models.BooleanField(default=True)  # no claim, label or rating yet
     places = models.PositiveSmallIntegerField(default=0)  # how many may label it now
+    # The names of those who have given it every label that they can, while it waits for others.
+    # Each stands between two spaces, so that any database can look for one.
+    finished_by = models.TextField(blank=True, default="")
     disputes = models.PositiveIntegerField(default=0)
     verdicts = models.JSONField(default=list)  # of the answer's claims; null where disputed
     oracles = models.JSONField(default=dict)
@@ -150,6 +154,8 @@ class Turn(models.Model):
     """A row in one person's hands. Without one, an annotator cannot open the row."""
 
     class State(models.TextChoices):
+        """What happened last. `turns.standing` says whether the row waits for the person."""
+
         OPEN = "open"
         SUBMITTED = "submitted"
         SKIPPED = "skipped"
@@ -164,7 +170,7 @@ class Turn(models.Model):
     assisted = models.BooleanField(default=False)
     submits = models.PositiveIntegerField(default=0)
     seconds = models.FloatField(null=True)  # of work, up to the first submit
-    closed = models.DateTimeField(null=True)  # when it was first submitted or skipped
+    closed = models.DateTimeField(null=True)  # when it was last submitted, skipped or flagged
     note = models.TextField(blank=True)
     draft = models.JSONField(null=True)
 

@@ -7,7 +7,7 @@ from django.urls import reverse
 from labeling.annotation.claims import drafts
 from labeling.annotation.ledger import Item, Ledger
 from labeling.annotation.models import Label, Origin, Turn
-from labeling.annotation.queue import holds_lease
+from labeling.annotation.turns import is_late, standing
 from labeling.oracle.steps import ASKING, Part, Step
 from labeling.text.sentences import is_fragment, sentence_spans
 
@@ -32,8 +32,8 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
         "turn": turn.pk,
         "key": f"{turn.pk}:{row.digest[:12]}:{turn.submits}",
         "submits": turn.submits,
-        "submitted": turn.state == Turn.State.SUBMITTED,
-        "lapsed": turn.state == Turn.State.OPEN and not holds_lease(turn),
+        "submitted": standing(turn, ledger.state) == Turn.State.SUBMITTED,
+        "lapsed": is_late(turn, ledger.state),
         "question": row.question,
         "context": row.unscored_context,
         "answer": row.answer,

@@ -15,8 +15,9 @@ from labeling.annotation.evidence import Evidence, evidence_for
 from labeling.annotation.exposure import is_blind
 from labeling.annotation.ledger import Item, Ledger, load
 from labeling.annotation.models import Claim, Event, Label, Origin, Source, Turn
-from labeling.annotation.queue import holds_lease, turn_on
+from labeling.annotation.queue import turn_on
 from labeling.annotation.sheet import list_of
+from labeling.annotation.turns import is_late, standing
 from labeling.datasets.models import Dataset
 from labeling.datasets.rows import MAX_CHUNKS
 from labeling.errors import InputError, Place, blaming
@@ -72,7 +73,7 @@ def submit(
     with blaming("source"):
         _check_source(ledger, user, source, [item for item, _, _ in given])
     blind = is_blind(user, turn.row_id)
-    late = turn.state == Turn.State.OPEN and not holds_lease(turn)
+    late = is_late(turn, ledger.state)
     labels = [
         Label(
             row_id=turn.row_id,
@@ -172,9 +173,8 @@ def _close(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> No
         Event.objects.create(row=ledger.row, kind=Event.Kind.NOTED, author=user.username, text=note)
     turn.note = note
     if not turn.submits:
-        turn.seconds, turn.closed = submission.seconds or None, timezone.now()
-    # If claims or steps were added meanwhile, the queue brings the row back for those.
-    turn.state = Turn.State.OPEN if ledger.owes(user.username) else Turn.State.SUBMITTED
+        turn.seconds = submission.seconds or None
+    turn.state, turn.closed = Turn.State.SUBMITTED, timezone.now()
     turn.submits += 1
     turn.lease_until, turn.assigned, turn.draft = None, False, None
     sql.update(turn)
@@ -189,17 +189,19 @@ def set_aside(dataset: Dataset, user: User, row_id: int, reason: str, *, flag: b
     turn, ledger = turn_on(dataset, user, row_id), ledgers[0]
     kind = Event.Kind.FLAGGED if flag else Event.Kind.SKIPPED
     last = ledger.row.events.filter(author=user.username).last()
-    sent_twice = turn.state != Turn.State.OPEN and last and (last.kind, last.text) == (kind, reason)
+    is_open = standing(turn, ledger.state) == Turn.State.OPEN
+    is_in_effect = ledger.state.flag == reason if flag else not is_open
+    sent_twice = is_in_effect and last and (last.kind, last.text) == (kind, reason)
     if not sent_twice:
         Event.objects.create(row=ledger.row, kind=kind, author=user.username, text=reason)
     if flag:
         ledger.state.flag = reason
         ledger.save()
-    if turn.state == Turn.State.OPEN:
+    if is_open:
         # Whoever flags a row gets it back, with their draft, once the flag is cleared.
         turn.state = Turn.State.OPEN if flag else Turn.State.SKIPPED
         turn.lease_until, turn.assigned = None, False
-        turn.closed = turn.closed or timezone.now()
+        turn.closed = timezone.now()
         turn.save(update_fields=["state", "lease_until", "assigned", "closed"])
 
 

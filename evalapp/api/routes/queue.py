@@ -14,6 +14,7 @@ from labeling.annotation import queue, submitting
 from labeling.annotation.ledger import Ledger, load_one, load_question
 from labeling.annotation.models import Source, Turn
 from labeling.annotation.sheet import make_sheet
+from labeling.annotation.turns import standing
 from labeling.datasets.rows import MessageRecord
 from labeling.oracle.steps import Part, Step
 from labeling.text.storable import Text
@@ -122,7 +123,7 @@ def _sheet(ledger: Ledger, turn: Turn) -> Sheet:
     shown = make_sheet(ledger, turn, with_hints=False)
     return Sheet(
         row_id=turn.row_id,
-        state=Turn.State(turn.state),
+        state=standing(turn, ledger.state),
         lease_until=turn.lease_until,
         model_labelled=ledger.dataset.model_labelled,
         question=shown["question"],

@@ -15,6 +15,7 @@ from labeling.annotation import queue, submitting
 from labeling.annotation.ledger import Item, load, load_one, load_question
 from labeling.annotation.models import Turn
 from labeling.annotation.sheet import Json, make_sheet
+from labeling.annotation.turns import standing
 from labeling.datasets.access import as_member
 from labeling.datasets.locking import one_commit_if_possible
 from labeling.datasets.models import Dataset
@@ -105,7 +106,7 @@ def my_labels(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         items = (Item(Step.SUPPORT, claim.pk) for claim in ledger.current_claims(Part.ANSWER))
         labels = (label for item in items for label in ledger.latest(item))
         own = [label.verdict for label in labels if label.user_id == request.user.pk]
-        listed.append((turn, ledger.row.question, own))
+        listed.append((turn, standing(turn, ledger.state), ledger.row.question, own))
     context = {"dataset": dataset, "page": page, "listed": listed}
     return render(request, "annotation/my_labels.html", context)
 

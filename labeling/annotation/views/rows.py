@@ -26,7 +26,7 @@ from labeling.oracle.steps import ASKING, Part, Step, Verdict
 
 PAGE = 50
 _PASSED_OVER = {
-    "assign": "The rest are excluded, or that person has submitted them.",
+    "assign": "The rest are excluded or empty, or that person has submitted them.",
     "check": "A check row needs all its labels, and no dispute or flag.",
 }
 
