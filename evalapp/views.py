@@ -1,22 +1,44 @@
 import logging
 
+from django import forms
+from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.db import Error, connection
+from django.db import Error, connection, transaction
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
+from evalapp.files.importing import dataset_name_for
 from evalapp.judging.models import Run
-from labeling.accounts.access import SignedInRequest
+from labeling.accounts.access import SignedInRequest, require_lead
+from labeling.annotation.models import RowState, Stage
 from labeling.annotation.queue import progress
-from labeling.datasets.models import Dataset, Row
+from labeling.audit.log import Kind, record
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+from labeling.text.storable import MAX_NAME
+
+
+class NewDatasetForm(forms.Form):
+    name = forms.CharField(
+        max_length=MAX_NAME, help_text="Traces reach it when this is their project's name."
+    )
 
 
 def home(request: SignedInRequest) -> HttpResponse:
+    form = NewDatasetForm(request.POST or None)
+    if form.is_bound:
+        require_lead(request.user)
+    if form.is_valid():
+        try:
+            return _make_dataset(request, form.cleaned_data["name"])
+        except InputError as error:
+            form.add_error("name", str(error))
     own = Dataset.objects.open_to(request.user).order_by("name")
     datasets = [
         {
             "dataset": dataset,
-            "rows": Row.objects.of(dataset).count(),
+            **_row_counts(dataset),
             "progress": progress(dataset, request.user),
             "run": dataset.runs.filter(state__in=[Run.State.RUNNING, Run.State.PAUSED]).first(),
         }
@@ -24,8 +46,25 @@ def home(request: SignedInRequest) -> HttpResponse:
     ]
     is_running = Run.objects.filter(dataset__in=own, state=Run.State.RUNNING).exists()
     archived = own.exclude(archived=None) if request.user.is_lead else []
-    context = {"datasets": datasets, "archived": archived, "is_running": is_running}
+    context = {"datasets": datasets, "archived": archived, "is_running": is_running, "form": form}
     return render(request, "home.html", context)
+
+
+def _row_counts(dataset: Dataset) -> dict[str, int]:
+    excluded = Count("pk", filter=Q(stage=Stage.EXCLUDED))
+    return RowState.objects.of(dataset).aggregate(rows=Count("pk"), excluded=excluded)
+
+
+def _make_dataset(request: SignedInRequest, name: str) -> HttpResponse:
+    """Leads on to its masking, which has to be right before the first trace comes."""
+    with transaction.atomic():
+        dataset, is_new = Dataset.objects.get_or_create(name=dataset_name_for(request.user, name))
+        if is_new:
+            dataset.members.add(request.user)
+            record(Kind.SETTING, "Made the dataset.", dataset)
+    outcome = f"Made {dataset}." if is_new else f"You already have {dataset}."
+    messages.success(request, f"{outcome} Set its masking patterns before you send a trace.")
+    return redirect("production_traces", dataset.pk)
 
 
 @login_not_required
