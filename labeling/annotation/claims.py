@@ -1,5 +1,6 @@
 """A row's claim set, and its versions."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Protocol
 
@@ -43,8 +44,39 @@ def same_words(text: str) -> str:
 
 def drafts(ledger: Ledger, part: Part) -> list[Wording]:
     """What the first annotator starts from, if nobody has proposed claims."""
-    found = draft_claims(ledger.text(part))[:MAX_CLAIMS]
-    return [Wording(text=text, start=start, end=end) for text, start, end in found]
+    sentences = draft_claims(ledger.text(part))
+    size = _sentences_per_claim(len(sentences))
+    groups = (sentences[first : first + size] for first in range(0, len(sentences), size))
+    return [
+        Wording(
+            text=" ".join(sentence.text for sentence in group),
+            start=group[0].start,
+            end=group[-1].end,
+        )
+        for group in groups
+    ]
+
+
+def _sentences_per_claim(sentences: int) -> int:
+    """A text with too many sentences gets longer claims, so that all of it is labelled."""
+    return max(1, math.ceil(sentences / MAX_CLAIMS))
+
+
+def length_warning(ledger: Ledger, part: Part, claim_count: int) -> str:
+    """Empty unless the text has more sentences than a row can have claims."""
+    if claim_count <= MAX_CLAIMS // 2:  # such a text starts with more, so it need not be split
+        return ""
+    sentences = draft_claims(ledger.text(part))
+    if len(sentences) <= MAX_CLAIMS:
+        return ""
+    cause = (
+        f"The {part} has {len(sentences):,} sentences, "
+        f"and a row holds at most {MAX_CLAIMS:,} claims."
+    )
+    stored = ledger.current_claims(part)
+    if stored and stored[-1].end == sentences[MAX_CLAIMS - 1].end:
+        return f"{cause} Its claims stop at sentence {MAX_CLAIMS:,}. A lead can revise them."
+    return f"{cause} Its claims start as {_sentences_per_claim(len(sentences))} sentences each."
 
 
 def match(ledger: Ledger, part: Part, wanted: Sequence[Worded]) -> list[Claim | None]:
@@ -91,11 +123,12 @@ def set_claims(
     if found == before:
         return before
     claims = [new_claim(ledger, part, wording, place) for place, wording in enumerate(wordings)]
+    were_current = set(before)
     for claim in before:
         claim.position = None
     for place, stored in enumerate(found):
         if stored:
-            if stored not in before:  # the reference that it stood in may have changed since
+            if stored not in were_current:  # the reference that it stood in may have changed
                 stored.start, stored.end = claims[place].start, claims[place].end
             stored.position, claims[place] = place, stored
     if moved := {*before, *filter(None, found)}:

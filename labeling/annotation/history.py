@@ -70,7 +70,7 @@ class Judging:
 
 def subject_of(ledger: Ledger, item: Item) -> str:
     if item.claim_id:
-        return next(claim.text for claim in ledger.claims if claim.pk == item.claim_id)
+        return ledger.claim(item.claim_id).text
     return ASKING[item.step].prompt if item.chunk is None else f"Chunk {item.chunk + 1}"
 
 

@@ -13,10 +13,13 @@ from labeling.annotation.exposure import is_blind
 from labeling.annotation.ledger import Item, Ledger, in_batches, load, load_one
 from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Stage
 from labeling.annotation.queue import update_states
+from labeling.annotation.twins import with_twins
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Step, Verdict
+
+NOT_ASKED = "This is no longer asked of the row: its claims may have been revised."
 
 
 @transaction.atomic
@@ -31,7 +34,7 @@ def decide(
 ) -> None:
     ledger = load_one(dataset, row_id, lock=True)
     if item not in ledger.asked_items():
-        raise InputError("This is no longer asked of the row: its claims may have been revised.")
+        raise InputError(NOT_ASKED)
     if verdict == Verdict.UNSURE:
         raise InputError("A decision cannot be unsure.")
     if not reason.strip():
@@ -39,7 +42,7 @@ def decide(
     decision = _decision(ledger, lead, item, verdict, reason.strip())
     decision.evidence = evidence_for(item.step, verdict, evidence, ledger.row.contexts)
     last = ledger.decision(item)
-    if not last or (last.verdict, last.note) != (decision.verdict, decision.note):
+    if not last or last.content != decision.content:
         ledger.append([decision])
         ledger.save()
         carry_over(dataset, [ledger.row])
@@ -100,7 +103,7 @@ def replace_reference(ledger: Ledger, author: str, reference: str) -> bool:
 
 
 def correct_reference(dataset: Dataset, lead: User, row_ids: Sequence[int], reference: str) -> int:
-    """Of one question, in any number of RAG versions."""
+    """Of one question, in every RAG version, so that all are measured against the same one."""
     rows = (Row.objects.filter(pk__in=batch) for batch in in_batches(row_ids))
     questions = {one for batch in rows for one in batch.values_list("question_digest", flat=True)}
     if len(questions) > 1:
@@ -108,8 +111,15 @@ def correct_reference(dataset: Dataset, lead: User, row_ids: Sequence[int], refe
             f"A reference answers one question, and these rows ask {len(questions):,}. "
             "Nothing was changed."
         )
-    ledgers = _edit(dataset, row_ids)
-    changed = [one.row.key for one in ledgers if replace_reference(one, lead.username, reference)]
+    asking_it = list(Row.objects.of(dataset).filter(question_digest__in=questions))
+    chosen_ids = set(row_ids)
+    corrected = with_twins([row for row in asking_it if row.pk in chosen_ids], asking_it)
+    changed = [
+        ledger.row.key
+        for ledger in _edit(dataset, [row.pk for row in corrected])
+        if replace_reference(ledger, lead.username, reference)
+    ]
+    carry_over(dataset, corrected[:1])  # another version may have labels on this very reference
     return _on_record(dataset, lead, "Replaced the reference of", changed)
 
 

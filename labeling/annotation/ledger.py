@@ -49,6 +49,7 @@ class Ledger:
     history: list[Label] = field(default_factory=list, init=False)
     _latest: dict[Item, dict[tuple[str, str], Label]] = field(default_factory=dict, init=False)
     _decisions: dict[Item, Label] = field(default_factory=dict, init=False)
+    _claims_by_id: dict[int, Claim] = field(default_factory=dict, init=False)
 
     @property
     def row(self) -> Row:
@@ -68,6 +69,11 @@ class Ledger:
 
     def text(self, part: Part) -> str:
         return self.row.answer if part == Part.ANSWER else self.row.reference
+
+    def claim(self, claim_id: int) -> Claim:
+        if claim_id not in self._claims_by_id:  # writers add to `claims` at any time
+            self._claims_by_id = {claim.pk: claim for claim in self.claims}
+        return self._claims_by_id[claim_id]
 
     def current_claims(self, part: Part) -> list[Claim]:
         current = [one for one in self.claims if one.part == part and one.position is not None]

@@ -128,6 +128,11 @@ class Label(models.Model):
     note = models.TextField(blank=True)
 
     @property
+    def content(self) -> tuple[str, object, str]:
+        """All that its author said. A label that differs in any of it is a change."""
+        return self.verdict, self.evidence, self.note
+
+    @property
     def marks(self) -> list[str]:
         """What a reader should know before they trust it."""
         marks = {

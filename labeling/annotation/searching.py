@@ -57,6 +57,8 @@ class RowFilter(forms.Form):
             states = states.filter(row__rag_version=asked["rag_version"])
         if asked["verdict"]:
             states = states.filter(verdicts__icontains=f'"{asked["verdict"]}"')
+            if state != Stage.EXCLUDED:  # their verdicts do not count, unless they are asked for
+                states = states.filter(exclusion="")
         if name := asked["annotator"]:
             labels = Label.objects.filter(row=OuterRef("pk"), annotator__iexact=name)
             theirs = Q(assigned=True) | Q(state=Turn.State.SKIPPED)

@@ -4,12 +4,15 @@ from typing import Any
 
 from django.urls import reverse
 
-from labeling.annotation.claims import drafts
+from labeling.annotation.claims import drafts, length_warning
 from labeling.annotation.ledger import Item, Ledger
-from labeling.annotation.models import Label, Origin, Turn
+from labeling.annotation.models import Label, Origin, RowState, Turn
 from labeling.annotation.turns import is_late, standing
+from labeling.datasets.guidelines import guidelines_of
+from labeling.datasets.models import Dataset
 from labeling.oracle.steps import ASKING, Part, Step
 from labeling.text.sentences import is_fragment, sentence_spans
+from labeling.text.storable import digest
 
 Json = dict[str, Any]
 
@@ -23,6 +26,7 @@ def list_of(step: Step) -> str:
 def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
     row, steps = ledger.row, ledger.asked_steps()
     work = _work(ledger, turn, with_hints)
+    too_long = [length_warning(ledger, part, len(work[part])) for part in Part]
     if not turn.assisted and any(claim["hint"] for claim in work[Part.ANSWER]):
         turn.assisted = True
         turn.save(update_fields=["assisted"])
@@ -31,9 +35,9 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
         "row": row.pk,
         "turn": turn.pk,
         "key": f"{turn.pk}:{row.digest[:12]}:{turn.submits}",
-        "submits": turn.submits,
+        **news_of(ledger.dataset, ledger.state, turn),
         "submitted": standing(turn, ledger.state) == Turn.State.SUBMITTED,
-        "lapsed": is_late(turn, ledger.state),
+        "warnings": [warning for warning in too_long if warning],
         "question": row.question,
         "context": row.unscored_context,
         "answer": row.answer,
@@ -43,6 +47,22 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
         "shapes": ledger.unshaped_parts(),
         "work": work,
         "draft": turn.draft,
+    }
+
+
+def news_of(dataset: Dataset, state: RowState, turn: Turn) -> Json:
+    """What can change while the page is open. The reply to each draft says it again."""
+    uses_reference = any(ASKING[Step(step)].uses_reference for step in dataset.extra_steps)
+    reference_version = state.row.reference_version if uses_reference else None
+    return {
+        "submits": turn.submits,
+        "lapsed": is_late(turn, state),
+        "excluded": bool(state.exclusion),  # without the reason, which may tell of a score
+        # The page compares it, to notice that its claims or its steps are out of date.
+        "asking": digest(
+            state.claim_version, state.fixed_parts, reference_version, dataset.extra_steps
+        ),
+        "guidelines": guidelines_of(dataset),
     }
 
 

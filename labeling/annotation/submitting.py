@@ -13,8 +13,8 @@ from labeling.annotation import claims
 from labeling.annotation.carrying import carry_over
 from labeling.annotation.evidence import Evidence, evidence_for
 from labeling.annotation.exposure import is_blind
-from labeling.annotation.ledger import Item, Ledger, load
-from labeling.annotation.models import Claim, Event, Label, Origin, Source, Turn
+from labeling.annotation.ledger import Item, Ledger, item_of, load
+from labeling.annotation.models import Claim, Event, Label, Source, Turn
 from labeling.annotation.queue import turn_on
 from labeling.annotation.sheet import list_of
 from labeling.annotation.turns import is_late, standing
@@ -62,10 +62,11 @@ class _Given(NamedTuple):
 
 def submit(
     ledger: Ledger, turn: Turn, user: User, submission: Submission, source: Source = Source.HUMAN
-) -> None:
+) -> list[str]:
     """Append what has changed, so that sending the same thing twice stores it once.
 
     The caller has locked the ledger, and read the turn after that.
+    It returns a warning for each reason why some of the labels do not count.
     """
     given = list(_entries(ledger, user, submission))
     if not given and not turn.submits:
@@ -93,10 +94,31 @@ def submit(
         )
         for item, entry, evidence in given
     ]
-    ledger.append([label for label in labels if not _is_repeat(ledger, label)])
+    ledger.append(_without_repeats(ledger, user, labels))
     ledger.save()
     _close(ledger, turn, user, submission)
     carry_over(ledger.dataset, [ledger.row])
+    return list(_warnings(ledger, labels))
+
+
+def _warnings(ledger: Ledger, labels: Sequence[Label]) -> Iterator[str]:
+    if ledger.state.exclusion:
+        yield "A lead has excluded the row that you submitted, so its labels do not count."
+        return
+    retired = {claim.pk for claim in ledger.claims if claim.position is None}
+    outdated = [label for label in labels if ledger.is_outdated(label)]
+    others = [label for label in labels if not ledger.is_outdated(label)]
+    moved = [label for label in others if label.claim_id in retired]
+    causes = {
+        "Someone else fixed the claims of the row that you submitted while you worked on it": moved,
+        "A lead corrected the reference of the row that you submitted": outdated,
+    }
+    for cause, set_aside_labels in causes.items():
+        if set_aside_labels:
+            yield (
+                f"{cause}, so {len(set_aside_labels):,} of your {len(labels):,} verdicts went to "
+                "its history, where they do not count."
+            )
 
 
 def _check_source(ledger: Ledger, user: User, source: Source, items: Sequence[Item]) -> None:
@@ -144,28 +166,33 @@ def _stored_claims(
         claims.fix(ledger, part)
         return claims.set_claims(ledger, part, sent, user.username)
     if is_current and claims.match(ledger, part, sent) != ledger.current_claims(part):
-        raise InputError("These claims are fixed. Flag the row to have a lead revise them.").at(
-            part
-        )
+        raise InputError(
+            "These claims are fixed: someone else shaped them first. "
+            "Flag the row to have a lead revise them."
+        ).at(part)
     # The set may have changed since the page was sent. Labels on what is gone go to the history.
     return claims.keep_aside(ledger, part, sent)
 
 
-def _is_repeat(ledger: Ledger, new: Label) -> bool:
-    own = [
-        label
+def _without_repeats(ledger: Ledger, user: User, labels: Sequence[Label]) -> list[Label]:
+    newest = {
+        (item_of(label), label.source): label
         for label in ledger.history
-        if (label.step, label.claim_id, label.chunk) == (new.step, new.claim_id, new.chunk)
-        and (label.user_id, label.source) == (new.user_id, new.source)
-        and label.origin in (Origin.LABELLED, Origin.CARRIED)
-        and not label.is_decision
+        if label.annotator == user.username and not label.is_decision
+    }
+    return [
+        label
+        for label in labels
+        if not _is_repeat(ledger, label, newest.get((item_of(label), label.source)))
     ]
-    if not own:
+
+
+def _is_repeat(ledger: Ledger, new: Label, last: Label | None) -> bool:
+    if last is None or last.user_id != new.user_id:  # a file may have spoken in their name
         return False
-    last = own[-1]
     if ledger.is_outdated(last) and last.reference_version != new.reference_version:
         return False
-    return (last.verdict, last.evidence, last.note) == (new.verdict, new.evidence, new.note)
+    return last.content == new.content
 
 
 def _close(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> None:

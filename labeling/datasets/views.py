@@ -12,6 +12,7 @@ from labeling.accounts.people import add_user, may_invite_again
 from labeling.accounts.people_views import show_link
 from labeling.datasets import members
 from labeling.datasets.access import as_lead, as_member
+from labeling.datasets.guidelines import guidelines_of
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
@@ -22,7 +23,9 @@ class MemberForm(forms.Form):
 
 
 def guidelines(request: SignedInRequest, dataset_id: int) -> HttpResponse:
-    return render(request, "datasets/guidelines.html", {"dataset": as_member(request, dataset_id)})
+    dataset = as_member(request, dataset_id)
+    context = {"dataset": dataset, "guidelines": guidelines_of(dataset)}
+    return render(request, "datasets/guidelines.html", context)
 
 
 def team(request: SignedInRequest, dataset_id: int) -> HttpResponse:

@@ -5,12 +5,13 @@ import { turnPage } from "../scrolling.js";
 import { byId, make, paint, revealAll } from "./paint.js";
 import { Refusal, Row } from "./row.js";
 import { NotSaved, Saver } from "./saving.js";
+import { tell } from "./telling.js";
 import { likelyCut, selectedIn } from "./text.js";
 
 const LONGEST_PAUSE = 60; // seconds that still count as work on the row
-const { queue, back, signIn } = byId("sheet").dataset;
+const { queue, back } = byId("sheet").dataset;
 const start = JSON.parse(byId("start").textContent);
-let { progress } = start;
+const situation = { progress: start.progress, hasNewGuidelines: false };
 let row, saver, isBusy, lastSaved;
 
 function setBusy(value) {
@@ -18,19 +19,30 @@ function setBusy(value) {
   document.querySelector("main").ariaBusy = String(value);
 }
 
-function open(sheet) {
+function open(sheet, aboutLastRow = []) {
   byId("sheet").hidden = !sheet;
   byId("finished").hidden = Boolean(sheet);
   row = saver = null;
-  warn();
   if (sheet) {
     saver = new Saver(sheet, { onReply, onFailure });
     row = new Row(sheet, saver.load());
     lastSaved = snapshot();
+    showGuidelines(sheet.guidelines);
     paint(row);
-    warnIfLapsed(sheet);
   }
-  showStatus(saver?.pending ? "saving…" : "saved");
+  update({ row, latest: sheet, failure: null, unsent: null, aboutLastRow });
+}
+
+function update(changes) {
+  tell(Object.assign(situation, changes, { isPending: Boolean(saver?.pending) }));
+}
+
+function showGuidelines(text) {
+  const hasChanged = text !== (situation.guidelines ?? text);
+  situation.guidelines = text;
+  if (!hasChanged) return;
+  byId("guidelines-text").textContent = text;
+  situation.hasNewGuidelines = true;
 }
 
 const snapshot = () => JSON.stringify({ ...row.work, seconds: 0 });
@@ -50,64 +62,58 @@ function act(change, refusal = byId("refusal")) {
   paint(row);
   if (snapshot() === lastSaved) return;
   lastSaved = snapshot();
-  saver.keep(row.work);
-  showStatus(byId("warning").dataset.failed ? "not saved" : "saving…");
-}
-
-function showStatus(state) {
-  const total = progress.done + progress.left;
-  byId("status").textContent = `${progress.done} of ${total} · ${state}`;
-  Object.assign(byId("progress"), { max: total || 1, value: progress.done });
-}
-
-function warn(...parts) {
-  Object.assign(byId("warning"), { hidden: !parts.length }).replaceChildren(...parts);
-  delete byId("warning").dataset.failed;
-}
-
-function warnIfLapsed({ lapsed }) {
-  if (lapsed) warn("This row is not held for you any more. What you submit is kept, and marked as late.");
-  else warn();
+  saver.keep(row.work, row.isChanged);
+  update({ unsent: null });
 }
 
 function onReply(reply) {
-  progress = reply.progress ?? progress;
-  if (reply.submits !== row.sheet.submits && !isBusy) {
-    warn("You have submitted this row elsewhere. ", make("a", { href: queue }, "Go to the next one."));
-    return showStatus("not saved");
-  }
-  if (byId("warning").dataset.failed !== "submit") warnIfLapsed(reply);
-  showStatus(saver.pending ? "saving…" : "saved");
+  if (isBusy) return; // the reply may already count the submit that is on its way
+  showGuidelines(reply.guidelines);
+  update({ latest: reply, progress: reply.progress ?? situation.progress, failure: null });
 }
 
-function onFailure({ message, status }, action = "draft") {
-  const href = `${signIn}?next=${encodeURIComponent(location.pathname)}`;
-  const link = [401, 403].includes(status) ? [make("a", { href }, "Sign in again.")] : [];
-  const lead = action === "draft" ? "Not saved." : "Not sent: try again.";
-  const failed = byId("warning").dataset.failed === "submit" || action !== "draft" ? "submit" : "draft";
-  warn(`${lead} ${message} Your work is kept in this browser. `, ...link);
-  byId("warning").dataset.failed = failed;
-  showStatus("not saved");
+function onFailure(failure) {
+  update({ failure });
 }
 
 async function leave(action, body) {
   setBusy(true);
   try {
-    const { sheet } = await saver.post(action, body);
-    if (!row.sheet.submitted) {
-      progress = { done: progress.done + (action === "submit"), left: Math.max(0, progress.left - 1) };
-    }
-    progress.left = sheet ? Math.max(1, progress.left) : 0;
+    const { sheet, warnings } = await saver.post(action, body);
+    situation.progress = progressAfter(action, sheet);
     saver.close({ keepDraft: action === "flag" });
     history.replaceState(null, "", queue);
     byId("refusal").textContent = "";
-    open(sheet);
+    open(sheet, warnings);
   } catch (error) {
     if (!(error instanceof NotSaved)) throw error;
-    onFailure(error, action);
+    update({ failure: error, unsent: { action, message: error.message, status: error.status } });
+    saver.soon(); // to learn whether the server is back, or the row has changed
   } finally {
     setBusy(false);
   }
+}
+
+/** Good until the server next counts. A row that came back was counted at its first submit. */
+function progressAfter(action, nextSheet) {
+  let { done, left } = situation.progress;
+  if (action === "submit" && !row.sheet.submits && !situation.latest.excluded) done += 1;
+  if (!row.sheet.submitted) left -= 1;
+  return { done, left: nextSheet ? Math.max(1, left) : 0 };
+}
+
+/** From the queue it opens the row that was last finished, and from there the one before. */
+function goBack() {
+  if (!row) return location.assign(back);
+  location.assign(`${back}?${location.pathname === queue ? "besides" : "from"}=${row.sheet.row}`);
+}
+
+function toggleGuidelines() {
+  const panel = byId("guidelines");
+  panel.hidden = !panel.hidden && !situation.hasNewGuidelines;
+  update({ hasNewGuidelines: false });
+  if (!panel.hidden) saver?.soon(); // the reply brings the guidelines as they are now
+  revealAll(); // the text has flowed anew
 }
 
 function submit() {
@@ -185,12 +191,9 @@ const ON_A_ROW = {
   Enter: submit,
 };
 const ANYWHERE = {
-  b: () => location.assign(row ? `${back}?from=${row.sheet.row}` : back),
+  b: goBack,
   c: () => byId("context-card").toggleAttribute("open"),
-  g: () => {
-    byId("guidelines").hidden = !byId("guidelines").hidden;
-    revealAll(); // the text has flowed anew
-  },
+  g: toggleGuidelines,
   PageDown: () => row && turnPage(reading(row.step), 1),
   PageUp: () => row && turnPage(reading(row.step), -1),
   "?": () => byId("keys").showModal(),
@@ -253,6 +256,7 @@ addEventListener("storage", ({ key, newValue }) => {
   row.adopt(JSON.parse(newValue).work);
   lastSaved = snapshot();
   paint(row);
+  update({});
 });
 
 open(start.sheet);

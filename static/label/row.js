@@ -2,6 +2,7 @@
 
 import { length, ranked, sentencesOf, slice } from "./text.js";
 
+const LISTS = ["answer", "reference", "chunks", "row"];
 const WITH_EVIDENCE = ["supported", "contradicted"];
 
 /** A thing that cannot be done now. The message is for the annotator. */
@@ -16,7 +17,10 @@ export class Row {
   }
 
   adopt(saved) {
-    this.work = saved ? restored(this.sheet, saved) : structuredClone(this.sheet.work);
+    const { work, setAside } = saved ? restored(this.sheet, saved) : { work: structuredClone(this.sheet.work), setAside: [] };
+    const usesReference = this.sheet.steps.some((step) => step.reference);
+    Object.assign(this, { work, setAside });
+    this.hasNewReference = Boolean(saved) && usesReference && saved.reference_version !== work.reference_version;
     this.goTo(...(this.firstOpen() ?? [0, 0]));
   }
 
@@ -25,6 +29,7 @@ export class Row {
   get subject() { return this.subjects[this.index]; }
   get label() { return this.subject?.labels[this.step.name]; }
   get mayShape() { return this.sheet.shapes.includes(this.step.list); }
+  get isChanged() { return essence(this.sheet, this.work) !== essence(this.sheet, this.sheet.work); }
 
   goTo(stepIndex, index) {
     this.stepIndex = Math.max(0, Math.min(stepIndex, this.sheet.steps.length - 1));
@@ -156,7 +161,15 @@ export class Row {
   }
 }
 
-/** A draft, fitted to the row as it is now: a lead may have revised it meanwhile. */
+/** All of the work that a submit would store, as text that can be compared. */
+function essence(sheet, work) {
+  const said = ({ verdict, evidence, note }) => [verdict, evidence?.chunk, evidence?.start, evidence?.end, note];
+  const subjects = LISTS.flatMap((list) => work[list]);
+  const labelled = subjects.map(({ text, labels }) => [text, sheet.steps.map(({ name }) => said(labels[name] ?? {}))]);
+  return JSON.stringify([labelled, work.note]);
+}
+
+/** A draft, fitted to the row as it is now, and those of its claims that the row does not have. */
 function restored(sheet, saved) {
   const work = structuredClone(sheet.work);
   const sameReference = saved.reference_version === work.reference_version;
@@ -166,7 +179,8 @@ function restored(sheet, saved) {
         .filter((step) => labels[step.name] && (sameReference || !step.reference))
         .map((step) => [step.name, labels[step.name]]),
     );
-  for (const list of ["answer", "reference", "chunks", "row"]) {
+  const setAside = [];
+  for (const list of LISTS) {
     const earlier = structuredClone(saved[list]);
     if (sheet.shapes.includes(list) && earlier.length && (sameReference || list === "answer")) {
       work[list] = earlier.map((claim) => ({ ...claim, labels: stillAsked(claim.labels) }));
@@ -178,6 +192,8 @@ function restored(sheet, saved) {
       Object.assign(subject.labels, stillAsked(twin?.labels ?? {}));
       subject.notes = twin?.notes;
     }
+    const isAsked = sheet.steps.some((step) => step.list === list);
+    if (isAsked && (sameReference || list === "answer")) setAside.push(...earlier);
   }
-  return { ...work, note: saved.note, seconds: saved.seconds };
+  return { work: { ...work, note: saved.note, seconds: saved.seconds }, setAside };
 }

@@ -24,13 +24,18 @@ export class Saver {
   /** The newer of the two drafts, if there is any. */
   load() {
     const [here, there] = [JSON.parse(browser((s) => s.getItem(this.key)) ?? "null"), this.sheet.draft];
-    if (here && !(there?.at >= here.at)) this.keep(here.work);
+    if (here && !(there?.at >= here.at)) this.keep(here.work, here.differs);
     return (there?.at >= here?.at ? there : (here ?? there))?.work;
   }
 
-  keep(work) {
-    this.pending = { work: structuredClone(work), at: Date.now() };
+  /** `differs` says whether the work differs from the labels that the server has. */
+  keep(work, differs) {
+    this.pending = { work: structuredClone(work), differs, at: Date.now() };
     browser((storage) => storage.setItem(this.key, JSON.stringify(this.pending)));
+    this.soon();
+  }
+
+  soon() {
     this.later(SOON);
   }
 

@@ -47,7 +47,7 @@ class StoredLabel(Document):
     assisted: bool
     late: bool
     counts: bool
-    """False once it is replaced or outdated, or its claim is revised away.
+    """False once it is replaced or outdated, its claim is revised away or its row is excluded.
     Also false for a model's label, unless the dataset is model-labelled."""
 
 
@@ -90,4 +90,6 @@ def _labels(dataset: Dataset, labels: list[Label]) -> Iterator[StoredLabel]:
 
 def _counts(ledger: Ledger, label: Label) -> bool:
     item, is_retired = item_of(label), label.claim and label.claim.position is None
-    return not is_retired and label in (*ledger.counted(item), ledger.decision(item))
+    if is_retired or ledger.state.exclusion:
+        return False
+    return label in (*ledger.counted(item), ledger.decision(item))

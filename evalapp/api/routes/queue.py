@@ -1,5 +1,6 @@
 """Labelling, for every role. A row is open to someone only through their own turn."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 
@@ -41,6 +42,10 @@ class Sheet(Document):
     """`open` while the row still needs labels from you."""
     lease_until: datetime | None
     """After it, the row may go to someone else too. Late labels are kept, and marked."""
+    excluded: bool
+    """A lead has excluded the row, so no label on it counts."""
+    warnings: list[str]
+    """After a submit they also say which of its labels do not count, and why."""
     model_labelled: bool
     question: str
     unscored_context: list[MessageRecord]
@@ -93,8 +98,8 @@ def submit_labels(request: Call, row_id: Id, body: Labelling) -> Sheet:
     with transaction.atomic():
         ledgers = load_question(request.dataset, [row_id])
         turn = _turn(request, row_id)
-        submitting.submit(ledgers[0], turn, request.user, body, body.source)
-    return _sheet(ledgers[0], turn)
+        warnings = submitting.submit(ledgers[0], turn, request.user, body, body.source)
+    return _sheet(ledgers[0], turn, warnings)
 
 
 @of_a_dataset.post("/queue/{int:row_id}/skip", response={204: None})
@@ -118,13 +123,15 @@ def _turn(request: Call, row_id: Id) -> Turn:
         raise missing("row_id") from None
 
 
-def _sheet(ledger: Ledger, turn: Turn) -> Sheet:
+def _sheet(ledger: Ledger, turn: Turn, warnings: Sequence[str] = ()) -> Sheet:
     # Without a judge's hints, which a program would hand straight back as labels.
     shown = make_sheet(ledger, turn, with_hints=False)
     return Sheet(
         row_id=turn.row_id,
         state=standing(turn, ledger.state),
         lease_until=turn.lease_until,
+        excluded=shown["excluded"],
+        warnings=[*warnings, *shown["warnings"]],
         model_labelled=ledger.dataset.model_labelled,
         question=shown["question"],
         unscored_context=shown["context"],

@@ -1,10 +1,13 @@
+"""A lead's decisions: on the disputes in turn, or on any one thing that a row asks."""
+
+from typing import Any
+
 from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
-from django.views.decorators.http import require_POST
 
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation import leading
@@ -13,7 +16,10 @@ from labeling.annotation.ledger import Item, load_one
 from labeling.annotation.marking import marked_chunks
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.views.forms import DecisionForm, valid
+from labeling.annotation.views.refusing import refusal
 from labeling.datasets.access import as_lead, row_in
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
 from labeling.oracle.steps import ASKING
 
 
@@ -31,32 +37,94 @@ def disputes(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         row_id, nth = places[at - 1]
         ledger = load_one(dataset, row_id)
         if items := ledger.disputes()[: nth + 1]:  # unless another lead has just settled it
-            row, judging = ledger.row, Judging(ledger, items[-1])
-            closest = [passage for passage, _ in judging.passages[:1]]
-            context |= {
-                "at": at,
-                "row": row,
-                "judging": judging,
-                "chunks": marked_chunks(row.contexts, judging.evidence or closest),
-                "is_suggested": bool(closest and not judging.evidence),
-                # The lead is kept from it where the annotators were.
-                "reference": row.reference if judging.asking.uses_reference else "",
-            }
+            context |= _deciding(Judging(ledger, items[-1])) | {"at": at}
     return render(request, "annotation/disputes.html", context)
 
 
-@require_POST
 def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    row, given = row_in(dataset, row_id), valid(DecisionForm(request.POST))
-    item = Item(given["step"], given["claim"], given["chunk"])
-    leading.decide(
-        dataset, request.user, row.pk, item, given["verdict"], given["reason"], given["evidence"]
-    )
-    on_row_page = f"{reverse('row', args=[dataset.pk, row.pk])}#{item.anchor}"
+    row = row_in(dataset, row_id)
+    if request.method != "POST":
+        return _decision_page(request, dataset, row.pk)
+    form = DecisionForm(request.POST)
+    try:
+        given = valid(form)
+        item = Item(given["step"], given["claim"], given["chunk"])
+        leading.decide(
+            dataset,
+            request.user,
+            row.pk,
+            item,
+            given["verdict"],
+            given["reason"],
+            given["evidence"],
+        )
+    except InputError as error:
+        return _refused(request, dataset, row.pk, form.cleaned_data, error)
     if given["at"]:
         words = ASKING[item.step].verdicts[given["verdict"]]
+        on_row_page = _way_back(dataset, row.pk, item)
         message = format_html('Decided: {}. <a href="{}">Change it</a>', words, on_row_page)
         messages.success(request, message)
-        return redirect(f"{reverse('disputes', args=[dataset.pk])}?at={given['at']}")
-    return redirect(on_row_page)
+    return redirect(_way_back(dataset, row.pk, item, given["at"]))
+
+
+def _decision_page(request: SignedInRequest, dataset: Dataset, row_id: int) -> HttpResponse:
+    """It starts from the present decision, if there is one."""
+    ledger = load_one(dataset, row_id)
+    items = {item.anchor: item for item in ledger.asked_items()}
+    item = items.get(request.GET.get("on", ""))
+    if item is None:
+        messages.warning(request, leading.NOT_ASKED)
+        return redirect("row", dataset.pk, row_id)
+    context = _deciding(Judging(ledger, item)) | {"back": _way_back(dataset, row_id, item)}
+    if decision := ledger.decision(item):
+        context["filled"] = {
+            "verdict": decision.verdict,
+            "reason": decision.note,
+            "evidence": decision.evidence,
+        }
+    return render(request, "annotation/decide.html", context)
+
+
+def _refused(
+    request: SignedInRequest,
+    dataset: Dataset,
+    row_id: int,
+    given: dict[str, Any],
+    error: InputError,
+) -> HttpResponse:
+    """The form again, as it was filled in. `given` has only the fields that could be read."""
+    ledger = load_one(dataset, row_id)
+    item = Item(given["step"], given.get("claim"), given.get("chunk")) if "step" in given else None
+    if item is None or item not in ledger.asked_items():
+        back = reverse("row", args=[dataset.pk, row_id])
+        return refusal(request, dataset, error, fields={"reason": "The reason"}, back=back)
+    context = _deciding(Judging(ledger, item)) | {
+        "error": error,
+        "filled": given | {"reason": request.POST.get("reason", "")},
+        "at": given.get("at"),
+        "back": _way_back(dataset, row_id, item, given.get("at")),
+    }
+    return render(request, "annotation/decide.html", context, status=400)
+
+
+def _deciding(judging: Judging) -> dict[str, Any]:
+    row = judging.ledger.row
+    closest = [passage for passage, _ in judging.passages[:1]]
+    return {
+        "dataset": judging.ledger.dataset,
+        "row": row,
+        "judging": judging,
+        "chunks": marked_chunks(row.contexts, judging.evidence or closest),
+        "is_suggested": bool(closest and not judging.evidence),
+        # The lead is kept from it where the annotators were.
+        "reference": row.reference if judging.asking.uses_reference else "",
+    }
+
+
+def _way_back(dataset: Dataset, row_id: int, item: Item, at: int | None = None) -> str:
+    """To the place among the disputes that the lead came from, or else to the row's page."""
+    if at:
+        return f"{reverse('disputes', args=[dataset.pk])}?at={at}"
+    return f"{reverse('row', args=[dataset.pk, row_id])}#{item.anchor}"

@@ -12,15 +12,16 @@ from pydantic import Field, ValidationError
 
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation import queue, submitting
-from labeling.annotation.ledger import Item, load, load_one, load_question
-from labeling.annotation.models import Turn
-from labeling.annotation.sheet import Json, make_sheet
+from labeling.annotation.ledger import Ledger, load, load_one, load_question
+from labeling.annotation.models import RowState, Turn
+from labeling.annotation.sheet import Json, make_sheet, news_of
 from labeling.annotation.turns import standing
 from labeling.datasets.access import as_member
+from labeling.datasets.guidelines import guidelines_of
 from labeling.datasets.locking import one_commit_if_possible
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError, explain
-from labeling.oracle.steps import Part, Step
+from labeling.oracle.steps import Step
 from labeling.text.storable import Record, Text, make_storable
 
 R = TypeVar("R", bound=Record)
@@ -48,15 +49,20 @@ def label_row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRes
 
 
 def back(request: SignedInRequest, dataset_id: int) -> HttpResponse:
-    """The row that they finished before the one named by `from`, or their last."""
+    """The row that they finished last, `besides` the one in hand, or the one before `from`."""
     dataset = as_member(request, dataset_id)
     closed = _closed(request, dataset)
-    origin = request.GET.get("from", "")
-    if origin.isdecimal() and len(origin) < 19 and (at := closed.filter(row_id=origin).first()):
-        turn = closed.filter(closed__lt=at.closed).first() or at
-        return redirect("label_row", dataset.pk, turn.row_id)
-    last = closed.first()
-    return redirect("label_row", dataset.pk, last.row_id) if last else redirect("label", dataset.pk)
+    if origin := closed.filter(row_id=_row_named(request, "from")).first():
+        turn: Turn | None = closed.filter(closed__lt=origin.closed).first() or origin
+    else:
+        turn = closed.exclude(row_id=_row_named(request, "besides")).first()
+    return redirect("label_row", dataset.pk, turn.row_id) if turn else redirect("label", dataset.pk)
+
+
+def _row_named(request: SignedInRequest, parameter: str) -> int:
+    """Zero, which is no row's id, if the parameter is missing or is not an id."""
+    text = request.GET.get(parameter, "")
+    return int(text) if text.isdecimal() and len(text) < 19 else 0
 
 
 @require_POST
@@ -67,9 +73,10 @@ def submit(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonRespon
             ledgers = load_question(dataset, [row_id])
             turn = _turn(request, dataset, row_id)
             sent = _parse(request, submitting.Submission)
-            submitting.submit(ledgers[0], turn, request.user, sent)
+            warnings = submitting.submit(ledgers[0], turn, request.user, sent)
         following = queue.next_turn(dataset, request.user)
-    return JsonResponse({"sheet": _sheet(dataset, following)})  # while the next person submits
+    sheet = _sheet(dataset, following)  # while the next person submits
+    return JsonResponse({"sheet": sheet, "warnings": warnings})
 
 
 @require_POST
@@ -86,11 +93,9 @@ def draft(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonRespons
     turn, sent = _turn(request, dataset, row_id), _parse(request, Draft)
     if sent.draft is not None:
         submitting.save_draft(turn, make_storable(sent.draft), sent.submits)
-    is_current = sent.submits == turn.submits
-    reply: Json = {
-        "submits": turn.submits,
-        "lapsed": is_current and turn.state == Turn.State.OPEN and not queue.renew(turn),
-    }
+    if sent.submits == turn.submits:
+        queue.renew(turn)
+    reply = news_of(dataset, RowState.objects.get(pk=row_id), turn)
     if sent.draft is None:  # counting takes longer than labelling may, so only now and then
         reply["progress"] = queue.progress(dataset, request.user)
     return JsonResponse(reply)
@@ -100,20 +105,26 @@ def my_labels(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_member(request, dataset_id)
     page = Paginator(_closed(request, dataset), 50).get_page(request.GET.get("page"))
     ledgers = {one.row.pk: one for one in load(dataset, [turn.row_id for turn in page])}
-    listed = []
-    for turn in page:
-        ledger = ledgers[turn.row_id]
-        items = (Item(Step.SUPPORT, claim.pk) for claim in ledger.current_claims(Part.ANSWER))
-        labels = (label for item in items for label in ledger.latest(item))
-        own = [label.verdict for label in labels if label.user_id == request.user.pk]
-        listed.append((turn, standing(turn, ledger.state), ledger.row.question, own))
+    listed = [_listed(ledgers[turn.row_id], turn) for turn in page]
     context = {"dataset": dataset, "page": page, "listed": listed}
     return render(request, "annotation/my_labels.html", context)
 
 
+def _listed(ledger: Ledger, turn: Turn) -> Json:
+    labels = (label for item in ledger.items(Step.SUPPORT) for label in ledger.latest(item))
+    return {
+        "turn": turn,
+        "question": ledger.row.question,
+        "verdicts": [label.verdict for label in labels if label.user_id == turn.user_id],
+        "standing": standing(turn, ledger.state),
+        "is_excluded": bool(ledger.state.exclusion),
+        "has_unsent_change": bool(turn.draft and turn.draft.get("differs", True)),
+    }
+
+
 def _closed(request: SignedInRequest, dataset: Dataset) -> QuerySet[Turn]:
     turns = Turn.objects.filter(dataset=dataset, user=request.user, closed__isnull=False)
-    return turns.order_by("-closed")
+    return turns.select_related("user").order_by("-closed")
 
 
 def _turn(request: SignedInRequest, dataset: Dataset, row_id: int) -> Turn:
@@ -133,7 +144,8 @@ def _sheet(dataset: Dataset, turn: Turn | None) -> Json | None:
 
 def _page(request: SignedInRequest, dataset: Dataset, sheet: Json | None) -> HttpResponse:
     start = {"sheet": sheet, "progress": queue.progress(dataset, request.user)}
-    return render(request, "annotation/label.html", {"dataset": dataset, "start": start})
+    context = {"dataset": dataset, "start": start, "guidelines": guidelines_of(dataset)}
+    return render(request, "annotation/label.html", context)
 
 
 def _parse(request: SignedInRequest, record: type[R]) -> R:

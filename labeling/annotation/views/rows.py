@@ -8,19 +8,23 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation import leading, queue
+from labeling.annotation.claims import length_warning
 from labeling.annotation.history import Judging, history
 from labeling.annotation.ledger import load, load_one
 from labeling.annotation.marking import marked_chunks
 from labeling.annotation.models import Label, RowState, Stage, Turn
 from labeling.annotation.searching import RowFilter
 from labeling.annotation.views.forms import ActionForm, RevisionForm, valid
+from labeling.annotation.views.refusing import refusal
 from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset
+from labeling.errors import InputError
 from labeling.oracle.formulas import oracle_title
 from labeling.oracle.steps import ASKING, Part, Step, Verdict
 
@@ -52,17 +56,20 @@ def row_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 def act(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     """One action on the ticked rows, or on all that the filter in the URL finds."""
     dataset = as_lead(request, dataset_id)
-    given = valid(ActionForm(dataset, request.POST))
-    states = RowFilter(dataset, request.GET).states()
-    if not given["everything"]:
-        states = RowState.objects.of(dataset).filter(pk__in=given["rows"])
-    if row_ids := list(states.values_list("pk", flat=True)):
-        _report(request, given["action"], _apply(request, dataset, row_ids, given), len(row_ids))
-    else:
-        messages.warning(request, "Tick some rows first.")
-    if given["on_row_page"] and row_ids:
-        return redirect("row", dataset.pk, row_ids[0])
-    return redirect(f"{reverse('rows', args=[dataset.pk])}?{request.GET.urlencode()}")
+    rows_page = f"{reverse('rows', args=[dataset.pk])}?{request.GET.urlencode()}"
+    try:
+        given = valid(ActionForm(dataset, request.POST))
+        states = RowFilter(dataset, request.GET).states()
+        if not given["everything"]:
+            states = RowState.objects.of(dataset).filter(pk__in=given["rows"])
+        row_ids = list(states.values_list("pk", flat=True))
+        if not row_ids:
+            raise InputError("Tick some rows first.")
+        done = _apply(request, dataset, row_ids, given)
+    except InputError as error:
+        return refusal(request, dataset, error, fields={"text": "The text"}, back=rows_page)
+    _report(request, given["action"], done, len(row_ids))
+    return redirect("row", dataset.pk, row_ids[0]) if given["on_row_page"] else redirect(rows_page)
 
 
 def _apply(
@@ -87,7 +94,10 @@ def _apply(
 
 def _report(request: SignedInRequest, action: str, done: int, asked: int) -> None:
     message = f"{ActionForm.ACTIONS[action]}: done for {done:,} of {asked:,}."
-    if done == asked:
+    if action == "reference" and done:  # it may have reached more rows than were ticked
+        rows = f"{done:,} row{pluralize(done)}"
+        messages.success(request, f"Corrected the reference of {rows} with this question.")
+    elif done == asked:
         messages.success(request, message)
     else:
         messages.warning(
@@ -104,6 +114,8 @@ def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResp
     ]
     evidence = (span for _, judgings in steps for one in judgings for span in one.evidence)
     parts = [part for part in Part if any(ASKING[step].part == part for step, _ in steps)]
+    revisable = [(part, leading.claim_lines(ledger, part)) for part in parts]
+    too_long = [length_warning(ledger, part, len(lines.split("\n"))) for part, lines in revisable]
     context = {
         "dataset": dataset,
         "row": ledger.row,
@@ -112,7 +124,8 @@ def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResp
         "required": ledger.required,
         "oracles": {oracle_title(name): value for name, value in ledger.state.oracles.items()},
         "steps": [(ASKING[step], judgings) for step, judgings in steps],
-        "revisable": [(part, leading.claim_lines(ledger, part)) for part in parts],
+        "revisable": revisable,
+        "warnings": [warning for warning in too_long if warning],
         "history": history(ledger),
     }
     return render(request, "annotation/row.html", context)
@@ -121,9 +134,15 @@ def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResp
 @require_POST
 def revise(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    row, given = row_in(dataset, row_id), valid(RevisionForm(request.POST))
-    texts = [line.strip() for line in given["claims"].split("\n") if line.strip()]
-    leading.revise(dataset, request.user, row.pk, Part(given["part"]), texts, given["reason"])
+    row = row_in(dataset, row_id)
+    try:
+        given = valid(RevisionForm(request.POST))
+        texts = [line.strip() for line in given["claims"].split("\n") if line.strip()]
+        leading.revise(dataset, request.user, row.pk, Part(given["part"]), texts, given["reason"])
+    except InputError as error:
+        fields = {"claims": "The list of claims", "reason": "The reason"}
+        back = reverse("row", args=[dataset.pk, row.pk])
+        return refusal(request, dataset, error, fields=fields, back=back)
     messages.success(request, "The claims are saved. Labels on the unchanged ones carry over.")
     return redirect("row", dataset.pk, row.pk)
 

@@ -1,0 +1,30 @@
+"""The rows that ask a row's question in the other RAG versions."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from labeling.datasets.models import Row
+
+
+def with_twins(chosen: Sequence[Row], of_the_question: Sequence[Row]) -> list[Row]:
+    """The chosen rows and their twins, among rows whose questions all read the same."""
+    versions: dict[str, list[Row]] = defaultdict(list)
+    for row in of_the_question:
+        versions[row.rag_version].append(row)
+    chosen_versions = {row.rag_version for row in chosen}
+    keys = {row.key for row in chosen}
+    situations = {(_said_before(row), text) for row in chosen for text in (row.reference, "")}
+    twins: list[Row] = []
+    for version, rows in versions.items():
+        if version in chosen_versions:
+            continue
+        namesakes = [row for row in rows if row.key in keys]
+        # The same words can be another question, as "And the price?" is in another conversation.
+        alike = [row for row in rows if (_said_before(row), row.reference) in situations]
+        twins += namesakes or alike
+    return [*chosen, *twins]
+
+
+def _said_before(row: Row) -> tuple[str, ...]:
+    """The user's earlier turns. The replies and tool calls differ from version to version."""
+    return tuple(turn.get("text", "") for turn in row.unscored_context if turn["role"] == "user")

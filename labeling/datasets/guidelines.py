@@ -1,0 +1,9 @@
+"""What annotators are told to go by."""
+
+from labeling.datasets.models import Dataset
+
+_NONE_YET = "There are none yet. Judge each claim by the chunks alone, and not by what you know."
+
+
+def guidelines_of(dataset: Dataset) -> str:
+    return dataset.guidelines or _NONE_YET
