@@ -141,13 +141,15 @@ def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -
 
 
 def include(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
-    changed = []
+    changed = {}
     for ledger in _edit(dataset, row_ids):
         if ledger.state.exclusion:
             ledger.state.exclusion = ""
             ledger.row.events.create(kind=Event.Kind.INCLUDED, author=lead.username)
-            changed.append(ledger.row.key)
-    return _on_record(dataset, lead, "Included again", changed)
+            changed[ledger.row.pk] = ledger.row.key
+    for batch in in_batches(changed):  # while they were excluded, their labels reached no other row
+        carry_over(dataset, list(Row.objects.filter(pk__in=batch).only("question_digest")))
+    return _on_record(dataset, lead, "Included again", list(changed.values()))
 
 
 def _on_record(dataset: Dataset, lead: User, what: str, keys: list[str]) -> int:

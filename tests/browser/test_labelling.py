@@ -80,8 +80,18 @@ def test_a_day_by_keyboard_with_two_annotators_a_dispute_and_a_revision(site):
         expect(verdicts(page)).to_have_count(4)
         submit(page, "1")
     keys(ann, "b")
+    expect(ann.locator("#question")).to_have_text(first)
+    expect(ann.locator("#status")).to_have_text("2 of 2 · saved")
+    keys(ann, "b")
     expect(ann.locator("#question")).to_have_text(second)
-    submit(ann, "ArrowDown ArrowDown 5")
+    keys(ann, "ArrowDown ArrowDown 2")
+    expect(ann.locator("#status")).to_have_text("2 of 2 · saved")  # the verdict that it had
+    keys(ann, "ArrowUp 5")
+    expect(ann.locator("#status")).to_have_text("2 of 2 · change not submitted")
+    expect(ann.locator("#warning")).to_have_text(
+        "Your change does not count until you press Enter."
+    )
+    submit(ann)
     oracles = {one["question"]: one["oracles"]["faithfulness"] for one in exported(site)}
     assert oracles == {first: 3 / 5, second: 2 / 4}
 
@@ -162,7 +172,7 @@ def test_no_work_is_lost_or_doubled(site):
     site.start([row()])
     ann = site.person("ann")
     keys(ann, "1")
-    expect(ann.locator("#status")).to_have_text("0 of 1 · saved")
+    expect(ann.locator("#status")).to_have_text("0 of 1 · draft kept")
     elsewhere = site.page(storage_state={"cookies": ann.context.cookies()})
     elsewhere.goto("/d/1/label/")
     expect(verdicts(elsewhere)).to_have_count(1)
@@ -178,8 +188,14 @@ def test_no_work_is_lost_or_doubled(site):
     keys(ann, "2")
     expect(ann.locator("#status")).to_contain_text("not saved")
     expect(ann.locator("#warning")).to_contain_text("The server cannot be reached")
+    keys(ann, "2 Enter")
+    expect(ann.locator("#warning")).to_contain_text("Not sent")
     ann.context.set_offline(False)
-    expect(ann.locator("#status")).to_have_text("0 of 1 · saved")
+    expect(ann.locator("#status")).to_have_text("0 of 1 · not sent")
+    expect(ann.locator("#warning")).to_have_text("This row is not submitted yet. Press Enter.")
+    keys(ann, "u")
+    expect(ann.locator("#status")).to_have_text("0 of 1 · draft kept")
+    expect(ann.locator("#warning")).to_be_hidden()
 
     ann.context.clear_cookies(name="evalapp_session")
     keys(ann, "3 Enter")
@@ -196,6 +212,39 @@ def test_no_work_is_lost_or_doubled(site):
     assert [len(claim["labels"]) for claim in found["claims"]] == [1] * 4
     assert not any("more_labels" in claim for claim in found["claims"])
     assert found["oracles"]["faithfulness"] == 0.5
+
+
+def test_an_open_page_tells_what_a_lead_has_done_meanwhile(site):
+    site.start([row()])
+    ann, lead = site.person("ann"), site.person("lead", "lead", at="/")
+    configure(lead, Guidelines="Be strict.")
+    lead.goto("/d/1/rows/1/")
+    lead.get_by_role("button", name="Save as a new version").click()
+    keys(ann, "m 2 1")
+    expect(ann.locator("#warning")).to_contain_text("Someone else has fixed or changed")
+    expect(ann.locator("#news")).to_contain_text("The guidelines have changed")
+    keys(ann, "g")
+    expect(ann.get_by_text("Be strict.")).to_be_visible()
+    expect(ann.locator("#news")).to_be_hidden()
+
+    ann.get_by_role("link", name="Open it as it is now").click()
+    expect(ann.locator("#news li")).to_have_text([f"{CLAIMS[0]} {CLAIMS[1]} (Unsupported)"])
+    expect(verdicts(ann)).to_have_text(["✓ Supported"])
+    assert_accessible(ann)
+
+    lead.get_by_label("What is wrong with the row").fill("Garbled")
+    lead.get_by_role("button", name="Exclude").click()
+    expect(lead.get_by_role("button", name="Include again")).to_be_visible()
+    keys(ann, "1 1 1")
+    expect(ann.locator("#warning")).to_contain_text("A lead has excluded this row")
+    submit(ann)
+    expect(ann.locator("#news")).to_contain_text("its labels do not count")
+
+    lead.goto("/d/1/team/")
+    questions = []
+    lead.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
+    lead.get_by_role("button", name="Remove").click()
+    assert questions == ["Remove ann from support? Their labels stay."]
 
 
 def test_the_reference_comes_into_view_only_in_its_own_steps(site):
@@ -310,6 +359,14 @@ def test_a_decision_takes_the_evidence_of_its_verdict_and_can_be_changed(site):
     decision = lead.locator(":target .item", has_text="It changed")
     expect(decision).to_contain_text("Chunk 2: “It is 12 now.”")
     assert_accessible(lead)
+    lead.get_by_role("link", name="Decide").click()
+    lead.get_by_label("Evidence").select_option(label="None")
+    lead.get_by_role("button", name="Decide").click()
+    expect(lead.get_by_role("alert")).to_contain_text("Contradicted needs evidence")
+    assert_accessible(lead)
+    lead.get_by_label("Evidence").select_option(index=0)
+    lead.get_by_role("button", name="Decide").click()
+    expect(decision).to_contain_text("Chunk 2: “The limit was 20.”")
 
 
 def test_a_bulk_action_asks_for_what_it_needs_and_before_it_touches_every_row(site):

@@ -4,7 +4,7 @@ import pytest
 
 from labeling.annotation.models import Label
 from labeling.datasets.models import Row
-from tests.cast import CHUNKS, FOUR, Person, dataset_of, labelled, ledger, row
+from tests.cast import CHUNKS, FOUR, Person, dataset_of, import_rows, labelled, ledger, row
 
 pytestmark = pytest.mark.django_db
 
@@ -50,6 +50,15 @@ def test_a_corrected_reference_leaves_the_same_words_in_another_conversation():
     namesakes = asking("a", "v1"), asking("b", "v1"), asking("a", "v2"), asking("b", "v2")
     others = asking("c", "v3", before=["About Pluss."]), asking("d", "v3", "Fifty.")
     assert corrected(*namesakes, *others) == ["a@v1", "a@v2"]
+
+
+def test_a_row_that_is_included_again_gives_its_labels_to_a_version_that_came_meanwhile(lead):
+    row_id = ledger(lead.dataset).row.pk
+    lead.post("rows/act/", action="exclude", text="Flawed", rows=[row_id])
+    import_rows([row(rag_version="v2")])
+    assert ledger(lead.dataset, rag_version="v2").state.verdicts == []
+    lead.post("rows/act/", action="include", rows=[row_id])
+    assert ledger(lead.dataset, rag_version="v2").state.verdicts == FOUR
 
 
 def test_a_decision_that_changes_only_its_evidence_is_stored_once(lead):
