@@ -4,7 +4,6 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error, connection, transaction
-from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -14,7 +13,7 @@ from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.queue import progress
 from labeling.audit.log import Kind, record
-from labeling.datasets.models import Dataset
+from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.text.storable import MAX_NAME
 
@@ -38,7 +37,8 @@ def home(request: SignedInRequest) -> HttpResponse:
     datasets = [
         {
             "dataset": dataset,
-            **_row_counts(dataset),
+            "rows": Row.objects.of(dataset).count(),
+            "excluded": RowState.objects.of(dataset).filter(stage=Stage.EXCLUDED).count(),
             "progress": progress(dataset, request.user),
             "run": dataset.runs.filter(state__in=[Run.State.RUNNING, Run.State.PAUSED]).first(),
         }
@@ -48,11 +48,6 @@ def home(request: SignedInRequest) -> HttpResponse:
     archived = own.exclude(archived=None) if request.user.is_lead else []
     context = {"datasets": datasets, "archived": archived, "is_running": is_running, "form": form}
     return render(request, "home.html", context)
-
-
-def _row_counts(dataset: Dataset) -> dict[str, int]:
-    excluded = Count("pk", filter=Q(stage=Stage.EXCLUDED))
-    return RowState.objects.of(dataset).aggregate(rows=Count("pk"), excluded=excluded)
 
 
 def _make_dataset(request: SignedInRequest, name: str) -> HttpResponse:
