@@ -127,7 +127,7 @@ def _has_place(state: RowState, turn: Turn) -> bool:
 
 def _free(dataset_id: int, user: User, row_id: int | None = None) -> _Place | None:
     now = connection.ops.adapt_datetimefield_value(timezone.now())
-    values = {
+    values: dict[str, int | str | None] = {
         "dataset": dataset_id,
         "user": user.pk,
         "spaced_name": f" {user.username} ",

@@ -3,13 +3,17 @@
 It hands the models of its own time to the ledger, so that the rules keep one home.
 """
 
+from collections.abc import Iterator
+from typing import Any
+
+from django.apps.registry import Apps
 from django.db import migrations
 from django.db.models import F, Q
 
 from labeling.annotation.ledger import Ledger, in_batches
 
 
-def ledgers_of(apps, dataset, states):
+def ledgers_of(apps: Apps, dataset: Any, states: Any) -> Iterator[Ledger]:
     for batch in in_batches(states.values_list("pk", flat=True)):
         loaded = states.filter(pk__in=batch).select_related("row")
         ledgers = {state.pk: Ledger(dataset, state) for state in loaded}
@@ -26,7 +30,7 @@ def ledgers_of(apps, dataset, states):
         yield from ledgers.values()
 
 
-def derive(apps, schema_editor):
+def derive(apps: Apps, schema_editor: object) -> None:
     states = apps.get_model("annotation", "RowState").objects
     partly_labelled = Q(places__gt=0, is_blank=False)
     perhaps_empty = Q(stage="done", verdicts=[])
