@@ -55,7 +55,7 @@ lines = st.builds(
 )
 files = st.lists(lines, min_size=1, max_size=4, unique_by=name_of)
 choices = st.fixed_dictionaries(
-    {"labels_per_row": st.integers(1, 2), "extra_steps": st.sampled_from([[], ["coverage"]])}
+    {"labels_per_row": st.sampled_from([2, 1]), "extra_steps": st.sampled_from([[], ["coverage"]])}
 )
 has_rows = precondition(lambda team: team.rows)
 
@@ -91,7 +91,10 @@ class Team(RuleBasedStateMachine):
 
     @initialize(file=files, chosen=choices)
     def begin(self, file, chosen):
+        """In the middle of the work, so that few steps are enough to disturb it."""
         self.change_settings(chosen)
+        self.import_file([imported_row(key, "v1", None, "first") for key in ANSWERS])
+        self.label([("ann", "supported"), ("ann", "supported"), ("bob", "unsupported")])
         self.import_file(file)
 
     @rule(file=files)
