@@ -95,6 +95,8 @@ class Team(RuleBasedStateMachine):
         self.change_settings(chosen)
         self.import_file([imported_row(key, "v1", None, "first") for key in ANSWERS])
         self.label([("ann", "supported"), ("ann", "supported"), ("bob", "unsupported")])
+        self.open_a_row("ann")
+        self.open_a_row("bob")
         self.import_file(file)
 
     @rule(file=files)
