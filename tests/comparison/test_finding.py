@@ -213,6 +213,12 @@ def test_the_true_mean_waits_for_the_unlabelled_rows_to_be_scored():
     assert board_of(dataset).lines[0].figures.true_mean.mean.value == pytest.approx(0.9)
 
 
+def test_empty_answers_leave_nothing_to_estimate():
+    dataset = dataset_of(scored("q1", 0.5), scored("empty", None, {"answer": ""}))
+    estimate = board_of(dataset).found.true_mean
+    assert (estimate.rows, estimate.more_labels, estimate.mean.interval) == (1, 0, (0.5, 0.5))
+
+
 def test_four_rows_that_are_scored_and_labelled_do_not_narrow_the_true_mean():
     labelled_rows = [scored(n, n % 2, x=n % 2 if n < 4 else None) for n in range(6)]
     others = [scored(f"u{n}", None, x=n % 2) for n in range(200)]

@@ -45,7 +45,8 @@ class Estimate:
 class Estimator:
     def __init__(self, whole: Overview, grid: Grid, oracle: str) -> None:
         rows = whole.rows.values()
-        lacks = np.array([row.stage == Stage.DONE for row in rows], bool) & ~known(grid.oracle)
+        is_finished = np.array([row.stage in (Stage.DONE, Stage.EMPTY) for row in rows], bool)
+        lacks = is_finished & ~known(grid.oracle)
         # That an answer makes no claim shows only once it is labelled, so such rows stay in.
         no_claims = np.array([bool(row.verdicts) for row in rows], bool) & lacks
         no_claims &= oracle == Oracle.FAITHFULNESS
