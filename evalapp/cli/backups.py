@@ -1,4 +1,5 @@
 import os
+import shlex
 import shutil
 import sys
 import tempfile
@@ -6,18 +7,25 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from django.conf import settings
 from django.db import connection
 
 from evalapp.cli.common import Commands, add, add_json, print_json, tell
-from evalapp.operations.backup import restoring
+from evalapp.operations.backup import pausing, restoring
 from evalapp.operations.backup.saving import back_up, note_in_audit_log
+from evalapp.production.sampling.daily_runs import pause_rules
 from labeling.errors import InputError
 
 _PIPE = Path("-")
 _TOLD = {"datasets_row": "rows", "annotation_label": "labels", "judging_score": "scores"}
+
+
+class Paused(NamedTuple):
+    runs: list[int]
+    sampling: list[str]  # the names of datasets
+    question_sets: list[str]
 
 
 def add_commands(commands: Commands) -> None:
@@ -53,14 +61,31 @@ def restore(options: Namespace) -> None:
     """Fill an empty database, SQLite or PostgreSQL, from a backup of this or an older version."""
     try:
         with _standard_input() if options.file == _PIPE else options.file.open("rb") as file:
-            header, counts = restoring.restore(file)
+            header, counts, paused = restoring.restore(file, _pause_paid_work)
     except OSError as error:
         raise InputError(f"Cannot restore {options.file}: {error.strerror or error}.") from error
     tell(f"Restored {_contents(counts)}, as of {header.made:%Y-%m-%d %H:%M} UTC.")
+    _tell_of(paused)
     if header.secret_key != settings.SECRET_KEY:
         tell(f"{settings.HOME} now has the backup's secret key. Restart any server or worker.")
     if options.json:
-        print_json({"made": header.made.isoformat(), "version": header.version, "tables": counts})
+        origin = {"made": header.made.isoformat(), "version": header.version}
+        print_json(origin | {"tables": counts, "paused": paused._asdict()})
+
+
+def _pause_paid_work() -> Paused:
+    return Paused(pausing.pause_runs(), pause_rules(), pausing.pause_question_sets())
+
+
+def _tell_of(paused: Paused) -> None:
+    if any(paused):
+        tell("Work in progress is paused, so that no judge is paid until you ask. To go on:")
+    for run_id in paused.runs:
+        tell(f"  evalapp run --resume {run_id}")
+    for name in paused.sampling:
+        tell(f"  evalapp sampling {shlex.quote(name)} --resume")
+    for name in paused.question_sets:
+        tell(f"  Its owner presses Try again on the page of the question set {name!r}.")
 
 
 def _contents(counts: dict[str, int]) -> str:

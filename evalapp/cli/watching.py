@@ -40,6 +40,7 @@ def add_commands(commands: Commands) -> None:
     flag("--per-version", metavar="N", help="the first N of each new RAG version")
     flag("--daily-cap", metavar="X", help="what a day may cost; `inf` lifts it")
     flag("--label-share", metavar="R", help="of the rate's sample, which goes on to annotators")
+    flag("--resume", action="store_true", help="score again, after a restore or a judge's failure")
     flag("--remove", action="store_true", help="stop sampling")
     add_json(parser)
 
@@ -59,17 +60,21 @@ def sampling(options: Namespace) -> None:
     named = {name: getattr(options, name) for name in RuleForm.Meta.fields}
     given = {name: value for name, value in named.items() if value is not None}
     if options.remove:
-        if given:
+        if given or options.resume:
             raise InputError("--remove takes no setting.")
         remove_rule(dataset)
-    elif given:
+    elif options.resume and rule_of(dataset) is None:
+        raise InputError(f"{dataset} has no sampling rule to resume.")
+    elif given or options.resume:
         _change(dataset, given)
     settings = None
     if rule := rule_of(dataset):
         settings = {name: getattr(rule, name) for name in RuleForm.Meta.fields}
         settings |= {"judge": rule.judge and rule.judge.name, "problem": rule.problem or None}
     if options.json:
-        print_json({"dataset": dataset.name, "rule": settings})
+        print_json(
+            {"dataset": dataset.name, "rule": settings, "paused": bool(rule and rule.is_paused)}
+        )
     elif settings is None:
         print(f"{dataset} has no sampling rule.")
     else:

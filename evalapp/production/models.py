@@ -56,6 +56,7 @@ class Trace(models.Model):
     chance = models.FloatField(null=True)
     is_sampled = models.BooleanField(default=True)
     is_sent = models.BooleanField(default=False)  # on to the annotators
+    awaits_run = models.BooleanField(default=False)  # it was sampled while no run could take it
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "trace_id"], name="one_trace")]
@@ -71,6 +72,9 @@ class Trace(models.Model):
                 fields=["dataset", "started"],
                 condition=models.Q(chance=None, row__isnull=False),
                 name="traces_to_draw",
+            ),
+            models.Index(
+                fields=["dataset"], condition=models.Q(awaits_run=True), name="traces_to_score"
             ),
         ]
 
@@ -88,6 +92,10 @@ class SamplingRule(models.Model):
     daily_cap = models.FloatField(null=True, blank=True)
     label_share = models.FloatField(default=0.05)  # of the traces that the rate draws
     problem = models.TextField(blank=True, editable=False)  # why the last sample got no run
+    # After a restore, traces are drawn but not scored until a lead saves the rule.
+    is_paused = models.BooleanField(default=False, editable=False)
+    # A digest of the judges' settings with which a failed run was last tried again.
+    retried_with = models.CharField(max_length=64, blank=True, editable=False)
 
 
 class Arrivals(models.Model):

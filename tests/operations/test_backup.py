@@ -19,6 +19,7 @@ from evalapp.masking.policy import masker_with
 from evalapp.operations import schema
 from evalapp.operations.backup import format, tables
 from evalapp.operations.backup.saving import back_up
+from evalapp.production.models import SamplingRule
 from labeling import sql
 from labeling.annotation.models import Label, Rating, Turn
 from labeling.audit.models import Entry
@@ -56,6 +57,7 @@ def test_from_sqlite_to_postgresql_and_back_every_value_is_exact(databases, eval
     Row.objects.update(answer="\\N \t\r\n\u2028 %s 🙂", tags={"n": [2**70, 0.1 + 0.2, 1.0, None]})
     deleted = Rating.objects.create(row=first, value=1).pk
     Rating.objects.filter(pk=deleted).delete()
+    SamplingRule.objects.update(is_paused=True)  # as a restore leaves it
     before = contents()
     assert {"json": None} in [turn["draft"] for turn in before["annotation_turn"]]
     assert None in [label["evidence"] for label in before["annotation_label"]]

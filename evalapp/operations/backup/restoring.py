@@ -1,9 +1,9 @@
 """Reading a backup into an empty database, in one transaction."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, TypeVar
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -19,6 +19,8 @@ from evalapp.operations.backup.tables import tables_after
 from labeling import sql
 from labeling.errors import InputError
 
+T = TypeVar("T")
+
 _MIGRATIONS = MigrationRecorder.Migration._meta.db_table
 # What an installation comes to hold without anybody's work: by table, the condition.
 _UNASKED = {
@@ -30,8 +32,11 @@ _UNASKED = {
 }
 
 
-def restore(file: IO[bytes]) -> tuple[format.Header, dict[str, int]]:
-    """The backup's own schema is built and filled, and then migrated as an upgrade would."""
+def restore(file: IO[bytes], pause: Callable[[], T]) -> tuple[format.Header, dict[str, int], T]:
+    """The backup's own schema is built and filled, and then migrated as an upgrade would.
+
+    `pause` runs before the commit, so a worker that is already running never sees work to do.
+    """
     header = format.verified_header(file)
     _require_usable(header)
     with schema.explaining("Nothing was restored"), schema.sole_migrator():
@@ -42,10 +47,11 @@ def restore(file: IO[bytes]) -> tuple[format.Header, dict[str, int]]:
             _migrate(header.migrations)
             counts = _fill(header, file)
             _migrate(schema.known())
+            paused = pause()
             # Before the commit: an empty database can have any key, and a full one only this.
             if header.secret_key != settings.SECRET_KEY:
                 replace_secret_key(settings.HOME, header.secret_key)
-    return header, counts
+    return header, counts, paused
 
 
 def _require_usable(header: format.Header) -> None:

@@ -9,11 +9,11 @@ from evalapp.judging import runs
 from evalapp.judging.jobs import halt
 from evalapp.judging.models import Run
 from evalapp.judging.pins import Choice, choose
-from evalapp.production.models import DailyRun, SamplingRule
+from evalapp.production.models import DailyRun, SamplingRule, Trace
 from labeling.annotation.models import RowState
 from labeling.errors import InputError
 
-_HALTED = (Run.State.PAUSED, Run.State.STOPPED)
+HALTED = (Run.State.PAUSED, Run.State.STOPPED)
 _ANOTHER_JUDGE = "The sampling rule has another judge now."
 
 
@@ -25,22 +25,38 @@ def choices_of(rule: SamplingRule) -> list[Choice]:
     return choices
 
 
-def score(rule: SamplingRule, row_ids: Collection[int]) -> None:
-    """A metric that needs a reference asks no judge until its row is given one."""
+def locked_rule(dataset_id: int) -> SamplingRule | None:
+    return SamplingRule.objects.select_for_update().filter(pk=dataset_id).first()
+
+
+def checked_choices(rule: SamplingRule) -> list[Choice]:
+    """There are none if the rule cannot hold, and its `problem` then says why."""
     try:
         choices, problem = choices_of(rule), ""
     except InputError as error:  # the judge has changed since the rule was saved
         choices, problem = [], str(error)
     if problem != rule.problem:
-        SamplingRule.objects.filter(pk=rule.pk).update(problem=problem)
+        rule.problem = problem
+        rule.save(update_fields=["problem"])
+    return choices
+
+
+def score(rule: SamplingRule, row_ids: Collection[int]) -> None:
+    """A metric that needs a reference asks no judge until its row is given one."""
+    choices = checked_choices(rule)
+    if rule.problem or (choices and rule.is_paused):
+        Trace.objects.filter(row__in=row_ids, is_sampled=True).update(awaits_run=True)
+        return
     included = RowState.objects.filter(pk__in=row_ids, exclusion="").order_by("pk")
     if choices and (row_ids := list(included.values_list("pk", flat=True))):
-        run = todays_runs(rule).filter(judge=rule.judge).first()
-        if run is None:
-            cap = _left_for(rule) if _is_paid(choices) else None
-            run = runs.open_run(rule.dataset, choices[0].judge, cap)
-            DailyRun.objects.create(run=run, day=timezone.now().date())
-        runs.extend(run, row_ids, choices)
+        runs.extend(current_run(rule) or open_todays_run(rule, choices), row_ids, choices)
+
+
+def open_todays_run(rule: SamplingRule, choices: list[Choice]) -> Run:
+    cap = _cap_left(rule, todays_runs(rule)) if _is_paid(choices) else None
+    run = runs.open_run(rule.dataset, choices[0].judge, cap)
+    DailyRun.objects.create(run=run, day=timezone.now().date())
+    return run
 
 
 def todays_runs(rule: SamplingRule) -> QuerySet[Run]:
@@ -48,28 +64,45 @@ def todays_runs(rule: SamplingRule) -> QuerySet[Run]:
     return Run.objects.filter(dataset=rule.dataset_id, daily__day=timezone.now().date())
 
 
+def current_run(rule: SamplingRule) -> Run | None:
+    """The one that takes the traces that are sampled next."""
+    return todays_runs(rule).filter(judge=rule.judge).order_by("pk").last()
+
+
+def pause_rules() -> list[str]:
+    """The names of the datasets whose rules would have gone on scoring."""
+    scoring = [rule for rule in SamplingRule.objects.order_by("pk") if rule.specs]
+    SamplingRule.objects.filter(pk__in=[rule.pk for rule in scoring]).update(is_paused=True)
+    return [rule.dataset.name for rule in scoring]
+
+
 def standstill(rule: SamplingRule) -> str:
     """Why the sample is not being scored, if it should be."""
+    if rule.is_paused:
+        return (
+            "The sample is not being scored, because the database was restored from a backup. "
+            "To go on, save the sampling rule or run `evalapp sampling` with --resume."
+        )
     if rule.problem:
         return f"The sample is not being scored. {rule.problem}"
-    halted = todays_runs(rule).filter(judge=rule.judge, state__in=_HALTED)
-    if rule.specs and (run := halted.first()):
+    if rule.specs and (run := current_run(rule)) and run.state in HALTED:
         return f"Today's run, number {run.pk}, is {run.state}. {run.reason}"
     return ""
 
 
 def apply_cap(rule: SamplingRule) -> None:
     """To today's runs, once the rule has changed."""
-    is_paid = _is_paid(choices_of(rule))
+    is_paid, current = _is_paid(choices_of(rule)), current_run(rule)
     for run in todays_runs(rule):
-        if run.judge_id != rule.judge_id:
+        if run != current:
             if rule.daily_cap is not None:  # or each of the two could spend all of it
                 halt(run, Run.State.STOPPED, _ANOTHER_JUDGE)
             continue
         was_spent = run.max_cost is not None and run.spent >= run.max_cost
         # Its waiting rows keep their metrics, which may cost money though the rule's no longer do.
         may_spend = is_paid or run.max_cost is not None or run.spent > 0
-        run.max_cost = left = _left_for(rule) if may_spend else None
+        others = todays_runs(rule).exclude(pk=run.pk)
+        run.max_cost = left = _cap_left(rule, others) if may_spend else None
         run.save(update_fields=["max_cost"])
         has_room = was_spent and (left is None or run.spent < left)
         if (run.state == Run.State.PAUSED and has_room) or run.reason == _ANOTHER_JUDGE:
@@ -87,8 +120,7 @@ def _is_paid(choices: list[Choice]) -> bool:
     return any(one.paid for one in choices)
 
 
-def _left_for(rule: SamplingRule) -> float | None:
+def _cap_left(rule: SamplingRule, others: QuerySet[Run]) -> float | None:
     if rule.daily_cap is None:
         return None
-    others = todays_runs(rule).exclude(judge=rule.judge)
     return max(0, rule.daily_cap - sum(others.values_list("spent", flat=True)))

@@ -6,10 +6,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from evalapp.production.models import Arrivals, SamplingRule, Trace
+from evalapp.production.sampling.catching_up import catch_up
 from evalapp.production.sampling.chances import Arrival, Sampler
-from evalapp.production.sampling.daily_runs import score
+from evalapp.production.sampling.daily_runs import locked_rule, score
 from labeling.annotation import queue
 from labeling.annotation.ledger import BATCH, in_batches
+from labeling.annotation.models import RowState, Stage
 
 
 def undrawn(dataset_id: int) -> QuerySet[Trace]:
@@ -17,10 +19,10 @@ def undrawn(dataset_id: int) -> QuerySet[Trace]:
 
 
 def draw_samples() -> None:
-    rules = SamplingRule.objects.filter(dataset__archived=None)
-    for dataset_id in rules.values_list("pk", flat=True):
-        while undrawn(dataset_id).exists() and _draw_batch(dataset_id):
+    for rule in SamplingRule.objects.filter(dataset__archived=None):
+        while undrawn(rule.pk).exists() and _draw_batch(rule.pk):
             pass
+        catch_up(rule)
 
 
 def score_drawn(dataset_id: int) -> None:
@@ -28,18 +30,27 @@ def score_drawn(dataset_id: int) -> None:
     drawn = Trace.objects.filter(dataset=dataset_id, chance__isnull=False, is_sampled=True)
     for batch in in_batches(sorted(set(drawn.values_list("row", flat=True)))):
         with transaction.atomic():
-            if rule := _locked_rule(dataset_id):
+            if rule := locked_rule(dataset_id):
                 score(rule, batch)
 
 
-def _locked_rule(dataset_id: int) -> SamplingRule | None:
-    return SamplingRule.objects.select_for_update().filter(pk=dataset_id).first()
+def queue_all(dataset_id: int) -> None:
+    """For a dataset whose rule has gone."""
+    held = RowState.objects.filter(dataset=dataset_id, stage=Stage.HELD)
+    queue.send_on(dataset_id, list(held.values_list("pk", flat=True)))
+
+
+def queue_as_drawn(dataset_id: int) -> None:
+    """For a dataset that has a rule again: the draws of its earlier one hold again too."""
+    drawn = Trace.objects.filter(dataset=dataset_id, chance__isnull=False)
+    for batch in in_batches(sorted(set(drawn.values_list("row", flat=True)))):
+        _queue(dataset_id, set(batch))
 
 
 @transaction.atomic
 def _draw_batch(dataset_id: int) -> bool:
     """The draws, the queue and the jobs are stored together, by one worker at a time."""
-    if (rule := _locked_rule(dataset_id)) is None:
+    if (rule := locked_rule(dataset_id)) is None:
         return False
     columns = ("pk", "row", "trace_id", "started", "row__tags", "row__rag_version")
     found = list(undrawn(dataset_id).order_by("started").values_list(*columns)[:BATCH])

@@ -9,9 +9,9 @@ from django.db import transaction
 from evalapp.judging.judges import live_judges
 from evalapp.judging.metrics.specs import METRICS, parse_spec
 from evalapp.judging.models import Judge, Pin, Score
-from evalapp.production.models import DailyRun, SamplingRule
+from evalapp.production.models import DailyRun, SamplingRule, Trace
 from evalapp.production.sampling.daily_runs import apply_cap, choices_of
-from evalapp.production.sampling.drawing import score_drawn
+from evalapp.production.sampling.drawing import queue_all, queue_as_drawn, score_drawn
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -27,6 +27,9 @@ def remove_rule(dataset: Dataset) -> None:
     dataset.require_open()
     if SamplingRule.objects.filter(dataset=dataset).delete()[0]:
         record(Kind.SETTING, "Removed the sampling rule.", dataset)
+    # These follow even without a rule, which finishes a removal that was cut short.
+    Trace.objects.filter(dataset=dataset, awaits_run=True).update(awaits_run=False)
+    queue_all(dataset.pk)
 
 
 class Percent(forms.FloatField):
@@ -95,7 +98,9 @@ class RuleForm(forms.ModelForm[SamplingRule]):
 
     def save(self, commit: bool = True) -> SamplingRule:
         self.instance.dataset.require_open()
-        self.instance.problem = ""
+        is_new = rule_of(self.instance.dataset) is None
+        # Whoever saves the rule asks for it to work, whatever has held it up.
+        self.instance.problem, self.instance.retried_with, self.instance.is_paused = "", "", False
         with transaction.atomic():
             rule = super().save()
             apply_cap(rule)
@@ -103,6 +108,8 @@ class RuleForm(forms.ModelForm[SamplingRule]):
             said = f"Saved the sampling rule, with a rate of {100 * rule.rate:g}% and {cap}."
             record(Kind.SETTING, said, rule.dataset)
             is_first = rule.specs and not DailyRun.objects.filter(run__dataset=rule.pk).exists()
+        if is_new:
+            queue_as_drawn(rule.pk)
         if is_first:
             score_drawn(rule.pk)
         return rule

@@ -17,7 +17,7 @@ def sampling(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     if "remove" in request.POST:
         remove_rule(dataset)
-        messages.success(request, "Removed. New traces are not scored, and all join the queue.")
+        messages.success(request, "Removed. New traces are not scored, and no row is held back.")
         return redirect("production_sampling", dataset.pk)
     form = RuleForm(dataset, request.POST or None)
     if form.is_valid():

@@ -1,4 +1,5 @@
 import numpy as np
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -13,13 +14,18 @@ from labeling.accounts.access import SignedInRequest
 from labeling.annotation.exposure import saw_scores
 from labeling.datasets.access import as_lead
 from labeling.datasets.models import Row
+from labeling.errors import InputError
 
 LISTED = 10
 
 
 def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    found = trend(window_of(dataset, request.GET))
+    try:
+        found, status = trend(window_of(dataset, request.GET)), 200
+    except InputError as error:
+        messages.error(request, f"{error} The latest days are shown instead.")
+        found, status = trend(window_of(dataset, {})), 400
     pins = [
         {
             "pin": scores.pin,
@@ -48,7 +54,7 @@ def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "rule": rule_of(dataset),
         "has_traces": dataset.traces.filter(row__isnull=False).exists(),
     }
-    return render(request, "production/trend.html", context)
+    return render(request, "production/trend.html", context, status=status)
 
 
 def _rows(sample: Sample, scores: Scores, failed: bool) -> list[tuple[Row, float, str]]:

@@ -68,7 +68,10 @@ class WindowForm(forms.Form):
 
 
 def window_of(dataset: Dataset, given: Any) -> Window:
-    """By default the last 30 days in which traces came, but none before the first trace."""
+    """By default the last 30 days in which traces came, but none before the first trace.
+
+    The two days may be given in either order.
+    """
     form = WindowForm(given)
     for name, errors in form.errors.items():
         raise InputError(f"{name}: {errors[0]}")
@@ -83,8 +86,9 @@ def window_of(dataset: Dataset, given: Any) -> Window:
         usual = Window(dataset, until - timedelta(days=DAYS - 1), until)
         first = usual.traces().order_by("started").values_list("started", flat=True).first()
         since = first.date() if first else usual.since
-    if not 0 <= (until - since).days < MAX_DAYS:
-        raise InputError(f"A trend runs forwards, over at most {MAX_DAYS:,} days.")
+    since, until = sorted([since, until])
+    if (until - since).days >= MAX_DAYS:
+        raise InputError(f"A trend covers at most {MAX_DAYS:,} days.")
     return Window(
         dataset, since, until, check_version(dataset, version) if version else "", part or ""
     )

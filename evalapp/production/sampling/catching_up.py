@@ -1,0 +1,96 @@
+"""Scoring the traces that were sampled while the judge was broken, once it is mended.
+
+They wait in one of two places: as the jobs of a daily run that has paused, or marked `awaits_run`
+if no run could take them. Both join today's run, and so come under today's cap.
+"""
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from evalapp.judging import runs
+from evalapp.judging.jobs import finish_if_done
+from evalapp.judging.models import Job, Run
+from evalapp.judging.pins import Choice
+from evalapp.production.models import SamplingRule, Trace
+from evalapp.production.sampling import daily_runs
+from labeling.annotation.ledger import BATCH
+from labeling.errors import InputError
+from labeling.text.storable import digest
+
+# The settings of a judge with which an admin can mend it.
+_MENDABLE = (
+    "base_url",
+    "model",
+    "api_key_env",
+    "encrypted_key",
+    "api_version",
+    "timeout",
+    "temperature",
+    "max_tokens",
+    "price_in",
+    "price_out",
+)
+
+
+def catch_up(rule: SamplingRule) -> None:
+    if rule.problem or _waiting_traces(rule).exists() or _failed_runs(rule).exists():
+        while _catch_up_batch(rule.pk):
+            pass
+
+
+def _waiting_traces(rule: SamplingRule) -> QuerySet[Trace]:
+    return Trace.objects.filter(dataset=rule.pk, awaits_run=True)
+
+
+def _failed_runs(rule: SamplingRule) -> QuerySet[Run]:
+    """A run that reached its cap, or that a lead stopped, has not failed."""
+    paused = Run.objects.filter(dataset=rule.pk, daily__isnull=False, state=Run.State.PAUSED)
+    return paused.exclude(max_cost__isnull=False, spent__gte=F("max_cost"))
+
+
+@transaction.atomic
+def _catch_up_batch(dataset_id: int) -> bool:
+    """Whether any row has joined today's run."""
+    rule = daily_runs.locked_rule(dataset_id)
+    if rule is None or rule.is_paused or not (choices := daily_runs.checked_choices(rule)):
+        return False
+    _retry_todays_run(rule, choices)
+    current = daily_runs.current_run(rule)
+    if current and current.state in daily_runs.HALTED:
+        return False
+    row_ids = _take_waiting_rows(rule) or _take_rows_of_a_failed_run(rule)
+    daily_runs.score(rule, row_ids)
+    return bool(row_ids)
+
+
+def _retry_todays_run(rule: SamplingRule, choices: list[Choice]) -> None:
+    """Once for each change of its judges, so that a judge that stays broken is left in peace."""
+    judges = [judge for choice in choices for judge in choice.paid]
+    settings = digest([[getattr(judge, name) for name in _MENDABLE] for judge in judges])
+    current = daily_runs.current_run(rule)
+    if settings == rule.retried_with or current is None or current not in _failed_runs(rule):
+        return
+    rule.retried_with = settings
+    rule.save(update_fields=["retried_with"])
+    try:
+        runs.resume(current)
+    except InputError:  # The change has made other pins, which a new run takes.
+        daily_runs.open_todays_run(rule, choices)
+
+
+def _take_waiting_rows(rule: SamplingRule) -> set[int]:
+    rows = dict(_waiting_traces(rule).order_by("pk").values_list("pk", "row")[:BATCH])
+    Trace.objects.filter(pk__in=rows).update(awaits_run=False)
+    return set(rows.values())
+
+
+def _take_rows_of_a_failed_run(rule: SamplingRule) -> set[int]:
+    """Their jobs leave that run, so that resuming it cannot pay for them again."""
+    for run in _failed_runs(rule).select_for_update(of=["self"], no_key=True).order_by("pk"):
+        queued = run.jobs.filter(state=Job.State.QUEUED)
+        row_ids = set(queued.order_by("pk").values_list("row", flat=True)[:BATCH])
+        queued.filter(row__in=row_ids).delete()
+        finish_if_done(run.pk)
+        if row_ids:
+            return row_ids
+    return set()
