@@ -11,6 +11,7 @@ x-environment: &environment
   # These pass through if they are set.
   EVALAPP_URL:
   EVALAPP_HOSTS:
+  EVALAPP_API_RATE:
   EVALAPP_LEASE:
   EVALAPP_TRACE_QUIET:
   EVALAPP_LOG_DETAILS:

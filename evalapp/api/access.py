@@ -6,6 +6,7 @@ from django.http import Http404, HttpRequest
 from ninja.security import HttpBearer
 
 from evalapp.api.errors import Refusal, missing
+from evalapp.api.rate import count_request
 from labeling.accounts.access import SignedInRequest
 from labeling.accounts.models import User
 from labeling.accounts.tokens import user_of_token
@@ -29,6 +30,7 @@ class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
         if (user := user_of_token(token.strip())) is None:
             return None
+        count_request(token.strip())
         call = cast(Call, request)
         call.user = user
         if request.resolver_match and "dataset_id" in (path := request.resolver_match.kwargs):

@@ -13,6 +13,7 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from evalapp.api.shapes import Document
+from labeling.accounts.tokens import TokenExpired
 from labeling.errors import InputError, path_to, why
 from labeling.text.storable import make_storable
 
@@ -22,6 +23,7 @@ View = Callable[[HttpRequest], HttpResponse]
 MAX_FAULTS = 20
 MAX_MEGABYTES = (settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0) >> 20
 _LONGEST = 2000  # a message may quote what was sent
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
 _FROM_DJANGO = {
     400: "The request cannot be read, or its host is not one of EVALAPP_HOSTS.",
     404: "There is no such route. /api/v1/docs lists them, and none ends in a slash.",
@@ -49,6 +51,14 @@ class Refusal(Exception):
         self.status, self.field = status, field
 
 
+class TooManyRequests(Exception):
+    def __init__(self, wait: int) -> None:
+        super().__init__(
+            f"A token may send {settings.API_RATE:,} requests a minute. Try again in {wait} s."
+        )
+        self.wait = wait
+
+
 def missing(field: str) -> Refusal:
     """The same words whether it does not exist or is someone else's."""
     return Refusal(404, field, f"There is no such {field.removesuffix('_id')} for this token.")
@@ -61,7 +71,16 @@ def one_of(among: QuerySet[M], field: str, pk: int) -> M:
 
 
 def handle_errors(api: NinjaAPI) -> None:
-    known = (Refusal, InputError, ValidationError, HttpError, RequestDataTooBig, OperationalError)
+    known = (
+        Refusal,
+        InputError,
+        ValidationError,
+        HttpError,
+        RequestDataTooBig,
+        OperationalError,
+        TokenExpired,
+        TooManyRequests,
+    )
     for kind in known:
         api.add_exception_handler(kind, lambda _, error: _answer(error))
 
@@ -95,7 +114,11 @@ def _answer(error: object) -> HttpResponse:
             return _response(413, ("body", f"A body takes at most {MAX_MEGABYTES} MB."))
         case AuthenticationError():
             need = "Send a token that has not been revoked, as `Authorization: Bearer TOKEN`."
-            return _response(401, ("Authorization", need), headers={"WWW-Authenticate": "Bearer"})
+            return _response(401, ("Authorization", need), headers=_CHALLENGE)
+        case TokenExpired():
+            return _response(401, ("Authorization", str(error)), headers=_CHALLENGE)
+        case TooManyRequests():
+            return _response(429, (None, str(error)), headers={"Retry-After": str(error.wait)})
         case OperationalError():
             log.warning("The database failed: %s", error)
             busy = "The database is busy, or cannot be reached. Try again."

@@ -13,11 +13,12 @@ from evalapp.api.shapes import Json
 _DATASET_ID = {"in": "path", "name": "dataset_id", "required": True, "schema": {"type": "integer"}}
 _ERRORS = {
     400: "The body is not JSON.",
-    401: "There is no token, or it has been revoked.",
+    401: "There is no token, or it has expired or been revoked.",
     403: "The token is an annotator's, and this is for leads.",
     404: "It does not exist, or is not open to this token.",
     413: f"The body is over {MAX_MEGABYTES} MB, or holds too many values.",
     422: "The input is refused, and nothing was stored.",
+    429: "The token has sent too many requests this minute. Wait as Retry-After says.",
     503: "The database is busy. Try again.",
 }
 

@@ -51,7 +51,7 @@ def user_add(options: Namespace) -> None:
 
 
 def user_link(options: Namespace) -> None:
-    """Print a one-time link at which a person chooses a new password."""
+    """Print a one-time link at which a person chooses a new password, which ends their tokens."""
     _print_invitation(user_named(options.name))
 
 

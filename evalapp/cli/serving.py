@@ -25,6 +25,8 @@ from labeling.accounts.models import User
 from labeling.errors import InputError
 
 LOOPBACK = "127.0.0.1"
+# The client's address is the last in X-Forwarded-For, which is the one that the proxy has added.
+_BEHIND_A_PROXY = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for"}}
 
 
 def add_commands(commands: Commands) -> None:
@@ -101,8 +103,9 @@ def _listen(host: str, port: int) -> Any:
             connection_limit=500,
             max_request_body_size=MAX_BYTES,
             ident="evalapp",
-            # The proxy ends TLS. This way none of its headers has to be trusted.
+            # The proxy ends TLS. This way no header has to be trusted for the scheme.
             url_scheme="https" if settings.IS_HTTPS else "http",
+            **(_BEHIND_A_PROXY if settings.URL else {}),
         )
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error).rstrip(".")

@@ -19,7 +19,7 @@ from evalapp.production import limits, otlp
 from evalapp.production.packing import read_at_most
 from evalapp.production.receiving import dataset_for, receive
 from labeling.accounts.models import User
-from labeling.accounts.tokens import user_of_token
+from labeling.accounts.tokens import TokenExpired, user_of_token
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
@@ -51,6 +51,8 @@ def export_traces(request: HttpRequest) -> HttpResponse:
         return _reply(request, _accepted(_receive(lead, _read(request))))
     except Refusal as refusal:
         status, message = refusal.status, str(refusal)
+    except TokenExpired as error:
+        status, message = HTTPStatus.UNAUTHORIZED, str(error)
     except limits.TooLarge as error:
         status, message = HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"{error} Send smaller batches."
     except InputError as error:

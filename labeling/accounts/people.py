@@ -3,6 +3,7 @@
 import secrets
 from datetime import timedelta
 
+from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
@@ -21,6 +22,8 @@ def add_user(name: str, role: str, password: str | None = None) -> User:
     user.set_password(password)
     try:
         user.full_clean()
+        if password is not None:
+            validate_password(password, user)
     except ValidationError as error:
         raise InputError(f"Cannot add {name!r}: {error.messages[0]}") from error
     user.save()

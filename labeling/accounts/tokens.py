@@ -14,15 +14,21 @@ from labeling.text.storable import MAX_NAME, digest
 
 PREFIX = "evalapp_"  # so that a secret scanner, or a person, knows a leaked one
 USE_NOTED_EVERY = timedelta(minutes=1)  # or every read would wait to write
+DEFAULT_DAYS = 90
 
 
-def add_token(user: User, name: str = "") -> str:
-    """The secret, which cannot be shown again."""
+class TokenExpired(Exception):
+    """Its message is for whoever sent the token."""
+
+
+def add_token(user: User, name: str = "", days: int | None = DEFAULT_DAYS) -> str:
+    """The secret, which cannot be shown again. Without `days`, the token never expires."""
     if len(name) > MAX_NAME:
         raise InputError(f"A token's name takes at most {MAX_NAME} characters.")
     require_active(user)
     secret = PREFIX + secrets.token_urlsafe(32)
-    token = user.tokens.create(name=name, digest=digest(secret))
+    expires = None if days is None else timezone.now() + timedelta(days=days)
+    token = user.tokens.create(name=name, digest=digest(secret), expires=expires)
     record(Kind.ACCESS, f"Made token {token.pk} for {user}.")
     return secret
 
@@ -32,11 +38,20 @@ def revoke(token: Token) -> None:
     token.delete()
 
 
+def revoke_all(user: User) -> int:
+    tokens = list(user.tokens.order_by("pk"))
+    for token in tokens:
+        revoke(token)
+    return len(tokens)
+
+
 def user_of_token(secret: str) -> User | None:
     tokens = Token.objects.filter(digest=digest(secret), user__is_active=True)
     token = tokens.select_related("user").first()
     if token is None:
         return None
+    if token.has_expired:
+        raise TokenExpired(f"The token expired on {token.expires:%Y-%m-%d}. Make a new one.")
     now = timezone.now()
     if token.last_used is None or now - token.last_used > USE_NOTED_EVERY:
         Token.objects.filter(pk=token.pk).update(last_used=now)

@@ -1,16 +1,16 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from labeling.accounts import people_views, views
+from labeling.accounts import people_views, token_views, views
 
 urlpatterns = [
-    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign_in"),
+    path("sign-in/", views.SignIn.as_view(), name="sign_in"),
     path("sign-in/link/<str:secret>/", views.sign_in_link, name="sign_in_link"),
     path("sign-in/invitation/<str:secret>/", views.invitation_link, name="invitation_link"),
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
     path("password/", views.password, name="password"),
     path("people/", people_views.everyone, name="people"),
     path("people/<int:user_id>/", people_views.change_person, name="change_person"),
-    path("tokens/", views.tokens, name="tokens"),
-    path("tokens/<int:token_id>/revoke/", views.revoke_token, name="revoke_token"),
+    path("tokens/", token_views.tokens, name="tokens"),
+    path("tokens/<int:token_id>/revoke/", token_views.revoke_token, name="revoke_token"),
 ]

@@ -1,24 +1,26 @@
-from django import forms
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.views import LoginView
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import redirect, render
 
 from labeling.accounts.access import SignedInRequest
-from labeling.accounts.models import Link
+from labeling.accounts.models import Link, User
 from labeling.accounts.people import find_link, use_link
 from labeling.accounts.signed_in import BACKEND
-from labeling.accounts.throttling import forgive
-from labeling.accounts.tokens import add_token, revocable_by, revoke
+from labeling.accounts.throttling import forgive, remember_browser
+from labeling.accounts.tokens import revoke_all
 from labeling.audit.log import Kind, record
-from labeling.text.storable import MAX_NAME
 
 
-class TokenForm(forms.Form):
-    name = forms.CharField(max_length=MAX_NAME, help_text="What it is for, such as nightly CI.")
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        return remember_browser(super().form_valid(form), form.get_user())
 
 
 @login_not_required
@@ -35,13 +37,24 @@ def invitation_link(request: HttpRequest, secret: str) -> HttpResponse:
     link = find_link(secret, Link.Purpose.INVITATION)
     if link is None:
         return _spent(request)
-    form = SetPasswordForm(link.user, request.POST or None)
-    if form.is_valid() and use_link(link):
-        login(request, form.save(), BACKEND)
-        forgive(link.user)
-        record(Kind.ACCESS, "Chose a password, by a link.")
-        return redirect("home")
-    return render(request, "accounts/invitation.html", {"form": form, "invited": link.user})
+    user = link.user
+    # Tokens that an admin has made for a newcomer outlast the newcomer's first password.
+    is_reset = user.has_usable_password() or user.last_login is not None
+    form = SetPasswordForm(user, request.POST or None)
+    if form.is_valid():
+        form.save(commit=False)  # Hashing is slow, so it comes before the transaction.
+        with transaction.atomic():
+            if not use_link(link):
+                return _spent(request)
+            user.save(update_fields=["password"])
+            login(request, user, BACKEND)
+            forgive(user)
+            record(Kind.ACCESS, "Chose a password, by a link.")
+            if is_reset:
+                _revoke_tokens(request, user)
+        return remember_browser(redirect("home"), user)
+    context = {"form": form, "invited": user, "loses_tokens": is_reset and user.tokens.exists()}
+    return render(request, "accounts/invitation.html", context)
 
 
 def _spent(request: HttpRequest) -> HttpResponse:
@@ -49,28 +62,23 @@ def _spent(request: HttpRequest) -> HttpResponse:
 
 
 def password(request: SignedInRequest) -> HttpResponse:
-    form = PasswordChangeForm(request.user, request.POST or None)
+    user = request.user
+    form = PasswordChangeForm(user, request.POST or None)
     if form.is_valid():
-        update_session_auth_hash(request, form.save())
-        request.user.links.all().delete()
-        record(Kind.ACCESS, "Changed their password.")
-        messages.success(request, "Your password is changed. Other browsers are signed out.")
+        form.save(commit=False)
+        with transaction.atomic():
+            user.save(update_fields=["password"])
+            user.links.all().delete()
+            record(Kind.ACCESS, "Changed their password.")
+            messages.success(request, "Your password is changed. Other browsers are signed out.")
+            if "keep_tokens" not in request.POST:
+                _revoke_tokens(request, user)
+        update_session_auth_hash(request, user)
         return redirect("home")
     return render(request, "accounts/password.html", {"form": form})
 
 
-def tokens(request: SignedInRequest) -> HttpResponse:
-    form, secret = TokenForm(request.POST or None), None
-    if form.is_valid():
-        # No redirect: a message would carry the secret through a cookie.
-        form, secret = TokenForm(), add_token(request.user, form.cleaned_data["name"])
-    listed = revocable_by(request.user).select_related("user").order_by("-pk")
-    context = {"form": form, "secret": secret, "tokens": listed}
-    return render(request, "accounts/tokens.html", context)
-
-
-@require_POST
-def revoke_token(request: SignedInRequest, token_id: int) -> HttpResponse:
-    revoke(get_object_or_404(revocable_by(request.user), pk=token_id))
-    messages.success(request, "The token is revoked.")
-    return redirect("tokens")
+def _revoke_tokens(request: HttpRequest, user: User) -> None:
+    """Whoever knew the old password could have made one."""
+    if revoke_all(user):
+        messages.warning(request, "Your tokens are revoked. Make new ones for your programs.")

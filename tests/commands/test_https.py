@@ -35,7 +35,16 @@ def test_an_https_address_passes_the_deployment_checks_and_signs_people_in(insta
     assert ask("/sign-in/", form, Cookie=cookie, Origin=f"http://{HOST}")[0].status == 403
     reply, _ = ask("/sign-in/", form, Cookie=cookie, Origin=f"https://{HOST}")
     assert reply.status == 302
-    assert ["; Secure" in one for one in reply.headers.get_all("Set-Cookie")] == [True, True]
+    assert ["; Secure" in one for one in reply.headers.get_all("Set-Cookie")] == [True] * 3
+
+    def sign_in(form, forwarded_for):
+        headers = {"Cookie": cookie, "Origin": f"https://{HOST}", "X-Forwarded-For": forwarded_for}
+        return ask("/sign-in/", form, **headers)[0].status
+
+    # The client wrote the first address, and the proxy added the second.
+    wrong = form.replace("horse", "mouse")
+    assert [sign_in(wrong, f"192.0.2.{n}, 192.0.2.66") for n in range(5)] == [200] * 4 + [429]
+    assert sign_in(form, "192.0.2.1") == 302
 
 
 def test_the_address_is_spelled_as_a_browser_does():

@@ -8,6 +8,7 @@ from axes.models import AccessAttempt
 from django.db.models import F
 from django.test import Client
 
+from labeling.accounts import throttling
 from labeling.accounts.models import Link, User
 from labeling.accounts.people import add_user, make_link
 from labeling.accounts.tokens import add_token, user_of_token
@@ -41,6 +42,49 @@ def test_five_wrong_passwords_lock_that_name_from_that_address_for_a_while():
     assert [sign_in()[1], sign_in("bob")[1], sign_in(address="192.0.2.2")[1]] == [429, 302, 302]
     AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=16))
     assert sign_in()[1] == 302
+
+
+def test_a_stranger_at_the_same_address_cannot_lock_out_a_browser_that_has_signed_in():
+    add_user("ann", "annotator", OLD), add_user("bob", "annotator", OLD)
+    (anns, _), (bobs, _) = sign_in(), sign_in("bob")
+    wrong, right = ({"username": "Ann", "password": password} for password in ("wrong", OLD))
+    assert [bobs.post("/sign-in/", wrong).status_code for _ in range(5)] == [200] * 4 + [429]
+    assert (anns.post("/sign-in/", right).status_code, sign_in()[1]) == (302, 429)
+    assert [anns.post("/sign-in/", wrong).status_code for _ in range(5)] == [200] * 4 + [429]
+
+
+def test_changing_addresses_gives_no_endless_guesses(monkeypatch):
+    monkeypatch.setattr(throttling, "TRIES_FROM_ALL_ADDRESSES", 7)
+    add_user("ann", "annotator", OLD)
+    anns, _ = sign_in()
+    addresses = ["unknown", "fe80::1%eth0", *(f"192.0.2.{number}" for number in range(5))]
+    assert [sign_in("ann", "wrong", address)[1] for address in addresses] == [200] * 6 + [429]
+    assert sign_in(address="192.0.2.99")[1] == 429
+    assert anns.post("/sign-in/", {"username": "ann", "password": OLD}).status_code == 302
+
+
+@pytest.mark.parametrize(("password", "cause"), [("x7#", "too short"), ("password1", "too common")])
+def test_a_command_takes_no_weak_password(command, monkeypatch, password, cause):
+    monkeypatch.setenv("WEAK", password)
+    said = command("user", "add", "ann", "--role", "admin", "--password-env", "WEAK", code=2)
+    assert (cause in said, password in said, User.objects.count()) == (True, False, 0)
+
+
+def test_a_reset_revokes_the_tokens_and_a_first_password_does_not(admin):
+    token = add_token(ann := add_user("ann", "annotator"))
+    Client().post(link_for(admin, ann), CHOSEN)
+    assert user_of_token(token) == ann
+    assert "tokens are revoked" in Client().post(link_for(admin, ann), CHOSEN, follow=True).text
+    assert user_of_token(token) is None
+
+
+def test_a_changed_password_revokes_the_tokens_unless_they_are_to_be_kept():
+    token = add_token(ann := add_user("ann", "annotator", OLD))
+    client, _ = sign_in()
+    client.post("/password/", CHOSEN | {"old_password": OLD, "keep_tokens": "on"})
+    assert user_of_token(token) == ann
+    client.post("/password/", CHOSEN | {"old_password": NEW})
+    assert user_of_token(token) is None
 
 
 def test_what_was_typed_at_a_failed_sign_in_is_not_kept():
