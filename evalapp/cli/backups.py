@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from django.conf import settings
-from django.db import connection
 
 from evalapp.cli.common import Commands, add, add_json, print_json, tell
 from evalapp.operations.backup import pausing, restoring
@@ -48,11 +47,6 @@ def backup(options: Namespace) -> None:
         raise InputError(f"Cannot write {options.file}: {error.strerror}.") from error
     note_in_audit_log(done := f"Backed up {_contents(counts)}.")
     tell(f"{done} The backup holds the secret key: keep it private.")
-    if not any(counts.get(table) for table in ("accounts_user", "datasets_dataset")):
-        tell(
-            f"Warning: {connection.settings_dict['NAME']} holds no person and no dataset. "
-            "Are EVALAPP_HOME and DATABASE_URL set as they are for the server?"
-        )
     if options.json:
         print_json({"tables": counts})
 

@@ -20,6 +20,7 @@ from evalapp.demo.sample import load_demo
 from evalapp.files import chores
 from evalapp.files.limits import MAX_BYTES
 from evalapp.judging.runs import MAX_CONCURRENCY
+from evalapp.operations import schema
 from evalapp.production.chores import CHORES as TRACE_CHORES
 from labeling.accounts.models import User
 from labeling.errors import InputError
@@ -67,7 +68,17 @@ def worker(options: Namespace) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # until Celery handles it
     else:
         tell("The worker is running. Ctrl-C stops it.")
-    run_worker(options.concurrency, options.parent, (*CHORES, *chores.CHORES, *TRACE_CHORES))
+    outdated = threading.Event()
+
+    def stop_if_outdated() -> None:
+        if not outdated.is_set() and schema.has_become_outdated():
+            outdated.set()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    all_chores = (*CHORES, *chores.CHORES, *TRACE_CHORES, stop_if_outdated)
+    run_worker(options.concurrency, options.parent, all_chores)
+    if outdated.is_set():
+        schema.require_known_schema()
     # Python would spend seconds taking torch apart.
     sys.stdout.flush()
     os._exit(0)
@@ -78,6 +89,7 @@ def _serve(host: str, port: int, greeting: Callable[[str], str], has_worker: boo
     name = f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(name)
     port = getattr(server, "effective_port", port)
+    outdated = _watch_the_schema()
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), WorkerProcess() as child:
@@ -86,11 +98,27 @@ def _serve(host: str, port: int, greeting: Callable[[str], str], has_worker: boo
         print(message, flush=True)
         if has_worker:
             tell("Ctrl-C stops the server and its worker.")
-            while child.keep_running():
-                time.sleep(1)
-            tell("The worker keeps exiting, so runs will wait. Labelling still works.")
-        threading.Event().wait()
+            while not outdated.is_set() and child.keep_running():
+                outdated.wait(1)
+            if not outdated.is_set():
+                tell("The worker keeps exiting, so runs will wait. Labelling still works.")
+        outdated.wait()
     server.task_dispatcher.shutdown()
+    if outdated.is_set():
+        schema.require_known_schema()
+
+
+def _watch_the_schema() -> threading.Event:
+    """It is set once a newer version has migrated the database."""
+    outdated = threading.Event()
+
+    def watch() -> None:
+        while not schema.has_become_outdated():
+            time.sleep(1)
+        outdated.set()
+
+    threading.Thread(target=watch, daemon=True).start()
+    return outdated
 
 
 def _listen(host: str, port: int) -> Any:

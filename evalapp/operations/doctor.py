@@ -39,6 +39,8 @@ def _database() -> Check:
     name, is_a_file = connection.settings_dict["NAME"], connection.vendor == "sqlite"
     try:
         schema.migrate()
+    except schema.Outdated as error:
+        return Check("database", State.FAILED, str(error), "Install the version that others run.")
     except InputError as error:
         cure = (
             f"See that {name} can be written and its disk has room, or restore a backup."
@@ -46,10 +48,6 @@ def _database() -> Check:
             else "Start PostgreSQL, or correct DATABASE_URL."
         )
         return Check("database", State.FAILED, str(error), cure)
-    try:
-        schema.require_known_schema()
-    except InputError as error:
-        return Check("database", State.FAILED, str(error), "Upgrade evalapp here too.")
     return Check("database", State.OK, f"{connection.display_name}, {name}, is up to date.")
 
 

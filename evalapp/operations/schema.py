@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 
 from django.core.management import call_command
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, Error, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
+from evalapp.judging.connections import let_go
 from evalapp.locks import exclusively
 from evalapp.logs import cause
 from labeling.errors import InputError
@@ -15,8 +17,13 @@ from labeling.errors import InputError
 Migration = tuple[str, str]  # its app and its name
 
 
+class Outdated(InputError):
+    """This program is older than its database, and would misread it or write wrong records."""
+
+
 def migrate() -> None:
     with explaining("The database cannot be opened"), sole_migrator():
+        require_known_schema()
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
@@ -24,6 +31,7 @@ def applied() -> list[Migration]:
     return sorted(MigrationRecorder(connection).applied_migrations())
 
 
+@cache
 def known() -> list[Migration]:
     return sorted(MigrationLoader(None).graph.nodes)
 
@@ -35,7 +43,19 @@ def unknown(migrations: Collection[Migration]) -> list[str]:
 
 def require_known_schema() -> None:
     if newer := unknown(applied()):
-        raise InputError(f"A newer evalapp has migrated the database, to {newer[-1]}.")
+        raise Outdated(
+            f"A newer evalapp has migrated the database, to {newer[-1]}. Upgrade evalapp here too."
+        )
+
+
+def has_become_outdated() -> bool:
+    """For a server or a worker, which may outlast an upgrade that another machine makes."""
+    try:
+        return bool(unknown(applied()))
+    except Error:  # The database is away, and the next look will tell.
+        return False
+    finally:
+        let_go()
 
 
 def sole_migrator() -> AbstractContextManager[None]:

@@ -215,8 +215,13 @@ def test_a_backup_is_private_replaces_nothing_and_is_whole_or_absent(databases, 
     assert list(folder.iterdir()) == [made]
 
 
-def test_a_backup_of_the_wrong_home_warns_that_it_holds_nothing(databases, evalapp):
+def test_a_backup_under_a_mistyped_home_is_refused(databases, evalapp, settings):
     databases.empty()
-    assert "holds no person and no dataset" in evalapp("backup", "nothing")
-    databases.of()
-    assert "Warning" not in evalapp("backup", "all")
+    assert "nothing to back up" in evalapp("backup", "file", code=2)
+    evalapp("judge", "list")  # It migrates the database, and adds the local judge.
+    assert "nothing to back up" in evalapp("backup", "file", code=2)
+    databases.empty("postgresql")
+    evalapp("restore", BACKUP)
+    settings.SECRET_KEY = "that of a new home"
+    assert "belongs to another database" in evalapp("backup", "file", code=2)
+    assert list(Path().glob("*file*")) == []

@@ -48,6 +48,7 @@ def test_the_services_start_report_their_health_pipe_a_backup_and_stop(team_inst
     for name in ("web", "worker"):
         assert run(*here(SERVICES[name]["healthcheck"]["test"])).returncode == 0
 
+    install.run("user", "add", "admin", "--role", "admin")
     backup = run("evalapp", "backup", "-").stdout
     assert verified_header(io.BytesIO(backup)).migrations == known()
     assert b"cut or damaged" in run("evalapp", "restore", "-", input=backup[:-1]).stderr

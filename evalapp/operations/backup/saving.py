@@ -1,19 +1,27 @@
 """Writing a backup of one moment, while people go on working."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
-from typing import IO
+from typing import IO, Final
 
 from django.conf import settings
 from django.db import connection, transaction
 from django.utils import timezone
 
+from evalapp.judging.endpoints.keys import decrypt
 from evalapp.operations import schema
 from evalapp.operations.backup import format
 from evalapp.operations.backup.tables import tables_after
 from labeling import sql
 from labeling.audit.log import Kind, record
+from labeling.errors import InputError
+
+_AS_FOR_THE_SERVER = "Set EVALAPP_HOME and DATABASE_URL as they are for the server."
+_HOLDS_WORK: Final = """
+    SELECT 1 FROM accounts_user UNION ALL SELECT 1 FROM datasets_dataset
+    UNION ALL SELECT 1 FROM judging_judge WHERE kind != 'local' LIMIT 1"""
 
 
 def back_up(out: IO[bytes]) -> dict[str, int]:
@@ -21,6 +29,7 @@ def back_up(out: IO[bytes]) -> dict[str, int]:
     with schema.explaining("The database cannot be read"), ExitStack() as reading:
         with schema.sole_migrator():
             schema.require_known_schema()
+            _require_an_installation()
             header = format.Header(
                 version=version("evalapp"),
                 made=timezone.now(),
@@ -30,6 +39,23 @@ def back_up(out: IO[bytes]) -> dict[str, int]:
             tables = tables_after(header.migrations)
             reading.enter_context(_snapshot([table.quoted for table in tables]))
         return format.write(out, header, ((one.heading(), one.records()) for one in tables))
+
+
+def _require_an_installation() -> None:
+    """A mistyped home is made like any new one, with an empty database and a new secret key."""
+    if "judging_judge" not in connection.introspection.table_names() or not sql.run(_HOLDS_WORK):
+        raise InputError(
+            f"There is nothing to back up: {connection.settings_dict['NAME']} holds no person, "
+            f"dataset or judge. {_AS_FOR_THE_SERVER}"
+        )
+    if connection.vendor == "sqlite" or os.environ.get("EVALAPP_SECRET_KEY"):
+        return
+    stored_keys = sql.run("SELECT encrypted_key FROM judging_judge WHERE encrypted_key != ''")
+    if stored_keys and not any(decrypt(key) for (key,) in stored_keys):
+        raise InputError(
+            f"The secret key in {settings.HOME} opens none of the judges' stored keys, so it "
+            f"belongs to another database. {_AS_FOR_THE_SERVER}"
+        )
 
 
 def note_in_audit_log(text: str) -> None:
