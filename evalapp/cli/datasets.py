@@ -2,15 +2,32 @@
 
 from argparse import Namespace
 
+from django.db import transaction
+
 from evalapp.cli.common import Commands, add, add_json, between, console, group, print_json, table
+from evalapp.cli.masking import add_patterns
 from evalapp.files import archiving
+from evalapp.files.empty_dataset import make_dataset
+from labeling.accounts.people import user_named
 from labeling.audit.models import Entry
 from labeling.datasets.access import dataset_named
+from labeling.datasets.members import add_member
 from labeling.datasets.models import Dataset, Row
 
 
 def add_commands(commands: Commands) -> None:
-    actions = group(commands, "dataset", "List, archive and delete datasets.")
+    actions = group(commands, "dataset", "Make, list, archive and delete datasets.")
+    parser = add(actions, "add", dataset_add)
+    parser.add_argument("dataset")
+    parser.add_argument(
+        "--member",
+        action="append",
+        default=[],
+        metavar="USER",
+        help="such as the lead whose token sends its traces",
+    )
+    add_patterns(parser)
+    add_json(parser)
     add_json(add(actions, "list", dataset_list))
     add(actions, "archive", dataset_archive).add_argument("dataset")
     add(actions, "reopen", dataset_reopen).add_argument("dataset")
@@ -23,6 +40,18 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--kind", choices=Entry.Kind.values)
     parser.add_argument("--last", type=between(1, 10**9), default=100, metavar="N")
     add_json(parser)
+
+
+def dataset_add(options: Namespace) -> None:
+    """Make an empty dataset, with its masking patterns in place before the first trace."""
+    with transaction.atomic():
+        dataset, is_new = make_dataset(None, options.dataset, options.pattern)
+        for name in options.member:
+            add_member(dataset, user_named(name))
+    if options.json:
+        print_json({"id": dataset.pk, "name": dataset.name, "new": is_new})
+    else:
+        print(f"Made {dataset}." if is_new else f"{dataset} exists already.")
 
 
 def dataset_list(options: Namespace) -> None:

@@ -1,9 +1,10 @@
-from argparse import BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+
+from django.db import transaction
 
 from evalapp.cli.common import Commands, add, add_json, print_json
-from evalapp.masking.patterns import parse_patterns
-from evalapp.masking.policy import policy_of, save_policy
-from evalapp.production.receiving import dataset_for
+from evalapp.files.empty_dataset import make_dataset
+from evalapp.masking.policy import change_policy, policy_of
 from labeling.datasets.access import dataset_named
 
 
@@ -11,26 +12,27 @@ def add_commands(commands: Commands) -> None:
     parser = add(commands, "masking", masking)
     parser.add_argument("dataset", metavar="D", help="made if it is new and something is set")
     parser.add_argument("--traces", action=BooleanOptionalAction, help="whether they are masked")
+    add_patterns(parser)
+    add_json(parser)
+
+
+def add_patterns(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--pattern",
         action="append",
         metavar="NAME=PATTERN",
         help="mask this regular expression too. Those given replace the earlier ones",
     )
-    add_json(parser)
 
 
 def masking(options: Namespace) -> None:
     """Show or set how a dataset masks personal data."""
-    patterns = "\n".join(options.pattern or ()).strip()
-    parse_patterns(patterns)
     if options.pattern is None and options.traces is None:
         policy = policy_of(dataset_named(options.dataset))
     else:
-        policy = policy_of(dataset_for(None, options.dataset))
-        policy.masks_traces = policy.masks_traces if options.traces is None else options.traces
-        policy.patterns = policy.patterns if options.pattern is None else patterns
-        save_policy(policy)
+        with transaction.atomic():  # No trace may find a new dataset without its patterns.
+            dataset, _ = make_dataset(None, options.dataset)
+            policy = change_policy(dataset, masks_traces=options.traces, patterns=options.pattern)
     lines = policy.patterns.splitlines()
     if options.json:
         print_json({"traces": policy.masks_traces, "patterns": lines})

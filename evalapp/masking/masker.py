@@ -59,9 +59,12 @@ class Masker:
         # One trace repeats its texts in span after span, and popular chunks recur in a batch.
         self._edits = lru_cache(maxsize=2048)(self._find)
 
-    def mask(self, value: T, spare: Container[str] = ()) -> T:
-        """A text, or all those in some JSON but for `spare`, the words of its own format."""
-        masked = self.together(text for text in texts_in(value) if text not in spare)
+    def mask(self, value: T, spare: Container[str] = (), beside: object = None) -> T:
+        """A text, or all those in some JSON but for `spare`, the words of its own format.
+
+        A number that a text in `beside` gives away is masked too.
+        """
+        masked = self.together(text for text in texts_in([value, beside]) if text not in spare)
         result: T = with_texts(value, lambda text: text if text in spare else masked[text].text)
         return result
 

@@ -1,5 +1,7 @@
 """Each dataset's masker."""
 
+from collections.abc import Sequence
+
 from django.utils.crypto import salted_hmac
 
 from evalapp.masking.masker import Masker
@@ -7,6 +9,7 @@ from evalapp.masking.models import Policy
 from evalapp.masking.patterns import parse_patterns
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
+from labeling.errors import blaming
 
 
 def policy_of(dataset: Dataset) -> Policy:
@@ -29,7 +32,24 @@ def masker_for_files(dataset_name: str) -> Masker:
     return masker_with(policy.patterns if policy else "")
 
 
+def change_policy(
+    dataset: Dataset, *, masks_traces: bool | None = None, patterns: Sequence[str] | None = None
+) -> Policy:
+    """What is not given stays as it is. Patterns replace the earlier ones."""
+    policy = policy_of(dataset)
+    if masks_traces is not None:
+        policy.masks_traces = masks_traces
+    if patterns is not None:
+        policy.patterns = "\n".join(patterns).strip()
+        with blaming("patterns"):
+            parse_patterns(policy.patterns)
+    if masks_traces is not None or patterns is not None:
+        save_policy(policy)
+    return policy
+
+
 def save_policy(policy: Policy) -> None:
+    policy.dataset.require_open()
     policy.save()
     state = "on" if policy.masks_traces else "off"
     record(Kind.SETTING, f"Saved the masking, which is {state} for traces.", policy.dataset)

@@ -40,7 +40,7 @@ def _database() -> Check:
     try:
         schema.migrate()
     except schema.Outdated as error:
-        return Check("database", State.FAILED, str(error), "Install the version that others run.")
+        return Check("database", State.FAILED, str(error), "Install the newer version.")
     except InputError as error:
         cure = (
             f"See that {name} can be written and its disk has room, or restore a backup."

@@ -4,9 +4,10 @@ from collections import defaultdict
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from evalapp.masking.sealing import Seal
 from evalapp.production.finishing import BATCH, finish_traces
 from evalapp.production.models import Trace, WaitingSpan
 from evalapp.production.openinference.reasons import Reason
@@ -26,13 +27,18 @@ def finish_quiet_traces() -> None:
             _forget_old_traces(dataset)
 
 
+def _readable_spans() -> QuerySet[WaitingSpan]:
+    """A worker that has another secret key than the server leaves the sealed ones to others."""
+    return WaitingSpan.objects.filter(seal__in=["", Seal().name])
+
+
 def _quiet_traces() -> dict[int, list[str]]:
     """A batch for each dataset, of those that have waited longest."""
     since = timezone.now() - timedelta(seconds=settings.TRACE_QUIET)
     newer = WaitingSpan.objects.filter(
         dataset=OuterRef("dataset"), trace_id=OuterRef("trace_id"), received__gt=since
     )
-    taken = WaitingSpan.objects.filter(dataset__archived=None)  # the rest wait for a reopening
+    taken = _readable_spans().filter(dataset__archived=None)  # the rest wait for a reopening
     spans = taken.filter(~Exists(newer), received__lte=since).order_by("received")
     quiet = defaultdict(list)
     for dataset_id, trace_id in dict.fromkeys(
@@ -43,8 +49,10 @@ def _quiet_traces() -> dict[int, list[str]]:
 
 
 def _spans_of(dataset: Dataset, trace_ids: list[str]) -> list[list[Span]]:
-    waiting = WaitingSpan.objects.filter(dataset=dataset, trace_id__in=trace_ids).order_by("pk")
-    return by_trace(Span(**fields) for fields in waiting.values_list("span", flat=True))
+    waiting = _readable_spans().filter(dataset=dataset, trace_id__in=trace_ids).order_by("pk")
+    seal = Seal()
+    fields = (seal.open(stored.span) if stored.seal else stored.span for stored in waiting)
+    return by_trace(Span(**of_span) for of_span in fields)
 
 
 def _forget_old_traces(dataset: Dataset) -> None:

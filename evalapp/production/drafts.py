@@ -33,13 +33,14 @@ def draft(spans: Sequence[Span], masker: Masker | None) -> Drafted:
     starts = [span.start for span in tree.spans if span.start]
     trace.started = datetime.fromtimestamp(starts[0] / 1e9, UTC) if starts else trace.finished
     names = (span.content.get("name", "") for span in (*tree.tops, *tree.spans))
+    contents = [span.content for span in tree.spans]
     with suppress(TooSlow):
         name = next(filter(None, names), "")
-        trace.name = _cut(masker.mask(name) if masker else name, MAX_NAME)
+        trace.name = _cut(masker.mask(name, OWN_WORDS, contents) if masker else name, MAX_NAME)
     try:
         row, answered_in = build(tree)
         trace.span_id = answered_in.span_id
-        return Drafted(trace, _record(masker.mask(row, OWN_WORDS) if masker else row))
+        return Drafted(trace, _record(masker.mask(row, OWN_WORDS, contents) if masker else row))
     except NoRow as no_row:
         trace.reason = no_row.reason
     except TooSlow:

@@ -19,13 +19,14 @@ class Feed(models.Model):
 
 
 class WaitingSpan(models.Model):
-    """Already masked. It is deleted when its trace is finished."""
+    """Masked as far as its own request allows. It is deleted when its trace is finished."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
     trace_id = models.CharField(max_length=32)
     span_id = models.CharField(max_length=16)
     received = models.DateTimeField(default=timezone.now, db_index=True)
-    span = models.JSONField()  # the fields of a `Span`
+    seal = models.CharField(max_length=16, blank=True)  # the name of the `Seal` on it, if any
+    span = models.JSONField()  # the fields of a `Span`, sealed if the dataset masks its traces
 
     class Meta:
         constraints = [

@@ -17,7 +17,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from evalapp.production import limits, otlp
 from evalapp.production.packing import read_at_most
-from evalapp.production.receiving import dataset_for, receive
+from evalapp.production.receiving import DatasetDeleted, dataset_for, receive
 from labeling.accounts.models import User
 from labeling.accounts.tokens import TokenExpired, user_of_token
 from labeling.datasets.models import Dataset
@@ -98,7 +98,7 @@ def _receive(lead: User, sent: otlp.Sent) -> Counter[str]:
             dataset = dataset_for(lead, name)
         except InputError as error:
             rejected[str(error) if name else _UNNAMED] += len(spans)
-            if Dataset.objects.filter(name=name).exists():
+            if isinstance(error, DatasetDeleted) or Dataset.objects.filter(name=name).exists():
                 status = HTTPStatus.FORBIDDEN
         else:
             rejected[_EXCESS] += receive(dataset, spans)

@@ -10,21 +10,41 @@ from evalapp.files.importing import dataset_name_for
 from evalapp.masking.masker import Masker
 from evalapp.masking.patterns import TooSlow
 from evalapp.masking.policy import masker_for_traces, masker_with
+from evalapp.masking.sealing import Seal
 from evalapp.production.finishing import BATCH, count_late
 from evalapp.production.limits import MAX_SPANS_IN_TRACE
 from evalapp.production.models import Feed, WaitingSpan
 from evalapp.production.openinference.building import OWN_WORDS
 from evalapp.production.openinference.spans import Content, Span, by_trace
 from labeling.accounts.models import User
+from labeling.audit.models import Entry
 from labeling.datasets.models import Dataset
+from labeling.errors import InputError
 from labeling.text.storable import make_storable
+
+
+class DatasetDeleted(InputError):
+    pass
 
 
 def checked_name(name: str) -> str:
     """Of a dataset, as a trace or a project gives it. Only a new one is masked."""
-    name = make_storable(name)
-    is_known = Dataset.objects.filter(name=name.strip()).exists()
-    return dataset_name_for(None, name if is_known else masker_with().mask(name))
+    name = make_storable(name).strip()
+    if not Dataset.objects.filter(name=name).exists():
+        _refuse_if_deleted(name)
+        name = masker_with().mask(name)
+        if not Dataset.objects.filter(name=name).exists():
+            _refuse_if_deleted(name)
+    return dataset_name_for(None, name)
+
+
+def _refuse_if_deleted(name: str) -> None:
+    """Of a name that no dataset has. Only the audit log outlives a dataset."""
+    if name and Entry.objects.filter(dataset_name=name, kind=Entry.Kind.DELETION).exists():
+        raise DatasetDeleted(
+            f"The dataset {name} was deleted, with its masking patterns, so its traces are "
+            "refused. To take them, a lead makes it again, as with `evalapp dataset add`."
+        )
 
 
 def dataset_for(user: User | None, name: str) -> Dataset:
@@ -34,6 +54,8 @@ def dataset_for(user: User | None, name: str) -> Dataset:
         return own
     with transaction.atomic():
         dataset, is_new = Dataset.objects.get_or_create(name=name)
+        if is_new:
+            _refuse_if_deleted(name)  # It may have been deleted since the name was checked.
         if user and is_new:
             dataset.members.add(user)
         dataset_name_for(user, name)
@@ -45,8 +67,21 @@ def receive(dataset: Dataset, spans: Sequence[Span]) -> int:
     masker, traces = masker_for_traces(dataset), by_trace(spans)
     if masker:
         traces = [_masked(one, masker) for one in traces]
-    batches = (traces[start : start + BATCH] for start in range(0, len(traces), BATCH))
-    return sum(_keep(dataset, batch) for batch in batches)
+    seal, refused = Seal() if masker else None, 0
+    for start in range(0, len(traces), BATCH):
+        batch = (span for trace in traces[start : start + BATCH] for span in trace)
+        refused += _keep(dataset, [_waiting(dataset, span, seal) for span in batch])
+    return refused
+
+
+def _waiting(dataset: Dataset, span: Span, seal: Seal | None) -> WaitingSpan:
+    return WaitingSpan(
+        dataset=dataset,
+        trace_id=span.trace_id,
+        span_id=span.span_id,
+        seal=seal.name if seal else "",
+        span=seal.close(asdict(span)) if seal else asdict(span),
+    )
 
 
 def _masked(spans: list[Span], masker: Masker) -> list[Span]:
@@ -58,16 +93,16 @@ def _masked(spans: list[Span], masker: Masker) -> list[Span]:
 
 
 @transaction.atomic
-def _keep(dataset: Dataset, traces: Sequence[Sequence[Span]]) -> int:
+def _keep(dataset: Dataset, spans: Sequence[WaitingSpan]) -> int:
     feed, _ = Feed.objects.select_for_update().get_or_create(dataset=dataset)
-    ids = [spans[0].trace_id for spans in traces]
+    ids = {span.trace_id for span in spans}
     finished = set(dataset.traces.filter(trace_id__in=ids).values_list("trace_id", flat=True))
     waiting = WaitingSpan.objects.filter(dataset=dataset, trace_id__in=ids)
     held = set(waiting.values_list("trace_id", "span_id"))
     sizes = Counter(trace_id for trace_id, _ in held)
     new, late, excess = [], Counter[str](), 0
-    for span in (span for spans in traces for span in spans):
-        trace_id, span_id = key = span.trace_id, span.span_id
+    for span in spans:
+        trace_id, key = span.trace_id, (span.trace_id, span.span_id)
         if trace_id in finished:
             late[trace_id] += 1
         elif key in held:
@@ -77,9 +112,7 @@ def _keep(dataset: Dataset, traces: Sequence[Sequence[Span]]) -> int:
         else:
             held.add(key)
             sizes[trace_id] += 1
-            new.append(
-                WaitingSpan(dataset=dataset, trace_id=trace_id, span_id=span_id, span=asdict(span))
-            )
+            new.append(span)
     WaitingSpan.objects.bulk_create(new)
     count_late(feed, late)
     feed.excess_spans += excess

@@ -18,7 +18,7 @@ KEY = "sk-a-key-that-must-not-show"
 
 @pytest.fixture
 def doctor(command, monkeypatch):
-    monkeypatch.setattr("evalapp.operations.schema.migrate", lambda: None)
+    monkeypatch.setattr("evalapp.operations.schema.call_command", lambda *_, **__: None)
 
     def doctor(*arguments, code):
         found = command("doctor", *arguments, "--json", code=code)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from evalapp.files.undoing import imports_of, undo
 from evalapp.masking import patterns
 from evalapp.masking.models import Policy
+from evalapp.masking.sealing import Seal
 from evalapp.production import receiving
 from evalapp.production.chores import finish_quiet_traces
 from evalapp.production.models import Feed, Trace, WaitingSpan
@@ -22,6 +23,10 @@ from tests.production.spans import ANSWER, QUESTION, Application, model, rag, sp
 
 def shop():
     return Dataset.objects.get(name="shop")
+
+
+def unsealed_spans():
+    return str([Seal().open(stored.span) for stored in WaitingSpan.objects.all()])
 
 
 def test_spans_out_of_order_and_twice_make_one_row_once_the_trace_is_quiet(application):
@@ -125,8 +130,8 @@ def test_only_masked_text_that_a_row_needs_waits(application):
         ],
         {"service.name": "shop", "service.version": "ann@example.com"},
     )
-    waiting = str(list(WaitingSpan.objects.values()))
-    assert "example.com" not in waiting and "needless" not in waiting
+    waiting = unsealed_spans()
+    assert "EMAIL_" in waiting and "example.com" not in waiting and "needless" not in waiting
     wait()
     row = Row.objects.get()
     placeholder = row.question.removeprefix("Mail ").removesuffix("?")
@@ -137,10 +142,29 @@ def test_only_masked_text_that_a_row_needs_waits(application):
 def test_a_number_that_one_span_gives_away_is_masked_in_those_of_other_requests(application):
     found, *others = rag(question="My phone is 55501234.", chunks=["55501234 is on Basis."])
     application.send([found]), application.send(others)
+    assert "55501234" not in str(list(WaitingSpan.objects.values()))
     wait()
     row = Row.objects.get()
     assert row.contexts == [row.question.split()[-1].rstrip(".") + " is on Basis."]
     assert "5550" not in row.question
+
+
+def test_a_number_is_masked_though_the_span_that_gives_it_away_is_not_in_the_row(application):
+    application.send(rag(question="Is 55501234 on Basis?", name="ask 55501234"))
+    application.send([span(20, "CHAIN", 11, input="My phone is 55501234.")])
+    wait()
+    assert Row.objects.get().question.startswith("Is [PHONE_")
+    assert Trace.objects.get().name.startswith("ask [PHONE_")
+
+
+def test_a_worker_with_another_secret_key_leaves_the_spans_to_others(application, settings):
+    application.send(rag())
+    servers_key, settings.SECRET_KEY = settings.SECRET_KEY, "another"
+    wait()
+    assert (Trace.objects.count(), WaitingSpan.objects.count()) == (0, 3)
+    settings.SECRET_KEY = servers_key
+    wait()
+    assert Row.objects.get().question == QUESTION
 
 
 def test_a_lead_may_turn_masking_off(application):
@@ -157,7 +181,7 @@ def test_a_pattern_that_never_ends_costs_its_trace_and_stores_no_text(applicatio
     dataset = receiving.dataset_for(application.user, "shop")
     Policy.objects.create(dataset=dataset, patterns="SLOW=(a|aa)+$")
     application.send(rag(1, "a" * 80 + "! ann@example.com") + rag(2))
-    assert "example.com" not in str(list(WaitingSpan.objects.values()))
+    assert "example.com" not in unsealed_spans()
     wait()
     assert [one.reason for one in Trace.objects.order_by("trace_id")] == ["not_masked", ""]
 

@@ -1,14 +1,15 @@
 from datetime import datetime
 
-from django.db import transaction
 from django.db.models import Count
 from ninja import Query, Router, Status
 from pydantic import ConfigDict
 
 from evalapp.api.access import ANY_ROLE, Call
 from evalapp.api.paging import Page, Paging, page
-from evalapp.api.shapes import Body, Document, Json
-from evalapp.files.importing import dataset_name_for
+from evalapp.api.shapes import Body, Document, Json, Phrase
+from evalapp.files.empty_dataset import make_dataset
+from evalapp.masking.models import Policy
+from evalapp.masking.policy import change_policy, policy_of
 from labeling.accounts.models import Role
 from labeling.annotation.extract import settings_of
 from labeling.annotation.models import RowState, Stage
@@ -16,7 +17,6 @@ from labeling.annotation.queue import progress
 from labeling.annotation.records import SettingsRecord
 from labeling.annotation.views.forms import SettingsForm, valid
 from labeling.datasets.models import Dataset
-from labeling.errors import blaming
 from labeling.text.storable import FilledName, Name
 
 router, of_a_dataset = Router(tags=["Datasets"]), Router(tags=["Datasets"])
@@ -56,6 +56,21 @@ class DatasetQuery(Paging):
 
 class NewDataset(Body):
     name: FilledName
+    patterns: list[Phrase] | None = None
+    """Masking patterns, each as `NAME=PATTERN`, which are in place before any trace comes."""
+
+
+class Masking(Document):
+    traces: bool
+    """Whether personal data in traces is masked."""
+    patterns: list[str]
+    """Your own regular expressions, each as `NAME=PATTERN`."""
+
+
+class MaskingChange(Body):
+    traces: bool | None = None
+    patterns: list[Phrase] | None = None
+    """They replace the earlier ones."""
 
 
 class Settings(SettingsRecord):
@@ -81,11 +96,7 @@ def list_datasets(request: Call, query: Query[DatasetQuery]) -> Page[DatasetSumm
 @router.post("/datasets", response={201: DatasetSummary, 200: DatasetSummary})
 def add_dataset(request: Call, body: NewDataset) -> Status[Dataset]:
     """An empty dataset, with 201. If you already have one of that name, that one, with 200."""
-    with transaction.atomic(), blaming("name"):
-        name = dataset_name_for(request.user, body.name)
-        dataset, is_new = Dataset.objects.get_or_create(name=name)
-        if is_new:
-            dataset.members.add(request.user)
+    dataset, is_new = make_dataset(request.user, body.name, body.patterns)
     return Status(201 if is_new else 200, dataset)
 
 
@@ -116,3 +127,19 @@ def change_settings(request: Call, body: Settings) -> Json:
     valid(form)
     form.apply()
     return settings_of(request.dataset)
+
+
+@of_a_dataset.get("/masking", response=Masking)
+def get_masking(request: Call) -> Masking:
+    return _masking(policy_of(request.dataset))
+
+
+@of_a_dataset.patch("/masking", response=Masking)
+def change_masking(request: Call, body: MaskingChange) -> Masking:
+    """Only the keys that you send change. Rows that are already stored stay as they are."""
+    policy = change_policy(request.dataset, masks_traces=body.traces, patterns=body.patterns)
+    return _masking(policy)
+
+
+def _masking(policy: Policy) -> Masking:
+    return Masking(traces=policy.masks_traces, patterns=policy.patterns.splitlines())
