@@ -36,6 +36,7 @@ bench: install
 	$(call given,PEER,$(BIN)/python benchmarks/labelling.py $(BESIDE_PEER),labelling)
 	$(call given,PEER,$(BIN)/python benchmarks/files.py $(BESIDE_PEER),import and export)
 	$(BIN)/python benchmarks/load.py
+	$(BIN)/python benchmarks/long_work.py
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/comparison.py
 	$(BIN)/python benchmarks/intervals.py

@@ -20,6 +20,7 @@ from evalapp.demo.sample import load_demo
 from evalapp.files import chores
 from evalapp.files.limits import MAX_BYTES
 from evalapp.judging.runs import MAX_CONCURRENCY
+from evalapp.lanes import Dispatcher
 from evalapp.operations import schema
 from evalapp.production.chores import CHORES as TRACE_CHORES
 from labeling.accounts.models import User
@@ -127,7 +128,7 @@ def _listen(host: str, port: int) -> Any:
             get_wsgi_application(),
             host=host,
             port=port,
-            threads=8,
+            _dispatcher=Dispatcher(),
             connection_limit=500,
             max_request_body_size=MAX_BYTES,
             ident="evalapp",

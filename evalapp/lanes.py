@@ -1,0 +1,77 @@
+"""The web server's threads, in lanes, so that one kind of request never waits for another.
+
+A request waits in its lane's queue, where it holds no thread and no connection to the database.
+Labelling has a lane to itself, so even a slow page that is not listed here cannot take its threads.
+"""
+
+import re
+from typing import Any, NamedTuple
+
+from waitress.task import ThreadedTaskDispatcher
+
+
+class Lane(NamedTuple):
+    name: str
+    threads: int
+    requests: tuple[str, ...]  # Each is a regular expression for the start of "METHOD /path".
+
+
+_PAGE, _API = r"/d/\d+", r"/api/v1/datasets/\d+"
+# The first that fits takes the request. Long work gets few threads, since each of them competes
+# with labelling for the interpreter or, in a process of its own, for memory.
+LANES = (
+    Lane(
+        "labelling",
+        threads=8,
+        requests=(
+            r"GET /$",
+            r"\w+ /healthz$",
+            r"\w+ /static/",
+            rf"\w+ {_PAGE}/(label|my-labels|guidelines)/",
+            rf"\w+ {_API}/queue/",
+        ),
+    ),
+    Lane("exports", threads=2, requests=(rf"\w+ {_PAGE}/export/.", rf"\w+ {_API}/export$")),
+    Lane(
+        "reports",
+        threads=1,
+        requests=(rf"\w+ {_PAGE}/compare/report\.html$", rf"\w+ {_API}/(report|agreement)$"),
+    ),
+    Lane(
+        "imports",
+        threads=2,
+        requests=(
+            r"POST /import/",
+            rf"POST {_PAGE}/(imports|import-labels|archive)/",
+            rf"POST {_API}/rows$",
+        ),
+    ),
+    Lane("traces", threads=2, requests=(r"POST /v1/traces$",)),
+    Lane("other pages", threads=4, requests=("",)),
+)
+
+
+def lane_of(method: str, path: str) -> Lane:
+    request = f"{method} {path}"
+    return next(lane for lane in LANES if any(re.match(start, request) for start in lane.requests))
+
+
+class Dispatcher:
+    """It stands in for Waitress's dispatcher, and has one of those for each lane."""
+
+    def __init__(self) -> None:
+        self._dispatchers = {lane: ThreadedTaskDispatcher() for lane in LANES}
+        for lane, dispatcher in self._dispatchers.items():
+            dispatcher.set_thread_count(lane.threads)
+
+    def add_task(self, channel: Any) -> None:
+        request = channel.requests[0]
+        # A request that could not be parsed may have neither a method nor a path.
+        lane = LANES[-1] if request.error else lane_of(request.command, request.path)
+        self._dispatchers[lane].add_task(channel)
+
+    def shutdown(self) -> None:
+        for dispatcher in self._dispatchers.values():
+            dispatcher.set_thread_count(0)  # All lanes stop taking requests before any is awaited.
+        for dispatcher in self._dispatchers.values():
+            dispatcher.shutdown()
