@@ -6,8 +6,10 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 install: .venv/installed
 
+# TORCH_INDEX names where to get torch's CPU build. See docs/deploying.md.
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
+	$(if $(TORCH_INDEX),$(BIN)/pip install --constraint requirements.txt --no-deps --index-url $(TORCH_INDEX) torch)
 	$(BIN)/pip install --constraint requirements.txt --editable '.[local,dev]'
 	touch $@
 

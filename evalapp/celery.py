@@ -1,6 +1,7 @@
 """The Celery app: on Redis if REDIS_URL is set, else on a folder under EVALAPP_HOME."""
 
 import logging
+import ssl
 from typing import Any
 
 from celery import Celery, signals
@@ -28,6 +29,9 @@ if settings.REDIS_URL:
         # Or a busy worker would keep the messages that an idle one could act on.
         worker_disable_prefetch=True,
     )
+    if settings.REDIS_URL.lower().startswith("rediss://"):
+        # By default kombu checks no certificate. The URL's own `ssl_` parameters replace this.
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 else:
     app.conf.update(
         broker_url="filesystem://localhost",

@@ -1,11 +1,14 @@
-"""Reading DATABASE_URL."""
+"""Reading DATABASE_URL, and what evalapp needs of the database behind it."""
 
+import sqlite3
 import warnings
 from typing import Any
 
 import environ
 
 from labeling.errors import InputError
+
+OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 
 
 def database_at(url: str) -> dict[str, Any]:
@@ -22,3 +25,12 @@ def database_at(url: str) -> dict[str, Any]:
             "with any special character in percent-encoding."
         )
     return database
+
+
+def require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        oldest = ".".join(map(str, OLDEST_SQLITE))
+        raise InputError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and evalapp needs {oldest} or "
+            "later. Use a newer Python, or set DATABASE_URL to a PostgreSQL database."
+        )

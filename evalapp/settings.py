@@ -6,10 +6,11 @@ from pathlib import Path
 import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
+from django.db.backends.signals import connection_created
 from django.http.request import split_domain_port
 
 from evalapp.address import public_url
-from evalapp.database import database_at
+from evalapp.database import database_at, require_recent_sqlite
 from evalapp.home import make_home, secret_key
 
 django_stubs_ext.monkeypatch()  # lets a form name its model, as in ModelForm[Judge]
@@ -102,6 +103,7 @@ else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "db.sqlite3"}}
 DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    require_recent_sqlite()
     DATABASES["default"]["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode=WAL",
         # A transaction that starts as a reader fails at once if it has to wait to write.
@@ -109,14 +111,14 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 20,
     }
 elif DATABASES["default"]["ENGINE"].endswith("postgresql"):
-    # Without these, either side waits for hours for a machine that has frozen or gone, and the
-    # server keeps its locks. The URL's own parameters win.
+    from evalapp import postgres_sessions  # It brings psycopg, which SQLite can do without.
+
+    connection_created.connect(postgres_sessions.prepare)
+    # Without these, we wait for hours for a server that has frozen or gone. The URL's own win.
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 10,
         "keepalives_idle": 30,
         "tcp_user_timeout": 60_000,
-        "options": f"-c idle_in_transaction_session_timeout={2 * LEASE:.0f}s"
-        " -c tcp_keepalives_idle=30 -c tcp_user_timeout=60s",
     } | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.str("REDIS_URL", default="")

@@ -22,10 +22,11 @@ class NotInstalled(Exception):
 
 
 def program(name):
-    """Debian keeps PostgreSQL's server programs off the PATH."""
+    """Debian keeps PostgreSQL's server programs off the PATH, and PgBouncer off a user's."""
     versions = Path("/usr/lib/postgresql").glob("*/bin")
     newest_first = sorted(versions, key=lambda path: float(path.parent.name), reverse=True)
-    found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *map(str, newest_first)]))
+    folders = [*os.get_exec_path(), *map(str, newest_first), "/usr/sbin"]
+    found = shutil.which(name, path=os.pathsep.join(folders))
     if not found:
         raise NotInstalled(f"{name} is not installed.")
     return found
