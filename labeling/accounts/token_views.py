@@ -18,15 +18,17 @@ _NEVER = "never"
 
 class TokenForm(forms.Form):
     name = forms.CharField(max_length=MAX_NAME, help_text="What it is for, such as nightly CI.")
-    days = forms.TypedChoiceField(
+    days = forms.ChoiceField(
         label="Expires",
         choices=[(days, f"In {days} days") for days in (30, DEFAULT_DAYS, 365)]
         + [(_NEVER, "Never")],
-        coerce=lambda choice: None if choice == _NEVER else int(choice),
         initial=DEFAULT_DAYS,
         required=False,
-        empty_value=DEFAULT_DAYS,
     )
+
+    def clean_days(self) -> int | None:
+        choice = self.cleaned_data["days"] or DEFAULT_DAYS
+        return None if choice == _NEVER else int(choice)
 
 
 def tokens(request: SignedInRequest) -> HttpResponse:

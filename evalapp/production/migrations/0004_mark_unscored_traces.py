@@ -1,7 +1,8 @@
+from django.apps.registry import Apps
 from django.db import migrations
 
 
-def mark(apps, schema_editor):
+def mark(apps: Apps, _: object) -> None:
     """A rule that has a problem has drawn traces which no run has taken."""
     broken = apps.get_model("production", "SamplingRule").objects.exclude(problem="")
     taken = apps.get_model("judging", "Job").objects.filter(run__daily__isnull=False)
