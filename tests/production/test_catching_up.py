@@ -26,7 +26,7 @@ def scored_questions():
 
 
 def refuse_the_key(endpoint):
-    endpoint.check = lambda *_: (401, {"error": {"message": "Wrong key."}})
+    endpoint.check = endpoint.behave = lambda *_: (401, {"error": {"message": "Wrong key."}})
 
 
 def next_day():
@@ -62,7 +62,7 @@ def test_the_days_of_a_broken_judge_are_scored_once(application, command, endpoi
     checks = len(endpoint.checks)
     assert (scored_questions(), len(endpoint.checks)) == ([], checks)
 
-    endpoint.check = agree
+    endpoint.check = endpoint.behave = agree
     match mend:
         case "address":
             Judge.objects.filter(name="mock").update(base_url=f"{endpoint.root}/v2")
@@ -79,12 +79,27 @@ def test_the_days_of_a_broken_judge_are_scored_once(application, command, endpoi
     assert set(Run.objects.values_list("state", flat=True)) == {"finished"}
 
 
+def test_rows_that_the_provider_failed_before_the_pause_are_scored_too(
+    application, command, endpoint
+):
+    endpoint.always(400, {"error": {"message": "No such model."}})
+    send(application, [1])
+    command(*SCORING)
+    work()
+    refuse_the_key(endpoint)
+    send(application, [2])
+    assert scored_questions() == []
+    endpoint.check = endpoint.behave = agree
+    next_day()
+    assert scored_questions() == [1, 2]
+
+
 def test_catching_up_keeps_to_the_days_cap(application, command, endpoint):
     refuse_the_key(endpoint)
     send(application, range(1, 11))
     command(*SCORING, "--daily-cap", str(3.2 * A_ROW))  # The check takes half a row.
     assert scored_questions() == []
-    endpoint.check = agree
+    endpoint.check = endpoint.behave = agree
     Judge.objects.filter(name="mock").update(model="newer")
     assert len(scored_questions()) == 3
 

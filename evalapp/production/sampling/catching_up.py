@@ -5,11 +5,12 @@ if no run could take them. Both join today's run, and so come under today's cap.
 """
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from evalapp.judging import runs
 from evalapp.judging.jobs import finish_if_done
 from evalapp.judging.models import Job, Run
+from evalapp.judging.outcomes import Outcome
 from evalapp.judging.pins import Choice
 from evalapp.production.models import SamplingRule, Trace
 from evalapp.production.sampling import daily_runs
@@ -87,10 +88,11 @@ def _take_waiting_rows(rule: SamplingRule) -> set[int]:
 def _take_rows_of_a_failed_run(rule: SamplingRule) -> set[int]:
     """Their jobs leave that run, so that resuming it cannot pay for them again."""
     for run in _failed_runs(rule).select_for_update(of=["self"], no_key=True).order_by("pk"):
-        queued = run.jobs.filter(state=Job.State.QUEUED)
-        row_ids = set(queued.order_by("pk").values_list("row", flat=True)[:BATCH])
-        queued.filter(row__in=row_ids).delete()
-        finish_if_done(run.pk)
+        left = run.jobs.filter(Q(state=Job.State.QUEUED) | Q(outcome=Outcome.PROVIDER_ERROR))
+        row_ids = set(left.order_by("pk").values_list("row", flat=True)[:BATCH])
+        left.filter(row__in=row_ids).delete()
+        if not left.exists():
+            finish_if_done(run.pk)
         if row_ids:
             return row_ids
     return set()
