@@ -6,8 +6,10 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 install: .venv/installed
 
+# TORCH_INDEX names where to get torch's CPU build. See docs/deploying.md.
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
+	$(if $(TORCH_INDEX),$(BIN)/pip install --constraint requirements.txt --no-deps --index-url $(TORCH_INDEX) torch)
 	$(BIN)/pip install --constraint requirements.txt --editable '.[local,dev]'
 	touch $@
 
@@ -36,6 +38,7 @@ bench: install
 	$(call given,PEER,$(BIN)/python benchmarks/labelling.py $(BESIDE_PEER),labelling)
 	$(call given,PEER,$(BIN)/python benchmarks/files.py $(BESIDE_PEER),import and export)
 	$(BIN)/python benchmarks/load.py
+	$(BIN)/python benchmarks/long_work.py
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/comparison.py
 	$(BIN)/python benchmarks/intervals.py

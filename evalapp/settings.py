@@ -6,10 +6,11 @@ from pathlib import Path
 import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
+from django.db.backends.signals import connection_created
 from django.http.request import split_domain_port
 
 from evalapp.address import public_url
-from evalapp.database import database_at
+from evalapp.database import database_at, require_recent_sqlite
 from evalapp.home import make_home, secret_key
 
 django_stubs_ext.monkeypatch()  # lets a form name its model, as in ModelForm[Judge]
@@ -102,6 +103,7 @@ else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "db.sqlite3"}}
 DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    require_recent_sqlite()
     DATABASES["default"]["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode=WAL",
         # A transaction that starts as a reader fails at once if it has to wait to write.
@@ -109,28 +111,30 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 20,
     }
 elif DATABASES["default"]["ENGINE"].endswith("postgresql"):
-    # Without these, either side waits for hours for a machine that has frozen or gone, and the
-    # server keeps its locks. The URL's own parameters win.
+    from evalapp import postgres_sessions  # It brings psycopg, which SQLite can do without.
+
+    connection_created.connect(postgres_sessions.prepare)
+    # Without these, we wait for hours for a server that has frozen or gone. The URL's own win.
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 10,
         "keepalives_idle": 30,
         "tcp_user_timeout": 60_000,
-        "options": f"-c idle_in_transaction_session_timeout={2 * LEASE:.0f}s"
-        " -c tcp_keepalives_idle=30 -c tcp_user_timeout=60s",
     } | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.str("REDIS_URL", default="")
 TRACE_QUIET = env.float("EVALAPP_TRACE_QUIET", default=30)  # seconds, until a trace is finished
+API_RATE = env.int("EVALAPP_API_RATE", default=12_000)  # requests a minute, for each token
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "labeling.accounts.signed_in.Backend",
 ]
-AXES_FAILURE_LIMIT = 5
+AXES_FAILURE_LIMIT = "labeling.accounts.throttling.failure_limit"
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_USERNAME_CALLABLE = "labeling.accounts.throttling.counted_name"
+AXES_CLIENT_IP_CALLABLE = "labeling.accounts.throttling.counted_address"
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False

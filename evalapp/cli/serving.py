@@ -20,11 +20,15 @@ from evalapp.demo.sample import load_demo
 from evalapp.files import chores
 from evalapp.files.limits import MAX_BYTES
 from evalapp.judging.runs import MAX_CONCURRENCY
+from evalapp.lanes import Dispatcher
+from evalapp.operations import schema
 from evalapp.production.chores import CHORES as TRACE_CHORES
 from labeling.accounts.models import User
 from labeling.errors import InputError
 
 LOOPBACK = "127.0.0.1"
+# The client's address is the last in X-Forwarded-For, which is the one that the proxy has added.
+_BEHIND_A_PROXY = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for"}}
 
 
 def add_commands(commands: Commands) -> None:
@@ -65,7 +69,17 @@ def worker(options: Namespace) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # until Celery handles it
     else:
         tell("The worker is running. Ctrl-C stops it.")
-    run_worker(options.concurrency, options.parent, (*CHORES, *chores.CHORES, *TRACE_CHORES))
+    outdated = threading.Event()
+
+    def stop_if_outdated() -> None:
+        if not outdated.is_set() and schema.has_become_outdated():
+            outdated.set()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    all_chores = (*CHORES, *chores.CHORES, *TRACE_CHORES, stop_if_outdated)
+    run_worker(options.concurrency, options.parent, all_chores)
+    if outdated.is_set():
+        schema.require_known_schema()
     # Python would spend seconds taking torch apart.
     sys.stdout.flush()
     os._exit(0)
@@ -76,6 +90,7 @@ def _serve(host: str, port: int, greeting: Callable[[str], str], has_worker: boo
     name = f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(name)
     port = getattr(server, "effective_port", port)
+    outdated = _watch_the_schema()
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), WorkerProcess() as child:
@@ -84,11 +99,27 @@ def _serve(host: str, port: int, greeting: Callable[[str], str], has_worker: boo
         print(message, flush=True)
         if has_worker:
             tell("Ctrl-C stops the server and its worker.")
-            while child.keep_running():
-                time.sleep(1)
-            tell("The worker keeps exiting, so runs will wait. Labelling still works.")
-        threading.Event().wait()
+            while not outdated.is_set() and child.keep_running():
+                outdated.wait(1)
+            if not outdated.is_set():
+                tell("The worker keeps exiting, so runs will wait. Labelling still works.")
+        outdated.wait()
     server.task_dispatcher.shutdown()
+    if outdated.is_set():
+        schema.require_known_schema()
+
+
+def _watch_the_schema() -> threading.Event:
+    """It is set once a newer version has migrated the database."""
+    outdated = threading.Event()
+
+    def watch() -> None:
+        while not schema.has_become_outdated():
+            time.sleep(1)
+        outdated.set()
+
+    threading.Thread(target=watch, daemon=True).start()
+    return outdated
 
 
 def _listen(host: str, port: int) -> Any:
@@ -97,12 +128,13 @@ def _listen(host: str, port: int) -> Any:
             get_wsgi_application(),
             host=host,
             port=port,
-            threads=8,
+            _dispatcher=Dispatcher(),
             connection_limit=500,
             max_request_body_size=MAX_BYTES,
             ident="evalapp",
-            # The proxy ends TLS. This way none of its headers has to be trusted.
+            # The proxy ends TLS. This way no header has to be trusted for the scheme.
             url_scheme="https" if settings.IS_HTTPS else "http",
+            **(_BEHIND_A_PROXY if settings.URL else {}),
         )
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error).rstrip(".")

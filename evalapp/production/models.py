@@ -19,13 +19,14 @@ class Feed(models.Model):
 
 
 class WaitingSpan(models.Model):
-    """Already masked. It is deleted when its trace is finished."""
+    """Masked as far as its own request allows. It is deleted when its trace is finished."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
     trace_id = models.CharField(max_length=32)
     span_id = models.CharField(max_length=16)
     received = models.DateTimeField(default=timezone.now, db_index=True)
-    span = models.JSONField()  # the fields of a `Span`
+    seal = models.CharField(max_length=16, blank=True)  # the name of the `Seal` on it, if any
+    span = models.JSONField()  # the fields of a `Span`, sealed if the dataset masks its traces
 
     class Meta:
         constraints = [
@@ -56,6 +57,7 @@ class Trace(models.Model):
     chance = models.FloatField(null=True)
     is_sampled = models.BooleanField(default=True)
     is_sent = models.BooleanField(default=False)  # on to the annotators
+    awaits_run = models.BooleanField(default=False)  # it was sampled while no run could take it
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "trace_id"], name="one_trace")]
@@ -71,6 +73,9 @@ class Trace(models.Model):
                 fields=["dataset", "started"],
                 condition=models.Q(chance=None, row__isnull=False),
                 name="traces_to_draw",
+            ),
+            models.Index(
+                fields=["dataset"], condition=models.Q(awaits_run=True), name="traces_to_score"
             ),
         ]
 
@@ -88,6 +93,10 @@ class SamplingRule(models.Model):
     daily_cap = models.FloatField(null=True, blank=True)
     label_share = models.FloatField(default=0.05)  # of the traces that the rate draws
     problem = models.TextField(blank=True, editable=False)  # why the last sample got no run
+    # After a restore, traces are drawn but not scored until a lead saves the rule.
+    is_paused = models.BooleanField(default=False, editable=False)
+    # A digest of the judges' settings with which a failed run was last tried again.
+    retried_with = models.CharField(max_length=64, blank=True, editable=False)
 
 
 class Arrivals(models.Model):
