@@ -5,7 +5,7 @@ from typing import Any
 
 from evalapp.cli.common import Commands, add, console, group, table
 from evalapp.judging.endpoints.endpoint import REFUSABLE
-from evalapp.judging.judge_form import KINDS, add_judge, change_judge
+from evalapp.judging.judge_form import KINDS, NEW_JUDGE, add_judge, change_judge, set_retired
 from evalapp.judging.judges import local_judge
 from evalapp.judging.models import Judge
 from labeling.errors import InputError
@@ -16,10 +16,12 @@ _FLAGS = {
     "timeout": ("S", "for each request; default: 120"),
     "price-in": ("P", "per million tokens"),
     "price-out": ("P", "per million tokens"),
+    "price-cached": ("P", "per million tokens in from the provider's cache; default: --price-in"),
     "max-concurrency": ("N", "requests at a time, for all workers together"),
     "requests-per-minute": ("N", "for all workers together"),
     "temperature": ("T", "in place of each framework's own"),
-    "max-tokens": ("N", "in a reply, in place of Ragas's 1024 and of DeepEval's no limit"),
+    "max-tokens": ("N", "in a reply, for both frameworks"),
+    "ragas-max-tokens": ("N", "the same for Ragas alone; a new judge has 4096"),
 }
 
 
@@ -29,6 +31,8 @@ def add_commands(commands: Commands) -> None:
     _add_flags(parser, required=True)
     parser.add_argument("--kind", choices=[kind.value for kind in KINDS], default=SUPPRESS)
     _add_flags(add(judges, "edit", judge_edit), required=False)
+    add(judges, "retire", judge_retire).add_argument("name")
+    add(judges, "restore", judge_restore).add_argument("name")
     add(judges, "list", judge_list)
 
 
@@ -47,7 +51,7 @@ def _add_flags(parser: ArgumentParser, *, required: bool) -> None:
         nargs="*",
         choices=REFUSABLE,
         default=SUPPRESS,
-        help="parameters to leave out; max_tokens becomes max_completion_tokens",
+        help="parameters and reply formats to leave out; max_tokens becomes max_completion_tokens",
     )
     parser.add_argument(
         "--unwrap-fences",
@@ -55,11 +59,17 @@ def _add_flags(parser: ArgumentParser, *, required: bool) -> None:
         default=SUPPRESS,
         help="take JSON out of a Markdown fence before the framework reads it",
     )
+    parser.add_argument(
+        "--strip-thinking",
+        action=BooleanOptionalAction,
+        default=SUPPRESS,
+        help="it puts its thinking before its answer; a run finds this by itself",
+    )
 
 
 def judge_add(options: Namespace) -> None:
     """Add a model behind an OpenAI-compatible endpoint, or DeepEval's System One model."""
-    print(f"Added the judge {add_judge(**_fields(options))}.")
+    print(f"Added the judge {add_judge(**NEW_JUDGE | _fields(options))}.")
 
 
 def judge_edit(options: Namespace) -> None:
@@ -68,13 +78,25 @@ def judge_edit(options: Namespace) -> None:
     print(f"Changed the judge {change_judge(fields.pop('name'), **fields)}.")
 
 
+def judge_retire(options: Namespace) -> None:
+    """Stop offering and asking a judge. Its pins and scores stay."""
+    judge = set_retired(options.name, retired=True)
+    print(f"Retired the judge {judge}. `evalapp judge restore` brings it back.")
+
+
+def judge_restore(options: Namespace) -> None:
+    """Bring back a retired judge."""
+    print(f"Brought back the judge {set_retired(options.name, retired=False)}.")
+
+
 def judge_list(options: Namespace) -> None:
     """List the judges."""
     local_judge()
     listed = table("Name", "Kind", "Model", "Address", "Key")
-    for one in Judge.objects.order_by("kind", "name"):
-        key = "stored" if one.encrypted_key else one.api_key_env
-        listed.add_row(one.name, one.get_kind_display(), one.model, one.base_url, key)
+    for judge in Judge.objects.order_by("retired", "kind", "name"):
+        key = "stored" if judge.encrypted_key else judge.api_key_env
+        kind = f"{judge.get_kind_display()}, retired" if judge.retired else judge.get_kind_display()
+        listed.add_row(judge.name, kind, judge.model, judge.base_url, key)
     console().print(listed)
 
 

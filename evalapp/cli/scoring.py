@@ -12,7 +12,7 @@ from evalapp.cli.common import (
 )
 from evalapp.judging import runs
 from evalapp.judging.estimating import estimate
-from evalapp.judging.jobs import halt
+from evalapp.judging.jobs import cancel
 from evalapp.judging.judges import judge_named
 from evalapp.judging.models import Run
 from evalapp.judging.replaying import replay_all
@@ -43,7 +43,7 @@ def add_commands(commands: Commands) -> None:
     flag("--wait", action="store_true", help="with a worker, if none is alive")
     earlier = parser.add_mutually_exclusive_group().add_argument
     earlier("--resume", type=int, metavar="RUN_ID", help="go on with a paused or cancelled run")
-    earlier("--cancel", type=int, metavar="RUN_ID", help="stop a run")
+    earlier("--cancel", type=int, metavar="RUN_ID", help="stop a running or a paused run")
     earlier("--retry-failed", type=int, metavar="RUN_ID", help="ask again for its failed rows")
     add_rag_version(parser)
     add_json(parser)
@@ -104,7 +104,7 @@ def _earlier(options: Namespace) -> Run | None:
     if options.resume is not None:
         runs.resume(earlier, options.max_cost, options.concurrency)
     else:
-        halt(earlier, Run.State.STOPPED, waiting.STOPPED)
+        cancel(earlier, waiting.STOPPED)
         earlier.refresh_from_db()
     return earlier
 

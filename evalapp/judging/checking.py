@@ -1,101 +1,157 @@
-"""One small call before a run spends anything: the key, the model and structured output."""
+"""Small calls before a run spends anything: the key, the model and each pin's kind of request."""
 
 import json
 import re
-from typing import Any
+from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import F
+from pydantic import BaseModel
 
 from evalapp.celery import wake
+from evalapp.judging import adapting, pricing
 from evalapp.judging.connections import let_go
-from evalapp.judging.endpoints import accounting, replies
-from evalapp.judging.endpoints.endpoint import REFUSABLE
+from evalapp.judging.endpoints import replies
+from evalapp.judging.endpoints.endpoint import REFUSABLE_PARAMETERS, Endpoint, Json
 from evalapp.judging.endpoints.exchanges import Call
 from evalapp.judging.endpoints.replies import Exchange
-from evalapp.judging.endpoints.sending import LONGEST_WAIT
+from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.judges import endpoint_of
-from evalapp.judging.metrics.declaration import asks_the_judge
-from evalapp.judging.models import Job, Judge, Pin, Run
-from evalapp.judging.outcomes import BLOCKING, MEANING, CannotRun, Outcome
-from evalapp.judging.pins import stored_pin, without_refused
+from evalapp.judging.measuring import from_frameworks
+from evalapp.judging.metrics.declaration import Metric, ReplyFormat, asks_the_judge
+from evalapp.judging.models import Job, Judge, Run
+from evalapp.judging.outcomes import CannotRun, Outcome
+from evalapp.judging.pausing import blockage
+from evalapp.judging.trace import Case, Trace
+from evalapp.judging.waiting import waits_for
 from labeling.text.storable import make_storable
 
 SYSTEM = "This is a check that you can be reached. Reply with JSON only."
 ASK = 'Reply with this JSON object: {"ok": true}'
 _REFUSED = re.compile(r"unsupported|not support|only the default|deprecated|not allowed|cannot")
+_OF_THE_FORMAT = re.compile(r"response.format|json_object|json_schema")
+_CURES = {
+    "max_tokens": "it is sent as max_completion_tokens",
+    "json_schema": "json_object is sent in its place",
+}
+_GOOD_REPLY = {
+    "status": 200,
+    "reply": {
+        "choices": [
+            {"finish_reason": "stop", "message": {"role": "assistant", "content": '{"ok": true}'}}
+        ]
+    },
+}
 
 
-def check(run: Run) -> None:
+class Reached(BaseModel):
+    ok: bool
+
+
+def check(job: Job) -> None:
     """Raises CannotRun if no row could succeed. A judge that only writes badly gets a warning."""
+    run, judge = job.run, job.run.judge
     pins = [pin for pin in run.pins.order_by("pk") if asks_the_judge(pin.options)]
-    warnings = _ask(run, pins) if pins else []
+    asking = [(pin.metric, pin.options) for pin in pins if pin.metric]
+    # The request with the most parameters goes first, since it often stands for the others.
+    asking.sort(key=lambda pair: -len(pair[0].family.sampling))
+    refused_before, passed = list(judge.refuses), list[Json]()
+    warnings = [
+        warning for metric, options in asking for warning in _try(run, metric, options, passed)
+    ]
     with transaction.atomic():
         run.needs_check, run.warnings = False, list(dict.fromkeys(run.warnings + warnings))
-        run.save(update_fields=["needs_check", "warnings"])  # a run is locked before its jobs
-        for pin in list(run.pins.order_by("pk")):
-            _adapt(run, pin)
+        run.save(update_fields=["needs_check", "warnings"])  # a run is locked before its judge
+        # Only here, since a cure after which the check still fails was not the right one.
+        if judge.refuses != refused_before:
+            judge.save(update_fields=["refuses"])
+        if judge.strip_thinking:
+            judge.save(update_fields=["strip_thinking"])
+        adapting.adapt(job)
     wake(run.concurrency - 1)
 
 
-def blockage(judge: Judge, last: Exchange) -> str | None:
-    """Why no other row should be tried after this exchange."""
-    fault, said = replies.provider_fault(last), replies.provider_message(last)
-    if fault in BLOCKING:
-        return f"{judge}: {fault}. {MEANING[fault]} It said: {said}"
-    if last.get("retry_after", 0) > LONGEST_WAIT:
-        return f"{judge} asks for a wait of {last['retry_after']:,.0f} s. It said: {said}"
-    # An embedding or System One model has no check, so it shows here that it is not there.
-    is_absent = fault == Outcome.PROVIDER_ERROR and last.get("status") in (None, 404, 405)
-    if is_absent and judge.kind in (Judge.Kind.EMBEDDINGS, Judge.Kind.SYSTEM_ONE):
-        return f"{judge} ({judge.model} at {judge.base_url}) does not answer. {said}"
-    return None
-
-
-def _ask(run: Run, pins: list[Pin]) -> list[str]:
+def _try(run: Run, metric: Metric, options: Json, passed: list[Json]) -> list[str]:
+    """Sends each of the metric's kinds of request that has not passed yet, and gives warnings."""
     judge = run.judge
     warnings: list[str] = []
-    parameters: dict[str, Any] = {}
-    for family in (pin.metric.family for pin in pins if pin.metric):
-        parameters = family.sampling | parameters
-        if family.reply_format == "json_object":
-            parameters["response_format"] = {"type": "json_object"}
     while True:
-        call = Call("check", endpoint_of(judge))
+        endpoint = endpoint_of(judge, metric.family)
+        assert endpoint
         let_go()
+        kinds = _parameters_sent(endpoint, metric, options)
+        parameters = next((kind for kind in kinds if not _is_covered(kind, passed)), None)
+        if parameters is None:
+            return warnings
+        call = Call("check", endpoint)
         last = call.chat(SYSTEM, ASK, **parameters)
         _keep(run, call.exchanges)
-        if not (refused := _refused(last)):
-            return warnings + _verdict(judge, last)
-        judge.refuses = [*judge.refuses, refused]
-        judge.save(update_fields=["refuses"])
-        cure = "sent as max_completion_tokens" if refused == "max_tokens" else "left out"
-        warnings.append(f"{judge} refuses {refused}, so it is {cure} from now on. The pins say so.")
+        if refused := _refused(last, endpoint):
+            judge.refuses = [*judge.refuses, refused]
+            cure = _CURES.get(refused, "it is left out")
+            warnings.append(f"{judge} refuses {refused}, so {cure} from now on. The pins say so.")
+            continue
+        warnings += _verdict(judge, last)
+        if last.get("thinking_stripped") and not judge.strip_thinking:
+            judge.strip_thinking = True
+            warnings.append(adapting.thinking_warning(judge))
+        passed.append(parameters)
 
 
-def _refused(exchange: Exchange) -> str | None:
-    """The parameter that the provider turned the request down for."""
-    said = json.dumps(exchange.get("reply")).lower()
-    if exchange.get("status") not in (400, 422) or not _REFUSED.search(said):
+def _parameters_sent(endpoint: Endpoint, metric: Metric, options: Json) -> list[Json]:
+    """A framework chooses them by the model's name, so it makes its requests here, unsent."""
+    waits_for(f"{metric.family.title} to load")
+    ask = from_frameworks(metric.family.chat_request)
+    trace = Trace(Case("", "", []), replace(endpoint, stored=lambda _: _GOOD_REPLY))
+    with trace.step("check"):
+        ask(endpoint, metric.options(**options).model_dump(), ASK, Reached)
+    return [
+        {name: value for name, value in exchange["request"].items() if name != "messages"}
+        for exchange in trace.exchanges
+    ]
+
+
+def _is_covered(parameters: Json, passed: list[Json]) -> bool:
+    """Whether a request has passed that had all these parameters, and this reply format if any."""
+    reply_format = parameters.get("response_format")
+    return any(
+        parameters.keys() <= other.keys() and reply_format in (None, other.get("response_format"))
+        for other in passed
+    )
+
+
+def _refused(exchange: Exchange, endpoint: Endpoint) -> str | None:
+    """The parameter or reply format that the provider turned the request down for."""
+    is_turned_down = replies.status_of(exchange) in (400, 422)
+    if not is_turned_down or replies.provider_fault(exchange) != Outcome.PROVIDER_ERROR:
         return None
-    sent = [name for name in REFUSABLE if name in exchange["request"] and name in said]
-    return sent[-1] if sent else None
+    said, request = json.dumps(exchange.get("reply")).lower(), exchange["request"]
+    named = [name for name in REFUSABLE_PARAMETERS if name in request and name in said]
+    if named and _REFUSED.search(said):
+        return named[-1]
+    if "response_format" in request and _OF_THE_FORMAT.search(said):
+        is_plainest = endpoint.reply_format == ReplyFormat.JSON_OBJECT
+        return "json_object" if is_plainest else "json_schema"
+    return None
 
 
 def _verdict(judge: Judge, last: Exchange) -> list[str]:
     fault, said = replies.provider_fault(last), replies.provider_message(last)
     if reason := blockage(judge, last):
         raise CannotRun(f"The check before the run failed. {reason}")
+    failed = f"The check of {judge} ({judge.model} at {judge.base_url}) failed. {said}"
     # It cannot be reached, or has no such model, or does not take such a request.
-    if fault == Outcome.PROVIDER_ERROR and last.get("status", 0) < 500:
-        raise CannotRun(f"The check of {judge} ({judge.model} at {judge.base_url}) failed. {said}")
+    if fault == Outcome.PROVIDER_ERROR and (replies.status_of(last) or 0) < 500:
+        raise CannotRun(failed)
+    if fault == Outcome.CONTEXT_TOO_LONG:  # its prompt is tiny, so the room for the reply did it
+        raise CannotRun(f"{failed} An admin can give the judge a lower --max-tokens.")
     if fault:
         return [f"The check of {judge} ended as {fault}, and rows may too. {said}"]
-    if replies.fenced_json(last):
+    if replies.fenced_json(text := final_text(last)):
         fenced = f"{judge} puts JSON in a Markdown fence, which some paths cannot read."
         return [] if judge.unwrap_fences else [f"{fenced} An admin can set it to unwrap fences."]
     try:
-        json.loads(replies.reply_text(last))
+        json.loads(text)
     except (ValueError, RecursionError):
         return [f"The check of {judge} ended as {replies.judge_fault(last)}, and rows may too."]
     return []
@@ -103,16 +159,5 @@ def _verdict(judge: Judge, last: Exchange) -> list[str]:
 
 def _keep(run: Run, exchanges: list[Exchange]) -> None:
     run.checks += make_storable(exchanges)
-    cost = run.judge.cost(*accounting.tokens(exchanges)) or 0
+    cost = pricing.cost_at(run.judge, exchanges) or 0
     Run.objects.filter(pk=run.pk).update(checks=run.checks, spent=F("spent") + cost)
-
-
-def _adapt(run: Run, pin: Pin) -> None:
-    """Moves the open jobs to a pin without the parameters that the judge is known to refuse."""
-    if (definition := without_refused(pin, run.judge)) == pin.definition:
-        return
-    adapted = stored_pin(definition, pin.spec, pin.judge)
-    run.jobs.filter(pin=pin).exclude(state=Job.State.DONE).update(pin=adapted)
-    run.pins.add(adapted)
-    if not run.jobs.filter(pin=pin).exists():
-        run.pins.remove(pin)

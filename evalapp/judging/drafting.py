@@ -7,12 +7,16 @@ from pydantic import BaseModel, Field, ValidationError
 
 from evalapp.judging import runs, scoring
 from evalapp.judging.connections import let_go
-from evalapp.judging.endpoints.replies import judge_fault, provider_fault, reply_text
+from evalapp.judging.endpoints.replies import judge_fault, provider_fault, provider_message
+from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.jobs import finishing
-from evalapp.judging.judges import endpoint_of
+from evalapp.judging.judges import endpoint_of, require_in_use
+from evalapp.judging.launching import launch
 from evalapp.judging.measuring import describe
 from evalapp.judging.models import DraftPrompt, Job, Judge, Run
 from evalapp.judging.outcomes import Outcome
+from evalapp.judging.pausing import reason_to_pause
+from evalapp.judging.pricing import cost_at
 from evalapp.judging.trace import Case, Trace
 from evalapp.outages import patient
 from labeling.accounts.models import User
@@ -24,6 +28,7 @@ from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Verdict
+from labeling.text.storable import digest
 
 FIRST_PROMPT = """\
 Break the answer into claims for a person to check.
@@ -78,16 +83,19 @@ def start_drafting(
 ) -> Run:
     if judge.kind != Judge.Kind.ENDPOINT:
         raise InputError("Drafting claims takes a language model. An admin can add one as a judge.")
+    require_in_use(judge)
     if not (row_ids := unshaped_rows(prompt.dataset)[:limit]):
         raise InputError("Every row already has its claims.")
-    run = prompt.dataset.runs.create(
+    run = Run(
+        dataset=prompt.dataset,
         judge=judge,
         prompt=prompt,
         drafts_verdicts=with_verdicts,
         concurrency=runs.CONCURRENCY,
         started_by=by,
+        request=digest("draft", prompt.pk, judge.pk, with_verdicts, limit),
     )
-    return runs.launch(run, (Job(row_id=pk) for pk in row_ids))
+    return launch(run, [], (Job(row_id=pk) for pk in row_ids))
 
 
 def draft(job: Job, prompt: DraftPrompt) -> None:
@@ -107,8 +115,8 @@ def _store(
     error: str,
 ) -> None:
     run = job.run
-    cost = scoring.cost_of(job, trace.exchanges)
-    with finishing(job, cost, pause=scoring.blockage(job, outcome, trace)):
+    cost = cost_at(run.judge, trace.exchanges)
+    with finishing(job, cost, pause=reason_to_pause(job, outcome, error, trace)):
         if proposals:
             reason = f"Drafted by {run.judge.model} with version {prompt.version} of the prompt"
             propose_claims(run.dataset, job.row_id, proposals, run.judge.name, reason)
@@ -128,8 +136,8 @@ def _ask(trace: Trace, prompt: str, with_verdicts: bool) -> tuple[Outcome, list[
             user=json.dumps(shown, ensure_ascii=False),
         )
     if fault := provider_fault(exchange):
-        return fault, [], ""
-    text = reply_text(exchange)
+        return fault, [], provider_message(exchange)
+    text = final_text(exchange)
     try:
         # Unlike a metric, this is not a measurement of the judge: words around the JSON may go.
         reply = _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
@@ -138,7 +146,9 @@ def _ask(trace: Trace, prompt: str, with_verdicts: bool) -> tuple[Outcome, list[
     claims = [_Claim(text=one) if isinstance(one, str) else one for one in reply.claims]
     trace.findings.claims = [claim.text for claim in claims]
     proposals = [_proposal(one, case) if with_verdicts else Proposal(one.text) for one in claims]
-    return Outcome.SCORED if proposals else Outcome.NO_CLAIMS, proposals, ""
+    if not proposals:
+        return Outcome.NO_CLAIMS, [], "The judge's reply has no claims."
+    return Outcome.SCORED, proposals, ""
 
 
 def _proposal(claim: _Claim, case: Case) -> Proposal:

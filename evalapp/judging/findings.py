@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalapp.judging.outcomes import Outcome
 
@@ -15,6 +15,11 @@ class JudgeVerdict:
     reason: str | None = None
     claim: str | None = None  # as the judge repeated it, where the framework asks for that
     chunk: int | None = None
+
+
+class Fault(NamedTuple):
+    outcome: Outcome
+    error: str
 
 
 @dataclass
@@ -36,30 +41,51 @@ class Findings:
     def as_json(self) -> dict[str, Any]:
         return asdict(self, dict_factory=lambda pairs: {k: v for k, v in pairs if v is not None})
 
-    def fault(self, chunks: int) -> Outcome | None:
+    def fault(self, chunks: int) -> Fault | None:
         """Both frameworks return a number in most of these cases."""
-        no_question = self.questions is not None and not any(self.questions)
-        if no_question or [] in (self.claims, self.reference_claims, self.statements, self.steps):
-            return Outcome.NO_CLAIMS
-        by_chunk = {one.chunk for one in self.statements or () if one.chunk is not None}
-        if not (
-            _pair_up(self.claims, self.verdicts)
-            and _pair_up(self.reference_claims, self.reference_verdicts)
-            and (self.chunk_verdicts is None or len(self.chunk_verdicts) == chunks)
-            and len(by_chunk) in (0, chunks)
-        ):
-            return Outcome.VERDICT_MISMATCH
+        if lack := self._nothing_found():
+            return Fault(Outcome.NO_CLAIMS, f"The judge's reply has no {lack}.")
+        mismatch = (
+            _claims_mismatch(self.claims, self.verdicts)
+            or _claims_mismatch(self.reference_claims, self.reference_verdicts)
+            or self._chunks_mismatch(chunks)
+        )
+        if mismatch:
+            return Fault(Outcome.VERDICT_MISMATCH, mismatch)
         lists = (self.verdicts, self.reference_verdicts, self.chunk_verdicts, self.statements)
-        # Ragas takes any integer, and counts -1 as supported.
-        if any(one.verdict not in _VERDICTS for verdicts in lists for one in verdicts or ()):
-            return Outcome.INVALID_JSON
+        for word in (given.verdict for verdicts in lists for given in verdicts or ()):
+            if word not in _VERDICTS:  # Ragas takes any integer, and counts -1 as supported
+                error = f"The judge gave the verdict {word[:40]}, which is out of range."
+                return Fault(Outcome.INVALID_JSON, error)
         return None
 
+    def _nothing_found(self) -> str | None:
+        if self.questions is not None and not any(self.questions):
+            return "question"
+        extracted = {
+            "claims of the answer": self.claims,
+            "claims of the reference": self.reference_claims,
+            "statements": self.statements,
+            "steps": self.steps,
+        }
+        return next((name for name, items in extracted.items() if items == []), None)
 
-def _pair_up(claims: list[str] | None, verdicts: list[JudgeVerdict] | None) -> bool:
+    def _chunks_mismatch(self, chunks: int) -> str | None:
+        if self.chunk_verdicts is not None:
+            judged = len(self.chunk_verdicts)
+        else:
+            numbers = {statement.chunk for statement in self.statements or ()} - {None}
+            judged = len(numbers) or chunks
+        return None if judged == chunks else f"Chunks: {chunks}. Chunks with a verdict: {judged}."
+
+
+def _claims_mismatch(claims: list[str] | None, verdicts: list[JudgeVerdict] | None) -> str | None:
     if claims is None or verdicts is None:
-        return True
+        return None
+    if len(claims) != len(verdicts):
+        return f"Claims: {len(claims)}. Verdicts: {len(verdicts)}."
     # A judge may reword a claim as it repeats it, but it may not judge one twice.
-    judged = Counter(one.claim for one in verdicts)
-    twice = any(judged[claim] > count for claim, count in Counter(claims).items())
-    return len(claims) == len(verdicts) and not twice
+    judged = Counter(verdict.claim for verdict in verdicts)
+    if any(judged[claim] > count for claim, count in Counter(claims).items()):
+        return "The judge gave one claim several verdicts, and another none."
+    return None

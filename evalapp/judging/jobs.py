@@ -14,6 +14,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from evalapp.judging.models import Job, Judge, Pin, Run, Worker
+from evalapp.judging.pricing import price_run
 from evalapp.outages import OUTAGE
 from labeling import sql
 from labeling.datasets.models import Row
@@ -35,7 +36,7 @@ _LEASE: Final = """
 _END: Final = """
     UPDATE judging_job SET state = %s, lease_until = NULL,
         outcome = %s, reused = %s, score_id = %s, transcript_id = %s, waits_for = %s
-    WHERE id = %s AND state = 'working' AND attempt = %s RETURNING id"""
+    WHERE id = %s AND state = 'working' AND attempt = %s RETURNING pin_id"""
 
 _sqlite_writer = threading.Lock()
 
@@ -115,6 +116,12 @@ def halt(run: Run, state: Run.State, reason: str) -> None:
     Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=state, reason=reason)
 
 
+def cancel(run: Run, reason: str) -> None:
+    """Stops a running or a paused run. It can still be resumed."""
+    under_way = Run.objects.filter(pk=run.pk, state__in=(Run.State.RUNNING, Run.State.PAUSED))
+    under_way.update(state=Run.State.STOPPED, reason=reason)
+
+
 def renew(jobs: Iterable[Job]) -> None:
     if jobs := list(jobs):
         with _writing():
@@ -159,22 +166,31 @@ def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterat
         yield
         state = Job.State.QUEUED if pause else Job.State.DONE
         result = (str(job.outcome), job.reused, job.score_id, job.transcript_id, job.waits_for)
-        if not sql.run(_END, state.value, *result, job.pk, job.attempt):
+        if not (ended := sql.run(_END, state.value, *result, job.pk, job.attempt)):
             raise LeaseLost
+        ((pin_id,),) = ended
+        if pin_id != job.pin_id:  # the run was adapted while this row was in flight
+            job.run.scores.filter(pk=job.score_id or 0, reused=False).update(pin=pin_id)
         if pause:
             halt(job.run, Run.State.PAUSED, pause)
             return
         if job.run.gold and not job.gold:
-            its_gold = job.run.jobs.filter(row=job.row_id, pin=job.pin_id, gold=True)
+            its_gold = job.run.jobs.filter(row=job.row_id, pin=pin_id, gold=True)
             its_gold.filter(state=Job.State.BLOCKED).update(state=Job.State.QUEUED)
         finish_if_done(job.run_id)
 
 
 def finish_if_done(run_id: int) -> None:
-    if not sql.run(_OPEN, run_id):
-        Run.objects.filter(pk=run_id, finished=None).update(
-            state=Run.State.FINISHED, reason="", finished=timezone.now()
-        )
+    if sql.run(_OPEN, run_id):
+        return
+    unfinished = Run.objects.filter(pk=run_id, finished=None)
+    if unfinished.update(state=Run.State.FINISHED, reason="", finished=timezone.now()):
+        price_run(run_id)  # for the rows that were in flight when its judge was given prices
+
+
+def lock_run(run: Run) -> None:
+    """Before its jobs are changed, or its last job could finish it without seeing that."""
+    sql.select(Run, "id = %s", run.pk, lock=True)
 
 
 @contextmanager

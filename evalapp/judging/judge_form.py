@@ -10,11 +10,16 @@ from evalapp.judging.endpoints import keys
 from evalapp.judging.endpoints.endpoint import REFUSABLE
 from evalapp.judging.metrics.options import LOCAL
 from evalapp.judging.models import Judge
+from evalapp.judging.naming import rename_all
+from evalapp.judging.pricing import price_runs_of
 from labeling.audit.log import Kind, record
 from labeling.errors import InputError
 
 MAX_TIMEOUT = 3600
 KINDS = (Judge.Kind.ENDPOINT, Judge.Kind.EMBEDDINGS, Judge.Kind.SYSTEM_ONE)
+# What the page and the command give a new judge. A saved gate's judge has only what its file says.
+# Ragas's own 1,024 tokens cut long answers off, and Groq counts a higher limit against the minute.
+NEW_JUDGE = {"ragas_max_tokens": 4096}
 _MOST = 10**7
 _PINNED = "Leave it empty for each framework's own."
 _SHARED = "For all workers together. Leave it empty for no limit."
@@ -34,16 +39,29 @@ class JudgeForm(forms.ModelForm[Judge]):
     )
     price_in = forms.FloatField(label="Price of a million tokens in", min_value=0, required=False)
     price_out = forms.FloatField(label="Price of a million tokens out", min_value=0, required=False)
+    price_cached = forms.FloatField(
+        label="Price of a million cached tokens in",
+        min_value=0,
+        required=False,
+        help_text="Leave it empty if they cost the same as other tokens in.",
+    )
     temperature = forms.FloatField(min_value=0, max_value=2, required=False, help_text=_PINNED)
     max_tokens = forms.IntegerField(
         label="Tokens in a reply, at most",
         min_value=1,
         max_value=_MOST,
         required=False,
-        help_text=f"{_PINNED} Ragas cuts a reply at 1,024.",
+        help_text="For both frameworks. DeepEval has no limit of its own.",
+    )
+    ragas_max_tokens = forms.IntegerField(
+        label="Or for Ragas alone",
+        min_value=1,
+        max_value=_MOST,
+        required=False,
+        help_text="With both empty, Ragas cuts a reply at 1,024.",
     )
     refuses = forms.MultipleChoiceField(
-        label="Parameters that it refuses",
+        label="Parameters and reply formats that it refuses",
         choices=[(name, name) for name in REFUSABLE],
         widget=forms.CheckboxSelectMultiple,
         required=False,
@@ -59,16 +77,36 @@ class JudgeForm(forms.ModelForm[Judge]):
     class Meta:
         model = Judge
         fields = [
-            *("name", "kind", "base_url", "model", "api_key_env", "api_key"),
-            *("price_in", "price_out", "api_version", "timeout"),
-            *("max_concurrency", "requests_per_minute"),
-            *("temperature", "max_tokens", "refuses", "unwrap_fences"),
+            "name",
+            "kind",
+            "base_url",
+            "model",
+            "api_key_env",
+            "api_key",
+            "price_in",
+            "price_out",
+            "price_cached",
+            "api_version",
+            "timeout",
+            "max_concurrency",
+            "requests_per_minute",
+            "temperature",
+            "max_tokens",
+            "ragas_max_tokens",
+            "refuses",
+            "unwrap_fences",
+            "strip_thinking",
         ]
-        labels = {"unwrap_fences": "Unwrap JSON that comes in a Markdown fence"}
+        labels = {
+            "unwrap_fences": "Unwrap JSON that comes in a Markdown fence",
+            "strip_thinking": "It puts its thinking before its answer",
+        }
         help_texts = {
             "base_url": "Up to /chat/completions, such as http://localhost:11434/v1",
             "api_key_env": "The name of a variable in the worker's environment.",
-            "api_version": "Only for Azure OpenAI, where the model is the deployment's name.",
+            "api_version": "Only for Azure OpenAI, where the model is the deployment's name. "
+            "An address that ends in /openai/v1 needs none.",
+            "strip_thinking": "A run finds this, and gives the frameworks only the answer.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -132,6 +170,8 @@ class JudgeForm(forms.ModelForm[Judge]):
             given["price_out"] = given["price_out"] or 0  # they are priced by input alone
         if [given["price_in"], given["price_out"]].count(None) == 1:
             self.add_error("price_out", "Give both prices or neither.")
+        elif given["price_in"] is None and given["price_cached"] is not None:
+            self.add_error("price_cached", "Give the prices of tokens in and out too.")
         if given["api_key"] and given["api_key_env"]:
             self.add_error("api_key", "Give the key or its variable, not both.")
         elif given["api_key"] or given["api_key_env"]:
@@ -148,6 +188,8 @@ class JudgeForm(forms.ModelForm[Judge]):
         )
         judge = super().save(commit)
         record(Kind.SETTING, f"{what} the judge {judge}.")
+        rename_all()
+        price_runs_of(judge)
         return judge
 
 
@@ -156,13 +198,27 @@ def add_judge(**fields: Any) -> Judge:
 
 
 def change_judge(name: str, /, **fields: Any) -> Judge:
-    judge = Judge.objects.filter(name=name.strip(), kind__in=KINDS).first()
-    if judge is None:
-        raise InputError(f"There is no judge named {name!r} that can be changed.")
+    judge = _changeable(name)
     present = forms.model_to_dict(judge, JudgeForm.Meta.fields)
     if fields.get("api_key"):
         present["api_key_env"] = ""
     return _save(JudgeForm(present | fields, instance=judge), "change")
+
+
+def set_retired(name: str, *, retired: bool) -> Judge:
+    """A retired judge is offered and asked nowhere. Its pins and scores stay."""
+    judge = _changeable(name)
+    if Judge.objects.filter(pk=judge.pk, retired=not retired).update(retired=retired):
+        record(Kind.SETTING, f"{'Retired' if retired else 'Brought back'} the judge {judge}.")
+    judge.retired = retired
+    return judge
+
+
+def _changeable(name: str) -> Judge:
+    judge = Judge.objects.filter(name=name.strip(), kind__in=KINDS).first()
+    if judge is None:
+        raise InputError(f"There is no judge named {name!r} that can be changed.")
+    return judge
 
 
 def _save(form: JudgeForm, verb: str) -> Judge:

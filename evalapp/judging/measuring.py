@@ -9,6 +9,7 @@ from typing import Any
 from django.utils.module_loading import import_string
 
 from evalapp.judging.endpoints.replies import fenced_json
+from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.environment import importing
 from evalapp.judging.metrics.declaration import Helper, Metric
 from evalapp.judging.outcomes import BLOCKING, CannotRun, Outcome, Returned
@@ -43,8 +44,7 @@ def measure(metric: Metric, options: dict[str, Any], trace: Trace) -> Measuremen
     if lack := lacking(metric, options, trace.case):
         return lack
     waits_for(f"{metric.family.title} to load")
-    with importing:
-        call = import_string(f"evalapp.judging.frameworks.{metric.measure}")
+    call = from_frameworks(metric.measure)
     # What these options name has been looked up, and is in the trace.
     arguments = metric.options(**options).model_dump(exclude={"prompts", *Helper})
     trace.findings = replace(trace.gold or trace.findings)
@@ -64,10 +64,19 @@ def measure(metric: Metric, options: dict[str, Any], trace: Trace) -> Measuremen
         return _failed(measured, failure, trace)
     lowest = -1 if metric.helper(options) == Helper.EMBEDDINGS else 0  # a cosine can be negative
     if fault := trace.findings.fault(len(trace.case.contexts)):
-        return replace(measured, outcome=fault)
+        return replace(measured, outcome=fault.outcome, error=fault.error)
     if value is not None and not lowest <= round(value, 6) <= 1:
         return replace(measured, outcome=Outcome.INVALID_JSON, error="The score is off its scale.")
-    return replace(measured, outcome=Outcome.UNKNOWN) if value is None else measured
+    if value is None:
+        error_text = f"{metric.family.title} returned NaN, and reported no error."
+        return replace(measured, outcome=Outcome.UNKNOWN, error=error_text)
+    return measured
+
+
+def from_frameworks(name: str) -> Any:
+    """A function by its name, so that a framework is imported only where it is to run."""
+    with importing:
+        return import_string(f"evalapp.judging.frameworks.{name}")
 
 
 def describe(error: BaseException) -> str:
@@ -88,8 +97,8 @@ def _failure(trace: Trace, raised: Exception | None) -> Failure | None:
 
 
 def _failed(measured: Measurement, failure: Failure, trace: Trace) -> Measurement:
-    error, stack = describe(failure.error), ""
-    rejected = (one for one in trace.exchanges if one.get("rejected"))
+    error, stack = failure.provider_said or describe(failure.error), ""
+    rejected = (final_text(exchange) for exchange in trace.exchanges if exchange.get("rejected"))
     if failure.outcome == Outcome.UNKNOWN:
         stack = "".join(traceback.format_exception(failure.error))
     elif "invalid json" in error.lower() and any(map(fenced_json, rejected)):

@@ -4,7 +4,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from evalapp.judging.metrics.declaration import Helper, Metric, Split
+from evalapp.judging.metrics.declaration import Family, Helper, Metric, Split
 from evalapp.judging.metrics.specs import METRICS, write_value
 from evalapp.judging.outcomes import Outcome
 from labeling.accounts.models import User
@@ -33,13 +33,17 @@ class Judge(models.Model):
     timeout = models.FloatField(default=120)
     price_in = models.FloatField(null=True, blank=True)  # per million tokens
     price_out = models.FloatField(null=True, blank=True)
+    price_cached = models.FloatField(null=True, blank=True)  # of input from the provider's cache
     replies = models.JSONField(default=dict, blank=True)  # of a recording, by request
+    retired = models.BooleanField(default=False)
 
-    # In place of the framework's own. These and the next two are part of a pin.
+    # These are part of a pin. A null leaves the framework's own value.
     temperature = models.FloatField(null=True, blank=True)
     max_tokens = models.PositiveIntegerField(null=True, blank=True)
-    refuses = models.JSONField(default=list, blank=True)  # names of parameters
+    ragas_max_tokens = models.PositiveIntegerField(null=True, blank=True, default=None)
+    refuses = models.JSONField(default=list, blank=True)  # names of parameters and reply formats
     unwrap_fences = models.BooleanField(default=False)
+    strip_thinking = models.BooleanField(default=False)
 
     # Limits for all workers together, and the times, since the epoch, that hold them.
     max_concurrency = models.PositiveIntegerField(null=True, blank=True)
@@ -50,17 +54,25 @@ class Judge(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    @property
-    def sampling(self) -> dict[str, float]:
-        own = {"temperature": self.temperature, "max_tokens": self.max_tokens}
-        return {name: value for name, value in own.items() if value is not None}
+    def sampling(self, family: Family | None) -> dict[str, float]:
+        """What it sends in place of that framework's parameters, or with a request of our own."""
+        max_tokens = self.max_tokens
+        if max_tokens is None and family and "max_tokens" in family.sampling:
+            max_tokens = self.ragas_max_tokens
+        settings = {"temperature": self.temperature, "max_tokens": max_tokens}
+        return {name: value for name, value in settings.items() if value is not None}
 
-    def cost(self, input_tokens: float | None, output_tokens: float | None) -> float | None:
+    def cost(
+        self, input_tokens: float | None, output_tokens: float | None, cached_tokens: int = 0
+    ) -> float | None:
+        """The cached tokens are part of the input."""
         if self.price_in is None or self.price_out is None:
             return None
         if input_tokens is None or output_tokens is None:
             return None
-        return (input_tokens * self.price_in + output_tokens * self.price_out) / 1e6
+        price_cached = self.price_in if self.price_cached is None else self.price_cached
+        input_cost = (input_tokens - cached_tokens) * self.price_in + cached_tokens * price_cached
+        return (input_cost + output_tokens * self.price_out) / 1e6
 
 
 class Pin(models.Model):
@@ -70,6 +82,9 @@ class Pin(models.Model):
     spec = models.TextField()  # as it was first given
     judge = models.CharField(max_length=MAX_NAME, blank=True)  # likewise
     definition = models.JSONField()
+    # `naming` keeps these two up to date, so that a pin's name takes no query.
+    judge_changed = models.BooleanField(default=False)  # that judge means another model today
+    mark = models.CharField(max_length=MAX_NAME, blank=True)  # what tells it from its namesakes
 
     @property
     def short(self) -> str:
@@ -127,7 +142,11 @@ class Pin(models.Model):
     def options_text(self) -> str:
         """Those that are not default."""
         models = {one: self.definition[one] for one in Helper if one in self.definition}
-        helpers = {one: it["model"] for one, it in models.items() if it["kind"] != Judge.Kind.LOCAL}
+        helpers = {
+            kind: model["model"]
+            for kind, model in models.items()
+            if model.get("kind") != Judge.Kind.LOCAL
+        }
         own = {"prompts": digest(self.prompts)[:6]} if self.prompts else {}
         return ", ".join(
             name if value is True else f"{name}={Truncator(write_value(value)).chars(40)}"
@@ -135,12 +154,24 @@ class Pin(models.Model):
         )
 
     @property
+    def present_judge(self) -> str:
+        """The name of its judge, unless that name has come to mean another model."""
+        return "" if self.judge_changed else self.judge
+
+    @property
+    def judge_label(self) -> str:
+        """Its judge or, where no name would be true, its model."""
+        if self.present_judge or self.is_external:
+            return self.present_judge
+        return f"model {self.definition['judge'].get('model', 'unknown')}"
+
+    @property
     def details(self) -> str:
-        return ", ".join(filter(None, (self.options_text, self.judge)))
+        return ", ".join(filter(None, (self.options_text, self.judge_label, self.mark)))
 
     @property
     def name(self) -> str:
-        """Enough to tell it from the other pins on a page."""
+        """No other pin has it."""
         return f"{self.title} ({self.details})" if self.details else self.title
 
     @property
@@ -159,7 +190,7 @@ class Transcript(models.Model):
 
 
 class Score(models.Model):
-    """Never changed: asking again adds a score, and the latest one counts."""
+    """Its result is never changed: asking again adds a score."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
     row = models.ForeignKey(Row, models.CASCADE, related_name="scores")
@@ -255,6 +286,7 @@ class Run(models.Model):
     warnings = models.JSONField(default=list)
     state = models.CharField(max_length=10, choices=State, default=State.PREPARING)
     reason = models.TextField(blank=True)
+    request = models.CharField(max_length=64, blank=True)  # a digest, to know a double click by
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created = models.DateTimeField(default=timezone.now)
     finished = models.DateTimeField(null=True)
@@ -277,6 +309,7 @@ class Job(models.Model):
     waits_for = models.TextField(blank=True)
     attempt = models.PositiveIntegerField(default=0)
     lapses = models.PositiveIntegerField(default=0)  # attempts whose worker went silent
+    resumed = models.BooleanField(default=False)  # it is asked again after a provider's error
     lease_until = models.DateTimeField(null=True)
     outcome = models.CharField(max_length=20, blank=True)
     reused = models.BooleanField(default=False)

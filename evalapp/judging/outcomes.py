@@ -55,7 +55,7 @@ MEANING = {
     Outcome.QUOTA: "The provider's quota is used up.",
     Outcome.RATE_LIMITED: "The provider kept asking for fewer requests.",
     Outcome.TIMEOUT: "The provider did not answer in time.",
-    Outcome.CONTEXT_TOO_LONG: "The row is too long for the judge's model.",
+    Outcome.CONTEXT_TOO_LONG: "The row is too long for the judge's model, server or account.",
     Outcome.PROVIDER_ERROR: "The provider could not be reached, or answered with an error.",
     Outcome.UNKNOWN: "There is no number, and the cause is not known.",
 }

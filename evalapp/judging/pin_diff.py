@@ -9,12 +9,13 @@ from django.utils.text import Truncator
 from evalapp.judging.metrics.declaration import Helper
 from evalapp.judging.models import Pin
 
+ABSENT = "–"  # stands for the value of a key that a pin does not have
 # Every key of a definition belongs to one aspect.
 ASPECTS: dict[str, tuple[str, ...]] = {
     "version": ("framework_version", "libraries"),
     "metric": ("family", "metric", "name"),
     "mode": ("mode",),
-    "judge": ("judge", *Helper, "sampling", "reply_format", "attempts"),
+    "judge": ("judge", *Helper, "classifier", "sampling", "reply_format", "attempts"),
     "template": ("templates", "prompts"),
     "options": ("options",),
 }
@@ -40,7 +41,7 @@ def diff(first: Pin, second: Pin) -> list[Aspect]:
             continue
         one, other = (dict(_leaves(_of(pin, keys))) for pin in (first, second))
         differences = [
-            Difference(key, one.get(key, "–"), other.get(key, "–"))
+            Difference(key, one.get(key, ABSENT), other.get(key, ABSENT))
             for key in one | other
             if one.get(key) != other.get(key)
         ]

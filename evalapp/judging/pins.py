@@ -5,12 +5,19 @@ from typing import Any
 
 from evalapp.judging.endpoints.endpoint import sampled
 from evalapp.judging.installed import fingerprint, version
-from evalapp.judging.judges import helper_named
+from evalapp.judging.judges import helper_named, model_of, require_in_use
 from evalapp.judging.local import answers, embeddings
-from evalapp.judging.metrics.declaration import Helper, Metric, asks_the_judge, mode
+from evalapp.judging.metrics.declaration import (
+    Helper,
+    Metric,
+    accepted_format,
+    asks_the_judge,
+    mode,
+)
 from evalapp.judging.metrics.options import LOCAL
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.models import EXTERNAL, Judge, Pin
+from evalapp.judging.naming import rename_namesakes
 from evalapp.judging.outcomes import CannotRun
 from evalapp.judging.pin_diff import Aspect, diff
 from evalapp.judging.prompts import prompts_of
@@ -44,6 +51,7 @@ class Choice:
 
 
 def choose(spec: str, judge: Judge, dataset: Dataset) -> Choice:
+    require_in_use(judge)
     metric, options = parse_spec(spec)
     kind = metric.helper(options)
     helper = helper_named(kind, options.pop(kind, LOCAL)) if kind else None
@@ -62,7 +70,10 @@ def external_pin(name: str, metric: str) -> Pin:
 
 def stored_pin(definition: Definition, spec: str, judge: str) -> Pin:
     defaults = {"definition": definition, "spec": spec, "judge": judge}
-    return Pin.objects.get_or_create(digest=digest(definition), defaults=defaults)[0]
+    pin, is_new = Pin.objects.get_or_create(digest=digest(definition), defaults=defaults)
+    if is_new:
+        rename_namesakes(pin)
+    return pin
 
 
 def define(choice: Choice) -> Definition:
@@ -79,13 +90,15 @@ def define(choice: Choice) -> Definition:
     }
     if choice.prompts:
         definition["prompts"] = choice.prompts
+    if metric.classifier:
+        definition["classifier"] = metric.classifier
     if kind := metric.helper(choice.options):
         definition[kind.value] = _model(choice.helper) if choice.helper else _LOCAL_HELPERS[kind]
     if judge.kind == Judge.Kind.LOCAL:
         return definition
     return definition | {
-        "sampling": sampled(family.sampling, judge.sampling, judge.refuses),
-        "reply_format": family.reply_format,
+        "sampling": sampled(family.sampling, judge.sampling(family), judge.refuses),
+        "reply_format": accepted_format(family.reply_format, judge.refuses),
         "attempts": family.attempts,
     }
 
@@ -105,21 +118,44 @@ def verify(pin: Pin, judge: Judge, helper: Judge | None) -> Metric:
 
 
 def changed_judge(pin: Pin, judge: Judge, helper: Judge | None) -> str | None:
-    """Why these judges no longer fit the pin. A newly refused parameter is the check's to mend."""
+    """Why these judges no longer fit the pin. What `adapted` changes does not count."""
     if pin.metric is None:
         return None
-    aspects = diff(_as_of_now(pin, judge, helper), Pin(definition=without_refused(pin, judge)))
+    aspects = diff(_as_of_now(pin, judge, helper), Pin(definition=adapted(pin, judge)))
     if changes := _listed([one for one in aspects if one.name == "judge"], "now"):
         advice = "Start a new run, or change it back."
         return f"The judge has changed since pin {pin.short} was made: {changes}. {advice}"
     return None
 
 
-def without_refused(pin: Pin, judge: Judge) -> Definition:
+def adapted(pin: Pin, judge: Judge) -> Definition:
+    """Its definition, with the cures that the judge has been found to need since it was made."""
     definition: Definition = pin.definition
     if "sampling" not in definition:
         return definition
-    return definition | {"sampling": sampled(definition["sampling"], {}, judge.refuses)}
+    definition = definition | {
+        "sampling": sampled(definition["sampling"], {}, judge.refuses),
+        "reply_format": accepted_format(definition["reply_format"], judge.refuses),
+    }
+    if judge.strip_thinking:
+        definition["judge"] = definition["judge"] | {"strip_thinking": True}
+    return definition
+
+
+def judge_name_for(pin: Pin) -> str | None:
+    """A judge in use under which the pin's SPEC gives this very pin. Its own judge comes first."""
+    if pin.metric is None:
+        return None
+    try:
+        kind, options = pin.metric.helper(pin.options), parse_spec(pin.spec)[1]
+        helper = helper_named(kind, options.get(kind, LOCAL)) if kind else None
+    except InputError:  # its embedding or System One model is gone, or it was imported
+        return None
+    in_use = Judge.objects.filter(retired=False, kind=pin.definition["judge"].get("kind"))
+    for judge in sorted(in_use, key=lambda judge: (judge.name != pin.judge, judge.name)):
+        if _as_of_now(pin, judge, helper).definition == pin.definition:
+            return judge.name
+    return None
 
 
 def _as_of_now(pin: Pin, judge: Judge, helper: Judge | None) -> Pin:
@@ -142,9 +178,9 @@ def pin_named(short: str) -> Pin:
 
 
 def _model(judge: Judge) -> Definition:
-    if judge.kind == Judge.Kind.LOCAL:
-        return answers.DEFINITION
-    place = digest(judge.replies)[:16] if judge.kind == Judge.Kind.RECORDING else judge.base_url
-    chosen = {"api_version": judge.api_version, "unwrap_fences": judge.unwrap_fences}
-    described = {"kind": judge.kind, "endpoint": place, "model": judge.model}
-    return described | {name: value for name, value in chosen.items() if value}
+    settings = {
+        "api_version": judge.api_version,
+        "unwrap_fences": judge.unwrap_fences,
+        "strip_thinking": judge.strip_thinking,
+    }
+    return model_of(judge) | {name: value for name, value in settings.items() if value}

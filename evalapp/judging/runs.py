@@ -3,28 +3,29 @@
 import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from evalapp.celery import wake
-from evalapp.judging.jobs import finish_if_done
+from evalapp.judging.jobs import finish_if_done, lock_run
+from evalapp.judging.judges import require_in_use
+from evalapp.judging.launching import launch, twin_of
 from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import A_REFERENCE, Job, Judge, Pin, Run, Score
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.pins import Choice, changed_judge, choose
-from labeling import sql
 from labeling.accounts.models import User
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError, blaming
+from labeling.text.storable import digest
 
 CONCURRENCY = 8
 MAX_CONCURRENCY = 256
-_BATCH = 500
+_COMING = Q(run__state=Run.State.RUNNING) & ~Q(state=Job.State.DONE)  # a job that a worker will do
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ def start_run(
     max_cost: float | None = None,
     by: User | None = None,
 ) -> Run:
+    """The same plan, started twice at once, gives one run."""
     _check_concurrency(concurrency)
     cap = checked_cap(max_cost, [judge for choice in planned.choices for judge in choice.paid])
     chosen = {choice.pin(): choice for choice in planned.choices}
@@ -88,7 +90,9 @@ def start_run(
             one for pin, one in chosen.items() if planned.gold and not gold_rows[pin]
         ),
     )
-    run.pins.set(chosen)
+    pins = sorted(pin.digest for pin in chosen)
+    rows = list(planned.row_ids)
+    run.request = digest(planned.judge.pk, pins, rows, run.gold, run.fresh, concurrency, cap)
     jobs = (
         Job(row_id=pk, pin=pin, helper=choice.helper, gold=gold, state=state)
         for pk in planned.row_ids
@@ -96,32 +100,22 @@ def start_run(
         for gold, state in ((False, Job.State.QUEUED), (True, Job.State.BLOCKED))
         if not gold or pk in gold_rows[pin]
     )
-    return launch(run, jobs)
-
-
-def launch(run: Run, jobs: Iterable[Job]) -> Run:
-    waiting, count = iter(jobs), 0
-    while batch := list(islice(waiting, _BATCH)):  # short, to keep no annotator waiting
-        for job in batch:
-            job.run = run
-        count += len(Job.objects.bulk_create(batch))
-    run.state = Run.State.RUNNING
-    run.save(update_fields=["state"])
-    wake(1 if run.needs_check else min(run.concurrency, count))
-    return run
+    return launch(run, chosen, jobs)
 
 
 def open_run(dataset: Dataset, judge: Judge, max_cost: float | None) -> Run:
     """With no rows yet: `extend` brings them as they come."""
     empty = {"state": Run.State.FINISHED, "finished": timezone.now()}
-    return _new_run(dataset, judge, concurrency=CONCURRENCY, max_cost=max_cost, **empty)
+    run = _new_run(dataset, judge, concurrency=CONCURRENCY, max_cost=max_cost, **empty)
+    run.save()
+    return run
 
 
 @transaction.atomic
 def extend(run: Run, row_ids: Collection[int], choices: Sequence[Choice]) -> None:
     """A run that has finished goes on. One that was halted keeps the rows until it is resumed."""
     same = Run.objects.filter(pk=run.pk)
-    _lock(run)
+    lock_run(run)
     chosen = {choice.pin(): choice for choice in choices}
     run.pins.add(*chosen)
     jobs = [
@@ -140,9 +134,9 @@ def in_flight(run: Run) -> bool:
 
 
 def failed_jobs(run: Run) -> QuerySet[Job]:
-    """Those that another try could mend, and that no later run has."""
+    """Those that another try could mend, and that no later run has mended or is about to."""
     same = {name: OuterRef(name) for name in ("row", "pin", "gold")}
-    mended = Job.objects.filter(**same, run__gt=run.pk, outcome=Outcome.SCORED)
+    mended = Job.objects.filter(Q(outcome=Outcome.SCORED) | _COMING, **same, run__gt=run.pk)
     done = run.jobs.filter(~Exists(mended), state=Job.State.DONE, pin__isnull=False)
     return done.exclude(outcome__in=(Outcome.SCORED, Outcome.MISSING_FIELD))
 
@@ -155,25 +149,31 @@ def retry_failed(
     by: User | None = None,
 ) -> Run:
     """A fresh run of just the failed jobs. The failed scores stay, and count as attempts."""
-    if not (failed := list(failed_jobs(run).order_by("pk"))):
-        raise InputError(f"Run {run.pk} has no failed row to retry.")
-    _set_limits(run, max_cost, concurrency)
-    return _again(run, failed, by)
+    request = digest("retry", run.pk)
+    if failed := list(failed_jobs(run).order_by("pk")):
+        _set_limits(run, max_cost, concurrency)
+        return _again(run, failed, request, by)
+    if twin := twin_of(run.dataset_id, request, is_retry=True):
+        return twin
+    raise InputError(f"Run {run.pk} has no failed row to retry.")
 
 
 def ask_again(score: Score, by: User) -> Run:
-    earlier = Job.objects.filter(run__dataset=score.dataset, row=score.row, pin=score.pin)
-    job = earlier.filter(gold=bool(score.gold)).order_by("pk").last()
-    if job is None:
+    is_gold = bool(score.gold)
+    same = Job.objects.filter(row=score.row, pin=score.pin, gold=is_gold)
+    if coming := same.filter(_COMING, run__fresh=True).order_by("pk").last():
+        return coming.run
+    if (job := same.order_by("pk").last()) is None:
         raise InputError("This score was imported, so there is no judge here to ask again.")
-    return _again(job.run, [job], by)
+    return _again(job.run, [job], digest("ask again", job.row_id, job.pin_id, is_gold), by)
 
 
-def _again(earlier: Run, jobs: list[Job], by: User | None) -> Run:
+def _again(earlier: Run, jobs: list[Job], request: str, by: User | None) -> Run:
     _check_judges(earlier, {(job.pin_id, job.helper_id) for job in jobs})
     kept = {name: getattr(earlier, name) for name in ("concurrency", "gold", "max_cost")}
-    run = _new_run(earlier.dataset, earlier.judge, fresh=True, started_by=by, **kept)
-    run.pins.set({job.pin_id for job in jobs if job.pin_id})
+    run = _new_run(
+        earlier.dataset, earlier.judge, fresh=True, started_by=by, request=request, **kept
+    )
     ordinary = {(job.row_id, job.pin_id) for job in jobs if not job.gold}
 
     def copy(job: Job) -> Job:
@@ -181,7 +181,8 @@ def _again(earlier: Run, jobs: list[Job], by: User | None) -> Run:
         same = {name: getattr(job, name) for name in ("row_id", "pin_id", "helper_id", "gold")}
         return Job(**same, state=Job.State.BLOCKED if waits else Job.State.QUEUED)
 
-    return launch(run, map(copy, jobs))
+    pin_ids = {job.pin_id for job in jobs if job.pin_id}
+    return launch(run, pin_ids, map(copy, jobs), is_retry=True)
 
 
 def resume(run: Run, max_cost: float | None = None, concurrency: int | None = None) -> None:
@@ -197,10 +198,21 @@ def resume(run: Run, max_cost: float | None = None, concurrency: int | None = No
     halted = Run.objects.filter(pk=run.pk, state__in=(Run.State.PAUSED, Run.State.STOPPED))
     with transaction.atomic():
         if halted.update(state=Run.State.RUNNING, reason="", needs_check=_needs_check(run)):
+            _requeue_provider_errors(run)
             run.jobs.filter(state=Job.State.QUEUED).exclude(outcome="").update(outcome="")
             finish_if_done(run.pk)
     wake(run.concurrency)
     run.refresh_from_db()
+
+
+def _requeue_provider_errors(run: Run) -> None:
+    """Those that paused the run are among them."""
+    failed = run.jobs.filter(outcome=Outcome.PROVIDER_ERROR)
+    left_to_it = Q(state=Job.State.QUEUED) | Q(pin=None) | Q(pk__in=failed_jobs(run).values("pk"))
+    failed.filter(left_to_it).update(state=Job.State.QUEUED, outcome="", resumed=True)
+    ordinary = run.jobs.filter(row=OuterRef("row"), pin=OuterRef("pin"), gold=False)
+    gold = run.jobs.filter(gold=True, resumed=True, state=Job.State.QUEUED)
+    gold.filter(Exists(ordinary.filter(state=Job.State.QUEUED))).update(state=Job.State.BLOCKED)
 
 
 def pick_up_references() -> None:
@@ -211,7 +223,7 @@ def pick_up_references() -> None:
     for run in Run.objects.filter(pk__in=ready.values("run")):
         later = Job.objects.filter(row=OuterRef("row"), pin=OuterRef("pin"), run__gt=run.pk)
         with transaction.atomic():
-            _lock(run)
+            lock_run(run)
             own = ready.filter(run=run)
             own.filter(Exists(later)).update(waits_for="")  # or the row would be paid for twice
             if own.update(state=Job.State.QUEUED, outcome="", waits_for=""):
@@ -220,16 +232,12 @@ def pick_up_references() -> None:
                 )
 
 
-def _lock(run: Run) -> None:
-    """Before it is given work, or its last job could finish it without seeing that."""
-    sql.select(Run, "id = %s", run.pk, lock=True)
-
-
 def _new_run(dataset: Dataset, judge: Judge, **fields: Any) -> Run:
+    """It is not saved yet."""
     dataset.require_open()
+    require_in_use(judge)
     run = Run(dataset=dataset, judge=judge, **fields)
     run.needs_check = _needs_check(run)
-    run.save()
     return run
 
 
@@ -248,7 +256,10 @@ def _check_concurrency(concurrency: int) -> None:
 
 def _check_judges(run: Run, pins_and_helpers: Iterable[tuple[int | None, int | None]]) -> None:
     judges = Judge.objects.in_bulk()
+    require_in_use(judges[run.judge_id])
     for pin_id, helper_id in pins_and_helpers:
+        if helper_id:
+            require_in_use(judges[helper_id])
         pin = Pin.objects.filter(pk=pin_id or 0).first()
         if pin and (change := changed_judge(pin, judges[run.judge_id], judges.get(helper_id))):
             raise InputError(change)

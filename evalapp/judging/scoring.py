@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 
-from evalapp.judging import checking, jobs, pins, reusing
+from evalapp.judging import adapting, checking, jobs, pins, reusing
 from evalapp.judging.connections import let_go
 from evalapp.judging.endpoints import accounting
-from evalapp.judging.endpoints.replies import Exchange, is_answered
+from evalapp.judging.endpoints.replies import is_answered
 from evalapp.judging.findings import Findings
 from evalapp.judging.gold import claims_digest, gold_claims
 from evalapp.judging.judges import endpoint_of
 from evalapp.judging.measuring import FENCED, Measurement, lacking, measure
 from evalapp.judging.metrics.declaration import asks_the_judge
-from evalapp.judging.models import A_REFERENCE, Job, Judge, Pin, Run, Score, Transcript
+from evalapp.judging.models import A_REFERENCE, Job, Pin, Run, Score, Transcript
 from evalapp.judging.outcomes import Outcome, Returned
+from evalapp.judging.pausing import reason_to_pause
+from evalapp.judging.pricing import cost_of
 from evalapp.judging.trace import Case, Trace
 from evalapp.outages import patient
 from labeling import sql
@@ -37,11 +39,12 @@ def score(job: Job, pin: Pin) -> None:
     if pin.metric and (lack := lacking(pin.metric, pin.options, trace.case)):
         return store(job, lack, trace)
     if run.needs_check:
-        checking.check(run)
-        if not Job.objects.filter(pk=job.pk, pin=pin).exists():  # the check has changed its pin
-            return jobs.release(job)
+        checking.check(job)
+    if pins.adapted(pin, run.judge) != pin.definition:
+        adapting.adapt(job)
+        return jobs.release(job)  # it is taken again under its new pin
     metric = pins.verify(pin, run.judge, job.helper)
-    trace.endpoint = endpoint_of(run.judge) if asks_the_judge(pin.options) else None
+    trace.endpoint = endpoint_of(run.judge, metric.family) if asks_the_judge(pin.options) else None
     trace.helper = endpoint_of(job.helper)
     if trace.endpoint and job.helper and job.helper.max_concurrency:
         trace.endpoint = replace(trace.endpoint, takes_turns=True)
@@ -57,8 +60,13 @@ def _reuse(job: Job, stored: Score) -> None:
 
 def store(job: Job, measured: Measurement, trace: Trace) -> None:
     """It is paid for, so it waits for a database that is away."""
-    cost = cost_of(job, trace.exchanges)
-    _finish(job, measured, trace, cost, blockage(job, measured.outcome, trace))
+    judge = job.run.judge
+    has_thought = any(exchange.get("thinking_stripped") for exchange in trace.exchanges)
+    if has_thought and not judge.strip_thinking:
+        adapting.note_thinking(job)
+    cost = cost_of(judge, job.helper, trace.exchanges)
+    pause = reason_to_pause(job, measured.outcome, measured.error, trace)
+    _finish(job, measured, trace, cost, pause)
     if job.run.max_cost is not None and cost is None and any(map(is_answered, trace.exchanges)):
         reason = "The provider does not report its tokens, so the cap cannot be held."
         jobs.halt(job.run, Run.State.PAUSED, f"{reason} Lift the cap to go on.")
@@ -95,30 +103,6 @@ def _finish(job: Job, measured: Measurement, trace: Trace, cost: float | None, p
             (job.score,) = sql.insert([score])
             if version is not None and not row.reference.strip():
                 job.waits_for = A_REFERENCE
-
-
-def cost_of(job: Job, exchanges: list[Exchange]) -> float | None:
-    """None if a price or a count is unknown, or if only local models were asked."""
-    models = zip((job.run.judge, job.helper), accounting.by_model(exchanges), strict=True)
-    costs = [
-        judge.cost(*accounting.tokens(own))
-        for judge, own in models
-        if judge and judge.kind != Judge.Kind.LOCAL and (own or judge.price_in is not None)
-    ]
-    return None if not costs or None in costs else sum(filter(None, costs), 0.0)
-
-
-@patient
-def blockage(job: Job, outcome: Outcome, trace: Trace) -> str:
-    """The reason to pause the run, if the provider has given one."""
-    # After a resume and a good check the same refusal is this row's own, as from a firewall.
-    if job.score and job.score.outcome == outcome == Outcome.AUTH and job.helper is None:
-        return ""
-    for call in trace.calls:
-        judge = job.run.judge if call.endpoint is trace.endpoint else job.helper
-        if judge and call.exchanges and (reason := checking.blockage(judge, call.exchanges[-1])):
-            return str(make_storable(reason))
-    return ""
 
 
 def keep_transcript(trace: Trace, error: str = "", traceback: str = "") -> Transcript:

@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.exchanges import Call, calling
-from evalapp.judging.endpoints.replies import Exchange, judge_fault, provider_fault
+from evalapp.judging.endpoints.replies import (
+    Exchange,
+    judge_fault,
+    provider_fault,
+    provider_message,
+)
 from evalapp.judging.findings import Findings
 from evalapp.judging.outcomes import Outcome
 
@@ -23,6 +28,7 @@ class Case:
 class Failure(NamedTuple):
     outcome: Outcome
     error: Exception
+    provider_said: str = ""  # a client's exception often says no more than "Connection error"
 
 
 @dataclass
@@ -59,11 +65,15 @@ class Trace:
 
     def blame(self, call: Call, error: Exception) -> None:
         """Puts an exception down to the last thing that came back in this call."""
-        outcome = Outcome.UNKNOWN
-        if call.endpoint and call.exchanges:
-            call.reject_last()
-            outcome = provider_fault(call.exchanges[-1]) or judge_fault(call.exchanges[-1])
-        self.fail(outcome, error)
+        if not (call.endpoint and call.exchanges):
+            self.fail(Outcome.UNKNOWN, error)
+            return
+        call.reject_last()
+        last = call.exchanges[-1]
+        if fault := provider_fault(last):
+            self.failures.append(Failure(fault, error, provider_message(last)))
+        else:
+            self.fail(judge_fault(last), error)
 
     def fail(self, outcome: Outcome, error: Exception) -> None:
         self.failures.append(Failure(outcome, error))

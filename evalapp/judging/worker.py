@@ -33,6 +33,7 @@ JOB_CONNECTIONS = 4  # for all of its jobs and its tick; a chore has one more
 
 log = logging.getLogger(__name__)
 _held: dict[int, Job] = {}  # by thread
+_cancelled: set[int] = set()  # the ids of held jobs whose run has been cancelled
 _stopping = threading.Event()
 
 
@@ -53,12 +54,15 @@ def look_for_work() -> None:
 def _holding(job: Job) -> Iterator[None]:
     _held[threading.get_ident()] = job
     waiting.listener.set(partial(setattr, job, "waits_for"))
+    _cancelled.discard(job.pk)
+    cancellation = waiting.cancellation.set(lambda: job.pk in _cancelled)
     try:
         yield
     except jobs.LeaseLost:
         log.warning("Job %s went to another worker.", job.pk)
     finally:
         del _held[threading.get_ident()]
+        waiting.cancellation.reset(cancellation)
 
 
 def _work_on(job: Job) -> None:
@@ -83,11 +87,20 @@ def _work_on(job: Job) -> None:
 
 
 def tick(name: str) -> None:
-    jobs.renew(_held.copy().values())
+    held = list(_held.copy().values())
+    jobs.renew(held)
+    _note_cancelled(held)
     Worker.objects.update_or_create(name=name, defaults={"seen": timezone.now()})
     jobs.requeue_expired()
     throttle.share_holds()
     runs.pick_up_references()
+
+
+def _note_cancelled(held: list[Job]) -> None:
+    stopped = Job.objects.filter(pk__in=[job.pk for job in held], run__state=Run.State.STOPPED)
+    job_ids = set(stopped.values_list("pk", flat=True))
+    _cancelled.intersection_update(job_ids)
+    _cancelled.update(job_ids)
 
 
 def _repeat(action: Callable[[], None], every: float, until: threading.Event) -> threading.Thread:

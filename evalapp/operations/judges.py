@@ -31,7 +31,7 @@ def check_judges() -> Iterator[Check]:
     yield _local(local_judge())
     remote = Judge.objects.exclude(kind__in=(Judge.Kind.LOCAL, Judge.Kind.RECORDING))
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        yield from pool.map(_remote, remote.order_by("name"))
+        yield from pool.map(_remote, remote.filter(retired=False).order_by("name"))
 
 
 def _local(judge: Judge) -> Check:

@@ -194,34 +194,33 @@ def nli_as_hhem(local_model, monkeypatch):
     import torch
     from transformers import AutoModelForSequenceClassification
 
-    from evalapp.judging.frameworks import ragas_hhem
-    from evalapp.judging.local import nli
+    from evalapp.judging.local import hhem, nli
 
     class StandIn:
-        model, batches, loads = nli._model(), [], []
-        config = model.model.config
+        model, batches = nli._model(), []
 
         def to(self, device):
-            self.loads.append(device)
+            pass
 
         def predict(self, pairs):
             self.batches.append(len(pairs))
             return torch.tensor(self.model.predict(pairs, apply_softmax=True)[:, 1])
 
-    def load(name, trust_remote_code):
-        assert name == "vectara/hallucination_evaluation_model"
+    def load_as_ragas_does(name, trust_remote_code):
+        StandIn.latest_loads += 1
         return StandIn()
 
-    monkeypatch.setattr(AutoModelForSequenceClassification, "from_pretrained", load)
-    yield StandIn
-    ragas_hhem._loaded.cache_clear()
+    StandIn.latest_loads = 0
+    monkeypatch.setattr(hhem, "classifier", StandIn)
+    monkeypatch.setattr(AutoModelForSequenceClassification, "from_pretrained", load_as_ragas_does)
+    return StandIn
 
 
 def test_hhem_classifies_the_judges_claims_in_batches_of_ten(db, score, endpoint, nli_as_hhem):
     answer = " ".join(["Basis includes email support."] * 9 + ["The moon is cheese."] * 3)
     rows = [whole_row(id, answer=answer, contexts=["Basis includes email support."]) for id in "ab"]
     score(dataset_of(*rows), "ragas-legacy.faithfulnesswith_hhem")
-    assert (nli_as_hhem.loads, nli_as_hhem.batches) == (["cpu"], [10, 2, 10, 2])
+    assert (nli_as_hhem.latest_loads, nli_as_hhem.batches) == (0, [10, 2, 10, 2])
     assert verdicts("verdicts") == "1 1 1 1 1 1 1 1 1 0 0 0"
     from tests.judging.paths import _legacy
 

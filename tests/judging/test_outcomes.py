@@ -23,6 +23,12 @@ def dataset(db):
     return dataset_of(whole_row())
 
 
+@pytest.fixture(autouse=True)
+def every_failure_says_why(db):
+    yield
+    assert not Score.objects.exclude(outcome="scored").filter(transcript__error="").exists()
+
+
 def results(*fields):
     return [one[0] if len(one) == 1 else one for one in Score.objects.values_list(*fields)]
 
@@ -147,6 +153,9 @@ def test_a_verdict_that_is_neither_0_nor_1_backs_no_score(dataset, score, endpoi
     endpoint.behave = behave
     score(dataset, *(one for one in CHATTING[:12] if "relevancy" not in one))
     assert results("returned", "outcome") == [("number", "invalid_json")] * 10
+    assert (
+        results("transcript__error")[0] == "The judge gave the verdict -1, which is out of range."
+    )
 
 
 def test_a_mark_of_85_out_of_10_backs_no_score(dataset, score, endpoint):

@@ -29,26 +29,6 @@ def dataset(db):
     return dataset_of(*(row(f"q{n}") for n in range(3)))
 
 
-@pytest.fixture
-def slept(monkeypatch):
-    """The waits that were asked for. A clock that only they move stands in for the real one."""
-    waits = []
-
-    class Clock:
-        monotonic = staticmethod(time.monotonic)
-        sleep = staticmethod(waits.append)
-        start = int(time.time())
-
-        @classmethod
-        def time(cls):
-            return cls.start + sum(waits)
-
-    monkeypatch.setattr(sending, "FIRST_WAIT", 0.5)
-    for module in (sending, throttle):
-        monkeypatch.setattr(module, "time", Clock)
-    return waits
-
-
 def finish(run):
     runs.resume(run)
     look_for_work()
@@ -71,7 +51,7 @@ def test_one_check_comes_before_a_run_and_none_before_one_that_reuses_all(datase
         ((401, error("invalid_api_key", "Incorrect API key")), "auth.*Incorrect API key"),
         ((429, error("insufficient_quota")), "quota is used up"),
         ((404, error("model_not_found", "No such model")), "HTTP 404: No such model"),
-        ((400, error("bad", "response_format is not supported")), "response_format"),
+        ((400, error("bad", "This model takes no chat")), "takes no chat"),
         ((200, "<html>A login page</html>"), "A login page"),
     ],
 )

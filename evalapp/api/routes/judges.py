@@ -26,6 +26,9 @@ class JudgeSummary(Document):
     price_in: float | None
     """Per million tokens."""
     price_out: float | None
+    price_cached: float | None
+    retired: bool
+    """A retired judge takes no run."""
 
 
 class Metric(Document):

@@ -15,6 +15,7 @@ class PinSummary(Document):
     spec: str
     """The metric and its options, as they were first given."""
     judge: str | None
+    """Null for imported scores, and once the judge of that name has been given another model."""
 
 
 class PinDetail(PinSummary):
@@ -24,7 +25,7 @@ class PinDetail(PinSummary):
 
 
 def pin_summary(pin: Pin) -> Json:
-    return {"pin": pin.short, "spec": pin.spec, "judge": pin.judge or None}
+    return {"pin": pin.short, "spec": pin.spec, "judge": pin.present_judge or None}
 
 
 @of_a_dataset.get("/pins", response=Page[PinDetail])

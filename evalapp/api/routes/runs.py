@@ -78,7 +78,10 @@ def list_runs(request: Call, query: Query[RunQuery]) -> Page[Json]:
 
 @of_a_dataset.post("/runs", response={201: RunDetail})
 def start_run(request: Call, body: NewRun) -> Json:
-    """Answers at once. Ask for the run until its state is no longer `running`."""
+    """Answers at once. Ask for the run until its state is no longer `running`.
+
+    Sent again within a minute, while that run is running, it gives the same run.
+    """
     limits = body.model_dump(include={"concurrency", "max_cost"})
     return _detail(runs.start_run(plan_of(request, body), **limits, by=request.user))
 
@@ -90,8 +93,8 @@ def get_run(request: Call, run_id: Id) -> Json:
 
 @of_a_dataset.post("/runs/{int:run_id}/stop", response=RunDetail)
 def stop_run(request: Call, run_id: Id) -> Json:
-    """Rows in flight still finish. A run that is not running stays as it is."""
-    jobs.halt(_run(request, run_id), Run.State.STOPPED, f"Stopped by {request.user}.")
+    """Stops a running or a paused run. Rows in flight still finish."""
+    jobs.cancel(_run(request, run_id), f"Stopped by {request.user}.")
     return _detail(_run(request, run_id))
 
 
@@ -105,7 +108,7 @@ def resume_run(request: Call, run_id: Id, body: Limits | None = None) -> Json:
 
 @of_a_dataset.post("/runs/{int:run_id}/retry", response={201: RunDetail})
 def retry_run(request: Call, run_id: Id, body: Limits | None = None) -> Json:
-    """Starts a fresh run of this one's failed rows."""
+    """Starts a fresh run of this one's failed rows, or gives the one that is under way."""
     run, limits = _run(request, run_id), body or Limits()
     return _detail(
         runs.retry_failed(run, max_cost=limits.cap, concurrency=limits.concurrency, by=request.user)

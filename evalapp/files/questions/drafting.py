@@ -10,18 +10,20 @@ from evalapp.files import leases
 from evalapp.files.models import Passage, Question, QuestionSet
 from evalapp.files.questions.passages import passages, share_out
 from evalapp.judging.connections import let_go
-from evalapp.judging.endpoints import accounting
 from evalapp.judging.endpoints.exchanges import Call
 from evalapp.judging.endpoints.replies import (
     Exchange,
     judge_fault,
     provider_fault,
     provider_message,
-    reply_text,
 )
+from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.judges import endpoint_of
-from evalapp.judging.outcomes import CannotRun, Outcome
+from evalapp.judging.outcomes import BLOCKING, CannotRun
+from evalapp.judging.pricing import cost_at
 from evalapp.outages import patient
+from labeling import sql
+from labeling.accounts.models import User
 from labeling.errors import InputError
 from labeling.text.storable import Text, make_storable
 
@@ -35,9 +37,6 @@ Write questions to test a system that answers from the given passage's documents
 - Keep to the passage's language, and follow `guidance` if there is any.
 
 Reply with JSON only: {"questions": [{"question": "...", "reference": "..."}]}"""
-
-# With these, every further request would fail too.
-_BLOCKING = (Outcome.AUTH, Outcome.QUOTA)
 
 
 class _Draft(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
@@ -56,15 +55,33 @@ class _Answer(NamedTuple):
 
 
 @transaction.atomic
-def start(question_set: QuestionSet, documents: str, questions: int) -> None:
-    """Saves the set, and queues a request for each passage that is to have questions."""
+def start(question_set: QuestionSet, documents: str, questions: int) -> QuestionSet:
+    """Saves the set, and queues a request for each passage that is to have questions.
+
+    After a double click it gives the set that the first click started.
+    """
     if not (texts := passages(documents)):
         raise InputError("The documents have no text.")
+    requests = [(text, wanted) for text, wanted in share_out(questions, texts)]
+    sql.select(User, "id = %s", question_set.owner_id, lock=True)
+    if twin := _twin(question_set, requests):
+        return twin
     question_set.save()
     Passage.objects.bulk_create(
         Passage(question_set=question_set, text=text, wanted=wanted, state=Passage.State.QUEUED)
-        for text, wanted in share_out(questions, texts)
+        for text, wanted in requests
     )
+    return question_set
+
+
+def _twin(question_set: QuestionSet, requests: list[tuple[str, int]]) -> QuestionSet | None:
+    same = {name: getattr(question_set, name) for name in ("owner", "name", "judge", "guidance")}
+    for earlier in QuestionSet.objects.filter(**same):
+        its_passages = list(earlier.passages.all())
+        is_same = [(passage.text, passage.wanted) for passage in its_passages] == requests
+        if is_same and any(passage.is_live for passage in its_passages):
+            return earlier
+    return None
 
 
 def stop(question_set: QuestionSet) -> None:
@@ -96,8 +113,8 @@ def _ask(passage: Passage, exchanges: list[Exchange]) -> _Answer:
     let_go()
     exchange = call.chat(system=PROMPT, user=json.dumps(shown, ensure_ascii=False))
     if fault := provider_fault(exchange):
-        return _Answer(error=f"{fault}: {provider_message(exchange)}", blocks=fault in _BLOCKING)
-    text = reply_text(exchange)
+        return _Answer(error=f"{fault}: {provider_message(exchange)}", blocks=fault in BLOCKING)
+    text = final_text(exchange)
     try:
         reply = _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError:
@@ -109,7 +126,7 @@ def _ask(passage: Passage, exchanges: list[Exchange]) -> _Answer:
 @transaction.atomic
 def _store(passage: Passage, answer: _Answer, exchanges: list[Exchange]) -> None:
     judge = passage.question_set.judge
-    cost = judge.cost(*accounting.tokens(exchanges))
+    cost = cost_at(judge, exchanges)
     leases.update(
         passage,
         state=Passage.State.HELD if answer.error else Passage.State.DONE,

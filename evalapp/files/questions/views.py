@@ -10,7 +10,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from evalapp.files.models import Question, QuestionSet
 from evalapp.files.questions import drafting
-from evalapp.judging.models import Judge
+from evalapp.judging.judges import chat_judges
 from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.errors import InputError
 from labeling.text.storable import MAX_TEXT, make_storable
@@ -24,7 +24,7 @@ class QuestionSetForm(forms.ModelForm[QuestionSet]):
         max_length=MAX_TEXT,
         help_text="Put a line of three dashes between two documents. They are sent to the judge.",
     )
-    judge = forms.ModelChoiceField(Judge.objects.filter(kind=Judge.Kind.ENDPOINT), empty_label=None)
+    judge = forms.ModelChoiceField(chat_judges(), empty_label=None)
     questions = forms.IntegerField(
         label="At most this many questions", min_value=1, max_value=MAX_QUESTIONS, initial=20
     )
@@ -44,14 +44,14 @@ def question_sets(request: SignedInRequest) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         try:
-            drafting.start(form.instance, given["documents"], given["questions"])
+            started = drafting.start(form.instance, given["documents"], given["questions"])
         except InputError as error:
             form.add_error("documents", str(error))
         else:
-            return redirect("question_set", form.instance.pk)
+            return redirect("question_set", started.pk)
     context = {
         "form": form,
-        "has_judge": Judge.objects.filter(kind=Judge.Kind.ENDPOINT).exists(),
+        "has_judge": chat_judges().exists(),
         "sets": request.user.question_sets.order_by("-pk"),
     }
     return render(request, "files/question_sets.html", context)

@@ -6,23 +6,21 @@ from typing import Any
 from evalapp.judging.endpoints.replies import Exchange, dig, is_answered, kind_of
 
 MAX_MODEL = 200
-_NAMES = {
-    "chat": ("prompt_tokens", "completion_tokens"),
-    "embeddings": ("prompt_tokens", None),
-    "system_one": ("input_tokens", "output_tokens"),
-}
 
 
 def tokens(exchanges: Iterable[Exchange]) -> tuple[int | None, int | None]:
     """Input and output."""
     answered = list(filter(is_answered, exchanges))
+    return _total(map(_input_tokens, answered)), _total(map(_output_tokens, answered))
 
-    def total(side: int) -> int | None:
-        named = ((one, _NAMES[kind_of(one)][side]) for one in answered)
-        counts = [dig(one, "reply", "usage", name) for one, name in named if name]
-        return sum(counts) if all(type(n) is int and 0 <= n < 2**40 for n in counts) else None
 
-    return total(0), total(1)
+def cached_tokens(exchanges: Iterable[Exchange]) -> int:
+    """The part of the input that the provider read from its cache."""
+    total = 0
+    for exchange in filter(is_answered, exchanges):
+        cached = _count(exchange, "prompt_tokens_details", "cached_tokens") or 0
+        total += min(cached, _input_tokens(exchange) or 0)
+    return total
 
 
 def by_model(exchanges: Sequence[Exchange]) -> tuple[list[Exchange], list[Exchange]]:
@@ -45,6 +43,38 @@ def details(exchanges: Sequence[Exchange]) -> dict[str, Any]:
         "judge_model": _reported(chats),
         "helper_model": _reported(others),
     }
+
+
+def _input_tokens(exchange: Exchange) -> int | None:
+    is_system_one = kind_of(exchange) == "system_one"
+    return _count(exchange, "input_tokens" if is_system_one else "prompt_tokens")
+
+
+def _output_tokens(exchange: Exchange) -> int | None:
+    if kind_of(exchange) == "embeddings":
+        return 0
+    if kind_of(exchange) == "system_one":
+        return _count(exchange, "output_tokens")
+    completion = _count(exchange, "completion_tokens")
+    prompt, total = _count(exchange, "prompt_tokens"), _count(exchange, "total_tokens")
+    if prompt is None or total is None or total <= prompt:
+        return completion
+    # xAI and Gemini bill a model's thinking as output, but count it only in the total.
+    return max(completion or 0, total - prompt)
+
+
+def _count(exchange: Exchange, *path: str) -> int | None:
+    count = dig(exchange, "reply", "usage", *path)
+    return count if type(count) is int and 0 <= count < 2**40 else None
+
+
+def _total(counts: Iterable[int | None]) -> int | None:
+    total = 0
+    for count in counts:
+        if count is None:
+            return None
+        total += count
+    return total
 
 
 def _reported(exchanges: Iterable[Exchange]) -> str:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evalapp.judging.endpoints.replies import Exchange
+from evalapp.judging.metrics.declaration import ReplyFormat
 
 Json = dict[str, Any]
 # Parameters that some models refuse. For `max_tokens` they want `max_completion_tokens`.
-REFUSABLE = ("temperature", "top_p", "max_tokens")
+REFUSABLE_PARAMETERS = ("temperature", "top_p", "max_tokens")
+REFUSABLE = (*REFUSABLE_PARAMETERS, "json_object", "json_schema")
 
 
 @dataclass(frozen=True)
@@ -22,18 +24,29 @@ class Endpoint:
     api_version: str = ""  # of Azure OpenAI
     sampling: dict[str, float] = field(default_factory=dict)  # in place of the framework's
     refuses: Collection[str] = ()
+    reply_format: str = ReplyFormat.BY_MODEL_NAME
     unwraps_fences: bool = False
     per_minute: int | None = None
     takes_turns: bool = False  # one request at a time for each row
     stored: Callable[[Json], Exchange] | None = None  # answers in the endpoint's place
 
     def url(self, path: str) -> str:
-        if not self.api_version:
+        # Azure's v1 address takes neither a deployment's path nor a version.
+        if not self.api_version or self.base_url.endswith("/openai/v1"):
             return self.base_url + path
         deployment = self.base_url
         if "/deployments/" not in deployment:
             deployment = f"{deployment.removesuffix('/openai')}/openai/deployments/{self.model}"
         return f"{deployment}{path}?api-version={self.api_version}"
+
+    def as_sent(self, request: Json) -> Json:
+        """A framework's chat request, as this judge takes it."""
+        request = sampled(request, self.sampling, self.refuses)
+        if self.reply_format == ReplyFormat.PROMPT_ONLY:
+            request.pop("response_format", None)
+        elif self.reply_format == ReplyFormat.JSON_OBJECT and "response_format" in request:
+            request["response_format"] = {"type": "json_object"}
+        return request
 
     def headers(self) -> dict[str, str]:
         headers = {"Content-Type": "application/json"}

@@ -8,8 +8,17 @@ from typing import Any
 import httpx2
 
 from evalapp.judging.endpoints import sending
-from evalapp.judging.endpoints.endpoint import Endpoint, Json, sampled
-from evalapp.judging.endpoints.replies import Exchange, fenced_json, is_answered
+from evalapp.judging.endpoints.endpoint import Endpoint, Json
+from evalapp.judging.endpoints.replies import (
+    Exchange,
+    fenced_json,
+    is_answered,
+    provider_fault,
+    provider_message,
+    reply_text,
+)
+from evalapp.judging.endpoints.thinking import final_text
+from evalapp.judging.outcomes import Outcome
 
 CHAT = "/chat/completions"
 _NO_USAGE = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
@@ -31,13 +40,18 @@ class Call:
         self.exchanges.append({"step": self.step, **exchange})
 
     def reject_last(self) -> None:
-        if self.exchanges and is_answered(self.exchanges[-1]):
-            self.exchanges[-1]["rejected"] = True
+        """Marks the last reply as the judge's bad one, unless the provider is to blame for it."""
+        if not self.exchanges:
+            return
+        last = self.exchanges[-1]
+        fault = provider_fault(last)
+        if fault == Outcome.INVALID_JSON or (fault is None and is_answered(last)):
+            last["rejected"] = True
 
     def send(self, path: str, body: Json) -> Exchange:
         assert self.endpoint
         if path == CHAT:
-            body = sampled(body, self.endpoint.sampling, self.endpoint.refuses)
+            body = self.endpoint.as_sent(body)
         for exchange in sending.attempts(self.endpoint, path, body):
             self.note(exchange)
         return self.exchanges[-1]
@@ -58,16 +72,27 @@ class _Recorder(httpx2.BaseTransport):
         assert call.endpoint
         path = next(one for one in _PATHS if request.url.path.endswith(one))
         exchange = call.send(path, json.loads(request.read()))
-        if "error" in exchange:
-            raise httpx2.TransportError(exchange["error"])
+        # A 200 that the provider has spoilt may still hold JSON, which must not be scored.
+        if provider_fault(exchange) and exchange.get("status", 200) == 200:
+            raise httpx2.TransportError(provider_message(exchange))
         reply = exchange["reply"]
         if path == CHAT and is_answered(exchange):
-            reply = reply | {"usage": _NO_USAGE}  # DeepEval crashes on a reply without it
-            if call.endpoint.unwraps_fences and (inside := fenced_json(exchange)):
-                choice = reply["choices"][0]
-                reply["choices"] = [choice | {"message": choice["message"] | {"content": inside}}]
+            reply = _as_read(exchange, call.endpoint)
         headers = {"Content-Type": "application/json"}
         return httpx2.Response(exchange["status"], headers=headers, text=json.dumps(reply))
+
+
+def _as_read(exchange: Exchange, endpoint: Endpoint) -> Json:
+    """The reply that the framework is given. The exchange keeps the whole one."""
+    choice = exchange["reply"]["choices"][0]
+    message, text = dict(choice["message"]), reply_text(exchange)
+    if exchange.get("thinking_stripped"):
+        message["content"] = text = final_text(exchange)
+    if endpoint.unwraps_fences and (inside := fenced_json(text)):
+        message["content"] = inside
+    # DeepEval crashes on a reply without usage.
+    changed = {"choices": [choice | {"message": message}], "usage": _NO_USAGE}
+    return {**exchange["reply"], **changed}
 
 
 _PATHS = (CHAT, "/embeddings", "/v1/systemone")

@@ -8,16 +8,34 @@ from evalapp.judging.outcomes import Outcome
 
 # step, request and seconds; then status and reply, or the error that came in their place.
 # `rejected` marks a reply that the framework could not use, and `retry` what it asked next.
+# `thinking_stripped` marks a reply of which the framework was given only the final text.
 Exchange = dict[str, Any]
 
-_TOO_LONG: tuple[str, ...] = (
+_TOO_LONG = (
     "context_length",
     "context length",
+    "context size",
     "context window",
+    "max_tokens_exceeded",
     "maximum context",
     "too long",
 )
-_TOO_LONG += ("max_tokens_exceeded", "context size")
+_NO_CREDIT = ("insufficient_quota", "credit balance is too low")
+# The finish reasons of a reply that the provider broke off, and of one that met a token limit.
+_BROKEN_OFF = ("error", "insufficient_system_resource")
+_AT_THE_LIMIT = ("length", "model_length")
+_FAULT_BY_STATUS = {
+    401: Outcome.AUTH,
+    403: Outcome.AUTH,
+    408: Outcome.TIMEOUT,
+    429: Outcome.RATE_LIMITED,
+    504: Outcome.TIMEOUT,
+}
+# Ordinary text has up to about five characters a token, and no server's context is under 2,000.
+_MOST_CHARACTERS_A_TOKEN = 7
+_SMALLEST_CONTEXT = 2000
+# A tokenizer takes a table's padding or a ruled line as one token, or as very few.
+_PADDING = re.compile(r"[\W_]{3,}")
 _FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _PAYLOAD: dict[str, tuple[str | int, ...]] = {
     "chat": ("choices", 0, "message"),
@@ -47,37 +65,59 @@ def is_answered(exchange: Exchange) -> bool:
     return exchange.get("status") == 200 and isinstance(payload, dict)
 
 
+def status_of(exchange: Exchange) -> int | None:
+    """The HTTP status or, where a provider failed after sending a 200, the one that it meant."""
+    status: int | None = exchange.get("status")
+    if status != 200:
+        return status
+    is_broken_off = _finish_reason(exchange) in _BROKEN_OFF
+    if is_answered(exchange) and not is_broken_off:
+        return status
+    code = str(dig(_error(exchange), "code"))
+    if re.fullmatch(r"[45][0-9][0-9]", code):
+        return int(code)
+    return 502 if is_broken_off else status
+
+
 def provider_fault(exchange: Exchange) -> Outcome | None:
+    """Why there is no reply to the whole request that a framework could read."""
     if "error" in exchange:
         return Outcome.TIMEOUT if exchange.get("timed_out") else Outcome.PROVIDER_ERROR
-    status = exchange.get("status")
-    if status is None or is_answered(exchange):  # a local model has no status
+    status = status_of(exchange)
+    if status is None:  # a local model has no status
         return None
+    if status == 200 and is_answered(exchange):
+        return Outcome.CONTEXT_TOO_LONG if _is_prompt_cut(exchange) else None
+    # Groq answers a model's bad JSON with an error that quotes it, so its words prove nothing.
+    if dig(_error(exchange), "code") == "json_validate_failed":
+        return Outcome.INVALID_JSON
     said = json.dumps(exchange.get("reply")).lower()
-    if status == 402 or "insufficient_quota" in said:
+    if status == 402 or any(words in said for words in _NO_CREDIT) or _is_daily_quota(exchange):
         return Outcome.QUOTA
     if status == 400 and "content_filter" in said:  # Azure's way to decline a prompt
         return Outcome.REFUSAL
-    if status == 413 or (status in (400, 422) and any(words in said for words in _TOO_LONG)):
+    is_too_long = status in (400, 422) and any(words in said for words in _TOO_LONG)
+    if status == 413 or is_too_long or _is_over_the_accounts_limit(exchange):
         return Outcome.CONTEXT_TOO_LONG
-    by_status = {
-        401: Outcome.AUTH,
-        403: Outcome.AUTH,
-        408: Outcome.TIMEOUT,
-        429: Outcome.RATE_LIMITED,
-        504: Outcome.TIMEOUT,
-    }
-    return by_status.get(status, Outcome.PROVIDER_ERROR)
+    return _FAULT_BY_STATUS.get(status, Outcome.PROVIDER_ERROR)
 
 
 def judge_fault(exchange: Exchange) -> Outcome:
     """Why a reply that arrived could not be used."""
-    choice = dig(exchange, "reply", "choices", 0)
-    if dig(choice, "finish_reason") == "length":
+    reason = _finish_reason(exchange)
+    if reason in _AT_THE_LIMIT:
         return Outcome.TRUNCATED
-    if dig(choice, "message", "refusal") or dig(choice, "finish_reason") == "content_filter":
+    if dig(exchange, "reply", "choices", 0, "message", "refusal") or reason == "content_filter":
         return Outcome.REFUSAL
     return Outcome.INVALID_JSON
+
+
+def retry_delay(exchange: Exchange) -> float:
+    """The seconds to wait that Gemini names in the body of an error, as in "20.5s"."""
+    for detail in _listed(dig(_error(exchange), "details")):
+        if delay := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?)s", str(dig(detail, "retryDelay"))):
+            return float(delay[1])
+    return 0
 
 
 def reply_text(exchange: Exchange) -> str:
@@ -88,10 +128,9 @@ def reply_text(exchange: Exchange) -> str:
     return _as_text(exchange.get("error") or exchange.get("reply"))
 
 
-def fenced_json(exchange: Exchange) -> str | None:
-    """The good JSON of a reply that has it in a Markdown fence."""
-    text = reply_text(exchange).strip()
-    if text.startswith("{") or not (fence := _FENCE.search(text)):
+def fenced_json(text: str) -> str | None:
+    """The good JSON of a reply's text that has it in a Markdown fence."""
+    if text.lstrip().startswith("{") or not (fence := _FENCE.search(text)):
         return None
     try:
         json.loads(fence[1])
@@ -101,10 +140,24 @@ def fenced_json(exchange: Exchange) -> str | None:
 
 
 def provider_message(exchange: Exchange) -> str:
-    """An error in the provider's own words, on one line."""
-    said = dig(exchange, "reply", "error", "message")
+    """An error on one line: in the provider's own words, with ours where those say too little."""
+    if _is_prompt_cut(exchange):
+        return (
+            f"The server read only {_prompt_tokens(exchange):,} tokens of a prompt of "
+            f"{len(_prompt(exchange)):,} characters, so it has cut the prompt short. Give the "
+            "model a larger context on the server (for Ollama, set OLLAMA_CONTEXT_LENGTH)."
+        )
+    error = _error(exchange)
+    said = error if isinstance(error, str) else dig(error, "message")
+    if not isinstance(said, str) and _finish_reason(exchange) in _BROKEN_OFF:
+        said = f"The provider broke off its reply ({_finish_reason(exchange)})."
     words = " ".join((said if isinstance(said, str) else reply_text(exchange)).split())[:300]
-    return f"HTTP {exchange['status']}: {words}" if "status" in exchange else words
+    message = f"HTTP {exchange['status']}: {words}" if "status" in exchange else words
+    if _is_over_the_accounts_limit(exchange):
+        return f"One request is above the account's limit of tokens a minute. {message}"
+    if _is_daily_quota(exchange):
+        return f"{message} It is the quota for the day."
+    return message
 
 
 def messages(exchange: Exchange) -> list[tuple[str, str]]:
@@ -113,6 +166,53 @@ def messages(exchange: Exchange) -> list[tuple[str, str]]:
     if not isinstance(sent, list):
         return [("input", _as_text(exchange.get("request")))]
     return [(str(dig(one, "role")), _content(dig(one, "content"))) for one in sent]
+
+
+def _error(exchange: Exchange) -> Any:
+    """Gemini puts its error in a list, and OpenRouter puts it in the choice that it broke off."""
+    reply = exchange.get("reply")
+    return dig(reply, "error") or dig(reply, 0, "error") or dig(reply, "choices", 0, "error")
+
+
+def _finish_reason(exchange: Exchange) -> Any:
+    return dig(exchange, "reply", "choices", 0, "finish_reason")
+
+
+def _is_daily_quota(exchange: Exchange) -> bool:
+    """Gemini names a short wait for this quota too, and only the quota's id tells them apart."""
+    return any(
+        "PerDay" in str(dig(violation, "quotaId"))
+        for detail in _listed(dig(_error(exchange), "details"))
+        for violation in _listed(dig(detail, "violations"))
+    )
+
+
+def _is_over_the_accounts_limit(exchange: Exchange) -> bool:
+    """Whether this one request has more tokens than the account may send in a minute."""
+    said = str(dig(_error(exchange), "message")).lower()
+    return "request too large" in said and "tokens per min" in said
+
+
+def _is_prompt_cut(exchange: Exchange) -> bool:
+    """Ollama cuts a prompt to its context size, and only its count of tokens shows that."""
+    tokens = _prompt_tokens(exchange)
+    if tokens < _SMALLEST_CONTEXT or kind_of(exchange) != "chat":
+        return False
+    prompt, most = _prompt(exchange), tokens * _MOST_CHARACTERS_A_TOKEN
+    return len(prompt) > most and len(_PADDING.sub("  ", prompt)) > most
+
+
+def _prompt_tokens(exchange: Exchange) -> int:
+    tokens = dig(exchange, "reply", "usage", "prompt_tokens")
+    return tokens if type(tokens) is int else 0
+
+
+def _prompt(exchange: Exchange) -> str:
+    return "".join(text for _, text in messages(exchange))
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _content(content: Any) -> str:

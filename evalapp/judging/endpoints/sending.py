@@ -4,27 +4,23 @@ import json
 import random
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from functools import cache
 from itertools import count
 from typing import Any
 
 import httpx2
 
-from evalapp.judging.endpoints import throttle
+from evalapp.judging.endpoints import posting, throttle
 from evalapp.judging.endpoints.endpoint import Endpoint, Json
-from evalapp.judging.endpoints.replies import Exchange, provider_fault
+from evalapp.judging.endpoints.replies import Exchange, provider_fault, retry_delay, status_of
+from evalapp.judging.endpoints.thinking import has_thinking
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.waiting import waits_for
+from evalapp.judging.waiting import is_cancelled, waits_for
 
 ATTEMPTS = {Outcome.RATE_LIMITED: 5, Outcome.TIMEOUT: 3, Outcome.PROVIDER_ERROR: 3}
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0  # a provider that asks for more pauses the run
-MAX_REPLY_BYTES = 16 * 2**20
-
-_idle: list[httpx2.Client] = []
-_certificates = cache(httpx2.create_ssl_context)
 
 
 def attempts(endpoint: Endpoint, path: str, body: Json) -> Iterator[Exchange]:
@@ -36,68 +32,47 @@ def attempts(endpoint: Endpoint, path: str, body: Json) -> Iterator[Exchange]:
         throttle.wait_turn(endpoint)
         waits_for(f"a reply from {endpoint.name}")
         started = time.monotonic()
-        exchange = {"request": body, **_ask(endpoint, path, body)}
+        exchange = _ask(endpoint, path, body)
         exchange["seconds"] = time.monotonic() - started
         yield exchange
         fault, asked = provider_fault(exchange), exchange.get("retry_after", 0)
         if fault not in ATTEMPTS or asked > LONGEST_WAIT or _is_final(exchange, fault):
             return
         throttle.hold(endpoint, asked)
-        if attempt >= ATTEMPTS[fault]:
+        if attempt >= ATTEMPTS[fault] or is_cancelled():
             return
         waits_for(f"another try at {endpoint.name} after: {fault.replace('_', ' ')}")
         time.sleep(FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.5))
 
 
 def _is_final(exchange: Exchange, fault: Outcome) -> bool:
-    return fault == Outcome.PROVIDER_ERROR and exchange.get("status", 500) < 500
+    """Whether the same request would get the same error again."""
+    is_turned_down = fault == Outcome.PROVIDER_ERROR and (status_of(exchange) or 500) < 500
+    return is_turned_down or "too_large" in exchange
 
 
 def _ask(endpoint: Endpoint, path: str, body: Json) -> Exchange:
+    exchange: Exchange = {"request": body}
     try:
-        response, text = _post(endpoint, path, body)
+        response, text = posting.post(
+            endpoint.url(path), json.dumps(body), endpoint.headers(), endpoint.timeout
+        )
     except httpx2.TimeoutException:
-        return {"error": f"No reply within {endpoint.timeout:g} s.", "timed_out": True}
+        return exchange | {"error": f"No reply within {endpoint.timeout:g} s.", "timed_out": True}
+    except posting.ReplyTooLarge as error:
+        return exchange | {"error": str(error), "too_large": True}
+    except posting.UnusableProxy as error:
+        return exchange | {"error": str(error)}
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        return {"error": endpoint.without_key(f"{type(error).__name__}: {error}")}
+        return exchange | {"error": endpoint.without_key(f"{type(error).__name__}: {error}")}
     text = endpoint.without_key(text, is_error=response.is_error)
-    answer = {"status": response.status_code, "reply": _parse(text)}
-    if response.is_error and (seconds := _retry_after(response.headers)) > 0:
-        answer["retry_after"] = seconds
-    return answer
-
-
-def _post(endpoint: Endpoint, path: str, body: Json) -> tuple[httpx2.Response, str]:
-    # The client's timeout is for each read, so a reply that trickles would never reach it.
-    deadline = time.monotonic() + endpoint.timeout
-    received = bytearray()
-    sent: Json = {
-        "content": json.dumps(body),
-        "headers": endpoint.headers(),
-        "timeout": endpoint.timeout,
-    }
-    with _client() as client, client.stream("POST", endpoint.url(path), **sent) as response:
-        for piece in response.iter_bytes():
-            received += piece
-            if time.monotonic() > deadline:
-                raise httpx2.ReadTimeout("The reply took too long.")
-            if len(received) > MAX_REPLY_BYTES:
-                raise httpx2.ReadError(f"The reply is over {MAX_REPLY_BYTES >> 20} MB.")
-    return response, received.decode(errors="replace")
-
-
-@contextmanager
-def _client() -> Iterator[httpx2.Client]:
-    """One for each request in flight: a shared one polls all its connections on every request."""
-    try:
-        client = _idle.pop()
-    except IndexError:
-        client = httpx2.Client(verify=_certificates())
-    try:
-        yield client
-    finally:
-        client.cookies.clear()  # the next request may be another judge's
-        _idle.append(client)
+    exchange |= {"status": response.status_code, "reply": _parse(text)}
+    if provider_fault(exchange) in ATTEMPTS:
+        if (seconds := max(_retry_after(response.headers), retry_delay(exchange))) > 0:
+            exchange["retry_after"] = seconds
+    elif has_thinking(exchange):
+        exchange["thinking_stripped"] = True
+    return exchange
 
 
 def _retry_after(headers: httpx2.Headers) -> float:

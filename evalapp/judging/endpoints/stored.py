@@ -4,11 +4,11 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 
 from evalapp.judging.endpoints.endpoint import Json
-from evalapp.judging.endpoints.replies import Exchange
+from evalapp.judging.endpoints.replies import Exchange, status_of
 from labeling.text.storable import digest, make_storable
 
 _MISSING = {"status": 404, "reply": "No stored reply fits this request."}
-_ANSWER = ("status", "reply", "error", "timed_out")
+_ANSWER = ("status", "reply", "error", "timed_out", "thinking_stripped")
 
 
 def request_digest(request: Json) -> str:
@@ -29,7 +29,7 @@ def playback(exchanges: Iterable[Exchange]) -> Callable[[Json], Exchange]:
     for one in exchanges:
         if isinstance(one.get("request"), dict) and ("status" in one or "error" in one):
             same = waiting[request_digest(one["request"])]
-            if same and same[-1].get("status") != 200:
+            if same and status_of(same[-1]) != 200:
                 same.pop()  # the provider failed and was asked again, unseen by the framework
             same.append({key: one[key] for key in _ANSWER if key in one})
 

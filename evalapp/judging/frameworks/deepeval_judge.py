@@ -9,6 +9,7 @@ from deepeval.models import DeepEvalBaseLLM, OpenAIModel
 from deepeval.test_case import LLMTestCase
 from deepeval.utils import check_if_multimodal
 
+from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.exchanges import Call, client_arguments
 from evalapp.judging.local import answers
 from evalapp.judging.metrics.declaration import DEEPEVAL, Metric
@@ -116,6 +117,14 @@ class Judge(DeepEvalBaseLLM):
     def _relevance(self, statement: str) -> dict[str, str]:
         answer = answers.is_relevant(statement, self.trace.case.question)
         return {"statement": statement, **_yes_no(answer)}
+
+
+def ask(endpoint: Endpoint, options: dict[str, Any], prompt: str, reply_class: type) -> None:
+    """Makes one request of each kind that a metric with these options would."""
+    model = _model(endpoint.base_url, endpoint.model)
+    model.generate(prompt, schema=reply_class)
+    if "top_logprobs" in options and not no_log_prob_support(model):
+        model.generate_raw_response(prompt, options["top_logprobs"])
 
 
 def _yes_no(answer: answers.Answer) -> dict[str, str]:

@@ -1,7 +1,5 @@
 """Faithfulness with Vectara's classifier in the place of the judge's verdict step."""
 
-from copy import copy
-from functools import cache
 from typing import Any
 
 import ragas.metrics
@@ -9,30 +7,26 @@ import ragas.metrics
 from evalapp.judging.environment import importing
 from evalapp.judging.findings import JudgeVerdict
 from evalapp.judging.frameworks.ragas_metrics import evaluate
-from evalapp.judging.local.loading import cannot_load, one_at_a_time
+from evalapp.judging.local import hhem
+from evalapp.judging.local.loading import one_at_a_time
 from evalapp.judging.metrics.declaration import Metric
 from evalapp.judging.trace import Trace
 from evalapp.judging.waiting import waits_for
 
-MODEL = "vectara/hallucination_evaluation_model"
-
 
 def faithfulness(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
-    waits_for(f"{MODEL} to load, and the first time to download")
+    waits_for(f"{hhem.MODEL} to load, and the first time to download")
     with importing:
-        scorer = copy(_loaded(options["device"]))
-    scorer.batch_size = options["batch_size"]
-    scorer.nli_classifier = _Classifier(trace, scorer.nli_classifier)
+        classifier = hhem.classifier()
+    scorer = _WithoutLoading(**options)
+    scorer.nli_classifier = _Classifier(trace, classifier)
     return evaluate(scorer, trace, metric)
 
 
-@cache
-def _loaded(device: str) -> Any:
-    """Ragas loads the model whenever the metric is built."""
-    try:
-        return ragas.metrics.FaithfulnesswithHHEM(device=device)
-    except Exception as error:
-        raise cannot_load(MODEL, error) from error
+class _WithoutLoading(ragas.metrics.FaithfulnesswithHHEM):
+    def __post_init__(self) -> None:
+        """Here Ragas would download the latest revision of HHEM, and run the code in it."""
+        ragas.metrics.Faithfulness.__post_init__(self)
 
 
 class _Classifier:
@@ -46,9 +40,7 @@ class _Classifier:
         waits_for("HHEM")
         with self.trace.step("verdicts", helped=True) as call, one_at_a_time:
             scores = self.model.predict(pairs)
-            # Ragas takes the latest revision, so a new one must show as another model.
-            name = f"{MODEL}@{self.model.config._commit_hash}"
-            reply = {"model": name, "scores": scores.tolist()}
+            reply = {"model": f"{hhem.MODEL}@{hhem.REVISION}", "scores": scores.tolist()}
             call.note({"request": {"claims": claims}, "reply": reply})
         findings.verdicts = (findings.verdicts or []) + [
             JudgeVerdict(str(round(score)), f"HHEM gives it {score:.2f}.", claim)

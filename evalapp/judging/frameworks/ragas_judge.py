@@ -11,6 +11,7 @@ from ragas.embeddings.base import BaseRagasEmbedding
 from ragas.llms import llm_factory
 from ragas.llms.base import InstructorBaseRagasLLM
 
+from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.exchanges import client_arguments
 from evalapp.judging.findings import JudgeVerdict
 from evalapp.judging.local import answers, embeddings
@@ -141,6 +142,11 @@ class Embeddings(BaseRagasEmbedding):
 
     # The names that the legacy API calls.
     embed_query, embed_documents = embed_text, embed_texts
+
+
+def ask(endpoint: Endpoint, options: dict[str, Any], prompt: str, reply_class: type) -> None:
+    """Makes the one kind of request that every metric of Ragas makes."""
+    _llm(endpoint.base_url, endpoint.model).generate(prompt, reply_class)
 
 
 def _verdict(one: Any, verdict: int) -> JudgeVerdict:

@@ -12,14 +12,23 @@ from evalapp.judging.waiting import waits_for
 # Tokenizers are not thread-safe, and torch already uses every core.
 one_at_a_time = threading.Lock()
 
-_FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "special_tokens_map.json")
+TOKENIZER_FILES = (
+    "config.json",
+    "tokenizer_config.json",
+    "tokenizer.json",
+    "special_tokens_map.json",
+)
 
 
 def download(model: str, revision: str, more_files: Sequence[str] = ()) -> str:
-    """The model's folder. Once its files are in the cache, no host is asked."""
+    """The folder of a model's weights, configuration and tokenizer."""
+    return fetch(model, revision, (*TOKENIZER_FILES, *more_files, "model.safetensors"))
+
+
+def fetch(model: str, revision: str, names: Sequence[str]) -> str:
+    """The folder of these files. Once they are in the cache, no host is asked."""
     from huggingface_hub import hf_hub_download
 
-    names = (*_FILES, *more_files, "model.safetensors")
     paths = [hf_hub_download(model, name, revision=revision) for name in names]
     return str(Path(paths[0]).parent)
 

@@ -1,11 +1,29 @@
 """The parts that a metric is declared from."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from evalapp.judging.metrics.options import CASE_FIELDS, Options
 from labeling.oracle.formulas import Oracle
+
+
+class ReplyFormat(StrEnum):
+    """How a request asks for JSON."""
+
+    BY_MODEL_NAME = "by model name"  # DeepEval sends json_schema for most models that it knows
+    JSON_OBJECT = "json_object"
+    PROMPT_ONLY = "prompt only"
+
+
+def accepted_format(reply_format: str, refuses: Collection[str]) -> str:
+    """The format itself or, if the judge refuses it, the next plainer one that it takes."""
+    if reply_format == ReplyFormat.BY_MODEL_NAME and "json_schema" in refuses:
+        reply_format = ReplyFormat.JSON_OBJECT
+    if reply_format == ReplyFormat.JSON_OBJECT and "json_object" in refuses:
+        reply_format = ReplyFormat.PROMPT_ONLY
+    return str(reply_format)
 
 
 @dataclass(frozen=True)
@@ -18,8 +36,9 @@ class Family:
     parsers: tuple[str, ...]  # libraries that shape its requests and read the replies
     templates: tuple[str, ...]  # the installed files that go into all of its prompts
     sampling: dict[str, float]
-    reply_format: str
+    reply_format: ReplyFormat
     attempts: int  # at a valid reply, by the framework's own repair
+    chat_request: str  # under `frameworks`: the function that makes its kinds of request
 
 
 RAGAS = Family(
@@ -29,8 +48,9 @@ RAGAS = Family(
     parsers=("instructor", "openai", "pydantic"),
     templates=("ragas/prompt/metrics/base_prompt.py",),
     sampling={"temperature": 0.01, "top_p": 0.1, "max_tokens": 1024},
-    reply_format="json_object",
+    reply_format=ReplyFormat.JSON_OBJECT,
     attempts=4,
+    chat_request="ragas_judge.ask",
 )
 RAGAS_LEGACY = replace(
     RAGAS, name="ragas-legacy", title="Ragas legacy", templates=("ragas/prompt/pydantic_prompt.py",)
@@ -42,8 +62,9 @@ DEEPEVAL = Family(
     parsers=("openai", "pydantic"),
     templates=("deepeval/templates/metrics/templates.json",),
     sampling={"temperature": 0},
-    reply_format="by model name",
+    reply_format=ReplyFormat.BY_MODEL_NAME,
     attempts=1,
+    chat_request="deepeval_judge.ask",
 )
 WRAPPER = replace(
     RAGAS_LEGACY,
@@ -91,6 +112,7 @@ class Metric:
     measure: str = ""  # under `frameworks`, by name, so that only a worker imports it
     ragas_prompts: dict[str, RagasPrompt] = field(default_factory=dict)  # by step
     files: tuple[str, ...] = ()  # further installed files that hold its prompts
+    classifier: dict[str, str] | None = None  # a local model that it always runs, for the pin
     writes: bool = False  # the judge must write text, which a classifier cannot
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from evalapp.judging.local import hhem
 from evalapp.judging.metrics import options
 from evalapp.judging.metrics.declaration import RAGAS, RAGAS_LEGACY, Metric, RagasPrompt, Split
 from labeling.oracle.formulas import Oracle
@@ -149,8 +150,8 @@ METRICS = (
         name="faithfulness_with_hhem",
         class_name="FaithfulnesswithHHEM",
         asks="Does Vectara's HHEM classifier find each claim of the answer in the chunks?",
-        caveat="The judge still extracts the claims. Ragas downloads the latest revision of "
-        "HHEM and runs the code that comes with it.",
+        caveat="The judge still extracts the claims. HHEM is downloaded on first use.",
+        classifier=hhem.DEFINITION,
         options=options.Hhem,
         measure="ragas_hhem.faithfulness",
         ragas_prompts=_CLAIMS,

@@ -4,16 +4,15 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from evalapp.judging import drafting
-from evalapp.judging.models import DraftPrompt, Judge
+from evalapp.judging.judges import chat_judges
+from evalapp.judging.models import DraftPrompt
 from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
 
 
 class DraftingForm(forms.Form):
     prompt = forms.CharField(widget=forms.Textarea, max_length=20_000)
-    judge = forms.ModelChoiceField(
-        Judge.objects.filter(kind=Judge.Kind.ENDPOINT), empty_label=None, required=False
-    )
+    judge = forms.ModelChoiceField(chat_judges(), empty_label=None, required=False)
     limit = forms.IntegerField(
         label="At most this many rows",
         min_value=1,
@@ -49,7 +48,7 @@ def drafting_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "dataset": dataset,
         "form": form,
         "versions": versions,
-        "has_judge": Judge.objects.filter(kind=Judge.Kind.ENDPOINT).exists(),
+        "has_judge": chat_judges().exists(),
         "unshaped": len(drafting.unshaped_rows(dataset)),
         "formats": [drafting.reply_format(with_verdicts) for with_verdicts in (False, True)],
     }

@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 
-from evalapp.judging.judge_form import KINDS, JudgeForm
+from evalapp.judging.judge_form import KINDS, NEW_JUDGE, JudgeForm, set_retired
 from evalapp.judging.judges import local_judge
 from evalapp.judging.models import Judge
 from labeling.accounts.access import SignedInRequest, require_admin
@@ -15,14 +15,19 @@ _FIRST = 8  # fields. The rest are folded away.
 def judges(request: SignedInRequest, judge_id: int | None = None) -> HttpResponse:
     require_admin(request.user)
     edited = get_object_or_404(Judge, pk=judge_id, kind__in=KINDS) if judge_id else None
-    form = JudgeForm(request.POST or None, instance=edited)
+    if edited and "retired" in request.POST:
+        judge = set_retired(edited.name, retired=request.POST["retired"] == "yes")
+        done = "Retired" if judge.retired else "Brought back"
+        messages.success(request, f"{done} the judge {judge}.")
+        return redirect("judges")
+    form = JudgeForm(request.POST or None, instance=edited or Judge(**NEW_JUDGE))
     if form.is_valid():
         messages.success(request, f"{'Changed' if edited else 'Added'} the judge {form.save()}.")
         return redirect("judges")
     local_judge()
     fields = form.visible_fields()
     context = {
-        "judges": Judge.objects.defer("replies").order_by("kind", "name"),
+        "judges": Judge.objects.defer("replies").order_by("retired", "kind", "name"),
         "edited": edited,
         "fields": fields[:_FIRST],
         "more_fields": fields[_FIRST:],

@@ -88,7 +88,7 @@ def run_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResp
 
 @require_POST
 def stop(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
-    jobs.halt(_run(request, dataset_id, run_id), Run.State.STOPPED, f"Stopped by {request.user}.")
+    jobs.cancel(_run(request, dataset_id, run_id), f"Stopped by {request.user}.")
     return redirect("run", dataset_id, run_id)
 
 

@@ -1,0 +1,134 @@
+"""One HTTP request, within its deadline and its size limit."""
+
+import ipaddress
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any
+from weakref import WeakSet
+
+import httpx2
+
+MAX_REPLY_BYTES = 16 * 2**20
+
+_certificates = cache(httpx2.create_ssl_context)
+
+
+class ReplyTooLarge(Exception):
+    pass
+
+
+class UnusableProxy(Exception):
+    pass
+
+
+class _Line:
+    """A client for one request at a time, which another thread can hang up."""
+
+    def __init__(self, *, is_direct: bool) -> None:
+        try:
+            self.client = httpx2.Client(verify=_certificates(), trust_env=not is_direct)
+        except (ImportError, ValueError, httpx2.InvalidURL) as error:
+            # The error's own words may quote the proxy's password.
+            cause = (
+                "A SOCKS proxy takes the package socksio, which is not installed."
+                if isinstance(error, ImportError)
+                else "Its address must start with http://, https:// or socks5://."
+            )
+            raise UnusableProxy(
+                "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. " + cause
+            ) from None
+        self._sockets: WeakSet[socket.socket] = WeakSet()
+        self._lock = threading.Lock()
+        self.is_hung_up = False
+
+    def note_socket(self, event: str, details: dict[str, Any]) -> None:
+        """The client reports each step of a request here, which is the way to its sockets."""
+        if event.endswith((".connect_tcp.complete", ".start_tls.complete")):
+            with self._lock:
+                self._sockets.add(details["return_value"].get_extra_info("socket"))
+            if self.is_hung_up:
+                self.hang_up()
+
+    def hang_up(self) -> None:
+        """Wakes the thread that waits on this line, which then gets an error."""
+        with self._lock:
+            self.is_hung_up = True
+            for connected in self._sockets:
+                with suppress(OSError):  # the client has closed it already
+                    connected.shutdown(socket.SHUT_RDWR)
+
+
+# By whether they go direct. A shared client would poll all its connections on every request.
+_idle: dict[bool, list[_Line]] = {True: [], False: []}
+
+
+def post(
+    url: str, content: str, headers: dict[str, str], timeout: float
+) -> tuple[httpx2.Response, str]:
+    """The response and its text. The timeout is for all of it, from connecting to the last byte."""
+    received = bytearray()
+    with (
+        _line_to(url) as line,
+        _deadline(line, timeout),
+        line.client.stream(
+            "POST",
+            url,
+            content=content,
+            headers=headers,
+            timeout=timeout,
+            extensions={"trace": line.note_socket},
+        ) as response,
+    ):
+        for piece in response.iter_bytes():
+            received += piece
+            if len(received) > MAX_REPLY_BYTES:
+                raise ReplyTooLarge(f"The reply is too large: over {MAX_REPLY_BYTES >> 20} MB.")
+    return response, received.decode(errors="replace")
+
+
+@contextmanager
+def _deadline(line: _Line, seconds: float) -> Iterator[None]:
+    """The client's own timeout is for each read, so a reply that trickles never reaches it."""
+    timer = threading.Timer(seconds, line.hang_up)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    except httpx2.HTTPError:
+        if not line.is_hung_up:
+            raise
+    finally:
+        timer.cancel()
+        timer.join()  # or it could hang up on the next request that takes this line
+    # Also without an error: where a reply names no length, hanging up looks like its end.
+    if line.is_hung_up:
+        raise httpx2.ReadTimeout("The request took too long.")
+
+
+@contextmanager
+def _line_to(url: str) -> Iterator[_Line]:
+    # A proxy cannot reach this machine's own ports, and should not see the rows and the key.
+    is_direct = _is_loopback(httpx2.URL(url).host)
+    try:
+        line = _idle[is_direct].pop()
+    except IndexError:
+        line = _Line(is_direct=is_direct)
+    try:
+        yield line
+    finally:
+        if line.is_hung_up:
+            line.client.close()
+        else:
+            line.client.cookies.clear()  # the next request may be another judge's
+            _idle[is_direct].append(line)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
