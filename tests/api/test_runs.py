@@ -119,6 +119,15 @@ def test_a_run_is_stopped_and_resumed(lead):
     assert lead.post(f"runs/{run}/stop")["state"] == "finished"
 
 
+def test_a_paused_run_is_stopped_and_a_request_sent_twice_starts_one(lead, endpoint):
+    endpoint.always(401, "No such key")
+    run = start(lead, RAGAS)
+    assert start(lead, RAGAS) == run
+    look_for_work()
+    assert lead.get(f"runs/{run}")["state"] == "paused"
+    assert lead.post(f"runs/{run}/stop")["state"] == "stopped"
+
+
 def test_failed_rows_are_retried(lead, endpoint):
     behave, endpoint.behave = endpoint.behave, lambda *_: completion("Not JSON.")
     failed = finish(lead, DEEPEVAL, rag_version="v2")
@@ -160,7 +169,15 @@ def test_judges_are_listed_without_a_key_or_an_address(lead, endpoint, command):
     keyed = add_judge(name="keyed", base_url=endpoint.url, model="m", api_key="sk-very-secret")
     judges = lead.items("/judges")
     assert {one["name"] for one in judges} == {"mock", "keyed", "local"}
-    assert {*judges[0]} == {"name", "kind", "model", "price_in", "price_out"}
+    assert {*judges[0]} == {
+        "name",
+        "kind",
+        "model",
+        "price_in",
+        "price_out",
+        "price_cached",
+        "retired",
+    }
     finish(lead, RAGAS, judge="keyed")
     said = json.dumps(
         [judges, lead.get("runs"), lead.get(f"scores/{lead.items('scores')[0]['id']}")]

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalapp.judging import runs
+from evalapp.judging import jobs, runs, scoring
 from evalapp.judging.endpoints import accounting, replies, thinking
 from evalapp.judging.judge_form import change_judge
-from evalapp.judging.models import Judge, Score
+from evalapp.judging.models import Judge, Run, Score
 from evalapp.judging.pins import choose
 from evalapp.judging.progress import progress
 from evalapp.judging.replaying import replay_all
 from evalapp.judging.worker import look_for_work
-from tests.cast import Person, dataset_of, row
+from tests.cast import Person, dataset_of, row, start
 from tests.judge import agree, completion, error
 
 RAGAS, DEEPEVAL = "ragas.faithfulness", "deepeval.faithfulness"
@@ -149,6 +149,16 @@ def test_thinking_that_begins_in_mid_run_leaves_the_run_under_one_pin(db, score,
     assert pin.definition["judge"]["strip_thinking"] is True
     assert (results("pin", "value"), len(endpoint.requests)) == ([(pin.pk, 0.5)] * 3, 6)
     assert replays(dataset) == [True] * 3
+
+
+def test_a_row_in_flight_when_thinking_is_found_joins_the_new_pin(db, judge, endpoint):
+    run = start(rows(2), judge, RAGAS)
+    Run.objects.update(needs_check=False)
+    first, second = jobs.take(), jobs.take()
+    for job, behave in ((first, thinker("think")), (second, agree)):
+        endpoint.behave = behave
+        scoring.score(job, job.pin)
+    assert results("pin") == [run.pins.get().pk] * 2
 
 
 def test_an_answer_that_quotes_a_tag_changes_no_pin(db, score, judge):
