@@ -116,7 +116,7 @@ def _store(
 ) -> None:
     run = job.run
     cost = cost_at(run.judge, trace.exchanges)
-    with finishing(job, cost, pause=reason_to_pause(job, outcome, error, trace)):
+    with finishing(job, cost, pause=reason_to_pause(job, outcome, trace)):
         if proposals:
             reason = f"Drafted by {run.judge.model} with version {prompt.version} of the prompt"
             propose_claims(run.dataset, job.row_id, proposals, run.judge.name, reason)

@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from evalapp.judging.models import Job, Judge, Pin, Run, Worker
 from evalapp.judging.pricing import price_run
+from evalapp.judging.streaks import streak_ended_by
 from evalapp.outages import OUTAGE
 from labeling import sql
 from labeling.datasets.models import Row
@@ -164,6 +165,7 @@ def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterat
         sql.run(_SPEND, cost or 0, int(cost is not None), job.run_id)
         job.waits_for = ""
         yield
+        pause = pause or streak_ended_by(job)
         state = Job.State.QUEUED if pause else Job.State.DONE
         result = (str(job.outcome), job.reused, job.score_id, job.transcript_id, job.waits_for)
         if not (ended := sql.run(_END, state.value, *result, job.pk, job.attempt)):

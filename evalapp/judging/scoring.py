@@ -65,7 +65,7 @@ def store(job: Job, measured: Measurement, trace: Trace) -> None:
     if has_thought and not judge.strip_thinking:
         adapting.note_thinking(job)
     cost = cost_of(judge, job.helper, trace.exchanges)
-    pause = reason_to_pause(job, measured.outcome, measured.error, trace)
+    pause = reason_to_pause(job, measured.outcome, trace)
     _finish(job, measured, trace, cost, pause)
     if job.run.max_cost is not None and cost is None and any(map(is_answered, trace.exchanges)):
         reason = "The provider does not report its tokens, so the cap cannot be held."

@@ -326,6 +326,11 @@ def test_ten_rows_with_the_same_error_pause_the_run_and_are_asked_again(db, scor
     assert (resumed(run).state, progress(run).outcomes) == ("finished", {"scored": 12})
 
 
+def test_a_run_pauses_again_while_its_judge_fails_the_check_too(db, score, endpoint):
+    endpoint.behave = endpoint.check = lambda *_: (503, "Down")
+    assert resumed(score(rows(10), RAGAS)).state == "paused"
+
+
 def test_a_resume_gets_past_rows_whose_error_is_their_own(db, score, endpoint):
     endpoint.behave = lambda *asked: (
         (400, "Blocked") if asked[0] == "claims" and "in q11" not in str(asked) else agree(*asked)

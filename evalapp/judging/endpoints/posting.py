@@ -3,6 +3,7 @@
 import ipaddress
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -12,6 +13,7 @@ from weakref import WeakSet
 import httpx2
 
 MAX_REPLY_BYTES = 16 * 2**20
+_WATCH_EVERY = 0.1  # seconds
 
 _certificates = cache(httpx2.create_ssl_context)
 
@@ -63,6 +65,8 @@ class _Line:
 
 # By whether they go direct. A shared client would poll all its connections on every request.
 _idle: dict[bool, list[_Line]] = {True: [], False: []}
+_deadlines: dict[_Line, float] = {}  # of the requests in flight
+_deadlines_lock = threading.Lock()
 
 
 def post(
@@ -92,20 +96,35 @@ def post(
 @contextmanager
 def _deadline(line: _Line, seconds: float) -> Iterator[None]:
     """The client's own timeout is for each read, so a reply that trickles never reaches it."""
-    timer = threading.Timer(seconds, line.hang_up)
-    timer.daemon = True
-    timer.start()
+    with _deadlines_lock:
+        _start_watching()
+        _deadlines[line] = time.monotonic() + seconds
     try:
         yield
     except httpx2.HTTPError:
         if not line.is_hung_up:
             raise
     finally:
-        timer.cancel()
-        timer.join()  # or it could hang up on the next request that takes this line
+        with _deadlines_lock:
+            del _deadlines[line]
     # Also without an error: where a reply names no length, hanging up looks like its end.
     if line.is_hung_up:
         raise httpx2.ReadTimeout("The request took too long.")
+
+
+@cache
+def _start_watching() -> None:
+    """One thread serves all requests, since a timer for each would cost half a request's time."""
+
+    def watch() -> None:
+        while True:
+            time.sleep(_WATCH_EVERY)
+            with _deadlines_lock:
+                for line, deadline in _deadlines.items():
+                    if time.monotonic() > deadline:
+                        line.hang_up()
+
+    threading.Thread(target=watch, name="deadlines", daemon=True).start()
 
 
 @contextmanager
