@@ -10,6 +10,7 @@ from evalapp.cli.common import (
     filters_of,
     print_json,
 )
+from evalapp.cli.seeing import Readers, add_seen_by
 from evalapp.judging import runs
 from evalapp.judging.estimating import estimate
 from evalapp.judging.jobs import cancel
@@ -51,6 +52,7 @@ def add_commands(commands: Commands) -> None:
     parser = add(commands, "replay", replay)
     parser.add_argument("dataset")
     add_rag_version(parser)
+    add_seen_by(parser)
     add_json(parser)
 
 
@@ -112,9 +114,11 @@ def _earlier(options: Namespace) -> Run | None:
 def replay(options: Namespace) -> int:
     """Put the stored replies through the frameworks again, and compare. No judge is asked."""
     dataset, same, different = dataset_named(options.dataset), 0, []
+    readers = Readers(options)
     for one in replay_all(dataset, row_ids_of_version(dataset, options.rag_version)):
         same += one.is_same
         if not one.is_same:
+            readers.see([one.score.row_id])
             was, now = ({"value": s.value, "outcome": s.outcome} for s in (one.score, one.measured))
             where = {"id": one.score.row.key, "pin": one.score.pin.short}
             different.append(where | {"stored": was, "replayed": now})

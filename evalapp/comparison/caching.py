@@ -23,7 +23,7 @@ from evalapp.comparison.models import Cache, PinSetting, Review
 from evalapp.comparison.overview import Overview
 from evalapp.comparison.scope import Scope
 from evalapp.judging.jobs import worker_name
-from evalapp.judging.models import Score
+from evalapp.judging.models import Pin, Score
 from evalapp.judging.progress import living_workers
 from labeling.annotation.models import RowState, Sampling
 from labeling.datasets.models import Dataset
@@ -113,15 +113,18 @@ def data_version(dataset: Dataset) -> str:
         changes=Sum("revision"),
         reached=Count("pk", filter=Q(sampling=Sampling.IN_TURN)),
     )
-    scores, reviews = (
-        model.objects.filter(dataset=dataset).aggregate(count=Count("pk"), last=Max("pk"))
-        for model in (Score, Review)
+    scores = Score.objects.filter(dataset=dataset).aggregate(
+        count=Count("pk"), last=Max("pk"), priced=Count("cost")
     )
+    reviews = Review.objects.filter(dataset=dataset).aggregate(count=Count("pk"), last=Max("pk"))
+    # A pin is renamed when its judge is edited, or when another would have the same name.
+    renamed = Pin.objects.exclude(judge_changed=False, mark="").order_by("pk")
+    names = list(renamed.values_list("pk", "judge_changed", "mark"))
     rule = rule_of(dataset)
     settings = PinSetting.objects.filter(dataset=dataset).order_by("pin")
     readings = list(settings.values_list("pin", "direction", "paired_with"))
     traces = dataset.traces.aggregate(count=Count("pk"), drawn=Count("chance"))
-    return digest(rows, scores, reviews, rule.kind, rule.bar, readings, traces)
+    return digest(rows, scores, reviews, names, rule.kind, rule.bar, readings, traces)
 
 
 def _entry(dataset: Dataset, scope: Scope) -> QuerySet[Cache]:

@@ -135,7 +135,8 @@ def start_rerun(dataset: Dataset, old: Pin, judge_name: str = "", by: User | Non
     had_gold = old.scores.filter(dataset=dataset).exclude(gold="").exists()
     plan = runs.Plan(dataset, select_rows(dataset, labelled=True), choice.judge, [choice], had_gold)
     author = by.username if by else COMMAND_LINE
-    return Rerun.objects.create(run=runs.start_run(plan, by=by), old=old, author=author)
+    run = runs.start_run(plan, by=by)  # a second click gives the same run
+    return Rerun.objects.get_or_create(run=run, defaults={"old": old, "author": author})[0]
 
 
 def scope_of(rerun: Rerun) -> Scope:

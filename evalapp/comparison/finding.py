@@ -62,7 +62,7 @@ def finding(found: OracleFigures, pins: dict[str, Pin]) -> Finding:
         f"{_because(worst, pin)}."
     )
     cure = without_definition(pin) if worst.gap and worst.gap.part("definition") else ""
-    return Finding(headline, _detail(worst), cure, pin.judge, trust)
+    return Finding(headline, _detail(worst), cure, pin.present_judge, trust)
 
 
 def _without_bias(

@@ -93,7 +93,7 @@ def gate_command(line: Line, bar: str, plan: GatePlan) -> str:
     if not line.pin.is_external:
         if (judge := judge_for(dataset, line.pin)) is None:
             return ""
-        words += ["--judge", judge.name]
+        words += ["--judge", judge]
     words += ["--require", rule_text(line, bar, plan)]
     if plan.allow_unscored:
         words += ["--allow-unscored", f"{plan.allow_unscored}%"]

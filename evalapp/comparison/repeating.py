@@ -9,7 +9,7 @@ from evalapp.judging.judges import judge_named
 from evalapp.judging.latest import usable_values
 from evalapp.judging.models import Judge, Pin, Run
 from evalapp.judging.pin_diff import in_brief
-from evalapp.judging.pins import Choice, choose, define
+from evalapp.judging.pins import Choice, choose, define, judge_name_for
 from evalapp.judging.selecting import select_rows
 from labeling.accounts.models import User
 from labeling.annotation.models import RowState
@@ -29,12 +29,12 @@ def successor(dataset: Dataset, pin: Pin, judge_name: str = "") -> tuple[Choice,
     return choice, [] if now.definition == pin.definition else in_brief(pin, now)
 
 
-def judge_for(dataset: Dataset, pin: Pin) -> Judge | None:
-    """One under which the pin's SPEC gives this very pin. Its own may have been edited since."""
-    for judge in sorted(Judge.objects.all(), key=lambda judge: judge.name != pin.judge):
-        with suppress(InputError):
-            if not successor(dataset, pin, judge.name)[1]:
-                return judge
+def judge_for(dataset: Dataset, pin: Pin) -> str | None:
+    """The name of a judge under which the pin's SPEC gives this very pin in this dataset."""
+    if name := judge_name_for(pin):
+        with suppress(InputError):  # the SPEC may number prompts that another dataset holds
+            if not successor(dataset, pin, name)[1]:
+                return name
     return None
 
 
@@ -42,7 +42,7 @@ def choices_of(dataset: Dataset, pins: Iterable[Pin]) -> dict[Judge, list[Choice
     """Those that give these very pins."""
     found: dict[Judge, list[Choice]] = defaultdict(list)
     for pin in pins:
-        choice, changes = successor(dataset, pin)
+        choice, changes = successor(dataset, pin, judge_name_for(pin) or "")
         if changes:
             raise InputError(f"{pin.name} can no longer be run as it was: {'; '.join(changes)}.")
         found[choice.judge].append(choice)

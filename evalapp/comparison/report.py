@@ -69,7 +69,7 @@ def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
     return {
         "pin": pin.short,
         "spec": pin.spec,
-        "judge": pin.judge or None,
+        "judge": pin.present_judge or None,
         "framework_version": pin.framework_version,
         "definition": pin.definition,
         "outcomes": dict(results.outcomes),

@@ -82,6 +82,8 @@ def _choice(one: Requirement) -> Choice:
         "your own prompts": choice.prompts,
         "Azure's addresses": judge.api_version,
         "unwrapped fences": judge.unwrap_fences,
+        "a judge that thinks in its replies": judge.strip_thinking,
+        "a judge that refuses json_schema": "json_schema" in judge.refuses,
         "a judge that refuses the temperature": "temperature" in judge.refuses,
         "strict_mode, which sets its own threshold": choice.options.get("strict_mode"),
     }

@@ -30,7 +30,8 @@ def pin_in(dataset: Dataset, text: str) -> Pin:
 
 
 def _described(pin: Pin) -> str:
-    return f"{pin.short} is {pin.spec}" + f" under {pin.judge}" * bool(pin.judge)
+    described = f"{pin.short} is {pin.spec}"
+    return described if pin.is_external else f"{described} under {pin.judge_label}"
 
 
 def _is_of(pin: Pin, spec: str) -> bool:

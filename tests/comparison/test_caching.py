@@ -13,6 +13,7 @@ from evalapp.comparison import caching
 from evalapp.comparison.bad_answers import define_bad
 from evalapp.comparison.models import Cache
 from evalapp.comparison.scope import Scope
+from evalapp.judging.judge_form import add_judge, change_judge
 from evalapp.judging.models import Worker
 from labeling.annotation import leading
 from tests.cast import Person, configure, dataset_of, import_rows, labelled, ledger
@@ -104,6 +105,22 @@ def test_a_change_to_the_oracles_code_outdates_what_is_cached(lead, monkeypatch)
     monkeypatch.setattr(Path, "read_text", edited)
     monkeypatch.setattr(caching, "_code", caching._code.__wrapped__)
     assert caching.stored(lead.dataset, Scope()) is None
+
+
+def test_compare_shows_an_edited_judge_and_later_prices_at_once(score, endpoint):
+    judge = add_judge(name="mine", base_url=endpoint.url, model="small")
+    score(dataset := dataset_of(labelled()), RAGAS, judge=judge)
+    lead = Person("lead", dataset, "lead")
+
+    def shown():
+        (figures,) = lead.get("compare/").context["found"].pins
+        return figures.name, figures.cost
+
+    assert shown() == ("Ragas (mine)", None)
+    change_judge("mine", price_in=2, price_out=10)
+    assert shown() == ("Ragas (mine)", pytest.approx(2 * (100 * 2 + 20 * 10) / 1e6))
+    change_judge("mine", model="large")
+    assert shown()[0] == "Ragas (model small)"
 
 
 def test_what_is_cached_is_what_was_found(score):

@@ -151,6 +151,7 @@ def test_one_action_reruns_shows_the_drift_and_recalibrates(score, endpoint):
         request,
     )
     started = lead.post(f"compare/reruns/?pin={old.short}", judge="strict")
+    assert lead.post(f"compare/reruns/?pin={old.short}", judge="strict").url == started.url
     assert "0 of 24" in lead.client.get(started.url).text
     look_for_work()
     drift.recalibrate_finished()
@@ -195,7 +196,8 @@ def test_a_repeat_measures_the_noise_and_marks_the_gaps_inside_it(score, endpoin
     assert board_of(dataset).lines[0].figures.noise is None
     endpoint.at_step("claims", lambda _: {"statements": [*CLAIMS[:3], "It is fine."]})
     lead = Person("lead", dataset, "lead")
-    lead.post("compare/controls/start/", kind="repeat", rows=40, pin=Pin.objects.get().short)
+    for _ in range(2):  # a double click pays once
+        lead.post("compare/controls/start/", kind="repeat", rows=40, pin=Pin.objects.get().short)
     look_for_work()
     board = board_of(dataset)
     noise = board.lines[0].figures.noise

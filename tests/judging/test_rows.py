@@ -104,10 +104,10 @@ def test_a_corrected_reference_outdates_just_the_scores_that_read_it(db, score, 
         1,
     )
     assert progress(score(dataset, RAGAS, RECALL)).reused == 1
-    assert ([one.mean for one in overview(dataset).pins], overview(dataset).outdated) == (
+    assert ([one.values[0] for one in overview(dataset).pins], overview(dataset).outdated) == (
         [0.5, 1],
         0,
     )
     correct(REFERENCE)
     assert progress(score(dataset, RAGAS, RECALL)).reused == 2
-    assert overview(dataset).pins[1].mean == 2 / 3
+    assert overview(dataset).pins[1].values == [2 / 3]

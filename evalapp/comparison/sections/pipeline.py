@@ -91,7 +91,7 @@ def _sources(whole: Overview) -> Iterator[tuple[str, list[str], Signals]]:
     for one in sorted(whole.pins, key=lambda one: -len(one.values)):
         if (kind := own_oracle(one.pin)) and kind != Oracle.RATING:
             framework = "Imported scores" if one.pin.is_external else one.pin.framework
-            groups[framework, one.pin.judge].setdefault(kind, one)
+            groups[framework, one.pin.judge_label].setdefault(kind, one)
     for (framework, judge), pins in sorted(groups.items()):
         shorts = [one.pin.short for one in pins.values()]
         signals = {kind: _scores(whole, one) for kind, one in pins.items()}

@@ -60,7 +60,7 @@ def _scores(book: Workbook, whole: Overview) -> None:
             if one.row.pk in of_pin.quoted:
                 cause = "The pin's prompts quote this row, so it is in none of the pin's figures."
             sheet.add(
-                *(one.row.key, one.row.rag_version, pin.short, pin.spec, pin.judge),
+                *(one.row.key, one.row.rag_version, pin.short, pin.spec, pin.judge_label),
                 *(_returned(one), one.outcome, one.oracle, one.error, *vars(one.gap).values()),
                 *(one.input_tokens, one.output_tokens, one.cost),
                 cause,
@@ -86,7 +86,7 @@ def _pin(one: PinResults, figures: PinFigures) -> tuple[object, ...]:
         f"{n} {outcome}" for outcome, n in one.outcomes.items() if outcome != Outcome.SCORED
     )
     return (
-        *(pin.short, pin.spec, pin.judge, pin.framework_version),
+        *(pin.short, pin.spec, pin.judge_label, pin.framework_version),
         *(figures.scored, figures.mean.value, "\n".join(failures)),
         *(versus.n, versus.bias, versus.mae, versus.pearson, versus.spearman),
         *(one.tokens["input"], one.tokens["output"], one.cost),

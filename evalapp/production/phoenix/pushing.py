@@ -75,7 +75,7 @@ def _score(score: Score, label: str) -> Json:
         "name": pin_column(pin),
         "annotator_kind": "CODE" if pin.is_external else "LLM",
         "result": {"label": label, "score": score.value if label == Outcome.SCORED else None},
-        "metadata": {"pin": pin.short, "judge": pin.judge, "returned": score.returned},
+        "metadata": {"pin": pin.short, "judge": pin.judge_label, "returned": score.returned},
     }
 
 

@@ -69,7 +69,7 @@ def as_document(found: Trend) -> dict[str, Any]:
         "period": window.unit,
         "findings": list(findings(found)),
         "pins": [
-            {"pin": pin.short, "spec": pin.spec, "judge": pin.judge}
+            {"pin": pin.short, "spec": pin.spec, "judge": pin.present_judge}
             | {"failures": dict(failures(scores))}
             | {"vs_oracle": asdict(labels.recent), "vs_earlier_oracle": asdict(labels.earlier)}
             for pin, scores, labels in zip(pins, found.sample.pins, found.agreements, strict=True)

@@ -3,7 +3,9 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from evalapp.comparison.inference.direction import Direction
 from evalapp.comparison.inference.figures import known
+from evalapp.comparison.oracles import Reader
 from evalapp.production.sampling.form import rule_of
 from evalapp.production.trend.chart import chart
 from evalapp.production.trend.figures import trend
@@ -41,7 +43,10 @@ def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         (one for one in found.sample.pins if one.pin.short == request.GET.get("pin")), None
     )
     failed = "failed" in request.GET
-    rows = _rows(found.sample, shown, failed) if shown else []
+    rows = []
+    if shown:
+        direction = Reader(dataset).read(shown.pin).direction
+        rows = _rows(found.sample, shown, direction, failed)
     saw_scores(request.user, [row.pk for row, _, _ in rows])
     context = {
         "dataset": dataset,
@@ -57,11 +62,15 @@ def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     return render(request, "production/trend.html", context, status=status)
 
 
-def _rows(sample: Sample, scores: Scores, failed: bool) -> list[tuple[Row, float, str]]:
-    """The latest that failed, or else the lowest."""
+def _rows(
+    sample: Sample, scores: Scores, direction: Direction, failed: bool
+) -> list[tuple[Row, float, str]]:
+    """The latest that failed, or else the worst."""
     places = np.flatnonzero(scores.failed if failed else known(scores.values))[::-1]
     chosen: dict[int, int] = {}
-    for place in places if failed else places[np.argsort(scores.values[places], kind="stable")]:
+    if not failed:
+        places = places[np.argsort(direction.merits(scores.values[places]), kind="stable")]
+    for place in places:
         if len(chosen) == LISTED:
             break
         chosen.setdefault(sample.traces[place].row_id, place)
