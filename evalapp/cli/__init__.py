@@ -4,17 +4,21 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from contextlib import suppress
+from typing import NoReturn, TextIO
 
 import django
 from django.apps import apps
 from django.core.management import execute_from_command_line, get_commands
 from django.db import connections
 
+from evalapp.full_disk import chain_of, is_full_disk
 from evalapp.logs import catch_strays
 from labeling.errors import InputError
 
-BAD_INPUT = 2
+# Exit code 1 means a failed gate, so no refusal and no full disk may end in it.
+NOT_DONE = 2
+INTERRUPTED = 130
 
 
 def main() -> NoReturn:
@@ -34,18 +38,61 @@ def main() -> NoReturn:
 
 def execute(arguments: Sequence[str]) -> int:
     try:
-        django.setup()
-        from evalapp.cli.commands import dispatch  # it imports models
-
-        if arguments and arguments[0] in get_commands():
-            execute_from_command_line(["evalapp", *arguments])
-            return 0
-        return dispatch(arguments)
-    except InputError as error:
-        print(f"evalapp: {error}", file=sys.stderr)
-        return BAD_INPUT
-    except KeyboardInterrupt:
-        return 130
+        code = _run(arguments)
+        sys.stdout.flush()  # Python would otherwise meet a full disk only as it exits
+    except KeyboardInterrupt as interruption:
+        if _notes(interruption):
+            _say("Interrupted.", interruption)
+        return INTERRUPTED
     except BrokenPipeError:  # as in `evalapp report D | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         return 0
+    except Exception as error:
+        if is_full_disk(error):
+            _say(_full_disk(error), error)
+        elif isinstance(error, InputError):
+            _say(str(error), error)
+        else:
+            raise
+        return NOT_DONE
+    return code
+
+
+def _run(arguments: Sequence[str]) -> int:
+    django.setup()
+    from evalapp.cli.commands import dispatch  # it imports models
+
+    if arguments and arguments[0] in get_commands():
+        execute_from_command_line(["evalapp", *arguments])
+        return 0
+    return dispatch(arguments)
+
+
+def _full_disk(error: Exception) -> str:
+    """A refusal that comes straight from writing a file names the file and the cause."""
+    if isinstance(error, InputError) and isinstance(error.__cause__, OSError):
+        return f"{error} Make room, and give the command again."
+    return "The disk is full. Make room, and give the command again."
+
+
+def _notes(error: BaseException) -> list[str]:
+    """An action that is cut short notes on the error what it has left behind."""
+    for link in chain_of(error):
+        if notes := getattr(link, "__notes__", None):
+            return list(notes)
+    return []
+
+
+def _say(message: str, error: BaseException) -> None:
+    """On a full disk the streams may fail too, which must not change the exit code."""
+    with suppress(OSError):
+        print("evalapp:", message, *_notes(error), file=sys.stderr)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            _discard(stream)
+
+
+def _discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

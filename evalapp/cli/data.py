@@ -1,4 +1,5 @@
 from argparse import Namespace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -46,7 +47,8 @@ def import_(options: Namespace) -> None:
     if options.json:
         keys = ("added", "updated", "unchanged", "warnings")
         more = {"rejected": imported.rejected} if options.rejects else {}
-        print_json({key: getattr(imported, key) for key in keys} | more)
+        counts = {key: getattr(imported, key) for key in keys}
+        print_json(counts | {"changes": asdict(imported.changes)} | more)
         return
     for warning in imported.warnings:
         tell(f"Warning: {warning}")

@@ -18,7 +18,7 @@ from evalapp.cli.common import (
     tell,
 )
 from evalapp.files.exporting import FORMATS, check_options, record_export
-from evalapp.files.labelling_sheet.applying import apply_sheet
+from evalapp.files.labelling_sheet.applying import preview_sheet, store_sheet
 from evalapp.files.labelling_sheet.reading import read
 from evalapp.files.selection import DEFAULT_URL, Options
 from evalapp.files.text_file import UTF_8
@@ -74,12 +74,16 @@ def import_labels(options: Namespace) -> None:
     """Read a filled labelling sheet as one person's labels."""
     dataset = dataset_named(options.dataset)
     lines = read(options.file, options.file.name, options.encoding)
-    changes = apply_sheet(
-        dataset, options.annotator, lines, store=options.store, picked=options.picked
-    )
+    if options.store:
+        changes = store_sheet(
+            dataset, options.annotator, lines, options.file.name, picked=options.picked
+        )
+    else:
+        changes = preview_sheet(dataset, options.annotator, lines, picked=options.picked)
     if options.json:
         keys = ("added", "changed", "unchanged", "oracles", "disputes", "warnings")
         found = {key: getattr(changes, key) for key in keys} | {"stored": options.store}
+        found |= {"annotator": changes.annotator, "notes": changes.remarks}
         print_json(found | {"labels": [one._asdict() for one in changes.labels]})
         return
     changed = table("Row", "Claim", "Until now", "In the sheet")

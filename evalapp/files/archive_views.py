@@ -10,18 +10,21 @@ from labeling.errors import InputError
 
 def archive(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset, refusal = as_lead(request, dataset_id, even_archived=True), ""
-    if change := {"archive": archiving.archive, "reopen": archiving.reopen}.get(
-        request.POST.get("action", "")
-    ):
-        change(dataset)
-        return redirect("archive", dataset.pk)
-    if "name" in request.POST:
-        try:
+    changes = {"archive": archiving.archive, "reopen": archiving.reopen}
+    try:
+        if change := changes.get(request.POST.get("action", "")):
+            change(dataset)
+            return redirect("archive", dataset.pk)
+        if "name" in request.POST:
             archiving.delete(dataset, request.POST["name"])
-        except InputError as error:
-            refusal = str(error)
-        else:
             messages.success(request, f"{dataset} is deleted.")
             return redirect("home")
-    context = {"dataset": dataset, "holdings": archiving.holdings(dataset), "refusal": refusal}
+    except InputError as error:
+        refusal = str(error)
+    context = {
+        "dataset": dataset,
+        "holdings": archiving.holdings(dataset),
+        "is_partly_deleted": archiving.is_partly_deleted(dataset),
+        "refusal": refusal,
+    }
     return render(request, "files/archive.html", context)

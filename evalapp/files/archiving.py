@@ -1,12 +1,17 @@
 """Putting a dataset away, and deleting one for good."""
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
+from evalapp.files.changes import counted
+from evalapp.files.erasing import delete_rows
 from evalapp.files.locking import sole_importer
-from evalapp.files.undoing import erase
+from evalapp.files.models import Deletion, Upload
+from evalapp.files.uploads import staging
 from evalapp.judging.jobs import halt
 from evalapp.judging.models import Job, Run, Score
+from labeling.annotation.ledger import in_batches
 from labeling.annotation.models import Label
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset, Row
@@ -27,19 +32,25 @@ def archive(dataset: Dataset) -> None:
 
 @transaction.atomic
 def reopen(dataset: Dataset) -> None:
+    if is_partly_deleted(dataset):
+        raise InputError(f"{dataset} is partly deleted, and cannot be reopened. Delete it again.")
     for one in _with_derived(dataset):
         if Dataset.objects.filter(pk=one.pk).exclude(archived=None).update(archived=None):
             record(Kind.SETTING, "Reopened the dataset.", one)
     dataset.refresh_from_db()
 
 
+def is_partly_deleted(dataset: Dataset) -> bool:
+    return Deletion.objects.filter(dataset=dataset).exists()
+
+
 def holdings(dataset: Dataset) -> str:
-    counts = {
-        "row": Row.objects.of(dataset).count(),
-        "label": Label.objects.filter(row__dataset=dataset).count(),
-        "score": Score.objects.filter(dataset=dataset).count(),
-    }
-    rows, labels, scores = (f"{n:,} {what}{'s' * (n != 1)}" for what, n in counts.items())
+    """Of one that is partly deleted, what it held before."""
+    if begun := Deletion.objects.filter(dataset=dataset).first():
+        return begun.holdings
+    rows = counted(Row.objects.of(dataset).count(), "row")
+    labels = counted(Label.objects.filter(row__dataset=dataset).count(), "label")
+    scores = counted(Score.objects.filter(dataset=dataset).count(), "score")
     return f"{rows}, {labels} and {scores}"
 
 
@@ -54,12 +65,34 @@ def delete(dataset: Dataset, typed_name: str) -> None:
             f"{dataset} is archived, but a judge is still at work on its last rows. "
             "Delete it again in a minute."
         )
-    for one in reversed(doomed):
-        with sole_importer(one):
-            record(Kind.DELETION, f"Deleted the dataset, with {holdings(one)}.", one)
-            for imported in one.imports.order_by("-pk"):
-                erase(imported)
-            Dataset.objects.filter(pk=one.pk).delete()
+    try:
+        for doomed_dataset in reversed(doomed):
+            _erase(doomed_dataset)
+    except BaseException as error:
+        error.add_note(f"{dataset} is archived, and may be partly deleted. Delete it again.")
+        raise
+
+
+def _erase(dataset: Dataset) -> None:
+    # First, so that a worker which is loading one of them gives up the lock.
+    _discard_uploads(dataset)
+    with sole_importer(dataset):
+        if not Dataset.objects.filter(pk=dataset.pk).exists():
+            return  # Someone else was deleting it at the same time.
+        held = holdings(dataset)
+        Deletion.objects.get_or_create(dataset=dataset, defaults={"holdings": held})
+        for batch in in_batches(Row.objects.filter(dataset=dataset).values_list("pk", flat=True)):
+            with transaction.atomic():
+                delete_rows(batch)
+        with transaction.atomic():
+            record(Kind.DELETION, f"Deleted the dataset, with {held}.", dataset)
+            Dataset.objects.filter(pk=dataset.pk).delete()
+
+
+def _discard_uploads(dataset: Dataset) -> None:
+    """An upload that waits for its import has only the dataset's name."""
+    for upload in Upload.objects.filter(Q(dataset=dataset) | Q(choices__dataset=dataset.name)):
+        staging.discard(upload)
 
 
 def _with_derived(dataset: Dataset) -> list[Dataset]:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 from evalapp.comparison.bad_answers import define_bad
 from evalapp.comparison.models import BadAnswer, Calibration, Review
+from evalapp.files.journal.entries import Taken
 from evalapp.files.records import DecisionsRecord, ScoredRow
 from evalapp.judging.models import Score
 from labeling.datasets.models import Dataset, Row
@@ -32,40 +33,63 @@ def extract_decisions(dataset: Dataset) -> Json:
     return {"dataset_decisions": found} if any(found.values()) else {}
 
 
-def add_reviews(rows: Sequence[tuple[Row, ScoredRow]]) -> set[int]:
-    """Stores the new ones, of pins that have scored their row, and says which rows got any."""
+def add_reviews(rows: Sequence[tuple[Row, ScoredRow]]) -> Taken:
+    """Stores the new ones, of pins that have scored their row."""
+    taken = Taken()
     if not (ids := [row.pk for row, record in rows if record.pin_reviews]):
-        return set()
+        return taken
     scored = Score.objects.filter(row__in=ids).values_list("row", "pin__digest", "pin")
     pins = {(row_id, digest): pk for row_id, digest, pk in scored}
-    known = set(Review.objects.filter(row__in=ids).values_list("row", "pin", "point", "created"))
-    new = Review.objects.bulk_create(
-        Review(
-            dataset_id=row.dataset_id,
-            row=row,
-            pin_id=pin_id,
-            created=one.time,
-            **one.model_dump(include=set(_OF_A_REVIEW)),
-        )
-        for row, record in rows
-        for one in record.pin_reviews
-        if (pin_id := pins.get((row.pk, one.pin)))
-        if (row.pk, pin_id, one.point, one.time) not in known
-    )
-    return {one.row_id for one in new}
+    stored = Review.objects.filter(row__in=ids).values_list("pk", "row", "pin", "point", "created")
+    known = {(row_id, pin_id, point, time): pk for pk, row_id, pin_id, point, time in stored}
+    new = []
+    for row, record in rows:
+        for given in record.pin_reviews:
+            if not (pin_id := pins.get((row.pk, given.pin))):
+                continue
+            if review_id := known.get((row.pk, pin_id, given.point, given.time)):
+                taken.repeated[row.pk].append(review_id)
+                continue
+            fields = given.model_dump(include=set(_OF_A_REVIEW))
+            new.append(
+                Review(
+                    dataset_id=row.dataset_id, row=row, pin_id=pin_id, created=given.time, **fields
+                )
+            )
+    for review in Review.objects.bulk_create(new):
+        taken.added[review.row_id].append(review.pk)
+    return taken
 
 
-def add_decisions(dataset: Dataset, given: DecisionsRecord) -> None:
-    """For a dataset that the import has made. No file overrides what a lead has decided here."""
-    if given.bad_answer:
+class AddedDecisions(TypedDict, total=False):
+    bad_answer: Json  # its kind and bar
+    calibrations: list[int]
+
+
+def add_decisions(dataset: Dataset, given: DecisionsRecord) -> AddedDecisions:
+    """For a dataset's first rows. No file overrides what a lead has decided here."""
+    added = AddedDecisions(calibrations=[])
+    rules = BadAnswer.objects.filter(dataset=dataset)
+    if given.bad_answer and not rules.exists():
         define_bad(dataset, given.bad_answer.kind, given.bad_answer.bar)
+        added["bad_answer"] = dict(rules.values("kind", "bar").get())
     scored = Score.objects.filter(dataset=dataset).order_by().values_list("pin__digest", "pin")
     pins = dict(scored.distinct())
-    for one in (one for one in given.calibrations if one.pin in pins):
-        fields = make_storable(one.model_dump(include=set(_OF_A_CALIBRATION)))
-        Calibration.objects.create(
-            dataset=dataset, pin_id=pins[one.pin], created=one.time, **fields
-        )
+    for record in given.calibrations:
+        if record.pin in pins:
+            fields = make_storable(record.model_dump(include=set(_OF_A_CALIBRATION)))
+            calibration = Calibration.objects.create(
+                dataset=dataset, pin_id=pins[record.pin], created=record.time, **fields
+            )
+            added["calibrations"].append(calibration.pk)
+    return added
+
+
+def remove_decisions(dataset: Dataset, added: AddedDecisions) -> None:
+    """What a lead has decided since stays."""
+    if "bad_answer" in added:
+        BadAnswer.objects.filter(dataset=dataset, **added["bad_answer"]).delete()
+    Calibration.objects.filter(pk__in=added.get("calibrations", [])).delete()
 
 
 def _written(one: Review | Calibration, names: Sequence[str]) -> Json:

@@ -5,6 +5,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
 from evalapp.files import undoing
+from evalapp.files.losses import losses, rows_to_remove
 from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
 from labeling.errors import InputError
@@ -18,16 +19,35 @@ def imports(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 def undo(request: SignedInRequest, dataset_id: int, import_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    imported = next((one for one in undoing.imports_of(dataset) if one.of.pk == import_id), None)
-    if imported is None:
-        raise Http404
+    by_number = {listed.of.pk: listed for listed in undoing.imports_of(dataset)}
+    if import_id not in by_number:
+        if request.method != "POST":
+            raise Http404
+        # The form was sent twice, or someone else was quicker.
+        messages.info(request, undoing.UNDONE_ALREADY)
+        return redirect("imports", dataset.pk)
+    imported = by_number[import_id]
     if request.method == "POST":
         try:
-            undoing.undo(imported.of, force="force" in request.POST)
+            undone = undoing.undo(
+                imported.of, force="force" in request.POST, by=request.user.username
+            )
+        except undoing.UndoneAlready as error:
+            messages.info(request, str(error))
+            return redirect("imports", dataset.pk)
         except InputError as error:
             messages.error(request, f"{error} Nothing was undone.")
-        else:
-            messages.success(request, f"The import is undone. Rows: {imported.added:,} removed.")
-            return redirect("imports", dataset.pk)
-    context = {"dataset": dataset, "imported": imported, "losses": undoing.losses(imported.of)}
+            return redirect("undo_import", dataset.pk, import_id)
+        messages.success(request, f"The import is undone. Rows: {undone}")
+        if imported.caveat:
+            messages.warning(request, imported.caveat)
+        return redirect("imports", dataset.pk)
+    removed = rows_to_remove(imported.of).count()
+    context = {
+        "dataset": dataset,
+        "imported": imported,
+        "removed": removed,
+        "kept": imported.added - removed,
+        "losses": [] if imported.is_partly_undone else losses(imported.of),
+    }
     return render(request, "files/undo.html", context)

@@ -1,31 +1,41 @@
 """Import: check the whole file, store it in short hidden batches, then publish it."""
 
+import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
 from itertools import count, islice
 
 from django.db import transaction
 from pydantic import TypeAdapter, ValidationError
 
+from evalapp.files.changes import Changes
 from evalapp.files.checking import Checked, Progress, RowFile, check
 from evalapp.files.decisions import add_decisions, add_reviews
 from evalapp.files.entries import Entry, Notes
+from evalapp.files.journal.carrying import carry_for
+from evalapp.files.journal.entries import Kind, changes_its_row, last_ids
+from evalapp.files.journal.recording import Recording, write
+from evalapp.files.journal.whole import publish, whole_import
 from evalapp.files.locking import sole_importer
+from evalapp.files.merging import merge
 from evalapp.files.models import Receipt
 from evalapp.files.records import ScoredRow
 from evalapp.files.scores import ScoreIntake
 from evalapp.files.spool import Spool
+from evalapp.files.undoing import repeats_the_last_import
+from evalapp.outages import OUTAGE
+from labeling import sql
 from labeling.accounts.models import User
-from labeling.annotation.carrying import carry_over
 from labeling.annotation.intake import Intake
-from labeling.annotation.leading import apply_settings
-from labeling.annotation.ledger import BATCH, in_batches
-from labeling.annotation.models import Label, Origin
+from labeling.annotation.leading import accept_imported, save_and_reopen
+from labeling.annotation.ledger import BATCH, in_batches, load
+from labeling.annotation.models import Label, Source
 from labeling.annotation.records import SettingsRecord
 from labeling.datasets.models import Dataset, Row
-from labeling.datasets.rows import Identities, add_rows, hidden_import
+from labeling.datasets.rows import Identities, add_rows
 from labeling.errors import InputError, explain
-from labeling.text.storable import FilledName
+from labeling.text.storable import FilledName, digest
 
 
 @dataclass
@@ -34,6 +44,7 @@ class Imported:
     added: int = 0
     updated: int = 0
     unchanged: int = 0
+    changes: Changes = field(default_factory=Changes)
     notes: Notes = field(default_factory=Notes)
     rejected: int = 0
     number: int | None = None  # by which it can be undone
@@ -45,8 +56,10 @@ class Imported:
         return [self.shown(sentence) for sentence in self.notes.sentences(rows)]
 
     def __str__(self) -> str:
-        stored = f"{self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged"
-        return stored + f", {self.rejected:,} rejected" * bool(self.rejected) + "."
+        rows = f"{self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged"
+        rejected = f", {self.rejected:,} rejected" if self.rejected else ""
+        changes = f" Stored rows got {self.changes}." if self.changes else ""
+        return f"{rows}{rejected}.{changes}"
 
 
 def import_file(
@@ -58,28 +71,50 @@ def import_file(
     by: User | None = None,
     keep_rejects: Callable[[list[Entry]], None] | None = None,
     progress: Progress | None = None,
+    content_digest: str = "",
 ) -> Imported:
-    """All or nothing, unless `keep_rejects` takes the bad rows before the good ones are stored."""
+    """All or nothing, unless `keep_rejects` takes the bad rows before the good ones are stored.
+
+    `content_digest` is for rows that come from no file on the disk.
+    """
     name = dataset_name_for(by, dataset_name)
     with Spool() as spool:
         checked = check(file, skip_bad=keep_rejects is not None, progress=progress, keep=spool.add)
         if keep_rejects:
             keep_rejects(checked.rejected)
-        dataset = _dataset(dataset_name_for(by, name), checked, model_labelled)
-        if by:
-            dataset.members.add(by)
-        imported = _begin(dataset, file, checked)
-        with sole_importer(dataset):
+        receipt = Receipt(
+            author=by.username if by else "", fingerprint=_fingerprint(file, content_digest)
+        )
+        with (
+            _locked_dataset(name, checked, by) as dataset,
+            whole_import(dataset, file.shown_name, receipt) as hidden,
+        ):
             is_first = not Row.objects.of(dataset).exists()
-            with hidden_import(dataset, file.shown_name) as hidden:
-                receipt = Receipt(of=hidden, author=by.username if by else "")
+            with sql.synced_later():
+                if model_labelled:
+                    _mark_model_labelled(receipt)
+                imported = _begin(dataset, file, checked)
                 batches = _batches(_records(file, checked, spool), checked.rows, progress)
-                touched = _store(batches, receipt, picked, imported)
-            imported.number = hidden.pk
-            if is_first and checked.decisions:
-                add_decisions(dataset, checked.decisions)
-            _carry_over(dataset, touched)
+                _store(batches, receipt, picked, imported)
+            with transaction.atomic():
+                if checked.decisions:
+                    receipt.decisions = (
+                        add_decisions(dataset, checked.decisions) if is_first else {}
+                    )
+                receipt.updated, receipt.warnings = imported.updated, imported.warnings
+                receipt.changes = asdict(imported.changes)
+                publish(receipt, f"Rows: {imported}" if imported.changes else "")
+    imported.number = hidden.pk
     return imported
+
+
+def _fingerprint(file: RowFile, content_digest: str) -> str:
+    """The same for the same file, under the same name, read in the same way."""
+    if not content_digest:
+        with file.path.open("rb") as opened:
+            content_digest = hashlib.file_digest(opened, "sha256").hexdigest()
+    reading = [file.mapping, file.roles, file.rag_version, file.sheet, file.chunk_separator]
+    return digest(content_digest, file.shown_name, reading)
 
 
 def _begin(dataset: Dataset, file: RowFile, checked: Checked) -> Imported:
@@ -107,28 +142,65 @@ def dataset_name_for(user: User | None, name: str) -> str:
     return name
 
 
-def _dataset(name: str, checked: Checked, model_labelled: bool) -> Dataset:
-    given = (checked.settings or SettingsRecord()).model_dump(
+@contextmanager
+def _locked_dataset(name: str, checked: Checked, by: User | None) -> Iterator[Dataset]:
+    """The dataset, for its sole importer. One that was made for an import that fails is deleted."""
+    settings = (checked.settings or SettingsRecord()).model_dump(
         mode="json", include=set(SettingsRecord.model_fields)
     )
-    dataset, _ = Dataset.objects.get_or_create(name=name, defaults=given)
-    if model_labelled and not dataset.model_labelled:
+    while True:
+        with transaction.atomic():
+            dataset, is_new = Dataset.objects.get_or_create(
+                name=dataset_name_for(by, name), defaults=settings
+            )
+            if by:
+                dataset.members.add(by)
+        with sole_importer(dataset):
+            if not (stored := Dataset.objects.filter(pk=dataset.pk).first()):
+                continue  # The import that held the lock had made it, and has failed.
+            stored.require_open()
+            try:
+                yield stored
+            except BaseException:
+                if is_new:
+                    with suppress(*OUTAGE):
+                        Dataset.objects.filter(pk=stored.pk, imports=None).delete()
+                raise
+            return
+
+
+def _mark_model_labelled(receipt: Receipt) -> None:
+    """The labels that models gave to stored rows begin to count too."""
+    dataset = receipt.of.dataset
+    receipt.marked_model_labelled = not dataset.model_labelled
+    if dataset.model_labelled:
+        return
+    with transaction.atomic():
+        receipt.save()
         dataset.model_labelled = True
         dataset.save(update_fields=["model_labelled"])
-        apply_settings(dataset)
-    return dataset
+    by_models = Label.objects.filter(row__dataset=dataset, source=Source.MODEL)
+    for batch in in_batches(by_models.values_list("row", flat=True).distinct()):
+        with transaction.atomic():
+            ledgers = load(dataset, batch, lock=True)
+            recording = Recording(receipt.pk, Kind.COUNTED, ledgers)
+            for ledger in ledgers:
+                if not ledger.state.fixed_parts:
+                    accept_imported(ledger)
+            write(recording.finish())
+            save_and_reopen(ledgers)
 
 
 def _store(
     batches: Iterator[list[ScoredRow]], receipt: Receipt, picked: bool, imported: Imported
-) -> list[int]:
-    """The rows that are new or changed."""
+) -> None:
     hidden = receipt.of
     published = Row.objects.of(hidden.dataset)
     identities, scores = Identities(), ScoreIntake()
     earlier = published.count()
     intake = Intake(hidden, picked, position=earlier)
-    touched: list[int] = []
+    is_repeat = repeats_the_last_import(receipt)
+    may_share: list[int] = []  # the rows that may have labels to give or to take
     for records in batches:
         with transaction.atomic():
             stored = list(zip(add_rows(hidden, records, identities), records, strict=True))
@@ -137,8 +209,10 @@ def _store(
             intake.add(new)
             scores.add(new)
             add_reviews(new)
-            changed = intake.merge(old) | scores.add(old) | add_reviews(old) if old else set()
-            receipt.scores += scores.last_added if old else []
+            merged = merge(intake, scores, old)
+            changed = [watch for watch in merged if changes_its_row(watch.entry)]
+            # Importing a file twice is the same as once, so the second time holds on to no row.
+            write(changed if is_repeat else merged)
         ids = {(row.key, row.rag_version) for row, _ in new if earlier}
         namesakes = published.filter(key__in={key for key, _ in ids})
         imported.notes["The id is already stored with other text, so the row is a new one"] += len(
@@ -147,14 +221,24 @@ def _store(
         imported.added += len(new)
         imported.updated += len(changed)
         imported.unchanged += len(old) - len(changed)
-        touched += [*(row.pk for row, _ in new), *changed]
+        for watch in changed:
+            imported.changes.count(watch.entry)
+        may_share += [row.pk for row, _ in new]
+        may_share += [
+            watch.entry.row_id
+            for watch in merged
+            if changes_its_row(watch.entry) or watch.ledger.state.is_blank
+        ]
     imported.notes[
         "The file's claims differ from the fixed ones, so labels on them are only in the history"
     ] = len(set(intake.set_aside))
-    receipt.updated, receipt.warnings = imported.updated, imported.warnings
-    receipt.labels = Label.objects.filter(row__imported_by=hidden, origin=Origin.IMPORTED).count()
-    receipt.save()
-    return touched
+    imported.notes["A lead has corrected the file's reference, and the correction stays"] = len(
+        intake.corrected
+    )
+    receipt.last_ids = last_ids()
+    for watch in carry_for(hidden, may_share):
+        if watch.ledger.row.imported_by_id != hidden.pk:
+            imported.changes.count(watch.entry)
 
 
 def _records(file: RowFile, checked: Checked, spool: Spool) -> Iterator[ScoredRow]:
@@ -174,17 +258,3 @@ def _batches(
         if not (batch := list(islice(records, BATCH))):
             return
         yield batch
-
-
-def _carry_over(dataset: Dataset, row_ids: list[int]) -> None:
-    labels = Label.objects.filter(row__dataset=dataset)
-    if not (labelled := set(labels.values_list("row__question_digest", flat=True).distinct())):
-        return
-    has_unversioned = Row.objects.of(dataset).filter(rag_version="").exists()
-    if len(dataset.rag_versions()) + has_unversioned > 1:
-        # A row for each question, or its versions would be gone through once for each of them.
-        rows = Row.objects.filter(dataset=dataset).values_list("pk", "question_digest")
-        touched = set(row_ids)
-        chosen = {question: pk for pk, question in rows if pk in touched and question in labelled}
-        for batch in in_batches(chosen.values()):
-            carry_over(dataset, list(Row.objects.filter(pk__in=batch).only("question_digest")))

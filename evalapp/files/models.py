@@ -4,7 +4,7 @@ from django.db import models
 
 from evalapp.judging.models import Judge
 from labeling.accounts.models import User
-from labeling.datasets.models import Dataset, Import
+from labeling.datasets.models import Dataset, Import, Row
 from labeling.text.storable import MAX_NAME
 
 
@@ -13,10 +13,54 @@ class Receipt(models.Model):
 
     of = models.OneToOneField(Import, models.CASCADE, primary_key=True, related_name="receipt")
     author = models.CharField(max_length=MAX_NAME, blank=True)  # empty for a command
+    annotator = models.CharField(max_length=MAX_NAME, blank=True)  # of a labelling sheet
+    fingerprint = models.CharField(max_length=64, blank=True)  # of what was imported
     updated = models.IntegerField(default=0)
+    changes = models.JSONField(default=dict)  # the fields of a `Changes`
+    warnings = models.JSONField(default=list)
+
+    # By kind of record, the highest id once its rows were stored. What its rows have up to that
+    # id came with them, so they need no journal entry.
+    last_ids = models.JSONField(default=dict)
+    # What it said of the whole dataset. Null if it said nothing, and false or empty if the
+    # dataset had that already.
+    marked_model_labelled = models.BooleanField(null=True)
+    decisions = models.JSONField(null=True)  # an `AddedDecisions`
+    undone = models.JSONField(null=True)  # the fields of an `Undone`, once an undo has begun
+    undone_by = models.CharField(max_length=MAX_NAME, blank=True)
+
+    # An import that is older than the journal recorded only these two.
+    has_journal = models.BooleanField(default=False)
     labels = models.IntegerField(default=0)  # that came with its rows
     scores = models.JSONField(default=list)  # the ids of those that it gave to earlier rows
-    warnings = models.JSONField(default=list)
+
+
+class JournalEntry(models.Model):
+    """What one import did to one row that was already stored. `journal/` explains the fields."""
+
+    class Kind(models.TextChoices):
+        BROUGHT = "brought"  # the file had the row
+        SHEET = "sheet"  # a labelling sheet had its claims
+        COUNTED = "counted"  # a model's labels on it began to count
+        CARRIED = "carried"  # it took labels from another RAG version
+        CARRIED_AGAIN = "carried_again"  # likewise, after another import was undone
+
+    of = models.ForeignKey(Import, models.CASCADE, related_name="journal")
+    row = models.ForeignKey(Row, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=20, choices=Kind)
+    last_label = models.BigIntegerField(default=0)  # the id of the row's newest label until then
+    open_turns = models.JSONField(default=list)  # the ids of those that were at work on it then
+    changed = models.JSONField(default=dict)  # an `Overwritten` for each aspect
+    confirmed = models.JSONField(default=list)  # aspects that it gave as they already were
+    added = models.JSONField(default=dict)  # ids, by kind of record
+    repeated = models.JSONField(default=dict)  # ids of records that it gave and the row had
+
+
+class Deletion(models.Model):
+    """A dataset that is partly deleted. The record goes with the last of it."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
+    holdings = models.TextField()  # what it held when the deletion began
 
 
 class Task(models.Model):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from evalapp.files.journal.entries import Taken
 from evalapp.files.records import ExternalScoreRecord, ScoredRow, ScoreRecord
 from evalapp.judging.endpoints import accounting
 from evalapp.judging.gold import claims_digest
@@ -21,32 +22,35 @@ Json = dict[str, Any]
 class ScoreIntake:
     def __init__(self) -> None:
         self._pins: dict[object, Pin] = {}
-        self.last_added: list[int] = []  # the ids of the scores that `add` last stored
 
-    def add(self, rows: Sequence[tuple[Row, ScoredRow]]) -> set[int]:
-        """Store the scores that these rows do not have yet, and say which rows got any."""
+    def add(self, rows: Sequence[tuple[Row, ScoredRow]]) -> Taken:
+        """Store the scores that these rows do not have yet."""
         rows = [(row, record) for row, record in rows if record.scores or record.external_scores]
         stored = Score.objects.filter(row__in=[row.pk for row, _ in rows])
-        times, latest = set(), {}
-        for row_id, pin_id, time, value in stored.values_list("row", "pin", "created", "value"):
-            times.add((row_id, pin_id, time))
-            latest[row_id, pin_id] = value
-        scores = []
+        by_time, latest_ids, latest_values = {}, {}, {}
+        columns = ("pk", "row", "pin", "created", "value")
+        for pk, row_id, pin_id, time, value in stored.values_list(*columns):
+            by_time[row_id, pin_id, time] = pk
+            latest_ids[row_id, pin_id], latest_values[row_id, pin_id] = pk, value
+        scores, taken = [], Taken()
         for row, record in rows:
-            given = [self._external(row, one) for one in record.external_scores]
+            given = [self._external(row, external) for external in record.external_scores]
             last = {score.pin_id: score for score in given}
             for score in given:
-                key = row.pk, score.pin_id
-                if key not in latest or (
-                    score is last[score.pin_id] and latest[key] != score.value
-                ):
+                key, is_last = (row.pk, score.pin_id), score is last[score.pin_id]
+                if key not in latest_ids or (is_last and latest_values[key] != score.value):
                     scores.append(score)
-            for one in record.scores:
-                if (row.pk, self._pin(one).pk, one.time) not in times:
-                    scores.append(self._measured(row, one))
+                elif is_last:
+                    taken.repeated[row.pk].append(latest_ids[key])
+            for measured in record.scores:
+                if known := by_time.get((row.pk, self._pin(measured).pk, measured.time)):
+                    taken.repeated[row.pk].append(known)
+                else:
+                    scores.append(self._measured(row, measured))
         Transcript.objects.bulk_create(score.transcript for score in scores if score.transcript)
-        self.last_added = [score.pk for score in Score.objects.bulk_create(scores)]
-        return {score.row_id for score in scores}
+        for score in Score.objects.bulk_create(scores):
+            taken.added[score.row_id].append(score.pk)
+        return taken
 
     def _pin(self, record: ScoreRecord) -> Pin:
         if (key := digest(record.definition)) not in self._pins:

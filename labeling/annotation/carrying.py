@@ -33,10 +33,11 @@ def carry_over(dataset: Dataset, rows: Sequence[Row]) -> None:
     for group in versions.values():
         if len(set(group.values())) > 1 and Label.objects.filter(row__in=group).exists():
             with transaction.atomic():
-                _share(load_question(dataset, list(group)))
+                share(load_question(dataset, list(group)))
 
 
-def _share(ledgers: list[Ledger]) -> None:
+def share(ledgers: Sequence[Ledger]) -> None:
+    """Among all the rows of one question, which the caller has locked."""
     pool: Pool = defaultdict(list)
     for ledger in ledgers:
         for item, text in _judged_texts(ledger):

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from labeling import sql
 from labeling.annotation import claims
-from labeling.annotation.leading import accept_imported, replace_reference, save_and_reopen
-from labeling.annotation.ledger import Ledger, item_of, load
+from labeling.annotation.leading import accept_imported, replace_reference
+from labeling.annotation.ledger import Ledger, item_of
 from labeling.annotation.models import (
     Claim,
     ClaimSet,
@@ -30,13 +30,24 @@ Pairs = list[tuple[Claim, ClaimRecord]]
 
 
 @dataclass
+class Merged:
+    """What a file gave a stored row that the row already had."""
+
+    reference: bool = False
+    claims: list[Part] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+    ratings: list[Rating] = field(default_factory=list)
+
+
+@dataclass
 class Intake:
-    """The methods take one batch each, inside the caller's transaction."""
+    """The methods work inside the caller's transaction."""
 
     hidden: Import
     picked: bool  # the labelled rows were chosen by hand, so they are no sample
     position: int  # how many rows the dataset has
     set_aside: list[str] = field(default_factory=list)  # rows whose claims differ from ours
+    corrected: list[str] = field(default_factory=list)  # rows whose reference a lead has replaced
 
     def add(self, rows: Sequence[tuple[Row, LabelledRow]]) -> None:
         ledgers = [Ledger(self.hidden.dataset, self._state(row, record)) for row, record in rows]
@@ -68,13 +79,26 @@ class Intake:
         Rating.objects.bulk_create(rating for ledger in ledgers for rating in ledger.ratings)
         sql.insert(ledger.state for ledger in ledgers)
 
-    def merge(self, rows: Sequence[tuple[Row, LabelledRow]]) -> set[int]:
-        """Add what is new to rows that are already stored, and say which of them changed."""
-        records = {row.pk: record for row, record in rows}
-        ledgers = load(self.hidden.dataset, records, lock=True)
-        changed = [ledger for ledger in ledgers if self._merge(ledger, records[ledger.row.pk])]
-        save_and_reopen(changed)
-        return {ledger.row.pk for ledger in changed}
+    def merge(self, ledger: Ledger, record: LabelledRow) -> Merged:
+        """Add what is new to a row that is already stored. The caller locks and saves it."""
+        merged = Merged()
+        _merge_tags(ledger.row, record)
+        merged.reference = self._merge_reference(ledger, record)
+        had_claims = ledger.current_claims(Part.ANSWER)
+        pairs: Pairs = []
+        for part in Part:
+            pairs += self._merge_claims(ledger, record, part, merged)
+        was_labelled = any(map(ledger.counts, ledger.history))
+        labels, merged.labels = _new_and_known_labels(ledger, record, pairs)
+        ledger.append(labels)
+        ratings, merged.ratings = _new_and_known_ratings(ledger, record)
+        ledger.ratings += Rating.objects.bulk_create(ratings)
+        is_first_labelled = (labels or ratings) and not was_labelled
+        # Labels that were only in the history begin to count when their claims become current.
+        revives_labels = merged.labels and ledger.current_claims(Part.ANSWER) != had_claims
+        if is_first_labelled or revives_labels:
+            self._count_as_labelled(ledger)
+        return merged
 
     def _state(self, row: Row, record: LabelledRow) -> RowState:
         self.position += 1
@@ -102,35 +126,33 @@ class Intake:
             state.sampling = Sampling.PICKED
         accept_imported(ledger)
 
-    def _merge(self, ledger: Ledger, record: LabelledRow) -> bool:
-        row, before = ledger.row, (ledger.state.claim_version, len(ledger.claims))
-        changed = _merge_text(ledger, record)
-        pairs: Pairs = []
-        for part in Part:
-            retired = [claim for claim in record.retired_claims if claim.part == part]
-            pairs += self._merge_claims(ledger, record, part, retired)
-        was_labelled = any(map(ledger.counts, ledger.history))
-        labels = _unknown(ledger, record, pairs)
-        ledger.append(labels)
-        known = {(one.annotator, one.metric): one.value for one in ledger.ratings}
-        given = {(one.annotator, one.metric): one for one in _ratings(row, record)}
-        ratings = [one for key, one in given.items() if known.get(key) != one.value]
-        ledger.ratings += Rating.objects.bulk_create(ratings)
-        if (labels or ratings) and not was_labelled:
-            self._count_as_labelled(ledger)
-        has_new_claims = (ledger.state.claim_version, len(ledger.claims)) != before
-        return bool(changed or labels or ratings or has_new_claims)
+    def _merge_reference(self, ledger: Ledger, record: LabelledRow) -> bool:
+        """Whether the row had the file's reference already."""
+        row = ledger.row
+        if not record.reference:
+            return False
+        if record.reference == row.reference:
+            return True
+        # The file that a row first came in must not undo a lead's correction.
+        corrections = row.events.filter(kind=Event.Kind.REFERENCE).exclude(author=AUTHOR)
+        if corrections.filter(text=record.reference).exists():
+            self.corrected.append(row.key)
+        else:
+            replace_reference(ledger, AUTHOR, record.reference)
+        return False
 
     def _merge_claims(
-        self, ledger: Ledger, record: LabelledRow, part: Part, retired: Sequence[ClaimRecord]
+        self, ledger: Ledger, record: LabelledRow, part: Part, merged: Merged
     ) -> Pairs:
         given = record.claims_of(part)
         is_stale = part == Part.REFERENCE and (record.reference or "") != ledger.row.reference
         if given and not is_stale and part not in ledger.state.fixed_parts:
             claims.set_claims(ledger, part, given, AUTHOR)
-        everything = [*given, *retired]
+        everything = [*given, *(claim for claim in record.retired_claims if claim.part == part)]
         stored = claims.keep_aside(ledger, part, everything)
         pairs = list(zip(stored, everything, strict=True))
+        if given and stored[: len(given)] == ledger.current_claims(part):
+            merged.claims.append(part)
         if any(claim.position is None and one.labels for claim, one in pairs[: len(given)]):
             self.set_aside.append(ledger.row.key)
         return pairs
@@ -198,25 +220,52 @@ def _label(row: Row, given: LabelRecord, claim: Claim | None) -> Label:
     )
 
 
-def _unknown(ledger: Ledger, record: LabelledRow, pairs: Pairs) -> list[Label]:
-    """The file's labels that are news. An old copy never undoes what was changed since."""
+def _new_and_known_labels(
+    ledger: Ledger, record: LabelledRow, pairs: Pairs
+) -> tuple[list[Label], list[Label]]:
+    """The file's labels that are news, and the stored ones that it repeats.
+
+    An old copy never undoes what was changed since.
+    """
 
     def voice(label: Label) -> object:
         return item_of(label), label.annotator, label.source, label.is_decision
 
-    def said(label: Label | None) -> object:
-        return label and (label.verdict, label.evidence, label.note, ledger.is_outdated(label))
+    def said(label: Label) -> object:
+        return label.verdict, label.evidence, label.note, ledger.is_outdated(label)
 
     newest = {voice(label): label for label in ledger.history}
-    imported = {voice(one): one for one in ledger.history if one.origin == Origin.IMPORTED}
-    timed, untimed = [], {}
+    by_time = {(voice(label), label.created): label for label in ledger.history}
+    imported = {voice(label): label for label in ledger.history if label.origin == Origin.IMPORTED}
+    new, known, untimed = [], [], {}
     for given, claim in _given(record, pairs):
         label = _label(ledger.row, given, claim)
         if given.time is None:
             untimed[voice(label)] = label
         elif voice(label) not in newest or newest[voice(label)].created < given.time:
-            timed.append(label)
-    return timed + [one for key, one in untimed.items() if said(imported.get(key)) != said(one)]
+            new.append(label)
+        elif stored := by_time.get((voice(label), given.time)):
+            known.append(stored)
+    for its_voice, label in untimed.items():
+        if its_voice in imported and said(imported[its_voice]) == said(label):
+            known.append(imported[its_voice])
+        else:
+            new.append(label)
+    return new, known
+
+
+def _new_and_known_ratings(
+    ledger: Ledger, record: LabelledRow
+) -> tuple[list[Rating], list[Rating]]:
+    stored = {(rating.annotator, rating.metric): rating for rating in ledger.ratings}
+    given = {(rating.annotator, rating.metric): rating for rating in _ratings(ledger.row, record)}
+    new, known = [], []
+    for key, rating in given.items():
+        if key in stored and stored[key].value == rating.value:
+            known.append(stored[key])
+        else:
+            new.append(rating)
+    return new, known
 
 
 def _ratings(row: Row, record: LabelledRow) -> list[Rating]:
@@ -226,14 +275,7 @@ def _ratings(row: Row, record: LabelledRow) -> list[Rating]:
     ]
 
 
-def _merge_text(ledger: Ledger, record: LabelledRow) -> bool:
-    row = ledger.row
-    changed = not record.tags.items() <= row.tags.items()
-    if changed:
+def _merge_tags(row: Row, record: LabelledRow) -> None:
+    if not record.tags.items() <= row.tags.items():
         row.tags |= record.tags
         row.save(update_fields=["tags"])
-    # The file that a row first came in must not undo a lead's correction.
-    was_replaced = row.events.filter(kind=Event.Kind.REFERENCE, text=record.reference or "")
-    if record.reference and record.reference != row.reference and not was_replaced.exists():
-        return replace_reference(ledger, AUTHOR, record.reference)
-    return changed

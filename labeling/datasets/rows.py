@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
+from django.db import transaction
 from pydantic import Field, field_validator
 
 from labeling import sql
@@ -13,7 +14,6 @@ from labeling.text.storable import FileRecord, Name, Text, digest
 
 MAX_CHUNKS = 1000
 MAX_MESSAGES = 200
-_DISCARDED_AT_ONCE = 200
 
 
 class MessageRecord(FileRecord):
@@ -74,24 +74,11 @@ class Identities:
 
 @contextmanager
 def hidden_import(dataset: Dataset, file_name: str) -> Iterator[Import]:
-    """The caller sees to it that no other import into this dataset is running."""
-    for left in dataset.imports.filter(published=False):  # by a process that was killed
-        discard(left)
-    hidden = dataset.imports.create(file_name=file_name)
-    try:
-        with sql.synced_later():
-            yield hidden
-    except BaseException:
-        discard(hidden)
-        raise
-    dataset.imports.filter(pk=hidden.pk).update(published=True)
-
-
-def discard(hidden: Import) -> None:
-    """Deletes its rows with all that hangs on them, a few at a time so that nobody has to wait."""
-    while batch := list(hidden.rows.values_list("pk", flat=True)[:_DISCARDED_AT_ONCE]):
-        Row.objects.filter(pk__in=batch).only("pk").delete()
-    hidden.delete()
+    """For so few rows that one transaction can hold them all."""
+    with transaction.atomic():
+        hidden = dataset.imports.create(file_name=file_name)
+        yield hidden
+        dataset.imports.filter(pk=hidden.pk).update(published=True)
 
 
 def add_rows(

@@ -43,10 +43,18 @@ def test_labels_made_since_are_a_warning_first(has_receipt):
     assert (keys(), "has no rows" in lead.get("rows/").text) == ([], True)
 
 
-def test_labels_imported_since_are_a_warning_too():
-    imported = import_rows([row()])
-    import_rows([labelled()])
-    assert "later imports gave its rows: 4" in undo(Person("l", imported.dataset, "lead"), imported)
+def test_the_page_says_what_an_undo_would_do_and_takes_a_double_click():
+    first = import_rows([row(), row("q2")])
+    second = import_rows([row(reference="R.")])
+    lead = Person("lead", first.dataset, "lead")
+    assert "Stored rows got 1 reference." in lead.get("imports/").text
+    assert "It gave stored rows 1 reference." in lead.get(f"imports/{second.number}/undo/").text
+    page = lead.get(f"imports/{first.number}/undo/").text
+    assert "This deletes 1 row that" in page
+    assert "1 row that it added stays" in page
+    assert "1 removed, 1 kept because a later import also brought them." in undo(lead, first)
+    assert "undone already" in undo(lead, first)
+    assert keys() == ["q1"]
 
 
 def test_runs_on_the_rows(score, judge):

@@ -1,3 +1,4 @@
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from evalapp.api.errors import one_of
 from evalapp.api.filters import RowFilters
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.shapes import Document, Id, Input, Json, verbatim
+from evalapp.files.changes import Changes
 from evalapp.files.columns import Columns
 from evalapp.files.entries import Entry
 from evalapp.files.importing import Imported, import_file
@@ -95,6 +97,8 @@ class Added(Document):
     updated: int
     """Stored rows that gained labels, scores, tags or a reference."""
     unchanged: int
+    changes: Changes
+    """What the stored rows got."""
     warnings: list[str]
 
 
@@ -125,7 +129,13 @@ def add_rows(request: Call, body: NewRows) -> Imported:
         posted.masker = masker_for_files(request.dataset.name)
         with blaming("rows"):
             posted.rows = [mask_row(row, posted.masker) for row in body.rows]
-    return import_file(posted, request.dataset.name, picked=body.picked, by=request.user)
+    return import_file(
+        posted,
+        request.dataset.name,
+        picked=body.picked,
+        by=request.user,
+        content_digest=hashlib.sha256(request.body).hexdigest(),
+    )
 
 
 @of_a_dataset.get("/rows/{int:row_id}", response=StoredRow)

@@ -4,27 +4,34 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from pydantic import TypeAdapter, ValidationError
 
+from evalapp.files.changes import Changes
 from evalapp.files.entries import Entry, Notes
+from evalapp.files.journal.carrying import carry_for
+from evalapp.files.journal.entries import EVENTS, Kind, changes_its_row
+from evalapp.files.journal.recording import Recording, RowWatch, write
+from evalapp.files.journal.whole import publish, whole_import
+from evalapp.files.labelling_sheet.annotators import annotator_of
 from evalapp.files.labelling_sheet.keys import KEY, claim_keys, claim_texts, row_key, wording
 from evalapp.files.labelling_sheet.reading import Filled
+from evalapp.files.locking import sole_importer
+from evalapp.files.models import Receipt
 from evalapp.files.rejects import problems
+from evalapp.files.undoing import repeats_the_last_import
 from labeling.annotation import claims
-from labeling.annotation.carrying import carry_over
 from labeling.annotation.evidence import Evidence
 from labeling.annotation.leading import save_and_reopen
-from labeling.annotation.ledger import Item, Ledger, each, in_batches, load
-from labeling.annotation.models import Exposure, Label, Origin, Sampling, Source
+from labeling.annotation.ledger import Item, each, in_batches, load
+from labeling.annotation.models import Event, Exposure, Label, Origin, Sampling, Source
 from labeling.datasets.models import Dataset, Row
-from labeling.errors import InputError, explain
+from labeling.errors import InputError
 from labeling.oracle.formulas import Oracle
 from labeling.oracle.steps import Part, Step, Verdict
-from labeling.text.storable import FilledName
+from labeling.text.storable import digest, make_storable
 
 
 class Change(NamedTuple):
@@ -35,10 +42,11 @@ class Change(NamedTuple):
 
 
 @dataclass
-class Changes:
+class SheetChanges:
     annotator: str
     labels: list[Change] = field(default_factory=list)
     unchanged: int = 0
+    remarks: int = 0  # notes without a verdict, which go into their row's history
     oracles: int = 0  # rows whose faithfulness appears, moves or goes
     disputes: int = 0  # how many more there are
     notes: Notes = field(default_factory=Notes)
@@ -56,52 +64,125 @@ class Changes:
         return self.notes.sentences(of_rows=self.notes.total() + 1)
 
     def __str__(self) -> str:
+        remarks = f" Notes without a verdict: {self.remarks:,}." if self.remarks else ""
         return (
             f"Labels of {self.annotator}: {self.added:,} new, {self.changed:,} changed, "
             f"{self.unchanged:,} as before. Rows whose oracle changes: {self.oracles:,}. "
-            f"Disputes: {self.disputes:+,}."
+            f"Disputes: {self.disputes:+,}.{remarks}"
         )
 
 
-def apply_sheet(
-    dataset: Dataset, annotator: str, lines: Sequence[Filled], *, store: bool, picked: bool = False
-) -> Changes:
-    """Without `store`, each batch is made and then rolled back, so the preview is exact."""
+def preview_sheet(
+    dataset: Dataset, annotator: str, lines: Sequence[Filled], *, picked: bool = False
+) -> SheetChanges:
+    """Each batch is made and then rolled back, so the preview is exact."""
+    changes, by_row = _sorted_out(dataset, annotator, lines)
+    for batch in in_batches(by_row):
+        with transaction.atomic():
+            _apply(dataset, 0, {pk: by_row[pk] for pk in batch}, changes, picked)
+            transaction.set_rollback(True)
+    return changes
+
+
+def store_sheet(
+    dataset: Dataset,
+    annotator: str,
+    lines: Sequence[Filled],
+    file_name: str,
+    *,
+    picked: bool = False,
+    author: str = "",
+) -> SheetChanges:
+    """As an import, which happens whole or not at all, and can be undone."""
+    receipt = Receipt(author=author, fingerprint=_fingerprint(lines))
+    with sole_importer(dataset), whole_import(dataset, make_storable(file_name), receipt) as hidden:
+        changes, by_row = _sorted_out(dataset, annotator, lines)
+        receipt.annotator = changes.annotator
+        is_repeat = repeats_the_last_import(receipt)
+        counts, changed_rows = Changes(), []
+        for batch in in_batches(by_row):
+            with transaction.atomic():
+                lines_of_batch = {pk: by_row[pk] for pk in batch}
+                watches = _apply(dataset, hidden.pk, lines_of_batch, changes, picked)
+                changed = [watch for watch in watches if changes_its_row(watch.entry)]
+                write(changed if is_repeat else watches)
+            for watch in changed:
+                counts.count(watch.entry)
+                changed_rows.append(watch.entry.row_id)
+        for watch in carry_for(hidden, changed_rows):
+            counts.count(watch.entry)
+        receipt.updated, receipt.warnings = len(changed_rows), changes.warnings
+        receipt.changes = asdict(counts)
+        publish(receipt, str(changes) if changed_rows else "")
+    return changes
+
+
+def _fingerprint(lines: Sequence[Filled]) -> str:
+    """The same however the sheet was sorted or saved."""
+    return digest(sorted((line.key, line.verdict, line.evidence, line.note) for line in lines))
+
+
+def _sorted_out(
+    dataset: Dataset, annotator: str, lines: Sequence[Filled]
+) -> tuple[SheetChanges, dict[int, list[Filled]]]:
+    """The changes, with their first warnings, and the lines of each row."""
     dataset.require_open()
-    changes = Changes(_known_as(dataset, annotator))
-    ids = {row_key(one): pk for pk, one in Row.objects.of(dataset).values_list("pk", "digest")}
+    name, warnings = annotator_of(dataset, annotator, _fingerprint(lines))
+    changes = SheetChanges(name)
+    for warning in warnings:
+        changes.notes.add_for_file(warning)
+    rows = Row.objects.of(dataset).values_list("pk", "digest")
+    ids = {row_key(row_digest): pk for pk, row_digest in rows}
     by_row: dict[int, list[Filled]] = defaultdict(list)
     for line in lines:
         if pk := ids.get(line.key.partition("-")[0]):
             by_row[pk].append(line)
         else:
-            changes.notes.add(
-                "Its row is not in this dataset, so a verdict was left out", line.place
-            )
+            lost = "a verdict" if line.verdict else "a note"
+            changes.notes.add(f"Its row is not in this dataset, so {lost} was left out", line.place)
     if not by_row:
         raise InputError(f"None of the sheet's rows is in {dataset}. Is it for another dataset?")
     if astray := list(_astray(dataset, by_row)):
         raise InputError("\n".join(problems(astray)))
-    for batch in in_batches(by_row):
-        seen = Exposure.objects.filter(row__in=batch, user__username=changes.annotator)
-        exposed = set(seen.values_list("row", flat=True))
-        with transaction.atomic():
-            ledgers = load(dataset, batch, lock=True)
-            before = {one.row.pk: copy(one.state) for one in ledgers}
-            touched = [
-                one
-                for one in ledgers
-                if _label(one, by_row[one.row.pk], changes, one.row.pk not in exposed, picked)
-            ]
-            save_and_reopen(touched)
-            for old, new in ((before[one.row.pk], one.state) for one in touched):
-                oracles = [state.oracles.get(Oracle.FAITHFULNESS) for state in (old, new)]
-                changes.oracles += oracles[0] != oracles[1]
-                changes.disputes += new.disputes - old.disputes
-            transaction.set_rollback(not store)
-        if store:
-            carry_over(dataset, [one.row for one in touched])
-    return changes
+    return changes, by_row
+
+
+def _apply(
+    dataset: Dataset,
+    import_id: int,
+    by_row: dict[int, list[Filled]],
+    changes: SheetChanges,
+    picked: bool,
+) -> list[RowWatch]:
+    """One batch, in the caller's transaction. Gives each row with its unwritten journal entry."""
+    seen = Exposure.objects.filter(row__in=by_row, user__username=changes.annotator)
+    exposed = set(seen.values_list("row", flat=True))
+    ledgers = load(dataset, by_row, lock=True)
+    before = {ledger.row.pk: copy(ledger.state) for ledger in ledgers}
+    recording = Recording(import_id, Kind.SHEET, ledgers)
+    for row_id, watch in recording.rows.items():
+        texts = claim_texts(watch.ledger)
+        texts_by_key = dict(zip(claim_keys(watch.ledger, texts), texts, strict=True))
+        judged = []
+        for line in by_row[row_id]:
+            is_revised = line.key not in texts_by_key
+            if line.verdict and is_revised:
+                why = "Its claim has been revised since, so a verdict was left out"
+                changes.notes.add(why, line.place)
+            if line.verdict and not is_revised:
+                judged.append(line)
+            elif line.note or line.evidence:
+                _keep_remark(watch, line, texts_by_key.get(line.key), changes)
+        if judged:
+            _label(watch, judged, list(texts_by_key), changes, row_id not in exposed, picked)
+    changed = [watch.ledger for watch in recording.finish()]
+    save_and_reopen(changed)
+    for ledger in changed:
+        old, new = before[ledger.row.pk], ledger.state
+        oracles = [state.oracles.get(Oracle.FAITHFULNESS) for state in (old, new)]
+        changes.oracles += oracles[0] != oracles[1]
+        changes.disputes += new.disputes - old.disputes
+    return list(recording.rows.values())
 
 
 def _astray(dataset: Dataset, by_row: dict[int, list[Filled]]) -> Iterator[Entry]:
@@ -115,28 +196,30 @@ def _astray(dataset: Dataset, by_row: dict[int, list[Filled]]) -> Iterator[Entry
                 yield Entry(line.place, None, why)
 
 
-def _known_as(dataset: Dataset, annotator: str) -> str:
-    """In the letter case that their labels or their account already have."""
-    try:
-        name = TypeAdapter(FilledName).validate_python(annotator)
-    except ValidationError as error:
-        raise InputError(f"The annotator's name will not do: {explain(error)}.") from error
-    labels = Label.objects.filter(row__dataset=dataset, annotator__iexact=name)
-    accounts = dataset.members.filter(username__iexact=name)
-    known = labels.values_list("annotator", flat=True), accounts.values_list("username", flat=True)
-    return known[0].first() or known[1].first() or name
+def _keep_remark(watch: RowWatch, line: Filled, claim: str | None, changes: SheetChanges) -> None:
+    """A note that has no label to stand on goes into the row's history."""
+    subject = f"On the claim “{claim}”" if claim else "On a claim that has since been revised"
+    text = f"{subject}: {_with_evidence(line)}"
+    remark = {"kind": Event.Kind.NOTED, "author": changes.annotator, "text": text}
+    events = watch.ledger.row.events
+    if known := events.filter(**remark).first():
+        watch.note(EVENTS, repeated=[known.pk])
+    else:
+        watch.note(EVENTS, added=[events.create(**remark).pk])
+        changes.remarks += 1
 
 
 def _label(
-    ledger: Ledger, lines: list[Filled], changes: Changes, blind: bool, picked: bool
-) -> bool:
-    """Whether the row has changed."""
-    texts = claim_texts(ledger)
-    places = {key: place for place, key in enumerate(claim_keys(ledger, texts))}
-    for line in (one for one in lines if one.key not in places):
-        changes.notes.add("Its claim has been revised since, so a verdict was left out", line.place)
-    if not (lines := [one for one in lines if one.key in places]):
-        return False
+    watch: RowWatch,
+    lines: list[Filled],
+    keys: list[str],
+    changes: SheetChanges,
+    blind: bool,
+    picked: bool,
+) -> None:
+    """`keys` are those of the row's claims, in their order."""
+    ledger = watch.ledger
+    places = {key: place for place, key in enumerate(keys)}
     current = ledger.current_claims(Part.ANSWER) or claims.set_claims(
         ledger, Part.ANSWER, claims.drafts(ledger, Part.ANSWER), changes.annotator
     )
@@ -160,6 +243,7 @@ def _label(
         )
         if last and _adds_nothing(label, last):
             changes.unchanged += 1
+            watch.repeat([last])
         else:
             labels.append(label)
             changes.labels.append(
@@ -170,7 +254,6 @@ def _label(
         claims.fix(ledger, Part.ANSWER)
         if ledger.state.sampling == Sampling.UNREACHED:
             ledger.state.sampling = Sampling.PICKED if picked else Sampling.IN_TURN
-    return bool(labels)
 
 
 def _adds_nothing(label: Label, last: Label) -> bool:
@@ -185,7 +268,11 @@ def _evidence_and_note(line: Filled, chunks: list[str], notes: Notes) -> dict[st
         for passage in _passages(line.evidence.strip('"“”„«» '), chunks):
             return {"note": line.note, "evidence": passage.located(chunks)}
         notes.add("Evidence that is not in the chunks was kept as a note", line.place)
-    return {"note": f"{line.note}\nEvidence: {line.evidence}".strip()}
+    return {"note": _with_evidence(line)}
+
+
+def _with_evidence(line: Filled) -> str:
+    return f"{line.note}\nEvidence: {line.evidence}".strip() if line.evidence else line.note
 
 
 def _passages(text: str, chunks: list[str]) -> Iterator[Evidence]:

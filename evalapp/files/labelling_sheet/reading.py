@@ -23,14 +23,14 @@ _KEY = plain_name(KEY)
 class Filled(Record):
     place: Name
     key: Name
-    verdict: Name
+    verdict: Name = ""  # empty where the line has only a note or evidence
     wording: Name = ""  # of the claim that stood beside the verdict
     evidence: Text = ""
     note: Text = ""
 
 
 def read(path: Path, name: str, encoding: str = UTF_8) -> list[Filled]:
-    """All or nothing. A line without a verdict is passed over."""
+    """All or nothing. A line on which nothing was filled in is passed over."""
     try:
         return _read(path, encoding)
     except (InputError, OSError) as error:
@@ -44,21 +44,26 @@ def _read(path: Path, encoding: str) -> list[Filled]:
     lines = [line for sheet in sheets_of(path, encoding, _is_header) for line in _lines(sheet)]
     if not lines:
         raise InputError(f"no line stands under a header that has `verdict` and `{KEY}`.")
-    found: dict[str, Filled] = {}
-    faults = []
+    with_verdict: dict[str, Filled] = {}
+    remarks, faults = [], []
     for place, cells in lines:
         try:
-            if one := _filled(place, cells):
-                earlier = found.setdefault(one.key, one)
-                if earlier.verdict != one.verdict:
+            line = _filled(place, cells)
+            if line and line.verdict:
+                earlier = with_verdict.setdefault(line.key, line)
+                if earlier.verdict != line.verdict:
                     raise InputError(f"{earlier.place} gives the same claim another verdict")
+                if (earlier.note, earlier.evidence) != (line.note, line.evidence):
+                    remarks.append(line.model_copy(update={"verdict": ""}))
+            elif line:
+                remarks.append(line)
         except InputError as error:
             faults.append(Entry(place, cells, str(error)))
     if faults:
         raise InputError("\n".join(problems(faults)))
-    if not found:
+    if not (with_verdict or remarks):
         raise InputError("no claim has a verdict yet.")
-    return list(found.values())
+    return [*with_verdict.values(), *(line for line in remarks if line.note or line.evidence)]
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -78,12 +83,15 @@ def _lines(sheet: CellSheet) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def _filled(place: str, cells: dict[str, str]) -> Filled | None:
-    if not (verdict := as_word(normalize("NFKC", cells.get("verdict", "")).rstrip("."))):
-        return None
-    check_verdict(Step.SUPPORT, verdict)
-    if not (key := cells.get(_KEY, "").lower()):
-        raise InputError(f"it has a verdict, but its `{KEY}` is gone")
+    verdict = as_word(normalize("NFKC", cells.get("verdict", "")).rstrip("."))
     texts = {name: cells.get(name, "")[:10_000] for name in ("evidence", "note")}
+    key = cells.get(_KEY, "").lower()
+    if verdict:
+        check_verdict(Step.SUPPORT, verdict)
+        if not key:
+            raise InputError(f"it has a verdict, but its `{KEY}` is gone")
+    elif not any(texts.values()):
+        return None
     texts["wording"] = wording(cells["claim"]) if cells.get("claim") else ""
     return Filled(
         **make_storable({"place": place[:200], "key": key[:200], "verdict": verdict} | texts)

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from pydantic import TypeAdapter, ValidationError
 
-from evalapp.files.labelling_sheet.applying import apply_sheet
+from evalapp.files.labelling_sheet.applying import preview_sheet, store_sheet
 from evalapp.files.labelling_sheet.reading import Filled, read
 from evalapp.files.text_file import UTF_8
 from labeling.accounts.access import SignedInRequest
@@ -33,6 +33,7 @@ class SheetForm(forms.Form):
     )
     # What the preview has read. With it, the form stores.
     lines = forms.CharField(required=False, widget=forms.HiddenInput)
+    file_name = forms.CharField(required=False, max_length=255, widget=forms.HiddenInput)
 
     def filled(self) -> list[Filled]:
         file, given = self.cleaned_data["file"], self.cleaned_data
@@ -42,7 +43,8 @@ class SheetForm(forms.Form):
             except ValidationError as error:
                 raise InputError("The preview is damaged. Choose the file again.") from error
             for line in lines:
-                check_verdict(Step.SUPPORT, line.verdict)
+                if line.verdict:
+                    check_verdict(Step.SUPPORT, line.verdict)
             return lines
         if not file:
             raise InputError("Choose the file.")
@@ -55,18 +57,30 @@ def import_labels(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     context: dict[str, object] = {"dataset": dataset, "form": form}
     if form.is_valid():
         given = form.cleaned_data
+        annotator, picked = given["annotator"], given["picked"]
         try:
-            lines, store = form.filled(), bool(given["lines"])
-            changes = apply_sheet(
-                dataset, given["annotator"], lines, store=store, picked=given["picked"]
-            )
+            lines = form.filled()
+            if given["lines"]:
+                file_name = given["file_name"] or "A labelling sheet"
+                stored = store_sheet(
+                    dataset,
+                    annotator,
+                    lines,
+                    file_name,
+                    picked=picked,
+                    author=request.user.username,
+                )
+                messages.success(request, str(stored))
+                return redirect("rows", dataset.pk)
+            changes = preview_sheet(dataset, annotator, lines, picked=picked)
         except InputError as error:
             form.add_error(None, f"{error} Nothing was stored.")
         else:
-            if store:
-                messages.success(request, str(changes))
-                return redirect("rows", dataset.pk)
-            listed = sorted(changes.labels, key=lambda one: one.was is None)[:SHOWN]
-            context |= {"changes": changes, "listed": listed, "picked": given["picked"]}
-            context["lines"] = _LINES.dump_json(lines, exclude_defaults=True).decode()
+            context |= {
+                "changes": changes,
+                "listed": sorted(changes.labels, key=lambda change: change.was is None)[:SHOWN],
+                "picked": picked,
+                "file_name": given["file"].name,
+                "lines": _LINES.dump_json(lines, exclude_defaults=True).decode(),
+            }
     return render(request, "files/import_labels.html", context)

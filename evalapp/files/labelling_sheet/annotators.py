@@ -1,0 +1,86 @@
+"""Whose labels a sheet holds. One expert under two names would count as two who always agree."""
+
+import re
+from difflib import SequenceMatcher
+from unicodedata import category, normalize
+
+from django.db.models import QuerySet
+from pydantic import TypeAdapter, ValidationError
+
+from evalapp.files.models import Receipt
+from labeling.annotation.models import Label, Source
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError, explain
+from labeling.text.storable import FilledName
+
+_ACCENTS = re.compile("[\u0300-\u036f]")  # the marks of other scripts make other letters
+_ALIKE = 0.8  # one slip in a name of five letters
+
+
+def annotator_of(dataset: Dataset, typed: str, fingerprint: str) -> tuple[str, list[str]]:
+    """The name as the dataset already spells it, and the warnings about it."""
+    try:
+        name = " ".join(TypeAdapter(FilledName).validate_python(typed).split())
+    except ValidationError as error:
+        raise InputError(f"The annotator's name will not do: {explain(error)}.") from error
+    known = _known_names(dataset)
+    if name in known:
+        return name, []
+    for other in known:
+        if is_same_name(name, other):
+            return other, [f"{name} is taken to be {other}, whom the dataset already knows"]
+    if twin := _sheets_of(dataset).filter(fingerprint=fingerprint).first():
+        said = f"Import {twin.pk} stored this same sheet as the labels of {twin.annotator}"
+        if may_be_same_name(name, twin.annotator):
+            raise InputError(
+                f"{said}. To correct the name, undo that import first. If {name} is someone "
+                "else, give a name that tells the two apart."
+            )
+        return name, [f"{said}. {name} counts as another person"]
+    alike = [other for other in known if may_be_same_name(name, other)]
+    return name, [f"{name} counts as another person than {other}" for other in alike]
+
+
+def is_same_name(first: str, second: str) -> bool:
+    """Whatever the letter case, accents, punctuation, spaces and order of the words."""
+    first_words, second_words = _words(first), _words(second)
+    if not (first_words and second_words) or _numbers(first) != _numbers(second):
+        return False
+    is_respaced = "".join(first_words) == "".join(second_words)
+    return is_respaced or sorted(first_words) == sorted(second_words)
+
+
+def may_be_same_name(first: str, second: str) -> bool:
+    """With a slip of the pen, an initial, or a title or a name left out."""
+    if _numbers(first) != _numbers(second):
+        return False
+    shorter, longer = sorted((_words(first), _words(second)), key=lambda words: len("".join(words)))
+    if not shorter:
+        return False
+    is_shortened = all(any(full.startswith(word) for full in longer) for word in shorter)
+    likeness = SequenceMatcher(None, "".join(shorter), "".join(longer)).ratio()
+    return is_shortened or likeness >= _ALIKE
+
+
+def _known_names(dataset: Dataset) -> list[str]:
+    labels = Label.objects.filter(row__dataset=dataset, source=Source.HUMAN)
+    labellers = labels.order_by("annotator").values_list("annotator", flat=True).distinct()
+    # A sheet may hold notes and no label.
+    sheets = _sheets_of(dataset).values_list("annotator", flat=True)
+    return [*labellers, *sheets, *dataset.members.order_by("pk").values_list("username", flat=True)]
+
+
+def _sheets_of(dataset: Dataset) -> QuerySet[Receipt]:
+    standing = Receipt.objects.filter(of__dataset=dataset, of__published=True)
+    return standing.exclude(annotator="").order_by("pk")
+
+
+def _words(name: str) -> list[str]:
+    plain = _ACCENTS.sub("", normalize("NFKD", name).casefold())
+    # Unicode's categories of letters, marks and numbers begin with L, M and N.
+    return "".join(sign if category(sign)[0] in "LMN" else " " for sign in plain).split()
+
+
+def _numbers(name: str) -> list[str]:
+    """Numbers are there to tell people apart."""
+    return re.findall(r"\d+", normalize("NFKC", name))

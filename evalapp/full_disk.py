@@ -1,0 +1,36 @@
+"""Telling that an error comes from a full disk, whichever library met it."""
+
+import errno
+import sqlite3
+from collections.abc import Iterator
+
+_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+# SQLite gives the second when it cannot make the index of its log, as a database is opened.
+_SQLITE_NO_ROOM = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE}
+_POSTGRESQL_DISK_FULL = "53100"
+# lxml, which writes workbooks, gives only libxml2's name for the error.
+_LIBXML2_NO_ROOM = {"IO_ENOSPC", "IO_EFBIG"}
+
+
+def is_full_disk(error: BaseException) -> bool:
+    return any(map(_says_no_room, chain_of(error)))
+
+
+def chain_of(error: BaseException) -> Iterator[BaseException]:
+    """The error, and those that led to it."""
+    seen: list[BaseException] = []
+    link: BaseException | None = error
+    while link is not None and link not in seen:
+        yield link
+        seen.append(link)
+        link = link.__cause__ or link.__context__
+
+
+def _says_no_room(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in _NO_ROOM
+    if isinstance(error, sqlite3.Error):
+        return getattr(error, "sqlite_errorcode", None) in _SQLITE_NO_ROOM
+    if type(error).__module__.startswith("lxml"):
+        return str(error) in _LIBXML2_NO_ROOM
+    return getattr(error, "sqlstate", None) == _POSTGRESQL_DISK_FULL
