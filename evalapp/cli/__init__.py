@@ -85,8 +85,10 @@ def _notes(error: BaseException) -> list[str]:
 
 def _say(message: str, error: BaseException) -> None:
     """On a full disk the streams may fail too, which must not change the exit code."""
+    if notes := _notes(error):
+        message = f"{message.rstrip('.')}. {' '.join(notes)}"
     with suppress(OSError):
-        print("evalapp:", message, *_notes(error), file=sys.stderr)
+        print(f"evalapp: {message}", file=sys.stderr)
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()

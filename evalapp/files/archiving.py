@@ -8,6 +8,7 @@ from evalapp.files.changes import counted
 from evalapp.files.erasing import delete_rows
 from evalapp.files.locking import sole_importer
 from evalapp.files.models import Deletion, Upload
+from evalapp.files.pacing import one_of_many_transactions
 from evalapp.files.uploads import staging
 from evalapp.judging.jobs import halt
 from evalapp.judging.models import Job, Run, Score
@@ -82,7 +83,7 @@ def _erase(dataset: Dataset) -> None:
         held = holdings(dataset)
         Deletion.objects.get_or_create(dataset=dataset, defaults={"holdings": held})
         for batch in in_batches(Row.objects.filter(dataset=dataset).values_list("pk", flat=True)):
-            with transaction.atomic():
+            with one_of_many_transactions():
                 delete_rows(batch)
         with transaction.atomic():
             record(Kind.DELETION, f"Deleted the dataset, with {held}.", dataset)

@@ -1,6 +1,7 @@
 """Import: check the whole file, store it in short hidden batches, then publish it."""
 
 import hashlib
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -20,6 +21,7 @@ from evalapp.files.journal.whole import publish, whole_import
 from evalapp.files.locking import sole_importer
 from evalapp.files.merging import merge
 from evalapp.files.models import Receipt
+from evalapp.files.pacing import give_way, one_of_many_transactions
 from evalapp.files.records import ScoredRow
 from evalapp.files.scores import ScoreIntake
 from evalapp.files.spool import Spool
@@ -181,7 +183,7 @@ def _mark_model_labelled(receipt: Receipt) -> None:
         dataset.save(update_fields=["model_labelled"])
     by_models = Label.objects.filter(row__dataset=dataset, source=Source.MODEL)
     for batch in in_batches(by_models.values_list("row", flat=True).distinct()):
-        with transaction.atomic():
+        with one_of_many_transactions():
             ledgers = load(dataset, batch, lock=True)
             recording = Recording(receipt.pk, Kind.COUNTED, ledgers)
             for ledger in ledgers:
@@ -202,6 +204,7 @@ def _store(
     is_repeat = repeats_the_last_import(receipt)
     may_share: list[int] = []  # the rows that may have labels to give or to take
     for records in batches:
+        began = time.monotonic()
         with transaction.atomic():
             stored = list(zip(add_rows(hidden, records, identities), records, strict=True))
             new = [(row, record) for (row, is_new), record in stored if is_new]
@@ -213,6 +216,8 @@ def _store(
             changed = [watch for watch in merged if changes_its_row(watch.entry)]
             # Importing a file twice is the same as once, so the second time holds on to no row.
             write(changed if is_repeat else merged)
+        if changed:  # Other batches are quick, and reading the next one leaves a gap.
+            give_way(began)
         ids = {(row.key, row.rag_version) for row, _ in new if earlier}
         namesakes = published.filter(key__in={key for key, _ in ids})
         imported.notes["The id is already stored with other text, so the row is a new one"] += len(

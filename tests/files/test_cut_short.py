@@ -2,6 +2,7 @@
 
 import errno
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -16,6 +17,7 @@ from evalapp.files.journal import carrying, whole
 from evalapp.files.models import Piece, Upload
 from evalapp.files.undoing import imports_of
 from evalapp.full_disk import is_full_disk
+from evalapp.judging.jobs import LeaseLost
 from evalapp.judging.models import Transcript
 from labeling.annotation.models import Label
 from labeling.audit.models import Entry
@@ -99,6 +101,29 @@ def test_ctrl_c_near_the_end_of_an_import_stores_nothing(command, dataset, monke
     assert (export(dataset), Row.objects.count()) == (before, 2)
     assert "3 added, 1 updated" in command(*IMPORT)
     assert Label.objects.filter(origin="carried").count() == 8
+
+
+def test_a_cancelled_import_takes_back_what_it_gave_stored_rows(dataset, monkeypatch):
+    def cancel_after_the_first_row(done, total):
+        if total and done:
+            assert Row.objects.filter(reference="New.").exists()
+            raise LeaseLost
+
+    before = export(dataset)
+    monkeypatch.setattr(importing, "BATCH", 1)
+    with pytest.raises(LeaseLost):
+        import_rows(NEW, progress=cancel_after_the_first_row)
+    assert export(dataset) == before
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_import_that_is_at_work_is_not_taken_for_a_killed_one(dataset):
+    def look_from_another_thread(done, total):
+        with ThreadPoolExecutor() as pool:
+            pool.submit(lambda: (whole.take_back_killed_imports(), connection.close())).result()
+
+    assert import_rows(NEW, progress=look_from_another_thread).added == 3
+    assert Row.objects.of(dataset).count() == 5
 
 
 def test_a_failed_import_leaves_no_new_dataset(monkeypatch):

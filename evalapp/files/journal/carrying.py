@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from django.db import transaction
-
 from evalapp.files.journal.entries import Kind
 from evalapp.files.journal.recording import Recording, RowWatch, write
+from evalapp.files.pacing import one_of_many_transactions
 from labeling.annotation.carrying import share
 from labeling.annotation.ledger import Ledger, load
 from labeling.annotation.models import Label
@@ -33,7 +32,7 @@ def carry_for(hidden: Import, row_ids: Collection[int]) -> Iterator[RowWatch]:
         if question in labelled and len(ids) > 1 and not touched.isdisjoint(ids)
     ]
     for batch in in_batches_of_questions(questions):
-        with transaction.atomic():
+        with one_of_many_transactions():
             changed = carry(hidden.pk, Kind.CARRIED, load(dataset, batch, lock=True))
         yield from changed
 

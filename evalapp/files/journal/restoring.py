@@ -174,6 +174,10 @@ class Restoring:
         row.reference = overwritten["before"]
 
     def _restore_claims(self, part: Part, overwritten: Overwritten) -> None:
+        if not (
+            overwritten["before"] or overwritten.get("history") or self._ledger.current_claims(part)
+        ):
+            return  # The part has had no claims all along, as most references have none.
         claims = {claim.pk: claim for claim in self._ledger.claims if claim.part == part}
         for claim in claims.values():
             claim.position = None

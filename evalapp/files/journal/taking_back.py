@@ -12,6 +12,7 @@ from evalapp.files.journal.carrying import by_question, in_batches_of_questions,
 from evalapp.files.journal.entries import Kind
 from evalapp.files.journal.questions import QuestionUndo, Undone
 from evalapp.files.models import JournalEntry, Receipt
+from evalapp.files.pacing import one_of_many_transactions
 from evalapp.judging.models import Score
 from labeling import sql
 from labeling.annotation.leading import save_and_reopen
@@ -43,14 +44,14 @@ def take_back(hidden: Import) -> Undone:
         _take_back_model_labelled(receipt)
         old_scores = _old_scores(receipt)
         for batch in in_batches_of_questions(_entangled_questions(hidden, old_scores)):
-            with transaction.atomic():
+            with one_of_many_transactions():
                 ledgers = load(hidden.dataset, batch, lock=True)
                 entries = entries_by_row(batch)
                 for versions in by_question(ledgers):
                     QuestionUndo(receipt, versions, entries, old_scores).run(undone)
                 note_progress()
         for batch in in_batches(hidden.rows.values_list("pk", flat=True)):
-            with transaction.atomic():
+            with one_of_many_transactions():
                 delete_rows(batch)
                 undone.removed += len(batch)
                 note_progress()
@@ -122,5 +123,5 @@ def _take_back_model_labelled(receipt: Receipt) -> None:
     dataset.save(update_fields=["model_labelled"])
     by_models = Label.objects.filter(row__dataset=dataset, source=Source.MODEL)
     for batch in in_batches(by_models.values_list("row", flat=True).distinct()):
-        with transaction.atomic():
+        with one_of_many_transactions():
             save_and_reopen(load(dataset, batch, lock=True))

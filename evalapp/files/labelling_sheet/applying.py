@@ -20,6 +20,7 @@ from evalapp.files.labelling_sheet.keys import KEY, claim_keys, claim_texts, row
 from evalapp.files.labelling_sheet.reading import Filled
 from evalapp.files.locking import sole_importer
 from evalapp.files.models import Receipt
+from evalapp.files.pacing import one_of_many_transactions
 from evalapp.files.rejects import problems
 from evalapp.files.undoing import repeats_the_last_import
 from labeling.annotation import claims
@@ -78,7 +79,7 @@ def preview_sheet(
     """Each batch is made and then rolled back, so the preview is exact."""
     changes, by_row = _sorted_out(dataset, annotator, lines)
     for batch in in_batches(by_row):
-        with transaction.atomic():
+        with one_of_many_transactions():
             _apply(dataset, 0, {pk: by_row[pk] for pk in batch}, changes, picked)
             transaction.set_rollback(True)
     return changes
@@ -101,7 +102,7 @@ def store_sheet(
         is_repeat = repeats_the_last_import(receipt)
         counts, changed_rows = Changes(), []
         for batch in in_batches(by_row):
-            with transaction.atomic():
+            with one_of_many_transactions():
                 lines_of_batch = {pk: by_row[pk] for pk in batch}
                 watches = _apply(dataset, hidden.pk, lines_of_batch, changes, picked)
                 changed = [watch for watch in watches if changes_its_row(watch.entry)]
