@@ -8,6 +8,7 @@ from evalapp.files import undoing
 from evalapp.files.losses import losses, rows_to_remove
 from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
+from labeling.datasets.models import Import
 from labeling.errors import InputError
 
 
@@ -21,7 +22,7 @@ def undo(request: SignedInRequest, dataset_id: int, import_id: int) -> HttpRespo
     dataset = as_lead(request, dataset_id)
     by_number = {listed.of.pk: listed for listed in undoing.imports_of(dataset)}
     if import_id not in by_number:
-        if request.method != "POST":
+        if request.method != "POST" or Import.objects.filter(pk=import_id).exists():
             raise Http404
         # The form was sent twice, or someone else was quicker.
         messages.info(request, undoing.UNDONE_ALREADY)
