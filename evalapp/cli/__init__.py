@@ -60,9 +60,14 @@ def execute(arguments: Sequence[str]) -> int:
 
 def _run(arguments: Sequence[str]) -> int:
     django.setup()
-    from evalapp.cli.commands import dispatch  # it imports models
+    # These two import models.
+    from evalapp.cli.commands import dispatch
+    from evalapp.operations import schema
 
     if arguments and arguments[0] in get_commands():
+        if arguments[0] not in ("check", "makemigrations"):  # These work without a database.
+            with schema.explaining("The database cannot be opened"):
+                schema.require_known_schema()
         execute_from_command_line(["evalapp", *arguments])
         return 0
     return dispatch(arguments)
