@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 
 from evalapp.cli import (
@@ -27,6 +28,7 @@ from evalapp.cli import (
     traces,
     watching,
 )
+from evalapp.files.journal.whole import take_back_killed_imports
 from evalapp.logs import cause
 from evalapp.operations.schema import migrate
 from evalapp.outages import OUTAGE
@@ -74,6 +76,8 @@ def dispatch(arguments: Sequence[str]) -> int:
     sys.setswitchinterval(0.001)
     if getattr(options, "migrates", True):
         migrate()
+        with suppress(*OUTAGE):  # On a full disk, a command that only reads must still work.
+            take_back_killed_imports()
     try:
         return options.command(options) or 0
     except OUTAGE as error:

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from evalapp.comparison.models import BadAnswer, Calibration
@@ -262,3 +263,10 @@ def test_undoing_an_import_that_has_no_journal_says_what_stays(command):
     assert "kept no record of what it overwrote" in said
     assert "0 removed, 1 restored in part." in said
     assert (Row.objects.get().reference, Score.objects.count()) == ("New.", 0)
+
+
+def test_the_preview_page_says_what_stored_rows_would_get():
+    lead = Person("lead", dataset_of(*STORED), "lead")
+    form = {"file": SimpleUploadedFile("newer.jsonl", jsonl(NEWER).encode()), "preview": ""}
+    page = lead.client.post("/import/", form | {"dataset": "support"}, follow=True).text
+    assert f"Stored rows would get {CHANGES}." in page

@@ -33,13 +33,17 @@ class Column(NamedTuple):
 
 @dataclass
 class Preview:
-    rows: list[ScoredRow] = field(default_factory=list)
+    records: list[ScoredRow] = field(default_factory=list)  # all the good rows that were read
     columns: list[Column] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     good: int = 0
     bad: int = 0
+
+    @property
+    def rows(self) -> list[ScoredRow]:
+        return self.records[:SHOWN]
 
     @property
     def is_whole(self) -> bool:
@@ -71,7 +75,7 @@ def _preview(file: RowFile, stored_versions: Sequence[str]) -> Preview:
         shown.problems = [str(error)]
         shown.columns = _columns_to_mend(file)
         return shown
-    shown.rows = [record for _, record in read if record][:SHOWN]
+    shown.records = [record for _, record in read if record]
     shown.columns = _columns(file, checked.columns, [entry for entry, _ in read])
     if not read:
         shown.problems = ["The file has no rows."]

@@ -9,6 +9,7 @@ from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRefresh
 
 from evalapp.files.importing import import_file
+from evalapp.files.merging import would_change
 from evalapp.files.models import Upload
 from evalapp.files.row_file import RowFile
 from evalapp.files.uploads import loading, staging
@@ -146,6 +147,7 @@ def _preview_page(
         "is_sealed": seal is not None,
         "form": form,
         "preview": shown,
+        "changes": would_change(shown.records, upload.choices["dataset"], request.user),
         "columns": [
             (column, ROLES.get(column.role, f"Its own {column.role}")) for column in shown.columns
         ],
