@@ -3,16 +3,15 @@ import logging
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.db import Error, connection, transaction
+from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from evalapp.files.importing import dataset_name_for
+from evalapp.files.empty_dataset import make_dataset
 from evalapp.judging.models import Run
 from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.queue import progress
-from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.text.storable import MAX_NAME
@@ -52,11 +51,7 @@ def home(request: SignedInRequest) -> HttpResponse:
 
 def _make_dataset(request: SignedInRequest, name: str) -> HttpResponse:
     """Leads on to its masking, which has to be right before the first trace comes."""
-    with transaction.atomic():
-        dataset, is_new = Dataset.objects.get_or_create(name=dataset_name_for(request.user, name))
-        if is_new:
-            dataset.members.add(request.user)
-            record(Kind.SETTING, "Made the dataset.", dataset)
+    dataset, is_new = make_dataset(request.user, name)
     outcome = f"Made {dataset}." if is_new else f"You already have {dataset}."
     messages.success(request, f"{outcome} Set its masking patterns before you send a trace.")
     return redirect("production_traces", dataset.pk)

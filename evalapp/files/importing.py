@@ -120,6 +120,7 @@ def _fingerprint(file: RowFile, content_digest: str) -> str:
 
 
 def _begin(dataset: Dataset, file: RowFile, checked: Checked) -> Imported:
+    checked.warn_of_respellings(dataset.rag_versions())
     notes = checked.warnings
     if checked.has_model_labels and not dataset.model_labelled:
         notes["Labels by a model count only once the dataset is marked model-labelled"] = (

@@ -314,3 +314,9 @@ def test_a_rating_that_was_left_blank_is_no_rating(db, blank):
     ]
     dataset = import_rows([row(human_scores=ratings)]).dataset
     assert [(one.annotator, one.value) for one in ledger(dataset).ratings] == [("a2", 0.5)]
+
+
+def test_a_stored_rag_version_of_another_spelling_is_named(db):
+    dataset_of(row(rag_version="main"))
+    (warning,) = import_rows([row(rag_version="MAIN")]).warnings
+    assert warning.startswith("`MAIN` and `main` are two RAG versions")

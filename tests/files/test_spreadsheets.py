@@ -160,7 +160,7 @@ def test_our_own_spreadsheets_import_as_the_same_rows(name):
     dataset = dataset_of(*rows, row("bare", contexts=[], **bare), row("cited", contexts=cited))
     copy = imported(export(dataset, name), f"rows.{name}", "copy")
     kept = [
-        list(Row.objects.of(one).values("digest", "tags", "reference"))
+        list(Row.objects.of(one).order_by("pk").values("digest", "tags", "reference"))
         for one in (dataset, copy.dataset)
     ]
     assert (kept[0], any("use the row format" in one for one in copy.warnings)) == (kept[1], True)

@@ -37,12 +37,6 @@ def name_of(line):
     return line["id"], line["rag_version"]
 
 
-def may_change_stored_rows(line, stored_names):
-    """By being one of them, or by bringing labels that carry over to another RAG version."""
-    is_known_question = line["id"] in {key for key, _ in stored_names}
-    return name_of(line) in stored_names or (is_known_question and "claims" in line)
-
-
 names = st.sampled_from(["ann", "bob"])
 verdicts = st.sampled_from(["supported", "unsupported"])
 places = st.integers(0, 7)
@@ -117,10 +111,6 @@ class Team(RuleBasedStateMachine):
 
     @rule(file=files)
     def an_import_and_its_undo_leave_the_export_as_it_was(self, file):
-        stored_names = set(self.row_ids())
-        file = [line for line in file if not may_change_stored_rows(line, stored_names)]
-        if not file:
-            return
         export, imports = self.export(), self.imports()
         self.import_file(file)
         if self.imports() != imports:  # an import that changes nothing is not listed

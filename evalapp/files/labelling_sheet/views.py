@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from pydantic import TypeAdapter, ValidationError
 
+from evalapp.files.apart import call_apart
 from evalapp.files.labelling_sheet.applying import preview_sheet, store_sheet
 from evalapp.files.labelling_sheet.reading import Filled, read
 from evalapp.files.text_file import UTF_8
@@ -48,7 +49,9 @@ class SheetForm(forms.Form):
             return lines
         if not file:
             raise InputError("Choose the file.")
-        return read(Path(file.temporary_file_path()), file.name, given["encoding"] or UTF_8)
+        return call_apart(
+            read, Path(file.temporary_file_path()), file.name, given["encoding"] or UTF_8
+        )
 
 
 def import_labels(request: SignedInRequest, dataset_id: int) -> HttpResponse:
