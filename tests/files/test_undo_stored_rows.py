@@ -14,8 +14,8 @@ from evalapp.files.merging import would_change
 from evalapp.files.models import JournalEntry, Receipt
 from evalapp.files.records import ScoredRow
 from evalapp.files.undoing import imports_of, undo
+from evalapp.judging.latest import CURRENT
 from evalapp.judging.models import Pin, Score
-from evalapp.judging.reusing import CURRENT
 from labeling.accounts.tokens import add_token
 from labeling.annotation import leading
 from labeling.annotation.models import Label

@@ -109,7 +109,7 @@ def test_a_gate_file_without_a_limit_keeps_ragass_own(db, tmp_path):
     judge = {"name": "ci", "kind": "endpoint", "base_url": "http://localhost/v1", "model": "m"}
     gate = {"judge": "ci", "judges": [judge], "requirements": [{"rule": f"{RAGAS}>=0.5"}]}
     (path := tmp_path / "gate.json").write_text(json.dumps({"evalapp_gate": 1} | gate))
-    definition = config.load(path).requirements[0].pin.definition
+    definition = config.load(path, None, None).requirements[0].pin.definition
     assert definition["sampling"] == {"temperature": 0.01, "top_p": 0.1, "max_tokens": 1024}
     assert definition["judge"] == {"kind": "endpoint", "endpoint": judge["base_url"], "model": "m"}
     assert definition["reply_format"] == "json_object"
@@ -119,7 +119,7 @@ def test_a_gate_file_carries_every_cure_to_a_fresh_machine(judge, tmp_path):
     saved = resolve(parse_rule(f"{RAGAS}>=0.5"), change_judge("mock", **CURES), None)
     (path := tmp_path / "gate.json").write_text(config.as_text(Gate([saved])))
     Judge.objects.all().delete()
-    assert config.load(path).requirements[0].pin.digest == saved.pin.digest
+    assert config.load(path, None, None).requirements[0].pin.digest == saved.pin.digest
 
 
 def test_the_row_format_carries_every_cure(dataset, score, endpoint):
