@@ -15,16 +15,6 @@ RowId = int
 # A corrected reference outdates just the scores that read it.
 CURRENT = Q(reference_version=None) | Q(reference_version=F("row__reference_version"))
 
-# With these outcomes the judge said nothing about the row.
-NO_REPLY = (
-    Outcome.AUTH,
-    Outcome.QUOTA,
-    Outcome.RATE_LIMITED,
-    Outcome.TIMEOUT,
-    Outcome.PROVIDER_ERROR,
-    Outcome.UNKNOWN,
-)
-
 
 def can_count() -> Q:
     """A current score, unless it is a provider's failure on a text that the judge has judged."""
@@ -36,7 +26,7 @@ def can_count() -> Q:
         outcome__in=REUSABLE,
     )
     # An imported number has no text digest. A NaN in a newer file is that file's result.
-    is_providers_failure = Q(outcome__in=NO_REPLY) & ~Q(text_digest="")
+    is_providers_failure = ~Q(outcome__in=REUSABLE) & ~Q(text_digest="")
     return CURRENT & (~is_providers_failure | Q(~Exists(judged)))
 
 
