@@ -61,5 +61,10 @@ MEANING = {
 }
 
 
+def error_text(outcome: str, stored: str | None) -> str:
+    """Empty for a usable score. A failure that was stored without words gets its outcome's."""
+    return "" if outcome == Outcome.SCORED else stored or MEANING[Outcome(outcome)]
+
+
 class CannotRun(Exception):
     """No row of the run can succeed until someone acts, so the run pauses with this message."""

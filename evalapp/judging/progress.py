@@ -10,7 +10,7 @@ from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 
 from evalapp.judging.models import A_REFERENCE, Job, Run, Score, Worker
-from evalapp.judging.outcomes import MEANING, Outcome
+from evalapp.judging.outcomes import Outcome, error_text
 from evalapp.judging.usage import Usage, usage
 
 SILENCE = timedelta(seconds=10)  # after which a worker counts as dead
@@ -114,7 +114,7 @@ def causes(run: Run) -> dict[str, str]:
     failed = run.jobs.exclude(outcome__in=("", Outcome.SCORED)).filter(score__isnull=False)
     firsts = failed.values("outcome").annotate(first=Min("pk")).values("first")
     errors = Job.objects.filter(pk__in=firsts).values_list("outcome", "score__transcript__error")
-    return {outcome: error or MEANING[Outcome(outcome)] for outcome, error in errors}
+    return {outcome: error_text(outcome, error) for outcome, error in errors}
 
 
 def a_worker_is_alive() -> bool:

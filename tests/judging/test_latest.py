@@ -6,11 +6,13 @@ import io
 import pytest
 
 from evalapp.judging.latest import with_latest_flag
-from evalapp.judging.models import Score
+from evalapp.judging.models import Score, Transcript
+from tests.api.program import Program
 from tests.cast import dataset_of, import_rows, labelled, row
 from tests.comparison.rows import RAGAS, board_of, scored
-from tests.files.exported import export
+from tests.files.exported import export, tables_of
 from tests.judge import PROSE, agree, completion, error
+from tests.judging.paths import HYBRID, whole_row
 
 pytestmark = pytest.mark.django_db
 
@@ -59,3 +61,34 @@ def test_a_nan_in_a_newer_file_counts(command):
     dataset_of(scored("q1", None, x=1))
     import_rows([scored("q1", None, x=None)])
     assert outcomes(command) == [{"unknown": 1}]
+
+
+TOO_LARGE = error("rate_limit_exceeded", "Request too large on tokens per min (TPM): Limit 6000.")
+
+
+@pytest.mark.usefixtures("helpers")
+@pytest.mark.parametrize(
+    ("spec", "step", "answer", "outcome"),
+    [
+        (RAGAS, "verdicts", (429, TOO_LARGE), "context_too_long"),
+        (HYBRID[0], "system_one", (503, "Down"), "mode_fallback"),
+    ],
+)
+def test_a_lower_limit_or_a_helpers_outage_keeps_the_score(
+    command, score, endpoint, spec, step, answer, outcome
+):
+    score(dataset := dataset_of(whole_row()), spec)
+    endpoint.fail_at(step, *answer)
+    score(dataset, spec, fresh=True)
+    assert Score.objects.latest("pk").outcome == outcome
+    assert outcomes(command) == [{"scored": 1}]
+
+
+def test_a_failure_that_was_stored_without_words_shows_its_meaning(score, endpoint):
+    endpoint.always(completion(PROSE))
+    score(dataset := dataset_of(row()), RAGAS)
+    Transcript.objects.update(error="")
+    meaning = "The judge's reply was not JSON of the shape asked for."
+    lead = Program("lead", dataset, "lead")
+    assert lead.get(f"scores/{Score.objects.get().pk}")["error"] == meaning
+    assert tables_of(export(dataset, "xlsx"))[1]["Failures"][0]["error"] == meaning

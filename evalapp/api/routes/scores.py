@@ -12,7 +12,7 @@ from evalapp.api.shapes import Id, Json, Phrase, Tokens
 from evalapp.judging.findings import Findings
 from evalapp.judging.latest import with_latest_flag
 from evalapp.judging.models import Job, Score, Transcript
-from evalapp.judging.outcomes import Outcome, Returned
+from evalapp.judging.outcomes import Outcome, Returned, error_text
 from evalapp.judging.used_pins import pin_in
 from labeling.annotation.exposure import saw_scores
 from labeling.datasets.access import check_version
@@ -82,8 +82,8 @@ def get_score(request: Call, score_id: Id) -> Json:
     """With all that the judge said. Labels that you later give to its row are marked not blind."""
     score = one_of(_scores(request), "score_id", score_id)
     (summary,), said = _shown(request, [score]), score.transcript or Transcript()
-    more = {"findings": said.findings, "error": said.error or None, "exchanges": said.exchanges}
-    return summary | more
+    error = error_text(score.outcome, said.error) or None
+    return summary | {"findings": said.findings, "error": error, "exchanges": said.exchanges}
 
 
 def _scores(request: Call) -> QuerySet[Score]:

@@ -13,7 +13,7 @@ from evalapp.files.selection import Selection
 from evalapp.files.sheets import Link, Sheet, Verdict
 from evalapp.files.workbook.rows import ID
 from evalapp.judging.models import Score
-from evalapp.judging.outcomes import MEANING, Outcome
+from evalapp.judging.outcomes import MEANING, Outcome, error_text
 from labeling.annotation.ledger import in_batches
 
 
@@ -43,7 +43,7 @@ def _failures(book: Workbook, selection: Selection, whole: Overview) -> None:
                 sheet.add(
                     Link(one.row.key, selection.url("score", pk)),
                     *(one.row.rag_version, question, of_pin.pin.name, _returned(one), one.outcome),
-                    *(MEANING[Outcome(one.outcome)], error, one.oracle),
+                    *(MEANING[Outcome(one.outcome)], error_text(one.outcome, error), one.oracle),
                 )
 
 
