@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from evalapp.comparison.board import Line
 from evalapp.comparison.inference.direction import Direction
@@ -17,6 +17,7 @@ from evalapp.comparison.repeating import judge_for
 from evalapp.filters import percent
 from evalapp.judging.latest import usable_values
 from evalapp.judging.models import Pin
+from evalapp.judging.used_pins import spec_in
 from labeling.datasets.models import Dataset, Row
 
 _EMPTY = {"contexts": Q(contexts=[]), "answer": Q(answer=""), "reference": Q(reference="")}
@@ -26,7 +27,7 @@ _EMPTY = {"contexts": Q(contexts=[]), "answer": Q(answer=""), "reference": Q(ref
 class GatePlan:
     share: int  # the percentage of the scored answers that must pass
     allow_unscored: int  # the percentage of the rows that may lack a usable score
-    rag_version: str | None  # None where the dataset has only one
+    rag_version: str  # the latest that passes
     advice: str
 
 
@@ -76,19 +77,20 @@ def plan_gate(line: Line, threshold: float) -> tuple[GatePlan, Release] | None:
         sentences.append(_about_allowance(most_unscored, line.pin, allowance))
     if failing := [name or "the rows without one" for name in choosing if name not in passing]:
         sentences.append(f"These RAG versions fall short of it: {', '.join(failing)}.")
-    rag_version = passing[-1] if len(versions) > 1 else None
-    return GatePlan(found.share, allowance, rag_version, " ".join(sentences)), found
+    return GatePlan(found.share, allowance, passing[-1], " ".join(sentences)), found
 
 
 def rule_text(line: Line, bar: str, plan: GatePlan) -> str:
-    return f"{line.pin.spec}{line.direction.operator}{bar} on {plan.share}%"
+    spec = spec_in(line.board.dataset, line.pin)
+    return f"{spec}{line.direction.operator}{bar} on {plan.share}%"
 
 
 def gate_command(line: Line, bar: str, plan: GatePlan) -> str:
     """For pasting into a shell. Empty if no judge here would give this very pin."""
     dataset = line.board.dataset
     words = ["evalapp", "gate", dataset.name]
-    if plan.rag_version is not None:
+    # Other versions may have been imported since the plan was saved.
+    if _included_rows(dataset).exclude(rag_version=plan.rag_version).exists():
         words += ["--rag-version", plan.rag_version]
     if not line.pin.is_external:
         if (judge := judge_for(dataset, line.pin)) is None:
@@ -100,6 +102,10 @@ def gate_command(line: Line, bar: str, plan: GatePlan) -> str:
     return shlex.join(words)
 
 
+def _included_rows(dataset: Dataset) -> QuerySet[Row]:
+    return Row.objects.of(dataset).filter(state__exclusion="")
+
+
 def _versions(line: Line, threshold: float) -> dict[str, _Version]:
     """In the order of import. The gate takes all of a version's rows, whatever slice is on show."""
     dataset, pin = line.board.dataset, line.pin
@@ -108,8 +114,7 @@ def _versions(line: Line, threshold: float) -> dict[str, _Version]:
     labelled = set(line.board.grid.rows[line.labelled.counted].tolist())
     lacking = _lacking_rows(dataset, pin)
     versions: dict[str, _Version] = defaultdict(_Version)
-    rows = Row.objects.of(dataset).filter(state__exclusion="").order_by("pk")
-    for row_id, name in rows.values_list("pk", "rag_version"):
+    for row_id, name in _included_rows(dataset).order_by("pk").values_list("pk", "rag_version"):
         version = versions[name]
         version.rows += 1
         if values.get(row_id) is not None:

@@ -1,16 +1,18 @@
 """A gate as a small JSON file for the user's repository. It holds no key and no row text."""
 
 import json
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
+from evalapp.comparison.staleness import why_stale
 from evalapp.files.records import DefinitionRecord
 from evalapp.gate.checks import Allowance
 from evalapp.gate.gating import Gate
-from evalapp.gate.requirements import Earlier, Requirement, refuse_stale, resolve, with_warnings
+from evalapp.gate.requirements import Earlier, Requirement, resolve, with_warnings
 from evalapp.gate.rules import On, parse_rule
 from evalapp.judging.judge_form import JudgeForm, add_judge
 from evalapp.judging.judges import judge_named
@@ -30,6 +32,7 @@ class RequirementRecord(Record):
     pin: dict[str, Any] | None = None
     baseline: list[tuple[Name, Name, float | None]] | None = None
     direction_set: bool = False  # by a lead, so it holds whatever the metric's name suggests
+    threshold_typed: bool = False  # as a number, so it never goes out of date
 
 
 class ConfigRecord(Record, allow_inf_nan=False):
@@ -75,6 +78,8 @@ def _requirement(one: Requirement) -> dict[str, Any]:
     }
     if one.is_direction_set:
         found["direction_set"] = True
+    if one.is_threshold_typed:
+        found["threshold_typed"] = True
     return {name: value for name, value in found.items() if value is not None}
 
 
@@ -121,8 +126,23 @@ def _restored(
     found.made_for = Pin(digest=digest(record.pin), definition=record.pin) if record.pin else None
     found.baseline = None if record.baseline is None else [Earlier(*one) for one in record.baseline]
     found.source, found.is_direction_set = source, record.direction_set
-    # The file holds the threshold as a number. Where its dataset is at hand, that is checked too.
-    saved = found.saved_threshold() if rule.on != On.BASELINE else None
-    if saved and saved.threshold == rule.bar:
-        refuse_stale(saved)
+    found.is_threshold_typed = record.threshold_typed
+    if rule.on not in (On.ANSWERED, On.BASELINE) and not record.threshold_typed:
+        _refuse_stale(found)
     return found
+
+
+def _refuse_stale(requirement: Requirement) -> None:
+    """The file holds a number. Where its dataset is at hand, that leads back to the calibration."""
+    rule, thresholds = requirement.rule, requirement.saved_thresholds()
+    copied = next((saved for saved in thresholds if saved.threshold == rule.bar), None)
+    if copied is None or not (why := why_stale(copied)):
+        return
+    if copied == thresholds[0]:
+        raise InputError(why)
+    calibrated = shlex.quote(str(replace(rule, bar=None)))
+    raise InputError(
+        f"The gate file holds the threshold {copied.threshold:g} of {copied.pin.name}, which is "
+        f"out of date and has been renewed as {thresholds[0].threshold:g}. "
+        f"Write the file again, with --require {calibrated} and --save in place of --config."
+    )

@@ -166,7 +166,9 @@ class Scores:
         ]
 
     def of(self, wanted: Requirement) -> tuple[Pin, list[Scored]]:
-        of_pin = next((one for one in self._whole.pins if wanted.is_about(one.pin)), None)
+        fitting = [each for each in self._whole.pins if wanted.is_about(each.pin)]
+        wanted.refuse_several([each.pin for each in fitting])
+        of_pin = fitting[0] if fitting else None
         if (pin := of_pin.pin if of_pin else wanted.pin) is None:
             imported = ", ".join(one.pin.spec for one in self._whole.pins if one.pin.is_external)
             raise InputError(

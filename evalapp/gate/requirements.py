@@ -1,5 +1,6 @@
 """From a rule to the pin and the threshold that it means here."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ class Requirement:
     warnings: list[str] = field(default_factory=list)
     source: Dataset | None = None  # that holds its threshold and what a lead has said of its pin
     is_direction_set: bool = False  # a lead has said that the rule's direction is the pin's
+    is_threshold_typed: bool = False  # as a number, so that no calibration stands behind it
 
     @property
     def pin(self) -> Pin | None:
@@ -47,7 +49,7 @@ class Requirement:
 
     def is_about(self, pin: Pin) -> bool:
         own = self.pin
-        return own.digest == pin.digest if own else pin.is_external and pin.spec == self.rule.spec
+        return own.digest == pin.digest if own else pin.is_imported_as(self.rule.spec)
 
     def check_pin(self) -> None:
         if (pin := self.pin) and self.made_for and pin.definition != self.made_for.definition:
@@ -65,10 +67,18 @@ class Requirement:
         if doubt := about_direction(pin, self.is_direction_set):
             self.warnings.append(doubt)
 
-    def saved_threshold(self) -> Calibration | None:
+    def refuse_several(self, pins: Collection[Pin]) -> None:
+        """Imported scores of different metrics may share a name."""
+        if len(pins) > 1:
+            listed = ", ".join(sorted(pin.spec_with_metric for pin in pins))
+            raise InputError(f"{self.rule.spec} is more than one score. Write one of: {listed}.")
+
+    def saved_thresholds(self) -> list[Calibration]:
+        """The newest is first, and is the one that counts."""
         saved = Calibration.objects.filter(dataset=self.source).select_related("pin")
-        newest_first = saved.order_by("-created", "-pk")
-        return next((each for each in newest_first if self.is_about(each.pin)), None)
+        fitting = [each for each in saved.order_by("-created", "-pk") if self.is_about(each.pin)]
+        self.refuse_several({each.pin for each in fitting})
+        return fitting
 
 
 def is_external(rule: Rule) -> bool:
@@ -77,7 +87,8 @@ def is_external(rule: Rule) -> bool:
 
 def resolve(rule: Rule, judge: Judge | None, source: Dataset | None) -> Requirement:
     """`source` is the dataset that holds the saved thresholds and prompts."""
-    found = Requirement(rule, source=source)
+    is_typed = rule.bar is not None and rule.on not in (On.ANSWERED, On.BASELINE)
+    found = Requirement(rule, source=source, is_threshold_typed=is_typed)
     if rule.on != On.ANSWERED and not is_external(rule):
         if judge is None:
             raise InputError(f"{rule.spec} takes --judge.")
@@ -86,18 +97,14 @@ def resolve(rule: Rule, judge: Judge | None, source: Dataset | None) -> Requirem
         found.choice = choose(rule.spec, judge, source or Dataset())
     if rule.bar is None:
         saved = _calibration(found, source)
-        refuse_stale(saved)
+        if why := why_stale(saved):
+            raise InputError(why)
         if saved.direction != rule.direction:
             raise InputError(_wrong_way_round(rule, saved.pin))
         found.rule, found.made_for = replace(rule, bar=max(0, saved.threshold)), saved.pin
         if words := saved.scope.words:
             found.warnings.append(f"The threshold of {rule.spec} was chosen on {words}.")
     return with_warnings(found)
-
-
-def refuse_stale(saved: Calibration) -> None:
-    if why := why_stale(saved):
-        raise InputError(why)
 
 
 def _wrong_way_round(rule: Rule, pin: Pin) -> str:
@@ -119,8 +126,8 @@ def with_warnings(found: Requirement) -> Requirement:
 def _calibration(wanted: Requirement, source: Dataset | None) -> Calibration:
     if source is None:
         raise InputError("A calibrated threshold belongs to a dataset. Name it with --against.")
-    if own := wanted.saved_threshold():
-        return own
+    if thresholds := wanted.saved_thresholds():
+        return thresholds[0]
     saved = list(Calibration.objects.filter(dataset=source).select_related("pin"))[::-1]
     if pin := wanted.pin:
         # The nearest: of the same framework and metric, or else of the same metric.

@@ -95,6 +95,14 @@ class Pin(models.Model):
         return bool(self.definition["family"] == EXTERNAL)
 
     @property
+    def spec_with_metric(self) -> str:
+        """Of an imported score. It tells apart those that share a name."""
+        return f"{self.spec}:metric={self.definition['metric']}"
+
+    def is_imported_as(self, spec: str) -> bool:
+        return self.is_external and spec in (self.spec, self.spec_with_metric)
+
+    @property
     def is_local(self) -> bool:
         """Whether the local classifier gives its verdicts."""
         decider = self.definition.get(Helper.SYSTEM_ONE) or self.definition.get("judge", {})

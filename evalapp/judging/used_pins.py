@@ -19,18 +19,25 @@ def pin_in(dataset: Dataset, text: str) -> Pin:
     if "." not in text:
         fitting = [pin for pin in pins if text and pin.digest.startswith(text.lower())]
     elif text.startswith(f"{EXTERNAL}."):
-        fitting = [pin for pin in pins if pin.spec == text]
+        fitting = [pin for pin in pins if pin.is_imported_as(text)]
     else:
         fitting = [pin for pin in pins if _is_of(pin, text)]
     if len(fitting) == 1:
         return fitting[0]
-    listed = "; ".join(map(_described, fitting or pins))
+    listed = "; ".join(_described(dataset, pin) for pin in fitting or pins)
     count = "more than one pin" if fitting else "no pin"
     raise InputError(f"{dataset} has {count} {text!r}. Its pins: {listed or 'none'}.")
 
 
-def _described(pin: Pin) -> str:
-    described = f"{pin.short} is {pin.spec}"
+def spec_in(dataset: Dataset, pin: Pin) -> str:
+    """An imported score's SPEC has its metric where another of the dataset's has the same name."""
+    if pin.is_external and pins_of(dataset).filter(spec=pin.spec).exclude(pk=pin.pk).exists():
+        return pin.spec_with_metric
+    return pin.spec
+
+
+def _described(dataset: Dataset, pin: Pin) -> str:
+    described = f"{pin.short} is {spec_in(dataset, pin)}"
     return described if pin.is_external else f"{described} under {pin.judge_label}"
 
 

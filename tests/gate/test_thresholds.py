@@ -121,3 +121,43 @@ def test_recalibrating_keeps_a_threshold_that_was_set_by_hand(command, score, en
     said = command("recalibrate", "support", "--pin", old, "--judge", "new")
     assert "The new pin keeps the threshold 0.4" in said
     assert [line.threshold for line in board_of(dataset).lines] == [1, 0.4]
+
+
+def test_a_gate_file_stays_out_of_date_once_its_threshold_is_renewed(command):
+    graded()
+    command(*CALIBRATE)
+    command(*GATE, "--save", "calibrated.json")
+    command("gate", "support", "--require", f"{X}>=0.9 on 30%", "--save", "typed.json")
+    command("gate", "support", "--config", "typed.json", "--save", "typed.json")
+    command("bad-answer", "support", "under", "0.5")
+    command(*CALIBRATE)
+    said = command("gate", "support", "--config", "calibrated.json", code=2)
+    assert f"renewed as 0.6. Write the file again, with --require '{GATE[-1]}'" in said
+    command("gate", "support", "--config", "typed.json")
+    command(*GATE, "--save", "calibrated.json")
+    assert f"PASS  {X}>=0.6 on 30%" in command("gate", "support", "--config", "calibrated.json")
+
+
+@pytest.mark.parametrize("version", ["", "v1"])
+def test_the_printed_command_still_passes_once_another_version_has_come(command, version):
+    dataset_of(*(scored(n, n % 2, {"rag_version": version}, x=n % 2) for n in range(10)))
+    command("calibrate", "support", "--pin", X, "--threshold", "1", "--save")
+    showing = ["calibrate", "support", "--pin", X, "--json"]
+    assert "--rag-version" not in command(*showing)["gate"]
+    import_rows([scored(n, None, {"rag_version": "v2"}, x=0) for n in range(10)])
+    assert "5 of 10 scored answers reach 1" in run(command, command(*showing)["gate"])
+
+
+def test_imported_scores_that_share_a_name_are_not_mixed_up(command):
+    def with_both(number):
+        recall = {"name": "x", "metric": "context_recall", "value": 1}
+        faithfulness = {"name": "x", "metric": "faithfulness", "value": number % 2}
+        return scored(number, number % 2, {"external_scores": [recall, faithfulness]})
+
+    dataset_of(*map(with_both, range(10)))
+    faithfulness = f"{X}:metric=faithfulness"
+    said = command("gate", "support", "--require", f"{X}>=1", code=2)
+    assert f"Write one of: {X}:metric=context_recall, {faithfulness}." in said
+    command("gate", "support", "--require", f"{faithfulness}>=1", code=1)
+    saving = ["calibrate", "support", "--pin", faithfulness, "--threshold", "1", "--save", "--json"]
+    assert "5 of 10 scored answers reach 1" in run(command, command(*saving)["gate"])
