@@ -22,6 +22,11 @@ def cautions_about(found: OracleFigures, pins: dict[str, Pin]) -> Iterator[str]:
         yield from _about_failures(figures)
         yield from _about_scores(figures, pins[figures.pin])
         yield from _about_gaps(figures)
+    if found.pairs and len({figures.better for figures in found.pins}) > 1:
+        yield (
+            "Where two pins run opposite ways, pin against pin takes 1 less the score of which "
+            "the lower is better."
+        )
     if found.is_weighted:
         yield (
             "Only a sample of the traces is scored, so each pin's means weight a row by the number "

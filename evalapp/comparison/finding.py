@@ -56,8 +56,9 @@ def finding(found: OracleFigures, pins: dict[str, Pin]) -> Finding:
     if (worst := next(filter(_side, apart), None)) is None:
         return replace(_without_bias(found, measured, apart), trust=trust)
     pin, bias = pins[worst.pin], worst.accuracy.bias
+    subject = f"With its scale turned round, {worst.name}" if worst.is_reversed else worst.name
     headline = (
-        f"{worst.name} scores {bias.n:,} answers {figure(abs(bias.value or 0))} "
+        f"{subject} scores {bias.n:,} answers {figure(abs(bias.value or 0))} "
         f"{'above' if bias.is_above() else 'below'} the {found.name} on average"
         f"{_because(worst, pin)}."
     )

@@ -21,11 +21,11 @@ def of_oracle(found: OracleFigures) -> Iterator[Measure]:
         return
     yield Measure("Mean", found.mean)
     yield Measure("A person's agreement, as kappa", found.person_agreement)
-    if found.true_mean.more_labels:
-        note = found.true_mean.advice
-        yield Measure(
-            "True mean of all rows, from the labels alone", found.true_mean.mean, note=note
-        )
+    estimate, title = found.true_mean, "True mean of all rows, from the labels alone"
+    if estimate.more_labels:
+        yield Measure(title, estimate.mean, note=estimate.advice)
+    elif estimate.mean.n and estimate.mean.value is None:
+        yield Measure(title, estimate.mean)
 
 
 def of_pin(line: Line) -> Iterator[Measure]:

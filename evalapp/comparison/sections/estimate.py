@@ -1,10 +1,13 @@
 """The oracle's mean over the whole dataset, had every row been labelled."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from evalapp.comparison.grid import UNSCORED, Grid
+from evalapp.comparison.inference.chance import chance_of_so_few
 from evalapp.comparison.inference.figures import ENOUGH_ROWS, Figure, Floats, Mask, known
 from evalapp.comparison.inference.prediction import labels_to_halve, true_mean
 from evalapp.comparison.overview import Overview
@@ -14,6 +17,8 @@ from labeling.oracle.formulas import Oracle
 # Rows are often scored because they are labelled. Until nearly all the others are too, the
 # scores say more about the sample than about the rest, and the interval would be too narrow.
 TRIED = 0.95
+FALSE_REFUSALS = 0.01  # the chance that a random sample is taken to pass over some RAG version
+_UNEVEN = "the RAG versions are labelled too unevenly for one estimate, so choose one version"
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,17 @@ class Estimator:
         self.grid = grid
         self.rows: Mask = ~lacks | no_claims
         self.labelled: Mask = grid.in_sample & (known(grid.low) | no_claims)
+        self.is_uneven = _is_uneven([row.rag_version for row in rows], self.rows, self.labelled)
 
     def from_labels(self) -> Estimate:
+        if self.is_uneven:
+            unknown = Figure(None, int(self.labelled.sum()), why=_UNEVEN)
+            return Estimate(unknown, int(self.rows.sum()), more_labels=0)
         return self._estimate(np.full(len(self.rows), np.nan))
 
     def with_pin(self, line: int, from_labels: Estimate) -> Estimate:
+        if self.is_uneven:
+            return from_labels
         others = self.rows & ~self.labelled
         unscored = int((others & (self.grid.outcomes[line] == UNSCORED)).sum())
         scores = self.grid.on_oracles_scale[line]
@@ -80,3 +91,13 @@ class Estimator:
             mean = replace(low, value=((low.value or 0) + (high.value or 0)) / 2, interval=ends)
         more = labelled and labels_to_halve(labelled, int(rows.sum()))
         return Estimate(mean, int(rows.sum()), more, disputed=disputed)
+
+
+def _is_uneven(versions: list[str], rows: Mask, labelled: Mask) -> bool:
+    """Whether some version has too few of the labelled rows for them to be a sample of all."""
+    sizes, sample = Counter(compress(versions, rows)), Counter(compress(versions, rows & labelled))
+    total, drawn = sizes.total(), sample.total()
+    return any(
+        chance_of_so_few(total, drawn, size, sample[name]) * len(sizes) < FALSE_REFUSALS
+        for name, size in sizes.items()
+    )
