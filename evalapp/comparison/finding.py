@@ -170,6 +170,8 @@ def _trust(found: OracleFigures, measured: list[PinFigures]) -> str:
         lead = f"{first.name} and {rival.name} do equally well."
     else:
         lead = f"Whether {first.name} or {rival.name} does better is still open."
+    if any(figures.accuracy.auc.n > found.ranking.n for figures in measured):
+        lead += f" That is on the {found.ranking.n:,} rows that all ranked pins scored."
     return f"{_how_well(first.name, first.auc)} {lead}"
 
 

@@ -1,4 +1,4 @@
-"""Sentences that would mislead if they ignored a pin's direction or its pairing."""
+"""Sentences that would mislead if they ignored a pin's direction, its pairing or its rows."""
 
 import pytest
 
@@ -28,3 +28,9 @@ def test_an_unpaired_pin_does_not_ask_for_more_labels():
     page = lead.get("compare/").text
     assert "nothing to review until a pin is paired" in page
     assert "Label some rows" not in page
+
+
+def test_the_finding_names_the_rows_of_a_ranking_that_a_pins_own_auc_exceeds():
+    rows = [scored(n, n % 2, x=n % 2, y=0.5 if n < 32 else None) for n in range(40)]
+    trust = board_of(dataset_of(*rows)).finding.trust
+    assert trust.endswith("That is on the 32 rows that all ranked pins scored.")

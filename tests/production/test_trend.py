@@ -7,6 +7,8 @@ from django.test.utils import CaptureQueriesContext
 from scipy import stats
 
 from evalapp.comparison.inference.weighted import weighted_mean
+from evalapp.judging.metrics.specs import METRICS
+from evalapp.judging.prompts import save_prompts
 from evalapp.production.models import Trace
 from labeling.annotation.models import Exposure
 from labeling.datasets.models import Row
@@ -114,6 +116,18 @@ def test_agreement_with_recent_labels_stands_beside_that_with_earlier_ones(appli
     biases = [found["pins"][0][name]["bias"] for name in ("vs_earlier_oracle", "vs_oracle")]
     assert [(one["value"], one["n"]) for one in biases] == [(0, 6), (1, 6)]
     assert "has moved by +1.00" in found["findings"][0]
+
+
+def test_labelled_rows_that_a_prompt_quotes_are_counted(application, command):
+    dataset = send(application, range(1, 3))
+    save_prompts(dataset, METRICS[RAGAS], {"verdicts": f"Judge them, as in: {GOOD}"}, "lead")
+    sampling = ["sampling", "shop", "--judge", "mock", "--metric", f"{RAGAS}:prompts=1"]
+    command(*sampling, "--rate", "1", "--label-share", "1")
+    work()
+    Person("ann", dataset).label(["supported"])
+    found = command("trend", "shop", "--json")
+    assert found["pins"][0]["vs_oracle"]["bias"]["n"] == 0
+    assert "quote 1 labelled row." in found["findings"][0]
 
 
 def test_rows_are_listed_only_on_request_and_are_then_no_longer_blind(application, command):

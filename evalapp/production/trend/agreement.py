@@ -24,6 +24,7 @@ class Agreement(NamedTuple):
     earlier: Accuracy
     drift: Figure  # of the bias
     reading: Reading
+    in_prompts: int  # labelled rows that the pin's own prompts quote, and that are left out
 
     @property
     def is_unpaired(self) -> bool:
@@ -58,5 +59,6 @@ def agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> list[Agree
         )
         drift = rate_difference(recent.bias, earlier.bias)
         name = oracle_name(dataset, reading.oracle)
-        found.append(Agreement(name, recent, earlier, drift, reading))
+        in_prompts = len(values[pin.pk]) - len(of_pin)
+        found.append(Agreement(name, recent, earlier, drift, reading, in_prompts))
     return found

@@ -8,7 +8,7 @@ from typing import Any
 
 from evalapp.comparison.cautions import LOCAL_JUDGE
 from evalapp.comparison.inference.figures import rate_difference
-from evalapp.comparison.wording import told
+from evalapp.comparison.wording import counted, told
 from evalapp.filters import percent
 from evalapp.production.sampling.daily_runs import standstill
 from evalapp.production.sampling.form import rule_of
@@ -39,6 +39,11 @@ def findings(found: Trend) -> Iterator[str]:
             yield (
                 f"The bias of {name} has moved by {told(agreement.drift, 'signed')} since the "
                 "earlier labels. Its threshold may no longer hold."
+            )
+        if agreement.in_prompts:
+            yield (
+                f"The prompts of {name} quote {counted(agreement.in_prompts, 'labelled row')}. "
+                "Its figures against the labels leave those rows out."
             )
         if cell.unscored:
             yield (
