@@ -185,6 +185,9 @@ def export_tests(options: Namespace) -> None:
     dataset = dataset_named(options.dataset)
     if not (requirements := _requirements(options.require, options.judge, dataset)):
         raise InputError("Give --judge, and at least one --require.")
+    for requirement in requirements:
+        if pin := requirement.pin:
+            requirement.check_direction(pin)
     row_ids = select_rows(
         dataset, labelled=True, filters={"rag_version": options.rag_version or ""}
     )

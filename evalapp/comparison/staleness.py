@@ -13,7 +13,7 @@ from evalapp.comparison.inference.figures import Floats
 from evalapp.comparison.inference.thresholds import Error, LabelledScores, recommend
 from evalapp.comparison.labels import load_labels
 from evalapp.comparison.models import Calibration
-from evalapp.comparison.oracles import Reader, Reading
+from evalapp.comparison.oracles import Reader, Reading, is_unpaired
 from evalapp.comparison.overview import overview
 from labeling.annotation.ledger import in_batches
 from labeling.annotation.models import RowState
@@ -40,6 +40,12 @@ def why_stale(saved: Calibration) -> str:
     reading = Reader(saved.dataset, saved.scope.ratings).read(saved.pin)
     opening = f"The threshold {saved.threshold:g} of {saved.pin.name} is out of date:"
     renewal = f"Renew it with: {renew_command(saved, reading)}"
+    if is_unpaired(reading.oracle) and saved.tolerance is not None:
+        pairing = ["evalapp", "pin", saved.dataset.name, saved.pin.short, "--pair-with", "ORACLE"]
+        return (
+            f"{opening} the pin is compared with no labels. Pair it with those that ask what it "
+            f"asks: {shlex.join(pairing)}. {renewal}"
+        )
     if reading.direction != saved.direction:
         change = f"a {saved.direction} score was taken as better, and a {reading.direction} one is"
         return f"{opening} {change}. {renewal}"

@@ -161,3 +161,27 @@ def test_imported_scores_that_share_a_name_are_not_mixed_up(command):
     command("gate", "support", "--require", f"{faithfulness}>=1", code=1)
     saving = ["calibrate", "support", "--pin", faithfulness, "--threshold", "1", "--save", "--json"]
     assert "5 of 10 scored answers reach 1" in run(command, command(*saving)["gate"])
+
+
+def test_the_threshold_of_an_unpaired_pin_is_renewed_by_the_commands_that_are_named(command):
+    def with_tone(number):
+        tone = {"name": "x", "metric": "tone", "value": number % 2}
+        return scored(number, number % 2, {"external_scores": [tone]})
+
+    dataset_of(*map(with_tone, range(60)))
+    command("pin", "support", X, "--pair-with", "faithfulness")
+    command(*CALIBRATE)
+    command("pin", "support", X, "--pair-with", "default")
+    said = command(*GATE, code=2).partition("asks: ")[2]
+    pairing, _, renewal = said.partition(". Renew it with: ")
+    run(command, pairing.replace("ORACLE", "faithfulness"))
+    run(command, renewal)
+    command(*GATE)
+
+
+def test_exported_tests_do_not_run_against_a_pins_direction(command, score):
+    spec = "deepeval.g_eval:criteria=How rude is it?"
+    score(dataset_of(claim_row(1, True)), spec)
+    command("pin", "support", spec, "--better", "lower")
+    exporting = ["export-tests", "support", "--judge", "mock", "--out", "test_rows.py"]
+    assert "wrong way round" in command(*exporting, "--require", f"{spec}>=0.8", code=2)
