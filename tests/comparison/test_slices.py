@@ -184,3 +184,15 @@ def test_the_labels_and_each_framework_place_the_failure(score):
         "DeepEval (mock)": {"answered_wrongly": None, "no_fault_found": None},
     }
     assert listed(Person("lead", dataset, "lead"), among="stage.labels.ranked_low") == "q1"
+
+
+def test_ratings_place_a_failure_only_where_no_row_has_such_labels():
+    def rated(**values):
+        ratings = [{"annotator": "a1", "metric": name, "value": v} for name, v in values.items()]
+        return {"human_scores": ratings}
+
+    only_rated = row("rated", **rated(context_recall=1, faithfulness=0))
+    dataset = dataset_of(scored("labelled", 1, rated(context_recall=1)), only_rated)
+    (source,) = board_of(dataset).analysis.figures.pipeline
+    assert source.name == "Human oracle and imported ratings"
+    assert (source.stages["no_fault_found"].count, source.stages["no_fault_found"].n) == (1, 1)

@@ -83,9 +83,16 @@ def stages(given: Signals, has_chunks: Mask) -> dict[str, Mask]:
 
 
 def _sources(whole: Overview) -> Iterator[tuple[str, list[str], Signals]]:
-    labelled = [_labelled(whole, row) if row.in_sample else {} for row in whole.rows.values()]
+    sample = [row for row in whole.rows.values() if row.in_sample]
+    present = {oracle for row in sample for oracle in row.oracles}
+    # Ratings stand in only for a kind of labels that no row has, so that the two are not pooled.
+    by_ratings = {kind for kind in Oracle if kind not in present and rated(kind) in present}
+    labelled = [
+        _labelled(whole, row, by_ratings) if row.in_sample else {} for row in whole.rows.values()
+    ]
     signals = {kind: np.array([row.get(kind) for row in labelled], float) for kind in Oracle}
-    yield whole.dataset.oracle_name.capitalize(), [], signals
+    name = whole.dataset.oracle_name.capitalize()
+    yield f"{name} and imported ratings" if by_ratings else name, [], signals
     # For each framework and judge, the pin of each kind that has the most usable scores.
     groups: dict[tuple[str, str], dict[Oracle, PinResults]] = defaultdict(dict)
     for one in sorted(whole.pins, key=lambda one: -len(one.values)):
@@ -98,8 +105,10 @@ def _sources(whole: Overview) -> Iterator[tuple[str, list[str], Signals]]:
         yield f"{framework} ({judge})" if judge else framework, shorts, signals
 
 
-def _labelled(whole: Overview, row: RowFacts) -> dict[Oracle, float | None]:
-    found = {kind: row.oracles.get(kind, row.oracles.get(rated(kind))) for kind in Oracle}
+def _labelled(
+    whole: Overview, row: RowFacts, by_ratings: set[Oracle]
+) -> dict[Oracle, float | None]:
+    found = {kind: row.oracles.get(rated(kind) if kind in by_ratings else kind) for kind in Oracle}
     for step, kind, values in (
         (Step.COVERAGE, Oracle.CONTEXT_RECALL, _AS_RECALL),
         (Step.DECLINE, Oracle.FAITHFULNESS, _AS_FAITHFULNESS),
