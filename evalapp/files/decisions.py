@@ -1,11 +1,11 @@
-"""The lead's reviews and thresholds, into and out of the row format."""
+"""The lead's reviews, thresholds and settings of pins, into and out of the row format."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
 from evalapp.comparison.bad_answers import define_bad
-from evalapp.comparison.models import BadAnswer, Calibration, Review
+from evalapp.comparison.models import BadAnswer, Calibration, PinSetting, Review
 from evalapp.files.journal.entries import Taken
 from evalapp.files.records import DecisionsRecord, ScoredRow
 from evalapp.judging.models import Score
@@ -15,6 +15,7 @@ from labeling.text.storable import make_storable
 Json = dict[str, Any]
 _OF_A_REVIEW = ("point", "subject", "cause", "right", "note", "author")
 _OF_A_CALIBRATION = ("threshold", "error", "tolerance", "figures", "author")
+_OF_A_SETTING = ("direction", "paired_with")
 
 
 def extract_reviews(row_ids: Iterable[int]) -> dict[int, Json]:
@@ -26,11 +27,19 @@ def extract_reviews(row_ids: Iterable[int]) -> dict[int, Json]:
 
 def extract_decisions(dataset: Dataset) -> Json:
     saved = Calibration.objects.filter(dataset=dataset).select_related("pin")
-    found = {
+    settings = PinSetting.objects.filter(dataset=dataset).exclude(direction="", paired_with="")
+    decisions = {
         "bad_answer": BadAnswer.objects.filter(dataset=dataset).values("kind", "bar").first(),
         "calibrations": [_written(one, _OF_A_CALIBRATION) for one in saved],
     }
-    return {"dataset_decisions": found} if any(found.values()) else {}
+    if settings:
+        decisions["pin_settings"] = [
+            {"pin": digest, "direction": direction, "paired_with": paired_with}
+            for digest, direction, paired_with in sorted(
+                settings.values_list("pin__digest", "direction", "paired_with")
+            )
+        ]
+    return {"dataset_decisions": decisions} if any(decisions.values()) else {}
 
 
 def add_reviews(rows: Sequence[tuple[Row, ScoredRow]]) -> Taken:
@@ -64,11 +73,12 @@ def add_reviews(rows: Sequence[tuple[Row, ScoredRow]]) -> Taken:
 class AddedDecisions(TypedDict, total=False):
     bad_answer: Json  # its kind and bar
     calibrations: list[int]
+    pin_settings: list[Json]  # each with the id of its pin, its direction and its pairing
 
 
 def add_decisions(dataset: Dataset, given: DecisionsRecord) -> AddedDecisions:
     """For a dataset's first rows. No file overrides what a lead has decided here."""
-    added = AddedDecisions(calibrations=[])
+    added = AddedDecisions(calibrations=[], pin_settings=[])
     rules = BadAnswer.objects.filter(dataset=dataset)
     if given.bad_answer and not rules.exists():
         define_bad(dataset, given.bad_answer.kind, given.bad_answer.bar)
@@ -82,6 +92,14 @@ def add_decisions(dataset: Dataset, given: DecisionsRecord) -> AddedDecisions:
                 dataset=dataset, pin_id=pins[record.pin], created=record.time, **fields
             )
             added["calibrations"].append(calibration.pk)
+    for setting in given.pin_settings:
+        if pin_id := pins.get(setting.pin):
+            fields = setting.model_dump(mode="json", include=set(_OF_A_SETTING))
+            _, is_new = PinSetting.objects.get_or_create(
+                dataset=dataset, pin_id=pin_id, defaults=fields
+            )
+            if is_new:
+                added["pin_settings"].append({"pin": pin_id, **fields})
     return added
 
 
@@ -90,6 +108,8 @@ def remove_decisions(dataset: Dataset, added: AddedDecisions) -> None:
     if "bad_answer" in added:
         BadAnswer.objects.filter(dataset=dataset, **added["bad_answer"]).delete()
     Calibration.objects.filter(pk__in=added.get("calibrations", [])).delete()
+    for setting in added.get("pin_settings", []):
+        PinSetting.objects.filter(dataset=dataset, **setting).delete()
 
 
 def _written(one: Review | Calibration, names: Sequence[str]) -> Json:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from evalapp.comparison.inference.direction import Direction
 from evalapp.comparison.inference.thresholds import Error
 from evalapp.comparison.models import BadAnswer, Review
 from evalapp.judging.findings import Findings
@@ -171,9 +172,16 @@ class CalibrationRecord(FileRecord):
         return self
 
 
+class PinSettingRecord(FileRecord):
+    pin: Name
+    direction: Direction | Literal[""] = ""
+    paired_with: Name = ""
+
+
 class DecisionsRecord(FileRecord):
     bad_answer: BadAnswerRecord | None = None
     calibrations: list[CalibrationRecord] = Field(default_factory=list)
+    pin_settings: list[PinSettingRecord] = Field(default_factory=list)
 
 
 class ScoredRow(LabelledRow):
