@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evalapp.cli.common import Commands, add, add_json, add_rag_version, print_json, tell
 from evalapp.cli.reading import add_reading, row_file
+from evalapp.cli.whole_file import whole_file
 from evalapp.files import rejects
 from evalapp.files.entries import Entry
 from evalapp.files.importing import import_file
@@ -31,7 +32,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def import_(options: Namespace) -> None:
-    """Read rows, with their labels and scores, from CSV, TSV, xlsx, JSON or Parquet."""
+    """Read rows, with their labels and scores, from CSV, TSV, xlsx, xls, ods, JSON or Parquet."""
     if options.rejects and options.rejects.resolve() == options.file.resolve():
         raise InputError("The rejected rows would overwrite the file itself. Name another.")
     file = row_file(options.file, options, options.rag_version)
@@ -64,11 +65,8 @@ def _write_rejects(path: Path, rejected: list[Entry]) -> None:
     if not rejected:
         return
     write = rejects.write_csv if path.suffix.lower() == ".csv" else rejects.write_jsonl
-    try:
-        with path.open("wb") as out:
-            write(rejected, out)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with whole_file(path) as out:
+        write(rejected, out)
     for problem in rejects.problems(rejected):
         tell(f"Rejected: {problem}")
     tell(f"Wrote {path}.")

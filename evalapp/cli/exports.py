@@ -17,13 +17,14 @@ from evalapp.cli.common import (
     table,
     tell,
 )
-from evalapp.files.exporting import FORMATS, check_options, record_export
+from evalapp.cli.seeing import Readers, add_seen_by
+from evalapp.cli.whole_file import whole_file
+from evalapp.files.exporting import FORMATS, check_options, record_export, rows_with_scores_in
 from evalapp.files.labelling_sheet.applying import preview_sheet, store_sheet
 from evalapp.files.labelling_sheet.reading import read
-from evalapp.files.selection import DEFAULT_URL, Options
+from evalapp.files.selection import DEFAULT_URL, Options, Selection
 from evalapp.files.text_file import UTF_8
 from labeling.datasets.access import dataset_named
-from labeling.errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
@@ -38,6 +39,7 @@ def add_commands(commands: Commands) -> None:
     flag("--no-names", action="store_true", help="number the annotators, in xlsx and csv")
     flag("--semicolons", action="store_true", help="and decimal commas, in csv")
     flag("--url", default=settings.URL or DEFAULT_URL, help="of the app, for a workbook's links")
+    add_seen_by(parser)
 
     parser = add(commands, "import-labels", import_labels)
     flag = parser.add_argument
@@ -57,15 +59,15 @@ def export(options: Namespace) -> None:
         filters_of(options), options.slice, options.no_names, options.semicolons, options.url
     )
     check_options(options.format, given)
-    # Whatever is at --out stays as it is until the export is complete.
+    readers = Readers(options)
+    row_ids = Selection(dataset, options.rag_version, given).row_ids
+    # A pipe gets nothing of an export that fails, and a kill leaves no draft beside --out.
     with tempfile.TemporaryFile() as complete:
         FORMATS[options.format].write(dataset, options.rag_version, complete, given)
         complete.seek(0)
-        try:
-            with options.out.open("wb") as out:
-                shutil.copyfileobj(complete, out)
-        except OSError as error:
-            raise InputError(f"Cannot write {options.out}: {error.strerror}.") from error
+        with whole_file(options.out) as out:
+            shutil.copyfileobj(complete, out)
+    readers.see(rows_with_scores_in(dataset, options.format, row_ids))
     record_export(dataset, options.format, given, options.rag_version)
     tell(f"Wrote {options.out}. {FORMATS[options.format].about}")
 

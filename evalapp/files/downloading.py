@@ -7,9 +7,8 @@ from django.http import FileResponse
 from django.utils.text import slugify
 
 from evalapp.files.export_process import write_apart
-from evalapp.files.exporting import FORMATS, check_options, record_export
+from evalapp.files.exporting import FORMATS, check_options, record_export, rows_with_scores_in
 from evalapp.files.selection import Options, Selection
-from evalapp.judging.models import Score
 from labeling.accounts.models import User
 from labeling.annotation.exposure import saw_scores
 from labeling.datasets.models import Dataset
@@ -34,9 +33,7 @@ def as_download(user: User, dataset: Dataset, format_name: str, options: Options
         write_apart(format_name, dataset, out, options)
     else:
         chosen.write(dataset, None, out, options)
-    if chosen.has_scores:  # afterwards, since a run may have added some meanwhile
-        scored = Score.objects.filter(dataset=dataset).order_by().values_list("row", flat=True)
-        saw_scores(user, set(scored.distinct()).intersection(row_ids))
+    saw_scores(user, rows_with_scores_in(dataset, format_name, row_ids))
     record_export(dataset, format_name, options, None)
     out.seek(0)
     kind = "" if format_name == chosen.extension else format_name

@@ -1,10 +1,12 @@
 """The formats that a dataset can be exported in."""
 
+from collections.abc import Iterable
 from typing import IO, Any, NamedTuple, Protocol
 
 from django.utils.module_loading import import_string
 
 from evalapp.files.selection import Options
+from evalapp.judging.models import Score
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -95,6 +97,17 @@ def check_options(name: str, options: Options) -> None:
         raise InputError(why).at("no_names")
     if options.semicolons and name != "csv":
         raise InputError("Only a CSV has semicolons.").at("semicolons")
+
+
+def rows_with_scores_in(dataset: Dataset, name: str, row_ids: Iterable[int]) -> set[int]:
+    """The exported rows on which a reader is not blind.
+
+    Ask once the export is written, since a run may have added scores meanwhile.
+    """
+    if not FORMATS[name].has_scores:
+        return set()
+    scored = Score.objects.filter(dataset=dataset).order_by().values_list("row", flat=True)
+    return set(scored.distinct()).intersection(row_ids)
 
 
 def record_export(dataset: Dataset, name: str, options: Options, rag_version: str | None) -> None:

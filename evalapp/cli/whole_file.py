@@ -1,0 +1,43 @@
+"""Writing a file so that a failure, such as a full disk, leaves what was there before."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from labeling.errors import InputError
+
+# Each may lead to a plain file, which whoever opened it goes on reading under its old identity.
+_OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """A pipe or a device cannot be replaced, and is written directly."""
+    try:
+        is_stream = str(path).startswith(_OPEN_STREAMS) or (path.exists() and not path.is_file())
+        with path.open("wb") if is_stream else _replacing(path.resolve()) as out:
+            yield out
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[IO[bytes]]:
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    draft = target.with_name(f".evalapp-{secrets.token_hex(8)}")
+    try:
+        with draft.open("xb") as out:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield out
+            out.flush()
+            os.fsync(out)  # Some file systems report a full disk only here.
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
