@@ -5,19 +5,21 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NoReturn, TextIO
+from typing import NoReturn
 
 import django
 from django.apps import apps
 from django.core.management import execute_from_command_line, get_commands
 from django.db import connections
 
+from evalapp.cli.streams import OutlivingItsReader, discard
 from evalapp.full_disk import chain_of, is_full_disk
-from evalapp.logs import catch_strays
+from evalapp.logs import catch_strays, cause
 from labeling.errors import InputError
 
-# Exit code 1 means a failed gate, so no refusal and no full disk may end in it.
+# Exit code 1 means a failed gate, so no refusal, full disk or crash may end in it.
 NOT_DONE = 2
+CRASHED = 3
 INTERRUPTED = 130
 
 
@@ -29,9 +31,16 @@ def main() -> NoReturn:
     # A full collection walks all of Django and the frameworks, and stalls every thread.
     gc.set_threshold(20_000)
     catch_strays()
-    code = execute(sys.argv[1:])
-    if apps.ready:
-        connections.close_all()  # SQLite then moves its log into the database's own file
+    sys.stdout, sys.stderr = OutlivingItsReader(sys.stdout), OutlivingItsReader(sys.stderr)
+    try:
+        code = execute(sys.argv[1:])
+        if apps.ready:
+            connections.close_all()  # SQLite then moves its log into the database's own file
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # A panic in a library that is written in Rust is no Exception.
+        _report_crash(error)
+        code = CRASHED
     gc.freeze()  # or the exit would take a quarter of a short command's time
     sys.exit(code)
 
@@ -44,9 +53,6 @@ def execute(arguments: Sequence[str]) -> int:
         if _notes(interruption):
             _say("Interrupted.", interruption)
         return INTERRUPTED
-    except BrokenPipeError:  # as in `evalapp report D | head`
-        _discard(sys.stdout)
-        return 0
     except Exception as error:
         if is_full_disk(error):
             _say(_full_disk(error), error)
@@ -71,6 +77,12 @@ def _run(arguments: Sequence[str]) -> int:
         execute_from_command_line(["evalapp", *arguments])
         return 0
     return dispatch(arguments)
+
+
+def _report_crash(error: BaseException) -> None:
+    """The hook writes the traceback to the log, which leaves out what may be private."""
+    sys.excepthook(type(error), error, error.__traceback__)
+    _say(f"The command failed unexpectedly ({cause(error)}).", error)
 
 
 def _full_disk(error: Exception) -> str:
@@ -98,8 +110,4 @@ def _say(message: str, error: BaseException) -> None:
         try:
             stream.flush()
         except OSError:
-            _discard(stream)
-
-
-def _discard(stream: TextIO) -> None:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            discard(stream)
