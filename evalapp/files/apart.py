@@ -3,7 +3,6 @@
 A file that makes a parser abort, or fill the memory, then costs only its own request.
 """
 
-import copyreg
 import logging
 import multiprocessing
 import os
@@ -13,7 +12,6 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar, cast
 
-from evalapp.masking.masker import Masker
 from labeling.errors import InputError
 
 T = TypeVar("T")
@@ -25,9 +23,6 @@ _STARTING = threading.Lock()
 _FAILED = "Reading the file failed. It may be damaged, or too large for this machine's memory."
 
 log = logging.getLogger(__name__)
-
-# A masker's cache cannot be pickled, and need not be.
-copyreg.pickle(Masker, lambda masker: (Masker, (masker._key, masker._patterns)))
 
 
 def call_apart(function: Callable[..., T], *arguments: Any) -> T:

@@ -10,7 +10,6 @@ from evalapp.files.uploads.views import receive
 from evalapp.judging.selecting import FILTERS
 from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.datasets.access import as_lead
-from labeling.errors import InputError
 
 
 def upload(request: SignedInRequest) -> HttpResponse:
@@ -18,10 +17,7 @@ def upload(request: SignedInRequest) -> HttpResponse:
     form = UploadForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
     form.user = request.user
     if form.is_valid():
-        try:
-            return receive(request, form)
-        except InputError as error:
-            form.add_error(None, f"{error} Nothing was stored, and the file was not kept.")
+        return receive(request, form)
     waiting = request.user.uploads.exclude(state=Upload.State.DONE).order_by("-pk")
     return render(request, "files/upload.html", {"form": form, "waiting": waiting})
 

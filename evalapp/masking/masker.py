@@ -59,6 +59,10 @@ class Masker:
         # One trace repeats its texts in span after span, and popular chunks recur in a batch.
         self._edits = lru_cache(maxsize=2048)(self._find)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The cache cannot be pickled, and another process does not need it."""
+        return Masker, (self._key, self._patterns)
+
     def mask(self, value: T, spare: Container[str] = (), beside: object = None) -> T:
         """A text, or all those in some JSON but for `spare`, the words of its own format.
 
