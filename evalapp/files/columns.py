@@ -14,6 +14,7 @@ from evalapp.files.layout import Layout, Roles
 from evalapp.files.literals import spelled
 from evalapp.files.names import NAMES, RATING, FieldMapping, known_name, parse_mapping, plain_name
 from evalapp.files.nested_values import is_list_of_results
+from evalapp.files.paths import is_doubtful
 from evalapp.files.ratings import Ratings
 from evalapp.files.values import as_text, is_count, is_plain_list
 from labeling.errors import InputError
@@ -27,6 +28,8 @@ _EXCELS_LONGEST = 32_767
 _NO_TEXT = re.compile(
     r"true|false|pass|fail|[01](\.0)?|https?://\S+|[^\n]{1,100}\.(pdf|md|txt|html?|docx?)", re.I
 )
+# Such as "Pricing FAQ". Chinese and Japanese say much in a few characters, and without spaces.
+_LABEL = re.compile(r"[^\s\[{\u3000-\u9fff]{1,20}(?: [^\s\u3000-\u9fff]{1,20}){0,2}(?<![.!?])")
 BOTH = "+"  # joins the fields of a column that holds two, as in "contexts+reference"
 
 Warn = Callable[[str], None]
@@ -60,19 +63,28 @@ class Columns:
         _weigh_rivals(layout, given, others, warn)
         row: dict[str, Any] = {}
         for field, columns in layout.fields.items():
-            if field in ("contexts", "reference") and _is_no_text(layout, given, columns[0]):
+            if _is_a_tag(field, layout, given, columns[0]):
                 others[columns[0]] = given[columns[0]]
+            elif field == "contexts" and (chunks := _exported_chunks(entry, given[columns[0]])):
+                row[field] = chunks
             elif field == "contexts":
                 row[field] = self._chunks(layout, given, others, warn)
             elif field in NAMES:
-                row[field] = _text(field, given, columns, entry.is_cells, warn)
+                row[field] = _text(field, given, columns, entry, warn)
             elif field == RATING:
                 continue
             elif not entry.is_cells:
                 row[field] = _only(field, {column: given[column] for column in columns})
             else:
                 _take_cells(field, given[columns[0]], columns[0], row, others)
-        if messages := turns.turns_in(row["question"]):
+        for column in layout.fields.get("reference", ()):
+            if row.get("reference") and _is_a_label(layout, given, column):
+                warn(
+                    f"`{column}` was read as the reference, though it has only a few words. "
+                    "If it is no reference, read it as a tag"
+                )
+        messages = [] if _is_verbatim(entry, row["question"]) else turns.turns_in(row["question"])
+        if messages:
             row["question"], earlier = turns.question_in(messages, warn)
             row["unscored_context"] = row.get("unscored_context") or earlier
         if "scores" in row:
@@ -112,8 +124,34 @@ def _chosen(mapping: FieldMapping, roles: Mapping[str, str]) -> dict[str, list[s
     return chosen | {column: role.split(BOTH) for column, role in roles.items()}
 
 
-def _is_no_text(layout: Layout, given: dict[str, Any], column: str) -> bool:
-    return column in layout.last_resorts and bool(_NO_TEXT.fullmatch(as_text(given[column])))
+def _is_a_tag(field: str, layout: Layout, given: dict[str, Any], column: str) -> bool:
+    """A few words may well be a reference, but are hardly a chunk."""
+    if field not in ("contexts", "reference") or column not in layout.last_resorts:
+        return False
+    if field == "contexts" and _is_a_label(layout, given, column):
+        return True
+    return bool(_NO_TEXT.fullmatch(as_text(given[column])))
+
+
+def _is_a_label(layout: Layout, given: dict[str, Any], column: str) -> bool:
+    value = given[column]
+    if column not in layout.last_resorts or isinstance(value, list | dict) or is_blank(value):
+        return False
+    return bool(_LABEL.fullmatch(as_text(value)))
+
+
+def _is_verbatim(entry: Entry, value: Any) -> bool:
+    """A stored text may look like a message, and must still come back as it was."""
+    return entry.is_exported and isinstance(value, str)
+
+
+def _exported_chunks(entry: Entry, value: Any) -> list[str]:
+    """Empty unless they are to be kept as they are, whatever they spell."""
+    if not entry.is_exported:
+        return []
+    chunks = spelled(value) if entry.is_cells else value
+    is_texts = isinstance(chunks, list) and all(isinstance(chunk, str) for chunk in chunks)
+    return chunks if is_texts else []
 
 
 def _with_users_scores(row: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
@@ -134,7 +172,7 @@ def _require_fields(layout: Layout, given: dict[str, Any]) -> None:
             )
 
 
-def _text(field: str, given: dict[str, Any], columns: list[str], is_cells: bool, warn: Warn) -> Any:
+def _text(field: str, given: dict[str, Any], columns: list[str], entry: Entry, warn: Warn) -> Any:
     values = {}
     for column in columns:
         value = given[column]
@@ -144,11 +182,12 @@ def _text(field: str, given: dict[str, Any], columns: list[str], is_cells: bool,
                 "15% reads as 0.15. To keep the format, save the file as .xlsx"
             )
         value = as_shown(value)
-        values[column] = turns.reply_in(value) if field in ("answer", "reference") else value
+        may_be_messages = field in ("answer", "reference") and not _is_verbatim(entry, value)
+        values[column] = turns.reply_in(value) if may_be_messages else value
     if field == "reference":  # old Ragas has a list of them
         for column, value in values.items():
-            listed = spelled(value) if is_cells else value
-            is_many = not is_cells or known_name(column).endswith("s")
+            listed = spelled(value) if entry.is_cells else value
+            is_many = not entry.is_cells or known_name(column).endswith("s")
             if is_plain_list(listed) and (is_many or len(listed) < 2):
                 values[column] = as_text(listed, "\n")
     value = _only(field, values)
@@ -182,7 +221,7 @@ def _weigh_rivals(
         if is_blank(given[column]) or any(given[column] == given[one] for one in chosen):
             continue
         # Where a file has only these two, its `answer` is often the reference.
-        if field == "answer" and "reference" not in layout.fields:
+        if field == "answer" and "reference" not in layout.fields and not is_doubtful(column):
             _only(field, {one: given[one] for one in (*chosen, column)})
         if column not in others:
             warn(f"`{column}` was left out. If it holds the retrieved chunks, map {field}={column}")

@@ -16,6 +16,7 @@ class Entry(NamedTuple):
     given: Any  # values by column, if all is well
     fault: str = ""  # why it cannot be a row, if the reader already knows
     is_cells: bool = False  # each value is text, whatever it spells
+    is_exported: bool = False  # by evalapp, so its texts are exactly as they were stored
 
 
 class NumberCell(str):

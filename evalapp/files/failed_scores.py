@@ -10,6 +10,7 @@ from typing import Any
 
 from evalapp.files.entries import is_blank
 from evalapp.files.names import plain_name
+from evalapp.files.values import number_in
 
 _SUFFIX = re.compile(r"_(score|value)$")
 _ERROR_COLUMN = "error|errors|error_message|error_msg|error_code|exception|invalid_reason"
@@ -20,7 +21,8 @@ _REMARK = re.compile(
     rf"|(?P<reason>{_REASON_COLUMN}|status))"
 )
 _ANY_SCORE = ("", "eval", "evaluation", "judge", "metric", "grader")
-_NOTHING = ("false", "0", "0.0", "no", "none", "null", "nan", "n/a", "-", "ok")
+_NOTHING = ("false", "0", "0.0", "no", "none", "null", "nan", "n/a", "-", "–", "—", "ok")
+_NOTHING += ("n", "no error", "no errors", "success", "nein", "non", "falsch", "faux", "falso")
 # A judge's own reason may speak of an error too: "Factual error: …", "Failed to mention …".
 _ERROR_TEXT = re.compile(
     r"\W{0,3}(?:(?-i:(?:\w+\.)*[A-Z]\w+(?:Error|Exception))\b|Traceback \("
@@ -29,12 +31,22 @@ _ERROR_TEXT = re.compile(
     r"(?:(?:error|exception|timeout|timed out)(?: code)?\s*(?:[:(\]]|\d{3}\b|\.?$)"
     r"|(?:error|exception) (?:during|while|occurred|calling|parsing|evaluating|in evaluat))"
     r"|(?:api|llm|judge|grader|scoring|evaluation|parsing|request|call) (?:call )?failed"
-    r"|(?:failed to|could not|unable to) (?:parse|evaluate|score|grade|call|connect|extract json)"
+    r"|(?:failed to|could not|unable to) (?:parse|evaluate|score|grade|call(?! out)|connect"
+    r"|extract json)"
     r"|an error occurred|rate limit(?:ed| exceeded| reached)|too many requests|invalid json"
     r"|(?:errored|skipped|not evaluated)\.?$"
     r"|(?:fehler|erreur|errore|erro|fout|błąd|hata|lỗi|ошибка|错误|錯誤|エラー|오류) ?(?:[:：]|$))",
     re.IGNORECASE,
 )
+# A text that goes on to judge the answer is a verdict, however it begins.
+_VERDICT = re.compile(
+    r"\b(?:(?:answer|response|context|chunks?|claims?) (?:say|state|claim|omit|invent|mention)s?"
+    r"|(?:in|by|from|to|of) the (?:context|chunks|sources)(?! window| length)|(?:in|to) the answer"
+    r"|the answer (?:is (?!empty|missing|too long|null|none)\w+|recommends)"
+    r"|contradict\w+|factual|(?<!went )wrong(?! api| key| type| format))\b",
+    re.IGNORECASE,
+)
+_QUOTES_A_REPLY = re.compile(r"pars(e|ing)|[{]", re.IGNORECASE)
 
 
 def is_failure_word(value: Any) -> bool:
@@ -61,10 +73,27 @@ def failures_in(values: Mapping[str, Any]) -> dict[str, str]:
             continue
         stem, kind = remark
         # A row's own `error` may only say that a score was under its threshold.
-        is_sure = kind == "flag" or (kind == "error" and stem)
-        if is_sure or _ERROR_TEXT.match(str(value)[:200]):
+        is_sure = kind == "flag" or (kind == "error" and stem and not _is_a_finding(column, value))
+        if is_sure or _is_error_message(str(value)):
             failures[stem] = column
     return failures
+
+
+def _is_error_message(text: str) -> bool:
+    beginning = text[:200]
+    if not _ERROR_TEXT.match(beginning):
+        return False
+    # A parser's message may quote the judge's reply, verdict and all.
+    return bool(_QUOTES_A_REPLY.search(beginning)) or not _VERDICT.search(beginning)
+
+
+def _is_a_finding(column: str, value: Any) -> bool:
+    """`faithfulness_error` may hold the distance from a label, or the answer's own faults."""
+    try:
+        number = number_in(value, is_cells=True)
+    except ValueError:
+        return bool(_VERDICT.search(str(value)[:200])) and not _is_error_message(str(value))
+    return number is not None and (-1 < number < 1 or plain_name(column).endswith("errors"))
 
 
 def column_reporting(failures: Mapping[str, str], column: str, number: float | None) -> str | None:
@@ -95,6 +124,8 @@ def _remark(column: str) -> tuple[str, str] | None:
     if reversed_name := re.fullmatch(r"(reason|error|explanation)_(?!message|msg|code)(.+)", name):
         name = f"{reversed_name[2]}_{reversed_name[1]}"
     if not (match := _REMARK.fullmatch(name)):
+        return None
+    if name == "message":  # With no score in its name, this is what a user wrote.
         return None
     stem = stem_of(match["stem"] or "")
     return "" if stem in _ANY_SCORE else stem, str(match.lastgroup)

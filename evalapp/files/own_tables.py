@@ -65,7 +65,7 @@ def restored(entry: Entry) -> Entry:
         given |= {name: unescaped(given[name]) for name in _TEXTS if name in given}
     if reference := given.get("reference"):  # which may itself read like a list
         given["reference"] = json.dumps([reference])
-    return entry._replace(given=given)
+    return entry._replace(given=given, is_exported=True)
 
 
 def _tags(cell: str) -> Any:

@@ -26,7 +26,7 @@ def is_wrapper(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def field_at(path: str) -> str | None:
-    *outer, key = (plain_name(part) for part in path.replace("/", ".").split("."))
+    *outer, key = _parts(path)
     if key in _BARE_TEXT and outer[-1:] == ["message"]:  # response.message.content
         outer.pop()
     if not outer or not all(map(is_wrapper, outer)):
@@ -41,3 +41,15 @@ def field_at(path: str) -> str | None:
     if is_expected:  # the chunks on this side are the ideal ones, and not what was retrieved
         return "reference" if field in ("answer", "reference") else None
     return None if field == "id" else field
+
+
+def is_doubtful(column: str) -> bool:
+    """Whether a path only might be the answer, as `result.value` or `Input/Output` might."""
+    *outer, key = _parts(column)
+    if not outer or field_at(column) is None:
+        return False
+    return key in _BARE_TEXT or _FIELD_BY_WRAPPER.get(outer[-1]) != "answer"
+
+
+def _parts(path: str) -> list[str]:
+    return [plain_name(part) for part in path.replace("/", ".").split(".")]

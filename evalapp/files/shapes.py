@@ -15,6 +15,7 @@ from evalapp.files.turns import conversation_column, turns_in
 from labeling.errors import InputError
 
 _DEEPEST_FIELD = 3  # objects around it
+IN_EVERY_EXPORT = {"id", "rag_version", "tags"}
 _PANDAS_KEYS = ({"schema", "data"}, {"columns", "data"}, {"columns", "index", "data"})
 
 
@@ -54,7 +55,9 @@ def opened(entry: Entry, roles: Roles) -> Entry:
     row = entry.given
     if not isinstance(row, dict):
         return entry
-    if entry.is_cells:
+    if isinstance(row.get("tags"), dict) and row.keys() >= IN_EVERY_EXPORT:
+        entry = entry._replace(is_exported=True)
+    if entry.is_cells and not entry.is_exported:
         row = _with_objects(row, roles)
     if not any(isinstance(value, dict) for value in row.values()):
         return entry
@@ -78,11 +81,19 @@ def _with_objects(cells: dict[str, str], roles: Roles) -> dict[str, Any]:
     for name, cell in cells.items():
         if not cell.startswith("{") or not isinstance(value := spelled(cell), dict):
             continue
-        # Under these names, JSON is more likely what the model was asked to write.
-        may_be_text = FIELD_BY_NAME.get(known_name(name)) == "answer" or name in roles.chosen
+        may_be_text = name in roles.chosen or _is_named_for_text(name, cells)
         if _is_mapped_into(name, roles) or (not may_be_text and _holds_a_field(name, value)):
             objects[name] = value
     return cells | objects if objects else cells
+
+
+def _is_named_for_text(column: str, cells: dict[str, str]) -> bool:
+    """Under such a name, JSON is what the user pasted or what the model was asked to write."""
+    name = known_name(column)
+    if name == "expected_output":  # A tool that wraps this one wraps its `input` too.
+        inputs = (cell for other, cell in cells.items() if known_name(other) == "input")
+        return not any(cell.startswith("{") for cell in inputs)
+    return name in FIELD_BY_NAME and name != "input"
 
 
 def _paths(path: str, value: dict[str, Any], roles: Roles) -> Iterator[tuple[str, Any]]:

@@ -23,9 +23,10 @@ _TEXTS = ("question", "answer", "contexts", "reference")
 SHEET = "sheet"  # the tag that says which of several sheets a row came from
 # A sheet that explains the columns may have the same header as the one that holds the rows.
 _EXPLAINS = re.compile(
-    r"(^|_)(read_?me|legend[ae]?|légende|leyenda|instructions?|instrucciones|about|notes|help|info"
-    r"|glossary|dictionary|codebook|template|anleitung|hinweise|erklärung|liesmich|описание"
-    r"|说明|説明|凡例)$"
+    r"(^|_)(read_?me|legend[ae]?|légende|leyenda|codebook|liesmich|凡例)$"
+    # These also name topics, as in "IT Help" and "Release notes".
+    r"|^(\d+_|(column|field|data)s?_)?(instructions?|instrucciones|about|notes|help|info|glossary"
+    r"|dictionary|template|anleitung|hinweise|erklärung|описание|说明|説明)$"
 )
 
 

@@ -19,6 +19,8 @@ _ROLES = {
 }
 _ROLE_KEYS = ("role", "speaker", "from", "author", "sender", "type")
 _TEXT_KEYS = ("content", "text", "value", "message", "parts")
+# A text that spells one object with none of these is data, such as {"from": "bot", "text": "…"}.
+_ONLY_IN_MESSAGES = {"content", "parts", "messages", "turns", "data"}
 
 
 class Turn(NamedTuple):
@@ -34,6 +36,8 @@ def turns_in(value: Any) -> list[Turn]:
     """Empty unless the value is a list of chat messages, or a cell that spells one."""
     if isinstance(value, str):
         value = spelled(value) if value.startswith(("[", "{", '"[')) else None
+        if isinstance(value, dict) and not value.keys() & _ONLY_IN_MESSAGES:
+            return []
     if isinstance(value, dict):
         value = value.get("messages") or value.get("turns") or [value]
     if not isinstance(value, list):
@@ -142,7 +146,9 @@ def _turn(message: Any) -> Turn | None:
         return None
     if isinstance(message.get("data"), dict):  # LangChain's messages_to_dict
         message = message["data"] | {"type": message.get("type")}
-    spellings = (str(message.get(key)).lower() for key in _ROLE_KEYS)
+    # Much that is no message has a `type`, such as {"type": "model", "value": "X200"}.
+    role_keys = [key for key in _ROLE_KEYS if key != "type" or "content" in message]
+    spellings = (str(message.get(key)).lower() for key in role_keys)
     role = next(filter(None, map(_ROLES.get, spellings)), None)
     if role is None or not message.keys() & {*_TEXT_KEYS, "tool_calls"}:
         return None

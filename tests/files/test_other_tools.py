@@ -11,7 +11,7 @@ from evalapp.files.names import parse_mapping
 from labeling.errors import InputError
 from tests.files.reading import Read, written
 
-ROW = {"question": "Q?", "contexts": ["c"], "answer": "A.", "reference": "R."}
+ROW = {"question": "Q?", "contexts": ["C."], "answer": "A.", "reference": "R."}
 USER, BOT = {"role": "user", "content": "Q?"}, {"role": "assistant", "content": "A."}
 
 
@@ -42,48 +42,48 @@ def values(read, name):
     [
         {
             "inputs.query": "Q?",
-            "inputs.context": "c",
+            "inputs.context": "C.",
             "inputs.response": "A.",
             "inputs.ground_truth": "R.",
         },
         {
             "inputs": {"question": "Q?"},
-            "outputs": {"answer": "A.", "documents": ["c"]},
+            "outputs": {"answer": "A.", "documents": ["C."]},
             "reference_outputs": {"answer": "R."},
         },
         {
             "input": {"query": "Q?"},
-            "output": {"text": "A.", "contexts": ["c"]},
+            "output": {"text": "A.", "contexts": ["C."]},
             "expected_output": {"text": "R."},
         },
         {
             "example": {"inputs": {"question": "Q?"}, "outputs": {"answer": "R."}},
-            "run": {"outputs": {"answer": "A.", "context": "c"}},
+            "run": {"outputs": {"answer": "A.", "context": "C."}},
         },
         {
             "inputs": {"messages": [USER]},
-            "outputs": {"messages": [USER, BOT], "docs": ["c"]},
+            "outputs": {"messages": [USER, BOT], "docs": ["C."]},
             "gold": "R.",
         },
-        {"inputs": "Q?", "context": "c", "outputs": "A.", "targets": "R."},
-        {"query": "Q?", "knowledge": "c", "assistant_response": "A.", "truth": "R."},
-        {"Frage": "Q?", "Kontext": "c", "Antwort": "A.", "Musterantwort": "R."},
-        {"问题": "Q?", "上下文": "c", "回答": "A.", "标准答案": "R."},
+        {"inputs": "Q?", "context": "C.", "outputs": "A.", "targets": "R."},
+        {"query": "Q?", "knowledge": "C.", "assistant_response": "A.", "truth": "R."},
+        {"Frage": "Q?", "Kontext": "C.", "Antwort": "A.", "Musterantwort": "R."},
+        {"问题": "Q?", "上下文": "C.", "回答": "A.", "标准答案": "R."},
         {
             "input": [USER],
-            "contexts": ["c"],
+            "contexts": ["C."],
             "predictions": [{"text": "A."}],
             "targets": [{"speaker": "agent", "text": "R."}],
         },
         {
             "messages": [{"role": "system", "content": "Be kind."}, USER],
-            "context": "c",
+            "context": "C.",
             "output": BOT,
             "ideal": "R.",
         },
         {
             "input": {"messages": [{"type": "human", "content": [{"type": "text", "text": "Q?"}]}]},
-            "context": "c",
+            "context": "C.",
             "output": "A.",
             "expected": "R.",
         },
@@ -221,7 +221,7 @@ def test_promptfoo(tmp_path):
     def result(**component):
         component |= {"score": 0, "assertion": {"type": "context-faithfulness"}}
         return {
-            "vars": {"query": "Q?", "context": "c", "reference": "R."},
+            "vars": {"query": "Q?", "context": "C.", "reference": "R."},
             "response": {"output": "A."},
             "score": 0,
             "error": component["reason"],

@@ -7,6 +7,7 @@ from evalapp.files.apart import call_apart
 from evalapp.files.checking import check
 from evalapp.files.models import Upload
 from evalapp.files.row_file import RowFile
+from evalapp.files.shapes import IN_EVERY_EXPORT
 from evalapp.files.uploads import staging
 from labeling.accounts.models import User
 
@@ -27,5 +28,7 @@ def _write_masked(file: RowFile, path: Path) -> list[str]:
     warnings = [file.shown(warning) for warning in checked.warnings.sentences(checked.rows)]
     with path.open("w", encoding="utf-8") as copy:
         for record in file.records(checked.columns):
-            print(record.model_dump_json(exclude_unset=True, exclude_none=True), file=copy)
+            # With these keys it reads as an export, whose texts are not interpreted a second time.
+            whole = record.model_copy(update={key: getattr(record, key) for key in IN_EVERY_EXPORT})
+            print(whole.model_dump_json(exclude_unset=True, exclude_none=True), file=copy)
     return warnings
