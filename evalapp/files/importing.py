@@ -98,6 +98,8 @@ def import_file(
                 imported = _begin(dataset, file, checked)
                 batches = _batches(_records(file, checked, spool), checked.rows, progress)
                 _store(batches, receipt, picked, imported)
+            if progress:  # Carrying labels takes long, and a cancel may have come meanwhile.
+                progress(checked.rows, checked.rows)
             with transaction.atomic():
                 if checked.decisions:
                     receipt.decisions = (

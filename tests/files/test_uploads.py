@@ -137,6 +137,18 @@ def test_a_cancelled_load_leaves_no_row(lead, queued, monkeypatch):
     assert (Upload.objects.get().state, Row.objects.count()) == ("held", 0)
 
 
+def test_a_cancel_while_labels_are_carried_counts_and_is_said(lead, queued, monkeypatch):
+    def cancel_and_carry_nothing(*_):
+        choose(lead, cancel="")
+        return []
+
+    monkeypatch.setattr(importing, "carry_for", cancel_and_carry_nothing)
+    loading.load_uploads()
+    assert not Row.objects.exists()
+    page = lead.get(f"/import/{Upload.objects.get().pk}/").text
+    assert "The import was cancelled. Nothing was stored." in page
+
+
 def test_an_upload_is_its_owners_alone(lead):
     upload(lead, MANY)
     other = Person("other", Dataset.objects.create(name="theirs"), "lead").client

@@ -36,9 +36,9 @@ def start(upload: Upload) -> None:
 
 
 def cancel(upload: Upload) -> None:
-    """The worker finds out at its next batch, and deletes the rows that it has added."""
+    """The worker finds out at its next batch, and takes back what it has stored."""
     live = Upload.objects.filter(state__in=[Upload.State.QUEUED, Upload.State.WORKING])
-    live.filter(pk=upload.pk).update(state=Upload.State.HELD)
+    live.filter(pk=upload.pk).update(state=Upload.State.HELD, error="The import was cancelled.")
 
 
 def load_uploads() -> None:
@@ -59,9 +59,9 @@ def _load(upload: Upload, *, in_web_process: bool) -> None:
             leases.update(upload, state=Upload.State.HELD, error=_explained(error))
             return
         outcome.update(summary=str(imported), warnings=imported.warnings[:MAX_WARNINGS])
-        # The rows are published, so a cancel that came after the last batch came too late.
+        # The rows are published, so a cancel of the last moment came too late.
         Upload.objects.filter(pk=upload.pk, attempt=upload.attempt).update(
-            state=Upload.State.DONE, dataset=imported.dataset, outcome=outcome
+            state=Upload.State.DONE, dataset=imported.dataset, outcome=outcome, error=""
         )
         staging.drop_file(upload)
 
