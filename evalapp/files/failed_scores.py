@@ -21,8 +21,8 @@ _REMARK = re.compile(
     rf"|(?P<reason>{_REASON_COLUMN}|status))"
 )
 _ANY_SCORE = ("", "eval", "evaluation", "judge", "metric", "grader")
-_NOTHING = ("false", "0", "0.0", "no", "none", "null", "nan", "n/a", "-", "–", "—", "ok")
-_NOTHING += ("n", "no error", "no errors", "success", "nein", "non", "falsch", "faux", "falso")
+_NOTHING = {"false", "0", "0.0", "no", "none", "null", "nan", "n/a", "-", "–", "—", "ok"}
+_NOTHING |= {"n", "no error", "no errors", "success", "nein", "non", "falsch", "faux", "falso"}
 # A judge's own reason may speak of an error too: "Factual error: …", "Failed to mention …".
 _ERROR_TEXT = re.compile(
     r"\W{0,3}(?:(?-i:(?:\w+\.)*[A-Z]\w+(?:Error|Exception))\b|Traceback \("
