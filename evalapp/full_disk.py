@@ -2,7 +2,9 @@
 
 import errno
 import sqlite3
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 # SQLite gives the second when it cannot make the index of its log, as a database is opened.
@@ -10,10 +12,17 @@ _SQLITE_NO_ROOM = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE}
 _POSTGRESQL_DISK_FULL = "53100"
 # lxml, which writes workbooks, gives only libxml2's name for the error.
 _LIBXML2_NO_ROOM = {"IO_ENOSPC", "IO_EFBIG"}
+_ROOM_FOR_A_TRANSACTION = 2**16  # bytes
 
 
 def is_full_disk(error: BaseException) -> bool:
     return any(map(_says_no_room, chain_of(error)))
+
+
+def require_room(folder: Path) -> None:
+    """For a process that only reads while it waits, and so would never meet the full disk."""
+    with tempfile.TemporaryFile(dir=folder) as probe:
+        probe.write(bytes(_ROOM_FOR_A_TRANSACTION))
 
 
 def chain_of(error: BaseException) -> Iterator[BaseException]:

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from rich.console import Console
 from rich.table import Column, Table
 
+from evalapp.cli.whole_file import whole_file
 from evalapp.judging.selecting import FILTERS
 from labeling.errors import InputError
 
@@ -73,9 +74,10 @@ def tell(message: str) -> None:
 def write_text(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with whole_file(path) as out:
+        out.write(text.encode())
     tell(f"Wrote {path}.")
 
 

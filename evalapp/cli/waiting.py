@@ -2,11 +2,13 @@
 
 import time
 
+from django.conf import settings
 from django.utils.text import Truncator
 
 from evalapp.cli.common import print_json, tell
 from evalapp.cli.worker_process import WorkerProcess
 from evalapp.filters import money
+from evalapp.full_disk import require_room
 from evalapp.judging import runs
 from evalapp.judging.jobs import halt
 from evalapp.judging.models import Run
@@ -48,6 +50,7 @@ def _follow(run: Run, worker: WorkerProcess) -> None:
         if is_running and not a_worker_is_alive() and not worker.keep_running():
             halt(run, Run.State.PAUSED, "The worker keeps exiting.")
         if time.monotonic() - told > _TELL_EVERY:
+            require_room(settings.HOME)  # A worker would wait for room without end.
             told, so_far = time.monotonic(), progress(run)
             waiting = waits(run) if a_worker_is_alive() else ["A worker is starting."]
             tell(f"Run {run.pk}: {so_far.done:,} of {so_far.total:,}. {' '.join(waiting)}")
