@@ -13,6 +13,7 @@ from typing import Any
 
 from celery import signals
 from celery.exceptions import SecurityWarning
+from celery.worker import state as celery_state
 from django.utils import timezone
 
 from evalapp.celery import LOOK_FOR_WORK, app, wake
@@ -144,7 +145,13 @@ def run_worker(
     def stop(**_: Any) -> None:
         _stopping.set()
 
+    def stop_while_starting(*_: Any) -> None:
+        _stopping.set()
+        celery_state.should_stop = os.EX_OK
+
     signals.worker_shutting_down.connect(stop)
+    # The threads below may send this signal before Celery has put its own handler in place.
+    signal.signal(signal.SIGTERM, stop_while_starting)
     share_connections(JOB_CONNECTIONS + len(chores))
     ticker = _repeat(keep_leases, TICK, until=gone)
     _repeat(make_up_for_lost_messages, TICK, until=_stopping)
