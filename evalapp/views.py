@@ -21,6 +21,12 @@ class NewDatasetForm(forms.Form):
     name = forms.CharField(
         max_length=MAX_NAME, help_text="Traces reach it when this is their project's name."
     )
+    patterns = forms.CharField(
+        label="Your own masking patterns",
+        required=False,
+        help_text=r"One regular expression a line, such as CUSTOMER=C-\d{6}",
+        widget=forms.Textarea({"rows": 3, "spellcheck": "false"}),
+    )
 
 
 def home(request: SignedInRequest) -> HttpResponse:
@@ -29,9 +35,9 @@ def home(request: SignedInRequest) -> HttpResponse:
         require_lead(request.user)
     if form.is_valid():
         try:
-            return _make_dataset(request, form.cleaned_data["name"])
+            return _make_dataset(request, **form.cleaned_data)
         except InputError as error:
-            form.add_error("name", str(error))
+            form.add_error(str(error.where[0]), str(error))
     own = Dataset.objects.open_to(request.user).order_by("name")
     datasets = [
         {
@@ -49,11 +55,10 @@ def home(request: SignedInRequest) -> HttpResponse:
     return render(request, "home.html", context)
 
 
-def _make_dataset(request: SignedInRequest, name: str) -> HttpResponse:
-    """Leads on to its masking, which has to be right before the first trace comes."""
-    dataset, is_new = make_dataset(request.user, name)
-    outcome = f"Made {dataset}." if is_new else f"You already have {dataset}."
-    messages.success(request, f"{outcome} Set its masking patterns before you send a trace.")
+def _make_dataset(request: SignedInRequest, name: str, patterns: str) -> HttpResponse:
+    """Its patterns are saved with it, since an application may already be sending traces."""
+    dataset, is_new = make_dataset(request.user, name, patterns.splitlines() or None)
+    messages.success(request, f"Made {dataset}." if is_new else f"You already have {dataset}.")
     return redirect("production_traces", dataset.pk)
 
 

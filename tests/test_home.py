@@ -3,6 +3,7 @@
 import pytest
 
 from evalapp.files.archiving import delete
+from evalapp.masking.policy import masker_for_traces
 from labeling.datasets.models import Dataset
 from tests.cast import Person, dataset_of, row
 
@@ -14,8 +15,8 @@ def lead():
     return Person("lead", dataset_of(row()), "lead")
 
 
-def make(person, name):
-    return person.client.post("/", {"name": name}, follow=True)
+def make(person, name, patterns=""):
+    return person.client.post("/", {"name": name, "patterns": patterns}, follow=True)
 
 
 def test_a_lead_makes_an_empty_dataset_and_comes_to_its_masking(lead):
@@ -26,9 +27,20 @@ def test_a_lead_makes_an_empty_dataset_and_comes_to_its_masking(lead):
     assert list(Dataset.objects.get(name="chat").members.all()) == [lead.user]
 
 
-def test_the_name_of_a_deleted_dataset_can_be_taken_again(lead):
+def test_a_deleted_dataset_is_made_again_together_with_its_patterns(lead):
     delete(lead.dataset, "support")
-    assert "Made support." in make(lead, "support").text
+    for outcome in ("Made support.", "You already have support."):
+        assert outcome in make(lead, "support", "CUSTOMER=C-\\d{6}\r\nORDER=O-\\d+\r\n").text
+    masked = masker_for_traces(Dataset.objects.get()).mask("C-123456 placed O-77")
+    assert "C-123456" not in masked
+    assert "O-77" not in masked
+
+
+def test_a_faulty_pattern_makes_no_dataset_and_is_kept_in_the_form(lead):
+    reply = make(lead, "chat", "CUSTOMER=C-(")
+    assert list(reply.context["form"].errors) == ["patterns"]
+    assert "CUSTOMER=C-(</textarea>" in reply.text
+    assert not Dataset.objects.filter(name="chat").exists()
 
 
 def test_another_teams_name_is_refused_and_kept_in_the_form(lead):
