@@ -115,3 +115,5 @@ class DailyRun(models.Model):
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="daily")
     day = models.DateField(db_index=True)  # in UTC, by our clock
+    # Its day is over, and no row that the provider failed in it is left to be tried again.
+    is_caught_up = models.BooleanField(default=False)

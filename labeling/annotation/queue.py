@@ -221,16 +221,34 @@ def set_priority(dataset: Dataset, row_ids: Iterable[int], priority: int = 1) ->
 
 def hold_back(dataset_id: int, row_ids: Iterable[int]) -> None:
     """Takes rows out of the queue, but for those that it has reached or a lead has put first."""
-    unreached = Q(sampling=Sampling.UNREACHED, stage=Stage.WAITING, priority=0)
-    held = {"sampling": Sampling.HELD, "stage": Stage.HELD}
-    update_states(dataset_id, row_ids, unreached, **held, revision=F("revision") + 1)
+    unreached = Q(sampling=Sampling.UNREACHED, priority=0)
+    _move(dataset_id, row_ids, unreached, Sampling.HELD, old=Stage.WAITING, new=Stage.HELD)
 
 
 def send_on(dataset_id: int, row_ids: Iterable[int]) -> None:
     """Puts held rows in the queue, at their rank."""
-    held = Q(sampling=Sampling.HELD, stage=Stage.HELD)
-    unreached = {"sampling": Sampling.UNREACHED, "stage": Stage.WAITING}
-    update_states(dataset_id, row_ids, held, **unreached, revision=F("revision") + 1)
+    held = Q(sampling=Sampling.HELD, priority=0)
+    _move(dataset_id, row_ids, held, Sampling.UNREACHED, old=Stage.HELD, new=Stage.WAITING)
+
+
+def _move(
+    dataset_id: int, row_ids: Iterable[int], only: Q, sampling: Sampling, *, old: Stage, new: Stage
+) -> None:
+    """An excluded row keeps its stage, and takes its new place once it is included again."""
+    movable = Q(stage=old) | Q(stage=Stage.EXCLUDED, is_blank=True)
+    stage = Case(When(stage=old, then=Value(new)), default="stage")
+    revision = F("revision") + 1
+    update_states(
+        dataset_id, row_ids, only & movable, sampling=sampling, stage=stage, revision=revision
+    )
+
+
+def end_holding(dataset_id: int) -> None:
+    """No row stays held. One that a lead has picked by hand stays out of the sample."""
+    held = Q(sampling=Sampling.HELD)
+    row_ids = RowState.objects.filter(held, dataset=dataset_id).values_list("pk", flat=True)
+    send_on(dataset_id, row_ids.all())
+    update_states(dataset_id, row_ids.all(), held, sampling=Sampling.PICKED)
 
 
 def update_states(dataset_id: int, row_ids: Iterable[int], only: Q, **values: object) -> int:

@@ -120,3 +120,60 @@ def test_removing_the_rule_queues_its_rows_and_a_new_rule_holds_them_again(appli
 def test_only_a_rule_can_be_resumed(application, command):
     send(application, [1])
     assert "no sampling rule" in command("sampling", "shop", "--resume", code=2)
+
+
+def fail_one_row(application, command, endpoint):
+    """It is tried twice, and the run goes on."""
+    endpoint.always(400, {"error": {"message": "Something went wrong."}})
+    send(application, [1])
+    command(*SCORING)
+    assert scored_questions() == []
+    assert (scored_questions(), Score.objects.count()) == ([], 2)
+    assert Run.objects.get().state == "finished"
+
+
+@pytest.mark.parametrize("sign", ["another row", "model", "resume", "next day"])
+def test_a_failure_that_paused_nothing_is_scored_once_the_judge_works(
+    application, command, endpoint, sign
+):
+    fail_one_row(application, command, endpoint)
+    endpoint.behave = agree
+    match sign:
+        case "another row":
+            send(application, [2])
+        case "model":
+            Judge.objects.filter(name="mock").update(model="newer")
+        case "resume":
+            command("sampling", "shop", "--resume")
+        case "next day":
+            next_day()
+    assert scored_questions() == ([1, 2] if sign == "another row" else [1])
+
+
+def test_a_row_that_always_fails_is_given_up_after_five_tries(application, command, endpoint):
+    fail_one_row(application, command, endpoint)
+    for _ in range(5):
+        next_day()
+        work()
+    assert Score.objects.count() == 5
+    assert not DailyRun.objects.filter(is_caught_up=False).exists()
+
+
+@pytest.mark.parametrize(("action", "undoing"), [("exclude", "include"), ("first", "in_turn")])
+def test_no_row_returns_to_not_queued_once_the_rule_is_gone(application, command, action, undoing):
+    lead = Person("lead", send(application, [1]), "lead")
+    command("sampling", "shop", "--label-share", "0")
+    work()
+    lead.post("rows/act/", action=action, text="Flawed", everything="on")
+    command("sampling", "shop", "--remove")
+    lead.post("rows/act/", action=undoing, everything="on")
+    assert RowState.objects.get().stage == "waiting"
+
+
+def test_a_rule_holds_back_an_excluded_row_too(application, command):
+    lead = Person("lead", send(application, [1]), "lead")
+    lead.post("rows/act/", action="exclude", text="Flawed", everything="on")
+    command("sampling", "shop", "--label-share", "0")
+    work()
+    lead.post("rows/act/", action="include", everything="on")
+    assert RowState.objects.get().stage == "held"

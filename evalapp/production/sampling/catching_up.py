@@ -1,7 +1,7 @@
 """Scoring the traces that were sampled while the judge was broken, once it is mended.
 
-They wait in one of two places: as the jobs of a daily run that has paused, or marked `awaits_run`
-if no run could take them. Both join today's run, and so come under today's cap.
+They wait as the jobs of a daily run that has paused, as failed jobs of one that went on, or marked
+`awaits_run` if no run could take them. All join today's run, and so come under today's cap.
 """
 
 from django.db import transaction
@@ -13,7 +13,7 @@ from evalapp.judging.models import Job, Run
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.pins import Choice
 from evalapp.production.models import SamplingRule, Trace
-from evalapp.production.sampling import daily_runs
+from evalapp.production.sampling import daily_runs, failed_rows
 from labeling.annotation.ledger import BATCH
 from labeling.errors import InputError
 from labeling.text.storable import digest
@@ -34,9 +34,11 @@ _MENDABLE = (
 
 
 def catch_up(rule: SamplingRule) -> None:
-    if rule.problem or _waiting_traces(rule).exists() or _failed_runs(rule).exists():
+    is_waiting = _waiting_traces(rule).exists() or _failed_runs(rule).exists()
+    if rule.problem or is_waiting or _has_a_failed_row_to_try(rule):
         while _catch_up_batch(rule.pk):
             pass
+    failed_rows.close_past_days(rule)
 
 
 def _waiting_traces(rule: SamplingRule) -> QuerySet[Trace]:
@@ -55,19 +57,35 @@ def _catch_up_batch(dataset_id: int) -> bool:
     rule = daily_runs.locked_rule(dataset_id)
     if rule is None or rule.is_paused or not (choices := daily_runs.checked_choices(rule)):
         return False
-    _retry_todays_run(rule, choices)
+    settings = _settings_digest(choices)
+    _retry_todays_run(rule, choices, settings)
     current = daily_runs.current_run(rule)
     if current and current.state in daily_runs.HALTED:
         return False
-    row_ids = _take_waiting_rows(rule) or _take_rows_of_a_failed_run(rule)
+    row_ids = (
+        _take_waiting_rows(rule)
+        or _take_rows_of_a_failed_run(rule)
+        or failed_rows.take(rule, settings)
+    )
     daily_runs.score(rule, row_ids)
     return bool(row_ids)
 
 
-def _retry_todays_run(rule: SamplingRule, choices: list[Choice]) -> None:
-    """Once for each change of its judges, so that a judge that stays broken is left in peace."""
+def _has_a_failed_row_to_try(rule: SamplingRule) -> bool:
+    """Asked without the lock, since an idle worker asks twice a second."""
+    if not failed_rows.failures(rule).exists():
+        return False
+    choices = daily_runs.checked_choices(rule)
+    return bool(choices) and failed_rows.due(rule, _settings_digest(choices)).exists()
+
+
+def _settings_digest(choices: list[Choice]) -> str:
     judges = [judge for choice in choices for judge in choice.paid]
-    settings = digest([[getattr(judge, name) for name in _MENDABLE] for judge in judges])
+    return digest([[getattr(judge, name) for name in _MENDABLE] for judge in judges])
+
+
+def _retry_todays_run(rule: SamplingRule, choices: list[Choice], settings: str) -> None:
+    """Once for each change of its judges, so that a judge that stays broken is left in peace."""
     current = daily_runs.current_run(rule)
     if settings == rule.retried_with or current is None or current not in _failed_runs(rule):
         return

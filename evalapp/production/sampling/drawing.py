@@ -11,7 +11,6 @@ from evalapp.production.sampling.chances import Arrival, Sampler
 from evalapp.production.sampling.daily_runs import locked_rule, score
 from labeling.annotation import queue
 from labeling.annotation.ledger import BATCH, in_batches
-from labeling.annotation.models import RowState, Stage
 
 
 def undrawn(dataset_id: int) -> QuerySet[Trace]:
@@ -32,12 +31,6 @@ def score_drawn(dataset_id: int) -> None:
         with transaction.atomic():
             if rule := locked_rule(dataset_id):
                 score(rule, batch)
-
-
-def queue_all(dataset_id: int) -> None:
-    """For a dataset whose rule has gone."""
-    held = RowState.objects.filter(dataset=dataset_id, stage=Stage.HELD)
-    queue.send_on(dataset_id, list(held.values_list("pk", flat=True)))
 
 
 def queue_as_drawn(dataset_id: int) -> None:

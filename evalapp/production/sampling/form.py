@@ -11,7 +11,8 @@ from evalapp.judging.metrics.specs import METRICS, parse_spec
 from evalapp.judging.models import Judge, Pin, Score
 from evalapp.production.models import DailyRun, SamplingRule, Trace
 from evalapp.production.sampling.daily_runs import apply_cap, choices_of
-from evalapp.production.sampling.drawing import queue_all, queue_as_drawn, score_drawn
+from evalapp.production.sampling.drawing import queue_as_drawn, score_drawn
+from labeling.annotation.queue import end_holding
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -29,7 +30,7 @@ def remove_rule(dataset: Dataset) -> None:
         record(Kind.SETTING, "Removed the sampling rule.", dataset)
     # These follow even without a rule, which finishes a removal that was cut short.
     Trace.objects.filter(dataset=dataset, awaits_run=True).update(awaits_run=False)
-    queue_all(dataset.pk)
+    end_holding(dataset.pk)
 
 
 class Percent(forms.FloatField):

@@ -1,0 +1,58 @@
+"""Sampled rows that the provider failed, though too few to pause their daily run."""
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from evalapp.judging.models import Job, Run, Score
+from evalapp.judging.outcomes import Outcome
+from evalapp.production.models import DailyRun, SamplingRule
+from evalapp.production.sampling.daily_runs import current_run
+from labeling.annotation.ledger import BATCH
+
+MAX_TRIES = 5  # A row that fails this often fails for a reason of its own.
+_PROVIDERS_FAULT = (Outcome.PROVIDER_ERROR, Outcome.TIMEOUT, Outcome.RATE_LIMITED)
+
+
+def _open_days(rule: SamplingRule) -> QuerySet[DailyRun]:
+    return DailyRun.objects.filter(run__dataset=rule.pk, is_caught_up=False)
+
+
+def failures(rule: SamplingRule) -> QuerySet[Job]:
+    """Those with a try left, but for what a lead has stopped, excluded or retried by hand."""
+    runs = _open_days(rule).exclude(run__state=Run.State.STOPPED).values("run")
+    failed = Job.objects.filter(run__in=runs, state=Job.State.DONE, outcome__in=_PROVIDERS_FAULT)
+    retried = Job.objects.filter(row=OuterRef("row"), pin=OuterRef("pin"), run__gt=OuterRef("run"))
+    tries = Score.objects.filter(row=OuterRef("row"), pin=OuterRef("pin"), gold="").order_by()
+    try_count = Subquery(tries.values("row").annotate(count=Count("pk")).values("count"))
+    failed = failed.filter(~Exists(retried), row__state__exclusion="")
+    return failed.alias(try_count=try_count).filter(try_count__lt=MAX_TRIES)
+
+
+def due(rule: SamplingRule, settings: str) -> QuerySet[Job]:
+    """The judge may work: it has been changed, it has since scored a row, or the day is new."""
+    if settings != rule.retried_with:
+        return failures(rule)
+    may_work = Q(run__daily__day__lt=timezone.now().date())
+    if run := current_run(rule):
+        answered = run.scores.filter(outcome=Outcome.SCORED, reused=False)
+        if latest := answered.order_by("-pk").values_list("pk", flat=True).first():
+            may_work |= Q(score__lt=latest)
+    return failures(rule).filter(may_work)
+
+
+def take(rule: SamplingRule, settings: str) -> set[int]:
+    """Their jobs leave their runs, and the failed scores stay. The caller has locked the rule."""
+    jobs = dict(due(rule, settings).order_by("pk").values_list("pk", "row")[:BATCH])
+    Job.objects.filter(pk__in=jobs).delete()
+    if 0 < len(jobs) < BATCH:
+        rule.retried_with = settings
+        rule.save(update_fields=["retried_with"])
+    return set(jobs.values())
+
+
+def close_past_days(rule: SamplingRule) -> None:
+    """So that the search for failures does not grow with every day."""
+    past = _open_days(rule).filter(day__lt=timezone.now().date())
+    over = past.exclude(run__state=Run.State.RUNNING)
+    if over.exists() and not failures(rule).exists():
+        over.update(is_caught_up=True)
