@@ -24,7 +24,10 @@ class RowFilters(Input):
     tag: Phrase = ""
     """`name`, or `name=value`."""
     annotator: Name = ""
-    """Rows that they have labelled or skipped, or that are assigned to them."""
+    """Rows that they have labelled or skipped, or that are assigned to them.
+
+    With a state such as `has_support_labels`, only the rows on which their own labels count.
+    """
     q: Name = ""
     """Text in the id, question, answer or reference."""
 

@@ -7,10 +7,11 @@ from itertools import combinations, permutations
 from statistics import median
 from typing import Any
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 
+from labeling.annotation.counting import counting_labels
 from labeling.annotation.ledger import in_batches, required_labels
-from labeling.annotation.models import Label, Origin, RowState, Source, Turn
+from labeling.annotation.models import Label, Origin, RowState, Turn
 from labeling.annotation.ratings import RatingAgreement, rating_agreements
 from labeling.datasets.models import Dataset
 from labeling.oracle.agreement import against_the_others, alpha, alpha_interval, kappa
@@ -140,15 +141,9 @@ def _by_row(judged: Iterable[Judged], word: Callable[[str], str]) -> list[list[l
 def judged_on(
     dataset: Dataset, step: Step, row_ids: Iterable[int], *, only_blind: bool = False
 ) -> Iterator[Judged]:
-    labels = Label.objects.filter(step=step).order_by("pk")
+    labels = counting_labels(dataset, step).order_by("pk")
     if only_blind:
         labels = labels.filter(blind=True)
-    if ASKING[step].part:
-        labels = labels.filter(claim__position__isnull=False)
-    if ASKING[step].uses_reference:
-        labels = labels.filter(reference_version=F("row__reference_version"))
-    if not dataset.model_labelled:
-        labels = labels.filter(source=Source.HUMAN)
     for batch in in_batches(row_ids):
         yield from _gathered(labels.filter(row__in=batch))
 

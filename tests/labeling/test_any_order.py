@@ -1,7 +1,9 @@
 """Imports, undos, labels, revisions, exclusions and settings in any order: the counts add up."""
 
 import json
+import re
 from collections import Counter
+from html import unescape
 from pathlib import Path
 
 from django.db import transaction
@@ -24,9 +26,11 @@ from tests.labeling.expected_counts import ExportedRow, agreement_counts
 ANSWERS = {"q1": CLAIMS[:2], "q2": CLAIMS[:2], "q3": CLAIMS[2:3], "silent": []}
 
 
-def imported_row(key, version, verdict, tag):
+def imported_row(key, version, verdict, tag, reference=None):
     """With a verdict, an expert has given it to every claim."""
     fields = {"answer": " ".join(ANSWERS[key]), "rag_version": version, "tags": {"batch": tag}}
+    if reference:
+        fields["reference"] = reference
     if verdict:
         labels = [{"annotator": "expert", "verdict": verdict}]
         fields["claims"] = [{"text": text, "labels": labels} for text in ANSWERS[key]]
@@ -46,6 +50,7 @@ lines = st.builds(
     version=st.sampled_from(["v1", "v2"]),
     verdict=st.sampled_from([None, None, None, "supported", "unsupported"]),
     tag=st.sampled_from(["first", "second"]),
+    reference=st.sampled_from([None, "The limit is 12.", "The limit is 20."]),
 )
 files = st.lists(lines, min_size=1, max_size=4, unique_by=name_of)
 choices = st.fixed_dictionaries(
@@ -170,13 +175,17 @@ class Team(RuleBasedStateMachine):
         assert dict(shown["stages"]) == Counter(stages.values())
 
     def check_agreement_page(self):
-        shown = self.lead.get("agreement/").context["found"]
+        page = self.lead.get("agreement/")
+        shown = page.context["found"]
         assert agreement_counts(self.rows) == {
             "labels": shown.labels,
             "claims": shown.claims,
             "disputed": shown.disputed,
             "rows": {annotator.name: annotator.rows for annotator in shown.annotators},
         }
+        links = re.findall(r'href="([^"]*annotator=[^"]*)"', page.text)
+        listed = [self.lead.client.get(unescape(link)).context["page"] for link in links]
+        assert list(map(len, listed)) == [annotator.rows for annotator in shown.annotators]
 
     def check_home(self, name):
         (shown,) = self.people[name].client.get("/").context["datasets"]

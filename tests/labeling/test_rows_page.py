@@ -1,8 +1,20 @@
+from html import unescape
+
 import pytest
 
 from labeling.annotation.evidence import Evidence
 from labeling.annotation.marking import marked_chunks
-from tests.cast import FOUR, Person, configure, dataset_of, filled, labelled, ledger, row
+from tests.cast import (
+    FOUR,
+    Person,
+    configure,
+    dataset_of,
+    filled,
+    import_rows,
+    labelled,
+    ledger,
+    row,
+)
 
 pytestmark = pytest.mark.django_db
 GOOD = ["supported"] * 4
@@ -146,3 +158,20 @@ def test_agreement_on_another_step_uses_that_steps_words():
         "<th>Fully</th><th>Partly</th><th>No</th>" in lead.get("agreement/", step="coverage").text
     )
     assert "against the rest" not in lead.get("agreement/", step="rating").text
+
+
+def test_a_name_on_agreement_leads_to_the_rows_that_it_counts():
+    dataset = dataset_of(*(row(f"q{number}", rag_version="v1") for number in range(5)))
+    lead, ann = Person("lead", dataset, "lead"), Person("ann", dataset)
+    counted, excluded, revised = (ann.label()["row"] for _ in range(3))
+    ann.send(ann.sheet(), "skip", {"reason": "Not my field"})
+    lead.post("rows/act/", action="assign", member=ann.user.pk, everything="on")
+    lead.post("rows/act/", action="exclude", text="Flawed", rows=[excluded])
+    lead.post(f"rows/{revised}/revise/", part="answer", claims="Something else.")
+    import_rows([row(f"q{number}", rag_version="v2") for number in range(5)])  # gets her labels
+    page = lead.get("agreement/")
+    assert [annotator.rows for annotator in page.context["found"].annotators] == [1]
+    for query in ("state=has_support_labels", "state=has_support_labels&amp;annotator=ann"):
+        assert f'rows/?{query}"' in page.text
+        listed = lead.get(f"rows/?{unescape(query)}").context["page"]
+        assert [state.pk for state in listed] == [counted]

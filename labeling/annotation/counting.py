@@ -1,0 +1,19 @@
+"""Which labels count, as a query over many rows. `Ledger` says the same of one row."""
+
+from django.db.models import F, QuerySet
+
+from labeling.annotation.models import Label, Source
+from labeling.datasets.models import Dataset
+from labeling.oracle.steps import ASKING, Step
+
+
+def counting_labels(dataset: Dataset, step: Step) -> QuerySet[Label]:
+    """Those that a person has since changed are among them. The caller names the rows."""
+    labels = Label.objects.filter(step=step)
+    if ASKING[step].part:
+        labels = labels.filter(claim__position__isnull=False)
+    if ASKING[step].uses_reference:
+        labels = labels.filter(reference_version=F("row__reference_version"))
+    if not dataset.model_labelled:
+        labels = labels.filter(source=Source.HUMAN)
+    return labels
