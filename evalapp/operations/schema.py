@@ -12,6 +12,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from evalapp.judging.connections import let_go
 from evalapp.locks import exclusively
 from evalapp.logs import cause
+from labeling.annotation.leading import settle_stale_rows
 from labeling.errors import InputError
 
 Migration = tuple[str, str]  # its app and its name
@@ -25,6 +26,13 @@ def migrate() -> None:
     with explaining("The database cannot be opened"), sole_migrator():
         require_known_schema()
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    with explaining("The database cannot be brought up to date"):
+        finish_marked_work()
+
+
+def finish_marked_work() -> None:
+    """A migration imports no product code, so it only marks what has to be worked out again."""
+    settle_stale_rows()
 
 
 def applied() -> list[Migration]:

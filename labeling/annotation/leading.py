@@ -1,6 +1,6 @@
 """What a lead does to rows: decide, revise, correct, exclude, and choose check rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from django.db import transaction
 from django.db.models import Q
@@ -10,16 +10,18 @@ from labeling.annotation import claims
 from labeling.annotation.carrying import carry_over
 from labeling.annotation.evidence import Evidence, evidence_for
 from labeling.annotation.exposure import is_blind
-from labeling.annotation.ledger import Item, Ledger, in_batches, load, load_one
-from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Stage
+from labeling.annotation.ledger import BATCH, Item, Ledger, in_batches, load, load_one
+from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Source, Stage
 from labeling.annotation.queue import update_states
 from labeling.annotation.twins import with_twins
 from labeling.audit.log import Kind, record
+from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Step, Verdict
 
 NOT_ASKED = "This is no longer asked of the row: its claims may have been revised."
+_DECIDE_THE_ORACLE = {"labels_per_row", "overlap_percent", "extra_steps", "model_labelled"}
 
 
 @transaction.atomic
@@ -192,12 +194,44 @@ def drop_checks(dataset: Dataset, row_ids: Iterable[int]) -> int:
     return update_states(dataset.pk, row_ids, Q(is_check=True), is_check=False)
 
 
-def apply_settings(dataset: Dataset) -> None:
-    """Work out every row again, after a change in what is asked or in what counts."""
-    row_ids = RowState.objects.filter(dataset=dataset).values_list("pk", flat=True)
-    for ledger in _edit(dataset, row_ids):
-        if not ledger.state.fixed_parts:  # a model's imported labels may have begun to count
-            accept_imported(ledger)
+def apply_settings(dataset: Dataset, changed: Collection[str] = ()) -> None:
+    """Saves the named settings. Every row is worked out again, unless none of them bears on it.
+
+    The rows are marked with the save, so any process can finish for one that was killed.
+    """
+    with transaction.atomic():
+        lock_dataset(dataset.pk)
+        if changed:
+            dataset.save(update_fields=changed)  # Someone else may have just changed the others.
+            record(Kind.SETTING, f"Changed {', '.join(changed)}.", dataset)
+            if _DECIDE_THE_ORACLE.isdisjoint(changed):
+                return
+        RowState.objects.filter(dataset=dataset).update(is_stale=True)
+    while _settle_stale_batch(dataset):
+        pass
+
+
+def settle_stale_rows() -> None:
+    """Of every dataset: those that a migration has marked, or that a killed process has left."""
+    stale = RowState.objects.filter(is_stale=True)
+    for dataset in Dataset.objects.filter(pk__in=stale.values("dataset")):
+        while _settle_stale_batch(dataset):
+            pass
+
+
+@transaction.atomic
+def _settle_stale_batch(dataset: Dataset) -> bool:
+    """Whether there was a stale row."""
+    lock_dataset(dataset.pk)
+    stale = RowState.objects.filter(dataset=dataset, is_stale=True)
+    ledgers = load(dataset, stale.values_list("pk", flat=True)[:BATCH], lock=True)
+    for ledger in ledgers:
+        by_models = [label for label in ledger.history if label.source == Source.MODEL]
+        if not ledger.state.fixed_parts and any(map(ledger.counts, by_models)):
+            accept_imported(ledger)  # They did not count when they were imported.
+        ledger.state.is_stale = False
+        ledger.save()
+    return bool(ledgers)
 
 
 def accept_imported(ledger: Ledger) -> None:

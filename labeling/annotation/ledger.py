@@ -1,10 +1,12 @@
 """Everything that has been said about one row, and what it adds up to."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from statistics import median
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from django.db import transaction
 
@@ -17,6 +19,10 @@ from labeling.oracle.steps import ASKING, Part, Step
 from labeling.oracle.tally import Tally
 
 BATCH = 200
+_SETTINGS: Final = """
+    SELECT labels_per_row, overlap_percent, extra_steps, model_labelled
+    FROM datasets_dataset WHERE id = %s
+"""
 
 
 class Item(NamedTuple):
@@ -210,16 +216,27 @@ class Ledger:
 
 
 def load(dataset: Dataset, row_ids: Iterable[int], *, lock: bool = False) -> list[Ledger]:
-    """At most five queries for any number of rows. A writer must lock, in a transaction."""
+    """A few queries for any number of rows. A writer must lock, in a transaction."""
     if lock:
         lock_dataset(dataset.pk)
+        dataset = with_present_settings(dataset)
     return _load(dataset, list(row_ids))
 
 
 def load_question(dataset: Dataset, row_ids: Sequence[int]) -> list[Ledger]:
     """Rows of one question, for a writer who leaves the rest of the dataset to others."""
     lock_question(dataset.pk, row_ids[0])
+    dataset = with_present_settings(dataset)
     return _load(dataset, row_ids, lock=True)  # against the queue, which marks what it reaches
+
+
+def with_present_settings(dataset: Dataset) -> Dataset:
+    """For a writer who has just got its lock: a lead may have changed them while it waited."""
+    present = copy(dataset)
+    for labels_per_row, overlap, extra_steps, model_labelled in sql.run(_SETTINGS, dataset.pk):
+        present.labels_per_row, present.overlap_percent = labels_per_row, overlap
+        present.extra_steps, present.model_labelled = json.loads(extra_steps), bool(model_labelled)
+    return present
 
 
 def _load(dataset: Dataset, ids: Sequence[int], *, lock: bool = False) -> list[Ledger]:

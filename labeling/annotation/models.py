@@ -46,6 +46,7 @@ class RowState(models.Model):
     is_check = models.BooleanField(default=False)
     flag = models.TextField(blank=True)
     exclusion = models.TextField(blank=True)
+    is_stale = models.BooleanField(default=False)  # it has to be worked out again
 
     # The rest follows from the labels. `Ledger.settle` writes it.
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.WAITING)
@@ -67,6 +68,7 @@ class RowState(models.Model):
             models.Index(
                 fields=["dataset", "rank"], condition=models.Q(is_check=True), name="check_rows"
             ),
+            models.Index(fields=["dataset"], condition=models.Q(is_stale=True), name="stale_rows"),
         ]
 
 

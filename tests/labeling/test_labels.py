@@ -154,7 +154,7 @@ def test_an_empty_answer_has_no_oracle_and_asks_for_no_label():
 def test_submit_and_next_reads_and_writes_nothing_twice(django_assert_max_num_queries):
     ann = Person("ann", dataset_of(row("q1"), row("q2")))
     sheet = ann.sheet()
-    signed_in, read = 3, 5
+    signed_in, read = 3, 6
     locking = 4  # savepoints, or locks and savepoints
     written = 1 + 1 + 1 + 2  # claims, their set, labels, and the row's state and turn
     next_row = 6

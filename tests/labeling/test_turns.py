@@ -3,6 +3,7 @@
 import pytest
 from django.core.management import call_command
 
+from evalapp.operations import schema
 from labeling.annotation.models import RowState, Turn
 from labeling.annotation.queue import progress
 from tests.cast import (
@@ -147,7 +148,7 @@ def test_an_older_database_that_is_out_of_step_comes_right(ann, lead):
     Turn.objects.update(state="open")
     RowState.objects.filter(row__key="empty").update(stage="done")
     call_command("migrate", "annotation", "0003", verbosity=0)
-    call_command("migrate", verbosity=0)
+    schema.migrate()
     assert progress(ann.dataset, ann.user) == {"done": 6, "left": 1}
     assert ann.label(["supported"] * 4)["row"] == revised
     assert ann.sheet() is None

@@ -16,7 +16,7 @@ from tests.installation import PASSWORD
 from tests.operations.contents import contents, missing
 
 # A migration that moves or rewrites a column names it here, and shows below that nothing is lost.
-REWRITTEN = []
+REWRITTEN = ["annotation_rowstate.revision"]  # It only tells caches that a row was worked out.
 PAGES = "rows/ agreement/ disputes/ runs/ runs/2/ pins/ imports/ compare/ compare/review/"
 
 

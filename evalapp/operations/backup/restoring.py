@@ -47,6 +47,7 @@ def restore(file: IO[bytes], pause: Callable[[], T]) -> tuple[format.Header, dic
             _migrate(header.migrations)
             counts = _fill(header, file)
             _migrate(schema.known())
+            schema.finish_marked_work()
             paused = pause()
             # Before the commit: an empty database can have any key, and a full one only this.
             if header.secret_key != settings.SECRET_KEY:

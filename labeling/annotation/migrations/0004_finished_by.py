@@ -12,6 +12,17 @@ class Migration(migrations.Migration):
             name="finished_by",
             field=models.TextField(blank=True, default=""),
         ),
+        migrations.AddField(
+            model_name="rowstate",
+            name="is_stale",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddIndex(
+            model_name="rowstate",
+            index=models.Index(
+                condition=models.Q(("is_stale", True)), fields=["dataset"], name="stale_rows"
+            ),
+        ),
         migrations.AlterField(
             model_name="rowstate",
             name="stage",

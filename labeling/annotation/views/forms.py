@@ -5,13 +5,10 @@ from django import forms
 from labeling.accounts.models import User
 from labeling.annotation.evidence import Evidence
 from labeling.annotation.leading import apply_settings
-from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.steps import ASKING, Part, Step
 from labeling.text.storable import MAX_TEXT
-
-_DECIDE_THE_ORACLE = {"labels_per_row", "overlap_percent", "extra_steps", "model_labelled"}
 
 
 def valid(form: forms.BaseForm) -> dict[str, Any]:
@@ -125,8 +122,5 @@ class SettingsForm(forms.ModelForm[Dataset]):
         }
 
     def apply(self) -> None:
-        dataset = self.save()
         if self.changed_data:
-            record(Kind.SETTING, f"Changed {', '.join(self.changed_data)}.", dataset)
-        if _DECIDE_THE_ORACLE.intersection(self.changed_data):
-            apply_settings(dataset)
+            apply_settings(self.instance, self.changed_data)

@@ -67,16 +67,15 @@ def _row_named(request: SignedInRequest, parameter: str) -> int:
 
 @require_POST
 def submit(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonResponse:
+    dataset = as_member(request, dataset_id)
     with one_commit_if_possible():
-        # It is read in here, since its settings may change while SQLite keeps this writer waiting.
-        dataset = as_member(request, dataset_id)
         with transaction.atomic():
             ledgers = load_question(dataset, [row_id])
             turn = _turn(request, dataset, row_id)
             sent = _parse(request, submitting.Submission)
             warnings = submitting.submit(ledgers[0], turn, request.user, sent)
         following = queue.next_turn(dataset, request.user)
-    sheet = _sheet(dataset, following)  # while the next person submits
+    sheet = _sheet(ledgers[0].dataset, following)  # while the next person submits
     return JsonResponse({"sheet": sheet, "warnings": warnings})
 
 
