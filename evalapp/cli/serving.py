@@ -24,7 +24,7 @@ from evalapp.lanes import Dispatcher
 from evalapp.operations import schema
 from evalapp.production.chores import CHORES as TRACE_CHORES
 from labeling.accounts.models import User
-from labeling.annotation.leading import settle_stale_rows
+from labeling.annotation.leading import take_over_stale_rows
 from labeling.errors import InputError
 
 LOOPBACK = "127.0.0.1"
@@ -77,7 +77,7 @@ def worker(options: Namespace) -> None:
             outdated.set()
             os.kill(os.getpid(), signal.SIGTERM)
 
-    all_chores = (*CHORES, *chores.CHORES, *TRACE_CHORES, settle_stale_rows, stop_if_outdated)
+    all_chores = (*CHORES, *chores.CHORES, *TRACE_CHORES, take_over_stale_rows, stop_if_outdated)
     run_worker(options.concurrency, options.parent, all_chores)
     if outdated.is_set():
         schema.require_known_schema()

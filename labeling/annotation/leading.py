@@ -1,5 +1,6 @@
 """What a lead does to rows: decide, revise, correct, exclude, and choose check rows."""
 
+import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from django.db import transaction
@@ -19,9 +20,11 @@ from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Step, Verdict
+from labeling.pacing import one_of_many_transactions
 
 NOT_ASKED = "This is no longer asked of the row: its claims may have been revised."
 _DECIDE_THE_ORACLE = {"labels_per_row", "overlap_percent", "extra_steps", "model_labelled"}
+_ABANDONED_AFTER = 3  # seconds in which no stale row was worked out
 
 
 @transaction.atomic
@@ -219,7 +222,16 @@ def settle_stale_rows() -> None:
             pass
 
 
-@transaction.atomic
+def take_over_stale_rows() -> None:
+    """Only if nobody is at it: two processes would fill the pauses that each leaves annotators."""
+    stale = RowState.objects.filter(is_stale=True)
+    if count := stale.count():
+        time.sleep(_ABANDONED_AFTER)
+        if stale.count() == count:
+            settle_stale_rows()
+
+
+@one_of_many_transactions()
 def _settle_stale_batch(dataset: Dataset) -> bool:
     """Whether there was a stale row."""
     lock_dataset(dataset.pk)
@@ -253,7 +265,7 @@ def accept_imported(ledger: Ledger) -> None:
 def _edit(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
     """Each row, locked, and saved afterwards. The caller must run it to its end."""
     for batch in in_batches(row_ids):
-        with transaction.atomic():
+        with one_of_many_transactions():
             ledgers = load(dataset, batch, lock=True)
             yield from ledgers
             save_and_reopen(ledgers)

@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Final, NamedTuple
 
-from django.db import transaction
-
 from labeling import sql
 from labeling.annotation.models import Claim, Label, Rating, RowState, Sampling, Source, Stage
 from labeling.datasets.locking import lock_dataset, lock_question
@@ -17,6 +15,7 @@ from labeling.datasets.models import Dataset, Row
 from labeling.oracle.formulas import Settled, oracles, rated
 from labeling.oracle.steps import ASKING, Part, Step
 from labeling.oracle.tally import Tally
+from labeling.pacing import one_of_many_transactions
 
 BATCH = 200
 _SETTINGS: Final = """
@@ -272,7 +271,7 @@ def change_in_batches(
     """For states and turns that change without a ledger. It adds up what `change` returns."""
     changed = 0
     for batch in in_batches(row_ids):
-        with transaction.atomic():
+        with one_of_many_transactions():
             lock_dataset(dataset_id)
             changed += change(batch)
     return changed

@@ -1,8 +1,11 @@
 """No row stays on the old settings, whatever cuts a change short or runs beside it."""
 
+import re
+
 import pytest
 
 from evalapp.operations import schema
+from labeling import pacing
 from labeling.annotation import leading, queue, submitting
 from labeling.annotation.ledger import load, load_question
 from labeling.annotation.models import RowState
@@ -62,9 +65,37 @@ def test_so_is_a_leads_action():
     assert stages() == ["waiting"]
 
 
-def test_two_leads_who_change_different_settings_both_have_their_way():
-    dataset = dataset_of(row())
+def test_a_page_that_was_opened_earlier_undoes_no_other_leads_change():
+    lead = Person("lead", dataset_of(row(), extra_steps=["coverage"]), "lead")
+    shown = re.findall(r'name="(initial-\w+)" value="([^"]*)"', lead.get("settings/").text)
+    typed = {"labels_per_row": 1, "overlap_percent": 100, "check_percent": 10, "guidelines": "Hi"}
+    ask_for_two_labels(lead.dataset)
+    for _ in range(2):
+        assert lead.post("settings/", **dict(shown), **typed).status_code == 302
+    stored = Dataset.objects.values_list("labels_per_row", "guidelines", "extra_steps").get()
+    assert stored == (2, "Hi", [])
+    assert lead.get("audit/").text.count("Changed guidelines, extra_steps.") == 1
+
+
+@pytest.mark.parametrize("is_abandoned", [True, False])
+def test_a_worker_takes_over_only_what_nobody_is_working_on(monkeypatch, is_abandoned):
+    dataset = dataset_of(row("q1"), row("q2"))
+    RowState.objects.update(is_stale=True)
+
+    def meanwhile(_seconds):
+        if not is_abandoned:
+            RowState.objects.filter(pk=ledger(dataset).row.pk).update(is_stale=False)
+
+    monkeypatch.setattr(leading.time, "sleep", meanwhile)
+    leading.take_over_stale_rows()
+    assert RowState.objects.filter(is_stale=True).count() == (0 if is_abandoned else 1)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_annotators_can_write_between_the_batches(monkeypatch):
+    dataset, stale_at_pauses = dataset_of(row("q1"), row("q2")), []
+    stale = RowState.objects.filter(is_stale=True)
+    monkeypatch.setattr(leading, "BATCH", 1)
+    monkeypatch.setattr(pacing, "give_way", lambda _: stale_at_pauses.append(stale.count()))
     ask_for_two_labels(dataset)
-    dataset.guidelines = "Be strict."
-    leading.apply_settings(dataset, ["guidelines"])
-    assert Dataset.objects.values_list("labels_per_row", "guidelines").get() == (2, "Be strict.")
+    assert stale_at_pauses[:2] == [1, 0]

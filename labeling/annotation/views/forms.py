@@ -121,6 +121,15 @@ class SettingsForm(forms.ModelForm[Dataset]):
             "model_labelled": "Every page and export then says so.",
         }
 
+    def __init__(self, data: Any, instance: Dataset) -> None:
+        super().__init__(data, instance=instance)
+        # The page sends back what it showed, so that saving it undoes no other lead's change.
+        for field in self.fields.values():
+            field.show_hidden_initial = data is None or "initial-labels_per_row" in data
+
     def apply(self) -> None:
-        if self.changed_data:
-            apply_settings(self.instance, self.changed_data)
+        if changed := [name for name in self.changed_data if self._differs_from_stored(name)]:
+            apply_settings(self.instance, changed)
+
+    def _differs_from_stored(self, name: str) -> bool:
+        return self.fields[name].has_changed(self.initial[name], self[name].data)
