@@ -5,13 +5,10 @@ from django import forms
 from labeling.accounts.models import User
 from labeling.annotation.evidence import Evidence
 from labeling.annotation.leading import apply_settings
-from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.steps import ASKING, Part, Step
 from labeling.text.storable import MAX_TEXT
-
-_DECIDE_THE_ORACLE = {"labels_per_row", "overlap_percent", "extra_steps", "model_labelled"}
 
 
 def valid(form: forms.BaseForm) -> dict[str, Any]:
@@ -124,9 +121,15 @@ class SettingsForm(forms.ModelForm[Dataset]):
             "model_labelled": "Every page and export then says so.",
         }
 
+    def __init__(self, data: Any, instance: Dataset) -> None:
+        super().__init__(data, instance=instance)
+        # The page sends back what it showed, so that saving it undoes no other lead's change.
+        for field in self.fields.values():
+            field.show_hidden_initial = data is None or "initial-labels_per_row" in data
+
     def apply(self) -> None:
-        dataset = self.save()
-        if self.changed_data:
-            record(Kind.SETTING, f"Changed {', '.join(self.changed_data)}.", dataset)
-        if _DECIDE_THE_ORACLE.intersection(self.changed_data):
-            apply_settings(dataset)
+        if changed := [name for name in self.changed_data if self._differs_from_stored(name)]:
+            apply_settings(self.instance, changed)
+
+    def _differs_from_stored(self, name: str) -> bool:
+        return self.fields[name].has_changed(self.initial[name], self[name].data)
