@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 from django.core.management import call_command
 
@@ -12,6 +15,15 @@ FIRST = {"comparison": "zero", "files": "zero", "annotation": "0001"}
 
 def test_the_models_need_no_further_migration(db):
     call_command("makemigrations", check=True, dry_run=True)
+
+
+def test_no_migration_imports_product_code():
+    """A released migration is never edited, and modules move."""
+    root = Path(__file__).parents[1]
+    files = [*root.glob("evalapp/*/migrations/0*.py"), *root.glob("labeling/*/migrations/0*.py")]
+    importing = re.compile(r"^\s*(from|import) (evalapp|labeling|\.)", re.MULTILINE)
+    assert files
+    assert [file.name for file in files if importing.search(file.read_text())] == []
 
 
 @pytest.mark.django_db(transaction=True)

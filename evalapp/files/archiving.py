@@ -8,7 +8,6 @@ from evalapp.files.changes import counted
 from evalapp.files.erasing import delete_rows
 from evalapp.files.locking import sole_importer
 from evalapp.files.models import Deletion, Upload
-from evalapp.files.pacing import one_of_many_transactions
 from evalapp.files.uploads import staging
 from evalapp.judging.jobs import halt
 from evalapp.judging.models import Job, Run, Score
@@ -17,6 +16,7 @@ from labeling.annotation.models import Label
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
+from labeling.pacing import one_of_many_transactions
 
 
 @transaction.atomic

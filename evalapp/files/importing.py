@@ -21,7 +21,6 @@ from evalapp.files.journal.whole import publish, whole_import
 from evalapp.files.locking import sole_importer
 from evalapp.files.merging import merge
 from evalapp.files.models import Receipt
-from evalapp.files.pacing import give_way, one_of_many_transactions
 from evalapp.files.records import ScoredRow
 from evalapp.files.scores import ScoreIntake
 from evalapp.files.spool import Spool
@@ -30,13 +29,14 @@ from evalapp.outages import OUTAGE
 from labeling import sql
 from labeling.accounts.models import User
 from labeling.annotation.intake import Intake
-from labeling.annotation.leading import accept_imported, save_and_reopen
+from labeling.annotation.leading import accept_imported, save_all
 from labeling.annotation.ledger import BATCH, in_batches, load
 from labeling.annotation.models import Label, Source
 from labeling.annotation.records import SettingsRecord
 from labeling.datasets.models import Dataset, Row
 from labeling.datasets.rows import Identities, add_rows
 from labeling.errors import InputError, explain
+from labeling.pacing import give_way, one_of_many_transactions
 from labeling.text.storable import FilledName, digest
 
 
@@ -193,7 +193,7 @@ def _mark_model_labelled(receipt: Receipt) -> None:
                 if not ledger.state.fixed_parts:
                     accept_imported(ledger)
             write(recording.finish())
-            save_and_reopen(ledgers)
+            save_all(ledgers)
 
 
 def _store(

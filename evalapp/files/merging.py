@@ -13,7 +13,7 @@ from evalapp.files.records import ScoredRow
 from evalapp.files.scores import ScoreIntake
 from labeling.accounts.models import User
 from labeling.annotation.intake import Intake
-from labeling.annotation.leading import save_and_reopen
+from labeling.annotation.leading import save_all
 from labeling.annotation.ledger import BATCH, load
 from labeling.datasets.models import Dataset, Import, Row
 from labeling.datasets.rows import Identities
@@ -40,7 +40,7 @@ def merge(
     merged_rows = [(ledger.row, records[ledger.row.pk]) for ledger in ledgers]
     recording.note(SCORES, scores.add(merged_rows))
     recording.note(REVIEWS, add_reviews(merged_rows))
-    save_and_reopen([watch.ledger for watch in recording.finish()])
+    save_all([watch.ledger for watch in recording.finish()])
     return list(recording.rows.values())
 
 

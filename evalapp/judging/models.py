@@ -85,6 +85,7 @@ class Pin(models.Model):
     # `naming` keeps these two up to date, so that a pin's name takes no query.
     judge_changed = models.BooleanField(default=False)  # that judge means another model today
     mark = models.CharField(max_length=MAX_NAME, blank=True)  # what tells it from its namesakes
+    is_unnamed = models.BooleanField(default=False)  # a migration has left those two to `naming`
 
     @property
     def short(self) -> str:

@@ -15,6 +15,12 @@ def rename_all() -> None:
     _rename(Q())
 
 
+def name_marked_pins() -> None:
+    if (unnamed := Pin.objects.filter(is_unnamed=True)).exists():
+        rename_all()
+        unnamed.update(is_unnamed=False)
+
+
 def rename_namesakes(pin: Pin) -> None:
     """After a pin has been made, or has taken another's place. It updates the given one too."""
     key = "name" if pin.is_external else "metric"

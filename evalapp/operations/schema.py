@@ -10,6 +10,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
 from evalapp.judging.connections import let_go
+from evalapp.judging.naming import name_marked_pins
 from evalapp.locks import exclusively
 from evalapp.logs import cause
 from labeling.annotation.leading import settle_stale_rows
@@ -32,6 +33,7 @@ def migrate() -> None:
 
 def finish_marked_work() -> None:
     """A migration imports no product code, so it only marks what has to be worked out again."""
+    name_marked_pins()
     settle_stale_rows()
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from labeling import sql
 from labeling.annotation import claims
 from labeling.annotation.leading import accept_imported, replace_reference
-from labeling.annotation.ledger import Ledger, item_of
+from labeling.annotation.ledger import Ledger, item_of, with_present_settings
 from labeling.annotation.models import (
     Claim,
     ClaimSet,
@@ -20,6 +20,7 @@ from labeling.annotation.models import (
     Sampling,
 )
 from labeling.annotation.records import ClaimRecord, LabelledRow, LabelRecord
+from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Import, Row
 from labeling.oracle.steps import Part
 
@@ -50,7 +51,9 @@ class Intake:
     corrected: list[str] = field(default_factory=list)  # rows whose reference a lead has replaced
 
     def add(self, rows: Sequence[tuple[Row, LabelledRow]]) -> None:
-        ledgers = [Ledger(self.hidden.dataset, self._state(row, record)) for row, record in rows]
+        lock_dataset(self.hidden.dataset_id)
+        dataset = with_present_settings(self.hidden.dataset)
+        ledgers = [Ledger(dataset, self._state(row, record)) for row, record in rows]
         records = [record for _, record in rows]
         pairs = [_new_claims(*both) for both in zip(ledgers, records, strict=True)]
         sql.insert(claim for ledger in ledgers for claim in ledger.claims)

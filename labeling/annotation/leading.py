@@ -82,7 +82,7 @@ def revise(
     claims.set_claims(ledger, part, wordings, lead.username, reason, blind=is_blind(lead, row_id))
     claims.fix(ledger, part)
     _clear_flag(ledger, lead.username)
-    save_and_reopen([ledger])
+    save_all([ledger])
     carry_over(dataset, [ledger.row])
     record(Kind.DECISION, f"Revised the claims of row {ledger.row.key}.", dataset, lead.username)
 
@@ -268,10 +268,10 @@ def _edit(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
         with one_of_many_transactions():
             ledgers = load(dataset, batch, lock=True)
             yield from ledgers
-            save_and_reopen(ledgers)
+            save_all(ledgers)
 
 
-def save_and_reopen(ledgers: Sequence[Ledger]) -> None:
+def save_all(ledgers: Sequence[Ledger]) -> None:
     """A saved row is back in the queue of everyone who has something new to label on it."""
     for ledger in ledgers:
         ledger.save()

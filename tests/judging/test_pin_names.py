@@ -13,6 +13,7 @@ from evalapp.gate.rules import parse_rule
 from evalapp.judging.judge_form import add_judge, change_judge, set_retired
 from evalapp.judging.models import Judge, Pin, Run, Score
 from evalapp.judging.pins import choose, external_pin, judge_name_for, stored_pin
+from evalapp.operations.schema import finish_marked_work
 from tests.cast import Person, dataset_of, import_bytes, row
 from tests.files.exported import export
 from tests.judge import completion
@@ -98,7 +99,8 @@ def test_an_upgrade_names_stored_pins_and_finds_judges_that_think(dataset, pin, 
     Run.objects.create(dataset=dataset, judge=judge, concurrency=1, checks=[check])
     add_judge(name="plain", base_url=judge.base_url, model="large")
     migration = import_module("evalapp.judging.migrations.0003_names_and_thinking")
-    migration.name_pins_apart(apps, None)
+    migration.mark_pins_as_unnamed(apps, None)
+    finish_marked_work()
     migration.mark_judges_that_think(apps, None)
     assert names() == ["Ragas (model mock)", "Ragas (mock)", "Ragas (mock, temperature=1.0)"]
     assert Judge.objects.get(strip_thinking=True) == judge

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from evalapp.files.journal.entries import Kind
 from evalapp.files.journal.recording import Recording, RowWatch, write
-from evalapp.files.pacing import one_of_many_transactions
 from labeling.annotation.carrying import share
 from labeling.annotation.ledger import Ledger, load
 from labeling.annotation.models import Label
 from labeling.datasets.models import Dataset, Import, Row
+from labeling.pacing import one_of_many_transactions
 
 # Work on whole questions takes several queries a row, so its batches are smaller than an import's.
 _ROWS_AT_ONCE = 50

@@ -20,7 +20,7 @@ from evalapp.files.journal.first_entries import first_entry
 from evalapp.files.journal.restoring import Restoring
 from evalapp.files.models import JournalEntry, Receipt
 from labeling.annotation.claims import same_words
-from labeling.annotation.leading import save_and_reopen
+from labeling.annotation.leading import save_all
 from labeling.annotation.ledger import Ledger, load
 from labeling.annotation.models import Label, Origin
 
@@ -91,7 +91,7 @@ class QuestionUndo:
         delete_rows([plan.ledger.row.pk for plan in self._plans if plan.is_removed])
         dataset = self._import.dataset
         if touched:
-            save_and_reopen(load(dataset, [plan.ledger.row.pk for plan in touched]))
+            save_all(load(dataset, [plan.ledger.row.pk for plan in touched]))
         if touched and has_moved_on:
             # The labels that are gone may have stood in the way of others, or beside them.
             ledgers = load(dataset, [plan.ledger.row.pk for plan in self._staying])

@@ -12,14 +12,14 @@ from evalapp.files.journal.carrying import by_question, in_batches_of_questions,
 from evalapp.files.journal.entries import Kind
 from evalapp.files.journal.questions import QuestionUndo, Undone
 from evalapp.files.models import JournalEntry, Receipt
-from evalapp.files.pacing import one_of_many_transactions
 from evalapp.judging.models import Score
 from labeling import sql
-from labeling.annotation.leading import save_and_reopen
+from labeling.annotation.leading import save_all
 from labeling.annotation.ledger import in_batches, load
 from labeling.annotation.models import Label, Origin, Source
 from labeling.audit import log
 from labeling.datasets.models import Dataset, Import
+from labeling.pacing import one_of_many_transactions
 
 
 def take_back_leftovers(dataset: Dataset) -> None:
@@ -124,4 +124,4 @@ def _take_back_model_labelled(receipt: Receipt) -> None:
     by_models = Label.objects.filter(row__dataset=dataset, source=Source.MODEL)
     for batch in in_batches(by_models.values_list("row", flat=True).distinct()):
         with one_of_many_transactions():
-            save_and_reopen(load(dataset, batch, lock=True))
+            save_all(load(dataset, batch, lock=True))

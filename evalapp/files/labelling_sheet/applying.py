@@ -20,18 +20,18 @@ from evalapp.files.labelling_sheet.keys import KEY, claim_keys, claim_texts, row
 from evalapp.files.labelling_sheet.reading import Filled
 from evalapp.files.locking import sole_importer
 from evalapp.files.models import Receipt
-from evalapp.files.pacing import one_of_many_transactions
 from evalapp.files.rejects import problems
 from evalapp.files.undoing import repeats_the_last_import
 from labeling.annotation import claims
 from labeling.annotation.evidence import Evidence
-from labeling.annotation.leading import save_and_reopen
+from labeling.annotation.leading import save_all
 from labeling.annotation.ledger import Item, each, in_batches, load
 from labeling.annotation.models import Event, Exposure, Label, Origin, Sampling, Source
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.oracle.formulas import Oracle
 from labeling.oracle.steps import Part, Step, Verdict
+from labeling.pacing import one_of_many_transactions
 from labeling.text.storable import digest, make_storable
 
 
@@ -177,7 +177,7 @@ def _apply(
         if judged:
             _label(watch, judged, list(texts_by_key), changes, row_id not in exposed, picked)
     changed = [watch.ledger for watch in recording.finish()]
-    save_and_reopen(changed)
+    save_all(changed)
     for ledger in changed:
         old, new = before[ledger.row.pk], ledger.state
         oracles = [state.oracles.get(Oracle.FAITHFULNESS) for state in (old, new)]

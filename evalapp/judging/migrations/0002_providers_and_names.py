@@ -41,6 +41,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="pin",
+            name="is_unnamed",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="pin",
             name="mark",
             field=models.CharField(blank=True, max_length=200),
         ),
