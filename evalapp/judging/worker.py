@@ -30,7 +30,7 @@ from labeling.text.storable import make_storable
 TICK = min(2.0, jobs.LEASE.total_seconds() / 10)
 CHORE_POLL = 0.5
 MAX_LAPSES = 5
-JOB_CONNECTIONS = 4  # for all of its jobs and its tick; a chore has one more
+CONNECTIONS = 10  # for all jobs and chores together, which hold one only while they need it
 
 log = logging.getLogger(__name__)
 _held: dict[int, Job] = {}  # by thread
@@ -152,7 +152,7 @@ def run_worker(
     signals.worker_shutting_down.connect(stop)
     # The threads below may send this signal before Celery has put its own handler in place.
     signal.signal(signal.SIGTERM, stop_while_starting)
-    share_connections(JOB_CONNECTIONS + len(chores))
+    share_connections(CONNECTIONS)
     ticker = _repeat(keep_leases, TICK, until=gone)
     _repeat(make_up_for_lost_messages, TICK, until=_stopping)
     for chore in chores:

@@ -1,6 +1,7 @@
 """No row stays on the old settings, whatever cuts a change short or runs beside it."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 
@@ -86,7 +87,7 @@ def test_a_worker_takes_over_only_what_nobody_is_working_on(monkeypatch, is_aban
         if not is_abandoned:
             RowState.objects.filter(pk=ledger(dataset).row.pk).update(is_stale=False)
 
-    monkeypatch.setattr(leading.time, "sleep", meanwhile)
+    monkeypatch.setattr(leading, "time", SimpleNamespace(sleep=meanwhile))
     leading.take_over_stale_rows()
     assert RowState.objects.filter(is_stale=True).count() == (0 if is_abandoned else 1)
 
