@@ -9,11 +9,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evalapp.comparison.inference.auc import auc
-from evalapp.comparison.inference.bootstrap import means
-from evalapp.comparison.inference.figures import rate, rate_of
-from evalapp.comparison.inference.prediction import true_mean
-from evalapp.comparison.inference.weighted import weighted_mean
+from evalapp.stats.auc import auc
+from evalapp.stats.bootstrap import means
+from evalapp.stats.figure import rate, rate_of
+from evalapp.stats.prediction import true_mean
+from evalapp.stats.weighted import weighted_mean
 
 ROWS, LABELS, DRAWS = 10_000, 200, 1000
 WORLDS = {

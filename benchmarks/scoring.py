@@ -16,7 +16,7 @@ import warnings
 
 from harness import installation, slow_judge
 
-from evalapp.judging.environment import seal
+from evalapp.judging.measurement.environment import seal
 
 LATENCY = 0.2
 CONCURRENCY = 32

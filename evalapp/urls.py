@@ -1,7 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from evalapp import views
-from evalapp.files.archive_views import archive
+from evalapp.files.views.archive import archive
 from evalapp.judging.views import drafting, judges, pins, runs, scores
 from labeling.datasets.audit_views import audit_log
 

@@ -7,11 +7,11 @@ from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from evalapp.files.empty_dataset import make_dataset
+from evalapp.files.imports.empty_dataset import make_dataset
 from evalapp.judging.models import Run
 from labeling.accounts.access import SignedInRequest, require_lead
+from labeling.annotation.labelling.queue import progress
 from labeling.annotation.models import RowState, Stage
-from labeling.annotation.queue import progress
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.text.storable import MAX_NAME

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from django.test import Client
 
-from evalapp.files.checking import RowFile
-from evalapp.files.importing import import_file
-from evalapp.judging import runs
-from evalapp.judging.selecting import select_rows
+from evalapp.files.imports.checking import RowFile
+from evalapp.files.imports.importing import import_file
+from evalapp.judging.runs import starting
+from evalapp.judging.runs.selecting import select_rows
 from labeling.accounts.people import add_user
-from labeling.annotation.leading import apply_settings
-from labeling.annotation.ledger import load_one
+from labeling.annotation.labels.ledger import load_one
+from labeling.annotation.leading.actions import apply_settings
 from labeling.datasets.models import Row
 
 CHUNKS = [
@@ -46,8 +46,8 @@ def labelled(id="q1", by=None, **fields):
 
 
 def start(dataset, judge, *specs, gold=False, fresh=False, **limits):
-    planned = runs.plan(dataset, select_rows(dataset), judge, specs, gold=gold, fresh=fresh)
-    return runs.start_run(planned, **limits)
+    planned = starting.plan(dataset, select_rows(dataset), judge, specs, gold=gold, fresh=fresh)
+    return starting.start_run(planned, **limits)
 
 
 def jsonl(rows):

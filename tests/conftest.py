@@ -36,7 +36,7 @@ def endpoint():
 @pytest.fixture
 def judge(db, endpoint, monkeypatch):
     from evalapp.judging.endpoints import sending, throttle
-    from evalapp.judging.judge_form import add_judge
+    from evalapp.judging.pins.judge_form import add_judge
 
     monkeypatch.setattr(sending, "FIRST_WAIT", 0.001)
     monkeypatch.setattr(throttle, "_held_until", {})
@@ -47,7 +47,7 @@ def judge(db, endpoint, monkeypatch):
 @pytest.fixture
 def helpers(judge, endpoint):
     """An embedding model named `vectors` and a System One model named `jev`."""
-    from evalapp.judging.judge_form import add_judge
+    from evalapp.judging.pins.judge_form import add_judge
 
     add_judge(name="vectors", kind="embeddings", base_url=endpoint.url, model="v", price_in=1)
     add_judge(name="jev", kind="system_one", base_url=endpoint.root, model="jev", price_in=3)
@@ -56,7 +56,7 @@ def helpers(judge, endpoint):
 @pytest.fixture
 def score(judge):
     """Starts a run and works through it in this thread."""
-    from evalapp.judging.worker import look_for_work
+    from evalapp.judging.runs.worker import look_for_work
     from tests.cast import start
 
     def score(dataset, *specs, judge=judge, **options):
@@ -71,8 +71,9 @@ def score(judge):
 @pytest.fixture
 def command(db, capsys, monkeypatch, tmp_path):
     """A command in this process, whose runs are worked through in this thread."""
-    from evalapp.cli import execute, waiting
-    from evalapp.judging.worker import look_for_work
+    from evalapp.cli import execute
+    from evalapp.cli.shared import waiting
+    from evalapp.judging.runs.worker import look_for_work
 
     def work(*started):
         look_for_work()

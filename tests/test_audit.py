@@ -4,10 +4,10 @@ import pytest
 from django.apps import apps
 from django.test import Client
 
-from evalapp.comparison.control_rows import start_controls
-from evalapp.judging.jobs import take
+from evalapp.comparison.trials.control_rows import start_controls
 from evalapp.judging.models import Score, Transcript
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.runs.jobs import take
+from evalapp.judging.runs.worker import look_for_work
 from labeling.accounts.tokens import add_token
 from labeling.audit.models import Entry
 from labeling.datasets.models import Dataset

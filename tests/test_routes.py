@@ -8,9 +8,9 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from evalapp.comparison.models import Rerun
-from evalapp.judging.drafting import save_prompt, start_drafting
 from evalapp.judging.models import Score
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.runs.drafting import save_prompt, start_drafting
+from evalapp.judging.runs.worker import look_for_work
 from labeling.accounts.models import User
 from labeling.accounts.people import make_link
 from labeling.annotation.models import Label, Turn

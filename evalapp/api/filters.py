@@ -5,8 +5,8 @@ from typing import Any
 from pydantic import Field
 
 from evalapp.api.shapes import Input, Phrase
-from evalapp.judging.selecting import FILTERS
-from labeling.annotation.searching import RowFilter
+from evalapp.judging.runs.selecting import FILTERS
+from labeling.annotation.leading.searching import RowFilter
 from labeling.text.storable import Name
 
 

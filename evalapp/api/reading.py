@@ -11,8 +11,8 @@ from ninja.parser import Parser
 
 from evalapp.api.errors import Refusal
 from evalapp.api.shapes import Json
-from evalapp.files.jsonl import Number, without_repeats
-from evalapp.files.limits import MAX_NESTING
+from evalapp.files.formats.jsonl import Number, without_repeats
+from evalapp.files.formats.limits import MAX_NESTING
 from labeling.errors import InputError, Place, path_to
 from labeling.text.storable import require_storable
 

@@ -12,7 +12,7 @@ from django.apps import apps
 from django.core.management import execute_from_command_line, get_commands
 from django.db import connections
 
-from evalapp.cli.streams import OutlivingItsReader, discard
+from evalapp.cli.shared.streams import OutlivingItsReader, discard
 from evalapp.full_disk import chain_of, is_full_disk
 from evalapp.logs import catch_strays, cause
 from labeling.errors import InputError

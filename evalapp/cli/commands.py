@@ -6,32 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 
-from evalapp.cli import (
-    backups,
-    calibrating,
-    controls,
-    data,
-    datasets,
-    doctor,
-    exports,
-    figures,
-    gate,
-    imports,
-    judges,
-    masking,
-    metrics,
-    people,
-    report,
-    scoring,
-    serving,
-    tokens,
-    traces,
-    watching,
-)
-from evalapp.files.journal.whole import take_back_killed_imports
+from evalapp.cli.admin import backups, doctor, judges, people, serving, tokens
+from evalapp.cli.data import datasets, exports, import_rows, imports, masking, traces, watching
+from evalapp.cli.evaluate import agreement, calibrating, controls, gate, metrics, report, scoring
+from evalapp.files.imports.journal.whole import take_back_killed_imports
 from evalapp.logs import cause
 from evalapp.operations.schema import migrate
-from evalapp.outages import OUTAGE
+from evalapp.work.outages import OUTAGE
 from labeling.errors import InputError
 from labeling.text.storable import require_storable
 
@@ -47,14 +28,14 @@ def dispatch(arguments: Sequence[str]) -> int:
         serving,
         people,
         tokens,
-        data,
+        import_rows,
         datasets,
         exports,
         imports,
         judges,
         metrics,
         scoring,
-        figures,
+        agreement,
         report,
         calibrating,
         controls,

@@ -1,6 +1,6 @@
 """What a worker does for the comparison, beside its runs."""
 
-from evalapp.comparison.caching import refresh_wanted
-from evalapp.comparison.drift import recalibrate_finished
+from evalapp.comparison.analysis.caching import refresh_wanted
+from evalapp.comparison.trials.drift import recalibrate_finished
 
 CHORES = (refresh_wanted, recalibrate_finished)

@@ -3,10 +3,10 @@ from dataclasses import replace
 from django.db import models
 from django.utils import timezone
 
-from evalapp.comparison.inference.direction import Direction
-from evalapp.comparison.inference.thresholds import Error
 from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin, Run
+from evalapp.stats.direction import Direction
+from evalapp.stats.thresholds import Error
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.formulas import is_rated
 from labeling.text.storable import MAX_NAME

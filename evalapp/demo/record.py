@@ -14,9 +14,9 @@ from typing import Any
 
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.stored import request_digest
-from evalapp.judging.measuring import measure
+from evalapp.judging.measurement.measuring import measure
+from evalapp.judging.measurement.recording import Case, Trace
 from evalapp.judging.metrics.specs import METRICS
-from evalapp.judging.trace import Case, Trace
 
 ROWS = Path(__file__).with_name("rows.jsonl")
 RECORDINGS = Path(__file__).with_name("recordings.json")

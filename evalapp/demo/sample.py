@@ -3,12 +3,12 @@
 import json
 
 from evalapp.demo.record import RECORDINGS, ROWS
-from evalapp.files.checking import RowFile
-from evalapp.files.importing import import_file
-from evalapp.judging import runs
-from evalapp.judging.judges import local_judge
+from evalapp.files.imports.checking import RowFile
+from evalapp.files.imports.importing import import_file
 from evalapp.judging.models import Judge, Run
-from evalapp.locks import exclusively
+from evalapp.judging.pins.judges import local_judge
+from evalapp.judging.runs import starting
+from evalapp.work.locks import exclusively
 from labeling.accounts.models import Link, Role, User
 from labeling.accounts.people import add_user, make_link
 from labeling.datasets.models import Dataset, Row
@@ -59,4 +59,4 @@ def _start_runs(dataset: Dataset) -> None:
     for judge, its_rows, specs in planned:
         if not dataset.runs.filter(judge=judge).exclude(state=Run.State.PREPARING).exists():
             row_ids = list(its_rows.order_by("pk").values_list("pk", flat=True))
-            runs.start_run(runs.plan(dataset, row_ids, judge, specs))
+            starting.start_run(starting.plan(dataset, row_ids, judge, specs))

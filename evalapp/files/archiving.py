@@ -4,14 +4,14 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from evalapp.files.changes import counted
-from evalapp.files.erasing import delete_rows
-from evalapp.files.locking import sole_importer
+from evalapp.files.imports.changes import counted
+from evalapp.files.imports.erasing import delete_rows
+from evalapp.files.imports.locking import sole_importer
 from evalapp.files.models import Deletion, Upload
 from evalapp.files.uploads import staging
-from evalapp.judging.jobs import halt
 from evalapp.judging.models import Job, Run, Score
-from labeling.annotation.ledger import in_batches
+from evalapp.judging.runs.jobs import halt
+from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.models import Label
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset, Row

@@ -1,7 +1,7 @@
 """What a worker does for files, beside its runs."""
 
-from evalapp.files.journal.whole import take_back_killed_imports
-from evalapp.files.questions.drafting import draft_questions
+from evalapp.files.imports.journal.whole import take_back_killed_imports
+from evalapp.files.question_sets.drafting import draft_questions
 from evalapp.files.uploads.loading import load_uploads
 
 CHORES = (load_uploads, draft_questions, take_back_killed_imports)

@@ -3,6 +3,7 @@ import uuid
 from django.db import models
 
 from evalapp.judging.models import Judge
+from evalapp.work.leases import Task
 from labeling.accounts.models import User
 from labeling.datasets.models import Dataset, Import, Row
 from labeling.text.storable import MAX_NAME
@@ -61,29 +62,6 @@ class Deletion(models.Model):
 
     dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
     holdings = models.TextField()  # what it held when the deletion began
-
-
-class Task(models.Model):
-    """Work for a worker's chore, which holds it by a lease."""
-
-    class State(models.TextChoices):
-        HELD = "held"  # until its owner starts it
-        QUEUED = "queued"
-        WORKING = "working"
-        DONE = "done"
-
-    state = models.CharField(max_length=10, choices=State, default=State.HELD, db_index=True)
-    attempt = models.PositiveIntegerField(default=0)
-    lapses = models.PositiveIntegerField(default=0)  # attempts whose worker went silent
-    lease_until = models.DateTimeField(null=True)
-    error = models.TextField(blank=True)
-
-    class Meta:
-        abstract = True
-
-    @property
-    def is_live(self) -> bool:
-        return self.state in (self.State.QUEUED, self.State.WORKING)
 
 
 class Upload(Task):

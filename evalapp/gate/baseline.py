@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalapp.comparison.grid import codes_of, gaps
-from evalapp.comparison.inference.bootstrap import FEWEST, means
-from evalapp.comparison.inference.direction import Direction
-from evalapp.comparison.inference.figures import Figure
-from evalapp.comparison.pairing import pair_rows
-from evalapp.comparison.statistics import DECIMALS
-from evalapp.comparison.wording import told
+from evalapp.comparison.analysis.pairing import pair_rows
+from evalapp.comparison.loading.grid import codes_of, gaps
+from evalapp.comparison.report.wording import told
 from evalapp.gate.checks import NO_BASELINE, Allowance, Check, Scored
 from evalapp.gate.requirements import Earlier
 from evalapp.gate.rules import Rule
+from evalapp.stats.bootstrap import FEWEST, means
+from evalapp.stats.direction import Direction
+from evalapp.stats.figure import Figure
+from evalapp.stats.tolerance import DECIMALS
 
 # Few questions can never show a drop beyond noise. So one that is this much larger than the
 # allowed drop fails even while it could be noise.

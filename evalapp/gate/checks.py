@@ -8,12 +8,12 @@ from math import inf
 from statistics import fmean
 from typing import NamedTuple
 
-from evalapp.comparison.inference.direction import Direction
-from evalapp.comparison.inference.releases import needed
-from evalapp.comparison.statistics import DECIMALS
 from evalapp.filters import percent
 from evalapp.gate.rules import On, Rule, share_in
 from evalapp.judging.outcomes import Outcome
+from evalapp.stats.direction import Direction
+from evalapp.stats.releases import needed
+from evalapp.stats.tolerance import DECIMALS
 from labeling.errors import InputError
 
 # In place of an outcome.

@@ -8,16 +8,16 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
-from evalapp.comparison.staleness import why_stale
-from evalapp.files.records import DefinitionRecord
+from evalapp.comparison.analysis.staleness import why_stale
+from evalapp.files.formats.records import DefinitionRecord
 from evalapp.gate.checks import Allowance
 from evalapp.gate.gating import Gate
 from evalapp.gate.requirements import Earlier, Requirement, resolve, with_warnings
 from evalapp.gate.rules import On, parse_rule
-from evalapp.judging.judge_form import JudgeForm, add_judge
-from evalapp.judging.judges import judge_named
 from evalapp.judging.metrics.specs import parse_spec, write_spec
 from evalapp.judging.models import Judge, Pin
+from evalapp.judging.pins.judge_form import JudgeForm, add_judge
+from evalapp.judging.pins.judges import judge_named
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError, explain
 from labeling.text.storable import FilledName, Name, Record, Text, digest

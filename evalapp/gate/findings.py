@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from evalapp.comparison.inference.direction import Direction
 from evalapp.filters import spaced
 from evalapp.gate.checks import NO_BASELINE, NOT_RUN, Check, Scored
 from evalapp.gate.rules import On
 from evalapp.judging.outcomes import MEANING, Outcome
+from evalapp.stats.direction import Direction
 
 LISTED = 20  # rows of each kind, for people
 MISSING = "the baseline has this question, and these rows do not"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from evalapp.comparison.grid import answering
-from evalapp.comparison.overview import Overview, overview
+from evalapp.comparison.loading.grid import answering
+from evalapp.comparison.loading.overview import Overview, overview
 from evalapp.gate.baseline import as_baseline, check_baseline
 from evalapp.gate.checks import (
     NOT_RUN,
@@ -17,9 +17,9 @@ from evalapp.gate.checks import (
 )
 from evalapp.gate.requirements import Requirement
 from evalapp.gate.rules import On
-from evalapp.judging import runs
 from evalapp.judging.models import Pin, Run
-from evalapp.judging.selecting import filtered
+from evalapp.judging.runs import starting
+from evalapp.judging.runs.selecting import filtered
 from labeling.annotation.models import Stage
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -109,8 +109,8 @@ class Gate:
         for these, wanted in ((rows, self.requirements), (self.baseline, self.against_baseline)):
             choices = [one.choice for one in wanted if one.choice]
             if these and these.ids and choices:
-                plan = runs.Plan(these.dataset, these.ids, choices[0].judge, choices)
-                started.append(runs.start_run(plan, concurrency=concurrency, max_cost=max_cost))
+                plan = starting.Plan(these.dataset, these.ids, choices[0].judge, choices)
+                started.append(starting.start_run(plan, concurrency=concurrency, max_cost=max_cost))
         return started
 
     def decide(self, rows: Rows, started: Sequence[Run]) -> Decision:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from evalapp.files.cell_text import fitted
+from evalapp.files.formats.cell_text import fitted
 from evalapp.gate import findings
 from evalapp.gate.gating import Decision
 from evalapp.gate.rules import On

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pprint import pformat
 from typing import Any
 
-from evalapp.comparison.inference.direction import Direction
 from evalapp.gate.config import KEY_VARIABLE
 from evalapp.gate.requirements import Requirement
 from evalapp.gate.rules import On
@@ -12,8 +11,9 @@ from evalapp.judging.metrics.declaration import DEEPEVAL, Helper, mode
 from evalapp.judging.metrics.deepeval import defused
 from evalapp.judging.metrics.options import CASE_FIELDS
 from evalapp.judging.models import Judge
-from evalapp.judging.pins import Choice, define
-from labeling.annotation.ledger import in_batches
+from evalapp.judging.pins.defining import Choice, define
+from evalapp.stats.direction import Direction
+from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Row
 from labeling.errors import InputError
 

@@ -4,16 +4,16 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from evalapp.comparison.cautions import LOCAL_JUDGE, about_direction
-from evalapp.comparison.directions import known_direction
-from evalapp.comparison.inference.direction import Direction
+from evalapp.comparison.analysis.staleness import why_stale
+from evalapp.comparison.loading.directions import known_direction
 from evalapp.comparison.models import Calibration, PinSetting
-from evalapp.comparison.staleness import why_stale
+from evalapp.comparison.report.cautions import LOCAL_JUDGE, about_direction
 from evalapp.gate.rules import On, Rule
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.models import EXTERNAL, Judge, Pin
-from evalapp.judging.pin_diff import diff
-from evalapp.judging.pins import Choice, choose, define
+from evalapp.judging.pins.defining import Choice, choose, define
+from evalapp.judging.pins.pin_diff import diff
+from evalapp.stats.direction import Direction
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.text.storable import digest

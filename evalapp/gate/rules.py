@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from evalapp.comparison.inference.direction import Direction
+from evalapp.stats.direction import Direction
 from labeling.errors import InputError
 
 ANSWERED, CALIBRATED, BASELINE = "answered", "calibrated", "baseline"

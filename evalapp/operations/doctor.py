@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator
 from django.conf import settings
 from django.db import connection
 
-from evalapp.celery import LOOK_FOR_WORK, app
 from evalapp.judging.models import Worker
-from evalapp.judging.progress import living_workers
+from evalapp.judging.runs.progress import living_workers
 from evalapp.logs import cause
 from evalapp.operations import schema
 from evalapp.operations.checks import Check, State
 from evalapp.operations.judges import check_judges
+from evalapp.work.celery import LOOK_FOR_WORK, app
 from labeling.errors import InputError
 
 PARTS = ("database", "broker", "workers", "judges")

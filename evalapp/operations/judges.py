@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
-from evalapp.judging.checking import ASK, SYSTEM
 from evalapp.judging.endpoints import replies, sending
 from evalapp.judging.endpoints.endpoint import Json
 from evalapp.judging.endpoints.exchanges import CHAT
-from evalapp.judging.judges import endpoint_of, local_judge
 from evalapp.judging.local import nli
 from evalapp.judging.models import Judge
 from evalapp.judging.outcomes import CannotRun, Outcome
+from evalapp.judging.pins.judges import endpoint_of, local_judge
+from evalapp.judging.runs.checking import ASK, SYSTEM
 from evalapp.operations.checks import Check, State
 
 _TIMEOUT = 30

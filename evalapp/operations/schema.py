@@ -9,11 +9,11 @@ from django.db import DatabaseError, Error, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from evalapp.judging.connections import let_go
-from evalapp.judging.naming import name_marked_pins
-from evalapp.locks import exclusively
+from evalapp.judging.pins.naming import name_marked_pins
 from evalapp.logs import cause
-from labeling.annotation.leading import settle_stale_rows
+from evalapp.work.connections import let_go
+from evalapp.work.locks import exclusively
+from labeling.annotation.leading.actions import settle_stale_rows
 from labeling.errors import InputError
 
 Migration = tuple[str, str]  # its app and its name

@@ -14,7 +14,7 @@ from evalapp.production.openinference.building import OWN_WORDS, Draft, build
 from evalapp.production.openinference.reasons import NoRow, Reason
 from evalapp.production.openinference.spans import Span
 from evalapp.production.openinference.tree import Tree
-from labeling.annotation.records import LabelledRow
+from labeling.annotation.exchange.records import LabelledRow
 from labeling.datasets.rows import MAX_MESSAGES
 from labeling.text.storable import MAX_NAME
 

@@ -8,14 +8,14 @@ from itertools import islice
 from django.db import transaction
 from django.db.models import F
 
-from evalapp.files.locking import sole_importer
+from evalapp.files.imports.locking import sole_importer
 from evalapp.masking.policy import masker_for_traces
 from evalapp.production.drafts import Drafted, draft
 from evalapp.production.models import Feed, Trace, WaitingSpan
 from evalapp.production.openinference.reasons import Reason
 from evalapp.production.openinference.spans import Span
-from labeling.annotation.intake import Intake
-from labeling.annotation.records import LabelledRow
+from labeling.annotation.exchange.intake import Intake
+from labeling.annotation.exchange.records import LabelledRow
 from labeling.datasets.models import Dataset
 from labeling.datasets.rows import Identities, add_rows
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from django.db import transaction
 
-from evalapp.files.importing import dataset_name_for
+from evalapp.files.imports.importing import dataset_name_for
 from evalapp.masking.masker import Masker
 from evalapp.masking.patterns import TooSlow
 from evalapp.masking.policy import masker_for_traces, masker_with

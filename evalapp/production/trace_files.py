@@ -7,7 +7,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from evalapp.files import parquet
+from evalapp.files.formats import parquet
 from evalapp.production import otlp
 from evalapp.production.limits import MAX_FILE, check_spans
 from evalapp.production.packing import packing_of, read_at_most

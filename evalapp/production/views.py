@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from evalapp.judging.progress import a_worker_is_alive
+from evalapp.judging.runs.progress import a_worker_is_alive
 from evalapp.masking.models import Policy
 from evalapp.masking.patterns import parse_patterns
 from evalapp.masking.policy import masker_with, policy_of, save_policy

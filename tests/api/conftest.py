@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from evalapp.judging.drafting import save_prompt, start_drafting
 from evalapp.judging.models import Score
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.runs.drafting import save_prompt, start_drafting
+from evalapp.judging.runs.worker import look_for_work
 from tests.api.program import Program, filled
 from tests.cast import dataset_of, row
 from tests.judge import completion

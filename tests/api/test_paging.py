@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from evalapp.api.urls import api
-from evalapp.judging.judge_form import add_judge
+from evalapp.judging.pins.judge_form import add_judge
 from labeling.datasets.models import Dataset, Import, Row
 from tests.api.program import Program
 from tests.cast import dataset_of, import_rows, labelled, row, start

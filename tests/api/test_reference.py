@@ -15,7 +15,7 @@ from schemathesis.specs.openapi import checks
 
 from evalapp.api.routes.rows import StoredRow
 from evalapp.api.urls import api
-from labeling.annotation.records import LabelledRow
+from labeling.annotation.exchange.records import LabelledRow
 from tests.api.program import ROOT, Program
 from tests.api.test_access import NEEDS, SECRETS, try_all
 from tests.cast import configure, labelled

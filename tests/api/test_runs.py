@@ -3,9 +3,9 @@ import json
 import pytest
 
 from evalapp.comparison.models import Cache
-from evalapp.judging.judge_form import add_judge
 from evalapp.judging.models import Run
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.pins.judge_form import add_judge
+from evalapp.judging.runs.worker import look_for_work
 from tests.api.program import Program, refused
 from tests.cast import dataset_of, labelled, row
 from tests.judge import completion

@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from evalapp.cli import execute
-from evalapp.judging.judges import endpoint_of
 from evalapp.judging.models import Judge
+from evalapp.judging.pins.judges import endpoint_of
 from labeling.accounts.models import User
 from tests.cast import dataset_of, labelled, row
 from tests.installation import until

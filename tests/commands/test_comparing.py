@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from evalapp.judging.judge_form import add_judge
+from evalapp.judging.pins.judge_form import add_judge
 from tests.cast import dataset_of, labelled
 from tests.comparison.rows import DEEPEVAL, RAGAS, scored
 from tests.judge import PROSE, agree, completion

@@ -1,6 +1,6 @@
 from evalapp.demo.sample import load_demo
 from evalapp.judging.models import Run, Score
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.runs.worker import look_for_work
 from labeling.accounts.models import User
 from labeling.annotation.models import Label, RowState
 

@@ -3,7 +3,7 @@ import io
 import httpx2
 import openpyxl
 
-from evalapp.files.downloading import LARGE
+from evalapp.files.exports.downloading import LARGE
 from tests.cast import labelled
 
 

@@ -1,7 +1,7 @@
 """Rows whose oracle and scores can be read off the test."""
 
-from evalapp.comparison.analysis import analyse, load
-from evalapp.comparison.board import boards
+from evalapp.comparison.analysis.analysing import analyse, load
+from evalapp.comparison.report.board import boards
 from evalapp.comparison.scope import Scope
 from tests.cast import labelled, row
 

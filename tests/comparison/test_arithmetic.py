@@ -3,11 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalapp.comparison.alignment import Match, align
-from evalapp.comparison.gap import Gap, correctness_by_formula, faithfulness_by_formula, split
-from evalapp.comparison.inference.thresholds import LabelledScores
-from evalapp.comparison.sections.accuracy import Versus, accuracy
-from evalapp.judging.environment import seal
+from evalapp.comparison.analysis.sections.accuracy import Versus, accuracy
+from evalapp.comparison.disagreements.alignment import Match, align
+from evalapp.comparison.loading.gap import (
+    Gap,
+    correctness_by_formula,
+    faithfulness_by_formula,
+    split,
+)
+from evalapp.judging.measurement.environment import seal
+from evalapp.stats.thresholds import LabelledScores
 
 S, U, C, N = "supported", "unsupported", "contradicted", "not_a_claim"
 shares = st.integers(0, 8).map(lambda eighths: eighths / 8)

@@ -9,13 +9,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from evalapp.comparison import caching
-from evalapp.comparison.bad_answers import define_bad
+from evalapp.comparison.analysis import caching
+from evalapp.comparison.loading.bad_answers import define_bad
 from evalapp.comparison.models import Cache
 from evalapp.comparison.scope import Scope
-from evalapp.judging.judge_form import add_judge, change_judge
 from evalapp.judging.models import Worker
-from labeling.annotation import leading
+from evalapp.judging.pins.judge_form import add_judge, change_judge
+from labeling.annotation.leading import actions
 from tests.cast import Person, configure, dataset_of, import_rows, labelled, ledger
 from tests.comparison.rows import DEEPEVAL, RAGAS, board_of, scored
 
@@ -84,8 +84,8 @@ def test_every_kind_of_change_gives_a_new_version(lead):
         lambda: import_rows([scored(0, 0.5, x=0.1)]),
         lambda: import_rows([scored("another", None)]),
         lambda: lead.post(f"compare/rows/{row_id}/review/", right="oracle", difference=f"{short}-"),
-        lambda: leading.exclude(dataset, lead.user, [row_id], "Flawed"),
-        lambda: leading.correct_reference(dataset, lead.user, [row_id], "Twelve."),
+        lambda: actions.exclude(dataset, lead.user, [row_id], "Flawed"),
+        lambda: actions.correct_reference(dataset, lead.user, [row_id], "Twelve."),
         lambda: configure(dataset, model_labelled=True),
         lambda: define_bad(dataset, "under", 0.5),
         lambda: lead.post(f"compare/pin/?pin={short}", direction="lower"),

@@ -2,16 +2,16 @@
 
 import pytest
 
-from evalapp.comparison import calibration, drift
-from evalapp.comparison.bad_answers import define_bad
-from evalapp.comparison.inference.thresholds import Error
+from evalapp.comparison.loading.bad_answers import define_bad
 from evalapp.comparison.models import Calibration, Control
-from evalapp.comparison.responses import responses
-from evalapp.judging import pins
-from evalapp.judging.judge_form import add_judge
-from evalapp.judging.judges import local_judge
+from evalapp.comparison.report.responses import responses
+from evalapp.comparison.trials import calibration, drift
 from evalapp.judging.models import Pin, Score
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.pins import defining
+from evalapp.judging.pins.judge_form import add_judge
+from evalapp.judging.pins.judges import local_judge
+from evalapp.judging.runs.worker import look_for_work
+from evalapp.stats.thresholds import Error
 from labeling.datasets.models import Dataset, Row
 from tests.cast import CHUNKS, CLAIMS, Person, dataset_of, import_rows, labelled, row
 from tests.comparison.rows import DEEPEVAL, RAGAS, C, S, U, board_of, listed, scored
@@ -108,7 +108,7 @@ def test_the_dataset_says_what_a_bad_answer_is(rule, bad):
 
 def test_calibrating_the_local_judge_warns():
     dataset = dataset_of(labelled())
-    pin = pins.choose(RAGAS, local_judge(), dataset).pin()
+    pin = defining.choose(RAGAS, local_judge(), dataset).pin()
     Score.objects.create(
         dataset=dataset,
         row=Row.objects.get(),
@@ -170,7 +170,7 @@ def test_one_action_reruns_shows_the_drift_and_recalibrates(score, endpoint):
 
 def test_an_upgrade_of_the_framework_is_noticed(score, monkeypatch):
     with monkeypatch.context() as before:
-        before.setattr(pins, "version", lambda _: "0.1")
+        before.setattr(defining, "version", lambda _: "0.1")
         score(dataset := dataset_of(labelled()), RAGAS, gold=True)
     lead, old = Person("lead", dataset, "lead"), Pin.objects.get()
     assert "version: 0.1 → 0.4.3" in lead.get("compare/threshold/").text

@@ -1,7 +1,7 @@
 import pytest
 
-from evalapp.comparison.overview import overview
-from evalapp.comparison.report import report
+from evalapp.comparison.loading.overview import overview
+from evalapp.comparison.report.as_json import report
 from labeling.annotation.models import RowState
 from tests.cast import FOUR, Person, configure, dataset_of, import_rows, labelled, ledger, row
 from tests.judge import PROSE, completion

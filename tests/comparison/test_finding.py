@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalapp.comparison.inference.figures import Figure
-from evalapp.comparison.overview import overview
-from evalapp.comparison.report import report
-from evalapp.comparison.sections.failures import Failures, Kind
-from evalapp.comparison.wording import told
+from evalapp.comparison.analysis.sections.failures import Failures, Kind
+from evalapp.comparison.loading.overview import overview
+from evalapp.comparison.report.as_json import report
+from evalapp.comparison.report.wording import told
 from evalapp.filters import adding_up
-from evalapp.judging.judge_form import add_judge
+from evalapp.judging.pins.judge_form import add_judge
+from evalapp.stats.figure import Figure
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, import_rows, labelled
 from tests.comparison.rows import DEEPEVAL, RAGAS, C, S, U, board_of, listed, scored
 from tests.judge import PROSE, agree, completion

@@ -4,12 +4,12 @@ import io
 
 import pytest
 
-from evalapp.comparison.overview import overview
-from evalapp.comparison.report import report
-from evalapp.files.exporting import FORMATS
+from evalapp.comparison.loading.overview import overview
+from evalapp.comparison.report.as_json import report
+from evalapp.files.exports.exporting import FORMATS
 from evalapp.judging.models import Score
-from evalapp.judging.progress import progress
-from evalapp.judging.replaying import replay
+from evalapp.judging.runs.progress import progress
+from evalapp.judging.runs.replaying import replay
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, labelled, ledger, row
 from tests.judge import agree
 from tests.judging.paths import CHATTING, HYBRID, SYSTEM_ONE, each, whole_row
@@ -62,7 +62,7 @@ def test_a_gold_run_asks_only_for_verdicts_on_the_real_claims_and_reuses_the_tru
 
 
 def test_a_gold_run_goes_stale_when_the_claims_change(db, score):
-    from labeling.annotation.claims import Wording, set_claims
+    from labeling.annotation.labels.claims import Wording, set_claims
 
     dataset = dataset_of(labelled())
     score(dataset, RAGAS, gold=True)

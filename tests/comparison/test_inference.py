@@ -7,22 +7,16 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score, mean_absolute_error, roc_auc_score, roc_curve
 
-from evalapp.comparison.inference import bootstrap
-from evalapp.comparison.inference.auc import auc, ranked_by_auc
-from evalapp.comparison.inference.chance import chance_of_shortfall
-from evalapp.comparison.inference.correlation import correlations
-from evalapp.comparison.inference.direction import Direction
-from evalapp.comparison.inference.figures import rate, rate_difference, rate_of
-from evalapp.comparison.inference.kappa import joint_kappa, kappa
-from evalapp.comparison.inference.prediction import labels_to_halve, true_mean
-from evalapp.comparison.inference.releases import release
-from evalapp.comparison.inference.thresholds import (
-    Error,
-    Errors,
-    LabelledScores,
-    recommend,
-    rows_to_show,
-)
+from evalapp.stats import bootstrap
+from evalapp.stats.auc import auc, ranked_by_auc
+from evalapp.stats.chance import chance_of_shortfall
+from evalapp.stats.correlation import correlations
+from evalapp.stats.direction import Direction
+from evalapp.stats.figure import rate, rate_difference, rate_of
+from evalapp.stats.kappa import joint_kappa, kappa
+from evalapp.stats.prediction import labels_to_halve, true_mean
+from evalapp.stats.releases import release
+from evalapp.stats.thresholds import Error, Errors, LabelledScores, recommend, rows_to_show
 
 NAN = float("nan")
 shares = st.integers(0, 20).map(lambda twentieths: twentieths / 20)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from evalapp.judging.models import Run
-from labeling.annotation.exposure import is_blind
+from labeling.annotation.labels.exposure import is_blind
 from tests.cast import Person, dataset_of, import_rows, ledger, start
 from tests.comparison.rows import RAGAS, board_of, scored
 from tests.files.exported import export, tables_of

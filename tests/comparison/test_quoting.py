@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from evalapp.comparison.quoting import Prompts
+from evalapp.comparison.loading.quoting import Prompts
 from evalapp.judging.metrics.specs import METRICS
-from evalapp.judging.prompts import save_prompts
+from evalapp.judging.pins.prompts import save_prompts
 from tests.cast import Person, dataset_of, row
 from tests.comparison.rows import RAGAS, C, S, listed
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from evalapp.comparison.matching import match
+from evalapp.comparison.disagreements.matching import match
+from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.models import Review
-from evalapp.comparison.overview import overview
-from evalapp.comparison.report import report
+from evalapp.comparison.report.as_json import report
 from labeling.annotation.models import Label
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, labelled, ledger, row
 from tests.comparison.rows import DEEPEVAL, RAGAS, C, N, S, U, board_of, listed, scored

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from evalapp.comparison.declining import sounds_declining
-from evalapp.comparison.sections.pipeline import stages
+from evalapp.comparison.analysis.sections.pipeline import stages
+from evalapp.comparison.loading.declining import sounds_declining
 from tests.cast import Person, dataset_of, labelled, row
 from tests.comparison.rows import RAGAS, N, board_of, listed, scored
 from tests.judging.paths import whole_row

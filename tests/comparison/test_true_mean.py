@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
-from evalapp.comparison.inference.chance import chance_of_so_few
+from evalapp.stats.chance import chance_of_so_few
 from tests.cast import Person, dataset_of
 from tests.comparison.rows import board_of, scored
 

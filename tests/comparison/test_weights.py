@@ -3,7 +3,7 @@
 import pytest
 from django.utils import timezone
 
-from evalapp.comparison import caching
+from evalapp.comparison.analysis import caching
 from evalapp.production.models import Trace
 from labeling.datasets.models import Row
 from tests.cast import Person, dataset_of, import_rows

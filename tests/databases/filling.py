@@ -7,11 +7,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.test.utils import setup_test_environment
 
-from evalapp.cli import execute, waiting
-from evalapp.files.questions.drafting import draft_questions
-from evalapp.judging import environment
-from evalapp.judging.judge_form import add_judge
-from evalapp.judging.worker import look_for_work
+from evalapp.cli import execute
+from evalapp.cli.shared import waiting
+from evalapp.files.question_sets.drafting import draft_questions
+from evalapp.judging.measurement import environment
+from evalapp.judging.pins.judge_form import add_judge
+from evalapp.judging.runs.worker import look_for_work
 from labeling.datasets.models import Dataset
 from tests.cast import FOUR, Person, configure, filled, jsonl, labelled, ledger, row
 from tests.databases import JUDGES_KEY

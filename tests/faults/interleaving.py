@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from django.db import connection, connections
 
-from evalapp.judging import jobs
+from evalapp.judging.runs import jobs
 from labeling import sql
 from tests.installation import until
 

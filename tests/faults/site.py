@@ -8,7 +8,7 @@ from collections import Counter
 
 import httpx2
 
-from evalapp.cli.worker_process import THREADS
+from evalapp.cli.shared.worker_process import THREADS
 from tests.cast import FOUR, row
 from tests.faults.annotator import Annotator
 from tests.installation import until

@@ -3,9 +3,9 @@
 import pytest
 from django.db import OperationalError, connection, connections
 
-from evalapp.judging import drafting, jobs
 from evalapp.judging.models import Job, Run, Score
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.runs import drafting, jobs
+from evalapp.judging.runs.worker import look_for_work
 from labeling.accounts.people import add_user
 from labeling.annotation.models import Claim
 from tests.cast import CLAIMS, dataset_of, row, start

@@ -6,15 +6,16 @@ import pytest
 from django.http import Http404
 from django.test import RequestFactory
 
-from evalapp.files.undoing import undo
-from evalapp.judging import drafting, jobs, runs, scoring
+from evalapp.files.imports.undoing import undo
 from evalapp.judging.models import Job, Run
+from evalapp.judging.runs import drafting, jobs, scoring, starting
 from labeling.accounts.people import add_user
-from labeling.annotation import leading, queue
-from labeling.annotation.ledger import load_one
+from labeling.annotation.labelling import queue
+from labeling.annotation.labelling.sheet import make_sheet
+from labeling.annotation.labelling.submitting import save_draft, set_aside
+from labeling.annotation.labels.ledger import load_one
+from labeling.annotation.leading import actions
 from labeling.annotation.models import Label, RowState, Turn
-from labeling.annotation.sheet import make_sheet
-from labeling.annotation.submitting import save_draft, set_aside
 from labeling.annotation.views import labelling
 from labeling.datasets.models import Row
 from labeling.errors import InputError
@@ -51,7 +52,7 @@ def test_two_people_whose_next_row_is_the_others(ann, bob):
     def scene(name):
         dataset = dataset_of(labelled("q1"), labelled("q2"), name=name)
         RowState.objects.filter(dataset=dataset).update(required=3)
-        leading.apply_settings(dataset)
+        actions.apply_settings(dataset)
         rows = Row.objects.of(dataset).values_list("pk", flat=True)
         for person, row_id in zip((ann, bob), rows, strict=True):
             queue.assign(dataset, [row_id], person)
@@ -196,12 +197,12 @@ def test_a_reference_that_comes_as_its_run_ends_is_not_forgotten(judge, ann):
         run = started(dataset, judge, "ragas.context_recall")
         lacking, last = jobs.take(), jobs.take()
         scoring.score(lacking, lacking.pin)
-        leading.correct_reference(dataset, ann, [lacking.row_id], "It is 12.")
+        actions.correct_reference(dataset, ann, [lacking.row_id], "It is 12.")
 
         def check():
             again = Job.objects.get(pk=lacking.pk)
             assert (again.state, Run.objects.get(pk=run.pk).state) == ("queued", "running")
 
-        return runs.pick_up_references, ending(last), check
+        return starting.pick_up_references, ending(last), check
 
     interleave(scene)

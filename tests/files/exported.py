@@ -4,10 +4,10 @@ from pathlib import Path
 
 import openpyxl
 
-from evalapp.files.exporting import FORMATS
-from evalapp.files.importing import import_file
-from evalapp.files.row_file import RowFile
-from evalapp.files.selection import Options
+from evalapp.files.exports.exporting import FORMATS
+from evalapp.files.exports.selection import Options
+from evalapp.files.imports.importing import import_file
+from evalapp.files.rows.row_file import RowFile
 
 
 def export(dataset, name="jsonl", version=None, **options):

@@ -5,7 +5,7 @@ import io
 
 from openpyxl import Workbook
 
-from evalapp.files.checking import RowFile, check
+from evalapp.files.imports.checking import RowFile, check
 
 ROWS = [
     {

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evalapp.files.metric_names import metric_named
+from evalapp.files.columns.metric_names import metric_named
 from labeling.errors import InputError
 from tests.files.reading import Read, written
 

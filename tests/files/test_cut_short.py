@@ -12,13 +12,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection, transaction
 
-from evalapp.files import archiving, importing
-from evalapp.files.journal import carrying, whole
+from evalapp.files import archiving
+from evalapp.files.imports import importing
+from evalapp.files.imports.journal import carrying, whole
+from evalapp.files.imports.undoing import imports_of
 from evalapp.files.models import Piece, Upload
-from evalapp.files.undoing import imports_of
 from evalapp.full_disk import is_full_disk
-from evalapp.judging.jobs import LeaseLost
 from evalapp.judging.models import Transcript
+from evalapp.work.leases import LeaseLost
 from labeling.annotation.models import Label
 from labeling.audit.models import Entry
 from labeling.datasets.models import Dataset, Row

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.django import TestCase
 
-from evalapp.comparison.overview import overview
-from evalapp.comparison.report import report
-from evalapp.files.exporting import FORMATS
-from evalapp.judging.environment import seal
+from evalapp.comparison.loading.overview import overview
+from evalapp.comparison.report.as_json import report
+from evalapp.files.exports.exporting import FORMATS
+from evalapp.judging.measurement.environment import seal
 from labeling.annotation.models import RowState
 from tests.cast import CLAIMS, Person, dataset_of, import_bytes, labelled, ledger, row
 from tests.files.exported import export, tables_of

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from labeling.annotation.exposure import is_blind
+from labeling.annotation.labels.exposure import is_blind
 from tests.cast import Person, dataset_of, ledger, row
 
 EXPORT = ("export", "support", "--out", "out", "--format")

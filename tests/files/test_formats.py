@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalapp.files import checking, limits
-from evalapp.files.cells import sheets_of
+from evalapp.files.formats import limits
+from evalapp.files.formats.cells import sheets_of
+from evalapp.files.imports import checking
 from labeling.errors import InputError
 from tests.files.reading import CELLS, HEADER, ROWS, Read, csv_text, workbook, written
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evalapp.files import importing
+from evalapp.files.imports import importing
 from evalapp.judging.models import Score
 from labeling.annotation.models import Label
 from labeling.datasets.models import Dataset, Row

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evalapp.comparison.overview import overview
+from evalapp.comparison.loading.overview import overview
 from labeling.annotation.models import Claim, Label
 from labeling.errors import InputError
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, labelled, ledger, row

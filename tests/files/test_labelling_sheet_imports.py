@@ -2,8 +2,8 @@
 
 import pytest
 
+from evalapp.files.imports.losses import losses
 from evalapp.files.labelling_sheet.annotators import is_same_name, may_be_same_name
-from evalapp.files.losses import losses
 from labeling.annotation.models import Event, Label
 from labeling.audit.models import Entry
 from labeling.datasets.models import Import

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalapp.files.metric_names import metric_named
-from evalapp.files.names import parse_mapping
+from evalapp.files.columns.metric_names import metric_named
+from evalapp.files.columns.names import parse_mapping
 from labeling.errors import InputError
 from tests.files.reading import Read, written
 

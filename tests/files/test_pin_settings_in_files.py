@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from evalapp.comparison.loading.pin_settings import change_setting
 from evalapp.comparison.models import PinSetting
-from evalapp.comparison.pin_settings import change_setting
 from evalapp.judging.models import Pin
 from labeling.errors import InputError
 from tests.cast import dataset_of, import_bytes, import_rows, labelled, row

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from evalapp.files.models import Passage, Question, QuestionSet
-from evalapp.files.questions.drafting import draft_questions
-from evalapp.files.questions.passages import MAX_PASSAGE, passages, share_out
+from evalapp.files.question_sets.drafting import draft_questions
+from evalapp.files.question_sets.passages import MAX_PASSAGE, passages, share_out
 from labeling.datasets.models import Dataset
 from tests.cast import Person
 from tests.files.reading import Read

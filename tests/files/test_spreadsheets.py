@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from evalapp.files import sheets
+from evalapp.files.exports import sheets
 from labeling.annotation.models import Label
 from labeling.datasets.models import Row
 from labeling.errors import InputError

@@ -8,11 +8,12 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evalapp.files.imports.undoing import undo
 from evalapp.files.models import JournalEntry
-from evalapp.files.undoing import undo
 from labeling.accounts.people import add_user
-from labeling.annotation import leading, queue
-from labeling.annotation.ledger import load_one
+from labeling.annotation.labelling import queue
+from labeling.annotation.labels.ledger import load_one
+from labeling.annotation.leading import actions
 from labeling.datasets.models import Import, Row
 from labeling.oracle.steps import Part, Step
 from tests.cast import configure, import_rows
@@ -78,13 +79,13 @@ def lead_works(dataset, lead, action, place):
     row = stored[place % len(stored)]
     items = load_one(dataset, row.pk).items(Step.SUPPORT)
     if action == "decide" and items:
-        leading.decide(dataset, lead, row.pk, items[0], "unsupported", "A reason")
+        actions.decide(dataset, lead, row.pk, items[0], "unsupported", "A reason")
     elif action == "revise":
-        leading.revise(dataset, lead, row.pk, Part.ANSWER, SENTENCES[::-1], "A reason")
+        actions.revise(dataset, lead, row.pk, Part.ANSWER, SENTENCES[::-1], "A reason")
     elif action == "correct":
-        leading.correct_reference(dataset, lead, [row.pk], "Corrected.")
+        actions.correct_reference(dataset, lead, [row.pk], "Corrected.")
     elif action == "exclude":
-        leading.exclude(dataset, lead, [row.pk], "A reason")
+        actions.exclude(dataset, lead, [row.pk], "A reason")
     elif action == "open":
         queue.next_turn(dataset, lead)
     elif action == "ask":

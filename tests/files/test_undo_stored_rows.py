@@ -8,16 +8,16 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from evalapp.comparison.models import BadAnswer, Calibration
-from evalapp.files.changes import Changes
-from evalapp.files.losses import losses
-from evalapp.files.merging import would_change
+from evalapp.files.formats.records import ScoredRow
+from evalapp.files.imports.changes import Changes
+from evalapp.files.imports.losses import losses
+from evalapp.files.imports.merging import would_change
+from evalapp.files.imports.undoing import imports_of, undo
 from evalapp.files.models import JournalEntry, Receipt
-from evalapp.files.records import ScoredRow
-from evalapp.files.undoing import imports_of, undo
-from evalapp.judging.latest import CURRENT
 from evalapp.judging.models import Pin, Score
+from evalapp.judging.scores.latest import CURRENT
 from labeling.accounts.tokens import add_token
-from labeling.annotation import leading
+from labeling.annotation.leading import actions
 from labeling.annotation.models import Label
 from labeling.audit.models import Entry
 from labeling.datasets.models import Dataset, Import, Row
@@ -123,15 +123,15 @@ def test_the_last_file_gives_the_reference_unless_a_lead_has_corrected_it():
     lead = Person("lead", dataset_of(row(reference="A.")), "lead")
     import_rows([row(reference="B.")])
     assert import_rows([row(reference="A.")]).changes.replaced_references == 1
-    leading.correct_reference(lead.dataset, lead.user, [Row.objects.get().pk], "C.")
+    actions.correct_reference(lead.dataset, lead.user, [Row.objects.get().pk], "C.")
     assert "the correction stays" in import_rows([row(reference="A.")]).warnings[0]
 
 
 def test_what_a_lead_has_corrected_since_stays():
     lead = Person("lead", dataset_of(row(reference="Old.")), "lead")
     imported, pk = import_rows([labelled(reference="New.")]), Row.objects.get().pk
-    leading.correct_reference(lead.dataset, lead.user, [pk], "Corrected.")
-    leading.revise(lead.dataset, lead.user, pk, Part.ANSWER, CLAIMS[:2], "Shorter")
+    actions.correct_reference(lead.dataset, lead.user, [pk], "Corrected.")
+    actions.revise(lead.dataset, lead.user, pk, Part.ANSWER, CLAIMS[:2], "Shorter")
     assert take_back(imported).partly_restored == 1
     after = ledger(lead.dataset)
     assert (after.row.reference, after.history) == ("Corrected.", [])
@@ -223,7 +223,7 @@ def test_carried_labels_go_with_the_import_whose_labels_they_copy():
 def test_a_leads_work_on_rows_that_would_go_is_a_loss_too():
     imported = import_rows([row()])
     lead = Person("lead", imported.dataset, "lead")
-    leading.correct_reference(lead.dataset, lead.user, [Row.objects.get().pk], "Corrected.")
+    actions.correct_reference(lead.dataset, lead.user, [Row.objects.get().pk], "Corrected.")
     assert losses(Import.objects.get()) == [
         "Corrections, notes and reviews that people have made since on its rows: 1. "
         "They would be deleted."

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evalapp.files.apart import call_apart
 from evalapp.files.models import Piece, Upload
-from evalapp.files.row_file import RowFile
+from evalapp.files.rows.row_file import RowFile
 from evalapp.files.uploads import loading
 from labeling.annotation.models import Rating
 from labeling.datasets.models import Dataset, Row

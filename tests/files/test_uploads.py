@@ -9,10 +9,11 @@ from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from evalapp.files import importing, leases
+from evalapp.files.imports import importing
 from evalapp.files.models import Piece, Upload
 from evalapp.files.uploads import loading, staging
-from evalapp.judging.jobs import LeaseLost
+from evalapp.work import leases
+from evalapp.work.leases import LeaseLost
 from labeling.datasets.models import Dataset, Row
 from tests.cast import Person
 from tests.files.reading import Read, written

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalapp.files import xlsx
-from evalapp.files.cells import sheets_of
-from evalapp.files.number_formats import formatted, formatted_date
+from evalapp.files.formats.cells import sheets_of
+from evalapp.files.formats.workbooks import xlsx
+from evalapp.files.formats.workbooks.number_formats import formatted, formatted_date
 from labeling.errors import InputError
 from tests.files.reading import CELLS, HEADER, ROWS, Read, workbook, written
 

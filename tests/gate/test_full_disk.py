@@ -2,7 +2,7 @@ import errno
 
 import pytest
 
-from evalapp.cli import waiting
+from evalapp.cli.shared import waiting
 from evalapp.full_disk import is_full_disk
 from tests.cast import dataset_of, row, start
 

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from evalapp.judging.judge_form import add_judge, change_judge
 from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.models import Judge, Run, Score
-from evalapp.judging.prompts import save_prompts
+from evalapp.judging.pins.judge_form import add_judge, change_judge
+from evalapp.judging.pins.prompts import save_prompts
 from labeling.datasets.models import Dataset, Row
 from tests.cast import CLAIMS, Person, dataset_of, jsonl, labelled, row
 from tests.comparison.rows import DEEPEVAL, RAGAS, scored

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalapp.comparison.inference.direction import Direction
 from evalapp.gate.rules import On, Rule, parse_rule
+from evalapp.stats.direction import Direction
 from labeling.errors import InputError
 
 LOWER, directions = Direction.LOWER, st.sampled_from(Direction)

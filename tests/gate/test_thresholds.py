@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from evalapp.comparison.models import Calibration
-from evalapp.judging.judge_form import add_judge, change_judge
+from evalapp.judging.pins.judge_form import add_judge, change_judge
 from labeling.datasets.models import Row
 from tests.cast import CLAIMS, Person, dataset_of, import_rows, row
 from tests.comparison.rows import RAGAS, C, S, board_of, scored

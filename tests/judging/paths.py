@@ -6,7 +6,7 @@ import warnings
 import httpx2
 import pytest
 
-from evalapp.judging.environment import seal
+from evalapp.judging.measurement.environment import seal
 from tests.cast import CHUNKS, CLAIMS, row
 
 RAGAS = {

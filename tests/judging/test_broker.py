@@ -4,7 +4,7 @@ from queue import Empty
 import pytest
 from kombu import Connection
 
-from evalapp.broker import Transport
+from evalapp.work.broker import Transport
 
 
 def test_readers_that_race_a_writer_get_every_message_once_and_whole(tmp_path):

@@ -10,12 +10,12 @@ from contextlib import suppress
 import pytest
 from django.db import connection
 
-from evalapp.judging import jobs
 from evalapp.judging.endpoints import posting, sending
 from evalapp.judging.endpoints.endpoint import Endpoint
-from evalapp.judging.judge_form import change_judge
 from evalapp.judging.models import Score
-from evalapp.judging.worker import look_for_work, tick
+from evalapp.judging.pins.judge_form import change_judge
+from evalapp.judging.runs import jobs
+from evalapp.judging.runs.worker import look_for_work, tick
 from tests.cast import dataset_of, row, start
 from tests.installation import until
 from tests.judge import MockJudge, completion

@@ -1,15 +1,15 @@
 import pytest
 
-from evalapp.comparison.overview import overview
-from evalapp.comparison.report import report
+from evalapp.comparison.loading.overview import overview
+from evalapp.comparison.report.as_json import report
 from evalapp.filters import money
-from evalapp.judging import runs
-from evalapp.judging.estimating import estimate
-from evalapp.judging.judge_form import change_judge
 from evalapp.judging.models import Score
-from evalapp.judging.progress import progress
-from evalapp.judging.selecting import select_rows
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.pins.judge_form import change_judge
+from evalapp.judging.runs import starting
+from evalapp.judging.runs.estimating import estimate
+from evalapp.judging.runs.progress import progress
+from evalapp.judging.runs.selecting import select_rows
+from evalapp.judging.runs.worker import look_for_work
 from labeling.errors import InputError
 from tests.cast import Person, dataset_of, row, start
 from tests.judge import PROSE, agree, completion
@@ -92,11 +92,11 @@ def test_a_model_that_changes_within_a_pin_is_a_warning(db, score, endpoint):
 
 def test_the_estimate_is_the_measured_tokens_times_the_rows(judge, endpoint):
     dataset = rows(1000)
-    everything = runs.plan(dataset, select_rows(dataset), judge, [RAGAS])
+    everything = starting.plan(dataset, select_rows(dataset), judge, [RAGAS])
     assert estimate(everything).total("all") == (None, None, None)
     usage = {"prompt_tokens": 750, "completion_tokens": 150}
     endpoint.behave = lambda _, reply, __: completion(reply) | {"usage": usage}
-    runs.start_run(runs.plan(dataset, select_rows(dataset, sample="4"), judge, [RAGAS]))
+    starting.start_run(starting.plan(dataset, select_rows(dataset, sample="4"), judge, [RAGAS]))
     look_for_work()
     found = estimate(everything)
     assert found.total("all") == pytest.approx((1_500_000, 300_000, 6))
@@ -119,7 +119,7 @@ def test_a_cap_pauses_the_run_until_it_is_raised(db, score):
 
 
 def test_near_its_cap_a_run_starts_only_the_rows_that_it_can_pay_for(judge):
-    from evalapp.judging.jobs import take
+    from evalapp.judging.runs.jobs import take
 
     run = start(rows(10), judge, RAGAS, max_cost=1)
     run.needs_check, run.spent, run.paid_jobs = False, 0.75, 6

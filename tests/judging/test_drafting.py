@@ -3,8 +3,8 @@ import json
 import pytest
 
 from evalapp.judging.models import DraftPrompt, Run
-from evalapp.judging.progress import progress
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.runs.progress import progress
+from evalapp.judging.runs.worker import look_for_work
 from labeling.annotation.models import Label
 from tests.cast import FOUR, Person, configure, dataset_of, labelled, ledger, row
 from tests.judge import PROSE, completion

@@ -4,7 +4,7 @@ import pytest
 
 from evalapp.judging.local import hhem, loading, nli
 from evalapp.judging.outcomes import CannotRun
-from evalapp.judging.pins import choose
+from evalapp.judging.pins.defining import choose
 from tests.cast import dataset_of, row
 
 

@@ -2,9 +2,9 @@ import io
 
 import pytest
 
-from evalapp.files.exporting import FORMATS
-from evalapp.judging.judge_form import add_judge, change_judge
+from evalapp.files.exports.exporting import FORMATS
 from evalapp.judging.models import Judge, Run, Transcript
+from evalapp.judging.pins.judge_form import add_judge, change_judge
 from labeling.errors import InputError
 from tests.cast import Person, dataset_of, row
 from tests.judge import error

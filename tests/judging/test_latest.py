@@ -5,8 +5,8 @@ import io
 
 import pytest
 
-from evalapp.judging.latest import with_latest_flag
 from evalapp.judging.models import Score, Transcript
+from evalapp.judging.scores.latest import with_latest_flag
 from tests.api.program import Program
 from tests.cast import dataset_of, import_rows, labelled, row
 from tests.comparison.rows import RAGAS, board_of, scored

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from evalapp.judging import jobs, runs, scoring
-from evalapp.judging.judge_form import change_judge
-from evalapp.judging.judges import live_judges
 from evalapp.judging.models import Run, Score
-from evalapp.judging.progress import spent
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.pins.judge_form import change_judge
+from evalapp.judging.pins.judges import live_judges
+from evalapp.judging.runs import jobs, scoring, starting
+from evalapp.judging.runs.progress import spent
+from evalapp.judging.runs.worker import look_for_work
 from tests.cast import Person, dataset_of, row, start
 from tests.judge import PROSE, agree, completion, error
 
@@ -54,7 +54,7 @@ def test_two_people_at_the_same_moment_pay_once(transactional_db, failed):
         run = Run.objects.get(pk=failed.pk)
         together.wait()
         try:
-            again = runs.retry_failed(run)
+            again = starting.retry_failed(run)
             return again.pk, again.state
         finally:
             connection.close()
@@ -65,16 +65,16 @@ def test_two_people_at_the_same_moment_pay_once(transactional_db, failed):
 
 
 def test_a_row_that_is_being_retried_is_not_asked_again_besides(dataset, failed):
-    again = runs.retry_failed(failed)
-    assert runs.ask_again(Score.objects.get(), Person("lead", dataset, "lead").user) == again
+    again = starting.retry_failed(failed)
+    assert starting.ask_again(Score.objects.get(), Person("lead", dataset, "lead").user) == again
 
 
 def test_a_retry_that_was_cancelled_or_has_failed_can_be_repeated(failed, endpoint):
-    jobs.cancel(runs.retry_failed(failed), "Stopped.")
+    jobs.cancel(starting.retry_failed(failed), "Stopped.")
     endpoint.always(400, error("bad"))
-    second = runs.retry_failed(failed)
+    second = starting.retry_failed(failed)
     look_for_work()
-    assert (runs.retry_failed(failed) != second, Run.objects.count()) == (True, 4)
+    assert (starting.retry_failed(failed) != second, Run.objects.count()) == (True, 4)
 
 
 def test_a_double_click_drafts_one_set_of_questions(dataset, judge):

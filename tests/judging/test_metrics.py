@@ -9,12 +9,12 @@ from itertools import product
 import pytest
 from django.db import connection
 
-from evalapp.judging.judge_form import add_judge
-from evalapp.judging.judges import local_judge
 from evalapp.judging.metrics.specs import METRICS, parse_spec
 from evalapp.judging.models import Run, Score
-from evalapp.judging.replaying import replay
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.pins.judge_form import add_judge
+from evalapp.judging.pins.judges import local_judge
+from evalapp.judging.runs.replaying import replay
+from evalapp.judging.runs.worker import look_for_work
 from labeling.errors import InputError
 from labeling.oracle.formulas import context_precision
 from tests.cast import CLAIMS, dataset_of, start

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from evalapp.judging.judge_form import add_judge, change_judge
 from evalapp.judging.models import Score
-from evalapp.judging.progress import warnings
+from evalapp.judging.pins.judge_form import add_judge, change_judge
+from evalapp.judging.runs.progress import warnings
 from tests.cast import dataset_of
 from tests.judge import PROSE, agree, completion, error
 from tests.judging.paths import CHATTING, G_EVAL, HYBRID, SYSTEM_ONE, WRAPPER, each, whole_row

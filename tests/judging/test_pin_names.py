@@ -10,9 +10,9 @@ from evalapp.gate import config
 from evalapp.gate.gating import Gate
 from evalapp.gate.requirements import resolve
 from evalapp.gate.rules import parse_rule
-from evalapp.judging.judge_form import add_judge, change_judge, set_retired
 from evalapp.judging.models import Judge, Pin, Run, Score
-from evalapp.judging.pins import choose, external_pin, judge_name_for, stored_pin
+from evalapp.judging.pins.defining import choose, external_pin, judge_name_for, stored_pin
+from evalapp.judging.pins.judge_form import add_judge, change_judge, set_retired
 from evalapp.operations.schema import finish_marked_work
 from tests.cast import Person, dataset_of, import_bytes, row
 from tests.files.exported import export

@@ -6,15 +6,15 @@ from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalapp.judging import runs
-from evalapp.judging.judge_form import add_judge, change_judge
 from evalapp.judging.metrics.specs import METRICS, parse_spec, write_spec
 from evalapp.judging.metrics.templates import default_prompts, fill
 from evalapp.judging.models import Pin, Run, Score
-from evalapp.judging.pin_diff import ASPECTS, diff
-from evalapp.judging.pins import choose, external_pin
-from evalapp.judging.prompts import save_prompts
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.pins.defining import choose, external_pin
+from evalapp.judging.pins.judge_form import add_judge, change_judge
+from evalapp.judging.pins.pin_diff import ASPECTS, diff
+from evalapp.judging.pins.prompts import save_prompts
+from evalapp.judging.runs import starting
+from evalapp.judging.runs.worker import look_for_work
 from labeling.errors import InputError
 from tests.cast import Person, dataset_of, start
 from tests.judging.paths import CHATTING, HYBRID, WRAPPER, each, whole_row
@@ -89,9 +89,9 @@ def test_a_judge_that_is_changed_in_mid_run_is_refused(dataset, judge):
     run = Run.objects.get()
     assert "sampling.temperature is 1.0 now and 0.01 in the pin. Start a new run" in run.reason
     with pytest.raises(InputError, match="The judge has changed"):
-        runs.resume(run)
+        starting.resume(run)
     change_judge("mock", temperature="")
-    runs.resume(run)
+    starting.resume(run)
     look_for_work()
     assert Score.objects.get().value == 0.5
 

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalapp.judging import jobs, runs, scoring
 from evalapp.judging.endpoints import accounting, replies, thinking
-from evalapp.judging.judge_form import change_judge
 from evalapp.judging.models import Judge, Run, Score
-from evalapp.judging.pins import choose
-from evalapp.judging.progress import progress
-from evalapp.judging.replaying import replay_all
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.pins.defining import choose
+from evalapp.judging.pins.judge_form import change_judge
+from evalapp.judging.runs import jobs, scoring, starting
+from evalapp.judging.runs.progress import progress
+from evalapp.judging.runs.replaying import replay_all
+from evalapp.judging.runs.worker import look_for_work
 from tests.cast import Person, dataset_of, row, start
 from tests.judge import agree, completion, error
 
@@ -52,7 +52,7 @@ def replays(dataset):
 
 
 def resumed(run):
-    runs.resume(run)
+    starting.resume(run)
     look_for_work()
     run.refresh_from_db()
     return run

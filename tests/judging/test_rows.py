@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalapp.comparison.overview import overview
+from evalapp.comparison.loading.overview import overview
 from evalapp.judging.models import Run
-from evalapp.judging.progress import progress, waits
-from evalapp.judging.selecting import sample_size, select_rows
-from evalapp.judging.worker import look_for_work, tick
+from evalapp.judging.runs.progress import progress, waits
+from evalapp.judging.runs.selecting import sample_size, select_rows
+from evalapp.judging.runs.worker import look_for_work, tick
 from labeling.datasets.models import Row
 from labeling.errors import InputError
 from tests.cast import Person, dataset_of, import_rows, labelled, row, start
@@ -93,7 +93,7 @@ def test_a_corrected_reference_outdates_just_the_scores_that_read_it(db, score, 
     lead = Person("lead", dataset, "lead")
 
     def correct(reference):
-        from labeling.annotation.leading import correct_reference
+        from labeling.annotation.leading.actions import correct_reference
 
         correct_reference(dataset, lead.user, [Row.objects.get().pk], reference)
 

@@ -3,11 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from evalapp.judging import jobs, runs, scoring
-from evalapp.judging.judge_form import add_judge
 from evalapp.judging.models import Job, Run, Score
-from evalapp.judging.progress import progress
-from evalapp.judging.worker import MAX_LAPSES, look_for_work, tick
+from evalapp.judging.pins.judge_form import add_judge
+from evalapp.judging.runs import jobs, scoring, starting
+from evalapp.judging.runs.progress import progress
+from evalapp.judging.runs.worker import MAX_LAPSES, look_for_work, tick
+from evalapp.work.leases import LeaseLost
 from tests import cast
 from tests.cast import Person, dataset_of, row
 from tests.judge import PROSE, completion
@@ -70,7 +71,7 @@ def test_a_job_whose_lease_ran_out_is_scored_exactly_once(dataset, judge):
     expire()
     tick("other")
     look_for_work()
-    with pytest.raises(jobs.LeaseLost):
+    with pytest.raises(LeaseLost):
         scoring.score(stale, stale.pin)
     assert (Score.objects.count(), Job.objects.get().attempt) == (1, 2)
 
@@ -117,6 +118,6 @@ def test_a_missing_key_pauses_the_run_and_says_so(dataset, score, endpoint, monk
     run = score(dataset, RAGAS, judge=keyed)
     assert (run.state, "MY_KEY" in run.reason, Score.objects.count()) == ("paused", True, 0)
     monkeypatch.setenv("MY_KEY", "a key")
-    runs.resume(run)
+    starting.resume(run)
     look_for_work()
     assert Run.objects.get().state == "finished"

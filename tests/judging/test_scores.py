@@ -1,8 +1,8 @@
 import pytest
 
-from evalapp.judging.judge_form import change_judge
-from evalapp.judging.judges import local_judge
 from evalapp.judging.models import Score
+from evalapp.judging.pins.judge_form import change_judge
+from evalapp.judging.pins.judges import local_judge
 from tests.cast import CLAIMS, dataset_of, row
 from tests.judge import PROSE, completion
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from labeling.annotation.agreement import agreement
+from labeling.annotation.leading.agreement import agreement
 from labeling.oracle.agreement import alpha, alpha_interval, kappa
 from tests.cast import FOUR, Person, dataset_of, labelled, ledger, row
 

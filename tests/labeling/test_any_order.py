@@ -18,7 +18,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from labeling.annotation.queue import next_turn
+from labeling.annotation.labelling.queue import next_turn
 from labeling.datasets.models import Dataset, Row
 from tests.cast import CLAIMS, Person, filled, jsonl, row
 from tests.labeling.expected_counts import ExportedRow, agreement_counts

@@ -7,8 +7,9 @@ import pytest
 
 from evalapp.operations import schema
 from labeling import pacing
-from labeling.annotation import leading, queue, submitting
-from labeling.annotation.ledger import load, load_question
+from labeling.annotation.labelling import queue, submitting
+from labeling.annotation.labels.ledger import load, load_question
+from labeling.annotation.leading import actions
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
 from tests.cast import FOUR, Person, dataset_of, filled, ledger, row
@@ -23,7 +24,7 @@ def stages():
 def ask_for_two_labels(dataset):
     theirs = Dataset.objects.get(pk=dataset.pk)
     theirs.labels_per_row = 2
-    leading.apply_settings(theirs, ["labels_per_row"])
+    actions.apply_settings(theirs, ["labels_per_row"])
 
 
 @pytest.mark.django_db(transaction=True)
@@ -38,8 +39,8 @@ def test_the_next_start_finishes_for_a_process_that_was_killed(monkeypatch):
         return load(*arguments, **options)
 
     with monkeypatch.context() as patched, pytest.raises(SystemExit):
-        patched.setattr(leading, "BATCH", 1)
-        patched.setattr(leading, "load", die_in_the_second_batch)
+        patched.setattr(actions, "BATCH", 1)
+        patched.setattr(actions, "load", die_in_the_second_batch)
         ask_for_two_labels(ann.dataset)
     assert stages() == ["done", "done", "waiting"]
     schema.migrate()
@@ -62,7 +63,7 @@ def test_so_is_a_leads_action():
     lead = Person("lead", dataset_of(row()), "lead")
     lead.label()
     ask_for_two_labels(lead.dataset)
-    leading.clear_flags(lead.dataset, lead.user, [ledger(lead.dataset).row.pk])
+    actions.clear_flags(lead.dataset, lead.user, [ledger(lead.dataset).row.pk])
     assert stages() == ["waiting"]
 
 
@@ -87,8 +88,8 @@ def test_a_worker_takes_over_only_what_nobody_is_working_on(monkeypatch, is_aban
         if not is_abandoned:
             RowState.objects.filter(pk=ledger(dataset).row.pk).update(is_stale=False)
 
-    monkeypatch.setattr(leading, "time", SimpleNamespace(sleep=meanwhile))
-    leading.take_over_stale_rows()
+    monkeypatch.setattr(actions, "time", SimpleNamespace(sleep=meanwhile))
+    actions.take_over_stale_rows()
     assert RowState.objects.filter(is_stale=True).count() == (0 if is_abandoned else 1)
 
 
@@ -96,7 +97,7 @@ def test_a_worker_takes_over_only_what_nobody_is_working_on(monkeypatch, is_aban
 def test_annotators_can_write_between_the_batches(monkeypatch):
     dataset, stale_at_pauses = dataset_of(row("q1"), row("q2")), []
     stale = RowState.objects.filter(is_stale=True)
-    monkeypatch.setattr(leading, "BATCH", 1)
+    monkeypatch.setattr(actions, "BATCH", 1)
     monkeypatch.setattr(pacing, "give_way", lambda _: stale_at_pauses.append(stale.count()))
     ask_for_two_labels(dataset)
     assert stale_at_pauses[:2] == [1, 0]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from labeling.annotation.claims import drafts, length_warning
+from labeling.annotation.labels.claims import drafts, length_warning
 from labeling.oracle.steps import Part
 from tests.api.program import Program
 from tests.cast import (

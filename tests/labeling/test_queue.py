@@ -8,8 +8,8 @@ from django.db.models import Count
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from labeling.annotation.labelling.queue import in_sample
 from labeling.annotation.models import Label, RowState, Turn
-from labeling.annotation.queue import in_sample
 from tests.cast import FOUR, Person, dataset_of, filled, import_rows, labelled, ledger, row
 
 pytestmark = pytest.mark.django_db

@@ -2,8 +2,8 @@ from html import unescape
 
 import pytest
 
-from labeling.annotation.evidence import Evidence
-from labeling.annotation.marking import marked_chunks
+from labeling.annotation.labels.evidence import Evidence
+from labeling.annotation.leading.marking import marked_chunks
 from tests.cast import (
     FOUR,
     Person,

@@ -4,8 +4,8 @@ import pytest
 from django.core.management import call_command
 
 from evalapp.operations import schema
+from labeling.annotation.labelling.queue import progress
 from labeling.annotation.models import RowState, Turn
-from labeling.annotation.queue import progress
 from tests.cast import (
     CLAIMS,
     FOUR,

@@ -8,7 +8,7 @@ from http.client import HTTPConnection
 import pytest
 from django.urls import reverse
 
-from evalapp.cli import serving
+from evalapp.cli.admin import serving
 from evalapp.lanes import lane_of
 
 

@@ -18,7 +18,7 @@ from django.urls import reverse
 from pydantic import TypeAdapter
 
 from evalapp.files.uploads import loading
-from evalapp.judging import worker
+from evalapp.judging.runs import worker
 from evalapp.logs import Discreet, cause
 from labeling import sql
 from tests.cast import Person, dataset_of, row

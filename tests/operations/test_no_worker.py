@@ -6,7 +6,7 @@ import re
 from django.test import Client
 from django.utils import timezone
 
-from evalapp.comparison import caching
+from evalapp.comparison.analysis import caching
 from evalapp.comparison.models import Rerun
 from evalapp.files.models import Passage, Upload
 from evalapp.judging.models import Run, Worker

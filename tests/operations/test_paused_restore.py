@@ -5,12 +5,12 @@ import json
 import pytest
 
 from evalapp.files.models import Question, QuestionSet
-from evalapp.files.questions import drafting as questions
-from evalapp.judging.drafting import save_prompt, start_drafting
-from evalapp.judging.jobs import take
-from evalapp.judging.judge_form import add_judge
+from evalapp.files.question_sets import drafting as questions
 from evalapp.judging.models import Run, Score
-from evalapp.judging.runs import pick_up_references
+from evalapp.judging.pins.judge_form import add_judge
+from evalapp.judging.runs.drafting import save_prompt, start_drafting
+from evalapp.judging.runs.jobs import take
+from evalapp.judging.runs.starting import pick_up_references
 from evalapp.operations import schema
 from tests.cast import Person, dataset_of, ledger, row, start
 from tests.comparison.rows import RAGAS

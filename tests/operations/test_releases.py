@@ -6,8 +6,8 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from evalapp.judging.judges import endpoint_of
 from evalapp.judging.models import Judge
+from evalapp.judging.pins.judges import endpoint_of
 from evalapp.operations.schema import migrate
 from labeling.accounts.models import User
 from labeling.datasets.models import Row

@@ -15,8 +15,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from django.db.backends.signals import connection_created
 from kombu.exceptions import OperationalError
 
-from evalapp import celery, postgres_sessions
+from evalapp import postgres_sessions
 from evalapp import settings as evalapp_settings
+from evalapp.work import celery
 from labeling import sql
 from labeling.errors import InputError
 from tests.services import Postgres, Redis, Service, program, running

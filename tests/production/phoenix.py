@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from labeling.annotation.leading import exclude
-from labeling.annotation.queue import assign
+from labeling.annotation.labelling.queue import assign
+from labeling.annotation.leading.actions import exclude
 from labeling.datasets.models import Dataset, Row
 from tests.cast import CLAIMS, FOUR, Person, configure
 from tests.judge import completion

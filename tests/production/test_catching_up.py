@@ -7,8 +7,8 @@ import pytest
 from django.apps import apps
 from django.db.models import F
 
-from evalapp.judging.judge_form import add_judge
 from evalapp.judging.models import Judge, Run, Score
+from evalapp.judging.pins.judge_form import add_judge
 from evalapp.production.models import DailyRun, Trace
 from labeling.annotation.models import RowState
 from tests.cast import Person

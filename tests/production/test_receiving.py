@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from evalapp.files.undoing import imports_of, undo
+from evalapp.files.imports.undoing import imports_of, undo
 from evalapp.masking import patterns
 from evalapp.masking.models import Policy
 from evalapp.masking.sealing import Seal

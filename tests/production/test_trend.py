@@ -6,10 +6,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from scipy import stats
 
-from evalapp.comparison.inference.weighted import weighted_mean
 from evalapp.judging.metrics.specs import METRICS
-from evalapp.judging.prompts import save_prompts
+from evalapp.judging.pins.prompts import save_prompts
 from evalapp.production.models import Trace
+from evalapp.stats.weighted import weighted_mean
 from labeling.annotation.models import Exposure
 from labeling.datasets.models import Row
 from tests.cast import Person

@@ -1,6 +1,6 @@
 """Finished traces by the hundred, and a rule for them."""
 
-from evalapp.judging.worker import look_for_work
+from evalapp.judging.runs.worker import look_for_work
 from evalapp.production.sampling.drawing import draw_samples
 from labeling.datasets.models import Dataset
 from tests.production.spans import rag, wait

@@ -5,7 +5,7 @@ from ninja import Query, Router
 
 from evalapp.api.access import Call
 from evalapp.api.shapes import Input, verbatim
-from labeling.annotation.agreement import Agreement, agreement
+from labeling.annotation.leading.agreement import Agreement, agreement
 from labeling.oracle.steps import Step
 
 of_a_dataset = Router(tags=["Reports"])

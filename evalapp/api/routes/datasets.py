@@ -7,14 +7,14 @@ from pydantic import ConfigDict
 from evalapp.api.access import ANY_ROLE, Call
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.shapes import Body, Document, Json, Phrase
-from evalapp.files.empty_dataset import make_dataset
+from evalapp.files.imports.empty_dataset import make_dataset
 from evalapp.masking.models import Policy
 from evalapp.masking.policy import change_policy, policy_of
 from labeling.accounts.models import Role
-from labeling.annotation.extract import settings_of
+from labeling.annotation.exchange.extract import settings_of
+from labeling.annotation.exchange.records import SettingsRecord
+from labeling.annotation.labelling.queue import progress
 from labeling.annotation.models import RowState, Stage
-from labeling.annotation.queue import progress
-from labeling.annotation.records import SettingsRecord
 from labeling.annotation.views.forms import SettingsForm, valid
 from labeling.datasets.models import Dataset
 from labeling.text.storable import FilledName, Name

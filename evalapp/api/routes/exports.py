@@ -6,9 +6,9 @@ from ninja import Query, Router
 from evalapp.api.access import Call
 from evalapp.api.filters import RowFilters
 from evalapp.api.shapes import Json, Phrase
-from evalapp.files.downloading import as_download
-from evalapp.files.exporting import FORMATS
-from evalapp.files.selection import Options
+from evalapp.files.exports.downloading import as_download
+from evalapp.files.exports.exporting import FORMATS
+from evalapp.files.exports.selection import Options
 
 of_a_dataset = Router(tags=["Exports"])
 

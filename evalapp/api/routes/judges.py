@@ -8,9 +8,9 @@ from pydantic import Field
 from evalapp.api.access import Call
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.shapes import Document, Json, inline
-from evalapp.judging.judges import local_judge
 from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.models import Judge
+from evalapp.judging.pins.judges import local_judge
 from labeling.oracle.formulas import Oracle
 
 router = Router(tags=["Judges and metrics"])

@@ -7,8 +7,8 @@ from ninja import Query, Router
 from evalapp.api.access import ANY_ROLE, Call, require_lead
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.shapes import Document, Id
-from labeling.annotation.evidence import Evidence
-from labeling.annotation.ledger import Ledger, item_of, load
+from labeling.annotation.labels.evidence import Evidence
+from labeling.annotation.labels.ledger import Ledger, item_of, load
 from labeling.annotation.models import Label, Origin, Source
 from labeling.datasets.access import rows_of_version
 from labeling.datasets.models import Dataset

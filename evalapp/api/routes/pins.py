@@ -4,7 +4,7 @@ from evalapp.api.access import Call
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.shapes import Document, Json
 from evalapp.judging.models import Pin
-from evalapp.judging.used_pins import pins_of
+from evalapp.judging.scores.used_pins import pins_of
 
 of_a_dataset = Router(tags=["Scores"])
 

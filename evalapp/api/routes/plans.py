@@ -8,17 +8,17 @@ from pydantic import ConfigDict, Field
 from evalapp.api.access import Call
 from evalapp.api.filters import RowFilters
 from evalapp.api.shapes import Body, Document, Json
-from evalapp.judging import runs
-from evalapp.judging.estimating import estimate
-from evalapp.judging.judges import judge_named
-from evalapp.judging.selecting import select_rows
+from evalapp.judging.pins.judges import judge_named
+from evalapp.judging.runs import starting
+from evalapp.judging.runs.estimating import estimate
+from evalapp.judging.runs.selecting import select_rows
 from labeling.errors import blaming
 from labeling.text.storable import FilledName, Name
 
 of_a_dataset = Router(tags=["Runs"])
 
 MAX_METRICS = 50
-Concurrency = Annotated[int, Field(ge=1, le=runs.MAX_CONCURRENCY)]
+Concurrency = Annotated[int, Field(ge=1, le=starting.MAX_CONCURRENCY)]
 Cap = Annotated[float, Field(gt=0)]
 _EXAMPLE: Json = {"judge": "local", "metrics": ["ragas.faithfulness", "deepeval.faithfulness"]}
 
@@ -38,7 +38,7 @@ class NewRun(RowFilters, Body):
     sample: Name = ""
     """A number of rows, or a share such as `10%`."""
     seed: int = 0
-    concurrency: Concurrency = runs.CONCURRENCY
+    concurrency: Concurrency = starting.CONCURRENCY
     max_cost: Cap | None = None
     """The run pauses there."""
 
@@ -78,7 +78,7 @@ def estimate_run(request: Call, body: NewRun) -> Json:
     return estimate(plan_of(request, body)).as_json()
 
 
-def plan_of(request: Call, body: NewRun) -> runs.Plan:
+def plan_of(request: Call, body: NewRun) -> starting.Plan:
     with blaming("judge"):
         judge = judge_named(body.judge)
     row_ids = select_rows(
@@ -88,6 +88,6 @@ def plan_of(request: Call, body: NewRun) -> runs.Plan:
         sample=body.sample,
         seed=body.seed,
     )
-    return runs.plan(
+    return starting.plan(
         request.dataset, row_ids, judge, body.metrics, gold=body.gold, fresh=body.fresh
     )

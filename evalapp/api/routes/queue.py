@@ -11,11 +11,11 @@ from ninja import Router
 from evalapp.api.access import ANY_ROLE, Call
 from evalapp.api.errors import missing
 from evalapp.api.shapes import Body, Document, Id, inline
-from labeling.annotation import queue, submitting
-from labeling.annotation.ledger import Ledger, load_one, load_question
+from labeling.annotation.labelling import queue, submitting
+from labeling.annotation.labelling.sheet import make_sheet
+from labeling.annotation.labelling.turns import standing
+from labeling.annotation.labels.ledger import Ledger, load_one, load_question
 from labeling.annotation.models import Source, Turn
-from labeling.annotation.sheet import make_sheet
-from labeling.annotation.turns import standing
 from labeling.datasets.rows import MessageRecord
 from labeling.oracle.steps import Part, Step
 from labeling.text.storable import Text

@@ -7,17 +7,17 @@ from pydantic import Field
 from evalapp.api.access import Call
 from evalapp.api.routes.pins import PinDetail
 from evalapp.api.shapes import Document, Input, Json, Phrase, Tokens, verbatim
-from evalapp.comparison import caching
-from evalapp.comparison.finding import Finding
-from evalapp.comparison.gap import Gap
-from evalapp.comparison.inference.direction import Direction
-from evalapp.comparison.inference.figures import Figure
-from evalapp.comparison.report import report
+from evalapp.comparison.analysis import caching
+from evalapp.comparison.analysis.sections.accuracy import Versus
+from evalapp.comparison.loading.gap import Gap
+from evalapp.comparison.report.as_json import report
+from evalapp.comparison.report.finding import Finding
 from evalapp.comparison.scope import Scope
-from evalapp.comparison.sections.accuracy import Versus
 from evalapp.judging.outcomes import Outcome, Returned
-from evalapp.judging.usage import Usage
-from labeling.annotation.exposure import saw_scores
+from evalapp.judging.scores.usage import Usage
+from evalapp.stats.direction import Direction
+from evalapp.stats.figure import Figure
+from labeling.annotation.labels.exposure import saw_scores
 from labeling.text.storable import Name
 
 of_a_dataset = Router(tags=["Reports"])

@@ -11,18 +11,18 @@ from evalapp.api.errors import one_of
 from evalapp.api.filters import RowFilters
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.shapes import Document, Id, Input, Json, verbatim
-from evalapp.files.changes import Changes
-from evalapp.files.columns import Columns
-from evalapp.files.entries import Entry
-from evalapp.files.importing import Imported, import_file
-from evalapp.files.masked_rows import mask_row
-from evalapp.files.records import ScoredRow
-from evalapp.files.row_file import RowFile
-from evalapp.judging.selecting import filtered
+from evalapp.files.columns.mapping import Columns
+from evalapp.files.formats.entries import Entry
+from evalapp.files.formats.records import ScoredRow
+from evalapp.files.imports.changes import Changes
+from evalapp.files.imports.importing import Imported, import_file
+from evalapp.files.rows.masked_rows import mask_row
+from evalapp.files.rows.row_file import RowFile
+from evalapp.judging.runs.selecting import filtered
 from evalapp.masking.policy import masker_for_files
-from labeling.annotation import records
-from labeling.annotation.extract import extract
-from labeling.annotation.ledger import load
+from labeling.annotation.exchange import records
+from labeling.annotation.exchange.extract import extract
+from labeling.annotation.labels.ledger import load
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset
 from labeling.datasets.rows import MessageRecord

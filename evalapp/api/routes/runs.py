@@ -11,10 +11,10 @@ from evalapp.api.paging import Page, Paging, page
 from evalapp.api.routes.pins import PinSummary, pin_summary
 from evalapp.api.routes.plans import Cap, Concurrency, NewRun, plan_of
 from evalapp.api.shapes import Body, Document, Id, Json, inline
-from evalapp.judging import jobs, runs
 from evalapp.judging.models import Run
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.progress import summary, waits
+from evalapp.judging.runs import jobs, starting
+from evalapp.judging.runs.progress import summary, waits
 
 of_a_dataset = Router(tags=["Runs"])
 
@@ -83,7 +83,7 @@ def start_run(request: Call, body: NewRun) -> Json:
     Sent again within a minute, while that run is running, it gives the same run.
     """
     limits = body.model_dump(include={"concurrency", "max_cost"})
-    return _detail(runs.start_run(plan_of(request, body), **limits, by=request.user))
+    return _detail(starting.start_run(plan_of(request, body), **limits, by=request.user))
 
 
 @of_a_dataset.get("/runs/{int:run_id}", response=RunDetail)
@@ -102,7 +102,7 @@ def stop_run(request: Call, run_id: Id) -> Json:
 def resume_run(request: Call, run_id: Id, body: Limits | None = None) -> Json:
     """Goes on with a stopped or paused run."""
     run, limits = _run(request, run_id), body or Limits()
-    runs.resume(run, limits.cap, limits.concurrency)
+    starting.resume(run, limits.cap, limits.concurrency)
     return _detail(run)
 
 
@@ -111,7 +111,9 @@ def retry_run(request: Call, run_id: Id, body: Limits | None = None) -> Json:
     """Starts a fresh run of this one's failed rows, or gives the one that is under way."""
     run, limits = _run(request, run_id), body or Limits()
     return _detail(
-        runs.retry_failed(run, max_cost=limits.cap, concurrency=limits.concurrency, by=request.user)
+        starting.retry_failed(
+            run, max_cost=limits.cap, concurrency=limits.concurrency, by=request.user
+        )
     )
 
 

@@ -9,12 +9,12 @@ from evalapp.api.errors import one_of
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.routes.pins import PinSummary, pin_summary
 from evalapp.api.shapes import Id, Json, Phrase, Tokens
-from evalapp.judging.findings import Findings
-from evalapp.judging.latest import with_latest_flag
+from evalapp.judging.measurement.findings import Findings
 from evalapp.judging.models import Job, Score, Transcript
 from evalapp.judging.outcomes import Outcome, Returned, error_text
-from evalapp.judging.used_pins import pin_in
-from labeling.annotation.exposure import saw_scores
+from evalapp.judging.scores.latest import with_latest_flag
+from evalapp.judging.scores.used_pins import pin_in
+from labeling.annotation.labels.exposure import saw_scores
 from labeling.datasets.access import check_version
 from labeling.errors import blaming
 from labeling.text.storable import Name

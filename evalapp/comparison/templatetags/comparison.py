@@ -6,8 +6,8 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from evalapp.comparison import wording
-from evalapp.comparison.inference.figures import Figure
+from evalapp.comparison.report import wording
+from evalapp.stats.figure import Figure
 
 register = template.Library()
 

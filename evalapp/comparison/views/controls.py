@@ -7,13 +7,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from evalapp.comparison.control_rows import start_controls
 from evalapp.comparison.models import Control
-from evalapp.comparison.repeating import MOST, SAMPLE, repeat
-from evalapp.comparison.responses import responses
+from evalapp.comparison.report.responses import responses
+from evalapp.comparison.trials.control_rows import start_controls
+from evalapp.comparison.trials.repeating import MOST, SAMPLE, repeat
 from evalapp.comparison.views.showing import Showing, analysed
 from evalapp.judging.models import Run
-from evalapp.judging.progress import progress
+from evalapp.judging.runs.progress import progress
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.views.forms import valid
 from labeling.datasets.access import as_lead

@@ -11,18 +11,18 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
-from evalapp.comparison.causes import WORDS
-from evalapp.comparison.listing import or_none, rows_named
-from evalapp.comparison.page import as_page
-from evalapp.comparison.queue import BEHIND_A_NUMBER, FILTERS, Queue
-from evalapp.comparison.sections.ranking import APART
-from evalapp.comparison.sections.series import ORACLE
-from evalapp.comparison.statistics import DECIMALS
+from evalapp.comparison.analysis.sections.ranking import APART
+from evalapp.comparison.analysis.sections.series import ORACLE
+from evalapp.comparison.disagreements.causes import WORDS
+from evalapp.comparison.report.as_html import as_page
+from evalapp.comparison.report.listing import or_none, rows_named
+from evalapp.comparison.report.queue import BEHIND_A_NUMBER, FILTERS, Queue
 from evalapp.comparison.views.showing import Showing, analysed, asked
 from evalapp.judging.outcomes import Outcome
-from labeling.annotation.exposure import saw_scores
+from evalapp.stats.tolerance import DECIMALS
+from labeling.annotation.labelling.queue import set_priority
+from labeling.annotation.labels.exposure import saw_scores
 from labeling.annotation.models import RowState, Stage
-from labeling.annotation.queue import set_priority
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Row
 

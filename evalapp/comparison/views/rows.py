@@ -8,20 +8,21 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from evalapp.comparison import caching, deciding, review
-from evalapp.comparison.links import Links
+from evalapp.comparison.analysis import caching
+from evalapp.comparison.disagreements import deciding, review
+from evalapp.comparison.disagreements.review import Difference
+from evalapp.comparison.disagreements.tables import tables
 from evalapp.comparison.models import Review
-from evalapp.comparison.queue import FILTERS, Queue
-from evalapp.comparison.review import Difference
+from evalapp.comparison.report.queue import FILTERS, Queue
 from evalapp.comparison.scope import Scope
-from evalapp.comparison.tables import tables
+from evalapp.comparison.views.links import Links
 from evalapp.comparison.views.showing import asked, board_of, links_of, scope_of
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation.evidence import Evidence
-from labeling.annotation.exposure import saw_scores
-from labeling.annotation.history import Judging
-from labeling.annotation.ledger import load_one
-from labeling.annotation.marking import marked_chunks
+from labeling.annotation.labels.evidence import Evidence
+from labeling.annotation.labels.exposure import saw_scores
+from labeling.annotation.labels.ledger import load_one
+from labeling.annotation.leading.history import Judging
+from labeling.annotation.leading.marking import marked_chunks
 from labeling.annotation.views.forms import EvidenceForm, valid
 from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset

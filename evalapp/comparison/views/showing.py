@@ -13,17 +13,17 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django_htmx.http import HttpResponseClientRefresh
 
-from evalapp.comparison import caching
-from evalapp.comparison.analysis import Analysis
-from evalapp.comparison.board import Board
-from evalapp.comparison.links import Links
-from evalapp.comparison.queue import FILTERS
+from evalapp.comparison.analysis import caching
+from evalapp.comparison.analysis.analysing import Analysis
+from evalapp.comparison.analysis.sections.versions import check_versions
+from evalapp.comparison.analysis.sketch import sketch
+from evalapp.comparison.analysis.unfinished import unfinished_runs
+from evalapp.comparison.report.board import Board
+from evalapp.comparison.report.queue import FILTERS
 from evalapp.comparison.scope import Scope
-from evalapp.comparison.sections.versions import check_versions
-from evalapp.comparison.sketch import sketch
-from evalapp.comparison.unfinished import unfinished_runs
+from evalapp.comparison.views.links import Links
 from evalapp.judging.models import Run
-from evalapp.judging.progress import a_worker_is_alive
+from evalapp.judging.runs.progress import a_worker_is_alive
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.views.forms import valid
 from labeling.datasets.access import as_lead

@@ -9,23 +9,29 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from evalapp.comparison import calibration, charts
-from evalapp.comparison.bad_answers import define_bad, rule_of
-from evalapp.comparison.board import Line
-from evalapp.comparison.calibration import Proposal
-from evalapp.comparison.drift import Drift, new_pin, scope_of, start_rerun
-from evalapp.comparison.inference.thresholds import Error
-from evalapp.comparison.links import Links
+from evalapp.comparison.loading.bad_answers import define_bad, rule_of
+from evalapp.comparison.loading.pin_settings import (
+    change_setting,
+    describe_reading,
+    pairings,
+    setting_of,
+)
 from evalapp.comparison.models import BadAnswer, Rerun
-from evalapp.comparison.pin_settings import change_setting, describe_reading, pairings, setting_of
-from evalapp.comparison.repeating import successor
+from evalapp.comparison.report import charts
+from evalapp.comparison.report.board import Line
+from evalapp.comparison.trials import calibration
+from evalapp.comparison.trials.calibration import Proposal
+from evalapp.comparison.trials.drift import Drift, new_pin, scope_of, start_rerun
+from evalapp.comparison.trials.repeating import successor
+from evalapp.comparison.views.links import Links
 from evalapp.comparison.views.showing import Showing, analysed, links_of
-from evalapp.judging.judges import live_judges
 from evalapp.judging.models import Run
-from evalapp.judging.progress import progress, waits
-from evalapp.judging.used_pins import pin_in
+from evalapp.judging.pins.judges import live_judges
+from evalapp.judging.runs.progress import progress, waits
+from evalapp.judging.scores.used_pins import pin_in
+from evalapp.stats.thresholds import Error
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation.exposure import saw_scores
+from labeling.annotation.labels.exposure import saw_scores
 from labeling.annotation.views.forms import valid
 from labeling.datasets.access import as_lead
 from labeling.errors import InputError

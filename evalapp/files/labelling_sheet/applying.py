@@ -9,23 +9,23 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
-from evalapp.files.changes import Changes
-from evalapp.files.entries import Entry, Notes
-from evalapp.files.journal.carrying import carry_for
-from evalapp.files.journal.entries import EVENTS, Kind, changes_its_row
-from evalapp.files.journal.recording import Recording, RowWatch, write
-from evalapp.files.journal.whole import publish, whole_import
+from evalapp.files.formats.entries import Entry, Notes
+from evalapp.files.formats.sheet_keys import KEY, claim_keys, claim_texts, row_key, wording
+from evalapp.files.imports.changes import Changes
+from evalapp.files.imports.journal.carrying import carry_for
+from evalapp.files.imports.journal.entries import EVENTS, Kind, changes_its_row
+from evalapp.files.imports.journal.recording import Recording, RowWatch, write
+from evalapp.files.imports.journal.whole import publish, whole_import
+from evalapp.files.imports.locking import sole_importer
+from evalapp.files.imports.rejects import problems
+from evalapp.files.imports.undoing import repeats_the_last_import
 from evalapp.files.labelling_sheet.annotators import annotator_of
-from evalapp.files.labelling_sheet.keys import KEY, claim_keys, claim_texts, row_key, wording
 from evalapp.files.labelling_sheet.reading import Filled
-from evalapp.files.locking import sole_importer
 from evalapp.files.models import Receipt
-from evalapp.files.rejects import problems
-from evalapp.files.undoing import repeats_the_last_import
-from labeling.annotation import claims
-from labeling.annotation.evidence import Evidence
-from labeling.annotation.leading import save_all
-from labeling.annotation.ledger import Item, each, in_batches, load
+from labeling.annotation.labels import claims
+from labeling.annotation.labels.evidence import Evidence
+from labeling.annotation.labels.ledger import Item, each, in_batches, load
+from labeling.annotation.leading.actions import save_all
 from labeling.annotation.models import Event, Exposure, Label, Origin, Sampling, Source
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from unicodedata import normalize
 
-from evalapp.files.cells import CellSheet, sheets_of
-from evalapp.files.entries import Entry
-from evalapp.files.labelling_sheet.keys import KEY, wording
-from evalapp.files.limits import MAX_BYTES
-from evalapp.files.names import plain_name
-from evalapp.files.rejects import problems
-from evalapp.files.text_file import UTF_8
-from labeling.annotation.evidence import check_verdict
-from labeling.annotation.records import as_word
+from evalapp.files.columns.names import plain_name
+from evalapp.files.formats.cells import CellSheet, sheets_of
+from evalapp.files.formats.entries import Entry
+from evalapp.files.formats.limits import MAX_BYTES
+from evalapp.files.formats.sheet_keys import KEY, wording
+from evalapp.files.formats.text_file import UTF_8
+from evalapp.files.imports.rejects import problems
+from labeling.annotation.exchange.records import as_word
+from labeling.annotation.labels.evidence import check_verdict
 from labeling.errors import InputError
 from labeling.oracle.steps import Step
 from labeling.text.storable import Name, Record, Text, make_storable

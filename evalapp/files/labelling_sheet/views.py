@@ -7,11 +7,11 @@ from django.shortcuts import redirect, render
 from pydantic import TypeAdapter, ValidationError
 
 from evalapp.files.apart import call_apart
+from evalapp.files.formats.text_file import UTF_8
 from evalapp.files.labelling_sheet.applying import preview_sheet, store_sheet
 from evalapp.files.labelling_sheet.reading import Filled, read
-from evalapp.files.text_file import UTF_8
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation.evidence import check_verdict
+from labeling.annotation.labels.evidence import check_verdict
 from labeling.datasets.access import as_lead
 from labeling.errors import InputError
 from labeling.oracle.steps import Step

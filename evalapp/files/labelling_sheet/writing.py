@@ -2,11 +2,11 @@ from typing import IO
 
 from openpyxl import Workbook
 
-from evalapp.files.labelling_sheet.keys import KEY, claim_keys, claim_texts
-from evalapp.files.own_tables import numbered
-from evalapp.files.selection import Options, Selection
-from evalapp.files.sheets import Bold, Sheet
-from labeling.annotation.ledger import in_batches, load
+from evalapp.files.exports.selection import Options, Selection
+from evalapp.files.exports.sheets import Bold, Sheet
+from evalapp.files.formats.sheet_keys import KEY, claim_keys, claim_texts
+from evalapp.files.rows.own_tables import numbered
+from labeling.annotation.labels.ledger import in_batches, load
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import ASKING, Step

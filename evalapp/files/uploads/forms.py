@@ -4,11 +4,11 @@ from typing import Any, cast
 from django import forms
 from django.http import QueryDict
 
-from evalapp.files.columns import BOTH
-from evalapp.files.importing import dataset_name_for
-from evalapp.files.layout import Role
-from evalapp.files.names import RATING, parse_mapping
-from evalapp.files.text_file import check_encoding
+from evalapp.files.columns.layout import Role
+from evalapp.files.columns.mapping import BOTH
+from evalapp.files.columns.names import RATING, parse_mapping
+from evalapp.files.formats.text_file import check_encoding
+from evalapp.files.imports.importing import dataset_name_for
 from evalapp.files.uploads.staging import Choices
 from labeling.accounts.models import User
 from labeling.errors import InputError

@@ -7,16 +7,17 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
-from evalapp.files import leases, rejects
-from evalapp.files.checking import Progress
-from evalapp.files.entries import Entry
-from evalapp.files.importing import Imported, import_file
+from evalapp.files.formats.entries import Entry
+from evalapp.files.imports import rejects
+from evalapp.files.imports.checking import Progress
+from evalapp.files.imports.importing import Imported, import_file
 from evalapp.files.models import Upload
-from evalapp.files.row_file import RowFile
+from evalapp.files.rows.row_file import RowFile
 from evalapp.files.uploads import staging
 from evalapp.files.uploads.read_apart import read_apart
-from evalapp.judging.jobs import LeaseLost
-from evalapp.outages import OUTAGE
+from evalapp.work import leases
+from evalapp.work.leases import LeaseLost
+from evalapp.work.outages import OUTAGE
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
 

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
-from evalapp.files import excel, rejects
 from evalapp.files.apart import call_apart
-from evalapp.files.checking import survey
-from evalapp.files.columns import BOTH, Columns
-from evalapp.files.entries import Entry, Notes, as_shown, is_blank
-from evalapp.files.layout import Role
-from evalapp.files.literals import spelled
-from evalapp.files.records import ScoredRow
-from evalapp.files.row_file import RowFile
-from evalapp.files.values import as_text
+from evalapp.files.columns.layout import Role
+from evalapp.files.columns.mapping import BOTH, Columns
+from evalapp.files.formats.entries import Entry, Notes, as_shown, is_blank
+from evalapp.files.formats.literals import spelled
+from evalapp.files.formats.records import ScoredRow
+from evalapp.files.formats.values import as_text
+from evalapp.files.formats.workbooks import excel
+from evalapp.files.imports import rejects
+from evalapp.files.imports.checking import survey
+from evalapp.files.rows.row_file import RowFile
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evalapp.files.apart import call_apart
-from evalapp.files.columns import Columns
-from evalapp.files.entries import Entry, Notes
-from evalapp.files.limits import MAX_REJECTS, MAX_ROWS
-from evalapp.files.records import ScoredRow
-from evalapp.files.row_file import RowFile
+from evalapp.files.columns.mapping import Columns
+from evalapp.files.formats.entries import Entry, Notes
+from evalapp.files.formats.limits import MAX_REJECTS, MAX_ROWS
+from evalapp.files.formats.records import ScoredRow
+from evalapp.files.rows.row_file import RowFile
 
 
 class _ReadFile(RowFile):

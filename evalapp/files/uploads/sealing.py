@@ -16,7 +16,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from evalapp.files.models import Upload
-from evalapp.files.row_file import RowFile
+from evalapp.files.rows.row_file import RowFile
 from evalapp.files.uploads import staging
 from evalapp.files.uploads.staging import Choices
 from labeling.accounts.models import User

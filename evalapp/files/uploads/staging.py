@@ -12,9 +12,9 @@ from typing import IO, NotRequired, TypedDict
 from django.conf import settings
 from django.utils import timezone
 
+from evalapp.files.formats.text_file import UTF_8
 from evalapp.files.models import Piece, Upload
-from evalapp.files.row_file import RowFile
-from evalapp.files.text_file import UTF_8
+from evalapp.files.rows.row_file import RowFile
 from evalapp.masking.policy import masker_for_files
 from labeling import sql
 from labeling.accounts.models import User

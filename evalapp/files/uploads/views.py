@@ -8,10 +8,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRefresh
 
-from evalapp.files.importing import import_file
-from evalapp.files.merging import would_change
+from evalapp.files.imports.importing import import_file
+from evalapp.files.imports.merging import would_change
 from evalapp.files.models import Upload
-from evalapp.files.row_file import RowFile
+from evalapp.files.rows.row_file import RowFile
 from evalapp.files.uploads import loading, staging
 from evalapp.files.uploads.forms import ROLES, PreviewForm, UploadForm
 from evalapp.files.uploads.masked_copy import stage_masked

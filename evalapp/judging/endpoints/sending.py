@@ -16,7 +16,7 @@ from evalapp.judging.endpoints.endpoint import Endpoint, Json
 from evalapp.judging.endpoints.replies import Exchange, provider_fault, retry_delay, status_of
 from evalapp.judging.endpoints.thinking import has_thinking
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.waiting import is_cancelled, waits_for
+from evalapp.work.waiting import is_cancelled, waits_for
 
 ATTEMPTS = {Outcome.RATE_LIMITED: 5, Outcome.TIMEOUT: 3, Outcome.PROVIDER_ERROR: 3}
 FIRST_WAIT = 0.5

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import transaction
 
-from evalapp.judging.connections import let_go
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.models import Judge
-from evalapp.judging.waiting import waits_for
-from evalapp.outages import patient
+from evalapp.work.connections import let_go
+from evalapp.work.outages import patient
+from evalapp.work.waiting import waits_for
 
 _held_until: dict[str, float] = {}  # by judge, after a Retry-After
 # Requests are made inside the frameworks' event loops, where Django refuses to run a query.

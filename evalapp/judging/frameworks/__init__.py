@@ -6,7 +6,7 @@ framework's own client, or lets the local judge answer it, and notes the reply i
 
 from importlib import import_module
 
-from evalapp.judging.environment import seal
+from evalapp.judging.measurement.environment import seal
 
 seal()
 # The client imports these on first use, which many threads would reach at once.

@@ -12,11 +12,11 @@ from deepeval.utils import check_if_multimodal
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.exchanges import Call, client_arguments
 from evalapp.judging.local import answers
+from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.metrics.declaration import DEEPEVAL, Metric
 from evalapp.judging.metrics.deepeval import defused
 from evalapp.judging.metrics.options import CASE_FIELDS
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.trace import Trace
 from labeling.oracle.steps import Verdict
 
 _WORDS = {Verdict.SUPPORTED: "yes", Verdict.UNSUPPORTED: "borderline", Verdict.CONTRADICTED: "no"}

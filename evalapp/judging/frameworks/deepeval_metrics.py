@@ -9,13 +9,13 @@ import deepeval.metrics
 from deepeval.errors import ContextWindowExceededError
 from deepeval.test_case import SingleTurnParams
 
-from evalapp.judging.findings import Findings, JudgeVerdict
 from evalapp.judging.frameworks.deepeval_judge import Judge, test_case
 from evalapp.judging.frameworks.deepeval_system_one import SystemOne
+from evalapp.judging.measurement.findings import Findings, JudgeVerdict
+from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.metrics.declaration import Metric, mode
 from evalapp.judging.metrics.templates import fill
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.trace import Trace
 
 
 def measure(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:

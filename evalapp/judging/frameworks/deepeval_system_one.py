@@ -8,9 +8,9 @@ from deepeval.models.system_one import NoulAnswer, ScoreAnswer, SystemOneAnswers
 
 from evalapp.judging.endpoints.exchanges import client_arguments
 from evalapp.judging.local import system_one
+from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.metrics.declaration import Metric
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.trace import Trace
 
 
 class SystemOne(DeepEvalBaseSystemOneModel):

@@ -11,8 +11,8 @@ from deepeval.metrics.ragas import RagasMetric
 from evalapp.judging.frameworks.deepeval_judge import test_case
 from evalapp.judging.frameworks.ragas_judge import Embeddings, Judge, JudgeOfThisThread
 from evalapp.judging.frameworks.ragas_metrics import QUIETLY
+from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.metrics.declaration import Metric
-from evalapp.judging.trace import Trace
 
 # The wrapper passes no arguments on, and would draw five progress bars for each row.
 ragas.evaluate = partial(ragas.evaluate, **QUIETLY)

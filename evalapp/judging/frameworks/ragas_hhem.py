@@ -4,18 +4,19 @@ from typing import Any
 
 import ragas.metrics
 
-from evalapp.judging.environment import importing
-from evalapp.judging.findings import JudgeVerdict
 from evalapp.judging.frameworks.ragas_metrics import evaluate
 from evalapp.judging.local import hhem
 from evalapp.judging.local.loading import one_at_a_time
+from evalapp.judging.measurement.environment import importing
+from evalapp.judging.measurement.findings import JudgeVerdict
+from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.metrics.declaration import Metric
-from evalapp.judging.trace import Trace
-from evalapp.judging.waiting import waits_for
+from evalapp.judging.metrics.hhem import MODEL, REVISION
+from evalapp.work.waiting import waits_for
 
 
 def faithfulness(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
-    waits_for(f"{hhem.MODEL} to load, and the first time to download")
+    waits_for(f"{MODEL} to load, and the first time to download")
     with importing:
         classifier = hhem.classifier()
     scorer = _WithoutLoading(**options)
@@ -40,7 +41,7 @@ class _Classifier:
         waits_for("HHEM")
         with self.trace.step("verdicts", helped=True) as call, one_at_a_time:
             scores = self.model.predict(pairs)
-            reply = {"model": f"{hhem.MODEL}@{hhem.REVISION}", "scores": scores.tolist()}
+            reply = {"model": f"{MODEL}@{REVISION}", "scores": scores.tolist()}
             call.note({"request": {"claims": claims}, "reply": reply})
         findings.verdicts = (findings.verdicts or []) + [
             JudgeVerdict(str(round(score)), f"HHEM gives it {score:.2f}.", claim)

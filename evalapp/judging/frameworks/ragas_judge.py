@@ -13,10 +13,10 @@ from ragas.llms.base import InstructorBaseRagasLLM
 
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.exchanges import client_arguments
-from evalapp.judging.findings import JudgeVerdict
 from evalapp.judging.local import answers, embeddings
+from evalapp.judging.measurement.findings import JudgeVerdict
+from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.metrics.declaration import RAGAS, Metric
-from evalapp.judging.trace import Trace
 
 # By the class of the reply, which the two APIs name differently.
 _STEPS = {

@@ -11,10 +11,10 @@ import ragas.metrics.collections
 from pydantic import ValidationError
 
 from evalapp.judging.frameworks.ragas_judge import Embeddings, Judge
+from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.metrics.declaration import Helper, Metric
 from evalapp.judging.metrics.templates import EXAMPLES, examples
 from evalapp.judging.outcomes import CannotRun
-from evalapp.judging.trace import Trace
 from labeling.errors import explain
 
 # Deadlines are set on each request. One for the row would count the wait for a rate limit.

@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from evalapp.judging.local.loading import load, one_at_a_time
-from evalapp.judging.waiting import waits_for
+from evalapp.work.waiting import waits_for
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"

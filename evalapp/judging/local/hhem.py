@@ -7,20 +7,11 @@ model's tokenizer, and it does not load under transformers 5.
 from functools import cache
 from typing import Any
 
-from evalapp.judging.environment import importing
 from evalapp.judging.local.loading import TOKENIZER_FILES, cannot_load, fetch
+from evalapp.judging.measurement.environment import importing
+from evalapp.judging.metrics.hhem import FOUNDATION, FOUNDATION_REVISION, MODEL, REVISION
 from evalapp.judging.outcomes import CannotRun
 
-MODEL = "vectara/hallucination_evaluation_model"
-REVISION = "8e4a2e6e96c708cc76c2344f7e4757df2515292c"
-FOUNDATION = "google/flan-t5-base"  # it gives the architecture and the tokenizer
-FOUNDATION_REVISION = "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
-DEFINITION = {
-    "model": MODEL,
-    "revision": REVISION,
-    "foundation": FOUNDATION,
-    "foundation_revision": FOUNDATION_REVISION,
-}
 PROMPT = (
     "<pad> Determine if the hypothesis is true given the premise?\n\nPremise: {}\n\nHypothesis: {}"
 )

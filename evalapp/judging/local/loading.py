@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evalapp.judging.environment import importing
+from evalapp.judging.measurement.environment import importing
 from evalapp.judging.outcomes import CannotRun
-from evalapp.judging.waiting import waits_for
+from evalapp.work.waiting import waits_for
 
 # Tokenizers are not thread-safe, and torch already uses every core.
 one_at_a_time = threading.Lock()

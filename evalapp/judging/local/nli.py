@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from evalapp.judging.local.loading import load, one_at_a_time
-from evalapp.judging.waiting import waits_for
+from evalapp.work.waiting import waits_for
 from labeling.oracle.steps import Verdict
 from labeling.text.overlap import closest
 

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from evalapp.judging.local import answers
-from evalapp.judging.trace import Case
+from evalapp.judging.measurement.recording import Case
 from labeling.oracle.formulas import context_precision
 from labeling.oracle.steps import Verdict
 

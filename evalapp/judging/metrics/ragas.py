@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from evalapp.judging.local import hhem
-from evalapp.judging.metrics import options
+from evalapp.judging.metrics import hhem, options
 from evalapp.judging.metrics.declaration import RAGAS, RAGAS_LEGACY, Metric, RagasPrompt, Split
 from labeling.oracle.formulas import Oracle
 

@@ -10,8 +10,8 @@ from typing import Any
 import jinja2
 from jinja2.meta import find_undeclared_variables
 
-from evalapp.judging.installed import read_installed
 from evalapp.judging.metrics.declaration import DEEPEVAL, Metric
+from evalapp.judging.metrics.installed import read_installed
 from labeling.errors import InputError
 
 MAX_PROMPT = 50_000

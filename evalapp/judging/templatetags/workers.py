@@ -1,6 +1,6 @@
 from django import template
 
-from evalapp.judging.progress import a_worker_is_alive
+from evalapp.judging.runs.progress import a_worker_is_alive
 
 register = template.Library()
 

@@ -3,9 +3,9 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from evalapp.judging import drafting
-from evalapp.judging.judges import chat_judges
 from evalapp.judging.models import DraftPrompt
+from evalapp.judging.pins.judges import chat_judges
+from evalapp.judging.runs import drafting
 from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
 

@@ -3,9 +3,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 
-from evalapp.judging.judge_form import KINDS, NEW_JUDGE, JudgeForm, set_retired
-from evalapp.judging.judges import local_judge
 from evalapp.judging.models import Judge
+from evalapp.judging.pins.judge_form import KINDS, NEW_JUDGE, JudgeForm, set_retired
+from evalapp.judging.pins.judges import local_judge
 from labeling.accounts.access import SignedInRequest, require_admin
 
 _FIRST = 8  # fields. The rest are folded away.

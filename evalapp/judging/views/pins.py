@@ -4,13 +4,13 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from evalapp.judging import prompts
 from evalapp.judging.endpoints.accounting import tokens
 from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.metrics.templates import EXAMPLES, default_prompts
 from evalapp.judging.models import Pin, Score
-from evalapp.judging.pin_diff import diff
-from evalapp.judging.usage import Usage, by_framework, usage
+from evalapp.judging.pins import prompts
+from evalapp.judging.pins.pin_diff import diff
+from evalapp.judging.scores.usage import Usage, by_framework, usage
 from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
 from labeling.errors import InputError

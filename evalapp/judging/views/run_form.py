@@ -6,14 +6,15 @@ from typing import Any, get_args
 from django import forms
 from django.http import QueryDict
 
-from evalapp.judging import prompts, runs
-from evalapp.judging.judges import helper_names, live_judges
 from evalapp.judging.metrics.declaration import Helper, Metric
 from evalapp.judging.metrics.specs import METRICS, write_spec
 from evalapp.judging.models import Judge
-from evalapp.judging.selecting import FILTERS, select_rows
+from evalapp.judging.pins import prompts
+from evalapp.judging.pins.judges import helper_names, live_judges
+from evalapp.judging.runs import starting
+from evalapp.judging.runs.selecting import FILTERS, select_rows
+from labeling.annotation.leading.searching import RowFilter
 from labeling.annotation.models import RowState
-from labeling.annotation.searching import RowFilter
 from labeling.datasets.models import Dataset
 
 USUAL = ("ragas.faithfulness", "deepeval.faithfulness")
@@ -30,8 +31,8 @@ class RunForm(forms.Form):
     concurrency = forms.IntegerField(
         label="Rows at a time",
         min_value=1,
-        max_value=runs.MAX_CONCURRENCY,
-        initial=runs.CONCURRENCY,
+        max_value=starting.MAX_CONCURRENCY,
+        initial=starting.CONCURRENCY,
     )
     max_cost = forms.FloatField(label="Spending cap", min_value=0, required=False)
     gold = forms.BooleanField(
@@ -58,7 +59,7 @@ class RunForm(forms.Form):
         """Those that come whole with their options, as from a link."""
         return list(dict.fromkeys(one for one in (PENALIZED, *self.chosen) if one not in METRICS))
 
-    def plan(self) -> runs.Plan:
+    def plan(self) -> starting.Plan:
         given = self.cleaned_data
         row_ids = select_rows(
             self.dataset,
@@ -69,7 +70,7 @@ class RunForm(forms.Form):
         )
         specs = [Offer(self, METRICS[one]).spec if one in METRICS else one for one in self.chosen]
         gold, fresh = given["gold"], given["fresh"]
-        return runs.plan(self.dataset, row_ids, given["judge"], specs, gold=gold, fresh=fresh)
+        return starting.plan(self.dataset, row_ids, given["judge"], specs, gold=gold, fresh=fresh)
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from evalapp.judging import jobs, runs
-from evalapp.judging.estimating import SCOPES, estimate
 from evalapp.judging.models import Run
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.progress import progress, spent, waits, warnings
-from evalapp.judging.usage import usage
+from evalapp.judging.runs import jobs, starting
+from evalapp.judging.runs.estimating import SCOPES, estimate
+from evalapp.judging.runs.progress import progress, spent, waits, warnings
+from evalapp.judging.scores.usage import usage
 from evalapp.judging.views.run_form import RunForm
 from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
@@ -25,7 +25,7 @@ def run_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     if form.is_valid():
         limits = {name: form.cleaned_data[name] for name in ("concurrency", "max_cost")}
         try:
-            run = runs.start_run(form.plan(), **limits, by=request.user)
+            run = starting.start_run(form.plan(), **limits, by=request.user)
         except InputError as error:
             form.add_error(None, str(error))
         else:
@@ -78,8 +78,8 @@ def run_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResp
         ],
         "failed": failed.select_related("row", "pin").order_by("pk")[:_LISTED],
         "failures": failed.count(),
-        "retriable": runs.failed_jobs(run).count(),
-        "is_live": run.state == Run.State.RUNNING or runs.in_flight(run),
+        "retriable": starting.failed_jobs(run).count(),
+        "is_live": run.state == Run.State.RUNNING or starting.in_flight(run),
         "waits": waits(run),
         "warnings": warnings(run),
     }
@@ -101,11 +101,11 @@ def resume(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpRespon
         except forms.ValidationError as error:
             raise InputError("A spending cap is a number above 0.") from error
         cap = math.inf if cap is None else cap
-    runs.resume(run, cap)
+    starting.resume(run, cap)
     return redirect("run", dataset_id, run_id)
 
 
 @require_POST
 def retry_failed(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
-    again = runs.retry_failed(_run(request, dataset_id, run_id), by=request.user)
+    again = starting.retry_failed(_run(request, dataset_id, run_id), by=request.user)
     return redirect("run", dataset_id, again.pk)

@@ -6,12 +6,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from evalapp.judging import runs
 from evalapp.judging.endpoints import replies
 from evalapp.judging.models import Job, Score, Transcript
 from evalapp.judging.outcomes import MEANING, Outcome
+from evalapp.judging.runs import starting
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation.exposure import saw_scores
+from labeling.annotation.labels.exposure import saw_scores
 from labeling.datasets.access import as_lead
 from labeling.datasets.models import Row
 
@@ -60,5 +60,5 @@ def _transcript(
 
 @require_POST
 def retry(request: SignedInRequest, dataset_id: int, score_id: int) -> HttpResponse:
-    run = runs.ask_again(_score(request, dataset_id, score_id), by=request.user)
+    run = starting.ask_again(_score(request, dataset_id, score_id), by=request.user)
     return redirect("run", dataset_id, run.pk)

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from evalapp.comparison.oracles import oracle_name
-from evalapp.files.own_tables import oracle_columns, pin_column
-from evalapp.judging.latest import latest_ids
+from evalapp.comparison.loading.oracles import oracle_name
+from evalapp.files.rows.own_tables import oracle_columns, pin_column
 from evalapp.judging.models import Score
 from evalapp.judging.outcomes import Outcome
+from evalapp.judging.scores.latest import latest_ids
 from evalapp.production.phoenix.client import Json, Phoenix
-from labeling.annotation.ledger import in_batches
+from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import oracle_title

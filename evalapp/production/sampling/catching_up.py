@@ -7,14 +7,14 @@ They wait as the jobs of a daily run that has paused, as failed jobs of one that
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from evalapp.judging import runs
-from evalapp.judging.jobs import finish_if_done
 from evalapp.judging.models import Job, Run
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.pins import Choice
+from evalapp.judging.pins.defining import Choice
+from evalapp.judging.runs import starting
+from evalapp.judging.runs.jobs import finish_if_done
 from evalapp.production.models import SamplingRule, Trace
 from evalapp.production.sampling import daily_runs, failed_rows
-from labeling.annotation.ledger import BATCH
+from labeling.annotation.labels.ledger import BATCH
 from labeling.errors import InputError
 from labeling.text.storable import digest
 
@@ -92,7 +92,7 @@ def _retry_todays_run(rule: SamplingRule, choices: list[Choice], settings: str) 
     rule.retried_with = settings
     rule.save(update_fields=["retried_with"])
     try:
-        runs.resume(current)
+        starting.resume(current)
     except InputError:  # The change has made other pins, which a new run takes.
         daily_runs.open_todays_run(rule, choices)
 

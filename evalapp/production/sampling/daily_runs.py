@@ -5,10 +5,10 @@ from collections.abc import Collection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from evalapp.judging import runs
-from evalapp.judging.jobs import halt
 from evalapp.judging.models import Run
-from evalapp.judging.pins import Choice, choose
+from evalapp.judging.pins.defining import Choice, choose
+from evalapp.judging.runs import starting
+from evalapp.judging.runs.jobs import halt
 from evalapp.production.models import DailyRun, SamplingRule, Trace
 from labeling.annotation.models import RowState
 from labeling.errors import InputError
@@ -21,7 +21,7 @@ def choices_of(rule: SamplingRule) -> list[Choice]:
     if rule.specs and rule.judge is None:
         raise InputError("Metrics take a judge.")
     choices = [choose(spec, rule.judge, rule.dataset) for spec in rule.specs if rule.judge]
-    runs.checked_cap(rule.daily_cap, [judge for one in choices for judge in one.paid])
+    starting.checked_cap(rule.daily_cap, [judge for one in choices for judge in one.paid])
     return choices
 
 
@@ -49,12 +49,12 @@ def score(rule: SamplingRule, row_ids: Collection[int]) -> None:
         return
     included = RowState.objects.filter(pk__in=row_ids, exclusion="").order_by("pk")
     if choices and (row_ids := list(included.values_list("pk", flat=True))):
-        runs.extend(current_run(rule) or open_todays_run(rule, choices), row_ids, choices)
+        starting.extend(current_run(rule) or open_todays_run(rule, choices), row_ids, choices)
 
 
 def open_todays_run(rule: SamplingRule, choices: list[Choice]) -> Run:
     cap = _cap_left(rule, todays_runs(rule)) if _is_paid(choices) else None
-    run = runs.open_run(rule.dataset, choices[0].judge, cap)
+    run = starting.open_run(rule.dataset, choices[0].judge, cap)
     DailyRun.objects.create(run=run, day=timezone.now().date())
     return run
 
@@ -111,7 +111,7 @@ def apply_cap(rule: SamplingRule) -> None:
 
 def _resume(run: Run) -> None:
     try:
-        runs.resume(run)
+        starting.resume(run)
     except InputError as error:  # its judge was edited. The rule still holds for the next day
         Run.objects.filter(pk=run.pk).update(reason=str(error))
 

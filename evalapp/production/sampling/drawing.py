@@ -9,8 +9,8 @@ from evalapp.production.models import Arrivals, SamplingRule, Trace
 from evalapp.production.sampling.catching_up import catch_up
 from evalapp.production.sampling.chances import Arrival, Sampler
 from evalapp.production.sampling.daily_runs import locked_rule, score
-from labeling.annotation import queue
-from labeling.annotation.ledger import BATCH, in_batches
+from labeling.annotation.labelling import queue
+from labeling.annotation.labels.ledger import BATCH, in_batches
 
 
 def undrawn(dataset_id: int) -> QuerySet[Trace]:

@@ -7,7 +7,7 @@ from evalapp.judging.models import Job, Run, Score
 from evalapp.judging.outcomes import Outcome
 from evalapp.production.models import DailyRun, SamplingRule
 from evalapp.production.sampling.daily_runs import current_run
-from labeling.annotation.ledger import BATCH
+from labeling.annotation.labels.ledger import BATCH
 
 MAX_TRIES = 5  # A row that fails this often fails for a reason of its own.
 _PROVIDERS_FAULT = (Outcome.PROVIDER_ERROR, Outcome.TIMEOUT, Outcome.RATE_LIMITED)

@@ -6,13 +6,13 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
-from evalapp.judging.judges import live_judges
 from evalapp.judging.metrics.specs import METRICS, parse_spec
 from evalapp.judging.models import Judge, Pin, Score
+from evalapp.judging.pins.judges import live_judges
 from evalapp.production.models import DailyRun, SamplingRule, Trace
 from evalapp.production.sampling.daily_runs import apply_cap, choices_of
 from evalapp.production.sampling.drawing import queue_as_drawn, score_drawn
-from labeling.annotation.queue import end_holding
+from labeling.annotation.labelling.queue import end_holding
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from evalapp.judging.models import Job, Run
-from evalapp.judging.progress import a_worker_is_alive
+from evalapp.judging.runs.progress import a_worker_is_alive
 from evalapp.production.sampling.drawing import undrawn
 from evalapp.production.sampling.form import RuleForm, remove_rule, rule_of
 from labeling.accounts.access import SignedInRequest

@@ -3,19 +3,19 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from evalapp.comparison.bad_answers import rule_of
-from evalapp.comparison.grid import codes_of
-from evalapp.comparison.inference.figures import Figure, rate_difference
-from evalapp.comparison.oracles import Reader, Reading, is_unpaired, oracle_name
-from evalapp.comparison.plain_accuracy import LabelledRow, plain_accuracy
-from evalapp.comparison.quoting import without_quoted
-from evalapp.comparison.sections.accuracy import Accuracy
-from evalapp.judging.latest import usable_values
+from evalapp.comparison.analysis.plain_accuracy import LabelledRow, plain_accuracy
+from evalapp.comparison.analysis.sections.accuracy import Accuracy
+from evalapp.comparison.loading.bad_answers import rule_of
+from evalapp.comparison.loading.grid import codes_of
+from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired, oracle_name
+from evalapp.comparison.loading.quoting import without_quoted
 from evalapp.judging.models import Pin, Score
+from evalapp.judging.scores.latest import usable_values
 from evalapp.production.trend.window import Window
-from labeling.annotation.ledger import in_batches
+from evalapp.stats.figure import Figure, rate_difference
+from labeling.annotation.labelling.queue import in_sample
+from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.models import RowState
-from labeling.annotation.queue import in_sample
 
 
 class Agreement(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from evalapp.comparison.wording import told
+from evalapp.comparison.report.wording import told
 from evalapp.production.trend.figures import Group, Trend
 
 WIDTH, HEIGHT = 560, 150

@@ -9,18 +9,11 @@ from typing import TypeVar
 import numpy as np
 from django.db.models import Count
 
-from evalapp.comparison.inference.figures import (
-    Figure,
-    Floats,
-    Ints,
-    known,
-    rate_difference,
-    rate_of,
-)
-from evalapp.comparison.inference.weighted import weighted_mean
 from evalapp.production.trend.agreement import Agreement, agreements
 from evalapp.production.trend.sample import Sample, Scores, load_sample
 from evalapp.production.trend.window import Window
+from evalapp.stats.figure import Figure, Floats, Ints, known, rate_difference, rate_of
+from evalapp.stats.weighted import weighted_mean
 
 MAX_SLICES = 60
 Key = TypeVar("Key", bound=Hashable)

@@ -6,14 +6,14 @@ from dataclasses import asdict
 from itertools import compress
 from typing import Any
 
-from evalapp.comparison.cautions import LOCAL_JUDGE
-from evalapp.comparison.inference.figures import rate_difference
-from evalapp.comparison.wording import counted, told
+from evalapp.comparison.report.cautions import LOCAL_JUDGE
+from evalapp.comparison.report.wording import counted, told
 from evalapp.filters import percent
 from evalapp.production.sampling.daily_runs import standstill
 from evalapp.production.sampling.form import rule_of
 from evalapp.production.trend.figures import Group, Trend
 from evalapp.production.trend.sample import Scores
+from evalapp.stats.figure import rate_difference
 
 
 def failures(scores: Scores) -> list[tuple[str, int]]:

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalapp.comparison.declining import declines, found_no_claim
-from evalapp.comparison.inference.figures import Floats, Mask
-from evalapp.comparison.labels import RowLabels, load_labels
-from evalapp.comparison.traits import Slice, Traits, load_traits
-from evalapp.comparison.weights import trace_weight
-from evalapp.judging.latest import latest_scores
+from evalapp.comparison.loading.declining import declines, found_no_claim
+from evalapp.comparison.loading.labels import RowLabels, load_labels
+from evalapp.comparison.loading.traits import Slice, Traits, load_traits
+from evalapp.comparison.loading.weights import trace_weight
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import Outcome
+from evalapp.judging.scores.latest import latest_scores
 from evalapp.production.trend.window import Window
-from labeling.annotation.ledger import in_batches
+from evalapp.stats.figure import Floats, Mask
+from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset, Row
 

@@ -3,17 +3,17 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from evalapp.comparison.inference.direction import Direction
-from evalapp.comparison.inference.figures import known
-from evalapp.comparison.oracles import Reader
+from evalapp.comparison.loading.oracles import Reader
 from evalapp.production.sampling.form import rule_of
 from evalapp.production.trend.chart import chart
 from evalapp.production.trend.figures import trend
 from evalapp.production.trend.findings import failures, findings
 from evalapp.production.trend.sample import Sample, Scores
 from evalapp.production.trend.window import window_of
+from evalapp.stats.direction import Direction
+from evalapp.stats.figure import known
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation.exposure import saw_scores
+from labeling.annotation.labels.exposure import saw_scores
 from labeling.datasets.access import as_lead
 from labeling.datasets.models import Row
 from labeling.errors import InputError

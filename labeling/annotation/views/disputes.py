@@ -10,10 +10,10 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation import leading
-from labeling.annotation.history import Judging
-from labeling.annotation.ledger import Item, load_one
-from labeling.annotation.marking import marked_chunks
+from labeling.annotation.labels.ledger import Item, load_one
+from labeling.annotation.leading import actions
+from labeling.annotation.leading.history import Judging
+from labeling.annotation.leading.marking import marked_chunks
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.views.forms import DecisionForm, valid
 from labeling.annotation.views.refusing import refusal
@@ -50,7 +50,7 @@ def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
     try:
         given = valid(form)
         item = Item(given["step"], given["claim"], given["chunk"])
-        leading.decide(
+        actions.decide(
             dataset,
             request.user,
             row.pk,
@@ -75,7 +75,7 @@ def _decision_page(request: SignedInRequest, dataset: Dataset, row_id: int) -> H
     items = {item.anchor: item for item in ledger.asked_items()}
     item = items.get(request.GET.get("on", ""))
     if item is None:
-        messages.warning(request, leading.NOT_ASKED)
+        messages.warning(request, actions.NOT_ASKED)
         return redirect("row", dataset.pk, row_id)
     context = _deciding(Judging(ledger, item)) | {"back": _way_back(dataset, row_id, item)}
     if decision := ledger.decision(item):

@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 
 from labeling.accounts.models import User
-from labeling.annotation.evidence import Evidence
-from labeling.annotation.leading import apply_settings
+from labeling.annotation.labels.evidence import Evidence
+from labeling.annotation.leading.actions import apply_settings
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.steps import ASKING, Part, Step

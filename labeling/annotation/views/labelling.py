@@ -11,11 +11,11 @@ from django.views.decorators.http import require_POST
 from pydantic import Field, ValidationError
 
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation import queue, submitting
-from labeling.annotation.ledger import Ledger, load, load_one, load_question
+from labeling.annotation.labelling import queue, submitting
+from labeling.annotation.labelling.sheet import Json, make_sheet, news_of
+from labeling.annotation.labelling.turns import standing
+from labeling.annotation.labels.ledger import Ledger, load, load_one, load_question
 from labeling.annotation.models import RowState, Turn
-from labeling.annotation.sheet import Json, make_sheet, news_of
-from labeling.annotation.turns import standing
 from labeling.datasets.access import as_member
 from labeling.datasets.guidelines import guidelines_of
 from labeling.datasets.locking import one_commit_if_possible

@@ -13,13 +13,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation import leading, queue
-from labeling.annotation.claims import length_warning
-from labeling.annotation.history import Judging, history
-from labeling.annotation.ledger import load, load_one
-from labeling.annotation.marking import marked_chunks
+from labeling.annotation.labelling import queue
+from labeling.annotation.labels.claims import length_warning
+from labeling.annotation.labels.ledger import load, load_one
+from labeling.annotation.leading import actions
+from labeling.annotation.leading.history import Judging, history
+from labeling.annotation.leading.marking import marked_chunks
+from labeling.annotation.leading.searching import RowFilter
 from labeling.annotation.models import Label, RowState, Stage, Turn
-from labeling.annotation.searching import RowFilter
 from labeling.annotation.views.forms import ActionForm, RevisionForm, valid
 from labeling.annotation.views.refusing import refusal
 from labeling.datasets.access import as_lead, row_in
@@ -82,12 +83,12 @@ def _apply(
         "unassign": lambda: queue.unassign(dataset, row_ids),
         "first": lambda: queue.set_priority(dataset, row_ids, 1),
         "in_turn": lambda: queue.set_priority(dataset, row_ids, 0),
-        "exclude": lambda: leading.exclude(dataset, lead, row_ids, given["text"]),
-        "include": lambda: leading.include(dataset, lead, row_ids),
-        "reference": lambda: leading.correct_reference(dataset, lead, row_ids, given["text"]),
-        "unflag": lambda: leading.clear_flags(dataset, lead, row_ids),
-        "check": lambda: leading.make_checks(dataset, lead, row_ids),
-        "uncheck": lambda: leading.drop_checks(dataset, row_ids),
+        "exclude": lambda: actions.exclude(dataset, lead, row_ids, given["text"]),
+        "include": lambda: actions.include(dataset, lead, row_ids),
+        "reference": lambda: actions.correct_reference(dataset, lead, row_ids, given["text"]),
+        "unflag": lambda: actions.clear_flags(dataset, lead, row_ids),
+        "check": lambda: actions.make_checks(dataset, lead, row_ids),
+        "uncheck": lambda: actions.drop_checks(dataset, row_ids),
     }
     return actions[given["action"]]()
 
@@ -114,7 +115,7 @@ def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResp
     ]
     evidence = (span for _, judgings in steps for one in judgings for span in one.evidence)
     parts = [part for part in Part if any(ASKING[step].part == part for step, _ in steps)]
-    revisable = [(part, leading.claim_lines(ledger, part)) for part in parts]
+    revisable = [(part, actions.claim_lines(ledger, part)) for part in parts]
     too_long = [length_warning(ledger, part, len(lines.split("\n"))) for part, lines in revisable]
     context = {
         "dataset": dataset,
@@ -138,7 +139,7 @@ def revise(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
     try:
         given = valid(RevisionForm(request.POST))
         texts = [line.strip() for line in given["claims"].split("\n") if line.strip()]
-        leading.revise(dataset, request.user, row.pk, Part(given["part"]), texts, given["reason"])
+        actions.revise(dataset, request.user, row.pk, Part(given["part"]), texts, given["reason"])
     except InputError as error:
         fields = {"claims": "The list of claims", "reason": "The reason"}
         back = reverse("row", args=[dataset.pk, row.pk])

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation.agreement import agreement
+from labeling.annotation.leading.agreement import agreement
 from labeling.annotation.views.forms import SettingsForm
 from labeling.datasets.access import as_lead
 from labeling.oracle.steps import ASKING, Step

@@ -1,0 +1,94 @@
+import os
+from argparse import Namespace
+
+from django.conf import settings
+from django.db import transaction
+
+from evalapp.cli.shared.common import Commands, add, add_json, console, group, print_json, table
+from labeling.accounts.models import Link, Role, User
+from labeling.accounts.people import (
+    add_user,
+    change_role,
+    make_link,
+    remove_user,
+    restore_user,
+    user_named,
+)
+from labeling.datasets.access import dataset_named
+from labeling.datasets.members import add_member
+from labeling.errors import InputError
+
+
+def add_commands(commands: Commands) -> None:
+    users = group(commands, "user", "Add and remove people, and let them in.")
+    parser = add(users, "add", user_add)
+    parser.add_argument("name")
+    parser.add_argument("--role", required=True, choices=Role.values)
+    parser.add_argument("--dataset", action="append", default=[], help="make them a member")
+    parser.add_argument("--password-env", metavar="VAR", help="the variable with their password")
+    add(users, "link", user_link).add_argument("name")
+    add_json(add(users, "list", user_list))
+    parser = add(users, "role", user_role)
+    parser.add_argument("name")
+    parser.add_argument("role", choices=Role.values)
+    add(users, "remove", user_remove).add_argument("name")
+    add(users, "restore", user_restore).add_argument("name")
+
+
+@transaction.atomic
+def user_add(options: Namespace) -> None:
+    """Add a person. Without a password, print a link at which they choose one."""
+    password = os.environ.get(options.password_env) if options.password_env else None
+    if options.password_env and not password:
+        raise InputError(f"The variable {options.password_env} is not set.")
+    datasets = [dataset_named(name) for name in options.dataset]
+    user = add_user(options.name, options.role, password)
+    for dataset in datasets:
+        add_member(dataset, user)
+    print(f"Added {user} as {user.role}.")
+    if not password:
+        _print_invitation(user)
+
+
+def user_link(options: Namespace) -> None:
+    """Print a one-time link at which a person chooses a new password, which ends their tokens."""
+    _print_invitation(user_named(options.name))
+
+
+def user_list(options: Namespace) -> None:
+    """List everyone, with their role and datasets."""
+    everyone = User.objects.order_by("username").prefetch_related("datasets")
+    found = {one: sorted(map(str, one.datasets.all())) for one in everyone}
+    if options.json:
+        users = [
+            {"name": one.username, "role": one.role, "removed": not one.is_active, "datasets": own}
+            for one, own in found.items()
+        ]
+        return print_json({"users": users})
+    listed = table("Name", "Role", "Datasets")
+    for one, own in found.items():
+        listed.add_row(one.username, one.role if one.is_active else "removed", ", ".join(own))
+    return console().print(listed)
+
+
+def user_role(options: Namespace) -> None:
+    """Give a person another role."""
+    print(change_role(user_named(options.name), options.role))
+
+
+def user_remove(options: Namespace) -> None:
+    """End a person's access. Their labels stay."""
+    remove_user(user := user_named(options.name))
+    print(f"{user} is removed. Their labels stay.")
+
+
+def user_restore(options: Namespace) -> None:
+    """Let a removed person in again, in no dataset yet."""
+    restore_user(user := user_named(options.name))
+    _print_invitation(user)
+
+
+def _print_invitation(user: User) -> None:
+    path = make_link(user, Link.Purpose.INVITATION)
+    place = "this link" if settings.URL else "this path on the server"
+    print(f"They choose a password at {place}, once:\n{settings.URL}{path}")

@@ -1,0 +1,142 @@
+import argparse
+import os
+import signal
+import sys
+import threading
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+from evalapp.cli.shared.common import Commands, add, between, tell
+from evalapp.cli.shared.worker_process import THREADS, WorkerProcess
+from evalapp.comparison.chores import CHORES
+from evalapp.demo.sample import load_demo
+from evalapp.files import chores
+from evalapp.files.formats.limits import MAX_BYTES
+from evalapp.judging.runs.starting import MAX_CONCURRENCY
+from evalapp.lanes import Dispatcher
+from evalapp.operations import schema
+from evalapp.production.chores import CHORES as TRACE_CHORES
+from labeling.accounts.models import User
+from labeling.annotation.leading.actions import take_over_stale_rows
+from labeling.errors import InputError
+
+LOOPBACK = "127.0.0.1"
+# The client's address is the last in X-Forwarded-For, which is the one that the proxy has added.
+_BEHIND_A_PROXY = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for"}}
+
+
+def add_commands(commands: Commands) -> None:
+    _add_port(add(commands, "demo", demo))
+    parser = add(commands, "serve", serve)
+    parser.add_argument("--host", default=LOOPBACK, help="the address to listen on")
+    parser.add_argument("--no-worker", action="store_true", help="for workers that run apart")
+    _add_port(parser)
+    parser = add(commands, "worker", worker)
+    parser.add_argument(
+        "--concurrency", type=between(1, MAX_CONCURRENCY), default=THREADS, metavar="N"
+    )
+    parser.add_argument("--parent", type=int, help=argparse.SUPPRESS)
+
+
+def _add_port(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=between(0, 65535), default=8000, help="default: 8000")
+
+
+def demo(options: Namespace) -> None:
+    """Load the sample data, then serve it on this machine."""
+    _serve(LOOPBACK, options.port, lambda url: f"Sign in, once, at {url}{load_demo()}")
+
+
+def serve(options: Namespace) -> None:
+    """Run the web server and a worker."""
+    if not User.objects.exists():
+        tell("Nobody can sign in yet. Begin with: evalapp user add NAME --role admin")
+    has_worker = not options.no_worker
+    _serve(options.host, options.port, lambda url: f"evalapp is at {url}/", has_worker)
+
+
+def worker(options: Namespace) -> None:
+    """Run a Celery worker alone."""
+    from evalapp.judging.runs.worker import run_worker
+
+    if options.parent:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # until Celery handles it
+    else:
+        tell("The worker is running. Ctrl-C stops it.")
+    outdated = threading.Event()
+
+    def stop_if_outdated() -> None:
+        if not outdated.is_set() and schema.has_become_outdated():
+            outdated.set()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    all_chores = (*CHORES, *chores.CHORES, *TRACE_CHORES, take_over_stale_rows, stop_if_outdated)
+    run_worker(options.concurrency, options.parent, all_chores)
+    if outdated.is_set():
+        schema.require_known_schema()
+    # Python would spend seconds taking torch apart.
+    sys.stdout.flush()
+    os._exit(0)
+
+
+def _serve(host: str, port: int, greeting: Callable[[str], str], has_worker: bool = True) -> None:
+    server = _listen(host, port)
+    name = f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS.append(name)
+    port = getattr(server, "effective_port", port)
+    outdated = _watch_the_schema()
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), WorkerProcess() as child:
+        message = greeting(f"http://{name}:{port}")
+        threading.Thread(target=server.run, daemon=True).start()
+        print(message, flush=True)
+        if has_worker:
+            tell("Ctrl-C stops the server and its worker.")
+            while not outdated.is_set() and child.keep_running():
+                outdated.wait(1)
+            if not outdated.is_set():
+                tell("The worker keeps exiting, so runs will wait. Labelling still works.")
+        outdated.wait()
+    server.task_dispatcher.shutdown()
+    if outdated.is_set():
+        schema.require_known_schema()
+
+
+def _watch_the_schema() -> threading.Event:
+    """It is set once a newer version has migrated the database."""
+    outdated = threading.Event()
+
+    def watch() -> None:
+        while not schema.has_become_outdated():
+            time.sleep(1)
+        outdated.set()
+
+    threading.Thread(target=watch, daemon=True).start()
+    return outdated
+
+
+def _listen(host: str, port: int) -> Any:
+    try:
+        return waitress.create_server(
+            get_wsgi_application(),
+            host=host,
+            port=port,
+            _dispatcher=Dispatcher(),
+            connection_limit=500,
+            max_request_body_size=MAX_BYTES,
+            ident="evalapp",
+            # The proxy ends TLS. This way no header has to be trusted for the scheme.
+            url_scheme="https" if settings.IS_HTTPS else "http",
+            **(_BEHIND_A_PROXY if settings.URL else {}),
+        )
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+        raise InputError(f"Cannot listen on {host}, port {port}: {cause}.") from error

@@ -1,0 +1,103 @@
+import shutil
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from django.conf import settings
+
+from evalapp.cli.shared.common import (
+    Commands,
+    add,
+    add_filter,
+    add_json,
+    add_rag_version,
+    console,
+    filters_of,
+    print_json,
+    table,
+    tell,
+)
+from evalapp.cli.shared.seeing import Readers, add_seen_by
+from evalapp.cli.shared.whole_file import whole_file
+from evalapp.files.exports.exporting import (
+    FORMATS,
+    check_options,
+    record_export,
+    rows_with_scores_in,
+)
+from evalapp.files.exports.selection import DEFAULT_URL, Options, Selection
+from evalapp.files.formats.text_file import UTF_8
+from evalapp.files.labelling_sheet.applying import preview_sheet, store_sheet
+from evalapp.files.labelling_sheet.reading import read
+from labeling.datasets.access import dataset_named
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add(commands, "export", export)
+    flag = parser.add_argument
+    flag("dataset")
+    flag("--format", required=True, choices=FORMATS)
+    flag("--out", required=True, type=Path, metavar="FILE")
+    add_rag_version(parser)
+    add_filter(parser)
+    flag("--slice", default="", metavar="S", help="such as tag:lang=en or length:short")
+    flag("--no-names", action="store_true", help="number the annotators, in xlsx and csv")
+    flag("--semicolons", action="store_true", help="and decimal commas, in csv")
+    flag("--url", default=settings.URL or DEFAULT_URL, help="of the app, for a workbook's links")
+    add_seen_by(parser)
+
+    parser = add(commands, "import-labels", import_labels)
+    flag = parser.add_argument
+    flag("file", type=Path)
+    flag("--dataset", required=True, metavar="D")
+    flag("--annotator", required=True, metavar="NAME", help="whose labels they are")
+    flag("--store", action="store_true", help="without it, this is only a preview")
+    flag("--picked", action="store_true", help="the labelled rows are no sample")
+    flag("--encoding", default=UTF_8, help="of a sheet that was saved as CSV")
+    add_json(parser)
+
+
+def export(options: Namespace) -> None:
+    """Write a dataset as a workbook, CSV, the row format, a labelling sheet, or for a framework."""
+    dataset = dataset_named(options.dataset)
+    given = Options(
+        filters_of(options), options.slice, options.no_names, options.semicolons, options.url
+    )
+    check_options(options.format, given)
+    readers = Readers(options)
+    row_ids = Selection(dataset, options.rag_version, given).row_ids
+    # A pipe gets nothing of an export that fails, and a kill leaves no draft beside --out.
+    with tempfile.TemporaryFile() as complete:
+        FORMATS[options.format].write(dataset, options.rag_version, complete, given)
+        complete.seek(0)
+        with whole_file(options.out) as out:
+            shutil.copyfileobj(complete, out)
+    readers.see(rows_with_scores_in(dataset, options.format, row_ids))
+    record_export(dataset, options.format, given, options.rag_version)
+    tell(f"Wrote {options.out}. {FORMATS[options.format].about}")
+
+
+def import_labels(options: Namespace) -> None:
+    """Read a filled labelling sheet as one person's labels."""
+    dataset = dataset_named(options.dataset)
+    lines = read(options.file, options.file.name, options.encoding)
+    if options.store:
+        changes = store_sheet(
+            dataset, options.annotator, lines, options.file.name, picked=options.picked
+        )
+    else:
+        changes = preview_sheet(dataset, options.annotator, lines, picked=options.picked)
+    if options.json:
+        keys = ("added", "changed", "unchanged", "oracles", "disputes", "warnings")
+        found = {key: getattr(changes, key) for key in keys} | {"stored": options.store}
+        found |= {"annotator": changes.annotator, "notes": changes.remarks}
+        print_json(found | {"labels": [one._asdict() for one in changes.labels]})
+        return
+    changed = table("Row", "Claim", "Until now", "In the sheet")
+    for one in (one for one in changes.labels if one.was):
+        changed.add_row(*one)
+    if changed.row_count:
+        console().print(changed)
+    for warning in changes.warnings:
+        tell(f"Warning: {warning}")
+    print(changes, "" if options.store else "Nothing was stored: add --store.")

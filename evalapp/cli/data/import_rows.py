@@ -1,0 +1,72 @@
+from argparse import Namespace
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from evalapp.cli.shared.common import Commands, add, add_json, add_rag_version, print_json, tell
+from evalapp.cli.shared.reading import add_reading, row_file
+from evalapp.cli.shared.whole_file import whole_file
+from evalapp.files.formats.entries import Entry
+from evalapp.files.imports import rejects
+from evalapp.files.imports.importing import import_file
+from evalapp.masking.policy import masker_for_files
+from labeling.errors import InputError
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add(commands, "import", import_)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--dataset", required=True, metavar="D", help="made if it is new")
+    add_reading(parser)
+    parser.add_argument(
+        "--rejects",
+        type=Path,
+        metavar="FILE",
+        help="store the good rows, and write the others here as .csv or else JSON Lines",
+    )
+    parser.add_argument("--mask", action="store_true", help="mask personal data in every text")
+    parser.add_argument("--picked", action="store_true", help="the labelled rows are no sample")
+    parser.add_argument("--model-labelled", action="store_true", help="let a model's labels count")
+    add_rag_version(parser, "give every row this version")
+    add_json(parser)
+
+
+def import_(options: Namespace) -> None:
+    """Read rows, with their labels and scores, from CSV, TSV, xlsx, xls, ods, JSON or Parquet."""
+    if options.rejects and options.rejects.resolve() == options.file.resolve():
+        raise InputError("The rejected rows would overwrite the file itself. Name another.")
+    file = row_file(options.file, options, options.rag_version)
+    file.masker = masker_for_files(options.dataset) if options.mask else None
+    imported = import_file(
+        file,
+        options.dataset,
+        picked=options.picked,
+        model_labelled=options.model_labelled,
+        keep_rejects=partial(_write_rejects, options.rejects) if options.rejects else None,
+        progress=_tell_progress,
+    )
+    if options.json:
+        keys = ("added", "updated", "unchanged", "warnings")
+        more = {"rejected": imported.rejected} if options.rejects else {}
+        counts = {key: getattr(imported, key) for key in keys}
+        print_json(counts | {"changes": asdict(imported.changes)} | more)
+        return
+    for warning in imported.warnings:
+        tell(f"Warning: {warning}")
+    print(f"Rows in {imported.dataset}: {imported}")
+
+
+def _tell_progress(done: int, total: int | None) -> None:
+    if done and done % 20_000 == 0:
+        tell(f"Stored {done:,} of {total:,} rows." if total else f"Checked {done:,} rows.")
+
+
+def _write_rejects(path: Path, rejected: list[Entry]) -> None:
+    if not rejected:
+        return
+    write = rejects.write_csv if path.suffix.lower() == ".csv" else rejects.write_jsonl
+    with whole_file(path) as out:
+        write(rejected, out)
+    for problem in rejects.problems(rejected):
+        tell(f"Rejected: {problem}")
+    tell(f"Wrote {path}.")

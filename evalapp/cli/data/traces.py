@@ -1,0 +1,129 @@
+import os
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from django.utils import timezone
+
+from evalapp.cli.shared.common import Commands, add, add_json, group, print_json, tell
+from evalapp.masking.policy import masker_with
+from evalapp.production.finishing import Finished, finish_traces
+from evalapp.production.models import Trace
+from evalapp.production.openinference.reasons import Reason
+from evalapp.production.openinference.spans import Span, by_trace
+from evalapp.production.phoenix.client import Phoenix
+from evalapp.production.phoenix.pulling import pull
+from evalapp.production.phoenix.pushing import push
+from evalapp.production.receiving import checked_name, dataset_for
+from evalapp.production.trace_files import read_files
+from labeling.audit.log import Kind, record
+from labeling.datasets.access import dataset_named
+from labeling.errors import InputError
+
+_UNITS = {"m": "minutes", "h": "hours", "d": "days"}
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add(group(commands, "traces", "Turn traces into rows."), "import", import_traces)
+    parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    parser.add_argument("--dataset", metavar="D", help="default: the one that each trace names")
+    add_json(parser)
+    actions = group(commands, "phoenix", "Pull traces from Arize Phoenix, or push scores to it.")
+    parser = _add_phoenix(add(actions, "pull", pull_traces))
+    parser.add_argument("project")
+    parser.add_argument("--dataset", metavar="D", help="default: the project's name")
+    parser.add_argument("--since", type=_time, metavar="TIME", help="such as 2h, 7d or 2026-05-01")
+    _add_phoenix(add(actions, "push", push_scores)).add_argument("dataset", metavar="D")
+
+
+def _add_phoenix(parser: ArgumentParser) -> ArgumentParser:
+    parser.add_argument("--url", required=True, help="such as http://localhost:6006")
+    parser.add_argument(
+        "--api-key-env", metavar="VAR", help="default: PHOENIX_API_KEY, if it is set"
+    )
+    add_json(parser)
+    return parser
+
+
+def _time(text: str) -> datetime:
+    if ago := re.fullmatch(r"(\d{1,4})([mhd])", text):
+        return timezone.now() - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError("give a time such as 30m, 2h, 7d or 2026-05-01T12:00") from None
+    return max(time.replace(tzinfo=time.tzinfo or UTC), datetime.fromtimestamp(0, UTC))
+
+
+def import_traces(options: Namespace) -> None:
+    """Read OTLP files, the Collector's files or exports of Phoenix, and mask them."""
+    try:
+        sent = read_files(options.files)
+    except InputError as error:  # a file's name may be someone's address
+        raise InputError(masker_with().mask(str(error))) from None
+    spans = sent.spans
+    if options.dataset:
+        spans = {options.dataset: [span for named in spans.values() for span in named]}
+    elif "" in spans:
+        raise InputError("Not every trace names its dataset. Give one with --dataset.")
+    warnings = [f"Spans left out: {count:,}. {why}" for why, count in sent.rejected.items()]
+    traces = {name: by_trace(named) for name, named in spans.items()}
+    _finish(traces, Trace.Source.FILE, warnings, options)
+
+
+def pull_traces(options: Namespace) -> None:
+    """Turn a project's traces into masked rows. Pulling again adds only what is new."""
+    name = checked_name(options.dataset or options.project)
+    with _phoenix(options) as phoenix:
+        traces, unfinished = pull(phoenix, options.project, options.since)
+    warnings = [f"Traces still going on, left for the next pull: {unfinished:,}."] * bool(
+        unfinished
+    )
+    _finish({name: traces}, Trace.Source.PHOENIX, warnings, options)
+
+
+def push_scores(options: Namespace) -> None:
+    """Write a dataset's scores and oracles to its traces' spans, as annotations."""
+    dataset = dataset_named(options.dataset)
+    with _phoenix(options) as phoenix:
+        pushed = push(phoenix, dataset)
+    record(Kind.EXPORT, f"Wrote {pushed.annotations:,} annotations to Phoenix.", dataset)
+    if pushed.not_in_phoenix:
+        tell(f"Warning: Traces that this Phoenix does not have: {pushed.not_in_phoenix:,}.")
+    elif not pushed.annotations:
+        tell(f"Warning: No row of {dataset} that came from a trace has a score or a label yet.")
+    if options.json:
+        print_json(asdict(pushed))
+    else:
+        print(f"Annotations written: {pushed.annotations:,}. Traces: {pushed.traces:,}.")
+
+
+def _phoenix(options: Namespace) -> Phoenix:
+    key = os.environ.get(options.api_key_env or "PHOENIX_API_KEY", "").strip()
+    if options.api_key_env and not key:
+        raise InputError("The variable that --api-key-env names is not set.")
+    return Phoenix(options.url, key)
+
+
+def _finish(
+    traces: Mapping[str, Sequence[Sequence[Span]]],
+    source: Trace.Source,
+    warnings: list[str],
+    options: Namespace,
+) -> None:
+    """`traces` are by the name of their dataset. Every name is checked before any is stored."""
+    names, total = [checked_name(name) for name in traces], Finished()
+    for name, of_dataset in zip(names, traces.values(), strict=True):
+        finished = finish_traces(dataset_for(None, name), of_dataset, source)
+        total += finished
+        if not options.json:
+            print(f"Traces in {name}: {finished}")
+            for reason, count in finished.no_row.most_common():
+                print(f"  {Reason(reason).words}: {count:,}. {Reason(reason).advice}")
+    for warning in warnings:
+        tell(f"Warning: {warning}")
+    if options.json:
+        print_json(vars(total) | {"datasets": names, "warnings": warnings})

@@ -1,0 +1,122 @@
+"""The sampling rule of a dataset of traces, and its trend."""
+
+from argparse import Namespace
+
+from evalapp.cli.shared.common import (
+    Commands,
+    add,
+    add_json,
+    add_rag_version,
+    console,
+    print_json,
+    table,
+    tell,
+)
+from evalapp.comparison.report.wording import told
+from evalapp.filters import money, percent
+from evalapp.gate.rules import share_in
+from evalapp.judging.pins.judges import judge_named
+from evalapp.production.sampling.daily_runs import standstill
+from evalapp.production.sampling.form import RuleForm, remove_rule, rule_of
+from evalapp.production.trend import figures
+from evalapp.production.trend.findings import as_document, findings
+from evalapp.production.trend.window import window_of
+from labeling.datasets.access import dataset_named
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+
+_SHARES = ("rate", "label_share")
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add(commands, "sampling", sampling)
+    flag = parser.add_argument
+    flag("dataset")
+    flag("--judge", metavar="NAME")
+    flag("--metric", dest="specs", action="extend", nargs="+", metavar="SPEC")
+    flag("--rate", metavar="R", help="the share of traces to score, such as 0.1 or 10%%")
+    flag("--per-type", metavar="N", help="the first N of each question type, each day")
+    flag("--type-tag", metavar="TAG", help="the tag that holds the question type")
+    flag("--per-version", metavar="N", help="the first N of each new RAG version")
+    flag("--daily-cap", metavar="X", help="what a day may cost; `inf` lifts it")
+    flag("--label-share", metavar="R", help="of the rate's sample, which goes on to annotators")
+    flag("--resume", action="store_true", help="score again, after a restore or a judge's failure")
+    flag("--remove", action="store_true", help="stop sampling")
+    add_json(parser)
+
+    parser = add(commands, "trend", trend)
+    flag = parser.add_argument
+    flag("dataset")
+    flag("--since", metavar="YYYY-MM-DD")
+    flag("--until", metavar="YYYY-MM-DD")
+    flag("--slice", metavar="S", help="such as tag:lang=en or length:short")
+    add_rag_version(parser)
+    add_json(parser)
+
+
+def sampling(options: Namespace) -> None:
+    """Show or change which of a dataset's traces are scored, and which are labelled."""
+    dataset = dataset_named(options.dataset)
+    named = {name: getattr(options, name) for name in RuleForm.Meta.fields}
+    given = {name: value for name, value in named.items() if value is not None}
+    if options.remove:
+        if given or options.resume:
+            raise InputError("--remove takes no setting.")
+        remove_rule(dataset)
+    elif options.resume and rule_of(dataset) is None:
+        raise InputError(f"{dataset} has no sampling rule to resume.")
+    elif given or options.resume:
+        _change(dataset, given)
+    settings = None
+    if rule := rule_of(dataset):
+        settings = {name: getattr(rule, name) for name in RuleForm.Meta.fields}
+        settings |= {"judge": rule.judge and rule.judge.name, "problem": rule.problem or None}
+    if options.json:
+        print_json(
+            {"dataset": dataset.name, "rule": settings, "paused": bool(rule and rule.is_paused)}
+        )
+    elif settings is None:
+        print(f"{dataset} has no sampling rule.")
+    else:
+        for name, value in settings.items():
+            shown = " ".join(value) if isinstance(value, list) else value
+            print(f"{name}: {'none' if shown in (None, '') else shown}")
+    if rule and (cause := standstill(rule)):
+        tell(f"Warning: {cause}")
+
+
+def _change(dataset: Dataset, given: dict[str, str]) -> None:
+    given |= {name: str(100 * share_in(given[name])) for name in _SHARES if name in given}
+    given |= {"daily_cap": ""} if given.get("daily_cap") == "inf" else {}
+    given |= {"judge": judge_named(given["judge"]).name} if "judge" in given else {}
+    form = RuleForm(dataset, {**RuleForm(dataset).initial, **given})
+    for name, errors in form.errors.items():
+        flag = f"--{name.replace('_', '-')}: " * (name in form.fields)
+        raise InputError(f"{flag}{errors[0]}{' (In percent.)' * (name in _SHARES)}")
+    form.save()
+
+
+def trend(options: Namespace) -> None:
+    """Show each pin on the sampled traces: over time, by RAG version and by slice."""
+    found = figures.trend(window_of(dataset_named(options.dataset), vars(options)))
+    if options.json:
+        return print_json(as_document(found))
+    say, window = console().print, found.window
+    say(f"{window.dataset}, {window.since} to {window.until}: {found.whole.sampled:,} sampled.")
+    for sentence in findings(found):
+        say(sentence)
+    if found.whole.sampled and not found.sample.pins:
+        say("None of them is scored. `evalapp sampling` shows and sets the judge and the metrics.")
+    for line, scores in enumerate(found.sample.pins):
+        listed = table(scores.pin.name, "Sampled", "Answered", "Mean", "Failed", "Unscored", "Cost")
+        for group in (found.whole, *found.versions, *found.slices, *found.periods):
+            cell = group.cells[line]
+            listed.add_row(
+                *(group.name or "no version", f"{group.sampled:,}", percent(group.answered.value)),
+                *(told(cell.mean), told(cell.failed), f"{cell.unscored + cell.waiting:,}"),
+                money(cell.cost),
+            )
+        oracle, recent, *_ = found.agreements[line]
+        say("", listed)
+        say(f"Against the {oracle}: bias {told(recent.bias, 'signed')}, n {recent.bias.n:,}.")
+    return None

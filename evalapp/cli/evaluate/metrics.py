@@ -1,0 +1,106 @@
+from argparse import Namespace
+from pathlib import Path
+
+from evalapp.cli.shared.common import (
+    Commands,
+    add,
+    add_json,
+    console,
+    group,
+    print_json,
+    table,
+    tell,
+)
+from evalapp.judging.metrics.specs import METRICS, metric_named
+from evalapp.judging.metrics.templates import default_prompts
+from evalapp.judging.pins.defining import pin_named
+from evalapp.judging.pins.pin_diff import diff as diff_of
+from evalapp.judging.pins.prompts import prompts_of, save_prompts
+from labeling.datasets.access import dataset_named
+from labeling.errors import InputError
+
+
+def add_commands(commands: Commands) -> None:
+    add_json(add(commands, "metrics", metrics))
+
+    prompts = group(commands, "prompts", "Give a metric your own prompts.")
+    show, save = add(prompts, "show", prompts_show), add(prompts, "save", prompts_save)
+    for parser in (show, save):
+        parser.add_argument("dataset")
+        parser.add_argument("metric")
+    show.add_argument("step", nargs="?", help="print just this one")
+    show.add_argument("--version", type=int, metavar="N", help="default: the framework's own")
+    save.add_argument("files", nargs="+", metavar="STEP=FILE")
+
+    parser = add(commands, "diff", diff)
+    parser.add_argument("pins", nargs=2, metavar="PIN")
+    add_json(parser)
+
+
+def metrics(options: Namespace) -> None:
+    """List the metrics: what each asks, its formula, what it needs, and its caveat."""
+    if options.json:
+        print_json({"metrics": [metric.as_json() for metric in METRICS.values()]})
+        return
+    for metric in METRICS.values():
+        listed = table("", "")
+        listed.show_header = False
+        listed.add_row("  Asks", metric.asks)
+        listed.add_row("  Formula", metric.formula)
+        listed.add_row("  Needs", metric.needs_text)
+        listed.add_row("  Caveat", metric.caveat)
+        listed.add_row("  Options", ", ".join(metric.options.model_fields))
+        console().print(f"{metric.spec} ({metric.class_name})", listed, "")
+
+
+def prompts_show(options: Namespace) -> None:
+    """Print a metric's prompts."""
+    dataset, metric = dataset_named(options.dataset), metric_named(options.metric)
+    if not metric.takes_prompts:
+        raise InputError(f"{metric.spec} takes no prompts of your own.")
+    own = {} if options.version is None else prompts_of(dataset, metric, options.version)
+    texts = default_prompts(metric) | own
+    if options.step is None:
+        print("\n\n".join(f"=== {step}\n{text}" for step, text in texts.items()))
+    elif options.step in texts:
+        print(texts[options.step])
+    else:
+        raise InputError(f"There is no step {options.step!r}. There are: {', '.join(texts)}.")
+
+
+def prompts_save(options: Namespace) -> None:
+    """Save a version of a metric's prompts. Other steps keep the framework's own."""
+    dataset, metric, texts = dataset_named(options.dataset), metric_named(options.metric), {}
+    for pair in options.files:
+        step, _, file = pair.partition("=")
+        if not file:
+            raise InputError(f"Give each prompt as STEP=FILE, not {pair!r}.")
+        try:
+            texts[step] = Path(file).read_text(encoding="utf-8-sig")
+        except OSError as error:
+            raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+        except UnicodeDecodeError as error:
+            raise InputError(f"{file} is not UTF-8.") from error
+    saved = save_prompts(dataset, metric, texts, "the command line")
+    tell(f"This is version {saved.version}. Run it with --metric:")
+    print(f"{metric.spec}:prompts={saved.version}")
+
+
+def diff(options: Namespace) -> None:
+    """Say in what two pins differ."""
+    first, second = map(pin_named, options.pins)
+    aspects = diff_of(first, second)
+    if options.json:
+        print_json(
+            {
+                one.name: {"same": one.same, "differences": [d._asdict() for d in one.differences]}
+                for one in aspects
+            }
+        )
+        return
+    listed = table("", "", "", first.short, second.short)
+    for aspect in aspects:
+        listed.add_row(aspect.name, {True: "same", False: "differs", None: "unknown"}[aspect.same])
+        for difference in aspect.differences:
+            listed.add_row("", "", *difference)
+    console().print(listed)

@@ -1,0 +1,134 @@
+from argparse import Namespace
+
+from evalapp.cli.shared import estimates, waiting
+from evalapp.cli.shared.common import (
+    Commands,
+    add,
+    add_filter,
+    add_json,
+    add_rag_version,
+    filters_of,
+    print_json,
+)
+from evalapp.cli.shared.seeing import Readers, add_seen_by
+from evalapp.judging.models import Run
+from evalapp.judging.pins.judges import judge_named
+from evalapp.judging.runs import starting
+from evalapp.judging.runs.estimating import estimate
+from evalapp.judging.runs.jobs import cancel
+from evalapp.judging.runs.replaying import replay_all
+from evalapp.judging.runs.selecting import select_rows
+from labeling.datasets.access import dataset_named, row_ids_of_version
+from labeling.errors import InputError
+
+_OF_A_NEW_RUN = "dataset judge metric gold fresh labelled filter sample seed estimate rag_version"
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add(commands, "run", run)
+    flag = parser.add_argument
+    flag("dataset", nargs="?")
+    flag("--judge", metavar="NAME", help="`local`, or one made by `judge add`")
+    flag("--metric", action="extend", nargs="+", metavar="SPEC", help="see `evalapp metrics`")
+    flag("--gold", action="store_true", help="also run the verdict step on the labelled claims")
+    flag("--fresh", action="store_true", help="ask again, reusing no score")
+    flag(
+        "--concurrency",
+        type=int,
+        metavar="N",
+        help=f"rows in flight; default: {starting.CONCURRENCY}",
+    )
+    flag("--max-cost", type=float, metavar="X", help="pause there; `inf` lifts it on --resume")
+    flag("--labelled", action="store_true", help="only the rows that have an oracle")
+    add_filter(parser)
+    flag("--sample", default="", metavar="N", help="a number of rows, or a share such as 10%%")
+    flag("--seed", type=int, default=0, help="of the sample")
+    flag("--estimate", action="store_true", help="say what it would cost, and start nothing")
+    flag("--wait", action="store_true", help="with a worker, if none is alive")
+    earlier = parser.add_mutually_exclusive_group().add_argument
+    earlier("--resume", type=int, metavar="RUN_ID", help="go on with a paused or cancelled run")
+    earlier("--cancel", type=int, metavar="RUN_ID", help="stop a running or a paused run")
+    earlier("--retry-failed", type=int, metavar="RUN_ID", help="ask again for its failed rows")
+    add_rag_version(parser)
+    add_json(parser)
+
+    parser = add(commands, "replay", replay)
+    parser.add_argument("dataset")
+    add_rag_version(parser)
+    add_seen_by(parser)
+    add_json(parser)
+
+
+def run(options: Namespace) -> int:
+    """Score a dataset's rows."""
+    if (started := _earlier(options)) is None:
+        planned = _plan(options)
+        if options.estimate:
+            estimates.show(estimate(planned), as_json=options.json)
+            return 0
+        foreseen = estimate(planned)
+        concurrency = starting.CONCURRENCY if options.concurrency is None else options.concurrency
+        started = starting.start_run(planned, concurrency=concurrency, max_cost=options.max_cost)
+        estimates.tell_briefly(foreseen)
+    if options.wait:
+        waiting.wait(started)
+    waiting.sum_up(started, as_json=options.json)
+    return int(started.state in (Run.State.PAUSED, Run.State.STOPPED) and options.cancel is None)
+
+
+def _plan(options: Namespace) -> starting.Plan:
+    if not (options.dataset and options.judge and options.metric):
+        raise InputError("Give a dataset, --judge and --metric, or --resume.")
+    dataset = dataset_named(options.dataset)
+    row_ids = select_rows(
+        dataset,
+        labelled=options.labelled,
+        filters=filters_of(options),
+        sample=options.sample,
+        seed=options.seed,
+    )
+    judge = judge_named(options.judge)
+    return starting.plan(
+        dataset, row_ids, judge, options.metric, gold=options.gold, fresh=options.fresh
+    )
+
+
+def _earlier(options: Namespace) -> Run | None:
+    """Does what is asked of an earlier run, if anything is."""
+    named = (options.resume, options.cancel, options.retry_failed)
+    if (number := next((one for one in named if one is not None), None)) is None:
+        return None
+    if any(getattr(options, name) for name in _OF_A_NEW_RUN.split()):
+        raise InputError("An earlier run keeps its rows, judge and metrics. Give only its number.")
+    if (earlier := Run.objects.filter(pk=number).first()) is None:
+        raise InputError(f"There is no run {number}.")
+    if options.retry_failed is not None:
+        return starting.retry_failed(
+            earlier, max_cost=options.max_cost, concurrency=options.concurrency
+        )
+    if options.resume is not None:
+        starting.resume(earlier, options.max_cost, options.concurrency)
+    else:
+        cancel(earlier, waiting.STOPPED)
+        earlier.refresh_from_db()
+    return earlier
+
+
+def replay(options: Namespace) -> int:
+    """Put the stored replies through the frameworks again, and compare. No judge is asked."""
+    dataset, same, different = dataset_named(options.dataset), 0, []
+    readers = Readers(options)
+    for one in replay_all(dataset, row_ids_of_version(dataset, options.rag_version)):
+        same += one.is_same
+        if not one.is_same:
+            readers.see([one.score.row_id])
+            was, now = ({"value": s.value, "outcome": s.outcome} for s in (one.score, one.measured))
+            where = {"id": one.score.row.key, "pin": one.score.pin.short}
+            different.append(where | {"stored": was, "replayed": now})
+    if options.json:
+        print_json({"same": same, "different": different})
+    else:
+        for found in different:
+            print("{id} under {pin}: stored {stored}, replayed {replayed}".format(**found))
+        print(f"Replayed: {same:,} the same, {len(different):,} different.")
+    return int(bool(different))

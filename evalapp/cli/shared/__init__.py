@@ -1,0 +1,1 @@
+"""Flags, output and waiting that several commands share."""

@@ -1,0 +1,93 @@
+"""Arguments and output that several commands share."""
+
+import json
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+from rich.console import Console
+from rich.table import Column, Table
+
+from evalapp.cli.shared.whole_file import whole_file
+from evalapp.judging.runs.selecting import FILTERS
+from labeling.errors import InputError
+
+Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
+
+
+def add(
+    commands: Commands, name: str, command: Callable[[Namespace], int | None]
+) -> ArgumentParser:
+    """The function's docstring is the command's help."""
+    parser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+    parser.set_defaults(command=command)
+    return parser
+
+
+def group(commands: Commands, name: str, about: str) -> Commands:
+    return commands.add_parser(name, help=about).add_subparsers(metavar="ACTION", required=True)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+
+
+def add_rag_version(parser: ArgumentParser, about: str = "only the rows of this version") -> None:
+    parser.add_argument("--rag-version", metavar="V", help=about)
+
+
+def add_filter(parser: ArgumentParser) -> None:
+    about = ", ".join(FILTERS)
+    parser.add_argument("--filter", action="append", default=[], metavar="NAME=VALUE", help=about)
+
+
+def filters_of(options: Namespace) -> dict[str, str]:
+    filters: dict[str, str] = {}
+    for pair in options.filter:
+        name, _, value = pair.partition("=")
+        if not value or name in filters:
+            raise InputError("Give each filter once, as NAME=VALUE, such as tag=lang=en.")
+        filters[name] = value
+    return filters | ({"rag_version": options.rag_version} if options.rag_version else {})
+
+
+def between(low: int, high: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not low <= int(text) <= high:
+            raise ArgumentTypeError(f"must be from {low} to {high}")
+        return int(text)
+
+    return number
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, allow_nan=False))
+
+
+def tell(message: str) -> None:
+    """For progress and warnings, which must stay out of standard output."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with whole_file(path) as out:
+        out.write(text.encode())
+    tell(f"Wrote {path}.")
+
+
+def console() -> Console:
+    # Names come from files, so nothing in them is markup.
+    out = Console(markup=False, emoji=False, highlight=False)
+    out.width = out.width if out.is_terminal else 160
+    return out
+
+
+def table(*headers: str) -> Table:
+    columns = (Column(header, overflow="fold") for header in headers)
+    return Table(*columns, box=None, pad_edge=False)

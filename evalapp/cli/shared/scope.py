@@ -1,0 +1,31 @@
+"""Flags that say which rows and labels a comparison is about."""
+
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+
+from evalapp.cli.shared.common import add_rag_version
+from evalapp.comparison.scope import Scope
+from evalapp.gate.rules import share_in
+from labeling.errors import InputError
+
+
+def add_scope(parser: ArgumentParser) -> None:
+    add_rag_version(parser)
+    flag = parser.add_argument
+    flag("--slice", default="", metavar="S", help="such as tag:lang=en or length:short")
+    flag("--blind", action="store_true", help="without the labels made after seeing scores")
+    about = "against imported ratings, or against labels; default: those that can answer"
+    flag("--ratings", action=BooleanOptionalAction, help=about)
+
+
+def scope_of(options: Namespace) -> Scope:
+    before, after = getattr(options, "versions", None) or ("", "")
+    return Scope(
+        options.rag_version or "", options.slice, options.blind, before, after, options.ratings
+    )
+
+
+def share(text: str) -> float:
+    try:
+        return share_in(text)
+    except InputError as error:
+        raise ArgumentTypeError(error) from error

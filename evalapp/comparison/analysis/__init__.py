@@ -1,0 +1,1 @@
+"""Working out every figure of a comparison, and caching the result."""

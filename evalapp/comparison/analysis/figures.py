@@ -1,0 +1,87 @@
+"""All that an analysis finds, as one document that can be cached, printed and sent."""
+
+from dataclasses import dataclass, field
+
+from evalapp.comparison.analysis.sections.accuracy import Accuracy
+from evalapp.comparison.analysis.sections.claims import Confusion
+from evalapp.comparison.analysis.sections.estimate import Estimate
+from evalapp.comparison.analysis.sections.failures import Failures
+from evalapp.comparison.analysis.sections.noise import Noise
+from evalapp.comparison.analysis.sections.parts import Parts
+from evalapp.comparison.analysis.sections.pipeline import Source
+from evalapp.comparison.analysis.sections.ranking import Pair, Ranking
+from evalapp.comparison.analysis.sections.slices import Slices
+from evalapp.comparison.analysis.sections.versions import Versions
+from evalapp.comparison.loading.oracles import is_unpaired
+from evalapp.stats.direction import Direction
+from evalapp.stats.figure import Figure
+
+
+@dataclass(frozen=True)
+class PinFigures:
+    pin: str
+    name: str
+    nearest: str  # the earlier pin that is most like it
+    differs: list[str]  # from that one
+    better: Direction
+    is_reversed: bool  # 1 less its score is what the oracle is compared with
+    is_direction_set: bool  # by a lead
+    in_prompts: int  # rows that its own prompts quote, which are in none of its figures
+    scored: int
+    mean: Figure
+    accuracy: Accuracy
+    blind: Accuracy | None  # where labels made after seeing scores have moved the oracle
+    bias_range: tuple[float, float] | None
+    gap: Parts | None
+    claims: Confusion | None
+    failures: Failures | None
+    true_mean: Estimate
+    noise: Noise | None
+    cost: float | None
+    reviews: dict[str, int]  # how often each side was right
+
+
+@dataclass(frozen=True)
+class OracleFigures:
+    oracle: str
+    title: str
+    name: str
+    bad_answer: str
+    mean: Figure
+    mean_range: tuple[float, float] | None  # that open disputes allow
+    out_of_turn: int
+    corrected: int  # rows whose oracle is not that of the blind labels
+    excluded_after_scores: int
+    unused_ratings: int  # rows with imported ratings of this kind, where labels lead
+    unused_labels: int  # rows with labels of this kind, where imported ratings lead
+    unlabelled_versions: list[str]  # of which the sample holds no row
+    person_agreement: Figure | None  # None without an oracle
+    is_weighted: bool  # the pins' means are, by the sampling of traces
+    true_mean: Estimate
+    pins: list[PinFigures]
+    ranking: Ranking | None
+    pairs: list[Pair]
+    slices: Slices
+    versions: Versions | None
+
+    @property
+    def is_unpaired(self) -> bool:
+        return is_unpaired(self.oracle)
+
+    @property
+    def heading(self) -> str:
+        if self.is_unpaired:
+            return f"{self.title}, not compared with labels"
+        return f"{self.title.removesuffix(', as rated')} against the {self.name}"
+
+
+@dataclass(frozen=True)
+class Figures:
+    rows: int
+    excluded: int
+    disputes: int
+    warnings: list[str]
+    oracles: list[OracleFigures]
+    pipeline: list[Source] = field(default_factory=list)
+    # Why a saved threshold must be chosen again, by the id of its calibration.
+    stale_thresholds: dict[int, str] = field(default_factory=dict)

@@ -1,0 +1,68 @@
+"""The rows without a usable score, and what leaving them out does to the mean."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalapp.comparison.loading.grid import UNSCORED, Grid
+from evalapp.comparison.loading.results import PinResults
+from evalapp.stats.figure import Figure, rate, rate_difference
+
+
+@dataclass(frozen=True)
+class Kind:
+    outcome: str
+    returned: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class Failures:
+    kinds: list[Kind]
+    rate: Figure
+    reported_mean: Figure  # the framework's: every number counts, and NaNs and errors vanish
+    mean_range: tuple[float, float]  # had the failed rows all scored 0, or all 1
+    among_bad: Figure
+    among_good: Figure
+    excess: Figure  # the first of those two less the second
+
+    @property
+    def where(self) -> str:
+        if self.excess.value is None:
+            return "Which answers they fall on takes labelled ones, both good and bad."
+        return {
+            1: "They fall on bad answers more than on good ones, so the mean flatters.",
+            -1: "They fall on good answers more than on bad ones, so the mean is too harsh.",
+            0: "They are not shown to fall on bad answers more than on good ones.",
+        }[self.excess.sign]
+
+    @property
+    def commonest(self) -> list[str]:
+        """The outcome that most rows have, or all that tie, whatever the framework returned."""
+        rows: Counter[str] = Counter()
+        for kind in self.kinds:
+            rows[kind.outcome] += kind.rows
+        return [outcome for outcome, count in rows.items() if count == max(rows.values())]
+
+
+def failures(grid: Grid, line: int, of_pin: PinResults) -> Failures | None:
+    failed, tried = grid.failed[line], grid.outcomes[line] != UNSCORED
+    if not failed.any():
+        return None
+    bad, weights = grid.sampled(grid.bad), grid.weights_of(line)
+    among_bad = rate(grid.questions, failed, tried & (bad == 1), "no bad answer was tried")
+    among_good = rate(grid.questions, failed, tried & (bad == 0), "no good answer was tried")
+    lowest, highest = 0.0, 1.0
+    if all_tried := float(weights[tried].sum()):
+        lowest = float(np.nansum(grid.scores[line] * weights)) / all_tried
+        highest = lowest + float(weights[failed].sum()) / all_tried
+    return Failures(
+        kinds=[Kind(*one) for one in of_pin.failures],
+        rate=rate(grid.questions, failed, tried),
+        reported_mean=grid.mean(line, grid.numbers[line], "it returned no number"),
+        mean_range=(lowest, highest),
+        among_bad=among_bad,
+        among_good=among_good,
+        excess=rate_difference(among_bad, among_good),
+    )

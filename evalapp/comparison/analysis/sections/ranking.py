@@ -1,0 +1,102 @@
+"""Pins against each other: by how well they tell bad answers from good, and with no oracle."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from evalapp.comparison.loading.grid import Grid, gaps
+from evalapp.judging.models import Pin
+from evalapp.judging.pins.pin_diff import in_brief
+from evalapp.stats.auc import ranked_by_auc
+from evalapp.stats.bootstrap import means
+from evalapp.stats.correlation import spearman
+from evalapp.stats.figure import ENOUGH_ROWS, Figure, known, only, rate
+from evalapp.stats.tolerance import DECIMALS
+
+APART = 0.25  # pins this far from each other disagree on a row
+_ALL_PAIRS = 6  # of more pins than this, each is held against the first alone
+
+
+@dataclass(frozen=True)
+class Place:
+    pin: str
+    name: str
+    auc: Figure
+    behind: Figure  # the first's AUC less its own, on the same resamples
+    mae: Figure
+
+
+@dataclass(frozen=True)
+class Ranking:
+    n: int
+    places: list[Place]
+    left_out: list[str]  # pins with so few rows that the others would lose most of theirs
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    first_name: str
+    second_name: str
+    differs: list[str]
+    difference: Figure  # the second less the first
+    distance: Figure
+    apart: Figure
+    spearman: Figure
+
+
+def ranking(grid: Grid, pins: list[Pin]) -> Ranking | None:
+    merits = [grid.sampled(grid.merits(line)) for line in range(len(pins))]
+    counts = np.array([known(scores, grid.bad).sum() for scores in merits], int)
+    least = ENOUGH_ROWS if (counts >= ENOUGH_ROWS).sum() > 1 else 1
+    lines = np.flatnonzero(counts >= least).tolist()
+    if len(lines) < 2:
+        return None
+    shared = known(*(merits[line] for line in lines), grid.bad)
+    maes = dict(
+        zip(lines, means(grid.questions, *only(shared, abs(grid.errors[lines]))), strict=True)
+    )
+    # Pins with the same AUC keep this order, so the one with the smaller error comes first.
+    lines.sort(key=lambda line: round(maes[line].value or 0, DECIMALS))
+    places = []
+    for place, auc, behind in ranked_by_auc(grid.questions, [merits[n] for n in lines], grid.bad):
+        pin = pins[lines[place]]
+        places.append(Place(pin.short, pin.name, auc, behind, maes[lines[place]]))
+    if not places:
+        return None
+    grid.keep("ranked", shared)
+    left_out = [pin.name for line, pin in enumerate(pins) if line not in lines]
+    return Ranking(int(shared.sum()), places, left_out)
+
+
+def pairs(grid: Grid, pins: list[Pin]) -> list[Pair]:
+    every = combinations(range(len(pins)), 2)
+    chosen = [two for two in every if len(pins) <= _ALL_PAIRS or two[0] == 0]
+    return [pair(grid, pins, *two) for two in chosen if known(*grid.scores[list(two)]).any()]
+
+
+def pair(grid: Grid, pins: list[Pin], first: int, second: int) -> Pair:
+    one, other = pins[first], pins[second]
+    first_scores, second_scores = grid.scores[first], grid.scores[second]
+    if grid.direction(first) != grid.direction(second):
+        first_scores, second_scores = grid.merits(first), grid.merits(second)
+    changes = gaps(second_scores, first_scores)
+    why = "no row has a usable score of both"
+    # Both pins have scored a row only if it is in the smaller of their samples.
+    weights = min(grid.weights_of(first), grid.weights_of(second), key=np.count_nonzero)
+    difference, distance = means(grid.questions, changes, abs(changes), why=why, weights=weights)
+    is_apart = abs(changes).round(DECIMALS) >= APART
+    grid.keep(f"apart.{one.short}.{other.short}", is_apart)
+    return Pair(
+        first=one.short,
+        second=other.short,
+        first_name=one.name,
+        second_name=other.name,
+        differs=in_brief(one, other),
+        difference=difference,
+        distance=distance,
+        apart=rate(grid.questions, is_apart, known(changes), why),
+        spearman=spearman(grid.questions, first_scores, second_scores),
+    )

@@ -1,0 +1,21 @@
+"""How often each side was right in the lead's review."""
+
+from collections import Counter, defaultdict
+
+from evalapp.comparison.loading.overview import Overview
+from evalapp.comparison.models import Review
+
+
+def who_was_right(whole: Overview) -> dict[int, Counter[str]]:
+    """By pin, counting each difference on these rows once. A flawed row is an excluded one."""
+    in_scope = {*whole.rows, *whole.excluded_rows}
+    reviews = Review.objects.filter(dataset=whole.dataset)
+    latest = {
+        (pin_id, row_id, point): right
+        for pin_id, row_id, point, right in reviews.values_list("pin", "row", "point", "right")
+        if row_id in in_scope
+    }
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
+    for (pin_id, _, _), right in latest.items():
+        counts[pin_id][right] += 1
+    return counts

@@ -1,0 +1,183 @@
+"""Two RAG versions on the same questions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalapp.comparison.analysis.pairing import pair_rows
+from evalapp.comparison.analysis.sections.series import Series
+from evalapp.comparison.loading.grid import Grid, gaps
+from evalapp.comparison.loading.overview import Overview
+from evalapp.comparison.scope import Scope
+from evalapp.filters import figure
+from evalapp.stats.bootstrap import means
+from evalapp.stats.figure import ENOUGH_ROWS, Figure, Floats, Ints, Mask, known, only, rate
+from labeling.datasets.access import check_version
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError, blaming
+
+_NOT_SHARED = "the two versions share no question"
+_BOTH_ANSWER = 3
+
+
+@dataclass(frozen=True)
+class Change:
+    """By the oracle, or by one pin."""
+
+    key: str
+    name: str
+    before: Figure  # this and the next two: on the questions that both versions answer
+    after: Figure
+    difference: Figure
+    with_declines: Figure  # the difference where an answer that declines counts as the worst
+    worse: int
+    better: int
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Versions:
+    before: str
+    after: str
+    unpaired: int  # rows whose question the other version lacks
+    answered_before: Figure
+    answered_after: Figure
+    answered_difference: Figure
+    changes: list[Change]
+
+
+@dataclass(frozen=True)
+class Paired:
+    before: str
+    after: str
+    places: Ints  # a line for each of the two versions
+    unpaired: int
+
+
+def check_versions(dataset: Dataset, scope: Scope) -> None:
+    for field in ("rag_version", "before", "after"):
+        if version := getattr(scope, field):
+            with blaming(field):
+                check_version(dataset, version)
+    if scope.before and scope.before == scope.after:
+        raise InputError("Choose two different RAG versions.").at("after")
+
+
+def pair_up(whole: Overview, scope: Scope) -> Paired | None:
+    """By id, and what is left by the question's text. None if these rows lack either version."""
+    names = list(dict.fromkeys(row.rag_version for row in whole.rows.values() if row.rag_version))
+    if len(names) < 2 or not {scope.before, scope.after} <= {"", *names}:
+        return None
+    after = scope.after or [name for name in names if name != scope.before][-1]
+    before = scope.before or [name for name in names if name != after][-1]
+    rows = list(whole.rows.values())
+    old, new = ([n for n, row in enumerate(rows) if row.rag_version == v] for v in (before, after))
+    names_of = [(row.key, whole.traits[row.pk].question) for row in rows]
+    pairs = pair_rows(*([names_of[place] for place in side] for side in (old, new)))
+    places = np.array([(old[first], new[second]) for first, second in pairs], int).reshape(-1, 2).T
+    return Paired(before, after, places, len(old) + len(new) - 2 * len(pairs))
+
+
+def versions(paired: Paired, grid: Grid, series: list[Series]) -> Versions:
+    questions, answered = grid.questions[paired.places[0]], grid.answers[paired.places]
+    (answering,) = means(questions, answered[1] * 1.0 - answered[0], why=_NOT_SHARED)
+    every_pair = np.ones(len(questions), bool)
+    return Versions(
+        before=paired.before,
+        after=paired.after,
+        unpaired=paired.unpaired,
+        answered_before=rate(questions, answered[0], every_pair, _NOT_SHARED),
+        answered_after=rate(questions, answered[1], every_pair, _NOT_SHARED),
+        answered_difference=answering,
+        changes=[_change(paired, grid, each, answering) for each in series],
+    )
+
+
+def _change(paired: Paired, grid: Grid, series: Series, answering: Figure) -> Change:
+    questions, answered = grid.questions[paired.places[0]], grid.answers[paired.places]
+    values = only(answered, series.values[paired.places])
+    if lack := _lack(paired, series, values, answered):
+        nothing = Figure(None, 0, why=lack)
+        grid.keep(f"worse.{series.key}", paired.places[:, :0])
+        sentence = f"Nothing can be said: {lack}."
+        return Change(series.key, series.name, nothing, nothing, nothing, nothing, 0, 0, sentence)
+    weights = series.weights[paired.places].prod(axis=0)
+    old, new = only(known(*values), values)
+    before, after, difference = means(
+        questions, old, new, gaps(new, old), why="no question has a value in both", weights=weights
+    )
+    old, new = np.where(answered, values, series.direction.worst)
+    moves = gaps(new, old)
+    with_declines = _mean_with_declines(questions, moves, answered, weights, series.lack)
+    gains = moves * series.direction.sign
+    worst_first = np.argsort(gains, kind="stable")[: (gains < 0).sum()]
+    grid.keep(f"worse.{series.key}", paired.places[:, worst_first])
+    return Change(
+        key=series.key,
+        name=series.name,
+        before=before,
+        after=after,
+        difference=difference,
+        with_declines=with_declines,
+        worse=len(worst_first),
+        better=int((gains > 0).sum()),
+        sentence=_sentence(paired, series, answering, difference, with_declines),
+    )
+
+
+def _lack(paired: Paired, series: Series, values: Floats, answered: Mask) -> str:
+    """That an answer declines is known without labels or scores, and is no figure of theirs."""
+    if not values.size:
+        return _NOT_SHARED
+    sides = zip((paired.before, paired.after), values, answered, strict=True)
+    lacking = [name for name, own, answers in sides if answers.any() and not known(own).any()]
+    if lacking:
+        return f"there are no {series.lack} for {' or '.join(lacking)}"
+    return "" if known(values).any() else f"there are no {series.lack}"
+
+
+def _mean_with_declines(
+    questions: Ints, moves: Floats, answered: Mask, weights: Floats, lack: str
+) -> Figure:
+    """A declined answer needs no label, so among the known moves the declines are too many.
+
+    The questions that both versions answer, those that only one does and those that neither
+    does are therefore each weighted by their share of all shared questions.
+    """
+    weights = np.where(known(moves), weights, 0)
+    kinds = answered[0] * 2 + answered[1]
+    for kind in np.unique(kinds):
+        of_kind = kinds == kind
+        if not (weight_known := weights[of_kind].sum()):
+            which = "both versions answer" if kind == _BOTH_ANSWER else "only one version answers"
+            return Figure(None, 0, why=f"the questions that {which} have no {lack}")
+        weights[of_kind] *= of_kind.sum() / weight_known
+    return means(questions, moves, weights=weights)[0]
+
+
+def _sentence(
+    paired: Paired, series: Series, answering: Figure, difference: Figure, with_declines: Figure
+) -> str:
+    new, size, sign = paired.after, figure(abs(difference.value or 0)), series.direction.sign
+    sentences = []
+    if answering.sign and answering.n >= ENOUGH_ROWS:
+        sentences.append(f"{new} {'answers' if answering.is_above() else 'declines'} more often.")
+    ahead = f"{new} is {size} {series.direction} where both answer, but is not shown to be better"
+    if difference.n < ENOUGH_ROWS:
+        sentences.append(
+            f"Too few questions have {series.lack} in both versions to say more: "
+            f"{difference.n:,}, and it takes {ENOUGH_ROWS}."
+        )
+    elif difference.sign == -sign:
+        sentences.append(f"{new} is worse by {size} where both answer.")
+    elif difference.sign == 0:
+        sentences.append("There is no clear difference where both answer.")
+    elif with_declines.value is None:
+        sentences.append(f"{ahead}: {with_declines.why}.")
+    elif with_declines.sign != sign:
+        sentences.append(f"{ahead} once the declined answers count.")
+    elif answering.is_below():
+        sentences.append(f"{ahead}, since it answers fewer questions.")
+    else:
+        sentences.append(f"{new} is better by {size} where both answer.")
+    return " ".join(sentences)

@@ -1,0 +1,1 @@
+"""Where a judge and the labels differ on one row, and why."""

@@ -1,1 +1,0 @@
-"""Figures with their intervals. Plain functions on arrays, in which NaN means unknown."""

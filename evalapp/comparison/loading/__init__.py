@@ -1,0 +1,1 @@
+"""Reading a dataset's labels and scores, and laying them side by side."""

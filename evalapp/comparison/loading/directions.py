@@ -1,0 +1,40 @@
+"""Which way a pin's scores and an oracle run."""
+
+import re
+
+from evalapp.judging.metrics.specs import METRICS
+from evalapp.judging.models import Pin
+from evalapp.stats.direction import Direction
+from labeling.oracle.formulas import is_rated, rated
+
+# DeepEval's earlier versions give the share of violations under these names, as other tools do.
+# DeepEval 4.3.1 gives one less that share. Where a file shows that, the metric is `no_toxicity`.
+TURNED_ROUND = {name: f"no_{name}" for name in ("toxicity", "bias", "hallucination", "misuse")}
+_SUFFIX = "(_(score|rate|metric|relevant|irrelevant))?"
+_TURNED_ROUND_BY_DEEPEVAL = re.compile(f"({'|'.join(TURNED_ROUND)}){_SUFFIX}")
+_ALWAYS_LOWER = re.compile(
+    f"(noise_sensitivity|harmfulness|maliciousness|(is_)?(toxic|biased|hallucinated)){_SUFFIX}"
+)
+# GEval is left out, since its criteria may ask how bad an answer is.
+_HIGHER = {metric.name for metric in METRICS.values()} - {"g_eval"} | {*TURNED_ROUND.values()}
+
+
+def known_direction(pin: Pin) -> Direction | None:
+    """By the name of its metric. None where that does not say."""
+    return _by_name(pin.definition["metric"])
+
+
+def depends_on_version(pin: Pin) -> bool:
+    return bool(_TURNED_ROUND_BY_DEEPEVAL.fullmatch(pin.definition["metric"]))
+
+
+def oracle_direction(oracle: str) -> Direction:
+    """People who rate toxicity give a toxic answer the high mark."""
+    of_ratings = _by_name(oracle.removeprefix(rated(""))) if is_rated(oracle) else None
+    return of_ratings or Direction.HIGHER
+
+
+def _by_name(metric: str) -> Direction | None:
+    if _TURNED_ROUND_BY_DEEPEVAL.fullmatch(metric) or _ALWAYS_LOWER.fullmatch(metric):
+        return Direction.LOWER
+    return Direction.HIGHER if metric in _HIGHER else None

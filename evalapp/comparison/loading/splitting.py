@@ -1,0 +1,76 @@
+"""Gathers what the split of a gap takes: the labels under a pin's formula, and its gold run."""
+
+from typing import NamedTuple
+
+from evalapp.comparison.loading.gap import (
+    Gap,
+    correctness_by_formula,
+    faithfulness_by_formula,
+    split,
+)
+from evalapp.comparison.loading.labels import STEPS, RowLabels
+from evalapp.comparison.loading.oracles import Reading, own_oracle
+from evalapp.judging.metrics.declaration import Split, asks_the_judge
+from evalapp.judging.models import Pin
+from evalapp.judging.outcomes import Outcome
+from labeling.oracle.formulas import Oracle, is_rated
+from labeling.oracle.steps import Step
+
+
+class Gold(NamedTuple):
+    score_id: int
+    value: float | None
+    outcome: str
+    claims: str  # their digest
+    is_stale: bool = False  # the row's claims have changed since
+
+    @property
+    def is_usable(self) -> bool:
+        return self.outcome == Outcome.SCORED and not self.is_stale
+
+
+class Splitter:
+    """For one pin. It reads the pin once, since it is asked about every row."""
+
+    def __init__(self, pin: Pin, reading: Reading) -> None:
+        self.oracle, self.options = reading.oracle, pin.options
+        is_own = reading.oracle == own_oracle(pin) and not reading.is_reversed
+        self.split = pin.split if is_own else Split.NONE
+        self.unsupported_passes = pin.unsupported_passes
+
+    def is_stale(self, gold: Gold, oracle: float | None, labels: RowLabels) -> bool:
+        if oracle is None or self.split != Split.CLAIMS:
+            return True
+        return labels.gold_digest(self.oracle) != gold.claims
+
+    def gap(self, oracle: float, labels: RowLabels, gold: Gold | None, value: float) -> Gap:
+        if self.split == Split.NONE:
+            return Gap()
+        defined = self._defined(oracle, labels)
+        if self.split == Split.CHUNKS:  # nothing is extracted, so the score is its own gold run
+            return split(oracle, defined, value, value)
+        return split(oracle, defined, gold.value if gold and gold.is_usable else None, value)
+
+    def _defined(self, oracle: float, labels: RowLabels) -> float | None:
+        """What the pin would give if its judge agreed with every label."""
+        value: float | None = oracle
+        if self.unsupported_passes:
+            value = faithfulness_by_formula(labels.settled[Step.SUPPORT], True)
+        elif self.oracle == Oracle.FACTUAL_CORRECTNESS:
+            in_reference, in_answer = (labels.settled[step] for step in STEPS[self.oracle])
+            options = {key: self.options[key] for key in ("mode", "beta") if key in self.options}
+            value = correctness_by_formula(in_reference, in_answer, **options)
+        return float(value == 1) if value is not None and self.options.get("strict_mode") else value
+
+
+def why_whole(pin: Pin, oracle: str) -> str:
+    """Why a gap cannot be split."""
+    if pin.is_external or not pin.metric:
+        return "An imported score does not say what claims or formula it came from."
+    if not asks_the_judge(pin.options):
+        return "System One judges the whole text at once."
+    if pin.split == Split.NONE or not (is_rated(oracle) or oracle == own_oracle(pin)):
+        return f"The metric asks what the oracle does not: {pin.metric.asks}"
+    if is_rated(oracle):
+        return "Ratings have no claims to put through its formula."
+    return "Its formula needs to know whether a claim is unsupported or contradicted."

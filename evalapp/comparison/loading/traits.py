@@ -1,0 +1,62 @@
+"""What a row's own text and tags say: its question, its slices, and whether its answer declines."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models.functions import Left, Length
+
+from evalapp.comparison.loading.declining import BRIEF, sounds_declining
+from labeling.annotation.labels.ledger import in_batches
+from labeling.datasets.models import Row
+
+# Fixed, so that a slice's URL means the same tomorrow. Not in words: some scripts have no spaces.
+LENGTHS = {
+    "short": (200, "under 200 characters"),
+    "medium": (600, "200 to 599 characters"),
+    "long": (1500, "600 to 1,499 characters"),
+    "very-long": (float("inf"), "1,500 characters or more"),
+}
+
+
+class Slice(NamedTuple):
+    kind: str  # tag, version or length
+    name: str  # of a tag
+    value: str
+
+    @property
+    def key(self) -> str:
+        return f"tag:{self.name}={self.value}" if self.name else f"{self.kind}:{self.value}"
+
+    @property
+    def by(self) -> str:
+        return self.name or {"version": "RAG version"}.get(self.kind, "Answer length")
+
+    @property
+    def words(self) -> str:
+        return LENGTHS[self.value][1] if self.kind == "length" else self.value
+
+
+class Traits(NamedTuple):
+    question: str  # its digest
+    slices: list[Slice]
+    sounds_declining: bool
+    has_chunks: bool
+
+
+def load_traits(row_ids: Collection[int]) -> dict[int, Traits]:
+    found, shared = {}, dict[Slice, Slice]()
+    rows = Row.objects.annotate(
+        length=Length("answer"),
+        opening=Left("answer", BRIEF),
+        has_chunks=ExpressionWrapper(~Q(contexts=[]), BooleanField()),
+    ).values_list("pk", "question_digest", "rag_version", "tags", "length", "opening", "has_chunks")
+    for batch in in_batches(row_ids):
+        for pk, question, version, tags, length, opening, has_chunks in rows.filter(pk__in=batch):
+            size = next(name for name, (limit, _) in LENGTHS.items() if length < limit)
+            slices = [Slice("tag", name, value) for name, value in tags.items() if name]
+            slices += [Slice("version", "", version)] * bool(version) + [Slice("length", "", size)]
+            slices = [shared.setdefault(one, one) for one in slices]
+            declines = length < BRIEF and sounds_declining(opening)
+            found[pk] = Traits(question, slices, declines, has_chunks)
+    return found

@@ -1,0 +1,117 @@
+"""The comparison as one JSON document."""
+
+from dataclasses import asdict
+from typing import Any
+
+from evalapp.comparison.analysis.analysing import Analysis, analyse
+from evalapp.comparison.disagreements.causes import Cause
+from evalapp.comparison.loading.overview import Overview
+from evalapp.comparison.loading.results import PinResults, Result
+from evalapp.comparison.report.board import Board, Line, boards
+from evalapp.comparison.report.responses import responses
+from evalapp.judging.scores.usage import by_framework
+
+Json = dict[str, Any]
+
+
+def report(
+    overview: Overview,
+    analysis: Analysis | None = None,
+    threshold: float | None = None,
+    *,
+    with_rows: bool = True,
+) -> Json:
+    analysis = analysis or analyse(overview)
+    every = boards(overview.dataset, analysis, threshold)
+    lines = {line.pin.pk: line for board in every for line in board.lines}
+    frameworks = by_framework((one.pin, one.usage) for one in overview.pins)
+    return {
+        "dataset": overview.dataset.name,
+        "oracle": overview.dataset.oracle_name,
+        "rows": len(overview.rows),
+        "excluded": overview.excluded,
+        "disputed": overview.disputes,
+        "faithfulness_range": overview.faithfulness_range(),
+        "warnings": analysis.warnings(overview.dataset),
+        "frameworks": {name: asdict(usage) for name, usage in frameworks.items()},
+        "oracles": [_oracle(board) for board in every],
+        "pipeline": [asdict(source) for source in analysis.figures.pipeline],
+        "controls": [asdict(one) for one in responses(overview.dataset, analysis)],
+        "pins": [_pin(results, lines[results.pin.pk], with_rows) for results in overview.pins],
+    }
+
+
+def calibration_json(line: Line) -> Json | None:
+    if (saved := line.calibration) is None:
+        return None
+    return {
+        "threshold": saved.threshold,
+        "error": saved.error or None,
+        "tolerance": saved.tolerance,
+        "figures": saved.figures,
+        "author": saved.author,
+        "time": saved.created.isoformat(),
+        "stale": line.staleness or None,
+    }
+
+
+def _oracle(board: Board) -> Json:
+    found = asdict(board.found) | {"pins": list(board.pins)}
+    return {"finding": asdict(board.finding)} | found
+
+
+def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
+    pin = results.pin
+    at_threshold = asdict(line.errors) | {
+        "status": line.status,
+        "contradictions_passed": asdict(line.contradictions_passed),
+    }
+    return {
+        "pin": pin.short,
+        "spec": pin.spec,
+        "judge": pin.present_judge or None,
+        "framework_version": pin.framework_version,
+        "definition": pin.definition,
+        "outcomes": dict(results.outcomes),
+        "mean": line.figures.mean.value,
+        "tokens": results.tokens,
+        "cost": results.cost,
+        "usage": asdict(results.usage),
+        "compared_with": results.oracle,
+        "better": line.direction,
+        "in_prompts": len(results.quoted),
+        "vs_oracle": asdict(line.figures.accuracy.bare),
+        "figures": asdict(line.figures),
+        "at_threshold": at_threshold,
+        "calibration": calibration_json(line),
+        "reviews": line.figures.reviews,
+        **({"rows": _rows(results, line)} if with_rows else {}),
+    }
+
+
+def _rows(results: PinResults, line: Line) -> list[Json]:
+    grid = line.board.grid
+    places = grid.places(result.row.pk for result in results.every_result)
+    causes = grid.causes[line.number, places].tolist()
+    return [
+        _row(result, Cause(cause), in_prompts=result.row.pk in results.quoted)
+        for result, cause in zip(results.every_result, causes, strict=True)
+    ]
+
+
+def _row(result: Result, causes: Cause, in_prompts: bool) -> Json:
+    gold = result.gold
+    return {
+        "id": result.row.key,
+        "rag_version": result.row.rag_version or None,
+        "returned": result.returned,
+        "value": result.value,
+        "outcome": result.outcome,
+        "oracle": result.oracle,
+        "in_sample": result.row.in_sample,
+        "in_prompts": in_prompts,
+        "gap": vars(result.gap),
+        "causes": causes.keys,
+        "gold": gold and {"value": gold.value, "outcome": gold.outcome, "stale": gold.is_stale},
+        "tokens": {"input": result.input_tokens, "output": result.output_tokens},
+    }

@@ -1,0 +1,131 @@
+"""What a reader must know before they believe a figure. Every output takes these from here."""
+
+from collections.abc import Iterator
+
+from evalapp.comparison.analysis.figures import OracleFigures, PinFigures
+from evalapp.comparison.loading.directions import depends_on_version
+from evalapp.comparison.report.wording import counted, told
+from evalapp.filters import figure, spaced
+from evalapp.judging.models import Pin
+from evalapp.stats.auc import CHANCE
+
+MANY_FAILED = 0.2  # of the rows that a pin was tried on
+LOCAL_JUDGE = (
+    "The judge local is a small English classifier for trying the product. "
+    "Do not gate a release on it."
+)
+
+
+def cautions_about(found: OracleFigures, pins: dict[str, Pin]) -> Iterator[str]:
+    yield from _about_labels(found)
+    for figures in found.pins:
+        yield from _about_failures(figures)
+        yield from _about_scores(figures, pins[figures.pin])
+        yield from _about_gaps(figures)
+    if found.pairs and len({figures.better for figures in found.pins}) > 1:
+        yield (
+            "Where two pins run opposite ways, pin against pin takes 1 less the score of which "
+            "the lower is better."
+        )
+    if found.is_weighted:
+        yield (
+            "Only a sample of the traces is scored, so each pin's means weight a row by the number "
+            "of traces that it stands for."
+        )
+    if any(pin.is_local for pin in pins.values()):
+        yield LOCAL_JUDGE
+
+
+def cautions_about_pin(figures: PinFigures, pin: Pin) -> Iterator[str]:
+    """For an output that is about one pin's threshold."""
+    yield from _about_scores(figures, pin)
+    if pin.is_local:
+        yield LOCAL_JUDGE
+
+
+def about_direction(pin: Pin, is_settled: bool) -> str:
+    """Empty unless the name of the pin's metric leaves a doubt that nothing has settled."""
+    if is_settled or not depends_on_version(pin):
+        return ""
+    return (
+        f"A lower score of {pin.name} is taken as better. DeepEval 4.3 scores this metric the "
+        "other way round, with 1 as the best. If the scores are from there, set the pin's "
+        "direction to higher."
+    )
+
+
+def _about_labels(found: OracleFigures) -> Iterator[str]:
+    if found.mean_range:
+        low, high = map(figure, found.mean_range)
+        yield (
+            "The figures are provisional: once the disputes are settled, the oracle's mean will "
+            f"be between {low} and {high}."
+        )
+    if found.corrected:
+        yield (
+            "Labels or revisions made after seeing scores have changed the oracle of "
+            f"{counted(found.corrected, 'row')}, so the figures stand against both oracles."
+        )
+    if found.excluded_after_scores:
+        yield (
+            f"Rows excluded after their scores were seen: {found.excluded_after_scores:,}. "
+            "They are in no figure, so the pins may look better than they are."
+        )
+    if found.out_of_turn:
+        yield (
+            f"Rows labelled out of turn: {found.out_of_turn:,}. They are no random sample, so they "
+            "serve the review and are in no figure."
+        )
+    if found.unused_ratings:
+        yield (
+            "These figures rest on the labels. The imported ratings of "
+            f"{counted(found.unused_ratings, 'row')} are kept apart, with figures of their own."
+        )
+    if found.unused_labels:
+        yield (
+            "These figures rest on imported ratings. The labels of "
+            f"{counted(found.unused_labels, 'row')} are kept apart, with figures of their own."
+        )
+    if versions := ", ".join(found.unlabelled_versions):
+        yield f"The labelled sample holds no row of these RAG versions: {versions}."
+
+
+def _about_failures(figures: PinFigures) -> Iterator[str]:
+    if not (failures := figures.failures):
+        return
+    failed = failures.rate
+    if failures.excess.sign:
+        yield f"{figures.name} has no usable score on {failed.count:,} rows. {failures.where}"
+    elif (failed.value or 0) >= MANY_FAILED:
+        commonest = " and ".join(map(spaced, failures.commonest))
+        yield (
+            f"{figures.name} has no usable score on {failed.count:,} of {failed.n:,} rows, so the "
+            f"finding says nothing of it there. Most often the outcome is {commonest}."
+        )
+
+
+def _about_gaps(figures: PinFigures) -> Iterator[str]:
+    if figures.gap and (stale := figures.gap.stale_gold):
+        rows = counted(stale, "row")
+        yield f"The gold run of {figures.name} is stale on {rows}: the claims have changed since."
+    if figures.is_reversed and figures.accuracy.bias.n:
+        yield (
+            f"A {figures.better} score of {figures.name} is better, so 1 less the score is what "
+            "stands against the oracle in its bias, its correlations and the review."
+        )
+
+
+def _about_scores(figures: PinFigures, pin: Pin) -> Iterator[str]:
+    name, auc = figures.name, figures.accuracy.auc
+    if figures.in_prompts:
+        yield (
+            f"The prompts of {name} quote the claims or the answer of "
+            f"{counted(figures.in_prompts, 'row')}. Its figures leave those rows out."
+        )
+    if doubt := about_direction(pin, figures.is_direction_set or auc.is_above(CHANCE)):
+        yield doubt
+    if auc.is_below(CHANCE):
+        yield (
+            f"{name} puts bad answers ahead of good ones: its AUC is {told(auc)}. "
+            f"Check that a {figures.better} score is really the better one."
+        )

@@ -1,0 +1,198 @@
+"""A threshold for the error that the lead can bear, and how it does on other questions."""
+
+import json
+from dataclasses import asdict, dataclass, field, replace
+
+from django.db import transaction
+from pydantic import TypeAdapter, ValidationError
+
+from evalapp.comparison.analysis.staleness import rows_that_choose
+from evalapp.comparison.models import Calibration
+from evalapp.comparison.report.board import Line
+from evalapp.comparison.report.cautions import cautions_about_pin
+from evalapp.comparison.trials.gate_plan import GatePlan, gate_command, plan_gate, rule_text
+from evalapp.filters import figure, percent
+from evalapp.stats.releases import Release
+from evalapp.stats.thresholds import Error, Errors, recommend, rows_to_show
+from labeling.audit.log import Kind, record
+from labeling.datasets.locking import lock_dataset
+from labeling.errors import InputError
+from labeling.oracle.formulas import is_rated
+
+_UNPAIRED = "No labels say which answers are bad for this pin. Pair it with labels first."
+_SAME_IF_EQUAL = ("threshold", "error", "tolerance", "figures", "chosen_from", "author")
+_PLAN = TypeAdapter(GatePlan)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    sentence: str
+    threshold: float | None = None  # None if there is none to recommend
+    error: Error | None = None  # None if the threshold was given
+    tolerance: float | None = None
+    chosen_on: Errors | None = None
+    measured: Errors | None = None  # on questions that had no part in the choice
+    blind: Errors | None = None  # the last of those two, against the blind labels
+    warnings: list[str] = field(default_factory=list)
+    rule: str = ""  # for the gate
+    release: Release | None = None  # what that rule would do
+    plan: GatePlan | None = None
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """How to hold a release to a threshold."""
+
+    command: str  # empty if the pin cannot be run as it was
+    advice: str
+
+
+def propose(line: Line, error: Error, tolerance: float) -> Proposal:
+    if not 0.0001 <= tolerance < 1:
+        raise InputError("The share that you can bear is at least 0.01%, and under 100%.")
+    chooses, warnings = line.board.grid.chooses, warnings_for(line)
+    choosing = line.labelled.among(chooses).curve()
+    if (chosen := recommend(choosing, error, tolerance)) is None:
+        why = _UNPAIRED if line.board.found.is_unpaired else _why_none(choosing, error, tolerance)
+        return Proposal(why, error=error, tolerance=tolerance, warnings=warnings)
+    measured = line.labelled.among(~chooses).errors_at(chosen.threshold)
+    if (measured.of(error).value or 0) > tolerance:
+        warnings.append(
+            f"On the other questions the {error.words} exceed {percent(tolerance)}. "
+            "Label more rows before you rely on it."
+        )
+    other = next(one for one in Error if one != error)
+    if (measured.of(other).value or 0) > 0.5:
+        warnings.append(f"The price is high: {percent(measured.of(other).value)} of {other.words}.")
+    blindly = line.blindly_labelled.among(~chooses)
+    proposal = Proposal(
+        sentence=f"{_told(measured)}, on questions that did not choose it.",
+        threshold=chosen.threshold,
+        error=error,
+        tolerance=tolerance,
+        chosen_on=chosen,
+        measured=measured,
+        blind=blindly.errors_at(chosen.threshold) if line.figures.blind else None,
+        warnings=warnings,
+    )
+    return _with_gate_plan(proposal, line, chosen.threshold)
+
+
+def by_hand(line: Line, threshold: float) -> Proposal:
+    errors = line.labelled.errors_at(threshold)
+    proposal = Proposal(
+        sentence=f"{_told(errors)}, on all labelled rows.",
+        threshold=threshold,
+        chosen_on=errors,
+        blind=line.blindly_labelled.errors_at(threshold) if line.figures.blind else None,
+        warnings=warnings_for(line),
+    )
+    return _with_gate_plan(proposal, line, threshold)
+
+
+def _with_gate_plan(proposal: Proposal, line: Line, threshold: float) -> Proposal:
+    if (planned := plan_gate(line, threshold)) is None:
+        return proposal
+    plan, release = planned
+    rule = rule_text(line, f"{threshold:g}", plan)
+    return replace(proposal, rule=rule, release=release, plan=plan)
+
+
+def instruction_for(line: Line, proposal: Proposal) -> Instruction | None:
+    if proposal.plan is None:
+        return None
+    command = gate_command(line, f"{proposal.threshold:g}", proposal.plan)
+    return Instruction(command, proposal.plan.advice)
+
+
+def saved_instruction(line: Line) -> Instruction | None:
+    """It says `calibrated` in place of the number, so that the gate notices a stale threshold."""
+    if (saved := line.calibration) is None or line.staleness:
+        return None
+    try:
+        plan = _PLAN.validate_python(saved.figures.get("plan"))
+    except ValidationError:  # it was saved without one, or came from a file
+        if (planned := plan_gate(line, saved.threshold)) is None:
+            return None
+        plan = planned[0]
+    return Instruction(gate_command(line, "calibrated", plan), plan.advice)
+
+
+@transaction.atomic
+def save(line: Line, proposal: Proposal, author: str) -> Calibration:
+    """Earlier thresholds stay on record. Saving the latest one again adds nothing."""
+    if proposal.threshold is None:
+        raise InputError(f"There is no threshold to save. {proposal.sentence}")
+    board, figures = line.board, asdict(proposal)
+    board.dataset.require_open()
+    lock_dataset(board.dataset.pk)
+    figures |= {
+        "advice": proposal.plan.advice if proposal.plan else "",
+        "oracle": board.found.oracle,
+        "oracle_name": board.found.name,
+        "bad_answer": board.found.bad_answer,
+        "direction": line.direction,
+        "scope": asdict(replace(board.analysis.scope, ratings=is_rated(board.found.oracle))),
+    }
+    new = Calibration(
+        dataset=board.dataset,
+        pin=line.pin,
+        threshold=figures.pop("threshold"),
+        error=figures.pop("error") or "",
+        tolerance=figures.pop("tolerance"),
+        figures=json.loads(json.dumps(figures)),
+        chosen_from=rows_that_choose(board.grid, line.number) if proposal.tolerance else None,
+        author=author,
+    )
+    latest = Calibration.objects.filter(dataset=board.dataset, pin=line.pin).last()
+    if latest and all(getattr(latest, name) == getattr(new, name) for name in _SAME_IF_EQUAL):
+        return latest
+    said = f"Saved the threshold {proposal.threshold:g} for pin {line.pin.short}"
+    said += f", in place of {latest.threshold:g}." if latest else "."
+    record(Kind.DECISION, said, board.dataset, author)
+    new.save()
+    return new
+
+
+def _told(errors: Errors) -> str:
+    passed, blocked = errors.bad_passed, errors.good_blocked
+    return (
+        f"The threshold {errors.threshold:g} passes {passed.count or 0:,} of {passed.n:,} bad "
+        f"answers and blocks {blocked.count or 0:,} of {blocked.n:,} good ones"
+    )
+
+
+def _why_none(choosing: list[Errors], error: Error, tolerance: float) -> str:
+    have, need = choosing[0].of(error).n if choosing else 0, rows_to_show(tolerance)
+    if have < need:
+        return (
+            f"Too few labels to tell. Showing {percent(tolerance)} takes {need:,} scored "
+            f"{error.among} in the half of the questions that chooses, and it has {have:,}. "
+            "Label and score more rows, or bear a larger share."
+        )
+    best = choosing[-1 if error == Error.BAD_PASSED else 0]
+    found = best.of(error)
+    return (
+        f"No threshold keeps {error.words} within {percent(tolerance)}. Even at "
+        f"{figure(best.threshold)} they are {found.count:,} of {found.n:,}, which may be as much "
+        f"as {percent(found.interval and found.interval[1])}. Bear a larger share, or try "
+        "another pin."
+    )
+
+
+def warnings_for(line: Line) -> list[str]:
+    found, grid = line.board.found, line.board.grid
+    warnings = list(cautions_about_pin(line.figures, line.pin))
+    if line.pin.is_external:
+        warnings.append(
+            "These scores were imported, so evalapp cannot score new rows under this pin."
+        )
+    if found.mean_range:
+        warnings.append(
+            "Disputed rows are left out, and they tend to be the hard ones. Settle them."
+        )
+    if failed := int((grid.failed[line.number] & (grid.sampled(grid.bad) >= 0)).sum()):
+        warnings.append(
+            f"Labelled rows without a usable score, and so in neither error: {failed:,}."
+        )
+    return warnings

@@ -1,0 +1,187 @@
+"""After an upgrade or a change of judge: score the labelled rows again, and see what moved."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from django.db import transaction
+
+from evalapp.comparison.analysis.caching import refresh
+from evalapp.comparison.analysis.sections.ranking import Pair, pair
+from evalapp.comparison.loading.grid import gaps
+from evalapp.comparison.models import Calibration, PinSetting, Rerun
+from evalapp.comparison.report.board import Line, boards
+from evalapp.comparison.report.listing import Cell, cell, or_none, rows_named
+from evalapp.comparison.report.wording import told
+from evalapp.comparison.scope import Scope
+from evalapp.comparison.trials import calibration
+from evalapp.comparison.trials.calibration import Proposal
+from evalapp.comparison.trials.repeating import successor
+from evalapp.filters import exact
+from evalapp.judging.models import Pin, Run
+from evalapp.judging.runs import starting
+from evalapp.judging.runs.selecting import select_rows
+from evalapp.stats.bootstrap import means
+from evalapp.stats.figure import Figure, Ints, known
+from evalapp.stats.thresholds import Error, Errors, passes
+from labeling.accounts.models import User
+from labeling.audit.log import COMMAND_LINE
+from labeling.datasets.models import Dataset, Row
+from labeling.errors import InputError
+
+
+class Flip(NamedTuple):
+    row: Row
+    oracle: float | None
+    bad: float | None
+    cells: list[Cell | None]  # under the old pin and the new
+    passes: bool  # under the new
+
+    @property
+    def scores(self) -> list[float | None]:
+        return [one.value if one and one.is_usable else None for one in self.cells]
+
+
+@dataclass
+class Drift:
+    old: Line
+    new: Line
+
+    @cached_property
+    def pair(self) -> Pair:
+        board = self.old.board
+        return pair(board.grid, list(board.pins.values()), self.old.number, self.new.number)
+
+    @property
+    def sentence(self) -> str:
+        moved, flips = self.pair.difference, len(self.flips)
+        if moved.value is None:
+            return "The two pins have no scored row in common."
+        return (
+            f"On {moved.n:,} rows the scores move on average by "
+            f"{told(moved, 'signed')}, and {flips:,} flip{'s' * (flips == 1)} at "
+            f"{exact(self.old.threshold)}."
+        )
+
+    @property
+    def is_noise(self) -> bool:
+        noise = self.old.figures.noise
+        return bool(noise and noise.covers(self.pair.distance))
+
+    @cached_property
+    def further(self) -> Figure:
+        """How much further from the oracle the new pin is, row by row."""
+        grid = self.old.board.grid
+        old, new = (abs(grid.sampled(grid.errors[one.number])) for one in (self.old, self.new))
+        return means(grid.questions, gaps(new, old))[0]
+
+    @cached_property
+    def flips(self) -> Ints:
+        """The places of the rows that pass the old threshold under one pin only, furthest first.
+
+        A row without a usable score does not pass.
+        """
+        grid, lines = self.old.board.grid, [self.old.number, self.new.number]
+        old, new = passes(grid.scores[lines], self.old.threshold, self.old.direction)
+        places = np.flatnonzero((old != new) & (grid.usable | grid.failed)[lines].all(axis=0))
+        moves = np.nan_to_num(abs(np.subtract(*grid.scores[lines]))[places], nan=2)
+        return places[np.argsort(-moves, kind="stable")]
+
+    def flipped(self, most: int | None = None) -> list[Flip]:
+        grid, places = self.old.board.grid, self.flips[:most]
+        passed = passes(grid.scores[self.new.number], self.old.threshold, self.old.direction)
+        return [
+            Flip(
+                *(row, or_none(grid.oracle[place]), or_none(grid.bad[place])),
+                [cell(grid, one.number, place) for one in (self.old, self.new)],
+                bool(passed[place]),
+            )
+            for place, row in zip(places, rows_named(grid.rows[places].tolist()), strict=True)
+            if row
+        ]
+
+    @property
+    def at_old_threshold(self) -> list[Errors]:
+        """Of the old pin and the new one, on the rows that both scored."""
+        both = self.old.labelled, self.new.labelled
+        shared = known(*(labelled.scores for labelled in both)) & self.old.measuring
+        return [labelled.among(shared).errors_at(self.old.threshold) for labelled in both]
+
+    @cached_property
+    def proposal(self) -> Proposal | None:
+        """For the new pin, by the rule that chose the old one's threshold."""
+        saved = self.old.calibration
+        if saved is None or saved.tolerance is None:
+            return None
+        return calibration.propose(self.new, Error(saved.error), saved.tolerance)
+
+    @property
+    def kept(self) -> Calibration | None:
+        """The new pin's own threshold, if someone chose it by hand or by another rule."""
+        own, old = self.new.calibration, self.old.calibration
+        if own and old and (own.error, own.tolerance) != (old.error, old.tolerance):
+            return own
+        return None
+
+
+def start_rerun(dataset: Dataset, old: Pin, judge_name: str = "", by: User | None = None) -> Rerun:
+    choice, changes = successor(dataset, old, judge_name)
+    if not changes:
+        raise InputError(
+            f"That would be the same pin, {old.short}: neither the framework nor the judge has "
+            "changed. To see its noise, repeat it under Controls."
+        )
+    had_gold = old.scores.filter(dataset=dataset).exclude(gold="").exists()
+    plan = starting.Plan(
+        dataset, select_rows(dataset, labelled=True), choice.judge, [choice], had_gold
+    )
+    author = by.username if by else COMMAND_LINE
+    run = starting.start_run(plan, by=by)  # a second click gives the same run
+    return Rerun.objects.get_or_create(run=run, defaults={"old": old, "author": author})[0]
+
+
+def scope_of(rerun: Rerun) -> Scope:
+    """That in which the old threshold was chosen."""
+    saved = Calibration.objects.filter(dataset=rerun.run.dataset, pin=rerun.old).last()
+    return saved.scope if saved else Scope()
+
+
+def new_pin(rerun: Rerun) -> Pin:
+    return rerun.run.pins.latest("pk")  # the check before a run may have replaced its first one
+
+
+def drift_of(rerun: Rerun) -> Drift | None:
+    dataset, new = rerun.run.dataset, new_pin(rerun)
+    # The new pin asks what the old one asked, so it is read in the same way.
+    if old := PinSetting.objects.filter(dataset=dataset, pin=rerun.old).first():
+        same = {"direction": old.direction, "paired_with": old.paired_with}
+        PinSetting.objects.get_or_create(dataset=dataset, pin=new, defaults=same)
+    for board in boards(dataset, refresh(dataset, scope_of(rerun))):
+        if (first := board.line(rerun.old.short)) and (second := board.line(new.short)):
+            return Drift(first, second)
+    return None
+
+
+def recalibrate(rerun: Rerun) -> Drift | None:
+    """Saves the new pin's threshold, once however often it is called, unless it has its own."""
+    drift, is_first = None, Rerun.objects.filter(pk=rerun.pk, is_recalibrated=False)
+    try:
+        drift = drift_of(rerun)
+    finally:  # also after a failure, which would otherwise be met again twice a second
+        with transaction.atomic():
+            proposal = drift and drift.proposal
+            if (
+                is_first.update(is_recalibrated=True)
+                and drift
+                and not drift.kept
+                and proposal
+                and proposal.threshold is not None
+            ):
+                calibration.save(drift.new, proposal, rerun.author)
+    return drift
+
+
+def recalibrate_finished() -> None:
+    for rerun in Rerun.objects.filter(is_recalibrated=False, run__state=Run.State.FINISHED):
+        recalibrate(rerun)

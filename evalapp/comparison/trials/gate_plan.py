@@ -1,0 +1,168 @@
+"""How to hold a release to a threshold, such that the rows that chose it pass."""
+
+import math
+import shlex
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import Q, QuerySet
+
+from evalapp.comparison.report.board import Line
+from evalapp.comparison.trials.repeating import judge_for
+from evalapp.filters import percent
+from evalapp.judging.models import Pin
+from evalapp.judging.scores.latest import usable_values
+from evalapp.judging.scores.used_pins import spec_in
+from evalapp.stats.direction import Direction
+from evalapp.stats.figure import design_effect
+from evalapp.stats.releases import Release, needed, release
+from evalapp.stats.thresholds import passes
+from labeling.datasets.models import Dataset, Row
+
+_EMPTY = {"contexts": Q(contexts=[]), "answer": Q(answer=""), "reference": Q(reference="")}
+
+
+@dataclass(frozen=True)
+class GatePlan:
+    share: int  # the percentage of the scored answers that must pass
+    allow_unscored: int  # the percentage of the rows that may lack a usable score
+    rag_version: str  # the latest that passes
+    advice: str
+
+
+@dataclass
+class _Version:
+    """What the gate would find on the rows of one RAG version."""
+
+    rows: int = 0
+    scored: int = 0
+    passed: int = 0
+    lacking: int = 0  # rows without a field that the metric reads
+    failed: int = 0  # other rows without a usable score
+    is_labelled: bool = False
+
+    def unscored(self, pin: Pin) -> int:
+        """The gate scores the rows not yet tried, and those are expected to fail as often."""
+        if pin.is_external:
+            return self.rows - self.scored
+        failure_rate = self.failed / (self.failed + self.scored)
+        return self.lacking + math.ceil(round(failure_rate * (self.rows - self.lacking), 9))
+
+
+def plan_gate(line: Line, threshold: float) -> tuple[GatePlan, Release] | None:
+    """None unless both a good and a bad answer have a score."""
+    labelled, counted = line.labelled, line.labelled.counted
+    if not counted.any() or threshold < 0:
+        return None
+    versions = _versions(line, threshold)
+    choosing = {name: version for name, version in versions.items() if version.is_labelled}
+    found = release(
+        labelled.errors_at(threshold),
+        rows=len(set(labelled.questions)),
+        rows_for_one=design_effect(
+            labelled.questions[counted], labelled.passes(threshold)[counted]
+        ),
+        highest_share=max((100 * v.passed // v.scored for v in choosing.values()), default=100),
+    )
+    if found is None or not choosing:
+        return None
+    passing = [name for name, v in choosing.items() if v.passed >= needed(found.share, v.scored)]
+    most_unscored = max(
+        (versions[name] for name in passing), key=lambda v: v.unscored(line.pin) / v.rows
+    )
+    allowance = math.ceil(round(100 * most_unscored.unscored(line.pin) / most_unscored.rows, 9))
+    sentences = [_about_share(found)]
+    if allowance:
+        sentences.append(_about_allowance(most_unscored, line.pin, allowance))
+    if failing := [name or "the rows without one" for name in choosing if name not in passing]:
+        sentences.append(f"These RAG versions fall short of it: {', '.join(failing)}.")
+    return GatePlan(found.share, allowance, passing[-1], " ".join(sentences)), found
+
+
+def rule_text(line: Line, bar: str, plan: GatePlan) -> str:
+    spec = spec_in(line.board.dataset, line.pin)
+    return f"{spec}{line.direction.operator}{bar} on {plan.share}%"
+
+
+def gate_command(line: Line, bar: str, plan: GatePlan) -> str:
+    """For pasting into a shell. Empty if no judge here would give this very pin."""
+    dataset = line.board.dataset
+    words = ["evalapp", "gate", dataset.name]
+    # Other versions may have been imported since the plan was saved.
+    if _included_rows(dataset).exclude(rag_version=plan.rag_version).exists():
+        words += ["--rag-version", plan.rag_version]
+    if not line.pin.is_external:
+        if (judge := judge_for(dataset, line.pin)) is None:
+            return ""
+        words += ["--judge", judge]
+    words += ["--require", rule_text(line, bar, plan)]
+    if plan.allow_unscored:
+        words += ["--allow-unscored", f"{plan.allow_unscored}%"]
+    return shlex.join(words)
+
+
+def _included_rows(dataset: Dataset) -> QuerySet[Row]:
+    return Row.objects.of(dataset).filter(state__exclusion="")
+
+
+def _versions(line: Line, threshold: float) -> dict[str, _Version]:
+    """In the order of import. The gate takes all of a version's rows, whatever slice is on show."""
+    dataset, pin = line.board.dataset, line.pin
+    values = usable_values(pin.scores.filter(dataset=dataset))[pin.pk]
+    passed = _passing_rows(values, threshold, line.direction)
+    labelled = set(line.board.grid.rows[line.labelled.counted].tolist())
+    lacking = _lacking_rows(dataset, pin)
+    versions: dict[str, _Version] = defaultdict(_Version)
+    for row_id, name in _included_rows(dataset).order_by("pk").values_list("pk", "rag_version"):
+        version = versions[name]
+        version.rows += 1
+        if values.get(row_id) is not None:
+            version.scored += 1
+            version.passed += row_id in passed
+            version.is_labelled |= row_id in labelled
+        elif row_id in lacking:
+            version.lacking += 1
+        elif row_id in values:
+            version.failed += 1
+    return versions
+
+
+def _passing_rows(
+    values: dict[int, float | None], threshold: float, direction: Direction
+) -> set[int]:
+    passed = passes(np.array(list(values.values()), float), threshold, direction)
+    return {row_id for row_id, has_passed in zip(values, passed, strict=True) if has_passed}
+
+
+def _lacking_rows(dataset: Dataset, pin: Pin) -> set[int]:
+    fields = pin.metric.fields(pin.options) if pin.metric else ()
+    lacking: set[int] = set()
+    for field in _EMPTY.keys() & set(fields):
+        lacking.update(Row.objects.of(dataset).filter(_EMPTY[field]).values_list("pk", flat=True))
+    return lacking
+
+
+def _about_share(found: Release) -> str:
+    return (
+        f"On {found.rows:,} questions, that would block {percent(found.blocks_good)} of "
+        f"releases as good as the labelled rows, and {percent(found.blocks_worse)} of those in "
+        "which a further tenth of the answers is bad. Requiring it of every row would block "
+        f"{percent(found.every_row_blocks_flawless)} of releases without one bad answer."
+    )
+
+
+def _about_allowance(version: _Version, pin: Pin, allowance: int) -> str:
+    unscored = version.unscored(pin)
+    causes = []
+    if version.lacking:
+        causes.append(f"{version.lacking:,} lack chunks or another text that the metric reads")
+    if others := unscored - version.lacking:
+        words = (
+            "came without a usable one" if pin.is_external else "are lost to the judge's failures"
+        )
+        causes.append(f"{others:,} {words}")
+    return (
+        f"A row without a usable score fails the gate, so --allow-unscored lets {allowance}% go "
+        f"unjudged: of {version.rows:,} rows, {' and '.join(causes)}."
+    )

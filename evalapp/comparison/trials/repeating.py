@@ -1,0 +1,86 @@
+"""Runs that take their metric and judge from pins that a dataset already has."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from evalapp.judging.models import Judge, Pin, Run
+from evalapp.judging.pins.defining import Choice, choose, define, judge_name_for
+from evalapp.judging.pins.judges import judge_named
+from evalapp.judging.pins.pin_diff import in_brief
+from evalapp.judging.runs import starting
+from evalapp.judging.runs.selecting import select_rows
+from evalapp.judging.scores.latest import usable_values
+from labeling.accounts.models import User
+from labeling.annotation.models import RowState
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+
+SAMPLE = 40  # rows, for a repeat and for controls
+MOST = 500
+
+
+def successor(dataset: Dataset, pin: Pin, judge_name: str = "") -> tuple[Choice, list[str]]:
+    """The pin's metric as it would run now, and in what that differs from the pin."""
+    if pin.is_external:
+        raise InputError(f"{pin.name} was imported, so there is no judge here to ask.")
+    choice = choose(pin.spec, judge_named(judge_name or pin.judge), dataset)
+    now = Pin(definition=define(choice))
+    return choice, [] if now.definition == pin.definition else in_brief(pin, now)
+
+
+def judge_for(dataset: Dataset, pin: Pin) -> str | None:
+    """The name of a judge under which the pin's SPEC gives this very pin in this dataset."""
+    if name := judge_name_for(pin):
+        with suppress(InputError):  # the SPEC may number prompts that another dataset holds
+            if not successor(dataset, pin, name)[1]:
+                return name
+    return None
+
+
+def choices_of(dataset: Dataset, pins: Iterable[Pin]) -> dict[Judge, list[Choice]]:
+    """Those that give these very pins."""
+    found: dict[Judge, list[Choice]] = defaultdict(list)
+    for pin in pins:
+        choice, changes = successor(dataset, pin, judge_name_for(pin) or "")
+        if changes:
+            raise InputError(f"{pin.name} can no longer be run as it was: {'; '.join(changes)}.")
+        found[choice.judge].append(choice)
+    if not found:
+        raise InputError("Choose at least one pin.")
+    return found
+
+
+def sample_of(dataset: Dataset, size: int) -> list[int]:
+    """Of the labelled rows if there are any, since those are scored first."""
+    is_labelled = RowState.objects.of(dataset).filter(exclusion="").exclude(oracles={}).exists()
+    return select_rows(dataset, labelled=is_labelled, sample=str(size))
+
+
+def start_each(
+    dataset: Dataset,
+    row_ids: Sequence[int],
+    choices: dict[Judge, list[Choice]],
+    by: User | None,
+    *,
+    fresh: bool = False,
+) -> list[Run]:
+    plans = (starting.Plan(dataset, row_ids, *both, fresh=fresh) for both in choices.items())
+    return [starting.start_run(plan, by=by) for plan in plans]
+
+
+def repeat(dataset: Dataset, pins: Iterable[Pin], size: int, by: User | None = None) -> list[Run]:
+    """Asks again on rows that a pin has scored, which shows its noise."""
+    started, choices = [], [(pin, choices_of(dataset, [pin])) for pin in pins]
+    if not choices:
+        raise InputError("Choose at least one pin.")
+    shuffled = RowState.objects.of(dataset).filter(exclusion="").order_by("rank")
+    for pin, choice in choices:
+        values = usable_values(pin.scores.filter(dataset=dataset))[pin.pk]
+        # Not the failed ones, or repeating would wash them out of the figures.
+        scored = [pk for pk in shuffled.values_list("pk", flat=True) if values.get(pk) is not None]
+        if scored:
+            started += start_each(dataset, sorted(scored[:size]), choice, by, fresh=True)
+    if not started:
+        raise InputError("These pins have no usable score to repeat.")
+    return started

@@ -1,0 +1,1 @@
+"""Working out what each column of a file means."""

@@ -1,0 +1,1 @@
+"""Writing a dataset out in each export format."""

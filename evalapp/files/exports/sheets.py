@@ -1,0 +1,154 @@
+"""Worksheets that are ready to read: a frozen header, filters, wrapped text, and no formula."""
+
+import re
+from collections.abc import Sequence
+from copy import copy
+from typing import Any, NamedTuple
+
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+
+from evalapp.files.formats.cell_text import MAX_CELL, fitted
+from evalapp.filters import tones
+
+__all__ = ["MAX_CELL", "MAX_LINKS", "MAX_ROWS", "Bold", "Link", "Sheet", "Verdict"]
+
+MAX_ROWS = 1_048_576
+MAX_LINKS = 65_530
+_LINE, _MOST_LINES = 15, 27  # in points; Excel's highest row has 409
+# Excel reads `_x0041_` as "A" unless its first underscore is itself written that way.
+_LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
+_STYLES: dict[str, dict[str, Any]] = {
+    "text": {},
+    "header": {
+        "font": Font(name="Calibri", size=11, bold=True),
+        "fill": PatternFill("solid", "E9ECF2"),
+    },
+    "bold": {"font": Font(name="Calibri", size=11, bold=True)},
+    "link": {"font": Font(name="Calibri", size=11, color="3550D4", underline="single")},
+    "figure": {"number_format": "0.00"},
+    "tiny": {"number_format": "0.0000"},
+    "good": {"fill": PatternFill("solid", "E2F4EA")},
+    "silent": {"fill": PatternFill("solid", "FDF1D6")},
+    "bad": {"fill": PatternFill("solid", "FDE7E5")},
+}
+
+
+class Link(NamedTuple):
+    text: str
+    url: str
+
+
+class Bold(NamedTuple):
+    text: str
+
+
+class Verdict(NamedTuple):
+    """It gets its colour, as does a score that is not usable."""
+
+    text: str
+    tone: str = ""
+
+
+class Sheet:
+    """Goes on in a further sheet at Excel's last row, or its last link."""
+
+    def __init__(
+        self,
+        book: Workbook,
+        title: str,
+        columns: Sequence[tuple[str, int]],
+        *,
+        lines: int = _MOST_LINES,
+        frozen: int = 0,
+        choices: tuple[str, Sequence[str]] | None = None,
+    ) -> None:
+        """A row is as high as its text takes, up to `lines`.
+
+        `frozen` columns stay in view. `choices` names a column, and the words of its drop-down.
+        """
+        self._book, self._title, self._columns = book, title, columns
+        self._lines, self._frozen, self._choices = lines, frozen, choices
+        self._parts = 0
+        self._sheet: Any = None
+        self._begin()
+
+    def _begin(self) -> None:
+        if self._sheet:  # its links take far more memory than their file does
+            self._sheet.close()
+            self._sheet._hyperlinks.clear()
+        self._parts += 1
+        self._rows, self._links = 1, 0
+        title = self._title + f" {self._parts}" * (self._parts > 1)
+        place = self._book.index(self._sheet) + 1 if self._sheet else None
+        self._sheet = sheet = self._book.create_sheet(title, place)
+        self._styles = {name: self._style(attributes) for name, attributes in _STYLES.items()}
+        sheet.freeze_panes = f"{get_column_letter(self._frozen + 1)}2"
+        sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+        sheet.sheet_properties.pageSetUpPr.fitToPage = True
+        for number, (name, width) in enumerate(self._columns, 1):
+            letter = get_column_letter(number)
+            sheet.column_dimensions[letter].width = width
+            if self._choices and name == self._choices[0]:
+                listed = f'"{",".join(self._choices[1])}"'
+                offer = DataValidation("list", listed, allow_blank=True, showErrorMessage=True)
+                offer.add(f"{letter}2:{letter}{MAX_ROWS}")
+                sheet.data_validations.append(offer)
+        # With room for the filter's button.
+        sheet.row_dimensions[1].height = self._height([f"{name}   " for name, _ in self._columns])
+        sheet.append([self._cell(name, "header") for name, _ in self._columns])
+        sheet.auto_filter.ref = f"A1:{get_column_letter(len(self._columns))}{MAX_ROWS}"
+
+    def _style(self, attributes: dict[str, Any]) -> Any:
+        cell: Any = WriteOnlyCell(self._sheet)
+        cell.alignment = Alignment(vertical="top", wrap_text=True)
+        for name, value in attributes.items():
+            setattr(cell, name, value)
+        return cell._style
+
+    def add(self, *values: object) -> None:
+        links = sum(isinstance(value, Link) for value in values)
+        if self._rows == MAX_ROWS or self._links + links > MAX_LINKS:
+            self._begin()
+        self._rows, self._links = self._rows + 1, self._links + links
+        if (height := self._height(values)) > _LINE:
+            self._sheet.row_dimensions[self._rows].height = height
+        self._sheet.append([None if value in (None, "") else self._made(value) for value in values])
+        self._sheet.row_dimensions.pop(self._rows, None)  # it is written
+
+    def _height(self, values: Sequence[object]) -> int:
+        """Not every program fits a row to its wrapped text when it opens a file."""
+        lines = 1
+        for value, (_, width) in zip(values, self._columns, strict=False):
+            text = value[0] if isinstance(value, tuple) else value
+            if isinstance(text, str) and lines < self._lines:
+                room = 0.9 * width  # words do not fill a line
+                lines = max(lines, sum(1 + int(len(one) / room) for one in text.split("\n")))
+        return _LINE * min(lines, self._lines)
+
+    def _made(self, value: Any) -> Any:
+        if isinstance(value, Link):
+            cell = self._cell(value.text, "link")
+            cell.hyperlink = value.url
+            return cell
+        if isinstance(value, Verdict):
+            return self._cell(value.text, value.tone or tones().get(value.text, ["text"])[0])
+        if isinstance(value, Bold):
+            return self._cell(value.text, "bold")
+        if isinstance(value, float):
+            return self._cell(value, "tiny" if 0 < abs(value) < 0.01 else "figure")
+        return self._cell(value, "text")
+
+    def _cell(self, value: Any, style: str) -> Any:
+        cell: Any = WriteOnlyCell(self._sheet)
+        # Setting a style's parts on each cell takes several times as long as writing the cell.
+        cell._style = copy(self._styles[style])
+        if isinstance(value, str):
+            cell.value = fitted(_LIKE_AN_ESCAPE.sub("_x005F_", value) if "_x" in value else value)
+            cell.data_type = "s"  # else "=1+1" is a formula and "#N/A" an error
+        else:
+            cell.value = value
+        return cell

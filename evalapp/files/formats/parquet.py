@@ -1,0 +1,51 @@
+"""Reads Parquet."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from evalapp.files.formats.entries import Entry
+from evalapp.files.formats.limits import check_rows, check_unpacked
+from labeling.errors import InputError
+
+_BATCH = 200
+
+
+def is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
+def read(path: Path) -> Iterator[Entry]:
+    # Here and not above: it adds tens of megabytes to a process.
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        with ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+            about = file.metadata
+            check_rows(about.num_rows)
+            groups = map(about.row_group, range(about.num_row_groups))
+            check_unpacked(sum(group.total_byte_size for group in groups))
+            number, size = 0, 0
+            for batch in file.iter_batches(_BATCH):
+                # The sizes above count a text that repeats only once.
+                check_unpacked(size := size + batch.nbytes)
+                for row in batch.to_pylist(maps_as_pydicts="strict"):
+                    yield Entry(f"row {(number := number + 1)}", _as_json(row))
+    except (pyarrow.ArrowException, OSError, KeyError, OverflowError, ValueError) as error:
+        cause = str(error).strip().rstrip(".")
+        raise InputError(f"the Parquet file cannot be read: {cause}.") from error
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _as_json(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_as_json(one) for one in value]
+    if isinstance(value, float):
+        return None if math.isnan(value) else value
+    if isinstance(value, bytes):  # some writers do not mark their text as text
+        return value.decode(errors="surrogateescape")
+    return value if value is None or isinstance(value, str | int) else str(value)

@@ -1,0 +1,191 @@
+"""The scores of the row format, and what was decided of them: what a file may say."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from evalapp.comparison.models import BadAnswer, Review
+from evalapp.judging.measurement.findings import Findings
+from evalapp.judging.metrics.specs import METRICS
+from evalapp.judging.outcomes import Outcome, Returned
+from evalapp.stats.direction import Direction
+from evalapp.stats.thresholds import Error
+from labeling.annotation.exchange.records import LabelledRow, Time, as_word
+from labeling.text.storable import FileRecord, FilledName, Name, Text, make_storable
+
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Tokens = Annotated[int, Field(ge=0, lt=2**50)]
+
+
+class Valued(FileRecord):
+    value: float | None = None
+
+    @field_validator("value", mode="before")
+    @classmethod
+    def _blank_is_nan(cls, value: Any) -> Any:
+        return None if value == "" else value
+
+    @field_validator("value")
+    @classmethod
+    def _nan_is_none(cls, value: float | None) -> float | None:
+        if value is not None and math.isinf(value):
+            raise ValueError(f"is {value:g}. Scale scores to 0..1")
+        return None if value is None or math.isnan(value) else value
+
+
+def _on_scale(value: float | None) -> float | None:
+    # A cosine can be negative, and a sum of floats a hair over 1.
+    if value is not None and not -1 - 1e-6 <= value <= 1 + 1e-6:
+        raise ValueError(f"is {value:g}. Scale scores to 0..1")
+    return value
+
+
+class ExternalScoreRecord(Valued):
+    name: FilledName
+    metric: Annotated[FilledName, BeforeValidator(as_word)]
+
+    _value_on_scale = field_validator("value")(_on_scale)
+
+
+class HelperRecord(FileRecord):
+    model: Name
+
+
+class DefinitionRecord(FileRecord):
+    """Only what the pages rely on. The definition is stored as it was given."""
+
+    family: FilledName
+    metric: FilledName
+    framework_version: Name
+    options: dict[str, Any]
+    judge: dict[str, Any]
+    prompts: dict[Name, Text] = {}
+    embeddings: HelperRecord | None = None
+    system_one_model: HelperRecord | None = None
+
+    @model_validator(mode="after")
+    def _has_its_metrics_options(self) -> Self:
+        if metric := METRICS.get(f"{self.family}.{self.metric}"):
+            metric.options.model_validate(self.options, strict=True)
+        return self
+
+    @field_validator("family")
+    @classmethod
+    def _is_a_framework(cls, family: str) -> str:
+        if family == "external":
+            raise ValueError("is external. Such scores belong in `external_scores`")
+        return family
+
+
+class ExchangeRecord(FileRecord):
+    step: Name
+    status: int | None = Field(default=None, strict=True)
+    seconds: Amount | None = Field(default=None, strict=True)
+
+
+class TokensRecord(FileRecord):
+    input: Tokens | None = None
+    output: Tokens | None = None
+
+
+class ScoreRecord(Valued):
+    pin: Any = None  # written for the reader, and worked out again from the definition
+    spec: Text
+    judge: Name = ""
+    definition: dict[str, Any]
+    returned: Returned
+    outcome: Outcome
+    tokens: TokensRecord = TokensRecord()
+    cost: Amount | None = None
+    seconds: Amount | None = None
+    reused: bool = False
+    gold: bool = False
+    reference_version: int | None = Field(default=None, ge=0, le=10**6)
+    time: Time
+    findings: Findings = Field(default_factory=Findings)
+    error: Text = ""
+    traceback: Text = ""
+    exchanges: list[dict[str, Any]] = []
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        DefinitionRecord.model_validate(self.definition)
+        if None in self.definition.values():
+            raise ValueError("has a null in its definition")
+        self.definition = make_storable(self.definition)
+        for exchange in self.exchanges:
+            ExchangeRecord.model_validate(exchange)
+        if (self.value is None) == (self.returned == Returned.NUMBER):
+            raise ValueError("has a value if, and only if, a number was returned")
+        if self.outcome == Outcome.SCORED and self.value is None:
+            raise ValueError("is scored but has no value")
+        if self.outcome == Outcome.SCORED:  # any other may be off the scale, as it was returned
+            _on_scale(self.value)
+        return self
+
+
+class ReviewRecord(FileRecord):
+    pin: Name  # its whole digest
+    point: Name = ""
+    subject: Text = ""
+    cause: Name = ""
+    right: Review.Right
+    note: Text = ""
+    author: Name = ""
+    time: Time
+
+
+class BadAnswerRecord(FileRecord):
+    kind: BadAnswer.Kind
+    bar: float | None = Field(default=None, gt=0, le=1)
+
+    @model_validator(mode="after")
+    def _has_its_bar(self) -> Self:
+        if self.kind == BadAnswer.Kind.UNDER and self.bar is None:
+            raise ValueError("is `under`, but has no `bar`")
+        return self
+
+
+class FiguresRecord(FileRecord):
+    """Only what the pages rely on."""
+
+    sentence: Text
+    warnings: list[Text]
+    scope: dict[Name, Text | bool]
+
+
+class CalibrationRecord(FileRecord):
+    pin: Name
+    threshold: float = Field(ge=-1, le=1)
+    error: Error | Literal[""] = ""
+    tolerance: float | None = Field(default=None, gt=0, lt=1)
+    figures: dict[str, Any]
+    author: Name = ""
+    time: Time
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        FiguresRecord.model_validate(self.figures)
+        if bool(self.error) != bool(self.tolerance):
+            raise ValueError("has a `tolerance` if, and only if, it has an `error`")
+        return self
+
+
+class PinSettingRecord(FileRecord):
+    pin: Name
+    direction: Direction | Literal[""] = ""
+    paired_with: Name = ""
+
+
+class DecisionsRecord(FileRecord):
+    bad_answer: BadAnswerRecord | None = None
+    calibrations: list[CalibrationRecord] = Field(default_factory=list)
+    pin_settings: list[PinSettingRecord] = Field(default_factory=list)
+
+
+class ScoredRow(LabelledRow):
+    pin_reviews: list[ReviewRecord] = Field(default_factory=list)
+    dataset_decisions: DecisionsRecord | None = None
+    external_scores: list[ExternalScoreRecord] = Field(default_factory=list)
+    scores: list[ScoreRecord] = Field(default_factory=list)

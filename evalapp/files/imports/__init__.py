@@ -1,0 +1,1 @@
+"""Storing the rows of a file, and taking an import back."""

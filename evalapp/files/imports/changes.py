@@ -1,0 +1,77 @@
+"""How much an import changes on rows that were already stored."""
+
+from dataclasses import dataclass
+
+from evalapp.files.imports.journal.entries import (
+    CLAIMS_OF,
+    EVENTS,
+    LABELS,
+    RATINGS,
+    REFERENCE,
+    REVIEWS,
+    SCORES,
+    TAG,
+    Kind,
+)
+from evalapp.files.models import JournalEntry
+
+
+@dataclass
+class Changes:
+    """What an import gave to rows that were already stored."""
+
+    references: int = 0
+    replaced_references: int = 0  # those among them that took the place of another
+    tags: int = 0
+    replaced_tags: int = 0
+    claim_sets: int = 0
+    labels: int = 0  # with the ratings
+    carried_labels: int = 0
+    scores: int = 0
+    reviews: int = 0
+    notes: int = 0
+
+    def count(self, entry: JournalEntry) -> None:
+        added = {kind: len(ids) for kind, ids in entry.added.items()}
+        if entry.kind == Kind.CARRIED:
+            self.carried_labels += added.get(LABELS, 0)
+            return
+        self.labels += added.get(LABELS, 0) + added.get(RATINGS, 0)
+        self.scores += added.get(SCORES, 0)
+        self.reviews += added.get(REVIEWS, 0)
+        self.notes += added.get(EVENTS, 0)
+        for name, overwritten in entry.changed.items():
+            if name == REFERENCE:
+                self.references += 1
+                self.replaced_references += overwritten["before"] != ""
+            elif name.startswith(TAG):
+                self.tags += 1
+                self.replaced_tags += overwritten["before"] is not None
+            elif name in CLAIMS_OF.values() and overwritten["after"]:
+                self.claim_sets += 1
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    def __str__(self) -> str:
+        """Such as "3 references (2 overwritten), 1 tag"."""
+        counts = [
+            ("reference", self.references, self.replaced_references),
+            ("tag", self.tags, self.replaced_tags),
+            ("claim set", self.claim_sets, 0),
+            ("label", self.labels, 0),
+            ("carried label", self.carried_labels, 0),
+            ("score", self.scores, 0),
+            ("review", self.reviews, 0),
+            ("note", self.notes, 0),
+        ]
+        phrases = []
+        for noun, count, replaced in counts:
+            if count:
+                overwriting = f" ({replaced:,} overwritten)" if replaced else ""
+                phrases.append(counted(count, noun) + overwriting)
+        return ", ".join(phrases)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

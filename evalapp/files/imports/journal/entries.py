@@ -1,0 +1,95 @@
+"""The names and shapes of what a journal entry holds. They are stored, so none may change."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any, NotRequired, TypedDict
+
+from django.db.models import Max, Model, Q, QuerySet
+from django.utils import timezone
+
+from evalapp.comparison.models import Review
+from evalapp.files.models import JournalEntry
+from evalapp.judging.models import Score
+from labeling.annotation.labels.ledger import Ledger
+from labeling.annotation.models import Claim, ClaimSet, Event, Label, Rating, Turn
+from labeling.oracle.steps import Part
+
+Kind = JournalEntry.Kind
+
+# Kinds of record.
+LABELS = "labels"
+RATINGS = "ratings"
+SCORES = "scores"
+REVIEWS = "reviews"
+CLAIMS = "claims"
+CLAIM_SETS = "claim_sets"
+EVENTS = "events"
+MODELS: dict[str, type[Model]] = {
+    LABELS: Label,
+    RATINGS: Rating,
+    SCORES: Score,
+    REVIEWS: Review,
+    CLAIMS: Claim,
+    CLAIM_SETS: ClaimSet,
+    EVENTS: Event,
+}
+
+# Aspects.
+REFERENCE = "reference"
+SAMPLING = "sampling"
+REQUIRED = "required"
+TAG = "tag:"  # and the tag's name
+CLAIMS_OF = {part: f"claims:{part}" for part in Part}  # each claim as its id, start and end
+FIXED = {part: f"fixed:{part}" for part in Part}
+# They describe one text of the reference, and so they go wherever that text goes.
+WITH_THE_REFERENCE = (CLAIMS_OF[Part.REFERENCE], FIXED[Part.REFERENCE])
+
+
+class Overwritten(TypedDict):
+    before: Any  # None for a tag that the row did not have
+    after: Any
+    # The ids of the claim sets and events that tell of the change in the row's history.
+    history: NotRequired[dict[str, list[int]]]
+    # Of the reference: its version before, or None if the row came with the import.
+    version: NotRequired[int | None]
+    # Of the fixing of claims: the claims that were fixed.
+    claims: NotRequired[list[Any]]
+
+
+@dataclass
+class Taken:
+    """The ids of the records of one kind that a file gave, by row."""
+
+    added: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    repeated: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+
+
+def aspects_of(ledger: Ledger) -> dict[str, Any]:
+    """The row's present value of each aspect, as JSON holds it."""
+    row, state = ledger.row, ledger.state
+    aspects: dict[str, Any] = {
+        REFERENCE: row.reference,
+        SAMPLING: state.sampling,
+        REQUIRED: state.required,
+    }
+    for part in Part:
+        claims = ledger.current_claims(part)
+        aspects[CLAIMS_OF[part]] = [[claim.pk, claim.start, claim.end] for claim in claims]
+        aspects[FIXED[part]] = part in state.fixed_parts
+    return aspects | {TAG + name: value for name, value in row.tags.items()}
+
+
+def turns_at_work() -> QuerySet[Turn]:
+    """Those with an open page or a draft, which name the row's claims and versions."""
+    return Turn.objects.filter(Q(lease_until__gt=timezone.now()) | Q(draft__isnull=False))
+
+
+def last_ids() -> dict[str, int]:
+    return {
+        kind: model._default_manager.aggregate(last=Max("pk"))["last"] or 0
+        for kind, model in MODELS.items()
+    }
+
+
+def changes_its_row(entry: JournalEntry) -> bool:
+    return bool(entry.changed or entry.added)

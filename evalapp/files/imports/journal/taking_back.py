@@ -1,0 +1,131 @@
+"""Taking a hidden import back in short transactions, from wherever an earlier attempt stopped."""
+
+from collections import defaultdict
+from dataclasses import asdict
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from evalapp.files.imports.decisions import remove_decisions
+from evalapp.files.imports.erasing import delete_rows
+from evalapp.files.imports.journal.carrying import (
+    by_question,
+    in_batches_of_questions,
+    rows_by_question,
+)
+from evalapp.files.imports.journal.entries import Kind
+from evalapp.files.imports.journal.questions import QuestionUndo, Undone
+from evalapp.files.models import JournalEntry, Receipt
+from evalapp.judging.models import Score
+from labeling import sql
+from labeling.annotation.labels.ledger import in_batches, load
+from labeling.annotation.leading.actions import save_all
+from labeling.annotation.models import Label, Origin, Source
+from labeling.audit import log
+from labeling.datasets.models import Dataset, Import
+from labeling.pacing import one_of_many_transactions
+
+
+def take_back_leftovers(dataset: Dataset) -> None:
+    """Finishes what a killed import or undo has left. The caller is the sole importer."""
+    for hidden in dataset.imports.filter(published=False).order_by("-pk"):
+        take_back(hidden)
+
+
+def take_back(hidden: Import) -> Undone:
+    """The caller is the sole importer. An undo is logged in the transaction that ends it."""
+    receipt, _ = Receipt.objects.get_or_create(of=hidden)
+    receipt.of = hidden
+    is_an_undo = receipt.undone is not None
+    undone = Undone(**receipt.undone or {})
+
+    def note_progress() -> None:
+        if is_an_undo:
+            Receipt.objects.filter(pk=receipt.pk).update(undone=asdict(undone))
+
+    with sql.synced_later():
+        _take_back_decisions(receipt)
+        _take_back_model_labelled(receipt)
+        old_scores = _old_scores(receipt)
+        for batch in in_batches_of_questions(_entangled_questions(hidden, old_scores)):
+            with one_of_many_transactions():
+                ledgers = load(hidden.dataset, batch, lock=True)
+                entries = entries_by_row(batch)
+                for versions in by_question(ledgers):
+                    QuestionUndo(receipt, versions, entries, old_scores).run(undone)
+                note_progress()
+        for batch in in_batches(hidden.rows.values_list("pk", flat=True)):
+            with one_of_many_transactions():
+                delete_rows(batch)
+                undone.removed += len(batch)
+                note_progress()
+    with transaction.atomic():
+        if is_an_undo:
+            said = f"Undid import {hidden.pk}, of {hidden.file_name}: {undone}"
+            log.record(log.Kind.DELETION, said, hidden.dataset, receipt.undone_by)
+        Import.objects.filter(pk=hidden.pk).delete()
+    return undone
+
+
+def entries_by_row(row_ids: list[int]) -> dict[int, list[JournalEntry]]:
+    entries = defaultdict(list)
+    for entry in JournalEntry.objects.filter(row__in=row_ids).order_by("pk"):
+        entries[entry.row_id].append(entry)
+    return entries
+
+
+def _entangled_questions(hidden: Import, old_scores: dict[int, list[int]]) -> list[list[int]]:
+    """The rows of each question that takes more than deleting the import's own rows."""
+    entries = JournalEntry.objects.filter(Q(of=hidden) | Q(row__in=hidden.rows.values("pk")))
+    journaled = {*entries.values_list("row", flat=True), *old_scores}
+    copies = Label.objects.filter(row__dataset=hidden.dataset, origin=Origin.CARRIED)
+    with_copies = set(copies.values_list("row", flat=True).distinct())
+    its_rows = set(hidden.rows.values_list("pk", flat=True))
+    return [
+        row_ids
+        for row_ids in rows_by_question(hidden.dataset).values()
+        if journaled.intersection(row_ids)
+        or (with_copies.intersection(row_ids) and its_rows.intersection(row_ids))
+    ]
+
+
+def _old_scores(receipt: Receipt) -> dict[int, list[int]]:
+    scores = defaultdict(list)
+    for batch in in_batches(receipt.scores):
+        for pk, row_id in Score.objects.filter(pk__in=batch).values_list("pk", "row"):
+            scores[row_id].append(pk)
+    return scores
+
+
+def _later_receipts(receipt: Receipt) -> QuerySet[Receipt]:
+    standing = Receipt.objects.filter(of__dataset=receipt.of.dataset_id, of__published=True)
+    return standing.filter(pk__gt=receipt.pk).order_by("pk")
+
+
+@transaction.atomic
+def _take_back_decisions(receipt: Receipt) -> None:
+    if not receipt.decisions:
+        return
+    if heir := _later_receipts(receipt).filter(decisions__isnull=False).first():
+        heir.decisions = receipt.decisions
+        heir.save(update_fields=["decisions"])
+    else:
+        remove_decisions(receipt.of.dataset, receipt.decisions)
+    Receipt.objects.filter(pk=receipt.pk).update(decisions=None)
+
+
+def _take_back_model_labelled(receipt: Receipt) -> None:
+    if not receipt.marked_model_labelled:
+        return
+    dataset = receipt.of.dataset
+    if heir := _later_receipts(receipt).filter(marked_model_labelled__isnull=False).first():
+        with transaction.atomic():
+            Receipt.objects.filter(pk=heir.pk).update(marked_model_labelled=True)
+            receipt.of.journal.filter(kind=Kind.COUNTED).update(of=heir.pk)
+        return
+    dataset.model_labelled = False
+    dataset.save(update_fields=["model_labelled"])
+    by_models = Label.objects.filter(row__dataset=dataset, source=Source.MODEL)
+    for batch in in_batches(by_models.values_list("row", flat=True).distinct()):
+        with one_of_many_transactions():
+            save_all(load(dataset, batch, lock=True))

@@ -1,0 +1,79 @@
+"""An import happens whole or not at all, though it is stored in many short transactions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from evalapp.files.imports.journal.taking_back import take_back, take_back_leftovers
+from evalapp.files.imports.locking import has_an_importer, sole_importer
+from evalapp.files.models import Receipt
+from evalapp.work.outages import OUTAGE
+from labeling.audit.log import Kind, record
+from labeling.datasets.models import Dataset, Import
+
+NOTHING_STORED = "Nothing was stored."
+PARTLY_STORED = (
+    "The import is not finished, and may have changed stored rows. "
+    "Importing again takes those changes back first."
+)
+
+
+@contextmanager
+def whole_import(dataset: Dataset, file_name: str, receipt: Receipt) -> Iterator[Import]:
+    """Gives a hidden import, which the body ends with `publish`. The caller is the sole importer.
+
+    If the body fails, all is taken back, and the error gets a note that says whether that worked.
+    """
+    take_back_leftovers(dataset)
+    with transaction.atomic():
+        receipt.of = hidden = dataset.imports.create(file_name=file_name)
+        receipt.has_journal = True
+        receipt.save()
+    try:
+        yield hidden
+    except BaseException as error:
+        _abandon(hidden, error)
+        raise
+
+
+def publish(receipt: Receipt, for_the_log: str = "") -> None:
+    """One transaction shows the rows, completes the receipt and writes the audit log."""
+    hidden = receipt.of
+    with transaction.atomic():
+        receipt.save()
+        Import.objects.filter(pk=hidden.pk).update(published=True)
+        if for_the_log:
+            said = f"Import {hidden.pk}, of {hidden.file_name}. {for_the_log}"
+            record(Kind.DECISION, said, hidden.dataset, receipt.author)
+
+
+def take_back_killed_imports() -> None:
+    """An import that is unfinished, and whose lock is free, has lost its process.
+
+    An undo that was cut short is left to whoever began it. If it were finished for them, the same
+    command again would undo the import before it.
+    """
+    unfinished = Import.objects.filter(
+        published=False, receipt__has_journal=True, receipt__undone__isnull=True
+    )
+    for dataset in Dataset.objects.filter(imports__in=unfinished):
+        if not has_an_importer(dataset):
+            with sole_importer(dataset):
+                for hidden in unfinished.filter(dataset=dataset):
+                    take_back(hidden)
+
+
+def _abandon(hidden: Import, error: BaseException) -> None:
+    try:
+        if Import.objects.filter(pk=hidden.pk, published=True).exists():
+            error.add_note("The import had finished, and is stored.")
+            return
+        take_back(hidden)
+    except KeyboardInterrupt as interruption:
+        interruption.add_note(PARTLY_STORED)
+        raise
+    except OUTAGE:  # such as a full disk
+        error.add_note(PARTLY_STORED)
+    else:
+        error.add_note(NOTHING_STORED)

@@ -1,0 +1,143 @@
+"""A judge drafts questions and references, one passage at a time."""
+
+import json
+from typing import NamedTuple
+
+from django.db import transaction
+from pydantic import BaseModel, ValidationError
+
+from evalapp.files.models import Passage, Question, QuestionSet
+from evalapp.files.question_sets.passages import passages, share_out
+from evalapp.judging.endpoints.exchanges import Call
+from evalapp.judging.endpoints.replies import (
+    Exchange,
+    judge_fault,
+    provider_fault,
+    provider_message,
+)
+from evalapp.judging.endpoints.thinking import final_text
+from evalapp.judging.outcomes import BLOCKING, CannotRun
+from evalapp.judging.pins.judges import endpoint_of
+from evalapp.judging.pins.pricing import cost_at
+from evalapp.work import leases
+from evalapp.work.connections import let_go
+from evalapp.work.outages import patient
+from labeling import sql
+from labeling.accounts.models import User
+from labeling.errors import InputError
+from labeling.text.storable import Text, make_storable
+
+PROMPT = """\
+Write questions to test a system that answers from the given passage's documents.
+
+- Write as many as `questions` says, or fewer if the passage has too little to ask about.
+- Ask as a user would who has never seen the passage. Do not mention it; name your subject.
+- Each question asks about something else, and the passage alone answers it.
+- Give each a reference: the full, correct answer, with nothing that the passage does not say.
+- Keep to the passage's language, and follow `guidance` if there is any.
+
+Reply with JSON only: {"questions": [{"question": "...", "reference": "..."}]}"""
+
+
+class _Draft(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
+    question: Text
+    reference: Text
+
+
+class _Reply(BaseModel):
+    questions: list[_Draft]
+
+
+class _Answer(NamedTuple):
+    drafts: list[_Draft] = []
+    error: str = ""
+    blocks: bool = False
+
+
+@transaction.atomic
+def start(question_set: QuestionSet, documents: str, questions: int) -> QuestionSet:
+    """Saves the set, and queues a request for each passage that is to have questions.
+
+    After a double click it gives the set that the first click started.
+    """
+    if not (texts := passages(documents)):
+        raise InputError("The documents have no text.")
+    requests = [(text, wanted) for text, wanted in share_out(questions, texts)]
+    sql.select(User, "id = %s", question_set.owner_id, lock=True)
+    if twin := _twin(question_set, requests):
+        return twin
+    question_set.save()
+    Passage.objects.bulk_create(
+        Passage(question_set=question_set, text=text, wanted=wanted, state=Passage.State.QUEUED)
+        for text, wanted in requests
+    )
+    return question_set
+
+
+def _twin(question_set: QuestionSet, requests: list[tuple[str, int]]) -> QuestionSet | None:
+    same = {name: getattr(question_set, name) for name in ("owner", "name", "judge", "guidance")}
+    for earlier in QuestionSet.objects.filter(**same):
+        its_passages = list(earlier.passages.all())
+        is_same = [(passage.text, passage.wanted) for passage in its_passages] == requests
+        if is_same and any(passage.is_live for passage in its_passages):
+            return earlier
+    return None
+
+
+def stop(question_set: QuestionSet) -> None:
+    """A request in flight still ends, since it is paid for."""
+    question_set.passages.filter(state=Passage.State.QUEUED).update(state=Passage.State.HELD)
+
+
+def resume(question_set: QuestionSet) -> None:
+    held = question_set.passages.filter(state=Passage.State.HELD)
+    held.update(state=Passage.State.QUEUED, error="", lapses=0)
+
+
+def draft_questions() -> None:
+    while passage := leases.take(Passage):
+        with leases.holding(passage):
+            exchanges: list[Exchange] = []
+            _store(passage, _ask(passage, exchanges), exchanges)
+
+
+def _ask(passage: Passage, exchanges: list[Exchange]) -> _Answer:
+    if passage.lapses >= leases.MAX_LAPSES:
+        return _Answer(error=f"{passage.lapses} workers died or went silent on this passage.")
+    asked = passage.question_set
+    try:
+        call = Call("questions", endpoint_of(asked.judge), exchanges)
+    except CannotRun as reason:
+        return _Answer(error=str(reason).replace("resume the run", "try again"), blocks=True)
+    shown = {"passage": passage.text, "questions": passage.wanted, "guidance": asked.guidance}
+    let_go()
+    exchange = call.chat(system=PROMPT, user=json.dumps(shown, ensure_ascii=False))
+    if fault := provider_fault(exchange):
+        return _Answer(error=f"{fault}: {provider_message(exchange)}", blocks=fault in BLOCKING)
+    text = final_text(exchange)
+    try:
+        reply = _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError:
+        return _Answer(error=f"{judge_fault(exchange)}: {text[:300]}")
+    return _Answer([one for one in reply.questions if one.question][: passage.wanted])
+
+
+@patient
+@transaction.atomic
+def _store(passage: Passage, answer: _Answer, exchanges: list[Exchange]) -> None:
+    judge = passage.question_set.judge
+    cost = cost_at(judge, exchanges)
+    leases.update(
+        passage,
+        state=Passage.State.HELD if answer.error else Passage.State.DONE,
+        error=make_storable(answer.error),
+        cost=None if cost is None or passage.cost is None else passage.cost + cost,
+    )
+    Question.objects.bulk_create(
+        Question(
+            passage=passage, drafted_by=judge.model, text=one.question, reference=one.reference
+        )
+        for one in answer.drafts
+    )
+    if answer.blocks:
+        stop(passage.question_set)

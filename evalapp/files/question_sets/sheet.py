@@ -1,0 +1,27 @@
+"""The accepted questions as a sheet that, once filled with answers and chunks, imports as rows."""
+
+from typing import IO
+
+from openpyxl import Workbook
+
+from evalapp.files.exports.sheets import Sheet
+from evalapp.files.models import Question, QuestionSet
+
+_CHUNKS = 5
+_COLUMNS = [
+    ("id", 10),
+    ("question", 50),
+    ("reference", 50),
+    ("drafted_by", 24),
+    ("answer", 50),
+    *((f"context_{number}", 40) for number in range(1, _CHUNKS + 1)),
+]
+
+
+def write(question_set: QuestionSet, out: IO[bytes]) -> None:
+    book = Workbook(write_only=True)
+    sheet = Sheet(book, "Questions", _COLUMNS)
+    for one in Question.objects.filter(passage__question_set=question_set, accepted=True):
+        credit = one.drafted_by + ", then edited" * one.edited
+        sheet.add(f"q{one.pk}", one.text, one.reference, credit)
+    book.save(out)

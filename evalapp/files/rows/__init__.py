@@ -1,0 +1,1 @@
+"""Finding the rows in a file of any format."""

@@ -1,0 +1,54 @@
+"""A dataset's imports, and undoing one."""
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+
+from evalapp.files.imports import undoing
+from evalapp.files.imports.losses import losses, rows_to_remove
+from labeling.accounts.access import SignedInRequest
+from labeling.datasets.access import as_lead
+from labeling.datasets.models import Import
+from labeling.errors import InputError
+
+
+def imports(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    found = undoing.imports_of(dataset)
+    return render(request, "files/imports.html", {"dataset": dataset, "imports": found})
+
+
+def undo(request: SignedInRequest, dataset_id: int, import_id: int) -> HttpResponse:
+    dataset = as_lead(request, dataset_id)
+    by_number = {listed.of.pk: listed for listed in undoing.imports_of(dataset)}
+    if import_id not in by_number:
+        if request.method != "POST" or Import.objects.filter(pk=import_id).exists():
+            raise Http404
+        # The form was sent twice, or someone else was quicker.
+        messages.info(request, undoing.UNDONE_ALREADY)
+        return redirect("imports", dataset.pk)
+    imported = by_number[import_id]
+    if request.method == "POST":
+        try:
+            undone = undoing.undo(
+                imported.of, force="force" in request.POST, by=request.user.username
+            )
+        except undoing.UndoneAlready as error:
+            messages.info(request, str(error))
+            return redirect("imports", dataset.pk)
+        except InputError as error:
+            messages.error(request, f"{error} Nothing was undone.")
+            return redirect("undo_import", dataset.pk, import_id)
+        messages.success(request, f"The import is undone. Rows: {undone}")
+        if imported.caveat:
+            messages.warning(request, imported.caveat)
+        return redirect("imports", dataset.pk)
+    removed = rows_to_remove(imported.of).count()
+    context = {
+        "dataset": dataset,
+        "imported": imported,
+        "removed": removed,
+        "kept": imported.added - removed,
+        "losses": [] if imported.is_partly_undone else losses(imported.of),
+    }
+    return render(request, "files/undo.html", context)

@@ -1,0 +1,1 @@
+"""Running one metric on one text, and recording all that the judge says."""

@@ -1,0 +1,79 @@
+"""One measurement as it happens: the text, the way to the judge, and all that is said."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from evalapp.judging.endpoints.endpoint import Endpoint
+from evalapp.judging.endpoints.exchanges import Call, calling
+from evalapp.judging.endpoints.replies import (
+    Exchange,
+    judge_fault,
+    provider_fault,
+    provider_message,
+)
+from evalapp.judging.measurement.findings import Findings
+from evalapp.judging.outcomes import Outcome
+
+
+@dataclass(frozen=True)
+class Case:
+    question: str
+    answer: str
+    contexts: list[str]
+    reference: str = ""
+
+
+class Failure(NamedTuple):
+    outcome: Outcome
+    error: Exception
+    provider_said: str = ""  # a client's exception often says no more than "Connection error"
+
+
+@dataclass
+class Trace:
+    case: Case
+    endpoint: Endpoint | None = None  # without one the local judge answers
+    helper: Endpoint | None = None  # likewise for embeddings or System One
+    prompts: dict[str, str] = field(default_factory=dict)  # the lead's own, by step
+    gold: Findings | None = None  # what a gold run is given in place of extracting it
+    findings: Findings = field(default_factory=Findings)
+    calls: list[Call] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        return [exchange for call in self.calls for exchange in call.exchanges]
+
+    def given(self, step: str) -> list[str] | None:
+        return getattr(self.gold, step, None)
+
+    @contextmanager
+    def step(self, name: str, *, helped: bool = False) -> Iterator[Call]:
+        """Keeps a step's exception, which a framework may swallow on its way to a NaN."""
+        call = Call(name, self.helper if helped else self.endpoint)
+        self.calls.append(call)
+        token = calling.set(call)
+        try:
+            yield call
+        except Exception as error:
+            self.blame(call, error)
+            raise
+        finally:
+            calling.reset(token)
+
+    def blame(self, call: Call, error: Exception) -> None:
+        """Puts an exception down to the last thing that came back in this call."""
+        if not (call.endpoint and call.exchanges):
+            self.fail(Outcome.UNKNOWN, error)
+            return
+        call.reject_last()
+        last = call.exchanges[-1]
+        if fault := provider_fault(last):
+            self.failures.append(Failure(fault, error, provider_message(last)))
+        else:
+            self.fail(judge_fault(last), error)
+
+    def fail(self, outcome: Outcome, error: Exception) -> None:
+        self.failures.append(Failure(outcome, error))

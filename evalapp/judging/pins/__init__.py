@@ -1,0 +1,1 @@
+"""Judges, prompts and pins: everything that decides a score."""

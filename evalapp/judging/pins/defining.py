@@ -1,0 +1,186 @@
+"""Pins are made from package metadata and files, so that no framework has to be imported."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalapp.judging.endpoints.endpoint import sampled
+from evalapp.judging.local import answers, embeddings
+from evalapp.judging.metrics.declaration import (
+    Helper,
+    Metric,
+    accepted_format,
+    asks_the_judge,
+    mode,
+)
+from evalapp.judging.metrics.installed import fingerprint, version
+from evalapp.judging.metrics.options import LOCAL
+from evalapp.judging.metrics.specs import parse_spec
+from evalapp.judging.models import EXTERNAL, Judge, Pin
+from evalapp.judging.outcomes import CannotRun
+from evalapp.judging.pins.judges import helper_named, model_of, require_in_use
+from evalapp.judging.pins.naming import rename_namesakes
+from evalapp.judging.pins.pin_diff import Aspect, diff
+from evalapp.judging.pins.prompts import prompts_of
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+from labeling.text.storable import digest
+
+Definition = dict[str, Any]
+_LOCAL_HELPERS = {Helper.EMBEDDINGS: embeddings.DEFINITION, Helper.SYSTEM_ONE: answers.DEFINITION}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A SPEC and a judge, with all that they name looked up."""
+
+    spec: str
+    metric: Metric
+    options: dict[str, Any]
+    judge: Judge
+    helper: Judge | None = None  # None if the metric needs none, or takes the local one
+    prompts: dict[str, str] = field(default_factory=dict)
+
+    def pin(self) -> Pin:
+        return stored_pin(define(self), self.spec, self.judge.name)
+
+    @property
+    def paid(self) -> list[Judge]:
+        """The models that it calls over HTTP."""
+        is_paid = asks_the_judge(self.options) and self.judge.kind == Judge.Kind.ENDPOINT
+        return [one for one in (self.judge if is_paid else None, self.helper) if one]
+
+
+def choose(spec: str, judge: Judge, dataset: Dataset) -> Choice:
+    require_in_use(judge)
+    metric, options = parse_spec(spec)
+    kind = metric.helper(options)
+    helper = helper_named(kind, options.pop(kind, LOCAL)) if kind else None
+    number = options.pop("prompts", None)
+    if judge.kind == Judge.Kind.LOCAL and (metric.writes or number):
+        what = "Your own prompts take" if number else f"{metric.spec} takes"
+        raise InputError(f"{what} a language model, and the judge local is a classifier.")
+    prompts = prompts_of(dataset, metric, number) if number else {}
+    return Choice(spec.strip(), metric, options, judge, helper, prompts)
+
+
+def external_pin(name: str, metric: str) -> Pin:
+    definition = {"family": EXTERNAL, "name": name, "metric": metric}
+    return stored_pin(definition, f"{EXTERNAL}.{name}", "")
+
+
+def stored_pin(definition: Definition, spec: str, judge: str) -> Pin:
+    defaults = {"definition": definition, "spec": spec, "judge": judge}
+    pin, is_new = Pin.objects.get_or_create(digest=digest(definition), defaults=defaults)
+    if is_new:
+        rename_namesakes(pin)
+    return pin
+
+
+def define(choice: Choice) -> Definition:
+    metric, judge, family = choice.metric, choice.judge, choice.metric.family
+    definition: Definition = {
+        "family": family.name,
+        "framework_version": version(family.package),
+        "metric": metric.name,
+        "mode": mode(choice.options),
+        "options": choice.options,
+        "templates": fingerprint(metric.templates),
+        "libraries": {name: version(name) for name in family.parsers},
+        "judge": _model(judge),
+    }
+    if choice.prompts:
+        definition["prompts"] = choice.prompts
+    if metric.classifier:
+        definition["classifier"] = metric.classifier
+    if kind := metric.helper(choice.options):
+        definition[kind.value] = _model(choice.helper) if choice.helper else _LOCAL_HELPERS[kind]
+    if judge.kind == Judge.Kind.LOCAL:
+        return definition
+    return definition | {
+        "sampling": sampled(family.sampling, judge.sampling(family), judge.refuses),
+        "reply_format": accepted_format(family.reply_format, judge.refuses),
+        "attempts": family.attempts,
+    }
+
+
+def verify(pin: Pin, judge: Judge, helper: Judge | None) -> Metric:
+    """The pin's metric, if this process would score exactly as the pin says."""
+    if pin.metric is None:
+        raise CannotRun(f"This worker does not know the metric {pin.spec}.")
+    here = _as_of_now(pin, judge, helper)
+    if here.definition != pin.definition:
+        raise CannotRun(
+            changed_judge(pin, judge, helper)
+            or f"This worker differs from pin {pin.short}: {_listed(diff(here, pin), 'here')}. "
+            "Resume on a worker that fits the pin, or start a new run."
+        )
+    return pin.metric
+
+
+def changed_judge(pin: Pin, judge: Judge, helper: Judge | None) -> str | None:
+    """Why these judges no longer fit the pin. What `adapted` changes does not count."""
+    if pin.metric is None:
+        return None
+    aspects = diff(_as_of_now(pin, judge, helper), Pin(definition=adapted(pin, judge)))
+    if changes := _listed([one for one in aspects if one.name == "judge"], "now"):
+        advice = "Start a new run, or change it back."
+        return f"The judge has changed since pin {pin.short} was made: {changes}. {advice}"
+    return None
+
+
+def adapted(pin: Pin, judge: Judge) -> Definition:
+    """Its definition, with the cures that the judge has been found to need since it was made."""
+    definition: Definition = pin.definition
+    if "sampling" not in definition:
+        return definition
+    definition = definition | {
+        "sampling": sampled(definition["sampling"], {}, judge.refuses),
+        "reply_format": accepted_format(definition["reply_format"], judge.refuses),
+    }
+    if judge.strip_thinking:
+        definition["judge"] = definition["judge"] | {"strip_thinking": True}
+    return definition
+
+
+def judge_name_for(pin: Pin) -> str | None:
+    """A judge in use under which the pin's SPEC gives this very pin. Its own judge comes first."""
+    if pin.metric is None:
+        return None
+    try:
+        kind, options = pin.metric.helper(pin.options), parse_spec(pin.spec)[1]
+        helper = helper_named(kind, options.get(kind, LOCAL)) if kind else None
+    except InputError:  # its embedding or System One model is gone, or it was imported
+        return None
+    in_use = Judge.objects.filter(retired=False, kind=pin.definition["judge"].get("kind"))
+    for judge in sorted(in_use, key=lambda judge: (judge.name != pin.judge, judge.name)):
+        if _as_of_now(pin, judge, helper).definition == pin.definition:
+            return judge.name
+    return None
+
+
+def _as_of_now(pin: Pin, judge: Judge, helper: Judge | None) -> Pin:
+    assert pin.metric
+    choice = Choice(pin.spec, pin.metric, pin.options, judge, helper, pin.prompts)
+    return Pin(definition=define(choice))
+
+
+def _listed(aspects: list[Aspect], where: str) -> str:
+    found = (one for aspect in aspects for one in aspect.differences)
+    return "; ".join(f"{key} is {own} {where} and {its} in the pin" for key, own, its in found)
+
+
+def pin_named(short: str) -> Pin:
+    found = list(Pin.objects.filter(digest__startswith=short.strip().lower())[:2])
+    if len(found) != 1:
+        count = "more than one pin" if found else "no pin"
+        raise InputError(f"There is {count} {short!r}. `evalapp report` lists a dataset's pins.")
+    return found[0]
+
+
+def _model(judge: Judge) -> Definition:
+    settings = {
+        "api_version": judge.api_version,
+        "unwrap_fences": judge.unwrap_fences,
+        "strip_thinking": judge.strip_thinking,
+    }
+    return model_of(judge) | {name: value for name, value in settings.items() if value}

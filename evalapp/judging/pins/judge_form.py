@@ -1,0 +1,227 @@
+"""Defining and changing a judge, for the page and for the command."""
+
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+
+from evalapp.judging.endpoints import keys
+from evalapp.judging.endpoints.endpoint import REFUSABLE
+from evalapp.judging.metrics.options import LOCAL
+from evalapp.judging.models import Judge
+from evalapp.judging.pins.naming import rename_all
+from evalapp.judging.pins.pricing import price_runs_of
+from labeling.audit.log import Kind, record
+from labeling.errors import InputError
+
+MAX_TIMEOUT = 3600
+KINDS = (Judge.Kind.ENDPOINT, Judge.Kind.EMBEDDINGS, Judge.Kind.SYSTEM_ONE)
+# What the page and the command give a new judge. A saved gate's judge has only what its file says.
+# Ragas's own 1,024 tokens cut long answers off, and Groq counts a higher limit against the minute.
+NEW_JUDGE = {"ragas_max_tokens": 4096}
+_MOST = 10**7
+_PINNED = "Leave it empty for each framework's own."
+_SHARED = "For all workers together. Leave it empty for no limit."
+
+
+class JudgeForm(forms.ModelForm[Judge]):
+    kind = forms.ChoiceField(choices=[(kind.value, kind.label) for kind in KINDS])
+    api_key = forms.CharField(
+        label="Or the key itself",
+        help_text="It is stored encrypted, and never shown again.",
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        max_length=10_000,
+        required=False,
+    )
+    timeout = forms.FloatField(
+        label="Timeout in seconds", min_value=0.1, max_value=MAX_TIMEOUT, initial=120
+    )
+    price_in = forms.FloatField(label="Price of a million tokens in", min_value=0, required=False)
+    price_out = forms.FloatField(label="Price of a million tokens out", min_value=0, required=False)
+    price_cached = forms.FloatField(
+        label="Price of a million cached tokens in",
+        min_value=0,
+        required=False,
+        help_text="Leave it empty if they cost the same as other tokens in.",
+    )
+    temperature = forms.FloatField(min_value=0, max_value=2, required=False, help_text=_PINNED)
+    max_tokens = forms.IntegerField(
+        label="Tokens in a reply, at most",
+        min_value=1,
+        max_value=_MOST,
+        required=False,
+        help_text="For both frameworks. DeepEval has no limit of its own.",
+    )
+    ragas_max_tokens = forms.IntegerField(
+        label="Or for Ragas alone",
+        min_value=1,
+        max_value=_MOST,
+        required=False,
+        help_text="With both empty, Ragas cuts a reply at 1,024.",
+    )
+    refuses = forms.MultipleChoiceField(
+        label="Parameters and reply formats that it refuses",
+        choices=[(name, name) for name in REFUSABLE],
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+        help_text="The check before a run finds these. max_tokens becomes max_completion_tokens.",
+    )
+    max_concurrency = forms.IntegerField(
+        label="Requests at a time", min_value=1, max_value=_MOST, required=False, help_text=_SHARED
+    )
+    requests_per_minute = forms.IntegerField(
+        label="Requests a minute", min_value=1, max_value=_MOST, required=False, help_text=_SHARED
+    )
+
+    class Meta:
+        model = Judge
+        fields = [
+            "name",
+            "kind",
+            "base_url",
+            "model",
+            "api_key_env",
+            "api_key",
+            "price_in",
+            "price_out",
+            "price_cached",
+            "api_version",
+            "timeout",
+            "max_concurrency",
+            "requests_per_minute",
+            "temperature",
+            "max_tokens",
+            "ragas_max_tokens",
+            "refuses",
+            "unwrap_fences",
+            "strip_thinking",
+        ]
+        labels = {
+            "unwrap_fences": "Unwrap JSON that comes in a Markdown fence",
+            "strip_thinking": "It puts its thinking before its answer",
+        }
+        help_texts = {
+            "base_url": "Up to /chat/completions, such as http://localhost:11434/v1",
+            "api_key_env": "The name of a variable in the worker's environment.",
+            "api_version": "Only for Azure OpenAI, where the model is the deployment's name. "
+            "An address that ends in /openai/v1 needs none.",
+            "strip_thinking": "A run finds this, and gives the frameworks only the answer.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in ("name", "kind"):  # runs and specs refer to them
+            self.fields[name].disabled = self.instance.pk is not None
+        typed = self.data.get("api_key_env", "").strip()
+        self._is_no_name = not re.fullmatch(r"([A-Za-z_][A-Za-z0-9_]*)?", typed)
+        if self._is_no_name:  # it is probably a key, which must not come back in the page
+            data: Any = self.data
+            self.data = data = data.copy()
+            data["api_key_env"] = ""
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if name.lower() == LOCAL:
+            raise forms.ValidationError("The built-in judge has this name.")
+        return name
+
+    def clean_base_url(self) -> str:
+        url = re.sub(
+            r"(/chat/completions|/embeddings|/v1/systemone)?/*$", "", self.cleaned_data["base_url"]
+        )
+        try:
+            parts = urlsplit(url)
+            is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_address = False
+        if not is_address or re.search(r"\s", url):
+            raise forms.ValidationError("Give an address that starts with http:// or https://.")
+        if "api-version=" in parts.query:
+            raise forms.ValidationError("Leave out the query, and give the API version apart.")
+        # The address is part of every pin, and so of every export.
+        if parts.username or parts.password or parts.query or parts.fragment:
+            raise forms.ValidationError("Leave out passwords and queries: the address is exported.")
+        return url
+
+    def clean_api_key_env(self) -> str:
+        if self._is_no_name:
+            raise forms.ValidationError("Give the name of a variable, such as OPENAI_API_KEY.")
+        return str(self.cleaned_data["api_key_env"])
+
+    def clean_api_key(self) -> str:
+        key: str = self.cleaned_data["api_key"]
+        if key and not keys.is_usable(key):
+            raise forms.ValidationError("A key is one line of ASCII characters.")
+        return key
+
+    def clean_api_version(self) -> str:
+        version: str = self.cleaned_data["api_version"]
+        if not re.fullmatch(r"[A-Za-z0-9.-]*", version):
+            raise forms.ValidationError("Give a version such as 2024-10-21.")
+        return version
+
+    def clean(self) -> None:
+        super().clean()
+        if self.errors:
+            return
+        given = self.cleaned_data
+        if given["kind"] != Judge.Kind.ENDPOINT and given["price_in"] is not None:
+            given["price_out"] = given["price_out"] or 0  # they are priced by input alone
+        if [given["price_in"], given["price_out"]].count(None) == 1:
+            self.add_error("price_out", "Give both prices or neither.")
+        elif given["price_in"] is None and given["price_cached"] is not None:
+            self.add_error("price_cached", "Give the prices of tokens in and out too.")
+        if given["api_key"] and given["api_key_env"]:
+            self.add_error("api_key", "Give the key or its variable, not both.")
+        elif given["api_key"] or given["api_key_env"]:
+            self.instance.encrypted_key = given["api_key"] and keys.encrypt(given["api_key"])
+        elif self.instance.encrypted_key and "base_url" in self.changed_data:
+            # Otherwise whoever can change the address could have the key sent to them.
+            self.add_error("api_key", "Enter the key again for the new address.")
+
+    def save(self, commit: bool = True) -> Judge:
+        what = (
+            f"Changed {', '.join(self.changed_data) or 'nothing'} of"
+            if self.instance.pk
+            else "Added"
+        )
+        judge = super().save(commit)
+        record(Kind.SETTING, f"{what} the judge {judge}.")
+        rename_all()
+        price_runs_of(judge)
+        return judge
+
+
+def add_judge(**fields: Any) -> Judge:
+    return _save(JudgeForm({"kind": Judge.Kind.ENDPOINT, "timeout": 120} | fields), "add")
+
+
+def change_judge(name: str, /, **fields: Any) -> Judge:
+    judge = _changeable(name)
+    present = forms.model_to_dict(judge, JudgeForm.Meta.fields)
+    if fields.get("api_key"):
+        present["api_key_env"] = ""
+    return _save(JudgeForm(present | fields, instance=judge), "change")
+
+
+def set_retired(name: str, *, retired: bool) -> Judge:
+    """A retired judge is offered and asked nowhere. Its pins and scores stay."""
+    judge = _changeable(name)
+    if Judge.objects.filter(pk=judge.pk, retired=not retired).update(retired=retired):
+        record(Kind.SETTING, f"{'Retired' if retired else 'Brought back'} the judge {judge}.")
+    judge.retired = retired
+    return judge
+
+
+def _changeable(name: str) -> Judge:
+    judge = Judge.objects.filter(name=name.strip(), kind__in=KINDS).first()
+    if judge is None:
+        raise InputError(f"There is no judge named {name!r} that can be changed.")
+    return judge
+
+
+def _save(form: JudgeForm, verb: str) -> Judge:
+    for name, errors in form.errors.items():
+        raise InputError(f"Cannot {verb} the judge. {name.replace('_', '-')}: {errors[0]}")
+    return form.save()

@@ -1,0 +1,125 @@
+"""Finding judges, and the way to reach them."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from evalapp.judging.endpoints import keys, stored
+from evalapp.judging.endpoints.endpoint import Endpoint
+from evalapp.judging.local import answers, nli
+from evalapp.judging.measurement import environment
+from evalapp.judging.metrics.declaration import Family, Helper, ReplyFormat, accepted_format
+from evalapp.judging.metrics.options import LOCAL
+from evalapp.judging.models import Judge
+from evalapp.judging.outcomes import CannotRun
+from labeling.errors import InputError
+from labeling.text.storable import digest
+
+_KINDS = {Helper.EMBEDDINGS: Judge.Kind.EMBEDDINGS, Helper.SYSTEM_ONE: Judge.Kind.SYSTEM_ONE}
+
+
+def local_judge() -> Judge:
+    defaults = {"kind": Judge.Kind.LOCAL, "model": nli.MODEL}
+    return Judge.objects.get_or_create(name=LOCAL, defaults=defaults)[0]
+
+
+def live_judges() -> QuerySet[Judge]:
+    """Those that can answer about any row, which a recording cannot."""
+    local_judge()
+    live = Judge.objects.filter(kind__in=(Judge.Kind.ENDPOINT, Judge.Kind.LOCAL))
+    return live.filter(retired=False).order_by("kind", "name")
+
+
+def chat_judges() -> QuerySet[Judge]:
+    """Those that can write text."""
+    return Judge.objects.filter(kind=Judge.Kind.ENDPOINT, retired=False).order_by("name")
+
+
+def judge_named(name: str) -> Judge:
+    names = ", ".join(judge.name for judge in live_judges())
+    if judge := Judge.objects.exclude(kind__in=_KINDS.values()).filter(name=name.strip()).first():
+        require_in_use(judge)
+        return judge
+    raise InputError(f"There is no judge named {name!r}. There are: {names}.")
+
+
+def require_in_use(judge: Judge) -> None:
+    if judge.retired:
+        raise InputError(_is_retired(judge))
+
+
+def helper_names(helper: Helper) -> list[str]:
+    remote = Judge.objects.filter(kind=_KINDS[helper], retired=False).order_by("name")
+    return [LOCAL, *remote.values_list("name", flat=True)]
+
+
+def helper_named(helper: Helper, name: str) -> Judge | None:
+    """None for the local one."""
+    if name.lower() == LOCAL:
+        return None
+    if judge := Judge.objects.filter(kind=_KINDS[helper], name=name).first():
+        require_in_use(judge)
+        return judge
+    raise InputError(
+        f"{helper} is one of: {', '.join(helper_names(helper))}. An admin adds another with "
+        f"`evalapp judge add NAME --kind {_KINDS[helper]}`."
+    )
+
+
+def model_of(judge: Judge) -> dict[str, Any]:
+    """Which model it means, as a pin says that."""
+    if judge.kind == Judge.Kind.LOCAL:
+        return answers.DEFINITION
+    place = digest(judge.replies)[:16] if judge.kind == Judge.Kind.RECORDING else judge.base_url
+    return {"kind": judge.kind, "endpoint": place, "model": judge.model}
+
+
+def is_the_model(judge: Judge, pinned: dict[str, Any]) -> bool:
+    """Whether it means the model that a pin names, whatever its other settings."""
+    model = model_of(judge)
+    return all(model.get(key) == pinned.get(key) for key in ("kind", "endpoint", "model"))
+
+
+def endpoint_of(judge: Judge | None, family: Family | None = None) -> Endpoint | None:
+    """For that framework's requests, or for our own. None for a local model."""
+    if judge is None or judge.kind == Judge.Kind.LOCAL:
+        return None
+    if judge.retired:
+        raise CannotRun(_is_retired(judge))
+    reply_format = family.reply_format if family else ReplyFormat.PROMPT_ONLY
+    return Endpoint(
+        judge.base_url,
+        judge.model,
+        judge.timeout,
+        name=judge.name,
+        key=_key(judge),
+        api_version=judge.api_version,
+        sampling=judge.sampling(family),
+        refuses=judge.refuses,
+        reply_format=accepted_format(reply_format, judge.refuses),
+        unwraps_fences=judge.unwrap_fences,
+        per_minute=judge.requests_per_minute,
+        takes_turns=judge.max_concurrency is not None,
+        stored=stored.recording(judge.replies) if judge.kind == Judge.Kind.RECORDING else None,
+    )
+
+
+def _is_retired(judge: Judge) -> str:
+    return f"The judge {judge} is retired. An admin can bring it back on the Judges page."
+
+
+def _key(judge: Judge) -> str:
+    if judge.encrypted_key:
+        if key := keys.decrypt(judge.encrypted_key):
+            return key
+        raise CannotRun(
+            f"The worker cannot decrypt the key of {judge}. Give it the server's "
+            "EVALAPP_SECRET_KEY, or enter the key again, then resume the run."
+        )
+    key = environment.variable(judge.api_key_env).strip() if judge.api_key_env else ""
+    if judge.api_key_env and not keys.is_usable(key):
+        raise CannotRun(
+            f"The worker has no usable key in {judge.api_key_env}, where the judge {judge} keeps "
+            "it. Set the variable where the worker starts, then resume the run."
+        )
+    return key

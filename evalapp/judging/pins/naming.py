@@ -1,0 +1,74 @@
+"""Keeping the names of pins apart, and true after a judge has been edited."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from django.db.models import Exists, OuterRef, Q
+
+from evalapp.judging.models import Judge, Pin, Run, Score
+from evalapp.judging.pins.judges import is_the_model
+from evalapp.judging.pins.pin_diff import ABSENT, diff
+
+_LONGEST_MARK = 40
+
+
+def rename_all() -> None:
+    _rename(Q())
+
+
+def name_marked_pins() -> None:
+    if (unnamed := Pin.objects.filter(is_unnamed=True)).exists():
+        rename_all()
+        unnamed.update(is_unnamed=False)
+
+
+def rename_namesakes(pin: Pin) -> None:
+    """After a pin has been made, or has taken another's place. It updates the given one too."""
+    key = "name" if pin.is_external else "metric"
+    _rename(Q(**{f"definition__{key}": pin.definition[key]}))
+    pin.refresh_from_db(fields=["judge_changed", "mark"])
+
+
+def name_apart(pins: Sequence[Pin], judges: Iterable[Judge], used: Collection[int]) -> None:
+    """Sets what their names are made from. Of namesakes, the oldest used pin stays unmarked."""
+    by_name = {judge.name: judge for judge in judges}
+    unmarked: dict[str, Pin] = {}
+    for pin in sorted(pins, key=lambda pin: (pin.pk not in used, pin.pk)):
+        judge = None if pin.is_external else by_name.get(pin.judge)
+        pin.judge_changed = judge is not None and not is_the_model(judge, pin.definition["judge"])
+        pin.mark = ""
+        unmarked.setdefault(pin.name, pin)
+    taken = set(unmarked)
+    for pin in pins:
+        if (namesake := unmarked[pin.name]) is not pin:
+            pin.mark = _difference(pin, namesake) or pin.short
+            if pin.name in taken:
+                pin.mark = pin.short
+            taken.add(pin.name)
+
+
+def _rename(which: Q) -> None:
+    pins = list(Pin.objects.filter(which).order_by("pk"))
+    before = {pin.pk: (pin.judge_changed, pin.mark) for pin in pins}
+    # A pin that the check has replaced before any row is shown nowhere, so it gives up its name.
+    in_a_run = Run.pins.through.objects.filter(pin=OuterRef("pk"))
+    has_scores = Score.objects.filter(pin=OuterRef("pk"))
+    used = Pin.objects.filter(which).filter(Exists(in_a_run) | Exists(has_scores))
+    name_apart(pins, Judge.objects.all(), set(used.values_list("pk", flat=True)))
+    changed = [pin for pin in pins if (pin.judge_changed, pin.mark) != before[pin.pk]]
+    Pin.objects.bulk_update(changed, ["judge_changed", "mark"])
+
+
+def _difference(pin: Pin, namesake: Pin) -> str | None:
+    """What sets it apart, if that can be said in a few words."""
+    if pin.is_external:
+        mark = pin.metric_name
+    elif pin.framework_version != namesake.framework_version:
+        mark = f"version {pin.framework_version}"
+    else:
+        differences = [change for aspect in diff(pin, namesake) for change in aspect.differences]
+        if len(differences) != 1:
+            return None
+        key, value, _ = differences[0]
+        setting = key.rpartition(".")[2]
+        mark = {"true": setting, ABSENT: f"no {setting}"}.get(value, f"{setting}={value}")
+    return mark if len(mark) <= _LONGEST_MARK else None

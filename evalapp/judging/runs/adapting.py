@@ -1,0 +1,69 @@
+"""Moving a run to the pins that name a cure which its judge has been found to need."""
+
+from django.db import transaction
+from django.db.models import Q
+
+from evalapp.judging.endpoints.thinking import has_thinking
+from evalapp.judging.models import Job, Judge, Pin, Run
+from evalapp.judging.pins.defining import adapted, stored_pin
+from evalapp.judging.pins.naming import rename_namesakes
+from evalapp.judging.runs import jobs
+from evalapp.work.outages import patient
+from labeling.annotation.labels.ledger import in_batches
+
+
+@transaction.atomic
+def adapt(job: Job) -> None:
+    """Adapts the run of the job in hand."""
+    run = job.run
+    jobs.lock_run(run)
+    for pin in list(run.pins.order_by("pk")):
+        if (definition := adapted(pin, run.judge)) == pin.definition:
+            continue
+        successor = stored_pin(definition, pin.spec, pin.judge)
+        not_begun = Q(state__in=(Job.State.QUEUED, Job.State.BLOCKED)) | Q(pk=job.pk)
+        run.jobs.filter(not_begun, pin=pin).update(pin=successor)
+        if all(definition[key] == pin.definition[key] for key in ("sampling", "reply_format")):
+            _carry_over(run, pin, successor)
+        run.pins.add(successor)
+        if not run.jobs.filter(pin=pin).exists():
+            run.pins.remove(pin)
+        rename_namesakes(successor)
+
+
+@patient
+@transaction.atomic
+def note_thinking(job: Job) -> None:
+    """For a judge that showed no thinking in its check, and then did on this row."""
+    run, judge = job.run, job.run.judge
+    jobs.lock_run(run)
+    judge.strip_thinking = True
+    judge.save(update_fields=["strip_thinking"])
+    run.refresh_from_db(fields=["warnings"])
+    run.warnings = list(dict.fromkeys([*run.warnings, thinking_warning(judge)]))
+    run.save(update_fields=["warnings"])
+    adapt(job)
+
+
+def thinking_warning(judge: Judge) -> str:
+    return (
+        f"{judge} puts its thinking in its replies, so the frameworks get only the final text. "
+        "The pins say so."
+    )
+
+
+def _carry_over(run: Run, pin: Pin, successor: Pin) -> None:
+    """Keeps a run under one pin when the successor sends the same requests and strips thinking.
+
+    A reply without thinking reads the same under both, and a row in flight is stripped anyway.
+    """
+    run.jobs.filter(pin=pin, state=Job.State.WORKING).update(pin=successor)
+    measured = run.scores.filter(pin=pin, reused=False).values_list("pk", "transcript__exchanges")
+    score_ids = [
+        score_id
+        for score_id, exchanges in measured.iterator()
+        if not any(map(has_thinking, exchanges or ()))
+    ]
+    for batch in in_batches(score_ids):
+        run.scores.filter(pk__in=batch).update(pin=successor)
+        run.jobs.filter(pin=pin, score__in=batch).update(pin=successor)

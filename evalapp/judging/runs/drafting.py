@@ -1,0 +1,162 @@
+"""A judge drafts the claims of rows that nobody has shaped yet."""
+
+import json
+
+from django.db import transaction
+from pydantic import BaseModel, Field, ValidationError
+
+from evalapp.judging.endpoints.replies import judge_fault, provider_fault, provider_message
+from evalapp.judging.endpoints.thinking import final_text
+from evalapp.judging.measurement.measuring import describe
+from evalapp.judging.measurement.recording import Case, Trace
+from evalapp.judging.models import DraftPrompt, Job, Judge, Run
+from evalapp.judging.outcomes import Outcome
+from evalapp.judging.pins.judges import endpoint_of, require_in_use
+from evalapp.judging.pins.pricing import cost_at
+from evalapp.judging.runs import scoring, starting
+from evalapp.judging.runs.jobs import finishing
+from evalapp.judging.runs.launching import launch
+from evalapp.judging.runs.pausing import reason_to_pause
+from evalapp.work.connections import let_go
+from evalapp.work.outages import patient
+from labeling.accounts.models import User
+from labeling.annotation.labelling.proposing import Proposal, propose_claims
+from labeling.annotation.labels.claims import MAX_CLAIMS, ClaimText
+from labeling.annotation.labels.evidence import Evidence
+from labeling.annotation.models import RowState, Stage
+from labeling.datasets.locking import lock_dataset
+from labeling.datasets.models import Dataset
+from labeling.errors import InputError
+from labeling.oracle.steps import Part, Verdict
+from labeling.text.storable import digest
+
+FIRST_PROMPT = """\
+Break the answer into claims for a person to check.
+
+- Each claim states one fact.
+- Each claim can be understood alone. Replace pronouns with what they stand for, and use the \
+question to complete an answer that is only a fragment.
+- Keep the answer's language, numbers and meaning. Add nothing and correct nothing.
+- Leave out greetings, apologies and offers of help."""
+
+_CLAIMS_FORMAT = 'Reply with JSON only: {"claims": [{"text": "..."}]}'
+_VERDICTS_FORMAT = """\
+For each claim, also say whether the chunks support it ("supported"), say otherwise \
+("contradicted") or are silent ("unsupported"), and quote word for word the passage that decides it.
+Reply with JSON only: {"claims": [{"text": "...", "verdict": "...", "evidence": "..."}]}"""
+
+
+class _Claim(BaseModel):
+    text: ClaimText
+    verdict: str | None = None
+    evidence: str | None = None
+
+
+class _Reply(BaseModel):
+    claims: list[_Claim | ClaimText] = Field(max_length=MAX_CLAIMS)
+
+
+def reply_format(with_verdicts: bool) -> str:
+    """Follows the lead's prompt, so that no edit can make the reply unreadable."""
+    return _VERDICTS_FORMAT if with_verdicts else _CLAIMS_FORMAT
+
+
+@transaction.atomic
+def save_prompt(dataset: Dataset, text: str, author: str) -> DraftPrompt:
+    """The latest version, which is a new one if the text has changed."""
+    lock_dataset(dataset.pk)
+    latest = DraftPrompt.objects.filter(dataset=dataset).order_by("version").last()
+    if latest and latest.text == text:
+        return latest
+    version = latest.version + 1 if latest else 1
+    return DraftPrompt.objects.create(dataset=dataset, version=version, text=text, author=author)
+
+
+def unshaped_rows(dataset: Dataset) -> list[int]:
+    """In the order of the queue, so that the drafts stay ahead of the annotators."""
+    states = RowState.objects.of(dataset).filter(stage=Stage.WAITING).order_by("-priority", "rank")
+    return [pk for pk, fixed in states.values_list("pk", "fixed_parts") if Part.ANSWER not in fixed]
+
+
+def start_drafting(
+    prompt: DraftPrompt, judge: Judge, *, with_verdicts: bool, limit: int | None, by: User
+) -> Run:
+    if judge.kind != Judge.Kind.ENDPOINT:
+        raise InputError("Drafting claims takes a language model. An admin can add one as a judge.")
+    require_in_use(judge)
+    if not (row_ids := unshaped_rows(prompt.dataset)[:limit]):
+        raise InputError("Every row already has its claims.")
+    run = Run(
+        dataset=prompt.dataset,
+        judge=judge,
+        prompt=prompt,
+        drafts_verdicts=with_verdicts,
+        concurrency=starting.CONCURRENCY,
+        started_by=by,
+        request=digest("draft", prompt.pk, judge.pk, with_verdicts, limit),
+    )
+    return launch(run, [], (Job(row_id=pk) for pk in row_ids))
+
+
+def draft(job: Job, prompt: DraftPrompt) -> None:
+    run = job.run
+    trace = Trace(scoring.case_of(job.row), endpoint_of(run.judge))
+    let_go()
+    _store(job, prompt, trace, *_ask(trace, prompt.text, run.drafts_verdicts))
+
+
+@patient
+def _store(
+    job: Job,
+    prompt: DraftPrompt,
+    trace: Trace,
+    outcome: Outcome,
+    proposals: list[Proposal],
+    error: str,
+) -> None:
+    run = job.run
+    cost = cost_at(run.judge, trace.exchanges)
+    with finishing(job, cost, pause=reason_to_pause(job, outcome, trace)):
+        if proposals:
+            reason = f"Drafted by {run.judge.model} with version {prompt.version} of the prompt"
+            propose_claims(run.dataset, job.row_id, proposals, run.judge.name, reason)
+        job.outcome, job.transcript = outcome, scoring.keep_transcript(trace, error)
+
+
+def _ask(trace: Trace, prompt: str, with_verdicts: bool) -> tuple[Outcome, list[Proposal], str]:
+    case = trace.case
+    if not case.answer.strip():
+        return Outcome.MISSING_FIELD, [], "The row has no answer."
+    shown: dict[str, object] = {"question": case.question, "answer": case.answer}
+    if with_verdicts:
+        shown["chunks"] = case.contexts
+    with trace.step("claims") as call:
+        exchange = call.chat(
+            system=f"{prompt}\n\n{reply_format(with_verdicts)}",
+            user=json.dumps(shown, ensure_ascii=False),
+        )
+    if fault := provider_fault(exchange):
+        return fault, [], provider_message(exchange)
+    text = final_text(exchange)
+    try:
+        # Unlike a metric, this is not a measurement of the judge: words around the JSON may go.
+        reply = _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError as error:
+        return judge_fault(exchange), [], describe(error)
+    claims = [_Claim(text=one) if isinstance(one, str) else one for one in reply.claims]
+    trace.findings.claims = [claim.text for claim in claims]
+    proposals = [_proposal(one, case) if with_verdicts else Proposal(one.text) for one in claims]
+    if not proposals:
+        return Outcome.NO_CLAIMS, [], "The judge's reply has no claims."
+    return Outcome.SCORED, proposals, ""
+
+
+def _proposal(claim: _Claim, case: Case) -> Proposal:
+    """A quote that is in no chunk is no evidence, and a contradiction without any is no verdict."""
+    quote = (claim.evidence or "").strip()
+    found = (number for number, chunk in enumerate(case.contexts) if quote and quote in chunk)
+    evidence = next((Evidence(chunk=n, text=quote, origin="suggested") for n in found), None)
+    verdict = next((one for one in Verdict if one == (claim.verdict or "").strip().lower()), None)
+    if verdict == Verdict.CONTRADICTED and evidence is None:
+        verdict = None
+    return Proposal(claim.text, verdict, evidence)

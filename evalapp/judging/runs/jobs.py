@@ -1,0 +1,199 @@
+"""Leases on jobs. A result is stored only by the attempt that still holds its job."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Final
+
+from django.db import connection, transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from evalapp.judging.models import Job, Judge, Pin, Run, Worker
+from evalapp.judging.pins.pricing import price_run
+from evalapp.judging.runs.streaks import streak_ended_by
+from evalapp.work.leases import LEASE, LeaseLost
+from evalapp.work.outages import OUTAGE
+from labeling import sql
+from labeling.datasets.models import Row
+
+# These run for every job, and as querysets they would take as long as the framework does.
+_WORKING: Final = "SELECT COUNT(*) FROM judging_job WHERE run_id = %s AND state = 'working'"
+_OPEN: Final = (
+    "SELECT 1 FROM judging_job WHERE run_id = %s AND state IN ('queued', 'working') LIMIT 1"
+)
+_SPEND: Final = (
+    "UPDATE judging_run SET spent = spent + %s, paid_jobs = paid_jobs + %s WHERE id = %s"
+)
+_LEASE: Final = """
+    UPDATE judging_job SET state = 'working', outcome = '', waits_for = '',
+        attempt = %s, lease_until = %s, worker = %s
+    WHERE id = %s AND state = 'queued' RETURNING id"""
+_END: Final = """
+    UPDATE judging_job SET state = %s, lease_until = NULL,
+        outcome = %s, reused = %s, score_id = %s, transcript_id = %s, waits_for = %s
+    WHERE id = %s AND state = 'working' AND attempt = %s RETURNING pin_id"""
+
+_sqlite_writer = threading.Lock()
+
+
+def worker_name(pid: int) -> str:
+    return f"{socket.gethostname()}:{pid}"
+
+
+def openings() -> int:
+    """About how many more jobs could start now."""
+    total = 0
+    for run in Run.objects.filter(state=Run.State.RUNNING):
+        total += run.jobs.filter(state=Job.State.QUEUED)[: _room(run)].count()
+    return total
+
+
+def take() -> Job | None:
+    with _writing():
+        # The lock on the run keeps its concurrency and its cap across workers.
+        for run in sql.select(Run, "state = 'running' ORDER BY id", lock=True):
+            if not _room(run):
+                continue
+            for job in sql.select(
+                Job, "run_id = %s AND state = 'queued' ORDER BY id LIMIT 1", run.pk
+            ):
+                job.run, (run.judge,) = run, sql.select(Judge, "id = %s", run.judge_id)
+                if not (_is_full(run.judge) or _is_full(job.helper) or _is_spent(run)) and _lease(
+                    job
+                ):
+                    return job
+    return None
+
+
+def _lease(job: Job) -> bool:
+    job.attempt, job.outcome, job.waits_for = job.attempt + 1, "", ""
+    (job.row,) = sql.select(Row, "id = %s", job.row_id)
+    job.pin = next(iter(sql.select(Pin, "id = %s", job.pin_id)), None)
+    until = connection.ops.adapt_datetimefield_value(timezone.now() + LEASE)
+    return bool(sql.run(_LEASE, job.attempt, until, worker_name(os.getpid()), job.pk))
+
+
+def _is_spent(run: Run) -> bool:
+    if run.max_cost is None or run.spent < run.max_cost:
+        return False
+    reason = f"The run has spent {run.spent:.4g}, and its cap is {run.max_cost:g}."
+    halt(run, Run.State.PAUSED, f"{reason} Raise the cap to go on.")
+    return True
+
+
+def _room(run: Run) -> int:
+    ((working,),) = sql.run(_WORKING, run.pk)
+    allowed = 1 if run.needs_check else run.concurrency
+    if run.max_cost is not None and run.spent and run.paid_jobs:
+        # No more in flight than the rest of the cap is likely to pay for.
+        affordable = (run.max_cost - run.spent) * run.paid_jobs / run.spent
+        allowed = int(min(allowed, max(1, affordable)))
+    elif run.max_cost is not None and not run.paid_jobs:
+        allowed = 1
+    return max(0, allowed - int(working))
+
+
+def _is_full(judge: Judge | None) -> bool:
+    """Under a limit a row makes its requests in turn, so rows in flight are requests in flight."""
+    if judge is None or judge.max_concurrency is None:
+        return False
+    Judge.objects.filter(pk=judge.pk).update(next_turn=F("next_turn"))  # locks it
+    working = Job.objects.filter(lease_until__isnull=False)
+    return working.filter(Q(run__judge=judge) | Q(helper=judge)).count() >= judge.max_concurrency
+
+
+def halt(run: Run, state: Run.State, reason: str) -> None:
+    """Jobs in flight still finish, since they are paid for."""
+    Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=state, reason=reason)
+
+
+def cancel(run: Run, reason: str) -> None:
+    """Stops a running or a paused run. It can still be resumed."""
+    under_way = Run.objects.filter(pk=run.pk, state__in=(Run.State.RUNNING, Run.State.PAUSED))
+    under_way.update(state=Run.State.STOPPED, reason=reason)
+
+
+def renew(jobs: Iterable[Job]) -> None:
+    if jobs := list(jobs):
+        with _writing():
+            for job in jobs:
+                _held(job).update(lease_until=timezone.now() + LEASE, waits_for=job.waits_for)
+
+
+def release(job: Job) -> None:
+    _held(job).update(state=Job.State.QUEUED, lease_until=None)
+
+
+def requeue_expired() -> None:
+    expired = Job.objects.filter(lease_until__lt=timezone.now())
+    if expired.exists():
+        with _writing():
+            # A worker may have frozen with a lock on its job, and a tick must not wait for it.
+            free = expired.select_for_update(skip_locked=True, no_key=True)
+            Job.objects.filter(pk__in=free.values("pk")).update(
+                state=Job.State.QUEUED, lease_until=None, lapses=F("lapses") + 1
+            )
+
+
+def forget_worker(worker: str, *, died: bool) -> None:
+    """For a worker that is known to be gone, so that nobody waits for its leases to end."""
+    with suppress(*OUTAGE):  # then they end by themselves
+        Worker.objects.filter(name=worker).delete()
+        Job.objects.filter(lease_until__isnull=False, worker=worker).update(
+            state=Job.State.QUEUED, lease_until=None, lapses=F("lapses") + int(died)
+        )
+
+
+@contextmanager
+def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterator[None]:
+    """What the body stores is committed together with the end of the job, or not at all.
+
+    With a reason to pause, the run does, and the job waits to be tried again when it resumes.
+    """
+    with _writing():
+        # This also locks the run: of two last jobs, the second must see that the first is done.
+        sql.run(_SPEND, cost or 0, int(cost is not None), job.run_id)
+        job.waits_for = ""
+        yield
+        pause = pause or streak_ended_by(job)
+        state = Job.State.QUEUED if pause else Job.State.DONE
+        result = (str(job.outcome), job.reused, job.score_id, job.transcript_id, job.waits_for)
+        if not (ended := sql.run(_END, state.value, *result, job.pk, job.attempt)):
+            raise LeaseLost
+        ((pin_id,),) = ended
+        if pin_id != job.pin_id:  # the run was adapted while this row was in flight
+            job.run.scores.filter(pk=job.score_id or 0, reused=False).update(pin=pin_id)
+        if pause:
+            halt(job.run, Run.State.PAUSED, pause)
+            return
+        if job.run.gold and not job.gold:
+            its_gold = job.run.jobs.filter(row=job.row_id, pin=pin_id, gold=True)
+            its_gold.filter(state=Job.State.BLOCKED).update(state=Job.State.QUEUED)
+        finish_if_done(job.run_id)
+
+
+def finish_if_done(run_id: int) -> None:
+    if sql.run(_OPEN, run_id):
+        return
+    unfinished = Run.objects.filter(pk=run_id, finished=None)
+    if unfinished.update(state=Run.State.FINISHED, reason="", finished=timezone.now()):
+        price_run(run_id)  # for the rows that were in flight when its judge was given prices
+
+
+def lock_run(run: Run) -> None:
+    """Before its jobs are changed, or its last job could finish it without seeing that."""
+    sql.select(Run, "id = %s", run.pk, lock=True)
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    """Threads that wait here go on at once. On SQLite's own lock they would sleep and poll."""
+    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield
+
+
+def _held(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job.pk, state=Job.State.WORKING, attempt=job.attempt)

@@ -1,0 +1,39 @@
+"""When a provider's answer to one request means that no other row should be tried."""
+
+from evalapp.judging.endpoints import replies
+from evalapp.judging.endpoints.replies import Exchange
+from evalapp.judging.endpoints.sending import LONGEST_WAIT
+from evalapp.judging.measurement.recording import Trace
+from evalapp.judging.models import Job, Judge
+from evalapp.judging.outcomes import BLOCKING, MEANING, Outcome
+from evalapp.work.outages import patient
+from labeling.text.storable import make_storable
+
+
+@patient
+def reason_to_pause(job: Job, outcome: Outcome, trace: Trace) -> str:
+    """Empty if the run can go on after this job."""
+    # After a resume and a good check the same refusal is this row's own, as from a firewall.
+    if job.score and job.score.outcome == outcome == Outcome.AUTH and job.helper is None:
+        return ""
+    for call in trace.calls:
+        judge = job.run.judge if call.endpoint is trace.endpoint else job.helper
+        if judge and call.exchanges and (reason := blockage(judge, call.exchanges[-1])):
+            return str(make_storable(reason))
+    return ""
+
+
+def blockage(judge: Judge, last: Exchange) -> str | None:
+    """Why no other row should be tried after this exchange."""
+    if (fault := replies.provider_fault(last)) is None:
+        return None
+    said = replies.provider_message(last)
+    if fault in BLOCKING:
+        return f"{judge}: {fault}. {MEANING[fault]} It said: {said}"
+    if last.get("retry_after", 0) > LONGEST_WAIT:
+        return f"{judge} asks for a wait of {last['retry_after']:,.0f} s. It said: {said}"
+    # An embedding or System One model has no check, so it shows here that it is not there.
+    is_absent = fault == Outcome.PROVIDER_ERROR and last.get("status") in (None, 404, 405)
+    if is_absent and judge.kind in (Judge.Kind.EMBEDDINGS, Judge.Kind.SYSTEM_ONE):
+        return f"{judge} ({judge.model} at {judge.base_url}) does not answer. {said}"
+    return None

@@ -1,0 +1,121 @@
+"""From a job to its score: reused if the same pin has seen the same text, else measured."""
+
+from dataclasses import replace
+
+from evalapp.judging.endpoints import accounting
+from evalapp.judging.endpoints.replies import is_answered
+from evalapp.judging.measurement.findings import Findings
+from evalapp.judging.measurement.measuring import FENCED, Measurement, lacking, measure
+from evalapp.judging.measurement.recording import Case, Trace
+from evalapp.judging.metrics.declaration import asks_the_judge
+from evalapp.judging.models import A_REFERENCE, Job, Pin, Run, Score, Transcript
+from evalapp.judging.outcomes import Outcome, Returned
+from evalapp.judging.pins import defining
+from evalapp.judging.pins.judges import endpoint_of
+from evalapp.judging.pins.pricing import cost_of
+from evalapp.judging.runs import adapting, checking, jobs
+from evalapp.judging.runs.pausing import reason_to_pause
+from evalapp.judging.scores import reusing
+from evalapp.judging.scores.gold import claims_digest, gold_claims
+from evalapp.work.connections import let_go
+from evalapp.work.outages import patient
+from labeling import sql
+from labeling.annotation.labels.ledger import load_one
+from labeling.datasets.models import Row
+from labeling.text.storable import make_storable
+
+_NO_ORACLE = Measurement(
+    Returned.ERROR, None, Outcome.MISSING_FIELD, "The row has no settled claims."
+)
+
+
+def score(job: Job, pin: Pin) -> None:
+    run, trace = job.run, Trace(case_of(job.row), prompts=pin.prompts)
+    if job.gold:
+        if not (claims := gold_claims(load_one(run.dataset, job.row_id), pin)):
+            return store(job, _NO_ORACLE, trace)
+        trace.gold = replace(claims, truths=reusing.truths(job.row, pin))
+    gold = claims_digest(trace.gold) if trace.gold else ""
+    if not run.fresh and (stored := reusing.reusable(job.row, pin, gold)):
+        return _reuse(job, stored)
+    if pin.metric and (lack := lacking(pin.metric, pin.options, trace.case)):
+        return store(job, lack, trace)
+    if run.needs_check:
+        checking.check(job)
+    if defining.adapted(pin, run.judge) != pin.definition:
+        adapting.adapt(job)
+        return jobs.release(job)  # it is taken again under its new pin
+    metric = defining.verify(pin, run.judge, job.helper)
+    trace.endpoint = endpoint_of(run.judge, metric.family) if asks_the_judge(pin.options) else None
+    trace.helper = endpoint_of(job.helper)
+    if trace.endpoint and job.helper and job.helper.max_concurrency:
+        trace.endpoint = replace(trace.endpoint, takes_turns=True)
+    let_go()
+    return store(job, measure(metric, pin.options, trace), trace)
+
+
+def _reuse(job: Job, stored: Score) -> None:
+    with jobs.finishing(job):
+        job.score = reusing.as_latest(stored, job.row, job.run)
+        job.outcome, job.reused = stored.outcome, True
+
+
+def store(job: Job, measured: Measurement, trace: Trace) -> None:
+    """It is paid for, so it waits for a database that is away."""
+    judge = job.run.judge
+    has_thought = any(exchange.get("thinking_stripped") for exchange in trace.exchanges)
+    if has_thought and not judge.strip_thinking:
+        adapting.note_thinking(job)
+    cost = cost_of(judge, job.helper, trace.exchanges)
+    pause = reason_to_pause(job, measured.outcome, trace)
+    _finish(job, measured, trace, cost, pause)
+    if job.run.max_cost is not None and cost is None and any(map(is_answered, trace.exchanges)):
+        reason = "The provider does not report its tokens, so the cap cannot be held."
+        jobs.halt(job.run, Run.State.PAUSED, f"{reason} Lift the cap to go on.")
+
+
+@patient
+def _finish(job: Job, measured: Measurement, trace: Trace, cost: float | None, pause: str) -> None:
+    exchanges, row, pin = trace.exchanges, job.row, job.pin
+    with jobs.finishing(job, cost, pause=pause):
+        job.outcome = measured.outcome
+        job.transcript = keep_transcript(trace, measured.error, measured.traceback)
+        if pin:
+            input_tokens, output_tokens = accounting.tokens(exchanges)
+            version = reusing.reference_version(row, pin)
+            score = Score(
+                dataset_id=row.dataset_id,
+                row=row,
+                pin=pin,
+                run_id=job.run_id,
+                text_digest=reusing.text_digest(row, pin),
+                gold=claims_digest(trace.gold or Findings()) if job.gold else "",
+                reference_version=version,
+                returned=measured.returned,
+                value=measured.value,
+                outcome=measured.outcome,
+                input_tokens=input_tokens,
+                output_tokens=output_tokens,
+                cost=cost,
+                fenced=measured.error.startswith(FENCED),
+                seconds=measured.seconds,
+                transcript=job.transcript,
+                **make_storable(accounting.details(exchanges)),
+            )
+            (job.score,) = sql.insert([score])
+            if version is not None and not row.reference.strip():
+                job.waits_for = A_REFERENCE
+
+
+def keep_transcript(trace: Trace, error: str = "", traceback: str = "") -> Transcript:
+    fields = {
+        "findings": trace.findings.as_json(),
+        "exchanges": trace.exchanges,
+        "error": error,
+        "traceback": traceback,
+    }
+    return sql.insert([Transcript(**make_storable(fields))])[0]
+
+
+def case_of(row: Row) -> Case:
+    return Case(row.question, row.answer, row.contexts, row.reference)

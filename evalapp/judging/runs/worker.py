@@ -1,0 +1,177 @@
+"""The Celery worker. A message only says "look for work": the database says what the work is."""
+
+import logging
+import os
+import signal
+import threading
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from celery import signals
+from celery.exceptions import SecurityWarning
+from celery.worker import state as celery_state
+from django.utils import timezone
+
+from evalapp.judging.endpoints import throttle
+from evalapp.judging.measurement import environment
+from evalapp.judging.measurement.measuring import Measurement, describe
+from evalapp.judging.measurement.recording import Trace
+from evalapp.judging.models import Job, Run, Worker
+from evalapp.judging.outcomes import CannotRun, Outcome, Returned
+from evalapp.judging.runs import drafting, jobs, scoring, starting
+from evalapp.work import waiting
+from evalapp.work.celery import LOOK_FOR_WORK, app, wake
+from evalapp.work.connections import let_go, share_connections
+from evalapp.work.leases import LEASE, LeaseLost
+from evalapp.work.outages import OUTAGE
+from labeling.text.storable import make_storable
+
+TICK = min(2.0, LEASE.total_seconds() / 10)
+CHORE_POLL = 0.5
+MAX_LAPSES = 5
+CONNECTIONS = 10  # for all jobs and chores together, which hold one only while they need it
+
+log = logging.getLogger(__name__)
+_held: dict[int, Job] = {}  # by thread
+_cancelled: set[int] = set()  # the ids of held jobs whose run has been cancelled
+_stopping = threading.Event()
+
+
+@app.task(name=LOOK_FOR_WORK)  # type: ignore[untyped-decorator]
+def look_for_work() -> None:
+    try:
+        while not _stopping.is_set() and (job := jobs.take()):
+            with _holding(job):
+                _work_on(job)
+    except OUTAGE as error:
+        # A tick brings this thread back. If it had a job, that was not yet paid for.
+        log.warning("The database failed: %s", error)
+    finally:
+        let_go()
+
+
+@contextmanager
+def _holding(job: Job) -> Iterator[None]:
+    _held[threading.get_ident()] = job
+    waiting.listener.set(partial(setattr, job, "waits_for"))
+    _cancelled.discard(job.pk)
+    cancellation = waiting.cancellation.set(lambda: job.pk in _cancelled)
+    try:
+        yield
+    except LeaseLost:
+        log.warning("Job %s went to another worker.", job.pk)
+    finally:
+        del _held[threading.get_ident()]
+        waiting.cancellation.reset(cancellation)
+
+
+def _work_on(job: Job) -> None:
+    try:
+        if job.lapses >= MAX_LAPSES:
+            raise RuntimeError(f"{job.lapses} workers died or went silent on this row.")
+        if job.pin:
+            scoring.score(job, job.pin)
+        elif job.run.prompt:
+            drafting.draft(job, job.run.prompt)
+    except CannotRun as reason:
+        jobs.halt(job.run, Run.State.PAUSED, make_storable(str(reason)))
+        jobs.release(job)
+    except (LeaseLost, *OUTAGE):  # neither says anything about the row
+        raise
+    except Exception as error:
+        # One row never stops a run.
+        failure = Measurement(
+            Returned.ERROR, None, Outcome.UNKNOWN, describe(error), traceback.format_exc()
+        )
+        scoring.store(job, failure, Trace(scoring.case_of(job.row)))
+
+
+def tick(name: str) -> None:
+    held = list(_held.copy().values())
+    jobs.renew(held)
+    _note_cancelled(held)
+    Worker.objects.update_or_create(name=name, defaults={"seen": timezone.now()})
+    jobs.requeue_expired()
+    throttle.share_holds()
+    starting.pick_up_references()
+
+
+def _note_cancelled(held: list[Job]) -> None:
+    stopped = Job.objects.filter(pk__in=[job.pk for job in held], run__state=Run.State.STOPPED)
+    job_ids = set(stopped.values_list("pk", flat=True))
+    _cancelled.intersection_update(job_ids)
+    _cancelled.update(job_ids)
+
+
+def _repeat(action: Callable[[], None], every: float, until: threading.Event) -> threading.Thread:
+    """In a thread of its own, so that a wait for the broker or a long chore holds up no other."""
+
+    def keep_doing() -> None:
+        while not until.is_set():
+            try:
+                action()
+            except Exception as error:
+                log.warning("%s failed: %s", action.__name__, error)
+            let_go()
+            until.wait(every)
+
+    (thread := threading.Thread(target=keep_doing, daemon=True)).start()
+    return thread
+
+
+def run_worker(
+    threads: int, parent: int | None = None, chores: Sequence[Callable[[], None]] = ()
+) -> None:
+    """Work until a signal comes, or until the process `parent` has died.
+
+    Each chore asks the database for work of its own kind, in a thread that no run can take.
+    """
+    environment.seal()
+    # Its advice against running as root names an option that our command does not have.
+    warnings.simplefilter("ignore", SecurityWarning)
+    name = jobs.worker_name(os.getpid())
+    gone = threading.Event()
+
+    def keep_leases() -> None:
+        if parent and os.getppid() != parent and not _stopping.is_set():
+            os.kill(os.getpid(), signal.SIGTERM)
+        tick(name)
+
+    def make_up_for_lost_messages() -> None:
+        # A spare one finds no work and costs one query.
+        wake(min(threads - len(_held), jobs.openings()))
+
+    def stop(**_: Any) -> None:
+        _stopping.set()
+
+    def stop_while_starting(*_: Any) -> None:
+        _stopping.set()
+        celery_state.should_stop = os.EX_OK
+
+    signals.worker_shutting_down.connect(stop)
+    # The threads below may send this signal before Celery has put its own handler in place.
+    signal.signal(signal.SIGTERM, stop_while_starting)
+    share_connections(CONNECTIONS)
+    ticker = _repeat(keep_leases, TICK, until=gone)
+    _repeat(make_up_for_lost_messages, TICK, until=_stopping)
+    for chore in chores:
+        _repeat(chore, CHORE_POLL, until=_stopping)
+    try:
+        app.Worker(
+            pool="threads",
+            concurrency=threads,
+            hostname=name,
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        ).start()
+    finally:
+        _stopping.set()
+        gone.set()
+        ticker.join()
+        jobs.forget_worker(name, died=False)

@@ -1,0 +1,68 @@
+"""When a stored score stands for a new one."""
+
+from typing import Final
+
+from evalapp.judging.models import Pin, Run, Score
+from evalapp.judging.outcomes import REUSABLE
+from evalapp.judging.scores.latest import latest_ids, latest_scores
+from labeling import sql
+from labeling.datasets.models import Row
+from labeling.text.storable import digest
+
+_SAME_TEXT: Final = "pin_id = %s AND text_digest = %s ORDER BY created, id"
+_KEPT = ("pin_id", "text_digest", "gold", "returned", "value", "outcome", "imported")
+
+
+def text_digest(row: Row, pin: Pin) -> str:
+    """Of just the fields that the metric reads."""
+    return digest(*(getattr(row, name) for name in _fields(pin))) if pin.metric else ""
+
+
+def reference_version(row: Row, pin: Pin) -> int | None:
+    return row.reference_version if "reference" in _fields(pin) else None
+
+
+def reusable(row: Row, pin: Pin, gold: str = "") -> Score | None:
+    same = sql.select(Score, _SAME_TEXT, pin.pk, text_digest(row, pin))
+    stored = [
+        score
+        for score in same
+        # Anyone can write a score into a file, so an imported one stays in its own dataset.
+        if not score.imported or score.dataset_id == row.dataset_id
+        if score.gold == gold and score.outcome in REUSABLE
+    ]
+    own = [score for score in stored if score.row_id == row.pk]
+    return (own or stored)[-1] if stored else None
+
+
+def as_latest(stored: Score, row: Row, run: Run) -> Score:
+    """The score itself if the row already shows it, else a copy that cost nothing."""
+    if stored.pk in latest_ids(row.scores.filter(pin_id=stored.pin_id), gold=bool(stored.gold)):
+        return stored
+    version = None if stored.reference_version is None else row.reference_version
+    return Score.objects.create(
+        dataset_id=row.dataset_id,
+        row=row,
+        run=run,
+        reference_version=version,
+        transcript_id=stored.transcript_id,
+        reused=True,
+        input_tokens=0,
+        output_tokens=0,
+        cost=None if stored.cost is None else 0,
+        seconds=0,
+        judge_model=stored.judge_model,
+        helper_model=stored.helper_model,
+        **{name: getattr(stored, name) for name in _KEPT},
+    )
+
+
+def truths(row: Row, pin: Pin) -> list[str] | None:
+    """Those that DeepEval extracted for the row's ordinary score."""
+    latest = latest_scores(row.scores.filter(pin=pin), "transcript__findings")
+    (findings,) = latest[pin.pk].get(row.pk, (None,))
+    return findings.get("truths") if findings else None
+
+
+def _fields(pin: Pin) -> tuple[str, ...]:
+    return pin.metric.fields(pin.options) if pin.metric else ()

@@ -1,0 +1,86 @@
+"""The two errors of a threshold. A row passes with a score at it, or on its better side."""
+
+import math
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from evalapp.stats.direction import Direction
+from evalapp.stats.figure import Figure, Floats, Ints, Mask, Z, known, only, rate
+from evalapp.stats.tolerance import DECIMALS
+
+
+class Error(StrEnum):
+    BAD_PASSED = "bad_passed"
+    GOOD_BLOCKED = "good_blocked"
+
+    @property
+    def among(self) -> str:
+        return "bad answers" if self == Error.BAD_PASSED else "good answers"
+
+    @property
+    def words(self) -> str:
+        return f"{self.among} {self.partition('_')[2]}"
+
+
+@dataclass(frozen=True)
+class Errors:
+    threshold: float
+    bad_passed: Figure
+    good_blocked: Figure
+
+    def of(self, error: Error) -> Figure:
+        return self.bad_passed if error == Error.BAD_PASSED else self.good_blocked
+
+
+def passes(scores: Floats, threshold: float, direction: Direction) -> Mask:
+    rounded = scores.round(DECIMALS)
+    return rounded >= threshold if direction == Direction.HIGHER else rounded <= threshold
+
+
+@dataclass(frozen=True)
+class LabelledScores:
+    """One pin's scores, beside what the labels say of the same rows."""
+
+    questions: Ints
+    scores: Floats
+    bad: Floats  # 1 for a bad answer, and 0 for a good one
+    direction: Direction = Direction.HIGHER
+
+    @property
+    def counted(self) -> Mask:
+        return known(self.scores, self.bad)
+
+    def among(self, rows: Mask) -> "LabelledScores":
+        return replace(self, scores=only(rows, self.scores))
+
+    def passes(self, threshold: float) -> Mask:
+        return passes(self.scores, threshold, self.direction)
+
+    def errors_at(self, threshold: float) -> Errors:
+        passed, counted = self.passes(threshold), self.counted
+        bad, good = counted & (self.bad == 1), counted & (self.bad == 0)
+        return Errors(
+            threshold,
+            bad_passed=rate(self.questions, passed, bad, "no bad answer has a usable score"),
+            good_blocked=rate(self.questions, ~passed, good, "no good answer has a usable score"),
+        )
+
+    def curve(self) -> list[Errors]:
+        """From lenient to strict, at each threshold of two decimals that just passes some row."""
+        sign = self.direction.sign
+        hundredths = np.floor((sign * self.scores[self.counted] * 100).round(DECIMALS - 2))
+        # Adding 0.0 turns a negative zero into a plain one.
+        return [self.errors_at(sign * float(step) / 100 + 0.0) for step in np.unique(hundredths)]
+
+
+def recommend(curve: list[Errors], error: Error, tolerance: float) -> Errors | None:
+    """Of the thresholds whose upper bound on this error is bearable, the best for the other."""
+    holding = [at for at in curve if (ends := at.of(error).interval) and ends[1] <= tolerance]
+    return holding[0 if error == Error.BAD_PASSED else -1] if holding else None
+
+
+def rows_to_show(tolerance: float) -> int:
+    """The fewest rows that bring the upper bound down to the tolerance, with not one error."""
+    return math.ceil(Z**2 * (1 - tolerance) / tolerance)

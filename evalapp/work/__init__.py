@@ -1,0 +1,1 @@
+"""What all background work needs: the broker, leases, locks and database outages."""

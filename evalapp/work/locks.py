@@ -1,0 +1,26 @@
+"""Locks for work that spans many transactions. Each is freed when its holder dies."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.db import connection
+
+from evalapp.home import lock
+from evalapp.work.outages import OUTAGE
+from labeling import sql
+
+
+@contextmanager
+def exclusively(name: str) -> Iterator[None]:
+    """Among all who use the database: on PostgreSQL they may have no folder in common."""
+    if connection.vendor != "postgresql":
+        with lock(settings.HOME, name):
+            yield
+        return
+    sql.run("SELECT pg_advisory_lock(hashtextextended(%s, 0))", name)
+    try:
+        yield
+    finally:
+        with suppress(*OUTAGE):  # the lock has gone with the connection
+            sql.run("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", name)

@@ -1,0 +1,1 @@
+"""Claims and labels into and out of the row format."""

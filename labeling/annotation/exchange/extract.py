@@ -1,0 +1,130 @@
+"""A row's ledger in the row format. `records.py` reads what this writes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from labeling.annotation.exchange.records import SettingsRecord
+from labeling.annotation.labels.ledger import Item, Ledger
+from labeling.annotation.models import Claim, ClaimSet, Event, Label, Origin
+from labeling.datasets.models import Dataset
+from labeling.oracle.steps import ASKING, Part, Step
+
+Json = dict[str, Any]
+
+
+def settings_of(dataset: Dataset) -> Json:
+    return {name: getattr(dataset, name) for name in SettingsRecord.model_fields}
+
+
+def extract(ledgers: Sequence[Ledger]) -> list[Json]:
+    """For one batch of rows."""
+    ids = [ledger.row.pk for ledger in ledgers]
+    history: dict[int, dict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
+    for one in ClaimSet.objects.filter(row__in=ids).order_by("pk"):
+        entry = {"version": one.version, "part": one.part, "texts": one.texts, "author": one.author}
+        history[one.row_id]["claim_sets"].append(
+            entry | {"reason": one.reason, "time": one.created.isoformat()} | _if_seen(one)
+        )
+    for event in Event.objects.filter(row__in=ids).order_by("pk"):
+        entry = {"kind": event.kind, "author": event.author, "text": event.text}
+        history[event.row_id]["events"].append(
+            entry | {"time": event.created.isoformat()} | _if_seen(event)
+        )
+    return [_row(ledger) | history[ledger.row.pk] for ledger in ledgers]
+
+
+def _row(ledger: Ledger) -> Json:
+    row, state = ledger.row, ledger.state
+    by_claim: dict[int | None, list[Label]] = defaultdict(list)
+    for label in ledger.history:
+        by_claim[label.claim_id].append(label)
+
+    def listed(claims: Iterable[Claim]) -> list[Json]:
+        return [_claim(ledger, claim, by_claim[claim.pk]) for claim in claims]
+
+    labelling = {
+        "labels_required": state.required,
+        "fixed_claims": state.fixed_parts,
+        "priority": state.priority,
+        "check": state.is_check,
+        "flag": state.flag,
+        "exclusion": state.exclusion,
+    }
+    always = {
+        "id": row.key,
+        "question": row.question,
+        "contexts": row.contexts,
+        "answer": row.answer,
+        "reference": row.reference or None,
+        "rag_version": row.rag_version or None,
+        "tags": row.tags,
+        "claims": listed(ledger.current_claims(Part.ANSWER)),
+        "labelling": {"sampling": state.sampling, **_filled(labelling)},
+    }
+    return always | _filled(
+        {
+            "unscored_context": row.unscored_context,
+            "reference_version": row.reference_version,
+            "reference_claims": listed(ledger.current_claims(Part.REFERENCE)),
+            "retired_claims": listed(claim for claim in ledger.claims if claim.position is None),
+            "row_labels": [_label(label) for label in by_claim[None]],
+            "human_scores": [
+                {"annotator": one.annotator, "metric": one.metric, "value": one.value}
+                for one in ledger.ratings
+            ],
+            "oracles": state.oracles and {"kind": ledger.dataset.oracle_name, **state.oracles},
+        }
+    )
+
+
+def _claim(ledger: Ledger, claim: Claim, labels: list[Label]) -> Json:
+    item = Item(Step.SUPPORT if claim.part == Part.ANSWER else Step.RECALL, claim.pk)
+    present = {label.pk for label in ledger.latest(item)}
+    more = {
+        "part": claim.part if claim.position is None else None,
+        "verdict": ledger.tally(item).verdict,
+        "more_labels": [_label(label) for label in labels if label.pk not in present],
+    }
+    is_located = claim.position is not None and claim.start is not None
+    return {
+        "text": claim.text,
+        **({"start": claim.start, "end": claim.end} if is_located else {}),
+        "labels": [_label(label) for label in labels if label.pk in present],
+        **_filled(more),
+    }
+
+
+def _label(label: Label) -> Json:
+    entry: Json = {
+        "annotator": label.annotator,
+        "verdict": label.verdict,
+        "source": label.source,
+        "time": label.created.isoformat(),
+    }
+    if label.step != Step.SUPPORT:
+        entry["step"] = label.step
+    if label.chunk is not None:
+        entry["chunk"] = label.chunk
+    if ASKING[Step(label.step)].uses_reference:
+        entry["reference_version"] = label.reference_version
+    entry |= _if_seen(label)
+    return entry | _filled(
+        {
+            "evidence": label.evidence,
+            "note": label.note,
+            "decision": label.is_decision,
+            "assisted": label.assisted,
+            "late": label.late,
+            "carried": label.origin == Origin.CARRIED,
+            "drafted": label.origin == Origin.DRAFTED,
+        }
+    )
+
+
+def _if_seen(made: ClaimSet | Event | Label) -> Json:
+    return {} if made.blind else {"blind": False}
+
+
+def _filled(entries: Json) -> Json:
+    return {key: value for key, value in entries.items() if value}

@@ -1,0 +1,179 @@
+"""The human side of the row format: what a file may say about claims and labels."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from labeling.annotation.labels.claims import MAX_CLAIMS, Wording
+from labeling.annotation.labels.evidence import Evidence, check_verdict
+from labeling.annotation.models import Event, Sampling, Source
+from labeling.datasets.models import MAX_LABELS_PER_ROW
+from labeling.datasets.rows import RowRecord
+from labeling.errors import InputError
+from labeling.oracle.steps import ASKING, Part, Step
+from labeling.text.storable import FileRecord, FilledName, Name, Text
+
+
+def as_word(value: Any) -> Any:
+    """So that "Not a claim" is `not_a_claim`."""
+    return "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else value
+
+
+def _in_utc(time: datetime) -> datetime:
+    if not 1970 <= time.year <= 9000:
+        raise ValueError("is not a plausible time")
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Time = Annotated[datetime, AfterValidator(_in_utc)]
+Count = Annotated[int, Field(ge=0, le=10**6)]
+
+
+class LabelRecord(FileRecord):
+    annotator: FilledName
+    verdict: Annotated[str, BeforeValidator(as_word)]
+    step: Step = Step.SUPPORT
+    chunk: int | None = None
+    source: Annotated[Source, BeforeValidator(as_word)] = Source.HUMAN
+    evidence: Evidence | None = None
+    note: Text = ""
+    time: Time | None = None
+    decision: bool = False
+    blind: bool = True
+    assisted: bool = False
+    late: bool = False
+    carried: bool = False
+    drafted: bool = False
+    reference_version: Count | None = None
+
+
+class ClaimRecord(FileRecord, Wording):
+    model_config = ConfigDict(extra="allow")
+
+    labels: list[LabelRecord] = []
+    more_labels: list[LabelRecord] = []  # earlier ones, decisions, and those of other steps
+    verdict: Any = None  # written for the reader, and worked out again from the labels
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, data: Any) -> Any:
+        return {"text": data} if isinstance(data, str) else data
+
+    @property
+    def all_labels(self) -> list[LabelRecord]:
+        return self.more_labels + self.labels
+
+
+class RetiredClaimRecord(ClaimRecord):
+    part: Part = Part.ANSWER
+
+
+class RatingRecord(FileRecord):
+    annotator: FilledName
+    metric: Annotated[FilledName, BeforeValidator(as_word)]
+    value: float = Field(ge=0, le=1)
+
+
+class ClaimSetRecord(FileRecord):
+    version: Count
+    part: Part
+    texts: list[Text]
+    author: Text = ""
+    reason: Text = ""
+    blind: bool = True
+    time: Time
+
+
+class EventRecord(FileRecord):
+    kind: Event.Kind
+    author: Name = ""
+    text: Text = ""
+    blind: bool = True
+    time: Time
+
+
+class SettingsRecord(FileRecord):
+    guidelines: Text = ""
+    extra_steps: list[Step] = []
+    labels_per_row: int = Field(default=1, ge=1, le=MAX_LABELS_PER_ROW)
+    overlap_percent: int = Field(default=100, ge=0, le=100)
+    check_percent: int = Field(default=10, ge=0, le=50)
+    assisted: bool = False
+    model_labelled: bool = False
+
+
+class StateRecord(FileRecord):
+    sampling: Sampling
+    labels_required: int | None = Field(default=None, ge=1, le=MAX_LABELS_PER_ROW)
+    fixed_claims: list[Part] = []
+    priority: int = Field(default=0, ge=0, le=100)
+    check: bool = False
+    flag: Text = ""
+    exclusion: Text = ""
+
+
+class LabelledRow(RowRecord):
+    claims: list[ClaimRecord] = Field(default_factory=list, max_length=MAX_CLAIMS)
+    reference_claims: list[ClaimRecord] = Field(default_factory=list, max_length=MAX_CLAIMS)
+    retired_claims: list[RetiredClaimRecord] = Field(default_factory=list)
+    row_labels: list[LabelRecord] = Field(default_factory=list)
+    human_scores: list[RatingRecord] = Field(default_factory=list)
+    claim_sets: list[ClaimSetRecord] = Field(default_factory=list)
+    events: list[EventRecord] = Field(default_factory=list)
+    labelling: StateRecord | None = None
+    dataset_settings: SettingsRecord | None = None
+    oracles: Any = None  # written for the reader, and worked out again from the labels
+
+    @field_validator("human_scores", mode="before")
+    @classmethod
+    def _only_those_given(cls, ratings: Any) -> Any:
+        """A person who left a rating blank gave none."""
+
+        def is_blank(rating: Any) -> bool:
+            value = rating.get("value", 0) if isinstance(rating, dict) else 0
+            return value is None or str(value).lower() in ("", "nan")
+
+        return (
+            [one for one in ratings if not is_blank(one)] if isinstance(ratings, list) else ratings
+        )
+
+    def claims_of(self, part: Part) -> list[ClaimRecord]:
+        return self.claims if part == Part.ANSWER else self.reference_claims
+
+    def every_label(self) -> list[LabelRecord]:
+        claims = (*self.claims, *self.reference_claims, *self.retired_claims)
+        return [label for claim in claims for label in claim.all_labels] + self.row_labels
+
+    @model_validator(mode="after")
+    def _labels_fit(self) -> Self:
+        lists = (("claims", Part.ANSWER), ("reference_claims", Part.REFERENCE))
+        for name, part in (*lists, ("retired_claims", None)):
+            for number, claim in enumerate(getattr(self, name)):
+                for label in claim.all_labels:
+                    self._check(f"{name}[{number}]", label, part or claim.part)
+        for number, label in enumerate(self.row_labels):
+            self._check(f"row_labels[{number}]", label, None)
+        return self
+
+    def _check(self, where: str, label: LabelRecord, part: Part | None) -> None:
+        if part == Part.REFERENCE and "step" not in label.model_fields_set:
+            label.step = Step.RECALL
+        asking = ASKING[label.step]
+        try:
+            if asking.part != part:
+                raise InputError(f"the step {label.step} is not asked here")
+            if label.chunk not in (range(len(self.contexts)) if asking.per_chunk else [None]):
+                raise InputError(f"`chunk` does not fit the step {label.step} and the row's chunks")
+            check_verdict(label.step, label.verdict)
+            if label.evidence:
+                label.evidence.located(self.contexts)
+        except InputError as error:
+            raise ValueError(f"{where}: {error}") from error

@@ -1,0 +1,1 @@
+"""An annotator's work: getting the next row and submitting its labels."""

@@ -1,0 +1,49 @@
+"""Claims, and perhaps verdicts, that a model has drafted."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db import transaction
+
+from labeling.annotation.labels import claims
+from labeling.annotation.labels.evidence import Evidence
+from labeling.annotation.labels.ledger import load_one
+from labeling.annotation.models import Label, Origin, Source
+from labeling.datasets.models import Dataset
+from labeling.oracle.steps import Part, Step, Verdict
+
+
+class Proposal(NamedTuple):
+    text: str
+    verdict: Verdict | None = None
+    evidence: Evidence | None = None
+
+
+@transaction.atomic
+def propose_claims(
+    dataset: Dataset, row_id: int, proposals: Sequence[Proposal], model: str, reason: str
+) -> None:
+    """The first annotator starts from these. Claims that someone has shaped stay as they are."""
+    ledger = load_one(dataset, row_id, lock=True)
+    if Part.ANSWER in ledger.state.fixed_parts:
+        return
+    wordings = [claims.Wording(text=proposal.text) for proposal in proposals]
+    stored = claims.set_claims(ledger, Part.ANSWER, wordings, model, reason)
+    labels = [
+        Label(
+            row=ledger.row,
+            step=Step.SUPPORT,
+            claim=claim,
+            verdict=proposal.verdict,
+            evidence=proposal.evidence and proposal.evidence.located(ledger.row.contexts),
+            annotator=model,
+            source=Source.MODEL,
+            origin=Origin.DRAFTED,
+        )
+        for claim, proposal in zip(stored, proposals, strict=True)
+        if proposal.verdict
+    ]
+    ledger.append(labels)
+    if labels and dataset.model_labelled:  # there they count, and counted claims do not move
+        claims.fix(ledger, Part.ANSWER)
+    ledger.save()

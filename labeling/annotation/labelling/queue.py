@@ -1,0 +1,272 @@
+"""Who labels which row next."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import LiteralString, NamedTuple
+
+from django.db import connection, transaction
+from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Value, When
+from django.utils import timezone
+
+from labeling import sql
+from labeling.accounts.models import User
+from labeling.annotation.labelling.turns import (
+    holds_lease,
+    is_awaited,
+    needing_label_from,
+    standing,
+)
+from labeling.annotation.labels.ledger import change_in_batches
+from labeling.annotation.models import RowState, Sampling, Stage, Turn
+from labeling.datasets.locking import lock_queue
+from labeling.datasets.models import Dataset
+
+# The page renews it every 30 s, and a background tab's timers may fire only once a minute.
+LEASE = timedelta(minutes=2)
+
+# Rows with a place for this person. A name is absent if taking it out changes nothing.
+_FREE = """
+    SELECT state.row_id, state.priority, state.sampling, own.id,
+        EXISTS (SELECT 1 FROM annotation_rowstate WHERE dataset_id = %(dataset)s AND is_check)
+    FROM annotation_rowstate state
+    LEFT JOIN annotation_turn own ON own.row_id = state.row_id AND own.user_id = %(user)s
+    WHERE state.dataset_id = %(dataset)s AND state.stage = 'waiting'
+    AND REPLACE(state.finished_by, %(spaced_name)s, '') = state.finished_by
+    AND (SELECT published FROM datasets_import WHERE id = state.imported_by_id)
+    AND (own.id IS NULL OR own.state != 'skipped')
+    AND state.places > (
+        SELECT COUNT(*) FROM annotation_turn other
+        JOIN accounts_user holder ON holder.id = other.user_id
+        WHERE other.row_id = state.row_id AND other.user_id != %(user)s AND other.state = 'open'
+        AND REPLACE(state.finished_by, ' ' || holder.username || ' ', '') = state.finished_by
+        AND (other.lease_until > %(now)s OR other.assigned AND EXISTS (
+            SELECT 1 FROM datasets_dataset_members
+            WHERE dataset_id = %(dataset)s AND user_id = other.user_id
+        ))
+    )
+"""
+_FIRST_FREE = _FREE + "ORDER BY state.priority DESC, state.rank LIMIT 1"
+_THIS_IF_FREE = _FREE + "AND state.row_id = %(row)s"
+_REACH: LiteralString = "UPDATE annotation_rowstate SET sampling = 'in_turn' WHERE row_id = %s"
+_IN_HAND: LiteralString = """
+    dataset_id = %s AND user_id = %s AND state = 'open' AND (lease_until IS NOT NULL OR assigned)
+"""
+
+
+class _Place(NamedTuple):
+    row_id: int
+    priority: int
+    sampling: str
+    turn_id: int | None  # of their earlier turn on the row
+    has_checks: bool  # the dataset does
+
+
+@transaction.atomic(savepoint=False)
+def next_turn(dataset: Dataset, user: User) -> Turn | None:
+    """The row already in their hands, else one assigned to them, else the next in rank."""
+    if dataset.archived:
+        return None
+    lock_queue(dataset.pk)
+    in_hand = sql.select(Turn, _IN_HAND, dataset.pk, user.pk)
+    for turn in sorted(in_hand, key=lambda turn: (turn.lease_until is None, turn.pk)):
+        turn.user = user
+        if renew(turn) or _has_begun_work(turn):
+            return turn
+        Turn.objects.filter(pk=turn.pk).update(lease_until=None)
+    place = _free(dataset.pk, user)
+    if place is None:
+        return None
+    if place.has_checks and (check := _due_check(dataset, user)):
+        turn = Turn(dataset=dataset, row_id=check.pk, user=user, is_check=True)
+    else:
+        if not place.priority and place.sampling == Sampling.UNREACHED:
+            sql.run(_REACH, place.row_id)
+        earlier = Turn.objects.get(pk=place.turn_id) if place.turn_id else None
+        turn = earlier or Turn(dataset=dataset, row_id=place.row_id)
+    turn.user, turn.state, turn.lease_until = user, Turn.State.OPEN, timezone.now() + LEASE
+    if turn.pk:
+        turn.save(update_fields=["state", "lease_until"])  # a draft is saved without the lock
+    else:
+        sql.insert([turn])
+    return turn
+
+
+def _has_begun_work(turn: Turn) -> bool:
+    """With work in it, a turn that lapsed or is not needed any more is still theirs to submit."""
+    if not (turn.draft and turn.lease_until):
+        return False
+    state = RowState.objects.get(pk=turn.row_id)
+    return not state.exclusion and standing(turn, state) == Turn.State.OPEN
+
+
+@transaction.atomic
+def renew(turn: Turn) -> bool:
+    """Extend the lease, or take it again if it has run out and the row still has a place."""
+    lock_queue(turn.dataset_id)
+    state = RowState.objects.get(pk=turn.row_id)
+    if not is_awaited(turn, state):
+        return False
+    if not (holds_lease(turn) or turn.is_check or _has_place(state, turn)):
+        return False
+    # Unless it was submitted or skipped since it was read.
+    unchanged = Turn.objects.filter(pk=turn.pk, submits=turn.submits, closed=turn.closed)
+    turn.state, turn.lease_until = Turn.State.OPEN, timezone.now() + LEASE
+    return unchanged.update(state=turn.state, lease_until=turn.lease_until) > 0
+
+
+def turn_on(dataset: Dataset, user: User, row_id: int) -> Turn:
+    """A row that was never handed to them does not exist."""
+    condition: LiteralString = "row_id = %s AND user_id = %s AND dataset_id = %s"
+    turn = sql.one_or_404(Turn, condition, row_id, user.pk, dataset.pk)
+    turn.user = user
+    return turn
+
+
+def _has_place(state: RowState, turn: Turn) -> bool:
+    if not turn.assigned:
+        return _free(state.dataset_id, turn.user, state.pk) is not None
+    # The lead asked for this label, so only another's shaping holds it up.
+    others = Turn.objects.filter(row_id=state.pk).exclude(pk=turn.pk)
+    return bool(state.fixed_parts) or not any(map(holds_lease, others))
+
+
+def _free(dataset_id: int, user: User, row_id: int | None = None) -> _Place | None:
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    values: dict[str, int | str | None] = {
+        "dataset": dataset_id,
+        "user": user.pk,
+        "spaced_name": f" {user.username} ",
+        "row": row_id,
+        "now": now,
+    }
+    with connection.cursor() as cursor:
+        cursor.execute(_THIS_IF_FREE if row_id else _FIRST_FREE, values)
+        found = cursor.fetchone()
+    return _Place(*found) if found else None
+
+
+def waiting_for(dataset: Dataset, user: User) -> QuerySet[RowState]:
+    skipped = Turn.objects.filter(row=OuterRef("pk"), user=user, state=Turn.State.SKIPPED)
+    waiting = RowState.objects.of(dataset).filter(stage=Stage.WAITING)
+    return waiting.filter(needing_label_from(user), ~Exists(skipped))
+
+
+def _due_check(dataset: Dataset, user: User) -> RowState | None:
+    """A check row, if this person has had less than their share of them."""
+    checks = RowState.objects.filter(dataset=dataset, is_check=True)
+    turns = Turn.objects.filter(dataset=dataset, user=user)
+    had = turns.aggregate(rows=Count("pk"), checks=Count("pk", filter=Q(is_check=True)))
+    if 100 * (had["checks"] + 1) > (had["rows"] + 1) * dataset.check_percent:
+        return None
+    unseen = checks.filter(stage=Stage.DONE).exclude(row__in=turns.values("row"))
+    # Nobody is checked against their own decision.
+    return unseen.exclude(row__labels__user=user).order_by("rank").first()
+
+
+def progress(dataset: Dataset, user: User) -> dict[str, int]:
+    """The rows that they have submitted, and those that wait for them. Neither is excluded."""
+    turns = Turn.objects.filter(dataset=dataset, user=user)
+    included = turns.filter(row__state__exclusion="")
+    waiting = waiting_for(dataset, user)
+    out_of_turn = _in_hand(included, user).filter(~Exists(waiting.filter(pk=OuterRef("row"))))
+    return {
+        "done": included.filter(submits__gt=0).count(),
+        "left": waiting.count() + out_of_turn.count(),
+    }
+
+
+def _in_hand(turns: QuerySet[Turn], user: User) -> QuerySet[Turn]:
+    """Those of the person's turns that `next_turn` gives them before it looks at the queue."""
+    is_assigned, is_leased = Q(assigned=True), Q(lease_until__gt=timezone.now())
+    is_check_or_begun = Q(lease_until__isnull=False) & (Q(is_check=True) | Q(draft__isnull=False))
+    return turns.filter(
+        Q(is_assigned | is_check_or_begun, submits=0)
+        | Q(is_assigned | is_check_or_begun | is_leased, _is_needed(user)),
+        state=Turn.State.OPEN,
+    )
+
+
+def _is_needed(user: User) -> Exists:
+    """A condition on the person's turns."""
+    return Exists(RowState.objects.filter(needing_label_from(user), pk=OuterRef("row")))
+
+
+def assign(dataset: Dataset, row_ids: Iterable[int], user: User) -> int:
+    """Put rows first in one person's queue, but for those that can ask nothing of them."""
+
+    def give(batch: list[int]) -> int:
+        states = RowState.objects.filter(pk__in=batch, exclusion="").exclude(stage=Stage.EMPTY)
+        ids = list(states.values_list("pk", flat=True))
+        turns = [Turn(dataset=dataset, row_id=row_id, user=user) for row_id in ids]
+        Turn.objects.bulk_create(turns, ignore_conflicts=True)
+        theirs = Turn.objects.filter(Q(submits=0) | _is_needed(user), row__in=ids, user=user)
+        return theirs.update(assigned=True, state=Turn.State.OPEN)
+
+    return change_in_batches(dataset.pk, row_ids, give)
+
+
+def unassign(dataset: Dataset, row_ids: Iterable[int]) -> int:
+    """How many of the rows were assigned to anyone."""
+
+    def take_back(batch: list[int]) -> int:
+        turns = Turn.objects.filter(row__in=batch, assigned=True, state=Turn.State.OPEN)
+        rows = turns.values("row").distinct().count()
+        turns.update(assigned=False)
+        return rows
+
+    return change_in_batches(dataset.pk, row_ids, take_back)
+
+
+def set_priority(dataset: Dataset, row_ids: Iterable[int], priority: int = 1) -> int:
+    is_held = Q(sampling=Sampling.HELD, stage__in=[Stage.HELD, Stage.WAITING])
+    moved = When(is_held, then=Value(Stage.WAITING if priority else Stage.HELD))
+    stage = Case(moved, default="stage")
+    return update_states(dataset.pk, row_ids, ~Q(priority=priority), priority=priority, stage=stage)
+
+
+def hold_back(dataset_id: int, row_ids: Iterable[int]) -> None:
+    """Takes rows out of the queue, but for those that it has reached or a lead has put first."""
+    unreached = Q(sampling=Sampling.UNREACHED, priority=0)
+    _move(dataset_id, row_ids, unreached, Sampling.HELD, old=Stage.WAITING, new=Stage.HELD)
+
+
+def send_on(dataset_id: int, row_ids: Iterable[int]) -> None:
+    """Puts held rows in the queue, at their rank."""
+    held = Q(sampling=Sampling.HELD, priority=0)
+    _move(dataset_id, row_ids, held, Sampling.UNREACHED, old=Stage.HELD, new=Stage.WAITING)
+
+
+def _move(
+    dataset_id: int, row_ids: Iterable[int], only: Q, sampling: Sampling, *, old: Stage, new: Stage
+) -> None:
+    """An excluded row keeps its stage, and takes its new place once it is included again."""
+    movable = Q(stage=old) | Q(stage=Stage.EXCLUDED, is_blank=True)
+    stage = Case(When(stage=old, then=Value(new)), default="stage")
+    revision = F("revision") + 1
+    update_states(
+        dataset_id, row_ids, only & movable, sampling=sampling, stage=stage, revision=revision
+    )
+
+
+def end_holding(dataset_id: int) -> None:
+    """No row stays held. One that a lead has picked by hand stays out of the sample."""
+    held = Q(sampling=Sampling.HELD)
+    row_ids = RowState.objects.filter(held, dataset=dataset_id).values_list("pk", flat=True)
+    send_on(dataset_id, row_ids.all())
+    update_states(dataset_id, row_ids.all(), held, sampling=Sampling.PICKED)
+
+
+def update_states(dataset_id: int, row_ids: Iterable[int], only: Q, **values: object) -> int:
+    states = RowState.objects.filter(only, dataset=dataset_id)
+    return change_in_batches(
+        dataset_id, row_ids, lambda batch: states.filter(pk__in=batch).update(**values)
+    )
+
+
+def in_sample(dataset: Dataset) -> Q:
+    """The states of the rows that the queue has reached, which are a random sample."""
+    unreached = Q(sampling=Sampling.UNREACHED)
+    ahead = RowState.objects.of(dataset).filter(unreached, stage=Stage.WAITING)
+    frontier = ahead.aggregate(rank=Min("rank"))["rank"]
+    passed = unreached if frontier is None else unreached & Q(rank__lt=frontier)
+    return Q(sampling=Sampling.IN_TURN) | passed

@@ -1,0 +1,237 @@
+"""What an annotator does with a row: submit it, skip it, flag it, or save a draft."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import ConfigDict, Field
+
+from labeling import sql
+from labeling.accounts.models import User
+from labeling.annotation.labelling.queue import turn_on
+from labeling.annotation.labelling.sheet import list_of
+from labeling.annotation.labelling.turns import is_late, standing
+from labeling.annotation.labels import claims
+from labeling.annotation.labels.carrying import carry_over
+from labeling.annotation.labels.evidence import Evidence, evidence_for
+from labeling.annotation.labels.exposure import is_blind
+from labeling.annotation.labels.ledger import Item, Ledger, item_of, load
+from labeling.annotation.models import Claim, Event, Label, Source, Turn
+from labeling.datasets.models import Dataset
+from labeling.datasets.rows import MAX_CHUNKS
+from labeling.errors import InputError, Place, blaming
+from labeling.oracle.steps import Part, Step
+from labeling.text.storable import Record, Text
+
+
+class Entry(Record):
+    verdict: str
+    evidence: Evidence | None = None
+    note: Text = ""
+
+
+class Subject(Record):
+    model_config = ConfigDict(extra="ignore")  # the page keeps its own marks beside these
+
+    labels: dict[Step, Entry] = {}
+
+
+class LabelledClaim(Subject, claims.Wording):
+    model_config = ConfigDict(extra="ignore")
+
+    id: int | None = None
+
+
+class Submission(Record):
+    claim_version: int
+    reference_version: int = Field(default=0, ge=0, le=10**6)
+    answer: list[LabelledClaim] = Field(default=[], max_length=claims.MAX_CLAIMS)
+    reference: list[LabelledClaim] = Field(default=[], max_length=claims.MAX_CLAIMS)
+    chunks: list[Subject] = Field(default=[], max_length=MAX_CHUNKS)
+    row: list[Subject] = Field(default=[], max_length=1)
+    note: Text = ""
+    seconds: float = Field(default=0, ge=0, allow_inf_nan=False)
+
+
+class _Given(NamedTuple):
+    item: Item
+    entry: Entry
+    evidence: dict[str, Any] | None  # as it is stored
+
+
+def submit(
+    ledger: Ledger, turn: Turn, user: User, submission: Submission, source: Source = Source.HUMAN
+) -> list[str]:
+    """Append what has changed, so that sending the same thing twice stores it once.
+
+    The caller has locked the ledger, and read the turn after that.
+    It returns a warning for each reason why some of the labels do not count.
+    """
+    given = list(_entries(ledger, user, submission))
+    if not given and not turn.submits:
+        raise InputError("Nothing is labelled yet.")
+    with blaming("source"):
+        _check_source(ledger, user, source, [item for item, _, _ in given])
+    blind = is_blind(user, turn.row_id)
+    late = is_late(turn, ledger.state)
+    labels = [
+        Label(
+            row_id=turn.row_id,
+            step=item.step,
+            claim_id=item.claim_id,
+            chunk=item.chunk,
+            verdict=entry.verdict,
+            evidence=evidence,
+            note=entry.note.strip(),
+            annotator=user.username,
+            user_id=user.pk,
+            source=source,
+            blind=blind,
+            late=late,
+            assisted=turn.assisted and item.step == Step.SUPPORT,
+            reference_version=submission.reference_version,
+        )
+        for item, entry, evidence in given
+    ]
+    ledger.append(_without_repeats(ledger, user, labels))
+    ledger.save()
+    _close(ledger, turn, user, submission)
+    carry_over(ledger.dataset, [ledger.row])
+    return list(_warnings(ledger, labels))
+
+
+def _warnings(ledger: Ledger, labels: Sequence[Label]) -> Iterator[str]:
+    if ledger.state.exclusion:
+        yield "A lead has excluded the row that you submitted, so its labels do not count."
+        return
+    retired = {claim.pk for claim in ledger.claims if claim.position is None}
+    outdated = [label for label in labels if ledger.is_outdated(label)]
+    others = [label for label in labels if not ledger.is_outdated(label)]
+    moved = [label for label in others if label.claim_id in retired]
+    causes = {
+        "Someone else fixed the claims of the row that you submitted while you worked on it": moved,
+        "A lead corrected the reference of the row that you submitted": outdated,
+    }
+    for cause, set_aside_labels in causes.items():
+        if set_aside_labels:
+            yield (
+                f"{cause}, so {len(set_aside_labels):,} of your {len(labels):,} verdicts went to "
+                "its history, where they do not count."
+            )
+
+
+def _check_source(ledger: Ledger, user: User, source: Source, items: Sequence[Item]) -> None:
+    if source == Source.MODEL and not ledger.dataset.model_labelled:
+        # They would not count, yet they would fix the claims and hold a person's place.
+        raise InputError("A model may work the queue only in a dataset marked model-labelled.")
+    for label in (label for item in items for label in ledger.counted(item)):
+        if label.user_id == user.pk and label.source != source:
+            raise InputError(
+                f"This row has {label.source} labels by {user}, and one account cannot count "
+                "twice. Give the model an account of its own."
+            )
+
+
+def _entries(ledger: Ledger, user: User, submission: Submission) -> Iterator[_Given]:
+    if len(submission.chunks) > len(ledger.row.contexts):
+        raise InputError("The labels name a chunk that this row does not have.").at("chunks")
+    is_current = submission.claim_version == ledger.state.claim_version
+    subjects: list[tuple[Place, Subject, int | None, int | None]] = []
+    for part, sent in ((Part.ANSWER, submission.answer), (Part.REFERENCE, submission.reference)):
+        outdated = submission.reference_version != ledger.row.reference_version
+        if part == Part.REFERENCE and outdated:
+            stored = claims.keep_aside(ledger, part, sent)
+        else:
+            stored = _stored_claims(ledger, user, part, sent, is_current) if sent else []
+        subjects += [((part, n), sent[n], claim.pk, None) for n, claim in enumerate(stored)]
+    subjects += [(("chunks", n), one, None, n) for n, one in enumerate(submission.chunks)]
+    subjects += [(("row", 0), one, None, None) for one in submission.row]
+    for place, subject, claim_id, chunk in subjects:
+        for step, entry in subject.labels.items():
+            with blaming(*place, "labels", step):
+                if list_of(step) != place[0]:
+                    raise InputError(f"The step {step} is not asked of the {place[0]}.")
+                evidence = evidence_for(step, entry.verdict, entry.evidence, ledger.row.contexts)
+            yield _Given(Item(step, claim_id, chunk), entry, evidence)
+
+
+def _stored_claims(
+    ledger: Ledger, user: User, part: Part, sent: Sequence[LabelledClaim], is_current: bool
+) -> list[Claim]:
+    own = {claim.pk for claim in ledger.claims if claim.part == part}
+    if any(claim.id is not None and claim.id not in own for claim in sent):
+        raise InputError("The labels name a claim of another row.").at(part)
+    if part not in ledger.state.fixed_parts:
+        claims.fix(ledger, part)
+        return claims.set_claims(ledger, part, sent, user.username)
+    if is_current and claims.match(ledger, part, sent) != ledger.current_claims(part):
+        raise InputError(
+            "These claims are fixed: someone else shaped them first. "
+            "Flag the row to have a lead revise them."
+        ).at(part)
+    # The set may have changed since the page was sent. Labels on what is gone go to the history.
+    return claims.keep_aside(ledger, part, sent)
+
+
+def _without_repeats(ledger: Ledger, user: User, labels: Sequence[Label]) -> list[Label]:
+    newest = {
+        (item_of(label), label.source): label
+        for label in ledger.history
+        if label.annotator == user.username and not label.is_decision
+    }
+    return [
+        label
+        for label in labels
+        if not _is_repeat(ledger, label, newest.get((item_of(label), label.source)))
+    ]
+
+
+def _is_repeat(ledger: Ledger, new: Label, last: Label | None) -> bool:
+    if last is None or last.user_id != new.user_id:  # a file may have spoken in their name
+        return False
+    if ledger.is_outdated(last) and last.reference_version != new.reference_version:
+        return False
+    return last.content == new.content
+
+
+def _close(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> None:
+    if (note := submission.note.strip()) and note != turn.note:
+        Event.objects.create(row=ledger.row, kind=Event.Kind.NOTED, author=user.username, text=note)
+    turn.note = note
+    if not turn.submits:
+        turn.seconds = submission.seconds or None
+    turn.state, turn.closed = Turn.State.SUBMITTED, timezone.now()
+    turn.submits += 1
+    turn.lease_until, turn.assigned, turn.draft = None, False, None
+    sql.update(turn)
+
+
+@transaction.atomic
+def set_aside(dataset: Dataset, user: User, row_id: int, reason: str, *, flag: bool) -> None:
+    """A skip hands the row to the others. A flag holds it until a lead has looked."""
+    if not (reason := reason.strip()):
+        raise InputError("Give a reason.").at("reason")
+    ledgers = load(dataset, [row_id], lock=True)
+    turn, ledger = turn_on(dataset, user, row_id), ledgers[0]
+    kind = Event.Kind.FLAGGED if flag else Event.Kind.SKIPPED
+    last = ledger.row.events.filter(author=user.username).last()
+    is_open = standing(turn, ledger.state) == Turn.State.OPEN
+    is_in_effect = ledger.state.flag == reason if flag else not is_open
+    sent_twice = is_in_effect and last and (last.kind, last.text) == (kind, reason)
+    if not sent_twice:
+        Event.objects.create(row=ledger.row, kind=kind, author=user.username, text=reason)
+    if flag:
+        ledger.state.flag = reason
+        ledger.save()
+    if is_open:
+        # Whoever flags a row gets it back, with their draft, once the flag is cleared.
+        turn.state = Turn.State.OPEN if flag else Turn.State.SKIPPED
+        turn.lease_until, turn.assigned = None, False
+        turn.closed = timezone.now()
+        turn.save(update_fields=["state", "lease_until", "assigned", "closed"])
+
+
+def save_draft(turn: Turn, draft: dict[str, Any], submits: int) -> None:
+    """A draft that arrives after its submit is dropped."""
+    Turn.objects.filter(pk=turn.pk, submits=submits).update(draft=draft)

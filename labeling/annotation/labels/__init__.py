@@ -1,0 +1,1 @@
+"""A row's claims and labels, and what they add up to."""

@@ -1,0 +1,153 @@
+"""A row's claim set, and its versions."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Protocol
+
+from pydantic import AfterValidator
+
+from labeling import sql
+from labeling.annotation.labels.ledger import Ledger
+from labeling.annotation.models import Claim, ClaimSet
+from labeling.oracle.steps import Part
+from labeling.text.sentences import draft_claims
+from labeling.text.storable import Record, Text
+
+MAX_CLAIMS = 2000
+
+
+def _says_something(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty")
+    return text
+
+
+ClaimText = Annotated[Text, AfterValidator(_says_something)]
+
+
+class Wording(Record):
+    """A claim that is not stored yet. Offsets count code points of the answer or reference."""
+
+    text: ClaimText
+    start: int | None = None
+    end: int | None = None
+
+
+class Worded(Protocol):
+    @property
+    def text(self) -> str: ...
+
+
+def same_words(text: str) -> str:
+    return " ".join(text.split())
+
+
+def drafts(ledger: Ledger, part: Part) -> list[Wording]:
+    """What the first annotator starts from, if nobody has proposed claims."""
+    sentences = draft_claims(ledger.text(part))
+    size = _sentences_per_claim(len(sentences))
+    groups = (sentences[first : first + size] for first in range(0, len(sentences), size))
+    return [
+        Wording(
+            text=" ".join(sentence.text for sentence in group),
+            start=group[0].start,
+            end=group[-1].end,
+        )
+        for group in groups
+    ]
+
+
+def _sentences_per_claim(sentences: int) -> int:
+    """A text with too many sentences gets longer claims, so that all of it is labelled."""
+    return max(1, math.ceil(sentences / MAX_CLAIMS))
+
+
+def length_warning(ledger: Ledger, part: Part, claim_count: int) -> str:
+    """Empty unless the text has more sentences than a row can have claims."""
+    if claim_count <= MAX_CLAIMS // 2:  # such a text starts with more, so it need not be split
+        return ""
+    sentences = draft_claims(ledger.text(part))
+    if len(sentences) <= MAX_CLAIMS:
+        return ""
+    cause = (
+        f"The {part} has {len(sentences):,} sentences, "
+        f"and a row holds at most {MAX_CLAIMS:,} claims."
+    )
+    stored = ledger.current_claims(part)
+    if stored and stored[-1].end == sentences[MAX_CLAIMS - 1].end:
+        return f"{cause} Its claims stop at sentence {MAX_CLAIMS:,}. A lead can revise them."
+    return f"{cause} Its claims start as {_sentences_per_claim(len(sentences))} sentences each."
+
+
+def match(ledger: Ledger, part: Part, wanted: Sequence[Worded]) -> list[Claim | None]:
+    """The stored claim for each text, current ones first. Two equal texts take two claims."""
+    retired = [claim for claim in ledger.claims if claim.part == part and claim.position is None]
+    free: dict[str, list[Claim]] = {}
+    for claim in ledger.current_claims(part) + retired:
+        free.setdefault(same_words(claim.text), []).append(claim)
+    return [twins.pop(0) if (twins := free.get(same_words(one.text))) else None for one in wanted]
+
+
+def new_claim(ledger: Ledger, part: Part, wording: Wording, position: int | None) -> Claim:
+    text, start, end = ledger.text(part), wording.start, wording.end
+    if start is None or end is None or not 0 <= start < end <= len(text):
+        found = text.find(wording.text)
+        start, end = (found, found + len(wording.text)) if found >= 0 else (None, None)
+    return Claim(
+        row=ledger.row, part=part, text=wording.text, start=start, end=end, position=position
+    )
+
+
+def keep_aside(ledger: Ledger, part: Part, wordings: Sequence[Wording]) -> list[Claim]:
+    """A claim for each wording without changing the set, so that no label on it is lost."""
+    claims = [
+        claim or new_claim(ledger, part, wording, None)
+        for wording, claim in zip(wordings, match(ledger, part, wordings), strict=True)
+    ]
+    ledger.claims += sql.insert(claim for claim in claims if claim.pk is None)
+    return claims
+
+
+def set_claims(
+    ledger: Ledger,
+    part: Part,
+    wordings: Sequence[Wording],
+    author: str,
+    reason: str = "",
+    *,
+    blind: bool = True,
+) -> list[Claim]:
+    """Make these the current claims, as a new version if they differ. The caller saves."""
+    before = ledger.current_claims(part)
+    found = match(ledger, part, wordings)
+    if found == before:
+        return before
+    claims = [new_claim(ledger, part, wording, place) for place, wording in enumerate(wordings)]
+    were_current = set(before)
+    for claim in before:
+        claim.position = None
+    for place, stored in enumerate(found):
+        if stored:
+            if stored not in were_current:  # the reference that it stood in may have changed
+                stored.start, stored.end = claims[place].start, claims[place].end
+            stored.position, claims[place] = place, stored
+    if moved := {*before, *filter(None, found)}:
+        Claim.objects.bulk_update(moved, ["position", "start", "end"])
+    ledger.claims += sql.insert(claim for claim in claims if claim.pk is None)
+    ledger.state.claim_version += 1
+    version = ClaimSet(
+        row=ledger.row,
+        version=ledger.state.claim_version,
+        part=part,
+        texts=[claim.text for claim in claims],
+        author=author,
+        reason=reason,
+        blind=blind,
+    )
+    sql.insert([version])
+    return claims
+
+
+def fix(ledger: Ledger, part: Part) -> None:
+    """From now on only a lead's revision changes these claims."""
+    ledger.state.fixed_parts = sorted({*ledger.state.fixed_parts, part.value})

@@ -1,0 +1,30 @@
+"""Who has seen which row's scores. The pages that show scores report it here."""
+
+from collections.abc import Iterable
+from typing import LiteralString
+
+from labeling import sql
+from labeling.accounts.models import User
+from labeling.annotation.labels.ledger import in_batches
+from labeling.annotation.models import Exposure
+
+# Also in another RAG version that gives the same answer to the same question.
+_SEEN: LiteralString = """
+    SELECT 1 FROM datasets_row own
+    CROSS JOIN datasets_row twin CROSS JOIN annotation_exposure seen
+    WHERE own.id = %s AND twin.question_digest = own.question_digest
+    AND twin.dataset_id + 0 = own.dataset_id AND seen.row_id = twin.id AND seen.user_id = %s
+    AND (twin.id = own.id OR twin.rag_version != own.rag_version AND twin.answer = own.answer)
+    LIMIT 1
+"""  # The order of the joins and the `+ 0` keep SQLite on the narrow indexes.
+
+
+def saw_scores(user: User, row_ids: Iterable[int]) -> None:
+    for batch in in_batches(row_ids):
+        known = set(Exposure.objects.filter(user=user, row__in=batch).values_list("row", flat=True))
+        if unseen := [Exposure(user=user, row_id=pk) for pk in batch if pk not in known]:
+            Exposure.objects.bulk_create(unseen, ignore_conflicts=True)
+
+
+def is_blind(user: User, row_id: int) -> bool:
+    return not sql.run(_SEEN, row_id, user.pk)

@@ -1,0 +1,277 @@
+"""What a lead does to rows: decide, revise, correct, exclude, and choose check rows."""
+
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from django.db import transaction
+from django.db.models import Q
+
+from labeling.accounts.models import User
+from labeling.annotation.labelling.queue import update_states
+from labeling.annotation.labels import claims
+from labeling.annotation.labels.carrying import carry_over
+from labeling.annotation.labels.evidence import Evidence, evidence_for
+from labeling.annotation.labels.exposure import is_blind
+from labeling.annotation.labels.ledger import BATCH, Item, Ledger, in_batches, load, load_one
+from labeling.annotation.leading.twins import with_twins
+from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Source, Stage
+from labeling.audit.log import Kind, record
+from labeling.datasets.locking import lock_dataset
+from labeling.datasets.models import Dataset, Row
+from labeling.errors import InputError
+from labeling.oracle.steps import Part, Step, Verdict
+from labeling.pacing import one_of_many_transactions
+
+NOT_ASKED = "This is no longer asked of the row: its claims may have been revised."
+_DECIDE_THE_ORACLE = {"labels_per_row", "overlap_percent", "extra_steps", "model_labelled"}
+_ABANDONED_AFTER = 3  # seconds in which no stale row was worked out
+
+
+@transaction.atomic
+def decide(
+    dataset: Dataset,
+    lead: User,
+    row_id: int,
+    item: Item,
+    verdict: str,
+    reason: str,
+    evidence: Evidence | None = None,
+) -> None:
+    ledger = load_one(dataset, row_id, lock=True)
+    if item not in ledger.asked_items():
+        raise InputError(NOT_ASKED)
+    if verdict == Verdict.UNSURE:
+        raise InputError("A decision cannot be unsure.")
+    if not reason.strip():
+        raise InputError("Give a reason.")
+    decision = _decision(ledger, lead, item, verdict, reason.strip())
+    decision.evidence = evidence_for(item.step, verdict, evidence, ledger.row.contexts)
+    last = ledger.decision(item)
+    if not last or last.content != decision.content:
+        ledger.append([decision])
+        ledger.save()
+        carry_over(dataset, [ledger.row])
+        record(Kind.DECISION, f"Decided {verdict} on row {ledger.row.key}.", dataset, lead.username)
+
+
+def _decision(ledger: Ledger, lead: User, item: Item, verdict: str, reason: str) -> Label:
+    return Label(
+        row=ledger.row,
+        step=item.step,
+        claim_id=item.claim_id,
+        chunk=item.chunk,
+        verdict=verdict,
+        note=reason,
+        annotator=lead.username,
+        user=lead,
+        is_decision=True,
+        blind=is_blind(lead, ledger.row.pk),
+        reference_version=ledger.row.reference_version,
+    )
+
+
+@transaction.atomic
+def revise(
+    dataset: Dataset, lead: User, row_id: int, part: Part, texts: Sequence[str], reason: str
+) -> None:
+    """Labels on unchanged claims stay. The row returns to the queue for the others."""
+    if not 0 < len(texts) <= claims.MAX_CLAIMS:
+        raise InputError(f"A claim set holds 1 to {claims.MAX_CLAIMS:,} claims.")
+    ledger = load_one(dataset, row_id, lock=True)
+    wordings = [claims.Wording(text=text) for text in texts]
+    claims.set_claims(ledger, part, wordings, lead.username, reason, blind=is_blind(lead, row_id))
+    claims.fix(ledger, part)
+    _clear_flag(ledger, lead.username)
+    save_all([ledger])
+    carry_over(dataset, [ledger.row])
+    record(Kind.DECISION, f"Revised the claims of row {ledger.row.key}.", dataset, lead.username)
+
+
+def claim_lines(ledger: Ledger, part: Part) -> str:
+    """What a revision starts from: one claim a line."""
+    current = ledger.current_claims(part) or claims.drafts(ledger, part)
+    return "\n".join(claims.same_words(claim.text) for claim in current)
+
+
+def replace_reference(ledger: Ledger, author: str, reference: str) -> bool:
+    """Outdates the labels that used the old one. The caller saves the ledger."""
+    row = ledger.row
+    if reference == row.reference:
+        return False
+    Event.objects.create(row=row, kind=Event.Kind.REFERENCE, author=author, text=row.reference)
+    row.reference = reference
+    row.reference_version += 1
+    row.save(update_fields=["reference", "reference_version"])
+    claims.set_claims(ledger, Part.REFERENCE, [], author, "The reference was corrected")
+    ledger.state.fixed_parts = [part for part in ledger.state.fixed_parts if part != Part.REFERENCE]
+    return True
+
+
+def correct_reference(dataset: Dataset, lead: User, row_ids: Sequence[int], reference: str) -> int:
+    """Of one question, in every RAG version, so that all are measured against the same one."""
+    rows = (Row.objects.filter(pk__in=batch) for batch in in_batches(row_ids))
+    questions = {one for batch in rows for one in batch.values_list("question_digest", flat=True)}
+    if len(questions) > 1:
+        raise InputError(
+            f"A reference answers one question, and these rows ask {len(questions):,}. "
+            "Nothing was changed."
+        )
+    asking_it = list(Row.objects.of(dataset).filter(question_digest__in=questions))
+    chosen_ids = set(row_ids)
+    corrected = with_twins([row for row in asking_it if row.pk in chosen_ids], asking_it)
+    changed = [
+        ledger.row.key
+        for ledger in _edit(dataset, [row.pk for row in corrected])
+        if replace_reference(ledger, lead.username, reference)
+    ]
+    carry_over(dataset, corrected[:1])  # another version may have labels on this very reference
+    return _on_record(dataset, lead, "Replaced the reference of", changed)
+
+
+def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -> int:
+    if not reason.strip():
+        raise InputError("Give a reason for the exclusion.")
+    changed = []
+    for ledger in _edit(dataset, row_ids):
+        if not ledger.state.exclusion:
+            ledger.state.exclusion, ledger.state.flag = reason.strip(), ""
+            ledger.row.events.create(
+                kind=Event.Kind.EXCLUDED,
+                author=lead.username,
+                text=reason,
+                blind=is_blind(lead, ledger.row.pk),
+            )
+            changed.append(ledger.row.key)
+    return _on_record(dataset, lead, "Excluded", changed)
+
+
+def include(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
+    changed = {}
+    for ledger in _edit(dataset, row_ids):
+        if ledger.state.exclusion:
+            ledger.state.exclusion = ""
+            ledger.row.events.create(kind=Event.Kind.INCLUDED, author=lead.username)
+            changed[ledger.row.pk] = ledger.row.key
+    for batch in in_batches(changed):  # while they were excluded, their labels reached no other row
+        carry_over(dataset, list(Row.objects.filter(pk__in=batch).only("question_digest")))
+    return _on_record(dataset, lead, "Included again", list(changed.values()))
+
+
+def _on_record(dataset: Dataset, lead: User, what: str, keys: list[str]) -> int:
+    if keys:
+        rows = f"{len(keys):,} row{'s' * (len(keys) > 1)}: {', '.join(keys[:20])}"
+        record(Kind.DECISION, f"{what} {rows}{', …' if keys[20:] else '.'}", dataset, lead.username)
+    return len(keys)
+
+
+def clear_flags(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
+    return sum(_clear_flag(ledger, lead.username) for ledger in _edit(dataset, row_ids))
+
+
+def _clear_flag(ledger: Ledger, author: str) -> bool:
+    if not ledger.state.flag:
+        return False
+    ledger.state.flag = ""
+    ledger.row.events.create(kind=Event.Kind.UNFLAGGED, author=author)
+    return True
+
+
+def make_checks(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
+    """The lead takes the present verdicts as their decision. Unsettled rows are passed over."""
+    made = []
+    for ledger in _edit(dataset, row_ids):
+        if ledger.state.stage != Stage.DONE or not ledger.state.verdicts:
+            continue
+        for item in ledger.items(Step.SUPPORT):
+            if not ledger.decision(item) and (verdict := ledger.tally(item).verdict):
+                decision = _decision(ledger, lead, item, verdict, "Confirmed for a check row")
+                agreeing = [one for one in ledger.counted(item) if one.verdict == verdict]
+                decision.evidence = next(filter(None, (one.evidence for one in agreeing)), None)
+                ledger.append([decision])
+        ledger.state.is_check = True
+        made.append(ledger.row.key)
+    return _on_record(dataset, lead, "Confirmed the verdicts, for checks, of", made)
+
+
+def drop_checks(dataset: Dataset, row_ids: Iterable[int]) -> int:
+    return update_states(dataset.pk, row_ids, Q(is_check=True), is_check=False)
+
+
+def apply_settings(dataset: Dataset, changed: Collection[str] = ()) -> None:
+    """Saves the named settings. Every row is worked out again, unless none of them bears on it.
+
+    The rows are marked with the save, so any process can finish for one that was killed.
+    """
+    with transaction.atomic():
+        lock_dataset(dataset.pk)
+        if changed:
+            dataset.save(update_fields=changed)  # Someone else may have just changed the others.
+            record(Kind.SETTING, f"Changed {', '.join(changed)}.", dataset)
+            if _DECIDE_THE_ORACLE.isdisjoint(changed):
+                return
+        RowState.objects.filter(dataset=dataset).update(is_stale=True)
+    while _settle_stale_batch(dataset):
+        pass
+
+
+def settle_stale_rows() -> None:
+    """Of every dataset: those that a migration has marked, or that a killed process has left."""
+    stale = RowState.objects.filter(is_stale=True)
+    for dataset in Dataset.objects.filter(pk__in=stale.values("dataset")):
+        while _settle_stale_batch(dataset):
+            pass
+
+
+def take_over_stale_rows() -> None:
+    """Only if nobody is at it: two processes would fill the pauses that each leaves annotators."""
+    stale = RowState.objects.filter(is_stale=True)
+    if count := stale.count():
+        time.sleep(_ABANDONED_AFTER)
+        if stale.count() == count:
+            settle_stale_rows()
+
+
+@one_of_many_transactions()
+def _settle_stale_batch(dataset: Dataset) -> bool:
+    """Whether there was a stale row."""
+    lock_dataset(dataset.pk)
+    stale = RowState.objects.filter(dataset=dataset, is_stale=True)
+    ledgers = load(dataset, stale.values_list("pk", flat=True)[:BATCH], lock=True)
+    for ledger in ledgers:
+        by_models = [label for label in ledger.history if label.source == Source.MODEL]
+        if not ledger.state.fixed_parts and any(map(ledger.counts, by_models)):
+            accept_imported(ledger)  # They did not count when they were imported.
+        ledger.state.is_stale = False
+        ledger.save()
+    return bool(ledgers)
+
+
+def accept_imported(ledger: Ledger) -> None:
+    """Imported labels fix their claims, need no second label, and are taken for a sample."""
+    state = ledger.state
+    counted = [
+        one for one in ledger.history if one.origin == Origin.IMPORTED and ledger.counts(one)
+    ]
+    if counted:
+        state.required = 1
+    for part in Part:
+        own = {claim.pk for claim in ledger.current_claims(part)}
+        if any(label.claim_id in own for label in counted):
+            claims.fix(ledger, part)
+    if (counted or ledger.ratings) and state.sampling == Sampling.UNREACHED:
+        state.sampling = Sampling.IN_TURN
+
+
+def _edit(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
+    """Each row, locked, and saved afterwards. The caller must run it to its end."""
+    for batch in in_batches(row_ids):
+        with one_of_many_transactions():
+            ledgers = load(dataset, batch, lock=True)
+            yield from ledgers
+            save_all(ledgers)
+
+
+def save_all(ledgers: Sequence[Ledger]) -> None:
+    """A saved row is back in the queue of everyone who has something new to label on it."""
+    for ledger in ledgers:
+        ledger.save()

@@ -1,0 +1,108 @@
+"""A row's ledger, laid out for a lead to read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from labeling.annotation.labels.evidence import Evidence, suggestions
+from labeling.annotation.labels.ledger import Item, Ledger, item_of
+from labeling.annotation.models import Event, Label
+from labeling.oracle.steps import ASKING, Asking, Verdict
+from labeling.oracle.tally import Tally
+
+_OFFERED = 6
+
+
+@dataclass(frozen=True)
+class Judging:
+    """One item, with all that was said about it."""
+
+    ledger: Ledger
+    item: Item
+
+    @property
+    def asking(self) -> Asking:
+        return ASKING[self.item.step]
+
+    @property
+    def subject(self) -> str:
+        return subject_of(self.ledger, self.item)
+
+    @property
+    def tally(self) -> Tally:
+        return self.ledger.tally(self.item)
+
+    @property
+    def labels(self) -> list[Label]:
+        decision = self.ledger.decision(self.item)
+        return self.ledger.counted(self.item) + ([decision] if decision else [])
+
+    @property
+    def choices(self) -> list[tuple[str, str]]:
+        return [one for one in self.asking.verdicts.items() if one[0] != Verdict.UNSURE]
+
+    @property
+    def contradicting(self) -> list[dict[str, Any]]:
+        labels = (one for one in self.labels if one.verdict == Verdict.CONTRADICTED)
+        return list({one.evidence["text"]: one.evidence for one in labels if one.evidence}.values())
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [Evidence(**label.evidence) for label in self.labels if label.evidence]
+
+    @cached_property
+    def passages(self) -> list[tuple[Evidence, list[str]]]:
+        """What a decision may rest on, each with the verdicts that it was marked for.
+
+        The annotators' evidence comes first, then the closest sentences.
+        """
+        if not self.asking.takes_evidence:
+            return []
+        marked = [(Evidence(**one.evidence), [one.verdict]) for one in self.labels if one.evidence]
+        closest = suggestions(self.subject, self.ledger.row.contexts)[:_OFFERED]
+        offered: dict[object, tuple[Evidence, list[str]]] = {}
+        for one, verdicts in marked + [(one, []) for one in closest]:
+            offered.setdefault((one.chunk, one.start, one.end), (one, []))[1].extend(verdicts)
+        return list(offered.values())
+
+
+def subject_of(ledger: Ledger, item: Item) -> str:
+    if item.claim_id:
+        return ledger.claim(item.claim_id).text
+    return ASKING[item.step].prompt if item.chunk is None else f"Chunk {item.chunk + 1}"
+
+
+@dataclass(frozen=True)
+class Entry:
+    time: datetime
+    author: str
+    what: str
+    text: str = ""
+    label: Label | None = None
+    texts: Sequence[str] = ()
+
+
+def history(ledger: Ledger) -> list[Entry]:
+    """Newest first."""
+    row = ledger.row
+    entries = [
+        Entry(
+            one.created,
+            one.author,
+            f"Claims of the {one.part}, version {one.version}",
+            one.reason,
+            texts=one.texts,
+        )
+        for one in row.claim_sets.all()
+    ]
+    for label in ledger.history:
+        outdated = " (on an earlier reference)" if ledger.is_outdated(label) else ""
+        what = subject_of(ledger, item_of(label)) + outdated
+        entries.append(Entry(label.created, label.annotator, what, label.note, label))
+    entries += [
+        Entry(event.created, event.author, Event.Kind(event.kind).label, event.text)
+        for event in row.events.all()
+    ]
+    return sorted(entries, key=lambda entry: entry.time)[::-1]

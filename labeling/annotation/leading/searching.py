@@ -1,0 +1,109 @@
+"""The filters of the rows page."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from django import forms
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast
+
+from labeling.annotation.labels.counting import counting_labels
+from labeling.annotation.models import Label, Origin, RowState, Stage, Turn
+from labeling.datasets.models import Dataset
+from labeling.oracle.steps import ASKING, Step, Verdict
+
+_TURNS = Turn.objects.filter(row=OuterRef("pk"))
+_NOTED_LABELS = Label.objects.filter(row=OuterRef("pk"), is_decision=False).exclude(note="")
+_MARKED = {
+    "check": ("Check rows", Q(is_check=True)),
+    "first": ("Put first", Q(priority__gt=0)),
+    "assigned": ("Assigned", Q(Exists(_TURNS.filter(assigned=True)))),
+    "skipped": ("Skipped", Q(Exists(_TURNS.filter(state=Turn.State.SKIPPED)))),
+    "noted": ("With a note", Q(Exists(_TURNS.exclude(note=""))) | Q(Exists(_NOTED_LABELS))),
+}
+_LABELLED_IN = {f"has_{step}_labels": step for step in Step}
+
+
+def _state_choices(steps: Collection[str]) -> list[tuple[str, str]]:
+    marked = [(key, title) for key, (title, _) in _MARKED.items()]
+    labelled = [
+        (key, f"Has labels: {ASKING[step].title}")
+        for key, step in _LABELLED_IN.items()
+        if step in steps
+    ]
+    return [("", "Any"), *Stage.choices, *marked, *labelled]
+
+
+class RowFilter(forms.Form):
+    q = forms.CharField(label="Search", required=False, max_length=200)
+    state = forms.ChoiceField(required=False, choices=_state_choices(list(Step)))
+    verdict = forms.ChoiceField(
+        required=False,
+        choices=[("", "Any")]
+        + [(v.value, v.replace("_", " ").capitalize()) for v in Verdict if v != Verdict.UNSURE],
+    )
+    tag = forms.CharField(
+        required=False, max_length=400, widget=forms.TextInput({"placeholder": "name=value"})
+    )
+    rag_version = forms.ChoiceField(label="RAG version", required=False)
+    annotator = forms.CharField(required=False, max_length=200)
+
+    def __init__(self, dataset: Dataset, data: Any) -> None:
+        super().__init__(data)
+        self.dataset = dataset
+        fields: dict[str, Any] = self.fields
+        fields["rag_version"].choices = [("", "Any"), *((v, v) for v in dataset.rag_versions())]
+        fields["state"].widget.choices = _state_choices([Step.SUPPORT, *dataset.extra_steps])
+
+    def states(self) -> QuerySet[RowState]:
+        states = RowState.objects.of(self.dataset).order_by("pk")
+        if not self.is_valid():  # a filter that cannot be read must not select everything
+            return states.none()
+        asked = self.cleaned_data
+        state, name = asked["state"], asked["annotator"]
+        if state in _LABELLED_IN:
+            labelled = _has_labels(self.dataset, _LABELLED_IN[state], name)
+            states = states.filter(labelled, exclusion="")
+        elif state:
+            states = states.filter(_MARKED[state][1] if state in _MARKED else Q(stage=state))
+        if asked["rag_version"]:
+            states = states.filter(row__rag_version=asked["rag_version"])
+        if asked["verdict"]:
+            states = states.filter(verdicts__icontains=f'"{asked["verdict"]}"')
+            if state != Stage.EXCLUDED:  # their verdicts do not count, unless they are asked for
+                states = states.filter(exclusion="")
+        if name and state not in _LABELLED_IN:
+            labels = Label.objects.filter(row=OuterRef("pk"), annotator__iexact=name)
+            theirs = Q(assigned=True) | Q(state=Turn.State.SKIPPED)
+            turns = _TURNS.filter(theirs, user__username__iexact=name)
+            states = states.filter(Exists(labels) | Exists(turns))
+        if asked["tag"]:
+            states = _tagged(states, *(part.strip() for part in asked["tag"].partition("=")))
+        if text := asked["q"]:
+            # SQLite's LIKE ignores the case of ASCII letters only.
+            lookup, pattern = ("icontains", text) if text.isascii() else ("iregex", re.escape(text))
+            fields = ("key", "question", "answer", "reference")
+            found = [Q(**{f"row__{field}__{lookup}": pattern}) for field in fields]
+            states = states.filter(Q(*found, _connector=Q.OR))
+        return states
+
+
+def _has_labels(dataset: Dataset, step: Step, annotator: str) -> Exists:
+    """As Agreement counts them: present labels, but for decisions and carried copies."""
+    labels = counting_labels(dataset, step).filter(row=OuterRef("pk"), is_decision=False)
+    if annotator:
+        labels = labels.filter(annotator=annotator)
+    return Exists(labels.exclude(origin=Origin.CARRIED))
+
+
+def _tagged(states: Any, name: str, equals: str, value: str) -> Any:
+    states = states.filter(row__tags__has_key=name)
+    if not equals:
+        return states
+    if name.lstrip("-").isdecimal():  # Django would take such a name for an index into a list
+        tags = states.values_list("pk", "row__tags")
+        return states.filter(pk__in=[pk for pk, found in tags if found[name] == value])
+    tag = Cast(KeyTextTransform(name, "row__tags"), TextField())
+    return states.alias(tag=tag).filter(tag=value)
