@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.conftest import assert_accessible_in_both_schemes
-from tests.files.test_questions import DOCUMENTS, ask_about_the_passage
+from tests.files.test_question_sets import DOCUMENTS, ask_about_the_passage
 
 
 def test_map_load_undo_and_draft(site, endpoint):

@@ -22,7 +22,7 @@ from evalapp.judging.runs import worker
 from evalapp.logs import Discreet, cause
 from labeling import sql
 from tests.cast import Person, dataset_of, row
-from tests.files.test_uploads import MANY, upload
+from tests.files.uploads.test_uploads import MANY, upload
 
 PRIVATE = "private-words"
 CHECKOUT = Path(__file__).parents[2]

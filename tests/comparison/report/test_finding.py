@@ -19,7 +19,7 @@ from tests.comparison.rows import DEEPEVAL, RAGAS, C, S, U, board_of, listed, sc
 from tests.judge import PROSE, agree, completion
 
 pytestmark = pytest.mark.django_db
-SHARED = Path(__file__).parents[3] / "shared" / "data"
+SHARED = Path(__file__).parents[4] / "shared" / "data"
 
 
 def finding(*rows):
