@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 install: .venv/installed
 
-# TORCH_INDEX names where to get torch's CPU build. See docs/deploying.md.
+# TORCH_INDEX names where to get torch's CPU build. See docs/reference/deployment.md.
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
 	$(if $(TORCH_INDEX),$(BIN)/pip install --constraint requirements.txt --no-deps --index-url $(TORCH_INDEX) torch)
@@ -29,7 +29,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Every figure of docs/performance.md, which says what PEER, MTRAG and MEMERAG name.
+# Every figure of docs/reference/performance.md, which says what PEER, MTRAG and MEMERAG name.
 PEER_VENV ?= $(PEER)/.venv
 BESIDE_PEER = --peer $(PEER) --venv $(PEER_VENV)
 given = $(if $($1),$2,@echo "Skipped, since $1 is not set: $3.")

@@ -1,4 +1,4 @@
-# docs/deploying.md is the manual. The variables come from a file named .env beside this one.
+# docs/how-to/deploy.md is the manual. The variables come from a file named .env beside this one.
 name: evalapp
 
 x-environment: &environment

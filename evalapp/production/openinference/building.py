@@ -1,4 +1,4 @@
-"""One trace's question, chunks and answer. docs/traces.md states these rules."""
+"""One trace's question, chunks and answer. docs/reference/traces.md states these rules."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
