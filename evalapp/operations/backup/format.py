@@ -1,4 +1,4 @@
-"""The file: gzip around lines of JSON. docs/how-to/back-up-and-upgrade.md describes it.
+"""The file: gzip around lines of JSON. docs/reference/deployment.md describes it.
 
 The first line is a `Header`. Each table is a `Heading`, then one array for each of its records.
 People keep these files for years: a change takes a new FORMAT, and the old ones stay readable.
