@@ -5,6 +5,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from evalapp.judging.metrics.declaration import Family, Helper, Metric, Split
+from evalapp.judging.metrics.formulas import Formula
 from evalapp.judging.metrics.specs import METRICS, write_value
 from evalapp.judging.outcomes import Outcome
 from labeling.accounts.models import User
@@ -184,9 +185,12 @@ class Pin(models.Model):
         return f"{self.title} ({self.details})" if self.details else self.title
 
     @property
+    def formula(self) -> Formula:
+        return self.metric.label_formula if self.metric else Formula()
+
+    @property
     def unsupported_passes(self) -> bool:
-        is_deepevals = self.metric is METRICS["deepeval.faithfulness"]
-        return is_deepevals and not self.options.get("penalize_ambiguous_claims")
+        return self.formula.passes_unsupported(self.options)
 
 
 class Transcript(models.Model):

@@ -1,10 +1,10 @@
 """The oracles. Each is None when it cannot be known: a stand-in 0 or 1 would count as a finding."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from statistics import fmean, median
 
-from labeling.oracle.steps import Step, Verdict
+from labeling.oracle.steps import Verdict
 from labeling.oracle.tally import Tally
 
 Settled = Sequence[str | None]  # a verdict for each claim or chunk; None while it is disputed
@@ -48,30 +48,13 @@ def factual_correctness(in_reference: Settled, in_answer: Settled) -> float | No
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
 
-def rating(tally: Tally) -> float | None:
-    """The median of ratings from 1 to 5, scaled to 0..1."""
-    if tally.missing:
+def rating(tallies: Sequence[Tally]) -> float | None:
+    """The median of the ratings from 1 to 5, scaled to 0..1. A row has at most one such tally."""
+    if not tallies or tallies[0].missing:
         return None
-    given = [tally.decision] if tally.decision else tally.verdicts
-    return (median(map(int, given)) - 1) / 4
-
-
-def oracles(tallies: Mapping[Step, Sequence[Tally]]) -> dict[str, float]:
-    """Every oracle that a row's labels give."""
-
-    def settled(step: Step) -> Settled:
-        return [tally.settled for tally in tallies.get(step, ())]
-
-    values = {
-        Oracle.FAITHFULNESS: supported_share(settled(Step.SUPPORT)),
-        Oracle.CONTEXT_PRECISION: context_precision(settled(Step.RELEVANCE)),
-        Oracle.CONTEXT_RECALL: supported_share(settled(Step.RECALL)),
-        Oracle.FACTUAL_CORRECTNESS: factual_correctness(
-            settled(Step.IN_REFERENCE), settled(Step.IN_ANSWER)
-        ),
-        Oracle.RATING: next(map(rating, tallies.get(Step.RATING, ())), None),
-    }
-    return {oracle.value: value for oracle, value in values.items() if value is not None}
+    tally = tallies[0]
+    marks = [tally.decision] if tally.decision else tally.verdicts
+    return (median(map(int, marks)) - 1) / 4
 
 
 def rated(metric: str) -> str:

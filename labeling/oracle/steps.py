@@ -42,6 +42,10 @@ class Asking:
     uses_reference: bool = False
     takes_evidence: bool = False
 
+    @property
+    def is_about_row(self) -> bool:
+        return not (self.part or self.per_chunk)
+
 
 _AGAINST_CHUNKS = {verdict.value: verdict.replace("_", " ").capitalize() for verdict in Verdict}
 _AGAINST_TEXT = _AGAINST_CHUNKS | {"supported": "Found", "unsupported": "Not found"}

@@ -68,8 +68,8 @@ def test_factual_correctness_is_an_f1():
 
 
 def test_a_rating_is_the_scaled_median():
-    assert formulas.rating(Tally(("2", "5", "4"))) == 0.75
-    assert formulas.rating(Tally(("1", "2"))) == 0.125
+    assert formulas.rating([Tally(("2", "5", "4"))]) == 0.75
+    assert formulas.rating([Tally(("1", "2"))]) == 0.125
 
 
 @given(st.lists(st.tuples(st.sampled_from([S, U, C]), st.booleans()), min_size=1))

@@ -7,12 +7,13 @@ from operator import or_
 
 from evalapp.comparison.disagreements.causes import NO_CAUSE, Cause
 from evalapp.comparison.disagreements.matching import Json, Judged, Matched, Point, match, said_in
-from evalapp.comparison.loading.labels import STEPS, RowLabels
+from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.results import Result
 from evalapp.judging.metrics.declaration import Split, asks_the_judge
 from evalapp.judging.models import Pin, Score
 from evalapp.stats.tolerance import difference
 from labeling.oracle.formulas import is_rated
+from labeling.oracle.specs import itemised_steps
 from labeling.oracle.steps import Step, Verdict
 
 
@@ -28,7 +29,7 @@ class Explainer:
         if not metric or not asks_the_judge(self.pin.options):
             return ()
         is_paired_otherwise = self.oracle != metric.oracle and not is_rated(self.oracle)
-        return () if is_paired_otherwise else STEPS.get(metric.oracle, ())
+        return () if is_paired_otherwise else itemised_steps(metric.oracle)
 
     @cached_property
     def lenient(self) -> bool:

@@ -7,9 +7,9 @@ from evalapp.comparison.disagreements.alignment import align
 from evalapp.comparison.disagreements.causes import Cause
 from evalapp.comparison.disagreements.matching import Said
 from evalapp.comparison.disagreements.review import Column, Difference
-from evalapp.comparison.loading.labels import STEPS
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.leading.history import subject_of
+from labeling.oracle.specs import oracle_of_step
 from labeling.oracle.steps import ASKING, Step
 
 
@@ -60,7 +60,7 @@ def tables(ledger: Ledger, columns: list[Column], differences: list[Difference])
     for step in Step:
         own = [column for column in columns if any(one.step == step for one in column.matched)]
         if (own or step == Step.SUPPORT) and (lines := _lines(ledger, step, own, differences)):
-            oracle = next(name for name, steps in STEPS.items() if step in steps)
+            oracle = oracle_of_step(step)
             found.append(Table(step, own, lines, ledger.state.oracles.get(oracle)))
     return found
 

@@ -9,19 +9,11 @@ from labeling.audit import log
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.formulas import Oracle, Settled, is_rated, rated, supported_share
+from labeling.oracle.specs import ORACLES
 from labeling.oracle.steps import Verdict
 from labeling.oracle.tally import NOT_SUPPORTED
 
 Kind = BadAnswer.Kind
-
-_RATED_GOOD = 0.75  # 4 of 5, which the labelling page calls "Good"
-_BY_DEFAULT: dict[str, str] = {
-    Oracle.FAITHFULNESS: Kind.UNSUPPORTED.label.lower(),
-    Oracle.CONTEXT_PRECISION: "one whose relevant chunks are missing or do not all come first",
-    Oracle.CONTEXT_RECALL: "one whose chunks do not support every claim of the reference",
-    Oracle.FACTUAL_CORRECTNESS: "one that adds to the reference, or leaves out a part of it",
-    Oracle.RATING: "one that is rated under 4 of 5",
-}
 
 
 def rule_of(dataset: Dataset) -> BadAnswer:
@@ -72,7 +64,9 @@ def describe(rule: BadAnswer, oracle: str) -> str:
         return f"one that is rated above {1 - bar:g}"
     if is_rated(oracle):
         return f"one that is rated under {bar:g}"
-    return f"one whose oracle is under {bar:g}" if rule.kind == Kind.UNDER else _BY_DEFAULT[oracle]
+    if rule.kind == Kind.UNDER:
+        return f"one whose oracle is under {bar:g}"
+    return ORACLES[oracle].bad_answer
 
 
 def _takes_contradictions(rule: BadAnswer, oracle: str) -> bool:
@@ -84,4 +78,5 @@ def _takes_contradictions(rule: BadAnswer, oracle: str) -> bool:
 def _bar(rule: BadAnswer, oracle: str) -> float:
     if rule.bar is not None:
         return rule.bar
-    return _RATED_GOOD if oracle in (Oracle.RATING, rated(Oracle.RATING)) else 1
+    spec = ORACLES.get(oracle.removeprefix(rated("")))
+    return spec.good_from if spec else 1

@@ -8,7 +8,6 @@ import numpy as np
 
 from evalapp.comparison.loading.bad_answers import has_contradiction, is_bad
 from evalapp.comparison.loading.declining import declines, found_no_claim
-from evalapp.comparison.loading.labels import STEPS
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import PinResults, RowFacts
 from evalapp.comparison.models import BadAnswer
@@ -21,6 +20,7 @@ from evalapp.stats.tolerance import DECIMALS
 from evalapp.stats.weighted import weighted_mean
 from labeling.annotation.models import Stage
 from labeling.oracle.formulas import Oracle, supported_range
+from labeling.oracle.specs import itemised_steps
 from labeling.oracle.steps import Verdict
 from labeling.text.storable import digest
 
@@ -209,7 +209,7 @@ def _range(whole: Overview, row: RowFacts, oracle: str) -> Sequence[float | None
     if oracle == Oracle.FAITHFULNESS:
         return supported_range(row.verdicts) or [None] * 2
     settled = whole.labels[row.pk].settled
-    is_held_up = any(None in settled.get(step, ()) for step in STEPS.get(oracle, ()))
+    is_held_up = any(None in settled.get(step, ()) for step in itemised_steps(oracle))
     return (0, 1) if is_held_up and row.stage == Stage.DISPUTED else [None] * 2
 
 

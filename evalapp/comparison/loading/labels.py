@@ -6,22 +6,13 @@ from dataclasses import dataclass, field
 
 from django.db.models import Q
 
-from evalapp.judging.measurement.findings import Findings
-from evalapp.judging.scores.gold import claims_digest
+from evalapp.judging.scores.gold import claims_digest, claims_for_oracle
 from labeling.annotation.labels.blind import as_blind
 from labeling.annotation.labels.ledger import Ledger, in_batches, load
 from labeling.annotation.models import Claim, ClaimSet, Label, RowState
 from labeling.datasets.models import Dataset
-from labeling.oracle.formulas import Oracle, Settled
-from labeling.oracle.steps import ASKING, Part, Step, Verdict
-
-# The steps whose verdicts make each oracle.
-STEPS: dict[str, tuple[Step, ...]] = {
-    Oracle.FAITHFULNESS: (Step.SUPPORT,),
-    Oracle.CONTEXT_PRECISION: (Step.RELEVANCE,),
-    Oracle.CONTEXT_RECALL: (Step.RECALL,),
-    Oracle.FACTUAL_CORRECTNESS: (Step.IN_REFERENCE, Step.IN_ANSWER),
-}
+from labeling.oracle.formulas import Settled
+from labeling.oracle.steps import ASKING, Part, Step
 
 
 @dataclass(slots=True)
@@ -49,12 +40,7 @@ class RowLabels:
     def gold_digest(self, oracle: str) -> str:
         """Of the claims that a gold run would be given now."""
         if oracle not in self._digests:
-            given = (
-                [text for text, verdict in self.judged(step) if verdict != Verdict.NOT_A_CLAIM]
-                for step in STEPS[oracle]
-            )
-            findings = Findings(claims=next(given), reference_claims=next(given, None))
-            self._digests[oracle] = claims_digest(findings)
+            self._digests[oracle] = claims_digest(claims_for_oracle(oracle, self.judged))
         return self._digests[oracle]
 
 

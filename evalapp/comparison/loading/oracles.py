@@ -14,21 +14,8 @@ from labeling.annotation.labelling.queue import in_sample
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle, is_rated, oracle_title, rated
+from labeling.oracle.specs import oracle_of_metric
 
-# The labels that ask what the metric of an imported score asks.
-_ORACLE_BY_NAME = {
-    "faithfulness": Oracle.FAITHFULNESS,
-    "faithfulness_with_hhem": Oracle.FAITHFULNESS,
-    "hallucination": Oracle.FAITHFULNESS,
-    "no_hallucination": Oracle.FAITHFULNESS,
-    "context_precision": Oracle.CONTEXT_PRECISION,
-    "contextual_precision": Oracle.CONTEXT_PRECISION,
-    "context_utilization": Oracle.CONTEXT_PRECISION,
-    "context_recall": Oracle.CONTEXT_RECALL,
-    "contextual_recall": Oracle.CONTEXT_RECALL,
-    "factual_correctness": Oracle.FACTUAL_CORRECTNESS,
-    "rating": Oracle.RATING,
-}
 # With a metric's name after it, this stands in for the oracle of pins that have none.
 _UNPAIRED = "unpaired:"
 
@@ -58,10 +45,10 @@ def title_of(oracle: str) -> str:
     return oracle_title(oracle.removeprefix(_UNPAIRED)).replace("G eval", "GEval")
 
 
-def own_oracle(pin: Pin) -> Oracle | None:
+def own_oracle(pin: Pin) -> str | None:
     """The labels that ask what the pin's metric asks. The rating asks something else."""
     if pin.metric is None:
-        return _ORACLE_BY_NAME.get(pin.definition["metric"])
+        return oracle_of_metric(pin.definition["metric"])
     return None if pin.metric.oracle == Oracle.RATING else pin.metric.oracle
 
 

@@ -4,17 +4,14 @@ from typing import NamedTuple
 
 from evalapp.comparison.loading.gap import (
     Gap,
-    correctness_by_formula,
-    faithfulness_by_formula,
     split,
 )
-from evalapp.comparison.loading.labels import STEPS, RowLabels
+from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.oracles import Reading, own_oracle
 from evalapp.judging.metrics.declaration import Split, asks_the_judge
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
-from labeling.oracle.formulas import Oracle, is_rated
-from labeling.oracle.steps import Step
+from labeling.oracle.formulas import is_rated
 
 
 class Gold(NamedTuple):
@@ -36,7 +33,7 @@ class Splitter:
         self.oracle, self.options = reading.oracle, pin.options
         is_own = reading.oracle == own_oracle(pin) and not reading.is_reversed
         self.split = pin.split if is_own else Split.NONE
-        self.unsupported_passes = pin.unsupported_passes
+        self.formula = pin.formula
 
     def is_stale(self, gold: Gold, oracle: float | None, labels: RowLabels) -> bool:
         if oracle is None or self.split != Split.CLAIMS:
@@ -46,21 +43,10 @@ class Splitter:
     def gap(self, oracle: float, labels: RowLabels, gold: Gold | None, value: float) -> Gap:
         if self.split == Split.NONE:
             return Gap()
-        defined = self._defined(oracle, labels)
+        defined = self.formula.on_labels(oracle, labels.settled, self.options)
         if self.split == Split.CHUNKS:  # nothing is extracted, so the score is its own gold run
             return split(oracle, defined, value, value)
         return split(oracle, defined, gold.value if gold and gold.is_usable else None, value)
-
-    def _defined(self, oracle: float, labels: RowLabels) -> float | None:
-        """What the pin would give if its judge agreed with every label."""
-        value: float | None = oracle
-        if self.unsupported_passes:
-            value = faithfulness_by_formula(labels.settled[Step.SUPPORT], True)
-        elif self.oracle == Oracle.FACTUAL_CORRECTNESS:
-            in_reference, in_answer = (labels.settled[step] for step in STEPS[self.oracle])
-            options = {key: self.options[key] for key in ("mode", "beta") if key in self.options}
-            value = correctness_by_formula(in_reference, in_answer, **options)
-        return float(value == 1) if value is not None and self.options.get("strict_mode") else value
 
 
 def why_whole(pin: Pin, oracle: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from evalapp.judging.metrics.formulas import Formula
 from evalapp.judging.metrics.options import CASE_FIELDS, Options
 from labeling.oracle.formulas import Oracle
 
@@ -108,6 +109,7 @@ class Metric:
     needs: tuple[str, ...]
     oracle: Oracle = Oracle.RATING
     splits: Split = Split.NONE
+    label_formula: Formula = field(default_factory=Formula)
     options: type[Options] = Options
     measure: str = ""  # under `frameworks`, by name, so that only a worker imports it
     ragas_prompts: dict[str, RagasPrompt] = field(default_factory=dict)  # by step

@@ -5,6 +5,7 @@ from functools import partial
 
 from evalapp.judging.metrics import options
 from evalapp.judging.metrics.declaration import DEEPEVAL, WRAPPER, Metric, Split
+from evalapp.judging.metrics.formulas import NotContradicted
 from labeling.oracle.formulas import Oracle
 
 _deepeval: Callable[..., Metric] = partial(
@@ -31,6 +32,7 @@ METRICS = (
         needs=("question", "answer", "contexts"),
         oracle=Oracle.FAITHFULNESS,
         splits=Split.CLAIMS,
+        label_formula=NotContradicted(),
         options=options.DeepEvalFaithfulness,
     ),
     _deepeval(

@@ -6,6 +6,7 @@ from functools import partial
 
 from evalapp.judging.metrics import hhem, options
 from evalapp.judging.metrics.declaration import RAGAS, RAGAS_LEGACY, Metric, RagasPrompt, Split
+from evalapp.judging.metrics.formulas import RagasCorrectness
 from labeling.oracle.formulas import Oracle
 
 _ragas: Callable[..., Metric] = partial(
@@ -86,6 +87,7 @@ _factual = _ragas(
     needs=("answer", "reference"),
     oracle=Oracle.FACTUAL_CORRECTNESS,
     splits=Split.CLAIMS,
+    label_formula=RagasCorrectness(),
     options=options.FactualCorrectness,
     ragas_prompts=_in(
         "collections/factual_correctness/util",

@@ -1,34 +1,45 @@
-"""What a gold run gives a framework in place of its own extraction: the people's claims."""
+"""The claims of a gold run: a framework judges the people's claims, and extracts none itself."""
+
+from collections.abc import Callable, Iterable
 
 from evalapp.judging.measurement.findings import Findings
 from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin
 from labeling.annotation.labels.ledger import Item, Ledger
-from labeling.oracle.formulas import Oracle
-from labeling.oracle.steps import ASKING, Step, Verdict
+from labeling.oracle.specs import ORACLES
+from labeling.oracle.steps import ASKING, Part, Step, Verdict
 from labeling.text.storable import digest
+
+# Gives the text and the settled verdict of each claim that a step asks about.
+JudgedClaims = Callable[[Step], Iterable[tuple[str, str | None]]]
 
 
 def gold_claims(ledger: Ledger, pin: Pin) -> Findings | None:
     """None while the row has no oracle for this pin."""
     if not pin.metric or pin.split != Split.CLAIMS or pin.metric.oracle not in ledger.state.oracles:
         return None
-    if pin.metric.oracle == Oracle.FAITHFULNESS:
-        return Findings(claims=_claims(ledger, Step.SUPPORT))
+
+    def judged(step: Step) -> list[tuple[str, str | None]]:
+        part = ASKING[step].part
+        assert part
+        claims = ledger.current_claims(part)
+        return [(claim.text, ledger.tally(Item(step, claim.pk)).settled) for claim in claims]
+
+    return claims_for_oracle(pin.metric.oracle, judged)
+
+
+def claims_for_oracle(oracle: str, judged: JudgedClaims) -> Findings:
+    """The claims that make this oracle, without those that people marked as not a claim."""
+    texts_by_part = {
+        ASKING[step].part: [
+            text for text, verdict in judged(step) if verdict != Verdict.NOT_A_CLAIM
+        ]
+        for step in ORACLES[oracle].steps
+    }
     return Findings(
-        claims=_claims(ledger, Step.IN_REFERENCE), reference_claims=_claims(ledger, Step.IN_ANSWER)
+        claims=texts_by_part[Part.ANSWER], reference_claims=texts_by_part.get(Part.REFERENCE)
     )
 
 
 def claims_digest(findings: Findings) -> str:
     return digest(findings.claims, findings.reference_claims)
-
-
-def _claims(ledger: Ledger, step: Step) -> list[str]:
-    part = ASKING[step].part
-    assert part
-    return [
-        claim.text
-        for claim in ledger.current_claims(part)
-        if ledger.tally(Item(step, claim.pk)).settled != Verdict.NOT_A_CLAIM
-    ]

@@ -12,7 +12,8 @@ from labeling import sql
 from labeling.annotation.models import Claim, Label, Rating, RowState, Sampling, Source, Stage
 from labeling.datasets.locking import lock_dataset, lock_question
 from labeling.datasets.models import Dataset, Row
-from labeling.oracle.formulas import Settled, oracles, rated
+from labeling.oracle.formulas import Settled, rated
+from labeling.oracle.specs import oracle_values
 from labeling.oracle.steps import ASKING, Part, Step
 from labeling.oracle.tally import Tally
 from labeling.pacing import one_of_many_transactions
@@ -183,7 +184,7 @@ class Ledger:
         support = tallies[Step.SUPPORT]
         complete = not any(tally.missing for tally in support)
         state.verdicts = [tally.settled for tally in support] if complete else []
-        state.oracles = oracles(tallies) | self._rated()
+        state.oracles = oracle_values(tallies) | self._rated()
         state.stage = self._stage()
 
     def settled(self, step: Step) -> Settled:

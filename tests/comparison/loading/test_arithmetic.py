@@ -7,12 +7,13 @@ from evalapp.comparison.analysis.sections.accuracy import Versus, accuracy
 from evalapp.comparison.disagreements.alignment import Match, align
 from evalapp.comparison.loading.gap import (
     Gap,
-    correctness_by_formula,
-    faithfulness_by_formula,
     split,
 )
 from evalapp.judging.measurement.environment import seal
+from evalapp.judging.metrics.formulas import NotContradicted, RagasCorrectness
 from evalapp.stats.thresholds import LabelledScores
+from labeling.oracle.formulas import supported_share
+from labeling.oracle.steps import Step
 
 S, U, C, N = "supported", "unsupported", "contradicted", "not_a_claim"
 shares = st.integers(0, 8).map(lambda eighths: eighths / 8)
@@ -33,6 +34,11 @@ def test_values_are_compared_at_nine_decimals():
     assert versus((0.9999999999, 1), (1, 1)) == Versus(2, None, 0, 0, None, None)
 
 
+def deepevals_faithfulness(verdicts, unsupported_passes):
+    options = {"penalize_ambiguous_claims": not unsupported_passes}
+    return NotContradicted().on_labels(supported_share(verdicts), {Step.SUPPORT: verdicts}, options)
+
+
 @pytest.mark.parametrize(
     ("verdicts", "unsupported_passes", "value"),
     [
@@ -45,12 +51,12 @@ def test_values_are_compared_at_nine_decimals():
     ],
 )
 def test_the_labels_under_a_pins_formula(verdicts, unsupported_passes, value):
-    assert faithfulness_by_formula(verdicts, unsupported_passes) == value
+    assert deepevals_faithfulness(verdicts, unsupported_passes) == value
 
 
 @given(st.lists(st.sampled_from([S, U, C]), min_size=1))
 def test_deepevals_definition_adds_the_share_of_unsupported_claims(verdicts):
-    added = faithfulness_by_formula(verdicts, True) - faithfulness_by_formula(verdicts, False)
+    added = deepevals_faithfulness(verdicts, True) - deepevals_faithfulness(verdicts, False)
     assert added == pytest.approx(verdicts.count(U) / len(verdicts))
 
 
@@ -69,7 +75,8 @@ def test_factual_correctness_by_formula_is_ragass_own(in_reference, in_answer, b
 
     wrong, missed = (side.count(U) + side.count(C) for side in (in_reference, in_answer))
     theirs = np.round(fbeta_score(in_reference.count(S), wrong, missed, beta), 2)
-    assert correctness_by_formula(in_reference, in_answer, beta=beta) == theirs
+    verdicts = {Step.IN_REFERENCE: in_reference, Step.IN_ANSWER: in_answer}
+    assert RagasCorrectness().on_labels(None, verdicts, {"beta": beta}) == theirs
 
 
 def test_claims_are_aligned_by_their_words():

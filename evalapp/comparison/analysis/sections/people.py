@@ -9,7 +9,6 @@ import numpy as np
 
 from evalapp.comparison.loading.bad_answers import is_bad
 from evalapp.comparison.loading.grid import Grid
-from evalapp.comparison.loading.labels import STEPS
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.models import BadAnswer
 from evalapp.stats.figure import Figure
@@ -17,8 +16,9 @@ from evalapp.stats.kappa import joint_kappa
 from labeling.annotation.leading.agreement import judged_on
 from labeling.annotation.leading.ratings import present_ratings
 from labeling.oracle.agreement import against_the_others
-from labeling.oracle.formulas import Oracle, is_rated, rated, rating
-from labeling.oracle.steps import Step
+from labeling.oracle.formulas import is_rated, rated
+from labeling.oracle.specs import ORACLES
+from labeling.oracle.steps import ASKING, Step
 from labeling.oracle.tally import Tally
 
 # In a crowd, all but this many of the busiest people count together as one rater.
@@ -48,13 +48,16 @@ def load_votes(whole: Overview, grid: Grid, oracle: str, rule: BadAnswer, blind:
     if is_rated(oracle):
         by_row = present_ratings(whole.dataset)[oracle.removeprefix(rated(""))]
         votes = {Subject(places[pk]): on_rows(by_row[pk]) for pk in places if pk in by_row}
-    elif oracle == Oracle.RATING:
-        for judged in judged_on(whole.dataset, Step.RATING, places, only_blind=blind):
-            ratings = {name: rating(Tally((mark,))) for name, mark in judged.sure.items()}
-            votes[Subject(places[judged.row_id])] = on_rows(ratings)
-    for step in STEPS.get(oracle, ()):
-        for judged in judged_on(whole.dataset, step, places, only_blind=blind):
-            votes[Subject(places[judged.row_id], step, judged.place)] = judged.votes(step)
+    elif spec := ORACLES.get(oracle):
+        for step in spec.steps:
+            for judged in judged_on(whole.dataset, step, places, only_blind=blind):
+                place = places[judged.row_id]
+                if ASKING[step].is_about_row:
+                    marks = judged.sure.items()
+                    values = {name: spec.value([Tally((mark,))]) for name, mark in marks}
+                    votes[Subject(place)] = on_rows(values)
+                else:
+                    votes[Subject(place, step, judged.place)] = judged.votes(step)
     return {subject: by_name for subject, by_name in votes.items() if len(by_name) > 1}
 
 

@@ -26,7 +26,7 @@ _TAKES = {"ranked_low": "it takes context precision", "answered_wrongly": "it ta
 _AS_RECALL = {"covered": 1.0, "partly_covered": 0.5, "not_covered": 0.0}
 _AS_FAITHFULNESS = {"rightly_declined": 1.0, "wrongly_declined": 0.0}
 
-Signals = dict[Oracle, Floats]  # a value for each row
+Signals = dict[str, Floats]  # a value for each row
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,13 @@ def _sources(whole: Overview) -> Iterator[tuple[str, list[str], Signals]]:
     labelled = [
         _labelled(whole, row, by_ratings) if row.in_sample else {} for row in whole.rows.values()
     ]
-    signals = {kind: np.array([row.get(kind) for row in labelled], float) for kind in Oracle}
+    signals: Signals = {
+        kind: np.array([row.get(kind) for row in labelled], float) for kind in Oracle
+    }
     name = whole.dataset.oracle_name.capitalize()
     yield f"{name} and imported ratings" if by_ratings else name, [], signals
     # For each framework and judge, the pin of each kind that has the most usable scores.
-    groups: dict[tuple[str, str], dict[Oracle, PinResults]] = defaultdict(dict)
+    groups: dict[tuple[str, str], dict[str, PinResults]] = defaultdict(dict)
     for one in sorted(whole.pins, key=lambda one: -len(one.values)):
         if (kind := own_oracle(one.pin)) and kind != Oracle.RATING:
             framework = "Imported scores" if one.pin.is_external else one.pin.framework
