@@ -1,4 +1,4 @@
-"""The real Phoenix and the real instrumentations. docs/reference/traces.md says how to run these."""
+"""The real Phoenix and instrumentations. docs/reference/traces.md says how to run these."""
 
 import os
 import socket
