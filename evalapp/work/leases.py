@@ -1,4 +1,4 @@
-"""Taking a task, and keeping it. Workers may be several, and any may be killed."""
+"""Lets one of several workers take a task, and hands it to another if that worker dies."""
 
 import threading
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import DatabaseError, connection, models
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 LEASE = timedelta(seconds=settings.LEASE)
@@ -16,11 +16,11 @@ MAX_LAPSES = 3
 
 
 class LeaseLost(Exception):
-    """Another worker has the job now, and it will store the result."""
+    """Another worker holds the task or job now, and that worker will store the result."""
 
 
 class Task(models.Model):
-    """Work for a worker's chore, which holds it by a lease."""
+    """A piece of work that a chore holds by a lease while it works on it."""
 
     class State(models.TextChoices):
         HELD = "held"  # until its owner starts it
@@ -45,15 +45,25 @@ class Task(models.Model):
 T = TypeVar("T", bound=Task)
 
 
-def take(model: type[T], **only: object) -> T | None:
-    """The oldest that is queued, or whose worker has gone silent."""
+def claim(free: QuerySet[Any], **changes: object) -> bool:
+    """Whether this caller won the rows, by changing them in one conditional update.
+
+    The changes must take the rows out of `free`, so that a second caller finds none.
+    """
+    return free.update(**changes) > 0
+
+
+def take(model: type[T], **filters: object) -> T | None:
+    """Leases the oldest task that is queued, or whose worker has gone silent."""
     lapsed = Q(state=Task.State.WORKING, lease_until__lt=timezone.now())
-    free = model._default_manager.filter(Q(state=Task.State.QUEUED) | lapsed, **only)
+    free = model._default_manager.filter(Q(state=Task.State.QUEUED) | lapsed, **filters)
     for task in free.order_by("pk")[:5]:
-        if free.filter(pk=task.pk, attempt=task.attempt).update(
+        has_lapsed = task.state == Task.State.WORKING
+        if claim(
+            free.filter(pk=task.pk, attempt=task.attempt),
             state=Task.State.WORKING,
             attempt=task.attempt + 1,
-            lapses=task.lapses + (task.state == Task.State.WORKING),
+            lapses=task.lapses + int(has_lapsed),
             lease_until=timezone.now() + LEASE,
         ):
             task.refresh_from_db()
@@ -62,28 +72,27 @@ def take(model: type[T], **only: object) -> T | None:
 
 
 def update(task: Task, **values: Any) -> None:
-    """Only while this attempt holds the task, which its owner may also have cancelled."""
+    """Stores the values. Raises LeaseLost if the task was cancelled or went to another worker."""
     tasks = type(task)._default_manager
-    if not tasks.filter(pk=task.pk, state=Task.State.WORKING, attempt=task.attempt).update(
-        **values
-    ):
+    held = tasks.filter(pk=task.pk, state=Task.State.WORKING, attempt=task.attempt)
+    if not held.update(**values):
         raise LeaseLost
 
 
 @contextmanager
 def holding(task: Task) -> Iterator[None]:
-    """Renews the lease through a long wait, as for a judge. Losing it just ends the work."""
-    over = threading.Event()
+    """Renews the lease while the body runs. If the body raises LeaseLost, it just ends."""
+    ended = threading.Event()
 
     def renew() -> None:
-        while not over.wait(LEASE.total_seconds() / 4):
-            with suppress(DatabaseError, LeaseLost):  # the work itself will find out
+        while not ended.wait(LEASE.total_seconds() / 4):
+            with suppress(DatabaseError, LeaseLost):  # the body's next update meets the same error
                 update(task, lease_until=timezone.now() + LEASE)
-            connection.close()  # it may be broken, or shared
+            connection.close()  # it may be broken, or another thread may need it
 
     threading.Thread(target=renew, daemon=True).start()
     try:
         with suppress(LeaseLost):
             yield
     finally:
-        over.set()
+        ended.set()
