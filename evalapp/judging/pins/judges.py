@@ -80,8 +80,13 @@ def is_the_model(judge: Judge, pinned: dict[str, Any]) -> bool:
     return all(model.get(key) == pinned.get(key) for key in ("kind", "endpoint", "model"))
 
 
-def endpoint_of(judge: Judge | None, family: Family | None = None) -> Endpoint | None:
-    """For that framework's requests, or for our own. None for a local model."""
+def endpoint_of(
+    judge: Judge | None, family: Family | None = None, *, next_step: str = "resume the run"
+) -> Endpoint | None:
+    """The endpoint for that framework's requests, or for our own. None for a local model.
+
+    If the key cannot be used, the error tells the reader to mend it and then take `next_step`.
+    """
     if judge is None or judge.kind == Judge.Kind.LOCAL:
         return None
     if judge.retired:
@@ -92,7 +97,7 @@ def endpoint_of(judge: Judge | None, family: Family | None = None) -> Endpoint |
         judge.model,
         judge.timeout,
         name=judge.name,
-        key=_key(judge),
+        key=_key(judge, next_step),
         api_version=judge.api_version,
         sampling=judge.sampling(family),
         refuses=judge.refuses,
@@ -108,18 +113,18 @@ def _is_retired(judge: Judge) -> str:
     return f"The judge {judge} is retired. An admin can bring it back on the Judges page."
 
 
-def _key(judge: Judge) -> str:
+def _key(judge: Judge, next_step: str) -> str:
     if judge.encrypted_key:
         if key := keys.decrypt(judge.encrypted_key):
             return key
         raise CannotRun(
             f"The worker cannot decrypt the key of {judge}. Give it the server's "
-            "EVALAPP_SECRET_KEY, or enter the key again, then resume the run."
+            f"EVALAPP_SECRET_KEY, or enter the key again, then {next_step}."
         )
     key = environment.variable(judge.api_key_env).strip() if judge.api_key_env else ""
     if judge.api_key_env and not keys.is_usable(key):
         raise CannotRun(
             f"The worker has no usable key in {judge.api_key_env}, where the judge {judge} keeps "
-            "it. Set the variable where the worker starts, then resume the run."
+            f"it. Set the variable where the worker starts, then {next_step}."
         )
     return key

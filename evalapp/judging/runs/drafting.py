@@ -1,12 +1,9 @@
 """A judge drafts the claims of rows that nobody has shaped yet."""
 
-import json
-
 from django.db import transaction
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from evalapp.judging.endpoints.replies import judge_fault, provider_fault, provider_message
-from evalapp.judging.endpoints.thinking import final_text
+from evalapp.judging.endpoints.asking import Unusable, ask
 from evalapp.judging.measurement.measuring import describe
 from evalapp.judging.measurement.recording import Case, Trace
 from evalapp.judging.models import DraftPrompt, Job, Judge, Run
@@ -102,7 +99,7 @@ def draft(job: Job, prompt: DraftPrompt) -> None:
     run = job.run
     trace = Trace(scoring.case_of(job.row), endpoint_of(run.judge))
     let_go()
-    _store(job, prompt, trace, *_ask(trace, prompt.text, run.drafts_verdicts))
+    _store(job, prompt, trace, *_propose(trace, prompt.text, run.drafts_verdicts))
 
 
 @patient
@@ -123,26 +120,18 @@ def _store(
         job.outcome, job.transcript = outcome, scoring.keep_transcript(trace, error)
 
 
-def _ask(trace: Trace, prompt: str, with_verdicts: bool) -> tuple[Outcome, list[Proposal], str]:
+def _propose(trace: Trace, prompt: str, with_verdicts: bool) -> tuple[Outcome, list[Proposal], str]:
     case = trace.case
     if not case.answer.strip():
         return Outcome.MISSING_FIELD, [], "The row has no answer."
-    shown: dict[str, object] = {"question": case.question, "answer": case.answer}
+    inputs: dict[str, object] = {"question": case.question, "answer": case.answer}
     if with_verdicts:
-        shown["chunks"] = case.contexts
+        inputs["chunks"] = case.contexts
     with trace.step("claims") as call:
-        exchange = call.chat(
-            system=f"{prompt}\n\n{reply_format(with_verdicts)}",
-            user=json.dumps(shown, ensure_ascii=False),
-        )
-    if fault := provider_fault(exchange):
-        return fault, [], provider_message(exchange)
-    text = final_text(exchange)
-    try:
-        # Unlike a metric, this is not a measurement of the judge: words around the JSON may go.
-        reply = _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-    except ValidationError as error:
-        return judge_fault(exchange), [], describe(error)
+        reply = ask(call, f"{prompt}\n\n{reply_format(with_verdicts)}", inputs, _Reply)
+    if isinstance(reply, Unusable):
+        error = describe(reply.validation_error) if reply.validation_error else reply.message
+        return reply.outcome, [], error
     claims = [_Claim(text=one) if isinstance(one, str) else one for one in reply.claims]
     trace.findings.claims = [claim.text for claim in claims]
     proposals = [_proposal(one, case) if with_verdicts else Proposal(one.text) for one in claims]
