@@ -25,6 +25,7 @@ from evalapp.judging.outcomes import CannotRun, Outcome, Returned
 from evalapp.judging.runs import drafting, jobs, scoring, starting
 from evalapp.work import waiting
 from evalapp.work.celery import LOOK_FOR_WORK, app, wake
+from evalapp.work.chores import repeat as _repeat
 from evalapp.work.connections import let_go, share_connections
 from evalapp.work.leases import LEASE, LeaseLost
 from evalapp.work.outages import OUTAGE
@@ -105,22 +106,6 @@ def _note_cancelled(held: list[Job]) -> None:
     job_ids = set(stopped.values_list("pk", flat=True))
     _cancelled.intersection_update(job_ids)
     _cancelled.update(job_ids)
-
-
-def _repeat(action: Callable[[], None], every: float, until: threading.Event) -> threading.Thread:
-    """In a thread of its own, so that a wait for the broker or a long chore holds up no other."""
-
-    def keep_doing() -> None:
-        while not until.is_set():
-            try:
-                action()
-            except Exception as error:
-                log.warning("%s failed: %s", action.__name__, error)
-            let_go()
-            until.wait(every)
-
-    (thread := threading.Thread(target=keep_doing, daemon=True)).start()
-    return thread
 
 
 def run_worker(
