@@ -16,6 +16,7 @@ from evalapp.judging.metrics.declaration import Helper, Metric
 from evalapp.judging.outcomes import BLOCKING, CannotRun, Outcome, Returned
 from evalapp.work.waiting import waits_for
 
+# Scores store this sentence and exported files carry it, so it must keep its words.
 FENCED = (
     "The judge wrote good JSON in a Markdown fence, which this path cannot read. "
     "An admin can set the judge to unwrap fences."
@@ -71,6 +72,11 @@ def measure(metric: Metric, options: dict[str, Any], trace: Trace) -> Measuremen
         error_text = f"{metric.family.title} returned NaN, and reported no error."
         return replace(measured, outcome=Outcome.UNKNOWN, error=error_text)
     return measured
+
+
+def failed_on_fence(error: str) -> bool:
+    """Whether a score's error says that the judge wrote good JSON in a Markdown fence."""
+    return error.startswith(FENCED)
 
 
 def from_frameworks(name: str) -> Any:

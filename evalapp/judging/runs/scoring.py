@@ -5,7 +5,7 @@ from dataclasses import replace
 from evalapp.judging.endpoints import accounting
 from evalapp.judging.endpoints.replies import is_answered
 from evalapp.judging.measurement.findings import Findings
-from evalapp.judging.measurement.measuring import FENCED, Measurement, lacking, measure
+from evalapp.judging.measurement.measuring import Measurement, failed_on_fence, lacking, measure
 from evalapp.judging.measurement.recording import Case, Trace
 from evalapp.judging.metrics.declaration import asks_the_judge
 from evalapp.judging.models import A_REFERENCE, Job, Pin, Run, Score, Transcript
@@ -97,7 +97,7 @@ def _finish(job: Job, measured: Measurement, trace: Trace, cost: float | None, p
                 input_tokens=input_tokens,
                 output_tokens=output_tokens,
                 cost=cost,
-                fenced=measured.error.startswith(FENCED),
+                fenced=failed_on_fence(measured.error),
                 seconds=measured.seconds,
                 transcript=job.transcript,
                 **make_storable(accounting.details(exchanges)),
