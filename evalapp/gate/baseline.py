@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalapp.comparison.analysis.pairing import pair_rows
-from evalapp.comparison.loading.grid import codes_of, gaps
+from evalapp.comparison.loading.grid import codes_of
 from evalapp.comparison.report.wording import told
 from evalapp.gate.checks import NO_BASELINE, Allowance, Check, Scored
 from evalapp.gate.requirements import Earlier
@@ -14,7 +14,7 @@ from evalapp.gate.rules import Rule
 from evalapp.stats.bootstrap import FEWEST, means
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure
-from evalapp.stats.tolerance import DECIMALS
+from evalapp.stats.tolerance import DECIMALS, gaps
 
 # Few questions can never show a drop beyond noise. So one that is this much larger than the
 # allowed drop fails even while it could be noise.

@@ -1,11 +1,12 @@
-"""Cohen's kappa, on good against the rest: of a judge, and of a person against the others."""
+"""Cohen's kappa of yes-or-no verdicts: how much more often two sides agree than by chance."""
 
 import numpy as np
 
 from evalapp.stats import bootstrap
 from evalapp.stats.figure import Figure, Floats, Ints, Mask
 
-_SUMS = 4  # that a kappa is made from
+# A kappa is made from four counts: the claims, the yeses of each side, and the yeses of both.
+_COUNTS = 4
 
 
 def kappa(questions: Ints, labelled: Mask, judged: Mask) -> Figure:
@@ -13,20 +14,25 @@ def kappa(questions: Ints, labelled: Mask, judged: Mask) -> Figure:
     return joint_kappa(questions, np.zeros(len(questions), int), labelled, judged)
 
 
-def joint_kappa(questions: Ints, raters: Ints, others: Mask, own: Mask) -> Figure:
-    """One kappa for several raters: all their disagreements, over all that chance would give each.
+def joint_kappa(questions: Ints, raters: Ints, labelled: Mask, judged: Mask) -> Figure:
+    """One kappa for several raters: 1 minus their disagreements over those expected by chance.
 
     That is the mean of their own kappas, each weighted by its disagreements by chance.
+    `raters` says who gave each verdict of `judged`.
     """
-    different, codes = np.unique(questions, return_inverse=True)
-    totals = np.zeros((len(different), int(raters.max()) + 1, _SUMS))
-    np.add.at(totals, (codes, raters), np.stack([np.ones(len(own)), others, own, others & own], 1))
-    resampled = bootstrap.of_totals(totals.reshape(len(different), -1), _kappa)
+    distinct, codes = np.unique(questions, return_inverse=True)
+    counts = np.stack([np.ones(len(judged)), labelled, judged, labelled & judged], axis=1)
+    totals = np.zeros((len(distinct), int(raters.max()) + 1, _COUNTS))
+    np.add.at(totals, (codes, raters), counts)
+    resampled = bootstrap.of_totals(totals.reshape(len(distinct), -1), _kappa)
     why = "both give one and the same verdict throughout"
     return bootstrap.figure(resampled, questions, why)
 
 
 def _kappa(sums: Floats) -> Floats:
-    claims, ours, theirs, both = np.moveaxis(sums.reshape(len(sums), -1, _SUMS), 2, 0)
-    by_chance = (ours * (claims - theirs) + theirs * (claims - ours)) / np.maximum(claims, 1)
-    return np.asarray(1 - (ours + theirs - 2 * both).sum(axis=1) / by_chance.sum(axis=1))
+    claims, labelled, judged, both = np.moveaxis(sums.reshape(len(sums), -1, _COUNTS), 2, 0)
+    disagreements = labelled + judged - 2 * both
+    by_chance = (labelled * (claims - judged) + judged * (claims - labelled)) / np.maximum(
+        claims, 1
+    )
+    return np.asarray(1 - disagreements.sum(axis=1) / by_chance.sum(axis=1))

@@ -1,12 +1,12 @@
-"""From the scores and labels to every figure and its interval."""
+"""Computes every figure of a comparison from an overview, by calling each section in turn."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from evalapp.comparison.analysis.figures import Figures, OracleFigures, PinFigures
-from evalapp.comparison.analysis.sections.accuracy import accuracy, bias_range
 from evalapp.comparison.analysis.sections.claims import confusion
+from evalapp.comparison.analysis.sections.disputes import bias_range, mean_range
 from evalapp.comparison.analysis.sections.estimate import Estimator
 from evalapp.comparison.analysis.sections.failures import failures
 from evalapp.comparison.analysis.sections.noise import noise
@@ -20,83 +20,100 @@ from evalapp.comparison.analysis.sections.slices import slices
 from evalapp.comparison.analysis.sections.versions import check_versions, pair_up, versions
 from evalapp.comparison.analysis.staleness import stale_thresholds
 from evalapp.comparison.analysis.unfinished import unfinished_runs
-from evalapp.comparison.disagreements.explaining import Met, explain
+from evalapp.comparison.disagreements.explaining import VerdictPair, explain
 from evalapp.comparison.loading.bad_answers import describe, rule_of
-from evalapp.comparison.loading.grid import Grid, gaps, grid_of
+from evalapp.comparison.loading.grid import Grid, grid_of
 from evalapp.comparison.loading.oracles import is_unpaired, title_of
-from evalapp.comparison.loading.overview import Overview, overview
+from evalapp.comparison.loading.overview import Overview, overview_of_scope
+from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin
 from evalapp.judging.pins.pin_diff import in_brief
+from evalapp.stats.accuracy import Accuracy, accuracy
 from evalapp.stats.bootstrap import means
 from evalapp.stats.figure import Floats, known
+from evalapp.stats.tolerance import gaps
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle, is_rated, rated
+from labeling.oracle.specs import ORACLES
 
 
 @dataclass
 class Analysis:
     scope: Scope
     figures: Figures
-    grids: list[Grid]  # beside `figures.oracles`
+    grids: list[Grid]  # one for each of `figures.oracles`
 
     def warnings(self, dataset: Dataset) -> list[str]:
-        """Those that concern every oracle's figures."""
+        """The warnings that concern every oracle's figures."""
         return [*self.figures.warnings, *(warning for _, warning in unfinished_runs(dataset))]
 
 
 def load(dataset: Dataset, scope: Scope) -> Overview:
     check_versions(dataset, scope)
-    whole = overview(dataset, scope.rag_version, slice_key=scope.slice, ratings=scope.ratings)
-    return whole.as_blind() if scope.blind else whole
+    return overview_of_scope(dataset, scope)
 
 
-def analyse(whole: Overview, scope: Scope | None = None) -> Analysis:
-    return _Analyst(whole, scope or Scope()).analysis
+def analyse(overview: Overview, scope: Scope | None = None) -> Analysis:
+    scope = scope or Scope()
+    analyst = _Analyst(overview, scope)
+    sources, rows_by_stage = pipeline(overview)
+    stale = stale_thresholds(overview.dataset)
+    grids, oracles = [], []
+    for oracle in _oracles_to_show(overview):
+        grid = analyst.grid(oracle)
+        for stage, rows in rows_by_stage.items():
+            grid.keep(f"stage.{stage}", rows)
+        grids.append(grid)
+        oracles.append(analyst.figures(oracle, grid))
+    figures = Figures(
+        rows=len(overview.rows),
+        excluded=overview.excluded,
+        disputes=overview.disputes,
+        warnings=overview.warnings,
+        oracles=oracles,
+        pipeline=sources,
+        stale_thresholds=stale,
+    )
+    return Analysis(scope, figures, grids)
 
 
 class _Analyst:
-    def __init__(self, whole: Overview, scope: Scope) -> None:
-        self.whole, self.rule, self.paired = whole, rule_of(whole.dataset), pair_up(whole, scope)
-        self.blind = whole.as_blind() if any(one.blind for one in whole.labels.values()) else whole
-        self.reviews = who_was_right(whole)
-        sources, self.stages = pipeline(whole)
-        figures = Figures(
-            rows=len(whole.rows),
-            excluded=whole.excluded,
-            disputes=whole.disputes,
-            warnings=whole.warnings,
-            oracles=[],
-            pipeline=sources,
-            stale_thresholds=stale_thresholds(whole.dataset),
-        )
-        self.analysis = Analysis(scope, figures, [])
-        for oracle in _oracles(whole):
-            figures.oracles.append(self._oracle(oracle))
+    """Holds what the figures of all the oracles share."""
 
-    def _oracle(self, oracle: str) -> OracleFigures:
-        whole, name = self.whole, self.whole.name_of(oracle)
-        of_pins = [of_pin for of_pin in whole.pins if of_pin.oracle == oracle]
+    def __init__(self, overview: Overview, scope: Scope) -> None:
+        self.overview = overview
+        self.blind = overview.as_blind()
+        self.rule = rule_of(overview.dataset)
+        self.paired = pair_up(overview, scope)
+        self.reviews = who_was_right(overview)
+
+    def grid(self, oracle: str) -> Grid:
+        return grid_of(self.overview, self.blind, oracle, self._pins_of(oracle), self.rule)
+
+    def figures(self, oracle: str, grid: Grid) -> OracleFigures:
+        """Also notes in the grid the causes of its gaps, and the rows behind each figure."""
+        overview = self.overview
+        name = overview.name_of(oracle)
+        of_pins = self._pins_of(oracle)
         pins = [of_pin.pin for of_pin in of_pins]
-        grid = grid_of(whole, self.blind, oracle, of_pins, self.rule)
-        self.analysis.grids.append(grid)
-        for stage, inside in self.stages.items():
-            grid.keep(f"stage.{stage}", inside)
         sample = grid.sampled(grid.oracle)
         blind = np.array([row.oracles.get(oracle) for row in self.blind.rows.values()], float)
         is_corrected = (gaps(grid.oracle, blind) != 0) & (known(grid.oracle) | known(blind))
-        estimator = Estimator(whole, grid, oracle)
+        estimator = Estimator(overview, grid, oracle)
         from_labels = estimator.from_labels()
-        votes = load_votes(whole, grid, oracle, self.rule, self.analysis.scope.blind)
+        votes = load_votes(overview.source, grid, oracle, self.rule)
 
-        def pin_figures(line: int, met: list[Met]) -> PinFigures:
-            of_pin, labelled = of_pins[line], grid.labelled_scores(line)
+        def pin_figures(line: int, verdict_pairs: list[VerdictPair]) -> PinFigures:
+            of_pin = of_pins[line]
             pin, reading = of_pin.pin, of_pin.reading
             nearest, differs = _nearest(pin, pins[:line])
             against_blind = None
             if is_corrected.any():
-                blindly = replace(labelled, bad=grid.blind_bad)
-                against_blind = accuracy(blindly, blind, reading.is_reversed)
+                against_blind = _accuracy(grid, line, blind, grid.blind_bad)
+            claims = None
+            if not is_rated(oracle):
+                claims = confusion(grid, line, pin.short, verdict_pairs, votes)
             return PinFigures(
                 pin=pin.short,
                 name=pin.name,
@@ -108,11 +125,11 @@ class _Analyst:
                 in_prompts=len(of_pin.quoted),
                 scored=int(grid.usable[line].sum()),
                 mean=grid.mean(line, grid.scores[line], "no usable score"),
-                accuracy=accuracy(labelled, grid.oracle, reading.is_reversed),
+                accuracy=_accuracy(grid, line, grid.oracle, grid.bad),
                 blind=against_blind,
                 bias_range=bias_range(grid, line),
                 gap=parts(grid, line, of_pin),
-                claims=None if is_rated(oracle) else confusion(grid, line, pin.short, met, votes),
+                claims=claims,
                 failures=failures(grid, line, of_pin),
                 true_mean=estimator.with_pin(line, from_labels),
                 noise=noise(grid, line, of_pin),
@@ -122,58 +139,68 @@ class _Analyst:
 
         series = series_of(grid, oracle, name, pins)
         other_sources = {of_pin.reading.other_source for of_pin in of_pins}
-        unused = sum(not other_sources.isdisjoint(row.oracles) for row in whole.rows.values())
+        unused = sum(not other_sources.isdisjoint(row.oracles) for row in overview.rows.values())
+        pairs_by_line = explain(overview, of_pins, grid)
         return OracleFigures(
             oracle=oracle,
             title=title_of(oracle),
             name=name,
             bad_answer=describe(self.rule, oracle),
             mean=means(grid.questions, sample, why="no labelled rows")[0],
-            mean_range=_mean_range(grid),
-            out_of_turn=whole.out_of_turn(oracle),
+            mean_range=mean_range(grid),
+            out_of_turn=overview.out_of_turn(oracle),
             corrected=int(is_corrected.sum()),
-            excluded_after_scores=whole.excluded_after_scores(),
+            excluded_after_scores=overview.excluded_after_scores(),
             unused_ratings=0 if is_rated(oracle) else unused,
             unused_labels=unused if is_rated(oracle) else 0,
             unlabelled_versions=self._unlabelled_versions(sample),
             person_agreement=None if is_unpaired(oracle) else person_agreement(grid, votes, votes),
             is_weighted=grid.is_weighted,
             true_mean=from_labels,
-            pins=[pin_figures(line, met) for line, met in enumerate(explain(whole, of_pins, grid))],
+            pins=[pin_figures(line, pairs_by_line[line]) for line in range(len(pins))],
             ranking=ranking(grid, pins),
             pairs=pairs(grid, pins),
-            slices=slices(whole, grid, series),
+            slices=slices(overview, grid, series),
             versions=versions(self.paired, grid, series) if self.paired else None,
         )
 
+    def _pins_of(self, oracle: str) -> list[PinResults]:
+        return [of_pin for of_pin in self.overview.pins if of_pin.oracle == oracle]
+
     def _unlabelled_versions(self, sample: Floats) -> list[str]:
-        versions = np.array([row.rag_version for row in self.whole.rows.values()], object)
+        versions = np.array([row.rag_version for row in self.overview.rows.values()], object)
         labelled = set(versions[known(sample)])
         return sorted(set(versions) - labelled - {""}) if labelled else []
 
 
-def _oracles(whole: Overview) -> list[str]:
-    """Those of the pins or, before there is any score, one to show. With labels comes first."""
-    labelled = {oracle for row in whole.rows.values() for oracle in row.oracles}
-    usual = [name for kind in Oracle for name in (kind.value, rated(kind))]
+def _accuracy(grid: Grid, line: int, oracles: Floats, bad: Floats) -> Accuracy:
+    return accuracy(
+        scores=grid.sampled(grid.scores[line]),
+        oracles=oracles,
+        bad=bad,
+        questions=grid.questions,
+        direction=grid.direction(line),
+        is_reversed=grid.is_reversed[line],
+    )
+
+
+def _oracles_to_show(overview: Overview) -> list[str]:
+    """The pins' oracles, those with labels first. Before there is any score, just one oracle."""
+    labelled = {oracle for row in overview.rows.values() for oracle in row.oracles}
+    usual = [name for oracle in ORACLES for name in (oracle, rated(oracle))]
 
     def order(oracle: str) -> tuple[bool, int, str]:
         return oracle not in labelled, [*usual, oracle].index(oracle), oracle
 
-    of_pins = sorted({one.oracle for one in whole.pins}, key=order)
+    of_pins = sorted({of_pin.oracle for of_pin in overview.pins}, key=order)
     return of_pins or [min(labelled, key=order, default=Oracle.FAITHFULNESS.value)]
 
 
 def _nearest(pin: Pin, earlier: list[Pin]) -> tuple[str, list[str]]:
+    """The short id of the earlier pin that is most like this one, and how the two differ."""
+
     def distance(other: Pin) -> tuple[bool, int]:
         return other.definition["family"] != pin.definition["family"], len(in_brief(other, pin))
 
     nearest = min(earlier, key=distance, default=None)
     return (nearest.short, in_brief(nearest, pin)) if nearest else ("", [])
-
-
-def _mean_range(grid: Grid) -> tuple[float, float] | None:
-    rows = known(grid.sampled(grid.low))
-    if known(grid.oracle)[rows].all():
-        return None
-    return float(grid.low[rows].mean()), float(grid.high[rows].mean())

@@ -1,4 +1,4 @@
-"""Analyses are kept by the version of their data. A large one is left to a worker."""
+"""Caches analyses by the version of their data, and leaves large ones to a worker."""
 
 import io
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 from pydantic import TypeAdapter
 
@@ -20,18 +20,20 @@ from evalapp.comparison.analysis.figures import Figures
 from evalapp.comparison.loading.bad_answers import rule_of
 from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.overview import Overview
+from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.models import Cache, PinSetting, Review
 from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.runs.jobs import worker_name
 from evalapp.judging.runs.progress import living_workers
-from labeling.annotation.models import RowState, Sampling
+from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
 from labeling.text.storable import digest
 
 SMALL = 2500  # rows and scores together, which take a page well under a second to analyse
-_KEPT = 12  # scopes for each dataset
-_GRID = [one.name for one in fields(Grid)]
+_SCOPES_KEPT = 12  # for each dataset
+_GRID_ARRAYS = [field.name for field in fields(Grid)]
+_PENDING = Q(is_wanted=True) | ~Q(worker="")
 
 
 @dataclass(frozen=True)
@@ -42,37 +44,36 @@ class Cached:
 
 
 def latest(dataset: Dataset, scope: Scope) -> Cached:
-    """The analysis of the data as it stands or, while a worker makes that, the one before."""
+    """The analysis of the data as it stands or, while a worker makes that, the previous one."""
     if (cached := last(dataset, scope)).is_current:
         return cached
-    own = (RowState.objects.filter(dataset=dataset), Score.objects.filter(dataset=dataset))
-    if sum(one.order_by()[: SMALL + 1].count() for one in own) <= SMALL:
+    tables = (RowState.objects.filter(dataset=dataset), Score.objects.filter(dataset=dataset))
+    if sum(table.order_by()[: SMALL + 1].count() for table in tables) <= SMALL:
         return Cached(refresh(dataset, scope), timezone.now(), True)
     _store(dataset, scope, is_wanted=True)
     return cached
 
 
 def last(dataset: Dataset, scope: Scope) -> Cached:
-    """Whatever there is. It asks for nothing."""
+    """The cached analysis, current or not. Unlike `latest`, it never starts a new one."""
     if (entry := _entry(dataset, scope).first()) is None:
         return Cached(None, None, False)
     return Cached(_unpack(entry, scope), entry.read, entry.version == data_version(dataset))
 
 
 def stored(dataset: Dataset, scope: Scope) -> Analysis | None:
-    """However old, so that a queue keeps its order while someone works through it."""
+    """The cached analysis however old, so that a queue keeps its order during a review."""
     entry = _entry(dataset, scope).first()
     return _unpack(entry, scope) if entry else None
 
 
 def is_coming(dataset: Dataset, scope: Scope, since: datetime) -> bool:
-    """Whether a worker has yet to deliver the data of that moment."""
-    in_hand = _entry(dataset, scope).filter(Q(is_wanted=True) | ~Q(worker=""))
-    return in_hand.exclude(read__gte=since).exists()
+    """Whether a worker has yet to deliver an analysis of the data as it was at `since`."""
+    return _entry(dataset, scope).filter(_PENDING).exclude(read__gte=since).exists()
 
 
 def refresh(dataset: Dataset, scope: Scope) -> Analysis:
-    # The version first: what changes while the data is read then outdates the result.
+    # The version is taken first, so that a change during the analysis outdates the result.
     read, version = timezone.now(), data_version(dataset)
     analysis = analyse(load(dataset, scope), scope)
     _keep(dataset, analysis, read, version)
@@ -82,42 +83,39 @@ def refresh(dataset: Dataset, scope: Scope) -> Analysis:
 def current(dataset: Dataset, scope: Scope) -> tuple[Overview, Analysis]:
     """The rows as they stand and the analysis of just those, for a caller who can wait."""
     read, version = timezone.now(), data_version(dataset)
-    whole = load(dataset, scope)
+    overview = load(dataset, scope)
     entry = _entry(dataset, scope).filter(version=version).first()
     if entry and version == data_version(dataset) and (analysis := _unpack(entry, scope)):
-        return whole, analysis
-    analysis = analyse(whole, scope)
+        return overview, analysis
+    analysis = analyse(overview, scope)
     _keep(dataset, analysis, read, version)
-    return whole, analysis
+    return overview, analysis
 
 
 def refresh_wanted() -> None:
-    me = worker_name(os.getpid())
-    busy = living_workers().exclude(name=me).values("name")
-    waiting = Cache.objects.filter(Q(is_wanted=True) | ~Q(worker="")).exclude(worker__in=busy)
+    """A worker's chore: makes the analyses that pages want, or that a dead worker left."""
+    worker = worker_name(os.getpid())
+    other_workers = living_workers().exclude(name=worker).values("name")
+    waiting = Cache.objects.filter(_PENDING).exclude(worker__in=other_workers)
     for entry in waiting.select_related("dataset").defer("document", "arrays").order_by("used"):
-        same = Cache.objects.filter(pk=entry.pk)
-        if not same.filter(worker=entry.worker).update(worker=me, is_wanted=False):
+        this_entry = Cache.objects.filter(pk=entry.pk)
+        if not this_entry.filter(worker=entry.worker).update(worker=worker, is_wanted=False):
             continue
         try:
             if entry.version != data_version(entry.dataset):
                 refresh(entry.dataset, Scope(**entry.scope))
         finally:
-            same.filter(worker=me).update(worker="")
+            this_entry.filter(worker=worker).update(worker="")
 
 
 def data_version(dataset: Dataset) -> str:
-    rows = RowState.objects.of(dataset).aggregate(
-        count=Count("pk"),
-        last=Max("pk"),
-        changes=Sum("revision"),
-        reached=Count("pk", filter=Q(sampling=Sampling.IN_TURN)),
-    )
+    """A digest that changes whenever anything that an analysis reads does."""
+    rows = LabelSource(dataset).version()
     scores = Score.objects.filter(dataset=dataset).aggregate(
         count=Count("pk"), last=Max("pk"), priced=Count("cost")
     )
     reviews = Review.objects.filter(dataset=dataset).aggregate(count=Count("pk"), last=Max("pk"))
-    # A pin is renamed when its judge is edited, or when another would have the same name.
+    # A pin is renamed when its judge is edited, or when another would have the this_entry name.
     renamed = Pin.objects.exclude(judge_changed=False, mark="").order_by("pk")
     names = list(renamed.values_list("pk", "judge_changed", "mark"))
     rule = rule_of(dataset)
@@ -132,7 +130,8 @@ def _entry(dataset: Dataset, scope: Scope) -> QuerySet[Cache]:
 
 
 def _keep(dataset: Dataset, analysis: Analysis, read: datetime, version: str) -> None:
-    document, arrays = _adapter().dump_json(analysis.figures).decode(), _pack(analysis)
+    document = _adapter().dump_json(analysis.figures).decode()
+    arrays = _pack(analysis)
     _store(dataset, analysis.scope, version=version, read=read, document=document, arrays=arrays)
 
 
@@ -141,8 +140,9 @@ def _store(dataset: Dataset, scope: Scope, **values: object) -> None:
     if not _entry(dataset, scope).update(**values):
         entry = Cache(dataset=dataset, key=_key(scope), scope=asdict(scope), **values)
         Cache.objects.bulk_create([entry], ignore_conflicts=True)
-        own = Cache.objects.filter(dataset=dataset).order_by("-used").values_list("pk", flat=True)
-        Cache.objects.filter(pk__in=list(own[_KEPT:])).only("pk").delete()
+        entries = Cache.objects.filter(dataset=dataset)
+        newest_first = entries.order_by("-used").values_list("pk", flat=True)
+        Cache.objects.filter(pk__in=list(newest_first[_SCOPES_KEPT:])).only("pk").delete()
 
 
 def _key(scope: Scope) -> str:
@@ -151,7 +151,7 @@ def _key(scope: Scope) -> str:
 
 @cache
 def _code() -> str:
-    """So that an upgrade never shows what an older formula found."""
+    """A digest of the source code, so that an upgrade never shows an older formula's figures."""
     folders = (Path(package.__path__[0]) for package in (evalapp, labeling))
     sources = (path for folder in folders for path in sorted(folder.rglob("*.py")))
     return digest([path.read_text("utf-8") for path in sources])
@@ -165,19 +165,24 @@ def _adapter() -> TypeAdapter[Figures]:
 def _pack(analysis: Analysis) -> bytes:
     arrays: dict[str, Any] = {}
     for number, grid in enumerate(analysis.grids):
-        arrays |= {f"{number} {name}": getattr(grid, name) for name in _GRID}
+        arrays |= {f"{number} {name}": getattr(grid, name) for name in _GRID_ARRAYS}
         arrays |= {f"{number} rows {name}": rows for name, rows in grid.row_sets.items()}
-    np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
+    packed = io.BytesIO()
+    np.savez(packed, allow_pickle=False, **arrays)
     return packed.getvalue()
 
 
 def _unpack(entry: Cache, scope: Scope) -> Analysis | None:
     if not entry.document:
         return None
-    figures, arrays = _adapter().validate_json(entry.document), np.load(io.BytesIO(entry.arrays))
-    grids = [Grid(*(arrays[f"{n} {name}"] for name in _GRID)) for n in range(len(figures.oracles))]
-    for name in arrays.files:
-        number, is_a_set, its_name = name.partition(" rows ")
-        if is_a_set:
-            grids[int(number)].row_sets[its_name] = arrays[name]
+    figures = _adapter().validate_json(entry.document)
+    arrays = np.load(io.BytesIO(entry.arrays))
+    grids = []
+    for number in range(len(figures.oracles)):
+        grid = Grid(*(arrays[f"{number} {name}"] for name in _GRID_ARRAYS))
+        prefix = f"{number} rows "
+        for name in arrays.files:
+            if name.startswith(prefix):
+                grid.row_sets[name.removeprefix(prefix)] = arrays[name]
+        grids.append(grid)
     return Analysis(scope, figures, grids)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from evalapp.comparison.analysis.sections.accuracy import Accuracy
 from evalapp.comparison.analysis.sections.claims import Confusion
 from evalapp.comparison.analysis.sections.estimate import Estimate
 from evalapp.comparison.analysis.sections.failures import Failures
@@ -13,6 +12,7 @@ from evalapp.comparison.analysis.sections.ranking import Pair, Ranking
 from evalapp.comparison.analysis.sections.slices import Slices
 from evalapp.comparison.analysis.sections.versions import Versions
 from evalapp.comparison.loading.oracles import is_unpaired
+from evalapp.stats.accuracy import Accuracy
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure
 

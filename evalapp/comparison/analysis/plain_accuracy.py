@@ -1,28 +1,22 @@
-"""A pin's accuracy straight from the rows' states, for pages that wait for no analysis."""
+"""A pin's accuracy straight from the rows' oracles, for pages that cannot wait for an analysis."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from evalapp.comparison.analysis.sections.accuracy import Accuracy, accuracy
 from evalapp.comparison.loading.bad_answers import is_bad
 from evalapp.comparison.loading.oracles import Reading
+from evalapp.comparison.loading.source import RowOracles
 from evalapp.comparison.models import BadAnswer
+from evalapp.stats.accuracy import Accuracy, accuracy
 from evalapp.stats.figure import Ints
-from evalapp.stats.thresholds import LabelledScores
-from labeling.oracle.formulas import Settled
 
-
-class LabelledRow(NamedTuple):
-    pk: int
-    oracles: dict[str, float]
-    verdicts: Settled
+LabelledRow = RowOracles
 
 
 def plain_accuracy(
-    rows: Sequence[LabelledRow],
-    questions: Ints,
+    rows: Sequence[RowOracles],
+    questions: Ints | None,
     values: Mapping[int, float | None],
     reading: Reading,
     rule: BadAnswer,
@@ -30,11 +24,11 @@ def plain_accuracy(
     """`values` are the pin's usable scores by row, without the rows that its prompts quote."""
     oracle = reading.oracle
     bad = [is_bad(rule, oracle, row.oracles.get(oracle), row.verdicts) for row in rows]
-    labelled = LabelledScores(
-        questions=questions,
+    return accuracy(
         scores=np.array([values.get(row.pk) for row in rows], float),
+        oracles=np.array([row.oracles.get(oracle) for row in rows], float),
         bad=np.array(bad, float),
+        questions=questions,
         direction=reading.direction,
+        is_reversed=reading.is_reversed,
     )
-    oracles = np.array([row.oracles.get(oracle) for row in rows], float)
-    return accuracy(labelled, oracles, reading.is_reversed)

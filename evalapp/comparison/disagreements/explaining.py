@@ -1,4 +1,4 @@
-"""Goes through what the judges said on every row, to fill in a grid's causes."""
+"""Reads what the judges said on every row, and notes in a grid why each score differs."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,10 +14,10 @@ from evalapp.comparison.loading.results import PinResults, Result
 from evalapp.comparison.models import Review
 from evalapp.stats.tolerance import difference
 from labeling.annotation.labels.ledger import in_batches
-from labeling.oracle.steps import Step, Verdict
+from labeling.oracle.steps import ASKING, Step, Verdict
 
 
-class Met(NamedTuple):
+class VerdictPair(NamedTuple):
     """A label and a judge's verdict on the very same claim or chunk."""
 
     place: int  # of the row in the grid
@@ -27,26 +27,28 @@ class Met(NamedTuple):
     judged: str
 
 
-def explain(whole: Overview, pins: list[PinResults], grid: Grid) -> list[list[Met]]:
-    """Returns, for each pin, all that met."""
-    explainers = [Explainer(one.pin, one.oracle) for one in pins]
+def explain(overview: Overview, pins: list[PinResults], grid: Grid) -> list[list[VerdictPair]]:
+    """Fills in the grid's `causes` and `is_open`, and returns the verdict pairs of each pin."""
+    explainers = [Explainer(of_pin.pin, of_pin.oracle) for of_pin in pins]
     by_row: dict[int, dict[int, Result]] = defaultdict(dict)
     for line, of_pin in enumerate(pins):
         for result in of_pin.results:
             by_row[result.row.pk][line] = result
-    reviewed = set(Review.objects.filter(dataset=whole.dataset).values_list("row", "pin", "point"))
-    met: list[list[Met]] = [[] for _ in pins]
+    reviews = Review.objects.filter(dataset=overview.dataset)
+    reviewed = set(reviews.values_list("row", "pin", "point"))
+    verdict_pairs: list[list[VerdictPair]] = [[] for _ in pins]
     for batch in in_batches(sorted(by_row)):
         findings = load_findings(
-            one for pk in batch for line, one in by_row[pk].items() if explainers[line].steps
+            result for pk in batch for line, result in by_row[pk].items() if explainers[line].steps
         )
         for pk, place in zip(batch, grid.places(batch).tolist(), strict=True):
             for line, result in by_row[pk].items():
-                explainer, is_compared = explainers[line], result.error is not None
-                matched = (
-                    explainer.matched(result, whole.labels[pk], findings) if is_compared else []
-                )
-                met[line] += [each for of_step in matched for each in _met(place, of_step)]
+                explainer = explainers[line]
+                matched = []
+                if result.error is not None:
+                    matched = explainer.matched(result, overview.labels[pk], findings)
+                for of_step in matched:
+                    verdict_pairs[line] += _verdict_pairs(place, of_step)
                 if points := explainer.points(result, matched):
                     grid.causes[line, place] = causes(result, points).value
                     keys = ((pk, explainer.pin.pk, point.key) for point in points)
@@ -54,27 +56,31 @@ def explain(whole: Overview, pins: list[PinResults], grid: Grid) -> list[list[Me
             for lines, cause in _between_pins(by_row[pk], explainers, findings):
                 grid.causes[lines, place] |= cause.value
                 grid.is_open[lines, place] = True
-    return met
+    return verdict_pairs
 
 
-def _met(place: int, matched: Matched) -> Iterator[Met]:
-    exact = matched.gold
-    if matched.step == Step.RELEVANCE:
-        exact = [cell[0] if cell else None for cell in matched.cells]
-    for position, ((_, verdict), said) in enumerate(zip(matched.ours, exact, strict=True)):
+def _verdict_pairs(place: int, matched: Matched) -> Iterator[VerdictPair]:
+    # A judge always sees the same chunks as people do, but the same claims only in a gold run.
+    judged = matched.gold
+    if ASKING[matched.step].per_chunk:
+        judged = [cell[0] if cell else None for cell in matched.cells]
+    for position, ((_, verdict), said) in enumerate(zip(matched.ours, judged, strict=True)):
         if said and said.verdict and verdict and verdict != Verdict.NOT_A_CLAIM:
-            yield Met(place, matched.step, position, verdict, said.verdict)
+            yield VerdictPair(place, matched.step, position, verdict, said.verdict)
 
 
 def _between_pins(
     results: dict[int, Result], explainers: list[Explainer], findings: dict[int, Json]
 ) -> Iterator[tuple[list[int], Cause]]:
-    """On a row without an oracle, the pins have only each other to disagree with."""
-    usable = [line for line, one in results.items() if one.is_usable and one.oracle is None]
-    for lines in combinations(usable, 2):
-        first, second = (results[line] for line in lines)
-        mine, theirs = (findings.get(one.score_id, {}) for one in (first, second))
+    """Each pair of pins that disagree with each other on a row that has no oracle."""
+    lines = [line for line, result in results.items() if result.is_usable and result.oracle is None]
+    for first_line, second_line in combinations(lines, 2):
+        first, second = results[first_line], results[second_line]
         if difference(first.on_oracles_scale or 0, second.on_oracles_scale or 0):
-            yield list(lines), Cause.PINS_DIFFER
-        elif explainers[lines[0]].has_other_claims(explainers[lines[1]], mine, theirs):
-            yield list(lines), Cause.SAME_SCORE
+            yield [first_line, second_line], Cause.PINS_DIFFER
+        elif explainers[first_line].has_other_claims(
+            findings.get(first.score_id, {}),
+            other=explainers[second_line],
+            other_findings=findings.get(second.score_id, {}),
+        ):
+            yield [first_line, second_line], Cause.SAME_SCORE

@@ -58,14 +58,14 @@ class Explainer:
             cause |= Cause.EXTRACTION if was_split else Cause.HIGHER if rest > 0 else Cause.LOWER
         return [Point(cause)]
 
-    def has_other_claims(self, other: "Explainer", mine: Json, theirs: Json) -> bool:
-        """Of two pins on a row without labels."""
+    def has_other_claims(self, findings: Json, other: "Explainer", other_findings: Json) -> bool:
+        """Whether two pins' claims or verdicts differ. The other's stand in for the labels."""
         for step in set(self.steps) & set(other.steps):
-            ours = [
+            as_labels = [
                 (said.claim, Verdict.SUPPORTED if said.passes else Verdict.CONTRADICTED)
-                for said in said_in(step, theirs, other.lenient)
+                for said in said_in(step, other_findings, other.lenient)
             ]
-            if any(match(step, ours, mine, None, self.lenient).points()):
+            if any(match(step, as_labels, findings, None, self.lenient).points()):
                 return True
         return False
 

@@ -1,4 +1,4 @@
-"""Why a score differs from the oracle. A part that cannot be known is None, never a guess."""
+"""Splits the gap between a score and the oracle into its definition, verdict and extraction."""
 
 from dataclasses import dataclass
 
@@ -7,15 +7,24 @@ from evalapp.stats.tolerance import difference
 
 @dataclass(frozen=True)
 class Gap:
+    """A part that cannot be known is None."""
+
     definition: float | None = None
     verdict: float | None = None
     extraction: float | None = None
 
 
-def split(oracle: float, defined: float | None, gold: float | None, value: float) -> Gap:
-    """From the oracle, the labels under the pin's formula, the gold run and the score."""
+NO_GAP = Gap()
 
-    def step(after: float | None, before: float | None) -> float | None:
+
+def split(oracle: float, defined: float | None, gold: float | None, value: float) -> Gap:
+    """`defined` is the pin's formula applied to the labels, and `gold` the gold run's score."""
+
+    def change(before: float | None, after: float | None) -> float | None:
         return None if after is None or before is None else difference(after, before)
 
-    return Gap(step(defined, oracle), step(gold, defined), step(value, gold))
+    return Gap(
+        definition=change(oracle, defined),
+        verdict=change(defined, gold),
+        extraction=change(gold, value),
+    )

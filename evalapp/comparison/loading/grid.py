@@ -9,14 +9,15 @@ import numpy as np
 from evalapp.comparison.loading.bad_answers import has_contradiction, is_bad
 from evalapp.comparison.loading.declining import declines, found_no_claim
 from evalapp.comparison.loading.overview import Overview
-from evalapp.comparison.loading.results import PinResults, RowFacts
+from evalapp.comparison.loading.results import PinResults
+from evalapp.comparison.loading.source import RowFacts
 from evalapp.comparison.models import BadAnswer
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.stats.bootstrap import means
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure, Floats, Ints, Mask, only
 from evalapp.stats.thresholds import LabelledScores
-from evalapp.stats.tolerance import DECIMALS
+from evalapp.stats.tolerance import gaps as gaps
 from evalapp.stats.weighted import weighted_mean
 from labeling.annotation.models import Stage
 from labeling.oracle.formulas import Oracle, supported_range
@@ -121,11 +122,6 @@ class Grid:
         spread = np.full(len(self.rows), np.nan)
         spread[self.places(one.row.pk for one in of_pin.results)] = _floats(values)
         return spread
-
-
-def gaps(one: Floats, other: Floats) -> Floats:
-    """Exactly 0 for values that are equal at nine decimals."""
-    return np.where((one - other).round(DECIMALS) == 0, 0, one - other)
 
 
 def codes_of(questions: Sequence[str]) -> Ints:

@@ -1,4 +1,4 @@
-"""What the comparison needs of each row's labels, read without a ledger wherever that will do."""
+"""Loads each row's claims and settled verdicts, and how they would stand if only blind."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,19 +12,23 @@ from labeling.annotation.labels.ledger import Ledger, in_batches, load
 from labeling.annotation.models import Claim, ClaimSet, Label, RowState
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Settled
+from labeling.oracle.specs import OracleSpec
 from labeling.oracle.steps import ASKING, Part, Step
+from labeling.oracle.tally import Tally
 
 
 @dataclass(slots=True)
 class RowLabels:
     claims: dict[str, list[str]]  # by part
     settled: dict[Step, Settled]
-    blind: "tuple[RowState, RowLabels] | None" = None  # where something is not blind
+    blind: "tuple[RowState, RowLabels] | None" = None  # None if all its labels are blind
     _digests: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, ledger: Ledger) -> "RowLabels":
-        claims = {part.value: [one.text for one in ledger.current_claims(part)] for part in Part}
+        claims = {
+            part.value: [claim.text for claim in ledger.current_claims(part)] for part in Part
+        }
         labelled = {label.step for label in ledger.history}
         steps = [step for step in ledger.possible_steps() if step in labelled]
         return cls(claims, {step: ledger.settled(step) for step in steps})
@@ -38,35 +42,50 @@ class RowLabels:
         return next(iter(self.settled.get(step, ())), None)
 
     def gold_digest(self, oracle: str) -> str:
-        """Of the claims that a gold run would be given now."""
+        """The digest of the claims that a gold run would be given now."""
         if oracle not in self._digests:
             self._digests[oracle] = claims_digest(claims_for_oracle(oracle, self.judged))
         return self._digests[oracle]
 
 
+def value_of_verdict(spec: OracleSpec, step: Step, verdict: str) -> float | None:
+    """The oracle of a row whose only label is this verdict, on a step about the whole row."""
+    tallies = [[Tally((verdict,))] if asked == step else [] for asked in spec.steps]
+    return spec.value(*tallies)
+
+
 def load_labels(dataset: Dataset, verdicts: Mapping[int, Settled]) -> dict[int, RowLabels]:
-    """For the rows given, each with its settled verdicts on the answer's claims."""
+    """`verdicts` names the rows, each with its settled verdicts on the answer's claims.
+
+    For most rows those verdicts are all that there is. A ledger is slow to load, so it is loaded
+    only for a row that has labels of another step, or labels or claims that are not blind.
+    """
     claims: dict[int, dict[str, list[str]]] = defaultdict(dict)
-    intricate: dict[int, bool] = defaultdict(bool)  # whether anything on the row is not blind
+    needs_ledger: set[int] = set()
+    not_blind: set[int] = set()
     for batch in in_batches(verdicts):
         current = Claim.objects.filter(row__in=batch, position__isnull=False).order_by("position")
-        for row_id, part, text in current.values_list("row", "part", "text"):
-            claims[row_id].setdefault(part, []).append(text)
-        others = Label.objects.filter(~Q(step=Step.SUPPORT) | Q(blind=False), row__in=batch)
-        for row_id, is_blind in others.values_list("row", "blind").distinct():
-            intricate[row_id] |= not is_blind
-        revised = ClaimSet.objects.filter(row__in=batch, blind=False).values_list("row", flat=True)
-        intricate |= dict.fromkeys(revised, True)
-    found = dict.fromkeys(verdicts, RowLabels({}, {}))  # one for all the rows without a claim
-    found |= {pk: RowLabels(own, {Step.SUPPORT: verdicts[pk]}) for pk, own in claims.items()}
-    for batch in in_batches(sorted(intricate)):
+        for pk, part, text in current.values_list("row", "part", "text"):
+            claims[pk].setdefault(part, []).append(text)
+        unusual = Label.objects.filter(~Q(step=Step.SUPPORT) | Q(blind=False), row__in=batch)
+        for pk, is_blind in unusual.values_list("row", "blind").distinct():
+            needs_ledger.add(pk)
+            if not is_blind:
+                not_blind.add(pk)
+        revised = ClaimSet.objects.filter(row__in=batch, blind=False)
+        not_blind.update(revised.values_list("row", flat=True))
+
+    labels = dict.fromkeys(verdicts, RowLabels({}, {}))  # the rows without claims share one object
+    for pk, by_part in claims.items():
+        labels[pk] = RowLabels(by_part, {Step.SUPPORT: verdicts[pk]})
+    for batch in in_batches(sorted(needs_ledger | not_blind)):
         claim_sets = defaultdict(list)
-        seen = [pk for pk in batch if intricate[pk]]
-        for one in ClaimSet.objects.filter(row__in=seen).order_by("pk"):
-            claim_sets[one.row_id].append(one)
+        versions = ClaimSet.objects.filter(row__in=not_blind.intersection(batch))
+        for claim_set in versions.order_by("pk"):
+            claim_sets[claim_set.row_id].append(claim_set)
         for ledger in load(dataset, batch):
             pk = ledger.row.pk
-            found[pk] = RowLabels.of(ledger)
-            if intricate[pk] and (blind := as_blind(ledger, claim_sets[pk])):
-                found[pk].blind = blind.state, RowLabels.of(blind)
-    return found
+            labels[pk] = RowLabels.of(ledger)
+            if pk in not_blind and (blind := as_blind(ledger, claim_sets[pk])):
+                labels[pk].blind = blind.state, RowLabels.of(blind)
+    return labels

@@ -2,45 +2,48 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
-from sys import intern
-from typing import Any
 
-from django.db.models import BooleanField, ExpressionWrapper, QuerySet
+from django.db.models import QuerySet
 
-from evalapp.comparison.loading.gap import Gap
-from evalapp.comparison.loading.labels import RowLabels, load_labels
+from evalapp.comparison.loading.gap import NO_GAP
+from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.oracles import Reader, oracle_name
 from evalapp.comparison.loading.quoting import quoted_rows
-from evalapp.comparison.loading.results import PinResults, Result, RowFacts
+from evalapp.comparison.loading.results import PinResults, Result
+from evalapp.comparison.loading.source import LabelledRows, LabelSource, RowFacts
 from evalapp.comparison.loading.splitting import Gold, Splitter
 from evalapp.comparison.loading.traits import Traits, load_traits
 from evalapp.comparison.loading.weights import Weights, load_weights
+from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin, Score
-from evalapp.judging.outcomes import Outcome
 from evalapp.judging.scores.latest import CURRENT, oldest_first
 from evalapp.judging.scores.usage import usage
-from labeling.annotation.labelling.queue import in_sample
-from labeling.annotation.models import Event, RowState, Stage
-from labeling.datasets.access import check_version
+from labeling.annotation.models import Stage
+from labeling.datasets.access import check_version, row_ids_of_version
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.formulas import Settled, supported_range
-
-_NO_GAP = Gap()
+from labeling.oracle.formulas import supported_range
 
 
 @dataclass
 class Overview:
-    dataset: Dataset
+    source: LabelSource
     rows: dict[int, RowFacts]  # in the order of import
-    excluded: int
-    outdated: int  # scores left out, since they read a reference that has changed
+    labels: dict[int, RowLabels]
     pins: list[PinResults]
-    labels: dict[int, RowLabels] = field(default_factory=dict)
-    excluded_rows: list[int] = field(default_factory=list)
+    excluded_rows: list[int]
+    outdated: int  # scores left out, since they read a reference that has changed
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.source.dataset
+
+    @property
+    def excluded(self) -> int:
+        return len(self.excluded_rows)
 
     @cached_property
     def traits(self) -> dict[int, Traits]:
@@ -52,13 +55,13 @@ class Overview:
 
     @property
     def warnings(self) -> list[str]:
-        found = [warning for one in self.pins for warning in one.usage.warnings(one.pin)]
+        warnings = [text for of_pin in self.pins for text in of_pin.usage.warnings(of_pin.pin)]
         if self.outdated:
-            found.append(
+            warnings.append(
                 f"Scores left out, since their row's reference has changed: {self.outdated:,}. "
                 "A new run replaces them."
             )
-        return found
+        return warnings
 
     @property
     def scored_rows(self) -> set[int]:
@@ -68,6 +71,7 @@ class Overview:
         return oracle_name(self.dataset, oracle)
 
     def out_of_turn(self, oracle: str) -> int:
+        """Counts the rows that have this oracle but are not in the sample."""
         return sum(oracle in row.oracles and not row.in_sample for row in self.rows.values())
 
     @property
@@ -75,30 +79,36 @@ class Overview:
         return sum(row.disputes for row in self.rows.values())
 
     def faithfulness_range(self) -> tuple[float, float] | None:
-        """Where the oracle's mean may end once disputes are settled; None if none holds it up."""
+        """Where the oracle's mean may end once disputes are settled. None without disputes."""
         sample = [row for row in self.rows.values() if row.in_sample]
         if not any(None in row.verdicts for row in sample):
             return None
-        ranges = [found for row in sample if (found := supported_range(row.verdicts))]
+        ranges = list(filter(None, (supported_range(row.verdicts) for row in sample)))
         if not ranges:
             return None
         return fmean(low for low, _ in ranges), fmean(high for _, high in ranges)
 
     def excluded_after_scores(self) -> int:
-        events = Event.objects.filter(row__dataset=self.dataset, kind=Event.Kind.EXCLUDED)
-        last = dict(events.order_by("pk").values_list("row", "blind"))
-        return sum(not last.get(pk, True) for pk in self.excluded_rows)
+        return self.source.count_excluded_after_scores(self.excluded_rows)
 
     def as_blind(self) -> "Overview":
-        """Against the oracle without the labels that were made after seeing scores."""
-        rows, labels = dict(self.rows), dict(self.labels)
-        for pk, of_row in self.labels.items():
-            if of_row.blind:
-                state, labels[pk] = of_row.blind
-                facts = ("oracles", "verdicts", "disputes", "stage")
-                rows[pk] = rows[pk]._replace(**{name: getattr(state, name) for name in facts})
-        pins = [_compared(one, rows, labels) for one in self.pins]
-        return replace(self, rows=rows, labels=labels, pins=pins)
+        """The same scores, against the oracles of the blind labels alone."""
+        if not any(row_labels.blind for row_labels in self.labels.values()):
+            return self
+        rows, labels = LabelledRows(self.rows, self.labels).as_blind()
+        pins = [_compared(of_pin, rows, labels) for of_pin in self.pins]
+        source = replace(self.source, blind=True)
+        return replace(self, source=source, rows=rows, labels=labels, pins=pins)
+
+
+def overview_of_scope(dataset: Dataset, scope: Scope) -> Overview:
+    return overview(
+        dataset,
+        scope.rag_version,
+        slice_key=scope.slice,
+        ratings=scope.ratings,
+        source=LabelSource.of(dataset, scope),
+    )
 
 
 def overview(
@@ -109,61 +119,56 @@ def overview(
     slice_key: str = "",
     ratings: bool | None = None,
     only: Container[int] | None = None,
+    source: LabelSource | None = None,
 ) -> Overview:
-    states, scores = states_and_scores(dataset, rag_version)
+    """By default it holds every row, against all the labels. `only` limits it to some row ids."""
+    source = source or LabelSource(dataset)
+    scores = scores_of_version(dataset, rag_version)
     if row_id:
-        states, scores = states.filter(pk=row_id), Score.objects.filter(row_id=row_id)
-    columns = ("pk", "row__key", "row__rag_version", "oracles", "verdicts", "disputes")
-    facts = states.order_by("pk").values_list(*columns, "sampled", "stage")
-    every = [_facts(*found) for found in facts.iterator() if only is None or found[0] in only]
+        scores = Score.objects.filter(row_id=row_id)
+    chosen = [row for row in source.facts(rag_version, row_id) if only is None or row.pk in only]
     if slice_key:
-        inside = rows_of_slice(dataset, [row.pk for row in every], slice_key)
-        every = [row for row in every if row.pk in inside]
-    rows = {row.pk: row for row in every if row.stage != Stage.EXCLUDED}
-    labels = load_labels(dataset, {pk: row.verdicts for pk, row in rows.items()})
+        inside = rows_of_slice(dataset, [row.pk for row in chosen], slice_key)
+        chosen = [row for row in chosen if row.pk in inside]
+    included = {row.pk: row for row in chosen if row.stage != Stage.EXCLUDED}
+    rows, labels = source.with_labels(included)
 
-    latest, used, reader = _latest(scores, rows), usage(scores), Reader(dataset, ratings)
+    latest = _latest_results(scores, rows)
+    usage_by_pin = usage(scores)
+    reader = Reader(dataset, ratings, source)
     pins = [
         PinResults(
             pin=pin,
             reading=reader.read(pin),
             every_result=[result for _, result in sorted(latest[pin.pk].items())],
-            usage=used[pin.pk],
+            usage=usage_by_pin[pin.pk],
             quoted=quoted_rows(pin, latest[pin.pk]),
         )
         for pin in Pin.objects.filter(pk__in=latest).order_by("pk")
     ]
-    of_older = scores.filter(gold="").exclude(CURRENT).order_by().values_list("pin", "row")
-    outdated = sum(pk in rows and pk not in latest[pin_id] for pin_id, pk in set(of_older))
-    pins = [_compared(one, rows, labels) for one in pins]
-    excluded = [row.pk for row in every if row.pk not in rows]
-    return Overview(dataset, rows, len(excluded), outdated, pins, labels, excluded)
+    outdated = scores.filter(gold="").exclude(CURRENT).order_by().values_list("pin", "row")
+    return Overview(
+        source=source,
+        rows=rows,
+        labels=labels,
+        pins=[_compared(of_pin, rows, labels) for of_pin in pins],
+        excluded_rows=[row.pk for row in chosen if row.pk not in rows],
+        outdated=sum(pk in rows and pk not in latest[pin_id] for pin_id, pk in set(outdated)),
+    )
 
 
-def states_and_scores(dataset: Dataset, rag_version: str | None) -> tuple[Any, QuerySet[Score]]:
-    """Each state also says whether its row is `sampled`."""
-    sampled = ExpressionWrapper(in_sample(dataset), BooleanField())
-    states = RowState.objects.of(dataset).annotate(sampled=sampled)
+def scores_of_version(dataset: Dataset, rag_version: str | None) -> QuerySet[Score]:
+    """Refuses a RAG version that the dataset lacks."""
     scores = Score.objects.filter(dataset=dataset)
     if not rag_version:
-        return states, scores
-    its = {"row__rag_version": check_version(dataset, rag_version)}
-    return states.filter(**its), scores.filter(**its)
-
-
-def _facts(
-    pk: int, key: str, version: str, oracles: dict[str, float], verdicts: Settled, *rest: Any
-) -> RowFacts:
-    """The same few words come with every row, and each copy would be kept."""
-    verdicts = [one and intern(one) for one in verdicts]
-    oracles = {intern(name): value for name, value in oracles.items()}
-    return RowFacts(pk, key, intern(version), oracles, verdicts, rest[0], rest[1], intern(rest[2]))
+        return scores
+    return scores.filter(row__rag_version=check_version(dataset, rag_version))
 
 
 def rows_of_slice(dataset: Dataset, row_ids: Iterable[int], key: str) -> set[int]:
-    """Those of these rows that are in it. A slice that the whole dataset lacks is refused."""
+    """Those of these rows that are in the slice. Refuses a slice that the whole dataset lacks."""
     inside = _in_slice(row_ids, key)
-    if inside or _in_slice(RowState.objects.of(dataset).values_list("pk", flat=True), key):
+    if inside or _in_slice(row_ids_of_version(dataset, None), key):
         return inside
     raise InputError(
         f"No row is in the slice {key!r}. A slice is tag:NAME=VALUE, version:V, or length:short, "
@@ -176,41 +181,53 @@ def _in_slice(row_ids: Iterable[int], key: str) -> set[int]:
     return {pk for pk, of_row in traits.items() if key in (part.key for part in of_row.slices)}
 
 
-def _latest(scores: QuerySet[Score], rows: dict[int, RowFacts]) -> dict[int, dict[int, Result]]:
-    """By pin and row, and not yet compared with the oracle."""
+def _latest_results(
+    scores: QuerySet[Score], rows: dict[int, RowFacts]
+) -> dict[int, dict[int, Result]]:
+    """By pin and row, each with its gold run and previous score, but not yet with its oracle."""
     latest: dict[int, dict[int, Result]] = defaultdict(dict)
-    gold: dict[tuple[int, int], Gold] = {}
-    kept = ("pk", "returned", "value", "outcome", "input_tokens", "output_tokens", "cost")
-    for pin_id, pk, claims, reused, *score in oldest_first(scores, "gold", "reused", *kept):
-        if pk in rows and claims:
-            gold[pin_id, pk] = Gold(score[0], score[2], score[3], claims)
-        elif pk in rows:
-            earlier = latest[pin_id].get(pk)
+    gold_runs: dict[tuple[int, int], Gold] = {}
+    # These are the fields of `Result` that follow `row`, in its order.
+    columns = ("pk", "returned", "value", "outcome", "input_tokens", "output_tokens", "cost")
+    for pin_id, pk, gold_digest, is_reused, *score in oldest_first(
+        scores, "gold", "reused", *columns
+    ):
+        if pk not in rows:
+            continue
+        result = Result(rows[pk], *score)
+        if gold_digest:
+            gold_runs[pin_id, pk] = Gold(result.score_id, result.value, result.outcome, gold_digest)
+            continue
+        if earlier := latest[pin_id].get(pk):
             # A reused score is a copy, so only asking again shows how the judge varies.
-            was_asked = earlier and earlier.outcome == Outcome.SCORED and not reused
-            previous = earlier and (earlier.value if was_asked else earlier.previous)
-            latest[pin_id][pk] = Result._make(
-                [rows[pk], *score, None, _NO_GAP, None, previous, False]
+            was_asked_again = earlier.is_usable and not is_reused
+            result = result._replace(
+                previous=earlier.value if was_asked_again else earlier.previous
             )
-    for (pin_id, pk), its_gold in gold.items():
+        latest[pin_id][pk] = result
+    for (pin_id, pk), gold in gold_runs.items():
         if pk in latest.get(pin_id, ()):
-            latest[pin_id][pk] = latest[pin_id][pk]._replace(gold=its_gold)
+            latest[pin_id][pk] = latest[pin_id][pk]._replace(gold=gold)
     return latest
 
 
 def _compared(
     of_pin: PinResults, rows: dict[int, RowFacts], labels: dict[int, RowLabels]
 ) -> PinResults:
-    splitter, results = Splitter(of_pin.pin, of_pin.reading), []
+    """Gives each result its row's oracle and the split of its gap, and marks stale gold runs."""
+    splitter = Splitter(of_pin.pin, of_pin.reading)
     is_reversed = of_pin.reading.is_reversed
-    for one in of_pin.every_result:
-        row, its_labels, gold, gap = rows[one.row.pk], labels[one.row.pk], one.gold, _NO_GAP
+    results = []
+    for result in of_pin.every_result:
+        row, row_labels = rows[result.row.pk], labels[result.row.pk]
         oracle = row.oracles.get(of_pin.oracle)
-        if gold and splitter.is_stale(gold, oracle, its_labels) != gold.is_stale:
+        gold = result.gold
+        if gold and splitter.is_stale(gold, oracle, row_labels) != gold.is_stale:
             gold = gold._replace(is_stale=not gold.is_stale)
-        if one.is_usable and one.value is not None and oracle is not None:
-            gap = splitter.gap(oracle, its_labels, gold, one.value)
+        gap = NO_GAP
+        if result.is_usable and result.value is not None and oracle is not None:
+            gap = splitter.gap(oracle, row_labels, gold, result.value)
         results.append(
-            one._replace(row=row, oracle=oracle, gap=gap, gold=gold, is_reversed=is_reversed)
+            result._replace(row=row, oracle=oracle, gap=gap, gold=gold, is_reversed=is_reversed)
         )
     return replace(of_pin, every_result=results)

@@ -1,4 +1,4 @@
-"""A lead says which labels a pin is compared with, and which way its scores run."""
+"""Stores a lead's choice of which labels a pin is compared with, and which way it runs."""
 
 from django.db import transaction
 
@@ -11,7 +11,8 @@ from labeling.audit import log
 from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.formulas import Oracle, rated
+from labeling.oracle.formulas import rated
+from labeling.oracle.specs import ORACLES
 
 
 def setting_of(dataset: Dataset, pin: Pin) -> PinSetting:
@@ -22,14 +23,14 @@ def setting_of(dataset: Dataset, pin: Pin) -> PinSetting:
 def pairings(dataset: Dataset) -> list[str]:
     """What a pin can be paired with: each kind of labels, and each metric of imported ratings."""
     ratings = Rating.objects.filter(row__dataset=dataset).order_by("metric")
-    return list(dict.fromkeys([*Oracle, *ratings.values_list("metric", flat=True).distinct()]))
+    return list(dict.fromkeys([*ORACLES, *ratings.values_list("metric", flat=True).distinct()]))
 
 
 @transaction.atomic
 def change_setting(
     dataset: Dataset, pin: Pin, *, direction: str | None = None, paired_with: str | None = None
 ) -> None:
-    """None leaves a setting as it is, and an empty text leaves it to the pin's metric."""
+    """None leaves a setting as it is, and an empty text lets the pin's metric decide."""
     dataset.require_open()
     if direction and direction not in list(Direction):
         raise InputError("The better score is the higher or the lower one.")

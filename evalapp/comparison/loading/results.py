@@ -1,29 +1,18 @@
-"""One pin's latest score on each row, beside that row's oracle."""
+"""The results of result pin: its latest score on each row, beside that row's oracle."""
 
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from evalapp.comparison.loading.gap import Gap
+from evalapp.comparison.loading.gap import NO_GAP, Gap
 from evalapp.comparison.loading.oracles import Reading
+from evalapp.comparison.loading.source import RowFacts
 from evalapp.comparison.loading.splitting import Gold
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.scores.usage import Usage
 from evalapp.stats.tolerance import difference
-from labeling.oracle.formulas import Settled
-
-
-class RowFacts(NamedTuple):
-    pk: int
-    key: str
-    rag_version: str
-    oracles: dict[str, float]
-    verdicts: Settled
-    disputes: int
-    in_sample: bool
-    stage: str = ""
 
 
 class Result(NamedTuple):
@@ -35,9 +24,9 @@ class Result(NamedTuple):
     input_tokens: int | None
     output_tokens: int | None
     cost: float | None
-    oracle: float | None
-    gap: Gap
-    gold: Gold | None
+    oracle: float | None = None
+    gap: Gap = NO_GAP
+    gold: Gold | None = None
     previous: float | None = None  # what the pin gave when it was asked the time before
     is_reversed: bool = False  # the pin's scores run the other way than the oracle
 
@@ -47,14 +36,14 @@ class Result(NamedTuple):
 
     @property
     def on_oracles_scale(self) -> float | None:
-        """None unless it is usable."""
+        """The score, turned round if it runs the other way than the oracle. None if unusable."""
         if not self.is_usable or self.value is None:
             return None
         return 1 - self.value if self.is_reversed else self.value
 
     @property
     def error(self) -> float | None:
-        """The score less the oracle, where both exist."""
+        """The score minus the oracle, where both exist."""
         if (value := self.on_oracles_scale) is None or self.oracle is None:
             return None
         return difference(value, self.oracle)
@@ -80,7 +69,7 @@ class PinResults:
 
     @cached_property
     def results(self) -> list[Result]:
-        """Those that its figures are made from."""
+        """The results that count in its figures, which leaves out the rows that it quotes."""
         return [result for result in self.every_result if result.row.pk not in self.quoted]
 
     @cached_property
@@ -89,17 +78,25 @@ class PinResults:
 
     @cached_property
     def failures(self) -> list[Failure]:
-        kinds = Counter((one.outcome, one.returned) for one in self.results if not one.is_usable)
-        return [Failure(*kind, rows) for kind, rows in kinds.most_common()]
+        kinds = Counter(
+            (result.outcome, result.returned) for result in self.results if not result.is_usable
+        )
+        return [
+            Failure(outcome, returned, rows) for (outcome, returned), rows in kinds.most_common()
+        ]
 
     @cached_property
     def values(self) -> list[float]:
-        return [one.value for one in self.results if one.is_usable and one.value is not None]
+        return [
+            result.value for result in self.results if result.is_usable and result.value is not None
+        ]
 
     @cached_property
     def compared(self) -> list[Result]:
-        """The rows behind the headline figures. Rows picked by hand are no sample."""
-        return [one for one in self.results if one.error is not None and one.row.in_sample]
+        """The rows behind the headline figures. Rows picked by hand are left out."""
+        return [
+            result for result in self.results if result.error is not None and result.row.in_sample
+        ]
 
     @cached_property
     def tokens(self) -> dict[str, int | None]:

@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalapp.comparison.analysis.sections.accuracy import Versus, accuracy
 from evalapp.comparison.disagreements.alignment import Match, align
 from evalapp.comparison.loading.gap import (
     Gap,
@@ -11,7 +10,7 @@ from evalapp.comparison.loading.gap import (
 )
 from evalapp.judging.measurement.environment import seal
 from evalapp.judging.metrics.formulas import NotContradicted, RagasCorrectness
-from evalapp.stats.thresholds import LabelledScores
+from evalapp.stats.accuracy import Versus, accuracy
 from labeling.oracle.formulas import supported_share
 from labeling.oracle.steps import Step
 
@@ -21,8 +20,7 @@ shares = st.integers(0, 8).map(lambda eighths: eighths / 8)
 
 def versus(*pairs):
     scores, oracles = np.array(pairs, float).reshape(-1, 2).T
-    labelled = LabelledScores(np.arange(len(scores)), scores, (oracles < 1) * 1.0)
-    return accuracy(labelled, oracles, is_reversed=False).bare
+    return accuracy(scores, oracles, bad=(oracles < 1) * 1.0).bare
 
 
 def test_bias_keeps_its_sign_and_a_constant_has_no_correlation():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalapp.comparison.analysis.sections.people import Subject, Votes, person_agreement
-from evalapp.comparison.disagreements.explaining import Met
+from evalapp.comparison.disagreements.explaining import VerdictPair
 from evalapp.comparison.disagreements.matching import GOOD, PASSES
 from evalapp.comparison.loading.grid import UNSCORED, Grid
 from evalapp.stats.figure import Figure, known
@@ -29,7 +29,9 @@ class Confusion:
         return list(next(iter(self.matrix.values())))
 
 
-def confusion(grid: Grid, line: int, pin: str, met: list[Met], votes: Votes) -> Confusion | None:
+def confusion(
+    grid: Grid, line: int, pin: str, met: list[VerdictPair], votes: Votes
+) -> Confusion | None:
     if not (met := [one for one in met if grid.in_sample[one.place]]):
         return None
     places: dict[tuple[str, str], list[int]] = defaultdict(list)
@@ -55,7 +57,7 @@ def confusion(grid: Grid, line: int, pin: str, met: list[Met], votes: Votes) -> 
     )
 
 
-def _kappa(grid: Grid, met: list[Met]) -> Figure:
+def _kappa(grid: Grid, met: list[VerdictPair]) -> Figure:
     if not met:
         return Figure(None, 0, why="nothing has two labels")
     # Borderline says "not supported". That a formula lets it pass is definition, not verdict.

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalapp.comparison.loading.grid import Grid, gaps
+from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.results import PinResults
 from evalapp.stats.bootstrap import means
 from evalapp.stats.figure import Figure, known, rate
-from evalapp.stats.tolerance import DECIMALS
+from evalapp.stats.tolerance import DECIMALS, gaps
 
 FEWEST_REPEATS = 10  # before any gap is called noise
 

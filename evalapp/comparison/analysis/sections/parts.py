@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalapp.comparison.loading.grid import Grid, gaps
+from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.results import PinResults
 from evalapp.judging.metrics.declaration import Split
 from evalapp.stats.bootstrap import means
 from evalapp.stats.figure import Figure, known, only
+from evalapp.stats.tolerance import gaps
 
 REST = "rest"  # verdict and extraction together, where no gold run tells them apart
 

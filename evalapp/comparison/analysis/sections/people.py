@@ -1,4 +1,4 @@
-"""A person's agreement with the other people, which shows what is within a judge's reach."""
+"""How well a person agrees with the other people, which shows what a judge can hope to reach."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -9,17 +9,15 @@ import numpy as np
 
 from evalapp.comparison.loading.bad_answers import is_bad
 from evalapp.comparison.loading.grid import Grid
-from evalapp.comparison.loading.overview import Overview
+from evalapp.comparison.loading.labels import value_of_verdict
+from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.models import BadAnswer
 from evalapp.stats.figure import Figure
 from evalapp.stats.kappa import joint_kappa
-from labeling.annotation.leading.agreement import judged_on
-from labeling.annotation.leading.ratings import present_ratings
 from labeling.oracle.agreement import against_the_others
 from labeling.oracle.formulas import is_rated, rated
 from labeling.oracle.specs import ORACLES
 from labeling.oracle.steps import ASKING, Step
-from labeling.oracle.tally import Tally
 
 # In a crowd, all but this many of the busiest people count together as one rater.
 _MOST_RATERS = 20
@@ -36,46 +34,49 @@ class Subject(NamedTuple):
 Votes = dict[Subject, dict[str, bool]]  # whether each person finds it good
 
 
-def load_votes(whole: Overview, grid: Grid, oracle: str, rule: BadAnswer, blind: bool) -> Votes:
-    """On what two people or more have judged in the grid's sample."""
+def load_votes(source: LabelSource, grid: Grid, oracle: str, rule: BadAnswer) -> Votes:
+    """The votes on everything in the grid's sample that two people or more have judged."""
     places = {int(grid.rows[place]): int(place) for place in np.flatnonzero(grid.in_sample)}
 
-    def on_rows(ratings: Mapping[str, float | None]) -> dict[str, bool]:
-        bad = {name: is_bad(rule, oracle, value, ()) for name, value in ratings.items()}
+    def as_votes(values: Mapping[str, float | None]) -> dict[str, bool]:
+        bad = {name: is_bad(rule, oracle, value, ()) for name, value in values.items()}
         return {name: not verdict for name, verdict in bad.items() if verdict is not None}
 
     votes: Votes = {}
     if is_rated(oracle):
-        by_row = present_ratings(whole.dataset)[oracle.removeprefix(rated(""))]
-        votes = {Subject(places[pk]): on_rows(by_row[pk]) for pk in places if pk in by_row}
+        ratings = source.ratings_by_person(oracle.removeprefix(rated("")))
+        votes = {Subject(places[pk]): as_votes(ratings[pk]) for pk in places if pk in ratings}
     elif spec := ORACLES.get(oracle):
         for step in spec.steps:
-            for judged in judged_on(whole.dataset, step, places, only_blind=blind):
+            for judged in source.verdicts_by_person(step, places):
                 place = places[judged.row_id]
                 if ASKING[step].is_about_row:
-                    marks = judged.sure.items()
-                    values = {name: spec.value([Tally((mark,))]) for name, mark in marks}
-                    votes[Subject(place)] = on_rows(values)
+                    values = {
+                        name: value_of_verdict(spec, step, verdict)
+                        for name, verdict in judged.sure.items()
+                    }
+                    votes[Subject(place, step)] = as_votes(values)
                 else:
                     votes[Subject(place, step, judged.place)] = judged.votes(step)
     return {subject: by_name for subject, by_name in votes.items() if len(by_name) > 1}
 
 
 def person_agreement(grid: Grid, votes: Votes, subjects: Collection[Subject]) -> Figure:
-    """The kappa of each person against the others' majority, joined into one."""
+    """Cohen's kappa of each person against the others' majority, joined into one figure."""
     compared = [
-        (subject, name, vote, majority)
+        (subject.place, name, vote, majority)
         for subject in subjects
         for name, vote, majority in against_the_others(votes[subject])
     ]
     if not compared:
         return Figure(None, 0, why="nothing has two labels")
-    of_subject, names, own, others = zip(*compared, strict=True)
-    busiest = {name: n for n, (name, _) in enumerate(Counter(names).most_common(_MOST_RATERS))}
+    places, names, persons_votes, majorities = zip(*compared, strict=True)
+    busiest = Counter(names).most_common(_MOST_RATERS)
+    rater_numbers = {name: number for number, (name, _) in enumerate(busiest)}
     figure = joint_kappa(
-        questions=grid.questions[[subject.place for subject in of_subject]],
-        raters=np.array([busiest.get(name, _MOST_RATERS) for name in names]),
-        others=np.array(others),
-        own=np.array(own),
+        questions=grid.questions[list(places)],
+        raters=np.array([rater_numbers.get(name, _MOST_RATERS) for name in names]),
+        labelled=np.array(majorities),
+        judged=np.array(persons_votes),
     )
     return replace(figure, n=len(subjects))

@@ -9,7 +9,8 @@ import numpy as np
 from evalapp.comparison.loading.grid import codes_of
 from evalapp.comparison.loading.oracles import own_oracle
 from evalapp.comparison.loading.overview import Overview
-from evalapp.comparison.loading.results import PinResults, RowFacts
+from evalapp.comparison.loading.results import PinResults
+from evalapp.comparison.loading.source import RowFacts
 from evalapp.stats.figure import Figure, Floats, Mask, known, rate
 from evalapp.stats.tolerance import DECIMALS
 from labeling.oracle.formulas import Oracle, rated

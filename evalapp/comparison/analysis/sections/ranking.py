@@ -5,14 +5,14 @@ from itertools import combinations
 
 import numpy as np
 
-from evalapp.comparison.loading.grid import Grid, gaps
+from evalapp.comparison.loading.grid import Grid
 from evalapp.judging.models import Pin
 from evalapp.judging.pins.pin_diff import in_brief
 from evalapp.stats.auc import ranked_by_auc
 from evalapp.stats.bootstrap import means
 from evalapp.stats.correlation import spearman
 from evalapp.stats.figure import ENOUGH_ROWS, Figure, known, only, rate
-from evalapp.stats.tolerance import DECIMALS
+from evalapp.stats.tolerance import DECIMALS, gaps
 
 APART = 0.25  # pins this far from each other disagree on a row
 _ALL_PAIRS = 6  # of more pins than this, each is held against the first alone

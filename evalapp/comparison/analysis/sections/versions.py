@@ -6,12 +6,13 @@ import numpy as np
 
 from evalapp.comparison.analysis.pairing import pair_rows
 from evalapp.comparison.analysis.sections.series import Series
-from evalapp.comparison.loading.grid import Grid, gaps
+from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.scope import Scope
 from evalapp.filters import figure
 from evalapp.stats.bootstrap import means
 from evalapp.stats.figure import ENOUGH_ROWS, Figure, Floats, Ints, Mask, known, only, rate
+from evalapp.stats.tolerance import gaps
 from labeling.datasets.access import check_version
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError, blaming

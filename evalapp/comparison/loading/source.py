@@ -1,0 +1,183 @@
+"""The one place from which the comparison reads labels and the oracles that follow from them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from sys import intern
+from typing import NamedTuple
+
+from django.db.models import (
+    BooleanField,
+    Count,
+    Exists,
+    ExpressionWrapper,
+    Max,
+    OuterRef,
+    Q,
+    QuerySet,
+    Sum,
+)
+
+from evalapp.comparison.loading.labels import RowLabels, load_labels
+from evalapp.comparison.scope import Scope
+from evalapp.judging.models import Score
+from evalapp.judging.outcomes import Outcome
+from labeling.annotation.labelling.queue import in_sample
+from labeling.annotation.labels.ledger import in_batches
+from labeling.annotation.leading.agreement import Judged, judged_on
+from labeling.annotation.leading.ratings import present_ratings
+from labeling.annotation.models import Event, RowState, Sampling, Stage
+from labeling.datasets.models import Dataset
+from labeling.oracle.formulas import Settled
+from labeling.oracle.steps import Step
+
+
+class RowOracles(NamedTuple):
+    """All that is needed to tell whether a row's answer is bad."""
+
+    pk: int
+    oracles: dict[str, float]
+    verdicts: Settled  # on the answer's claims
+
+
+class RowFacts(NamedTuple):
+    pk: int
+    key: str
+    rag_version: str
+    oracles: dict[str, float]
+    verdicts: Settled  # on the answer's claims
+    disputes: int
+    in_sample: bool
+    stage: str
+
+
+class LabelledRows(NamedTuple):
+    rows: dict[int, RowFacts]
+    labels: dict[int, RowLabels]
+
+    def as_blind(self) -> "LabelledRows":
+        """The same rows without the labels that people gave after they had seen scores."""
+        rows, labels = dict(self.rows), dict(self.labels)
+        for pk, row_labels in self.labels.items():
+            if row_labels.blind:
+                state, labels[pk] = row_labels.blind
+                rows[pk] = rows[pk]._replace(
+                    oracles=state.oracles,
+                    verdicts=state.verdicts,
+                    disputes=state.disputes,
+                    stage=state.stage,
+                )
+        return LabelledRows(rows, labels)
+
+
+@dataclass(frozen=True)
+class LabelSource:
+    """A dataset's labels as they stand: all of them, or only the blind ones."""
+
+    dataset: Dataset
+    blind: bool = False
+
+    @classmethod
+    def of(cls, dataset: Dataset, scope: Scope) -> "LabelSource":
+        return cls(dataset, blind=scope.blind)
+
+    def facts(self, rag_version: str | None, row_id: int | None = None) -> Iterator[RowFacts]:
+        """Every row in the order of import, the excluded ones too. Pass them to `with_labels`."""
+        states = self._states(rag_version).annotate(
+            sampled=ExpressionWrapper(in_sample(self.dataset), BooleanField())
+        )
+        if row_id:
+            states = states.filter(pk=row_id)
+        listed = states.order_by("pk").values_list(
+            "pk",
+            "row__key",
+            "row__rag_version",
+            "oracles",
+            "verdicts",
+            "disputes",
+            "sampled",
+            "stage",
+        )
+        for pk, key, version, oracles, verdicts, disputes, sampled, stage in listed.iterator():
+            # Every row repeats the same few words, so interning them saves memory.
+            yield RowFacts(
+                pk=pk,
+                key=key,
+                rag_version=intern(version),
+                oracles={intern(name): value for name, value in oracles.items()},
+                verdicts=[verdict and intern(verdict) for verdict in verdicts],
+                disputes=disputes,
+                in_sample=sampled,
+                stage=intern(stage),
+            )
+
+    def with_labels(self, rows: dict[int, RowFacts]) -> LabelledRows:
+        """Loads the rows' labels. A blind source also puts their blind oracles into the facts."""
+        labels = load_labels(self.dataset, {pk: row.verdicts for pk, row in rows.items()})
+        labelled = LabelledRows(rows, labels)
+        return labelled.as_blind() if self.blind else labelled
+
+    def included_ids(self, rag_version: str | None) -> set[int]:
+        return set(self._included(rag_version).values_list("pk", flat=True))
+
+    def quick_sample(self, rag_version: str | None) -> list[RowOracles]:
+        """The sample's labelled rows. A blind source gives none, since it must read histories."""
+        if self.blind:
+            return []
+        sample = self._included(rag_version).filter(in_sample(self.dataset)).exclude(oracles={})
+        return [RowOracles(*row) for row in sample.values_list("pk", "oracles", "verdicts")]
+
+    def oracles_of(self, row_ids: Iterable[int]) -> dict[int, RowOracles]:
+        """Leaves out the rows that are excluded or gone."""
+        rows = {}
+        for batch in in_batches(row_ids):
+            states = self._states().filter(pk__in=batch, exclusion="")
+            for pk, oracles, verdicts in states.values_list("pk", "oracles", "verdicts"):
+                rows[pk] = RowOracles(pk, oracles, verdicts)
+        if self.blind:
+            labels = load_labels(self.dataset, {pk: row.verdicts for pk, row in rows.items()})
+            for pk, row_labels in labels.items():
+                if row_labels.blind:
+                    state, _ = row_labels.blind
+                    rows[pk] = RowOracles(pk, state.oracles, state.verdicts)
+        return rows
+
+    def has_oracle(self, oracle: str) -> bool:
+        """Whether any row has it, blind or not."""
+        return self._states().filter(oracles__has_key=oracle).exists()
+
+    def count_comparable(self, oracle: str, at_most: int) -> int:
+        """Counts the sample's rows that have both this oracle, blind or not, and a usable score."""
+        scored = Score.objects.filter(row=OuterRef("pk"), outcome=Outcome.SCORED)
+        states = self._states().filter(
+            in_sample(self.dataset), Exists(scored), exclusion="", oracles__has_key=oracle
+        )
+        return states[:at_most].count()
+
+    def verdicts_by_person(self, step: Step, row_ids: Iterable[int]) -> Iterator[Judged]:
+        return judged_on(self.dataset, step, row_ids, only_blind=self.blind)
+
+    def ratings_by_person(self, metric: str) -> Mapping[int, Mapping[str, float]]:
+        """The imported ratings of each row."""
+        return present_ratings(self.dataset)[metric]
+
+    def count_excluded_after_scores(self, row_ids: Iterable[int]) -> int:
+        """Counts those of these excluded rows whose scores the lead had seen beforehand."""
+        events = Event.objects.filter(row__dataset=self.dataset, kind=Event.Kind.EXCLUDED)
+        was_blind = dict(events.order_by("pk").values_list("row", "blind"))
+        return sum(not was_blind.get(pk, True) for pk in row_ids)
+
+    def version(self) -> dict[str, int | None]:
+        """A value that changes whenever a row, a label or the sample does."""
+        return self._states().aggregate(
+            count=Count("pk"),
+            last=Max("pk"),
+            changes=Sum("revision"),
+            reached=Count("pk", filter=Q(sampling=Sampling.IN_TURN)),
+        )
+
+    def _states(self, rag_version: str | None = None) -> QuerySet[RowState]:
+        states = RowState.objects.of(self.dataset)
+        return states.filter(row__rag_version=rag_version) if rag_version else states
+
+    def _included(self, rag_version: str | None) -> QuerySet[RowState]:
+        return self._states(rag_version).exclude(stage=Stage.EXCLUDED)
