@@ -26,6 +26,7 @@ from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.runs.jobs import worker_name
 from evalapp.judging.runs.progress import living_workers
+from evalapp.work.leases import claim
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
 from labeling.text.storable import digest
@@ -99,7 +100,7 @@ def refresh_wanted() -> None:
     waiting = Cache.objects.filter(_PENDING).exclude(worker__in=other_workers)
     for entry in waiting.select_related("dataset").defer("document", "arrays").order_by("used"):
         this_entry = Cache.objects.filter(pk=entry.pk)
-        if not this_entry.filter(worker=entry.worker).update(worker=worker, is_wanted=False):
+        if not claim(this_entry.filter(worker=entry.worker), worker=worker, is_wanted=False):
             continue
         try:
             if entry.version != data_version(entry.dataset):
