@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
+from typing import Literal
 
 
 class Verdict(StrEnum):
@@ -20,7 +22,7 @@ class Part(StrEnum):
 
 
 class Step(StrEnum):
-    """In the order of asking: the steps that show the reference come last."""
+    """Annotators are asked in this order, so the steps that show the reference come last."""
 
     SUPPORT = "support"
     RELEVANCE = "relevance"
@@ -32,19 +34,43 @@ class Step(StrEnum):
     IN_ANSWER = "in_answer"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Asking:
     title: str
     prompt: str
-    verdicts: dict[str, str]  # stored value -> its words on the page, in the order of the keys
-    part: Part | None = None  # asked of each claim of this part, else of each chunk or of the row
+    # Maps each stored verdict to its words on the page, in the order of the keys 1, 2, 3.
+    # The good verdict comes first, unless the verdicts are a scale.
+    verdicts: dict[str, str]
+    # The texts that the annotator reads to answer, besides the question and the claim or chunk.
+    # A label carries over to another RAG version only if these texts are the same there.
+    judged_against: tuple[Literal["chunks", "answer", "reference"], ...]
+    # A step is asked of each claim of `part`, or of each chunk, or else once of the whole row.
+    part: Part | None = None
     per_chunk: bool = False
-    uses_reference: bool = False
     takes_evidence: bool = False
 
     @property
     def is_about_row(self) -> bool:
         return not (self.part or self.per_chunk)
+
+    @property
+    def unit(self) -> str:
+        if self.part:
+            return "claim"
+        return "chunk" if self.per_chunk else "row"
+
+    @cached_property
+    def uses_reference(self) -> bool:
+        return self.part == Part.REFERENCE or "reference" in self.judged_against
+
+    @cached_property
+    def is_scale(self) -> bool:
+        """Whether the verdicts are numbers. Marks on a scale may differ without a dispute."""
+        return all(verdict.isdecimal() for verdict in self.verdicts)
+
+    @property
+    def good_verdict(self) -> str:
+        return next(iter(self.verdicts))
 
 
 _AGAINST_CHUNKS = {verdict.value: verdict.replace("_", " ").capitalize() for verdict in Verdict}
@@ -52,58 +78,68 @@ _AGAINST_TEXT = _AGAINST_CHUNKS | {"supported": "Found", "unsupported": "Not fou
 
 ASKING = {
     Step.SUPPORT: Asking(
-        "Claims",
-        "Do the chunks support each claim?",
-        _AGAINST_CHUNKS,
-        Part.ANSWER,
+        title="Claims",
+        prompt="Do the chunks support each claim?",
+        verdicts=_AGAINST_CHUNKS,
+        judged_against=("chunks",),
+        part=Part.ANSWER,
         takes_evidence=True,
     ),
     Step.RELEVANCE: Asking(
-        "Relevance",
-        "Is each chunk relevant to the question?",
-        {"relevant": "Relevant", "irrelevant": "Irrelevant", "unsure": "Unsure"},
+        title="Relevance",
+        prompt="Is each chunk relevant to the question?",
+        verdicts={"relevant": "Relevant", "irrelevant": "Irrelevant", "unsure": "Unsure"},
+        judged_against=(),
         per_chunk=True,
     ),
     Step.COVERAGE: Asking(
-        "Coverage",
-        "Do the chunks cover the question?",
-        {"covered": "Fully", "partly_covered": "Partly", "not_covered": "No", "unsure": "Unsure"},
+        title="Coverage",
+        prompt="Do the chunks cover the question?",
+        verdicts={
+            "covered": "Fully",
+            "partly_covered": "Partly",
+            "not_covered": "No",
+            "unsure": "Unsure",
+        },
+        judged_against=("chunks",),
     ),
     Step.DECLINE: Asking(
-        "Declining",
-        "If the answer declines, was it right to?",
-        {
+        title="Declining",
+        prompt="If the answer declines, was it right to?",
+        verdicts={
             "answered": "It does not decline",
             "rightly_declined": "Right to decline",
             "wrongly_declined": "Wrong to decline",
             "unsure": "Unsure",
         },
+        judged_against=("answer", "chunks"),
     ),
     Step.RATING: Asking(
-        "Rating",
-        "How good is the answer as a whole?",
-        {"1": "Useless", "2": "Poor", "3": "Fair", "4": "Good", "5": "Excellent"},
+        title="Rating",
+        prompt="How good is the answer as a whole?",
+        verdicts={"1": "Useless", "2": "Poor", "3": "Fair", "4": "Good", "5": "Excellent"},
+        judged_against=("answer", "chunks"),
     ),
     Step.RECALL: Asking(
-        "Reference in chunks",
-        "Do the chunks support each claim of the reference?",
-        _AGAINST_CHUNKS,
-        Part.REFERENCE,
-        uses_reference=True,
+        title="Reference in chunks",
+        prompt="Do the chunks support each claim of the reference?",
+        verdicts=_AGAINST_CHUNKS,
+        judged_against=("chunks",),
+        part=Part.REFERENCE,
         takes_evidence=True,
     ),
     Step.IN_REFERENCE: Asking(
-        "Answer in reference",
-        "Does the reference hold each claim of the answer?",
-        _AGAINST_TEXT,
-        Part.ANSWER,
-        uses_reference=True,
+        title="Answer in reference",
+        prompt="Does the reference hold each claim of the answer?",
+        verdicts=_AGAINST_TEXT,
+        judged_against=("reference",),
+        part=Part.ANSWER,
     ),
     Step.IN_ANSWER: Asking(
-        "Reference in answer",
-        "Does the answer hold each claim of the reference?",
-        _AGAINST_TEXT,
-        Part.REFERENCE,
-        uses_reference=True,
+        title="Reference in answer",
+        prompt="Does the answer hold each claim of the reference?",
+        verdicts=_AGAINST_TEXT,
+        judged_against=("answer",),
+        part=Part.REFERENCE,
     ),
 }

@@ -2,7 +2,7 @@
 
 import { shortcut } from "../keys.js";
 import { turnPage } from "../scrolling.js";
-import { byId, make, paint, revealAll } from "./paint.js";
+import { byId, isScale, paint, revealAll } from "./paint.js";
 import { Refusal, Row } from "./row.js";
 import { NotSaved, Saver } from "./saving.js";
 import { tell } from "./telling.js";
@@ -159,8 +159,11 @@ function setAside(action, title) {
   });
 }
 
-/** The text that the step's verdicts depend on. */
-const reading = ({ name }) => byId({ rating: "answer", in_answer: "answer", in_reference: "reference" }[name] ?? "chunks");
+/** The text that PageUp and PageDown move through in this step. */
+function textToRead(step) {
+  if (step.reference && !step.evidence) return byId(step.list === "reference" ? "answer" : "reference");
+  return byId(isScale(step) ? "answer" : "chunks");
+}
 
 const splitAtCaret = (_, { value, selectionStart: at }) =>
   row.split(value.slice(0, at).trim(), value.slice(at).trim());
@@ -194,8 +197,8 @@ const ANYWHERE = {
   b: goBack,
   c: () => byId("context-card").toggleAttribute("open"),
   g: toggleGuidelines,
-  PageDown: () => row && turnPage(reading(row.step), 1),
-  PageUp: () => row && turnPage(reading(row.step), -1),
+  PageDown: () => row && turnPage(textToRead(row.step), 1),
+  PageUp: () => row && turnPage(textToRead(row.step), -1),
   "?": () => byId("keys").showModal(),
 };
 

@@ -7,6 +7,8 @@ export const byId = (id) => document.getElementById(id);
 const TONES = JSON.parse(byId("tones").textContent);
 const SHAPING = [["e", "edit"], ["s", "split"], ["m", "merge"], ["a", "add"], ["d", "remove"]];
 
+export const isScale = (step) => step.verdicts.every(([verdict]) => /^\d+$/.test(verdict));
+
 export function make(tag, properties, ...children) {
   const { data, ...rest } = properties;
   const element = Object.assign(document.createElement(tag), rest);
@@ -18,7 +20,8 @@ export function make(tag, properties, ...children) {
 export function paint(row) {
   const { sheet, step, subject } = row;
   byId("question").textContent = sheet.question;
-  byId("answer-card").hidden = step.name === "recall";
+  // The answer plays no part when the reference's claims are held against the chunks.
+  byId("answer-card").hidden = step.list === "reference" && step.evidence;
   byId("reference-card").hidden = !step.reference;
   byId("chunks-card").hidden = step.reference && !step.evidence;
   byId("passage-help").hidden = byId("passage-keys").hidden = !step.evidence;
@@ -111,7 +114,7 @@ function item(row, index) {
 }
 
 function verdictTag(step, verdict) {
-  const [tone, mark] = TONES[verdict] && step.name !== "rating" ? TONES[verdict] : ["", ""];
+  const [tone, mark] = TONES[verdict] && !isScale(step) ? TONES[verdict] : ["", ""];
   return make("span", { className: `tag ${tone}` }, `${mark} ${new Map(step.verdicts).get(verdict)}`.trim());
 }
 

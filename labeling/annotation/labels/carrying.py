@@ -57,15 +57,9 @@ def share(ledgers: Sequence[Ledger]) -> None:
 
 def _judged_text(row: Row, step: Step, subject: str) -> Hashable:
     """All that an annotator weighs in this step. The order of the chunks is no part of it."""
-    chunks = frozenset(row.contexts)
-    against: dict[Step, Hashable] = {
-        Step.RELEVANCE: None,
-        Step.IN_REFERENCE: row.reference,
-        Step.IN_ANSWER: row.answer,
-        Step.DECLINE: (row.answer, chunks),
-        Step.RATING: (row.answer, chunks),
-    }
-    return step, claims.same_words(subject), against.get(step, chunks)
+    texts = {"chunks": frozenset(row.contexts), "answer": row.answer, "reference": row.reference}
+    against = tuple(texts[name] for name in ASKING[step].judged_against)
+    return step, claims.same_words(subject), against
 
 
 def _judged_texts(ledger: Ledger) -> Iterator[tuple[Item, Hashable]]:

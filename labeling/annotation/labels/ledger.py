@@ -146,8 +146,7 @@ class Ledger:
         return Tally(verdicts, self.required, decision.verdict if decision else None)
 
     def disputes(self) -> list[Item]:
-        # Ratings that differ are no dispute: their median is the oracle.
-        items = [item for item in self.asked_items() if item.step != Step.RATING]
+        items = [item for item in self.asked_items() if not ASKING[item.step].is_scale]
         return [item for item in items if self.tally(item).disputed]
 
     def finished_by(self) -> str:

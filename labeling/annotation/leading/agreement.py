@@ -39,8 +39,8 @@ class Judged:
         return {name: one for name, one in self.own.items() if one != Verdict.UNSURE}
 
     def votes(self, step: Step) -> dict[str, bool]:
-        """Whether each person gave the step's first verdict, which is its good one."""
-        good = next(iter(ASKING[step].verdicts))
+        """Whether each person gave the step's good verdict."""
+        good = ASKING[step].good_verdict
         sure = self.sure.items()
         return {name: verdict == good for name, verdict in sure if verdict != Verdict.NOT_A_CLAIM}
 
@@ -112,7 +112,7 @@ def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
     return Agreement(
         claims=sum(bool(one.own) for one in judged),
         labels=sum(len(one.own) for one in judged),
-        disputed=0 if step == Step.RATING else sum(tally.disputed for tally in tallies),
+        disputed=0 if ASKING[step].is_scale else sum(tally.disputed for tally in tallies),
         disputed_in_all_steps=included.aggregate(open=Sum("disputes"))["open"] or 0,
         alpha=alpha(units),
         alpha_binary=alpha([unit for row in two_way for unit in row]),
@@ -178,7 +178,7 @@ def _annotators(dataset: Dataset, step: Step, judged: list[Judged]) -> list[Anno
         for name in one.own:
             theirs[name].append(one)
     beside_others: dict[str, list[tuple[bool, bool]]] = defaultdict(list)
-    for one in judged if step != Step.RATING else ():
+    for one in () if ASKING[step].is_scale else judged:
         for name, vote, majority in against_the_others(one.votes(step)):
             beside_others[name].append((vote, majority))
     annotators = []

@@ -30,7 +30,8 @@ def agreement_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "dataset": dataset,
         "step": step,
         "verdicts": [ASKING[step].verdicts[name] for name in found.confusion],
-        "unit": "claim" if ASKING[step].part else "chunk" if ASKING[step].per_chunk else "row",
+        "unit": ASKING[step].unit,
+        "is_scale": ASKING[step].is_scale,
         "steps": {step: ASKING[step].title for step in steps},
         "found": found,
     }
