@@ -1,4 +1,4 @@
-"""How many words two texts share."""
+"""Splits text into words, and ranks passages by the words that they share with a claim."""
 
 import re
 import unicodedata
@@ -17,7 +17,12 @@ def count_words(text: str) -> int:
     return len(_WORD.findall(text))
 
 
-def closest(text: str, candidates: Sequence[str], count: int) -> list[str]:
-    """The candidates that share the most words with the text; ties keep their order."""
-    wanted = words(text)
-    return sorted(candidates, key=lambda candidate: -len(wanted & words(candidate)))[:count]
+def rank(claim: str, passages: Sequence[str]) -> list[int]:
+    """The passages' indexes, by most words shared with the claim. Ties keep their order."""
+    wanted = words(claim)
+    shared = [len(wanted & words(passage)) for passage in passages]
+    return sorted(range(len(passages)), key=lambda index: -shared[index])
+
+
+def closest(claim: str, passages: Sequence[str], count: int) -> list[str]:
+    return [passages[index] for index in rank(claim, passages)[:count]]

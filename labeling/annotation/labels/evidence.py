@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from labeling.errors import InputError, blaming
 from labeling.oracle.steps import ASKING, Step, Verdict
-from labeling.text.overlap import words
+from labeling.text.overlap import rank
 from labeling.text.sentences import sentence_spans
 from labeling.text.storable import Record, Text
 
@@ -59,10 +59,10 @@ def evidence_for(
 
 def suggestions(claim: str, chunks: Sequence[str]) -> list[Evidence]:
     """Every sentence of the chunks, those that share the most words with the claim first."""
-    wanted = words(claim)
     passages = [
         Evidence(chunk=number, start=start, end=end, text=chunk[start:end], origin="suggested")
         for number, chunk in enumerate(chunks)
         for start, end in sentence_spans(chunk)
     ]
-    return sorted(passages, key=lambda passage: -len(wanted & words(passage.text or "")))
+    texts = [passage.text or "" for passage in passages]
+    return [passages[index] for index in rank(claim, texts)]
