@@ -2,27 +2,50 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 # Thai, kana and Han are written without spaces, so each character stands for a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_OUTSIDE_A_WORD = re.compile(rf"[^\w{_UNSPACED}]")
+_WORD_BETWEEN_SPACES = re.compile(rf"[{_UNSPACED}]|[^ {_UNSPACED}]+")
 
 
 def words(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
+    """A combining mark ends a word here. Stored scores and aligned claims depend on that."""
+    return frozenset(_WORD.findall(_folded(text)))
+
+
+def words_with_marks(text: str) -> frozenset[str]:
+    """Combining marks, such as Hindi's vowel signs, stay in their word."""
+    spaced = _OUTSIDE_A_WORD.sub(_mark_or_space, _folded(text))
+    return frozenset(_WORD_BETWEEN_SPACES.findall(spaced))
 
 
 def count_words(text: str) -> int:
     return len(_WORD.findall(text))
 
 
-def rank(claim: str, passages: Sequence[str]) -> list[int]:
-    """The passages' indexes, by most words shared with the claim. Ties keep their order."""
-    wanted = words(claim)
-    shared = [len(wanted & words(passage)) for passage in passages]
+def rank(
+    claim: str, passages: Sequence[str], split: Callable[[str], frozenset[str]] = words_with_marks
+) -> list[int]:
+    """The passages' indexes, by most words shared with the claim. Ties keep their order.
+
+    static/label/text.js ranks in the same way, for claims that are edited in the browser.
+    """
+    wanted = split(claim)
+    shared = [len(wanted & split(passage)) for passage in passages]
     return sorted(range(len(passages)), key=lambda index: -shared[index])
 
 
 def closest(claim: str, passages: Sequence[str], count: int) -> list[str]:
-    return [passages[index] for index in rank(claim, passages)[:count]]
+    """The passages that the local judge reads. Other ones would change the scores of its pins."""
+    return [passages[index] for index in rank(claim, passages, split=words)[:count]]
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _mark_or_space(match: re.Match[str]) -> str:
+    return match[0] if unicodedata.category(match[0]).startswith("M") else " "

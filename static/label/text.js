@@ -1,11 +1,14 @@
 // Offsets count code points, as the server's do. JavaScript's own count UTF-16 units.
 
 const UNSPACED = "\\u0e00-\\u0e7f\\u3040-\\u30ff\\u3400-\\u9fff";
-const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`, "gu");
+const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}_])+`, "gu");
 
 export const length = (text) => [...text].length;
 export const slice = (text, start, end) => [...text].slice(start, end).join("");
-const words = (text) => new Set(text.normalize("NFKC").toLowerCase().match(WORD));
+
+/** Makes the same letters equal as Python's `casefold`: ß is ss, and the dotless ı is not i. */
+const foldCase = (text) => text.toLowerCase().replace(/[^ı]+/g, (run) => run.toUpperCase());
+const words = (text) => new Set(foldCase(text.normalize("NFKC")).match(WORD));
 
 export function sentencesOf(chunks) {
   return chunks.flatMap(({ text, sentences }, chunk) => {
@@ -18,7 +21,7 @@ export function sentencesOf(chunks) {
   });
 }
 
-/** The sentences that share the most words with the claim come first. */
+/** The sentences that share the most words with the claim come first, as in labeling/text/overlap.py. */
 export function ranked(claim, sentences) {
   const wanted = [...words(claim)];
   return sentences
