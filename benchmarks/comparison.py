@@ -53,17 +53,17 @@ def pattern(number):
 def reworded(reply):
     """As a real judge would, so that its claims have to be aligned."""
     return {
-        key: [one.replace(" is ", " will be ") for one in texts] for key, texts in reply.items()
+        key: [text.replace(" is ", " will be ") for text in texts] for key, texts in reply.items()
     }
 
 
 def scored_patterns():
-    with installation() as one, MockJudge() as judge:
+    with installation() as site, MockJudge() as judge:
         judge.at_step("claims", reworded)
-        one.load("patterns", map(pattern, range(PATTERNS)))
-        one.run("judge", "add", "mock", "--base-url", judge.url, "--model", "mock")
-        one.run("run", "patterns", "--judge", "mock", "--gold", "--wait", "--metric", *SPECS)
-        one.run("export", "patterns", "--format", "jsonl", "--out", path := one.folder / "out")
+        site.load("patterns", map(pattern, range(PATTERNS)))
+        site.run("judge", "add", "mock", "--base-url", judge.url, "--model", "mock")
+        site.run("run", "patterns", "--judge", "mock", "--gold", "--wait", "--metric", *SPECS)
+        site.run("export", "patterns", "--format", "jsonl", "--out", path := site.folder / "out")
         judge.shutdown()
         return [json.loads(line) for line in path.read_text().splitlines()]
 
@@ -91,10 +91,10 @@ def link(page, pattern):
 
 
 def measure(patterns, rows):
-    with installation() as one:
-        one.load("bench", copies(patterns, rows))
-        one.run("user", "add", "lead", "--role", "admin", "--password-env", "PASSWORD")
-        with one.serving() as port:
+    with installation() as site:
+        site.load("bench", copies(patterns, rows))
+        site.run("user", "add", "lead", "--role", "admin", "--password-env", "PASSWORD")
+        with site.serving() as port:
             browser = Browser(port, "lead")
             time.sleep(5)  # for the worker to start
             browser.request("/d/1/runs/")  # so that Django has loaded its views

@@ -60,15 +60,15 @@ def largest_peak(server):
 
 
 def measure_evalapp(make_row, rows):
-    with installation() as one:
-        one.load("other", (make_row(index, seed=1) for index in range(1, 2001)))
+    with installation() as site:
+        site.load("other", (make_row(index, seed=1) for index in range(1, 2001)))
         for name, role in (("annotator", "annotator"), ("lead", "admin")):
             member = ["--role", role, "--dataset", "other", "--password-env", "PASSWORD"]
-            one.run("user", "add", name, *member)
-        with (path := one.folder / "bench.jsonl").open("w") as file:
+            site.run("user", "add", name, *member)
+        with (path := site.folder / "bench.jsonl").open("w") as file:
             for index in range(1, rows + 1):
                 file.write(json.dumps(make_row(index, 0, int(index <= LABELLED))) + "\n")
-        with one.serving() as port:
+        with site.serving() as port:
             time.sleep(5)  # for the worker to start
             browser, stop, waits = Browser(port, "lead"), threading.Event(), []
             (labeller := threading.Thread(target=keep_labelling, args=(port, stop, waits))).start()
@@ -78,7 +78,7 @@ def measure_evalapp(make_row, rows):
             finally:
                 stop.set()
                 labeller.join()
-            return found, sorted(waits), largest_peak(one.server.pid)
+            return found, sorted(waits), largest_peak(site.server.pid)
 
 
 def measure_label_studio(peer, venv, rows):

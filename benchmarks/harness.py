@@ -139,7 +139,8 @@ class Browser:
         if response.status >= 400:
             raise RuntimeError(f"{path} answered {response.status}: {response.read(300)}")
         for header in response.headers.get_all("Set-Cookie", ()):
-            self.cookies |= {k: v.value for k, v in http.cookies.SimpleCookie(header).items()}
+            for name, cookie in http.cookies.SimpleCookie(header).items():
+                self.cookies[name] = cookie.value
         return response
 
     def close(self):

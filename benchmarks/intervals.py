@@ -44,7 +44,7 @@ def world(generator, passes_bad=0.1, fails=0.0, declines=0.0):
 
 def coverage(generator, oracles, scores):
     questions, errors = np.arange(ROWS), scores - oracles
-    truths = [np.nanmean(one) for one in (errors, abs(errors), oracles)]
+    truths = [np.nanmean(values) for values in (errors, abs(errors), oracles)]
     held, widths = np.zeros(3), np.zeros(2)
     for _ in range(DRAWS):
         labelled = generator.permutation(ROWS) < LABELS
@@ -53,7 +53,8 @@ def coverage(generator, oracles, scores):
         found.append(true_mean(questions, labelled, seen, scores))
         alone = true_mean(questions, labelled, seen, scores * np.nan)
         held += [
-            f.interval[0] <= truth <= f.interval[1] for f, truth in zip(found, truths, strict=True)
+            figure.interval[0] <= truth <= figure.interval[1]
+            for figure, truth in zip(found, truths, strict=True)
         ]
         widths += np.ptp([found[2].interval, alone.interval], axis=1)
     return held / DRAWS, widths[0] / widths[1]
@@ -65,7 +66,7 @@ def sampled_coverage(generator, traces, perfect):
     scores[:30] /= 2
     chances = np.where(np.arange(traces) < 30, 1, 0.1)
     drawn = (generator.random(traces) < chances for _ in range(DRAWS))
-    intervals = (weighted_mean(scores[one], 1 / chances[one]).interval for one in drawn)
+    intervals = (weighted_mean(scores[rows], 1 / chances[rows]).interval for rows in drawn)
     return np.mean([low <= scores.mean() <= high for low, high in intervals])
 
 
@@ -101,17 +102,17 @@ def main():
     for seed, (name, options) in enumerate(WORLDS.items()):
         generator = np.random.default_rng(seed)
         shares, width = coverage(generator, *world(generator, **options))
-        print(f"| {name} | {' | '.join(f'{one:.1%}' for one in shares)} | {width:.2f} × |")
+        print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} | {width:.2f} × |")
     print("\n| Perfect scores | 200 traces | 1,000 | 10,000 |\n|---|---|---|---|")
     for perfect in (0.6, 0.9):
         shares = (sampled_coverage(generator, traces, perfect) for traces in (200, 1000, 10_000))
-        print(f"| {perfect:.0%} | {' | '.join(f'{one:.1%}' for one in shares)} |")
+        print(f"| {perfect:.0%} | {' | '.join(f'{share:.1%}' for share in shares)} |")
     print("\n| Questions × answers | AUC | A rate of 5% | Of 30% | Of 30%, by plain Wilson |")
     print("|---|---|---|---|---|")
     for size in ((60, 1), (30, 3), (70, 6)):
         rare, _ = rate_coverage(generator, *size, 0.05)
         shares = auc_coverage(generator, *size), rare, *rate_coverage(generator, *size, 0.3)
-        print(f"| {size[0]} × {size[1]} | {' | '.join(f'{one:.1%}' for one in shares)} |")
+        print(f"| {size[0]} × {size[1]} | {' | '.join(f'{share:.1%}' for share in shares)} |")
 
 
 if __name__ == "__main__":

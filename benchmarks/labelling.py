@@ -58,17 +58,18 @@ def measure_evalapp(make_row, sizes):
     """Median milliseconds by size and kind of connection. The sizes take turns, row by row."""
     with ExitStack() as stack:
         installed = {size: stack.enter_context(installation()) for size in sizes}
-        for size, one in installed.items():
-            one.load("bench", map(make_row, range(1, size + 1)))
+        for size, site in installed.items():
+            site.load("bench", map(make_row, range(1, size + 1)))
             account = ["--role", "annotator", "--dataset", "bench", "--password-env", "PASSWORD"]
-            one.run("user", "add", "annotator", *account)
-        ports = {size: stack.enter_context(one.serving()) for size, one in installed.items()}
+            site.run("user", "add", "annotator", *account)
+        ports = {size: stack.enter_context(site.serving()) for size, site in installed.items()}
         time.sleep(5)  # for the workers to start
         people = {size: Annotator(port) for size, port in ports.items()}
         medians = {}
         for keep_alive in (True, False):
             rounds = [
-                [one.submit_and_next(keep_alive) for one in people.values()] for _ in range(ROUNDS)
+                [person.submit_and_next(keep_alive) for person in people.values()]
+                for _ in range(ROUNDS)
             ]
             for size, seconds in zip(sizes, zip(*rounds, strict=True), strict=True):
                 medians[size, keep_alive] = 1000 * statistics.median(seconds)
@@ -93,8 +94,8 @@ def measure_label_studio(peer, venv, rows):
             settings = {"title": "Claims", "label_config": peer.label_config()}
             project = client.post("/api/projects/", settings)["id"]
             peer.measure_import(client, project, rows)
-            for keep_alive, one in ((True, client), (False, fresh)):
-                medians[keep_alive] = peer.measure_rounds(server, one, project, ROUNDS)[
+            for keep_alive, connected in ((True, client), (False, fresh)):
+                medians[keep_alive] = peer.measure_rounds(server, connected, project, ROUNDS)[
                     "round_median_ms"
                 ]
             return medians, peer.measure_javascript(fresh, project)["js_bytes"]

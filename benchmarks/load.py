@@ -70,11 +70,11 @@ def team(database, options):
             exports = pool.submit(export, port, enough := threading.Event())
             start, phase = time.perf_counter() + 1, random.Random(0)
             labelling = [
-                pool.submit(label, one, start + phase.uniform(0, EVERY), options.seconds)
-                for one in annotators
+                pool.submit(label, annotator, start + phase.uniform(0, EVERY), options.seconds)
+                for annotator in annotators
             ]
             try:
-                waits = [1000 * wait for one in labelling for wait in one.result()]
+                waits = [1000 * wait for future in labelling for wait in future.result()]
             finally:
                 enough.set()
             scored = site.count("judging_score") - scored_before
@@ -115,8 +115,8 @@ def workers(database, _):
                 time.sleep(0.1)
             rate(2 * THREADS * count)  # each worker loads the framework
             rates.append(rate(200 * count))
-    one, two = rates
-    print(f"{database}: one worker {one:.1f} rows a second, two {two:.1f}, {two / one:.2f} ×")
+    alone, both = rates
+    print(f"{database}: one worker {alone:.1f} rows a second, two {both:.1f}, {both / alone:.2f} ×")
 
 
 def main():
@@ -127,7 +127,9 @@ def main():
     parser.add_argument("--rows", type=int, default=10_000)
     parser.add_argument("--seconds", type=int, default=60)
     options = parser.parse_args()
-    for measure in (one for one in (team, workers) if options.only in (None, one.__name__)):
+    for measure in (team, workers):
+        if options.only not in (None, measure.__name__):
+            continue
         for database in [options.database] if options.database else DATABASES:
             try:
                 measure(database, options)

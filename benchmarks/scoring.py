@@ -67,7 +67,7 @@ def deepeval_evaluate(url, rows, shared_client=False):
         display_config=DisplayConfig(show_indicator=False, print_results=False),
         cache_config=CacheConfig(write_cache=False),
     )
-    assert [one.metrics_data[0].score for one in result.test_results] == [0.75] * len(rows)
+    assert [case.metrics_data[0].score for case in result.test_results] == [0.75] * len(rows)
 
 
 def timed(evaluate, url, folder, **options):

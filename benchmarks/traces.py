@@ -56,7 +56,7 @@ def intake(total):
         times.append((received - start, time.process_time() - received))
     for name, some in (("first", times[1:11]), ("last", times[-10:])):
         receiving, finishing = (
-            1000 * sum(one) / len(some) / BATCH for one in zip(*some, strict=True)
+            1000 * sum(seconds) / len(some) / BATCH for seconds in zip(*some, strict=True)
         )
         print(f"The {name} traces: {receiving:.1f} ms to receive, {finishing:.1f} to finish")
 
@@ -65,23 +65,25 @@ def false_alarms(masker):
     for name, make in ORDINARY.items():
         draw = random.Random(1)
         texts = [f"It is {make(draw)} now." for _ in range(10_000)]
-        print(f"{name}: {sum(masker.mask(one) != one for one in texts) / len(texts):.2%} masked")
+        print(f"{name}: {sum(masker.mask(text) != text for text in texts) / len(texts):.2%} masked")
 
 
 def masked_in(path, masker):
     rows = map(json.loads, path.read_text().splitlines())
     texts = [[row["question"], *row["contexts"], row["answer"]] for row in rows]
     found = {
-        f"{edit.kind} {one.original[edit.start : edit.end]}"
+        f"{edit.kind} {masked.original[edit.start : edit.end]}"
         for row in texts
-        for one in masker.together(row).values()
-        for edit in one.edits
+        for masked in masker.together(row).values()
+        for edit in masked.edits
     }
-    numbers = {one for row in texts for one in re.findall(r"\d(?:[\d.,/-]*\d)?", " ".join(row))}
+    numbers = {
+        number for row in texts for number in re.findall(r"\d(?:[\d.,/-]*\d)?", " ".join(row))
+    }
     print(
         f"{path.name}: {len(texts)} rows, {len(numbers):,} different numbers. Masked: {len(found)}"
     )
-    print(*(f"  {one}\n" for one in sorted(found)), sep="", end="")
+    print(*(f"  {value}\n" for value in sorted(found)), sep="", end="")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def start(dataset, judge, *specs, gold=False, fresh=False, **limits):
 
 
 def jsonl(rows):
-    return "".join(json.dumps(one) + "\n" for one in rows)
+    return "".join(json.dumps(record) + "\n" for record in rows)
 
 
 def import_bytes(data, name="support", mapping=None, **options):

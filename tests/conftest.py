@@ -77,8 +77,8 @@ def command(db, capsys, monkeypatch, tmp_path):
 
     def work(*started):
         look_for_work()
-        for one in started:
-            one.refresh_from_db()
+        for run in started:
+            run.refresh_from_db()
 
     def command(*arguments, code=0):
         capsys.readouterr()

@@ -79,7 +79,7 @@ class Installation(contextlib.AbstractContextManager):
         return json.loads(self.run(*arguments, "--json", code=code).stdout)
 
     def write(self, rows, name="rows.jsonl"):
-        (self.folder / name).write_text("".join(json.dumps(one) + "\n" for one in rows))
+        (self.folder / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
         return self.folder / name
 
     def serve(self, *arguments):

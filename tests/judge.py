@@ -58,7 +58,7 @@ def agreeing(request):
     """The step that a request asks for, and the reply of a judge that agrees with the labels."""
     if "messages" not in request:
         return _system_one(request) if "questions" in request else _embeddings(request)
-    first = next(one["content"] for one in request["messages"] if one["role"] == "user")
+    first = next(message["content"] for message in request["messages"] if message["role"] == "user")
     prompt = first if isinstance(first, str) else "".join(part["text"] for part in first)
     if prompt.endswith('{"ok": true}'):
         return "check", {"ok": True}
@@ -75,7 +75,9 @@ def agreeing(request):
 
 def _ragas(prompt, given):
     def judged(texts, key):
-        return [{"statement": one, "reason": "Said so.", key: int(is_good(one))} for one in texts]
+        return [
+            {"statement": text, "reason": "Said so.", key: int(is_good(text))} for text in texts
+        ]
 
     if "statements" in given:
         return "verdicts", {"statements": judged(given["statements"], "verdict")}
@@ -108,16 +110,16 @@ def _deepeval(prompt):
     if "AI Output:\n" in prompt:
         return "claims", {"claims": sentences(after("AI Output"))}
     if listed := re.search(r"\n(?:Claims|Statements):\n(.*)\Z", prompt):
-        words = [IN_DEEPEVAL[verdict_on(one)] for one in ast.literal_eval(listed[1])]
-        return "verdicts", {"verdicts": [{"verdict": one, "reason": "Said so."} for one in words]}
+        words = [IN_DEEPEVAL[verdict_on(claim)] for claim in ast.literal_eval(listed[1])]
+        return "verdicts", {"verdicts": [{"verdict": word, "reason": "Said so."} for word in words]}
     if listed := re.search(r"documents?\):\n(.*)\Z", prompt):
         return "verdicts", {"verdicts": [yes_no(is_useful(c)) for c in ast.literal_eval(listed[1])]}
     if "Expected Output:\n" in prompt:
         found = sentences(after("Expected Output"))
-        return "statements", {"verdicts": [yes_no(is_good(one)) for one in found]}
+        return "statements", {"verdicts": [yes_no(is_good(text)) for text in found]}
     if "\nContext:\n" in prompt:
         found = sentences(after("Context"))
-        return "statements", {"verdicts": [yes_no(is_good(one), statement=one) for one in found]}
+        return "statements", {"verdicts": [yes_no(is_good(text), statement=text) for text in found]}
     if '"statements"' in prompt:
         return "claims", {"statements": sentences(after("Text"))}
     return "truths", {"truths": ["The project limit is 12 requests a day."]}

@@ -65,7 +65,9 @@ def test_a_lead_reads_the_log_of_their_own_dataset_alone(command):
     dataset_of(row(), name="other")
     for name, kind in (("support", "csv"), ("other", "ragas")):
         command("export", name, "--format", kind, "--out", "out")
-    assert [one.text for one in lead.get("audit/").context["page"]] == ["Exported all rows as csv."]
+    assert [entry.text for entry in lead.get("audit/").context["page"]] == [
+        "Exported all rows as csv."
+    ]
 
 
 def test_an_archived_dataset_is_read_but_not_changed_until_it_is_reopened(command, judge, tmp_path):

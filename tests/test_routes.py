@@ -52,12 +52,14 @@ SECRETS = ["0.8137", "0.81", "judges-reason", "bobs-note", "bob-the-other", "dra
 
 
 def routes(patterns=None, arguments=()):
-    for one in get_resolver().url_patterns if patterns is None else patterns:
-        if getattr(one, "namespace", None) == "api":
+    for route in get_resolver().url_patterns if patterns is None else patterns:
+        if getattr(route, "namespace", None) == "api":
             continue  # tests/api/test_access.py does the same for these
-        own = (*arguments, *one.pattern.converters)
+        own = (*arguments, *route.pattern.converters)
         yield from (
-            routes(one.url_patterns, own) if isinstance(one, URLResolver) else [(one.name, own)]
+            routes(route.url_patterns, own)
+            if isinstance(route, URLResolver)
+            else [(route.name, own)]
         )
 
 
@@ -98,7 +100,7 @@ def world(score, judge, endpoint):
         "set_id": 1,
         "token_id": 1,
     }
-    urls = {name: reverse(name, args=[values[one] for one in needs]) for name, needs in routes()}
+    urls = {name: reverse(name, args=[values[need] for need in needs]) for name, needs in routes()}
     urls["sign_out"] = urls.pop("sign_out")  # last
     return dataset, urls
 
@@ -168,7 +170,8 @@ def test_an_annotator_finds_no_score_and_nobody_elses_label(world):
     ann = Person("ann", dataset)
     sheet = ann.sheet()
     assert all(
-        not (one["labels"] or one["hint"] or one["spared"]) for one in sheet["work"]["answer"]
+        not (claim["labels"] or claim["hint"] or claim["spared"])
+        for claim in sheet["work"]["answer"]
     )
     seen = [ann.send(sheet, "draft", {"submits": 0})]
     seen.append(ann.send(sheet, "submit", filled(sheet, support=["unsure"] * 4)))
@@ -197,7 +200,9 @@ def test_another_teams_ids_are_not_found_through_ones_own_dataset(world):
             and name != "compare_nth"
         ):
             through_own = url.replace(f"/d/{dataset.pk}/", f"/d/{other.pk}/")
-            assert {one.status_code for one in tries(outsider.client, through_own)} == {404}, name
+            assert {reply.status_code for reply in tries(outsider.client, through_own)} == {404}, (
+                name
+            )
 
 
 def test_an_annotator_cannot_open_a_row_that_was_not_handed_to_them(db):

@@ -54,7 +54,7 @@ class Site:
             self.faults.append(request.url)
 
     def person(self, name, role="annotator", at="/d/1/label/", **options):
-        member = ["--dataset", "support"] * self.has_dataset
+        member = ["--dataset", "support"] if self.has_dataset else []
         self.install.run("user", "add", name, "--role", role, "--password-env", "PASSWORD", *member)
         page = self.page(**options)
         page.goto(at)
@@ -134,8 +134,8 @@ def assert_accessible(page, rules=None):
         """async (runOnly) => {
             const options = { resultTypes: ["violations"], ...(runOnly && { runOnly }) };
             return (await axe.run(options)).violations
-                .filter((one) => ["serious", "critical"].includes(one.impact))
-                .map((one) => [one.id, one.nodes[0].html]);
+                .filter((violation) => ["serious", "critical"].includes(violation.impact))
+                .map((violation) => [violation.id, violation.nodes[0].html]);
         }""",
         rules,
     )

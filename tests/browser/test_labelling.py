@@ -92,7 +92,7 @@ def test_a_day_by_keyboard_with_two_annotators_a_dispute_and_a_revision(site):
         "Your change does not count until you press Enter."
     )
     submit(ann)
-    oracles = {one["question"]: one["oracles"]["faithfulness"] for one in exported(site)}
+    oracles = {line["question"]: line["oracles"]["faithfulness"] for line in exported(site)}
     assert oracles == {first: 3 / 5, second: 2 / 4}
 
 
@@ -275,8 +275,8 @@ def test_forty_claims_and_twenty_long_chunks_stay_in_view(site):
             expect(ann.locator(shown)).to_be_in_viewport(ratio=0.9)
         keys(ann, "1")
     assert_accessible(ann)
-    scripts = "performance.getEntries().filter((one) => one.name.endsWith('.js'))"
-    assert 0 < sum(ann.evaluate(f"{scripts}.map((one) => one.decodedBodySize)")) < 100_000
+    scripts = "performance.getEntries().filter((entry) => entry.name.endsWith('.js'))"
+    assert 0 < sum(ann.evaluate(f"{scripts}.map((entry) => entry.decodedBodySize)")) < 100_000
     submit(ann)
 
 

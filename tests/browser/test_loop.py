@@ -132,7 +132,7 @@ def test_the_demo_scores_its_rows_and_every_page_is_accessible(site, local_model
         "/import/",
         "/judges/",
         "/sign-in/",
-        *(f"/d/1/{one}/" for one in own.split()),
+        *(f"/d/1/{path}/" for path in own.split()),
     ]:
         page.goto(path)
         assert_accessible_in_both_schemes(page)

@@ -86,10 +86,10 @@ def test_markup_stays_text_on_every_page_and_in_the_report(site, endpoint):
         assert page.locator(EVIL).count() == 0, url
         if "<x-evil>" in page.locator("main").text_content():
             showing.add(kind[0])
-        links = "links => links.map(one => new URL(one.getAttribute('href'), location).href)"
+        links = "links => links.map(link => new URL(link.getAttribute('href'), location).href)"
         ahead += page.locator("a[href]").evaluate_all(links)
     pages = "compare/ compare/slices/ rows/N/ scores/N/ disputes/ imports/ production/ guidelines/"
-    assert {"/", "/audit/", "/judges/", *(f"/d/N/{one}" for one in pages.split())} <= showing
+    assert {"/", "/audit/", "/judges/", *(f"/d/N/{path}" for path in pages.split())} <= showing
 
     install.run("report", name, "--html", report := install.folder / "report.html")
     (alone := site.browser.new_page()).goto(report.as_uri())

@@ -88,7 +88,7 @@ def test_a_run_is_estimated_capped_resumed_and_diffed(install, endpoint):
     own = install.run("prompts", "save", "d", SPECS[0], "claims=mine.txt").stdout.strip()
     gold = install.json(*run, own, "--gold", "--sample", "20%", "--wait")
     assert (gold["outcomes"], gold["gold_outcomes"]) == ({"scored": 2}, {"scored": 2})
-    aspects = install.json("diff", *(one["pin"] for one in install.json("report", "d")["pins"]))
+    aspects = install.json("diff", *(pin["pin"] for pin in install.json("report", "d")["pins"]))
     assert [name for name, aspect in aspects.items() if not aspect["same"]] == ["template"]
 
 
@@ -96,7 +96,7 @@ def test_commands_that_start_at_once_on_an_empty_home_do_not_collide(install):
     file = install.write([labelled(f"q{n}") for n in range(300)])
     with ThreadPoolExecutor(3) as pool:
         done = list(pool.map(lambda _: install.json("import", file, "--dataset", "d"), range(3)))
-    assert sorted(one["added"] for one in done) == [0, 0, 300]
+    assert sorted(result["added"] for result in done) == [0, 0, 300]
 
 
 def test_without_its_model_the_local_judge_pauses_the_run_and_says_why(install):
@@ -218,7 +218,7 @@ def test_user_add(call, monkeypatch):
 
 
 def test_metrics_lists_what_each_asks_and_its_caveat(call):
-    listed = {one["spec"]: one for one in json.loads(call("metrics --json")[1])["metrics"]}
+    listed = {metric["spec"]: metric for metric in json.loads(call("metrics --json")[1])["metrics"]}
     assert (len(listed), listed["deepeval.faithfulness"]["options"]["threshold"]) == (20, 0.5)
     assert "chunks useful when they fit a wrong answer" in call("metrics")[1]
 

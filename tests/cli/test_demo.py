@@ -28,4 +28,4 @@ def test_the_recordings_replay_through_the_real_frameworks(judge):
         "ragas-legacy.faithfulness",
         "recording of SmolLM2-135M",
     )
-    assert [one["status"] for one in nan.transcript.exchanges] == [200] * 4
+    assert [exchange["status"] for exchange in nan.transcript.exchanges] == [200] * 4

@@ -35,7 +35,7 @@ def test_an_https_address_passes_the_deployment_checks_and_signs_people_in(insta
     assert ask("/sign-in/", form, Cookie=cookie, Origin=f"http://{HOST}")[0].status == 403
     reply, _ = ask("/sign-in/", form, Cookie=cookie, Origin=f"https://{HOST}")
     assert reply.status == 302
-    assert ["; Secure" in one for one in reply.headers.get_all("Set-Cookie")] == [True] * 3
+    assert ["; Secure" in cookie for cookie in reply.headers.get_all("Set-Cookie")] == [True] * 3
 
     def sign_in(form, forwarded_for):
         headers = {"Cookie": cookie, "Origin": f"https://{HOST}", "X-Forwarded-For": forwarded_for}

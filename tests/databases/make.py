@@ -35,7 +35,9 @@ def make(release, home):
             )
         tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
         empty = {
-            one for (one,) in tables if not database.execute(f"SELECT 1 FROM {one}").fetchone()
+            table
+            for (table,) in tables
+            if not database.execute(f"SELECT 1 FROM {table}").fetchone()
         }
         assert empty <= TRANSIENT, f"Let filling.py put something in {sorted(empty - TRANSIENT)}."
         database.execute("VACUUM INTO ?", [str(home / "whole")])

@@ -22,15 +22,15 @@ def interleave(scene, *, alike=False):
     that until the second has ended or waits. Unless they are alike, the two then change places.
     """
     names = map(str, itertools.count())
-    with Actor() as one, Actor() as other:
+    with Actor() as leader, Actor() as follower:
         for order in (1,) if alike else (1, -1):
             for steps in itertools.count():
                 *actions, check = scene(next(names))
                 first, second = actions[::order]
                 with Hold(after=steps) as hold:
-                    held = one.submit(hold.around, first)
+                    held = leader.submit(hold.around, first)
                     wait(held.done, hold.is_reached.is_set)
-                    free = other.submit(second)
+                    free = follower.submit(second)
                     wait(free.done, someone_waits_for_a_lock)
                 held.result(), free.result(), check()
                 if not hold.is_reached.is_set():

@@ -137,6 +137,6 @@ def test_machines_that_share_only_the_database_migrate_and_import_once(team_inst
     file = team_install.write(labelled(f"q{n}") for n in range(300))
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(3) as pool:
         machines = [stack.enter_context(team_install.on_another_machine(n)) for n in range(3)]
-        done = pool.map(lambda one: one.json("import", file, "--dataset", "d"), machines)
-        assert sorted(one["added"] for one in done) == [0, 0, 300]
+        done = pool.map(lambda machine: machine.json("import", file, "--dataset", "d"), machines)
+        assert sorted(result["added"] for result in done) == [0, 0, 300]
     assert team_install.query("SELECT COUNT(*) FROM annotation_label") == [(4 * 300,)]
