@@ -78,7 +78,7 @@ def _apply(
 ) -> int:
     """How many of the rows it took effect on."""
     lead = request.user
-    actions: dict[str, Callable[[], int]] = {
+    by_name: dict[str, Callable[[], int]] = {
         "assign": lambda: queue.assign(dataset, row_ids, given["member"]),
         "unassign": lambda: queue.unassign(dataset, row_ids),
         "first": lambda: queue.set_priority(dataset, row_ids, 1),
@@ -90,7 +90,7 @@ def _apply(
         "check": lambda: actions.make_checks(dataset, lead, row_ids),
         "uncheck": lambda: actions.drop_checks(dataset, row_ids),
     }
-    return actions[given["action"]]()
+    return by_name[given["action"]]()
 
 
 def _report(request: SignedInRequest, action: str, done: int, asked: int) -> None:
