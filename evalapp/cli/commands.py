@@ -9,7 +9,7 @@ from importlib.metadata import version
 from evalapp.cli.admin import backups, doctor, judges, people, serving, tokens
 from evalapp.cli.data import datasets, exports, import_rows, imports, masking, traces, watching
 from evalapp.cli.evaluate import agreement, calibrating, controls, gate, metrics, report, scoring
-from evalapp.files.imports.journal.whole import take_back_killed_imports
+from evalapp.files.imports.journal.all_or_nothing import take_back_killed_imports
 from evalapp.logs import cause
 from evalapp.operations.schema import migrate
 from evalapp.work.outages import OUTAGE
@@ -48,12 +48,8 @@ def dispatch(arguments: Sequence[str]) -> int:
     ):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
-    for name, value in vars(options).items():
-        try:
-            require_storable(value if isinstance(value, str) else "")
-        except ValueError as error:
-            raise InputError(f"The {name} {error}.") from error
-    # A thread that holds a lock in the database waits this long for its turn after each query.
+    _require_storable_text(options)
+    # After each query, a thread may wait this long to run again, while it holds a database lock.
     sys.setswitchinterval(0.001)
     if getattr(options, "migrates", True):
         migrate()
@@ -63,3 +59,12 @@ def dispatch(arguments: Sequence[str]) -> int:
         return options.command(options) or 0
     except OUTAGE as error:
         raise InputError(f"The database failed: {cause(error)}") from error
+
+
+def _require_storable_text(options: argparse.Namespace) -> None:
+    for name, value in vars(options).items():
+        if isinstance(value, str):
+            try:
+                require_storable(value)
+            except ValueError as error:
+                raise InputError(f"The {name} {error}.") from error

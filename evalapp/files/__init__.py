@@ -1,1 +1,1 @@
-"""Readers and writers, one module per format."""
+"""Everything that goes into or out of a dataset as a file: imports, their undo, and exports."""

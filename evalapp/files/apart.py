@@ -16,7 +16,7 @@ from labeling.errors import InputError
 
 T = TypeVar("T")
 
-# The first call starts a process that loads Django and the readers. Each call is a fork of it.
+# The first call starts a fork server, which loads Django and the readers. Each call forks it.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["evalapp.files.apart_setup"])
 _STARTING = threading.Lock()
@@ -26,18 +26,20 @@ log = logging.getLogger(__name__)
 
 
 def call_apart(function: Callable[..., T], *arguments: Any) -> T:
-    """What `function(*arguments)` returns, or the InputError that it raises.
+    """Returns what `function(*arguments)` returns, or raises the InputError that it raises.
 
     The function, its arguments and its result are pickled. It must not use the database.
     """
     receiver, sender = _PROCESSES.Pipe(duplex=False)
-    process = _PROCESSES.Process(target=_answer, args=(sender, function, arguments), daemon=True)
+    process = _PROCESSES.Process(
+        target=_call_and_send, args=(sender, function, arguments), daemon=True
+    )
     with receiver:
         with sender, _safe_path():
             process.start()
         try:
             result, refusal = receiver.recv()
-        except EOFError:
+        except EOFError:  # The process ended without sending anything.
             result, refusal = None, _FAILED
     process.join()
     if process.exitcode:
@@ -49,7 +51,7 @@ def call_apart(function: Callable[..., T], *arguments: Any) -> T:
 
 @contextmanager
 def _safe_path() -> Iterator[None]:
-    """A file in the working directory must not stand in for a module of the new process."""
+    """Keeps a new process from importing a file in the working directory as a module."""
     with _STARTING:
         before = os.environ.get("PYTHONSAFEPATH", "")
         os.environ["PYTHONSAFEPATH"] = "1"
@@ -59,11 +61,13 @@ def _safe_path() -> Iterator[None]:
             os.environ["PYTHONSAFEPATH"] = before
 
 
-def _answer(sender: Connection, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+def _call_and_send(
+    sender: Connection, function: Callable[..., Any], arguments: tuple[Any, ...]
+) -> None:
     try:
         sender.send((function(*arguments), None))
     except InputError as error:
         sender.send((None, str(error)))
-    except BaseException:  # a panic in Rust is no Exception
-        # Left to multiprocessing, the traceback would be printed with text from the file in it.
+    except BaseException:  # A panic in a library that is written in Rust is no Exception.
+        # multiprocessing would print the traceback with text from the file. Our log omits that.
         log.exception("Reading an upload failed.")

@@ -1,4 +1,4 @@
-"""Imported once by the process of which `call_apart` makes its forks."""
+"""The fork server of `call_apart` imports this module, to load Django and the readers once."""
 
 import importlib
 

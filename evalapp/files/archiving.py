@@ -1,10 +1,10 @@
-"""Putting a dataset away, and deleting one for good."""
+"""Archiving, reopening and deleting a dataset, together with the datasets derived from it."""
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from evalapp.files.imports.changes import counted
+from evalapp.comparison.report.wording import counted
 from evalapp.files.imports.erasing import delete_rows
 from evalapp.files.imports.locking import sole_importer
 from evalapp.files.models import Deletion, Upload
@@ -22,12 +22,12 @@ from labeling.pacing import one_of_many_transactions
 @transaction.atomic
 def archive(dataset: Dataset) -> None:
     datasets = _with_derived(dataset)
-    # First, since a run is locked before a dataset.
+    # The runs come first, since all code locks a run before its dataset to avoid a deadlock.
     for run in Run.objects.filter(dataset__in=datasets, state=Run.State.RUNNING).order_by("pk"):
         halt(run, Run.State.STOPPED, "The dataset was archived.")
-    for one in datasets:
-        if Dataset.objects.filter(pk=one.pk, archived=None).update(archived=timezone.now()):
-            record(Kind.SETTING, "Archived the dataset.", one)
+    for affected in datasets:
+        if Dataset.objects.filter(pk=affected.pk, archived=None).update(archived=timezone.now()):
+            record(Kind.SETTING, "Archived the dataset.", affected)
     dataset.refresh_from_db()
 
 
@@ -35,9 +35,9 @@ def archive(dataset: Dataset) -> None:
 def reopen(dataset: Dataset) -> None:
     if is_partly_deleted(dataset):
         raise InputError(f"{dataset} is partly deleted, and cannot be reopened. Delete it again.")
-    for one in _with_derived(dataset):
-        if Dataset.objects.filter(pk=one.pk).exclude(archived=None).update(archived=None):
-            record(Kind.SETTING, "Reopened the dataset.", one)
+    for affected in _with_derived(dataset):
+        if Dataset.objects.filter(pk=affected.pk).exclude(archived=None).update(archived=None):
+            record(Kind.SETTING, "Reopened the dataset.", affected)
     dataset.refresh_from_db()
 
 
@@ -46,9 +46,9 @@ def is_partly_deleted(dataset: Dataset) -> bool:
 
 
 def holdings(dataset: Dataset) -> str:
-    """Of one that is partly deleted, what it held before."""
-    if begun := Deletion.objects.filter(dataset=dataset).first():
-        return begun.holdings
+    """Such as "3 rows, 1 label and 6 scores". For a partly deleted dataset, what it held before."""
+    if deletion := Deletion.objects.filter(dataset=dataset).first():
+        return deletion.holdings
     rows = counted(Row.objects.of(dataset).count(), "row")
     labels = counted(Label.objects.filter(row__dataset=dataset).count(), "label")
     scores = counted(Score.objects.filter(dataset=dataset).count(), "score")
@@ -56,26 +56,26 @@ def holdings(dataset: Dataset) -> str:
 
 
 def delete(dataset: Dataset, typed_name: str) -> None:
-    """It is archived first, so one that is cut short takes no new work and can be deleted again."""
+    """Archives the dataset first, so that it takes no new work if the deletion is cut short."""
     if typed_name.split() != dataset.name.split():
         raise InputError(f"To delete it, type its name exactly: {dataset}. Nothing was deleted.")
     archive(dataset)
-    doomed = _with_derived(dataset)
-    if Job.objects.filter(run__dataset__in=doomed, lease_until__gt=timezone.now()).exists():
+    datasets = _with_derived(dataset)
+    if Job.objects.filter(run__dataset__in=datasets, lease_until__gt=timezone.now()).exists():
         raise InputError(
             f"{dataset} is archived, but a judge is still at work on its last rows. "
             "Delete it again in a minute."
         )
     try:
-        for doomed_dataset in reversed(doomed):
-            _erase(doomed_dataset)
+        for affected in reversed(datasets):
+            _erase(affected)
     except BaseException as error:
         error.add_note(f"{dataset} is archived, and may be partly deleted. Delete it again.")
         raise
 
 
 def _erase(dataset: Dataset) -> None:
-    # First, so that a worker which is loading one of them gives up the lock.
+    # The uploads go first, so that a worker which is importing one of them gives up the lock.
     _discard_uploads(dataset)
     with sole_importer(dataset):
         if not Dataset.objects.filter(pk=dataset.pk).exists():
@@ -97,4 +97,8 @@ def _discard_uploads(dataset: Dataset) -> None:
 
 
 def _with_derived(dataset: Dataset) -> list[Dataset]:
-    return [dataset, *(one for own in dataset.derived.all() for one in _with_derived(own))]
+    """The dataset, followed by all that derive from it, such as that of its control rows."""
+    datasets = [dataset]
+    for derived in dataset.derived.all():
+        datasets += _with_derived(derived)
+    return datasets

@@ -1,6 +1,6 @@
 """What a worker does for files, beside its runs."""
 
-from evalapp.files.imports.journal.whole import take_back_killed_imports
+from evalapp.files.imports.journal.all_or_nothing import take_back_killed_imports
 from evalapp.files.question_sets.drafting import draft_questions
 from evalapp.files.uploads.loading import load_uploads
 

@@ -1,3 +1,5 @@
+"""The records of imports, of uploads that wait to be imported, and of drafted questions."""
+
 import uuid
 
 from django.db import models
@@ -20,19 +22,19 @@ class Receipt(models.Model):
     changes = models.JSONField(default=dict)  # the fields of a `Changes`
     warnings = models.JSONField(default=list)
 
-    # By kind of record, the highest id once its rows were stored. What its rows have up to that
-    # id came with them, so they need no journal entry.
+    # The highest id of each kind of record once the import had stored its rows. Their records up
+    # to that id came from the file, so the rows that an import adds need no journal entry.
     last_ids = models.JSONField(default=dict)
-    # What it said of the whole dataset. Null if it said nothing, and false or empty if the
-    # dataset had that already.
+    # The next two are what the import set for the whole dataset. Each is null if the import did
+    # not ask for it, and false or empty if the dataset had it already.
     marked_model_labelled = models.BooleanField(null=True)
     decisions = models.JSONField(null=True)  # an `AddedDecisions`
     undone = models.JSONField(null=True)  # the fields of an `Undone`, once an undo has begun
     undone_by = models.CharField(max_length=MAX_NAME, blank=True)
 
-    # An import that is older than the journal recorded only these two.
+    # An import that is older than the journal recorded only `labels` and `scores`.
     has_journal = models.BooleanField(default=False)
-    labels = models.IntegerField(default=0)  # that came with its rows
+    labels = models.IntegerField(default=0)  # how many came with its rows
     scores = models.JSONField(default=list)  # the ids of those that it gave to earlier rows
 
 
@@ -42,30 +44,30 @@ class JournalEntry(models.Model):
     class Kind(models.TextChoices):
         BROUGHT = "brought"  # the file had the row
         SHEET = "sheet"  # a labelling sheet had its claims
-        COUNTED = "counted"  # a model's labels on it began to count
-        CARRIED = "carried"  # it took labels from another RAG version
+        COUNTED = "counted"  # a model's labels on the row began to count
+        CARRIED = "carried"  # the row took labels from another RAG version
         CARRIED_AGAIN = "carried_again"  # likewise, after another import was undone
 
     of = models.ForeignKey(Import, models.CASCADE, related_name="journal")
     row = models.ForeignKey(Row, models.CASCADE, related_name="+")
     kind = models.CharField(max_length=20, choices=Kind)
     last_label = models.BigIntegerField(default=0)  # the id of the row's newest label until then
-    open_turns = models.JSONField(default=list)  # the ids of those that were at work on it then
+    open_turns = models.JSONField(default=list)  # the ids of the turns that had the row then
     changed = models.JSONField(default=dict)  # an `Overwritten` for each aspect
-    confirmed = models.JSONField(default=list)  # aspects that it gave as they already were
+    confirmed = models.JSONField(default=list)  # aspects that the file gave as they already were
     added = models.JSONField(default=dict)  # ids, by kind of record
-    repeated = models.JSONField(default=dict)  # ids of records that it gave and the row had
+    repeated = models.JSONField(default=dict)  # ids of the file's records that the row had
 
 
 class Deletion(models.Model):
-    """A dataset that is partly deleted. The record goes with the last of it."""
+    """Marks a dataset whose deletion has begun. It is deleted together with the dataset."""
 
     dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
     holdings = models.TextField()  # what it held when the deletion began
 
 
 class Upload(Task):
-    """A file on its way in. After a refusal it is held again, so that its owner can try again."""
+    """A file that waits for its import. After a refusal it is held, so its owner can try again."""
 
     owner = models.ForeignKey(User, models.CASCADE, related_name="uploads")
     token = models.UUIDField(default=uuid.uuid4)  # names its copy on a machine's disk
@@ -99,7 +101,7 @@ class QuestionSet(models.Model):
 
 
 class Passage(Task):
-    """One request to the judge."""
+    """A part of the documents, from which one request to the judge drafts `wanted` questions."""
 
     question_set = models.ForeignKey(QuestionSet, models.CASCADE, related_name="passages")
     wanted = models.PositiveSmallIntegerField()

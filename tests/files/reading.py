@@ -5,7 +5,8 @@ import io
 
 from openpyxl import Workbook
 
-from evalapp.files.imports.checking import RowFile, check
+from evalapp.files.imports.checking import check
+from evalapp.files.rows.row_file import RowFile
 
 ROWS = [
     {
@@ -17,7 +18,7 @@ ROWS = [
     {"question": "Когда?", "contexts": ["Во вторник."], "answer": "42", "reference": None},
 ]
 HEADER = list(ROWS[0])
-CELLS = [[one["question"], repr(one["contexts"]), one["answer"], one["reference"]] for one in ROWS]
+CELLS = [[row["question"], repr(row["contexts"]), row["answer"], row["reference"]] for row in ROWS]
 
 
 class Read:
@@ -27,12 +28,14 @@ class Read:
         self.warnings = checked.warnings.sentences(checked.rows)
         self.records = list(file.records(checked.columns))
         self.rows = [
-            one.model_dump(include=set(HEADER)) | {"reference": one.reference or None}
-            for one in self.records
+            record.model_dump(include=set(HEADER)) | {"reference": record.reference or None}
+            for record in self.records
         ]
-        self.chunks = [one.contexts for one in self.records]
-        self.tags = [one.tags for one in self.records]
-        self.scores = [{s.name: s.value for s in one.external_scores} for one in self.records]
+        self.chunks = [record.contexts for record in self.records]
+        self.tags = [record.tags for record in self.records]
+        self.scores = [
+            {score.name: score.value for score in record.external_scores} for record in self.records
+        ]
 
 
 def csv_text(rows, **dialect):

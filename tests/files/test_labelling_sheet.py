@@ -61,8 +61,8 @@ def test_the_sheet_has_drop_downs_and_is_blind():
     book, tables = tables_of(export(dataset, "labelling"))
     (offer,) = book["Claims"].data_validations.dataValidation
     assert offer.formula1 == '"Supported,Unsupported,Contradicted,Not a claim,Unsure"'
-    assert [(one["claim"], one["verdict"]) for one in tables["Claims"]] == [
-        (c, None) for c in CLAIMS
+    assert [(line["claim"], line["verdict"]) for line in tables["Claims"]] == [
+        (claim, None) for claim in CLAIMS
     ]
     assert ("secret" in str(tables), "0.81" in str(tables)) == (False, False)
     with pytest.raises(InputError, match="this is a labelling sheet"):

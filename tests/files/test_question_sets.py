@@ -8,7 +8,7 @@ from openpyxl import load_workbook
 
 from evalapp.files.models import Passage, Question, QuestionSet
 from evalapp.files.question_sets.drafting import draft_questions
-from evalapp.files.question_sets.passages import MAX_PASSAGE, passages, share_out
+from evalapp.files.question_sets.passages import MAX_PASSAGE, share_out, split_into_passages
 from labeling.datasets.models import Dataset
 from tests.cast import Person
 from tests.files.reading import Read
@@ -40,7 +40,7 @@ def test_drafts_are_edited_accepted_filled_in_and_imported(lead, tmp_path):
     draft_questions()
     first, _, third, _ = Question.objects.all()
     assert "Accept some questions first" in act(lead, download="").text
-    form = {f"text-{one.pk}": one.text for one in (first, third)}
+    form = {f"text-{question.pk}": question.text for question in (first, third)}
     form |= {f"reference-{first.pk}": first.reference, f"reference-{third.pk}": "Twelve."}
     sheet = act(lead, download="", accepted=[first.pk, third.pk], **form).getvalue()
     book = load_workbook(io.BytesIO(sheet))
@@ -82,8 +82,8 @@ def test_drafting_can_be_stopped_and_is_its_owners_alone(lead, endpoint):
 
 @given(st.lists(st.sampled_from(["A fact. " * 90, "字" * 2000, "\n\n", "\n"]), max_size=12))
 def test_passages_are_short_and_lose_nothing(parts):
-    found = passages("".join(parts))
-    assert all(0 < len(one) <= MAX_PASSAGE for one in found)
+    found = split_into_passages("".join(parts))
+    assert all(0 < len(passage) <= MAX_PASSAGE for passage in found)
     assert "".join("".join(found).split()) == "".join("".join(parts).split())
 
 

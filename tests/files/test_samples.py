@@ -26,7 +26,7 @@ if (SHARED / "formats").is_dir():
         for name, about in expected["files"].items():
             read, start = Read(SHARED / "formats" / name), 0 if about["lossless"] else 1
             assert read.rows[start:] == expected["rows"][start:], name
-            assert any("`|`" in one for one in read.warnings) != about["lossless"], name
+            assert any("`|`" in warning for warning in read.warnings) != about["lossless"], name
             scores = [value for row in read.scores for value in row.values()]
             wanted = [1, 0.5, 1, None] if "result" in name else [1] * 4 * ("test_run" in name)
             assert scores == wanted, name
@@ -35,7 +35,9 @@ if (SHARED / "formats").is_dir():
 if (SHARED / "data" / "wild").is_dir():
 
     def test_what_their_users_commit():
-        wild = {name: one for name, one in expected_of("data").items() if name.startswith("wild/")}
+        wild = {
+            name: about for name, about in expected_of("data").items() if name.startswith("wild/")
+        }
         for name, about in wild.items():
             read = Read(SHARED / "data" / name)
             assert {

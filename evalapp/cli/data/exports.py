@@ -1,3 +1,5 @@
+"""The commands `export` and `import-labels`, which reads an exported labelling sheet back."""
+
 import shutil
 import tempfile
 from argparse import Namespace
@@ -27,8 +29,8 @@ from evalapp.files.exports.exporting import (
 )
 from evalapp.files.exports.selection import DEFAULT_URL, Options, Selection
 from evalapp.files.formats.text_file import UTF_8
-from evalapp.files.labelling_sheet.applying import preview_sheet, store_sheet
-from evalapp.files.labelling_sheet.reading import read
+from evalapp.files.labelling_sheet.applying import SheetChanges, preview_sheet, store_sheet
+from evalapp.files.labelling_sheet.reading import read_sheet
 from labeling.datasets.access import dataset_named
 
 
@@ -60,27 +62,32 @@ def add_commands(commands: Commands) -> None:
 def export(options: Namespace) -> None:
     """Write a dataset as a workbook, CSV, the row format, a labelling sheet, or for a framework."""
     dataset = dataset_named(options.dataset)
-    given = Options(
-        filters_of(options), options.slice, options.no_names, options.semicolons, options.url
+    export_options = Options(
+        filters=filters_of(options),
+        slice=options.slice,
+        no_names=options.no_names,
+        semicolons=options.semicolons,
+        url=options.url,
     )
-    check_options(options.format, given)
+    check_options(options.format, export_options)
     readers = Readers(options)
-    row_ids = Selection(dataset, options.rag_version, given).row_ids
-    # A pipe gets nothing of an export that fails, and a kill leaves no draft beside --out.
+    row_ids = Selection(dataset, options.rag_version, export_options).row_ids
+    # The export is completed elsewhere first. If it fails or is killed, a pipe then gets no part
+    # of it, and no draft is left beside --out.
     with tempfile.TemporaryFile() as complete:
-        FORMATS[options.format].write(dataset, options.rag_version, complete, given)
+        FORMATS[options.format].write(dataset, options.rag_version, complete, export_options)
         complete.seek(0)
         with whole_file(options.out) as out:
             shutil.copyfileobj(complete, out)
     readers.see(rows_with_scores_in(dataset, options.format, row_ids))
-    record_export(dataset, options.format, given, options.rag_version)
+    record_export(dataset, options.format, export_options, options.rag_version)
     tell(f"Wrote {options.out}. {FORMATS[options.format].about}")
 
 
 def import_labels(options: Namespace) -> None:
     """Read a filled labelling sheet as one person's labels."""
     dataset = dataset_named(options.dataset)
-    lines = read(options.file, options.file.name, options.encoding)
+    lines = read_sheet(options.file, options.file.name, options.encoding)
     if options.store:
         changes = store_sheet(
             dataset, options.annotator, lines, options.file.name, picked=options.picked
@@ -88,16 +95,29 @@ def import_labels(options: Namespace) -> None:
     else:
         changes = preview_sheet(dataset, options.annotator, lines, picked=options.picked)
     if options.json:
-        keys = ("added", "changed", "unchanged", "oracles", "disputes", "warnings")
-        found = {key: getattr(changes, key) for key in keys} | {"stored": options.store}
-        found |= {"annotator": changes.annotator, "notes": changes.remarks}
-        print_json(found | {"labels": [one._asdict() for one in changes.labels]})
+        print_json(_as_json(changes, stored=options.store))
         return
     changed = table("Row", "Claim", "Until now", "In the sheet")
-    for one in (one for one in changes.labels if one.was):
-        changed.add_row(*one)
+    for label in changes.labels:
+        if label.was:
+            changed.add_row(label.row, label.claim, label.was, label.verdict)
     if changed.row_count:
         console().print(changed)
     for warning in changes.warnings:
         tell(f"Warning: {warning}")
     print(changes, "" if options.store else "Nothing was stored: add --store.")
+
+
+def _as_json(changes: SheetChanges, *, stored: bool) -> dict[str, object]:
+    return {
+        "added": changes.added,
+        "changed": changes.changed,
+        "unchanged": changes.unchanged,
+        "oracles": changes.oracles,
+        "disputes": changes.disputes,
+        "warnings": changes.warnings,
+        "stored": stored,
+        "annotator": changes.annotator,
+        "notes": changes.remarks,
+        "labels": [label._asdict() for label in changes.labels],
+    }

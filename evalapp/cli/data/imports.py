@@ -1,9 +1,11 @@
+"""The commands `imports` and `undo-import`."""
+
 from argparse import Namespace
 from dataclasses import asdict
 
 from evalapp.cli.shared.common import Commands, add, add_json, console, print_json, table, tell
 from evalapp.files.imports.losses import losses
-from evalapp.files.imports.undoing import Listed, imports_of, undo
+from evalapp.files.imports.undoing import ListedImport, imports_of, undo
 from labeling.audit.log import COMMAND_LINE
 from labeling.datasets.access import dataset_named
 from labeling.errors import InputError
@@ -39,7 +41,7 @@ def imports(options: Namespace) -> None:
     console().print(shown)
 
 
-def _as_json(listed: Listed) -> dict[str, object]:
+def _as_json(listed: ListedImport) -> dict[str, object]:
     return {
         "import": listed.of.pk,
         "file": listed.of.file_name,
@@ -52,7 +54,7 @@ def _as_json(listed: Listed) -> dict[str, object]:
     }
 
 
-def _title(listed: Listed) -> str:
+def _title(listed: ListedImport) -> str:
     annotator = f", the sheet of {listed.receipt.annotator}" if listed.receipt.annotator else ""
     unfinished = " (partly undone: undo it again)" if listed.is_partly_undone else ""
     return listed.of.file_name + annotator + unfinished
@@ -61,11 +63,12 @@ def _title(listed: Listed) -> str:
 def undo_import(options: Namespace) -> None:
     """Take an import back: delete the rows that it added, and restore those that it changed."""
     dataset = dataset_named(options.dataset)
-    fitting = [listed for listed in imports_of(dataset) if options.number in (None, listed.of.pk)]
-    if not fitting:
+    matching = [listed for listed in imports_of(dataset) if options.number in (None, listed.of.pk)]
+    if not matching:
         raise InputError(f"{dataset} has no such import. `evalapp imports` lists them.")
-    chosen = fitting[0]
-    if not (options.force or chosen.is_partly_undone) and (lost := losses(chosen.of)):
+    chosen = matching[0]
+    lost = [] if options.force or chosen.is_partly_undone else losses(chosen.of)
+    if lost:
         raise InputError(f"{' '.join(lost)} Nothing was undone. Add --force to undo it anyway.")
     undone = undo(chosen.of, force=options.force, by=COMMAND_LINE)
     if chosen.caveat:

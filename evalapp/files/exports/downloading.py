@@ -1,4 +1,4 @@
-"""An export on its way to a person, who has then seen the scores in it."""
+"""Writes an export as an HTTP download, and notes that its reader has seen the scores in it."""
 
 import io
 import tempfile
@@ -18,30 +18,37 @@ from labeling.accounts.models import User
 from labeling.annotation.labels.exposure import saw_scores
 from labeling.datasets.models import Dataset
 
-LARGE = 400  # rows; fewer are written before another process would have started
-_PIECE = 2**17
+LARGE = 400  # Up to this many rows are written in less time than another process takes to start.
+_MAX_READ = 2**17  # bytes
 
 
-class _Download(io.BufferedRandom):
-    """waitress asks for megabytes at a time, and each of its threads would keep that memory."""
+class _SmallReads(io.BufferedRandom):
+    """Caps each read. waitress asks for megabytes, and each of its threads would keep as much."""
 
     def read(self, size: int | None = -1, /) -> bytes:
-        return super().read(size and min(size, _PIECE))
+        return super().read(None if size is None else min(size, _MAX_READ))
 
 
 def as_download(user: User, dataset: Dataset, format_name: str, options: Options) -> FileResponse:
-    chosen = FORMATS[format_name]
+    file_format = FORMATS[format_name]
     check_options(format_name, options)
     row_ids = Selection(dataset, None, options).row_ids
-    out = _Download(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115  # the response closes it
+    out = _SmallReads(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115 (the response closes it)
     if len(row_ids) > LARGE:
         write_apart(format_name, dataset, out, options)
     else:
-        chosen.write(dataset, None, out, options)
+        file_format.write(dataset, None, out, options)
     saw_scores(user, rows_with_scores_in(dataset, format_name, row_ids))
     record_export(dataset, format_name, options, None)
     out.seek(0)
-    kind = "" if format_name == chosen.extension else format_name
+    name = _file_name(dataset, format_name, options)
+    return FileResponse(
+        out, as_attachment=True, filename=name, content_type=file_format.content_type
+    )
+
+
+def _file_name(dataset: Dataset, format_name: str, options: Options) -> str:
+    extension = FORMATS[format_name].extension
+    kind = "" if format_name == extension else format_name
     words = f"{dataset.name} {options.filters.get('rag_version', '')} {kind}"
-    name = f"{slugify(words, allow_unicode=True) or 'dataset'}.{chosen.extension}"
-    return FileResponse(out, as_attachment=True, filename=name, content_type=chosen.content_type)
+    return f"{slugify(words, allow_unicode=True) or 'dataset'}.{extension}"

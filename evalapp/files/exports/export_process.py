@@ -1,6 +1,6 @@
-"""A large export is written by a process of its own, which gives way to all others.
+"""Writes a large export in a process of its own, at a low priority.
 
-In a thread of the server it would hold the interpreter, and afterwards keep its memory.
+In a thread of the server, the export would slow every request and afterwards keep its memory.
 """
 
 import gc
@@ -14,22 +14,24 @@ import django
 
 from evalapp.logs import catch_strays
 
-if TYPE_CHECKING:  # the child can import no model until Django is set up
+if TYPE_CHECKING:  # The new process can import no model until Django is set up.
     from evalapp.files.exports.selection import Options
     from labeling.datasets.models import Dataset
 
 
 def write_apart(format_name: str, dataset: "Dataset", out: IO[bytes], options: "Options") -> None:
-    """`out` is a real file."""
+    """`out` becomes the standard output of the process, so it must have a file descriptor."""
     # -P: a file in the working directory must not stand in for a module.
     command = [sys.executable, "-P", "-m", __name__]
-    order = pickle.dumps((format_name, dataset, options))
-    subprocess.run(command, input=order, stdout=out, check=True)
+    request = pickle.dumps((format_name, dataset, options))
+    subprocess.run(command, input=request, stdout=out, check=True)
 
 
-def _write() -> None:
+def _write_requested_export() -> None:
     os.nice(10)
-    gc.disable()  # or it would walk what is loaded again and again, and once more at the exit
+    # The collector would walk the loaded modules again and again. It is off while they load, and
+    # `freeze` then hides them from it.
+    gc.disable()
     catch_strays()
     django.setup()
     from evalapp.files.exports.exporting import FORMATS
@@ -41,4 +43,4 @@ def _write() -> None:
 
 
 if __name__ == "__main__":
-    _write()
+    _write_requested_export()

@@ -25,7 +25,7 @@ class Writer(Protocol):
 
 
 def _loaded_when_used(path: str) -> Writer:
-    """So a server may never pay for openpyxl, and an export's own process starts sooner."""
+    """Imports the writer at its first call, since openpyxl is slow to load and seldom needed."""
 
     def write(*arguments: Any, **named: Any) -> None:
         import_string(path)(*arguments, **named)
@@ -38,7 +38,7 @@ class Format(NamedTuple):
     about: str
     content_type: str
     write: Writer
-    extension: str = ""
+    extension: str
     has_scores: bool = True
 
 
@@ -91,31 +91,33 @@ FORMATS = {
 }
 
 
-def check_options(name: str, options: Options) -> None:
-    if options.no_names and name == "jsonl":
-        why = "The row format holds everything, names too. Choose xlsx or csv."
-        raise InputError(why).at("no_names")
-    if options.semicolons and name != "csv":
+def check_options(format_name: str, options: Options) -> None:
+    if options.no_names and format_name == "jsonl":
+        refusal = "The row format holds everything, names too. Choose xlsx or csv."
+        raise InputError(refusal).at("no_names")
+    if options.semicolons and format_name != "csv":
         raise InputError("Only a CSV has semicolons.").at("semicolons")
 
 
-def rows_with_scores_in(dataset: Dataset, name: str, row_ids: Iterable[int]) -> set[int]:
-    """The exported rows on which a reader is not blind.
+def rows_with_scores_in(dataset: Dataset, format_name: str, row_ids: Iterable[int]) -> set[int]:
+    """The ids of the exported rows whose scores a reader of the export sees.
 
-    Ask once the export is written, since a run may have added scores meanwhile.
+    Call this after the export is written, since a run may have added scores meanwhile.
     """
-    if not FORMATS[name].has_scores:
+    if not FORMATS[format_name].has_scores:
         return set()
     scored = Score.objects.filter(dataset=dataset).order_by().values_list("row", flat=True)
     return set(scored.distinct()).intersection(row_ids)
 
 
-def record_export(dataset: Dataset, name: str, options: Options, rag_version: str | None) -> None:
-    # Only the names of the filters: a search may quote a row.
-    narrowed = [
-        *options.filters,
-        *["slice"] * bool(options.slice),
-        *["rag_version"] * bool(rag_version),
-    ]
-    which = f"the rows chosen by {', '.join(dict.fromkeys(narrowed))}" if narrowed else "all rows"
-    record(Kind.EXPORT, f"Exported {which} as {name}.", dataset)
+def record_export(
+    dataset: Dataset, format_name: str, options: Options, rag_version: str | None
+) -> None:
+    """Writes the audit log. It names the filters without their values, which may quote a row."""
+    names = list(options.filters)
+    if options.slice:
+        names.append("slice")
+    if rag_version and "rag_version" not in names:
+        names.append("rag_version")
+    rows = f"the rows chosen by {', '.join(names)}" if names else "all rows"
+    record(Kind.EXPORT, f"Exported {rows} as {format_name}.", dataset)

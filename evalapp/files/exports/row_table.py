@@ -1,4 +1,4 @@
-"""Writes CSV that Excel opens rightly: a line for each row, with its labels, oracles and scores."""
+"""Writes a CSV file for Excel: a line for each row, with its labels, oracles and scores."""
 
 import csv
 import io
@@ -17,6 +17,7 @@ from labeling.annotation.models import Claim, Label, RowState, Source
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import Part, Step
 
+Json = dict[str, Any]
 _FIELDS = ("rag_version", "question", "contexts", "answer", "reference", "tags")
 _BATCH = 2000
 
@@ -25,67 +26,85 @@ def write(
     dataset: Dataset, rag_version: str | None, out: IO[bytes], options: Options | None = None
 ) -> None:
     selection = Selection(dataset, rag_version, options)
-    semicolons = selection.options.semicolons
-
-    def cell(value: Any) -> str:
-        if isinstance(value, list | dict):
-            return fitted(json.dumps(value, ensure_ascii=False))
-        if isinstance(value, str):
-            return guarded(fitted(value, MAX_CELL - 1))
-        return "" if value is None else str(value).replace(".", "," if semicolons else ".")
-
-    # The byte-order mark tells Excel that it is UTF-8.
+    delimiter, decimal_mark = (";", ",") if selection.options.semicolons else (",", ".")
+    # The byte-order mark tells Excel that the file is UTF-8.
     text = io.TextIOWrapper(out, "utf-8-sig", newline="")
-    writer = csv.writer(text, delimiter=";" if semicolons else ",")
-    writer.writerows(map(cell, line) for line in _lines(selection))
+    writer = csv.writer(text, delimiter=delimiter)
+    for line in _lines(selection):
+        writer.writerow([_cell(value, decimal_mark) for value in line])
     text.detach()
 
 
+def _cell(value: Any, decimal_mark: str) -> str:
+    if isinstance(value, list | dict):
+        return fitted(json.dumps(value, ensure_ascii=False))
+    if isinstance(value, str):
+        return guarded(fitted(value, MAX_CELL - 1))  # The guard may add a character.
+    return "" if value is None else str(value).replace(".", decimal_mark)
+
+
 def _lines(selection: Selection) -> Iterator[list[Any]]:
+    """The header, and then the values of each row."""
     dataset = selection.dataset
-    having = RowState.objects.of(dataset).exclude(oracles={}).values_list("oracles", flat=True)
-    oracles = own_tables.oracle_columns(dataset, having.distinct())
-    pins = Pin.objects.filter(pk__in=Score.objects.filter(dataset=dataset).values("pin")).order_by(
-        "pk"
-    )
-    yield ["id", *_FIELDS, "claims", "state", *oracles.values(), *map(own_tables.pin_column, pins)]
+    in_use = RowState.objects.of(dataset).exclude(oracles={}).values_list("oracles", flat=True)
+    oracle_columns = own_tables.oracle_columns(dataset, in_use.distinct())
+    pin_ids = Score.objects.filter(dataset=dataset).values("pin")
+    pins = Pin.objects.filter(pk__in=pin_ids).order_by("pk")
+    pin_columns = [own_tables.pin_column(pin) for pin in pins]
+    yield ["id", *_FIELDS, "claims", "state", *oracle_columns.values(), *pin_columns]
     states = RowState.objects.order_by("pk").values_list(
         "pk", "stage", "exclusion", "oracles", "row__key", *(f"row__{name}" for name in _FIELDS)
     )
     for batch in in_batches(selection.row_ids, _BATCH):
-        claims, scores = _claims(selection, batch), _scores(batch)
-        for pk, stage, exclusion, own, *fields in states.filter(pk__in=batch):
-            figures = [*map(own.get, oracles), *(scores.get((pk, pin.pk)) for pin in pins)]
-            state = own_tables.state_of(stage, exclusion)
-            yield [*fields, claims[pk], state, *(None if exclusion else one for one in figures)]
+        claims, scores = _claims_by_row(selection, batch), _scores_by_row_and_pin(batch)
+        for row_id, stage, exclusion, oracles, *fields in states.filter(pk__in=batch):
+            figures = [oracles.get(oracle) for oracle in oracle_columns]
+            figures += [scores.get((row_id, pin.pk)) for pin in pins]
+            if exclusion:
+                figures = [None] * len(figures)
+            yield [*fields, claims[row_id], own_tables.state_of(stage, exclusion), *figures]
 
 
-def _claims(selection: Selection, row_ids: list[int]) -> dict[int, list[dict[str, Any]]]:
-    """The answer's, each with everyone's present label. Ledgers would take ten times as long."""
-    labels: dict[int | None, dict[object, dict[str, Any]]] = defaultdict(dict)
-    given = Label.objects.filter(row__in=row_ids, step=Step.SUPPORT).order_by("pk")
-    columns = ("claim", "annotator", "verdict", "source", "is_decision", "blind", "created")
-    for claim, name, verdict, source, is_decision, blind, time in given.values_list(*columns):
-        if source == Source.HUMAN or selection.dataset.model_labelled:
-            label: dict[str, Any] = {"annotator": selection.name(name), "verdict": verdict}
-            label["time"] = time.isoformat()  # so that an old file never undoes a newer label
-            label |= {"source": source} if source == Source.MODEL else {}
-            label |= {"decision": True} if is_decision else {}
-            label |= {} if blind else {"blind": False}
-            labels[claim][is_decision or (name, source)] = label
-    claims: dict[int, list[dict[str, Any]]] = defaultdict(list)
-    # Under made-up names, an import would count each person's labels a second time.
-    key = "unnamed_labels" if selection.options.no_names else "labels"
+def _claims_by_row(selection: Selection, row_ids: list[int]) -> dict[int, list[Json]]:
+    """The claims of each answer, with their labels. Loading ledgers takes ten times as long."""
+    labels = _present_labels_by_claim(selection, row_ids)
+    # An import leaves `unnamed_labels` out. Under made-up names, each label would count twice.
+    labels_key = "unnamed_labels" if selection.options.no_names else "labels"
+    claims = defaultdict(list)
     current = Claim.objects.filter(row__in=row_ids, part=Part.ANSWER, position__isnull=False)
-    for pk, row_id, text in current.order_by("position").values_list("pk", "row", "text"):
-        claims[row_id].append({"text": text, key: list(labels[pk].values())})
+    for claim_id, row_id, text in current.order_by("position").values_list("pk", "row", "text"):
+        claims[row_id].append({"text": text, labels_key: list(labels[claim_id].values())})
     return claims
 
 
-def _scores(row_ids: list[int]) -> dict[tuple[int, int], float | str | None]:
+def _present_labels_by_claim(
+    selection: Selection, row_ids: list[int]
+) -> dict[int | None, dict[object, Json]]:
+    """Each claim keeps the last label of each annotator, and the last decision of any lead."""
+    labels: dict[int | None, dict[object, Json]] = defaultdict(dict)
+    history = Label.objects.filter(row__in=row_ids, step=Step.SUPPORT).order_by("pk")
+    columns = ("claim", "annotator", "verdict", "source", "is_decision", "blind", "created")
+    for claim_id, name, verdict, source, is_decision, blind, time in history.values_list(*columns):
+        if source != Source.HUMAN and not selection.dataset.model_labelled:
+            continue
+        # With its time, a label from an old file never replaces a newer one on import.
+        label: Json = {"annotator": selection.name(name), "verdict": verdict}
+        label["time"] = time.isoformat()
+        if source == Source.MODEL:
+            label["source"] = source
+        if is_decision:
+            label["decision"] = True
+        if not blind:
+            label["blind"] = False
+        author = "decision" if is_decision else (name, source)
+        labels[claim_id][author] = label
+    return labels
+
+
+def _scores_by_row_and_pin(row_ids: list[int]) -> dict[tuple[int, int], float | str | None]:
     latest = latest_scores(Score.objects.filter(row__in=row_ids), "returned", "value", "outcome")
     return {
         (row_id, pin_id): if_usable(*score)
-        for pin_id, of_pin in latest.items()
-        for row_id, score in of_pin.items()
+        for pin_id, scores_by_row in latest.items()
+        for row_id, score in scores_by_row.items()
     }

@@ -18,28 +18,42 @@ class Options:
     slice: str = ""
     no_names: bool = False
     semicolons: bool = False  # and decimal commas, for a CSV
-    url: str = DEFAULT_URL  # of the app, for links back to it
+    url: str = DEFAULT_URL  # the app's address, for links back to it
 
 
 class Selection:
+    """The rows that the options choose, and what every writer needs to describe them."""
+
     def __init__(self, dataset: Dataset, rag_version: str | None, options: Options | None) -> None:
-        self.dataset, self.options = dataset, options or Options()
-        given = {**self.options.filters, **({"rag_version": rag_version} if rag_version else {})}
-        self.filters = {name: value for name, value in given.items() if value}
+        self.dataset = dataset
+        self.options = options or Options()
+        filters = dict(self.options.filters)
+        if rag_version:
+            filters["rag_version"] = rag_version
+        self.filters = {name: value for name, value in filters.items() if value}
         self.row_ids = list(filtered(dataset, self.filters).values_list("pk", flat=True))
         if self.options.slice:
             self.row_ids = sorted(rows_of_slice(dataset, self.row_ids, self.options.slice))
         self._aliases: dict[str, str] = {}
 
     @property
+    def query(self) -> dict[str, str]:
+        """The filters and the slice, as the Export page has them in its address."""
+        query = dict(self.filters)
+        if self.options.slice:
+            query["slice"] = self.options.slice
+        return query
+
+    @property
     def words(self) -> str:
-        given = self.filters | ({"slice": self.options.slice} if self.options.slice else {})
-        if "annotator" in given:
-            given["annotator"] = self.name(given["annotator"])
-        return ", ".join(f"{name}={value}" for name, value in given.items())
+        """Such as "rag_version=v2, slice=length:short". Empty if all rows are chosen."""
+        query = self.query
+        if "annotator" in query:
+            query["annotator"] = self.name(query["annotator"])
+        return ", ".join(f"{name}={value}" for name, value in query.items())
 
     def name(self, person: str) -> str:
-        """Without names, each person is still told from the others."""
+        """The name to write for a person. With `no_names`, each person gets a number."""
         if not self.options.no_names:
             return person
         return self._aliases.setdefault(person, f"annotator {len(self._aliases) + 1}")

@@ -11,14 +11,13 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from evalapp.files.formats.cell_text import MAX_CELL, fitted
+from evalapp.files.formats.cell_text import fitted
 from evalapp.filters import tones
-
-__all__ = ["MAX_CELL", "MAX_LINKS", "MAX_ROWS", "Bold", "Link", "Sheet", "Verdict"]
 
 MAX_ROWS = 1_048_576
 MAX_LINKS = 65_530
-_LINE, _MOST_LINES = 15, 27  # in points; Excel's highest row has 409
+_LINE_HEIGHT = 15  # points
+_MOST_LINES = 27  # Excel allows a row 409 points.
 # Excel reads `_x0041_` as "A" unless its first underscore is itself written that way.
 _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 _STYLES: dict[str, dict[str, Any]] = {
@@ -47,14 +46,14 @@ class Bold(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """It gets its colour, as does a score that is not usable."""
+    """A coloured cell. `tone` names its style, and by default follows from the verdict."""
 
     text: str
     tone: str = ""
 
 
 class Sheet:
-    """Goes on in a further sheet at Excel's last row, or its last link."""
+    """Writes a table row by row. At Excel's limit of rows or links it begins another worksheet."""
 
     def __init__(
         self,
@@ -66,38 +65,40 @@ class Sheet:
         frozen: int = 0,
         choices: tuple[str, Sequence[str]] | None = None,
     ) -> None:
-        """A row is as high as its text takes, up to `lines`.
+        """`columns` are the names and widths. A row is as high as its text needs, up to `lines`.
 
-        `frozen` columns stay in view. `choices` names a column, and the words of its drop-down.
+        The first `frozen` columns stay in view. `choices` is a column and its drop-down's words.
         """
-        self._book, self._title, self._columns = book, title, columns
-        self._lines, self._frozen, self._choices = lines, frozen, choices
-        self._parts = 0
+        self._book = book
+        self._title = title
+        self._columns = columns
+        self._lines = lines
+        self._frozen = frozen
+        self._choices = choices
+        self._worksheets = 0
         self._sheet: Any = None
-        self._begin()
+        self._begin_worksheet()
 
-    def _begin(self) -> None:
-        if self._sheet:  # its links take far more memory than their file does
+    def _begin_worksheet(self) -> None:
+        if self._sheet:  # The links of a full worksheet take far more memory than its file does.
             self._sheet.close()
             self._sheet._hyperlinks.clear()
-        self._parts += 1
+        self._worksheets += 1
         self._rows, self._links = 1, 0
-        title = self._title + f" {self._parts}" * (self._parts > 1)
+        title = f"{self._title} {self._worksheets}" if self._worksheets > 1 else self._title
         place = self._book.index(self._sheet) + 1 if self._sheet else None
         self._sheet = sheet = self._book.create_sheet(title, place)
         self._styles = {name: self._style(attributes) for name, attributes in _STYLES.items()}
         sheet.freeze_panes = f"{get_column_letter(self._frozen + 1)}2"
-        sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+        sheet.page_setup.orientation = "landscape"
+        sheet.page_setup.fitToHeight = 0
         sheet.sheet_properties.pageSetUpPr.fitToPage = True
         for number, (name, width) in enumerate(self._columns, 1):
             letter = get_column_letter(number)
             sheet.column_dimensions[letter].width = width
             if self._choices and name == self._choices[0]:
-                listed = f'"{",".join(self._choices[1])}"'
-                offer = DataValidation("list", listed, allow_blank=True, showErrorMessage=True)
-                offer.add(f"{letter}2:{letter}{MAX_ROWS}")
-                sheet.data_validations.append(offer)
-        # With room for the filter's button.
+                sheet.data_validations.append(_drop_down(letter, self._choices[1]))
+        # The spaces leave room for the filter's button.
         sheet.row_dimensions[1].height = self._height([f"{name}   " for name, _ in self._columns])
         sheet.append([self._cell(name, "header") for name, _ in self._columns])
         sheet.auto_filter.ref = f"A1:{get_column_letter(len(self._columns))}{MAX_ROWS}"
@@ -112,12 +113,14 @@ class Sheet:
     def add(self, *values: object) -> None:
         links = sum(isinstance(value, Link) for value in values)
         if self._rows == MAX_ROWS or self._links + links > MAX_LINKS:
-            self._begin()
-        self._rows, self._links = self._rows + 1, self._links + links
-        if (height := self._height(values)) > _LINE:
+            self._begin_worksheet()
+        self._rows += 1
+        self._links += links
+        height = self._height(values)
+        if height > _LINE_HEIGHT:
             self._sheet.row_dimensions[self._rows].height = height
-        self._sheet.append([None if value in (None, "") else self._made(value) for value in values])
-        self._sheet.row_dimensions.pop(self._rows, None)  # it is written
+        self._sheet.append([self._styled_cell(value) for value in values])
+        self._sheet.row_dimensions.pop(self._rows, None)  # The row is written, so free the memory.
 
     def _height(self, values: Sequence[object]) -> int:
         """Not every program fits a row to its wrapped text when it opens a file."""
@@ -125,11 +128,13 @@ class Sheet:
         for value, (_, width) in zip(values, self._columns, strict=False):
             text = value[0] if isinstance(value, tuple) else value
             if isinstance(text, str) and lines < self._lines:
-                room = 0.9 * width  # words do not fill a line
-                lines = max(lines, sum(1 + int(len(one) / room) for one in text.split("\n")))
-        return _LINE * min(lines, self._lines)
+                room = 0.9 * width  # Wrapped words do not fill a line.
+                lines = max(lines, sum(1 + int(len(line) / room) for line in text.split("\n")))
+        return _LINE_HEIGHT * min(lines, self._lines)
 
-    def _made(self, value: Any) -> Any:
+    def _styled_cell(self, value: Any) -> Any:
+        if value in (None, ""):
+            return None
         if isinstance(value, Link):
             cell = self._cell(value.text, "link")
             cell.hyperlink = value.url
@@ -148,7 +153,14 @@ class Sheet:
         cell._style = copy(self._styles[style])
         if isinstance(value, str):
             cell.value = fitted(_LIKE_AN_ESCAPE.sub("_x005F_", value) if "_x" in value else value)
-            cell.data_type = "s"  # else "=1+1" is a formula and "#N/A" an error
+            cell.data_type = "s"  # Otherwise "=1+1" is a formula, and "#N/A" an error.
         else:
             cell.value = value
         return cell
+
+
+def _drop_down(column_letter: str, words: Sequence[str]) -> DataValidation:
+    formula = f'"{",".join(words)}"'
+    drop_down = DataValidation("list", formula, allow_blank=True, showErrorMessage=True)
+    drop_down.add(f"{column_letter}2:{column_letter}{MAX_ROWS}")
+    return drop_down

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from evalapp.comparison.report.wording import counted
 from evalapp.files.imports.journal.entries import (
     CLAIMS_OF,
     EVENTS,
@@ -11,43 +12,45 @@ from evalapp.files.imports.journal.entries import (
     REVIEWS,
     SCORES,
     TAG,
-    Kind,
 )
 from evalapp.files.models import JournalEntry
 
 
+# A receipt stores these counts. The API returns them, and its schema quotes the docstring.
 @dataclass
 class Changes:
     """What an import gave to rows that were already stored."""
 
     references: int = 0
-    replaced_references: int = 0  # those among them that took the place of another
+    replaced_references: int = 0  # how many of `references` overwrote an earlier reference
     tags: int = 0
     replaced_tags: int = 0
     claim_sets: int = 0
-    labels: int = 0  # with the ratings
+    labels: int = 0  # ratings are counted here too
     carried_labels: int = 0
     scores: int = 0
     reviews: int = 0
     notes: int = 0
 
-    def count(self, entry: JournalEntry) -> None:
+    def add_entry(self, entry: JournalEntry) -> None:
         added = {kind: len(ids) for kind, ids in entry.added.items()}
-        if entry.kind == Kind.CARRIED:
+        if entry.kind == JournalEntry.Kind.CARRIED:
             self.carried_labels += added.get(LABELS, 0)
             return
         self.labels += added.get(LABELS, 0) + added.get(RATINGS, 0)
         self.scores += added.get(SCORES, 0)
         self.reviews += added.get(REVIEWS, 0)
         self.notes += added.get(EVENTS, 0)
-        for name, overwritten in entry.changed.items():
-            if name == REFERENCE:
+        for aspect, overwritten in entry.changed.items():
+            if aspect == REFERENCE:
                 self.references += 1
-                self.replaced_references += overwritten["before"] != ""
-            elif name.startswith(TAG):
+                if overwritten["before"] != "":
+                    self.replaced_references += 1
+            elif aspect.startswith(TAG):
                 self.tags += 1
-                self.replaced_tags += overwritten["before"] is not None
-            elif name in CLAIMS_OF.values() and overwritten["after"]:
+                if overwritten["before"] is not None:
+                    self.replaced_tags += 1
+            elif aspect in CLAIMS_OF.values() and overwritten["after"]:
                 self.claim_sets += 1
 
     def __bool__(self) -> bool:
@@ -71,7 +74,3 @@ class Changes:
                 overwriting = f" ({replaced:,} overwritten)" if replaced else ""
                 phrases.append(counted(count, noun) + overwriting)
         return ", ".join(phrases)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,17 +1,17 @@
-"""A first pass over a file's rows, which stores nothing."""
+"""The first pass over a file: it finds the bad rows and the warnings, and stores nothing."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
+from unicodedata import normalize
 
 from pydantic import BaseModel
 
 from evalapp.files.columns.mapping import Columns
 from evalapp.files.formats.entries import Entry, Notes
-from evalapp.files.formats.limits import MAX_BYTES, MAX_REJECTS, MAX_ROWS
+from evalapp.files.formats.limits import MAX_REJECTS, MAX_ROWS
 from evalapp.files.formats.records import DecisionsRecord, ScoredRow
-from evalapp.files.imports.rag_versions import respellings
 from evalapp.files.imports.rejects import problems
 from evalapp.files.rows.row_file import RowFile
 from labeling.annotation.exchange.records import SettingsRecord
@@ -20,32 +20,50 @@ from labeling.annotation.models import Source
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
 
-__all__ = ["MAX_BYTES", "MAX_ROWS", "Checked", "Progress", "RowFile", "check", "survey"]
+__all__ = ["Checked", "Progress", "RowFile", "check", "survey"]
 
-# Told how many rows are done, and of how many once that is known. It may raise to stop the import.
+# Is called with the rows done and, once it is known, their total. It may raise to stop the import.
 Progress = Callable[[int, int | None], None]
-Keep = Callable[[ScoredRow], None]  # is given each good row
+Keep = Callable[[ScoredRow], None]  # is called with each good row
 
 
 class NoRows(InputError):
-    """Bad input for an import, and a failed gate."""
+    """The file has no rows. An import refuses such a file, and a gate fails on it."""
 
 
 @dataclass
 class Checked:
+    """What the first pass found."""
+
+    columns: Columns  # after the pass, it knows which columns hold scores
+    warnings: Notes
     rows: int = 0  # the good ones
     settings: SettingsRecord | None = None
     decisions: DecisionsRecord | None = None
     has_model_labels: bool = False
-    rag_versions: Counter[str] = field(default_factory=Counter)  # with the rows of each
-    warnings: Notes = field(default_factory=Notes)
+    rag_versions: Counter[str] = field(default_factory=Counter)  # the number of rows of each
     rejected: list[Entry] = field(default_factory=list)
-    columns: Columns = field(default_factory=lambda: Columns({}))  # knows which hold scores
 
-    def warn_of_respellings(self, stored_versions: Iterable[str]) -> None:
-        """Of RAG versions that the file, or the dataset, also has under another spelling."""
-        for respelling in respellings(self.rag_versions, stored_versions):
-            self.warnings.add_for_file(respelling)
+    def add_good_row(self, record: ScoredRow) -> None:
+        self.rows += 1
+        self.rag_versions[record.rag_version] += 1
+        self.settings = self.settings or record.dataset_settings
+        self.decisions = self.decisions or record.dataset_decisions
+        self.has_model_labels |= any(
+            label.source == Source.MODEL and not label.drafted for label in record.every_label()
+        )
+
+    def warn_of_respellings(self, stored_versions: Sequence[str]) -> None:
+        """Warns of each new RAG version that differs from another only in case or spacing."""
+        first_spellings = {_fold_spelling(version): version for version in stored_versions}
+        for version in self.rag_versions:
+            first = first_spellings.setdefault(_fold_spelling(version), version)
+            if first != version and version not in stored_versions:
+                pair = " and ".join(f"`{name}`" for name in sorted((first, version)))
+                self.warnings.add_for_file(
+                    f"{pair} are two RAG versions, though they differ only "
+                    "in letter case or spacing. If they are one, spell them alike"
+                )
 
 
 def check(
@@ -55,11 +73,14 @@ def check(
     progress: Progress | None = None,
     keep: Keep | None = None,
 ) -> Checked:
+    """Surveys the whole file, and refuses it unless it can be imported."""
     checked = survey(file, progress=progress, keep=keep)
-    too_many = len(checked.rejected) > MAX_REJECTS
-    if checked.rejected and (too_many or not skip_bad or not checked.rows):
-        stopped = [f"The check stopped after {MAX_REJECTS:,} bad rows."] * too_many
-        raise file.refusal("\n".join(problems(checked.rejected) + stopped))
+    has_too_many_bad = len(checked.rejected) > MAX_REJECTS
+    if checked.rejected and (has_too_many_bad or not skip_bad or not checked.rows):
+        sentences = problems(checked.rejected)
+        if has_too_many_bad:
+            sentences.append(f"The check stopped after {MAX_REJECTS:,} bad rows.")
+        raise file.refusal("\n".join(sentences))
     if not checked.rows:
         raise NoRows(make_storable(f"{file.name}: the file has no rows."))
     for column, role in checked.columns.roles.unseen.items():
@@ -73,12 +94,10 @@ def survey(
     progress: Progress | None = None,
     keep: Keep | None = None,
 ) -> Checked:
-    """Of the first `limit` rows, or of all."""
+    """Reads the first `limit` rows, or all. A bad row is listed, and does not end the survey."""
     columns = file.columns()
     checked = Checked(warnings=columns.warnings, columns=columns)
-    texts: set[int] = set()
-    ids: dict[int, int] = {}
-    last: ScoredRow | None = None
+    repeats = _RepeatFinder()
     for number, (entry, record) in enumerate(islice(file.read(columns), limit), 1):
         if number > MAX_ROWS:
             raise file.refusal(f"a file may have {MAX_ROWS:,} rows.")
@@ -89,57 +108,76 @@ def survey(
             if len(checked.rejected) > MAX_REJECTS:
                 break
             continue
-        checked.rows += 1
-        checked.rag_versions[record.rag_version] += 1
+        checked.add_good_row(record)
         if keep:
             keep(record)
-        checked.settings = checked.settings or record.dataset_settings
-        checked.decisions = checked.decisions or record.dataset_decisions
-        checked.has_model_labels |= any(
-            label.source == Source.MODEL and not label.drafted for label in record.every_label()
-        )
-        for note in (*_repeats(record, texts, ids), *_continues(record, last), *_oddities(record)):
-            checked.warnings.add(note, entry.place)
-        last = record
+        for warning in chain(repeats.warnings_about(record), _content_warnings(record)):
+            checked.warnings.add(warning, entry.place)
     columns.extras.settle(checked.warnings)
     checked.warn_of_respellings(stored_versions=())
     return checked
 
 
-def _repeats(record: ScoredRow, texts: set[int], ids: dict[int, int]) -> Iterator[str]:
-    text = hash((record.rag_version, record.question, record.answer, *record.contexts))
-    if text in texts:
-        yield "The text repeats an earlier row's. Each copy is kept"
-    texts.add(text)
-    if record.id and ids.setdefault(hash((record.id, record.rag_version)), text) != text:
-        yield "An earlier row has the same id and RAG version, with other text. Both are kept"
+class _RepeatFinder:
+    """Compares each row with the earlier rows of its file, of which it keeps only hashes."""
+
+    def __init__(self) -> None:
+        self._texts: set[int] = set()
+        self._texts_by_id: dict[int, int] = {}
+        self._row_above: ScoredRow | None = None
+
+    def warnings_about(self, record: ScoredRow) -> Iterator[str]:
+        text = hash((record.rag_version, record.question, record.answer, *record.contexts))
+        if text in self._texts:
+            yield "The text repeats an earlier row's. Each copy is kept"
+        self._texts.add(text)
+        if record.id:
+            first_text = self._texts_by_id.setdefault(hash((record.id, record.rag_version)), text)
+            if first_text != text:
+                yield (
+                    "An earlier row has the same id and RAG version, with other text. Both are kept"
+                )
+        if self._row_above and _differ_only_in_their_chunk(record, self._row_above):
+            yield (
+                "The row above has the same question and answer, with another chunk. Each is a "
+                "row: if they are the chunks of one answer, give them as a list or in numbered "
+                "columns"
+            )
+        self._row_above = record
 
 
-def _continues(record: ScoredRow, last: ScoredRow | None) -> Iterator[str]:
-    if not (last and len(record.contexts) == len(last.contexts) == 1):
-        return
-    own, above = ((one.rag_version, one.question, one.answer) for one in (record, last))
-    if own == above and record.contexts != last.contexts:
-        yield (
-            "The row above has the same question and answer, with another chunk. Each is a row: "
-            "if they are the chunks of one answer, give them as a list or in numbered columns"
-        )
+def _differ_only_in_their_chunk(first: ScoredRow, second: ScoredRow) -> bool:
+    return (
+        len(first.contexts) == len(second.contexts) == 1
+        and first.rag_version == second.rag_version
+        and first.question == second.question
+        and first.answer == second.answer
+        and first.contexts != second.contexts
+    )
 
 
-def _oddities(record: ScoredRow) -> Iterator[str]:
+def _content_warnings(record: ScoredRow) -> Iterator[str]:
     if not record.answer.strip():
         yield "The answer is empty"
     if not record.contexts:
         yield "There are no chunks"
     if any(claim.verdict and not claim.all_labels for claim in record.claims):
         yield "A claim's `verdict` was left out. Give it in `labels`, with an annotator"
-    yield from (f"The key `{key}` was left out" for key in dict.fromkeys(_unknown_keys(record)))
+    for key in dict.fromkeys(_unknown_keys(record)):
+        yield f"The key `{key}` was left out"
 
 
 def _unknown_keys(record: BaseModel) -> Iterator[str]:
+    """The keys that the row format does not have, at any depth, such as `claims.weight`."""
     yield from record.model_extra or ()
     for name in record.model_fields_set:
         value = getattr(record, name)
-        for part in value if isinstance(value, list) else (value,):
+        parts = value if isinstance(value, list) else (value,)
+        for part in parts:
             if isinstance(part, BaseModel):
                 yield from (f"{name}.{key}" for key in _unknown_keys(part))
+
+
+def _fold_spelling(version: str) -> str:
+    spaced = normalize("NFKC", version).casefold().replace("_", " ").replace("-", " ")
+    return " ".join(spaced.split())

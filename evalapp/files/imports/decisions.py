@@ -1,4 +1,4 @@
-"""The lead's reviews, thresholds and settings of pins, into and out of the row format."""
+"""A lead's reviews, thresholds and settings of pins, as the row format writes and reads them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,30 +7,36 @@ from typing import Any, TypedDict
 from evalapp.comparison.loading.bad_answers import define_bad
 from evalapp.comparison.models import BadAnswer, Calibration, PinSetting, Review
 from evalapp.files.formats.records import DecisionsRecord, ScoredRow
-from evalapp.files.imports.journal.entries import Taken
+from evalapp.files.imports.journal.entries import RecordIds
 from evalapp.judging.models import Score
 from labeling.datasets.models import Dataset, Row
 from labeling.text.storable import make_storable
 
 Json = dict[str, Any]
-_OF_A_REVIEW = ("point", "subject", "cause", "right", "note", "author")
-_OF_A_CALIBRATION = ("threshold", "error", "tolerance", "figures", "author")
-_OF_A_SETTING = ("direction", "paired_with")
+_REVIEW_FIELDS = ("point", "subject", "cause", "right", "note", "author")
+_CALIBRATION_FIELDS = ("threshold", "error", "tolerance", "figures", "author")
+_SETTING_FIELDS = ("direction", "paired_with")
 
 
 def extract_reviews(row_ids: Iterable[int]) -> dict[int, Json]:
-    found: dict[int, Json] = defaultdict(dict)
-    for one in Review.objects.filter(row__in=row_ids).select_related("pin"):
-        found[one.row_id].setdefault("pin_reviews", []).append(_written(one, _OF_A_REVIEW))
-    return found
+    """The keys to add to each exported row, by row id."""
+    keys_by_row: dict[int, Json] = defaultdict(dict)
+    for review in Review.objects.filter(row__in=row_ids).select_related("pin"):
+        keys_by_row[review.row_id].setdefault("pin_reviews", []).append(
+            _as_json(review, _REVIEW_FIELDS)
+        )
+    return keys_by_row
 
 
 def extract_decisions(dataset: Dataset) -> Json:
-    saved = Calibration.objects.filter(dataset=dataset).select_related("pin")
+    """The keys to add to the first exported row."""
+    calibrations = Calibration.objects.filter(dataset=dataset).select_related("pin")
     settings = PinSetting.objects.filter(dataset=dataset).exclude(direction="", paired_with="")
     decisions = {
         "bad_answer": BadAnswer.objects.filter(dataset=dataset).values("kind", "bar").first(),
-        "calibrations": [_written(one, _OF_A_CALIBRATION) for one in saved],
+        "calibrations": [
+            _as_json(calibration, _CALIBRATION_FIELDS) for calibration in calibrations
+        ],
     }
     if settings:
         decisions["pin_settings"] = [
@@ -42,59 +48,67 @@ def extract_decisions(dataset: Dataset) -> Json:
     return {"dataset_decisions": decisions} if any(decisions.values()) else {}
 
 
-def add_reviews(rows: Sequence[tuple[Row, ScoredRow]]) -> Taken:
-    """Stores the new ones, of pins that have scored their row."""
-    taken = Taken()
-    if not (ids := [row.pk for row, record in rows if record.pin_reviews]):
-        return taken
-    scored = Score.objects.filter(row__in=ids).values_list("row", "pin__digest", "pin")
-    pins = {(row_id, digest): pk for row_id, digest, pk in scored}
-    stored = Review.objects.filter(row__in=ids).values_list("pk", "row", "pin", "point", "created")
-    known = {(row_id, pin_id, point, time): pk for pk, row_id, pin_id, point, time in stored}
-    new = []
+def add_reviews(rows: Sequence[tuple[Row, ScoredRow]]) -> RecordIds:
+    """Stores the file's new reviews. A review of a pin that has not scored its row is left out."""
+    review_ids = RecordIds()
+    row_ids = [row.pk for row, record in rows if record.pin_reviews]
+    if not row_ids:
+        return review_ids
+    scores = Score.objects.filter(row__in=row_ids).values_list("row", "pin__digest", "pin")
+    pin_ids = {(row_id, digest): pin_id for row_id, digest, pin_id in scores}
+    stored = Review.objects.filter(row__in=row_ids)
+    stored_ids = {
+        (row_id, pin_id, point, time): pk
+        for pk, row_id, pin_id, point, time in stored.values_list(
+            "pk", "row", "pin", "point", "created"
+        )
+    }
+    new_reviews = []
     for row, record in rows:
-        for given in record.pin_reviews:
-            if not (pin_id := pins.get((row.pk, given.pin))):
+        for in_file in record.pin_reviews:
+            pin_id = pin_ids.get((row.pk, in_file.pin))
+            if not pin_id:
                 continue
-            if review_id := known.get((row.pk, pin_id, given.point, given.time)):
-                taken.repeated[row.pk].append(review_id)
+            if stored_id := stored_ids.get((row.pk, pin_id, in_file.point, in_file.time)):
+                review_ids.repeated[row.pk].append(stored_id)
                 continue
-            fields = given.model_dump(include=set(_OF_A_REVIEW))
-            new.append(
-                Review(
-                    dataset_id=row.dataset_id, row=row, pin_id=pin_id, created=given.time, **fields
-                )
+            fields = in_file.model_dump(include=set(_REVIEW_FIELDS))
+            review = Review(
+                dataset_id=row.dataset_id, row=row, pin_id=pin_id, created=in_file.time, **fields
             )
-    for review in Review.objects.bulk_create(new):
-        taken.added[review.row_id].append(review.pk)
-    return taken
+            new_reviews.append(review)
+    for review in Review.objects.bulk_create(new_reviews):
+        review_ids.added[review.row_id].append(review.pk)
+    return review_ids
 
 
 class AddedDecisions(TypedDict, total=False):
+    """What `add_decisions` stored. A receipt keeps it, so that an undo can remove the same."""
+
     bad_answer: Json  # its kind and bar
     calibrations: list[int]
     pin_settings: list[Json]  # each with the id of its pin, its direction and its pairing
 
 
-def add_decisions(dataset: Dataset, given: DecisionsRecord) -> AddedDecisions:
-    """For a dataset's first rows. No file overrides what a lead has decided here."""
+def add_decisions(dataset: Dataset, decisions: DecisionsRecord) -> AddedDecisions:
+    """Is called only with a dataset's first rows, and overrides nothing that a lead has set."""
     added = AddedDecisions(calibrations=[], pin_settings=[])
     rules = BadAnswer.objects.filter(dataset=dataset)
-    if given.bad_answer and not rules.exists():
-        define_bad(dataset, given.bad_answer.kind, given.bad_answer.bar)
+    if decisions.bad_answer and not rules.exists():
+        define_bad(dataset, decisions.bad_answer.kind, decisions.bad_answer.bar)
         added["bad_answer"] = dict(rules.values("kind", "bar").get())
-    scored = Score.objects.filter(dataset=dataset).order_by().values_list("pin__digest", "pin")
-    pins = dict(scored.distinct())
-    for record in given.calibrations:
-        if record.pin in pins:
-            fields = make_storable(record.model_dump(include=set(_OF_A_CALIBRATION)))
+    scores = Score.objects.filter(dataset=dataset).order_by().values_list("pin__digest", "pin")
+    pin_ids = dict(scores.distinct())
+    for record in decisions.calibrations:
+        if record.pin in pin_ids:
+            fields = make_storable(record.model_dump(include=set(_CALIBRATION_FIELDS)))
             calibration = Calibration.objects.create(
-                dataset=dataset, pin_id=pins[record.pin], created=record.time, **fields
+                dataset=dataset, pin_id=pin_ids[record.pin], created=record.time, **fields
             )
             added["calibrations"].append(calibration.pk)
-    for setting in given.pin_settings:
-        if pin_id := pins.get(setting.pin):
-            fields = setting.model_dump(mode="json", include=set(_OF_A_SETTING))
+    for setting in decisions.pin_settings:
+        if pin_id := pin_ids.get(setting.pin):
+            fields = setting.model_dump(mode="json", include=set(_SETTING_FIELDS))
             _, is_new = PinSetting.objects.get_or_create(
                 dataset=dataset, pin_id=pin_id, defaults=fields
             )
@@ -104,7 +118,7 @@ def add_decisions(dataset: Dataset, given: DecisionsRecord) -> AddedDecisions:
 
 
 def remove_decisions(dataset: Dataset, added: AddedDecisions) -> None:
-    """What a lead has decided since stays."""
+    """A decision that a lead has made or changed since the import stays."""
     if "bad_answer" in added:
         BadAnswer.objects.filter(dataset=dataset, **added["bad_answer"]).delete()
     Calibration.objects.filter(pk__in=added.get("calibrations", [])).delete()
@@ -112,6 +126,6 @@ def remove_decisions(dataset: Dataset, added: AddedDecisions) -> None:
         PinSetting.objects.filter(dataset=dataset, **setting).delete()
 
 
-def _written(one: Review | Calibration, names: Sequence[str]) -> Json:
-    fields = {name: getattr(one, name) for name in names}
-    return {"pin": one.pin.digest, **fields, "time": one.created.isoformat()}
+def _as_json(decision: Review | Calibration, field_names: Sequence[str]) -> Json:
+    fields = {name: getattr(decision, name) for name in field_names}
+    return {"pin": decision.pin.digest, **fields, "time": decision.created.isoformat()}

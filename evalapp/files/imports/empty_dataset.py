@@ -16,7 +16,10 @@ from labeling.errors import InputError, blaming
 def make_dataset(
     user: User | None, name: str, patterns: Sequence[str] | None = None
 ) -> tuple[Dataset, bool]:
-    """The dataset, and whether it is new. Another team's is refused. A command has no user."""
+    """Returns the dataset and whether it is new. Refuses the name of another team's dataset.
+
+    `user` is None for a command. `patterns` are the dataset's masking patterns.
+    """
     with blaming("name"):
         dataset, is_new = Dataset.objects.get_or_create(name=dataset_name_for(user, name))
         if not is_new:

@@ -1,4 +1,7 @@
-"""Deleting rows and scores with all that quotes them. The caller holds a transaction."""
+"""Deleting rows and scores, with the judges' transcripts, which quote the rows.
+
+The caller holds a transaction.
+"""
 
 from collections.abc import Collection
 
@@ -15,26 +18,26 @@ def delete_rows(row_ids: Collection[int]) -> None:
         return
     jobs = Job.objects.filter(row__in=row_ids)
     run_ids = set(jobs.values_list("run", flat=True))
-    transcripts = _transcripts_of(Score.objects.filter(row__in=row_ids)) | _transcripts_of(jobs)
+    transcript_ids = _transcript_ids(Score.objects.filter(row__in=row_ids)) | _transcript_ids(jobs)
     Row.objects.filter(pk__in=row_ids).only("pk").delete()
-    _delete_unused(transcripts)
-    for run_id in sorted(run_ids):
+    _delete_unused_transcripts(transcript_ids)
+    for run_id in sorted(run_ids):  # The deleted jobs may have been the last open ones of a run.
         finish_if_done(run_id)
 
 
 def delete_scores(score_ids: Collection[int]) -> None:
     scores = Score.objects.filter(pk__in=score_ids)
-    transcripts = _transcripts_of(scores)
+    transcript_ids = _transcript_ids(scores)
     scores.delete()
-    _delete_unused(transcripts)
+    _delete_unused_transcripts(transcript_ids)
 
 
-def _transcripts_of(users: QuerySet[Score] | QuerySet[Job]) -> set[int]:
-    return set(users.filter(transcript__isnull=False).values_list("transcript", flat=True))
+def _transcript_ids(scores_or_jobs: QuerySet[Score] | QuerySet[Job]) -> set[int]:
+    return set(scores_or_jobs.filter(transcript__isnull=False).values_list("transcript", flat=True))
 
 
-def _delete_unused(transcript_ids: set[int]) -> None:
-    """Scores of the same text elsewhere may share a transcript."""
+def _delete_unused_transcripts(transcript_ids: set[int]) -> None:
+    """A transcript stays while a score or job of the same text in another row still uses it."""
     unused = Transcript.objects.filter(
         ~Exists(Score.objects.filter(transcript=OuterRef("pk"))),
         ~Exists(Job.objects.filter(transcript=OuterRef("pk"))),

@@ -1,61 +1,45 @@
-"""Import: check the whole file, store it in short hidden batches, then publish it."""
+"""Importing a file: check all of it, store its rows hidden in short batches, then publish them."""
 
 import hashlib
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
-from itertools import count, islice
+from dataclasses import asdict, dataclass
 
 from django.db import transaction
 from pydantic import TypeAdapter, ValidationError
 
 from evalapp.files.formats.entries import Entry, Notes
-from evalapp.files.formats.records import ScoredRow
+from evalapp.files.formats.records import DecisionsRecord, ScoredRow
 from evalapp.files.imports.changes import Changes
-from evalapp.files.imports.checking import Checked, Progress, RowFile, check
-from evalapp.files.imports.decisions import add_decisions, add_reviews
-from evalapp.files.imports.journal.carrying import carry_for
-from evalapp.files.imports.journal.entries import Kind, changes_its_row, last_ids
-from evalapp.files.imports.journal.recording import Recording, write
-from evalapp.files.imports.journal.whole import publish, whole_import
+from evalapp.files.imports.checking import Checked, Progress, check
+from evalapp.files.imports.decisions import add_decisions
+from evalapp.files.imports.journal.all_or_nothing import hidden_import, publish
 from evalapp.files.imports.locking import sole_importer
-from evalapp.files.imports.merging import merge
-from evalapp.files.imports.scores import ScoreIntake
 from evalapp.files.imports.spool import Spool
-from evalapp.files.imports.undoing import repeats_the_last_import
+from evalapp.files.imports.storing import RowStore, mark_model_labelled
 from evalapp.files.models import Receipt
+from evalapp.files.rows.row_file import RowFile
 from evalapp.work.outages import OUTAGE
 from labeling import sql
 from labeling.accounts.models import User
-from labeling.annotation.exchange.intake import Intake
 from labeling.annotation.exchange.records import SettingsRecord
-from labeling.annotation.labels.ledger import BATCH, in_batches, load
-from labeling.annotation.leading.actions import accept_imported, save_all
-from labeling.annotation.models import Label, Source
-from labeling.datasets.models import Dataset, Row
-from labeling.datasets.rows import Identities, add_rows
+from labeling.datasets.models import Dataset, Import, Row
 from labeling.errors import InputError, explain
-from labeling.pacing import give_way, one_of_many_transactions
 from labeling.text.storable import FilledName, digest
 
 
 @dataclass
 class Imported:
-    dataset: Dataset
-    added: int = 0
-    updated: int = 0
-    unchanged: int = 0
-    changes: Changes = field(default_factory=Changes)
-    notes: Notes = field(default_factory=Notes)
-    rejected: int = 0
-    number: int | None = None  # by which it can be undone
-    shown: Callable[[str], str] = str  # a warning may quote a file that is being masked
+    """What an import did. The counts are of rows."""
 
-    @property
-    def warnings(self) -> list[str]:
-        rows = self.added + self.updated + self.unchanged + self.rejected
-        return [self.shown(sentence) for sentence in self.notes.sentences(rows)]
+    dataset: Dataset
+    number: int  # the import's id, by which it can be undone
+    added: int
+    updated: int
+    unchanged: int
+    rejected: int
+    changes: Changes
+    warnings: list[str]
 
     def __str__(self) -> str:
         rows = f"{self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged"
@@ -75,9 +59,11 @@ def import_file(
     progress: Progress | None = None,
     content_digest: str = "",
 ) -> Imported:
-    """All or nothing, unless `keep_rejects` takes the bad rows before the good ones are stored.
+    """Stores all of the file or nothing.
 
-    `content_digest` is for rows that come from no file on the disk.
+    With `keep_rejects`, that function is given the bad rows, and the good ones are stored.
+    `picked` says that the labelled rows were chosen by hand, and are no random sample.
+    `content_digest` identifies rows that come from no file on the disk.
     """
     name = dataset_name_for(by, dataset_name)
     with Spool() as spool:
@@ -89,31 +75,60 @@ def import_file(
         )
         with (
             _locked_dataset(name, checked, by) as dataset,
-            whole_import(dataset, file.shown_name, receipt) as hidden,
+            hidden_import(dataset, file.shown_name, receipt),
         ):
-            is_first = not Row.objects.of(dataset).exists()
+            was_empty = not Row.objects.of(dataset).exists()
             with sql.synced_later():
                 if model_labelled:
-                    _mark_model_labelled(receipt)
-                imported = _begin(dataset, file, checked)
-                batches = _batches(_records(file, checked, spool), checked.rows, progress)
-                _store(batches, receipt, picked, imported)
+                    mark_model_labelled(receipt)
+                _warn_about_the_dataset(checked, dataset)
+                store = RowStore(receipt, checked.warnings, picked=picked)
+                store.store(_records(file, checked, spool), checked.rows, progress)
             if progress:  # Carrying labels takes long, and a cancel may have come meanwhile.
                 progress(checked.rows, checked.rows)
-            with transaction.atomic():
-                if checked.decisions:
-                    receipt.decisions = (
-                        add_decisions(dataset, checked.decisions) if is_first else {}
-                    )
-                receipt.updated, receipt.warnings = imported.updated, imported.warnings
-                receipt.changes = asdict(imported.changes)
-                publish(receipt, f"Rows: {imported}" if imported.changes else "")
-    imported.number = hidden.pk
+            imported = _sum_up(receipt.of, store, file, checked)
+            _publish_with_decisions(receipt, imported, checked.decisions, was_empty)
     return imported
 
 
+def _warn_about_the_dataset(checked: Checked, dataset: Dataset) -> None:
+    checked.warn_of_respellings(dataset.rag_versions())
+    if checked.has_model_labels and not dataset.model_labelled:
+        warning = "Labels by a model count only once the dataset is marked model-labelled"
+        checked.warnings[warning] = checked.rows
+
+
+def _sum_up(hidden: Import, store: RowStore, file: RowFile, checked: Checked) -> Imported:
+    rejected = len(checked.rejected)
+    total = store.added + store.updated + store.unchanged + rejected
+    return Imported(
+        dataset=hidden.dataset,
+        number=hidden.pk,
+        added=store.added,
+        updated=store.updated,
+        unchanged=store.unchanged,
+        rejected=rejected,
+        changes=store.changes,
+        # A warning may quote a file that is being masked.
+        warnings=[file.shown(warning) for warning in checked.warnings.sentences(total)],
+    )
+
+
+@transaction.atomic
+def _publish_with_decisions(
+    receipt: Receipt, imported: Imported, decisions: DecisionsRecord | None, was_empty: bool
+) -> None:
+    """A lead's decisions are taken from a file only if the dataset had no rows before."""
+    if decisions:
+        receipt.decisions = add_decisions(imported.dataset, decisions) if was_empty else {}
+    receipt.updated = imported.updated
+    receipt.warnings = imported.warnings
+    receipt.changes = asdict(imported.changes)
+    publish(receipt, f"Rows: {imported}" if imported.changes else "")
+
+
 def _fingerprint(file: RowFile, content_digest: str) -> str:
-    """The same for the same file, under the same name, read in the same way."""
+    """A digest that is the same for the same file, under the same name, read in the same way."""
     if not content_digest:
         with file.path.open("rb") as opened:
             content_digest = hashlib.file_digest(opened, "sha256").hexdigest()
@@ -121,35 +136,31 @@ def _fingerprint(file: RowFile, content_digest: str) -> str:
     return digest(content_digest, file.shown_name, reading)
 
 
-def _begin(dataset: Dataset, file: RowFile, checked: Checked) -> Imported:
-    checked.warn_of_respellings(dataset.rag_versions())
-    notes = checked.warnings
-    if checked.has_model_labels and not dataset.model_labelled:
-        notes["Labels by a model count only once the dataset is marked model-labelled"] = (
-            checked.rows
-        )
-    return Imported(dataset, notes=notes, rejected=len(checked.rejected), shown=file.shown)
-
-
 def dataset_name_for(user: User | None, name: str) -> str:
-    """A command has no user, and may import into any dataset."""
+    """The name as it is stored. Refuses a bad name, another team's dataset and an archived one.
+
+    `user` is None for a command, which may import into any dataset.
+    """
     try:
         name = TypeAdapter(FilledName).validate_python(name)
     except ValidationError as error:
         raise InputError(f"The dataset's name will not do: {explain(error)}.") from error
-    named = Dataset.objects.filter(name=name)
-    if user and named.exclude(pk__in=Dataset.objects.open_to(user)).exists():
+    datasets = Dataset.objects.filter(name=name)
+    if user and datasets.exclude(pk__in=Dataset.objects.open_to(user)).exists():
         raise InputError(
             "Another team has a dataset of that name. Its lead or an admin can add you to it."
         )
-    for dataset in named:
+    for dataset in datasets:
         dataset.require_open()
     return name
 
 
 @contextmanager
 def _locked_dataset(name: str, checked: Checked, by: User | None) -> Iterator[Dataset]:
-    """The dataset, for its sole importer. One that was made for an import that fails is deleted."""
+    """Finds or makes the dataset, and holds `sole_importer` on it.
+
+    A dataset that was made for this import is deleted again if the import fails.
+    """
     settings = (checked.settings or SettingsRecord()).model_dump(
         mode="json", include=set(SettingsRecord.model_fields)
     )
@@ -161,8 +172,9 @@ def _locked_dataset(name: str, checked: Checked, by: User | None) -> Iterator[Da
             if by:
                 dataset.members.add(by)
         with sole_importer(dataset):
-            if not (stored := Dataset.objects.filter(pk=dataset.pk).first()):
-                continue  # The import that held the lock had made it, and has failed.
+            stored = Dataset.objects.filter(pk=dataset.pk).first()
+            if not stored:
+                continue  # The import that held the lock made the dataset, failed and deleted it.
             stored.require_open()
             try:
                 yield stored
@@ -174,95 +186,9 @@ def _locked_dataset(name: str, checked: Checked, by: User | None) -> Iterator[Da
             return
 
 
-def _mark_model_labelled(receipt: Receipt) -> None:
-    """The labels that models gave to stored rows begin to count too."""
-    dataset = receipt.of.dataset
-    receipt.marked_model_labelled = not dataset.model_labelled
-    if dataset.model_labelled:
-        return
-    with transaction.atomic():
-        receipt.save()
-        dataset.model_labelled = True
-        dataset.save(update_fields=["model_labelled"])
-    by_models = Label.objects.filter(row__dataset=dataset, source=Source.MODEL)
-    for batch in in_batches(by_models.values_list("row", flat=True).distinct()):
-        with one_of_many_transactions():
-            ledgers = load(dataset, batch, lock=True)
-            recording = Recording(receipt.pk, Kind.COUNTED, ledgers)
-            for ledger in ledgers:
-                if not ledger.state.fixed_parts:
-                    accept_imported(ledger)
-            write(recording.finish())
-            save_all(ledgers)
-
-
-def _store(
-    batches: Iterator[list[ScoredRow]], receipt: Receipt, picked: bool, imported: Imported
-) -> None:
-    hidden = receipt.of
-    published = Row.objects.of(hidden.dataset)
-    identities, scores = Identities(), ScoreIntake()
-    earlier = published.count()
-    intake = Intake(hidden, picked, position=earlier)
-    is_repeat = repeats_the_last_import(receipt)
-    may_share: list[int] = []  # the rows that may have labels to give or to take
-    for records in batches:
-        began = time.monotonic()
-        with transaction.atomic():
-            stored = list(zip(add_rows(hidden, records, identities), records, strict=True))
-            new = [(row, record) for (row, is_new), record in stored if is_new]
-            old = [(row, record) for (row, is_new), record in stored if not is_new]
-            intake.add(new)
-            scores.add(new)
-            add_reviews(new)
-            merged = merge(intake, scores, old)
-            changed = [watch for watch in merged if changes_its_row(watch.entry)]
-            # Importing a file twice is the same as once, so the second time holds on to no row.
-            write(changed if is_repeat else merged)
-        if changed:  # Other batches are quick, and reading the next one leaves a gap.
-            give_way(began)
-        ids = {(row.key, row.rag_version) for row, _ in new if earlier}
-        namesakes = published.filter(key__in={key for key, _ in ids})
-        imported.notes["The id is already stored with other text, so the row is a new one"] += len(
-            ids & set(namesakes.values_list("key", "rag_version"))
-        )
-        imported.added += len(new)
-        imported.updated += len(changed)
-        imported.unchanged += len(old) - len(changed)
-        for watch in changed:
-            imported.changes.count(watch.entry)
-        may_share += [row.pk for row, _ in new]
-        may_share += [
-            watch.entry.row_id
-            for watch in merged
-            if changes_its_row(watch.entry) or watch.ledger.state.is_blank
-        ]
-    imported.notes[
-        "The file's claims differ from the fixed ones, so labels on them are only in the history"
-    ] = len(set(intake.set_aside))
-    imported.notes["A lead has corrected the file's reference, and the correction stays"] = len(
-        intake.corrected
-    )
-    receipt.last_ids = last_ids()
-    for watch in carry_for(hidden, may_share):
-        if watch.ledger.row.imported_by_id != hidden.pk:
-            imported.changes.count(watch.entry)
-
-
 def _records(file: RowFile, checked: Checked, spool: Spool) -> Iterator[ScoredRow]:
     if not checked.columns.extras.scores:
         return iter(spool)
-    # Only the end of the file showed that a column holds scores, so it is read again.
-    checked.columns.warnings = Notes()  # the first pass has counted them
+    # Only the end of the file showed that a column holds scores, so the file is read again.
+    checked.columns.warnings = Notes()  # The first pass has already counted the warnings.
     return (record for _, record in file.read(checked.columns) if record)
-
-
-def _batches(
-    records: Iterator[ScoredRow], total: int, progress: Progress | None
-) -> Iterator[list[ScoredRow]]:
-    for done in count(0, BATCH):
-        if progress:
-            progress(min(done, total), total)
-        if not (batch := list(islice(records, BATCH))):
-            return
-        yield batch

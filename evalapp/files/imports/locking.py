@@ -1,4 +1,4 @@
-"""One import or undoing at a time in each dataset."""
+"""The lock that lets one import or undo at a time work on a dataset."""
 
 from contextlib import AbstractContextManager
 

@@ -1,4 +1,4 @@
-"""What a file gives to rows that are already stored: in earnest, or only to say what it would."""
+"""Merging a file's rows into the same rows that are already stored, or previewing that merge."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -8,9 +8,10 @@ from django.db import transaction
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.imports.changes import Changes
 from evalapp.files.imports.decisions import add_reviews
-from evalapp.files.imports.journal.entries import CLAIMS_OF, REFERENCE, REVIEWS, SCORES, TAG, Kind
-from evalapp.files.imports.journal.recording import Recording, RowWatch
+from evalapp.files.imports.journal.entries import CLAIMS_OF, REFERENCE, REVIEWS, SCORES, TAG
+from evalapp.files.imports.journal.recording import BatchRecording, RowRecording
 from evalapp.files.imports.scores import ScoreIntake
+from evalapp.files.models import JournalEntry
 from labeling.accounts.models import User
 from labeling.annotation.exchange.intake import Intake
 from labeling.annotation.labels.ledger import BATCH, load
@@ -21,31 +22,31 @@ from labeling.datasets.rows import Identities
 
 def merge(
     intake: Intake, scores: ScoreIntake, rows: Sequence[tuple[Row, ScoredRow]]
-) -> list[RowWatch]:
-    """One batch, in the caller's transaction. Gives each row with its unwritten journal entry."""
+) -> list[RowRecording]:
+    """Merges one batch in the caller's transaction. The caller writes the rows' journal entries."""
     if not rows:
         return []
     records = {row.pk: record for row, record in rows}
     ledgers = load(intake.hidden.dataset, records, lock=True)
-    recording = Recording(intake.hidden.pk, Kind.BROUGHT, ledgers)
-    for row_id, watch in recording.rows.items():
+    batch_recording = BatchRecording(intake.hidden.pk, JournalEntry.Kind.BROUGHT, ledgers)
+    for row_id, recording in batch_recording.rows.items():
         record = records[row_id]
-        merged = intake.merge(watch.ledger, record)
-        watch.repeat(merged.labels, merged.ratings)
-        watch.confirm(TAG + name for name in record.tags)
-        watch.confirm(CLAIMS_OF[part] for part in merged.claims)
-        if merged.reference:
-            watch.confirm([REFERENCE])
-    # A score is of the row's reference as the file has left it.
+        repeated = intake.merge(recording.ledger, record)
+        recording.note_repeated(repeated.labels, repeated.ratings)
+        recording.confirm(TAG + name for name in record.tags)
+        recording.confirm(CLAIMS_OF[part] for part in repeated.claims)
+        if repeated.reference:
+            recording.confirm([REFERENCE])
+    # The scores come last, since they belong to the reference that the file has just given.
     merged_rows = [(ledger.row, records[ledger.row.pk]) for ledger in ledgers]
-    recording.note(SCORES, scores.add(merged_rows))
-    recording.note(REVIEWS, add_reviews(merged_rows))
-    save_all([watch.ledger for watch in recording.finish()])
-    return list(recording.rows.values())
+    batch_recording.note_records(SCORES, scores.add(merged_rows))
+    batch_recording.note_records(REVIEWS, add_reviews(merged_rows))
+    save_all([recording.ledger for recording in batch_recording.finish()])
+    return list(batch_recording.rows.values())
 
 
 def would_change(records: Iterable[ScoredRow], dataset_name: str, user: User) -> Changes:
-    """What importing a file's first records, or all, would give to stored rows. Stores nothing.
+    """What importing these records would give to stored rows. Stores nothing.
 
     Each batch is merged as an import merges it and is then rolled back, so the counts are those of
     the import. Labels that would be carried from one RAG version to another are not counted.
@@ -56,11 +57,16 @@ def would_change(records: Iterable[ScoredRow], dataset_name: str, user: User) ->
         return changes
     intake = Intake(Import(pk=0, dataset=dataset), picked=False, position=0)
     identities, remaining = Identities(), iter(records)
-    while batch := {identities.of(record)[1]: record for record in islice(remaining, BATCH)}:
+    while batch := list(islice(remaining, BATCH)):
+        records_by_digest = {}
+        for record in batch:
+            _, digest = identities.of(record)
+            records_by_digest[digest] = record
         with transaction.atomic():
-            stored = Row.objects.of(dataset).filter(digest__in=batch).only("digest")
-            # The pins that a `ScoreIntake` remembers are rolled back with their batch.
-            for watch in merge(intake, ScoreIntake(), [(row, batch[row.digest]) for row in stored]):
-                changes.count(watch.entry)
+            stored = Row.objects.of(dataset).filter(digest__in=records_by_digest).only("digest")
+            rows = [(row, records_by_digest[row.digest]) for row in stored]
+            # Each batch needs a new `ScoreIntake`, since the pins that it stored are rolled back.
+            for recording in merge(intake, ScoreIntake(), rows):
+                changes.add_entry(recording.entry)
             transaction.set_rollback(True)
     return changes

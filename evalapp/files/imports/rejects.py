@@ -14,17 +14,22 @@ from labeling.text.storable import make_storable
 
 
 def problems(rejected: Sequence[Entry]) -> list[str]:
-    """A sentence for each cause, with the places that share it."""
-    places = defaultdict(list)
+    """A sentence for each of the first causes, with the places in the file that share it."""
+    places_by_cause = defaultdict(list)
     for entry in rejected:
-        places[entry.fault].append(entry.place)
-    found = [
-        f"{first}: {cause[:2000]}." + f" So too {listed(rest[:MAX_NAMED], len(rest))}." * bool(rest)
-        for cause, (first, *rest) in list(places.items())[:MAX_NAMED]
-    ]
-    if more := sum(map(len, list(places.values())[MAX_NAMED:])):
-        found.append(f"And {more:,} more.")
-    return [make_storable(one) for one in found]
+        places_by_cause[entry.fault].append(entry.place)
+    causes = list(places_by_cause)
+    sentences = []
+    for cause in causes[:MAX_NAMED]:
+        first_place, *further_places = places_by_cause[cause]
+        sentence = f"{first_place}: {cause[:2000]}."
+        if further_places:
+            sentence += f" So too {listed(further_places[:MAX_NAMED], len(further_places))}."
+        sentences.append(sentence)
+    unnamed = sum(len(places_by_cause[cause]) for cause in causes[MAX_NAMED:])
+    if unnamed:
+        sentences.append(f"And {unnamed:,} more.")
+    return [make_storable(sentence) for sentence in sentences]
 
 
 def write_jsonl(rejected: Sequence[Entry], out: IO[bytes]) -> None:
@@ -35,17 +40,21 @@ def write_jsonl(rejected: Sequence[Entry], out: IO[bytes]) -> None:
 
 def write_csv(rejected: Sequence[Entry], out: IO[bytes]) -> None:
     rows = [_with_cause(entry) for entry in rejected]
-    header = list({name: None for row in rows for name in row})
+    header = list(dict.fromkeys(name for row in rows for name in row))
     writer = csv.writer(codecs.getwriter("utf-8-sig")(out, "backslashreplace"))
     writer.writerow(map(_cell, header))
-    writer.writerows([_cell(row.get(name)) for name in header] for row in rows)
+    for row in rows:
+        writer.writerow([_cell(row.get(name)) for name in header])
 
 
 def _with_cause(entry: Entry) -> dict[str, Any]:
     cause = {REJECTED_AT: entry.place, REJECTED_BECAUSE: entry.fault}
-    return cause | (entry.given if isinstance(entry.given, dict) else {"text": entry.given}) | cause
+    values = entry.given if isinstance(entry.given, dict) else {"text": entry.given}
+    # The cause comes first, and replaces the old cause of a row that is rejected a second time.
+    return cause | values | cause
 
 
 def _cell(value: Any) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return "" if value is None else guarded(text)
+    if value is None:
+        return ""
+    return guarded(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))

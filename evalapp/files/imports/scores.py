@@ -1,11 +1,16 @@
-"""Scores into and out of the row format."""
+"""Scores as the row format reads and writes them.
+
+A *measured* score was made by evalapp, and comes with its pin and transcript. An *external* score
+is a bare number from another tool.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any
 
 from evalapp.files.formats.records import ExternalScoreRecord, ScoredRow, ScoreRecord
-from evalapp.files.imports.journal.entries import Taken
+from evalapp.files.imports.journal.entries import RecordIds
 from evalapp.judging.endpoints import accounting
 from evalapp.judging.measurement.measuring import FENCED
 from evalapp.judging.models import Pin, Score, Transcript
@@ -19,47 +24,69 @@ from labeling.text.storable import digest, make_storable
 Json = dict[str, Any]
 
 
+class _StoredScores:
+    """The scores that a batch of rows has, to tell which of a file's scores are repeats.
+
+    This is not the rule of which score counts. A repeat is a repeat even of an outdated score.
+    """
+
+    def __init__(self, row_ids: list[int]) -> None:
+        # Both keys begin with the ids of the row and the pin.
+        self.ids_by_time: dict[tuple[int, int, datetime], int] = {}
+        self.last_by_pin: dict[tuple[int, int], tuple[int, float | None]] = {}  # its id and value
+        scores = Score.objects.filter(row__in=row_ids)  # the oldest first
+        columns = ("pk", "row", "pin", "created", "value")
+        for pk, row_id, pin_id, time, value in scores.values_list(*columns):
+            self.ids_by_time[row_id, pin_id, time] = pk
+            self.last_by_pin[row_id, pin_id] = (pk, value)
+
+
 class ScoreIntake:
+    """Stores the scores of one file, batch by batch, and looks each pin up only once."""
+
     def __init__(self) -> None:
         self._pins: dict[object, Pin] = {}
 
-    def add(self, rows: Sequence[tuple[Row, ScoredRow]]) -> Taken:
-        """Store the scores that these rows do not have yet."""
+    def add(self, rows: Sequence[tuple[Row, ScoredRow]]) -> RecordIds:
+        """Stores the scores that these rows do not have yet."""
         rows = [(row, record) for row, record in rows if record.scores or record.external_scores]
-        stored = Score.objects.filter(row__in=[row.pk for row, _ in rows])
-        by_time, latest_ids, latest_values = {}, {}, {}
-        columns = ("pk", "row", "pin", "created", "value")
-        for pk, row_id, pin_id, time, value in stored.values_list(*columns):
-            by_time[row_id, pin_id, time] = pk
-            latest_ids[row_id, pin_id], latest_values[row_id, pin_id] = pk, value
-        scores, taken = [], Taken()
+        stored = _StoredScores([row.pk for row, _ in rows])
+        new_scores, score_ids = [], RecordIds()
         for row, record in rows:
-            given = [self._external(row, external) for external in record.external_scores]
-            last = {score.pin_id: score for score in given}
-            for score in given:
-                key, is_last = (row.pk, score.pin_id), score is last[score.pin_id]
-                if key not in latest_ids or (is_last and latest_values[key] != score.value):
-                    scores.append(score)
-                elif is_last:
-                    taken.repeated[row.pk].append(latest_ids[key])
+            external_scores = [self._external_score(row, value) for value in record.external_scores]
+            # An external score has no time, so only the file's last value of a pin can be news.
+            last_in_file = {score.pin_id: score for score in external_scores}
+            for score in external_scores:
+                last_stored = stored.last_by_pin.get((row.pk, score.pin_id))
+                if last_stored is None:
+                    new_scores.append(score)
+                elif score is last_in_file[score.pin_id]:
+                    stored_id, stored_value = last_stored
+                    if stored_value == score.value:
+                        score_ids.repeated[row.pk].append(stored_id)
+                    else:
+                        new_scores.append(score)
             for measured in record.scores:
-                if known := by_time.get((row.pk, self._pin(measured).pk, measured.time)):
-                    taken.repeated[row.pk].append(known)
+                key = (row.pk, self._pin_of(measured).pk, measured.time)
+                if key in stored.ids_by_time:
+                    score_ids.repeated[row.pk].append(stored.ids_by_time[key])
                 else:
-                    scores.append(self._measured(row, measured))
-        Transcript.objects.bulk_create(score.transcript for score in scores if score.transcript)
-        for score in Score.objects.bulk_create(scores):
-            taken.added[score.row_id].append(score.pk)
-        return taken
+                    new_scores.append(self._measured_score(row, measured))
+        Transcript.objects.bulk_create(score.transcript for score in new_scores if score.transcript)
+        for score in Score.objects.bulk_create(new_scores):
+            score_ids.added[score.row_id].append(score.pk)
+        return score_ids
 
-    def _pin(self, record: ScoreRecord) -> Pin:
-        if (key := digest(record.definition)) not in self._pins:
+    def _pin_of(self, record: ScoreRecord) -> Pin:
+        key = digest(record.definition)
+        if key not in self._pins:
             self._pins[key] = stored_pin(record.definition, record.spec, record.judge)
         return self._pins[key]
 
-    def _external(self, row: Row, record: ExternalScoreRecord) -> Score:
-        if (key := (record.name, record.metric)) not in self._pins:
-            self._pins[key] = external_pin(*key)
+    def _external_score(self, row: Row, record: ExternalScoreRecord) -> Score:
+        key = (record.name, record.metric)
+        if key not in self._pins:
+            self._pins[key] = external_pin(record.name, record.metric)
         is_nan = record.value is None
         return Score(
             dataset_id=row.dataset_id,
@@ -71,25 +98,25 @@ class ScoreIntake:
             imported=True,
         )
 
-    def _measured(self, row: Row, record: ScoreRecord) -> Score:
-        pin = self._pin(record)
+    def _measured_score(self, row: Row, record: ScoreRecord) -> Score:
+        pin = self._pin_of(record)
         transcript = Transcript(
             findings=make_storable(record.findings.as_json()),
             exchanges=make_storable(record.exchanges),
             error=record.error,
             traceback=record.traceback,
         )
-        version = present = reference_version(row, pin)
+        version = present_version = reference_version(row, pin)
         if record.reference_version is not None:
             version = record.reference_version
         details = accounting.details(transcript.exchanges)
-        if record.reused:  # its exchanges were counted where they took place
+        if record.reused:  # Its requests are counted on the score that first made them.
             details = {name: details[name] for name in ("judge_model", "helper_model")}
         return Score(
             dataset_id=row.dataset_id,
             row_id=row.pk,
             pin=pin,
-            text_digest=text_digest(row, pin) if version == present else "",
+            text_digest=text_digest(row, pin) if version == present_version else "",
             gold=claims_digest(record.findings) if record.gold else "",
             reference_version=version,
             fenced=record.error.startswith(FENCED),
@@ -106,19 +133,19 @@ class ScoreIntake:
 
 
 def extract_scores(row_ids: Iterable[int]) -> dict[int, dict[str, list[Json]]]:
-    """Every score of one batch of rows, oldest first."""
-    rows: dict[int, dict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
+    """The keys to add to each exported row, by row id. They hold every score, the oldest first."""
+    keys_by_row: dict[int, dict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
     scores = Score.objects.filter(row__in=row_ids).select_related("transcript")
     for score in scores.prefetch_related("pin"):
         if score.pin.is_external:
-            named = {key: score.pin.definition[key] for key in ("name", "metric")}
-            rows[score.row_id]["external_scores"].append(named | {"value": score.value})
+            identity = {key: score.pin.definition[key] for key in ("name", "metric")}
+            keys_by_row[score.row_id]["external_scores"].append(identity | {"value": score.value})
         else:
-            rows[score.row_id]["scores"].append(_measured(score))
-    return rows
+            keys_by_row[score.row_id]["scores"].append(_measured_as_json(score))
+    return keys_by_row
 
 
-def _measured(score: Score) -> Json:
+def _measured_as_json(score: Score) -> Json:
     pin, transcript = score.pin, score.transcript or Transcript()
     return {
         "pin": pin.short,

@@ -1,4 +1,4 @@
-"""Checked rows, kept on the disk for the pass that stores them: quicker than reading them twice."""
+"""Keeps checked rows on the disk until they are stored, which is quicker than parsing twice."""
 
 import pickle
 import tempfile
@@ -11,22 +11,23 @@ from labeling.annotation.labels.ledger import BATCH
 
 class Spool(AbstractContextManager["Spool"]):
     def __init__(self) -> None:
-        # It has no name, so only this process can have written what it unpickles.
+        # The file has no name, so only this process can have written what is unpickled from it.
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._batches = 0
-        self._last: list[ScoredRow] = []
+        self._written_batches = 0
+        self._unwritten: list[ScoredRow] = []
 
     def add(self, record: ScoredRow) -> None:
-        self._last.append(record)
-        if len(self._last) == BATCH:
-            pickle.dump(self._last, self._file)
-            self._batches, self._last = self._batches + 1, []
+        self._unwritten.append(record)
+        if len(self._unwritten) == BATCH:
+            pickle.dump(self._unwritten, self._file)
+            self._written_batches += 1
+            self._unwritten = []
 
     def __iter__(self) -> Iterator[ScoredRow]:
         self._file.seek(0)
-        for _ in range(self._batches):
+        for _ in range(self._written_batches):
             yield from pickle.load(self._file)
-        yield from self._last
+        yield from self._unwritten
 
     def __exit__(self, *_: object) -> None:
         self._file.close()

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q
 
 from evalapp.files.imports.changes import Changes
-from evalapp.files.imports.journal.entries import REFERENCE, Kind
-from evalapp.files.imports.journal.questions import Undone
+from evalapp.files.imports.journal.entries import REFERENCE
+from evalapp.files.imports.journal.question_undo import Undone
 from evalapp.files.imports.journal.taking_back import take_back, take_back_leftovers
 from evalapp.files.imports.locking import sole_importer
 from evalapp.files.imports.losses import losses, rows_to_remove
@@ -27,9 +27,11 @@ class UndoneAlready(InputError):
     """Someone else undid the import while this undo waited for its turn."""
 
 
-class Listed(NamedTuple):
-    of: Import
-    added: int  # with the rows that it has taken over from an import that was undone
+class ListedImport(NamedTuple):
+    """An import as the Imports page and `evalapp imports` show it."""
+
+    of: Import  # named as on `Receipt`
+    added: int  # its rows, with those that it has taken over from an import that was undone
     receipt: Receipt
 
     @property
@@ -49,33 +51,35 @@ class Listed(NamedTuple):
         """What an undo cannot do for an import that is older than the journal."""
         if self.receipt.has_journal:
             return ""
-        said = "An earlier version of evalapp stored this import, and kept no record of what it "
+        opening = "An earlier version of evalapp stored this import, and kept no record of what it "
         if self.updated:
-            return said + (
+            return opening + (
                 f"overwrote. The stored rows that it updated ({self.updated:,}) lose the scores "
                 "that it gave them, but keep its references, tags and labels."
             )
-        return said + (
+        return opening + (
             "shared with other imports of that time. Its rows go even if one of those had them too."
         )
 
 
-def imports_of(dataset: Dataset) -> list[Listed]:
-    """The last one first, but for one whose undo was cut short, which comes before all.
+def imports_of(dataset: Dataset) -> list[ListedImport]:
+    """The imports, the newest first, except that a partly undone one comes before all others.
 
     An import that only repeated the one before it is left out.
     """
-    brought = JournalEntry.objects.filter(of=OuterRef("pk"), kind__in=[Kind.BROUGHT, Kind.SHEET])
-    shown = dataset.imports.filter(Q(published=True) | Q(receipt__undone__isnull=False))
-    counted = shown.annotate(added=Count("rows"), has_entries=Exists(brought))
+    entries = JournalEntry.objects.filter(
+        of=OuterRef("pk"), kind__in=[JournalEntry.Kind.BROUGHT, JournalEntry.Kind.SHEET]
+    )
+    visible = dataset.imports.filter(Q(published=True) | Q(receipt__undone__isnull=False))
+    annotated = visible.annotate(added=Count("rows"), has_entries=Exists(entries))
     receipts = {receipt.pk: receipt for receipt in Receipt.objects.filter(of__dataset=dataset)}
     listed = []
-    for imported in counted.order_by("published", "-pk"):
-        # The import of traces has no receipt. It changes no stored row, so its journal is whole.
+    for imported in annotated.order_by("published", "-pk"):
+        # An import of traces has no receipt. It changes no stored row, so no entry is missing.
         receipt = receipts.get(imported.pk, Receipt(has_journal=True))
         has_done_anything = imported.added or receipt.updated or receipt.marked_model_labelled
         if has_done_anything or imported.has_entries or not imported.published:
-            listed.append(Listed(imported, imported.added, receipt))
+            listed.append(ListedImport(imported, imported.added, receipt))
     return listed
 
 
@@ -86,10 +90,15 @@ def repeats_the_last_import(receipt: Receipt) -> bool:
 
 
 def undo(imported: Import, *, force: bool = False, by: str = "") -> Undone:
-    """One transaction hides its rows. If the rest is cut short, calling this again finishes it."""
+    """Hides the import in one transaction, and then takes it back in many.
+
+    If the taking back is cut short, calling this again finishes it. Without `force`, the undo is
+    refused if it would lose people's work.
+    """
     dataset = imported.dataset
     with sole_importer(dataset):
-        if not (stored := dataset.imports.filter(pk=imported.pk).first()):
+        stored = dataset.imports.filter(pk=imported.pk).first()
+        if not stored:
             raise UndoneAlready(UNDONE_ALREADY)
         dataset.refresh_from_db()
         dataset.require_open()
@@ -105,23 +114,26 @@ def undo(imported: Import, *, force: bool = False, by: str = "") -> Undone:
 
 
 def _require_no_run(imported: Import) -> None:
-    """A score that is on its way would land on a row that is gone, or has another reference."""
+    """A running job would store its score on a row that is gone, or has another reference."""
     new_references = imported.journal.filter(changed__has_key=REFERENCE).values("row")
     jobs = Job.objects.filter(Q(row__imported_by=imported) | Q(row__in=new_references))
-    waiting = Q(run__state__in=[Run.State.PREPARING, Run.State.RUNNING]) & ~Q(state=Job.State.DONE)
-    if busy := jobs.filter(waiting | Q(state=Job.State.WORKING)).first():
-        raise InputError(f"Run {busy.run_id} is at work on these rows. Cancel it first.")
+    in_live_run = Q(run__state__in=[Run.State.PREPARING, Run.State.RUNNING])
+    is_waiting = in_live_run & ~Q(state=Job.State.DONE)
+    if busy_job := jobs.filter(is_waiting | Q(state=Job.State.WORKING)).first():
+        raise InputError(f"Run {busy_job.run_id} is at work on these rows. Cancel it first.")
 
 
 @transaction.atomic
 def _hide(imported: Import, force: bool, by: str) -> None:
-    """A label either comes first and is counted as a loss, or finds no turn and is refused."""
+    # With this lock, a label that an annotator submits now either is stored first and counts as a
+    # loss, or comes after its turn is deleted and is refused.
     lock_dataset(imported.dataset_id)
-    if not force and (lost := losses(imported)):
-        raise InputError(" ".join(lost))
+    warnings = [] if force else losses(imported)
+    if warnings:
+        raise InputError(" ".join(warnings))
     Import.objects.filter(pk=imported.pk).update(published=False)
-    begun = {"undone": asdict(Undone()), "undone_by": by}
+    undo_fields = {"undone": asdict(Undone()), "undone_by": by}
     Receipt.objects.update_or_create(
-        of=imported, defaults=begun, create_defaults=begun | {"has_journal": True}
+        of=imported, defaults=undo_fields, create_defaults=undo_fields | {"has_journal": True}
     )
     Turn.objects.filter(dataset=imported.dataset_id, row__in=rows_to_remove(imported)).delete()

@@ -1,4 +1,7 @@
-"""Whose labels a sheet holds. One expert under two names would count as two who always agree."""
+"""Matches the name typed for a labelling sheet with the annotators that the dataset knows.
+
+One person under two names would count as two people who always agree.
+"""
 
 import re
 from difflib import SequenceMatcher
@@ -13,8 +16,8 @@ from labeling.datasets.models import Dataset
 from labeling.errors import InputError, explain
 from labeling.text.storable import FilledName
 
-_ACCENTS = re.compile("[\u0300-\u036f]")  # the marks of other scripts make other letters
-_ALIKE = 0.8  # one slip in a name of five letters
+_ACCENTS = re.compile("[\u0300-\u036f]")  # In other scripts, a mark makes another letter.
+_MIN_LIKENESS = 0.8  # This allows one typo in a name of five letters.
 
 
 def annotator_of(dataset: Dataset, typed: str, fingerprint: str) -> tuple[str, list[str]]:
@@ -29,20 +32,22 @@ def annotator_of(dataset: Dataset, typed: str, fingerprint: str) -> tuple[str, l
     for other in known:
         if is_same_name(name, other):
             return other, [f"{name} is taken to be {other}, whom the dataset already knows"]
-    if twin := _sheets_of(dataset).filter(fingerprint=fingerprint).first():
-        said = f"Import {twin.pk} stored this same sheet as the labels of {twin.annotator}"
-        if may_be_same_name(name, twin.annotator):
+    if same_sheet := _sheets_of(dataset).filter(fingerprint=fingerprint).first():
+        opening = (
+            f"Import {same_sheet.pk} stored this same sheet as the labels of {same_sheet.annotator}"
+        )
+        if may_be_same_name(name, same_sheet.annotator):
             raise InputError(
-                f"{said}. To correct the name, undo that import first. If {name} is someone "
+                f"{opening}. To correct the name, undo that import first. If {name} is someone "
                 "else, give a name that tells the two apart."
             )
-        return name, [f"{said}. {name} counts as another person"]
+        return name, [f"{opening}. {name} counts as another person"]
     alike = [other for other in known if may_be_same_name(name, other)]
     return name, [f"{name} counts as another person than {other}" for other in alike]
 
 
 def is_same_name(first: str, second: str) -> bool:
-    """Whatever the letter case, accents, punctuation, spaces and order of the words."""
+    """Ignores letter case, accents, punctuation, spaces and order of the words."""
     first_words, second_words = _words(first), _words(second)
     if not (first_words and second_words) or _numbers(first) != _numbers(second):
         return False
@@ -51,7 +56,7 @@ def is_same_name(first: str, second: str) -> bool:
 
 
 def may_be_same_name(first: str, second: str) -> bool:
-    """With a slip of the pen, an initial, or a title or a name left out."""
+    """Allows a typo, an initial for a name, and a title or a name that is left out."""
     if _numbers(first) != _numbers(second):
         return False
     shorter, longer = sorted((_words(first), _words(second)), key=lambda words: len("".join(words)))
@@ -59,7 +64,7 @@ def may_be_same_name(first: str, second: str) -> bool:
         return False
     is_shortened = all(any(full.startswith(word) for full in longer) for word in shorter)
     likeness = SequenceMatcher(None, "".join(shorter), "".join(longer)).ratio()
-    return is_shortened or likeness >= _ALIKE
+    return is_shortened or likeness >= _MIN_LIKENESS
 
 
 def _known_names(dataset: Dataset) -> list[str]:
@@ -78,9 +83,9 @@ def _sheets_of(dataset: Dataset) -> QuerySet[Receipt]:
 def _words(name: str) -> list[str]:
     plain = _ACCENTS.sub("", normalize("NFKD", name).casefold())
     # Unicode's categories of letters, marks and numbers begin with L, M and N.
-    return "".join(sign if category(sign)[0] in "LMN" else " " for sign in plain).split()
+    return "".join(char if category(char)[0] in "LMN" else " " for char in plain).split()
 
 
 def _numbers(name: str) -> list[str]:
-    """Numbers are there to tell people apart."""
+    """Names with different numbers, such as "rater 1" and "rater 2", are different people."""
     return re.findall(r"\d+", normalize("NFKC", name))

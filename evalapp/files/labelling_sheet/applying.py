@@ -1,4 +1,4 @@
-"""A filled sheet as one person's labels: first what it would change, then the change."""
+"""Stores a filled labelling sheet as one person's labels, or previews what that would change."""
 
 import re
 from collections import defaultdict
@@ -12,19 +12,19 @@ from django.db import transaction
 from evalapp.files.formats.entries import Entry, Notes
 from evalapp.files.formats.sheet_keys import KEY, claim_keys, claim_texts, row_key, wording
 from evalapp.files.imports.changes import Changes
-from evalapp.files.imports.journal.carrying import carry_for
-from evalapp.files.imports.journal.entries import EVENTS, Kind, changes_its_row
-from evalapp.files.imports.journal.recording import Recording, RowWatch, write
-from evalapp.files.imports.journal.whole import publish, whole_import
+from evalapp.files.imports.journal.all_or_nothing import hidden_import, publish
+from evalapp.files.imports.journal.carrying import carry_labels_for
+from evalapp.files.imports.journal.entries import EVENTS, changes_its_row
+from evalapp.files.imports.journal.recording import BatchRecording, RowRecording, write_entries
 from evalapp.files.imports.locking import sole_importer
 from evalapp.files.imports.rejects import problems
 from evalapp.files.imports.undoing import repeats_the_last_import
 from evalapp.files.labelling_sheet.annotators import annotator_of
-from evalapp.files.labelling_sheet.reading import Filled
-from evalapp.files.models import Receipt
+from evalapp.files.labelling_sheet.reading import FilledLine
+from evalapp.files.models import JournalEntry, Receipt
 from labeling.annotation.labels import claims
 from labeling.annotation.labels.evidence import Evidence
-from labeling.annotation.labels.ledger import Item, each, in_batches, load
+from labeling.annotation.labels.ledger import Item, Ledger, each, in_batches, load
 from labeling.annotation.leading.actions import save_all
 from labeling.annotation.models import Event, Exposure, Label, Origin, Sampling, Source
 from labeling.datasets.models import Dataset, Row
@@ -35,8 +35,8 @@ from labeling.pacing import one_of_many_transactions
 from labeling.text.storable import digest, make_storable
 
 
-class Change(NamedTuple):
-    row: str  # its id
+class LabelChange(NamedTuple):
+    row: str  # the row's id in its file
     claim: str
     was: str | None  # this person's verdict until now
     verdict: str
@@ -45,16 +45,16 @@ class Change(NamedTuple):
 @dataclass
 class SheetChanges:
     annotator: str
-    labels: list[Change] = field(default_factory=list)
+    labels: list[LabelChange] = field(default_factory=list)
     unchanged: int = 0
     remarks: int = 0  # notes without a verdict, which go into their row's history
     oracles: int = 0  # rows whose faithfulness appears, moves or goes
     disputes: int = 0  # how many more there are
-    notes: Notes = field(default_factory=Notes)
+    notes: Notes = field(default_factory=Notes)  # the warnings, with their places in the sheet
 
     @property
     def changed(self) -> int:
-        return sum(one.was is not None for one in self.labels)
+        return sum(label.was is not None for label in self.labels)
 
     @property
     def added(self) -> int:
@@ -62,6 +62,7 @@ class SheetChanges:
 
     @property
     def warnings(self) -> list[str]:
+        # With a total above every count, each warning names its lines.
         return self.notes.sentences(of_rows=self.notes.total() + 1)
 
     def __str__(self) -> str:
@@ -74,13 +75,14 @@ class SheetChanges:
 
 
 def preview_sheet(
-    dataset: Dataset, annotator: str, lines: Sequence[Filled], *, picked: bool = False
+    dataset: Dataset, annotator: str, lines: Sequence[FilledLine], *, picked: bool = False
 ) -> SheetChanges:
-    """Each batch is made and then rolled back, so the preview is exact."""
-    changes, by_row = _sorted_out(dataset, annotator, lines)
-    for batch in in_batches(by_row):
+    """Each batch is stored and then rolled back, so the preview is exact."""
+    changes, lines_by_row = _match_to_dataset(dataset, annotator, lines)
+    for batch in in_batches(lines_by_row):
         with one_of_many_transactions():
-            _apply(dataset, 0, {pk: by_row[pk] for pk in batch}, changes, picked)
+            lines_of_batch = {pk: lines_by_row[pk] for pk in batch}
+            _apply_batch(dataset, lines_of_batch, changes, import_id=0, picked=picked)
             transaction.set_rollback(True)
     return changes
 
@@ -88,145 +90,166 @@ def preview_sheet(
 def store_sheet(
     dataset: Dataset,
     annotator: str,
-    lines: Sequence[Filled],
+    lines: Sequence[FilledLine],
     file_name: str,
     *,
     picked: bool = False,
     author: str = "",
 ) -> SheetChanges:
-    """As an import, which happens whole or not at all, and can be undone."""
+    """Stores the sheet as an import, so that it is all or nothing and can be undone."""
     receipt = Receipt(author=author, fingerprint=_fingerprint(lines))
-    with sole_importer(dataset), whole_import(dataset, make_storable(file_name), receipt) as hidden:
-        changes, by_row = _sorted_out(dataset, annotator, lines)
+    with (
+        sole_importer(dataset),
+        hidden_import(dataset, make_storable(file_name), receipt) as hidden,
+    ):
+        changes, lines_by_row = _match_to_dataset(dataset, annotator, lines)
         receipt.annotator = changes.annotator
         is_repeat = repeats_the_last_import(receipt)
-        counts, changed_rows = Changes(), []
-        for batch in in_batches(by_row):
+        counts = Changes()
+        changed_rows = []
+        for batch in in_batches(lines_by_row):
             with one_of_many_transactions():
-                lines_of_batch = {pk: by_row[pk] for pk in batch}
-                watches = _apply(dataset, hidden.pk, lines_of_batch, changes, picked)
-                changed = [watch for watch in watches if changes_its_row(watch.entry)]
-                write(changed if is_repeat else watches)
-            for watch in changed:
-                counts.count(watch.entry)
-                changed_rows.append(watch.entry.row_id)
-        for watch in carry_for(hidden, changed_rows):
-            counts.count(watch.entry)
-        receipt.updated, receipt.warnings = len(changed_rows), changes.warnings
+                lines_of_batch = {pk: lines_by_row[pk] for pk in batch}
+                recordings = _apply_batch(
+                    dataset, lines_of_batch, changes, import_id=hidden.pk, picked=picked
+                )
+                changed = [
+                    recording for recording in recordings if changes_its_row(recording.entry)
+                ]
+                write_entries(changed if is_repeat else recordings)
+            for recording in changed:
+                counts.add_entry(recording.entry)
+                changed_rows.append(recording.entry.row_id)
+        for recording in carry_labels_for(hidden, changed_rows):
+            counts.add_entry(recording.entry)
+        receipt.updated = len(changed_rows)
+        receipt.warnings = changes.warnings
         receipt.changes = asdict(counts)
         publish(receipt, str(changes) if changed_rows else "")
     return changes
 
 
-def _fingerprint(lines: Sequence[Filled]) -> str:
-    """The same however the sheet was sorted or saved."""
+def _fingerprint(lines: Sequence[FilledLine]) -> str:
+    """A digest that is the same however the sheet was sorted or saved."""
     return digest(sorted((line.key, line.verdict, line.evidence, line.note) for line in lines))
 
 
-def _sorted_out(
-    dataset: Dataset, annotator: str, lines: Sequence[Filled]
-) -> tuple[SheetChanges, dict[int, list[Filled]]]:
-    """The changes, with their first warnings, and the lines of each row."""
+def _match_to_dataset(
+    dataset: Dataset, annotator: str, lines: Sequence[FilledLine]
+) -> tuple[SheetChanges, dict[int, list[FilledLine]]]:
+    """Finds the annotator, and each line's row. The changes hold only the warnings so far."""
     dataset.require_open()
     name, warnings = annotator_of(dataset, annotator, _fingerprint(lines))
     changes = SheetChanges(name)
     for warning in warnings:
         changes.notes.add_for_file(warning)
     rows = Row.objects.of(dataset).values_list("pk", "digest")
-    ids = {row_key(row_digest): pk for pk, row_digest in rows}
-    by_row: dict[int, list[Filled]] = defaultdict(list)
+    row_ids = {row_key(row_digest): pk for pk, row_digest in rows}
+    lines_by_row: dict[int, list[FilledLine]] = defaultdict(list)
     for line in lines:
-        if pk := ids.get(line.key.partition("-")[0]):
-            by_row[pk].append(line)
+        if pk := row_ids.get(line.key.partition("-")[0]):
+            lines_by_row[pk].append(line)
         else:
             lost = "a verdict" if line.verdict else "a note"
             changes.notes.add(f"Its row is not in this dataset, so {lost} was left out", line.place)
-    if not by_row:
+    if not lines_by_row:
         raise InputError(f"None of the sheet's rows is in {dataset}. Is it for another dataset?")
-    if astray := list(_astray(dataset, by_row)):
-        raise InputError("\n".join(problems(astray)))
-    return changes, by_row
+    if missorted := list(_missorted_lines(dataset, lines_by_row)):
+        raise InputError("\n".join(problems(missorted)))
+    return changes, lines_by_row
 
 
-def _apply(
+def _apply_batch(
     dataset: Dataset,
-    import_id: int,
-    by_row: dict[int, list[Filled]],
+    lines_by_row: dict[int, list[FilledLine]],
     changes: SheetChanges,
+    *,
+    import_id: int,
     picked: bool,
-) -> list[RowWatch]:
-    """One batch, in the caller's transaction. Gives each row with its unwritten journal entry."""
-    seen = Exposure.objects.filter(row__in=by_row, user__username=changes.annotator)
-    exposed = set(seen.values_list("row", flat=True))
-    ledgers = load(dataset, by_row, lock=True)
-    before = {ledger.row.pk: copy(ledger.state) for ledger in ledgers}
-    recording = Recording(import_id, Kind.SHEET, ledgers)
-    for row_id, watch in recording.rows.items():
-        texts = claim_texts(watch.ledger)
-        texts_by_key = dict(zip(claim_keys(watch.ledger, texts), texts, strict=True))
-        judged = []
-        for line in by_row[row_id]:
-            is_revised = line.key not in texts_by_key
-            if line.verdict and is_revised:
-                why = "Its claim has been revised since, so a verdict was left out"
-                changes.notes.add(why, line.place)
-            if line.verdict and not is_revised:
-                judged.append(line)
-            elif line.note or line.evidence:
-                _keep_remark(watch, line, texts_by_key.get(line.key), changes)
-        if judged:
-            _label(watch, judged, list(texts_by_key), changes, row_id not in exposed, picked)
-    changed = [watch.ledger for watch in recording.finish()]
+) -> list[RowRecording]:
+    """Works in the caller's transaction. The caller writes the rows' journal entries."""
+    exposures = Exposure.objects.filter(row__in=lines_by_row, user__username=changes.annotator)
+    exposed_ids = set(exposures.values_list("row", flat=True))
+    ledgers = load(dataset, lines_by_row, lock=True)
+    old_states = {ledger.row.pk: copy(ledger.state) for ledger in ledgers}
+    batch_recording = BatchRecording(import_id, JournalEntry.Kind.SHEET, ledgers)
+    for row_id, recording in batch_recording.rows.items():
+        claims_by_key = _claims_by_key(recording.ledger)
+        judged_lines = []
+        for line in lines_by_row[row_id]:
+            if line.verdict and line.key in claims_by_key:
+                judged_lines.append(line)
+                continue
+            if line.verdict:
+                warning = "Its claim has been revised since, so a verdict was left out"
+                changes.notes.add(warning, line.place)
+            if line.note or line.evidence:
+                _keep_remark(recording, line, claims_by_key.get(line.key), changes)
+        if judged_lines:
+            keys, blind = list(claims_by_key), row_id not in exposed_ids
+            _add_labels(recording, judged_lines, keys, changes, blind=blind, picked=picked)
+    changed = [recording.ledger for recording in batch_recording.finish()]
     save_all(changed)
     for ledger in changed:
-        old, new = before[ledger.row.pk], ledger.state
-        oracles = [state.oracles.get(Oracle.FAITHFULNESS) for state in (old, new)]
-        changes.oracles += oracles[0] != oracles[1]
+        old, new = old_states[ledger.row.pk], ledger.state
+        if old.oracles.get(Oracle.FAITHFULNESS) != new.oracles.get(Oracle.FAITHFULNESS):
+            changes.oracles += 1
         changes.disputes += new.disputes - old.disputes
-    return list(recording.rows.values())
+    return list(batch_recording.rows.values())
 
 
-def _astray(dataset: Dataset, by_row: dict[int, list[Filled]]) -> Iterator[Entry]:
-    """Where only some columns were sorted, a key stands beside another claim's verdict."""
-    why = f"its claim is not the one that its `{KEY}` names. Were only some columns sorted?"
-    for ledger in each(dataset, list(by_row)):
-        texts = claim_texts(ledger)
-        named = dict(zip(claim_keys(ledger, texts), map(wording, texts), strict=True))
-        for line in by_row[ledger.row.pk]:
-            if line.wording and named.get(line.key, line.wording) != line.wording:
-                yield Entry(line.place, None, why)
+def _claims_by_key(ledger: Ledger) -> dict[str, str]:
+    """The texts of the answer's claims, in their order, under the keys that a sheet gives them."""
+    texts = claim_texts(ledger)
+    return dict(zip(claim_keys(ledger, texts), texts, strict=True))
 
 
-def _keep_remark(watch: RowWatch, line: Filled, claim: str | None, changes: SheetChanges) -> None:
-    """A note that has no label to stand on goes into the row's history."""
+def _missorted_lines(
+    dataset: Dataset, lines_by_row: dict[int, list[FilledLine]]
+) -> Iterator[Entry]:
+    """If someone sorted only some columns, a key stands beside another claim and its verdict."""
+    fault = f"its claim is not the one that its `{KEY}` names. Were only some columns sorted?"
+    for ledger in each(dataset, list(lines_by_row)):
+        claims_by_key = _claims_by_key(ledger)
+        for line in lines_by_row[ledger.row.pk]:
+            claim = claims_by_key.get(line.key)
+            if line.wording and claim is not None and wording(claim) != line.wording:
+                yield Entry(line.place, None, fault)
+
+
+def _keep_remark(
+    recording: RowRecording, line: FilledLine, claim: str | None, changes: SheetChanges
+) -> None:
+    """Stores a note that belongs to no label in the row's history, unless it is there already."""
     subject = f"On the claim “{claim}”" if claim else "On a claim that has since been revised"
-    text = f"{subject}: {_with_evidence(line)}"
+    text = f"{subject}: {_note_with_evidence(line)}"
     remark = {"kind": Event.Kind.NOTED, "author": changes.annotator, "text": text}
-    events = watch.ledger.row.events
+    events = recording.ledger.row.events
     if known := events.filter(**remark).first():
-        watch.note(EVENTS, repeated=[known.pk])
+        recording.note_records(EVENTS, repeated=[known.pk])
     else:
-        watch.note(EVENTS, added=[events.create(**remark).pk])
+        recording.note_records(EVENTS, added=[events.create(**remark).pk])
         changes.remarks += 1
 
 
-def _label(
-    watch: RowWatch,
-    lines: list[Filled],
+def _add_labels(
+    recording: RowRecording,
+    lines: list[FilledLine],
     keys: list[str],
     changes: SheetChanges,
+    *,
     blind: bool,
     picked: bool,
 ) -> None:
     """`keys` are those of the row's claims, in their order."""
-    ledger = watch.ledger
-    places = {key: place for place, key in enumerate(keys)}
-    current = ledger.current_claims(Part.ANSWER) or claims.set_claims(
+    ledger = recording.ledger
+    positions = {key: position for position, key in enumerate(keys)}
+    answer_claims = ledger.current_claims(Part.ANSWER) or claims.set_claims(
         ledger, Part.ANSWER, claims.drafts(ledger, Part.ANSWER), changes.annotator
     )
     labels = []
     for line in lines:
-        claim = current[places[line.key]]
+        claim = answer_claims[positions[line.key]]
         label = Label(
             row=ledger.row,
             step=Step.SUPPORT,
@@ -238,18 +261,14 @@ def _label(
             reference_version=ledger.row.reference_version,
             **_evidence_and_note(line, ledger.row.contexts, changes.notes),
         )
-        own = ledger.latest(Item(Step.SUPPORT, claim.pk))
-        last = next(
-            (o for o in own if (o.annotator, o.source) == (label.annotator, Source.HUMAN)), None
-        )
+        last = _last_label(ledger, claim.pk, changes.annotator)
         if last and _adds_nothing(label, last):
             changes.unchanged += 1
-            watch.repeat([last])
+            recording.note_repeated([last])
         else:
             labels.append(label)
-            changes.labels.append(
-                Change(ledger.row.key, claim.text, last.verdict if last else None, label.verdict)
-            )
+            was = last.verdict if last else None
+            changes.labels.append(LabelChange(ledger.row.key, claim.text, was, label.verdict))
     if labels:
         ledger.append(labels)
         claims.fix(ledger, Part.ANSWER)
@@ -257,28 +276,36 @@ def _label(
             ledger.state.sampling = Sampling.PICKED if picked else Sampling.IN_TURN
 
 
+def _last_label(ledger: Ledger, claim_id: int, annotator: str) -> Label | None:
+    for label in ledger.latest(Item(Step.SUPPORT, claim_id)):
+        if label.annotator == annotator and label.source == Source.HUMAN:
+            return label
+    return None
+
+
 def _adds_nothing(label: Label, last: Label) -> bool:
     same_evidence = label.evidence is None or label.evidence == last.evidence
     return label.verdict == last.verdict and same_evidence and label.note in ("", last.note)
 
 
-def _evidence_and_note(line: Filled, chunks: list[str], notes: Notes) -> dict[str, Any]:
+def _evidence_and_note(line: FilledLine, chunks: list[str], notes: Notes) -> dict[str, Any]:
     if not line.evidence:
         return {"note": line.note}
     if line.verdict in (Verdict.SUPPORTED, Verdict.CONTRADICTED):
-        for passage in _passages(line.evidence.strip('"“”„«» '), chunks):
+        if passage := _find_in_chunks(line.evidence.strip('"“”„«» '), chunks):
             return {"note": line.note, "evidence": passage.located(chunks)}
         notes.add("Evidence that is not in the chunks was kept as a note", line.place)
-    return {"note": _with_evidence(line)}
+    return {"note": _note_with_evidence(line)}
 
 
-def _with_evidence(line: Filled) -> str:
+def _note_with_evidence(line: FilledLine) -> str:
     return f"{line.note}\nEvidence: {line.evidence}".strip() if line.evidence else line.note
 
 
-def _passages(text: str, chunks: list[str]) -> Iterator[Evidence]:
-    """Pasting changes line breaks, and typing changes letter case."""
+def _find_in_chunks(text: str, chunks: list[str]) -> Evidence | None:
+    """Ignores white space and letter case, which pasting and typing change."""
     pattern = re.compile(r"\s+".join(map(re.escape, text.split())), re.IGNORECASE)
     for number, chunk in enumerate(chunks):
-        if text and (found := pattern.search(chunk)):
-            yield Evidence(chunk=number, start=found.start(), end=found.end())
+        if text and (match := pattern.search(chunk)):
+            return Evidence(chunk=number, start=match.start(), end=match.end())
+    return None

@@ -1,4 +1,4 @@
-"""The verdicts in a sheet that has been filled in, whatever program saved it."""
+"""Reads the verdicts and notes in a filled labelling sheet, whatever program saved it."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,9 +18,10 @@ from labeling.oracle.steps import Step
 from labeling.text.storable import Name, Record, Text, make_storable
 
 _KEY = plain_name(KEY)
+_COLUMNS = (_KEY, "claim", "verdict", "evidence", "note")
 
 
-class Filled(Record):
+class FilledLine(Record):
     place: Name
     key: Name
     verdict: Name = ""  # empty where the line has only a note or evidence
@@ -29,8 +30,8 @@ class Filled(Record):
     note: Text = ""
 
 
-def read(path: Path, name: str, encoding: str = UTF_8) -> list[Filled]:
-    """All or nothing. A line on which nothing was filled in is passed over."""
+def read_sheet(path: Path, name: str, encoding: str = UTF_8) -> list[FilledLine]:
+    """Refuses the whole sheet if any line is bad. Skips the lines that were left empty."""
     try:
         return _read(path, encoding)
     except (InputError, OSError) as error:
@@ -38,22 +39,23 @@ def read(path: Path, name: str, encoding: str = UTF_8) -> list[Filled]:
         raise InputError(make_storable(f"{name}: {cause}")) from error
 
 
-def _read(path: Path, encoding: str) -> list[Filled]:
+def _read(path: Path, encoding: str) -> list[FilledLine]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"a file may have {MAX_BYTES >> 30} GB.")
     lines = [line for sheet in sheets_of(path, encoding, _is_header) for line in _lines(sheet)]
     if not lines:
         raise InputError(f"no line stands under a header that has `verdict` and `{KEY}`.")
-    with_verdict: dict[str, Filled] = {}
+    with_verdict: dict[str, FilledLine] = {}  # the first line for each claim, by its key
     remarks, faults = [], []
     for place, cells in lines:
         try:
-            line = _filled(place, cells)
+            line = _parse_line(place, cells)
             if line and line.verdict:
                 earlier = with_verdict.setdefault(line.key, line)
                 if earlier.verdict != line.verdict:
                     raise InputError(f"{earlier.place} gives the same claim another verdict")
                 if (earlier.note, earlier.evidence) != (line.note, line.evidence):
+                    # The line repeats a verdict, so only its note and evidence are kept.
                     remarks.append(line.model_copy(update={"verdict": ""}))
             elif line:
                 remarks.append(line)
@@ -71,28 +73,36 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _lines(sheet: CellSheet) -> Iterator[tuple[str, dict[str, str]]]:
-    # Sorting with the header in the range can put it anywhere.
+    """The place of each line, and its cells by column."""
+    # Someone who sorts the sheet with its header in the range can move the header anywhere.
     rows = list(sheet.rows)
-    header = next((cells for _, cells in rows if _is_header(cells)), [])
+    header = next((cells for _, cells in rows if _is_header(cells)), None)
+    if header is None:
+        return
     names = [plain_name(cell[:50]) for cell in header]
-    for number, cells in rows if header else ():
+    for number, cells in rows:
         if not _is_header(cells):
             named = zip(names, map(str.strip, cells), strict=False)
-            wanted = (_KEY, "claim", "verdict", "evidence", "note")
-            yield sheet.place(number), {name: cell for name, cell in named if name in wanted}
+            yield sheet.place(number), {name: cell for name, cell in named if name in _COLUMNS}
 
 
-def _filled(place: str, cells: dict[str, str]) -> Filled | None:
+def _parse_line(place: str, cells: dict[str, str]) -> FilledLine | None:
     verdict = as_word(normalize("NFKC", cells.get("verdict", "")).rstrip("."))
-    texts = {name: cells.get(name, "")[:10_000] for name in ("evidence", "note")}
+    evidence = cells.get("evidence", "")[:10_000]
+    note = cells.get("note", "")[:10_000]
     key = cells.get(_KEY, "").lower()
     if verdict:
         check_verdict(Step.SUPPORT, verdict)
         if not key:
             raise InputError(f"it has a verdict, but its `{KEY}` is gone")
-    elif not any(texts.values()):
+    elif not (evidence or note):
         return None
-    texts["wording"] = wording(cells["claim"]) if cells.get("claim") else ""
-    return Filled(
-        **make_storable({"place": place[:200], "key": key[:200], "verdict": verdict} | texts)
-    )
+    fields = {
+        "place": place[:200],
+        "key": key[:200],
+        "verdict": verdict,
+        "wording": wording(cells["claim"]) if cells.get("claim") else "",
+        "evidence": evidence,
+        "note": note,
+    }
+    return FilledLine(**make_storable(fields))

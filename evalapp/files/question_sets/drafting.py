@@ -7,7 +7,7 @@ from django.db import transaction
 from pydantic import BaseModel, ValidationError
 
 from evalapp.files.models import Passage, Question, QuestionSet
-from evalapp.files.question_sets.passages import passages, share_out
+from evalapp.files.question_sets.passages import share_out, split_into_passages
 from evalapp.judging.endpoints.exchanges import Call
 from evalapp.judging.endpoints.replies import (
     Exchange,
@@ -48,23 +48,25 @@ class _Reply(BaseModel):
     questions: list[_Draft]
 
 
-class _Answer(NamedTuple):
+class _Result(NamedTuple):
     drafts: list[_Draft] = []
     error: str = ""
-    blocks: bool = False
+    blocks: bool = False  # The other passages would fail in the same way, so the set is stopped.
 
 
 @transaction.atomic
 def start(question_set: QuestionSet, documents: str, questions: int) -> QuestionSet:
     """Saves the set, and queues a request for each passage that is to have questions.
 
-    After a double click it gives the set that the first click started.
+    After a double click, it returns the set that the first click started.
     """
-    if not (texts := passages(documents)):
+    texts = split_into_passages(documents)
+    if not texts:
         raise InputError("The documents have no text.")
-    requests = [(text, wanted) for text, wanted in share_out(questions, texts)]
+    requests = share_out(questions, texts)
+    # The lock on the owner makes the second request of a double click wait for the first.
     sql.select(User, "id = %s", question_set.owner_id, lock=True)
-    if twin := _twin(question_set, requests):
+    if twin := _live_twin(question_set, requests):
         return twin
     question_set.save()
     Passage.objects.bulk_create(
@@ -74,12 +76,15 @@ def start(question_set: QuestionSet, documents: str, questions: int) -> Question
     return question_set
 
 
-def _twin(question_set: QuestionSet, requests: list[tuple[str, int]]) -> QuestionSet | None:
-    same = {name: getattr(question_set, name) for name in ("owner", "name", "judge", "guidance")}
-    for earlier in QuestionSet.objects.filter(**same):
-        its_passages = list(earlier.passages.all())
-        is_same = [(passage.text, passage.wanted) for passage in its_passages] == requests
-        if is_same and any(passage.is_live for passage in its_passages):
+def _live_twin(question_set: QuestionSet, requests: list[tuple[str, int]]) -> QuestionSet | None:
+    """An earlier set that asks for exactly the same, and is still being drafted."""
+    namesakes = question_set.owner.question_sets.filter(
+        name=question_set.name, judge=question_set.judge, guidance=question_set.guidance
+    )
+    for earlier in namesakes:
+        passages = list(earlier.passages.all())
+        is_same = [(passage.text, passage.wanted) for passage in passages] == requests
+        if is_same and any(passage.is_live for passage in passages):
             return earlier
     return None
 
@@ -101,43 +106,43 @@ def draft_questions() -> None:
             _store(passage, _ask(passage, exchanges), exchanges)
 
 
-def _ask(passage: Passage, exchanges: list[Exchange]) -> _Answer:
+def _ask(passage: Passage, exchanges: list[Exchange]) -> _Result:
     if passage.lapses >= leases.MAX_LAPSES:
-        return _Answer(error=f"{passage.lapses} workers died or went silent on this passage.")
+        return _Result(error=f"{passage.lapses} workers died or went silent on this passage.")
     asked = passage.question_set
     try:
         call = Call("questions", endpoint_of(asked.judge), exchanges)
     except CannotRun as reason:
-        return _Answer(error=str(reason).replace("resume the run", "try again"), blocks=True)
+        return _Result(error=str(reason).replace("resume the run", "try again"), blocks=True)
     shown = {"passage": passage.text, "questions": passage.wanted, "guidance": asked.guidance}
     let_go()
     exchange = call.chat(system=PROMPT, user=json.dumps(shown, ensure_ascii=False))
     if fault := provider_fault(exchange):
-        return _Answer(error=f"{fault}: {provider_message(exchange)}", blocks=fault in BLOCKING)
+        return _Result(error=f"{fault}: {provider_message(exchange)}", blocks=fault in BLOCKING)
     text = final_text(exchange)
     try:
         reply = _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError:
-        return _Answer(error=f"{judge_fault(exchange)}: {text[:300]}")
-    return _Answer([one for one in reply.questions if one.question][: passage.wanted])
+        return _Result(error=f"{judge_fault(exchange)}: {text[:300]}")
+    return _Result([draft for draft in reply.questions if draft.question][: passage.wanted])
 
 
 @patient
 @transaction.atomic
-def _store(passage: Passage, answer: _Answer, exchanges: list[Exchange]) -> None:
+def _store(passage: Passage, result: _Result, exchanges: list[Exchange]) -> None:
     judge = passage.question_set.judge
     cost = cost_at(judge, exchanges)
     leases.update(
         passage,
-        state=Passage.State.HELD if answer.error else Passage.State.DONE,
-        error=make_storable(answer.error),
+        state=Passage.State.HELD if result.error else Passage.State.DONE,
+        error=make_storable(result.error),
         cost=None if cost is None or passage.cost is None else passage.cost + cost,
     )
     Question.objects.bulk_create(
         Question(
-            passage=passage, drafted_by=judge.model, text=one.question, reference=one.reference
+            passage=passage, drafted_by=judge.model, text=draft.question, reference=draft.reference
         )
-        for one in answer.drafts
+        for draft in result.drafts
     )
-    if answer.blocks:
+    if result.blocks:
         stop(passage.question_set)

@@ -21,7 +21,7 @@ _COLUMNS = [
 def write(question_set: QuestionSet, out: IO[bytes]) -> None:
     book = Workbook(write_only=True)
     sheet = Sheet(book, "Questions", _COLUMNS)
-    for one in Question.objects.filter(passage__question_set=question_set, accepted=True):
-        credit = one.drafted_by + ", then edited" * one.edited
-        sheet.add(f"q{one.pk}", one.text, one.reference, credit)
+    for question in Question.objects.filter(passage__question_set=question_set, accepted=True):
+        credit = question.drafted_by + (", then edited" if question.edited else "")
+        sheet.add(f"q{question.pk}", question.text, question.reference, credit)
     book.save(out)

@@ -1,3 +1,5 @@
+"""The pages on which a lead starts a question set, reviews its drafts and downloads them."""
+
 import tempfile
 from collections import Counter
 
@@ -15,7 +17,7 @@ from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.errors import InputError
 from labeling.text.storable import MAX_TEXT, make_storable
 
-MAX_QUESTIONS = 200  # each has three fields on its page, and Django takes 1,000 in a post
+MAX_QUESTIONS = 200  # Each has three fields on its page, and Django takes 1,000 in a post.
 
 
 class QuestionSetForm(forms.ModelForm[QuestionSet]):
@@ -42,9 +44,9 @@ def question_sets(request: SignedInRequest) -> HttpResponse:
     require_lead(request.user)
     form = QuestionSetForm(request.POST or None, instance=QuestionSet(owner=request.user))
     if form.is_valid():
-        given = form.cleaned_data
+        fields = form.cleaned_data
         try:
-            started = drafting.start(form.instance, given["documents"], given["questions"])
+            started = drafting.start(form.instance, fields["documents"], fields["questions"])
         except InputError as error:
             form.add_error("documents", str(error))
         else:
@@ -57,72 +59,73 @@ def question_sets(request: SignedInRequest) -> HttpResponse:
     return render(request, "files/question_sets.html", context)
 
 
-def question_set(request: SignedInRequest, set_id: int) -> HttpResponse:
-    own = _own(request, set_id)
+def question_set_page(request: SignedInRequest, set_id: int) -> HttpResponse:
+    question_set = _own_question_set(request, set_id)
     if request.method == "POST":
-        return _act(request, own)
-    passages = list(own.passages.prefetch_related("questions"))
-    is_live = any(one.is_live for one in passages)
+        return _handle_button(request, question_set)
+    passages = list(question_set.passages.prefetch_related("questions"))
+    is_live = any(passage.is_live for passage in passages)
     if request.htmx and not is_live:
         return HttpResponseClientRefresh()
-    costs = [one.cost for one in passages]
+    costs = [passage.cost for passage in passages]
     context = {
-        "set": own,
+        "set": question_set,
         "passages": passages,
         "is_live": is_live,
-        "states": dict(Counter(one.state for one in passages)),
-        "drafted": sum(len(one.questions.all()) for one in passages),
+        "states": dict(Counter(passage.state for passage in passages)),
+        "drafted": sum(len(passage.questions.all()) for passage in passages),
         "cost": None if None in costs else sum(filter(None, costs)),
     }
     return render(request, "files/question_set.html", context)
 
 
-def _act(request: SignedInRequest, own: QuestionSet) -> HttpResponse:
+def _handle_button(request: SignedInRequest, question_set: QuestionSet) -> HttpResponse:
     if "delete" in request.POST:
-        own.delete()
+        question_set.delete()
         return redirect("question_sets")
-    accepted = _review(own, request.POST)
+    accepted = _save_review(question_set, request.POST)
     if "stop" in request.POST:
-        drafting.stop(own)
+        drafting.stop(question_set)
     elif "resume" in request.POST:
-        drafting.resume(own)
+        drafting.resume(question_set)
     elif "download" in request.POST and accepted:
-        return redirect("question_sheet", own.pk)
+        return redirect("question_sheet", question_set.pk)
     elif "download" in request.POST:
         messages.warning(request, "Accept some questions first.")
     else:
         messages.success(request, f"Saved. Questions accepted: {accepted}.")
-    return redirect("question_set", own.pk)
+    return redirect("question_set", question_set.pk)
 
 
-def _review(own: QuestionSet, posted: QueryDict) -> int:
+def _save_review(question_set: QuestionSet, posted: QueryDict) -> int:
     """Saves the questions that the page had on it, and counts the accepted ones."""
-    questions = Question.objects.filter(passage__question_set=own)
-    for one in questions:
-        if f"text-{one.pk}" in posted:
-            text, reference = (_typed(posted, f"{name}-{one.pk}") for name in ("text", "reference"))
-            one.edited |= (text, reference) != (one.text, one.reference)
-            one.text, one.reference = text, reference
-            one.accepted = bool(text) and str(one.pk) in posted.getlist("accepted")
-            one.save()
+    questions = Question.objects.filter(passage__question_set=question_set)
+    for question in questions:
+        if f"text-{question.pk}" in posted:
+            text = _posted_text(posted, f"text-{question.pk}")
+            reference = _posted_text(posted, f"reference-{question.pk}")
+            question.edited |= (text, reference) != (question.text, question.reference)
+            question.text, question.reference = text, reference
+            question.accepted = bool(text) and str(question.pk) in posted.getlist("accepted")
+            question.save()
     return questions.filter(accepted=True).count()
 
 
-def _typed(posted: QueryDict, name: str) -> str:
+def _posted_text(posted: QueryDict, name: str) -> str:
     return str(make_storable(posted.get(name, "").replace("\r\n", "\n").strip()))
 
 
 def question_sheet(request: SignedInRequest, set_id: int) -> FileResponse:
-    from evalapp.files.question_sets import sheet  # it brings openpyxl
+    from evalapp.files.question_sets import sheet  # It imports openpyxl, which is slow to load.
 
-    own = _own(request, set_id)
-    out = tempfile.TemporaryFile()  # noqa: SIM115  # the response closes it
-    sheet.write(own, out)
+    question_set = _own_question_set(request, set_id)
+    out = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    sheet.write(question_set, out)
     out.seek(0)
-    name = slugify(own.name, allow_unicode=True) or "questions"
+    name = slugify(question_set.name, allow_unicode=True) or "questions"
     return FileResponse(out, as_attachment=True, filename=f"{name}.xlsx")
 
 
-def _own(request: SignedInRequest, set_id: int) -> QuestionSet:
+def _own_question_set(request: SignedInRequest, set_id: int) -> QuestionSet:
     require_lead(request.user)
     return get_object_or_404(request.user.question_sets, pk=set_id)

@@ -1,1 +1,1 @@
-"""A file from the browser: kept, previewed, then loaded here or by a worker."""
+"""A file from the browser is kept (`staging`), previewed (`preview`) and imported (`loading`)."""

@@ -1,3 +1,5 @@
+"""The forms of the upload page and of the preview page."""
+
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -29,15 +31,16 @@ ROLES = {
 }
 
 
-def _checked(check: Callable[..., Any], *given: object) -> Any:
+def _validated(check: Callable[..., Any], *arguments: object) -> Any:
+    """Returns what `check` returns, and turns its refusal into an error of the field."""
     try:
-        return check(*given)
+        return check(*arguments)
     except InputError as error:
         raise forms.ValidationError(str(error)) from error
 
 
-class _Destination(forms.Form):
-    user: User | None = None  # who must be on the dataset's team
+class _DestinationForm(forms.Form):
+    user: User | None = None  # The view sets it. The user must be on the dataset's team.
 
     dataset = forms.CharField(max_length=MAX_NAME, help_text="A new name makes a new dataset.")
     rag_version = forms.CharField(
@@ -51,14 +54,14 @@ class _Destination(forms.Form):
     )
 
     def clean_dataset(self) -> Any:
-        return _checked(dataset_name_for, self.user, self.cleaned_data["dataset"])
+        return _validated(dataset_name_for, self.user, self.cleaned_data["dataset"])
 
     def choices(self) -> Choices:
-        given = {name: one for name, one in self.cleaned_data.items() if name != "file"}
-        return cast(Choices, given)
+        choices = {name: value for name, value in self.cleaned_data.items() if name != "file"}
+        return cast(Choices, choices)
 
 
-class UploadForm(_Destination):
+class UploadForm(_DestinationForm):
     file = forms.FileField(help_text="CSV, TSV, xlsx, xls, ods, JSON, JSON Lines or Parquet.")
     mapping = forms.CharField(
         label="Other field names",
@@ -73,10 +76,10 @@ class UploadForm(_Destination):
     field_order = ["file", "dataset", "rag_version", "mapping"]
 
     def clean_mapping(self) -> Any:
-        return _checked(parse_mapping, filter(str.strip, self.cleaned_data["mapping"].split(",")))
+        return _validated(parse_mapping, filter(str.strip, self.cleaned_data["mapping"].split(",")))
 
 
-class PreviewForm(_Destination):
+class PreviewForm(_DestinationForm):
     sheet = forms.CharField(
         max_length=MAX_NAME,
         required=False,
@@ -100,10 +103,11 @@ class PreviewForm(_Destination):
     )
 
     def clean_encoding(self) -> Any:
-        return (name := self.cleaned_data["encoding"]) and _checked(check_encoding, name)
+        name = self.cleaned_data["encoding"]
+        return _validated(check_encoding, name) if name else ""
 
     def choices(self) -> Choices:
-        """The columns are those of the file, so their fields are not declared above."""
+        """Adds the role of each column. The columns depend on the file, so they are no fields."""
         assert isinstance(self.data, QueryDict)
         pairs = zip(self.data.getlist("column"), self.data.getlist("role"), strict=False)
         # A browser sends each line break of a name as CR LF.

@@ -21,7 +21,7 @@ from evalapp.work.outages import OUTAGE
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
 
-LARGE = 2 * 2**20
+LARGE = 2 * 2**20  # bytes
 MAX_WARNINGS = 50
 _NOTED_EVERY = 0.5  # seconds
 
@@ -37,7 +37,7 @@ def start(upload: Upload) -> None:
 
 
 def cancel(upload: Upload) -> None:
-    """The worker finds out at its next batch, and takes back what it has stored."""
+    """The worker notices the cancel at its next batch, and takes back what it has stored."""
     live = Upload.objects.filter(state__in=[Upload.State.QUEUED, Upload.State.WORKING])
     live.filter(pk=upload.pk).update(state=Upload.State.HELD, error="The import was cancelled.")
 
@@ -54,13 +54,13 @@ def _load(upload: Upload, *, in_web_process: bool) -> None:
             file = staging.file_of(upload)
             with read_apart(file) if in_web_process else nullcontext(file) as readable:
                 imported = _import(upload, readable, outcome)
-        except (LeaseLost, *OUTAGE):  # no fault of the file: whoever has it next begins again
+        except (LeaseLost, *OUTAGE):  # The file is not at fault, so the next worker tries again.
             raise
         except Exception as error:
-            leases.update(upload, state=Upload.State.HELD, error=_explained(error))
+            leases.update(upload, state=Upload.State.HELD, error=_error_message(error))
             return
         outcome.update(summary=str(imported), warnings=imported.warnings[:MAX_WARNINGS])
-        # The rows are published, so a cancel of the last moment came too late.
+        # The rows are published, so the upload is done even if its owner has just cancelled it.
         Upload.objects.filter(pk=upload.pk, attempt=upload.attempt).update(
             state=Upload.State.DONE, dataset=imported.dataset, outcome=outcome, error=""
         )
@@ -77,36 +77,37 @@ def _import(upload: Upload, file: RowFile, outcome: dict[str, Any]) -> Imported:
         picked=choices["picked"],
         by=upload.owner,
         keep_rejects=partial(_keep_rejects, upload, outcome) if choices.get("skip_bad") else None,
-        progress=_progress_of(upload),
+        progress=_progress_recorder(upload),
     )
 
 
-def _explained(error: Exception) -> str:
+def _error_message(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(make_storable(str(error)))
     log.exception("An import failed.")
     return f"The import failed with {type(error).__name__}. The log has the details."
 
 
-def _progress_of(upload: Upload) -> Progress:
-    noted = 0.0
+def _progress_recorder(upload: Upload) -> Progress:
+    last_noted = 0.0
 
     def note(done: int, total: int | None) -> None:
-        nonlocal noted
-        if done == total or time.monotonic() > noted + _NOTED_EVERY:
+        nonlocal last_noted
+        if done == total or time.monotonic() > last_noted + _NOTED_EVERY:
             leases.update(upload, done=done, total=total)
-            noted = time.monotonic()
+            last_noted = time.monotonic()
 
     return note
 
 
 def _keep_rejects(upload: Upload, outcome: dict[str, Any], rejected: list[Entry]) -> None:
-    staging.drop_file(upload, is_rejects=True)  # of an earlier attempt
+    staging.drop_file(upload, is_rejects=True)  # An earlier attempt may have left some.
     if not rejected:
         return
     is_table = rejected[0].is_cells
     outcome.update(problems=rejects.problems(rejected), extension="csv" if is_table else "jsonl")
+    write = rejects.write_csv if is_table else rejects.write_jsonl
     with tempfile.TemporaryFile() as file:
-        (rejects.write_csv if is_table else rejects.write_jsonl)(rejected, file)
+        write(rejected, file)
         file.seek(0)
-        staging.keep(upload, file, is_rejects=True)
+        staging.store_pieces(upload, file, is_rejects=True)

@@ -1,4 +1,4 @@
-"""A worker cannot open a sealed upload, so it is given a masked copy."""
+"""Stages a masked copy of a file. A worker imports the copy, since it cannot decrypt the file."""
 
 import tempfile
 from pathlib import Path
@@ -13,7 +13,7 @@ from labeling.accounts.models import User
 
 
 def stage_masked(file: RowFile, choices: staging.Choices, owner: User) -> tuple[Upload, list[str]]:
-    """The copy, which is in the row format, and the warnings about the file itself."""
+    """Returns the copy, which is in the row format, and the warnings about the original."""
     destination = staging.Choices(
         dataset=choices["dataset"], rag_version="", picked=choices["picked"], mask=True
     )
@@ -28,7 +28,8 @@ def _write_masked(file: RowFile, path: Path) -> list[str]:
     warnings = [file.shown(warning) for warning in checked.warnings.sentences(checked.rows)]
     with path.open("w", encoding="utf-8") as copy:
         for record in file.records(checked.columns):
-            # With these keys it reads as an export, whose texts are not interpreted a second time.
-            whole = record.model_copy(update={key: getattr(record, key) for key in IN_EVERY_EXPORT})
-            print(whole.model_dump_json(exclude_unset=True, exclude_none=True), file=copy)
+            # A row with these keys is read as an export, whose texts are not interpreted again.
+            export_keys = {key: getattr(record, key) for key in IN_EVERY_EXPORT}
+            exported = record.model_copy(update=export_keys)
+            print(exported.model_dump_json(exclude_unset=True, exclude_none=True), file=copy)
     return warnings

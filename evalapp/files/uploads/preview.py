@@ -20,16 +20,16 @@ from evalapp.files.rows.row_file import RowFile
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
 
-READ = 500
-SHOWN = 5
-MAX_COLUMNS = 200
+_ROWS_READ = 500
+_ROWS_SHOWN = 5
+_MAX_COLUMNS = 200
 
 
 class Column(NamedTuple):
     name: str
     example: str
     role: str  # a field or a `Role`
-    chosen: str  # what its owner said that it is, if anything
+    chosen: str  # the role that the upload's owner chose, if any
 
 
 @dataclass
@@ -44,11 +44,11 @@ class Preview:
 
     @property
     def rows(self) -> list[ScoredRow]:
-        return self.records[:SHOWN]
+        return self.records[:_ROWS_SHOWN]
 
     @property
     def is_whole(self) -> bool:
-        return self.good + self.bad < READ
+        return self.good + self.bad < _ROWS_READ
 
 
 def preview(file: RowFile, stored_versions: Sequence[str] = ()) -> Preview:
@@ -60,67 +60,79 @@ def preview(file: RowFile, stored_versions: Sequence[str] = ()) -> Preview:
 
 
 def _preview(file: RowFile, stored_versions: Sequence[str]) -> Preview:
-    shown = Preview()
+    result = Preview()
     try:
-        with suppress(InputError, OSError):  # reading the rows will say it with the file's name
-            shown.sheets = excel.sheet_names(file.path)
-        checked = survey(file, READ)
+        with suppress(InputError, OSError):  # The survey raises the same, with the file's name.
+            result.sheets = excel.sheet_names(file.path)
+        checked = survey(file, _ROWS_READ)
         checked.warn_of_respellings(stored_versions)
-        shown.good, shown.bad = checked.rows, len(checked.rejected)
-        shown.problems = rejects.problems(checked.rejected)
-        warnings = checked.warnings.sentences(shown.good + shown.bad)
-        shown.warnings = [file.shown(warning) for warning in warnings]
+        result.good, result.bad = checked.rows, len(checked.rejected)
+        result.problems = rejects.problems(checked.rejected)
+        warnings = checked.warnings.sentences(result.good + result.bad)
+        result.warnings = [file.shown(warning) for warning in warnings]
+        # The rows are read again, since only the survey has shown which columns hold scores.
         checked.columns.warnings = Notes()
-        read = list(islice(file.read(checked.columns), READ))
+        rows = list(islice(file.read(checked.columns), _ROWS_READ))
     except InputError as error:
-        shown.problems = [str(error)]
-        shown.columns = _columns_to_mend(file)
-        return shown
-    shown.records = [record for _, record in read if record]
-    shown.columns = _columns(file, checked.columns, [entry for entry, _ in read])
-    if not read:
-        shown.problems = ["The file has no rows."]
-    return shown
+        result.problems = [str(error)]
+        result.columns = _columns_of_refused_file(file)
+        return result
+    result.records = [record for _, record in rows if record]
+    result.columns = _describe_columns(file, checked.columns, [entry for entry, _ in rows])
+    if not rows:
+        result.problems = ["The file has no rows."]
+    return result
 
 
-def _columns_to_mend(file: RowFile) -> list[Column]:
-    """A choice can spoil the whole file, as a rating from 1 to 10 does, and must stay on show."""
+def _columns_of_refused_file(file: RowFile) -> list[Column]:
+    """One column's role can make the whole file fail, so the owner must be able to change it."""
     columns = file.columns()
     entries: list[Entry] = []
-    with suppress(InputError, OSError):  # an import that has just ended deletes the file
-        entries.extend(islice(file.entries(columns, Notes()), SHOWN))
-    return _columns(file, columns, entries)
+    with suppress(InputError, OSError):  # An import that has just ended deletes the file.
+        entries.extend(islice(file.entries(columns, Notes()), _ROWS_SHOWN))
+    return _describe_columns(file, columns, entries)
 
 
-def _columns(file: RowFile, columns: Columns, entries: list[Entry]) -> list[Column]:
-    examples: dict[str, Any] = {}
-    for entry in entries:
-        for name, value in entry.given.items() if isinstance(entry.given, dict) else ():
-            if is_blank(examples.get(name)):
-                examples[name] = value
+def _describe_columns(file: RowFile, columns: Columns, entries: list[Entry]) -> list[Column]:
+    examples = _first_values(entries)
     layout = columns.roles.layout(examples)
     chosen = columns.roles.chosen_of(list(examples))
     roles = {name: field for field, names in layout.fields.items() for name in names}
     roles.update(dict.fromkeys(layout.left_out, Role.IGNORE))
-    return [
-        Column(
+    described = []
+    for name, value in islice(examples.items(), _MAX_COLUMNS):
+        role = roles.get(name) or layout.others[name]
+        column = Column(
             name=make_storable(name),
             example="" if is_blank(value) else file.shown(as_text(as_shown(value)))[:200],
-            role=roles.get(name) or layout.others[name] or _role(columns, name, value, entries[0]),
+            role=role or _role_of_extra_column(columns, name, value, entries[0]),
             chosen=BOTH.join(sorted(chosen.get(name, ()))),
         )
-        for name, value in islice(examples.items(), MAX_COLUMNS)
-    ]
+        described.append(column)
+    return described
 
 
-def _role(columns: Columns, name: str, example: Any, entry: Entry) -> Role:
-    """A value may be left out, or hold several scores, whatever its column is called."""
+def _first_values(entries: list[Entry]) -> dict[str, Any]:
+    """The first value of each column that is not blank, or else a blank one."""
+    values: dict[str, Any] = {}
+    for entry in entries:
+        if isinstance(entry.given, dict):
+            for name, value in entry.given.items():
+                if is_blank(values.get(name)):
+                    values[name] = value
+    return values
+
+
+def _role_of_extra_column(columns: Columns, name: str, example: Any, entry: Entry) -> Role:
+    """Tries the example, since a value may hold scores or be left out, whatever its column."""
     role = columns.extras.role_of(name)
     if role == Role.SCORE or is_blank(example):
         return role
     value = spelled(example) if entry.is_cells else example
     try:
         scores, tags = columns.extras.sort({name: value}, {}, entry, Notes())
-    except InputError:  # a score off the scale, which is among the problems
+    except InputError:  # The score is off the scale, and the preview lists that as a problem.
         return Role.SCORE
-    return Role.SCORE if scores else Role.TAG if tags else Role.IGNORE
+    if scores:
+        return Role.SCORE
+    return Role.TAG if tags else Role.IGNORE

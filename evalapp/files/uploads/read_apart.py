@@ -1,4 +1,4 @@
-"""An upload that another process reads, so that the web server has only to store its rows."""
+"""Parses an upload in another process, so that the web server has only to store its rows."""
 
 import pickle
 import tempfile
@@ -14,18 +14,18 @@ from evalapp.files.formats.records import ScoredRow
 from evalapp.files.rows.row_file import RowFile
 
 
-class _ReadFile(RowFile):
-    """Gives the rows and warnings that the other process found."""
+class _ParsedFile(RowFile):
+    """Stands in for the file, and yields the rows that the other process has pickled."""
 
-    def __init__(self, file: RowFile, rows: Path) -> None:
+    def __init__(self, file: RowFile, pickled_rows: Path) -> None:
         super().__init__(**vars(file))
-        self._rows = rows
-        self._notes, self._unseen = call_apart(_write_rows, file, rows)
+        self._pickled_rows = pickled_rows
+        self._warnings, self._unseen = call_apart(_write_rows, file, pickled_rows)
 
     def read(self, columns: Columns) -> Iterator[tuple[Entry, ScoredRow | None]]:
-        columns.warnings.merge(self._notes)
+        columns.warnings.merge(self._warnings)
         columns.roles.unseen = self._unseen
-        with self._rows.open("rb") as rows:
+        with self._pickled_rows.open("rb") as rows:
             while rows.peek(1):
                 yield pickle.load(rows)
 
@@ -34,25 +34,29 @@ class _ReadFile(RowFile):
 def read_apart(file: RowFile) -> Iterator[RowFile]:
     # Only this user can write in the folder, so what is unpickled is our own.
     with tempfile.TemporaryDirectory() as folder:
-        yield _ReadFile(file, Path(folder, "rows"))
+        yield _ParsedFile(file, Path(folder, "rows"))
 
 
 def _write_rows(file: RowFile, path: Path) -> tuple[Notes, dict[str, str]]:
+    """Returns the warnings, and the mapped columns that no row has."""
     columns = file.columns()
     _write_pass(file, columns, path)
-    notes = columns.warnings
-    columns.extras.settle(notes)
-    if columns.extras.scores:  # only the end of the file showed that a column holds scores
+    warnings = columns.warnings
+    columns.extras.settle(warnings)
+    if columns.extras.scores:  # Only the end of the file showed that a column holds scores.
         columns.warnings = Notes()
         _write_pass(file, columns, path)
-    return notes, columns.roles.unseen
+    return warnings, columns.roles.unseen
 
 
 def _write_pass(file: RowFile, columns: Columns, path: Path) -> None:
     rejected = 0
     with path.open("wb") as rows:
         for number, (entry, record) in enumerate(file.read(columns), 1):
-            pickle.dump((entry._replace(given=None) if record else entry, record), rows)
-            rejected += record is None
-            if number > MAX_ROWS or rejected > MAX_REJECTS:  # the check will say which
+            if record:  # Only a rejected row needs its raw values, for the file of rejects.
+                pickle.dump((entry._replace(given=None), record), rows)
+            else:
+                pickle.dump((entry, None), rows)
+                rejected += 1
+            if number > MAX_ROWS or rejected > MAX_REJECTS:  # The check will refuse the file.
                 return

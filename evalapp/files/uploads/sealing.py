@@ -1,7 +1,7 @@
-"""An upload that is to be masked waits encrypted, and only its owner's browser has the key.
+"""Encrypts ("seals") an upload that is to be masked. Only its owner's browser has the key.
 
-So its preview can read it again with another mapping, encoding or sheet, while neither the
-database, nor a backup, nor the data folder ever holds its text.
+The preview can thus read the file again with another mapping, encoding or sheet, while neither
+the database, nor a backup, nor the data folder ever holds its text.
 """
 
 import json
@@ -27,6 +27,8 @@ def is_sealed(upload: Upload) -> bool:
 
 
 class Seal:
+    """The key of one upload. Without an argument, it makes a new key."""
+
     def __init__(self, key: str | None = None) -> None:
         self._key = key or Fernet.generate_key().decode()
         self._cipher = Fernet(self._key)
@@ -41,7 +43,7 @@ class Seal:
             return None
         return seal
 
-    def hand_over(self, response: HttpResponse, upload: Upload) -> None:
+    def set_cookie(self, response: HttpResponse, upload: Upload) -> None:
         response.set_cookie(
             _cookie_name(upload),
             self._key,
@@ -54,10 +56,10 @@ class Seal:
 
     def stage(self, file: RowFile, choices: Choices, owner: User) -> Upload:
         return staging.stage(
-            file.path, file.shown_name, self.sealed(choices), owner, self._cipher.encrypt
+            file.path, file.shown_name, self.seal_choices(choices), owner, self._cipher.encrypt
         )
 
-    def sealed(self, choices: Choices) -> Choices:
+    def seal_choices(self, choices: Choices) -> Choices:
         """Choices name the file's columns and sheets, which may themselves be personal."""
         token = self._cipher.encrypt(json.dumps(choices).encode()).decode()
         return Choices(
@@ -70,7 +72,7 @@ class Seal:
 
     @contextmanager
     def opened(self, upload: Upload) -> Iterator[RowFile]:
-        """The file, in a temporary one that lasts no longer than the request."""
+        """Decrypts the upload into a temporary file, which is deleted when the block ends."""
         with tempfile.NamedTemporaryFile() as file:
             file.writelines(map(self._cipher.decrypt, staging.content(upload)))
             file.flush()

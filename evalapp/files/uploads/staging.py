@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from typing import IO, NotRequired, TypedDict
 
@@ -21,10 +20,12 @@ from labeling.accounts.models import User
 from labeling.text.storable import make_storable
 
 KEPT = timedelta(days=7)
-_PIECE = 2**20
+_PIECE_BYTES = 2**20
 
 
 class Choices(TypedDict):
+    """What the owner of an upload has chosen in its forms."""
+
     dataset: str
     rag_version: str
     picked: bool
@@ -42,37 +43,37 @@ def row_file(path: Path, name: str, choices: Choices) -> RowFile:
     return RowFile(
         path,
         name,
-        choices.get("mapping", {}),
-        choices["rag_version"],
-        choices.get("roles", {}),
-        choices.get("encoding") or UTF_8,
-        choices.get("sheet", ""),
-        choices.get("chunk_separator", ""),
-        masker_for_files(choices["dataset"]) if choices.get("mask") else None,
+        mapping=choices.get("mapping", {}),
+        rag_version=choices["rag_version"],
+        roles=choices.get("roles", {}),
+        encoding=choices.get("encoding") or UTF_8,
+        sheet=choices.get("sheet", ""),
+        chunk_separator=choices.get("chunk_separator", ""),
+        masker=masker_for_files(choices["dataset"]) if choices.get("mask") else None,
     )
 
 
 def stage(
-    path: Path, name: str, choices: Choices, owner: User, seal: Callable[[bytes], bytes] = bytes
+    path: Path, name: str, choices: Choices, owner: User, encrypt: Callable[[bytes], bytes] = bytes
 ) -> Upload:
     sweep()
     size = path.stat().st_size
     upload = owner.uploads.create(name=make_storable(name), size=size, choices=choices)
     with path.open("rb") as file, sql.synced_later():
-        keep(upload, file, seal=seal)
+        store_pieces(upload, file, encrypt=encrypt)
     return upload
 
 
-def keep(
+def store_pieces(
     upload: Upload,
     file: IO[bytes],
     *,
     is_rejects: bool = False,
-    seal: Callable[[bytes], bytes] = bytes,
+    encrypt: Callable[[bytes], bytes] = bytes,
 ) -> None:
-    """Piece by piece, so that a large file keeps no annotator waiting."""
-    for data in iter(partial(file.read, _PIECE), b""):
-        upload.pieces.create(data=seal(data), is_rejects=is_rejects)
+    """Each piece is a write of its own, so that a large file keeps no annotator waiting."""
+    while data := file.read(_PIECE_BYTES):
+        upload.pieces.create(data=encrypt(data), is_rejects=is_rejects)
 
 
 def content(upload: Upload, *, is_rejects: bool = False) -> Iterator[bytes]:
@@ -82,11 +83,12 @@ def content(upload: Upload, *, is_rejects: bool = False) -> Iterator[bytes]:
 
 
 def file_of(upload: Upload) -> RowFile:
+    """The copy on this machine's disk, which is written from the database if it is missing."""
     path = _folder() / upload.token.hex
     if not path.exists():
         with tempfile.NamedTemporaryFile(dir=_folder(), delete=False) as copy:
             copy.writelines(content(upload))
-        Path(copy.name).replace(path)  # so that nobody reads half of it
+        Path(copy.name).replace(path)  # The copy gets its name only when it is complete.
     return row_file(path, upload.name, upload.choices)
 
 
@@ -103,15 +105,17 @@ def discard(upload: Upload) -> None:
 
 
 def sweep() -> None:
+    """Deletes the idle uploads and the copies on the disk that are older than `KEPT`."""
     idle = Upload.objects.filter(state__in=[Upload.State.HELD, Upload.State.DONE])
     for upload in idle.filter(created__lt=timezone.now() - KEPT):
         discard(upload)
-    for path in _folder().iterdir():  # copies of what another machine loaded
+    for path in _folder().iterdir():  # A copy stays behind if another machine did the import.
         with suppress(FileNotFoundError):
             if path.stat().st_mtime < time.time() - KEPT.total_seconds():
                 path.unlink()
 
 
 def _folder() -> Path:
-    (folder := Path(settings.HOME, "uploads")).mkdir(exist_ok=True)
+    folder = Path(settings.HOME, "uploads")
+    folder.mkdir(exist_ok=True)
     return folder

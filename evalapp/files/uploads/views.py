@@ -1,6 +1,7 @@
+"""The pages of an upload: its form, its preview, its progress and its result."""
+
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse, StreamingHttpResponse
@@ -24,19 +25,34 @@ from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
 
-def receive(request: SignedInRequest, form: UploadForm) -> HttpResponse:
-    """A post that names neither button gets its reply when the rows are stored."""
-    posted, choices = form.cleaned_data["file"], form.choices()
+def new_upload(request: SignedInRequest) -> HttpResponse:
+    require_lead(request.user)
+    form = UploadForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
+    form.user = request.user
+    if form.is_valid():
+        return _receive(request, form)
+    waiting = request.user.uploads.exclude(state=Upload.State.DONE).order_by("-pk")
+    return render(request, "files/upload.html", {"form": form, "waiting": waiting})
+
+
+def _receive(request: SignedInRequest, form: UploadForm) -> HttpResponse:
+    """Does what the button asks: `preview` keeps the file, and `now` imports it.
+
+    With `now`, a large file is queued for a worker. A post that names neither button, as from a
+    script, gets its reply when the rows are stored.
+    """
+    posted = form.cleaned_data["file"]
+    choices = form.choices()
     file = staging.row_file(Path(posted.temporary_file_path()), posted.name, choices)
     is_queued = "now" in request.POST and posted.size > loading.LARGE
     error = ""
     try:
         if is_queued and file.masker:
-            return _start(request, _masked_copy(request, file, choices))
+            return _start(request, _stage_masked_copy(request, file, choices))
         if not is_queued and "preview" not in request.POST:
             return _import_at_once(request, file, choices)
     except InputError as refusal:
-        error = str(refusal)  # the file is kept, so that a mapping or an encoding can settle it
+        error = str(refusal)  # The file is kept, since another mapping or encoding may mend this.
     seal = Seal() if file.masker else None
     if seal:
         upload = seal.stage(file, choices, request.user)
@@ -50,7 +66,7 @@ def receive(request: SignedInRequest, form: UploadForm) -> HttpResponse:
             loading.start(upload)
         response = redirect("upload_page", upload.pk)
     if seal:
-        seal.hand_over(response, upload)
+        seal.set_cookie(response, upload)
     return response
 
 
@@ -58,22 +74,23 @@ def _import_at_once(request: SignedInRequest, file: RowFile, choices: Choices) -
     with read_apart(file) as rows:
         imported = import_file(rows, choices["dataset"], picked=choices["picked"], by=request.user)
     warnings = imported.warnings[: loading.MAX_WARNINGS]
-    return _to_rows(request, imported.dataset.pk, str(imported), warnings)
+    return _redirect_to_rows(request, imported.dataset.pk, str(imported), warnings)
 
 
 def upload_page(request: SignedInRequest, upload_id: int) -> HttpResponse:
-    """The preview, then the progress, then the result."""
-    upload = _own(request, upload_id)
+    """Shows the preview of a held upload, the progress of a live one, or else the result."""
+    upload = _own_upload(request, upload_id)
     if copy_id := upload.outcome.get("masked_copy"):
         return redirect("upload_page", copy_id)
     if "cancel" in request.POST:
         loading.cancel(upload)
         return redirect("upload_page", upload.pk)
     if upload.state != Upload.State.HELD:
-        if request.htmx and not (upload.is_live and request.method == "GET"):
+        is_polling_progress = upload.is_live and request.method == "GET"
+        if request.htmx and not is_polling_progress:
             return HttpResponseClientRefresh()
         return render(request, "files/loading.html", {"upload": upload})
-    if request.htmx and request.method == "GET":  # the progress was on show
+    if request.htmx and request.method == "GET":  # The page still shows an import that has stopped.
         return HttpResponseClientRefresh()
     if "discard" in request.POST:
         staging.discard(upload)
@@ -81,53 +98,54 @@ def upload_page(request: SignedInRequest, upload_id: int) -> HttpResponse:
     seal = Seal.of(request, upload)
     if is_sealed(upload) and not seal:
         return render(request, "files/sealed.html", {"upload": upload})
-    form = PreviewForm(request.POST or None, initial=_choices_of(upload, seal))
+    stored_choices = seal.choices_of(upload) if seal else upload.choices
+    form = PreviewForm(request.POST or None, initial=dict(stored_choices))
     form.user = request.user
     if form.is_valid():
         choices = form.choices()
-        choices["mask"] = upload.choices.get("mask", False)  # chosen with the file, for good
-        upload.choices, upload.error = seal.sealed(choices) if seal else choices, ""
+        choices["mask"] = upload.choices.get("mask", False)  # The preview cannot change this.
+        upload.choices = seal.seal_choices(choices) if seal else choices
+        upload.error = ""
         upload.save(update_fields=["choices", "error"])
         if "start" in request.POST:
             return _start_sealed(request, upload, seal) if seal else _start(request, upload)
     return _preview_page(request, upload, form, seal)
 
 
-def _choices_of(upload: Upload, seal: Seal | None) -> dict[str, Any]:
-    return dict(seal.choices_of(upload) if seal else upload.choices)
-
-
 def _start(request: SignedInRequest, upload: Upload) -> HttpResponse:
     loading.start(upload)
     outcome = upload.outcome
     if upload.dataset_id and "problems" not in outcome:
-        return _to_rows(request, upload.dataset_id, outcome["summary"], outcome["warnings"])
+        return _redirect_to_rows(
+            request, upload.dataset_id, outcome["summary"], outcome["warnings"]
+        )
     return redirect("upload_page", upload.pk)
 
 
 def _start_sealed(request: SignedInRequest, upload: Upload, seal: Seal) -> HttpResponse:
+    """Replaces a sealed upload with its masked copy, and starts the import of the copy."""
     held = Upload.objects.filter(pk=upload.pk, state=Upload.State.HELD)
     try:
         with seal.opened(upload) as file:
-            copy = _masked_copy(request, file, seal.choices_of(upload))
+            copy = _stage_masked_copy(request, file, seal.choices_of(upload))
     except InputError as refusal:
         held.update(error=str(refusal))
         return redirect("upload_page", upload.pk)
     if not held.update(state=Upload.State.DONE, outcome={"masked_copy": copy.pk}):
-        staging.discard(copy)  # the first click of two has made its own
+        staging.discard(copy)  # After a double click, the first request has made its own copy.
         return redirect("upload_page", upload.pk)
     staging.drop_file(upload)
     return _start(request, copy)
 
 
-def _masked_copy(request: SignedInRequest, file: RowFile, choices: Choices) -> Upload:
+def _stage_masked_copy(request: SignedInRequest, file: RowFile, choices: Choices) -> Upload:
     copy, warnings = stage_masked(file, choices, request.user)
     for warning in warnings[: loading.MAX_WARNINGS]:
         messages.warning(request, warning)
     return copy
 
 
-def _to_rows(
+def _redirect_to_rows(
     request: SignedInRequest, dataset_id: int, summary: str, warnings: list[str]
 ) -> HttpResponse:
     messages.success(request, f"Rows: {summary}")
@@ -141,15 +159,16 @@ def _preview_page(
 ) -> HttpResponse:
     dataset = Dataset.objects.open_to(request.user).filter(name=upload.choices["dataset"]).first()
     with seal.opened(upload) if seal else nullcontext(staging.file_of(upload)) as file:
-        shown = preview(file, dataset.rag_versions() if dataset else [])
+        previewed = preview(file, dataset.rag_versions() if dataset else [])
     context = {
         "upload": upload,
         "is_sealed": seal is not None,
         "form": form,
-        "preview": shown,
-        "changes": would_change(shown.records, upload.choices["dataset"], request.user),
+        "preview": previewed,
+        "changes": would_change(previewed.records, upload.choices["dataset"], request.user),
         "columns": [
-            (column, ROLES.get(column.role, f"Its own {column.role}")) for column in shown.columns
+            (column, ROLES.get(column.role, f"Its own {column.role}"))
+            for column in previewed.columns
         ],
         "roles": ROLES,
     }
@@ -157,7 +176,7 @@ def _preview_page(
 
 
 def download_rejects(request: SignedInRequest, upload_id: int) -> StreamingHttpResponse:
-    upload = _own(request, upload_id)
+    upload = _own_upload(request, upload_id)
     if not (extension := upload.outcome.get("extension")):
         raise Http404
     disposition = content_disposition_header(True, f"rejected.{extension}")
@@ -168,6 +187,6 @@ def download_rejects(request: SignedInRequest, upload_id: int) -> StreamingHttpR
     )
 
 
-def _own(request: SignedInRequest, upload_id: int) -> Upload:
+def _own_upload(request: SignedInRequest, upload_id: int) -> Upload:
     require_lead(request.user)
     return get_object_or_404(request.user.uploads, pk=upload_id)

@@ -1,1 +1,1 @@
-"""The pages that import, export and archive a dataset."""
+"""The pages that list and undo a dataset's imports, export the dataset and archive it."""

@@ -1,3 +1,5 @@
+"""The page that archives, reopens or deletes a dataset."""
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -9,11 +11,12 @@ from labeling.errors import InputError
 
 
 def archive(request: SignedInRequest, dataset_id: int) -> HttpResponse:
-    dataset, refusal = as_lead(request, dataset_id, even_archived=True), ""
-    changes = {"archive": archiving.archive, "reopen": archiving.reopen}
+    dataset = as_lead(request, dataset_id, even_archived=True)
+    actions = {"archive": archiving.archive, "reopen": archiving.reopen}
+    refusal = ""
     try:
-        if change := changes.get(request.POST.get("action", "")):
-            change(dataset)
+        if action := actions.get(request.POST.get("action", "")):
+            action(dataset)
             return redirect("archive", dataset.pk)
         if "name" in request.POST:
             archiving.delete(dataset, request.POST["name"])

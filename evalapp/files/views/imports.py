@@ -1,4 +1,4 @@
-"""A dataset's imports, and undoing one."""
+"""The pages that list a dataset's imports, and undo one."""
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -14,8 +14,8 @@ from labeling.errors import InputError
 
 def imports(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    found = undoing.imports_of(dataset)
-    return render(request, "files/imports.html", {"dataset": dataset, "imports": found})
+    context = {"dataset": dataset, "imports": undoing.imports_of(dataset)}
+    return render(request, "files/imports.html", context)
 
 
 def undo(request: SignedInRequest, dataset_id: int, import_id: int) -> HttpResponse:
@@ -29,20 +29,7 @@ def undo(request: SignedInRequest, dataset_id: int, import_id: int) -> HttpRespo
         return redirect("imports", dataset.pk)
     imported = by_number[import_id]
     if request.method == "POST":
-        try:
-            undone = undoing.undo(
-                imported.of, force="force" in request.POST, by=request.user.username
-            )
-        except undoing.UndoneAlready as error:
-            messages.info(request, str(error))
-            return redirect("imports", dataset.pk)
-        except InputError as error:
-            messages.error(request, f"{error} Nothing was undone.")
-            return redirect("undo_import", dataset.pk, import_id)
-        messages.success(request, f"The import is undone. Rows: {undone}")
-        if imported.caveat:
-            messages.warning(request, imported.caveat)
-        return redirect("imports", dataset.pk)
+        return _carry_out_undo(request, dataset.pk, imported)
     removed = rows_to_remove(imported.of).count()
     context = {
         "dataset": dataset,
@@ -52,3 +39,20 @@ def undo(request: SignedInRequest, dataset_id: int, import_id: int) -> HttpRespo
         "losses": [] if imported.is_partly_undone else losses(imported.of),
     }
     return render(request, "files/undo.html", context)
+
+
+def _carry_out_undo(
+    request: SignedInRequest, dataset_id: int, imported: undoing.ListedImport
+) -> HttpResponse:
+    try:
+        undone = undoing.undo(imported.of, force="force" in request.POST, by=request.user.username)
+    except undoing.UndoneAlready as error:
+        messages.info(request, str(error))
+    except InputError as error:
+        messages.error(request, f"{error} Nothing was undone.")
+        return redirect("undo_import", dataset_id, imported.of.pk)
+    else:
+        messages.success(request, f"The import is undone. Rows: {undone}")
+        if imported.caveat:
+            messages.warning(request, imported.caveat)
+    return redirect("imports", dataset_id)

@@ -15,7 +15,7 @@ from tests.files.exported import export, tables_of
 from tests.judge import PROSE, completion
 
 pytestmark = pytest.mark.django_db
-S, U = "supported", "unsupported"
+SUPPORTED, UNSUPPORTED = "supported", "unsupported"
 
 
 def test_a_dataset_with_a_history_moves_whole(score, endpoint):
@@ -35,16 +35,22 @@ def test_a_dataset_with_a_history_moves_whole(score, endpoint):
         check_percent=5,
         extra_steps=["recall", "relevance"],
     )
-    more = {"recall": [S], "relevance": ["relevant"] * 3}
+    more = {"recall": [SUPPORTED], "relevance": ["relevant"] * 3}
     row_id = ann.label(**more)["row"]
-    ann.label([U], ann.sheet(row_id))
+    ann.label([UNSUPPORTED], ann.sheet(row_id))
     score(dataset, "deepeval.faithfulness")
     endpoint.always(completion(PROSE))
     score(dataset, "ragas-legacy.faithfulness")
     lead.get(f"compare/rows/{row_id}/")
     lead.label(**more)
     first = ledger(dataset).claims[0].pk
-    lead.post(f"rows/{row_id}/decide/", step="support", claim=first, verdict=S, reason="It says so")
+    lead.post(
+        f"rows/{row_id}/decide/",
+        step="support",
+        claim=first,
+        verdict=SUPPORTED,
+        reason="It says so",
+    )
     lead.post(f"rows/{row_id}/revise/", part="answer", claims="\n".join(CLAIMS[:3]))
     lead.post("rows/act/", action="reference", text="Twelve.", rows=[row_id])
     legacy = overview(dataset).pins[-1].pin.short
@@ -59,8 +65,8 @@ def test_a_dataset_with_a_history_moves_whole(score, endpoint):
     assert export(imported.dataset) == exported
     assert report(overview(imported.dataset)) == report(overview(dataset)) | {"dataset": "copy"}
     states = [
-        list(RowState.objects.of(one).order_by("pk").values("stage", "rank", "oracles"))
-        for one in (dataset, imported.dataset)
+        list(RowState.objects.of(source).order_by("pk").values("stage", "rank", "oracles"))
+        for source in (dataset, imported.dataset)
     ]
     assert states[0] == states[1]
     assert import_bytes(exported).unchanged == 2
@@ -68,16 +74,16 @@ def test_a_dataset_with_a_history_moves_whole(score, endpoint):
 
     line = json.loads(exported.splitlines()[0])
     assert line["oracles"]["faithfulness"] == 2 / 3
-    assert [(one["annotator"], one["verdict"]) for one in line["claims"][0]["labels"]] == [
-        ("ann", U),
-        ("lead", S),
+    assert [(label["annotator"], label["verdict"]) for label in line["claims"][0]["labels"]] == [
+        ("ann", UNSUPPORTED),
+        ("lead", SUPPORTED),
     ]
     assert (line["pin_reviews"][0]["note"], line["dataset_decisions"]["bad_answer"]["bar"]) == (
         "Hm",
         0.7,
     )
     assert line["dataset_decisions"]["calibrations"][0]["threshold"] == 0.6
-    assert [len(one["exchanges"]) for one in line["scores"]] == [4, 4]
+    assert [len(score["exchanges"]) for score in line["scores"]] == [4, 4]
 
 
 storable = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=12)
@@ -89,7 +95,7 @@ class TestAnyText(TestCase):
     @settings(max_examples=25)
     @given(storable.filter(str.strip), storable.filter(str.strip), storable, shares)
     def test_so_do_claims_labels_and_scores(self, claim, name, note, value):
-        labels = [{"annotator": name, "verdict": S, "note": note}]
+        labels = [{"annotator": name, "verdict": SUPPORTED, "note": note}]
         scores = [{"name": name, "metric": "faithfulness", "value": value}]
         claims = [{"text": claim, "labels": labels}]
         exported = export(dataset_of(row(reference=note, claims=claims, external_scores=scores)))
@@ -109,8 +115,8 @@ def test_export_keeps_the_order_of_import_and_can_take_one_version():
     dataset = dataset_of(
         row("z", rag_version="v1"), row("a", rag_version="v2"), row("m", rag_version="v1")
     )
-    assert [json.loads(one)["id"] for one in export(dataset).splitlines()] == ["z", "a", "m"]
-    assert [json.loads(one)["id"] for one in export(dataset, version="v1").splitlines()] == [
+    assert [json.loads(line)["id"] for line in export(dataset).splitlines()] == ["z", "a", "m"]
+    assert [json.loads(line)["id"] for line in export(dataset, version="v1").splitlines()] == [
         "z",
         "m",
     ]
@@ -132,8 +138,10 @@ def test_ragas_and_deepeval_read_their_formats_with_the_chunks_intact(tmp_path):
     samples = EvaluationDataset.from_jsonl(tmp_path / "ragas")
     (goldens := Goldens()).add_goldens_from_json_file(str(tmp_path / "deepeval"))
     expected = [(chunks, "Yes."), ([], None)]
-    assert [(one.retrieved_contexts, one.reference) for one in samples] == expected
-    assert [(one.retrieval_context, one.expected_output) for one in goldens.goldens] == expected
+    assert [(sample.retrieved_contexts, sample.reference) for sample in samples] == expected
+    assert [
+        (golden.retrieval_context, golden.expected_output) for golden in goldens.goldens
+    ] == expected
 
 
 def test_a_file_for_deepeval_cannot_make_it_read_local_files():

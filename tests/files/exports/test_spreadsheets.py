@@ -15,7 +15,7 @@ from tests.files.exported import export, imported, tables_of
 from tests.judge import PROSE, completion
 
 pytestmark = pytest.mark.django_db
-S, U, C = "supported", "unsupported", "contradicted"
+SUPPORTED, UNSUPPORTED, CONTRADICTED = "supported", "unsupported", "contradicted"
 
 
 def workbook(dataset, **options):
@@ -42,13 +42,15 @@ def test_the_workbook_has_numbers_as_numbers_and_nan_as_nan(score, endpoint):
         "Pins",
     ]
     assert list(tables["Rows"][0].values())[-3:] == [0.5, 0.75, "NaN (invalid_json)"]
-    assert [one["labels"] for one in tables["Claims"]][2:] == [
+    assert [line["labels"] for line in tables["Claims"]][2:] == [
         "a1: unsupported",
         "a1: contradicted",
     ]
-    scores = [(one["value"], one["outcome"], one["of it, definition"]) for one in tables["Scores"]]
+    scores = [
+        (line["value"], line["outcome"], line["of it, definition"]) for line in tables["Scores"]
+    ]
     assert scores == [(0.75, "scored", 0.25), ("NaN", "invalid_json", None)]
-    assert [(one["mean"], one["no usable score"]) for one in tables["Pins"]] == [
+    assert [(line["mean"], line["no usable score"]) for line in tables["Pins"]] == [
         (0.75, None),
         (None, "1 invalid_json"),
     ]
@@ -66,22 +68,28 @@ def test_text_stays_text_in_the_workbook():
 
 
 def test_the_workbook_holds_the_findings_the_disagreements_and_the_failures(score, endpoint):
-    dataset = dataset_of(labelled(by={"a1": [U, U, U, C]}, question="Why?"))
+    dataset = dataset_of(
+        labelled(by={"a1": [UNSUPPORTED, UNSUPPORTED, UNSUPPORTED, CONTRADICTED]}, question="Why?")
+    )
     score(dataset, "ragas.faithfulness")
     endpoint.always(completion(PROSE))
     score(dataset, "ragas-legacy.faithfulness")
     lead, path = Person("lead", dataset, "lead"), f"compare/rows/{ledger(dataset).row.pk}/"
     key = lead.get(path).context["current"].key
-    lead.post(f"{path}review/", difference=key, right="judge", verdict=S, note="It is in chunk 2")
+    lead.post(
+        f"{path}review/", difference=key, right="judge", verdict=SUPPORTED, note="It is in chunk 2"
+    )
     book, tables = workbook(dataset, url="https://qa.example/")
     summary = {
-        one["finding"].partition(" (")[0]: one["value"] for one in tables["Summary"] if one["value"]
+        line["finding"].partition(" (")[0]: line["value"]
+        for line in tables["Summary"]
+        if line["value"]
     }
     assert summary["Bias: the score less the oracle"] == 0.25
     assert summary["Bias: the score less the oracle, against the blind labels"] == 0.5
     columns = ("cause", "claim", "labelled", "judged", "who is right", "note")
-    assert [tuple(map(one.get, columns)) for one in tables["Disagreements"]] == [
-        ("The judge passed a bad claim", CLAIMS[1], U, "yes", "open", None),
+    assert [tuple(map(line.get, columns)) for line in tables["Disagreements"]] == [
+        ("The judge passed a bad claim", CLAIMS[1], UNSUPPORTED, "yes", "open", None),
         (
             "No longer: The judge passed a bad claim",
             CLAIMS[0],
@@ -105,10 +113,10 @@ def test_the_workbook_holds_the_findings_the_disagreements_and_the_failures(scor
 def test_each_annotators_verdict_and_evidence_is_there_and_their_names_can_be_left_out():
     dataset = dataset_of(row(), labels_per_row=2)
     Person("secret-ann", dataset).label()
-    Person("secret-bob", dataset).label([S, S, S, C])
+    Person("secret-bob", dataset).label([SUPPORTED, SUPPORTED, SUPPORTED, CONTRADICTED])
     book, tables = workbook(dataset)
     last, split = tables["Claims"][3], tables["Claims"][2]
-    assert (split["by secret-ann"], split["by secret-bob"]) == (U, S)
+    assert (split["by secret-ann"], split["by secret-bob"]) == (UNSUPPORTED, SUPPORTED)
     assert last["evidence"] == f"[2] {EVIDENCE['text']} (secret-ann, secret-bob)"
     assert len({cell.fill.fgColor.rgb for cell in book["Claims"]["I"][2:]}) == 3
     _, nameless = workbook(dataset, no_names=True)
@@ -131,7 +139,8 @@ def test_a_full_sheet_goes_on_in_the_next(monkeypatch, limit, title, counts):
 
 def test_the_csv_is_for_excel():
     scores = [
-        {"name": n, "metric": "faithfulness", "value": v} for n, v in (("a", -0.25), ("b", None))
+        {"name": name, "metric": "faithfulness", "value": value}
+        for name, value in (("a", -0.25), ("b", None))
     ]
     given = labelled("@id", question="=1+1", answer="-2, ø\f", reference="x" * 40_000)
     dataset = dataset_of(given | {"external_scores": scores})
@@ -141,7 +150,7 @@ def test_the_csv_is_for_excel():
     assert (found["id"], found["question"], found["answer"]) == ("'@id", "'=1+1", "'-2, ø\\u000c")
     assert (len(found["reference"]) <= 32_767, found["reference"][-11:]) == (True, "whole text]")
     assert json.loads(found["contexts"]) == CHUNKS
-    assert [one["labels"][0]["verdict"] for one in json.loads(found["claims"])] == FOUR
+    assert [claim["labels"][0]["verdict"] for claim in json.loads(found["claims"])] == FOUR
     assert list(found.values())[-3:] == ["0.5", "-0.25", "NaN (unknown)"]
     (found,) = lines(export(dataset, "csv", semicolons=True), delimiter=";")
     assert list(found.values())[-3:] == ["0,5", "-0,25", "NaN (unknown)"]
@@ -160,10 +169,13 @@ def test_our_own_spreadsheets_import_as_the_same_rows(name):
     dataset = dataset_of(*rows, row("bare", contexts=[], **bare), row("cited", contexts=cited))
     copy = imported(export(dataset, name), f"rows.{name}", "copy")
     kept = [
-        list(Row.objects.of(one).order_by("pk").values("digest", "tags", "reference"))
-        for one in (dataset, copy.dataset)
+        list(Row.objects.of(source).order_by("pk").values("digest", "tags", "reference"))
+        for source in (dataset, copy.dataset)
     ]
-    assert (kept[0], any("use the row format" in one for one in copy.warnings)) == (kept[1], True)
+    assert (kept[0], any("use the row format" in warning for warning in copy.warnings)) == (
+        kept[1],
+        True,
+    )
     assert imported(export(dataset, name), f"rows.{name}", "support").unchanged == 4
 
 

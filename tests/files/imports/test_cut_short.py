@@ -13,8 +13,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection, transaction
 
 from evalapp.files import archiving
-from evalapp.files.imports import importing
-from evalapp.files.imports.journal import carrying, whole
+from evalapp.files.imports import storing
+from evalapp.files.imports.journal import all_or_nothing, carrying
 from evalapp.files.imports.undoing import imports_of
 from evalapp.files.models import Piece, Upload
 from evalapp.full_disk import is_full_disk
@@ -111,7 +111,7 @@ def test_a_cancelled_import_takes_back_what_it_gave_stored_rows(dataset, monkeyp
             raise LeaseLost
 
     before = export(dataset)
-    monkeypatch.setattr(importing, "BATCH", 1)
+    monkeypatch.setattr(storing, "BATCH", 1)
     with pytest.raises(LeaseLost):
         import_rows(NEW, progress=cancel_after_the_first_row)
     assert export(dataset) == before
@@ -121,14 +121,16 @@ def test_a_cancelled_import_takes_back_what_it_gave_stored_rows(dataset, monkeyp
 def test_an_import_that_is_at_work_is_not_taken_for_a_killed_one(dataset):
     def look_from_another_thread(done, total):
         with ThreadPoolExecutor() as pool:
-            pool.submit(lambda: (whole.take_back_killed_imports(), connection.close())).result()
+            pool.submit(
+                lambda: (all_or_nothing.take_back_killed_imports(), connection.close())
+            ).result()
 
     assert import_rows(NEW, progress=look_from_another_thread).added == 3
     assert Row.objects.of(dataset).count() == 5
 
 
 def test_a_failed_import_leaves_no_new_dataset(monkeypatch):
-    monkeypatch.setattr(importing, "last_ids", lambda: 1 / 0)
+    monkeypatch.setattr(storing, "last_ids", lambda: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         import_rows(NEW)
     assert not Dataset.objects.exists()
@@ -153,12 +155,12 @@ def test_a_worker_takes_back_a_killed_import_but_leaves_an_undo_to_its_owner(com
     before = export(dataset)
     with failing_from_write(writes_of(lambda: command(*IMPORT)), KeyboardInterrupt):
         assert "may have changed stored rows" in command(*IMPORT, code=130)
-    whole.take_back_killed_imports()
+    all_or_nothing.take_back_killed_imports()
     assert (export(dataset), Row.objects.count()) == (before, 2)
     command(*IMPORT)
     with failing_from_write(12, KeyboardInterrupt):
         assert "Undo the import again" in command("undo-import", "support", code=130)
-    whole.take_back_killed_imports()
+    all_or_nothing.take_back_killed_imports()
     assert command("imports", "support", "--json")["imports"][0]["partly_undone"]
     assert "Partly undone" in Person("lead", dataset, "lead").get("imports/").text
 

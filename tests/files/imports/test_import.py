@@ -3,7 +3,7 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evalapp.files.imports import importing
+from evalapp.files.imports.scores import ScoreIntake
 from evalapp.judging.models import Score
 from labeling.annotation.models import Label
 from labeling.datasets.models import Dataset, Row
@@ -77,9 +77,9 @@ def test_a_file_as_people_save_it(text):
 
 
 @pytest.mark.parametrize("between", ["", "\r", ",\n", "\n\ufeff"])
-@pytest.mark.parametrize("one", [LINE, f"[{LINE}]", json.dumps(CLEAN, indent=2)])
-def test_files_that_were_joined(one, between):
-    import_bytes(f"{one}{between}{one}".encode())
+@pytest.mark.parametrize("content", [LINE, f"[{LINE}]", json.dumps(CLEAN, indent=2)])
+def test_files_that_were_joined(content, between):
+    import_bytes(f"{content}{between}{content}".encode())
     assert stored() == [CLEAN, CLEAN]
 
 
@@ -119,7 +119,7 @@ def test_a_verdict_without_a_label_is_left_out_with_a_warning():
 
 def test_scores_by_name():
     import_rows([CLEAN | {"scores": {"faithfulness": 0.5, "context_recall": "N/A"}}])
-    assert [one.value for one in Score.objects.all()] == [0.5, None]
+    assert [score.value for score in Score.objects.all()] == [0.5, None]
 
 
 def test_deepevals_joined_chunks_are_split_with_a_warning():
@@ -148,7 +148,8 @@ def test_other_keys_become_scores_and_tags_and_numbers_become_text():
     assert "`meta` was left out" in warning
     assert list(Row.objects.values_list("key", "answer", "tags")) == [("7", "42", {"turn": "2"})]
     scores = [
-        (one.pin.definition["metric"], one.returned, one.value) for one in Score.objects.all()
+        (score.pin.definition["metric"], score.returned, score.value)
+        for score in Score.objects.all()
     ]
     assert scores == [("faithfulness", "nan", None), ("factual_correctness", "number", 0.5)]
 
@@ -237,7 +238,7 @@ def test_rows_stay_hidden_until_the_import_ends(monkeypatch):
         assert Row.objects.of(dataset).count() == 1
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(importing.ScoreIntake, "add", break_off)
+    monkeypatch.setattr(ScoreIntake, "add", break_off)
     with pytest.raises(KeyboardInterrupt):
         import_rows([row("q2")])
     assert Row.objects.count() == 1
@@ -246,7 +247,9 @@ def test_rows_stay_hidden_until_the_import_ends(monkeypatch):
 def test_importing_again_adds_nothing_and_repeats_within_a_file_are_kept():
     rows = [CLEAN, CLEAN, labelled(faithfulness=0.5)]
     first, second = import_rows(rows), import_rows(rows)
-    assert [(one.added, one.updated, one.unchanged) for one in (first, second)] == [
+    assert [
+        (imported.added, imported.updated, imported.unchanged) for imported in (first, second)
+    ] == [
         (3, 0, 0),
         (0, 0, 3),
     ]
@@ -313,7 +316,7 @@ def test_a_rating_that_was_left_blank_is_no_rating(db, blank):
         for name, value in (("a1", blank), ("a2", 0.5))
     ]
     dataset = import_rows([row(human_scores=ratings)]).dataset
-    assert [(one.annotator, one.value) for one in ledger(dataset).ratings] == [("a2", 0.5)]
+    assert [(rating.annotator, rating.value) for rating in ledger(dataset).ratings] == [("a2", 0.5)]
 
 
 def test_a_stored_rag_version_of_another_spelling_is_named(db):

@@ -18,7 +18,7 @@ def undo(lead, imported, **form):
 
 
 def keys():
-    return [one.key for one in Row.objects.all()]
+    return [row.key for row in Row.objects.all()]
 
 
 def test_undoing_removes_what_the_import_added_and_nothing_else():
@@ -75,7 +75,7 @@ def test_runs_on_the_rows(score, judge):
 @pytest.mark.django_db(transaction=True)
 def test_the_commands(tmp_path, capsys):
     def run(*arguments, code=0):
-        assert execute([str(one) for one in arguments]) == code
+        assert execute([str(argument) for argument in arguments]) == code
         return capsys.readouterr()
 
     (file := tmp_path / "rows.jsonl").write_text(jsonl([row()]) + "{oops\n" + jsonl([{"id": "x"}]))

@@ -132,7 +132,9 @@ def test_undoing_all_later_imports_in_any_order_leaves_the_export_as_it_was(firs
         for imported in imports:
             take_back(imported)
         assert export(dataset) == before
-        assert not JournalEntry.objects.filter(of__in=[each.number for each in imports]).exists()
+        assert not JournalEntry.objects.filter(
+            of__in=[imported.number for imported in imports]
+        ).exists()
 
 
 def present(dataset):
@@ -143,7 +145,9 @@ def present(dataset):
             "reference": row["reference"],
             "tags": row["tags"],
             "scores": [score["value"] for score in row.get("external_scores", [])][-1:],
-            "ratings": {each["annotator"]: each["value"] for each in row.get("human_scores", [])},
+            "ratings": {
+                rating["annotator"]: rating["value"] for rating in row.get("human_scores", [])
+            },
             "labels": {
                 (claim["text"], label["annotator"]): label["verdict"]
                 for claim in row["claims"]

@@ -86,7 +86,10 @@ def test_a_preview_says_the_same_and_stores_nothing():
     lead = Person("lead", dataset_of(*STORED), "lead")
     before = export(lead.dataset)
     score = [{"name": "x", "metric": "faithfulness", "value": 0.5}]
-    records = [ScoredRow(**NEWER[0], external_scores=score), *(ScoredRow(**r) for r in NEWER[1:])]
+    records = [
+        ScoredRow(**NEWER[0], external_scores=score),
+        *(ScoredRow(**row) for row in NEWER[1:]),
+    ]
     assert would_change(records, "support", lead.user) == CHANGES
     assert (export(lead.dataset), Pin.objects.count(), Import.objects.count()) == (before, 0, 1)
     stranger = Person("stranger", Dataset.objects.create(name="theirs"), "lead")

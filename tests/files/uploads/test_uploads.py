@@ -9,7 +9,8 @@ from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from evalapp.files.imports import importing
+from evalapp.files.imports import storing
+from evalapp.files.imports.scores import ScoreIntake
 from evalapp.files.models import Piece, Upload
 from evalapp.files.uploads import loading, staging
 from evalapp.work import leases
@@ -51,7 +52,7 @@ def test_the_preview_settles_an_encoding_and_a_mapping(lead):
     assert "line 2: not UTF-8" in upload(lead, GERMAN.encode("cp1252")).text
     assert "is no encoding" in choose(lead, encoding="western").text
     columns = choose(lead, encoding="cp1252").context["preview"].columns
-    assert [one[:2] for one in columns[:2]] == [("Gefragt", "Wo?"), ("Gesagt", "In Köln.")]
+    assert [column[:2] for column in columns[:2]] == [("Gefragt", "Wo?"), ("Gesagt", "In Köln.")]
     roles = {
         "Gefragt": "question",
         "Gesagt": "answer",
@@ -72,12 +73,12 @@ def test_the_preview_settles_an_encoding_and_a_mapping(lead):
 )
 def test_the_preview_finds_columns_of_unknown_names_in_json(lead, text):
     columns = upload(lead, text, name="rows.json").context["preview"].columns
-    assert [one[:2] for one in columns] == [("q", "Q?"), ("a", "A.")]
+    assert [column[:2] for column in columns] == [("q", "Q?"), ("a", "A.")]
 
 
 def test_the_preview_says_what_each_column_becomes(lead):
     text = ",input,response,context,mine,lang,meta\n0,Q?,A.,c,0.5,en,[{'a': 1}]"
-    roles = [one.role for one in upload(lead, text).context["preview"].columns]
+    roles = [column.role for column in upload(lead, text).context["preview"].columns]
     assert roles == ["ignore", "question", "answer", "contexts", "score", "tag", "ignore"]
 
 
@@ -93,8 +94,11 @@ def test_every_problem_is_named_and_the_rejected_rows_can_be_mended(lead, tmp_pa
     data = lead.get(f"/import/{Upload.objects.get().pk}/rejects/").getvalue()
     header, *rows = csv.reader(io.StringIO(data.decode("utf-8-sig")))
     assert rows[0] == ["line 3", "question: is empty", "", "'=1+1", "1"]
-    mended = Read(written(tmp_path, [header, *([*one[:2], "Q?", one[3], ""] for one in rows)]))
-    assert ([one.answer for one in mended.records], mended.tags) == (["=1+1", "'B'", "C"], [{}] * 3)
+    mended = Read(written(tmp_path, [header, *([*row[:2], "Q?", row[3], ""] for row in rows)]))
+    assert ([record.answer for record in mended.records], mended.tags) == (
+        ["=1+1", "'B'", "C"],
+        [{}] * 3,
+    )
 
 
 def test_a_worker_on_another_machine_loads_a_large_file(
@@ -102,14 +106,14 @@ def test_a_worker_on_another_machine_loads_a_large_file(
 ):
     (tmp_path / "locks").mkdir()
     settings.HOME = tmp_path
-    seen, add = [], importing.ScoreIntake.add
+    seen, add = [], ScoreIntake.add
 
     def look(self, rows):
         seen.append((Upload.objects.get().done, Row.objects.of(rows[0][0].dataset).count()))
         return add(self, rows)
 
     monkeypatch.setattr(loading, "_NOTED_EVERY", -1)
-    monkeypatch.setattr(importing.ScoreIntake, "add", look)
+    monkeypatch.setattr(ScoreIntake, "add", look)
     loading.load_uploads()
     assert seen == [(0, 0), (200, 0), (400, 0)]
     assert "450 added" in lead.get(f"/import/{queued.pk}/").text
@@ -133,7 +137,7 @@ def test_a_file_that_kills_workers_is_given_up(lead, queued):
 
 
 def test_a_cancelled_load_leaves_no_row(lead, queued, monkeypatch):
-    monkeypatch.setattr(importing.ScoreIntake, "add", lambda *_: choose(lead, cancel=""))
+    monkeypatch.setattr(ScoreIntake, "add", lambda *_: choose(lead, cancel=""))
     loading.load_uploads()
     assert (Upload.objects.get().state, Row.objects.count()) == ("held", 0)
 
@@ -143,7 +147,7 @@ def test_a_cancel_while_labels_are_carried_counts_and_is_said(lead, queued, monk
         choose(lead, cancel="")
         return []
 
-    monkeypatch.setattr(importing, "carry_for", cancel_and_carry_nothing)
+    monkeypatch.setattr(storing, "carry_labels_for", cancel_and_carry_nothing)
     loading.load_uploads()
     assert not Row.objects.exists()
     page = lead.get(f"/import/{Upload.objects.get().pk}/").text

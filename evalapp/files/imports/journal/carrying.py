@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from evalapp.files.imports.journal.entries import Kind
-from evalapp.files.imports.journal.recording import Recording, RowWatch, write
+from evalapp.files.imports.journal.recording import BatchRecording, RowRecording, write_entries
+from evalapp.files.models import JournalEntry
 from labeling.annotation.labels.carrying import share
 from labeling.annotation.labels.ledger import Ledger, load
 from labeling.annotation.models import Label
@@ -15,41 +15,43 @@ from labeling.pacing import one_of_many_transactions
 _ROWS_AT_ONCE = 50
 
 
-def carry_for(hidden: Import, row_ids: Collection[int]) -> Iterator[RowWatch]:
-    """Shares labels between these rows and their other versions. Gives each row that changed."""
+def carry_labels_for(hidden: Import, row_ids: Collection[int]) -> Iterator[RowRecording]:
+    """Shares labels between these rows and their other RAG versions. Yields each changed row."""
     dataset = hidden.dataset
     rows = Row.objects.filter(dataset=dataset)
     if not row_ids or rows.values("rag_version").distinct().count() < 2:
         return
     labels = Label.objects.filter(row__dataset=dataset)
-    labelled = set(labels.values_list("row__question_digest", flat=True).distinct())
-    if not labelled:
+    labelled_questions = set(labels.values_list("row__question_digest", flat=True).distinct())
+    if not labelled_questions:
         return
-    touched = set(row_ids)
-    questions = [
-        ids
-        for question, ids in rows_by_question(dataset).items()
-        if question in labelled and len(ids) > 1 and not touched.isdisjoint(ids)
-    ]
+    touched_ids = set(row_ids)
+    questions = []
+    for question, version_ids in row_ids_by_question(dataset).items():
+        can_share = question in labelled_questions and len(version_ids) > 1
+        if can_share and not touched_ids.isdisjoint(version_ids):
+            questions.append(version_ids)
     for batch in in_batches_of_questions(questions):
         with one_of_many_transactions():
-            changed = carry(hidden.pk, Kind.CARRIED, load(dataset, batch, lock=True))
+            changed = carry_labels(
+                hidden.pk, JournalEntry.Kind.CARRIED, load(dataset, batch, lock=True)
+            )
         yield from changed
 
 
-def carry(import_id: int, kind: str, ledgers: Sequence[Ledger]) -> list[RowWatch]:
-    """The ledgers are locked, and hold whole questions."""
-    recording = Recording(import_id, kind, ledgers)
-    for versions in by_question(ledgers):
+def carry_labels(import_id: int, kind: str, ledgers: Sequence[Ledger]) -> list[RowRecording]:
+    """The caller passes the locked ledgers of all the rows of each question."""
+    recording = BatchRecording(import_id, kind, ledgers)
+    for versions in ledgers_by_question(ledgers):
         if len({ledger.row.rag_version for ledger in versions}) > 1:
             share(versions)
     changed = recording.finish()
-    write(changed)
+    write_entries(changed)
     return changed
 
 
-def rows_by_question(dataset: Dataset) -> dict[str, list[int]]:
-    """The hidden rows too."""
+def row_ids_by_question(dataset: Dataset) -> dict[str, list[int]]:
+    """The rows of hidden imports are included."""
     questions = defaultdict(list)
     rows = Row.objects.filter(dataset=dataset).order_by("pk")
     for pk, question in rows.values_list("pk", "question_digest"):
@@ -58,7 +60,7 @@ def rows_by_question(dataset: Dataset) -> dict[str, list[int]]:
 
 
 def in_batches_of_questions(questions: Iterable[list[int]]) -> Iterator[list[int]]:
-    """The ids of rows, with no question split between two batches."""
+    """Takes the row ids of each question, and never splits a question between two batches."""
     batch: list[int] = []
     for row_ids in questions:
         batch += row_ids
@@ -69,7 +71,7 @@ def in_batches_of_questions(questions: Iterable[list[int]]) -> Iterator[list[int
         yield batch
 
 
-def by_question(ledgers: Iterable[Ledger]) -> list[list[Ledger]]:
+def ledgers_by_question(ledgers: Iterable[Ledger]) -> list[list[Ledger]]:
     questions = defaultdict(list)
     for ledger in ledgers:
         questions[ledger.row.question_digest].append(ledger)

@@ -14,9 +14,7 @@ from labeling.annotation.labels.ledger import Ledger
 from labeling.annotation.models import Claim, ClaimSet, Event, Label, Rating, Turn
 from labeling.oracle.steps import Part
 
-Kind = JournalEntry.Kind
-
-# Kinds of record.
+# The kinds of record. They are the keys of an entry's `added` and `repeated`.
 LABELS = "labels"
 RATINGS = "ratings"
 SCORES = "scores"
@@ -24,7 +22,7 @@ REVIEWS = "reviews"
 CLAIMS = "claims"
 CLAIM_SETS = "claim_sets"
 EVENTS = "events"
-MODELS: dict[str, type[Model]] = {
+RECORD_MODELS: dict[str, type[Model]] = {
     LABELS: Label,
     RATINGS: Rating,
     SCORES: Score,
@@ -34,31 +32,33 @@ MODELS: dict[str, type[Model]] = {
     EVENTS: Event,
 }
 
-# Aspects.
+# The aspects. They are the keys of an entry's `changed`, and the items of its `confirmed`.
 REFERENCE = "reference"
-SAMPLING = "sampling"
-REQUIRED = "required"
-TAG = "tag:"  # and the tag's name
+SAMPLING = "sampling"  # whether and how the row came into the labelled sample
+REQUIRED = "required"  # how many people are to label the row
+TAG = "tag:"  # followed by the tag's name
 CLAIMS_OF = {part: f"claims:{part}" for part in Part}  # each claim as its id, start and end
-FIXED = {part: f"fixed:{part}" for part in Part}
-# They describe one text of the reference, and so they go wherever that text goes.
+FIXED = {part: f"fixed:{part}" for part in Part}  # whether labels have fixed the part's claims
+# The claims of a reference describe one text, so they are changed and restored with that text.
 WITH_THE_REFERENCE = (CLAIMS_OF[Part.REFERENCE], FIXED[Part.REFERENCE])
 
 
 class Overwritten(TypedDict):
+    """One aspect that an import changed."""
+
     before: Any  # None for a tag that the row did not have
     after: Any
     # The ids of the claim sets and events that tell of the change in the row's history.
     history: NotRequired[dict[str, list[int]]]
-    # Of the reference: its version before, or None if the row came with the import.
+    # Only for the reference: its version before, or None if the row came with the import.
     version: NotRequired[int | None]
-    # Of the fixing of claims: the claims that were fixed.
+    # Only for an aspect in `FIXED`: the claims that were fixed.
     claims: NotRequired[list[Any]]
 
 
 @dataclass
-class Taken:
-    """The ids of the records of one kind that a file gave, by row."""
+class RecordIds:
+    """The ids of the records of one kind that a file gave, by the id of their row."""
 
     added: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
     repeated: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
@@ -80,14 +80,19 @@ def aspects_of(ledger: Ledger) -> dict[str, Any]:
 
 
 def turns_at_work() -> QuerySet[Turn]:
-    """Those with an open page or a draft, which name the row's claims and versions."""
+    """The turns of annotators who have the row open, or a draft on it.
+
+    Such a page or draft refers to the row's present claims and reference, so an undo must keep
+    those claims and must not reuse their version numbers.
+    """
     return Turn.objects.filter(Q(lease_until__gt=timezone.now()) | Q(draft__isnull=False))
 
 
 def last_ids() -> dict[str, int]:
+    """The highest id that each kind of record has now."""
     return {
         kind: model._default_manager.aggregate(last=Max("pk"))["last"] or 0
-        for kind, model in MODELS.items()
+        for kind, model in RECORD_MODELS.items()
     }
 
 

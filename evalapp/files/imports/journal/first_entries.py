@@ -1,7 +1,7 @@
-"""The entries that an import did not write, worked out when it is undone.
+"""The journal entry for a row that an import added, worked out when the import is undone.
 
-An import writes none for the rows that it adds, since they nearly always go with it. Such a row
-needs one only if it stays for a later import.
+An import writes no entry for the rows that it adds, since an undo nearly always deletes them. Such
+a row needs an entry only if it stays, because a later import also brought it.
 """
 
 from evalapp.comparison.models import Review
@@ -19,7 +19,6 @@ from evalapp.files.imports.journal.entries import (
     SAMPLING,
     SCORES,
     WITH_THE_REFERENCE,
-    Kind,
     Overwritten,
     aspects_of,
 )
@@ -29,7 +28,8 @@ from labeling.annotation.labels.ledger import Ledger
 from labeling.annotation.models import Event, Sampling
 from labeling.oracle.steps import Part
 
-_OF_A_BARE_ROW: dict[str, object] = {
+# The aspects of a row that has nothing but its question, chunks and answer.
+_BARE_ASPECTS: dict[str, object] = {
     REFERENCE: "",
     SAMPLING: Sampling.UNREACHED.value,
     REQUIRED: None,
@@ -38,49 +38,71 @@ _OF_A_BARE_ROW: dict[str, object] = {
 }
 
 
-def first_entry(receipt: Receipt, ledger: Ledger, later: list[JournalEntry]) -> JournalEntry:
-    """As if the import had found the row with nothing but its question, chunks and answer."""
-    row, last = ledger.row, receipt.last_ids
-    records = {
-        LABELS: [label.pk for label in ledger.history],
-        RATINGS: [rating.pk for rating in ledger.ratings],
-        CLAIMS: [claim.pk for claim in ledger.claims],
-        SCORES: list(row.scores.values_list("pk", flat=True)),
-        REVIEWS: list(Review.objects.filter(row=row).values_list("pk", flat=True)),
-    }
-    entry = JournalEntry(of_id=receipt.pk, row=row, kind=Kind.BROUGHT)
-    for kind, ids in records.items():
-        if added := [pk for pk in ids if pk <= last[kind]]:
-            entry.added[kind] = added
-    given = aspects_of(ledger)
-    for other in reversed(later):
-        given |= {name: overwritten["before"] for name, overwritten in other.changed.items()}
-    for name in _given_by_the_file(receipt, ledger, given, entry):
-        entry.changed[name] = Overwritten(before=_OF_A_BARE_ROW.get(name), after=given[name])
+def first_entry(
+    receipt: Receipt, ledger: Ledger, later_entries: list[JournalEntry]
+) -> JournalEntry:
+    """The entry that the import would have written, had it found the row stored and bare."""
+    row = ledger.row
+    entry = JournalEntry(
+        of_id=receipt.pk,
+        row=row,
+        kind=JournalEntry.Kind.BROUGHT,
+        added=_records_from_the_file(receipt, ledger),
+    )
+    aspects = _aspects_before(later_entries, ledger)
+    for aspect in _aspects_from_the_file(receipt, ledger, aspects, entry):
+        entry.changed[aspect] = Overwritten(before=_BARE_ASPECTS.get(aspect), after=aspects[aspect])
     if REFERENCE in entry.changed:
         entry.changed[REFERENCE]["version"] = None
     for part in Part:
         if FIXED[part] in entry.changed:
-            entry.changed[FIXED[part]]["claims"] = given[CLAIMS_OF[part]]
+            entry.changed[FIXED[part]]["claims"] = aspects[CLAIMS_OF[part]]
         if CLAIMS_OF[part] in entry.changed:
-            claim_sets = row.claim_sets.filter(part=part, pk__lte=last[CLAIM_SETS])
-            ids = list(claim_sets.values_list("pk", flat=True))
-            entry.changed[CLAIMS_OF[part]]["history"] = {CLAIM_SETS: ids}
+            claim_sets = row.claim_sets.filter(part=part, pk__lte=receipt.last_ids[CLAIM_SETS])
+            claim_set_ids = list(claim_sets.values_list("pk", flat=True))
+            entry.changed[CLAIMS_OF[part]]["history"] = {CLAIM_SETS: claim_set_ids}
     return entry
 
 
-def _given_by_the_file(
-    receipt: Receipt, ledger: Ledger, given: dict[str, object], entry: JournalEntry
+def _records_from_the_file(receipt: Receipt, ledger: Ledger) -> dict[str, list[int]]:
+    """The ids, by kind, of the row's records that existed when the import had stored its rows."""
+    ids_by_kind = {
+        LABELS: [label.pk for label in ledger.history],
+        RATINGS: [rating.pk for rating in ledger.ratings],
+        CLAIMS: [claim.pk for claim in ledger.claims],
+        SCORES: list(ledger.row.scores.values_list("pk", flat=True)),
+        REVIEWS: list(Review.objects.filter(row=ledger.row).values_list("pk", flat=True)),
+    }
+    added = {}
+    for kind, ids in ids_by_kind.items():
+        if old_ids := [pk for pk in ids if pk <= receipt.last_ids[kind]]:
+            added[kind] = old_ids
+    return added
+
+
+def _aspects_before(entries: list[JournalEntry], ledger: Ledger) -> dict[str, object]:
+    """The row's aspects as they were before the changes that these entries record."""
+    aspects = aspects_of(ledger)
+    for entry in reversed(entries):
+        for aspect, overwritten in entry.changed.items():
+            aspects[aspect] = overwritten["before"]
+    return aspects
+
+
+def _aspects_from_the_file(
+    receipt: Receipt, ledger: Ledger, aspects: dict[str, object], entry: JournalEntry
 ) -> set[str]:
-    """The aspects that a bare row lacks, less those that people have set since."""
-    row, last = ledger.row, receipt.last_ids
-    names = {name for name, value in given.items() if value != _OF_A_BARE_ROW.get(name)}
+    """The names of the aspects that differ from a bare row's, unless a person set them later."""
+    row, last_ids = ledger.row, receipt.last_ids
+    names = {name for name, value in aspects.items() if value != _BARE_ASPECTS.get(name)}
     if not (LABELS in entry.added or RATINGS in entry.added):
         names -= {SAMPLING, REQUIRED, *FIXED.values()}
-    since = row.claim_sets.filter(pk__gt=last[CLAIM_SETS]).exclude(author=AUTHOR)
-    for part in map(Part, since.values_list("part", flat=True)):
+    revisions = row.claim_sets.filter(pk__gt=last_ids[CLAIM_SETS]).exclude(author=AUTHOR)
+    for part in map(Part, revisions.values_list("part", flat=True)):
         names -= {CLAIMS_OF[part], FIXED[part]}
-    corrections = row.events.filter(kind=Event.Kind.REFERENCE, pk__gt=last[EVENTS])
+    corrections = row.events.filter(kind=Event.Kind.REFERENCE, pk__gt=last_ids[EVENTS])
     if corrections.exclude(author=AUTHOR).exists():
         names -= {REFERENCE, *WITH_THE_REFERENCE}
-    return names | set(WITH_THE_REFERENCE) if REFERENCE in names else names
+    if REFERENCE in names:
+        names |= set(WITH_THE_REFERENCE)
+    return names

@@ -9,12 +9,11 @@ from django.db.models import Q, QuerySet
 from evalapp.files.imports.decisions import remove_decisions
 from evalapp.files.imports.erasing import delete_rows
 from evalapp.files.imports.journal.carrying import (
-    by_question,
     in_batches_of_questions,
-    rows_by_question,
+    ledgers_by_question,
+    row_ids_by_question,
 )
-from evalapp.files.imports.journal.entries import Kind
-from evalapp.files.imports.journal.questions import QuestionUndo, Undone
+from evalapp.files.imports.journal.question_undo import QuestionUndo, Undone
 from evalapp.files.models import JournalEntry, Receipt
 from evalapp.judging.models import Score
 from labeling import sql
@@ -27,17 +26,17 @@ from labeling.pacing import one_of_many_transactions
 
 
 def take_back_leftovers(dataset: Dataset) -> None:
-    """Finishes what a killed import or undo has left. The caller is the sole importer."""
+    """Takes back what a killed import or undo has left. The caller holds `sole_importer`."""
     for hidden in dataset.imports.filter(published=False).order_by("-pk"):
         take_back(hidden)
 
 
 def take_back(hidden: Import) -> Undone:
-    """The caller is the sole importer. An undo is logged in the transaction that ends it."""
+    """Takes back an import that failed or is being undone. The caller holds `sole_importer`."""
     receipt, _ = Receipt.objects.get_or_create(of=hidden)
     receipt.of = hidden
     is_an_undo = receipt.undone is not None
-    undone = Undone(**receipt.undone or {})
+    undone = Undone(**(receipt.undone or {}))
 
     def note_progress() -> None:
         if is_an_undo:
@@ -46,12 +45,12 @@ def take_back(hidden: Import) -> Undone:
     with sql.synced_later():
         _take_back_decisions(receipt)
         _take_back_model_labelled(receipt)
-        old_scores = _old_scores(receipt)
-        for batch in in_batches_of_questions(_entangled_questions(hidden, old_scores)):
+        old_scores = _scores_without_journal(receipt)
+        for batch in in_batches_of_questions(_questions_to_restore(hidden, old_scores)):
             with one_of_many_transactions():
                 ledgers = load(hidden.dataset, batch, lock=True)
                 entries = entries_by_row(batch)
-                for versions in by_question(ledgers):
+                for versions in ledgers_by_question(ledgers):
                     QuestionUndo(receipt, versions, entries, old_scores).run(undone)
                 note_progress()
         for batch in in_batches(hidden.rows.values_list("pk", flat=True)):
@@ -61,8 +60,8 @@ def take_back(hidden: Import) -> Undone:
                 note_progress()
     with transaction.atomic():
         if is_an_undo:
-            said = f"Undid import {hidden.pk}, of {hidden.file_name}: {undone}"
-            log.record(log.Kind.DELETION, said, hidden.dataset, receipt.undone_by)
+            message = f"Undid import {hidden.pk}, of {hidden.file_name}: {undone}"
+            log.record(log.Kind.DELETION, message, hidden.dataset, receipt.undone_by)
         Import.objects.filter(pk=hidden.pk).delete()
     return undone
 
@@ -74,22 +73,23 @@ def entries_by_row(row_ids: list[int]) -> dict[int, list[JournalEntry]]:
     return entries
 
 
-def _entangled_questions(hidden: Import, old_scores: dict[int, list[int]]) -> list[list[int]]:
-    """The rows of each question that takes more than deleting the import's own rows."""
+def _questions_to_restore(hidden: Import, old_scores: dict[int, list[int]]) -> list[list[int]]:
+    """The row ids of each question for which deleting the import's own rows is not enough."""
     entries = JournalEntry.objects.filter(Q(of=hidden) | Q(row__in=hidden.rows.values("pk")))
     journaled = {*entries.values_list("row", flat=True), *old_scores}
     copies = Label.objects.filter(row__dataset=hidden.dataset, origin=Origin.CARRIED)
     with_copies = set(copies.values_list("row", flat=True).distinct())
-    its_rows = set(hidden.rows.values_list("pk", flat=True))
-    return [
-        row_ids
-        for row_ids in rows_by_question(hidden.dataset).values()
-        if journaled.intersection(row_ids)
-        or (with_copies.intersection(row_ids) and its_rows.intersection(row_ids))
-    ]
+    added = set(hidden.rows.values_list("pk", flat=True))
+    questions = []
+    for row_ids in row_ids_by_question(hidden.dataset).values():
+        may_have_given_copies = with_copies.intersection(row_ids) and added.intersection(row_ids)
+        if journaled.intersection(row_ids) or may_have_given_copies:
+            questions.append(row_ids)
+    return questions
 
 
-def _old_scores(receipt: Receipt) -> dict[int, list[int]]:
+def _scores_without_journal(receipt: Receipt) -> dict[int, list[int]]:
+    """The ids, by row id, of the scores that an import older than the journal gave stored rows."""
     scores = defaultdict(list)
     for batch in in_batches(receipt.scores):
         for pk, row_id in Score.objects.filter(pk__in=batch).values_list("pk", "row"):
@@ -104,6 +104,7 @@ def _later_receipts(receipt: Receipt) -> QuerySet[Receipt]:
 
 @transaction.atomic
 def _take_back_decisions(receipt: Receipt) -> None:
+    """A later import that also brought a lead's decisions inherits them. Otherwise they go."""
     if not receipt.decisions:
         return
     if heir := _later_receipts(receipt).filter(decisions__isnull=False).first():
@@ -115,17 +116,18 @@ def _take_back_decisions(receipt: Receipt) -> None:
 
 
 def _take_back_model_labelled(receipt: Receipt) -> None:
+    """A later import that also asked for the mark inherits it. Otherwise the mark goes."""
     if not receipt.marked_model_labelled:
         return
     dataset = receipt.of.dataset
     if heir := _later_receipts(receipt).filter(marked_model_labelled__isnull=False).first():
         with transaction.atomic():
             Receipt.objects.filter(pk=heir.pk).update(marked_model_labelled=True)
-            receipt.of.journal.filter(kind=Kind.COUNTED).update(of=heir.pk)
+            receipt.of.journal.filter(kind=JournalEntry.Kind.COUNTED).update(of=heir.pk)
         return
     dataset.model_labelled = False
     dataset.save(update_fields=["model_labelled"])
-    by_models = Label.objects.filter(row__dataset=dataset, source=Source.MODEL)
-    for batch in in_batches(by_models.values_list("row", flat=True).distinct()):
+    model_labels = Label.objects.filter(row__dataset=dataset, source=Source.MODEL)
+    for batch in in_batches(model_labels.values_list("row", flat=True).distinct()):
         with one_of_many_transactions():
             save_all(load(dataset, batch, lock=True))

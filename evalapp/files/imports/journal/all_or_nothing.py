@@ -12,18 +12,19 @@ from evalapp.work.outages import OUTAGE
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset, Import
 
-NOTHING_STORED = "Nothing was stored."
-PARTLY_STORED = (
+_NOTHING_STORED = "Nothing was stored."
+_PARTLY_STORED = (
     "The import is not finished, and may have changed stored rows. "
     "Importing again takes those changes back first."
 )
 
 
 @contextmanager
-def whole_import(dataset: Dataset, file_name: str, receipt: Receipt) -> Iterator[Import]:
-    """Gives a hidden import, which the body ends with `publish`. The caller is the sole importer.
+def hidden_import(dataset: Dataset, file_name: str, receipt: Receipt) -> Iterator[Import]:
+    """Yields a hidden import, which the caller fills and then passes to `publish`.
 
-    If the body fails, all is taken back, and the error gets a note that says whether that worked.
+    The caller holds `sole_importer`. If the caller fails, the import is taken back, and the error
+    gets a note that says whether taking it back worked.
     """
     take_back_leftovers(dataset)
     with transaction.atomic():
@@ -37,22 +38,22 @@ def whole_import(dataset: Dataset, file_name: str, receipt: Receipt) -> Iterator
         raise
 
 
-def publish(receipt: Receipt, for_the_log: str = "") -> None:
+def publish(receipt: Receipt, audit_summary: str = "") -> None:
     """One transaction shows the rows, completes the receipt and writes the audit log."""
     hidden = receipt.of
     with transaction.atomic():
         receipt.save()
         Import.objects.filter(pk=hidden.pk).update(published=True)
-        if for_the_log:
-            said = f"Import {hidden.pk}, of {hidden.file_name}. {for_the_log}"
-            record(Kind.DECISION, said, hidden.dataset, receipt.author)
+        if audit_summary:
+            message = f"Import {hidden.pk}, of {hidden.file_name}. {audit_summary}"
+            record(Kind.DECISION, message, hidden.dataset, receipt.author)
 
 
 def take_back_killed_imports() -> None:
-    """An import that is unfinished, and whose lock is free, has lost its process.
+    """Takes back each unfinished import whose lock is free, since its process must have died.
 
-    An undo that was cut short is left to whoever began it. If it were finished for them, the same
-    command again would undo the import before it.
+    An undo that was cut short is left for its user to finish. If it were finished here, the user's
+    second `undo-import` would undo the import before it.
     """
     unfinished = Import.objects.filter(
         published=False, receipt__has_journal=True, receipt__undone__isnull=True
@@ -65,15 +66,16 @@ def take_back_killed_imports() -> None:
 
 
 def _abandon(hidden: Import, error: BaseException) -> None:
+    """Takes the import back, and notes on the error what remains stored."""
     try:
         if Import.objects.filter(pk=hidden.pk, published=True).exists():
             error.add_note("The import had finished, and is stored.")
             return
         take_back(hidden)
     except KeyboardInterrupt as interruption:
-        interruption.add_note(PARTLY_STORED)
+        interruption.add_note(_PARTLY_STORED)
         raise
     except OUTAGE:  # such as a full disk
-        error.add_note(PARTLY_STORED)
+        error.add_note(_PARTLY_STORED)
     else:
-        error.add_note(NOTHING_STORED)
+        error.add_note(_NOTHING_STORED)
