@@ -1,3 +1,5 @@
+"""The commands `backup` and `restore`."""
+
 import os
 import shlex
 import shutil
@@ -18,7 +20,7 @@ from evalapp.production.sampling.daily_runs import pause_rules
 from labeling.errors import InputError
 
 _PIPE = Path("-")
-_TOLD = {"datasets_row": "rows", "annotation_label": "labels", "judging_score": "scores"}
+_COUNTED_TABLES = {"datasets_row": "rows", "annotation_label": "labels", "judging_score": "scores"}
 
 
 class Paused(NamedTuple):
@@ -45,8 +47,9 @@ def backup(options: Namespace) -> None:
             counts = back_up(out)
     except OSError as error:
         raise InputError(f"Cannot write {options.file}: {error.strerror}.") from error
-    note_in_audit_log(done := f"Backed up {_contents(counts)}.")
-    tell(f"{done} The backup holds the secret key: keep it private.")
+    summary = f"Backed up {_contents(counts)}."
+    note_in_audit_log(summary)
+    tell(f"{summary} The backup holds the secret key: keep it private.")
     if options.json:
         print_json({"tables": counts})
 
@@ -59,7 +62,7 @@ def restore(options: Namespace) -> None:
     except OSError as error:
         raise InputError(f"Cannot restore {options.file}: {error.strerror or error}.") from error
     tell(f"Restored {_contents(counts)}, as of {header.made:%Y-%m-%d %H:%M} UTC.")
-    _tell_of(paused)
+    _tell_how_to_resume(paused)
     if header.secret_key != settings.SECRET_KEY:
         tell(f"{settings.HOME} now has the backup's secret key. Restart any server or worker.")
     if options.json:
@@ -71,7 +74,7 @@ def _pause_paid_work() -> Paused:
     return Paused(pausing.pause_runs(), pause_rules(), pausing.pause_question_sets())
 
 
-def _tell_of(paused: Paused) -> None:
+def _tell_how_to_resume(paused: Paused) -> None:
     if any(paused):
         tell("Work in progress is paused, so that no judge is paid until you ask. To go on:")
     for run_id in paused.runs:
@@ -83,12 +86,14 @@ def _tell_of(paused: Paused) -> None:
 
 
 def _contents(counts: dict[str, int]) -> str:
-    return ", ".join(f"{counts.get(table, 0):,} {words}" for table, words in _TOLD.items())
+    return ", ".join(
+        f"{counts.get(table, 0):,} {words}" for table, words in _COUNTED_TABLES.items()
+    )
 
 
 @contextmanager
 def _new_file(path: Path) -> Iterator[IO[bytes]]:
-    """Only its owner can read it, and it gets its name once it is whole and on the disk."""
+    """Yields a file that only its owner can read. It gets its name once it is all on the disk."""
     if path.exists():
         raise InputError(f"{path} exists, and a backup replaces nothing. Name another file.")
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
@@ -104,14 +109,14 @@ def _new_file(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _standard_output() -> Iterator[IO[bytes]]:
-    # Not `sys.stdout`, which would fail once more at exit if the disk is full.
+    # This bypasses `sys.stdout`, which would fail once more at exit if the disk is full.
     with os.fdopen(sys.stdout.fileno(), "wb", closefd=False) as out:
         yield out
 
 
 @contextmanager
 def _standard_input() -> Iterator[IO[bytes]]:
-    """A copy, since a backup is checked in full before any of it is stored."""
+    """Yields a copy, since a backup is checked in full before any of it is stored."""
     with tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(sys.stdin.buffer, copy)
         yield copy

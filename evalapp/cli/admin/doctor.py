@@ -1,3 +1,5 @@
+"""The command `doctor`."""
+
 from argparse import ArgumentTypeError, Namespace
 from dataclasses import asdict
 
@@ -10,12 +12,12 @@ def add_commands(commands: Commands) -> None:
     parser = add(commands, "doctor", doctor)
     parser.add_argument("part", nargs="*", type=_part, help=f"default: {', '.join(PARTS)}")
     parser.add_argument("--here", action="store_true", help="count only this machine's workers")
-    parser.set_defaults(migrates=False)  # that is its check of the database
+    parser.set_defaults(migrates=False)  # The doctor migrates in its own check of the database.
     add_json(parser)
 
 
 def _part(name: str) -> str:
-    """Not `choices`, with which Python 3.11 refuses an empty list."""
+    """Stands in for argparse's `choices`, with which Python 3.11 refuses an empty list."""
     if name not in PARTS:
         raise ArgumentTypeError(f"must be one of {', '.join(PARTS)}")
     return name

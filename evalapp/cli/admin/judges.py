@@ -1,3 +1,5 @@
+"""The `judge` commands, which define judges."""
+
 import getpass
 import sys
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
@@ -10,7 +12,7 @@ from evalapp.judging.pins.judge_form import KINDS, NEW_JUDGE, add_judge, change_
 from evalapp.judging.pins.judges import local_judge
 from labeling.errors import InputError
 
-_FLAGS = {
+_FLAGS = {  # the metavar and the help of each
     "api-key-env": ("VAR", "the worker's variable with the key"),
     "api-version": ("V", "for Azure OpenAI, where the model is the deployment's name"),
     "timeout": ("S", "for each request; default: 120"),
@@ -37,7 +39,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _add_flags(parser: ArgumentParser, *, required: bool) -> None:
-    parser.allow_abbrev = False  # or `--api-key SECRET` would be taken for a variable's name
+    parser.allow_abbrev = False  # Otherwise `--api-key SECRET` is read as `--api-key-env`.
     parser.add_argument("name")
     parser.add_argument("--base-url", required=required, metavar="URL", default=SUPPRESS)
     parser.add_argument("--model", required=required, default=SUPPRESS)
@@ -69,13 +71,16 @@ def _add_flags(parser: ArgumentParser, *, required: bool) -> None:
 
 def judge_add(options: Namespace) -> None:
     """Add a model behind an OpenAI-compatible endpoint, or DeepEval's System One model."""
-    print(f"Added the judge {add_judge(**NEW_JUDGE | _fields(options))}.")
+    fields = NEW_JUDGE | _fields(options)
+    judge = add_judge(**fields)
+    print(f"Added the judge {judge}.")
 
 
 def judge_edit(options: Namespace) -> None:
     """Change what is given of a judge. An empty value clears it."""
     fields = _fields(options)
-    print(f"Changed the judge {change_judge(fields.pop('name'), **fields)}.")
+    judge = change_judge(fields.pop("name"), **fields)
+    print(f"Changed the judge {judge}.")
 
 
 def judge_retire(options: Namespace) -> None:
@@ -86,12 +91,13 @@ def judge_retire(options: Namespace) -> None:
 
 def judge_restore(options: Namespace) -> None:
     """Bring back a retired judge."""
-    print(f"Brought back the judge {set_retired(options.name, retired=False)}.")
+    judge = set_retired(options.name, retired=False)
+    print(f"Brought back the judge {judge}.")
 
 
 def judge_list(options: Namespace) -> None:
     """List the judges."""
-    local_judge()
+    local_judge()  # This stores the built-in judge, if nothing has used it yet.
     listed = table("Name", "Kind", "Model", "Address", "Key")
     for judge in Judge.objects.order_by("retired", "kind", "name"):
         key = "stored" if judge.encrypted_key else judge.api_key_env
@@ -101,6 +107,7 @@ def judge_list(options: Namespace) -> None:
 
 
 def _fields(options: Namespace) -> dict[str, Any]:
+    """A flag that was not given is absent, since its default is `SUPPRESS`."""
     fields = dict(vars(options))
     if options.api_key_stdin:
         fields["api_key"] = getpass.getpass("Key: ") if sys.stdin.isatty() else sys.stdin.read()

@@ -1,3 +1,5 @@
+"""The `user` commands, which add and remove people."""
+
 import os
 from argparse import Namespace
 
@@ -57,18 +59,28 @@ def user_link(options: Namespace) -> None:
 
 def user_list(options: Namespace) -> None:
     """List everyone, with their role and datasets."""
-    everyone = User.objects.order_by("username").prefetch_related("datasets")
-    found = {one: sorted(map(str, one.datasets.all())) for one in everyone}
+    users = User.objects.order_by("username").prefetch_related("datasets")
     if options.json:
-        users = [
-            {"name": one.username, "role": one.role, "removed": not one.is_active, "datasets": own}
-            for one, own in found.items()
-        ]
-        return print_json({"users": users})
+        print_json({"users": [_as_json(user) for user in users]})
+        return
     listed = table("Name", "Role", "Datasets")
-    for one, own in found.items():
-        listed.add_row(one.username, one.role if one.is_active else "removed", ", ".join(own))
-    return console().print(listed)
+    for user in users:
+        role = user.role if user.is_active else "removed"
+        listed.add_row(user.username, role, ", ".join(_dataset_names(user)))
+    console().print(listed)
+
+
+def _as_json(user: User) -> dict[str, object]:
+    return {
+        "name": user.username,
+        "role": user.role,
+        "removed": not user.is_active,
+        "datasets": _dataset_names(user),
+    }
+
+
+def _dataset_names(user: User) -> list[str]:
+    return sorted(str(dataset) for dataset in user.datasets.all())
 
 
 def user_role(options: Namespace) -> None:
@@ -78,13 +90,15 @@ def user_role(options: Namespace) -> None:
 
 def user_remove(options: Namespace) -> None:
     """End a person's access. Their labels stay."""
-    remove_user(user := user_named(options.name))
+    user = user_named(options.name)
+    remove_user(user)
     print(f"{user} is removed. Their labels stay.")
 
 
 def user_restore(options: Namespace) -> None:
     """Let a removed person in again, in no dataset yet."""
-    restore_user(user := user_named(options.name))
+    user = user_named(options.name)
+    restore_user(user)
     _print_invitation(user)
 
 

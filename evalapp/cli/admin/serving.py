@@ -1,3 +1,8 @@
+"""The commands `demo`, `serve` and `worker`, which run until they are stopped.
+
+Each also stops when a newer version of evalapp migrates the database, and then says so.
+"""
+
 import argparse
 import os
 import signal
@@ -15,9 +20,9 @@ from django.core.wsgi import get_wsgi_application
 
 from evalapp.cli.shared.common import Commands, add, between, tell
 from evalapp.cli.shared.worker_process import THREADS, WorkerProcess
-from evalapp.comparison.chores import CHORES
+from evalapp.comparison.chores import CHORES as COMPARISON_CHORES
 from evalapp.demo.sample import load_demo
-from evalapp.files import chores
+from evalapp.files.chores import CHORES as FILE_CHORES
 from evalapp.files.formats.limits import MAX_BYTES
 from evalapp.judging.runs.starting import MAX_CONCURRENCY
 from evalapp.lanes import Dispatcher
@@ -67,7 +72,7 @@ def worker(options: Namespace) -> None:
     from evalapp.judging.runs.worker import run_worker
 
     if options.parent:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # until Celery handles it
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Celery sets its own handler once it runs.
     else:
         tell("The worker is running. Ctrl-C stops it.")
     outdated = threading.Event()
@@ -77,25 +82,25 @@ def worker(options: Namespace) -> None:
             outdated.set()
             os.kill(os.getpid(), signal.SIGTERM)
 
-    all_chores = (*CHORES, *chores.CHORES, *TRACE_CHORES, take_over_stale_rows, stop_if_outdated)
-    run_worker(options.concurrency, options.parent, all_chores)
+    chores = (*COMPARISON_CHORES, *FILE_CHORES, *TRACE_CHORES, take_over_stale_rows)
+    run_worker(options.concurrency, options.parent, (*chores, stop_if_outdated))
     if outdated.is_set():
         schema.require_known_schema()
-    # Python would spend seconds taking torch apart.
+    # An ordinary exit would spend seconds unloading torch.
     sys.stdout.flush()
     os._exit(0)
 
 
 def _serve(host: str, port: int, greeting: Callable[[str], str], has_worker: bool = True) -> None:
     server = _listen(host, port)
-    name = f"[{host}]" if ":" in host else host
-    settings.ALLOWED_HOSTS.append(name)
+    url_host = f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS.append(url_host)
     port = getattr(server, "effective_port", port)
     outdated = _watch_the_schema()
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), WorkerProcess() as child:
-        message = greeting(f"http://{name}:{port}")
+        message = greeting(f"http://{url_host}:{port}")
         threading.Thread(target=server.run, daemon=True).start()
         print(message, flush=True)
         if has_worker:
@@ -111,7 +116,7 @@ def _serve(host: str, port: int, greeting: Callable[[str], str], has_worker: boo
 
 
 def _watch_the_schema() -> threading.Event:
-    """It is set once a newer version has migrated the database."""
+    """Returns an event that is set once a newer version has migrated the database."""
     outdated = threading.Event()
 
     def watch() -> None:

@@ -1,3 +1,5 @@
+"""The `token` commands, which manage the tokens of the HTTP API."""
+
 from argparse import ArgumentTypeError, Namespace
 from datetime import datetime
 
@@ -16,7 +18,7 @@ from labeling.accounts.people import user_named
 from labeling.accounts.tokens import DEFAULT_DAYS, add_token, revoke
 from labeling.errors import InputError
 
-_TIME = "%Y-%m-%d %H:%M"
+_TIME_FORMAT = "%Y-%m-%d %H:%M"
 _MAX_DAYS = 3650
 
 
@@ -59,7 +61,7 @@ def token_list(options: Namespace) -> None:
     owned = user_named(options.user).tokens if options.user else Token.objects
     tokens = owned.select_related("user").order_by("pk")
     if options.json:
-        print_json({"tokens": [_described(token) for token in tokens]})
+        print_json({"tokens": [_as_json(token) for token in tokens]})
         return
     listed = table("Id", "User", "Role", "Name", "Made, UTC", "Last used", "Expires")
     for token in tokens:
@@ -68,18 +70,18 @@ def token_list(options: Namespace) -> None:
             token.user.username,
             token.user.role,
             token.name,
-            _shown(token.created),
-            _shown(token.last_used),
-            "expired" if token.has_expired else _shown(token.expires),
+            _time_or_never(token.created),
+            _time_or_never(token.last_used),
+            "expired" if token.has_expired else _time_or_never(token.expires),
         )
     console().print(listed)
 
 
-def _shown(time: datetime | None) -> str:
-    return time.strftime(_TIME) if time else "never"
+def _time_or_never(time: datetime | None) -> str:
+    return time.strftime(_TIME_FORMAT) if time else "never"
 
 
-def _described(token: Token) -> dict[str, object]:
+def _as_json(token: Token) -> dict[str, object]:
     return {
         "id": token.pk,
         "user": token.user.username,
@@ -93,7 +95,8 @@ def _described(token: Token) -> dict[str, object]:
 
 def token_revoke(options: Namespace) -> None:
     """Stop a token from working, at once and for good."""
-    if (token := Token.objects.filter(pk=options.id).first()) is None:
+    token = Token.objects.filter(pk=options.id).first()
+    if token is None:
         raise InputError(f"There is no token {options.id}. `evalapp token list` shows their ids.")
     revoke(token)
     print(f"Revoked token {options.id} of {token.user}.")

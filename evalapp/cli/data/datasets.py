@@ -1,4 +1,4 @@
-"""Looking after datasets, and the audit log."""
+"""The `dataset` commands, and `audit`, which shows the audit log."""
 
 from argparse import Namespace
 
@@ -65,52 +65,70 @@ def dataset_add(options: Namespace) -> None:
 
 def dataset_list(options: Namespace) -> None:
     """List the datasets."""
-    rows = {one: Row.objects.of(one).count() for one in Dataset.objects.order_by("name")}
+    datasets = [
+        {
+            "id": dataset.pk,
+            "name": dataset.name,
+            "rows": Row.objects.of(dataset).count(),
+            "archived": bool(dataset.archived),
+        }
+        for dataset in Dataset.objects.order_by("name")
+    ]
     if options.json:
-        found = [
-            {"id": one.pk, "name": one.name, "rows": count, "archived": bool(one.archived)}
-            for one, count in rows.items()
-        ]
-        return print_json({"datasets": found})
+        print_json({"datasets": datasets})
+        return
     listed = table("Id", "Name", "Rows", "")
-    for one, count in rows.items():
-        listed.add_row(str(one.pk), one.name, f"{count:,}", "archived" * bool(one.archived))
-    return console().print(listed)
+    for dataset in datasets:
+        state = "archived" if dataset["archived"] else ""
+        listed.add_row(str(dataset["id"]), str(dataset["name"]), f"{dataset['rows']:,}", state)
+    console().print(listed)
 
 
 def dataset_archive(options: Namespace) -> None:
     """Stop a dataset's runs, and keep it from any change."""
-    archiving.archive(dataset := dataset_named(options.dataset))
+    dataset = dataset_named(options.dataset)
+    archiving.archive(dataset)
     print(f"{dataset} is archived.")
 
 
 def dataset_reopen(options: Namespace) -> None:
     """Let an archived dataset change again."""
-    archiving.reopen(dataset := dataset_named(options.dataset))
+    dataset = dataset_named(options.dataset)
+    archiving.reopen(dataset)
     print(f"{dataset} is open.")
 
 
 def dataset_delete(options: Namespace) -> None:
     """Delete a dataset with its rows, labels and scores, for good."""
-    held = archiving.holdings(dataset := dataset_named(options.dataset))
+    dataset = dataset_named(options.dataset)
+    held = archiving.holdings(dataset)
     archiving.delete(dataset, options.confirm)
     print(f"Deleted {dataset}, with {held}.")
 
 
 def audit(options: Namespace) -> None:
     """Show who decided, granted, exported or deleted what, the latest first."""
-    if options.dataset and not Entry.objects.filter(dataset_name=options.dataset).exists():
-        dataset_named(options.dataset)  # a deleted one is known only by its entries
-    given = {"dataset_name": options.dataset, "kind": options.kind}
-    entries = Entry.objects.filter(**{name: value for name, value in given.items() if value})
-    found = [
-        {"time": one.time.isoformat(timespec="seconds"), "actor": one.actor, "kind": one.kind}
-        | {"dataset": one.dataset_name, "text": one.text}
-        for one in entries[: options.last]
+    entries = Entry.objects.all()
+    if options.dataset:
+        entries = entries.filter(dataset_name=options.dataset)
+        if not entries.exists():  # A deleted dataset is known only by its entries.
+            dataset_named(options.dataset)  # This refuses an unknown name.
+    if options.kind:
+        entries = entries.filter(kind=options.kind)
+    lines = [
+        {
+            "time": entry.time.isoformat(timespec="seconds"),
+            "actor": entry.actor,
+            "kind": entry.kind,
+            "dataset": entry.dataset_name,
+            "text": entry.text,
+        }
+        for entry in entries[: options.last]
     ]
     if options.json:
-        return print_json({"entries": found})
+        print_json({"entries": lines})
+        return
     listed = table("Time", "Who", "Kind", "Dataset", "What")
-    for one in found:
-        listed.add_row(*one.values())
-    return console().print(listed)
+    for line in lines:
+        listed.add_row(*line.values())
+    console().print(listed)

@@ -1,3 +1,5 @@
+"""The command `import`."""
+
 from argparse import Namespace
 from dataclasses import asdict
 from functools import partial
@@ -46,10 +48,16 @@ def import_(options: Namespace) -> None:
         progress=_tell_progress,
     )
     if options.json:
-        keys = ("added", "updated", "unchanged", "warnings")
-        more = {"rejected": imported.rejected} if options.rejects else {}
-        counts = {key: getattr(imported, key) for key in keys}
-        print_json(counts | {"changes": asdict(imported.changes)} | more)
+        document = {
+            "added": imported.added,
+            "updated": imported.updated,
+            "unchanged": imported.unchanged,
+            "warnings": imported.warnings,
+            "changes": asdict(imported.changes),
+        }
+        if options.rejects:
+            document["rejected"] = imported.rejected
+        print_json(document)
         return
     for warning in imported.warnings:
         tell(f"Warning: {warning}")

@@ -1,3 +1,5 @@
+"""The command `masking`."""
+
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from django.db import transaction

@@ -1,3 +1,5 @@
+"""The commands that turn traces into rows, from files or from Phoenix, and push scores back."""
+
 import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -23,7 +25,7 @@ from labeling.audit.log import Kind, record
 from labeling.datasets.access import dataset_named
 from labeling.errors import InputError
 
-_UNITS = {"m": "minutes", "h": "hours", "d": "days"}
+_UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
 
 
 def add_commands(commands: Commands) -> None:
@@ -32,14 +34,16 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--dataset", metavar="D", help="default: the one that each trace names")
     add_json(parser)
     actions = group(commands, "phoenix", "Pull traces from Arize Phoenix, or push scores to it.")
-    parser = _add_phoenix(add(actions, "pull", pull_traces))
+    parser = _add_phoenix_flags(add(actions, "pull", pull_traces))
     parser.add_argument("project")
     parser.add_argument("--dataset", metavar="D", help="default: the project's name")
-    parser.add_argument("--since", type=_time, metavar="TIME", help="such as 2h, 7d or 2026-05-01")
-    _add_phoenix(add(actions, "push", push_scores)).add_argument("dataset", metavar="D")
+    parser.add_argument(
+        "--since", type=_parse_time, metavar="TIME", help="such as 2h, 7d or 2026-05-01"
+    )
+    _add_phoenix_flags(add(actions, "push", push_scores)).add_argument("dataset", metavar="D")
 
 
-def _add_phoenix(parser: ArgumentParser) -> ArgumentParser:
+def _add_phoenix_flags(parser: ArgumentParser) -> ArgumentParser:
     parser.add_argument("--url", required=True, help="such as http://localhost:6006")
     parser.add_argument(
         "--api-key-env", metavar="VAR", help="default: PHOENIX_API_KEY, if it is set"
@@ -48,9 +52,10 @@ def _add_phoenix(parser: ArgumentParser) -> ArgumentParser:
     return parser
 
 
-def _time(text: str) -> datetime:
+def _parse_time(text: str) -> datetime:
     if ago := re.fullmatch(r"(\d{1,4})([mhd])", text):
-        return timezone.now() - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
+        count, unit = ago.groups()
+        return timezone.now() - int(count) * _UNITS[unit]
     try:
         time = datetime.fromisoformat(text)
     except ValueError:
@@ -62,16 +67,18 @@ def import_traces(options: Namespace) -> None:
     """Read OTLP files, the Collector's files or exports of Phoenix, and mask them."""
     try:
         sent = read_files(options.files)
-    except InputError as error:  # a file's name may be someone's address
+    except InputError as error:  # The message names a file, and that name may be personal.
         raise InputError(masker_with().mask(str(error))) from None
     spans = sent.spans
     if options.dataset:
-        spans = {options.dataset: [span for named in spans.values() for span in named]}
+        spans = {
+            options.dataset: [span for dataset_spans in spans.values() for span in dataset_spans]
+        }
     elif "" in spans:
         raise InputError("Not every trace names its dataset. Give one with --dataset.")
-    warnings = [f"Spans left out: {count:,}. {why}" for why, count in sent.rejected.items()]
-    traces = {name: by_trace(named) for name, named in spans.items()}
-    _finish(traces, Trace.Source.FILE, warnings, options)
+    warnings = [f"Spans left out: {count:,}. {cause}" for cause, count in sent.rejected.items()]
+    traces = {name: by_trace(dataset_spans) for name, dataset_spans in spans.items()}
+    _store_as_rows(traces, Trace.Source.FILE, warnings, options)
 
 
 def pull_traces(options: Namespace) -> None:
@@ -79,10 +86,10 @@ def pull_traces(options: Namespace) -> None:
     name = checked_name(options.dataset or options.project)
     with _phoenix(options) as phoenix:
         traces, unfinished = pull(phoenix, options.project, options.since)
-    warnings = [f"Traces still going on, left for the next pull: {unfinished:,}."] * bool(
-        unfinished
-    )
-    _finish({name: traces}, Trace.Source.PHOENIX, warnings, options)
+    warnings = []
+    if unfinished:
+        warnings.append(f"Traces still going on, left for the next pull: {unfinished:,}.")
+    _store_as_rows({name: traces}, Trace.Source.PHOENIX, warnings, options)
 
 
 def push_scores(options: Namespace) -> None:
@@ -108,16 +115,17 @@ def _phoenix(options: Namespace) -> Phoenix:
     return Phoenix(options.url, key)
 
 
-def _finish(
+def _store_as_rows(
     traces: Mapping[str, Sequence[Sequence[Span]]],
     source: Trace.Source,
     warnings: list[str],
     options: Namespace,
 ) -> None:
-    """`traces` are by the name of their dataset. Every name is checked before any is stored."""
-    names, total = [checked_name(name) for name in traces], Finished()
-    for name, of_dataset in zip(names, traces.values(), strict=True):
-        finished = finish_traces(dataset_for(None, name), of_dataset, source)
+    """`traces` go by the name of their dataset. All names are checked before anything is stored."""
+    names = [checked_name(name) for name in traces]
+    total = Finished()
+    for name, dataset_traces in zip(names, traces.values(), strict=True):
+        finished = finish_traces(dataset_for(None, name), dataset_traces, source)
         total += finished
         if not options.json:
             print(f"Traces in {name}: {finished}")

@@ -1,4 +1,4 @@
-"""The sampling rule of a dataset of traces, and its trend."""
+"""The commands `sampling` and `trend`, for a dataset that receives production's traces."""
 
 from argparse import Namespace
 
@@ -25,7 +25,7 @@ from labeling.datasets.access import dataset_named
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
-_SHARES = ("rate", "label_share")
+_SHARES = ("rate", "label_share")  # The form takes these in percent.
 
 
 def add_commands(commands: Commands) -> None:
@@ -44,7 +44,7 @@ def add_commands(commands: Commands) -> None:
     flag("--remove", action="store_true", help="stop sampling")
     add_json(parser)
 
-    parser = add(commands, "trend", trend)
+    parser = add(commands, "trend", show_trend)
     flag = parser.add_argument
     flag("dataset")
     flag("--since", metavar="YYYY-MM-DD")
@@ -57,24 +57,48 @@ def add_commands(commands: Commands) -> None:
 def sampling(options: Namespace) -> None:
     """Show or change which of a dataset's traces are scored, and which are labelled."""
     dataset = dataset_named(options.dataset)
-    named = {name: getattr(options, name) for name in RuleForm.Meta.fields}
-    given = {name: value for name, value in named.items() if value is not None}
+    flags = {name: getattr(options, name) for name in RuleForm.Meta.fields}
+    changes = {name: value for name, value in flags.items() if value is not None}
     if options.remove:
-        if given or options.resume:
+        if changes or options.resume:
             raise InputError("--remove takes no setting.")
         remove_rule(dataset)
     elif options.resume and rule_of(dataset) is None:
         raise InputError(f"{dataset} has no sampling rule to resume.")
-    elif given or options.resume:
-        _change(dataset, given)
+    elif changes or options.resume:
+        _save_rule(dataset, changes)
+    _show_rule(dataset, as_json=options.json)
+
+
+def _save_rule(dataset: Dataset, changes: dict[str, str]) -> None:
+    """The flags go through the page's form, so that both are checked alike."""
+    data = {**RuleForm(dataset).initial, **changes}
+    for name in _SHARES:
+        if name in changes:
+            data[name] = str(100 * share_in(changes[name]))
+    if changes.get("daily_cap") == "inf":
+        data["daily_cap"] = ""
+    if "judge" in changes:
+        data["judge"] = judge_named(changes["judge"]).name
+    form = RuleForm(dataset, data)
+    if form.errors:
+        name, errors = next(iter(form.errors.items()))
+        flag = f"--{name.replace('_', '-')}: " if name in form.fields else ""
+        unit = " (In percent.)" if name in _SHARES else ""
+        raise InputError(f"{flag}{errors[0]}{unit}")
+    form.save()
+
+
+def _show_rule(dataset: Dataset, *, as_json: bool) -> None:
+    rule = rule_of(dataset)
     settings = None
-    if rule := rule_of(dataset):
+    if rule:
         settings = {name: getattr(rule, name) for name in RuleForm.Meta.fields}
-        settings |= {"judge": rule.judge and rule.judge.name, "problem": rule.problem or None}
-    if options.json:
-        print_json(
-            {"dataset": dataset.name, "rule": settings, "paused": bool(rule and rule.is_paused)}
-        )
+        settings["judge"] = rule.judge.name if rule.judge else None
+        settings["problem"] = rule.problem or None
+    if as_json:
+        is_paused = bool(rule and rule.is_paused)
+        print_json({"dataset": dataset.name, "rule": settings, "paused": is_paused})
     elif settings is None:
         print(f"{dataset} has no sampling rule.")
     else:
@@ -85,38 +109,32 @@ def sampling(options: Namespace) -> None:
         tell(f"Warning: {cause}")
 
 
-def _change(dataset: Dataset, given: dict[str, str]) -> None:
-    given |= {name: str(100 * share_in(given[name])) for name in _SHARES if name in given}
-    given |= {"daily_cap": ""} if given.get("daily_cap") == "inf" else {}
-    given |= {"judge": judge_named(given["judge"]).name} if "judge" in given else {}
-    form = RuleForm(dataset, {**RuleForm(dataset).initial, **given})
-    for name, errors in form.errors.items():
-        flag = f"--{name.replace('_', '-')}: " * (name in form.fields)
-        raise InputError(f"{flag}{errors[0]}{' (In percent.)' * (name in _SHARES)}")
-    form.save()
-
-
-def trend(options: Namespace) -> None:
+def show_trend(options: Namespace) -> None:
     """Show each pin on the sampled traces: over time, by RAG version and by slice."""
-    found = figures.trend(window_of(dataset_named(options.dataset), vars(options)))
+    trend = figures.trend(window_of(dataset_named(options.dataset), vars(options)))
     if options.json:
-        return print_json(as_document(found))
-    say, window = console().print, found.window
-    say(f"{window.dataset}, {window.since} to {window.until}: {found.whole.sampled:,} sampled.")
-    for sentence in findings(found):
+        print_json(as_document(trend))
+        return
+    say = console().print
+    window = trend.window
+    say(f"{window.dataset}, {window.since} to {window.until}: {trend.whole.sampled:,} sampled.")
+    for sentence in findings(trend):
         say(sentence)
-    if found.whole.sampled and not found.sample.pins:
+    if trend.whole.sampled and not trend.sample.pins:
         say("None of them is scored. `evalapp sampling` shows and sets the judge and the metrics.")
-    for line, scores in enumerate(found.sample.pins):
+    for pin_index, scores in enumerate(trend.sample.pins):
         listed = table(scores.pin.name, "Sampled", "Answered", "Mean", "Failed", "Unscored", "Cost")
-        for group in (found.whole, *found.versions, *found.slices, *found.periods):
-            cell = group.cells[line]
+        for group in (trend.whole, *trend.versions, *trend.slices, *trend.periods):
+            cell = group.cells[pin_index]
             listed.add_row(
-                *(group.name or "no version", f"{group.sampled:,}", percent(group.answered.value)),
-                *(told(cell.mean), told(cell.failed), f"{cell.unscored + cell.waiting:,}"),
+                group.name or "no version",
+                f"{group.sampled:,}",
+                percent(group.answered.value),
+                told(cell.mean),
+                told(cell.failed),
+                f"{cell.unscored + cell.waiting:,}",
                 money(cell.cost),
             )
-        oracle, recent, *_ = found.agreements[line]
+        oracle, recent, *_ = trend.agreements[pin_index]
         say("", listed)
         say(f"Against the {oracle}: bias {told(recent.bias, 'signed')}, n {recent.bias.n:,}.")
-    return None

@@ -20,13 +20,14 @@ Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 def add(
     commands: Commands, name: str, command: Callable[[Namespace], int | None]
 ) -> ArgumentParser:
-    """The function's docstring is the command's help."""
+    """Adds a command. The function's docstring is its help, and its result is the exit code."""
     parser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
     parser.set_defaults(command=command)
     return parser
 
 
 def group(commands: Commands, name: str, about: str) -> Commands:
+    """Adds a command that only holds others, as `user` holds `user add`."""
     return commands.add_parser(name, help=about).add_subparsers(metavar="ACTION", required=True)
 
 
@@ -50,11 +51,15 @@ def filters_of(options: Namespace) -> dict[str, str]:
         if not value or name in filters:
             raise InputError("Give each filter once, as NAME=VALUE, such as tag=lang=en.")
         filters[name] = value
-    return filters | ({"rag_version": options.rag_version} if options.rag_version else {})
+    if options.rag_version:
+        filters["rag_version"] = options.rag_version
+    return filters
 
 
 def between(low: int, high: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
+    """An argparse type for a whole number from `low` to `high`."""
+
+    def number(text: str) -> int:  # argparse quotes this function's name when it refuses a value.
         if not low <= int(text) <= high:
             raise ArgumentTypeError(f"must be from {low} to {high}")
         return int(text)
@@ -67,7 +72,7 @@ def print_json(document: object) -> None:
 
 
 def tell(message: str) -> None:
-    """For progress and warnings, which must stay out of standard output."""
+    """Prints progress or a warning to standard error, so that it stays out of piped output."""
     print(message, file=sys.stderr, flush=True)
 
 
@@ -84,7 +89,8 @@ def write_text(path: Path, text: str) -> None:
 def console() -> Console:
     # Names come from files, so nothing in them is markup.
     out = Console(markup=False, emoji=False, highlight=False)
-    out.width = out.width if out.is_terminal else 160
+    if not out.is_terminal:
+        out.width = 160
     return out
 
 

@@ -1,4 +1,4 @@
-"""An estimate on the command line."""
+"""Prints the estimate of a run's tokens and cost."""
 
 from evalapp.cli.shared.common import console, print_json, table, tell
 from evalapp.filters import amount, money

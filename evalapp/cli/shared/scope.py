@@ -20,11 +20,17 @@ def add_scope(parser: ArgumentParser) -> None:
 def scope_of(options: Namespace) -> Scope:
     before, after = getattr(options, "versions", None) or ("", "")
     return Scope(
-        options.rag_version or "", options.slice, options.blind, before, after, options.ratings
+        rag_version=options.rag_version or "",
+        slice=options.slice,
+        blind=options.blind,
+        before=before,
+        after=after,
+        ratings=options.ratings,
     )
 
 
 def share(text: str) -> float:
+    """An argparse type for a share, such as 0.1 or 10%."""
     try:
         return share_in(text)
     except InputError as error:

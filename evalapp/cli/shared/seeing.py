@@ -1,4 +1,7 @@
-"""A command does not know who runs it. One that shows rows' scores lets them say."""
+"""The flag `--seen-by`, which names the people who read the scores that a command shows.
+
+A command does not know who runs it, so it cannot otherwise mark their later labels as not blind.
+"""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
@@ -13,7 +16,7 @@ def add_seen_by(parser: ArgumentParser) -> None:
 
 
 class Readers:
-    """Made before the work, so that a wrong name is refused before anything is shown or paid."""
+    """Make it before the work, so that a wrong name is refused before anything is shown or paid."""
 
     def __init__(self, options: Namespace) -> None:
         self._people = [user_named(name) for name in options.seen_by]

@@ -1,11 +1,11 @@
-"""Standard output and error, where their reader may leave early, as `head` does."""
+"""Standard output and error that survive a reader which leaves early, as `head` does."""
 
 import io
 import os
 from typing import TextIO
 
 
-class OutlivingItsReader(io.TextIOWrapper):
+class PipeSafeStream(io.TextIOWrapper):
     """Drops the text that nobody reads, so that a command ends its work and keeps its exit code."""
 
     def __init__(self, stream: TextIO) -> None:
@@ -32,5 +32,5 @@ class OutlivingItsReader(io.TextIOWrapper):
 
 
 def discard(stream: TextIO) -> None:
-    """Whatever is written to it from here on goes nowhere."""
+    """Points the stream at the null device."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

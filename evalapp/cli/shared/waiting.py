@@ -1,6 +1,7 @@
-"""Following a run from the command line."""
+"""Waits for runs to end, and prints their progress and their result."""
 
 import time
+from collections.abc import Iterable
 
 from django.conf import settings
 from django.utils.text import Truncator
@@ -24,12 +25,12 @@ from evalapp.judging.runs.progress import (
 from evalapp.work.outages import patient
 
 STOPPED = "Stopped from the command line."
-_POLL = 0.25
-_TELL_EVERY = 3
+_POLL = 0.25  # seconds
+_TELL_EVERY = 3  # seconds
 
 
 def wait(*started: Run) -> None:
-    """With a worker, if none is alive. Ctrl-C stops the runs."""
+    """Starts a worker if none is alive. Ctrl-C stops the runs."""
     with WorkerProcess(threads=max(run.concurrency for run in started)) as worker:
         try:
             for run in started:
@@ -43,15 +44,16 @@ def wait(*started: Run) -> None:
 
 @patient
 def _follow(run: Run, worker: WorkerProcess) -> None:
-    told = time.monotonic()
+    last_told = time.monotonic()
     # Rows in flight when a run halts are paid for, so they are waited for too.
     while run.state == Run.State.RUNNING or (starting.in_flight(run) and a_worker_is_alive()):
         is_running = run.state == Run.State.RUNNING
         if is_running and not a_worker_is_alive() and not worker.keep_running():
             halt(run, Run.State.PAUSED, "The worker keeps exiting.")
-        if time.monotonic() - told > _TELL_EVERY:
+        if time.monotonic() - last_told > _TELL_EVERY:
             require_room(settings.HOME)  # A worker would wait for room without end.
-            told, so_far = time.monotonic(), progress(run)
+            last_told = time.monotonic()
+            so_far = progress(run)
             waiting = waits(run) if a_worker_is_alive() else ["A worker is starting."]
             tell(f"Run {run.pk}: {so_far.done:,} of {so_far.total:,}. {' '.join(waiting)}")
         time.sleep(_POLL)
@@ -59,29 +61,41 @@ def _follow(run: Run, worker: WorkerProcess) -> None:
 
 
 def finish(*started: Run) -> bool:
-    """Waits, and says on standard error why a run did not finish."""
+    """Waits, and returns whether all runs finished. Says on standard error why one did not."""
     wait(*started)
-    for run in (run for run in started if run.state != Run.State.FINISHED):
-        tell(
-            f"Run {run.pk} is {run.state}. {run.reason}\nGo on with: evalapp run --resume {run.pk}"
-        )
-    return all(run.state == Run.State.FINISHED for run in started)
+    unfinished = [run for run in started if run.state != Run.State.FINISHED]
+    for run in unfinished:
+        tell(f"Run {run.pk} is {run.state}. {_how_to_resume(run)}")
+    return not unfinished
+
+
+def _how_to_resume(run: Run) -> str:
+    return f"{run.reason}\nGo on with: evalapp run --resume {run.pk}"
 
 
 def sum_up(run: Run, *, as_json: bool) -> None:
-    done, warned, cost = progress(run), warnings(run), spent(run)
+    cost = spent(run)
     for outcome, error in causes(run).items():
         cause = Truncator(" ".join(error.split())).chars(300)
         tell(f"The first {outcome}: {cause}")
-    for line in (*(f"Warning: {warning}" for warning in warned), *waits(run)):
-        tell(line)
+    for warning in warnings(run):
+        tell(f"Warning: {warning}")
+    for reason in waits(run):
+        tell(reason)
     if run.reason:
-        cap = " --max-cost X" if run.max_cost and (cost is None or cost >= run.max_cost) else ""
-        tell(f"{run.reason}\nGo on with: evalapp run --resume {run.pk}{cap}")
+        needs_new_cap = run.max_cost and (cost is None or cost >= run.max_cost)
+        tell(_how_to_resume(run) + (" --max-cost X" if needs_new_cap else ""))
     if as_json:
         print_json(summary(run))
         return
-    counts = ", ".join(f"{n:,} {outcome}" for outcome, n in done.ranked) or "no score yet"
-    gold = ", ".join(f"{n:,} {outcome}" for outcome, n in done.gold_outcomes.most_common())
-    more = f" Gold run: {gold}." * bool(gold) + f" Cost: {money(cost)}." * (cost != 0)
-    print(f"Run {run.pk} is {run.state}: {counts}.{more}")
+    done = progress(run)
+    sentences = [f"Run {run.pk} is {run.state}: {_outcomes(done.ranked) or 'no score yet'}."]
+    if done.gold_outcomes:
+        sentences.append(f"Gold run: {_outcomes(done.gold_outcomes.most_common())}.")
+    if cost != 0:
+        sentences.append(f"Cost: {money(cost)}.")
+    print(*sentences)
+
+
+def _outcomes(counts: Iterable[tuple[str, int]]) -> str:
+    return ", ".join(f"{count:,} {outcome}" for outcome, count in counts)

@@ -11,7 +11,7 @@ from typing import IO
 
 from labeling.errors import InputError
 
-# Each may lead to a plain file, which whoever opened it goes on reading under its old identity.
+# These may link to a plain file. If it were replaced, whoever has it open would keep the old one.
 _OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
 
 

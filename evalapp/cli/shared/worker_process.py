@@ -11,7 +11,7 @@ from evalapp.work.connections import let_go
 
 THREADS = 32
 _GRACE = 5  # seconds for the jobs in flight; those that are cut off are requeued
-_QUICK_EXIT = 10
+_QUICK_EXIT = 10  # A worker that exits within this many seconds has failed to start.
 _MAX_QUICK_EXITS = 3
 
 
@@ -23,13 +23,14 @@ class WorkerProcess:
         self._quick_exits = 0
 
     def keep_running(self) -> bool:
-        """Start it unless it runs. False once it has shown that it cannot."""
+        """Starts the worker unless it runs. Returns False once it has failed to start too often."""
         if self._process and self._process.poll() is None:
             return True
         if self._process:
             _forget(self._process, died=True)
             was_quick = time.monotonic() - self._started < _QUICK_EXIT
-            self._quick_exits, self._process = (self._quick_exits + 1) * was_quick, None
+            self._quick_exits = self._quick_exits + 1 if was_quick else 0
+            self._process = None
         if self._quick_exits >= _MAX_QUICK_EXITS:
             return False
         # -P: a file in the working directory must not stand in for a module.
@@ -37,7 +38,7 @@ class WorkerProcess:
         self._process = subprocess.Popen(
             [*command, f"--concurrency={self._threads}"],
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,  # only Celery's remarks on shutting down go there
+            stdout=subprocess.DEVNULL,  # Only Celery's remarks on shutting down go there.
         )
         self._started = time.monotonic()
         return True
@@ -58,5 +59,5 @@ class WorkerProcess:
 
 
 def _forget(worker: subprocess.Popen[bytes], *, died: bool) -> None:
-    let_go()  # a server's main thread may not have used its connection since a restart
+    let_go()  # This thread's connection may be idle and broken since the database restarted.
     forget_worker(worker_name(worker.pid), died=died)
