@@ -12,7 +12,7 @@ from typing import Any
 from evalapp.files.formats.records import ExternalScoreRecord, ScoredRow, ScoreRecord
 from evalapp.files.imports.journal.entries import RecordIds
 from evalapp.judging.endpoints import accounting
-from evalapp.judging.measurement.measuring import FENCED
+from evalapp.judging.measurement.measuring import failed_on_fence
 from evalapp.judging.models import Pin, Score, Transcript
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.judging.pins.defining import external_pin, stored_pin
@@ -119,7 +119,7 @@ class ScoreIntake:
             text_digest=text_digest(row, pin) if version == present_version else "",
             gold=claims_digest(record.findings) if record.gold else "",
             reference_version=version,
-            fenced=record.error.startswith(FENCED),
+            fenced=failed_on_fence(record.error),
             **details,
             input_tokens=record.tokens.input,
             output_tokens=record.tokens.output,

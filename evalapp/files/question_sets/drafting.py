@@ -1,21 +1,15 @@
 """A judge drafts questions and references, one passage at a time."""
 
-import json
 from typing import NamedTuple
 
 from django.db import transaction
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from evalapp.files.models import Passage, Question, QuestionSet
 from evalapp.files.question_sets.passages import share_out, split_into_passages
+from evalapp.judging.endpoints.asking import Unusable, ask
 from evalapp.judging.endpoints.exchanges import Call
-from evalapp.judging.endpoints.replies import (
-    Exchange,
-    judge_fault,
-    provider_fault,
-    provider_message,
-)
-from evalapp.judging.endpoints.thinking import final_text
+from evalapp.judging.endpoints.replies import Exchange
 from evalapp.judging.outcomes import BLOCKING, CannotRun
 from evalapp.judging.pins.judges import endpoint_of
 from evalapp.judging.pins.pricing import cost_at
@@ -103,28 +97,30 @@ def draft_questions() -> None:
     while passage := leases.take(Passage):
         with leases.holding(passage):
             exchanges: list[Exchange] = []
-            _store(passage, _ask(passage, exchanges), exchanges)
+            result = _draft(passage, exchanges)
+            _store(passage, result, exchanges)
 
 
-def _ask(passage: Passage, exchanges: list[Exchange]) -> _Result:
+def _draft(passage: Passage, exchanges: list[Exchange]) -> _Result:
     if passage.lapses >= leases.MAX_LAPSES:
         return _Result(error=f"{passage.lapses} workers died or went silent on this passage.")
-    asked = passage.question_set
+    question_set = passage.question_set
     try:
-        call = Call("questions", endpoint_of(asked.judge), exchanges)
+        endpoint = endpoint_of(question_set.judge, next_step="try again")
+        call = Call("questions", endpoint, exchanges)
     except CannotRun as reason:
-        return _Result(error=str(reason).replace("resume the run", "try again"), blocks=True)
-    shown = {"passage": passage.text, "questions": passage.wanted, "guidance": asked.guidance}
-    let_go()
-    exchange = call.chat(system=PROMPT, user=json.dumps(shown, ensure_ascii=False))
-    if fault := provider_fault(exchange):
-        return _Result(error=f"{fault}: {provider_message(exchange)}", blocks=fault in BLOCKING)
-    text = final_text(exchange)
-    try:
-        reply = _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-    except ValidationError:
-        return _Result(error=f"{judge_fault(exchange)}: {text[:300]}")
-    return _Result([draft for draft in reply.questions if draft.question][: passage.wanted])
+        return _Result(error=str(reason), blocks=True)
+    inputs = {
+        "passage": passage.text,
+        "questions": passage.wanted,
+        "guidance": question_set.guidance,
+    }
+    let_go()  # The judge may take minutes, and this thread needs no connection meanwhile.
+    reply = ask(call, PROMPT, inputs, _Reply)
+    if isinstance(reply, Unusable):
+        return _Result(error=f"{reply.outcome}: {reply.message}", blocks=reply.outcome in BLOCKING)
+    drafts = [draft for draft in reply.questions if draft.question]
+    return _Result(drafts=drafts[: passage.wanted])
 
 
 @patient
