@@ -1,3 +1,5 @@
+"""The commands `gate` and `export-tests`."""
+
 import hashlib
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
@@ -40,7 +42,7 @@ from labeling.errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "gate", gate)
+    parser = add(commands, "gate", run_gate)
     flag = parser.add_argument
     flag("rows", metavar="D|FILE", help="a dataset, or a file of answers")
     _add_requirements(parser)
@@ -77,48 +79,50 @@ def _add_requirements(parser: ArgumentParser) -> None:
     add_rag_version(parser)
 
 
-def gate(options: Namespace) -> int:
+def run_gate(options: Namespace) -> int:
     """Score a dataset or a file of answers, and exit with 1 unless they meet every requirement."""
     dataset = Dataset.objects.filter(name=options.rows.strip()).first()
     if dataset is None and not Path(options.rows).is_file():
         _refuse_name(options.rows)
     readers = Readers(options)
-    chosen = _gate(options, dataset_named(options.against) if options.against else dataset)
+    gate = _build_gate(options, dataset_named(options.against) if options.against else dataset)
     if (
-        chosen.baseline
-        and chosen.baseline.dataset == dataset
+        gate.baseline
+        and gate.baseline.dataset == dataset
         and options.rag_version in (None, options.baseline)
     ):
         raise InputError("With --baseline, name the version to hold against it: --rag-version V.")
+    # If this run breaks off, CI must not show the files of the last one.
     for stale in (options.junit, options.markdown):
-        if stale and stale.is_file():  # or CI would show the last result if this one breaks off
+        if stale and stale.is_file():
             with suppress(OSError):  # the real write will name the cause
                 stale.write_bytes(b"")
-    decision = _decide(chosen, dataset, options) if dataset else _decide_file(chosen, options)
+    decision = _decide(gate, dataset, options) if dataset else _decide_file(gate, options)
     readers.see(row.pk for row in decision.rows)
     if options.json:
         print_json(as_json(decision))
     else:
         print(as_text(decision))
-    for path, write in ((options.junit, as_junit), (options.markdown, as_markdown)):
-        if path:
-            write_text(path, write(decision))
+    if options.junit:
+        write_text(options.junit, as_junit(decision))
+    if options.markdown:
+        write_text(options.markdown, as_markdown(decision))
     if options.save:
-        _save(chosen, decision, options.save)
+        _save(gate, decision, options.save)
     return int(not decision.passed)
 
 
-def _decide(chosen: Gate, dataset: Dataset, options: Namespace) -> Decision:
+def _decide(gate: Gate, dataset: Dataset, options: Namespace) -> Decision:
     rows = Rows.of(dataset, options.rag_version)
-    if started := chosen.start(rows, options.concurrency, options.max_cost):
+    if started := gate.start(rows, options.concurrency, options.max_cost):
         waiting.wait(*started)
-    return chosen.decide(rows, started)
+    return gate.decide(rows, started)
 
 
-def _decide_file(chosen: Gate, options: Namespace) -> Decision:
+def _decide_file(gate: Gate, options: Namespace) -> Decision:
     """The file gets a dataset of its own, so that no other file's rows count."""
     file = row_file(Path(options.rows), options)
-    name = _name_for(file)
+    name = _dataset_name(file)
     is_new = not Dataset.objects.filter(name=name).exists()
     try:
         imported = import_file(file, name)
@@ -127,14 +131,15 @@ def _decide_file(chosen: Gate, options: Namespace) -> Decision:
     for warning in imported.warnings:
         tell(f"Warning: {warning}")
     try:
-        return _decide(chosen, imported.dataset, options)
+        return _decide(gate, imported.dataset, options)
     except InputError:
         if is_new and not Run.objects.filter(dataset=imported.dataset).exists():
             imported.dataset.delete()
         raise
 
 
-def _name_for(file: RowFile) -> str:
+def _dataset_name(file: RowFile) -> str:
+    """The same content, read in the same way, gives the same name and so reuses its scores."""
     try:
         with file.path.open("rb") as opened:
             content = hashlib.file_digest(opened, "sha256")
@@ -144,40 +149,45 @@ def _name_for(file: RowFile) -> str:
     return f"{file.name[:150].strip()} {content.hexdigest()[:8]}"
 
 
-def _save(chosen: Gate, decision: Decision, path: Path) -> None:
+def _save(gate: Gate, decision: Decision, path: Path) -> None:
     if decision.stops:
         tell(f"{path} was not written, since the gate did not get its scores.")
-    elif chosen.against_baseline and not decision.passed:
+    elif gate.against_baseline and not decision.passed:
         tell(f"{path} was not written, since rows that fail the gate are no baseline.")
     else:
-        write_text(path, config.as_text(chosen))
+        write_text(path, config.as_text(gate))
 
 
 def _refuse_name(name: str) -> None:
+    """Raises the error for an unknown dataset, and adds that there is no such file either."""
     try:
         dataset_named(name)
     except InputError as error:
         raise InputError(f"There is no file {name!r}. {error}") from error
 
 
-def _gate(options: Namespace, source: Dataset | None) -> Gate:
-    chosen = config.load(options.config, options.judge, source) if options.config else Gate([])
-    of_file = next((one.choice.judge.name for one in chosen.requirements if one.choice), None)
-    chosen.requirements += _requirements(options.require, options.judge or of_file, source)
+def _build_gate(options: Namespace, source: Dataset | None) -> Gate:
+    gate = config.load(options.config, options.judge, source) if options.config else Gate([])
+    saved_judges = (saved.choice.judge.name for saved in gate.requirements if saved.choice)
+    judge_name = options.judge or next(saved_judges, None)
+    gate.requirements += _requirements(options.require, judge_name, source)
     if options.allow_unscored is not None:
-        chosen.allowance = Allowance.read(options.allow_unscored.strip())
+        gate.allowance = Allowance.read(options.allow_unscored.strip())
     if options.baseline is not None:
         if source is None:
             raise InputError("A baseline is a RAG version of a dataset. Name it with --against.")
-        chosen.baseline = Rows.of(source, options.baseline)
-    chosen.sets_baseline = bool(options.save)
-    chosen.check_input()
-    return chosen
+        gate.baseline = Rows.of(source, options.baseline)
+    gate.sets_baseline = bool(options.save)
+    gate.check_input()
+    return gate
 
 
-def _requirements(texts: list[str], judge: str | None, source: Dataset | None) -> list[Requirement]:
-    rules, chosen = list(map(parse_rule, texts)), judge_named(judge) if judge else None
-    return [resolve(rule, chosen, source) for rule in rules]
+def _requirements(
+    texts: list[str], judge_name: str | None, source: Dataset | None
+) -> list[Requirement]:
+    rules = [parse_rule(text) for text in texts]
+    judge = judge_named(judge_name) if judge_name else None
+    return [resolve(rule, judge, source) for rule in rules]
 
 
 def export_tests(options: Namespace) -> None:

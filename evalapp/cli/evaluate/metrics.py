@@ -1,3 +1,5 @@
+"""The commands `metrics`, `prompts` and `diff`."""
+
 from argparse import Namespace
 from pathlib import Path
 
@@ -24,7 +26,8 @@ def add_commands(commands: Commands) -> None:
     add_json(add(commands, "metrics", metrics))
 
     prompts = group(commands, "prompts", "Give a metric your own prompts.")
-    show, save = add(prompts, "show", prompts_show), add(prompts, "save", prompts_save)
+    show = add(prompts, "show", prompts_show)
+    save = add(prompts, "save", prompts_save)
     for parser in (show, save):
         parser.add_argument("dataset")
         parser.add_argument("metric")
@@ -55,11 +58,12 @@ def metrics(options: Namespace) -> None:
 
 def prompts_show(options: Namespace) -> None:
     """Print a metric's prompts."""
-    dataset, metric = dataset_named(options.dataset), metric_named(options.metric)
+    dataset = dataset_named(options.dataset)
+    metric = metric_named(options.metric)
     if not metric.takes_prompts:
         raise InputError(f"{metric.spec} takes no prompts of your own.")
-    own = {} if options.version is None else prompts_of(dataset, metric, options.version)
-    texts = default_prompts(metric) | own
+    saved = {} if options.version is None else prompts_of(dataset, metric, options.version)
+    texts = default_prompts(metric) | saved
     if options.step is None:
         print("\n\n".join(f"=== {step}\n{text}" for step, text in texts.items()))
     elif options.step in texts:
@@ -70,7 +74,9 @@ def prompts_show(options: Namespace) -> None:
 
 def prompts_save(options: Namespace) -> None:
     """Save a version of a metric's prompts. Other steps keep the framework's own."""
-    dataset, metric, texts = dataset_named(options.dataset), metric_named(options.metric), {}
+    dataset = dataset_named(options.dataset)
+    metric = metric_named(options.metric)
+    texts = {}
     for pair in options.files:
         step, _, file = pair.partition("=")
         if not file:
@@ -91,12 +97,11 @@ def diff(options: Namespace) -> None:
     first, second = map(pin_named, options.pins)
     aspects = diff_of(first, second)
     if options.json:
-        print_json(
-            {
-                one.name: {"same": one.same, "differences": [d._asdict() for d in one.differences]}
-                for one in aspects
-            }
-        )
+        document = {}
+        for aspect in aspects:
+            differences = [difference._asdict() for difference in aspect.differences]
+            document[aspect.name] = {"same": aspect.same, "differences": differences}
+        print_json(document)
         return
     listed = table("", "", "", first.short, second.short)
     for aspect in aspects:

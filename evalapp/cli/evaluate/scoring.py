@@ -1,3 +1,5 @@
+"""The commands `run` and `replay`."""
+
 from argparse import Namespace
 
 from evalapp.cli.shared import estimates, waiting
@@ -21,6 +23,7 @@ from evalapp.judging.runs.selecting import select_rows
 from labeling.datasets.access import dataset_named, row_ids_of_version
 from labeling.errors import InputError
 
+# The options that only a new run takes.
 _OF_A_NEW_RUN = "dataset judge metric gold fresh labelled filter sample seed estimate rag_version"
 
 
@@ -61,12 +64,13 @@ def add_commands(commands: Commands) -> None:
 
 def run(options: Namespace) -> int:
     """Score a dataset's rows."""
-    if (started := _earlier(options)) is None:
+    started = _act_on_earlier_run(options)
+    if started is None:
         planned = _plan(options)
-        if options.estimate:
-            estimates.show(estimate(planned), as_json=options.json)
-            return 0
         foreseen = estimate(planned)
+        if options.estimate:
+            estimates.show(foreseen, as_json=options.json)
+            return 0
         concurrency = starting.CONCURRENCY if options.concurrency is None else options.concurrency
         started = starting.start_run(planned, concurrency=concurrency, max_cost=options.max_cost)
         estimates.tell_briefly(foreseen)
@@ -93,10 +97,11 @@ def _plan(options: Namespace) -> starting.Plan:
     )
 
 
-def _earlier(options: Namespace) -> Run | None:
-    """Does what is asked of an earlier run, if anything is."""
+def _act_on_earlier_run(options: Namespace) -> Run | None:
+    """Resumes, cancels or retries a run. Returns None if the options ask for none of these."""
     named = (options.resume, options.cancel, options.retry_failed)
-    if (number := next((one for one in named if one is not None), None)) is None:
+    number = next((run_id for run_id in named if run_id is not None), None)
+    if number is None:
         return None
     if any(getattr(options, name) for name in _OF_A_NEW_RUN.split()):
         raise InputError("An earlier run keeps its rows, judge and metrics. Give only its number.")
@@ -116,19 +121,28 @@ def _earlier(options: Namespace) -> Run | None:
 
 def replay(options: Namespace) -> int:
     """Put the stored replies through the frameworks again, and compare. No judge is asked."""
-    dataset, same, different = dataset_named(options.dataset), 0, []
+    dataset = dataset_named(options.dataset)
     readers = Readers(options)
-    for one in replay_all(dataset, row_ids_of_version(dataset, options.rag_version)):
-        same += one.is_same
-        if not one.is_same:
-            readers.see([one.score.row_id])
-            was, now = ({"value": s.value, "outcome": s.outcome} for s in (one.score, one.measured))
-            where = {"id": one.score.row.key, "pin": one.score.pin.short}
-            different.append(where | {"stored": was, "replayed": now})
+    same = 0
+    different = []
+    for replayed in replay_all(dataset, row_ids_of_version(dataset, options.rag_version)):
+        if replayed.is_same:
+            same += 1
+            continue
+        score, measured = replayed.score, replayed.measured
+        readers.see([score.row_id])
+        different.append(
+            {
+                "id": score.row.key,
+                "pin": score.pin.short,
+                "stored": {"value": score.value, "outcome": score.outcome},
+                "replayed": {"value": measured.value, "outcome": measured.outcome},
+            }
+        )
     if options.json:
         print_json({"same": same, "different": different})
     else:
-        for found in different:
-            print("{id} under {pin}: stored {stored}, replayed {replayed}".format(**found))
+        for entry in different:
+            print("{id} under {pin}: stored {stored}, replayed {replayed}".format(**entry))
         print(f"Replayed: {same:,} the same, {len(different):,} different.")
     return int(bool(different))
