@@ -135,7 +135,7 @@ def test_each_part_can_hold_the_whole_gap(score, endpoint, spec, labels, extract
     endpoint.at_step("claims", lambda reply: dict.fromkeys(reply, extracted))
     score(dataset := dataset_of(labelled(by={"a1": labels})), spec, gold=True)
     gap = board_of(dataset).lines[0].figures.gap
-    assert [one.signed.value for one in gap.parts] == parts
+    assert [part.signed.value for part in gap.parts] == parts
     assert gap.whole.signed.value == sum(parts)
 
 
@@ -262,7 +262,7 @@ if SHARED.exists():  # the data is not part of this repository
 def test_a_pin_that_fails_on_many_rows_is_named_beside_the_finding(failed, is_named):
     found = finding(*(scored(n, n % 2, x=n % 2, y=None if n < failed else 1) for n in range(40)))
     said = f"y has no usable score on {failed} of 40 rows"
-    assert [one.startswith(said) for one in found.cautions] == [True] * is_named
+    assert [caution.startswith(said) for caution in found.cautions] == ([True] if is_named else [])
 
 
 def test_an_interval_that_ends_just_short_of_zero_does_not_show_zero():

@@ -24,9 +24,8 @@ def test_a_threshold_is_measured_on_questions_that_did_not_choose_it():
     """Bad answers score 0.5 on the questions that choose, and 0.95 on the others."""
     dataset = dataset_of(*(scored(n, n % 2) for n in range(200)))
     chooses = board_of(dataset).grid.chooses
-    import_rows(
-        [scored(n, n % 2, x=0.9 if n % 2 else 0.5 if chooses[n] else 0.95) for n in range(200)]
-    )
+    if_bad = [0.5 if does_choose else 0.95 for does_choose in chooses]
+    import_rows([scored(n, n % 2, x=0.9 if n % 2 else if_bad[n]) for n in range(200)])
     found = calibration.propose(board_of(dataset).lines[0], Error.BAD_PASSED, 0.1)
     assert (found.threshold, found.chosen_on.bad_passed.value, found.measured.bad_passed.value) == (
         0.9,
@@ -43,7 +42,7 @@ def test_a_threshold_is_measured_on_questions_that_did_not_choose_it():
 
 
 def test_all_answers_to_a_question_fall_in_one_half():
-    rows = [scored(n, None, {"rag_version": one}) for one in ("v1", "v2") for n in range(40)]
+    rows = [scored(n, None, {"rag_version": name}) for name in ("v1", "v2") for n in range(40)]
     chooses = board_of(dataset_of(*rows)).grid.chooses.tolist()
     assert (chooses[:40] == chooses[40:], 10 < sum(chooses[:40]) < 30) == (True, True)
 
@@ -102,7 +101,7 @@ def test_the_dataset_says_what_a_bad_answer_is(rule, bad):
     rows = scored(1, 1), scored(2, 0.75), labelled(), labelled("split", split)
     define_bad(dataset := dataset_of(*rows), *rule)
     assert board_of(dataset).grid.bad == pytest.approx(
-        [float("nan") if b is None else b for b in bad], nan_ok=True
+        [float("nan") if flag is None else flag for flag in bad], nan_ok=True
     )
 
 
@@ -157,11 +156,11 @@ def test_one_action_reruns_shows_the_drift_and_recalibrates(score, endpoint):
     drift.recalibrate_finished()
     drift.recalibrate_finished()
     shown = lead.client.get(started.url, follow=True).context
-    assert [(one.row.key, one.scores, one.passes) for one in shown["flips"]] == [
+    assert [(flip.row.key, flip.scores, flip.passes) for flip in shown["flips"]] == [
         ("4", [1, 0.5], False)
     ]
     assert shown["drift"].pair.difference.value == -0.5 / 24
-    assert [(one.pin.judge, one.tolerance) for one in Calibration.objects.all()] == [
+    assert [(saved.pin.judge, saved.tolerance) for saved in Calibration.objects.all()] == [
         ("mock", 0.7),
         ("strict", 0.7),
     ]
@@ -214,10 +213,10 @@ def test_control_rows_show_which_pins_respond_as_they_should(score, endpoint):
             return completion({"truths": [str(request).rpartition("Secret")[2][:4]]})
         if step == "verdicts":
             is_there = str(request).count(f"{str(request).rpartition('Secret')[2][:4]}") > 1
-            for one in reply.get("statements", ()):
-                one["verdict"] = int(is_there)
-            for one in reply.get("verdicts", ()):
-                one["verdict"] = "yes" if is_there else "borderline"
+            for entry in reply.get("statements", ()):
+                entry["verdict"] = int(is_there)
+            for entry in reply.get("verdicts", ()):
+                entry["verdict"] = "yes" if is_there else "borderline"
         return completion(reply)
 
     facts = [f"Secret{n}xy is safe." for n in range(10, 16)]
@@ -240,8 +239,8 @@ def test_control_rows_show_which_pins_respond_as_they_should(score, endpoint):
         look_for_work()
     board = board_of(dataset)
     found = [
-        (one.name, one.control, one.after.value, one.responds)
-        for one in responses(dataset, board.analysis)
+        (response.name, response.control, response.after.value, response.responds)
+        for response in responses(dataset, board.analysis)
     ]
     assert found == [
         ("Ragas (mock)", "reordered", 1, True),
@@ -252,7 +251,7 @@ def test_control_rows_show_which_pins_respond_as_they_should(score, endpoint):
         ("Ragas context precision (mock)", "swapped", pytest.approx(1), False),
     ]
     assert (Control.objects.count(), board.analysis.figures.rows) == (12, 6)
-    assert sorted(one.name for one in Dataset.objects.open_to(lead.user)) == [
+    assert sorted(opened.name for opened in Dataset.objects.open_to(lead.user)) == [
         "support",
         "support (controls)",
     ]
