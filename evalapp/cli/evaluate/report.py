@@ -1,24 +1,17 @@
+"""The command `report`."""
+
 from argparse import Namespace
 from pathlib import Path
 
 from evalapp.cli.shared import findings
-from evalapp.cli.shared.common import (
-    Commands,
-    add,
-    add_json,
-    console,
-    print_json,
-    table,
-    write_text,
-)
+from evalapp.cli.shared.common import Commands, add, add_json, print_json, write_text
 from evalapp.cli.shared.scope import add_scope, scope_of, share
 from evalapp.cli.shared.seeing import Readers, add_seen_by
 from evalapp.comparison.analysis.analysing import analyse, load
 from evalapp.comparison.loading.overview import Overview
+from evalapp.comparison.report import as_json
 from evalapp.comparison.report.as_html import as_page
-from evalapp.comparison.report.as_json import report as as_document
-from evalapp.comparison.report.board import boards
-from evalapp.comparison.report.responses import responses
+from evalapp.comparison.report.document import Report
 from evalapp.filters import money, tokens
 from evalapp.judging.scores.usage import by_framework
 from labeling.audit.log import Kind, record
@@ -39,41 +32,52 @@ def add_commands(commands: Commands) -> None:
 
 def report(options: Namespace) -> None:
     """Say which pin to trust, and why each differs from the oracle."""
-    dataset, scope = dataset_named(options.dataset), scope_of(options)
-    readers, whole = Readers(options), load(dataset, scope)
-    analysis = analyse(whole, scope)
+    dataset = dataset_named(options.dataset)
+    scope = scope_of(options)
+    readers = Readers(options)
+    overview = load(dataset, scope)
+    document = Report(dataset, analyse(overview, scope), options.threshold)
     if options.html:
-        page, shown = as_page(dataset, analysis, options.threshold)
-        readers.see(shown)
+        page, shown_rows = as_page(document)
+        readers.see(shown_rows)
         write_text(options.html, page)
         record(Kind.EXPORT, "Exported the report.", dataset)
     if options.json:
-        readers.see(whole.scored_rows)
-        print_json(as_document(whole, analysis, options.threshold))
+        readers.see(overview.scored_rows)
+        print_json(as_json.report(overview, document.analysis, options.threshold))
     elif not options.html:
-        about = ", ".join(filter(None, (dataset.name, scope.words)))
-        findings.say(f"{about}: {len(whole.rows):,} rows, and {whole.excluded:,} excluded.")
-        for board in boards(dataset, analysis, options.threshold):
-            findings.of_oracle(board)
-        findings.of_pipeline(analysis.figures.pipeline)
-        findings.of_controls(responses(dataset, analysis))
-        _usage(whole)
-        for warning in analysis.warnings(dataset):
-            findings.say(f"Warning: {warning}")
+        _print_report(document, overview)
 
 
-def _usage(whole: Overview) -> None:
-    pins = [(one.pin, one.usage) for one in whole.pins if not one.pin.is_external]
-    listed = table(
-        *("All attempts", "Asked", "Failed", "Bad first reply", "Tokens in / out"),
-        *("Of them retries", "Embeddings, System One", "Cost"),
-    )
-    named = [(f"{pin.name} {pin.short}", used) for pin, used in pins]
-    for name, used in named + [(f"All of {n}", used) for n, used in by_framework(pins).items()]:
-        listed.add_row(
-            *(name, f"{used.attempts:,}", f"{used.failed:,}", f"{used.bad_first_replies:,}"),
-            *(tokens(used, part) for part in ("", "retry_", "helper_")),
-            money(used.cost),
+def _print_report(document: Report, overview: Overview) -> None:
+    about = ", ".join(filter(None, (document.dataset.name, document.analysis.scope.words)))
+    findings.say(f"{about}: {len(overview.rows):,} rows, and {overview.excluded:,} excluded.")
+    for board in document.boards:
+        findings.print_board(board)
+    findings.print_pipeline(document.analysis.figures.pipeline)
+    findings.print_responses(document.responses)
+    _print_usage(overview)
+    for warning in document.warnings:
+        findings.say(f"Warning: {warning}")
+
+
+def _print_usage(overview: Overview) -> None:
+    pins = [(of_pin.pin, of_pin.usage) for of_pin in overview.pins if not of_pin.pin.is_external]
+    usages = [(f"{pin.name} {pin.short}", usage) for pin, usage in pins]
+    usages += [(f"All of {name}", usage) for name, usage in by_framework(pins).items()]
+    headers = ["All attempts", "Asked", "Failed", "Bad first reply", "Tokens in / out"]
+    headers += ["Of them retries", "Embeddings, System One", "Cost"]
+    rows = [
+        (
+            name,
+            f"{usage.attempts:,}",
+            f"{usage.failed:,}",
+            f"{usage.bad_first_replies:,}",
+            tokens(usage),
+            tokens(usage, "retry_"),
+            tokens(usage, "helper_"),
+            money(usage.cost),
         )
-    if pins:
-        console().print("", listed)
+        for name, usage in usages
+    ]
+    findings.print_table(headers, rows)

@@ -1,13 +1,12 @@
-"""An analysis as text. A figure is followed by its 95% interval."""
+"""Prints the report in a terminal. Each figure is followed by its 95% interval."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from evalapp.cli.shared.common import console, table
 from evalapp.comparison.analysis.figures import OracleFigures
 from evalapp.comparison.analysis.sections.pipeline import STAGES, Source
-from evalapp.comparison.report import measures
 from evalapp.comparison.report.board import Board, Line
-from evalapp.comparison.report.measures import Measure
+from evalapp.comparison.report.measures import Measure, heading
 from evalapp.comparison.report.responses import Response
 from evalapp.comparison.report.wording import told
 from evalapp.filters import figure, signed, spaced
@@ -18,11 +17,12 @@ Cells = Sequence[str]
 
 
 def say(*sentences: str) -> None:
-    """Unbroken, so that a search finds a sentence whatever the terminal's width."""
+    """Prints one unwrapped line, so that a search finds a sentence at any terminal width."""
     console().print(" ".join(filter(None, sentences)), soft_wrap=True)
 
 
-def listing(headers: Cells, rows: Iterable[Cells]) -> None:
+def print_table(headers: Cells, rows: Iterable[Cells]) -> None:
+    """Prints nothing if there are no rows."""
     listed = table(*headers)
     for row in rows:
         listed.add_row(*row)
@@ -30,46 +30,48 @@ def listing(headers: Cells, rows: Iterable[Cells]) -> None:
         console().print("", listed)
 
 
-def counted(found: Figure, style: str = "figure") -> str:
-    return told(found, style) + f", n {found.n:,}" * (
-        found.value is not None and found.count is None
-    )
+def _with_n(estimate: Figure, style: str = "figure") -> str:
+    is_n_needed = estimate.value is not None and estimate.count is None
+    return f"{told(estimate, style)}, n {estimate.n:,}" if is_n_needed else told(estimate, style)
 
 
-def of_oracle(board: Board) -> None:
-    found, finding = board.found, board.finding
-    say(f"\n{found.heading}.")
+def print_board(board: Board) -> None:
+    oracle = board.found
+    finding = board.finding
+    say(f"\n{oracle.heading}.")
     if not board.lines:
         say("There are no scores yet. Get some with `evalapp run`.")
     else:
         say(finding.headline, finding.detail, finding.cure and f"The cure: {finding.cure}")
-    for sentence in filter(None, (finding.trust, *finding.cautions)):
+    if finding.trust:
+        say(finding.trust)
+    for sentence in board.cautions_and_alarms:
         say(sentence)
-    for alarm in found.slices.alarms:
-        say(alarm.sentence)
-    if found.unused_ratings:
+    if oracle.unused_ratings:
         say("--ratings shows the figures against the imported ratings.")
-    if found.unused_labels:
+    if oracle.unused_labels:
         say("--no-ratings shows the figures against the labels.")
-    if found.is_unpaired:
+    if oracle.is_unpaired:
         say("To pair a pin: evalapp pin DATASET PIN --pair-with rating")
     else:
-        say(f"A bad answer is {found.bad_answer}.")
-    listing((found.name.capitalize(), ""), map(_cells, measures.of_oracle(found)))
+        say(f"A bad answer is {oracle.bad_answer}.")
+    print_table((oracle.name.capitalize(), ""), map(_cells, board.measures.values()))
     for line in board.lines:
-        listed = [*map(_cells, measures.of_pin(line)), *_beside_measures(line)]
-        listing((line.pin.name, line.pin.short), listed)
-    _between_pins(found)
-    _slices(found)
-    _versions(found)
+        rows = [*map(_cells, line.measures.values()), *_remarks(line)]
+        print_table((line.pin.name, line.pin.short), rows)
+    _print_ranking(oracle)
+    _print_pairs(oracle)
+    _print_slices(oracle)
+    _print_versions(oracle)
 
 
 def _cells(measure: Measure) -> Cells:
-    value = counted(measure.figure, measure.style)
+    value = _with_n(measure.figure, measure.style)
     return measure.title, f"{value}. {measure.note}" if measure.note else value
 
 
-def _beside_measures(line: Line) -> Iterator[Cells]:
+def _remarks(line: Line) -> Iterator[Cells]:
+    """What is known of a pin and is not a single figure."""
     figures = line.figures
     if figures.better == Direction.LOWER:
         yield "Better", "the lower score"
@@ -82,7 +84,7 @@ def _beside_measures(line: Line) -> Iterator[Cells]:
         yield f"Labelled {spaced(labelled)}", f"judged {judged}"
     if failed := figures.failures:
         kinds = (f"{kind.rows:,} {kind.outcome} ({kind.returned})" for kind in failed.kinds)
-        yield "No usable score", ", ".join(kinds)
+        yield heading("failed"), ", ".join(kinds)
         yield "Mean, had they scored", " to ".join(map(figure, failed.mean_range))
     if figures.noise:
         yield "Noise", noise_of(line)
@@ -100,73 +102,80 @@ def noise_of(line: Line) -> str:
     )
 
 
-def _between_pins(found: OracleFigures) -> None:
-    if ranking := found.ranking:
-        listing(
-            (f"Ranking, on the {ranking.n:,} rows that all scored", "AUC", "Behind", "Mean error"),
-            (
-                (place.name, told(place.auc), told(place.behind) if rank else "", told(place.mae))
-                for rank, place in enumerate(ranking.places)
-            ),
+def _print_ranking(oracle: OracleFigures) -> None:
+    if not (ranking := oracle.ranking):
+        return
+    title = f"Ranking, on the {ranking.n:,} rows that all scored"
+    rows = [
+        (place.name, told(place.auc), told(place.behind) if rank else "", told(place.mae))
+        for rank, place in enumerate(ranking.places)
+    ]
+    print_table((title, heading("auc"), "Behind", heading("mae")), rows)
+
+
+def _print_pairs(oracle: OracleFigures) -> None:
+    headings = map(heading, ("difference", "distance", "apart", "spearman"))
+    rows = [
+        (
+            f"{pair.first_name} {pair.first}\n{pair.second_name} {pair.second}",
+            _with_n(pair.difference, "signed"),
+            told(pair.distance),
+            told(pair.apart),
+            told(pair.spearman),
         )
-    listing(
-        ("Pin against pin", "Second less first", "Mean distance", "0.25 or more apart", "Spearman"),
-        (
-            (
-                f"{one.first_name} {one.first}\n{one.second_name} {one.second}",
-                counted(one.difference, "signed"),
-                *map(told, (one.distance, one.apart, one.spearman)),
-            )
-            for one in found.pairs
-        ),
-    )
+        for pair in oracle.pairs
+    ]
+    print_table(("Pin against pin", *headings), rows)
 
 
-def _slices(found: OracleFigures) -> None:
-    listing(
-        ("Slice", "Rows", "Oracle", *(f"{one.name} {one.pin}" for one in found.pins)),
-        (
-            (one.key, f"{one.rows:,}", *map(counted, (one.oracle, *one.means)))
-            for one in found.slices.slices
-        ),
-    )
+def _print_slices(oracle: OracleFigures) -> None:
+    pins = [f"{figures.name} {figures.pin}" for figures in oracle.pins]
+    rows = [
+        (part.key, f"{part.rows:,}", _with_n(part.oracle), *map(_with_n, part.means))
+        for part in oracle.slices.slices
+    ]
+    print_table(("Slice", "Rows", "Oracle", *pins), rows)
 
 
-def _versions(found: OracleFigures) -> None:
-    if not (one := found.versions):
+def _print_versions(oracle: OracleFigures) -> None:
+    if not (versions := oracle.versions):
         return
     say(
-        f"\nRAG version {one.before} answers {told(one.answered_before)} shared questions, "
-        f"and {one.after} {told(one.answered_after)}."
+        f"\nRAG version {versions.before} answers {told(versions.answered_before)} shared",
+        f"questions, and {versions.after} {told(versions.answered_after)}.",
     )
-    listing(
-        ("Going by", "Where both answer", "With declines as the worst", "Worse", "Better", ""),
+    headers = ("Going by", "Where both answer", "With declines as the worst", "Worse", "Better", "")
+    rows = [
         (
-            (
-                change.name,
-                *(counted(both, "signed") for both in (change.difference, change.with_declines)),
-                *(f"{change.worse:,}", f"{change.better:,}", change.sentence),
-            )
-            for change in one.changes
-        ),
-    )
+            change.name,
+            _with_n(change.difference, "signed"),
+            _with_n(change.with_declines, "signed"),
+            f"{change.worse:,}",
+            f"{change.better:,}",
+            change.sentence,
+        )
+        for change in versions.changes
+    ]
+    print_table(headers, rows)
 
 
-def of_pipeline(sources: list[Source]) -> None:
-    rows = ((one.name, *map(told, one.stages.values())) for one in sources)
-    listing(("Where the pipeline fails", *STAGES.values()), rows)
+def print_pipeline(sources: list[Source]) -> None:
+    rows = [(source.name, *map(told, source.stages.values())) for source in sources]
+    print_table(("Where the pipeline fails", *STAGES.values()), rows)
 
 
-def of_controls(responses: list[Response]) -> None:
+def print_responses(responses: list[Response]) -> None:
     verdicts = {True: "yes", False: "no", None: "too few to tell"}
-    listing(
-        ("Controls", "With", "It should", "Before", "After", "Mean move", "Does it?"),
+    rows = [
         (
-            (
-                *(one.name, one.words.lower(), one.should),
-                *(figure(one.before.value), figure(one.after.value)),
-                *(counted(one.moved), verdicts[one.responds]),
-            )
-            for one in responses
-        ),
-    )
+            response.name,
+            response.words.lower(),
+            response.should,
+            figure(response.before.value),
+            figure(response.after.value),
+            _with_n(response.moved),
+            verdicts[response.responds],
+        )
+        for response in responses
+    ]
+    print_table(("Controls", "With", "It should", "Before", "After", "Mean move", "Does it?"), rows)

@@ -1,4 +1,4 @@
-"""The whole comparison as one HTML page that needs no server and loads nothing."""
+"""Renders the report as one HTML file that needs no server and loads nothing."""
 
 from pathlib import Path
 
@@ -6,31 +6,30 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from evalapp.comparison.analysis.analysing import Analysis
-from evalapp.comparison.report.board import boards
+from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.queue import Queue
-from evalapp.comparison.report.responses import responses
-from labeling.datasets.models import Dataset
 
-WORST = 20  # disagreements for each oracle
+LISTED_DISAGREEMENTS = 20  # the worst of each oracle
 _STYLES = ("evalapp.css", "comparison.css")
 
 
-def as_page(
-    dataset: Dataset, analysis: Analysis, threshold: float | None = None
-) -> tuple[str, list[int]]:
-    """And the rows whose scores it shows."""
-    queues = [Queue(board, {}) for board in boards(dataset, analysis, threshold)]
-    sections = [(queue.board, queue, queue.entries(queue.places[:WORST])) for queue in queues]
+def as_page(report: Report) -> tuple[str, list[int]]:
+    """Returns the HTML, and the ids of the rows whose scores it shows."""
+    sections = []
+    shown_rows: list[int] = []
+    for board in report.boards:
+        queue = Queue(board, {})
+        entries = queue.entries(queue.places[:LISTED_DISAGREEMENTS])
+        sections.append((board, queue, entries))
+        shown_rows += [entry.row.pk for entry in entries]
     context = {
-        "dataset": dataset,
-        "figures": analysis.figures,
-        "scope": analysis.scope,
-        "warnings": analysis.warnings(dataset),
+        "dataset": report.dataset,
+        "figures": report.analysis.figures,
+        "scope": report.analysis.scope,
+        "warnings": report.warnings,
         "sections": sections,
-        "responses": responses(dataset, analysis),
+        "responses": report.responses,
         "styles": [Path(str(finders.find(name))).read_text("utf-8") for name in _STYLES],
         "made": timezone.now(),
     }
-    shown = [entry.row.pk for _, _, entries in sections for entry in entries]
-    return render_to_string("comparison/report.html", context), shown
+    return render_to_string("comparison/report.html", context), shown_rows

@@ -1,4 +1,4 @@
-"""The comparison as one JSON document."""
+"""Renders the report as one JSON document."""
 
 from dataclasses import asdict
 from typing import Any
@@ -7,8 +7,8 @@ from evalapp.comparison.analysis.analysing import Analysis, analyse
 from evalapp.comparison.disagreements.causes import Cause
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import PinResults, Result
-from evalapp.comparison.report.board import Board, Line, boards
-from evalapp.comparison.report.responses import responses
+from evalapp.comparison.report.board import Board, Line
+from evalapp.comparison.report.document import Report
 from evalapp.judging.scores.usage import by_framework
 
 Json = dict[str, Any]
@@ -22,9 +22,8 @@ def report(
     with_rows: bool = True,
 ) -> Json:
     analysis = analysis or analyse(overview)
-    every = boards(overview.dataset, analysis, threshold)
-    lines = {line.pin.pk: line for board in every for line in board.lines}
-    frameworks = by_framework((one.pin, one.usage) for one in overview.pins)
+    document = Report(overview.dataset, analysis, threshold)
+    frameworks = by_framework((results.pin, results.usage) for results in overview.pins)
     return {
         "dataset": overview.dataset.name,
         "oracle": overview.dataset.oracle_name,
@@ -32,12 +31,14 @@ def report(
         "excluded": overview.excluded,
         "disputed": overview.disputes,
         "faithfulness_range": overview.faithfulness_range(),
-        "warnings": analysis.warnings(overview.dataset),
+        "warnings": document.warnings,
         "frameworks": {name: asdict(usage) for name, usage in frameworks.items()},
-        "oracles": [_oracle(board) for board in every],
+        "oracles": [_oracle(board) for board in document.boards],
         "pipeline": [asdict(source) for source in analysis.figures.pipeline],
-        "controls": [asdict(one) for one in responses(overview.dataset, analysis)],
-        "pins": [_pin(results, lines[results.pin.pk], with_rows) for results in overview.pins],
+        "controls": [asdict(response) for response in document.responses],
+        "pins": [
+            _pin(results, document.lines[results.pin.pk], with_rows) for results in overview.pins
+        ],
     }
 
 
@@ -56,8 +57,8 @@ def calibration_json(line: Line) -> Json | None:
 
 
 def _oracle(board: Board) -> Json:
-    found = asdict(board.found) | {"pins": list(board.pins)}
-    return {"finding": asdict(board.finding)} | found
+    figures = asdict(board.found) | {"pins": list(board.pins)}
+    return {"finding": asdict(board.finding)} | figures
 
 
 def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
@@ -66,7 +67,7 @@ def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
         "status": line.status,
         "contradictions_passed": asdict(line.contradictions_passed),
     }
-    return {
+    entry: Json = {
         "pin": pin.short,
         "spec": pin.spec,
         "judge": pin.present_judge or None,
@@ -85,8 +86,10 @@ def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
         "at_threshold": at_threshold,
         "calibration": calibration_json(line),
         "reviews": line.figures.reviews,
-        **({"rows": _rows(results, line)} if with_rows else {}),
     }
+    if with_rows:
+        entry["rows"] = _rows(results, line)
+    return entry
 
 
 def _rows(results: PinResults, line: Line) -> list[Json]:

@@ -1,9 +1,7 @@
-"""One oracle's figures, joined with what is not cached: pins, thresholds and reviews."""
+"""Joins one oracle's cached figures with its pins and their saved thresholds."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import attrgetter
 
 import numpy as np
 
@@ -13,10 +11,11 @@ from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.oracles import own_oracle
 from evalapp.comparison.loading.splitting import why_whole
 from evalapp.comparison.models import Calibration, Review
-from evalapp.comparison.report import charts
-from evalapp.comparison.report.cautions import cautions_about
+from evalapp.comparison.report import charts, measures
+from evalapp.comparison.report.cautions import cautions_about, cautions_about_threshold
 from evalapp.comparison.report.cures import without_definition
 from evalapp.comparison.report.finding import Finding, finding
+from evalapp.comparison.report.measures import Measure
 from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin
 from evalapp.stats.direction import Direction
@@ -25,16 +24,18 @@ from evalapp.stats.thresholds import Errors, LabelledScores
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle
 
-# These thresholds are shown as not calibrated, and never saved by themselves.
-EXAMPLES = {Direction.HIGHER: 0.8, Direction.LOWER: 0.2}
+# A pin without a saved threshold is shown at one of these, marked as not calibrated.
+EXAMPLE_THRESHOLDS = {Direction.HIGHER: 0.8, Direction.LOWER: 0.2}
 
 
 @dataclass
 class Board:
+    """One oracle's part of the report."""
+
     dataset: Dataset
     analysis: Analysis
-    number: int  # of the oracle
-    threshold: float | None = None  # in place of each pin's own
+    number: int  # the oracle's place in the analysis
+    threshold: float | None = None  # if given, it replaces each pin's saved threshold
 
     @property
     def found(self) -> OracleFigures:
@@ -50,23 +51,29 @@ class Board:
 
     @cached_property
     def pins(self) -> dict[str, Pin]:
-        stored = Pin.objects.filter(digest__regex=f"^({'|'.join(p.pin for p in self.found.pins)})")
-        by_short = {pin.short: pin for pin in stored}
-        return {one.pin: by_short[one.pin] for one in self.found.pins}
+        """The pins by their short ids, in the order of the figures."""
+        short_ids = [figures.pin for figures in self.found.pins]
+        stored = Pin.objects.filter(digest__regex=f"^({'|'.join(short_ids)})")
+        by_short_id = {pin.short: pin for pin in stored}
+        return {short_id: by_short_id[short_id] for short_id in short_ids}
 
     @cached_property
     def lines(self) -> list["Line"]:
         stored = Calibration.objects.filter(dataset=self.dataset).defer("chosen_from")
-        saved = {calibration.pin_id: calibration for calibration in stored}
-        return [
-            Line(self, number, pin, figures, saved.get(pin.pk))
-            for number, (pin, figures) in enumerate(
-                zip(self.pins.values(), self.found.pins, strict=True)
-            )
-        ]
+        latest = {calibration.pin_id: calibration for calibration in stored}
+        lines = []
+        for number, figures in enumerate(self.found.pins):
+            pin = self.pins[figures.pin]
+            lines.append(Line(self, number, pin, figures, latest.get(pin.pk)))
+        return lines
 
-    def line(self, short: str) -> "Line | None":
-        return next((one for one in self.lines if one.pin.short == short), None)
+    def line(self, short_id: str) -> "Line | None":
+        return next((line for line in self.lines if line.pin.short == short_id), None)
+
+    @property
+    def measures(self) -> dict[str, Measure]:
+        """The oracle's own figures, by their keys and in the order to list them."""
+        return {measure.key: measure for measure in measures.of_oracle(self.found)}
 
     @cached_property
     def finding(self) -> Finding:
@@ -74,29 +81,40 @@ class Board:
         cautions = [*cautions_about(self.found, self.pins), *about_thresholds]
         return replace(finding(self.found, self.pins), cautions=cautions)
 
+    @property
+    def cautions_and_alarms(self) -> list[str]:
+        """The finding's cautions, and a sentence for each slice that is much worse than others."""
+        return self.finding.cautions + [alarm.sentence for alarm in self.found.slices.alarms]
+
     @cached_property
     def having(self) -> dict[str, list["Line"]]:
-        """The pins that have each of the things that only some have."""
-        tests: dict[str, Callable[[Line], object]] = {
-            "oracle": attrgetter("figures.accuracy.bias.n"),
-            "calibration": attrgetter("calibration"),
-            "judge": lambda line: not line.pin.is_external,
+        """The lines that belong in each section that is about some of the pins only."""
+        lines = self.lines
+        return {
+            "oracle": [line for line in lines if line.figures.accuracy.bias.n],
+            "calibration": [line for line in lines if line.calibration],
+            "judge": [line for line in lines if not line.pin.is_external],
+            "gap": [line for line in lines if line.figures.gap],
+            "claims": [line for line in lines if line.figures.claims],
+            "failures": [line for line in lines if line.figures.failures],
+            "noise": [line for line in lines if line.figures.noise],
         }
-        tests |= {
-            one: attrgetter(f"figures.{one}") for one in ("gap", "claims", "failures", "noise")
-        }
-        return {name: list(filter(test, self.lines)) for name, test in tests.items()}
 
 
 @dataclass
 class Line:
-    """One pin."""
+    """One pin's part of a board."""
 
     board: Board
-    number: int
+    number: int  # the pin's place on the board and in its grid
     pin: Pin
     figures: PinFigures
-    calibration: Calibration | None
+    calibration: Calibration | None  # the saved threshold
+
+    @cached_property
+    def measures(self) -> dict[str, Measure]:
+        """The figures that this pin has, by their keys and in the order to list them."""
+        return {measure.key: measure for measure in measures.of_pin(self)}
 
     @cached_property
     def labelled(self) -> LabelledScores:
@@ -114,7 +132,9 @@ class Line:
     def threshold(self) -> float:
         if self.board.threshold is not None:
             return self.board.threshold
-        return self.calibration.threshold if self.calibration else EXAMPLES[self.direction]
+        return (
+            self.calibration.threshold if self.calibration else EXAMPLE_THRESHOLDS[self.direction]
+        )
 
     @property
     def staleness(self) -> str:
@@ -123,23 +143,42 @@ class Line:
         return stale.get(self.calibration.pk, "") if self.calibration else ""
 
     @property
+    def has_bad_answer_changed(self) -> bool:
+        """Whether the rule for a bad answer was another when the threshold was saved.
+
+        A calibration stores that rule only as a sentence, so the sentence must never be reworded.
+        """
+        saved = self.calibration
+        return saved is not None and saved.figures.get("bad_answer") != self.board.found.bad_answer
+
+    @property
     def status(self) -> str:
-        """Of the threshold: whether it was chosen for what is on show."""
-        saved, board = self.calibration, self.board
+        """Says whether the threshold was chosen for the rows and labels that are shown."""
+        saved = self.calibration
         if saved is None or saved.threshold != self.threshold:
             return "not calibrated"
         if self.staleness:
             return "out of date"
         how = "calibrated" if saved.tolerance else "set by hand"
-        if saved.figures.get("bad_answer") != board.found.bad_answer:
+        if self.has_bad_answer_changed:
             return f"{how} for another kind of bad answer"
-        if saved.scope.words != board.analysis.scope.words:
-            return f"{how} for {saved.scope.words or 'all rows'}"
+        then, now = saved.scope, self.board.analysis.scope
+        if (then.rag_version, then.slice, then.blind) != (now.rag_version, now.slice, now.blind):
+            return f"{how} for {then.words or 'all rows'}"
         return how
 
     @property
+    def threshold_cautions(self) -> list[str]:
+        """What to know before choosing a threshold for this pin."""
+        grid = self.board.grid
+        labelled_failures = int((grid.failed[self.number] & known(grid.sampled(grid.bad))).sum())
+        return list(
+            cautions_about_threshold(self.board.found, self.figures, self.pin, labelled_failures)
+        )
+
+    @property
     def was_chosen_by_labels(self) -> bool:
-        """Of the threshold on show."""
+        """Whether the threshold that is shown is a calibrated one."""
         saved = self.calibration
         return bool(saved and saved.tolerance and self.board.threshold is None)
 
@@ -157,11 +196,12 @@ class Line:
     def blind_errors(self) -> Errors:
         return self.blindly_labelled.among(self.measuring).errors_at(self.threshold)
 
-    @property
+    @cached_property
     def contradictions_passed(self) -> Figure:
-        grid, labelled = self.board.grid, self.labelled.among(self.measuring)
         if not self.board.has_claims:
             return Figure(None, 0, why="these labels are not on the answer's claims")
+        grid = self.board.grid
+        labelled = self.labelled.among(self.measuring)
         among = known(labelled.scores) & (grid.contradicted == 1)
         passed = labelled.passes(self.threshold)
         return rate(grid.questions, passed, among, "no scored answer has one")
@@ -182,11 +222,13 @@ class Line:
     def is_noise(self) -> bool:
         """Whether its mean error is no more than asking again would make."""
         figures = self.figures
-        by_formula = figures.gap and figures.gap.parts[0].absolute.value
-        return bool(figures.noise and not by_formula and figures.noise.covers(figures.accuracy.mae))
+        if figures.gap and figures.gap.parts[0].absolute.value:  # the formula has a part in it
+            return False
+        return bool(figures.noise and figures.noise.covers(figures.accuracy.mae))
 
     @property
     def reviews(self) -> list[tuple[str, int]]:
+        """How often the review found each side to be right."""
         counts = self.figures.reviews
         return [(right.label, counts[right]) for right in Review.Right if right in counts]
 
@@ -195,11 +237,12 @@ class Line:
         grid = self.board.grid
         return charts.dots(grid.oracle, grid.sampled(grid.on_oracles_scale[self.number]))
 
-    @property
+    @cached_property
     def bars(self) -> list[charts.Bar]:
-        gaps = [one.gap for one in self.board.found.pins if one.gap]
-        gap, scale = self.figures.gap, charts.bar_scale(gaps)
-        return charts.bars(gap, scale, self.figures.noise) if gap else []
+        if not self.figures.gap:
+            return []
+        scale = charts.bar_scale([figures.gap for figures in self.board.found.pins if figures.gap])
+        return charts.bars(self.figures.gap, scale, self.figures.noise)
 
 
 def boards(dataset: Dataset, analysis: Analysis, threshold: float | None = None) -> list[Board]:

@@ -1,4 +1,4 @@
-"""What a reader must know before they believe a figure. Every output takes these from here."""
+"""Words the cautions that a reader must know before believing a figure, for every output."""
 
 from collections.abc import Iterator
 
@@ -9,25 +9,25 @@ from evalapp.filters import figure, spaced
 from evalapp.judging.models import Pin
 from evalapp.stats.auc import CHANCE
 
-MANY_FAILED = 0.2  # of the rows that a pin was tried on
+MANY_FAILED = 0.2  # the share of the rows that a pin was tried on
 LOCAL_JUDGE = (
     "The judge local is a small English classifier for trying the product. "
     "Do not gate a release on it."
 )
 
 
-def cautions_about(found: OracleFigures, pins: dict[str, Pin]) -> Iterator[str]:
-    yield from _about_labels(found)
-    for figures in found.pins:
+def cautions_about(oracle: OracleFigures, pins: dict[str, Pin]) -> Iterator[str]:
+    yield from _about_labels(oracle)
+    for figures in oracle.pins:
         yield from _about_failures(figures)
         yield from _about_scores(figures, pins[figures.pin])
         yield from _about_gaps(figures)
-    if found.pairs and len({figures.better for figures in found.pins}) > 1:
+    if oracle.pairs and len({figures.better for figures in oracle.pins}) > 1:
         yield (
             "Where two pins run opposite ways, pin against pin takes 1 less the score of which "
             "the lower is better."
         )
-    if found.is_weighted:
+    if oracle.is_weighted:
         yield (
             "Only a sample of the traces is scored, so each pin's means weight a row by the number "
             "of traces that it stands for."
@@ -36,15 +36,24 @@ def cautions_about(found: OracleFigures, pins: dict[str, Pin]) -> Iterator[str]:
         yield LOCAL_JUDGE
 
 
-def cautions_about_pin(figures: PinFigures, pin: Pin) -> Iterator[str]:
-    """For an output that is about one pin's threshold."""
+def cautions_about_threshold(
+    oracle: OracleFigures, figures: PinFigures, pin: Pin, labelled_failures: int
+) -> Iterator[str]:
     yield from _about_scores(figures, pin)
     if pin.is_local:
         yield LOCAL_JUDGE
+    if pin.is_external:
+        yield "These scores were imported, so evalapp cannot score new rows under this pin."
+    if oracle.mean_range:
+        yield "Disputed rows are left out, and they tend to be the hard ones. Settle them."
+    if labelled_failures:
+        yield (
+            f"Labelled rows without a usable score, and so in neither error: {labelled_failures:,}."
+        )
 
 
 def about_direction(pin: Pin, is_settled: bool) -> str:
-    """Empty unless the name of the pin's metric leaves a doubt that nothing has settled."""
+    """The caution for a metric whose direction depends on DeepEval's version, if one is due."""
     if is_settled or not depends_on_version(pin):
         return ""
     return (
@@ -54,39 +63,39 @@ def about_direction(pin: Pin, is_settled: bool) -> str:
     )
 
 
-def _about_labels(found: OracleFigures) -> Iterator[str]:
-    if found.mean_range:
-        low, high = map(figure, found.mean_range)
+def _about_labels(oracle: OracleFigures) -> Iterator[str]:
+    if oracle.mean_range:
+        low, high = map(figure, oracle.mean_range)
         yield (
             "The figures are provisional: once the disputes are settled, the oracle's mean will "
             f"be between {low} and {high}."
         )
-    if found.corrected:
+    if oracle.corrected:
         yield (
             "Labels or revisions made after seeing scores have changed the oracle of "
-            f"{counted(found.corrected, 'row')}, so the figures stand against both oracles."
+            f"{counted(oracle.corrected, 'row')}, so the figures stand against both oracles."
         )
-    if found.excluded_after_scores:
+    if oracle.excluded_after_scores:
         yield (
-            f"Rows excluded after their scores were seen: {found.excluded_after_scores:,}. "
+            f"Rows excluded after their scores were seen: {oracle.excluded_after_scores:,}. "
             "They are in no figure, so the pins may look better than they are."
         )
-    if found.out_of_turn:
+    if oracle.out_of_turn:
         yield (
-            f"Rows labelled out of turn: {found.out_of_turn:,}. They are no random sample, so they "
-            "serve the review and are in no figure."
+            f"Rows labelled out of turn: {oracle.out_of_turn:,}. They are no random sample, so "
+            "they serve the review and are in no figure."
         )
-    if found.unused_ratings:
+    if oracle.unused_ratings:
         yield (
             "These figures rest on the labels. The imported ratings of "
-            f"{counted(found.unused_ratings, 'row')} are kept apart, with figures of their own."
+            f"{counted(oracle.unused_ratings, 'row')} are kept apart, with figures of their own."
         )
-    if found.unused_labels:
+    if oracle.unused_labels:
         yield (
             "These figures rest on imported ratings. The labels of "
-            f"{counted(found.unused_labels, 'row')} are kept apart, with figures of their own."
+            f"{counted(oracle.unused_labels, 'row')} are kept apart, with figures of their own."
         )
-    if versions := ", ".join(found.unlabelled_versions):
+    if versions := ", ".join(oracle.unlabelled_versions):
         yield f"The labelled sample holds no row of these RAG versions: {versions}."
 
 

@@ -1,4 +1,4 @@
-"""Where the marks of the inline SVG charts go."""
+"""Computes the coordinates of the marks in the pages' SVG charts."""
 
 import math
 from collections import Counter
@@ -9,14 +9,17 @@ import numpy as np
 
 from evalapp.comparison.analysis.sections.noise import Noise
 from evalapp.comparison.analysis.sections.parts import Part, Parts
+from evalapp.comparison.report.wording import counted
 from evalapp.filters import adding_up
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure, Floats, Ints, known
 from evalapp.stats.thresholds import Error, Errors
 
+# These sizes must match those in the templates _plots.html, _gap.html and threshold.html.
 SIDE = 150  # of a scatter plot
 HALF_BAR = 70
-CURVE = (440, 220)
+CURVE_WIDTH = 440
+CURVE_HEIGHT = 220
 
 
 class Dot(NamedTuple):
@@ -38,11 +41,11 @@ class Bar(NamedTuple):
 class Steps(NamedTuple):
     error: Error
     line: str  # the points of a polyline
-    band: str  # and of a polygon around its interval
+    band: str  # the points of a polygon around the line's interval
 
 
 def spots(values: Floats) -> Ints:
-    """In twentieths."""
+    """Each value as a whole number of twentieths."""
     return np.asarray(np.rint(np.nan_to_num(values).clip(0, 1) * 20), int)
 
 
@@ -53,9 +56,11 @@ def dots(oracles: Floats, scores: Floats) -> list[Dot]:
     most = max([9, *counts.values()])
     return [
         Dot(
-            *(x * SIDE / 20, SIDE - y * SIDE / 20, round(2.5 + 8 * math.sqrt(n / most), 1)),
-            f"{x / 20},{y / 20}",
-            f"{n:,} row{'s' * (n > 1)}: oracle {x / 20:.2f}, score {y / 20:.2f}",
+            x=x * SIDE / 20,
+            y=SIDE - y * SIDE / 20,
+            radius=round(2.5 + 8 * math.sqrt(n / most), 1),
+            spot=f"{x / 20},{y / 20}",
+            words=f"{counted(n, 'row')}: oracle {x / 20:.2f}, score {y / 20:.2f}",
         )
         for (x, y), n in counts.most_common()
     ]
@@ -67,19 +72,18 @@ def bar_scale(gaps: list[Parts]) -> float:
 
 def bars(gap: Parts, scale: float, noise: Noise | None) -> list[Bar]:
     values = [part.signed.value or 0 for part in gap.parts]
-    widths = [max(1, HALF_BAR * abs(value) / scale) for value in values]
-    return [
-        Bar(
-            _at_least(part, abs(shown)),
-            replace(part.signed, value=shown),
-            bool(noise and part.name != "definition" and noise.covers(part.absolute)),
-            HALF_BAR - width * (value < 0),
-            width,
+    drawn = []
+    for part, value, rounded in zip(gap.parts, values, adding_up(values), strict=True):
+        width = max(1, HALF_BAR * abs(value) / scale)
+        bar = Bar(
+            part=_at_least(part, abs(rounded)),
+            shown=replace(part.signed, value=rounded),
+            is_noise=bool(noise and part.name != "definition" and noise.covers(part.absolute)),
+            x=HALF_BAR - width if value < 0 else HALF_BAR,
+            width=width,
         )
-        for part, value, shown, width in zip(
-            gap.parts, values, adding_up(values), widths, strict=True
-        )
-    ]
+        drawn.append(bar)
+    return drawn
 
 
 def _at_least(part: Part, size: float) -> Part:
@@ -89,20 +93,24 @@ def _at_least(part: Part, size: float) -> Part:
 
 def steps(curve: list[Errors], direction: Direction) -> list[Steps]:
     """Each error against the threshold. A step ends at the threshold that it is measured at."""
-    starts = [direction.worst, *(at.threshold for at in curve)]
+    edges = [direction.worst, *(errors.threshold for errors in curve)]
     drawn = []
     for error in Error:
-        figures = [at.of(error) for at in curve]
-        if not figures or figures[0].value is None:
+        rates = [errors.of(error) for errors in curve]
+        if not rates or rates[0].value is None:
             continue
-        levels = [(one.value or 0, *(one.interval or (0, 1))) for one in figures]
-        line, low, high = (
-            [
-                f"{max(0, x) * CURVE[0]:.1f},{(1 - level[which]) * CURVE[1]:.1f}"
-                for n, level in enumerate(levels)
-                for x in starts[n : n + 2]
-            ]
-            for which in range(3)
-        )
-        drawn.append(Steps(error, " ".join(line), " ".join(low + high[::-1])))
+        intervals = [rate.interval or (0, 1) for rate in rates]
+        line = _staircase(edges, [rate.value or 0 for rate in rates])
+        lower = _staircase(edges, [low for low, _ in intervals])
+        upper = _staircase(edges, [high for _, high in intervals])
+        drawn.append(Steps(error, line=" ".join(line), band=" ".join(lower + upper[::-1])))
     return drawn
+
+
+def _staircase(edges: list[float], levels: list[float]) -> list[str]:
+    """The SVG points of a line that stays at each level from one edge to the next."""
+    points = []
+    for number, level in enumerate(levels):
+        for edge in edges[number : number + 2]:
+            points.append(f"{max(0, edge) * CURVE_WIDTH:.1f},{(1 - level) * CURVE_HEIGHT:.1f}")
+    return points

@@ -1,4 +1,4 @@
-"""The pin that would remove the definition part of a gap."""
+"""Finds the pin that would remove the definition part of a gap."""
 
 from evalapp.judging.metrics.specs import parse_spec, write_spec
 from evalapp.judging.models import Pin
@@ -6,7 +6,7 @@ from labeling.errors import InputError
 
 
 def without_definition(pin: Pin) -> str:
-    """Its spec, or nothing if no option brings the formula nearer to the oracle's."""
+    """That pin's spec. It is empty if no option brings the formula nearer to the oracle's."""
     try:
         metric, options = parse_spec(pin.spec)
     except InputError:  # an imported pin's spec may be any text

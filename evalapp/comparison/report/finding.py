@@ -1,4 +1,4 @@
-"""The comparison in a few plain sentences, by fixed rules."""
+"""Words the finding: a few sentences about one oracle's figures, chosen by fixed rules."""
 
 from dataclasses import dataclass, field, replace
 
@@ -11,10 +11,10 @@ from evalapp.judging.models import Pin
 from evalapp.stats.auc import CHANCE
 from evalapp.stats.figure import ENOUGH_ROWS, Figure
 
-NOTICEABLE = 0.05
+NOTICEABLE = 0.05  # a smaller bias counts as none
 TRACKS = 0.5  # under this Spearman, a pin does not follow the oracle
 USEFUL = 0.7  # under this AUC, a pin is not to be trusted on a single row
-GOOD = 0.8
+GOOD = 0.8  # over this AUC, a pin tells bad answers from good ones well
 TOO_FEW = "Too few labels to tell"
 _BECAUSE = {
     "definition": "of its formula",
@@ -34,56 +34,66 @@ class Finding:
     cautions: list[str] = field(default_factory=list)
 
 
-def finding(found: OracleFigures, pins: dict[str, Pin]) -> Finding:
-    """Without its cautions, which the board adds."""
-    if found.is_unpaired:
+def finding(oracle: OracleFigures, pins: dict[str, Pin]) -> Finding:
+    """The finding without its cautions, which the board adds."""
+    if oracle.is_unpaired:
         detail = (
             "The 1-to-5 rating asks how good an answer is as a whole, which may be another "
             "question. If it is the same one, pair the pin with the rating."
         )
         headline = "No labels are known to ask what this metric asks."
-        return Finding(headline, detail, trust=_between_pins(found))
-    measured = [one for one in found.pins if one.accuracy.bias.n >= ENOUGH_ROWS]
+        return Finding(headline, detail, trust=_between_pins(oracle))
+    measured = [figures for figures in oracle.pins if figures.accuracy.bias.n >= ENOUGH_ROWS]
     if not measured:
-        most = max((one.accuracy.bias.n for one in found.pins), default=0)
+        most = max((figures.accuracy.bias.n for figures in oracle.pins), default=0)
         detail = (
             f"A finding takes {ENOUGH_ROWS} rows with both an oracle and a usable score, "
             f"and the most that a pin has is {most}."
         )
-        return Finding(f"{TOO_FEW}.", detail, trust=_between_pins(found))
-    measured.sort(key=lambda one: -abs(one.accuracy.bias.value or 0))
-    trust, apart = _trust(found, measured), [one for one in measured if not _is_close(one)]
-    if (worst := next(filter(_side, apart), None)) is None:
-        return replace(_without_bias(found, measured, apart), trust=trust)
-    pin, bias = pins[worst.pin], worst.accuracy.bias
+        return Finding(f"{TOO_FEW}.", detail, trust=_between_pins(oracle))
+    measured.sort(key=lambda figures: -abs(figures.accuracy.bias.value or 0))
+    trust = _trust(oracle, measured)
+    maybe_biased = [figures for figures in measured if not _is_surely_close(figures)]
+    for figures in maybe_biased:
+        if _is_surely_biased(figures):
+            return replace(_with_bias(oracle, figures, pins[figures.pin]), trust=trust)
+    return replace(_without_bias(oracle, measured, maybe_biased), trust=trust)
+
+
+def _with_bias(oracle: OracleFigures, worst: PinFigures, pin: Pin) -> Finding:
+    bias = worst.accuracy.bias
     subject = f"With its scale turned round, {worst.name}" if worst.is_reversed else worst.name
+    side = "above" if bias.is_above() else "below"
     headline = (
         f"{subject} scores {bias.n:,} answers {figure(abs(bias.value or 0))} "
-        f"{'above' if bias.is_above() else 'below'} the {found.name} on average"
-        f"{_because(worst, pin)}."
+        f"{side} the {oracle.name} on average{_chief_cause(worst, pin)}."
     )
     cure = without_definition(pin) if worst.gap and worst.gap.part("definition") else ""
-    return Finding(headline, _detail(worst), cure, pin.present_judge, trust)
+    return Finding(headline, _detail(worst), cure=cure, judge=pin.present_judge)
 
 
 def _without_bias(
-    found: OracleFigures, measured: list[PinFigures], apart: list[PinFigures]
+    oracle: OracleFigures, measured: list[PinFigures], maybe_biased: list[PinFigures]
 ) -> Finding:
-    if apart:
-        headline = f"{TOO_FEW} whether {apart[0].name} scores above or below the {found.name}."
-        detail = _doubt(apart[0])
+    if maybe_biased:
+        worst = maybe_biased[0]
+        headline = f"{TOO_FEW} whether {worst.name} scores above or below the {oracle.name}."
+        detail = _doubt(worst)
     else:
         headline = (
             f"On average, no pin with {ENOUGH_ROWS} rows or more is as far as {NOTICEABLE} "
-            f"from the {found.name}."
+            f"from the {oracle.name}."
         )
-        furthest = max(one.accuracy.mae.value or 0 for one in measured)
+        furthest = max(figures.accuracy.mae.value or 0 for figures in measured)
         detail = f"Row by row, the mean absolute error is up to {figure(furthest)}."
     # Errors that cancel leave no bias, and must not pass for good news.
-    for one in (one for one in measured if one.accuracy.spearman.is_below(TRACKS)):
-        size = figure(one.accuracy.mae.value)
-        poor = f"{one.name} does not follow the {found.name}: row by row it is {size} away."
-        return Finding(poor, f"{headline} {detail}")
+    for figures in measured:
+        if figures.accuracy.spearman.is_below(TRACKS):
+            size = figure(figures.accuracy.mae.value)
+            poor = (
+                f"{figures.name} does not follow the {oracle.name}: row by row it is {size} away."
+            )
+            return Finding(poor, f"{headline} {detail}")
     # Where most answers are good, a score that passes everything has little bias too.
     for figures in measured:
         auc = figures.accuracy.auc
@@ -93,63 +103,72 @@ def _without_bias(
     return Finding(headline, detail)
 
 
-def _bounds(one: PinFigures) -> list[float]:
-    """All that the bias may be: by chance, once disputes are settled, and against blind labels."""
-    bias = one.accuracy.bias
+def _bias_bounds(figures: PinFigures) -> tuple[float, float]:
+    """The lowest and highest bias that chance, open disputes and the blind labels allow."""
+    bias = figures.accuracy.bias
     if bias.value is None or bias.interval is None:
-        return [-1, 1]
-    shifts = [end - bias.value for end in one.bias_range or ()]
-    if one.blind and one.blind.bias.value is not None and one.blind.bias.n >= ENOUGH_ROWS:
-        shifts.append(one.blind.bias.value - bias.value)
-    return [end + shift for end in bias.interval for shift in (0, *shifts)]
+        return -1, 1
+    shifts = [0.0] + [end - bias.value for end in figures.bias_range or ()]
+    blind = figures.blind
+    if blind and blind.bias.value is not None and blind.bias.n >= ENOUGH_ROWS:
+        shifts.append(blind.bias.value - bias.value)
+    return min(bias.interval) + min(shifts), max(bias.interval) + max(shifts)
 
 
-def _is_close(one: PinFigures) -> bool:
-    return max(map(abs, _bounds(one))) < NOTICEABLE
+def _is_surely_close(figures: PinFigures) -> bool:
+    low, high = _bias_bounds(figures)
+    return low > -NOTICEABLE and high < NOTICEABLE
 
 
-def _side(one: PinFigures) -> bool:
-    return min(_bounds(one)) > 0 or max(_bounds(one)) < 0
+def _is_surely_biased(figures: PinFigures) -> bool:
+    low, high = _bias_bounds(figures)
+    return low > 0 or high < 0
 
 
-def _doubt(one: PinFigures) -> str:
-    bias = one.accuracy.bias
+def _doubt(figures: PinFigures) -> str:
+    bias = figures.accuracy.bias
     sentences = [f"Its bias is {told(bias, 'signed')} on {bias.n:,} rows."]
-    if one.bias_range:
-        low, high = map(signed, one.bias_range)
+    if figures.bias_range:
+        low, high = map(signed, figures.bias_range)
         sentences.append(f"Open disputes could put it anywhere from {low} to {high}.")
-    if one.blind:
-        sentences.append(f"Against the blind labels it is {told(one.blind.bias, 'signed')}.")
+    if figures.blind:
+        sentences.append(f"Against the blind labels it is {told(figures.blind.bias, 'signed')}.")
     return " ".join(sentences)
 
 
-def _because(one: PinFigures, pin: Pin) -> str:
-    if not one.gap or not (whole := one.gap.whole.signed.value):
+def _chief_cause(figures: PinFigures, pin: Pin) -> str:
+    """A clause that names the part that makes up over half of the gap, if there is such a part."""
+    gap = figures.gap
+    if not gap or not gap.whole.signed.value:
         return ""
-    chief = max(one.gap.parts, key=lambda part: (part.signed.value or 0) / whole)
-    if one.gap.part(chief.name) / whole <= 0.5 or whole * (one.accuracy.bias.value or 0) < 0:
+    total = gap.whole.signed.value
+    chief = max(gap.parts, key=lambda part: (part.signed.value or 0) / total)
+    # The gap may rest on fewer rows than the bias, and so point the other way.
+    opposes_bias = total * (figures.accuracy.bias.value or 0) < 0
+    if gap.part(chief.name) / total <= 0.5 or opposes_bias:
         return ""
-    if chief.name == "definition" and pin.unsupported_passes and whole > 0:
+    if chief.name == "definition" and pin.unsupported_passes and total > 0:
         return ", mostly because it lets unsupported claims pass"
     return f", mostly because {_BECAUSE[chief.name]}"
 
 
-def _detail(one: PinFigures) -> str:
+def _detail(figures: PinFigures) -> str:
     sentences = []
-    if one.gap and one.gap.part("definition"):
-        first, *others = adding_up([part.signed.value or 0 for part in one.gap.parts])
-        rest = sum(others)
-        rows = one.gap.whole.signed.n
-        where = f"On {rows:,} of those rows, its" if rows < one.accuracy.bias.n else "Its"
+    if figures.gap and figures.gap.part("definition"):
+        formula, *judge = adding_up([part.signed.value or 0 for part in figures.gap.parts])
+        rows = figures.gap.whole.signed.n
+        where = f"On {rows:,} of those rows, its" if rows < figures.accuracy.bias.n else "Its"
         sentences.append(
-            f"{where} formula accounts for {signed(first)}, and the judge for {signed(rest)}."
+            f"{where} formula accounts for {signed(formula)}, "
+            f"and the judge for {signed(sum(judge))}."
         )
-    if one.blind:
-        sentences.append(f"Against the blind labels its bias is {told(one.blind.bias, 'signed')}.")
+    if figures.blind:
+        blind_bias = told(figures.blind.bias, "signed")
+        sentences.append(f"Against the blind labels its bias is {blind_bias}.")
     return " ".join(sentences)
 
 
-def _trust(found: OracleFigures, measured: list[PinFigures]) -> str:
+def _trust(oracle: OracleFigures, measured: list[PinFigures]) -> str:
     """Which pin tells bad answers from good ones best, and how well."""
     undefined = [figures for figures in measured if figures.accuracy.auc.value is None]
     if len(undefined) == len(measured):
@@ -158,21 +177,20 @@ def _trust(found: OracleFigures, measured: list[PinFigures]) -> str:
         return f"Whether {subject} tells bad answers from good ones is unknown: {why}."
     if len(measured) == 1:
         return _how_well(measured[0].name, measured[0].accuracy.auc)
-    if not found.ranking or found.ranking.n < ENOUGH_ROWS:
+    if not oracle.ranking or oracle.ranking.n < ENOUGH_ROWS:
         return "The pins share too few labelled rows to be ranked."
-    first, *others = found.ranking.places
+    first, *others = oracle.ranking.places
     rival = next((place for place in others if not place.behind.is_above()), None)
     if rival is None:
-        lead = (
-            f"{first.name} ranks first: its AUC is {told(others[0].behind)} above the next pin's."
-        )
+        margin = told(others[0].behind)
+        rank = f"{first.name} ranks first: its AUC is {margin} above the next pin's."
     elif rival.behind.interval == (0, 0):
-        lead = f"{first.name} and {rival.name} do equally well."
+        rank = f"{first.name} and {rival.name} do equally well."
     else:
-        lead = f"Whether {first.name} or {rival.name} does better is still open."
-    if any(figures.accuracy.auc.n > found.ranking.n for figures in measured):
-        lead += f" That is on the {found.ranking.n:,} rows that all ranked pins scored."
-    return f"{_how_well(first.name, first.auc)} {lead}"
+        rank = f"Whether {first.name} or {rival.name} does better is still open."
+    if any(figures.accuracy.auc.n > oracle.ranking.n for figures in measured):
+        rank += f" That is on the {oracle.ranking.n:,} rows that all ranked pins scored."
+    return f"{_how_well(first.name, first.auc)} {rank}"
 
 
 def _how_well(name: str, auc: Figure) -> str:
@@ -187,12 +205,12 @@ def _how_well(name: str, auc: Figure) -> str:
     return f"{name} {words}: AUC {told(auc)}, where guessing gives {CHANCE}."
 
 
-def _between_pins(found: OracleFigures) -> str:
-    """What can be said before there are labels."""
-    measured = [pair for pair in found.pairs if pair.difference.n >= ENOUGH_ROWS]
+def _between_pins(oracle: OracleFigures) -> str:
+    """Compares the two pins that are furthest apart, which takes no labels."""
+    measured = [pair for pair in oracle.pairs if pair.difference.n >= ENOUGH_ROWS]
     if not measured:
         return ""
-    pair = max(measured, key=lambda one: one.distance.value or 0)
+    pair = max(measured, key=lambda candidate: candidate.distance.value or 0)
     return (
         f"On the {pair.difference.n:,} rows that both scored, {pair.second_name} differs from "
         f"{pair.first_name} by {told(pair.difference, 'signed')} on average, and by "

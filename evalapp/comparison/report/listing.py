@@ -1,4 +1,4 @@
-"""A row as a line of a list: its scores, and why they disagree."""
+"""Makes the entries of a list of rows: each row's scores, and why they disagree."""
 
 from typing import NamedTuple
 
@@ -29,37 +29,42 @@ class Entry(NamedTuple):
     is_decided: bool
 
 
-def entry(board: Board, place: int, row: Row, about: Mask) -> Entry:
-    """`about` marks the pins whose causes are wanted."""
+def entry(board: Board, place: int, row: Row, pins: Mask) -> Entry:
+    """`pins` marks the pins whose causes are wanted. If it marks none, all with a score count."""
     grid = board.grid
-    about = about if about.any() else grid.usable[:, place]
-    causes = Cause(int(np.bitwise_or.reduce(grid.causes[about, place], initial=0)))
-    failures = grid.outcomes[about & grid.failed[:, place], place]
+    if not pins.any():
+        pins = grid.usable[:, place]
+    causes = Cause(int(np.bitwise_or.reduce(grid.causes[pins, place], initial=0)))
+    failures = grid.outcomes[pins & grid.failed[:, place], place]
     why = [capfirst(spaced(OUTCOMES[code])) for code in dict.fromkeys(failures)]
-    is_lenient = any(line.pin.unsupported_passes for line in board.lines if about[line.number])
+    is_lenient = any(line.pin.unsupported_passes for line in board.lines if pins[line.number])
     for cause in causes & ~Cause.NO_USABLE_SCORE:
         count = grid.unsupported[place] if cause == Cause.DEFINITION and is_lenient else 0
         claims = "claim passes" if count == 1 else "claims pass"
         why.append(f"{cause.words}: {count} unsupported {claims}" if count else cause.words)
     return Entry(
-        row,
-        or_none(grid.oracle[place]),
-        [cell(grid, line.number, place) for line in board.lines],
-        " · ".join(why),
-        is_decided=bool(causes) and not grid.is_open[about, place].any(),
+        row=row,
+        oracle=or_none(grid.oracle[place]),
+        cells=[cell(grid, line.number, place) for line in board.lines],
+        why=" · ".join(why),
+        is_decided=bool(causes) and not grid.is_open[pins, place].any(),
     )
 
 
 def cell(grid: Grid, line: int, place: int) -> Cell | None:
-    at = line, place
-    if grid.outcomes[at] == UNSCORED:
+    if grid.outcomes[line, place] == UNSCORED:
         return None
-    flags = grid.usable[at], np.nan_to_num(grid.errors[at]) != 0, grid.is_noise[at]
-    return Cell(RETURNED[grid.returned[at]], or_none(grid.numbers[at]), *map(bool, flags))
+    return Cell(
+        returned=RETURNED[grid.returned[line, place]],
+        value=or_none(grid.numbers[line, place]),
+        is_usable=bool(grid.usable[line, place]),
+        differs=bool(np.nan_to_num(grid.errors[line, place])),
+        is_noise=bool(grid.is_noise[line, place]),
+    )
 
 
-def rows_named(row_ids: list[int]) -> list[Row | None]:
-    """With just what a list shows. None for a row that is gone since the analysis."""
+def load_rows(row_ids: list[int]) -> list[Row | None]:
+    """Loads just the fields that a list shows. A row deleted since the analysis is None."""
     rows = Row.objects.only("key", "rag_version", "question").in_bulk(row_ids)
     return [rows.get(pk) for pk in row_ids]
 

@@ -1,4 +1,4 @@
-"""The rows to review, worst first."""
+"""Selects the rows to review by the filters of a URL, and puts the worst first."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -11,12 +11,12 @@ from evalapp.comparison.disagreements.causes import BY_KEY, NO_CAUSE
 from evalapp.comparison.loading.grid import OUTCOMES, RETURNED, UNSCORED, gaps
 from evalapp.comparison.report.board import Board, Line
 from evalapp.comparison.report.charts import spots
-from evalapp.comparison.report.listing import Entry, entry, rows_named
+from evalapp.comparison.report.listing import Entry, entry, load_rows
 from evalapp.filters import spaced
 from evalapp.stats.figure import Floats, Ints, Mask, known
 from evalapp.stats.tolerance import DECIMALS
 
-# With one of these, a link leads to the rows behind a number, whether or not they disagree.
+# With one of these filters, a link leads to the rows behind a number, whether or not they disagree.
 BEHIND_A_NUMBER = ("outcome", "returned", "spot", "rows", "among", "wrong")
 FILTERS = ("pin", "cause", "status", *BEHIND_A_NUMBER)
 _WRONG = {
@@ -24,7 +24,7 @@ _WRONG = {
     "good_blocked": "good answers blocked",
     "contradiction_passed": "contradictions passed",
 }
-# The sets of rows that a grid keeps, by the first part of their name. The rest fills the gaps.
+# Words for `Grid.row_sets`, by the first part of a set's dotted name. The other parts fill them in.
 _SETS = {
     "claims": "with a claim labelled {1} and judged {2}",
     "stage": "{1}",
@@ -39,86 +39,91 @@ _SETS = {
 @dataclass
 class Queue:
     board: Board
-    asked: Mapping[str, str]
+    filters: Mapping[str, str]
 
     @property
     def is_of_disagreements(self) -> bool:
-        return not any(self.asked.get(name) for name in BEHIND_A_NUMBER)
+        return not any(self.filters.get(name) for name in BEHIND_A_NUMBER)
 
     @property
     def status(self) -> str:
-        return self.asked.get("status") or ("open" if self.is_of_disagreements else "any")
+        return self.filters.get("status") or ("open" if self.is_of_disagreements else "any")
 
     @property
     def hides_unlabelled(self) -> bool:
-        """Their scores stay out of sight unless asked for, so that a lead can still label blind."""
-        cause, has_labels = self.asked.get("cause"), known(self.board.grid.oracle).any()
+        """Unlabelled rows are hidden unless asked for, so that a lead can still label blind."""
+        cause = self.filters.get("cause")
+        has_labels = known(self.board.grid.oracle).any()
         is_asked = cause == "pins_differ" or (cause and not has_labels)
         return self.is_of_disagreements and not is_asked
 
     @property
     def words(self) -> str:
         """What the rows behind a number have in common."""
-        asked, line = defaultdict(str, self.asked), self.board.line(self.asked.get("pin", ""))
-        found = [line.pin.name if line else "", spaced(asked["outcome"])]
-        if wrong := _WRONG.get(asked["wrong"]):
-            found.append(f"{wrong} at {line.threshold:g}" if line else wrong)
-        if asked["among"] in self.board.grid.row_sets:
-            kind, *parts = spaced(asked["among"]).split(".")
-            found.append(_SETS.get(kind, "").format(*parts))
-        if asked["spot"]:
-            found.append(f"oracle and score near {asked['spot'].replace(',', ' and ')}")
-        return ", ".join(filter(None, found))
+        filters = defaultdict(str, self.filters)
+        line = self.board.line(filters["pin"])
+        phrases = [line.pin.name if line else "", spaced(filters["outcome"])]
+        if wrong := _WRONG.get(filters["wrong"]):
+            phrases.append(f"{wrong} at {line.threshold:g}" if line else wrong)
+        if filters["among"] in self.board.grid.row_sets:
+            kind, *parts = spaced(filters["among"]).split(".")
+            phrases.append(_SETS.get(kind, "").format(*parts))
+        if filters["spot"]:
+            phrases.append(f"oracle and score near {filters['spot'].replace(',', ' and ')}")
+        return ", ".join(filter(None, phrases))
 
     @cached_property
     def spread(self) -> Floats:
+        """For each row, how far its highest score lies above its lowest."""
         scores = self.board.grid.on_oracles_scale
-        highest, lowest = (pick.reduce(scores, initial=np.nan) for pick in (np.fmax, np.fmin))
+        highest = np.fmax.reduce(scores, initial=np.nan)
+        lowest = np.fmin.reduce(scores, initial=np.nan)
         return np.nan_to_num(gaps(highest, lowest))
 
     @cached_property
     def places(self) -> Ints:
-        grid, cells = self.board.grid, self._cells
-        rows = np.asarray(cells.any(axis=0))
-        if among := self.asked.get("among"):
-            inside = np.isin(grid.rows, grid.row_sets.get(among, []))
-            rows = inside & rows if any(map(self.asked.get, ("pin", "cause", "status"))) else inside
-        elif self.asked.get("rows") == "labelled":
+        """The places in the grid of the rows that fit: by largest error, then by most failures."""
+        grid = self.board.grid
+        rows = np.asarray(self._fits.any(axis=0))
+        if among := self.filters.get("among"):
+            in_set = np.isin(grid.rows, grid.row_sets.get(among, []))
+            is_narrowed = any(self.filters.get(name) for name in ("pin", "cause", "status"))
+            rows = in_set & rows if is_narrowed else in_set
+        elif self.filters.get("rows") == "labelled":
             rows = known(grid.sampled(grid.oracle))
-        errors = np.where(cells, abs(np.nan_to_num(grid.errors)), 0).max(axis=0, initial=0)
+        errors = np.where(self._fits, abs(np.nan_to_num(grid.errors)), 0).max(axis=0, initial=0)
         size = np.where(known(grid.oracle), errors, self.spread).round(DECIMALS)
-        order = np.lexsort((-(grid.failed & cells).sum(axis=0), -size))
+        failures = (grid.failed & self._fits).sum(axis=0)
+        order = np.lexsort((-failures, -size))
         return order[rows[order]]
 
     @cached_property
-    def _cells(self) -> Mask:
-        """For each pin and row, whether it fits."""
-        grid, get = self.board.grid, self.asked.get
+    def _fits(self) -> Mask:
+        """For each pin and row, whether that score fits the filters."""
+        grid = self.board.grid
+        filters = defaultdict(str, self.filters)
         fits = np.asarray(grid.outcomes != UNSCORED)
         for line in self.board.lines:
-            fits[line.number] &= get("pin", "") in ("", line.pin.short)
-            if wrong := get("wrong"):
-                fits[line.number] &= _decided_wrongly(line, wrong)
+            fits[line.number] &= filters["pin"] in ("", line.pin.short)
+            if filters["wrong"]:
+                fits[line.number] &= _decided_wrongly(line, filters["wrong"])
         if self.is_of_disagreements:
             fits &= grid.causes != 0
         if self.hides_unlabelled:
             fits &= known(grid.oracle)
-        if cause := get("cause"):
+        if cause := filters["cause"]:
             fits &= (grid.causes & BY_KEY.get(cause, NO_CAUSE).value) != 0
-        for name, codes, names in (
-            ("outcome", grid.outcomes, OUTCOMES),
-            ("returned", grid.returned, RETURNED),
-        ):
-            if word := get(name):
-                fits &= word in names and codes == names.index(word)
-        if get("spot") or get("rows") == "compared":
+        if outcome := filters["outcome"]:
+            fits &= outcome in OUTCOMES and grid.outcomes == OUTCOMES.index(outcome)
+        if returned := filters["returned"]:
+            fits &= returned in RETURNED and grid.returned == RETURNED.index(returned)
+        if filters["spot"] or filters["rows"] == "compared":
             fits &= ~np.isnan(grid.sampled(grid.errors))
-        if spot := get("spot"):
-            x, _, y = spot.partition(",")
+        if filters["spot"]:
+            oracle, _, score = filters["spot"].partition(",")
             twentieths = {str(n / 20): n for n in range(21)}
-            fits &= (spots(grid.oracle) == twentieths.get(x)) & (
-                spots(grid.on_oracles_scale) == twentieths.get(y)
-            )
+            fits &= spots(grid.oracle) == twentieths.get(oracle)
+            fits &= spots(grid.on_oracles_scale) == twentieths.get(score)
         if self.status != "any":
             fits &= (grid.causes != 0) & (grid.is_open == (self.status == "open"))
         return fits
@@ -128,13 +133,14 @@ class Queue:
         return list(self.board.grid.rows[self.places].tolist())
 
     def entries(self, places: Ints) -> list[Entry]:
-        rows = rows_named(self.board.grid.rows[places].tolist())
-        found = zip(places.tolist(), rows, strict=True)
-        return [entry(self.board, place, row, self._cells[:, place]) for place, row in found if row]
+        rows = load_rows(self.board.grid.rows[places].tolist())
+        pairs = zip(places.tolist(), rows, strict=True)
+        return [entry(self.board, place, row, self._fits[:, place]) for place, row in pairs if row]
 
 
 def _decided_wrongly(line: Line, how: str) -> Mask:
-    grid, passed = line.board.grid, line.labelled.passes(line.threshold)
+    grid = line.board.grid
+    passed = line.labelled.passes(line.threshold)
     wrongly = {
         "bad_passed": passed & (grid.bad == 1),
         "good_blocked": ~passed & (grid.bad == 0),

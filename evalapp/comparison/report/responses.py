@@ -1,7 +1,8 @@
-"""Whether each pin responds to the control rows as it should."""
+"""Works out whether each pin responds to the control rows as it should."""
 
 from collections import defaultdict
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,15 @@ from evalapp.stats.figure import Figure, known, only
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle, context_precision
 
-STILL = 0.05  # a mean move of no more than this, beyond the pin's noise, is none
-STAY, MOVE, FALL = "stay", "move", "fall by half or more"
+STILL = 0.05  # scores that move no more than this beyond the pin's noise count as staying
+
+
+class Should(StrEnum):
+    """What a pin's score should do on a control row."""
+
+    STAY = "stay"
+    MOVE = "move"
+    FALL = "fall by half or more"
 
 
 @dataclass(frozen=True)
@@ -28,11 +36,11 @@ class Response:
     pin: str
     name: str
     control: str
-    should: str
+    should: Should
     before: Figure
     after: Figure
     moved: Figure  # the mean distance, row by row
-    unusable: int  # controls left out, since one of their two scores is
+    unusable: int  # control rows left out, because their own score or their source's is unusable
     responds: bool | None  # None while the interval allows either answer
 
     @property
@@ -46,32 +54,53 @@ class _Scored(NamedTuple):
 
     @property
     def can_move(self) -> bool:
-        """By the pin's own verdicts. With all chunks useful, no order changes the precision."""
-        own = [
-            "relevant" if PASSES.get(one["verdict"]) else "" for one in self.chunk_verdicts or ()
+        """Whether reversing the chunks changes the precision, by the pin's own verdicts."""
+        verdicts = [
+            "relevant" if PASSES.get(chunk["verdict"]) else ""
+            for chunk in self.chunk_verdicts or ()
         ]
-        return not own or context_precision(own) != context_precision(own[::-1])
+        return not verdicts or context_precision(verdicts) != context_precision(verdicts[::-1])
 
 
 class _Trial(NamedTuple):
+    """One pin's scores on a row, and on the control row that was made from it."""
+
     question: str
     before: _Scored
     after: _Scored
 
 
-def expected(pin: Pin, kind: str) -> str | None:
-    """Nothing, of a metric that reads no chunks or that mixes several questions."""
+def expected(pin: Pin, kind: str) -> Should | None:
+    """Nothing is expected of a metric that reads no chunks or that mixes several questions."""
     metric = pin.metric
     if not metric or "contexts" not in metric.needs:
         return None
     if metric.oracle == Oracle.RATING and "answer" in metric.needs:
         return None
     if kind == Control.Kind.SWAPPED:
-        return FALL
-    return MOVE if metric.oracle == Oracle.CONTEXT_PRECISION else STAY
+        return Should.FALL
+    return Should.MOVE if metric.oracle == Oracle.CONTEXT_PRECISION else Should.STAY
 
 
 def responses(dataset: Dataset, analysis: Analysis) -> list[Response]:
+    trials = _load_trials(dataset)
+    noises = {}
+    for oracle in analysis.figures.oracles:
+        for figures in oracle.pins:
+            if figures.noise:
+                noises[figures.pin] = figures.noise.distance.value or 0
+    listed = []
+    for pin in Pin.objects.filter(pk__in={pin_id for pin_id, _ in trials}).order_by("pk"):
+        for kind in Control.Kind.values:
+            should = expected(pin, kind)
+            if should and (pin.pk, kind) in trials:
+                noise = noises.get(pin.short, 0)
+                listed.append(_response(pin, kind, should, trials[pin.pk, kind], noise))
+    return listed
+
+
+def _load_trials(dataset: Dataset) -> dict[tuple[int, str], list[_Trial]]:
+    """The trials by the pin's primary key and the kind of control."""
     controls = Control.objects.filter(dataset=dataset).order_by("pk")
     either = Q(row__in=controls.values("row")) | Q(row__in=controls.values("source"))
     columns = ("outcome", "value", "transcript__findings__chunk_verdicts")
@@ -79,32 +108,39 @@ def responses(dataset: Dataset, analysis: Analysis) -> list[Response]:
     for pin_id, of_pin in latest_scores(Score.objects.filter(either), *columns).items():
         for row_id, (outcome, value, chunks) in of_pin.items():
             latest[pin_id][row_id] = _Scored(value if outcome == Outcome.SCORED else None, chunks)
-    trials: dict[tuple[int, str], list[_Trial]] = defaultdict(list)
+    trials = defaultdict(list)
     listed = controls.values_list("kind", "source", "row", "source__question_digest")
     for kind, source, row, question in listed:
-        for pin_id, own in latest.items():
-            if source in own and row in own:
-                trials[pin_id, kind].append(_Trial(question, own[source], own[row]))
-    figures = (one for found in analysis.figures.oracles for one in found.pins)
-    noises = {one.pin: one.noise.distance.value or 0 for one in figures if one.noise}
-    return [
-        _response(pin, kind, should, trials[pin.pk, kind], noises.get(pin.short, 0))
-        for pin in Pin.objects.filter(pk__in=latest).order_by("pk")
-        for kind in Control.Kind.values
-        if (should := expected(pin, kind)) and trials[pin.pk, kind]
-    ]
+        for pin_id, scored in latest.items():
+            if source in scored and row in scored:
+                trials[pin_id, kind].append(_Trial(question, scored[source], scored[row]))
+    return trials
 
 
-def _response(pin: Pin, kind: str, should: str, trials: list[_Trial], noise: float) -> Response:
-    trials = [one for one in trials if should != MOVE or one.before.can_move]
-    questions = np.unique([one.question for one in trials], return_inverse=True)[1]
-    before = np.array([one.before.value for one in trials], np.float64)
-    after = np.array([one.after.value for one in trials], np.float64)
+def _response(pin: Pin, kind: str, should: Should, trials: list[_Trial], noise: float) -> Response:
+    if should == Should.MOVE:
+        trials = [trial for trial in trials if trial.before.can_move]
+    questions = np.unique([trial.question for trial in trials], return_inverse=True)[1]
+    before = np.array([trial.before.value for trial in trials], np.float64)
+    after = np.array([trial.after.value for trial in trials], np.float64)
     both = known(before, after)
     columns = only(both, np.array([before, after, abs(gaps(after, before)), after - before / 2]))
-    old, new, moved, over_half = means(questions, *columns, why="no row can show it")
-    side = -over_half.sign if should == FALL else moved.side_of(STILL + noise)
-    responds = None if side == 0 else (side > 0) != (should == STAY)
+    mean_before, mean_after, moved, over_half = means(questions, *columns, why="no row can show it")
+    # This is 1 if the pin surely responds, -1 if it surely does not, and else 0.
+    if should == Should.FALL:
+        side = -over_half.sign
+    elif should == Should.MOVE:
+        side = moved.side_of(STILL + noise)
+    else:
+        side = -moved.side_of(STILL + noise)
     return Response(
-        pin.short, pin.name, kind, should, old, new, moved, int((~both).sum()), responds
+        pin=pin.short,
+        name=pin.name,
+        control=kind,
+        should=should,
+        before=mean_before,
+        after=mean_after,
+        moved=moved,
+        unusable=int((~both).sum()),
+        responds=side > 0 if side else None,
     )

@@ -1,4 +1,4 @@
-"""A figure in words, the same on a page and in a terminal."""
+"""Writes a figure in words, the same on a page and in a terminal."""
 
 from collections.abc import Callable
 from math import copysign
@@ -13,21 +13,23 @@ _STYLES: dict[str, Callable[[float | None], str]] = {
 }
 
 
-def written(found: Figure, style: str = "figure") -> tuple[str, str]:
-    """Its value, and its interval or else the reason that it has none."""
-    write = percent if found.count is not None else _STYLES[style]
+def written(estimate: Figure, style: str = "figure") -> tuple[str, str]:
+    """Returns the value as text, and the interval or else the reason that there is none."""
+    write = percent if estimate.count is not None else _STYLES[style]
     write_end = _signed_end if write is signed else write
-    ends = " to ".join(map(write_end, found.interval)) if found.interval else found.why
-    if found.value is None:
+    ends = " to ".join(map(write_end, estimate.interval)) if estimate.interval else estimate.why
+    if estimate.value is None:
         return "undefined", ends
-    return write(found.value) if found.count is None else f"{found.count:,} of {found.n:,}", ends
+    if estimate.count is not None:
+        return f"{estimate.count:,} of {estimate.n:,}", ends
+    return write(estimate.value), ends
 
 
 def _signed_end(end: float | None) -> str:
     """Which side of 0 an interval ends on decides a finding, so rounding must not hide it."""
     if not end or abs(end) >= 0.005:
         return signed(end)
-    # Outwards where three decimals would still show 0.
+    # An end that three decimals would still show as 0 is rounded away from 0.
     return f"{copysign(max(abs(end), 0.001), end):+.3f}".replace("-", "−")
 
 
@@ -35,6 +37,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def told(found: Figure, style: str = "figure") -> str:
-    value, ends = written(found, style)
+def told(estimate: Figure, style: str = "figure") -> str:
+    value, ends = written(estimate, style)
     return f"{value} ({ends})"

@@ -1,4 +1,4 @@
-"""How figures with intervals, and the links behind them, are written on the pages."""
+"""Template tags that write figures with their intervals, and the links behind them."""
 
 from typing import Any
 
@@ -6,38 +6,66 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from evalapp.comparison.report import wording
+from evalapp.comparison.report import measures, wording
+from evalapp.comparison.report.board import Line
 from evalapp.stats.figure import Figure
 
 register = template.Library()
 
 
+@register.simple_tag
+def heading(key: str) -> SafeString:
+    """The figure's name over a column. It is our own text, and holds no markup."""
+    return SafeString(measures.heading(key))
+
+
 @register.inclusion_tag("comparison/_figure.html")
-def estimate(found: Figure, style: str = "figure", n: bool = True) -> dict[str, Any]:
-    value, ends = wording.written(found, style)
-    is_clear = style == "signed" and found.sign
-    return {"found": found, "value": value, "ends": ends, "is_clear": is_clear, "with_n": n}
+def estimate(figure: Figure, style: str = "figure", n: bool = True) -> dict[str, Any]:
+    value, ends = wording.written(figure, style)
+    is_clear = style == "signed" and figure.sign
+    return {"figure": figure, "value": value, "ends": ends, "is_clear": is_clear, "with_n": n}
+
+
+@register.simple_tag
+def detail_keys() -> list[str]:
+    """The keys of the figures that have a column in the table "More on each pin"."""
+    return [key for key, name in measures.NAMES.items() if name.is_detail]
+
+
+@register.inclusion_tag("comparison/_details.html")
+def detail_cells(line: Line, blind: bool = False) -> dict[str, Any]:
+    """A pin's cells in those columns."""
+    cells = {}
+    for key in detail_keys():
+        measure = line.measures.get(f"blind_{key}" if blind else key)
+        cells[key] = {"measure": measure, "with_n": measures.NAMES[key].shows_n, "span": 1}
+    # The three correlations are undefined together, so one wide cell gives the reason.
+    if not blind and line.figures.accuracy.pearson.value is None:
+        cells["pearson"]["span"] = 3
+        del cells["spearman"], cells["kendall"]
+    return {"cells": cells.values(), "line": line}
 
 
 @register.filter
-def told(found: Figure, style: str = "figure") -> str:
-    return wording.told(found, style)
+def told(figure: Figure, style: str = "figure") -> str:
+    return wording.told(figure, style)
 
 
 @register.filter
 def dotted(first: object, second: object) -> str:
+    """Joins the parts of the name of one of a grid's sets of rows."""
     return f"{first}.{second}"
 
 
 @register.simple_tag(takes_context=True)
-def href(context: template.Context, page: str, *arguments: object, **asked: object) -> str:
-    return str(context["links"].to(page, *arguments, **asked))
+def href(context: template.Context, page: str, *arguments: object, **query: object) -> str:
+    return str(context["links"].to(page, *arguments, **query))
 
 
 @register.simple_tag(takes_context=True)
-def in_queue(context: template.Context, page: str, *arguments: object, **asked: object) -> str:
+def in_queue(context: template.Context, page: str, *arguments: object, **query: object) -> str:
     """A link that keeps the queue's filters too."""
-    return str(context["links"].to(page, *arguments, **context["queue"].asked, **asked))
+    return str(context["links"].to(page, *arguments, **context["queue"].filters, **query))
 
 
 @register.inclusion_tag("_tab.html", takes_context=True)
@@ -50,9 +78,9 @@ def page_tab(context: template.RequestContext, words: str, *pages: str) -> dict[
 
 @register.simple_block_tag(takes_context=True)
 def to(
-    context: template.Context, content: SafeString, page: str, *arguments: object, **asked: object
+    context: template.Context, content: SafeString, page: str, *arguments: object, **query: object
 ) -> SafeString:
     """A link, or only its words in a report that is read without an account."""
     if not (links := context.get("links")):
         return content
-    return format_html('<a href="{}">{}</a>', links.to(page, *arguments, **asked), content)
+    return format_html('<a href="{}">{}</a>', links.to(page, *arguments, **query), content)

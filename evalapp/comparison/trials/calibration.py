@@ -1,4 +1,4 @@
-"""A threshold for the error that the lead can bear, and how it does on other questions."""
+"""Proposes a threshold for the error that a lead can bear, measures it, and saves it."""
 
 import json
 from dataclasses import asdict, dataclass, field, replace
@@ -9,7 +9,6 @@ from pydantic import TypeAdapter, ValidationError
 from evalapp.comparison.analysis.staleness import rows_that_choose
 from evalapp.comparison.models import Calibration
 from evalapp.comparison.report.board import Line
-from evalapp.comparison.report.cautions import cautions_about_pin
 from evalapp.comparison.trials.gate_plan import GatePlan, gate_command, plan_gate, rule_text
 from evalapp.filters import figure, percent
 from evalapp.stats.releases import Release
@@ -20,7 +19,8 @@ from labeling.errors import InputError
 from labeling.oracle.formulas import is_rated
 
 _UNPAIRED = "No labels say which answers are bad for this pin. Pair it with labels first."
-_SAME_IF_EQUAL = ("threshold", "error", "tolerance", "figures", "chosen_from", "author")
+# Two calibrations that agree in these fields are the same one.
+_IDENTIFYING = ("threshold", "error", "tolerance", "figures", "chosen_from", "author")
 _PLAN = TypeAdapter(GatePlan)
 
 
@@ -32,16 +32,20 @@ class Proposal:
     tolerance: float | None = None
     chosen_on: Errors | None = None
     measured: Errors | None = None  # on questions that had no part in the choice
-    blind: Errors | None = None  # the last of those two, against the blind labels
+    blind: Errors | None = None  # `measured`, or else `chosen_on`, against the blind labels
     warnings: list[str] = field(default_factory=list)
     rule: str = ""  # for the gate
     release: Release | None = None  # what that rule would do
     plan: GatePlan | None = None
 
+    @property
+    def has_threshold(self) -> bool:
+        return self.threshold is not None
+
 
 @dataclass(frozen=True)
-class Instruction:
-    """How to hold a release to a threshold."""
+class GateUsage:
+    """The command that holds a release to a threshold, and what to know about it."""
 
     command: str  # empty if the pin cannot be run as it was
     advice: str
@@ -50,10 +54,15 @@ class Instruction:
 def propose(line: Line, error: Error, tolerance: float) -> Proposal:
     if not 0.0001 <= tolerance < 1:
         raise InputError("The share that you can bear is at least 0.01%, and under 100%.")
-    chooses, warnings = line.board.grid.chooses, warnings_for(line)
+    chooses = line.board.grid.chooses
+    warnings = line.threshold_cautions
     choosing = line.labelled.among(chooses).curve()
     if (chosen := recommend(choosing, error, tolerance)) is None:
-        why = _UNPAIRED if line.board.found.is_unpaired else _why_none(choosing, error, tolerance)
+        why = (
+            _UNPAIRED
+            if line.board.found.is_unpaired
+            else _why_no_threshold(choosing, error, tolerance)
+        )
         return Proposal(why, error=error, tolerance=tolerance, warnings=warnings)
     measured = line.labelled.among(~chooses).errors_at(chosen.threshold)
     if (measured.of(error).value or 0) > tolerance:
@@ -61,12 +70,12 @@ def propose(line: Line, error: Error, tolerance: float) -> Proposal:
             f"On the other questions the {error.words} exceed {percent(tolerance)}. "
             "Label more rows before you rely on it."
         )
-    other = next(one for one in Error if one != error)
+    other = next(kind for kind in Error if kind != error)
     if (measured.of(other).value or 0) > 0.5:
         warnings.append(f"The price is high: {percent(measured.of(other).value)} of {other.words}.")
     blindly = line.blindly_labelled.among(~chooses)
     proposal = Proposal(
-        sentence=f"{_told(measured)}, on questions that did not choose it.",
+        sentence=f"{_errors_in_words(measured)}, on questions that did not choose it.",
         threshold=chosen.threshold,
         error=error,
         tolerance=tolerance,
@@ -81,11 +90,11 @@ def propose(line: Line, error: Error, tolerance: float) -> Proposal:
 def by_hand(line: Line, threshold: float) -> Proposal:
     errors = line.labelled.errors_at(threshold)
     proposal = Proposal(
-        sentence=f"{_told(errors)}, on all labelled rows.",
+        sentence=f"{_errors_in_words(errors)}, on all labelled rows.",
         threshold=threshold,
         chosen_on=errors,
         blind=line.blindly_labelled.errors_at(threshold) if line.figures.blind else None,
-        warnings=warnings_for(line),
+        warnings=line.threshold_cautions,
     )
     return _with_gate_plan(proposal, line, threshold)
 
@@ -98,15 +107,15 @@ def _with_gate_plan(proposal: Proposal, line: Line, threshold: float) -> Proposa
     return replace(proposal, rule=rule, release=release, plan=plan)
 
 
-def instruction_for(line: Line, proposal: Proposal) -> Instruction | None:
+def gate_usage(line: Line, proposal: Proposal) -> GateUsage | None:
     if proposal.plan is None:
         return None
     command = gate_command(line, f"{proposal.threshold:g}", proposal.plan)
-    return Instruction(command, proposal.plan.advice)
+    return GateUsage(command, proposal.plan.advice)
 
 
-def saved_instruction(line: Line) -> Instruction | None:
-    """It says `calibrated` in place of the number, so that the gate notices a stale threshold."""
+def saved_gate_usage(line: Line) -> GateUsage | None:
+    """Its rule says `calibrated`, not the number, so the gate notices a stale threshold."""
     if (saved := line.calibration) is None or line.staleness:
         return None
     try:
@@ -115,7 +124,14 @@ def saved_instruction(line: Line) -> Instruction | None:
         if (planned := plan_gate(line, saved.threshold)) is None:
             return None
         plan = planned[0]
-    return Instruction(gate_command(line, "calibrated", plan), plan.advice)
+    return GateUsage(gate_command(line, "calibrated", plan), plan.advice)
+
+
+def past_cautions(line: Line) -> list[str]:
+    """The cautions that were stored with the saved threshold, and that do not stand today."""
+    stored = line.calibration.figures.get("warnings", []) if line.calibration else []
+    current = line.threshold_cautions
+    return [caution for caution in stored if caution not in current]
 
 
 @transaction.atomic
@@ -123,10 +139,10 @@ def save(line: Line, proposal: Proposal, author: str) -> Calibration:
     """Earlier thresholds stay on record. Saving the latest one again adds nothing."""
     if proposal.threshold is None:
         raise InputError(f"There is no threshold to save. {proposal.sentence}")
-    board, figures = line.board, asdict(proposal)
+    board = line.board
     board.dataset.require_open()
     lock_dataset(board.dataset.pk)
-    figures |= {
+    figures = asdict(proposal) | {
         "advice": proposal.plan.advice if proposal.plan else "",
         "oracle": board.found.oracle,
         "oracle_name": board.found.name,
@@ -145,16 +161,16 @@ def save(line: Line, proposal: Proposal, author: str) -> Calibration:
         author=author,
     )
     latest = Calibration.objects.filter(dataset=board.dataset, pin=line.pin).last()
-    if latest and all(getattr(latest, name) == getattr(new, name) for name in _SAME_IF_EQUAL):
+    if latest and all(getattr(latest, name) == getattr(new, name) for name in _IDENTIFYING):
         return latest
-    said = f"Saved the threshold {proposal.threshold:g} for pin {line.pin.short}"
-    said += f", in place of {latest.threshold:g}." if latest else "."
-    record(Kind.DECISION, said, board.dataset, author)
+    message = f"Saved the threshold {proposal.threshold:g} for pin {line.pin.short}"
+    message += f", in place of {latest.threshold:g}." if latest else "."
+    record(Kind.DECISION, message, board.dataset, author)
     new.save()
     return new
 
 
-def _told(errors: Errors) -> str:
+def _errors_in_words(errors: Errors) -> str:
     passed, blocked = errors.bad_passed, errors.good_blocked
     return (
         f"The threshold {errors.threshold:g} passes {passed.count or 0:,} of {passed.n:,} bad "
@@ -162,8 +178,9 @@ def _told(errors: Errors) -> str:
     )
 
 
-def _why_none(choosing: list[Errors], error: Error, tolerance: float) -> str:
-    have, need = choosing[0].of(error).n if choosing else 0, rows_to_show(tolerance)
+def _why_no_threshold(choosing: list[Errors], error: Error, tolerance: float) -> str:
+    have = choosing[0].of(error).n if choosing else 0
+    need = rows_to_show(tolerance)
     if have < need:
         return (
             f"Too few labels to tell. Showing {percent(tolerance)} takes {need:,} scored "
@@ -171,28 +188,10 @@ def _why_none(choosing: list[Errors], error: Error, tolerance: float) -> str:
             "Label and score more rows, or bear a larger share."
         )
     best = choosing[-1 if error == Error.BAD_PASSED else 0]
-    found = best.of(error)
+    lowest = best.of(error)
     return (
         f"No threshold keeps {error.words} within {percent(tolerance)}. Even at "
-        f"{figure(best.threshold)} they are {found.count:,} of {found.n:,}, which may be as much "
-        f"as {percent(found.interval and found.interval[1])}. Bear a larger share, or try "
+        f"{figure(best.threshold)} they are {lowest.count:,} of {lowest.n:,}, which may be as "
+        f"much as {percent(lowest.interval and lowest.interval[1])}. Bear a larger share, or try "
         "another pin."
     )
-
-
-def warnings_for(line: Line) -> list[str]:
-    found, grid = line.board.found, line.board.grid
-    warnings = list(cautions_about_pin(line.figures, line.pin))
-    if line.pin.is_external:
-        warnings.append(
-            "These scores were imported, so evalapp cannot score new rows under this pin."
-        )
-    if found.mean_range:
-        warnings.append(
-            "Disputed rows are left out, and they tend to be the hard ones. Settle them."
-        )
-    if failed := int((grid.failed[line.number] & (grid.sampled(grid.bad) >= 0)).sum()):
-        warnings.append(
-            f"Labelled rows without a usable score, and so in neither error: {failed:,}."
-        )
-    return warnings

@@ -1,14 +1,16 @@
-"""Rows whose chunks are changed in a known way. They lie in a dataset of their own, so that
-they enter no queue, mean or export of the one that they come from."""
+"""Makes and scores control rows, which are copies of rows with their chunks changed.
+
+They lie in a dataset of their own, so that they enter no queue, mean or export of their source.
+"""
 
 from collections.abc import Iterable, Iterator
-from itertools import count
+from typing import NamedTuple
 
 from django.db import transaction
 
 from evalapp.comparison.models import Control
 from evalapp.comparison.report.responses import expected
-from evalapp.comparison.trials.repeating import choices_of, sample_of, start_each
+from evalapp.comparison.trials.repeating import choices_of, sample_of, start_runs
 from evalapp.judging.models import Pin, Run
 from evalapp.work.locks import exclusively
 from labeling.accounts.models import User
@@ -19,6 +21,12 @@ from labeling.datasets.models import Dataset, Row
 from labeling.datasets.rows import Identities, add_rows, hidden_import
 from labeling.errors import InputError
 from labeling.text.storable import MAX_NAME
+
+
+class _Variant(NamedTuple):
+    source: Row
+    kind: str
+    chunks: list[str]
 
 
 def start_controls(
@@ -32,64 +40,74 @@ def start_controls(
     choices = choices_of(dataset, testable)
     controls = derive(dataset, sample_of(dataset, size))
     derived = controls[0].row.dataset
-    derived.members.set(one for one in dataset.members.all() if one.is_lead)
-    sources = sorted({one.source_id for one in controls})
-    return start_each(dataset, sources, choices, by) + start_each(
-        derived, [one.row_id for one in controls], choices, by
-    )
+    derived.members.set(member for member in dataset.members.all() if member.is_lead)
+    sources = sorted({control.source_id for control in controls})
+    copies = [control.row_id for control in controls]
+    return start_runs(dataset, sources, choices, by) + start_runs(derived, copies, choices, by)
 
 
 def derive(dataset: Dataset, row_ids: list[int]) -> list[Control]:
-    """The controls of these rows. Those that exist are kept."""
+    """Returns the controls of these rows, and makes those that do not exist yet."""
     rows = [row for batch in in_batches(row_ids) for row in Row.objects.filter(pk__in=batch)]
     rows.sort(key=lambda row: row.digest)
-    own = Control.objects.filter(dataset=dataset).select_related("row__dataset")
+    stored = Control.objects.filter(dataset=dataset).select_related("row__dataset")
     with exclusively(f"controls-{dataset.pk}"):
-        made = set(own.values_list("source", "kind"))
-        new = [one for one in _variants(rows) if (one[0].pk, one[1]) not in made]
+        made = set(stored.values_list("source", "kind"))
+        new = [
+            variant for variant in _variants(rows) if (variant.source.pk, variant.kind) not in made
+        ]
         if new:
-            first = own.first()
+            first = stored.first()
             _store(dataset, first.row.dataset if first else _new_dataset(dataset), new)
-    if controls := [one for one in own.order_by("pk") if one.source_id in set(row_ids)]:
+    sources = set(row_ids)
+    if controls := [control for control in stored.order_by("pk") if control.source_id in sources]:
         return controls
     raise InputError("Controls take a row with two chunks, or two rows with different chunks.")
 
 
-def _variants(rows: list[Row]) -> Iterator[tuple[Row, str, list[str]]]:
+def _variants(rows: list[Row]) -> Iterator[_Variant]:
     for place, row in enumerate(rows):
+        if not row.contexts:
+            continue
         if row.contexts != row.contexts[::-1]:
-            yield row, Control.Kind.REORDERED, row.contexts[::-1]
-        # Less what the two share, such as a chunk that every row has.
-        foreign = (
-            [chunk for chunk in other.contexts if chunk not in row.contexts]
-            for other in rows[place + 1 :] + rows[:place]
-            if other.question != row.question
-        )
-        if row.contexts and (chunks := next(filter(None, foreign), None)):
-            yield row, Control.Kind.SWAPPED, chunks
+            yield _Variant(row, Control.Kind.REORDERED, row.contexts[::-1])
+        for other in rows[place + 1 :] + rows[:place]:
+            # A chunk that both rows have, such as one that every row has, is left out.
+            foreign = [chunk for chunk in other.contexts if chunk not in row.contexts]
+            if foreign and other.question != row.question:
+                yield _Variant(row, Control.Kind.SWAPPED, foreign)
+                break
 
 
 def _new_dataset(source: Dataset) -> Dataset:
-    names = (f"{source.name[: MAX_NAME - 20]} (controls{f' {n}' * (n > 1)})" for n in count(1))
-    free = next(name for name in names if not Dataset.objects.filter(name=name).exists())
-    return Dataset.objects.create(name=free, source=source)
+    stem = source.name[: MAX_NAME - 20]
+    name = f"{stem} (controls)"
+    number = 1
+    while Dataset.objects.filter(name=name).exists():
+        number += 1
+        name = f"{stem} (controls {number})"
+    return Dataset.objects.create(name=name, source=source)
 
 
-def _store(source: Dataset, derived: Dataset, variants: list[tuple[Row, str, list[str]]]) -> None:
+def _store(dataset: Dataset, derived: Dataset, variants: list[_Variant]) -> None:
     records = [
         LabelledRow(
-            id=f"{row.key[: MAX_NAME - 20]} {kind} {row.digest[:6]}",
-            **{name: getattr(row, name) for name in ("question", "answer", "reference")},
+            id=f"{source.key[: MAX_NAME - 20]} {kind} {source.digest[:6]}",
+            question=source.question,
+            answer=source.answer,
+            reference=source.reference,
             contexts=chunks,
             tags={"control": kind},
         )
-        for row, kind, chunks in variants
+        for source, kind, chunks in variants
     ]
-    with transaction.atomic(), hidden_import(derived, f"controls of {source}") as hidden:
+    with transaction.atomic(), hidden_import(derived, f"controls of {dataset}") as hidden:
         stored = add_rows(hidden, records, Identities())
-        new = [(row, one) for (row, is_new), one in zip(stored, records, strict=True) if is_new]
+        new = [
+            (row, record) for (row, is_new), record in zip(stored, records, strict=True) if is_new
+        ]
         Intake(hidden, picked=False, position=0).add(new)
         Control.objects.bulk_create(
-            Control(dataset=source, source=original, kind=kind, row=row)
-            for (original, kind, _), (row, _) in zip(variants, stored, strict=True)
+            Control(dataset=dataset, source=variant.source, kind=variant.kind, row=row)
+            for variant, (row, _) in zip(variants, stored, strict=True)
         )

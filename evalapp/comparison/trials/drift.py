@@ -1,4 +1,4 @@
-"""After an upgrade or a change of judge: score the labelled rows again, and see what moved."""
+"""Scores the labelled rows again under a new version or judge, and shows what moved."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,8 +11,9 @@ from evalapp.comparison.analysis.caching import refresh
 from evalapp.comparison.analysis.sections.ranking import Pair, pair
 from evalapp.comparison.loading.grid import gaps
 from evalapp.comparison.models import Calibration, PinSetting, Rerun
-from evalapp.comparison.report.board import Line, boards
-from evalapp.comparison.report.listing import Cell, cell, or_none, rows_named
+from evalapp.comparison.report.board import Line
+from evalapp.comparison.report.document import Report
+from evalapp.comparison.report.listing import Cell, cell, load_rows, or_none
 from evalapp.comparison.report.wording import told
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.trials import calibration
@@ -25,6 +26,7 @@ from evalapp.judging.runs.selecting import select_rows
 from evalapp.stats.bootstrap import means
 from evalapp.stats.figure import Figure, Ints, known
 from evalapp.stats.thresholds import Error, Errors, passes
+from evalapp.work.leases import claim
 from labeling.accounts.models import User
 from labeling.audit.log import COMMAND_LINE
 from labeling.datasets.models import Dataset, Row
@@ -32,15 +34,17 @@ from labeling.errors import InputError
 
 
 class Flip(NamedTuple):
+    """A row that passes the old threshold under one of the two pins only."""
+
     row: Row
     oracle: float | None
     bad: float | None
     cells: list[Cell | None]  # under the old pin and the new
-    passes: bool  # under the new
+    passes: bool  # under the new pin
 
     @property
     def scores(self) -> list[float | None]:
-        return [one.value if one and one.is_usable else None for one in self.cells]
+        return [score.value if score and score.is_usable else None for score in self.cells]
 
 
 @dataclass
@@ -55,13 +59,13 @@ class Drift:
 
     @property
     def sentence(self) -> str:
-        moved, flips = self.pair.difference, len(self.flips)
+        moved = self.pair.difference
         if moved.value is None:
             return "The two pins have no scored row in common."
+        flips = "1 flips" if len(self.flips) == 1 else f"{len(self.flips):,} flip"
         return (
             f"On {moved.n:,} rows the scores move on average by "
-            f"{told(moved, 'signed')}, and {flips:,} flip{'s' * (flips == 1)} at "
-            f"{exact(self.old.threshold)}."
+            f"{told(moved, 'signed')}, and {flips} at {exact(self.old.threshold)}."
         )
 
     @property
@@ -73,7 +77,7 @@ class Drift:
     def further(self) -> Figure:
         """How much further from the oracle the new pin is, row by row."""
         grid = self.old.board.grid
-        old, new = (abs(grid.sampled(grid.errors[one.number])) for one in (self.old, self.new))
+        old, new = (abs(grid.sampled(grid.errors[line.number])) for line in (self.old, self.new))
         return means(grid.questions, gaps(new, old))[0]
 
     @cached_property
@@ -82,35 +86,41 @@ class Drift:
 
         A row without a usable score does not pass.
         """
-        grid, lines = self.old.board.grid, [self.old.number, self.new.number]
+        grid = self.old.board.grid
+        lines = [self.old.number, self.new.number]
         old, new = passes(grid.scores[lines], self.old.threshold, self.old.direction)
-        places = np.flatnonzero((old != new) & (grid.usable | grid.failed)[lines].all(axis=0))
+        both_tried = (grid.usable | grid.failed)[lines].all(axis=0)
+        places = np.flatnonzero((old != new) & both_tried)
+        # No score moves by more than 1, so the rows without a usable score come first.
         moves = np.nan_to_num(abs(np.subtract(*grid.scores[lines]))[places], nan=2)
         return places[np.argsort(-moves, kind="stable")]
 
     def flipped(self, most: int | None = None) -> list[Flip]:
-        grid, places = self.old.board.grid, self.flips[:most]
+        grid = self.old.board.grid
+        places = self.flips[:most]
         passed = passes(grid.scores[self.new.number], self.old.threshold, self.old.direction)
         return [
             Flip(
-                *(row, or_none(grid.oracle[place]), or_none(grid.bad[place])),
-                [cell(grid, one.number, place) for one in (self.old, self.new)],
-                bool(passed[place]),
+                row=row,
+                oracle=or_none(grid.oracle[place]),
+                bad=or_none(grid.bad[place]),
+                cells=[cell(grid, line.number, place) for line in (self.old, self.new)],
+                passes=bool(passed[place]),
             )
-            for place, row in zip(places, rows_named(grid.rows[places].tolist()), strict=True)
+            for place, row in zip(places, load_rows(grid.rows[places].tolist()), strict=True)
             if row
         ]
 
     @property
     def at_old_threshold(self) -> list[Errors]:
-        """Of the old pin and the new one, on the rows that both scored."""
+        """The errors of the old pin and of the new one, on the rows that both scored."""
         both = self.old.labelled, self.new.labelled
         shared = known(*(labelled.scores for labelled in both)) & self.old.measuring
         return [labelled.among(shared).errors_at(self.old.threshold) for labelled in both]
 
     @cached_property
     def proposal(self) -> Proposal | None:
-        """For the new pin, by the rule that chose the old one's threshold."""
+        """The new pin's threshold, by the rule that chose the old one's threshold."""
         saved = self.old.calibration
         if saved is None or saved.tolerance is None:
             return None
@@ -119,9 +129,9 @@ class Drift:
     @property
     def kept(self) -> Calibration | None:
         """The new pin's own threshold, if someone chose it by hand or by another rule."""
-        own, old = self.new.calibration, self.old.calibration
-        if own and old and (own.error, own.tolerance) != (old.error, old.tolerance):
-            return own
+        old, new = self.old.calibration, self.new.calibration
+        if old and new and (new.error, new.tolerance) != (old.error, old.tolerance):
+            return new
         return None
 
 
@@ -133,16 +143,15 @@ def start_rerun(dataset: Dataset, old: Pin, judge_name: str = "", by: User | Non
             "changed. To see its noise, repeat it under Controls."
         )
     had_gold = old.scores.filter(dataset=dataset).exclude(gold="").exists()
-    plan = starting.Plan(
-        dataset, select_rows(dataset, labelled=True), choice.judge, [choice], had_gold
-    )
+    row_ids = select_rows(dataset, labelled=True)
+    plan = starting.Plan(dataset, row_ids, choice.judge, [choice], gold=had_gold)
     author = by.username if by else COMMAND_LINE
     run = starting.start_run(plan, by=by)  # a second click gives the same run
     return Rerun.objects.get_or_create(run=run, defaults={"old": old, "author": author})[0]
 
 
 def scope_of(rerun: Rerun) -> Scope:
-    """That in which the old threshold was chosen."""
+    """The scope in which the old threshold was chosen."""
     saved = Calibration.objects.filter(dataset=rerun.run.dataset, pin=rerun.old).last()
     return saved.scope if saved else Scope()
 
@@ -152,32 +161,30 @@ def new_pin(rerun: Rerun) -> Pin:
 
 
 def drift_of(rerun: Rerun) -> Drift | None:
-    dataset, new = rerun.run.dataset, new_pin(rerun)
+    dataset = rerun.run.dataset
+    new = new_pin(rerun)
     # The new pin asks what the old one asked, so it is read in the same way.
     if old := PinSetting.objects.filter(dataset=dataset, pin=rerun.old).first():
         same = {"direction": old.direction, "paired_with": old.paired_with}
         PinSetting.objects.get_or_create(dataset=dataset, pin=new, defaults=same)
-    for board in boards(dataset, refresh(dataset, scope_of(rerun))):
-        if (first := board.line(rerun.old.short)) and (second := board.line(new.short)):
-            return Drift(first, second)
+    for board in Report(dataset, refresh(dataset, scope_of(rerun))).boards:
+        old_line, new_line = board.line(rerun.old.short), board.line(new.short)
+        if old_line and new_line:
+            return Drift(old_line, new_line)
     return None
 
 
 def recalibrate(rerun: Rerun) -> Drift | None:
     """Saves the new pin's threshold, once however often it is called, unless it has its own."""
-    drift, is_first = None, Rerun.objects.filter(pk=rerun.pk, is_recalibrated=False)
+    drift = None
     try:
         drift = drift_of(rerun)
-    finally:  # also after a failure, which would otherwise be met again twice a second
+    finally:  # a failed rerun is claimed too, or the chore would meet it again twice a second
         with transaction.atomic():
-            proposal = drift and drift.proposal
-            if (
-                is_first.update(is_recalibrated=True)
-                and drift
-                and not drift.kept
-                and proposal
-                and proposal.threshold is not None
-            ):
+            proposal = drift.proposal if drift else None
+            waiting = Rerun.objects.filter(pk=rerun.pk, is_recalibrated=False)
+            is_first = claim(waiting, is_recalibrated=True)
+            if is_first and drift and not drift.kept and proposal and proposal.has_threshold:
                 calibration.save(drift.new, proposal, rerun.author)
     return drift
 

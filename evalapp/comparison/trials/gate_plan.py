@@ -1,4 +1,4 @@
-"""How to hold a release to a threshold, such that the rows that chose it pass."""
+"""Plans the gate's rule for a threshold, such that the rows that chose the threshold pass."""
 
 import math
 import shlex
@@ -27,7 +27,7 @@ _EMPTY = {"contexts": Q(contexts=[]), "answer": Q(answer=""), "reference": Q(ref
 class GatePlan:
     share: int  # the percentage of the scored answers that must pass
     allow_unscored: int  # the percentage of the rows that may lack a usable score
-    rag_version: str  # the latest that passes
+    rag_version: str  # the latest one that passes
     advice: str
 
 
@@ -42,6 +42,11 @@ class _Version:
     failed: int = 0  # other rows without a usable score
     is_labelled: bool = False
 
+    @property
+    def share_passed(self) -> int:
+        """The percentage of the scored rows that pass, rounded down."""
+        return 100 * self.passed // self.scored
+
     def unscored(self, pin: Pin) -> int:
         """The gate scores the rows not yet tried, and those are expected to fail as often."""
         if pin.is_external:
@@ -52,32 +57,38 @@ class _Version:
 
 def plan_gate(line: Line, threshold: float) -> tuple[GatePlan, Release] | None:
     """None unless both a good and a bad answer have a score."""
-    labelled, counted = line.labelled, line.labelled.counted
+    labelled = line.labelled
+    counted = labelled.counted
     if not counted.any() or threshold < 0:
         return None
     versions = _versions(line, threshold)
     choosing = {name: version for name, version in versions.items() if version.is_labelled}
-    found = release(
+    forecast = release(
         labelled.errors_at(threshold),
         rows=len(set(labelled.questions)),
         rows_for_one=design_effect(
             labelled.questions[counted], labelled.passes(threshold)[counted]
         ),
-        highest_share=max((100 * v.passed // v.scored for v in choosing.values()), default=100),
+        highest_share=max((version.share_passed for version in choosing.values()), default=100),
     )
-    if found is None or not choosing:
+    if forecast is None or not choosing:
         return None
-    passing = [name for name, v in choosing.items() if v.passed >= needed(found.share, v.scored)]
+    passing = [
+        name
+        for name, version in choosing.items()
+        if version.passed >= needed(forecast.share, version.scored)
+    ]
     most_unscored = max(
-        (versions[name] for name in passing), key=lambda v: v.unscored(line.pin) / v.rows
+        (versions[name] for name in passing),
+        key=lambda version: version.unscored(line.pin) / version.rows,
     )
     allowance = math.ceil(round(100 * most_unscored.unscored(line.pin) / most_unscored.rows, 9))
-    sentences = [_about_share(found)]
+    sentences = [_about_share(forecast)]
     if allowance:
         sentences.append(_about_allowance(most_unscored, line.pin, allowance))
     if failing := [name or "the rows without one" for name in choosing if name not in passing]:
         sentences.append(f"These RAG versions fall short of it: {', '.join(failing)}.")
-    return GatePlan(found.share, allowance, passing[-1], " ".join(sentences)), found
+    return GatePlan(forecast.share, allowance, passing[-1], " ".join(sentences)), forecast
 
 
 def rule_text(line: Line, bar: str, plan: GatePlan) -> str:
@@ -86,7 +97,7 @@ def rule_text(line: Line, bar: str, plan: GatePlan) -> str:
 
 
 def gate_command(line: Line, bar: str, plan: GatePlan) -> str:
-    """For pasting into a shell. Empty if no judge here would give this very pin."""
+    """The command to paste into a shell. It is empty if no judge here would give this very pin."""
     dataset = line.board.dataset
     words = ["evalapp", "gate", dataset.name]
     # Other versions may have been imported since the plan was saved.
@@ -107,7 +118,7 @@ def _included_rows(dataset: Dataset) -> QuerySet[Row]:
 
 
 def _versions(line: Line, threshold: float) -> dict[str, _Version]:
-    """In the order of import. The gate takes all of a version's rows, whatever slice is on show."""
+    """The RAG versions in order of import. Like the gate, it ignores the slice that is shown."""
     dataset, pin = line.board.dataset, line.pin
     values = usable_values(pin.scores.filter(dataset=dataset))[pin.pk]
     passed = _passing_rows(values, threshold, line.direction)
@@ -143,12 +154,12 @@ def _lacking_rows(dataset: Dataset, pin: Pin) -> set[int]:
     return lacking
 
 
-def _about_share(found: Release) -> str:
+def _about_share(forecast: Release) -> str:
     return (
-        f"On {found.rows:,} questions, that would block {percent(found.blocks_good)} of "
-        f"releases as good as the labelled rows, and {percent(found.blocks_worse)} of those in "
+        f"On {forecast.rows:,} questions, that would block {percent(forecast.blocks_good)} of "
+        f"releases as good as the labelled rows, and {percent(forecast.blocks_worse)} of those in "
         "which a further tenth of the answers is bad. Requiring it of every row would block "
-        f"{percent(found.every_row_blocks_flawless)} of releases without one bad answer."
+        f"{percent(forecast.every_row_blocks_flawless)} of releases without one bad answer."
     )
 
 

@@ -1,4 +1,4 @@
-"""A pin's noise, and its response to control rows."""
+"""The page that shows each pin's noise and its response to control rows."""
 
 from django import forms
 from django.db.models import Q
@@ -10,7 +10,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from evalapp.comparison.models import Control
 from evalapp.comparison.report.responses import responses
 from evalapp.comparison.trials.control_rows import start_controls
-from evalapp.comparison.trials.repeating import MOST, SAMPLE, repeat
+from evalapp.comparison.trials.repeating import DEFAULT_ROWS, MAX_ROWS, repeat
 from evalapp.comparison.views.showing import Showing, analysed
 from evalapp.judging.models import Run
 from evalapp.judging.runs.progress import progress
@@ -22,18 +22,22 @@ from labeling.datasets.models import Dataset
 
 class ControlForm(forms.Form):
     kind = forms.ChoiceField(choices={"repeat": "Repeat", "derive": "Derive"})
-    rows = forms.IntegerField(min_value=1, max_value=MOST)
+    rows = forms.IntegerField(min_value=1, max_value=MAX_ROWS)
 
 
 @analysed
 def controls(showing: Showing) -> HttpResponse:
-    found = responses(showing.dataset, showing.board.analysis)
-    context = _unfinished(showing.dataset) | {"sample": SAMPLE, "most": MOST}
-    return showing.render("controls", responses=found, **context)
+    return showing.render(
+        "controls",
+        responses=responses(showing.dataset, showing.board.analysis),
+        default_rows=DEFAULT_ROWS,
+        max_rows=MAX_ROWS,
+        **_unfinished(showing.dataset),
+    )
 
 
 def runs(request: SignedInRequest, dataset_id: int) -> HttpResponse:
-    """Polled while there are any. Then the page loads again, with their results."""
+    """The page polls this while runs are going, and loads again once they have ended."""
     context = _unfinished(as_lead(request, dataset_id))
     if not context["is_live"]:
         return HttpResponseClientRefresh()
@@ -42,18 +46,19 @@ def runs(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 def _unfinished(dataset: Dataset) -> dict[str, object]:
     derived = Control.objects.filter(dataset=dataset).values("row__dataset")
-    own = Run.objects.filter(Q(dataset=dataset) | Q(dataset__in=derived), prompt=None)
-    found = own.filter(state__in=(Run.State.RUNNING, Run.State.PAUSED)).order_by("pk")
-    is_live = any(run.state == Run.State.RUNNING for run in found)
-    return {"runs": [(run, progress(run)) for run in found], "is_live": is_live}
+    related = Run.objects.filter(Q(dataset=dataset) | Q(dataset__in=derived), prompt=None)
+    unfinished = related.filter(state__in=(Run.State.RUNNING, Run.State.PAUSED)).order_by("pk")
+    is_live = any(run.state == Run.State.RUNNING for run in unfinished)
+    return {"runs": [(run, progress(run)) for run in unfinished], "is_live": is_live}
 
 
 @require_POST
 @analysed
 def start(showing: Showing) -> HttpResponse:
     request = showing.request
-    given, chosen = valid(ControlForm(request.POST)), request.POST.getlist("pin")
+    form = valid(ControlForm(request.POST))
+    chosen = request.POST.getlist("pin")
     pins = [pin for short, pin in showing.board.pins.items() if short in chosen]
-    begin = repeat if given["kind"] == "repeat" else start_controls
-    begin(showing.dataset, pins, given["rows"], request.user)
+    begin = repeat if form["kind"] == "repeat" else start_controls
+    begin(showing.dataset, pins, form["rows"], request.user)
     return redirect(showing.links.to("compare_controls"))

@@ -1,4 +1,4 @@
-"""The pages that only show figures."""
+"""The pages that show figures and lists of rows, and the download of the report."""
 
 from typing import NamedTuple
 
@@ -15,9 +15,10 @@ from evalapp.comparison.analysis.sections.ranking import APART
 from evalapp.comparison.analysis.sections.series import ORACLE
 from evalapp.comparison.disagreements.causes import WORDS
 from evalapp.comparison.report.as_html import as_page
-from evalapp.comparison.report.listing import or_none, rows_named
+from evalapp.comparison.report.document import Report
+from evalapp.comparison.report.listing import load_rows, or_none
 from evalapp.comparison.report.queue import BEHIND_A_NUMBER, FILTERS, Queue
-from evalapp.comparison.views.showing import Showing, analysed, asked
+from evalapp.comparison.views.showing import Showing, analysed, parameters
 from evalapp.judging.outcomes import Outcome
 from evalapp.stats.tolerance import DECIMALS
 from labeling.annotation.labelling.queue import set_priority
@@ -26,8 +27,8 @@ from labeling.annotation.models import RowState, Stage
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Row
 
-PAGE = 50
-ON_THE_OVERVIEW = 8
+PAGE_SIZE = 50
+ROWS_ON_THE_OVERVIEW = 8
 
 
 class Side(NamedTuple):
@@ -40,8 +41,8 @@ class Side(NamedTuple):
 
 @analysed
 def overview(showing: Showing) -> HttpResponse:
-    is_filtered = bool(asked(showing.request, (*FILTERS, "page")))
-    listed = _listed(showing, PAGE if is_filtered else ON_THE_OVERVIEW)
+    is_filtered = bool(parameters(showing.request, (*FILTERS, "page")))
+    listed = _queue_page(showing, PAGE_SIZE if is_filtered else ROWS_ON_THE_OVERVIEW)
     return showing.render("overview", **listed, is_brief=not is_filtered)
 
 
@@ -50,16 +51,16 @@ def review(showing: Showing) -> HttpResponse:
     causes = [(cause.keys[0], words) for cause, words in WORDS.items()]
     return showing.render(
         "review",
-        **_listed(showing, PAGE),
+        **_queue_page(showing, PAGE_SIZE),
         causes=causes,
         outcomes=list(Outcome),
         unlisted_filters=[name for name in BEHIND_A_NUMBER if name != "outcome"],
     )
 
 
-def _listed(showing: Showing, size: int) -> dict[str, object]:
+def _queue_page(showing: Showing, size: int) -> dict[str, object]:
     request = showing.request
-    queue = Queue(showing.board, asked(request, FILTERS))
+    queue = Queue(showing.board, parameters(request, FILTERS))
     page = Paginator(range(len(queue.places)), size).get_page(request.GET.get("page"))
     entries = queue.entries(queue.places[list(page)])
     saw_scores(request.user, [entry.row.pk for entry in entries])
@@ -76,27 +77,29 @@ def versions(showing: Showing) -> HttpResponse:
     board, request = showing.board, showing.request
     if board.found.versions is None:
         return showing.render("versions")
-    changes, grid = board.found.versions.changes, board.grid
-    by_default = next((one for one in changes if one.worse), changes[0])
-    chosen = next((one for one in changes if one.key == request.GET.get("by")), by_default)
+    changes = board.found.versions.changes
+    grid = board.grid
+    by_default = next((change for change in changes if change.worse), changes[0])
+    chosen = next((change for change in changes if change.key == request.GET.get("by")), by_default)
+    # The oracle's change comes first in the list, and each pin's follows.
     values = grid.oracle if chosen.key == ORACLE else grid.scores[changes.index(chosen) - 1]
     pairs = grid.row_sets[f"worse.{chosen.key}"].T
-    page = Paginator(pairs.tolist(), PAGE).get_page(request.GET.get("page"))
+    page = Paginator(pairs.tolist(), PAGE_SIZE).get_page(request.GET.get("page"))
     row_ids = [pk for pair in page for pk in pair]
     sides = [
         Side(row, or_none(values[place]), not grid.answers[place]) if row else None
-        for row, place in zip(rows_named(row_ids), grid.places(row_ids), strict=True)
+        for row, place in zip(load_rows(row_ids), grid.places(row_ids), strict=True)
     ]
     worse = [(old, new) for old, new in zip(sides[::2], sides[1::2], strict=True) if old and new]
-    saw_scores(request.user, [side.row.pk for two in worse for side in two])
+    saw_scores(request.user, [side.row.pk for pair in worse for side in pair])
     return showing.render("versions", chosen=chosen, page=page, worse=worse)
 
 
 @analysed
 def report(showing: Showing) -> HttpResponse:
     board = showing.board
-    text, shown = as_page(board.dataset, board.analysis, board.threshold)
-    saw_scores(showing.request.user, [row.pk for row in rows_named(shown) if row])
+    text, shown = as_page(Report(board.dataset, board.analysis, board.threshold))
+    saw_scores(showing.request.user, [row.pk for row in load_rows(shown) if row])
     record(Kind.EXPORT, "Exported the report.", board.dataset)
     name = f"{slugify(board.dataset.name, allow_unicode=True) or 'dataset'}.html"
     return HttpResponse(

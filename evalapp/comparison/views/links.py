@@ -11,14 +11,16 @@ _ABOUT_TWO_VERSIONS = ("compare_versions", "compare_report")
 @dataclass(frozen=True)
 class Links:
     dataset_id: int
-    kept: dict[str, str]
+    kept: dict[str, str]  # the parameters that links within the comparison carry along
 
-    def to(self, page: str, *arguments: object, **asked: object) -> str:
-        query = self.kept | asked if page.startswith(("compare", "label_first")) else asked
+    def to(self, page: str, *arguments: object, **parameters: object) -> str:
+        query = (
+            self.kept | parameters if page.startswith(("compare", "label_first")) else parameters
+        )
         if page not in _ABOUT_TWO_VERSIONS:
             query = {
                 name: value for name, value in query.items() if name not in ("before", "after")
             }
-        given = {name: value for name, value in query.items() if value not in (None, "")}
+        filled = {name: value for name, value in query.items() if value not in (None, "")}
         path = reverse(page, args=[self.dataset_id, *arguments])
-        return f"{path}?{urlencode(given)}" if given else path
+        return f"{path}?{urlencode(filled)}" if filled else path

@@ -1,4 +1,4 @@
-"""Working through the review queue, one row at a time."""
+"""The page on which a lead works through the review queue, one row at a time."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ from evalapp.comparison.models import Review
 from evalapp.comparison.report.queue import FILTERS, Queue
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.views.links import Links
-from evalapp.comparison.views.showing import asked, board_of, links_of, scope_of
+from evalapp.comparison.views.showing import board_of, links_of, parameters, scope_of
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.labels.exposure import saw_scores
@@ -48,10 +48,11 @@ class Walk:
     @classmethod
     def of(cls, request: SignedInRequest, dataset: Dataset, row_id: int = 0) -> "Walk":
         analysis = caching.stored(dataset, scope_of(request, dataset))
-        filters = asked(request, FILTERS)
+        filters = parameters(request, FILTERS)
         queue = Queue(board_of(request, dataset, analysis), filters) if analysis else None
-        links = Links(dataset.pk, {**links_of(request, dataset).kept, **filters})
-        walk, at = cls(links, queue, queue.row_ids if queue else []), request.GET.get("at", "")
+        links = Links(dataset.pk, links_of(request, dataset).kept | filters)
+        walk = cls(links, queue, queue.row_ids if queue else [])
+        at = request.GET.get("at", "")
         if at.isdecimal() and len(at) < 10:
             if row_id not in walk.row_ids:  # someone has listed the queue anew since
                 walk.row_ids.insert(max(0, int(at) - 1), row_id)
@@ -63,14 +64,16 @@ class Walk:
         return Scope.of(self.links.kept).ratings
 
     def waiting(self, differences: list[Difference]) -> list[Difference]:
-        """The open ones that the queue is about."""
-        pin, cause = map(self.links.kept.get, ("pin", "cause"))
+        """The undecided differences that fit the queue's filters."""
+        pin, cause = self.links.kept.get("pin"), self.links.kept.get("cause")
         oracle = self.queue.board.found.oracle if self.queue and self.place else None
         return [
-            one
-            for one in differences
-            if not one.review and pin in (None, one.column.pin.short)
-            if oracle in (None, one.column.oracle) and cause in (None, *one.column.causes.keys)
+            difference
+            for difference in differences
+            if not difference.review
+            and pin in (None, difference.column.pin.short)
+            and oracle in (None, difference.column.oracle)
+            and cause in (None, *difference.column.causes.keys)
         ]
 
     def url(self, place: int) -> str:
@@ -87,16 +90,16 @@ def nth_row(request: SignedInRequest, dataset_id: int, place: int) -> HttpRespon
 
 def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    ledger, walk = load_one(dataset, row_in(dataset, row_id).pk), Walk.of(request, dataset, row_id)
-    columns, reviews = (
-        review.columns(dataset, row_id, walk.ratings),
-        list(Review.objects.filter(row=row_id).select_related("pin")),
-    )
+    ledger = load_one(dataset, row_in(dataset, row_id).pk)
+    walk = Walk.of(request, dataset, row_id)
+    columns = review.columns(dataset, row_id, walk.ratings)
+    reviews = list(Review.objects.filter(row=row_id).select_related("pin"))
     if columns:
         saw_scores(request.user, [row_id])
     differences = review.differences(columns, reviews)
     shown = tables(ledger, columns, differences)
-    evidence = [Evidence(**one) for table in shown for line in table.lines for one in line.evidence]
+    lines = [line for table in shown for line in table.lines]
+    evidence = [Evidence(**passage) for line in lines for passage in line.evidence]
     context = {
         "dataset": dataset,
         "links": walk.links,
@@ -114,11 +117,14 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     }
     if differences:
         waiting = walk.waiting(differences) or differences
-        named = (one for one in differences if one.key == request.GET.get("point"))
+        point = request.GET.get("point")
+        named = (difference for difference in differences if difference.key == point)
         current = next(named, waiting[0])
-        at, item = differences.index(current), deciding.item_of(ledger, current)
+        at = differences.index(current)
+        item = deciding.item_of(ledger, current)
         judging = Judging(ledger, item) if item else None
-        if judging and judging.passages and not evidence:  # or the chunks open at their top
+        # Without evidence to scroll to, the chunks open at the passage closest to the claim.
+        if judging and judging.passages and not evidence:
             closest = marked_chunks(ledger.row.contexts, [judging.passages[0][0]])
             context |= {"chunks": closest, "is_suggested": True}
         context |= {
@@ -128,7 +134,7 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
             "differences": differences,
             "before": differences[at - 1],
             "after": differences[(at + 1) % len(differences)],
-            "others_open": sum(not one.review for one in differences if one is not current),
+            "others_open": sum(not other.review for other in differences if other is not current),
             "judging": judging,
             "judges_verdict": item and deciding.judges_verdict(current),
         }
@@ -138,12 +144,10 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
 @require_POST
 def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    walk, given = (
-        Walk.of(request, dataset, row_in(dataset, row_id).pk),
-        valid(ReviewForm(request.POST)),
-    )
+    walk = Walk.of(request, dataset, row_in(dataset, row_id).pk)
+    form = valid(ReviewForm(request.POST))
     deciding.record_review(
-        dataset, request.user, row_id, given.pop("difference"), ratings=walk.ratings, **given
+        dataset, request.user, row_id, form.pop("difference"), ratings=walk.ratings, **form
     )
     if not walk.place or walk.waiting(deciding.differences_of(dataset, row_id, walk.ratings)):
         return redirect(walk.links.to("compare_row", row_id, at=walk.place or None))
@@ -157,9 +161,9 @@ def _in_noise(walk: Walk, row_id: int) -> list[str]:
     if walk.queue is None:
         return []
     analysis = walk.queue.board.analysis
-    return [
-        one.pin
-        for found, grid in zip(analysis.figures.oracles, analysis.grids, strict=True)
-        for one, flags in zip(found.pins, grid.is_noise, strict=True)
-        if flags[grid.rows == row_id].any()
-    ]
+    pins = []
+    for oracle, grid in zip(analysis.figures.oracles, analysis.grids, strict=True):
+        for figures, is_noise in zip(oracle.pins, grid.is_noise, strict=True):
+            if is_noise[grid.rows == row_id].any():
+                pins.append(figures.pin)
+    return pins

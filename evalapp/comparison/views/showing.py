@@ -1,4 +1,4 @@
-"""What the comparison's pages share: a scope in the URL, and an analysis that may be on its way."""
+"""Gives a page of the comparison its scope and its analysis, which may still be on its way."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,6 +15,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from evalapp.comparison.analysis import caching
 from evalapp.comparison.analysis.analysing import Analysis
+from evalapp.comparison.analysis.sections.slices import SliceFigures
 from evalapp.comparison.analysis.sections.versions import check_versions
 from evalapp.comparison.analysis.sketch import sketch
 from evalapp.comparison.analysis.unfinished import unfinished_runs
@@ -29,7 +30,7 @@ from labeling.annotation.views.forms import valid
 from labeling.datasets.access import as_lead
 from labeling.datasets.models import Dataset
 
-# What Show leaves as it is, when it changes the rows or the labels that a page is about.
+# The button Show changes the scope of a page, and keeps these parameters.
 _KEPT_ON_PAGE = (*FILTERS, "threshold", "before", "after", "by", "error", "bear", "own", "new")
 _OF_ONE_PIN = ("pin", "new", "by", "own", "among", "spot")
 
@@ -45,9 +46,11 @@ class _Query(forms.Form):
 
 @dataclass
 class Showing:
+    """A request for a page, with the board that the page is about."""
+
     request: SignedInRequest
     board: Board
-    notices: dict[str, Any]
+    notices: dict[str, Any]  # context that says how fresh the figures are
 
     @property
     def dataset(self) -> Dataset:
@@ -58,25 +61,32 @@ class Showing:
         return links_of(self.request, self.dataset, self.board)
 
     def render(self, template: str, **context: Any) -> HttpResponse:
-        analysis, dataset = self.board.analysis, self.dataset
-        scope, unfinished = analysis.scope, unfinished_runs(dataset)
-        unsliced = (scope.slice and caching.stored(dataset, replace(scope, slice=""))) or analysis
-        every = unsliced.figures.oracles[0].slices.slices
-        slices = [one for one in every if not one.key.startswith("version:")]
+        analysis = self.board.analysis
+        scope = analysis.scope
+        unfinished = unfinished_runs(self.dataset)
+        slices = self._offered_slices()
         context |= {
-            "dataset": dataset,
+            "dataset": self.dataset,
             "board": self.board,
             "found": self.board.found,
             "figures": analysis.figures,
             "scope": scope,
             "links": self.links,
             "slices": slices,
-            "is_slice_unlisted": scope.slice not in ("", *(one.key for one in slices)),
+            "is_slice_unlisted": scope.slice and all(scope.slice != part.key for part in slices),
             "kept_on_page": _KEPT_ON_PAGE,
             "unfinished": unfinished,
             "is_running": any(run.state == Run.State.RUNNING for run, _ in unfinished),
         }
         return render(self.request, f"comparison/{template}.html", context | self.notices)
+
+    def _offered_slices(self) -> list[SliceFigures]:
+        """The slices of all rows, even while one is shown. RAG versions have their own menu."""
+        analysis = self.board.analysis
+        if analysis.scope.slice:
+            analysis = caching.stored(self.dataset, replace(analysis.scope, slice="")) or analysis
+        slices = analysis.figures.oracles[0].slices.slices
+        return [part for part in slices if not part.key.startswith("version:")]
 
 
 def analysed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -84,16 +94,18 @@ def analysed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 
     @wraps(view)
     def with_analysis(request: SignedInRequest, dataset_id: int, **arguments: int) -> HttpResponse:
-        dataset, now = as_lead(request, dataset_id), timezone.now()
-        scope, since = scope_of(request, dataset), valid(_Query(request.GET))["since"]
+        dataset = as_lead(request, dataset_id)
+        now = timezone.now()
+        scope = scope_of(request, dataset)
+        since = valid(_Query(request.GET))["since"]  # when a page that polls began to wait
         if since is None:
             cached = caching.latest(dataset, scope)
         elif caching.is_coming(dataset, scope, datetime.fromtimestamp(since, UTC)):
-            # The notice that asks is named for what it says, which may no longer be true.
+            # The id of the notice that polls says whether a worker was alive, which may change.
             outdated = "without-worker" if a_worker_is_alive() else "with-worker"
             is_outdated = request.headers.get("HX-Trigger") == outdated
             return HttpResponseClientRefresh() if is_outdated else HttpResponse(status=204)
-        else:  # without asking anew, or people at work would keep the page waiting for ever
+        else:  # asking anew would keep the page waiting for as long as people go on labelling
             cached = caching.last(dataset, scope)
         notices: dict[str, Any] = {"cached": cached}
         if not cached.is_current and since is None:
@@ -119,27 +131,27 @@ def scope_of(request: SignedInRequest, dataset: Dataset) -> Scope:
 
 
 def board_of(request: SignedInRequest, dataset: Dataset, analysis: Analysis) -> Board:
-    """Of the oracle that is asked for, or that of the pin that is."""
+    """The board of the oracle that the URL names, else of its pin, else the first one."""
     oracle, pin = request.GET.get("oracle"), request.GET.get("pin")
     fits = [
-        (found.oracle == oracle, any(one.pin == pin for one in found.pins))
-        for found in analysis.figures.oracles
+        (candidate.oracle == oracle, any(figures.pin == pin for figures in candidate.pins))
+        for candidate in analysis.figures.oracles
     ]
     return Board(dataset, analysis, fits.index(max(fits)), valid(_Query(request.GET))["threshold"])
 
 
 def _is_pin_of_another_oracle(request: SignedInRequest, board: Board) -> bool:
-    """As when Show changes the oracle on a page about one pin."""
-    others = (found for found in board.analysis.figures.oracles if found is not board.found)
-    return any(figures.pin == request.GET.get("pin") for found in others for figures in found.pins)
+    """This happens when the button Show changes the oracle on a page about one pin."""
+    others = (oracle for oracle in board.analysis.figures.oracles if oracle is not board.found)
+    return any(figures.pin == request.GET.get("pin") for other in others for figures in other.pins)
 
 
 def links_of(request: SignedInRequest, dataset: Dataset, board: Board | None = None) -> Links:
-    kept = Scope.of(request.GET.dict()).as_query() | asked(request, ("oracle", "threshold"))
+    kept = Scope.of(request.GET.dict()).as_query() | parameters(request, ("oracle", "threshold"))
     if board and (board.number or "oracle" in kept):
         kept["oracle"] = board.found.oracle
     return Links(dataset.pk, kept)
 
 
-def asked(request: SignedInRequest, names: tuple[str, ...]) -> dict[str, str]:
+def parameters(request: SignedInRequest, names: tuple[str, ...]) -> dict[str, str]:
     return {name: value for name in names if (value := request.GET.get(name))}

@@ -1,4 +1,4 @@
-"""Choosing a threshold, and choosing it again for a new pin."""
+"""The pages for choosing a threshold, and for choosing it again for a new pin."""
 
 from contextlib import suppress
 
@@ -36,12 +36,12 @@ from labeling.annotation.views.forms import valid
 from labeling.datasets.access import as_lead
 from labeling.errors import InputError
 
-FLIPS = 100
+LISTED_FLIPS = 100
 
 
 class ChoiceForm(forms.Form):
     error = forms.TypedChoiceField(
-        choices={one.value: one.words for one in Error}, coerce=Error, required=False
+        choices={error.value: error.words for error in Error}, coerce=Error, required=False
     )
     bear = forms.FloatField(label="The share that you can bear", required=False)  # in percent
     own = forms.FloatField(label="Your threshold", min_value=0, max_value=1, required=False)
@@ -68,38 +68,37 @@ def _line(showing: Showing) -> Line:
 
 
 def _proposal(showing: Showing, line: Line) -> Proposal | None:
-    given = valid(ChoiceForm(showing.request.GET))
-    if given["own"] is not None:
-        return calibration.by_hand(line, given["own"])
-    if given["bear"] is None:
+    form = valid(ChoiceForm(showing.request.GET))
+    if form["own"] is not None:
+        return calibration.by_hand(line, form["own"])
+    if form["bear"] is None:
         return None
-    return calibration.propose(line, given["error"] or Error.BAD_PASSED, given["bear"] / 100)
+    return calibration.propose(line, form["error"] or Error.BAD_PASSED, form["bear"] / 100)
 
 
 @analysed
 def threshold(showing: Showing) -> HttpResponse:
     board, dataset = showing.board, showing.dataset
-    if not board.lines:
+    line = board.line(showing.request.GET.get("pin") or next(iter(board.pins), ""))
+    if line is None:
         return showing.render("threshold")
-    if (line := board.line(showing.request.GET.get("pin") or board.lines[0].pin.short)) is None:
-        return showing.render("threshold")
-    errors, proposal, changes = line.labelled.curve(), _proposal(showing, line), []
+    curve = line.labelled.curve()
+    proposal = _proposal(showing, line)
+    changes: list[str] = []
     with suppress(InputError):  # its judge is not here, so nothing can be said
         changes = successor(dataset, line.pin)[1]
-    marked = shown.threshold if (shown := proposal or line.calibration) else None
-    warnings = calibration.warnings_for(line)
-    when_saved = line.calibration.figures.get("warnings", []) if line.calibration else []
+    shown = proposal or line.calibration
+    marked = shown.threshold if shown else None
     return showing.render(
         "threshold",
         line=line,
-        curve=errors,
-        steps=charts.steps(errors, line.direction),
-        mark=None if marked is None else {"at": marked, "x": marked * charts.CURVE[0]},
+        curve=curve,
+        steps=charts.steps(curve, line.direction),
+        mark=None if marked is None else {"at": marked, "x": marked * charts.CURVE_WIDTH},
         proposal=proposal,
         errors=list(Error),
-        warnings=warnings,
-        saved_warnings=[one for one in when_saved if one not in warnings],
-        saved_instruction=calibration.saved_instruction(line),
+        past_cautions=calibration.past_cautions(line),
+        saved_instruction=calibration.saved_gate_usage(line),
         setting=setting_of(dataset, line.pin),
         pairings=pairings(dataset),
         rule=rule_of(dataset),
@@ -142,7 +141,7 @@ def pin_setting(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 @require_POST
 @analysed
-def rerun(showing: Showing) -> HttpResponse:
+def begin_rerun(showing: Showing) -> HttpResponse:
     request = showing.request
     judge = valid(RerunForm(request.POST))["judge"]
     started = start_rerun(showing.dataset, _line(showing).pin, judge, request.user)
@@ -152,14 +151,20 @@ def rerun(showing: Showing) -> HttpResponse:
 def rerun_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
     """Follows the run, and leads on to the drift."""
     dataset = as_lead(request, dataset_id)
-    found = get_object_or_404(Rerun, run__dataset=dataset, run=run_id)
-    links = Links(dataset.pk, scope_of(found).as_query())
-    if found.is_recalibrated:
-        url = links.to("compare_drift", pin=found.old.short, new=new_pin(found).short)
+    rerun = get_object_or_404(Rerun, run__dataset=dataset, run=run_id)
+    links = Links(dataset.pk, scope_of(rerun).as_query())
+    if rerun.is_recalibrated:
+        url = links.to("compare_drift", pin=rerun.old.short, new=new_pin(rerun).short)
         return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
-    context = {"dataset": dataset, "links": links, "rerun": found, "run": found.run}
-    context |= {"progress": progress(found.run), "waits": waits(found.run)}
-    context["is_live"] = found.run.state in (Run.State.RUNNING, Run.State.FINISHED)
+    context = {
+        "dataset": dataset,
+        "links": links,
+        "rerun": rerun,
+        "run": rerun.run,
+        "progress": progress(rerun.run),
+        "waits": waits(rerun.run),
+        "is_live": rerun.run.state in (Run.State.RUNNING, Run.State.FINISHED),
+    }
     return render(request, "comparison/rerun.html", context)
 
 
@@ -171,7 +176,7 @@ def drift(showing: Showing) -> HttpResponse:
     if old.direction != new.direction:  # one threshold cannot serve both
         among = f"apart.{old.pin.short}.{new.pin.short}"
         return redirect(showing.links.to("compare_review", among=among))
-    found = Drift(old, new)
-    flips = found.flipped(FLIPS)
-    saw_scores(showing.request.user, [one.row.pk for one in flips])
-    return showing.render("drift", drift=found, flips=flips)
+    moved = Drift(old, new)
+    flips = moved.flipped(LISTED_FLIPS)
+    saw_scores(showing.request.user, [flip.row.pk for flip in flips])
+    return showing.render("drift", drift=moved, flips=flips)

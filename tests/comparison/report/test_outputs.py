@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from evalapp.comparison.report import measures
 from evalapp.judging.models import Run
+from evalapp.stats.figure import Figure
 from labeling.annotation.labels.exposure import is_blind
 from tests.cast import Person, dataset_of, import_rows, ledger, start
 from tests.comparison.rows import RAGAS, board_of, scored
@@ -35,6 +37,27 @@ def test_every_output_carries_every_caution(command, judge):
         f"Run {paused.pk} is paused at 0 of 41 scores, so the figures lack the rest. The quota is",
     ):
         assert [name for name, output in outputs.items() if caution not in output] == []
+
+
+def test_a_figure_that_is_named_and_listed_appears_in_every_output(command, monkeypatch):
+    usual = measures.of_pin
+
+    def with_one_more(line):
+        yield from usual(line)
+        yield measures.Measure("new", "A new figure", Figure(0.37, 4, (0.3, 0.4)))
+
+    monkeypatch.setitem(measures.NAMES, "new", measures.Name("A new figure", is_detail=True))
+    monkeypatch.setattr(measures, "of_pin", with_one_more)
+    dataset = dataset_of(*(scored(n, n % 2, x=n % 2) for n in range(4)))
+    command("report", "support", "--html", "report.html")
+    for output in (
+        command("report", "support"),
+        Path("report.html").read_text(),
+        str(list(tables_of(export(dataset, "xlsx"))[0]["Summary"].values)),
+        Person("lead", dataset, "lead").get("compare/").text,
+    ):
+        assert "A new figure" in output
+        assert "0.37" in output
 
 
 def test_the_html_report_says_how_many_disagreements_it_lists(command):

@@ -6,7 +6,7 @@ from openpyxl import Workbook
 
 from evalapp.comparison.analysis.analysing import analyse
 from evalapp.comparison.loading.overview import overview
-from evalapp.comparison.report.board import boards
+from evalapp.comparison.report.document import Report
 from evalapp.files.exports.selection import Options, Selection
 from evalapp.files.exports.workbook import disagreements, rows, scores, summary
 from labeling.datasets.models import Dataset
@@ -15,11 +15,12 @@ from labeling.datasets.models import Dataset
 def write(
     dataset: Dataset, rag_version: str | None, out: IO[bytes], options: Options | None = None
 ) -> None:
-    selection, book = Selection(dataset, rag_version, options), Workbook(write_only=True)
-    whole = overview(dataset, only=set(selection.row_ids))
-    every = boards(dataset, analyse(whole))
-    summary.write(book, selection, every)
-    rows.write(book, selection, whole)
-    disagreements.write(book, selection, whole, every)
-    scores.write(book, selection, whole, every)
+    selection = Selection(dataset, rag_version, options)
+    loaded = overview(dataset, only=set(selection.row_ids))
+    report = Report(dataset, analyse(loaded))
+    book = Workbook(write_only=True)
+    summary.write(book, selection, report)
+    rows.write(book, selection, loaded)
+    disagreements.write(book, selection, loaded, report)
+    scores.write(book, selection, loaded, report)
     book.save(out)

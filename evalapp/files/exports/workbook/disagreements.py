@@ -1,7 +1,8 @@
-"""The sheet of disagreements: each claim on which a pin differs, with the lead's decision."""
+"""Writes the sheet Disagreements: each claim on which a pin differs, and who is right."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 from openpyxl import Workbook
 
@@ -9,82 +10,91 @@ from evalapp.comparison.disagreements.causes import BY_KEY
 from evalapp.comparison.disagreements.matching import Matched, Point
 from evalapp.comparison.disagreements.points import Explainer, load_findings
 from evalapp.comparison.loading.overview import Overview
-from evalapp.comparison.loading.results import Result
 from evalapp.comparison.models import Review
 from evalapp.comparison.report.board import Board
+from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.queue import Queue
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Link, Sheet, Verdict
-from evalapp.files.exports.workbook.rows import ID, score_cell
+from evalapp.files.exports.workbook.rows import ID_COLUMNS, score_cell
 from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Row
 
 Cells = tuple[object, ...]
-_IN_WORDS: dict[str | None, str] = {"0": "no", "1": "yes"}  # as a digit, it reads like a score
+_Reviews = dict[tuple[int, int], dict[str, Review]]  # by row and pin, and then by point
+# A judge's verdict 0 or 1 would read like a score.
+_IN_WORDS: dict[str | None, str] = {"0": "no", "1": "yes"}
 
 
-def write(book: Workbook, selection: Selection, whole: Overview, boards: list[Board]) -> None:
-    columns = [("question", 36), ("pin", 22), (whole.dataset.oracle_name, 12), ("score", 12)]
-    columns += [("cause", 24), ("claim", 44), ("labelled", 14), ("judged", 12)]
+def write(book: Workbook, selection: Selection, overview: Overview, report: Report) -> None:
+    columns = [*ID_COLUMNS, ("question", 36), ("pin", 22), (overview.dataset.oracle_name, 12)]
+    columns += [("score", 12), ("cause", 24), ("claim", 44), ("labelled", 14), ("judged", 12)]
     columns += [("the judge's reason", 40), ("who is right", 16), ("note", 30), ("decided by", 14)]
-    sheet = Sheet(book, "Disagreements", [*ID, *columns], frozen=1)
-    reviews: dict[tuple[int, int], dict[str, Review]] = defaultdict(dict)
-    for given in Review.objects.filter(dataset=whole.dataset):
-        reviews[given.row_id, given.pin_id][given.point] = given
-    for board in boards:
-        pins = [one for one in whole.pins if one.oracle == board.found.oracle]
-        explainers = [Explainer(one.pin, one.oracle) for one in pins]
-        results = [{result.row.pk: result for result in one.results} for one in pins]
-        worst_first = Queue(board, {"status": "any"}).row_ids
-        # A corrected label ends its disagreement, but the decision stays on record.
-        settled = {pk for pk, _ in reviews if pk in whole.rows} - set(worst_first)
-        for batch in in_batches([*worst_first, *sorted(settled)]):
-            questions = dict(Row.objects.filter(pk__in=batch).values_list("pk", "question"))
-            findings = load_findings(own[pk] for own in results for pk in batch if pk in own)
-            for pk, explainer, result in _each(batch, explainers, results):
-                matched = explainer.matched(result, whole.labels[pk], findings)
-                points = explainer.points(result, matched)
-                for cells, review in _lines(points, matched, reviews[pk, explainer.pin.pk]):
-                    sheet.add(
-                        Link(result.row.key, selection.url("compare_row", pk)),
-                        *(result.row.rag_version, questions[pk], explainer.pin.name),
-                        *(result.oracle, score_cell(result), *cells),
-                        *_decision(selection, review),
-                    )
+    sheet = Sheet(book, "Disagreements", columns, frozen=1)
+    reviews: _Reviews = defaultdict(dict)
+    for review in Review.objects.filter(dataset=overview.dataset):
+        reviews[review.row_id, review.pin_id][review.point] = review
+    for board in report.boards:
+        _add_oracle(sheet, selection, overview, board, reviews)
 
 
-def _each(
-    row_ids: list[int], explainers: list[Explainer], results: list[dict[int, Result]]
-) -> Iterator[tuple[int, Explainer, Result]]:
-    for pk in row_ids:
-        for explainer, own in zip(explainers, results, strict=True):
-            if pk in own:
-                yield pk, explainer, own[pk]
+def _add_oracle(
+    sheet: Sheet, selection: Selection, overview: Overview, board: Board, reviews: _Reviews
+) -> None:
+    pins = [of_pin for of_pin in overview.pins if of_pin.oracle == board.found.oracle]
+    explainers = [Explainer(of_pin.pin, of_pin.oracle) for of_pin in pins]
+    results = [{result.row.pk: result for result in of_pin.results} for of_pin in pins]
+    worst_first = Queue(board, {"status": "any"}).row_ids
+    # A corrected label ends its disagreement, but the decision stays on record.
+    settled = {pk for pk, _ in reviews if pk in overview.rows} - set(worst_first)
+    for batch in in_batches([*worst_first, *sorted(settled)]):
+        questions = dict(Row.objects.filter(pk__in=batch).values_list("pk", "question"))
+        findings = load_findings(by_row[pk] for by_row in results for pk in batch if pk in by_row)
+        for pk, (explainer, by_row) in product(batch, zip(explainers, results, strict=True)):
+            if pk not in by_row:
+                continue
+            result = by_row[pk]
+            matched = explainer.matched(result, overview.labels[pk], findings)
+            points = explainer.points(result, matched)
+            for cells, review in _lines(points, matched, reviews[pk, explainer.pin.pk]):
+                sheet.add(
+                    Link(result.row.key, selection.url("compare_row", pk)),
+                    result.row.rag_version,
+                    questions[pk],
+                    explainer.pin.name,
+                    result.oracle,
+                    score_cell(result),
+                    *cells,
+                    *_decision(selection, review),
+                )
 
 
 def _lines(
     points: list[Point], matched: list[Matched], reviews: dict[str, Review]
 ) -> Iterator[tuple[Cells, Review | None]]:
+    """A line for each point that differs, and then for each reviewed one that no longer does."""
     for point in points:
         yield (point.cause.words, point.subject, *_verdicts(point, matched)), reviews.get(point.key)
     for key in sorted(reviews.keys() - {point.key for point in points}):
-        causes = [BY_KEY[one].words for one in reviews[key].cause.split() if one in BY_KEY]
-        cells = f"No longer: {' · '.join(causes)}", reviews[key].subject, None, None, None
-        yield cells, reviews[key]
+        review = reviews[key]
+        causes = [BY_KEY[cause].words for cause in review.cause.split() if cause in BY_KEY]
+        yield (f"No longer: {' · '.join(causes)}", review.subject, None, None, None), review
 
 
 def _verdicts(point: Point, matched: list[Matched]) -> Cells:
-    if (own := next((one for one in matched if one.step == point.step), None)) is None:
+    """The labelled verdict, the judge's verdicts, and the judge's reasons."""
+    match = next((match for match in matched if match.step == point.step), None)
+    if match is None:
         return None, None, None
-    if point.place is None:
-        labelled, said = None, [one for one in own.own if one.claim == point.subject][:1]
+    if point.place is None:  # only the judge found this claim
+        labelled = None
+        judged = [said for said in match.own if said.claim == point.subject][:1]
     else:
-        labelled, said = own.ours[point.place][1], own.cells[point.place]
-    judged = (
-        ", ".join(_IN_WORDS.get(one.verdict, one.verdict or "") for one in said) or "not extracted"
-    )
-    reasons = "\n".join(one.reason for one in said if one.reason)
-    return labelled and Verdict(labelled), Verdict(judged), reasons
+        _, labelled = match.ours[point.place]
+        judged = match.cells[point.place]
+    verdicts = ", ".join(_IN_WORDS.get(said.verdict, said.verdict or "") for said in judged)
+    reasons = "\n".join(said.reason for said in judged if said.reason)
+    return labelled and Verdict(labelled), Verdict(verdicts or "not extracted"), reasons
 
 
 def _decision(selection: Selection, review: Review | None) -> Cells:

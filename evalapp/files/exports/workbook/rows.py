@@ -1,4 +1,4 @@
-"""The sheets of rows and of claims."""
+"""Writes the sheets Rows and Claims."""
 
 from collections import defaultdict
 
@@ -15,34 +15,43 @@ from labeling.annotation.leading.history import subject_of
 from labeling.annotation.models import Label
 from labeling.oracle.steps import Step
 
-ID = [("id", 20), ("RAG version", 13)]
-_MOST_COLUMNS = 60  # of annotators. The column `labels` names them all
+ID_COLUMNS = [("id", 20), ("RAG version", 13)]  # each a heading and a width
+_MAX_ANNOTATOR_COLUMNS = 60  # the column `labels` names every annotator, however many
 
 
-def write(book: Workbook, selection: Selection, whole: Overview) -> None:
-    dataset = whole.dataset
-    oracles = own_tables.oracle_columns(dataset, (row.oracles for row in whole.rows.values()))
-    texts = [("question", 40), ("answer", 50), ("chunks", 70), ("reference", 40), ("tags", 20)]
-    figures = [(name, 18) for name in oracles.values()]
-    figures += [(own_tables.pin_column(one.pin), 24) for one in whole.pins]
-    rows = Sheet(book, "Rows", [*ID, *texts, ("state", 14), *figures], lines=8, frozen=1)
-    people = _annotators(selection)
-    columns = [("step", 14), ("claim", 55), (f"verdict ({dataset.oracle_name})", 18)]
+def write(book: Workbook, selection: Selection, overview: Overview) -> None:
+    dataset = overview.dataset
+    oracles = own_tables.oracle_columns(dataset, (row.oracles for row in overview.rows.values()))
+    columns = [*ID_COLUMNS, ("question", 40), ("answer", 50), ("chunks", 70), ("reference", 40)]
+    columns += [("tags", 20), ("state", 14)]
+    columns += [(name, 18) for name in oracles.values()]
+    columns += [(own_tables.pin_column(of_pin.pin), 24) for of_pin in overview.pins]
+    rows = Sheet(book, "Rows", columns, lines=8, frozen=1)
+    annotators = _annotators(selection)
+    columns = [*ID_COLUMNS, ("step", 14), ("claim", 55), (f"verdict ({dataset.oracle_name})", 18)]
     columns += [("labels", 30), ("evidence", 55), ("notes", 30)]
-    columns += [(f"by {selection.name(name)}", 15) for name in people]
-    claims = Sheet(book, "Claims", [*ID, *columns], frozen=1)
-    results = [{result.row.pk: result for result in one.every_result} for one in whole.pins]
+    columns += [(f"by {selection.name(name)}", 15) for name in annotators]
+    claims = Sheet(book, "Claims", columns, frozen=1)
+    results = [
+        {result.row.pk: result for result in of_pin.every_result} for of_pin in overview.pins
+    ]
     for ledger in each(dataset, selection.row_ids):
         row, state = ledger.row, ledger.state
+        oracle_cells = [None if state.exclusion else state.oracles.get(key) for key in oracles]
+        score_cells = [score_cell(by_row.get(row.pk)) for by_row in results]
         rows.add(
-            Link(row.key, selection.url("compare_row" if whole.pins else "row", row.pk)),
-            *(row.rag_version, row.question, row.answer),
-            *(own_tables.numbered(row.contexts), row.reference, own_tables.tag_lines(row.tags)),
+            Link(row.key, selection.url("compare_row" if overview.pins else "row", row.pk)),
+            row.rag_version,
+            row.question,
+            row.answer,
+            own_tables.numbered(row.contexts),
+            row.reference,
+            own_tables.tag_lines(row.tags),
             own_tables.state_of(state.stage, state.exclusion),
-            *(None if state.exclusion else state.oracles.get(oracle) for oracle in oracles),
-            *(score_cell(of_pin.get(row.pk)) for of_pin in results),
+            *oracle_cells,
+            *score_cells,
         )
-        _claims(claims, selection, ledger, people)
+        _add_claims(claims, selection, ledger, annotators)
 
 
 def score_cell(result: Result | None) -> object:
@@ -52,32 +61,38 @@ def score_cell(result: Result | None) -> object:
 
 def _annotators(selection: Selection) -> list[str]:
     """In the order of their first labels, which says nothing of their names."""
-    found: dict[str, None] = {}
+    names: dict[str, None] = {}
     for batch in in_batches(selection.row_ids):
         labels = Label.objects.filter(row__in=batch, is_decision=False).order_by("pk")
         counted = labels if selection.dataset.model_labelled else labels.filter(source="human")
-        found |= dict.fromkeys(counted.values_list("annotator", flat=True))
-    return list(found)[:_MOST_COLUMNS]
+        names |= dict.fromkeys(counted.values_list("annotator", flat=True))
+    return list(names)[:_MAX_ANNOTATOR_COLUMNS]
 
 
-def _claims(sheet: Sheet, selection: Selection, ledger: Ledger, people: list[str]) -> None:
+def _add_claims(sheet: Sheet, selection: Selection, ledger: Ledger, annotators: list[str]) -> None:
     labelled = {Step.SUPPORT, *(label.step for label in ledger.history)}
-    for step in (step for step in ledger.possible_steps() if step in labelled):
+    for step in ledger.possible_steps():
+        if step not in labelled:
+            continue
         for item in ledger.items(step):
-            given, tally = ledger.counted(item), ledger.tally(item)
-            labels = [*given, *filter(None, [ledger.decision(item)])]
+            counted = ledger.counted(item)
+            decision = ledger.decision(item)
+            labels = [*counted, decision] if decision else list(counted)
             if not labels and step != Step.SUPPORT:
                 continue
-            verdicts = {label.annotator: Verdict(label.verdict) for label in given}
+            tally = ledger.tally(item)
+            verdicts = {label.annotator: Verdict(label.verdict) for label in counted}
+            noted = [label for label in labels if label.note]
             sheet.add(
-                *(ledger.row.key, ledger.row.rag_version, step.value, subject_of(ledger, item)),
+                ledger.row.key,
+                ledger.row.rag_version,
+                step.value,
+                subject_of(ledger, item),
                 Verdict(tally.verdict or ("disputed" if tally.disputed else "needs labels")),
                 "\n".join(_label(selection, label) for label in labels),
                 _evidence(selection, labels),
-                "\n".join(
-                    f"{selection.name(one.annotator)}: {one.note}" for one in labels if one.note
-                ),
-                *map(verdicts.get, people),
+                "\n".join(f"{selection.name(label.annotator)}: {label.note}" for label in noted),
+                *map(verdicts.get, annotators),
             )
 
 
@@ -89,6 +104,7 @@ def _label(selection: Selection, label: Label) -> str:
 def _evidence(selection: Selection, labels: list[Label]) -> str:
     names: dict[str, list[str]] = defaultdict(list)
     for label in labels:
-        if found := label.evidence:
-            names[f"[{found['chunk'] + 1}] {found['text']}"].append(selection.name(label.annotator))
+        if label.evidence:
+            passage = f"[{label.evidence['chunk'] + 1}] {label.evidence['text']}"
+            names[passage].append(selection.name(label.annotator))
     return "\n".join(f"{passage} ({', '.join(by)})" for passage, by in names.items())

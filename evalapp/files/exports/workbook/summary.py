@@ -1,12 +1,12 @@
-"""The first sheet: the findings in words, and each pin's figures."""
+"""Writes the first sheet: the findings in words, and each pin's figures."""
 
 from collections.abc import Iterator
 
 from django.utils import timezone
 from openpyxl import Workbook
 
-from evalapp.comparison.report import measures
 from evalapp.comparison.report.board import Board
+from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.measures import Measure
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Bold, Link, Sheet
@@ -16,36 +16,37 @@ Cells = tuple[object, ...]
 _COLUMNS = [("about", 30), ("finding", 80), ("value", 10), ("95% from", 11), ("to", 9), ("n", 9)]
 
 
-def write(book: Workbook, selection: Selection, boards: list[Board]) -> None:
-    sheet, figures = Sheet(book, "Summary", _COLUMNS), boards[0].analysis.figures
+def write(book: Workbook, selection: Selection, report: Report) -> None:
+    figures = report.analysis.figures
+    sheet = Sheet(book, "Summary", _COLUMNS)
     sheet.add(Bold("Dataset"), Link(selection.dataset.name, selection.url("compare")))
     sheet.add("Exported", f"{timezone.now():%Y-%m-%d %H:%M} UTC")
     sheet.add("Rows", selection.words or "All", figures.rows)
     sheet.add("Excluded", "Listed on Rows, and in no figure", figures.excluded)
     sheet.add("Open disputes", None, figures.disputes)
-    for warning in boards[0].analysis.warnings(selection.dataset):
+    for warning in report.warnings:
         sheet.add("Warning", warning)
-    for board in boards:
+    for board in report.boards:
         for cells in _of_oracle(board):
             sheet.add(*cells)
 
 
 def _of_oracle(board: Board) -> Iterator[Cells]:
-    found, finding = board.found, board.finding
+    oracle = board.found
+    finding = board.finding
     yield ()
     headline = finding.headline if board.lines else "There are no scores yet."
-    yield Bold(found.heading), Bold(headline)
-    sentences = (finding.detail, finding.trust) if board.lines else ()
-    alarms = (alarm.sentence for alarm in found.slices.alarms)
-    for sentence in filter(None, (*sentences, *finding.cautions, *alarms)):
+    yield Bold(oracle.heading), Bold(headline)
+    sentences = [finding.detail, finding.trust] if board.lines else []
+    for sentence in filter(None, sentences + board.cautions_and_alarms):
         yield None, sentence
-    if not found.is_unpaired:
-        yield None, f"A bad answer is {found.bad_answer}."
-    for measure in measures.of_oracle(found):
-        yield _cells(found.name.capitalize(), measure)
-    for rank, place in enumerate(found.ranking.places if found.ranking else (), 1):
+    if not oracle.is_unpaired:
+        yield None, f"A bad answer is {oracle.bad_answer}."
+    for measure in board.measures.values():
+        yield _cells(oracle.name.capitalize(), measure)
+    for rank, place in enumerate(oracle.ranking.places if oracle.ranking else (), 1):
         title = f"Place {rank} by AUC, on the rows that all ranked pins scored"
-        yield _cells(place.name, Measure(title, place.auc))
+        yield _cells(place.name, Measure("place", title, place.auc))
     for line in board.lines:
         name = line.pin.name
         yield ()
@@ -53,7 +54,7 @@ def _of_oracle(board: Board) -> Iterator[Cells]:
             Bold(name),
             f"Pin {line.pin.short}: {line.pin.spec}. A {line.direction} score is better.",
         )
-        for measure in measures.of_pin(line):
+        for measure in line.measures.values():
             yield _cells(name, measure)
         for kind in line.figures.failures.kinds if line.figures.failures else ():
             words = f"Rows with no usable score: {spaced(kind.outcome)} ({kind.returned})"
@@ -61,7 +62,8 @@ def _of_oracle(board: Board) -> Iterator[Cells]:
 
 
 def _cells(about: str, measure: Measure) -> Cells:
-    figure, words = measure.figure, measure.title
+    figure = measure.figure
+    words = measure.title
     if figure.why:
         words += f" ({figure.why})"
     if measure.note:

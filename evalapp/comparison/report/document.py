@@ -1,0 +1,38 @@
+"""The report that the pages, the HTML file, the terminal, the workbook and the JSON all render.
+
+A `Report` has a `Board` for each oracle, and a board has a `Line` for each pin. A board holds the
+finding with its cautions, and a line holds the pin's measures and its threshold.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from evalapp.comparison.analysis.analysing import Analysis
+from evalapp.comparison.report.board import Board, Line, boards
+from evalapp.comparison.report.responses import Response, responses
+from labeling.datasets.models import Dataset
+
+
+@dataclass
+class Report:
+    dataset: Dataset
+    analysis: Analysis
+    threshold: float | None = None  # if given, it replaces each pin's saved threshold
+
+    @cached_property
+    def boards(self) -> list[Board]:
+        return boards(self.dataset, self.analysis, self.threshold)
+
+    @cached_property
+    def lines(self) -> dict[int, Line]:
+        """The lines of all boards, by the primary key of their pins."""
+        return {line.pin.pk: line for board in self.boards for line in board.lines}
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """The warnings that concern the figures of every oracle."""
+        return self.analysis.warnings(self.dataset)
+
+    @cached_property
+    def responses(self) -> list[Response]:
+        return responses(self.dataset, self.analysis)
