@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from evalapp.comparison.analysis.figures import OracleFigures
-from evalapp.comparison.analysis.sections.accuracy import Accuracy
+from evalapp.stats.accuracy import Accuracy
 from evalapp.stats.figure import Figure
 
 if TYPE_CHECKING:

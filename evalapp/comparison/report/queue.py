@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from evalapp.comparison.disagreements.causes import BY_KEY, NO_CAUSE
-from evalapp.comparison.loading.grid import OUTCOMES, RETURNED, UNSCORED, gaps
+from evalapp.comparison.loading.grid import OUTCOMES, RETURNED, UNSCORED
 from evalapp.comparison.report.board import Board, Line
 from evalapp.comparison.report.charts import spots
 from evalapp.comparison.report.listing import Entry, entry, load_rows
 from evalapp.filters import spaced
 from evalapp.stats.figure import Floats, Ints, Mask, known
-from evalapp.stats.tolerance import DECIMALS
+from evalapp.stats.tolerance import DECIMALS, gaps
 
 # With one of these filters, a link leads to the rows behind a number, whether or not they disagree.
 BEHIND_A_NUMBER = ("outcome", "returned", "spot", "rows", "among", "wrong")

@@ -10,13 +10,13 @@ from django.db.models import Q
 
 from evalapp.comparison.analysis.analysing import Analysis
 from evalapp.comparison.disagreements.matching import PASSES
-from evalapp.comparison.loading.grid import gaps
 from evalapp.comparison.models import Control
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.scores.latest import latest_scores
 from evalapp.stats.bootstrap import means
 from evalapp.stats.figure import Figure, known, only
+from evalapp.stats.tolerance import gaps
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle, context_precision
 

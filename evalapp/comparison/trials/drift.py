@@ -9,7 +9,6 @@ from django.db import transaction
 
 from evalapp.comparison.analysis.caching import refresh
 from evalapp.comparison.analysis.sections.ranking import Pair, pair
-from evalapp.comparison.loading.grid import gaps
 from evalapp.comparison.models import Calibration, PinSetting, Rerun
 from evalapp.comparison.report.board import Line
 from evalapp.comparison.report.document import Report
@@ -26,6 +25,7 @@ from evalapp.judging.runs.selecting import select_rows
 from evalapp.stats.bootstrap import means
 from evalapp.stats.figure import Figure, Ints, known
 from evalapp.stats.thresholds import Error, Errors, passes
+from evalapp.stats.tolerance import gaps
 from evalapp.work.leases import claim
 from labeling.accounts.models import User
 from labeling.audit.log import COMMAND_LINE
