@@ -1,1 +1,1 @@
-"""The HTTP API. Each route is a thin caller of what a page or a command also calls."""
+"""The HTTP API. Each route is a thin caller of a function that a page or a command also calls."""

@@ -1,11 +1,11 @@
-"""Who may call a route. It is settled before anything that they sent is read."""
+"""Decides who may call a route. This happens before the request's body or parameters are read."""
 
 from typing import cast
 
 from django.http import Http404, HttpRequest
 from ninja.security import HttpBearer
 
-from evalapp.api.errors import Refusal, missing
+from evalapp.api.errors import Refusal, not_found
 from evalapp.api.rate import count_request
 from labeling.accounts.access import SignedInRequest
 from labeling.accounts.models import User
@@ -14,10 +14,10 @@ from labeling.datasets.access import as_member
 from labeling.datasets.models import Dataset
 
 
-class Call(SignedInRequest):
-    """What a route gets. `user` is the token's, whoever the cookies say is signed in."""
+class ApiRequest(SignedInRequest):
+    """The request that a route gets. `user` owns the token, whoever the cookies have signed in."""
 
-    dataset: Dataset  # if the path names one
+    dataset: Dataset  # It is set only if the path names a dataset.
 
 
 class Token(HttpBearer):
@@ -28,16 +28,19 @@ class Token(HttpBearer):
         self.leads_only = leads_only
 
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        if (user := user_of_token(token.strip())) is None:
+        secret = token.strip()
+        user = user_of_token(secret)
+        if user is None:
             return None
-        count_request(token.strip())
-        call = cast(Call, request)
-        call.user = user
-        if request.resolver_match and "dataset_id" in (path := request.resolver_match.kwargs):
+        count_request(secret)
+        api_request = cast(ApiRequest, request)
+        api_request.user = user
+        path_arguments = request.resolver_match.kwargs if request.resolver_match else {}
+        if "dataset_id" in path_arguments:
             try:
-                call.dataset = as_member(call, path["dataset_id"])
+                api_request.dataset = as_member(api_request, path_arguments["dataset_id"])
             except Http404:
-                raise missing("dataset_id") from None
+                raise not_found("dataset_id") from None
         if self.leads_only:
             require_lead(user, "Authorization")
         return user
@@ -48,5 +51,5 @@ def require_lead(user: User, field: str) -> None:
         raise Refusal(403, field, "This is for leads, and the token is an annotator's.")
 
 
-LEADS = Token(leads_only=True)  # every route's, unless it says otherwise
+LEADS = Token(leads_only=True)  # Every route has this, unless it says `auth=ANY_ROLE`.
 ANY_ROLE = Token(leads_only=False)

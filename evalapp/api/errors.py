@@ -1,4 +1,4 @@
-"""One shape for every error, whichever layer it comes from."""
+"""Answers every error with the same JSON, whether a route, django-ninja or Django raised it."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -22,9 +22,9 @@ View = Callable[[HttpRequest], HttpResponse]
 
 MAX_FAULTS = 20
 MAX_MEGABYTES = (settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0) >> 20
-_LONGEST = 2000  # a message may quote what was sent
+_MAX_CHARACTERS = 2000  # Messages and field names are cut, because they may quote the request.
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
-_FROM_DJANGO = {
+_MESSAGE_BY_STATUS = {
     400: "The request cannot be read, or its host is not one of EVALAPP_HOSTS.",
     404: "There is no such route. /api/v1/docs lists them, and none ends in a slash.",
     405: "This route takes other methods, which the Allow header lists.",
@@ -46,6 +46,8 @@ class Errors(Document):
 
 
 class Refusal(Exception):
+    """An error with a status of its own. An `InputError` is always answered with 422."""
+
     def __init__(self, status: int, field: str | None, message: str) -> None:
         super().__init__(message)
         self.status, self.field = status, field
@@ -59,19 +61,21 @@ class TooManyRequests(Exception):
         self.wait = wait
 
 
-def missing(field: str) -> Refusal:
-    """The same words whether it does not exist or is someone else's."""
+def not_found(field: str) -> Refusal:
+    """The words are the same whether the object does not exist or belongs to someone else."""
     return Refusal(404, field, f"There is no such {field.removesuffix('_id')} for this token.")
 
 
-def one_of(among: QuerySet[M], field: str, pk: int) -> M:
-    if found := among.filter(pk=pk).first():
-        return found
-    raise missing(field)
+def get_or_404(queryset: QuerySet[M], field: str, pk: int) -> M:
+    """`field` is the parameter that gave `pk`, and the 404 names it."""
+    instance = queryset.filter(pk=pk).first()
+    if instance is None:
+        raise not_found(field)
+    return instance
 
 
 def handle_errors(api: NinjaAPI) -> None:
-    known = (
+    error_types = (
         Refusal,
         InputError,
         ValidationError,
@@ -81,62 +85,67 @@ def handle_errors(api: NinjaAPI) -> None:
         TokenExpired,
         TooManyRequests,
     )
-    for kind in known:
-        api.add_exception_handler(kind, lambda _, error: _answer(error))
+    for error_type in error_types:
+        api.add_exception_handler(error_type, lambda _, error: _response_to(error))
 
 
 def json_errors(get_response: View) -> View:
-    """Middleware, for the errors that Django answers with a page."""
+    """Middleware that replaces Django's HTML error pages with JSON, for the paths of the API."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        status, is_page = response.status_code, "html" in response.get("Content-Type", "")
+        status = response.status_code
+        is_page = "html" in response.get("Content-Type", "")
         if not (status >= 400 and is_page and request.path.startswith("/api/")):
             return response
-        message = _FROM_DJANGO.get(status, response.reason_phrase)
-        kept = {"Allow": response["Allow"]} if "Allow" in response else None
-        return _response(status, (None, message), headers=kept)
+        message = _MESSAGE_BY_STATUS.get(status, response.reason_phrase)
+        headers = {"Allow": response["Allow"]} if "Allow" in response else None
+        return _error_response(status, (None, message), headers=headers)
 
     return middleware
 
 
-def _answer(error: object) -> HttpResponse:
+def _response_to(error: object) -> HttpResponse:
     match error:
-        case HttpError(__cause__=Refusal() as cause):  # ninja wraps what the parser raises
-            return _answer(cause)
+        case HttpError(__cause__=Refusal() as cause):  # Ninja wraps what the parser raises.
+            return _response_to(cause)
         case Refusal():
-            return _response(error.status, (error.field, str(error)))
+            return _error_response(error.status, (error.field, str(error)))
         case InputError():
-            return _response(422, (path_to(error.where) or None, str(error)))
+            return _error_response(422, (path_to(error.where) or None, str(error)))
         case ValidationError():
-            return _response(422, *((_field(one), why(one)) for one in error.errors[:MAX_FAULTS]))
+            faults = [(_field_at_fault(fault), why(fault)) for fault in error.errors[:MAX_FAULTS]]
+            return _error_response(422, *faults)
         case RequestDataTooBig():
-            return _response(413, ("body", f"A body takes at most {MAX_MEGABYTES} MB."))
+            return _error_response(413, ("body", f"A body takes at most {MAX_MEGABYTES} MB."))
         case AuthenticationError():
-            need = "Send a token that has not been revoked, as `Authorization: Bearer TOKEN`."
-            return _response(401, ("Authorization", need), headers=_CHALLENGE)
+            message = "Send a token that has not been revoked, as `Authorization: Bearer TOKEN`."
+            return _error_response(401, ("Authorization", message), headers=_CHALLENGE)
         case TokenExpired():
-            return _response(401, ("Authorization", str(error)), headers=_CHALLENGE)
+            return _error_response(401, ("Authorization", str(error)), headers=_CHALLENGE)
         case TooManyRequests():
-            return _response(429, (None, str(error)), headers={"Retry-After": str(error.wait)})
+            return _error_response(
+                429, (None, str(error)), headers={"Retry-After": str(error.wait)}
+            )
         case OperationalError():
             log.warning("The database failed: %s", error)
-            busy = "The database is busy, or cannot be reached. Try again."
-            return _response(503, (None, busy), headers={"Retry-After": "5"})
-    return _response(400, (None, str(error)))
+            message = "The database is busy, or cannot be reached. Try again."
+            return _error_response(503, (None, message), headers={"Retry-After": "5"})
+    return _error_response(400, (None, str(error)))
 
 
-def _field(fault: Mapping[str, Any]) -> str:
+def _field_at_fault(fault: Mapping[str, Any]) -> str:
     source, *place = fault["loc"]
-    # In a body, ninja first names the view's own argument.
+    # The place of a fault in the body begins with the name of the route's argument.
     return path_to(place[1:] if source == "body" else place) or source
 
 
-def _response(
+def _error_response(
     status: int, *faults: tuple[str | None, str], headers: dict[str, str] | None = None
 ) -> HttpResponse:
-    listed = [
-        {"field": field and field[:_LONGEST], "message": message[:_LONGEST]}
+    """Each fault is a field, or None, and a message."""
+    errors = [
+        {"field": field and field[:_MAX_CHARACTERS], "message": message[:_MAX_CHARACTERS]}
         for field, message in faults
     ]
-    return JsonResponse({"errors": make_storable(listed)}, status=status, headers=headers)
+    return JsonResponse({"errors": make_storable(errors)}, status=status, headers=headers)

@@ -10,16 +10,16 @@ from labeling.annotation.leading.searching import RowFilter
 from labeling.text.storable import Name
 
 
-def _choice(name: str) -> Any:
-    """For the reference. The page's own form does the checking."""
+def _field_with_choices(name: str) -> Any:
+    """Lists the choices in the OpenAPI document. The Rows page's form checks the value."""
     field: Any = RowFilter.base_fields[name]
     return Field(default="", json_schema_extra={"enum": [value for value, _ in field.choices]})
 
 
 class RowFilters(Input):
     rag_version: Name = ""
-    state: Name = _choice("state")
-    verdict: Name = _choice("verdict")
+    state: Name = _field_with_choices("state")
+    verdict: Name = _field_with_choices("verdict")
     """Rows with a claim that is settled so."""
     tag: Phrase = ""
     """`name`, or `name=value`."""
@@ -33,4 +33,4 @@ class RowFilters(Input):
 
     @property
     def filters(self) -> dict[str, str]:
-        return {name: value for name in FILTERS if (value := getattr(self, name))}
+        return {name: getattr(self, name) for name in FILTERS if getattr(self, name)}

@@ -1,4 +1,4 @@
-"""Paging by id, so that what is added or removed meanwhile shifts nothing."""
+"""Cuts a list into pages by id, so that adding or removing an item shifts no later page."""
 
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
@@ -29,9 +29,12 @@ class Page(Document, Generic[T]):
     """Send it as `after` for the next page. Null on the last."""
 
 
-def page(among: QuerySet[M], paging: Paging, show: Callable[[list[M]], Iterable[T]]) -> Page[T]:
-    """`show` gets the whole page, so that it can load what it needs in one go."""
-    found = list(among.filter(pk__gt=paging.after).order_by("pk")[: paging.limit + 1])
-    shown, more = found[: paging.limit], found[paging.limit :]
-    last = shown[-1].pk if more else None
-    return Page(items=list(show(shown)), count=among.count(), next=last)
+def page(
+    queryset: QuerySet[M], paging: Paging, to_items: Callable[[list[M]], Iterable[T]]
+) -> Page[T]:
+    """`to_items` gets the whole page, so that it can load what it needs in one query."""
+    # One instance more than the limit shows whether there is a next page.
+    fetched = list(queryset.filter(pk__gt=paging.after).order_by("pk")[: paging.limit + 1])
+    on_page = fetched[: paging.limit]
+    next_after = on_page[-1].pk if len(fetched) > paging.limit else None
+    return Page(items=list(to_items(on_page)), count=queryset.count(), next=next_after)

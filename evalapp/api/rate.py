@@ -1,6 +1,6 @@
 """The limit on a token's requests, which stops a runaway program from taking the server.
 
-Ninja's own throttles keep a request's state on an object that all threads share.
+Ninja's own throttles are not used, because they keep a request's state where all threads share it.
 """
 
 import time

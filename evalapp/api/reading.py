@@ -1,4 +1,4 @@
-"""What is checked of every request, before and beside its own schema."""
+"""Reads a request's body and parameters, with the checks that hold for every route."""
 
 import json
 import math
@@ -21,7 +21,7 @@ _TOO_DEEP = f"is nested more than {MAX_NESTING} deep"
 
 
 class BodyParser(Parser):
-    """Reads JSON as import does, whatever the Content-Type, and lets by only what can be stored."""
+    """Reads JSON as a file import does, whatever the Content-Type. All of it must be storable."""
 
     def parse_body(self, request: HttpRequest) -> Json:
         try:
@@ -43,7 +43,7 @@ class BodyParser(Parser):
             raise _unreadable(_TOO_DEEP) from error
         except ValueError as error:
             raise _unreadable("holds a number of thousands of digits") from error
-        _check(body)
+        _check_values(body)
         return body
 
 
@@ -51,29 +51,30 @@ def _unreadable(why: str) -> Refusal:
     return Refusal(400, "body", f"The body {why}.")
 
 
-def _check(body: object) -> None:
-    """Also inside the values that no schema describes, which are stored as they come."""
-    for count, (place, value) in enumerate(_values(body, ()), 1):
+def _check_values(body: object) -> None:
+    """Also checks the values that no schema describes, because they are stored as they come."""
+    for count, (place, value) in enumerate(_walk(body, ()), 1):
         if count > MAX_VALUES:
             raise Refusal(413, "body", f"A body takes at most {MAX_VALUES:,} keys and values.")
         if len(place) > MAX_NESTING:
             raise _unreadable(_TOO_DEEP)
-        if fault := _fault(value):
+        if fault := _why_not_storable(value):
             raise Refusal(422, path_to(place) or "body", fault)
 
 
-def _values(value: object, place: Place) -> Iterator[tuple[Place, object]]:
+def _walk(value: object, place: Place) -> Iterator[tuple[Place, object]]:
+    """The value, and every key and value inside it, each with its place in the body."""
     yield place, value
     if isinstance(value, dict):
-        for key, one in value.items():
+        for key, item in value.items():
             yield (*place, key), key
-            yield from _values(one, (*place, key))
+            yield from _walk(item, (*place, key))
     elif isinstance(value, list):
-        for number, one in enumerate(value):
-            yield from _values(one, (*place, number))
+        for index, item in enumerate(value):
+            yield from _walk(item, (*place, index))
 
 
-def _fault(value: object) -> str | None:
+def _why_not_storable(value: object) -> str | None:
     match value:
         case str():
             try:
@@ -88,7 +89,7 @@ def _fault(value: object) -> str | None:
 
 
 def known_parameters_only(view: Callable[..., Any]) -> Callable[..., Any]:
-    """Ninja ignores the others, so a misspelt filter would select everything."""
+    """Ninja ignores unknown parameters, so a misspelt filter would otherwise select everything."""
 
     @wraps(view)
     def checked(request: HttpRequest, **arguments: Any) -> Any:

@@ -24,7 +24,7 @@ _ERRORS = {
 
 
 class Reference(OpenAPISchema):
-    """Adds what no route declares, since it is done for all: access, and the errors."""
+    """Adds what no route declares for itself: who may call it, its dataset id and its errors."""
 
     def operation_details(self, operation: Operation) -> Json:
         details = super().operation_details(operation)
@@ -37,20 +37,25 @@ class Reference(OpenAPISchema):
         paths = super().get_paths()
         errors = Errors.model_json_schema(ref_template=REF_TEMPLATE)
         self.add_schema_definitions(errors.pop("$defs") | {"Errors": errors})
-        content = {"application/json": {"schema": {"$ref": REF_TEMPLATE.format(model="Errors")}}}
         for path, operations in paths.items():
             for details in operations.values():
                 if "{dataset_id}" in path:
                     details["parameters"].insert(0, _DATASET_ID)
-                has_body = "requestBody" in details
-                possible = {400: has_body, 404: "{" in path, 413: has_body}
-                details["responses"] |= {
-                    status: {"description": words, "content": content}
-                    for status, words in _ERRORS.items()
-                    if possible.get(status, True)
-                }
+                details["responses"] |= _error_responses(path, has_body="requestBody" in details)
         return paths
 
 
-# Swagger UI keeps its icons in its stylesheet.
+def _error_responses(path: str, *, has_body: bool) -> dict[int, Json]:
+    impossible = set() if has_body else {400, 413}
+    if "{" not in path:  # A path without an id names nothing that could be missing.
+        impossible.add(404)
+    content = {"application/json": {"schema": {"$ref": REF_TEMPLATE.format(model="Errors")}}}
+    return {
+        status: {"description": description, "content": content}
+        for status, description in _ERRORS.items()
+        if status not in impossible
+    }
+
+
+# Swagger UI's stylesheet holds its icons as data: URLs, so the page has to allow those.
 docs = csp_update({"img-src": [SELF, "data:"]})(TemplateView.as_view(template_name="api/docs.html"))

@@ -1,4 +1,7 @@
-"""What the shapes of requests and replies have in common."""
+"""Base classes and field types for the schemas of requests and replies.
+
+The name and the docstring of a schema, and those of a route, are part of the OpenAPI document.
+"""
 
 from enum import Enum
 from typing import Annotated, Any
@@ -11,7 +14,7 @@ from labeling.text.storable import require_storable
 
 Json = dict[str, Any]
 Id = Annotated[int, Field(ge=0, lt=2**53)]
-# A filter's value. The longest text of a row would not fit in a URL.
+# A short text, such as a filter's value, which has to fit in a URL.
 Phrase = Annotated[str, Field(max_length=2000), AfterValidator(require_storable)]
 
 
@@ -38,15 +41,18 @@ class Tokens(Document):
     output: int | None
 
 
-def inline(choices: type[Enum]) -> WithJsonSchema:
-    """For a `State` or a `Kind`: the OpenAPI document can hold only one shape of each name."""
-    return WithJsonSchema({"type": "string", "enum": [one.value for one in choices]})
+def inline_enum(choices: type[Enum]) -> WithJsonSchema:
+    """Lists an enum's values in place, because several enums are named `State` or `Kind`.
+
+    The OpenAPI document can hold only one schema of each name.
+    """
+    return WithJsonSchema({"type": "string", "enum": [choice.value for choice in choices]})
 
 
 def as_json(document: object) -> bytes:
     return to_json(document, inf_nan_mode="null")
 
 
-def verbatim(document: object) -> HttpResponse:
+def unvalidated_response(document: object) -> HttpResponse:
     """Skips the route's schema, so that a document stays as its command writes it, key for key."""
     return HttpResponse(as_json(document), content_type="application/json")

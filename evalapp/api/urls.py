@@ -1,3 +1,5 @@
+"""Puts the API together from its routes, and gives Django its URLs."""
+
 from django.contrib.auth.decorators import login_not_required
 from django.urls import URLPattern, path
 from django.views.generic import RedirectView
@@ -24,7 +26,7 @@ from evalapp.api.routes import (
 
 app_name = "api"
 
-# In the order of the reference.
+# The OpenAPI document lists the subjects in this order.
 _SUBJECTS = (datasets, rows, queue, labels, plans, runs, scores, pins, reports, agreement, exports)
 _ABOUT = """
 Send a token as `Authorization: Bearer TOKEN`. It acts as its user, with their role.
@@ -47,7 +49,7 @@ handle_errors(api)
 api.add_decorator(known_parameters_only)
 api.add_router("", datasets.router)
 for subject in _SUBJECTS:
-    api.add_router("/datasets/{int:dataset_id}", subject.of_a_dataset)
+    api.add_router("/datasets/{int:dataset_id}", subject.dataset_router)
 api.add_router("", judges.router)
 
 urlpatterns = [
@@ -55,6 +57,7 @@ urlpatterns = [
     path("docs", docs, name="docs"),
     *api.urls[0],
 ]
-for pattern in urlpatterns:  # a session is neither needed nor enough
+# The API goes by tokens, so Django must not send a caller without a session to the sign-in page.
+for pattern in urlpatterns:
     assert isinstance(pattern, URLPattern)
     login_not_required(pattern.callback)

@@ -1,14 +1,16 @@
+"""The route that says how well a dataset's annotators agree with each other."""
+
 from dataclasses import dataclass
 
 from django.http import HttpResponse
 from ninja import Query, Router
 
-from evalapp.api.access import Call
-from evalapp.api.shapes import Input, verbatim
+from evalapp.api.access import ApiRequest
+from evalapp.api.shapes import Input, unvalidated_response
 from labeling.annotation.leading.agreement import Agreement, agreement
 from labeling.oracle.steps import Step
 
-of_a_dataset = Router(tags=["Reports"])
+dataset_router = Router(tags=["Reports"])
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,10 @@ class AgreementQuery(Input):
     step: Step = Step.SUPPORT
 
 
-@of_a_dataset.get("/agreement", response=AgreementReport)
-def get_agreement(request: Call, query: Query[AgreementQuery]) -> HttpResponse:
+@dataset_router.get("/agreement", response=AgreementReport)
+def get_agreement(request: ApiRequest, query: Query[AgreementQuery]) -> HttpResponse:
     """How well the annotators agree, as `evalapp agreement --json` prints it."""
-    found = agreement(request.dataset, query.step)
-    return verbatim(found.as_json() | {"model_labelled": request.dataset.model_labelled})
+    figures = agreement(request.dataset, query.step)
+    return unvalidated_response(
+        figures.as_json() | {"model_labelled": request.dataset.model_labelled}
+    )

@@ -1,10 +1,12 @@
+"""Routes that list and make datasets, and read and change their settings and their masking."""
+
 from datetime import datetime
 
 from django.db.models import Count
 from ninja import Query, Router, Status
 from pydantic import ConfigDict
 
-from evalapp.api.access import ANY_ROLE, Call
+from evalapp.api.access import ANY_ROLE, ApiRequest
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.shapes import Body, Document, Json, Phrase
 from evalapp.files.imports.empty_dataset import make_dataset
@@ -19,7 +21,8 @@ from labeling.annotation.views.forms import SettingsForm, valid
 from labeling.datasets.models import Dataset
 from labeling.text.storable import FilledName, Name
 
-router, of_a_dataset = Router(tags=["Datasets"]), Router(tags=["Datasets"])
+router = Router(tags=["Datasets"])
+dataset_router = Router(tags=["Datasets"])
 
 
 class Me(Document):
@@ -80,47 +83,48 @@ class Settings(SettingsRecord):
 
 
 @router.get("/me", response=Me, auth=ANY_ROLE)
-def get_me(request: Call) -> Me:
+def get_me(request: ApiRequest) -> Me:
     """Whom the token acts as."""
     return Me(name=request.user.username, role=Role(request.user.role))
 
 
 @router.get("/datasets", response=Page[DatasetSummary], auth=ANY_ROLE)
-def list_datasets(request: Call, query: Query[DatasetQuery]) -> Page[DatasetSummary]:
+def list_datasets(request: ApiRequest, query: Query[DatasetQuery]) -> Page[DatasetSummary]:
     """Those of which the token's user is a member. An admin has all."""
-    own = Dataset.objects.open_to(request.user)
-    named = own.filter(name=query.name) if query.name else own
-    return page(named, query, lambda found: map(DatasetSummary.model_validate, found))
+    datasets = Dataset.objects.open_to(request.user)
+    if query.name:
+        datasets = datasets.filter(name=query.name)
+    return page(datasets, query, lambda on_page: map(DatasetSummary.model_validate, on_page))
 
 
 @router.post("/datasets", response={201: DatasetSummary, 200: DatasetSummary})
-def add_dataset(request: Call, body: NewDataset) -> Status[Dataset]:
+def add_dataset(request: ApiRequest, body: NewDataset) -> Status[Dataset]:
     """An empty dataset, with 201. If you already have one of that name, that one, with 200."""
     dataset, is_new = make_dataset(request.user, body.name, body.patterns)
     return Status(201 if is_new else 200, dataset)
 
 
-@of_a_dataset.get("", response=DatasetDetail, auth=ANY_ROLE)
-def get_dataset(request: Call) -> DatasetDetail:
+@dataset_router.get("", response=DatasetDetail, auth=ANY_ROLE)
+def get_dataset(request: ApiRequest) -> DatasetDetail:
     dataset, is_lead = request.dataset, request.user.is_lead
-    counts = dict(RowState.objects.of(dataset).values_list("stage").annotate(Count("pk")))
+    rows_by_stage = dict(RowState.objects.of(dataset).values_list("stage").annotate(Count("pk")))
     return DatasetDetail(
         **dict(DatasetSummary.model_validate(dataset)),
         **progress(dataset, request.user),
         guidelines=dataset.guidelines,
-        rows=sum(counts.values()),
-        stages={stage: counts.get(stage, 0) for stage in Stage} if is_lead else None,
+        rows=sum(rows_by_stage.values()),
+        stages={stage: rows_by_stage.get(stage, 0) for stage in Stage} if is_lead else None,
         rag_versions=dataset.rag_versions() if is_lead else None,
     )
 
 
-@of_a_dataset.get("/settings", response=Settings)
-def get_settings(request: Call) -> Json:
+@dataset_router.get("/settings", response=Settings)
+def get_settings(request: ApiRequest) -> Json:
     return settings_of(request.dataset)
 
 
-@of_a_dataset.patch("/settings", response=Settings)
-def change_settings(request: Call, body: Settings) -> Json:
+@dataset_router.patch("/settings", response=Settings)
+def change_settings(request: ApiRequest, body: Settings) -> Json:
     """Only the keys that you send change. The oracles are worked out again where they must be."""
     changes = body.model_dump(mode="json", exclude_unset=True)
     form = SettingsForm(settings_of(request.dataset) | changes, instance=request.dataset)
@@ -129,13 +133,13 @@ def change_settings(request: Call, body: Settings) -> Json:
     return settings_of(request.dataset)
 
 
-@of_a_dataset.get("/masking", response=Masking)
-def get_masking(request: Call) -> Masking:
+@dataset_router.get("/masking", response=Masking)
+def get_masking(request: ApiRequest) -> Masking:
     return _masking(policy_of(request.dataset))
 
 
-@of_a_dataset.patch("/masking", response=Masking)
-def change_masking(request: Call, body: MaskingChange) -> Masking:
+@dataset_router.patch("/masking", response=Masking)
+def change_masking(request: ApiRequest, body: MaskingChange) -> Masking:
     """Only the keys that you send change. Rows that are already stored stay as they are."""
     policy = change_policy(request.dataset, masks_traces=body.traces, patterns=body.patterns)
     return _masking(policy)

@@ -1,20 +1,26 @@
+"""The route that downloads a dataset in one of the export formats."""
+
 from enum import StrEnum
 
 from django.http import FileResponse
 from ninja import Query, Router
 
-from evalapp.api.access import Call
+from evalapp.api.access import ApiRequest
 from evalapp.api.filters import RowFilters
 from evalapp.api.shapes import Json, Phrase
 from evalapp.files.exports.downloading import as_download
 from evalapp.files.exports.exporting import FORMATS
 from evalapp.files.exports.selection import Options
 
-of_a_dataset = Router(tags=["Exports"])
+dataset_router = Router(tags=["Exports"])
 
 Format = StrEnum("Format", list(FORMATS))  # type: ignore[misc]
-Format.__doc__ = "\n".join(f"- `{name}`: {one.about}" for name, one in FORMATS.items())
-_FILES: Json = {one.content_type.partition(";")[0]: {} for one in FORMATS.values()}
+Format.__doc__ = "\n".join(
+    f"- `{name}`: {file_format.about}" for name, file_format in FORMATS.items()
+)
+_CONTENT_TYPES: Json = {
+    file_format.content_type.partition(";")[0]: {} for file_format in FORMATS.values()
+}
 
 
 class ExportQuery(RowFilters):
@@ -27,13 +33,18 @@ class ExportQuery(RowFilters):
     """And decimal commas, in `csv`."""
 
 
-@of_a_dataset.get("/export", openapi_extra={"responses": {200: {"content": _FILES}}})
-def export_dataset(request: Call, query: Query[ExportQuery]) -> FileResponse:
+@dataset_router.get("/export", openapi_extra={"responses": {200: {"content": _CONTENT_TYPES}}})
+def export_dataset(request: ApiRequest, query: Query[ExportQuery]) -> FileResponse:
     """The file that `evalapp export` writes.
 
     `xlsx`, `csv` and `jsonl` hold scores, so labels that you later give to their rows are marked
     not blind.
     """
-    url = request.build_absolute_uri("/")
-    options = Options(query.filters, query.slice, query.no_names, query.semicolons, url)
+    options = Options(
+        filters=query.filters,
+        slice=query.slice,
+        no_names=query.no_names,
+        semicolons=query.semicolons,
+        url=request.build_absolute_uri("/"),
+    )
     return as_download(request.user, request.dataset, query.format, options)

@@ -1,13 +1,13 @@
-"""What a run can be made of."""
+"""Routes that list the judges and the metrics that a run can use."""
 
 from typing import Annotated
 
 from ninja import Query, Router
 from pydantic import Field
 
-from evalapp.api.access import Call
+from evalapp.api.access import ApiRequest
 from evalapp.api.paging import Page, Paging, page
-from evalapp.api.shapes import Document, Json, inline
+from evalapp.api.shapes import Document, Json, inline_enum
 from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.models import Judge
 from evalapp.judging.pins.judges import local_judge
@@ -20,7 +20,7 @@ class JudgeSummary(Document):
     """Nothing of how it is reached, or of its key."""
 
     name: str
-    kind: Annotated[Judge.Kind, inline(Judge.Kind)]
+    kind: Annotated[Judge.Kind, inline_enum(Judge.Kind)]
     """`embeddings` and `system_one` models are named in a metric's options, not as a judge."""
     model: str
     price_in: float | None
@@ -50,13 +50,13 @@ class Metrics(Document):
 
 
 @router.get("/judges", response=Page[JudgeSummary])
-def list_judges(request: Call, query: Query[Paging]) -> Page[JudgeSummary]:
-    local_judge()
+def list_judges(request: ApiRequest, query: Query[Paging]) -> Page[JudgeSummary]:
+    local_judge()  # The local judge is stored on first use, and has to be listed before that.
     judges = Judge.objects.only(*JudgeSummary.model_fields)
-    return page(judges, query, lambda found: map(JudgeSummary.model_validate, found))
+    return page(judges, query, lambda on_page: map(JudgeSummary.model_validate, on_page))
 
 
 @router.get("/metrics", response=Metrics, by_alias=True)
-def list_metrics(request: Call) -> Json:
+def list_metrics(request: ApiRequest) -> Json:
     """As `evalapp metrics --json` prints them."""
     return {"metrics": [metric.as_json() for metric in METRICS.values()]}

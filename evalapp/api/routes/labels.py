@@ -1,10 +1,12 @@
+"""The route that lists a dataset's labels. `queue` has the routes that give labels."""
+
 from collections.abc import Iterator
 from datetime import datetime
 
 from django.db.models import QuerySet
 from ninja import Query, Router
 
-from evalapp.api.access import ANY_ROLE, Call, require_lead
+from evalapp.api.access import ANY_ROLE, ApiRequest, require_lead
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.shapes import Document, Id
 from labeling.annotation.labels.evidence import Evidence
@@ -16,7 +18,7 @@ from labeling.errors import blaming
 from labeling.oracle.steps import Part, Step
 from labeling.text.storable import Name
 
-of_a_dataset = Router(tags=["Labels"])
+dataset_router = Router(tags=["Labels"])
 
 
 class StoredClaim(Document):
@@ -61,35 +63,39 @@ class LabelQuery(Paging):
     source: Source | None = None
 
 
-@of_a_dataset.get("/labels", response=Page[StoredLabel], auth=ANY_ROLE)
-def list_labels(request: Call, query: Query[LabelQuery]) -> Page[StoredLabel]:
+@dataset_router.get("/labels", response=Page[StoredLabel], auth=ANY_ROLE)
+def list_labels(request: ApiRequest, query: Query[LabelQuery]) -> Page[StoredLabel]:
     """Every label ever made, the replaced ones too. An annotator gets only their own."""
-    wanted = query.model_dump(exclude={"rag_version", *Paging.model_fields}, exclude_defaults=True)
-    labels = _readable(request, query.rag_version).filter(**wanted).select_related("claim")
-    return page(labels, query, lambda found: _labels(request.dataset, found))
+    filters = query.model_dump(exclude={"rag_version", *Paging.model_fields}, exclude_defaults=True)
+    labels = (
+        _labels_open_to_caller(request, query.rag_version).filter(**filters).select_related("claim")
+    )
+    return page(labels, query, lambda on_page: _as_documents(request.dataset, on_page))
 
 
-def _readable(request: Call, rag_version: str) -> QuerySet[Label]:
-    if rag_version:  # an annotator is not told which system gave an answer
+def _labels_open_to_caller(request: ApiRequest, rag_version: str) -> QuerySet[Label]:
+    if rag_version:  # An annotator is not told which system gave an answer.
         require_lead(request.user, "rag_version")
     with blaming("rag_version"):
         labels = Label.objects.filter(row__in=rows_of_version(request.dataset, rag_version))
     if request.user.is_lead:
         return labels
-    # Their labels are also carried to other RAG versions, on rows that they were never handed.
+    # Labels are also carried to rows of other RAG versions, which the annotator was never handed.
     return labels.filter(user=request.user, row__turns__user=request.user)
 
 
-def _labels(dataset: Dataset, labels: list[Label]) -> Iterator[StoredLabel]:
-    ledgers = {one.row.pk: one for one in load(dataset, {label.row_id for label in labels})}
+def _as_documents(dataset: Dataset, labels: list[Label]) -> Iterator[StoredLabel]:
+    row_ids = {label.row_id for label in labels}
+    ledgers = {ledger.row.pk: ledger for ledger in load(dataset, row_ids)}
     for label in labels:
         renamed = {"time": label.created, "decision": label.is_decision, "claim": label.claim}
-        counts = _counts(ledgers[label.row_id], label)
+        counts = _is_counted(ledgers[label.row_id], label)
         yield StoredLabel.model_validate(vars(label) | renamed | {"counts": counts})
 
 
-def _counts(ledger: Ledger, label: Label) -> bool:
-    item, is_retired = item_of(label), label.claim and label.claim.position is None
-    if is_retired or ledger.state.exclusion:
+def _is_counted(ledger: Ledger, label: Label) -> bool:
+    claim_is_retired = label.claim and label.claim.position is None
+    if claim_is_retired or ledger.state.exclusion:
         return False
-    return label in (*ledger.counted(item), ledger.decision(item))
+    item = item_of(label)
+    return label in ledger.counted(item) or label == ledger.decision(item)

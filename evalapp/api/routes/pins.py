@@ -1,12 +1,14 @@
+"""The route that lists a dataset's pins, and the summary of a pin that other replies hold."""
+
 from ninja import Query, Router
 
-from evalapp.api.access import Call
+from evalapp.api.access import ApiRequest
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.shapes import Document, Json
 from evalapp.judging.models import Pin
 from evalapp.judging.scores.used_pins import pins_of
 
-of_a_dataset = Router(tags=["Scores"])
+dataset_router = Router(tags=["Scores"])
 
 
 class PinSummary(Document):
@@ -28,12 +30,12 @@ def pin_summary(pin: Pin) -> Json:
     return {"pin": pin.short, "spec": pin.spec, "judge": pin.present_judge or None}
 
 
-@of_a_dataset.get("/pins", response=Page[PinDetail])
-def list_pins(request: Call, query: Query[Paging]) -> Page[Json]:
+@dataset_router.get("/pins", response=Page[PinDetail])
+def list_pins(request: ApiRequest, query: Query[Paging]) -> Page[Json]:
     """Those that have a score in this dataset."""
-    return page(pins_of(request.dataset), query, lambda found: map(_detail, found))
+    return page(pins_of(request.dataset), query, lambda on_page: map(_detail, on_page))
 
 
 def _detail(pin: Pin) -> Json:
-    more = {"framework_version": pin.framework_version, "definition": pin.definition}
-    return pin_summary(pin) | more
+    details = {"framework_version": pin.framework_version, "definition": pin.definition}
+    return pin_summary(pin) | details

@@ -1,11 +1,11 @@
-"""A run that could start: what it is made of, and what it would cost."""
+"""The body that describes a new run, and the route that estimates what the run would cost."""
 
 from typing import Annotated
 
 from ninja import Router
 from pydantic import ConfigDict, Field
 
-from evalapp.api.access import Call
+from evalapp.api.access import ApiRequest
 from evalapp.api.filters import RowFilters
 from evalapp.api.shapes import Body, Document, Json
 from evalapp.judging.pins.judges import judge_named
@@ -15,7 +15,7 @@ from evalapp.judging.runs.selecting import select_rows
 from labeling.errors import blaming
 from labeling.text.storable import FilledName, Name
 
-of_a_dataset = Router(tags=["Runs"])
+dataset_router = Router(tags=["Runs"])
 
 MAX_METRICS = 50
 Concurrency = Annotated[int, Field(ge=1, le=starting.MAX_CONCURRENCY)]
@@ -72,13 +72,13 @@ class Estimate(Document):
     pins: list[PinEstimate]
 
 
-@of_a_dataset.post("/runs/estimate", response=Estimate)
-def estimate_run(request: Call, body: NewRun) -> Json:
+@dataset_router.post("/runs/estimate", response=Estimate)
+def estimate_run(request: ApiRequest, body: NewRun) -> Json:
     """What that run would cost. It starts nothing."""
     return estimate(plan_of(request, body)).as_json()
 
 
-def plan_of(request: Call, body: NewRun) -> starting.Plan:
+def plan_of(request: ApiRequest, body: NewRun) -> starting.Plan:
     with blaming("judge"):
         judge = judge_named(body.judge)
     row_ids = select_rows(

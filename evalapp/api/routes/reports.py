@@ -1,12 +1,15 @@
-"""The document of `evalapp report --json`."""
+"""The route that gives the report of `evalapp report --json`.
+
+`comparison.report.as_json` writes the report. The classes here only describe it for OpenAPI.
+"""
 
 from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
-from evalapp.api.access import Call
+from evalapp.api.access import ApiRequest
 from evalapp.api.routes.pins import PinDetail
-from evalapp.api.shapes import Document, Input, Json, Phrase, Tokens, verbatim
+from evalapp.api.shapes import Document, Input, Json, Phrase, Tokens, unvalidated_response
 from evalapp.comparison.analysis import caching
 from evalapp.comparison.analysis.sections.accuracy import Versus
 from evalapp.comparison.loading.gap import Gap
@@ -20,7 +23,7 @@ from evalapp.stats.figure import Figure
 from labeling.annotation.labels.exposure import saw_scores
 from labeling.text.storable import Name
 
-of_a_dataset = Router(tags=["Reports"])
+dataset_router = Router(tags=["Reports"])
 
 
 class GoldScore(Document):
@@ -121,14 +124,14 @@ class ReportQuery(Input):
     """False leaves out each pin's `rows`, so that you stay blind to them."""
 
 
-@of_a_dataset.get("/report", response=Report)
-def get_report(request: Call, query: Query[ReportQuery]) -> HttpResponse:
+@dataset_router.get("/report", response=Report)
+def get_report(request: ApiRequest, query: Query[ReportQuery]) -> HttpResponse:
     """Each pin's latest scores against the oracle, as `evalapp report --json` prints them.
 
     Labels that you later give to the listed rows are marked not blind.
     """
-    whole, analysis = caching.current(request.dataset, Scope.of(query.model_dump()))
-    document = report(whole, analysis, query.threshold, with_rows=query.rows)
+    overview, analysis = caching.current(request.dataset, Scope.of(query.model_dump()))
+    document = report(overview, analysis, query.threshold, with_rows=query.rows)
     if query.rows:
-        saw_scores(request.user, whole.scored_rows)
-    return verbatim(document)
+        saw_scores(request.user, overview.scored_rows)
+    return unvalidated_response(document)

@@ -1,3 +1,5 @@
+"""Routes that read a dataset's rows with their labels, and that import new rows."""
+
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,11 +8,11 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import ConfigDict, Field, StrictBool
 
-from evalapp.api.access import Call
-from evalapp.api.errors import one_of
+from evalapp.api.access import ApiRequest
+from evalapp.api.errors import get_or_404
 from evalapp.api.filters import RowFilters
 from evalapp.api.paging import Page, Paging, page
-from evalapp.api.shapes import Document, Id, Input, Json, verbatim
+from evalapp.api.shapes import Document, Id, Input, Json, unvalidated_response
 from evalapp.files.columns.mapping import Columns
 from evalapp.files.formats.entries import Entry
 from evalapp.files.formats.records import ScoredRow
@@ -29,7 +31,7 @@ from labeling.datasets.rows import MessageRecord
 from labeling.errors import blaming
 from labeling.text.storable import Name
 
-of_a_dataset = Router(tags=["Rows"])
+dataset_router = Router(tags=["Rows"])
 
 MAX_ROWS = 10_000
 _EXAMPLE: Json = {
@@ -102,8 +104,8 @@ class Added(Document):
     warnings: list[str]
 
 
-class _Posted(RowFile):
-    """Rows that are already read, in the place of a file."""
+class _PostedRows(RowFile):
+    """Lets the import treat the rows of a request's body as if they came from a file."""
 
     def __init__(self, rows: list[ScoredRow]) -> None:
         super().__init__(Path(), "Posted to the API")
@@ -113,18 +115,21 @@ class _Posted(RowFile):
         return ((Entry(f"row {number}", None), row) for number, row in enumerate(self.rows, 1))
 
 
-@of_a_dataset.get("/rows", response=Page[StoredRow])
-def list_rows(request: Call, query: Query[RowQuery]) -> HttpResponse:
+@dataset_router.get("/rows", response=Page[StoredRow])
+def list_rows(request: ApiRequest, query: Query[RowQuery]) -> HttpResponse:
     """With their claims, labels and oracles. They hold no score, so you stay blind to them."""
     states = filtered(request.dataset, query.filters)
-    named = states.filter(row__key=query.id) if query.id else states
-    return verbatim(page(named, query, lambda found: _rows(request.dataset, found)))
+    if query.id:
+        states = states.filter(row__key=query.id)
+    return unvalidated_response(
+        page(states, query, lambda on_page: _in_row_format(request.dataset, on_page))
+    )
 
 
-@of_a_dataset.post("/rows", response=Added)
-def add_rows(request: Call, body: NewRows) -> Imported:
+@dataset_router.post("/rows", response=Added)
+def add_rows(request: ApiRequest, body: NewRows) -> Imported:
     """Imports rows in the row format: all of them, or none. The same rows again add nothing."""
-    posted = _Posted(body.rows)
+    posted = _PostedRows(body.rows)
     if body.mask:
         posted.masker = masker_for_files(request.dataset.name)
         with blaming("rows"):
@@ -138,13 +143,13 @@ def add_rows(request: Call, body: NewRows) -> Imported:
     )
 
 
-@of_a_dataset.get("/rows/{int:row_id}", response=StoredRow)
-def get_row(request: Call, row_id: Id) -> HttpResponse:
-    state = one_of(RowState.objects.of(request.dataset), "row_id", row_id)
-    return verbatim(_rows(request.dataset, [state])[0])
+@dataset_router.get("/rows/{int:row_id}", response=StoredRow)
+def get_row(request: ApiRequest, row_id: Id) -> HttpResponse:
+    state = get_or_404(RowState.objects.of(request.dataset), "row_id", row_id)
+    return unvalidated_response(_in_row_format(request.dataset, [state])[0])
 
 
-def _rows(dataset: Dataset, states: list[RowState]) -> list[Json]:
+def _in_row_format(dataset: Dataset, states: list[RowState]) -> list[Json]:
     ledgers = load(dataset, [state.pk for state in states])
     return [
         {"row_id": ledger.row.pk, "stage": ledger.state.stage} | row

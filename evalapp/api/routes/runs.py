@@ -1,3 +1,5 @@
+"""Routes that start, watch, stop, resume and retry runs."""
+
 import math
 from datetime import datetime
 from typing import Annotated
@@ -5,20 +7,20 @@ from typing import Annotated
 from django.db.models import QuerySet
 from ninja import Query, Router
 
-from evalapp.api.access import Call
-from evalapp.api.errors import one_of
+from evalapp.api.access import ApiRequest
+from evalapp.api.errors import get_or_404
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.routes.pins import PinSummary, pin_summary
 from evalapp.api.routes.plans import Cap, Concurrency, NewRun, plan_of
-from evalapp.api.shapes import Body, Document, Id, Json, inline
+from evalapp.api.shapes import Body, Document, Id, Json, inline_enum
 from evalapp.judging.models import Run
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.runs import jobs, starting
 from evalapp.judging.runs.progress import summary, waits
 
-of_a_dataset = Router(tags=["Runs"])
+dataset_router = Router(tags=["Runs"])
 
-RunState = Annotated[Run.State, inline(Run.State)]
+RunState = Annotated[Run.State, inline_enum(Run.State)]
 
 
 class Limits(Body):
@@ -30,7 +32,10 @@ class Limits(Body):
 
     @property
     def cap(self) -> float | None:
-        return (self.max_cost or math.inf) if "max_cost" in self.model_fields_set else None
+        """The cap as `starting` takes it: None keeps the old cap, and infinity lifts it."""
+        if "max_cost" not in self.model_fields_set:
+            return None
+        return math.inf if self.max_cost is None else self.max_cost
 
 
 class RunSummary(Document):
@@ -70,59 +75,65 @@ class RunQuery(Paging):
     state: RunState | None = None
 
 
-@of_a_dataset.get("/runs", response=Page[RunSummary])
-def list_runs(request: Call, query: Query[RunQuery]) -> Page[Json]:
-    listed = _runs(request).filter(state=query.state) if query.state else _runs(request)
-    return page(listed, query, lambda found: map(_summary, found))
+@dataset_router.get("/runs", response=Page[RunSummary])
+def list_runs(request: ApiRequest, query: Query[RunQuery]) -> Page[Json]:
+    runs = _runs(request)
+    if query.state:
+        runs = runs.filter(state=query.state)
+    return page(runs, query, lambda on_page: map(_summary, on_page))
 
 
-@of_a_dataset.post("/runs", response={201: RunDetail})
-def start_run(request: Call, body: NewRun) -> Json:
+@dataset_router.post("/runs", response={201: RunDetail})
+def start_run(request: ApiRequest, body: NewRun) -> Json:
     """Answers at once. Ask for the run until its state is no longer `running`.
 
     Sent again within a minute, while that run is running, it gives the same run.
     """
-    limits = body.model_dump(include={"concurrency", "max_cost"})
-    return _detail(starting.start_run(plan_of(request, body), **limits, by=request.user))
+    plan = plan_of(request, body)
+    run = starting.start_run(
+        plan, concurrency=body.concurrency, max_cost=body.max_cost, by=request.user
+    )
+    return _detail(run)
 
 
-@of_a_dataset.get("/runs/{int:run_id}", response=RunDetail)
-def get_run(request: Call, run_id: Id) -> Json:
-    return _detail(_run(request, run_id))
+@dataset_router.get("/runs/{int:run_id}", response=RunDetail)
+def get_run(request: ApiRequest, run_id: Id) -> Json:
+    return _detail(_get_run(request, run_id))
 
 
-@of_a_dataset.post("/runs/{int:run_id}/stop", response=RunDetail)
-def stop_run(request: Call, run_id: Id) -> Json:
+@dataset_router.post("/runs/{int:run_id}/stop", response=RunDetail)
+def stop_run(request: ApiRequest, run_id: Id) -> Json:
     """Stops a running or a paused run. Rows in flight still finish."""
-    jobs.cancel(_run(request, run_id), f"Stopped by {request.user}.")
-    return _detail(_run(request, run_id))
+    jobs.cancel(_get_run(request, run_id), f"Stopped by {request.user}.")
+    return _detail(_get_run(request, run_id))
 
 
-@of_a_dataset.post("/runs/{int:run_id}/resume", response=RunDetail)
-def resume_run(request: Call, run_id: Id, body: Limits | None = None) -> Json:
+@dataset_router.post("/runs/{int:run_id}/resume", response=RunDetail)
+def resume_run(request: ApiRequest, run_id: Id, body: Limits | None = None) -> Json:
     """Goes on with a stopped or paused run."""
-    run, limits = _run(request, run_id), body or Limits()
+    run = _get_run(request, run_id)
+    limits = body or Limits()
     starting.resume(run, limits.cap, limits.concurrency)
     return _detail(run)
 
 
-@of_a_dataset.post("/runs/{int:run_id}/retry", response={201: RunDetail})
-def retry_run(request: Call, run_id: Id, body: Limits | None = None) -> Json:
+@dataset_router.post("/runs/{int:run_id}/retry", response={201: RunDetail})
+def retry_run(request: ApiRequest, run_id: Id, body: Limits | None = None) -> Json:
     """Starts a fresh run of this one's failed rows, or gives the one that is under way."""
-    run, limits = _run(request, run_id), body or Limits()
-    return _detail(
-        starting.retry_failed(
-            run, max_cost=limits.cap, concurrency=limits.concurrency, by=request.user
-        )
+    run = _get_run(request, run_id)
+    limits = body or Limits()
+    retry = starting.retry_failed(
+        run, max_cost=limits.cap, concurrency=limits.concurrency, by=request.user
     )
+    return _detail(retry)
 
 
-def _runs(request: Call) -> QuerySet[Run]:
+def _runs(request: ApiRequest) -> QuerySet[Run]:
     return request.dataset.runs.select_related("started_by").prefetch_related("judge", "pins")
 
 
-def _run(request: Call, run_id: Id) -> Run:
-    return one_of(_runs(request), "run_id", run_id)
+def _get_run(request: ApiRequest, run_id: Id) -> Run:
+    return get_or_404(_runs(request), "run_id", run_id)
 
 
 def _summary(run: Run) -> Json:
@@ -131,7 +142,7 @@ def _summary(run: Run) -> Json:
         "reason": run.reason or None,
         "judge": run.judge.name,
         "pins": [pin_summary(pin) for pin in sorted(run.pins.all(), key=lambda pin: pin.pk)],
-        "started_by": run.started_by and run.started_by.username,
+        "started_by": run.started_by.username if run.started_by else None,
     }
 
 

@@ -1,11 +1,13 @@
+"""Routes that list a dataset's scores, and give one score with all that its judge said."""
+
 from collections.abc import Iterator
 from datetime import datetime
 
 from django.db.models import QuerySet
 from ninja import Query, Router
 
-from evalapp.api.access import Call
-from evalapp.api.errors import one_of
+from evalapp.api.access import ApiRequest
+from evalapp.api.errors import get_or_404
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.routes.pins import PinSummary, pin_summary
 from evalapp.api.shapes import Id, Json, Phrase, Tokens
@@ -19,7 +21,7 @@ from labeling.datasets.access import check_version
 from labeling.errors import blaming
 from labeling.text.storable import Name
 
-of_a_dataset = Router(tags=["Scores"])
+dataset_router = Router(tags=["Scores"])
 
 
 class ScoreSummary(PinSummary):
@@ -68,25 +70,29 @@ class ScoreQuery(Paging):
     latest: bool | None = None
 
 
-@of_a_dataset.get("/scores", response=Page[ScoreSummary])
-def list_scores(request: Call, query: Query[ScoreQuery]) -> Page[Json]:
+@dataset_router.get("/scores", response=Page[ScoreSummary])
+def list_scores(request: ApiRequest, query: Query[ScoreQuery]) -> Page[Json]:
     """Every attempt. A report counts those with `latest=true&gold=false`, on rows not excluded.
 
     Labels that you later give to the listed rows are marked not blind.
     """
-    return page(_wanted(request, query), query, lambda found: _shown(request, found))
+    return page(_filtered_scores(request, query), query, lambda on_page: _reveal(request, on_page))
 
 
-@of_a_dataset.get("/scores/{int:score_id}", response=ScoreDetail)
-def get_score(request: Call, score_id: Id) -> Json:
+@dataset_router.get("/scores/{int:score_id}", response=ScoreDetail)
+def get_score(request: ApiRequest, score_id: Id) -> Json:
     """With all that the judge said. Labels that you later give to its row are marked not blind."""
-    score = one_of(_scores(request), "score_id", score_id)
-    (summary,), said = _shown(request, [score]), score.transcript or Transcript()
-    error = error_text(score.outcome, said.error) or None
-    return summary | {"findings": said.findings, "error": error, "exchanges": said.exchanges}
+    score = get_or_404(_scores(request), "score_id", score_id)
+    [summary] = _reveal(request, [score])
+    transcript = score.transcript or Transcript()
+    return summary | {
+        "findings": transcript.findings,
+        "error": error_text(score.outcome, transcript.error) or None,
+        "exchanges": transcript.exchanges,
+    }
 
 
-def _scores(request: Call) -> QuerySet[Score]:
+def _scores(request: ApiRequest) -> QuerySet[Score]:
     scores = Score.objects.filter(dataset=request.dataset, row__imported_by__published=True)
     return (
         with_latest_flag(scores)
@@ -96,22 +102,23 @@ def _scores(request: Call) -> QuerySet[Score]:
     )
 
 
-def _wanted(request: Call, query: ScoreQuery) -> QuerySet[Score]:
-    wanted = query.model_dump(include={"outcome", "row_id", "latest"}, exclude_none=True)
+def _filtered_scores(request: ApiRequest, query: ScoreQuery) -> QuerySet[Score]:
+    filters = query.model_dump(include={"outcome", "row_id", "latest"}, exclude_none=True)
     if query.gold is not None:
-        wanted["is_gold"] = query.gold
+        filters["is_gold"] = query.gold
     if query.run is not None:
-        wanted["pk__in"] = Job.objects.filter(run=query.run).values("score")
+        filters["pk__in"] = Job.objects.filter(run=query.run).values("score")
     if query.pin:
         with blaming("pin"):
-            wanted["pin"] = pin_in(request.dataset, query.pin)
+            filters["pin"] = pin_in(request.dataset, query.pin)
     if query.rag_version:
         with blaming("rag_version"):
-            wanted["row__rag_version"] = check_version(request.dataset, query.rag_version)
-    return _scores(request).filter(**wanted)
+            filters["row__rag_version"] = check_version(request.dataset, query.rag_version)
+    return _scores(request).filter(**filters)
 
 
-def _shown(request: Call, scores: list[Score]) -> Iterator[Json]:
+def _reveal(request: ApiRequest, scores: list[Score]) -> Iterator[Json]:
+    """Summarises the scores, and records that the caller is no longer blind to their rows."""
     saw_scores(request.user, {score.row_id for score in scores})
     return map(_summary, scores)
 
