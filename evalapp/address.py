@@ -7,9 +7,10 @@ from labeling.errors import InputError
 _ORIGIN = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?")
 
 
-def public_url(given: str) -> str:
-    """As a browser spells it in its Origin header, or empty."""
-    url = given.strip().rstrip("/").lower()
+def public_url(configured: str) -> str:
+    """EVALAPP_URL as a browser spells it in its Origin header. It is empty if it is not set."""
+    url = configured.strip().rstrip("/").lower()
     if url and not _ORIGIN.fullmatch(url):
         raise InputError("EVALAPP_URL is a scheme and a host, such as https://evalapp.example.com.")
-    return url.removesuffix(":443" if url.startswith("https") else ":80")
+    default_port = ":443" if url.startswith("https") else ":80"
+    return url.removesuffix(default_port)

@@ -1,4 +1,4 @@
-"""Reading DATABASE_URL, and what evalapp needs of the database behind it."""
+"""Reads DATABASE_URL, and checks that SQLite is recent enough."""
 
 import sqlite3
 import warnings
@@ -8,11 +8,11 @@ import environ
 
 from labeling.errors import InputError
 
-OLDEST_SQLITE = (3, 35)  # the first with RETURNING
+OLDEST_SQLITE = (3, 35)  # This is the first version that has RETURNING.
 
 
 def database_at(url: str) -> dict[str, Any]:
-    """The refusal quotes no part of the URL, which may hold a password."""
+    """Django's settings for the database. No error quotes the URL, which may hold a password."""
     try:
         with warnings.catch_warnings(action="error"):
             database: dict[str, Any] = environ.Env.db_url_config(url)

@@ -1,4 +1,7 @@
-"""How figures and verdicts are written on the pages."""
+"""Template filters and tags that every page can use. Most of them format a number or a verdict.
+
+The commands and the exports call the same functions, so a figure reads the same everywhere.
+"""
 
 import json
 from collections.abc import Sequence
@@ -12,18 +15,18 @@ from labeling.oracle.steps import ASKING, Step
 
 register = template.Library()
 
-_ALIKE = {
+# A tone is a verdict's colour, as a CSS class, and a mark that says the same without colour.
+_VERDICTS_BY_TONE = {
     ("good", "✓"): ("supported", "yes", "1", "relevant", "covered", "rightly_declined"),
     ("silent", "–"): ("unsupported", "borderline", "irrelevant", "partly_covered", "not_supported"),
     ("bad", "✕"): ("contradicted", "no", "0", "not_covered", "wrongly_declined"),
 }
-# A verdict's colour, and the mark that says the same without colour.
-_TONES = {name: tone for tone, names in _ALIKE.items() for name in names}
+_TONE_BY_VERDICT = {name: tone for tone, names in _VERDICTS_BY_TONE.items() for name in names}
 
 
 @register.simple_tag
 def tones() -> dict[str, tuple[str, str]]:
-    return _TONES
+    return _TONE_BY_VERDICT
 
 
 @register.filter
@@ -33,7 +36,7 @@ def figure(value: float | None) -> str:
 
 @register.filter
 def exact(value: float) -> str:
-    """For a threshold, where 0.666 is not 0.67."""
+    """Keeps the digits that `figure` would round away: a threshold of 0.666 is not one of 0.67."""
     return figure(value) if round(value, 2) == value else f"{value:g}"
 
 
@@ -48,11 +51,14 @@ def signed(value: float | None) -> str:
 def percent(value: float | None) -> str:
     if value is None:
         return "–"
-    # One decimal near the ends, so that 0% and 100% mean none and all.
-    is_near = 0 < abs(value) < 0.01 or 0.99 < value < 1
-    if 0 < value < 0.0005 or 0.9995 <= value < 1:
-        return "under 0.1%" if value < 0.5 else "over 99.9%"
-    return f"{value:z.{int(is_near)}%}".replace("-", "−")
+    # Only none is written as 0%, and only all as 100%.
+    if 0 < value < 0.0005:
+        return "under 0.1%"
+    if 0.9995 <= value < 1:
+        return "over 99.9%"
+    is_near_an_end = 0 < abs(value) < 0.01 or 0.99 < value < 1
+    decimals = 1 if is_near_an_end else 0
+    return f"{value:z.{decimals}%}".replace("-", "−")
 
 
 @register.filter
@@ -61,16 +67,22 @@ def interval(ends: tuple[float, float] | None) -> str:
 
 
 def adding_up(parts: Sequence[float]) -> list[float]:
-    """Rounded to hundredths whose sum is the rounded sum. The nearest misses give way."""
-    cents = [round(round(part, 2) * 100) for part in parts]
-    while lack := round(round(sum(parts), 2) * 100) - sum(cents):
-        step = 1 if lack > 0 else -1
-        cents[max(range(len(parts)), key=lambda n: step * (parts[n] * 100 - cents[n]))] += step
-    return [one / 100 for one in cents]
+    """Rounds the parts to two decimals, in such a way that they add up to their rounded sum."""
+    hundredths = [round(round(part, 2) * 100) for part in parts]
+    total = round(round(sum(parts), 2) * 100)
+    while sum(hundredths) != total:
+        step = 1 if sum(hundredths) < total else -1
+        # The part that was rounded furthest in the other direction takes the step.
+        shortfalls = [
+            step * (part * 100 - rounded) for part, rounded in zip(parts, hundredths, strict=True)
+        ]
+        hundredths[shortfalls.index(max(shortfalls))] += step
+    return [rounded / 100 for rounded in hundredths]
 
 
 @register.filter
 def amount(count: float | None) -> str:
+    """An estimated count. A large one keeps three significant digits."""
     if count is None:
         return "unknown"
     rough = float(f"{count:.3g}") if count >= 10_000 else count
@@ -78,18 +90,27 @@ def amount(count: float | None) -> str:
 
 
 @register.filter
-def tokens(counted: object, part: str = "") -> str:
-    """In and out, of a score or of a pin's usage."""
-    counts = [getattr(counted, f"{part}{side}_tokens") for side in ("input", "output")]
-    return "unknown" if None in counts else "{:,} / {:,}".format(*counts)
+def tokens(usage: object, prefix: str = "") -> str:
+    """The input and output tokens of a score or of a pin's usage.
+
+    A prefix such as `retry_` selects another pair of fields, such as `retry_input_tokens`.
+    """
+    input_tokens = getattr(usage, f"{prefix}input_tokens")
+    output_tokens = getattr(usage, f"{prefix}output_tokens")
+    if input_tokens is None or output_tokens is None:
+        return "unknown"
+    return f"{input_tokens:,} / {output_tokens:,}"
 
 
 @register.filter
 def money(cost: float | None) -> str:
-    """In the currency of the judge's prices."""
+    """A cost has no currency sign, because it is in the currency of the judge's prices."""
     if cost is None:
         return "unknown"
-    return "under 0.0001" if 0 < cost < 0.0001 else f"{cost:,.{4 if 0 < cost < 1 else 2}f}"
+    if 0 < cost < 0.0001:
+        return "under 0.0001"
+    decimals = 4 if 0 < cost < 1 else 2
+    return f"{cost:,.{decimals}f}"
 
 
 @register.filter
@@ -102,11 +123,15 @@ def paired(verdicts: list[dict[str, Any]], claims: list[str] | None) -> list[dic
     """A verdict that does not name its claim gets it by position, if the two lists pair up."""
     if claims is None or len(claims) != len(verdicts):
         return verdicts
-    return [one | {"claim": one.get("claim") or c} for one, c in zip(verdicts, claims, strict=True)]
+    return [
+        verdict | {"claim": verdict.get("claim") or claim}
+        for verdict, claim in zip(verdicts, claims, strict=True)
+    ]
 
 
 @register.filter
 def spaced(name: str) -> str:
+    """Turns a stored name such as `invalid_json` into words."""
     return name.replace("_", " ").replace("json", "JSON")
 
 
@@ -117,14 +142,17 @@ def verdict(value: object, step: str = "") -> dict[str, str]:
     words = ASKING[Step(step)].verdicts.get(name, spaced(name).capitalize()) if step else name
     if step == Step.RATING:
         return {"words": f"{name} {words}"}
-    tone, mark = _TONES.get(name, ("", ""))
+    tone, mark = _TONE_BY_VERDICT.get(name, ("", ""))
     return {"tone": tone, "mark": mark, "words": words}
 
 
 @register.inclusion_tag("_tab.html", takes_context=True)
-def tab(context: template.RequestContext, words: str, *pages: str) -> dict[str, object]:
-    """A link to the dataset's first page of these, marked while any of them is open."""
+def tab(context: template.RequestContext, words: str, *url_names: str) -> dict[str, object]:
+    """A link to the first of these pages of the dataset, marked while any of them is open.
+
+    Every name but the first may be a pattern, such as `compare_*`.
+    """
     match = context.request.resolver_match
-    url = reverse(pages[0], args=[context["dataset"].pk])
-    is_current = match and any(fnmatch(match.url_name or "", page) for page in pages)
+    url = reverse(url_names[0], args=[context["dataset"].pk])
+    is_current = match and any(fnmatch(match.url_name or "", name) for name in url_names)
     return {"words": words, "url": url, "is_current": is_current}

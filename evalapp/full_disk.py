@@ -1,4 +1,4 @@
-"""Telling that an error comes from a full disk, whichever library met it."""
+"""Tells whether an error comes from a full disk, whichever library raised the error."""
 
 import errno
 import sqlite3
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
-# SQLite gives the second when it cannot make the index of its log, as a database is opened.
+# SQLite gives IOERR_SHMSIZE when it opens a database and cannot make the index of its log.
 _SQLITE_NO_ROOM = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE}
 _POSTGRESQL_DISK_FULL = "53100"
 # lxml, which writes workbooks, gives only libxml2's name for the error.
@@ -20,13 +20,13 @@ def is_full_disk(error: BaseException) -> bool:
 
 
 def require_room(folder: Path) -> None:
-    """For a process that only reads while it waits, and so would never meet the full disk."""
+    """Raises on a full disk, which a process that only reads would otherwise never notice."""
     with tempfile.TemporaryFile(dir=folder) as probe:
         probe.write(bytes(_ROOM_FOR_A_TRANSACTION))
 
 
 def chain_of(error: BaseException) -> Iterator[BaseException]:
-    """The error, and those that led to it."""
+    """The error, then its cause, then the cause of that, and so on."""
     seen: list[BaseException] = []
     link: BaseException | None = error
     while link is not None and link not in seen:

@@ -1,4 +1,4 @@
-"""The folder that holds an installation's state."""
+"""The home folder (EVALAPP_HOME), and the lock files and the secret key that are kept in it."""
 
 import os
 import secrets
@@ -22,11 +22,12 @@ def make_home(path: str) -> Path:
 
 
 def lock(home: Path, name: str) -> FileLock:
-    """Held across processes, and freed by the system when its holder dies."""
+    """The lock holds across processes, and the system frees it when its holder dies."""
     return FileLock(home / "locks" / name)
 
 
 def secret_key(home: Path) -> str:
+    """Reads the key, and makes it first if there is none."""
     path = home / "secret_key"
     with lock(home, "secret_key"):
         path.touch(mode=0o600)
@@ -36,14 +37,15 @@ def secret_key(home: Path) -> str:
 
 
 def replace_secret_key(home: Path, key: str) -> None:
-    """The old one is kept beside it, since another database may still depend on it."""
-    path, draft = home / "secret_key", home / "secret_key.new"
+    """Keeps a copy of the old key, because another database may still depend on it."""
+    path = home / "secret_key"
+    draft = home / "secret_key.new"
     with lock(home, "secret_key"):
         draft.touch(mode=0o600)
-        with draft.open("w") as out:
-            out.write(key)
-            out.flush()
-            os.fsync(out)
+        with draft.open("w") as file:
+            file.write(key)
+            file.flush()
+            os.fsync(file)
         if path.exists():
             shutil.copy(path, home / f"secret_key.until-{time.time_ns()}")
         draft.replace(path)

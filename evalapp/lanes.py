@@ -13,17 +13,18 @@ from waitress.task import ThreadedTaskDispatcher
 class Lane(NamedTuple):
     name: str
     threads: int
-    requests: tuple[str, ...]  # Each is a regular expression for the start of "METHOD /path".
+    patterns: tuple[str, ...]  # Each is a regular expression for the start of "METHOD /path".
 
 
-_PAGE, _API = r"/d/\d+", r"/api/v1/datasets/\d+"
-# The first that fits takes the request. Long work gets few threads, since each of them competes
-# with labelling for the interpreter or, in a process of its own, for memory.
+_PAGE = r"/d/\d+"
+_API = r"/api/v1/datasets/\d+"
+# The first lane that matches takes the request. Long work gets few threads, because it competes
+# with labelling for the interpreter or, if it runs in a process of its own, for memory.
 LANES = (
     Lane(
         "labelling",
         threads=8,
-        requests=(
+        patterns=(
             r"GET /$",
             r"\w+ /healthz$",
             r"\w+ /static/",
@@ -31,33 +32,36 @@ LANES = (
             rf"\w+ {_API}/queue/",
         ),
     ),
-    Lane("exports", threads=2, requests=(rf"\w+ {_PAGE}/export/.", rf"\w+ {_API}/export$")),
+    Lane("exports", threads=2, patterns=(rf"\w+ {_PAGE}/export/.", rf"\w+ {_API}/export$")),
     Lane(
         "reports",
         threads=1,
-        requests=(rf"\w+ {_PAGE}/compare/report\.html$", rf"\w+ {_API}/(report|agreement)$"),
+        patterns=(rf"\w+ {_PAGE}/compare/report\.html$", rf"\w+ {_API}/(report|agreement)$"),
     ),
     Lane(
         "imports",
         threads=2,
-        requests=(
+        patterns=(
             r"POST /import/",
             rf"POST {_PAGE}/(imports|import-labels|archive)/",
             rf"POST {_API}/rows$",
         ),
     ),
-    Lane("traces", threads=2, requests=(r"POST /v1/traces$",)),
-    Lane("other pages", threads=4, requests=("",)),
+    Lane("traces", threads=2, patterns=(r"POST /v1/traces$",)),
+    Lane("other pages", threads=4, patterns=()),  # It takes what no other lane matches.
 )
 
 
 def lane_of(method: str, path: str) -> Lane:
     request = f"{method} {path}"
-    return next(lane for lane in LANES if any(re.match(start, request) for start in lane.requests))
+    for lane in LANES:
+        if any(re.match(pattern, request) for pattern in lane.patterns):
+            return lane
+    return LANES[-1]
 
 
 class Dispatcher:
-    """It stands in for Waitress's dispatcher, and has one of those for each lane."""
+    """Stands in for Waitress's dispatcher, and hands each request to the threads of its lane."""
 
     def __init__(self) -> None:
         self._dispatchers = {lane: ThreadedTaskDispatcher() for lane in LANES}

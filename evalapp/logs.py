@@ -16,53 +16,59 @@ from collections.abc import Iterator
 from types import TracebackType
 from typing import Any
 
-# Their warnings and errors were read, and hold nothing private but exceptions, paths and URLs.
-# celery.app.trace and asyncio are not among them: they write an exception into the message.
-_TRUSTED = re.compile(r"(evalapp|labeling|django|waitress|psycopg|kombu|celery\.worker)(\.|$)")
-# They speak of connections, locks and disks, in their first line. Values follow in later ones.
-_HARMLESS = {
+# The warnings and errors of these loggers hold nothing private but exceptions, paths and URLs,
+# which `Discreet` cleans. celery.app.trace and asyncio are not trusted, because they write an
+# exception's text into the message itself.
+_TRUSTED_LOGGERS = re.compile(
+    r"(evalapp|labeling|django|waitress|psycopg|kombu|celery\.worker)(\.|$)"
+)
+# The first line of these errors is about a connection, a lock or a disk. Values come only later.
+_HARMLESS_ERRORS = {
     "django.db.utils.InterfaceError",
     "django.db.utils.OperationalError",
     "kombu.exceptions.OperationalError",
     "psycopg.OperationalError",
     "redis.exceptions.RedisError",
 }
-_LINK = re.compile(r"(/sign-in/\w+/)[^/\s]+")
-_PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*@")
+_SIGN_IN_LINK = re.compile(r"(/sign-in/\w+/)[^/\s]+")
+_PASSWORD_IN_URL = re.compile(r"(://[^\s:/@]*:)\S*@")
 
 
 class Discreet(logging.Formatter):
+    """With `details`, messages are kept whole, and only links and passwords are hidden."""
+
     def __init__(self, format: str, details: bool = False) -> None:
         super().__init__(format)
         self._details = details
 
     def format(self, record: logging.LogRecord) -> str:
-        shown = record if self._details else _discreet(record)
-        return _PASSWORD.sub(r"\1…@", _LINK.sub(r"\1…", super().format(shown)))
+        shown = record if self._details else _cleaned_copy(record)
+        text = _SIGN_IN_LINK.sub(r"\1…", super().format(shown))
+        return _PASSWORD_IN_URL.sub(r"\1…@", text)
 
 
 def cause(error: BaseException) -> str:
-    """On one line: its type, and as much of its message as cannot hold a value."""
-    original = error.__cause__ or error  # Django wraps the driver's error
+    """One line with the error's type, and as much of its message as cannot hold a value."""
+    original = error.__cause__ or error  # Django wraps the driver's error.
     if isinstance(original, sqlite3.Error):
-        # SQLite's own messages name columns only. Those without a code are Python's.
+        # SQLite's own messages name columns only. An error without a code comes from Python.
         is_harmless = hasattr(original, "sqlite_errorcode")
     else:
         kinds = {f"{kind.__module__}.{kind.__name__}" for kind in type(error).__mro__}
-        is_harmless = bool(kinds & _HARMLESS)
+        is_harmless = bool(kinds & _HARMLESS_ERRORS)
     if is_harmless:
-        said = str(error).strip().partition("\n")[0]
+        detail = str(error).strip().partition("\n")[0]
     elif getattr(original, "sqlstate", None):
-        said = type(original).__name__  # such as UniqueViolation
+        detail = type(original).__name__  # such as UniqueViolation
     elif isinstance(error, OSError) and error.errno:
-        said = os.strerror(error.errno)
+        detail = os.strerror(error.errno)
     else:
         return type(error).__name__
-    return f"{type(error).__name__}: {said}"
+    return f"{type(error).__name__}: {detail}"
 
 
 def catch_strays() -> None:
-    """Python would print these to standard error by itself, messages and all."""
+    """Logs uncaught errors and warnings, which Python would print with their whole messages."""
 
     def log(
         kind: type[BaseException], error: BaseException | None, trace: TracebackType | None
@@ -70,45 +76,49 @@ def catch_strays() -> None:
         if error and kind is not SystemExit:
             logging.getLogger(__name__).error("Nothing caught this.", exc_info=(kind, error, trace))
 
-    def log_hooked(stray: Any) -> None:
-        log(stray.exc_type, stray.exc_value, stray.exc_traceback)
+    def log_hooked(uncaught: Any) -> None:
+        log(uncaught.exc_type, uncaught.exc_value, uncaught.exc_traceback)
 
     sys.excepthook = log
     threading.excepthook = sys.unraisablehook = log_hooked
     logging.captureWarnings(True)
 
 
-def _discreet(record: logging.LogRecord) -> logging.LogRecord:
-    """A copy, since other handlers get the same record."""
+def _cleaned_copy(record: logging.LogRecord) -> logging.LogRecord:
+    """The record itself is left alone, because other handlers get it too."""
     error = record.exc_info[1] if record.exc_info else None
-    trace = "\n".join(_traceback(error)) if error else None
-    safe = {"msg": _message(record), "args": None, "exc_info": None, "exc_text": trace}
+    trace = "\n".join(_safe_traceback(error)) if error else None
+    safe = {"msg": _safe_message(record), "args": None, "exc_info": None, "exc_text": trace}
     return logging.makeLogRecord(vars(record) | safe)
 
 
-def _message(record: logging.LogRecord) -> str:
-    if record.name == "py.warnings" and (place := re.match(r".*?:\d+: \w+", record.getMessage())):
-        return place[0]
-    if not _TRUSTED.match(record.name):
+def _safe_message(record: logging.LogRecord) -> str:
+    if record.name == "py.warnings":
+        place_and_category = re.match(r".*?:\d+: \w+", record.getMessage())
+        if place_and_category:
+            return place_and_category[0]
+    if not _TRUSTED_LOGGERS.match(record.name):
         return f"A message from {record.pathname}:{record.lineno} is left out."
-    message, values = str(_told(record.msg)), record.args
-    if not values:
+    message = str(_safe_value(record.msg))
+    if not record.args:
         return message
-    return message % (tuple(map(_told, values)) if isinstance(values, tuple) else values)
+    if isinstance(record.args, tuple):
+        return message % tuple(map(_safe_value, record.args))
+    return message % record.args
 
 
-def _told(value: object) -> object:
+def _safe_value(value: object) -> object:
     return cause(value) if isinstance(value, BaseException) else value
 
 
-def _traceback(error: BaseException) -> Iterator[str]:
+def _safe_traceback(error: BaseException) -> Iterator[str]:
     chain = [error]
-    while (earlier := _earlier(chain[0])) and earlier not in chain:
+    while (earlier := _earlier_error(chain[0])) and earlier not in chain:
         chain.insert(0, earlier)
-    for one in chain:
+    for link in chain:
         yield "Traceback (most recent call last):"
-        yield "".join(traceback.format_tb(one.__traceback__)) + cause(one)
+        yield "".join(traceback.format_tb(link.__traceback__)) + cause(link)
 
 
-def _earlier(error: BaseException) -> BaseException | None:
+def _earlier_error(error: BaseException) -> BaseException | None:
     return error.__cause__ if error.__suppress_context__ else error.__context__

@@ -9,24 +9,26 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 from labeling.errors import InputError
 
-# Without these, the server keeps the locks of a machine that has frozen or gone for hours.
-# They are set by a statement, because PgBouncer refuses them as options at the start.
+# Without these timeouts, the server would keep the locks of a frozen or lost machine for hours.
+# A statement sets them, because PgBouncer refuses them as options of the connection.
 _TIMEOUTS = """
     SELECT set_config('idle_in_transaction_session_timeout', %s, false),
         set_config('tcp_keepalives_idle', '30', false),
         set_config('tcp_user_timeout', '60s', false)"""
 
 _prepared: WeakSet[psycopg.Connection[Any]] = WeakSet()
-_tried_poolers: set[str] = set()  # Each is tried once, since that takes a second connection.
+# A pooler that has passed the test is not tested again, because the test takes a second connection.
+_approved_poolers: set[str] = set()
 
 
 def prepare(connection: BaseDatabaseWrapper, **_: object) -> None:
-    """For `connection_created`, which a worker's pool sends each time that it lends a session."""
-    if connection.vendor != "postgresql" or (session := connection.connection) in _prepared:
+    """Handles `connection_created`, which a worker's pool sends whenever it lends a session."""
+    session = connection.connection
+    if connection.vendor != "postgresql" or session in _prepared:
         return
     with connection.wrap_database_errors:
         # A pooler makes up the process id that it tells a client.
-        is_pooled = _process_of(session) != session.info.backend_pid
+        is_pooled = _server_process_id(session) != session.info.backend_pid
         if is_pooled and not _keeps_sessions(connection):
             connection.close()
             raise InputError(
@@ -42,18 +44,19 @@ def prepare(connection: BaseDatabaseWrapper, **_: object) -> None:
 def _keeps_sessions(connection: BaseDatabaseWrapper) -> bool:
     """Whether two clients of the pooler each keep a process of the server to themselves."""
     first = connection.connection
-    if first.info.dsn in _tried_poolers:
+    if first.info.dsn in _approved_poolers:
         return True
     with psycopg.connect(**connection.get_connection_params(), autocommit=True) as second:
-        # The turns are uneven, so that a pooler which takes its sessions in rotation shows too.
+        # The turns are uneven, to catch a pooler that hands out its sessions in rotation.
         turns = [first, first, second, second, first, second]
-        processes = [_process_of(client) for client in turns]
-    if not len(set(processes)) == len(set(zip(turns, processes, strict=True))) == 2:
+        processes = [_server_process_id(client) for client in turns]
+    client_process_pairs = set(zip(turns, processes, strict=True))
+    if len(set(processes)) != 2 or len(client_process_pairs) != 2:
         return False
-    _tried_poolers.add(first.info.dsn)
+    _approved_poolers.add(first.info.dsn)
     return True
 
 
-def _process_of(session: psycopg.Connection[Any]) -> int:
-    ((process,),) = session.execute("SELECT pg_backend_pid()").fetchall()
-    return int(process)
+def _server_process_id(session: psycopg.Connection[Any]) -> int:
+    rows = session.execute("SELECT pg_backend_pid()").fetchall()
+    return int(rows[0][0])

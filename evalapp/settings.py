@@ -1,4 +1,4 @@
-"""Everything that can be set comes from the environment. docs/commands.md lists the variables."""
+"""Django's settings. docs/reference/commands.md lists the environment variables that set them."""
 
 from datetime import timedelta
 from pathlib import Path
@@ -13,7 +13,7 @@ from evalapp.address import public_url
 from evalapp.database import database_at, require_recent_sqlite
 from evalapp.home import make_home, secret_key
 
-django_stubs_ext.monkeypatch()  # lets a form name its model, as in ModelForm[Judge]
+django_stubs_ext.monkeypatch()  # This lets a form name its model, as in ModelForm[Judge].
 env = environ.Env()
 
 HOME = make_home(env.str("EVALAPP_HOME", default="") or "~/.evalapp")
@@ -21,14 +21,16 @@ SECRET_KEY = env.str("EVALAPP_SECRET_KEY", default="") or secret_key(HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("EVALAPP_HOSTS", default=[])]
 
-URL = public_url(env.str("EVALAPP_URL", default=""))  # at which a reverse proxy offers the app
+# The address at which a reverse proxy offers the app, if there is one.
+URL = public_url(env.str("EVALAPP_URL", default=""))
 if URL:
     ALLOWED_HOSTS.append(split_domain_port(URL.partition("://")[2])[0])
     CSRF_TRUSTED_ORIGINS = [URL]
 IS_HTTPS = URL.startswith("https:")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = IS_HTTPS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = IS_HTTPS
-SECURE_HSTS_SECONDS = 30 * 86_400 * IS_HTTPS  # too short to get the host on the preload list
+# Thirty days is too short to get the host on the browsers' preload list.
+SECURE_HSTS_SECONDS = 30 * 86_400 if IS_HTTPS else 0
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -95,7 +97,13 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
-LEASE = env.float("EVALAPP_LEASE", default=30)  # seconds, until a silent worker's rows go to others
+# After this many seconds, the rows of a worker that has gone silent go to other workers.
+LEASE = env.float("EVALAPP_LEASE", default=30)
+# A trace is finished once no span of it has come for this many seconds.
+TRACE_QUIET = env.float("EVALAPP_TRACE_QUIET", default=30)
+# Each API token may send this many requests a minute.
+API_RATE = env.int("EVALAPP_API_RATE", default=12_000)
+REDIS_URL = env.str("REDIS_URL", default="")
 
 if env.str("DATABASE_URL", default=""):
     DATABASES = {"default": database_at(env.str("DATABASE_URL"))}
@@ -111,19 +119,17 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 20,
     }
 elif DATABASES["default"]["ENGINE"].endswith("postgresql"):
-    from evalapp import postgres_sessions  # It brings psycopg, which SQLite can do without.
+    from evalapp import postgres_sessions  # It imports psycopg, which SQLite does not need.
 
     connection_created.connect(postgres_sessions.prepare)
-    # Without these, we wait for hours for a server that has frozen or gone. The URL's own win.
+    # Without these timeouts, evalapp would wait for hours for a server that is frozen or gone.
+    # Options in the URL override them.
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 10,
         "keepalives_idle": 30,
         "tcp_user_timeout": 60_000,
     } | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-REDIS_URL = env.str("REDIS_URL", default="")
-TRACE_QUIET = env.float("EVALAPP_TRACE_QUIET", default=30)  # seconds, until a trace is finished
-API_RATE = env.int("EVALAPP_API_RATE", default=12_000)  # requests a minute, for each token
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = [
@@ -179,7 +185,7 @@ LOGGING = {
         "django.request": {"level": "ERROR"},
         "axes": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
-        # They log failures with the row's text in them. A failure is kept with its score instead.
+        # These libraries quote the row when they log a failure. The score keeps the failure anyway.
         "instructor": {"level": "CRITICAL"},
         "ragas": {"level": "CRITICAL"},
         # DeepEval resets the level of its top logger.

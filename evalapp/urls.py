@@ -1,3 +1,5 @@
+"""The root of all URLs. Most pages belong to one dataset, and lie under /d/ID/."""
+
 from django.urls import URLPattern, URLResolver, include, path
 
 from evalapp import views
@@ -5,7 +7,7 @@ from evalapp.files.views.archive import archive
 from evalapp.judging.views import drafting, judges, pins, runs, scores
 from labeling.datasets.audit_views import audit_log
 
-of_a_dataset: list[URLPattern | URLResolver] = [
+dataset_pages: list[URLPattern | URLResolver] = [
     path("", include("labeling.annotation.urls")),
     path("", include("labeling.datasets.urls")),
     path("archive/", archive, name="archive"),
@@ -34,5 +36,5 @@ urlpatterns = [
     path("audit/", audit_log, name="audit_log"),
     path("judges/", judges.judges, name="judges"),
     path("judges/<int:judge_id>/", judges.judges, name="judge"),
-    path("d/<int:dataset_id>/", include(of_a_dataset)),
+    path("d/<int:dataset_id>/", include(dataset_pages)),
 ]

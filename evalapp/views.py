@@ -1,3 +1,5 @@
+"""The two views that belong to no app: the home page with its datasets, and the health check."""
+
 import logging
 
 from django import forms
@@ -10,6 +12,7 @@ from django.shortcuts import redirect, render
 from evalapp.files.imports.empty_dataset import make_dataset
 from evalapp.judging.models import Run
 from labeling.accounts.access import SignedInRequest, require_lead
+from labeling.accounts.models import User
 from labeling.annotation.labelling.queue import progress
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset, Row
@@ -38,25 +41,28 @@ def home(request: SignedInRequest) -> HttpResponse:
             return _make_dataset(request, **form.cleaned_data)
         except InputError as error:
             form.add_error(str(error.where[0]), str(error))
-    own = Dataset.objects.open_to(request.user).order_by("name")
-    datasets = [
-        {
-            "dataset": dataset,
-            "rows": Row.objects.of(dataset).count(),
-            "excluded": RowState.objects.of(dataset).filter(stage=Stage.EXCLUDED).count(),
-            "progress": progress(dataset, request.user),
-            "run": dataset.runs.filter(state__in=[Run.State.RUNNING, Run.State.PAUSED]).first(),
-        }
-        for dataset in own.filter(archived=None)
-    ]
-    is_running = Run.objects.filter(dataset__in=own, state=Run.State.RUNNING).exists()
-    archived = own.exclude(archived=None) if request.user.is_lead else []
-    context = {"datasets": datasets, "archived": archived, "is_running": is_running, "form": form}
+    datasets = Dataset.objects.open_to(request.user).order_by("name")
+    context = {
+        "datasets": [_card(dataset, request.user) for dataset in datasets.filter(archived=None)],
+        "archived": datasets.exclude(archived=None) if request.user.is_lead else [],
+        "is_running": Run.objects.filter(dataset__in=datasets, state=Run.State.RUNNING).exists(),
+        "form": form,
+    }
     return render(request, "home.html", context)
 
 
+def _card(dataset: Dataset, user: User) -> dict[str, object]:
+    return {
+        "dataset": dataset,
+        "rows": Row.objects.of(dataset).count(),
+        "excluded": RowState.objects.of(dataset).filter(stage=Stage.EXCLUDED).count(),
+        "progress": progress(dataset, user),
+        "run": dataset.runs.filter(state__in=[Run.State.RUNNING, Run.State.PAUSED]).first(),
+    }
+
+
 def _make_dataset(request: SignedInRequest, name: str, patterns: str) -> HttpResponse:
-    """Its patterns are saved with it, since an application may already be sending traces."""
+    """Saves the masking patterns at once, because an application may already be sending traces."""
     dataset, is_new = make_dataset(request.user, name, patterns.splitlines() or None)
     messages.success(request, f"Made {dataset}." if is_new else f"You already have {dataset}.")
     return redirect("production_traces", dataset.pk)

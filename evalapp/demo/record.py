@@ -4,7 +4,7 @@
     transformers serve --host 127.0.0.1 --port 8123
     python -m evalapp.demo.record http://127.0.0.1:8123/v1
 
-A reply is found again by its prompt, so record anew when the rows or a framework's prompts change.
+The demo looks a reply up by its prompt, so record again when a row or a framework's prompt changes.
 """
 
 import json
@@ -30,7 +30,9 @@ SPEC_BY_MODEL = {
 def record(base_url: str, model: str, spec: str) -> dict[str, Any]:
     rows = map(json.loads, ROWS.read_text(encoding="utf-8").splitlines())
     replies = {}
-    for row in (row for row in rows if row["id"] in ROW_IDS):
+    for row in rows:
+        if row["id"] not in ROW_IDS:
+            continue
         case = Case(row["question"], row["answer"], row["contexts"])
         trace = Trace(case, Endpoint(base_url, model, timeout=900))
         measured = measure(METRICS[spec], {}, trace)

@@ -1,6 +1,7 @@
 """The demo's dataset, visitor and first runs. Loading them again adds nothing."""
 
 import json
+from typing import Any
 
 from evalapp.demo.record import RECORDINGS, ROWS
 from evalapp.files.imports.checking import RowFile
@@ -29,7 +30,7 @@ Read a short answer together with its question."""
 
 
 def load_demo() -> str:
-    """The path of a one-time link that signs the visitor in."""
+    """Returns the path of a one-time link that signs the visitor in."""
     with exclusively("demo"):
         visitor = User.objects.filter(username=VISITOR).first() or add_user(VISITOR, Role.ADMIN)
         if not visitor.is_active:
@@ -43,20 +44,27 @@ def load_demo() -> str:
 
 
 def _start_runs(dataset: Dataset) -> None:
+    """The local judge scores every row, and each recording scores the rows that it was made on."""
     rows = Row.objects.of(dataset)
     planned = [(local_judge(), rows, list(LOCAL_SPECS))]
     for recording in json.loads(RECORDINGS.read_text(encoding="utf-8")):
-        judge, _ = Judge.objects.get_or_create(
-            name=f"recording of {recording['model'].partition('/')[2].removesuffix('-Instruct')}",
-            defaults={
-                "kind": Judge.Kind.RECORDING,
-                "base_url": "http://recording.invalid/v1",
-                "model": recording["model"],
-                "replies": recording["replies"],
-            },
-        )
-        planned.append((judge, rows.filter(key__in=recording["rows"]), [recording["spec"]]))
-    for judge, its_rows, specs in planned:
+        recorded_rows = rows.filter(key__in=recording["rows"])
+        planned.append((_replaying_judge(recording), recorded_rows, [recording["spec"]]))
+    for judge, rows_to_score, specs in planned:
         if not dataset.runs.filter(judge=judge).exclude(state=Run.State.PREPARING).exists():
-            row_ids = list(its_rows.order_by("pk").values_list("pk", flat=True))
+            row_ids = list(rows_to_score.order_by("pk").values_list("pk", flat=True))
             starting.start_run(starting.plan(dataset, row_ids, judge, specs))
+
+
+def _replaying_judge(recording: dict[str, Any]) -> Judge:
+    short_name = recording["model"].partition("/")[2].removesuffix("-Instruct")
+    judge, _ = Judge.objects.get_or_create(
+        name=f"recording of {short_name}",
+        defaults={
+            "kind": Judge.Kind.RECORDING,
+            "base_url": "http://recording.invalid/v1",
+            "model": recording["model"],
+            "replies": recording["replies"],
+        },
+    )
+    return judge
