@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from evalapp.masking.sealing import Seal
 from evalapp.production.finishing import BATCH, finish_traces
+from evalapp.production.limits import KEPT_WITHOUT_ROW
 from evalapp.production.models import Trace, WaitingSpan
 from evalapp.production.openinference.reasons import Reason
 from evalapp.production.openinference.spans import Span, by_trace
 from evalapp.production.sampling.drawing import draw_samples
 from labeling.datasets.models import Dataset
 
-KEPT_WITHOUT_ROW = timedelta(days=30)
 _LOOKED_AT = 2_000  # spans
 
 

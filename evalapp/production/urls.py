@@ -1,12 +1,13 @@
 from django.urls import path
 
-from evalapp.production import receiver, views
-from evalapp.production.sampling.views import sampling
-from evalapp.production.trend.views import trend_page
+from evalapp.production.views.receiver import export_traces
+from evalapp.production.views.sampling import sampling_page
+from evalapp.production.views.traces import traces_page
+from evalapp.production.views.trend import trend_page
 
 urlpatterns = [
-    path("v1/traces", receiver.export_traces, name="export_traces"),
-    path("d/<int:dataset_id>/production/traces/", views.traces, name="production_traces"),
-    path("d/<int:dataset_id>/production/sampling/", sampling, name="production_sampling"),
+    path("v1/traces", export_traces, name="export_traces"),
+    path("d/<int:dataset_id>/production/traces/", traces_page, name="production_traces"),
+    path("d/<int:dataset_id>/production/sampling/", sampling_page, name="production_sampling"),
     path("d/<int:dataset_id>/production/", trend_page, name="production_trend"),
 ]

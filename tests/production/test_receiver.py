@@ -10,8 +10,9 @@ from google.rpc.status_pb2 import Status
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalapp.production import limits, otlp, receiver
+from evalapp.production import limits, otlp
 from evalapp.production.models import WaitingSpan
+from evalapp.production.views import receiver
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from tests.production.spans import Application, as_protobuf, rag, request, span

@@ -13,7 +13,7 @@ from labeling.datasets.access import as_lead
 DAYS_LISTED = 14
 
 
-def sampling(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+def sampling_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     if "remove" in request.POST:
         remove_rule(dataset)

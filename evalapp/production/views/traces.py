@@ -9,9 +9,8 @@ from evalapp.judging.runs.progress import a_worker_is_alive
 from evalapp.masking.models import Policy
 from evalapp.masking.patterns import parse_patterns
 from evalapp.masking.policy import masker_with, policy_of, save_policy
-from evalapp.production.chores import KEPT_WITHOUT_ROW
-from evalapp.production.limits import MAX_SPANS_IN_TRACE
-from evalapp.production.summary import summarise
+from evalapp.production.limits import KEPT_WITHOUT_ROW, MAX_SPANS_IN_TRACE
+from evalapp.production.views.summary import summarise
 from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
 from labeling.errors import InputError
@@ -49,7 +48,7 @@ class MaskingForm(forms.ModelForm[Policy]):
             return ""
 
 
-def traces(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+def traces_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     policy = policy_of(dataset)
     is_masked = policy.masks_traces  # as it is saved, whatever the form is about to say
