@@ -17,7 +17,7 @@ from labeling.accounts.tokens import TokenExpired
 from labeling.errors import InputError, path_to, why
 from labeling.text.storable import make_storable
 
-M = TypeVar("M", bound=Model)
+ModelT = TypeVar("ModelT", bound=Model)
 View = Callable[[HttpRequest], HttpResponse]
 
 MAX_FAULTS = 20
@@ -66,7 +66,7 @@ def not_found(field: str) -> Refusal:
     return Refusal(404, field, f"There is no such {field.removesuffix('_id')} for this token.")
 
 
-def get_or_404(queryset: QuerySet[M], field: str, pk: int) -> M:
+def get_or_404(queryset: QuerySet[ModelT], field: str, pk: int) -> ModelT:
     """`field` is the parameter that gave `pk`, and the 404 names it."""
     instance = queryset.filter(pk=pk).first()
     if instance is None:
@@ -124,9 +124,8 @@ def _response_to(error: object) -> HttpResponse:
         case TokenExpired():
             return _error_response(401, ("Authorization", str(error)), headers=_CHALLENGE)
         case TooManyRequests():
-            return _error_response(
-                429, (None, str(error)), headers={"Retry-After": str(error.wait)}
-            )
+            headers = {"Retry-After": str(error.wait)}
+            return _error_response(429, (None, str(error)), headers=headers)
         case OperationalError():
             log.warning("The database failed: %s", error)
             message = "The database is busy, or cannot be reached. Try again."

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from evalapp.api.shapes import Document, Id, Input
 
-M = TypeVar("M", bound=Model)
-T = TypeVar("T")
+ModelT = TypeVar("ModelT", bound=Model)
+ItemT = TypeVar("ItemT")
 
 MAX_LIMIT = 500
 
@@ -20,8 +20,8 @@ class Paging(Input):
     """The `next` of the page before."""
 
 
-class Page(Document, Generic[T]):
-    items: list[T]
+class Page(Document, Generic[ItemT]):
+    items: list[ItemT]
     """In the order in which they were stored."""
     count: int
     """On all pages together."""
@@ -30,8 +30,8 @@ class Page(Document, Generic[T]):
 
 
 def page(
-    queryset: QuerySet[M], paging: Paging, to_items: Callable[[list[M]], Iterable[T]]
-) -> Page[T]:
+    queryset: QuerySet[ModelT], paging: Paging, to_items: Callable[[list[ModelT]], Iterable[ItemT]]
+) -> Page[ItemT]:
     """`to_items` gets the whole page, so that it can load what it needs in one query."""
     # One instance more than the limit shows whether there is a next page.
     fetched = list(queryset.filter(pk__gt=paging.after).order_by("pk")[: paging.limit + 1])

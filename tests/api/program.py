@@ -25,7 +25,9 @@ class Program:
     def send(self, method, path, body=None, **query):
         if not path.startswith("/"):
             path = f"/datasets/{self.dataset.pk}/{path}".rstrip("/")
-        data = body if isinstance(body, bytes) else "" if body is None else json.dumps(body)
+        if body is None:
+            body = b""
+        data = body if isinstance(body, bytes) else json.dumps(body)
         return self.client.generic(
             method, ROOT + path, data, "application/json", query_params=query
         )
@@ -57,7 +59,7 @@ def refused(reply, status=422):
     assert reply["Content-Type"] == "application/json"
     document = checked(reply, status)
     assert list(document) == ["errors"]
-    assert all(list(one) == ["field", "message"] for one in document["errors"])
+    assert all(list(fault) == ["field", "message"] for fault in document["errors"])
     return tuple(document["errors"][0].values())
 
 

@@ -52,7 +52,7 @@ def try_all(program, world, only=NEEDS, **ids):
 
 def test_every_operation_has_an_entry():
     assert sorted(name for name, _, _ in operations()) == sorted(NEEDS)
-    undocumented = {one.name for one in urlpatterns} - set(NEEDS)
+    undocumented = {pattern.name for pattern in urlpatterns} - set(NEEDS)
     assert undocumented == {None, "api-root", "docs", "openapi-json"}
 
 
@@ -97,7 +97,7 @@ def test_an_annotator_finds_no_score_no_hint_and_nobody_elses_label(world):
     for name, reply in replies.items():
         assert not [secret for secret in SECRETS if secret in reply.text], name
         assert '"verdict":' not in reply.text.replace('"verdict":"unsure"', ""), name
-    assert [one["assisted"] for one in replies["list_labels"].json()["items"]] == [False] * 4
+    assert [label["assisted"] for label in replies["list_labels"].json()["items"]] == [False] * 4
     assert ann.get("labels", annotator="bob-the-other")["count"] == 0
     assert refused(ann.send("GET", "labels", rag_version="v1"), 403)[0] == "rag_version"
 
@@ -109,7 +109,9 @@ def test_a_lead_finds_all_that_was_hidden(world, role):
         world.dataset.members.remove(program.user)
     replies = try_all(program, world)
     assert "no failed row" in refused(replies.pop("retry_run"))[1]
-    assert {name: one.status_code for name, one in replies.items() if one.status_code > 204} == {}
+    assert {
+        name: reply.status_code for name, reply in replies.items() if reply.status_code > 204
+    } == {}
     found = "".join(reply.getvalue().decode() for reply in replies.values())
     assert [secret for secret in SECRETS if secret not in found] == []
 
@@ -119,11 +121,13 @@ def test_another_teams_dataset_does_not_exist(world):
     paths = {name: path for name, _, path in operations()}
     inside = [name for name in NEEDS if "{dataset_id}" in paths[name]]
     nowhere = refused(outsider.send("GET", "/datasets/999"), 404)
-    assert {refused(one, 404) for one in try_all(outsider, world, inside).values()} == {nowhere}
+    assert {refused(reply, 404) for reply in try_all(outsider, world, inside).values()} == {nowhere}
     deeper = [name for name in inside if paths[name].count("{") > 1]
     through_own = try_all(outsider, world, deeper, dataset_id=outsider.dataset.pk)
-    assert {refused(one, 404)[0] for one in through_own.values()} == set(world.ids) - {"dataset_id"}
-    assert [one["name"] for one in outsider.items("/datasets")] == ["other"]
+    assert {refused(reply, 404)[0] for reply in through_own.values()} == set(world.ids) - {
+        "dataset_id"
+    }
+    assert [dataset["name"] for dataset in outsider.items("/datasets")] == ["other"]
     assert outsider.items("scores", run=world.ids["run_id"]) == []
     assert outsider.items("labels", row_id=world.ids["row_id"]) == []
 
@@ -131,14 +135,14 @@ def test_another_teams_dataset_does_not_exist(world):
 def test_an_annotator_cannot_reach_a_row_that_was_not_handed_to_them(world):
     only = ["get_sheet", "submit_labels", "skip_row", "flag_row"]
     replies = try_all(Program("ann", world.dataset), world, only)
-    assert {refused(one, 404)[0] for one in replies.values()} == {"row_id"}
+    assert {refused(reply, 404)[0] for reply in replies.values()} == {"row_id"}
 
 
 def test_an_annotator_is_not_shown_the_rows_that_their_labels_were_carried_to(db):
     ann = Program("ann", dataset_of(row(rag_version="v1"), row(rag_version="v2")))
     row_id = ann.label()["row_id"]
     assert Label.objects.filter(user=ann.user).count() == 8
-    assert [one["row_id"] for one in ann.items("labels")] == [row_id] * 4
+    assert [label["row_id"] for label in ann.items("labels")] == [row_id] * 4
 
 
 def test_an_imported_namesake_is_somebody_else(db):
@@ -153,7 +157,7 @@ def test_just_the_operations_that_show_scores_end_a_leads_blindness(world, needs
         with transaction.atomic():
             try_all(reader, world, [name])
             reader.label(sheet=sheet)
-            blind = {one["blind"] for one in reader.items("labels", annotator="reader")}
+            blind = {label["blind"] for label in reader.items("labels", annotator="reader")}
             assert blind == {needs == "lead"}, name
             transaction.set_rollback(True)
 
@@ -162,10 +166,10 @@ def test_a_lead_stays_blind_to_the_rows_that_no_reply_listed(db):
     external = [{"name": "x", "metric": "faithfulness", "value": 0.5}]
     dataset = dataset_of(*(row(key, external_scores=external) for key in ("q1", "q2")))
     lead = Program("lead", dataset, "lead")
-    assert [one["row_key"] for one in lead.items("scores", limit=1)] == ["q1"]
+    assert [score["row_key"] for score in lead.items("scores", limit=1)] == ["q1"]
     assert "rows" not in lead.get("report", rows=False)["pins"][0]
     checked(lead.send("GET", "rows"), 200)
     assert lead.send("GET", "export", format="ragas").getvalue()
     lead.label(), lead.label()
-    blind = {key: {one.blind for one in ledger(dataset, key).history} for key in ("q1", "q2")}
+    blind = {key: {label.blind for label in ledger(dataset, key).history} for key in ("q1", "q2")}
     assert blind == {"q1": {False}, "q2": {True}}

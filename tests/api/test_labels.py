@@ -17,7 +17,7 @@ def test_an_annotator_works_through_their_queue(db):
     assert [claim["text"] for claim in sheet["submission"]["answer"]] == CLAIMS
     assert ann.take()["row_id"] == sheet["row_id"]
     done = [ann.label(), ann.label(["supported"] * 4)]
-    assert [one["state"] for one in done] == ["submitted"] * 2
+    assert [sheet["state"] for sheet in done] == ["submitted"] * 2
     assert ann.take() is None
     assert (ann.get("")["done"], ann.get("")["left"]) == (2, 0)
     oracles = [ledger(ann.dataset, key).state.oracles["faithfulness"] for key in ("q1", "q2")]
@@ -26,7 +26,7 @@ def test_an_annotator_works_through_their_queue(db):
 
 def test_a_sheet_shows_the_earlier_turns(db):
     ann = Program("ann", dataset_of(row(unscored_context=[{"role": "user", "text": "Hello."}])))
-    assert [one["text"] for one in ann.take()["unscored_context"]] == ["Hello."]
+    assert [message["text"] for message in ann.take()["unscored_context"]] == ["Hello."]
 
 
 def test_the_same_labels_twice_are_stored_once_and_a_change_is_appended(ann):
@@ -35,8 +35,8 @@ def test_the_same_labels_twice_are_stored_once_and_a_change_is_appended(ann):
     assert Label.objects.count() == 4
     ann.label(["unsupported"], ann.get(f"queue/{sheet['row_id']}"))
     labels = ann.items("labels")
-    assert [one["verdict"] for one in labels] == [*FOUR, "unsupported"]
-    assert [one["counts"] for one in labels] == [False, True, True, True, True]
+    assert [label["verdict"] for label in labels] == [*FOUR, "unsupported"]
+    assert [label["counts"] for label in labels] == [False, True, True, True, True]
     assert labels[3]["claim"]["text"] == CLAIMS[3]
     assert (labels[3]["evidence"]["start"], labels[3]["evidence"]["end"]) == (33, 33 + 39)
 
@@ -88,7 +88,7 @@ def test_a_program_must_say_who_gave_the_verdicts(ann):
     assert (field, "model-labelled" in why) == ("source", True)
     configure(ann.dataset, model_labelled=True)
     assert ann.label(sheet=sheet, source="model")["model_labelled"]
-    assert [one["source"] for one in ann.items("labels")] == ["model"] * 4
+    assert [label["source"] for label in ann.items("labels")] == ["model"] * 4
 
 
 def test_one_account_does_not_count_both_as_a_model_and_as_a_person(db):
@@ -121,7 +121,7 @@ def test_a_lead_reads_everyones_labels_and_their_agreement(db):
     Program("bob", dataset).label(["supported", "supported", "unsupported", "unsupported"])
     lead = Program("lead", dataset, "lead")
     filters = ({"rag_version": "v1"}, {"annotator": "bob"}, {"verdict": "unsupported"})
-    assert [lead.get("labels", **one)["count"] for one in filters] == [8, 4, 3]
+    assert [lead.get("labels", **query)["count"] for query in filters] == [8, 4, 3]
     found = lead.get("agreement")
     assert (found["claims"], found["labels"], found["disputed"]) == (4, 8, 1)
     # Two of the eight pairings differ, where chance gives 2 * (4*3 + 4*1 + 3*1) / 7.

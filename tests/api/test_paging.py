@@ -15,7 +15,7 @@ LISTS = ["/datasets", "/judges", "labels", "pins", "rows", "runs", "scores"]
 def lead(judge, endpoint):
     """With at least twelve of everything."""
     scores = ([{"name": f"x{n}", "metric": "faithfulness", "value": 0.5}] for n in range(12))
-    rows = (labelled(f"q{n}", external_scores=one) for n, one in enumerate(scores))
+    rows = (labelled(f"q{n}", external_scores=external) for n, external in enumerate(scores))
     lead = Program("lead", dataset_of(*rows), "lead")
     for n in range(12):
         Dataset.objects.create(name=f"d{n}").members.add(lead.user)
@@ -28,7 +28,10 @@ def test_every_paged_list_is_tried_here():
     paged = [
         path.removeprefix("/api/v1").removeprefix("/datasets/{dataset_id}/")
         for path, methods in api.get_openapi_schema()["paths"].items()
-        if any(one["name"] == "limit" for one in methods.get("get", {}).get("parameters", ()))
+        if any(
+            parameter["name"] == "limit"
+            for parameter in methods.get("get", {}).get("parameters", ())
+        )
     ]
     assert sorted(paged) == LISTS
 
@@ -38,7 +41,7 @@ def test_the_pages_add_up_to_the_whole_list(lead):
         whole, pages = lead.get(path, limit=500), [lead.get(path, limit=4)]
         while after := pages[-1]["next"]:
             pages.append(lead.get(path, limit=4, after=after))
-        assert [one for page in pages for one in page["items"]] == whole["items"], path
+        assert [item for page in pages for item in page["items"]] == whole["items"], path
         assert {page["count"] for page in pages} == {len(whole["items"])}, path
         assert len(pages) >= 3 and all(page["items"] for page in pages), path
 
@@ -59,7 +62,7 @@ def test_rows_that_come_or_go_between_two_pages_shift_nothing(db):
     first = lead.get("rows", limit=2)
     Row.objects.filter(key__in=["q0", "q1"]).delete()
     import_rows([row("q4")])
-    assert [one["id"] for one in lead.items("rows", after=first["next"])] == ["q2", "q3", "q4"]
+    assert [item["id"] for item in lead.items("rows", after=first["next"])] == ["q2", "q3", "q4"]
 
 
 def test_an_import_under_way_shows_in_no_list(lead):

@@ -36,8 +36,8 @@ def operations(db, monkeypatch):
     # It would close the connection that holds the test's transaction.
     monkeypatch.setattr(connection, "close_if_unusable_or_obsolete", lambda: None)
     schema = schemathesis.openapi.from_wsgi(f"{ROOT}/openapi.json", get_wsgi_application())
-    found = (one.ok() for one in schema.get_all_operations())
-    return {one.definition.raw["operationId"]: one for one in found}
+    found = (result.ok() for result in schema.get_all_operations())
+    return {operation.definition.raw["operationId"]: operation for operation in found}
 
 
 def test_no_two_shapes_share_a_name(monkeypatch):
@@ -84,7 +84,7 @@ def fuzz(operation, mode, program, ids, is_strict):
     if mode == GenerationMode.NEGATIVE and not (operation.query or operation.body):
         return
     # A made-up id would end nearly every case at a 404.
-    path = {one.name: ids[one.name] for one in operation.path_parameters}
+    path = {parameter.name: ids[parameter.name] for parameter in operation.path_parameters}
     headers = {"Authorization": f"Bearer {program.token}"}
 
     @settings(

@@ -17,7 +17,7 @@ def add(lead, *rows, **options):
 
 def test_making_a_dataset_twice_gives_the_same_one(lead):
     assert lead.post("/datasets", {"name": " support "}, 200)["id"] == lead.dataset.pk
-    assert [one["id"] for one in lead.items("/datasets", name="support")] == [lead.dataset.pk]
+    assert [item["id"] for item in lead.items("/datasets", name="support")] == [lead.dataset.pk]
     other = Program("other", role="lead")
     assert refused(other.send("POST", "/datasets", {"name": "support"}))[0] == "name"
     assert (Dataset.objects.count(), other.items("/datasets")) == (1, [])
@@ -79,7 +79,11 @@ def test_an_export_with_scores_can_be_posted_to_another_dataset(world):
 def test_one_bad_row_stores_none_and_each_fault_is_named(lead):
     rows = [row(), {"answer": "No."}, row(contexts="one"), labelled(by={"a1": ["maybe"] * 4})]
     faults = checked(lead.send("POST", "rows", {"rows": rows}), 422)["errors"]
-    assert [one["field"] for one in faults] == ["rows[1].question", "rows[2].contexts", "rows[3]"]
+    assert [fault["field"] for fault in faults] == [
+        "rows[1].question",
+        "rows[2].contexts",
+        "rows[3]",
+    ]
     assert faults[2]["message"].startswith("claims[0]: 'maybe' is not a verdict")
     assert not Row.objects.exists()
 
@@ -116,7 +120,7 @@ def test_picked_rows_stay_out_of_the_headline_figures(lead):
 )
 def test_rows_are_filtered_as_on_their_page(lead, query, keys):
     add(lead, labelled(), row("q2", rag_version="v2"), row("q3", tags={"lang": "de"}))
-    assert [one["id"] for one in lead.items("rows", **query)] == keys
+    assert [item["id"] for item in lead.items("rows", **query)] == keys
 
 
 def test_marking_a_dataset_model_labelled_lets_a_models_labels_count_and_says_so(lead):
@@ -125,7 +129,7 @@ def test_marking_a_dataset_model_labelled_lets_a_models_labels_count_and_says_so
         claim["labels"][0]["source"] = "model"
     add(lead, given)
     assert "oracles" not in lead.items("rows")[0]
-    assert {one["counts"] for one in lead.items("labels")} == {False}
+    assert {label["counts"] for label in lead.items("labels")} == {False}
     checked(lead.send("PATCH", "settings", {"guidelines": "Be strict."}), 200)
     checked(lead.send("PATCH", "settings", {"model_labelled": True}), 200)
     assert lead.get("settings")["guidelines"] == lead.get("")["guidelines"] == "Be strict."

@@ -67,7 +67,7 @@ def test_a_score_holds_what_the_judge_said(lead):
     score = lead.get(f"scores/{listed['id']}")
     assert listed.items() <= score.items()
     assert (score["row_key"], score["value"], score["run"]) == ("q1", 2 / 4, run["run"])
-    assert [one["verdict"] for one in score["findings"]["verdicts"]] == ["1", "1", "0", "0"]
+    assert [verdict["verdict"] for verdict in score["findings"]["verdicts"]] == ["1", "1", "0", "0"]
     assert len(score["exchanges"]) == 2
     (pin,) = lead.items("pins")
     assert (pin["pin"], pin["definition"]["judge"]["model"]) == (score["pin"], "mock")
@@ -91,10 +91,10 @@ def test_scores_are_filtered(lead, endpoint):
     (replaced,) = lead.items("scores", latest=False)
     assert (replaced["spec"], replaced["value"], replaced["gold"]) == (DEEPEVAL, 3 / 4, False)
     counted = lead.items("scores", latest=True, gold=False)
-    assert {(one["pin"], one["row_key"], one["value"]) for one in counted} == {
-        (pin["pin"], one["id"], one["value"])
+    assert {(score["pin"], score["row_key"], score["value"]) for score in counted} == {
+        (pin["pin"], listed["id"], listed["value"])
         for pin in lead.get("report")["pins"]
-        for one in pin["rows"]
+        for listed in pin["rows"]
     }
 
 
@@ -102,7 +102,7 @@ def test_a_score_that_read_an_earlier_reference_is_not_the_latest(lead):
     lead.post("rows", {"rows": [labelled(rag_version="v1", reference="Twelve a day.")]})
     finish(lead, "ragas.context_recall", rag_version="v1")
     lead.post("rows", {"rows": [labelled(rag_version="v1", reference="Twelve.")]})
-    assert [one["latest"] for one in lead.items("scores")] == [False]
+    assert [score["latest"] for score in lead.items("scores")] == [False]
 
 
 def test_a_run_is_stopped_and_resumed(lead):
@@ -168,7 +168,7 @@ def test_a_run_that_cannot_start_names_the_field(lead, endpoint):
 def test_judges_are_listed_without_a_key_or_an_address(lead, endpoint, command):
     keyed = add_judge(name="keyed", base_url=endpoint.url, model="m", api_key="sk-very-secret")
     judges = lead.items("/judges")
-    assert {one["name"] for one in judges} == {"mock", "keyed", "local"}
+    assert {item["name"] for item in judges} == {"mock", "keyed", "local"}
     assert {*judges[0]} == {
         "name",
         "kind",

@@ -25,7 +25,5 @@ class AgreementQuery(Input):
 @dataset_router.get("/agreement", response=AgreementReport)
 def get_agreement(request: ApiRequest, query: Query[AgreementQuery]) -> HttpResponse:
     """How well the annotators agree, as `evalapp agreement --json` prints it."""
-    figures = agreement(request.dataset, query.step)
-    return unvalidated_response(
-        figures.as_json() | {"model_labelled": request.dataset.model_labelled}
-    )
+    figures = agreement(request.dataset, query.step).as_json()
+    return unvalidated_response(figures | {"model_labelled": request.dataset.model_labelled})

@@ -15,12 +15,8 @@ from evalapp.files.exports.selection import Options
 dataset_router = Router(tags=["Exports"])
 
 Format = StrEnum("Format", list(FORMATS))  # type: ignore[misc]
-Format.__doc__ = "\n".join(
-    f"- `{name}`: {file_format.about}" for name, file_format in FORMATS.items()
-)
-_CONTENT_TYPES: Json = {
-    file_format.content_type.partition(";")[0]: {} for file_format in FORMATS.values()
-}
+Format.__doc__ = "\n".join(f"- `{name}`: {kind.about}" for name, kind in FORMATS.items())
+_CONTENT_TYPES: Json = {kind.content_type.partition(";")[0]: {} for kind in FORMATS.values()}
 
 
 class ExportQuery(RowFilters):

@@ -67,9 +67,8 @@ class LabelQuery(Paging):
 def list_labels(request: ApiRequest, query: Query[LabelQuery]) -> Page[StoredLabel]:
     """Every label ever made, the replaced ones too. An annotator gets only their own."""
     filters = query.model_dump(exclude={"rag_version", *Paging.model_fields}, exclude_defaults=True)
-    labels = (
-        _labels_open_to_caller(request, query.rag_version).filter(**filters).select_related("claim")
-    )
+    labels = _labels_open_to_caller(request, query.rag_version)
+    labels = labels.filter(**filters).select_related("claim")
     return page(labels, query, lambda on_page: _as_documents(request.dataset, on_page))
 
 

@@ -121,9 +121,8 @@ def list_rows(request: ApiRequest, query: Query[RowQuery]) -> HttpResponse:
     states = filtered(request.dataset, query.filters)
     if query.id:
         states = states.filter(row__key=query.id)
-    return unvalidated_response(
-        page(states, query, lambda on_page: _in_row_format(request.dataset, on_page))
-    )
+    rows = page(states, query, lambda on_page: _in_row_format(request.dataset, on_page))
+    return unvalidated_response(rows)
 
 
 @dataset_router.post("/rows", response=Added)
