@@ -10,4 +10,4 @@ register = template.Library()
 @register.simple_tag(takes_context=True)
 def narrowed(context: template.RequestContext, group: Group) -> str:
     """The query of this trend, for one of its groups alone."""
-    return "?" + urlencode(context.request.GET.dict() | group.asked)
+    return "?" + urlencode(context.request.GET.dict() | group.query)

@@ -1,1 +1,1 @@
-"""Each pin on the sampled traces: over time, by RAG version and by slice."""
+"""Sums up each pin's scores on the sampled traces: over time, by RAG version and by slice."""

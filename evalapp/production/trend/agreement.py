@@ -1,4 +1,4 @@
-"""Whether a pin still agrees with the labels: on a window's rows, and on all earlier ones."""
+"""Measures each pin against the labels, on a window's rows and on all earlier ones."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -19,10 +19,10 @@ from labeling.annotation.models import RowState
 
 
 class Agreement(NamedTuple):
-    oracle: str  # as it is called
+    oracle: str  # its name for a reader
     recent: Accuracy
     earlier: Accuracy
-    drift: Figure  # of the bias
+    drift: Figure  # the recent bias minus the earlier one
     reading: Reading
     in_prompts: int  # labelled rows that the pin's own prompts quote, and that are left out
 
@@ -32,10 +32,11 @@ class Agreement(NamedTuple):
 
 
 def agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> list[Agreement]:
-    """Rows are sent on with equal chances, so these figures take no weights."""
+    """`row_ids` are the window's. Rows are queued with equal chances, so no weights are needed."""
     dataset = window.dataset
     states = RowState.objects.of(dataset).filter(in_sample(dataset), exclusion="")
-    labelled, questions = [], {}
+    labelled = []
+    questions = {}
     columns = ("pk", "oracles", "verdicts", "row__question_digest")
     for pk, oracles, verdicts, question in states.exclude(oracles={}).values_list(*columns):
         labelled.append(LabelledRow(pk, oracles, verdicts))
@@ -43,22 +44,30 @@ def agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> list[Agree
     values: dict[int, dict[int, float | None]] = defaultdict(dict)
     not_earlier = set(row_ids)
     for batch in in_batches(questions):
-        since = dataset.traces.filter(row__in=batch, started__gte=window.start)
-        not_earlier.update(since.values_list("row", flat=True))
+        later_traces = dataset.traces.filter(row__in=batch, started__gte=window.start)
+        not_earlier.update(later_traces.values_list("row", flat=True))
         scores = Score.objects.filter(row__in=batch, pin__in=pins)
         for pin_id, of_batch in usable_values(scores).items():
             values[pin_id] |= of_batch
     recent_rows = sorted(row for row in labelled if row.pk in row_ids)
     earlier_rows = sorted(row for row in labelled if row.pk not in not_earlier)
-    reader, rule, found = Reader(dataset), rule_of(dataset), []
-    for pin in pins:
-        reading, of_pin = reader.read(pin), without_quoted(pin, values[pin.pk])
-        recent, earlier = (
-            plain_accuracy(rows, codes_of([questions[r.pk] for r in rows]), of_pin, reading, rule)
-            for rows in (recent_rows, earlier_rows)
+    recent_questions = codes_of([questions[row.pk] for row in recent_rows])
+    earlier_questions = codes_of([questions[row.pk] for row in earlier_rows])
+    reader = Reader(dataset)
+    bad_rule = rule_of(dataset)
+
+    def agreement_of(pin: Pin) -> Agreement:
+        reading = reader.read(pin)
+        unquoted = without_quoted(pin, values[pin.pk])
+        recent = plain_accuracy(recent_rows, recent_questions, unquoted, reading, bad_rule)
+        earlier = plain_accuracy(earlier_rows, earlier_questions, unquoted, reading, bad_rule)
+        return Agreement(
+            oracle=oracle_name(dataset, reading.oracle),
+            recent=recent,
+            earlier=earlier,
+            drift=rate_difference(recent.bias, earlier.bias),
+            reading=reading,
+            in_prompts=len(values[pin.pk]) - len(unquoted),
         )
-        drift = rate_difference(recent.bias, earlier.bias)
-        name = oracle_name(dataset, reading.oracle)
-        in_prompts = len(values[pin.pk]) - len(of_pin)
-        found.append(Agreement(name, recent, earlier, drift, reading, in_prompts))
-    return found
+
+    return [agreement_of(pin) for pin in pins]

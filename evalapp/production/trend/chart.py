@@ -1,12 +1,15 @@
-"""Where the marks of one pin's chart go."""
+"""Works out the coordinates for the chart of one pin's mean over time."""
 
+import math
 from typing import NamedTuple
 
 from evalapp.comparison.report.wording import told
 from evalapp.production.trend.figures import Group, Trend
+from evalapp.production.trend.window import Window
 
 WIDTH, HEIGHT = 560, 150
 _ROOM_FOR_A_NAME = 50
+_MAX_TICKS = 5
 
 
 class Point(NamedTuple):
@@ -19,39 +22,60 @@ class Point(NamedTuple):
 
 class Chart(NamedTuple):
     points: list[Point]
-    lines: list[str]  # of polylines: a period without a mean is a gap, and no slope
-    versions: list[tuple[float, str]]  # where each begins
+    lines: list[str]  # the `points` attribute of each polyline
+    versions: list[tuple[float, str]]  # where each RAG version begins
     ticks: list[tuple[float, str]]
 
 
-def chart(found: Trend, line: int) -> Chart:
-    window, points = found.window, []
-    step = WIDTH / window.periods
+def chart(trend: Trend, pin_index: int) -> Chart:
+    points = _points(trend, pin_index)
+    return Chart(points, _polylines(points), _version_marks(trend), _ticks(trend.window))
 
-    def y_of(value: float) -> float:
-        return round(HEIGHT * (1 - min(1, max(0, value))), 1)
 
-    lines: list[list[Point]] = []
-    for group in found.periods:
-        if (mean := group.cells[line].mean).value is not None:
-            ends = mean.interval and (y_of(mean.interval[0]), y_of(mean.interval[1]))
+def _x(window: Window, period: float) -> float:
+    return round(WIDTH / window.periods * period, 1)
+
+
+def _y(value: float) -> float:
+    return round(HEIGHT * (1 - min(1, max(0, value))), 1)
+
+
+def _points(trend: Trend, pin_index: int) -> list[Point]:
+    points = []
+    for group in trend.periods:
+        mean = group.cells[pin_index].mean
+        if mean.value is not None:
+            x = _x(trend.window, group.period + 0.5)
+            ends = (_y(mean.interval[0]), _y(mean.interval[1])) if mean.interval else None
             words = f"{group.name}: {told(mean)}, n {mean.n:,}"
-            point = Point(
-                round(step * (group.period + 0.5), 1), y_of(mean.value), ends, words, group
-            )
-            if not lines or lines[-1][-1].group.period != group.period - 1:
-                lines.append([])
-            lines[-1].append(point)
-            points.append(point)
-    versions: list[tuple[float, str]] = []
-    for group in found.versions:
-        x = round(step * group.period, 1)
-        if group.name and not (versions and x - versions[-1][0] < _ROOM_FOR_A_NAME):
-            versions.append((x, group.name))
-    spelling = "%d %b %H:%M" if window.unit == "hour" else "%d %b"
-    ticks = [
-        (round(step * (period + 0.5), 1), window.start_of(period).strftime(spelling).lstrip("0"))
-        for period in range(0, window.periods, -(-window.periods // 5))
+            points.append(Point(x, _y(mean.value), ends, words, group))
+    return points
+
+
+def _polylines(points: list[Point]) -> list[str]:
+    """A period without a mean breaks the line, so that no slope is drawn across it."""
+    periods = {point.group.period for point in points}
+    lines: list[list[str]] = []
+    for point in points:
+        if point.group.period - 1 not in periods:
+            lines.append([])
+        lines[-1].append(f"{point.x},{point.y}")
+    return [" ".join(line) for line in lines]
+
+
+def _version_marks(trend: Trend) -> list[tuple[float, str]]:
+    marks: list[tuple[float, str]] = []
+    for group in trend.versions:
+        x = _x(trend.window, group.period)
+        has_room = not marks or x - marks[-1][0] >= _ROOM_FOR_A_NAME
+        if group.name and has_room:
+            marks.append((x, group.name))
+    return marks
+
+
+def _ticks(window: Window) -> list[tuple[float, str]]:
+    time_format = "%d %b %H:%M" if window.unit == "hour" else "%d %b"
+    return [
+        (_x(window, period + 0.5), window.start_of(period).strftime(time_format).lstrip("0"))
+        for period in range(0, window.periods, math.ceil(window.periods / _MAX_TICKS))
     ]
-    drawn = [" ".join(f"{one.x},{one.y}" for one in own) for own in lines]
-    return Chart(points, drawn, versions, ticks)

@@ -1,27 +1,28 @@
-"""The figures of a window: for all of it, and for each period, RAG version and slice."""
+"""Works out a window's figures: for all of it, and for each period, RAG version and slice.
+
+A "place" is the index of a trace in the sample's lists and arrays.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 from django.db.models import Count
 
 from evalapp.production.trend.agreement import Agreement, agreements
-from evalapp.production.trend.sample import Sample, Scores, load_sample
+from evalapp.production.trend.sample import PinScores, Sample, load_sample
 from evalapp.production.trend.window import Window
 from evalapp.stats.figure import Figure, Floats, Ints, known, rate_difference, rate_of
 from evalapp.stats.weighted import weighted_mean
 
 MAX_SLICES = 60
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass
 class Cell:
-    """One pin on one group of traces."""
+    """One pin on one group of traces. The fields are keys of `evalapp trend --json`."""
 
     mean: Figure
     failed: Figure  # of the traces that it has tried
@@ -34,12 +35,12 @@ class Cell:
 @dataclass
 class Group:
     name: str
-    traces: int | None  # unknown for a slice, since only the sample's text is read
+    traces: int | None  # sampled or not. It is None for a slice, as only the sample's text is read.
     sampled: int
     answered: Figure
     cells: list[Cell]  # by pin
-    asked: dict[str, str] = field(default_factory=dict)  # what narrows the window to it
-    period: int = 0  # in which it begins
+    query: dict[str, str] = field(default_factory=dict)  # the parameters that select this group
+    period: int = 0  # for a period its number, and for a RAG version that of its first period
 
 
 @dataclass
@@ -55,65 +56,101 @@ class Trend:
 
 def trend(window: Window) -> Trend:
     sample = load_sample(window)
-    traces, arrived = sample.traces, _arrived(window)
-
-    def group(name: str, key: Hashable, places: Sequence[int], **asked: str) -> Group:
-        index = np.array(places, int)
-        answered = _mean(sample.answers[index], sample.weights[index], "none is sampled")
-        cells = [_cell(sample, scores, index) for scores in sample.pins]
-        first = window.period_of(traces[places[0]].started) if places else 0
-        count = None if window.slice or key is None else arrived[key]
-        return Group(name, count, len(places), answered, cells, asked, first)
-
-    by_period = _places([window.period_of(one.started)] for one in traces)
-    periods = []
-    for period in sorted({*by_period, *(key for key in arrived if isinstance(key, int))}):
-        start = window.start_of(period)
-        last = min(window.start_of(period + 1), window.end) - window.step.resolution
-        name = f"{start:%Y-%m-%d %H:%M}" if window.unit == "hour" else f"{start:%Y-%m-%d}"
-        days = {"since": str(start.date()), "until": str(last.date())}
-        periods.append(group(name, period, by_period.get(period, []), **days))
-        periods[-1].period = period
-    by_version = _places([one.rag_version] for one in traces)
-    versions = [group(name, name, own, rag_version=name) for name, own in by_version.items()]
-    for before, version in pairwise(versions):
-        for old, new in zip(before.cells, version.cells, strict=True):
-            new.change = rate_difference(new.mean, old.mean)
-    by_slice = _places([one for one in own if one.kind != "version"] for own in sample.slices)
-    largest = sorted(by_slice, key=lambda one: -len(by_slice[one]))[:MAX_SLICES]
-    slices = [
-        group(f"{one.by}: {one.words}", None, by_slice[one], slice=one.key)
-        for one in sorted(largest, key=lambda one: (one.kind != "tag", one.name))
-    ]
-    rows, pins = {one.row_id for one in traces}, [one.pin for one in sample.pins]
-    whole = group("All", (), range(len(traces)))
-    return Trend(window, sample, whole, periods, versions, slices, agreements(window, pins, rows))
+    by_period, by_version = _count_traces(window)
+    overall = _group(sample, "All", range(len(sample.traces)))
+    periods = _periods(window, sample, by_period)
+    versions = _versions(window, sample)
+    if not window.slice:
+        overall.traces = by_period.total()
+        for group in periods:
+            group.traces = by_period[group.period]
+        for group in versions:
+            group.traces = by_version[group.name]
+    pins = [scores.pin for scores in sample.pins]
+    return Trend(
+        window=window,
+        sample=sample,
+        whole=overall,
+        periods=periods,
+        versions=versions,
+        slices=_slices(sample),
+        agreements=agreements(window, pins, {trace.row_id for trace in sample.traces}),
+    )
 
 
-def _places(keys_of_each: Iterable[Iterable[Key]]) -> dict[Key, list[int]]:
-    places = defaultdict(list)
-    for place, keys in enumerate(keys_of_each):
-        for key in keys:
-            places[key].append(place)
-    return places
-
-
-def _arrived(window: Window) -> Counter[Hashable]:
-    """Traces, sampled or not: by period, by RAG version, and under `()` all of them."""
-    arrived: Counter[Hashable] = Counter()
+def _count_traces(window: Window) -> tuple[Counter[int], Counter[str]]:
+    """All traces, sampled or not, by period and by RAG version. A slice's cannot be counted."""
+    by_period = Counter[int]()
+    by_version = Counter[str]()
     if window.slice:
-        return arrived
+        return by_period, by_version
     for period in range(window.periods):
-        during = {
-            "started__gte": window.start_of(period),
-            "started__lt": window.start_of(period + 1),
-        }
-        counts = (
-            window.traces().filter(**during).values_list("row__rag_version").annotate(Count("pk"))
+        during = window.traces().filter(
+            started__gte=window.start_of(period), started__lt=window.start_of(period + 1)
         )
-        for version, count in counts:
-            arrived.update(dict.fromkeys((period, version, ()), count))
-    return arrived
+        for version, count in during.values_list("row__rag_version").annotate(Count("pk")):
+            by_period[period] += count
+            by_version[version] += count
+    return by_period, by_version
+
+
+def _periods(window: Window, sample: Sample, with_traces: Iterable[int]) -> list[Group]:
+    """A period that has traces is listed even if none of them was sampled."""
+    places: dict[int, list[int]] = defaultdict(list)
+    for place, trace in enumerate(sample.traces):
+        places[window.period_of(trace.started)].append(place)
+    groups = []
+    for period in sorted({*places, *with_traces}):
+        start = window.start_of(period)
+        last_moment = min(window.start_of(period + 1), window.end) - window.step.resolution
+        name = f"{start:%Y-%m-%d %H:%M}" if window.unit == "hour" else f"{start:%Y-%m-%d}"
+        days = {"since": str(start.date()), "until": str(last_moment.date())}
+        groups.append(_group(sample, name, places[period], period, **days))
+    return groups
+
+
+def _versions(window: Window, sample: Sample) -> list[Group]:
+    places_by_version = defaultdict(list)
+    for place, trace in enumerate(sample.traces):
+        places_by_version[trace.rag_version].append(place)
+    groups = []
+    for version, places in places_by_version.items():
+        first_period = window.period_of(sample.traces[places[0]].started)
+        groups.append(_group(sample, version, places, first_period, rag_version=version))
+    for before, after in pairwise(groups):
+        for old, new in zip(before.cells, after.cells, strict=True):
+            new.change = rate_difference(new.mean, old.mean)
+    return groups
+
+
+def _slices(sample: Sample) -> list[Group]:
+    """The largest slices, with the tags first. RAG versions have a table of their own."""
+    places = defaultdict(list)
+    for place, slices_of_trace in enumerate(sample.slices):
+        for slice_ in slices_of_trace:
+            if slice_.kind != "version":
+                places[slice_].append(place)
+    largest = sorted(places, key=lambda slice_: -len(places[slice_]))[:MAX_SLICES]
+    largest.sort(key=lambda slice_: (slice_.kind != "tag", slice_.name))
+    return [
+        _group(sample, f"{slice_.by}: {slice_.words}", places[slice_], slice=slice_.key)
+        for slice_ in largest
+    ]
+
+
+def _group(
+    sample: Sample, name: str, places: Sequence[int], period: int = 0, **query: str
+) -> Group:
+    index = np.array(places, int)
+    return Group(
+        name=name,
+        traces=None,
+        sampled=len(places),
+        answered=_mean(sample.answers[index], sample.weights[index], "none is sampled"),
+        cells=[_cell(sample, scores, index) for scores in sample.pins],
+        query=query,
+        period=period,
+    )
 
 
 def _mean(values: Floats, weights: Floats, why: str) -> Figure:
@@ -122,15 +159,16 @@ def _mean(values: Floats, weights: Floats, why: str) -> Figure:
     return replace(mean, why="too few for an interval") if mean.n and mean.why else mean
 
 
-def _cell(sample: Sample, scores: Scores, index: Ints) -> Cell:
-    values, cost = scores.values[index], float(scores.costs[index].sum())
-    usable, failed, waiting = (
-        int(mask.sum()) for mask in (known(values), scores.failed[index], scores.waiting[index])
-    )
+def _cell(sample: Sample, scores: PinScores, index: Ints) -> Cell:
+    values = scores.values[index]
+    usable = int(known(values).sum())
+    failed = int(scores.failed[index].sum())
+    waiting = int(scores.waiting[index].sum())
+    cost = float(scores.costs[index].sum())
     return Cell(
-        _mean(values, sample.weights[index], "no usable score"),
-        rate_of(failed, usable + failed, "nothing was tried"),
-        len(index) - usable - failed - waiting,
-        waiting,
-        None if np.isnan(cost) else cost,
+        mean=_mean(values, sample.weights[index], "no usable score"),
+        failed=rate_of(failed, usable + failed, "nothing was tried"),
+        unscored=len(index) - usable - failed - waiting,
+        waiting=waiting,
+        cost=None if np.isnan(cost) else cost,
     )

@@ -1,4 +1,4 @@
-"""What a reader of a trend must not miss, in words, and the trend as a JSON document."""
+"""Writes the warnings that head a trend, and the trend as a JSON document."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,27 +12,31 @@ from evalapp.filters import percent
 from evalapp.production.sampling.daily_runs import standstill
 from evalapp.production.sampling.form import rule_of
 from evalapp.production.trend.figures import Group, Trend
-from evalapp.production.trend.sample import Scores
+from evalapp.production.trend.sample import PinScores
 from evalapp.stats.figure import rate_difference
 
 
-def failures(scores: Scores) -> list[tuple[str, int]]:
+def failures(scores: PinScores) -> list[tuple[str, int]]:
     return Counter(compress(scores.outcomes, scores.failed)).most_common()
 
 
-def findings(found: Trend) -> Iterator[str]:
-    if (rule := rule_of(found.window.dataset)) and (cause := standstill(rule)):
+def findings(trend: Trend) -> Iterator[str]:
+    rule = rule_of(trend.window.dataset)
+    if rule and (cause := standstill(rule)):
         yield cause
-    old, new = found.versions[-2:] if len(found.versions) > 1 else (None, None)
+    old, new = trend.versions[-2:] if len(trend.versions) > 1 else (None, None)
     if old and new and rate_difference(new.answered, old.answered).sign < 0:
         yield (
             f"{_version(new)} answers {percent(new.answered.value)} of the questions, and "
             f"{_version(old)} {percent(old.answered.value)}. Declining can lift a mean."
         )
-    for line, scores in enumerate(found.sample.pins):
-        name, cell, agreement = scores.pin.name, found.whole.cells[line], found.agreements[line]
-        change, direction = new.cells[line].change if new else None, agreement.reading.direction
-        if old and new and change and change.sign == -direction.sign:
+    for pin_index, scores in enumerate(trend.sample.pins):
+        name = scores.pin.name
+        cell = trend.whole.cells[pin_index]
+        agreement = trend.agreements[pin_index]
+        change = new.cells[pin_index].change if new else None
+        worse_sign = -agreement.reading.direction.sign
+        if old and new and change and change.sign == worse_sign:
             side = "below" if change.is_below() else "above"
             yield f"By {name}, {_version(new)} is {side} {_version(old)}: {told(change, 'signed')}."
         if agreement.drift.sign:
@@ -47,10 +51,10 @@ def findings(found: Trend) -> Iterator[str]:
             )
         if cell.unscored:
             yield (
-                f"{name} has not scored {cell.unscored:,} of the {found.whole.sampled:,} sampled "
+                f"{name} has not scored {cell.unscored:,} of the {trend.whole.sampled:,} sampled "
                 "traces. Its means stand for the others alone."
             )
-    if any(scores.pin.is_local for scores in found.sample.pins):
+    if any(scores.pin.is_local for scores in trend.sample.pins):
         yield LOCAL_JUDGE
 
 
@@ -58,13 +62,18 @@ def _version(group: Group) -> str:
     return f"RAG version {group.name}" if group.name else "the traces without a version"
 
 
-def as_document(found: Trend) -> dict[str, Any]:
-    window, pins = found.window, [scores.pin for scores in found.sample.pins]
+def as_document(trend: Trend) -> dict[str, Any]:
+    window = trend.window
+    pin_ids = [scores.pin.short for scores in trend.sample.pins]
 
-    def of(group: Group) -> dict[str, Any]:
-        cells = {pin.short: asdict(cell) for pin, cell in zip(pins, group.cells, strict=True)}
-        counts = {"name": group.name, "traces": group.traces, "sampled": group.sampled}
-        return counts | {"answered": asdict(group.answered), "pins": cells}
+    def as_json(group: Group) -> dict[str, Any]:
+        return {
+            "name": group.name,
+            "traces": group.traces,
+            "sampled": group.sampled,
+            "answered": asdict(group.answered),
+            "pins": dict(zip(pin_ids, map(asdict, group.cells), strict=True)),
+        }
 
     return {
         "dataset": window.dataset.name,
@@ -72,15 +81,20 @@ def as_document(found: Trend) -> dict[str, Any]:
         "since": str(window.since),
         "until": str(window.until),
         "period": window.unit,
-        "findings": list(findings(found)),
+        "findings": list(findings(trend)),
         "pins": [
-            {"pin": pin.short, "spec": pin.spec, "judge": pin.present_judge}
-            | {"failures": dict(failures(scores))}
-            | {"vs_oracle": asdict(labels.recent), "vs_earlier_oracle": asdict(labels.earlier)}
-            for pin, scores, labels in zip(pins, found.sample.pins, found.agreements, strict=True)
+            {
+                "pin": scores.pin.short,
+                "spec": scores.pin.spec,
+                "judge": scores.pin.present_judge,
+                "failures": dict(failures(scores)),
+                "vs_oracle": asdict(agreement.recent),
+                "vs_earlier_oracle": asdict(agreement.earlier),
+            }
+            for scores, agreement in zip(trend.sample.pins, trend.agreements, strict=True)
         ],
-        "all": of(found.whole),
-        "periods": list(map(of, found.periods)),
-        "rag_versions": list(map(of, found.versions)),
-        "slices": list(map(of, found.slices)),
+        "all": as_json(trend.whole),
+        "periods": [as_json(group) for group in trend.periods],
+        "rag_versions": [as_json(group) for group in trend.versions],
+        "slices": [as_json(group) for group in trend.slices],
     }

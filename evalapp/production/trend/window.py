@@ -1,5 +1,6 @@
 """The days and the traces that a trend is about, and the periods that it is cut into."""
 
+import math
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
@@ -37,7 +38,9 @@ class Window:
     @property
     def unit(self) -> str:
         days = (self.end - self.start).days
-        return "hour" if days <= 2 else "day" if days <= 92 else "week"
+        if days <= 2:
+            return "hour"
+        return "day" if days <= 92 else "week"
 
     @property
     def step(self) -> timedelta:
@@ -45,7 +48,7 @@ class Window:
 
     @property
     def periods(self) -> int:
-        return -((self.start - self.end) // self.step)
+        return math.ceil((self.end - self.start) / self.step)
 
     def period_of(self, moment: datetime) -> int:
         return (moment - self.start) // self.step
@@ -54,7 +57,7 @@ class Window:
         return self.start + period * self.step
 
     def traces(self) -> QuerySet[Trace]:
-        """Those that made a row which is not excluded."""
+        """The window's traces that made a row which is not excluded."""
         inside = self.dataset.traces.filter(started__gte=self.start, started__lt=self.end)
         of_version = {"row__rag_version": self.rag_version} if self.rag_version else {}
         return inside.filter(row__state__exclusion="", **of_version)
@@ -67,20 +70,20 @@ class WindowForm(forms.Form):
     slice = forms.CharField(required=False, max_length=1000)
 
 
-def window_of(dataset: Dataset, given: Any) -> Window:
+def window_of(dataset: Dataset, parameters: Any) -> Window:
     """By default the last 30 days in which traces came, but none before the first trace.
 
     The two days may be given in either order.
     """
-    form = WindowForm(given)
+    form = WindowForm(parameters)
     for name, errors in form.errors.items():
         raise InputError(f"{name}: {errors[0]}")
-    since, until, version, part = map(form.cleaned_data.get, form.fields)
+    since, until = form.cleaned_data["since"], form.cleaned_data["until"]
     if any(day and not 1970 <= day.year <= 3000 for day in (since, until)):
         raise InputError("A day is in the years from 1970 to 3000.")
-    come = dataset.traces.filter(row__isnull=False, started__lte=timezone.now())
     if until is None:
-        until = (come.aggregate(last=Max("started"))["last"] or timezone.now()).date()
+        so_far = dataset.traces.filter(row__isnull=False, started__lte=timezone.now())
+        until = (so_far.aggregate(last=Max("started"))["last"] or timezone.now()).date()
         until = max(until, since or until)
     if since is None:
         usual = Window(dataset, until - timedelta(days=DAYS - 1), until)
@@ -89,6 +92,6 @@ def window_of(dataset: Dataset, given: Any) -> Window:
     since, until = sorted([since, until])
     if (until - since).days >= MAX_DAYS:
         raise InputError(f"A trend covers at most {MAX_DAYS:,} days.")
-    return Window(
-        dataset, since, until, check_version(dataset, version) if version else "", part or ""
-    )
+    version = form.cleaned_data["rag_version"]
+    rag_version = check_version(dataset, version) if version else ""
+    return Window(dataset, since, until, rag_version, slice=form.cleaned_data["slice"])

@@ -1,3 +1,5 @@
+"""The Trend page: each pin's scores on the sampled traces."""
+
 import numpy as np
 from django.contrib import messages
 from django.http import HttpResponse
@@ -5,10 +7,10 @@ from django.shortcuts import render
 
 from evalapp.comparison.loading.oracles import Reader
 from evalapp.production.sampling.form import rule_of
+from evalapp.production.trend import figures
 from evalapp.production.trend.chart import chart
-from evalapp.production.trend.figures import trend
 from evalapp.production.trend.findings import failures, findings
-from evalapp.production.trend.sample import Sample, Scores
+from evalapp.production.trend.sample import PinScores, Sample
 from evalapp.production.trend.window import window_of
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import known
@@ -23,36 +25,37 @@ LISTED = 10
 
 def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
+    status = 200
     try:
-        found, status = trend(window_of(dataset, request.GET)), 200
+        trend = figures.trend(window_of(dataset, request.GET))
     except InputError as error:
         messages.error(request, f"{error} The latest days are shown instead.")
-        found, status = trend(window_of(dataset, {})), 400
+        trend = figures.trend(window_of(dataset, {}))
+        status = 400
     pins = [
         {
             "pin": scores.pin,
-            "cell": found.whole.cells[line],
+            "cell": trend.whole.cells[pin_index],
             "failures": failures(scores),
-            "chart": chart(found, line),
-            "agreement": found.agreements[line],
+            "chart": chart(trend, pin_index),
+            "agreement": trend.agreements[pin_index],
         }
-        for line, scores in enumerate(found.sample.pins)
+        for pin_index, scores in enumerate(trend.sample.pins)
     ]
-    # Only on request, since whoever has seen a row's score can no longer label it blind.
-    shown = next(
-        (one for one in found.sample.pins if one.pin.short == request.GET.get("pin")), None
-    )
+    # Rows are listed only on request, because whoever sees a row's score cannot label it blind.
+    scores_by_pin = {scores.pin.short: scores for scores in trend.sample.pins}
+    shown = scores_by_pin.get(request.GET.get("pin", ""))
     failed = "failed" in request.GET
     rows = []
     if shown:
         direction = Reader(dataset).read(shown.pin).direction
-        rows = _rows(found.sample, shown, direction, failed)
+        rows = _listed_rows(trend.sample, shown, direction, failed)
     saw_scores(request.user, [row.pk for row, _, _ in rows])
     context = {
         "dataset": dataset,
-        "trend": found,
-        "window": found.window,
-        "findings": list(findings(found)),
+        "trend": trend,
+        "window": trend.window,
+        "findings": list(findings(trend)),
         "pins": pins,
         "listed": shown and {"pin": shown.pin, "failed": failed, "rows": rows},
         "versions": dataset.rag_versions(),
@@ -62,14 +65,14 @@ def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     return render(request, "production/trend.html", context, status=status)
 
 
-def _rows(
-    sample: Sample, scores: Scores, direction: Direction, failed: bool
+def _listed_rows(
+    sample: Sample, scores: PinScores, direction: Direction, failed: bool
 ) -> list[tuple[Row, float, str]]:
-    """The latest that failed, or else the worst."""
+    """The latest rows whose score failed, or else the worst rows, each with value and outcome."""
     places = np.flatnonzero(scores.failed if failed else known(scores.values))[::-1]
-    chosen: dict[int, int] = {}
     if not failed:
         places = places[np.argsort(direction.merits(scores.values[places]), kind="stable")]
+    chosen: dict[int, int] = {}  # Traces may share a row, which is listed only once.
     for place in places:
         if len(chosen) == LISTED:
             break
