@@ -1,4 +1,4 @@
-"""What a worker does for traces, beside its runs."""
+"""The chores that a worker repeats for traces: it finishes the quiet ones, and draws samples."""
 
 from collections import defaultdict
 from datetime import timedelta
@@ -16,7 +16,7 @@ from evalapp.production.openinference.spans import Span, by_trace
 from evalapp.production.sampling.drawing import draw_samples
 from labeling.datasets.models import Dataset
 
-_LOOKED_AT = 2_000  # spans
+_SPANS_AT_ONCE = 2_000
 
 
 def finish_quiet_traces() -> None:
@@ -33,17 +33,16 @@ def _readable_spans() -> QuerySet[WaitingSpan]:
 
 
 def _quiet_traces() -> dict[int, list[str]]:
-    """A batch for each dataset, of those that have waited longest."""
+    """For each dataset, the ids of one batch of the quiet traces that have waited longest."""
     since = timezone.now() - timedelta(seconds=settings.TRACE_QUIET)
     newer = WaitingSpan.objects.filter(
         dataset=OuterRef("dataset"), trace_id=OuterRef("trace_id"), received__gt=since
     )
-    taken = _readable_spans().filter(dataset__archived=None)  # the rest wait for a reopening
-    spans = taken.filter(~Exists(newer), received__lte=since).order_by("received")
+    # The spans of an archived dataset wait until a lead reopens it.
+    spans = _readable_spans().filter(~Exists(newer), dataset__archived=None, received__lte=since)
+    oldest = spans.order_by("received").values_list("dataset", "trace_id")[:_SPANS_AT_ONCE]
     quiet = defaultdict(list)
-    for dataset_id, trace_id in dict.fromkeys(
-        spans.values_list("dataset", "trace_id")[:_LOOKED_AT]
-    ):
+    for dataset_id, trace_id in dict.fromkeys(oldest):
         quiet[dataset_id].append(trace_id)
     return {dataset_id: trace_ids[:BATCH] for dataset_id, trace_ids in quiet.items()}
 
@@ -56,7 +55,7 @@ def _spans_of(dataset: Dataset, trace_ids: list[str]) -> list[list[Span]]:
 
 
 def _forget_old_traces(dataset: Dataset) -> None:
-    """Health checks alone would otherwise add thousands a day, for ever."""
+    """Deletes old traces that made no row, because health checks alone add thousands a day."""
     before = timezone.now() - KEPT_WITHOUT_ROW
     old = dataset.traces.filter(reason__in=list(Reason), finished__lt=before)
     if ids := list(old.values_list("pk", flat=True)[: 5 * BATCH]):

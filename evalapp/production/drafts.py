@@ -1,4 +1,4 @@
-"""What one trace comes to, before anything is stored: a masked row, or a reason."""
+"""Makes a masked row of one trace's spans, or finds the reason why not. It stores nothing."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,20 +10,20 @@ from pydantic import ValidationError
 from evalapp.masking.masker import PLACEHOLDER, Masker
 from evalapp.masking.patterns import TooSlow
 from evalapp.production.models import Trace
-from evalapp.production.openinference.building import OWN_WORDS, Draft, build
+from evalapp.production.openinference.building import FORMAT_WORDS, Draft, build
 from evalapp.production.openinference.reasons import NoRow, Reason
-from evalapp.production.openinference.spans import Span
+from evalapp.production.openinference.spans import Message, Span
 from evalapp.production.openinference.tree import Tree
 from labeling.annotation.exchange.records import LabelledRow
 from labeling.datasets.rows import MAX_MESSAGES
 from labeling.text.storable import MAX_NAME
 
-MAX_MESSAGE = 10_000  # characters; a tool may return a whole web page
+MAX_MESSAGE = 10_000  # Messages are cut to this length, because a tool may return a whole web page.
 
 
 class Drafted(NamedTuple):
     trace: Trace
-    record: LabelledRow | None
+    record: LabelledRow | None  # If it is None, `trace.reason` says why.
 
 
 def draft(spans: Sequence[Span], masker: Masker | None) -> Drafted:
@@ -36,11 +36,15 @@ def draft(spans: Sequence[Span], masker: Masker | None) -> Drafted:
     contents = [span.content for span in tree.spans]
     with suppress(TooSlow):
         name = next(filter(None, names), "")
-        trace.name = _cut(masker.mask(name, OWN_WORDS, contents) if masker else name, MAX_NAME)
+        if masker:
+            name = masker.mask(name, FORMAT_WORDS, contents)
+        trace.name = _cut(name, MAX_NAME)
     try:
         row, answered_in = build(tree)
         trace.span_id = answered_in.span_id
-        return Drafted(trace, _record(masker.mask(row, OWN_WORDS, contents) if masker else row))
+        if masker:
+            row = masker.mask(row, FORMAT_WORDS, contents)
+        return Drafted(trace, _record(row))
     except NoRow as no_row:
         trace.reason = no_row.reason
     except TooSlow:
@@ -51,19 +55,20 @@ def draft(spans: Sequence[Span], masker: Masker | None) -> Drafted:
 
 
 def _record(row: Draft) -> LabelledRow:
-    """Texts are cut only now, since half a value would not have been masked."""
-    context = [
-        {
-            key: _cut(str(text), MAX_NAME if key == "name" else MAX_MESSAGE)
-            for key, text in one.items()
-        }
-        for one in row["unscored_context"][-MAX_MESSAGES:]
-    ]
+    """Texts are cut after masking, because the masker would not recognise half of a value."""
+    context = [_cut_message(message) for message in row["unscored_context"][-MAX_MESSAGES:]]
     tags = {name: tag for name, tag in row["tags"].items() if not PLACEHOLDER.search(name + tag)}
     version = _cut(row["rag_version"], MAX_NAME)
     fitted = {**row, "unscored_context": context, "tags": tags, "rag_version": version}
     return LabelledRow.model_validate(fitted)
 
 
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+def _cut_message(message: Message) -> dict[str, str]:
+    return {
+        key: _cut(str(text), MAX_NAME if key == "name" else MAX_MESSAGE)
+        for key, text in message.items()
+    }
+
+
+def _cut(text: str, max_length: int) -> str:
+    return text if len(text) <= max_length else text[: max_length - 1] + "…"

@@ -22,18 +22,25 @@ from labeling.datasets.rows import Identities, add_rows
 BATCH = 100  # traces in one transaction
 IMPORT_NAME = "Traces"
 
+SpansByTrace = dict[str, Sequence[Span]]
+
 
 @dataclass
 class Finished:
     """Counts of traces."""
 
-    added: int = 0  # each made a new row
-    shared: int = 0  # a row had their text already
-    unchanged: int = 0  # they were finished before
-    no_row: Counter[str] = field(default_factory=Counter)  # by reason
+    added: int = 0  # Each of these made a new row.
+    shared: int = 0  # An existing row already had their text.
+    unchanged: int = 0  # They had been finished before.
+    no_row: Counter[str] = field(default_factory=Counter)  # by `Reason`
 
     def __add__(self, other: "Finished") -> "Finished":
-        return Finished(*(count + vars(other)[name] for name, count in vars(self).items()))
+        return Finished(
+            added=self.added + other.added,
+            shared=self.shared + other.shared,
+            unchanged=self.unchanged + other.unchanged,
+            no_row=self.no_row + other.no_row,
+        )
 
     def __str__(self) -> str:
         return (
@@ -46,77 +53,94 @@ def finish_traces(
     dataset: Dataset, traces: Iterable[Sequence[Span]], source: Trace.Source
 ) -> Finished:
     """Each trace is given as its spans, masked or not. Giving it again changes nothing."""
-    finished, masker, ahead = Finished(), masker_for_traces(dataset), iter(traces)
-    while batch := {spans[0].trace_id: spans for spans in islice(ahead, BATCH)}:
-        known = dataset.traces.filter(trace_id__in=batch)
-        settled = {one.trace_id for one in known if _stands(one, batch[one.trace_id], source)}
-        # Masking is slow, so it is done before anyone has to wait for it.
-        drafts = [draft(spans, masker) for key, spans in batch.items() if key not in settled]
+    finished = Finished()
+    masker = masker_for_traces(dataset)
+    remaining = iter(traces)
+    while batch := {spans[0].trace_id: spans for spans in islice(remaining, BATCH)}:
+        final = _final_traces(dataset, batch, source)
+        # Masking is slow, so it is done before the lock is taken.
+        drafts = [
+            draft(spans, masker) for trace_id, spans in batch.items() if trace_id not in final
+        ]
         with sole_importer(dataset), transaction.atomic():
             feed, _ = Feed.objects.select_for_update().get_or_create(dataset=dataset)
-            # Another worker may have been quicker.
-            stand = {one.trace_id: one for one in known.all()}
-            stand = {key: one for key, one in stand.items() if _stands(one, batch[key], source)}
-            new = [one for one in drafts if one.trace.trace_id not in stand]
-            _store(feed, new, source, finished)
-            _clear_spans(feed, batch, stand)
+            # Another worker may have finished some of the traces meanwhile.
+            final = _final_traces(dataset, batch, source)
+            drafts = [drafted for drafted in drafts if drafted.trace.trace_id not in final]
+            finished += _store(feed, drafts, source)
+            _clear_waiting_spans(feed, batch, final)
             feed.save()
-        finished.unchanged += len(batch) - len(new)
+        finished.unchanged += len(batch) - len(drafts)
     return finished
 
 
-def _stands(trace: Trace, spans: Sequence[Span], source: Trace.Source) -> bool:
-    """A file or Phoenix has the whole trace, so it may yet make a row of one that made none."""
-    may_do_better = len(spans) > trace.spans or trace.reason == Reason.NOT_MASKED
-    return source == Trace.Source.RECEIVED or not (trace.reason and may_do_better)
+def _final_traces(dataset: Dataset, batch: SpansByTrace, source: Trace.Source) -> dict[str, Trace]:
+    """The batch's traces that are stored already and stay as they are, by their id.
+
+    A file or Phoenix has the whole trace, so it may replace a stored trace that made no row.
+    """
+    final = {}
+    for trace in dataset.traces.filter(trace_id__in=batch):
+        has_more_spans = len(batch[trace.trace_id]) > trace.spans
+        may_make_a_row_now = trace.reason and (has_more_spans or trace.reason == Reason.NOT_MASKED)
+        if source == Trace.Source.RECEIVED or not may_make_a_row_now:
+            final[trace.trace_id] = trace
+    return final
 
 
-def _store(feed: Feed, drafts: Sequence[Drafted], source: str, finished: Finished) -> None:
-    traces = [one.trace for one in drafts]
+def _store(feed: Feed, drafts: Sequence[Drafted], source: Trace.Source) -> Finished:
+    traces = [drafted.trace for drafted in drafts]
     for trace in traces:
-        trace.dataset, trace.source = feed.dataset, source
+        trace.dataset = feed.dataset
+        trace.source = source
     added = _add_rows(feed, drafts)
-    feed.dataset.traces.filter(trace_id__in=[one.trace_id for one in traces]).delete()
+    feed.dataset.traces.filter(trace_id__in=[trace.trace_id for trace in traces]).delete()
     Trace.objects.bulk_create(traces)
-    finished.added += added
-    finished.shared += sum(not trace.reason for trace in traces) - added
-    finished.no_row.update(str(trace.reason) for trace in traces if trace.reason)
+    no_row = Counter(str(trace.reason) for trace in traces if trace.reason)
+    return Finished(added=added, shared=len(traces) - no_row.total() - added, no_row=no_row)
 
 
 def _add_rows(feed: Feed, drafts: Sequence[Drafted]) -> int:
-    """Gives each trace its row, and says how many of those are new."""
-    # Unlike in a file, a text that repeats is one row.
-    digests = [(trace, Identities().of(record)[1], record) for trace, record in drafts if record]
-    records: dict[str, LabelledRow] = {}
-    for _, digest, record in digests:
-        records.setdefault(digest, record)
+    """Gives each trace its row, and returns how many of those rows are new."""
+    records: dict[str, LabelledRow] = {}  # by the row's digest
+    traces_with_digests = []
+    for trace, record in drafts:
+        if record:
+            # A fresh `Identities` sees no repeats, so traces with the same text share one row.
+            _, digest = Identities().of(record)
+            records.setdefault(digest, record)
+            traces_with_digests.append((trace, digest))
     if not records:
         return 0
-    if not (feed.imported_by and feed.imported_by.published):  # a lead may have undone it
+    if not (feed.imported_by and feed.imported_by.published):  # A lead may have undone the import.
         feed.imported_by = feed.dataset.imports.create(file_name=IMPORT_NAME, published=True)
     stored = add_rows(feed.imported_by, list(records.values()), Identities())
     new = [(row, records[row.digest]) for row, is_new in stored if is_new]
     Intake(feed.imported_by, picked=False, position=feed.rows).add(new)
     feed.rows += len(new)
     rows = {row.digest: row for row, _ in stored}
-    for trace, digest, _ in digests:
+    for trace, digest in traces_with_digests:
         trace.row = rows[digest]
     return len(new)
 
 
-def _clear_spans(feed: Feed, batch: dict[str, Sequence[Span]], stand: dict[str, Trace]) -> None:
-    """Deletes the spans that waited, and counts as late all that a trace was finished without."""
+def _clear_waiting_spans(feed: Feed, batch: SpansByTrace, final: dict[str, Trace]) -> None:
+    """Deletes the batch's waiting spans. Any span that its trace was finished without is late."""
     waiting = WaitingSpan.objects.filter(dataset=feed.dataset, trace_id__in=batch)
-    used = {(key, span.span_id) for key in batch.keys() - stand for span in batch[key]}
-    late = Counter(one[0] for one in waiting.values_list("trace_id", "span_id") if one not in used)
-    for key, trace in stand.items():
-        late[key] = max(late[key], len(batch[key]) - trace.spans - trace.late_spans)
-    count_late(feed, +late)
+    stored_now = batch.keys() - final
+    used = {(trace_id, span.span_id) for trace_id in stored_now for span in batch[trace_id]}
+    unused = set(waiting.values_list("trace_id", "span_id")) - used
+    late = Counter(trace_id for trace_id, _ in unused)
+    for trace_id, trace in final.items():
+        uncounted = len(batch[trace_id]) - trace.spans - trace.late_spans
+        if uncounted > late[trace_id]:
+            late[trace_id] = uncounted
+    count_late(feed, late)
     waiting.delete()
 
 
 def count_late(feed: Feed, late: Counter[str]) -> None:
-    """Spans by the id of their trace. The caller saves the feed."""
+    """`late` counts spans by the id of their trace. The caller saves the feed."""
     feed.late_spans += late.total()
     for trace_id, spans in late.items():
         traces = Trace.objects.filter(dataset=feed.dataset_id, trace_id=trace_id)

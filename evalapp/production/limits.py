@@ -1,4 +1,4 @@
-"""What a request, a trace and a file of traces may hold."""
+"""The limits on a request, a trace and a file of traces."""
 
 from datetime import timedelta
 

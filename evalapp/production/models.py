@@ -1,3 +1,5 @@
+"""The tables for traces, for the spans that wait to become one, and for sampling."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -11,15 +13,18 @@ class Feed(models.Model):
 
     dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
     imported_by = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
-    rows = models.PositiveBigIntegerField(default=0)  # that it has ever added
-    # Spans that were left out.
+    rows = models.PositiveBigIntegerField(default=0)  # It counts every row that was ever added.
+    # These count the spans that were left out.
     late_spans = models.PositiveBigIntegerField(default=0)
     repeated_spans = models.PositiveBigIntegerField(default=0)
     excess_spans = models.PositiveBigIntegerField(default=0)
 
 
 class WaitingSpan(models.Model):
-    """Masked as far as its own request allows. It is deleted when its trace is finished."""
+    """A received span, which is deleted when its trace is finished.
+
+    It was masked with only its own request in view, so the whole trace is masked again later.
+    """
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
     trace_id = models.CharField(max_length=32)
@@ -48,15 +53,15 @@ class Trace(models.Model):
     name = models.CharField(max_length=MAX_NAME, blank=True)  # of its first OpenInference span
     source = models.CharField(max_length=10, choices=Source)
     started = models.DateTimeField()  # by the application's clock
-    finished = models.DateTimeField(default=timezone.now)  # by ours
+    finished = models.DateTimeField(default=timezone.now)  # by evalapp's clock
     row = models.ForeignKey(Row, models.CASCADE, null=True, related_name="traces")
     reason = models.CharField(max_length=20, blank=True)  # a `Reason`, if there is no row
     spans = models.PositiveIntegerField()
     late_spans = models.PositiveIntegerField(default=0)
-    # The draw. Until a rule has made it, the trace counts as sampled for certain.
+    # A sampling rule sets the next three. Until then, the trace counts as sampled for certain.
     chance = models.FloatField(null=True)
     is_sampled = models.BooleanField(default=True)
-    is_sent = models.BooleanField(default=False)  # on to the annotators
+    is_sent = models.BooleanField(default=False)  # Its row joins the annotators' queue.
     awaits_run = models.BooleanField(default=False)  # it was sampled while no run could take it
 
     class Meta:
@@ -81,6 +86,8 @@ class Trace(models.Model):
 
 
 class SamplingRule(models.Model):
+    """Which of a dataset's traces are scored, under which metrics, and which are labelled."""
+
     dataset = models.OneToOneField(
         Dataset, models.CASCADE, primary_key=True, related_name="sampling_rule"
     )

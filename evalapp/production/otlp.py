@@ -19,15 +19,17 @@ from evalapp.production.openinference.dotted import flatten
 from evalapp.production.openinference.spans import Span
 from labeling.errors import InputError
 
-_NAMES_THE_DATASET = ("openinference.project.name", "service.name")
-_IDS = ("traceId", "spanId", "parentSpanId", "trace_id", "span_id", "parent_span_id")
+_DATASET_ATTRIBUTES = ("openinference.project.name", "service.name")
+_ID_KEYS = ("traceId", "spanId", "parentSpanId", "trace_id", "span_id", "parent_span_id")
 _TOO_DEEP = f"An attribute may be nested {MAX_NESTING} deep."
 
 
 @dataclass
 class Sent:
-    spans: dict[str, list[Span]] = field(default_factory=lambda: defaultdict(list))  # by dataset
-    rejected: Counter[str] = field(default_factory=Counter)  # spans, by why
+    """The spans of a request or a file by dataset name, and counts of rejected spans by message."""
+
+    spans: dict[str, list[Span]] = field(default_factory=lambda: defaultdict(list))
+    rejected: Counter[str] = field(default_factory=Counter)
 
     @property
     def count(self) -> int:
@@ -54,69 +56,70 @@ def from_json(data: bytes) -> ExportTraceServiceRequest:
 
 
 def from_document(document: Any) -> ExportTraceServiceRequest:
-    """Uses the document up: its ids are rewritten in place."""
+    """Changes the document in place, so the caller cannot use it again."""
     try:
-        for resource in _under(document, "resourceSpans", "resource_spans"):
-            for scope in _under(resource, "scopeSpans", "scope_spans"):
-                for span in _under(scope, "spans"):
-                    span.update({key: _as_base64(span[key]) for key in _IDS if span.get(key)})
-                    span.update(links=None, events=None)  # no row needs them
+        for resource in _items_under(document, "resourceSpans", "resource_spans"):
+            for scope in _items_under(resource, "scopeSpans", "scope_spans"):
+                for span in _items_under(scope, "spans"):
+                    span.update({key: _as_base64(span[key]) for key in _ID_KEYS if span.get(key)})
+                    span.update(links=None, events=None)  # No row needs these.
         request = ExportTraceServiceRequest()
         return json_format.ParseDict(document, request, ignore_unknown_fields=True)
     except (json_format.ParseError, AttributeError, TypeError, ValueError, OverflowError):
         raise InputError("This JSON is no OTLP request, or it is nested too deep.") from None
 
 
-def _under(parent: Any, *keys: str) -> Iterator[Any]:
+def _items_under(parent: Any, *keys: str) -> Iterator[Any]:
     for key in keys:
         yield from parent.get(key) or ()
 
 
-def _as_base64(written: str) -> str:
+def _as_base64(hex_id: str) -> str:
     """OTLP writes ids in hex, where protobuf's parser expects base64."""
     try:
-        return base64.b64encode(bytes.fromhex(written)).decode()
+        return base64.b64encode(bytes.fromhex(hex_id)).decode()
     except ValueError:
-        return "AA=="  # too short for an id, so that only this span is rejected
+        return "AA=="  # This is too short for an id, so `_span` will reject only this span.
 
 
 def count_spans(request: ExportTraceServiceRequest) -> int:
-    return sum(len(scope.spans) for one in request.resource_spans for scope in one.scope_spans)
+    return sum(len(scope.spans) for group in request.resource_spans for scope in group.scope_spans)
 
 
 def read_spans(request: ExportTraceServiceRequest) -> Sent:
-    """Those whose resource names no dataset come under the empty name."""
+    """Spans whose resource names no dataset come under the empty name."""
     sent = Sent()
-    for one in request.resource_spans:
-        resource = _attributes(one.resource.attributes)
-        names = (str(resource.get(key) or "").strip() for key in _NAMES_THE_DATASET)
-        name = next(filter(None, names), "")
-        for span in (span for scope in one.scope_spans for span in scope.spans):
-            try:
-                read = _span(span, resource.get("service.version"))
-            except InputError as error:
-                sent.rejected[str(error)] += 1
-            else:
-                sent.spans[name].append(read)
+    for group in request.resource_spans:
+        resource = _attributes(group.resource.attributes)
+        names = (str(resource.get(key) or "").strip() for key in _DATASET_ATTRIBUTES)
+        dataset_name = next(filter(None, names), "")
+        for scope in group.scope_spans:
+            for raw in scope.spans:
+                try:
+                    span = _span(raw, resource.get("service.version"))
+                except InputError as error:
+                    sent.rejected[str(error)] += 1
+                else:
+                    sent.spans[dataset_name].append(span)
     return sent
 
 
-def _span(given: trace_pb2.Span, service_version: Any) -> Span:
-    trace_id, span_id, parent_id = given.trace_id, given.span_id, given.parent_span_id
-    is_whole = (len(trace_id), len(span_id)) == (16, 8) and len(parent_id) in (0, 8)
-    if not (is_whole and any(trace_id) and any(span_id)):
+def _span(raw: trace_pb2.Span, service_version: Any) -> Span:
+    trace_id, span_id, parent_id = raw.trace_id, raw.span_id, raw.parent_span_id
+    lengths_fit = len(trace_id) == 16 and len(span_id) == 8 and len(parent_id) in (0, 8)
+    if not (lengths_fit and any(trace_id) and any(span_id)):
         raise InputError("A trace's id has 16 bytes and a span's 8, in hex in JSON, and not all 0.")
     span = Span(
-        trace_id.hex(),
-        span_id.hex(),
-        parent_id.hex() if any(parent_id) else "",
-        given.start_time_unix_nano,
-        given.end_time_unix_nano,
-        failed=given.status.code == trace_pb2.Status.STATUS_CODE_ERROR,
-        has_remote_parent=bool(given.flags & trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK),
-        lacks_chunks=given.dropped_attributes_count > 0,
+        trace_id=trace_id.hex(),
+        span_id=span_id.hex(),
+        parent_id=parent_id.hex() if any(parent_id) else "",
+        start=raw.start_time_unix_nano,
+        end=raw.end_time_unix_nano,
+        failed=raw.status.code == trace_pb2.Status.STATUS_CODE_ERROR,
+        has_remote_parent=bool(raw.flags & trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK),
+        lacks_chunks=raw.dropped_attributes_count > 0,
     )
-    return fill(span, given.name, flatten(_attributes(given.attributes)), service_version)
+    return fill(span, raw.name, flatten(_attributes(raw.attributes)), service_version)
 
 
 def _attributes(pairs: Iterable[KeyValue], depth: int = 0) -> dict[str, Any]:
@@ -128,7 +131,7 @@ def _value(value: AnyValue, depth: int) -> Any:
         raise InputError(_TOO_DEEP)
     match kind := value.WhichOneof("value"):
         case "array_value":
-            return [_value(one, depth + 1) for one in value.array_value.values]
+            return [_value(item, depth + 1) for item in value.array_value.values]
         case "kvlist_value":
             return _attributes(value.kvlist_value.values, depth + 1)
         case "string_value" | "bool_value" | "int_value" | "double_value":

@@ -1,4 +1,4 @@
-"""Reading and unpacking no more than a limit allows."""
+"""Reads a stream up to a limit on its size, and unpacks gzip or zstd on the way."""
 
 import gzip
 import zlib
@@ -19,7 +19,8 @@ def packing_of(data: bytes) -> Packing | None:
 
 
 def read_at_most(stream: IO[bytes], limit: int, packing: Packing | None = None) -> bytes:
-    data, unpacked = bytearray(), _unpacking(stream, packing)
+    data = bytearray()
+    unpacked = _unpacking(stream, packing)
     try:
         while piece := unpacked.read(_PIECE):
             data += piece

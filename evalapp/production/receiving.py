@@ -1,8 +1,9 @@
-"""Spans that an exporter sends are masked, and wait for the rest of their trace."""
+"""Finds the dataset for received spans, masks them, and stores them until their trace is quiet."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import chain
 
 from django.db import transaction
 
@@ -14,7 +15,7 @@ from evalapp.masking.sealing import Seal
 from evalapp.production.finishing import BATCH, count_late
 from evalapp.production.limits import MAX_SPANS_IN_TRACE
 from evalapp.production.models import Feed, WaitingSpan
-from evalapp.production.openinference.building import OWN_WORDS
+from evalapp.production.openinference.building import FORMAT_WORDS
 from evalapp.production.openinference.spans import Content, Span, by_trace
 from labeling.accounts.models import User
 from labeling.audit.models import Entry
@@ -28,7 +29,7 @@ class DatasetDeleted(InputError):
 
 
 def checked_name(name: str) -> str:
-    """Of a dataset, as a trace or a project gives it. Only a new one is masked."""
+    """The dataset name for a name that a trace or a Phoenix project gives. A new name is masked."""
     name = make_storable(name).strip()
     if not Dataset.objects.filter(name=name).exists():
         _refuse_if_deleted(name)
@@ -39,7 +40,7 @@ def checked_name(name: str) -> str:
 
 
 def _refuse_if_deleted(name: str) -> None:
-    """Of a name that no dataset has. Only the audit log outlives a dataset."""
+    """The name belongs to no dataset now. Only the audit log remembers a deleted dataset."""
     if name and Entry.objects.filter(dataset_name=name, kind=Entry.Kind.DELETION).exists():
         raise DatasetDeleted(
             f"The dataset {name} was deleted, with its masking patterns, so its traces are "
@@ -50,27 +51,29 @@ def _refuse_if_deleted(name: str) -> None:
 def dataset_for(user: User | None, name: str) -> Dataset:
     """A new name makes the dataset, and another team's is refused. A command has no user."""
     name = checked_name(name)
-    if user and (own := Dataset.objects.open_to(user).filter(name=name).first()):
-        return own
+    if user and (existing := Dataset.objects.open_to(user).filter(name=name).first()):
+        return existing
     with transaction.atomic():
         dataset, is_new = Dataset.objects.get_or_create(name=name)
         if is_new:
             _refuse_if_deleted(name)  # It may have been deleted since the name was checked.
         if user and is_new:
             dataset.members.add(user)
-        dataset_name_for(user, name)
+        dataset_name_for(user, name)  # It raises if the dataset is another team's.
     return dataset
 
 
 def receive(dataset: Dataset, spans: Sequence[Span]) -> int:
-    """How many were refused, because their trace has too many."""
-    masker, traces = masker_for_traces(dataset), by_trace(spans)
+    """Returns how many spans were refused because their trace has too many."""
+    masker = masker_for_traces(dataset)
+    traces = by_trace(spans)
     if masker:
-        traces = [_masked(one, masker) for one in traces]
-    seal, refused = Seal() if masker else None, 0
+        traces = [_masked(trace, masker) for trace in traces]
+    seal = Seal() if masker else None
+    refused = 0
     for start in range(0, len(traces), BATCH):
-        batch = (span for trace in traces[start : start + BATCH] for span in trace)
-        refused += _keep(dataset, [_waiting(dataset, span, seal) for span in batch])
+        batch = chain.from_iterable(traces[start : start + BATCH])
+        refused += _store(dataset, [_waiting(dataset, span, seal) for span in batch])
     return refused
 
 
@@ -86,28 +89,33 @@ def _waiting(dataset: Dataset, span: Span, seal: Seal | None) -> WaitingSpan:
 
 def _masked(spans: list[Span], masker: Masker) -> list[Span]:
     try:
-        contents = masker.mask([span.content for span in spans], OWN_WORDS)
+        contents = masker.mask([span.content for span in spans], FORMAT_WORDS)
     except TooSlow:
         return [replace(span, content=Content(), is_withheld=True) for span in spans]
-    return [replace(span, content=one) for span, one in zip(spans, contents, strict=True)]
+    return [replace(span, content=masked) for span, masked in zip(spans, contents, strict=True)]
 
 
 @transaction.atomic
-def _keep(dataset: Dataset, spans: Sequence[WaitingSpan]) -> int:
+def _store(dataset: Dataset, spans: Sequence[WaitingSpan]) -> int:
+    """Leaves out late, repeated and excess spans, and returns the number of excess ones."""
     feed, _ = Feed.objects.select_for_update().get_or_create(dataset=dataset)
     ids = {span.trace_id for span in spans}
     finished = set(dataset.traces.filter(trace_id__in=ids).values_list("trace_id", flat=True))
     waiting = WaitingSpan.objects.filter(dataset=dataset, trace_id__in=ids)
     held = set(waiting.values_list("trace_id", "span_id"))
     sizes = Counter(trace_id for trace_id, _ in held)
-    new, late, excess = [], Counter[str](), 0
+    new = []
+    late = Counter[str]()
+    excess = 0
     for span in spans:
-        trace_id, key = span.trace_id, (span.trace_id, span.span_id)
+        trace_id = span.trace_id
+        key = (trace_id, span.span_id)
         if trace_id in finished:
             late[trace_id] += 1
         elif key in held:
             feed.repeated_spans += 1
-        elif sizes[trace_id] > MAX_SPANS_IN_TRACE:  # one too many is kept, to show that it is so
+        elif sizes[trace_id] > MAX_SPANS_IN_TRACE:
+            # One span over the limit was stored, so that the trace is finished as too large.
             excess += 1
         else:
             held.add(key)

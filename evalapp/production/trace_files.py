@@ -15,40 +15,41 @@ from evalapp.production.phoenix import spans as phoenix
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
 
-_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*[\[{]\s*["{\]}]')
-_GAP = re.compile(r"\s*")
-_BARE_PROTOBUF = b"\n"  # the tag of `resource_spans`. No length of under 160 MB begins so
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*[\[{]\s*["{\]}]')
+_WHITESPACE = re.compile(r"\s*")
+# This is the tag of `resource_spans`. The length of a message under 160 MB cannot begin with it.
+_PROTOBUF_START = b"\n"
 
 
 def read_files(paths: Iterable[Path]) -> otlp.Sent:
-    """All at once, since a trace may go on in the next of the Collector's files."""
-    whole = otlp.Sent()
+    """Reads all files before it returns, because the Collector may split a trace between two."""
+    total = otlp.Sent()
     for path in paths:
         try:
-            for sent in _read(path):
-                whole.add(sent)
-                check_spans(whole.count, "Import fewer at a time.")
+            for sent in _read_file(path):
+                total.add(sent)
+                check_spans(total.count, "Import fewer at a time.")
         except OSError as error:
             raise InputError(make_storable(f"{path.name}: {error.strerror}.")) from error
         except InputError as error:
             raise InputError(make_storable(f"{path.name}: {error}")) from error
-    if not whole.count:
-        raise InputError(" ".join(["There is no span to read.", *whole.rejected]))
-    return whole
+    if not total.count:
+        raise InputError(" ".join(["There is no span to read.", *total.rejected]))
+    return total
 
 
-def _read(path: Path) -> Iterator[otlp.Sent]:
+def _read_file(path: Path) -> Iterator[otlp.Sent]:
     if parquet.is_parquet(path):
         for entry in parquet.read(path):
-            yield _of_document(entry.given, entry.place)
+            yield _read_document(entry.given, entry.place)
         return
     with path.open("rb") as file:
         data = _unpacked(read_at_most(file, MAX_FILE))
-    if _JSON.match(data) or data.startswith(_BARE_PROTOBUF):
-        yield from _of_message(data)
+    if _JSON_START.match(data) or data.startswith(_PROTOBUF_START):
+        yield from _read_message(data)
     else:
-        for message in _framed(data):
-            yield from _of_message(_unpacked(message))
+        for message in _split_frames(data):
+            yield from _read_message(_unpacked(message))
 
 
 def _unpacked(data: bytes) -> bytes:
@@ -56,8 +57,8 @@ def _unpacked(data: bytes) -> bytes:
     return read_at_most(BytesIO(data), MAX_FILE, packing) if packing else data
 
 
-def _framed(data: bytes) -> Iterator[bytes]:
-    """The Collector puts its length, in four bytes, before each message that is not a line."""
+def _split_frames(data: bytes) -> Iterator[bytes]:
+    """Splits a file in which the Collector has put a length of four bytes before each message."""
     end = 0
     while end < len(data):
         start = end + 4
@@ -68,24 +69,28 @@ def _framed(data: bytes) -> Iterator[bytes]:
             yield data[start:end]
 
 
-def _of_message(data: bytes) -> Iterator[otlp.Sent]:
-    if not _JSON.match(data):
+def _read_message(data: bytes) -> Iterator[otlp.Sent]:
+    if not _JSON_START.match(data):
         yield otlp.read_spans(otlp.from_protobuf(data))
         return
     for place, document in _documents(data):
-        # A list is Phoenix's client's, and `data` its API's.
-        inner = document.get("data", document) if isinstance(document, dict) else document
-        for one in inner if isinstance(inner, list) else [inner]:
-            yield _of_document(one, place)
+        # Phoenix's client writes a list of spans, and its API wraps that list in `data`.
+        content = document.get("data", document) if isinstance(document, dict) else document
+        items = content if isinstance(content, list) else [content]
+        for item in items:
+            yield _read_document(item, place)
 
 
 def _documents(data: bytes) -> Iterator[tuple[str, Any]]:
-    """One, or one a line."""
+    """Each JSON document in the data, with the line on which it begins."""
+    decoder = json.JSONDecoder()
+    line = 1
+    start = end = 0
     try:
-        text, decoder = data.decode("utf-8-sig"), json.JSONDecoder()
-        line, start, end = 1, 0, 0
-        while (gap := _GAP.match(text, end)) and gap.end() < len(text):
-            line, start = line + text.count("\n", start, gap.end()), gap.end()
+        text = data.decode("utf-8-sig")
+        while (gap := _WHITESPACE.match(text, end)) and gap.end() < len(text):
+            line += text.count("\n", start, gap.end())
+            start = gap.end()
             document, end = decoder.raw_decode(text, start)
             yield f"line {line}", document
     except json.JSONDecodeError as error:
@@ -94,7 +99,7 @@ def _documents(data: bytes) -> Iterator[tuple[str, Any]]:
         raise InputError("This is not JSON in UTF-8, or it is nested too deep.") from None
 
 
-def _of_document(document: Any, place: str) -> otlp.Sent:
+def _read_document(document: Any, place: str) -> otlp.Sent:
     try:
         if phoenix.is_span(document):
             return otlp.Sent({"": [phoenix.read_span(document)]})

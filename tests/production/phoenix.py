@@ -18,7 +18,7 @@ RESULT = ("label", "score")
 
 
 def as_phoenix_gives(sent):
-    attributes = {one["key"]: one["value"]["stringValue"] for one in sent["attributes"]}
+    attributes = {pair["key"]: pair["value"]["stringValue"] for pair in sent["attributes"]}
     metadata = json.loads(attributes.pop("metadata", "{}"))
     start, end = (int(sent[f"{side}TimeUnixNano"]) / 1e9 for side in ("start", "end"))
     return {
@@ -44,21 +44,21 @@ class StandIn(ThreadingHTTPServer):
         self.projects.setdefault(project, []).extend(map(as_phoenix_gives, spans))
 
     def annotations(self, project, span_id):
-        return [one for one in self.stored.values() if one["span_id"] == span_id]
+        return [item for item in self.stored.values() if item["span_id"] == span_id]
 
     def list_spans(self, project, limit, cursor=0, start_time=""):
         if project not in self.projects:
             return 404, f"Project with name {project} not found"
-        spans = [one for one in self.projects[project][::-1] if one["start_time"] >= start_time]
+        spans = [span for span in self.projects[project][::-1] if span["start_time"] >= start_time]
         end = int(cursor) + int(limit)
         following = str(end) if end < len(spans) else None
         return 200, {"data": spans[int(cursor) : end], "next_cursor": following}
 
     def annotate(self, data):
-        known = {one["context"]["span_id"] for spans in self.projects.values() for one in spans}
-        if missing := {one["span_id"] for one in data} - known:
+        known = {span["context"]["span_id"] for spans in self.projects.values() for span in spans}
+        if missing := {item["span_id"] for item in data} - known:
             return 404, f"Spans with IDs {', '.join(missing)} do not exist."
-        self.stored |= {(one["span_id"], one["name"], one["identifier"]): one for one in data}
+        self.stored |= {(item["span_id"], item["name"], item["identifier"]): item for item in data}
         return 200, {"data": [{"id": "1"} for _ in data]}
 
 
@@ -94,8 +94,8 @@ def round_trip(phoenix, command, score, endpoint, monkeypatch):
     def on(trace):
         found = phoenix.annotations("my shop", f"{10 * trace + 1:016x}")
         return sorted(
-            (one["name"].split(" (")[0], one["annotator_kind"], *map(one["result"].get, RESULT))
-            for one in found
+            (item["name"].split(" (")[0], item["annotator_kind"], *map(item["result"].get, RESULT))
+            for item in found
         )
 
     monkeypatch.setattr("evalapp.production.phoenix.client.PAGE", 2)
@@ -134,4 +134,4 @@ def round_trip(phoenix, command, score, endpoint, monkeypatch):
     assert on(1) == [("oracle: faithfulness", "LLM", "model-labelled oracle", 0.5), scored]
     exclude(dataset, lead.user, [row.pk], "Flawed.")
     push()
-    assert [one[2:] for one in on(1)] == [("excluded", None)] * 2
+    assert [annotation[2:] for annotation in on(1)] == [("excluded", None)] * 2

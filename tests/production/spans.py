@@ -39,8 +39,11 @@ def span(number, kind, parent=None, *, trace=1, during=None, failed=False, **att
 def pairs(attributes):
     """Objects and lists are sent as JSON text, as the instrumentations do."""
     return [
-        {"key": key, "value": {"stringValue": one if isinstance(one, str) else json.dumps(one)}}
-        for key, one in attributes.items()
+        {
+            "key": key,
+            "value": {"stringValue": value if isinstance(value, str) else json.dumps(value)},
+        }
+        for key, value in attributes.items()
     ]
 
 

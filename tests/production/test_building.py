@@ -66,7 +66,7 @@ def test_the_chunks_are_those_that_reached_the_model(steps, chunks):
 
 def test_documents_go_by_their_numbers_and_not_by_the_order_of_attributes():
     found = retriever(2, 1, "abcdefghijkl")
-    found["attributes"].sort(key=lambda one: one["key"])
+    found["attributes"].sort(key=lambda pair: pair["key"])
     assert row(root(), found)["contexts"] == list("abcdefghijkl")
 
 

@@ -66,7 +66,7 @@ def test_a_trace_is_masked_sampled_and_scored_and_the_address_is_nowhere(
     assert row["unscored_context"] == [
         {"role": "tool", "name": "plan", "arguments": f'{{"who": "{who}"}}', "text": "tool-said"}
     ]
-    assert [(one["outcome"], one["value"]) for one in row["scores"]] == [("scored", 0.5)]
+    assert [(score["outcome"], score["value"]) for score in row["scores"]] == [("scored", 0.5)]
 
     sent_to_judge = json.dumps(endpoint.requests)
     assert who in sent_to_judge and not re.search("tool-said|private", sent_to_judge)

@@ -26,7 +26,10 @@ def test_the_page_says_how_to_send_traces_and_then_what_became_of_them(applicati
     wait()
     application.send([model(20, 11), *rag(4)], resource)
     summary = (reply := lead.get(PAGE)).context["summary"]
-    assert [(one.reason, one.traces) for one in summary.groups] == [(None, 2), ("no_retrieval", 1)]
+    assert [(group.reason, group.traces) for group in summary.groups] == [
+        (None, 2),
+        ("no_retrieval", 1),
+    ]
     assert (summary.waiting_traces, summary.waiting_spans, summary.feed.late_spans) == (1, 3, 1)
     for words in ("Nothing was retrieved", "&lt;small talk&gt;", "No worker is running"):
         assert words in reply.text
@@ -68,7 +71,7 @@ def test_context_survives_export_and_import_and_makes_another_row(command):
     dataset_of(row(unscored_context=CONTEXT), row())
     command("export", "support", "--format", "jsonl", "--out", "rows.jsonl")
     exported = list(map(json.loads, Path("rows.jsonl").read_text().splitlines()))
-    assert [one.get("unscored_context") for one in exported] == [CONTEXT, None]
+    assert [record.get("unscored_context") for record in exported] == [CONTEXT, None]
     assert import_rows(exported).unchanged == 2
     rows = Row.objects.of(import_rows(exported, "copy").dataset).order_by("pk")
-    assert [one.unscored_context for one in rows] == [CONTEXT, []]
+    assert [stored.unscored_context for stored in rows] == [CONTEXT, []]

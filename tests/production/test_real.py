@@ -89,7 +89,9 @@ def test_each_instrumentation_gives_the_right_row(real, command, endpoint, monke
 
     hello = ["Hello.", "How can I help?"]
     rows = list(Row.objects.all())
-    assert {row.rag_version: [one["text"] for one in row.unscored_context] for row in rows} == {
+    assert {
+        row.rag_version: [message["text"] for message in row.unscored_context] for row in rows
+    } == {
         **{name: [] for name in ("langchain-plain", "llama_index", "haystack", "dspy")},
         "langchain": hello,
         "openai": [*hello, "Basis"],

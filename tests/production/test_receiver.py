@@ -38,7 +38,7 @@ def test_success_is_an_empty_reply_of_the_same_type(application, kind, body, suc
     packed = gzip.compress(body) if encoding else body
     reply = application.post(packed, kind, **{"Content-Encoding": encoding})
     assert (reply.status_code, reply["Content-Type"], reply.content) == (200, kind, success)
-    assert sorted(one.span_id[-1] for one in WaitingSpan.objects.all()) == ["b", "c", "d"]
+    assert sorted(waiting.span_id[-1] for waiting in WaitingSpan.objects.all()) == ["b", "c", "d"]
 
 
 def test_an_empty_request_and_unknown_fields_are_accepted(application):
@@ -49,7 +49,7 @@ def test_an_empty_request_and_unknown_fields_are_accepted(application):
 def test_the_project_or_else_the_service_names_a_dataset_of_the_leads(application):
     application.send(rag(), {"service.name": "web", "openinference.project.name": " shop "})
     application.send(rag(), {"service.name": "web"})
-    assert sorted(one.name for one in application.user.datasets.all()) == ["shop", "web"]
+    assert sorted(dataset.name for dataset in application.user.datasets.all()) == ["shop", "web"]
 
 
 def test_another_teams_dataset_is_refused(application):
@@ -60,7 +60,7 @@ def test_another_teams_dataset_is_refused(application):
     own = request(rag(2)[:1], {"service.name": "own"})["resourceSpans"]
     reply = application.post({"resourceSpans": request(rag(2))["resourceSpans"] + own})
     assert reply.json()["partialSuccess"]["rejectedSpans"] == "3"
-    assert [one.name for one in application.user.datasets.all()] == ["own"]
+    assert [dataset.name for dataset in application.user.datasets.all()] == ["own"]
     assert WaitingSpan.objects.filter(dataset__name="shop").count() == 3
     assert Application("admin", "admin").send(rag(2)) == {}
 
@@ -75,13 +75,13 @@ def test_only_a_leads_token_lets_spans_in(application):
         Application("ann", "annotator").post(BODY),
         Client().get("/v1/traces"),
     ]
-    assert [one.status_code for one in replies] == [401, 401, 401, 403, 405]
+    assert [reply.status_code for reply in replies] == [401, 401, 401, 403, 405]
     assert not Dataset.objects.exists()
 
 
 def test_bad_spans_are_rejected_and_the_others_kept(application):
     bad = [{"traceId": "W47/95gDgQPSabYzgT/GDA=="}, {"spanId": "0" * 16}, {"parentSpanId": "ab"}]
-    reply = application.send([*rag(), *(span(1, "LLM") | one for one in bad), nested(21)])
+    reply = application.send([*rag(), *(span(1, "LLM") | fault for fault in bad), nested(21)])
     assert reply["partialSuccess"]["rejectedSpans"] == "4"
     assert "in hex" in (why := reply["partialSuccess"]["errorMessage"]) and "20 deep" in why
     assert WaitingSpan.objects.count() == 3

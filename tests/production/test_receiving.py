@@ -68,11 +68,11 @@ def test_months_of_traces_are_one_import_and_cost_no_more_queries(application):
     queries = []
     for number in range(1, 6):
         with CaptureQueriesContext(connection) as made:
-            application.send([one for n in range(number) for one in rag(9 * number + n, f"{n}?")])
+            application.send([sent for n in range(number) for sent in rag(9 * number + n, f"{n}?")])
             wait()
         queries.append(len(made))
     assert len(set(queries[1:])) == 1
-    assert [(one.of.file_name, one.added) for one in imports_of(shop())] == [("Traces", 5)]
+    assert [(listed.of.file_name, listed.added) for listed in imports_of(shop())] == [("Traces", 5)]
 
 
 def test_traces_go_on_after_their_import_was_undone(application):
@@ -91,7 +91,7 @@ def test_a_trace_without_a_row_is_forgotten_after_30_days(application):
     old.update(finished=timezone.now() - timedelta(days=31))
     application.send(rag(4))
     wait()
-    assert sorted(int(one.trace_id) for one in Trace.objects.all()) == [1, 3, 4]
+    assert sorted(int(trace.trace_id) for trace in Trace.objects.all()) == [1, 3, 4]
 
 
 def test_a_trace_with_too_many_spans_makes_no_row(application, monkeypatch):
@@ -100,7 +100,7 @@ def test_a_trace_with_too_many_spans_makes_no_row(application, monkeypatch):
     reply = application.send(rag(1) + [model(n, 11) for n in range(20, 23)] + rag(3))
     wait()
     assert reply["partialSuccess"]["rejectedSpans"] == "2"
-    assert [one.reason for one in Trace.objects.order_by("trace_id")] == ["too_large", ""]
+    assert [trace.reason for trace in Trace.objects.order_by("trace_id")] == ["too_large", ""]
     assert Feed.objects.get().excess_spans == 2
 
 
@@ -183,12 +183,12 @@ def test_a_pattern_that_never_ends_costs_its_trace_and_stores_no_text(applicatio
     application.send(rag(1, "a" * 80 + "! ann@example.com") + rag(2))
     assert "example.com" not in unsealed_spans()
     wait()
-    assert [one.reason for one in Trace.objects.order_by("trace_id")] == ["not_masked", ""]
+    assert [trace.reason for trace in Trace.objects.order_by("trace_id")] == ["not_masked", ""]
 
 
 @pytest.mark.django_db(transaction=True)
 def test_workers_that_do_the_chore_at_once_count_nothing_twice(settings):
-    Application().send([one for n in range(1, 151) for one in rag(n, f"Question {n % 50}?")])
+    Application().send([sent for n in range(1, 151) for sent in rag(n, f"Question {n % 50}?")])
     settings.TRACE_QUIET, failures = 0, []
 
     def work():
@@ -199,7 +199,7 @@ def test_workers_that_do_the_chore_at_once_count_nothing_twice(settings):
         connection.close()
 
     workers = [threading.Thread(target=work) for _ in range(3)]
-    [one.start() for one in workers], [one.join() for one in workers]
+    [worker.start() for worker in workers], [worker.join() for worker in workers]
     feed = Feed.objects.get()
     assert (failures, feed.rows, feed.late_spans) == ([], 50, 0)
     assert (Trace.objects.count(), Row.objects.count(), WaitingSpan.objects.count()) == (150, 50, 0)

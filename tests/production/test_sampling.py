@@ -35,8 +35,8 @@ def test_the_rate_and_the_share_for_annotators_hold_for_ids_in_a_row():
     sampler = Sampler(rate=0.2, per_type=0, per_version=0, label_share=0.25, arrived=Counter())
     draws = [sampler.draw(Arrival(f"{n:032x}", date(2026, 1, 1), "", "")) for n in range(20_000)]
     for hits, share in (
-        (sum(d.is_sampled for d in draws), 0.2),
-        (sum(d.is_sent for d in draws), 0.05),
+        (sum(draw.is_sampled for draw in draws), 0.2),
+        (sum(draw.is_sent for draw in draws), 0.05),
     ):
         assert binomtest(hits, len(draws), share).pvalue > 0.01
     assert all(draw.is_sampled for draw in draws if draw.is_sent)

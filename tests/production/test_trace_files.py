@@ -21,22 +21,22 @@ OF_PHOENIX = list(map(as_phoenix_gives, SPANS))
 
 
 def framed(messages):
-    return b"".join(len(one).to_bytes(4) + one for one in messages)
+    return b"".join(len(message).to_bytes(4) + message for message in messages)
 
 
 def dataframe():
     """As `get_spans_dataframe` has them, with a column for every attribute of any span."""
     lines = [
-        {key: value for key, value in one.items() if key not in ("context", "attributes")}
-        | {f"context.{key}": value for key, value in one["context"].items()}
+        {key: value for key, value in source.items() if key not in ("context", "attributes")}
+        | {f"context.{key}": value for key, value in source["context"].items()}
         | {
-            f"attributes.{key}": one["attributes"].get(key)
+            f"attributes.{key}": source["attributes"].get(key)
             for key in ("input.value", "output.value")
         }
         | {"attributes.metadata": None, "attributes.retrieval.documents": None}
-        for one in OF_PHOENIX
+        for source in OF_PHOENIX
     ]
-    lines[0]["attributes.retrieval.documents"] = [{"document.content": one} for one in CHUNKS]
+    lines[0]["attributes.retrieval.documents"] = [{"document.content": chunk} for chunk in CHUNKS]
     lines[2]["attributes.metadata"] = {"topic": "plans"}
     return lines
 

@@ -27,7 +27,7 @@ def cell(group):
 
 
 def means(groups):
-    return {one["name"]: cell(one)["mean"]["value"] for one in groups}
+    return {group["name"]: cell(group)["mean"]["value"] for group in groups}
 
 
 def test_a_weighted_mean_by_hand():
@@ -49,7 +49,7 @@ def test_the_interval_holds_the_mean_of_all_traces(traces, perfect):
     scores[:30] = 0
     chance = np.where(np.arange(traces) < 30, 1, 0.1)
     drawn = (random.random(traces) < chance for _ in range(600))
-    intervals = (weighted_mean(scores[one], 1 / chance[one]).interval for one in drawn)
+    intervals = (weighted_mean(scores[mask], 1 / chance[mask]).interval for mask in drawn)
     assert np.mean([low <= scores.mean() <= high for low, high in intervals]) > 0.93
 
 
@@ -71,9 +71,12 @@ def test_each_trace_counts_by_its_chance(application, command):
         "topic: limits": 0,
         "topic: plans": pytest.approx(8.5 / 9),
     }
-    assert [(one["sampled"], one["traces"]) for one in found["periods"]] == [(4, 4), (1, 2)]
+    assert [(period["sampled"], period["traces"]) for period in found["periods"]] == [
+        (4, 4),
+        (1, 2),
+    ]
     # Two calls a row at 0.0004 each, and the text that came twice is paid once.
-    assert [cell(one)["cost"] for one in found["periods"]] == pytest.approx([0.0024, 0.0008])
+    assert [cell(period)["cost"] for period in found["periods"]] == pytest.approx([0.0024, 0.0008])
     narrowed = command(
         "trend", "shop", "--slice", "tag:topic=plans", "--rag-version", "v1", "--json"
     )
@@ -114,7 +117,7 @@ def test_agreement_with_recent_labels_stands_beside_that_with_earlier_ones(appli
             send(application, numbers, day=40)
     found = command("trend", "shop", "--json")
     biases = [found["pins"][0][name]["bias"] for name in ("vs_earlier_oracle", "vs_oracle")]
-    assert [(one["value"], one["n"]) for one in biases] == [(0, 6), (1, 6)]
+    assert [(bias["value"], bias["n"]) for bias in biases] == [(0, 6), (1, 6)]
     assert "has moved by +1.00" in found["findings"][0]
 
 

@@ -13,10 +13,10 @@ def send(application, numbers, *, day=0, version="v1", answer=GOOD, question=Non
     """In the order of their numbers, from noon on 1 January 2026 plus `day`."""
     spans = []
     for number in numbers:
-        for one in rag(number, question or f"Question {number}?", answer=answer, metadata=tags):
+        for sent in rag(number, question or f"Question {number}?", answer=answer, metadata=tags):
             for end in ("startTimeUnixNano", "endTimeUnixNano"):
-                one[end] = str(int(one[end]) + (day * DAY + number) * 10**9)
-            spans.append(one)
+                sent[end] = str(int(sent[end]) + (day * DAY + number) * 10**9)
+            spans.append(sent)
     application.send(spans, {"service.name": "shop", "service.version": version})
     wait()
     return Dataset.objects.get(name="shop")

@@ -5,7 +5,7 @@ from typing import Any, cast
 from evalapp.production.openinference import chat, payloads
 from evalapp.production.openinference.decoding import REDACTED, decoded
 from evalapp.production.openinference.dotted import Attributes, flatten, listed, nested
-from evalapp.production.openinference.spans import Content, Kind, Span
+from evalapp.production.openinference.spans import Content, Kind, Message, Span
 from evalapp.production.openinference.tags import VERSIONS, tags_in
 from labeling.text.storable import make_storable
 
@@ -15,65 +15,76 @@ _DOCUMENTS = {Kind.RETRIEVER: "retrieval.documents", Kind.RERANKER: "reranker.ou
 
 
 def fill(span: Span, name: str, attributes: Attributes, service_version: Any = None) -> Span:
+    """Sets the span's kind and content from its attributes, and returns the span."""
     kind = str(attributes.get("openinference.span.kind") or "").upper()
-    span.kind = kind if kind in _KINDS else "UNKNOWN" if kind else ""
+    span.kind = "UNKNOWN" if kind and kind not in _KINDS else kind
     metadata = decoded(nested(attributes, "metadata"))
-    metadata = metadata if isinstance(metadata, dict) else {}
-    versions = (metadata.get("rag_version"), service_version, *map(metadata.get, VERSIONS))
+    if not isinstance(metadata, dict):
+        metadata = {}
     content = _texts(span, name, attributes)
-    content.setdefault("name", name if kind else "")  # another span's may be a URL or a query
-    content["rag_version"] = next((str(one) for one in versions if _is_plain(one)), "")
+    # The name of a span that is not OpenInference's may be a URL or a query, so it is dropped.
+    content.setdefault("name", name if kind else "")
+    content["rag_version"] = _rag_version(metadata, service_version)
     content["tags"] = tags_in(metadata, decoded(attributes.get("tag.tags")))
-    span.content = cast(Content, make_storable({key: one for key, one in content.items() if one}))
+    filled = {key: value for key, value in content.items() if value}
+    span.content = cast(Content, make_storable(filled))
     return span
 
 
-def _texts(span: Span, name: str, attributes: Attributes) -> Content:
-    def payload(side: str) -> Any:
-        value, mime_type = attributes.get(f"{side}.value"), attributes.get(f"{side}.mime_type")
-        return decoded(value, mime_type)
+def _rag_version(metadata: dict[str, Any], service_version: Any) -> str:
+    for version in (metadata.get("rag_version"), service_version, *map(metadata.get, VERSIONS)):
+        if isinstance(version, str | int | float) and version != "":
+            return str(version)
+    return ""
 
+
+def _texts(span: Span, name: str, attributes: Attributes) -> Content:
     match span.kind:
         case Kind.RETRIEVER | Kind.RERANKER:
             chunks = _documents(attributes, _DOCUMENTS[Kind(span.kind)])
             span.lacks_chunks |= None in chunks
-            query = attributes.get("reranker.query") or payload("input")
+            query = attributes.get("reranker.query") or _payload(attributes, "input")
+            question, _ = payloads.question_in(query)
+            candidates = _documents(attributes, "reranker.input_documents")
             return Content(
-                input=payloads.question_in(query)[0],
+                input=question,
                 chunks=[chunk for chunk in chunks if chunk],
-                candidates=list(filter(None, _documents(attributes, "reranker.input_documents"))),
+                candidates=[chunk for chunk in candidates if chunk],
             )
         case Kind.LLM:
-            # Its last message from the user is the whole prompt, with the chunks pasted in.
-            sent, written = (
-                chat.conversation(listed(nested(attributes, f"llm.{side}_messages")))
-                for side in ("input", "output")
-            )
-            answer = chat.last_answer(written[:1]) or payloads.answer_in(payload("output"))
+            # The user's last message is no question here. It is the prompt, with the chunks in it.
+            _, other_messages = chat.split_at_question(_messages(attributes, "input"))
+            answer = chat.last_answer(_messages(attributes, "output")[:1])
+            answer = answer or payloads.answer_in(_payload(attributes, "output"))
             calls_tools = any(key.startswith(_TOOL_CALL) for key in attributes)
-            answer = "" if calls_tools or answer == REDACTED else answer
-            return Content(messages=chat.split_at_question(sent)[1], output=answer)
+            if calls_tools or answer == REDACTED:
+                answer = ""
+            return Content(messages=other_messages, output=answer)
         case Kind.TOOL:
-            returned = payload("output")
+            returned = _payload(attributes, "output")
             as_message = chat.conversation([returned])
             return Content(
                 name=chat.as_text(attributes.get("tool.name") or name),
-                input=chat.as_text(payload("input")),
+                input=chat.as_text(_payload(attributes, "input")),
                 output=as_message[0]["text"] if as_message else chat.as_text(returned),
             )
         case Kind.CHAIN | Kind.AGENT | "UNKNOWN" | "":
-            question, earlier = payloads.question_in(payload("input"))
-            answer = payloads.answer_in(payload("output"))
+            question, earlier = payloads.question_in(_payload(attributes, "input"))
+            answer = payloads.answer_in(_payload(attributes, "output"))
             return Content(input=question, messages=earlier, output=answer)
     return Content()
 
 
+def _payload(attributes: Attributes, side: str) -> Any:
+    return decoded(attributes.get(f"{side}.value"), attributes.get(f"{side}.mime_type"))
+
+
+def _messages(attributes: Attributes, side: str) -> list[Message]:
+    return chat.conversation(listed(nested(attributes, f"llm.{side}_messages")))
+
+
 def _documents(attributes: Attributes, name: str) -> list[str | None]:
-    """In the order of their numbers, with None for one whose text did not come."""
+    """The documents' texts in order, with None where a text is missing or hidden."""
     documents = listed(decoded(nested(attributes, name)))
-    texts = (flatten(one).get("document.content") for one in documents or ())
-    return [one if isinstance(one, str) and one != REDACTED else None for one in texts]
-
-
-def _is_plain(value: Any) -> bool:
-    return isinstance(value, str | int | float) and value != ""
+    texts = (flatten(document).get("document.content") for document in documents or ())
+    return [text if isinstance(text, str) and text != REDACTED else None for text in texts]

@@ -1,4 +1,4 @@
-"""One trace's question, chunks and answer. docs/reference/traces.md states these rules."""
+"""Finds a trace's question, chunks and answer. docs/reference/traces.md states these rules."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
@@ -12,7 +12,7 @@ from evalapp.production.openinference.tree import Tree
 
 
 class Draft(TypedDict):
-    """In the row format."""
+    """A row in the row format, before it is masked and checked."""
 
     question: str
     contexts: list[str]
@@ -23,7 +23,7 @@ class Draft(TypedDict):
 
 
 # The keys and the roles of drafts and of spans, which masking must leave alone.
-OWN_WORDS = frozenset({"user", "assistant", "tool"}).union(
+FORMAT_WORDS = frozenset({"user", "assistant", "tool"}).union(
     *(shape.__annotations__ for shape in (Draft, Content, Message))
 )
 
@@ -35,14 +35,15 @@ class Built(NamedTuple):
 
 def build(tree: Tree) -> Built:
     """Raises `NoRow` where a row would be a guess."""
+    _require_readable(tree)
     turn = _turn(tree, _last_retrieval(tree))
     steps = tree.inside(turn)
     retrievals = [span for span in steps if span.retrieves]
     writer = _writer(turn, steps, retrievals[-1])
-    if writer:  # what was retrieved after the answer was written cannot have gone into it
+    if writer:  # What was retrieved after the answer was written cannot have gone into it.
         retrievals = [span for span in retrievals if span.start <= writer.end] or retrievals
-    around = tree.around(retrievals[0])
-    if any(span and span.failed for span in (turn, *around[:1])):
+    ancestors = tree.ancestors(retrievals[0])
+    if (turn and turn.failed) or (ancestors and ancestors[0].failed):
         raise NoRow(Reason.ERROR)
     if not (tree.has_root or (tree.tops == [turn] and writer)):
         raise NoRow(Reason.NO_ROOT)
@@ -57,25 +58,32 @@ def build(tree: Tree) -> Built:
     if not (answered_in and answered_in.output.strip()):
         raise NoRow(Reason.NO_ANSWER)
 
-    described = [span.content for span in (*around, retrievals[0], answered_in)]
+    # Where spans disagree on the version or on a tag, the outermost one wins.
+    contents = [span.content for span in (*ancestors, retrievals[0], answered_in)]
+    tags: dict[str, str] = {}
+    for content in reversed(contents):
+        tags |= content.get("tags", {})
     draft = Draft(
         question=question,
         contexts=chunks,
         answer=answered_in.output,
-        rag_version=next(filter(None, (one.get("rag_version") for one in described)), ""),
-        tags={name: tag for one in described[::-1] for name, tag in one.get("tags", {}).items()},
+        rag_version=next(filter(None, (content.get("rag_version") for content in contents)), ""),
+        tags=tags,
         unscored_context=context_of(tree, turn, writer),
     )
     return Built(draft, turn or answered_in)
 
 
-def _last_retrieval(tree: Tree) -> Span:
+def _require_readable(tree: Tree) -> None:
     if len(tree.spans) > MAX_SPANS_IN_TRACE:
         raise NoRow(Reason.TOO_LARGE)
     if any(span.is_withheld for span in tree.spans):
         raise NoRow(Reason.NOT_MASKED)
     if not any(span.kind for span in tree.spans):
         raise NoRow(Reason.NOT_OPENINFERENCE)
+
+
+def _last_retrieval(tree: Tree) -> Span:
     if retrievals := [span for span in tree.inside(None) if span.retrieves]:
         return retrievals[-1]
     if not tree.has_root:
@@ -84,20 +92,20 @@ def _last_retrieval(tree: Tree) -> Span:
 
 
 def _turn(tree: Tree, retrieval: Span) -> Span | None:
-    """The outermost span around the retrieval that was asked or that answered."""
-    turn = next(filter(_speaks, tree.around(retrieval)), None)
-    if turn is None or _models_after(retrieval, tree.inside(turn)):
+    """The span of one question and its answer: the outermost with either, around the retrieval."""
+    turn = next(filter(_has_question_or_answer, tree.ancestors(retrieval)), None)
+    if turn is None or _model_calls_after(retrieval, tree.inside(turn)):
         return turn
-    # If the model is called next, outside it, then it only fetched the chunks.
-    outside = tree.inside(None, stop_at=_speaks)
-    return None if _models_after(retrieval, outside) else turn
+    # If a model is called afterwards, outside this span, then the span only fetched the chunks.
+    outside = tree.inside(None, stop_at=_has_question_or_answer)
+    return None if _model_calls_after(retrieval, outside) else turn
 
 
-def _speaks(span: Span) -> bool:
+def _has_question_or_answer(span: Span) -> bool:
     return span.kind not in (Kind.TOOL, Kind.LLM) and bool(span.input or span.output)
 
 
-def _models_after(retrieval: Span, spans: Sequence[Span]) -> list[Span]:
+def _model_calls_after(retrieval: Span, spans: Sequence[Span]) -> list[Span]:
     return [span for span in spans if span.kind == Kind.LLM and span.end >= retrieval.end]
 
 
@@ -107,4 +115,4 @@ def _writer(turn: Span | None, steps: Sequence[Span], retrieval: Span) -> Span |
         for span in reversed(steps):
             if span.kind == Kind.LLM and span.output.strip() == turn.output.strip():
                 return span
-    return max(_models_after(retrieval, steps), key=lambda span: span.end, default=None)
+    return max(_model_calls_after(retrieval, steps), key=lambda span: span.end, default=None)

@@ -1,4 +1,4 @@
-"""Chat messages, as OpenAI, LangChain, LlamaIndex, Haystack and OpenInference spell them."""
+"""Reads chat messages as OpenAI, LangChain, LlamaIndex, Haystack and OpenInference write them."""
 
 import json
 from typing import Any, Literal
@@ -10,22 +10,26 @@ _ROLES: dict[str, Literal["user", "assistant", "tool"]] = {
     **dict.fromkeys(("assistant", "ai", "model", "aimessage", "aimessagechunk"), "assistant"),
     **dict.fromkeys(("tool", "function", "toolmessage"), "tool"),
 }
-_TEXT = ("content", "contents", "blocks", "parts", "text")
+_TEXT_KEYS = ("content", "contents", "blocks", "parts", "text")
 
 
-def conversation(given: Any) -> list[Message]:
-    """Without the system prompt. Empty if this is no list of messages."""
+def conversation(value: Any) -> list[Message]:
+    """The messages, without the system prompt. There are none if the value is no list of them."""
+    if not isinstance(value, list):
+        return []
     messages: list[Message] = []
-    calls: dict[str, dict[str, Any]] = {}
-    for one in map(_fields, given if isinstance(given, list) else ()):
-        for call in _objects(one.get("tool_calls")):
+    calls: dict[str, dict[str, Any]] = {}  # by the id with which a tool's reply refers to them
+    for fields in map(_fields, value):
+        for call in _dicts_in(fields.get("tool_calls")):
             call = _unwrapped(call, "tool_call")
             calls[str(call.get("id"))] = _unwrapped(call, "function")
-        role, text = _ROLES.get(str(one.get("role") or one.get("type")).lower()), _text(one)
+        role = _ROLES.get(str(fields.get("role") or fields.get("type")).lower())
+        text = _text(fields)
         if role == "tool":
-            call = calls.get(str(one.get("tool_call_id")), {})
-            name, arguments = call.get("name") or one.get("name"), call.get("arguments")
-            messages.append(tool_call(name, arguments or call.get("args"), text))
+            call = calls.get(str(fields.get("tool_call_id")), {})
+            name = call.get("name") or fields.get("name")
+            arguments = call.get("arguments") or call.get("args")
+            messages.append(tool_call(name, arguments, text))
         elif role and text.strip():
             messages.append(Message(role=role, text=text))
     return messages
@@ -38,12 +42,13 @@ def tool_call(name: Any, arguments: Any, result: Any) -> Message:
 
 
 def split_at_question(chat: list[Message]) -> tuple[str, list[Message]]:
-    """What the user said last, and the other messages but for the replies to it."""
-    asked = [place for place, message in enumerate(chat) if message["role"] == "user"]
-    if not asked:
+    """The user's last message, and the messages before it together with the tool calls after it."""
+    user_places = [place for place, message in enumerate(chat) if message["role"] == "user"]
+    if not user_places:
         return "", []
-    calls = [message for message in chat[asked[-1] :] if message["role"] == "tool"]
-    return chat[asked[-1]]["text"], chat[: asked[-1]] + calls
+    last = user_places[-1]
+    later_calls = [message for message in chat[last:] if message["role"] == "tool"]
+    return chat[last]["text"], chat[:last] + later_calls
 
 
 def last_answer(chat: list[Message]) -> str:
@@ -57,33 +62,35 @@ def as_text(value: Any) -> str:
 
 
 def _fields(message: Any) -> dict[str, Any]:
+    """The message as one flat dict, whichever way its framework has wrapped it."""
     if isinstance(message, list) and len(message) == 2:  # ["user", "Hello"]
         return {"role": message[0], "content": message[1]}
     if not isinstance(message, dict):
         return {}
-    if message.get("type") == "constructor" and isinstance(path := message.get("id"), list):
-        return {"role": path and path[-1], **_unwrapped(message, "kwargs")}
+    class_path = message.get("id")  # LangChain's ends in the class's name, such as HumanMessage.
+    if message.get("type") == "constructor" and isinstance(class_path, list):
+        return {"role": class_path[-1] if class_path else None} | _unwrapped(message, "kwargs")
     fields = {"type": message.get("type")} | _unwrapped(_unwrapped(message, "message"), "data")
     return {key.lstrip("_"): value for key, value in fields.items()}
 
 
 def _text(message: dict[str, Any]) -> str:
-    content = next(filter(None, map(message.get, _TEXT)), "")
+    content = next(filter(None, map(message.get, _TEXT_KEYS)), "")
     if not isinstance(content, list):
         return as_text(content)
-    parts = (
-        _unwrapped(part, "message_content") if isinstance(part, dict) else {"text": part}
-        for part in content
-    )
-    texts = (
-        part.get("text") for part in parts if part.get("type") not in ("reasoning", "thinking")
-    )
-    return "\n".join(text for text in texts if isinstance(text, str))
+    texts = []
+    for part in content:
+        fields = _unwrapped(part, "message_content") if isinstance(part, dict) else {"text": part}
+        is_reasoning = fields.get("type") in ("reasoning", "thinking")
+        if isinstance(fields.get("text"), str) and not is_reasoning:
+            texts.append(fields["text"])
+    return "\n".join(texts)
 
 
-def _objects(given: Any) -> list[dict[str, Any]]:
-    return [one for one in given if isinstance(one, dict)] if isinstance(given, list) else []
+def _dicts_in(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _unwrapped(given: dict[str, Any], wrapper: str) -> dict[str, Any]:
-    return inner if isinstance(inner := given.get(wrapper), dict) else given
+def _unwrapped(outer: dict[str, Any], wrapper: str) -> dict[str, Any]:
+    inner = outer.get(wrapper)
+    return inner if isinstance(inner, dict) else outer

@@ -1,4 +1,4 @@
-"""An attribute's value, which may be text or JSON in text."""
+"""Decodes an attribute's value, which may be plain text or JSON in text."""
 
 import json
 from typing import Any
@@ -15,22 +15,24 @@ def decoded(value: Any, mime_type: Any = None) -> Any:
 
 
 def _parsed(text: str, mime_type: Any) -> Any:
-    is_json, opens = mime_type == "application/json", text.lstrip().startswith(("{", "["))
-    if not (is_json or (opens and not mime_type)):
+    is_declared_json = mime_type == "application/json"
+    looks_like_json = text.lstrip().startswith(("{", "["))
+    if not (is_declared_json or (looks_like_json and not mime_type)):
         return text
     try:
-        found = json.loads(text)
+        parsed = json.loads(text)
     except (ValueError, RecursionError):
-        return None if is_json and opens else text
-    return found if isinstance(found, dict | list | str) else text
+        return None if is_declared_json and looks_like_json else text
+    return parsed if isinstance(parsed, dict | list | str) else text
 
 
 def _is_shallow(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_DEPTH):
-        if not (nested := [one for one in level if isinstance(one, dict | list)]):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
             return True
-        level = [
-            one for part in nested for one in (part.values() if isinstance(part, dict) else part)
-        ]
+        level = []
+        for container in containers:
+            level.extend(container.values() if isinstance(container, dict) else container)
     return False

@@ -1,4 +1,4 @@
-"""OpenInference spells nested values as `retrieval.documents.0.document.content`."""
+"""Converts between nested values and dotted names like `retrieval.documents.0.document.content`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,13 +10,14 @@ Attributes = Mapping[str, Any]  # by their dotted names
 
 def flatten(value: Any, name: str = "", depth: int = 0) -> dict[str, Any]:
     """An input, an output and metadata stay whole, since their keys are the application's."""
-    if isinstance(value, list) and any(isinstance(one, dict) for one in value):
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         value = dict(enumerate(value))
     if not isinstance(value, dict) or name.endswith((".value", "metadata")):
         return {} if value is None else {name: value}
     flat: dict[str, Any] = {}
-    for key, one in value.items() if depth < MAX_NESTING else ():
-        flat |= flatten(one, f"{name}.{key}" if name else str(key), depth + 1)
+    if depth < MAX_NESTING:
+        for key, item in value.items():
+            flat |= flatten(item, f"{name}.{key}" if name else str(key), depth + 1)
     return flat
 
 
@@ -37,11 +38,17 @@ def nested(attributes: Attributes, name: str) -> Any:
     return tree
 
 
-def listed(tree: Any, depth: int = 0) -> Any:
-    """Objects whose keys are 0, 1, 2… become lists. A number that is skipped leaves a None."""
+def listed(tree: Any) -> list[Any] | None:
+    """The tree as a list, or None if it is neither a list nor a dict with the keys 0, 1, 2…"""
+    converted = _with_lists(tree, depth=0)
+    return converted if isinstance(converted, list) else None
+
+
+def _with_lists(tree: Any, depth: int) -> Any:
+    """Turns each dict whose keys are numbers into a list. A skipped number leaves a None."""
     if not isinstance(tree, dict) or depth > MAX_NESTING:
-        return tree if isinstance(tree, list) or depth else None
-    inner = {key: listed(one, depth + 1) for key, one in tree.items()}
-    if not all(key.isdecimal() for key in inner):
-        return inner if depth else None
-    return [inner.get(str(number)) for number in range(len(inner))]
+        return tree
+    children = {key: _with_lists(child, depth + 1) for key, child in tree.items()}
+    if not all(key.isdecimal() for key in children):
+        return children
+    return [children.get(str(number)) for number in range(len(children))]

@@ -1,4 +1,4 @@
-"""Which chunks an answer was given."""
+"""Works out from a trace's retrievers and rerankers which chunks the answer was based on."""
 
 from collections.abc import Sequence
 
@@ -8,27 +8,30 @@ from evalapp.production.openinference.spans import Kind, Span
 
 def chunks_of(retrievals: Sequence[Span]) -> list[str]:
     """Several retrievals add up in order of time. A reranker replaces those that fed it."""
-    standing: list[Span] = []
+    counted: list[Span] = []
     for span in retrievals:
         if span.failed:
             continue
         if span.kind == Kind.RERANKER:
-            standing = [earlier for earlier in standing if not _fed(earlier, span)]
-        standing.append(span)
-    if not standing:
+            counted = [earlier for earlier in counted if not _fed(earlier, span)]
+        counted.append(span)
+    if not counted:
         raise NoRow(Reason.ERROR)
-    if any(span.lacks_chunks for span in standing):
+    if any(span.lacks_chunks for span in counted):
         raise NoRow(Reason.CHUNKS_MISSING)
     chunks: list[str] = []
-    for span in standing:
+    for span in counted:
         known = set(chunks)
         chunks += [chunk for chunk in span.chunks if chunk not in known]
     return chunks
 
 
 def _fed(earlier: Span, reranker: Span) -> bool:
+    """Whether the reranker was given the earlier span's chunks."""
     candidates = set(reranker.content.get("candidates", ()))
     if earlier.kind == Kind.RERANKER:
         return candidates.issuperset(earlier.chunks)
-    # A filter between the two may have taken some chunks out.
-    return not (candidates and earlier.chunks) or not candidates.isdisjoint(earlier.chunks)
+    if not candidates or not earlier.chunks:
+        return True
+    # One shared chunk is enough, because a filter between the two may have removed the others.
+    return not candidates.isdisjoint(earlier.chunks)

@@ -1,4 +1,4 @@
-"""The little that is kept of a span."""
+"""A span, reduced to what a row may need. `WaitingSpan` stores these fields by their names."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ class Content(TypedDict, total=False):
     name: str
     input: str  # the question, the query, or a tool's arguments
     output: str
-    messages: list[Message]  # beside the question
+    messages: list[Message]  # the conversation, without the question
     chunks: list[str]
     candidates: list[str]  # the chunks that a reranker was given
     rag_version: str

@@ -1,4 +1,4 @@
-"""Which of a span's metadata are kinds of question, and not the name of one request or person."""
+"""Makes tags of a span's metadata. It keeps categories, and drops ids, times and personal data."""
 
 import re
 from collections.abc import Mapping
@@ -9,35 +9,40 @@ MAX_LENGTH = 60
 VERSIONS = ("rag_version", "version", "app_version", "release")
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-# By the last word of its name, so that `user_id` goes and `user_plan` stays.
+# This is matched with the last word of a name, so that `user_id` goes and `user_plan` stays.
 _ONE_PER_TRACE = re.compile(
     r"(user|session|thread|request|trace|span|run|conversation|message|customer)(id)?|username"
     r"|ids?|[gu]uid|key|token|tokens|secret|password|hash|email|phone|ip|address|url|path"
     r"|time|timestamp|ts|date|at|ms|seconds|latency|duration|cost|question|query|answer"
 )
 _PERSON = re.compile(r"((user|customer|first|last|full|display) )?name")
-_OF_A_FRAMEWORK = ("ls_", "lc_", "langgraph_", "checkpoint_", "_")
-_UNIQUE = re.compile(r"\d{5}|(?=[a-f]*\d)[0-9a-f]{8}|\d{4}-\d\d-\d\d|\d:\d\d|://", re.IGNORECASE)
+_FRAMEWORK_PREFIXES = ("ls_", "lc_", "langgraph_", "checkpoint_", "_")
+_LOOKS_UNIQUE = re.compile(
+    r"\d{5}|(?=[a-f]*\d)[0-9a-f]{8}|\d{4}-\d\d-\d\d|\d:\d\d|://", re.IGNORECASE
+)
 
 
 def tags_in(metadata: Mapping[str, Any], labels: Any = None) -> dict[str, str]:
     """`labels` is OpenInference's `tag.tags`, a list of words."""
-    tags = {
-        name: str(value).lower() if isinstance(value, bool) else str(value).strip()
-        for name, value in metadata.items()
-        if isinstance(value, str | int) and name not in VERSIONS and _names_a_kind(name)
-    }
+    tags = {}
+    for name, value in metadata.items():
+        if isinstance(value, str | int) and name not in VERSIONS and _names_a_category(name):
+            tags[name] = str(value).lower() if isinstance(value, bool) else str(value).strip()
     if isinstance(labels, list):
-        tags["tags"] = ", ".join(sorted(filter(_is_a_kind, map(str, labels))))
-    kinds = [(name.strip(), value) for name, value in tags.items() if _is_a_kind(value)]
-    return dict(kinds[:MAX_TAGS])
+        tags["tags"] = ", ".join(sorted(filter(_is_a_category, map(str, labels))))
+    categories = [(name.strip(), value) for name, value in tags.items() if _is_a_category(value)]
+    return dict(categories[:MAX_TAGS])
 
 
-def _names_a_kind(name: str) -> bool:
+def _names_a_category(name: str) -> bool:
     words = [word.lower() for word in _WORD.findall(name)] or [name]
-    is_personal = _ONE_PER_TRACE.fullmatch(words[-1]) or _PERSON.fullmatch(" ".join(words))
-    return _is_a_kind(name.strip()) and not is_personal and not name.startswith(_OF_A_FRAMEWORK)
+    is_identifying = _ONE_PER_TRACE.fullmatch(words[-1]) or _PERSON.fullmatch(" ".join(words))
+    return (
+        _is_a_category(name.strip())
+        and not is_identifying
+        and not name.startswith(_FRAMEWORK_PREFIXES)
+    )
 
 
-def _is_a_kind(value: str) -> bool:
-    return 0 < len(value) <= MAX_LENGTH and not _UNIQUE.search(value)
+def _is_a_category(value: str) -> bool:
+    return 0 < len(value) <= MAX_LENGTH and not _LOOKS_UNIQUE.search(value)

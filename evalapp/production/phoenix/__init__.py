@@ -1,1 +1,1 @@
-"""Arize Phoenix: traces from it, and scores back to it."""
+"""Pulls traces from Arize Phoenix, and pushes scores back to it."""

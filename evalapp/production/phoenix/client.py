@@ -1,4 +1,4 @@
-"""The two calls to Phoenix's REST API that are needed."""
+"""A client for two calls of Phoenix's REST API: listing spans, and annotating them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -40,28 +40,33 @@ class Phoenix(AbstractContextManager["Phoenix"]):
 
     def spans(self, project: str, since: datetime | None = None) -> Iterator[Json]:
         path = f"v1/projects/{quote(project, safe='')}/spans"
-        query = {"limit": str(PAGE)} | ({"start_time": since.isoformat()} if since else {})
+        query = {"limit": str(PAGE)}
+        if since:
+            query["start_time"] = since.isoformat()
         while True:
             reply = self._send("GET", path, params=query)
             if reply.status_code == HTTPStatus.NOT_FOUND:
                 raise InputError(f"There is no Phoenix project {project!r} at {self.address}.")
-            page = self._page(reply)
+            page = self._checked_page(reply)
             yield from page.data
             if page.next_cursor in (None, "", query.get("cursor")):
                 return
             query["cursor"] = str(page.next_cursor)
 
     def annotate(self, annotations: Sequence[Json]) -> set[str]:
-        """Adds or updates them, but for those of spans that it lacks, whose ids are returned."""
+        """Adds or updates the annotations, and returns the ids of the spans that Phoenix lacks."""
         unknown: set[str] = set()
-        while rest := [one for one in annotations if one["span_id"] not in unknown]:
-            # Without `sync` it accepts anything, and drops later what it cannot place.
-            reply = self._send("POST", "v1/span_annotations?sync=true", json={"data": rest})
-            named = {one["span_id"] for one in rest if one["span_id"] in reply.text}
+        while annotations:
+            # Without `sync`, Phoenix accepts everything, and later drops what it cannot place.
+            reply = self._send("POST", "v1/span_annotations?sync=true", json={"data": annotations})
+            span_ids = {annotation["span_id"] for annotation in annotations}
+            named = {span_id for span_id in span_ids if span_id in reply.text}
             if reply.status_code != HTTPStatus.NOT_FOUND or not named:
-                self._page(reply)
+                self._checked_page(reply)
                 break
-            unknown |= named  # it has stored none of the others
+            # A 404 names the unknown spans and stores nothing, so the others are sent again.
+            unknown |= named
+            annotations = [item for item in annotations if item["span_id"] not in unknown]
         return unknown
 
     def _send(self, method: str, path: str, **content: Any) -> httpx2.Response:
@@ -71,7 +76,7 @@ class Phoenix(AbstractContextManager["Phoenix"]):
             cause = str(error).rstrip(".") or type(error).__name__
             raise InputError(f"Phoenix cannot be reached at {self.address}: {cause}.") from error
 
-    def _page(self, reply: httpx2.Response) -> _Page:
+    def _checked_page(self, reply: httpx2.Response) -> _Page:
         """No error quotes the reply, which may hold a trace's text."""
         status = f"{reply.status_code} {reply.reason_phrase}".strip()
         if reply.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):

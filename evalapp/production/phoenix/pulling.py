@@ -1,4 +1,4 @@
-"""The finished traces of a Phoenix project."""
+"""Fetches the finished traces of a Phoenix project."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from evalapp.production.openinference.spans import Span, by_trace
 from evalapp.production.phoenix.client import Phoenix
 from evalapp.production.phoenix.spans import nanoseconds, read_span
 
-# Phoenix filters spans and not traces, so a trace that began just before would come headless.
+# Phoenix filters spans, not traces. Without a margin, a trace that began just before `since` would
+# come without its first spans, and would seem to have begun after it.
 _MARGIN = timedelta(minutes=15)
 
 
@@ -23,11 +24,13 @@ class Pulled(NamedTuple):
 def pull(phoenix: Phoenix, project: str, since: datetime | None = None) -> Pulled:
     """Reads every page first, since the spans of one trace may be on any of them."""
     spans: list[Span] = []
-    for given in phoenix.spans(project, since and since - _MARGIN):
-        spans.append(read_span(given))
+    for document in phoenix.spans(project, since - _MARGIN if since else None):
+        spans.append(read_span(document))
         check_spans(len(spans), "Pull fewer, with --since.")
     spans.sort(key=lambda span: span.start)
-    traces = [one for one in by_trace(spans) if not since or one[0].start >= nanoseconds(since)]
+    traces = by_trace(spans)
+    if since:
+        traces = [trace for trace in traces if trace[0].start >= nanoseconds(since)]
     finished = list(filter(_is_finished, traces))
     return Pulled(finished, len(traces) - len(finished))
 
@@ -35,4 +38,5 @@ def pull(phoenix: Phoenix, project: str, since: datetime | None = None) -> Pulle
 def _is_finished(spans: list[Span]) -> bool:
     """A root is the last span to end. Without one, the trace has to have gone quiet."""
     quiet_since = nanoseconds(timezone.now() - timedelta(seconds=settings.TRACE_QUIET))
-    return any(not span.parent_id for span in spans) or all(one.end <= quiet_since for one in spans)
+    has_root = any(not span.parent_id for span in spans)
+    return has_root or all(span.end <= quiet_since for span in spans)

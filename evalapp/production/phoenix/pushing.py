@@ -1,4 +1,4 @@
-"""Scores and oracles as annotations on the spans that answered. No text of a row is sent."""
+"""Writes scores and oracles to Phoenix, as annotations on spans. No text of a row is sent."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -27,48 +27,51 @@ class Pushed:
 
 def push(phoenix: Phoenix, dataset: Dataset) -> Pushed:
     """Phoenix keeps one annotation for each span, name and identifier, so a second push updates."""
-    pushed, states = Pushed(), RowState.objects.of(dataset)
-    found = states.exclude(oracles={}).values_list("oracles", flat=True)
-    oracles = list(oracle_columns(dataset, found.distinct()))
+    pushed = Pushed()
+    states = RowState.objects.of(dataset)
+    oracles_of_rows = states.exclude(oracles={}).values_list("oracles", flat=True)
+    oracles = list(oracle_columns(dataset, oracles_of_rows.distinct()))
     traces = dataset.traces.filter(row__imported_by__published=True).order_by("pk")
     for batch in in_batches(traces.values_list("pk", flat=True), TRACES_AT_ONCE):
         spans = list(traces.filter(pk__in=batch).values_list("span_id", "row"))
-        of_row = _annotations(dataset, states.filter(pk__in=[row for _, row in spans]), oracles)
-        annotations = [
-            {"span_id": span_id, "identifier": f"evalapp:{dataset.name}", **one}
-            for span_id, row in spans
-            for one in of_row[row]
-        ]
+        row_ids = [row_id for _, row_id in spans]
+        by_row = _annotations_by_row(dataset, states.filter(pk__in=row_ids), oracles)
+        annotations = []
+        for span_id, row_id in spans:
+            address = {"span_id": span_id, "identifier": f"evalapp:{dataset.name}"}
+            annotations += [address | annotation for annotation in by_row[row_id]]
         unknown = phoenix.annotate(annotations)
-        stored = [one["span_id"] for one in annotations if one["span_id"] not in unknown]
+        stored = [item["span_id"] for item in annotations if item["span_id"] not in unknown]
         pushed.annotations += len(stored)
         pushed.traces += len(set(stored))
         pushed.not_in_phoenix += len(unknown)
     return pushed
 
 
-def _annotations(
+def _annotations_by_row(
     dataset: Dataset, states: Iterable[RowState], oracles: list[str]
 ) -> dict[int, list[Json]]:
-    by_row = {state.pk: state for state in states}
-    found = defaultdict(list, {pk: list(_oracles(dataset, by_row[pk], oracles)) for pk in by_row})
-    scores = Score.objects.filter(row__in=by_row, gold="")
-    counting = set(latest_ids(scores))
-    # Where a corrected reference has outdated all scores, the last is sent to withdraw it.
-    to_send: dict[tuple[int, int], Score] = {}
-    for score in scores.prefetch_related("pin"):
-        earlier = to_send.get((score.row_id, score.pin_id))
-        if earlier is None or earlier.pk not in counting:
-            to_send[score.row_id, score.pin_id] = score
-    for score in to_send.values():
-        label = score.outcome if score.pk in counting else "outdated"
-        if by_row[score.row_id].exclusion:
+    annotations: dict[int, list[Json]] = defaultdict(list)
+    excluded = set()
+    for state in states:
+        annotations[state.pk] = list(_oracle_annotations(dataset, state, oracles))
+        if state.exclusion:
+            excluded.add(state.pk)
+    scores = Score.objects.filter(row__in=list(annotations), gold="")
+    latest = set(latest_ids(scores))
+    scores = scores.prefetch_related("pin")
+    # A pin with no score that counts still sends its newest, to withdraw what was pushed earlier.
+    newest = {(score.row_id, score.pin_id): score for score in scores}
+    counting = {(score.row_id, score.pin_id): score for score in scores if score.pk in latest}
+    for score in (newest | counting).values():
+        label = score.outcome if score.pk in latest else "outdated"
+        if score.row_id in excluded:
             label = "excluded"
-        found[score.row_id].append(_score(score, label))
-    return found
+        annotations[score.row_id].append(_score_annotation(score, label))
+    return annotations
 
 
-def _score(score: Score, label: str) -> Json:
+def _score_annotation(score: Score, label: str) -> Json:
     """Named for its pin, because Phoenix averages all the annotations of one name."""
     pin = score.pin
     return {
@@ -79,16 +82,18 @@ def _score(score: Score, label: str) -> Json:
     }
 
 
-def _oracles(dataset: Dataset, state: RowState, oracles: list[str]) -> Iterator[Json]:
-    """A labelled row without an oracle says so, or one that was pushed earlier would stand."""
-    for oracle in oracles if state.oracles or state.fixed_parts else ():
+def _oracle_annotations(dataset: Dataset, state: RowState, oracles: list[str]) -> Iterator[Json]:
+    """A labelled row that lacks an oracle says so, to replace a value that was pushed earlier."""
+    if not (state.oracles or state.fixed_parts):
+        return
+    for oracle in oracles:
         value = None if state.exclusion else state.oracles.get(oracle)
-        lacking = "excluded" if state.exclusion else "no oracle"
+        why_none = "excluded" if state.exclusion else "no oracle"
         yield {
             "name": f"oracle: {oracle_title(oracle).lower()}",
             "annotator_kind": "LLM" if dataset.model_labelled else "HUMAN",
             "result": {
-                "label": lacking if value is None else oracle_name(dataset, oracle),
+                "label": why_none if value is None else oracle_name(dataset, oracle),
                 "score": value,
             },
         }

@@ -1,4 +1,4 @@
-"""A span as Phoenix gives it: from its API, in its downloads, or as a line of its dataframe."""
+"""Reads a span as Phoenix gives it: from its API, in its downloads, or in its dataframe."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
@@ -19,7 +19,7 @@ def _in_context(name: str) -> Any:
     return Field(validation_alias=AliasChoices(AliasPath("context", name), f"context.{name}"))
 
 
-class _Given(BaseModel):
+class _SpanFields(BaseModel):
     trace_id: TraceId = _in_context("trace_id")
     span_id: SpanId = _in_context("span_id")
     parent_id: SpanId | None = None
@@ -30,26 +30,33 @@ class _Given(BaseModel):
     end_time: datetime
 
 
-def is_span(given: Any) -> bool:
-    return isinstance(given, dict) and not given.keys().isdisjoint({"context", "context.span_id"})
+def is_span(document: Any) -> bool:
+    return isinstance(document, dict) and ("context" in document or "context.span_id" in document)
 
 
-def read_span(given: Any) -> Span:
+def read_span(document: Any) -> Span:
     try:
-        read = _Given.model_validate(given)
+        fields = _SpanFields.model_validate(document)
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"])) or "context"
         raise InputError(f"This is no span of Phoenix's: see its `{field}`.") from None
-    own = {key: value for key, value in given.items() if key.partition(".")[0] == "attributes"}
-    attributes = {key.removeprefix("attributes."): one for key, one in flatten(own).items()}
-    if read.span_kind != "UNKNOWN":  # which it calls a span that is not OpenInference's
-        attributes.setdefault("openinference.span.kind", read.span_kind)
-    start, end = nanoseconds(read.start_time), nanoseconds(read.end_time)
-    failed = read.status_code == "ERROR"
-    span = Span(read.trace_id, read.span_id, read.parent_id or "", start, end, failed)
-    return fill(span, read.name or "", attributes)
+    # The API nests them under `attributes`, and a dataframe has a column `attributes.NAME` each.
+    raw = {key: value for key, value in document.items() if key.partition(".")[0] == "attributes"}
+    attributes = {key.removeprefix("attributes."): value for key, value in flatten(raw).items()}
+    if fields.span_kind != "UNKNOWN":  # Phoenix gives this kind to a span that has none.
+        attributes.setdefault("openinference.span.kind", fields.span_kind)
+    span = Span(
+        trace_id=fields.trace_id,
+        span_id=fields.span_id,
+        parent_id=fields.parent_id or "",
+        start=nanoseconds(fields.start_time),
+        end=nanoseconds(fields.end_time),
+        failed=fields.status_code == "ERROR",
+    )
+    return fill(span, fields.name or "", attributes)
 
 
 def nanoseconds(time: datetime) -> int:
-    since = time.replace(tzinfo=time.tzinfo or UTC) - _EPOCH
-    return min(max(0, since // timedelta(microseconds=1) * 1000), 2**64 - 1)  # OTLP's own range
+    """Since 1970, and kept within the 64 unsigned bits that OTLP has for a time."""
+    elapsed = time.replace(tzinfo=time.tzinfo or UTC) - _EPOCH
+    return min(max(0, elapsed // timedelta(microseconds=1) * 1000), 2**64 - 1)

@@ -1,1 +1,1 @@
-"""Which traces are scored, and which go on to the annotators."""
+"""Chooses which traces are scored and which are queued for labelling, and has the sample scored."""

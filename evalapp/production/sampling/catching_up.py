@@ -1,4 +1,4 @@
-"""Scoring the traces that were sampled while the judge was broken, once it is mended.
+"""Scores the traces that were sampled while the judge was broken, once it is mended.
 
 They wait as the jobs of a daily run that has paused, as failed jobs of one that went on, or marked
 `awaits_run` if no run could take them. All join today's run, and so come under today's cap.
@@ -19,7 +19,7 @@ from labeling.errors import InputError
 from labeling.text.storable import digest
 
 # The settings of a judge with which an admin can mend it.
-_MENDABLE = (
+_JUDGE_SETTINGS = (
     "base_url",
     "model",
     "api_key_env",
@@ -53,26 +53,29 @@ def _failed_runs(rule: SamplingRule) -> QuerySet[Run]:
 
 @transaction.atomic
 def _catch_up_batch(dataset_id: int) -> bool:
-    """Whether any row has joined today's run."""
+    """Moves one batch of rows into today's run, and returns whether there were any."""
     rule = daily_runs.locked_rule(dataset_id)
-    if rule is None or rule.is_paused or not (choices := daily_runs.checked_choices(rule)):
+    if rule is None or rule.is_paused:
         return False
-    settings = _settings_digest(choices)
-    _retry_todays_run(rule, choices, settings)
+    choices = daily_runs.checked_choices(rule)
+    if not choices:
+        return False
+    settings_digest = _settings_digest(choices)
+    _retry_todays_run(rule, choices, settings_digest)
     current = daily_runs.current_run(rule)
     if current and current.state in daily_runs.HALTED:
         return False
     row_ids = (
         _take_waiting_rows(rule)
         or _take_rows_of_a_failed_run(rule)
-        or failed_rows.take(rule, settings)
+        or failed_rows.take(rule, settings_digest)
     )
     daily_runs.score(rule, row_ids)
     return bool(row_ids)
 
 
 def _has_a_failed_row_to_try(rule: SamplingRule) -> bool:
-    """Asked without the lock, since an idle worker asks twice a second."""
+    """Takes no lock, because an idle worker asks this twice a second."""
     if not failed_rows.failures(rule).exists():
         return False
     choices = daily_runs.checked_choices(rule)
@@ -81,15 +84,15 @@ def _has_a_failed_row_to_try(rule: SamplingRule) -> bool:
 
 def _settings_digest(choices: list[Choice]) -> str:
     judges = [judge for choice in choices for judge in choice.paid]
-    return digest([[getattr(judge, name) for name in _MENDABLE] for judge in judges])
+    return digest([[getattr(judge, name) for name in _JUDGE_SETTINGS] for judge in judges])
 
 
-def _retry_todays_run(rule: SamplingRule, choices: list[Choice], settings: str) -> None:
-    """Once for each change of its judges, so that a judge that stays broken is left in peace."""
+def _retry_todays_run(rule: SamplingRule, choices: list[Choice], settings_digest: str) -> None:
+    """Resumes a failed run once for each change of its judges, and not again until the next."""
     current = daily_runs.current_run(rule)
-    if settings == rule.retried_with or current is None or current not in _failed_runs(rule):
+    if settings_digest == rule.retried_with or current is None or current not in _failed_runs(rule):
         return
-    rule.retried_with = settings
+    rule.retried_with = settings_digest
     rule.save(update_fields=["retried_with"])
     try:
         starting.resume(current)
@@ -106,10 +109,10 @@ def _take_waiting_rows(rule: SamplingRule) -> set[int]:
 def _take_rows_of_a_failed_run(rule: SamplingRule) -> set[int]:
     """Their jobs leave that run, so that resuming it cannot pay for them again."""
     for run in _failed_runs(rule).select_for_update(of=["self"], no_key=True).order_by("pk"):
-        left = run.jobs.filter(Q(state=Job.State.QUEUED) | Q(outcome=Outcome.PROVIDER_ERROR))
-        row_ids = set(left.order_by("pk").values_list("row", flat=True)[:BATCH])
-        left.filter(row__in=row_ids).delete()
-        if not left.exists():
+        unscored = run.jobs.filter(Q(state=Job.State.QUEUED) | Q(outcome=Outcome.PROVIDER_ERROR))
+        row_ids = set(unscored.order_by("pk").values_list("row", flat=True)[:BATCH])
+        unscored.filter(row__in=row_ids).delete()
+        if not unscored.exists():
             finish_if_done(run.pk)
         if row_ids:
             return row_ids

@@ -1,4 +1,4 @@
-"""Scoring the sample: one run a day, which grows as traces come and pauses at the day's cap."""
+"""Scores the sample in one run a day, which grows as traces come and pauses at the day's cap."""
 
 from collections.abc import Collection
 
@@ -14,6 +14,7 @@ from labeling.annotation.models import RowState
 from labeling.errors import InputError
 
 HALTED = (Run.State.PAUSED, Run.State.STOPPED)
+# Stopped runs store this sentence and are recognised by it, so it must not be reworded.
 _ANOTHER_JUDGE = "The sampling rule has another judge now."
 
 
@@ -21,7 +22,7 @@ def choices_of(rule: SamplingRule) -> list[Choice]:
     if rule.specs and rule.judge is None:
         raise InputError("Metrics take a judge.")
     choices = [choose(spec, rule.judge, rule.dataset) for spec in rule.specs if rule.judge]
-    starting.checked_cap(rule.daily_cap, [judge for one in choices for judge in one.paid])
+    starting.checked_cap(rule.daily_cap, [judge for choice in choices for judge in choice.paid])
     return choices
 
 
@@ -30,10 +31,10 @@ def locked_rule(dataset_id: int) -> SamplingRule | None:
 
 
 def checked_choices(rule: SamplingRule) -> list[Choice]:
-    """There are none if the rule cannot hold, and its `problem` then says why."""
+    """Returns no choices if the rule is no longer valid, and saves the reason as its `problem`."""
     try:
         choices, problem = choices_of(rule), ""
-    except InputError as error:  # the judge has changed since the rule was saved
+    except InputError as error:  # The judge has changed since the rule was saved.
         choices, problem = [], str(error)
     if problem != rule.problem:
         rule.problem = problem
@@ -42,14 +43,20 @@ def checked_choices(rule: SamplingRule) -> list[Choice]:
 
 
 def score(rule: SamplingRule, row_ids: Collection[int]) -> None:
-    """A metric that needs a reference asks no judge until its row is given one."""
+    """Adds the rows to today's run, or marks their traces to wait if the rule cannot score now.
+
+    A metric that needs a reference asks no judge until its row is given one.
+    """
     choices = checked_choices(rule)
     if rule.problem or (choices and rule.is_paused):
         Trace.objects.filter(row__in=row_ids, is_sampled=True).update(awaits_run=True)
         return
+    if not choices:
+        return
     included = RowState.objects.filter(pk__in=row_ids, exclusion="").order_by("pk")
-    if choices and (row_ids := list(included.values_list("pk", flat=True))):
-        starting.extend(current_run(rule) or open_todays_run(rule, choices), row_ids, choices)
+    if included_ids := list(included.values_list("pk", flat=True)):
+        run = current_run(rule) or open_todays_run(rule, choices)
+        starting.extend(run, included_ids, choices)
 
 
 def open_todays_run(rule: SamplingRule, choices: list[Choice]) -> Run:
@@ -65,12 +72,12 @@ def todays_runs(rule: SamplingRule) -> QuerySet[Run]:
 
 
 def current_run(rule: SamplingRule) -> Run | None:
-    """The one that takes the traces that are sampled next."""
+    """The run that takes the traces that are sampled next."""
     return todays_runs(rule).filter(judge=rule.judge).order_by("pk").last()
 
 
 def pause_rules() -> list[str]:
-    """The names of the datasets whose rules would have gone on scoring."""
+    """Pauses every rule that has a metric, and returns the names of their datasets."""
     scoring = [rule for rule in SamplingRule.objects.order_by("pk") if rule.specs]
     SamplingRule.objects.filter(pk__in=[rule.pk for rule in scoring]).update(is_paused=True)
     return [rule.dataset.name for rule in scoring]
@@ -91,33 +98,41 @@ def standstill(rule: SamplingRule) -> str:
 
 
 def apply_cap(rule: SamplingRule) -> None:
-    """To today's runs, once the rule has changed."""
-    is_paid, current = _is_paid(choices_of(rule)), current_run(rule)
+    """Brings today's runs in line with the cap and the judge of a rule that has changed."""
+    is_paid = _is_paid(choices_of(rule))
+    current = current_run(rule)
     for run in todays_runs(rule):
-        if run != current:
-            if rule.daily_cap is not None:  # or each of the two could spend all of it
-                halt(run, Run.State.STOPPED, _ANOTHER_JUDGE)
-            continue
-        was_spent = run.max_cost is not None and run.spent >= run.max_cost
-        # Its waiting rows keep their metrics, which may cost money though the rule's no longer do.
-        may_spend = is_paid or run.max_cost is not None or run.spent > 0
-        others = todays_runs(rule).exclude(pk=run.pk)
-        run.max_cost = left = _cap_left(rule, others) if may_spend else None
-        run.save(update_fields=["max_cost"])
-        has_room = was_spent and (left is None or run.spent < left)
-        if (run.state == Run.State.PAUSED and has_room) or run.reason == _ANOTHER_JUDGE:
-            _resume(run)
+        if run == current:
+            _update_cap(rule, run, is_paid)
+        elif rule.daily_cap is not None:  # Otherwise both runs could spend the whole cap.
+            halt(run, Run.State.STOPPED, _ANOTHER_JUDGE)
+
+
+def _update_cap(rule: SamplingRule, run: Run, is_paid: bool) -> None:
+    """Gives the run what is left of today's cap, and resumes it if it can now go on."""
+    was_at_cap = _is_at_cap(run)
+    # Its waiting rows keep their metrics, which may cost money though the rule's no longer do.
+    may_spend = is_paid or run.max_cost is not None or run.spent > 0
+    run.max_cost = _cap_left(rule, todays_runs(rule).exclude(pk=run.pk)) if may_spend else None
+    run.save(update_fields=["max_cost"])
+    has_room_again = run.state == Run.State.PAUSED and was_at_cap and not _is_at_cap(run)
+    if has_room_again or run.reason == _ANOTHER_JUDGE:
+        _resume(run)
+
+
+def _is_at_cap(run: Run) -> bool:
+    return run.max_cost is not None and run.spent >= run.max_cost
 
 
 def _resume(run: Run) -> None:
     try:
         starting.resume(run)
-    except InputError as error:  # its judge was edited. The rule still holds for the next day
+    except InputError as error:  # Its judge was edited. The rule still holds for the next day.
         Run.objects.filter(pk=run.pk).update(reason=str(error))
 
 
 def _is_paid(choices: list[Choice]) -> bool:
-    return any(one.paid for one in choices)
+    return any(choice.paid for choice in choices)
 
 
 def _cap_left(rule: SamplingRule, others: QuerySet[Run]) -> float | None:

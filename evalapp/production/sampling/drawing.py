@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from evalapp.production.models import Arrivals, SamplingRule, Trace
 from evalapp.production.sampling.catching_up import catch_up
-from evalapp.production.sampling.chances import Arrival, Sampler
+from evalapp.production.sampling.chances import Arrival, Draw, Sampler
 from evalapp.production.sampling.daily_runs import locked_rule, score
 from labeling.annotation.labelling import queue
 from labeling.annotation.labels.ledger import BATCH, in_batches
@@ -25,7 +25,7 @@ def draw_samples() -> None:
 
 
 def score_drawn(dataset_id: int) -> None:
-    """The sample so far, for a rule that drew it without a metric."""
+    """Scores the sample so far, which the rule drew before it had a metric."""
     drawn = Trace.objects.filter(dataset=dataset_id, chance__isnull=False, is_sampled=True)
     for batch in in_batches(sorted(set(drawn.values_list("row", flat=True)))):
         with transaction.atomic():
@@ -34,7 +34,7 @@ def score_drawn(dataset_id: int) -> None:
 
 
 def queue_as_drawn(dataset_id: int) -> None:
-    """For a dataset that has a rule again: the draws of its earlier one hold again too."""
+    """Queues or holds back rows as an earlier rule drew them, once the dataset has a rule again."""
     drawn = Trace.objects.filter(dataset=dataset_id, chance__isnull=False)
     for batch in in_batches(sorted(set(drawn.values_list("row", flat=True)))):
         _queue(dataset_id, set(batch))
@@ -46,28 +46,41 @@ def _draw_batch(dataset_id: int) -> bool:
     if (rule := locked_rule(dataset_id)) is None:
         return False
     columns = ("pk", "row", "trace_id", "started", "row__tags", "row__rag_version")
-    found = list(undrawn(dataset_id).order_by("started").values_list(*columns)[:BATCH])
-    arrivals = [
-        Arrival(trace_id, started.date(), tags.get(rule.type_tag, ""), version)
-        for _, _, trace_id, started, tags, version in found
-    ]
-    counts = rule.arrivals.filter(key__in={key for one in arrivals for key in one.keys})
-    arrived = Counter(dict(counts.values_list("key", "count")))
-    sampler = Sampler(rule.rate, rule.per_type, rule.per_version, rule.label_share, arrived)
-    draws = [sampler.draw(one) for one in arrivals]
+    oldest = undrawn(dataset_id).order_by("started").values_list(*columns)[:BATCH]
+    arrivals = {}  # by the trace's pk
+    row_ids = {}
+    for pk, row_id, trace_id, started, tags, version in oldest:
+        arrivals[pk] = Arrival(trace_id, started.date(), tags.get(rule.type_tag, ""), version)
+        row_ids[pk] = row_id
+    draws = _draw_and_count(rule, arrivals)
+    for distinct in set(draws.values()):
+        alike = [pk for pk, draw in draws.items() if draw == distinct]
+        Trace.objects.filter(pk__in=alike).update(**distinct._asdict())
+    score(rule, {row_ids[pk] for pk, draw in draws.items() if draw.is_sampled})
+    # This comes last, because a run must always be locked before its dataset.
+    _queue(dataset_id, set(row_ids.values()))
+    return True
+
+
+def _draw_and_count(rule: SamplingRule, arrivals: dict[int, Arrival]) -> dict[int, Draw]:
+    """Draws each trace in order, and stores the counts that the rule's minimums depend on."""
+    keys = {key for arrival in arrivals.values() for key in arrival.keys}
+    arrived = Counter(dict(rule.arrivals.filter(key__in=keys).values_list("key", "count")))
+    sampler = Sampler(
+        rate=rule.rate,
+        per_type=rule.per_type,
+        per_version=rule.per_version,
+        label_share=rule.label_share,
+        arrived=arrived,
+    )
+    draws = {pk: sampler.draw(arrival) for pk, arrival in arrivals.items()}
     Arrivals.objects.bulk_create(
         [Arrivals(rule=rule, key=key, count=count) for key, count in arrived.items()],
         update_conflicts=True,
         unique_fields=["rule", "key"],
         update_fields=["count"],
     )
-    drawn = [(pk, row_id, draw) for (pk, row_id, *_), draw in zip(found, draws, strict=True)]
-    for alike in set(draws):
-        same = [pk for pk, _, draw in drawn if draw == alike]
-        Trace.objects.filter(pk__in=same).update(**alike._asdict())
-    score(rule, {row_id for _, row_id, draw in drawn if draw.is_sampled})
-    _queue(dataset_id, {row_id for _, row_id, _ in drawn})  # last: a run is locked before a dataset
-    return True
+    return draws
 
 
 def _queue(dataset_id: int, row_ids: set[int]) -> None:

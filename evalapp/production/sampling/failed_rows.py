@@ -1,4 +1,4 @@
-"""Sampled rows that the provider failed, though too few to pause their daily run."""
+"""Finds the sampled rows to try again: those that the provider failed while their run went on."""
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
@@ -18,7 +18,7 @@ def _open_days(rule: SamplingRule) -> QuerySet[DailyRun]:
 
 
 def failures(rule: SamplingRule) -> QuerySet[Job]:
-    """Those with a try left, but for what a lead has stopped, excluded or retried by hand."""
+    """Failed jobs with a try left, unless a lead has stopped, excluded or retried them by hand."""
     runs = _open_days(rule).exclude(run__state=Run.State.STOPPED).values("run")
     failed = Job.objects.filter(run__in=runs, state=Job.State.DONE, outcome__in=_PROVIDERS_FAULT)
     retried = Job.objects.filter(row=OuterRef("row"), pin=OuterRef("pin"), run__gt=OuterRef("run"))
@@ -28,9 +28,9 @@ def failures(rule: SamplingRule) -> QuerySet[Job]:
     return failed.alias(try_count=try_count).filter(try_count__lt=MAX_TRIES)
 
 
-def due(rule: SamplingRule, settings: str) -> QuerySet[Job]:
-    """The judge may work: it has been changed, it has since scored a row, or the day is new."""
-    if settings != rule.retried_with:
+def due(rule: SamplingRule, settings_digest: str) -> QuerySet[Job]:
+    """The failures to try now: the judge was changed or has since scored, or the day is new."""
+    if settings_digest != rule.retried_with:
         return failures(rule)
     may_work = Q(run__daily__day__lt=timezone.now().date())
     if run := current_run(rule):
@@ -40,18 +40,21 @@ def due(rule: SamplingRule, settings: str) -> QuerySet[Job]:
     return failures(rule).filter(may_work)
 
 
-def take(rule: SamplingRule, settings: str) -> set[int]:
-    """Their jobs leave their runs, and the failed scores stay. The caller has locked the rule."""
-    jobs = dict(due(rule, settings).order_by("pk").values_list("pk", "row")[:BATCH])
+def take(rule: SamplingRule, settings_digest: str) -> set[int]:
+    """Deletes a batch of the jobs that are due, and returns their rows. The failed scores stay.
+
+    The caller has locked the rule.
+    """
+    jobs = dict(due(rule, settings_digest).order_by("pk").values_list("pk", "row")[:BATCH])
     Job.objects.filter(pk__in=jobs).delete()
-    if 0 < len(jobs) < BATCH:
-        rule.retried_with = settings
+    if 0 < len(jobs) < BATCH:  # This was the last batch.
+        rule.retried_with = settings_digest
         rule.save(update_fields=["retried_with"])
     return set(jobs.values())
 
 
 def close_past_days(rule: SamplingRule) -> None:
-    """So that the search for failures does not grow with every day."""
+    """Marks past days as caught up, so that the search for failures does not grow every day."""
     past = _open_days(rule).filter(day__lt=timezone.now().date())
     over = past.exclude(run__state=Run.State.RUNNING)
     if over.exists() and not failures(rule).exists():

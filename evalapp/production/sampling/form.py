@@ -1,4 +1,4 @@
-"""The rule as a lead gives it, on its page or by command."""
+"""Checks, saves and removes a dataset's sampling rule, for both its page and its command."""
 
 from contextlib import suppress
 from typing import Any
@@ -26,7 +26,8 @@ def rule_of(dataset: Dataset) -> SamplingRule | None:
 
 def remove_rule(dataset: Dataset) -> None:
     dataset.require_open()
-    if SamplingRule.objects.filter(dataset=dataset).delete()[0]:
+    deleted, _ = SamplingRule.objects.filter(dataset=dataset).delete()
+    if deleted:
         record(Kind.SETTING, "Removed the sampling rule.", dataset)
     # These follow even without a rule, which finishes a removal that was cut short.
     Trace.objects.filter(dataset=dataset, awaits_run=True).update(awaits_run=False)
@@ -45,7 +46,7 @@ class Percent(forms.FloatField):
 
 class Specs(forms.MultipleChoiceField):
     def valid_value(self, value: Any) -> bool:
-        return True  # any SPEC will do, and the form reads them all
+        return True  # A spec need not be among those offered. `RuleForm.clean` checks it.
 
 
 class RuleForm(forms.ModelForm[SamplingRule]):
@@ -101,29 +102,34 @@ class RuleForm(forms.ModelForm[SamplingRule]):
         self.instance.dataset.require_open()
         is_new = rule_of(self.instance.dataset) is None
         # Whoever saves the rule asks for it to work, whatever has held it up.
-        self.instance.problem, self.instance.retried_with, self.instance.is_paused = "", "", False
+        self.instance.problem = ""
+        self.instance.retried_with = ""
+        self.instance.is_paused = False
         with transaction.atomic():
             rule = super().save()
             apply_cap(rule)
             cap = "no daily cap" if rule.daily_cap is None else f"a daily cap of {rule.daily_cap:g}"
-            said = f"Saved the sampling rule, with a rate of {100 * rule.rate:g}% and {cap}."
-            record(Kind.SETTING, said, rule.dataset)
-            is_first = rule.specs and not DailyRun.objects.filter(run__dataset=rule.pk).exists()
+            message = f"Saved the sampling rule, with a rate of {100 * rule.rate:g}% and {cap}."
+            record(Kind.SETTING, message, rule.dataset)
+            has_never_scored = (
+                rule.specs and not DailyRun.objects.filter(run__dataset=rule.pk).exists()
+            )
         if is_new:
             queue_as_drawn(rule.pk)
-        if is_first:
+        if has_never_scored:
             score_drawn(rule.pk)
         return rule
 
 
 def _offered(dataset: Dataset, chosen: list[str]) -> list[tuple[str, str]]:
-    """Those that have been run here come first, with their options."""
+    """The specs to choose from. Those that have been run here come first, with their options."""
     pins = Pin.objects.filter(pk__in=Score.objects.filter(dataset=dataset).values("pin"))
     used = [pin.spec for pin in pins.order_by("pk") if not pin.is_external]
     offered = []
     for spec in dict.fromkeys([*chosen, *used, *METRICS]):
         with suppress(InputError):  # such as GEval, which has no default criteria
             metric, options = parse_spec(spec)
-            waits = "reference" in metric.fields(options)
-            offered.append((spec, spec + ", once a row is given a reference" * waits))
+            needs_reference = "reference" in metric.fields(options)
+            note = ", once a row is given a reference" if needs_reference else ""
+            offered.append((spec, spec + note))
     return offered

@@ -23,7 +23,8 @@ from labeling.accounts.tokens import TokenExpired, user_of_token
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
-PROTOBUF, JSON = "application/x-protobuf", "application/json"
+PROTOBUF = "application/x-protobuf"
+JSON = "application/json"
 _HEADERS = {
     HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
     HTTPStatus.METHOD_NOT_ALLOWED: {"Allow": "POST"},
@@ -41,14 +42,15 @@ class Refusal(Exception):
         self.status = status
 
 
-@csrf_exempt  # it takes a token, and never a cookie
+@csrf_exempt  # The caller is known by a token, and never by a cookie.
 @login_not_required
 def export_traces(request: HttpRequest) -> HttpResponse:
     try:
         if request.method != "POST":
             raise Refusal(HTTPStatus.METHOD_NOT_ALLOWED, "Send traces with POST.")
-        lead = _lead(request)
-        return _reply(request, _accepted(_receive(lead, _read(request))))
+        lead = _require_lead(request)
+        rejected = _receive(lead, _read(request))
+        return _reply(request, _success(rejected))
     except Refusal as refusal:
         status, message = refusal.status, str(refusal)
     except TokenExpired as error:
@@ -57,13 +59,13 @@ def export_traces(request: HttpRequest) -> HttpResponse:
         status, message = HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"{error} Send smaller batches."
     except InputError as error:
         status, message = HTTPStatus.BAD_REQUEST, str(error)
-    except OperationalError as error:  # the exporter tries again, and what came twice is left out
+    except OperationalError as error:  # The exporter will retry, and repeated spans are left out.
         log.warning("Spans could not be stored: %s", error)
         status, message = HTTPStatus.SERVICE_UNAVAILABLE, "The database is busy."
     return _reply(request, Status(message=message), status)
 
 
-def _lead(request: HttpRequest) -> User:
+def _require_lead(request: HttpRequest) -> User:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     user = user_of_token(secret.strip()) if scheme.lower() == "bearer" else None
     if user is None:
@@ -81,18 +83,20 @@ def _read(request: HttpRequest) -> otlp.Sent:
     body = read_at_most(cast(IO[bytes], request), limits.MAX_BODY)
     if encoding == "gzip":
         body = read_at_most(BytesIO(body), limits.MAX_BODY, "gzip")
-    given = otlp.from_json(body) if request.content_type == JSON else otlp.from_protobuf(body)
-    if otlp.count_spans(given) > limits.MAX_SPANS_IN_REQUEST:
+    export = otlp.from_json(body) if request.content_type == JSON else otlp.from_protobuf(body)
+    if otlp.count_spans(export) > limits.MAX_SPANS_IN_REQUEST:
         raise limits.TooLarge(f"A request may have {limits.MAX_SPANS_IN_REQUEST:,} spans.")
-    sent = otlp.read_spans(given)
+    sent = otlp.read_spans(export)
     if len(sent.spans) > limits.MAX_DATASETS_IN_REQUEST:
         raise limits.TooLarge(f"A request may name {limits.MAX_DATASETS_IN_REQUEST} datasets.")
     return sent
 
 
 def _receive(lead: User, sent: otlp.Sent) -> Counter[str]:
-    """The spans that were rejected, by why. A request of which no dataset takes any is refused."""
-    rejected, is_taken, status = sent.rejected, False, HTTPStatus.BAD_REQUEST
+    """Counts the rejected spans by message. If no dataset takes a span, the request is refused."""
+    rejected = sent.rejected
+    is_taken = False
+    status = HTTPStatus.BAD_REQUEST
     for name, spans in sent.spans.items():
         try:
             dataset = dataset_for(lead, name)
@@ -105,10 +109,10 @@ def _receive(lead: User, sent: otlp.Sent) -> Counter[str]:
             is_taken = True
     if rejected and not is_taken:
         raise Refusal(status, " ".join(rejected))
-    return +rejected
+    return +rejected  # The plus drops the counts of zero.
 
 
-def _accepted(rejected: Counter[str]) -> ExportTraceServiceResponse:
+def _success(rejected: Counter[str]) -> ExportTraceServiceResponse:
     reply = ExportTraceServiceResponse()
     if rejected:
         reply.partial_success.rejected_spans = rejected.total()

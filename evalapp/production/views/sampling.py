@@ -1,3 +1,5 @@
+"""The Sampling page: the form for a dataset's rule, and its latest daily runs."""
+
 from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpResponse
@@ -9,6 +11,7 @@ from evalapp.production.sampling.drawing import undrawn
 from evalapp.production.sampling.form import RuleForm, remove_rule, rule_of
 from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
+from labeling.datasets.models import Dataset
 
 DAYS_LISTED = 14
 
@@ -24,19 +27,22 @@ def sampling_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         form.save()
         messages.success(request, "Saved. Traces that were drawn before keep their draw.")
         return redirect("production_sampling", dataset.pk)
-    daily = Run.objects.filter(dataset=dataset, daily__isnull=False).select_related(
-        "daily", "judge"
-    )
-    latest = list(daily.order_by("-pk")[:DAYS_LISTED])
-    jobs = Job.objects.filter(run__in=latest).values_list("run")
-    counts = jobs.annotate(every=Count("pk"), done=Count("pk", filter=Q(state=Job.State.DONE)))
-    of_run = {pk: (done, every) for pk, every, done in counts}
     context = {
         "dataset": dataset,
         "form": form,
         "rule": rule_of(dataset),
         "undrawn": undrawn(dataset.pk).count(),
-        "days": [(run, *of_run.get(run.pk, (0, 0))) for run in latest],
+        "days": _latest_daily_runs(dataset),
         "has_worker": a_worker_is_alive(),
     }
     return render(request, "production/sampling.html", context)
+
+
+def _latest_daily_runs(dataset: Dataset) -> list[tuple[Run, int, int]]:
+    """Each run, with how many of its jobs are done and how many it has."""
+    daily = Run.objects.filter(dataset=dataset, daily__isnull=False)
+    runs = list(daily.select_related("daily", "judge").order_by("-pk")[:DAYS_LISTED])
+    jobs = Job.objects.filter(run__in=runs).values_list("run")
+    counts = jobs.annotate(total=Count("pk"), done=Count("pk", filter=Q(state=Job.State.DONE)))
+    counts_by_run = {run_id: (done, total) for run_id, total, done in counts}
+    return [(run, *counts_by_run.get(run.pk, (0, 0))) for run in runs]

@@ -1,4 +1,4 @@
-"""What has become of a dataset's traces."""
+"""Counts what has become of a dataset's traces, for the Traces page."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -38,12 +38,15 @@ def summarise(dataset: Dataset) -> Summary:
     counts = dataset.traces.values_list("reason").annotate(traces=Count("reason"))
     groups = [
         Group(Reason(name) if name else None, traces, list(latest.filter(reason=name)[:EXAMPLES]))
-        for name, traces in sorted(counts, key=lambda one: (bool(one[0]), -one[1]))
+        for name, traces in counts
     ]
+    # The traces that made a row come first, and then the commonest reason.
+    groups.sort(key=lambda group: (group.reason is not None, -group.traces))
     waiting = WaitingSpan.objects.filter(dataset=dataset).aggregate(
         waiting_traces=Count("trace_id", distinct=True),
         waiting_spans=Count("pk"),
         waiting_since=Min("received"),
     )
     feed = Feed.objects.filter(dataset=dataset).first() or Feed()
-    return Summary(feed, groups, list(latest.filter(late_spans__gt=0)[:EXAMPLES]), **waiting)
+    late = list(latest.filter(late_spans__gt=0)[:EXAMPLES])
+    return Summary(feed, groups, late, **waiting)

@@ -1,3 +1,5 @@
+"""The Traces page: what has become of a dataset's traces, and how they are masked."""
+
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -40,7 +42,7 @@ class MaskingForm(forms.ModelForm[Policy]):
             raise forms.ValidationError(str(error)) from error
         return patterns
 
-    def tried(self) -> str:
+    def masked_sample(self) -> str:
         try:
             return masker_with(self.cleaned_data["patterns"]).mask(str(self.cleaned_data["sample"]))
         except InputError as error:
@@ -51,19 +53,20 @@ class MaskingForm(forms.ModelForm[Policy]):
 def traces_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     policy = policy_of(dataset)
-    is_masked = policy.masks_traces  # as it is saved, whatever the form is about to say
-    form, tried = MaskingForm(request.POST or None, instance=policy), ""
+    is_masked = policy.masks_traces  # It is read first, because validating the form changes it.
+    form = MaskingForm(request.POST or None, instance=policy)
+    masked_sample = ""
     if form.is_valid():
         if "try" not in request.POST:
             save_policy(form.save(commit=False))
             messages.success(request, "Saved. Rows that are already stored stay as they are.")
             return redirect("production_traces", dataset.pk)
-        tried = form.tried()
+        masked_sample = form.masked_sample()
     context = {
         "dataset": dataset,
         "summary": summarise(dataset),
         "form": form,
-        "tried": tried,
+        "masked_sample": masked_sample,
         "is_masked": is_masked,
         "has_worker": a_worker_is_alive(),
         "endpoint": request.build_absolute_uri(reverse("export_traces")),

@@ -81,7 +81,9 @@ def haystack(provider):
     HaystackInstrumentor().instrument(tracer_provider=provider)
     store = InMemoryDocumentStore()
     texts = [*CHUNKS, "Off the subject of the limit."]
-    store.write_documents([Document(content=t, meta={"rank": -n}) for n, t in enumerate(texts)])
+    store.write_documents(
+        [Document(content=text, meta={"rank": -n}) for n, text in enumerate(texts)]
+    )
     template = "{% for one in documents %}{{ one.content }}{% endfor %} {{ question }}"
     pipeline = Pipeline()
     pipeline.add_component("store", InMemoryBM25Retriever(store, top_k=13))
