@@ -140,7 +140,7 @@ def verdict(value: object, step: str = "") -> dict[str, str]:
     """A person's verdict in the words of its step, or a judge's in the framework's own."""
     name = str(value)
     words = ASKING[Step(step)].verdicts.get(name, spaced(name).capitalize()) if step else name
-    if step == Step.RATING:
+    if step and ASKING[Step(step)].is_scale:
         return {"words": f"{name} {words}"}
     tone, mark = _TONE_BY_VERDICT.get(name, ("", ""))
     return {"tone": tone, "mark": mark, "words": words}

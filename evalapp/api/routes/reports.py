@@ -11,13 +11,13 @@ from evalapp.api.access import ApiRequest
 from evalapp.api.routes.pins import PinDetail
 from evalapp.api.shapes import Document, Input, Json, Phrase, Tokens, unvalidated_response
 from evalapp.comparison.analysis import caching
-from evalapp.comparison.analysis.sections.accuracy import Versus
 from evalapp.comparison.loading.gap import Gap
 from evalapp.comparison.report.as_json import report
 from evalapp.comparison.report.finding import Finding
 from evalapp.comparison.scope import Scope
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.judging.scores.usage import Usage
+from evalapp.stats.accuracy import Versus
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure
 from labeling.annotation.labels.exposure import saw_scores

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from evalapp.comparison.analysis.plain_accuracy import LabelledRow, plain_accuracy
-from evalapp.comparison.analysis.sections.accuracy import Accuracy
+from evalapp.comparison.analysis.plain_accuracy import plain_accuracy
 from evalapp.comparison.loading.bad_answers import rule_of
 from evalapp.comparison.loading.grid import codes_of
 from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired, oracle_name
 from evalapp.comparison.loading.quoting import without_quoted
+from evalapp.comparison.loading.source import RowOracles
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.scores.latest import usable_values
 from evalapp.production.trend.window import Window
+from evalapp.stats.accuracy import Accuracy
 from evalapp.stats.figure import Figure, rate_difference
 from labeling.annotation.labelling.queue import in_sample
 from labeling.annotation.labels.ledger import in_batches
@@ -39,7 +40,7 @@ def agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> list[Agree
     questions = {}
     columns = ("pk", "oracles", "verdicts", "row__question_digest")
     for pk, oracles, verdicts, question in states.exclude(oracles={}).values_list(*columns):
-        labelled.append(LabelledRow(pk, oracles, verdicts))
+        labelled.append(RowOracles(pk, oracles, verdicts))
         questions[pk] = question
     values: dict[int, dict[int, float | None]] = defaultdict(dict)
     not_earlier = set(row_ids)
