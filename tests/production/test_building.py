@@ -11,7 +11,17 @@ from evalapp.production.drafts import draft
 from evalapp.production.openinference.building import build
 from evalapp.production.openinference.reasons import NoRow
 from evalapp.production.openinference.tree import Tree
-from tests.production.spans import ANSWER, QUESTION, documents, model, rag, request, retriever, span
+from tests.production.spans import (
+    ANSWER,
+    QUESTION,
+    documents,
+    model,
+    pairs,
+    rag,
+    request,
+    retriever,
+    span,
+)
 
 HELLO = [{"role": "user", "text": "Hello."}, {"role": "assistant", "text": "Hi."}]
 CHAT = [
@@ -278,3 +288,12 @@ def test_any_spans_give_a_row_or_a_reason(given):
     spans = [span(n, kind, parent, **named) for n, (kind, parent, named) in enumerate(given, 2)]
     trace, record = draft(read([root(), *spans]), None)
     assert bool(trace.reason) == (record is None)
+
+
+def test_an_input_may_be_a_list_of_messages_that_is_not_written_as_json():
+    message = {"kvlistValue": {"values": pairs({"role": "user", "content": QUESTION})}}
+    chain = span(1, "CHAIN", output=ANSWER)
+    chain["attributes"].append(
+        {"key": "input.value", "value": {"arrayValue": {"values": [message]}}}
+    )
+    assert row(chain, retriever(2, 1, "a"))["question"] == QUESTION

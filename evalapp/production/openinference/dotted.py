@@ -10,10 +10,14 @@ Attributes = Mapping[str, Any]  # by their dotted names
 
 def flatten(value: Any, name: str = "", depth: int = 0) -> dict[str, Any]:
     """An input, an output and metadata stay whole, since their keys are the application's."""
-    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
-        value = dict(enumerate(value))
-    if not isinstance(value, dict) or name.endswith((".value", "metadata")):
+    stays_whole = name.endswith((".value", "metadata"))
+    has_parts = isinstance(value, dict) or (
+        isinstance(value, list) and any(isinstance(item, dict) for item in value)
+    )
+    if stays_whole or not has_parts:
         return {} if value is None else {name: value}
+    if isinstance(value, list):
+        value = dict(enumerate(value))
     flat: dict[str, Any] = {}
     if depth < MAX_NESTING:
         for key, item in value.items():
