@@ -1,1 +1,1 @@
-"""Looking after an installation: its schema, its backups and its health."""
+"""Looks after an installation: migrates its database, backs it up and checks its health."""

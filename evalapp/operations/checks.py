@@ -1,4 +1,4 @@
-"""What the doctor finds of one part of an installation."""
+"""The result of one of the checks of `evalapp doctor`. Its fields are the keys of the JSON."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -6,7 +6,7 @@ from enum import StrEnum
 
 class State(StrEnum):
     OK = "ok"
-    WARNING = "warning"  # work can go on
+    WARNING = "warning"  # Work can go on.
     FAILED = "failed"
     SKIPPED = "skipped"
 

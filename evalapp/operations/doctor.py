@@ -1,4 +1,4 @@
-"""Whether an installation can do its work, and what to do where it cannot."""
+"""Checks the parts of an installation for `evalapp doctor`, and gives a cure for each fault."""
 
 import socket
 from collections.abc import Collection, Iterator
@@ -20,23 +20,27 @@ _BROKER_TIMEOUT = 5
 
 
 def examine(parts: Collection[str], *, here: bool = False) -> Iterator[Check]:
-    """The database is always checked, since it knows the workers and the judges."""
-    yield (database := _database())
+    """`here` counts only this machine's workers.
+
+    The database is always checked, since it knows the workers and the judges.
+    """
+    database = _check_database()
+    yield database
     if "broker" in parts:
-        yield _broker()
+        yield _check_broker()
     if database.state == State.FAILED:
         for part in ("workers", "judges"):
             if part in parts:
                 yield Check(part, State.SKIPPED, "This takes the database.")
         return
     if "workers" in parts:
-        yield _workers(here)
+        yield _check_workers(here)
     if "judges" in parts:
         yield from check_judges()
 
 
-def _database() -> Check:
-    name, is_a_file = connection.settings_dict["NAME"], connection.vendor == "sqlite"
+def _check_database() -> Check:
+    name = connection.settings_dict["NAME"]
     try:
         schema.migrate()
     except schema.Outdated as error:
@@ -44,21 +48,21 @@ def _database() -> Check:
     except InputError as error:
         cure = (
             f"See that {name} can be written and its disk has room, or restore a backup."
-            if is_a_file
+            if connection.vendor == "sqlite"
             else "Start PostgreSQL, or correct DATABASE_URL."
         )
         return Check("database", State.FAILED, str(error), cure)
     return Check("database", State.OK, f"{connection.display_name}, {name}, is up to date.")
 
 
-def _broker() -> Check:
+def _check_broker() -> Check:
     """Sends a real message. A worker that gets it looks for work, as it would have anyway."""
     timeouts = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), _BROKER_TIMEOUT)
     try:
         with app.connection_for_write(transport_options=timeouts) as broker:
             broker.ensure_connection(max_retries=0)
             app.send_task(LOOK_FOR_WORK, connection=broker)
-    except Exception as error:  # kombu passes on whatever its transport or the URL's parser raises
+    except Exception as error:  # kombu passes on any error of its transport or its URL's parser.
         cure = (
             "Start Redis, or correct REDIS_URL."
             if settings.REDIS_URL
@@ -69,12 +73,12 @@ def _broker() -> Check:
     return Check("broker", State.OK, f"{kind} takes messages.")
 
 
-def _workers(here: bool) -> Check:
-    machine = f"{socket.gethostname()}:" * here
-    alive = living_workers().filter(name__startswith=machine).order_by("name")
+def _check_workers(here: bool) -> Check:
+    name_prefix = f"{socket.gethostname()}:" if here else ""
+    alive = living_workers().filter(name__startswith=name_prefix).order_by("name")
     if names := [worker.name for worker in alive]:
         return Check("workers", State.OK, f"{len(names)} alive: {', '.join(names)}.")
-    found = f"No worker is alive{' on this machine' * here}."
-    if last := Worker.objects.filter(name__startswith=machine).order_by("seen").last():
-        found += f" {last.name} was last seen at {last.seen:%Y-%m-%d %H:%M:%S} UTC."
-    return Check("workers", State.FAILED, found, "Start `evalapp worker` or `evalapp serve`.")
+    message = "No worker is alive on this machine." if here else "No worker is alive."
+    if last := Worker.objects.filter(name__startswith=name_prefix).order_by("seen").last():
+        message += f" {last.name} was last seen at {last.seen:%Y-%m-%d %H:%M:%S} UTC."
+    return Check("workers", State.FAILED, message, "Start `evalapp worker` or `evalapp serve`.")

@@ -1,4 +1,4 @@
-"""Whether each judge answers from this machine. It takes one small request, and stores nothing."""
+"""Checks that each judge answers from this machine, with one small request that is not stored."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -24,18 +24,18 @@ _CURES = {
     Outcome.RATE_LIMITED: "If it lasts, set `evalapp judge edit {} --requests-per-minute N`.",
     Outcome.TIMEOUT: "See that it runs and has loaded its model, then try again.",
 }
-_OTHERWISE = "See that it runs, or correct its address and model: `evalapp judge edit {}`."
+_DEFAULT_CURE = "See that it runs, or correct its address and model: `evalapp judge edit {}`."
 
 
 def check_judges() -> Iterator[Check]:
-    yield _local(local_judge())
+    yield _check_local(local_judge())
     remote = Judge.objects.exclude(kind__in=(Judge.Kind.LOCAL, Judge.Kind.RECORDING))
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        yield from pool.map(_remote, remote.filter(retired=False).order_by("name"))
+        yield from pool.map(_check_remote, remote.filter(retired=False).order_by("name"))
 
 
-def _local(judge: Judge) -> Check:
-    """Never a failure, since a team need not use it. Nothing is downloaded or loaded."""
+def _check_local(judge: Judge) -> Check:
+    """This never fails, since a team need not use the local judge. Nothing is downloaded."""
     check = partial(Check, f"judge {judge}")
     if not find_spec("sentence_transformers"):
         return check(State.WARNING, "It is not installed.", "To use it, install evalapp[local].")
@@ -47,25 +47,27 @@ def _local(judge: Judge) -> Check:
     return check(State.OK, f"Its first run will download {nli.MODEL}.")
 
 
-def _remote(judge: Judge) -> Check:
+def _check_remote(judge: Judge) -> Check:
     check = partial(Check, f"judge {judge}")
     try:
         endpoint = endpoint_of(judge)
     except CannotRun:
-        return check(State.FAILED, *_without_key(judge))
+        return check(State.FAILED, *_key_fault_and_cure(judge))
     assert endpoint
-    # One attempt, out of turn: a run's retries and its limit could keep the answer for minutes.
+    # A run's retries and its rate limit could delay the answer for minutes, so neither applies.
     endpoint = replace(endpoint, timeout=min(judge.timeout, _TIMEOUT), per_minute=None)
-    exchange = next(sending.attempts(endpoint, *_request(judge)))
+    path, body = _smallest_request(judge)
+    exchange = next(sending.attempts(endpoint, path, body))
     where = f"{judge.model} at {judge.base_url}"
-    if (fault := replies.provider_fault(exchange)) is None:
+    fault = replies.provider_fault(exchange)
+    if fault is None:
         return check(State.OK, f"{where} answered in {exchange['seconds']:.1f} s.")
     state = State.WARNING if fault == Outcome.RATE_LIMITED else State.FAILED
-    found = f"{where}: {fault}. {replies.provider_message(exchange)}"
-    return check(state, found, _CURES.get(fault, _OTHERWISE).format(judge))
+    message = f"{where}: {fault}. {replies.provider_message(exchange)}"
+    return check(state, message, _CURES.get(fault, _DEFAULT_CURE).format(judge))
 
 
-def _without_key(judge: Judge) -> tuple[str, str]:
+def _key_fault_and_cure(judge: Judge) -> tuple[str, str]:
     if judge.encrypted_key:
         return (
             "Its key was stored under another secret key.",
@@ -75,13 +77,12 @@ def _without_key(judge: Judge) -> tuple[str, str]:
     return f"{judge.api_key_env} holds no usable key here.", "Set it wherever a worker starts."
 
 
-def _request(judge: Judge) -> tuple[str, Json]:
-    model = {"model": judge.model}
+def _smallest_request(judge: Judge) -> tuple[str, Json]:
     if judge.kind == Judge.Kind.EMBEDDINGS:
-        return "/embeddings", {**model, "input": SYSTEM}
+        return "/embeddings", {"model": judge.model, "input": SYSTEM}
     if judge.kind == Judge.Kind.SYSTEM_ONE:
         question = {"type": "noul", "instructions": {"claim": "This is a check."}}
-        asked = {"state": {"text": SYSTEM}, "questions": {"claim_0": question}}
-        return "/v1/systemone", {**model, **asked}
+        body = {"model": judge.model, "state": {"text": SYSTEM}, "questions": {"claim_0": question}}
+        return "/v1/systemone", body
     messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": ASK}]
-    return CHAT, {**model, "messages": messages}
+    return CHAT, {"model": judge.model, "messages": messages}

@@ -1,4 +1,4 @@
-"""Which migrations a database has had, and giving it the rest."""
+"""Migrates the database, and refuses a database that a newer evalapp has migrated."""
 
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -43,12 +43,13 @@ def applied() -> list[Migration]:
 
 @cache
 def known() -> list[Migration]:
+    """The migrations of this version of evalapp."""
     return sorted(MigrationLoader(None).graph.nodes)
 
 
 def unknown(migrations: Collection[Migration]) -> list[str]:
-    """The names of those that only a newer version has."""
-    return [".".join(one) for one in sorted({*migrations} - {*known()})]
+    """The names of those migrations that only a newer version has."""
+    return [f"{app}.{name}" for app, name in sorted(set(migrations) - set(known()))]
 
 
 def require_known_schema() -> None:
@@ -59,10 +60,10 @@ def require_known_schema() -> None:
 
 
 def has_become_outdated() -> bool:
-    """For a server or a worker, which may outlast an upgrade that another machine makes."""
+    """A running server or worker asks this, since another machine may upgrade the database."""
     try:
         return bool(unknown(applied()))
-    except Error:  # The database is away, and the next look will tell.
+    except Error:  # The database cannot be reached now. The caller will ask again.
         return False
     finally:
         let_go()
@@ -74,6 +75,7 @@ def sole_migrator() -> AbstractContextManager[None]:
 
 @contextmanager
 def explaining(failure: str) -> Iterator[None]:
+    """Turns a database's error into a message for the user, which begins with `failure`."""
     try:
         yield
     except DatabaseError as error:

@@ -41,8 +41,8 @@ class Databases:
         return self.open(f"sqlite:///{unpack(release, next(self._files))}")
 
     def close(self):
-        for one in self._opened:
-            one.close()
+        for opened in self._opened:
+            opened.close()
         ContentType.objects.clear_cache()
 
 

@@ -14,11 +14,17 @@ def contents():
         for table in set(connection.introspection.table_names()) - {"django_migrations"}:
             key = connection.introspection.get_primary_key_column(cursor, table)
             described = connection.introspection.get_table_description(cursor, table)
-            kinds = [connection.introspection.get_field_type(c.type_code, c) for c in described]
+            kinds = {
+                column.name: connection.introspection.get_field_type(column.type_code, column)
+                for column in described
+            }
             cursor.execute(f"SELECT * FROM {table}")
             records = [
-                {c.name: _alike(kind, v) for c, kind, v in zip(described, kinds, one, strict=True)}
-                for one in cursor.fetchall()
+                {
+                    name: _alike(kinds[name], value)
+                    for name, value in zip(kinds, values, strict=True)
+                }
+                for values in cursor.fetchall()
             ]
             found[table] = sorted(records, key=lambda record: record[key])
     return found
@@ -38,6 +44,6 @@ def missing(before, after):
         f"{table}.{column}"
         for table, records in before.items()
         for column in (records[0] if records else ())
-        if [one[column] for one in records]
-        != [one.get(column, ...) for one in after.get(table, [])[: len(records)]]
+        if [record[column] for record in records]
+        != [record.get(column, ...) for record in after.get(table, [])[: len(records)]]
     )

@@ -156,7 +156,11 @@ def test_a_file_that_cannot_be_trusted_is_refused_before_anything_is_stored(data
     ("kind", "change", "refusal"),
     [
         ("sqlite", lambda lines: lines[: len(lines) - lines[::-1].index(b"null\n", 1)], "is cut"),
-        ("postgresql", lambda lines: [o.replace(b"Twelve.", rb"\u0000") for o in lines], "refuses"),
+        (
+            "postgresql",
+            lambda lines: [line.replace(b"Twelve.", rb"\u0000") for line in lines],
+            "refuses",
+        ),
     ],
 )
 def test_a_restore_that_fails_midway_leaves_nothing(kind, change, refusal, databases, evalapp):

@@ -21,7 +21,7 @@ SERVICES = yaml.safe_load(TEXT)["services"]
 def test_no_secret_has_a_default_and_only_the_web_server_has_a_port():
     secrets = re.findall(r"(?:SECRET_KEY|PASSWORD): (\S+)", TEXT)
     assert len(secrets) == 3
-    assert all(re.match(r"\$\{\w+:\?", one) for one in secrets)
+    assert all(re.match(r"\$\{\w+:\?", secret) for secret in secrets)
     assert [name for name, service in SERVICES.items() if "ports" in service] == ["web"]
 
 
@@ -32,7 +32,7 @@ def test_the_services_start_report_their_health_pipe_a_backup_and_stop(team_inst
         return [word.replace("8000", port).replace("0.0.0.0", "127.0.0.1") for word in words[1:]]
 
     def run(program, *arguments, **streams):
-        module = ["-m", "evalapp"] * (program == "evalapp")
+        module = ["-m", "evalapp"] if program == "evalapp" else []
         command = [sys.executable, *module, *arguments]
         return subprocess.run(command, env=install.environment, capture_output=True, **streams)
 

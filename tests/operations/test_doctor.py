@@ -23,9 +23,9 @@ def doctor(command, monkeypatch):
     def doctor(*arguments, code):
         found = command("doctor", *arguments, "--json", code=code)
         assert found["ok"] == (code == 0)
-        assert all(one["cure"] for one in found["checks"] if one["state"] == "failed")
+        assert all(check["cure"] for check in found["checks"] if check["state"] == "failed")
         assert KEY not in json.dumps(found)
-        return {one["name"]: f"{one['state']} {one['found']}" for one in found["checks"]}
+        return {check["name"]: f"{check['state']} {check['found']}" for check in found["checks"]}
 
     return doctor
 
@@ -35,7 +35,7 @@ def test_a_sound_installation_passes_with_one_request_to_each_judge(doctor, help
     found = doctor(code=0)
     judges = ["judge local", "judge jev", "judge mock", "judge vectors"]
     assert list(found) == ["database", "broker", "workers", *judges]
-    assert all(one.startswith("ok") for one in found.values())
+    assert all(result.startswith("ok") for result in found.values())
     assert sorted(endpoint.paths) == ["/v1/chat/completions", "/v1/embeddings", "/v1/systemone"]
 
 

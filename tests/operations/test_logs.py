@@ -18,8 +18,8 @@ from django.urls import reverse
 from pydantic import TypeAdapter
 
 from evalapp.files.uploads import loading
-from evalapp.judging.runs import worker
 from evalapp.logs import Discreet, cause
+from evalapp.work import chores
 from labeling import sql
 from tests.cast import Person, dataset_of, row
 from tests.files.uploads.test_uploads import MANY, upload
@@ -38,7 +38,9 @@ def fail(*_, **__):
 @pytest.fixture
 def log(monkeypatch):
     """What the product's own handler writes."""
-    handler = next(one for one in logging.root.handlers if isinstance(one.formatter, Discreet))
+    handler = next(
+        handler for handler in logging.root.handlers if isinstance(handler.formatter, Discreet)
+    )
     monkeypatch.setattr(handler, "stream", written := io.StringIO())
     yield written.getvalue
     assert PRIVATE not in written.getvalue()
@@ -68,7 +70,7 @@ def test_a_failed_chore(log):
         done.set()
         fail()
 
-    worker._repeat(chore, 0, until=done).join()
+    chores.repeat(chore, 0, until=done).join()
     assert "chore failed: RuntimeError" in log()
 
 
@@ -147,5 +149,10 @@ def test_no_call_of_ours_puts_an_error_into_words_itself():
     assert calls
     for name, call in calls:
         assert isinstance(call.args[0], ast.Constant), (name, call.lineno)
-        wording = [one for one in call.args if isinstance(one, ast.Call | ast.JoinedStr)]
-        assert not [one for one in wording if "error" in ast.unparse(one)], (name, call.lineno)
+        wording = [
+            argument for argument in call.args if isinstance(argument, ast.Call | ast.JoinedStr)
+        ]
+        assert not [argument for argument in wording if "error" in ast.unparse(argument)], (
+            name,
+            call.lineno,
+        )

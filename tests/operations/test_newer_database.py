@@ -40,7 +40,7 @@ def test_a_worker_that_is_stopped_before_celery_is_ready_ends_in_order(install):
     unpack(RELEASES[-1], install.home / "db.sqlite3")
     program = """
 import os, signal
-from evalapp.celery import app
+from evalapp.work.celery import app
 from evalapp.cli import main
 
 def stopped_as_it_starts(worker=app.Worker, **options):

@@ -53,7 +53,9 @@ def test_a_releases_database_has_something_in_every_table(release, databases):
     assert {table for table, records in contents().items() if not records} <= TRANSIENT
 
 
-@pytest.mark.parametrize("release", [one for one in RELEASES if one != "01"])  # it had no backups
+@pytest.mark.parametrize(
+    "release", [release for release in RELEASES if release != "01"]
+)  # it had no backups
 def test_a_releases_backup_restores_whole(release, databases, evalapp):
     databases.of(release)
     before = contents()

@@ -1,1 +1,1 @@
-"""A whole installation as one file, which either kind of database can write and read."""
+"""Saves a whole installation as one file, which restores into either SQLite or PostgreSQL."""

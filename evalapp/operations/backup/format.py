@@ -1,4 +1,4 @@
-"""The file: gzip around lines of JSON. docs/reference/deployment.md describes it.
+"""Writes and reads a backup: lines of JSON in gzip, as docs/reference/deployment.md describes.
 
 The first line is a `Header`. Each table is a `Heading`, then one array for each of its records.
 People keep these files for years: a change takes a new FORMAT, and the old ones stay readable.
@@ -17,9 +17,9 @@ from labeling.errors import InputError
 
 FORMAT = 1
 DAMAGED = "The backup is cut or damaged."
-_MARK = b'{"evalapp_backup":'
-_END = b"null\n"  # of a table's records
-_FAST = 3  # the default level takes several times as long, for a few percent
+_FIRST_BYTES = b'{"evalapp_backup":'
+_END_OF_TABLE = b"null\n"
+_GZIP_LEVEL = 3  # The default level takes several times as long, to save a few percent.
 
 Record = list[Any]
 
@@ -35,16 +35,16 @@ class Header(BaseModel):
 class Heading(BaseModel):
     table: str
     columns: list[str]
-    last_id: int | None  # that the table has ever given out
+    last_id: int | None  # the highest id that the table has ever given out
 
 
 Section = tuple[Heading, Iterator[Record]]
 
 
 def write(out: IO[bytes], header: Header, sections: Iterable[Section]) -> dict[str, int]:
-    """How many records each table had."""
+    """Returns how many records each table had."""
     counts = {}
-    with gzip.GzipFile("", "wb", _FAST, out) as packed:
+    with gzip.GzipFile(filename="", mode="wb", compresslevel=_GZIP_LEVEL, fileobj=out) as packed:
         packed.write(header.model_dump_json().encode() + b"\n")
         for heading, records in sections:
             packed.write(heading.model_dump_json().encode() + b"\n")
@@ -52,7 +52,7 @@ def write(out: IO[bytes], header: Header, sections: Iterable[Section]) -> dict[s
             for record in records:
                 packed.write(json.dumps(record, separators=(",", ":")).encode() + b"\n")
                 counts[heading.table] += 1
-            packed.write(_END)
+            packed.write(_END_OF_TABLE)
     return counts
 
 
@@ -60,20 +60,21 @@ def verified_header(file: IO[bytes]) -> Header:
     """Reads all of the file, since gzip's checksum comes last."""
     try:
         with _unpacked(file) as lines:
-            if not _is_marked(lines):
+            if not _begins_like_a_backup(lines):
                 raise InputError("This is not a file that `evalapp backup` wrote.")
-            first = json.loads(_MARK + lines.readline())
+            header = json.loads(_FIRST_BYTES + lines.readline())
             while lines.read(2**20):
                 pass
-        if (number := first["evalapp_backup"]) != FORMAT:
+        number = header["evalapp_backup"]
+        if number != FORMAT:
             raise InputError(f"The backup has format {number}. Upgrade evalapp to restore it.")
-        return Header.model_validate(first)
+        return Header.model_validate(header)
     except (EOFError, gzip.BadGzipFile, zlib.error, ValueError) as error:
         raise InputError(DAMAGED) from error
 
 
 def sections(file: IO[bytes]) -> Iterator[Section]:
-    """Each one's records must be used up before the next is taken."""
+    """The caller must use up a section's records before it takes the next section."""
     with _unpacked(file) as lines:
         lines.readline()
         for line in lines:
@@ -86,10 +87,10 @@ def sections(file: IO[bytes]) -> Iterator[Section]:
 
 def _records(lines: Iterable[bytes]) -> Iterator[Record]:
     for line in lines:
-        if line == _END:
+        if line == _END_OF_TABLE:
             return
         yield json.loads(line)
-    # A backup that failed midway, on its way to a pipe, is good gzip all the same.
+    # A backup that failed midway, on its way to a pipe, is still valid gzip.
     raise InputError(DAMAGED)
 
 
@@ -98,8 +99,8 @@ def _unpacked(file: IO[bytes]) -> gzip.GzipFile:
     return gzip.GzipFile(mode="rb", fileobj=file)
 
 
-def _is_marked(lines: gzip.GzipFile) -> bool:
+def _begins_like_a_backup(lines: gzip.GzipFile) -> bool:
     try:
-        return lines.read(len(_MARK)) == _MARK
+        return lines.read(len(_FIRST_BYTES)) == _FIRST_BYTES
     except gzip.BadGzipFile:
         return False

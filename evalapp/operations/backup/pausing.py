@@ -1,4 +1,4 @@
-"""A restored database pays no judge until a person asks.
+"""Pauses the work in a restored database that would pay a judge, until a person resumes it.
 
 The installation that the backup came from may have done the same work since, or still be at it.
 """
@@ -8,24 +8,24 @@ from django.db.models import Q
 from evalapp.files.models import Passage
 from evalapp.judging.models import A_REFERENCE, Job, Run
 
-REASON = "The database was restored from a backup, and no judge is paid until someone asks."
+_REASON = "The database was restored from a backup, and no judge is paid until someone asks."
 
 
 def pause_runs() -> list[int]:
-    """Their ids. A finished run counts too if a row's new reference would start it again."""
+    """Returns their ids. A finished run is paused too if a new reference would start it again."""
     lacking_references = Job.objects.filter(waits_for=A_REFERENCE).values("run")
     may_go_on = Q(state=Run.State.FINISHED, pk__in=lacking_references)
     live = Run.objects.filter(Q(state=Run.State.RUNNING) | may_go_on)
     run_ids = list(live.order_by("pk").values_list("pk", flat=True))
-    live.update(state=Run.State.PAUSED, reason=REASON, finished=None)
+    live.update(state=Run.State.PAUSED, reason=_REASON, finished=None)
     # Their workers belong to the other installation.
     Job.objects.filter(state=Job.State.WORKING).update(state=Job.State.QUEUED, lease_until=None)
     return run_ids
 
 
 def pause_question_sets() -> list[str]:
-    """Their names."""
+    """Returns their names."""
     live = Passage.objects.filter(state__in=[Passage.State.QUEUED, Passage.State.WORKING])
     names = dict(live.values_list("question_set", "question_set__name"))
-    live.update(state=Passage.State.HELD, lease_until=None, error=REASON)
+    live.update(state=Passage.State.HELD, lease_until=None, error=_REASON)
     return list(names.values())

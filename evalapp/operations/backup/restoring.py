@@ -1,4 +1,4 @@
-"""Reading a backup into an empty database, in one transaction."""
+"""Restores a backup into an empty database, in one transaction."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -19,11 +19,11 @@ from evalapp.operations.backup.tables import tables_after
 from labeling import sql
 from labeling.errors import InputError
 
-T = TypeVar("T")
+Paused = TypeVar("Paused")
 
 _MIGRATIONS = MigrationRecorder.Migration._meta.db_table
-# What an installation comes to hold without anybody's work: by table, the condition.
-_UNASKED = {
+# An empty installation has these records too. Each table has the SQL condition that selects them.
+_AUTOMATIC_RECORDS = {
     _MIGRATIONS: "TRUE",
     "auth_permission": "TRUE",
     "django_content_type": "TRUE",
@@ -32,16 +32,19 @@ _UNASKED = {
 }
 
 
-def restore(file: IO[bytes], pause: Callable[[], T]) -> tuple[format.Header, dict[str, int], T]:
-    """The backup's own schema is built and filled, and then migrated as an upgrade would.
+def restore(
+    file: IO[bytes], pause: Callable[[], Paused]
+) -> tuple[format.Header, dict[str, int], Paused]:
+    """Builds and fills the backup's own schema, and then migrates it as an upgrade would.
 
     `pause` runs before the commit, so a worker that is already running never sees work to do.
+    Returns the header, the number of records in each table, and what `pause` returned.
     """
     header = format.verified_header(file)
     _require_usable(header)
     with schema.explaining("Nothing was restored"), schema.sole_migrator():
         schema.require_known_schema()
-        _require_empty()  # before any lock, which would hold up those who work in it
+        _require_empty()  # This comes before any lock, which would hold up a database in use.
         with _all_or_nothing():
             _drop_tables()
             _migrate(header.migrations)
@@ -49,7 +52,8 @@ def restore(file: IO[bytes], pause: Callable[[], T]) -> tuple[format.Header, dic
             _migrate(schema.known())
             schema.finish_marked_work()
             paused = pause()
-            # Before the commit: an empty database can have any key, and a full one only this.
+            # The key is replaced before the commit. If the commit then fails, the database is
+            # empty, and works with any key. A restored database works only with this key.
             if header.secret_key != settings.SECRET_KEY:
                 replace_secret_key(settings.HOME, header.secret_key)
     return header, counts, paused
@@ -72,8 +76,9 @@ def _require_usable(header: format.Header) -> None:
 def _require_empty() -> None:
     with connection.cursor() as cursor:
         for name in connection.introspection.table_names():
-            table, unasked = connection.ops.quote_name(name), _UNASKED.get(name, "FALSE")
-            cursor.execute(f"SELECT 1 FROM {table} WHERE NOT ({unasked}) LIMIT 1")
+            table = connection.ops.quote_name(name)
+            is_automatic = _AUTOMATIC_RECORDS.get(name, "FALSE")
+            cursor.execute(f"SELECT 1 FROM {table} WHERE NOT ({is_automatic}) LIMIT 1")
             if cursor.fetchone():
                 raise InputError(
                     f"The database is not empty: {name} holds records. "
@@ -89,51 +94,59 @@ def _all_or_nothing() -> Iterator[None]:
 
 
 def _drop_tables() -> None:
-    """Any command may have migrated the database past the backup."""
-    if not (tables := [table.quoted for table in tables_after(schema.applied())]):
+    """Even an empty database has tables if a command has run, and they may be too new."""
+    tables = [table.quoted for table in tables_after(schema.applied())]
+    if not tables:
         return
     with connection.schema_editor() as editor:
         if connection.vendor == "postgresql":
             editor.execute(f"LOCK TABLE {', '.join(tables)}")
-        _require_empty()  # now that nobody can write
+        _require_empty()  # Someone may have written since the first check, but now nobody can.
         for table in (*tables, _MIGRATIONS):
             editor.execute(editor.sql_delete_table % {"table": table})
 
 
 def _migrate(targets: list[schema.Migration]) -> None:
-    executor = MigrationExecutor(connection, progress_callback=_as_if_committed)
-    graph, applied = executor.loader.graph, executor.loader.applied_migrations
-    steps = dict.fromkeys(step for one in targets for step in graph.forwards_plan(one))
-    executor.migrate(targets, [(graph.nodes[step], False) for step in steps if step not in applied])
+    executor = MigrationExecutor(connection, progress_callback=_check_deferred_constraints)
+    graph = executor.loader.graph
+    steps = dict.fromkeys(step for target in targets for step in graph.forwards_plan(target))
+    missing = [step for step in steps if step not in executor.loader.applied_migrations]
+    executor.migrate(targets, plan=[(graph.nodes[step], False) for step in missing])  # forwards
 
 
-def _as_if_committed(action: str, *_: object) -> None:
-    """PostgreSQL alters no table with checks outstanding, and a migration may undefer a check."""
+def _check_deferred_constraints(action: str, *_: object) -> None:
+    """Does after each migration what its commit would do, had it a transaction of its own.
+
+    PostgreSQL alters no table with checks outstanding, and a migration may undefer a check.
+    """
     if action == "apply_success" and connection.vendor == "postgresql":
         connection.check_constraints()
 
 
 def _fill(header: format.Header, file: IO[bytes]) -> dict[str, int]:
-    tables, counts = {table.name: table for table in tables_after(header.migrations)}, {}
+    unfilled = {table.name: table for table in tables_after(header.migrations)}
+    counts = {}
     with connection.cursor() as cursor:
-        for table in tables.values():  # the backup has its own copy of what a migration put there
+        for table in unfilled.values():  # The backup has its own copy of what a migration added.
             cursor.execute(f"DELETE FROM {table.quoted}")
     for heading, records in format.sections(file):
-        found = tables.pop(heading.table, None)
-        if found is None or sorted(heading.columns) != sorted(found.fields):
+        if heading.table not in unfilled:
             raise InputError(format.DAMAGED)
-        with _blaming(found.name):
-            counts[found.name] = found.fill(heading, records)
-    if tables:
+        table = unfilled.pop(heading.table)
+        if sorted(heading.columns) != sorted(table.fields):
+            raise InputError(format.DAMAGED)
+        with _explaining_bad_records(table.name):
+            counts[table.name] = table.fill(heading, records)
+    if unfilled:
         raise InputError(format.DAMAGED)
     connection.check_constraints()
     if connection.vendor == "postgresql":
-        sql.run("ANALYZE")  # or the first pages would be planned for empty tables
+        sql.run("ANALYZE")  # Otherwise the first queries would be planned for empty tables.
     return counts
 
 
 @contextmanager
-def _blaming(table: str) -> Iterator[None]:
+def _explaining_bad_records(table: str) -> Iterator[None]:
     try:
         yield
     except (DataError, IntegrityError) as error:

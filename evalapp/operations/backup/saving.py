@@ -1,4 +1,4 @@
-"""Writing a backup of one moment, while people go on working."""
+"""Writes a backup of the database as it is at one moment, while people go on working."""
 
 import os
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _HOLDS_WORK: Final = """
 
 
 def back_up(out: IO[bytes]) -> dict[str, int]:
-    """The records of each table. Nothing is migrated, so this can precede an upgrade's changes."""
+    """Returns each table's count of records. It migrates nothing, so it can precede an upgrade."""
     with schema.explaining("The database cannot be read"), ExitStack() as reading:
         with schema.sole_migrator():
             schema.require_known_schema()
@@ -38,11 +38,12 @@ def back_up(out: IO[bytes]) -> dict[str, int]:
             )
             tables = tables_after(header.migrations)
             reading.enter_context(_snapshot([table.quoted for table in tables]))
-        return format.write(out, header, ((one.heading(), one.records()) for one in tables))
+        sections = ((table.heading(), table.records()) for table in tables)
+        return format.write(out, header, sections)
 
 
 def _require_an_installation() -> None:
-    """A mistyped home is made like any new one, with an empty database and a new secret key."""
+    """Refuses a mistyped EVALAPP_HOME, which has just got an empty database and a new key."""
     if "judging_judge" not in connection.introspection.table_names() or not sql.run(_HOLDS_WORK):
         raise InputError(
             f"There is nothing to back up: {connection.settings_dict['NAME']} holds no person, "
@@ -59,7 +60,7 @@ def _require_an_installation() -> None:
 
 
 def note_in_audit_log(text: str) -> None:
-    """Unless the database still waits for the migrations that this version's log may need."""
+    """Does nothing while migrations are missing, since this version's log may need them."""
     if schema.applied() == schema.known():
         record(Kind.EXPORT, text)
 
@@ -68,18 +69,18 @@ def note_in_audit_log(text: str) -> None:
 def _snapshot(tables: list[str]) -> Iterator[None]:
     """Every query inside sees the same moment, and no writer waits for it."""
     if connection.vendor == "sqlite":
-        # Not `atomic`, which takes the one write lock here.
+        # `atomic` is set up to take SQLite's only write lock, so it cannot be used here.
         sql.run("BEGIN DEFERRED")
         try:
-            sql.run("SELECT COUNT(*) FROM sqlite_master")  # the first read fixes the moment
+            sql.run("SELECT COUNT(*) FROM sqlite_master")  # The first read fixes the moment.
             yield
         finally:
             connection.connection.rollback()
         return
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")  # a pipe may be slow
-        # This stops only a migration: a table that one rewrote would look empty from here.
+        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")  # A pipe may be slow.
+        # These locks stop only migrations. A table that one rewrote would look empty from here.
         for table in tables:
             cursor.execute(f"LOCK TABLE {table} IN ACCESS SHARE MODE")
         yield

@@ -1,4 +1,4 @@
-"""The tables that some migrations make, read and filled through their models of that time."""
+"""Reads and fills the database's tables, through the models as they were at a backup's time."""
 
 import base64
 import math
@@ -18,16 +18,17 @@ from evalapp.operations.backup.format import Heading, Record
 from evalapp.operations.schema import Migration
 from labeling import sql
 
-_READ = 32  # records at a time. A piece of an upload is a megabyte
-_WRITTEN = 2**20  # characters at a time, roughly
+_RECORDS_PER_READ = 32  # This is small because a record may be a megabyte of an upload.
+_CHARACTERS_PER_WRITE = 2**20  # roughly
 
 
 class Table:
     def __init__(self, model: type[Model]) -> None:
-        self._model, self.name = model, model._meta.db_table
+        self._model = model
+        self.name = model._meta.db_table
         self.quoted = connection.ops.quote_name(self.name)
-        stored = (one for one in model._meta.local_concrete_fields if not one.generated)
-        self.fields: dict[str, Field[Any, Any]] = {one.column: one for one in stored}
+        stored = (field for field in model._meta.local_concrete_fields if not field.generated)
+        self.fields: dict[str, Field[Any, Any]] = {field.column: field for field in stored}
         self._key = model._meta.pk
 
     def heading(self) -> Heading:
@@ -36,44 +37,46 @@ class Table:
     def records(self) -> Iterator[Record]:
         # JSON goes as its text, which keeps every digit, and its null apart from SQL's.
         columns = (
-            Cast(one.attname, TextField()) if isinstance(one, JSONField) else F(one.attname)
-            for one in self.fields.values()
+            Cast(field.attname, TextField()) if isinstance(field, JSONField) else F(field.attname)
+            for field in self.fields.values()
         )
-        listed = self._model._base_manager.order_by(self._key.attname).values_list(*columns)
-        return ([_plain(value) for value in values] for values in listed.iterator(_READ))
+        records = self._model._base_manager.order_by(self._key.attname).values_list(*columns)
+        return (list(map(_as_json, record)) for record in records.iterator(_RECORDS_PER_READ))
 
     def fill(self, heading: Heading, records: Iterable[Record]) -> int:
-        """In SQL, because a model would put the present time in place of the stored one."""
-        database = connections[DEFAULT_DB_ALIAS]  # `connection` would look it up for every value
+        """Inserts with SQL, because a model would put the present time in place of a stored one."""
+        database = connections[DEFAULT_DB_ALIAS]  # `connection` would look it up for every value.
         fields = [self.fields[name] for name in heading.columns]
         columns = ", ".join(map(connection.ops.quote_name, heading.columns))
         insert = f"INSERT INTO {self.quoted} ({columns}) VALUES {sql.slots(fields)}"
 
-        def prepared(field: "Field[Any, Any]", value: object) -> object:
-            if value is None or isinstance(field, JSONField):
-                return value
-            return field.get_db_prep_save(field.to_python(value), database)
+        def for_database(record: Record) -> Record:
+            values = []
+            for field, value in zip(fields, record, strict=True):
+                if value is not None and not isinstance(field, JSONField):
+                    value = field.get_db_prep_save(field.to_python(value), database)
+                values.append(value)
+            return values
 
         count = 0
         with connection.cursor() as cursor:
             for batch in _batches(records):
-                values = [[prepared(*pair) for pair in zip(fields, r, strict=True)] for r in batch]
-                cursor.executemany(insert, values)  # type: ignore[arg-type]
+                cursor.executemany(insert, [for_database(record) for record in batch])
                 count += len(batch)
         if heading.last_id:
             self._set_last_id(heading.last_id)
         return count
 
     def _last_id(self) -> int | None:
-        """It may be past the highest id, and a deleted record's id must not come back."""
+        """The last id given out. It is backed up so that a deleted record's id is never reused."""
         if not isinstance(self._key, AutoField):
             return None
         if connection.vendor == "sqlite":
-            found = sql.run("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", self.name)
+            result = sql.run("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", self.name)
         else:
-            last = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
-            found = sql.run(last, self.quoted, self._key.column)
-        last_id: int | None = found[0][0]
+            query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
+            result = sql.run(query, self.quoted, self._key.column)
+        last_id: int | None = result[0][0]
         return last_id
 
     def _set_last_id(self, last_id: int) -> None:
@@ -81,19 +84,19 @@ class Table:
             sql.run("DELETE FROM sqlite_sequence WHERE name = %s", self.name)
             sql.run("INSERT INTO sqlite_sequence VALUES (%s, %s)", self.name, last_id)
         else:
-            setting = "SELECT setval(pg_get_serial_sequence(%s, %s), %s)"
-            sql.run(setting, self.quoted, self._key.column, last_id)
+            query = "SELECT setval(pg_get_serial_sequence(%s, %s), %s)"
+            sql.run(query, self.quoted, self._key.column, last_id)
 
 
 def tables_after(migrations: Collection[Migration]) -> list[Table]:
     apps = MigrationLoader(None).graph.make_state(list(migrations)).apps
     models = apps.get_models(include_auto_created=True)
-    tables = (Table(one) for one in models if one._meta.managed and not one._meta.proxy)
+    tables = (Table(model) for model in models if model._meta.managed and not model._meta.proxy)
     return sorted(tables, key=lambda table: table.name)
 
 
-def _plain(value: object) -> object:
-    """As JSON can hold it, and as its field's `to_python` reads it back."""
+def _as_json(value: object) -> object:
+    """A form of the value that JSON can hold, and that its field's `to_python` reads back."""
     match value:
         case bytes() | memoryview():
             return base64.b64encode(value).decode()
@@ -113,7 +116,7 @@ def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     for record in records:
         batch.append(record)
         size += sum(len(value) if isinstance(value, str) else 20 for value in record)
-        if size > _WRITTEN:
+        if size > _CHARACTERS_PER_WRITE:
             yield batch
             batch, size = [], 0
     if batch:
