@@ -1,1 +1,1 @@
-"""Personal data out, placeholders in. Only `models` and `policy` know of Django."""
+"""Replaces personal data in text with placeholders. `policy` gives a dataset its `Masker`."""

@@ -1,4 +1,8 @@
-"""Puts a placeholder such as [EMAIL_kqzvtmbd] where a value stood: the same for the same value."""
+"""Replaces each personal value in a text with a placeholder such as [EMAIL_kqzvtmbd].
+
+A placeholder is the value's kind and a code. The code is a keyed hash, so the same value gets the
+same placeholder in every text, and nobody without the key can tell which value it was.
+"""
 
 import hmac
 import re
@@ -10,15 +14,17 @@ from evalapp.masking import shapes, values
 from evalapp.masking.legible import Legible
 from evalapp.masking.patterns import KIND, Pattern
 
-# No digit and no vowel, so that a code is never taken for a number or a word.
+# A code has no digit and no vowel, so that it is never taken for a number or a word.
 _CONSONANTS = "bcdfghjkmnpqstvz"
-_SPELLING = str.maketrans("0123456789abcdef", _CONSONANTS)
+_HEX_TO_CONSONANTS = str.maketrans("0123456789abcdef", _CONSONANTS)
 PLACEHOLDER = re.compile(rf"\[({KIND})_([{_CONSONANTS}]{{8}})\]")
 
-T = TypeVar("T")
+Json = TypeVar("Json")
 
 
 class Edit(NamedTuple):
+    """A stretch of the original text, and the placeholder that replaces it."""
+
     start: int
     end: int
     kind: str
@@ -31,86 +37,108 @@ class Edit(NamedTuple):
 
 class Masked(NamedTuple):
     original: str
-    edits: Sequence[Edit]  # in order, and apart
+    edits: Sequence[Edit]  # in order, and not overlapping
 
     @property
     def text(self) -> str:
-        pieces, done = [], 0
+        pieces = []
+        position = 0
         for edit in self.edits:
-            pieces += [self.original[done : edit.start], edit.placeholder]
-            done = edit.end
-        return "".join(pieces) + self.original[done:]
+            pieces += [self.original[position : edit.start], edit.placeholder]
+            position = edit.end
+        return "".join(pieces) + self.original[position:]
 
     def passage(self, start: int, end: int) -> tuple[int, int]:
-        """Where a passage of the original now lies. A value that it cut is taken in whole."""
-        before = after = 0
+        """Where a passage lies in `text`. It is widened to take in a value that it cuts."""
+        start_shift = end_shift = 0
         for edit in self.edits:
             if edit.start < end and start < edit.end:
                 start, end = min(start, edit.start), max(end, edit.end)
             growth = len(edit.placeholder) - (edit.end - edit.start)
-            before += growth * (edit.end <= start)
-            after += growth * (edit.end <= end)
-        return start + before, end + after
+            if edit.end <= start:
+                start_shift += growth
+            if edit.end <= end:
+                end_shift += growth
+        return start + start_shift, end + end_shift
 
 
 class Masker:
     def __init__(self, key: bytes, patterns: Sequence[Pattern] = ()) -> None:
-        self._key, self._patterns = key, patterns
+        self._key = key
+        self._patterns = patterns
         # One trace repeats its texts in span after span, and popular chunks recur in a batch.
-        self._edits = lru_cache(maxsize=2048)(self._find)
+        self._cached_edits = lru_cache(maxsize=2048)(self._find_edits)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The cache cannot be pickled, and another process does not need it."""
         return Masker, (self._key, self._patterns)
 
-    def mask(self, value: T, spare: Container[str] = (), beside: object = None) -> T:
-        """A text, or all those in some JSON but for `spare`, the words of its own format.
+    def mask(self, value: Json, spare: Container[str] = (), beside: object = None) -> Json:
+        """Masks a text, or every text and key in some JSON, except the texts in `spare`.
 
-        A number that a text in `beside` gives away is masked too.
+        The texts in `beside` are only read, for the numbers that they show to be personal.
         """
-        masked = self.together(text for text in texts_in([value, beside]) if text not in spare)
-        result: T = with_texts(value, lambda text: text if text in spare else masked[text].text)
+        texts: list[str] = []
+        map_texts([value, beside], texts.append)
+        masked = self.together(text for text in texts if text not in spare)
+        result: Json = map_texts(value, lambda text: text if text in spare else masked[text].text)
         return result
 
     def together(self, texts: Iterable[str]) -> dict[str, Masked]:
         """A number that one text gives away, as in "call 5550100", is masked in all of them."""
-        edits = {text: self._edits(text) for text in texts}
-        kinds = {edit.code: edit.kind for found in edits.values() for edit in found}
-        numbers = {code: kind for code, kind in kinds.items() if kind != shapes.EMAIL.kind}
-        return {
-            text: Masked(text, _apart([*found, *self._echoes(text, numbers)]) if numbers else found)
-            for text, found in edits.items()
-        }
+        edits_by_text = {text: self._cached_edits(text) for text in texts}
+        kinds = {edit.code: edit.kind for edits in edits_by_text.values() for edit in edits}
+        number_kinds = {code: kind for code, kind in kinds.items() if kind != shapes.EMAIL.kind}
+        masked = {}
+        for text, edits in edits_by_text.items():
+            if number_kinds:
+                edits = _merge_overlaps([*edits, *self._find_known_numbers(text, number_kinds)])
+            masked[text] = Masked(text, edits)
+        return masked
 
-    def _find(self, text: str) -> list[Edit]:
-        edits = [Edit(*one.span(), one[1], one[2]) for one in PLACEHOLDER.finditer(text)]
+    def _find_edits(self, text: str) -> list[Edit]:
+        # A placeholder that is already there replaces itself, so masking twice changes nothing.
+        edits = [
+            Edit(match.start(), match.end(), kind=match[1], code=match[2])
+            for match in PLACEHOLDER.finditer(text)
+        ]
         legible = Legible(text)
-        found = [one for pattern in self._patterns for one in pattern.find(legible.text)]
-        for start, end, kind, value in (*found, *shapes.find(legible.text)):
+        occurrences = [*self._find_patterns(legible.text), *shapes.find(legible.text)]
+        for start, end, kind, value in occurrences:
             start, end = legible.written_at(start), legible.written_at(end)
             edits.append(Edit(start, end, kind, self._code(value)))
-        if legible.text != text:  # a pattern may be meant for the backslash itself
-            found = [one for pattern in self._patterns for one in pattern.find(text)]
-            edits += [Edit(one.start, one.end, one.kind, self._code(one.value)) for one in found]
-        return _apart(edits)
+        if legible.text != text:  # A lead's pattern may be meant for the escape as it is written.
+            for start, end, kind, value in self._find_patterns(text):
+                edits.append(Edit(start, end, kind, self._code(value)))
+        return _merge_overlaps(edits)
 
-    def _echoes(self, text: str, kinds: dict[str, str]) -> Iterator[Edit]:
+    def _find_patterns(self, text: str) -> Iterator[shapes.Occurrence]:
+        for pattern in self._patterns:
+            yield from pattern.find(text)
+
+    def _find_known_numbers(self, text: str, kind_by_code: dict[str, str]) -> Iterator[Edit]:
+        """Finds the numbers that have one of these codes, however they are written here."""
+
         def known_code(written: str) -> str | None:
-            if not (number := values.long_number(written)):
+            number = values.long_number(written)
+            if not number:
                 return None
-            codes = map(self._code, dict.fromkeys((number, values.without_long_distance(number))))
-            return next((code for code in codes if code in kinds), None)
+            for spelling in dict.fromkeys([number, values.without_long_distance(number)]):
+                code = self._code(spelling)
+                if code in kind_by_code:
+                    return code
+            return None
 
         legible = Legible(text)
         for start, end, _, code in shapes.find_numbers(legible.text, known_code):
-            yield Edit(legible.written_at(start), legible.written_at(end), kinds[code], code)
+            yield Edit(legible.written_at(start), legible.written_at(end), kind_by_code[code], code)
 
     def _code(self, value: str) -> str:
         signed = hmac.digest(self._key, value.encode(errors="surrogatepass"), "sha256")
-        return signed[:4].hex().translate(_SPELLING)
+        return signed[:4].hex().translate(_HEX_TO_CONSONANTS)
 
 
-def _apart(edits: Iterable[Edit]) -> list[Edit]:
+def _merge_overlaps(edits: Iterable[Edit]) -> list[Edit]:
     """Edits that overlap become one, so that no end of a value is left showing."""
     kept: list[Edit] = []
     for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end)):
@@ -121,16 +149,10 @@ def _apart(edits: Iterable[Edit]) -> list[Edit]:
     return kept
 
 
-def texts_in(value: Any) -> list[str]:
-    texts: list[str] = []
-    with_texts(value, texts.append)
-    return texts
-
-
-def with_texts(value: Any, change: Callable[[str], object]) -> Any:
-    """JSON with each of its texts changed, the keys too."""
+def map_texts(value: Any, change: Callable[[str], object]) -> Any:
+    """A copy of some JSON in which `change` has been applied to each text, the keys too."""
     if isinstance(value, dict):
-        return {with_texts(key, change): with_texts(one, change) for key, one in value.items()}
+        return {map_texts(key, change): map_texts(item, change) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [with_texts(one, change) for one in value]
+        return [map_texts(item, change) for item in value]
     return change(value) if isinstance(value, str) else value

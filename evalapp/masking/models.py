@@ -4,7 +4,7 @@ from labeling.datasets.models import Dataset
 
 
 class Policy(models.Model):
-    """How a dataset is masked. One that has none gets these defaults."""
+    """How a dataset is masked. A dataset with no policy gets these defaults."""
 
     dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
     masks_traces = models.BooleanField(default=True)

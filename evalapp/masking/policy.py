@@ -1,4 +1,4 @@
-"""Each dataset's masker."""
+"""Reads and changes how a dataset is masked, and builds the masker that follows from that."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,7 @@ def masker_for_traces(dataset: Dataset) -> Masker | None:
 
 
 def masker_for_files(dataset_name: str) -> Masker:
-    """By name, because an import may be about to make the dataset."""
+    """Takes a name, because an import may be about to make the dataset."""
     policy = Policy.objects.filter(dataset__name=dataset_name.strip()).first()
     return masker_with(policy.patterns if policy else "")
 
@@ -35,7 +35,7 @@ def masker_for_files(dataset_name: str) -> Masker:
 def change_policy(
     dataset: Dataset, *, masks_traces: bool | None = None, patterns: Sequence[str] | None = None
 ) -> Policy:
-    """What is not given stays as it is. Patterns replace the earlier ones."""
+    """An argument of None changes nothing. New patterns replace the earlier ones."""
     policy = policy_of(dataset)
     if masks_traces is not None:
         policy.masks_traces = masks_traces

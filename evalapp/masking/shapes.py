@@ -1,4 +1,7 @@
-"""The personal data that is found without a lead's help: what it looks like, and its check."""
+"""Finds email addresses and card, bank, ID and phone numbers, with no pattern from a lead.
+
+Each has a shape: a regular expression for what it looks like, and a check from `values`.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -17,11 +20,11 @@ from evalapp.masking import values
 from evalapp.masking.values import Reader, checked_by
 
 
-class Found(NamedTuple):
+class Occurrence(NamedTuple):
     start: int
     end: int
     kind: str
-    value: str  # in one spelling
+    value: str  # the same however the value is written, so that it always gets the same code
 
 
 class Shape(NamedTuple):
@@ -29,34 +32,42 @@ class Shape(NamedTuple):
     pattern: regex.Pattern[str]
     read: Reader
 
-    def find(self, text: str) -> Iterator[Found]:
+    def find(self, text: str) -> Iterator[Occurrence]:
         position = 0
         while match := self.pattern.search(text, position):
-            # A match may have run on into the next number, such as a card's expiry date.
+            position = match.start() + 1
             written = match[0]
-            while written and not (value := self.read(written)):
-                written = written[: max(0, *map(written.rfind, " /"))].rstrip(" -/(")
-            position = match.start() + (len(written) or 1)
-            if written and value:
-                yield Found(match.start(), position, self.kind, value)
+            while written:
+                if value := self.read(written):
+                    position = match.start() + len(written)
+                    yield Occurrence(match.start(), position, self.kind, value)
+                    break
+                # The match may have run on into the next number, such as a card's expiry date.
+                last_gap = max(written.rfind(" "), written.rfind("/"), 0)
+                written = written[:last_gap].rstrip(" -/(")
 
 
-# Not \b: Chinese and Japanese put no space around a number. Nor is a part of a number one.
-_START, _END = r"(?<![0-9A-Za-z]|\d[-.])", r"(?![0-9A-Za-wyz]|[-.]\d)"
+# The edges of a number. `\b` would miss those in Chinese and Japanese, which have no spaces, and
+# would match a part of `1.2345678`. An `x` may follow, as before a phone's extension.
+_START = r"(?<![0-9A-Za-z]|\d[-.])"
+_END = r"(?![0-9A-Za-wyz]|[-.]\d)"
+# Further groups of digits, as in ` 555-0100` or ` (20) 7946`.
 _GROUPS = r"(?:(?:[-./ ]| [-/] | ?\(|\) ?)\d{1,13}){0,7}"
+# The number does not follow `ORD-`, `#` or a word such as `invoice`.
 _NO_ORDER = (
     r"(?<![A-Z]-|(?<!(?i:contact) ?)#"
     r"|(?i:order|invoice|isbn|part|ticket|tracking)(?i: number| no| id| is)*\W{1,3})"
 )
-_NO_TABLE = r"(?!(?<=\d )0\d )"  # as in a row of months: 12 01 02 03 04 05
-_WORD = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"  # where one begins, also in homePhone
+_NO_TABLE = r"(?!(?<=\d )0\d )"  # The number is not in a row of months: 12 01 02 03 04 05.
+_WORD_START = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"  # also in `homePhone`
+# What may stand between a name and its number, as in `phone number is: `.
 _LINK = (
     r"(?:['’]s|[^\w+(]|_|number|num|no|nr|nummer|is|was|ist|lautet|me|us|back|at|on|unter){0,12}?"
 )
 
 _LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}\p{Mn}"
 _MAILBOX = rf"(?:[{_LETTER}\d_][{_LETTER}\d_.%+'-]{{0,63}}+|[^\W\d{_LETTER}]{{1,16}}+)"
-# Not logo@2x.png, and not on into a link that follows without a space.
+# A domain is not the `2x.png` of `logo@2x.png`, and ends before a link that follows with no space.
 _DOMAIN = rf"(?!\dx\.)(?:[{_LETTER}\d-]{{1,63}}+\.){{1,8}}(?:(?!https?:)[{_LETTER}]){{2,24}}"
 
 
@@ -65,12 +76,14 @@ def _number(kind: str, pattern: str, read: Reader) -> Shape:
 
 
 def _named(kind: str, names: str, pattern: str, read: Reader = values.long_number) -> Shape:
-    """A number with no check of its own, which only the words before it give away."""
-    return Shape(kind, regex.compile(rf"{_WORD}(?i:(?:{names}){_LINK})\K{pattern}{_END}"), read)
+    """A number with no check of its own. It counts only after one of the `names`, as `phone`."""
+    return Shape(
+        kind, regex.compile(rf"{_WORD_START}(?i:(?:{names}){_LINK})\K{pattern}{_END}"), read
+    )
 
 
 EMAIL = Shape("EMAIL", regex.compile(f"{_MAILBOX}@{_DOMAIN}"), values.email)
-# Where two find the same characters, the earlier one names them.
+# Where two shapes find the same characters, the earlier shape gives the kind.
 NUMBERS = (
     _number("CARD", r"\d{14,19}|\d{4}([-.]| {1,2})\d{4,6}(?:\1\d{3,5}){1,3}", values.card),
     _number("BANK", r"[A-Za-z]{2}\d\d(?:[ -]?[0-9A-Za-z]){11,30}", values.bank_account),
@@ -123,21 +136,21 @@ NUMBERS = (
 )
 _ANY_NUMBER = regex.compile(rf"{_START}(?:\(\d{{2,5}}\) ?|[A-Z]{{0,2}})\d{{1,19}}{_GROUPS}{_END}")
 _SIX_DIGITS = regex.compile(r"\d(?:\D{0,3}\d){5,}")
-_REACH = 100  # characters on either side of those, for the rest of a value and for its name
+_REACH = 100  # characters on either side of the digits, for the rest of a value and its name
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[Occurrence]:
     if "@" in text:
         yield from EMAIL.find(text)
     yield from _near_digits(text, NUMBERS)
 
 
-def find_numbers(text: str, read: Reader) -> Iterator[Found]:
-    """Numbers of any shape, if `read` knows them."""
+def find_numbers(text: str, read: Reader) -> Iterator[Occurrence]:
+    """Finds the numbers of any shape for which `read` gives a value."""
     return _near_digits(text, [Shape("", _ANY_NUMBER, read)])
 
 
-def _near_digits(text: str, shapes: Sequence[Shape]) -> Iterator[Found]:
+def _near_digits(text: str, shapes: Sequence[Shape]) -> Iterator[Occurrence]:
     """Most of a text is far from any long number, and need not be searched for every shape."""
     stretches: list[list[int]] = []
     for digits in _SIX_DIGITS.finditer(text):
@@ -147,5 +160,6 @@ def _near_digits(text: str, shapes: Sequence[Shape]) -> Iterator[Found]:
         else:
             stretches.append([start, end])
     for start, end in stretches:
-        for found in (one for shape in shapes for one in shape.find(text[start:end])):
-            yield found._replace(start=start + found.start, end=start + found.end)
+        for shape in shapes:
+            for inner in shape.find(text[start:end]):
+                yield inner._replace(start=start + inner.start, end=start + inner.end)

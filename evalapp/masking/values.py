@@ -1,6 +1,6 @@
-"""Whether some characters are a card, a phone number or the like.
+"""Checks whether some characters are a card, a phone number or the like.
 
-Each function gives the value in one spelling, however it was written, or None if it is no such.
+Each function gives the value in one spelling, however it was written, or None if the check fails.
 """
 
 import re
@@ -13,22 +13,22 @@ from stdnum.cn import ric
 Reader = Callable[[str], str | None]
 
 # Visa, Mastercard and Mir, American Express, Diners Club, JCB, Discover and UnionPay.
-_ISSUED = re.compile(
+_ISSUED_CARD = re.compile(
     r"4\d{15}(\d{3})?|(5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|35\d{14}|6[0245]\d{14,17}"
 )
 _DATE = re.compile(
     r"\d\d?([-./ ])\d\d?\1(19|20)\d\d\b|(19|20)\d\d([-./])\d\d?\4\d\d?\b"
     r"|\d\d([./])\d\d\5\d\d( |$)|(19|20)\d\d ?[-/] ?(19|20)\d\d$"
 )
-_AMOUNT = re.compile(r"\+\d{4,}\.\d+$|\+\d{1,3}([. ]\d00)+$")  # by which something grew
-_ROUND = re.compile(r"0 \d\d00$")
+_AMOUNT = re.compile(r"\+\d{4,}\.\d+$|\+\d{1,3}([. ]\d00)+$")  # a rise, such as `+12 500 000`
+_ROUND_AMOUNT = re.compile(r"0 \d\d00$")
 _POSSIBLE = phonenumbers.ValidationResult.IS_POSSIBLE
-# Countries whose numbers begin with 0 at home. Between them they allow most others' too.
+# Countries whose numbers begin with 0 at home. Their rules also accept most other countries'.
 _DIAL_ZERO = ("GB", "DE", "FR", "IT", "NL", "SE", "AU", "IN", "JP")
 
 
 def plain(written: str) -> str:
-    """Without leading zeros, which a phone number has at home and not from abroad."""
+    """Only the letters and digits, without the leading zeros that a phone number has at home."""
     return "".join(filter(str.isalnum, written)).upper().lstrip("0")
 
 
@@ -42,7 +42,7 @@ def email(written: str) -> str:
 
 def card(written: str) -> str | None:
     digits = plain(written)
-    return digits if _ISSUED.fullmatch(digits) and luhn.is_valid(digits) else None
+    return digits if _ISSUED_CARD.fullmatch(digits) and luhn.is_valid(digits) else None
 
 
 def bank_account(written: str) -> str | None:
@@ -55,7 +55,7 @@ def chinese_id(written: str) -> str | None:
 
 
 def long_number(written: str) -> str | None:
-    """For a number that the words before it have named."""
+    """Accepts any long number but a date, where other words have shown it to be personal."""
     is_long = 6 <= sum(map(str.isdigit, written)) <= 19
     return plain(written) if is_long and not _DATE.match(written) else None
 
@@ -64,7 +64,7 @@ def international_phone(written: str) -> str | None:
     number = _parsed(re.sub(r"^00", "+", written), None)
     if number is None or _AMOUNT.match(written):
         return None
-    # Only a plus sign is sure enough to do without a known area code.
+    # After a plus sign the right length is enough. After `00` the area code must exist too.
     is_known = phonenumbers.is_valid_number(number)
     is_possible = phonenumbers.is_possible_number_with_reason(number) == _POSSIBLE
     is_phone = is_known or (is_possible and written.startswith("+"))
@@ -76,9 +76,9 @@ def american_phone(written: str) -> str:
 
 
 def spaced_american_phone(written: str) -> str | None:
-    """Spaces also part the amounts of a table, so it takes a real area code, and is not round."""
+    """Amounts in a table look alike, so this needs a real area code and must not be round."""
     number = _parsed(written, "US")
-    is_phone = number and phonenumbers.is_valid_number(number) and not _ROUND.search(written)
+    is_phone = number and phonenumbers.is_valid_number(number) and not _ROUND_AMOUNT.search(written)
     return american_phone(written) if is_phone else None
 
 
@@ -97,7 +97,7 @@ def named_phone(written: str) -> str | None:
 
 
 def without_long_distance(digits: str) -> str:
-    """North America's 1."""
+    """Drops the 1 that North Americans dial before an area code."""
     return digits[1:] if len(digits) == 11 and digits[0] == "1" and digits[1] > "1" else digits
 
 

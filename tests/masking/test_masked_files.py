@@ -44,7 +44,7 @@ ROW = {
 def everything_stored():
     return repr(
         [
-            [bytes(one) if isinstance(one, memoryview) else one for one in values]
+            [bytes(value) if isinstance(value, memoryview) else value for value in values]
             for model in apps.get_models()
             for values in model.objects.values_list()
         ]
@@ -67,7 +67,7 @@ def test_every_text_is_masked_and_claims_and_evidence_keep_their_places(command)
     stored = Row.objects.get()
     found = ledger(stored.dataset, stored.key)
     assert kinds(stored.question) == "What is the limit of <CUSTOMER>?"
-    assert [kinds(stored.answer[one.start : one.end]) for one in found.claims[:2]] == [
+    assert [kinds(stored.answer[claim.start : claim.end]) for claim in found.claims[:2]] == [
         "Ask <EMAIL>",
         "The limit is 12.",
     ]

@@ -1,1 +1,1 @@
-"""Working out what each column of a file means."""
+"""Works out what each column of a user's file means. `mapping` is the way in."""

@@ -1,4 +1,4 @@
-"""What Ragas, DeepEval and people call the fields of a row."""
+"""The names that Ragas, DeepEval and people give to the fields of a row, from sure to doubtful."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from labeling.errors import InputError
 
-NAMES = {
+SURE_NAMES = {
     "id": ("id",),
     "question": ("question", "user_input", "input", "query"),
     "contexts": (
@@ -20,7 +20,7 @@ NAMES = {
     "reference": ("reference", "ground_truth", "ground_truths", "expected_output"),
     "rag_version": ("rag_version",),
 }
-# These count only where a row has none of the names above.
+# A lesser name counts only where the row has no sure name for the field.
 _LESSER_NAMES = {
     "question": "questions queries user_question user_query question_text query_text",
     "contexts": """context retrieval_contexts retrieved_chunks retrieved_documents retrieved_docs
@@ -35,8 +35,8 @@ _LESSER_NAMES = {
         reference_output ground_truth_answer groundtruth gt_answer gold_answer golden_answer
         correct_answer true_answer ideal_answer""",
 }
-# These often mean something else. They count only where no other column holds the field, and
-# beside such a column they are ordinary tags.
+# A last resort often means something else. It counts only where no other column holds the field.
+# Otherwise its column becomes a tag, without a warning.
 _LAST_RESORTS = {
     "question": """inputs request user_message user_prompt input_text messages turns conversation
         conversations dialogue frage pregunta pergunta domanda vraag fråga spørsmål pytanie soru
@@ -54,81 +54,90 @@ _LAST_RESORTS = {
         respuesta_esperada referência resposta_esperada riferimento эталон эталонный_ответ
         参考答案 标准答案 正解 정답""",
 }
-RATING = "rating"  # no column holds it by name alone: its owner has to say that people gave it
-MAPPABLE = (*NAMES, RATING)
-_OF_SEVERAL_COLUMNS = ("contexts", RATING)
+RATING = "rating"  # No name gives this field. The user has to say that people gave the marks.
+MAPPABLE = (*SURE_NAMES, RATING)
+_FIELDS_WITH_SEVERAL_COLUMNS = ("contexts", RATING)
 FieldMapping = Mapping[str, str | list[str]]  # a column or several, by field
 
-FIELD_BY_NAME = {name: field for field, names in NAMES.items() for name in names}
+FIELD_BY_SURE_NAME = {name: field for field, names in SURE_NAMES.items() for name in names}
 FIELD_BY_LESSER_NAME = {
     name: field for field, names in _LESSER_NAMES.items() for name in names.split()
 }
 FIELD_BY_LAST_RESORT = {
     name: field for field, names in _LAST_RESORTS.items() for name in names.split()
 }
+_FIELD_BY_ANY_NAME = FIELD_BY_LAST_RESORT | FIELD_BY_LESSER_NAME | FIELD_BY_SURE_NAME
+_NAME_BY_LETTERS = {name.replace("_", ""): name for name in _FIELD_BY_ANY_NAME}
+
 # context_1, Chunk 2, contexts.0, retrieved_contexts[3], passage4
 _NUMBERED = re.compile(r"(.*?[^\W\d_])_?(\d{1,4})")
-_CHUNK = re.compile(r"(retrieved_|retrieval_)?(context|chunk|passage|document|doc)s?(_text)?")
-_COPY = re.compile(r" \(\d+\)$")
+_CHUNK_NAME = re.compile(r"(retrieved_|retrieval_)?(context|chunk|passage|document|doc)s?(_text)?")
+_COPY_MARK = re.compile(r" \(\d+\)$")  # as in `answer (2)`
 
 
 @lru_cache(maxsize=4096)
 def plain_name(column: str) -> str:
     """`actualOutput`, `Actual Output` and `ACTUAL-OUTPUT` are all `actual_output`."""
-    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower()))
-
-
-def _run_together(fields: dict[str, str]) -> dict[str, str]:
-    return {name.replace("_", ""): name for name in fields}
-
-
-_FIELD_BY_ANY_NAME = FIELD_BY_LAST_RESORT | FIELD_BY_LESSER_NAME | FIELD_BY_NAME
-_SPELLINGS = _run_together(_FIELD_BY_ANY_NAME)
-
-
-def any_field_named(name: str) -> str | None:
-    return _FIELD_BY_ANY_NAME.get(name)
+    without_camel_case = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)
+    return "_".join(re.findall(r"[^\W_]+", without_camel_case.lower()))
 
 
 @lru_cache(maxsize=4096)
 def known_name(column: str) -> str:
-    """Also sees through `USERINPUT`, and through the mark of a header's second `answer`."""
-    name = plain_name(_COPY.sub("", column))
-    return _SPELLINGS.get(name.replace("_", ""), plain_name(column))
+    """Like `plain_name`, but also reads `USERINPUT` as `user_input`, and `answer (2)` as `answer`.
+
+    It does so only for the names in this module. `note (2)` stays `note_2`.
+    """
+    letters = plain_name(_COPY_MARK.sub("", column)).replace("_", "")
+    return _NAME_BY_LETTERS.get(letters, plain_name(column))
 
 
-def distinct(names: Iterable[str]) -> list[str]:
+def field_named(column: str) -> str | None:
+    """The field for which the column has a sure name, a lesser name or a last resort."""
+    return _FIELD_BY_ANY_NAME.get(known_name(column))
+
+
+def make_distinct(names: Iterable[str]) -> list[str]:
     """The second `answer` becomes `answer (2)`, so that a mapping can tell the two apart."""
-    found: dict[str, None] = {}
+    distinct_names: dict[str, None] = {}  # The keys serve as an ordered set.
     for name in names:
-        own, copy = name, 1
-        while own in found:
-            own = f"{name} ({(copy := copy + 1)})"
-        found[own] = None
-    return list(found)
+        candidate, copy_number = name, 1
+        while candidate in distinct_names:
+            copy_number += 1
+            candidate = f"{name} ({copy_number})"
+        distinct_names[candidate] = None
+    return list(distinct_names)
 
 
-def numbered(column: str) -> tuple[str, int] | None:
-    found = _NUMBERED.fullmatch(plain_name(column))
-    return (found[1], int(found[2])) if found else None
+def stem_and_number(column: str) -> tuple[str, int] | None:
+    """`Chunk 2` gives `chunk` and 2. None for a name that does not end in a number."""
+    match = _NUMBERED.fullmatch(plain_name(column))
+    return (match[1], int(match[2])) if match else None
 
 
 def is_chunk_name(stem: str) -> bool:
-    return bool(_CHUNK.fullmatch(stem))
+    return bool(_CHUNK_NAME.fullmatch(stem))
 
 
 def is_about_chunks(column: str) -> bool:
-    """Such as `reference_contexts`, but not `chunk_ids`."""
+    """True of `reference_contexts`, but not of `chunk_ids`."""
     return is_chunk_name(plain_name(column).rpartition("_")[2])
 
 
 def parse_mapping(pairs: Iterable[str]) -> dict[str, str | list[str]]:
-    columns: dict[str, list[str]] = {}
+    """Reads the user's pairs, such as `answer=Bot reply`, into the columns of each field."""
+    columns_by_field: dict[str, list[str]] = {}
     for pair in pairs:
-        name, _, column = (part.strip() for part in pair.partition("="))
-        field = RATING if plain_name(name) == RATING else FIELD_BY_NAME.get(plain_name(name))
+        typed_field, _, column = pair.partition("=")
+        name, column = plain_name(typed_field), column.strip()
+        field = RATING if name == RATING else FIELD_BY_SURE_NAME.get(name)
         if not field or not column:
             raise InputError(f"Cannot map {pair!r}. Give FIELD=COLUMN for: {', '.join(MAPPABLE)}.")
-        earlier = columns.get(field, []) if field in _OF_SEVERAL_COLUMNS else []
-        columns[field] = [*earlier, column]
-    return {field: named if len(named) > 1 else named[0] for field, named in columns.items()}
+        if field in _FIELDS_WITH_SEVERAL_COLUMNS:
+            columns_by_field.setdefault(field, []).append(column)
+        else:
+            columns_by_field[field] = [column]
+    return {
+        field: columns if len(columns) > 1 else columns[0]
+        for field, columns in columns_by_field.items()
+    }

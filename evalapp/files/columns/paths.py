@@ -1,55 +1,62 @@
-"""Fields inside objects, as evaluation tools export them. Each has a path: `outputs.answer`."""
+"""Tells which field of the row is at a path such as `outputs.answer` or `inputs/question`.
+
+Evaluation tools export a row's fields inside objects, which are called wrappers here.
+"""
 
 from functools import lru_cache
 
-from evalapp.files.columns.names import any_field_named, known_name, plain_name
+from evalapp.files.columns.names import field_named, plain_name
 
-# What a bare text means inside each object: `input.value` is the question.
-_FIELD_BY_WRAPPER = {
-    **dict.fromkeys(("input", "inputs", "request", "query", "question", "user_input"), "question"),
-    **dict.fromkeys(("output", "outputs", "response", "answer", "actual_output"), "answer"),
-    **dict.fromkeys(("prediction", "task_output", "result", "generation"), "answer"),
-    **dict.fromkeys(("reference", "reference_output", "reference_outputs"), "reference"),
-    **dict.fromkeys(("expected", "expected_output", "expectations"), "reference"),
-    **dict.fromkeys(("ground_truth", "target", "gold"), "reference"),
+# The field that each wrapper is about.
+_WRAPPERS = {
+    "question": "input inputs request query question user_input",
+    "answer": """output outputs response answer actual_output prediction task_output result
+        generation""",
+    "reference": """reference reference_output reference_outputs expected expected_output
+        expectations ground_truth target gold""",
 }
-_EXAMPLES = ("example", "dataset", "dataset_item")  # their outputs are the wanted ones
+_FIELD_BY_WRAPPER = {name: field for field, names in _WRAPPERS.items() for name in names.split()}
+# These wrappers are about no field in particular.
 _NEUTRAL = ("vars", "data", "sample", "item", "row", "test_case", "run", "attributes", "retrieval")
-_BARE_TEXT = ("text", "content", "value", "message")
-
-
-def is_wrapper(name: str) -> bool:
-    """Whether an object of this name may hold fields of the row."""
-    plain = plain_name(name)
-    return plain in _FIELD_BY_WRAPPER or plain in _NEUTRAL or plain in _EXAMPLES
+# These hold a test set's example, whose output is the wanted one: `example.outputs.answer`.
+_EXAMPLES = ("example", "dataset", "dataset_item")
+# These keys hold the field that their wrapper is about: `input.value` is the question.
+_GENERIC_KEYS = ("text", "content", "value", "message")
 
 
 @lru_cache(maxsize=4096)
 def field_at(path: str) -> str | None:
-    *outer, key = _parts(path)
-    if key in _BARE_TEXT and outer[-1:] == ["message"]:  # response.message.content
-        outer.pop()
-    if not outer or not all(map(is_wrapper, outer)):
+    *wrappers, key = _split(path)
+    if key in _GENERIC_KEYS and wrappers and wrappers[-1] == "message":  # response.message.content
+        wrappers.pop()
+    if not wrappers or not all(map(_is_wrapper, wrappers)):
         return None
-    side = next(filter(None, map(_FIELD_BY_WRAPPER.get, reversed(outer))), None)
-    is_expected = "reference" in map(_FIELD_BY_WRAPPER.get, outer) or (
-        side == "answer" and outer[0] in _EXAMPLES
-    )
-    field = side if key in _BARE_TEXT else any_field_named(known_name(key))
-    if key in ("result", "messages") and side == "answer":  # as LangChain and LangGraph name it
-        field = "answer"
-    if is_expected:  # the chunks on this side are the ideal ones, and not what was retrieved
+    wrapper_fields = [_FIELD_BY_WRAPPER[name] for name in wrappers if name in _FIELD_BY_WRAPPER]
+    innermost_field = wrapper_fields[-1] if wrapper_fields else None
+    if key in _GENERIC_KEYS:
+        field = innermost_field
+    elif key in ("result", "messages") and innermost_field == "answer":
+        field = "answer"  # LangChain has `outputs.result`, and LangGraph `outputs.messages`.
+    else:
+        field = field_named(key)
+    is_examples_output = innermost_field == "answer" and wrappers[0] in _EXAMPLES
+    if "reference" in wrapper_fields or is_examples_output:
+        # Among what is expected, an answer is the reference, and chunks are not the retrieved ones.
         return "reference" if field in ("answer", "reference") else None
-    return None if field == "id" else field
+    return None if field == "id" else field  # `outputs.id` is not the row's id.
 
 
-def is_doubtful(column: str) -> bool:
+def is_doubtful_answer(column: str) -> bool:
     """Whether a path only might be the answer, as `result.value` or `Input/Output` might."""
-    *outer, key = _parts(column)
-    if not outer or field_at(column) is None:
+    *wrappers, key = _split(column)
+    if not wrappers or field_at(column) is None:
         return False
-    return key in _BARE_TEXT or _FIELD_BY_WRAPPER.get(outer[-1]) != "answer"
+    return key in _GENERIC_KEYS or _FIELD_BY_WRAPPER.get(wrappers[-1]) != "answer"
 
 
-def _parts(path: str) -> list[str]:
+def _is_wrapper(name: str) -> bool:
+    return name in _FIELD_BY_WRAPPER or name in _NEUTRAL or name in _EXAMPLES
+
+
+def _split(path: str) -> list[str]:
     return [plain_name(part) for part in path.replace("/", ".").split(".")]

@@ -1,4 +1,4 @@
-"""People's marks for whole answers, such as pass and fail or 1 to 5, as ratings from 0 to 1."""
+"""Reads people's marks for answers, such as pass and fail or 1 to 5, as ratings of 0 to 1."""
 
 import re
 from collections import defaultdict
@@ -21,58 +21,72 @@ _FAIL = """fail failed no n false bad incorrect wrong reject rejected down 👎 
     nicht_bestanden durchgefallen schlecht non faux échec mauvais não falso incorrecto suspenso
     incorreto errato нет неверно ложь 否 错 错误 不通过 不合格 いいえ × 아니오"""
 _VALUE_BY_WORD = dict.fromkeys(_PASS.split(), 1.0) | dict.fromkeys(_FAIL.split(), 0.0)
+# `4/5`, `4 out of 5`, `4 stars` or `★★★★☆`, once each space has become an underscore.
 _OUT_OF_FIVE = re.compile(r"([1-5](?:[.,]\d+)?)_?(?:/_?5|(?:out_)?of_5|stars?)|([★⭐]{1,5})☆*")
+# The words around a metric's name in `human_faithfulness` and `faithfulness_label`.
 _BY_PEOPLE = re.compile(r"^(human|expert|manual|reviewer)_|_(human|rating|label)$")
 
 
 class Ratings:
-    """A 1 is a pass in one column and the worst mark in another, so `learn` comes first."""
+    """Reads the columns that the user has mapped to `rating`.
 
-    def __init__(self) -> None:
-        self._out_of_five: set[str] = set()
+    A 1 is a pass in one column and the worst of five marks in another. So this first goes through
+    all the `entries` of the file, to learn each column's scale.
+    """
 
-    def learn(self, entries: Iterable[Entry], roles: Roles) -> None:
-        numbers: dict[str, dict[float, str]] = defaultdict(dict)  # each with its first place
+    def __init__(self, entries: Iterable[Entry], roles: Roles) -> None:
+        first_places: dict[str, dict[float, str]] = defaultdict(dict)  # by column, then by number
         for entry in entries:
             if entry.fault or not isinstance(entry.given, dict):
                 continue
             for column in roles.layout(entry.given).fields.get(RATING, ()):
-                with suppress(ValueError):  # a word, which needs no scale
-                    if (number := number_in(entry.given[column], is_cells=True)) is not None:
-                        numbers[column].setdefault(number, entry.place)
-        self._out_of_five = {name for name in numbers if _is_out_of_five(name, numbers[name])}
+                with suppress(ValueError):  # A word such as `pass` needs no scale.
+                    number = number_in(entry.given[column], is_cells=True)
+                    if number is not None:
+                        first_places[column].setdefault(number, entry.place)
+        self._columns_out_of_five = {
+            column for column, places in first_places.items() if _is_out_of_five(column, places)
+        }
 
-    def of(self, marks: dict[str, Any]) -> list[dict[str, Any]]:
-        """A row's `human_scores`. Each column counts as one person, under the column's name."""
-        values = {column: self._value(column, mark) for column, mark in marks.items()}
+    def as_human_scores(self, marks: dict[str, Any]) -> list[dict[str, Any]]:
+        """One row's marks, by column. Each column counts as one person, under the column's name."""
+        ratings = {column: self._rating(column, mark) for column, mark in marks.items()}
         return [
-            {"annotator": column, "metric": _metric_of(column), "value": value}
-            for column, value in values.items()
-            if value is not None
+            {"annotator": column, "metric": _rated_metric(column), "value": rating}
+            for column, rating in ratings.items()
+            if rating is not None
         ]
 
-    def _value(self, column: str, mark: Any) -> float | None:
-        with suppress(ValueError):
+    def _rating(self, column: str, mark: Any) -> float | None:
+        try:
             number = number_in(mark, is_cells=True)
-            return _scaled(number) if number and column in self._out_of_five else number
-        word = "_".join(normalize("NFKC", as_text(mark)).lower().split()).strip(".!\ufe0f")
-        if word in _VALUE_BY_WORD:
-            return _VALUE_BY_WORD[word]
-        if match := _OUT_OF_FIVE.fullmatch(word):
-            stars = len(match[2]) if match[2] else float(match[1].replace(",", "."))
-            return _scaled(stars)
-        raise InputError(
-            f"`{column}` is {as_text(mark)[:40]}, but a rating is pass or fail, yes or no, "
-            "a mark from 1 to 5, or a number from 0 to 1"
-        )
+        except ValueError:
+            return _rating_in_words(column, as_text(mark))
+        return _from_five(number) if number and column in self._columns_out_of_five else number
 
 
-def _scaled(mark: float) -> float:
+def _rating_in_words(column: str, mark: str) -> float:
+    # U+FE0F is an invisible character that may follow an emoji such as ✔.
+    word = "_".join(normalize("NFKC", mark).lower().split()).strip(".!\ufe0f")
+    if word in _VALUE_BY_WORD:
+        return _VALUE_BY_WORD[word]
+    if match := _OUT_OF_FIVE.fullmatch(word):
+        digits, stars = match.groups()
+        return _from_five(len(stars) if stars else float(digits.replace(",", ".")))
+    raise InputError(
+        f"`{column}` is {mark[:40]}, but a rating is pass or fail, yes or no, "
+        "a mark from 1 to 5, or a number from 0 to 1"
+    )
+
+
+def _from_five(mark: float) -> float:
+    """A mark of 1 becomes 0, and a mark of 5 becomes 1."""
     return (mark - 1) / 4
 
 
-def _is_out_of_five(column: str, places: dict[float, str]) -> bool:
-    lowest, highest = min(places), max(places)
+def _is_out_of_five(column: str, place_by_number: dict[float, str]) -> bool:
+    """Raises InputError if the numbers fit both scales, or neither."""
+    lowest, highest = min(place_by_number), max(place_by_number)
     if lowest == highest == 1:
         raise InputError(
             f"every number in `{column}` is 1, which could be a pass or the worst of five marks. "
@@ -82,13 +96,14 @@ def _is_out_of_five(column: str, places: dict[float, str]) -> bool:
         return False
     if lowest >= 1 and highest <= 5:
         return True
-    odd = highest if highest > 5 else lowest
+    misfit = highest if highest > 5 else lowest
     raise InputError(
-        f"{places[odd]}: `{column}` is {odd:g}, and runs from {lowest:g} to {highest:g}. "
+        f"{place_by_number[misfit]}: `{column}` is {misfit:g}, "
+        f"and runs from {lowest:g} to {highest:g}. "
         "Ratings run from 1 to 5, or from 0 to 1. Scale them, and leave a missing one empty."
     )
 
 
-def _metric_of(column: str) -> str:
+def _rated_metric(column: str) -> str:
     """`human_faithfulness` rates faithfulness. Any other column rates the answer as a whole."""
     return metric_named(_BY_PEOPLE.sub("", plain_name(column))) or RATING

@@ -1,19 +1,19 @@
-"""A CSV, TSV or xlsx file as sheets of cells. Every cell is text, and nothing is interpreted."""
+"""Reads a CSV, a TSV or a workbook as sheets of cells. Each cell is text, and is left as it is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from evalapp.files.formats import delimited
+from evalapp.files.formats.entries import NumberedRows
 from evalapp.files.formats.text_file import UTF_8
 from evalapp.files.formats.workbooks import excel
 
 
 class CellSheet(NamedTuple):
-    name: str  # empty in a text file
+    name: str  # A text file is one sheet, whose name is empty.
     hidden: bool
-    # Those that are not empty, each with its line in a text file or its row number in Excel.
-    rows: Iterator[tuple[int, list[str]]]
+    rows: NumberedRows  # without the empty rows
 
     def place(self, number: int) -> str:
         return f"row {number} of `{self.name}`" if self.name else f"line {number}"
@@ -22,11 +22,13 @@ class CellSheet(NamedTuple):
 def sheets_of(
     path: Path, encoding: str = UTF_8, is_header: Callable[[list[str]], bool] = lambda _: False
 ) -> list[CellSheet]:
-    """A text file's separator is the one under which a row `is_header`, or else the most even."""
+    """`is_header` recognises the header's cells, which helps to guess a text file's separator."""
     if excel.is_workbook(path):
-        return [CellSheet(name, hidden, _filled(rows)) for name, hidden, rows in excel.read(path)]
-    return [CellSheet("", False, _filled(delimited.read(path, encoding, is_header)))]
+        sheets = excel.read(path)
+    else:
+        sheets = [("", False, delimited.read(path, encoding, is_header))]
+    return [CellSheet(name, hidden, _without_empty_rows(rows)) for name, hidden, rows in sheets]
 
 
-def _filled(rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+def _without_empty_rows(rows: NumberedRows) -> NumberedRows:
     return ((number, cells) for number, cells in rows if any(map(str.strip, cells)))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,14 +12,13 @@ from evalapp.files.formats.entries import Entry
 from evalapp.files.formats.limits import MAX_CELL
 from labeling.errors import InputError
 
-MAX_LINE = text_file.MAX_LINE
-MAX_SPREAD = 256 * 2**20  # spread JSON is read whole, and lines one by one
-# A comma too many or too few between two rows cannot change what they say.
-_BETWEEN_ROWS = re.compile(r"[\s,\ufeff]*")
+_MAX_SPREAD = 256 * 2**20  # Spread JSON has a limit of its own, because it is read whole.
+# Commas between rows are skipped like spaces. One too many or too few cannot change the rows.
+_NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
 
 
 class Number(float):
-    """Keeps its spelling, since an answer or a version of 3.10 is not 3.1."""
+    """A float that keeps its spelling, since an answer or a version of 3.10 is not 3.1."""
 
     spelling: str
 
@@ -32,14 +31,21 @@ class Number(float):
         return self.spelling
 
 
+class _InvalidJson(InputError):
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(f"{place}: {cause}.")
+        self.place = place
+        self.cause = cause
+
+
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """`dict` alone would silently keep the last of two values."""
-    found = dict(pairs)
-    if len(found) < len(pairs):
+    """Like `dict`, but refuses a key that has two values, where `dict` would keep the last."""
+    values_by_key = dict(pairs)
+    if len(values_by_key) < len(pairs):
         for key, value in pairs:
-            if found[key] != value:
+            if values_by_key[key] != value:
                 raise InputError(f"`{key}` is given twice, with different values")
-    return found
+    return values_by_key
 
 
 _DECODER = json.JSONDecoder(
@@ -50,99 +56,104 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def read(path: Path) -> Iterator[tuple[str, Any]]:
-    """Each value in the file, with its place as a message would name it."""
-    for entry in entries(path):
-        if entry.fault:
-            raise InputError(f"{entry.place}: {entry.fault}.")
-        yield entry.place, entry.given
-
-
-def entries(path: Path, encoding: str = text_file.UTF_8) -> Iterator[Entry]:
-    """Where each line stands alone, a bad one does not keep the next from being read."""
-    lines = enumerate(map(_unless_a_fence, text_file.lines(path, encoding, newline="\n")), 1)
-    number, first = next(((n, line) for n, line in lines if line.strip()), (1, ""))
-    if _goes_on(first.rstrip()):
-        yield from _values(_whole(first, (line for _, line in lines)), number)
+def read(path: Path, encoding: str) -> Iterator[Entry]:
+    """Each value in the file. In JSON Lines, a bad line becomes an entry with a fault."""
+    lines = map(_blank_if_fence, text_file.lines(path, encoding, newline="\n"))
+    numbered_lines = enumerate(lines, 1)
+    filled_lines = ((number, line) for number, line in numbered_lines if line.strip())
+    first_number, first_line = next(filled_lines, (1, ""))
+    if _ends_inside_a_value(first_line.rstrip()):
+        yield from _entries_in(_whole_text(first_line, lines), first_number)
         return
     first_fault = None
-    for own_number, line in chain([(number, first)], lines):
+    for number, line in chain([(first_number, first_line)], numbered_lines):
         try:
-            yield from _values(line.rstrip(), own_number)
-        except _Broken as error:
-            if len(line) > MAX_CELL or line.lstrip().startswith("[{"):  # many rows, not one
+            yield from _entries_in(line.rstrip(), number)
+        except _InvalidJson as error:
+            holds_many_rows = len(line) > MAX_CELL or line.lstrip().startswith("[{")
+            if holds_many_rows:
                 raise
             first_fault = first_fault or error
             yield Entry(error.place, line.rstrip(), error.cause)
         except InputError as error:
             # A comment above a list that is spread over lines makes the list look cut short.
+            # The comment is the real fault.
             raise (first_fault or error) from None
 
 
-def _unless_a_fence(line: str) -> str:
-    """JSON that was copied from a chat often has Markdown's fence around it."""
+def is_list_item(entry: Entry) -> bool:
+    """Whether `read` took the entry out of a list, as its place "line 1, row 2" shows."""
+    return ", row" in entry.place
+
+
+def _blank_if_fence(line: str) -> str:
+    """JSON that was copied from a chat often has Markdown's fence, ```json, around it."""
     return "\n" if line.startswith("```") else line
 
 
-class _Broken(InputError):
-    def __init__(self, place: str, cause: str) -> None:
-        super().__init__(f"{place}: {cause}.")
-        self.place, self.cause = place, cause
+def _ends_inside_a_value(line: str) -> bool:
+    """Whether the line is valid as far as it goes, but unfinished, as `[` or `{"id": 1,` is."""
+    try:
+        json.loads(line.lstrip("\ufeff"))
+    except json.JSONDecodeError as error:
+        return not error.doc[error.pos :].strip(", ")
+    except (RecursionError, ValueError):
+        return False
+    return False
 
 
-def _whole(first: str, rest: Iterator[str]) -> str:
-    lines, size = [first], len(first)
-    for line in rest:
+def _whole_text(first_line: str, later_lines: Iterator[str]) -> str:
+    lines, size = [first_line], len(first_line)
+    for line in later_lines:
         lines.append(line)
-        if (size := size + len(line)) > MAX_SPREAD:
+        size += len(line)
+        if size > _MAX_SPREAD:
             raise InputError(
                 "its first line is not a whole row, and such a file may have "
-                f"{MAX_SPREAD >> 20} MB. Write one row a line."
+                f"{_MAX_SPREAD >> 20} MB. Write one row a line."
             )
     return "".join(lines).rstrip()
 
 
-def _goes_on(line: str) -> bool:
-    """Whether the line is valid as far as it goes, but ends inside a value."""
-    try:
-        json.loads(line.lstrip("\ufeff"))
-    except (RecursionError, ValueError) as error:
-        return isinstance(error, json.JSONDecodeError) and not error.doc[error.pos :].strip(", ")
-    return False
+def _entries_in(text: str, first_line: int) -> Iterator[Entry]:
+    """The values of a text that begins on `first_line`, and the items of its lists.
 
-
-def _values(text: str, first_line: int) -> Iterator[Entry]:
-    """A list is taken apart here, and not by `json`, so that each of its rows has a line."""
-    line, start, end = first_line, 0, 0
-    rows: Iterator[int] | None = None  # counts inside a list
-    while (gap := _BETWEEN_ROWS.match(text, end)) and gap.end() < len(text):
-        line += text.count("\n", start, gap.end())
-        start = gap.end()
-        if text[start] == ("]" if rows else "["):
-            rows, end = None if rows else count(1), start + 1
+    A list is taken apart here, and not by `json`, so that a message can name each item's line.
+    """
+    line = first_line
+    start = end = 0  # of the last value or bracket
+    is_in_list, row_number = False, 0
+    while next_value := _NEXT_VALUE.search(text, end):
+        line += text.count("\n", start, next_value.start())
+        start = next_value.start()
+        expected_bracket = "]" if is_in_list else "["
+        if text[start] == expected_bracket:
+            is_in_list, row_number = not is_in_list, 0
+            end = start + 1
             continue
-        place = f"line {line}, row {next(rows)}" if rows else f"line {line}"
+        row_number += 1
+        place = f"line {line}, row {row_number}" if is_in_list else f"line {line}"
         try:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise _fault(error, first_line, line) from error
+            raise _syntax_fault(error, first_line, line) from error
         except (RecursionError, ValueError) as error:
-            raise _Broken(place, "nested too deeply, or a number too long") from error
+            raise _InvalidJson(place, "nested too deeply, or a number too long") from error
         except InputError as error:
-            raise _Broken(place, str(error)) from error
+            raise _InvalidJson(place, str(error)) from error
         yield Entry(place, value)
-    if rows:
+    if is_in_list:
         last_line = first_line + text.count("\n")
         raise InputError(f"line {last_line}: the list has no closing `]`. Was the file cut short?")
 
 
-def _fault(error: json.JSONDecodeError, first_line: int, row_line: int) -> _Broken:
+def _syntax_fault(error: json.JSONDecodeError, first_line: int, row_line: int) -> _InvalidJson:
     line = first_line + error.lineno - 1
-    found = error.doc[error.pos : error.pos + 20].partition("\n")[0].rstrip()
-    return _Broken(
-        f"line {line}",
-        f"not valid JSON at column {error.colno}, "
-        f"{f'near {found!r}' if found else 'where the line ends'}: {error.msg.removesuffix(' at')}"
-        + f". The row begins on line {row_line}" * (row_line != line)
-        + ". The file must hold one JSON object a line, or one list" * (line == 1),
-    )
+    excerpt = error.doc[error.pos : error.pos + 20].partition("\n")[0].rstrip()
+    where = f"near {excerpt!r}" if excerpt else "where the line ends"
+    cause = f"not valid JSON at column {error.colno}, {where}: {error.msg.removesuffix(' at')}"
+    if row_line != line:
+        cause += f". The row begins on line {row_line}"
+    if line == 1:
+        cause += ". The file must hold one JSON object a line, or one list"
+    return _InvalidJson(f"line {line}", cause)

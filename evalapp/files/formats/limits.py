@@ -1,8 +1,8 @@
-"""What a file may hold. The limits on one row are with its record."""
+"""The limits on a whole file. The limits on one row are in the records of the row format."""
 
 from labeling.errors import InputError
 
-MAX_BYTES = 2 * 2**30  # also once a workbook or Parquet is unpacked
+MAX_BYTES = 2 * 2**30  # It also holds for a workbook or Parquet file once that is unpacked.
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2_000
 MAX_CELL = 16 * 2**20  # characters; one cell may hold all of a row's chunks

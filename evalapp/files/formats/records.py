@@ -1,4 +1,8 @@
-"""The scores of the row format, and what was decided of them: what a file may say."""
+"""The row format's records for scores, and for what a lead has decided about them.
+
+Each class says what a file may hold under one key. `ScoredRow`, at the end, is a whole row: it adds
+these records to the texts and labels that `labeling` defines.
+"""
 
 import math
 from typing import Annotated, Any, Literal, Self
@@ -6,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from evalapp.comparison.models import BadAnswer, Review
+from evalapp.files.formats.values import is_on_scale
 from evalapp.judging.measurement.findings import Findings
 from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.outcomes import Outcome, Returned
@@ -18,7 +23,7 @@ Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Tokens = Annotated[int, Field(ge=0, lt=2**50)]
 
 
-class Valued(FileRecord):
+class RecordWithValue(FileRecord):
     value: float | None = None
 
     @field_validator("value", mode="before")
@@ -34,26 +39,25 @@ class Valued(FileRecord):
         return None if value is None or math.isnan(value) else value
 
 
-def _on_scale(value: float | None) -> float | None:
-    # A cosine can be negative, and a sum of floats a hair over 1.
-    if value is not None and not -1 - 1e-6 <= value <= 1 + 1e-6:
+def _require_on_scale(value: float | None) -> float | None:
+    if value is not None and not is_on_scale(value):
         raise ValueError(f"is {value:g}. Scale scores to 0..1")
     return value
 
 
-class ExternalScoreRecord(Valued):
+class ExternalScoreRecord(RecordWithValue):
     name: FilledName
     metric: Annotated[FilledName, BeforeValidator(as_word)]
 
-    _value_on_scale = field_validator("value")(_on_scale)
+    _value_on_scale = field_validator("value")(_require_on_scale)
 
 
-class HelperRecord(FileRecord):
+class HelperModelRecord(FileRecord):
     model: Name
 
 
 class DefinitionRecord(FileRecord):
-    """Only what the pages rely on. The definition is stored as it was given."""
+    """Checks the keys of a pin's definition that the pages read. It is stored as it was given."""
 
     family: FilledName
     metric: FilledName
@@ -61,8 +65,8 @@ class DefinitionRecord(FileRecord):
     options: dict[str, Any]
     judge: dict[str, Any]
     prompts: dict[Name, Text] = {}
-    embeddings: HelperRecord | None = None
-    system_one_model: HelperRecord | None = None
+    embeddings: HelperModelRecord | None = None
+    system_one_model: HelperModelRecord | None = None
 
     @model_validator(mode="after")
     def _has_its_metrics_options(self) -> Self:
@@ -89,8 +93,8 @@ class TokensRecord(FileRecord):
     output: Tokens | None = None
 
 
-class ScoreRecord(Valued):
-    pin: Any = None  # written for the reader, and worked out again from the definition
+class ScoreRecord(RecordWithValue):
+    pin: Any = None  # This is for people to read. An import works it out from the definition.
     spec: Text
     judge: Name = ""
     definition: dict[str, Any]
@@ -116,17 +120,18 @@ class ScoreRecord(Valued):
         self.definition = make_storable(self.definition)
         for exchange in self.exchanges:
             ExchangeRecord.model_validate(exchange)
-        if (self.value is None) == (self.returned == Returned.NUMBER):
+        has_value = self.value is not None
+        if has_value != (self.returned == Returned.NUMBER):
             raise ValueError("has a value if, and only if, a number was returned")
-        if self.outcome == Outcome.SCORED and self.value is None:
+        if self.outcome == Outcome.SCORED and not has_value:
             raise ValueError("is scored but has no value")
-        if self.outcome == Outcome.SCORED:  # any other may be off the scale, as it was returned
-            _on_scale(self.value)
+        if self.outcome == Outcome.SCORED:  # A failed score keeps its value, even off the scale.
+            _require_on_scale(self.value)
         return self
 
 
 class ReviewRecord(FileRecord):
-    pin: Name  # its whole digest
+    pin: Name  # the pin's whole digest
     point: Name = ""
     subject: Text = ""
     cause: Name = ""
@@ -148,7 +153,7 @@ class BadAnswerRecord(FileRecord):
 
 
 class FiguresRecord(FileRecord):
-    """Only what the pages rely on."""
+    """Checks the keys of a calibration's figures that the pages read."""
 
     sentence: Text
     warnings: list[Text]

@@ -1,4 +1,8 @@
-"""Each line names its claim by a key made of text, so the sheet may be sorted, cut or moved."""
+"""The keys by which each line of a labelling sheet names its row and its claim.
+
+A key is made from the texts, and not from ids or positions. So an annotator may sort or cut the
+sheet, and a lead may import it into another dataset that has the same rows.
+"""
 
 import re
 from collections import Counter
@@ -10,28 +14,30 @@ from labeling.annotation.labels.ledger import Ledger
 from labeling.oracle.steps import Part
 from labeling.text.storable import digest
 
-KEY = "evalapp key"
+KEY = "evalapp key"  # the heading of the column of keys
 
 
 def row_key(row_digest: str) -> str:
-    return f"k{row_digest[:16]}"  # with a letter, or a spreadsheet might take it for a number
+    return f"k{row_digest[:16]}"  # Without the letter, a spreadsheet might take it for a number.
 
 
 def claim_texts(ledger: Ledger) -> list[str]:
-    """The row's claims or, where it has none yet, its sentences."""
-    current = ledger.current_claims(Part.ANSWER)
-    return [one.text for one in current or claims.drafts(ledger, Part.ANSWER)]
+    """The claims of the row's answer or, where it has none yet, its sentences."""
+    answer_claims = ledger.current_claims(Part.ANSWER) or claims.drafts(ledger, Part.ANSWER)
+    return [claim.text for claim in answer_claims]
 
 
 def claim_keys(ledger: Ledger, texts: list[str]) -> list[str]:
-    copies, keys = Counter[str](), []
+    """A key for each text. Two claims with the same words differ by which of them comes first."""
+    earlier_copies = Counter[str]()
+    keys = []
     for text in map(claims.same_words, texts):
-        keys.append(f"{row_key(ledger.row.digest)}-{digest(text, copies[text])[:8]}")
-        copies[text] += 1
+        keys.append(f"{row_key(ledger.row.digest)}-{digest(text, earlier_copies[text])[:8]}")
+        earlier_copies[text] += 1
     return keys
 
 
 def wording(claim: str) -> str:
-    """The same for a claim and for its cell, whatever a program did to spaces, case and signs."""
+    """A digest of a claim's letters, which a change of spaces, case or signs leaves the same."""
     letters = re.findall(r"[^\W_]", normalize("NFKC", fitted(claim)[:1000]).casefold())
     return digest(letters[:200])[:8]

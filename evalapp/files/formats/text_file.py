@@ -1,4 +1,4 @@
-"""The lines of a text file, in the encoding that its owner names."""
+"""Reads the lines of a text file in the encoding that the user names. It guesses none."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 from labeling.errors import InputError
 
 UTF_8 = "utf-8"
-MAX_LINE = 256 * 2**20  # a whole JSON list may be on one line
-_NAME_IT = "Save the file in UTF-8, or give its encoding, such as cp1252 or utf-16."
+MAX_LINE = 256 * 2**20  # A whole JSON list may be on one line.
+_ADVICE = "Save the file in UTF-8, or give its encoding, such as cp1252 or utf-16."
 
 
 def check_encoding(name: str) -> str:
@@ -19,19 +19,19 @@ def check_encoding(name: str) -> str:
 
 
 def lines(path: Path, encoding: str = UTF_8, newline: str = "") -> Iterator[str]:
-    """Each with its line end. A byte-order mark is no part of the first."""
-    wrong = f"not {check_encoding(encoding).upper()} text. {_NAME_IT}"
+    """Each line with its line end. A byte-order mark is dropped from the first line."""
+    wrong_encoding = f"not {check_encoding(encoding).upper()} text. {_ADVICE}"
     number = 1
     with path.open(encoding=encoding, newline=newline) as file:
         try:
             while line := file.readline(MAX_LINE + 1):
                 if len(line) > MAX_LINE:
                     raise InputError(f"line {number}: a line may have {MAX_LINE >> 20} MB.")
-                if number == 1 and "\0" in line[:4]:  # UTF-16 can pass for UTF-8 full of NULs
-                    raise InputError(f"line 1: {wrong}")
+                if number == 1 and "\0" in line[:4]:  # UTF-16 can pass for UTF-8 full of NULs.
+                    raise InputError(f"line 1: {wrong_encoding}")
                 yield line.lstrip("\ufeff") if number == 1 else line
                 number += 1
         except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):  # the decoder reads ahead of the lines
+            if isinstance(error, UnicodeDecodeError):  # The decoder reads ahead of the lines.
                 number += error.object.count(b"\n", 0, error.start)
-            raise InputError(f"line {number}: {wrong}") from error
+            raise InputError(f"line {number}: {wrong_encoding}") from error

@@ -1,1 +1,1 @@
-"""Finding the rows in a file of any format."""
+"""Finds the rows in a file of any format. `row_file` is the way in."""

@@ -8,43 +8,57 @@ from typing import Any
 from pydantic import BaseModel
 
 from evalapp.files.formats.records import ScoredRow
-from evalapp.masking.masker import Masker, with_texts
+from evalapp.masking.masker import Masker, map_texts
 from labeling.annotation.exchange.records import ClaimRecord
 from labeling.oracle.steps import Part
 
-# The format's own words, and what makes a pin the one that it is.
-_NOT_TEXT = {"verdict", "role", "origin", "metric", "pin", "point", "cause", "definition", "spec"}
+# These fields hold the format's own words or define a pin, so masking would break them.
+_UNMASKED_FIELDS = {
+    "verdict",
+    "role",
+    "origin",
+    "metric",
+    "pin",
+    "point",
+    "cause",
+    "definition",
+    "spec",
+}
 
 
 def mask_row(record: ScoredRow, masker: Masker) -> ScoredRow:
     texts: list[str] = []
-    _dumped(record, texts.append)
+    _dump(record, texts.append)
     masked = masker.together(texts)
-    new = {text: one.text for text, one in masked.items()}
-    if all(text == masked_text for text, masked_text in new.items()):
+    replacements = {text: masked[text].text for text in masked}
+    if all(text == replacement for text, replacement in replacements.items()):
         return record
     record = record.model_copy(deep=True)
-    # A passage is cut from its masked source, since it may hold only half of a value.
-    for claim, source in _claims(record):
-        if passage := _passage_of(claim, source):
-            claim.start, claim.end = masked[source].passage(*passage)
-            if claim.text == source[slice(*passage)]:
-                new[claim.text] = new[source][claim.start : claim.end]
-        else:
+    for claim, source in _claims_with_sources(record):
+        passage = _passage_of(claim, source)
+        if passage is None:
             claim.start = claim.end = None
+            continue
+        start, end = passage
+        claim.start, claim.end = masked[source].passage(start, end)
+        if claim.text == source[start:end]:
+            # The claim is cut from its masked source, since alone it may hold only half a value.
+            replacements[claim.text] = replacements[source][claim.start : claim.end]
     for label in record.every_label():
         if evidence := label.evidence:
-            found, chunk = evidence.located(record.contexts), record.contexts[evidence.chunk]
-            evidence.start, evidence.end = masked[chunk].passage(found["start"], found["end"])
+            span = evidence.located(record.contexts)
+            masked_chunk = masked[record.contexts[evidence.chunk]]
+            evidence.start, evidence.end = masked_chunk.passage(span["start"], span["end"])
             evidence.text = None
-    return ScoredRow.model_validate(_dumped(record, new.__getitem__))
+    return ScoredRow.model_validate(_dump(record, lambda text: replacements[text]))
 
 
-def _claims(record: ScoredRow) -> Iterator[tuple[ClaimRecord, str]]:
-    """Each with the text that it was taken from."""
+def _claims_with_sources(record: ScoredRow) -> Iterator[tuple[ClaimRecord, str]]:
+    """Each claim, retired or not, with the answer or reference that it was taken from."""
     for part, source in ((Part.ANSWER, record.answer), (Part.REFERENCE, record.reference or "")):
         retired = [claim for claim in record.retired_claims if claim.part == part]
-        yield from ((claim, source) for claim in (*record.claims_of(part), *retired))
+        for claim in [*record.claims_of(part), *retired]:
+            yield claim, source
 
 
 def _passage_of(claim: ClaimRecord, source: str) -> tuple[int, int] | None:
@@ -55,17 +69,18 @@ def _passage_of(claim: ClaimRecord, source: str) -> tuple[int, int] | None:
     return (start, start + len(claim.text)) if start >= 0 else None
 
 
-def _dumped(value: Any, change: Callable[[str], object]) -> Any:
-    """What the file gave, with each text changed, and without the keys that are never stored."""
+def _dump(value: Any, change: Callable[[str], object]) -> Any:
+    """The record as plain data with each text changed. Unset and unknown keys are left out."""
     if isinstance(value, BaseModel):
-        known = value.model_fields_set & type(value).model_fields.keys()
-        fields = {name: one for name, one in value if name in known}
+        known_names = value.model_fields_set & type(value).model_fields.keys()
+        fields = {name: inner for name, inner in value if name in known_names}
     elif is_dataclass(value):
         fields = vars(value)
     elif isinstance(value, list):
-        return [_dumped(one, change) for one in value]
+        return [_dump(item, change) for item in value]
     else:
-        return value if isinstance(value, Enum) else with_texts(value, change)
+        return value if isinstance(value, Enum) else map_texts(value, change)
     return {
-        name: one if name in _NOT_TEXT else _dumped(one, change) for name, one in fields.items()
+        name: inner if name in _UNMASKED_FIELDS else _dump(inner, change)
+        for name, inner in fields.items()
     }

@@ -1,4 +1,4 @@
-"""The table of rows in our workbook and CSV: how it is spelled, and how it is read again."""
+"""Writes the headings and cells of the rows in an exported workbook or CSV, and reads them back."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from evalapp.files.columns.names import plain_name
-from evalapp.files.formats.cell_text import is_cut, unescaped, unguarded
+from evalapp.files.formats.cell_text import is_cut, unescape_controls, without_formula_guard
 from evalapp.files.formats.entries import Entry
 from evalapp.files.formats.literals import spelled
 from evalapp.judging.models import Pin
@@ -14,17 +14,25 @@ from labeling.annotation.models import Stage
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle, oracle_title
 
-LEFT_OUT = "This is an export of evalapp. To carry its scores and history too, use the row format"
-_DERIVED = re.compile(r"state|(human|model-labelled) oracle: .+|.+ \([0-9a-f]{8}\)", re.DOTALL)
-_TEXTS = ("question", "answer", "reference")
-_MARK = "\u200b"  # unseen, before a line of a chunk that reads like the start of the next one
+EXPORT_WARNING = (
+    "This is an export of evalapp. To carry its scores and history too, use the row format"
+)
+# The headings of the state, the oracles and the pins. An import leaves these columns out.
+_DERIVED_COLUMN = re.compile(
+    r"state|(human|model-labelled) oracle: .+|.+ \([0-9a-f]{8}\)", re.DOTALL
+)
+_TEXT_COLUMNS = ("question", "answer", "reference")
+# A workbook has all chunks in one cell, as `[1] …` and `[2] …`. Where a line inside a chunk begins
+# in the same way, this invisible character goes before it, so that the cell can be split again.
+_MARK = "\u200b"
 _LIKE_A_RANK = re.compile(rf"\n(?={_MARK}*+\[\d+\] )")
 _MARKED = re.compile(rf"\n{_MARK}(?={_MARK}*+\[\d+\] )")
 
 
 def oracle_columns(dataset: Dataset, oracles: Iterable[Mapping[str, float]]) -> dict[str, str]:
-    found = sorted({Oracle.FAITHFULNESS.value}.union(*oracles))
-    return {one: f"{dataset.oracle_name}: {oracle_title(one).lower()}" for one in found}
+    """The heading of faithfulness, and of each other oracle that some row has, by its key."""
+    keys = sorted({Oracle.FAITHFULNESS.value}.union(*oracles))
+    return {key: f"{dataset.oracle_name}: {oracle_title(key).lower()}" for key in keys}
 
 
 def pin_column(pin: Pin) -> str:
@@ -41,39 +49,45 @@ def numbered(chunks: Sequence[str], first: int = 1) -> str:
 
 
 def tag_lines(tags: Mapping[str, str]) -> str:
-    """Or JSON, where the lines would not read back as these tags."""
+    """A line `name=value` for each tag, or JSON if such lines would not read back as these tags."""
     lines = "\n".join(f"{name}={value}" for name, value in tags.items())
-    return lines if _tags(lines) == tags else json.dumps(tags, ensure_ascii=False)
+    return lines if _parse_tags(lines) == tags else json.dumps(tags, ensure_ascii=False)
 
 
-def is_ours(header: list[str]) -> bool:
+def is_exported_header(header: list[str]) -> bool:
     has_oracle = any(name.endswith(" oracle: faithfulness") for name in header)
     return has_oracle and {"rag_version", "state"} <= set(map(plain_name, header))
 
 
-def restored(entry: Entry) -> Entry:
-    """With the row's own text as it was, and without what was worked out from it."""
-    given = {name: cell for name, cell in entry.given.items() if not _DERIVED.fullmatch(name)}
-    if cut := [name for name, cell in given.items() if is_cut(cell)]:
-        return entry._replace(fault=f"`{cut[0]}` was cut to fit its cell. Import the row format")
-    if "chunks" in given:
-        given = {name: unescaped(cell) for name, cell in given.items()}
-        given["chunks"] = json.dumps(_unnumbered(given["chunks"]))
-        given["tags"] = json.dumps(_tags(given.get("tags", "")))
-    else:  # the CSV, whose lists are JSON
-        given = {name: unguarded(cell) for name, cell in given.items()}
-        given |= {name: unescaped(given[name]) for name in _TEXTS if name in given}
-    if reference := given.get("reference"):  # which may itself read like a list
-        given["reference"] = json.dumps([reference])
-    return entry._replace(given=given, is_exported=True)
+def restore_texts(entry: Entry) -> Entry:
+    """Undoes what the export did to the row's texts, and drops the columns that it derived."""
+    cells = {
+        name: cell for name, cell in entry.given.items() if not _DERIVED_COLUMN.fullmatch(name)
+    }
+    for name, cell in cells.items():
+        if is_cut(cell):
+            return entry._replace(fault=f"`{name}` was cut to fit its cell. Import the row format")
+    if "chunks" in cells:  # Only the workbook has this column. In the CSV, the lists are JSON.
+        cells = {name: unescape_controls(cell) for name, cell in cells.items()}
+        cells["chunks"] = json.dumps(_parse_numbered(cells["chunks"]))
+        cells["tags"] = json.dumps(_parse_tags(cells.get("tags", "")))
+    else:
+        cells = {name: without_formula_guard(cell) for name, cell in cells.items()}
+        cells |= {name: unescape_controls(cells[name]) for name in _TEXT_COLUMNS if name in cells}
+    if reference := cells.get("reference"):
+        # Inside a list of one, a reference that itself reads like a list is not taken apart.
+        cells["reference"] = json.dumps([reference])
+    return entry._replace(given=cells, is_exported=True)
 
 
-def _tags(cell: str) -> Any:
-    if isinstance(tags := spelled(cell), dict):
-        return tags
-    return dict(line.partition("=")[::2] for line in cell.splitlines())
+def _parse_tags(cell: str) -> dict[str, Any]:
+    parsed = spelled(cell)
+    if isinstance(parsed, dict):
+        return parsed
+    lines = (line.partition("=") for line in cell.splitlines())
+    return {name: value for name, _, value in lines}
 
 
-def _unnumbered(text: str) -> list[str]:
+def _parse_numbered(text: str) -> list[str]:
     chunks = re.split(r"(?:\n\n|\r\n\r\n)\[\d+\] ", text.removeprefix("[1] "))
     return [_MARKED.sub("\n", chunk) for chunk in chunks] if text else []

@@ -15,7 +15,8 @@ def read(tmp_path):
 
     def read(columns, **options):
         cells = zip(
-            *(one if isinstance(one, list) else [one] for one in columns.values()), strict=True
+            *(cell if isinstance(cell, list) else [cell] for cell in columns.values()),
+            strict=True,
         )
         rows = [[f"Q{n}?", "A.", *more] for n, more in enumerate(cells)]
         return Read(written(tmp_path, [["question", "answer", *columns], *rows]), **options)
@@ -204,13 +205,13 @@ def test_the_metric_that_a_column_is_named_for(column, metric):
 
 def test_scores_as_spreadsheets_spell_them(read):
     cells = ["0,25", "50%", "1", "1e-1", " .5 ", "", "NaN", "#DIV/0!", "０．５"]
-    values = [one["faithfulness"] for one in read({"faithfulness": cells}).scores]
+    values = [scores["faithfulness"] for scores in read({"faithfulness": cells}).scores]
     assert values == [0.25, 0.5, 1, 0.1, 0.5, None, None, None, 0.5]
 
 
 def test_scores_as_python_prints_them(read):
     cells = ["[0.25]", "[np.float64(0.5)]", "MetricResult(value=1.0, reason='All.')", "[nan]"]
-    values = [one["faithfulness"] for one in read({"faithfulness": cells}).scores]
+    values = [scores["faithfulness"] for scores in read({"faithfulness": cells}).scores]
     assert values == [0.25, 0.5, 1, None]
 
 
@@ -231,7 +232,11 @@ def test_a_column_is_a_score_by_its_values(read):
         {"mine": 0.75, "correct": 0, "hallucination": None},
     ]
     assert list(found.tags[0]) == ["latency_s", "stars", "batch", "coherence"]
-    assert [one.split()[0] for one in found.warnings] == ["`mine`", "`correct`", "`coherence`"]
+    assert [warning.split()[0] for warning in found.warnings] == [
+        "`mine`",
+        "`correct`",
+        "`coherence`",
+    ]
 
 
 def test_roles_settle_what_a_column_is(read):
@@ -251,7 +256,7 @@ def test_a_deepeval_test_run_brings_its_scores(tmp_path):
     case = {"input": "Q?", "actualOutput": "A.", "metricsData": results, "runDuration": 0.2}
     run = {"testRunData": {"testCases": [case], "metricsScores": [{"metric": "Faithfulness"}]}}
     (record,) = Read(written(tmp_path, json.dumps(run), "run.json")).records
-    assert [(one.name, one.metric, one.value) for one in record.external_scores] == [
+    assert [(score.name, score.metric, score.value) for score in record.external_scores] == [
         ("Faithfulness", "faithfulness", 0.5),
         ("Faithfulness (2)", "faithfulness", 1.0),
         ("Tone [GEval]", "g_eval", None),

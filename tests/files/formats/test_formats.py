@@ -23,7 +23,9 @@ WRITERS = {
     "twice.csv": lambda path: FRAME.reset_index(names="Unnamed: 0").to_csv(path),
     "german.csv": lambda path: FRAME.to_csv(path, sep=";", decimal=",", encoding="utf-8-sig"),
     "rows.tsv": lambda path: FRAME.to_csv(path, sep="\t", index=False),
-    "numpy.csv": FRAME.assign(contexts=[np.array(one, object) for one in FRAME.contexts]).to_csv,
+    "numpy.csv": FRAME.assign(
+        contexts=[np.array(chunks, object) for chunks in FRAME.contexts]
+    ).to_csv,
     "rows.xlsx": FRAME.to_excel,
     "offset.xlsx": lambda path: FRAME.to_excel(path, index=False, startrow=3, startcol=2),
     "rows.parquet": FRAME.to_parquet,
@@ -72,9 +74,9 @@ def test_ordinary_mess_in_a_text_file(tmp_path, rows, separator):
     ],
 )
 def test_a_typed_file(tmp_path, text):
-    assert [(one.question, one.answer) for one in Read(written(tmp_path, text)).records] == [
-        ("Q?", "A, b.")
-    ]
+    assert [
+        (record.question, record.answer) for record in Read(written(tmp_path, text)).records
+    ] == [("Q?", "A, b.")]
 
 
 storable = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=30)
@@ -83,7 +85,9 @@ storable = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="
 @settings(max_examples=150)
 @given(storable, st.lists(storable, min_size=2, max_size=4), st.sampled_from(",;\t|"), st.data())
 def test_any_text_comes_through_a_csv(tmp_path_factory, answer, chunks, separator, data):
-    spell = data.draw(st.sampled_from([repr, json.dumps, lambda one: str(np.array(one, object))]))
+    spell = data.draw(
+        st.sampled_from([repr, json.dumps, lambda chunks: str(np.array(chunks, object))])
+    )
     text = csv_text([HEADER[:3], ["Q?", spell(chunks), answer]], delimiter=separator)
     (record,) = Read(written(tmp_path_factory.getbasetemp(), text)).records
     assert (record.contexts, record.answer) == (chunks, answer)
@@ -122,7 +126,7 @@ def test_another_encoding_is_refused_until_it_is_named(tmp_path, name, encoding)
 def test_the_quotes_of_a_tsv_that_was_joined_with_tabs_are_text(tmp_path):
     text = 'question\tanswer\nWhat?\t"Tern" is a ferry\nWhich?\t"Tern"\n'
     rows = Read(written(tmp_path, text, "rows.tsv")).rows
-    assert [one["answer"] for one in rows] == ['"Tern" is a ferry', '"Tern"']
+    assert [row["answer"] for row in rows] == ['"Tern" is a ferry', '"Tern"']
 
 
 def test_an_id_that_pandas_made_a_float(tmp_path):
@@ -167,7 +171,7 @@ def test_a_long_cell_is_read_and_one_that_excel_cut_is_named(tmp_path):
 
 def test_cells_of_a_workbook_are_read_as_they_were_typed(tmp_path):
     rows = [["question", "answer"], ["a", 42], ["b", 0.25], ["c", date(2024, 5, 1)], ["d", "=1+1"]]
-    answers = [one.answer for one in Read(workbook(tmp_path, Sheet=rows)).records]
+    answers = [record.answer for record in Read(workbook(tmp_path, Sheet=rows)).records]
     assert answers == ["42", "0.25", "2024-05-01", "=1+1"]
 
 
@@ -179,7 +183,7 @@ def test_a_merged_cell_goes_for_each_of_its_rows(tmp_path):
         [None, "c", "C"],
     ]
     path = workbook(tmp_path, lambda book: book["Sheet"].merge_cells("A2:A3"), Sheet=rows)
-    assert [one.rag_version for one in Read(path).records] == ["v1", "v1", ""]
+    assert [record.rag_version for record in Read(path).records] == ["v1", "v1", ""]
 
 
 def test_the_sheet_with_the_rows_is_found(tmp_path):
@@ -220,7 +224,7 @@ def test_sheets_of_cells_need_no_known_header(tmp_path):
         {"questions": ROWS},
         {"input": "questions.csv", "results": ROWS},
         {"output": "report.json", "failed": [{"question": "Q?"}], "results": ROWS},
-        {"data": {name: [one[name] for one in ROWS] for name in HEADER}},
+        {"data": {name: [row[name] for row in ROWS] for name in HEADER}},
         {"first": ROWS[0], "second": ROWS[1]},
     ],
 )

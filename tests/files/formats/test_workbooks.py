@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from evalapp.files.formats.cells import sheets_of
 from evalapp.files.formats.workbooks import xlsx
-from evalapp.files.formats.workbooks.number_formats import formatted, formatted_date
+from evalapp.files.formats.workbooks.number_formats import format_date, format_number
 from labeling.errors import InputError
 from tests.files.reading import CELLS, HEADER, ROWS, Read, workbook, written
 
@@ -40,17 +40,17 @@ TABLE = [HEADER, *CELLS]
     ],
 )
 def test_a_number_as_its_cell_shows_it(number, number_format, shown):
-    assert formatted(number, number_format) == shown
+    assert format_number(number, number_format) == shown
 
 
 @given(st.integers(0, 10**12))
 def test_cents_are_shown_as_python_shows_them(cents):
-    assert formatted(cents / 100, "#,##0.00") == f"{cents // 100:,}.{cents % 100:02}"
+    assert format_number(cents / 100, "#,##0.00") == f"{cents // 100:,}.{cents % 100:02}"
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False), st.text('0#?.,%;"\\[]$-_*x ', max_size=9))
 def test_no_format_is_an_error(number, number_format):
-    assert formatted(number, number_format) != ""
+    assert format_number(number, number_format) != ""
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_no_format_is_an_error(number, number_format):
     ],
 )
 def test_a_part_of_a_date_as_its_cell_shows_it(number_format, shown):
-    assert formatted_date(datetime(2024, 3, 1, 19, 5), number_format) == shown
+    assert format_date(datetime(2024, 3, 1, 19, 5), number_format) == shown
 
 
 def test_a_text_has_what_the_cell_shows_and_a_score_its_number(tmp_path):
@@ -86,7 +86,7 @@ def test_a_stray_cell_lays_out_no_empty_ones(tmp_path, monkeypatch, address):
     def add_stray(book):
         book["S"][address] = " " if address.startswith("A") else "x"
 
-    monkeypatch.delattr(xlsx, "dense_rows")
+    monkeypatch.delattr(xlsx, "calamine_rows")
     assert Read(workbook(tmp_path, add_stray, S=TABLE)).rows == ROWS
 
 
@@ -120,7 +120,8 @@ def test_each_row_keeps_its_sheet_where_several_are_read(tmp_path):
 @pytest.mark.parametrize("name", ["README", "Legende", "Read me"])
 def test_a_sheet_that_explains_the_columns_has_no_rows(tmp_path, name):
     legend = [HEADER, ["What was asked", "What was found", "What was said", "What is right"]]
-    assert Read(workbook(tmp_path, **{name: legend, "Data": TABLE})).rows == ROWS
+    sheets = {name: legend, "Data": TABLE}
+    assert Read(workbook(tmp_path, **sheets)).rows == ROWS
 
 
 def test_the_fullest_sheet_is_the_one_to_map(tmp_path):

@@ -1,78 +1,92 @@
-"""A number as a spreadsheet's cell shows it: 15%, $1,299.50 or 02134.
+"""Applies a cell's number format, so that a number reads as the cell shows it: 15% or $1,299.50.
 
-The separators are the English ones, since a workbook does not store which its reader sees.
+The separators are the English ones, since a workbook does not store which ones its reader sees.
 """
 
 import re
 from datetime import datetime, time
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
+# A format is made of tokens: `"text"`, `[Red]`, a character after `\`, `_` or `*`, or a character.
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|.', re.DOTALL)
 _DATE_TOKEN = re.compile(rf"AM/PM|y+|m+|d+|h+|s+|{_TOKEN.pattern}", re.IGNORECASE)
-_DIRECTIVES = {"yy": "%y", "yyyy": "%Y", "mm": "%m", "mmm": "%b", "mmmm": "%B", "dd": "%d"}
-_DIRECTIVES |= {"ddd": "%a", "dddd": "%A", "hh": "%H", "ss": "%S", "am/pm": "%p"}
-_CURRENCY = re.compile(r"\[\$([^\]-]*).*")
-_DIGITS = ("0", "#", "?")
+_STRFTIME_BY_CODE = {"yy": "%y", "yyyy": "%Y", "mm": "%m", "mmm": "%b", "mmmm": "%B", "dd": "%d"}
+_STRFTIME_BY_CODE |= {"ddd": "%a", "dddd": "%A", "hh": "%H", "ss": "%S", "am/pm": "%p"}
+_CURRENCY = re.compile(r"\[\$([^\]-]*).*")  # `[$€-407]` shows a euro sign.
+_DIGIT_TOKENS = ("0", "#", "?")  # Only `0` shows a zero where the number has no digit.
 _UNSUPPORTED = re.compile(r"[/@eEgG]|\[[<>=].*")  # fractions, text, exponents, General, conditions
 
 
-def formatted(number: float, number_format: str) -> str | None:
-    """None for a format that leaves the number as it is, or that is not understood here."""
+def format_number(number: float, number_format: str) -> str | None:
+    """1299.5 in the format `$#,##0.00` is `$1,299.50`.
+
+    None for a format that leaves the number as it is, or that is not understood here.
+    """
+    sections = _sections(number_format)
+    if number < 0 and len(sections) > 1:
+        tokens, sign = sections[1], ""
+    else:
+        tokens, sign = sections[0], "-" if number < 0 else ""
+    digit_indexes = [index for index, token in enumerate(tokens) if token in _DIGIT_TOKENS]
+    if not digit_indexes or any(map(_UNSUPPORTED.fullmatch, tokens)):
+        return None
+    start, end = digit_indexes[0], digit_indexes[-1] + 1
+    if start > 0 and tokens[start - 1] == ".":  # as in `.00`
+        start -= 1
+    prefix, pattern, suffix = tokens[:start], tokens[start:end], tokens[end:]
+    value = Decimal(repr(abs(number))) * 100 ** tokens.count("%")
+    while suffix and suffix[0] == ",":  # `0.0,,` shows millions: each comma stands for a thousand.
+        value /= 1000
+        suffix.pop(0)
+    shown = sign + _literal_text(prefix) + _format_digits(value, pattern) + _literal_text(suffix)
+    return shown.strip() or None
+
+
+def format_date(moment: datetime | time, number_format: str) -> str | None:
+    """Applies a format that shows only a part of a moment, such as `h:mm` or `mmm-yy`.
+
+    None for a whole date, which reads more surely as 2024-03-01 than in any local order.
+    """
+    tokens = _DATE_TOKEN.findall(number_format.partition(";")[0])
+    codes = [token.lower() for token in tokens]
+    units = {code[0] for code in codes}
+    shows_time = "h" in units or "s" in units
+    if "y" in units and "d" in units:
+        return None
+    if shows_time and ("y" in units or "d" in units):
+        return None
+    pieces = []
+    for token, code in zip(tokens, codes, strict=True):
+        is_unpadded = len(code) == 1  # `h` is `hh` without a leading zero.
+        directive = _STRFTIME_BY_CODE.get(code + code if is_unpadded else code)
+        if directive is None:
+            pieces.append(_token_text(token))
+            continue
+        if directive == "%m" and shows_time:  # `mm` stands for both months and minutes.
+            directive = "%M"
+        elif directive == "%H" and "am/pm" in codes:
+            directive = "%I"
+        text = moment.strftime(directive)
+        pieces.append(text.removeprefix("0") if is_unpadded else text)
+    return "".join(pieces)
+
+
+def _sections(number_format: str) -> list[list[str]]:
+    """The tokens between semicolons. In `0.0;(0.0)`, the second section is for negative numbers."""
     sections: list[list[str]] = [[]]
     for token in _TOKEN.findall(number_format):
         if token == ";":
             sections.append([])
         else:
             sections[-1].append(token)
-    has_own_negative = number < 0 and len(sections) > 1
-    tokens = sections[1] if has_own_negative else sections[0]
-    places = [index for index, token in enumerate(tokens) if token in _DIGITS]
-    if not places or any(map(_UNSUPPORTED.fullmatch, tokens)):
-        return None
-    before, pattern, after = (
-        tokens[: places[0]],
-        tokens[places[0] : places[-1] + 1],
-        tokens[places[-1] + 1 :],
-    )
-    if before[-1:] == ["."]:
-        pattern.insert(0, before.pop())
-    value = Decimal(repr(abs(number))) * 100 ** tokens.count("%")
-    while after[:1] == [","]:  # each one stands for a thousand
-        value, after = value / 1000, after[1:]
-    sign = "-" if number < 0 and not has_own_negative else ""
-    return (sign + _literal(before) + _digits(value, pattern) + _literal(after)).strip() or None
+    return sections
 
 
-def formatted_date(moment: datetime | time, number_format: str) -> str | None:
-    """Of a format that shows only a part, such as 7:30 or Mar-24.
-
-    None for a whole date, which reads more surely as 2024-03-01 than in any local order.
-    """
-    tokens = _DATE_TOKEN.findall(number_format.partition(";")[0])
-    codes = [token.lower() for token in tokens]
-    units = [code[0] for code in codes if code[0] in "ymdhs"]
-    if {"y", "d"} <= set(units):
-        return None
-    is_a_time = "h" in units or "s" in units
-    if is_a_time and ("y" in units or "d" in units):
-        return None
-    shown = []
-    for token, code in zip(tokens, codes, strict=True):
-        directive = _DIRECTIVES.get(code[0] * 2 if len(code) == 1 else code)
-        if directive == "%m" and is_a_time:
-            directive = "%M"
-        elif directive == "%H" and "am/pm" in codes:
-            directive = "%I"
-        text = moment.strftime(directive) if directive else _shown(token)
-        shown.append(text.removeprefix("0") if directive and len(code) == 1 else text)
-    return "".join(shown)
+def _literal_text(tokens: list[str]) -> str:
+    return "".join(map(_token_text, tokens))
 
 
-def _literal(tokens: list[str]) -> str:
-    return "".join(map(_shown, tokens))
-
-
-def _shown(token: str) -> str:
+def _token_text(token: str) -> str:
     if currency := _CURRENCY.fullmatch(token):
         return currency[1]
     if token[0] in "[_*":  # a colour, or padding
@@ -80,12 +94,11 @@ def _shown(token: str) -> str:
     return token[1:] if token[0] == "\\" else token.strip('"')
 
 
-def _digits(value: Decimal, pattern: list[str]) -> str:
+def _format_digits(value: Decimal, pattern: list[str]) -> str:
+    """`pattern` runs from the format's first digit to its last, as `#,##0.00` does."""
     point = pattern.index(".") if "." in pattern else len(pattern)
-    whole_pattern, decimals = (
-        pattern[:point],
-        [token for token in pattern[point:] if token in _DIGITS],
-    )
+    whole_pattern = pattern[:point]
+    decimals = [token for token in pattern[point:] if token in _DIGIT_TOKENS]
     with localcontext(rounding=ROUND_HALF_UP):
         whole, _, fraction = f"{value:.{len(decimals)}f}".partition(".")
     whole = whole.lstrip("0").zfill(whole_pattern.count("0"))
@@ -93,16 +106,17 @@ def _digits(value: Decimal, pattern: list[str]) -> str:
     if "," in whole_pattern:
         whole = f"{int(whole):,}" if whole else ""
     else:
-        whole = _filled_in(whole, whole_pattern)
+        whole = _fill_pattern(whole, whole_pattern)
     return f"{whole}.{fraction}" if fraction else whole
 
 
-def _filled_in(digits: str, pattern: list[str]) -> str:
-    """From the right, as in the postcode 00000-0000."""
+def _fill_pattern(digits: str, pattern: list[str]) -> str:
+    """Puts the digits into a pattern such as the postcode `00000-0000`, from the right."""
     shown = ""
     for token in reversed(pattern):
-        if token in _DIGITS:
-            digits, shown = digits[:-1], digits[-1:] + shown
+        if token in _DIGIT_TOKENS:
+            shown = digits[-1:] + shown
+            digits = digits[:-1]
         else:
-            shown = _shown(token) + shown
+            shown = _token_text(token) + shown
     return digits + shown
