@@ -53,6 +53,11 @@ def test_a_plain_text_is_one_chunk(read, cell):
     assert (found.chunks, found.warnings) == ([[cell]], [])
 
 
+def test_a_header_may_have_a_lesser_name_twice(tmp_path):
+    rows = [["question", "answer", "context", "context"], ["Q?", "A.", "a", "a"]]
+    assert Read(written(tmp_path, rows)).chunks == [["a"]]
+
+
 @pytest.mark.parametrize("cell", ["", "[]", "nan", "None"])
 def test_no_chunks(read, cell):
     found = read({"contexts": ["a", cell]})
