@@ -1,1 +1,1 @@
-"""Statistics on plain arrays. Nothing here knows of Django or of a dataset."""
+"""Statistics on NumPy arrays, in which NaN means unknown. Nothing here imports Django."""

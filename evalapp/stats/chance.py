@@ -1,4 +1,4 @@
-"""Whether a slice's low mean, or its small part in a sample, could be luck."""
+"""Two exact tests of whether a slice's low mean, or its small part in a sample, is luck."""
 
 from math import exp, lgamma
 
@@ -10,28 +10,33 @@ _STEPS = 20  # values are rounded to twentieths
 
 
 def chance_of_shortfall(questions: Ints, values: Floats, inside: Mask) -> float:
-    """How often as many questions, drawn at random, would do as badly as those inside.
+    """The chance that as many questions, drawn at random, do as badly as those inside.
 
-    Exact, by convolution. Scores pile up at 1, so for a small slice a normal curve cries wolf.
+    It convolves the distribution of one draw with itself, through the Fourier transform.
+    Scores pile up at 1, so a normal approximation would raise false alarms on small slices.
     """
     present = ~np.isnan(values)
+    # A unit is a question's rows on one side of the slice. The units inside get odd numbers.
     units, codes = np.unique((questions * 2 + inside)[present], return_inverse=True)
-    of_unit = np.bincount(codes, values[present].clip(0, 1)) / np.bincount(codes)
-    levels = np.rint(of_unit * _STEPS).astype(int)
-    own = levels[units % 2 == 1]
-    size = 1 << (_STEPS * len(own)).bit_length()
+    unit_means = np.bincount(codes, values[present].clip(0, 1)) / np.bincount(codes)
+    levels = np.rint(unit_means * _STEPS).astype(int)
+    levels_inside = levels[units % 2 == 1]
+    draws = len(levels_inside)
+    size = 1 << (_STEPS * draws).bit_length()  # a power of two above the largest possible sum
     one_draw = np.fft.rfft(np.bincount(levels) / len(levels), size)
-    return float(np.fft.irfft(one_draw ** len(own), size)[: own.sum() + 1].sum().clip(0, 1))
+    chance_of_sum = np.fft.irfft(one_draw**draws, size)
+    return float(chance_of_sum[: levels_inside.sum() + 1].sum().clip(0, 1))
 
 
 def chance_of_so_few(rows: int, drawn: int, inside: int, drawn_inside: int) -> float:
-    """How often a random draw from the rows would take no more of those inside. Hypergeometric."""
-    outside, all_draws = rows - inside, _log_ways(rows, drawn)
+    """The hypergeometric chance that a random draw holds at most `drawn_inside` rows inside."""
+    outside = rows - inside
+    all_draws = _log_binomial(rows, drawn)
     return sum(
-        exp(_log_ways(inside, taken) + _log_ways(outside, drawn - taken) - all_draws)
+        exp(_log_binomial(inside, taken) + _log_binomial(outside, drawn - taken) - all_draws)
         for taken in range(max(0, drawn - outside), drawn_inside + 1)
     )
 
 
-def _log_ways(among: int, chosen: int) -> float:
+def _log_binomial(among: int, chosen: int) -> float:
     return lgamma(among + 1) - lgamma(chosen + 1) - lgamma(among - chosen + 1)

@@ -1,6 +1,8 @@
-"""Prediction-powered inference: the oracle's mean over all rows, from few labels and many scores.
+"""Estimates the oracle's mean over all rows from few labels and many scores.
 
-The scores only correct the sample's luck, so a biased judge widens the interval and moves nothing.
+The method is prediction-powered inference with a tuned weight (PPI++). It takes the mean of the
+labelled sample, and corrects it by how far the sample's scores lie from those of all rows.
+So a biased judge does not move the estimate, and a useless one gets no weight.
 """
 
 import math
@@ -9,43 +11,61 @@ from dataclasses import replace
 import numpy as np
 
 from evalapp.stats import bootstrap
-from evalapp.stats.figure import Figure, Floats, Ints, Mask, unmet_share
+from evalapp.stats.figure import Figure, Floats, Ints, Mask, unseen_share
 
 
 def true_mean(questions: Ints, labelled: Mask, oracles: Floats, scores: Floats) -> Figure:
     """`labelled` is a random sample of the rows. In it, a NaN oracle is a row without claims."""
-    counts = ~np.isnan(oracles[labelled])
-    if not counts.any():
+    has_oracle = ~np.isnan(oracles[labelled])
+    if not has_oracle.any():
         return Figure(None, 0, why="no labelled rows")
     usable = ~np.isnan(scores)
-    # Centred on all rows, so a row without a usable score is predicted at the others' mean.
-    predicted = np.where(usable, scores - scores[usable].mean(), 0) if usable.any() else usable
-    f, y, a = predicted[labelled].astype(float), np.nan_to_num(oracles[labelled]), counts * 1.0
-    columns = [np.ones(len(f)), a, y, f, f * f, a * f, y * f]
+    # The scores are centred on all rows, so a row without one is predicted at the others' mean.
+    centred = np.zeros(len(scores))
+    if usable.any():
+        centred[usable] = scores[usable] - scores[usable].mean()
+    score = centred[labelled]
+    oracle = np.nan_to_num(oracles[labelled])
+    counted = has_oracle.astype(float)
+    columns = [
+        np.ones(len(score)),
+        counted,
+        oracle,
+        score,
+        score * score,
+        counted * score,
+        oracle * score,
+    ]
     line = bootstrap.of_sums(questions[labelled], columns, _estimate)
-    # The target is these rows' mean, so what is labelled is no longer uncertain.
-    line[1:] = line[0] + (line[1:] - line[0]) * math.sqrt(1 - labelled.mean())
-    found = bootstrap.figure(line.clip(0, 1), questions[labelled][counts])
-    if labelled.all() and found.value is not None:
-        return replace(found, interval=(found.value, found.value), why="")
-    if found.value is None or found.interval is None:
-        return found
+    # This is the finite population correction: the labelled rows' part of the mean is certain.
+    unlabelled_share = float(1 - labelled.mean())
+    line[1:] = line[0] + (line[1:] - line[0]) * math.sqrt(unlabelled_share)
+    sampled_questions = questions[labelled][has_oracle]
+    mean = bootstrap.figure(line.clip(0, 1), sampled_questions)
+    if labelled.all() and mean.value is not None:
+        return replace(mean, interval=(mean.value, mean.value), why="")
+    if mean.value is None or mean.interval is None:
+        return mean
     # Resamples repeat only what the sample holds. If its labels are all alike, or the scores
-    # happen to fit them exactly, the other rows may still hold 0s and 1s that it has not met.
-    unmet = unmet_share(len(np.unique(questions[labelled][counts]))) * float(1 - labelled.mean())
-    low = min(found.interval[0], found.value * (1 - unmet))
-    high = max(found.interval[1], found.value + (1 - found.value) * unmet)
-    return replace(found, interval=(low, high))
+    # happen to fit them exactly, the other rows may still hold 0s and 1s that it has not seen.
+    unseen = unseen_share(len(np.unique(sampled_questions))) * unlabelled_share
+    low = min(mean.interval[0], mean.value * (1 - unseen))
+    high = max(mean.interval[1], mean.value + (1 - mean.value) * unseen)
+    return replace(mean, interval=(low, high))
 
 
 def _estimate(sums: Floats) -> Floats:
-    a, y, f, ff, af, yf = (sums[:, 1:] / sums[:, :1]).T
-    mean, variance = y / a, ff - f * f
-    # As much weight as the scores have earned on the sample: none if they say nothing.
-    weight = np.where(variance > 1e-12, (yf - mean * af) / variance, 0).clip(0, 1)
-    return np.asarray(mean - weight * f / a)
+    """From the sums of the columns that `true_mean` lists. The first counts the rows."""
+    column_means = (sums[:, 1:] / sums[:, :1]).T
+    counted, oracle, score, score_squared, counted_times_score, oracle_times_score = column_means
+    sample_mean = oracle / counted
+    variance = score_squared - score * score
+    covariance = oracle_times_score - sample_mean * counted_times_score
+    # The weight is the slope of the oracle on the score, kept between 0 and 1.
+    weight = np.where(variance > 1e-12, covariance / variance, 0).clip(0, 1)
+    return np.asarray(sample_mean - weight * score / counted)
 
 
 def labels_to_halve(labelled: int, rows: int) -> int:
-    """How many more it takes. The interval's width goes with the root of 1/labelled - 1/rows."""
-    return -(-4 * labelled * rows // (rows + 3 * labelled)) - labelled
+    """How many more labels halve the interval, whose width goes with √(1/labelled - 1/rows)."""
+    return math.ceil(4 * labelled * rows / (rows + 3 * labelled)) - labelled

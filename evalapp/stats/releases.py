@@ -1,4 +1,4 @@
-"""What a threshold would do to whole releases, whose rows pass as the labelled ones did."""
+"""How often a threshold would block whole releases, if rows pass as the labelled ones did."""
 
 import math
 from dataclasses import dataclass
@@ -7,55 +7,70 @@ import numpy as np
 
 from evalapp.stats.figure import Floats
 from evalapp.stats.thresholds import Errors
+from evalapp.stats.tolerance import DECIMALS
 
-FALSE_BLOCKS = 0.05
-WORSE = 0.1  # of a worse release's answers, this share more is bad
+FALSE_BLOCKS = 0.05  # the highest bearable chance of blocking a release that is no worse
+WORSE = 0.1  # in a worse release, this further share of the answers is bad
 
 
 @dataclass(frozen=True)
 class Release:
     rows: int
     share: int  # the percentage of its rows that should have to pass
-    blocks_good: float  # how often that blocks a release as good as the labelled rows
+    blocks_good: float  # the chance that this blocks a release as good as the labelled rows
     blocks_worse: float
-    every_row_blocks_flawless: float  # how often "every row" blocks one without a bad answer
+    every_row_blocks_flawless: float  # the chance that "every row" blocks one with no bad answer
 
 
 def release(
     errors: Errors, rows: int, rows_for_one: float = 1, highest_share: int = 100
 ) -> Release | None:
-    """`rows_for_one` is the design effect of the labelled rows, where they share questions."""
-    bad, good = errors.bad_passed, errors.good_blocked
-    if bad.value is None or good.value is None:
+    """Finds the highest share of passing rows that a gate can ask of a release of this size.
+
+    `rows_for_one` is the design effect of the labelled rows, where they share questions.
+    """
+    bad_passed, good_blocked = errors.bad_passed, errors.good_blocked
+    if bad_passed.value is None or good_blocked.value is None:
         return None
-    bad_seen, good_seen = bad.n / rows_for_one, good.n / rows_for_one
-    passed_good = (1 - good.value) * good_seen
-    seen, passed = bad_seen + good_seen, bad.value * bad_seen + passed_good
-    as_good = _fewer_than(rows, passed, seen)
+    bad_seen, good_seen = bad_passed.n / rows_for_one, good_blocked.n / rows_for_one
+    seen = bad_seen + good_seen
+    good_passed = (1 - good_blocked.value) * good_seen
+    passed = bad_passed.value * bad_seen + good_passed
+    as_good = _chances_of_fewer(rows, passed, seen)
     share = max(
         percent
         for percent in range(highest_share + 1)
         if as_good[needed(percent, rows)] <= FALSE_BLOCKS
     )
     # Each answer that turns bad passes at the bad answers' rate, in place of the good ones'.
-    lost = min(WORSE * seen, good_seen) * (1 - good.value - bad.value)
-    worse = _fewer_than(rows, min(seen, max(0, passed - lost)), seen)
-    flawless = _fewer_than(rows, passed_good, good_seen)
-    at = needed(share, rows)
-    return Release(rows, share, float(as_good[at]), float(worse[at]), float(flawless[rows]))
+    lost = min(WORSE * seen, good_seen) * (1 - good_blocked.value - bad_passed.value)
+    worse = _chances_of_fewer(rows, min(seen, max(0, passed - lost)), seen)
+    flawless = _chances_of_fewer(rows, good_passed, good_seen)
+    must_pass = needed(share, rows)
+    return Release(
+        rows=rows,
+        share=share,
+        blocks_good=float(as_good[must_pass]),
+        blocks_worse=float(worse[must_pass]),
+        every_row_blocks_flawless=float(flawless[rows]),
+    )
 
 
 def needed(percent: float, rows: int) -> int:
-    return math.ceil(round(percent * rows / 100, 9))
+    """The fewest of the rows that make up this percentage."""
+    return math.ceil(round(percent * rows / 100, DECIMALS))
 
 
-def _fewer_than(rows: int, passed: float, seen: float) -> Floats:
-    """For each k, the chance that fewer than k rows pass.
+def _chances_of_fewer(rows: int, passed: float, seen: float) -> Floats:
+    """At index k, the chance that fewer than k rows pass, given that `passed` of `seen` did.
 
-    Beta-binomial under Jeffreys's prior, since the labels tell the rate only roughly.
+    It is beta-binomial under Jeffreys's prior, since the labels tell the rate only roughly.
     """
-    a, b, k = passed + 0.5, seen - passed + 0.5, np.arange(rows)
-    steps = np.log((rows - k) * (k + a)) - np.log((k + 1) * (rows - k - 1 + b))
-    logs = np.concatenate([[0], steps.cumsum()])
+    alpha, beta = passed + 0.5, seen - passed + 0.5
+    count = np.arange(rows)
+    # Each ratio is the chance of count + 1 passes over that of count passes.
+    numerators = (rows - count) * (count + alpha)
+    denominators = (count + 1) * (rows - count - 1 + beta)
+    logs = np.concatenate([[0], (np.log(numerators) - np.log(denominators)).cumsum()])
     chances = np.exp(logs - logs.max())
     return np.concatenate([[0], chances.cumsum() / chances.sum()])

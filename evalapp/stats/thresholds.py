@@ -1,4 +1,7 @@
-"""The two errors of a threshold. A row passes with a score at it, or on its better side."""
+"""Counts a threshold's two errors, bad answers passed and good ones blocked, and chooses one.
+
+A row passes if its score is at the threshold, or on its better side.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,7 +10,7 @@ from enum import StrEnum
 import numpy as np
 
 from evalapp.stats.direction import Direction
-from evalapp.stats.figure import Figure, Floats, Ints, Mask, Z, known, only, rate
+from evalapp.stats.figure import Z_95, Figure, Floats, Ints, Mask, known, only, rate
 from evalapp.stats.tolerance import DECIMALS
 
 
@@ -68,7 +71,7 @@ class LabelledScores:
         )
 
     def curve(self) -> list[Errors]:
-        """From lenient to strict, at each threshold of two decimals that just passes some row."""
+        """The errors at each two-decimal threshold that just passes some row, lenient first."""
         sign = self.direction.sign
         hundredths = np.floor((sign * self.scores[self.counted] * 100).round(DECIMALS - 2))
         # Adding 0.0 turns a negative zero into a plain one.
@@ -76,11 +79,20 @@ class LabelledScores:
 
 
 def recommend(curve: list[Errors], error: Error, tolerance: float) -> Errors | None:
-    """Of the thresholds whose upper bound on this error is bearable, the best for the other."""
-    holding = [at for at in curve if (ends := at.of(error).interval) and ends[1] <= tolerance]
-    return holding[0 if error == Error.BAD_PASSED else -1] if holding else None
+    """Of the thresholds that keep this error within the tolerance, the best for the other error.
+
+    It is the upper end of the error's interval that must be within the tolerance.
+    """
+    bearable = []
+    for errors in curve:
+        interval = errors.of(error).interval
+        if interval and interval[1] <= tolerance:
+            bearable.append(errors)
+    if not bearable:
+        return None
+    return bearable[0] if error == Error.BAD_PASSED else bearable[-1]
 
 
 def rows_to_show(tolerance: float) -> int:
-    """The fewest rows that bring the upper bound down to the tolerance, with not one error."""
-    return math.ceil(Z**2 * (1 - tolerance) / tolerance)
+    """The fewest rows without an error that bring Wilson's upper bound down to the tolerance."""
+    return math.ceil(Z_95**2 * (1 - tolerance) / tolerance)

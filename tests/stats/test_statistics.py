@@ -52,7 +52,7 @@ def test_correlations_equal_scipys(pairs):
     assume(np.ptp(x) and np.ptp(y))
     found = correlations(np.zeros(len(x), int), x, y)
     theirs = [test(x, y).statistic for test in (stats.pearsonr, stats.spearmanr, stats.kendalltau)]
-    assert [one.value for one in found] == pytest.approx(theirs, abs=1e-9)
+    assert [figure.value for figure in found] == pytest.approx(theirs, abs=1e-9)
 
 
 def test_intervals_agree_with_scipys_bootstrap():
@@ -63,9 +63,9 @@ def test_intervals_agree_with_scipys_bootstrap():
     assert mae.value == pytest.approx(mean_absolute_error(oracle, score))
     _, spearman, kendall = correlations(questions, score, oracle)
     for ours, statistic in [
-        (mae, lambda a, b: abs(a - b).mean()),
-        (spearman, lambda a, b: stats.spearmanr(a, b).statistic),
-        (kendall, lambda a, b: stats.kendalltau(a, b).statistic),
+        (mae, lambda x, y: abs(x - y).mean()),
+        (spearman, lambda x, y: stats.spearmanr(x, y).statistic),
+        (kendall, lambda x, y: stats.kendalltau(x, y).statistic),
     ]:
         options = {"paired": True, "n_resamples": 1000, "method": "percentile", "rng": 2}
         theirs = stats.bootstrap((score, oracle), statistic, **options).confidence_interval
@@ -161,8 +161,16 @@ def test_a_threshold_is_chosen_on_the_upper_bound():
     def chosen(error, tolerance):
         return (found := recommend(errors, error, tolerance)) and found.threshold
 
-    assert [chosen(Error.BAD_PASSED, one) for one in (0.2, 0.1, 0.05)] == [0.8, 0.9, None]
-    assert [chosen(Error.GOOD_BLOCKED, one) for one in (0.45, 0.3, 0.05)] == [1, 0.9, None]
+    assert [chosen(Error.BAD_PASSED, tolerance) for tolerance in (0.2, 0.1, 0.05)] == [
+        0.8,
+        0.9,
+        None,
+    ]
+    assert [chosen(Error.GOOD_BLOCKED, tolerance) for tolerance in (0.45, 0.3, 0.05)] == [
+        1,
+        0.9,
+        None,
+    ]
     assert rate_of(0, rows_to_show(0.05)).interval[1] <= 0.05 < rate_of(0, 72).interval[1]
 
 
@@ -205,9 +213,9 @@ def test_the_paired_interval_of_two_aucs_agrees_with_scipys_bootstrap():
     (first, *_), (second, _, behind) = ranked_by_auc(np.arange(200), [blurred, sharp], bad)
 
     def lead(sharp, blurred, bad):
-        return [stats.mannwhitneyu(s[bad == 0], s[bad == 1])[0] for s in (sharp, blurred)] @ (
-            np.array([1, -1]) / (bad.sum() * (1 - bad).sum())
-        )
+        return [
+            stats.mannwhitneyu(scores[bad == 0], scores[bad == 1])[0] for scores in (sharp, blurred)
+        ] @ (np.array([1, -1]) / (bad.sum() * (1 - bad).sum()))
 
     options = {"paired": True, "n_resamples": 500, "method": "percentile", "rng": 2}
     theirs = stats.bootstrap((sharp, blurred, bad), lead, vectorized=False, **options)
