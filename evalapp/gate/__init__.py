@@ -1,1 +1,1 @@
-"""Pass or fail, for CI."""
+"""The gate, which passes or fails a release in CI by the scores of its answers."""

@@ -1,4 +1,4 @@
-"""Whether the scores meet a requirement. Only `scored` is held against a threshold."""
+"""Checks whether scores meet a requirement. Only a usable score is held against a threshold."""
 
 import re
 from collections import defaultdict
@@ -16,8 +16,9 @@ from evalapp.stats.releases import needed
 from evalapp.stats.tolerance import DECIMALS
 from labeling.errors import InputError
 
-# In place of an outcome.
-NOT_RUN, NO_BASELINE = "not_run", "baseline_unscored"
+# These stand in place of an outcome.
+NOT_RUN = "not_run"
+NO_BASELINE = "baseline_unscored"
 
 
 class GateRow(NamedTuple):
@@ -26,7 +27,7 @@ class GateRow(NamedTuple):
     rag_version: str
     question: str  # its digest
     tags: dict[str, str]
-    answers: bool
+    answers: bool  # the answer does not decline
 
     @property
     def name(self) -> str:
@@ -45,7 +46,7 @@ class Scored(NamedTuple):
 
 
 class Allowance(NamedTuple):
-    """For rows without a usable score: a number of them, or a share."""
+    """How many rows may lack a usable score: a number of them, or a share."""
 
     rows: int = 0
     share: float = 0
@@ -54,7 +55,8 @@ class Allowance(NamedTuple):
     def read(cls, text: str) -> "Allowance":
         if re.fullmatch(r"[0-9]{1,9}", text):
             return cls(int(text))
-        if (share := share_in(text)) == 1 and "%" not in text:
+        share = share_in(text)
+        if share == 1 and "%" not in text:
             raise InputError(f"{text} could be one row or all of them. Write 1 or 100%.")
         return cls(0, share)
 
@@ -70,7 +72,7 @@ class Check:
     pin: str = ""
     faulted: list[Scored] = field(default_factory=list)  # the answers that count against it
     unscored: list[Scored] = field(default_factory=list)
-    allowed: int = 0
+    allowed: int = 0  # how many rows may be unscored or missing
     missing: list[str] = field(default_factory=list)  # the baseline's ids that no row answers
 
     @property
@@ -90,18 +92,35 @@ def check_answered(rule: Rule, rows: Sequence[GateRow]) -> Check:
     return Check(rule, is_met, sentence, faulted=declined)
 
 
+class _Finding(NamedTuple):
+    is_met: bool
+    sentence: str
+    faulted: list[Scored]
+
+
 def check_scores(rule: Rule, pin: str, scores: Sequence[Scored], allowance: Allowance) -> Check:
-    unscored = [one for one in scores if one.value is None]
+    unscored = [scored for scored in scores if scored.value is None]
     if len(unscored) == len(scores):
-        found: _Found = False, "No row has a usable score.", []
+        finding = _Finding(False, "No row has a usable score.", [])
+    elif rule.on == On.ROWS:
+        finding = _check_rows(rule, scores)
+    elif rule.on == On.MEAN:
+        finding = _check_mean(rule, scores)
     else:
-        found = {On.ROWS: _rows, On.MEAN: _mean, On.SLICES: _slices}[rule.on](rule, scores)
-    is_met, sentence, faulted = found
-    faulted.sort(key=lambda scored: (scored.value or 0) * rule.direction.sign)
-    return Check(rule, is_met, sentence, pin, faulted, unscored, allowance.of(len(scores)))
+        finding = _check_slices(rule, scores)
+    return Check(
+        rule,
+        is_met=finding.is_met,
+        sentence=finding.sentence,
+        pin=pin,
+        faulted=worst_first(finding.faulted, rule),
+        unscored=unscored,
+        allowed=allowance.of(len(scores)),
+    )
 
 
-_Found = tuple[bool, str, list[Scored]]
+def worst_first(scores: Sequence[Scored], rule: Rule) -> list[Scored]:
+    return sorted(scores, key=lambda scored: (scored.value or 0) * rule.direction.sign)
 
 
 def _reaches(value: float, rule: Rule) -> bool:
@@ -109,62 +128,72 @@ def _reaches(value: float, rule: Rule) -> bool:
 
 
 def _usable(scores: Sequence[Scored]) -> list[float]:
-    return [one.value for one in scores if one.value is not None]
+    return [scored.value for scored in scores if scored.value is not None]
 
 
-def _under(rule: Rule, scores: Sequence[Scored]) -> list[Scored]:
-    return [one for one in scores if one.value is not None and not _reaches(one.value, rule)]
+def _missing_the_bar(rule: Rule, scores: Sequence[Scored]) -> list[Scored]:
+    return [
+        scored for scored in scores if scored.value is not None and not _reaches(scored.value, rule)
+    ]
 
 
-def _rows(rule: Rule, scores: Sequence[Scored]) -> _Found:
-    under, scored = _under(rule, scores), len(_usable(scores))
-    count, least = scored - len(under), needed(100 * rule.share, scored)
+def _check_rows(rule: Rule, scores: Sequence[Scored]) -> _Finding:
+    faulted = _missing_the_bar(rule, scores)
+    total = len(_usable(scores))
+    passing = total - len(faulted)
+    least = needed(100 * rule.share, total)
     reach = "reach" if rule.direction == Direction.HIGHER else "stay within"
-    sentence = f"{count:,} of {scored:,} scored answers {reach} {rule.bar:g}, and {least:,} must."
-    return count >= least, sentence, under
+    sentence = f"{passing:,} of {total:,} scored answers {reach} {rule.bar:g}, and {least:,} must."
+    return _Finding(passing >= least, sentence, faulted)
 
 
-def _mean(rule: Rule, scores: Sequence[Scored]) -> _Found:
-    mean = fmean(usable := _usable(scores))
-    sentence = f"The mean of {len(usable):,} scored answers is {_beside(mean, rule)}."
-    return _reaches(mean, rule), sentence, _under(rule, scores)
+def _check_mean(rule: Rule, scores: Sequence[Scored]) -> _Finding:
+    usable = _usable(scores)
+    mean = fmean(usable)
+    sentence = f"The mean of {len(usable):,} scored answers is {_formatted(mean, rule)}."
+    return _Finding(_reaches(mean, rule), sentence, _missing_the_bar(rule, scores))
 
 
-def _slices(rule: Rule, scores: Sequence[Scored]) -> _Found:
+def _check_slices(rule: Rule, scores: Sequence[Scored]) -> _Finding:
     slices = _by_slice(rule, scores)
     if not slices:
-        return False, f"No row has {f'the tag {rule.tag}' if rule.tag else 'a tag'}.", []
-    usable = {name: _usable(own) for name, own in slices.items()}
+        tag = f"the tag {rule.tag}" if rule.tag else "a tag"
+        return _Finding(False, f"No row has {tag}.", [])
+    usable = {name: _usable(inside) for name, inside in slices.items()}
     sign = rule.direction.sign
-    means = {name: fmean(own) if own else -inf * sign for name, own in usable.items()}
+    # A slice without a usable score counts as the worst.
+    means = {name: fmean(values) if values else -inf * sign for name, values in usable.items()}
     ranked = sorted(slices, key=lambda name: means[name] * sign)
-    low = [name for name in ranked if not _reaches(means[name], rule)]
-    named = "; ".join(
-        f"{name} has {_beside(means[name], rule)} on {len(usable[name]):,} rows"
-        if usable[name]
-        else f"{name} has no usable score"
-        for name in low[:10] or ranked[:1]
-    )
-    faulted = {one.row.pk: one for name in low for one in _under(rule, slices[name])}
-    sentence = f"{len(slices) - len(low):,} of {len(slices):,} slices meet it. Worst: {named}."
-    return not low, sentence, list(faulted.values())
+    failing = [name for name in ranked if not _reaches(means[name], rule)]
+
+    def describe(name: str) -> str:
+        if not usable[name]:
+            return f"{name} has no usable score"
+        return f"{name} has {_formatted(means[name], rule)} on {len(usable[name]):,} rows"
+
+    worst = "; ".join(map(describe, failing[:10] or ranked[:1]))
+    sentence = f"{len(slices) - len(failing):,} of {len(slices):,} slices meet it. Worst: {worst}."
+    faulted = {
+        scored.row.pk: scored for name in failing for scored in _missing_the_bar(rule, slices[name])
+    }
+    return _Finding(not failing, sentence, list(faulted.values()))
 
 
 def _by_slice(rule: Rule, scores: Sequence[Scored]) -> dict[str, list[Scored]]:
     """The rows that lack the tag are a slice too, or they would be held to nothing."""
     slices: dict[str, list[Scored]] = defaultdict(list)
     untagged = f"no {rule.tag or 'tag'}"
-    for one in scores:
-        tags = [f"{tag}={value}" for tag, value in one.row.tags.items() if rule.tag in ("", tag)]
+    for scored in scores:
+        tags = [f"{tag}={value}" for tag, value in scored.row.tags.items() if rule.tag in ("", tag)]
         for name in tags or [untagged]:
-            slices[name].append(one)
+            slices[name].append(scored)
     return {} if list(slices) == [untagged] else slices
 
 
-def _beside(value: float, rule: Rule) -> str:
-    """With as many decimals as it takes to see that it misses the bar."""
-    misses = not _reaches(value, rule)
-    decimals = next(
-        (n for n in range(2, 9) if not misses or not _reaches(round(value, n), rule)), 9
-    )
+def _formatted(value: float, rule: Rule) -> str:
+    """With two decimals or, if it misses the bar, as many as it takes to see that."""
+    decimals = 2
+    if not _reaches(value, rule):
+        while decimals < DECIMALS and _reaches(round(value, decimals), rule):
+            decimals += 1
     return f"{value:.{decimals}f}"

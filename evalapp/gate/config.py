@@ -1,4 +1,4 @@
-"""A gate as a small JSON file for the user's repository. It holds no key and no row text."""
+"""Writes and reads a gate as a JSON file for the user's repository, with no key or row text."""
 
 import json
 import shlex
@@ -23,7 +23,7 @@ from labeling.errors import InputError, explain
 from labeling.text.storable import FilledName, Name, Record, Text, digest
 
 MAX_BYTES = 64 * 2**20
-KEY_VARIABLE = "EVALAPP_JUDGE_KEY"  # for a judge whose key is stored, and so stays behind
+KEY_VARIABLE = "EVALAPP_JUDGE_KEY"  # the file names this variable in place of a stored key
 _SETTINGS = [name for name in JudgeForm.Meta.fields if name != "api_key"]
 
 
@@ -45,42 +45,45 @@ class ConfigRecord(Record, allow_inf_nan=False):
 
 
 def as_text(gate: Gate) -> str:
-    choices = [one.choice for one in gate.requirements if one.choice]
-    judges = {judge: None for one in choices for judge in (one.judge, one.helper) if judge}
+    choices = [requirement.choice for requirement in gate.requirements if requirement.choice]
+    judges = dict.fromkeys(judge for choice in choices for judge in (choice.judge, choice.helper))
     document = {
         "evalapp_gate": 1,
         "judge": choices[0].judge.name if choices else None,
-        "judges": [_judge(one) for one in judges if one.kind != Judge.Kind.LOCAL],
+        "judges": [
+            _judge_settings(judge) for judge in judges if judge and judge.kind != Judge.Kind.LOCAL
+        ],
         "allow_unscored_rows": gate.allowance.rows,
         "allow_unscored_share": gate.allowance.share,
-        "requirements": [_requirement(one) for one in gate.requirements],
+        "requirements": [_as_record(requirement) for requirement in gate.requirements],
     }
     return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
 
 
-def _judge(judge: Judge) -> dict[str, Any]:
+def _judge_settings(judge: Judge) -> dict[str, Any]:
     if judge.kind == Judge.Kind.RECORDING:
         raise InputError(f"{judge} is a recording, which cannot judge new answers.")
     settings = {name: getattr(judge, name) for name in _SETTINGS}
     settings["api_key_env"] = KEY_VARIABLE if judge.encrypted_key else judge.api_key_env
+    # This tests for False by identity, since a temperature of 0 equals False and must be kept.
     return {
-        name: one
-        for name, one in settings.items()
-        if one not in (None, "", []) and one is not False
+        name: value
+        for name, value in settings.items()
+        if value not in (None, "", []) and value is not False
     }
 
 
-def _requirement(one: Requirement) -> dict[str, Any]:
-    found: dict[str, Any] = {
-        "rule": str(one.rule),
-        "pin": one.pin and one.pin.definition,
-        "baseline": one.baseline,
-    }
-    if one.is_direction_set:
-        found["direction_set"] = True
-    if one.is_threshold_typed:
-        found["threshold_typed"] = True
-    return {name: value for name, value in found.items() if value is not None}
+def _as_record(requirement: Requirement) -> dict[str, Any]:
+    record: dict[str, Any] = {"rule": str(requirement.rule)}
+    if pin := requirement.pin:
+        record["pin"] = pin.definition
+    if requirement.baseline is not None:
+        record["baseline"] = requirement.baseline
+    if requirement.is_direction_set:
+        record["direction_set"] = True
+    if requirement.is_threshold_typed:
+        record["threshold_typed"] = True
+    return record
 
 
 def load(path: Path, judge_name: str | None, source: Dataset | None) -> Gate:
@@ -89,8 +92,9 @@ def load(path: Path, judge_name: str | None, source: Dataset | None) -> Gate:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is no gate file: it has over {MAX_BYTES >> 20} MB.")
         record = ConfigRecord.model_validate_json(path.read_text("utf-8-sig"))
-        for one in filter(None, (one.pin for one in record.requirements)):
-            DefinitionRecord.model_validate(one)
+        for requirement in record.requirements:
+            if requirement.pin:
+                DefinitionRecord.model_validate(requirement.pin)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
@@ -99,14 +103,16 @@ def load(path: Path, judge_name: str | None, source: Dataset | None) -> Gate:
         raise InputError(f"{path} is no gate file: {explain(error)}.") from error
     for settings in record.judges:
         if not Judge.objects.filter(name=str(settings.get("name"))).exists():
-            add_judge(**{name: _typed(settings[name]) for name in _SETTINGS if name in settings})
+            form = {name: _as_typed(settings[name]) for name in _SETTINGS if name in settings}
+            add_judge(**form)
     name = judge_name or record.judge
     judge = judge_named(name) if name else None
     allowance = Allowance(record.allow_unscored_rows, record.allow_unscored_share)
-    return Gate([_restored(one, judge, source) for one in record.requirements], allowance)
+    requirements = [_restored(written, judge, source) for written in record.requirements]
+    return Gate(requirements, allowance)
 
 
-def _typed(value: Any) -> Any:
+def _as_typed(value: Any) -> Any:
     """As the form would get it from a browser."""
     return value if value is None or isinstance(value, list) else str(value)
 
@@ -114,27 +120,33 @@ def _typed(value: Any) -> Any:
 def _restored(
     record: RequirementRecord, judge: Judge | None, source: Dataset | None
 ) -> Requirement:
-    rule, found = parse_rule(record.rule), None
+    rule = parse_rule(record.rule)
     if record.pin and record.pin.get("prompts"):
-        # Their texts are in the pin, and the dataset that numbered them is not here.
+        # The spec names the prompts by a number in a dataset that is not here. The pin has them.
         metric, options = parse_spec(rule.spec)
         options.pop("prompts", None)
         plain = resolve(replace(rule, spec=write_spec(metric, options)), judge, None).choice
         choice = plain and replace(plain, spec=rule.spec, prompts=record.pin["prompts"])
-        found = with_warnings(Requirement(rule, choice))
-    found = found or resolve(rule, judge, None)
-    found.made_for = Pin(digest=digest(record.pin), definition=record.pin) if record.pin else None
-    found.baseline = None if record.baseline is None else [Earlier(*one) for one in record.baseline]
-    found.source, found.is_direction_set = source, record.direction_set
-    found.is_threshold_typed = record.threshold_typed
+        requirement = with_warnings(Requirement(rule, choice))
+    else:
+        requirement = resolve(rule, judge, None)
+    requirement.made_for = (
+        Pin(digest=digest(record.pin), definition=record.pin) if record.pin else None
+    )
+    if record.baseline is not None:
+        requirement.baseline = [Earlier(*row) for row in record.baseline]
+    requirement.source = source
+    requirement.is_direction_set = record.direction_set
+    requirement.is_threshold_typed = record.threshold_typed
     if rule.on not in (On.ANSWERED, On.BASELINE) and not record.threshold_typed:
-        _refuse_stale(found)
-    return found
+        _refuse_stale(requirement)
+    return requirement
 
 
 def _refuse_stale(requirement: Requirement) -> None:
-    """The file holds a number. Where its dataset is at hand, that leads back to the calibration."""
-    rule, thresholds = requirement.rule, requirement.saved_thresholds()
+    """Refuses the file's threshold if it was copied from a calibration that is out of date."""
+    rule = requirement.rule
+    thresholds = requirement.saved_thresholds()
     copied = next((saved for saved in thresholds if saved.threshold == rule.bar), None)
     if copied is None or not (why := why_stale(copied)):
         return

@@ -1,4 +1,4 @@
-"""A gate: start the runs that its requirements take, and then decide."""
+"""Runs a gate: starts the runs that its requirements need, and then decides."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -33,13 +33,14 @@ class Rows:
 
     @classmethod
     def of(cls, dataset: Dataset, rag_version: str | None = None) -> "Rows":
-        """Those of one RAG version. An empty name takes the rows that have none."""
+        """The rows of one RAG version. An empty name takes the rows that have none."""
         states = filtered(dataset, {"rag_version": rag_version or ""})
         if rag_version == "":
             states = states.filter(row__rag_version="")
         included = states.exclude(stage=Stage.EXCLUDED)
         versions = dict(included.values_list("pk", "row__rag_version"))
-        if len(names := dict.fromkeys(versions.values())) > 1:
+        names = dict.fromkeys(versions.values())
+        if len(names) > 1:
             listed = ", ".join(name or "'' for the rows without one" for name in names)
             raise InputError(
                 f"{dataset} has several RAG versions, and a good one would hide a bad one. "
@@ -64,23 +65,25 @@ class Decision:
     def headline(self) -> str:
         if self.passed:
             return "The gate passed."
-        failed = [one for one in self.checks if not one.passed]
-        # Where nothing has a score, nothing is known of the answers.
-        short = [one for one in failed if not one.is_met and len(one.unscored) < len(self.rows)]
-        unjudged = [one for one in failed if not one.is_judged or one not in short]
-        unscored = [row for one in unjudged for row in one.unscored]
-        causes = {
-            "The answers fall short.": bool(short) or any(one.is_no_answer for one in unscored),
-            "Rows have no usable score, which says nothing of their answers.": any(
-                not one.is_no_answer for one in unscored
-            ),
-            "Questions of the baseline are missing.": any(one.missing for one in unjudged),
-        }
-        return " ".join(["The gate failed.", *self.stops, *filter(causes.get, causes)])
+        failed = [check for check in self.checks if not check.passed]
+        # A check in which no row has a score says nothing of the answers.
+        short = [
+            check for check in failed if not check.is_met and len(check.unscored) < len(self.rows)
+        ]
+        unjudged = [check for check in failed if not check.is_judged or check not in short]
+        unscored = [scored for check in unjudged for scored in check.unscored]
+        sentences = ["The gate failed.", *self.stops]
+        if short or any(scored.is_no_answer for scored in unscored):
+            sentences.append("The answers fall short.")
+        if any(not scored.is_no_answer for scored in unscored):
+            sentences.append("Rows have no usable score, which says nothing of their answers.")
+        if any(check.missing for check in unjudged):
+            sentences.append("Questions of the baseline are missing.")
+        return " ".join(sentences)
 
     @classmethod
     def without_rows(cls, name: str, warnings: Sequence[str] = ()) -> "Decision":
-        return cls(name, [], [], ["There are no rows."], list(warnings))
+        return cls(name, rows=[], checks=[], stops=["There are no rows."], warnings=list(warnings))
 
 
 @dataclass
@@ -93,97 +96,122 @@ class Gate:
     def check_input(self) -> None:
         if not self.requirements:
             raise InputError("A gate takes at least one --require, or --config.")
-        for one in self.requirements:
-            one.check_pin()
-            if pin := one.pin:  # that of an imported score is known only from the rows
-                one.check_direction(pin)
-            has_baseline = self.baseline or self.sets_baseline or one.baseline is not None
-            if one.rule.on == On.BASELINE and not has_baseline:
+        for requirement in self.requirements:
+            requirement.check_pin()
+            if pin := requirement.pin:  # an imported score's pin is not known yet
+                requirement.check_direction(pin)
+            has_baseline = self.baseline or self.sets_baseline or requirement.baseline is not None
+            if requirement.rule.on == On.BASELINE and not has_baseline:
                 raise InputError(
-                    f"`{one.rule}` takes --baseline, or a file that --save has written."
+                    f"`{requirement.rule}` takes --baseline, or a file that --save has written."
                 )
 
     def start(self, rows: Rows, concurrency: int, max_cost: float | None) -> list[Run]:
         """A stored score is reused, so running a gate again cannot turn it green."""
         started = []
-        for these, wanted in ((rows, self.requirements), (self.baseline, self.against_baseline)):
-            choices = [one.choice for one in wanted if one.choice]
-            if these and these.ids and choices:
-                plan = starting.Plan(these.dataset, these.ids, choices[0].judge, choices)
+        for to_score, wanted in ((rows, self.requirements), (self.baseline, self.against_baseline)):
+            choices = [requirement.choice for requirement in wanted if requirement.choice]
+            if to_score and to_score.ids and choices:
+                plan = starting.Plan(to_score.dataset, to_score.ids, choices[0].judge, choices)
                 started.append(starting.start_run(plan, concurrency=concurrency, max_cost=max_cost))
         return started
 
     def decide(self, rows: Rows, started: Sequence[Run]) -> Decision:
-        for one in self.requirements:
-            if one.choice:  # the check before a run may have found parameters that it refuses
-                one.choice.judge.refresh_from_db()
-            one.check_pin()
+        for requirement in self.requirements:
+            # The check before a run may have found parameters that the judge refuses.
+            if requirement.choice:
+                requirement.choice.judge.refresh_from_db()
+            requirement.check_pin()
         stops = [
             f"Run {run.pk} is {run.state}. {run.reason}".strip()
             for run in started
             if run.state != Run.State.FINISHED
         ]
-        scores, cautions = Scores(rows), list(self._cautions(rows))
+        scores = _Scores(rows)
+        # These come first, since checking gives a baseline to each requirement that lacks one.
+        cautions = list(self._cautions(rows))
         if not scores.rows:
             return Decision.without_rows(rows.dataset.name, self._warnings() + cautions)
-        earlier = Scores(self.baseline) if self.baseline else None
-        found = [self._check(one, scores, earlier) for one in self.requirements]
-        return Decision(rows.dataset.name, scores.rows, found, stops, self._warnings() + cautions)
+        earlier = _Scores(self.baseline) if self.baseline else None
+        checks = [self._check(requirement, scores, earlier) for requirement in self.requirements]
+        return Decision(rows.dataset.name, scores.rows, checks, stops, self._warnings() + cautions)
 
     def _warnings(self) -> list[str]:
-        return list(dict.fromkeys(text for one in self.requirements for text in one.warnings))
+        return list(
+            dict.fromkeys(
+                text for requirement in self.requirements for text in requirement.warnings
+            )
+        )
 
     @property
     def against_baseline(self) -> list[Requirement]:
-        return [one for one in self.requirements if one.rule.on == On.BASELINE]
+        return [
+            requirement for requirement in self.requirements if requirement.rule.on == On.BASELINE
+        ]
 
     def _cautions(self, rows: Rows) -> Iterator[str]:
         if rows.excluded:
             yield f"Excluded rows, which are not held to the gate: {rows.excluded:,}."
-        if not self.baseline and any(one.baseline is None for one in self.against_baseline):
+        if not self.baseline and any(
+            requirement.baseline is None for requirement in self.against_baseline
+        ):
             yield "There is no baseline yet: these rows only set it."
 
-    def _check(self, one: Requirement, scores: "Scores", earlier: "Scores | None") -> Check:
-        if one.rule.on == On.ANSWERED:
-            return check_answered(one.rule, scores.rows)
-        (pin, own), baseline = scores.of(one), one.baseline
-        one.check_direction(pin, scores.dataset)
-        if one.rule.on != On.BASELINE:
-            return check_scores(one.rule, pin.short, own, self.allowance)
-        if earlier or baseline is None:
-            baseline = as_baseline(earlier.of(one)[1] if earlier else own, one.rule.direction)
-        one.baseline = as_baseline(own, one.rule.direction)  # what a saved file hands on
-        return check_baseline(one.rule, pin.short, own, self.allowance, baseline)
+    def _check(
+        self, requirement: Requirement, scores: "_Scores", earlier: "_Scores | None"
+    ) -> Check:
+        rule = requirement.rule
+        if rule.on == On.ANSWERED:
+            return check_answered(rule, scores.rows)
+        pin, current = scores.of(requirement)
+        requirement.check_direction(pin, scores.dataset)
+        if rule.on != On.BASELINE:
+            return check_scores(rule, pin.short, current, self.allowance)
+        next_baseline = as_baseline(current, rule.direction)
+        if earlier:
+            _, earlier_scores = earlier.of(requirement)
+            baseline = as_baseline(earlier_scores, rule.direction)
+        else:
+            baseline = next_baseline if requirement.baseline is None else requirement.baseline
+        requirement.baseline = next_baseline  # --save writes this to the gate file
+        return check_baseline(rule, pin.short, current, self.allowance, baseline)
 
 
-class Scores:
+class _Scores:
+    """The latest scores of some rows."""
+
     def __init__(self, rows: Rows) -> None:
+        loaded = overview(rows.dataset, only=set(rows.ids))
         self.dataset = rows.dataset
-        self._whole = whole = overview(rows.dataset, only=set(rows.ids))
+        self._pins = loaded.pins
         self.rows = [
-            _gate_row(whole, pk, answers)
-            for pk, answers in zip(whole.rows, answering(whole), strict=True)
+            _gate_row(loaded, pk, answers)
+            for pk, answers in zip(loaded.rows, answering(loaded), strict=True)
         ]
 
-    def of(self, wanted: Requirement) -> tuple[Pin, list[Scored]]:
-        fitting = [each for each in self._whole.pins if wanted.is_about(each.pin)]
-        wanted.refuse_several([each.pin for each in fitting])
-        of_pin = fitting[0] if fitting else None
-        if (pin := of_pin.pin if of_pin else wanted.pin) is None:
-            imported = ", ".join(one.pin.spec for one in self._whole.pins if one.pin.is_external)
+    def of(self, requirement: Requirement) -> tuple[Pin, list[Scored]]:
+        """The pin that the requirement is about, and what it gave each row."""
+        fitting = [of_pin for of_pin in self._pins if requirement.is_about(of_pin.pin)]
+        requirement.refuse_several([of_pin.pin for of_pin in fitting])
+        pin = fitting[0].pin if fitting else requirement.pin
+        if pin is None:
+            imported = ", ".join(of_pin.pin.spec for of_pin in self._pins if of_pin.pin.is_external)
             raise InputError(
-                f"No row has a score {wanted.rule.spec}. There are: {imported or 'none'}."
+                f"No row has a score {requirement.rule.spec}. There are: {imported or 'none'}."
             )
-        results = {one.row.pk: one for one in of_pin.every_result} if of_pin else {}
-        return pin, [
-            Scored(row, one.outcome, one.value if one.is_usable else None)
-            if (one := results.get(row.pk))
-            else Scored(row, NOT_RUN, None)
-            for row in self.rows
-        ]
+        results = {result.row.pk: result for result in fitting[0].every_result} if fitting else {}
+        scores = []
+        for row in self.rows:
+            if result := results.get(row.pk):
+                scores.append(
+                    Scored(row, result.outcome, result.value if result.is_usable else None)
+                )
+            else:
+                scores.append(Scored(row, NOT_RUN, None))
+        return pin, scores
 
 
-def _gate_row(whole: Overview, pk: int, answers: bool) -> GateRow:
-    row, traits = whole.rows[pk], whole.traits[pk]
-    tags = {one.name: one.value for one in traits.slices if one.kind == "tag"}
+def _gate_row(loaded: Overview, pk: int, answers: bool) -> GateRow:
+    row, traits = loaded.rows[pk], loaded.traits[pk]
+    tags = {part.name: part.value for part in traits.slices if part.kind == "tag"}
     return GateRow(pk, row.key, row.rag_version, traits.question, tags, answers)

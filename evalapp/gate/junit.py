@@ -13,34 +13,45 @@ Marks = dict[str, list[str]]  # messages, by kind
 
 
 def as_junit(decision: Decision) -> str:
-    by_row: dict[int, Marks] = defaultdict(lambda: defaultdict(list))
-    whole: list[tuple[str, Marks]] = [("gate", {"error": decision.stops})] * bool(decision.stops)
-    for check in decision.checks:
-        for one in check.faulted:
-            words = f"{check.rule}: {findings.of_bad_answer(check, one)}"
-            # Within an allowance, it is on record and does not fail the suite.
-            if not check.is_met or check.rule.on == On.ROWS:
-                by_row[one.row.pk]["skipped" if check.is_met else "failure"].append(words)
-        for one in check.unscored:
-            kind = "skipped" if check.is_judged else "failure" if one.is_no_answer else "error"
-            by_row[one.row.pk][kind].append(f"{check.rule}: {findings.of_failure(one)}")
-        kind = "skipped" if check.is_judged else "error"
-        whole += [(name, {kind: [f"{check.rule}: {findings.MISSING}"]}) for name in check.missing]
-        if not check.passed and not check.faulted and check.is_judged:  # no row would show it
-            whole.append((str(check.rule), {"error": [check.sentence]}))
-    cases = [(row.name, by_row[row.pk]) for row in decision.rows] + whole
-    suite = Element(
-        "testsuite", name=fitted(f"evalapp gate {decision.name}"), tests=str(len(cases))
-    )
+    cases = _row_cases(decision) + _other_cases(decision)
+    root = Element("testsuites")
+    suite_name = fitted(f"evalapp gate {decision.name}")
+    suite = SubElement(root, "testsuite", name=suite_name, tests=str(len(cases)))
     for name, marks in cases:
         case = SubElement(suite, "testcase", classname=fitted(decision.name), name=fitted(name))
-        if worst := next(filter(marks.get, _KINDS), None):
-            every = "\n".join(words for one in _KINDS for words in marks.get(one, ()))
-            SubElement(case, worst, message=fitted(marks[worst][0])).text = fitted(every)
+        if kinds := [kind for kind in _KINDS if marks.get(kind)]:
+            messages = [message for kind in kinds for message in marks[kind]]
+            mark = SubElement(case, kinds[0], message=fitted(messages[0]))
+            mark.text = fitted("\n".join(messages))
     for kind, attribute in _KINDS.items():
         suite.set(attribute, str(len(suite.findall(f"testcase/{kind}"))))
-    sentences = (f"{one.rule}: {one.sentence}" for one in decision.checks)
-    SubElement(suite, "system-out").text = fitted("\n".join((decision.headline, *sentences)))
-    (root := Element("testsuites")).append(suite)
+    sentences = [f"{check.rule}: {check.sentence}" for check in decision.checks]
+    SubElement(suite, "system-out").text = fitted("\n".join([decision.headline, *sentences]))
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def _row_cases(decision: Decision) -> list[tuple[str, Marks]]:
+    """A trouble that the rule allows is marked as skipped, so that it does not fail the suite."""
+    by_row: dict[int, Marks] = defaultdict(lambda: defaultdict(list))
+    for check in decision.checks:
+        if not check.is_met or check.rule.on == On.ROWS:
+            for scored in check.faulted:
+                message = f"{check.rule}: {findings.describe_bad_answer(check, scored)}"
+                by_row[scored.row.pk]["skipped" if check.is_met else "failure"].append(message)
+        for scored in check.unscored:
+            kind = "failure" if scored.is_no_answer else "error"
+            message = f"{check.rule}: {findings.describe_failure(scored)}"
+            by_row[scored.row.pk]["skipped" if check.is_judged else kind].append(message)
+    return [(row.name, by_row[row.pk]) for row in decision.rows]
+
+
+def _other_cases(decision: Decision) -> list[tuple[str, Marks]]:
+    """Cases for the troubles that no row would show."""
+    cases = [("gate", {"error": decision.stops})] if decision.stops else []
+    for check in decision.checks:
+        kind = "skipped" if check.is_judged else "error"
+        cases += [(name, {kind: [f"{check.rule}: {findings.MISSING}"]}) for name in check.missing]
+        if not check.passed and not check.faulted and check.is_judged:
+            cases.append((str(check.rule), {"error": [check.sentence]}))
+    return cases

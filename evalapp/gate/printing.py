@@ -1,7 +1,7 @@
 """A gate's result for a terminal, and as JSON."""
 
 from evalapp.gate import findings
-from evalapp.gate.checks import Check
+from evalapp.gate.checks import Check, Scored
 from evalapp.gate.gating import Decision
 
 
@@ -9,46 +9,48 @@ def as_text(decision: Decision) -> str:
     lines = []
 
     def say(text: str, indent: str = "") -> None:
-        # On one line: CI systems obey lines that begin in certain ways.
-        lines.append(indent + "".join(one if one.isprintable() else " " for one in text).rstrip())
+        # A line break in a user's text could start a line that a CI system obeys as a command.
+        printable = "".join(char if char.isprintable() else " " for char in text)
+        lines.append(indent + printable.rstrip())
 
     for warning in decision.warnings:
         say(f"Warning: {warning}")
     for check in decision.checks:
         say(f"{'PASS' if check.passed else 'FAIL'}  {check.rule}  {check.pin}")
-        say(f"{check.sentence} {findings.of_unscored(check)}", "      ")
-        for kind, name, words in findings.listed(check):
+        say(f"{check.sentence} {findings.describe_unscored(check)}", "      ")
+        for kind, name, words in findings.troubled_rows(check):
             say(f"{kind}: {name}, {words}", "      ")
     say(decision.headline)
     return "\n".join(lines)
 
 
 def as_json(decision: Decision) -> dict[str, object]:
-    def of(check: Check) -> dict[str, object]:
-        rows = {"bad_answers": check.faulted, "unscored": check.unscored}
-        found: dict[str, object] = {
-            "rule": str(check.rule),
-            "pin": check.pin or None,
-            "passed": check.passed,
-        }
-        found |= {"finding": check.sentence, "unscored_allowed": check.allowed}
-        return {**found, "missing": check.missing} | {
-            name: [
-                {
-                    "id": row.id,
-                    "rag_version": row.rag_version or None,
-                    "outcome": outcome,
-                    "value": value,
-                }
-                for row, outcome, value in own
-            ]
-            for name, own in rows.items()
-        }
-
     return {
         "passed": decision.passed,
         "finding": decision.headline,
         "rows": len(decision.rows),
-        "requirements": [of(check) for check in decision.checks],
+        "requirements": [_check_as_json(check) for check in decision.checks],
         "warnings": decision.warnings,
+    }
+
+
+def _check_as_json(check: Check) -> dict[str, object]:
+    return {
+        "rule": str(check.rule),
+        "pin": check.pin or None,
+        "passed": check.passed,
+        "finding": check.sentence,
+        "unscored_allowed": check.allowed,
+        "missing": check.missing,
+        "bad_answers": [_row_as_json(scored) for scored in check.faulted],
+        "unscored": [_row_as_json(scored) for scored in check.unscored],
+    }
+
+
+def _row_as_json(scored: Scored) -> dict[str, object]:
+    return {
+        "id": scored.row.id,
+        "rag_version": scored.row.rag_version or None,
+        "outcome": scored.outcome,
+        "value": scored.value,
     }

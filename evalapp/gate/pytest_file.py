@@ -52,10 +52,10 @@ def test_row(name, oracles, case):
 
 
 def as_pytest(row_ids: Sequence[int], requirements: Sequence[Requirement]) -> str:
-    choices = [_choice(one) for one in requirements]
+    choices = [_checked_choice(requirement) for requirement in requirements]
     metrics = (
-        _metric(choice, one.rule.bar or 0)
-        for choice, one in zip(choices, requirements, strict=True)
+        _metric_source(choice, requirement.rule.bar or 0)
+        for choice, requirement in zip(choices, requirements, strict=True)
     )
     rows = [
         (" ".join(filter(None, (row.key, row.rag_version))), row.state.oracles, _case(row))
@@ -69,16 +69,17 @@ def as_pytest(row_ids: Sequence[int], requirements: Sequence[Requirement]) -> st
     )
 
 
-def _choice(one: Requirement) -> Choice:
-    choice, rule = one.choice, one.rule
+def _checked_choice(requirement: Requirement) -> Choice:
+    """Refuses a requirement that DeepEval alone cannot check as evalapp would."""
+    choice, rule = requirement.choice, requirement.rule
     if choice is None or choice.metric.family != DEEPEVAL:
         raise InputError(f"`{rule}`: these tests take DeepEval's own metrics.")
     if rule.on != On.ROWS or rule.share < 1 or rule.direction == Direction.LOWER:
         raise InputError(f"`{rule}`: assert_test takes a lowest score for every row.")
-    judge, is_helped = choice.judge, mode(choice.options) != "llm"
-    lacks = {
-        "a local or recorded model": judge.kind != Judge.Kind.ENDPOINT
-        or (is_helped and not choice.helper),
+    judge = choice.judge
+    has_local_helper = mode(choice.options) != "llm" and not choice.helper
+    obstacles = {
+        "a local or recorded model": judge.kind != Judge.Kind.ENDPOINT or has_local_helper,
         "your own prompts": choice.prompts,
         "Azure's addresses": judge.api_version,
         "unwrapped fences": judge.unwrap_fences,
@@ -87,14 +88,15 @@ def _choice(one: Requirement) -> Choice:
         "a judge that refuses the temperature": "temperature" in judge.refuses,
         "strict_mode, which sets its own threshold": choice.options.get("strict_mode"),
     }
-    if lack := next((words for words, applies in lacks.items() if applies), None):
-        raise InputError(
-            f"`{rule}`: the file cannot hold this pin, for {lack}. Use `evalapp gate`."
-        )
+    for obstacle, applies in obstacles.items():
+        if applies:
+            raise InputError(
+                f"`{rule}`: the file cannot hold this pin, for {obstacle}. Use `evalapp gate`."
+            )
     return choice
 
 
-def _metric(choice: Choice, threshold: float) -> str:
+def _metric_source(choice: Choice, threshold: float) -> str:
     sampling = dict(define(choice)["sampling"])
     model = {"temperature": sampling.pop("temperature"), "generation_kwargs": sampling}
     options = choice.options | {"threshold": threshold}
@@ -102,29 +104,30 @@ def _metric(choice: Choice, threshold: float) -> str:
         options["eval_mode"] = mode(options)
     arguments = {name: repr(value) for name, value in options.items()}
     if "evaluation_params" in choice.metric.options.model_fields:
-        every = choice.metric.options.model_validate(choice.options).model_dump()
-        listed = ", ".join(f"SingleTurnParams({name!r})" for name in every["evaluation_params"])
-        arguments |= {"name": repr(every["name"]), "evaluation_params": f"[{listed}]"}
-    arguments["model"] = _model("OpenAIModel", choice.judge, model)
+        with_defaults = choice.metric.options.model_validate(choice.options).model_dump()
+        fields = with_defaults["evaluation_params"]
+        listed = ", ".join(f"SingleTurnParams({name!r})" for name in fields)
+        arguments |= {"name": repr(with_defaults["name"]), "evaluation_params": f"[{listed}]"}
+    arguments["model"] = _model_source("OpenAIModel", choice.judge, model)
     if choice.helper:
-        arguments[Helper.SYSTEM_ONE] = _model("TypeSafeModel", choice.helper, {})
+        arguments[Helper.SYSTEM_ONE] = _model_source("TypeSafeModel", choice.helper, {})
     lines = "".join(f"            {name}={value},\n" for name, value in arguments.items())
     return f"        metrics.{choice.metric.class_name}(\n{lines}        ),"
 
 
-def _model(kind: str, judge: Judge, more: dict[str, Any]) -> str:
+def _model_source(kind: str, judge: Judge, more: dict[str, Any]) -> str:
     variable = KEY_VARIABLE if judge.encrypted_key else judge.api_key_env
-    given = {"model": judge.model, "base_url": judge.base_url, **more}
-    arguments = {name: repr(value) for name, value in given.items()}
+    values = {"model": judge.model, "base_url": judge.base_url, **more}
+    arguments = {name: repr(value) for name, value in values.items()}
     arguments["api_key"] = f"os.environ[{variable!r}]" if variable else repr("none")
     lines = "".join(f"                {name}={value},\n" for name, value in arguments.items())
     return f"{kind}(\n{lines}            )"
 
 
 def _case(row: Row) -> dict[str, Any]:
-    given = {theirs: getattr(row, ours) for theirs, ours in CASE_FIELDS.items()}
+    values = {theirs: getattr(row, ours) for theirs, ours in CASE_FIELDS.items()}
     return {
-        name: [*map(defused, value)] if isinstance(value, list) else defused(value)
-        for name, value in given.items()
+        name: list(map(defused, value)) if isinstance(value, list) else defused(value)
+        for name, value in values.items()
         if value or name != "expected_output"
     }

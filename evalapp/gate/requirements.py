@@ -1,4 +1,4 @@
-"""From a rule to the pin and the threshold that it means here."""
+"""Turns a rule into a requirement, by finding the pin and the threshold that it means."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -34,13 +34,13 @@ class Requirement:
     made_for: Pin | None = None  # the pin of its threshold or baseline, which no other may use
     baseline: list[Earlier] | None = None
     warnings: list[str] = field(default_factory=list)
-    source: Dataset | None = None  # that holds its threshold and what a lead has said of its pin
+    source: Dataset | None = None  # the dataset with its saved threshold and its pin's setting
     is_direction_set: bool = False  # a lead has said that the rule's direction is the pin's
     is_threshold_typed: bool = False  # as a number, so that no calibration stands behind it
 
     @property
     def pin(self) -> Pin | None:
-        """As it would run now. It is not stored."""
+        """The pin as it would run now, unsaved."""
         if self.choice is None:
             return None
         definition = define(self.choice)
@@ -48,12 +48,12 @@ class Requirement:
         return Pin(digest=digest(definition), definition=definition, spec=spec, judge=judge)
 
     def is_about(self, pin: Pin) -> bool:
-        own = self.pin
-        return own.digest == pin.digest if own else pin.is_imported_as(self.rule.spec)
+        to_run = self.pin
+        return to_run.digest == pin.digest if to_run else pin.is_imported_as(self.rule.spec)
 
     def check_pin(self) -> None:
         if (pin := self.pin) and self.made_for and pin.definition != self.made_for.definition:
-            raise InputError(_for_another(self.rule, self.made_for, pin))
+            raise InputError(_made_for_another_pin(self.rule, self.made_for, pin))
 
     def check_direction(self, pin: Pin, gated: Dataset | None = None) -> None:
         """A rule the wrong way round would pass just the bad releases."""
@@ -75,36 +75,34 @@ class Requirement:
 
     def saved_thresholds(self) -> list[Calibration]:
         """The newest is first, and is the one that counts."""
-        saved = Calibration.objects.filter(dataset=self.source).select_related("pin")
-        fitting = [each for each in saved.order_by("-created", "-pk") if self.is_about(each.pin)]
-        self.refuse_several({each.pin for each in fitting})
+        calibrations = Calibration.objects.filter(dataset=self.source).select_related("pin")
+        newest_first = calibrations.order_by("-created", "-pk")
+        fitting = [saved for saved in newest_first if self.is_about(saved.pin)]
+        self.refuse_several({saved.pin for saved in fitting})
         return fitting
-
-
-def is_external(rule: Rule) -> bool:
-    return rule.spec.startswith(f"{EXTERNAL}.")
 
 
 def resolve(rule: Rule, judge: Judge | None, source: Dataset | None) -> Requirement:
     """`source` is the dataset that holds the saved thresholds and prompts."""
     is_typed = rule.bar is not None and rule.on not in (On.ANSWERED, On.BASELINE)
-    found = Requirement(rule, source=source, is_threshold_typed=is_typed)
-    if rule.on != On.ANSWERED and not is_external(rule):
+    requirement = Requirement(rule, source=source, is_threshold_typed=is_typed)
+    if rule.on != On.ANSWERED and not rule.spec.startswith(f"{EXTERNAL}."):
         if judge is None:
             raise InputError(f"{rule.spec} takes --judge.")
         if source is None and "prompts" in parse_spec(rule.spec)[1]:
             raise InputError("Your own prompts belong to a dataset. Name it with --against.")
-        found.choice = choose(rule.spec, judge, source or Dataset())
+        requirement.choice = choose(rule.spec, judge, source or Dataset())
     if rule.bar is None:
-        saved = _calibration(found, source)
+        saved = _calibration(requirement, source)
         if why := why_stale(saved):
             raise InputError(why)
         if saved.direction != rule.direction:
             raise InputError(_wrong_way_round(rule, saved.pin))
-        found.rule, found.made_for = replace(rule, bar=max(0, saved.threshold)), saved.pin
+        requirement.rule = replace(rule, bar=max(0, saved.threshold))
+        requirement.made_for = saved.pin
         if words := saved.scope.words:
-            found.warnings.append(f"The threshold of {rule.spec} was chosen on {words}.")
-    return with_warnings(found)
+            requirement.warnings.append(f"The threshold of {rule.spec} was chosen on {words}.")
+    return with_warnings(requirement)
 
 
 def _wrong_way_round(rule: Rule, pin: Pin) -> str:
@@ -117,31 +115,31 @@ def _wrong_way_round(rule: Rule, pin: Pin) -> str:
     )
 
 
-def with_warnings(found: Requirement) -> Requirement:
-    if (pin := found.pin) and pin.is_local:
-        found.warnings.append(LOCAL_JUDGE)
-    return found
+def with_warnings(requirement: Requirement) -> Requirement:
+    if (pin := requirement.pin) and pin.is_local:
+        requirement.warnings.append(LOCAL_JUDGE)
+    return requirement
 
 
-def _calibration(wanted: Requirement, source: Dataset | None) -> Calibration:
+def _calibration(requirement: Requirement, source: Dataset | None) -> Calibration:
     if source is None:
         raise InputError("A calibrated threshold belongs to a dataset. Name it with --against.")
-    if thresholds := wanted.saved_thresholds():
+    if thresholds := requirement.saved_thresholds():
         return thresholds[0]
     saved = list(Calibration.objects.filter(dataset=source).select_related("pin"))[::-1]
-    if pin := wanted.pin:
-        # The nearest: of the same framework and metric, or else of the same metric.
+    if pin := requirement.pin:
+        # The error names the nearest pin with a threshold: one of the same framework, if possible.
         for keys in (("family", "metric"), ("metric",)):
-            for other in (one.pin for one in saved if not one.pin.is_external):
+            for other in (threshold.pin for threshold in saved if not threshold.pin.is_external):
                 if all(other.definition[key] == pin.definition[key] for key in keys):
-                    raise InputError(_for_another(wanted.rule, other, pin))
+                    raise InputError(_made_for_another_pin(requirement.rule, other, pin))
     raise InputError(
-        f"{source} has no threshold for {wanted.rule.spec}. Save one with `evalapp calibrate`."
+        f"{source} has no threshold for {requirement.rule.spec}. Save one with `evalapp calibrate`."
     )
 
 
-def _for_another(rule: Rule, old: Pin, new: Pin) -> str:
-    changes = (one for aspect in diff(old, new) for one in aspect.differences)
+def _made_for_another_pin(rule: Rule, old: Pin, new: Pin) -> str:
+    changes = (change for aspect in diff(old, new) for change in aspect.differences)
     listed = "".join(f"\n  {key}: {first[:80]} → {second[:80]}" for key, first, second in changes)
     return (
         f"`{rule}` was set for the pin {old.short}, and would run under {new.short}:{listed}\n"

@@ -1,4 +1,4 @@
-"""A requirement as it is written: `SPEC>=0.8`, `SPEC<=calibrated on 90%`, `answered>=95%`."""
+"""Parses and prints a rule: `SPEC>=0.8`, `SPEC<=calibrated on 90%`, `answered>=95%`."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,7 +7,9 @@ from enum import StrEnum
 from evalapp.stats.direction import Direction
 from labeling.errors import InputError
 
-ANSWERED, CALIBRATED, BASELINE = "answered", "calibrated", "baseline"
+ANSWERED = "answered"
+CALIBRATED = "calibrated"
+BASELINE = "baseline"
 _NUMBER = r"\d{0,3}[.,]?\d{1,9} ?%?"
 _BAR = re.compile(
     rf"\s*(?:(?P<number>{_NUMBER})|(?P<word>{CALIBRATED}|{BASELINE})"
@@ -47,45 +49,50 @@ class Rule:
             slack = f"{_SLACK_SIGN[self.direction]}{_decimal(self.bar)}" if self.bar else ""
             return f"{self.spec}{self.direction.operator}{BASELINE}{slack}"
         bar = CALIBRATED if self.bar is None else _decimal(self.bar)
-        on = {On.MEAN: "mean", On.SLICES: f"each {self.tag or 'slice'}"}.get(self.on)
-        on = on or (_percent(self.share) if self.share < 1 else "")
         requirement = f"{self.spec}{self.direction.operator}{bar}"
-        return f"{requirement} on {on}" if on else requirement
+        if self.on == On.MEAN:
+            return f"{requirement} on mean"
+        if self.on == On.SLICES:
+            return f"{requirement} on each {self.tag or 'slice'}"
+        return f"{requirement} on {_percent(self.share)}" if self.share < 1 else requirement
 
 
 def parse_rule(text: str) -> Rule:
     refusal = InputError(f"Cannot read the requirement {text[:200]!r}. {_FORMS}")
     plain = text.replace("≥", ">=").replace("≤", "<=")
     # The last operator counts, since the criteria of a GEval may hold others.
-    direction = max(Direction, key=lambda each: plain.rfind(each.operator))
+    direction = max(Direction, key=lambda way: plain.rfind(way.operator))
     spec, operator, rest = plain.rpartition(direction.operator)
-    if not (operator and spec.strip() and (found := _BAR.fullmatch(rest))):
+    spec = spec.strip()
+    parsed = _BAR.fullmatch(rest)
+    if not (operator and spec and parsed):
         raise refusal
-    spec, word, on = spec.strip(), (found["word"] or "").lower(), found["on"] or ""
-    bar = share_in(found["number"]) if found["number"] else None
+    word = (parsed["word"] or "").lower()
+    on = parsed["on"] or ""
+    bar = share_in(parsed["number"]) if parsed["number"] else None
     if spec.lower() == ANSWERED and direction == Direction.HIGHER and bar is not None and not on:
         return Rule("", On.ANSWERED, bar)
-    if word == BASELINE and not on and found["sign"] in (None, _SLACK_SIGN[direction]):
-        return Rule(spec, On.BASELINE, share_in(found["slack"] or "0"), direction=direction)
-    if spec.lower() == ANSWERED or word == BASELINE or found["slack"]:
+    if word == BASELINE and not on and parsed["sign"] in (None, _SLACK_SIGN[direction]):
+        return Rule(spec, On.BASELINE, share_in(parsed["slack"] or "0"), direction=direction)
+    if spec.lower() == ANSWERED or word == BASELINE or parsed["slack"]:
         raise refusal
-    return _scoped(Rule(spec, On.ROWS, bar, direction=direction), on)
+    return _with_on_clause(Rule(spec, On.ROWS, bar, direction=direction), on)
 
 
-def _scoped(rule: Rule, on: str) -> Rule:
-    if found := re.fullmatch(rf"({_NUMBER})(?: of (?:the )?rows)?", on, re.IGNORECASE):
-        return replace(rule, share=share_in(found[1]))
+def _with_on_clause(rule: Rule, on: str) -> Rule:
+    if parsed := re.fullmatch(rf"({_NUMBER})(?: of (?:the )?rows)?", on, re.IGNORECASE):
+        return replace(rule, share=share_in(parsed[1]))
     if on.lower() in ("", "each row", "every row"):
         return rule
     if on.lower() in ("mean", "the mean"):
         return replace(rule, on=On.MEAN)
-    if found := re.fullmatch(r"(?:each|every)\s+(.+)", on, re.IGNORECASE):
-        return replace(rule, on=On.SLICES, tag="" if found[1].lower() == "slice" else found[1])
+    if parsed := re.fullmatch(r"(?:each|every)\s+(.+)", on, re.IGNORECASE):
+        return replace(rule, on=On.SLICES, tag="" if parsed[1].lower() == "slice" else parsed[1])
     raise InputError(f"Cannot read `on {on[:100]}`. {_FORMS}")
 
 
 def share_in(text: str) -> float:
-    """From 0.9, 0,9 or 90%."""
+    """Reads a share that is written as 0.9, 0,9 or 90%."""
     number = text.strip().removesuffix("%").replace(",", ".")
     if re.fullmatch(_NUMBER, text.strip()):
         value = round(float(number) / (100 if "%" in text else 1), 9)

@@ -55,7 +55,7 @@ def test_each_requirement_has_its_own_threshold(command, judge):
     both = ["gate", "support", "--judge", "mock", "--require", f"{RAGAS}>=0.5"]
     assert "The gate passed." in command(*both, f"{DEEPEVAL}>=0.75")
     found = command(*both, f"{DEEPEVAL}>=0.8", "--json", code=1)
-    assert [one["passed"] for one in found["requirements"]] == [True, False]
+    assert [check["passed"] for check in found["requirements"]] == [True, False]
 
 
 def test_a_failed_judge_fails_the_gate_and_is_told_from_a_bad_answer(command, judge, endpoint):
@@ -176,7 +176,7 @@ def test_a_saved_gate_needs_nothing_else(command, judge, endpoint):
     rules = ["--require", f"{spec}>=0.5", f"{spec}>=baseline", "--allow-unscored", "5%"]
     command("gate", "support", "--judge", "mock", *rules, "--save", "gate.json")
     saved = Path("gate.json").read_text()
-    assert [one for one in ("sk-secret", CLAIMS[0], "What is") if one in saved] == []
+    assert [secret for secret in ("sk-secret", CLAIMS[0], "What is") if secret in saved] == []
     Dataset.objects.all().delete()
     Judge.objects.all().delete()
 
@@ -186,7 +186,10 @@ def test_a_saved_gate_needs_nothing_else(command, judge, endpoint):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EVALAPP_JUDGE_KEY", "sk-from-ci")
         found = command(*gate, "--json", code=1)["requirements"]
-    assert [(one["passed"], len(one["bad_answers"])) for one in found] == [(True, 0), (False, 12)]
+    assert [(check["passed"], len(check["bad_answers"])) for check in found] == [
+        (True, 0),
+        (False, 12),
+    ]
     assert (endpoint.keys[-1], "Split it finely." in str(endpoint.requests[-2])) == (
         "Bearer sk-from-ci",
         True,

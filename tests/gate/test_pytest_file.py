@@ -29,8 +29,8 @@ def test_deepeval_passes_the_good_row_and_fails_the_bad_one(command, endpoint):
     program = [Path(sys.executable).with_name("deepeval"), "test", "run", "test_rows.py"]
     done = subprocess.run(program, env=environment, capture_output=True, text=True, timeout=240)
     found = {
-        one.get("name"): one.findtext("failure")
-        for one in ElementTree.parse("found.xml").iter("testcase")
+        case.get("name"): case.findtext("failure")
+        for case in ElementTree.parse("found.xml").iter("testcase")
     }
     assert (done.returncode, list(found), found["test_row[good]"]) == (
         1,

@@ -32,16 +32,20 @@ def test_a_rule_as_people_type_it(text, rule):
 @pytest.mark.parametrize(
     "text",
     [
-        *("a.b", "a.b>0.8", ">=0.8", "a.b>=80", "a.b>=nan", "a.b>=-1", "a.b>=0.8 on 90"),
-        *(
-            "a.b>=0.8 on Tuesdays",
-            "a.b>=baseline on mean",
-            "answered>=calibrated",
-            "a>=calibrated-1",
-            "a>=baseline+0.1",
-            "a<=baseline-0.1",
-            "answered<=95%",
-        ),
+        "a.b",
+        "a.b>0.8",
+        ">=0.8",
+        "a.b>=80",
+        "a.b>=nan",
+        "a.b>=-1",
+        "a.b>=0.8 on 90",
+        "a.b>=0.8 on Tuesdays",
+        "a.b>=baseline on mean",
+        "answered>=calibrated",
+        "a>=calibrated-1",
+        "a>=baseline+0.1",
+        "a<=baseline-0.1",
+        "answered<=95%",
     ],
 )
 def test_a_rule_that_could_be_misread_is_refused(text):

@@ -55,9 +55,11 @@ def test_changed_labels_stop_the_gate_and_new_ones_do_not(command):
     import_rows([scored(f"new{n}", 0, x=0.9) for n in range(60)])
     command(*GATE)
     middling = Row.objects.filter(scores__value=0.6)
-    for each in middling:
-        claim = each.claims.get(position=3)
-        lead.post(f"rows/{each.pk}/decide/", step="support", claim=claim.pk, verdict=S, reason="So")
+    for record in middling:
+        claim = record.claims.get(position=3)
+        lead.post(
+            f"rows/{record.pk}/decide/", step="support", claim=claim.pk, verdict=S, reason="So"
+        )
     assert "labels that it rested on have changed, so its rule gives 0.6" in command(*GATE, code=2)
 
 
