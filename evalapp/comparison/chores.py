@@ -1,4 +1,4 @@
-"""What a worker does for the comparison, beside its runs."""
+"""The comparison's chores, which a worker repeats beside its runs."""
 
 from evalapp.comparison.analysis.caching import refresh_wanted
 from evalapp.comparison.trials.drift import recalibrate_finished

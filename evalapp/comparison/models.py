@@ -1,3 +1,5 @@
+"""What a lead has decided about a comparison, and the cache of its analyses."""
+
 from dataclasses import replace
 
 from django.db import models
@@ -85,7 +87,7 @@ class Calibration(models.Model):
 
     @property
     def scope(self) -> Scope:
-        """With the source of labels that it was chosen on, whichever would lead today."""
+        """The scope that it was chosen in, fixed to the labels or the ratings that it used."""
         scope = Scope.of(self.figures.get("scope", {}))
         return replace(scope, ratings=is_rated(str(self.figures.get("oracle", ""))))
 
@@ -124,7 +126,7 @@ class Cache(models.Model):
     key = models.CharField(max_length=64)  # of the scope and of the code that analyses it
     scope = models.JSONField()
     is_wanted = models.BooleanField(default=False)
-    worker = models.CharField(max_length=MAX_NAME, blank=True)  # that is working on it
+    worker = models.CharField(max_length=MAX_NAME, blank=True)  # the one that is refreshing it
     used = models.DateTimeField(default=timezone.now)
     version = models.CharField(max_length=64, blank=True)  # of the data
     read = models.DateTimeField(null=True)  # when that data was read

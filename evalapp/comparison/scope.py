@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from labeling.text.storable import make_storable
 
@@ -14,17 +13,25 @@ class Scope:
     blind: bool = False  # leave out the labels that were made after seeing scores
     before: str = ""  # the two RAG versions to compare; by default the two imported last
     after: str = ""
-    # Imported ratings, or labels made here, where there are both. None takes those that can answer.
+    # Where a pin has both imported ratings and labels, True takes the ratings and False the labels.
+    # None takes the labels, unless they are too few for a finding and the ratings are more.
     ratings: bool | None = None
 
     @classmethod
     def of(cls, query: Mapping[str, object]) -> "Scope":
-        texts = ("rag_version", "slice", "before", "after")
-        given: dict[str, Any] = {name: make_storable(str(query.get(name, ""))) for name in texts}
+        def text(name: str) -> str:
+            storable: str = make_storable(str(query.get(name, "")))
+            return storable
+
         ratings = query.get("ratings")
-        if ratings not in (None, ""):
-            given["ratings"] = ratings not in (False, "0")
-        return cls(**given, blind=bool(query.get("blind")))
+        return cls(
+            rag_version=text("rag_version"),
+            slice=text("slice"),
+            blind=bool(query.get("blind")),
+            before=text("before"),
+            after=text("after"),
+            ratings=None if ratings in (None, "") else ratings not in (False, "0"),
+        )
 
     def as_query(self) -> dict[str, str]:
         query = {

@@ -5,13 +5,17 @@ from evalapp.comparison.report.board import boards
 from evalapp.comparison.scope import Scope
 from tests.cast import labelled, row
 
-RAGAS, LEGACY, DEEPEVAL = (f"{one}.faithfulness" for one in ("ragas", "ragas-legacy", "deepeval"))
+RAGAS, LEGACY, DEEPEVAL = (
+    f"{family}.faithfulness" for family in ("ragas", "ragas-legacy", "deepeval")
+)
 S, U, C, N = "supported", "unsupported", "contradicted", "not_a_claim"
 
 
 def scored(key, oracle, fields=None, **scores):
     """An oracle in quarters, or None for no labels, and an imported score for each name."""
-    external = [{"name": n, "metric": "faithfulness", "value": v} for n, v in scores.items()]
+    external = [
+        {"name": name, "metric": "faithfulness", "value": value} for name, value in scores.items()
+    ]
     given = {"external_scores": external, **(fields or {})}
     if oracle is None:
         return row(str(key), **given)
@@ -24,4 +28,6 @@ def board_of(dataset, number=0, **scope):
 
 
 def listed(lead, **query):
-    return " ".join(one.row.key for one in lead.get("compare/review/", **query).context["entries"])
+    return " ".join(
+        entry.row.key for entry in lead.get("compare/review/", **query).context["entries"]
+    )

@@ -4,11 +4,10 @@ from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.report.as_json import report
 from labeling.annotation.models import RowState
 from tests.cast import FOUR, Person, configure, dataset_of, import_rows, labelled, ledger, row
+from tests.comparison.rows import DEEPEVAL, LEGACY, RAGAS, C, U
 from tests.judge import PROSE, completion
 
 pytestmark = pytest.mark.django_db
-RAGAS, LEGACY, DEEPEVAL = (f"{one}.faithfulness" for one in ("ragas", "ragas-legacy", "deepeval"))
-S, U, C = "supported", "unsupported", "contradicted"
 
 
 def external(value, name="x", metric="faithfulness"):
@@ -50,7 +49,7 @@ def test_the_report_puts_the_whole_gap_down_to_definition(score):
         0.5,
     )
     assert only["gap"] == {"definition": 0.25, "verdict": None, "extraction": None}
-    assert [(one["mean"], one["rows"][0]["gap"]["definition"]) for one in (ragas, penalized)] == [
+    assert [(pin["mean"], pin["rows"][0]["gap"]["definition"]) for pin in (ragas, penalized)] == [
         (0.5, 0)
     ] * 2
 
@@ -59,7 +58,7 @@ def test_a_judge_that_answers_in_prose_gives_no_mean(score, endpoint):
     endpoint.always(completion(PROSE))
     dataset = dataset_of(labelled())
     score(dataset, RAGAS, LEGACY, DEEPEVAL)
-    assert [(one["mean"], one["outcomes"]) for one in pins(dataset)] == [
+    assert [(pin["mean"], pin["outcomes"]) for pin in pins(dataset)] == [
         (None, {"invalid_json": 1})
     ] * 3
     lead = Person("lead", dataset, "lead")
@@ -82,7 +81,7 @@ def test_an_imported_nan_is_counted_beside_the_mean():
         1,
         {"scored": 1, "unknown": 1},
     )
-    assert [one["gap"]["definition"] for one in pin["rows"]] == [None, None]
+    assert [shown["gap"]["definition"] for shown in pin["rows"]] == [None, None]
 
 
 def test_the_latest_score_counts():
@@ -93,12 +92,13 @@ def test_the_latest_score_counts():
 
 def test_ratings_stand_in_for_labels_and_are_never_pooled_with_them():
     ratings = [
-        {"annotator": n, "metric": "faithfulness", "value": v} for n, v in [("a", 0), ("b", 0.5)]
+        {"annotator": name, "metric": "faithfulness", "value": value}
+        for name, value in [("a", 0), ("b", 0.5)]
     ]
     dataset = dataset_of(row("rated", human_scores=ratings, **external(1)))
-    assert [one["oracle"] for one in pins(dataset)[0]["rows"]] == [0.25]
+    assert [shown["oracle"] for shown in pins(dataset)[0]["rows"]] == [0.25]
     import_rows([labelled(**external(1))])
-    assert [one["oracle"] for one in pins(dataset)[0]["rows"]] == [None, 0.5]
+    assert [shown["oracle"] for shown in pins(dataset)[0]["rows"]] == [None, 0.5]
 
 
 def test_picked_and_excluded_rows_are_in_no_headline_figure():
@@ -108,7 +108,7 @@ def test_picked_and_excluded_rows_are_in_no_headline_figure():
     lead.post("rows/act/?q=flawed", action="exclude", everything="on", text="Wrong chunks")
     found = report(overview(dataset))
     assert (found["excluded"], found["pins"][0]["vs_oracle"]["bias"]) == (1, 0.5)
-    assert [one["id"] for one in found["pins"][0]["rows"]] == ["q1", "picked"]
+    assert [shown["id"] for shown in found["pins"][0]["rows"]] == ["q1", "picked"]
 
 
 def test_open_disputes_make_the_figures_provisional():

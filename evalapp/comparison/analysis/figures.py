@@ -22,15 +22,15 @@ class PinFigures:
     pin: str
     name: str
     nearest: str  # the earlier pin that is most like it
-    differs: list[str]  # from that one
+    differs: list[str]  # how it differs from that one
     better: Direction
-    is_reversed: bool  # 1 less its score is what the oracle is compared with
+    is_reversed: bool  # the oracle is compared with 1 minus its score
     is_direction_set: bool  # by a lead
     in_prompts: int  # rows that its own prompts quote, which are in none of its figures
     scored: int
     mean: Figure
     accuracy: Accuracy
-    blind: Accuracy | None  # where labels made after seeing scores have moved the oracle
+    blind: Accuracy | None  # against the blind labels, if the others have moved the oracle
     bias_range: tuple[float, float] | None
     gap: Parts | None
     claims: Confusion | None
@@ -48,15 +48,15 @@ class OracleFigures:
     name: str
     bad_answer: str
     mean: Figure
-    mean_range: tuple[float, float] | None  # that open disputes allow
-    out_of_turn: int
+    mean_range: tuple[float, float] | None  # where the mean may end once disputes are settled
+    out_of_turn: int  # labelled rows outside the sample
     corrected: int  # rows whose oracle is not that of the blind labels
     excluded_after_scores: int
-    unused_ratings: int  # rows with imported ratings of this kind, where labels lead
-    unused_labels: int  # rows with labels of this kind, where imported ratings lead
-    unlabelled_versions: list[str]  # of which the sample holds no row
+    unused_ratings: int  # rows with imported ratings of this kind, where labels are used
+    unused_labels: int  # rows with labels of this kind, where imported ratings are used
+    unlabelled_versions: list[str]  # RAG versions of which the sample holds no row
     person_agreement: Figure | None  # None without an oracle
-    is_weighted: bool  # the pins' means are, by the sampling of traces
+    is_weighted: bool  # the pins' means are weighted, since only a sample of traces is scored
     true_mean: Estimate
     pins: list[PinFigures]
     ranking: Ranking | None

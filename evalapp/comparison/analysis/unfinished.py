@@ -6,7 +6,7 @@ from labeling.datasets.models import Dataset
 
 
 def unfinished_runs(dataset: Dataset) -> list[tuple[Run, str]]:
-    """Each with a warning. These are never cached, as a pause changes none of the data."""
+    """Each run with its warning. They are not cached, since a pause leaves the data unchanged."""
     scoring = dataset.runs.filter(state__in=(Run.State.RUNNING, Run.State.PAUSED), prompt=None)
     return [(run, _warning(run)) for run in scoring.order_by("pk")]
 

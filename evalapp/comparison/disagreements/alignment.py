@@ -1,4 +1,4 @@
-"""Which of a judge's claims stands for which of the people's."""
+"""Matches a judge's claims to the labelled claims, by the words that they share."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,48 +9,52 @@ from labeling.text import overlap
 ALIKE = 0.5  # the least share of words that makes two claims the same one
 WITHIN = 0.75  # the least share of a claim's words that makes it part of a longer one
 
-words = lru_cache(4096)(overlap.words)  # every pin meets the same claims
+words = lru_cache(4096)(overlap.words)  # cached, since every pin is matched to the same claims
 
 
 class Match(NamedTuple):
-    claim: int
+    claim: int  # its place among the labelled claims
     exact: bool
 
 
-def align(ours: Sequence[str], theirs: Sequence[str]) -> list[Match | None]:
-    """For each of their claims, the closest of ours. Several may share one, as its parts."""
-    if ours == theirs:
-        return [Match(place, True) for place in range(len(ours))]
-    our_words = [words(text) for text in ours]
+def align(labelled: Sequence[str], judged: Sequence[str]) -> list[Match | None]:
+    """For each judged claim, the closest labelled one. Several may share one, as its parts."""
+    if labelled == judged:
+        return [Match(place, exact=True) for place in range(len(labelled))]
+    labelled_words = [words(text) for text in labelled]
     matches: list[Match | None] = []
     taken: set[int] = set()
-    for text in theirs:
-        wanted = words(text)
-        alike = _alike(wanted, our_words)
-        if (most := max(alike, default=0)) < ALIKE:
+    for text in judged:
+        judged_words = words(text)
+        similarities = _similarities(judged_words, labelled_words)
+        best = max(similarities, default=0)
+        if best < ALIKE:
             matches.append(None)
             continue
-        if (place := alike.index(most)) in taken:  # of two equal claims, the one that is still free
-            place = next(
-                (n for n, one in enumerate(alike) if one == most and n not in taken), place
-            )
+        place = similarities.index(best)
+        if place in taken:  # of several equally close claims, prefer one that is still free
+            closest = (other for other, value in enumerate(similarities) if value == best)
+            place = next((other for other in closest if other not in taken), place)
         taken.add(place)
-        matches.append(
-            Match(place, wanted == our_words[place] and _bare(text) == _bare(ours[place]))
-        )
+        is_exact = judged_words == labelled_words[place] and _bare(text) == _bare(labelled[place])
+        matches.append(Match(place, is_exact))
     return matches
 
 
-def is_part(part: str, whole: str) -> bool:
-    return 0 < WITHIN * len(words(part)) <= len(words(part) & words(whole))
+def is_part(part: str, longer: str) -> bool:
+    return 0 < WITHIN * len(words(part)) <= len(words(part) & words(longer))
 
 
-def _alike(theirs: frozenset[str], ours: list[frozenset[str]]) -> list[float]:
-    """Dice's coefficient, or more where theirs is a short claim split from a long one of ours."""
-    own = len(theirs) or 1
-    longest = own * (2 * WITHIN / ALIKE - 1)  # beyond which the length of ours no longer counts
-    return [2 * len(theirs & one) / (own + min(len(one), longest)) for one in ours]
+def _similarities(judged: frozenset[str], labelled: list[frozenset[str]]) -> list[float]:
+    """Dice's coefficient with each labelled claim, whose length counts only up to a cap.
+
+    The cap lets a short claim that the judge split from a long one still reach ALIKE.
+    """
+    size = len(judged) or 1
+    cap = size * (2 * WITHIN / ALIKE - 1)
+    return [2 * len(judged & claim) / (size + min(len(claim), cap)) for claim in labelled]
 
 
 def _bare(text: str) -> list[str]:
+    """The words in order, without their case and the final full stop."""
     return text.casefold().rstrip(".。 ").split()

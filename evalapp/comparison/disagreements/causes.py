@@ -17,12 +17,12 @@ class Cause(Flag):
 
     @property
     def keys(self) -> list[str]:
-        """As they are written in URLs and files."""
-        return [str(one.name).lower() for one in self]
+        """The names of these causes, as they are written in URLs and files."""
+        return [str(cause.name).lower() for cause in self]
 
     @property
     def words(self) -> str:
-        return " · ".join(WORDS[one] for one in self)
+        return " · ".join(WORDS[cause] for cause in self)
 
 
 NO_CAUSE = Cause(0)

@@ -1,9 +1,10 @@
-"""The lead says who is right. That may correct a label, or exclude the row."""
+"""Records who a lead says is right on a difference, which may correct a label or exclude a row."""
 
 from django.db import transaction
 
 from evalapp.comparison.disagreements.causes import Cause
 from evalapp.comparison.disagreements.review import Difference, columns, differences
+from evalapp.comparison.loading.labels import value_of_verdict
 from evalapp.comparison.models import Review
 from labeling.accounts.models import User
 from labeling.annotation.labels.evidence import Evidence
@@ -13,8 +14,8 @@ from labeling.annotation.leading import actions
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.formulas import Oracle
-from labeling.oracle.steps import Step, Verdict
+from labeling.oracle.specs import ORACLES, OracleSpec
+from labeling.oracle.steps import ASKING, Step, Verdict
 
 Right = Review.Right
 
@@ -41,8 +42,8 @@ def record_review(
     saw_scores(lead, [row_id])  # so that a correction can never pass for blind
     with transaction.atomic():
         ledger = load_one(dataset, row_id, lock=True)
-        every = differences_of(dataset, row_id, ratings)
-        chosen = next((difference for difference in every if difference.key == key), None)
+        on_row = differences_of(dataset, row_id, ratings)
+        chosen = next((difference for difference in on_row if difference.key == key), None)
         item = item_of(ledger, chosen) if chosen and right == Right.JUDGE else None
         corrects = item is not None and verdict not in ("", ledger.tally(item).verdict)
         is_repeated = _is_last_decision(row_id, key, right, note, lead) and not corrects
@@ -50,9 +51,10 @@ def record_review(
             if is_repeated:
                 return
             raise InputError("This difference is gone: the labels or the score have changed since.")
-        decided = [chosen, *_same_for_other_pins(chosen, every)]
+        still_open = [difference for difference in on_row if not difference.review]
+        decided = [chosen, *_same_for_other_pins(chosen, on_row)]
         if for_all_open and right != Right.JUDGE:  # labels are corrected one at a time
-            decided += [difference for difference in every if not difference.review]
+            decided += still_open
         if is_repeated and right != Right.FLAWED:
             decided = [difference for difference in decided if not difference.review]
         elif item:
@@ -64,11 +66,11 @@ def record_review(
             actions.decide(dataset, lead, row_id, item, verdict, reason, evidence)
             # The correction proves right every judge that had said the same.
             remaining = {after.key for after in differences_of(dataset, row_id, ratings)}
-            on_this_point = (other for other in every if other.point.key == chosen.point.key)
+            on_this_point = (other for other in on_row if other.point.key == chosen.point.key)
             decided += [other for other in on_this_point if other.key not in remaining]
         elif right == Right.FLAWED:
             actions.exclude(dataset, lead, [row_id], note or "Found flawed in the review")
-            decided += [difference for difference in every if not difference.review]
+            decided += still_open
         _store(dataset, lead, ledger, decided, right, note)
 
 
@@ -79,7 +81,7 @@ def _is_last_decision(row_id: int, key: str, right: str, note: str, lead: User) 
     return last is not None and (last.right, last.note, last.author) == (right, note, lead.username)
 
 
-def _same_for_other_pins(chosen: Difference, every: list[Difference]) -> list[Difference]:
+def _same_for_other_pins(chosen: Difference, on_row: list[Difference]) -> list[Difference]:
     """Two pins that say the same of the same thing are right or wrong together.
 
     A pin on which the lead has decided otherwise keeps that decision.
@@ -92,19 +94,18 @@ def _same_for_other_pins(chosen: Difference, every: list[Difference]) -> list[Di
         return point.cause, column.oracle, column.result.outcome, column.result.on_oracles_scale
 
     earlier = chosen.review.right if chosen.review else None
-    return [
-        other
-        for other in every
-        if other is not chosen and substance(other) == substance(chosen)
-        if other.review is None or other.review.right == earlier
+    alike = [
+        other for other in on_row if other is not chosen and substance(other) == substance(chosen)
     ]
+    return [other for other in alike if other.review is None or other.review.right == earlier]
 
 
 def _store(
     dataset: Dataset, lead: User, ledger: Ledger, decided: list[Difference], right: str, note: str
 ) -> None:
-    if not (by_key := {difference.key: difference for difference in decided}):
+    if not decided:
         return
+    by_key = {difference.key: difference for difference in decided}
     Review.objects.bulk_create(
         Review(
             dataset=dataset,
@@ -120,31 +121,46 @@ def _store(
         for difference in by_key.values()
     )
     pins = ", ".join(dict.fromkeys(difference.column.pin.short for difference in decided))
-    said = f"Reviewed pin {pins} on row {ledger.row.key}: {right}."
-    record(Kind.DECISION, said, dataset, lead.username)
+    sentence = f"Reviewed pin {pins} on row {ledger.row.key}: {right}."
+    record(Kind.DECISION, sentence, dataset, lead.username)
 
 
 def item_of(ledger: Ledger, difference: Difference) -> Item | None:
     """The one label that would be wrong if the judge were right, if there is just one."""
     point, column = difference.point, difference.column
-    item = Item(Step.RATING) if column.oracle == Oracle.RATING and column.result.error else None
+    spec = ORACLES.get(column.oracle)
+    items = []
     if point.step and point.place is not None:
-        item = next(iter(ledger.items(point.step)[point.place :]), None)
-    return item if item in ledger.asked_items() else None
+        items = ledger.items(point.step)[point.place :]
+    elif spec and len(spec.steps) == 1 and column.result.error:
+        items = [Item(step) for step in spec.steps if ASKING[step].is_about_row]
+    return items[0] if items and items[0] in ledger.asked_items() else None
 
 
 def judges_verdict(difference: Difference) -> str:
-    """In the labels' own words, to start a correction from."""
+    """The label that would agree with the judge, for a difference that has an `item_of`."""
     point, column = difference.point, difference.column
-    if point.place is None:
-        return str(round((column.result.on_oracles_scale or 0) * 4) + 1)
-    matched = next(one for one in column.matched if one.step == point.step)
-    said = [*matched.cells[point.place], *filter(None, [matched.gold[point.place]])]
-    if point.step == Step.RELEVANCE:
-        return "relevant" if said[0].passes else "irrelevant"
-    if point.cause == Cause.EXTRACTION and not matched.cells[point.place]:
+    if point.step is None or point.place is None:
+        return _verdict_for_score(ORACLES[column.oracle], column.result.on_oracles_scale or 0)
+    asking = ASKING[point.step]
+    good, bad, *_ = asking.verdicts
+    matched = column.matched_on(point.step)
+    assert matched
+    cell, gold = matched.cells[point.place], matched.gold[point.place]
+    verdicts = [*cell, gold] if gold else cell
+    if asking.per_chunk:
+        return good if verdicts[0].passes else bad
+    if point.cause == Cause.EXTRACTION and not cell:
         return Verdict.NOT_A_CLAIM
-    if point.cause & (Cause.DEFINITION | Cause.PASSED_BAD) or all(one.passes for one in said):
-        return Verdict.SUPPORTED
-    is_denied = point.step == Step.SUPPORT and any(one.verdict == "no" for one in said)
-    return Verdict.CONTRADICTED if is_denied else Verdict.UNSUPPORTED
+    if point.cause & (Cause.DEFINITION | Cause.PASSED_BAD) or all(said.passes for said in verdicts):
+        return good
+    is_denied = point.step == Step.SUPPORT and any(said.verdict == "no" for said in verdicts)
+    return Verdict.CONTRADICTED if is_denied else bad
+
+
+def _verdict_for_score(spec: OracleSpec, score: float) -> str:
+    """For an oracle of one step about the whole row. It takes the verdicts as evenly spaced."""
+    (step,) = spec.steps
+    sure = [verdict for verdict in ASKING[step].verdicts if verdict != Verdict.UNSURE]
+    rising = sorted(sure, key=lambda verdict: value_of_verdict(spec, step, verdict) or 0)
+    return rising[round(min(max(score, 0), 1) * (len(rising) - 1))]

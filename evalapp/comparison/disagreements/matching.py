@@ -1,4 +1,4 @@
-"""A judge's claims and verdicts laid beside the labels, and the points where they differ."""
+"""Lays a judge's claims and verdicts beside the labels, and finds the points that differ."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -6,29 +6,21 @@ from typing import Any, NamedTuple
 
 from evalapp.comparison.disagreements.alignment import align, is_part
 from evalapp.comparison.disagreements.causes import NO_CAUSE, Cause
-from labeling.oracle.steps import Step, Verdict
+from labeling.oracle.steps import ASKING, Part, Step, Verdict
 from labeling.text.storable import digest
 
 Json = dict[str, Any]
 Judged = Sequence[tuple[str, str | None]]  # each claim or chunk, and its verdict
 
-GOOD = (Verdict.SUPPORTED, "relevant")
+# Whether each of a judge's verdicts is a pass. For "borderline" that depends on the pin.
 PASSES = {"1": True, "yes": True, "0": False, "no": False}
-# Where a score's findings keep the claims and the verdicts of each step.
-_KEPT_AS = {
-    Step.SUPPORT: ("claims", "verdicts"),
-    Step.IN_REFERENCE: ("claims", "verdicts"),
-    Step.IN_ANSWER: ("reference_claims", "reference_verdicts"),
-    Step.RELEVANCE: ("", "chunk_verdicts"),
-    Step.RECALL: ("", "statements"),
-}
 
 
 class Said(NamedTuple):
     """A judge's verdict on one of its own claims."""
 
     claim: str
-    exact: bool
+    exact: bool  # the claim reads like the labelled one that it is matched to
     verdict: str | None
     reason: str | None
     passes: bool | None
@@ -41,24 +33,25 @@ class Point(NamedTuple):
     step: Step | None = None
     place: int | None = None  # of the labelled claim or chunk; None for a judge's own claim
     subject: str = ""
-    copy: int = 0  # two claims with the same text stay two
+    copy: int = 0  # counts the earlier claims with the same text, to tell them apart
 
     @property
     def key(self) -> str:
-        """Made of text, so that a review outlives a new score and a move to another machine."""
+        """Made from text and no id, so that a review outlives a new score, or an export."""
         return f"{self.step}-{digest(self.subject, self.copy)[:12]}" if self.step else ""
 
 
 @dataclass(slots=True)
 class Matched:
-    """One pin on one step of one row. `cells` and `gold` run beside `ours`."""
+    """One pin on one step of one row. `cells` and `gold` have an entry for each of `ours`."""
 
     step: Step
-    ours: Judged
-    cells: list[list[Said]]
-    gold: list[Said | None]
-    own: list[Said] = field(default_factory=list)  # that match none of ours
-    joined: dict[int, list[int]] = field(default_factory=dict)  # ours that it took as one claim
+    ours: Judged  # the labelled claims or chunks
+    cells: list[list[Said]]  # what the judge said of its claims that match each of them
+    gold: list[Said | None]  # what it said of each in the gold run
+    own: list[Said] = field(default_factory=list)  # its claims that match no labelled one
+    # For a labelled claim that the judge merged with others, the places of all of them.
+    joined: dict[int, list[int]] = field(default_factory=dict)
 
     def points(self) -> Iterator[Point]:
         # DeepEval's recall does not say which sentence a verdict is about.
@@ -66,87 +59,118 @@ class Matched:
             return
         texts = [text for text, _ in self.ours] + [said.claim for said in self.own]
         for place, text in enumerate(texts):
-            is_ours = place < len(self.ours)
-            if (cause := self._cause(place) if is_ours else Cause.EXTRACTION) is not NO_CAUSE:
-                copy = texts[:place].count(text)
-                yield Point(cause, self.step, place if is_ours else None, text, copy)
+            if place >= len(self.ours):
+                yield Point(Cause.EXTRACTION, self.step, None, text, texts[:place].count(text))
+            elif cause := self._cause(place):
+                yield Point(cause, self.step, place, text, texts[:place].count(text))
 
     def _cause(self, place: int) -> Cause:
-        verdict, cell, gold = self.ours[place][1], self.cells[place], self.gold[place]
+        _, verdict = self.ours[place]
+        cell, gold = self.cells[place], self.gold[place]
         if verdict is None:
             return NO_CAUSE
         if verdict == Verdict.NOT_A_CLAIM:
             return Cause.EXTRACTION if cell and place not in self.joined else NO_CAUSE
-        is_good = verdict in GOOD
+        good = ASKING[self.step].good_verdict
+        is_good = should_pass = verdict == good
         if place in self.joined:
-            together = (self.ours[one][1] for one in self.joined[place])
-            is_good = all(one in (*GOOD, Verdict.NOT_A_CLAIM) for one in together)
-        cause = self._against(verdict, is_good, cell) if cell else Cause.EXTRACTION
-        if gold and gold.passes != (verdict in GOOD):
-            cause |= self._against(verdict, verdict in GOOD, [gold]) & ~Cause.DEFINITION
+            merged = (self.ours[other][1] for other in self.joined[place])
+            should_pass = all(label in (good, Verdict.NOT_A_CLAIM) for label in merged)
+        passed = all(said.passes for said in cell)  # a split claim passes only if all its parts do
+        if not cell:
+            cause = Cause.EXTRACTION
+        elif passed == should_pass or (passed and is_good):
+            cause = NO_CAUSE
+        else:
+            cause = self._cause_of_wrong_verdict(verdict, should_pass, cell)
+        if gold and bool(gold.passes) != is_good:
+            cause |= self._cause_of_wrong_verdict(verdict, is_good, [gold]) & ~Cause.DEFINITION
         return cause
 
-    def _against(self, verdict: str, is_good: bool, parts: list[Said]) -> Cause:
-        """A claim that the judge split passes only if all its parts do."""
-        passed = all(said.passes for said in parts)
-        if passed == is_good or (passed and verdict in GOOD):
-            return NO_CAUSE
-        if self.step == Step.RELEVANCE:
+    def _cause_of_wrong_verdict(self, verdict: str, should_pass: bool, parts: list[Said]) -> Cause:
+        if ASKING[self.step].per_chunk:
             return Cause.CHUNK
-        if is_good:
+        if should_pass:
             return Cause.FAILED_GOOD
+        # A judge that says "borderline" of an unsupported claim is right. The formula passes it.
         was_noticed = any(said.verdict == "borderline" for said in parts)
-        return (
-            Cause.DEFINITION
-            if was_noticed and verdict != Verdict.CONTRADICTED
-            else Cause.PASSED_BAD
-        )
+        if was_noticed and verdict != Verdict.CONTRADICTED:
+            return Cause.DEFINITION
+        return Cause.PASSED_BAD
 
 
 def match(step: Step, ours: Judged, findings: Json, gold: Json | None, lenient: bool) -> Matched:
-    """`lenient` says that a borderline verdict counts as a pass."""
-    theirs, given = said_in(step, findings, lenient), iter(said_in(step, gold or {}, lenient))
-    of_gold = [None if one == Verdict.NOT_A_CLAIM else next(given, None) for _, one in ours]
-    found = Matched(step, ours, [[] for _ in ours], of_gold)
-    if step == Step.RELEVANCE and len(theirs) == len(ours):
-        found.cells = [[said] for said in theirs]
-        return found
-    texts = [text for text, _ in ours]
-    matches = align(texts, [said.claim for said in theirs])
-    for said, one in zip(theirs, matches, strict=True):
-        if one:
-            found.cells[one.claim].append(Said(said.claim, one.exact, *said[2:]))
+    """`gold` is the gold run's findings. `lenient` says that a borderline verdict is a pass."""
+    theirs = said_in(step, findings, lenient)
+    # The gold run was given the labelled claims in order, without those that are not a claim.
+    in_gold_run = iter(said_in(step, gold or {}, lenient))
+    gold_verdicts = [
+        None if verdict == Verdict.NOT_A_CLAIM else next(in_gold_run, None) for _, verdict in ours
+    ]
+    if ASKING[step].per_chunk and len(theirs) == len(ours):
+        return Matched(step, ours, [[said] for said in theirs], gold_verdicts)
+    matched = Matched(step, ours, [[] for _ in ours], gold_verdicts)
+    alignment = align([text for text, _ in ours], [said.claim for said in theirs])
+    reworded = []
+    for said, closest in zip(theirs, alignment, strict=True):
+        if closest is None:
+            matched.own.append(said)
+        elif closest.exact:
+            matched.cells[closest.claim].append(said)
         else:
-            found.own.append(said)
-    for place in (place for place, cell in enumerate(found.cells) if not cell):
-        for said, one in zip(theirs, matches, strict=True):
-            if one and not one.exact and is_part(texts[place], said.claim):
-                found.cells[place].append(said._replace(exact=False))
-                found.joined[place] = found.joined.setdefault(one.claim, [one.claim])
-                found.joined[place].append(place)
+            inexact = said._replace(exact=False)
+            matched.cells[closest.claim].append(inexact)
+            reworded.append((inexact, closest.claim))
+    _match_merged_claims(matched, reworded)
+    return matched
+
+
+def _match_merged_claims(matched: Matched, reworded: list[tuple[Said, int]]) -> None:
+    """A labelled claim that nothing matches may be part of a judge's claim that matches another."""
+    for place, (text, _) in enumerate(matched.ours):
+        if matched.cells[place]:
+            continue
+        for said, closest in reworded:
+            if is_part(text, said.claim):
+                matched.cells[place].append(said)
+                merged = matched.joined.setdefault(closest, [closest])
+                merged.append(place)
+                matched.joined[place] = merged
                 break
-    return found
 
 
 def said_in(step: Step, findings: Json, lenient: bool) -> list[Said]:
-    """One for each of the judge's claims."""
-    of_claims, of_verdicts = _KEPT_AS[step]
-    verdicts = findings.get(of_verdicts, [])
-    named = [one.get("claim", "") for one in verdicts]
-    claims = findings.get(of_claims, []) if of_claims else named
+    """What a score's findings say of each of the judge's claims."""
+    claims_key, verdicts_key = _keys_in_findings(step)
+    verdicts = findings.get(verdicts_key, [])
+    named = [entry.get("claim", "") for entry in verdicts]
+    claims = findings.get(claims_key, []) if claims_key else named
     if named != claims and not _is_in_order(claims, named):
         by_claim = dict(zip(named, verdicts, strict=True))
         verdicts = [by_claim.get(claim, {}) for claim in claims]
     said = []
-    for claim, one in zip(claims, verdicts, strict=True):
-        word = one.get("verdict")
-        said.append(Said(claim, True, word, one.get("reason"), word and PASSES.get(word, lenient)))
+    for claim, entry in zip(claims, verdicts, strict=True):
+        verdict = entry.get("verdict")
+        passes = verdict and PASSES.get(verdict, lenient)
+        said.append(Said(claim, True, verdict, entry.get("reason"), passes))
     return said
+
+
+def _keys_in_findings(step: Step) -> tuple[str | None, str]:
+    """Where findings keep the step's claims, if not with the verdicts, and its verdicts."""
+    if ASKING[step].per_chunk:
+        return None, "chunk_verdicts"
+    if step == Step.RECALL:  # both frameworks split the reference and judge it in one request
+        return None, "statements"
+    if ASKING[step].part == Part.REFERENCE:
+        return "reference_claims", "reference_verdicts"
+    return "claims", "verdicts"
 
 
 def _is_in_order(claims: list[str], named: list[str]) -> bool:
     """A verdict may name no claim, or reword it. One that names another claim is not in order."""
-    pairs = zip(claims, named, strict=False)
-    return len(claims) == len(named) and all(
-        one == name or name not in claims for one, name in pairs
+    if len(claims) != len(named):
+        return False
+    return all(
+        name == claim or name not in claims for claim, name in zip(claims, named, strict=True)
     )

@@ -14,17 +14,19 @@ from evalapp.judging.models import Pin, Score
 from evalapp.stats.tolerance import difference
 from labeling.oracle.formulas import is_rated
 from labeling.oracle.specs import itemised_steps
-from labeling.oracle.steps import Step, Verdict
+from labeling.oracle.steps import ASKING, Step, Verdict
 
 
 @dataclass(frozen=True)
 class Explainer:
+    """Explains the scores of one pin, row by row."""
+
     pin: Pin
     oracle: str
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
-        """Those on which the pin gives verdicts as the labels do."""
+        """The steps on which the pin gives verdicts as the labels do."""
         metric = self.pin.metric
         if not metric or not asks_the_judge(self.pin.options):
             return ()
@@ -38,31 +40,44 @@ class Explainer:
     def matched(
         self, result: Result, labels: RowLabels, findings: dict[int, Json]
     ) -> list[Matched]:
-        own = findings.get(result.score_id, {})
+        """`findings` are by score id, as `load_findings` returns them."""
+        of_score = findings.get(result.score_id, {})
         gold = findings.get(result.gold.score_id) if result.gold and result.gold.is_usable else None
-        return [match(one, _ours(one, labels, own), own, gold, self.lenient) for one in self.steps]
+        return [
+            match(step, _labelled_items(step, labels, of_score), of_score, gold, self.lenient)
+            for step in self.steps
+        ]
 
     def points(self, result: Result, matched: Iterable[Matched]) -> list[Point]:
+        """The claims or chunks that differ. If none does but the score does, one point for that."""
         if not result.is_usable:
             return [Point(Cause.NO_USABLE_SCORE)]
-        if (error := result.error) is None:
+        error = result.error
+        if error is None:
             return []
-        found = [] if is_rated(self.oracle) else [p for one in matched for p in one.points()]
-        if found or not error:
-            return found
-        gap = result.gap
-        cause = Cause.DEFINITION if gap.definition else NO_CAUSE
-        if rest := difference(error, gap.definition or 0):
+        points = []
+        if not is_rated(self.oracle):
+            points = [point for of_step in matched for point in of_step.points()]
+        if points or not error:
+            return points
+        return [Point(self._cause_of_gap(error, result.gap.definition))]
+
+    def _cause_of_gap(self, error: float, by_definition: float | None) -> Cause:
+        cause = Cause.DEFINITION if by_definition else NO_CAUSE
+        rest = difference(error, by_definition or 0)
+        if not rest:
+            return cause
+        if by_definition is not None and self.pin.split == Split.CLAIMS:
             # With every verdict as labelled, the judge must have counted the claims otherwise.
-            was_split = gap.definition is not None and self.pin.split == Split.CLAIMS
-            cause |= Cause.EXTRACTION if was_split else Cause.HIGHER if rest > 0 else Cause.LOWER
-        return [Point(cause)]
+            return cause | Cause.EXTRACTION
+        return cause | (Cause.HIGHER if rest > 0 else Cause.LOWER)
 
     def has_other_claims(self, findings: Json, other: "Explainer", other_findings: Json) -> bool:
         """Whether two pins' claims or verdicts differ. The other's stand in for the labels."""
         for step in set(self.steps) & set(other.steps):
+            good = ASKING[step].good_verdict
             as_labels = [
-                (said.claim, Verdict.SUPPORTED if said.passes else Verdict.CONTRADICTED)
+                (said.claim, good if said.passes else Verdict.CONTRADICTED)
                 for said in said_in(step, other_findings, other.lenient)
             ]
             if any(match(step, as_labels, findings, None, self.lenient).points()):
@@ -71,21 +86,26 @@ class Explainer:
 
 
 def causes(result: Result, points: Sequence[Point]) -> Cause:
-    found = reduce(or_, (point.cause for point in points), NO_CAUSE)
+    """The causes of all the points together, with those that show only in the score."""
+    combined = reduce(or_, (point.cause for point in points), NO_CAUSE)
     if result.error == 0:
-        return found | Cause.SAME_SCORE if found else found
-    return found | Cause.DEFINITION if result.gap.definition else found
+        return combined | Cause.SAME_SCORE if combined else combined
+    return combined | Cause.DEFINITION if result.gap.definition else combined
 
 
 def load_findings(results: Iterable[Result]) -> dict[int, Json]:
-    """By score, for a batch of rows. The requests and replies stay unread."""
-    ids = [pk for one in results for pk in (one.score_id, one.gold and one.gold.score_id) if pk]
-    scores = Score.objects.filter(pk__in=ids, transcript__isnull=False).order_by()
+    """The findings of these scores and their gold runs, by score id."""
+    score_ids = []
+    for result in results:
+        score_ids.append(result.score_id)
+        if result.gold:
+            score_ids.append(result.gold.score_id)
+    scores = Score.objects.filter(pk__in=score_ids, transcript__isnull=False).order_by()
     return dict(scores.values_list("pk", "transcript__findings"))
 
 
-def _ours(step: Step, labels: RowLabels, findings: Json) -> Judged:
-    if step != Step.RELEVANCE:
+def _labelled_items(step: Step, labels: RowLabels, findings: Json) -> Judged:
+    if not ASKING[step].per_chunk:
         return labels.judged(step)
     verdicts = labels.settled.get(step) or [None] * len(findings.get("chunk_verdicts", ()))
     return [(f"Chunk {rank}", verdict) for rank, verdict in enumerate(verdicts, 1)]

@@ -1,4 +1,4 @@
-"""One row: each pin's score, why it differs, and the points that wait for the lead."""
+"""What the review shows of one row: each pin's score, why it differs, and the open points."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,15 +19,23 @@ from evalapp.stats.tolerance import difference
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import Step
 
+_JUDGING_STEPS = ("verdicts", "statements", "score")
+_EXTRACTING_STEPS = ("claims", "statements")  # as the ends of their names
+
 
 @dataclass(frozen=True)
 class Column:
+    """One pin's score on the row."""
+
     pin: Pin
     oracle: str
     result: Result
     score: Score
     matched: list[Matched]
     points: list[Point]
+
+    def matched_on(self, step: Step) -> Matched | None:
+        return next((matched for matched in self.matched if matched.step == step), None)
 
     @property
     def findings(self) -> dict[str, Any]:
@@ -44,16 +52,16 @@ class Column:
     @cached_property
     def last_reply(self) -> tuple[str, str] | None:
         """The step and the text of the reply that decided the outcome."""
-        asked = [one for one in self.exchanges if is_answered(one) or provider_fault(one)]
+        replied = [call for call in self.exchanges if is_answered(call) or provider_fault(call)]
         if self.score.outcome in (Outcome.SCORED, Outcome.VERDICT_MISMATCH):
-            asked = [one for one in asked if one["step"] in ("verdicts", "statements", "score")]
+            deciding = [call for call in replied if call["step"] in _JUDGING_STEPS]
         elif self.score.outcome == Outcome.NO_CLAIMS:
-            asked = [
-                one for one in asked if one["step"].endswith(("claims", "statements"))
-            ] or asked
+            extracting = [call for call in replied if call["step"].endswith(_EXTRACTING_STEPS)]
+            deciding = extracting or replied
         else:
-            asked = [one for one in asked if one.get("rejected") or provider_fault(one)] or asked
-        return (asked[-1]["step"], reply_text(asked[-1])) if asked else None
+            failed = [call for call in replied if call.get("rejected") or provider_fault(call)]
+            deciding = failed or replied
+        return (deciding[-1]["step"], reply_text(deciding[-1])) if deciding else None
 
     @property
     def causes(self) -> Cause:
@@ -73,12 +81,13 @@ class Column:
 
     @property
     def parts(self) -> dict[str, float]:
-        """Those that are known, rounded so that they add up."""
+        """The parts of the gap that are known, rounded so that they add up."""
         error, gap = self.result.error, self.result.gap
         if error is None or gap.definition is None:
             return {}
-        two = {"definition": gap.definition, "rest": difference(error, gap.definition)}
-        parts = two if gap.verdict is None else vars(gap)
+        parts = vars(gap)
+        if gap.verdict is None:
+            parts = {"definition": gap.definition, "rest": difference(error, gap.definition)}
         return dict(zip(parts, adding_up(list(parts.values())), strict=True))
 
 
@@ -103,31 +112,34 @@ class Difference:
 
 
 def columns(dataset: Dataset, row_id: int, ratings: bool | None = None) -> list[Column]:
-    whole = overview(dataset, row_id=row_id, ratings=ratings)
-    results = [of_pin.every_result[0] for of_pin in whole.pins]
-    scores = Score.objects.select_related("transcript").in_bulk([one.score_id for one in results])
-    findings, found = load_findings(results), []
-    for of_pin, result in zip(whole.pins, results, strict=True):
+    of_row = overview(dataset, row_id=row_id, ratings=ratings)
+    results = [of_pin.every_result[0] for of_pin in of_row.pins]
+    score_ids = [result.score_id for result in results]
+    scores = Score.objects.select_related("transcript").in_bulk(score_ids)
+    findings = load_findings(results)
+    shown = []
+    for of_pin, result in zip(of_row.pins, results, strict=True):
         explainer = Explainer(of_pin.pin, of_pin.oracle)
-        matched = explainer.matched(result, whole.labels[row_id], findings)
+        matched = explainer.matched(result, of_row.labels[row_id], findings)
         points = explainer.points(result, matched)
-        found.append(
+        shown.append(
             Column(of_pin.pin, of_pin.oracle, result, scores[result.score_id], matched, points)
         )
-    return found
+    return shown
 
 
 def differences(shown: list[Column], reviews: list[Review]) -> list[Difference]:
-    """Claim by claim, as they are read, and then the scores that differ as a whole."""
-    latest = {(one.pin_id, one.point): one for one in reviews}
-    found = [
+    """In the order of reading: claim by claim, and then the scores that differ as a whole."""
+    latest = {(review.pin_id, review.point): review for review in reviews}
+    unsorted = [
         Difference(column, point, latest.get((column.pin.pk, point.key)))
         for column in shown
         for point in column.points
     ]
-    return sorted(found, key=lambda one: _order(one.point))
+    return sorted(unsorted, key=_reading_order)
 
 
-def _order(point: Point) -> tuple[bool, int, bool, int]:
+def _reading_order(shown: Difference) -> tuple[bool, int, bool, int]:
+    point = shown.point
     step = list(Step).index(point.step) if point.step else 0
     return point.step is None, step, point.place is None, point.place or 0

@@ -1,5 +1,6 @@
-"""A row's labelled claims or chunks, with each pin's own beside them."""
+"""The review page's tables: a row's labelled claims or chunks, with each pin's beside them."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,8 +22,8 @@ class Cell:
 
     @property
     def gold_differs(self) -> bool:
-        """From what the judge said of its own claims."""
-        return bool(self.gold and {self.gold.verdict} != {one.verdict for one in self.said})
+        """Whether the gold run's verdict differs from those on the judge's own claims."""
+        return bool(self.gold and {self.gold.verdict} != {said.verdict for said in self.said})
 
 
 @dataclass
@@ -36,8 +37,8 @@ class Line:
 
     @property
     def differs(self) -> bool:
-        """In a verdict."""
-        points = (one.point for cell in self.cells for one in cell.differences)
+        """Whether some pin differs in its verdict, and not just in how it extracted the claim."""
+        points = (difference.point for cell in self.cells for difference in cell.differences)
         return any(point.cause != Cause.EXTRACTION for point in points)
 
 
@@ -50,46 +51,54 @@ class Table:
 
     @property
     def title(self) -> str:
-        return {Step.SUPPORT: "Claim", Step.RELEVANCE: "Chunk"}.get(
-            self.step, ASKING[self.step].title
-        )
+        titles = {Step.SUPPORT: "Claim", Step.RELEVANCE: "Chunk"}
+        return titles.get(self.step, ASKING[self.step].title)
 
 
 def tables(ledger: Ledger, columns: list[Column], differences: list[Difference]) -> list[Table]:
-    found = []
+    """A table for the answer's claims, and one for each other step that some pin judges."""
+    shown = []
     for step in Step:
-        own = [column for column in columns if any(one.step == step for one in column.matched)]
-        if (own or step == Step.SUPPORT) and (lines := _lines(ledger, step, own, differences)):
-            oracle = oracle_of_step(step)
-            found.append(Table(step, own, lines, ledger.state.oracles.get(oracle)))
-    return found
+        judging = [column for column in columns if column.matched_on(step)]
+        if not judging and step != Step.SUPPORT:
+            continue
+        if lines := _lines(ledger, step, judging, differences):
+            oracle = ledger.state.oracles.get(oracle_of_step(step))
+            shown.append(Table(step, judging, lines, oracle))
+    return shown
 
 
 def _lines(
     ledger: Ledger, step: Step, columns: list[Column], differences: list[Difference]
 ) -> list[Line]:
-    """The labelled ones, followed by those that only a judge found."""
-    labelled = [_labelled(ledger, item, len(columns)) for item in ledger.items(step)]
-    others: list[Line] = []
+    """The labelled claims or chunks, followed by the claims that only a judge found."""
+    labelled = [_labelled_line(ledger, item, len(columns)) for item in ledger.items(step)]
+    unlabelled: list[Line] = []
     for number, column in enumerate(columns):
-        matched = next(one for one in column.matched if one.step == step)
-        own = [one for one in differences if one.column is column and one.point.step == step]
-        for place, (line, said, gold) in enumerate(
-            zip(labelled, matched.cells, matched.gold, strict=False)
-        ):
-            line.cells[number] = Cell(said, gold, [one for one in own if one.point.place == place])
-        invented = iter(one for one in own if one.point.place is None)
-        alike = align([line.text for line in others], [said.claim for said in matched.own])
-        for one, match in zip(matched.own, alike, strict=True):
-            if not (match and one.claim):
-                others.append(Line(one.claim, [Cell() for _ in columns]))
-            cell = others[match.claim if match and one.claim else -1].cells[number]
-            cell.said.append(one._replace(exact=not match or match.exact))
-            cell.differences += filter(None, [next(invented, None)])
-    return labelled + others
+        matched = column.matched_on(step)
+        assert matched
+        by_place = defaultdict(list)
+        for difference in differences:
+            if difference.column is column and difference.point.step == step:
+                by_place[difference.point.place].append(difference)
+        for place, line in enumerate(labelled[: len(matched.cells)]):
+            line.cells[number] = Cell(matched.cells[place], matched.gold[place], by_place[place])
+        # The judge's own claims have no place. One that an earlier pin also found shares its line.
+        unplaced = by_place[None]
+        alignment = align([line.text for line in unlabelled], [said.claim for said in matched.own])
+        for said, closest in zip(matched.own, alignment, strict=True):
+            if closest and said.claim:
+                line = unlabelled[closest.claim]
+            else:
+                line = Line(said.claim, [Cell() for _ in columns])
+                unlabelled.append(line)
+            line.cells[number].said.append(said._replace(exact=not closest or closest.exact))
+            if unplaced:
+                line.cells[number].differences.append(unplaced.pop(0))
+    return labelled + unlabelled
 
 
-def _labelled(ledger: Ledger, item: Item, pins: int) -> Line:
+def _labelled_line(ledger: Ledger, item: Item, pins: int) -> Line:
     tally, decision = ledger.tally(item), ledger.decision(item)
     labels = [decision] if decision else ledger.counted(item)
     agreeing = [label for label in labels if label.verdict == tally.verdict]
@@ -100,5 +109,11 @@ def _labelled(ledger: Ledger, item: Item, pins: int) -> Line:
     else:
         votes = "disputed" if tally.disputed else "needs labels"
     passages = {label.evidence["text"]: label.evidence for label in agreeing if label.evidence}
-    cells = [Cell() for _ in range(pins)]
-    return Line(subject_of(ledger, item), cells, True, tally.settled, votes, [*passages.values()])
+    return Line(
+        text=subject_of(ledger, item),
+        cells=[Cell() for _ in range(pins)],
+        is_labelled_claim=True,
+        verdict=tally.settled,
+        votes=votes,
+        evidence=list(passages.values()),
+    )

@@ -33,11 +33,11 @@ def define_bad(dataset: Dataset, kind: str, bar: float | None = None) -> None:
 
 
 def is_bad(rule: BadAnswer, oracle: str, value: float | None, verdicts: Settled) -> bool | None:
-    """By this oracle's own labels, and None where they do not say.
+    """Whether this oracle's labels make the answer a bad one, and None where they do not say.
 
     `value` is the row's value of that oracle, and `verdicts` are those on its answer's claims.
     """
-    if _takes_contradictions(rule, oracle):
+    if _counts_only_contradictions(rule, oracle):
         return None if is_rated(oracle) else has_contradiction(verdicts)
     if value is None:
         return None
@@ -49,14 +49,17 @@ def is_bad(rule: BadAnswer, oracle: str, value: float | None, verdicts: Settled)
 def has_contradiction(verdicts: Settled) -> bool | None:
     if supported_share(verdicts) is None:
         return None
-    return Verdict.CONTRADICTED in verdicts or (None if NOT_SUPPORTED in verdicts else False)
+    if Verdict.CONTRADICTED in verdicts:
+        return True
+    # NOT_SUPPORTED means that people are split between unsupported and contradicted.
+    return None if NOT_SUPPORTED in verdicts else False
 
 
 def describe(rule: BadAnswer, oracle: str) -> str:
-    """To follow "A bad answer is"."""
+    """The words that complete "A bad answer is"."""
     if is_unpaired(oracle):
         return "not defined until the pin is paired with labels"
-    if _takes_contradictions(rule, oracle):
+    if _counts_only_contradictions(rule, oracle):
         words = Kind.CONTRADICTED.label.lower()
         return f"{words}, which ratings do not tell" if is_rated(oracle) else words
     bar = _bar(rule, oracle)
@@ -69,8 +72,8 @@ def describe(rule: BadAnswer, oracle: str) -> str:
     return ORACLES[oracle].bad_answer
 
 
-def _takes_contradictions(rule: BadAnswer, oracle: str) -> bool:
-    """That rule is about the answer's claims, so it says nothing of retrieval or of a rating."""
+def _counts_only_contradictions(rule: BadAnswer, oracle: str) -> bool:
+    """The rule about contradictions concerns the answer's claims, and so only faithfulness."""
     is_faithfulness = oracle in (Oracle.FAITHFULNESS, rated(Oracle.FAITHFULNESS))
     return rule.kind == Kind.CONTRADICTED and is_faithfulness
 

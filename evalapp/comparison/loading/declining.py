@@ -27,10 +27,10 @@ _DECLINES = re.compile(rf"\W*{_APOLOGY}(?:but )?(?:{'|'.join(_PHRASES)})\b", re.
 _GOES_ON = re.compile(r"\b(?:however|but|although)\b|[.!?] .{80}", re.IGNORECASE)
 
 
-def declines(labels: RowLabels, sounds_so: bool, judge_found_no_claim: bool) -> bool:
+def declines(labels: RowLabels, text_declines: bool, judge_found_no_claim: bool) -> bool:
     if verdict := labels.verdict_on_row(Step.DECLINE):
         return verdict != "answered"
-    if sounds_so:
+    if text_declines:
         return True
     if on_claims := labels.settled.get(Step.SUPPORT):
         return set(on_claims) == {Verdict.NOT_A_CLAIM}
@@ -38,12 +38,12 @@ def declines(labels: RowLabels, sounds_so: bool, judge_found_no_claim: bool) -> 
 
 
 def found_no_claim(pin: Pin, outcome: str) -> bool:
-    """In the answer. Other metrics look for their claims in the chunks or in the reference."""
+    """Whether the judge found no claim in the answer. Only faithfulness looks for them there."""
     return outcome == Outcome.NO_CLAIMS and own_oracle(pin) == Oracle.FAITHFULNESS
 
 
 def sounds_declining(answer: str) -> bool:
-    """It knows only English."""
+    """Whether the text is empty, or is a refusal and little else. It knows only English."""
     text = " ".join(answer.replace("’", "'").split())
     if not any(map(str.isalnum, text)):
         return True

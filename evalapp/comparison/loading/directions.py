@@ -1,4 +1,4 @@
-"""Which way a pin's scores and an oracle run."""
+"""Tells from a metric's name whether its higher or its lower values are the better ones."""
 
 import re
 
@@ -8,7 +8,7 @@ from evalapp.stats.direction import Direction
 from labeling.oracle.formulas import is_rated, rated
 
 # DeepEval's earlier versions give the share of violations under these names, as other tools do.
-# DeepEval 4.3.1 gives one less that share. Where a file shows that, the metric is `no_toxicity`.
+# DeepEval 4.3.1 gives 1 minus that share. Where a file shows that, the metric is `no_toxicity`.
 TURNED_ROUND = {name: f"no_{name}" for name in ("toxicity", "bias", "hallucination", "misuse")}
 _SUFFIX = "(_(score|rate|metric|relevant|irrelevant))?"
 _TURNED_ROUND_BY_DEEPEVAL = re.compile(f"({'|'.join(TURNED_ROUND)}){_SUFFIX}")
@@ -16,11 +16,12 @@ _ALWAYS_LOWER = re.compile(
     f"(noise_sensitivity|harmfulness|maliciousness|(is_)?(toxic|biased|hallucinated)){_SUFFIX}"
 )
 # GEval is left out, since its criteria may ask how bad an answer is.
-_HIGHER = {metric.name for metric in METRICS.values()} - {"g_eval"} | {*TURNED_ROUND.values()}
+_HIGHER = {metric.name for metric in METRICS.values() if metric.name != "g_eval"}
+_HIGHER.update(TURNED_ROUND.values())
 
 
 def known_direction(pin: Pin) -> Direction | None:
-    """By the name of its metric. None where that does not say."""
+    """None if the name of the pin's metric does not tell."""
     return _by_name(pin.definition["metric"])
 
 
@@ -29,7 +30,7 @@ def depends_on_version(pin: Pin) -> bool:
 
 
 def oracle_direction(oracle: str) -> Direction:
-    """People who rate toxicity give a toxic answer the high mark."""
+    """Higher is better, except in imported ratings of a fault such as toxicity."""
     of_ratings = _by_name(oracle.removeprefix(rated(""))) if is_rated(oracle) else None
     return of_ratings or Direction.HIGHER
 

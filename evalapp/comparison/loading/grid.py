@@ -1,4 +1,7 @@
-"""One oracle and its pins as arrays, which is what the statistics and the review queue read."""
+"""Lays out one oracle and its pins as arrays, which the statistics and the review queue read.
+
+A `place` is a row's index in these arrays, and a `line` is a pin's.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -17,44 +20,44 @@ from evalapp.stats.bootstrap import means
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure, Floats, Ints, Mask, only
 from evalapp.stats.thresholds import LabelledScores
-from evalapp.stats.tolerance import gaps as gaps
+from evalapp.stats.tolerance import gaps
 from evalapp.stats.weighted import weighted_mean
 from labeling.annotation.models import Stage
 from labeling.oracle.formulas import Oracle, supported_range
-from labeling.oracle.specs import itemised_steps
-from labeling.oracle.steps import Verdict
+from labeling.oracle.specs import ORACLES
+from labeling.oracle.steps import ASKING, Verdict
 from labeling.text.storable import digest
 
 OUTCOMES: list[str] = list(Outcome)
 RETURNED: list[str] = list(Returned)
-UNSCORED = -1
-# With fewer, the question is an instruction such as "Summarise this", and each row is its own.
+UNSCORED = -1  # in place of an index into those two lists
+# With fewer, the questions are taken for tasks such as "Summarise this", and rows count singly.
 FEWEST_QUESTIONS = 10
 
 
 @dataclass
 class Grid:
     # For each row, in the order of import. NaN is unknown.
-    rows: Ints
-    questions: Ints
+    rows: Ints  # their ids
+    questions: Ints  # a number that the rows of one question share
     chooses: Mask  # the half of the questions that chooses a threshold; the other measures it
     in_sample: Mask
     oracle: Floats
     low: Floats  # with `high`, where the oracle may end once the row's disputes are settled
     high: Floats
-    bad: Floats
-    blind_bad: Floats
-    contradicted: Floats
-    unsupported: Ints  # claims
+    bad: Floats  # 1 for a bad answer, and 0 for a good one
+    blind_bad: Floats  # the same, by the blind labels alone
+    contradicted: Floats  # 1 if the answer has a contradicted claim
+    unsupported: Ints  # the number of unsupported claims
     answers: Mask  # the answer does not decline
     # For each pin.
     lower_is_better: Mask
     is_reversed: Mask  # its scores run the other way than the oracle
     # For each pin, a line with a place for each row. A row that its prompts quote is unscored.
     numbers: Floats  # whatever the framework returned, usable or not
-    outcomes: Ints
-    returned: Ints
-    causes: Ints
+    outcomes: Ints  # indexes into OUTCOMES
+    returned: Ints  # indexes into RETURNED
+    causes: Ints  # values of `Cause`
     is_open: Mask  # a point still waits for the lead
     is_noise: Mask  # the gap is no larger than the pin's own noise
     weights: Floats  # the traces that a row stands for. It has no lines unless they are sampled
@@ -63,7 +66,7 @@ class Grid:
         self.row_sets: dict[str, Ints] = {}
 
     def keep(self, name: str, rows: Mask | Ints) -> None:
-        """Names the rows behind a number, for its link."""
+        """Remembers the rows behind a figure, so that a page can link to them by this name."""
         self.row_sets[name] = self.rows[rows]
 
     @cached_property
@@ -93,7 +96,7 @@ class Grid:
         return self.direction(line).merits(self.scores[line])
 
     def labelled_scores(self, line: int) -> LabelledScores:
-        """Those of the sample."""
+        """The pin's scores on the sample, beside whether each answer is bad."""
         scores = self.sampled(self.scores[line])
         return LabelledScores(self.questions, scores, self.bad, self.direction(line))
 
@@ -105,22 +108,22 @@ class Grid:
         return self.weights[line] if self.is_weighted else np.ones(len(self.rows))
 
     def mean(self, line: int, values: Floats, why: str) -> Figure:
-        """Of a pin's scores. For sampled traces it is the mean that the trend gives."""
+        """The mean of a pin's values. Sampled traces are weighted, as they are in the trend."""
         if self.is_weighted:
             return weighted_mean(only(self.weights[line] > 0, values), self.weights[line], why)
         return means(self.questions, values, why=why)[0]
 
     def sampled(self, values: Floats) -> Floats:
-        """Rows picked by hand are no sample."""
+        """The values with NaN for the rows outside the sample, such as those picked by hand."""
         return only(self.in_sample, values)
 
     def places(self, row_ids: Iterable[int]) -> Ints:
         return np.searchsorted(self.rows, list(row_ids))
 
     def column(self, of_pin: PinResults, values: Sequence[float | None]) -> Floats:
-        """A value for each of the pin's results, spread over all rows."""
+        """Puts a value for each of the pin's results at its row's place, and NaN elsewhere."""
         spread = np.full(len(self.rows), np.nan)
-        spread[self.places(one.row.pk for one in of_pin.results)] = _floats(values)
+        spread[self.places(result.row.pk for result in of_pin.results)] = _floats(values)
         return spread
 
 
@@ -131,37 +134,40 @@ def codes_of(questions: Sequence[str]) -> Ints:
 
 
 def grid_of(
-    whole: Overview, blind: Overview, oracle: str, pins: list[PinResults], rule: BadAnswer
+    overview: Overview, blind: Overview, oracle: str, pins: list[PinResults], rule: BadAnswer
 ) -> Grid:
-    rows, shape = list(whole.rows.values()), (len(pins), len(whole.rows))
-    questions = [whole.traits[row.pk].question for row in rows]
+    rows = list(overview.rows.values())
+    shape = (len(pins), len(rows))
+    questions = [overview.traits[row.pk].question for row in rows]  # digests, in hexadecimal
     if len(set(questions)) < FEWEST_QUESTIONS:
-        questions = [digest(one, row.key)[:16] for one, row in zip(questions, rows, strict=True)]
-    of_claims = oracle == Oracle.FAITHFULNESS
-    low, high = _floats([_range(whole, row, oracle) for row in rows]).reshape(-1, 2).T
+        questions = [digest(overview.traits[row.pk].question, row.key)[:16] for row in rows]
+    low, high = _floats([_oracle_range(overview, row, oracle) for row in rows]).reshape(-1, 2).T
+    contradicted = np.full(len(rows), np.nan)
+    if oracle == Oracle.FAITHFULNESS:
+        contradicted = _floats([has_contradiction(row.verdicts) for row in rows])
 
-    def bad(of: Overview) -> Floats:
+    def bad(facts: Iterable[RowFacts]) -> Floats:
         return _floats(
-            [is_bad(rule, oracle, r.oracles.get(oracle), r.verdicts) for r in of.rows.values()]
+            [is_bad(rule, oracle, row.oracles.get(oracle), row.verdicts) for row in facts]
         )
 
-    weights = whole.weights
+    weights = overview.weights
     grid = Grid(
-        rows=np.array(list(whole.rows), int),
+        rows=np.array(list(overview.rows), int),
         questions=np.unique(questions, return_inverse=True)[1],
-        chooses=np.array([int(one, 16) % 2 for one in questions], bool),
+        chooses=np.array([int(question, 16) % 2 for question in questions], bool),
         in_sample=np.array([row.in_sample for row in rows], bool),
         oracle=_floats([row.oracles.get(oracle) for row in rows]),
         low=low,
         high=high,
-        bad=bad(whole),
-        blind_bad=bad(blind),
-        contradicted=_floats(
-            [has_contradiction(row.verdicts) if of_claims else None for row in rows]
-        ),
+        bad=bad(rows),
+        blind_bad=bad(blind.rows.values()),
+        contradicted=contradicted,
         unsupported=np.array([row.verdicts.count(Verdict.UNSUPPORTED) for row in rows], np.int16),
-        answers=np.array(answering(whole), bool),
-        lower_is_better=np.array([of.reading.direction == Direction.LOWER for of in pins], bool),
+        answers=np.array(answering(overview), bool),
+        lower_is_better=np.array(
+            [of_pin.reading.direction == Direction.LOWER for of_pin in pins], bool
+        ),
         is_reversed=np.array([of_pin.reading.is_reversed for of_pin in pins], bool),
         numbers=np.full(shape, np.nan),
         outcomes=np.full(shape, UNSCORED, np.int8),
@@ -173,10 +179,10 @@ def grid_of(
     )
     for line, of_pin in enumerate(pins):
         results = of_pin.results
-        at = line, grid.places(one.row.pk for one in results)
-        grid.numbers[at] = _floats([one.value for one in results])
-        grid.outcomes[at] = [OUTCOMES.index(one.outcome) for one in results]
-        grid.returned[at] = [RETURNED.index(one.returned) for one in results]
+        places = grid.places(result.row.pk for result in results)
+        grid.numbers[line, places] = _floats([result.value for result in results])
+        grid.outcomes[line, places] = [OUTCOMES.index(result.outcome) for result in results]
+        grid.returned[line, places] = [RETURNED.index(result.returned) for result in results]
         if weights:
             tried = np.isin(grid.rows, [result.row.pk for result in of_pin.every_result])
             grid.weights[line] = weights.of_pin(tried)
@@ -185,28 +191,34 @@ def grid_of(
     return grid
 
 
-def answering(whole: Overview) -> list[bool]:
+def answering(overview: Overview) -> list[bool]:
     """For each row, whether its answer does not decline."""
     without_claims = {
         result.row.pk
-        for of_pin in whole.pins
+        for of_pin in overview.pins
         for result in of_pin.every_result
         if found_no_claim(of_pin.pin, result.outcome)
     }
     return [
-        not declines(whole.labels[pk], whole.traits[pk].sounds_declining, pk in without_claims)
-        for pk in whole.rows
+        not declines(
+            overview.labels[pk], overview.traits[pk].sounds_declining, pk in without_claims
+        )
+        for pk in overview.rows
     ]
 
 
-def _range(whole: Overview, row: RowFacts, oracle: str) -> Sequence[float | None]:
+def _oracle_range(
+    overview: Overview, row: RowFacts, oracle: str
+) -> tuple[float | None, float | None]:
+    """The lowest and the highest value that the oracle can take once disputes are settled."""
     if oracle in row.oracles or not row.disputes:
-        return [row.oracles.get(oracle)] * 2
+        return row.oracles.get(oracle), row.oracles.get(oracle)
     if oracle == Oracle.FAITHFULNESS:
-        return supported_range(row.verdicts) or [None] * 2
-    settled = whole.labels[row.pk].settled
-    is_held_up = any(None in settled.get(step, ()) for step in itemised_steps(oracle))
-    return (0, 1) if is_held_up and row.stage == Stage.DISPUTED else [None] * 2
+        return supported_range(row.verdicts) or (None, None)
+    steps = ORACLES[oracle].steps if oracle in ORACLES else ()
+    settled = overview.labels[row.pk].settled
+    is_disputed = any(None in settled.get(step, ()) for step in steps if not ASKING[step].is_scale)
+    return (0, 1) if is_disputed and row.stage == Stage.DISPUTED else (None, None)
 
 
 def _floats(values: Sequence[object]) -> Floats:

@@ -1,4 +1,7 @@
-"""The rows that a pin's own prompts quote. A judge that was shown the solution proves nothing."""
+"""Finds the rows that a pin's own prompts quote as examples.
+
+The judge was shown their solution, so they are left out of that pin's figures.
+"""
 
 import json
 from collections.abc import Collection
@@ -23,29 +26,31 @@ class Prompts:
     """Matches by words, so that case, spacing, punctuation and JSON's escapes do not matter."""
 
     def __init__(self, texts: list[str]) -> None:
-        unescaped = [_JSON_ESCAPES.sub(lambda found: json.loads(f'"{found[0]}"'), t) for t in texts]
+        unescaped = [_unescaped(text) for text in texts]
         words = _words("\n".join(dict.fromkeys([*texts, *unescaped])))
         self._joined = f" {' '.join(words)} "
-        self._openings = {tuple(words[at : at + FEWEST_WORDS]) for at in range(len(words))}
+        self._openings = {tuple(words[start : start + FEWEST_WORDS]) for start in range(len(words))}
 
     def quote(self, text: str, question: str) -> bool:
         words = _words(text)
         if len(words) >= FEWEST_WORDS:
             # Most texts fail the first test, which spares a search through the whole prompt.
-            return tuple(words[:FEWEST_WORDS]) in self._openings and self._hold(words)
-        return self._hold(words) and self._hold(_words(question))
+            return tuple(words[:FEWEST_WORDS]) in self._openings and self._contain(words)
+        return self._contain(words) and self._contain(_words(question))
 
-    def _hold(self, words: list[str]) -> bool:
+    def _contain(self, words: list[str]) -> bool:
         return bool(words) and f" {' '.join(words)} " in self._joined
 
 
 def quoted_rows(pin: Pin, row_ids: Collection[int]) -> set[int]:
-    """Those whose answer, or any claim that they have ever had, stands in the pin's prompts."""
+    """The rows whose answer, or any claim that they have ever had, stands in the pin's prompts."""
     options = pin.options
     texts = [*pin.prompts.values(), options.get("criteria"), *options.get("evaluation_steps", ())]
-    if not (texts := [text for text in texts if text]):
+    texts = [text for text in texts if text]
+    if not texts:
         return set()
-    prompts, quoted = Prompts(texts), set[int]()
+    prompts = Prompts(texts)
+    quoted: set[int] = set()
     for batch in in_batches(row_ids):
         rows = list(Row.objects.filter(pk__in=batch).values_list("pk", "question", "answer"))
         questions = {row_id: question for row_id, question, _ in rows}
@@ -58,6 +63,10 @@ def quoted_rows(pin: Pin, row_ids: Collection[int]) -> set[int]:
 def without_quoted(pin: Pin, values: dict[int, float | None]) -> dict[int, float | None]:
     quoted = quoted_rows(pin, values)
     return {row_id: value for row_id, value in values.items() if row_id not in quoted}
+
+
+def _unescaped(text: str) -> str:
+    return _JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
 
 
 def _words(text: str) -> list[str]:

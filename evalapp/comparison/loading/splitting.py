@@ -1,11 +1,8 @@
-"""Gathers what the split of a gap takes: the labels under a pin's formula, and its gold run."""
+"""Gathers the values that split a gap: the pin's formula on the labels, and its gold run."""
 
 from typing import NamedTuple
 
-from evalapp.comparison.loading.gap import (
-    Gap,
-    split,
-)
+from evalapp.comparison.loading.gap import NO_GAP, Gap, split
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.oracles import Reading, own_oracle
 from evalapp.judging.metrics.declaration import Split, asks_the_judge
@@ -27,12 +24,13 @@ class Gold(NamedTuple):
 
 
 class Splitter:
-    """For one pin. It reads the pin once, since it is asked about every row."""
+    """Splits the gaps of one pin. It reads the pin only once, since it is called for every row."""
 
     def __init__(self, pin: Pin, reading: Reading) -> None:
-        self.oracle, self.options = reading.oracle, pin.options
-        is_own = reading.oracle == own_oracle(pin) and not reading.is_reversed
-        self.split = pin.split if is_own else Split.NONE
+        self.oracle = reading.oracle
+        self.options = pin.options
+        measures_the_oracle = reading.oracle == own_oracle(pin) and not reading.is_reversed
+        self.split = pin.split if measures_the_oracle else Split.NONE
         self.formula = pin.formula
 
     def is_stale(self, gold: Gold, oracle: float | None, labels: RowLabels) -> bool:
@@ -42,7 +40,7 @@ class Splitter:
 
     def gap(self, oracle: float, labels: RowLabels, gold: Gold | None, value: float) -> Gap:
         if self.split == Split.NONE:
-            return Gap()
+            return NO_GAP
         defined = self.formula.on_labels(oracle, labels.settled, self.options)
         if self.split == Split.CHUNKS:  # nothing is extracted, so the score is its own gold run
             return split(oracle, defined, value, value)

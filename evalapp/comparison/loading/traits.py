@@ -10,7 +10,8 @@ from evalapp.comparison.loading.declining import BRIEF, sounds_declining
 from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Row
 
-# Fixed, so that a slice's URL means the same tomorrow. Not in words: some scripts have no spaces.
+# The limits are fixed, so that a slice's URL means the same tomorrow.
+# They count characters, since some scripts have no spaces between words.
 LENGTHS = {
     "short": (200, "under 200 characters"),
     "medium": (600, "200 to 599 characters"),
@@ -30,7 +31,8 @@ class Slice(NamedTuple):
 
     @property
     def by(self) -> str:
-        return self.name or {"version": "RAG version"}.get(self.kind, "Answer length")
+        """What the rows are sliced by."""
+        return self.name or ("RAG version" if self.kind == "version" else "Answer length")
 
     @property
     def words(self) -> str:
@@ -45,7 +47,8 @@ class Traits(NamedTuple):
 
 
 def load_traits(row_ids: Collection[int]) -> dict[int, Traits]:
-    found, shared = {}, dict[Slice, Slice]()
+    traits = {}
+    shared: dict[Slice, Slice] = {}  # rows share one object for each slice, to save memory
     rows = Row.objects.annotate(
         length=Length("answer"),
         opening=Left("answer", BRIEF),
@@ -55,8 +58,10 @@ def load_traits(row_ids: Collection[int]) -> dict[int, Traits]:
         for pk, question, version, tags, length, opening, has_chunks in rows.filter(pk__in=batch):
             size = next(name for name, (limit, _) in LENGTHS.items() if length < limit)
             slices = [Slice("tag", name, value) for name, value in tags.items() if name]
-            slices += [Slice("version", "", version)] * bool(version) + [Slice("length", "", size)]
-            slices = [shared.setdefault(one, one) for one in slices]
+            if version:
+                slices.append(Slice("version", "", version))
+            slices.append(Slice("length", "", size))
+            slices = [shared.setdefault(row_slice, row_slice) for row_slice in slices]
             declines = length < BRIEF and sounds_declining(opening)
-            found[pk] = Traits(question, slices, declines, has_chunks)
-    return found
+            traits[pk] = Traits(question, slices, declines, has_chunks)
+    return traits

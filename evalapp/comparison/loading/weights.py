@@ -11,7 +11,7 @@ from labeling.datasets.models import Dataset
 
 
 def trace_weight(chance: float | None) -> float:
-    """Of a sampled trace. One that no rule has drawn yet counts as sampled for certain."""
+    """How many traces a sampled one stands for. One that no rule has drawn yet stands for one."""
     return 1 / (chance or 1)
 
 
@@ -20,15 +20,15 @@ class Weights:
     """Each array has a place for each row. A row that came from no trace stands for itself."""
 
     of_sample: Floats  # 0 for a row outside the sample
-    traces: Floats
+    traces: Floats  # the number of traces that gave the row
 
     def of_pin(self, tried: Mask) -> Floats:
-        """A pin that has tried every row has no need of the sample."""
+        """The sample's weights or, for a pin that has tried every row, the plain counts."""
         return self.traces if tried.all() else self.of_sample
 
 
 def load_weights(dataset: Dataset, row_ids: Sequence[int]) -> Weights | None:
-    """None if no trace was left to chance."""
+    """None if every trace was sampled for certain."""
     if not dataset.traces.filter(chance__lt=1).exists():
         return None
     of_sample: dict[int | None, float] = defaultdict(float)

@@ -137,7 +137,7 @@ def test_the_pages_make_no_more_queries_for_more_rows(lead):
         with CaptureQueriesContext(connection) as made:
             for path in ("", "review/", f"rows/{ledger(lead.dataset, '1').row.pk}/"):
                 lead.get(f"compare/{path}", at=1)
-        return sum(one["sql"].startswith("SELECT") for one in made)
+        return sum(query["sql"].startswith("SELECT") for query in made)
 
     few = queries()
     import_rows([scored(f"more{n}", 0.5, x=0.6) for n in range(300)])

@@ -33,14 +33,14 @@ def test_many_slices_of_one_population_raise_no_alarm():
     tags = ({"a": str(n % 40), "b": str(n // 8), "id": str(n)} for n in range(240))
     rows = [scored(n, None, {"tags": own}, x=int(values[n])) for n, own in enumerate(tags)]
     found = board_of(dataset_of(*rows)).found.slices
-    assert min(one.means[0].value for one in found.slices) <= 0.5
+    assert min(part.means[0].value for part in found.slices) <= 0.5
     assert (found.alarms, found.too_varied, len(found.slices)) == ([], ["id"], 70)
 
 
 def test_answers_are_sliced_by_their_length_in_characters():
     rows = (scored(n, None, {"answer": "語" * n}, x=1) for n in (199, 200, 599, 1500))
     found = board_of(dataset_of(*rows)).found.slices.slices
-    assert [(one.key, one.rows) for one in found] == [
+    assert [(part.key, part.rows) for part in found] == [
         ("length:short", 1),
         ("length:medium", 2),
         ("length:very-long", 1),
@@ -175,7 +175,9 @@ def test_the_labels_and_each_framework_place_the_failure(score):
     )
     score(dataset, RAGAS, "ragas.context_precision", "deepeval.contextual_precision")
     found = {
-        source.name: {stage: one.count for stage, one in source.stages.items() if one.count != 0}
+        source.name: {
+            stage: share.count for stage, share in source.stages.items() if share.count != 0
+        }
         for source in board_of(dataset).analysis.figures.pipeline
     }
     assert found == {
@@ -188,7 +190,9 @@ def test_the_labels_and_each_framework_place_the_failure(score):
 
 def test_ratings_place_a_failure_only_where_no_row_has_such_labels():
     def rated(**values):
-        ratings = [{"annotator": "a1", "metric": name, "value": v} for name, v in values.items()]
+        ratings = [
+            {"annotator": "a1", "metric": name, "value": value} for name, value in values.items()
+        ]
         return {"human_scores": ratings}
 
     only_rated = row("rated", **rated(context_recall=1, faithfulness=0))

@@ -13,7 +13,7 @@ from tests.comparison.rows import board_of, scored
 def version(name, oracle, labelled, rows=40):
     oracles = [oracle] * labelled + [None] * (rows - labelled)
     fields = {"rag_version": name, "contexts": [f"The chunk of {name}."]}
-    return [scored(n, each, fields, x=0.5) for n, each in enumerate(oracles)]
+    return [scored(n, oracle, fields, x=0.5) for n, oracle in enumerate(oracles)]
 
 
 @pytest.mark.parametrize("labelled", [0, 5])

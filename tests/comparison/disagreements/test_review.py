@@ -51,9 +51,8 @@ def test_the_cause_of_a_disagreement(score, endpoint, spec, labels, extracted, e
     score(dataset := dataset_of(labelled(by={"a1": labels})), spec)
     assert causes(dataset) == [expected]
     lead = Person("lead", dataset, "lead")
-    assert [listed(lead, cause=one) for one in (*expected, "chunk")] == ["q1"] * len(expected) + [
-        ""
-    ]
+    queues = [listed(lead, cause=cause) for cause in (*expected, "chunk")]
+    assert queues == ["q1"] * len(expected) + [""]
 
 
 def test_without_labels_two_equal_scores_from_different_claims_are_flagged(score, endpoint):
@@ -64,7 +63,10 @@ def test_without_labels_two_equal_scores_from_different_claims_are_flagged(score
 
 
 def points(ours, theirs):
-    findings = {"claims": list(theirs), "verdicts": [{"verdict": one} for one in theirs.values()]}
+    findings = {
+        "claims": list(theirs),
+        "verdicts": [{"verdict": verdict} for verdict in theirs.values()],
+    }
     found = match("support", list(ours.items()), findings, None, False).points()
     return [(point.place, *point.cause.keys) for point in found]
 
@@ -81,7 +83,7 @@ def test_a_claim_that_the_judge_splits_or_joins_is_judged_as_a_whole():
 def test_the_queue_is_worst_first_and_every_count_leads_to_its_rows():
     values = {"near": 0.6, "far": 0.0, "same": 0.5, "nan": None, "high": 0.9}
     dataset = dataset_of(
-        *(scored(key, 0.5, x=v) for key, v in values.items()), scored("new", None, x=1)
+        *(scored(key, 0.5, x=value) for key, value in values.items()), scored("new", None, x=1)
     )
     lead, short = Person("lead", dataset, "lead"), board_of(dataset).lines[0].pin.short
     assert listed(lead) == "far high near nan"
@@ -109,8 +111,8 @@ def test_a_row_shows_each_pins_claims_beside_the_labelled_ones(score, endpoint):
     shown = page(Person("lead", dataset, "lead"))
     (table,) = shown.context["tables"]
     assert [
-        (one.verdict, *("".join(said.verdict for said in cell.said) for cell in one.cells))
-        for one in table.lines
+        (line.verdict, *("".join(said.verdict for said in cell.said) for cell in line.cells))
+        for line in table.lines
     ] == [(S, "yes", "1"), (S, "yes", ""), (U, "borderline", ""), (C, "no", ""), (None, "", "0")]
     assert [line.differs for line in table.lines] == [False, False, True, False, False]
     assert (shown.text.count("Fuzzy match"), shown.text.count("not extracted")) == (1, 3)
@@ -122,7 +124,7 @@ def test_chunks_and_the_references_claims_are_reviewed_too(score):
     score(dataset, "ragas.context_precision", "ragas.context_recall", "deepeval.contextual_recall")
     lead = Person("lead", dataset, "lead")
     assert causes(dataset)[0] == ["chunk"]
-    found = [(one.point.step, one.point.place) for one in page(lead).context["differences"]]
+    found = [(shown.point.step, shown.point.place) for shown in page(lead).context["differences"]]
     assert found[:3] == [("relevance", 0), ("relevance", 2), ("recall", 0)]
     assert page(lead).context["judges_verdict"] == "irrelevant"
     lead.get("compare/")
@@ -212,9 +214,9 @@ def test_a_corrected_label_is_marked_and_both_oracles_are_reported(score):
 
 def test_corrections_cannot_make_a_pin_look_unbiased(score):
     rows = [labelled(str(n), {"a1": [S, U, U, C]}, question="Same?") for n in range(30)]
-    for one in rows:
+    for record in rows:
         late = {"annotator": "lead", "verdict": S, "decision": True, "blind": False}
-        one["claims"][1]["more_labels"] = [late]
+        record["claims"][1]["more_labels"] = [late]
     score(dataset := dataset_of(*rows), RAGAS)
     found = board_of(dataset).finding
     assert found.headline.startswith("Too few labels to tell whether")
@@ -227,8 +229,8 @@ def test_a_revision_after_seeing_scores_is_not_in_the_blind_oracle():
     lead.post(revise, part="answer", claims="\n".join(CLAIMS[:3]))
     page(lead)
     lead.post(revise, part="answer", claims="\n".join(CLAIMS[:2]))
-    for one in (dataset, import_bytes(export(dataset), "copy").dataset):
-        assert [board_of(one, blind=blind).found.mean.value for blind in (False, True)] == [
+    for either in (dataset, import_bytes(export(dataset), "copy").dataset):
+        assert [board_of(either, blind=blind).found.mean.value for blind in (False, True)] == [
             1,
             2 / 3,
         ]
@@ -240,13 +242,13 @@ def test_having_seen_scores_follows_a_label_into_another_rag_version(more, blind
     dataset = dataset_of(scored("q1", 0.5, {"rag_version": "v1"}, x=1), scored("q1", 0.5, new))
     lead, (old, new) = (
         Person("lead", dataset, "lead"),
-        (ledger(dataset, rag_version=v) for v in ("v1", "v2")),
+        (ledger(dataset, rag_version=version) for version in ("v1", "v2")),
     )
     lead.get(f"compare/rows/{old.row.pk}/")
     lead.post(
         f"rows/{new.row.pk}/decide/", step="support", claim=new.claims[2].pk, verdict=S, reason="So"
     )
-    assert [one.blind for one in Label.objects.filter(is_decision=True).order_by("pk")] == blind
+    assert [label.blind for label in Label.objects.filter(is_decision=True).order_by("pk")] == blind
 
 
 def test_a_flawed_row_is_excluded_and_counted(score, endpoint):

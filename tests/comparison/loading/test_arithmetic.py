@@ -13,8 +13,8 @@ from evalapp.judging.metrics.formulas import NotContradicted, RagasCorrectness
 from evalapp.stats.accuracy import Versus, accuracy
 from labeling.oracle.formulas import supported_share
 from labeling.oracle.steps import Step
+from tests.comparison.rows import C, N, S, U
 
-S, U, C, N = "supported", "unsupported", "contradicted", "not_a_claim"
 shares = st.integers(0, 8).map(lambda eighths: eighths / 8)
 
 

@@ -11,17 +11,19 @@ from evalapp.judging.models import Score
 from evalapp.judging.runs.progress import progress
 from evalapp.judging.runs.replaying import replay
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, labelled, ledger, row
+from tests.comparison.rows import DEEPEVAL, LEGACY, RAGAS, C, N, S, U
 from tests.judge import agree
 from tests.judging.paths import CHATTING, HYBRID, SYSTEM_ONE, each, whole_row
 
 pytestmark = pytest.mark.usefixtures("helpers")
-RAGAS, LEGACY, DEEPEVAL = (f"{one}.faithfulness" for one in ("ragas", "ragas-legacy", "deepeval"))
-S, U, C, N = "supported", "unsupported", "contradicted", "not_a_claim"
 
 
 def gaps(dataset):
     rows = [pin["rows"][0] for pin in report(overview(dataset))["pins"]]
-    return [tuple(None if p is None else round(p, 4) for p in one["gap"].values()) for one in rows]
+    return [
+        tuple(None if part is None else round(part, 4) for part in listed["gap"].values())
+        for listed in rows
+    ]
 
 
 @pytest.fixture
@@ -66,7 +68,9 @@ def test_a_gold_run_goes_stale_when_the_claims_change(db, score):
 
     dataset = dataset_of(labelled())
     score(dataset, RAGAS, gold=True)
-    set_claims(revised := ledger(dataset), "answer", [Wording(text=t) for t in CLAIMS[:3]], "lead")
+    set_claims(
+        revised := ledger(dataset), "answer", [Wording(text=text) for text in CLAIMS[:3]], "lead"
+    )
     revised.save()
     assert gaps(dataset) == [(0, None, None)]
     assert overview(dataset).pins[0].results[0].gold.is_stale
@@ -106,8 +110,8 @@ def test_every_metric_shows_on_the_pages_and_survives_export(fully_labelled, sco
     pages = [f"compare/rows/{ledger(fully_labelled).row.pk}/", "pins/"]
     pages += [f"scores/{pk}/" for pk in Score.objects.values_list("pk", flat=True)]
     assert {lead.get(page).status_code for page in pages} == {200}
-    for one in overview(fully_labelled).pins:
-        assert one.pin.short in lead.get("compare/", oracle=one.oracle).text
+    for of_pin in overview(fully_labelled).pins:
+        assert of_pin.pin.short in lead.get("compare/", oracle=of_pin.oracle).text
     FORMATS["xlsx"].write(fully_labelled, None, io.BytesIO())
     FORMATS["jsonl"].write(fully_labelled, None, export := io.BytesIO())
     copy = import_bytes(export.getvalue(), "copy").dataset

@@ -54,7 +54,7 @@ def test_quoted_rows_are_left_out_and_counted(command, score):
     assert (plain["vs_oracle"]["bias"], taught["vs_oracle"]["bias"]) == pytest.approx(
         (1 / 3, 1 / 2)
     )
-    assert [each["in_prompts"] for each in taught["rows"]] == [True, False, False]
+    assert [shown["in_prompts"] for shown in taught["rows"]] == [True, False, False]
     assert report["oracles"][0]["ranking"]["n"] == 2
     assert "quote the claims or the answer of 1 row" in command("report", "support")
     lead = Person("lead", dataset, "lead")

@@ -1,19 +1,20 @@
-"""A pin's verdicts on the very claims or chunks that were labelled."""
+"""A pin's verdicts against the labels on the same claims: a confusion matrix and Cohen's kappa."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from evalapp.comparison.analysis.sections.people import Subject, Votes, person_agreement
 from evalapp.comparison.disagreements.explaining import VerdictPair
-from evalapp.comparison.disagreements.matching import GOOD, PASSES
+from evalapp.comparison.disagreements.matching import PASSES
 from evalapp.comparison.loading.grid import UNSCORED, Grid
 from evalapp.stats.figure import Figure, known
 from evalapp.stats.kappa import kappa
+from labeling.oracle.steps import ASKING, Verdict
+from labeling.oracle.tally import NOT_SUPPORTED
 
-_LABELLED = (*GOOD, "unsupported", "not_supported", "contradicted", "irrelevant")
-_JUDGED = ("1", "yes", "borderline", "0", "no")
+_JUDGED = ("1", "yes", "borderline", "0", "no")  # in the order of the matrix's columns
 
 
 @dataclass(frozen=True)
@@ -30,39 +31,52 @@ class Confusion:
 
 
 def confusion(
-    grid: Grid, line: int, pin: str, met: list[VerdictPair], votes: Votes
+    grid: Grid, line: int, pin: str, verdict_pairs: list[VerdictPair], votes: Votes
 ) -> Confusion | None:
-    if not (met := [one for one in met if grid.in_sample[one.place]]):
+    pairs = [pair for pair in verdict_pairs if grid.in_sample[pair.place]]
+    if not pairs:
         return None
-    places: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for one in met:
-        places[one.labelled, one.judged].append(one.place)
-    for cell, own in places.items():
-        grid.keep(".".join(("claims", pin, *cell)), np.unique(own))
-    counts = Counter({cell: len(own) for cell, own in places.items()})
-    labelled = [word for word in _LABELLED if any(word == two[0] for two in counts)]
-    judged = [word for word in _JUDGED if any(word == two[1] for two in counts)]
-    subjects = [Subject(each.place, each.step, each.position) for each in met]
-    labelled_twice = [each for each, subject in zip(met, subjects, strict=True) if subject in votes]
-    # A disputed row has no verdict to hold a judge against. Leaving it out for people too would
-    # leave just the claims on which they agree.
+    subjects = [Subject(pair.place, pair.step, pair.position) for pair in pairs]
+    labelled_twice = [
+        pair for pair, subject in zip(pairs, subjects, strict=True) if subject in votes
+    ]
+    # A disputed row has no verdict to hold a judge against. It still counts for the people, or
+    # they would be measured on just the claims on which they agree.
     is_disputed = (grid.outcomes[line] != UNSCORED) & known(grid.low) & ~known(grid.oracle)
     of_people = [subject for subject in subjects if subject in votes]
     of_people += [subject for subject in votes if is_disputed[subject.place]]
     return Confusion(
-        matrix={ours: {theirs: counts[ours, theirs] for theirs in judged} for ours in labelled},
-        kappa=_kappa(grid, met),
+        matrix=_matrix(grid, pin, pairs),
+        kappa=_kappa(grid, pairs),
         person_agreement=person_agreement(grid, votes, of_people),
         kappa_on_same_claims=_kappa(grid, labelled_twice),
     )
 
 
-def _kappa(grid: Grid, met: list[VerdictPair]) -> Figure:
-    if not met:
+def _matrix(grid: Grid, pin: str, pairs: list[VerdictPair]) -> dict[str, dict[str, int]]:
+    """Also notes in the grid the rows behind each cell."""
+    cells: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for pair in pairs:
+        cells[pair.labelled, pair.judged].append(pair.place)
+    for (labelled, judged), places in cells.items():
+        grid.keep(f"claims.{pin}.{labelled}.{judged}", np.unique(places))
+    # The matrix lists the labels in the order in which the labelling page offers them.
+    offered = [verdict for asking in ASKING.values() for verdict in asking.verdicts]
+    offered.insert(offered.index(Verdict.CONTRADICTED), NOT_SUPPORTED)
+    labels = sorted({labelled for labelled, _ in cells} - {Verdict.UNSURE}, key=offered.index)
+    verdicts = sorted({judged for _, judged in cells} & set(_JUDGED), key=_JUDGED.index)
+    return {
+        labelled: {judged: len(cells[labelled, judged]) for judged in verdicts}
+        for labelled in labels
+    }
+
+
+def _kappa(grid: Grid, pairs: list[VerdictPair]) -> Figure:
+    if not pairs:
         return Figure(None, 0, why="nothing has two labels")
-    # Borderline says "not supported". That a formula lets it pass is definition, not verdict.
+    # "Borderline" counts as not supported. It is the formula, not the judge, that passes it.
     return kappa(
-        grid.questions[[each.place for each in met]],
-        np.array([each.labelled in GOOD for each in met]),
-        np.array([PASSES.get(each.judged, False) for each in met]),
+        questions=grid.questions[[pair.place for pair in pairs]],
+        labelled=np.array([pair.labelled == ASKING[pair.step].good_verdict for pair in pairs]),
+        judged=np.array([PASSES.get(pair.judged, False) for pair in pairs]),
     )

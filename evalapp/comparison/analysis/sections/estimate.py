@@ -1,4 +1,7 @@
-"""The oracle's mean over the whole dataset, had every row been labelled."""
+"""The true mean: an estimate of the oracle's mean over all rows, had they all been labelled.
+
+This chooses the rows and decides whether scores may help. `stats.prediction` does the arithmetic.
+"""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -14,10 +17,10 @@ from evalapp.stats.prediction import labels_to_halve, true_mean
 from labeling.annotation.models import Stage
 from labeling.oracle.formulas import Oracle
 
-# Rows are often scored because they are labelled. Until nearly all the others are too, the
-# scores say more about the sample than about the rest, and the interval would be too narrow.
+# A pin must have tried this share of the unlabelled rows. Rows are often scored because they are
+# labelled, and scores on little more than the sample would make the interval too narrow.
 TRIED = 0.95
-FALSE_REFUSALS = 0.01  # the chance that a random sample is taken to pass over some RAG version
+FALSE_REFUSALS = 0.01  # the chance that a truly random sample is refused as uneven
 _UNEVEN = "the RAG versions are labelled too unevenly for one estimate, so choose one version"
 
 
@@ -25,7 +28,7 @@ _UNEVEN = "the RAG versions are labelled too unevenly for one estimate, so choos
 class Estimate:
     mean: Figure
     rows: int
-    more_labels: int  # that would halve the interval
+    more_labels: int  # how many more labelled rows would halve the interval
     unscored: int = 0  # rows that the pin has not tried
     uses_scores: bool = False
     disputed: int = 0  # labelled rows whose oracle is still open
@@ -48,15 +51,15 @@ class Estimate:
 
 
 class Estimator:
-    def __init__(self, whole: Overview, grid: Grid, oracle: str) -> None:
-        rows = whole.rows.values()
+    def __init__(self, overview: Overview, grid: Grid, oracle: str) -> None:
+        rows = overview.rows.values()
         is_finished = np.array([row.stage in (Stage.DONE, Stage.EMPTY) for row in rows], bool)
-        lacks = is_finished & ~known(grid.oracle)
+        has_no_oracle = is_finished & ~known(grid.oracle)
         # That an answer makes no claim shows only once it is labelled, so such rows stay in.
-        no_claims = np.array([bool(row.verdicts) for row in rows], bool) & lacks
+        no_claims = np.array([bool(row.verdicts) for row in rows], bool) & has_no_oracle
         no_claims &= oracle == Oracle.FAITHFULNESS
         self.grid = grid
-        self.rows: Mask = ~lacks | no_claims
+        self.rows: Mask = ~has_no_oracle | no_claims  # those that the mean is about
         self.labelled: Mask = grid.in_sample & (known(grid.low) | no_claims)
         self.is_uneven = _is_uneven([row.rag_version for row in rows], self.rows, self.labelled)
 
@@ -73,29 +76,39 @@ class Estimator:
         unscored = int((others & (self.grid.outcomes[line] == UNSCORED)).sum())
         scores = self.grid.on_oracles_scale[line]
         pairs = int((self.labelled & known(scores, self.grid.low)).sum())
-        # A line through a few points fits them too well, and the interval would believe it.
+        # A line through a few points fits them too well, which would narrow the interval.
         if not others.any() or unscored > (1 - TRIED) * others.sum() or pairs < ENOUGH_ROWS:
             return replace(from_labels, unscored=unscored, pairs=pairs)
         return replace(self._estimate(scores), unscored=unscored, pairs=pairs, uses_scores=True)
 
     def _estimate(self, scores: Floats) -> Estimate:
-        grid, rows, labelled = self.grid, self.rows, int(self.labelled.sum())
+        grid, rows = self.grid, self.rows
 
-        def given(oracles: Floats) -> Figure:
+        def mean_of(oracles: Floats) -> Figure:
             return true_mean(grid.questions[rows], self.labelled[rows], oracles[rows], scores[rows])
 
-        mean = given(grid.low)
-        if disputed := int((grid.low < grid.high)[self.labelled].sum()):
-            low, high = mean, given(grid.high)
-            ends = low.interval and high.interval and (low.interval[0], high.interval[1])
-            mean = replace(low, value=((low.value or 0) + (high.value or 0)) / 2, interval=ends)
-        more = labelled and labels_to_halve(labelled, int(rows.sum()))
-        return Estimate(mean, int(rows.sum()), more, disputed=disputed)
+        mean = mean_of(grid.low)
+        disputed = int((grid.low < grid.high)[self.labelled].sum())
+        if disputed:
+            mean = _spanning(mean, mean_of(grid.high))
+        labelled, total = int(self.labelled.sum()), int(rows.sum())
+        more_labels = labels_to_halve(labelled, total) if labelled else 0
+        return Estimate(mean, total, more_labels, disputed=disputed)
+
+
+def _spanning(low: Figure, high: Figure) -> Figure:
+    """The middle of two estimates, with an interval that covers both of theirs."""
+    interval = (low.interval[0], high.interval[1]) if low.interval and high.interval else None
+    return replace(low, value=((low.value or 0) + (high.value or 0)) / 2, interval=interval)
 
 
 def _is_uneven(versions: list[str], rows: Mask, labelled: Mask) -> bool:
-    """Whether some version has too few of the labelled rows for them to be a sample of all."""
-    sizes, sample = Counter(compress(versions, rows)), Counter(compress(versions, rows & labelled))
+    """Whether some version has too few of the labelled rows for them to be a sample of all.
+
+    It is a hypergeometric test of each version, with Bonferroni's correction.
+    """
+    sizes = Counter(compress(versions, rows))
+    sample = Counter(compress(versions, rows & labelled))
     total, drawn = sizes.total(), sample.total()
     return any(
         chance_of_so_few(total, drawn, size, sample[name]) * len(sizes) < FALSE_REFUSALS

@@ -21,11 +21,11 @@ class Kind:
 class Failures:
     kinds: list[Kind]
     rate: Figure
-    reported_mean: Figure  # the framework's: every number counts, and NaNs and errors vanish
+    reported_mean: Figure  # as the framework gives it: of every number, without NaNs and errors
     mean_range: tuple[float, float]  # had the failed rows all scored 0, or all 1
     among_bad: Figure
     among_good: Figure
-    excess: Figure  # the first of those two less the second
+    excess: Figure  # the first of those two minus the second
 
     @property
     def where(self) -> str:
@@ -47,18 +47,20 @@ class Failures:
 
 
 def failures(grid: Grid, line: int, of_pin: PinResults) -> Failures | None:
-    failed, tried = grid.failed[line], grid.outcomes[line] != UNSCORED
+    failed = grid.failed[line]
     if not failed.any():
         return None
-    bad, weights = grid.sampled(grid.bad), grid.weights_of(line)
+    tried = grid.outcomes[line] != UNSCORED
+    bad = grid.sampled(grid.bad)
+    weights = grid.weights_of(line)
     among_bad = rate(grid.questions, failed, tried & (bad == 1), "no bad answer was tried")
     among_good = rate(grid.questions, failed, tried & (bad == 0), "no good answer was tried")
     lowest, highest = 0.0, 1.0
-    if all_tried := float(weights[tried].sum()):
-        lowest = float(np.nansum(grid.scores[line] * weights)) / all_tried
-        highest = lowest + float(weights[failed].sum()) / all_tried
+    if weight_tried := float(weights[tried].sum()):
+        lowest = float(np.nansum(grid.scores[line] * weights)) / weight_tried
+        highest = lowest + float(weights[failed].sum()) / weight_tried
     return Failures(
-        kinds=[Kind(*one) for one in of_pin.failures],
+        kinds=[Kind(kind.outcome, kind.returned, kind.rows) for kind in of_pin.failures],
         rate=rate(grid.questions, failed, tried),
         reported_mean=grid.mean(line, grid.numbers[line], "it returned no number"),
         mean_range=(lowest, highest),

@@ -15,9 +15,9 @@ FEWEST_REPEATS = 10  # before any gap is called noise
 
 @dataclass(frozen=True)
 class Noise:
-    distance: Figure  # between two scores of one row
-    changed: Figure
-    band: float  # 19 in 20 repeats stay within it
+    distance: Figure  # the mean absolute difference between two scores of one row
+    changed: Figure  # the share of repeated rows whose score moved
+    band: float  # the 95th percentile of those differences
 
     def covers(self, distance: Figure) -> bool:
         """Whether a mean absolute gap is no more than asking again would make."""
@@ -26,16 +26,19 @@ class Noise:
 
 
 def noise(grid: Grid, line: int, of_pin: PinResults) -> Noise | None:
-    """Also marks the grid's gaps that lie inside it."""
-    previous = grid.column(of_pin, [one.previous for one in of_pin.results])
+    """Also marks in the grid the gaps that are no larger than the noise."""
+    previous = grid.column(of_pin, [result.previous for result in of_pin.results])
     moves = abs(gaps(grid.scores[line], previous))
-    if of_pin.pin.is_external or not (repeated := known(moves)).any():
+    repeated = known(moves)
+    if of_pin.pin.is_external or not repeated.any():
         return None
     band = float(np.quantile(moves[repeated], 0.95, method="inverted_cdf"))
     if repeated.sum() >= FEWEST_REPEATS:
         # A formula does not vary, so a gap with a definition part is never noise.
-        by_formula = grid.column(of_pin, [one.gap.definition or 0 for one in of_pin.results])
+        definitions = [result.gap.definition or 0 for result in of_pin.results]
+        by_formula = grid.column(of_pin, definitions)
         errors = abs(grid.errors[line])
         grid.is_noise[line] = (errors > 0) & (gaps(errors, np.array(band)) <= 0) & (by_formula == 0)
     grid.keep(f"moved.{of_pin.pin.short}", moves > 0)
-    return Noise(means(grid.questions, moves)[0], rate(grid.questions, moves > 0, repeated), band)
+    (distance,) = means(grid.questions, moves)
+    return Noise(distance, changed=rate(grid.questions, moves > 0, repeated), band=band)

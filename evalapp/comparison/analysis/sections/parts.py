@@ -33,27 +33,33 @@ class Parts:
     stale_gold: int
 
     def part(self, name: str) -> float:
-        return next((one.signed.value or 0.0 for one in self.parts if one.name == name), 0.0)
+        return next((part.signed.value or 0.0 for part in self.parts if part.name == name), 0.0)
 
 
 def parts(grid: Grid, line: int, of_pin: PinResults) -> Parts | None:
-    """Over the rows on which most is known, the same for every part."""
+    """Three parts on the rows with a gold run or, if there are none, definition and the rest.
+
+    Every part is a mean over the same rows, so that the parts add up to the whole.
+    """
     error = grid.sampled(grid.errors[line])
-    named = {
-        name: grid.column(of_pin, [getattr(one.gap, name) for one in of_pin.results])
+    by_name = {
+        name: grid.column(of_pin, [getattr(result.gap, name) for result in of_pin.results])
         for name in ("definition", "verdict", "extraction")
     }
-    defined, rows = known(error, named["definition"]), known(error, *named.values())
-    lacking = int((defined & ~rows).sum()) if of_pin.pin.split == Split.CLAIMS else 0
+    definition = by_name["definition"]
+    has_definition = known(error, definition)
+    rows = known(error, *by_name.values())
+    lacking_gold = int((has_definition & ~rows).sum()) if of_pin.pin.split == Split.CLAIMS else 0
     if not rows.any():
-        rows = defined
-        named = {"definition": named["definition"], REST: gaps(error, named["definition"])}
+        rows = has_definition
+        by_name = {"definition": definition, REST: gaps(error, definition)}
     if not rows.any():
         return None
-    columns = only(rows, np.array([error, *named.values()]))
-    for name, column in named.items():
+    for name, column in by_name.items():
         grid.keep(f"part.{of_pin.pin.short}.{name}", rows & (column != 0))
-    found = means(grid.questions, *columns, *abs(columns))
-    whole, *each = map(Part, ("whole", *named), found, found[len(columns) :])
-    stale = sum(bool(one.gold and one.gold.is_stale) for one in of_pin.compared)
-    return Parts(whole, each, lacking, stale)
+    columns = only(rows, np.array([error, *by_name.values()]))
+    figures = means(grid.questions, *columns, *abs(columns))
+    signed, absolute = figures[: len(columns)], figures[len(columns) :]
+    whole_gap, *its_parts = map(Part, ["whole", *by_name], signed, absolute)
+    stale_gold = sum(bool(result.gold and result.gold.is_stale) for result in of_pin.compared)
+    return Parts(whole_gap, its_parts, lacking_gold, stale_gold)

@@ -1,4 +1,4 @@
-"""Pins against each other: by how well they tell bad answers from good, and with no oracle."""
+"""Compares pins with each other: a ranking by AUC, and the differences between each two."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -15,7 +15,7 @@ from evalapp.stats.figure import ENOUGH_ROWS, Figure, known, only, rate
 from evalapp.stats.tolerance import DECIMALS, gaps
 
 APART = 0.25  # pins this far from each other disagree on a row
-_ALL_PAIRS = 6  # of more pins than this, each is held against the first alone
+_ALL_PAIRS = 6  # with more pins than this, each is compared only with the first
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Place:
     pin: str
     name: str
     auc: Figure
-    behind: Figure  # the first's AUC less its own, on the same resamples
+    behind: Figure  # the best AUC minus its own, on the same resamples
     mae: Figure
 
 
@@ -41,13 +41,14 @@ class Pair:
     first_name: str
     second_name: str
     differs: list[str]
-    difference: Figure  # the second less the first
-    distance: Figure
-    apart: Figure
+    difference: Figure  # the mean of the second's score minus the first's
+    distance: Figure  # the mean absolute difference
+    apart: Figure  # the share of rows on which they are APART
     spearman: Figure
 
 
 def ranking(grid: Grid, pins: list[Pin]) -> Ranking | None:
+    """Ranks the pins on the labelled rows that they have all scored."""
     merits = [grid.sampled(grid.merits(line)) for line in range(len(pins))]
     counts = np.array([known(scores, grid.bad).sum() for scores in merits], int)
     least = ENOUGH_ROWS if (counts >= ENOUGH_ROWS).sum() > 1 else 1
@@ -55,15 +56,15 @@ def ranking(grid: Grid, pins: list[Pin]) -> Ranking | None:
     if len(lines) < 2:
         return None
     shared = known(*(merits[line] for line in lines), grid.bad)
-    maes = dict(
-        zip(lines, means(grid.questions, *only(shared, abs(grid.errors[lines]))), strict=True)
-    )
+    errors = only(shared, abs(grid.errors[lines]))
+    maes = dict(zip(lines, means(grid.questions, *errors), strict=True))
     # Pins with the same AUC keep this order, so the one with the smaller error comes first.
     lines.sort(key=lambda line: round(maes[line].value or 0, DECIMALS))
     places = []
-    for place, auc, behind in ranked_by_auc(grid.questions, [merits[n] for n in lines], grid.bad):
-        pin = pins[lines[place]]
-        places.append(Place(pin.short, pin.name, auc, behind, maes[lines[place]]))
+    ranked = ranked_by_auc(grid.questions, [merits[line] for line in lines], grid.bad)
+    for index, auc, behind in ranked:
+        line = lines[index]
+        places.append(Place(pins[line].short, pins[line].name, auc, behind, maes[line]))
     if not places:
         return None
     grid.keep("ranked", shared)
@@ -72,13 +73,16 @@ def ranking(grid: Grid, pins: list[Pin]) -> Ranking | None:
 
 
 def pairs(grid: Grid, pins: list[Pin]) -> list[Pair]:
-    every = combinations(range(len(pins)), 2)
-    chosen = [two for two in every if len(pins) <= _ALL_PAIRS or two[0] == 0]
-    return [pair(grid, pins, *two) for two in chosen if known(*grid.scores[list(two)]).any()]
+    return [
+        pair(grid, pins, first, second)
+        for first, second in combinations(range(len(pins)), 2)
+        if (first == 0 or len(pins) <= _ALL_PAIRS)
+        and known(grid.scores[first], grid.scores[second]).any()
+    ]
 
 
 def pair(grid: Grid, pins: list[Pin], first: int, second: int) -> Pair:
-    one, other = pins[first], pins[second]
+    first_pin, second_pin = pins[first], pins[second]
     first_scores, second_scores = grid.scores[first], grid.scores[second]
     if grid.direction(first) != grid.direction(second):
         first_scores, second_scores = grid.merits(first), grid.merits(second)
@@ -88,13 +92,13 @@ def pair(grid: Grid, pins: list[Pin], first: int, second: int) -> Pair:
     weights = min(grid.weights_of(first), grid.weights_of(second), key=np.count_nonzero)
     difference, distance = means(grid.questions, changes, abs(changes), why=why, weights=weights)
     is_apart = abs(changes).round(DECIMALS) >= APART
-    grid.keep(f"apart.{one.short}.{other.short}", is_apart)
+    grid.keep(f"apart.{first_pin.short}.{second_pin.short}", is_apart)
     return Pair(
-        first=one.short,
-        second=other.short,
-        first_name=one.name,
-        second_name=other.name,
-        differs=in_brief(one, other),
+        first=first_pin.short,
+        second=second_pin.short,
+        first_name=first_pin.name,
+        second_name=second_pin.name,
+        differs=in_brief(first_pin, second_pin),
         difference=difference,
         distance=distance,
         apart=rate(grid.questions, is_apart, known(changes), why),

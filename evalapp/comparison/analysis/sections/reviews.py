@@ -6,10 +6,10 @@ from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.models import Review
 
 
-def who_was_right(whole: Overview) -> dict[int, Counter[str]]:
-    """By pin, counting each difference on these rows once. A flawed row is an excluded one."""
-    in_scope = {*whole.rows, *whole.excluded_rows}
-    reviews = Review.objects.filter(dataset=whole.dataset)
+def who_was_right(overview: Overview) -> dict[int, Counter[str]]:
+    """By pin, the latest decision on each difference. It includes rows excluded as flawed."""
+    in_scope = {*overview.rows, *overview.excluded_rows}
+    reviews = Review.objects.filter(dataset=overview.dataset)
     latest = {
         (pin_id, row_id, point): right
         for pin_id, row_id, point, right in reviews.values_list("pin", "row", "point", "right")

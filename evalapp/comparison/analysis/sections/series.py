@@ -1,4 +1,4 @@
-"""The oracle and each pin as one kind of thing, for the sections that treat them alike."""
+"""Gives the oracle and each pin the same shape, for the sections that treat them alike."""
 
 from dataclasses import dataclass
 

@@ -12,12 +12,12 @@ from evalapp.comparison.loading.traits import LENGTHS, Slice
 from evalapp.filters import figure
 from evalapp.stats.bootstrap import means
 from evalapp.stats.chance import chance_of_shortfall
-from evalapp.stats.figure import Figure, Mask, known, only
+from evalapp.stats.figure import Figure, Floats, Mask, known, only
 
-MOST_VALUES = 40  # a tag with more is a name, not a kind
-MUCH_WORSE = 0.15
-_TESTED = 3  # questions; tinier slices would only raise the bar for the others
-FALSE_ALARMS = 0.05  # the chance of any, over all slices and pins together
+MOST_VALUES = 40  # a tag with more values names single rows, so it makes no slices
+MUCH_WORSE = 0.15  # how far a slice's mean must lie behind the rest's to raise an alarm
+_FEWEST_TESTED = 3  # questions; testing tinier slices would only raise the bar for the others
+FALSE_ALARMS = 0.05  # the chance of any false alarm, over all slices and pins together
 _NONE = "none of its rows has one"
 
 
@@ -53,66 +53,86 @@ class Slices:
         return [alarm.key for alarm in self.alarms]
 
 
-def slices(whole: Overview, grid: Grid, series: list[Series]) -> Slices:
-    members, too_varied = _members(whole)
-    tested = {one for one, rows in members.items() if len(set(grid.questions[rows])) >= _TESTED}
-    errors, tests = grid.sampled(grid.errors), len(tested) * len(series)
-    found, alarms = [], []
-    for one, inside in members.items():
-        columns = [each.values[inside] for each in series] + list(errors[:, inside])
-        oracle, *rest = means(grid.questions[inside], *columns, why=_NONE)
-        of_pins, biases = rest[: len(errors)], rest[len(errors) :]
-        if grid.is_weighted:
-            of_pins = [
-                grid.mean(line, only(inside, scores), _NONE)
-                for line, scores in enumerate(grid.scores)
-            ]
-        rows = int(inside.sum())
-        found.append(SliceFigures(one.key, one.by, one.words, rows, oracle, of_pins, biases))
-        shortfalls = [
-            f"{words} by {each.name}"
-            for each in series
-            if one in tested and (words := _shortfall(grid, each, inside, tests))
+def slices(overview: Overview, grid: Grid, series: list[Series]) -> Slices:
+    members, too_varied = _rows_by_slice(overview)
+    errors = grid.sampled(grid.errors)
+    figures = [_figures(grid, series, errors, part, inside) for part, inside in members.items()]
+    return Slices(figures, _alarms(grid, series, members), too_varied)
+
+
+def _figures(
+    grid: Grid, series: list[Series], errors: Floats, part: Slice, inside: Mask
+) -> SliceFigures:
+    columns = [column.values[inside] for column in series] + list(errors[:, inside])
+    figures = means(grid.questions[inside], *columns, why=_NONE)
+    pin_means = figures[1 : len(series)]
+    if grid.is_weighted:
+        pin_means = [
+            grid.mean(line, only(inside, scores), _NONE) for line, scores in enumerate(grid.scores)
         ]
+    return SliceFigures(
+        key=part.key,
+        by=part.by,
+        words=part.words,
+        rows=int(inside.sum()),
+        oracle=figures[0],
+        means=pin_means,
+        biases=figures[len(series) :],
+    )
+
+
+def _alarms(grid: Grid, series: list[Series], members: dict[Slice, Mask]) -> list[Alarm]:
+    tested = [
+        part for part, rows in members.items() if len(set(grid.questions[rows])) >= _FEWEST_TESTED
+    ]
+    tests = len(tested) * len(series)
+    alarms = []
+    for part in tested:
+        shortfalls = []
+        for column in series:
+            if words := _shortfall(grid, column, members[part], tests):
+                shortfalls.append(f"{words} by {column.name}")
         if shortfalls:
-            sentence = (
-                f"{one.by} “{one.words}” is much worse than the rest: {'; '.join(shortfalls)}."
-            )
-            alarms.append(Alarm(one.key, sentence))
-    return Slices(found, alarms, too_varied)
+            opening = f"{part.by} “{part.words}” is much worse than the rest"
+            alarms.append(Alarm(part.key, f"{opening}: {'; '.join(shortfalls)}."))
+    return alarms
 
 
 def _shortfall(grid: Grid, series: Series, inside: Mask, tests: int) -> str:
+    """Empty unless the slice is much worse, and beyond luck after Bonferroni's correction."""
     values = only(series.weights > 0, series.values)
-    own, rest = inside & known(values), ~inside & known(values)
-    if not (own.any() and rest.any()):
+    in_slice, rest = inside & known(values), ~inside & known(values)
+    if not (in_slice.any() and rest.any()):
         return ""
-    own_mean = float(np.average(values[own], weights=series.weights[own]))
+    slice_mean = float(np.average(values[in_slice], weights=series.weights[in_slice]))
     rest_mean = float(np.average(values[rest], weights=series.weights[rest]))
-    if (rest_mean - own_mean) * series.direction.sign < MUCH_WORSE:
+    if (rest_mean - slice_mean) * series.direction.sign < MUCH_WORSE:
         return ""
     merits = series.direction.merits(values)
     if chance_of_shortfall(grid.questions, merits, inside) * tests > FALSE_ALARMS:
         return ""
-    return f"{figure(own_mean)} on {own.sum():,} rows against {figure(rest_mean)}"
+    return f"{figure(slice_mean)} on {in_slice.sum():,} rows against {figure(rest_mean)}"
 
 
-def _members(whole: Overview) -> tuple[dict[Slice, Mask], list[str]]:
+def _rows_by_slice(overview: Overview) -> tuple[dict[Slice, Mask], list[str]]:
+    """Also returns the tags with too many values. A slice that holds every row is left out."""
     places: dict[Slice, list[int]] = defaultdict(list)
-    for place, pk in enumerate(whole.rows):
-        for one in whole.traits[pk].slices:
-            places[one].append(place)
-    values = Counter(one.name for one in places if one.name)
-    too_varied = sorted(name for name, count in values.items() if count > MOST_VALUES)
+    for place, pk in enumerate(overview.rows):
+        for part in overview.traits[pk].slices:
+            places[part].append(place)
+    values_by_tag = Counter(part.name for part in places if part.name)
+    too_varied = sorted(name for name, count in values_by_tag.items() if count > MOST_VALUES)
     members = {}
-    for one in sorted(places, key=_order):
-        if one.name not in too_varied and len(places[one]) < len(whole.rows):
-            members[one] = np.zeros(len(whole.rows), bool)
-            members[one][places[one]] = True
+    for part in sorted(places, key=_order):
+        if part.name not in too_varied and len(places[part]) < len(overview.rows):
+            members[part] = np.zeros(len(overview.rows), bool)
+            members[part][places[part]] = True
     return members, too_varied
 
 
-def _order(one: Slice) -> tuple[bool, str, str, float, str]:
-    is_length = one.kind == "length"
-    rank = LENGTHS[one.value][0] if is_length else len(one.value) * one.value.isdecimal()
-    return is_length, one.kind, one.name, rank, one.value
+def _order(part: Slice) -> tuple[bool, str, str, float, str]:
+    """Tags, then versions, then lengths. Numbers go by their count of digits, so 9 precedes 10."""
+    if part.kind == "length":
+        return True, part.kind, part.name, LENGTHS[part.value][0], part.value
+    digits = len(part.value) if part.value.isdecimal() else 0
+    return False, part.kind, part.name, digits, part.value

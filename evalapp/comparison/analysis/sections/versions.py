@@ -1,4 +1,4 @@
-"""Two RAG versions on the same questions."""
+"""Compares two RAG versions by the paired differences on the questions that they share."""
 
 from dataclasses import dataclass
 
@@ -18,12 +18,11 @@ from labeling.datasets.models import Dataset
 from labeling.errors import InputError, blaming
 
 _NOT_SHARED = "the two versions share no question"
-_BOTH_ANSWER = 3
 
 
 @dataclass(frozen=True)
 class Change:
-    """By the oracle, or by one pin."""
+    """The change between the versions, as the oracle or one pin measures it."""
 
     key: str
     name: str
@@ -51,7 +50,7 @@ class Versions:
 class Paired:
     before: str
     after: str
-    places: Ints  # a line for each of the two versions
+    places: Ints  # two lines: the places of the earlier version's rows, and of their partners
     unpaired: int
 
 
@@ -64,24 +63,30 @@ def check_versions(dataset: Dataset, scope: Scope) -> None:
         raise InputError("Choose two different RAG versions.").at("after")
 
 
-def pair_up(whole: Overview, scope: Scope) -> Paired | None:
-    """By id, and what is left by the question's text. None if these rows lack either version."""
-    names = list(dict.fromkeys(row.rag_version for row in whole.rows.values() if row.rag_version))
+def pair_up(overview: Overview, scope: Scope) -> Paired | None:
+    """Pairs the rows of the scope's two versions. None if these rows lack either version."""
+    names = list(
+        dict.fromkeys(row.rag_version for row in overview.rows.values() if row.rag_version)
+    )
     if len(names) < 2 or not {scope.before, scope.after} <= {"", *names}:
         return None
     after = scope.after or [name for name in names if name != scope.before][-1]
     before = scope.before or [name for name in names if name != after][-1]
-    rows = list(whole.rows.values())
-    old, new = ([n for n, row in enumerate(rows) if row.rag_version == v] for v in (before, after))
-    names_of = [(row.key, whole.traits[row.pk].question) for row in rows]
-    pairs = pair_rows(*([names_of[place] for place in side] for side in (old, new)))
+    rows = list(overview.rows.values())
+    old = [place for place, row in enumerate(rows) if row.rag_version == before]
+    new = [place for place, row in enumerate(rows) if row.rag_version == after]
+    named = [(row.key, overview.traits[row.pk].question) for row in rows]
+    pairs = pair_rows([named[place] for place in old], [named[place] for place in new])
     places = np.array([(old[first], new[second]) for first, second in pairs], int).reshape(-1, 2).T
     return Paired(before, after, places, len(old) + len(new) - 2 * len(pairs))
 
 
 def versions(paired: Paired, grid: Grid, series: list[Series]) -> Versions:
-    questions, answered = grid.questions[paired.places[0]], grid.answers[paired.places]
-    (answering,) = means(questions, answered[1] * 1.0 - answered[0], why=_NOT_SHARED)
+    questions = grid.questions[paired.places[0]]
+    answered = grid.answers[paired.places]
+    (answered_difference,) = means(
+        questions, answered[1].astype(float) - answered[0], why=_NOT_SHARED
+    )
     every_pair = np.ones(len(questions), bool)
     return Versions(
         before=paired.before,
@@ -89,19 +94,30 @@ def versions(paired: Paired, grid: Grid, series: list[Series]) -> Versions:
         unpaired=paired.unpaired,
         answered_before=rate(questions, answered[0], every_pair, _NOT_SHARED),
         answered_after=rate(questions, answered[1], every_pair, _NOT_SHARED),
-        answered_difference=answering,
-        changes=[_change(paired, grid, each, answering) for each in series],
+        answered_difference=answered_difference,
+        changes=[_change(paired, grid, column, answered_difference) for column in series],
     )
 
 
-def _change(paired: Paired, grid: Grid, series: Series, answering: Figure) -> Change:
-    questions, answered = grid.questions[paired.places[0]], grid.answers[paired.places]
+def _change(paired: Paired, grid: Grid, series: Series, answered_difference: Figure) -> Change:
+    questions = grid.questions[paired.places[0]]
+    answered = grid.answers[paired.places]
     values = only(answered, series.values[paired.places])
-    if lack := _lack(paired, series, values, answered):
+    if lack := _why_nothing_to_say(paired, series, values, answered):
         nothing = Figure(None, 0, why=lack)
         grid.keep(f"worse.{series.key}", paired.places[:, :0])
         sentence = f"Nothing can be said: {lack}."
-        return Change(series.key, series.name, nothing, nothing, nothing, nothing, 0, 0, sentence)
+        return Change(
+            key=series.key,
+            name=series.name,
+            before=nothing,
+            after=nothing,
+            difference=nothing,
+            with_declines=nothing,
+            worse=0,
+            better=0,
+            sentence=sentence,
+        )
     weights = series.weights[paired.places].prod(axis=0)
     old, new = only(known(*values), values)
     before, after, difference = means(
@@ -122,16 +138,16 @@ def _change(paired: Paired, grid: Grid, series: Series, answering: Figure) -> Ch
         with_declines=with_declines,
         worse=len(worst_first),
         better=int((gains > 0).sum()),
-        sentence=_sentence(paired, series, answering, difference, with_declines),
+        sentence=_sentence(paired, series, answered_difference, difference, with_declines),
     )
 
 
-def _lack(paired: Paired, series: Series, values: Floats, answered: Mask) -> str:
-    """That an answer declines is known without labels or scores, and is no figure of theirs."""
+def _why_nothing_to_say(paired: Paired, series: Series, values: Floats, answered: Mask) -> str:
+    """Empty if both versions have values. Declines alone would give a figure without any."""
     if not values.size:
         return _NOT_SHARED
     sides = zip((paired.before, paired.after), values, answered, strict=True)
-    lacking = [name for name, own, answers in sides if answers.any() and not known(own).any()]
+    lacking = [name for name, side, answers in sides if answers.any() and not known(side).any()]
     if lacking:
         return f"there are no {series.lack} for {' or '.join(lacking)}"
     return "" if known(values).any() else f"there are no {series.lack}"
@@ -140,29 +156,38 @@ def _lack(paired: Paired, series: Series, values: Floats, answered: Mask) -> str
 def _mean_with_declines(
     questions: Ints, moves: Floats, answered: Mask, weights: Floats, lack: str
 ) -> Figure:
-    """A declined answer needs no label, so among the known moves the declines are too many.
+    """The mean move, post-stratified by which of the versions answer the question.
 
-    The questions that both versions answer, those that only one does and those that neither
-    does are therefore each weighted by their share of all shared questions.
+    A declined answer needs no label, so among the known moves the declines are too many. Each of
+    the four kinds of question is therefore weighted by its share of all shared questions.
     """
     weights = np.where(known(moves), weights, 0)
     kinds = answered[0] * 2 + answered[1]
     for kind in np.unique(kinds):
         of_kind = kinds == kind
-        if not (weight_known := weights[of_kind].sum()):
-            which = "both versions answer" if kind == _BOTH_ANSWER else "only one version answers"
+        weight_known = weights[of_kind].sum()
+        if not weight_known:
+            both_answer = answered[:, of_kind].all()
+            which = "both versions answer" if both_answer else "only one version answers"
             return Figure(None, 0, why=f"the questions that {which} have no {lack}")
         weights[of_kind] *= of_kind.sum() / weight_known
     return means(questions, moves, weights=weights)[0]
 
 
 def _sentence(
-    paired: Paired, series: Series, answering: Figure, difference: Figure, with_declines: Figure
+    paired: Paired,
+    series: Series,
+    answered_difference: Figure,
+    difference: Figure,
+    with_declines: Figure,
 ) -> str:
-    new, size, sign = paired.after, figure(abs(difference.value or 0)), series.direction.sign
+    new = paired.after
+    size = figure(abs(difference.value or 0))
+    sign = series.direction.sign
     sentences = []
-    if answering.sign and answering.n >= ENOUGH_ROWS:
-        sentences.append(f"{new} {'answers' if answering.is_above() else 'declines'} more often.")
+    if answered_difference.sign and answered_difference.n >= ENOUGH_ROWS:
+        verb = "answers" if answered_difference.is_above() else "declines"
+        sentences.append(f"{new} {verb} more often.")
     ahead = f"{new} is {size} {series.direction} where both answer, but is not shown to be better"
     if difference.n < ENOUGH_ROWS:
         sentences.append(
@@ -177,7 +202,7 @@ def _sentence(
         sentences.append(f"{ahead}: {with_declines.why}.")
     elif with_declines.sign != sign:
         sentences.append(f"{ahead} once the declined answers count.")
-    elif answering.is_below():
+    elif answered_difference.is_below():
         sentences.append(f"{ahead}, since it answers fewer questions.")
     else:
         sentences.append(f"{new} is better by {size} where both answer.")
