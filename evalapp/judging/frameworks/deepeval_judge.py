@@ -11,15 +11,12 @@ from deepeval.utils import check_if_multimodal
 
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.exchanges import Call, client_arguments
-from evalapp.judging.local import answers
+from evalapp.judging.local import answers, deepeval_answers
 from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.metrics.declaration import DEEPEVAL, Metric
 from evalapp.judging.metrics.deepeval import defused
 from evalapp.judging.metrics.options import CASE_FIELDS
 from evalapp.judging.outcomes import Outcome
-from labeling.oracle.steps import Verdict
-
-_WORDS = {Verdict.SUPPORTED: "yes", Verdict.UNSUPPORTED: "borderline", Verdict.CONTRADICTED: "no"}
 
 
 def test_case(trace: Trace, fields: tuple[str, ...]) -> LLMTestCase:
@@ -71,7 +68,7 @@ class Judge(DeepEvalBaseLLM):
                     reply, _cost = self.model.generate(_plain(self.trace, prompt), schema=schema)
                     self.unread = call if reply is None else self.unread  # a structured refusal
                     return reply
-                found = self._local(step)
+                found = self._answer_locally(step)
         if step in ("claims", "statements"):
             self._claims = found
         return schema(**{step: found})
@@ -92,31 +89,15 @@ class Judge(DeepEvalBaseLLM):
     async def a_generate_raw_response(self, prompt: str, top_logprobs: int) -> Any:
         return self.generate_raw_response(prompt, top_logprobs)
 
-    def _local(self, step: str) -> Any:
+    def _answer_locally(self, step: str) -> Any:
         case = self.trace.case
-        match step, self.metric.name:
-            case "truths", _:
-                return answers.truths(case.contexts)
-            case "claims" | "statements", _:
-                return answers.claims(case.answer)
-            case "verdicts", "faithfulness":
-                judged = [answers.supports(case.contexts, claim) for claim in self._claims]
-                return [{"verdict": _WORDS[one.verdict], "reason": one.reason} for one in judged]
-            case "verdicts", "contextual_precision":
-                return [_yes_no(answers.is_useful(one, case.reference)) for one in case.contexts]
-            case "verdicts", "contextual_recall":
-                claims = answers.claims(case.reference)
-                return [_yes_no(answers.supports(case.contexts, claim)) for claim in claims]
-            case "verdicts", "contextual_relevancy":
-                chunk = next(self._chunks)
-                return [self._relevance(one) for one in answers.truths([chunk]) or [chunk]]
-            case "verdicts", "answer_relevancy":
-                return [self._relevance(statement) for statement in self._claims]
-        return ""
-
-    def _relevance(self, statement: str) -> dict[str, str]:
-        answer = answers.is_relevant(statement, self.trace.case.question)
-        return {"statement": statement, **_yes_no(answer)}
+        if step == "truths":
+            return answers.truths(case.contexts)
+        if step in ("claims", "statements"):
+            return answers.claims(case.answer)
+        if step == "verdicts":
+            return deepeval_answers.verdicts(self.metric.name, case, self._claims, self._chunks)
+        return ""  # the local models write no reason
 
 
 def ask(endpoint: Endpoint, options: dict[str, Any], prompt: str, reply_class: type) -> None:
@@ -125,10 +106,6 @@ def ask(endpoint: Endpoint, options: dict[str, Any], prompt: str, reply_class: t
     model.generate(prompt, schema=reply_class)
     if "top_logprobs" in options and not no_log_prob_support(model):
         model.generate_raw_response(prompt, options["top_logprobs"])
-
-
-def _yes_no(answer: answers.Answer) -> dict[str, str]:
-    return {"verdict": "yes" if answer.is_yes else "no", "reason": answer.reason}
 
 
 class _Model(OpenAIModel):

@@ -13,7 +13,7 @@ from evalapp.judging.frameworks.deepeval_judge import Judge, test_case
 from evalapp.judging.frameworks.deepeval_system_one import SystemOne
 from evalapp.judging.measurement.findings import Findings, JudgeVerdict
 from evalapp.judging.measurement.recording import Trace
-from evalapp.judging.metrics.declaration import Metric, mode
+from evalapp.judging.metrics.declaration import Metric, Split, mode
 from evalapp.judging.metrics.templates import fill
 from evalapp.judging.outcomes import Outcome
 
@@ -79,9 +79,9 @@ def _keep(scorer: Any, metric: Metric, findings: Findings) -> None:
         findings.statements = [_verdict(one, n) for n, chunk in by_chunk for one in chunk.verdicts]
     elif (verdicts := held.get("verdicts")) is None:
         return
-    elif metric.name == "contextual_precision":
+    elif metric.splits == Split.CHUNKS:
         findings.chunk_verdicts = [_verdict(one, n) for n, one in enumerate(verdicts)]
-    elif metric.name == "contextual_recall":
+    elif metric.splits == Split.ONE_CALL:
         findings.statements = [_verdict(one) for one in verdicts]
     else:
         findings.verdicts = [_verdict(one) for one in verdicts]

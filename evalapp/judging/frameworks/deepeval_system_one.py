@@ -1,4 +1,8 @@
-"""The System One model that DeepEval is given: its own hosted one, or the local judge."""
+"""The System One model that DeepEval is given: its own hosted one, or the local judge.
+
+Such a model writes no text. It answers yes-or-no questions (which DeepEval calls nouls) with a
+probability, and graded questions with a level.
+"""
 
 from functools import cache
 from typing import Any
@@ -7,7 +11,7 @@ from deepeval.models import DeepEvalBaseSystemOneModel
 from deepeval.models.system_one import NoulAnswer, ScoreAnswer, SystemOneAnswers, TypeSafeModel
 
 from evalapp.judging.endpoints.exchanges import client_arguments
-from evalapp.judging.local import system_one
+from evalapp.judging.local import deepeval_answers
 from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.metrics.declaration import Metric
 from evalapp.judging.outcomes import Outcome
@@ -15,7 +19,8 @@ from evalapp.judging.outcomes import Outcome
 
 class SystemOne(DeepEvalBaseSystemOneModel):
     def __init__(self, trace: Trace, metric: Metric) -> None:
-        self.trace, self.metric = trace, metric
+        self.trace = trace
+        self.metric = metric
         super().__init__(trace.helper.model if trace.helper else "local")
 
     def load_model(self) -> Any:
@@ -30,11 +35,11 @@ class SystemOne(DeepEvalBaseSystemOneModel):
             if self.model:
                 answers = self.model.decide(state, questions)[0]
             else:
-                answers = self._local(state, questions)
+                answers = self._answer_locally(state, questions)
         if unanswered := questions.keys() - answers.nouls.keys() - answers.scores.keys():
             error = ValueError(f"System One did not answer {', '.join(sorted(unanswered))}.")
             self.trace.fail(Outcome.VERDICT_MISMATCH, error)
-        if not all(0 <= one.probability <= 1 for one in answers.nouls.values()):
+        if not all(0 <= answer.probability <= 1 for answer in answers.nouls.values()):
             self.trace.fail(Outcome.INVALID_JSON, ValueError("A probability is not within 0..1."))
         return answers, None
 
@@ -43,17 +48,22 @@ class SystemOne(DeepEvalBaseSystemOneModel):
     ) -> tuple[SystemOneAnswers, None]:
         return self.decide(state, questions)
 
-    def _local(self, state: Any, questions: dict[str, Any]) -> SystemOneAnswers:
-        name, case = self.metric.name, self.trace.case
-        if "test_case" not in state:  # hybrid: the question's key names the item to judge
-            items = {key: one.instructions[key.partition("_")[0]] for key, one in questions.items()}
-            odds = {key: system_one.on(name, case, item).probability for key, item in items.items()}
-            return SystemOneAnswers(nouls={k: NoulAnswer(probability=p) for k, p in odds.items()})
-        first, second, share = system_one.on_the_whole(name, case)
-        level = 3 * share
-        spread = {n: max(0, 1 - abs(level - n)) for n in range(4)}
-        grade = ScoreAnswer(score=level, probabilities=spread, confidence=max(spread.values()))
-        nouls = {"q_0": NoulAnswer(probability=first), "q_1": NoulAnswer(probability=second)}
+    def _answer_locally(self, state: Any, questions: dict[str, Any]) -> SystemOneAnswers:
+        case = self.trace.case
+        nouls = {}
+        if "test_case" not in state:  # in hybrid mode, a question's key names the item to judge
+            for key, question in questions.items():
+                item = question.instructions[key.partition("_")[0]]
+                answer = deepeval_answers.judge_item(self.metric.name, case, item)
+                nouls[key] = NoulAnswer(probability=answer.probability)
+            return SystemOneAnswers(nouls=nouls)
+        row = deepeval_answers.judge_row(self.metric.name, case)
+        nouls["q_0"] = NoulAnswer(probability=row.all_good)
+        nouls["q_1"] = NoulAnswer(probability=row.second_question)
+        # The grade has the levels 0 to 3. The two levels nearest to it share the probability.
+        score = 3 * row.good_share
+        spread = {level: max(0, 1 - abs(score - level)) for level in range(4)}
+        grade = ScoreAnswer(score=score, probabilities=spread, confidence=max(spread.values()))
         return SystemOneAnswers(nouls=nouls, scores={"q_2": grade})
 
 

@@ -1,24 +1,90 @@
-"""The metrics of DeepEval."""
+"""Declares the metrics of DeepEval."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import Annotated, Any, Literal, Self
 
-from evalapp.judging.metrics import options
+from pydantic import BeforeValidator, Field, model_validator
+
 from evalapp.judging.metrics.declaration import DEEPEVAL, WRAPPER, Metric, Split
 from evalapp.judging.metrics.formulas import NotContradicted
+from evalapp.judging.metrics.options import LOCAL, LowerCase, Options, Prompted
 from labeling.oracle.formulas import Oracle
-
-_deepeval: Callable[..., Metric] = partial(
-    Metric, DEEPEVAL, options=options.DeepEval, measure="deepeval_metrics.measure"
-)
-_WRAPPED = "context_precision context_recall context_entities_recall answer_relevance faithfulness"
+from labeling.text.storable import Text
 
 # DeepEval reads the file or URL named in `[DEEPEVAL:IMAGE:…]` and sends it to the judge.
 DIRECTIVE = "[DEEPEVAL:"
 
 
 def defused(text: str) -> str:
+    """The text with each directive broken, so that DeepEval does not act on it."""
     return text.replace(DIRECTIVE, DIRECTIVE.replace(":", " :"))
+
+
+def _split_at_bars(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return [part.strip() for part in value.split("|") if part.strip()]
+
+
+Listed = BeforeValidator(_split_at_bars)
+Threshold = Annotated[float, Field(ge=0, le=1)]
+CaseField = Annotated[
+    Literal["input", "actual_output", "retrieval_context", "expected_output"], LowerCase
+]
+
+
+class WrapperOptions(Options):
+    embeddings: str = LOCAL
+    threshold: Threshold = 0.3
+
+
+class _SharedOptions(Prompted):
+    threshold: Threshold = 0.5
+    strict_mode: bool = False
+    async_mode: bool = True
+
+
+class RagOptions(_SharedOptions):
+    include_reason: bool = True
+    eval_mode: Annotated[Literal["llm", "hybrid", "system_one"], LowerCase] = "llm"
+    system_one_model: str = LOCAL
+
+    @model_validator(mode="after")
+    def _fits_the_mode(self) -> Self:
+        if self.eval_mode == "llm" and self.system_one_model != LOCAL:
+            raise ValueError("system_one_model takes eval_mode=hybrid or eval_mode=system_one")
+        if self.eval_mode == "system_one" and self.prompts:
+            raise ValueError("eval_mode=system_one sends no prompt")
+        return self
+
+
+class FaithfulnessOptions(RagOptions):
+    penalize_ambiguous_claims: bool = False
+    truths_extraction_limit: int | None = Field(default=None, ge=0)
+
+
+class GEvalOptions(_SharedOptions):
+    name: Text = "GEval"
+    criteria: Text = ""
+    evaluation_steps: Annotated[list[Text], Listed] = []
+    evaluation_params: Annotated[list[CaseField], Listed, Field(min_length=1)] = [
+        "input",
+        "actual_output",
+    ]
+    top_logprobs: int = Field(default=20, ge=1, le=20)
+
+    @model_validator(mode="after")
+    def _says_what_to_judge(self) -> Self:
+        if not (self.criteria.strip() or self.evaluation_steps):
+            raise ValueError("give criteria or evaluation_steps")
+        return self
+
+
+_deepeval: Callable[..., Metric] = partial(
+    Metric, DEEPEVAL, options=RagOptions, measure="deepeval_metrics.measure"
+)
+_WRAPPED = "context_precision context_recall context_entities_recall answer_relevance faithfulness"
 
 
 METRICS = (
@@ -33,7 +99,7 @@ METRICS = (
         oracle=Oracle.FAITHFULNESS,
         splits=Split.CLAIMS,
         label_formula=NotContradicted(),
-        options=options.DeepEvalFaithfulness,
+        options=FaithfulnessOptions,
     ),
     _deepeval(
         "contextual_precision",
@@ -79,7 +145,7 @@ METRICS = (
         "the models that DeepEval knows to give them.",
         caveat="From criteria the judge writes new steps for each row. Your own are steadier.",
         needs=("question", "answer"),
-        options=options.GEval,
+        options=GEvalOptions,
         writes=True,
     ),
     Metric(
@@ -91,7 +157,7 @@ METRICS = (
         "relevancy and faithfulness.",
         caveat="One NaN among the five makes it NaN.",
         needs=("question", "answer", "contexts", "reference"),
-        options=options.Wrapper,
+        options=WrapperOptions,
         measure="deepeval_wrapper.measure",
         files=tuple(f"ragas/metrics/_{name}.py" for name in _WRAPPED.split()),
         writes=True,

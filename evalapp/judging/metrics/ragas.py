@@ -1,20 +1,45 @@
-"""The metrics of Ragas, through its collections API and through the legacy `evaluate()`."""
+"""Declares the metrics of Ragas, for its collections API and for the legacy `evaluate()`."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Annotated, Literal
 
-from evalapp.judging.metrics import hhem, options
+from pydantic import Field
+
+from evalapp.judging.metrics import hhem
 from evalapp.judging.metrics.declaration import RAGAS, RAGAS_LEGACY, Metric, RagasPrompt, Split
 from evalapp.judging.metrics.formulas import RagasCorrectness
+from evalapp.judging.metrics.options import LOCAL, LowerCase, Prompted
 from labeling.oracle.formulas import Oracle
 
+Level = Annotated[Literal["low", "high"], LowerCase]
+
+
+class HhemOptions(Prompted):
+    device: Annotated[Literal["cpu"], LowerCase] = "cpu"
+    batch_size: int = Field(default=10, ge=1, le=1000)
+
+
+class CorrectnessOptions(Prompted):
+    mode: Annotated[Literal["f1", "precision", "recall"], LowerCase] = "f1"
+    beta: float = Field(default=1.0, gt=0, le=1000)
+    atomicity: Level = "low"
+    coverage: Level = "low"
+
+
+class RelevancyOptions(Prompted):
+    embeddings: str = LOCAL
+    strictness: int = Field(default=3, ge=1, le=20)
+
+
 _ragas: Callable[..., Metric] = partial(
-    Metric, RAGAS, options=options.Prompted, measure="ragas_metrics.collections"
+    Metric, RAGAS, options=Prompted, measure="ragas_metrics.collections"
 )
 
 
-def _in(file: str, **steps: tuple[str, str]) -> dict[str, RagasPrompt]:
+def _prompts_in(file: str, **steps: tuple[str, str]) -> dict[str, RagasPrompt]:
+    """Each step names the metric's attribute that holds its prompt, and the prompt's class."""
     return {step: RagasPrompt(*names, f"ragas/metrics/{file}.py") for step, names in steps.items()}
 
 
@@ -37,7 +62,7 @@ _faithfulness = _ragas(
     needs=("question", "answer", "contexts"),
     oracle=Oracle.FAITHFULNESS,
     splits=Split.CLAIMS,
-    ragas_prompts=_in(
+    ragas_prompts=_prompts_in(
         "collections/faithfulness/util",
         claims=("statement_generator_prompt", "StatementGeneratorPrompt"),
         verdicts=("nli_statement_prompt", "NLIStatementPrompt"),
@@ -52,7 +77,7 @@ _precision = _ragas(
     needs=("question", "reference", "contexts"),
     oracle=Oracle.CONTEXT_PRECISION,
     splits=Split.CHUNKS,
-    ragas_prompts=_in(
+    ragas_prompts=_prompts_in(
         "collections/context_precision/util", chunk=("prompt", "ContextPrecisionPrompt")
     ),
 )
@@ -74,7 +99,7 @@ _recall = _ragas(
     needs=("question", "reference", "contexts"),
     oracle=Oracle.CONTEXT_RECALL,
     splits=Split.ONE_CALL,
-    ragas_prompts=_in(
+    ragas_prompts=_prompts_in(
         "collections/context_recall/util", statements=("prompt", "ContextRecallPrompt")
     ),
 )
@@ -88,8 +113,8 @@ _factual = _ragas(
     oracle=Oracle.FACTUAL_CORRECTNESS,
     splits=Split.CLAIMS,
     label_formula=RagasCorrectness(),
-    options=options.FactualCorrectness,
-    ragas_prompts=_in(
+    options=CorrectnessOptions,
+    ragas_prompts=_prompts_in(
         "collections/factual_correctness/util",
         claims=("prompt", "ClaimDecompositionPrompt"),
         verdicts=("nli_prompt", "NLIStatementPrompt"),
@@ -102,15 +127,19 @@ _relevancy = _ragas(
     formula="Mean cosine of the question and the written ones; 0 for an answer that declines.",
     caveat="It says nothing of truth, and its scale depends on the embedding model.",
     needs=("question", "answer"),
-    options=options.AnswerRelevancy,
+    options=RelevancyOptions,
     writes=True,
-    ragas_prompts=_in(
+    ragas_prompts=_prompts_in(
         "collections/answer_relevancy/util", question=("prompt", "AnswerRelevancePrompt")
     ),
 )
 
-_CLAIMS = _in("_faithfulness", claims=("statement_generator_prompt", "StatementGeneratorPrompt"))
-_CHUNK = _in("_context_precision", chunk=("context_precision_prompt", "ContextPrecisionPrompt"))
+_CLAIMS = _prompts_in(
+    "_faithfulness", claims=("statement_generator_prompt", "StatementGeneratorPrompt")
+)
+_CHUNK = _prompts_in(
+    "_context_precision", chunk=("context_precision_prompt", "ContextPrecisionPrompt")
+)
 
 METRICS = (
     _faithfulness,
@@ -121,28 +150,31 @@ METRICS = (
     _relevancy,
     _legacy(
         _faithfulness,
-        _CLAIMS | _in("_faithfulness", verdicts=("nli_statements_prompt", "NLIStatementPrompt")),
+        _CLAIMS
+        | _prompts_in("_faithfulness", verdicts=("nli_statements_prompt", "NLIStatementPrompt")),
     ),
     _legacy(_precision, _CHUNK),
     _legacy(_utilization, _CHUNK),
     _legacy(
         replace(_recall, class_name="LLMContextRecall"),
-        _in(
+        _prompts_in(
             "_context_recall",
             statements=("context_recall_prompt", "ContextRecallClassificationPrompt"),
         ),
     ),
     _legacy(
         _factual,
-        _in(
+        _prompts_in(
             "_factual_correctness",
             claims=("claim_decomposition_prompt", "ClaimDecompositionPrompt"),
         )
-        | _in("_faithfulness", verdicts=("nli_prompt", "NLIStatementPrompt")),
+        | _prompts_in("_faithfulness", verdicts=("nli_prompt", "NLIStatementPrompt")),
     ),
     _legacy(
         _relevancy,
-        _in("_answer_relevance", question=("question_generation", "ResponseRelevancePrompt")),
+        _prompts_in(
+            "_answer_relevance", question=("question_generation", "ResponseRelevancePrompt")
+        ),
         f"{_relevancy.caveat} It writes one question, whatever the strictness.",
     ),
     replace(
@@ -153,7 +185,7 @@ METRICS = (
         asks="Does Vectara's HHEM classifier find each claim of the answer in the chunks?",
         caveat="The judge still extracts the claims. HHEM is downloaded on first use.",
         classifier=hhem.DEFINITION,
-        options=options.Hhem,
+        options=HhemOptions,
         measure="ragas_hhem.faithfulness",
         ragas_prompts=_CLAIMS,
     ),
