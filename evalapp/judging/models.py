@@ -1,3 +1,5 @@
+"""The tables of judges, pins, scores, prompts, runs, jobs and workers."""
+
 from typing import Any
 
 from django.db import models
@@ -46,7 +48,7 @@ class Judge(models.Model):
     unwrap_fences = models.BooleanField(default=False)
     strip_thinking = models.BooleanField(default=False)
 
-    # Limits for all workers together, and the times, since the epoch, that hold them.
+    # Limits for all workers together. `throttle` keeps the two times, in seconds since the epoch.
     max_concurrency = models.PositiveIntegerField(null=True, blank=True)
     requests_per_minute = models.PositiveIntegerField(null=True, blank=True)
     next_turn = models.FloatField(default=0)
@@ -56,7 +58,7 @@ class Judge(models.Model):
         return self.name
 
     def sampling(self, family: Family | None) -> dict[str, float]:
-        """What it sends in place of that framework's parameters, or with a request of our own."""
+        """The parameters that replace this framework's. Our own requests have no family."""
         max_tokens = self.max_tokens
         if max_tokens is None and family and "max_tokens" in family.sampling:
             max_tokens = self.ragas_max_tokens
@@ -81,7 +83,7 @@ class Pin(models.Model):
 
     digest = models.CharField(max_length=64, unique=True)
     spec = models.TextField()  # as it was first given
-    judge = models.CharField(max_length=MAX_NAME, blank=True)  # likewise
+    judge = models.CharField(max_length=MAX_NAME, blank=True)  # the name of its first judge
     definition = models.JSONField()
     # `naming` keeps these two up to date, so that a pin's name takes no query.
     judge_changed = models.BooleanField(default=False)  # that judge means another model today
@@ -98,7 +100,7 @@ class Pin(models.Model):
 
     @property
     def spec_with_metric(self) -> str:
-        """Of an imported score. It tells apart those that share a name."""
+        """Tells apart the pins of imported scores that share a name."""
         return f"{self.spec}:metric={self.definition['metric']}"
 
     def is_imported_as(self, spec: str) -> bool:
@@ -150,17 +152,17 @@ class Pin(models.Model):
 
     @property
     def options_text(self) -> str:
-        """Those that are not default."""
-        models = {one: self.definition[one] for one in Helper if one in self.definition}
-        helpers = {
-            kind: model["model"]
-            for kind, model in models.items()
-            if model.get("kind") != Judge.Kind.LOCAL
-        }
-        own = {"prompts": digest(self.prompts)[:6]} if self.prompts else {}
+        """The options, helper model and prompts that differ from the default."""
+        options = self.options
+        for kind in Helper:
+            model = self.definition.get(kind)
+            if model is not None and model.get("kind") != Judge.Kind.LOCAL:
+                options[kind] = model["model"]
+        if self.prompts:
+            options["prompts"] = digest(self.prompts)[:6]
         return ", ".join(
             name if value is True else f"{name}={Truncator(write_value(value)).chars(40)}"
-            for name, value in (self.options | helpers | own).items()
+            for name, value in options.items()
         )
 
     @property
@@ -181,7 +183,7 @@ class Pin(models.Model):
 
     @property
     def name(self) -> str:
-        """No other pin has it."""
+        """A name that no other pin has."""
         return f"{self.title} ({self.details})" if self.details else self.title
 
     @property
@@ -203,7 +205,7 @@ class Transcript(models.Model):
 
 
 class Score(models.Model):
-    """Its result is never changed: asking again adds a score."""
+    """What one pin gave one row. Its result is never changed: asking again adds a score."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
     row = models.ForeignKey(Row, models.CASCADE, related_name="scores")
@@ -217,7 +219,7 @@ class Score(models.Model):
     outcome = models.CharField(max_length=20)
     input_tokens = models.BigIntegerField(null=True)  # null where the provider did not say
     output_tokens = models.BigIntegerField(null=True)
-    # Parts of those two: asking again after a bad reply, and embeddings or System One.
+    # The parts of those two that went to asking again after a bad reply, and to the helper model.
     retry_input_tokens = models.BigIntegerField(null=True, default=0)
     retry_output_tokens = models.BigIntegerField(null=True, default=0)
     helper_input_tokens = models.BigIntegerField(null=True, default=0)
@@ -293,9 +295,9 @@ class Run(models.Model):
     max_cost = models.FloatField(null=True)
     spent = models.FloatField(default=0)
     paid_jobs = models.PositiveIntegerField(default=0)
-    # One job goes at a time until one that needs the judge has checked it.
+    # While this is set, jobs go one at a time. The first that needs the judge checks it.
     needs_check = models.BooleanField(default=False)
-    checks = models.JSONField(default=list)  # their exchanges, which belong to no pin
+    checks = models.JSONField(default=list)  # the checks' exchanges, which belong to no pin
     warnings = models.JSONField(default=list)
     state = models.CharField(max_length=10, choices=State, default=State.PREPARING)
     reason = models.TextField(blank=True)
@@ -306,6 +308,8 @@ class Run(models.Model):
 
 
 class Job(models.Model):
+    """One row of a run under one pin. A job that drafts claims has no pin."""
+
     class State(models.TextChoices):
         BLOCKED = "blocked"  # a gold job, until the ordinary one has found the truths
         QUEUED = "queued"
@@ -345,5 +349,7 @@ class Job(models.Model):
 
 
 class Worker(models.Model):
+    """A worker process, and when it last showed that it is alive."""
+
     name = models.CharField(max_length=MAX_NAME, unique=True)
     seen = models.DateTimeField()

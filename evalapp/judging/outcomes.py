@@ -1,4 +1,4 @@
-"""What a framework returned, kept apart from what we found when we checked it."""
+"""How a score ended: what the framework returned, and what we found when we checked that."""
 
 from enum import StrEnum
 
@@ -28,7 +28,7 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"
 
 
-# What the judge did stands. Otherwise a run could be repeated until its failures were gone.
+# A run reuses a judge's failures too. Otherwise it could be repeated until they were gone.
 REUSABLE = (
     Outcome.SCORED,
     Outcome.INVALID_JSON,
@@ -38,7 +38,7 @@ REUSABLE = (
     Outcome.VERDICT_MISMATCH,
 )
 
-# No other row can succeed either, so the run pauses.
+# After one of these no other row can succeed either, so the run pauses.
 BLOCKING = (Outcome.AUTH, Outcome.QUOTA)
 
 MEANING = {
@@ -62,7 +62,7 @@ MEANING = {
 
 
 def error_text(outcome: str, stored: str | None) -> str:
-    """Empty for a usable score. A failure that was stored without words gets its outcome's."""
+    """The stored error, or else the meaning of the outcome. Empty for a usable score."""
     return "" if outcome == Outcome.SCORED else stored or MEANING[Outcome(outcome)]
 
 

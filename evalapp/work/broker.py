@@ -1,4 +1,4 @@
-"""kombu's filesystem transport, made safe for a reader that looks while a writer writes."""
+"""A Celery broker on a folder. Unlike kombu's own, it never reads a half-written message."""
 
 import time
 import uuid
@@ -34,7 +34,7 @@ class Channel(filesystem.Channel):
                 continue  # another worker was first
             text = taken.read_text()
             taken.unlink()
-            if text:  # a power cut can leave the name without its content
+            if text:  # a power cut can leave an empty file
                 return loads(text)
         raise Empty
 

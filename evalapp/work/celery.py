@@ -26,7 +26,7 @@ if settings.REDIS_URL:
         broker_url=settings.REDIS_URL,
         # A page that starts a run must not wait long for a Redis that is down or silent.
         broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5},
-        # Or a busy worker would keep the messages that an idle one could act on.
+        # Otherwise a busy worker would keep the messages that an idle one could act on.
         worker_disable_prefetch=True,
     )
     if settings.REDIS_URL.lower().startswith("rediss://"):
@@ -42,11 +42,11 @@ else:
 
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]
 def _keep_djangos_logging(**_: Any) -> None:
-    """Celery sets up its own unless someone listens to this signal."""
+    """Celery replaces Django's logging unless someone listens to this signal."""
 
 
 def wake(threads: int) -> None:
-    """Tell idle workers to look for work. If the broker is down, their tick does it later."""
+    """Tells this many idle threads to look for work. If the broker is down, they look later."""
     try:
         for _ in range(threads):
             app.send_task(LOOK_FOR_WORK)

@@ -1,6 +1,6 @@
-"""A worker's threads mostly wait for a judge, so they share a few connections.
+"""Lets a worker's threads share a few database connections, since they mostly wait for a judge.
 
-PostgreSQL takes 100 by default, which three workers with one for each thread would use up.
+PostgreSQL accepts 100 by default. Three workers would use them up if each thread had its own.
 """
 
 from django.db import close_old_connections, connection
@@ -19,6 +19,6 @@ def share_connections(count: int) -> None:
 
 
 def let_go() -> None:
-    """Before a long wait: a shared connection goes back, and a broken one is dropped."""
+    """Returns a shared connection to the pool, and drops a broken one. Call it before a wait."""
     if not connection.in_atomic_block:
         close_old_connections()

@@ -42,7 +42,7 @@ class Task(models.Model):
         return self.state in (self.State.QUEUED, self.State.WORKING)
 
 
-T = TypeVar("T", bound=Task)
+AnyTask = TypeVar("AnyTask", bound=Task)
 
 
 def claim(free: QuerySet[Any], **changes: object) -> bool:
@@ -53,7 +53,7 @@ def claim(free: QuerySet[Any], **changes: object) -> bool:
     return free.update(**changes) > 0
 
 
-def take(model: type[T], **filters: object) -> T | None:
+def take(model: type[AnyTask], **filters: object) -> AnyTask | None:
     """Leases the oldest task that is queued, or whose worker has gone silent."""
     lapsed = Q(state=Task.State.WORKING, lease_until__lt=timezone.now())
     free = model._default_manager.filter(Q(state=Task.State.QUEUED) | lapsed, **filters)

@@ -13,7 +13,7 @@ from labeling import sql
 
 @contextmanager
 def exclusively(name: str) -> Iterator[None]:
-    """Among all who use the database: on PostgreSQL they may have no folder in common."""
+    """Waits for the lock. PostgreSQL holds it itself, as its users may have no folder in common."""
     if connection.vendor != "postgresql":
         with lock(settings.HOME, name):
             yield

@@ -1,4 +1,4 @@
-"""What to do while the database is away: restarting, out of reach, or locked for too long."""
+"""Waits while the database is restarting, out of reach, or locked for too long."""
 
 import logging
 from collections.abc import Callable
@@ -10,14 +10,14 @@ from django.db import InterfaceError, OperationalError, connection
 OUTAGE = (OperationalError, InterfaceError)
 PATIENCE = 600  # seconds
 
-P = ParamSpec("P")
-R = TypeVar("R")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
 
 
-def patient(function: Callable[P, R]) -> Callable[P, R]:
-    """Calls it again, on a new connection, until the database is back.
+def patient(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Makes the function try again, on a new connection, until the database is back.
 
     A commit can succeed and its answer be lost, so a second call must do no harm.
     """
@@ -25,7 +25,7 @@ def patient(function: Callable[P, R]) -> Callable[P, R]:
         retry=tenacity.retry_if_exception(_can_be_waited_out),
         wait=tenacity.wait_random_exponential(0.1, max=2),
         stop=tenacity.stop_after_delay(PATIENCE),
-        before_sleep=_hang_up,
+        before_sleep=_close_connection,
         reraise=True,
     )(function)
 
@@ -35,7 +35,7 @@ def _can_be_waited_out(error: BaseException) -> bool:
     return isinstance(error, OUTAGE) and not connection.in_atomic_block
 
 
-def _hang_up(call: tenacity.RetryCallState) -> None:
+def _close_connection(call: tenacity.RetryCallState) -> None:
     if call.attempt_number == 1 and call.outcome and (error := call.outcome.exception()):
         log.warning("Waiting for the database: %s", error)
     connection.close()

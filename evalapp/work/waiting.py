@@ -1,4 +1,7 @@
-"""What passes between the job of this thread and the worker's tick, while the job waits."""
+"""Lets the job of this thread say what it waits for, and learn that its run was cancelled.
+
+The worker sets both variables for each job, so that code inside a framework needs no database.
+"""
 
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -8,10 +11,10 @@ cancellation: ContextVar[Callable[[], bool]] = ContextVar("cancellation", defaul
 
 
 def waits_for(what: str) -> None:
-    """The tick passes it on to the run's page."""
+    """The worker stores this at its next tick, and the run's page shows it."""
     listener.get()(what)
 
 
 def is_cancelled() -> bool:
-    """Whether the job's run has been cancelled, as of the last tick."""
+    """Whether the job's run has been cancelled, as of the worker's last tick."""
     return cancellation.get()()

@@ -1,1 +1,1 @@
-"""The way to a judge over HTTP: keys, limits, retries, and the record of it all."""
+"""Sends requests to a judge over HTTP, with keys, limits and retries, and records them."""

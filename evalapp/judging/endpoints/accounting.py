@@ -1,15 +1,15 @@
-"""What a score's exchanges add up to. A count that the provider left out is None, never 0."""
+"""Adds up the tokens of exchanges. A count that the provider left out is None, never 0."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from evalapp.judging.endpoints.replies import Exchange, dig, is_answered, kind_of
 
-MAX_MODEL = 200
+_MAX_MODEL_NAME = 200
 
 
 def tokens(exchanges: Iterable[Exchange]) -> tuple[int | None, int | None]:
-    """Input and output."""
+    """The input tokens and the output tokens."""
     answered = list(filter(is_answered, exchanges))
     return _total(map(_input_tokens, answered)), _total(map(_output_tokens, answered))
 
@@ -24,24 +24,24 @@ def cached_tokens(exchanges: Iterable[Exchange]) -> int:
 
 
 def by_model(exchanges: Sequence[Exchange]) -> tuple[list[Exchange], list[Exchange]]:
-    """Those with the judge, and those with the embedding or System One model."""
-    chats = [one for one in exchanges if kind_of(one) == "chat"]
-    return chats, [one for one in exchanges if kind_of(one) != "chat"]
+    """The exchanges with the judge, and those with the embedding or System One model."""
+    chats = [exchange for exchange in exchanges if kind_of(exchange) == "chat"]
+    return chats, [exchange for exchange in exchanges if kind_of(exchange) != "chat"]
 
 
 def details(exchanges: Sequence[Exchange]) -> dict[str, Any]:
     """The columns of a score that go beyond its two token counts."""
-    retry_in, retry_out = tokens(one for one in exchanges if one.get("retry"))
-    chats, others = by_model(exchanges)
-    helper_in, helper_out = tokens(others)
+    retry_in, retry_out = tokens(exchange for exchange in exchanges if exchange.get("retry"))
+    chats, helpers = by_model(exchanges)
+    helper_in, helper_out = tokens(helpers)
     return {
         "retry_input_tokens": retry_in,
         "retry_output_tokens": retry_out,
         "helper_input_tokens": helper_in,
         "helper_output_tokens": helper_out,
-        "bad_replies": sum(bool(one.get("rejected")) for one in exchanges),
-        "judge_model": _reported(chats),
-        "helper_model": _reported(others),
+        "bad_replies": sum(bool(exchange.get("rejected")) for exchange in exchanges),
+        "judge_model": _model_names(chats),
+        "helper_model": _model_names(helpers),
     }
 
 
@@ -77,7 +77,7 @@ def _total(counts: Iterable[int | None]) -> int | None:
     return total
 
 
-def _reported(exchanges: Iterable[Exchange]) -> str:
+def _model_names(exchanges: Iterable[Exchange]) -> str:
     """The names that the provider gave its model, a line each."""
-    names = (dig(one, "reply", "model") for one in exchanges if not one.get("error"))
-    return "\n".join(sorted({name[:MAX_MODEL] for name in names if isinstance(name, str)}))
+    names = (dig(exchange, "reply", "model") for exchange in exchanges if not exchange.get("error"))
+    return "\n".join(sorted({name[:_MAX_MODEL_NAME] for name in names if isinstance(name, str)}))

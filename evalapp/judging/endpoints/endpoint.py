@@ -1,4 +1,4 @@
-"""A judge as a worker reaches it."""
+"""What a worker needs to reach a judge: its address, its key, and the requests it accepts."""
 
 import re
 from collections.abc import Callable, Collection
@@ -28,7 +28,7 @@ class Endpoint:
     unwraps_fences: bool = False
     per_minute: int | None = None
     takes_turns: bool = False  # one request at a time for each row
-    stored: Callable[[Json], Exchange] | None = None  # answers in the endpoint's place
+    stored: Callable[[Json], Exchange] | None = None  # if set, it replies and nothing is sent
 
     def url(self, path: str) -> str:
         # Azure's v1 address takes neither a deployment's path nor a version.
@@ -40,7 +40,7 @@ class Endpoint:
         return f"{deployment}{path}?api-version={self.api_version}"
 
     def as_sent(self, request: Json) -> Json:
-        """A framework's chat request, as this judge takes it."""
+        """A framework's chat request, changed so that this judge accepts it."""
         request = sampled(request, self.sampling, self.refuses)
         if self.reply_format == ReplyFormat.PROMPT_ONLY:
             request.pop("response_format", None)
@@ -57,7 +57,10 @@ class Endpoint:
         return headers
 
     def without_key(self, text: str, *, is_error: bool = True) -> str:
-        """Providers quote a wrong key back. A short one, such as "none", may be a judge's word."""
+        """Hides the key, since providers quote a wrong one back.
+
+        A short key such as "none" may also be a word of the judge's, so only errors lose it.
+        """
         if len(self.key) >= 8:
             return text.replace(self.key, "[key]")
         if self.key and is_error:
@@ -66,7 +69,7 @@ class Endpoint:
 
 
 def sampled(request: Json, sampling: dict[str, float], refuses: Collection[str]) -> Json:
-    """A framework's request or parameters, as this judge takes them."""
+    """The request with the judge's own sampling, and without the parameters that it refuses."""
     request = request | sampling
     # Ragas renames the limit by itself for the reasoning models that it knows.
     if "max_tokens" in request and ("max_tokens" in refuses or "max_completion_tokens" in request):

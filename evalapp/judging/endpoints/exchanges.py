@@ -1,4 +1,7 @@
-"""The transport under every framework's client. It sends for the step in hand, and records it."""
+"""Sends the requests of one step of a metric, and keeps each with its reply as an exchange.
+
+Every framework's HTTP client gets the transport defined here, so no request goes unrecorded.
+"""
 
 import json
 from contextvars import ContextVar
@@ -21,6 +24,7 @@ from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.outcomes import Outcome
 
 CHAT = "/chat/completions"
+_PATHS = (CHAT, "/embeddings", "/v1/systemone")
 _NO_USAGE = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
 
 
@@ -36,7 +40,7 @@ class Call:
         if self.exchanges and self.endpoint:
             # A framework asks again only if it could not use the reply.
             self.reject_last()
-            exchange["retry"] = any(one.get("rejected") for one in self.exchanges)
+            exchange["retry"] = any(earlier.get("rejected") for earlier in self.exchanges)
         self.exchanges.append({"step": self.step, **exchange})
 
     def reject_last(self) -> None:
@@ -57,35 +61,36 @@ class Call:
         return self.exchanges[-1]
 
     def chat(self, system: str, user: str, **parameters: Any) -> Exchange:
-        """A request of our own, in the plainest form that every server takes."""
+        """Sends a request of our own, in the plainest form, which every server accepts."""
         assert self.endpoint
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         return self.send(CHAT, {"model": self.endpoint.model, "messages": messages, **parameters})
 
 
-calling: ContextVar[Call] = ContextVar("calling")
+calling: ContextVar[Call] = ContextVar("calling")  # the step that this thread is in
 
 
-class _Recorder(httpx2.BaseTransport):
+class _RecordingTransport(httpx2.BaseTransport):
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         call = calling.get()
         assert call.endpoint
-        path = next(one for one in _PATHS if request.url.path.endswith(one))
+        path = next(path for path in _PATHS if request.url.path.endswith(path))
         exchange = call.send(path, json.loads(request.read()))
         # A 200 that the provider has spoilt may still hold JSON, which must not be scored.
         if provider_fault(exchange) and exchange.get("status", 200) == 200:
             raise httpx2.TransportError(provider_message(exchange))
         reply = exchange["reply"]
         if path == CHAT and is_answered(exchange):
-            reply = _as_read(exchange, call.endpoint)
+            reply = _reply_for_framework(exchange, call.endpoint)
         headers = {"Content-Type": "application/json"}
         return httpx2.Response(exchange["status"], headers=headers, text=json.dumps(reply))
 
 
-def _as_read(exchange: Exchange, endpoint: Endpoint) -> Json:
-    """The reply that the framework is given. The exchange keeps the whole one."""
+def _reply_for_framework(exchange: Exchange, endpoint: Endpoint) -> Json:
+    """The reply without thinking and fences. The exchange keeps the original."""
     choice = exchange["reply"]["choices"][0]
-    message, text = dict(choice["message"]), reply_text(exchange)
+    message = dict(choice["message"])
+    text = reply_text(exchange)
     if exchange.get("thinking_stripped"):
         message["content"] = text = final_text(exchange)
     if endpoint.unwraps_fences and (inside := fenced_json(text)):
@@ -95,10 +100,9 @@ def _as_read(exchange: Exchange, endpoint: Endpoint) -> Json:
     return {**exchange["reply"], **changed}
 
 
-_PATHS = (CHAT, "/embeddings", "/v1/systemone")
-_client = httpx2.Client(transport=_Recorder(), trust_env=False)
+_client = httpx2.Client(transport=_RecordingTransport(), trust_env=False)
 
 
 def client_arguments(base_url: str) -> dict[str, Any]:
-    """For a library's client. It insists on a key, but the real one is only added on sending."""
+    """A library's client insists on a key, so it gets a dummy. `sending` adds the real one."""
     return {"base_url": base_url, "api_key": "-", "http_client": _client}

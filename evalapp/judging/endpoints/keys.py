@@ -1,4 +1,4 @@
-"""A judge's key at rest, encrypted with the installation's secret."""
+"""Encrypts a judge's key for the database, with the installation's secret."""
 
 import base64
 
@@ -11,7 +11,7 @@ def encrypt(key: str) -> str:
 
 
 def decrypt(stored: str) -> str | None:
-    """None under another secret."""
+    """None if it was encrypted with another secret."""
     try:
         return _cipher().decrypt(stored).decode()
     except InvalidToken:

@@ -1,4 +1,4 @@
-"""One HTTP request, within its deadline and its size limit."""
+"""Makes one HTTP request, within a deadline and a limit on the size of the reply."""
 
 import ipaddress
 import socket
@@ -26,7 +26,7 @@ class UnusableProxy(Exception):
     pass
 
 
-class _Line:
+class _Connection:
     """A client for one request at a time, which another thread can hang up."""
 
     def __init__(self, *, is_direct: bool) -> None:
@@ -47,7 +47,7 @@ class _Line:
         self.is_hung_up = False
 
     def note_socket(self, event: str, details: dict[str, Any]) -> None:
-        """The client reports each step of a request here, which is the way to its sockets."""
+        """Collects the client's sockets, which it reveals only in its trace of a request."""
         if event.endswith((".connect_tcp.complete", ".start_tls.complete")):
             with self._lock:
                 self._sockets.add(details["return_value"].get_extra_info("socket"))
@@ -55,7 +55,7 @@ class _Line:
                 self.hang_up()
 
     def hang_up(self) -> None:
-        """Wakes the thread that waits on this line, which then gets an error."""
+        """Wakes the thread that waits on this connection, which then gets an error."""
         with self._lock:
             self.is_hung_up = True
             for connected in self._sockets:
@@ -63,9 +63,10 @@ class _Line:
                     connected.shutdown(socket.SHUT_RDWR)
 
 
-# By whether they go direct. A shared client would poll all its connections on every request.
-_idle: dict[bool, list[_Line]] = {True: [], False: []}
-_deadlines: dict[_Line, float] = {}  # of the requests in flight
+# The key says whether they bypass the proxy. We keep a client for each connection, because a
+# shared client would poll all its connections on every request.
+_idle: dict[bool, list[_Connection]] = {True: [], False: []}
+_deadlines: dict[_Connection, float] = {}  # of the requests in flight
 _deadlines_lock = threading.Lock()
 
 
@@ -75,15 +76,15 @@ def post(
     """The response and its text. The timeout is for all of it, from connecting to the last byte."""
     received = bytearray()
     with (
-        _line_to(url) as line,
-        _deadline(line, timeout),
-        line.client.stream(
+        _connection_to(url) as connection,
+        _deadline(connection, timeout),
+        connection.client.stream(
             "POST",
             url,
             content=content,
             headers=headers,
             timeout=timeout,
-            extensions={"trace": line.note_socket},
+            extensions={"trace": connection.note_socket},
         ) as response,
     ):
         for piece in response.iter_bytes():
@@ -94,21 +95,21 @@ def post(
 
 
 @contextmanager
-def _deadline(line: _Line, seconds: float) -> Iterator[None]:
+def _deadline(connection: _Connection, seconds: float) -> Iterator[None]:
     """The client's own timeout is for each read, so a reply that trickles never reaches it."""
     with _deadlines_lock:
         _start_watching()
-        _deadlines[line] = time.monotonic() + seconds
+        _deadlines[connection] = time.monotonic() + seconds
     try:
         yield
     except httpx2.HTTPError:
-        if not line.is_hung_up:
+        if not connection.is_hung_up:
             raise
     finally:
         with _deadlines_lock:
-            del _deadlines[line]
-    # Also without an error: where a reply names no length, hanging up looks like its end.
-    if line.is_hung_up:
+            del _deadlines[connection]
+    # There may be no error: if a reply names no length, hanging up looks like its end.
+    if connection.is_hung_up:
         raise httpx2.ReadTimeout("The request took too long.")
 
 
@@ -120,29 +121,29 @@ def _start_watching() -> None:
         while True:
             time.sleep(_WATCH_EVERY)
             with _deadlines_lock:
-                for line, deadline in _deadlines.items():
+                for connection, deadline in _deadlines.items():
                     if time.monotonic() > deadline:
-                        line.hang_up()
+                        connection.hang_up()
 
     threading.Thread(target=watch, name="deadlines", daemon=True).start()
 
 
 @contextmanager
-def _line_to(url: str) -> Iterator[_Line]:
+def _connection_to(url: str) -> Iterator[_Connection]:
     # A proxy cannot reach this machine's own ports, and should not see the rows and the key.
     is_direct = _is_loopback(httpx2.URL(url).host)
     try:
-        line = _idle[is_direct].pop()
+        connection = _idle[is_direct].pop()
     except IndexError:
-        line = _Line(is_direct=is_direct)
+        connection = _Connection(is_direct=is_direct)
     try:
-        yield line
+        yield connection
     finally:
-        if line.is_hung_up:
-            line.client.close()
+        if connection.is_hung_up:
+            connection.client.close()
         else:
-            line.client.cookies.clear()  # the next request may be another judge's
-            _idle[is_direct].append(line)
+            connection.client.cookies.clear()  # the next request may be another judge's
+            _idle[is_direct].append(connection)
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reading a stored exchange. A provider's reply may have any shape, so nothing is assumed."""
+"""Reads an exchange. A provider's reply may have any shape, so nothing here assumes one."""
 
 import json
 import re
@@ -6,7 +6,8 @@ from typing import Any
 
 from evalapp.judging.outcomes import Outcome
 
-# step, request and seconds; then status and reply, or the error that came in their place.
+# One request and what came of it. It has the keys `step`, `request` and `seconds`, and either
+# `status` and `reply`, or `error`.
 # `rejected` marks a reply that the framework could not use, and `retry` what it asked next.
 # `thinking_stripped` marks a reply of which the framework was given only the final text.
 Exchange = dict[str, Any]
@@ -45,6 +46,7 @@ _PAYLOAD: dict[str, tuple[str | int, ...]] = {
 
 
 def dig(value: Any, *path: str | int) -> Any:
+    """The value under these keys and indexes, or None if there is none."""
     try:
         for key in path:
             value = value[key]
@@ -80,7 +82,7 @@ def status_of(exchange: Exchange) -> int | None:
 
 
 def provider_fault(exchange: Exchange) -> Outcome | None:
-    """Why there is no reply to the whole request that a framework could read."""
+    """How the provider failed. None if the judge read the whole request and replied."""
     if "error" in exchange:
         return Outcome.TIMEOUT if exchange.get("timed_out") else Outcome.PROVIDER_ERROR
     status = status_of(exchange)
@@ -147,11 +149,7 @@ def provider_message(exchange: Exchange) -> str:
             f"{len(_prompt(exchange)):,} characters, so it has cut the prompt short. Give the "
             "model a larger context on the server (for Ollama, set OLLAMA_CONTEXT_LENGTH)."
         )
-    error = _error(exchange)
-    said = error if isinstance(error, str) else dig(error, "message")
-    if not isinstance(said, str) and _finish_reason(exchange) in _BROKEN_OFF:
-        said = f"The provider broke off its reply ({_finish_reason(exchange)})."
-    words = " ".join((said if isinstance(said, str) else reply_text(exchange)).split())[:300]
+    words = " ".join(_error_words(exchange).split())[:300]
     message = f"HTTP {exchange['status']}: {words}" if "status" in exchange else words
     if _is_over_the_accounts_limit(exchange):
         return f"One request is above the account's limit of tokens a minute. {message}"
@@ -165,13 +163,23 @@ def messages(exchange: Exchange) -> list[tuple[str, str]]:
     sent = dig(exchange, "request", "messages")
     if not isinstance(sent, list):
         return [("input", _as_text(exchange.get("request")))]
-    return [(str(dig(one, "role")), _content(dig(one, "content"))) for one in sent]
+    return [(str(dig(message, "role")), _content(dig(message, "content"))) for message in sent]
 
 
 def _error(exchange: Exchange) -> Any:
     """Gemini puts its error in a list, and OpenRouter puts it in the choice that it broke off."""
     reply = exchange.get("reply")
     return dig(reply, "error") or dig(reply, 0, "error") or dig(reply, "choices", 0, "error")
+
+
+def _error_words(exchange: Exchange) -> str:
+    error = _error(exchange)
+    message = error if isinstance(error, str) else dig(error, "message")
+    if isinstance(message, str):
+        return message
+    if _finish_reason(exchange) in _BROKEN_OFF:
+        return f"The provider broke off its reply ({_finish_reason(exchange)})."
+    return reply_text(exchange)
 
 
 def _finish_reason(exchange: Exchange) -> Any:
@@ -198,8 +206,9 @@ def _is_prompt_cut(exchange: Exchange) -> bool:
     tokens = _prompt_tokens(exchange)
     if tokens < _SMALLEST_CONTEXT or kind_of(exchange) != "chat":
         return False
-    prompt, most = _prompt(exchange), tokens * _MOST_CHARACTERS_A_TOKEN
-    return len(prompt) > most and len(_PADDING.sub("  ", prompt)) > most
+    prompt = _prompt(exchange)
+    longest = tokens * _MOST_CHARACTERS_A_TOKEN
+    return len(prompt) > longest and len(_PADDING.sub("  ", prompt)) > longest
 
 
 def _prompt_tokens(exchange: Exchange) -> int:

@@ -1,4 +1,4 @@
-"""One request to a judge, with the only retry policy there is: the libraries' own are off."""
+"""Sends a request to a judge, and retries it if the provider fails. No library retries itself."""
 
 import json
 import random
@@ -19,12 +19,12 @@ from evalapp.judging.outcomes import Outcome
 from evalapp.work.waiting import is_cancelled, waits_for
 
 ATTEMPTS = {Outcome.RATE_LIMITED: 5, Outcome.TIMEOUT: 3, Outcome.PROVIDER_ERROR: 3}
-FIRST_WAIT = 0.5
+FIRST_WAIT = 0.5  # seconds
 LONGEST_WAIT = 120.0  # a provider that asks for more pauses the run
 
 
 def attempts(endpoint: Endpoint, path: str, body: Json) -> Iterator[Exchange]:
-    """Each attempt as it ends. The last one stands."""
+    """Yields each attempt as it ends. The last one is the result."""
     if endpoint.stored:
         yield {"request": body, **endpoint.stored(body)}
         return
@@ -32,13 +32,14 @@ def attempts(endpoint: Endpoint, path: str, body: Json) -> Iterator[Exchange]:
         throttle.wait_turn(endpoint)
         waits_for(f"a reply from {endpoint.name}")
         started = time.monotonic()
-        exchange = _ask(endpoint, path, body)
+        exchange = _send_once(endpoint, path, body)
         exchange["seconds"] = time.monotonic() - started
         yield exchange
-        fault, asked = provider_fault(exchange), exchange.get("retry_after", 0)
-        if fault not in ATTEMPTS or asked > LONGEST_WAIT or _is_final(exchange, fault):
+        fault = provider_fault(exchange)
+        retry_after = exchange.get("retry_after", 0)
+        if fault not in ATTEMPTS or retry_after > LONGEST_WAIT or _is_final(exchange, fault):
             return
-        throttle.hold(endpoint, asked)
+        throttle.hold(endpoint, retry_after)
         if attempt >= ATTEMPTS[fault] or is_cancelled():
             return
         waits_for(f"another try at {endpoint.name} after: {fault.replace('_', ' ')}")
@@ -51,7 +52,7 @@ def _is_final(exchange: Exchange, fault: Outcome) -> bool:
     return is_turned_down or "too_large" in exchange
 
 
-def _ask(endpoint: Endpoint, path: str, body: Json) -> Exchange:
+def _send_once(endpoint: Endpoint, path: str, body: Json) -> Exchange:
     exchange: Exchange = {"request": body}
     try:
         response, text = posting.post(
@@ -68,7 +69,8 @@ def _ask(endpoint: Endpoint, path: str, body: Json) -> Exchange:
     text = endpoint.without_key(text, is_error=response.is_error)
     exchange |= {"status": response.status_code, "reply": _parse(text)}
     if provider_fault(exchange) in ATTEMPTS:
-        if (seconds := max(_retry_after(response.headers), retry_delay(exchange))) > 0:
+        seconds = max(_retry_after(response.headers), retry_delay(exchange))
+        if seconds > 0:
             exchange["retry_after"] = seconds
     elif has_thinking(exchange):
         exchange["thinking_stripped"] = True
@@ -78,7 +80,8 @@ def _ask(endpoint: Endpoint, path: str, body: Json) -> Exchange:
 def _retry_after(headers: httpx2.Headers) -> float:
     """In seconds. OpenAI and Azure also give milliseconds, and HTTP allows a date."""
     for name, unit in (("Retry-After-Ms", 1000), ("Retry-After", 1)):
-        if (number := headers.get(name, "")).replace(".", "", 1).isdecimal():
+        number = headers.get(name, "")
+        if number.replace(".", "", 1).isdecimal():
             return min(float(number) / unit, 10**9)
     with suppress(ValueError):
         return parsedate_to_datetime(headers.get("Retry-After", "")).timestamp() - time.time()

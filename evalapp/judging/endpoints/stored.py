@@ -1,4 +1,4 @@
-"""Stored replies that answer in an endpoint's place."""
+"""Answers requests from stored replies, for the demo's recorded judge and for replays."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
@@ -8,7 +8,7 @@ from evalapp.judging.endpoints.replies import Exchange, status_of
 from labeling.text.storable import digest, make_storable
 
 _MISSING = {"status": 404, "reply": "No stored reply fits this request."}
-_ANSWER = ("status", "reply", "error", "timed_out", "thinking_stripped")
+_REPLY_KEYS = ("status", "reply", "error", "timed_out", "thinking_stripped")
 
 
 def request_digest(request: Json) -> str:
@@ -24,17 +24,18 @@ def recording(replies: Json) -> Callable[[Json], Exchange]:
 
 
 def playback(exchanges: Iterable[Exchange]) -> Callable[[Json], Exchange]:
-    """Each reply once and in order, since a metric may ask the same thing several times."""
+    """Gives each reply once and in order, since a metric may ask the same thing twice."""
     waiting: dict[str, deque[Exchange]] = defaultdict(deque)
-    for one in exchanges:
-        if isinstance(one.get("request"), dict) and ("status" in one or "error" in one):
-            same = waiting[request_digest(one["request"])]
-            if same and status_of(same[-1]) != 200:
-                same.pop()  # the provider failed and was asked again, unseen by the framework
-            same.append({key: one[key] for key in _ANSWER if key in one})
+    for exchange in exchanges:
+        was_sent = "status" in exchange or "error" in exchange  # a local model's has neither
+        if was_sent and isinstance(exchange.get("request"), dict):
+            replies = waiting[request_digest(exchange["request"])]
+            if replies and status_of(replies[-1]) != 200:
+                replies.pop()  # the provider failed and was asked again, unseen by the framework
+            replies.append({key: exchange[key] for key in _REPLY_KEYS if key in exchange})
 
     def answer(request: Json) -> Exchange:
-        same = waiting[request_digest(request)]
-        return same.popleft() if same else _MISSING
+        replies = waiting[request_digest(request)]
+        return replies.popleft() if replies else _MISSING
 
     return answer

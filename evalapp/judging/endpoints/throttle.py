@@ -1,4 +1,7 @@
-"""When the next request to a judge may go. Workers agree on it through the judge's row."""
+"""Makes a request wait for the judge's limit a minute, and for any Retry-After that it sent.
+
+Workers agree on both through the judge's row in the database.
+"""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +16,7 @@ from evalapp.work.waiting import waits_for
 
 _held_until: dict[str, float] = {}  # by judge, after a Retry-After
 # Requests are made inside the frameworks' event loops, where Django refuses to run a query.
-_clerk = ThreadPoolExecutor(1)
+_database_thread = ThreadPoolExecutor(1)
 
 
 def hold(endpoint: Endpoint, seconds: float) -> None:
@@ -21,7 +24,7 @@ def hold(endpoint: Endpoint, seconds: float) -> None:
 
 
 def share_holds() -> None:
-    """Tell the other workers of our holds, and learn theirs."""
+    """Tells the other workers of our holds, and learns theirs."""
     now = time.time()
     for name, until in _held_until.copy().items():
         if until > now:
@@ -31,14 +34,14 @@ def share_holds() -> None:
 
 
 def wait_turn(endpoint: Endpoint) -> None:
-    while (left := _held_until.get(endpoint.name, 0) - time.time()) > 0:
-        waits_for(f"the {left:.0f} s that {endpoint.name} asked for")
-        time.sleep(min(left, 1))
+    while (seconds := _held_until.get(endpoint.name, 0) - time.time()) > 0:
+        waits_for(f"the {seconds:.0f} s that {endpoint.name} asked for")
+        time.sleep(min(seconds, 1))
     if endpoint.per_minute:
         waits_for(
             f"a turn under {endpoint.name}'s limit of {endpoint.per_minute} requests a minute"
         )
-        turn = _clerk.submit(_reserve, endpoint.name, 60 / endpoint.per_minute).result()
+        turn = _database_thread.submit(_reserve, endpoint.name, 60 / endpoint.per_minute).result()
         time.sleep(max(0, turn - time.time()))
 
 
@@ -46,12 +49,13 @@ def _hold_until(name: str, until: float) -> None:
     _held_until[name] = max(until, _held_until.get(name, 0))
 
 
-@patient  # or the framework would take the database's error for the row's
+@patient  # otherwise the framework would take the database's error for the row's
 def _reserve(name: str, spacing: float) -> float:
+    """Books the judge's next free turn, and returns its time."""
     judge = Judge.objects.filter(name=name)
     with transaction.atomic():
-        (last,) = judge.select_for_update(no_key=True).values_list("next_turn").get()
-        turn = max(time.time(), last)
+        (next_turn,) = judge.select_for_update(no_key=True).values_list("next_turn").get()
+        turn = max(time.time(), next_turn)
         judge.update(next_turn=turn + spacing)
     let_go()
     return turn

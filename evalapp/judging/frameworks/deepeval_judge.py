@@ -20,16 +20,18 @@ from evalapp.judging.outcomes import Outcome
 
 
 def test_case(trace: Trace, fields: tuple[str, ...]) -> LLMTestCase:
-    given: dict[str, Any] = {"input": ""}
-    for theirs, ours in CASE_FIELDS.items():
-        if ours == "contexts" and ours in fields:
-            given[theirs] = [_plain(trace, chunk) for chunk in trace.case.contexts]
-        elif ours in fields:
-            given[theirs] = _plain(trace, getattr(trace.case, ours))
-    return LLMTestCase(**given)
+    arguments: dict[str, Any] = {"input": ""}
+    for argument, field in CASE_FIELDS.items():
+        if field not in fields:
+            continue
+        if field == "contexts":
+            arguments[argument] = [_safe_text(trace, chunk) for chunk in trace.case.contexts]
+        else:
+            arguments[argument] = _safe_text(trace, getattr(trace.case, field))
+    return LLMTestCase(**arguments)
 
 
-def _plain(trace: Trace, text: str) -> str:
+def _safe_text(trace: Trace, text: str) -> str:
     text = defused(text)
     if check_if_multimodal(text):  # a form of directive that we do not know how to break
         error = ValueError("DeepEval would read a file or a URL that the text names.")
@@ -40,9 +42,10 @@ def _plain(trace: Trace, text: str) -> str:
 
 class Judge(DeepEvalBaseLLM):
     def __init__(self, trace: Trace, metric: Metric) -> None:
-        self.trace, self.metric = trace, metric
-        self.unread: Call | None = None  # whose reply DeepEval may yet raise an exception over
-        self._chunks = iter(trace.case.contexts)
+        self.trace = trace
+        self.metric = metric
+        self.unparsed_call: Call | None = None  # DeepEval may still fail on this call's reply
+        self._unjudged_chunks = iter(trace.case.contexts)
         self._claims: list[str] = []
         super().__init__(trace.endpoint.model if trace.endpoint else "local")
 
@@ -58,20 +61,22 @@ class Judge(DeepEvalBaseLLM):
             # DeepEval swallows a TypeError and asks again without the schema.
             raise self.trace.failures[-1].error
         *_, step = schema.model_fields  # each step is named for what its reply holds
-        found: Any = self.trace.given(step)
+        content: Any = self.trace.gold_for(step)
         if step == "reason" and self.trace.gold:
-            found = ""  # nobody reads it, so it is not worth a call
-        if found is None:
+            content = ""  # nobody reads it, so it is not worth a call
+        if content is None:
             with self.trace.step(step) as call:
                 if self.model:
                     # Claims and truths come from the judge, and need the same care as the row.
-                    reply, _cost = self.model.generate(_plain(self.trace, prompt), schema=schema)
-                    self.unread = call if reply is None else self.unread  # a structured refusal
+                    prompt = _safe_text(self.trace, prompt)
+                    reply, _cost = self.model.generate(prompt, schema=schema)
+                    if reply is None:  # a structured refusal
+                        self.unparsed_call = call
                     return reply
-                found = self._answer_locally(step)
+                content = self._answer_locally(step)
         if step in ("claims", "statements"):
-            self._claims = found
-        return schema(**{step: found})
+            self._claims = content
+        return schema.model_validate({step: content})
 
     async def a_generate(self, prompt: str, schema: Any = None) -> Any:
         if self.trace.endpoint is None or self.trace.endpoint.takes_turns:
@@ -82,8 +87,8 @@ class Judge(DeepEvalBaseLLM):
         if no_log_prob_support(self.model):
             raise AttributeError("DeepEval's own sign to go on without log-probabilities.")
         with self.trace.step("score") as call:
-            reply = self.model.generate_raw_response(_plain(self.trace, prompt), top_logprobs)
-        self.unread = call
+            reply = self.model.generate_raw_response(_safe_text(self.trace, prompt), top_logprobs)
+        self.unparsed_call = call
         return reply
 
     async def a_generate_raw_response(self, prompt: str, top_logprobs: int) -> Any:
@@ -96,7 +101,9 @@ class Judge(DeepEvalBaseLLM):
         if step in ("claims", "statements"):
             return answers.claims(case.answer)
         if step == "verdicts":
-            return deepeval_answers.verdicts(self.metric.name, case, self._claims, self._chunks)
+            return deepeval_answers.verdicts(
+                self.metric.name, case, self._claims, self._unjudged_chunks
+            )
         return ""  # the local models write no reason
 
 

@@ -1,4 +1,4 @@
-"""DeepEval's own metrics. Each row gets a new metric object, since one holds its row's state."""
+"""Runs DeepEval's own metrics. A metric object holds its row's state, so each row gets one."""
 
 import asyncio
 import inspect
@@ -19,26 +19,32 @@ from evalapp.judging.outcomes import Outcome
 
 
 def measure(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
-    kind, judge = getattr(deepeval.metrics, metric.class_name), Judge(trace, metric)
+    metric_class = getattr(deepeval.metrics, metric.class_name)
+    judge = Judge(trace, metric)
     case = test_case(trace, metric.fields(options))
-    scorer = kind(model=judge, **_arguments(trace, metric, options), **_template(kind, trace))
+    arguments = _arguments(trace, metric, options)
+    if trace.prompts:
+        arguments = arguments | {
+            "evaluation_template": _template_class(metric_class, trace.prompts)
+        }
+    scorer = metric_class(model=judge, **arguments)
     try:
         if scorer.async_mode:
-            # This waits for a call that is still out when another has failed: it is paid for.
+            # If one call fails, asyncio.run still waits for the others, which are paid for.
             return float(asyncio.run(scorer.a_measure(case, _show_indicator=False)))
         return float(scorer.measure(case, _show_indicator=False))
     except ContextWindowExceededError as error:
         trace.fail(Outcome.CONTEXT_TOO_LONG, error)
         raise
     except Exception as error:
-        if judge.unread and not trace.failures:
-            trace.blame(judge.unread, error)
+        if judge.unparsed_call and not trace.failures:
+            trace.blame(judge.unparsed_call, error)
         raise
     finally:
-        _keep(scorer, metric, trace.findings)
+        _keep_findings(scorer, metric, trace.findings)
         if cause := getattr(scorer, "system_one_fallback_reason", None):
-            told = f"The judge decided in System One's place, after {cause}"
-            trace.fail(Outcome.MODE_FALLBACK, RuntimeError(told))
+            message = f"The judge decided in System One's place, after {cause}"
+            trace.fail(Outcome.MODE_FALLBACK, RuntimeError(message))
 
 
 def _arguments(trace: Trace, metric: Metric, options: dict[str, Any]) -> dict[str, Any]:
@@ -53,40 +59,47 @@ def _arguments(trace: Trace, metric: Metric, options: dict[str, Any]) -> dict[st
     }
 
 
-def _template(kind: Any, trace: Trace) -> dict[str, type]:
-    if not trace.prompts:
-        return {}
-    default = inspect.signature(kind).parameters["evaluation_template"].default
-    methods = {step: staticmethod(partial(_render, text)) for step, text in trace.prompts.items()}
-    return {"evaluation_template": type("OwnTemplate", (default,), methods)}
+def _template_class(metric_class: Any, prompts: dict[str, str]) -> type:
+    """DeepEval takes prompts as a class with a static method for each step."""
+    default = inspect.signature(metric_class).parameters["evaluation_template"].default
+    methods = {step: staticmethod(partial(_render, text)) for step, text in prompts.items()}
+    return type("OwnTemplate", (default,), methods)
 
 
 def _render(template: str, /, **values: Any) -> str:
     return fill(template, values)
 
 
-def _keep(scorer: Any, metric: Metric, findings: Findings) -> None:
-    """Whatever the metric object has come to hold."""
-    held = vars(scorer)
-    findings.reason = None if held.get("reason") is None else str(held["reason"]) or None
-    findings.truths = held.get("truths", findings.truths)
-    findings.claims = held.get("claims", held.get("statements", findings.claims))
-    findings.steps = held.get("evaluation_steps")
-    if parts := held.get("score_breakdown"):
-        findings.parts = {one["question"]: one["value"] for one in parts}
-    if "verdicts_list" in held:
-        by_chunk = enumerate(held["verdicts_list"])
-        findings.statements = [_verdict(one, n) for n, chunk in by_chunk for one in chunk.verdicts]
-    elif (verdicts := held.get("verdicts")) is None:
+def _keep_findings(scorer: Any, metric: Metric, findings: Findings) -> None:
+    """Copies what the metric object holds by now. After a failure some of it is missing."""
+    state = vars(scorer)
+    reason = state.get("reason")
+    findings.reason = None if reason in (None, "") else str(reason)
+    findings.truths = state.get("truths", findings.truths)
+    findings.claims = state.get("claims", state.get("statements", findings.claims))
+    findings.steps = state.get("evaluation_steps")
+    if parts := state.get("score_breakdown"):
+        findings.parts = {part["question"]: part["value"] for part in parts}
+    if "verdicts_list" in state:
+        findings.statements = [
+            _verdict(verdict, chunk)
+            for chunk, of_chunk in enumerate(state["verdicts_list"])
+            for verdict in of_chunk.verdicts
+        ]
         return
-    elif metric.splits == Split.CHUNKS:
-        findings.chunk_verdicts = [_verdict(one, n) for n, one in enumerate(verdicts)]
+    verdicts = state.get("verdicts")
+    if verdicts is None:
+        return
+    if metric.splits == Split.CHUNKS:
+        findings.chunk_verdicts = [
+            _verdict(verdict, chunk) for chunk, verdict in enumerate(verdicts)
+        ]
     elif metric.splits == Split.ONE_CALL:
-        findings.statements = [_verdict(one) for one in verdicts]
+        findings.statements = [_verdict(verdict) for verdict in verdicts]
     else:
-        findings.verdicts = [_verdict(one) for one in verdicts]
+        findings.verdicts = [_verdict(verdict) for verdict in verdicts]
 
 
 def _verdict(verdict: Any, chunk: int | None = None) -> JudgeVerdict:
-    said = verdict.model_dump(mode="json")
-    return JudgeVerdict(said["verdict"], said["reason"], said.get("statement"), chunk)
+    fields = verdict.model_dump(mode="json")
+    return JudgeVerdict(fields["verdict"], fields["reason"], fields.get("statement"), chunk)

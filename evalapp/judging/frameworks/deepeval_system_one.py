@@ -31,7 +31,7 @@ class SystemOne(DeepEvalBaseSystemOneModel):
         return str(self.name)
 
     def decide(self, state: Any, questions: dict[str, Any]) -> tuple[SystemOneAnswers, None]:
-        with self.trace.step("system_one", helped=True):
+        with self.trace.step("system_one", by_helper=True):
             if self.model:
                 answers = self.model.decide(state, questions)[0]
             else:

@@ -21,8 +21,8 @@ _JUDGE = JudgeOfThisThread()
 
 
 def measure(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
-    # It uses Ragas's ready-made metric objects. Where one has no judge, `evaluate()` lends it its
-    # own and takes it away at the end, so one row would use or remove the judge of another.
+    # The wrapper uses Ragas's global metric objects. If one has no judge, `evaluate()` sets one and
+    # removes it at the end, so one row would use or remove the judge of another.
     for name in ("context_precision", "context_recall", "faithfulness"):
         getattr(ragas.metrics, name).llm = _JUDGE
     _JUDGE.current.set(Judge(trace, metric))

@@ -34,12 +34,14 @@ class _Classifier:
     """Keeps the verdicts, which Ragas does not."""
 
     def __init__(self, trace: Trace, model: Any) -> None:
-        self.trace, self.model = trace, model
+        self.trace = trace
+        self.model = model
 
     def predict(self, pairs: list[tuple[str, str]]) -> Any:
-        findings, claims = self.trace.findings, [claim for _, claim in pairs]
+        findings = self.trace.findings
+        claims = [claim for _, claim in pairs]
         waits_for("HHEM")
-        with self.trace.step("verdicts", helped=True) as call, one_at_a_time:
+        with self.trace.step("verdicts", by_helper=True) as call, one_at_a_time:
             scores = self.model.predict(pairs)
             reply = {"model": f"{MODEL}@{REVISION}", "scores": scores.tolist()}
             call.note({"request": {"claims": claims}, "reply": reply})

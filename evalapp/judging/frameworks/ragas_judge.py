@@ -18,7 +18,7 @@ from evalapp.judging.measurement.findings import JudgeVerdict
 from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.metrics.declaration import RAGAS, Metric
 
-# By the class of the reply, which the two APIs name differently.
+# Our name for each step, by the class of its reply, which the two APIs name differently.
 _STEPS = {
     "StatementGeneratorOutput": "claims",
     "ClaimDecompositionOutput": "claims",
@@ -37,44 +37,48 @@ class Judge(InstructorBaseRagasLLM):
     is_async = False
 
     def __init__(self, trace: Trace, metric: Metric) -> None:
-        self.trace, self.metric = trace, metric
-        self._side = ""
+        self.trace = trace
+        self.metric = metric
+        self._extractions = 0  # how often Ragas has asked for claims
 
     def generate(self, prompt: str, response_model: Any) -> Any:
-        trace, step = self.trace, self._step(response_model)
-        if (given := trace.given(step)) is not None:
-            return response_model(**dict.fromkeys(response_model.model_fields, given))
-        with trace.step(step):
-            if endpoint := trace.endpoint:
-                reply = _llm(endpoint.base_url, endpoint.model).generate(
-                    prompt, _kept(response_model)
-                )
+        step = self._next_step(response_model)
+        gold = self.trace.gold_for(step)
+        if gold is not None:
+            return response_model(**dict.fromkeys(response_model.model_fields, gold))
+        with self.trace.step(step):
+            if endpoint := self.trace.endpoint:
+                llm = _llm(endpoint.base_url, endpoint.model)
+                reply = llm.generate(prompt, _with_cached_schema(response_model))
             else:
-                reply = response_model(**self._local(step))
-        self._keep(step, reply)
+                reply = response_model(**self._answer_locally(step))
+        self._keep_findings(step, reply)
         return reply
 
     async def agenerate(self, prompt: str, response_model: Any) -> Any:
         # Blocking is harmless: each measurement has a thread to itself.
         return self.generate(prompt, response_model)
 
-    def _step(self, response_model: Any) -> str:
-        """Factual correctness goes through the answer, and then through the reference."""
+    def _next_step(self, response_model: Any) -> str:
+        """Factual correctness takes the same steps for the answer and then for the reference."""
         step = _STEPS[response_model.__name__]
         if step == "claims":
-            self._side = "reference_" if self._side else "answer_"
-        is_sided = step in ("claims", "verdicts") and self._side == "reference_"
-        return self._side + step if is_sided else step
+            self._extractions += 1
+        if step in ("claims", "verdicts") and self._extractions > 1:
+            return f"reference_{step}"
+        return step
 
-    def _keep(self, step: str, reply: Any) -> None:
+    def _keep_findings(self, step: str, reply: Any) -> None:
         findings = self.trace.findings
         match step:
             case "claims" | "reference_claims":
-                setattr(findings, step, *dict(reply).values())
+                (claims,) = dict(reply).values()  # the name of its only field varies
+                setattr(findings, step, claims)
             case "verdicts" | "reference_verdicts":
-                setattr(findings, step, [_verdict(one, one.verdict) for one in reply.statements])
+                setattr(findings, step, [_verdict(item, item.verdict) for item in reply.statements])
             case "statements":
-                findings.statements = [_verdict(v, v.attributed) for v in reply.classifications]
+                items = reply.classifications
+                findings.statements = [_verdict(item, item.attributed) for item in items]
             case "chunk":
                 so_far = findings.chunk_verdicts or []
                 verdict = JudgeVerdict(str(reply.verdict), reply.reason, chunk=len(so_far))
@@ -84,8 +88,10 @@ class Judge(InstructorBaseRagasLLM):
                 if reply.noncommittal:
                     findings.reason = "The judge found the answer noncommittal."
 
-    def _local(self, step: str) -> dict[str, Any]:
-        case, findings, needs = self.trace.case, self.trace.findings, self.metric.needs
+    def _answer_locally(self, step: str) -> dict[str, Any]:
+        case = self.trace.case
+        findings = self.trace.findings
+        needs = self.metric.needs
         match step:
             case "claims" | "reference_claims":
                 claims = answers.claims(case.answer if step == "claims" else case.reference)
@@ -98,13 +104,14 @@ class Judge(InstructorBaseRagasLLM):
             case "statements":
                 claims = answers.claims(case.reference)
                 return {"classifications": _judged(claims, case.contexts, "attributed")}
+        # That leaves the step "chunk", which Ragas takes for each chunk in turn.
         chunk = case.contexts[len(findings.chunk_verdicts or ())]
         answer = answers.is_useful(chunk, case.reference if "reference" in needs else case.answer)
         return {"reason": answer.reason, "verdict": int(answer.is_yes)}
 
 
 class JudgeOfThisThread(InstructorBaseRagasLLM):
-    """For a metric object that all threads share."""
+    """Passes each call to this thread's judge, for a metric object that all threads share."""
 
     is_async = False
     current: ContextVar[Judge] = ContextVar("judge")
@@ -122,7 +129,7 @@ class Embeddings(BaseRagasEmbedding):
         self.trace = trace
 
     def embed_texts(self, texts: list[str], **_: Any) -> list[list[float]]:
-        with self.trace.step("embeddings", helped=True) as call:
+        with self.trace.step("embeddings", by_helper=True) as call:
             if call.endpoint is None:
                 return [embeddings.embed(text) for text in texts]
             client = _client(call.endpoint.base_url)
@@ -149,17 +156,21 @@ def ask(endpoint: Endpoint, options: dict[str, Any], prompt: str, reply_class: t
     _llm(endpoint.base_url, endpoint.model).generate(prompt, reply_class)
 
 
-def _verdict(one: Any, verdict: int) -> JudgeVerdict:
-    return JudgeVerdict(str(verdict), one.reason, one.statement)
+def _verdict(item: Any, verdict: int) -> JudgeVerdict:
+    return JudgeVerdict(str(verdict), item.reason, item.statement)
 
 
-def _judged(claims: list[str] | None, texts: list[str], key: str) -> list[dict[str, Any]]:
-    answered = ((claim, answers.supports(texts, claim)) for claim in claims or ())
-    return [{"statement": one, "reason": a.reason, key: int(a.is_yes)} for one, a in answered]
+def _judged(claims: list[str] | None, texts: list[str], verdict_key: str) -> list[dict[str, Any]]:
+    """The local judge's verdicts on the claims, in the shape of a reply to Ragas."""
+    items = []
+    for claim in claims or ():
+        answer = answers.supports(texts, claim)
+        items.append({"statement": claim, "reason": answer.reason, verdict_key: int(answer.is_yes)})
+    return items
 
 
 @cache
-def _kept(response_model: Any) -> Any:
+def _with_cached_schema(response_model: Any) -> Any:
     """Ragas and Instructor each derive the reply's schema for every call, which is slow."""
     schema: Any = cache(response_model.model_json_schema.__func__)
     response_model.model_json_schema = classmethod(schema)

@@ -1,4 +1,4 @@
-"""Ragas, through its collections API and through the legacy `evaluate()`."""
+"""Runs Ragas's metrics, through its collections API or through the legacy `evaluate()`."""
 
 import asyncio
 import warnings
@@ -17,7 +17,7 @@ from evalapp.judging.metrics.templates import EXAMPLES, examples
 from evalapp.judging.outcomes import CannotRun
 from labeling.errors import explain
 
-# Deadlines are set on each request. One for the row would count the wait for a rate limit.
+# Each request has its own deadline. One for the whole row would count waits for a rate limit.
 QUIETLY = {"run_config": ragas.RunConfig(timeout=10**7), "show_progress": False}
 _FIELDS = {
     "question": "user_input",
@@ -31,8 +31,8 @@ warnings.filterwarnings("ignore", r"Importing \w+ from 'ragas.metrics'", Depreca
 
 
 def collections(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
-    kind = getattr(ragas.metrics.collections, metric.class_name)
-    scorer = kind(llm=Judge(trace, metric), **_embeddings(trace, metric), **options)
+    metric_class = getattr(ragas.metrics.collections, metric.class_name)
+    scorer = metric_class(llm=Judge(trace, metric), **_embeddings(trace, metric), **options)
     _set_prompts(scorer, metric, trace.prompts)
     return float(asyncio.run(scorer.ascore(**_fields(trace, metric))).value)
 

@@ -1,4 +1,4 @@
-"""How the local models answer a metric's steps. Each answer is noted like a request."""
+"""The questions that the local models can answer. Each answer is recorded as an exchange."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from evalapp.judging.local import embeddings, nli
 from labeling.oracle.steps import Verdict
 from labeling.text.sentences import draft_claims, sentences
 
-# They answer DeepEval's questions of relevance, which entailment cannot.
+# Embeddings answer DeepEval's questions of relevance, which entailment cannot. Pins hold this text.
 DEFINITION = nli.DEFINITION | {"relevance": f"cosine of {embeddings.MODEL}@{embeddings.REVISION}"}
 
 

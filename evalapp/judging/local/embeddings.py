@@ -18,9 +18,10 @@ def embed(text: str) -> list[float]:
         return _encode(text)
 
 
-def likeness(one: str, other: str) -> float:
+def likeness(first: str, second: str) -> float:
     """The cosine, kept within 0..1. The model's vectors have length 1."""
-    return min(1.0, max(0.0, sum(a * b for a, b in zip(embed(one), embed(other), strict=True))))
+    cosine = sum(x * y for x, y in zip(embed(first), embed(second), strict=True))
+    return min(1.0, max(0.0, cosine))
 
 
 @lru_cache(maxsize=1024)

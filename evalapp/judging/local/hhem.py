@@ -22,8 +22,9 @@ PUBLISHED = {
     ("I am in United States", "I am in California."): 0.1290,
 }
 _TOLERANCE = 0.01
-# The encoder's embedding is tied to this one, and a checkpoint holds the two only once.
-_SHARED, _TIED = "transformer.shared.weight", "transformer.encoder.embed_tokens.weight"
+# These two weights are the same, and a checkpoint holds only the first.
+_SHARED = "transformer.shared.weight"
+_TIED = "transformer.encoder.embed_tokens.weight"
 
 
 class Classifier:
@@ -49,7 +50,7 @@ class Classifier:
 
 @cache
 def classifier() -> Classifier:
-    """Only one that gives the published scores, since wrong weights would still give numbers."""
+    """Loads it and checks the published scores, since wrong weights would still give numbers."""
     try:
         foundation = fetch(FOUNDATION, FOUNDATION_REVISION, TOKENIZER_FILES)
         weights = fetch(MODEL, REVISION, ["model.safetensors"])

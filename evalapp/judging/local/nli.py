@@ -11,8 +11,9 @@ from labeling.text.overlap import closest
 
 MODEL = "cross-encoder/nli-deberta-v3-small"
 REVISION = "fa2804872c3b4bd748f38c0185cc85775361e735"
-# It was trained on single sentences, and does worse than chance on a whole context.
+# The model was trained on single sentences, and does worse than chance on a whole context.
 PREMISES = 3
+# Pins hold this, so another word here makes other pins.
 DEFINITION = {
     "kind": "local",
     "model": MODEL,
@@ -42,12 +43,13 @@ def judge(claim: str, context_sentences: Sequence[str]) -> Judgement:
     readings = _read(claim, tuple(closest(claim, context_sentences, PREMISES)))
     if not readings:
         return Judgement(Verdict.UNSUPPORTED, "The chunks hold no sentence.", [])
-    best, nearest = max(readings, key=lambda reading: reading.entailment), readings[0]
+    best = max(readings, key=lambda reading: reading.entailment)
+    nearest = readings[0]
     if best.entailment > 0.5:
         return Judgement(
             Verdict.SUPPORTED, f"Entailed ({best.entailment:.2f}) by: {best.premise}", readings
         )
-    # It takes an unrelated sentence for a contradiction, so only the closest may say so.
+    # The model takes an unrelated sentence for a contradiction, so only the closest may say so.
     if nearest.contradiction > 0.5:
         reason = f"Contradicted ({nearest.contradiction:.2f}) by: {nearest.premise}"
         return Judgement(Verdict.CONTRADICTED, reason, readings)
@@ -64,10 +66,12 @@ def _read(claim: str, premises: tuple[str, ...]) -> list[Reading]:
 @lru_cache(maxsize=4096)  # every pin of a run asks about the same sentences
 def _classify(claim: str, premises: tuple[str, ...]) -> list[Reading]:
     pairs = [(premise, claim) for premise in premises]
-    odds = _model().predict(pairs, apply_softmax=True, show_progress_bar=False)
+    probabilities = _model().predict(pairs, apply_softmax=True, show_progress_bar=False)
     return [
         Reading(premise, float(contradiction), float(entailment))
-        for premise, (contradiction, entailment, _neutral) in zip(premises, odds, strict=True)
+        for premise, (contradiction, entailment, _neutral) in zip(
+            premises, probabilities, strict=True
+        )
     ]
 
 

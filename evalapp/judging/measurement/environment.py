@@ -1,4 +1,4 @@
-"""Keeping the environment out of the scores, and the frameworks off the network."""
+"""Hides the environment variables that could change a score or let a framework use the network."""
 
 import os
 import re
@@ -7,21 +7,22 @@ import threading
 from evalapp.judging.metrics.installed import read_installed
 
 # Each of these can change a score, or send rows to another host.
-_PREFIXES: tuple[str, ...] = (
+_PREFIXES = (
     "CONFIDENT_",
     "DEEPEVAL_",
     "INSTRUCTOR_",
     "LANGCHAIN_",
     "LANGSMITH_",
     "OPENAI_",
+    "RAGAS_",
+    "TYPESAFE_",
 )
-_PREFIXES += ("RAGAS_", "TYPESAFE_")
 _FIXED = {
     "RAGAS_DO_NOT_TRACK": "true",  # it does not take "1"
     "DEEPEVAL_TELEMETRY_OPT_OUT": "1",
     "DEEPEVAL_DISABLE_DOTENV": "1",
     "DEEPEVAL_DISABLE_LEGACY_KEYFILE": "1",
-    # Retries and deadlines are the recorder's.
+    # Our own transport retries and keeps the deadlines.
     "DEEPEVAL_RETRY_MAX_ATTEMPTS": "1",
     "DEEPEVAL_DISABLE_TIMEOUTS": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",

@@ -1,7 +1,8 @@
-"""What a judge said about a row, and whether that can back a number."""
+"""The claims and verdicts that a judge gave for a row, and the check that they back a score."""
 
 from collections import Counter
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 from evalapp.judging.outcomes import Outcome
@@ -24,7 +25,7 @@ class Fault(NamedTuple):
 
 @dataclass
 class Findings:
-    """None where the metric has no such step, or never got that far."""
+    """A field is None if the metric has no such step, or never got that far."""
 
     claims: list[str] | None = None
     verdicts: list[JudgeVerdict] | None = None
@@ -39,12 +40,12 @@ class Findings:
     reason: str | None = None
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self, dict_factory=lambda pairs: {k: v for k, v in pairs if v is not None})
+        return asdict(self, dict_factory=_without_none)
 
     def fault(self, chunks: int) -> Fault | None:
-        """Both frameworks return a number in most of these cases."""
-        if lack := self._nothing_found():
-            return Fault(Outcome.NO_CLAIMS, f"The judge's reply has no {lack}.")
+        """Why these findings back no score. The frameworks return a number in most such cases."""
+        if missing := self._empty_step():
+            return Fault(Outcome.NO_CLAIMS, f"The judge's reply has no {missing}.")
         mismatch = (
             _claims_mismatch(self.claims, self.verdicts)
             or _claims_mismatch(self.reference_claims, self.reference_verdicts)
@@ -53,13 +54,14 @@ class Findings:
         if mismatch:
             return Fault(Outcome.VERDICT_MISMATCH, mismatch)
         lists = (self.verdicts, self.reference_verdicts, self.chunk_verdicts, self.statements)
-        for word in (given.verdict for verdicts in lists for given in verdicts or ()):
-            if word not in _VERDICTS:  # Ragas takes any integer, and counts -1 as supported
-                error = f"The judge gave the verdict {word[:40]}, which is out of range."
+        for judged in chain.from_iterable(filter(None, lists)):
+            # Ragas takes any integer, and counts -1 as supported.
+            if judged.verdict not in _VERDICTS:
+                error = f"The judge gave the verdict {judged.verdict[:40]}, which is out of range."
                 return Fault(Outcome.INVALID_JSON, error)
         return None
 
-    def _nothing_found(self) -> str | None:
+    def _empty_step(self) -> str | None:
         if self.questions is not None and not any(self.questions):
             return "question"
         extracted = {
@@ -77,6 +79,10 @@ class Findings:
             numbers = {statement.chunk for statement in self.statements or ()} - {None}
             judged = len(numbers) or chunks
         return None if judged == chunks else f"Chunks: {chunks}. Chunks with a verdict: {judged}."
+
+
+def _without_none(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if value is not None}
 
 
 def _claims_mismatch(claims: list[str] | None, verdicts: list[JudgeVerdict] | None) -> str | None:

@@ -1,4 +1,4 @@
-"""Running one metric on one text, and checking what the framework made of it."""
+"""Runs one metric on one row's text, and checks what the framework returned."""
 
 import math
 import time
@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 from evalapp.judging.endpoints.replies import fenced_json
 from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.measurement.environment import importing
-from evalapp.judging.measurement.recording import Failure, Trace
+from evalapp.judging.measurement.recording import Case, Failure, Trace
 from evalapp.judging.metrics.declaration import Helper, Metric
 from evalapp.judging.outcomes import BLOCKING, CannotRun, Outcome, Returned
 from evalapp.work.waiting import waits_for
@@ -33,27 +33,30 @@ class Measurement:
     seconds: float = 0
 
 
-def lacking(metric: Metric, options: dict[str, Any], case: object) -> Measurement | None:
-    fields = metric.fields(options)
-    if missing := [name for name in fields if not "".join(getattr(case, name)).strip()]:
-        lack = " and no ".join(missing).replace("contexts", "chunks")
-        return Measurement(Returned.ERROR, None, Outcome.MISSING_FIELD, f"The row has no {lack}.")
-    return None
+def missing_fields(metric: Metric, options: dict[str, Any], case: Case) -> Measurement | None:
+    """The failure for a row that lacks a field which the metric reads, or None."""
+    missing = [name for name in metric.fields(options) if not "".join(getattr(case, name)).strip()]
+    if not missing:
+        return None
+    names = " and no ".join(missing).replace("contexts", "chunks")
+    return Measurement(Returned.ERROR, None, Outcome.MISSING_FIELD, f"The row has no {names}.")
 
 
 def measure(metric: Metric, options: dict[str, Any], trace: Trace) -> Measurement:
-    if lack := lacking(metric, options, trace.case):
-        return lack
+    if unmeasured := missing_fields(metric, options, trace.case):
+        return unmeasured
     waits_for(f"{metric.family.title} to load")
-    call = from_frameworks(metric.measure)
-    # What these options name has been looked up, and is in the trace.
+    run_metric = from_frameworks(metric.measure)
+    # The trace already holds the prompts and the helper that the excluded options name.
     arguments = metric.options(**options).model_dump(exclude={"prompts", *Helper})
     trace.findings = replace(trace.gold or trace.findings)
-    started, value, raised = time.monotonic(), None, None
+    started = time.monotonic()
+    value = raised = None
     try:
-        number = float(call(trace, metric, arguments))
+        number = float(run_metric(trace, metric, arguments))
     except Exception as error:
-        returned, raised = Returned.ERROR, error
+        returned = Returned.ERROR
+        raised = error
     else:
         returned = Returned.NUMBER if math.isfinite(number) else Returned.NAN
         value = number if math.isfinite(number) else None
@@ -61,16 +64,16 @@ def measure(metric: Metric, options: dict[str, Any], trace: Trace) -> Measuremen
         if isinstance(cause, CannotRun):
             raise cause
     measured = Measurement(returned, value, Outcome.SCORED, seconds=time.monotonic() - started)
-    if failure := _failure(trace, raised):
+    if failure := _chief_failure(trace, raised):
         return _failed(measured, failure, trace)
-    lowest = -1 if metric.helper(options) == Helper.EMBEDDINGS else 0  # a cosine can be negative
     if fault := trace.findings.fault(len(trace.case.contexts)):
         return replace(measured, outcome=fault.outcome, error=fault.error)
-    if value is not None and not lowest <= round(value, 6) <= 1:
-        return replace(measured, outcome=Outcome.INVALID_JSON, error="The score is off its scale.")
     if value is None:
         error_text = f"{metric.family.title} returned NaN, and reported no error."
         return replace(measured, outcome=Outcome.UNKNOWN, error=error_text)
+    lowest = -1 if metric.helper(options) == Helper.EMBEDDINGS else 0  # a cosine can be negative
+    if not lowest <= round(value, 6) <= 1:
+        return replace(measured, outcome=Outcome.INVALID_JSON, error="The score is off its scale.")
     return measured
 
 
@@ -80,7 +83,7 @@ def failed_on_fence(error: str) -> bool:
 
 
 def from_frameworks(name: str) -> Any:
-    """A function by its name, so that a framework is imported only where it is to run."""
+    """Imports a function by its name, so that a framework is imported only where it is to run."""
     with importing:
         return import_string(f"evalapp.judging.frameworks.{name}")
 
@@ -91,8 +94,8 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error.__cause__ if is_wrapper else error)[:1000]}"
 
 
-def _failure(trace: Trace, raised: Exception | None) -> Failure | None:
-    """The first, unless a later one says more: an exception without a step says the least."""
+def _chief_failure(trace: Trace, raised: Exception | None) -> Failure | None:
+    """A change of mode comes first, then what pauses the run. An unknown cause comes last."""
     failures = [*trace.failures, Failure(Outcome.UNKNOWN, raised)] if raised else trace.failures
 
     def rank(failure: Failure) -> tuple[bool, ...]:
@@ -103,10 +106,12 @@ def _failure(trace: Trace, raised: Exception | None) -> Failure | None:
 
 
 def _failed(measured: Measurement, failure: Failure, trace: Trace) -> Measurement:
-    error, stack = failure.provider_said or describe(failure.error), ""
+    error = failure.provider_said or describe(failure.error)
+    stack = ""
     rejected = (final_text(exchange) for exchange in trace.exchanges if exchange.get("rejected"))
     if failure.outcome == Outcome.UNKNOWN:
         stack = "".join(traceback.format_exception(failure.error))
     elif "invalid json" in error.lower() and any(map(fenced_json, rejected)):
-        error = f"{FENCED}\n{error}"  # not where the fence was read, and its JSON had another shape
+        # A framework that read the fence, and found JSON of another shape, gives another error.
+        error = f"{FENCED}\n{error}"
     return replace(measured, outcome=failure.outcome, error=error, traceback=stack)

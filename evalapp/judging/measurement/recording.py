@@ -1,4 +1,4 @@
-"""One measurement as it happens: the text, the way to the judge, and all that is said."""
+"""Holds one measurement while it runs: the row's text, the endpoints, and all that is said."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +19,8 @@ from evalapp.judging.outcomes import Outcome
 
 @dataclass(frozen=True)
 class Case:
+    """The text of a row, as a metric reads it."""
+
     question: str
     answer: str
     contexts: list[str]
@@ -33,9 +35,11 @@ class Failure(NamedTuple):
 
 @dataclass
 class Trace:
+    """The adapters in `frameworks` fill it in, and it is stored as the score's Transcript."""
+
     case: Case
     endpoint: Endpoint | None = None  # without one the local judge answers
-    helper: Endpoint | None = None  # likewise for embeddings or System One
+    helper: Endpoint | None = None  # of the embedding or System One model; None for the local one
     prompts: dict[str, str] = field(default_factory=dict)  # the lead's own, by step
     gold: Findings | None = None  # what a gold run is given in place of extracting it
     findings: Findings = field(default_factory=Findings)
@@ -46,13 +50,14 @@ class Trace:
     def exchanges(self) -> list[Exchange]:
         return [exchange for call in self.calls for exchange in call.exchanges]
 
-    def given(self, step: str) -> list[str] | None:
+    def gold_for(self, step: str) -> list[str] | None:
+        """The claims or truths that a gold run supplies, so that the judge skips this step."""
         return getattr(self.gold, step, None)
 
     @contextmanager
-    def step(self, name: str, *, helped: bool = False) -> Iterator[Call]:
-        """Keeps a step's exception, which a framework may swallow on its way to a NaN."""
-        call = Call(name, self.helper if helped else self.endpoint)
+    def step(self, name: str, *, by_helper: bool = False) -> Iterator[Call]:
+        """Records the step's requests, and its exception, which a framework may turn into NaN."""
+        call = Call(name, self.helper if by_helper else self.endpoint)
         self.calls.append(call)
         token = calling.set(call)
         try:
@@ -64,7 +69,7 @@ class Trace:
             calling.reset(token)
 
     def blame(self, call: Call, error: Exception) -> None:
-        """Puts an exception down to the last thing that came back in this call."""
+        """Records the exception, with the outcome that the call's last exchange explains it by."""
         if not (call.endpoint and call.exchanges):
             self.fail(Outcome.UNKNOWN, error)
             return

@@ -1,4 +1,4 @@
-"""The parts that a metric is declared from."""
+"""Metric, which describes one metric of a framework, and the types that it is made of."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -29,7 +29,7 @@ def accepted_format(reply_format: str, refuses: Collection[str]) -> str:
 
 @dataclass(frozen=True)
 class Family:
-    """One path through a framework."""
+    """One way of calling a framework, with what all metrics called that way have in common."""
 
     name: str
     title: str
@@ -38,7 +38,7 @@ class Family:
     templates: tuple[str, ...]  # the installed files that go into all of its prompts
     sampling: dict[str, float]
     reply_format: ReplyFormat
-    attempts: int  # at a valid reply, by the framework's own repair
+    attempts: int  # how often the framework itself asks until a reply is valid
     chat_request: str  # under `frameworks`: the function that makes its kinds of request
 
 
@@ -103,10 +103,11 @@ class Metric:
     family: Family
     name: str
     class_name: str
+    # The list of metrics shows these three sentences.
     asks: str
     formula: str
     caveat: str
-    needs: tuple[str, ...]
+    needs: tuple[str, ...]  # fields of a row
     oracle: Oracle = Oracle.RATING
     splits: Split = Split.NONE
     label_formula: Formula = field(default_factory=Formula)
@@ -123,8 +124,9 @@ class Metric:
 
     @property
     def templates(self) -> tuple[str, ...]:
-        own = (prompt.file for prompt in self.ragas_prompts.values())
-        return tuple(dict.fromkeys((*own, *self.files, *self.family.templates)))
+        """The installed files that its prompts come from. A pin holds their digest."""
+        prompt_files = (prompt.file for prompt in self.ragas_prompts.values())
+        return tuple(dict.fromkeys((*prompt_files, *self.files, *self.family.templates)))
 
     @property
     def takes_prompts(self) -> bool:
@@ -133,8 +135,11 @@ class Metric:
     @property
     def needs_text(self) -> str:
         names = [name.replace("contexts", "chunks") for name in self.needs]
-        embeds = self.helper({}) == Helper.EMBEDDINGS
-        return ", ".join(names + ["a language model"] * self.writes + ["embeddings"] * embeds)
+        if self.writes:
+            names.append("a language model")
+        if self.helper({}) == Helper.EMBEDDINGS:
+            names.append("embeddings")
+        return ", ".join(names)
 
     def fields(self, options: dict[str, Any]) -> tuple[str, ...]:
         """The fields of a row that it reads."""
@@ -150,8 +155,12 @@ class Metric:
         return None if mode(options) == "llm" else Helper.SYSTEM_ONE
 
     def as_json(self) -> dict[str, Any]:
-        told = ("spec", "asks", "formula", "needs", "caveat")
-        return {name: getattr(self, name) for name in told} | {
+        return {
+            "spec": self.spec,
+            "asks": self.asks,
+            "formula": self.formula,
+            "needs": self.needs,
+            "caveat": self.caveat,
             "class": self.class_name,
             "options": self.options.model_construct().model_dump(),
             "oracle": self.oracle,

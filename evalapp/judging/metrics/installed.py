@@ -1,4 +1,4 @@
-"""What is installed, read without importing it."""
+"""Reads the versions and files of installed packages without importing them."""
 
 import hashlib
 from functools import cache

@@ -1,4 +1,4 @@
-"""SPEC, the text that names a metric and its options: `family.metric[:option=value,...]`."""
+"""Parses and writes specs, which name a metric and its options: `family.metric[:a=1,b=2]`."""
 
 import json
 import re
@@ -21,23 +21,23 @@ _OPTION = re.compile(r"[\s,]*([^=,]*)(=?)\s*")
 _VALUE = re.compile(r"(.*?)[\s,]*(?:,(?=\s*\w+\s*=)|\Z)", re.DOTALL)
 
 
-def _bare(name: str) -> str:
-    """So that FaithfulnesswithHHEM and GEval are found wherever one puts their underscores."""
+def _lookup_key(name: str) -> str:
+    """Ignores case and underscores, so that `g_eval` and the class name `GEval` both match."""
     return name.strip().lower().replace("_", "").replace("-", "").removesuffix("metric")
 
 
 _BY_NAME = {
-    _bare(f"{metric.family.name}.{name}"): metric
+    _lookup_key(f"{metric.family.name}.{name}"): metric
     for metric in METRICS.values()
     for name in (metric.name, metric.class_name)
 }
 
 
 def metric_named(name: str) -> Metric:
-    if metric := _BY_NAME.get(_bare(name)):
+    if metric := _BY_NAME.get(_lookup_key(name)):
         return metric
-    own = "." + _bare(name).rpartition(".")[2]
-    alike = [metric.spec for bare, metric in _BY_NAME.items() if bare.endswith(own)]
+    ending = "." + _lookup_key(name).rpartition(".")[2]
+    alike = [metric.spec for key, metric in _BY_NAME.items() if key.endswith(ending)]
     known = ", ".join(dict.fromkeys(alike or METRICS))
     raise InputError(f"There is no metric {name.strip()!r}. There are: {known}.")
 
@@ -51,17 +51,18 @@ def parse_spec(spec: str) -> tuple[Metric, dict[str, Any]]:
     if len(spec) > MAX_SPEC:
         raise InputError(f"A metric with its options takes at most {MAX_SPEC:,} characters.")
     name, _, listed = spec.partition(":")
-    metric, given = metric_named(name), {}
+    metric = metric_named(name)
+    values = {}
     for typed, value in _pairs(listed):
         option = _OTHER_NAMES.get(typed.lower(), typed.lower())
         if option not in metric.options.model_fields:
             known = ", ".join(metric.options.model_fields)
             raise InputError(f"{metric.spec} has no option {typed!r}. Its options: {known}.")
-        if value is None or option in given:
+        if value is None or option in values:
             raise InputError(f"Give {option} once, as {option}=VALUE.")
-        given[option] = value
+        values[option] = value
     try:
-        return metric, metric.options.model_validate(given).model_dump(exclude_defaults=True)
+        return metric, metric.options.model_validate(values).model_dump(exclude_defaults=True)
     except ValidationError as error:
         raise InputError(f"{metric.spec}: {explain(error)}.") from error
 
@@ -77,11 +78,13 @@ def write_value(value: Any) -> str:
 
 
 def _pairs(listed: str) -> Iterator[tuple[str, Any]]:
+    """Yields the name and value of each option. A name without "=" gets None, and is the last."""
     while listed.strip(", \t\r\n"):
         option = _OPTION.match(listed)
         assert option
-        value, listed = _value(listed[option.end() :]) if option[2] else (None, "")
-        yield option[1].strip(), value
+        name, equals_sign = option.groups()
+        value, listed = _value(listed[option.end() :]) if equals_sign else (None, "")
+        yield name.strip(), value
 
 
 def _value(text: str) -> tuple[Any, str]:

@@ -1,4 +1,4 @@
-"""A metric's prompts as text: the framework's own, and the rules for a lead's."""
+"""Reads a metric's default prompts from the installed framework, and checks a lead's prompts."""
 
 import ast
 import json
@@ -19,26 +19,37 @@ EXAMPLES = ".examples"  # after the name of a step of Ragas
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _TEXT_ONLY = {"multimodal": False, "rubric": None, "score_range": (0, 10)}
-# Without these the judge would give its verdict on nothing.
-_ROW_TEXT = {"actual_output", "claims", "context", "context_to_display", "expected_output"}
-_ROW_TEXT |= {"input", "retrieval_context", "statements", "test_case_content"}
+# These placeholders bring the row's text. Without them the judge would have nothing to judge.
+_ROW_TEXT = {
+    "actual_output",
+    "claims",
+    "context",
+    "context_to_display",
+    "expected_output",
+    "input",
+    "retrieval_context",
+    "statements",
+    "test_case_content",
+}
 
 
 @cache
 def default_prompts(metric: Metric) -> dict[str, str]:
     """By step. A step of Ragas has an instruction, and keeps its examples unless given others."""
     if metric.family == DEEPEVAL:
-        return _deepevals(metric.class_name)
+        return _deepeval_prompts(metric.class_name)
     prompts: dict[str, str] = {}
     for step, prompt in metric.ragas_prompts.items():
-        prompts |= {step: _instruction(prompt.file, prompt.class_name), step + EXAMPLES: ""}
+        prompts[step] = _ragas_instruction(prompt.file, prompt.class_name)
+        prompts[step + EXAMPLES] = ""
     return prompts
 
 
-def own_prompts(metric: Metric, given: Mapping[str, str]) -> dict[str, str]:
-    """Those that differ from the framework's, checked."""
-    defaults, own = default_prompts(metric), {}
-    for step, typed in given.items():
+def changed_prompts(metric: Metric, texts: Mapping[str, str]) -> dict[str, str]:
+    """The prompts that differ from the framework's. Raises InputError if one cannot be used."""
+    defaults = default_prompts(metric)
+    changed = {}
+    for step, typed in texts.items():
         if step not in defaults:
             known = ", ".join(defaults) or "none"
             raise InputError(f"{metric.spec} has no prompt {step!r}. It has: {known}.")
@@ -48,27 +59,28 @@ def own_prompts(metric: Metric, given: Mapping[str, str]) -> dict[str, str]:
         if text and text != defaults[step].strip():
             if metric.family == DEEPEVAL:
                 _check_placeholders(step, text, defaults[step])
-            own[step] = text
+            changed[step] = text
             if step.endswith(EXAMPLES):
-                examples(step, text)
-    return own
+                examples(step, text)  # only to check their shape
+    return changed
 
 
 def fill(template: str, values: Mapping[str, Any]) -> str:
-    """One pass over `{{ name }}`. Unlike Jinja it evaluates nothing."""
-    return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), template)
+    """Replaces each `{{ name }}` in one pass. Unlike Jinja it evaluates nothing."""
+    return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), template)
 
 
 def examples(step: str, text: str) -> list[tuple[dict[str, Any], dict[str, Any]]]:
     try:
-        return [({**one["input"]}, {**one["output"]}) for one in json.loads(text)]
+        return [({**example["input"]}, {**example["output"]}) for example in json.loads(text)]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         shape = '[{"input": {...}, "output": {...}}]'
         raise InputError(f"{step} must be JSON of the shape {shape}.") from error
 
 
 def _check_placeholders(step: str, text: str, default: str) -> None:
-    known, used = set(_PLACEHOLDER.findall(default)), set(_PLACEHOLDER.findall(text))
+    known = set(_PLACEHOLDER.findall(default))
+    used = set(_PLACEHOLDER.findall(text))
     if "{%" in text or re.search(r"\{\{\s*[A-Za-z_]", _PLACEHOLDER.sub("", text)):
         raise InputError(f"The prompt {step} is text, not Jinja: only {{{{ name }}}} is filled in.")
     if unknown := used - known:
@@ -80,10 +92,13 @@ def _check_placeholders(step: str, text: str, default: str) -> None:
         )
 
 
-def _instruction(file: str, class_name: str) -> str:
-    classes = (one for one in ast.parse(read_installed(file)).body if isinstance(one, ast.ClassDef))
-    for line in next(one for one in classes if one.name == class_name).body:
-        match line:
+def _ragas_instruction(file: str, class_name: str) -> str:
+    """Reads it from the source of the prompt's class, since importing Ragas takes seconds."""
+    module = ast.parse(read_installed(file))
+    classes = (node for node in module.body if isinstance(node, ast.ClassDef))
+    prompt_class = next(node for node in classes if node.name == class_name)
+    for statement in prompt_class.body:
+        match statement:
             case ast.Assign([ast.Name("instruction")], ast.Constant(str(text))):
                 return text
             case ast.AnnAssign(ast.Name("instruction"), _, ast.Constant(str(text))):
@@ -91,14 +106,15 @@ def _instruction(file: str, class_name: str) -> str:
     raise LookupError(f"{class_name} in {file} has no instruction.")
 
 
-def _deepevals(class_name: str) -> dict[str, str]:
-    """DeepEval's Jinja templates, with all decided but the placeholders."""
-    stored, jinja = json.loads(read_installed(DEEPEVAL.templates[0])), jinja2.Environment()
+def _deepeval_prompts(class_name: str) -> dict[str, str]:
+    """DeepEval's Jinja templates, rendered so that only their placeholders are left."""
+    stored = json.loads(read_installed(DEEPEVAL.templates[0]))
+    jinja = jinja2.Environment()
     fixed = _TEXT_ONLY | {"_fragments": stored["_fragments"], "_additional_context": None}
     prompts = {}
     for step, source in stored[class_name].items():
         if not step.startswith("_") and "trace" not in step:
             names = find_undeclared_variables(jinja.parse(source))
-            shown = {name: "" if "multimodal" in name else f"{{{{ {name} }}}}" for name in names}
-            prompts[step] = jinja.from_string(source).render(shown | fixed)
+            values = {name: "" if "multimodal" in name else f"{{{{ {name} }}}}" for name in names}
+            prompts[step] = jinja.from_string(source).render(values | fixed)
     return prompts

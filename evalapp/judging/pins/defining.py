@@ -1,4 +1,7 @@
-"""Pins are made from package metadata and files, so that no framework has to be imported."""
+"""Makes a pin from a spec and a judge, and checks later that a worker and judge still fit it.
+
+A definition comes from package metadata and files, so that no framework has to be imported.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,7 +22,7 @@ from evalapp.judging.models import EXTERNAL, Judge, Pin
 from evalapp.judging.outcomes import CannotRun
 from evalapp.judging.pins.judges import helper_named, model_of, require_in_use
 from evalapp.judging.pins.naming import rename_namesakes
-from evalapp.judging.pins.pin_diff import Aspect, diff
+from evalapp.judging.pins.pin_diff import Aspect, diff, differences_in
 from evalapp.judging.pins.prompts import prompts_of
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -31,7 +34,7 @@ _LOCAL_HELPERS = {Helper.EMBEDDINGS: embeddings.DEFINITION, Helper.SYSTEM_ONE: a
 
 @dataclass(frozen=True)
 class Choice:
-    """A SPEC and a judge, with all that they name looked up."""
+    """A spec and a judge, with the metric, helper model and prompts that the spec names."""
 
     spec: str
     metric: Metric
@@ -46,8 +49,10 @@ class Choice:
     @property
     def paid(self) -> list[Judge]:
         """The models that it calls over HTTP."""
-        is_paid = asks_the_judge(self.options) and self.judge.kind == Judge.Kind.ENDPOINT
-        return [one for one in (self.judge if is_paid else None, self.helper) if one]
+        helpers = [self.helper] if self.helper else []
+        if asks_the_judge(self.options) and self.judge.kind == Judge.Kind.ENDPOINT:
+            return [self.judge, *helpers]
+        return helpers
 
 
 def choose(spec: str, judge: Judge, dataset: Dataset) -> Choice:
@@ -55,11 +60,11 @@ def choose(spec: str, judge: Judge, dataset: Dataset) -> Choice:
     metric, options = parse_spec(spec)
     kind = metric.helper(options)
     helper = helper_named(kind, options.pop(kind, LOCAL)) if kind else None
-    number = options.pop("prompts", None)
-    if judge.kind == Judge.Kind.LOCAL and (metric.writes or number):
-        what = "Your own prompts take" if number else f"{metric.spec} takes"
-        raise InputError(f"{what} a language model, and the judge local is a classifier.")
-    prompts = prompts_of(dataset, metric, number) if number else {}
+    prompts_version = options.pop("prompts", None)
+    if judge.kind == Judge.Kind.LOCAL and (metric.writes or prompts_version):
+        subject = "Your own prompts take" if prompts_version else f"{metric.spec} takes"
+        raise InputError(f"{subject} a language model, and the judge local is a classifier.")
+    prompts = prompts_of(dataset, metric, prompts_version) if prompts_version else {}
     return Choice(spec.strip(), metric, options, judge, helper, prompts)
 
 
@@ -77,7 +82,10 @@ def stored_pin(definition: Definition, spec: str, judge: str) -> Pin:
 
 
 def define(choice: Choice) -> Definition:
-    metric, judge, family = choice.metric, choice.judge, choice.metric.family
+    """Everything that decides a score. Its digest is the pin's id, so no key may be renamed."""
+    metric = choice.metric
+    judge = choice.judge
+    family = metric.family
     definition: Definition = {
         "family": family.name,
         "framework_version": version(family.package),
@@ -86,14 +94,16 @@ def define(choice: Choice) -> Definition:
         "options": choice.options,
         "templates": fingerprint(metric.templates),
         "libraries": {name: version(name) for name in family.parsers},
-        "judge": _model(judge),
+        "judge": _model_definition(judge),
     }
     if choice.prompts:
         definition["prompts"] = choice.prompts
     if metric.classifier:
         definition["classifier"] = metric.classifier
     if kind := metric.helper(choice.options):
-        definition[kind.value] = _model(choice.helper) if choice.helper else _LOCAL_HELPERS[kind]
+        definition[kind.value] = (
+            _model_definition(choice.helper) if choice.helper else _LOCAL_HELPERS[kind]
+        )
     if judge.kind == Judge.Kind.LOCAL:
         return definition
     return definition | {
@@ -122,14 +132,15 @@ def changed_judge(pin: Pin, judge: Judge, helper: Judge | None) -> str | None:
     if pin.metric is None:
         return None
     aspects = diff(_as_of_now(pin, judge, helper), Pin(definition=adapted(pin, judge)))
-    if changes := _listed([one for one in aspects if one.name == "judge"], "now"):
+    judge_aspects = [aspect for aspect in aspects if aspect.name == "judge"]
+    if changes := _listed(judge_aspects, "now"):
         advice = "Start a new run, or change it back."
         return f"The judge has changed since pin {pin.short} was made: {changes}. {advice}"
     return None
 
 
 def adapted(pin: Pin, judge: Judge) -> Definition:
-    """Its definition, with the cures that the judge has been found to need since it was made."""
+    """The pin's definition, changed for what its judge has since been found to refuse or add."""
     definition: Definition = pin.definition
     if "sampling" not in definition:
         return definition
@@ -143,11 +154,12 @@ def adapted(pin: Pin, judge: Judge) -> Definition:
 
 
 def judge_name_for(pin: Pin) -> str | None:
-    """A judge in use under which the pin's SPEC gives this very pin. Its own judge comes first."""
+    """A judge in use under which the pin's spec gives this very pin. Its own judge comes first."""
     if pin.metric is None:
         return None
     try:
-        kind, options = pin.metric.helper(pin.options), parse_spec(pin.spec)[1]
+        kind = pin.metric.helper(pin.options)
+        _, options = parse_spec(pin.spec)
         helper = helper_named(kind, options.get(kind, LOCAL)) if kind else None
     except InputError:  # its embedding or System One model is gone, or it was imported
         return None
@@ -159,25 +171,28 @@ def judge_name_for(pin: Pin) -> str | None:
 
 
 def _as_of_now(pin: Pin, judge: Judge, helper: Judge | None) -> Pin:
+    """The unsaved pin that the same choice would give in this process today."""
     assert pin.metric
     choice = Choice(pin.spec, pin.metric, pin.options, judge, helper, pin.prompts)
     return Pin(definition=define(choice))
 
 
 def _listed(aspects: list[Aspect], where: str) -> str:
-    found = (one for aspect in aspects for one in aspect.differences)
-    return "; ".join(f"{key} is {own} {where} and {its} in the pin" for key, own, its in found)
+    return "; ".join(
+        f"{key} is {current} {where} and {pinned} in the pin"
+        for key, current, pinned in differences_in(aspects)
+    )
 
 
 def pin_named(short: str) -> Pin:
-    found = list(Pin.objects.filter(digest__startswith=short.strip().lower())[:2])
-    if len(found) != 1:
-        count = "more than one pin" if found else "no pin"
+    pins = list(Pin.objects.filter(digest__startswith=short.strip().lower())[:2])
+    if len(pins) != 1:
+        count = "more than one pin" if pins else "no pin"
         raise InputError(f"There is {count} {short!r}. `evalapp report` lists a dataset's pins.")
-    return found[0]
+    return pins[0]
 
 
-def _model(judge: Judge) -> Definition:
+def _model_definition(judge: Judge) -> Definition:
     settings = {
         "api_version": judge.api_version,
         "unwrap_fences": judge.unwrap_fences,

@@ -1,4 +1,4 @@
-"""Defining and changing a judge, for the page and for the command."""
+"""Adds, changes and retires judges. The page and the command both go through its form."""
 
 import re
 from typing import Any
@@ -20,9 +20,9 @@ KINDS = (Judge.Kind.ENDPOINT, Judge.Kind.EMBEDDINGS, Judge.Kind.SYSTEM_ONE)
 # What the page and the command give a new judge. A saved gate's judge has only what its file says.
 # Ragas's own 1,024 tokens cut long answers off, and Groq counts a higher limit against the minute.
 NEW_JUDGE = {"ragas_max_tokens": 4096}
-_MOST = 10**7
-_PINNED = "Leave it empty for each framework's own."
-_SHARED = "For all workers together. Leave it empty for no limit."
+_MAX_NUMBER = 10**7
+_SAMPLING_HELP = "Leave it empty for each framework's own."
+_LIMIT_HELP = "For all workers together. Leave it empty for no limit."
 
 
 class JudgeForm(forms.ModelForm[Judge]):
@@ -45,18 +45,20 @@ class JudgeForm(forms.ModelForm[Judge]):
         required=False,
         help_text="Leave it empty if they cost the same as other tokens in.",
     )
-    temperature = forms.FloatField(min_value=0, max_value=2, required=False, help_text=_PINNED)
+    temperature = forms.FloatField(
+        min_value=0, max_value=2, required=False, help_text=_SAMPLING_HELP
+    )
     max_tokens = forms.IntegerField(
         label="Tokens in a reply, at most",
         min_value=1,
-        max_value=_MOST,
+        max_value=_MAX_NUMBER,
         required=False,
         help_text="For both frameworks. DeepEval has no limit of its own.",
     )
     ragas_max_tokens = forms.IntegerField(
         label="Or for Ragas alone",
         min_value=1,
-        max_value=_MOST,
+        max_value=_MAX_NUMBER,
         required=False,
         help_text="With both empty, Ragas cuts a reply at 1,024.",
     )
@@ -68,10 +70,18 @@ class JudgeForm(forms.ModelForm[Judge]):
         help_text="The check before a run finds these. max_tokens becomes max_completion_tokens.",
     )
     max_concurrency = forms.IntegerField(
-        label="Requests at a time", min_value=1, max_value=_MOST, required=False, help_text=_SHARED
+        label="Requests at a time",
+        min_value=1,
+        max_value=_MAX_NUMBER,
+        required=False,
+        help_text=_LIMIT_HELP,
     )
     requests_per_minute = forms.IntegerField(
-        label="Requests a minute", min_value=1, max_value=_MOST, required=False, help_text=_SHARED
+        label="Requests a minute",
+        min_value=1,
+        max_value=_MAX_NUMBER,
+        required=False,
+        help_text=_LIMIT_HELP,
     )
 
     class Meta:
@@ -113,12 +123,13 @@ class JudgeForm(forms.ModelForm[Judge]):
         super().__init__(*args, **kwargs)
         for name in ("name", "kind"):  # runs and specs refer to them
             self.fields[name].disabled = self.instance.pk is not None
-        typed = self.data.get("api_key_env", "").strip()
-        self._is_no_name = not re.fullmatch(r"([A-Za-z_][A-Za-z0-9_]*)?", typed)
-        if self._is_no_name:  # it is probably a key, which must not come back in the page
+        variable = self.data.get("api_key_env", "").strip()
+        self._has_bad_variable = not re.fullmatch(r"([A-Za-z_][A-Za-z0-9_]*)?", variable)
+        if self._has_bad_variable:  # it is probably a key, which must not come back in the page
             data: Any = self.data
-            self.data = data = data.copy()
+            data = data.copy()
             data["api_key_env"] = ""
+            self.data = data
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
@@ -145,7 +156,7 @@ class JudgeForm(forms.ModelForm[Judge]):
         return url
 
     def clean_api_key_env(self) -> str:
-        if self._is_no_name:
+        if self._has_bad_variable:
             raise forms.ValidationError("Give the name of a variable, such as OPENAI_API_KEY.")
         return str(self.cleaned_data["api_key_env"])
 
@@ -165,29 +176,30 @@ class JudgeForm(forms.ModelForm[Judge]):
         super().clean()
         if self.errors:
             return
-        given = self.cleaned_data
-        if given["kind"] != Judge.Kind.ENDPOINT and given["price_in"] is not None:
-            given["price_out"] = given["price_out"] or 0  # they are priced by input alone
-        if [given["price_in"], given["price_out"]].count(None) == 1:
+        cleaned = self.cleaned_data
+        if cleaned["kind"] != Judge.Kind.ENDPOINT and cleaned["price_in"] is not None:
+            # Such models are priced by input alone.
+            cleaned["price_out"] = cleaned["price_out"] or 0
+        if (cleaned["price_in"] is None) != (cleaned["price_out"] is None):
             self.add_error("price_out", "Give both prices or neither.")
-        elif given["price_in"] is None and given["price_cached"] is not None:
+        elif cleaned["price_in"] is None and cleaned["price_cached"] is not None:
             self.add_error("price_cached", "Give the prices of tokens in and out too.")
-        if given["api_key"] and given["api_key_env"]:
+        if cleaned["api_key"] and cleaned["api_key_env"]:
             self.add_error("api_key", "Give the key or its variable, not both.")
-        elif given["api_key"] or given["api_key_env"]:
-            self.instance.encrypted_key = given["api_key"] and keys.encrypt(given["api_key"])
+        elif cleaned["api_key"]:
+            self.instance.encrypted_key = keys.encrypt(cleaned["api_key"])
+        elif cleaned["api_key_env"]:
+            self.instance.encrypted_key = ""
         elif self.instance.encrypted_key and "base_url" in self.changed_data:
             # Otherwise whoever can change the address could have the key sent to them.
             self.add_error("api_key", "Enter the key again for the new address.")
 
     def save(self, commit: bool = True) -> Judge:
-        what = (
-            f"Changed {', '.join(self.changed_data) or 'nothing'} of"
-            if self.instance.pk
-            else "Added"
-        )
+        action = "Added"
+        if self.instance.pk:
+            action = f"Changed {', '.join(self.changed_data) or 'nothing'} of"
         judge = super().save(commit)
-        record(Kind.SETTING, f"{what} the judge {judge}.")
+        record(Kind.SETTING, f"{action} the judge {judge}.")
         rename_all()
         price_runs_of(judge)
         return judge
@@ -199,10 +211,10 @@ def add_judge(**fields: Any) -> Judge:
 
 def change_judge(name: str, /, **fields: Any) -> Judge:
     judge = _changeable(name)
-    present = forms.model_to_dict(judge, JudgeForm.Meta.fields)
+    current = forms.model_to_dict(judge, JudgeForm.Meta.fields)
     if fields.get("api_key"):
-        present["api_key_env"] = ""
-    return _save(JudgeForm(present | fields, instance=judge), "change")
+        current["api_key_env"] = ""
+    return _save(JudgeForm(current | fields, instance=judge), "change")
 
 
 def set_retired(name: str, *, retired: bool) -> Judge:

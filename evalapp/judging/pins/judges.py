@@ -1,4 +1,4 @@
-"""Finding judges, and the way to reach them."""
+"""Finds judges and helper models by name, and builds the endpoint through which to ask one."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from evalapp.judging.outcomes import CannotRun
 from labeling.errors import InputError
 from labeling.text.storable import digest
 
-_KINDS = {Helper.EMBEDDINGS: Judge.Kind.EMBEDDINGS, Helper.SYSTEM_ONE: Judge.Kind.SYSTEM_ONE}
+_HELPER_KINDS = {Helper.EMBEDDINGS: Judge.Kind.EMBEDDINGS, Helper.SYSTEM_ONE: Judge.Kind.SYSTEM_ONE}
 
 
 def local_judge() -> Judge:
@@ -24,20 +24,24 @@ def local_judge() -> Judge:
 
 
 def live_judges() -> QuerySet[Judge]:
-    """Those that can answer about any row, which a recording cannot."""
-    local_judge()
+    """The judges that can answer about any row, which a recording cannot."""
+    local_judge()  # creates it on first use
     live = Judge.objects.filter(kind__in=(Judge.Kind.ENDPOINT, Judge.Kind.LOCAL))
     return live.filter(retired=False).order_by("kind", "name")
 
 
 def chat_judges() -> QuerySet[Judge]:
-    """Those that can write text."""
+    """The judges that can write text."""
     return Judge.objects.filter(kind=Judge.Kind.ENDPOINT, retired=False).order_by("name")
 
 
 def judge_named(name: str) -> Judge:
     names = ", ".join(judge.name for judge in live_judges())
-    if judge := Judge.objects.exclude(kind__in=_KINDS.values()).filter(name=name.strip()).first():
+    if (
+        judge := Judge.objects.exclude(kind__in=_HELPER_KINDS.values())
+        .filter(name=name.strip())
+        .first()
+    ):
         require_in_use(judge)
         return judge
     raise InputError(f"There is no judge named {name!r}. There are: {names}.")
@@ -45,11 +49,11 @@ def judge_named(name: str) -> Judge:
 
 def require_in_use(judge: Judge) -> None:
     if judge.retired:
-        raise InputError(_is_retired(judge))
+        raise InputError(_retired_message(judge))
 
 
 def helper_names(helper: Helper) -> list[str]:
-    remote = Judge.objects.filter(kind=_KINDS[helper], retired=False).order_by("name")
+    remote = Judge.objects.filter(kind=_HELPER_KINDS[helper], retired=False).order_by("name")
     return [LOCAL, *remote.values_list("name", flat=True)]
 
 
@@ -57,17 +61,17 @@ def helper_named(helper: Helper, name: str) -> Judge | None:
     """None for the local one."""
     if name.lower() == LOCAL:
         return None
-    if judge := Judge.objects.filter(kind=_KINDS[helper], name=name).first():
+    if judge := Judge.objects.filter(kind=_HELPER_KINDS[helper], name=name).first():
         require_in_use(judge)
         return judge
     raise InputError(
         f"{helper} is one of: {', '.join(helper_names(helper))}. An admin adds another with "
-        f"`evalapp judge add NAME --kind {_KINDS[helper]}`."
+        f"`evalapp judge add NAME --kind {_HELPER_KINDS[helper]}`."
     )
 
 
 def model_of(judge: Judge) -> dict[str, Any]:
-    """Which model it means, as a pin says that."""
+    """The part of a pin's definition that says which model the judge is."""
     if judge.kind == Judge.Kind.LOCAL:
         return answers.DEFINITION
     place = digest(judge.replies)[:16] if judge.kind == Judge.Kind.RECORDING else judge.base_url
@@ -75,7 +79,7 @@ def model_of(judge: Judge) -> dict[str, Any]:
 
 
 def is_the_model(judge: Judge, pinned: dict[str, Any]) -> bool:
-    """Whether it means the model that a pin names, whatever its other settings."""
+    """Whether the judge is the model that a pin names, whatever its other settings."""
     model = model_of(judge)
     return all(model.get(key) == pinned.get(key) for key in ("kind", "endpoint", "model"))
 
@@ -90,7 +94,7 @@ def endpoint_of(
     if judge is None or judge.kind == Judge.Kind.LOCAL:
         return None
     if judge.retired:
-        raise CannotRun(_is_retired(judge))
+        raise CannotRun(_retired_message(judge))
     reply_format = family.reply_format if family else ReplyFormat.PROMPT_ONLY
     return Endpoint(
         judge.base_url,
@@ -109,7 +113,7 @@ def endpoint_of(
     )
 
 
-def _is_retired(judge: Judge) -> str:
+def _retired_message(judge: Judge) -> str:
     return f"The judge {judge} is retired. An admin can bring it back on the Judges page."
 
 

@@ -1,4 +1,7 @@
-"""Keeping the names of pins apart, and true after a judge has been edited."""
+"""Keeps the name of each pin unique, and true after its judge has been edited.
+
+Pins that would have the same name are namesakes. All but one get a mark that tells them apart.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 
@@ -6,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from evalapp.judging.models import Judge, Pin, Run, Score
 from evalapp.judging.pins.judges import is_the_model
-from evalapp.judging.pins.pin_diff import ABSENT, diff
+from evalapp.judging.pins.pin_diff import ABSENT, diff, differences_in
 
 _LONGEST_MARK = 40
 
@@ -16,20 +19,24 @@ def rename_all() -> None:
 
 
 def name_marked_pins() -> None:
-    if (unnamed := Pin.objects.filter(is_unnamed=True)).exists():
+    """Names the pins that a migration has left unnamed."""
+    unnamed = Pin.objects.filter(is_unnamed=True)
+    if unnamed.exists():
         rename_all()
         unnamed.update(is_unnamed=False)
 
 
 def rename_namesakes(pin: Pin) -> None:
-    """After a pin has been made, or has taken another's place. It updates the given one too."""
-    key = "name" if pin.is_external else "metric"
-    _rename(Q(**{f"definition__{key}": pin.definition[key]}))
+    """Call it after a pin is made or takes another's place. It refreshes the given pin too."""
+    if pin.is_external:
+        _rename(Q(definition__name=pin.definition["name"]))
+    else:
+        _rename(Q(definition__metric=pin.definition["metric"]))
     pin.refresh_from_db(fields=["judge_changed", "mark"])
 
 
 def name_apart(pins: Sequence[Pin], judges: Iterable[Judge], used: Collection[int]) -> None:
-    """Sets what their names are made from. Of namesakes, the oldest used pin stays unmarked."""
+    """Sets `judge_changed` and `mark`. Of namesakes, the oldest used pin stays unmarked."""
     by_name = {judge.name: judge for judge in judges}
     unmarked: dict[str, Pin] = {}
     for pin in sorted(pins, key=lambda pin: (pin.pk not in used, pin.pk)):
@@ -39,7 +46,8 @@ def name_apart(pins: Sequence[Pin], judges: Iterable[Judge], used: Collection[in
         unmarked.setdefault(pin.name, pin)
     taken = set(unmarked)
     for pin in pins:
-        if (namesake := unmarked[pin.name]) is not pin:
+        namesake = unmarked[pin.name]
+        if namesake is not pin:
             pin.mark = _difference(pin, namesake) or pin.short
             if pin.name in taken:
                 pin.mark = pin.short
@@ -65,7 +73,7 @@ def _difference(pin: Pin, namesake: Pin) -> str | None:
     elif pin.framework_version != namesake.framework_version:
         mark = f"version {pin.framework_version}"
     else:
-        differences = [change for aspect in diff(pin, namesake) for change in aspect.differences]
+        differences = differences_in(diff(pin, namesake))
         if len(differences) != 1:
             return None
         key, value, _ = differences[0]

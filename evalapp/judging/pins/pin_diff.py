@@ -1,4 +1,4 @@
-"""In what two pins are the same, and in what they are not."""
+"""Compares the definitions of two pins, aspect by aspect."""
 
 import json
 from collections.abc import Iterator
@@ -39,14 +39,19 @@ def diff(first: Pin, second: Pin) -> list[Aspect]:
         if name != "metric" and (first.is_external or second.is_external):
             aspects.append(Aspect(name, None, []))
             continue
-        one, other = (dict(_leaves(_of(pin, keys))) for pin in (first, second))
+        in_first = dict(_leaves(_settings(first, keys)))
+        in_second = dict(_leaves(_settings(second, keys)))
         differences = [
-            Difference(key, one.get(key, ABSENT), other.get(key, ABSENT))
-            for key in one | other
-            if one.get(key) != other.get(key)
+            Difference(key, in_first.get(key, ABSENT), in_second.get(key, ABSENT))
+            for key in in_first | in_second
+            if in_first.get(key) != in_second.get(key)
         ]
         aspects.append(Aspect(name, not differences, differences))
     return aspects
+
+
+def differences_in(aspects: list[Aspect]) -> list[Difference]:
+    return [difference for aspect in aspects for difference in aspect.differences]
 
 
 def in_brief(first: Pin, second: Pin) -> list[str]:
@@ -54,22 +59,24 @@ def in_brief(first: Pin, second: Pin) -> list[str]:
     if first.is_external or second.is_external:
         return ["provenance: unknown"]
     aspects = [aspect for aspect in diff(first, second) if not aspect.same]
-    if first.definition["family"] != second.definition["family"]:
-        # Another framework has its own version, prompts, sampling and options: that is no news.
-        chosen = ("metric", "mode", "judge.model")
-        found = [one for aspect in aspects for one in aspect.differences if one.key in chosen]
-        return [f"framework: {first.framework} → {second.framework}", *map(_change, found)]
-    return [_chief(aspect) for aspect in aspects]
+    if first.definition["family"] == second.definition["family"]:
+        return [_chief_change(aspect) for aspect in aspects]
+    # Another framework always has its own version, prompts, sampling and options.
+    changes = [
+        _change(difference)
+        for difference in differences_in(aspects)
+        if difference.key in ("metric", "mode", "judge.model")
+    ]
+    return [f"framework: {first.framework} → {second.framework}", *changes]
 
 
-def _chief(aspect: Aspect) -> str:
+def _chief_change(aspect: Aspect) -> str:
     if aspect.name == "template":
         return aspect.name
-    by_key = {one.key: one for one in aspect.differences}
+    by_key = {difference.key: difference for difference in aspect.differences}
+    chief = _change(by_key.get("judge.model", aspect.differences[0]))
     more = len(by_key) - 1
-    return _change(by_key.get("judge.model", aspect.differences[0])) + f" and {more} more" * bool(
-        more
-    )
+    return f"{chief} and {more} more" if more else chief
 
 
 def _change(difference: Difference) -> str:
@@ -80,16 +87,17 @@ def _change(difference: Difference) -> str:
     return f"{key.replace('.', ' ').replace('framework_', '')}: {first} → {second}"
 
 
-def _of(pin: Pin, keys: tuple[str, ...]) -> dict[str, Any]:
-    found = {key: pin.definition[key] for key in keys if key in pin.definition}
-    if "options" in found and pin.metric:
-        # With their defaults, and without those that another aspect shows.
-        every = pin.metric.options.model_construct(**pin.options)
-        return every.model_dump(exclude={"eval_mode", "prompts", *Helper})
-    return found
+def _settings(pin: Pin, keys: tuple[str, ...]) -> dict[str, Any]:
+    settings = {key: pin.definition[key] for key in keys if key in pin.definition}
+    if "options" in settings and pin.metric:
+        # Options are compared with their defaults, and without those that another aspect shows.
+        options = pin.metric.options.model_construct(**pin.options)
+        return options.model_dump(exclude={"eval_mode", "prompts", *Helper})
+    return settings
 
 
 def _leaves(values: dict[str, Any], path: str = "") -> Iterator[tuple[str, str]]:
+    """Flattens nested settings into pairs of a dotted key and its value as text."""
     for key, value in values.items():
         if isinstance(value, dict):
             yield from _leaves(value, f"{path}{key}.")

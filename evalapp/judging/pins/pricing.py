@@ -1,4 +1,4 @@
-"""What exchanges cost, also where the prices were given after the run."""
+"""Works out what exchanges cost, also for runs that were made before their judge had prices."""
 
 from collections.abc import Sequence
 
@@ -14,19 +14,25 @@ from labeling.annotation.labels.ledger import in_batches
 
 
 def cost_at(judge: Judge, exchanges: Sequence[Exchange]) -> float | None:
-    """At one model's prices. None if a price or a count is unknown."""
+    """The cost at one model's prices. None if a price or a count is unknown."""
     input_tokens, output_tokens = accounting.tokens(exchanges)
     return judge.cost(input_tokens, output_tokens, accounting.cached_tokens(exchanges))
 
 
 def cost_of(judge: Judge, helper: Judge | None, exchanges: Sequence[Exchange]) -> float | None:
     """None if a price or a count is unknown, or if only local models were asked."""
-    costs = [
-        cost_at(model, asked)
-        for model, asked in zip((judge, helper), accounting.by_model(exchanges), strict=True)
-        if model and model.kind != Judge.Kind.LOCAL and (asked or model.price_in is not None)
-    ]
-    return None if not costs or None in costs else sum(filter(None, costs), 0.0)
+    costs = []
+    for model, of_model in zip((judge, helper), accounting.by_model(exchanges), strict=True):
+        if model is None or model.kind == Judge.Kind.LOCAL:
+            continue
+        if of_model or model.price_in is not None:
+            costs.append(cost_at(model, of_model))
+    return total_cost(costs) if costs else None
+
+
+def total_cost(costs: Sequence[float | None]) -> float | None:
+    """None if any of them is unknown."""
+    return None if None in costs else sum(filter(None, costs), 0.0)
 
 
 def price_runs_of(judge: Judge) -> None:
@@ -51,7 +57,7 @@ def price_run(run_id: int) -> None:
 
 
 def _has_prices(pin: Pin, judge: Judge, helper: Judge | None) -> bool:
-    """The prices of a judge that has been given another model say nothing of this pin's."""
+    """Whether each paid model has prices, and is still the model that the pin names."""
     paid = []
     if asks_the_judge(pin.options) and judge.kind != Judge.Kind.LOCAL:
         paid.append((judge, pin.definition["judge"]))
@@ -81,7 +87,7 @@ def _price_scores(run: Run, helper: Judge | None, score_ids: Sequence[int]) -> N
 
 
 def _price_checks_and_drafts(run: Run) -> None:
-    """They have no score to keep a cost in, so they count only while nothing else has."""
+    """They have no score to mark them as priced, so they count only in a run with no cost yet."""
     drafts = run.jobs.filter(pin=None, transcript__isnull=False)
     groups = [run.checks, *drafts.values_list("transcript__exchanges", flat=True)]
     exchanges = [

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from evalapp.judging.metrics.declaration import Metric
-from evalapp.judging.metrics.templates import own_prompts
+from evalapp.judging.metrics.templates import changed_prompts
 from evalapp.judging.models import MetricPrompts
 from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset
@@ -19,7 +19,7 @@ def versions(dataset: Dataset, metric: Metric) -> QuerySet[MetricPrompts]:
 
 
 def prompts_of(dataset: Dataset, metric: Metric, version: int) -> dict[str, str]:
-    stored = {one.version: one.texts for one in versions(dataset, metric)}
+    stored = {saved.version: saved.texts for saved in versions(dataset, metric)}
     if version not in stored:
         known = ", ".join(map(str, stored)) or "none"
         raise InputError(
@@ -30,15 +30,17 @@ def prompts_of(dataset: Dataset, metric: Metric, version: int) -> dict[str, str]
 
 @transaction.atomic
 def save_prompts(
-    dataset: Dataset, metric: Metric, given: Mapping[str, str], author: str
+    dataset: Dataset, metric: Metric, typed: Mapping[str, str], author: str
 ) -> MetricPrompts:
     """The version with these texts, which is a new one unless they were saved before."""
-    if not (texts := make_storable(own_prompts(metric, given))):
+    texts = make_storable(changed_prompts(metric, typed))
+    if not texts:
         raise InputError("These are the framework's own prompts. Change one to make a version.")
     lock_dataset(dataset.pk)
     earlier = list(versions(dataset, metric))
-    return next(
-        (one for one in earlier if one.texts == texts), None
-    ) or MetricPrompts.objects.create(
+    for saved in earlier:
+        if saved.texts == texts:
+            return saved
+    return MetricPrompts.objects.create(
         dataset=dataset, metric=metric.spec, version=len(earlier) + 1, texts=texts, author=author
     )

@@ -1,4 +1,7 @@
-"""Moving a run to the pins that name a cure which its judge has been found to need."""
+"""Moves a run to new pins once its judge is found to refuse a parameter or to show its thinking.
+
+Either changes what is sent or read, and a pin must say exactly how its scores were made.
+"""
 
 from django.db import transaction
 from django.db.models import Q
@@ -18,7 +21,8 @@ def adapt(job: Job) -> None:
     run = job.run
     jobs.lock_run(run)
     for pin in list(run.pins.order_by("pk")):
-        if (definition := adapted(pin, run.judge)) == pin.definition:
+        definition = adapted(pin, run.judge)
+        if definition == pin.definition:
             continue
         successor = stored_pin(definition, pin.spec, pin.judge)
         not_begun = Q(state__in=(Job.State.QUEUED, Job.State.BLOCKED)) | Q(pk=job.pk)
@@ -34,8 +38,9 @@ def adapt(job: Job) -> None:
 @patient
 @transaction.atomic
 def note_thinking(job: Job) -> None:
-    """For a judge that showed no thinking in its check, and then did on this row."""
-    run, judge = job.run, job.run.judge
+    """Adapts to a judge that showed no thinking in its check, and then did on this row."""
+    run = job.run
+    judge = run.judge
     jobs.lock_run(run)
     judge.strip_thinking = True
     judge.save(update_fields=["strip_thinking"])

@@ -1,4 +1,6 @@
-"""A judge drafts the claims of rows that nobody has shaped yet."""
+"""Lets a judge draft the claims of rows that nobody has worked on yet."""
+
+from typing import NamedTuple
 
 from django.db import transaction
 from pydantic import BaseModel, Field
@@ -53,8 +55,14 @@ class _Reply(BaseModel):
     claims: list[_Claim | ClaimText] = Field(max_length=MAX_CLAIMS)
 
 
+class _Drafted(NamedTuple):
+    outcome: Outcome
+    proposals: list[Proposal] = []
+    error: str = ""
+
+
 def reply_format(with_verdicts: bool) -> str:
-    """Follows the lead's prompt, so that no edit can make the reply unreadable."""
+    """The text that we add after the lead's prompt, so that no edit makes the reply unreadable."""
     return _VERDICTS_FORMAT if with_verdicts else _CLAIMS_FORMAT
 
 
@@ -69,8 +77,8 @@ def save_prompt(dataset: Dataset, text: str, author: str) -> DraftPrompt:
     return DraftPrompt.objects.create(dataset=dataset, version=version, text=text, author=author)
 
 
-def unshaped_rows(dataset: Dataset) -> list[int]:
-    """In the order of the queue, so that the drafts stay ahead of the annotators."""
+def undrafted_rows(dataset: Dataset) -> list[int]:
+    """The rows to draft, in the order of the queue, so that drafts stay ahead of annotators."""
     states = RowState.objects.of(dataset).filter(stage=Stage.WAITING).order_by("-priority", "rank")
     return [pk for pk, fixed in states.values_list("pk", "fixed_parts") if Part.ANSWER not in fixed]
 
@@ -81,7 +89,8 @@ def start_drafting(
     if judge.kind != Judge.Kind.ENDPOINT:
         raise InputError("Drafting claims takes a language model. An admin can add one as a judge.")
     require_in_use(judge)
-    if not (row_ids := unshaped_rows(prompt.dataset)[:limit]):
+    row_ids = undrafted_rows(prompt.dataset)[:limit]
+    if not row_ids:
         raise InputError("Every row already has its claims.")
     run = Run(
         dataset=prompt.dataset,
@@ -99,31 +108,25 @@ def draft(job: Job, prompt: DraftPrompt) -> None:
     run = job.run
     trace = Trace(scoring.case_of(job.row), endpoint_of(run.judge))
     let_go()
-    _store(job, prompt, trace, *_propose(trace, prompt.text, run.drafts_verdicts))
+    _store(job, prompt, trace, _ask_for_claims(trace, prompt.text, run.drafts_verdicts))
 
 
 @patient
-def _store(
-    job: Job,
-    prompt: DraftPrompt,
-    trace: Trace,
-    outcome: Outcome,
-    proposals: list[Proposal],
-    error: str,
-) -> None:
+def _store(job: Job, prompt: DraftPrompt, trace: Trace, drafted: _Drafted) -> None:
     run = job.run
     cost = cost_at(run.judge, trace.exchanges)
-    with finishing(job, cost, pause=reason_to_pause(job, outcome, trace)):
-        if proposals:
+    with finishing(job, cost, pause=reason_to_pause(job, drafted.outcome, trace)):
+        if drafted.proposals:
             reason = f"Drafted by {run.judge.model} with version {prompt.version} of the prompt"
-            propose_claims(run.dataset, job.row_id, proposals, run.judge.name, reason)
-        job.outcome, job.transcript = outcome, scoring.keep_transcript(trace, error)
+            propose_claims(run.dataset, job.row_id, drafted.proposals, run.judge.name, reason)
+        job.outcome = drafted.outcome
+        job.transcript = scoring.keep_transcript(trace, drafted.error)
 
 
-def _propose(trace: Trace, prompt: str, with_verdicts: bool) -> tuple[Outcome, list[Proposal], str]:
+def _ask_for_claims(trace: Trace, prompt: str, with_verdicts: bool) -> _Drafted:
     case = trace.case
     if not case.answer.strip():
-        return Outcome.MISSING_FIELD, [], "The row has no answer."
+        return _Drafted(Outcome.MISSING_FIELD, error="The row has no answer.")
     inputs: dict[str, object] = {"question": case.question, "answer": case.answer}
     if with_verdicts:
         inputs["chunks"] = case.contexts
@@ -131,21 +134,28 @@ def _propose(trace: Trace, prompt: str, with_verdicts: bool) -> tuple[Outcome, l
         reply = ask(call, f"{prompt}\n\n{reply_format(with_verdicts)}", inputs, _Reply)
     if isinstance(reply, Unusable):
         error = describe(reply.validation_error) if reply.validation_error else reply.message
-        return reply.outcome, [], error
-    claims = [_Claim(text=one) if isinstance(one, str) else one for one in reply.claims]
+        return _Drafted(reply.outcome, error=error)
+    claims = [_Claim(text=claim) if isinstance(claim, str) else claim for claim in reply.claims]
     trace.findings.claims = [claim.text for claim in claims]
-    proposals = [_proposal(one, case) if with_verdicts else Proposal(one.text) for one in claims]
-    if not proposals:
-        return Outcome.NO_CLAIMS, [], "The judge's reply has no claims."
-    return Outcome.SCORED, proposals, ""
+    if not claims:
+        return _Drafted(Outcome.NO_CLAIMS, error="The judge's reply has no claims.")
+    if with_verdicts:
+        return _Drafted(Outcome.SCORED, [_with_verdict(claim, case) for claim in claims])
+    return _Drafted(Outcome.SCORED, [Proposal(claim.text) for claim in claims])
 
 
-def _proposal(claim: _Claim, case: Case) -> Proposal:
-    """A quote that is in no chunk is no evidence, and a contradiction without any is no verdict."""
-    quote = (claim.evidence or "").strip()
-    found = (number for number, chunk in enumerate(case.contexts) if quote and quote in chunk)
-    evidence = next((Evidence(chunk=n, text=quote, origin="suggested") for n in found), None)
-    verdict = next((one for one in Verdict if one == (claim.verdict or "").strip().lower()), None)
-    if verdict == Verdict.CONTRADICTED and evidence is None:
+def _with_verdict(claim: _Claim, case: Case) -> Proposal:
+    evidence = _evidence((claim.evidence or "").strip(), case.contexts)
+    word = (claim.verdict or "").strip().lower()
+    verdict = Verdict(word) if word in list(Verdict) else None
+    if verdict == Verdict.CONTRADICTED and evidence is None:  # this verdict requires evidence
         verdict = None
     return Proposal(claim.text, verdict, evidence)
+
+
+def _evidence(quote: str, chunks: list[str]) -> Evidence | None:
+    """None unless a chunk holds the quote word for word."""
+    for number, chunk in enumerate(chunks):
+        if quote and quote in chunk:
+            return Evidence(chunk=number, text=quote, origin="suggested")
+    return None

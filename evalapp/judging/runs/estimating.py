@@ -1,13 +1,14 @@
-"""What a run would cost, from the tokens that rows have taken so far."""
+"""Estimates what a run would cost, from the tokens that rows have taken so far."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import Avg, Count, Q
+from django.db.models import Avg, Count, Q, QuerySet
 
 from evalapp.judging.models import Score
 from evalapp.judging.outcomes import REUSABLE
 from evalapp.judging.pins.defining import Choice, define
+from evalapp.judging.pins.pricing import total_cost
 from evalapp.judging.runs.selecting import sample_size
 from evalapp.judging.runs.starting import Plan
 from evalapp.judging.scores.latest import CURRENT
@@ -21,7 +22,6 @@ SCOPES = {
     "all": "All rows, afresh",
     "sample": f"A {SAMPLE} sample, afresh",
 }
-_TOKENS = ("input_tokens", "output_tokens", "helper_input_tokens", "helper_output_tokens")
 
 
 class Amount(NamedTuple):
@@ -32,20 +32,23 @@ class Amount(NamedTuple):
     cost: float | None
 
     def times(self, rows: int) -> "Amount":
-        return Amount(*(None if one is None and rows else (one or 0) * rows for one in self))
+        """No rows cost nothing, even if the amount for one row is unknown."""
+        return Amount(*(None if value is None and rows else (value or 0) * rows for value in self))
 
 
 @dataclass(frozen=True)
 class Line:
+    """The estimate for one pin, or for its gold run."""
+
     spec: str
     gold: bool
     per_row: Amount
-    basis: str
+    basis: str  # says which scores `per_row` was measured on
     rows: dict[str, int]  # by scope
 
     @property
     def name(self) -> str:
-        return self.spec + ", gold run" * self.gold
+        return f"{self.spec}, gold run" if self.gold else self.spec
 
 
 @dataclass(frozen=True)
@@ -54,79 +57,99 @@ class Estimate:
     rows: dict[str, int]  # by scope
 
     def total(self, scope: str) -> Amount:
-        parts = zip(*(line.per_row.times(line.rows[scope]) for line in self.lines), strict=True)
-        return Amount(*(None if None in part else sum(part) for part in parts))
+        amounts = [line.per_row.times(line.rows[scope]) for line in self.lines]
+        columns = zip(*amounts, strict=True)
+        return Amount(*(None if None in column else sum(column) for column in columns))
 
     def as_json(self) -> dict[str, Any]:
         pins = [
             {
-                "spec": one.spec,
-                "gold": one.gold,
-                "per_row": one.per_row._asdict(),
-                "basis": one.basis,
+                "spec": line.spec,
+                "gold": line.gold,
+                "per_row": line.per_row._asdict(),
+                "basis": line.basis,
             }
-            for one in self.lines
+            for line in self.lines
         ]
-        totals = {one: {"rows": self.rows[one], **self.total(one)._asdict()} for one in SCOPES}
+        totals = {
+            scope: {"rows": self.rows[scope], **self.total(scope)._asdict()} for scope in SCOPES
+        }
         return {**totals, "pins": pins}
 
 
 def estimate(plan: Plan) -> Estimate:
-    everything = RowState.objects.of(plan.dataset).exclude(stage=Stage.EXCLUDED).count()
+    all_rows = RowState.objects.of(plan.dataset).exclude(stage=Stage.EXCLUDED).count()
+    by_digest = {digest(define(choice)): choice for choice in plan.choices}
     lines = []
-    for pin, choice in {digest(define(one)): one for one in plan.choices}.items():
-        for gold, rows in ((False, set(plan.row_ids)), (True, plan.gold_rows(choice))):
-            if rows:
-                whole = len(rows) if gold else everything
-                counts = {"all": whole, "sample": sample_size(SAMPLE, whole)}
-                counts["run"] = len(rows - _free_rows(plan, choice, pin, gold))
-                lines.append(Line(choice.spec, gold, *_per_row(plan, choice, pin, gold), counts))
-    sizes = {"run": len(plan.row_ids), "all": everything, "sample": sample_size(SAMPLE, everything)}
-    return Estimate(lines, sizes)
+    for pin_digest, choice in by_digest.items():
+        for gold, row_ids in ((False, set(plan.row_ids)), (True, plan.gold_rows(choice))):
+            if not row_ids:
+                continue
+            paid_rows = row_ids - _free_rows(plan, choice, pin_digest, gold)
+            counts = _by_scope(len(paid_rows), len(row_ids) if gold else all_rows)
+            per_row, basis = _per_row(plan, choice, pin_digest, gold)
+            lines.append(Line(choice.spec, gold, per_row, basis, counts))
+    return Estimate(lines, _by_scope(len(plan.row_ids), all_rows))
 
 
-def _free_rows(plan: Plan, choice: Choice, pin: str, gold: bool) -> set[int]:
-    """Those with a score to reuse, and those that lack the reference."""
+def _by_scope(run_rows: int, all_rows: int) -> dict[str, int]:
+    return {"run": run_rows, "all": all_rows, "sample": sample_size(SAMPLE, all_rows)}
+
+
+def _free_rows(plan: Plan, choice: Choice, pin_digest: str, gold: bool) -> set[int]:
+    """The rows with a score to reuse, and those that lack the reference which the metric needs."""
     free: set[int] = set()
     if not plan.fresh:
-        stored = Score.objects.filter(CURRENT, _usable(gold), dataset=plan.dataset, pin__digest=pin)
+        stored = _reusable(gold).filter(CURRENT, dataset=plan.dataset, pin__digest=pin_digest)
         free.update(stored.values_list("row", flat=True))
     if "reference" in choice.metric.fields(choice.options):
         free.update(Row.objects.of(plan.dataset).filter(reference="").values_list("pk", flat=True))
     return free
 
 
-def _per_row(plan: Plan, choice: Choice, pin: str, gold: bool) -> tuple[Amount, str]:
+def _per_row(plan: Plan, choice: Choice, pin_digest: str, gold: bool) -> tuple[Amount, str]:
+    """The mean amount of the most similar stored scores, and a phrase that says which they are."""
     if not choice.paid:
         return Amount(0, 0, 0), "free, as it runs on the worker"
-    same = {name: define(choice)[name] for name in ("family", "metric", "mode")}
-    alike = Q(**{f"pin__definition__{name}": value for name, value in same.items()})
-    here, of_pin = Q(dataset=plan.dataset), Q(pin__digest=pin)
-    measured = Score.objects.filter(_usable(gold), reused=False, input_tokens__gt=0)
-    for which, where in (
-        (of_pin & here, ""),
-        (alike & here, " of another pin of this metric"),
-        (of_pin, " of other datasets"),
+    definition = define(choice)
+    same_metric = Q(
+        pin__definition__family=definition["family"],
+        pin__definition__metric=definition["metric"],
+        pin__definition__mode=definition["mode"],
+    )
+    measured = _reusable(gold).filter(reused=False, input_tokens__gt=0)
+    in_dataset = measured.filter(dataset=plan.dataset)
+    for scores, source in (
+        (in_dataset.filter(pin__digest=pin_digest), ""),
+        (in_dataset.filter(same_metric), " of another pin of this metric"),
+        (measured.filter(pin__digest=pin_digest), " of other datasets"),
     ):
-        means = measured.filter(which).aggregate(
-            n=Count("pk"), **{f"_{n}": Avg(n) for n in _TOKENS}
+        means = scores.aggregate(
+            count=Count("pk"),
+            all_in=Avg("input_tokens"),
+            all_out=Avg("output_tokens"),
+            helper_in=Avg("helper_input_tokens"),
+            helper_out=Avg("helper_output_tokens"),
         )
-        if means["n"]:
-            rows = f"{means['n']:,} row{'s' * (means['n'] > 1)}"
-            return _priced(choice, *(means[f"_{n}"] or 0 for n in _TOKENS)), f"from {rows}{where}"
+        if count := means.pop("count"):
+            tokens = {name: mean or 0 for name, mean in means.items()}
+            rows = "1 row" if count == 1 else f"{count:,} rows"
+            return _priced(choice, **tokens), f"from {rows}{source}"
     return Amount(None, None, None), "nothing measured yet: run a small sample first"
 
 
-def _priced(choice: Choice, all_in: float, all_out: float, own_in: float, own_out: float) -> Amount:
-    """The last two are the part of the embedding or System One model."""
+def _priced(
+    choice: Choice, all_in: float, all_out: float, helper_in: float, helper_out: float
+) -> Amount:
     costs = [
-        judge.cost(own_in, own_out)
-        if judge == choice.helper
-        else judge.cost(all_in - own_in, all_out - own_out)
-        for judge in choice.paid
+        model.cost(helper_in, helper_out)
+        if model == choice.helper
+        else model.cost(all_in - helper_in, all_out - helper_out)
+        for model in choice.paid
     ]
-    return Amount(all_in, all_out, None if None in costs else sum(filter(None, costs), 0.0))
+    return Amount(all_in, all_out, total_cost(costs))
 
 
-def _usable(gold: bool) -> Q:
-    return Q(outcome__in=REUSABLE) & (~Q(gold="") if gold else Q(gold=""))
+def _reusable(gold: bool) -> QuerySet[Score]:
+    scores = Score.objects.filter(outcome__in=REUSABLE)
+    return scores.exclude(gold="") if gold else scores.filter(gold="")

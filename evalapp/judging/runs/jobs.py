@@ -1,9 +1,12 @@
-"""Leases on jobs. A result is stored only by the attempt that still holds its job."""
+"""Hands out jobs to workers by lease, within each run's and each judge's limits.
+
+A result is stored only by the attempt that still holds its job.
+"""
 
 import os
 import socket
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Final
 
@@ -13,13 +16,14 @@ from django.utils import timezone
 
 from evalapp.judging.models import Job, Judge, Pin, Run, Worker
 from evalapp.judging.pins.pricing import price_run
-from evalapp.judging.runs.streaks import streak_ended_by
+from evalapp.judging.runs.streaks import reason_after_streak
 from evalapp.work.leases import LEASE, LeaseLost
 from evalapp.work.outages import OUTAGE
 from labeling import sql
 from labeling.datasets.models import Row
 
 # These run for every job, and as querysets they would take as long as the framework does.
+_NEXT_QUEUED: Final = "run_id = %s AND state = 'queued' ORDER BY id LIMIT 1"
 _WORKING: Final = "SELECT COUNT(*) FROM judging_job WHERE run_id = %s AND state = 'working'"
 _OPEN: Final = (
     "SELECT 1 FROM judging_job WHERE run_id = %s AND state IN ('queued', 'working') LIMIT 1"
@@ -52,31 +56,33 @@ def openings() -> int:
 
 
 def take() -> Job | None:
+    """Leases the next job of the oldest run that has room for one."""
     with _writing():
         # The lock on the run keeps its concurrency and its cap across workers.
         for run in sql.select(Run, "state = 'running' ORDER BY id", lock=True):
-            if not _room(run):
+            queued = sql.select(Job, _NEXT_QUEUED, run.pk) if _room(run) else []
+            if not queued:
                 continue
-            for job in sql.select(
-                Job, "run_id = %s AND state = 'queued' ORDER BY id LIMIT 1", run.pk
-            ):
-                job.run, (run.judge,) = run, sql.select(Judge, "id = %s", run.judge_id)
-                if not (_is_full(run.judge) or _is_full(job.helper) or _is_spent(run)) and _lease(
-                    job
-                ):
-                    return job
+            (job,) = queued
+            job.run = run
+            (run.judge,) = sql.select(Judge, "id = %s", run.judge_id)
+            if _is_full(run.judge) or _is_full(job.helper) or _pause_if_spent(run):
+                continue
+            if _lease(job):
+                return job
     return None
 
 
 def _lease(job: Job) -> bool:
-    job.attempt, job.outcome, job.waits_for = job.attempt + 1, "", ""
+    job.attempt += 1
+    job.outcome = job.waits_for = ""
     (job.row,) = sql.select(Row, "id = %s", job.row_id)
     job.pin = next(iter(sql.select(Pin, "id = %s", job.pin_id)), None)
     until = connection.ops.adapt_datetimefield_value(timezone.now() + LEASE)
     return bool(sql.run(_LEASE, job.attempt, until, worker_name(os.getpid()), job.pk))
 
 
-def _is_spent(run: Run) -> bool:
+def _pause_if_spent(run: Run) -> bool:
     if run.max_cost is None or run.spent < run.max_cost:
         return False
     reason = f"The run has spent {run.spent:.4g}, and its cap is {run.max_cost:g}."
@@ -85,6 +91,7 @@ def _is_spent(run: Run) -> bool:
 
 
 def _room(run: Run) -> int:
+    """How many more of the run's jobs may be in flight."""
     ((working,),) = sql.run(_WORKING, run.pk)
     allowed = 1 if run.needs_check else run.concurrency
     if run.max_cost is not None and run.spent and run.paid_jobs:
@@ -92,7 +99,7 @@ def _room(run: Run) -> int:
         affordable = (run.max_cost - run.spent) * run.paid_jobs / run.spent
         allowed = int(min(allowed, max(1, affordable)))
     elif run.max_cost is not None and not run.paid_jobs:
-        allowed = 1
+        allowed = 1  # until we know what a job costs
     return max(0, allowed - int(working))
 
 
@@ -106,7 +113,7 @@ def _is_full(judge: Judge | None) -> bool:
 
 
 def halt(run: Run, state: Run.State, reason: str) -> None:
-    """Jobs in flight still finish, since they are paid for."""
+    """Pauses or stops a running run. Jobs in flight still finish, since they are paid for."""
     Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=state, reason=reason)
 
 
@@ -116,8 +123,8 @@ def cancel(run: Run, reason: str) -> None:
     under_way.update(state=Run.State.STOPPED, reason=reason)
 
 
-def renew(jobs: Iterable[Job]) -> None:
-    if jobs := list(jobs):
+def renew(jobs: list[Job]) -> None:
+    if jobs:
         with _writing():
             for job in jobs:
                 _held(job).update(lease_until=timezone.now() + LEASE, waits_for=job.waits_for)
@@ -139,8 +146,8 @@ def requeue_expired() -> None:
 
 
 def forget_worker(worker: str, *, died: bool) -> None:
-    """For a worker that is known to be gone, so that nobody waits for its leases to end."""
-    with suppress(*OUTAGE):  # then they end by themselves
+    """Requeues the jobs of a worker that is gone, so that nobody waits for its leases to end."""
+    with suppress(*OUTAGE):  # the leases then end by themselves
         Worker.objects.filter(name=worker).delete()
         Job.objects.filter(lease_until__isnull=False, worker=worker).update(
             state=Job.State.QUEUED, lease_until=None, lapses=F("lapses") + int(died)
@@ -158,10 +165,11 @@ def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterat
         sql.run(_SPEND, cost or 0, int(cost is not None), job.run_id)
         job.waits_for = ""
         yield
-        pause = pause or streak_ended_by(job)
+        pause = pause or reason_after_streak(job)
         state = Job.State.QUEUED if pause else Job.State.DONE
         result = (str(job.outcome), job.reused, job.score_id, job.transcript_id, job.waits_for)
-        if not (ended := sql.run(_END, state.value, *result, job.pk, job.attempt)):
+        ended = sql.run(_END, state.value, *result, job.pk, job.attempt)
+        if not ended:
             raise LeaseLost
         ((pin_id,),) = ended
         if pin_id != job.pin_id:  # the run was adapted while this row was in flight
@@ -170,8 +178,8 @@ def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterat
             halt(job.run, Run.State.PAUSED, pause)
             return
         if job.run.gold and not job.gold:
-            its_gold = job.run.jobs.filter(row=job.row_id, pin=pin_id, gold=True)
-            its_gold.filter(state=Job.State.BLOCKED).update(state=Job.State.QUEUED)
+            gold_job = job.run.jobs.filter(row=job.row_id, pin=pin_id, gold=True)
+            gold_job.filter(state=Job.State.BLOCKED).update(state=Job.State.QUEUED)
         finish_if_done(job.run_id)
 
 
@@ -184,14 +192,15 @@ def finish_if_done(run_id: int) -> None:
 
 
 def lock_run(run: Run) -> None:
-    """Before its jobs are changed, or its last job could finish it without seeing that."""
+    """Call it before changing a run's jobs, or its last job could finish it and miss them."""
     sql.select(Run, "id = %s", run.pk, lock=True)
 
 
 @contextmanager
 def _writing() -> Iterator[None]:
-    """Threads that wait here go on at once. On SQLite's own lock they would sleep and poll."""
-    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+    """A transaction. On SQLite, threads queue on our lock, as they would have to poll SQLite's."""
+    lock = _sqlite_writer if connection.vendor == "sqlite" else nullcontext()
+    with lock, transaction.atomic():
         yield
 
 

@@ -1,4 +1,7 @@
-"""Storing a run with its jobs, once however often it is asked for."""
+"""Stores a new run with its jobs, and wakes the workers.
+
+If the same request has just started a run, which we call its twin, that run is returned instead.
+"""
 
 import time
 from collections.abc import Iterable
@@ -22,14 +25,15 @@ _POLL = 0.05
 def launch(
     run: Run, pins: Iterable[Pin | int], jobs: Iterable[Job], *, is_retry: bool = False
 ) -> Run:
-    """The unsaved run, started, or the run that the same request has started already."""
+    """Saves and starts the run, or returns its twin once that has all its jobs."""
     while twin := _save_unless_twin(run, is_retry):
         if twin.state != Run.State.PREPARING:
             return twin
         time.sleep(_POLL)
     run.pins.set(pins)
-    waiting, count = iter(jobs), 0
-    while batch := list(islice(waiting, _BATCH)):  # short, to keep no annotator waiting
+    waiting = iter(jobs)
+    count = 0
+    while batch := list(islice(waiting, _BATCH)):  # a long write would hold up annotators
         for job in batch:
             job.run = run
         count += len(Job.objects.bulk_create(batch))

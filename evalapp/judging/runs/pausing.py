@@ -1,4 +1,4 @@
-"""When a provider's answer to one request means that no other row should be tried."""
+"""Decides whether a provider's answer to one request means that the whole run should pause."""
 
 from evalapp.judging.endpoints import replies
 from evalapp.judging.endpoints.replies import Exchange
@@ -13,7 +13,8 @@ from labeling.text.storable import make_storable
 @patient
 def reason_to_pause(job: Job, outcome: Outcome, trace: Trace) -> str:
     """Empty if the run can go on after this job."""
-    # After a resume and a good check the same refusal is this row's own, as from a firewall.
+    # If the check passed after a resume and this row is refused again, the refusal is about the
+    # row, as from a firewall, and not about the key.
     if job.score and job.score.outcome == outcome == Outcome.AUTH and job.helper is None:
         return ""
     for call in trace.calls:
@@ -25,14 +26,15 @@ def reason_to_pause(job: Job, outcome: Outcome, trace: Trace) -> str:
 
 def blockage(judge: Judge, last: Exchange) -> str | None:
     """Why no other row should be tried after this exchange."""
-    if (fault := replies.provider_fault(last)) is None:
+    fault = replies.provider_fault(last)
+    if fault is None:
         return None
     said = replies.provider_message(last)
     if fault in BLOCKING:
         return f"{judge}: {fault}. {MEANING[fault]} It said: {said}"
     if last.get("retry_after", 0) > LONGEST_WAIT:
         return f"{judge} asks for a wait of {last['retry_after']:,.0f} s. It said: {said}"
-    # An embedding or System One model has no check, so it shows here that it is not there.
+    # An embedding or System One model is not checked before a run, so a wrong address shows here.
     is_absent = fault == Outcome.PROVIDER_ERROR and last.get("status") in (None, 404, 405)
     if is_absent and judge.kind in (Judge.Kind.EMBEDDINGS, Judge.Kind.SYSTEM_ONE):
         return f"{judge} ({judge.model} at {judge.base_url}) does not answer. {said}"

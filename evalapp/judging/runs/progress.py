@@ -1,4 +1,4 @@
-"""How far a run has come, and what it waits for."""
+"""Reports how far a run has come, and what it waits for."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -26,15 +26,15 @@ class Progress:
 
     @property
     def outcomes(self) -> Counter[str]:
-        return sum((one for (_, gold), one in self.by_pin.items() if not gold), Counter())
+        return sum((counts for (_, gold), counts in self.by_pin.items() if not gold), Counter())
 
     @property
     def gold_outcomes(self) -> Counter[str]:
-        return sum((one for (_, gold), one in self.by_pin.items() if gold), Counter())
+        return sum((counts for (_, gold), counts in self.by_pin.items() if gold), Counter())
 
     @property
     def ranked(self) -> list[tuple[str, int]]:
-        """For templates, where a Counter answers 0 to the name of any method."""
+        """The outcomes, commonest first. A template cannot call a Counter's methods itself."""
         return self.outcomes.most_common()
 
 
@@ -44,8 +44,10 @@ def progress(run: Run) -> Progress:
     groups = run.jobs.values_list("pin", "gold", "state", "outcome", "reused").annotate(Count("pk"))
     for pin_id, gold, state, outcome, was_reused, count in groups:
         total += count
-        done += count * (state == Job.State.DONE)
-        reused += count * was_reused
+        if state == Job.State.DONE:
+            done += count
+        if was_reused:
+            reused += count
         if outcome:
             by_pin[pin_id, gold][outcome] += count
     return Progress(total, done, reused, by_pin)
@@ -70,34 +72,35 @@ def summary(run: Run) -> dict[str, Any]:
 
 
 def waits(run: Run) -> list[str]:
-    """In sentences. A running run always waits for something."""
+    """Sentences on what the run waits for. A running run always has at least one."""
     lacking = run.jobs.filter(waits_for=A_REFERENCE, gold=False).values("row").distinct().count()
-    found = [f"{_rows(lacking)} for a reference, and will be scored once there is one."] * bool(
-        lacking
-    )
+    sentences = []
+    if lacking:
+        rows_wait = _rows_wait(lacking)
+        sentences.append(f"{rows_wait} for a reference, and will be scored once there is one.")
     if run.state != Run.State.RUNNING:
-        return found
+        return sentences
     if not a_worker_is_alive():
-        return ["No worker is alive. Start `evalapp serve` or `evalapp worker`.", *found]
+        return ["No worker is alive. Start `evalapp serve` or `evalapp worker`.", *sentences]
     alive = set(living_workers().values_list("name", flat=True))
     held = run.jobs.filter(state=Job.State.WORKING).values_list("worker", "waits_for")
     working = Counter(what if worker in alive else _ORPHANED for worker, what in held)
     for what, count in working.most_common():
-        found.append(f"{_rows(count)} for {what or 'a score'}.")
+        sentences.append(f"{_rows_wait(count)} for {what or 'a score'}.")
     if run.needs_check and working:
-        found.append(f"The others wait until {run.judge} has passed its check.")
+        sentences.append(f"The others wait until {run.judge} has passed its check.")
     elif (limit := run.judge.max_concurrency) and limit < run.concurrency:
-        found.append(f"{run.judge} takes {limit} at a time, for all runs together.")
+        sentences.append(f"{run.judge} takes {limit} at a time, for all runs together.")
     if not working:
         ahead = Run.objects.filter(state=Run.State.RUNNING, pk__lt=run.pk).exists()
-        found.append(
+        sentences.append(
             "It waits for earlier runs." if ahead else "It waits for a worker to start it."
         )
-    return found
+    return sentences
 
 
 def warnings(run: Run) -> list[str]:
-    """From its check, and about its pins over all that they have scored in this dataset."""
+    """The warnings of its check, and those about all that its pins scored in this dataset."""
     pins = list(run.pins.order_by("pk"))
     used = usage(Score.objects.filter(dataset_id=run.dataset_id, pin__in=pins))
     return [*run.warnings, *(warning for pin in pins for warning in used[pin.pk].warnings(pin))]
@@ -106,7 +109,7 @@ def warnings(run: Run) -> list[str]:
 def spent(run: Run, used: Mapping[int, Usage] | None = None) -> float | None:
     """None if any of its scores has tokens without a price, or no count of them."""
     used = usage(run.scores.all()) if used is None else used
-    return None if any(one.cost is None for one in used.values()) else run.spent
+    return None if any(of_pin.cost is None for of_pin in used.values()) else run.spent
 
 
 def causes(run: Run) -> dict[str, str]:
@@ -125,5 +128,5 @@ def living_workers() -> QuerySet[Worker]:
     return Worker.objects.filter(seen__gt=timezone.now() - SILENCE)
 
 
-def _rows(count: int) -> str:
+def _rows_wait(count: int) -> str:
     return "1 row waits" if count == 1 else f"{count:,} rows wait"

@@ -25,15 +25,15 @@ class Replay(NamedTuple):
 
     @property
     def is_same(self) -> bool:
-        was, now = (
-            (one.returned, one.outcome, one.value and round(one.value, 9))
-            for one in (self.score, self.measured)
-        )
-        return was == now
+        return _comparable(self.score) == _comparable(self.measured)
+
+
+def _comparable(result: Score | Measurement) -> tuple[str, str, float | None]:
+    return result.returned, result.outcome, result.value and round(result.value, 9)
 
 
 def replay_all(dataset: Dataset, row_ids: list[int]) -> Iterator[Replay]:
-    """The latest ordinary and gold score of each pin on each row."""
+    """Replays the latest ordinary and gold score of each pin on each row."""
     environment.seal()
     for batch in in_batches(row_ids):
         scores = Score.objects.filter(dataset=dataset, row__in=batch)
@@ -44,8 +44,9 @@ def replay_all(dataset: Dataset, row_ids: list[int]) -> Iterator[Replay]:
 
 
 def replay(score: Score) -> Measurement:
-    """A local model has no replies to store in its place, so it is run again."""
-    pin, transcript = score.pin, score.transcript
+    """Only endpoints are replaced by their stored replies. A local model is run again."""
+    pin = score.pin
+    transcript = score.transcript
     assert pin.metric and transcript
     stored = playback(transcript.exchanges)
 
@@ -55,10 +56,13 @@ def replay(score: Score) -> Measurement:
         unwraps = bool(model.get("unwrap_fences"))
         return Endpoint(_NOWHERE, str(model.get("model")), unwraps_fences=unwraps, stored=stored)
 
-    helper = next((pin.definition[one] for one in Helper if one in pin.definition), None)
+    helper = next((pin.definition[kind] for kind in Helper if kind in pin.definition), None)
     trace = Trace(case_of(score.row), endpoint(pin.definition["judge"]), endpoint(helper))
     trace.prompts = pin.prompts
     if score.gold:
-        given = ("claims", "reference_claims", "truths")
-        trace.gold = Findings(**{name: transcript.findings.get(name) for name in given})
+        trace.gold = Findings(
+            claims=transcript.findings.get("claims"),
+            reference_claims=transcript.findings.get("reference_claims"),
+            truths=transcript.findings.get("truths"),
+        )
     return measure(pin.metric, pin.options, trace)

@@ -1,11 +1,16 @@
-"""From a job to its score: reused if the same pin has seen the same text, else measured."""
+"""Does one job: reuses a score of the same pin and text, or else measures the row and stores it."""
 
 from dataclasses import replace
 
 from evalapp.judging.endpoints import accounting
 from evalapp.judging.endpoints.replies import is_answered
 from evalapp.judging.measurement.findings import Findings
-from evalapp.judging.measurement.measuring import Measurement, failed_on_fence, lacking, measure
+from evalapp.judging.measurement.measuring import (
+    Measurement,
+    failed_on_fence,
+    measure,
+    missing_fields,
+)
 from evalapp.judging.measurement.recording import Case, Trace
 from evalapp.judging.metrics.declaration import asks_the_judge
 from evalapp.judging.models import A_REFERENCE, Job, Pin, Run, Score, Transcript
@@ -30,16 +35,18 @@ _NO_ORACLE = Measurement(
 
 
 def score(job: Job, pin: Pin) -> None:
-    run, trace = job.run, Trace(case_of(job.row), prompts=pin.prompts)
+    run = job.run
+    trace = Trace(case_of(job.row), prompts=pin.prompts)
     if job.gold:
-        if not (claims := gold_claims(load_one(run.dataset, job.row_id), pin)):
+        claims = gold_claims(load_one(run.dataset, job.row_id), pin)
+        if claims is None:
             return store(job, _NO_ORACLE, trace)
         trace.gold = replace(claims, truths=reusing.truths(job.row, pin))
     gold = claims_digest(trace.gold) if trace.gold else ""
     if not run.fresh and (stored := reusing.reusable(job.row, pin, gold)):
         return _reuse(job, stored)
-    if pin.metric and (lack := lacking(pin.metric, pin.options, trace.case)):
-        return store(job, lack, trace)
+    if pin.metric and (unmeasured := missing_fields(pin.metric, pin.options, trace.case)):
+        return store(job, unmeasured, trace)
     if run.needs_check:
         checking.check(job)
     if defining.adapted(pin, run.judge) != pin.definition:
@@ -57,11 +64,12 @@ def score(job: Job, pin: Pin) -> None:
 def _reuse(job: Job, stored: Score) -> None:
     with jobs.finishing(job):
         job.score = reusing.as_latest(stored, job.row, job.run)
-        job.outcome, job.reused = stored.outcome, True
+        job.outcome = stored.outcome
+        job.reused = True
 
 
 def store(job: Job, measured: Measurement, trace: Trace) -> None:
-    """It is paid for, so it waits for a database that is away."""
+    """Ends the job with this result. The result is paid for, so this waits out an outage."""
     judge = job.run.judge
     has_thought = any(exchange.get("thinking_stripped") for exchange in trace.exchanges)
     if has_thought and not judge.strip_thinking:
@@ -76,7 +84,9 @@ def store(job: Job, measured: Measurement, trace: Trace) -> None:
 
 @patient
 def _finish(job: Job, measured: Measurement, trace: Trace, cost: float | None, pause: str) -> None:
-    exchanges, row, pin = trace.exchanges, job.row, job.pin
+    exchanges = trace.exchanges
+    row = job.row
+    pin = job.pin
     with jobs.finishing(job, cost, pause=pause):
         job.outcome = measured.outcome
         job.transcript = keep_transcript(trace, measured.error, measured.traceback)

@@ -1,4 +1,4 @@
-"""Which rows a run takes."""
+"""Chooses the rows of a run, by filters and by a sample that can be drawn again."""
 
 import math
 import re
@@ -25,18 +25,19 @@ def select_rows(
     sample: str = "",
     seed: int = 0,
 ) -> list[int]:
-    """In the order of import, and never an excluded one."""
+    """The ids of the rows in the order of import. Excluded rows are never chosen."""
     filters = filters or {}
     states = filtered(dataset, filters).exclude(stage=Stage.EXCLUDED)
     if labelled:
         states = states.exclude(oracles={})
     if not states.exists():
-        which = " that have an oracle" * labelled + " that fit the filter" * any(filters.values())
-        raise InputError(f"There are no rows{which} to run on.")
+        with_oracle = " that have an oracle" if labelled else ""
+        fitting = " that fit the filter" if any(filters.values()) else ""
+        raise InputError(f"There are no rows{with_oracle}{fitting} to run on.")
     if not sample.strip():
         return list(states.values_list("pk", flat=True))
-    # By the row's text, so that a larger sample holds the smaller one, on any installation.
-    drawn = sorted(states.values_list("pk", "row__digest"), key=lambda one: digest(seed, one[1]))
+    # The order comes from each row's text, so a larger sample holds the smaller one, anywhere.
+    drawn = sorted(states.values_list("pk", "row__digest"), key=lambda row: digest(seed, row[1]))
     with blaming("sample"):
         return sorted(pk for pk, _ in drawn[: sample_size(sample, len(drawn))])
 
@@ -55,10 +56,11 @@ def filtered(dataset: Dataset, filters: Mapping[str, str]) -> QuerySet[RowState]
 
 def sample_size(sample: str, rows: int) -> int:
     """From a count, or a share such as `10%`, which is rounded up."""
-    if found := re.fullmatch(r"(\d{1,9})|(\d{1,3}(?:[.,]\d{1,9})?) ?%", sample.strip()):
-        share = Fraction(found[2].replace(",", ".")) / 100 if found[2] else None
-        if share is None and int(found[1]):
-            return min(rows, int(found[1]))
-        if share and share <= 1:
+    text = sample.strip()
+    if re.fullmatch(r"\d{1,9}", text) and int(text) > 0:
+        return min(rows, int(text))
+    if percent := re.fullmatch(r"(\d{1,3}(?:[.,]\d{1,9})?) ?%", text):
+        share = Fraction(percent[1].replace(",", ".")) / 100
+        if 0 < share <= 1:
             return math.ceil(rows * share)
     raise InputError(f"A sample is a number of rows or a share such as 10%, not {sample!r}.")

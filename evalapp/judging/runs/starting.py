@@ -1,7 +1,7 @@
 """Starting runs, and starting them again."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,11 +74,12 @@ def start_run(
     by: User | None = None,
 ) -> Run:
     """The same plan, started twice at once, gives one run."""
-    _check_concurrency(concurrency)
+    check_concurrency(concurrency)
     cap = checked_cap(max_cost, [judge for choice in planned.choices for judge in choice.paid])
     chosen = {choice.pin(): choice for choice in planned.choices}
     gold_rows = {pin: planned.gold_rows(choice) for pin, choice in chosen.items()}
-    run = _new_run(
+    without_gold = [choice for pin, choice in chosen.items() if not gold_rows[pin]]
+    run = new_run(
         planned.dataset,
         planned.judge,
         concurrency=concurrency,
@@ -86,35 +87,35 @@ def start_run(
         gold=planned.gold,
         max_cost=cap,
         started_by=by,
-        warnings=_no_gold(
-            one for pin, one in chosen.items() if planned.gold and not gold_rows[pin]
-        ),
+        warnings=_no_gold_warnings(without_gold) if planned.gold else [],
     )
     pins = sorted(pin.digest for pin in chosen)
     rows = list(planned.row_ids)
     run.request = digest(planned.judge.pk, pins, rows, run.gold, run.fresh, concurrency, cap)
-    jobs = (
-        Job(row_id=pk, pin=pin, helper=choice.helper, gold=gold, state=state)
-        for pk in planned.row_ids
-        for pin, choice in chosen.items()
-        for gold, state in ((False, Job.State.QUEUED), (True, Job.State.BLOCKED))
-        if not gold or pk in gold_rows[pin]
-    )
-    return launch(run, chosen, jobs)
+
+    def jobs() -> Iterator[Job]:
+        for row_id in rows:
+            for pin, choice in chosen.items():
+                yield Job(row_id=row_id, pin=pin, helper=choice.helper)
+                if row_id in gold_rows[pin]:
+                    state = Job.State.BLOCKED
+                    yield Job(row_id=row_id, pin=pin, helper=choice.helper, gold=True, state=state)
+
+    return launch(run, chosen, jobs())
 
 
 def open_run(dataset: Dataset, judge: Judge, max_cost: float | None) -> Run:
-    """With no rows yet: `extend` brings them as they come."""
-    empty = {"state": Run.State.FINISHED, "finished": timezone.now()}
-    run = _new_run(dataset, judge, concurrency=CONCURRENCY, max_cost=max_cost, **empty)
+    """A run with no rows yet. `extend` adds them as they come."""
+    run = new_run(dataset, judge, concurrency=CONCURRENCY, max_cost=max_cost)
+    run.state = Run.State.FINISHED
+    run.finished = timezone.now()
     run.save()
     return run
 
 
 @transaction.atomic
 def extend(run: Run, row_ids: Collection[int], choices: Sequence[Choice]) -> None:
-    """A run that has finished goes on. One that was halted keeps the rows until it is resumed."""
-    same = Run.objects.filter(pk=run.pk)
+    """Adds rows to a run. A finished run goes on, and a halted one keeps them until it resumes."""
     lock_run(run)
     chosen = {choice.pin(): choice for choice in choices}
     run.pins.add(*chosen)
@@ -125,7 +126,8 @@ def extend(run: Run, row_ids: Collection[int], choices: Sequence[Choice]) -> Non
     ]
     Job.objects.bulk_create(jobs, ignore_conflicts=True)
     if run.jobs.filter(state=Job.State.QUEUED).exists():
-        same.filter(state=Run.State.FINISHED).update(state=Run.State.RUNNING, finished=None)
+        finished = Run.objects.filter(pk=run.pk, state=Run.State.FINISHED)
+        finished.update(state=Run.State.RUNNING, finished=None)
         transaction.on_commit(lambda: wake(min(run.concurrency, len(jobs))))
 
 
@@ -134,9 +136,9 @@ def in_flight(run: Run) -> bool:
 
 
 def failed_jobs(run: Run) -> QuerySet[Job]:
-    """Those that another try could mend, and that no later run has mended or is about to."""
-    same = {name: OuterRef(name) for name in ("row", "pin", "gold")}
-    mended = Job.objects.filter(Q(outcome=Outcome.SCORED) | _COMING, **same, run__gt=run.pk)
+    """The jobs that another try could mend, and that no later run has mended or is about to."""
+    same = Job.objects.filter(row=OuterRef("row"), pin=OuterRef("pin"), gold=OuterRef("gold"))
+    mended = same.filter(Q(outcome=Outcome.SCORED) | _COMING, run__gt=run.pk)
     done = run.jobs.filter(~Exists(mended), state=Job.State.DONE, pin__isnull=False)
     return done.exclude(outcome__in=(Outcome.SCORED, Outcome.MISSING_FIELD))
 
@@ -152,7 +154,7 @@ def retry_failed(
     request = digest("retry", run.pk)
     if failed := list(failed_jobs(run).order_by("pk")):
         _set_limits(run, max_cost, concurrency)
-        return _again(run, failed, request, by)
+        return _launch_again(run, failed, request, by)
     if twin := twin_of(run.dataset_id, request, is_retry=True):
         return twin
     raise InputError(f"Run {run.pk} has no failed row to retry.")
@@ -163,23 +165,36 @@ def ask_again(score: Score, by: User) -> Run:
     same = Job.objects.filter(row=score.row, pin=score.pin, gold=is_gold)
     if coming := same.filter(_COMING, run__fresh=True).order_by("pk").last():
         return coming.run
-    if (job := same.order_by("pk").last()) is None:
+    job = same.order_by("pk").last()
+    if job is None:
         raise InputError("This score was imported, so there is no judge here to ask again.")
-    return _again(job.run, [job], digest("ask again", job.row_id, job.pin_id, is_gold), by)
+    return _launch_again(job.run, [job], digest("ask again", job.row_id, job.pin_id, is_gold), by)
 
 
-def _again(earlier: Run, jobs: list[Job], request: str, by: User | None) -> Run:
+def _launch_again(earlier: Run, jobs: list[Job], request: str, by: User | None) -> Run:
     _check_judges(earlier, {(job.pin_id, job.helper_id) for job in jobs})
-    kept = {name: getattr(earlier, name) for name in ("concurrency", "gold", "max_cost")}
-    run = _new_run(
-        earlier.dataset, earlier.judge, fresh=True, started_by=by, request=request, **kept
+    run = new_run(
+        earlier.dataset,
+        earlier.judge,
+        concurrency=earlier.concurrency,
+        gold=earlier.gold,
+        max_cost=earlier.max_cost,
+        fresh=True,
+        started_by=by,
+        request=request,
     )
     ordinary = {(job.row_id, job.pin_id) for job in jobs if not job.gold}
 
     def copy(job: Job) -> Job:
         waits = job.gold and (job.row_id, job.pin_id) in ordinary
-        same = {name: getattr(job, name) for name in ("row_id", "pin_id", "helper_id", "gold")}
-        return Job(**same, state=Job.State.BLOCKED if waits else Job.State.QUEUED)
+        state = Job.State.BLOCKED if waits else Job.State.QUEUED
+        return Job(
+            row_id=job.row_id,
+            pin_id=job.pin_id,
+            helper_id=job.helper_id,
+            gold=job.gold,
+            state=state,
+        )
 
     pin_ids = {job.pin_id for job in jobs if job.pin_id}
     return launch(run, pin_ids, map(copy, jobs), is_retry=True)
@@ -190,14 +205,13 @@ def resume(run: Run, max_cost: float | None = None, concurrency: int | None = No
     run.dataset.require_open()
     if run.state == Run.State.PREPARING:
         raise InputError(f"Run {run.pk} has not started. Start a new one.")
-    _check_judges(
-        run, run.jobs.exclude(state=Job.State.DONE).values_list("pin", "helper").distinct()
-    )
+    unfinished = run.jobs.exclude(state=Job.State.DONE)
+    _check_judges(run, unfinished.values_list("pin", "helper").distinct())
     _set_limits(run, max_cost, concurrency)
     run.save(update_fields=["max_cost", "concurrency"])
     halted = Run.objects.filter(pk=run.pk, state__in=(Run.State.PAUSED, Run.State.STOPPED))
     with transaction.atomic():
-        if halted.update(state=Run.State.RUNNING, reason="", needs_check=_needs_check(run)):
+        if halted.update(state=Run.State.RUNNING, reason="", needs_check=needs_check(run)):
             _requeue_provider_errors(run)
             run.jobs.filter(state=Job.State.QUEUED).exclude(outcome="").update(outcome="")
             finish_if_done(run.pk)
@@ -206,10 +220,11 @@ def resume(run: Run, max_cost: float | None = None, concurrency: int | None = No
 
 
 def _requeue_provider_errors(run: Run) -> None:
-    """Those that paused the run are among them."""
+    """Requeues the jobs that failed at the provider, unless a later run has taken them on."""
     failed = run.jobs.filter(outcome=Outcome.PROVIDER_ERROR)
-    left_to_it = Q(state=Job.State.QUEUED) | Q(pin=None) | Q(pk__in=failed_jobs(run).values("pk"))
-    failed.filter(left_to_it).update(state=Job.State.QUEUED, outcome="", resumed=True)
+    still_ours = Q(state=Job.State.QUEUED) | Q(pin=None) | Q(pk__in=failed_jobs(run).values("pk"))
+    failed.filter(still_ours).update(state=Job.State.QUEUED, outcome="", resumed=True)
+    # A gold job waits for its ordinary job again, if both are to be repeated.
     ordinary = run.jobs.filter(row=OuterRef("row"), pin=OuterRef("pin"), gold=False)
     gold = run.jobs.filter(gold=True, resumed=True, state=Job.State.QUEUED)
     gold.filter(Exists(ordinary.filter(state=Job.State.QUEUED))).update(state=Job.State.BLOCKED)
@@ -224,32 +239,33 @@ def pick_up_references() -> None:
         later = Job.objects.filter(row=OuterRef("row"), pin=OuterRef("pin"), run__gt=run.pk)
         with transaction.atomic():
             lock_run(run)
-            own = ready.filter(run=run)
-            own.filter(Exists(later)).update(waits_for="")  # or the row would be paid for twice
-            if own.update(state=Job.State.QUEUED, outcome="", waits_for=""):
+            of_run = ready.filter(run=run)
+            # A row that a later run has taken on is not requeued, or it would be paid for twice.
+            of_run.filter(Exists(later)).update(waits_for="")
+            if of_run.update(state=Job.State.QUEUED, outcome="", waits_for=""):
                 Run.objects.filter(pk=run.pk, state=Run.State.FINISHED).update(
-                    state=Run.State.RUNNING, finished=None, needs_check=_needs_check(run)
+                    state=Run.State.RUNNING, finished=None, needs_check=needs_check(run)
                 )
 
 
-def _new_run(dataset: Dataset, judge: Judge, **fields: Any) -> Run:
-    """It is not saved yet."""
+def new_run(dataset: Dataset, judge: Judge, **fields: Any) -> Run:
+    """An unsaved run."""
     dataset.require_open()
     require_in_use(judge)
     run = Run(dataset=dataset, judge=judge, **fields)
-    run.needs_check = _needs_check(run)
+    run.needs_check = needs_check(run)
     return run
 
 
 def _set_limits(run: Run, max_cost: float | None, concurrency: int | None) -> None:
     if max_cost is not None:
-        run.max_cost = checked_cap(max_cost, _paid(run))
+        run.max_cost = checked_cap(max_cost, _paid_models(run))
     if concurrency is not None:
-        _check_concurrency(concurrency)
+        check_concurrency(concurrency)
         run.concurrency = concurrency
 
 
-def _check_concurrency(concurrency: int) -> None:
+def check_concurrency(concurrency: int) -> None:
     if not 1 <= concurrency <= MAX_CONCURRENCY:
         raise InputError(f"Concurrency is from 1 to {MAX_CONCURRENCY}.")
 
@@ -265,31 +281,34 @@ def _check_judges(run: Run, pins_and_helpers: Iterable[tuple[int | None, int | N
             raise InputError(change)
 
 
-def _needs_check(run: Run) -> bool:
+def needs_check(run: Run) -> bool:
     return run.judge.kind == Judge.Kind.ENDPOINT and run.prompt_id is None
 
 
-def _paid(run: Run) -> list[Judge]:
+def _paid_models(run: Run) -> list[Judge]:
     helpers = list(Judge.objects.filter(pk__in=run.jobs.values("helper")))
     return [run.judge, *helpers] if run.judge.kind == Judge.Kind.ENDPOINT else helpers
 
 
 def checked_cap(max_cost: float | None, paid: Sequence[Judge]) -> float | None:
+    """The cap to store, which is None if it is infinite or no model is paid."""
     if max_cost is None or max_cost == math.inf:
         return None
     if not max_cost > 0:
         raise InputError("A spending cap is a number above 0.")
     for judge in paid:
         if judge.price_in is None:
-            lack = f"A spending cap takes prices, and the judge {judge} has none."
-            raise InputError(lack).at("max_cost")
+            message = f"A spending cap takes prices, and the judge {judge} has none."
+            raise InputError(message).at("max_cost")
     return max_cost if paid else None
 
 
-def _no_gold(choices: Iterable[Choice]) -> list[str]:
+def _no_gold_warnings(choices: Iterable[Choice]) -> list[str]:
     by_cause: dict[str, list[str]] = {}
     for choice in choices:
         has_step = choice.metric.split(choice.options) == Split.CLAIMS
         cause = "these rows lack the oracle" if has_step else "no verdict step takes other claims"
         by_cause.setdefault(cause, []).append(choice.spec)
-    return [f"No gold run, as {cause}, for: {'; '.join(of)}" for cause, of in by_cause.items()]
+    return [
+        f"No gold run, as {cause}, for: {'; '.join(specs)}" for cause, specs in by_cause.items()
+    ]

@@ -1,4 +1,4 @@
-"""Noticing that row after row fails with the same error, as when a model has been withdrawn."""
+"""Notices that row after row fails with the same error, as when a model has been withdrawn."""
 
 import re
 
@@ -10,11 +10,12 @@ STREAK = 10
 _REQUEST_ID = re.compile(r"(?=[\w-]*\d)[\w-]{8,}")
 
 
-def streak_ended_by(job: Job) -> str:
-    """The reason to pause, or nothing. Its run must be locked, so that no row goes uncounted."""
+def reason_after_streak(job: Job) -> str:
+    """The reason to pause if this job completes a streak. The caller must have locked the run."""
     if job.outcome != Outcome.PROVIDER_ERROR or job.transcript is None:
         return ""
-    run, error = job.run, job.transcript.error
+    run = job.run
+    error = job.transcript.error
     asked = run.jobs.filter(pin=job.pin_id, gold=job.gold, state=Job.State.DONE, reused=False)
     asked = asked.exclude(outcome=Outcome.MISSING_FIELD)
     # If the judge passes its check and a row fails again after a resume, the error is that
@@ -23,15 +24,15 @@ def streak_ended_by(job: Job) -> str:
         if job.resumed:
             return ""
         asked = asked.filter(resumed=False)
-    before = asked.order_by("-pk").values_list("outcome", "transcript__error")[: STREAK - 1]
+    previous = asked.order_by("-pk").values_list("outcome", "transcript__error")[: STREAK - 1]
     alike = sum(
-        outcome == Outcome.PROVIDER_ERROR and _gist(earlier or "") == _gist(error)
-        for outcome, earlier in before
+        outcome == Outcome.PROVIDER_ERROR and _without_ids(earlier or "") == _without_ids(error)
+        for outcome, earlier in previous
     )
     if alike < STREAK - 1:
         return ""
     return f"{STREAK} rows on end failed with the same error. The provider said: {error}"
 
 
-def _gist(error: str) -> str:
+def _without_ids(error: str) -> str:
     return _REQUEST_ID.sub("", error)

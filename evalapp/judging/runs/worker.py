@@ -49,7 +49,7 @@ def look_for_work() -> None:
             with _holding(job):
                 _work_on(job)
     except OUTAGE as error:
-        # A tick brings this thread back. If it had a job, that was not yet paid for.
+        # A later message wakes this thread again. If it had a job, that was not yet paid for.
         log.warning("The database failed: %s", error)
     finally:
         let_go()
@@ -86,12 +86,17 @@ def _work_on(job: Job) -> None:
     except Exception as error:
         # One row never stops a run.
         failure = Measurement(
-            Returned.ERROR, None, Outcome.UNKNOWN, describe(error), traceback.format_exc()
+            returned=Returned.ERROR,
+            value=None,
+            outcome=Outcome.UNKNOWN,
+            error=describe(error),
+            traceback=traceback.format_exc(),
         )
         scoring.store(job, failure, Trace(scoring.case_of(job.row)))
 
 
 def tick(name: str) -> None:
+    """The upkeep that a worker does every TICK seconds, for its own jobs and for all runs."""
     held = list(_held.copy().values())
     jobs.renew(held)
     _note_cancelled(held)
@@ -111,15 +116,15 @@ def _note_cancelled(held: list[Job]) -> None:
 def run_worker(
     threads: int, parent: int | None = None, chores: Sequence[Callable[[], None]] = ()
 ) -> None:
-    """Work until a signal comes, or until the process `parent` has died.
+    """Works until a signal comes, or until the process `parent` has died.
 
     Each chore asks the database for work of its own kind, in a thread that no run can take.
     """
     environment.seal()
-    # Its advice against running as root names an option that our command does not have.
+    # Celery's advice against running as root names an option that our command does not have.
     warnings.simplefilter("ignore", SecurityWarning)
     name = jobs.worker_name(os.getpid())
-    gone = threading.Event()
+    gone = threading.Event()  # set after `_stopping`, once the jobs in flight have ended
 
     def keep_leases() -> None:
         if parent and os.getppid() != parent and not _stopping.is_set():
@@ -127,7 +132,7 @@ def run_worker(
         tick(name)
 
     def make_up_for_lost_messages() -> None:
-        # A spare one finds no work and costs one query.
+        # A message too many finds no work, and costs one query.
         wake(min(threads - len(_held), jobs.openings()))
 
     def stop(**_: Any) -> None:

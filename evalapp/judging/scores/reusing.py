@@ -1,4 +1,4 @@
-"""When a stored score stands for a new one."""
+"""Finds a stored score of the same pin and text, so that a run need not ask the judge again."""
 
 from typing import Final
 
@@ -10,11 +10,10 @@ from labeling.datasets.models import Row
 from labeling.text.storable import digest
 
 _SAME_TEXT: Final = "pin_id = %s AND text_digest = %s ORDER BY created, id"
-_KEPT = ("pin_id", "text_digest", "gold", "returned", "value", "outcome", "imported")
 
 
 def text_digest(row: Row, pin: Pin) -> str:
-    """Of just the fields that the metric reads."""
+    """The digest of just the fields that the metric reads."""
     return digest(*(getattr(row, name) for name in _fields(pin))) if pin.metric else ""
 
 
@@ -23,16 +22,15 @@ def reference_version(row: Row, pin: Pin) -> int | None:
 
 
 def reusable(row: Row, pin: Pin, gold: str = "") -> Score | None:
-    same = sql.select(Score, _SAME_TEXT, pin.pk, text_digest(row, pin))
-    stored = [
-        score
-        for score in same
+    """The newest reusable score of this text. The row's own scores come before other rows'."""
+    candidates = []
+    for score in sql.select(Score, _SAME_TEXT, pin.pk, text_digest(row, pin)):
         # Anyone can write a score into a file, so an imported one stays in its own dataset.
-        if not score.imported or score.dataset_id == row.dataset_id
-        if score.gold == gold and score.outcome in REUSABLE
-    ]
-    own = [score for score in stored if score.row_id == row.pk]
-    return (own or stored)[-1] if stored else None
+        is_trusted = not score.imported or score.dataset_id == row.dataset_id
+        if is_trusted and score.gold == gold and score.outcome in REUSABLE:
+            candidates.append(score)
+    of_this_row = [score for score in candidates if score.row_id == row.pk]
+    return (of_this_row or candidates)[-1] if candidates else None
 
 
 def as_latest(stored: Score, row: Row, run: Run) -> Score:
@@ -53,12 +51,18 @@ def as_latest(stored: Score, row: Row, run: Run) -> Score:
         seconds=0,
         judge_model=stored.judge_model,
         helper_model=stored.helper_model,
-        **{name: getattr(stored, name) for name in _KEPT},
+        pin_id=stored.pin_id,
+        text_digest=stored.text_digest,
+        gold=stored.gold,
+        returned=stored.returned,
+        value=stored.value,
+        outcome=stored.outcome,
+        imported=stored.imported,
     )
 
 
 def truths(row: Row, pin: Pin) -> list[str] | None:
-    """Those that DeepEval extracted for the row's ordinary score."""
+    """The truths that DeepEval extracted for the row's ordinary score."""
     latest = latest_scores(row.scores.filter(pin=pin), "transcript__findings")
     (findings,) = latest[pin.pk].get(row.pk, (None,))
     return findings.get("truths") if findings else None

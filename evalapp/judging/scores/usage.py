@@ -1,24 +1,27 @@
-"""What each pin has cost, and how often its judge failed, over every attempt."""
+"""Adds up what each pin has cost, and how often its judge failed, over every attempt."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Aggregate, Count, F, Q, QuerySet, Sum
+from django.db.models.lookups import IsNull
 
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import Outcome
 
-_AMOUNTS: tuple[str, ...] = (
+_AMOUNTS = (
     "input_tokens",
     "output_tokens",
     "retry_input_tokens",
     "retry_output_tokens",
+    "helper_input_tokens",
+    "helper_output_tokens",
+    "cost",
 )
-_AMOUNTS += ("helper_input_tokens", "helper_output_tokens", "cost")
 _ATTEMPT = Q(gold="", reused=False) & ~Q(outcome=Outcome.MISSING_FIELD)
-# A score without tokens has no price either, and that leaves no sum unknown.
+# A score that used no tokens has no cost stored, but that does not make the total unknown.
 _PAID = ~Q(input_tokens=0, output_tokens=0)
 _COUNTS = {
     "attempts": _ATTEMPT,
@@ -47,47 +50,51 @@ class Usage:
     helper_models: list[str] = field(default_factory=list)
 
     def __add__(self, other: "Usage") -> "Usage":
-        pairs = ((getattr(self, one.name), getattr(other, one.name)) for one in fields(self))
-        sums: list[Any] = [None if None in pair else pair[0] + pair[1] for pair in pairs]
-        return Usage(*sums[:-2], *(sorted(set(names)) for names in sums[-2:]))
+        sums: dict[str, Any] = {}
+        for name in (*_COUNTS, *_AMOUNTS):
+            first, second = getattr(self, name), getattr(other, name)
+            sums[name] = None if first is None or second is None else first + second
+        return Usage(
+            **sums,
+            judge_models=sorted({*self.judge_models, *other.judge_models}),
+            helper_models=sorted({*self.helper_models, *other.helper_models}),
+        )
 
     def warnings(self, pin: Pin) -> list[str]:
-        found = [
+        warnings = [
             f"Within pin {pin.short} the provider named more than one model: {', '.join(names)}. "
             "Its scores may not be comparable."
             for names in (self.judge_models, self.helper_models)
             if len(names) > 1
         ]
         if self.in_fences:
-            found.append(
+            warnings.append(
                 f"Pin {pin.short} failed {self.in_fences:,} of {self.attempts:,} times on good "
                 "JSON in a Markdown fence. An admin can set the judge to unwrap fences."
             )
-        return found
+        return warnings
 
 
 def usage(scores: QuerySet[Score]) -> dict[int, Usage]:
-    """By pin."""
-    groups = (
-        scores.order_by()
-        .values("pin", "judge_model", "helper_model")
-        .annotate(
-            **{name: Count("pk", filter=which) for name, which in _COUNTS.items()},
-            **{f"sum_{name}": Sum(name) for name in _AMOUNTS},
-            **{f"no_{name}": Count("pk", filter=Q(**{name: None}) & _PAID) for name in _AMOUNTS},
-        )
-    )
-    found: dict[int, Usage] = defaultdict(Usage)
+    """The usage of these scores, by the id of their pin."""
+    columns: dict[str, Aggregate] = {
+        name: Count("pk", filter=condition) for name, condition in _COUNTS.items()
+    }
+    for name in _AMOUNTS:
+        columns[f"sum_{name}"] = Sum(name)
+        columns[f"unknown_{name}"] = Count("pk", filter=_PAID & IsNull(F(name), True))
+    groups = scores.order_by().values("pin", "judge_model", "helper_model").annotate(**columns)
+    by_pin: dict[int, Usage] = defaultdict(Usage)
     for group in groups:
-        counts = {name: group[name] for name in _COUNTS}
+        totals = {name: group[name] for name in _COUNTS}
         for name in _AMOUNTS:
-            counts[name] = None if group[f"no_{name}"] else group[f"sum_{name}"] or 0
-        found[group["pin"]] += Usage(
-            **counts,
+            totals[name] = None if group[f"unknown_{name}"] else group[f"sum_{name}"] or 0
+        by_pin[group["pin"]] += Usage(
+            **totals,
             judge_models=group["judge_model"].splitlines(),
             helper_models=group["helper_model"].splitlines(),
         )
-    return found
+    return by_pin
 
 
 def by_framework(pins: Iterable[tuple[Pin, Usage]]) -> dict[str, Usage]:

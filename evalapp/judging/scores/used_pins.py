@@ -14,14 +14,15 @@ def pins_of(dataset: Dataset) -> QuerySet[Pin]:
 
 
 def pin_in(dataset: Dataset, text: str) -> Pin:
-    """By the start of its id, or by its SPEC where that names just one."""
-    pins, text = pins_of(dataset), text.strip()
+    """Finds the dataset's pin by the start of its id, or by a spec that only it has."""
+    pins = pins_of(dataset)
+    text = text.strip()
     if "." not in text:
         fitting = [pin for pin in pins if text and pin.digest.startswith(text.lower())]
     elif text.startswith(f"{EXTERNAL}."):
         fitting = [pin for pin in pins if pin.is_imported_as(text)]
     else:
-        fitting = [pin for pin in pins if _is_of(pin, text)]
+        fitting = [pin for pin in pins if _has_spec(pin, text)]
     if len(fitting) == 1:
         return fitting[0]
     listed = "; ".join(_described(dataset, pin) for pin in fitting or pins)
@@ -30,7 +31,7 @@ def pin_in(dataset: Dataset, text: str) -> Pin:
 
 
 def spec_in(dataset: Dataset, pin: Pin) -> str:
-    """An imported score's SPEC has its metric where another of the dataset's has the same name."""
+    """The pin's spec, with its metric added if another imported pin here has the same name."""
     if pin.is_external and pins_of(dataset).filter(spec=pin.spec).exclude(pk=pin.pk).exists():
         return pin.spec_with_metric
     return pin.spec
@@ -41,7 +42,7 @@ def _described(dataset: Dataset, pin: Pin) -> str:
     return described if pin.is_external else f"{described} under {pin.judge_label}"
 
 
-def _is_of(pin: Pin, spec: str) -> bool:
+def _has_spec(pin: Pin, spec: str) -> bool:
     wanted = parse_spec(spec)
     try:
         return parse_spec(pin.spec) == wanted

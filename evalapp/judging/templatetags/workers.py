@@ -1,3 +1,5 @@
+"""The template tag that warns when no worker is alive."""
+
 from django import template
 
 from evalapp.judging.runs.progress import a_worker_is_alive

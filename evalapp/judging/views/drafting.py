@@ -1,3 +1,5 @@
+"""The page on which a lead edits the prompt for drafting claims, and starts the drafting."""
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -31,16 +33,16 @@ def drafting_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     text = versions[0].text if versions else drafting.FIRST_PROMPT
     form = DraftingForm(request.POST or None, initial={"prompt": text})
     if form.is_valid():
-        given = form.cleaned_data
-        prompt = drafting.save_prompt(dataset, given["prompt"], request.user.username)
-        if "start" not in request.POST or given["judge"] is None:
+        cleaned = form.cleaned_data
+        prompt = drafting.save_prompt(dataset, cleaned["prompt"], request.user.username)
+        if "start" not in request.POST or cleaned["judge"] is None:
             messages.success(request, f"The prompt is saved as version {prompt.version}.")
             return redirect("drafting", dataset.pk)
         run = drafting.start_drafting(
             prompt,
-            given["judge"],
-            with_verdicts=given["with_verdicts"],
-            limit=given["limit"],
+            cleaned["judge"],
+            with_verdicts=cleaned["with_verdicts"],
+            limit=cleaned["limit"],
             by=request.user,
         )
         return redirect("run", dataset.pk, run.pk)
@@ -49,7 +51,7 @@ def drafting_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "form": form,
         "versions": versions,
         "has_judge": chat_judges().exists(),
-        "unshaped": len(drafting.unshaped_rows(dataset)),
+        "unshaped": len(drafting.undrafted_rows(dataset)),
         "formats": [drafting.reply_format(with_verdicts) for with_verdicts in (False, True)],
     }
     return render(request, "judging/drafting.html", context)

@@ -1,3 +1,5 @@
+"""The page on which an admin adds, changes and retires judges."""
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -8,7 +10,7 @@ from evalapp.judging.pins.judge_form import KINDS, NEW_JUDGE, JudgeForm, set_ret
 from evalapp.judging.pins.judges import local_judge
 from labeling.accounts.access import SignedInRequest, require_admin
 
-_FIRST = 8  # fields. The rest are folded away.
+_SHOWN_FIELDS = 8  # the page folds the other fields away
 
 
 @sensitive_post_parameters("api_key")
@@ -22,15 +24,16 @@ def judges(request: SignedInRequest, judge_id: int | None = None) -> HttpRespons
         return redirect("judges")
     form = JudgeForm(request.POST or None, instance=edited or Judge(**NEW_JUDGE))
     if form.is_valid():
-        messages.success(request, f"{'Changed' if edited else 'Added'} the judge {form.save()}.")
+        judge = form.save()
+        messages.success(request, f"{'Changed' if edited else 'Added'} the judge {judge}.")
         return redirect("judges")
-    local_judge()
+    local_judge()  # creates it on first use
     fields = form.visible_fields()
     context = {
         "judges": Judge.objects.defer("replies").order_by("retired", "kind", "name"),
         "edited": edited,
-        "fields": fields[:_FIRST],
-        "more_fields": fields[_FIRST:],
-        "is_unfolded": edited or any(field.errors for field in fields[_FIRST:]),
+        "fields": fields[:_SHOWN_FIELDS],
+        "more_fields": fields[_SHOWN_FIELDS:],
+        "is_unfolded": edited or any(field.errors for field in fields[_SHOWN_FIELDS:]),
     }
     return render(request, "judging/judges.html", context)

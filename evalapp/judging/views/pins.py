@@ -1,5 +1,7 @@
 """The metrics on offer, a lead's prompts for them, and a dataset's pins with their costs."""
 
+from itertools import chain
+
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -22,13 +24,15 @@ def metrics(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 
 def prompts_page(request: SignedInRequest, dataset_id: int, spec: str) -> HttpResponse:
-    dataset, metric = as_lead(request, dataset_id), METRICS.get(spec)
+    dataset = as_lead(request, dataset_id)
+    metric = METRICS.get(spec)
     if metric is None or not (defaults := default_prompts(metric)):
         raise Http404
-    versions, error = list(prompts.versions(dataset, metric)), None
+    versions = list(prompts.versions(dataset, metric))
     asked = request.GET.get("version", str(len(versions)))
-    shown = next((one for one in versions if str(one.version) == asked), None)
+    shown = next((saved for saved in versions if str(saved.version) == asked), None)
     texts = defaults | (shown.texts if shown else {})
+    error = None
     if request.method == "POST":
         texts = {step: request.POST.get(step, "") for step in defaults}
         try:
@@ -55,15 +59,16 @@ def pins(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     listed = [(pin, used[pin.pk]) for pin in Pin.objects.filter(pk__in=used).order_by("pk")]
     by_short = {pin.short: pin for pin, _ in listed}
     pair = [by_short[short] for short in request.GET.getlist("pin")[:2] if short in by_short]
-    pair = pair if len(pair) == 2 else list(by_short.values())[:2]
-    checks = [one for some in dataset.runs.values_list("checks", flat=True) for one in some]
+    if len(pair) != 2:
+        pair = list(by_short.values())[:2]
+    checks = list(chain.from_iterable(dataset.runs.values_list("checks", flat=True)))
     check_in, check_out = tokens(checks)
     context = {
         "dataset": dataset,
         "pins": listed,
         "frameworks": by_framework(listed).items(),
         "checks": checks and Usage(input_tokens=check_in, output_tokens=check_out),
-        "warnings": [warning for pin, one in listed for warning in one.warnings(pin)],
+        "warnings": [warning for pin, of_pin in listed for warning in of_pin.warnings(pin)],
         "pair": pair,
         "aspects": diff(*pair) if len(pair) == 2 else None,
     }

@@ -46,9 +46,10 @@ class RunForm(forms.Form):
         has_oracles = RowState.objects.of(dataset).exclude(oracles={}).exists()
         initial = {"rows": "labelled" if has_oracles else "all", **query.dict()}
         super().__init__(posted or None, initial=initial)
-        self.dataset, self.given = dataset, posted or query
-        self.row_filter = RowFilter(dataset, self.given)
-        self.chosen = self.given.getlist("metric") or ([] if posted else list(USUAL))
+        self.dataset = dataset
+        self.submitted = posted or query  # a link can fill the form in
+        self.row_filter = RowFilter(dataset, self.submitted)
+        self.chosen = self.submitted.getlist("metric") or ([] if posted else list(USUAL))
         fields: dict[str, Any] = self.fields
         fields["judge"].queryset = live_judges()
 
@@ -56,21 +57,30 @@ class RunForm(forms.Form):
         return [Offer(self, metric) for metric in METRICS.values()]
 
     def extra_specs(self) -> list[str]:
-        """Those that come whole with their options, as from a link."""
-        return list(dict.fromkeys(one for one in (PENALIZED, *self.chosen) if one not in METRICS))
+        """The specs that get a checkbox of their own with fixed options, as from a link."""
+        specs = (PENALIZED, *self.chosen)
+        return list(dict.fromkeys(spec for spec in specs if spec not in METRICS))
 
     def plan(self) -> starting.Plan:
-        given = self.cleaned_data
+        cleaned = self.cleaned_data
         row_ids = select_rows(
             self.dataset,
-            labelled=given["rows"] == "labelled",
+            labelled=cleaned["rows"] == "labelled",
             filters={name: self.data.get(name, "") for name in FILTERS},
-            sample=given["sample"],
-            seed=given["seed"] or 0,
+            sample=cleaned["sample"],
+            seed=cleaned["seed"] or 0,
         )
-        specs = [Offer(self, METRICS[one]).spec if one in METRICS else one for one in self.chosen]
-        gold, fresh = given["gold"], given["fresh"]
-        return starting.plan(self.dataset, row_ids, given["judge"], specs, gold=gold, fresh=fresh)
+        specs = [
+            Offer(self, METRICS[spec]).spec if spec in METRICS else spec for spec in self.chosen
+        ]
+        return starting.plan(
+            self.dataset,
+            row_ids,
+            cleaned["judge"],
+            specs,
+            gold=cleaned["gold"],
+            fresh=cleaned["fresh"],
+        )
 
 
 @dataclass(frozen=True)
@@ -79,7 +89,7 @@ class Option:
     key: str  # in the form
     value: str  # empty for the default
     default: str
-    choices: list[str] | None
+    choices: list[str] | None  # besides the default; None for a text field
 
 
 @dataclass(frozen=True)
@@ -100,7 +110,7 @@ class Offer:
     @property
     def changed(self) -> dict[str, str]:
         names = self.metric.options.model_fields
-        typed = {name: self.form.given.get(self._key(name), "").strip() for name in names}
+        typed = {name: self.form.submitted.get(self._key(name), "").strip() for name in names}
         return {name: value.replace("\r\n", "\n") for name, value in typed.items() if value}
 
     @property
@@ -109,10 +119,10 @@ class Offer:
         for name, field in self.metric.options.model_fields.items():
             default = _as_text(field.default)
             choices = self._choices(name, field.annotation)
-            others = None if choices is None else [one for one in choices if one != default]
-            options.append(
-                Option(name, self._key(name), self.changed.get(name, ""), default, others)
-            )
+            if choices is not None:
+                choices = [choice for choice in choices if choice != default]
+            value = self.changed.get(name, "")
+            options.append(Option(name, self._key(name), value, default, choices))
         return options
 
     def _key(self, name: str) -> str:
@@ -122,9 +132,11 @@ class Offer:
         if name in tuple(Helper):
             return helper_names(Helper(name))
         if name == "prompts":
-            return [str(one.version) for one in prompts.versions(self.form.dataset, self.metric)]
-        words = [one for one in get_args(kind) if isinstance(one, str)]
-        return ["true", "false"] if kind is bool else words or None
+            versions = prompts.versions(self.form.dataset, self.metric)
+            return [str(saved.version) for saved in versions]
+        if kind is bool:
+            return ["true", "false"]
+        return [word for word in get_args(kind) if isinstance(word, str)] or None
 
 
 def _as_text(default: Any) -> str:

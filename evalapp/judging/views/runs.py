@@ -1,3 +1,5 @@
+"""The pages that list, estimate, start, show, stop and resume runs."""
+
 import math
 
 from django import forms
@@ -23,9 +25,13 @@ def run_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     form = RunForm(dataset, request.POST, request.GET)
     if form.is_valid():
-        limits = {name: form.cleaned_data[name] for name in ("concurrency", "max_cost")}
         try:
-            run = starting.start_run(form.plan(), **limits, by=request.user)
+            run = starting.start_run(
+                form.plan(),
+                concurrency=form.cleaned_data["concurrency"],
+                max_cost=form.cleaned_data["max_cost"],
+                by=request.user,
+            )
         except InputError as error:
             form.add_error(None, str(error))
         else:
@@ -47,21 +53,25 @@ def estimate_run(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     context: dict[str, object] = {}
     try:
         if form.is_valid():
-            found = estimate(form.plan())
-            totals = [(words, found.rows[one], found.total(one)) for one, words in SCOPES.items()]
-            context = {"lines": found.lines, "totals": totals}
+            estimated = estimate(form.plan())
+            totals = [
+                (title, estimated.rows[scope], estimated.total(scope))
+                for scope, title in SCOPES.items()
+            ]
+            context = {"lines": estimated.lines, "totals": totals}
     except InputError as error:
         context = {"error": error}
     return render(request, "judging/_estimate.html", context)
 
 
-def _run(request: SignedInRequest, dataset_id: int, run_id: int) -> Run:
+def _get_run(request: SignedInRequest, dataset_id: int, run_id: int) -> Run:
     return get_object_or_404(as_lead(request, dataset_id).runs, pk=run_id)
 
 
 def run_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
-    run = _run(request, dataset_id, run_id)
-    done, used = progress(run), usage(run.scores.all())
+    run = _get_run(request, dataset_id, run_id)
+    done = progress(run)
+    used = usage(run.scores.all())
     failed = run.jobs.exclude(outcome__in=["", Outcome.SCORED])
     context = {
         "dataset": run.dataset,
@@ -71,7 +81,8 @@ def run_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResp
         "pins": [
             (
                 pin,
-                *(done.by_pin[pin.pk, gold].most_common() for gold in (False, True)),
+                done.by_pin[pin.pk, False].most_common(),
+                done.by_pin[pin.pk, True].most_common(),  # of the gold run
                 used[pin.pk],
             )
             for pin in run.pins.order_by("pk")
@@ -88,24 +99,26 @@ def run_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResp
 
 @require_POST
 def stop(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
-    jobs.cancel(_run(request, dataset_id, run_id), f"Stopped by {request.user}.")
+    jobs.cancel(_get_run(request, dataset_id, run_id), f"Stopped by {request.user}.")
     return redirect("run", dataset_id, run_id)
 
 
 @require_POST
 def resume(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
-    run, cap = _run(request, dataset_id, run_id), None
+    run = _get_run(request, dataset_id, run_id)
+    cap = None
     if "max_cost" in request.POST:
         try:
             cap = forms.FloatField(required=False).clean(request.POST["max_cost"])
         except forms.ValidationError as error:
             raise InputError("A spending cap is a number above 0.") from error
-        cap = math.inf if cap is None else cap
+        if cap is None:  # an empty field lifts the cap
+            cap = math.inf
     starting.resume(run, cap)
     return redirect("run", dataset_id, run_id)
 
 
 @require_POST
 def retry_failed(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
-    again = starting.retry_failed(_run(request, dataset_id, run_id), by=request.user)
+    again = starting.retry_failed(_get_run(request, dataset_id, run_id), by=request.user)
     return redirect("run", dataset_id, again.pk)

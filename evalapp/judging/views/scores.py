@@ -1,4 +1,4 @@
-"""One score or job, with all that was asked and said."""
+"""The page of one score or job, with all that the judge was asked and said."""
 
 from typing import Any
 
@@ -21,21 +21,21 @@ def job_page(request: SignedInRequest, dataset_id: int, run_id: int, job_id: int
     job = get_object_or_404(tried, run=run_id, pk=job_id)
     if job.score_id:
         return redirect("score", dataset_id, job.score_id)
-    return _transcript(request, job.row, job.outcome, job.transcript, {"run": job.run})
+    return _render_transcript(request, job.row, job.outcome, job.transcript, {"run": job.run})
 
 
-def _score(request: SignedInRequest, dataset_id: int, score_id: int) -> Score:
+def _get_score(request: SignedInRequest, dataset_id: int, score_id: int) -> Score:
     return get_object_or_404(Score, dataset=as_lead(request, dataset_id), pk=score_id)
 
 
 def score_page(request: SignedInRequest, dataset_id: int, score_id: int) -> HttpResponse:
-    score = _score(request, dataset_id, score_id)
+    score = _get_score(request, dataset_id, score_id)
     others = score.row.scores.filter(pin=score.pin).exclude(pk=score.pk)
     context = {"score": score, "others": others}
-    return _transcript(request, score.row, score.outcome, score.transcript, context)
+    return _render_transcript(request, score.row, score.outcome, score.transcript, context)
 
 
-def _transcript(
+def _render_transcript(
     request: SignedInRequest,
     row: Row,
     outcome: str,
@@ -44,8 +44,12 @@ def _transcript(
 ) -> HttpResponse:
     saw_scores(request.user, [row.pk])
     exchanges = [
-        {"raw": one, "messages": replies.messages(one), "reply": replies.reply_text(one)}
-        for one in (transcript.exchanges if transcript else ())
+        {
+            "raw": exchange,
+            "messages": replies.messages(exchange),
+            "reply": replies.reply_text(exchange),
+        }
+        for exchange in (transcript.exchanges if transcript else ())
     ]
     context |= {
         "dataset": row.dataset,
@@ -60,5 +64,5 @@ def _transcript(
 
 @require_POST
 def retry(request: SignedInRequest, dataset_id: int, score_id: int) -> HttpResponse:
-    run = starting.ask_again(_score(request, dataset_id, score_id), by=request.user)
+    run = starting.ask_again(_get_score(request, dataset_id, score_id), by=request.user)
     return redirect("run", dataset_id, run.pk)
