@@ -105,7 +105,10 @@ async def _collections(name, rows, endpoint, options):
             options = options | {"embeddings": OpenAIEmbeddings(client=client)}
         metric = getattr(collections, name)(llm=llm_factory("mock", client=client), **options)
         fields = inspect.signature(metric.ascore).parameters
-        return [(await metric.ascore(**{f: _sample(r)[f] for f in fields})).value for r in rows]
+        return [
+            (await metric.ascore(**{field: _sample(row)[field] for field in fields})).value
+            for row in rows
+        ]
 
 
 def _legacy(name, rows, endpoint, options):
@@ -128,7 +131,7 @@ def _wrapper(rows, endpoint):
     for name in ("context_precision", "context_recall", "faithfulness"):
         getattr(ragas.metrics, name).llm = None  # as in a process that evalapp has not been in
     metric = RagasMetric(model=_llm(endpoint), embeddings=_langchain_embeddings(endpoint))
-    return [metric.measure(_case(one)) for one in rows]
+    return [metric.measure(_case(fields)) for fields in rows]
 
 
 def _deepeval(name, rows, endpoint, model, options):
@@ -150,4 +153,4 @@ def _deepeval(name, rows, endpoint, model, options):
         options["eval_mode"] = "hybrid" if "hybrid" in name else "system_one"
         options["system_one_model"] = TypeSafeModel("jev", base_url=endpoint.root, **client)
     kind = getattr(deepeval.metrics, DEEPEVAL.get(name.partition(":")[0], "GEval"))
-    return [kind(async_mode=False, **options).measure(_case(one), False) for one in rows]
+    return [kind(async_mode=False, **options).measure(_case(fields), False) for fields in rows]

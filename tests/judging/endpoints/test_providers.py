@@ -180,7 +180,11 @@ def test_retry_after_is_honoured(db, score, endpoint, slept, form):
     score(dataset_of(row()), RAGAS)
     assert sum(slept) == pytest.approx(40)
     assert Score.objects.values_list("value", "input_tokens", "bad_replies").get() == (0.5, 200, 0)
-    assert [one["status"] for one in Transcript.objects.get().exchanges] == [429, 200, 200]
+    assert [exchange["status"] for exchange in Transcript.objects.get().exchanges] == [
+        429,
+        200,
+        200,
+    ]
 
 
 def test_a_retry_after_reaches_the_other_workers(judge, slept):
@@ -236,7 +240,12 @@ def test_an_empty_quota_in_mid_run_pauses_it_and_the_row_is_asked_again(dataset,
     assert (run.state, progress(run).outcomes) == ("paused", {"scored": 2, "quota": 1})
     endpoint.behave = agree
     assert (finish(run).state, progress(run).outcomes) == ("finished", {"scored": 3})
-    assert [one.outcome for one in Score.objects.all()] == ["scored", "scored", "quota", "scored"]
+    assert [stored.outcome for stored in Score.objects.all()] == [
+        "scored",
+        "scored",
+        "quota",
+        "scored",
+    ]
 
 
 def test_a_row_that_a_firewall_refuses_pauses_the_run_only_once(dataset, score, endpoint):

@@ -45,11 +45,13 @@ def findings():
 
 
 def verdicts(name):
-    return " ".join(one["verdict"] for one in findings()[name])
+    return " ".join(judged["verdict"] for judged in findings()[name])
 
 
 def chats(requests):
-    return sorted(json.dumps(one, sort_keys=True) for one in requests if "input" not in one)
+    return sorted(
+        json.dumps(request, sort_keys=True) for request in requests if "input" not in request
+    )
 
 
 def rows_that_all_differ():
@@ -60,8 +62,12 @@ def rows_that_all_differ():
     }
     orders = [*orders.values(), *(("irrelevant",) * n for n in range(6, 10))]
     for n, order in zip(range(1, 33), orders, strict=False):
-        text = " ".join(f"Claim {k} is {'good' if k < n else 'wrong'}." for k in range(33))
-        chunks = ["Basis is a plan." if one == "relevant" else "Invoices exist." for one in order]
+        text = " ".join(
+            f"Claim {index} is {'good' if index < n else 'wrong'}." for index in range(33)
+        )
+        chunks = [
+            "Basis is a plan." if label == "relevant" else "Invoices exist." for label in order
+        ]
         yield whole_row(f"q{n}", answer=text, reference=text, contexts=[*chunks, text])
 
 
@@ -85,9 +91,11 @@ def test_32_rows_at_once_get_the_values_of_a_direct_call(transactional_db, judge
         list(pool.map(work, range(32)))
     endpoint.behave, ours, endpoint.requests = agree, endpoint.requests, []
     stored = run.scores.order_by("row")
-    assert {one.outcome for one in stored} == {"scored"}
-    assert [one.value for one in stored] == pytest.approx(directly(spec, rows, endpoint), abs=1e-12)
-    assert len({one.value for one in stored}) == 32
+    assert {result.outcome for result in stored} == {"scored"}
+    assert [result.value for result in stored] == pytest.approx(
+        directly(spec, rows, endpoint), abs=1e-12
+    )
+    assert len({result.value for result in stored}) == 32
     assert chats(ours) == chats(endpoint.requests)
 
 
@@ -225,7 +233,7 @@ def test_hhem_classifies_the_judges_claims_in_batches_of_ten(db, score, endpoint
     from tests.judging.paths import _legacy
 
     direct = _legacy("FaithfulnesswithHHEM", rows, endpoint, {})
-    assert [one.value for one in Score.objects.all()] == direct == [0.75, 0.75]
+    assert [stored.value for stored in Score.objects.all()] == direct == [0.75, 0.75]
 
 
 def test_the_local_models_answer_every_step_that_takes_no_writing(db, score, local_model):
@@ -235,17 +243,17 @@ def test_the_local_models_answer_every_step_that_takes_no_writing(db, score, loc
         answer="Basis includes email support. Bananas are yellow.",
         reference="Basis includes email support. The moon is made of cheese.",
     )
-    specs = [one for one in CHATTING if not parse_spec(one)[0].writes]
+    specs = [spec for spec in CHATTING if not parse_spec(spec)[0].writes]
     specs += [f"deepeval.{name}:eval_mode=hybrid" for name in DEEPEVAL]
     specs = [
-        f"{one},penalize_ambiguous_claims=true" if "ness:eval" in one else one for one in specs
+        f"{spec},penalize_ambiguous_claims=true" if "ness:eval" in spec else spec for spec in specs
     ]
     specs[specs.index("deepeval.faithfulness")] += ":penalize_ambiguous_claims=true"
     dataset = dataset_of(given)
     score(dataset, *specs, judge=local_judge())
-    assert [one.value for one in Score.objects.all()] == pytest.approx([0.5] * 20)
+    assert [stored.value for stored in Score.objects.all()] == pytest.approx([0.5] * 20)
     whole = score(dataset, *(f"deepeval.{n}:eval_mode=system_one" for n in DEEPEVAL))
-    assert [0.1 < one.value < 0.5 for one in whole.scores.all()] == [True] * 5
+    assert [0.1 < stored.value < 0.5 for stored in whole.scores.all()] == [True] * 5
     with pytest.raises(InputError, match="takes a language model"):
         score(dataset, G_EVAL, judge=local_judge())
 
@@ -259,7 +267,9 @@ def test_local_embeddings_are_those_of_sentence_transformers(dataset, score, loc
     folder = loading.download(embeddings.MODEL, embeddings.REVISION, embeddings.FILES)
     model = SentenceTransformer(folder)
     cosine = model.similarity(*model.encode([whole_row()["question"], findings()["questions"][0]]))
-    assert [one.value for one in Score.objects.all()] == pytest.approx([float(cosine)] * 2, 1e-5)
+    assert [stored.value for stored in Score.objects.all()] == pytest.approx(
+        [float(cosine)] * 2, 1e-5
+    )
 
 
 @pytest.mark.parametrize("fault", ["none", "prose", "prose once", "429 once", "500"])

@@ -13,7 +13,9 @@ from tests.judge import PROSE, agree, completion, error
 from tests.judging.paths import CHATTING, G_EVAL, HYBRID, SYSTEM_ONE, WRAPPER, each, whole_row
 
 pytestmark = pytest.mark.usefixtures("helpers")
-RAGAS, LEGACY, DEEPEVAL = (f"{one}.faithfulness" for one in ("ragas", "ragas-legacy", "deepeval"))
+RAGAS, LEGACY, DEEPEVAL = (
+    f"{family}.faithfulness" for family in ("ragas", "ragas-legacy", "deepeval")
+)
 THREE = (RAGAS, LEGACY, DEEPEVAL)
 RELEVANCY = "ragas.answer_relevancy:embeddings=vectors"
 
@@ -30,7 +32,9 @@ def every_failure_says_why(db):
 
 
 def results(*fields):
-    return [one[0] if len(one) == 1 else one for one in Score.objects.values_list(*fields)]
+    return [
+        values[0] if len(values) == 1 else values for values in Score.objects.values_list(*fields)
+    ]
 
 
 def by_spec(field):
@@ -114,7 +118,7 @@ def test_nothing_to_judge_is_no_score_whatever_the_framework_returns(dataset, sc
     endpoint.behave = lambda step, reply, request: agree(
         step, emptied(reply) if step in extracting else reply, request
     )
-    specs = [one for one in CHATTING if one not in naming("precision", "utilization", "g_eval")]
+    specs = [spec for spec in CHATTING if spec not in naming("precision", "utilization", "g_eval")]
     score(dataset, *specs, HYBRID[0])
     assert set(results("outcome")) == {"no_claims"}
     values = by_spec("value")
@@ -124,7 +128,7 @@ def test_nothing_to_judge_is_no_score_whatever_the_framework_returns(dataset, sc
 
 
 def test_two_verdicts_for_four_claims_are_not_a_perfect_score(dataset, score, endpoint):
-    endpoint.at_step("verdicts", lambda reply: {key: one[:2] for key, one in reply.items()})
+    endpoint.at_step("verdicts", lambda reply: {key: items[:2] for key, items in reply.items()})
     perfect = [*naming("faithfulness", "factual"), "deepeval.answer_relevancy"]
     score(dataset, *perfect, "deepeval.contextual_precision", WRAPPER)
     assert set(results("returned", "outcome")) == {("number", "verdict_mismatch")}
@@ -151,7 +155,7 @@ def test_a_verdict_that_is_neither_0_nor_1_backs_no_score(dataset, score, endpoi
         return completion(odd.replace('"attributed": 0', '"attributed": 2'))
 
     endpoint.behave = behave
-    score(dataset, *(one for one in CHATTING[:12] if "relevancy" not in one))
+    score(dataset, *(spec for spec in CHATTING[:12] if "relevancy" not in spec))
     assert results("returned", "outcome") == [("number", "invalid_json")] * 10
     assert (
         results("transcript__error")[0] == "The judge gave the verdict -1, which is out of range."
@@ -249,9 +253,12 @@ def test_good_json_in_a_fence_is_named_and_can_be_unwrapped(dataset, score, endp
     known = change_judge("mock", model="gpt-4o-mini")
     run = score(dataset, *THREE, judge=known)
     assert results("outcome", "fenced") == [("invalid_json", True)] * 3
-    assert all("Markdown fence" in one for one in results("transcript__error"))
-    assert ["Markdown fence" in one for one in warnings(run)] == [True] * 4
+    assert all("Markdown fence" in error for error in results("transcript__error"))
+    assert ["Markdown fence" in warning for warning in warnings(run)] == [True] * 4
     again = score(dataset, *THREE, judge=change_judge("mock", unwrap_fences=True))
-    assert ([one.value for one in again.scores.all()], warnings(again)) == ([0.5, 0.5, 0.75], [])
+    assert ([stored.value for stored in again.scores.all()], warnings(again)) == (
+        [0.5, 0.5, 0.75],
+        [],
+    )
     assert len(set(results("pin"))) == 6
     assert "```" in str(again.scores.last().transcript.exchanges)

@@ -98,7 +98,7 @@ def test_a_judge_that_is_changed_in_mid_run_is_refused(dataset, judge):
 
 def test_two_pins_are_diffed_aspect_by_aspect(pin, dataset):
     def differing(other):
-        return {one.name for one in diff(plain, other) if not one.same}
+        return {aspect.name for aspect in diff(plain, other) if not aspect.same}
 
     plain = pin(DEEPEVAL)
     save_prompts(dataset, plain.metric, {"generate_claims": "Split {{ actual_output }}"}, "lead")
@@ -111,21 +111,23 @@ def test_two_pins_are_diffed_aspect_by_aspect(pin, dataset):
     ]
     assert differing(pin(DEEPEVAL, change_judge("mock", unwrap_fences=True))) == {"judge"}
     unknown = [
-        one.name for one in diff(plain, external_pin("x", "faithfulness")) if one.same is None
+        aspect.name
+        for aspect in diff(plain, external_pin("x", "faithfulness"))
+        if aspect.same is None
     ]
     assert len(unknown) == 5
     shown = {key for keys in ASPECTS.values() for key in keys}
-    assert all(shown >= one.definition.keys() for one in (*Pin.objects.all(), pin(WRAPPER)))
+    assert all(shown >= stored.definition.keys() for stored in (*Pin.objects.all(), pin(WRAPPER)))
 
 
-@each([one for one in CHATTING if one != WRAPPER])
+@each([spec for spec in CHATTING if spec != WRAPPER])
 def test_a_leads_prompts_are_sent_for_their_pin_alone(dataset, score, helpers, endpoint, spec):
     def sent(run):
         exchanges = run.scores.get().transcript.exchanges
         return [
-            json.dumps(one["request"]["messages"])
-            for one in exchanges
-            if "messages" in one["request"]
+            json.dumps(exchange["request"]["messages"])
+            for exchange in exchanges
+            if "messages" in exchange["request"]
         ]
 
     metric, options = parse_spec(spec)
@@ -134,12 +136,12 @@ def test_a_leads_prompts_are_sent_for_their_pin_alone(dataset, score, helpers, e
     mine = score(dataset, write_spec(metric, options | {"prompts": 1}))
     theirs = score(dataset, spec)
     assert mine.pins.get() != theirs.pins.get()
-    assert ["MINE " in one for one in sent(mine) + sent(theirs)] == [True] * len(sent(mine)) + [
+    assert ["MINE " in text for text in sent(mine) + sent(theirs)] == [True] * len(sent(mine)) + [
         False
     ] * len(sent(theirs))
     # What the page offers as the framework's own prompt is what the framework sends.
     bare = [
-        sorted("".join(one.replace("MINE ", "").replace("\\n", " ").split()) for one in sent(run))
+        sorted("".join(text.replace("MINE ", "").replace("\\n", " ").split()) for text in sent(run))
         for run in (mine, theirs)
     ]
     assert bare[0] == bare[1]
@@ -191,5 +193,7 @@ def test_text_that_is_filled_in_is_not_filled_again():
 
 def test_changed_prompts_are_a_new_version(dataset):
     lead = Person("lead", dataset, "lead")
-    saved = [lead.post(f"metrics/{RAGAS}/prompts/", claims=t) for t in ("One", "Two", "One\r\n")]
-    assert [one["Location"][-1] for one in saved] == ["1", "2", "1"]
+    saved = [
+        lead.post(f"metrics/{RAGAS}/prompts/", claims=text) for text in ("One", "Two", "One\r\n")
+    ]
+    assert [response["Location"][-1] for response in saved] == ["1", "2", "1"]

@@ -49,7 +49,7 @@ def test_embeddings_and_system_one_are_counted_apart_at_their_own_prices(helpers
 def test_tokens_add_up_by_framework_and_the_check_is_in_no_pin(db, score):
     run = score(dataset := rows(1), RAGAS, "ragas.context_utilization", DEEPEVAL)
     totals = report(overview(dataset))["frameworks"]
-    assert {name: one["input_tokens"] for name, one in totals.items()} == {
+    assert {name: total["input_tokens"] for name, total in totals.items()} == {
         "Ragas": 500,
         "DeepEval": 400,
     }

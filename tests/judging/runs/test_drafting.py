@@ -46,7 +46,9 @@ def test_a_changed_prompt_is_a_new_version(draft):
 def test_drafted_verdicts_are_a_models_and_stay_hidden(lead, draft):
     draft(with_verdicts="on")
     found = ledger(lead.dataset)
-    assert [(one.source, one.verdict) for one in found.history] == [("model", v) for v in FOUR]
+    assert [(label.source, label.verdict) for label in found.history] == [
+        ("model", verdict) for verdict in FOUR
+    ]
     assert found.history[3].evidence["text"] == "12 requests a day"
     assert found.state.oracles == {}
     assert [claim["hint"] for claim in lead.label()["work"]["answer"]] == [None] * 4

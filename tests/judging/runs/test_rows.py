@@ -99,12 +99,15 @@ def test_a_corrected_reference_outdates_just_the_scores_that_read_it(db, score, 
 
     score(dataset, RAGAS, RECALL)
     correct("It is 12.")
-    assert ([one.pin.spec for one in overview(dataset).pins], overview(dataset).outdated) == (
+    assert ([scores.pin.spec for scores in overview(dataset).pins], overview(dataset).outdated) == (
         [RAGAS],
         1,
     )
     assert progress(score(dataset, RAGAS, RECALL)).reused == 1
-    assert ([one.values[0] for one in overview(dataset).pins], overview(dataset).outdated) == (
+    assert (
+        [scores.values[0] for scores in overview(dataset).pins],
+        overview(dataset).outdated,
+    ) == (
         [0.5, 1],
         0,
     )

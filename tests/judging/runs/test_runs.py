@@ -62,7 +62,7 @@ def test_retry_asks_again_and_keeps_the_failure(dataset, score, endpoint):
     endpoint.behave = working
     Person("lead", dataset, "lead").post(f"scores/{Score.objects.get().pk}/retry/")
     look_for_work()
-    assert [one.outcome for one in Score.objects.all()] == ["invalid_json", "scored"]
+    assert [stored.outcome for stored in Score.objects.all()] == ["invalid_json", "scored"]
 
 
 def test_a_job_whose_lease_ran_out_is_scored_exactly_once(dataset, judge):

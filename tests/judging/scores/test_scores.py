@@ -6,7 +6,9 @@ from evalapp.judging.pins.judges import local_judge
 from tests.cast import CLAIMS, dataset_of, row
 from tests.judge import PROSE, completion
 
-RAGAS, LEGACY, DEEPEVAL = (f"{one}.faithfulness" for one in ("ragas", "ragas-legacy", "deepeval"))
+RAGAS, LEGACY, DEEPEVAL = (
+    f"{family}.faithfulness" for family in ("ragas", "ragas-legacy", "deepeval")
+)
 PENALIZED = f"{DEEPEVAL}:penalize_ambiguous_claims=true"
 THREE = (RAGAS, LEGACY, DEEPEVAL)
 
@@ -17,7 +19,9 @@ def dataset(db):
 
 
 def results(*fields):
-    return [one[0] if len(one) == 1 else one for one in Score.objects.values_list(*fields)]
+    return [
+        values[0] if len(values) == 1 else values for values in Score.objects.values_list(*fields)
+    ]
 
 
 def test_the_same_verdicts_give_different_scores(dataset, score):
@@ -28,13 +32,16 @@ def test_the_same_verdicts_give_different_scores(dataset, score):
 
 def test_a_score_keeps_the_judges_claims_verdicts_exchanges_and_tokens(dataset, score, endpoint):
     score(dataset, RAGAS, f"{DEEPEVAL}:async_mode=false")
-    ragas, deepeval = (one.transcript for one in Score.objects.all())
+    ragas, deepeval = (stored.transcript for stored in Score.objects.all())
     assert ragas.findings["claims"] == deepeval.findings["claims"] == CLAIMS
-    said = [" ".join(v["verdict"] for v in one.findings["verdicts"]) for one in (ragas, deepeval)]
+    said = [
+        " ".join(judged["verdict"] for judged in kept.findings["verdicts"])
+        for kept in (ragas, deepeval)
+    ]
     assert said == ["1 1 0 0", "yes yes borderline no"]
     exchanges = ragas.exchanges + deepeval.exchanges
-    assert [one["request"] for one in exchanges] == endpoint.requests
-    steps = " ".join(one["step"] for one in exchanges)
+    assert [exchange["request"] for exchange in exchanges] == endpoint.requests
+    steps = " ".join(exchange["step"] for exchange in exchanges)
     assert steps == "claims verdicts truths claims verdicts reason"
     assert results("input_tokens", "output_tokens") == [(200, 40), (400, 80)]
     assert results("cost") == pytest.approx([0.0008, 0.0016])
@@ -45,12 +52,14 @@ def test_a_score_keeps_the_judges_claims_verdicts_exchanges_and_tokens(dataset, 
 )
 def test_requests_are_sampled_as_the_pin_says(dataset, score, own):
     score(dataset, *THREE, judge=change_judge("mock", **own))
-    for one in Score.objects.all():
-        request = one.transcript.exchanges[0]["request"]
+    for stored in Score.objects.all():
+        request = stored.transcript.exchanges[0]["request"]
         sent = {
-            k: v for k, v in request.items() if k not in ("model", "messages", "response_format")
+            name: value
+            for name, value in request.items()
+            if name not in ("model", "messages", "response_format")
         }
-        assert sent == one.pin.definition["sampling"]
+        assert sent == stored.pin.definition["sampling"]
         assert sent["temperature"] == own.get("temperature", sent["temperature"])
 
 
@@ -67,5 +76,5 @@ def test_the_local_judge_answers_inside_both_frameworks(db, score, local_model):
     score(dataset_of(row(answer=answer)), *THREE, judge=local_judge())
     assert results("value", "outcome", "input_tokens") == [(0.5, "scored", 0)] * 3
     found = Score.objects.last()
-    assert [one["verdict"] for one in found.transcript.findings["verdicts"]] == ["yes", "no"]
+    assert [judged["verdict"] for judged in found.transcript.findings["verdicts"]] == ["yes", "no"]
     assert "small English classifier" in found.pin.definition["judge"]["about"]
