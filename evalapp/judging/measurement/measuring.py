@@ -17,7 +17,7 @@ from evalapp.judging.outcomes import BLOCKING, CannotRun, Outcome, Returned
 from evalapp.work.waiting import waits_for
 
 # Scores store this sentence and exported files carry it, so it must keep its words.
-FENCED = (
+_FENCED = (
     "The judge wrote good JSON in a Markdown fence, which this path cannot read. "
     "An admin can set the judge to unwrap fences."
 )
@@ -79,7 +79,7 @@ def measure(metric: Metric, options: dict[str, Any], trace: Trace) -> Measuremen
 
 def failed_on_fence(error: str) -> bool:
     """Whether a score's error says that the judge wrote good JSON in a Markdown fence."""
-    return error.startswith(FENCED)
+    return error.startswith(_FENCED)
 
 
 def from_frameworks(name: str) -> Any:
@@ -113,5 +113,5 @@ def _failed(measured: Measurement, failure: Failure, trace: Trace) -> Measuremen
         stack = "".join(traceback.format_exception(failure.error))
     elif "invalid json" in error.lower() and any(map(fenced_json, rejected)):
         # A framework that read the fence, and found JSON of another shape, gives another error.
-        error = f"{FENCED}\n{error}"
+        error = f"{_FENCED}\n{error}"
     return replace(measured, outcome=failure.outcome, error=error, traceback=stack)

@@ -25,7 +25,7 @@ from evalapp.judging.outcomes import CannotRun, Outcome, Returned
 from evalapp.judging.runs import drafting, jobs, scoring, starting
 from evalapp.work import waiting
 from evalapp.work.celery import LOOK_FOR_WORK, app, wake
-from evalapp.work.chores import repeat as _repeat
+from evalapp.work.chores import repeat
 from evalapp.work.connections import let_go, share_connections
 from evalapp.work.leases import LEASE, LeaseLost
 from evalapp.work.outages import OUTAGE
@@ -146,10 +146,10 @@ def run_worker(
     # The threads below may send this signal before Celery has put its own handler in place.
     signal.signal(signal.SIGTERM, stop_while_starting)
     share_connections(CONNECTIONS)
-    ticker = _repeat(keep_leases, TICK, until=gone)
-    _repeat(make_up_for_lost_messages, TICK, until=_stopping)
+    ticker = repeat(keep_leases, TICK, until=gone)
+    repeat(make_up_for_lost_messages, TICK, until=_stopping)
     for chore in chores:
-        _repeat(chore, CHORE_POLL, until=_stopping)
+        repeat(chore, CHORE_POLL, until=_stopping)
     try:
         app.Worker(
             pool="threads",
