@@ -4,34 +4,34 @@ from argparse import Namespace
 
 from evalapp.cli.shared.common import Commands, add, add_json, console, print_json, table
 from evalapp.filters import figure, interval
-from labeling.annotation.leading.agreement import agreement as agreement_of
+from labeling.annotation.leading.agreement import agreement
 from labeling.datasets.access import dataset_named
 from labeling.oracle.steps import Step
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "agreement", agreement)
+    parser = add(commands, "agreement", show_agreement)
     parser.add_argument("dataset")
     parser.add_argument("--step", type=Step, choices=list(Step), default=Step.SUPPORT)
     add_json(parser)
 
 
-def agreement(options: Namespace) -> None:
+def show_agreement(options: Namespace) -> None:
     """Show how well the annotators agree."""
     dataset = dataset_named(options.dataset)
-    agreed = agreement_of(dataset, options.step)
+    result = agreement(dataset, options.step)
     if options.json:
-        print_json(agreed.as_json() | {"model_labelled": dataset.model_labelled})
+        print_json(result.as_json() | {"model_labelled": dataset.model_labelled})
         return
     say = console().print
     kind = " The dataset is model-labelled." if dataset.model_labelled else ""
-    say(f"{agreed.claims:,} claims, {agreed.labels:,} labels, {agreed.disputed:,} disputed.{kind}")
-    if elsewhere := agreed.disputed_in_all_steps - agreed.disputed:
+    say(f"{result.claims:,} claims, {result.labels:,} labels, {result.disputed:,} disputed.{kind}")
+    if elsewhere := result.disputed_in_all_steps - result.disputed:
         say(f"Disputed in other steps: {elsewhere:,}.")
-    say(f"Krippendorff's alpha: {figure(agreed.alpha)} {interval(agreed.alpha_interval)}")
-    say(f"Binary: {figure(agreed.alpha_binary)} {interval(agreed.alpha_binary_interval)}")
+    say(f"Krippendorff's alpha: {figure(result.alpha)} {interval(result.alpha_interval)}")
+    say(f"Binary: {figure(result.alpha_binary)} {interval(result.alpha_binary_interval)}")
     pairs = table("Pair", "Claims", "Kappa", "Binary")
-    for pair in agreed.pairs:
+    for pair in result.pairs:
         names = f"{pair.first}, {pair.second}"
         pairs.add_row(names, f"{pair.n:,}", figure(pair.kappa), figure(pair.kappa_binary))
     people = table(
@@ -42,13 +42,13 @@ def agreement(options: Namespace) -> None:
         "Right on checks",
         "Kappa against the others",
     )
-    for person in agreed.annotators:
+    for person in result.annotators:
         checks = f"{person.correct} of {person.checked}" if person.checked else "–"
         pace = figure(person.seconds_per_row)
         kappa = f"{figure(person.kappa_against_others)}, n {person.compared:,}"
         people.add_row(person.name, f"{person.labels:,}", f"{person.rows:,}", pace, checks, kappa)
     ratings = table("Imported ratings", "Raters", "Rows", "Rated twice or more", "Interval alpha")
-    for rated in agreed.ratings:
+    for rated in result.ratings:
         counts = (f"{count:,}" for count in (rated.raters, rated.rows, rated.overlapping))
         ratings.add_row(
             rated.metric, *counts, f"{figure(rated.alpha)} {interval(rated.alpha_interval)}"

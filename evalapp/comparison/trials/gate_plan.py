@@ -62,22 +62,23 @@ def plan_gate(line: Line, threshold: float) -> tuple[GatePlan, Release] | None:
     if not counted.any() or threshold < 0:
         return None
     versions = _versions(line, threshold)
-    choosing = {name: version for name, version in versions.items() if version.is_labelled}
+    with_labels = {name: version for name, version in versions.items() if version.is_labelled}
     forecast = release(
         labelled.errors_at(threshold),
         rows=len(set(labelled.questions)),
         rows_for_one=design_effect(
             labelled.questions[counted], labelled.passes(threshold)[counted]
         ),
-        highest_share=max((version.share_passed for version in choosing.values()), default=100),
+        highest_share=max((version.share_passed for version in with_labels.values()), default=100),
     )
-    if forecast is None or not choosing:
+    if forecast is None or not with_labels:
         return None
     passing = [
         name
-        for name, version in choosing.items()
+        for name, version in with_labels.items()
         if version.passed >= needed(forecast.share, version.scored)
     ]
+    # The allowance must cover the passing version with the largest share of unscored rows.
     most_unscored = max(
         (versions[name] for name in passing),
         key=lambda version: version.unscored(line.pin) / version.rows,
@@ -86,7 +87,8 @@ def plan_gate(line: Line, threshold: float) -> tuple[GatePlan, Release] | None:
     sentences = [_about_share(forecast)]
     if allowance:
         sentences.append(_about_allowance(most_unscored, line.pin, allowance))
-    if failing := [name or "the rows without one" for name in choosing if name not in passing]:
+    failing = [name or "the rows without one" for name in with_labels if name not in passing]
+    if failing:
         sentences.append(f"These RAG versions fall short of it: {', '.join(failing)}.")
     return GatePlan(forecast.share, allowance, passing[-1], " ".join(sentences)), forecast
 
