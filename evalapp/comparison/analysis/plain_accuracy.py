@@ -11,8 +11,6 @@ from evalapp.comparison.models import BadAnswer
 from evalapp.stats.accuracy import Accuracy, accuracy
 from evalapp.stats.figure import Ints
 
-LabelledRow = RowOracles
-
 
 def plain_accuracy(
     rows: Sequence[RowOracles],

@@ -7,8 +7,7 @@ from evalapp.stats.tolerance import difference
 
 @dataclass(frozen=True)
 class Gap:
-    """A part that cannot be known is None."""
-
+    # A part that cannot be known is None.
     definition: float | None = None
     verdict: float | None = None
     extraction: float | None = None

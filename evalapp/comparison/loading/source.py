@@ -1,4 +1,4 @@
-"""The one place from which the comparison reads labels and the oracles that follow from them."""
+"""The source from which the comparison reads labels, and the oracles that follow from them."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
