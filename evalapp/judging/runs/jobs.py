@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from evalapp.judging.models import Job, Judge, Pin, Run, Worker
 from evalapp.judging.pins.pricing import price_run
-from evalapp.judging.runs.streaks import reason_after_streak
+from evalapp.judging.runs.pausing import reason_after_streak
 from evalapp.work.leases import LEASE, LeaseLost
 from evalapp.work.outages import OUTAGE
 from labeling import sql

@@ -1,4 +1,6 @@
-"""Decides whether a provider's answer to one request means that the whole run should pause."""
+"""Decides when a provider's errors mean that the whole run should pause."""
+
+import re
 
 from evalapp.judging.endpoints import replies
 from evalapp.judging.endpoints.replies import Exchange
@@ -8,6 +10,9 @@ from evalapp.judging.models import Job, Judge
 from evalapp.judging.outcomes import BLOCKING, MEANING, Outcome
 from evalapp.work.outages import patient
 from labeling.text.storable import make_storable
+
+STREAK = 10
+_REQUEST_ID = re.compile(r"(?=[\w-]*\d)[\w-]{8,}")
 
 
 @patient
@@ -39,3 +44,34 @@ def blockage(judge: Judge, last: Exchange) -> str | None:
     if is_absent and judge.kind in (Judge.Kind.EMBEDDINGS, Judge.Kind.SYSTEM_ONE):
         return f"{judge} ({judge.model} at {judge.base_url}) does not answer. {said}"
     return None
+
+
+def reason_after_streak(job: Job) -> str:
+    """The reason to pause if row after row fails alike, as when a model has been withdrawn.
+
+    The caller must have locked the run, so that no row goes uncounted.
+    """
+    if job.outcome != Outcome.PROVIDER_ERROR or job.transcript is None:
+        return ""
+    run = job.run
+    error = job.transcript.error
+    asked = run.jobs.filter(pin=job.pin_id, gold=job.gold, state=Job.State.DONE, reused=False)
+    asked = asked.exclude(outcome=Outcome.MISSING_FIELD)
+    # If the judge passes its check and a row fails again after a resume, the error is that
+    # row's own. Counting such rows would keep the run from ever getting past them.
+    if not run.checks or replies.provider_fault(run.checks[-1]) is None:
+        if job.resumed:
+            return ""
+        asked = asked.filter(resumed=False)
+    previous = asked.order_by("-pk").values_list("outcome", "transcript__error")[: STREAK - 1]
+    alike = sum(
+        outcome == Outcome.PROVIDER_ERROR and _without_ids(earlier or "") == _without_ids(error)
+        for outcome, earlier in previous
+    )
+    if alike < STREAK - 1:
+        return ""
+    return f"{STREAK} rows on end failed with the same error. The provider said: {error}"
+
+
+def _without_ids(error: str) -> str:
+    return _REQUEST_ID.sub("", error)
