@@ -22,7 +22,7 @@ class Part(StrEnum):
 
 
 class Step(StrEnum):
-    """Annotators are asked in this order, so the steps that show the reference come last."""
+    """In the order of asking: the steps that show the reference come last."""
 
     SUPPORT = "support"
     RELEVANCE = "relevance"
@@ -39,7 +39,8 @@ class Asking:
     title: str
     prompt: str
     # Maps each stored verdict to its words on the page, in the order of the keys 1, 2, 3.
-    # The good verdict comes first, unless the verdicts are a scale.
+    # A step lists its good verdict first, unless it is a scale. A step about claims or chunks
+    # lists its bad verdict second.
     verdicts: dict[str, str]
     # The texts that the annotator reads to answer, besides the question and the claim or chunk.
     # A label carries over to another RAG version only if these texts are the same there.
