@@ -1,11 +1,11 @@
-// The labelling page: keys and clicks in, rows out.
+// Runs the labelling page: turns keys and clicks into changes to the row, and submits it.
 
 import { shortcut } from "../keys.js";
 import { turnPage } from "../scrolling.js";
+import { showNotices } from "./notices.js";
 import { byId, isScale, paint, revealAll } from "./paint.js";
 import { Refusal, Row } from "./row.js";
 import { NotSaved, Saver } from "./saving.js";
-import { tell } from "./telling.js";
 import { likelyCut, selectedIn } from "./text.js";
 
 const LONGEST_PAUSE = 60; // seconds that still count as work on the row
@@ -19,7 +19,7 @@ function setBusy(value) {
   document.querySelector("main").ariaBusy = String(value);
 }
 
-function open(sheet, aboutLastRow = []) {
+function openSheet(sheet, aboutLastRow = []) {
   byId("sheet").hidden = !sheet;
   byId("finished").hidden = Boolean(sheet);
   row = saver = null;
@@ -34,7 +34,8 @@ function open(sheet, aboutLastRow = []) {
 }
 
 function update(changes) {
-  tell(Object.assign(situation, changes, { isPending: Boolean(saver?.pending) }));
+  Object.assign(situation, changes, { isPending: Boolean(saver?.pending) });
+  showNotices(situation);
 }
 
 function showGuidelines(text) {
@@ -50,8 +51,8 @@ const snapshot = () => JSON.stringify({ ...row.work, seconds: 0 });
 /** Every change goes through here, so that it is drawn, timed and kept. */
 function act(change, refusal = byId("refusal")) {
   const now = Date.now();
-  row.work.seconds += Math.min((now - saver.active) / 1000, LONGEST_PAUSE);
-  saver.active = now;
+  row.work.seconds += Math.min((now - saver.lastActive) / 1000, LONGEST_PAUSE);
+  saver.lastActive = now;
   byId("refusal").textContent = byId("asking-refusal").textContent = "";
   try {
     change();
@@ -76,6 +77,7 @@ function onFailure(failure) {
   update({ failure });
 }
 
+/** Submits, skips or flags the row, and opens the next one. */
 async function leave(action, body) {
   setBusy(true);
   try {
@@ -84,17 +86,17 @@ async function leave(action, body) {
     saver.close({ keepDraft: action === "flag" });
     history.replaceState(null, "", queue);
     byId("refusal").textContent = "";
-    open(sheet, warnings);
+    openSheet(sheet, warnings);
   } catch (error) {
     if (!(error instanceof NotSaved)) throw error;
     update({ failure: error, unsent: { action, message: error.message, status: error.status } });
-    saver.soon(); // to learn whether the server is back, or the row has changed
+    saver.flushSoon(); // to learn whether the server is back, or the row has changed
   } finally {
     setBusy(false);
   }
 }
 
-/** Good until the server next counts. A row that came back was counted at its first submit. */
+/** An estimate, until the server next counts. A row that came back was counted at its first submit. */
 function progressAfter(action, nextSheet) {
   let { done, left } = situation.progress;
   if (action === "submit" && !row.sheet.submits && !situation.latest.excluded) done += 1;
@@ -112,12 +114,12 @@ function toggleGuidelines() {
   const panel = byId("guidelines");
   panel.hidden = !panel.hidden && !situation.hasNewGuidelines;
   update({ hasNewGuidelines: false });
-  if (!panel.hidden) saver?.soon(); // the reply brings the guidelines as they are now
+  if (!panel.hidden) saver?.flushSoon(); // the reply brings the guidelines as they are now
   revealAll(); // the text has flowed anew
 }
 
 function submit() {
-  const place = row.firstOpen();
+  const place = row.firstUnlabelled();
   if (place) {
     row.goTo(...place);
     throw new Refusal("This one still needs a verdict.");
@@ -125,8 +127,8 @@ function submit() {
   leave("submit", row.work);
 }
 
-/** Asks for text in a dialog. Enter calls `then` with the field; Escape does nothing. */
-function ask(title, text, then, caret = text.length) {
+/** Asks for text in a dialog. Enter calls `onDone` with the field; Escape does nothing. */
+function ask(title, text, onDone, caret = text.length) {
   const field = byId("asked");
   byId("asking-title").textContent = title;
   byId("asking-about").textContent = row.sheet.question;
@@ -134,18 +136,18 @@ function ask(title, text, then, caret = text.length) {
   byId("asking").showModal();
   field.setSelectionRange(caret, caret);
   field.form.onsubmit = (event) => {
-    act(() => then(field.value.trim(), field), byId("asking-refusal"));
+    act(() => onDone(field.value.trim(), field), byId("asking-refusal"));
     // What is refused stays open, so that nothing has to be typed again.
     if (byId("asking-refusal").textContent) event.preventDefault();
   };
 }
 
-function shapeClaim(title, then, caret) {
+function shapeClaim(title, onDone, caret) {
   row.requireShaping();
-  if (row.subject) ask(title, row.subject.text, then, caret);
+  if (row.subject) ask(title, row.subject.text, onDone, caret);
 }
 
-function add() {
+function addClaim() {
   row.requireShaping();
   const selected = selectedIn(byId(row.step.list));
   if (selected) row.add(selected);
@@ -171,7 +173,7 @@ const move = (by) => () => row.goTo(row.stepIndex, row.index + by);
 const changeStep = (by) => () => row.sheet.steps[row.stepIndex + by] && row.openStep(row.stepIndex + by);
 const remove = () => row.reshape(row.index, 1, []);
 
-const ON_A_ROW = {
+const KEYS_ON_A_ROW = {
   ArrowDown: move(1),
   ArrowUp: move(-1),
   j: move(1),
@@ -183,17 +185,17 @@ const ON_A_ROW = {
   e: () => shapeClaim("Reword the claim", (text) => row.reword(text)),
   s: () => shapeClaim("Split the claim at the caret", splitAtCaret, likelyCut(row.subject?.text ?? "")),
   m: () => row.merge(),
-  a: add,
+  a: addClaim,
   d: remove,
   Delete: remove,
   n: () => row.subject && ask("Note on this label", row.noteText, (text) => row.note(text)),
-  r: () => ask("Note on the row", row.work.note, (text) => (row.remember(), (row.work.note = text))),
+  r: () => ask("Note on the row", row.work.note, (text) => row.noteOnRow(text)),
   u: () => row.undo(),
   x: () => row.sheet.submitted || setAside("skip", "Why do you skip this row?"),
   f: () => setAside("flag", "What should a lead look at?"),
   Enter: submit,
 };
-const ANYWHERE = {
+const KEYS_ANYWHERE = {
   b: goBack,
   c: () => byId("context-card").toggleAttribute("open"),
   g: toggleGuidelines,
@@ -202,13 +204,22 @@ const ANYWHERE = {
   "?": () => byId("keys").showModal(),
 };
 
+/** The change that a key makes to the row, if it makes one. */
+function changeFor(key) {
+  if (!row) return null;
+  const choice = /^[1-9]$/.test(key) && row.step.verdicts[key - 1];
+  if (!choice) return KEYS_ON_A_ROW[key];
+  const [verdict] = choice;
+  return () => row.give(verdict);
+}
+
+/** Returns whether the page uses the key. */
 function press(key) {
-  const [verdict] = (/^[1-9]$/.test(key) && row?.step.verdicts[key - 1]) || [];
-  const change = verdict ? () => row.give(verdict) : row && ON_A_ROW[key];
+  const change = changeFor(key);
   if (isBusy) return Boolean(change);
   if (change) act(change);
-  else ANYWHERE[key]?.();
-  return Boolean(change || ANYWHERE[key]);
+  else KEYS_ANYWHERE[key]?.();
+  return Boolean(change || KEYS_ANYWHERE[key]);
 }
 
 document.addEventListener("keydown", (event) => {
@@ -238,8 +249,10 @@ byId("asking").addEventListener("submit", (event) => event.defaultPrevented || b
 byId("asking").addEventListener("cancel", () => byId("asked").blur());
 byId("cancel").addEventListener("click", () => byId("asking").close());
 addEventListener("resize", revealAll);
-// The page may be about to close, and they may go on at another computer.
-document.addEventListener("visibilitychange", () => document.hidden && saver?.pending && saver.flush());
+// The page may be about to close, and the annotator may go on at another computer.
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden && saver?.pending) saver.flush();
+});
 
 document.addEventListener("mouseup", () => {
   if (!row?.step.evidence || isBusy) return;
@@ -262,4 +275,4 @@ addEventListener("storage", ({ key, newValue }) => {
   update({});
 });
 
-open(start.sheet);
+openSheet(start.sheet);

@@ -5,10 +5,12 @@ import { slice } from "./text.js";
 
 export const byId = (id) => document.getElementById(id);
 const TONES = JSON.parse(byId("tones").textContent);
+const MINOR_VERDICTS = ["not_a_claim", "unsure"];
 const SHAPING = [["e", "edit"], ["s", "split"], ["m", "merge"], ["a", "add"], ["d", "remove"]];
 
 export const isScale = (step) => step.verdicts.every(([verdict]) => /^\d+$/.test(verdict));
 
+/** Creates an element. `properties.data` becomes its dataset, and falsy children are left out. */
 export function make(tag, properties, ...children) {
   const { data, ...rest } = properties;
   const element = Object.assign(document.createElement(tag), rest);
@@ -28,13 +30,13 @@ export function paint(row) {
   byId("passage-help").textContent = passageHelp(row);
   for (const part of ["answer", "reference"]) {
     const isHidden = byId(`${part}-card`).hidden;
-    byId(part).replaceChildren(...marked(isHidden ? "" : sheet[part], step.list === part && subject));
+    byId(part).replaceChildren(...withMark(isHidden ? "" : sheet[part], step.list === part && subject));
   }
   byId("prompt").textContent = step.prompt;
   byId("steps").replaceChildren(...(sheet.steps.length > 1 ? stepButtons(row) : []));
-  byId("items").replaceChildren(...row.subjects.map((_, index) => item(row, index)));
+  byId("items").replaceChildren(...row.subjects.map((_, index) => itemElement(row, index)));
   if (!subject) byId("items").append(make("p", { className: "soft" }, "Nothing to label in this step."));
-  byId("chunks").replaceChildren(...sheet.chunks.map((_, index) => chunk(row, index)));
+  byId("chunks").replaceChildren(...sheet.chunks.map((_, index) => chunkElement(row, index)));
   if (!sheet.chunks.length) byId("chunks").append(make("p", {}, "Nothing was retrieved."));
   byId("place").textContent = row.subjects.length > 1 ? `${row.index + 1} of ${row.subjects.length}` : "";
   byId("row-note").replaceChildren(...(row.work.note ? ["Your note: ", isolated(row.work.note)] : []));
@@ -51,10 +53,10 @@ export function paint(row) {
 
 function paintContext(messages) {
   byId("context-card").hidden = !messages.length;
-  byId("context").replaceChildren(...messages.map(({ role, name = "", arguments: given = "", text }) => {
-    const call = role === "tool" && make("code", {}, `${name}(${given})`);
-    const said = make("div", { className: "text", dir: "auto" }, call, text);
-    return make("div", { className: "chunk" }, make("span", { className: "tag" }, role), said);
+  byId("context").replaceChildren(...messages.map(({ role, name = "", arguments: callArguments = "", text }) => {
+    const call = role === "tool" && make("code", {}, `${name}(${callArguments})`);
+    const body = make("div", { className: "text", dir: "auto" }, call, text);
+    return make("div", { className: "chunk" }, make("span", { className: "tag" }, role), body);
   }));
 }
 
@@ -71,7 +73,7 @@ function passageHelp({ evidence }) {
   return "A suggestion, which says nothing about the verdict. Select text to mark your own.";
 }
 
-function marked(text, span) {
+function withMark(text, span) {
   if (!span || span.start === null) return [text];
   const middle = make("mark", {}, slice(text, span.start, span.end));
   return [slice(text, 0, span.start), middle, slice(text, span.end)];
@@ -80,14 +82,14 @@ function marked(text, span) {
 function stepButtons(row) {
   return row.sheet.steps.map((step, index) => {
     const properties = { ariaPressed: String(index === row.stepIndex), data: { step: index } };
-    return make("button", properties, row.openIn(step).length ? "" : "✓ ", step.title);
+    return make("button", properties, row.unlabelledIn(step).length ? "" : "✓ ", step.title);
   });
 }
 
-function chunk(row, index) {
+function chunkElement(row, index) {
   const evidence = row.evidence?.chunk === index && row.evidence;
   const isOn = evidence || (row.step.list === "chunks" && row.index === index);
-  const text = marked(row.sheet.chunks[index].text, evidence);
+  const text = withMark(row.sheet.chunks[index].text, evidence);
   return make(
     "div",
     { className: isOn ? "item chunk on" : "item chunk" },
@@ -96,7 +98,7 @@ function chunk(row, index) {
   );
 }
 
-function item(row, index) {
+function itemElement(row, index) {
   const { step } = row;
   const subject = row.subjects[index];
   const label = subject.labels[step.name];
@@ -120,22 +122,29 @@ function verdictTag(step, verdict) {
 
 function controls(row) {
   const { step, subject, label } = row;
-  const keyed = (key, words, properties) =>
+  const keyButton = (key, words, properties) =>
     make("button", { data: { press: key }, ...properties }, make("kbd", {}, key.toUpperCase()), ` ${words}`);
-  const isMinor = (verdict) => ["not_a_claim", "unsure"].includes(verdict);
-  const verdicts = (minor) =>
-    step.verdicts.map(([verdict, words], place) => {
-      const properties = { className: minor ? "quiet" : "", ariaPressed: String(label?.verdict === verdict) };
-      return isMinor(verdict) === minor && keyed(String(place + 1), minor ? words.toLowerCase() : words, properties);
-    });
-  const others = [...(row.mayShape ? SHAPING : []), ["n", "note"]];
-  const say = (...parts) => make("p", { className: "soft text" }, ...parts);
+  const mainButtons = [];
+  const quietButtons = [];
+  step.verdicts.forEach(([verdict, words], index) => {
+    const key = String(index + 1);
+    const ariaPressed = String(label?.verdict === verdict);
+    if (MINOR_VERDICTS.includes(verdict)) {
+      quietButtons.push(keyButton(key, words.toLowerCase(), { className: "quiet", ariaPressed }));
+    } else {
+      mainButtons.push(keyButton(key, words, { className: "", ariaPressed }));
+    }
+  });
+  for (const [key, words] of [...(row.mayShape ? SHAPING : []), ["n", "note"]]) {
+    quietButtons.push(keyButton(key, words, { className: "quiet" }));
+  }
+  const paragraph = (...parts) => make("p", { className: "soft text" }, ...parts);
   const invitation = row.mayShape ? " Press E to complete it as a full statement." : "";
   return [
-    subject.fragment && say("A fragment. Read it as the answer to “", isolated(row.sheet.question), `”${invitation}`),
-    step.name === "support" && subject.hint && say("A model suggests ", verdictTag(step, subject.hint.verdict)),
-    row.noteText && say("Your note: ", isolated(row.noteText)),
-    make("div", { className: "line" }, ...verdicts(false)),
-    make("div", { className: "line" }, ...verdicts(true), ...others.map(([k, w]) => keyed(k, w, { className: "quiet" }))),
+    subject.fragment && paragraph("A fragment. Read it as the answer to “", isolated(row.sheet.question), `”${invitation}`),
+    step.name === "support" && subject.hint && paragraph("A model suggests ", verdictTag(step, subject.hint.verdict)),
+    row.noteText && paragraph("Your note: ", isolated(row.noteText)),
+    make("div", { className: "line" }, ...mainButtons),
+    make("div", { className: "line" }, ...quietButtons),
   ];
 }

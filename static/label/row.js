@@ -1,11 +1,11 @@
-// One row as it is being labelled: the work, the cursor and what can be undone. No DOM here.
+// Holds the row that is being labelled: the work, the cursor and the undo stack. It touches no DOM.
 
 import { length, ranked, sentencesOf, slice } from "./text.js";
 
 const LISTS = ["answer", "reference", "chunks", "row"];
 const WITH_EVIDENCE = ["supported", "contradicted"];
 
-/** A thing that cannot be done now. The message is for the annotator. */
+/** Thrown for an action that is not possible now. The message is for the annotator. */
 export class Refusal extends Error {}
 
 export class Row {
@@ -16,12 +16,15 @@ export class Row {
     this.adopt(saved);
   }
 
+  /** Starts from a saved draft or, without one, from the sheet. */
   adopt(saved) {
-    const { work, setAside } = saved ? restored(this.sheet, saved) : { work: structuredClone(this.sheet.work), setAside: [] };
+    const { work, setAside } = saved
+      ? restored(this.sheet, saved)
+      : { work: structuredClone(this.sheet.work), setAside: [] };
     const usesReference = this.sheet.steps.some((step) => step.reference);
     Object.assign(this, { work, setAside });
     this.hasNewReference = Boolean(saved) && usesReference && saved.reference_version !== work.reference_version;
-    this.goTo(...(this.firstOpen() ?? [0, 0]));
+    this.goTo(...(this.firstUnlabelled() ?? [0, 0]));
   }
 
   get step() { return this.sheet.steps[this.stepIndex]; }
@@ -29,7 +32,7 @@ export class Row {
   get subject() { return this.subjects[this.index]; }
   get label() { return this.subject?.labels[this.step.name]; }
   get mayShape() { return this.sheet.shapes.includes(this.step.list); }
-  get isChanged() { return essence(this.sheet, this.work) !== essence(this.sheet, this.sheet.work); }
+  get isChanged() { return comparable(this.sheet, this.work) !== comparable(this.sheet, this.sheet.work); }
 
   goTo(stepIndex, index) {
     this.stepIndex = Math.max(0, Math.min(stepIndex, this.sheet.steps.length - 1));
@@ -40,25 +43,25 @@ export class Row {
     this.evidence = this.label?.evidence ?? hinted ?? closest;
   }
 
-  /** At what it still lacks. The reference stays out of view until it can sway no other verdict. */
+  /** Goes to the step's first missing verdict. The reference stays hidden while it could sway another. */
   openStep(stepIndex) {
     const { steps } = this.sheet;
-    const unfinished = steps.find((step) => !step.reference && this.openIn(step).length);
+    const unfinished = steps.find((step) => !step.reference && this.unlabelledIn(step).length);
     if (steps[stepIndex].reference && unfinished) {
       throw new Refusal(`That step shows the reference. Finish “${unfinished.title}” first.`);
     }
-    this.goTo(stepIndex, this.openIn(steps[stepIndex])[0] ?? 0);
+    this.goTo(stepIndex, this.unlabelledIn(steps[stepIndex])[0] ?? 0);
   }
 
   /** The places, in the step's list, that still need a verdict. */
-  openIn({ name, list }) {
-    const isOpen = (subject) => !subject.labels[name] && !subject.spared.includes(name);
-    return this.work[list].flatMap((subject, index) => (isOpen(subject) ? [index] : []));
+  unlabelledIn({ name, list }) {
+    const needsVerdict = (subject) => !subject.labels[name] && !subject.spared.includes(name);
+    return this.work[list].flatMap((subject, index) => (needsVerdict(subject) ? [index] : []));
   }
 
-  firstOpen() {
-    const stepIndex = this.sheet.steps.findIndex((step) => this.openIn(step).length);
-    return stepIndex < 0 ? null : [stepIndex, this.openIn(this.sheet.steps[stepIndex])[0]];
+  firstUnlabelled() {
+    const stepIndex = this.sheet.steps.findIndex((step) => this.unlabelledIn(step).length);
+    return stepIndex < 0 ? null : [stepIndex, this.unlabelledIn(this.sheet.steps[stepIndex])[0]];
   }
 
   remember() {
@@ -81,8 +84,8 @@ export class Row {
     this.remember();
     const note = this.noteText;
     this.subject.labels[this.step.name] = { verdict, evidence, note };
-    const later = this.openIn(this.step).find((index) => index > this.index);
-    const next = later === undefined ? this.firstOpen() : [this.stepIndex, later];
+    const later = this.unlabelledIn(this.step).find((index) => index > this.index);
+    const next = later === undefined ? this.firstUnlabelled() : [this.stepIndex, later];
     this.goTo(...(next ?? [this.stepIndex, this.index + 1]));
   }
 
@@ -96,6 +99,11 @@ export class Row {
     else this.subject.notes = { ...this.subject.notes, [this.step.name]: text };
   }
 
+  noteOnRow(text) {
+    this.remember();
+    this.work.note = text;
+  }
+
   mark(evidence) {
     if (!this.step.evidence || !this.subject) return;
     this.evidence = evidence;
@@ -107,7 +115,7 @@ export class Row {
 
   nextPassage(by) {
     const count = this.passages.length;
-    const isMarked = ({ evidence }) => ["chunk", "start"].every((k) => evidence[k] === this.evidence?.[k]);
+    const isMarked = ({ evidence }) => evidence.chunk === this.evidence?.chunk && evidence.start === this.evidence?.start;
     const at = this.passages.findIndex(isMarked);
     if (count) this.mark(this.passages[at < 0 ? 0 : (at + by + count) % count].evidence);
   }
@@ -162,10 +170,10 @@ export class Row {
 }
 
 /** All of the work that a submit would store, as text that can be compared. */
-function essence(sheet, work) {
-  const said = ({ verdict, evidence, note }) => [verdict, evidence?.chunk, evidence?.start, evidence?.end, note];
+function comparable(sheet, work) {
+  const labelContent = ({ verdict, evidence, note }) => [verdict, evidence?.chunk, evidence?.start, evidence?.end, note];
   const subjects = LISTS.flatMap((list) => work[list]);
-  const labelled = subjects.map(({ text, labels }) => [text, sheet.steps.map(({ name }) => said(labels[name] ?? {}))]);
+  const labelled = subjects.map(({ text, labels }) => [text, sheet.steps.map(({ name }) => labelContent(labels[name] ?? {}))]);
   return JSON.stringify([labelled, work.note]);
 }
 
@@ -187,7 +195,7 @@ function restored(sheet, saved) {
       continue;
     }
     for (const subject of work[list]) {
-      const at = earlier.findIndex((one) => one.text === subject.text);
+      const at = earlier.findIndex(({ text }) => text === subject.text);
       const [twin] = at < 0 ? [] : earlier.splice(at, 1);
       Object.assign(subject.labels, stillAsked(twin?.labels ?? {}));
       subject.notes = twin?.notes;

@@ -1,10 +1,10 @@
-// Keeps work safe: at once in the browser, and shortly after on the server.
+// Saves the draft in the browser at once, and on the server shortly after. Times are in milliseconds.
 
 const SOON = 800;
 const RETRY = 4000;
 const HEARTBEAT = 30_000;
-const IDLE = 10 * 60_000; // after which the row is left to the others
-const KEEPALIVE_BYTES = 60_000; // browsers refuse more from a page that is closing
+const IDLE = 10 * 60_000; // After so long without a change, the page stops renewing the lease.
+const KEEPALIVE_BYTES = 60_000; // Browsers refuse to send more from a page that is closing.
 
 export class NotSaved extends Error {
   constructor(message, status) {
@@ -16,30 +16,32 @@ export class NotSaved extends Error {
 export class Saver {
   /** `onReply` gets what the server says of a draft, and `onFailure` a NotSaved. */
   constructor(sheet, { onReply, onFailure }) {
-    Object.assign(this, { sheet, onReply, onFailure, key: `evalapp:${sheet.key}`, pending: null });
-    this.active = Date.now();
-    this.heart = setInterval(() => Date.now() - this.active < IDLE && this.flush(), HEARTBEAT);
+    Object.assign(this, { sheet, onReply, onFailure });
+    this.key = `evalapp:${sheet.key}`;
+    this.pending = null; // the draft that the server does not have yet
+    this.lastActive = Date.now();
+    this.heartbeat = setInterval(() => {
+      if (Date.now() - this.lastActive < IDLE) this.flush();
+    }, HEARTBEAT);
   }
 
-  /** The newer of the two drafts, if there is any. */
+  /** The work of the newer draft, if there is one. If that is the browser's, it goes to the server. */
   load() {
-    const [here, there] = [JSON.parse(browser((s) => s.getItem(this.key)) ?? "null"), this.sheet.draft];
-    if (here && !(there?.at >= here.at)) this.keep(here.work, here.differs);
-    return (there?.at >= here?.at ? there : (here ?? there))?.work;
+    const inBrowser = JSON.parse(withStorage((storage) => storage.getItem(this.key)) ?? "null");
+    const onServer = this.sheet.draft;
+    if (!inBrowser || onServer?.at >= inBrowser.at) return onServer?.work;
+    this.keep(inBrowser.work, inBrowser.differs);
+    return inBrowser.work;
   }
 
   /** `differs` says whether the work differs from the labels that the server has. */
   keep(work, differs) {
     this.pending = { work: structuredClone(work), differs, at: Date.now() };
-    browser((storage) => storage.setItem(this.key, JSON.stringify(this.pending)));
-    this.soon();
+    withStorage((storage) => storage.setItem(this.key, JSON.stringify(this.pending)));
+    this.flushSoon();
   }
 
-  soon() {
-    this.later(SOON);
-  }
-
-  later(delay) {
+  flushSoon(delay = SOON) {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.flush(), delay);
   }
@@ -54,12 +56,12 @@ export class Saver {
       if (!(error instanceof NotSaved)) throw error;
       if (this.isClosed) return;
       this.onFailure(error);
-      this.later(RETRY);
+      this.flushSoon(RETRY);
     }
   }
 
   async post(action, body) {
-    // Read each time, since signing in again changes it.
+    // The token is read each time, since signing in again changes it.
     const token = /(?:^|; )evalapp_csrf=([^;]*)/.exec(document.cookie)?.[1];
     const json = new Blob([JSON.stringify(body, (_, value) => value?.toWellFormed?.() ?? value)]);
     let response;
@@ -75,20 +77,20 @@ export class Saver {
     } catch {
       throw new NotSaved("The server cannot be reached.", 0);
     }
-    const said = await response.json().catch(() => null);
-    throw new NotSaved(said?.error ?? `The server answered ${response.status}.`, response.status);
+    const refusal = await response.json().catch(() => null);
+    throw new NotSaved(refusal?.error ?? `The server answered ${response.status}.`, response.status);
   }
 
   close({ keepDraft }) {
     this.isClosed = true;
     clearTimeout(this.timer);
-    clearInterval(this.heart);
-    if (!keepDraft) browser((storage) => storage.removeItem(this.key));
+    clearInterval(this.heartbeat);
+    if (!keepDraft) withStorage((storage) => storage.removeItem(this.key));
   }
 }
 
 /** Storage may be full or switched off. The server's draft does not depend on it. */
-function browser(use) {
+function withStorage(use) {
   try {
     return use(localStorage);
   } catch {

@@ -1,4 +1,5 @@
-// Offsets count code points, as the server's do. JavaScript's own count UTF-16 units.
+// Ranks passages, reads the selection and finds where to split a claim.
+// Offsets count code points, as the server's do, whereas JavaScript's count UTF-16 units.
 
 const UNSPACED = "\\u0e00-\\u0e7f\\u3040-\\u30ff\\u3400-\\u9fff";
 const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}_])+`, "gu");
@@ -24,9 +25,10 @@ export function sentencesOf(chunks) {
 /** The sentences that share the most words with the claim come first, as in labeling/text/overlap.py. */
 export function ranked(claim, sentences) {
   const wanted = [...words(claim)];
+  const countShared = (sentence) => wanted.filter((word) => sentence.words.has(word)).length;
   return sentences
-    .map((one) => ({ ...one, shared: wanted.filter((word) => one.words.has(word)).length }))
-    .sort((a, b) => b.shared - a.shared);
+    .map((sentence) => ({ ...sentence, shared: countShared(sentence) }))
+    .sort((first, second) => second.shared - first.shared);
 }
 
 /** The part of the selection that lies in the element, in whole characters and trimmed. */
@@ -34,7 +36,7 @@ export function selectedIn(element) {
   const selection = getSelection();
   if (selection.isCollapsed || !selection.getRangeAt(0).intersectsNode(element)) return null;
   const range = selection.getRangeAt(0);
-  const whole = element.textContent;
+  const content = element.textContent;
   const unitsBefore = (node, offset, ifOutside) => {
     if (!element.contains(node)) return ifOutside;
     const before = new Range();
@@ -43,28 +45,28 @@ export function selectedIn(element) {
     return before.toString().length;
   };
   let from = unitsBefore(range.startContainer, range.startOffset, 0);
-  let to = unitsBefore(range.endContainer, range.endOffset, whole.length);
-  const picked = whole.slice(from, to);
+  let to = unitsBefore(range.endContainer, range.endOffset, content.length);
+  const picked = content.slice(from, to);
   if (!picked.trim()) return null;
-  const characters = new Intl.Segmenter().segment(whole);
+  const characters = new Intl.Segmenter().segment(content);
   const last = characters.containing(from + picked.trimEnd().length - 1);
   from = characters.containing(to - picked.trimStart().length).index;
   to = last.index + last.segment.length;
-  const start = length(whole.slice(0, from));
-  const text = whole.slice(from, to);
+  const start = length(content.slice(0, from));
+  const text = content.slice(from, to);
   return { start, end: start + length(text), text };
 }
 
 /** Where a claim most likely falls in two, as an index for a text field's caret. */
 export function likelyCut(text) {
   const marks = [/[.;。；]\s*(?=\D)/g, /,?\s(?=(?:and|but|und|og|и)\s)/g, /[,，、،]\s*(?=\D)/g, /\s/g];
-  const afterMarks = marks.map((mark) => [...text.matchAll(mark)].map((one) => one.index + one[0].length));
+  const afterMarks = marks.map((mark) => [...text.matchAll(mark)].map((match) => match.index + match[0].length));
   // Chinese, Japanese and Thai have no spaces to cut at.
   const segments = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)];
-  const beforeWords = segments.filter((one) => one.isWordLike && one.index).map((one) => one.index);
+  const beforeWords = segments.filter(({ isWordLike, index }) => isWordLike && index).map(({ index }) => index);
   const fromMiddle = (cut) => Math.abs(cut - text.length / 2);
   for (const cuts of [...afterMarks, beforeWords]) {
-    if (cuts.length) return cuts.reduce((a, b) => (fromMiddle(b) < fromMiddle(a) ? b : a));
+    if (cuts.length) return cuts.reduce((best, cut) => (fromMiddle(cut) < fromMiddle(best) ? cut : best));
   }
   return text.length;
 }

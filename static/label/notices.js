@@ -1,4 +1,4 @@
-// What the page says about the work. The header and the notices come from one state, so they agree.
+// Shows the status line and the notices. Both come from one object, so they always agree.
 
 import { byId, make } from "./paint.js";
 
@@ -18,7 +18,7 @@ const { queue, signIn } = byId("sheet").dataset;
  * - `failure`, if the last request failed, and `unsent`, an action that has yet to succeed;
  * - `aboutLastRow`, the server's warnings on the submit before, and `hasNewGuidelines`.
  */
-export function tell(situation) {
+export function showNotices(situation) {
   const { row, progress } = situation;
   const total = progress.done + progress.left;
   const count = `${progress.done} of ${total}`;
@@ -44,8 +44,8 @@ function trouble({ row, latest, failure, unsent }) {
     const href = `${signIn}?next=${encodeURIComponent(location.pathname)}`;
     const link = SIGNED_OUT.includes(failure.status) && make("a", { href }, "Sign in again.");
     if (!row.isChanged && !unsent) return [`${failure.message} `, link];
-    const lead = unsent ? "Not sent: try again." : "Not saved.";
-    return [`${lead} ${failure.message} Your work is kept in this browser. `, link];
+    const opening = unsent ? "Not sent: try again." : "Not saved.";
+    return [`${opening} ${failure.message} Your work is kept in this browser. `, link];
   }
   if (latest.submits !== row.sheet.submits) {
     const link = make("a", { href: queue }, "Go to the next one.");
@@ -76,14 +76,14 @@ function news({ row, aboutLastRow, hasNewGuidelines }) {
   const sentences = [...aboutLastRow, ...(row?.sheet.warnings ?? [])];
   if (row && hasNewGuidelines) sentences.push("The guidelines have changed. Press G to read them.");
   if (row?.hasNewReference) sentences.push("A lead has corrected the reference, so the steps that use it begin again.");
-  return [...sentences.map((sentence) => [sentence]), row?.setAside.length && setAside(row)];
+  return [...sentences.map((sentence) => [sentence]), row?.setAside.length && setAsideNotice(row)];
 }
 
-function setAside({ setAside: claims, sheet }) {
+function setAsideNotice({ setAside: claims, sheet }) {
   const lines = claims.map(({ text, labels }) => {
     const verdicts = sheet.steps.map((step) => new Map(step.verdicts).get(labels[step.name]?.verdict));
-    const given = verdicts.filter(Boolean).join(", ");
-    return make("li", {}, make("bdi", {}, text), given && ` (${given})`);
+    const verdictWords = verdicts.filter(Boolean).join(", ");
+    return make("li", {}, make("bdi", {}, text), verdictWords && ` (${verdictWords})`);
   });
   const why = "Someone else fixed this row's claims first, so these of yours are set aside. Label theirs, or press F to ask a lead to revise them.";
   return [why, make("ul", { className: "scrolls", tabIndex: 0 }, ...lines)];
