@@ -1,1 +1,1 @@
-"""The human side: people, rows, labels and the oracle. It never sees a score."""
+"""People, rows, labels and the oracles made from them. No module here can read a score."""

@@ -1,3 +1,5 @@
+"""The error for bad input, and the words that say where in the input the fault is."""
+
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -10,7 +12,7 @@ Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 class InputError(Exception):
     """Something that the user can put right. The message is shown to them as it is."""
 
-    where: Place = ()  # of the fault in what they sent, where that is known
+    where: Place = ()  # The fault's place in the input. It is empty if that is unknown.
 
     def at(self, *place: str | int) -> "InputError":
         self.where = (*place, *self.where)
@@ -19,7 +21,7 @@ class InputError(Exception):
 
 @contextmanager
 def blaming(*place: str | int) -> Iterator[None]:
-    """Any refusal inside is about this part of the input."""
+    """Puts this place in front of the place of any InputError that is raised inside."""
     try:
         yield
     except InputError as error:
@@ -30,11 +32,13 @@ def blaming(*place: str | int) -> Iterator[None]:
 def explain(error: ValidationError) -> str:
     """The first fault that pydantic found, as `claims[0].labels[1].verdict: why`."""
     fault = error.errors(include_url=False)[0]
-    return f"{path}: {why(fault)}" if (path := path_to(fault["loc"])) else why(fault)
+    path = path_to(fault["loc"])
+    return f"{path}: {why(fault)}" if path else why(fault)
 
 
 def path_to(place: Iterable[str | int]) -> str:
-    return "".join(f"[{one}]" if isinstance(one, int) else f".{one}" for one in place).lstrip(".")
+    parts = [f"[{key}]" if isinstance(key, int) else f".{key}" for key in place]
+    return "".join(parts).lstrip(".")
 
 
 def why(fault: Mapping[str, Any]) -> str:

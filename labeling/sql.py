@@ -14,36 +14,45 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Field, JSONField, Model
 from django.http import Http404
 
-M = TypeVar("M", bound=Model)
-_AS_THEY_ARE = {str, int, float, bool, type(None)}
+AnyModel = TypeVar("AnyModel", bound=Model)
+_NEED_NO_PREPARING = {str, int, float, bool, type(None)}
 _MAX_VALUES = 30_000  # SQLite takes 32,766 in a statement
 
 
-def select(model: type[M], condition: LiteralString, *values: Any, lock: bool = False) -> list[M]:
+def select(
+    model: type[AnyModel], condition: LiteralString, *values: Any, lock: bool = False
+) -> list[AnyModel]:
     statement = f"SELECT * FROM {model._meta.db_table} WHERE {condition}"
     if lock and connection.features.has_select_for_update:  # SQLite has one writer at a time
-        statement += " FOR NO KEY UPDATE"  # which lets others insert what points at it
+        statement += " FOR NO KEY UPDATE"  # Others may still insert records that point at it.
     try:
         return list(model._default_manager.raw(statement, values))
-    except OverflowError:  # an id from a URL, too long for SQLite
+    except OverflowError:  # An id from a URL can be too long for SQLite.
         return []
 
 
-def one_or_404(model: type[M], condition: LiteralString, *values: Any) -> M:
-    for found in select(model, condition, *values):
-        return found
-    raise Http404
+def one_or_404(model: type[AnyModel], condition: LiteralString, *values: Any) -> AnyModel:
+    instances = select(model, condition, *values)
+    if not instances:
+        raise Http404
+    return instances[0]
 
 
-def insert(instances: Iterable[M]) -> list[M]:
-    """For one model, with no `auto_now` field and nothing unsaved to point at. Sets their ids."""
-    if not (new := list(instances)):
+def insert(instances: Iterable[AnyModel]) -> list[AnyModel]:
+    """Stores instances of one model, and sets their ids.
+
+    The model may have no `auto_now` field, and no instance may point at an unsaved one.
+    """
+    new = list(instances)
+    if not new:
         return new
-    meta, database = new[0]._meta, connections[DEFAULT_DB_ALIAS]
+    meta = new[0]._meta
+    database = connections[DEFAULT_DB_ALIAS]
     fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     size = _MAX_VALUES // len(fields)
-    for batch in (new[start : start + size] for start in range(0, len(new), size)):
+    for start in range(0, len(new), size):
+        batch = new[start : start + size]
         rows = ", ".join([slots(fields)] * len(batch))
         with database.cursor() as cursor:
             cursor.execute(
@@ -51,7 +60,9 @@ def insert(instances: Iterable[M]) -> list[M]:
                 _values(batch, fields),
             )
             for instance, (pk,) in zip(batch, cursor.fetchall(), strict=True):
-                instance.pk, instance._state.adding, instance._state.db = pk, False, database.alias
+                instance.pk = pk
+                instance._state.adding = False
+                instance._state.db = database.alias
     return new
 
 
@@ -94,19 +105,19 @@ def synced_later() -> Iterator[None]:
 def _values(instances: Iterable[Model], fields: list[Field[Any, Any]]) -> list[Any]:
     database = connections[DEFAULT_DB_ALIAS]  # `connection` would look it up for every field
     values_of = attrgetter(*(field.attname for field in fields))
-    prepared = [_preparing(field, database) for field in fields]
+    preparers = [_preparer_for(field, database) for field in fields]
     return [
         prepare(value)
         for instance in instances
-        for prepare, value in zip(prepared, values_of(instance), strict=True)
+        for prepare, value in zip(preparers, values_of(instance), strict=True)
     ]
 
 
-def _preparing(field: Field[Any, Any], database: BaseDatabaseWrapper) -> Callable[[Any], Any]:
-    """Django's own preparation, but for the commonest values, where it is most of the work."""
+def _preparer_for(field: Field[Any, Any], database: BaseDatabaseWrapper) -> Callable[[Any], Any]:
+    """Prepares values as Django does, but skips that slow work for the commonest ones."""
     if not isinstance(field, JSONField):
         return lambda value: (
-            value if type(value) in _AS_THEY_ARE else field.get_db_prep_save(value, database)
+            value if type(value) in _NEED_NO_PREPARING else field.get_db_prep_save(value, database)
         )
     empty = {kind: field.get_db_prep_save(kind(), database) for kind in (list, dict)}
     return lambda value: (

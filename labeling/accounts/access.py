@@ -1,3 +1,5 @@
+"""Checks that the person who is signed in has the role that a page needs."""
+
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django_htmx.middleware import HtmxDetails

@@ -1,3 +1,5 @@
+"""Requires signing in, and turns an InputError into a 400 reply."""
+
 from collections.abc import Callable
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""People, their one-time links and their tokens."""
+
 from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager

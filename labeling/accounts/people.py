@@ -38,27 +38,28 @@ def require_active(user: User) -> None:
 
 @transaction.atomic
 def change_role(user: User, role: str) -> str:
-    """What to tell whoever changed it."""
-    said = f"{user} now has the role {role}."
+    """Returns the message for whoever changed the role."""
+    message = f"{user} now has the role {role}."
     if role == user.role:
-        return said
-    _keep_an_admin(user)
-    # Whoever holds such a link would get the new role.
-    if user.links.all().delete()[0]:
-        said += " Their unused link no longer works, so make them a new one."
+        return message
+    _require_another_admin(user)
+    # Whoever holds an unused link to the account would get the new role.
+    deleted_links, _ = user.links.all().delete()
+    if deleted_links:
+        message += " Their unused link no longer works, so make them a new one."
     record(Kind.ACCESS, f"Changed the role of {user} from {user.role} to {role}.")
     user.role = role
     user.save(update_fields=["role"])
-    return said
+    return message
 
 
 @transaction.atomic
 def remove_user(user: User) -> None:
     """Their labels stay, and so does their name, which nobody else can then take."""
     require_active(user)
-    _keep_an_admin(user)
+    _require_another_admin(user)
     user.is_active = False
-    user.set_unusable_password()  # which ends their sessions, also if they are restored
+    user.set_unusable_password()  # This ends their sessions, even if they are restored later.
     user.save(update_fields=["is_active", "password"])
     user.links.all().delete()
     user.tokens.all().delete()
@@ -68,13 +69,13 @@ def remove_user(user: User) -> None:
 
 @transaction.atomic
 def restore_user(user: User) -> None:
-    """In no dataset, and with no password until they are given a link."""
+    """They come back in no dataset, and have no password until they are given a link."""
     if User.objects.filter(pk=user.pk, is_active=False).update(is_active=True):
         record(Kind.ACCESS, f"Restored {user} as {user.role}.")
     user.is_active = True
 
 
-def _keep_an_admin(leaving: User) -> None:
+def _require_another_admin(leaving: User) -> None:
     admins = User.objects.filter(role=Role.ADMIN, is_active=True).order_by("pk").select_for_update()
     if list(admins) == [leaving]:
         raise InputError(f"{leaving} is the only admin. Make another one first.")

@@ -1,4 +1,4 @@
-"""An admin's page of everyone."""
+"""The page on which an admin adds, changes and removes people."""
 
 from django import forms
 from django.contrib import messages
@@ -28,8 +28,8 @@ def everyone(request: SignedInRequest) -> HttpResponse:
             form.add_error("name", str(error))
         else:
             return redirect("people")
-    listed = User.objects.order_by("-is_active", "username").prefetch_related("datasets")
-    return render(request, "accounts/people.html", {"people": listed, "form": form, "roles": Role})
+    users = User.objects.order_by("-is_active", "username").prefetch_related("datasets")
+    return render(request, "accounts/people.html", {"people": users, "form": form, "roles": Role})
 
 
 @require_POST

@@ -1,4 +1,4 @@
-"""Django's own session and user lookups, which precede every request, in plain SQL."""
+"""Looks up the session and the user in plain SQL, because every request waits for both."""
 
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.sessions.backends import db
@@ -16,10 +16,11 @@ class SessionStore(db.SessionStore):
         for session in sql.select(Session, "session_key = %s", self.session_key):
             if session.expire_date > timezone.now():
                 return session
-        self._session_key = None  # so that a key that the browser made up is never saved
+        self._session_key = None  # A key that the browser made up must never be saved.
         return None
 
 
 class Backend(ModelBackend):
     def get_user(self, user_id: int) -> User | None:
-        return next(iter(sql.select(User, "id = %s AND is_active", user_id)), None)
+        users = sql.select(User, "id = %s AND is_active", user_id)
+        return users[0] if users else None

@@ -1,4 +1,4 @@
-"""What django-axes counts wrong passwords by, so that guessing is slow and locks out nobody else.
+"""Tells django-axes how to count wrong passwords, so that a guesser locks out nobody else.
 
 Failures are counted for a name and an address. People behind one proxy or router can share an
 address, so a browser that has signed in under a name before has a count of its own for that name.
@@ -31,7 +31,7 @@ Credentials = dict[str, Any] | None
 
 
 def counted_name(request: HttpRequest, credentials: Credentials) -> str:
-    name = _key((credentials or request.POST).get("username") or "")
+    name = _name_digest((credentials or request.POST).get("username") or "")
     browser = request.get_signed_cookie(_BROWSER_COOKIE, None, salt=name, max_age=_BROWSER_LIFE)
     return browser or name
 
@@ -54,11 +54,11 @@ def failure_limit(request: HttpRequest, credentials: Credentials) -> int:
 
 
 def remember_browser(response: HttpResponse, user: User) -> HttpResponse:
-    """The cookie opens nothing. It is signed for this name, and so counts for no other."""
+    """The cookie grants no access. It is signed for this name, and so counts for no other."""
     response.set_signed_cookie(
         _BROWSER_COOKIE,
         secrets.token_hex(16),
-        salt=_key(user.username),
+        salt=_name_digest(user.username),
         max_age=_BROWSER_LIFE,
         path=reverse("sign_in"),
         secure=settings.SESSION_COOKIE_SECURE,
@@ -69,9 +69,9 @@ def remember_browser(response: HttpResponse, user: User) -> HttpResponse:
 
 
 def forgive(user: User) -> None:
-    reset(username=_key(user.username))
+    reset(username=_name_digest(user.username))
 
 
-def _key(name: str) -> str:
-    """The same in any letter case. A digest, since people type their password there too."""
+def _name_digest(name: str) -> str:
+    """Letter case does not matter. The name is hashed, since people type passwords there too."""
     return digest(normalize("NFKC", name).strip().upper().casefold())[:32]

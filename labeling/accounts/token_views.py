@@ -32,7 +32,8 @@ class TokenForm(forms.Form):
 
 
 def tokens(request: SignedInRequest) -> HttpResponse:
-    form, secret = TokenForm(request.POST or None), None
+    form = TokenForm(request.POST or None)
+    secret = None
     if form.is_valid():
         try:
             secret = _add_once(request.user, form.cleaned_data["name"], form.cleaned_data["days"])
@@ -40,8 +41,8 @@ def tokens(request: SignedInRequest) -> HttpResponse:
             form.add_error("name", str(error))
         else:
             form = TokenForm()  # No redirect: a message would carry the secret through a cookie.
-    listed = revocable_by(request.user).select_related("user").order_by("-pk")
-    context = {"form": form, "secret": secret, "tokens": listed}
+    revocable = revocable_by(request.user).select_related("user").order_by("-pk")
+    context = {"form": form, "secret": secret, "tokens": revocable}
     return render(request, "accounts/tokens.html", context)
 
 

@@ -12,8 +12,8 @@ from labeling.audit.log import Kind, record
 from labeling.errors import InputError
 from labeling.text.storable import MAX_NAME, digest
 
-PREFIX = "evalapp_"  # so that a secret scanner, or a person, knows a leaked one
-USE_NOTED_EVERY = timedelta(minutes=1)  # or every read would wait to write
+PREFIX = "evalapp_"  # A secret scanner or a person can tell a leaked token by it.
+USE_NOTED_EVERY = timedelta(minutes=1)  # Noting each use would make every read wait to write.
 DEFAULT_DAYS = 90
 
 

@@ -1,3 +1,5 @@
+"""The pages for signing in and for choosing a password."""
+
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -28,15 +30,15 @@ def sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
     link = find_link(secret, Link.Purpose.SIGN_IN)
     if link and use_link(link):
         login(request, link.user, BACKEND)
-    return redirect("home") if request.user.is_authenticated else _spent(request)
+    return redirect("home") if request.user.is_authenticated else _spent_link_page(request)
 
 
 @login_not_required
 def invitation_link(request: HttpRequest, secret: str) -> HttpResponse:
-    """Spent only when the password is set, since chat apps open links to preview them."""
+    """Only setting the password spends the link, since chat apps open links to preview them."""
     link = find_link(secret, Link.Purpose.INVITATION)
     if link is None:
-        return _spent(request)
+        return _spent_link_page(request)
     user = link.user
     # Tokens that an admin has made for a newcomer outlast the newcomer's first password.
     is_reset = user.has_usable_password() or user.last_login is not None
@@ -45,7 +47,7 @@ def invitation_link(request: HttpRequest, secret: str) -> HttpResponse:
         form.save(commit=False)  # Hashing is slow, so it comes before the transaction.
         with transaction.atomic():
             if not use_link(link):
-                return _spent(request)
+                return _spent_link_page(request)
             user.save(update_fields=["password"])
             login(request, user, BACKEND)
             forgive(user)
@@ -57,7 +59,7 @@ def invitation_link(request: HttpRequest, secret: str) -> HttpResponse:
     return render(request, "accounts/invitation.html", context)
 
 
-def _spent(request: HttpRequest) -> HttpResponse:
+def _spent_link_page(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/spent_link.html", status=410)
 
 
@@ -79,6 +81,6 @@ def password(request: SignedInRequest) -> HttpResponse:
 
 
 def _revoke_tokens(request: HttpRequest, user: User) -> None:
-    """Whoever knew the old password could have made one."""
+    """Whoever knew the old password could have made a token with it."""
     if revoke_all(user):
         messages.warning(request, "Your tokens are revoked. Make new ones for your programs.")

@@ -1,3 +1,5 @@
+"""Claims, labels, turns and the state of each row."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -22,7 +24,7 @@ class Sampling(models.TextChoices):
     UNREACHED = "unreached"
     IN_TURN = "in_turn"
     PICKED = "picked"
-    HELD = "held"  # out of the queue unless a lead puts it first, and so in no sample
+    HELD = "held"  # The row is in no sample, and is queued only if a lead puts it first.
 
 
 class RowStateQuerySet(models.QuerySet["RowState"]):
@@ -36,17 +38,18 @@ class RowState(models.Model):
     row = models.OneToOneField(Row, models.CASCADE, primary_key=True, related_name="state")
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
     imported_by = models.ForeignKey(Import, models.CASCADE, related_name="+")
-    rank = models.BigIntegerField()
+    rank = models.BigIntegerField()  # The row's place in the queue's random order.
     priority = models.PositiveSmallIntegerField(default=0)
-    draw = models.PositiveSmallIntegerField()  # 0..99, held against the overlap share
+    # From 0 to 99. Below the dataset's `overlap_percent`, the row needs `labels_per_row` labels.
+    draw = models.PositiveSmallIntegerField()
     sampling = models.CharField(max_length=10, choices=Sampling, default=Sampling.UNREACHED)
-    required = models.PositiveSmallIntegerField(null=True)  # imported rows bring their own
+    required = models.PositiveSmallIntegerField(null=True)  # It overrides the dataset's setting.
     claim_version = models.PositiveIntegerField(default=0)
-    fixed_parts = models.JSONField(default=list)  # whose claims only a lead can still change
+    fixed_parts = models.JSONField(default=list)  # Only a lead can change these parts' claims.
     is_check = models.BooleanField(default=False)
     flag = models.TextField(blank=True)
     exclusion = models.TextField(blank=True)
-    is_stale = models.BooleanField(default=False)  # it has to be worked out again
+    is_stale = models.BooleanField(default=False)  # The row has to be settled again.
 
     # The rest follows from the labels. `Ledger.settle` writes it.
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.WAITING)
@@ -158,7 +161,7 @@ class Rating(models.Model):
 
 
 class Turn(models.Model):
-    """A row in one person's hands. Without one, an annotator cannot open the row."""
+    """Records that a row was handed to a person. An annotator can open only such rows."""
 
     class State(models.TextChoices):
         """What happened last. `turns.standing` says whether the row waits for the person."""

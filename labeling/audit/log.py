@@ -1,4 +1,7 @@
-"""Writing the log. The functions that act write it, so a page, a command and the API all do."""
+"""Writes the audit log.
+
+The function that acts calls `record`, so pages, commands and the API are all logged alike.
+"""
 
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -10,7 +13,7 @@ from labeling.audit.models import Entry
 from labeling.text.storable import make_storable
 
 Kind = Entry.Kind
-COMMAND_LINE = "command line"  # with its space, no person can have this name
+COMMAND_LINE = "command line"  # No person can have this name, because it holds a space.
 View = Callable[[HttpRequest], HttpResponse]
 
 _request: ContextVar[HttpRequest | None] = ContextVar("request", default=None)
@@ -24,7 +27,7 @@ class Named(Protocol):
 
 
 def record(kind: Kind, text: str, dataset: Named | None = None, by: str = "") -> None:
-    """By default it is the doing of whoever made the present request."""
+    """Without `by`, the actor is whoever made the present request."""
     request = _request.get()
     Entry.objects.create(
         actor=by or (str(request.user) if request else COMMAND_LINE),

@@ -1,3 +1,5 @@
+"""The entries of the audit log."""
+
 from django.db import models
 from django.utils import timezone
 

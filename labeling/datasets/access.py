@@ -1,4 +1,7 @@
-"""Fetch and authorise in one step. A dataset that is not one's own does not exist."""
+"""Fetches a dataset or its rows, and checks that the person may open them.
+
+A dataset that they are no member of gives a 404, as if it did not exist.
+"""
 
 from typing import LiteralString
 
@@ -6,6 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from labeling import sql
 from labeling.accounts.access import SignedInRequest, require_lead
+from labeling.accounts.models import User
 from labeling.datasets.models import Dataset, Row, RowQuerySet
 from labeling.errors import InputError
 
@@ -16,19 +20,22 @@ _IF_OPEN_TO: LiteralString = """
 
 def as_member(request: SignedInRequest, dataset_id: int, *, even_archived: bool = False) -> Dataset:
     """A request that could change an archived dataset is refused."""
-    user = request.user
-    dataset = sql.one_or_404(Dataset, _IF_OPEN_TO, dataset_id, user.is_admin, user.pk)
+    dataset = _dataset_or_404(dataset_id, request.user)
     if request.method not in ("GET", "HEAD") and not even_archived:
         dataset.require_open()
     return dataset
 
 
 def as_lead(request: SignedInRequest, dataset_id: int, *, even_archived: bool = False) -> Dataset:
-    dataset = as_member(
-        request, dataset_id, even_archived=even_archived or not request.user.is_lead
-    )
+    # An annotator is told that the page is for leads, and not that the dataset is archived.
+    even_archived = even_archived or not request.user.is_lead
+    dataset = as_member(request, dataset_id, even_archived=even_archived)
     require_lead(request.user)
     return dataset
+
+
+def _dataset_or_404(dataset_id: int, user: User) -> Dataset:
+    return sql.one_or_404(Dataset, _IF_OPEN_TO, dataset_id, user.is_admin, user.pk)
 
 
 def row_in(dataset: Dataset, row_id: int) -> Row:
@@ -36,7 +43,7 @@ def row_in(dataset: Dataset, row_id: int) -> Row:
 
 
 def dataset_named(name: str) -> Dataset:
-    """For commands, whose user already holds the whole database."""
+    """It checks no membership, because whoever runs a command can read the whole database."""
     if dataset := Dataset.objects.filter(name=name.strip()).first():
         return dataset
     names = ", ".join(Dataset.objects.order_by("name").values_list("name", flat=True))
@@ -45,7 +52,8 @@ def dataset_named(name: str) -> Dataset:
 
 
 def check_version(dataset: Dataset, rag_version: str) -> str:
-    if rag_version not in (versions := dataset.rag_versions()):
+    versions = dataset.rag_versions()
+    if rag_version not in versions:
         known = ", ".join(versions) or "none"
         raise InputError(f"{dataset} has no RAG version {rag_version!r}. It has: {known}.")
     return rag_version

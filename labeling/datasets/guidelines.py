@@ -1,4 +1,4 @@
-"""What annotators are told to go by."""
+"""A dataset's guidelines for annotators, with a default."""
 
 from labeling.datasets.models import Dataset
 

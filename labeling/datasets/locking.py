@@ -1,8 +1,8 @@
-"""Who may change a dataset's labels and its queue at once. A lock lasts until the commit.
+"""PostgreSQL locks on a dataset's labels and its queue. Each lock lasts until the commit.
 
-Annotators work side by side, each on one question or briefly on the queue. All else takes the
-whole dataset. A transaction takes one of the three, so none can wait for another in a circle;
-only the holder of the whole may take more. Whoever also locks a run does that first.
+An annotator locks one question, or briefly the queue, so annotators can work side by side. Every
+other writer locks the whole dataset. To rule out deadlocks, a transaction takes only one of the
+three locks, unless it holds the whole dataset. A transaction that also locks a run does that first.
 
 SQLite has one writer at a time, and needs none of this.
 """
@@ -14,17 +14,17 @@ from django.db import connection, transaction
 
 from labeling import sql
 
-_WHOLE: Final = "SELECT pg_advisory_xact_lock(1, %s)"
-_PART: Final = "SELECT pg_advisory_xact_lock_shared(1, %s), "
-_QUEUE: Final = _PART + "pg_advisory_xact_lock(2, %s)"
+_DATASET: Final = "SELECT pg_advisory_xact_lock(1, %s)"
+_SHARE_DATASET: Final = "SELECT pg_advisory_xact_lock_shared(1, %s), "
+_QUEUE: Final = _SHARE_DATASET + "pg_advisory_xact_lock(2, %s)"
 _QUESTION: Final = (
-    _PART + "pg_advisory_xact_lock(hashtextextended(question_digest, dataset_id)) "
+    _SHARE_DATASET + "pg_advisory_xact_lock(hashtextextended(question_digest, dataset_id)) "
     "FROM datasets_row WHERE id = %s"
 )
 
 
 def lock_dataset(dataset_id: int) -> None:
-    _lock(_WHOLE, dataset_id)
+    _lock(_DATASET, dataset_id)
 
 
 def lock_queue(dataset_id: int) -> None:
@@ -32,7 +32,7 @@ def lock_queue(dataset_id: int) -> None:
 
 
 def lock_question(dataset_id: int, row_id: int) -> None:
-    """The row, and the other RAG versions of its question, to which its labels carry over."""
+    """Locks the row and the other RAG versions of its question, which its labels carry over to."""
     _lock(_QUESTION, dataset_id, row_id)
 
 

@@ -1,4 +1,4 @@
-"""Who belongs to a dataset."""
+"""Adds people to a dataset, and removes them."""
 
 from django.db import transaction
 
@@ -18,6 +18,6 @@ def add_member(dataset: Dataset, user: User) -> None:
 
 @transaction.atomic
 def remove_member(dataset: Dataset, user: User) -> None:
-    """Also from the datasets that hold copies of its rows."""
+    """They also leave the datasets that hold copies of its rows."""
     user.datasets.remove(dataset, *dataset.derived.all())
     record(Kind.ACCESS, f"Took {user} off the team.", dataset)

@@ -1,3 +1,5 @@
+"""Datasets, their imports and their rows."""
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
@@ -18,7 +20,7 @@ class Dataset(models.Model):
     members = models.ManyToManyField(User, related_name="datasets")
     created = models.DateTimeField(auto_now_add=True)
     archived = models.DateTimeField(null=True)
-    # Of one whose rows were made from another's.
+    # The dataset that this one's rows were made from, if there is one.
     source = models.ForeignKey("self", models.SET_NULL, null=True, related_name="derived")
 
     guidelines = models.TextField(blank=True)

@@ -1,4 +1,4 @@
-"""Storing rows."""
+"""Checks the rows of a file, gives each its id and digest, and stores the new ones."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -61,20 +61,20 @@ class Identities:
     def of(self, record: RowRecord) -> tuple[str, str]:
         """The row's id, made from its text if it has none, and its digest."""
         context = [message.as_json() for message in record.unscored_context]
-        text = digest(record.question, record.contexts, record.answer, *context)
+        text_digest = digest(record.question, record.contexts, record.answer, *context)
         key = record.id
         if not key:
-            self._unnamed[record.rag_version + text] += 1
-            copy = self._unnamed[record.rag_version + text]
-            key = text[:10] + (f"-{copy}" if copy > 1 else "")
-        whole = digest(key, record.rag_version, text)
-        self._seen[whole] += 1
-        return key, digest(whole, self._seen[whole])
+            self._unnamed[record.rag_version + text_digest] += 1
+            copy_number = self._unnamed[record.rag_version + text_digest]
+            key = text_digest[:10] + (f"-{copy_number}" if copy_number > 1 else "")
+        identity = digest(key, record.rag_version, text_digest)
+        self._seen[identity] += 1
+        return key, digest(identity, self._seen[identity])
 
 
 @contextmanager
 def hidden_import(dataset: Dataset, file_name: str) -> Iterator[Import]:
-    """For so few rows that one transaction can hold them all."""
+    """An import that is published when the block ends. One transaction must hold all its rows."""
     with transaction.atomic():
         hidden = dataset.imports.create(file_name=file_name)
         yield hidden
@@ -86,13 +86,16 @@ def add_rows(
 ) -> list[tuple[Row, bool]]:
     """The stored row for each record, and whether it is new."""
     rows = [_row(hidden, record, *identities.of(record)) for record in records]
-    digests = [row.digest for row in rows]
-    known = sql.select(
-        Row, f"dataset_id = %s AND digest IN {sql.slots(digests)}", hidden.dataset_id, *digests
-    )
-    stored = {row.digest: row for row in known}
+    stored = _stored_by_digest(hidden.dataset_id, [row.digest for row in rows])
     sql.insert(row for row in rows if row.digest not in stored)
     return [(stored.get(row.digest, row), row.digest not in stored) for row in rows]
+
+
+def _stored_by_digest(dataset_id: int, digests: list[str]) -> dict[str, Row]:
+    rows = sql.select(
+        Row, f"dataset_id = %s AND digest IN {sql.slots(digests)}", dataset_id, *digests
+    )
+    return {row.digest: row for row in rows}
 
 
 def _row(hidden: Import, record: RowRecord, key: str, row_digest: str) -> Row:

@@ -1,3 +1,5 @@
+"""The pages of a dataset's guidelines and of its team."""
+
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -33,7 +35,7 @@ def team(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     form = MemberForm(request.POST or None)
     if not request.user.is_admin:
         form.fields["role"] = forms.ChoiceField(
-            choices=[one for one in Role.choices if one[0] != Role.ADMIN],
+            choices=[(role, title) for role, title in Role.choices if role != Role.ADMIN],
             label=form.fields["role"].label,
         )
     if form.is_valid():
@@ -64,7 +66,8 @@ def _add_member(request: SignedInRequest, dataset: Dataset, name: str, role: str
 
 @require_POST
 def new_link(request: SignedInRequest, dataset_id: int, user_id: int) -> HttpResponse:
-    member = get_object_or_404(as_lead(request, dataset_id, even_archived=True).members, pk=user_id)
+    dataset = as_lead(request, dataset_id, even_archived=True)
+    member = get_object_or_404(dataset.members, pk=user_id)
     if not may_invite_again(request.user, member):
         raise PermissionDenied("Only an admin can make a link to an account that is in use.")
     show_link(request, member)

@@ -1,1 +1,1 @@
-"""What labels add up to. Plain functions on plain values."""
+"""The steps, and the arithmetic that turns their labels into oracles and agreement figures."""

@@ -1,4 +1,4 @@
-"""How well annotators agree. A figure that is undefined is None."""
+"""Measures how well annotators agree. A figure that is undefined is None."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,39 +27,35 @@ def alpha(units: Sequence[Unit]) -> float | None:
 
 def alpha_interval(rows: Sequence[Sequence[Unit]], seed: int = 0) -> tuple[float, float] | None:
     """A 95% bootstrap interval. It resamples rows, since the claims of one row go together."""
-    paired = (sorted(tuple(sorted(unit)) for unit in row if len(unit) > 1) for row in rows)
-    kinds = Counter(tuple(row) for row in paired if row)
-    if kinds.total() < 2:
+    # Rows with the same verdicts are one pattern, so a resample only has to count each pattern.
+    patterns = Counter(pattern for pattern in map(_paired_units, rows) if pattern)
+    row_count = patterns.total()
+    if row_count < 2:
         return None
-    verdicts = _verdicts([unit for row in kinds for unit in row])
-    ordered = sorted(kinds)
-    matrices = np.array([coincidences(row, verdicts) for row in ordered])
-    shares = np.array([kinds[row] for row in ordered]) / kinds.total()
-    generator = np.random.default_rng(seed)
-    draws = (generator.multinomial(kinds.total(), shares) for _ in range(RESAMPLES))
-    values = _alphas(np.array([np.tensordot(draw, matrices, 1) for draw in draws]))
-    if np.isnan(values).all():
-        return None
-    low, high = np.nanpercentile(values, [2.5, 97.5])
-    return float(low), float(high)
+    verdicts = _verdicts([unit for pattern in patterns for unit in pattern])
+    ordered = sorted(patterns)
+    matrices = np.array([coincidences(pattern, verdicts) for pattern in ordered])
+    draws = _resampled([patterns[pattern] for pattern in ordered], seed)
+    return _interval(_alphas(np.array([np.tensordot(draw, matrices, 1) for draw in draws])))
 
 
 def kappa(pairs: Sequence[tuple[object, object]]) -> float | None:
     """Cohen's kappa of two people's verdicts on the claims that both labelled."""
     count = len(pairs)
-    first, second = (Counter(pair[side] for pair in pairs) for side in (0, 1))
-    by_chance = sum(first[verdict] * second[verdict] for verdict in first)
+    by_first = Counter(first for first, _ in pairs)
+    by_second = Counter(second for _, second in pairs)
+    by_chance = sum(by_first[verdict] * by_second[verdict] for verdict in by_first)
     if by_chance == count * count:
         return None
-    agreed = sum(one == other for one, other in pairs)
+    agreed = sum(first == second for first, second in pairs)
     return (count * agreed - by_chance) / (count * count - by_chance)
 
 
 def against_the_others(votes: Mapping[str, bool]) -> Iterator[tuple[str, bool, bool]]:
     """Each person's name, their vote and the others' majority, unless the others tie."""
-    ayes = sum(votes.values())
+    votes_for = sum(votes.values())
     for name, vote in votes.items():
-        others_for = ayes - vote
+        others_for = votes_for - vote
         others_against = len(votes) - 1 - others_for
         if others_for != others_against:
             yield name, vote, others_for > others_against
@@ -69,26 +65,43 @@ def rating_alpha(
     rows: Sequence[Sequence[float]], seed: int = 0
 ) -> tuple[float | None, tuple[float, float] | None]:
     """Krippendorff's alpha on an interval scale, and its 95% interval, which resamples rows."""
-    kinds = Counter(tuple(sorted(ratings)) for ratings in rows if len(ratings) > 1)
-    if not kinds:
+    patterns = Counter(tuple(sorted(ratings)) for ratings in rows if len(ratings) > 1)
+    if not patterns:
         return None, None
-    ordered = sorted(kinds)
+    ordered = sorted(patterns)
     sums = np.array([_rating_sums(np.array(ratings)) for ratings in ordered])
-    counts = np.array([kinds[ratings] for ratings in ordered])
-    value = float(_rating_alphas(counts @ sums))
+    counts = [patterns[ratings] for ratings in ordered]
+    value = float(_rating_alphas(np.array(counts) @ sums))
     if np.isnan(value):
         return None, None
-    generator, shares = np.random.default_rng(seed), counts / counts.sum()
-    draws = (generator.multinomial(counts.sum(), shares) for _ in range(RESAMPLES))
-    values = _rating_alphas(np.array([draw @ sums for draw in draws]))
-    if counts.sum() < 2 or np.isnan(values).all():
+    if patterns.total() < 2:
         return value, None
+    draws = _resampled(counts, seed)
+    return value, _interval(_rating_alphas(np.array([draw @ sums for draw in draws])))
+
+
+def _paired_units(row: Sequence[Unit]) -> tuple[tuple[str, ...], ...]:
+    """The row's units that have two labels or more, sorted so that equal rows compare equal."""
+    return tuple(sorted(tuple(sorted(unit)) for unit in row if len(unit) > 1))
+
+
+def _resampled(counts: list[int], seed: int) -> Iterator[NDArray[np.int64]]:
+    """For each resample, how many of its rows have each pattern."""
+    generator = np.random.default_rng(seed)
+    total = sum(counts)
+    shares = np.array(counts) / total
+    return (generator.multinomial(total, shares) for _ in range(RESAMPLES))
+
+
+def _interval(values: NDArray[np.float64]) -> tuple[float, float] | None:
+    if np.isnan(values).all():
+        return None
     low, high = np.nanpercentile(values, [2.5, 97.5])
-    return value, (float(low), float(high))
+    return float(low), float(high)
 
 
 def _rating_sums(ratings: NDArray[np.float64]) -> tuple[int, float, float, float]:
-    """Of one row: how many, their sum, the sum of their squares, and their disagreement."""
+    """The count of one row's ratings, their sum, the sum of squares, and their disagreement."""
     count = len(ratings)
     return count, ratings.sum(), np.square(ratings).sum(), count * ratings.var(ddof=1)
 
@@ -105,8 +118,8 @@ def _verdicts(units: Sequence[Unit]) -> list[str]:
 
 
 def _alphas(matrices: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Of one matrix or of a stack. NaN where only one verdict was ever given."""
-    margins = np.rint(matrices.sum(axis=-1))  # counts of labels, so whole numbers
+    """The alpha of a matrix, or of each in a stack. It is NaN if only one verdict was given."""
+    margins = np.rint(matrices.sum(axis=-1))  # They count labels, so they are whole numbers.
     total = margins.sum(axis=-1)
     observed = total - np.trace(matrices, axis1=-2, axis2=-1)
     expected = total**2 - (margins**2).sum(axis=-1)

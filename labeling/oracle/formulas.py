@@ -1,4 +1,7 @@
-"""The oracles. Each is None when it cannot be known: a stand-in 0 or 1 would count as a finding."""
+"""The formula of each oracle.
+
+A value that cannot be known is None, because a stand-in 0 or 1 would count as a finding.
+"""
 
 from collections.abc import Sequence
 from enum import StrEnum

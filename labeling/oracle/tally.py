@@ -1,4 +1,4 @@
-"""From several people's labels on one claim to one verdict."""
+"""Adds up several people's labels on one claim, chunk or row to one verdict."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -30,7 +30,9 @@ class Tally:
 
     @property
     def verdict(self) -> str | None:
-        return self.decision or (None if self.missing else majority(self.verdicts))
+        if self.decision:
+            return self.decision
+        return None if self.missing else majority(self.verdicts)
 
     @property
     def disputed(self) -> bool:
@@ -41,4 +43,6 @@ class Tally:
         """The verdict, or NOT_SUPPORTED where only the kind of rejection is disputed."""
         if not self.disputed:
             return self.verdict
-        return majority(NOT_SUPPORTED if one in _REJECTIONS else one for one in self.verdicts)
+        return majority(
+            NOT_SUPPORTED if verdict in _REJECTIONS else verdict for verdict in self.verdicts
+        )

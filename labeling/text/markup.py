@@ -1,4 +1,4 @@
-"""A sentence without its Markdown and citation marks.
+"""Takes the Markdown and the citation marks out of a sentence.
 
 Where a mark could be either markup or content, it stays: a stray mark is harmless in a claim, and
 a missing range or name changes what the claim says.
@@ -9,7 +9,7 @@ import re
 LIST_MARKER = r"[ \t]*(?:>[ \t]*)*(?:[-*+•]|\d{1,3}[.)]|#{1,6}|>)[ \t]+"
 CITATION = r"(?:\[\^?(?:doc ?|source ?)?\d{1,3}(?: ?[,–-] ?\d{1,3})*\]|【[^】]{1,30}】)"
 
-_HIGHEST_IN_A_GROUP = 15  # of citations; higher numbers in one pair of brackets are values
+_HIGHEST_IN_A_GROUP = 15  # Brackets that list a higher number hold values, not citations.
 _CODE_SPAN = r"(?P<ticks>`{1,3})(?P<code>[^`]+)(?P=ticks)"
 _LINK = r"!?\[(?P<label>[^\[\]]+)\]\([^()\s]+\)"
 _PYTHON_NAME = r"(?P<name>(?<!\w)__[a-z][a-z0-9_]*__(?!\w)|\*args\b|\*\*kw(?:args)?\b(?!\*))"
@@ -33,11 +33,11 @@ _CLAUSE_END = re.compile(r"[*_]* ?(?:[.,;:!?)|。，；！？]|$)")
 
 def plain(sentence: str) -> str:
     sentence = " ".join(sentence.split())
-    sentence = _STARRED.sub(_unless_a_lone_mark, _EDGES.sub("", sentence))
+    sentence = _STARRED.sub(_drop_lone_mark, _EDGES.sub("", sentence))
     return _INLINE.sub(_content, sentence).strip()
 
 
-def _unless_a_lone_mark(match: re.Match[str]) -> str:
+def _drop_lone_mark(match: re.Match[str]) -> str:
     return match[0] if match["code"] or match["name"] else ""
 
 
@@ -53,12 +53,14 @@ def _content(match: re.Match[str]) -> str:
 
 
 def _is_citation(match: re.Match[str]) -> bool:
-    marks, sentence = match[0], match.string
+    marks = match[0]
+    sentence = match.string
     if re.search(r"[\^【a-z]", marks):
         return True
     before = sentence[max(0, match.start() - 20) : match.start()]
     groups = [[int(number) for number in re.findall(r"\d+", mark)] for mark in marks.split("][")]
-    if re.search(r"[A-Za-z_]$", before) and not marks.startswith(" "):  # perhaps an index
+    may_be_an_index = re.search(r"[A-Za-z_]$", before) and not marks.startswith(" ")
+    if may_be_an_index:
         is_last = sentence[match.end() : match.end() + 2] in ("", ".", "!", "?")
         return is_last and groups[0] != [0] and all(map(_could_be_sources, groups))
     if _LEADS_TO_A_VALUE.search(before):

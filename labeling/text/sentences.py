@@ -1,4 +1,4 @@
-"""Sentence boundaries, and the claims that are drafted from them."""
+"""Splits a text into sentences, and drafts a claim from each."""
 
 import re
 from typing import NamedTuple
@@ -58,18 +58,24 @@ _ANSWER_TAG = re.compile(r"</?(?:final_)?answer>", re.IGNORECASE)
 
 def sentence_spans(text: str) -> list[Span]:
     """Where each sentence stands in the text, without the white space around it."""
-    cuts = {0, len(text), *(found.end() for found in _BLOCK_START.finditer(text))}
-    cuts.update(edge for found in _HEADING.finditer(text) for edge in found.span())
+    cuts = {0, len(text)}
+    cuts.update(block_start.end() for block_start in _BLOCK_START.finditer(text))
+    for heading in _HEADING.finditer(text):
+        cuts.update(heading.span())
     item_numbers = _item_numbers(text)
-    cuts.update(number.start for number in item_numbers if text[slice(*number)][:-1] != "1")
-    open_ends = {number.end for number in item_numbers}
-    code = {Span(*found.span()) for found in _CODE.finditer(text)}
-    for block in code:
+    # A list's first item stays with the words that introduce the list.
+    cuts.update(start for start, end in item_numbers if text[start : end - 1] != "1")
+    number_ends = {number.end for number in item_numbers}
+    code_blocks = {Span(*code.span()) for code in _CODE.finditer(text)}
+    for block in code_blocks:
         cuts = {cut for cut in cuts if not block.start < cut < block.end} | set(block)
     edges = sorted(cuts)
     spans = []
     for block in map(Span, edges, edges[1:]):
-        spans += [_trimmed(text, block)] if block in code else _split_block(text, block, open_ends)
+        if block in code_blocks:
+            spans.append(_trimmed(text, block))
+        else:
+            spans += _split_block(text, block, number_ends)
     return spans
 
 
@@ -92,7 +98,7 @@ def is_fragment(claim: str) -> bool:
 
 
 def _reasoning_length(text: str) -> int:
-    """Of what a model thought aloud before its answer. With no answer after it, it is kept."""
+    """The length of a model's reasoning before its answer, or 0 if no answer follows it."""
     reasoning = _REASONING.match(text) if "</" in text else None
     return reasoning.end() if reasoning and text[reasoning.end() :].strip() else 0
 
@@ -101,7 +107,8 @@ def _item_numbers(text: str) -> list[Span]:
     """Only numbers that count up from 1 are a list's, since a sentence may also end in one."""
     lists: list[list[Span]] = []
     for match in _ITEM_NUMBER.finditer(text):
-        number, span = int(match[1]), Span(match.start(1), match.end())
+        number = int(match[1])
+        span = Span(match.start(1), match.end())
         if number == 1:
             lists.append([span])
         elif lists and number == len(lists[-1]) + 1:
@@ -109,19 +116,21 @@ def _item_numbers(text: str) -> list[Span]:
     return [span for numbers in lists if len(numbers) > 1 for span in numbers]
 
 
-def _split_block(text: str, block: Span, open_ends: set[int]) -> list[Span]:
-    """No sentence ends at one of the offsets `open_ends`."""
+def _split_block(text: str, block: Span, number_ends: set[int]) -> list[Span]:
+    """`number_ends` are the offsets after the numbers of a list, where no sentence ends."""
     spans: list[Span] = []
     # A row has no declared language. The English rules also know the stops of other scripts.
-    for found in sentencex.get_sentence_boundaries("en", text[block.start : block.end]):
-        start, end = block.start + found["start_index"], block.start + found["end_index"]
-        if spans and (marks := _LEADING_CITATIONS.match(text, start, end)):
-            spans[-1] = Span(spans[-1].start, start := marks.end())
+    for boundary in sentencex.get_sentence_boundaries("en", text[block.start : block.end]):
+        start, end = block.start + boundary["start_index"], block.start + boundary["end_index"]
+        citations = _LEADING_CITATIONS.match(text, start, end)
+        if spans and citations:  # They belong to the sentence before.
+            start = citations.end()
+            spans[-1] = Span(spans[-1].start, start)
         if not text[start:end].strip():
             continue
         span = _trimmed(text, Span(start, end))
         if spans and (
-            spans[-1].end in open_ends or _continues(text[slice(*spans[-1])], text[slice(*span)])
+            spans[-1].end in number_ends or _continues(text[slice(*spans[-1])], text[slice(*span)])
         ):
             span = Span(spans.pop().start, span.end)
         spans.append(span)

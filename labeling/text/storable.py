@@ -1,4 +1,4 @@
-"""Text that both SQLite and PostgreSQL can hold."""
+"""Checks that both SQLite and PostgreSQL can store a text, and makes digests of values."""
 
 import hashlib
 import json
@@ -10,23 +10,25 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, m
 
 # PostgreSQL refuses NUL, and half a surrogate pair has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_SORTED = json.JSONEncoder(sort_keys=True)
+_SORTING_ENCODER = json.JSONEncoder(sort_keys=True)
 MAX_TEXT = 1_000_000
 MAX_NAME = 200
 
 
 def require_storable(text: str) -> str:
-    if ("\0" in text or not text.isascii()) and (found := _UNSTORABLE.search(text)):
-        raise ValueError(f"holds the character U+{ord(found[0]):04X}, which cannot be stored")
+    if text.isascii() and "\0" not in text:  # This check is much faster than the search.
+        return text
+    if match := _UNSTORABLE.search(text):
+        raise ValueError(f"holds the character U+{ord(match[0]):04X}, which cannot be stored")
     return text
 
 
 def make_storable(value: Any) -> Any:
-    """For JSON that cannot be refused, such as a judge's reply."""
+    """Replaces what cannot be stored, in JSON that we cannot refuse, such as a judge's reply."""
     if isinstance(value, dict):
-        return {make_storable(key): make_storable(one) for key, one in value.items()}
+        return {make_storable(key): make_storable(member) for key, member in value.items()}
     if isinstance(value, list):
-        return [make_storable(one) for one in value]
+        return [make_storable(member) for member in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
@@ -62,4 +64,4 @@ class FileRecord(Record):
 
 def digest(*parts: object) -> str:
     """A stable fingerprint of JSON values. Stored data depends on it: never change it."""
-    return hashlib.sha256(_SORTED.encode(parts).encode()).hexdigest()
+    return hashlib.sha256(_SORTING_ENCODER.encode(parts).encode()).hexdigest()

@@ -71,7 +71,7 @@ def test_an_expired_session_and_a_closed_account_are_signed_out(lead):
 def test_a_dataset_is_open_to_its_members_and_to_admins(lead):
     other = dataset_of(row(), name="other")
     admin = Person("admin", lead.dataset, "admin")
-    found = [one.client.get(f"/d/{other.pk}/label/").status_code for one in (lead, admin)]
+    found = [person.client.get(f"/d/{other.pk}/label/").status_code for person in (lead, admin)]
     assert found == [404, 200]
 
 

@@ -176,7 +176,7 @@ class Team(RuleBasedStateMachine):
 
     def check_agreement_page(self):
         page = self.lead.get("agreement/")
-        shown = page.context["found"]
+        shown = page.context["agreement"]
         assert agreement_counts(self.rows) == {
             "labels": shown.labels,
             "claims": shown.claims,

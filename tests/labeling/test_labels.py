@@ -4,7 +4,7 @@ from labeling.annotation.models import Claim, Label
 from tests.cast import CLAIMS, FOUR, Person, configure, dataset_of, filled, ledger, row
 
 pytestmark = pytest.mark.django_db
-S, U, C = "supported", "unsupported", "contradicted"
+SUPPORTED, UNSUPPORTED, CONTRADICTED = "supported", "unsupported", "contradicted"
 
 
 @pytest.fixture
@@ -28,9 +28,9 @@ def test_a_change_of_mind_appends(ann):
     assert ann.get("label/back/").url.endswith(f"/label/{row_id}/")
     sheet = ann.sheet(row_id)
     assert [claim["labels"]["support"]["verdict"] for claim in sheet["work"]["answer"]] == FOUR
-    ann.label([None, None, S], sheet)
+    ann.label([None, None, SUPPORTED], sheet)
     history = Label.objects.filter(claim__text=CLAIMS[2]).order_by("pk")
-    assert [label.verdict for label in history] == [U, S]
+    assert [label.verdict for label in history] == [UNSUPPORTED, SUPPORTED]
     assert Label.objects.count() == 5
     assert ledger(ann.dataset).state.oracles == {"faithfulness": 0.75}
 
@@ -46,11 +46,14 @@ def test_a_draft_that_arrives_after_its_submit_is_dropped(ann):
     [
         ({"verdict": "great"}, "is not a verdict"),
         ({"verdict": "relevant"}, "is not a verdict"),
-        ({"verdict": C}, "needs evidence"),
-        ({"verdict": C, "evidence": {"chunk": 7, "text": "x"}}, "has 3 chunks"),
-        ({"verdict": C, "evidence": {"chunk": 0, "start": 5, "end": 900}}, "not a passage"),
-        ({"verdict": C, "evidence": {"chunk": 0, "text": "Not in it"}}, "not a passage"),
-        ({"verdict": S, "note": "a\0b"}, "U+0000"),
+        ({"verdict": CONTRADICTED}, "needs evidence"),
+        ({"verdict": CONTRADICTED, "evidence": {"chunk": 7, "text": "x"}}, "has 3 chunks"),
+        (
+            {"verdict": CONTRADICTED, "evidence": {"chunk": 0, "start": 5, "end": 900}},
+            "not a passage",
+        ),
+        ({"verdict": CONTRADICTED, "evidence": {"chunk": 0, "text": "Not in it"}}, "not a passage"),
+        ({"verdict": SUPPORTED, "note": "a\0b"}, "U+0000"),
     ],
 )
 def test_a_bad_label_is_refused_with_the_whole_submit(ann, entry, message):
@@ -85,7 +88,7 @@ def test_evidence_counts_code_points():
         "ann", dataset_of(row(contexts=["👩‍👩‍👧 Cafe\u0301 is shut."], answer="It is open."))
     )
     sheet = ann.sheet()
-    work = filled(sheet, support=[C])
+    work = filled(sheet, support=[CONTRADICTED])
     work["answer"][0]["labels"]["support"]["evidence"] = {"chunk": 0, "start": 6, "end": 11}
     ann.send(sheet, "submit", work)
     assert Label.objects.get().evidence["text"] == "Cafe\u0301"
@@ -95,25 +98,28 @@ def test_later_annotators_label_the_claims_that_the_first_one_shaped(ann):
     bob = Person("bob", configure(ann.dataset, labels_per_row=2))
     sheet = ann.sheet()
     sheet["work"]["answer"] = [{"text": "Twice.", "labels": {}} for _ in range(2)]
-    ann.label([S, U], sheet)
+    ann.label([SUPPORTED, UNSUPPORTED], sheet)
     sheet = bob.sheet()
     assert [claim["text"] for claim in sheet["work"]["answer"]] == ["Twice.", "Twice."]
-    work = filled(sheet, support=[S, U])
+    work = filled(sheet, support=[SUPPORTED, UNSUPPORTED])
     work["answer"][0]["text"] = "My own wording."
     assert "Flag the row" in bob.send(sheet, "submit", work).json()["error"]
-    bob.label([S, U], sheet)
+    bob.label([SUPPORTED, UNSUPPORTED], sheet)
     assert ledger(ann.dataset).state.oracles == {"faithfulness": 0.5}
 
 
 def test_a_dispute_holds_the_oracle_until_a_lead_decides(ann):
     dataset = configure(ann.dataset, labels_per_row=2)
     row_id = ann.label()["row"]
-    Person("bob", dataset).label([S, U, U, C])
+    Person("bob", dataset).label([SUPPORTED, UNSUPPORTED, UNSUPPORTED, CONTRADICTED])
     assert (ledger(dataset).state.stage, ledger(dataset).state.oracles) == ("disputed", {})
     lead = Person("lead", dataset, "lead")
     judging = lead.get("disputes/").context["judging"]
-    assert [(one.annotator, one.verdict) for one in judging.labels] == [("ann", S), ("bob", U)]
-    decision = {"step": "support", "claim": judging.item.claim_id, "verdict": U}
+    assert [(label.annotator, label.verdict) for label in judging.labels] == [
+        ("ann", SUPPORTED),
+        ("bob", UNSUPPORTED),
+    ]
+    decision = {"step": "support", "claim": judging.item.claim_id, "verdict": UNSUPPORTED}
     assert lead.post(f"rows/{row_id}/decide/", **decision).status_code == 400
     lead.post(f"rows/{row_id}/decide/", **decision, reason="Only Pluss has it")
     assert ledger(dataset).state.oracles == {"faithfulness": 0.25}
@@ -130,10 +136,10 @@ def test_a_revision_keeps_the_unchanged_labels_and_returns_the_row(ann):
     assert (ledger(ann.dataset).state.claim_version, ledger(ann.dataset).state.oracles) == (2, {})
     sheet = ann.sheet()
     assert [bool(claim["labels"]) for claim in sheet["work"]["answer"]] == [True, True, False, True]
-    ann.label([None, None, S], sheet)
+    ann.label([None, None, SUPPORTED], sheet)
     assert ledger(ann.dataset).state.oracles == {"faithfulness": 0.75}
     history = lead.get(f"rows/{row_id}/").context["history"]
-    assert [one.label.verdict for one in history if one.what == CLAIMS[2]] == [U]
+    assert [entry.label.verdict for entry in history if entry.what == CLAIMS[2]] == [UNSUPPORTED]
 
 
 def test_labels_sent_during_a_revision_are_kept(ann):

@@ -19,7 +19,7 @@ from tests.cast import (
 )
 
 pytestmark = pytest.mark.django_db
-S, U = "supported", "unsupported"
+SUPPORTED, UNSUPPORTED = "supported", "unsupported"
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_verdicts_on_a_corrected_reference_are_explained(ann, lead):
     sheet = ann.sheet()
     lead.post("rows/act/", action="reference", text="It is 13.", rows=[sheet["row"]])
     assert heartbeat(ann, sheet)["asking"] != sheet["asking"]
-    (warning,) = warnings_of(ann, sheet, support=FOUR, recall=[S])
+    (warning,) = warnings_of(ann, sheet, support=FOUR, recall=[SUPPORTED])
     assert "corrected the reference" in warning
     assert "1 of your 5 verdicts" in warning
 
@@ -77,7 +77,7 @@ def test_an_excluded_row_says_so_and_is_counted_alike_everywhere(ann, lead):
     sheet = ann.sheet(row_id)
     assert sheet["excluded"]
     assert "The judge gave" not in ann.get(f"label/{row_id}/").text
-    assert "excluded the row" in warnings_of(ann, sheet, support=[U])[0]
+    assert "excluded the row" in warnings_of(ann, sheet, support=[UNSUPPORTED])[0]
     assert "1 row, 1 of them excluded · you have labelled 0" in ann.client.get("/").text
     assert "Excluded, so it does not count" in ann.get("my-labels/").text
     assert "Nothing on this row counts" in lead.get(f"rows/{row_id}/").text
@@ -100,7 +100,7 @@ def test_my_labels_marks_a_change_that_was_not_submitted(ann, differs):
 
 def test_a_verdict_given_again_after_a_file_changed_it_counts(ann):
     sheet = ann.label()
-    import_rows([labelled(by={"ann": [U] * 4})])
+    import_rows([labelled(by={"ann": [UNSUPPORTED] * 4})])
     ann.label(sheet=sheet)
     assert ledger(ann.dataset).state.verdicts == FOUR
 
@@ -109,12 +109,12 @@ def test_back_opens_the_row_that_was_finished_last():
     ann = Person("ann", dataset_of(*(row(f"q{number}") for number in range(3))))
     first, second, third = (ann.label()["row"] for _ in range(3))
 
-    def back(**query):
+    def back(query):
         return int(ann.get("label/back/", **query).url.split("/")[-2])
 
-    ann.label([U], ann.sheet(first))
-    assert (back(), back(**{"from": first}), back(**{"from": third})) == (first, third, second)
-    assert (back(besides=second), back(besides=first)) == (first, third)
+    ann.label([UNSUPPORTED], ann.sheet(first))
+    assert (back({}), back({"from": first}), back({"from": third})) == (first, third, second)
+    assert (back({"besides": second}), back({"besides": first})) == (first, third)
 
 
 def test_every_sentence_of_a_very_long_answer_is_in_a_claim():

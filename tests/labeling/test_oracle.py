@@ -5,21 +5,27 @@ from hypothesis import strategies as st
 from labeling.oracle import formulas
 from labeling.oracle.tally import Tally
 
-S, U, C, N, UNSURE = "supported", "unsupported", "contradicted", "not_a_claim", "unsure"
+SUPPORTED, UNSUPPORTED, CONTRADICTED, NOT_A_CLAIM, UNSURE = (
+    "supported",
+    "unsupported",
+    "contradicted",
+    "not_a_claim",
+    "unsure",
+)
 
 
 @pytest.mark.parametrize(
     ("verdicts", "verdict", "settled"),
     [
-        ((S,), S, S),
-        ((S, S, U), S, S),
-        ((S, U), None, None),
-        ((S, UNSURE, UNSURE), S, S),
+        ((SUPPORTED,), SUPPORTED, SUPPORTED),
+        ((SUPPORTED, SUPPORTED, UNSUPPORTED), SUPPORTED, SUPPORTED),
+        ((SUPPORTED, UNSUPPORTED), None, None),
+        ((SUPPORTED, UNSURE, UNSURE), SUPPORTED, SUPPORTED),
         ((UNSURE,), None, None),
-        ((U, C), None, "not_supported"),
-        ((S, S, U, C, C), None, "not_supported"),
-        ((S, S, U, C), None, None),
-        ((N, U), None, None),
+        ((UNSUPPORTED, CONTRADICTED), None, "not_supported"),
+        ((SUPPORTED, SUPPORTED, UNSUPPORTED, CONTRADICTED, CONTRADICTED), None, "not_supported"),
+        ((SUPPORTED, SUPPORTED, UNSUPPORTED, CONTRADICTED), None, None),
+        ((NOT_A_CLAIM, UNSUPPORTED), None, None),
     ],
 )
 def test_a_verdict_takes_a_strict_majority(verdicts, verdict, settled):
@@ -28,24 +34,24 @@ def test_a_verdict_takes_a_strict_majority(verdicts, verdict, settled):
 
 
 def test_a_decision_outranks_the_labels_and_needs_none():
-    assert Tally((S, S), decision=C).verdict == C
-    assert Tally((), required=2, decision=U).verdict == U
+    assert Tally((SUPPORTED, SUPPORTED), decision=CONTRADICTED).verdict == CONTRADICTED
+    assert Tally((), required=2, decision=UNSUPPORTED).verdict == UNSUPPORTED
 
 
 def test_too_few_labels_are_no_dispute():
-    tally = Tally((S,), required=2)
+    tally = Tally((SUPPORTED,), required=2)
     assert (tally.missing, tally.settled, tally.disputed) == (1, None, False)
 
 
 @pytest.mark.parametrize(
     ("verdicts", "share"),
     [
-        ([S, S, U, C], 0.5),
-        ([S, N], 1),
-        ([S, "not_supported"], 0.5),
-        ([N], None),
+        ([SUPPORTED, SUPPORTED, UNSUPPORTED, CONTRADICTED], 0.5),
+        ([SUPPORTED, NOT_A_CLAIM], 1),
+        ([SUPPORTED, "not_supported"], 0.5),
+        ([NOT_A_CLAIM], None),
         ([], None),
-        ([S, None], None),
+        ([SUPPORTED, None], None),
     ],
 )
 def test_faithfulness(verdicts, share):
@@ -62,9 +68,11 @@ def test_context_precision(marks, precision):
 
 
 def test_factual_correctness_is_an_f1():
-    assert formulas.factual_correctness([S, U], [S, S, S, C]) == pytest.approx(0.6)
-    assert formulas.factual_correctness([U], [U]) == 0
-    assert formulas.factual_correctness([S], []) is None
+    assert formulas.factual_correctness(
+        [SUPPORTED, UNSUPPORTED], [SUPPORTED, SUPPORTED, SUPPORTED, CONTRADICTED]
+    ) == pytest.approx(0.6)
+    assert formulas.factual_correctness([UNSUPPORTED], [UNSUPPORTED]) == 0
+    assert formulas.factual_correctness([SUPPORTED], []) is None
 
 
 def test_a_rating_is_the_scaled_median():
@@ -72,7 +80,14 @@ def test_a_rating_is_the_scaled_median():
     assert formulas.rating([Tally(("1", "2"))]) == 0.125
 
 
-@given(st.lists(st.tuples(st.sampled_from([S, U, C]), st.booleans()), min_size=1))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([SUPPORTED, UNSUPPORTED, CONTRADICTED]), st.booleans()),
+        min_size=1,
+    )
+)
 def test_any_settlement_lies_in_the_range_that_disputes_allow(claims):
-    low, high = formulas.supported_range([None if is_open else one for one, is_open in claims])
-    assert low <= formulas.supported_share([one for one, _ in claims]) <= high
+    low, high = formulas.supported_range(
+        [None if is_open else verdict for verdict, is_open in claims]
+    )
+    assert low <= formulas.supported_share([verdict for verdict, _ in claims]) <= high

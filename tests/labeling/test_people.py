@@ -148,5 +148,8 @@ def test_the_last_admin_stays(admin, command):
     command("user", "add", "second", "--role", "admin")
     command("user", "remove", "admin")
     listed = command("user", "list", "--json")["users"]
-    assert [(one["name"], one["removed"]) for one in listed] == [("admin", True), ("second", False)]
+    assert [(person["name"], person["removed"]) for person in listed] == [
+        ("admin", True),
+        ("second", False),
+    ]
     assert User.objects.count() == 2

@@ -39,7 +39,7 @@ def test_a_reload_gives_the_same_row_and_another_person_the_next():
     dataset = dataset_of(*rows(3))
     ann, bob = Person("ann", dataset), Person("bob", dataset)
     first, second, _ = by_rank(dataset)
-    assert [one.sheet()["row"] for one in (ann, bob, ann)] == [first, second, first]
+    assert [person.sheet()["row"] for person in (ann, bob, ann)] == [first, second, first]
 
 
 def test_the_first_annotator_works_alone_and_the_next_two_at_once():

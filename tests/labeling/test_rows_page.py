@@ -79,7 +79,7 @@ def test_contradictions_are_listed_with_their_evidence(lead):
     sheet = lead.sheet()
     lead.label(["contradicted"], sheet)
     page = lead.get("contradictions/")
-    assert [one.ledger.row.key for one in page.context["listed"]] == ["bad", "split", "new"]
+    assert [judging.ledger.row.key for judging in page.context["listed"]] == ["bad", "split", "new"]
     assert "The project limit is 12 requests a day." in page.text
 
 
@@ -89,7 +89,7 @@ def keys_found(lead, **query):
 
 def test_a_lead_finds_skips_notes_and_assignments(lead):
     ann, bob = Person("ann", lead.dataset), Person("bob", lead.dataset)
-    assert [keys_found(lead, state=one) for one in ("skipped", "noted", "assigned")] == [[]] * 3
+    assert [keys_found(lead, state=state) for state in ("skipped", "noted", "assigned")] == [[]] * 3
     ann.send(ann.sheet(), "skip", {"reason": "Not my field"})
     sheet = bob.sheet()
     bob.send(sheet, "submit", filled(sheet, support=GOOD) | {"note": "Odd"})
@@ -133,7 +133,7 @@ def test_one_reference_is_not_given_to_several_questions():
 
 
 def test_passages_that_overlap_are_marked_as_one():
-    passages = [Evidence(chunk=1, start=a, end=b) for a, b in ((1, 3), (2, 4), (5, 6))]
+    passages = [Evidence(chunk=1, start=start, end=end) for start, end in ((1, 3), (2, 4), (5, 6))]
     assert marked_chunks(["x", "😀bcdef"], passages) == [
         [("x", False)],
         [("😀", False), ("bcd", True), ("e", False), ("f", True)],
@@ -170,7 +170,7 @@ def test_a_name_on_agreement_leads_to_the_rows_that_it_counts():
     lead.post(f"rows/{revised}/revise/", part="answer", claims="Something else.")
     import_rows([row(f"q{number}", rag_version="v2") for number in range(5)])  # gets her labels
     page = lead.get("agreement/")
-    assert [annotator.rows for annotator in page.context["found"].annotators] == [1]
+    assert [annotator.rows for annotator in page.context["agreement"].annotators] == [1]
     for query in ("state=has_support_labels", "state=has_support_labels&amp;annotator=ann"):
         assert f'rows/?{query}"' in page.text
         listed = lead.get(f"rows/?{unescape(query)}").context["page"]

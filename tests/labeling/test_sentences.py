@@ -100,7 +100,7 @@ PIECES = ["Word", "a", "1", ". ", ".", "\n", "\r\n", " ", "。", "[1]", "- ", "#
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join) | st.text(max_size=60))
 def test_sentences_keep_their_order_and_lose_no_text(text):
     spans = sentence_spans(text)
-    assert all(one.end <= other.start for one, other in pairwise(spans))
+    assert all(span.end <= following.start for span, following in pairwise(spans))
     assert "".join("".join(text[start:end] for start, end in spans).split()) == "".join(
         text.split()
     )
@@ -109,4 +109,4 @@ def test_sentences_keep_their_order_and_lose_no_text(text):
 
 def test_a_line_with_a_bold_lead_is_a_claim_of_its_own():
     found = draft_claims("**Limit**: 12 a day\n**Support:** email, but\n**not** phone")
-    assert [one.text for one in found] == ["Limit: 12 a day", "Support: email, but not phone"]
+    assert [draft.text for draft in found] == ["Limit: 12 a day", "Support: email, but not phone"]

@@ -5,7 +5,7 @@ from labeling.oracle.steps import ASKING, Step
 from tests.cast import CHUNKS, CLAIMS, FOUR, Person, configure, dataset_of, import_rows, ledger, row
 
 pytestmark = pytest.mark.django_db
-S, U = "supported", "unsupported"
+SUPPORTED, UNSUPPORTED = "supported", "unsupported"
 REFERENCE = "The limit is 12. It resets daily. Basis has email. Pluss has phone."
 ALL = [step.value for step in Step if step != Step.SUPPORT]
 ANSWERS = {
@@ -13,9 +13,9 @@ ANSWERS = {
     "coverage": ["covered"],
     "decline": ["answered"],
     "rating": ["2"],
-    "recall": [S, U, S, S],
-    "in_reference": [S, S, U, U],
-    "in_answer": [U, U, S, U],
+    "recall": [SUPPORTED, UNSUPPORTED, SUPPORTED, SUPPORTED],
+    "in_reference": [SUPPORTED, SUPPORTED, UNSUPPORTED, UNSUPPORTED],
+    "in_answer": [UNSUPPORTED, UNSUPPORTED, SUPPORTED, UNSUPPORTED],
 }
 
 
@@ -67,7 +67,12 @@ def test_a_corrected_reference_outdates_only_the_labels_that_used_it():
     row_id = ann.label(**ANSWERS)["row"]
     lead.post("rows/act/", action="reference", text="The limit is 12.", rows=[row_id])
     assert set(ledger(dataset).state.oracles) == {"faithfulness", "context_precision", "rating"}
-    ann.label([], recall=[S], in_reference=[S, S, U, U], in_answer=[U])
+    ann.label(
+        [],
+        recall=[SUPPORTED],
+        in_reference=[SUPPORTED, SUPPORTED, UNSUPPORTED, UNSUPPORTED],
+        in_answer=[UNSUPPORTED],
+    )
     assert ledger(dataset).state.oracles["context_recall"] == 1
     assert ledger(dataset).state.stage == "done"
 
@@ -91,7 +96,7 @@ def test_only_a_changed_claim_is_labelled_again():
     import_rows([row(rag_version="v2", answer=" ".join([*CLAIMS[:3], "The limit is 12."]))])
     sheet = ann.sheet()
     assert [bool(claim["labels"]) for claim in sheet["work"]["answer"]] == [True, True, True, False]
-    ann.label([None, None, None, S], sheet)
+    ann.label([None, None, None, SUPPORTED], sheet)
     assert ledger(ann.dataset, rag_version="v2").state.oracles == {"faithfulness": 0.75}
 
 
@@ -100,11 +105,15 @@ def test_with_other_chunks_only_their_relevance_carries_over():
     Person("ann", dataset).label(relevance=ANSWERS["relevance"])
     import_rows([row(rag_version="v2", contexts=[CHUNKS[1], "Something new."])])
     history = ledger(dataset, rag_version="v2").history
-    assert [(one.step, one.chunk, one.verdict) for one in history] == [("relevance", 0, "relevant")]
+    assert [(label.step, label.chunk, label.verdict) for label in history] == [
+        ("relevance", 0, "relevant")
+    ]
 
 
 def test_a_label_also_reaches_a_version_that_was_already_there():
     ann = Person("ann", dataset_of(row(rag_version="v1"), row(rag_version="v2")))
     ann.label()
     assert ann.sheet() is None
-    assert all(ledger(ann.dataset, rag_version=v).state.verdicts == FOUR for v in ("v1", "v2"))
+    assert all(
+        ledger(ann.dataset, rag_version=version).state.verdicts == FOUR for version in ("v1", "v2")
+    )

@@ -1,1 +1,1 @@
-"""Claims and labels into and out of the row format."""
+"""Imports and exports claims and labels in the row format."""

@@ -1,4 +1,4 @@
-"""A row's ledger in the row format. `records.py` reads what this writes."""
+"""Writes rows' ledgers in the row format, which `records.py` reads."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,19 +18,23 @@ def settings_of(dataset: Dataset) -> Json:
 
 
 def extract(ledgers: Sequence[Ledger]) -> list[Json]:
-    """For one batch of rows."""
+    """Pass rating batch at a time, because all the rows' ids go into rating query."""
     ids = [ledger.row.pk for ledger in ledgers]
     history: dict[int, dict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
-    for one in ClaimSet.objects.filter(row__in=ids).order_by("pk"):
-        entry = {"version": one.version, "part": one.part, "texts": one.texts, "author": one.author}
-        history[one.row_id]["claim_sets"].append(
-            entry | {"reason": one.reason, "time": one.created.isoformat()} | _if_seen(one)
-        )
+    for claim_set in ClaimSet.objects.filter(row__in=ids).order_by("pk"):
+        entry = {
+            "version": claim_set.version,
+            "part": claim_set.part,
+            "texts": claim_set.texts,
+            "author": claim_set.author,
+            "reason": claim_set.reason,
+            "time": claim_set.created.isoformat(),
+        }
+        history[claim_set.row_id]["claim_sets"].append(entry | _blind_mark(claim_set))
     for event in Event.objects.filter(row__in=ids).order_by("pk"):
-        entry = {"kind": event.kind, "author": event.author, "text": event.text}
-        history[event.row_id]["events"].append(
-            entry | {"time": event.created.isoformat()} | _if_seen(event)
-        )
+        time = event.created.isoformat()
+        entry = {"kind": event.kind, "author": event.author, "text": event.text, "time": time}
+        history[event.row_id]["events"].append(entry | _blind_mark(event))
     return [_row(ledger) | history[ledger.row.pk] for ledger in ledgers]
 
 
@@ -40,7 +44,7 @@ def _row(ledger: Ledger) -> Json:
     for label in ledger.history:
         by_claim[label.claim_id].append(label)
 
-    def listed(claims: Iterable[Claim]) -> list[Json]:
+    def claims_json(claims: Iterable[Claim]) -> list[Json]:
         return [_claim(ledger, claim, by_claim[claim.pk]) for claim in claims]
 
     labelling = {
@@ -59,19 +63,21 @@ def _row(ledger: Ledger) -> Json:
         "reference": row.reference or None,
         "rag_version": row.rag_version or None,
         "tags": row.tags,
-        "claims": listed(ledger.current_claims(Part.ANSWER)),
-        "labelling": {"sampling": state.sampling, **_filled(labelling)},
+        "claims": claims_json(ledger.current_claims(Part.ANSWER)),
+        "labelling": {"sampling": state.sampling, **_without_empty(labelling)},
     }
-    return always | _filled(
+    return always | _without_empty(
         {
             "unscored_context": row.unscored_context,
             "reference_version": row.reference_version,
-            "reference_claims": listed(ledger.current_claims(Part.REFERENCE)),
-            "retired_claims": listed(claim for claim in ledger.claims if claim.position is None),
+            "reference_claims": claims_json(ledger.current_claims(Part.REFERENCE)),
+            "retired_claims": claims_json(
+                claim for claim in ledger.claims if claim.position is None
+            ),
             "row_labels": [_label(label) for label in by_claim[None]],
             "human_scores": [
-                {"annotator": one.annotator, "metric": one.metric, "value": one.value}
-                for one in ledger.ratings
+                {"annotator": rating.annotator, "metric": rating.metric, "value": rating.value}
+                for rating in ledger.ratings
             ],
             "oracles": state.oracles and {"kind": ledger.dataset.oracle_name, **state.oracles},
         }
@@ -81,18 +87,16 @@ def _row(ledger: Ledger) -> Json:
 def _claim(ledger: Ledger, claim: Claim, labels: list[Label]) -> Json:
     item = Item(Step.SUPPORT if claim.part == Part.ANSWER else Step.RECALL, claim.pk)
     present = {label.pk for label in ledger.latest(item)}
-    more = {
+    optional = {
         "part": claim.part if claim.position is None else None,
         "verdict": ledger.tally(item).verdict,
         "more_labels": [_label(label) for label in labels if label.pk not in present],
     }
-    is_located = claim.position is not None and claim.start is not None
-    return {
-        "text": claim.text,
-        **({"start": claim.start, "end": claim.end} if is_located else {}),
-        "labels": [_label(label) for label in labels if label.pk in present],
-        **_filled(more),
-    }
+    entry: Json = {"text": claim.text}
+    if claim.position is not None and claim.start is not None:
+        entry |= {"start": claim.start, "end": claim.end}
+    entry["labels"] = [_label(label) for label in labels if label.pk in present]
+    return entry | _without_empty(optional)
 
 
 def _label(label: Label) -> Json:
@@ -108,8 +112,8 @@ def _label(label: Label) -> Json:
         entry["chunk"] = label.chunk
     if ASKING[Step(label.step)].uses_reference:
         entry["reference_version"] = label.reference_version
-    entry |= _if_seen(label)
-    return entry | _filled(
+    entry |= _blind_mark(label)
+    return entry | _without_empty(
         {
             "evidence": label.evidence,
             "note": label.note,
@@ -122,9 +126,9 @@ def _label(label: Label) -> Json:
     )
 
 
-def _if_seen(made: ClaimSet | Event | Label) -> Json:
-    return {} if made.blind else {"blind": False}
+def _blind_mark(entry: ClaimSet | Event | Label) -> Json:
+    return {} if entry.blind else {"blind": False}
 
 
-def _filled(entries: Json) -> Json:
+def _without_empty(entries: Json) -> Json:
     return {key: value for key, value in entries.items() if value}

@@ -1,4 +1,4 @@
-"""Storing the claims and labels that come with imported rows."""
+"""Stores the claims, labels and ratings that come with imported rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -25,14 +25,15 @@ from labeling.datasets.models import Import, Row
 from labeling.oracle.steps import Part
 
 AUTHOR = "import"
-_GOLDEN_RATIO = 0.6180339887498949  # its multiples spread evenly, so 20% of the rows is 20%
+# Its multiples spread evenly, so an overlap of 20% takes almost exactly 20% of the rows.
+_GOLDEN_RATIO = 0.6180339887498949
 
-Pairs = list[tuple[Claim, ClaimRecord]]
+Pairs = list[tuple[Claim, ClaimRecord]]  # each claim, with what the file says of it
 
 
 @dataclass
 class Merged:
-    """What a file gave a stored row that the row already had."""
+    """The parts of a file's row that the stored row already had."""
 
     reference: bool = False
     claims: list[Part] = field(default_factory=list)
@@ -42,7 +43,7 @@ class Merged:
 
 @dataclass
 class Intake:
-    """The methods work inside the caller's transaction."""
+    """Takes in the rows of one import. The methods work inside the caller's transaction."""
 
     hidden: Import
     picked: bool  # the labelled rows were chosen by hand, so they are no sample
@@ -55,32 +56,22 @@ class Intake:
         dataset = with_present_settings(self.hidden.dataset)
         ledgers = [Ledger(dataset, self._state(row, record)) for row, record in rows]
         records = [record for _, record in rows]
-        pairs = [_new_claims(*both) for both in zip(ledgers, records, strict=True)]
-        sql.insert(claim for ledger in ledgers for claim in ledger.claims)
+        pairs_by_row = list(map(_new_claims, ledgers, records))
+        _insert_claims(ledgers)  # The labels need the claims' ids.
         claim_sets, events = [], []
-        for ledger, record, own_pairs in zip(ledgers, records, pairs, strict=True):
-            ledger.enter(_labels(ledger.row, record, own_pairs))
+        for ledger, record, pairs in zip(ledgers, records, pairs_by_row, strict=True):
+            ledger.enter(
+                _label(ledger.row, label, claim) for label, claim in _labels_in(record, pairs)
+            )
             ledger.ratings = _ratings(ledger.row, record)
             claim_sets += _claim_sets(ledger, record)
-            events += [
-                Event(
-                    row=ledger.row,
-                    kind=e.kind,
-                    author=e.author,
-                    text=e.text,
-                    blind=e.blind,
-                    created=e.time,
-                )
-                for e in record.events
-            ]
+            events += _events(ledger.row, record)
             if not record.labelling:
                 self._count_as_labelled(ledger)
             ledger.settle()
         ClaimSet.objects.bulk_create(claim_sets)
         Event.objects.bulk_create(events)
-        sql.insert(label for ledger in ledgers for label in ledger.history)
-        Rating.objects.bulk_create(rating for ledger in ledgers for rating in ledger.ratings)
-        sql.insert(ledger.state for ledger in ledgers)
+        _insert_labels_and_states(ledgers)
 
     def merge(self, ledger: Ledger, record: LabelledRow) -> Merged:
         """Add what is new to a row that is already stored. The caller locks and saves it."""
@@ -112,25 +103,25 @@ class Intake:
             rank=int(row.digest[:15], 16),
             draw=int(100 * (self.position * _GOLDEN_RATIO % 1)),
         )
-        if given := record.labelling:
-            state.sampling = Sampling.PICKED if self.picked else given.sampling
-            state.required, state.priority = given.labels_required, given.priority
-            state.fixed_parts = sorted({part.value for part in given.fixed_claims})
-            state.is_check, state.flag, state.exclusion = given.check, given.flag, given.exclusion
+        if exported := record.labelling:
+            state.sampling = Sampling.PICKED if self.picked else exported.sampling
+            state.required = exported.labels_required
+            state.priority = exported.priority
+            state.fixed_parts = sorted({part.value for part in exported.fixed_claims})
+            state.is_check = exported.check
+            state.flag = exported.flag
+            state.exclusion = exported.exclusion
         return state
 
     def _count_as_labelled(self, ledger: Ledger) -> None:
         state = ledger.state
-        if (
-            self.picked
-            and state.sampling == Sampling.UNREACHED
-            and (ledger.history or ledger.ratings)
-        ):
+        is_labelled = ledger.history or ledger.ratings
+        if self.picked and is_labelled and state.sampling == Sampling.UNREACHED:
             state.sampling = Sampling.PICKED
         accept_imported(ledger)
 
     def _merge_reference(self, ledger: Ledger, record: LabelledRow) -> bool:
-        """Whether the row had the file's reference already."""
+        """Takes the file's reference, and returns whether the row had it already."""
         row = ledger.row
         if not record.reference:
             return False
@@ -147,18 +138,29 @@ class Intake:
     def _merge_claims(
         self, ledger: Ledger, record: LabelledRow, part: Part, merged: Merged
     ) -> Pairs:
-        given = record.claims_of(part)
+        current = record.claims_of(part)
+        retired = [claim for claim in record.retired_claims if claim.part == part]
         is_stale = part == Part.REFERENCE and (record.reference or "") != ledger.row.reference
-        if given and not is_stale and part not in ledger.state.fixed_parts:
-            claims.set_claims(ledger, part, given, AUTHOR)
-        everything = [*given, *(claim for claim in record.retired_claims if claim.part == part)]
-        stored = claims.keep_aside(ledger, part, everything)
-        pairs = list(zip(stored, everything, strict=True))
-        if given and stored[: len(given)] == ledger.current_claims(part):
+        if current and not is_stale and part not in ledger.state.fixed_parts:
+            claims.set_claims(ledger, part, current, AUTHOR)
+        in_file = [*current, *retired]
+        stored = claims.keep_aside(ledger, part, in_file)
+        pairs = list(zip(stored, in_file, strict=True))
+        if current and stored[: len(current)] == ledger.current_claims(part):
             merged.claims.append(part)
-        if any(claim.position is None and one.labels for claim, one in pairs[: len(given)]):
+        if any(claim.position is None and filed.labels for claim, filed in pairs[: len(current)]):
             self.set_aside.append(ledger.row.key)
         return pairs
+
+
+def _insert_claims(ledgers: list[Ledger]) -> None:
+    sql.insert(claim for ledger in ledgers for claim in ledger.claims)
+
+
+def _insert_labels_and_states(ledgers: list[Ledger]) -> None:
+    sql.insert(label for ledger in ledgers for label in ledger.history)
+    Rating.objects.bulk_create(rating for ledger in ledgers for rating in ledger.ratings)
+    sql.insert(ledger.state for ledger in ledgers)
 
 
 def _new_claims(ledger: Ledger, record: LabelledRow) -> Pairs:
@@ -167,91 +169,110 @@ def _new_claims(ledger: Ledger, record: LabelledRow) -> Pairs:
         for part in Part
         for position, claim in enumerate(record.claims_of(part))
     ]
-    pairs += [(claims.new_claim(ledger, one.part, one, None), one) for one in record.retired_claims]
+    for retired in record.retired_claims:
+        pairs.append((claims.new_claim(ledger, retired.part, retired, None), retired))
     ledger.claims = [claim for claim, _ in pairs]
     return pairs
 
 
 def _claim_sets(ledger: Ledger, record: LabelledRow) -> list[ClaimSet]:
     row = ledger.row
+    fields = {"version", "part", "texts", "author", "reason", "blind"}
     claim_sets = [
-        ClaimSet(row=row, created=one.time, **one.model_dump(include=_CLAIM_SET_FIELDS))
-        for one in record.claim_sets
+        ClaimSet(row=row, created=claim_set.time, **claim_set.model_dump(include=fields))
+        for claim_set in record.claim_sets
     ]
     for part in Part:
-        if not record.claim_sets and (texts := [claim.text for claim in record.claims_of(part)]):
+        texts = [claim.text for claim in record.claims_of(part)]
+        if texts and not record.claim_sets:
             version = len(claim_sets) + 1
             claim_sets.append(
                 ClaimSet(row=row, version=version, part=part, texts=texts, author=AUTHOR)
             )
-    ledger.state.claim_version = max((one.version for one in claim_sets), default=0)
+    ledger.state.claim_version = max((claim_set.version for claim_set in claim_sets), default=0)
     return claim_sets
 
 
-_CLAIM_SET_FIELDS = {"version", "part", "texts", "author", "reason", "blind"}
+def _events(row: Row, record: LabelledRow) -> list[Event]:
+    fields = {"kind", "author", "text", "blind"}
+    return [
+        Event(row=row, created=event.time, **event.model_dump(include=fields))
+        for event in record.events
+    ]
 
 
-def _given(record: LabelledRow, pairs: Pairs) -> Iterator[tuple[LabelRecord, Claim | None]]:
-    yield from ((label, claim) for claim, given in pairs for label in given.all_labels)
-    yield from ((label, None) for label in record.row_labels)
+def _labels_in(record: LabelledRow, pairs: Pairs) -> Iterator[tuple[LabelRecord, Claim | None]]:
+    """Every label in the file's row, with the claim that it is on."""
+    for claim, claim_record in pairs:
+        for label in claim_record.all_labels:
+            yield label, claim
+    for label in record.row_labels:
+        yield label, None
 
 
-def _labels(row: Row, record: LabelledRow, pairs: Pairs) -> list[Label]:
-    return [_label(row, label, claim) for label, claim in _given(record, pairs)]
+def _origin(record: LabelRecord) -> Origin:
+    if record.carried:
+        return Origin.CARRIED
+    return Origin.DRAFTED if record.drafted else Origin.IMPORTED
 
 
-def _label(row: Row, given: LabelRecord, claim: Claim | None) -> Label:
-    made_on = row.reference_version if given.reference_version is None else given.reference_version
-    origin = Origin.CARRIED if given.carried else Origin.DRAFTED if given.drafted else None
+def _label(row: Row, record: LabelRecord, claim: Claim | None) -> Label:
+    made_on = (
+        row.reference_version if record.reference_version is None else record.reference_version
+    )
     return Label(
         row_id=row.pk,
         claim_id=claim.pk if claim else None,
-        step=given.step,
-        chunk=given.chunk,
-        verdict=given.verdict,
-        annotator=given.annotator,
-        source=given.source,
-        origin=origin or Origin.IMPORTED,
-        is_decision=given.decision,
-        blind=given.blind,
-        assisted=given.assisted,
-        late=given.late,
+        step=record.step,
+        chunk=record.chunk,
+        verdict=record.verdict,
+        annotator=record.annotator,
+        source=record.source,
+        origin=_origin(record),
+        is_decision=record.decision,
+        blind=record.blind,
+        assisted=record.assisted,
+        late=record.late,
         reference_version=made_on,
-        created=given.time or timezone.now(),
-        evidence=given.evidence.located(row.contexts) if given.evidence else None,
-        note=given.note,
+        created=record.time or timezone.now(),
+        evidence=record.evidence.located(row.contexts) if record.evidence else None,
+        note=record.note,
     )
 
 
 def _new_and_known_labels(
     ledger: Ledger, record: LabelledRow, pairs: Pairs
 ) -> tuple[list[Label], list[Label]]:
-    """The file's labels that are news, and the stored ones that it repeats.
+    """The file's labels that are new, and the stored ones that it repeats.
 
     An old copy never undoes what was changed since.
     """
 
-    def voice(label: Label) -> object:
+    def identity(label: Label) -> object:
+        """A later label with the same identity replaces an earlier one."""
         return item_of(label), label.annotator, label.source, label.is_decision
 
-    def said(label: Label) -> object:
-        return label.verdict, label.evidence, label.note, ledger.is_outdated(label)
+    def content(label: Label) -> object:
+        return label.content, ledger.is_outdated(label)
 
-    newest = {voice(label): label for label in ledger.history}
-    by_time = {(voice(label), label.created): label for label in ledger.history}
-    imported = {voice(label): label for label in ledger.history if label.origin == Origin.IMPORTED}
-    new, known, untimed = [], [], {}
-    for given, claim in _given(record, pairs):
-        label = _label(ledger.row, given, claim)
-        if given.time is None:
-            untimed[voice(label)] = label
-        elif voice(label) not in newest or newest[voice(label)].created < given.time:
+    newest = {identity(label): label for label in ledger.history}
+    by_time = {(identity(label), label.created): label for label in ledger.history}
+    imported = {
+        identity(label): label for label in ledger.history if label.origin == Origin.IMPORTED
+    }
+    new, known = [], []
+    untimed = {}
+    for label_record, claim in _labels_in(record, pairs):
+        label = _label(ledger.row, label_record, claim)
+        if label_record.time is None:
+            untimed[identity(label)] = label
+        elif identity(label) not in newest or newest[identity(label)].created < label_record.time:
             new.append(label)
-        elif stored := by_time.get((voice(label), given.time)):
+        elif stored := by_time.get((identity(label), label_record.time)):
             known.append(stored)
-    for its_voice, label in untimed.items():
-        if its_voice in imported and said(imported[its_voice]) == said(label):
-            known.append(imported[its_voice])
+    for key, label in untimed.items():
+        if key in imported and content(imported[key]) == content(label):
+            known.append(imported[key])
         else:
             new.append(label)
     return new, known
@@ -261,9 +282,9 @@ def _new_and_known_ratings(
     ledger: Ledger, record: LabelledRow
 ) -> tuple[list[Rating], list[Rating]]:
     stored = {(rating.annotator, rating.metric): rating for rating in ledger.ratings}
-    given = {(rating.annotator, rating.metric): rating for rating in _ratings(ledger.row, record)}
+    in_file = {(rating.annotator, rating.metric): rating for rating in _ratings(ledger.row, record)}
     new, known = [], []
-    for key, rating in given.items():
+    for key, rating in in_file.items():
         if key in stored and stored[key].value == rating.value:
             known.append(stored[key])
         else:
@@ -273,8 +294,8 @@ def _new_and_known_ratings(
 
 def _ratings(row: Row, record: LabelledRow) -> list[Rating]:
     return [
-        Rating(row_id=row.pk, annotator=one.annotator, metric=one.metric, value=one.value)
-        for one in record.human_scores
+        Rating(row_id=row.pk, annotator=rating.annotator, metric=rating.metric, value=rating.value)
+        for rating in record.human_scores
     ]
 
 

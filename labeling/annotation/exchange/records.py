@@ -1,4 +1,4 @@
-"""The human side of the row format: what a file may say about claims and labels."""
+"""Checks what a file in the row format says about claims, labels and ratings."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
@@ -23,7 +23,7 @@ from labeling.text.storable import FileRecord, FilledName, Name, Text
 
 
 def as_word(value: Any) -> Any:
-    """So that "Not a claim" is `not_a_claim`."""
+    """Turns "Not a claim" into `not_a_claim`."""
     return "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else value
 
 
@@ -134,16 +134,16 @@ class LabelledRow(RowRecord):
 
     @field_validator("human_scores", mode="before")
     @classmethod
-    def _only_those_given(cls, ratings: Any) -> Any:
+    def _without_blank_ratings(cls, ratings: Any) -> Any:
         """A person who left a rating blank gave none."""
 
         def is_blank(rating: Any) -> bool:
             value = rating.get("value", 0) if isinstance(rating, dict) else 0
             return value is None or str(value).lower() in ("", "nan")
 
-        return (
-            [one for one in ratings if not is_blank(one)] if isinstance(ratings, list) else ratings
-        )
+        if not isinstance(ratings, list):
+            return ratings
+        return [rating for rating in ratings if not is_blank(rating)]
 
     def claims_of(self, part: Part) -> list[ClaimRecord]:
         return self.claims if part == Part.ANSWER else self.reference_claims
@@ -154,8 +154,9 @@ class LabelledRow(RowRecord):
 
     @model_validator(mode="after")
     def _labels_fit(self) -> Self:
-        lists = (("claims", Part.ANSWER), ("reference_claims", Part.REFERENCE))
-        for name, part in (*lists, ("retired_claims", None)):
+        # A retired claim names its own part.
+        parts = {"claims": Part.ANSWER, "reference_claims": Part.REFERENCE, "retired_claims": None}
+        for name, part in parts.items():
             for number, claim in enumerate(getattr(self, name)):
                 for label in claim.all_labels:
                     self._check(f"{name}[{number}]", label, part or claim.part)
@@ -170,7 +171,8 @@ class LabelledRow(RowRecord):
         try:
             if asking.part != part:
                 raise InputError(f"the step {label.step} is not asked here")
-            if label.chunk not in (range(len(self.contexts)) if asking.per_chunk else [None]):
+            allowed_chunks = range(len(self.contexts)) if asking.per_chunk else [None]
+            if label.chunk not in allowed_chunks:
                 raise InputError(f"`chunk` does not fit the step {label.step} and the row's chunks")
             check_verdict(label.step, label.verdict)
             if label.evidence:

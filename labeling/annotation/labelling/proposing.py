@@ -1,4 +1,4 @@
-"""Claims, and perhaps verdicts, that a model has drafted."""
+"""Stores the claims that a model has drafted for a row, and any verdicts on them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -44,6 +44,6 @@ def propose_claims(
         if proposal.verdict
     ]
     ledger.append(labels)
-    if labels and dataset.model_labelled:  # there they count, and counted claims do not move
+    if labels and dataset.model_labelled:  # The labels count there, so their claims must stay.
         claims.fix(ledger, Part.ANSWER)
     ledger.save()

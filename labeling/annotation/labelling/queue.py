@@ -1,4 +1,4 @@
-"""Who labels which row next."""
+"""Hands each annotator their next row, and lets a lead change what the queue holds."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -24,7 +24,8 @@ from labeling.datasets.models import Dataset
 # The page renews it every 30 s, and a background tab's timers may fire only once a minute.
 LEASE = timedelta(minutes=2)
 
-# Rows with a place for this person. A name is absent if taking it out changes nothing.
+# Selects the waiting rows that this person has neither finished nor skipped, and that have more
+# places than other people hold. `REPLACE(text, name, '') = text` says that the name is not in it.
 _FREE = """
     SELECT state.row_id, state.priority, state.sampling, own.id,
         EXISTS (SELECT 1 FROM annotation_rowstate WHERE dataset_id = %(dataset)s AND is_check)
@@ -47,7 +48,6 @@ _FREE = """
 """
 _FIRST_FREE = _FREE + "ORDER BY state.priority DESC, state.rank LIMIT 1"
 _THIS_IF_FREE = _FREE + "AND state.row_id = %(row)s"
-_REACH: LiteralString = "UPDATE annotation_rowstate SET sampling = 'in_turn' WHERE row_id = %s"
 _IN_HAND: LiteralString = """
     dataset_id = %s AND user_id = %s AND state = 'open' AND (lease_until IS NOT NULL OR assigned)
 """
@@ -57,8 +57,8 @@ class _Place(NamedTuple):
     row_id: int
     priority: int
     sampling: str
-    turn_id: int | None  # of their earlier turn on the row
-    has_checks: bool  # the dataset does
+    earlier_turn_id: int | None
+    dataset_has_checks: bool
 
 
 @transaction.atomic(savepoint=False)
@@ -67,25 +67,41 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
     if dataset.archived:
         return None
     lock_queue(dataset.pk)
-    in_hand = sql.select(Turn, _IN_HAND, dataset.pk, user.pk)
-    for turn in sorted(in_hand, key=lambda turn: (turn.lease_until is None, turn.pk)):
+    for turn in _turns_in_hand(dataset, user):
         turn.user = user
         if renew(turn) or _has_begun_work(turn):
             return turn
         Turn.objects.filter(pk=turn.pk).update(lease_until=None)
-    place = _free(dataset.pk, user)
+    place = _free_place(dataset.pk, user)
     if place is None:
         return None
-    if place.has_checks and (check := _due_check(dataset, user)):
-        turn = Turn(dataset=dataset, row_id=check.pk, user=user, is_check=True)
-    else:
-        if not place.priority and place.sampling == Sampling.UNREACHED:
-            sql.run(_REACH, place.row_id)
-        earlier = Turn.objects.get(pk=place.turn_id) if place.turn_id else None
-        turn = earlier or Turn(dataset=dataset, row_id=place.row_id)
-    turn.user, turn.state, turn.lease_until = user, Turn.State.OPEN, timezone.now() + LEASE
+    check = _due_check(dataset, user) if place.dataset_has_checks else None
+    if check:
+        return _lease(Turn(dataset=dataset, row_id=check.pk, is_check=True), user)
+    if not place.priority and place.sampling == Sampling.UNREACHED:
+        _mark_in_turn(place.row_id)
+    if place.earlier_turn_id:
+        return _lease(Turn.objects.get(pk=place.earlier_turn_id), user)
+    return _lease(Turn(dataset=dataset, row_id=place.row_id), user)
+
+
+def _turns_in_hand(dataset: Dataset, user: User) -> list[Turn]:
+    """The person's leased turns, and then those that are only assigned to them."""
+    turns = sql.select(Turn, _IN_HAND, dataset.pk, user.pk)
+    return sorted(turns, key=lambda turn: (turn.lease_until is None, turn.pk))
+
+
+def _mark_in_turn(row_id: int) -> None:
+    sql.run("UPDATE annotation_rowstate SET sampling = 'in_turn' WHERE row_id = %s", row_id)
+
+
+def _lease(turn: Turn, user: User) -> Turn:
+    turn.user = user
+    turn.state = Turn.State.OPEN
+    turn.lease_until = timezone.now() + LEASE
     if turn.pk:
-        turn.save(update_fields=["state", "lease_until"])  # a draft is saved without the lock
+        # Drafts are saved without the lock, so saving every field could undo one.
+        turn.save(update_fields=["state", "lease_until"])
     else:
         sql.insert([turn])
     return turn
@@ -108,14 +124,15 @@ def renew(turn: Turn) -> bool:
         return False
     if not (holds_lease(turn) or turn.is_check or _has_place(state, turn)):
         return False
-    # Unless it was submitted or skipped since it was read.
+    # A turn that was submitted or skipped since it was read must not be opened again.
     unchanged = Turn.objects.filter(pk=turn.pk, submits=turn.submits, closed=turn.closed)
-    turn.state, turn.lease_until = Turn.State.OPEN, timezone.now() + LEASE
+    turn.state = Turn.State.OPEN
+    turn.lease_until = timezone.now() + LEASE
     return unchanged.update(state=turn.state, lease_until=turn.lease_until) > 0
 
 
 def turn_on(dataset: Dataset, user: User, row_id: int) -> Turn:
-    """A row that was never handed to them does not exist."""
+    """Raises a 404 if the row was never handed to the person."""
     condition: LiteralString = "row_id = %s AND user_id = %s AND dataset_id = %s"
     turn = sql.one_or_404(Turn, condition, row_id, user.pk, dataset.pk)
     turn.user = user
@@ -124,13 +141,14 @@ def turn_on(dataset: Dataset, user: User, row_id: int) -> Turn:
 
 def _has_place(state: RowState, turn: Turn) -> bool:
     if not turn.assigned:
-        return _free(state.dataset_id, turn.user, state.pk) is not None
+        return _free_place(state.dataset_id, turn.user, state.pk) is not None
     # The lead asked for this label, so only another's shaping holds it up.
     others = Turn.objects.filter(row_id=state.pk).exclude(pk=turn.pk)
     return bool(state.fixed_parts) or not any(map(holds_lease, others))
 
 
-def _free(dataset_id: int, user: User, row_id: int | None = None) -> _Place | None:
+def _free_place(dataset_id: int, user: User, row_id: int | None = None) -> _Place | None:
+    """The person's place on this row or, without a row, on the first one in the queue."""
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     values: dict[str, int | str | None] = {
         "dataset": dataset_id,
@@ -141,8 +159,8 @@ def _free(dataset_id: int, user: User, row_id: int | None = None) -> _Place | No
     }
     with connection.cursor() as cursor:
         cursor.execute(_THIS_IF_FREE if row_id else _FIRST_FREE, values)
-        found = cursor.fetchone()
-    return _Place(*found) if found else None
+        columns = cursor.fetchone()
+    return _Place(*columns) if columns else None
 
 
 def waiting_for(dataset: Dataset, user: User) -> QuerySet[RowState]:
@@ -155,8 +173,8 @@ def _due_check(dataset: Dataset, user: User) -> RowState | None:
     """A check row, if this person has had less than their share of them."""
     checks = RowState.objects.filter(dataset=dataset, is_check=True)
     turns = Turn.objects.filter(dataset=dataset, user=user)
-    had = turns.aggregate(rows=Count("pk"), checks=Count("pk", filter=Q(is_check=True)))
-    if 100 * (had["checks"] + 1) > (had["rows"] + 1) * dataset.check_percent:
+    counts = turns.aggregate(rows=Count("pk"), checks=Count("pk", filter=Q(is_check=True)))
+    if 100 * (counts["checks"] + 1) > (counts["rows"] + 1) * dataset.check_percent:
         return None
     unseen = checks.filter(stage=Stage.DONE).exclude(row__in=turns.values("row"))
     # Nobody is checked against their own decision.
@@ -177,7 +195,8 @@ def progress(dataset: Dataset, user: User) -> dict[str, int]:
 
 def _in_hand(turns: QuerySet[Turn], user: User) -> QuerySet[Turn]:
     """Those of the person's turns that `next_turn` gives them before it looks at the queue."""
-    is_assigned, is_leased = Q(assigned=True), Q(lease_until__gt=timezone.now())
+    is_assigned = Q(assigned=True)
+    is_leased = Q(lease_until__gt=timezone.now())
     is_check_or_begun = Q(lease_until__isnull=False) & (Q(is_check=True) | Q(draft__isnull=False))
     return turns.filter(
         Q(is_assigned | is_check_or_begun, submits=0)
@@ -187,12 +206,12 @@ def _in_hand(turns: QuerySet[Turn], user: User) -> QuerySet[Turn]:
 
 
 def _is_needed(user: User) -> Exists:
-    """A condition on the person's turns."""
+    """Holds for a turn whose row still needs a label from the person."""
     return Exists(RowState.objects.filter(needing_label_from(user), pk=OuterRef("row")))
 
 
 def assign(dataset: Dataset, row_ids: Iterable[int], user: User) -> int:
-    """Put rows first in one person's queue, but for those that can ask nothing of them."""
+    """Puts rows first in one person's queue, except rows that have nothing to ask them."""
 
     def give(batch: list[int]) -> int:
         states = RowState.objects.filter(pk__in=batch, exclusion="").exclude(stage=Stage.EMPTY)
@@ -206,7 +225,7 @@ def assign(dataset: Dataset, row_ids: Iterable[int], user: User) -> int:
 
 
 def unassign(dataset: Dataset, row_ids: Iterable[int]) -> int:
-    """How many of the rows were assigned to anyone."""
+    """Returns how many of the rows were assigned to anyone."""
 
     def take_back(batch: list[int]) -> int:
         turns = Turn.objects.filter(row__in=batch, assigned=True, state=Turn.State.OPEN)
@@ -225,7 +244,7 @@ def set_priority(dataset: Dataset, row_ids: Iterable[int], priority: int = 1) ->
 
 
 def hold_back(dataset_id: int, row_ids: Iterable[int]) -> None:
-    """Takes rows out of the queue, but for those that it has reached or a lead has put first."""
+    """Takes rows out of the queue, except those that it has reached or a lead has put first."""
     unreached = Q(sampling=Sampling.UNREACHED, priority=0)
     _move(dataset_id, row_ids, unreached, Sampling.HELD, old=Stage.WAITING, new=Stage.HELD)
 

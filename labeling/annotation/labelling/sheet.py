@@ -1,13 +1,17 @@
-"""All that the labelling page is told about a row. Nothing else reaches an annotator."""
+"""Builds the sheet: the JSON from which the labelling page shows a row to an annotator.
 
+Nothing about the row reaches the annotator in any other way.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 from django.urls import reverse
 
 from labeling.annotation.labelling.turns import is_late, standing
-from labeling.annotation.labels.claims import drafts, length_warning
+from labeling.annotation.labels.claims import Wording, drafts, length_warning
 from labeling.annotation.labels.ledger import Item, Ledger
-from labeling.annotation.models import Label, Origin, RowState, Turn
+from labeling.annotation.models import Claim, Label, Origin, RowState, Turn
 from labeling.datasets.guidelines import guidelines_of
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import ASKING, Part, Step
@@ -24,7 +28,9 @@ def list_of(step: Step) -> str:
 
 
 def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
-    row, steps = ledger.row, ledger.asked_steps()
+    row = ledger.row
+    steps = ledger.asked_steps()
+    shows_reference = any(ASKING[step].uses_reference for step in steps)
     work = _work(ledger, turn, with_hints)
     too_long = [length_warning(ledger, part, len(work[part])) for part in Part]
     if not turn.assisted and any(claim["hint"] for claim in work[Part.ANSWER]):
@@ -41,9 +47,9 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
         "question": row.question,
         "context": row.unscored_context,
         "answer": row.answer,
-        "reference": row.reference if any(ASKING[s].uses_reference for s in steps) else "",
+        "reference": row.reference if shows_reference else "",
         "chunks": [{"text": text, "sentences": sentence_spans(text)} for text in row.contexts],
-        "steps": [_step(step) for step in steps],
+        "steps": [_step_json(step) for step in steps],
         "shapes": ledger.unshaped_parts(),
         "work": work,
         "draft": turn.draft,
@@ -57,7 +63,7 @@ def news_of(dataset: Dataset, state: RowState, turn: Turn) -> Json:
     return {
         "submits": turn.submits,
         "lapsed": is_late(turn, state),
-        "excluded": bool(state.exclusion),  # without the reason, which may tell of a score
+        "excluded": bool(state.exclusion),  # The reason stays out, since it may name a score.
         # The page compares it, to notice that its claims or its steps are out of date.
         "asking": digest(
             state.claim_version, state.fixed_parts, reference_version, dataset.extra_steps
@@ -66,7 +72,7 @@ def news_of(dataset: Dataset, state: RowState, turn: Turn) -> Json:
     }
 
 
-def _step(step: Step) -> Json:
+def _step_json(step: Step) -> Json:
     asking = ASKING[step]
     return {
         "name": step,
@@ -81,43 +87,62 @@ def _step(step: Step) -> Json:
 
 def _work(ledger: Ledger, turn: Turn, with_hints: bool) -> Json:
     """The person's own labels so far, in the shape in which the page sends them back."""
-    steps = ledger.asked_steps()
-    # A check row, or a row that needs nothing more, is asked in full.
-    in_full = turn.is_check or not ledger.state.places
-
-    def subject(name: str, claim_id: int | None = None, chunk: int | None = None) -> Json:
-        labels, spared = {}, []
-        for item in (Item(step, claim_id, chunk) for step in steps if list_of(step) == name):
-            own = [label for label in ledger.counted(item) if label.user_id == turn.user_id]
-            if own:
-                labels[item.step] = _entry(own[0]) | {"note": own[0].note}
-            elif not ledger.tally(item).missing and (turn.submits or not in_full):
-                spared.append(item.step)
-        return {"labels": labels, "spared": spared}
-
-    def claims(part: Part) -> list[Json]:
-        if all(ASKING[step].part != part for step in steps):
-            return []
-        stored = ledger.current_claims(part)
-        shown = stored or (drafts(ledger, part) if part in ledger.unshaped_parts() else [])
-        return [
-            {"id": (pk := getattr(claim, "pk", None)), "text": claim.text}
-            | {"start": claim.start, "end": claim.end, "fragment": is_fragment(claim.text)}
-            | {"hint": _hint(ledger, pk) if with_hints else None}
-            | subject(part, pk)
-            for claim in shown
-        ]
-
+    chunks = range(len(ledger.row.contexts))
     return {
         "claim_version": ledger.state.claim_version,
         "reference_version": ledger.row.reference_version,
-        Part.ANSWER: claims(Part.ANSWER),
-        Part.REFERENCE: claims(Part.REFERENCE),
-        "chunks": [subject("chunks", chunk=chunk) for chunk in range(len(ledger.row.contexts))],
-        "row": [subject("row")],
+        Part.ANSWER: _claims(ledger, turn, Part.ANSWER, with_hints),
+        Part.REFERENCE: _claims(ledger, turn, Part.REFERENCE, with_hints),
+        "chunks": [_subject(ledger, turn, "chunks", chunk=chunk) for chunk in chunks],
+        "row": [_subject(ledger, turn, "row")],
         "note": turn.note,
         "seconds": 0,
     }
+
+
+def _claims(ledger: Ledger, turn: Turn, part: Part, with_hints: bool) -> list[Json]:
+    if all(ASKING[step].part != part for step in ledger.asked_steps()):
+        return []
+    claims: Sequence[Claim | Wording] = ledger.current_claims(part)
+    if not claims and part in ledger.unshaped_parts():
+        claims = drafts(ledger, part)
+    entries = []
+    for claim in claims:
+        claim_id = claim.pk if isinstance(claim, Claim) else None
+        entry = {
+            "id": claim_id,
+            "text": claim.text,
+            "start": claim.start,
+            "end": claim.end,
+            "fragment": is_fragment(claim.text),
+            "hint": _hint(ledger, claim_id) if with_hints else None,
+        }
+        entries.append(entry | _subject(ledger, turn, part, claim_id))
+    return entries
+
+
+def _subject(
+    ledger: Ledger,
+    turn: Turn,
+    list_name: str,
+    claim_id: int | None = None,
+    chunk: int | None = None,
+) -> Json:
+    """The person's labels on one claim, chunk or row, and the steps that need none from them."""
+    # Until its first submit, a check row or a row that needs nothing more is asked in full.
+    is_asked_in_full = not turn.submits and (turn.is_check or not ledger.state.places)
+    labels = {}
+    spared = []
+    for step in ledger.asked_steps():
+        if list_of(step) != list_name:
+            continue
+        item = Item(step, claim_id, chunk)
+        theirs = [label for label in ledger.counted(item) if label.user_id == turn.user_id]
+        if theirs:
+            labels[step] = _verdict_json(theirs[0]) | {"note": theirs[0].note}
+        elif not is_asked_in_full and not ledger.tally(item).missing:
+            spared.append(step)
+    return {"labels": labels, "spared": spared}
 
 
 def _hint(ledger: Ledger, claim_id: int | None) -> Json | None:
@@ -125,8 +150,8 @@ def _hint(ledger: Ledger, claim_id: int | None) -> Json | None:
         return None
     labels = ledger.latest(Item(Step.SUPPORT, claim_id))
     drafted = [label for label in labels if label.origin == Origin.DRAFTED]
-    return _entry(max(drafted, key=lambda label: label.pk)) if drafted else None
+    return _verdict_json(max(drafted, key=lambda label: label.pk)) if drafted else None
 
 
-def _entry(label: Label) -> Json:
+def _verdict_json(label: Label) -> Json:
     return {"verdict": label.verdict, "evidence": label.evidence}

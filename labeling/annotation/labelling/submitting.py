@@ -54,7 +54,7 @@ class Submission(Record):
     seconds: float = Field(default=0, ge=0, allow_inf_nan=False)
 
 
-class _Given(NamedTuple):
+class _CheckedEntry(NamedTuple):
     item: Item
     entry: Entry
     evidence: dict[str, Any] | None  # as it is stored
@@ -68,11 +68,11 @@ def submit(
     The caller has locked the ledger, and read the turn after that.
     It returns a warning for each reason why some of the labels do not count.
     """
-    given = list(_entries(ledger, user, submission))
-    if not given and not turn.submits:
+    entries = list(_checked_entries(ledger, user, submission))
+    if not entries and not turn.submits:
         raise InputError("Nothing is labelled yet.")
     with blaming("source"):
-        _check_source(ledger, user, source, [item for item, _, _ in given])
+        _check_source(ledger, user, source, [entry.item for entry in entries])
     blind = is_blind(user, turn.row_id)
     late = is_late(turn, ledger.state)
     labels = [
@@ -92,11 +92,11 @@ def submit(
             assisted=turn.assisted and item.step == Step.SUPPORT,
             reference_version=submission.reference_version,
         )
-        for item, entry, evidence in given
+        for item, entry, evidence in entries
     ]
     ledger.append(_without_repeats(ledger, user, labels))
     ledger.save()
-    _close(ledger, turn, user, submission)
+    _close_turn(ledger, turn, user, submission)
     carry_over(ledger.dataset, [ledger.row])
     return list(_warnings(ledger, labels))
 
@@ -125,7 +125,8 @@ def _check_source(ledger: Ledger, user: User, source: Source, items: Sequence[It
     if source == Source.MODEL and not ledger.dataset.model_labelled:
         # They would not count, yet they would fix the claims and hold a person's place.
         raise InputError("A model may work the queue only in a dataset marked model-labelled.")
-    for label in (label for item in items for label in ledger.counted(item)):
+    counted = [label for item in items for label in ledger.counted(item)]
+    for label in counted:
         if label.user_id == user.pk and label.source != source:
             raise InputError(
                 f"This row has {label.source} labels by {user}, and one account cannot count "
@@ -133,34 +134,39 @@ def _check_source(ledger: Ledger, user: User, source: Source, items: Sequence[It
             )
 
 
-def _entries(ledger: Ledger, user: User, submission: Submission) -> Iterator[_Given]:
+def _checked_entries(ledger: Ledger, user: User, submission: Submission) -> Iterator[_CheckedEntry]:
     if len(submission.chunks) > len(ledger.row.contexts):
         raise InputError("The labels name a chunk that this row does not have.").at("chunks")
     is_current = submission.claim_version == ledger.state.claim_version
+    has_old_reference = submission.reference_version != ledger.row.reference_version
+    # Each subject has its place in the submission, and its claim's id or its chunk's index.
     subjects: list[tuple[Place, Subject, int | None, int | None]] = []
     for part, sent in ((Part.ANSWER, submission.answer), (Part.REFERENCE, submission.reference)):
-        outdated = submission.reference_version != ledger.row.reference_version
-        if part == Part.REFERENCE and outdated:
+        if part == Part.REFERENCE and has_old_reference:
             stored = claims.keep_aside(ledger, part, sent)
         else:
             stored = _stored_claims(ledger, user, part, sent, is_current) if sent else []
-        subjects += [((part, n), sent[n], claim.pk, None) for n, claim in enumerate(stored)]
-    subjects += [(("chunks", n), one, None, n) for n, one in enumerate(submission.chunks)]
-    subjects += [(("row", 0), one, None, None) for one in submission.row]
+        for index, claim in enumerate(stored):
+            subjects.append(((part, index), sent[index], claim.pk, None))
+    for index, subject in enumerate(submission.chunks):
+        subjects.append((("chunks", index), subject, None, index))
+    for subject in submission.row:
+        subjects.append((("row", 0), subject, None, None))
     for place, subject, claim_id, chunk in subjects:
+        list_name = place[0]
         for step, entry in subject.labels.items():
             with blaming(*place, "labels", step):
-                if list_of(step) != place[0]:
-                    raise InputError(f"The step {step} is not asked of the {place[0]}.")
+                if list_of(step) != list_name:
+                    raise InputError(f"The step {step} is not asked of the {list_name}.")
                 evidence = evidence_for(step, entry.verdict, entry.evidence, ledger.row.contexts)
-            yield _Given(Item(step, claim_id, chunk), entry, evidence)
+            yield _CheckedEntry(Item(step, claim_id, chunk), entry, evidence)
 
 
 def _stored_claims(
     ledger: Ledger, user: User, part: Part, sent: Sequence[LabelledClaim], is_current: bool
 ) -> list[Claim]:
-    own = {claim.pk for claim in ledger.claims if claim.part == part}
-    if any(claim.id is not None and claim.id not in own for claim in sent):
+    known_ids = {claim.pk for claim in ledger.claims if claim.part == part}
+    if any(claim.id is not None and claim.id not in known_ids for claim in sent):
         raise InputError("The labels name a claim of another row.").at(part)
     if part not in ledger.state.fixed_parts:
         claims.fix(ledger, part)
@@ -188,32 +194,38 @@ def _without_repeats(ledger: Ledger, user: User, labels: Sequence[Label]) -> lis
 
 
 def _is_repeat(ledger: Ledger, new: Label, last: Label | None) -> bool:
-    if last is None or last.user_id != new.user_id:  # a file may have spoken in their name
+    if last is None or last.user_id != new.user_id:  # An imported label may bear their name.
         return False
     if ledger.is_outdated(last) and last.reference_version != new.reference_version:
         return False
     return last.content == new.content
 
 
-def _close(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> None:
-    if (note := submission.note.strip()) and note != turn.note:
+def _close_turn(ledger: Ledger, turn: Turn, user: User, submission: Submission) -> None:
+    note = submission.note.strip()
+    if note and note != turn.note:
         Event.objects.create(row=ledger.row, kind=Event.Kind.NOTED, author=user.username, text=note)
     turn.note = note
     if not turn.submits:
         turn.seconds = submission.seconds or None
-    turn.state, turn.closed = Turn.State.SUBMITTED, timezone.now()
+    turn.state = Turn.State.SUBMITTED
+    turn.closed = timezone.now()
     turn.submits += 1
-    turn.lease_until, turn.assigned, turn.draft = None, False, None
+    turn.lease_until = None
+    turn.assigned = False
+    turn.draft = None
     sql.update(turn)
 
 
 @transaction.atomic
 def set_aside(dataset: Dataset, user: User, row_id: int, reason: str, *, flag: bool) -> None:
     """A skip hands the row to the others. A flag holds it until a lead has looked."""
-    if not (reason := reason.strip()):
+    reason = reason.strip()
+    if not reason:
         raise InputError("Give a reason.").at("reason")
     ledgers = load(dataset, [row_id], lock=True)
-    turn, ledger = turn_on(dataset, user, row_id), ledgers[0]
+    turn = turn_on(dataset, user, row_id)  # For a row that does not exist, this raises the 404.
+    ledger = ledgers[0]
     kind = Event.Kind.FLAGGED if flag else Event.Kind.SKIPPED
     last = ledger.row.events.filter(author=user.username).last()
     is_open = standing(turn, ledger.state) == Turn.State.OPEN
@@ -227,7 +239,8 @@ def set_aside(dataset: Dataset, user: User, row_id: int, reason: str, *, flag: b
     if is_open:
         # Whoever flags a row gets it back, with their draft, once the flag is cleared.
         turn.state = Turn.State.OPEN if flag else Turn.State.SKIPPED
-        turn.lease_until, turn.assigned = None, False
+        turn.lease_until = None
+        turn.assigned = False
         turn.closed = timezone.now()
         turn.save(update_fields=["state", "lease_until", "assigned", "closed"])
 

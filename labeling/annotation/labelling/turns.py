@@ -1,4 +1,4 @@
-"""Whether a row waits for a person. It follows from the row's labels, and no turn stores it."""
+"""Works out from a row's labels whether the row still waits for a person."""
 
 from django.db.models import Q, Value
 from django.db.models.functions import StrIndex

@@ -1,4 +1,4 @@
-"""A row as it would stand had nobody labelled or revised it after seeing its scores."""
+"""Works out a row's ledger without the labels and revisions that were not blind."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -10,20 +10,22 @@ from labeling.oracle.steps import Part
 
 
 def as_blind(ledger: Ledger, claim_sets: Sequence[ClaimSet]) -> Ledger | None:
-    """None if it stands so now. The claim sets are the row's, oldest first."""
-    blind = Ledger(ledger.dataset, copy(ledger.state), [*map(copy, ledger.claims)], ledger.ratings)
+    """None if that is the same as the ledger. `claim_sets` are the row's, oldest first."""
+    claims = [copy(claim) for claim in ledger.claims]
+    blind = Ledger(ledger.dataset, copy(ledger.state), claims, ledger.ratings)
     blind.enter(label for label in ledger.history if label.blind)
     is_same = len(blind.history) == len(ledger.history)
     for part in Part:
-        versions = [one for one in claim_sets if one.part == part]
+        versions = [claim_set for claim_set in claim_sets if claim_set.part == part]
         if versions and not versions[-1].blind:
-            _go_back(blind, part, next((one.texts for one in versions[::-1] if one.blind), []))
+            blind_texts = [version.texts for version in versions if version.blind]
+            _make_current(blind, part, blind_texts[-1] if blind_texts else [])
             is_same = False
     blind.settle()
     return None if is_same else blind
 
 
-def _go_back(ledger: Ledger, part: Part, texts: list[str]) -> None:
+def _make_current(ledger: Ledger, part: Part, texts: list[str]) -> None:
     earlier = match(ledger, part, [Wording.model_construct(text=text) for text in texts])
     for claim in ledger.current_claims(part):
         claim.position = None

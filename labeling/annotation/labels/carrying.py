@@ -1,4 +1,4 @@
-"""Labels follow identical text from one RAG version of a question to another."""
+"""Copies labels between the RAG versions of a question, where the judged text is the same."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -19,37 +19,42 @@ Pool = dict[Hashable, list[tuple[Label, Row]]]
 
 def carry_over(dataset: Dataset, rows: Sequence[Row]) -> None:
     """Share labels between these rows and the other versions of their questions."""
-    versions: dict[str, dict[int, str]] = defaultdict(dict)
+    for versions in _rag_versions_by_question(dataset, rows).values():
+        if len(set(versions.values())) > 1 and Label.objects.filter(row__in=versions).exists():
+            with transaction.atomic():
+                share(load_question(dataset, list(versions)))
+
+
+def _rag_versions_by_question(dataset: Dataset, rows: Sequence[Row]) -> dict[str, dict[int, str]]:
+    """For the question of each of these rows, the id and RAG version of every row that asks it."""
     questions = [row.question_digest for row in rows]
     related = sql.run(
         "SELECT id, dataset_id, question_digest, rag_version FROM datasets_row "
         f"WHERE question_digest IN {sql.slots(questions)}",
         *questions,
     )
-    # The dataset is checked here, so that no planner prefers its far wider index.
-    for pk, dataset_id, question, version in related:
+    versions: dict[str, dict[int, str]] = defaultdict(dict)
+    for row_id, dataset_id, question, version in related:
+        # With this condition in the SQL, a planner could prefer the dataset's far wider index.
         if dataset_id == dataset.pk:
-            versions[question][pk] = version
-    for group in versions.values():
-        if len(set(group.values())) > 1 and Label.objects.filter(row__in=group).exists():
-            with transaction.atomic():
-                share(load_question(dataset, list(group)))
+            versions[question][row_id] = version
+    return versions
 
 
 def share(ledgers: Sequence[Ledger]) -> None:
-    """Among all the rows of one question, which the caller has locked."""
+    """Copies labels among all the rows of one question, which the caller has locked."""
     pool: Pool = defaultdict(list)
     for ledger in ledgers:
         for item, text in _judged_texts(ledger):
-            for label in filter(None, (*ledger.counted(item), ledger.decision(item))):
+            for label in ledger.counted_with_decision(item):
                 if label.origin != Origin.CARRIED and not ledger.state.exclusion:
                     pool[text].append((label, ledger.row))
     for ledger in ledgers:
-        others = [one for one in ledgers if one.row.rag_version != ledger.row.rag_version]
+        others = [other for other in ledgers if other.row.rag_version != ledger.row.rag_version]
         before = (ledger.state.claim_version, len(ledger.history))
         for part in ledger.unshaped_parts():
             _adopt_claims(ledger, part, others, pool)
-        ledger.append(list(_carried(ledger, pool)))
+        ledger.append(list(_labels_to_carry(ledger, pool)))
         if before != (ledger.state.claim_version, len(ledger.history)):
             _fix_if_complete(ledger)
             ledger.save()
@@ -63,15 +68,20 @@ def _judged_text(row: Row, step: Step, subject: str) -> Hashable:
 
 
 def _judged_texts(ledger: Ledger) -> Iterator[tuple[Item, Hashable]]:
-    texts = {claim.pk: claim.text for claim in ledger.claims}
     for step in ledger.possible_steps():
         for item in ledger.items(step):
-            chunk = "" if item.chunk is None else ledger.row.contexts[item.chunk]
-            yield item, _judged_text(ledger.row, step, texts.get(item.claim_id or 0, chunk))
+            if item.chunk is not None:
+                subject = ledger.row.contexts[item.chunk]
+            else:
+                subject = ledger.claim(item.claim_id).text if item.claim_id else ""
+            yield item, _judged_text(ledger.row, step, subject)
 
 
 def _adopt_claims(ledger: Ledger, part: Part, others: list[Ledger], pool: Pool) -> None:
-    """The same text takes the claims that were shaped for it; other text, its own sentences."""
+    """Takes the fixed claims of a version with the same text.
+
+    Failing that, it drafts claims by sentence, if any of those has labels to carry over.
+    """
     for other in others:
         if other.text(part) == ledger.text(part) and part in other.state.fixed_parts:
             shaped = [
@@ -79,41 +89,48 @@ def _adopt_claims(ledger: Ledger, part: Part, others: list[Ledger], pool: Pool) 
                 for claim in other.current_claims(part)
             ]
             reason = f"Carried over from RAG version {other.row.rag_version!r}"
-            claims.set_claims(ledger, part, shaped, "", reason)
+            claims.set_claims(ledger, part, shaped, author="", reason=reason)
             claims.fix(ledger, part)
             return
     if not ledger.current_claims(part):
         drafts = claims.drafts(ledger, part)
         steps = [step for step in ledger.asked_steps() if ASKING[step].part == part]
-        if any(_judged_text(ledger.row, s, one.text) in pool for s in steps for one in drafts):
-            claims.set_claims(ledger, part, drafts, "", "Drafted by sentence")
+        texts = (_judged_text(ledger.row, step, draft.text) for step in steps for draft in drafts)
+        if any(text in pool for text in texts):
+            claims.set_claims(ledger, part, drafts, author="", reason="Drafted by sentence")
 
 
-def _carried(ledger: Ledger, pool: Pool) -> Iterator[Label]:
+def _labels_to_carry(ledger: Ledger, pool: Pool) -> Iterator[Label]:
     for item, text in _judged_texts(ledger):
-        present = {_voice(one): one for one in (*ledger.latest(item), ledger.decision(item)) if one}
+        on_this_row = [*ledger.latest(item), ledger.decision(item)]
+        present = {_author(label): label for label in on_this_row if label}
         offered = {
-            _voice(label): (label, row)
+            _author(label): (label, row)
             for label, row in sorted(pool.get(text, ()), key=lambda pair: pair[0].pk)
             if row.rag_version != ledger.row.rag_version
         }
-        for voice, (label, row) in offered.items():
-            own = present.get(voice)
+        for author, (label, row) in offered.items():
+            earlier = present.get(author)
             # What someone said about this very row is never replaced by a copy.
-            if own is None or (own.origin == Origin.CARRIED and own.created < label.created):
+            if not earlier or (
+                earlier.origin == Origin.CARRIED and earlier.created < label.created
+            ):
                 yield _copy(label, row, ledger.row, item)
                 if label.origin == Origin.IMPORTED:
                     ledger.state.required = ledger.state.required or row.state.required
 
 
-def _voice(label: Label) -> tuple[str, str] | None:
+def _author(label: Label) -> tuple[str, str] | None:
+    """All decisions count as one author's, because an item has only one decision."""
     return None if label.is_decision else (label.annotator, label.source)
 
 
 def _copy(label: Label, source: Row, target: Row, item: Item) -> Label:
     carried = copy(label)
-    carried.pk, carried.origin = None, Origin.CARRIED
-    carried.row, carried.claim_id, carried.chunk = target, item.claim_id, item.chunk
+    carried.pk = None
+    carried.origin = Origin.CARRIED
+    carried.row = target
+    carried.claim_id, carried.chunk = item.claim_id, item.chunk
     carried.reference_version = target.reference_version
     if label.blind and label.user_id:
         carried.blind = not Exposure.objects.filter(row=target, user=label.user_id).exists()

@@ -1,4 +1,4 @@
-"""A row's claim set, and its versions."""
+"""Drafts a row's claims, and stores each change to them as a new version."""
 
 import math
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ def _sentences_per_claim(sentences: int) -> int:
 
 def length_warning(ledger: Ledger, part: Part, claim_count: int) -> str:
     """Empty unless the text has more sentences than a row can have claims."""
-    if claim_count <= MAX_CLAIMS // 2:  # such a text starts with more, so it need not be split
+    if claim_count <= MAX_CLAIMS // 2:  # Too long a text starts with more claims than this.
         return ""
     sentences = draft_claims(ledger.text(part))
     if len(sentences) <= MAX_CLAIMS:
@@ -85,14 +85,19 @@ def match(ledger: Ledger, part: Part, wanted: Sequence[Worded]) -> list[Claim | 
     free: dict[str, list[Claim]] = {}
     for claim in ledger.current_claims(part) + retired:
         free.setdefault(same_words(claim.text), []).append(claim)
-    return [twins.pop(0) if (twins := free.get(same_words(one.text))) else None for one in wanted]
+    matches = []
+    for wording in wanted:
+        candidates = free.get(same_words(wording.text))
+        matches.append(candidates.pop(0) if candidates else None)
+    return matches
 
 
 def new_claim(ledger: Ledger, part: Part, wording: Wording, position: int | None) -> Claim:
-    text, start, end = ledger.text(part), wording.start, wording.end
+    text = ledger.text(part)
+    start, end = wording.start, wording.end
     if start is None or end is None or not 0 <= start < end <= len(text):
-        found = text.find(wording.text)
-        start, end = (found, found + len(wording.text)) if found >= 0 else (None, None)
+        offset = text.find(wording.text)
+        start, end = (offset, offset + len(wording.text)) if offset >= 0 else (None, None)
     return Claim(
         row=ledger.row, part=part, text=wording.text, start=start, end=end, position=position
     )
@@ -104,7 +109,7 @@ def keep_aside(ledger: Ledger, part: Part, wordings: Sequence[Wording]) -> list[
         claim or new_claim(ledger, part, wording, None)
         for wording, claim in zip(wordings, match(ledger, part, wordings), strict=True)
     ]
-    ledger.claims += sql.insert(claim for claim in claims if claim.pk is None)
+    ledger.add_claims(claims)
     return claims
 
 
@@ -119,21 +124,31 @@ def set_claims(
 ) -> list[Claim]:
     """Make these the current claims, as a new version if they differ. The caller saves."""
     before = ledger.current_claims(part)
-    found = match(ledger, part, wordings)
-    if found == before:
+    matches = match(ledger, part, wordings)
+    if matches == before:
         return before
-    claims = [new_claim(ledger, part, wording, place) for place, wording in enumerate(wordings)]
     were_current = set(before)
     for claim in before:
         claim.position = None
-    for place, stored in enumerate(found):
+    claims = []
+    for position, (wording, stored) in enumerate(zip(wordings, matches, strict=True)):
+        new = new_claim(ledger, part, wording, position)
         if stored:
-            if stored not in were_current:  # the reference that it stood in may have changed
-                stored.start, stored.end = claims[place].start, claims[place].end
-            stored.position, claims[place] = place, stored
-    if moved := {*before, *filter(None, found)}:
+            stored.position = position
+            if stored not in were_current:  # The reference that it stood in may have changed.
+                stored.start, stored.end = new.start, new.end
+        claims.append(stored or new)
+    moved = were_current.union(filter(None, matches))
+    if moved:
         Claim.objects.bulk_update(moved, ["position", "start", "end"])
-    ledger.claims += sql.insert(claim for claim in claims if claim.pk is None)
+    ledger.add_claims(claims)
+    _add_version(ledger, part, claims, author=author, reason=reason, blind=blind)
+    return claims
+
+
+def _add_version(
+    ledger: Ledger, part: Part, claims: list[Claim], *, author: str, reason: str, blind: bool
+) -> None:
     ledger.state.claim_version += 1
     version = ClaimSet(
         row=ledger.row,
@@ -145,7 +160,6 @@ def set_claims(
         blind=blind,
     )
     sql.insert([version])
-    return claims
 
 
 def fix(ledger: Ledger, part: Part) -> None:

@@ -1,4 +1,4 @@
-"""Which labels count, as a query over many rows. `Ledger` says the same of one row."""
+"""Selects the labels that count, over many rows. `Ledger` applies the same rule to one row."""
 
 from django.db.models import F, QuerySet
 
@@ -8,7 +8,7 @@ from labeling.oracle.steps import ASKING, Step
 
 
 def counting_labels(dataset: Dataset, step: Step) -> QuerySet[Label]:
-    """Those that a person has since changed are among them. The caller names the rows."""
+    """It includes labels that their authors have since changed. The caller filters by row."""
     labels = Label.objects.filter(step=step)
     if ASKING[step].part:
         labels = labels.filter(claim__position__isnull=False)

@@ -1,4 +1,4 @@
-"""The passage that a verdict rests on."""
+"""Checks a verdict and the passage that it rests on, and suggests such passages."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -28,14 +28,21 @@ class Evidence(Record):
                 f"evidence is in chunk {self.chunk}, counted from 0, "
                 f"but the row has {len(chunks)} chunks"
             )
-        chunk, start, end = chunks[self.chunk], self.start, self.end
+        chunk = chunks[self.chunk]
+        start, end = self.start, self.end
         if start is None or end is None:
             start = chunk.find(self.text or "")
             end = start + len(self.text or "")
         if not 0 <= start < end <= len(chunk) or self.text not in (None, chunk[start:end]):
             raise InputError(f"evidence is not a passage of chunk {self.chunk}, counted from 0")
-        found = {"start": start, "end": end, "text": chunk[start:end]}
-        return {"chunk": self.chunk, **found, "origin": self.origin}
+        text = chunk[start:end]
+        return {
+            "chunk": self.chunk,
+            "start": start,
+            "end": end,
+            "text": text,
+            "origin": self.origin,
+        }
 
 
 def check_verdict(step: Step, verdict: str) -> None:

@@ -1,4 +1,4 @@
-"""Who has seen which row's scores. The pages that show scores report it here."""
+"""Records who has seen which row's scores. Each page that shows scores calls `saw_scores`."""
 
 from collections.abc import Iterable
 from typing import LiteralString
@@ -8,7 +8,7 @@ from labeling.accounts.models import User
 from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.models import Exposure
 
-# Also in another RAG version that gives the same answer to the same question.
+# Scores also count as seen if another RAG version gives the same answer to the same question.
 _SEEN: LiteralString = """
     SELECT 1 FROM datasets_row own
     CROSS JOIN datasets_row twin CROSS JOIN annotation_exposure seen
@@ -22,7 +22,8 @@ _SEEN: LiteralString = """
 def saw_scores(user: User, row_ids: Iterable[int]) -> None:
     for batch in in_batches(row_ids):
         known = set(Exposure.objects.filter(user=user, row__in=batch).values_list("row", flat=True))
-        if unseen := [Exposure(user=user, row_id=pk) for pk in batch if pk not in known]:
+        unseen = [Exposure(user=user, row_id=pk) for pk in batch if pk not in known]
+        if unseen:
             Exposure.objects.bulk_create(unseen, ignore_conflicts=True)
 
 

@@ -1,4 +1,7 @@
-"""Everything that has been said about one row, and what it adds up to."""
+"""A ledger holds one row's claims, labels and ratings, and works out the row's state.
+
+This module also loads ledgers, with the locks that a writer needs.
+"""
 
 import json
 from collections import defaultdict
@@ -26,7 +29,7 @@ _SETTINGS: Final = """
 
 
 class Item(NamedTuple):
-    """One thing to judge."""
+    """What one label answers: a step, asked of a claim, of a chunk or of the whole row."""
 
     step: Step
     claim_id: int | None = None
@@ -42,8 +45,8 @@ def item_of(label: Label) -> Item:
     return Item(Step(label.step), label.claim_id, label.chunk)
 
 
-def required_labels(dataset: Dataset, own: int | None, draw: int) -> int:
-    return own or (dataset.labels_per_row if draw < dataset.overlap_percent else 1)
+def required_labels(dataset: Dataset, set_on_row: int | None, draw: int) -> int:
+    return set_on_row or (dataset.labels_per_row if draw < dataset.overlap_percent else 1)
 
 
 @dataclass
@@ -62,7 +65,7 @@ class Ledger:
         return self.state.row
 
     def enter(self, labels: Iterable[Label]) -> None:
-        """Take labels in, oldest first."""
+        """Takes labels in, oldest first, without storing them."""
         for label in labels:
             self.history.append(label)
             if label.is_decision:
@@ -71,18 +74,25 @@ class Ledger:
                 self._latest.setdefault(item_of(label), {})[label.annotator, label.source] = label
 
     def append(self, labels: list[Label]) -> None:
+        """Stores new labels, and takes them in."""
         self.enter(sql.insert(labels))
+
+    def add_claims(self, claims: Iterable[Claim]) -> None:
+        """Stores those of the claims that are new."""
+        self.claims += sql.insert(claim for claim in claims if claim.pk is None)
 
     def text(self, part: Part) -> str:
         return self.row.answer if part == Part.ANSWER else self.row.reference
 
     def claim(self, claim_id: int) -> Claim:
-        if claim_id not in self._claims_by_id:  # writers add to `claims` at any time
+        if claim_id not in self._claims_by_id:  # A writer may have added to `claims`.
             self._claims_by_id = {claim.pk: claim for claim in self.claims}
         return self._claims_by_id[claim_id]
 
     def current_claims(self, part: Part) -> list[Claim]:
-        current = [one for one in self.claims if one.part == part and one.position is not None]
+        current = [
+            claim for claim in self.claims if claim.part == part and claim.position is not None
+        ]
         return sorted(current, key=lambda claim: claim.position or 0)
 
     def possible_steps(self) -> list[Step]:
@@ -133,6 +143,10 @@ class Ledger:
         label = self._decisions.get(item)
         return label if label and self.counts(label) and not self.is_outdated(label) else None
 
+    def counted_with_decision(self, item: Item) -> list[Label]:
+        decision = self.decision(item)
+        return [*self.counted(item), decision] if decision else self.counted(item)
+
     def counts(self, label: Label) -> bool:
         return label.source == Source.HUMAN or self.dataset.model_labelled
 
@@ -168,9 +182,13 @@ class Ledger:
         state = self.state
         state.is_blank = not (self.claims or self.history or self.ratings)
         state.revision += 1
-        if state.is_blank and self.unshaped_parts():  # as most rows are at import
-            state.places, state.disputes, state.verdicts, state.oracles = 1, 0, [], {}
-            state.finished_by, state.stage = "", self._stage()
+        if state.is_blank and self.unshaped_parts():  # Most imported rows take this short cut.
+            state.places = 1
+            state.finished_by = ""
+            state.disputes = 0
+            state.verdicts = []
+            state.oracles = {}
+            state.stage = self._stage()
             return
         tallies = {
             step: [self.tally(item) for item in self.items(step)] for step in self.possible_steps()
@@ -183,7 +201,7 @@ class Ledger:
         support = tallies[Step.SUPPORT]
         complete = not any(tally.missing for tally in support)
         state.verdicts = [tally.settled for tally in support] if complete else []
-        state.oracles = oracle_values(tallies) | self._rated()
+        state.oracles = oracle_values(tallies) | self._median_ratings()
         state.stage = self._stage()
 
     def settled(self, step: Step) -> Settled:
@@ -193,7 +211,7 @@ class Ledger:
         self.settle()
         sql.update(self.state)
 
-    def _rated(self) -> dict[str, float]:
+    def _median_ratings(self) -> dict[str, float]:
         latest: dict[str, dict[str, float]] = defaultdict(dict)
         for rating in self.ratings:
             latest[rating.metric][rating.annotator] = rating.value
@@ -215,7 +233,7 @@ class Ledger:
 
 
 def load(dataset: Dataset, row_ids: Iterable[int], *, lock: bool = False) -> list[Ledger]:
-    """A few queries for any number of rows. A writer must lock, in a transaction."""
+    """Takes a few queries for any number of rows. A writer passes `lock`, in a transaction."""
     if lock:
         lock_dataset(dataset.pk)
         dataset = with_present_settings(dataset)
@@ -223,34 +241,42 @@ def load(dataset: Dataset, row_ids: Iterable[int], *, lock: bool = False) -> lis
 
 
 def load_question(dataset: Dataset, row_ids: Sequence[int]) -> list[Ledger]:
-    """Rows of one question, for a writer who leaves the rest of the dataset to others."""
+    """Loads and locks rows of one question, so that others can write to the rest meanwhile."""
     lock_question(dataset.pk, row_ids[0])
     dataset = with_present_settings(dataset)
-    return _load(dataset, row_ids, lock=True)  # against the queue, which marks what it reaches
+    # The queue marks the states that it reaches without the question's lock, so lock them too.
+    return _load(dataset, row_ids, lock=True)
 
 
 def with_present_settings(dataset: Dataset) -> Dataset:
-    """For a writer who has just got its lock: a lead may have changed them while it waited."""
+    """Reads the settings again, since a lead may have changed them while a writer waited."""
     present = copy(dataset)
     for labels_per_row, overlap, extra_steps, model_labelled in sql.run(_SETTINGS, dataset.pk):
-        present.labels_per_row, present.overlap_percent = labels_per_row, overlap
-        present.extra_steps, present.model_labelled = json.loads(extra_steps), bool(model_labelled)
+        present.labels_per_row = labels_per_row
+        present.overlap_percent = overlap
+        present.extra_steps = json.loads(extra_steps)
+        present.model_labelled = bool(model_labelled)
     return present
 
 
-def _load(dataset: Dataset, ids: Sequence[int], *, lock: bool = False) -> list[Ledger]:
+def _states_with_rows(ids: Sequence[int], *, lock: bool) -> list[RowState]:
     states = sql.select(RowState, f"row_id IN {sql.slots(ids)} ORDER BY row_id", *ids, lock=lock)
-    ledgers = {state.pk: Ledger(dataset, state) for state in states}
-    for row in sql.select(Row, f"id IN {sql.slots(ledgers)}", *ledgers):
-        ledgers[row.pk].state.row = row
-    touched = [pk for pk, ledger in ledgers.items() if not ledger.state.is_blank]
-    if not touched:
+    states_by_id = {state.pk: state for state in states}
+    for row in sql.select(Row, f"id IN {sql.slots(states_by_id)}", *states_by_id):
+        states_by_id[row.pk].row = row
+    return states
+
+
+def _load(dataset: Dataset, ids: Sequence[int], *, lock: bool = False) -> list[Ledger]:
+    ledgers = {state.pk: Ledger(dataset, state) for state in _states_with_rows(ids, lock=lock)}
+    not_blank = [pk for pk, ledger in ledgers.items() if not ledger.state.is_blank]
+    if not not_blank:
         return list(ledgers.values())
-    for rating in Rating.objects.filter(row__in=touched).order_by("pk"):
+    for rating in Rating.objects.filter(row__in=not_blank).order_by("pk"):
         ledgers[rating.row_id].ratings.append(rating)
-    for claim in Claim.objects.filter(row__in=touched).order_by("pk"):
+    for claim in Claim.objects.filter(row__in=not_blank).order_by("pk"):
         ledgers[claim.row_id].claims.append(claim)
-    for label in Label.objects.filter(row__in=touched).order_by("pk"):
+    for label in Label.objects.filter(row__in=not_blank).order_by("pk"):
         ledgers[label.row_id].enter([label])
     return list(ledgers.values())
 
@@ -268,7 +294,7 @@ def in_batches(row_ids: Iterable[int], size: int = BATCH) -> Iterator[list[int]]
 def change_in_batches(
     dataset_id: int, row_ids: Iterable[int], change: Callable[[list[int]], int]
 ) -> int:
-    """For states and turns that change without a ledger. It adds up what `change` returns."""
+    """Calls `change` on each batch under the dataset's lock, and adds up what it returns."""
     changed = 0
     for batch in in_batches(row_ids):
         with one_of_many_transactions():

@@ -1,4 +1,4 @@
-"""What a lead does to rows: decide, revise, correct, exclude, and choose check rows."""
+"""What a lead does to rows: decide, revise, correct, exclude, choose checks, change settings."""
 
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -23,7 +23,8 @@ from labeling.oracle.steps import Part, Step, Verdict
 from labeling.pacing import one_of_many_transactions
 
 NOT_ASKED = "This is no longer asked of the row: its claims may have been revised."
-_DECIDE_THE_ORACLE = {"labels_per_row", "overlap_percent", "extra_steps", "model_labelled"}
+_SETTINGS_THAT_CHANGE_ROWS = {"labels_per_row", "overlap_percent", "extra_steps", "model_labelled"}
+_MOST_KEYS_LOGGED = 20
 _ABANDONED_AFTER = 3  # seconds in which no stale row was worked out
 
 
@@ -108,33 +109,34 @@ def replace_reference(ledger: Ledger, author: str, reference: str) -> bool:
 
 
 def correct_reference(dataset: Dataset, lead: User, row_ids: Sequence[int], reference: str) -> int:
-    """Of one question, in every RAG version, so that all are measured against the same one."""
-    rows = (Row.objects.filter(pk__in=batch) for batch in in_batches(row_ids))
-    questions = {one for batch in rows for one in batch.values_list("question_digest", flat=True)}
+    """Corrects one question's reference in every RAG version, so that all share the same one."""
+    questions: set[str] = set()
+    for batch in in_batches(row_ids):
+        questions.update(Row.objects.filter(pk__in=batch).values_list("question_digest", flat=True))
     if len(questions) > 1:
         raise InputError(
             f"A reference answers one question, and these rows ask {len(questions):,}. "
             "Nothing was changed."
         )
-    asking_it = list(Row.objects.of(dataset).filter(question_digest__in=questions))
+    same_question = list(Row.objects.of(dataset).filter(question_digest__in=questions))
     chosen_ids = set(row_ids)
-    corrected = with_twins([row for row in asking_it if row.pk in chosen_ids], asking_it)
-    changed = [
-        ledger.row.key
-        for ledger in _edit(dataset, [row.pk for row in corrected])
-        if replace_reference(ledger, lead.username, reference)
-    ]
+    corrected = with_twins([row for row in same_question if row.pk in chosen_ids], same_question)
+    changed = []
+    for ledger in _editing(dataset, [row.pk for row in corrected]):
+        if replace_reference(ledger, lead.username, reference):
+            changed.append(ledger.row.key)
     carry_over(dataset, corrected[:1])  # another version may have labels on this very reference
-    return _on_record(dataset, lead, "Replaced the reference of", changed)
+    return _log_change(dataset, lead, "Replaced the reference of", changed)
 
 
 def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -> int:
     if not reason.strip():
         raise InputError("Give a reason for the exclusion.")
     changed = []
-    for ledger in _edit(dataset, row_ids):
+    for ledger in _editing(dataset, row_ids):
         if not ledger.state.exclusion:
-            ledger.state.exclusion, ledger.state.flag = reason.strip(), ""
+            ledger.state.exclusion = reason.strip()
+            ledger.state.flag = ""
             ledger.row.events.create(
                 kind=Event.Kind.EXCLUDED,
                 author=lead.username,
@@ -142,30 +144,33 @@ def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -
                 blind=is_blind(lead, ledger.row.pk),
             )
             changed.append(ledger.row.key)
-    return _on_record(dataset, lead, "Excluded", changed)
+    return _log_change(dataset, lead, "Excluded", changed)
 
 
 def include(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
     changed = {}
-    for ledger in _edit(dataset, row_ids):
+    for ledger in _editing(dataset, row_ids):
         if ledger.state.exclusion:
             ledger.state.exclusion = ""
             ledger.row.events.create(kind=Event.Kind.INCLUDED, author=lead.username)
             changed[ledger.row.pk] = ledger.row.key
     for batch in in_batches(changed):  # while they were excluded, their labels reached no other row
         carry_over(dataset, list(Row.objects.filter(pk__in=batch).only("question_digest")))
-    return _on_record(dataset, lead, "Included again", list(changed.values()))
+    return _log_change(dataset, lead, "Included again", list(changed.values()))
 
 
-def _on_record(dataset: Dataset, lead: User, what: str, keys: list[str]) -> int:
+def _log_change(dataset: Dataset, lead: User, action: str, keys: list[str]) -> int:
+    """Writes the audit log's entry on these rows, and returns their count."""
     if keys:
-        rows = f"{len(keys):,} row{'s' * (len(keys) > 1)}: {', '.join(keys[:20])}"
-        record(Kind.DECISION, f"{what} {rows}{', …' if keys[20:] else '.'}", dataset, lead.username)
+        count = "1 row" if len(keys) == 1 else f"{len(keys):,} rows"
+        named = ", ".join(keys[:_MOST_KEYS_LOGGED])
+        ending = ", …" if len(keys) > _MOST_KEYS_LOGGED else "."
+        record(Kind.DECISION, f"{action} {count}: {named}{ending}", dataset, lead.username)
     return len(keys)
 
 
 def clear_flags(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
-    return sum(_clear_flag(ledger, lead.username) for ledger in _edit(dataset, row_ids))
+    return sum(_clear_flag(ledger, lead.username) for ledger in _editing(dataset, row_ids))
 
 
 def _clear_flag(ledger: Ledger, author: str) -> bool:
@@ -179,18 +184,21 @@ def _clear_flag(ledger: Ledger, author: str) -> bool:
 def make_checks(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
     """The lead takes the present verdicts as their decision. Unsettled rows are passed over."""
     made = []
-    for ledger in _edit(dataset, row_ids):
+    for ledger in _editing(dataset, row_ids):
         if ledger.state.stage != Stage.DONE or not ledger.state.verdicts:
             continue
         for item in ledger.items(Step.SUPPORT):
-            if not ledger.decision(item) and (verdict := ledger.tally(item).verdict):
+            verdict = ledger.tally(item).verdict
+            if verdict and not ledger.decision(item):
                 decision = _decision(ledger, lead, item, verdict, "Confirmed for a check row")
-                agreeing = [one for one in ledger.counted(item) if one.verdict == verdict]
-                decision.evidence = next(filter(None, (one.evidence for one in agreeing)), None)
+                agreeing = [label for label in ledger.counted(item) if label.verdict == verdict]
+                decision.evidence = next(
+                    (label.evidence for label in agreeing if label.evidence), None
+                )
                 ledger.append([decision])
         ledger.state.is_check = True
         made.append(ledger.row.key)
-    return _on_record(dataset, lead, "Confirmed the verdicts, for checks, of", made)
+    return _log_change(dataset, lead, "Confirmed the verdicts, for checks, of", made)
 
 
 def drop_checks(dataset: Dataset, row_ids: Iterable[int]) -> int:
@@ -198,16 +206,16 @@ def drop_checks(dataset: Dataset, row_ids: Iterable[int]) -> int:
 
 
 def apply_settings(dataset: Dataset, changed: Collection[str] = ()) -> None:
-    """Saves the named settings. Every row is worked out again, unless none of them bears on it.
+    """Saves the named settings, and settles every row again if they bear on the rows.
 
-    The rows are marked with the save, so any process can finish for one that was killed.
+    The same transaction marks the rows as stale, so another process can finish if this one dies.
     """
     with transaction.atomic():
         lock_dataset(dataset.pk)
         if changed:
             dataset.save(update_fields=changed)  # Someone else may have just changed the others.
             record(Kind.SETTING, f"Changed {', '.join(changed)}.", dataset)
-            if _DECIDE_THE_ORACLE.isdisjoint(changed):
+            if _SETTINGS_THAT_CHANGE_ROWS.isdisjoint(changed):
                 return
         RowState.objects.filter(dataset=dataset).update(is_stale=True)
     while _settle_stale_batch(dataset):
@@ -215,7 +223,7 @@ def apply_settings(dataset: Dataset, changed: Collection[str] = ()) -> None:
 
 
 def settle_stale_rows() -> None:
-    """Of every dataset: those that a migration has marked, or that a killed process has left."""
+    """Settles the rows of any dataset that a migration has marked or a killed process has left."""
     stale = RowState.objects.filter(is_stale=True)
     for dataset in Dataset.objects.filter(pk__in=stale.values("dataset")):
         while _settle_stale_batch(dataset):
@@ -223,9 +231,13 @@ def settle_stale_rows() -> None:
 
 
 def take_over_stale_rows() -> None:
-    """Only if nobody is at it: two processes would fill the pauses that each leaves annotators."""
+    """Settles stale rows, unless another process is doing so.
+
+    Two processes would each fill the pauses that the other leaves for annotators.
+    """
     stale = RowState.objects.filter(is_stale=True)
-    if count := stale.count():
+    count = stale.count()
+    if count:
         time.sleep(_ABANDONED_AFTER)
         if stale.count() == count:
             settle_stale_rows()
@@ -233,7 +245,7 @@ def take_over_stale_rows() -> None:
 
 @one_of_many_transactions()
 def _settle_stale_batch(dataset: Dataset) -> bool:
-    """Whether there was a stale row."""
+    """Returns whether there was a stale row."""
     lock_dataset(dataset.pk)
     stale = RowState.objects.filter(dataset=dataset, is_stale=True)
     ledgers = load(dataset, stale.values_list("pk", flat=True)[:BATCH], lock=True)
@@ -249,21 +261,20 @@ def _settle_stale_batch(dataset: Dataset) -> bool:
 def accept_imported(ledger: Ledger) -> None:
     """Imported labels fix their claims, need no second label, and are taken for a sample."""
     state = ledger.state
-    counted = [
-        one for one in ledger.history if one.origin == Origin.IMPORTED and ledger.counts(one)
-    ]
+    imported = [label for label in ledger.history if label.origin == Origin.IMPORTED]
+    counted = [label for label in imported if ledger.counts(label)]
     if counted:
         state.required = 1
     for part in Part:
-        own = {claim.pk for claim in ledger.current_claims(part)}
-        if any(label.claim_id in own for label in counted):
+        claim_ids = {claim.pk for claim in ledger.current_claims(part)}
+        if any(label.claim_id in claim_ids for label in counted):
             claims.fix(ledger, part)
     if (counted or ledger.ratings) and state.sampling == Sampling.UNREACHED:
         state.sampling = Sampling.IN_TURN
 
 
-def _edit(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
-    """Each row, locked, and saved afterwards. The caller must run it to its end."""
+def _editing(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
+    """Yields each row's locked ledger, and then saves it. The caller must not stop early."""
     for batch in in_batches(row_ids):
         with one_of_many_transactions():
             ledgers = load(dataset, batch, lock=True)

@@ -1,7 +1,7 @@
-"""A dataset's labels, gathered for the agreement figures."""
+"""Gathers a dataset's labels on one step, and works out the figures of the Agreement page."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import combinations, permutations
 from statistics import median
@@ -14,7 +14,7 @@ from labeling.annotation.labels.ledger import in_batches, required_labels
 from labeling.annotation.leading.ratings import RatingAgreement, rating_agreements
 from labeling.annotation.models import Label, Origin, RowState, Turn
 from labeling.datasets.models import Dataset
-from labeling.oracle.agreement import against_the_others, alpha, alpha_interval, kappa
+from labeling.oracle.agreement import Unit, against_the_others, alpha, alpha_interval, kappa
 from labeling.oracle.steps import ASKING, Step, Verdict
 from labeling.oracle.tally import Tally
 
@@ -30,13 +30,17 @@ class Judged:
     decision: str | None = None
 
     @property
-    def own(self) -> dict[str, str]:
-        """A carried label is a copy, and would count one judgement twice."""
-        return {name: one for name, one in self.verdicts.items() if name not in self.carried}
+    def original(self) -> dict[str, str]:
+        """The verdicts without the carried ones, which would count one judgement twice."""
+        return {
+            name: verdict for name, verdict in self.verdicts.items() if name not in self.carried
+        }
 
     @property
     def sure(self) -> dict[str, str]:
-        return {name: one for name, one in self.own.items() if one != Verdict.UNSURE}
+        return {
+            name: verdict for name, verdict in self.original.items() if verdict != Verdict.UNSURE
+        }
 
     def votes(self, step: Step) -> dict[str, bool]:
         """Whether each person gave the step's good verdict."""
@@ -91,51 +95,63 @@ class Agreement:
 
 
 def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
+    asking = ASKING[step]
     states = RowState.objects.of(dataset).values_list("pk", "required", "draw")
-    required = {pk: required_labels(dataset, own, draw) for pk, own, draw in states}
+    required = {pk: required_labels(dataset, set_on_row, draw) for pk, set_on_row, draw in states}
     included = RowState.objects.of(dataset).filter(exclusion="", is_blank=False).order_by("pk")
     row_ids = [pk for pk in included.values_list("pk", flat=True) if pk in required]
-    judged = list(judged_on(dataset, step, row_ids))
-    verdicts = [verdict for verdict in ASKING[step].verdicts if verdict != Verdict.UNSURE]
+    items = list(judged_on(dataset, step, row_ids))
 
-    def binary(verdict: str) -> str:
-        return str(verdict == verdicts[0])
-
-    three_way, two_way = _by_row(judged, str), _by_row(judged, binary)
-    units = [unit for row in three_way for unit in row]
-    shared: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
-    for one in judged:
-        for (first, a), (second, b) in combinations(sorted(one.sure.items()), 2):
-            shared[first, second].append((a, b))
-    met = Counter(pair for unit in units for pair in permutations(unit, 2))
-    tallies = [Tally(tuple(j.verdicts.values()), required[j.row_id], j.decision) for j in judged]
+    units_by_row: dict[int, list[Unit]] = defaultdict(list)
+    for item in items:
+        units_by_row[item.row_id].append(list(item.sure.values()))
+    rows = list(units_by_row.values())
+    binary_rows = [[_binary(unit, asking.good_verdict) for unit in row] for row in rows]
+    units = [unit for row in rows for unit in row]
+    tallies = [
+        Tally(tuple(item.verdicts.values()), required[item.row_id], item.decision) for item in items
+    ]
     return Agreement(
-        claims=sum(bool(one.own) for one in judged),
-        labels=sum(len(one.own) for one in judged),
-        disputed=0 if ASKING[step].is_scale else sum(tally.disputed for tally in tallies),
+        claims=sum(bool(item.original) for item in items),
+        labels=sum(len(item.original) for item in items),
+        disputed=0 if asking.is_scale else sum(tally.disputed for tally in tallies),
         disputed_in_all_steps=included.aggregate(open=Sum("disputes"))["open"] or 0,
         alpha=alpha(units),
-        alpha_binary=alpha([unit for row in two_way for unit in row]),
-        alpha_interval=alpha_interval(three_way),
-        alpha_binary_interval=alpha_interval(two_way),
+        alpha_binary=alpha([unit for row in binary_rows for unit in row]),
+        alpha_interval=alpha_interval(rows),
+        alpha_binary_interval=alpha_interval(binary_rows),
         overlapping=sum(len(unit) > 1 for unit in units),
-        pairs=[
-            Pair(
-                *names, len(pairs), kappa(pairs), kappa([(binary(a), binary(b)) for a, b in pairs])
-            )
-            for names, pairs in sorted(shared.items())
-        ],
-        confusion={a: {b: met[a, b] for b in verdicts} for a in verdicts},
-        annotators=_annotators(dataset, step, judged),
+        pairs=_pairs(items, asking.good_verdict),
+        confusion=_confusion(units, step),
+        annotators=_annotators(dataset, step, items),
         ratings=rating_agreements(dataset),
     )
 
 
-def _by_row(judged: Iterable[Judged], word: Callable[[str], str]) -> list[list[list[str]]]:
-    rows: dict[int, list[list[str]]] = defaultdict(list)
-    for one in judged:
-        rows[one.row_id].append([word(verdict) for verdict in one.sure.values()])
-    return list(rows.values())
+def _binary(unit: Unit, good: str) -> Unit:
+    """Keeps of each verdict only whether it is the good one."""
+    return [str(verdict == good) for verdict in unit]
+
+
+def _pairs(items: list[Judged], good: str) -> list[Pair]:
+    verdicts_by_pair: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+    for item in items:
+        sure = item.sure
+        for first, second in combinations(sorted(sure), 2):
+            verdicts_by_pair[first, second].append((sure[first], sure[second]))
+    pairs = []
+    for (first, second), verdicts in sorted(verdicts_by_pair.items()):
+        binary = [(of_first == good, of_second == good) for of_first, of_second in verdicts]
+        pairs.append(
+            Pair(first, second, n=len(verdicts), kappa=kappa(verdicts), kappa_binary=kappa(binary))
+        )
+    return pairs
+
+
+def _confusion(units: list[Unit], step: Step) -> dict[str, dict[str, int]]:
+    verdicts = [verdict for verdict in ASKING[step].verdicts if verdict != Verdict.UNSURE]
+    counts = Counter(pair for unit in units for pair in permutations(unit, 2))
+    return {first: {second: counts[first, second] for second in verdicts} for first in verdicts}
 
 
 def judged_on(
@@ -145,53 +161,58 @@ def judged_on(
     if only_blind:
         labels = labels.filter(blind=True)
     for batch in in_batches(row_ids):
-        yield from _gathered(labels.filter(row__in=batch))
+        yield from _group_by_item(labels.filter(row__in=batch))
 
 
-def _gathered(labels: QuerySet[Label]) -> list[Judged]:
+def _group_by_item(labels: QuerySet[Label]) -> list[Judged]:
     judged: dict[tuple[int, int | None, int | None], Judged] = {}
     fields = ("row_id", "claim__position", "chunk", "annotator", "verdict", "origin", "is_decision")
     for row_id, claim, chunk, name, verdict, origin, is_decision in labels.values_list(*fields):
-        if (one := judged.get((row_id, claim, chunk))) is None:
-            one = judged[row_id, claim, chunk] = Judged(row_id, chunk if claim is None else claim)
+        key = (row_id, claim, chunk)
+        if key not in judged:
+            judged[key] = Judged(row_id, place=chunk if claim is None else claim)
+        item = judged[key]
         if is_decision:
-            one.decision = verdict
+            item.decision = verdict
+            continue
+        item.verdicts[name] = verdict
+        if origin == Origin.CARRIED:
+            item.carried.add(name)
         else:
-            one.verdicts[name] = verdict
-            (one.carried.add if origin == Origin.CARRIED else one.carried.discard)(name)
+            item.carried.discard(name)
     return list(judged.values())
 
 
-def _annotators(dataset: Dataset, step: Step, judged: list[Judged]) -> list[Annotator]:
-    paces: dict[str, list[float]] = defaultdict(list)
+def _annotators(dataset: Dataset, step: Step, items: list[Judged]) -> list[Annotator]:
+    seconds_by_name: dict[str, list[float]] = defaultdict(list)
     checks = set()
     turns = Turn.objects.filter(dataset=dataset, submits__gt=0)
     for name, row_id, seconds, is_check in turns.values_list(
         "user__username", "row_id", "seconds", "is_check"
     ):
         if seconds:
-            paces[name].append(seconds)
+            seconds_by_name[name].append(seconds)
         if is_check:
             checks.add((name, row_id))
-    theirs: dict[str, list[Judged]] = defaultdict(list)
-    for one in judged:
-        for name in one.own:
-            theirs[name].append(one)
+    items_by_name: dict[str, list[Judged]] = defaultdict(list)
     beside_others: dict[str, list[tuple[bool, bool]]] = defaultdict(list)
-    for one in () if ASKING[step].is_scale else judged:
-        for name, vote, majority in against_the_others(one.votes(step)):
-            beside_others[name].append((vote, majority))
+    for item in items:
+        for name in item.original:
+            items_by_name[name].append(item)
+        if not ASKING[step].is_scale:
+            for name, vote, majority in against_the_others(item.votes(step)):
+                beside_others[name].append((vote, majority))
     annotators = []
-    for name, own in sorted(theirs.items()):
-        checked = [one for one in own if one.decision and (name, one.row_id) in checks]
+    for name, labelled in sorted(items_by_name.items()):
+        checked = [item for item in labelled if item.decision and (name, item.row_id) in checks]
         annotators.append(
             Annotator(
                 name,
-                labels=len(own),
-                rows=len({one.row_id for one in own}),
-                seconds_per_row=median(paces[name]) if paces[name] else None,
+                labels=len(labelled),
+                rows=len({item.row_id for item in labelled}),
+                seconds_per_row=median(seconds_by_name[name]) if seconds_by_name[name] else None,
                 checked=len(checked),
-                correct=sum(one.verdicts[name] == one.decision for one in checked),
+                correct=sum(item.verdicts[name] == item.decision for item in checked),
                 compared=len(beside_others[name]),
                 kappa_against_others=kappa(beside_others[name]),
             )

@@ -1,4 +1,4 @@
-"""A row's ledger, laid out for a lead to read."""
+"""Lays out a row's items and its history for a lead's pages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from labeling.annotation.models import Event, Label
 from labeling.oracle.steps import ASKING, Asking, Verdict
 from labeling.oracle.tally import Tally
 
-_OFFERED = 6
+_SUGGESTIONS_OFFERED = 6
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,18 @@ class Judging:
 
     @property
     def labels(self) -> list[Label]:
-        decision = self.ledger.decision(self.item)
-        return self.ledger.counted(self.item) + ([decision] if decision else [])
+        return self.ledger.counted_with_decision(self.item)
 
     @property
     def choices(self) -> list[tuple[str, str]]:
-        return [one for one in self.asking.verdicts.items() if one[0] != Verdict.UNSURE]
+        verdicts = self.asking.verdicts.items()
+        return [(verdict, words) for verdict, words in verdicts if verdict != Verdict.UNSURE]
 
     @property
     def contradicting(self) -> list[dict[str, Any]]:
-        labels = (one for one in self.labels if one.verdict == Verdict.CONTRADICTED)
-        return list({one.evidence["text"]: one.evidence for one in labels if one.evidence}.values())
+        labels = [label for label in self.labels if label.verdict == Verdict.CONTRADICTED]
+        by_text = {label.evidence["text"]: label.evidence for label in labels if label.evidence}
+        return list(by_text.values())
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -60,11 +61,15 @@ class Judging:
         """
         if not self.asking.takes_evidence:
             return []
-        marked = [(Evidence(**one.evidence), [one.verdict]) for one in self.labels if one.evidence]
-        closest = suggestions(self.subject, self.ledger.row.contexts)[:_OFFERED]
+        marked = [
+            (Evidence(**label.evidence), [label.verdict]) for label in self.labels if label.evidence
+        ]
+        closest = suggestions(self.subject, self.ledger.row.contexts)[:_SUGGESTIONS_OFFERED]
         offered: dict[object, tuple[Evidence, list[str]]] = {}
-        for one, verdicts in marked + [(one, []) for one in closest]:
-            offered.setdefault((one.chunk, one.start, one.end), (one, []))[1].extend(verdicts)
+        for passage, verdicts in marked + [(passage, []) for passage in closest]:
+            place = (passage.chunk, passage.start, passage.end)
+            _, all_verdicts = offered.setdefault(place, (passage, []))
+            all_verdicts.extend(verdicts)
         return list(offered.values())
 
 
@@ -89,13 +94,13 @@ def history(ledger: Ledger) -> list[Entry]:
     row = ledger.row
     entries = [
         Entry(
-            one.created,
-            one.author,
-            f"Claims of the {one.part}, version {one.version}",
-            one.reason,
-            texts=one.texts,
+            time=claim_set.created,
+            author=claim_set.author,
+            what=f"Claims of the {claim_set.part}, version {claim_set.version}",
+            text=claim_set.reason,
+            texts=claim_set.texts,
         )
-        for one in row.claim_sets.all()
+        for claim_set in row.claim_sets.all()
     ]
     for label in ledger.history:
         outdated = " (on an earlier reference)" if ledger.is_outdated(label) else ""

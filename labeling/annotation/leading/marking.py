@@ -1,4 +1,4 @@
-"""A row's chunks with the labels' evidence marked in them, for a lead to read."""
+"""Cuts a row's chunks into pieces, so that a lead's page can highlight the evidence."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -17,5 +17,5 @@ def marked_chunks(chunks: Sequence[str], passages: Iterable[Evidence]) -> list[l
 
 
 def _pieces(text: str, marked: set[int]) -> list[Piece]:
-    runs = groupby(range(len(text)), marked.__contains__)
+    runs = groupby(range(len(text)), key=lambda place: place in marked)
     return [("".join(text[place] for place in run), is_marked) for is_marked, run in runs]

@@ -23,12 +23,12 @@ class RatingAgreement:
 
 def present_ratings(dataset: Dataset) -> dict[str, ByRow]:
     """By metric, and on the rows that are not excluded. A person's later rating counts."""
-    given = Rating.objects.filter(
+    included = Rating.objects.filter(
         row__dataset=dataset, row__imported_by__published=True, row__state__exclusion=""
     )
     ratings: dict[str, ByRow] = defaultdict(lambda: defaultdict(dict))
-    listed = given.order_by("pk").values_list("metric", "row", "annotator", "value")
-    for metric, row_id, annotator, value in listed.iterator(10_000):
+    columns = included.order_by("pk").values_list("metric", "row", "annotator", "value")
+    for metric, row_id, annotator, value in columns.iterator(10_000):
         ratings[metric][row_id][annotator] = value
     return ratings
 

@@ -10,7 +10,7 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
 from labeling.annotation.labels.counting import counting_labels
-from labeling.annotation.models import Label, Origin, RowState, Stage, Turn
+from labeling.annotation.models import Label, Origin, RowState, RowStateQuerySet, Stage, Turn
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import ASKING, Step, Verdict
 
@@ -23,27 +23,28 @@ _MARKED = {
     "skipped": ("Skipped", Q(Exists(_TURNS.filter(state=Turn.State.SKIPPED)))),
     "noted": ("With a note", Q(Exists(_TURNS.exclude(note=""))) | Q(Exists(_NOTED_LABELS))),
 }
-_LABELLED_IN = {f"has_{step}_labels": step for step in Step}
+_STEP_OF_FILTER = {f"has_{step}_labels": step for step in Step}
+_VERDICT_CHOICES = [
+    (verdict, words)
+    for verdict, words in ASKING[Step.SUPPORT].verdicts.items()
+    if verdict != Verdict.UNSURE
+]
 
 
 def _state_choices(steps: Collection[str]) -> list[tuple[str, str]]:
     marked = [(key, title) for key, (title, _) in _MARKED.items()]
     labelled = [
         (key, f"Has labels: {ASKING[step].title}")
-        for key, step in _LABELLED_IN.items()
+        for key, step in _STEP_OF_FILTER.items()
         if step in steps
     ]
     return [("", "Any"), *Stage.choices, *marked, *labelled]
 
 
 class RowFilter(forms.Form):
-    q = forms.CharField(label="Search", required=False, max_length=200)
+    q = forms.CharField(label="Search", required=False, max_length=200)  # as in the URL: ?q=
     state = forms.ChoiceField(required=False, choices=_state_choices(list(Step)))
-    verdict = forms.ChoiceField(
-        required=False,
-        choices=[("", "Any")]
-        + [(v.value, v.replace("_", " ").capitalize()) for v in Verdict if v != Verdict.UNSURE],
-    )
+    verdict = forms.ChoiceField(required=False, choices=[("", "Any"), *_VERDICT_CHOICES])
     tag = forms.CharField(
         required=False, max_length=400, widget=forms.TextInput({"placeholder": "name=value"})
     )
@@ -54,7 +55,8 @@ class RowFilter(forms.Form):
         super().__init__(data)
         self.dataset = dataset
         fields: dict[str, Any] = self.fields
-        fields["rag_version"].choices = [("", "Any"), *((v, v) for v in dataset.rag_versions())]
+        versions = [(version, version) for version in dataset.rag_versions()]
+        fields["rag_version"].choices = [("", "Any"), *versions]
         fields["state"].widget.choices = _state_choices([Step.SUPPORT, *dataset.extra_steps])
 
     def states(self) -> QuerySet[RowState]:
@@ -62,48 +64,59 @@ class RowFilter(forms.Form):
         if not self.is_valid():  # a filter that cannot be read must not select everything
             return states.none()
         asked = self.cleaned_data
-        state, name = asked["state"], asked["annotator"]
-        if state in _LABELLED_IN:
-            labelled = _has_labels(self.dataset, _LABELLED_IN[state], name)
+        state = asked["state"]
+        name = asked["annotator"]
+        if state in _STEP_OF_FILTER:
+            labelled = _has_labels(self.dataset, _STEP_OF_FILTER[state], name)
             states = states.filter(labelled, exclusion="")
+        elif state in _MARKED:
+            _, condition = _MARKED[state]
+            states = states.filter(condition)
         elif state:
-            states = states.filter(_MARKED[state][1] if state in _MARKED else Q(stage=state))
+            states = states.filter(stage=state)
         if asked["rag_version"]:
             states = states.filter(row__rag_version=asked["rag_version"])
         if asked["verdict"]:
             states = states.filter(verdicts__icontains=f'"{asked["verdict"]}"')
             if state != Stage.EXCLUDED:  # their verdicts do not count, unless they are asked for
                 states = states.filter(exclusion="")
-        if name and state not in _LABELLED_IN:
+        if name and state not in _STEP_OF_FILTER:
             labels = Label.objects.filter(row=OuterRef("pk"), annotator__iexact=name)
             theirs = Q(assigned=True) | Q(state=Turn.State.SKIPPED)
             turns = _TURNS.filter(theirs, user__username__iexact=name)
             states = states.filter(Exists(labels) | Exists(turns))
         if asked["tag"]:
-            states = _tagged(states, *(part.strip() for part in asked["tag"].partition("=")))
-        if text := asked["q"]:
-            # SQLite's LIKE ignores the case of ASCII letters only.
-            lookup, pattern = ("icontains", text) if text.isascii() else ("iregex", re.escape(text))
-            fields = ("key", "question", "answer", "reference")
-            found = [Q(**{f"row__{field}__{lookup}": pattern}) for field in fields]
-            states = states.filter(Q(*found, _connector=Q.OR))
+            states = _tagged(states, asked["tag"])
+        if asked["q"]:
+            states = states.filter(_holds_text(asked["q"]))
         return states
 
 
+def _holds_text(text: str) -> Q:
+    # SQLite's LIKE ignores the case of ASCII letters only.
+    lookup, pattern = ("icontains", text) if text.isascii() else ("iregex", re.escape(text))
+    condition = Q()
+    for field in ("key", "question", "answer", "reference"):
+        condition |= Q((f"row__{field}__{lookup}", pattern))
+    return condition
+
+
 def _has_labels(dataset: Dataset, step: Step, annotator: str) -> Exists:
-    """As Agreement counts them: present labels, but for decisions and carried copies."""
+    """Counts labels as the Agreement page does, without decisions and carried copies."""
     labels = counting_labels(dataset, step).filter(row=OuterRef("pk"), is_decision=False)
     if annotator:
         labels = labels.filter(annotator=annotator)
     return Exists(labels.exclude(origin=Origin.CARRIED))
 
 
-def _tagged(states: Any, name: str, equals: str, value: str) -> Any:
+def _tagged(states: RowStateQuerySet, wanted: str) -> RowStateQuerySet:
+    """`wanted` is a tag's name, or `name=value`."""
+    name, equals, value = (part.strip() for part in wanted.partition("="))
     states = states.filter(row__tags__has_key=name)
     if not equals:
         return states
     if name.lstrip("-").isdecimal():  # Django would take such a name for an index into a list
-        tags = states.values_list("pk", "row__tags")
-        return states.filter(pk__in=[pk for pk, found in tags if found[name] == value])
+        tags_of_rows = states.values_list("pk", "row__tags")
+        return states.filter(pk__in=[pk for pk, tags in tags_of_rows if tags[name] == value])
     tag = Cast(KeyTextTransform(name, "row__tags"), TextField())
     return states.alias(tag=tag).filter(tag=value)

@@ -1,4 +1,4 @@
-"""The rows that ask a row's question in the other RAG versions."""
+"""Finds a row's twins: the rows that ask its question in the other RAG versions."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from labeling.datasets.models import Row
 
 
-def with_twins(chosen: Sequence[Row], of_the_question: Sequence[Row]) -> list[Row]:
+def with_twins(chosen: Sequence[Row], same_question: Sequence[Row]) -> list[Row]:
     """The chosen rows and their twins, among rows whose questions all read the same."""
     versions: dict[str, list[Row]] = defaultdict(list)
-    for row in of_the_question:
+    for row in same_question:
         versions[row.rag_version].append(row)
     chosen_versions = {row.rag_version for row in chosen}
     keys = {row.key for row in chosen}
+    # A twin follows the same turns, and has the same reference or none.
     situations = {(_said_before(row), text) for row in chosen for text in (row.reference, "")}
     twins: list[Row] = []
     for version, rows in versions.items():

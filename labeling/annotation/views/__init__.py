@@ -1,1 +1,1 @@
-"""The pages of the human side. None of them can show a score."""
+"""The pages for annotators and leads. None of them can show a score."""

@@ -1,4 +1,4 @@
-"""A lead's decisions: on the disputes in turn, or on any one thing that a row asks."""
+"""The pages on which a lead settles disputes, or decides any one item of a row."""
 
 from typing import Any
 
@@ -32,12 +32,14 @@ def disputes(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     flagged = states.filter(stage=Stage.FLAGGED).select_related("row")
     context = {"dataset": dataset, "total": len(places), "flagged": flagged[:50]}
     if places:
-        asked = request.GET.get("at", "")
-        at = max(1, min(int(asked[:9]) if asked.isdecimal() else 1, len(places)))
+        parameter = request.GET.get("at", "")
+        wanted = int(parameter[:9]) if parameter.isdecimal() else 1
+        at = max(1, min(wanted, len(places)))
         row_id, nth = places[at - 1]
         ledger = load_one(dataset, row_id)
-        if items := ledger.disputes()[: nth + 1]:  # unless another lead has just settled it
-            context |= _deciding(Judging(ledger, items[-1])) | {"at": at}
+        items = ledger.disputes()[: nth + 1]
+        if items:  # Another lead may have just settled the row's disputes.
+            context |= _decision_context(Judging(ledger, items[-1])) | {"at": at}
     return render(request, "annotation/disputes.html", context)
 
 
@@ -48,25 +50,25 @@ def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
         return _decision_page(request, dataset, row.pk)
     form = DecisionForm(request.POST)
     try:
-        given = valid(form)
-        item = Item(given["step"], given["claim"], given["chunk"])
+        filled = valid(form)
+        item = Item(filled["step"], filled["claim"], filled["chunk"])
         actions.decide(
             dataset,
             request.user,
             row.pk,
             item,
-            given["verdict"],
-            given["reason"],
-            given["evidence"],
+            verdict=filled["verdict"],
+            reason=filled["reason"],
+            evidence=filled["evidence"],
         )
     except InputError as error:
-        return _refused(request, dataset, row.pk, form.cleaned_data, error)
-    if given["at"]:
-        words = ASKING[item.step].verdicts[given["verdict"]]
+        return _refused_decision_page(request, dataset, row.pk, form.cleaned_data, error)
+    if filled["at"]:
+        words = ASKING[item.step].verdicts[filled["verdict"]]
         on_row_page = _way_back(dataset, row.pk, item)
         message = format_html('Decided: {}. <a href="{}">Change it</a>', words, on_row_page)
         messages.success(request, message)
-    return redirect(_way_back(dataset, row.pk, item, given["at"]))
+    return redirect(_way_back(dataset, row.pk, item, filled["at"]))
 
 
 def _decision_page(request: SignedInRequest, dataset: Dataset, row_id: int) -> HttpResponse:
@@ -77,7 +79,7 @@ def _decision_page(request: SignedInRequest, dataset: Dataset, row_id: int) -> H
     if item is None:
         messages.warning(request, actions.NOT_ASKED)
         return redirect("row", dataset.pk, row_id)
-    context = _deciding(Judging(ledger, item)) | {"back": _way_back(dataset, row_id, item)}
+    context = _decision_context(Judging(ledger, item)) | {"back": _way_back(dataset, row_id, item)}
     if decision := ledger.decision(item):
         context["filled"] = {
             "verdict": decision.verdict,
@@ -87,29 +89,31 @@ def _decision_page(request: SignedInRequest, dataset: Dataset, row_id: int) -> H
     return render(request, "annotation/decide.html", context)
 
 
-def _refused(
+def _refused_decision_page(
     request: SignedInRequest,
     dataset: Dataset,
     row_id: int,
-    given: dict[str, Any],
+    filled: dict[str, Any],
     error: InputError,
 ) -> HttpResponse:
-    """The form again, as it was filled in. `given` has only the fields that could be read."""
+    """The form again, as it was filled in. `filled` has only the fields that could be read."""
     ledger = load_one(dataset, row_id)
-    item = Item(given["step"], given.get("claim"), given.get("chunk")) if "step" in given else None
+    item = (
+        Item(filled["step"], filled.get("claim"), filled.get("chunk")) if "step" in filled else None
+    )
     if item is None or item not in ledger.asked_items():
         back = reverse("row", args=[dataset.pk, row_id])
         return refusal(request, dataset, error, fields={"reason": "The reason"}, back=back)
-    context = _deciding(Judging(ledger, item)) | {
+    context = _decision_context(Judging(ledger, item)) | {
         "error": error,
-        "filled": given | {"reason": request.POST.get("reason", "")},
-        "at": given.get("at"),
-        "back": _way_back(dataset, row_id, item, given.get("at")),
+        "filled": filled | {"reason": request.POST.get("reason", "")},
+        "at": filled.get("at"),
+        "back": _way_back(dataset, row_id, item, filled.get("at")),
     }
     return render(request, "annotation/decide.html", context, status=400)
 
 
-def _deciding(judging: Judging) -> dict[str, Any]:
+def _decision_context(judging: Judging) -> dict[str, Any]:
     row = judging.ledger.row
     closest = [passage for passage, _ in judging.passages[:1]]
     return {
@@ -118,7 +122,7 @@ def _deciding(judging: Judging) -> dict[str, Any]:
         "judging": judging,
         "chunks": marked_chunks(row.contexts, judging.evidence or closest),
         "is_suggested": bool(closest and not judging.evidence),
-        # The lead is kept from it where the annotators were.
+        # The lead sees the reference only in the steps in which the annotators saw it.
         "reference": row.reference if judging.asking.uses_reference else "",
     }
 

@@ -1,3 +1,5 @@
+"""The forms of a lead's pages."""
+
 from typing import Any
 
 from django import forms
@@ -12,6 +14,7 @@ from labeling.text.storable import MAX_TEXT
 
 
 def valid(form: forms.BaseForm) -> dict[str, Any]:
+    """Returns the cleaned data, or raises the form's first error as an InputError."""
     for name, errors in form.errors.items():
         if name in form.fields:
             raise InputError(f"{form[name].label}: {errors[0]}").at(name)
@@ -23,7 +26,8 @@ class Ids(forms.Field):
     widget = forms.MultipleHiddenInput
 
     def to_python(self, value: Any) -> list[int]:
-        return [forms.IntegerField(min_value=0, max_value=2**62).clean(one) for one in value or ()]
+        id_field = forms.IntegerField(min_value=0, max_value=2**62)
+        return [id_field.clean(text) for text in value or ()]
 
 
 class ActionForm(forms.Form):
@@ -54,11 +58,11 @@ class ActionForm(forms.Form):
         fields["member"].queryset = dataset.members.order_by("username")
 
     def clean(self) -> None:
-        given = self.cleaned_data
-        given["text"] = given.get("text", "").replace("\r\n", "\n")
-        if given.get("action") == "assign" and not given.get("member"):
+        filled = self.cleaned_data
+        filled["text"] = filled.get("text", "").replace("\r\n", "\n")
+        if filled.get("action") == "assign" and not filled.get("member"):
             raise forms.ValidationError("Choose a member to assign the rows to.")
-        if given.get("action") == "reference" and not given["text"]:
+        if filled.get("action") == "reference" and not filled["text"]:
             raise forms.ValidationError("Give the reference.")
 
 
@@ -72,7 +76,8 @@ class EvidenceForm(forms.Form):
     evidence = forms.RegexField(r"^\d{1,9},\d{1,9},\d{1,9},(suggested|selected)$", required=False)
 
     def clean_evidence(self) -> Evidence | None:
-        if not (text := self.cleaned_data["evidence"]):
+        text = self.cleaned_data["evidence"]
+        if not text:
             return None
         keys = ("chunk", "start", "end", "origin")
         return Evidence.model_validate(dict(zip(keys, text.split(","), strict=True)))
@@ -128,7 +133,8 @@ class SettingsForm(forms.ModelForm[Dataset]):
             field.show_hidden_initial = data is None or "initial-labels_per_row" in data
 
     def apply(self) -> None:
-        if changed := [name for name in self.changed_data if self._differs_from_stored(name)]:
+        changed = [name for name in self.changed_data if self._differs_from_stored(name)]
+        if changed:
             apply_settings(self.instance, changed)
 
     def _differs_from_stored(self, name: str) -> bool:

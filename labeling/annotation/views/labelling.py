@@ -24,12 +24,12 @@ from labeling.errors import InputError, explain
 from labeling.oracle.steps import Step
 from labeling.text.storable import Record, Text, make_storable
 
-R = TypeVar("R", bound=Record)
+AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
 class Draft(Record):
     submits: int = Field(ge=0, le=10**6)
-    draft: dict[str, Any] | None = None  # none for a mere sign of life
+    draft: dict[str, Any] | None = None  # The page sends none when it only renews the lease.
 
 
 class Reason(Record):
@@ -49,17 +49,18 @@ def label_row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRes
 
 
 def back(request: SignedInRequest, dataset_id: int) -> HttpResponse:
-    """The row that they finished last, `besides` the one in hand, or the one before `from`."""
+    """Opens the row that they closed before the row `from`, or else the last one `besides`."""
     dataset = as_member(request, dataset_id)
-    closed = _closed(request, dataset)
-    if origin := closed.filter(row_id=_row_named(request, "from")).first():
+    closed = _closed_turns(request, dataset)
+    origin = closed.filter(row_id=_row_id_in(request, "from")).first()
+    if origin:
         turn: Turn | None = closed.filter(closed__lt=origin.closed).first() or origin
     else:
-        turn = closed.exclude(row_id=_row_named(request, "besides")).first()
+        turn = closed.exclude(row_id=_row_id_in(request, "besides")).first()
     return redirect("label_row", dataset.pk, turn.row_id) if turn else redirect("label", dataset.pk)
 
 
-def _row_named(request: SignedInRequest, parameter: str) -> int:
+def _row_id_in(request: SignedInRequest, parameter: str) -> int:
     """Zero, which is no row's id, if the parameter is missing or is not an id."""
     text = request.GET.get(parameter, "")
     return int(text) if text.isdecimal() and len(text) < 19 else 0
@@ -75,7 +76,8 @@ def submit(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonRespon
             sent = _parse(request, submitting.Submission)
             warnings = submitting.submit(ledgers[0], turn, request.user, sent)
         following = queue.next_turn(dataset, request.user)
-    sheet = _sheet(ledgers[0].dataset, following)  # while the next person submits
+    # The sheet is built after the commit, so that the next person can submit meanwhile.
+    sheet = _sheet(ledgers[0].dataset, following)
     return JsonResponse({"sheet": sheet, "warnings": warnings})
 
 
@@ -90,27 +92,28 @@ def set_aside(request: SignedInRequest, dataset_id: int, row_id: int, flag: bool
 @require_POST
 def draft(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonResponse:
     dataset = as_member(request, dataset_id)
-    turn, sent = _turn(request, dataset, row_id), _parse(request, Draft)
+    turn = _turn(request, dataset, row_id)
+    sent = _parse(request, Draft)
     if sent.draft is not None:
         submitting.save_draft(turn, make_storable(sent.draft), sent.submits)
     if sent.submits == turn.submits:
         queue.renew(turn)
     reply = news_of(dataset, RowState.objects.get(pk=row_id), turn)
-    if sent.draft is None:  # counting takes longer than labelling may, so only now and then
+    if sent.draft is None:  # Counting is too slow to do for every draft.
         reply["progress"] = queue.progress(dataset, request.user)
     return JsonResponse(reply)
 
 
 def my_labels(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_member(request, dataset_id)
-    page = Paginator(_closed(request, dataset), 50).get_page(request.GET.get("page"))
-    ledgers = {one.row.pk: one for one in load(dataset, [turn.row_id for turn in page])}
-    listed = [_listed(ledgers[turn.row_id], turn) for turn in page]
-    context = {"dataset": dataset, "page": page, "listed": listed}
+    page = Paginator(_closed_turns(request, dataset), 50).get_page(request.GET.get("page"))
+    ledgers = {ledger.row.pk: ledger for ledger in load(dataset, [turn.row_id for turn in page])}
+    lines = [_my_labels_line(ledgers[turn.row_id], turn) for turn in page]
+    context = {"dataset": dataset, "page": page, "listed": lines}
     return render(request, "annotation/my_labels.html", context)
 
 
-def _listed(ledger: Ledger, turn: Turn) -> Json:
+def _my_labels_line(ledger: Ledger, turn: Turn) -> Json:
     labels = (label for item in ledger.items(Step.SUPPORT) for label in ledger.latest(item))
     return {
         "turn": turn,
@@ -122,7 +125,7 @@ def _listed(ledger: Ledger, turn: Turn) -> Json:
     }
 
 
-def _closed(request: SignedInRequest, dataset: Dataset) -> QuerySet[Turn]:
+def _closed_turns(request: SignedInRequest, dataset: Dataset) -> QuerySet[Turn]:
     turns = Turn.objects.filter(dataset=dataset, user=request.user, closed__isnull=False)
     return turns.select_related("user").order_by("-closed")
 
@@ -148,7 +151,7 @@ def _page(request: SignedInRequest, dataset: Dataset, sheet: Json | None) -> Htt
     return render(request, "annotation/label.html", context)
 
 
-def _parse(request: SignedInRequest, record: type[R]) -> R:
+def _parse(request: SignedInRequest, record: type[AnyRecord]) -> AnyRecord:
     try:
         return record.model_validate_json(request.body)
     except ValidationError as error:

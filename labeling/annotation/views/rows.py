@@ -1,4 +1,4 @@
-"""A lead's pages of rows."""
+"""The pages on which a lead lists rows, acts on them, and reads or revises one row."""
 
 from collections.abc import Callable
 from typing import Any
@@ -29,7 +29,7 @@ from labeling.errors import InputError
 from labeling.oracle.formulas import oracle_title
 from labeling.oracle.steps import ASKING, Part, Step, Verdict
 
-PAGE = 50
+PAGE_SIZE = 50
 _PASSED_OVER = {
     "assign": "The rest are excluded or empty, or that person has submitted them.",
     "check": "A check row needs all its labels, and no dispute or flag.",
@@ -39,7 +39,9 @@ _PASSED_OVER = {
 def row_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     filters = RowFilter(dataset, request.GET)
-    page = Paginator(filters.states().select_related("row"), PAGE).get_page(request.GET.get("page"))
+    page = Paginator(filters.states().select_related("row"), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     counts = dict(RowState.objects.of(dataset).values_list("stage").annotate(Count("pk")))
     turns = Turn.objects.filter(row__in=[state.pk for state in page]).select_related("user")
     context = {
@@ -59,38 +61,38 @@ def act(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     rows_page = f"{reverse('rows', args=[dataset.pk])}?{request.GET.urlencode()}"
     try:
-        given = valid(ActionForm(dataset, request.POST))
+        filled = valid(ActionForm(dataset, request.POST))
         states = RowFilter(dataset, request.GET).states()
-        if not given["everything"]:
-            states = RowState.objects.of(dataset).filter(pk__in=given["rows"])
+        if not filled["everything"]:
+            states = RowState.objects.of(dataset).filter(pk__in=filled["rows"])
         row_ids = list(states.values_list("pk", flat=True))
         if not row_ids:
             raise InputError("Tick some rows first.")
-        done = _apply(request, dataset, row_ids, given)
+        done = _apply(request, dataset, row_ids, filled)
     except InputError as error:
         return refusal(request, dataset, error, fields={"text": "The text"}, back=rows_page)
-    _report(request, given["action"], done, len(row_ids))
-    return redirect("row", dataset.pk, row_ids[0]) if given["on_row_page"] else redirect(rows_page)
+    _report(request, filled["action"], done, len(row_ids))
+    return redirect("row", dataset.pk, row_ids[0]) if filled["on_row_page"] else redirect(rows_page)
 
 
 def _apply(
-    request: SignedInRequest, dataset: Dataset, row_ids: list[int], given: dict[str, Any]
+    request: SignedInRequest, dataset: Dataset, row_ids: list[int], filled: dict[str, Any]
 ) -> int:
-    """How many of the rows it took effect on."""
+    """Returns how many of the rows the action changed."""
     lead = request.user
     by_name: dict[str, Callable[[], int]] = {
-        "assign": lambda: queue.assign(dataset, row_ids, given["member"]),
+        "assign": lambda: queue.assign(dataset, row_ids, filled["member"]),
         "unassign": lambda: queue.unassign(dataset, row_ids),
         "first": lambda: queue.set_priority(dataset, row_ids, 1),
         "in_turn": lambda: queue.set_priority(dataset, row_ids, 0),
-        "exclude": lambda: actions.exclude(dataset, lead, row_ids, given["text"]),
+        "exclude": lambda: actions.exclude(dataset, lead, row_ids, filled["text"]),
         "include": lambda: actions.include(dataset, lead, row_ids),
-        "reference": lambda: actions.correct_reference(dataset, lead, row_ids, given["text"]),
+        "reference": lambda: actions.correct_reference(dataset, lead, row_ids, filled["text"]),
         "unflag": lambda: actions.clear_flags(dataset, lead, row_ids),
         "check": lambda: actions.make_checks(dataset, lead, row_ids),
         "uncheck": lambda: actions.drop_checks(dataset, row_ids),
     }
-    return by_name[given["action"]]()
+    return by_name[filled["action"]]()
 
 
 def _report(request: SignedInRequest, action: str, done: int, asked: int) -> None:
@@ -109,12 +111,14 @@ def _report(request: SignedInRequest, action: str, done: int, asked: int) -> Non
 def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     ledger = load_one(dataset, row_in(dataset, row_id).pk)
-    steps = [
-        (step, [Judging(ledger, item) for item in ledger.items(step)])
-        for step in ledger.asked_steps()
-    ]
-    evidence = (span for _, judgings in steps for one in judgings for span in one.evidence)
-    parts = [part for part in Part if any(ASKING[step].part == part for step, _ in steps)]
+    steps = []
+    evidence = []
+    for step in ledger.asked_steps():
+        judgings = [Judging(ledger, item) for item in ledger.items(step)]
+        steps.append((ASKING[step], judgings))
+        for judging in judgings:
+            evidence += judging.evidence
+    parts = [part for part in Part if any(asking.part == part for asking, _ in steps)]
     revisable = [(part, actions.claim_lines(ledger, part)) for part in parts]
     too_long = [length_warning(ledger, part, len(lines.split("\n"))) for part, lines in revisable]
     context = {
@@ -124,7 +128,7 @@ def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResp
         "state": ledger.state,
         "required": ledger.required,
         "oracles": {oracle_title(name): value for name, value in ledger.state.oracles.items()},
-        "steps": [(ASKING[step], judgings) for step, judgings in steps],
+        "steps": steps,
         "revisable": revisable,
         "warnings": [warning for warning in too_long if warning],
         "history": history(ledger),
@@ -137,9 +141,9 @@ def revise(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
     dataset = as_lead(request, dataset_id)
     row = row_in(dataset, row_id)
     try:
-        given = valid(RevisionForm(request.POST))
-        texts = [line.strip() for line in given["claims"].split("\n") if line.strip()]
-        actions.revise(dataset, request.user, row.pk, Part(given["part"]), texts, given["reason"])
+        filled = valid(RevisionForm(request.POST))
+        texts = [line.strip() for line in filled["claims"].split("\n") if line.strip()]
+        actions.revise(dataset, request.user, row.pk, Part(filled["part"]), texts, filled["reason"])
     except InputError as error:
         fields = {"claims": "The list of claims", "reason": "The reason"}
         back = reverse("row", args=[dataset.pk, row.pk])
@@ -154,15 +158,15 @@ def contradictions(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     states = RowState.objects.of(dataset).exclude(stage=Stage.EXCLUDED)
     labels = Label.objects.filter(row=OuterRef("pk"), step=Step.SUPPORT)
     suspects = states.filter(Exists(labels.filter(verdict=Verdict.CONTRADICTED))).order_by("pk")
-    page = Paginator(suspects.values_list("pk", flat=True), PAGE).get_page(request.GET.get("page"))
-    judgings = (
-        Judging(one, item) for one in load(dataset, page) for item in one.items(Step.SUPPORT)
+    page = Paginator(suspects.values_list("pk", flat=True), PAGE_SIZE).get_page(
+        request.GET.get("page")
     )
-    listed = [
-        one
-        for one in judgings
-        if Verdict.CONTRADICTED
-        in ([one.tally.decision] if one.tally.decision else one.tally.verdicts)
-    ]
+    listed = []
+    for ledger in load(dataset, page):
+        for item in ledger.items(Step.SUPPORT):
+            tally = ledger.tally(item)
+            verdicts = (tally.decision,) if tally.decision else tally.verdicts
+            if Verdict.CONTRADICTED in verdicts:
+                listed.append(Judging(ledger, item))
     context = {"dataset": dataset, "page": page, "listed": listed}
     return render(request, "annotation/contradictions.html", context)

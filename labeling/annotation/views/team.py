@@ -1,4 +1,4 @@
-"""How the team labels, and how well it agrees."""
+"""The pages of a dataset's labelling settings and of its annotators' agreement."""
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -25,14 +25,14 @@ def agreement_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     steps = [step for step in Step if step in (Step.SUPPORT, *dataset.extra_steps)]
     step = next((step for step in steps if step == request.GET.get("step")), Step.SUPPORT)
-    found = agreement(dataset, step)
+    figures = agreement(dataset, step)
     context = {
         "dataset": dataset,
         "step": step,
-        "verdicts": [ASKING[step].verdicts[name] for name in found.confusion],
+        "verdicts": [ASKING[step].verdicts[name] for name in figures.confusion],
         "unit": ASKING[step].unit,
         "is_scale": ASKING[step].is_scale,
         "steps": {step: ASKING[step].title for step in steps},
-        "found": found,
+        "agreement": figures,
     }
     return render(request, "annotation/agreement.html", context)
