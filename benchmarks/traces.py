@@ -74,7 +74,7 @@ def masked_in(path, masker):
     found = {
         f"{edit.kind} {masked.original[edit.start : edit.end]}"
         for row in texts
-        for masked in masker.together(row).values()
+        for masked in masker.mask_together(row).values()
         for edit in masked.edits
     }
     numbers = {

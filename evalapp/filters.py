@@ -11,7 +11,7 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
-from labeling.oracle.steps import ASKING, Step
+from labeling.oracle.steps import STEPS, Step
 
 register = template.Library()
 
@@ -139,8 +139,8 @@ def spaced(name: str) -> str:
 def verdict(value: object, step: str = "") -> dict[str, str]:
     """A person's verdict in the words of its step, or a judge's in the framework's own."""
     name = str(value)
-    words = ASKING[Step(step)].verdicts.get(name, spaced(name).capitalize()) if step else name
-    if step and ASKING[Step(step)].is_scale:
+    words = STEPS[Step(step)].verdicts.get(name, spaced(name).capitalize()) if step else name
+    if step and STEPS[Step(step)].is_scale:
         return {"words": f"{name} {words}"}
     tone, mark = _TONE_BY_VERDICT.get(name, ("", ""))
     return {"tone": tone, "mark": mark, "words": words}

@@ -33,7 +33,7 @@ def explain(error: ValidationError) -> str:
     """The first fault that pydantic found, as `claims[0].labels[1].verdict: why`."""
     fault = error.errors(include_url=False)[0]
     path = path_to(fault["loc"])
-    return f"{path}: {why(fault)}" if path else why(fault)
+    return f"{path}: {fault_message(fault)}" if path else fault_message(fault)
 
 
 def path_to(place: Iterable[str | int]) -> str:
@@ -41,7 +41,7 @@ def path_to(place: Iterable[str | int]) -> str:
     return "".join(parts).lstrip(".")
 
 
-def why(fault: Mapping[str, Any]) -> str:
+def fault_message(fault: Mapping[str, Any]) -> str:
     message = fault["msg"].removeprefix("Value error, ")
     is_a_choice = fault["type"] in ("enum", "literal_error") and "input" in fault
     return f"{message}, not {str(fault['input'])[:40]!r}" if is_a_choice else message

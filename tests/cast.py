@@ -6,8 +6,8 @@ from pathlib import Path
 
 from django.test import Client
 
-from evalapp.files.imports.checking import RowFile
 from evalapp.files.imports.importing import import_file
+from evalapp.files.rows.row_file import RowFile
 from evalapp.judging.runs import starting
 from evalapp.judging.runs.selecting import select_rows
 from labeling.accounts.people import add_user

@@ -14,7 +14,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from evalapp.api.shapes import Document
 from labeling.accounts.tokens import TokenExpired
-from labeling.errors import InputError, path_to, why
+from labeling.errors import InputError, fault_message, path_to
 from labeling.text.storable import make_storable
 
 ModelT = TypeVar("ModelT", bound=Model)
@@ -114,7 +114,10 @@ def _response_to(error: object) -> HttpResponse:
         case InputError():
             return _error_response(422, (path_to(error.where) or None, str(error)))
         case ValidationError():
-            faults = [(_field_at_fault(fault), why(fault)) for fault in error.errors[:MAX_FAULTS]]
+            faults = [
+                (_field_at_fault(fault), fault_message(fault))
+                for fault in error.errors[:MAX_FAULTS]
+            ]
             return _error_response(422, *faults)
         case RequestDataTooBig():
             return _error_response(413, ("body", f"A body takes at most {MAX_MEGABYTES} MB."))

@@ -96,6 +96,13 @@ class Calibration(models.Model):
         is_lower = self.figures.get("direction") == Direction.LOWER
         return Direction.LOWER if is_lower else Direction.HIGHER
 
+    def was_chosen_for(self, bad_answer: str) -> bool:
+        """Whether this sentence described a bad answer when the threshold was saved.
+
+        The rule is stored only as that sentence, so the sentence must never be reworded.
+        """
+        return bool(self.figures.get("bad_answer") == bad_answer)
+
 
 class Rerun(models.Model):
     """A run that scores the labelled rows under the pin that replaces an older one."""

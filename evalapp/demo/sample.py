@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from evalapp.demo.record import RECORDINGS, ROWS
-from evalapp.files.imports.checking import RowFile
 from evalapp.files.imports.importing import import_file
+from evalapp.files.rows.row_file import RowFile
 from evalapp.judging.models import Judge, Run
 from evalapp.judging.pins.judges import local_judge
 from evalapp.judging.runs import starting

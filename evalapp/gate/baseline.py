@@ -7,7 +7,7 @@ import numpy as np
 
 from evalapp.comparison.analysis.pairing import pair_rows
 from evalapp.comparison.loading.grid import codes_of
-from evalapp.comparison.report.wording import told
+from evalapp.comparison.report.wording import in_words
 from evalapp.gate.checks import NO_BASELINE, Allowance, Check, Scored, worst_first
 from evalapp.gate.requirements import Earlier
 from evalapp.gate.rules import Rule
@@ -71,7 +71,7 @@ def check_baseline(
     }
     is_met, verdict = _judge_change(change, rule)
     sentence = (
-        f"On {len(known):,} shared questions the change is {told(change, 'signed')}. {verdict}"
+        f"On {len(known):,} shared questions the change is {in_words(change, 'signed')}. {verdict}"
     )
     return replace(
         check,

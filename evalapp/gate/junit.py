@@ -3,7 +3,7 @@
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from evalapp.files.formats.cell_text import fitted
+from evalapp.files.formats.cell_text import fit_to_cell
 from evalapp.gate import findings
 from evalapp.gate.gating import Decision
 from evalapp.gate.rules import On
@@ -15,18 +15,20 @@ Marks = dict[str, list[str]]  # messages, by kind
 def as_junit(decision: Decision) -> str:
     cases = _row_cases(decision) + _other_cases(decision)
     root = Element("testsuites")
-    suite_name = fitted(f"evalapp gate {decision.name}")
+    suite_name = fit_to_cell(f"evalapp gate {decision.name}")
     suite = SubElement(root, "testsuite", name=suite_name, tests=str(len(cases)))
     for name, marks in cases:
-        case = SubElement(suite, "testcase", classname=fitted(decision.name), name=fitted(name))
+        case = SubElement(
+            suite, "testcase", classname=fit_to_cell(decision.name), name=fit_to_cell(name)
+        )
         if kinds := [kind for kind in _KINDS if marks.get(kind)]:
             messages = [message for kind in kinds for message in marks[kind]]
-            mark = SubElement(case, kinds[0], message=fitted(messages[0]))
-            mark.text = fitted("\n".join(messages))
+            mark = SubElement(case, kinds[0], message=fit_to_cell(messages[0]))
+            mark.text = fit_to_cell("\n".join(messages))
     for kind, attribute in _KINDS.items():
         suite.set(attribute, str(len(suite.findall(f"testcase/{kind}"))))
     sentences = [f"{check.rule}: {check.sentence}" for check in decision.checks]
-    SubElement(suite, "system-out").text = fitted("\n".join([decision.headline, *sentences]))
+    SubElement(suite, "system-out").text = fit_to_cell("\n".join([decision.headline, *sentences]))
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n'
 

@@ -80,11 +80,11 @@ class Masker:
         """
         texts: list[str] = []
         map_texts([value, beside], texts.append)
-        masked = self.together(text for text in texts if text not in spare)
+        masked = self.mask_together(text for text in texts if text not in spare)
         result: Json = map_texts(value, lambda text: text if text in spare else masked[text].text)
         return result
 
-    def together(self, texts: Iterable[str]) -> dict[str, Masked]:
+    def mask_together(self, texts: Iterable[str]) -> dict[str, Masked]:
         """A number that one text gives away, as in "call 5550100", is masked in all of them."""
         edits_by_text = {text: self._cached_edits(text) for text in texts}
         kinds = {edit.code: edit.kind for edits in edits_by_text.values() for edit in edits}

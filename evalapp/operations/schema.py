@@ -11,7 +11,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from evalapp.judging.pins.naming import name_marked_pins
 from evalapp.logs import cause
-from evalapp.work.connections import let_go
+from evalapp.work.connections import release_connection
 from evalapp.work.locks import exclusively
 from labeling.annotation.leading.actions import settle_stale_rows
 from labeling.errors import InputError
@@ -66,7 +66,7 @@ def has_become_outdated() -> bool:
     except Error:  # The database cannot be reached now. The caller will ask again.
         return False
     finally:
-        let_go()
+        release_connection()
 
 
 def sole_migrator() -> AbstractContextManager[None]:

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 
-from evalapp.work.connections import let_go
+from evalapp.work.connections import release_connection
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ def repeat(chore: Callable[[], None], every: float, until: threading.Event) -> t
                 chore()
             except Exception as error:
                 log.warning("%s failed: %s", chore.__name__, error)
-            let_go()
+            release_connection()
             until.wait(every)
 
     thread = threading.Thread(target=loop, daemon=True)

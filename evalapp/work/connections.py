@@ -18,7 +18,7 @@ def share_connections(count: int) -> None:
     connection.settings_dict["OPTIONS"]["pool"] = pool
 
 
-def let_go() -> None:
+def release_connection() -> None:
     """Returns a shared connection to the pool, and drops a broken one. Call it before a wait."""
     if not connection.in_atomic_block:
         close_old_connections()

@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
-def patient(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def retry_on_outage(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Makes the function try again, on a new connection, until the database is back.
 
     A commit can succeed and its answer be lost, so a second call must do no harm.

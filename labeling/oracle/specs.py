@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from labeling.oracle import formulas
 from labeling.oracle.formulas import Oracle
-from labeling.oracle.steps import ASKING, Step
+from labeling.oracle.steps import STEPS, Step
 from labeling.oracle.tally import Tally
 
 
@@ -17,6 +17,7 @@ class OracleSpec:
     # An imported score of one of these metrics is compared with this oracle.
     metric_names: tuple[str, ...]
     # Completes "A bad answer is", for a dataset whose lead has set no rule.
+    # Saved thresholds store these words, so they must never be reworded.
     bad_answer: str
     # An answer with a lower value is bad, unless the lead has set another bar.
     good_from: float = 1
@@ -95,4 +96,4 @@ def oracle_of_step(step: Step) -> str:
 def itemised_steps(oracle: str) -> tuple[Step, ...]:
     """The oracle's steps that are asked of each claim or chunk. Imported ratings have none."""
     steps = ORACLES[oracle].steps if oracle in ORACLES else ()
-    return tuple(step for step in steps if not ASKING[step].is_about_row)
+    return tuple(step for step in steps if not STEPS[step].is_about_row)

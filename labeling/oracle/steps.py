@@ -35,7 +35,7 @@ class Step(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Asking:
+class StepSpec:
     title: str
     prompt: str
     # Maps each stored verdict to its words on the page, in the order of the keys 1, 2, 3.
@@ -77,8 +77,8 @@ class Asking:
 _AGAINST_CHUNKS = {verdict.value: verdict.replace("_", " ").capitalize() for verdict in Verdict}
 _AGAINST_TEXT = _AGAINST_CHUNKS | {"supported": "Found", "unsupported": "Not found"}
 
-ASKING = {
-    Step.SUPPORT: Asking(
+STEPS = {
+    Step.SUPPORT: StepSpec(
         title="Claims",
         prompt="Do the chunks support each claim?",
         verdicts=_AGAINST_CHUNKS,
@@ -86,14 +86,14 @@ ASKING = {
         part=Part.ANSWER,
         takes_evidence=True,
     ),
-    Step.RELEVANCE: Asking(
+    Step.RELEVANCE: StepSpec(
         title="Relevance",
         prompt="Is each chunk relevant to the question?",
         verdicts={"relevant": "Relevant", "irrelevant": "Irrelevant", "unsure": "Unsure"},
         judged_against=(),
         per_chunk=True,
     ),
-    Step.COVERAGE: Asking(
+    Step.COVERAGE: StepSpec(
         title="Coverage",
         prompt="Do the chunks cover the question?",
         verdicts={
@@ -104,7 +104,7 @@ ASKING = {
         },
         judged_against=("chunks",),
     ),
-    Step.DECLINE: Asking(
+    Step.DECLINE: StepSpec(
         title="Declining",
         prompt="If the answer declines, was it right to?",
         verdicts={
@@ -115,13 +115,13 @@ ASKING = {
         },
         judged_against=("answer", "chunks"),
     ),
-    Step.RATING: Asking(
+    Step.RATING: StepSpec(
         title="Rating",
         prompt="How good is the answer as a whole?",
         verdicts={"1": "Useless", "2": "Poor", "3": "Fair", "4": "Good", "5": "Excellent"},
         judged_against=("answer", "chunks"),
     ),
-    Step.RECALL: Asking(
+    Step.RECALL: StepSpec(
         title="Reference in chunks",
         prompt="Do the chunks support each claim of the reference?",
         verdicts=_AGAINST_CHUNKS,
@@ -129,14 +129,14 @@ ASKING = {
         part=Part.REFERENCE,
         takes_evidence=True,
     ),
-    Step.IN_REFERENCE: Asking(
+    Step.IN_REFERENCE: StepSpec(
         title="Answer in reference",
         prompt="Does the reference hold each claim of the answer?",
         verdicts=_AGAINST_TEXT,
         judged_against=("reference",),
         part=Part.ANSWER,
     ),
-    Step.IN_ANSWER: Asking(
+    Step.IN_ANSWER: StepSpec(
         title="Reference in answer",
         prompt="Does the answer hold each claim of the reference?",
         verdicts=_AGAINST_TEXT,

@@ -8,7 +8,7 @@ from django.test import RequestFactory
 
 from evalapp.files.imports.undoing import undo
 from evalapp.judging.models import Job, Run
-from evalapp.judging.runs import drafting, jobs, scoring, starting
+from evalapp.judging.runs import drafting, jobs, restarting, scoring
 from labeling.accounts.people import add_user
 from labeling.annotation.labelling import queue
 from labeling.annotation.labelling.sheet import make_sheet
@@ -203,6 +203,6 @@ def test_a_reference_that_comes_as_its_run_ends_is_not_forgotten(judge, ann):
             again = Job.objects.get(pk=lacking.pk)
             assert (again.state, Run.objects.get(pk=run.pk).state) == ("queued", "running")
 
-        return starting.pick_up_references, ending(last), check
+        return restarting.pick_up_references, ending(last), check
 
     interleave(scene)

@@ -92,7 +92,7 @@ def test_the_printed_command_passes_on_the_rows_that_chose_it(command, score):
     assert "These RAG versions fall short of it: v2." in said
     run(command, printed)
     run(command, printed.replace("15%", "14%"), code=1)
-    shown = Person("lead", dataset, "lead").get("compare/threshold/").context["saved_instruction"]
+    shown = Person("lead", dataset, "lead").get("compare/threshold/").context["saved_gate_usage"]
     assert shown.command == printed
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from labeling.annotation.models import Label
-from labeling.oracle.steps import ASKING, Step
+from labeling.oracle.steps import STEPS, Step
 from tests.cast import CHUNKS, CLAIMS, FOUR, Person, configure, dataset_of, import_rows, ledger, row
 
 pytestmark = pytest.mark.django_db
@@ -23,7 +23,7 @@ ANSWERS = {
 def test_a_step_and_its_verdicts_fit_the_columns_of_a_label(step):
     """SQLite would store a longer name, and PostgreSQL would refuse it."""
     assert len(step) <= Label._meta.get_field("step").max_length
-    assert max(map(len, ASKING[step].verdicts)) <= Label._meta.get_field("verdict").max_length
+    assert max(map(len, STEPS[step].verdicts)) <= Label._meta.get_field("verdict").max_length
 
 
 def test_the_steps_together_give_every_oracle():

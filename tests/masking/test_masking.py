@@ -182,7 +182,7 @@ def test_no_value_survives_whatever_is_around_it_or_however_often_it_is_escaped(
 @settings(max_examples=150)
 @given(st.text("0123456789 +-./()@\\uax", max_size=50), st.data())
 def test_a_passage_keeps_its_place(text, data):
-    masked = Masker(b"key").together([text := f"<{text}|{text}> ann@example.com"])[text]
+    masked = Masker(b"key").mask_together([text := f"<{text}|{text}> ann@example.com"])[text]
     start = data.draw(st.sampled_from([0, text.index("|")]))
     start, end = masked.passage(start, text.index(">") + 1)
     assert masked.text[start] in "<|" and masked.text[end - 1] == ">"

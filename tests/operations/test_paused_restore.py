@@ -10,7 +10,7 @@ from evalapp.judging.models import Run, Score
 from evalapp.judging.pins.judge_form import add_judge
 from evalapp.judging.runs.drafting import save_prompt, start_drafting
 from evalapp.judging.runs.jobs import take
-from evalapp.judging.runs.starting import pick_up_references
+from evalapp.judging.runs.restarting import pick_up_references
 from evalapp.operations import schema
 from tests.cast import Person, dataset_of, ledger, row, start
 from tests.comparison.rows import RAGAS

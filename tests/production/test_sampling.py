@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 from evalapp.judging.models import Judge, Run, Score
 from evalapp.judging.pins.judge_form import add_judge
 from evalapp.judging.runs.jobs import halt
-from evalapp.judging.runs.starting import pick_up_references
+from evalapp.judging.runs.restarting import pick_up_references
 from evalapp.production.models import DailyRun, SamplingRule, Trace
 from evalapp.production.sampling.chances import Arrival, Sampler
 from evalapp.production.sampling.drawing import draw_samples

@@ -152,14 +152,14 @@ def test_rows_are_listed_only_on_request_and_are_then_no_longer_blind(applicatio
 def test_days_that_make_no_window_are_refused(application, query):
     lead = Person("lead", send(application, [1]), "lead")
     page = lead.get("production/", **query)
-    assert (page.status_code, page.context["trend"].whole.sampled) == (400, 1)
+    assert (page.status_code, page.context["trend"].overall.sampled) == (400, 1)
     assert "The latest days are shown instead" in page.text
 
 
 def test_reversed_days_are_put_in_order(application, command):
     lead = Person("lead", send(application, [1]), "lead")
     page = lead.get("production/", since="2026-02-01", until="2026-01-01")
-    assert (page.status_code, page.context["trend"].whole.sampled) == (200, 1)
+    assert (page.status_code, page.context["trend"].overall.sampled) == (200, 1)
     trend = command("trend", "shop", "--since", "2026-02-01", "--until", "2026-01-01", "--json")
     assert (trend["since"], trend["until"]) == ("2026-01-01", "2026-02-01")
 

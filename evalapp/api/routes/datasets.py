@@ -17,7 +17,7 @@ from labeling.annotation.exchange.extract import settings_of
 from labeling.annotation.exchange.records import SettingsRecord
 from labeling.annotation.labelling.queue import progress
 from labeling.annotation.models import RowState, Stage
-from labeling.annotation.views.forms import SettingsForm, valid
+from labeling.annotation.views.forms import SettingsForm, cleaned_or_refuse
 from labeling.datasets.models import Dataset
 from labeling.text.storable import FilledName, Name
 
@@ -128,7 +128,7 @@ def change_settings(request: ApiRequest, body: Settings) -> Json:
     """Only the keys that you send change. The oracles are worked out again where they must be."""
     changes = body.model_dump(mode="json", exclude_unset=True)
     form = SettingsForm(settings_of(request.dataset) | changes, instance=request.dataset)
-    valid(form)
+    cleaned_or_refuse(form)
     form.apply()
     return settings_of(request.dataset)
 

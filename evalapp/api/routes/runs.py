@@ -15,7 +15,7 @@ from evalapp.api.routes.plans import Cap, Concurrency, NewRun, plan_of
 from evalapp.api.shapes import Body, Document, Id, Json, inline_enum
 from evalapp.judging.models import Run
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.runs import jobs, starting
+from evalapp.judging.runs import jobs, restarting, starting
 from evalapp.judging.runs.progress import summary, waits
 
 dataset_router = Router(tags=["Runs"])
@@ -113,7 +113,7 @@ def resume_run(request: ApiRequest, run_id: Id, body: Limits | None = None) -> J
     """Goes on with a stopped or paused run."""
     run = _get_run(request, run_id)
     limits = body or Limits()
-    starting.resume(run, limits.cap, limits.concurrency)
+    restarting.resume(run, limits.cap, limits.concurrency)
     return _detail(run)
 
 
@@ -122,7 +122,7 @@ def retry_run(request: ApiRequest, run_id: Id, body: Limits | None = None) -> Js
     """Starts a fresh run of this one's failed rows, or gives the one that is under way."""
     run = _get_run(request, run_id)
     limits = body or Limits()
-    retry = starting.retry_failed(
+    retry = restarting.retry_failed(
         run, max_cost=limits.cap, concurrency=limits.concurrency, by=request.user
     )
     return _detail(retry)

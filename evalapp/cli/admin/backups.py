@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 
 from django.conf import settings
 
-from evalapp.cli.shared.common import Commands, add, add_json, print_json, tell
+from evalapp.cli.shared.common import Commands, add_command, add_json, print_json, print_to_stderr
 from evalapp.operations.backup import pausing, restoring
 from evalapp.operations.backup.saving import back_up, note_in_audit_log
 from evalapp.production.sampling.daily_runs import pause_rules
@@ -31,7 +31,7 @@ class Paused(NamedTuple):
 
 def add_commands(commands: Commands) -> None:
     for command, pipe in ((backup, "output"), (restore, "input")):
-        parser = add(commands, command.__name__, command)
+        parser = add_command(commands, command.__name__, command)
         parser.add_argument("file", type=Path, help=f"or - for standard {pipe}")
         parser.set_defaults(migrates=False)
         add_json(parser)
@@ -49,7 +49,7 @@ def backup(options: Namespace) -> None:
         raise InputError(f"Cannot write {options.file}: {error.strerror}.") from error
     summary = f"Backed up {_contents(counts)}."
     note_in_audit_log(summary)
-    tell(f"{summary} The backup holds the secret key: keep it private.")
+    print_to_stderr(f"{summary} The backup holds the secret key: keep it private.")
     if options.json:
         print_json({"tables": counts})
 
@@ -61,10 +61,12 @@ def restore(options: Namespace) -> None:
             header, counts, paused = restoring.restore(file, _pause_paid_work)
     except OSError as error:
         raise InputError(f"Cannot restore {options.file}: {error.strerror or error}.") from error
-    tell(f"Restored {_contents(counts)}, as of {header.made:%Y-%m-%d %H:%M} UTC.")
+    print_to_stderr(f"Restored {_contents(counts)}, as of {header.made:%Y-%m-%d %H:%M} UTC.")
     _tell_how_to_resume(paused)
     if header.secret_key != settings.SECRET_KEY:
-        tell(f"{settings.HOME} now has the backup's secret key. Restart any server or worker.")
+        print_to_stderr(
+            f"{settings.HOME} now has the backup's secret key. Restart any server or worker."
+        )
     if options.json:
         origin = {"made": header.made.isoformat(), "version": header.version}
         print_json(origin | {"tables": counts, "paused": paused._asdict()})
@@ -76,13 +78,15 @@ def _pause_paid_work() -> Paused:
 
 def _tell_how_to_resume(paused: Paused) -> None:
     if any(paused):
-        tell("Work in progress is paused, so that no judge is paid until you ask. To go on:")
+        print_to_stderr(
+            "Work in progress is paused, so that no judge is paid until you ask. To go on:"
+        )
     for run_id in paused.runs:
-        tell(f"  evalapp run --resume {run_id}")
+        print_to_stderr(f"  evalapp run --resume {run_id}")
     for name in paused.sampling:
-        tell(f"  evalapp sampling {shlex.quote(name)} --resume")
+        print_to_stderr(f"  evalapp sampling {shlex.quote(name)} --resume")
     for name in paused.question_sets:
-        tell(f"  Its owner presses Try again on the page of the question set {name!r}.")
+        print_to_stderr(f"  Its owner presses Try again on the page of the question set {name!r}.")
 
 
 def _contents(counts: dict[str, int]) -> str:

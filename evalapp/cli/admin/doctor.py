@@ -3,13 +3,13 @@
 from argparse import ArgumentTypeError, Namespace
 from dataclasses import asdict
 
-from evalapp.cli.shared.common import Commands, add, add_json, print_json
+from evalapp.cli.shared.common import Commands, add_command, add_json, print_json
 from evalapp.operations.checks import State
 from evalapp.operations.doctor import PARTS, examine
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "doctor", doctor)
+    parser = add_command(commands, "doctor", doctor)
     parser.add_argument("part", nargs="*", type=_part, help=f"default: {', '.join(PARTS)}")
     parser.add_argument("--here", action="store_true", help="count only this machine's workers")
     parser.set_defaults(migrates=False)  # The doctor migrates in its own check of the database.

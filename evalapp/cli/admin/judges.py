@@ -5,7 +5,7 @@ import sys
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
-from evalapp.cli.shared.common import Commands, add, console, group, table
+from evalapp.cli.shared.common import Commands, add_command, add_command_group, console, table
 from evalapp.judging.endpoints.endpoint import REFUSABLE
 from evalapp.judging.models import Judge
 from evalapp.judging.pins.judge_form import KINDS, NEW_JUDGE, add_judge, change_judge, set_retired
@@ -28,14 +28,14 @@ _FLAGS = {  # the metavar and the help of each
 
 
 def add_commands(commands: Commands) -> None:
-    judges = group(commands, "judge", "Define judges.")
-    parser = add(judges, "add", judge_add)
+    judges = add_command_group(commands, "judge", "Define judges.")
+    parser = add_command(judges, "add", judge_add)
     _add_flags(parser, required=True)
     parser.add_argument("--kind", choices=[kind.value for kind in KINDS], default=SUPPRESS)
-    _add_flags(add(judges, "edit", judge_edit), required=False)
-    add(judges, "retire", judge_retire).add_argument("name")
-    add(judges, "restore", judge_restore).add_argument("name")
-    add(judges, "list", judge_list)
+    _add_flags(add_command(judges, "edit", judge_edit), required=False)
+    add_command(judges, "retire", judge_retire).add_argument("name")
+    add_command(judges, "restore", judge_restore).add_argument("name")
+    add_command(judges, "list", judge_list)
 
 
 def _add_flags(parser: ArgumentParser, *, required: bool) -> None:

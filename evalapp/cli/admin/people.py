@@ -6,7 +6,15 @@ from argparse import Namespace
 from django.conf import settings
 from django.db import transaction
 
-from evalapp.cli.shared.common import Commands, add, add_json, console, group, print_json, table
+from evalapp.cli.shared.common import (
+    Commands,
+    add_command,
+    add_command_group,
+    add_json,
+    console,
+    print_json,
+    table,
+)
 from labeling.accounts.models import Link, Role, User
 from labeling.accounts.people import (
     add_user,
@@ -22,19 +30,19 @@ from labeling.errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
-    users = group(commands, "user", "Add and remove people, and let them in.")
-    parser = add(users, "add", user_add)
+    users = add_command_group(commands, "user", "Add and remove people, and let them in.")
+    parser = add_command(users, "add", user_add)
     parser.add_argument("name")
     parser.add_argument("--role", required=True, choices=Role.values)
     parser.add_argument("--dataset", action="append", default=[], help="make them a member")
     parser.add_argument("--password-env", metavar="VAR", help="the variable with their password")
-    add(users, "link", user_link).add_argument("name")
-    add_json(add(users, "list", user_list))
-    parser = add(users, "role", user_role)
+    add_command(users, "link", user_link).add_argument("name")
+    add_json(add_command(users, "list", user_list))
+    parser = add_command(users, "role", user_role)
     parser.add_argument("name")
     parser.add_argument("role", choices=Role.values)
-    add(users, "remove", user_remove).add_argument("name")
-    add(users, "restore", user_restore).add_argument("name")
+    add_command(users, "remove", user_remove).add_argument("name")
+    add_command(users, "restore", user_restore).add_argument("name")
 
 
 @transaction.atomic

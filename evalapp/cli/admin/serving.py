@@ -18,7 +18,7 @@ import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from evalapp.cli.shared.common import Commands, add, between, tell
+from evalapp.cli.shared.common import Commands, add_command, integer_between, print_to_stderr
 from evalapp.cli.shared.worker_process import THREADS, WorkerProcess
 from evalapp.comparison.chores import CHORES as COMPARISON_CHORES
 from evalapp.demo.sample import load_demo
@@ -38,20 +38,22 @@ _BEHIND_A_PROXY = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-
 
 
 def add_commands(commands: Commands) -> None:
-    _add_port(add(commands, "demo", demo))
-    parser = add(commands, "serve", serve)
+    _add_port(add_command(commands, "demo", demo))
+    parser = add_command(commands, "serve", serve)
     parser.add_argument("--host", default=LOOPBACK, help="the address to listen on")
     parser.add_argument("--no-worker", action="store_true", help="for workers that run apart")
     _add_port(parser)
-    parser = add(commands, "worker", worker)
+    parser = add_command(commands, "worker", worker)
     parser.add_argument(
-        "--concurrency", type=between(1, MAX_CONCURRENCY), default=THREADS, metavar="N"
+        "--concurrency", type=integer_between(1, MAX_CONCURRENCY), default=THREADS, metavar="N"
     )
     parser.add_argument("--parent", type=int, help=argparse.SUPPRESS)
 
 
 def _add_port(parser: ArgumentParser) -> None:
-    parser.add_argument("--port", type=between(0, 65535), default=8000, help="default: 8000")
+    parser.add_argument(
+        "--port", type=integer_between(0, 65535), default=8000, help="default: 8000"
+    )
 
 
 def demo(options: Namespace) -> None:
@@ -62,7 +64,7 @@ def demo(options: Namespace) -> None:
 def serve(options: Namespace) -> None:
     """Run the web server and a worker."""
     if not User.objects.exists():
-        tell("Nobody can sign in yet. Begin with: evalapp user add NAME --role admin")
+        print_to_stderr("Nobody can sign in yet. Begin with: evalapp user add NAME --role admin")
     has_worker = not options.no_worker
     _serve(options.host, options.port, lambda url: f"evalapp is at {url}/", has_worker)
 
@@ -74,7 +76,7 @@ def worker(options: Namespace) -> None:
     if options.parent:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Celery sets its own handler once it runs.
     else:
-        tell("The worker is running. Ctrl-C stops it.")
+        print_to_stderr("The worker is running. Ctrl-C stops it.")
     outdated = threading.Event()
 
     def stop_if_outdated() -> None:
@@ -104,11 +106,13 @@ def _serve(host: str, port: int, greeting: Callable[[str], str], has_worker: boo
         threading.Thread(target=server.run, daemon=True).start()
         print(message, flush=True)
         if has_worker:
-            tell("Ctrl-C stops the server and its worker.")
+            print_to_stderr("Ctrl-C stops the server and its worker.")
             while not outdated.is_set() and child.keep_running():
                 outdated.wait(1)
             if not outdated.is_set():
-                tell("The worker keeps exiting, so runs will wait. Labelling still works.")
+                print_to_stderr(
+                    "The worker keeps exiting, so runs will wait. Labelling still works."
+                )
         outdated.wait()
     server.task_dispatcher.shutdown()
     if outdated.is_set():

@@ -5,13 +5,13 @@ from datetime import datetime
 
 from evalapp.cli.shared.common import (
     Commands,
-    add,
+    add_command,
+    add_command_group,
     add_json,
     console,
-    group,
     print_json,
+    print_to_stderr,
     table,
-    tell,
 )
 from labeling.accounts.models import Token
 from labeling.accounts.people import user_named
@@ -23,8 +23,8 @@ _MAX_DAYS = 3650
 
 
 def add_commands(commands: Commands) -> None:
-    tokens = group(commands, "token", "Let programs use the HTTP API.")
-    parser = add(tokens, "add", token_add)
+    tokens = add_command_group(commands, "token", "Let programs use the HTTP API.")
+    parser = add_command(tokens, "add", token_add)
     parser.add_argument("user")
     parser.add_argument("--name", default="", help="what it is for")
     parser.add_argument(
@@ -34,10 +34,12 @@ def add_commands(commands: Commands) -> None:
         metavar="N",
         help=f"until it expires, or `never`. Default: {DEFAULT_DAYS}",
     )
-    parser = add(tokens, "list", token_list)
+    parser = add_command(tokens, "list", token_list)
     parser.add_argument("user", nargs="?", help="only theirs")
     add_json(parser)
-    add(tokens, "revoke", token_revoke).add_argument("id", type=int, help="from `token list`")
+    add_command(tokens, "revoke", token_revoke).add_argument(
+        "id", type=int, help="from `token list`"
+    )
 
 
 def _days(text: str) -> int | None:
@@ -53,7 +55,9 @@ def token_add(options: Namespace) -> None:
     user = user_named(options.user)
     print(add_token(user, options.name, options.days))
     life = "until it is revoked" if options.days is None else f"for {options.days} days"
-    tell(f"This token acts as {user}, with the role {user.role}, {life}. It cannot be shown again.")
+    print_to_stderr(
+        f"This token acts as {user}, with the role {user.role}, {life}. It cannot be shown again."
+    )
 
 
 def token_list(options: Namespace) -> None:

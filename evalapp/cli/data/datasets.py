@@ -7,11 +7,11 @@ from django.db import transaction
 from evalapp.cli.data.masking import add_patterns
 from evalapp.cli.shared.common import (
     Commands,
-    add,
+    add_command,
+    add_command_group,
     add_json,
-    between,
     console,
-    group,
+    integer_between,
     print_json,
     table,
 )
@@ -25,8 +25,8 @@ from labeling.datasets.models import Dataset, Row
 
 
 def add_commands(commands: Commands) -> None:
-    actions = group(commands, "dataset", "Make, list, archive and delete datasets.")
-    parser = add(actions, "add", dataset_add)
+    actions = add_command_group(commands, "dataset", "Make, list, archive and delete datasets.")
+    parser = add_command(actions, "add", dataset_add)
     parser.add_argument("dataset")
     parser.add_argument(
         "--member",
@@ -37,17 +37,17 @@ def add_commands(commands: Commands) -> None:
     )
     add_patterns(parser)
     add_json(parser)
-    add_json(add(actions, "list", dataset_list))
-    add(actions, "archive", dataset_archive).add_argument("dataset")
-    add(actions, "reopen", dataset_reopen).add_argument("dataset")
-    parser = add(actions, "delete", dataset_delete)
+    add_json(add_command(actions, "list", dataset_list))
+    add_command(actions, "archive", dataset_archive).add_argument("dataset")
+    add_command(actions, "reopen", dataset_reopen).add_argument("dataset")
+    parser = add_command(actions, "delete", dataset_delete)
     parser.add_argument("dataset")
     parser.add_argument("--confirm", required=True, metavar="NAME", help="its name, once more")
 
-    parser = add(commands, "audit", audit)
+    parser = add_command(commands, "audit", audit)
     parser.add_argument("--dataset", metavar="D", help="also one that has been deleted")
     parser.add_argument("--kind", choices=Entry.Kind.values)
-    parser.add_argument("--last", type=between(1, 10**9), default=100, metavar="N")
+    parser.add_argument("--last", type=integer_between(1, 10**9), default=100, metavar="N")
     add_json(parser)
 
 

@@ -9,15 +9,15 @@ from django.conf import settings
 
 from evalapp.cli.shared.common import (
     Commands,
-    add,
+    add_command,
     add_filter,
     add_json,
     add_rag_version,
     console,
     filters_of,
     print_json,
+    print_to_stderr,
     table,
-    tell,
 )
 from evalapp.cli.shared.seeing import Readers, add_seen_by
 from evalapp.cli.shared.whole_file import whole_file
@@ -35,7 +35,7 @@ from labeling.datasets.access import dataset_named
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "export", export)
+    parser = add_command(commands, "export", export)
     flag = parser.add_argument
     flag("dataset")
     flag("--format", required=True, choices=FORMATS)
@@ -48,7 +48,7 @@ def add_commands(commands: Commands) -> None:
     flag("--url", default=settings.URL or DEFAULT_URL, help="of the app, for a workbook's links")
     add_seen_by(parser)
 
-    parser = add(commands, "import-labels", import_labels)
+    parser = add_command(commands, "import-labels", import_labels)
     flag = parser.add_argument
     flag("file", type=Path)
     flag("--dataset", required=True, metavar="D")
@@ -81,7 +81,7 @@ def export(options: Namespace) -> None:
             shutil.copyfileobj(complete, out)
     readers.see(rows_with_scores_in(dataset, options.format, row_ids))
     record_export(dataset, options.format, export_options, options.rag_version)
-    tell(f"Wrote {options.out}. {FORMATS[options.format].about}")
+    print_to_stderr(f"Wrote {options.out}. {FORMATS[options.format].about}")
 
 
 def import_labels(options: Namespace) -> None:
@@ -104,7 +104,7 @@ def import_labels(options: Namespace) -> None:
     if changed.row_count:
         console().print(changed)
     for warning in changes.warnings:
-        tell(f"Warning: {warning}")
+        print_to_stderr(f"Warning: {warning}")
     print(changes, "" if options.store else "Nothing was stored: add --store.")
 
 

@@ -5,8 +5,15 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from evalapp.cli.shared.common import Commands, add, add_json, add_rag_version, print_json, tell
-from evalapp.cli.shared.reading import add_reading, row_file
+from evalapp.cli.shared.common import (
+    Commands,
+    add_command,
+    add_json,
+    add_rag_version,
+    print_json,
+    print_to_stderr,
+)
+from evalapp.cli.shared.reading import add_reading_flags, row_file
 from evalapp.cli.shared.whole_file import whole_file
 from evalapp.files.formats.entries import Entry
 from evalapp.files.imports import rejects
@@ -16,10 +23,10 @@ from labeling.errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "import", import_)
+    parser = add_command(commands, "import", import_)
     parser.add_argument("file", type=Path)
     parser.add_argument("--dataset", required=True, metavar="D", help="made if it is new")
-    add_reading(parser)
+    add_reading_flags(parser)
     parser.add_argument(
         "--rejects",
         type=Path,
@@ -60,13 +67,15 @@ def import_(options: Namespace) -> None:
         print_json(document)
         return
     for warning in imported.warnings:
-        tell(f"Warning: {warning}")
+        print_to_stderr(f"Warning: {warning}")
     print(f"Rows in {imported.dataset}: {imported}")
 
 
 def _tell_progress(done: int, total: int | None) -> None:
     if done and done % 20_000 == 0:
-        tell(f"Stored {done:,} of {total:,} rows." if total else f"Checked {done:,} rows.")
+        print_to_stderr(
+            f"Stored {done:,} of {total:,} rows." if total else f"Checked {done:,} rows."
+        )
 
 
 def _write_rejects(path: Path, rejected: list[Entry]) -> None:
@@ -75,6 +84,6 @@ def _write_rejects(path: Path, rejected: list[Entry]) -> None:
     write = rejects.write_csv if path.suffix.lower() == ".csv" else rejects.write_jsonl
     with whole_file(path) as out:
         write(rejected, out)
-    for problem in rejects.problems(rejected):
-        tell(f"Rejected: {problem}")
-    tell(f"Wrote {path}.")
+    for problem in rejects.describe_problems(rejected):
+        print_to_stderr(f"Rejected: {problem}")
+    print_to_stderr(f"Wrote {path}.")

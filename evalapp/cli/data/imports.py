@@ -3,7 +3,15 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from evalapp.cli.shared.common import Commands, add, add_json, console, print_json, table, tell
+from evalapp.cli.shared.common import (
+    Commands,
+    add_command,
+    add_json,
+    console,
+    print_json,
+    print_to_stderr,
+    table,
+)
 from evalapp.files.imports.losses import losses
 from evalapp.files.imports.undoing import ListedImport, imports_of, undo
 from labeling.audit.log import COMMAND_LINE
@@ -12,11 +20,11 @@ from labeling.errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "imports", imports)
+    parser = add_command(commands, "imports", imports)
     parser.add_argument("dataset")
     add_json(parser)
 
-    parser = add(commands, "undo-import", undo_import)
+    parser = add_command(commands, "undo-import", undo_import)
     parser.add_argument("dataset")
     parser.add_argument("number", type=int, nargs="?", help="from `imports`; default: the last")
     parser.add_argument("--force", action="store_true", help="even if work done since is lost")
@@ -72,5 +80,5 @@ def undo_import(options: Namespace) -> None:
         raise InputError(f"{' '.join(lost)} Nothing was undone. Add --force to undo it anyway.")
     undone = undo(chosen.of, force=options.force, by=COMMAND_LINE)
     if chosen.caveat:
-        tell(f"Warning: {chosen.caveat}")
+        print_to_stderr(f"Warning: {chosen.caveat}")
     print(f"Undid the import of {chosen.of.file_name}. Rows in {dataset}: {undone}")

@@ -4,14 +4,14 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from django.db import transaction
 
-from evalapp.cli.shared.common import Commands, add, add_json, print_json
+from evalapp.cli.shared.common import Commands, add_command, add_json, print_json
 from evalapp.files.imports.empty_dataset import make_dataset
 from evalapp.masking.policy import change_policy, policy_of
 from labeling.datasets.access import dataset_named
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "masking", masking)
+    parser = add_command(commands, "masking", masking)
     parser.add_argument("dataset", metavar="D", help="made if it is new and something is set")
     parser.add_argument("--traces", action=BooleanOptionalAction, help="whether they are masked")
     add_patterns(parser)

@@ -10,7 +10,14 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from evalapp.cli.shared.common import Commands, add, add_json, group, print_json, tell
+from evalapp.cli.shared.common import (
+    Commands,
+    add_command,
+    add_command_group,
+    add_json,
+    print_json,
+    print_to_stderr,
+)
 from evalapp.masking.policy import masker_with
 from evalapp.production.finishing import Finished, finish_traces
 from evalapp.production.models import Trace
@@ -29,18 +36,24 @@ _UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(day
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(group(commands, "traces", "Turn traces into rows."), "import", import_traces)
+    parser = add_command(
+        add_command_group(commands, "traces", "Turn traces into rows."), "import", import_traces
+    )
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
     parser.add_argument("--dataset", metavar="D", help="default: the one that each trace names")
     add_json(parser)
-    actions = group(commands, "phoenix", "Pull traces from Arize Phoenix, or push scores to it.")
-    parser = _add_phoenix_flags(add(actions, "pull", pull_traces))
+    actions = add_command_group(
+        commands, "phoenix", "Pull traces from Arize Phoenix, or push scores to it."
+    )
+    parser = _add_phoenix_flags(add_command(actions, "pull", pull_traces))
     parser.add_argument("project")
     parser.add_argument("--dataset", metavar="D", help="default: the project's name")
     parser.add_argument(
         "--since", type=_parse_time, metavar="TIME", help="such as 2h, 7d or 2026-05-01"
     )
-    _add_phoenix_flags(add(actions, "push", push_scores)).add_argument("dataset", metavar="D")
+    _add_phoenix_flags(add_command(actions, "push", push_scores)).add_argument(
+        "dataset", metavar="D"
+    )
 
 
 def _add_phoenix_flags(parser: ArgumentParser) -> ArgumentParser:
@@ -99,9 +112,13 @@ def push_scores(options: Namespace) -> None:
         pushed = push(phoenix, dataset)
     record(Kind.EXPORT, f"Wrote {pushed.annotations:,} annotations to Phoenix.", dataset)
     if pushed.not_in_phoenix:
-        tell(f"Warning: Traces that this Phoenix does not have: {pushed.not_in_phoenix:,}.")
+        print_to_stderr(
+            f"Warning: Traces that this Phoenix does not have: {pushed.not_in_phoenix:,}."
+        )
     elif not pushed.annotations:
-        tell(f"Warning: No row of {dataset} that came from a trace has a score or a label yet.")
+        print_to_stderr(
+            f"Warning: No row of {dataset} that came from a trace has a score or a label yet."
+        )
     if options.json:
         print_json(asdict(pushed))
     else:
@@ -132,6 +149,6 @@ def _store_as_rows(
             for reason, count in finished.no_row.most_common():
                 print(f"  {Reason(reason).words}: {count:,}. {Reason(reason).advice}")
     for warning in warnings:
-        tell(f"Warning: {warning}")
+        print_to_stderr(f"Warning: {warning}")
     if options.json:
         print_json(vars(total) | {"datasets": names, "warnings": warnings})

@@ -4,15 +4,15 @@ from argparse import Namespace
 
 from evalapp.cli.shared.common import (
     Commands,
-    add,
+    add_command,
     add_json,
     add_rag_version,
     console,
     print_json,
+    print_to_stderr,
     table,
-    tell,
 )
-from evalapp.comparison.report.wording import told
+from evalapp.comparison.report.wording import in_words
 from evalapp.filters import money, percent
 from evalapp.gate.rules import share_in
 from evalapp.judging.pins.judges import judge_named
@@ -29,7 +29,7 @@ _SHARES = ("rate", "label_share")  # The form takes these in percent.
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "sampling", sampling)
+    parser = add_command(commands, "sampling", sampling)
     flag = parser.add_argument
     flag("dataset")
     flag("--judge", metavar="NAME")
@@ -44,7 +44,7 @@ def add_commands(commands: Commands) -> None:
     flag("--remove", action="store_true", help="stop sampling")
     add_json(parser)
 
-    parser = add(commands, "trend", show_trend)
+    parser = add_command(commands, "trend", show_trend)
     flag = parser.add_argument
     flag("dataset")
     flag("--since", metavar="YYYY-MM-DD")
@@ -106,7 +106,7 @@ def _show_rule(dataset: Dataset, *, as_json: bool) -> None:
             shown = " ".join(value) if isinstance(value, list) else value
             print(f"{name}: {'none' if shown in (None, '') else shown}")
     if rule and (cause := standstill(rule)):
-        tell(f"Warning: {cause}")
+        print_to_stderr(f"Warning: {cause}")
 
 
 def show_trend(options: Namespace) -> None:
@@ -117,24 +117,24 @@ def show_trend(options: Namespace) -> None:
         return
     say = console().print
     window = trend.window
-    say(f"{window.dataset}, {window.since} to {window.until}: {trend.whole.sampled:,} sampled.")
+    say(f"{window.dataset}, {window.since} to {window.until}: {trend.overall.sampled:,} sampled.")
     for sentence in findings(trend):
         say(sentence)
-    if trend.whole.sampled and not trend.sample.pins:
+    if trend.overall.sampled and not trend.sample.pins:
         say("None of them is scored. `evalapp sampling` shows and sets the judge and the metrics.")
     for pin_index, scores in enumerate(trend.sample.pins):
         listed = table(scores.pin.name, "Sampled", "Answered", "Mean", "Failed", "Unscored", "Cost")
-        for group in (trend.whole, *trend.versions, *trend.slices, *trend.periods):
+        for group in (trend.overall, *trend.versions, *trend.slices, *trend.periods):
             cell = group.cells[pin_index]
             listed.add_row(
                 group.name or "no version",
                 f"{group.sampled:,}",
                 percent(group.answered.value),
-                told(cell.mean),
-                told(cell.failed),
+                in_words(cell.mean),
+                in_words(cell.failed),
                 f"{cell.unscored + cell.waiting:,}",
                 money(cell.cost),
             )
         oracle, recent, *_ = trend.agreements[pin_index]
         say("", listed)
-        say(f"Against the {oracle}: bias {told(recent.bias, 'signed')}, n {recent.bias.n:,}.")
+        say(f"Against the {oracle}: bias {in_words(recent.bias, 'signed')}, n {recent.bias.n:,}.")

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from evalapp.cli.shared.common import Commands, add, add_json, console, print_json, table
+from evalapp.cli.shared.common import Commands, add_command, add_json, console, print_json, table
 from evalapp.filters import figure, interval
 from labeling.annotation.leading.agreement import agreement
 from labeling.datasets.access import dataset_named
@@ -10,7 +10,7 @@ from labeling.oracle.steps import Step
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "agreement", show_agreement)
+    parser = add_command(commands, "agreement", show_agreement)
     parser.add_argument("dataset")
     parser.add_argument("--step", type=Step, choices=list(Step), default=Step.SUPPORT)
     add_json(parser)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from evalapp.cli.shared import waiting
-from evalapp.cli.shared.common import Commands, add, add_json, print_json
+from evalapp.cli.shared.common import Commands, add_command, add_json, print_json
 from evalapp.cli.shared.findings import print_table, say
 from evalapp.cli.shared.scope import add_scope, scope_of, share
 from evalapp.cli.shared.seeing import Readers, add_seen_by
@@ -17,7 +17,7 @@ from evalapp.comparison.report.as_json import calibration_json
 from evalapp.comparison.report.board import Line
 from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.measures import heading
-from evalapp.comparison.report.wording import told
+from evalapp.comparison.report.wording import in_words
 from evalapp.comparison.trials import calibration
 from evalapp.comparison.trials.calibration import GateUsage, Proposal
 from evalapp.comparison.trials.drift import Drift, Flip, start_rerun
@@ -36,7 +36,7 @@ _DEFAULT = "default"
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "calibrate", calibrate)
+    parser = add_command(commands, "calibrate", calibrate)
     parser.add_argument("dataset")
     parser.add_argument("--pin", required=True, help=_PIN_HELP)
     choice = parser.add_mutually_exclusive_group().add_argument
@@ -47,14 +47,14 @@ def add_commands(commands: Commands) -> None:
     add_scope(parser)
     add_json(parser)
 
-    parser = add(commands, "recalibrate", recalibrate)
+    parser = add_command(commands, "recalibrate", recalibrate)
     parser.add_argument("dataset")
     parser.add_argument("--pin", required=True, help=f"the old one: {_PIN_HELP}")
     parser.add_argument("--judge", default="", metavar="NAME", help="default: the pin's own")
     add_seen_by(parser)
     add_json(parser)
 
-    parser = add(commands, "pin", pin_setting)
+    parser = add_command(commands, "pin", pin_setting)
     parser.add_argument("dataset")
     parser.add_argument("pin", help=_PIN_HELP)
     about = "which score is better; `default` leaves it to the metric"
@@ -62,7 +62,7 @@ def add_commands(commands: Commands) -> None:
     about = "the labels that ask what it asks, such as `rating`; `default` leaves it to the metric"
     parser.add_argument("--pair-with", metavar="ORACLE", help=about)
 
-    parser = add(commands, "bad-answer", bad_answer)
+    parser = add_command(commands, "bad-answer", bad_answer)
     parser.add_argument("dataset")
     parser.add_argument("kind", nargs="?", choices=BadAnswer.Kind.values)
     parser.add_argument("bar", nargs="?", type=share, help="of the kind `under`")
@@ -110,7 +110,7 @@ def _calibration_as_json(
 ) -> dict[str, object]:
     return {
         "pin": line.pin.short,
-        "bad_answer": line.board.found.bad_answer,
+        "bad_answer": line.board.figures.bad_answer,
         "curve": [asdict(errors) for errors in line.labelled.curve()],
         "proposal": proposal and asdict(proposal),
         "better": line.direction,
@@ -121,7 +121,7 @@ def _calibration_as_json(
 
 
 def _print_calibration(line: Line, proposal: Proposal | None, earlier: Calibration | None) -> None:
-    say(f"{line.pin.name} {line.pin.short}. A bad answer is {line.board.found.bad_answer}.")
+    say(f"{line.pin.name} {line.pin.short}. A bad answer is {line.board.figures.bad_answer}.")
     curve = line.labelled.curve()
     _print_errors("Threshold", [(figure(errors.threshold), errors) for errors in curve])
     _print_proposal(proposal, line)
@@ -135,7 +135,7 @@ def _print_calibration(line: Line, proposal: Proposal | None, earlier: Calibrati
 
 def _print_errors(title: str, named: Sequence[tuple[str, Errors | None]]) -> None:
     rows = [
-        (name, told(errors.bad_passed), told(errors.good_blocked))
+        (name, in_words(errors.bad_passed), in_words(errors.good_blocked))
         for name, errors in named
         if errors
     ]

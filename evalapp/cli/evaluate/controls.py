@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from evalapp.cli.shared import waiting
-from evalapp.cli.shared.common import Commands, add, add_json, between, print_json
+from evalapp.cli.shared.common import Commands, add_command, add_json, integer_between, print_json
 from evalapp.cli.shared.findings import noise_of, print_responses, print_table, say
 from evalapp.comparison.analysis.analysing import analyse, load
 from evalapp.comparison.report.document import Report
@@ -17,7 +17,7 @@ from labeling.errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "controls", controls)
+    parser = add_command(commands, "controls", controls)
     flag = parser.add_argument
     flag("dataset")
     flag("--repeat", action="store_true", help="ask again, to see the noise")
@@ -25,7 +25,7 @@ def add_commands(commands: Commands) -> None:
     flag("--pin", action="extend", nargs="+", help="ids or SPECs; default: all that were run")
     flag(
         "--rows",
-        type=between(1, MAX_ROWS),
+        type=integer_between(1, MAX_ROWS),
         default=DEFAULT_ROWS,
         metavar="N",
         help=f"default: {DEFAULT_ROWS}",

@@ -9,15 +9,15 @@ from pathlib import Path
 from evalapp.cli.shared import waiting
 from evalapp.cli.shared.common import (
     Commands,
-    add,
+    add_command,
     add_json,
     add_rag_version,
-    between,
+    integer_between,
     print_json,
-    tell,
+    print_to_stderr,
     write_text,
 )
-from evalapp.cli.shared.reading import add_reading, row_file
+from evalapp.cli.shared.reading import add_reading_flags, row_file
 from evalapp.cli.shared.seeing import Readers, add_seen_by
 from evalapp.files.imports.checking import NoRows
 from evalapp.files.imports.importing import import_file
@@ -42,7 +42,7 @@ from labeling.errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "gate", run_gate)
+    parser = add_command(commands, "gate", run_gate)
     flag = parser.add_argument
     flag("rows", metavar="D|FILE", help="a dataset, or a file of answers")
     _add_requirements(parser)
@@ -55,16 +55,16 @@ def add_commands(commands: Commands) -> None:
     flag("--markdown", type=Path, metavar="FILE")
     flag(
         "--concurrency",
-        type=between(1, starting.MAX_CONCURRENCY),
+        type=integer_between(1, starting.MAX_CONCURRENCY),
         default=starting.CONCURRENCY,
         metavar="N",
     )
     flag("--max-cost", type=float, metavar="X", help="of each run; the gate fails there")
     add_seen_by(parser)
     add_json(parser)
-    add_reading(parser)
+    add_reading_flags(parser)
 
-    parser = add(commands, "export-tests", export_tests)
+    parser = add_command(commands, "export-tests", export_tests)
     parser.add_argument("dataset")
     _add_requirements(parser)
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="named test_….py")
@@ -129,7 +129,7 @@ def _decide_file(gate: Gate, options: Namespace) -> Decision:
     except NoRows:
         return Decision.without_rows(file.name)
     for warning in imported.warnings:
-        tell(f"Warning: {warning}")
+        print_to_stderr(f"Warning: {warning}")
     try:
         return _decide(gate, imported.dataset, options)
     except InputError:
@@ -151,9 +151,9 @@ def _dataset_name(file: RowFile) -> str:
 
 def _save(gate: Gate, decision: Decision, path: Path) -> None:
     if decision.stops:
-        tell(f"{path} was not written, since the gate did not get its scores.")
+        print_to_stderr(f"{path} was not written, since the gate did not get its scores.")
     elif gate.against_baseline and not decision.passed:
-        tell(f"{path} was not written, since rows that fail the gate are no baseline.")
+        print_to_stderr(f"{path} was not written, since rows that fail the gate are no baseline.")
     else:
         write_text(path, config.as_text(gate))
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from evalapp.cli.shared.common import (
     Commands,
-    add,
+    add_command,
+    add_command_group,
     add_json,
     console,
-    group,
     print_json,
+    print_to_stderr,
     table,
-    tell,
 )
 from evalapp.judging.metrics.specs import METRICS, metric_named
 from evalapp.judging.metrics.templates import default_prompts
@@ -23,11 +23,11 @@ from labeling.errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
-    add_json(add(commands, "metrics", metrics))
+    add_json(add_command(commands, "metrics", metrics))
 
-    prompts = group(commands, "prompts", "Give a metric your own prompts.")
-    show = add(prompts, "show", prompts_show)
-    save = add(prompts, "save", prompts_save)
+    prompts = add_command_group(commands, "prompts", "Give a metric your own prompts.")
+    show = add_command(prompts, "show", prompts_show)
+    save = add_command(prompts, "save", prompts_save)
     for parser in (show, save):
         parser.add_argument("dataset")
         parser.add_argument("metric")
@@ -35,7 +35,7 @@ def add_commands(commands: Commands) -> None:
     show.add_argument("--version", type=int, metavar="N", help="default: the framework's own")
     save.add_argument("files", nargs="+", metavar="STEP=FILE")
 
-    parser = add(commands, "diff", diff)
+    parser = add_command(commands, "diff", diff)
     parser.add_argument("pins", nargs=2, metavar="PIN")
     add_json(parser)
 
@@ -88,7 +88,7 @@ def prompts_save(options: Namespace) -> None:
         except UnicodeDecodeError as error:
             raise InputError(f"{file} is not UTF-8.") from error
     saved = save_prompts(dataset, metric, texts, "the command line")
-    tell(f"This is version {saved.version}. Run it with --metric:")
+    print_to_stderr(f"This is version {saved.version}. Run it with --metric:")
     print(f"{metric.spec}:prompts={saved.version}")
 
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from evalapp.cli.shared import findings
-from evalapp.cli.shared.common import Commands, add, add_json, print_json, write_text
+from evalapp.cli.shared.common import Commands, add_command, add_json, print_json, write_text
 from evalapp.cli.shared.scope import add_scope, scope_of, share
 from evalapp.cli.shared.seeing import Readers, add_seen_by
 from evalapp.comparison.analysis.analysing import analyse, load
@@ -19,7 +19,7 @@ from labeling.datasets.access import dataset_named
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "report", report)
+    parser = add_command(commands, "report", report)
     flag = parser.add_argument
     flag("dataset")
     add_scope(parser)

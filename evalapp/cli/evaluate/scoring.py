@@ -5,7 +5,7 @@ from argparse import Namespace
 from evalapp.cli.shared import estimates, waiting
 from evalapp.cli.shared.common import (
     Commands,
-    add,
+    add_command,
     add_filter,
     add_json,
     add_rag_version,
@@ -15,7 +15,7 @@ from evalapp.cli.shared.common import (
 from evalapp.cli.shared.seeing import Readers, add_seen_by
 from evalapp.judging.models import Run
 from evalapp.judging.pins.judges import judge_named
-from evalapp.judging.runs import starting
+from evalapp.judging.runs import restarting, starting
 from evalapp.judging.runs.estimating import estimate
 from evalapp.judging.runs.jobs import cancel
 from evalapp.judging.runs.replaying import replay_all
@@ -28,7 +28,7 @@ _OF_A_NEW_RUN = "dataset judge metric gold fresh labelled filter sample seed est
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add(commands, "run", run)
+    parser = add_command(commands, "run", run)
     flag = parser.add_argument
     flag("dataset", nargs="?")
     flag("--judge", metavar="NAME", help="`local`, or one made by `judge add`")
@@ -55,7 +55,7 @@ def add_commands(commands: Commands) -> None:
     add_rag_version(parser)
     add_json(parser)
 
-    parser = add(commands, "replay", replay)
+    parser = add_command(commands, "replay", replay)
     parser.add_argument("dataset")
     add_rag_version(parser)
     add_seen_by(parser)
@@ -76,7 +76,7 @@ def run(options: Namespace) -> int:
         estimates.tell_briefly(foreseen)
     if options.wait:
         waiting.wait(started)
-    waiting.sum_up(started, as_json=options.json)
+    waiting.print_result(started, as_json=options.json)
     return int(started.state in (Run.State.PAUSED, Run.State.STOPPED) and options.cancel is None)
 
 
@@ -108,11 +108,11 @@ def _act_on_earlier_run(options: Namespace) -> Run | None:
     if (earlier := Run.objects.filter(pk=number).first()) is None:
         raise InputError(f"There is no run {number}.")
     if options.retry_failed is not None:
-        return starting.retry_failed(
+        return restarting.retry_failed(
             earlier, max_cost=options.max_cost, concurrency=options.concurrency
         )
     if options.resume is not None:
-        starting.resume(earlier, options.max_cost, options.concurrency)
+        restarting.resume(earlier, options.max_cost, options.concurrency)
     else:
         cancel(earlier, waiting.STOPPED)
         earlier.refresh_from_db()

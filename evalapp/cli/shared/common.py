@@ -17,7 +17,7 @@ from labeling.errors import InputError
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 
 
-def add(
+def add_command(
     commands: Commands, name: str, command: Callable[[Namespace], int | None]
 ) -> ArgumentParser:
     """Adds a command. The function's docstring is its help, and its result is the exit code."""
@@ -26,7 +26,7 @@ def add(
     return parser
 
 
-def group(commands: Commands, name: str, about: str) -> Commands:
+def add_command_group(commands: Commands, name: str, about: str) -> Commands:
     """Adds a command that only holds others, as `user` holds `user add`."""
     return commands.add_parser(name, help=about).add_subparsers(metavar="ACTION", required=True)
 
@@ -56,7 +56,7 @@ def filters_of(options: Namespace) -> dict[str, str]:
     return filters
 
 
-def between(low: int, high: int) -> Callable[[str], int]:
+def integer_between(low: int, high: int) -> Callable[[str], int]:
     """An argparse type for a whole number from `low` to `high`."""
 
     def number(text: str) -> int:  # argparse quotes this function's name when it refuses a value.
@@ -71,7 +71,7 @@ def print_json(document: object) -> None:
     print(json.dumps(document, allow_nan=False))
 
 
-def tell(message: str) -> None:
+def print_to_stderr(message: str) -> None:
     """Prints progress or a warning to standard error, so that it stays out of piped output."""
     print(message, file=sys.stderr, flush=True)
 
@@ -83,7 +83,7 @@ def write_text(path: Path, text: str) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     with whole_file(path) as out:
         out.write(text.encode())
-    tell(f"Wrote {path}.")
+    print_to_stderr(f"Wrote {path}.")
 
 
 def console() -> Console:

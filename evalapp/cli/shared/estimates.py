@@ -1,6 +1,6 @@
 """Prints the estimate of a run's tokens and cost."""
 
-from evalapp.cli.shared.common import console, print_json, table, tell
+from evalapp.cli.shared.common import console, print_json, print_to_stderr, table
 from evalapp.filters import amount, money
 from evalapp.judging.runs.estimating import SCOPES, Amount, Estimate
 
@@ -21,7 +21,9 @@ def tell_briefly(estimate: Estimate) -> None:
     total = estimate.total("run")
     if total.input:
         cost = f", which cost {money(total.cost)}" if total.cost is not None else ""
-        tell(f"Expect about {amount(total.input)} tokens in and {amount(total.output)} out{cost}.")
+        print_to_stderr(
+            f"Expect about {amount(total.input)} tokens in and {amount(total.output)} out{cost}."
+        )
 
 
 def _cells(total: Amount) -> tuple[str, str, str]:

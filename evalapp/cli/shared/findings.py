@@ -8,7 +8,7 @@ from evalapp.comparison.analysis.sections.pipeline import STAGES, Source
 from evalapp.comparison.report.board import Board, Line
 from evalapp.comparison.report.measures import Measure, heading
 from evalapp.comparison.report.responses import Response
-from evalapp.comparison.report.wording import told
+from evalapp.comparison.report.wording import in_words
 from evalapp.filters import figure, signed, spaced
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure
@@ -32,11 +32,15 @@ def print_table(headers: Cells, rows: Iterable[Cells]) -> None:
 
 def _with_n(estimate: Figure, style: str = "figure") -> str:
     is_n_needed = estimate.value is not None and estimate.count is None
-    return f"{told(estimate, style)}, n {estimate.n:,}" if is_n_needed else told(estimate, style)
+    return (
+        f"{in_words(estimate, style)}, n {estimate.n:,}"
+        if is_n_needed
+        else in_words(estimate, style)
+    )
 
 
 def print_board(board: Board) -> None:
-    oracle = board.found
+    oracle = board.figures
     finding = board.finding
     say(f"\n{oracle.heading}.")
     if not board.lines:
@@ -97,7 +101,7 @@ def noise_of(line: Line) -> str:
     if not (noise := line.figures.noise):
         return "not repeated"
     return (
-        f"{told(noise.changed)} scores changed, by {told(noise.distance)} on average; "
+        f"{in_words(noise.changed)} scores changed, by {in_words(noise.distance)} on average; "
         f"19 in 20 move at most {figure(noise.band)}"
     )
 
@@ -107,7 +111,12 @@ def _print_ranking(oracle: OracleFigures) -> None:
         return
     title = f"Ranking, on the {ranking.n:,} rows that all scored"
     rows = [
-        (place.name, told(place.auc), told(place.behind) if rank else "", told(place.mae))
+        (
+            place.name,
+            in_words(place.auc),
+            in_words(place.behind) if rank else "",
+            in_words(place.mae),
+        )
         for rank, place in enumerate(ranking.places)
     ]
     print_table((title, heading("auc"), "Behind", heading("mae")), rows)
@@ -119,9 +128,9 @@ def _print_pairs(oracle: OracleFigures) -> None:
         (
             f"{pair.first_name} {pair.first}\n{pair.second_name} {pair.second}",
             _with_n(pair.difference, "signed"),
-            told(pair.distance),
-            told(pair.apart),
-            told(pair.spearman),
+            in_words(pair.distance),
+            in_words(pair.apart),
+            in_words(pair.spearman),
         )
         for pair in oracle.pairs
     ]
@@ -141,8 +150,8 @@ def _print_versions(oracle: OracleFigures) -> None:
     if not (versions := oracle.versions):
         return
     say(
-        f"\nRAG version {versions.before} answers {told(versions.answered_before)} shared",
-        f"questions, and {versions.after} {told(versions.answered_after)}.",
+        f"\nRAG version {versions.before} answers {in_words(versions.answered_before)} shared",
+        f"questions, and {versions.after} {in_words(versions.answered_after)}.",
     )
     headers = ("Going by", "Where both answer", "With declines as the worst", "Worse", "Better", "")
     rows = [
@@ -160,7 +169,7 @@ def _print_versions(oracle: OracleFigures) -> None:
 
 
 def print_pipeline(sources: list[Source]) -> None:
-    rows = [(source.name, *map(told, source.stages.values())) for source in sources]
+    rows = [(source.name, *map(in_words, source.stages.values())) for source in sources]
     print_table(("Where the pipeline fails", *STAGES.values()), rows)
 
 

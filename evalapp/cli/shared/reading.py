@@ -15,7 +15,7 @@ _ROLES = {
 }
 
 
-def add_reading(parser: ArgumentParser) -> None:
+def add_reading_flags(parser: ArgumentParser) -> None:
     flag = parser.add_argument_group("reading a file").add_argument
     about = f"say which column holds a field: {', '.join(MAPPABLE)}"
     flag("--map", action="append", default=[], metavar="FIELD=COLUMN", help=about)

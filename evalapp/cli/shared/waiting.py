@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.conf import settings
 from django.utils.text import Truncator
 
-from evalapp.cli.shared.common import print_json, tell
+from evalapp.cli.shared.common import print_json, print_to_stderr
 from evalapp.cli.shared.worker_process import WorkerProcess
 from evalapp.filters import money
 from evalapp.full_disk import require_room
@@ -22,7 +22,7 @@ from evalapp.judging.runs.progress import (
     waits,
     warnings,
 )
-from evalapp.work.outages import patient
+from evalapp.work.outages import retry_on_outage
 
 STOPPED = "Stopped from the command line."
 _POLL = 0.25  # seconds
@@ -42,7 +42,7 @@ def wait(*started: Run) -> None:
         run.refresh_from_db()
 
 
-@patient
+@retry_on_outage
 def _follow(run: Run, worker: WorkerProcess) -> None:
     last_told = time.monotonic()
     # Rows in flight when a run halts are paid for, so they are waited for too.
@@ -55,7 +55,9 @@ def _follow(run: Run, worker: WorkerProcess) -> None:
             last_told = time.monotonic()
             so_far = progress(run)
             waiting = waits(run) if a_worker_is_alive() else ["A worker is starting."]
-            tell(f"Run {run.pk}: {so_far.done:,} of {so_far.total:,}. {' '.join(waiting)}")
+            print_to_stderr(
+                f"Run {run.pk}: {so_far.done:,} of {so_far.total:,}. {' '.join(waiting)}"
+            )
         time.sleep(_POLL)
         run.refresh_from_db()
 
@@ -65,7 +67,7 @@ def finish(*started: Run) -> bool:
     wait(*started)
     unfinished = [run for run in started if run.state != Run.State.FINISHED]
     for run in unfinished:
-        tell(f"Run {run.pk} is {run.state}. {_how_to_resume(run)}")
+        print_to_stderr(f"Run {run.pk} is {run.state}. {_how_to_resume(run)}")
     return not unfinished
 
 
@@ -73,18 +75,18 @@ def _how_to_resume(run: Run) -> str:
     return f"{run.reason}\nGo on with: evalapp run --resume {run.pk}"
 
 
-def sum_up(run: Run, *, as_json: bool) -> None:
+def print_result(run: Run, *, as_json: bool) -> None:
     cost = spent(run)
     for outcome, error in causes(run).items():
         cause = Truncator(" ".join(error.split())).chars(300)
-        tell(f"The first {outcome}: {cause}")
+        print_to_stderr(f"The first {outcome}: {cause}")
     for warning in warnings(run):
-        tell(f"Warning: {warning}")
+        print_to_stderr(f"Warning: {warning}")
     for reason in waits(run):
-        tell(reason)
+        print_to_stderr(reason)
     if run.reason:
         needs_new_cap = run.max_cost and (cost is None or cost >= run.max_cost)
-        tell(_how_to_resume(run) + (" --max-cost X" if needs_new_cap else ""))
+        print_to_stderr(_how_to_resume(run) + (" --max-cost X" if needs_new_cap else ""))
     if as_json:
         print_json(summary(run))
         return

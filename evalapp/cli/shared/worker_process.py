@@ -7,7 +7,7 @@ import time
 from typing import Self
 
 from evalapp.judging.runs.jobs import forget_worker, worker_name
-from evalapp.work.connections import let_go
+from evalapp.work.connections import release_connection
 
 THREADS = 32
 _GRACE = 5  # seconds for the jobs in flight; those that are cut off are requeued
@@ -59,5 +59,5 @@ class WorkerProcess:
 
 
 def _forget(worker: subprocess.Popen[bytes], *, died: bool) -> None:
-    let_go()  # This thread's connection may be idle and broken since the database restarted.
+    release_connection()  # This thread's connection may be idle and broken since the database restarted.
     forget_worker(worker_name(worker.pid), died=died)

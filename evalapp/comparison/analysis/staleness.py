@@ -53,7 +53,7 @@ def why_stale(saved: Calibration) -> str:
         return ""
     choosing = _as_labelled_now(saved, reading, source)
     meaning = describe(rule_of(saved.dataset), reading.oracle)
-    has_same_meaning = meaning == saved.figures.get("bad_answer")
+    has_same_meaning = saved.was_chosen_for(meaning)
     if has_same_meaning and saved.chosen_from is None and _has_same_counts(saved, choosing):
         return ""
     chosen = recommend(choosing.curve(), Error(saved.error), saved.tolerance)

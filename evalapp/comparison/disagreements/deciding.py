@@ -15,7 +15,7 @@ from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.specs import ORACLES, OracleSpec
-from labeling.oracle.steps import ASKING, Step, Verdict
+from labeling.oracle.steps import STEPS, Step, Verdict
 
 Right = Review.Right
 
@@ -133,7 +133,7 @@ def item_of(ledger: Ledger, difference: Difference) -> Item | None:
     if point.step and point.place is not None:
         items = ledger.items(point.step)[point.place :]
     elif spec and len(spec.steps) == 1 and column.result.error:
-        items = [Item(step) for step in spec.steps if ASKING[step].is_about_row]
+        items = [Item(step) for step in spec.steps if STEPS[step].is_about_row]
     return items[0] if items and items[0] in ledger.asked_items() else None
 
 
@@ -142,13 +142,13 @@ def judges_verdict(difference: Difference) -> str:
     point, column = difference.point, difference.column
     if point.step is None or point.place is None:
         return _verdict_for_score(ORACLES[column.oracle], column.result.on_oracles_scale or 0)
-    asking = ASKING[point.step]
-    good, bad, *_ = asking.verdicts
+    step_spec = STEPS[point.step]
+    good, bad, *_ = step_spec.verdicts
     matched = column.matched_on(point.step)
     assert matched
     cell, gold = matched.cells[point.place], matched.gold[point.place]
     verdicts = [*cell, gold] if gold else cell
-    if asking.per_chunk:
+    if step_spec.per_chunk:
         return good if verdicts[0].passes else bad
     if point.cause == Cause.EXTRACTION and not cell:
         return Verdict.NOT_A_CLAIM
@@ -161,6 +161,6 @@ def judges_verdict(difference: Difference) -> str:
 def _verdict_for_score(spec: OracleSpec, score: float) -> str:
     """For an oracle of one step about the whole row. It takes the verdicts as evenly spaced."""
     (step,) = spec.steps
-    sure = [verdict for verdict in ASKING[step].verdicts if verdict != Verdict.UNSURE]
+    sure = [verdict for verdict in STEPS[step].verdicts if verdict != Verdict.UNSURE]
     rising = sorted(sure, key=lambda verdict: value_of_verdict(spec, step, verdict) or 0)
     return rising[round(min(max(score, 0), 1) * (len(rising) - 1))]

@@ -14,7 +14,7 @@ from evalapp.comparison.loading.results import PinResults, Result
 from evalapp.comparison.models import Review
 from evalapp.stats.tolerance import difference
 from labeling.annotation.labels.ledger import in_batches
-from labeling.oracle.steps import ASKING, Step, Verdict
+from labeling.oracle.steps import STEPS, Step, Verdict
 
 
 class VerdictPair(NamedTuple):
@@ -62,7 +62,7 @@ def explain(overview: Overview, pins: list[PinResults], grid: Grid) -> list[list
 def _verdict_pairs(place: int, matched: Matched) -> Iterator[VerdictPair]:
     # A judge always sees the same chunks as people do, but the same claims only in a gold run.
     judged = matched.gold
-    if ASKING[matched.step].per_chunk:
+    if STEPS[matched.step].per_chunk:
         judged = [cell[0] if cell else None for cell in matched.cells]
     for position, ((_, verdict), said) in enumerate(zip(matched.ours, judged, strict=True)):
         if said and said.verdict and verdict and verdict != Verdict.NOT_A_CLAIM:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from evalapp.comparison.disagreements.alignment import align, is_part
 from evalapp.comparison.disagreements.causes import NO_CAUSE, Cause
-from labeling.oracle.steps import ASKING, Part, Step, Verdict
+from labeling.oracle.steps import STEPS, Part, Step, Verdict
 from labeling.text.storable import digest
 
 Json = dict[str, Any]
@@ -71,7 +71,7 @@ class Matched:
             return NO_CAUSE
         if verdict == Verdict.NOT_A_CLAIM:
             return Cause.EXTRACTION if cell and place not in self.joined else NO_CAUSE
-        good = ASKING[self.step].good_verdict
+        good = STEPS[self.step].good_verdict
         is_good = should_pass = verdict == good
         if place in self.joined:
             merged = (self.ours[other][1] for other in self.joined[place])
@@ -88,7 +88,7 @@ class Matched:
         return cause
 
     def _cause_of_wrong_verdict(self, verdict: str, should_pass: bool, parts: list[Said]) -> Cause:
-        if ASKING[self.step].per_chunk:
+        if STEPS[self.step].per_chunk:
             return Cause.CHUNK
         if should_pass:
             return Cause.FAILED_GOOD
@@ -107,7 +107,7 @@ def match(step: Step, ours: Judged, findings: Json, gold: Json | None, lenient: 
     gold_verdicts = [
         None if verdict == Verdict.NOT_A_CLAIM else next(in_gold_run, None) for _, verdict in ours
     ]
-    if ASKING[step].per_chunk and len(theirs) == len(ours):
+    if STEPS[step].per_chunk and len(theirs) == len(ours):
         return Matched(step, ours, [[said] for said in theirs], gold_verdicts)
     matched = Matched(step, ours, [[] for _ in ours], gold_verdicts)
     alignment = align([text for text, _ in ours], [said.claim for said in theirs])
@@ -158,11 +158,11 @@ def said_in(step: Step, findings: Json, lenient: bool) -> list[Said]:
 
 def _keys_in_findings(step: Step) -> tuple[str | None, str]:
     """Where findings keep the step's claims, if not with the verdicts, and its verdicts."""
-    if ASKING[step].per_chunk:
+    if STEPS[step].per_chunk:
         return None, "chunk_verdicts"
     if step == Step.RECALL:  # both frameworks split the reference and judge it in one request
         return None, "statements"
-    if ASKING[step].part == Part.REFERENCE:
+    if STEPS[step].part == Part.REFERENCE:
         return "reference_claims", "reference_verdicts"
     return "claims", "verdicts"
 

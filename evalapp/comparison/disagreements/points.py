@@ -14,7 +14,7 @@ from evalapp.judging.models import Pin, Score
 from evalapp.stats.tolerance import difference
 from labeling.oracle.formulas import is_rated
 from labeling.oracle.specs import itemised_steps
-from labeling.oracle.steps import ASKING, Step, Verdict
+from labeling.oracle.steps import STEPS, Step, Verdict
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Explainer:
     def has_other_claims(self, findings: Json, other: "Explainer", other_findings: Json) -> bool:
         """Whether two pins' claims or verdicts differ. The other's stand in for the labels."""
         for step in set(self.steps) & set(other.steps):
-            good = ASKING[step].good_verdict
+            good = STEPS[step].good_verdict
             as_labels = [
                 (said.claim, good if said.passes else Verdict.CONTRADICTED)
                 for said in said_in(step, other_findings, other.lenient)
@@ -105,7 +105,7 @@ def load_findings(results: Iterable[Result]) -> dict[int, Json]:
 
 
 def _labelled_items(step: Step, labels: RowLabels, findings: Json) -> Judged:
-    if not ASKING[step].per_chunk:
+    if not STEPS[step].per_chunk:
         return labels.judged(step)
     verdicts = labels.settled.get(step) or [None] * len(findings.get("chunk_verdicts", ()))
     return [(f"Chunk {rank}", verdict) for rank, verdict in enumerate(verdicts, 1)]

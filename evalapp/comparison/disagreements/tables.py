@@ -11,7 +11,7 @@ from evalapp.comparison.disagreements.review import Column, Difference
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.leading.history import subject_of
 from labeling.oracle.specs import oracle_of_step
-from labeling.oracle.steps import ASKING, Step
+from labeling.oracle.steps import STEPS, Step
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Table:
     @property
     def title(self) -> str:
         titles = {Step.SUPPORT: "Claim", Step.RELEVANCE: "Chunk"}
-        return titles.get(self.step, ASKING[self.step].title)
+        return titles.get(self.step, STEPS[self.step].title)
 
 
 def tables(ledger: Ledger, columns: list[Column], differences: list[Difference]) -> list[Table]:

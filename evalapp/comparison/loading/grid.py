@@ -25,7 +25,7 @@ from evalapp.stats.weighted import weighted_mean
 from labeling.annotation.models import Stage
 from labeling.oracle.formulas import Oracle, supported_range
 from labeling.oracle.specs import ORACLES
-from labeling.oracle.steps import ASKING, Verdict
+from labeling.oracle.steps import STEPS, Verdict
 from labeling.text.storable import digest
 
 OUTCOMES: list[str] = list(Outcome)
@@ -217,7 +217,7 @@ def _oracle_range(
         return supported_range(row.verdicts) or (None, None)
     steps = ORACLES[oracle].steps if oracle in ORACLES else ()
     settled = overview.labels[row.pk].settled
-    is_disputed = any(None in settled.get(step, ()) for step in steps if not ASKING[step].is_scale)
+    is_disputed = any(None in settled.get(step, ()) for step in steps if not STEPS[step].is_scale)
     return (0, 1) if is_disputed and row.stage == Stage.DISPUTED else (None, None)
 
 

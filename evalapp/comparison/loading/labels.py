@@ -13,7 +13,7 @@ from labeling.annotation.models import Claim, ClaimSet, Label, RowState
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Settled
 from labeling.oracle.specs import OracleSpec
-from labeling.oracle.steps import ASKING, Part, Step
+from labeling.oracle.steps import STEPS, Part, Step
 from labeling.oracle.tally import Tally
 
 
@@ -35,7 +35,7 @@ class RowLabels:
 
     def judged(self, step: Step) -> list[tuple[str, str | None]]:
         """Each claim of the step with its verdict, if it has one."""
-        texts = self.claims.get(ASKING[step].part or "", [])
+        texts = self.claims.get(STEPS[step].part or "", [])
         return list(zip(texts, self.settled.get(step) or [None] * len(texts), strict=False))
 
     def verdict_on_row(self, step: Step) -> str | None:

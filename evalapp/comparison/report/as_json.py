@@ -57,7 +57,7 @@ def calibration_json(line: Line) -> Json | None:
 
 
 def _oracle(board: Board) -> Json:
-    figures = asdict(board.found) | {"pins": list(board.pins)}
+    figures = asdict(board.figures) | {"pins": list(board.pins)}
     return {"finding": asdict(board.finding)} | figures
 
 

@@ -38,7 +38,7 @@ class Board:
     threshold: float | None = None  # if given, it replaces each pin's saved threshold
 
     @property
-    def found(self) -> OracleFigures:
+    def figures(self) -> OracleFigures:
         return self.analysis.figures.oracles[self.number]
 
     @property
@@ -47,12 +47,12 @@ class Board:
 
     @property
     def has_claims(self) -> bool:
-        return self.found.oracle == Oracle.FAITHFULNESS
+        return self.figures.oracle == Oracle.FAITHFULNESS
 
     @cached_property
     def pins(self) -> dict[str, Pin]:
         """The pins by their short ids, in the order of the figures."""
-        short_ids = [figures.pin for figures in self.found.pins]
+        short_ids = [figures.pin for figures in self.figures.pins]
         stored = Pin.objects.filter(digest__regex=f"^({'|'.join(short_ids)})")
         by_short_id = {pin.short: pin for pin in stored}
         return {short_id: by_short_id[short_id] for short_id in short_ids}
@@ -62,7 +62,7 @@ class Board:
         stored = Calibration.objects.filter(dataset=self.dataset).defer("chosen_from")
         latest = {calibration.pin_id: calibration for calibration in stored}
         lines = []
-        for number, figures in enumerate(self.found.pins):
+        for number, figures in enumerate(self.figures.pins):
             pin = self.pins[figures.pin]
             lines.append(Line(self, number, pin, figures, latest.get(pin.pk)))
         return lines
@@ -73,18 +73,18 @@ class Board:
     @property
     def measures(self) -> dict[str, Measure]:
         """The oracle's own figures, by their keys and in the order to list them."""
-        return {measure.key: measure for measure in measures.of_oracle(self.found)}
+        return {measure.key: measure for measure in measures.of_oracle(self.figures)}
 
     @cached_property
     def finding(self) -> Finding:
         about_thresholds = [line.staleness for line in self.lines if line.staleness]
-        cautions = [*cautions_about(self.found, self.pins), *about_thresholds]
-        return replace(finding(self.found, self.pins), cautions=cautions)
+        cautions = [*cautions_about(self.figures, self.pins), *about_thresholds]
+        return replace(finding(self.figures, self.pins), cautions=cautions)
 
     @property
     def cautions_and_alarms(self) -> list[str]:
         """The finding's cautions, and a sentence for each slice that is much worse than others."""
-        return self.finding.cautions + [alarm.sentence for alarm in self.found.slices.alarms]
+        return self.finding.cautions + [alarm.sentence for alarm in self.figures.slices.alarms]
 
     @cached_property
     def having(self) -> dict[str, list["Line"]]:
@@ -144,12 +144,8 @@ class Line:
 
     @property
     def has_bad_answer_changed(self) -> bool:
-        """Whether the rule for a bad answer was another when the threshold was saved.
-
-        A calibration stores that rule only as a sentence, so the sentence must never be reworded.
-        """
         saved = self.calibration
-        return saved is not None and saved.figures.get("bad_answer") != self.board.found.bad_answer
+        return saved is not None and not saved.was_chosen_for(self.board.figures.bad_answer)
 
     @property
     def status(self) -> str:
@@ -173,7 +169,7 @@ class Line:
         grid = self.board.grid
         labelled_failures = int((grid.failed[self.number] & known(grid.sampled(grid.bad))).sum())
         return list(
-            cautions_about_threshold(self.board.found, self.figures, self.pin, labelled_failures)
+            cautions_about_threshold(self.board.figures, self.figures, self.pin, labelled_failures)
         )
 
     @property
@@ -212,11 +208,11 @@ class Line:
 
     @property
     def takes_gold(self) -> bool:
-        return self.pin.split == Split.CLAIMS and self.board.found.oracle == own_oracle(self.pin)
+        return self.pin.split == Split.CLAIMS and self.board.figures.oracle == own_oracle(self.pin)
 
     @property
     def why_whole(self) -> str:
-        return why_whole(self.pin, self.board.found.oracle)
+        return why_whole(self.pin, self.board.figures.oracle)
 
     @property
     def is_noise(self) -> bool:
@@ -241,9 +237,7 @@ class Line:
     def bars(self) -> list[charts.Bar]:
         if not self.figures.gap:
             return []
-        scale = charts.bar_scale([figures.gap for figures in self.board.found.pins if figures.gap])
+        scale = charts.bar_scale(
+            [figures.gap for figures in self.board.figures.pins if figures.gap]
+        )
         return charts.bars(self.figures.gap, scale, self.figures.noise)
-
-
-def boards(dataset: Dataset, analysis: Analysis, threshold: float | None = None) -> list[Board]:
-    return [Board(dataset, analysis, number, threshold) for number in range(len(analysis.grids))]

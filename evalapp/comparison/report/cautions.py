@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalapp.comparison.analysis.figures import OracleFigures, PinFigures
 from evalapp.comparison.loading.directions import depends_on_version
-from evalapp.comparison.report.wording import counted, told
+from evalapp.comparison.report.wording import counted, in_words
 from evalapp.filters import figure, spaced
 from evalapp.judging.models import Pin
 from evalapp.stats.auc import CHANCE
@@ -135,6 +135,6 @@ def _about_scores(figures: PinFigures, pin: Pin) -> Iterator[str]:
         yield doubt
     if auc.is_below(CHANCE):
         yield (
-            f"{name} puts bad answers ahead of good ones: its AUC is {told(auc)}. "
+            f"{name} puts bad answers ahead of good ones: its AUC is {in_words(auc)}. "
             f"Check that a {figures.better} score is really the better one."
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evalapp.comparison.analysis.analysing import Analysis
-from evalapp.comparison.report.board import Board, Line, boards
+from evalapp.comparison.report.board import Board, Line
 from evalapp.comparison.report.responses import Response, responses
 from labeling.datasets.models import Dataset
 
@@ -21,7 +21,8 @@ class Report:
 
     @cached_property
     def boards(self) -> list[Board]:
-        return boards(self.dataset, self.analysis, self.threshold)
+        numbers = range(len(self.analysis.grids))
+        return [Board(self.dataset, self.analysis, number, self.threshold) for number in numbers]
 
     @cached_property
     def lines(self) -> dict[int, Line]:

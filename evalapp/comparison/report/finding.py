@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from evalapp.comparison.analysis.figures import OracleFigures, PinFigures
 from evalapp.comparison.analysis.sections.parts import REST
 from evalapp.comparison.report.cures import without_definition
-from evalapp.comparison.report.wording import told
+from evalapp.comparison.report.wording import in_words
 from evalapp.filters import adding_up, figure, signed
 from evalapp.judging.models import Pin
 from evalapp.stats.auc import CHANCE
@@ -127,12 +127,14 @@ def _is_surely_biased(figures: PinFigures) -> bool:
 
 def _doubt(figures: PinFigures) -> str:
     bias = figures.accuracy.bias
-    sentences = [f"Its bias is {told(bias, 'signed')} on {bias.n:,} rows."]
+    sentences = [f"Its bias is {in_words(bias, 'signed')} on {bias.n:,} rows."]
     if figures.bias_range:
         low, high = map(signed, figures.bias_range)
         sentences.append(f"Open disputes could put it anywhere from {low} to {high}.")
     if figures.blind:
-        sentences.append(f"Against the blind labels it is {told(figures.blind.bias, 'signed')}.")
+        sentences.append(
+            f"Against the blind labels it is {in_words(figures.blind.bias, 'signed')}."
+        )
     return " ".join(sentences)
 
 
@@ -163,7 +165,7 @@ def _detail(figures: PinFigures) -> str:
             f"and the judge for {signed(sum(judge))}."
         )
     if figures.blind:
-        blind_bias = told(figures.blind.bias, "signed")
+        blind_bias = in_words(figures.blind.bias, "signed")
         sentences.append(f"Against the blind labels its bias is {blind_bias}.")
     return " ".join(sentences)
 
@@ -182,7 +184,7 @@ def _trust(oracle: OracleFigures, measured: list[PinFigures]) -> str:
     first, *others = oracle.ranking.places
     rival = next((place for place in others if not place.behind.is_above()), None)
     if rival is None:
-        margin = told(others[0].behind)
+        margin = in_words(others[0].behind)
         rank = f"{first.name} ranks first: its AUC is {margin} above the next pin's."
     elif rival.behind.interval == (0, 0):
         rank = f"{first.name} and {rival.name} do equally well."
@@ -202,7 +204,7 @@ def _how_well(name: str, auc: Figure) -> str:
         words = "tells bad answers from good ones too poorly to be trusted on a single row"
     else:
         words = "tells bad answers from good ones better than chance"
-    return f"{name} {words}: AUC {told(auc)}, where guessing gives {CHANCE}."
+    return f"{name} {words}: AUC {in_words(auc)}, where guessing gives {CHANCE}."
 
 
 def _between_pins(oracle: OracleFigures) -> str:
@@ -213,6 +215,6 @@ def _between_pins(oracle: OracleFigures) -> str:
     pair = max(measured, key=lambda candidate: candidate.distance.value or 0)
     return (
         f"On the {pair.difference.n:,} rows that both scored, {pair.second_name} differs from "
-        f"{pair.first_name} by {told(pair.difference, 'signed')} on average, and by "
+        f"{pair.first_name} by {in_words(pair.difference, 'signed')} on average, and by "
         f"{figure(pair.distance.value)} row by row."
     )

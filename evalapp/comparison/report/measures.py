@@ -90,7 +90,7 @@ def of_oracle(figures: OracleFigures) -> Iterator[Measure]:
 
 def of_pin(line: "Line") -> Iterator[Measure]:
     figures = line.figures
-    weighted = ", weighted" if line.board.found.is_weighted else ""
+    weighted = ", weighted" if line.board.figures.is_weighted else ""
     yield _measure("mean", figures.mean, weighted)
     if figures.accuracy.bias.n:
         yield from _against_oracle(line)

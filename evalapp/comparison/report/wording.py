@@ -37,6 +37,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def told(estimate: Figure, style: str = "figure") -> str:
+def in_words(estimate: Figure, style: str = "figure") -> str:
     value, ends = written(estimate, style)
     return f"{value} ({ends})"

@@ -47,8 +47,8 @@ def detail_cells(line: Line, blind: bool = False) -> dict[str, Any]:
 
 
 @register.filter
-def told(figure: Figure, style: str = "figure") -> str:
-    return wording.told(figure, style)
+def in_words(figure: Figure, style: str = "figure") -> str:
+    return wording.in_words(figure, style)
 
 
 @register.filter

@@ -60,7 +60,7 @@ def propose(line: Line, error: Error, tolerance: float) -> Proposal:
     if (chosen := recommend(choosing, error, tolerance)) is None:
         why = (
             _UNPAIRED
-            if line.board.found.is_unpaired
+            if line.board.figures.is_unpaired
             else _why_no_threshold(choosing, error, tolerance)
         )
         return Proposal(why, error=error, tolerance=tolerance, warnings=warnings)
@@ -144,11 +144,11 @@ def save(line: Line, proposal: Proposal, author: str) -> Calibration:
     lock_dataset(board.dataset.pk)
     figures = asdict(proposal) | {
         "advice": proposal.plan.advice if proposal.plan else "",
-        "oracle": board.found.oracle,
-        "oracle_name": board.found.name,
-        "bad_answer": board.found.bad_answer,
+        "oracle": board.figures.oracle,
+        "oracle_name": board.figures.name,
+        "bad_answer": board.figures.bad_answer,
         "direction": line.direction,
-        "scope": asdict(replace(board.analysis.scope, ratings=is_rated(board.found.oracle))),
+        "scope": asdict(replace(board.analysis.scope, ratings=is_rated(board.figures.oracle))),
     }
     new = Calibration(
         dataset=board.dataset,

@@ -13,7 +13,7 @@ from evalapp.comparison.models import Calibration, PinSetting, Rerun
 from evalapp.comparison.report.board import Line
 from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.listing import Cell, cell, load_rows, or_none
-from evalapp.comparison.report.wording import told
+from evalapp.comparison.report.wording import in_words
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.trials import calibration
 from evalapp.comparison.trials.calibration import Proposal
@@ -65,7 +65,7 @@ class Drift:
         flips = "1 flips" if len(self.flips) == 1 else f"{len(self.flips):,} flip"
         return (
             f"On {moved.n:,} rows the scores move on average by "
-            f"{told(moved, 'signed')}, and {flips} at {exact(self.old.threshold)}."
+            f"{in_words(moved, 'signed')}, and {flips} at {exact(self.old.threshold)}."
         )
 
     @property

@@ -15,7 +15,7 @@ from evalapp.comparison.views.showing import Showing, analysed
 from evalapp.judging.models import Run
 from evalapp.judging.runs.progress import progress
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation.views.forms import valid
+from labeling.annotation.views.forms import cleaned_or_refuse
 from labeling.datasets.access import as_lead
 from labeling.datasets.models import Dataset
 
@@ -56,7 +56,7 @@ def _unfinished(dataset: Dataset) -> dict[str, object]:
 @analysed
 def start(showing: Showing) -> HttpResponse:
     request = showing.request
-    form = valid(ControlForm(request.POST))
+    form = cleaned_or_refuse(ControlForm(request.POST))
     chosen = request.POST.getlist("pin")
     pins = [pin for short, pin in showing.board.pins.items() if short in chosen]
     begin = repeat if form["kind"] == "repeat" else start_controls

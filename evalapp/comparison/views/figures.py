@@ -75,9 +75,9 @@ def slices(showing: Showing) -> HttpResponse:
 @analysed
 def versions(showing: Showing) -> HttpResponse:
     board, request = showing.board, showing.request
-    if board.found.versions is None:
+    if board.figures.versions is None:
         return showing.render("versions")
-    changes = board.found.versions.changes
+    changes = board.figures.versions.changes
     grid = board.grid
     by_default = next((change for change in changes if change.worse), changes[0])
     chosen = next((change for change in changes if change.key == request.GET.get("by")), by_default)

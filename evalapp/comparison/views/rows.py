@@ -23,7 +23,7 @@ from labeling.annotation.labels.exposure import saw_scores
 from labeling.annotation.labels.ledger import load_one
 from labeling.annotation.leading.history import Judging
 from labeling.annotation.leading.marking import marked_chunks
-from labeling.annotation.views.forms import EvidenceForm, valid
+from labeling.annotation.views.forms import EvidenceForm, cleaned_or_refuse
 from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset
 
@@ -66,7 +66,7 @@ class Walk:
     def waiting(self, differences: list[Difference]) -> list[Difference]:
         """The undecided differences that fit the queue's filters."""
         pin, cause = self.links.kept.get("pin"), self.links.kept.get("cause")
-        oracle = self.queue.board.found.oracle if self.queue and self.place else None
+        oracle = self.queue.board.figures.oracle if self.queue and self.place else None
         return [
             difference
             for difference in differences
@@ -145,7 +145,7 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
 def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     walk = Walk.of(request, dataset, row_in(dataset, row_id).pk)
-    form = valid(ReviewForm(request.POST))
+    form = cleaned_or_refuse(ReviewForm(request.POST))
     deciding.record_review(
         dataset, request.user, row_id, form.pop("difference"), ratings=walk.ratings, **form
     )

@@ -26,7 +26,7 @@ from evalapp.comparison.views.links import Links
 from evalapp.judging.models import Run
 from evalapp.judging.runs.progress import a_worker_is_alive
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation.views.forms import valid
+from labeling.annotation.views.forms import cleaned_or_refuse
 from labeling.datasets.access import as_lead
 from labeling.datasets.models import Dataset
 
@@ -68,7 +68,7 @@ class Showing:
         context |= {
             "dataset": self.dataset,
             "board": self.board,
-            "found": self.board.found,
+            "oracle_figures": self.board.figures,
             "figures": analysis.figures,
             "scope": scope,
             "links": self.links,
@@ -97,7 +97,9 @@ def analysed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         dataset = as_lead(request, dataset_id)
         now = timezone.now()
         scope = scope_of(request, dataset)
-        since = valid(_Query(request.GET))["since"]  # when a page that polls began to wait
+        since = cleaned_or_refuse(_Query(request.GET))[
+            "since"
+        ]  # when a page that polls began to wait
         if since is None:
             cached = caching.latest(dataset, scope)
         elif caching.is_coming(dataset, scope, datetime.fromtimestamp(since, UTC)):
@@ -124,7 +126,7 @@ def analysed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 
 
 def scope_of(request: SignedInRequest, dataset: Dataset) -> Scope:
-    valid(_Query(request.GET))
+    cleaned_or_refuse(_Query(request.GET))
     scope = Scope.of(request.GET.dict())
     check_versions(dataset, scope)
     return scope
@@ -137,19 +139,24 @@ def board_of(request: SignedInRequest, dataset: Dataset, analysis: Analysis) -> 
         (candidate.oracle == oracle, any(figures.pin == pin for figures in candidate.pins))
         for candidate in analysis.figures.oracles
     ]
-    return Board(dataset, analysis, fits.index(max(fits)), valid(_Query(request.GET))["threshold"])
+    return Board(
+        dataset,
+        analysis,
+        fits.index(max(fits)),
+        cleaned_or_refuse(_Query(request.GET))["threshold"],
+    )
 
 
 def _is_pin_of_another_oracle(request: SignedInRequest, board: Board) -> bool:
     """This happens when the button Show changes the oracle on a page about one pin."""
-    others = (oracle for oracle in board.analysis.figures.oracles if oracle is not board.found)
+    others = (oracle for oracle in board.analysis.figures.oracles if oracle is not board.figures)
     return any(figures.pin == request.GET.get("pin") for other in others for figures in other.pins)
 
 
 def links_of(request: SignedInRequest, dataset: Dataset, board: Board | None = None) -> Links:
     kept = Scope.of(request.GET.dict()).as_query() | parameters(request, ("oracle", "threshold"))
     if board and (board.number or "oracle" in kept):
-        kept["oracle"] = board.found.oracle
+        kept["oracle"] = board.figures.oracle
     return Links(dataset.pk, kept)
 
 

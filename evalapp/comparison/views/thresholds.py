@@ -32,7 +32,7 @@ from evalapp.judging.scores.used_pins import pin_in
 from evalapp.stats.thresholds import Error
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.labels.exposure import saw_scores
-from labeling.annotation.views.forms import valid
+from labeling.annotation.views.forms import cleaned_or_refuse
 from labeling.datasets.access import as_lead
 from labeling.errors import InputError
 
@@ -68,7 +68,7 @@ def _line(showing: Showing) -> Line:
 
 
 def _proposal(showing: Showing, line: Line) -> Proposal | None:
-    form = valid(ChoiceForm(showing.request.GET))
+    form = cleaned_or_refuse(ChoiceForm(showing.request.GET))
     if form["own"] is not None:
         return calibration.by_hand(line, form["own"])
     if form["bear"] is None:
@@ -98,7 +98,7 @@ def threshold(showing: Showing) -> HttpResponse:
         proposal=proposal,
         errors=list(Error),
         past_cautions=calibration.past_cautions(line),
-        saved_instruction=calibration.saved_gate_usage(line),
+        saved_gate_usage=calibration.saved_gate_usage(line),
         setting=setting_of(dataset, line.pin),
         pairings=pairings(dataset),
         rule=rule_of(dataset),
@@ -126,7 +126,7 @@ def save(showing: Showing) -> HttpResponse:
 @require_POST
 def bad_answer(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    define_bad(dataset, **valid(BadAnswerForm(request.POST)))
+    define_bad(dataset, **cleaned_or_refuse(BadAnswerForm(request.POST)))
     return redirect(links_of(request, dataset).to("compare_threshold", pin=request.GET.get("pin")))
 
 
@@ -134,7 +134,7 @@ def bad_answer(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 def pin_setting(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     pin = pin_in(dataset, request.GET.get("pin", ""))
-    change_setting(dataset, pin, **valid(PinSettingForm(request.POST)))
+    change_setting(dataset, pin, **cleaned_or_refuse(PinSettingForm(request.POST)))
     messages.success(request, f"{pin.name}: {describe_reading(dataset, pin)}")
     return redirect(links_of(request, dataset).to("compare_threshold", pin=pin.short, oracle=None))
 
@@ -143,7 +143,7 @@ def pin_setting(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 @analysed
 def begin_rerun(showing: Showing) -> HttpResponse:
     request = showing.request
-    judge = valid(RerunForm(request.POST))["judge"]
+    judge = cleaned_or_refuse(RerunForm(request.POST))["judge"]
     started = start_rerun(showing.dataset, _line(showing).pin, judge, request.user)
     return redirect("compare_rerun", showing.dataset.pk, started.run_id)
 

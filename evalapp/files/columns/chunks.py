@@ -5,7 +5,7 @@ from typing import Any
 
 from evalapp.files.columns.names import known_name, plain_name
 from evalapp.files.formats.entries import Warn, is_blank
-from evalapp.files.formats.literals import is_like_a_list, spelled
+from evalapp.files.formats.literals import is_like_a_list, parse_printed
 from evalapp.files.formats.values import is_list_of_texts
 from labeling.errors import InputError
 
@@ -49,7 +49,7 @@ def chunks_in(value: Any, column: str, separator: str, warn: Warn) -> Any:
     if isinstance(value, str):
         if separator == _NO_SEPARATOR:
             return [value] if value.strip() else []
-        parsed = spelled(value)
+        parsed = parse_printed(value)
         if not _holds_chunks(parsed, printed_as=value):
             return [_text_of(chunk) for chunk in _split(value, column, separator, warn)]
         value = parsed
@@ -64,7 +64,7 @@ def chunks_in(value: Any, column: str, separator: str, warn: Warn) -> Any:
 def chunks_in_numbered_column(value: Any) -> list[Any]:
     """Reads a column such as `context_2`. It is never split, but it may be empty or a list."""
     if isinstance(value, str) and is_like_a_list(value):
-        value = spelled(value)
+        value = parse_printed(value)
     if _is_missing(value):
         return []
     chunks = value if isinstance(value, list) else [value]
@@ -110,7 +110,7 @@ def _text_of(chunk: Any) -> Any:
     if isinstance(chunk, str):
         if source := _DEEPEVAL_SOURCE.match(chunk):
             return chunk[source.end() :]
-        parsed = spelled(chunk) if chunk.startswith(("{", "Document(")) else None
+        parsed = parse_printed(chunk) if chunk.startswith(("{", "Document(")) else None
         return _text_of(parsed) if _is_wrapped_chunk(parsed) else chunk
     if isinstance(chunk, list) and len(chunk) == 2 and isinstance(chunk[1], float):
         return _text_of(chunk[0])  # A vector store gives a document with its score: ["a", 0.8].

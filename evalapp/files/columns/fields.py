@@ -10,7 +10,7 @@ from evalapp.files.columns.names import RATING, SURE_NAMES, known_name
 from evalapp.files.columns.paths import is_doubtful_answer
 from evalapp.files.formats.cell_text import MAX_CELL
 from evalapp.files.formats.entries import Entry, NumberCell, Warn, as_shown, is_blank, quote_names
-from evalapp.files.formats.literals import spelled
+from evalapp.files.formats.literals import parse_printed
 from evalapp.files.formats.values import as_text, is_count, is_list_of_texts, is_plain_list
 from labeling.errors import InputError
 
@@ -38,7 +38,9 @@ class FieldReader:
     def read(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The row's values by field, and the values of all other columns by column."""
         if self._entry.is_cells:
-            self._extra_values = {name: spelled(cell) for name, cell in self._extra_values.items()}
+            self._extra_values = {
+                name: parse_printed(cell) for name, cell in self._extra_values.items()
+            }
             if any(len(cell) == MAX_CELL for cell in self._values.values()):
                 self._warn(
                     "A cell has 32,767 characters, so Excel's limit has probably cut it short"
@@ -159,7 +161,7 @@ class FieldReader:
 
     def _read_printed_field(self, field: str, column: str) -> None:
         """A table's `claims` may be the row format's list, printed, or only a count such as 3."""
-        value = spelled(self._values[column])
+        value = parse_printed(self._values[column])
         if isinstance(value, list | dict) or field == "tags":
             self._row[field] = value
         else:
@@ -189,7 +191,7 @@ class FieldReader:
         return self._entry.is_exported and isinstance(value, str)
 
     def _parsed(self, value: Any) -> Any:
-        return spelled(value) if self._entry.is_cells else value
+        return parse_printed(value) if self._entry.is_cells else value
 
 
 def _has_few_words(value: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from evalapp.files.columns.names import field_named
 from evalapp.files.formats.entries import Warn
-from evalapp.files.formats.literals import spelled
+from evalapp.files.formats.literals import parse_printed
 from labeling.datasets.rows import MAX_MESSAGES
 from labeling.errors import InputError
 
@@ -38,7 +38,7 @@ class Turn(NamedTuple):
 def turns_in(value: Any) -> list[Turn]:
     """Empty unless the value is a chat message, a list of them, or a text that prints either."""
     if isinstance(value, str):
-        value = spelled(value) if value.startswith(("[", "{", '"[')) else None
+        value = parse_printed(value) if value.startswith(("[", "{", '"[')) else None
         if isinstance(value, dict) and _KEYS_ONLY_IN_MESSAGES.isdisjoint(value):
             return []
     if isinstance(value, dict):
@@ -69,7 +69,7 @@ def reply_in(value: Any) -> Any:
         return replies[-1] if replies else value
     # The content of a message may also come alone, with no role: `[{"type": "text", "text": "…"}]`.
     is_printed = isinstance(value, str) and value.startswith("[{")
-    parts = spelled(value) if is_printed else value
+    parts = parse_printed(value) if is_printed else value
     if not (isinstance(parts, list) and len(parts) == 1 and isinstance(parts[0], dict)):
         return value
     if is_printed and not parts[0].keys() <= {"text", "content", "type"}:

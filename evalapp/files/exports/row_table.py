@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from evalapp.files.exports.selection import Options, Selection
-from evalapp.files.formats.cell_text import MAX_CELL, fitted, guarded, if_usable
+from evalapp.files.formats.cell_text import MAX_CELL, fit_to_cell, if_usable, with_formula_guard
 from evalapp.files.rows import own_tables
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.scores.latest import latest_scores
@@ -37,9 +37,11 @@ def write(
 
 def _cell(value: Any, decimal_mark: str) -> str:
     if isinstance(value, list | dict):
-        return fitted(json.dumps(value, ensure_ascii=False))
+        return fit_to_cell(json.dumps(value, ensure_ascii=False))
     if isinstance(value, str):
-        return guarded(fitted(value, MAX_CELL - 1))  # The guard may add a character.
+        return with_formula_guard(
+            fit_to_cell(value, MAX_CELL - 1)
+        )  # The guard may add a character.
     return "" if value is None else str(value).replace(".", decimal_mark)
 
 

@@ -11,7 +11,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from evalapp.files.formats.cell_text import fitted
+from evalapp.files.formats.cell_text import fit_to_cell
 from evalapp.filters import tones
 
 MAX_ROWS = 1_048_576
@@ -152,7 +152,9 @@ class Sheet:
         # Setting a style's parts on each cell takes several times as long as writing the cell.
         cell._style = copy(self._styles[style])
         if isinstance(value, str):
-            cell.value = fitted(_LIKE_AN_ESCAPE.sub("_x005F_", value) if "_x" in value else value)
+            cell.value = fit_to_cell(
+                _LIKE_AN_ESCAPE.sub("_x005F_", value) if "_x" in value else value
+            )
             cell.data_type = "s"  # Otherwise "=1+1" is a formula, and "#N/A" an error.
         else:
             cell.value = value

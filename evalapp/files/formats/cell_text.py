@@ -17,7 +17,7 @@ _ESCAPED_CHARACTER = re.compile(r"\\u(00[01][0-9a-f]|fff[ef])")
 _STARTS_TO_GUARD = ("=", "+", "-", "@", "＝", "＋", "－", "＠", "\t", "\r", "'")
 
 
-def fitted(text: str, room: int = MAX_CELL) -> str:
+def fit_to_cell(text: str, room: int = MAX_CELL) -> str:
     r"""Writes each control character as an escape such as `\u001b`, and cuts a long text."""
     if not text.isprintable():  # This test is far quicker than the search.
         text = _CONTROL_CHARACTER.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
@@ -45,7 +45,7 @@ def is_cut(cell: str) -> bool:
     return cell.endswith(_CUT_MARK)
 
 
-def guarded(text: str) -> str:
+def with_formula_guard(text: str) -> str:
     """`=1+1` becomes `'=1+1`, which a spreadsheet shows as text."""
     return "'" + text if text.startswith(_STARTS_TO_GUARD) else text
 

@@ -74,7 +74,7 @@ class Notes(Counter[str]):
             if not row_count:
                 continue
             detail = "1 row" if row_count == 1 else f"{row_count:,} rows"
-            places = listed(self._places[note], row_count) if row_count < of_rows else ""
+            places = list_places(self._places[note], row_count) if row_count < of_rows else ""
             if places:
                 # "2 rows: 3, 9" reads better than "2 rows: rows 3, 9".
                 detail += ": " + re.sub(r"^rows? ", "", places)
@@ -82,7 +82,7 @@ class Notes(Counter[str]):
         return [make_storable(sentence) for sentence in sentences]
 
 
-def listed(places: Iterable[str], total: int) -> str:
+def list_places(places: Iterable[str], total: int) -> str:
     """Joins the first few of `total` places into a phrase: "lines 3, 4, 9 and 12 more"."""
     numbers_by_group: dict[tuple[str, str], list[str]] = defaultdict(list)
     for place in places:

@@ -44,11 +44,11 @@ def is_like_a_list(text: str) -> bool:
     return bool(_LIKE_A_LIST.match(text))
 
 
-def spelled(text: str) -> Any:
+def parse_printed(text: str) -> Any:
     """The list or object that is printed in the text. Any other text is returned as it is."""
     if _ENCODED_TWICE.match(text):
         with suppress(ValueError):
-            inner = spelled(json.loads(text, strict=False))
+            inner = parse_printed(json.loads(text, strict=False))
             return text if isinstance(inner, str) else inner
     if is_like_a_list(text) or _LIKE_AN_OBJECT.match(text):
         with suppress(ValueError, SyntaxError, RecursionError, MemoryError):

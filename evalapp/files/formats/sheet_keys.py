@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from unicodedata import normalize
 
-from evalapp.files.formats.cell_text import fitted
+from evalapp.files.formats.cell_text import fit_to_cell
 from labeling.annotation.labels import claims
 from labeling.annotation.labels.ledger import Ledger
 from labeling.oracle.steps import Part
@@ -31,13 +31,13 @@ def claim_keys(ledger: Ledger, texts: list[str]) -> list[str]:
     """A key for each text. Two claims with the same words differ by which of them comes first."""
     earlier_copies = Counter[str]()
     keys = []
-    for text in map(claims.same_words, texts):
+    for text in map(claims.with_single_spaces, texts):
         keys.append(f"{row_key(ledger.row.digest)}-{digest(text, earlier_copies[text])[:8]}")
         earlier_copies[text] += 1
     return keys
 
 
-def wording(claim: str) -> str:
+def wording_digest(claim: str) -> str:
     """A digest of a claim's letters, which a change of spaces, case or signs leaves the same."""
-    letters = re.findall(r"[^\W_]", normalize("NFKC", fitted(claim)[:1000]).casefold())
+    letters = re.findall(r"[^\W_]", normalize("NFKC", fit_to_cell(claim)[:1000]).casefold())
     return digest(letters[:200])[:8]

@@ -12,15 +12,13 @@ from evalapp.files.columns.mapping import Columns
 from evalapp.files.formats.entries import Entry, Notes
 from evalapp.files.formats.limits import MAX_REJECTS, MAX_ROWS
 from evalapp.files.formats.records import DecisionsRecord, ScoredRow
-from evalapp.files.imports.rejects import problems
+from evalapp.files.imports.rejects import describe_problems
 from evalapp.files.rows.row_file import RowFile
 from labeling.annotation.exchange.records import SettingsRecord
 from labeling.annotation.labels.ledger import BATCH
 from labeling.annotation.models import Source
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
-
-__all__ = ["Checked", "Progress", "RowFile", "check", "survey"]
 
 # Is called with the rows done and, once it is known, their total. It may raise to stop the import.
 Progress = Callable[[int, int | None], None]
@@ -77,7 +75,7 @@ def check(
     checked = survey(file, progress=progress, keep=keep)
     has_too_many_bad = len(checked.rejected) > MAX_REJECTS
     if checked.rejected and (has_too_many_bad or not skip_bad or not checked.rows):
-        sentences = problems(checked.rejected)
+        sentences = describe_problems(checked.rejected)
         if has_too_many_bad:
             sentences.append(f"The check stopped after {MAX_REJECTS:,} bad rows.")
         raise file.refusal("\n".join(sentences))

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import IO, Any
 
 from evalapp.files.columns.layout import REJECTED_AT, REJECTED_BECAUSE
-from evalapp.files.formats.cell_text import guarded
-from evalapp.files.formats.entries import MAX_NAMED, Entry, listed
+from evalapp.files.formats.cell_text import with_formula_guard
+from evalapp.files.formats.entries import MAX_NAMED, Entry, list_places
 from labeling.text.storable import make_storable
 
 
-def problems(rejected: Sequence[Entry]) -> list[str]:
+def describe_problems(rejected: Sequence[Entry]) -> list[str]:
     """A sentence for each of the first causes, with the places in the file that share it."""
     places_by_cause = defaultdict(list)
     for entry in rejected:
@@ -24,7 +24,7 @@ def problems(rejected: Sequence[Entry]) -> list[str]:
         first_place, *further_places = places_by_cause[cause]
         sentence = f"{first_place}: {cause[:2000]}."
         if further_places:
-            sentence += f" So too {listed(further_places[:MAX_NAMED], len(further_places))}."
+            sentence += f" So too {list_places(further_places[:MAX_NAMED], len(further_places))}."
         sentences.append(sentence)
     unnamed = sum(len(places_by_cause[cause]) for cause in causes[MAX_NAMED:])
     if unnamed:
@@ -57,4 +57,6 @@ def _with_cause(entry: Entry) -> dict[str, Any]:
 def _cell(value: Any) -> str:
     if value is None:
         return ""
-    return guarded(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    return with_formula_guard(
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    )

@@ -10,21 +10,21 @@ from typing import Any, NamedTuple
 from django.db import transaction
 
 from evalapp.files.formats.entries import Entry, Notes
-from evalapp.files.formats.sheet_keys import KEY, claim_keys, claim_texts, row_key, wording
+from evalapp.files.formats.sheet_keys import KEY, claim_keys, claim_texts, row_key, wording_digest
 from evalapp.files.imports.changes import Changes
 from evalapp.files.imports.journal.all_or_nothing import hidden_import, publish
 from evalapp.files.imports.journal.carrying import carry_labels_for
 from evalapp.files.imports.journal.entries import EVENTS, changes_its_row
 from evalapp.files.imports.journal.recording import BatchRecording, RowRecording, write_entries
 from evalapp.files.imports.locking import sole_importer
-from evalapp.files.imports.rejects import problems
+from evalapp.files.imports.rejects import describe_problems
 from evalapp.files.imports.undoing import repeats_the_last_import
 from evalapp.files.labelling_sheet.annotators import annotator_of
 from evalapp.files.labelling_sheet.reading import FilledLine
 from evalapp.files.models import JournalEntry, Receipt
 from labeling.annotation.labels import claims
 from labeling.annotation.labels.evidence import Evidence
-from labeling.annotation.labels.ledger import Item, Ledger, each, in_batches, load
+from labeling.annotation.labels.ledger import Item, Ledger, in_batches, load, load_each
 from labeling.annotation.leading.actions import save_all
 from labeling.annotation.models import Event, Exposure, Label, Origin, Sampling, Source
 from labeling.datasets.models import Dataset, Row
@@ -155,7 +155,7 @@ def _match_to_dataset(
     if not lines_by_row:
         raise InputError(f"None of the sheet's rows is in {dataset}. Is it for another dataset?")
     if missorted := list(_missorted_lines(dataset, lines_by_row)):
-        raise InputError("\n".join(problems(missorted)))
+        raise InputError("\n".join(describe_problems(missorted)))
     return changes, lines_by_row
 
 
@@ -209,11 +209,11 @@ def _missorted_lines(
 ) -> Iterator[Entry]:
     """If someone sorted only some columns, a key stands beside another claim and its verdict."""
     fault = f"its claim is not the one that its `{KEY}` names. Were only some columns sorted?"
-    for ledger in each(dataset, list(lines_by_row)):
+    for ledger in load_each(dataset, list(lines_by_row)):
         claims_by_key = _claims_by_key(ledger)
         for line in lines_by_row[ledger.row.pk]:
             claim = claims_by_key.get(line.key)
-            if line.wording and claim is not None and wording(claim) != line.wording:
+            if line.wording and claim is not None and wording_digest(claim) != line.wording:
                 yield Entry(line.place, None, fault)
 
 
@@ -271,7 +271,7 @@ def _add_labels(
             changes.labels.append(LabelChange(ledger.row.key, claim.text, was, label.verdict))
     if labels:
         ledger.append(labels)
-        claims.fix(ledger, Part.ANSWER)
+        claims.fix_claims(ledger, Part.ANSWER)
         if ledger.state.sampling == Sampling.UNREACHED:
             ledger.state.sampling = Sampling.PICKED if picked else Sampling.IN_TURN
 

@@ -8,9 +8,9 @@ from evalapp.files.columns.names import plain_name
 from evalapp.files.formats.cells import CellSheet, sheets_of
 from evalapp.files.formats.entries import Entry
 from evalapp.files.formats.limits import MAX_BYTES
-from evalapp.files.formats.sheet_keys import KEY, wording
+from evalapp.files.formats.sheet_keys import KEY, wording_digest
 from evalapp.files.formats.text_file import UTF_8
-from evalapp.files.imports.rejects import problems
+from evalapp.files.imports.rejects import describe_problems
 from labeling.annotation.exchange.records import as_word
 from labeling.annotation.labels.evidence import check_verdict
 from labeling.errors import InputError
@@ -62,7 +62,7 @@ def _read(path: Path, encoding: str) -> list[FilledLine]:
         except InputError as error:
             faults.append(Entry(place, cells, str(error)))
     if faults:
-        raise InputError("\n".join(problems(faults)))
+        raise InputError("\n".join(describe_problems(faults)))
     if not (with_verdict or remarks):
         raise InputError("no claim has a verdict yet.")
     return [*with_verdict.values(), *(line for line in remarks if line.note or line.evidence)]
@@ -101,7 +101,7 @@ def _parse_line(place: str, cells: dict[str, str]) -> FilledLine | None:
         "place": place[:200],
         "key": key[:200],
         "verdict": verdict,
-        "wording": wording(cells["claim"]) if cells.get("claim") else "",
+        "wording": wording_digest(cells["claim"]) if cells.get("claim") else "",
         "evidence": evidence,
         "note": note,
     }

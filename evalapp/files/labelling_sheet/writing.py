@@ -7,11 +7,11 @@ from openpyxl import Workbook
 from evalapp.files.exports.selection import Options, Selection
 from evalapp.files.exports.sheets import Bold, Sheet
 from evalapp.files.formats.sheet_keys import KEY, claim_keys, claim_texts
-from evalapp.files.rows.own_tables import numbered
+from evalapp.files.rows.own_tables import numbered_chunks
 from labeling.annotation.labels.ledger import in_batches, load
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import ASKING, Step
+from labeling.oracle.steps import STEPS, Step
 
 _MAX_CHUNK_COLUMNS = 10  # The last of them takes any further chunks too.
 _COLUMNS = [
@@ -43,7 +43,7 @@ def write(
     _add_guidelines(book, dataset)
     chunk_count = _count_chunk_columns(row_ids)
     chunk_columns = [(f"chunk {rank}", 60) for rank in range(1, chunk_count + 1)]
-    choices = ("verdict", list(ASKING[Step.SUPPORT].verdicts.values()))
+    choices = ("verdict", list(STEPS[Step.SUPPORT].verdicts.values()))
     sheet = Sheet(book, "Claims", [*_COLUMNS, *chunk_columns, (KEY, 28)], frozen=2, choices=choices)
     for batch in in_batches(row_ids):
         for ledger in sorted(load(dataset, batch), key=lambda ledger: ledger.state.rank):
@@ -77,4 +77,4 @@ def _count_chunk_columns(row_ids: list[int]) -> int:
 def _chunk_cells(chunks: list[str], columns: int) -> list[str]:
     if len(chunks) <= columns:
         return chunks + [""] * (columns - len(chunks))
-    return [*chunks[: columns - 1], numbered(chunks[columns - 1 :], first=columns)]
+    return [*chunks[: columns - 1], numbered_chunks(chunks[columns - 1 :], first=columns)]

@@ -14,8 +14,8 @@ from evalapp.judging.outcomes import BLOCKING, CannotRun
 from evalapp.judging.pins.judges import endpoint_of
 from evalapp.judging.pins.pricing import cost_at
 from evalapp.work import leases
-from evalapp.work.connections import let_go
-from evalapp.work.outages import patient
+from evalapp.work.connections import release_connection
+from evalapp.work.outages import retry_on_outage
 from labeling import sql
 from labeling.accounts.models import User
 from labeling.errors import InputError
@@ -115,7 +115,7 @@ def _draft(passage: Passage, exchanges: list[Exchange]) -> _Result:
         "questions": passage.wanted,
         "guidance": question_set.guidance,
     }
-    let_go()  # The judge may take minutes, and this thread needs no connection meanwhile.
+    release_connection()  # The judge may take minutes, and this thread needs no connection meanwhile.
     reply = ask(call, PROMPT, inputs, _Reply)
     if isinstance(reply, Unusable):
         return _Result(error=f"{reply.outcome}: {reply.message}", blocks=reply.outcome in BLOCKING)
@@ -123,7 +123,7 @@ def _draft(passage: Passage, exchanges: list[Exchange]) -> _Result:
     return _Result(drafts=drafts[: passage.wanted])
 
 
-@patient
+@retry_on_outage
 @transaction.atomic
 def _store(passage: Passage, result: _Result, exchanges: list[Exchange]) -> None:
     judge = passage.question_set.judge

@@ -19,7 +19,7 @@ from evalapp.files.formats.entries import Entry, Notes, quote_names
 from evalapp.files.formats.limits import MAX_NESTING
 from evalapp.files.formats.values import is_list_of_texts
 from evalapp.files.rows.conversations import conversation_column
-from evalapp.files.rows.shapes import flatten
+from evalapp.files.rows.flattening import flatten
 from labeling.errors import InputError
 
 # What pandas's `to_json` writes with `orient="table"` and `orient="split"`.

@@ -29,7 +29,7 @@ _UNMASKED_FIELDS = {
 def mask_row(record: ScoredRow, masker: Masker) -> ScoredRow:
     texts: list[str] = []
     _dump(record, texts.append)
-    masked = masker.together(texts)
+    masked = masker.mask_together(texts)
     replacements = {text: masked[text].text for text in masked}
     if all(text == replacement for text, replacement in replacements.items()):
         return record

@@ -8,7 +8,7 @@ from typing import Any
 from evalapp.files.columns.names import plain_name
 from evalapp.files.formats.cell_text import is_cut, unescape_controls, without_formula_guard
 from evalapp.files.formats.entries import Entry
-from evalapp.files.formats.literals import spelled
+from evalapp.files.formats.literals import parse_printed
 from evalapp.judging.models import Pin
 from labeling.annotation.models import Stage
 from labeling.datasets.models import Dataset
@@ -43,7 +43,7 @@ def state_of(stage: str, exclusion: str) -> str:
     return f"Excluded: {exclusion}" if exclusion else str(Stage(stage).label)
 
 
-def numbered(chunks: Sequence[str], first: int = 1) -> str:
+def numbered_chunks(chunks: Sequence[str], first: int = 1) -> str:
     marked = (_LIKE_A_RANK.sub(rf"\n{_MARK}", chunk) for chunk in chunks)
     return "\n\n".join(f"[{rank}] {chunk}" for rank, chunk in enumerate(marked, first))
 
@@ -81,7 +81,7 @@ def restore_texts(entry: Entry) -> Entry:
 
 
 def _parse_tags(cell: str) -> dict[str, Any]:
-    parsed = spelled(cell)
+    parsed = parse_printed(cell)
     if isinstance(parsed, dict):
         return parsed
     lines = (line.partition("=") for line in cell.splitlines())

@@ -21,7 +21,7 @@ from evalapp.files.formats.entries import Entry, Notes, is_blank
 from evalapp.files.formats.limits import MAX_BYTES
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.formats.workbooks import excel
-from evalapp.files.rows import conversations, json_rows, shapes, tables
+from evalapp.files.rows import conversations, flattening, json_rows, tables
 from evalapp.files.rows.masked_rows import mask_row
 from evalapp.masking.masker import Masker, map_texts
 from labeling.errors import InputError, explain
@@ -105,7 +105,7 @@ class RowFile:
     def entries(self, columns: Columns, notes: Notes) -> Iterator[Entry]:
         """An entry for each row, still under the file's own column names."""
         for entry in self._entries_as_written(columns.roles, notes):
-            flat_entry = shapes.flatten(entry, columns.roles)
+            flat_entry = flattening.flatten(entry, columns.roles)
             yield from conversations.split_by_answer(flat_entry, columns.roles, notes)
 
     def _entries_as_written(self, roles: Roles, notes: Notes) -> Iterator[Entry]:

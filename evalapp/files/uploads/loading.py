@@ -105,7 +105,9 @@ def _keep_rejects(upload: Upload, outcome: dict[str, Any], rejected: list[Entry]
     if not rejected:
         return
     is_table = rejected[0].is_cells
-    outcome.update(problems=rejects.problems(rejected), extension="csv" if is_table else "jsonl")
+    outcome.update(
+        problems=rejects.describe_problems(rejected), extension="csv" if is_table else "jsonl"
+    )
     write = rejects.write_csv if is_table else rejects.write_jsonl
     with tempfile.TemporaryFile() as file:
         write(rejected, file)

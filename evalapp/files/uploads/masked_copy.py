@@ -6,8 +6,8 @@ from pathlib import Path
 from evalapp.files.apart import call_apart
 from evalapp.files.imports.checking import check
 from evalapp.files.models import Upload
+from evalapp.files.rows.flattening import IN_EVERY_EXPORT
 from evalapp.files.rows.row_file import RowFile
-from evalapp.files.rows.shapes import IN_EVERY_EXPORT
 from evalapp.files.uploads import staging
 from labeling.accounts.models import User
 

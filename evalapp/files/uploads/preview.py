@@ -10,7 +10,7 @@ from evalapp.files.apart import call_apart
 from evalapp.files.columns.layout import Role
 from evalapp.files.columns.mapping import BOTH, Columns
 from evalapp.files.formats.entries import Entry, Notes, as_shown, is_blank
-from evalapp.files.formats.literals import spelled
+from evalapp.files.formats.literals import parse_printed
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.formats.values import as_text
 from evalapp.files.formats.workbooks import excel
@@ -67,7 +67,7 @@ def _preview(file: RowFile, stored_versions: Sequence[str]) -> Preview:
         checked = survey(file, _ROWS_READ)
         checked.warn_of_respellings(stored_versions)
         result.good, result.bad = checked.rows, len(checked.rejected)
-        result.problems = rejects.problems(checked.rejected)
+        result.problems = rejects.describe_problems(checked.rejected)
         warnings = checked.warnings.sentences(result.good + result.bad)
         result.warnings = [file.shown(warning) for warning in warnings]
         # The rows are read again, since only the survey has shown which columns hold scores.
@@ -128,7 +128,7 @@ def _role_of_extra_column(columns: Columns, name: str, example: Any, entry: Entr
     role = columns.extras.role_of(name)
     if role == Role.SCORE or is_blank(example):
         return role
-    value = spelled(example) if entry.is_cells else example
+    value = parse_printed(example) if entry.is_cells else example
     try:
         scores, tags = columns.extras.sort({name: value}, {}, entry, Notes())
     except InputError:  # The score is off the scale, and the preview lists that as a problem.

@@ -10,8 +10,8 @@ from django.db import transaction
 
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.models import Judge
-from evalapp.work.connections import let_go
-from evalapp.work.outages import patient
+from evalapp.work.connections import release_connection
+from evalapp.work.outages import retry_on_outage
 from evalapp.work.waiting import waits_for
 
 _held_until: dict[str, float] = {}  # by judge, after a Retry-After
@@ -49,7 +49,7 @@ def _hold_until(name: str, until: float) -> None:
     _held_until[name] = max(until, _held_until.get(name, 0))
 
 
-@patient  # otherwise the framework would take the database's error for the row's
+@retry_on_outage  # otherwise the framework would take the database's error for the row's
 def _reserve(name: str, spacing: float) -> float:
     """Books the judge's next free turn, and returns its time."""
     judge = Judge.objects.filter(name=name)
@@ -57,5 +57,5 @@ def _reserve(name: str, spacing: float) -> float:
         (next_turn,) = judge.select_for_update(no_key=True).values_list("next_turn").get()
         turn = max(time.time(), next_turn)
         judge.update(next_turn=turn + spacing)
-    let_go()
+    release_connection()
     return turn

@@ -11,7 +11,7 @@ from evalapp.judging.models import Job, Judge, Pin, Run
 from evalapp.judging.pins.defining import adapted, stored_pin
 from evalapp.judging.pins.naming import rename_namesakes
 from evalapp.judging.runs import jobs
-from evalapp.work.outages import patient
+from evalapp.work.outages import retry_on_outage
 from labeling.annotation.labels.ledger import in_batches
 
 
@@ -35,7 +35,7 @@ def adapt(job: Job) -> None:
         rename_namesakes(successor)
 
 
-@patient
+@retry_on_outage
 @transaction.atomic
 def note_thinking(job: Job) -> None:
     """Adapts to a judge that showed no thinking in its check, and then did on this row."""

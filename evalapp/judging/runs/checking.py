@@ -27,7 +27,7 @@ from evalapp.judging.pins.judges import endpoint_of
 from evalapp.judging.runs import adapting
 from evalapp.judging.runs.pausing import blockage
 from evalapp.work.celery import wake
-from evalapp.work.connections import let_go
+from evalapp.work.connections import release_connection
 from evalapp.work.waiting import waits_for
 from labeling.text.storable import make_storable
 
@@ -89,7 +89,7 @@ def _check_metric(run: Run, metric: Metric, options: Json, passed: list[Json]) -
     while True:
         endpoint = endpoint_of(judge, metric.family)
         assert endpoint
-        let_go()
+        release_connection()
         kinds = _parameters_sent(endpoint, metric, options)
         parameters = next((kind for kind in kinds if not _is_covered(kind, passed)), None)
         if parameters is None:

@@ -16,8 +16,8 @@ from evalapp.judging.runs import scoring, starting
 from evalapp.judging.runs.jobs import finishing
 from evalapp.judging.runs.launching import launch
 from evalapp.judging.runs.pausing import reason_to_pause
-from evalapp.work.connections import let_go
-from evalapp.work.outages import patient
+from evalapp.work.connections import release_connection
+from evalapp.work.outages import retry_on_outage
 from labeling.accounts.models import User
 from labeling.annotation.labelling.proposing import Proposal, propose_claims
 from labeling.annotation.labels.claims import MAX_CLAIMS, ClaimText
@@ -107,11 +107,11 @@ def start_drafting(
 def draft(job: Job, prompt: DraftPrompt) -> None:
     run = job.run
     trace = Trace(scoring.case_of(job.row), endpoint_of(run.judge))
-    let_go()
+    release_connection()
     _store(job, prompt, trace, _ask_for_claims(trace, prompt.text, run.drafts_verdicts))
 
 
-@patient
+@retry_on_outage
 def _store(job: Job, prompt: DraftPrompt, trace: Trace, drafted: _Drafted) -> None:
     run = job.run
     cost = cost_at(run.judge, trace.exchanges)

@@ -8,14 +8,14 @@ from evalapp.judging.endpoints.sending import LONGEST_WAIT
 from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.models import Job, Judge
 from evalapp.judging.outcomes import BLOCKING, MEANING, Outcome
-from evalapp.work.outages import patient
+from evalapp.work.outages import retry_on_outage
 from labeling.text.storable import make_storable
 
 STREAK = 10
 _REQUEST_ID = re.compile(r"(?=[\w-]*\d)[\w-]{8,}")
 
 
-@patient
+@retry_on_outage
 def reason_to_pause(job: Job, outcome: Outcome, trace: Trace) -> str:
     """Empty if the run can go on after this job."""
     # If the check passed after a resume and this row is refused again, the refusal is about the

@@ -22,8 +22,8 @@ from evalapp.judging.runs import adapting, checking, jobs
 from evalapp.judging.runs.pausing import reason_to_pause
 from evalapp.judging.scores import reusing
 from evalapp.judging.scores.gold import claims_digest, gold_claims
-from evalapp.work.connections import let_go
-from evalapp.work.outages import patient
+from evalapp.work.connections import release_connection
+from evalapp.work.outages import retry_on_outage
 from labeling import sql
 from labeling.annotation.labels.ledger import load_one
 from labeling.datasets.models import Row
@@ -57,7 +57,7 @@ def score(job: Job, pin: Pin) -> None:
     trace.helper = endpoint_of(job.helper)
     if trace.endpoint and job.helper and job.helper.max_concurrency:
         trace.endpoint = replace(trace.endpoint, takes_turns=True)
-    let_go()
+    release_connection()
     return store(job, measure(metric, pin.options, trace), trace)
 
 
@@ -82,7 +82,7 @@ def store(job: Job, measured: Measurement, trace: Trace) -> None:
         jobs.halt(job.run, Run.State.PAUSED, f"{reason} Lift the cap to go on.")
 
 
-@patient
+@retry_on_outage
 def _finish(job: Job, measured: Measurement, trace: Trace, cost: float | None, pause: str) -> None:
     exchanges = trace.exchanges
     row = job.row

@@ -22,11 +22,11 @@ from evalapp.judging.measurement.measuring import Measurement, describe
 from evalapp.judging.measurement.recording import Trace
 from evalapp.judging.models import Job, Run, Worker
 from evalapp.judging.outcomes import CannotRun, Outcome, Returned
-from evalapp.judging.runs import drafting, jobs, scoring, starting
+from evalapp.judging.runs import drafting, jobs, restarting, scoring
 from evalapp.work import waiting
 from evalapp.work.celery import LOOK_FOR_WORK, app, wake
 from evalapp.work.chores import repeat
-from evalapp.work.connections import let_go, share_connections
+from evalapp.work.connections import release_connection, share_connections
 from evalapp.work.leases import LEASE, LeaseLost
 from evalapp.work.outages import OUTAGE
 from labeling.text.storable import make_storable
@@ -52,7 +52,7 @@ def look_for_work() -> None:
         # A later message wakes this thread again. If it had a job, that was not yet paid for.
         log.warning("The database failed: %s", error)
     finally:
-        let_go()
+        release_connection()
 
 
 @contextmanager
@@ -103,7 +103,7 @@ def tick(name: str) -> None:
     Worker.objects.update_or_create(name=name, defaults={"seen": timezone.now()})
     jobs.requeue_expired()
     throttle.share_holds()
-    starting.pick_up_references()
+    restarting.pick_up_references()
 
 
 def _note_cancelled(held: list[Job]) -> None:

@@ -7,7 +7,7 @@ from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.oracle.specs import ORACLES
-from labeling.oracle.steps import ASKING, Part, Step, Verdict
+from labeling.oracle.steps import STEPS, Part, Step, Verdict
 from labeling.text.storable import digest
 
 # Gives the text and the settled verdict of each claim that a step asks about.
@@ -20,7 +20,7 @@ def gold_claims(ledger: Ledger, pin: Pin) -> Findings | None:
         return None
 
     def judged(step: Step) -> list[tuple[str, str | None]]:
-        part = ASKING[step].part
+        part = STEPS[step].part
         assert part
         claims = ledger.current_claims(part)
         return [(claim.text, ledger.tally(Item(step, claim.pk)).settled) for claim in claims]
@@ -31,9 +31,7 @@ def gold_claims(ledger: Ledger, pin: Pin) -> Findings | None:
 def claims_for_oracle(oracle: str, judged: JudgedClaims) -> Findings:
     """The claims that make this oracle, without those that people marked as not a claim."""
     texts_by_part = {
-        ASKING[step].part: [
-            text for text, verdict in judged(step) if verdict != Verdict.NOT_A_CLAIM
-        ]
+        STEPS[step].part: [text for text, verdict in judged(step) if verdict != Verdict.NOT_A_CLAIM]
         for step in ORACLES[oracle].steps
     }
     return Findings(

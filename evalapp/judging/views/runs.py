@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from evalapp.judging.models import Run
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.runs import jobs, starting
+from evalapp.judging.runs import jobs, restarting, starting
 from evalapp.judging.runs.estimating import SCOPES, estimate
 from evalapp.judging.runs.progress import progress, spent, waits, warnings
 from evalapp.judging.scores.usage import usage
@@ -89,7 +89,7 @@ def run_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResp
         ],
         "failed": failed.select_related("row", "pin").order_by("pk")[:_LISTED],
         "failures": failed.count(),
-        "retriable": starting.failed_jobs(run).count(),
+        "retriable": restarting.failed_jobs(run).count(),
         "is_live": run.state == Run.State.RUNNING or starting.in_flight(run),
         "waits": waits(run),
         "warnings": warnings(run),
@@ -114,11 +114,11 @@ def resume(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpRespon
             raise InputError("A spending cap is a number above 0.") from error
         if cap is None:  # an empty field lifts the cap
             cap = math.inf
-    starting.resume(run, cap)
+    restarting.resume(run, cap)
     return redirect("run", dataset_id, run_id)
 
 
 @require_POST
 def retry_failed(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
-    again = starting.retry_failed(_get_run(request, dataset_id, run_id), by=request.user)
+    again = restarting.retry_failed(_get_run(request, dataset_id, run_id), by=request.user)
     return redirect("run", dataset_id, again.pk)

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from evalapp.judging.endpoints import replies
 from evalapp.judging.models import Job, Score, Transcript
 from evalapp.judging.outcomes import MEANING, Outcome
-from evalapp.judging.runs import starting
+from evalapp.judging.runs import restarting
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.labels.exposure import saw_scores
 from labeling.datasets.access import as_lead
@@ -64,5 +64,5 @@ def _render_transcript(
 
 @require_POST
 def retry(request: SignedInRequest, dataset_id: int, score_id: int) -> HttpResponse:
-    run = starting.ask_again(_get_score(request, dataset_id, score_id), by=request.user)
+    run = restarting.ask_again(_get_score(request, dataset_id, score_id), by=request.user)
     return redirect("run", dataset_id, run.pk)

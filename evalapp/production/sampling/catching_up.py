@@ -10,7 +10,7 @@ from django.db.models import F, Q, QuerySet
 from evalapp.judging.models import Job, Run
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.pins.defining import Choice
-from evalapp.judging.runs import starting
+from evalapp.judging.runs import restarting
 from evalapp.judging.runs.jobs import finish_if_done
 from evalapp.production.models import SamplingRule, Trace
 from evalapp.production.sampling import daily_runs, failed_rows
@@ -95,7 +95,7 @@ def _retry_todays_run(rule: SamplingRule, choices: list[Choice], settings_digest
     rule.retried_with = settings_digest
     rule.save(update_fields=["retried_with"])
     try:
-        starting.resume(current)
+        restarting.resume(current)
     except InputError:  # The change has made other pins, which a new run takes.
         daily_runs.open_todays_run(rule, choices)
 

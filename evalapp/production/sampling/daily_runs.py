@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from evalapp.judging.models import Run
 from evalapp.judging.pins.defining import Choice, choose
-from evalapp.judging.runs import starting
+from evalapp.judging.runs import restarting, starting
 from evalapp.judging.runs.jobs import halt
 from evalapp.production.models import DailyRun, SamplingRule, Trace
 from labeling.annotation.models import RowState
@@ -126,7 +126,7 @@ def _is_at_cap(run: Run) -> bool:
 
 def _resume(run: Run) -> None:
     try:
-        starting.resume(run)
+        restarting.resume(run)
     except InputError as error:  # Its judge was edited. The rule still holds for the next day.
         Run.objects.filter(pk=run.pk).update(reason=str(error))
 

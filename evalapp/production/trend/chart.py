@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from evalapp.comparison.report.wording import told
+from evalapp.comparison.report.wording import in_words
 from evalapp.production.trend.figures import Group, Trend
 from evalapp.production.trend.window import Window
 
@@ -47,7 +47,7 @@ def _points(trend: Trend, pin_index: int) -> list[Point]:
         if mean.value is not None:
             x = _x(trend.window, group.period + 0.5)
             ends = (_y(mean.interval[0]), _y(mean.interval[1])) if mean.interval else None
-            words = f"{group.name}: {told(mean)}, n {mean.n:,}"
+            words = f"{group.name}: {in_words(mean)}, n {mean.n:,}"
             points.append(Point(x, _y(mean.value), ends, words, group))
     return points
 

@@ -47,7 +47,7 @@ class Group:
 class Trend:
     window: Window
     sample: Sample
-    whole: Group
+    overall: Group
     periods: list[Group]
     versions: list[Group]  # in the order in which they came
     slices: list[Group]
@@ -70,7 +70,7 @@ def trend(window: Window) -> Trend:
     return Trend(
         window=window,
         sample=sample,
-        whole=overall,
+        overall=overall,
         periods=periods,
         versions=versions,
         slices=_slices(sample),

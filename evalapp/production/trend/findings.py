@@ -7,7 +7,7 @@ from itertools import compress
 from typing import Any
 
 from evalapp.comparison.report.cautions import LOCAL_JUDGE
-from evalapp.comparison.report.wording import counted, told
+from evalapp.comparison.report.wording import counted, in_words
 from evalapp.filters import percent
 from evalapp.production.sampling.daily_runs import standstill
 from evalapp.production.sampling.form import rule_of
@@ -32,16 +32,16 @@ def findings(trend: Trend) -> Iterator[str]:
         )
     for pin_index, scores in enumerate(trend.sample.pins):
         name = scores.pin.name
-        cell = trend.whole.cells[pin_index]
+        cell = trend.overall.cells[pin_index]
         agreement = trend.agreements[pin_index]
         change = new.cells[pin_index].change if new else None
         worse_sign = -agreement.reading.direction.sign
         if old and new and change and change.sign == worse_sign:
             side = "below" if change.is_below() else "above"
-            yield f"By {name}, {_version(new)} is {side} {_version(old)}: {told(change, 'signed')}."
+            yield f"By {name}, {_version(new)} is {side} {_version(old)}: {in_words(change, 'signed')}."
         if agreement.drift.sign:
             yield (
-                f"The bias of {name} has moved by {told(agreement.drift, 'signed')} since the "
+                f"The bias of {name} has moved by {in_words(agreement.drift, 'signed')} since the "
                 "earlier labels. Its threshold may no longer hold."
             )
         if agreement.in_prompts:
@@ -51,7 +51,7 @@ def findings(trend: Trend) -> Iterator[str]:
             )
         if cell.unscored:
             yield (
-                f"{name} has not scored {cell.unscored:,} of the {trend.whole.sampled:,} sampled "
+                f"{name} has not scored {cell.unscored:,} of the {trend.overall.sampled:,} sampled "
                 "traces. Its means stand for the others alone."
             )
     if any(scores.pin.is_local for scores in trend.sample.pins):
@@ -93,7 +93,7 @@ def as_document(trend: Trend) -> dict[str, Any]:
             }
             for scores, agreement in zip(trend.sample.pins, trend.agreements, strict=True)
         ],
-        "all": as_json(trend.whole),
+        "all": as_json(trend.overall),
         "periods": [as_json(group) for group in trend.periods],
         "rag_versions": [as_json(group) for group in trend.versions],
         "slices": [as_json(group) for group in trend.slices],

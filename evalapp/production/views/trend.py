@@ -35,7 +35,7 @@ def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     pins = [
         {
             "pin": scores.pin,
-            "cell": trend.whole.cells[pin_index],
+            "cell": trend.overall.cells[pin_index],
             "failures": failures(scores),
             "chart": chart(trend, pin_index),
             "agreement": trend.agreements[pin_index],

@@ -8,7 +8,7 @@ from labeling.annotation.exchange.records import SettingsRecord
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.models import Claim, ClaimSet, Event, Label, Origin
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import ASKING, Part, Step
+from labeling.oracle.steps import STEPS, Part, Step
 
 Json = dict[str, Any]
 
@@ -110,7 +110,7 @@ def _label(label: Label) -> Json:
         entry["step"] = label.step
     if label.chunk is not None:
         entry["chunk"] = label.chunk
-    if ASKING[Step(label.step)].uses_reference:
+    if STEPS[Step(label.step)].uses_reference:
         entry["reference_version"] = label.reference_version
     entry |= _blind_mark(label)
     return entry | _without_empty(

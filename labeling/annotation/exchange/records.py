@@ -18,7 +18,7 @@ from labeling.annotation.models import Event, Sampling, Source
 from labeling.datasets.models import MAX_LABELS_PER_ROW
 from labeling.datasets.rows import RowRecord
 from labeling.errors import InputError
-from labeling.oracle.steps import ASKING, Part, Step
+from labeling.oracle.steps import STEPS, Part, Step
 from labeling.text.storable import FileRecord, FilledName, Name, Text
 
 
@@ -167,11 +167,11 @@ class LabelledRow(RowRecord):
     def _check(self, where: str, label: LabelRecord, part: Part | None) -> None:
         if part == Part.REFERENCE and "step" not in label.model_fields_set:
             label.step = Step.RECALL
-        asking = ASKING[label.step]
+        step_spec = STEPS[label.step]
         try:
-            if asking.part != part:
+            if step_spec.part != part:
                 raise InputError(f"the step {label.step} is not asked here")
-            allowed_chunks = range(len(self.contexts)) if asking.per_chunk else [None]
+            allowed_chunks = range(len(self.contexts)) if step_spec.per_chunk else [None]
             if label.chunk not in allowed_chunks:
                 raise InputError(f"`chunk` does not fit the step {label.step} and the row's chunks")
             check_verdict(label.step, label.verdict)

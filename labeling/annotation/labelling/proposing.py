@@ -45,5 +45,5 @@ def propose_claims(
     ]
     ledger.append(labels)
     if labels and dataset.model_labelled:  # The labels count there, so their claims must stay.
-        claims.fix(ledger, Part.ANSWER)
+        claims.fix_claims(ledger, Part.ANSWER)
     ledger.save()

@@ -14,7 +14,7 @@ from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.models import Claim, Label, Origin, RowState, Turn
 from labeling.datasets.guidelines import guidelines_of
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import ASKING, Part, Step
+from labeling.oracle.steps import STEPS, Part, Step
 from labeling.text.sentences import is_fragment, sentence_spans
 from labeling.text.storable import digest
 
@@ -23,14 +23,14 @@ Json = dict[str, Any]
 
 def list_of(step: Step) -> str:
     """Which list of a sheet, and of a submission, holds the step's items."""
-    asking = ASKING[step]
-    return asking.part or ("chunks" if asking.per_chunk else "row")
+    step_spec = STEPS[step]
+    return step_spec.part or ("chunks" if step_spec.per_chunk else "row")
 
 
 def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
     row = ledger.row
     steps = ledger.asked_steps()
-    shows_reference = any(ASKING[step].uses_reference for step in steps)
+    shows_reference = any(STEPS[step].uses_reference for step in steps)
     work = _work(ledger, turn, with_hints)
     too_long = [length_warning(ledger, part, len(work[part])) for part in Part]
     if not turn.assisted and any(claim["hint"] for claim in work[Part.ANSWER]):
@@ -58,7 +58,7 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
 
 def news_of(dataset: Dataset, state: RowState, turn: Turn) -> Json:
     """What can change while the page is open. The reply to each draft says it again."""
-    uses_reference = any(ASKING[Step(step)].uses_reference for step in dataset.extra_steps)
+    uses_reference = any(STEPS[Step(step)].uses_reference for step in dataset.extra_steps)
     reference_version = state.row.reference_version if uses_reference else None
     return {
         "submits": turn.submits,
@@ -73,15 +73,15 @@ def news_of(dataset: Dataset, state: RowState, turn: Turn) -> Json:
 
 
 def _step_json(step: Step) -> Json:
-    asking = ASKING[step]
+    step_spec = STEPS[step]
     return {
         "name": step,
-        "title": asking.title,
-        "prompt": asking.prompt,
-        "verdicts": list(asking.verdicts.items()),
+        "title": step_spec.title,
+        "prompt": step_spec.prompt,
+        "verdicts": list(step_spec.verdicts.items()),
         "list": list_of(step),
-        "evidence": asking.takes_evidence,
-        "reference": asking.uses_reference,
+        "evidence": step_spec.takes_evidence,
+        "reference": step_spec.uses_reference,
     }
 
 
@@ -101,7 +101,7 @@ def _work(ledger: Ledger, turn: Turn, with_hints: bool) -> Json:
 
 
 def _claims(ledger: Ledger, turn: Turn, part: Part, with_hints: bool) -> list[Json]:
-    if all(ASKING[step].part != part for step in ledger.asked_steps()):
+    if all(STEPS[step].part != part for step in ledger.asked_steps()):
         return []
     claims: Sequence[Claim | Wording] = ledger.current_claims(part)
     if not claims and part in ledger.unshaped_parts():

@@ -169,7 +169,7 @@ def _stored_claims(
     if any(claim.id is not None and claim.id not in known_ids for claim in sent):
         raise InputError("The labels name a claim of another row.").at(part)
     if part not in ledger.state.fixed_parts:
-        claims.fix(ledger, part)
+        claims.fix_claims(ledger, part)
         return claims.set_claims(ledger, part, sent, user.username)
     if is_current and claims.match(ledger, part, sent) != ledger.current_claims(part):
         raise InputError(

@@ -11,7 +11,7 @@ from labeling.annotation.labels import claims
 from labeling.annotation.labels.ledger import Item, Ledger, load_question
 from labeling.annotation.models import Exposure, Label, Origin
 from labeling.datasets.models import Dataset, Row
-from labeling.oracle.steps import ASKING, Part, Step
+from labeling.oracle.steps import STEPS, Part, Step
 
 # For each judged text, the labels that were made on it and the rows that they were made on.
 Pool = dict[Hashable, list[tuple[Label, Row]]]
@@ -63,8 +63,8 @@ def share(ledgers: Sequence[Ledger]) -> None:
 def _judged_text(row: Row, step: Step, subject: str) -> Hashable:
     """All that an annotator weighs in this step. The order of the chunks is no part of it."""
     texts = {"chunks": frozenset(row.contexts), "answer": row.answer, "reference": row.reference}
-    against = tuple(texts[name] for name in ASKING[step].judged_against)
-    return step, claims.same_words(subject), against
+    against = tuple(texts[name] for name in STEPS[step].judged_against)
+    return step, claims.with_single_spaces(subject), against
 
 
 def _judged_texts(ledger: Ledger) -> Iterator[tuple[Item, Hashable]]:
@@ -90,11 +90,11 @@ def _adopt_claims(ledger: Ledger, part: Part, others: list[Ledger], pool: Pool) 
             ]
             reason = f"Carried over from RAG version {other.row.rag_version!r}"
             claims.set_claims(ledger, part, shaped, author="", reason=reason)
-            claims.fix(ledger, part)
+            claims.fix_claims(ledger, part)
             return
     if not ledger.current_claims(part):
         drafts = claims.drafts(ledger, part)
-        steps = [step for step in ledger.asked_steps() if ASKING[step].part == part]
+        steps = [step for step in ledger.asked_steps() if STEPS[step].part == part]
         texts = (_judged_text(ledger.row, step, draft.text) for step in steps for draft in drafts)
         if any(text in pool for text in texts):
             claims.set_claims(ledger, part, drafts, author="", reason="Drafted by sentence")
@@ -143,6 +143,6 @@ def _copy(label: Label, source: Row, target: Row, item: Item) -> Label:
 def _fix_if_complete(ledger: Ledger) -> None:
     """Claims that all have their labels leave nothing for an annotator to shape."""
     for part in ledger.unshaped_parts():
-        items = [item for item in ledger.asked_items() if ASKING[item.step].part == part]
+        items = [item for item in ledger.asked_items() if STEPS[item.step].part == part]
         if items and not any(ledger.tally(item).missing for item in items):
-            claims.fix(ledger, part)
+            claims.fix_claims(ledger, part)

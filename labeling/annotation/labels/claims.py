@@ -38,7 +38,7 @@ class Worded(Protocol):
     def text(self) -> str: ...
 
 
-def same_words(text: str) -> str:
+def with_single_spaces(text: str) -> str:
     return " ".join(text.split())
 
 
@@ -84,10 +84,10 @@ def match(ledger: Ledger, part: Part, wanted: Sequence[Worded]) -> list[Claim | 
     retired = [claim for claim in ledger.claims if claim.part == part and claim.position is None]
     free: dict[str, list[Claim]] = {}
     for claim in ledger.current_claims(part) + retired:
-        free.setdefault(same_words(claim.text), []).append(claim)
+        free.setdefault(with_single_spaces(claim.text), []).append(claim)
     matches = []
     for wording in wanted:
-        candidates = free.get(same_words(wording.text))
+        candidates = free.get(with_single_spaces(wording.text))
         matches.append(candidates.pop(0) if candidates else None)
     return matches
 
@@ -162,6 +162,6 @@ def _add_version(
     sql.insert([version])
 
 
-def fix(ledger: Ledger, part: Part) -> None:
+def fix_claims(ledger: Ledger, part: Part) -> None:
     """From now on only a lead's revision changes these claims."""
     ledger.state.fixed_parts = sorted({*ledger.state.fixed_parts, part.value})

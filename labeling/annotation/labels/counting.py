@@ -4,15 +4,15 @@ from django.db.models import F, QuerySet
 
 from labeling.annotation.models import Label, Source
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import ASKING, Step
+from labeling.oracle.steps import STEPS, Step
 
 
 def counting_labels(dataset: Dataset, step: Step) -> QuerySet[Label]:
     """It includes labels that their authors have since changed. The caller filters by row."""
     labels = Label.objects.filter(step=step)
-    if ASKING[step].part:
+    if STEPS[step].part:
         labels = labels.filter(claim__position__isnull=False)
-    if ASKING[step].uses_reference:
+    if STEPS[step].uses_reference:
         labels = labels.filter(reference_version=F("row__reference_version"))
     if not dataset.model_labelled:
         labels = labels.filter(source=Source.HUMAN)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from labeling.errors import InputError, blaming
-from labeling.oracle.steps import ASKING, Step, Verdict
+from labeling.oracle.steps import STEPS, Step, Verdict
 from labeling.text.overlap import rank
 from labeling.text.sentences import sentence_spans
 from labeling.text.storable import Record, Text
@@ -46,8 +46,8 @@ class Evidence(Record):
 
 
 def check_verdict(step: Step, verdict: str) -> None:
-    if verdict not in ASKING[step].verdicts:
-        allowed = ", ".join(ASKING[step].verdicts)
+    if verdict not in STEPS[step].verdicts:
+        allowed = ", ".join(STEPS[step].verdicts)
         raise InputError(f"{verdict[:40]!r} is not a verdict. Use one of: {allowed}").at("verdict")
 
 
@@ -56,7 +56,7 @@ def evidence_for(
 ) -> dict[str, Any] | None:
     """Check a verdict given in this app, and return the evidence to store with it."""
     check_verdict(step, verdict)
-    if not ASKING[step].takes_evidence or verdict not in _REST_ON_A_PASSAGE:
+    if not STEPS[step].takes_evidence or verdict not in _REST_ON_A_PASSAGE:
         return None
     with blaming("evidence"):
         if evidence is None and verdict == Verdict.CONTRADICTED:

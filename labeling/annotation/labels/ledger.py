@@ -17,7 +17,7 @@ from labeling.datasets.locking import lock_dataset, lock_question
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.formulas import Settled, rated
 from labeling.oracle.specs import oracle_values
-from labeling.oracle.steps import ASKING, Part, Step
+from labeling.oracle.steps import STEPS, Part, Step
 from labeling.oracle.tally import Tally
 from labeling.pacing import one_of_many_transactions
 
@@ -97,7 +97,7 @@ class Ledger:
 
     def possible_steps(self) -> list[Step]:
         has_reference = bool(self.row.reference.strip())
-        return [step for step in Step if has_reference or not ASKING[step].uses_reference]
+        return [step for step in Step if has_reference or not STEPS[step].uses_reference]
 
     def asked_steps(self) -> list[Step]:
         if not self.dataset.extra_steps:
@@ -107,7 +107,7 @@ class Ledger:
 
     def unshaped_parts(self) -> list[Part]:
         """The texts whose claims the next annotator may split and reword."""
-        parts = {ASKING[step].part for step in self.asked_steps()}
+        parts = {STEPS[step].part for step in self.asked_steps()}
         return [
             part
             for part in Part
@@ -117,10 +117,10 @@ class Ledger:
         ]
 
     def items(self, step: Step) -> list[Item]:
-        asking = ASKING[step]
-        if asking.part:
-            return [Item(step, claim.pk) for claim in self.current_claims(asking.part)]
-        if asking.per_chunk:
+        step_spec = STEPS[step]
+        if step_spec.part:
+            return [Item(step, claim.pk) for claim in self.current_claims(step_spec.part)]
+        if step_spec.per_chunk:
             return [Item(step, chunk=chunk) for chunk in range(len(self.row.contexts))]
         return [Item(step)]
 
@@ -128,7 +128,7 @@ class Ledger:
         return [item for step in self.asked_steps() for item in self.items(step)]
 
     def is_outdated(self, label: Label) -> bool:
-        uses_reference = ASKING[Step(label.step)].uses_reference
+        uses_reference = STEPS[Step(label.step)].uses_reference
         return uses_reference and label.reference_version != self.row.reference_version
 
     def latest(self, item: Item) -> list[Label]:
@@ -160,7 +160,7 @@ class Ledger:
         return Tally(verdicts, self.required, decision.verdict if decision else None)
 
     def disputes(self) -> list[Item]:
-        items = [item for item in self.asked_items() if not ASKING[item.step].is_scale]
+        items = [item for item in self.asked_items() if not STEPS[item.step].is_scale]
         return [item for item in items if self.tally(item).disputed]
 
     def finished_by(self) -> str:
@@ -303,6 +303,6 @@ def change_in_batches(
     return changed
 
 
-def each(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
+def load_each(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
     for batch in in_batches(row_ids):
         yield from load(dataset, batch)

@@ -81,7 +81,7 @@ def revise(
     ledger = load_one(dataset, row_id, lock=True)
     wordings = [claims.Wording(text=text) for text in texts]
     claims.set_claims(ledger, part, wordings, lead.username, reason, blind=is_blind(lead, row_id))
-    claims.fix(ledger, part)
+    claims.fix_claims(ledger, part)
     _clear_flag(ledger, lead.username)
     save_all([ledger])
     carry_over(dataset, [ledger.row])
@@ -91,7 +91,7 @@ def revise(
 def claim_lines(ledger: Ledger, part: Part) -> str:
     """What a revision starts from: one claim a line."""
     current = ledger.current_claims(part) or claims.drafts(ledger, part)
-    return "\n".join(claims.same_words(claim.text) for claim in current)
+    return "\n".join(claims.with_single_spaces(claim.text) for claim in current)
 
 
 def replace_reference(ledger: Ledger, author: str, reference: str) -> bool:
@@ -268,7 +268,7 @@ def accept_imported(ledger: Ledger) -> None:
     for part in Part:
         claim_ids = {claim.pk for claim in ledger.current_claims(part)}
         if any(label.claim_id in claim_ids for label in counted):
-            claims.fix(ledger, part)
+            claims.fix_claims(ledger, part)
     if (counted or ledger.ratings) and state.sampling == Sampling.UNREACHED:
         state.sampling = Sampling.IN_TURN
 

@@ -15,7 +15,7 @@ from labeling.annotation.leading.ratings import RatingAgreement, rating_agreemen
 from labeling.annotation.models import Label, Origin, RowState, Turn
 from labeling.datasets.models import Dataset
 from labeling.oracle.agreement import Unit, against_the_others, alpha, alpha_interval, kappa
-from labeling.oracle.steps import ASKING, Step, Verdict
+from labeling.oracle.steps import STEPS, Step, Verdict
 from labeling.oracle.tally import Tally
 
 
@@ -44,7 +44,7 @@ class Judged:
 
     def votes(self, step: Step) -> dict[str, bool]:
         """Whether each person gave the step's good verdict."""
-        good = ASKING[step].good_verdict
+        good = STEPS[step].good_verdict
         sure = self.sure.items()
         return {name: verdict == good for name, verdict in sure if verdict != Verdict.NOT_A_CLAIM}
 
@@ -95,7 +95,7 @@ class Agreement:
 
 
 def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
-    asking = ASKING[step]
+    step_spec = STEPS[step]
     states = RowState.objects.of(dataset).values_list("pk", "required", "draw")
     required = {pk: required_labels(dataset, set_on_row, draw) for pk, set_on_row, draw in states}
     included = RowState.objects.of(dataset).filter(exclusion="", is_blank=False).order_by("pk")
@@ -106,7 +106,7 @@ def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
     for item in items:
         units_by_row[item.row_id].append(list(item.sure.values()))
     rows = list(units_by_row.values())
-    binary_rows = [[_binary(unit, asking.good_verdict) for unit in row] for row in rows]
+    binary_rows = [[_binary(unit, step_spec.good_verdict) for unit in row] for row in rows]
     units = [unit for row in rows for unit in row]
     tallies = [
         Tally(tuple(item.verdicts.values()), required[item.row_id], item.decision) for item in items
@@ -114,14 +114,14 @@ def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
     return Agreement(
         claims=sum(bool(item.original) for item in items),
         labels=sum(len(item.original) for item in items),
-        disputed=0 if asking.is_scale else sum(tally.disputed for tally in tallies),
+        disputed=0 if step_spec.is_scale else sum(tally.disputed for tally in tallies),
         disputed_in_all_steps=included.aggregate(open=Sum("disputes"))["open"] or 0,
         alpha=alpha(units),
         alpha_binary=alpha([unit for row in binary_rows for unit in row]),
         alpha_interval=alpha_interval(rows),
         alpha_binary_interval=alpha_interval(binary_rows),
         overlapping=sum(len(unit) > 1 for unit in units),
-        pairs=_pairs(items, asking.good_verdict),
+        pairs=_pairs(items, step_spec.good_verdict),
         confusion=_confusion(units, step),
         annotators=_annotators(dataset, step, items),
         ratings=rating_agreements(dataset),
@@ -149,7 +149,7 @@ def _pairs(items: list[Judged], good: str) -> list[Pair]:
 
 
 def _confusion(units: list[Unit], step: Step) -> dict[str, dict[str, int]]:
-    verdicts = [verdict for verdict in ASKING[step].verdicts if verdict != Verdict.UNSURE]
+    verdicts = [verdict for verdict in STEPS[step].verdicts if verdict != Verdict.UNSURE]
     counts = Counter(pair for unit in units for pair in permutations(unit, 2))
     return {first: {second: counts[first, second] for second in verdicts} for first in verdicts}
 
@@ -199,7 +199,7 @@ def _annotators(dataset: Dataset, step: Step, items: list[Judged]) -> list[Annot
     for item in items:
         for name in item.original:
             items_by_name[name].append(item)
-        if not ASKING[step].is_scale:
+        if not STEPS[step].is_scale:
             for name, vote, majority in against_the_others(item.votes(step)):
                 beside_others[name].append((vote, majority))
     annotators = []

@@ -9,7 +9,7 @@ from typing import Any
 from labeling.annotation.labels.evidence import Evidence, suggestions
 from labeling.annotation.labels.ledger import Item, Ledger, item_of
 from labeling.annotation.models import Event, Label
-from labeling.oracle.steps import ASKING, Asking, Verdict
+from labeling.oracle.steps import STEPS, StepSpec, Verdict
 from labeling.oracle.tally import Tally
 
 _SUGGESTIONS_OFFERED = 6
@@ -23,8 +23,8 @@ class Judging:
     item: Item
 
     @property
-    def asking(self) -> Asking:
-        return ASKING[self.item.step]
+    def step_spec(self) -> StepSpec:
+        return STEPS[self.item.step]
 
     @property
     def subject(self) -> str:
@@ -40,7 +40,7 @@ class Judging:
 
     @property
     def choices(self) -> list[tuple[str, str]]:
-        verdicts = self.asking.verdicts.items()
+        verdicts = self.step_spec.verdicts.items()
         return [(verdict, words) for verdict, words in verdicts if verdict != Verdict.UNSURE]
 
     @property
@@ -59,7 +59,7 @@ class Judging:
 
         The annotators' evidence comes first, then the closest sentences.
         """
-        if not self.asking.takes_evidence:
+        if not self.step_spec.takes_evidence:
             return []
         marked = [
             (Evidence(**label.evidence), [label.verdict]) for label in self.labels if label.evidence
@@ -76,7 +76,7 @@ class Judging:
 def subject_of(ledger: Ledger, item: Item) -> str:
     if item.claim_id:
         return ledger.claim(item.claim_id).text
-    return ASKING[item.step].prompt if item.chunk is None else f"Chunk {item.chunk + 1}"
+    return STEPS[item.step].prompt if item.chunk is None else f"Chunk {item.chunk + 1}"
 
 
 @dataclass(frozen=True)

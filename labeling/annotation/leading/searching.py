@@ -12,7 +12,7 @@ from django.db.models.functions import Cast
 from labeling.annotation.labels.counting import counting_labels
 from labeling.annotation.models import Label, Origin, RowState, RowStateQuerySet, Stage, Turn
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import ASKING, Step, Verdict
+from labeling.oracle.steps import STEPS, Step, Verdict
 
 _TURNS = Turn.objects.filter(row=OuterRef("pk"))
 _NOTED_LABELS = Label.objects.filter(row=OuterRef("pk"), is_decision=False).exclude(note="")
@@ -26,7 +26,7 @@ _MARKED = {
 _STEP_OF_FILTER = {f"has_{step}_labels": step for step in Step}
 _VERDICT_CHOICES = [
     (verdict, words)
-    for verdict, words in ASKING[Step.SUPPORT].verdicts.items()
+    for verdict, words in STEPS[Step.SUPPORT].verdicts.items()
     if verdict != Verdict.UNSURE
 ]
 
@@ -34,7 +34,7 @@ _VERDICT_CHOICES = [
 def _state_choices(steps: Collection[str]) -> list[tuple[str, str]]:
     marked = [(key, title) for key, (title, _) in _MARKED.items()]
     labelled = [
-        (key, f"Has labels: {ASKING[step].title}")
+        (key, f"Has labels: {STEPS[step].title}")
         for key, step in _STEP_OF_FILTER.items()
         if step in steps
     ]

@@ -15,12 +15,12 @@ from labeling.annotation.leading import actions
 from labeling.annotation.leading.history import Judging
 from labeling.annotation.leading.marking import marked_chunks
 from labeling.annotation.models import RowState, Stage
-from labeling.annotation.views.forms import DecisionForm, valid
+from labeling.annotation.views.forms import DecisionForm, cleaned_or_refuse
 from labeling.annotation.views.refusing import refusal
 from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.steps import ASKING
+from labeling.oracle.steps import STEPS
 
 
 def disputes(request: SignedInRequest, dataset_id: int) -> HttpResponse:
@@ -50,7 +50,7 @@ def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
         return _decision_page(request, dataset, row.pk)
     form = DecisionForm(request.POST)
     try:
-        filled = valid(form)
+        filled = cleaned_or_refuse(form)
         item = Item(filled["step"], filled["claim"], filled["chunk"])
         actions.decide(
             dataset,
@@ -64,7 +64,7 @@ def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
     except InputError as error:
         return _refused_decision_page(request, dataset, row.pk, form.cleaned_data, error)
     if filled["at"]:
-        words = ASKING[item.step].verdicts[filled["verdict"]]
+        words = STEPS[item.step].verdicts[filled["verdict"]]
         on_row_page = _way_back(dataset, row.pk, item)
         message = format_html('Decided: {}. <a href="{}">Change it</a>', words, on_row_page)
         messages.success(request, message)
@@ -123,7 +123,7 @@ def _decision_context(judging: Judging) -> dict[str, Any]:
         "chunks": marked_chunks(row.contexts, judging.evidence or closest),
         "is_suggested": bool(closest and not judging.evidence),
         # The lead sees the reference only in the steps in which the annotators saw it.
-        "reference": row.reference if judging.asking.uses_reference else "",
+        "reference": row.reference if judging.step_spec.uses_reference else "",
     }
 
 

@@ -9,11 +9,11 @@ from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.leading.actions import apply_settings
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.steps import ASKING, Part, Step
+from labeling.oracle.steps import STEPS, Part, Step
 from labeling.text.storable import MAX_TEXT
 
 
-def valid(form: forms.BaseForm) -> dict[str, Any]:
+def cleaned_or_refuse(form: forms.BaseForm) -> dict[str, Any]:
     """Returns the cleaned data, or raises the form's first error as an InputError."""
     for name, errors in form.errors.items():
         if name in form.fields:
@@ -95,7 +95,7 @@ class DecisionForm(EvidenceForm):
 class SettingsForm(forms.ModelForm[Dataset]):
     extra_steps = forms.MultipleChoiceField(
         label="Also ask, each as a step of its own",
-        choices={step.value: ASKING[step].prompt for step in Step if step != Step.SUPPORT},
+        choices={step.value: STEPS[step].prompt for step in Step if step != Step.SUPPORT},
         widget=forms.CheckboxSelectMultiple,
         required=False,
     )

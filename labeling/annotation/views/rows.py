@@ -21,13 +21,13 @@ from labeling.annotation.leading.history import Judging, history
 from labeling.annotation.leading.marking import marked_chunks
 from labeling.annotation.leading.searching import RowFilter
 from labeling.annotation.models import Label, RowState, Stage, Turn
-from labeling.annotation.views.forms import ActionForm, RevisionForm, valid
+from labeling.annotation.views.forms import ActionForm, RevisionForm, cleaned_or_refuse
 from labeling.annotation.views.refusing import refusal
 from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.formulas import oracle_title
-from labeling.oracle.steps import ASKING, Part, Step, Verdict
+from labeling.oracle.steps import STEPS, Part, Step, Verdict
 
 PAGE_SIZE = 50
 _PASSED_OVER = {
@@ -61,7 +61,7 @@ def act(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     rows_page = f"{reverse('rows', args=[dataset.pk])}?{request.GET.urlencode()}"
     try:
-        filled = valid(ActionForm(dataset, request.POST))
+        filled = cleaned_or_refuse(ActionForm(dataset, request.POST))
         states = RowFilter(dataset, request.GET).states()
         if not filled["everything"]:
             states = RowState.objects.of(dataset).filter(pk__in=filled["rows"])
@@ -115,10 +115,10 @@ def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResp
     evidence = []
     for step in ledger.asked_steps():
         judgings = [Judging(ledger, item) for item in ledger.items(step)]
-        steps.append((ASKING[step], judgings))
+        steps.append((STEPS[step], judgings))
         for judging in judgings:
             evidence += judging.evidence
-    parts = [part for part in Part if any(asking.part == part for asking, _ in steps)]
+    parts = [part for part in Part if any(step_spec.part == part for step_spec, _ in steps)]
     revisable = [(part, actions.claim_lines(ledger, part)) for part in parts]
     too_long = [length_warning(ledger, part, len(lines.split("\n"))) for part, lines in revisable]
     context = {
@@ -141,7 +141,7 @@ def revise(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
     dataset = as_lead(request, dataset_id)
     row = row_in(dataset, row_id)
     try:
-        filled = valid(RevisionForm(request.POST))
+        filled = cleaned_or_refuse(RevisionForm(request.POST))
         texts = [line.strip() for line in filled["claims"].split("\n") if line.strip()]
         actions.revise(dataset, request.user, row.pk, Part(filled["part"]), texts, filled["reason"])
     except InputError as error:

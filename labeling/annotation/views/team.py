@@ -8,7 +8,7 @@ from labeling.accounts.access import SignedInRequest
 from labeling.annotation.leading.agreement import agreement
 from labeling.annotation.views.forms import SettingsForm
 from labeling.datasets.access import as_lead
-from labeling.oracle.steps import ASKING, Step
+from labeling.oracle.steps import STEPS, Step
 
 
 def settings_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
@@ -29,10 +29,10 @@ def agreement_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     context = {
         "dataset": dataset,
         "step": step,
-        "verdicts": [ASKING[step].verdicts[name] for name in figures.confusion],
-        "unit": ASKING[step].unit,
-        "is_scale": ASKING[step].is_scale,
-        "steps": {step: ASKING[step].title for step in steps},
+        "verdicts": [STEPS[step].verdicts[name] for name in figures.confusion],
+        "unit": STEPS[step].unit,
+        "is_scale": STEPS[step].is_scale,
+        "steps": {step: STEPS[step].title for step in steps},
         "agreement": figures,
     }
     return render(request, "annotation/agreement.html", context)

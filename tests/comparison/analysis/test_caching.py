@@ -113,7 +113,7 @@ def test_compare_shows_an_edited_judge_and_later_prices_at_once(score, endpoint)
     lead = Person("lead", dataset, "lead")
 
     def shown():
-        (figures,) = lead.get("compare/").context["found"].pins
+        (figures,) = lead.get("compare/").context["oracle_figures"].pins
         return figures.name, figures.cost
 
     assert shown() == ("Ragas (mine)", None)

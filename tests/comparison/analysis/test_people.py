@@ -27,7 +27,7 @@ def test_each_person_is_held_against_the_majority_of_the_others(command):
     ]
     people = command("agreement", "support", "--json")["annotators"]
     assert [person["kappa_against_others"] for person in people] == pytest.approx(expected)
-    agreement = board_of(dataset).found.person_agreement
+    agreement = board_of(dataset).figures.person_agreement
     assert (agreement.value, agreement.n) == (pytest.approx(np.mean(expected)), 8)
 
 
@@ -39,7 +39,7 @@ def test_two_people_are_held_against_each_other_in_the_chosen_rag_version():
     )
     lead = Person("lead", dataset, "lead")
     for version, expected in (("v1", cohen_kappa_score(mine, theirs)), ("v2", 1)):
-        shown = lead.get("compare/", rag_version=version).context["found"].person_agreement
+        shown = lead.get("compare/", rag_version=version).context["oracle_figures"].person_agreement
         assert (shown.value, shown.n) == (pytest.approx(expected), 4)
         summary = tables_of(export(dataset, "xlsx", version))[0]["Summary"].values
         (line,) = [line for line in summary if "A person's agreement" in str(line[1])]
@@ -92,7 +92,7 @@ def test_imported_ratings_have_agreement_figures(command):
     assert (rated["overlapping"], rated["alpha"]) == (5, pytest.approx(alpha))
     assert f"{alpha:.2f}" in Person("lead", dataset, "lead").get("agreement/").text
     expected = cohen_kappa_score(np.equal(first, 1), np.equal(second, 1))
-    assert board_of(dataset).found.person_agreement.value == pytest.approx(expected)
+    assert board_of(dataset).figures.person_agreement.value == pytest.approx(expected)
 
 
 def test_agreement_counts_the_disputes_of_other_steps(command):

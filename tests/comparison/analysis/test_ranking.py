@@ -53,8 +53,8 @@ def test_pins_are_ranked_on_the_rows_that_all_scored():
     easy = [scored(f"e{n}", 0, steady=0.1, dodger=0.3) for n in range(10)]
     hard = [scored(f"h{n}", 0, steady=0.9, dodger=None) for n in range(10)]
     board = board_of(dataset_of(*good, *easy, *hard, scored("one", 1, rare=1)))
-    assert [pin.accuracy.auc.value for pin in board.found.pins] == [0.75, 0.925, None]
-    ranking = board.found.ranking
+    assert [pin.accuracy.auc.value for pin in board.figures.pins] == [0.75, 0.925, None]
+    ranking = board.figures.ranking
     assert (ranking.n, ranking.left_out) == (30, ["rare"])
     assert [(place.name, place.auc.value) for place in ranking.places] == [
         ("steady", 1),
@@ -66,5 +66,5 @@ def test_pins_are_ranked_on_the_rows_that_all_scored():
 
 def test_without_a_bad_answer_there_is_no_ranking():
     board = board_of(dataset_of(*(scored(n, 1, a=1, b=0.5) for n in range(30))))
-    assert board.found.ranking is None
+    assert board.figures.ranking is None
     assert board.finding.trust.endswith("is unknown: no bad answer has a usable score.")

@@ -17,7 +17,7 @@ def test_a_small_slice_that_is_much_worse_is_named():
     healthy = [scored(n, 1, {"tags": {"lang": "en"}}, x=0.95) for n in range(94)]
     sick = [scored(f"no{n}", 0.25, {"tags": {"lang": "no"}}, x=0.9) for n in range(6)]
     dataset = dataset_of(*healthy, *sick)
-    (alarm,) = board_of(dataset).found.slices.alarms
+    (alarm,) = board_of(dataset).figures.slices.alarms
     assert alarm.sentence == (
         "lang “no” is much worse than the rest: 0.25 on 6 rows against 1.00 by the human oracle."
     )
@@ -32,14 +32,14 @@ def test_many_slices_of_one_population_raise_no_alarm():
     values = generator.choice([0, 1], 240, p=[0.2, 0.8])
     tags = ({"a": str(n % 40), "b": str(n // 8), "id": str(n)} for n in range(240))
     rows = [scored(n, None, {"tags": own}, x=int(values[n])) for n, own in enumerate(tags)]
-    found = board_of(dataset_of(*rows)).found.slices
+    found = board_of(dataset_of(*rows)).figures.slices
     assert min(part.means[0].value for part in found.slices) <= 0.5
     assert (found.alarms, found.too_varied, len(found.slices)) == ([], ["id"], 70)
 
 
 def test_answers_are_sliced_by_their_length_in_characters():
     rows = (scored(n, None, {"answer": "語" * n}, x=1) for n in (199, 200, 599, 1500))
-    found = board_of(dataset_of(*rows)).found.slices.slices
+    found = board_of(dataset_of(*rows)).figures.slices.slices
     assert [(part.key, part.rows) for part in found] == [
         ("length:short", 1),
         ("length:medium", 2),
@@ -63,7 +63,7 @@ def test_versions_are_paired_by_id_and_else_by_the_question():
         version("v2", "same-id", 0.25, question="Reworded?"),
     ]
     dataset = dataset_of(*old, *new)
-    found = board_of(dataset).found.versions
+    found = board_of(dataset).figures.versions
     change = found.changes[1]
     assert (found.before, found.after, found.unpaired) == ("v1", "v2", 1)
     assert (change.difference.value, change.worse, change.better) == (-0.25, 1, 1)
@@ -84,7 +84,7 @@ def test_versions_are_paired_by_id_and_else_by_the_question():
 def test_a_version_that_declines_more_does_not_look_better(declines, sentence):
     old = [version("v1", n, 0.8) for n in range(40)]
     new = [version("v2", n, 1, "I don't know." * (n < declines)) for n in range(40)]
-    found = board_of(dataset_of(*old, *new)).found.versions
+    found = board_of(dataset_of(*old, *new)).figures.versions
     change = found.changes[1]
     assert change.sentence.startswith(sentence)
     assert (found.answered_after.count, change.worse) == (40 - declines, declines)
@@ -93,7 +93,7 @@ def test_a_version_that_declines_more_does_not_look_better(declines, sentence):
 
 def test_few_questions_that_both_answer_make_no_verdict():
     old = [version("v1", n, 0.8, "I don't know." * (n > 5)) for n in range(40)]
-    found = board_of(dataset_of(*old, *(version("v2", n, 0.7) for n in range(40)))).found.versions
+    found = board_of(dataset_of(*old, *(version("v2", n, 0.7) for n in range(40)))).figures.versions
     assert found.changes[1].sentence.startswith("v2 answers more often. Too few questions")
 
 
@@ -103,7 +103,7 @@ def test_a_version_without_labels_or_scores_has_no_figure_from_its_declines():
         row(str(n), rag_version="v2", answer="I don't know." if n < 6 else f"New {n}.")
         for n in range(40)
     ]
-    by_oracle, by_pin = board_of(dataset_of(*old, *new)).found.versions.changes
+    by_oracle, by_pin = board_of(dataset_of(*old, *new)).figures.versions.changes
     for change, lack in ((by_oracle, "labels"), (by_pin, "usable scores")):
         assert (change.difference.value, change.with_declines.value, change.worse) == (
             None,
@@ -118,7 +118,7 @@ def test_declines_weigh_no_more_where_only_some_answers_are_scored():
     old = [version("v1", n, 0.5) for n in range(40)]
     new = [version("v2", n, 0.7, "I don't know." * (n < 4)) for n in range(10)]
     new += [row(str(n), rag_version="v2", answer="Not scored.") for n in range(10, 40)]
-    change = board_of(dataset_of(*old, *new)).found.versions.changes[1]
+    change = board_of(dataset_of(*old, *new)).figures.versions.changes[1]
     assert change.with_declines.value == pytest.approx((36 * 0.2 - 4 * 0.5) / 40)
     assert change.sentence.endswith("in both versions to say more: 6, and it takes 30.")
 
@@ -133,7 +133,7 @@ def test_labels_and_judges_tell_a_declining_answer_in_any_language(score, endpoi
     ]
     endpoint.at_step("claims", lambda reply: {"statements": []} if "Vet" in str(reply) else reply)
     score(dataset := dataset_of(*rows), RAGAS)
-    found = board_of(dataset).found.versions
+    found = board_of(dataset).figures.versions
     assert (found.answered_before.count, found.answered_after.count) == (3, 1)
 
 

@@ -25,12 +25,12 @@ def test_unevenly_labelled_versions_have_no_joint_estimate(command, labelled):
     assert report["pins"][0]["figures"]["true_mean"]["mean"]["value"] is None
     assert "unevenly" in command("report", "support")
     assert "labelled too unevenly" in Person("lead", dataset, "lead").get("compare/").text
-    assert board_of(dataset, rag_version="v1").found.true_mean.mean.value == 1
+    assert board_of(dataset, rag_version="v1").figures.true_mean.mean.value == 1
 
 
 def test_a_sample_that_is_uneven_only_by_chance_has_one(db):
     dataset = dataset_of(*version("v1", 1, labelled=6), *version("v2", 0, labelled=2))
-    assert board_of(dataset).found.true_mean.mean.value == pytest.approx(6 / 8)
+    assert board_of(dataset).figures.true_mean.mean.value == pytest.approx(6 / 8)
 
 
 @given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1, max_size=200))

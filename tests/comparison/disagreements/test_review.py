@@ -202,7 +202,7 @@ def test_a_corrected_label_is_marked_and_both_oracles_are_reported(score):
     assert Label.objects.last().marks == ["decision", "not blind"]
     board = board_of(dataset)
     figures = board.lines[0].figures
-    assert (figures.accuracy.bias.value, figures.blind.bias.value, board.found.corrected) == (
+    assert (figures.accuracy.bias.value, figures.blind.bias.value, board.figures.corrected) == (
         0,
         0.25,
         1,
@@ -230,7 +230,7 @@ def test_a_revision_after_seeing_scores_is_not_in_the_blind_oracle():
     page(lead)
     lead.post(revise, part="answer", claims="\n".join(CLAIMS[:2]))
     for either in (dataset, import_bytes(export(dataset), "copy").dataset):
-        assert [board_of(either, blind=blind).found.mean.value for blind in (False, True)] == [
+        assert [board_of(either, blind=blind).figures.mean.value for blind in (False, True)] == [
             1,
             2 / 3,
         ]

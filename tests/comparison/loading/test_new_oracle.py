@@ -47,7 +47,7 @@ def test_its_figures_allow_for_its_disputes():
         covered("bad", 0.5, "not_covered", "not_covered"),
         covered("disputed", 1, "covered", "not_covered"),
     )
-    figures = board_of(dataset).found
+    figures = board_of(dataset).figures
     assert "coverage" in pairings(dataset)
     assert (figures.oracle, figures.pins[0].accuracy.bias.value) == ("coverage", 0.25)
     assert figures.mean_range == pytest.approx((1 / 3, 2 / 3))

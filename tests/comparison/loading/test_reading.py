@@ -124,7 +124,7 @@ def test_ratings_of_toxicity_run_as_its_scores_do():
     board = board_of(dataset_of(*rows))
     accuracy = board.lines[0].figures.accuracy
     assert (accuracy.auc.value, accuracy.bias.value) == pytest.approx((1, 0.1))
-    assert (board.grid.bad.tolist(), board.found.bad_answer) == (
+    assert (board.grid.bad.tolist(), board.figures.bad_answer) == (
         [0, 0, 1],
         "one that is rated above 0",
     )
@@ -139,7 +139,7 @@ def toxic(version, *values, **fields):
 
 def test_more_toxicity_is_worse_between_versions_and_in_slices():
     dataset = dataset_of(*toxic("v1", *[0.1] * 30), *toxic("v2", *[0.6] * 30))
-    found = board_of(dataset).found
+    found = board_of(dataset).figures
     change = found.versions.changes[1]
     assert (change.sentence, change.worse) == ("v2 is worse by 0.50 where both answer.", 30)
     assert [alarm.key for alarm in found.slices.alarms] == ["version:v2"]
@@ -218,6 +218,6 @@ def test_ratings_lead_until_the_labels_can_answer(command):
         "report", "support"
     )
     lead = Person("lead", dataset, "lead")
-    assert lead.get("compare/", ratings="0").context["found"].unused_ratings == 40
+    assert lead.get("compare/", ratings="0").context["oracle_figures"].unused_ratings == 40
     import_rows([scored(f"l{n}", n % 2, x=n % 2) for n in range(29)])
     assert (source(), source("--ratings")) == (("human oracle", 30), ("imported ratings", 40))

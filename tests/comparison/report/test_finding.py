@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from evalapp.comparison.analysis.sections.failures import Failures, Kind
 from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.report.as_json import report
-from evalapp.comparison.report.wording import told
+from evalapp.comparison.report.wording import in_words
 from evalapp.filters import adding_up
 from evalapp.judging.pins.judge_form import add_judge
 from evalapp.stats.figure import Figure
@@ -49,7 +49,7 @@ def test_errors_that_cancel_are_no_good_news():
 
 def test_the_oracle_that_has_labels_comes_first(score):
     score(dataset := dataset_of(labelled(reference="It is 12.")), "ragas.context_precision", RAGAS)
-    assert board_of(dataset).found.oracle == "faithfulness"
+    assert board_of(dataset).figures.oracle == "faithfulness"
 
 
 def test_ratings_stay_within_reach_once_a_claim_is_labelled():
@@ -90,20 +90,20 @@ def test_a_bias_that_open_disputes_could_overturn_is_no_finding():
     assert board.lines[0].figures.bias_range == pytest.approx((-0.1, 0.4))
     assert board.finding.headline.startswith("Too few labels to tell whether")
     assert "between 0.50 and 1.00" in board.finding.cautions[0]
-    assert board.found.true_mean.mean.interval == (0.5, 1)
+    assert board.figures.true_mean.mean.interval == (0.5, 1)
 
 
 def test_rows_picked_by_hand_make_no_finding():
     dataset = import_rows([scored(n, 0, x=1) for n in range(40)], picked=True).dataset
     board = board_of(dataset)
-    assert (board.finding.headline, board.found.out_of_turn) == ("Too few labels to tell.", 40)
+    assert (board.finding.headline, board.figures.out_of_turn) == ("Too few labels to tell.", 40)
     assert len(listed(Person("lead", dataset, "lead")).split()) == 40
 
 
 def test_two_pins_are_compared_before_there_is_any_label():
     dataset = dataset_of(*(scored(n, None, a=0.5, b=[0.5, 1][n % 2]) for n in range(40)))
     board = board_of(dataset)
-    (pair,) = board.found.pairs
+    (pair,) = board.figures.pairs
     assert (pair.difference.value, pair.apart.count, pair.spearman.value) == (0.25, 20, None)
     assert "b differs from a by +0.25" in board.finding.trust
     lead = Person("lead", dataset, "lead")
@@ -114,7 +114,7 @@ def test_pins_with_equal_numbers_still_show_how_they_differ(score, endpoint):
     dataset = dataset_of(labelled())
     score(dataset, DEEPEVAL, RAGAS)
     score(dataset, RAGAS, judge=add_judge(name="other", base_url=endpoint.url, model="org/big"))
-    _, ragas, other = board_of(dataset).found.pins
+    _, ragas, other = board_of(dataset).figures.pins
     assert (other.mean, other.nearest, other.differs) == (
         ragas.mean,
         ragas.pin,
@@ -215,7 +215,7 @@ def test_the_true_mean_waits_for_the_unlabelled_rows_to_be_scored():
 
 def test_empty_answers_leave_nothing_to_estimate():
     dataset = dataset_of(scored("q1", 0.5), scored("empty", None, {"answer": ""}))
-    estimate = board_of(dataset).found.true_mean
+    estimate = board_of(dataset).figures.true_mean
     assert (estimate.rows, estimate.more_labels, estimate.mean.interval) == (1, 0, (0.5, 0.5))
 
 
@@ -224,7 +224,7 @@ def test_four_rows_that_are_scored_and_labelled_do_not_narrow_the_true_mean():
     others = [scored(f"u{n}", None, x=n % 2) for n in range(200)]
     board = board_of(dataset_of(*labelled_rows, *others))
     estimate = board.lines[0].figures.true_mean
-    assert (estimate.uses_scores, estimate.mean) == (False, board.found.true_mean.mean)
+    assert (estimate.uses_scores, estimate.mean) == (False, board.figures.true_mean.mean)
     low, high = estimate.mean.interval
     assert (low < 0.2, high > 0.8) == (True, True)
 
@@ -266,4 +266,4 @@ def test_a_pin_that_fails_on_many_rows_is_named_beside_the_finding(failed, is_na
 
 
 def test_an_interval_that_ends_just_short_of_zero_does_not_show_zero():
-    assert told(Figure(-0.04, 477, (-0.07, -0.0002)), "signed") == "−0.04 (−0.07 to −0.001)"
+    assert in_words(Figure(-0.04, 477, (-0.07, -0.0002)), "signed") == "−0.04 (−0.07 to −0.001)"

@@ -260,10 +260,10 @@ def test_control_rows_show_which_pins_respond_as_they_should(score, endpoint):
 def test_a_saved_threshold_shows_its_gate_command_and_what_it_was_warned_of():
     dataset = dataset_of(*(scored(n, n % 2, x=0.9 if n % 2 or n % 3 else 0.3) for n in range(200)))
     lead, short = Person("lead", dataset, "lead"), board_of(dataset).lines[0].pin.short
-    assert lead.get("compare/threshold/").context["saved_instruction"] is None
+    assert lead.get("compare/threshold/").context["saved_gate_usage"] is None
     lead.post(f"compare/threshold/save/?pin={short}&error=good_blocked&bear=20")
     page, share = lead.get("compare/threshold/"), Calibration.objects.get().figures["plan"]["share"]
-    assert page.context["saved_instruction"].command == (
+    assert page.context["saved_gate_usage"].command == (
         f"evalapp gate support --require 'external.x>=calibrated on {share}%'"
     )
     assert "When it was saved: The price is high" in page.text

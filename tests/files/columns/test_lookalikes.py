@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from evalapp.files.imports.checking import RowFile
 from evalapp.files.imports.importing import import_file
+from evalapp.files.rows.row_file import RowFile
 from labeling.datasets.models import Row
 from tests.cast import dataset_of, jsonl, row
 from tests.files.reading import Read, workbook, written

@@ -12,7 +12,7 @@ from evalapp.judging.endpoints import sending, throttle
 from evalapp.judging.models import Job, Judge, Run, Score, Transcript
 from evalapp.judging.pins.judge_form import change_judge
 from evalapp.judging.pins.judges import endpoint_of
-from evalapp.judging.runs import jobs, starting
+from evalapp.judging.runs import jobs, restarting
 from evalapp.judging.runs.progress import causes, progress, spent, waits
 from evalapp.judging.runs.worker import look_for_work, tick
 from labeling.errors import InputError
@@ -30,7 +30,7 @@ def dataset(db):
 
 
 def finish(run):
-    starting.resume(run)
+    restarting.resume(run)
     look_for_work()
     run.refresh_from_db()
     return run
@@ -138,12 +138,12 @@ def test_failed_rows_are_retried_only_while_they_fail_and_under_their_own_pin(
     endpoint.behave = agree
     change_judge("mock", max_tokens=4000)
     with pytest.raises(InputError, match="max_tokens is 4000 now and 1024 in the pin"):
-        starting.retry_failed(run)
+        restarting.retry_failed(run)
     change_judge("mock", max_tokens="")
-    assert starting.retry_failed(run, concurrency=2).concurrency == 2
+    assert restarting.retry_failed(run, concurrency=2).concurrency == 2
     look_for_work()
     with pytest.raises(InputError, match="no failed row"):
-        starting.retry_failed(run)
+        restarting.retry_failed(run)
 
 
 def test_a_run_says_that_it_waits_for_a_dead_workers_rows(dataset, judge):

@@ -11,7 +11,7 @@ from evalapp.judging.endpoints import accounting, replies, thinking
 from evalapp.judging.models import Judge, Run, Score
 from evalapp.judging.pins.defining import choose
 from evalapp.judging.pins.judge_form import change_judge
-from evalapp.judging.runs import jobs, scoring, starting
+from evalapp.judging.runs import jobs, restarting, scoring
 from evalapp.judging.runs.progress import progress
 from evalapp.judging.runs.replaying import replay_all
 from evalapp.judging.runs.worker import look_for_work
@@ -52,7 +52,7 @@ def replays(dataset):
 
 
 def resumed(run):
-    starting.resume(run)
+    restarting.resume(run)
     look_for_work()
     run.refresh_from_db()
     return run

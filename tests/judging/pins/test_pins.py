@@ -13,7 +13,7 @@ from evalapp.judging.pins.defining import choose, external_pin
 from evalapp.judging.pins.judge_form import add_judge, change_judge
 from evalapp.judging.pins.pin_diff import ASPECTS, diff
 from evalapp.judging.pins.prompts import save_prompts
-from evalapp.judging.runs import starting
+from evalapp.judging.runs import restarting
 from evalapp.judging.runs.worker import look_for_work
 from labeling.errors import InputError
 from tests.cast import Person, dataset_of, start
@@ -89,9 +89,9 @@ def test_a_judge_that_is_changed_in_mid_run_is_refused(dataset, judge):
     run = Run.objects.get()
     assert "sampling.temperature is 1.0 now and 0.01 in the pin. Start a new run" in run.reason
     with pytest.raises(InputError, match="The judge has changed"):
-        starting.resume(run)
+        restarting.resume(run)
     change_judge("mock", temperature="")
-    starting.resume(run)
+    restarting.resume(run)
     look_for_work()
     assert Score.objects.get().value == 0.5
 

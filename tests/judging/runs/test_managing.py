@@ -9,7 +9,7 @@ from django.db import connection
 from evalapp.judging.models import Run, Score
 from evalapp.judging.pins.judge_form import change_judge
 from evalapp.judging.pins.judges import live_judges
-from evalapp.judging.runs import jobs, scoring, starting
+from evalapp.judging.runs import jobs, restarting, scoring
 from evalapp.judging.runs.progress import spent
 from evalapp.judging.runs.worker import look_for_work
 from tests.cast import Person, dataset_of, row, start
@@ -54,7 +54,7 @@ def test_two_people_at_the_same_moment_pay_once(transactional_db, failed):
         run = Run.objects.get(pk=failed.pk)
         together.wait()
         try:
-            again = starting.retry_failed(run)
+            again = restarting.retry_failed(run)
             return again.pk, again.state
         finally:
             connection.close()
@@ -65,16 +65,16 @@ def test_two_people_at_the_same_moment_pay_once(transactional_db, failed):
 
 
 def test_a_row_that_is_being_retried_is_not_asked_again_besides(dataset, failed):
-    again = starting.retry_failed(failed)
-    assert starting.ask_again(Score.objects.get(), Person("lead", dataset, "lead").user) == again
+    again = restarting.retry_failed(failed)
+    assert restarting.ask_again(Score.objects.get(), Person("lead", dataset, "lead").user) == again
 
 
 def test_a_retry_that_was_cancelled_or_has_failed_can_be_repeated(failed, endpoint):
-    jobs.cancel(starting.retry_failed(failed), "Stopped.")
+    jobs.cancel(restarting.retry_failed(failed), "Stopped.")
     endpoint.always(400, error("bad"))
-    second = starting.retry_failed(failed)
+    second = restarting.retry_failed(failed)
     look_for_work()
-    assert (starting.retry_failed(failed) != second, Run.objects.count()) == (True, 4)
+    assert (restarting.retry_failed(failed) != second, Run.objects.count()) == (True, 4)
 
 
 def test_a_double_click_drafts_one_set_of_questions(dataset, judge):

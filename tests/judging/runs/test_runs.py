@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from evalapp.judging.models import Job, Run, Score
 from evalapp.judging.pins.judge_form import add_judge
-from evalapp.judging.runs import jobs, scoring, starting
+from evalapp.judging.runs import jobs, restarting, scoring
 from evalapp.judging.runs.progress import progress
 from evalapp.judging.runs.worker import MAX_LAPSES, look_for_work, tick
 from evalapp.work.leases import LeaseLost
@@ -118,6 +118,6 @@ def test_a_missing_key_pauses_the_run_and_says_so(dataset, score, endpoint, monk
     run = score(dataset, RAGAS, judge=keyed)
     assert (run.state, "MY_KEY" in run.reason, Score.objects.count()) == ("paused", True, 0)
     monkeypatch.setenv("MY_KEY", "a key")
-    starting.resume(run)
+    restarting.resume(run)
     look_for_work()
     assert Run.objects.get().state == "finished"

@@ -11,7 +11,7 @@ from evalapp.comparison.disagreements.matching import PASSES
 from evalapp.comparison.loading.grid import UNSCORED, Grid
 from evalapp.stats.figure import Figure, known
 from evalapp.stats.kappa import kappa
-from labeling.oracle.steps import ASKING, Verdict
+from labeling.oracle.steps import STEPS, Verdict
 from labeling.oracle.tally import NOT_SUPPORTED
 
 _JUDGED = ("1", "yes", "borderline", "0", "no")  # in the order of the matrix's columns
@@ -61,7 +61,7 @@ def _matrix(grid: Grid, pin: str, pairs: list[VerdictPair]) -> dict[str, dict[st
     for (labelled, judged), places in cells.items():
         grid.keep(f"claims.{pin}.{labelled}.{judged}", np.unique(places))
     # The matrix lists the labels in the order in which the labelling page offers them.
-    offered = [verdict for asking in ASKING.values() for verdict in asking.verdicts]
+    offered = [verdict for step_spec in STEPS.values() for verdict in step_spec.verdicts]
     offered.insert(offered.index(Verdict.CONTRADICTED), NOT_SUPPORTED)
     labels = sorted({labelled for labelled, _ in cells} - {Verdict.UNSURE}, key=offered.index)
     verdicts = sorted({judged for _, judged in cells} & set(_JUDGED), key=_JUDGED.index)
@@ -77,6 +77,6 @@ def _kappa(grid: Grid, pairs: list[VerdictPair]) -> Figure:
     # "Borderline" counts as not supported. It is the formula, not the judge, that passes it.
     return kappa(
         questions=grid.questions[[pair.place for pair in pairs]],
-        labelled=np.array([pair.labelled == ASKING[pair.step].good_verdict for pair in pairs]),
+        labelled=np.array([pair.labelled == STEPS[pair.step].good_verdict for pair in pairs]),
         judged=np.array([PASSES.get(pair.judged, False) for pair in pairs]),
     )

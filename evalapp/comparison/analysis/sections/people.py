@@ -17,7 +17,7 @@ from evalapp.stats.kappa import joint_kappa
 from labeling.oracle.agreement import against_the_others
 from labeling.oracle.formulas import is_rated, rated
 from labeling.oracle.specs import ORACLES
-from labeling.oracle.steps import ASKING, Step
+from labeling.oracle.steps import STEPS, Step
 
 # In a crowd, all but this many of the busiest people count together as one rater.
 _MOST_RATERS = 20
@@ -50,7 +50,7 @@ def load_votes(source: LabelSource, grid: Grid, oracle: str, rule: BadAnswer) ->
         for step in spec.steps:
             for judged in source.verdicts_by_person(step, places):
                 place = places[judged.row_id]
-                if ASKING[step].is_about_row:
+                if STEPS[step].is_about_row:
                     values = {
                         name: value_of_verdict(spec, step, verdict)
                         for name, verdict in judged.sure.items()

@@ -41,7 +41,7 @@ def write(book: Workbook, selection: Selection, overview: Overview, report: Repo
 def _add_oracle(
     sheet: Sheet, selection: Selection, overview: Overview, board: Board, reviews: _Reviews
 ) -> None:
-    pins = [of_pin for of_pin in overview.pins if of_pin.oracle == board.found.oracle]
+    pins = [of_pin for of_pin in overview.pins if of_pin.oracle == board.figures.oracle]
     explainers = [Explainer(of_pin.pin, of_pin.oracle) for of_pin in pins]
     results = [{result.row.pk: result for result in of_pin.results} for of_pin in pins]
     worst_first = Queue(board, {"status": "any"}).row_ids

@@ -10,7 +10,7 @@ from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Link, Sheet, Verdict
 from evalapp.files.formats.cell_text import if_usable
 from evalapp.files.rows import own_tables
-from labeling.annotation.labels.ledger import Ledger, each, in_batches
+from labeling.annotation.labels.ledger import Ledger, in_batches, load_each
 from labeling.annotation.leading.history import subject_of
 from labeling.annotation.models import Label
 from labeling.oracle.steps import Step
@@ -35,7 +35,7 @@ def write(book: Workbook, selection: Selection, overview: Overview) -> None:
     results = [
         {result.row.pk: result for result in of_pin.every_result} for of_pin in overview.pins
     ]
-    for ledger in each(dataset, selection.row_ids):
+    for ledger in load_each(dataset, selection.row_ids):
         row, state = ledger.row, ledger.state
         oracle_cells = [None if state.exclusion else state.oracles.get(key) for key in oracles]
         score_cells = [score_cell(by_row.get(row.pk)) for by_row in results]
@@ -44,7 +44,7 @@ def write(book: Workbook, selection: Selection, overview: Overview) -> None:
             row.rag_version,
             row.question,
             row.answer,
-            own_tables.numbered(row.contexts),
+            own_tables.numbered_chunks(row.contexts),
             row.reference,
             own_tables.tag_lines(row.tags),
             own_tables.state_of(state.stage, state.exclusion),

@@ -32,7 +32,7 @@ def write(book: Workbook, selection: Selection, report: Report) -> None:
 
 
 def _of_oracle(board: Board) -> Iterator[Cells]:
-    oracle = board.found
+    oracle = board.figures
     finding = board.finding
     yield ()
     headline = finding.headline if board.lines else "There are no scores yet."

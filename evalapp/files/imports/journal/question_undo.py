@@ -21,7 +21,7 @@ from evalapp.files.imports.journal.entries import (
 from evalapp.files.imports.journal.first_entries import first_entry
 from evalapp.files.imports.journal.restoring import AspectRestorer
 from evalapp.files.models import JournalEntry, Receipt
-from labeling.annotation.labels.claims import same_words
+from labeling.annotation.labels.claims import with_single_spaces
 from labeling.annotation.labels.ledger import Ledger, load
 from labeling.annotation.leading.actions import save_all
 from labeling.annotation.models import Label, Origin
@@ -245,6 +245,6 @@ def _labels_with_content(ledger: Ledger) -> Iterator[tuple[Label, Hashable]]:
     claim_texts = {claim.pk: claim.text for claim in ledger.claims}
     for label in ledger.history:
         chunk = "" if label.chunk is None else ledger.row.contexts[label.chunk]
-        subject = same_words(claim_texts[label.claim_id] if label.claim_id else chunk)
+        subject = with_single_spaces(claim_texts[label.claim_id] if label.claim_id else chunk)
         author = (label.annotator, label.source, label.is_decision)
         yield label, (label.step, subject, author, label.verdict, label.created)

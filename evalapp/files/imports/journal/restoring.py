@@ -26,9 +26,9 @@ from labeling import sql
 from labeling.annotation.exchange.intake import AUTHOR
 from labeling.annotation.labels.ledger import Ledger
 from labeling.annotation.models import Claim, ClaimSet, Event, Label, Origin
-from labeling.oracle.steps import ASKING, Part, Step
+from labeling.oracle.steps import STEPS, Part, Step
 
-STEPS_ON_THE_REFERENCE = [step for step in Step if ASKING[step].uses_reference]
+STEPS_ON_THE_REFERENCE = [step for step in Step if STEPS[step].uses_reference]
 _PART_OF_CLAIMS = {aspect: part for part, aspect in CLAIMS_OF.items()}
 _PART_OF_FIXED = {aspect: part for part, aspect in FIXED.items()}
 

@@ -12,7 +12,7 @@ from evalapp.files.columns.messages import turns_in
 from evalapp.files.columns.names import FIELD_BY_SURE_NAME, SURE_NAMES, known_name, plain_name
 from evalapp.files.columns.paths import field_at
 from evalapp.files.formats.entries import Entry
-from evalapp.files.formats.literals import as_cell, spelled
+from evalapp.files.formats.literals import as_cell, parse_printed
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.rows import promptfoo
 
@@ -52,7 +52,7 @@ def _with_parsed_objects(cells: dict[str, str], roles: Roles) -> dict[str, Any]:
     """Some tools export a table whose `inputs` and `outputs` are JSON."""
     objects = {}
     for name, cell in cells.items():
-        value = spelled(cell) if cell.startswith("{") else cell
+        value = parse_printed(cell) if cell.startswith("{") else cell
         if not isinstance(value, dict):
             continue
         may_be_text = name in roles.chosen or _is_named_for_text(name, cells)
