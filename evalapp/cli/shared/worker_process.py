@@ -59,5 +59,6 @@ class WorkerProcess:
 
 
 def _forget(worker: subprocess.Popen[bytes], *, died: bool) -> None:
-    release_connection()  # This thread's connection may be idle and broken since the database restarted.
+    # This thread's connection may be idle and broken since the database restarted.
+    release_connection()
     forget_worker(worker_name(worker.pid), died=died)

@@ -115,7 +115,8 @@ def _draft(passage: Passage, exchanges: list[Exchange]) -> _Result:
         "questions": passage.wanted,
         "guidance": question_set.guidance,
     }
-    release_connection()  # The judge may take minutes, and this thread needs no connection meanwhile.
+    # The judge may take minutes, and this thread needs no connection meanwhile.
+    release_connection()
     reply = ask(call, PROMPT, inputs, _Reply)
     if isinstance(reply, Unusable):
         return _Result(error=f"{reply.outcome}: {reply.message}", blocks=reply.outcome in BLOCKING)

@@ -38,7 +38,8 @@ def findings(trend: Trend) -> Iterator[str]:
         worse_sign = -agreement.reading.direction.sign
         if old and new and change and change.sign == worse_sign:
             side = "below" if change.is_below() else "above"
-            yield f"By {name}, {_version(new)} is {side} {_version(old)}: {in_words(change, 'signed')}."
+            amount = in_words(change, "signed")
+            yield f"By {name}, {_version(new)} is {side} {_version(old)}: {amount}."
         if agreement.drift.sign:
             yield (
                 f"The bias of {name} has moved by {in_words(agreement.drift, 'signed')} since the "
