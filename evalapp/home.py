@@ -22,7 +22,7 @@ def make_home(path: str) -> Path:
 
 
 def lock(home: Path, name: str) -> FileLock:
-    """The lock holds across processes, and the system frees it when its holder dies."""
+    """A lock for the processes of one machine. `work.locks` has one that spans machines."""
     return FileLock(home / "locks" / name)
 
 
@@ -37,7 +37,10 @@ def secret_key(home: Path) -> str:
 
 
 def replace_secret_key(home: Path, key: str) -> None:
-    """Keeps a copy of the old key, because another database may still depend on it."""
+    """Installs the key of a backup that is being restored.
+
+    The old key is kept in a copy, since it decrypts the judges' keys in the previous database.
+    """
     path = home / "secret_key"
     draft = home / "secret_key.new"
     with lock(home, "secret_key"):

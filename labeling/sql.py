@@ -1,7 +1,8 @@
 """Plain SQL for the statements that run on every submit, for every score and every imported row.
 
 Django takes several times as long to build a simple queryset as the database takes to answer it.
-Everything else uses querysets. A condition is always a literal: values go in as parameters.
+Sessions, locks and backups use this module too. A condition is always a literal, and values go in
+as parameters.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator

@@ -8,7 +8,7 @@ from ninja.errors import ValidationError, ValidationErrorContext
 from ninja.operation import Operation
 from ninja.renderers import JSONRenderer
 
-from evalapp.api.reference import Reference
+from evalapp.api.openapi import ApiSchema
 from evalapp.api.shapes import as_json
 
 _TOO_MANY_TO_LIST = 100_000
@@ -29,8 +29,8 @@ class Api(NinjaAPI):
             return ValidationError([{"loc": ("body",), "msg": message, "type": "value_error"}])
         return super().validation_error_from_error_contexts(error_contexts)
 
-    def get_openapi_schema(self, **_: Any) -> Reference:
-        return Reference(self, self.get_root_path({}))
+    def get_openapi_schema(self, **_: Any) -> ApiSchema:
+        return ApiSchema(self, self.get_root_path({}))
 
 
 class Renderer(JSONRenderer):

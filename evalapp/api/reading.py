@@ -10,11 +10,10 @@ from django.http import HttpRequest
 from ninja.parser import Parser
 
 from evalapp.api.errors import Refusal
-from evalapp.api.shapes import Json
-from evalapp.files.formats.jsonl import Number, without_repeats
+from evalapp.files.formats.jsonl import SpelledFloat, without_repeats
 from evalapp.files.formats.limits import MAX_NESTING
 from labeling.errors import InputError, Place, path_to
-from labeling.text.storable import require_storable
+from labeling.text.storable import Json, require_storable
 
 MAX_VALUES = 2_000_000
 _TOO_DEEP = f"is nested more than {MAX_NESTING} deep"
@@ -28,9 +27,9 @@ class BodyParser(Parser):
             body: Json = json.loads(
                 request.body.decode("utf-8-sig"),
                 object_pairs_hook=without_repeats,
-                parse_float=Number,
-                # Python writes a failed score as a bare NaN.
-                parse_constant=lambda word: None if word == "NaN" else Number(word),
+                parse_float=SpelledFloat,
+                # Python writes a failed score as a bare NaN. `_check_values` refuses Infinity.
+                parse_constant=lambda word: None if word == "NaN" else SpelledFloat(word),
             )
         except UnicodeDecodeError as error:
             raise _unreadable(f"is not UTF-8 at byte {error.start}") from error
@@ -89,7 +88,10 @@ def _why_not_storable(value: object) -> str | None:
 
 
 def known_parameters_only(view: Callable[..., Any]) -> Callable[..., Any]:
-    """Ninja ignores unknown parameters, so a misspelt filter would otherwise select everything."""
+    """Ninja ignores unknown parameters, so a misspelt filter would otherwise select everything.
+
+    A route that takes parameters must give their model the name `query`.
+    """
 
     @wraps(view)
     def checked(request: HttpRequest, **arguments: Any) -> Any:

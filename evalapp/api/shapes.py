@@ -4,7 +4,7 @@ The name and the docstring of a schema, and those of a route, are part of the Op
 """
 
 from enum import Enum
-from typing import Annotated, Any
+from typing import Annotated
 
 from django.http import HttpResponse
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
@@ -12,7 +12,6 @@ from pydantic_core import to_json
 
 from labeling.text.storable import require_storable
 
-Json = dict[str, Any]
 Id = Annotated[int, Field(ge=0, lt=2**53)]
 # A short text, such as a filter's value, which has to fit in a URL.
 Phrase = Annotated[str, Field(max_length=2000), AfterValidator(require_storable)]

@@ -7,8 +7,8 @@ from django.views.generic import RedirectView
 from evalapp.api.access import LEADS
 from evalapp.api.base import Api, Renderer
 from evalapp.api.errors import handle_errors
+from evalapp.api.openapi import docs
 from evalapp.api.reading import BodyParser, known_parameters_only
-from evalapp.api.reference import docs
 from evalapp.api.routes import (
     agreement,
     datasets,

@@ -15,7 +15,7 @@ from typing import Any
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.stored import request_digest
 from evalapp.judging.measurement.measuring import measure
-from evalapp.judging.measurement.recording import Case, Trace
+from evalapp.judging.measurement.recording import Case, Recorder
 from evalapp.judging.metrics.specs import METRICS
 
 ROWS = Path(__file__).with_name("rows.jsonl")
@@ -34,10 +34,10 @@ def record(base_url: str, model: str, spec: str) -> dict[str, Any]:
         if row["id"] not in ROW_IDS:
             continue
         case = Case(row["question"], row["answer"], row["contexts"])
-        trace = Trace(case, Endpoint(base_url, model, timeout=900))
-        measured = measure(METRICS[spec], {}, trace)
+        recorder = Recorder(case, Endpoint(base_url, model, timeout=900))
+        measured = measure(METRICS[spec], {}, recorder)
         print(model, row["id"], measured.returned, measured.value, measured.outcome, flush=True)
-        for exchange in trace.exchanges:
+        for exchange in recorder.exchanges:
             if exchange.get("status") == 200:
                 replies[request_digest(exchange["request"])] = exchange["reply"]
     return {"model": model, "spec": spec, "rows": ROW_IDS, "replies": replies}

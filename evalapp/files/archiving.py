@@ -4,7 +4,6 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from evalapp.comparison.report.wording import counted
 from evalapp.files.imports.erasing import delete_rows
 from evalapp.files.imports.locking import sole_importer
 from evalapp.files.models import Deletion, Upload
@@ -17,6 +16,7 @@ from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.pacing import one_of_many_transactions
+from labeling.text.plurals import counted
 
 
 @transaction.atomic
@@ -45,7 +45,7 @@ def is_partly_deleted(dataset: Dataset) -> bool:
     return Deletion.objects.filter(dataset=dataset).exists()
 
 
-def holdings(dataset: Dataset) -> str:
+def describe_contents(dataset: Dataset) -> str:
     """Such as "3 rows, 1 label and 6 scores". For a partly deleted dataset, what it held before."""
     if deletion := Deletion.objects.filter(dataset=dataset).first():
         return deletion.holdings
@@ -80,7 +80,7 @@ def _erase(dataset: Dataset) -> None:
     with sole_importer(dataset):
         if not Dataset.objects.filter(pk=dataset.pk).exists():
             return  # Someone else was deleting it at the same time.
-        held = holdings(dataset)
+        held = describe_contents(dataset)
         Deletion.objects.get_or_create(dataset=dataset, defaults={"holdings": held})
         for batch in in_batches(Row.objects.filter(dataset=dataset).values_list("pk", flat=True)):
             with one_of_many_transactions():

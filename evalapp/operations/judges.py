@@ -7,7 +7,6 @@ from functools import partial
 from importlib.util import find_spec
 
 from evalapp.judging.endpoints import replies, sending
-from evalapp.judging.endpoints.endpoint import Json
 from evalapp.judging.endpoints.exchanges import CHAT
 from evalapp.judging.local import nli
 from evalapp.judging.models import Judge
@@ -15,6 +14,7 @@ from evalapp.judging.outcomes import CannotRun, Outcome
 from evalapp.judging.pins.judges import endpoint_of, local_judge
 from evalapp.judging.runs.checking import ASK, SYSTEM
 from evalapp.operations.checks import Check, State
+from labeling.text.storable import Json
 
 _TIMEOUT = 30
 _AT_ONCE = 8

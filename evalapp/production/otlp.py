@@ -25,7 +25,7 @@ _TOO_DEEP = f"An attribute may be nested {MAX_NESTING} deep."
 
 
 @dataclass
-class Sent:
+class SpanBatch:
     """The spans of a request or a file by dataset name, and counts of rejected spans by message."""
 
     spans: dict[str, list[Span]] = field(default_factory=lambda: defaultdict(list))
@@ -35,7 +35,7 @@ class Sent:
     def count(self) -> int:
         return sum(map(len, self.spans.values()))
 
-    def add(self, other: "Sent") -> None:
+    def add(self, other: "SpanBatch") -> None:
         self.rejected += other.rejected
         for name, spans in other.spans.items():
             self.spans[name] += spans
@@ -86,9 +86,9 @@ def count_spans(request: ExportTraceServiceRequest) -> int:
     return sum(len(scope.spans) for group in request.resource_spans for scope in group.scope_spans)
 
 
-def read_spans(request: ExportTraceServiceRequest) -> Sent:
+def read_spans(request: ExportTraceServiceRequest) -> SpanBatch:
     """Spans whose resource names no dataset come under the empty name."""
-    sent = Sent()
+    sent = SpanBatch()
     for group in request.resource_spans:
         resource = _attributes(group.resource.attributes)
         names = (str(resource.get(key) or "").strip() for key in _DATASET_ATTRIBUTES)

@@ -1,4 +1,7 @@
-"""Reads files of traces: the Collector's, OTLP requests, and Phoenix's. No error quotes them."""
+"""Reads files of traces: the Collector's, OTLP requests, and Phoenix's.
+
+An error never quotes a file's contents, because they are not masked yet.
+"""
 
 import json
 import re
@@ -21,9 +24,9 @@ _WHITESPACE = re.compile(r"\s*")
 _PROTOBUF_START = b"\n"
 
 
-def read_files(paths: Iterable[Path]) -> otlp.Sent:
+def read_files(paths: Iterable[Path]) -> otlp.SpanBatch:
     """Reads all files before it returns, because the Collector may split a trace between two."""
-    total = otlp.Sent()
+    total = otlp.SpanBatch()
     for path in paths:
         try:
             for sent in _read_file(path):
@@ -38,7 +41,7 @@ def read_files(paths: Iterable[Path]) -> otlp.Sent:
     return total
 
 
-def _read_file(path: Path) -> Iterator[otlp.Sent]:
+def _read_file(path: Path) -> Iterator[otlp.SpanBatch]:
     if parquet.is_parquet(path):
         for entry in parquet.read(path):
             yield _read_document(entry.given, entry.place)
@@ -69,7 +72,7 @@ def _split_frames(data: bytes) -> Iterator[bytes]:
             yield data[start:end]
 
 
-def _read_message(data: bytes) -> Iterator[otlp.Sent]:
+def _read_message(data: bytes) -> Iterator[otlp.SpanBatch]:
     if not _JSON_START.match(data):
         yield otlp.read_spans(otlp.from_protobuf(data))
         return
@@ -99,10 +102,11 @@ def _documents(data: bytes) -> Iterator[tuple[str, Any]]:
         raise InputError("This is not JSON in UTF-8, or it is nested too deep.") from None
 
 
-def _read_document(document: Any, place: str) -> otlp.Sent:
+def _read_document(document: Any, place: str) -> otlp.SpanBatch:
     try:
         if phoenix.is_span(document):
-            return otlp.Sent({"": [phoenix.read_span(document)]})
+            # Phoenix's files name no dataset, so the key is empty.
+            return otlp.SpanBatch({"": [phoenix.read_span(document)]})
         return otlp.read_spans(otlp.from_document(document))
     except InputError as error:
         raise InputError(f"{place}: {error}") from error

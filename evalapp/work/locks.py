@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.db import connection
+from filelock import Timeout
 
 from evalapp.home import lock
 from evalapp.work.outages import OUTAGE
@@ -24,3 +25,15 @@ def exclusively(name: str) -> Iterator[None]:
     finally:
         with suppress(*OUTAGE):  # the lock has gone with the connection
             sql.run("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", name)
+
+
+def is_held(name: str) -> bool:
+    """Whether `exclusively` would have to wait."""
+    if connection.vendor == "postgresql":
+        ((is_free,),) = sql.run("SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0))", name)
+        return not is_free
+    try:
+        with lock(settings.HOME, name).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True

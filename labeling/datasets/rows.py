@@ -73,7 +73,7 @@ class Identities:
 
 
 @contextmanager
-def hidden_import(dataset: Dataset, file_name: str) -> Iterator[Import]:
+def publishing_import(dataset: Dataset, file_name: str) -> Iterator[Import]:
     """An import that is published when the block ends. One transaction must hold all its rows."""
     with transaction.atomic():
         hidden = dataset.imports.create(file_name=file_name)

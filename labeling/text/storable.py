@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, model_validator
 
+Json = dict[str, Any]
+
 # PostgreSQL refuses NUL, and half a surrogate pair has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _SORTING_ENCODER = json.JSONEncoder(sort_keys=True)
@@ -21,6 +23,13 @@ def require_storable(text: str) -> str:
     if match := _UNSTORABLE.search(text):
         raise ValueError(f"holds the character U+{ord(match[0]):04X}, which cannot be stored")
     return text
+
+
+def text_or_json(value: Any) -> str:
+    """A text as it is, None as an empty text, and any other value printed as JSON."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def make_storable(value: Any) -> Any:

@@ -8,7 +8,7 @@ from pydantic import ConfigDict
 
 from evalapp.api.access import ANY_ROLE, ApiRequest
 from evalapp.api.paging import Page, Paging, page
-from evalapp.api.shapes import Body, Document, Json, Phrase
+from evalapp.api.shapes import Body, Document, Phrase
 from evalapp.files.imports.empty_dataset import make_dataset
 from evalapp.masking.models import Policy
 from evalapp.masking.policy import change_policy, policy_of
@@ -19,7 +19,7 @@ from labeling.annotation.labelling.queue import progress
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.views.forms import SettingsForm, cleaned_or_refuse
 from labeling.datasets.models import Dataset
-from labeling.text.storable import FilledName, Name
+from labeling.text.storable import FilledName, Json, Name
 
 router = Router(tags=["Datasets"])
 dataset_router = Router(tags=["Datasets"])

@@ -7,10 +7,11 @@ from ninja import Query, Router
 
 from evalapp.api.access import ApiRequest
 from evalapp.api.filters import RowFilters
-from evalapp.api.shapes import Json, Phrase
+from evalapp.api.shapes import Phrase
 from evalapp.files.exports.downloading import as_download
 from evalapp.files.exports.exporting import FORMATS
 from evalapp.files.exports.selection import Options
+from labeling.text.storable import Json
 
 dataset_router = Router(tags=["Exports"])
 

@@ -7,11 +7,12 @@ from pydantic import Field
 
 from evalapp.api.access import ApiRequest
 from evalapp.api.paging import Page, Paging, page
-from evalapp.api.shapes import Document, Json, inline_enum
+from evalapp.api.shapes import Document, inline_enum
 from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.models import Judge
 from evalapp.judging.pins.judges import local_judge
 from labeling.oracle.formulas import Oracle
+from labeling.text.storable import Json
 
 router = Router(tags=["Judges and metrics"])
 

@@ -4,9 +4,10 @@ from ninja import Query, Router
 
 from evalapp.api.access import ApiRequest
 from evalapp.api.paging import Page, Paging, page
-from evalapp.api.shapes import Document, Json
+from evalapp.api.shapes import Document
 from evalapp.judging.models import Pin
 from evalapp.judging.scores.used_pins import pins_of
+from labeling.text.storable import Json
 
 dataset_router = Router(tags=["Scores"])
 

@@ -7,13 +7,13 @@ from pydantic import ConfigDict, Field
 
 from evalapp.api.access import ApiRequest
 from evalapp.api.filters import RowFilters
-from evalapp.api.shapes import Body, Document, Json
+from evalapp.api.shapes import Body, Document
 from evalapp.judging.pins.judges import judge_named
 from evalapp.judging.runs import starting
 from evalapp.judging.runs.estimating import estimate
 from evalapp.judging.runs.selecting import select_rows
 from labeling.errors import blaming
-from labeling.text.storable import FilledName, Name
+from labeling.text.storable import FilledName, Json, Name
 
 dataset_router = Router(tags=["Runs"])
 

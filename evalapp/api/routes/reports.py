@@ -9,7 +9,7 @@ from pydantic import Field
 
 from evalapp.api.access import ApiRequest
 from evalapp.api.routes.pins import PinDetail
-from evalapp.api.shapes import Document, Input, Json, Phrase, Tokens, unvalidated_response
+from evalapp.api.shapes import Document, Input, Phrase, Tokens, unvalidated_response
 from evalapp.comparison.analysis import caching
 from evalapp.comparison.loading.gap import Gap
 from evalapp.comparison.report.as_json import report
@@ -21,7 +21,7 @@ from evalapp.stats.accuracy import Versus
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure
 from labeling.annotation.labels.exposure import saw_scores
-from labeling.text.storable import Name
+from labeling.text.storable import Json, Name
 
 dataset_router = Router(tags=["Reports"])
 

@@ -12,7 +12,7 @@ from evalapp.api.access import ApiRequest
 from evalapp.api.errors import get_or_404
 from evalapp.api.filters import RowFilters
 from evalapp.api.paging import Page, Paging, page
-from evalapp.api.shapes import Document, Id, Input, Json, unvalidated_response
+from evalapp.api.shapes import Document, Id, Input, unvalidated_response
 from evalapp.files.columns.mapping import Columns
 from evalapp.files.formats.entries import Entry
 from evalapp.files.formats.records import ScoredRow
@@ -29,7 +29,7 @@ from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset
 from labeling.datasets.rows import MessageRecord
 from labeling.errors import blaming
-from labeling.text.storable import Name
+from labeling.text.storable import Json, Name
 
 dataset_router = Router(tags=["Rows"])
 

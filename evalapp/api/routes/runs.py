@@ -12,11 +12,12 @@ from evalapp.api.errors import get_or_404
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.routes.pins import PinSummary, pin_summary
 from evalapp.api.routes.plans import Cap, Concurrency, NewRun, plan_of
-from evalapp.api.shapes import Body, Document, Id, Json, inline_enum
+from evalapp.api.shapes import Body, Document, Id, inline_enum
 from evalapp.judging.models import Run
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.runs import jobs, restarting, starting
 from evalapp.judging.runs.progress import summary, waits
+from labeling.text.storable import Json
 
 dataset_router = Router(tags=["Runs"])
 

@@ -10,7 +10,7 @@ from evalapp.api.access import ApiRequest
 from evalapp.api.errors import get_or_404
 from evalapp.api.paging import Page, Paging, page
 from evalapp.api.routes.pins import PinSummary, pin_summary
-from evalapp.api.shapes import Id, Json, Phrase, Tokens
+from evalapp.api.shapes import Id, Phrase, Tokens
 from evalapp.judging.measurement.findings import Findings
 from evalapp.judging.models import Job, Score, Transcript
 from evalapp.judging.outcomes import Outcome, Returned, error_text
@@ -19,7 +19,7 @@ from evalapp.judging.scores.used_pins import pin_in
 from labeling.annotation.labels.exposure import saw_scores
 from labeling.datasets.access import check_version
 from labeling.errors import blaming
-from labeling.text.storable import Name
+from labeling.text.storable import Json, Name
 
 dataset_router = Router(tags=["Scores"])
 

@@ -101,7 +101,7 @@ def dataset_reopen(options: Namespace) -> None:
 def dataset_delete(options: Namespace) -> None:
     """Delete a dataset with its rows, labels and scores, for good."""
     dataset = dataset_named(options.dataset)
-    held = archiving.holdings(dataset)
+    held = archiving.describe_contents(dataset)
     archiving.delete(dataset, options.confirm)
     print(f"Deleted {dataset}, with {held}.")
 

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from evalapp.comparison.disagreements.causes import Cause
-from evalapp.comparison.disagreements.matching import Json, Matched
+from evalapp.comparison.disagreements.matching import Matched
 from evalapp.comparison.disagreements.points import Explainer, causes, load_findings
 from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.overview import Overview
@@ -15,6 +15,7 @@ from evalapp.comparison.models import Review
 from evalapp.stats.tolerance import difference
 from labeling.annotation.labels.ledger import in_batches
 from labeling.oracle.steps import STEPS, Step, Verdict
+from labeling.text.storable import Json
 
 
 class VerdictPair(NamedTuple):

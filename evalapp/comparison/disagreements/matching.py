@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from evalapp.comparison.disagreements.alignment import align, is_part
 from evalapp.comparison.disagreements.causes import NO_CAUSE, Cause
 from labeling.oracle.steps import STEPS, Part, Step, Verdict
-from labeling.text.storable import digest
+from labeling.text.storable import Json, digest
 
-Json = dict[str, Any]
 Judged = Sequence[tuple[str, str | None]]  # each claim or chunk, and its verdict
 
 # Whether each of a judge's verdicts is a pass. For "borderline" that depends on the pin.

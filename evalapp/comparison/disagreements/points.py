@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from operator import or_
 
 from evalapp.comparison.disagreements.causes import NO_CAUSE, Cause
-from evalapp.comparison.disagreements.matching import Json, Judged, Matched, Point, match, said_in
+from evalapp.comparison.disagreements.matching import Judged, Matched, Point, match, said_in
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.results import Result
 from evalapp.judging.metrics.declaration import Split, asks_the_judge
@@ -15,6 +15,7 @@ from evalapp.stats.tolerance import difference
 from labeling.oracle.formulas import is_rated
 from labeling.oracle.specs import itemised_steps
 from labeling.oracle.steps import STEPS, Step, Verdict
+from labeling.text.storable import Json
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,8 @@ _TURNED_ROUND_BY_DEEPEVAL = re.compile(f"({'|'.join(TURNED_ROUND)}){_SUFFIX}")
 _ALWAYS_LOWER = re.compile(
     f"(noise_sensitivity|harmfulness|maliciousness|(is_)?(toxic|biased|hallucinated)){_SUFFIX}"
 )
-# GEval is left out, since its criteria may ask how bad an answer is.
-_HIGHER = {metric.name for metric in METRICS.values() if metric.name != "g_eval"}
-_HIGHER.update(TURNED_ROUND.values())
+_DECLARED = {metric.name: metric.better for metric in METRICS.values()}
+_DECLARED.update(dict.fromkeys(TURNED_ROUND.values(), Direction.HIGHER))
 
 
 def known_direction(pin: Pin) -> Direction | None:
@@ -38,4 +37,4 @@ def oracle_direction(oracle: str) -> Direction:
 def _by_name(metric: str) -> Direction | None:
     if _TURNED_ROUND_BY_DEEPEVAL.fullmatch(metric) or _ALWAYS_LOWER.fullmatch(metric):
         return Direction.LOWER
-    return Direction.HIGHER if metric in _HIGHER else None
+    return _DECLARED.get(metric)

@@ -1,7 +1,6 @@
 """Renders the report as one JSON document."""
 
 from dataclasses import asdict
-from typing import Any
 
 from evalapp.comparison.analysis.analysing import Analysis, analyse
 from evalapp.comparison.disagreements.causes import Cause
@@ -10,8 +9,7 @@ from evalapp.comparison.loading.results import PinResults, Result
 from evalapp.comparison.report.board import Board, Line
 from evalapp.comparison.report.document import Report
 from evalapp.judging.scores.usage import by_framework
-
-Json = dict[str, Any]
+from labeling.text.storable import Json
 
 
 def report(

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from evalapp.comparison.analysis.figures import OracleFigures, PinFigures
 from evalapp.comparison.loading.directions import depends_on_version
-from evalapp.comparison.report.wording import counted, in_words
+from evalapp.comparison.report.wording import in_words
 from evalapp.filters import figure, spaced
 from evalapp.judging.models import Pin
 from evalapp.stats.auc import CHANCE
+from labeling.text.plurals import counted
 
 MANY_FAILED = 0.2  # the share of the rows that a pin was tried on
 LOCAL_JUDGE = (

@@ -9,11 +9,11 @@ import numpy as np
 
 from evalapp.comparison.analysis.sections.noise import Noise
 from evalapp.comparison.analysis.sections.parts import Part, Parts
-from evalapp.comparison.report.wording import counted
 from evalapp.filters import adding_up
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure, Floats, Ints, known
 from evalapp.stats.thresholds import Error, Errors
+from labeling.text.plurals import counted
 
 # These sizes must match those in the templates _plots.html, _gap.html and threshold.html.
 SIDE = 150  # of a scatter plot

@@ -70,7 +70,7 @@ class _Trial(NamedTuple):
     after: _Scored
 
 
-def expected(pin: Pin, kind: str) -> Should | None:
+def expected_response(pin: Pin, kind: str) -> Should | None:
     """Nothing is expected of a metric that reads no chunks or that mixes several questions."""
     metric = pin.metric
     if not metric or "contexts" not in metric.needs:
@@ -92,7 +92,7 @@ def responses(dataset: Dataset, analysis: Analysis) -> list[Response]:
     listed = []
     for pin in Pin.objects.filter(pk__in={pin_id for pin_id, _ in trials}).order_by("pk"):
         for kind in Control.Kind.values:
-            should = expected(pin, kind)
+            should = expected_response(pin, kind)
             if should and (pin.pk, kind) in trials:
                 noise = noises.get(pin.short, 0)
                 listed.append(_response(pin, kind, should, trials[pin.pk, kind], noise))

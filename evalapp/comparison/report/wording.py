@@ -33,10 +33,6 @@ def _signed_end(end: float | None) -> str:
     return f"{copysign(max(abs(end), 0.001), end):+.3f}".replace("-", "−")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def in_words(estimate: Figure, style: str = "figure") -> str:
     value, ends = written(estimate, style)
     return f"{value} ({ends})"

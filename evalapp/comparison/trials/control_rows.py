@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from evalapp.comparison.models import Control
-from evalapp.comparison.report.responses import expected
+from evalapp.comparison.report.responses import expected_response
 from evalapp.comparison.trials.repeating import choices_of, sample_of, start_runs
 from evalapp.judging.models import Pin, Run
 from evalapp.work.locks import exclusively
@@ -18,9 +18,11 @@ from labeling.annotation.exchange.intake import Intake
 from labeling.annotation.exchange.records import LabelledRow
 from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Dataset, Row
-from labeling.datasets.rows import Identities, add_rows, hidden_import
+from labeling.datasets.rows import Identities, add_rows, publishing_import
 from labeling.errors import InputError
 from labeling.text.storable import MAX_NAME
+
+_MAX_STEM = MAX_NAME - 20  # This leaves room in a name for the words that are added to it.
 
 
 class _Variant(NamedTuple):
@@ -34,11 +36,11 @@ def start_controls(
 ) -> list[Run]:
     """Scores the rows that the controls come from too. A stored score of those is reused."""
     pins = list(pins)
-    testable = [pin for pin in pins if any(expected(pin, kind) for kind in Control.Kind)]
+    testable = [pin for pin in pins if any(expected_response(pin, kind) for kind in Control.Kind)]
     if pins and not testable:
         raise InputError("Controls change the chunks, and no response is expected of these pins.")
     choices = choices_of(dataset, testable)
-    controls = derive(dataset, sample_of(dataset, size))
+    controls = get_or_make_controls(dataset, sample_of(dataset, size))
     derived = controls[0].row.dataset
     derived.members.set(member for member in dataset.members.all() if member.is_lead)
     sources = sorted({control.source_id for control in controls})
@@ -46,7 +48,7 @@ def start_controls(
     return start_runs(dataset, sources, choices, by) + start_runs(derived, copies, choices, by)
 
 
-def derive(dataset: Dataset, row_ids: list[int]) -> list[Control]:
+def get_or_make_controls(dataset: Dataset, row_ids: list[int]) -> list[Control]:
     """Returns the controls of these rows, and makes those that do not exist yet."""
     rows = [row for batch in in_batches(row_ids) for row in Row.objects.filter(pk__in=batch)]
     rows.sort(key=lambda row: row.digest)
@@ -80,7 +82,7 @@ def _variants(rows: list[Row]) -> Iterator[_Variant]:
 
 
 def _new_dataset(source: Dataset) -> Dataset:
-    stem = source.name[: MAX_NAME - 20]
+    stem = source.name[:_MAX_STEM]
     name = f"{stem} (controls)"
     number = 1
     while Dataset.objects.filter(name=name).exists():
@@ -92,7 +94,7 @@ def _new_dataset(source: Dataset) -> Dataset:
 def _store(dataset: Dataset, derived: Dataset, variants: list[_Variant]) -> None:
     records = [
         LabelledRow(
-            id=f"{source.key[: MAX_NAME - 20]} {kind} {source.digest[:6]}",
+            id=f"{source.key[:_MAX_STEM]} {kind} {source.digest[:6]}",
             question=source.question,
             answer=source.answer,
             reference=source.reference,
@@ -101,7 +103,7 @@ def _store(dataset: Dataset, derived: Dataset, variants: list[_Variant]) -> None
         )
         for source, kind, chunks in variants
     ]
-    with transaction.atomic(), hidden_import(derived, f"controls of {dataset}") as hidden:
+    with transaction.atomic(), publishing_import(derived, f"controls of {dataset}") as hidden:
         stored = add_rows(hidden, records, Identities())
         new = [
             (row, record) for (row, is_new), record in zip(stored, records, strict=True) if is_new

@@ -16,8 +16,8 @@ from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.models import Claim, Label, RowState, Source
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import Part, Step
+from labeling.text.storable import Json
 
-Json = dict[str, Any]
 _FIELDS = ("rag_version", "question", "contexts", "answer", "reference", "tags")
 _BATCH = 2000
 

@@ -17,7 +17,7 @@ _MAX_SPREAD = 256 * 2**20  # Spread JSON has a limit of its own, because it is r
 _NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
 
 
-class Number(float):
+class SpelledFloat(float):
     """A float that keeps its spelling, since an answer or a version of 3.10 is not 3.1."""
 
     spelling: str
@@ -50,9 +50,9 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 _DECODER = json.JSONDecoder(
     object_pairs_hook=without_repeats,
-    parse_float=Number,
+    parse_float=SpelledFloat,
     # Python writes a missing value as a bare NaN.
-    parse_constant=lambda word: None if word == "NaN" else Number(word),
+    parse_constant=lambda word: None if word == "NaN" else SpelledFloat(word),
 )
 
 

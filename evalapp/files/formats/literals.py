@@ -56,13 +56,6 @@ def parse_printed(text: str) -> Any:
     return text
 
 
-def as_cell(value: Any) -> str:
-    """Prints a value as the text of a cell, from which this module can read it again."""
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)
-
-
 def _parse(text: str) -> Any:
     if not text.startswith("['"):
         with suppress(ValueError):

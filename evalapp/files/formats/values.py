@@ -6,7 +6,7 @@ from typing import Any
 from unicodedata import normalize
 
 from evalapp.files.formats.entries import is_blank
-from evalapp.files.formats.jsonl import Number
+from evalapp.files.formats.jsonl import SpelledFloat
 from labeling.errors import InputError
 
 ROUNDING_ERROR = 1e-6  # A sum of floats can come out a hair over 1.
@@ -72,7 +72,11 @@ def as_text(value: Any, separator: str = ", ") -> str:
     """`["a", "b"]` becomes `a, b`. A text stays as it is, and anything else becomes JSON."""
     if is_plain_list(value):
         return separator.join(as_text(item) for item in value if not is_blank(item))
-    return str(value) if isinstance(value, str | Number) else json.dumps(value, ensure_ascii=False)
+    return (
+        str(value)
+        if isinstance(value, str | SpelledFloat)
+        else json.dumps(value, ensure_ascii=False)
+    )
 
 
 def is_plain_list(value: Any) -> bool:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from evalapp.comparison.report.wording import counted
 from evalapp.files.imports.journal.entries import (
     CLAIMS_OF,
     EVENTS,
@@ -14,6 +13,7 @@ from evalapp.files.imports.journal.entries import (
     TAG,
 )
 from evalapp.files.models import JournalEntry
+from labeling.text.plurals import counted
 
 
 # A receipt stores these counts. The API returns them, and its schema quotes the docstring.

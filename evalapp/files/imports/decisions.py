@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from evalapp.comparison.loading.bad_answers import define_bad
 from evalapp.comparison.models import BadAnswer, Calibration, PinSetting, Review
@@ -10,9 +10,8 @@ from evalapp.files.formats.records import DecisionsRecord, ScoredRow
 from evalapp.files.imports.journal.entries import RecordIds
 from evalapp.judging.models import Score
 from labeling.datasets.models import Dataset, Row
-from labeling.text.storable import make_storable
+from labeling.text.storable import Json, make_storable
 
-Json = dict[str, Any]
 _REVIEW_FIELDS = ("point", "subject", "cause", "right", "note", "author")
 _CALIBRATION_FIELDS = ("threshold", "error", "tolerance", "figures", "author")
 _SETTING_FIELDS = ("direction", "paired_with")

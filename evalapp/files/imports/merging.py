@@ -55,6 +55,7 @@ def would_change(records: Iterable[ScoredRow], dataset_name: str, user: User) ->
     dataset = Dataset.objects.open_to(user).filter(name=dataset_name.strip()).first()
     if dataset is None:
         return changes
+    # This import is a stand-in, and is never saved.
     intake = Intake(Import(pk=0, dataset=dataset), picked=False, position=0)
     identities, remaining = Identities(), iter(records)
     while batch := list(islice(remaining, BATCH)):

@@ -7,7 +7,6 @@ is a bare number from another tool.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any
 
 from evalapp.files.formats.records import ExternalScoreRecord, ScoredRow, ScoreRecord
 from evalapp.files.imports.journal.entries import RecordIds
@@ -19,9 +18,7 @@ from evalapp.judging.pins.defining import external_pin, stored_pin
 from evalapp.judging.scores.gold import claims_digest
 from evalapp.judging.scores.reusing import reference_version, text_digest
 from labeling.datasets.models import Row
-from labeling.text.storable import digest, make_storable
-
-Json = dict[str, Any]
+from labeling.text.storable import Json, digest, make_storable
 
 
 class _StoredScores:

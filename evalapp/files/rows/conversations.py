@@ -8,8 +8,8 @@ from evalapp.files.columns.messages import Turn, turns_in
 from evalapp.files.columns.metric_names import metric_named
 from evalapp.files.columns.names import known_name, plain_name
 from evalapp.files.formats.entries import Entry, Notes, is_blank
-from evalapp.files.formats.literals import as_cell
 from labeling.datasets.rows import MAX_MESSAGES
+from labeling.text.storable import text_or_json
 
 
 def conversation_column(values: dict[str, Any], roles: Roles) -> str | None:
@@ -44,7 +44,7 @@ def split_by_answer(entry: Entry, roles: Roles, notes: Notes) -> Iterator[Entry]
         values["answer"] = turns[index].text
         values |= turns[index].chunk_columns
         if entry.is_cells:
-            values = {name: as_cell(value) for name, value in values.items()}
+            values = {name: text_or_json(value) for name, value in values.items()}
         yield entry._replace(place=f"{entry.place}, turn {index + 1}", given=values)
 
 

@@ -12,9 +12,10 @@ from evalapp.files.columns.messages import turns_in
 from evalapp.files.columns.names import FIELD_BY_SURE_NAME, SURE_NAMES, known_name, plain_name
 from evalapp.files.columns.paths import field_at
 from evalapp.files.formats.entries import Entry
-from evalapp.files.formats.literals import as_cell, parse_printed
+from evalapp.files.formats.literals import parse_printed
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.rows import promptfoo
+from labeling.text.storable import text_or_json
 
 IN_EVERY_EXPORT = {"id", "rag_version", "tags"}  # A row with these keys is taken for our own.
 _MAX_OBJECTS_AROUND_A_FIELD = 3
@@ -44,7 +45,7 @@ def flatten(entry: Entry, roles: Roles) -> Entry:
         else:
             flat[name] = value
     if entry.is_cells:
-        flat = {name: as_cell(value) for name, value in flat.items()}
+        flat = {name: text_or_json(value) for name, value in flat.items()}
     return entry._replace(given=flat)
 
 

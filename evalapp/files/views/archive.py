@@ -26,7 +26,7 @@ def archive(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         refusal = str(error)
     context = {
         "dataset": dataset,
-        "holdings": archiving.holdings(dataset),
+        "holdings": archiving.describe_contents(dataset),
         "is_partly_deleted": archiving.is_partly_deleted(dataset),
         "refusal": refusal,
     }

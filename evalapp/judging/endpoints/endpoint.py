@@ -3,12 +3,11 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import Any
 
 from evalapp.judging.endpoints.replies import Exchange
 from evalapp.judging.metrics.declaration import ReplyFormat
+from labeling.text.storable import Json
 
-Json = dict[str, Any]
 # Parameters that some models refuse. For `max_tokens` they want `max_completion_tokens`.
 REFUSABLE_PARAMETERS = ("temperature", "top_p", "max_tokens")
 REFUSABLE = (*REFUSABLE_PARAMETERS, "json_object", "json_schema")
@@ -28,7 +27,7 @@ class Endpoint:
     unwraps_fences: bool = False
     per_minute: int | None = None
     takes_turns: bool = False  # one request at a time for each row
-    stored: Callable[[Json], Exchange] | None = None  # if set, it replies and nothing is sent
+    stored_reply: Callable[[Json], Exchange] | None = None  # if set, it replies and nothing is sent
 
     def url(self, path: str) -> str:
         # Azure's v1 address takes neither a deployment's path nor a version.
@@ -41,7 +40,7 @@ class Endpoint:
 
     def as_sent(self, request: Json) -> Json:
         """A framework's chat request, changed so that this judge accepts it."""
-        request = sampled(request, self.sampling, self.refuses)
+        request = with_sampling(request, self.sampling, self.refuses)
         if self.reply_format == ReplyFormat.PROMPT_ONLY:
             request.pop("response_format", None)
         elif self.reply_format == ReplyFormat.JSON_OBJECT and "response_format" in request:
@@ -68,7 +67,7 @@ class Endpoint:
         return text
 
 
-def sampled(request: Json, sampling: dict[str, float], refuses: Collection[str]) -> Json:
+def with_sampling(request: Json, sampling: dict[str, float], refuses: Collection[str]) -> Json:
     """The request with the judge's own sampling, and without the parameters that it refuses."""
     request = request | sampling
     # Ragas renames the limit by itself for the reasoning models that it knows.

@@ -11,7 +11,7 @@ from typing import Any
 import httpx2
 
 from evalapp.judging.endpoints import sending
-from evalapp.judging.endpoints.endpoint import Endpoint, Json
+from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.replies import (
     Exchange,
     fenced_json,
@@ -22,6 +22,7 @@ from evalapp.judging.endpoints.replies import (
 )
 from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.outcomes import Outcome
+from labeling.text.storable import Json
 
 CHAT = "/chat/completions"
 _PATHS = (CHAT, "/embeddings", "/v1/systemone")

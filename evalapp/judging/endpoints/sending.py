@@ -12,11 +12,12 @@ from typing import Any
 import httpx2
 
 from evalapp.judging.endpoints import posting, throttle
-from evalapp.judging.endpoints.endpoint import Endpoint, Json
+from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.replies import Exchange, provider_fault, retry_delay, status_of
 from evalapp.judging.endpoints.thinking import has_thinking
 from evalapp.judging.outcomes import Outcome
 from evalapp.work.waiting import is_cancelled, waits_for
+from labeling.text.storable import Json
 
 ATTEMPTS = {Outcome.RATE_LIMITED: 5, Outcome.TIMEOUT: 3, Outcome.PROVIDER_ERROR: 3}
 FIRST_WAIT = 0.5  # seconds
@@ -25,8 +26,8 @@ LONGEST_WAIT = 120.0  # a provider that asks for more pauses the run
 
 def attempts(endpoint: Endpoint, path: str, body: Json) -> Iterator[Exchange]:
     """Yields each attempt as it ends. The last one is the result."""
-    if endpoint.stored:
-        yield {"request": body, **endpoint.stored(body)}
+    if endpoint.stored_reply:
+        yield {"request": body, **endpoint.stored_reply(body)}
         return
     for attempt in count(1):
         throttle.wait_turn(endpoint)

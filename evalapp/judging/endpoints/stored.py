@@ -3,9 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 
-from evalapp.judging.endpoints.endpoint import Json
 from evalapp.judging.endpoints.replies import Exchange, status_of
-from labeling.text.storable import digest, make_storable
+from labeling.text.storable import Json, digest, make_storable
 
 _MISSING = {"status": 404, "reply": "No stored reply fits this request."}
 _REPLY_KEYS = ("status", "reply", "error", "timed_out", "thinking_stripped")

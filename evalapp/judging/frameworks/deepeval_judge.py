@@ -12,45 +12,45 @@ from deepeval.utils import check_if_multimodal
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.exchanges import Call, client_arguments
 from evalapp.judging.local import answers, deepeval_answers
-from evalapp.judging.measurement.recording import Trace
+from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import DEEPEVAL, Metric
 from evalapp.judging.metrics.deepeval import defused
 from evalapp.judging.metrics.options import CASE_FIELDS
 from evalapp.judging.outcomes import Outcome
 
 
-def test_case(trace: Trace, fields: tuple[str, ...]) -> LLMTestCase:
+def test_case(recorder: Recorder, fields: tuple[str, ...]) -> LLMTestCase:
     arguments: dict[str, Any] = {"input": ""}
     for argument, field in CASE_FIELDS.items():
         if field not in fields:
             continue
         if field == "contexts":
-            arguments[argument] = [_safe_text(trace, chunk) for chunk in trace.case.contexts]
+            arguments[argument] = [_safe_text(recorder, chunk) for chunk in recorder.case.contexts]
         else:
-            arguments[argument] = _safe_text(trace, getattr(trace.case, field))
+            arguments[argument] = _safe_text(recorder, getattr(recorder.case, field))
     return LLMTestCase(**arguments)
 
 
-def _safe_text(trace: Trace, text: str) -> str:
+def _safe_text(recorder: Recorder, text: str) -> str:
     text = defused(text)
     if check_if_multimodal(text):  # a form of directive that we do not know how to break
         error = ValueError("DeepEval would read a file or a URL that the text names.")
-        trace.fail(Outcome.UNSAFE_TEXT, error)
+        recorder.fail(Outcome.UNSAFE_TEXT, error)
         raise error
     return text
 
 
 class Judge(DeepEvalBaseLLM):
-    def __init__(self, trace: Trace, metric: Metric) -> None:
-        self.trace = trace
+    def __init__(self, recorder: Recorder, metric: Metric) -> None:
+        self.recorder = recorder
         self.metric = metric
         self.unparsed_call: Call | None = None  # DeepEval may still fail on this call's reply
-        self._unjudged_chunks = iter(trace.case.contexts)
+        self._unjudged_chunks = iter(recorder.case.contexts)
         self._claims: list[str] = []
-        super().__init__(trace.endpoint.model if trace.endpoint else "local")
+        super().__init__(recorder.endpoint.model if recorder.endpoint else "local")
 
     def load_model(self) -> Any:
-        endpoint = self.trace.endpoint
+        endpoint = self.recorder.endpoint
         return endpoint and _model(endpoint.base_url, endpoint.model)
 
     def get_model_name(self) -> str:
@@ -59,16 +59,16 @@ class Judge(DeepEvalBaseLLM):
     def generate(self, prompt: str, schema: Any = None) -> Any:
         if schema is None:
             # DeepEval swallows a TypeError and asks again without the schema.
-            raise self.trace.failures[-1].error
+            raise self.recorder.failures[-1].error
         *_, step = schema.model_fields  # each step is named for what its reply holds
-        content: Any = self.trace.gold_for(step)
-        if step == "reason" and self.trace.gold:
+        content: Any = self.recorder.gold_for(step)
+        if step == "reason" and self.recorder.gold:
             content = ""  # nobody reads it, so it is not worth a call
         if content is None:
-            with self.trace.step(step) as call:
+            with self.recorder.step(step) as call:
                 if self.model:
                     # Claims and truths come from the judge, and need the same care as the row.
-                    prompt = _safe_text(self.trace, prompt)
+                    prompt = _safe_text(self.recorder, prompt)
                     reply, _cost = self.model.generate(prompt, schema=schema)
                     if reply is None:  # a structured refusal
                         self.unparsed_call = call
@@ -79,15 +79,17 @@ class Judge(DeepEvalBaseLLM):
         return schema.model_validate({step: content})
 
     async def a_generate(self, prompt: str, schema: Any = None) -> Any:
-        if self.trace.endpoint is None or self.trace.endpoint.takes_turns:
+        if self.recorder.endpoint is None or self.recorder.endpoint.takes_turns:
             return self.generate(prompt, schema)
         return await asyncio.to_thread(self.generate, prompt, schema)
 
     def generate_raw_response(self, prompt: str, top_logprobs: int) -> Any:
         if no_log_prob_support(self.model):
             raise AttributeError("DeepEval's own sign to go on without log-probabilities.")
-        with self.trace.step("score") as call:
-            reply = self.model.generate_raw_response(_safe_text(self.trace, prompt), top_logprobs)
+        with self.recorder.step("score") as call:
+            reply = self.model.generate_raw_response(
+                _safe_text(self.recorder, prompt), top_logprobs
+            )
         self.unparsed_call = call
         return reply
 
@@ -95,7 +97,7 @@ class Judge(DeepEvalBaseLLM):
         return self.generate_raw_response(prompt, top_logprobs)
 
     def _answer_locally(self, step: str) -> Any:
-        case = self.trace.case
+        case = self.recorder.case
         if step == "truths":
             return answers.truths(case.contexts)
         if step in ("claims", "statements"):

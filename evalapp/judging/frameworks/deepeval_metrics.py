@@ -12,20 +12,20 @@ from deepeval.test_case import SingleTurnParams
 from evalapp.judging.frameworks.deepeval_judge import Judge, test_case
 from evalapp.judging.frameworks.deepeval_system_one import SystemOne
 from evalapp.judging.measurement.findings import Findings, JudgeVerdict
-from evalapp.judging.measurement.recording import Trace
+from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import Metric, Split, mode
 from evalapp.judging.metrics.templates import fill
 from evalapp.judging.outcomes import Outcome
 
 
-def measure(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
+def measure(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
     metric_class = getattr(deepeval.metrics, metric.class_name)
-    judge = Judge(trace, metric)
-    case = test_case(trace, metric.fields(options))
-    arguments = _arguments(trace, metric, options)
-    if trace.prompts:
+    judge = Judge(recorder, metric)
+    case = test_case(recorder, metric.fields(options))
+    arguments = _arguments(recorder, metric, options)
+    if recorder.prompts:
         arguments = arguments | {
-            "evaluation_template": _template_class(metric_class, trace.prompts)
+            "evaluation_template": _template_class(metric_class, recorder.prompts)
         }
     scorer = metric_class(model=judge, **arguments)
     try:
@@ -34,22 +34,22 @@ def measure(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
             return float(asyncio.run(scorer.a_measure(case, _show_indicator=False)))
         return float(scorer.measure(case, _show_indicator=False))
     except ContextWindowExceededError as error:
-        trace.fail(Outcome.CONTEXT_TOO_LONG, error)
+        recorder.fail(Outcome.CONTEXT_TOO_LONG, error)
         raise
     except Exception as error:
-        if judge.unparsed_call and not trace.failures:
-            trace.blame(judge.unparsed_call, error)
+        if judge.unparsed_call and not recorder.failures:
+            recorder.blame(judge.unparsed_call, error)
         raise
     finally:
-        _keep_findings(scorer, metric, trace.findings)
+        _keep_findings(scorer, metric, recorder.findings)
         if cause := getattr(scorer, "system_one_fallback_reason", None):
             message = f"The judge decided in System One's place, after {cause}"
-            trace.fail(Outcome.MODE_FALLBACK, RuntimeError(message))
+            recorder.fail(Outcome.MODE_FALLBACK, RuntimeError(message))
 
 
-def _arguments(trace: Trace, metric: Metric, options: dict[str, Any]) -> dict[str, Any]:
+def _arguments(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> dict[str, Any]:
     if mode(options) != "llm":
-        return options | {"system_one_model": SystemOne(trace, metric)}
+        return options | {"system_one_model": SystemOne(recorder, metric)}
     if "evaluation_params" not in options:
         return options
     return options | {

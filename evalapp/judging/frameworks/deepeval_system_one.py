@@ -12,35 +12,37 @@ from deepeval.models.system_one import NoulAnswer, ScoreAnswer, SystemOneAnswers
 
 from evalapp.judging.endpoints.exchanges import client_arguments
 from evalapp.judging.local import deepeval_answers
-from evalapp.judging.measurement.recording import Trace
+from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import Metric
 from evalapp.judging.outcomes import Outcome
 
 
 class SystemOne(DeepEvalBaseSystemOneModel):
-    def __init__(self, trace: Trace, metric: Metric) -> None:
-        self.trace = trace
+    def __init__(self, recorder: Recorder, metric: Metric) -> None:
+        self.recorder = recorder
         self.metric = metric
-        super().__init__(trace.helper.model if trace.helper else "local")
+        super().__init__(recorder.helper.model if recorder.helper else "local")
 
     def load_model(self) -> Any:
-        helper = self.trace.helper
+        helper = self.recorder.helper
         return helper and _model(helper.base_url, helper.model)
 
     def get_model_name(self) -> str:
         return str(self.name)
 
     def decide(self, state: Any, questions: dict[str, Any]) -> tuple[SystemOneAnswers, None]:
-        with self.trace.step("system_one", by_helper=True):
+        with self.recorder.step("system_one", by_helper=True):
             if self.model:
                 answers = self.model.decide(state, questions)[0]
             else:
                 answers = self._answer_locally(state, questions)
         if unanswered := questions.keys() - answers.nouls.keys() - answers.scores.keys():
             error = ValueError(f"System One did not answer {', '.join(sorted(unanswered))}.")
-            self.trace.fail(Outcome.VERDICT_MISMATCH, error)
+            self.recorder.fail(Outcome.VERDICT_MISMATCH, error)
         if not all(0 <= answer.probability <= 1 for answer in answers.nouls.values()):
-            self.trace.fail(Outcome.INVALID_JSON, ValueError("A probability is not within 0..1."))
+            self.recorder.fail(
+                Outcome.INVALID_JSON, ValueError("A probability is not within 0..1.")
+            )
         return answers, None
 
     async def a_decide(
@@ -49,7 +51,7 @@ class SystemOne(DeepEvalBaseSystemOneModel):
         return self.decide(state, questions)
 
     def _answer_locally(self, state: Any, questions: dict[str, Any]) -> SystemOneAnswers:
-        case = self.trace.case
+        case = self.recorder.case
         nouls = {}
         if "test_case" not in state:  # in hybrid mode, a question's key names the item to judge
             for key, question in questions.items():

@@ -9,19 +9,19 @@ from evalapp.judging.local import hhem
 from evalapp.judging.local.loading import one_at_a_time
 from evalapp.judging.measurement.environment import importing
 from evalapp.judging.measurement.findings import JudgeVerdict
-from evalapp.judging.measurement.recording import Trace
+from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import Metric
 from evalapp.judging.metrics.hhem import MODEL, REVISION
 from evalapp.work.waiting import waits_for
 
 
-def faithfulness(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
+def faithfulness(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
     waits_for(f"{MODEL} to load, and the first time to download")
     with importing:
         classifier = hhem.classifier()
     scorer = _WithoutLoading(**options)
-    scorer.nli_classifier = _Classifier(trace, classifier)
-    return evaluate(scorer, trace, metric)
+    scorer.nli_classifier = _Classifier(recorder, classifier)
+    return evaluate(scorer, recorder, metric)
 
 
 class _WithoutLoading(ragas.metrics.FaithfulnesswithHHEM):
@@ -33,15 +33,15 @@ class _WithoutLoading(ragas.metrics.FaithfulnesswithHHEM):
 class _Classifier:
     """Keeps the verdicts, which Ragas does not."""
 
-    def __init__(self, trace: Trace, model: Any) -> None:
-        self.trace = trace
+    def __init__(self, recorder: Recorder, model: Any) -> None:
+        self.recorder = recorder
         self.model = model
 
     def predict(self, pairs: list[tuple[str, str]]) -> Any:
-        findings = self.trace.findings
+        findings = self.recorder.findings
         claims = [claim for _, claim in pairs]
         waits_for("HHEM")
-        with self.trace.step("verdicts", by_helper=True) as call, one_at_a_time:
+        with self.recorder.step("verdicts", by_helper=True) as call, one_at_a_time:
             scores = self.model.predict(pairs)
             reply = {"model": f"{MODEL}@{REVISION}", "scores": scores.tolist()}
             call.note({"request": {"claims": claims}, "reply": reply})

@@ -15,7 +15,7 @@ from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.exchanges import client_arguments
 from evalapp.judging.local import answers, embeddings
 from evalapp.judging.measurement.findings import JudgeVerdict
-from evalapp.judging.measurement.recording import Trace
+from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import RAGAS, Metric
 
 # Our name for each step, by the class of its reply, which the two APIs name differently.
@@ -36,18 +36,18 @@ _STEPS = {
 class Judge(InstructorBaseRagasLLM):
     is_async = False
 
-    def __init__(self, trace: Trace, metric: Metric) -> None:
-        self.trace = trace
+    def __init__(self, recorder: Recorder, metric: Metric) -> None:
+        self.recorder = recorder
         self.metric = metric
         self._extractions = 0  # how often Ragas has asked for claims
 
     def generate(self, prompt: str, response_model: Any) -> Any:
         step = self._next_step(response_model)
-        gold = self.trace.gold_for(step)
+        gold = self.recorder.gold_for(step)
         if gold is not None:
             return response_model(**dict.fromkeys(response_model.model_fields, gold))
-        with self.trace.step(step):
-            if endpoint := self.trace.endpoint:
+        with self.recorder.step(step):
+            if endpoint := self.recorder.endpoint:
                 llm = _llm(endpoint.base_url, endpoint.model)
                 reply = llm.generate(prompt, _with_cached_schema(response_model))
             else:
@@ -69,7 +69,7 @@ class Judge(InstructorBaseRagasLLM):
         return step
 
     def _keep_findings(self, step: str, reply: Any) -> None:
-        findings = self.trace.findings
+        findings = self.recorder.findings
         match step:
             case "claims" | "reference_claims":
                 (claims,) = dict(reply).values()  # the name of its only field varies
@@ -89,8 +89,8 @@ class Judge(InstructorBaseRagasLLM):
                     findings.reason = "The judge found the answer noncommittal."
 
     def _answer_locally(self, step: str) -> dict[str, Any]:
-        case = self.trace.case
-        findings = self.trace.findings
+        case = self.recorder.case
+        findings = self.recorder.findings
         needs = self.metric.needs
         match step:
             case "claims" | "reference_claims":
@@ -124,12 +124,12 @@ class JudgeOfThisThread(InstructorBaseRagasLLM):
 
 
 class Embeddings(BaseRagasEmbedding):
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, recorder: Recorder) -> None:
         super().__init__()
-        self.trace = trace
+        self.recorder = recorder
 
     def embed_texts(self, texts: list[str], **_: Any) -> list[list[float]]:
-        with self.trace.step("embeddings", by_helper=True) as call:
+        with self.recorder.step("embeddings", by_helper=True) as call:
             if call.endpoint is None:
                 return [embeddings.embed(text) for text in texts]
             client = _client(call.endpoint.base_url)

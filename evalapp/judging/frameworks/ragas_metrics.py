@@ -1,4 +1,7 @@
-"""Runs Ragas's metrics, through its collections API or through the legacy `evaluate()`."""
+"""Runs Ragas's metrics, through its collections API or through the legacy `evaluate()`.
+
+Each metric in `metrics/ragas.py` names one of the two `score_with_` functions as its `measure`.
+"""
 
 import asyncio
 import warnings
@@ -11,14 +14,14 @@ import ragas.metrics.collections
 from pydantic import ValidationError
 
 from evalapp.judging.frameworks.ragas_judge import Embeddings, Judge
-from evalapp.judging.measurement.recording import Trace
-from evalapp.judging.metrics.declaration import Helper, Metric
+from evalapp.judging.measurement.recording import Recorder
+from evalapp.judging.metrics.declaration import Metric
 from evalapp.judging.metrics.templates import EXAMPLES, examples
 from evalapp.judging.outcomes import CannotRun
 from labeling.errors import explain
 
 # Each request has its own deadline. One for the whole row would count waits for a rate limit.
-QUIETLY = {"run_config": ragas.RunConfig(timeout=10**7), "show_progress": False}
+NO_BAR_OR_DEADLINE = {"run_config": ragas.RunConfig(timeout=10**7), "show_progress": False}
 _FIELDS = {
     "question": "user_input",
     "answer": "response",
@@ -30,25 +33,26 @@ warnings.filterwarnings("ignore", r"a?evaluate\(\) is deprecated", DeprecationWa
 warnings.filterwarnings("ignore", r"Importing \w+ from 'ragas.metrics'", DeprecationWarning)
 
 
-def collections(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
+def score_with_collections(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
     metric_class = getattr(ragas.metrics.collections, metric.class_name)
-    scorer = metric_class(llm=Judge(trace, metric), **_embeddings(trace, metric), **options)
-    _set_prompts(scorer, metric, trace.prompts)
-    return float(asyncio.run(scorer.ascore(**_fields(trace, metric))).value)
+    scorer = metric_class(llm=Judge(recorder, metric), **_embeddings(recorder, metric), **options)
+    _set_prompts(scorer, metric, recorder.prompts)
+    return float(asyncio.run(scorer.ascore(**_fields(recorder, metric))).value)
 
 
-def legacy(trace: Trace, metric: Metric, options: dict[str, Any]) -> float:
-    return evaluate(getattr(ragas.metrics, metric.class_name)(**options), trace, metric)
+def score_with_legacy(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
+    return evaluate(getattr(ragas.metrics, metric.class_name)(**options), recorder, metric)
 
 
-def evaluate(scorer: Any, trace: Trace, metric: Metric) -> float:
-    _set_prompts(scorer, metric, trace.prompts)
+def evaluate(scorer: Any, recorder: Recorder, metric: Metric) -> float:
+    """Takes a scorer that is already made, because `ragas_hhem` makes its own."""
+    _set_prompts(scorer, metric, recorder.prompts)
     result = ragas.evaluate(
-        ragas.EvaluationDataset.from_list([_fields(trace, metric)]),
+        ragas.EvaluationDataset.from_list([_fields(recorder, metric)]),
         [scorer],
-        llm=Judge(trace, metric),
-        **_embeddings(trace, metric),
-        **QUIETLY,
+        llm=Judge(recorder, metric),
+        **_embeddings(recorder, metric),
+        **NO_BAR_OR_DEADLINE,
         raise_exceptions=False,
         allow_nest_asyncio=False,
     )
@@ -56,12 +60,12 @@ def evaluate(scorer: Any, trace: Trace, metric: Metric) -> float:
     return float(value)
 
 
-def _fields(trace: Trace, metric: Metric) -> dict[str, Any]:
-    return {_FIELDS[name]: getattr(trace.case, name) for name in metric.needs}
+def _fields(recorder: Recorder, metric: Metric) -> dict[str, Any]:
+    return {_FIELDS[name]: getattr(recorder.case, name) for name in metric.needs}
 
 
-def _embeddings(trace: Trace, metric: Metric) -> dict[str, Embeddings]:
-    return {"embeddings": Embeddings(trace)} if metric.helper({}) == Helper.EMBEDDINGS else {}
+def _embeddings(recorder: Recorder, metric: Metric) -> dict[str, Embeddings]:
+    return {"embeddings": Embeddings(recorder)} if metric.needs_embeddings else {}
 
 
 def _set_prompts(scorer: Any, metric: Metric, texts: dict[str, str]) -> None:

@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 from evalapp.judging.endpoints.replies import fenced_json
 from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.measurement.environment import importing
-from evalapp.judging.measurement.recording import Case, Failure, Trace
+from evalapp.judging.measurement.recording import Case, Failure, Recorder
 from evalapp.judging.metrics.declaration import Helper, Metric
 from evalapp.judging.outcomes import BLOCKING, CannotRun, Outcome, Returned
 from evalapp.work.waiting import waits_for
@@ -42,31 +42,31 @@ def missing_fields(metric: Metric, options: dict[str, Any], case: Case) -> Measu
     return Measurement(Returned.ERROR, None, Outcome.MISSING_FIELD, f"The row has no {names}.")
 
 
-def measure(metric: Metric, options: dict[str, Any], trace: Trace) -> Measurement:
-    if unmeasured := missing_fields(metric, options, trace.case):
+def measure(metric: Metric, options: dict[str, Any], recorder: Recorder) -> Measurement:
+    if unmeasured := missing_fields(metric, options, recorder.case):
         return unmeasured
     waits_for(f"{metric.family.title} to load")
     run_metric = from_frameworks(metric.measure)
-    # The trace already holds the prompts and the helper that the excluded options name.
+    # The recorder already holds the prompts and the helper that the excluded options name.
     arguments = metric.options(**options).model_dump(exclude={"prompts", *Helper})
-    trace.findings = replace(trace.gold or trace.findings)
+    recorder.findings = replace(recorder.gold or recorder.findings)
     started = time.monotonic()
     value = raised = None
     try:
-        number = float(run_metric(trace, metric, arguments))
+        number = float(run_metric(recorder, metric, arguments))
     except Exception as error:
         returned = Returned.ERROR
         raised = error
     else:
         returned = Returned.NUMBER if math.isfinite(number) else Returned.NAN
         value = number if math.isfinite(number) else None
-    for cause in (raised, *(failure.error for failure in trace.failures)):
+    for cause in (raised, *(failure.error for failure in recorder.failures)):
         if isinstance(cause, CannotRun):
             raise cause
     measured = Measurement(returned, value, Outcome.SCORED, seconds=time.monotonic() - started)
-    if failure := _chief_failure(trace, raised):
-        return _failed(measured, failure, trace)
-    if fault := trace.findings.fault(len(trace.case.contexts)):
+    if failure := _chief_failure(recorder, raised):
+        return _failed(measured, failure, recorder)
+    if fault := recorder.findings.fault(len(recorder.case.contexts)):
         return replace(measured, outcome=fault.outcome, error=fault.error)
     if value is None:
         error_text = f"{metric.family.title} returned NaN, and reported no error."
@@ -94,9 +94,11 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error.__cause__ if is_wrapper else error)[:1000]}"
 
 
-def _chief_failure(trace: Trace, raised: Exception | None) -> Failure | None:
+def _chief_failure(recorder: Recorder, raised: Exception | None) -> Failure | None:
     """A change of mode comes first, then what pauses the run. An unknown cause comes last."""
-    failures = [*trace.failures, Failure(Outcome.UNKNOWN, raised)] if raised else trace.failures
+    failures = (
+        [*recorder.failures, Failure(Outcome.UNKNOWN, raised)] if raised else recorder.failures
+    )
 
     def rank(failure: Failure) -> tuple[bool, ...]:
         outcome = failure.outcome
@@ -105,10 +107,10 @@ def _chief_failure(trace: Trace, raised: Exception | None) -> Failure | None:
     return min(failures, key=rank, default=None)
 
 
-def _failed(measured: Measurement, failure: Failure, trace: Trace) -> Measurement:
+def _failed(measured: Measurement, failure: Failure, recorder: Recorder) -> Measurement:
     error = failure.provider_said or describe(failure.error)
     stack = ""
-    rejected = (final_text(exchange) for exchange in trace.exchanges if exchange.get("rejected"))
+    rejected = (final_text(exchange) for exchange in recorder.exchanges if exchange.get("rejected"))
     if failure.outcome == Outcome.UNKNOWN:
         stack = "".join(traceback.format_exception(failure.error))
     elif "invalid json" in error.lower() and any(map(fenced_json, rejected)):

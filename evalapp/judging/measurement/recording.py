@@ -1,4 +1,4 @@
-"""Holds one measurement while it runs: the row's text, the endpoints, and all that is said."""
+"""The Recorder holds the text and the endpoints of one measurement, and notes all that is said."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,7 +34,7 @@ class Failure(NamedTuple):
 
 
 @dataclass
-class Trace:
+class Recorder:
     """The adapters in `frameworks` fill it in, and it is stored as the score's Transcript."""
 
     case: Case

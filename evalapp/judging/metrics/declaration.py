@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from evalapp.judging.metrics.formulas import Formula
 from evalapp.judging.metrics.options import CASE_FIELDS, Options
+from evalapp.stats.direction import Direction
 from labeling.oracle.formulas import Oracle
 
 
@@ -109,6 +110,7 @@ class Metric:
     caveat: str
     needs: tuple[str, ...]  # fields of a row
     oracle: Oracle = Oracle.RATING
+    better: Direction | None = Direction.HIGHER  # None if only the lead can tell
     splits: Split = Split.NONE
     label_formula: Formula = field(default_factory=Formula)
     options: type[Options] = Options
@@ -133,11 +135,15 @@ class Metric:
         return "prompts" in self.options.model_fields
 
     @property
+    def needs_embeddings(self) -> bool:
+        return Helper.EMBEDDINGS in self.options.model_fields
+
+    @property
     def needs_text(self) -> str:
         names = [name.replace("contexts", "chunks") for name in self.needs]
         if self.writes:
             names.append("a language model")
-        if self.helper({}) == Helper.EMBEDDINGS:
+        if self.needs_embeddings:
             names.append("embeddings")
         return ", ".join(names)
 
@@ -150,7 +156,7 @@ class Metric:
         return self.splits if asks_the_judge(options) else Split.NONE
 
     def helper(self, options: dict[str, Any]) -> Helper | None:
-        if Helper.EMBEDDINGS in self.options.model_fields:
+        if self.needs_embeddings:
             return Helper.EMBEDDINGS
         return None if mode(options) == "llm" else Helper.SYSTEM_ONE
 

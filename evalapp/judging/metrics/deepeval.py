@@ -145,6 +145,7 @@ METRICS = (
         "the models that DeepEval knows to give them.",
         caveat="From criteria the judge writes new steps for each row. Your own are steadier.",
         needs=("question", "answer"),
+        better=None,  # Its criteria may ask how bad an answer is.
         options=GEvalOptions,
         writes=True,
     ),

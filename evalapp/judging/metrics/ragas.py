@@ -34,7 +34,7 @@ class RelevancyOptions(Prompted):
 
 
 _ragas: Callable[..., Metric] = partial(
-    Metric, RAGAS, options=Prompted, measure="ragas_metrics.collections"
+    Metric, RAGAS, options=Prompted, measure="ragas_metrics.score_with_collections"
 )
 
 
@@ -47,7 +47,7 @@ def _legacy(metric: Metric, prompts: dict[str, RagasPrompt], caveat: str = "") -
     return replace(
         metric,
         family=RAGAS_LEGACY,
-        measure="ragas_metrics.legacy",
+        measure="ragas_metrics.score_with_legacy",
         ragas_prompts=prompts,
         caveat=f"{caveat or metric.caveat} evaluate() turns every failure into NaN.",
     )

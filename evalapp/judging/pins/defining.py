@@ -6,7 +6,7 @@ A definition comes from package metadata and files, so that no framework has to 
 from dataclasses import dataclass, field
 from typing import Any
 
-from evalapp.judging.endpoints.endpoint import sampled
+from evalapp.judging.endpoints.endpoint import with_sampling
 from evalapp.judging.local import answers, embeddings
 from evalapp.judging.metrics.declaration import (
     Helper,
@@ -107,7 +107,7 @@ def define(choice: Choice) -> Definition:
     if judge.kind == Judge.Kind.LOCAL:
         return definition
     return definition | {
-        "sampling": sampled(family.sampling, judge.sampling(family), judge.refuses),
+        "sampling": with_sampling(family.sampling, judge.sampling(family), judge.refuses),
         "reply_format": accepted_format(family.reply_format, judge.refuses),
         "attempts": family.attempts,
     }
@@ -145,7 +145,7 @@ def adapted(pin: Pin, judge: Judge) -> Definition:
     if "sampling" not in definition:
         return definition
     definition = definition | {
-        "sampling": sampled(definition["sampling"], {}, judge.refuses),
+        "sampling": with_sampling(definition["sampling"], {}, judge.refuses),
         "reply_format": accepted_format(definition["reply_format"], judge.refuses),
     }
     if judge.strip_thinking:

@@ -109,7 +109,9 @@ def endpoint_of(
         unwraps_fences=judge.unwrap_fences,
         per_minute=judge.requests_per_minute,
         takes_turns=judge.max_concurrency is not None,
-        stored=stored.recording(judge.replies) if judge.kind == Judge.Kind.RECORDING else None,
+        stored_reply=stored.recording(judge.replies)
+        if judge.kind == Judge.Kind.RECORDING
+        else None,
     )
 
 

@@ -13,12 +13,12 @@ from django.db.models import F
 from pydantic import BaseModel
 
 from evalapp.judging.endpoints import replies
-from evalapp.judging.endpoints.endpoint import REFUSABLE_PARAMETERS, Endpoint, Json
+from evalapp.judging.endpoints.endpoint import REFUSABLE_PARAMETERS, Endpoint
 from evalapp.judging.endpoints.exchanges import Call
 from evalapp.judging.endpoints.replies import Exchange
 from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.measurement.measuring import from_frameworks
-from evalapp.judging.measurement.recording import Case, Trace
+from evalapp.judging.measurement.recording import Case, Recorder
 from evalapp.judging.metrics.declaration import Metric, ReplyFormat, asks_the_judge
 from evalapp.judging.models import Job, Judge, Run
 from evalapp.judging.outcomes import CannotRun, Outcome
@@ -29,7 +29,7 @@ from evalapp.judging.runs.pausing import blockage
 from evalapp.work.celery import wake
 from evalapp.work.connections import release_connection
 from evalapp.work.waiting import waits_for
-from labeling.text.storable import make_storable
+from labeling.text.storable import Json, make_storable
 
 SYSTEM = "This is a check that you can be reached. Reply with JSON only."
 ASK = 'Reply with this JSON object: {"ok": true}'
@@ -113,12 +113,12 @@ def _parameters_sent(endpoint: Endpoint, metric: Metric, options: Json) -> list[
     """A framework chooses them by the model's name, so we let it make requests, and send none."""
     waits_for(f"{metric.family.title} to load")
     ask = from_frameworks(metric.family.chat_request)
-    trace = Trace(Case("", "", []), replace(endpoint, stored=lambda _: _STAND_IN_REPLY))
-    with trace.step("check"):
+    recorder = Recorder(Case("", "", []), replace(endpoint, stored_reply=lambda _: _STAND_IN_REPLY))
+    with recorder.step("check"):
         ask(endpoint, metric.options(**options).model_dump(), ASK, Reached)
     return [
         {name: value for name, value in exchange["request"].items() if name != "messages"}
-        for exchange in trace.exchanges
+        for exchange in recorder.exchanges
     ]
 
 

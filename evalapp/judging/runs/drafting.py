@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from evalapp.judging.endpoints.asking import Unusable, ask
 from evalapp.judging.measurement.measuring import describe
-from evalapp.judging.measurement.recording import Case, Trace
+from evalapp.judging.measurement.recording import Case, Recorder
 from evalapp.judging.models import DraftPrompt, Job, Judge, Run
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.pins.judges import endpoint_of, require_in_use
@@ -106,37 +106,37 @@ def start_drafting(
 
 def draft(job: Job, prompt: DraftPrompt) -> None:
     run = job.run
-    trace = Trace(scoring.case_of(job.row), endpoint_of(run.judge))
+    recorder = Recorder(scoring.case_of(job.row), endpoint_of(run.judge))
     release_connection()
-    _store(job, prompt, trace, _ask_for_claims(trace, prompt.text, run.drafts_verdicts))
+    _store(job, prompt, recorder, _ask_for_claims(recorder, prompt.text, run.drafts_verdicts))
 
 
 @retry_on_outage
-def _store(job: Job, prompt: DraftPrompt, trace: Trace, drafted: _Drafted) -> None:
+def _store(job: Job, prompt: DraftPrompt, recorder: Recorder, drafted: _Drafted) -> None:
     run = job.run
-    cost = cost_at(run.judge, trace.exchanges)
-    with finishing(job, cost, pause=reason_to_pause(job, drafted.outcome, trace)):
+    cost = cost_at(run.judge, recorder.exchanges)
+    with finishing(job, cost, pause=reason_to_pause(job, drafted.outcome, recorder)):
         if drafted.proposals:
             reason = f"Drafted by {run.judge.model} with version {prompt.version} of the prompt"
             propose_claims(run.dataset, job.row_id, drafted.proposals, run.judge.name, reason)
         job.outcome = drafted.outcome
-        job.transcript = scoring.keep_transcript(trace, drafted.error)
+        job.transcript = scoring.keep_transcript(recorder, drafted.error)
 
 
-def _ask_for_claims(trace: Trace, prompt: str, with_verdicts: bool) -> _Drafted:
-    case = trace.case
+def _ask_for_claims(recorder: Recorder, prompt: str, with_verdicts: bool) -> _Drafted:
+    case = recorder.case
     if not case.answer.strip():
         return _Drafted(Outcome.MISSING_FIELD, error="The row has no answer.")
     inputs: dict[str, object] = {"question": case.question, "answer": case.answer}
     if with_verdicts:
         inputs["chunks"] = case.contexts
-    with trace.step("claims") as call:
+    with recorder.step("claims") as call:
         reply = ask(call, f"{prompt}\n\n{reply_format(with_verdicts)}", inputs, _Reply)
     if isinstance(reply, Unusable):
         error = describe(reply.validation_error) if reply.validation_error else reply.message
         return _Drafted(reply.outcome, error=error)
     claims = [_Claim(text=claim) if isinstance(claim, str) else claim for claim in reply.claims]
-    trace.findings.claims = [claim.text for claim in claims]
+    recorder.findings.claims = [claim.text for claim in claims]
     if not claims:
         return _Drafted(Outcome.NO_CLAIMS, error="The judge's reply has no claims.")
     if with_verdicts:

@@ -5,7 +5,7 @@ import re
 from evalapp.judging.endpoints import replies
 from evalapp.judging.endpoints.replies import Exchange
 from evalapp.judging.endpoints.sending import LONGEST_WAIT
-from evalapp.judging.measurement.recording import Trace
+from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.models import Job, Judge
 from evalapp.judging.outcomes import BLOCKING, MEANING, Outcome
 from evalapp.work.outages import retry_on_outage
@@ -16,14 +16,14 @@ _REQUEST_ID = re.compile(r"(?=[\w-]*\d)[\w-]{8,}")
 
 
 @retry_on_outage
-def reason_to_pause(job: Job, outcome: Outcome, trace: Trace) -> str:
+def reason_to_pause(job: Job, outcome: Outcome, recorder: Recorder) -> str:
     """Empty if the run can go on after this job."""
     # If the check passed after a resume and this row is refused again, the refusal is about the
     # row, as from a firewall, and not about the key.
     if job.score and job.score.outcome == outcome == Outcome.AUTH and job.helper is None:
         return ""
-    for call in trace.calls:
-        judge = job.run.judge if call.endpoint is trace.endpoint else job.helper
+    for call in recorder.calls:
+        judge = job.run.judge if call.endpoint is recorder.endpoint else job.helper
         if judge and call.exchanges and (reason := blockage(judge, call.exchanges[-1])):
             return str(make_storable(reason))
     return ""

@@ -8,7 +8,7 @@ from evalapp.judging.endpoints.stored import playback
 from evalapp.judging.measurement import environment
 from evalapp.judging.measurement.findings import Findings
 from evalapp.judging.measurement.measuring import Measurement, measure
-from evalapp.judging.measurement.recording import Trace
+from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import Helper
 from evalapp.judging.models import Judge, Score
 from evalapp.judging.runs.scoring import case_of
@@ -54,15 +54,17 @@ def replay(score: Score) -> Measurement:
         if model is None or model.get("kind") == Judge.Kind.LOCAL:
             return None
         unwraps = bool(model.get("unwrap_fences"))
-        return Endpoint(_NOWHERE, str(model.get("model")), unwraps_fences=unwraps, stored=stored)
+        return Endpoint(
+            _NOWHERE, str(model.get("model")), unwraps_fences=unwraps, stored_reply=stored
+        )
 
     helper = next((pin.definition[kind] for kind in Helper if kind in pin.definition), None)
-    trace = Trace(case_of(score.row), endpoint(pin.definition["judge"]), endpoint(helper))
-    trace.prompts = pin.prompts
+    recorder = Recorder(case_of(score.row), endpoint(pin.definition["judge"]), endpoint(helper))
+    recorder.prompts = pin.prompts
     if score.gold:
-        trace.gold = Findings(
+        recorder.gold = Findings(
             claims=transcript.findings.get("claims"),
             reference_claims=transcript.findings.get("reference_claims"),
             truths=transcript.findings.get("truths"),
         )
-    return measure(pin.metric, pin.options, trace)
+    return measure(pin.metric, pin.options, recorder)

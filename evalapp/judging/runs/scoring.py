@@ -11,7 +11,7 @@ from evalapp.judging.measurement.measuring import (
     measure,
     missing_fields,
 )
-from evalapp.judging.measurement.recording import Case, Trace
+from evalapp.judging.measurement.recording import Case, Recorder
 from evalapp.judging.metrics.declaration import asks_the_judge
 from evalapp.judging.models import A_REFERENCE, Job, Pin, Run, Score, Transcript
 from evalapp.judging.outcomes import Outcome, Returned
@@ -36,29 +36,31 @@ _NO_ORACLE = Measurement(
 
 def score(job: Job, pin: Pin) -> None:
     run = job.run
-    trace = Trace(case_of(job.row), prompts=pin.prompts)
+    recorder = Recorder(case_of(job.row), prompts=pin.prompts)
     if job.gold:
         claims = gold_claims(load_one(run.dataset, job.row_id), pin)
         if claims is None:
-            return store(job, _NO_ORACLE, trace)
-        trace.gold = replace(claims, truths=reusing.truths(job.row, pin))
-    gold = claims_digest(trace.gold) if trace.gold else ""
+            return store(job, _NO_ORACLE, recorder)
+        recorder.gold = replace(claims, truths=reusing.truths(job.row, pin))
+    gold = claims_digest(recorder.gold) if recorder.gold else ""
     if not run.fresh and (stored := reusing.reusable(job.row, pin, gold)):
         return _reuse(job, stored)
-    if pin.metric and (unmeasured := missing_fields(pin.metric, pin.options, trace.case)):
-        return store(job, unmeasured, trace)
+    if pin.metric and (unmeasured := missing_fields(pin.metric, pin.options, recorder.case)):
+        return store(job, unmeasured, recorder)
     if run.needs_check:
         checking.check(job)
     if defining.adapted(pin, run.judge) != pin.definition:
         adapting.adapt(job)
         return jobs.release(job)  # it is taken again under its new pin
     metric = defining.verify(pin, run.judge, job.helper)
-    trace.endpoint = endpoint_of(run.judge, metric.family) if asks_the_judge(pin.options) else None
-    trace.helper = endpoint_of(job.helper)
-    if trace.endpoint and job.helper and job.helper.max_concurrency:
-        trace.endpoint = replace(trace.endpoint, takes_turns=True)
+    recorder.endpoint = (
+        endpoint_of(run.judge, metric.family) if asks_the_judge(pin.options) else None
+    )
+    recorder.helper = endpoint_of(job.helper)
+    if recorder.endpoint and job.helper and job.helper.max_concurrency:
+        recorder.endpoint = replace(recorder.endpoint, takes_turns=True)
     release_connection()
-    return store(job, measure(metric, pin.options, trace), trace)
+    return store(job, measure(metric, pin.options, recorder), recorder)
 
 
 def _reuse(job: Job, stored: Score) -> None:
@@ -68,28 +70,30 @@ def _reuse(job: Job, stored: Score) -> None:
         job.reused = True
 
 
-def store(job: Job, measured: Measurement, trace: Trace) -> None:
+def store(job: Job, measured: Measurement, recorder: Recorder) -> None:
     """Ends the job with this result. The result is paid for, so this waits out an outage."""
     judge = job.run.judge
-    has_thought = any(exchange.get("thinking_stripped") for exchange in trace.exchanges)
+    has_thought = any(exchange.get("thinking_stripped") for exchange in recorder.exchanges)
     if has_thought and not judge.strip_thinking:
         adapting.note_thinking(job)
-    cost = cost_of(judge, job.helper, trace.exchanges)
-    pause = reason_to_pause(job, measured.outcome, trace)
-    _finish(job, measured, trace, cost, pause)
-    if job.run.max_cost is not None and cost is None and any(map(is_answered, trace.exchanges)):
+    cost = cost_of(judge, job.helper, recorder.exchanges)
+    pause = reason_to_pause(job, measured.outcome, recorder)
+    _finish(job, measured, recorder, cost, pause)
+    if job.run.max_cost is not None and cost is None and any(map(is_answered, recorder.exchanges)):
         reason = "The provider does not report its tokens, so the cap cannot be held."
         jobs.halt(job.run, Run.State.PAUSED, f"{reason} Lift the cap to go on.")
 
 
 @retry_on_outage
-def _finish(job: Job, measured: Measurement, trace: Trace, cost: float | None, pause: str) -> None:
-    exchanges = trace.exchanges
+def _finish(
+    job: Job, measured: Measurement, recorder: Recorder, cost: float | None, pause: str
+) -> None:
+    exchanges = recorder.exchanges
     row = job.row
     pin = job.pin
     with jobs.finishing(job, cost, pause=pause):
         job.outcome = measured.outcome
-        job.transcript = keep_transcript(trace, measured.error, measured.traceback)
+        job.transcript = keep_transcript(recorder, measured.error, measured.traceback)
         if pin:
             input_tokens, output_tokens = accounting.tokens(exchanges)
             version = reusing.reference_version(row, pin)
@@ -99,7 +103,7 @@ def _finish(job: Job, measured: Measurement, trace: Trace, cost: float | None, p
                 pin=pin,
                 run_id=job.run_id,
                 text_digest=reusing.text_digest(row, pin),
-                gold=claims_digest(trace.gold or Findings()) if job.gold else "",
+                gold=claims_digest(recorder.gold or Findings()) if job.gold else "",
                 reference_version=version,
                 returned=measured.returned,
                 value=measured.value,
@@ -117,10 +121,10 @@ def _finish(job: Job, measured: Measurement, trace: Trace, cost: float | None, p
                 job.waits_for = A_REFERENCE
 
 
-def keep_transcript(trace: Trace, error: str = "", traceback: str = "") -> Transcript:
+def keep_transcript(recorder: Recorder, error: str = "", traceback: str = "") -> Transcript:
     fields = {
-        "findings": trace.findings.as_json(),
-        "exchanges": trace.exchanges,
+        "findings": recorder.findings.as_json(),
+        "exchanges": recorder.exchanges,
         "error": error,
         "traceback": traceback,
     }

@@ -19,7 +19,7 @@ from django.utils import timezone
 from evalapp.judging.endpoints import throttle
 from evalapp.judging.measurement import environment
 from evalapp.judging.measurement.measuring import Measurement, describe
-from evalapp.judging.measurement.recording import Trace
+from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.models import Job, Run, Worker
 from evalapp.judging.outcomes import CannotRun, Outcome, Returned
 from evalapp.judging.runs import drafting, jobs, restarting, scoring
@@ -92,7 +92,7 @@ def _work_on(job: Job) -> None:
             error=describe(error),
             traceback=traceback.format_exc(),
         )
-        scoring.store(job, failure, Trace(scoring.case_of(job.row)))
+        scoring.store(job, failure, Recorder(scoring.case_of(job.row)))
 
 
 def tick(name: str) -> None:

@@ -8,6 +8,6 @@ register = template.Library()
 
 
 @register.inclusion_tag("judging/_no_worker.html")
-def needs_a_worker() -> dict[str, bool]:
+def no_worker_warning() -> dict[str, bool]:
     """For wherever someone waits on a worker. It shows nothing while one is alive."""
     return {"has_worker": a_worker_is_alive()}

@@ -7,7 +7,7 @@ from evalapp.production.openinference.decoding import REDACTED, decoded
 from evalapp.production.openinference.dotted import Attributes, flatten, listed, nested
 from evalapp.production.openinference.spans import Content, Kind, Message, Span
 from evalapp.production.openinference.tags import VERSIONS, tags_in
-from labeling.text.storable import make_storable
+from labeling.text.storable import make_storable, text_or_json
 
 _KINDS = {*Kind, "EMBEDDING", "PROMPT"}
 _TOOL_CALL = "llm.output_messages.0.message.tool_calls."
@@ -64,9 +64,9 @@ def _texts(span: Span, name: str, attributes: Attributes) -> Content:
             returned = _payload(attributes, "output")
             as_message = chat.conversation([returned])
             return Content(
-                name=chat.as_text(attributes.get("tool.name") or name),
-                input=chat.as_text(_payload(attributes, "input")),
-                output=as_message[0]["text"] if as_message else chat.as_text(returned),
+                name=text_or_json(attributes.get("tool.name") or name),
+                input=text_or_json(_payload(attributes, "input")),
+                output=as_message[0]["text"] if as_message else text_or_json(returned),
             )
         case Kind.CHAIN | Kind.AGENT | "UNKNOWN" | "":
             question, earlier = payloads.question_in(_payload(attributes, "input"))

@@ -1,9 +1,9 @@
 """Reads chat messages as OpenAI, LangChain, LlamaIndex, Haystack and OpenInference write them."""
 
-import json
 from typing import Any, Literal
 
 from evalapp.production.openinference.spans import Message
+from labeling.text.storable import text_or_json
 
 _ROLES: dict[str, Literal["user", "assistant", "tool"]] = {
     **dict.fromkeys(("user", "human", "humanmessage"), "user"),
@@ -14,7 +14,7 @@ _TEXT_KEYS = ("content", "contents", "blocks", "parts", "text")
 
 
 def conversation(value: Any) -> list[Message]:
-    """The messages, without the system prompt. There are none if the value is no list of them."""
+    """The messages, without the system prompt. There are none if the value is not a list."""
     if not isinstance(value, list):
         return []
     messages: list[Message] = []
@@ -37,7 +37,10 @@ def conversation(value: Any) -> list[Message]:
 
 def tool_call(name: Any, arguments: Any, result: Any) -> Message:
     return Message(
-        role="tool", name=as_text(name), arguments=as_text(arguments), text=as_text(result)
+        role="tool",
+        name=text_or_json(name),
+        arguments=text_or_json(arguments),
+        text=text_or_json(result),
     )
 
 
@@ -55,12 +58,6 @@ def last_answer(chat: list[Message]) -> str:
     return chat[-1]["text"] if chat and chat[-1]["role"] == "assistant" else ""
 
 
-def as_text(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)
-
-
 def _fields(message: Any) -> dict[str, Any]:
     """The message as one flat dict, whichever way its framework has wrapped it."""
     if isinstance(message, list) and len(message) == 2:  # ["user", "Hello"]
@@ -71,13 +68,14 @@ def _fields(message: Any) -> dict[str, Any]:
     if message.get("type") == "constructor" and isinstance(class_path, list):
         return {"role": class_path[-1] if class_path else None} | _unwrapped(message, "kwargs")
     fields = {"type": message.get("type")} | _unwrapped(_unwrapped(message, "message"), "data")
+    # Haystack writes `_role` and `_content`.
     return {key.lstrip("_"): value for key, value in fields.items()}
 
 
 def _text(message: dict[str, Any]) -> str:
     content = next(filter(None, map(message.get, _TEXT_KEYS)), "")
     if not isinstance(content, list):
-        return as_text(content)
+        return text_or_json(content)
     texts = []
     for part in content:
         fields = _unwrapped(part, "message_content") if isinstance(part, dict) else {"text": part}

@@ -12,11 +12,10 @@ from pydantic import BaseModel, ValidationError
 
 from evalapp.judging.endpoints.keys import is_usable
 from labeling.errors import InputError
+from labeling.text.storable import Json
 
 PAGE = 500
 TIMEOUT = 60  # seconds
-
-Json = dict[str, Any]
 
 
 class _Page(BaseModel):

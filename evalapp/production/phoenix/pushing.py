@@ -9,11 +9,12 @@ from evalapp.files.rows.own_tables import oracle_columns, pin_column
 from evalapp.judging.models import Score
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.scores.latest import latest_ids
-from evalapp.production.phoenix.client import Json, Phoenix
+from evalapp.production.phoenix.client import Phoenix
 from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import oracle_title
+from labeling.text.storable import Json
 
 TRACES_AT_ONCE = 100
 

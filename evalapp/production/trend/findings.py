@@ -7,13 +7,14 @@ from itertools import compress
 from typing import Any
 
 from evalapp.comparison.report.cautions import LOCAL_JUDGE
-from evalapp.comparison.report.wording import counted, in_words
+from evalapp.comparison.report.wording import in_words
 from evalapp.filters import percent
 from evalapp.production.sampling.daily_runs import standstill
 from evalapp.production.sampling.form import rule_of
 from evalapp.production.trend.figures import Group, Trend
 from evalapp.production.trend.sample import PinScores
 from evalapp.stats.figure import rate_difference
+from labeling.text.plurals import counted
 
 
 def failures(scores: PinScores) -> list[tuple[str, int]]:

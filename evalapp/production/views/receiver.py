@@ -75,7 +75,7 @@ def _require_lead(request: HttpRequest) -> User:
     return user
 
 
-def _read(request: HttpRequest) -> otlp.Sent:
+def _read(request: HttpRequest) -> otlp.SpanBatch:
     encoding = request.headers.get("Content-Encoding", "").lower() or "identity"
     if request.content_type not in (PROTOBUF, JSON) or encoding not in ("identity", "gzip"):
         message = f"Send {PROTOBUF} or {JSON}, as it is or in gzip."
@@ -92,7 +92,7 @@ def _read(request: HttpRequest) -> otlp.Sent:
     return sent
 
 
-def _receive(lead: User, sent: otlp.Sent) -> Counter[str]:
+def _receive(lead: User, sent: otlp.SpanBatch) -> Counter[str]:
     """Counts the rejected spans by message. If no dataset takes a span, the request is refused."""
     rejected = sent.rejected
     is_taken = False

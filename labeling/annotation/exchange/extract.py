@@ -2,15 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from labeling.annotation.exchange.records import SettingsRecord
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.models import Claim, ClaimSet, Event, Label, Origin
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import STEPS, Part, Step
-
-Json = dict[str, Any]
+from labeling.text.storable import Json
 
 
 def settings_of(dataset: Dataset) -> Json:

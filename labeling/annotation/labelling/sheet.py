@@ -4,7 +4,6 @@ Nothing about the row reaches the annotator in any other way.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.urls import reverse
 
@@ -16,9 +15,7 @@ from labeling.datasets.guidelines import guidelines_of
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import STEPS, Part, Step
 from labeling.text.sentences import is_fragment, sentence_spans
-from labeling.text.storable import digest
-
-Json = dict[str, Any]
+from labeling.text.storable import Json, digest
 
 
 def list_of(step: Step) -> str:

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.labelling import queue, submitting
-from labeling.annotation.labelling.sheet import Json, make_sheet, news_of
+from labeling.annotation.labelling.sheet import make_sheet, news_of
 from labeling.annotation.labelling.turns import standing
 from labeling.annotation.labels.ledger import Ledger, load, load_one, load_question
 from labeling.annotation.models import RowState, Turn
@@ -22,7 +22,7 @@ from labeling.datasets.locking import one_commit_if_possible
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError, explain
 from labeling.oracle.steps import Step
-from labeling.text.storable import Record, Text, make_storable
+from labeling.text.storable import Json, Record, Text, make_storable
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 

@@ -8,7 +8,6 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -28,6 +27,7 @@ from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.formulas import oracle_title
 from labeling.oracle.steps import STEPS, Part, Step, Verdict
+from labeling.text.plurals import counted
 
 PAGE_SIZE = 50
 _PASSED_OVER = {
@@ -98,7 +98,7 @@ def _apply(
 def _report(request: SignedInRequest, action: str, done: int, asked: int) -> None:
     message = f"{ActionForm.ACTIONS[action]}: done for {done:,} of {asked:,}."
     if action == "reference" and done:  # it may have reached more rows than were ticked
-        rows = f"{done:,} row{pluralize(done)}"
+        rows = counted(done, "row")
         messages.success(request, f"Corrected the reference of {rows} with this question.")
     elif done == asked:
         messages.success(request, message)

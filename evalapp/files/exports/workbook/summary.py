@@ -32,19 +32,19 @@ def write(book: Workbook, selection: Selection, report: Report) -> None:
 
 
 def _of_oracle(board: Board) -> Iterator[Cells]:
-    oracle = board.figures
+    figures = board.figures
     finding = board.finding
     yield ()
     headline = finding.headline if board.lines else "There are no scores yet."
-    yield Bold(oracle.heading), Bold(headline)
+    yield Bold(figures.heading), Bold(headline)
     sentences = [finding.detail, finding.trust] if board.lines else []
     for sentence in filter(None, sentences + board.cautions_and_alarms):
         yield None, sentence
-    if not oracle.is_unpaired:
-        yield None, f"A bad answer is {oracle.bad_answer}."
+    if not figures.is_unpaired:
+        yield None, f"A bad answer is {figures.bad_answer}."
     for measure in board.measures.values():
-        yield _cells(oracle.name.capitalize(), measure)
-    for rank, place in enumerate(oracle.ranking.places if oracle.ranking else (), 1):
+        yield _cells(figures.name.capitalize(), measure)
+    for rank, place in enumerate(figures.ranking.places if figures.ranking else (), 1):
         title = f"Place {rank} by AUC, on the rows that all ranked pins scored"
         yield _cells(place.name, Measure("place", title, place.auc))
     for line in board.lines:

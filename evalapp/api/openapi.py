@@ -8,7 +8,7 @@ from ninja.operation import Operation
 
 from evalapp.api.access import LEADS
 from evalapp.api.errors import MAX_MEGABYTES, Errors
-from evalapp.api.shapes import Json
+from labeling.text.storable import Json
 
 _DATASET_ID = {"in": "path", "name": "dataset_id", "required": True, "schema": {"type": "integer"}}
 _ERRORS = {
@@ -23,7 +23,7 @@ _ERRORS = {
 }
 
 
-class Reference(OpenAPISchema):
+class ApiSchema(OpenAPISchema):
     """Adds what no route declares for itself: who may call it, its dataset id and its errors."""
 
     def operation_details(self, operation: Operation) -> Json:
