@@ -5,13 +5,15 @@ from pathlib import Path
 import openpyxl
 
 from evalapp.files.exports.exporting import FORMATS
-from evalapp.files.exports.selection import Options
+from evalapp.files.exports.selection import Options, Selection
 from evalapp.files.imports.importing import import_file
 from evalapp.files.rows.row_file import RowFile
 
 
 def export(dataset, name="jsonl", version=None, **options):
-    FORMATS[name].write(dataset, version, out := io.BytesIO(), Options(**options))
+    if version:
+        options["filters"] = options.get("filters", {}) | {"rag_version": version}
+    FORMATS[name].write(Selection(dataset, Options(**options)), out := io.BytesIO())
     return out.getvalue()
 
 

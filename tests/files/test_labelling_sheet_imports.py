@@ -2,7 +2,7 @@
 
 import pytest
 
-from evalapp.files.imports.losses import losses
+from evalapp.files.imports.losses import describe_losses
 from evalapp.files.labelling_sheet.annotators import is_same_name, may_be_same_name
 from labeling.annotation.models import Event, Label
 from labeling.audit.models import Entry
@@ -34,7 +34,9 @@ def test_it_is_listed_logged_and_undone_with_the_labels_that_it_carried(lead, co
     assert (listed["file"], listed["annotator"], listed["updated"]) == ("filled.csv", "Eva", 1)
     assert (listed["changes"]["labels"], listed["changes"]["carried_labels"]) == (4, 4)
     assert "of filled.csv. Labels of Eva: 4 new" in Entry.objects.get(kind="decision").text
-    assert losses(rows) == ["Labels that later imports gave its rows: 4. They would be deleted."]
+    assert describe_losses(rows) == [
+        "Labels that later imports gave its rows: 4. They would be deleted."
+    ]
     assert "0 removed, 2 restored" in command("undo-import", "support")
     assert export(lead.dataset) == before
 

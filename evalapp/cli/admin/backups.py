@@ -47,7 +47,7 @@ def backup(options: Namespace) -> None:
             counts = back_up(out)
     except OSError as error:
         raise InputError(f"Cannot write {options.file}: {error.strerror}.") from error
-    summary = f"Backed up {_contents(counts)}."
+    summary = f"Backed up {_describe_counts(counts)}."
     note_in_audit_log(summary)
     print_to_stderr(f"{summary} The backup holds the secret key: keep it private.")
     if options.json:
@@ -61,7 +61,7 @@ def restore(options: Namespace) -> None:
             header, counts, paused = restoring.restore(file, _pause_paid_work)
     except OSError as error:
         raise InputError(f"Cannot restore {options.file}: {error.strerror or error}.") from error
-    print_to_stderr(f"Restored {_contents(counts)}, as of {header.made:%Y-%m-%d %H:%M} UTC.")
+    print_to_stderr(f"Restored {_describe_counts(counts)}, as of {header.made:%Y-%m-%d %H:%M} UTC.")
     _tell_how_to_resume(paused)
     if header.secret_key != settings.SECRET_KEY:
         print_to_stderr(
@@ -89,7 +89,7 @@ def _tell_how_to_resume(paused: Paused) -> None:
         print_to_stderr(f"  Its owner presses Try again on the page of the question set {name!r}.")
 
 
-def _contents(counts: dict[str, int]) -> str:
+def _describe_counts(counts: dict[str, int]) -> str:
     return ", ".join(
         f"{counts.get(table, 0):,} {words}" for table, words in _COUNTED_TABLES.items()
     )
@@ -111,11 +111,9 @@ def _new_file(path: Path) -> Iterator[IO[bytes]]:
         Path(draft).unlink(missing_ok=True)
 
 
-@contextmanager
-def _standard_output() -> Iterator[IO[bytes]]:
+def _standard_output() -> IO[bytes]:
     # This bypasses `sys.stdout`, which would fail once more at exit if the disk is full.
-    with os.fdopen(sys.stdout.fileno(), "wb", closefd=False) as out:
-        yield out
+    return os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
 
 
 @contextmanager

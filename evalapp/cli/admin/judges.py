@@ -71,14 +71,14 @@ def _add_flags(parser: ArgumentParser, *, required: bool) -> None:
 
 def judge_add(options: Namespace) -> None:
     """Add a model behind an OpenAI-compatible endpoint, or DeepEval's System One model."""
-    fields = NEW_JUDGE | _fields(options)
+    fields = NEW_JUDGE | _given_fields(options)
     judge = add_judge(**fields)
     print(f"Added the judge {judge}.")
 
 
 def judge_edit(options: Namespace) -> None:
     """Change what is given of a judge. An empty value clears it."""
-    fields = _fields(options)
+    fields = _given_fields(options)
     judge = change_judge(fields.pop("name"), **fields)
     print(f"Changed the judge {judge}.")
 
@@ -106,7 +106,7 @@ def judge_list(options: Namespace) -> None:
     console().print(listed)
 
 
-def _fields(options: Namespace) -> dict[str, Any]:
+def _given_fields(options: Namespace) -> dict[str, Any]:
     """A flag that was not given is absent, since its default is `SUPPRESS`."""
     fields = dict(vars(options))
     if options.api_key_stdin:

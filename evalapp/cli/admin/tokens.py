@@ -37,9 +37,8 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(tokens, "list", token_list)
     parser.add_argument("user", nargs="?", help="only theirs")
     add_json(parser)
-    add_command(tokens, "revoke", token_revoke).add_argument(
-        "id", type=int, help="from `token list`"
-    )
+    parser = add_command(tokens, "revoke", token_revoke)
+    parser.add_argument("id", type=int, help="from `token list`")
 
 
 def _days(text: str) -> int | None:

@@ -18,6 +18,7 @@ from evalapp.cli.shared.common import (
     print_json,
     print_to_stderr,
     table,
+    warn,
 )
 from evalapp.cli.shared.seeing import Readers, add_seen_by
 from evalapp.cli.shared.whole_file import whole_file
@@ -71,16 +72,16 @@ def export(options: Namespace) -> None:
     )
     check_options(options.format, export_options)
     readers = Readers(options)
-    row_ids = Selection(dataset, options.rag_version, export_options).row_ids
+    selection = Selection(dataset, export_options)
     # The export is completed elsewhere first. If it fails or is killed, a pipe then gets no part
     # of it, and no draft is left beside --out.
     with tempfile.TemporaryFile() as complete:
-        FORMATS[options.format].write(dataset, options.rag_version, complete, export_options)
+        FORMATS[options.format].write(selection, complete)
         complete.seek(0)
         with whole_file(options.out) as out:
             shutil.copyfileobj(complete, out)
-    readers.see(rows_with_scores_in(dataset, options.format, row_ids))
-    record_export(dataset, options.format, export_options, options.rag_version)
+    readers.saw_scores_of(rows_with_scores_in(selection, options.format))
+    record_export(selection, options.format)
     print_to_stderr(f"Wrote {options.out}. {FORMATS[options.format].about}")
 
 
@@ -103,8 +104,7 @@ def import_labels(options: Namespace) -> None:
             changed.add_row(label.row, label.claim, label.was, label.verdict)
     if changed.row_count:
         console().print(changed)
-    for warning in changes.warnings:
-        print_to_stderr(f"Warning: {warning}")
+    warn(*changes.warnings)
     print(changes, "" if options.store else "Nothing was stored: add --store.")
 
 
@@ -113,8 +113,8 @@ def _as_json(changes: SheetChanges, *, stored: bool) -> dict[str, object]:
         "added": changes.added,
         "changed": changes.changed,
         "unchanged": changes.unchanged,
-        "oracles": changes.oracles,
-        "disputes": changes.disputes,
+        "oracles": changes.changed_oracles,
+        "disputes": changes.added_disputes,
         "warnings": changes.warnings,
         "stored": stored,
         "annotator": changes.annotator,

@@ -12,6 +12,7 @@ from evalapp.cli.shared.common import (
     add_rag_version,
     print_json,
     print_to_stderr,
+    warn,
 )
 from evalapp.cli.shared.reading import add_reading_flags, row_file
 from evalapp.cli.shared.whole_file import whole_file
@@ -20,6 +21,8 @@ from evalapp.files.imports import rejects
 from evalapp.files.imports.importing import import_file
 from evalapp.masking.policy import masker_for_files
 from labeling.errors import InputError
+
+_TELL_EVERY = 20_000  # rows
 
 
 def add_commands(commands: Commands) -> None:
@@ -66,13 +69,12 @@ def import_(options: Namespace) -> None:
             document["rejected"] = imported.rejected
         print_json(document)
         return
-    for warning in imported.warnings:
-        print_to_stderr(f"Warning: {warning}")
+    warn(*imported.warnings)
     print(f"Rows in {imported.dataset}: {imported}")
 
 
 def _tell_progress(done: int, total: int | None) -> None:
-    if done and done % 20_000 == 0:
+    if done and done % _TELL_EVERY == 0:
         print_to_stderr(
             f"Stored {done:,} of {total:,} rows." if total else f"Checked {done:,} rows."
         )

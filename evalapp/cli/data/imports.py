@@ -9,10 +9,10 @@ from evalapp.cli.shared.common import (
     add_json,
     console,
     print_json,
-    print_to_stderr,
     table,
+    warn,
 )
-from evalapp.files.imports.losses import losses
+from evalapp.files.imports.losses import describe_losses
 from evalapp.files.imports.undoing import ListedImport, imports_of, undo
 from labeling.audit.log import COMMAND_LINE
 from labeling.datasets.access import dataset_named
@@ -75,10 +75,10 @@ def undo_import(options: Namespace) -> None:
     if not matching:
         raise InputError(f"{dataset} has no such import. `evalapp imports` lists them.")
     chosen = matching[0]
-    lost = [] if options.force or chosen.is_partly_undone else losses(chosen.of)
+    lost = [] if options.force or chosen.is_partly_undone else describe_losses(chosen.of)
     if lost:
         raise InputError(f"{' '.join(lost)} Nothing was undone. Add --force to undo it anyway.")
     undone = undo(chosen.of, force=options.force, by=COMMAND_LINE)
     if chosen.caveat:
-        print_to_stderr(f"Warning: {chosen.caveat}")
+        warn(chosen.caveat)
     print(f"Undid the import of {chosen.of.file_name}. Rows in {dataset}: {undone}")

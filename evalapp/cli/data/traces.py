@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 from django.utils import timezone
@@ -16,7 +17,7 @@ from evalapp.cli.shared.common import (
     add_command_group,
     add_json,
     print_json,
-    print_to_stderr,
+    warn,
 )
 from evalapp.masking.policy import masker_with
 from evalapp.production.finishing import Finished, finish_traces
@@ -36,9 +37,8 @@ _UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(day
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add_command(
-        add_command_group(commands, "traces", "Turn traces into rows."), "import", import_traces
-    )
+    actions = add_command_group(commands, "traces", "Turn traces into rows.")
+    parser = add_command(actions, "import", import_traces)
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
     parser.add_argument("--dataset", metavar="D", help="default: the one that each trace names")
     add_json(parser)
@@ -51,9 +51,8 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--since", type=_parse_time, metavar="TIME", help="such as 2h, 7d or 2026-05-01"
     )
-    _add_phoenix_flags(add_command(actions, "push", push_scores)).add_argument(
-        "dataset", metavar="D"
-    )
+    parser = _add_phoenix_flags(add_command(actions, "push", push_scores))
+    parser.add_argument("dataset", metavar="D")
 
 
 def _add_phoenix_flags(parser: ArgumentParser) -> ArgumentParser:
@@ -84,9 +83,7 @@ def import_traces(options: Namespace) -> None:
         raise InputError(masker_with().mask(str(error))) from None
     spans = sent.spans
     if options.dataset:
-        spans = {
-            options.dataset: [span for dataset_spans in spans.values() for span in dataset_spans]
-        }
+        spans = {options.dataset: list(chain.from_iterable(spans.values()))}
     elif "" in spans:
         raise InputError("Not every trace names its dataset. Give one with --dataset.")
     warnings = [f"Spans left out: {count:,}. {cause}" for cause, count in sent.rejected.items()]
@@ -97,7 +94,7 @@ def import_traces(options: Namespace) -> None:
 def pull_traces(options: Namespace) -> None:
     """Turn a project's traces into masked rows. Pulling again adds only what is new."""
     name = checked_name(options.dataset or options.project)
-    with _phoenix(options) as phoenix:
+    with _phoenix_client(options) as phoenix:
         traces, unfinished = pull(phoenix, options.project, options.since)
     warnings = []
     if unfinished:
@@ -108,24 +105,20 @@ def pull_traces(options: Namespace) -> None:
 def push_scores(options: Namespace) -> None:
     """Write a dataset's scores and oracles to its traces' spans, as annotations."""
     dataset = dataset_named(options.dataset)
-    with _phoenix(options) as phoenix:
+    with _phoenix_client(options) as phoenix:
         pushed = push(phoenix, dataset)
     record(Kind.EXPORT, f"Wrote {pushed.annotations:,} annotations to Phoenix.", dataset)
     if pushed.not_in_phoenix:
-        print_to_stderr(
-            f"Warning: Traces that this Phoenix does not have: {pushed.not_in_phoenix:,}."
-        )
+        warn(f"Traces that this Phoenix does not have: {pushed.not_in_phoenix:,}.")
     elif not pushed.annotations:
-        print_to_stderr(
-            f"Warning: No row of {dataset} that came from a trace has a score or a label yet."
-        )
+        warn(f"No row of {dataset} that came from a trace has a score or a label yet.")
     if options.json:
         print_json(asdict(pushed))
     else:
         print(f"Annotations written: {pushed.annotations:,}. Traces: {pushed.traces:,}.")
 
 
-def _phoenix(options: Namespace) -> Phoenix:
+def _phoenix_client(options: Namespace) -> Phoenix:
     key = os.environ.get(options.api_key_env or "PHOENIX_API_KEY", "").strip()
     if options.api_key_env and not key:
         raise InputError("The variable that --api-key-env names is not set.")
@@ -148,7 +141,6 @@ def _store_as_rows(
             print(f"Traces in {name}: {finished}")
             for reason, count in finished.no_row.most_common():
                 print(f"  {Reason(reason).words}: {count:,}. {Reason(reason).advice}")
-    for warning in warnings:
-        print_to_stderr(f"Warning: {warning}")
+    warn(*warnings)
     if options.json:
         print_json(vars(total) | {"datasets": names, "warnings": warnings})

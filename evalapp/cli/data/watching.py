@@ -9,8 +9,8 @@ from evalapp.cli.shared.common import (
     add_rag_version,
     console,
     print_json,
-    print_to_stderr,
     table,
+    warn,
 )
 from evalapp.comparison.report.wording import in_words
 from evalapp.filters import money, percent
@@ -106,7 +106,7 @@ def _show_rule(dataset: Dataset, *, as_json: bool) -> None:
             shown = " ".join(value) if isinstance(value, list) else value
             print(f"{name}: {'none' if shown in (None, '') else shown}")
     if rule and (cause := standstill(rule)):
-        print_to_stderr(f"Warning: {cause}")
+        warn(cause)
 
 
 def show_trend(options: Namespace) -> None:

@@ -172,12 +172,12 @@ def recalibrate(options: Namespace) -> int:
     dataset = dataset_named(options.dataset)
     readers = Readers(options)
     rerun = start_rerun(dataset, pin_in(dataset, options.pin), options.judge)
-    if not waiting.finish(rerun.run):
+    if not waiting.wait_to_finish(rerun.run):
         return 1
     if (drift := recalibrate_after(rerun)) is None:
         raise InputError("The old pin has no score on the labelled rows.")
     flips = drift.flipped()
-    readers.see(flip.row.pk for flip in flips)
+    readers.saw_scores_of(flip.row.pk for flip in flips)
     if options.json:
         print_json({"run": rerun.run_id} | _drift_as_json(drift, flips))
     else:

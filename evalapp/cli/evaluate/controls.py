@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from evalapp.cli.shared import waiting
 from evalapp.cli.shared.common import Commands, add_command, add_json, integer_between, print_json
-from evalapp.cli.shared.findings import noise_of, print_responses, print_table, say
+from evalapp.cli.shared.findings import describe_noise, print_responses, print_table, say
 from evalapp.comparison.analysis.analysing import analyse, load
 from evalapp.comparison.report.document import Report
 from evalapp.comparison.scope import Scope
@@ -40,9 +40,9 @@ def controls(options: Namespace) -> int:
     pins = pins or [pin for pin in pins_of(dataset) if not pin.is_external]
     if not pins:
         raise InputError(f"{dataset} has no pin that was run here. Imported scores have no judge.")
-    if options.derive and not waiting.finish(*start_controls(dataset, pins, options.rows)):
+    if options.derive and not waiting.wait_to_finish(*start_controls(dataset, pins, options.rows)):
         return 1
-    if options.repeat and not waiting.finish(*repeat(dataset, pins, options.rows)):
+    if options.repeat and not waiting.wait_to_finish(*repeat(dataset, pins, options.rows)):
         return 1
     report = Report(dataset, analyse(load(dataset, Scope())))
     lines = [line for line in report.lines.values() if line.pin in pins]
@@ -55,6 +55,6 @@ def controls(options: Namespace) -> int:
         print_json({"noise": noise, "controls": [asdict(response) for response in responses]})
         return 0
     say("--repeat measures the noise, and --derive scores control rows.")
-    print_table(("Pin", "Noise"), [(line.pin.name, noise_of(line)) for line in lines])
+    print_table(("Pin", "Noise"), [(line.pin.name, describe_noise(line)) for line in lines])
     print_responses(responses)
     return 0

@@ -15,6 +15,7 @@ from evalapp.cli.shared.common import (
     integer_between,
     print_json,
     print_to_stderr,
+    warn,
     write_text,
 )
 from evalapp.cli.shared.reading import add_reading_flags, row_file
@@ -98,7 +99,7 @@ def run_gate(options: Namespace) -> int:
             with suppress(OSError):  # the real write will name the cause
                 stale.write_bytes(b"")
     decision = _decide(gate, dataset, options) if dataset else _decide_file(gate, options)
-    readers.see(row.pk for row in decision.rows)
+    readers.saw_scores_of(row.pk for row in decision.rows)
     if options.json:
         print_json(as_json(decision))
     else:
@@ -128,8 +129,7 @@ def _decide_file(gate: Gate, options: Namespace) -> Decision:
         imported = import_file(file, name)
     except NoRows:
         return Decision.without_rows(file.name)
-    for warning in imported.warnings:
-        print_to_stderr(f"Warning: {warning}")
+    warn(*imported.warnings)
     try:
         return _decide(gate, imported.dataset, options)
     except InputError:

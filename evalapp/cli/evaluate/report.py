@@ -39,11 +39,11 @@ def report(options: Namespace) -> None:
     document = Report(dataset, analyse(overview, scope), options.threshold)
     if options.html:
         page, shown_rows = as_page(document)
-        readers.see(shown_rows)
+        readers.saw_scores_of(shown_rows)
         write_text(options.html, page)
         record(Kind.EXPORT, "Exported the report.", dataset)
     if options.json:
-        readers.see(overview.scored_rows)
+        readers.saw_scores_of(overview.scored_rows)
         print_json(as_json.report(overview, document.analysis, options.threshold))
     elif not options.html:
         _print_report(document, overview)

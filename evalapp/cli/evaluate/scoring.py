@@ -69,11 +69,11 @@ def run(options: Namespace) -> int:
         planned = _plan(options)
         foreseen = estimate(planned)
         if options.estimate:
-            estimates.show(foreseen, as_json=options.json)
+            estimates.print_estimate(foreseen, as_json=options.json)
             return 0
         concurrency = starting.CONCURRENCY if options.concurrency is None else options.concurrency
         started = starting.start_run(planned, concurrency=concurrency, max_cost=options.max_cost)
-        estimates.tell_briefly(foreseen)
+        estimates.print_total(foreseen)
     if options.wait:
         waiting.wait(started)
     waiting.print_result(started, as_json=options.json)
@@ -114,7 +114,7 @@ def _act_on_earlier_run(options: Namespace) -> Run | None:
     if options.resume is not None:
         restarting.resume(earlier, options.max_cost, options.concurrency)
     else:
-        cancel(earlier, waiting.STOPPED)
+        cancel(earlier, waiting.STOP_REASON)
         earlier.refresh_from_db()
     return earlier
 
@@ -130,7 +130,7 @@ def replay(options: Namespace) -> int:
             same += 1
             continue
         score, measured = replayed.score, replayed.measured
-        readers.see([score.row_id])
+        readers.saw_scores_of([score.row_id])
         different.append(
             {
                 "id": score.row.key,

@@ -76,6 +76,11 @@ def print_to_stderr(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def warn(*warnings: str) -> None:
+    for warning in warnings:
+        print_to_stderr(f"Warning: {warning}")
+
+
 def write_text(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -90,7 +95,7 @@ def console() -> Console:
     # Names come from files, so nothing in them is markup.
     out = Console(markup=False, emoji=False, highlight=False)
     if not out.is_terminal:
-        out.width = 160
+        out.width = 160  # The default of 80 would fold the tables in a log or a pipe.
     return out
 
 

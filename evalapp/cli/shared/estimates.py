@@ -5,7 +5,7 @@ from evalapp.filters import amount, money
 from evalapp.judging.runs.estimating import SCOPES, Amount, Estimate
 
 
-def show(estimate: Estimate, *, as_json: bool) -> None:
+def print_estimate(estimate: Estimate, *, as_json: bool) -> None:
     if as_json:
         print_json(estimate.as_json())
         return
@@ -17,7 +17,7 @@ def show(estimate: Estimate, *, as_json: bool) -> None:
     console().print(listed)
 
 
-def tell_briefly(estimate: Estimate) -> None:
+def print_total(estimate: Estimate) -> None:
     total = estimate.total("run")
     if total.input:
         cost = f", which cost {money(total.cost)}" if total.cost is not None else ""

@@ -31,12 +31,10 @@ def print_table(headers: Cells, rows: Iterable[Cells]) -> None:
 
 
 def _with_n(estimate: Figure, style: str = "figure") -> str:
+    """Adds the number of rows, unless the figure is undefined or its words give a count."""
+    words = in_words(estimate, style)
     is_n_needed = estimate.value is not None and estimate.count is None
-    return (
-        f"{in_words(estimate, style)}, n {estimate.n:,}"
-        if is_n_needed
-        else in_words(estimate, style)
-    )
+    return f"{words}, n {estimate.n:,}" if is_n_needed else words
 
 
 def print_board(board: Board) -> None:
@@ -91,13 +89,13 @@ def _remarks(line: Line) -> Iterator[Cells]:
         yield heading("failed"), ", ".join(kinds)
         yield "Mean, had they scored", " to ".join(map(figure, failed.mean_range))
     if figures.noise:
-        yield "Noise", noise_of(line)
+        yield "Noise", describe_noise(line)
     if line.reviews:
         sides = (f"{words.lower()} {count:,}" for words, count in line.reviews)
         yield "Right in the review", ", ".join(sides)
 
 
-def noise_of(line: Line) -> str:
+def describe_noise(line: Line) -> str:
     if not (noise := line.figures.noise):
         return "not repeated"
     return (

@@ -16,12 +16,12 @@ def add_seen_by(parser: ArgumentParser) -> None:
 
 
 class Readers:
-    """Make it before the work, so that a wrong name is refused before anything is shown or paid."""
+    """The people in `--seen-by`. Make it before the work, so that a wrong name costs nothing."""
 
     def __init__(self, options: Namespace) -> None:
         self._people = [user_named(name) for name in options.seen_by]
 
-    def see(self, row_ids: Iterable[int]) -> None:
+    def saw_scores_of(self, row_ids: Iterable[int]) -> None:
         rows = set(row_ids) if self._people else set()
         for person in self._people:
             saw_scores(person, rows)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.conf import settings
 from django.utils.text import Truncator
 
-from evalapp.cli.shared.common import print_json, print_to_stderr
+from evalapp.cli.shared.common import print_json, print_to_stderr, warn
 from evalapp.cli.shared.worker_process import WorkerProcess
 from evalapp.filters import money
 from evalapp.full_disk import require_room
@@ -24,9 +24,10 @@ from evalapp.judging.runs.progress import (
 )
 from evalapp.work.outages import retry_on_outage
 
-STOPPED = "Stopped from the command line."
+STOP_REASON = "Stopped from the command line."
 _POLL = 0.25  # seconds
 _TELL_EVERY = 3  # seconds
+_MAX_CAUSE = 300  # characters
 
 
 def wait(*started: Run) -> None:
@@ -37,7 +38,7 @@ def wait(*started: Run) -> None:
                 _follow(run, worker)
         except KeyboardInterrupt:
             for run in started:
-                halt(run, Run.State.STOPPED, STOPPED)
+                halt(run, Run.State.STOPPED, STOP_REASON)
     for run in started:
         run.refresh_from_db()
 
@@ -62,7 +63,7 @@ def _follow(run: Run, worker: WorkerProcess) -> None:
         run.refresh_from_db()
 
 
-def finish(*started: Run) -> bool:
+def wait_to_finish(*started: Run) -> bool:
     """Waits, and returns whether all runs finished. Says on standard error why one did not."""
     wait(*started)
     unfinished = [run for run in started if run.state != Run.State.FINISHED]
@@ -78,10 +79,9 @@ def _how_to_resume(run: Run) -> str:
 def print_result(run: Run, *, as_json: bool) -> None:
     cost = spent(run)
     for outcome, error in causes(run).items():
-        cause = Truncator(" ".join(error.split())).chars(300)
+        cause = Truncator(" ".join(error.split())).chars(_MAX_CAUSE)
         print_to_stderr(f"The first {outcome}: {cause}")
-    for warning in warnings(run):
-        print_to_stderr(f"Warning: {warning}")
+    warn(*warnings(run))
     for reason in waits(run):
         print_to_stderr(reason)
     if run.reason:
@@ -91,13 +91,14 @@ def print_result(run: Run, *, as_json: bool) -> None:
         print_json(summary(run))
         return
     done = progress(run)
-    sentences = [f"Run {run.pk} is {run.state}: {_outcomes(done.ranked) or 'no score yet'}."]
+    outcomes = _describe_outcomes(done.ranked) or "no score yet"
+    sentences = [f"Run {run.pk} is {run.state}: {outcomes}."]
     if done.gold_outcomes:
-        sentences.append(f"Gold run: {_outcomes(done.gold_outcomes.most_common())}.")
+        sentences.append(f"Gold run: {_describe_outcomes(done.gold_outcomes.most_common())}.")
     if cost != 0:
         sentences.append(f"Cost: {money(cost)}.")
     print(*sentences)
 
 
-def _outcomes(counts: Iterable[tuple[str, int]]) -> str:
+def _describe_outcomes(counts: Iterable[tuple[str, int]]) -> str:
     return ", ".join(f"{count:,} {outcome}" for outcome, count in counts)

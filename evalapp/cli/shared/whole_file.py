@@ -17,7 +17,7 @@ _OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """A pipe or a device cannot be replaced, and is written directly."""
+    """Yields a draft that replaces `path` once it is complete. A pipe or device gets no draft."""
     try:
         is_stream = str(path).startswith(_OPEN_STREAMS) or (path.exists() and not path.is_file())
         with path.open("wb") if is_stream else _replacing(path.resolve()) as out:

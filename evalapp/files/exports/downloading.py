@@ -32,14 +32,14 @@ class _SmallReads(io.BufferedRandom):
 def as_download(user: User, dataset: Dataset, format_name: str, options: Options) -> FileResponse:
     file_format = FORMATS[format_name]
     check_options(format_name, options)
-    row_ids = Selection(dataset, None, options).row_ids
+    selection = Selection(dataset, options)
     out = _SmallReads(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115 (the response closes it)
-    if len(row_ids) > LARGE:
-        write_apart(format_name, dataset, out, options)
+    if len(selection.row_ids) > LARGE:
+        write_apart(format_name, selection, out)
     else:
-        file_format.write(dataset, None, out, options)
-    saw_scores(user, rows_with_scores_in(dataset, format_name, row_ids))
-    record_export(dataset, format_name, options, None)
+        file_format.write(selection, out)
+    saw_scores(user, rows_with_scores_in(selection, format_name))
+    record_export(selection, format_name)
     out.seek(0)
     name = _file_name(dataset, format_name, options)
     return FileResponse(

@@ -15,15 +15,14 @@ import django
 from evalapp.logs import catch_strays
 
 if TYPE_CHECKING:  # The new process can import no model until Django is set up.
-    from evalapp.files.exports.selection import Options
-    from labeling.datasets.models import Dataset
+    from evalapp.files.exports.selection import Selection
 
 
-def write_apart(format_name: str, dataset: "Dataset", out: IO[bytes], options: "Options") -> None:
+def write_apart(format_name: str, selection: "Selection", out: IO[bytes]) -> None:
     """`out` becomes the standard output of the process, so it must have a file descriptor."""
     # -P: a file in the working directory must not stand in for a module.
     command = [sys.executable, "-P", "-m", __name__]
-    request = pickle.dumps((format_name, dataset, options))
+    request = pickle.dumps((format_name, selection))
     subprocess.run(command, input=request, stdout=out, check=True)
 
 
@@ -36,10 +35,10 @@ def _write_requested_export() -> None:
     django.setup()
     from evalapp.files.exports.exporting import FORMATS
 
-    format_name, dataset, options = pickle.load(sys.stdin.buffer)
+    format_name, selection = pickle.load(sys.stdin.buffer)
     gc.freeze()
     gc.enable()
-    FORMATS[format_name].write(dataset, None, sys.stdout.buffer, options)
+    FORMATS[format_name].write(selection, sys.stdout.buffer)
 
 
 if __name__ == "__main__":

@@ -1,45 +1,28 @@
 """The formats that a dataset can be exported in."""
 
-from collections.abc import Iterable
-from typing import IO, Any, NamedTuple, Protocol
+from typing import IO, NamedTuple
 
 from django.utils.module_loading import import_string
 
-from evalapp.files.exports.selection import Options
+from evalapp.files.exports.selection import Options, Selection
 from evalapp.judging.models import Score
 from labeling.audit.log import Kind, record
-from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-
-
-class Writer(Protocol):
-    def __call__(
-        self,
-        dataset: Dataset,
-        rag_version: str | None,
-        out: IO[bytes],
-        options: Options | None = None,
-    ) -> None: ...
-
-
-def _loaded_when_used(path: str) -> Writer:
-    """Imports the writer at its first call, since openpyxl is slow to load and seldom needed."""
-
-    def write(*arguments: Any, **named: Any) -> None:
-        import_string(path)(*arguments, **named)
-
-    return write
 
 
 class Format(NamedTuple):
     title: str
     about: str
     content_type: str
-    write: Writer
+    writer: str  # the dotted path of the function that writes the file
     extension: str
     has_scores: bool = True
+
+    def write(self, selection: Selection, out: IO[bytes]) -> None:
+        """Imports the writer only now, since openpyxl is slow to load and seldom needed."""
+        import_string(self.writer)(selection, out)
 
 
 FORMATS = {
@@ -47,28 +30,28 @@ FORMATS = {
         "Workbook",
         "A summary, rows, claims with their labels, disagreements, failures, scores and pins.",
         _XLSX,
-        _loaded_when_used("evalapp.files.exports.workbook.write"),
+        "evalapp.files.exports.workbook.write",
         "xlsx",
     ),
     "csv": Format(
         "CSV",
         "A line for each row, with its labels, oracles and latest scores.",
         "text/csv; charset=utf-8",
-        _loaded_when_used("evalapp.files.exports.row_table.write"),
+        "evalapp.files.exports.row_table.write",
         "csv",
     ),
     "jsonl": Format(
         "Row format",
         "Everything, with the history and the judges' replies. Importing it loses nothing.",
         "application/jsonl",
-        _loaded_when_used("evalapp.files.exports.row_format.write"),
+        "evalapp.files.exports.row_format.write",
         "jsonl",
     ),
     "labelling": Format(
         "Labelling sheet",
         "For someone who will not sign in: each claim with a drop-down, and no score or label.",
         _XLSX,
-        _loaded_when_used("evalapp.files.labelling_sheet.writing.write"),
+        "evalapp.files.labelling_sheet.writing.write",
         "xlsx",
         has_scores=False,
     ),
@@ -76,7 +59,7 @@ FORMATS = {
         "For Ragas",
         "The rows alone. Read it with EvaluationDataset.from_jsonl.",
         "application/jsonl",
-        _loaded_when_used("evalapp.files.exports.for_frameworks.write_ragas"),
+        "evalapp.files.exports.for_frameworks.write_ragas",
         "jsonl",
         has_scores=False,
     ),
@@ -84,7 +67,7 @@ FORMATS = {
         "For DeepEval",
         "The rows alone. Read it with EvaluationDataset.add_goldens_from_json_file.",
         "application/json",
-        _loaded_when_used("evalapp.files.exports.for_frameworks.write_deepeval"),
+        "evalapp.files.exports.for_frameworks.write_deepeval",
         "json",
         has_scores=False,
     ),
@@ -99,25 +82,21 @@ def check_options(format_name: str, options: Options) -> None:
         raise InputError("Only a CSV has semicolons.").at("semicolons")
 
 
-def rows_with_scores_in(dataset: Dataset, format_name: str, row_ids: Iterable[int]) -> set[int]:
+def rows_with_scores_in(selection: Selection, format_name: str) -> set[int]:
     """The ids of the exported rows whose scores a reader of the export sees.
 
     Call this after the export is written, since a run may have added scores meanwhile.
     """
     if not FORMATS[format_name].has_scores:
         return set()
-    scored = Score.objects.filter(dataset=dataset).order_by().values_list("row", flat=True)
-    return set(scored.distinct()).intersection(row_ids)
+    scores = Score.objects.filter(dataset=selection.dataset).order_by()
+    return set(scores.values_list("row", flat=True).distinct()).intersection(selection.row_ids)
 
 
-def record_export(
-    dataset: Dataset, format_name: str, options: Options, rag_version: str | None
-) -> None:
+def record_export(selection: Selection, format_name: str) -> None:
     """Writes the audit log. It names the filters without their values, which may quote a row."""
-    names = list(options.filters)
-    if options.slice:
+    names = list(selection.options.filters)
+    if selection.options.slice:
         names.append("slice")
-    if rag_version and "rag_version" not in names:
-        names.append("rag_version")
     rows = f"the rows chosen by {', '.join(names)}" if names else "all rows"
-    record(Kind.EXPORT, f"Exported {rows} as {format_name}.", dataset)
+    record(Kind.EXPORT, f"Exported {rows} as {format_name}.", selection.dataset)

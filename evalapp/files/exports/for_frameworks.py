@@ -4,16 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import IO, Any
 
-from evalapp.files.exports.selection import Options, Selection
+from evalapp.files.exports.selection import Selection
 from evalapp.judging.metrics.deepeval import defused
 from labeling.annotation.labels.ledger import in_batches
-from labeling.datasets.models import Dataset, Row
+from labeling.datasets.models import Row
 
 
-def write_ragas(
-    dataset: Dataset, rag_version: str | None, out: IO[bytes], options: Options | None = None
-) -> None:
-    for row in _rows_not_excluded(Selection(dataset, rag_version, options)):
+def write_ragas(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
+    for row in _rows_not_excluded(selection):
         sample = {
             "user_input": row.question,
             "retrieved_contexts": row.contexts,
@@ -25,11 +23,9 @@ def write_ragas(
         out.write(json.dumps(sample | _evalapp_keys(row)).encode() + b"\n")
 
 
-def write_deepeval(
-    dataset: Dataset, rag_version: str | None, out: IO[bytes], options: Options | None = None
-) -> None:
+def write_deepeval(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
     out.write(b"[")
-    for number, row in enumerate(_rows_not_excluded(Selection(dataset, rag_version, options))):
+    for number, row in enumerate(_rows_not_excluded(selection)):
         golden = {
             "input": defused(row.question),
             "actual_output": defused(row.answer),

@@ -3,22 +3,20 @@
 import json
 from typing import IO
 
-from evalapp.files.exports.selection import Options, Selection
+from evalapp.files.exports.selection import Selection
 from evalapp.files.imports.decisions import extract_decisions, extract_reviews
 from evalapp.files.imports.scores import extract_scores
 from labeling.annotation.exchange.extract import extract, settings_of
 from labeling.annotation.labels.ledger import in_batches, load
-from labeling.datasets.models import Dataset
 
 # JSON allows these characters unescaped, but some readers take them for the end of the line.
 _LINE_BREAKS = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
 
 
-def write(
-    dataset: Dataset, rag_version: str | None, out: IO[bytes], options: Options | None = None
-) -> None:
+def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
+    dataset = selection.dataset
     dataset_keys = {"dataset_settings": settings_of(dataset)} | extract_decisions(dataset)
-    for batch in in_batches(Selection(dataset, rag_version, options).row_ids):
+    for batch in in_batches(selection.row_ids):
         scores, reviews = extract_scores(batch), extract_reviews(batch)
         for row_id, row in zip(batch, extract(load(dataset, batch)), strict=True):
             record = row | scores[row_id] | reviews[row_id] | dataset_keys

@@ -7,25 +7,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO, Any
 
-from evalapp.files.exports.selection import Options, Selection
+from evalapp.files.exports.selection import Selection
 from evalapp.files.formats.cell_text import MAX_CELL, fit_to_cell, if_usable, with_formula_guard
 from evalapp.files.rows import own_tables
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.scores.latest import latest_scores
 from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.models import Claim, Label, RowState, Source
-from labeling.datasets.models import Dataset
 from labeling.oracle.steps import Part, Step
 from labeling.text.storable import Json
 
 _FIELDS = ("rag_version", "question", "contexts", "answer", "reference", "tags")
-_BATCH = 2000
+_ROWS_AT_ONCE = 2000
 
 
-def write(
-    dataset: Dataset, rag_version: str | None, out: IO[bytes], options: Options | None = None
-) -> None:
-    selection = Selection(dataset, rag_version, options)
+def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
     delimiter, decimal_mark = (";", ",") if selection.options.semicolons else (",", ".")
     # The byte-order mark tells Excel that the file is UTF-8.
     text = io.TextIOWrapper(out, "utf-8-sig", newline="")
@@ -39,9 +35,8 @@ def _cell(value: Any, decimal_mark: str) -> str:
     if isinstance(value, list | dict):
         return fit_to_cell(json.dumps(value, ensure_ascii=False))
     if isinstance(value, str):
-        return with_formula_guard(
-            fit_to_cell(value, MAX_CELL - 1)
-        )  # The guard may add a character.
+        # The guard may add a character.
+        return with_formula_guard(fit_to_cell(value, MAX_CELL - 1))
     return "" if value is None else str(value).replace(".", decimal_mark)
 
 
@@ -57,7 +52,7 @@ def _lines(selection: Selection) -> Iterator[list[Any]]:
     states = RowState.objects.order_by("pk").values_list(
         "pk", "stage", "exclusion", "oracles", "row__key", *(f"row__{name}" for name in _FIELDS)
     )
-    for batch in in_batches(selection.row_ids, _BATCH):
+    for batch in in_batches(selection.row_ids, _ROWS_AT_ONCE):
         claims, scores = _claims_by_row(selection, batch), _scores_by_row_and_pin(batch)
         for row_id, stage, exclusion, oracles, *fields in states.filter(pk__in=batch):
             figures = [oracles.get(oracle) for oracle in oracle_columns]
@@ -90,7 +85,7 @@ def _present_labels_by_claim(
         if source != Source.HUMAN and not selection.dataset.model_labelled:
             continue
         # With its time, a label from an old file never replaces a newer one on import.
-        label: Json = {"annotator": selection.name(name), "verdict": verdict}
+        label: Json = {"annotator": selection.name_to_show(name), "verdict": verdict}
         label["time"] = time.isoformat()
         if source == Source.MODEL:
             label["source"] = source

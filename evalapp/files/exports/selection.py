@@ -24,16 +24,13 @@ class Options:
 class Selection:
     """The rows that the options choose, and what every writer needs to describe them."""
 
-    def __init__(self, dataset: Dataset, rag_version: str | None, options: Options | None) -> None:
+    def __init__(self, dataset: Dataset, options: Options) -> None:
         self.dataset = dataset
-        self.options = options or Options()
-        filters = dict(self.options.filters)
-        if rag_version:
-            filters["rag_version"] = rag_version
-        self.filters = {name: value for name, value in filters.items() if value}
+        self.options = options
+        self.filters = {name: value for name, value in options.filters.items() if value}
         self.row_ids = list(filtered(dataset, self.filters).values_list("pk", flat=True))
-        if self.options.slice:
-            self.row_ids = sorted(rows_of_slice(dataset, self.row_ids, self.options.slice))
+        if options.slice:
+            self.row_ids = sorted(rows_of_slice(dataset, self.row_ids, options.slice))
         self._aliases: dict[str, str] = {}
 
     @property
@@ -49,11 +46,11 @@ class Selection:
         """Such as "rag_version=v2, slice=length:short". Empty if all rows are chosen."""
         query = self.query
         if "annotator" in query:
-            query["annotator"] = self.name(query["annotator"])
+            query["annotator"] = self.name_to_show(query["annotator"])
         return ", ".join(f"{name}={value}" for name, value in query.items())
 
-    def name(self, person: str) -> str:
-        """The name to write for a person. With `no_names`, each person gets a number."""
+    def name_to_show(self, person: str) -> str:
+        """With `no_names`, each person is shown as "annotator" and a number."""
         if not self.options.no_names:
             return person
         return self._aliases.setdefault(person, f"annotator {len(self._aliases) + 1}")

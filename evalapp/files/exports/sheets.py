@@ -61,19 +61,19 @@ class Sheet:
         title: str,
         columns: Sequence[tuple[str, int]],
         *,
-        lines: int = _MOST_LINES,
+        max_lines: int = _MOST_LINES,
         frozen: int = 0,
         choices: tuple[str, Sequence[str]] | None = None,
     ) -> None:
-        """`columns` are the names and widths. A row is as high as its text needs, up to `lines`.
+        """`columns` are the names and widths. A row grows with its text, up to `max_lines`.
 
         The first `frozen` columns stay in view. `choices` is a column and its drop-down's words.
         """
         self._book = book
         self._title = title
         self._columns = columns
-        self._lines = lines
-        self._frozen = frozen
+        self._max_lines = max_lines
+        self._frozen_columns = frozen
         self._choices = choices
         self._worksheets = 0
         self._sheet: Any = None
@@ -89,7 +89,7 @@ class Sheet:
         place = self._book.index(self._sheet) + 1 if self._sheet else None
         self._sheet = sheet = self._book.create_sheet(title, place)
         self._styles = {name: self._style(attributes) for name, attributes in _STYLES.items()}
-        sheet.freeze_panes = f"{get_column_letter(self._frozen + 1)}2"
+        sheet.freeze_panes = f"{get_column_letter(self._frozen_columns + 1)}2"
         sheet.page_setup.orientation = "landscape"
         sheet.page_setup.fitToHeight = 0
         sheet.sheet_properties.pageSetUpPr.fitToPage = True
@@ -127,10 +127,10 @@ class Sheet:
         lines = 1
         for value, (_, width) in zip(values, self._columns, strict=False):
             text = value[0] if isinstance(value, tuple) else value
-            if isinstance(text, str) and lines < self._lines:
+            if isinstance(text, str) and lines < self._max_lines:
                 room = 0.9 * width  # Wrapped words do not fill a line.
                 lines = max(lines, sum(1 + int(len(line) / room) for line in text.split("\n")))
-        return _LINE_HEIGHT * min(lines, self._lines)
+        return _LINE_HEIGHT * min(lines, self._max_lines)
 
     def _styled_cell(self, value: Any) -> Any:
         if value in (None, ""):
@@ -152,9 +152,8 @@ class Sheet:
         # Setting a style's parts on each cell takes several times as long as writing the cell.
         cell._style = copy(self._styles[style])
         if isinstance(value, str):
-            cell.value = fit_to_cell(
-                _LIKE_AN_ESCAPE.sub("_x005F_", value) if "_x" in value else value
-            )
+            escaped = _LIKE_AN_ESCAPE.sub("_x005F_", value) if "_x" in value else value
+            cell.value = fit_to_cell(escaped)
             cell.data_type = "s"  # Otherwise "=1+1" is a formula, and "#N/A" an error.
         else:
             cell.value = value

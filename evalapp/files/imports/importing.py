@@ -83,7 +83,7 @@ def import_file(
                     mark_model_labelled(receipt)
                 _warn_about_the_dataset(checked, dataset)
                 store = RowStore(receipt, checked.warnings, picked=picked)
-                store.store(_records(file, checked, spool), checked.rows, progress)
+                store.store(_records_to_store(file, checked, spool), checked.rows, progress)
             if progress:  # Carrying labels takes long, and a cancel may have come meanwhile.
                 progress(checked.rows, checked.rows)
             imported = _sum_up(receipt.of, store, file, checked)
@@ -186,7 +186,7 @@ def _locked_dataset(name: str, checked: Checked, by: User | None) -> Iterator[Da
             return
 
 
-def _records(file: RowFile, checked: Checked, spool: Spool) -> Iterator[ScoredRow]:
+def _records_to_store(file: RowFile, checked: Checked, spool: Spool) -> Iterator[ScoredRow]:
     if not checked.columns.extras.scores:
         return iter(spool)
     # Only the end of the file showed that a column holds scores, so the file is read again.

@@ -23,7 +23,7 @@ def rows_to_remove(imported: Import) -> QuerySet[Row]:
     return imported.rows.filter(~Exists(brought.exclude(of=imported)))
 
 
-def losses(imported: Import) -> list[str]:
+def describe_losses(imported: Import) -> list[str]:
     """A warning for each kind of work that the undo would lose."""
     rows = rows_to_remove(imported)
     receipt = Receipt.objects.filter(of=imported).first()

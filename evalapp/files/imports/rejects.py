@@ -12,6 +12,8 @@ from evalapp.files.formats.cell_text import with_formula_guard
 from evalapp.files.formats.entries import MAX_NAMED, Entry, list_places
 from labeling.text.storable import make_storable
 
+_MAX_CAUSE = 2000  # characters
+
 
 def describe_problems(rejected: Sequence[Entry]) -> list[str]:
     """A sentence for each of the first causes, with the places in the file that share it."""
@@ -22,7 +24,7 @@ def describe_problems(rejected: Sequence[Entry]) -> list[str]:
     sentences = []
     for cause in causes[:MAX_NAMED]:
         first_place, *further_places = places_by_cause[cause]
-        sentence = f"{first_place}: {cause[:2000]}."
+        sentence = f"{first_place}: {cause[:_MAX_CAUSE]}."
         if further_places:
             sentence += f" So too {list_places(further_places[:MAX_NAMED], len(further_places))}."
         sentences.append(sentence)
@@ -57,6 +59,5 @@ def _with_cause(entry: Entry) -> dict[str, Any]:
 def _cell(value: Any) -> str:
     if value is None:
         return ""
-    return with_formula_guard(
-        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    )
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return with_formula_guard(text)

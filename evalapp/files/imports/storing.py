@@ -50,7 +50,7 @@ class RowStore:
         self._sharing_ids: list[int] = []  # the rows that may have labels to give or to take
 
     def store(self, records: Iterator[ScoredRow], total: int, progress: Progress | None) -> None:
-        for batch in _batches(records, total, progress):
+        for batch in _batches_with_progress(records, total, progress):
             self._store_batch(batch)
         self._warnings[_OTHER_CLAIMS] = len(set(self._intake.set_aside))
         self._warnings[_CORRECTED_REFERENCE] = len(self._intake.corrected)
@@ -96,7 +96,7 @@ class RowStore:
         self._warnings[_REUSED_ID] += len(new_ids & earlier_ids)
 
 
-def _batches(
+def _batches_with_progress(
     records: Iterator[ScoredRow], total: int, progress: Progress | None
 ) -> Iterator[list[ScoredRow]]:
     for done in count(0, BATCH):

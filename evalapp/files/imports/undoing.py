@@ -11,7 +11,7 @@ from evalapp.files.imports.journal.entries import REFERENCE
 from evalapp.files.imports.journal.question_undo import Undone
 from evalapp.files.imports.journal.taking_back import take_back, take_back_leftovers
 from evalapp.files.imports.locking import sole_importer
-from evalapp.files.imports.losses import losses, rows_to_remove
+from evalapp.files.imports.losses import describe_losses, rows_to_remove
 from evalapp.files.models import JournalEntry, Receipt
 from evalapp.judging.models import Job, Run
 from labeling.annotation.models import Turn
@@ -128,7 +128,7 @@ def _hide(imported: Import, force: bool, by: str) -> None:
     # With this lock, a label that an annotator submits now either is stored first and counts as a
     # loss, or comes after its turn is deleted and is refused.
     lock_dataset(imported.dataset_id)
-    warnings = [] if force else losses(imported)
+    warnings = [] if force else describe_losses(imported)
     if warnings:
         raise InputError(" ".join(warnings))
     Import.objects.filter(pk=imported.pk).update(published=False)

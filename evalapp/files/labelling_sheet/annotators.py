@@ -32,7 +32,7 @@ def annotator_of(dataset: Dataset, typed: str, fingerprint: str) -> tuple[str, l
     for other in known:
         if is_same_name(name, other):
             return other, [f"{name} is taken to be {other}, whom the dataset already knows"]
-    if same_sheet := _sheets_of(dataset).filter(fingerprint=fingerprint).first():
+    if same_sheet := _sheet_receipts(dataset).filter(fingerprint=fingerprint).first():
         opening = (
             f"Import {same_sheet.pk} stored this same sheet as the labels of {same_sheet.annotator}"
         )
@@ -71,11 +71,11 @@ def _known_names(dataset: Dataset) -> list[str]:
     labels = Label.objects.filter(row__dataset=dataset, source=Source.HUMAN)
     labellers = labels.order_by("annotator").values_list("annotator", flat=True).distinct()
     # A sheet may hold notes and no label.
-    sheets = _sheets_of(dataset).values_list("annotator", flat=True)
+    sheets = _sheet_receipts(dataset).values_list("annotator", flat=True)
     return [*labellers, *sheets, *dataset.members.order_by("pk").values_list("username", flat=True)]
 
 
-def _sheets_of(dataset: Dataset) -> QuerySet[Receipt]:
+def _sheet_receipts(dataset: Dataset) -> QuerySet[Receipt]:
     standing = Receipt.objects.filter(of__dataset=dataset, of__published=True)
     return standing.exclude(annotator="").order_by("pk")
 

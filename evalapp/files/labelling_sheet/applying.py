@@ -48,9 +48,9 @@ class SheetChanges:
     labels: list[LabelChange] = field(default_factory=list)
     unchanged: int = 0
     remarks: int = 0  # notes without a verdict, which go into their row's history
-    oracles: int = 0  # rows whose faithfulness appears, moves or goes
-    disputes: int = 0  # how many more there are
-    notes: Notes = field(default_factory=Notes)  # the warnings, with their places in the sheet
+    changed_oracles: int = 0  # rows whose faithfulness appears, moves or goes
+    added_disputes: int = 0  # negative if the sheet ends more disputes than it begins
+    placed_warnings: Notes = field(default_factory=Notes)  # each with its lines in the sheet
 
     @property
     def changed(self) -> int:
@@ -63,14 +63,14 @@ class SheetChanges:
     @property
     def warnings(self) -> list[str]:
         # With a total above every count, each warning names its lines.
-        return self.notes.sentences(of_rows=self.notes.total() + 1)
+        return self.placed_warnings.sentences(of_rows=self.placed_warnings.total() + 1)
 
     def __str__(self) -> str:
         remarks = f" Notes without a verdict: {self.remarks:,}." if self.remarks else ""
         return (
             f"Labels of {self.annotator}: {self.added:,} new, {self.changed:,} changed, "
-            f"{self.unchanged:,} as before. Rows whose oracle changes: {self.oracles:,}. "
-            f"Disputes: {self.disputes:+,}.{remarks}"
+            f"{self.unchanged:,} as before. Rows whose oracle changes: {self.changed_oracles:,}. "
+            f"Disputes: {self.added_disputes:+,}.{remarks}"
         )
 
 
@@ -142,7 +142,7 @@ def _match_to_dataset(
     name, warnings = annotator_of(dataset, annotator, _fingerprint(lines))
     changes = SheetChanges(name)
     for warning in warnings:
-        changes.notes.add_for_file(warning)
+        changes.placed_warnings.add_for_file(warning)
     rows = Row.objects.of(dataset).values_list("pk", "digest")
     row_ids = {row_key(row_digest): pk for pk, row_digest in rows}
     lines_by_row: dict[int, list[FilledLine]] = defaultdict(list)
@@ -151,7 +151,8 @@ def _match_to_dataset(
             lines_by_row[pk].append(line)
         else:
             lost = "a verdict" if line.verdict else "a note"
-            changes.notes.add(f"Its row is not in this dataset, so {lost} was left out", line.place)
+            warning = f"Its row is not in this dataset, so {lost} was left out"
+            changes.placed_warnings.add(warning, line.place)
     if not lines_by_row:
         raise InputError(f"None of the sheet's rows is in {dataset}. Is it for another dataset?")
     if missorted := list(_missorted_lines(dataset, lines_by_row)):
@@ -182,7 +183,7 @@ def _apply_batch(
                 continue
             if line.verdict:
                 warning = "Its claim has been revised since, so a verdict was left out"
-                changes.notes.add(warning, line.place)
+                changes.placed_warnings.add(warning, line.place)
             if line.note or line.evidence:
                 _keep_remark(recording, line, claims_by_key.get(line.key), changes)
         if judged_lines:
@@ -193,8 +194,8 @@ def _apply_batch(
     for ledger in changed:
         old, new = old_states[ledger.row.pk], ledger.state
         if old.oracles.get(Oracle.FAITHFULNESS) != new.oracles.get(Oracle.FAITHFULNESS):
-            changes.oracles += 1
-        changes.disputes += new.disputes - old.disputes
+            changes.changed_oracles += 1
+        changes.added_disputes += new.disputes - old.disputes
     return list(batch_recording.rows.values())
 
 
@@ -259,7 +260,7 @@ def _add_labels(
             origin=Origin.IMPORTED,
             blind=blind,
             reference_version=ledger.row.reference_version,
-            **_evidence_and_note(line, ledger.row.contexts, changes.notes),
+            **_evidence_and_note(line, ledger.row.contexts, changes.placed_warnings),
         )
         last = _last_label(ledger, claim.pk, changes.annotator)
         if last and _adds_nothing(label, last):
@@ -288,13 +289,13 @@ def _adds_nothing(label: Label, last: Label) -> bool:
     return label.verdict == last.verdict and same_evidence and label.note in ("", last.note)
 
 
-def _evidence_and_note(line: FilledLine, chunks: list[str], notes: Notes) -> dict[str, Any]:
+def _evidence_and_note(line: FilledLine, chunks: list[str], warnings: Notes) -> dict[str, Any]:
     if not line.evidence:
         return {"note": line.note}
     if line.verdict in (Verdict.SUPPORTED, Verdict.CONTRADICTED):
         if passage := _find_in_chunks(line.evidence.strip('"“”„«» '), chunks):
             return {"note": line.note, "evidence": passage.located(chunks)}
-        notes.add("Evidence that is not in the chunks was kept as a note", line.place)
+        warnings.add("Evidence that is not in the chunks was kept as a note", line.place)
     return {"note": _note_with_evidence(line)}
 
 

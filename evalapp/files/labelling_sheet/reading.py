@@ -15,17 +15,19 @@ from labeling.annotation.exchange.records import as_word
 from labeling.annotation.labels.evidence import check_verdict
 from labeling.errors import InputError
 from labeling.oracle.steps import Step
-from labeling.text.storable import Name, Record, Text, make_storable
+from labeling.text.storable import MAX_NAME, Name, Record, Text, make_storable
 
 _KEY = plain_name(KEY)
 _COLUMNS = (_KEY, "claim", "verdict", "evidence", "note")
+_MAX_HEADING = 50  # characters
+_MAX_REMARK = 10_000  # characters of a note, or of evidence
 
 
 class FilledLine(Record):
     place: Name
     key: Name
     verdict: Name = ""  # empty where the line has only a note or evidence
-    wording: Name = ""  # of the claim that stood beside the verdict
+    wording: Name = ""  # the digest of the claim that stood beside the verdict
     evidence: Text = ""
     note: Text = ""
 
@@ -69,7 +71,7 @@ def _read(path: Path, encoding: str) -> list[FilledLine]:
 
 
 def _is_header(cells: list[str]) -> bool:
-    return {_KEY, "verdict"} <= {plain_name(cell[:50]) for cell in cells}
+    return {_KEY, "verdict"} <= {plain_name(cell[:_MAX_HEADING]) for cell in cells}
 
 
 def _lines(sheet: CellSheet) -> Iterator[tuple[str, dict[str, str]]]:
@@ -79,7 +81,7 @@ def _lines(sheet: CellSheet) -> Iterator[tuple[str, dict[str, str]]]:
     header = next((cells for _, cells in rows if _is_header(cells)), None)
     if header is None:
         return
-    names = [plain_name(cell[:50]) for cell in header]
+    names = [plain_name(cell[:_MAX_HEADING]) for cell in header]
     for number, cells in rows:
         if not _is_header(cells):
             named = zip(names, map(str.strip, cells), strict=False)
@@ -88,8 +90,8 @@ def _lines(sheet: CellSheet) -> Iterator[tuple[str, dict[str, str]]]:
 
 def _parse_line(place: str, cells: dict[str, str]) -> FilledLine | None:
     verdict = as_word(normalize("NFKC", cells.get("verdict", "")).rstrip("."))
-    evidence = cells.get("evidence", "")[:10_000]
-    note = cells.get("note", "")[:10_000]
+    evidence = cells.get("evidence", "")[:_MAX_REMARK]
+    note = cells.get("note", "")[:_MAX_REMARK]
     key = cells.get(_KEY, "").lower()
     if verdict:
         check_verdict(Step.SUPPORT, verdict)
@@ -98,8 +100,8 @@ def _parse_line(place: str, cells: dict[str, str]) -> FilledLine | None:
     elif not (evidence or note):
         return None
     fields = {
-        "place": place[:200],
-        "key": key[:200],
+        "place": place[:MAX_NAME],
+        "key": key[:MAX_NAME],
         "verdict": verdict,
         "wording": wording_digest(cells["claim"]) if cells.get("claim") else "",
         "evidence": evidence,

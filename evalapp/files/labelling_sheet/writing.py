@@ -4,7 +4,7 @@ from typing import IO
 
 from openpyxl import Workbook
 
-from evalapp.files.exports.selection import Options, Selection
+from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Bold, Sheet
 from evalapp.files.formats.sheet_keys import KEY, claim_keys, claim_texts
 from evalapp.files.rows.own_tables import numbered_chunks
@@ -32,10 +32,9 @@ _INSTRUCTIONS = (
 )
 
 
-def write(
-    dataset: Dataset, rag_version: str | None, out: IO[bytes], options: Options | None = None
-) -> None:
-    chosen = set(Selection(dataset, rag_version, options).row_ids)
+def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
+    dataset = selection.dataset
+    chosen = set(selection.row_ids)
     # The rows are in the queue's order, so wherever the expert stops, they are a random sample.
     ranked = RowState.objects.of(dataset).filter(exclusion="").order_by("rank")
     row_ids = [pk for pk in ranked.values_list("pk", flat=True) if pk in chosen]

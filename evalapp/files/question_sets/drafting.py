@@ -45,7 +45,7 @@ class _Reply(BaseModel):
 class _Result(NamedTuple):
     drafts: list[_Draft] = []
     error: str = ""
-    blocks: bool = False  # The other passages would fail in the same way, so the set is stopped.
+    stops_the_set: bool = False  # The other passages would fail in the same way.
 
 
 @transaction.atomic
@@ -109,7 +109,7 @@ def _draft(passage: Passage, exchanges: list[Exchange]) -> _Result:
         endpoint = endpoint_of(question_set.judge, next_step="try again")
         call = Call("questions", endpoint, exchanges)
     except CannotRun as reason:
-        return _Result(error=str(reason), blocks=True)
+        return _Result(error=str(reason), stops_the_set=True)
     inputs = {
         "passage": passage.text,
         "questions": passage.wanted,
@@ -119,7 +119,8 @@ def _draft(passage: Passage, exchanges: list[Exchange]) -> _Result:
     release_connection()
     reply = ask(call, PROMPT, inputs, _Reply)
     if isinstance(reply, Unusable):
-        return _Result(error=f"{reply.outcome}: {reply.message}", blocks=reply.outcome in BLOCKING)
+        error = f"{reply.outcome}: {reply.message}"
+        return _Result(error=error, stops_the_set=reply.outcome in BLOCKING)
     drafts = [draft for draft in reply.questions if draft.question]
     return _Result(drafts=drafts[: passage.wanted])
 
@@ -141,5 +142,5 @@ def _store(passage: Passage, result: _Result, exchanges: list[Exchange]) -> None
         )
         for draft in result.drafts
     )
-    if result.blocks:
+    if result.stops_the_set:
         stop(passage.question_set)

@@ -21,7 +21,7 @@ from evalapp.work.outages import OUTAGE
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
 
-LARGE = 2 * 2**20  # bytes
+LARGE = 2 * 2**20  # An upload of more bytes than this is left to a worker.
 MAX_WARNINGS = 50
 _NOTED_EVERY = 0.5  # seconds
 

@@ -23,6 +23,7 @@ from labeling.text.storable import make_storable
 _ROWS_READ = 500
 _ROWS_SHOWN = 5
 _MAX_COLUMNS = 200
+_MAX_EXAMPLE = 200  # characters
 
 
 class Column(NamedTuple):
@@ -48,6 +49,7 @@ class Preview:
 
     @property
     def is_whole(self) -> bool:
+        """Whether the preview has read to the end of the file."""
         return self.good + self.bad < _ROWS_READ
 
 
@@ -104,7 +106,7 @@ def _describe_columns(file: RowFile, columns: Columns, entries: list[Entry]) -> 
         role = roles.get(name) or layout.others[name]
         column = Column(
             name=make_storable(name),
-            example="" if is_blank(value) else file.shown(as_text(as_shown(value)))[:200],
+            example="" if is_blank(value) else file.shown(as_text(as_shown(value)))[:_MAX_EXAMPLE],
             role=role or _role_of_extra_column(columns, name, value, entries[0]),
             chosen=BOTH.join(sorted(chosen.get(name, ()))),
         )

@@ -47,7 +47,7 @@ class Seal:
         response.set_cookie(
             _cookie_name(upload),
             self._key,
-            max_age=staging.KEPT,
+            max_age=staging.KEPT_FOR,
             path=reverse("upload_page", args=[upload.pk]),
             secure=settings.SESSION_COOKIE_SECURE,
             httponly=True,
@@ -74,7 +74,7 @@ class Seal:
     def opened(self, upload: Upload) -> Iterator[RowFile]:
         """Decrypts the upload into a temporary file, which is deleted when the block ends."""
         with tempfile.NamedTemporaryFile() as file:
-            file.writelines(map(self._cipher.decrypt, staging.content(upload)))
+            file.writelines(map(self._cipher.decrypt, staging.read_pieces(upload)))
             file.flush()
             yield staging.row_file(Path(file.name), upload.name, self.choices_of(upload))
 

@@ -19,7 +19,7 @@ from labeling import sql
 from labeling.accounts.models import User
 from labeling.text.storable import make_storable
 
-KEPT = timedelta(days=7)
+KEPT_FOR = timedelta(days=7)
 _PIECE_BYTES = 2**20
 
 
@@ -76,7 +76,7 @@ def store_pieces(
         upload.pieces.create(data=encrypt(data), is_rejects=is_rejects)
 
 
-def content(upload: Upload, *, is_rejects: bool = False) -> Iterator[bytes]:
+def read_pieces(upload: Upload, *, is_rejects: bool = False) -> Iterator[bytes]:
     pieces = upload.pieces.filter(is_rejects=is_rejects).order_by("pk")
     for pk in list(pieces.values_list("pk", flat=True)):
         yield from map(bytes, pieces.filter(pk=pk).values_list("data", flat=True))
@@ -87,7 +87,7 @@ def file_of(upload: Upload) -> RowFile:
     path = _folder() / upload.token.hex
     if not path.exists():
         with tempfile.NamedTemporaryFile(dir=_folder(), delete=False) as copy:
-            copy.writelines(content(upload))
+            copy.writelines(read_pieces(upload))
         Path(copy.name).replace(path)  # The copy gets its name only when it is complete.
     return row_file(path, upload.name, upload.choices)
 
@@ -105,13 +105,13 @@ def discard(upload: Upload) -> None:
 
 
 def sweep() -> None:
-    """Deletes the idle uploads and the copies on the disk that are older than `KEPT`."""
+    """Deletes the idle uploads and the copies on the disk that are older than `KEPT_FOR`."""
     idle = Upload.objects.filter(state__in=[Upload.State.HELD, Upload.State.DONE])
-    for upload in idle.filter(created__lt=timezone.now() - KEPT):
+    for upload in idle.filter(created__lt=timezone.now() - KEPT_FOR):
         discard(upload)
     for path in _folder().iterdir():  # A copy stays behind if another machine did the import.
         with suppress(FileNotFoundError):
-            if path.stat().st_mtime < time.time() - KEPT.total_seconds():
+            if path.stat().st_mtime < time.time() - KEPT_FOR.total_seconds():
                 path.unlink()
 
 

@@ -181,7 +181,7 @@ def download_rejects(request: SignedInRequest, upload_id: int) -> StreamingHttpR
         raise Http404
     disposition = content_disposition_header(True, f"rejected.{extension}")
     return StreamingHttpResponse(
-        staging.content(upload, is_rejects=True),
+        staging.read_pieces(upload, is_rejects=True),
         content_type="text/csv" if extension == "csv" else "application/jsonl",
         headers={"Content-Disposition": disposition or ""},
     )

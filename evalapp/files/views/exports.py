@@ -24,14 +24,13 @@ def _options(request: SignedInRequest) -> Options:
 
 def export(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    selection = Selection(dataset, None, _options(request))
+    selection = Selection(dataset, _options(request))
     context = {"dataset": dataset, "formats": FORMATS, "selection": selection}
     return render(request, "files/export.html", context)
 
 
 def download(request: SignedInRequest, dataset_id: int, extension: str) -> FileResponse:
     """`extension` is the name of a format, which for some is not the extension of its file."""
-
     dataset = as_lead(request, dataset_id)
     if extension not in FORMATS:
         raise Http404

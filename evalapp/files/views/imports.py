@@ -5,7 +5,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
 from evalapp.files.imports import undoing
-from evalapp.files.imports.losses import losses, rows_to_remove
+from evalapp.files.imports.losses import describe_losses, rows_to_remove
 from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
 from labeling.datasets.models import Import
@@ -36,7 +36,7 @@ def undo(request: SignedInRequest, dataset_id: int, import_id: int) -> HttpRespo
         "imported": imported,
         "removed": removed,
         "kept": imported.added - removed,
-        "losses": [] if imported.is_partly_undone else losses(imported.of),
+        "losses": [] if imported.is_partly_undone else describe_losses(imported.of),
     }
     return render(request, "files/undo.html", context)
 

@@ -1,17 +1,15 @@
 """Gold runs, and the three parts of the gap."""
 
-import io
-
 import pytest
 
 from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.report.as_json import report
-from evalapp.files.exports.exporting import FORMATS
 from evalapp.judging.models import Score
 from evalapp.judging.runs.progress import progress
 from evalapp.judging.runs.replaying import replay
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, labelled, ledger, row
 from tests.comparison.rows import DEEPEVAL, LEGACY, RAGAS, C, N, S, U
+from tests.files.exported import export
 from tests.judge import agree
 from tests.judging.paths import CHATTING, HYBRID, SYSTEM_ONE, each, whole_row
 
@@ -112,7 +110,6 @@ def test_every_metric_shows_on_the_pages_and_survives_export(fully_labelled, sco
     assert {lead.get(page).status_code for page in pages} == {200}
     for of_pin in overview(fully_labelled).pins:
         assert of_pin.pin.short in lead.get("compare/", oracle=of_pin.oracle).text
-    FORMATS["xlsx"].write(fully_labelled, None, io.BytesIO())
-    FORMATS["jsonl"].write(fully_labelled, None, export := io.BytesIO())
-    copy = import_bytes(export.getvalue(), "copy").dataset
+    export(fully_labelled, "xlsx")
+    copy = import_bytes(export(fully_labelled), "copy").dataset
     assert report(overview(copy))["pins"] == report(overview(fully_labelled))["pins"]

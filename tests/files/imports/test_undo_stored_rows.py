@@ -10,7 +10,7 @@ from django.test import Client
 from evalapp.comparison.models import BadAnswer, Calibration
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.imports.changes import Changes
-from evalapp.files.imports.losses import losses
+from evalapp.files.imports.losses import describe_losses
 from evalapp.files.imports.merging import would_change
 from evalapp.files.imports.undoing import imports_of, undo
 from evalapp.files.models import JournalEntry, Receipt
@@ -227,7 +227,7 @@ def test_a_leads_work_on_rows_that_would_go_is_a_loss_too():
     imported = import_rows([row()])
     lead = Person("lead", imported.dataset, "lead")
     actions.correct_reference(lead.dataset, lead.user, [Row.objects.get().pk], "Corrected.")
-    assert losses(Import.objects.get()) == [
+    assert describe_losses(Import.objects.get()) == [
         "Corrections, notes and reviews that people have made since on its rows: 1. "
         "They would be deleted."
     ]

@@ -1,12 +1,10 @@
-import io
-
 import pytest
 
-from evalapp.files.exports.exporting import FORMATS
 from evalapp.judging.models import Judge, Run, Transcript
 from evalapp.judging.pins.judge_form import add_judge, change_judge
 from labeling.errors import InputError
 from tests.cast import Person, dataset_of, row
+from tests.files.exported import export
 from tests.judge import error
 
 RAGAS, DEEPEVAL = "ragas.faithfulness", "deepeval.faithfulness"
@@ -50,11 +48,10 @@ def test_a_key_is_sent_and_appears_nowhere_else(
     setattr(endpoint, fails_at, lambda *_: (401, error("invalid_api_key", f"Wrong key: {KEY}")))
     run = score(dataset, RAGAS, judge=(keyed := change_judge("mock", **given)))
     assert (set(endpoint.keys), "Wrong key: [key]" in run.reason) == ({f"Bearer {KEY}"}, True)
-    admin, export = Person("admin", dataset, "admin"), io.BytesIO()
-    FORMATS["jsonl"].write(dataset, None, export)
+    admin = Person("admin", dataset, "admin")
     seen = [list(model.objects.values()) for model in (Judge, Run, Transcript)]
     seen += [admin.client.get(f"/judges/{keyed.pk}/").text, admin.get(f"runs/{run.pk}/").text]
-    assert KEY not in f"{seen} {export.getvalue()} {caplog.text}"
+    assert KEY not in f"{seen} {export(dataset)} {caplog.text}"
 
 
 @pytest.mark.parametrize("field", ["api_key", "api_key_env"])

@@ -7,17 +7,13 @@ from openpyxl import Workbook
 from evalapp.comparison.analysis.analysing import analyse
 from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.report.document import Report
-from evalapp.files.exports.selection import Options, Selection
+from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.workbook import disagreements, rows, scores, summary
-from labeling.datasets.models import Dataset
 
 
-def write(
-    dataset: Dataset, rag_version: str | None, out: IO[bytes], options: Options | None = None
-) -> None:
-    selection = Selection(dataset, rag_version, options)
-    loaded = overview(dataset, only=set(selection.row_ids))
-    report = Report(dataset, analyse(loaded))
+def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
+    loaded = overview(selection.dataset, only=set(selection.row_ids))
+    report = Report(selection.dataset, analyse(loaded))
     book = Workbook(write_only=True)
     summary.write(book, selection, report)
     rows.write(book, selection, loaded)

@@ -65,7 +65,7 @@ def _add_oracle(
                     result.oracle,
                     score_cell(result),
                     *cells,
-                    *_decision(selection, review),
+                    *_review_cells(selection, review),
                 )
 
 
@@ -97,7 +97,7 @@ def _verdicts(point: Point, matched: list[Matched]) -> Cells:
     return labelled and Verdict(labelled), Verdict(verdicts or "not extracted"), reasons
 
 
-def _decision(selection: Selection, review: Review | None) -> Cells:
+def _review_cells(selection: Selection, review: Review | None) -> Cells:
     if review is None:
         return ("open",)
-    return review.get_right_display(), review.note, selection.name(review.author)
+    return review.get_right_display(), review.note, selection.name_to_show(review.author)

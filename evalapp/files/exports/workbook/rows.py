@@ -12,7 +12,7 @@ from evalapp.files.formats.cell_text import if_usable
 from evalapp.files.rows import own_tables
 from labeling.annotation.labels.ledger import Ledger, in_batches, load_each
 from labeling.annotation.leading.history import subject_of
-from labeling.annotation.models import Label
+from labeling.annotation.models import Label, Source
 from labeling.oracle.steps import Step
 
 ID_COLUMNS = [("id", 20), ("RAG version", 13)]  # each a heading and a width
@@ -26,11 +26,11 @@ def write(book: Workbook, selection: Selection, overview: Overview) -> None:
     columns += [("tags", 20), ("state", 14)]
     columns += [(name, 18) for name in oracles.values()]
     columns += [(own_tables.pin_column(of_pin.pin), 24) for of_pin in overview.pins]
-    rows = Sheet(book, "Rows", columns, lines=8, frozen=1)
+    rows = Sheet(book, "Rows", columns, max_lines=8, frozen=1)
     annotators = _annotators(selection)
     columns = [*ID_COLUMNS, ("step", 14), ("claim", 55), (f"verdict ({dataset.oracle_name})", 18)]
     columns += [("labels", 30), ("evidence", 55), ("notes", 30)]
-    columns += [(f"by {selection.name(name)}", 15) for name in annotators]
+    columns += [(f"by {selection.name_to_show(name)}", 15) for name in annotators]
     claims = Sheet(book, "Claims", columns, frozen=1)
     results = [
         {result.row.pk: result for result in of_pin.every_result} for of_pin in overview.pins
@@ -64,7 +64,7 @@ def _annotators(selection: Selection) -> list[str]:
     names: dict[str, None] = {}
     for batch in in_batches(selection.row_ids):
         labels = Label.objects.filter(row__in=batch, is_decision=False).order_by("pk")
-        counted = labels if selection.dataset.model_labelled else labels.filter(source="human")
+        counted = labels if selection.dataset.model_labelled else labels.filter(source=Source.HUMAN)
         names |= dict.fromkeys(counted.values_list("annotator", flat=True))
     return list(names)[:_MAX_ANNOTATOR_COLUMNS]
 
@@ -82,29 +82,32 @@ def _add_claims(sheet: Sheet, selection: Selection, ledger: Ledger, annotators: 
                 continue
             tally = ledger.tally(item)
             verdicts = {label.annotator: Verdict(label.verdict) for label in counted}
-            noted = [label for label in labels if label.note]
             sheet.add(
                 ledger.row.key,
                 ledger.row.rag_version,
                 step.value,
                 subject_of(ledger, item),
                 Verdict(tally.verdict or ("disputed" if tally.disputed else "needs labels")),
-                "\n".join(_label(selection, label) for label in labels),
-                _evidence(selection, labels),
-                "\n".join(f"{selection.name(label.annotator)}: {label.note}" for label in noted),
+                "\n".join(_describe_label(selection, label) for label in labels),
+                _describe_evidence(selection, labels),
+                "\n".join(_describe_note(selection, label) for label in labels if label.note),
                 *map(verdicts.get, annotators),
             )
 
 
-def _label(selection: Selection, label: Label) -> str:
+def _describe_label(selection: Selection, label: Label) -> str:
     marks = "".join(f" ({mark})" for mark in label.marks)
-    return f"{selection.name(label.annotator)}: {label.verdict}{marks}"
+    return f"{selection.name_to_show(label.annotator)}: {label.verdict}{marks}"
 
 
-def _evidence(selection: Selection, labels: list[Label]) -> str:
+def _describe_note(selection: Selection, label: Label) -> str:
+    return f"{selection.name_to_show(label.annotator)}: {label.note}"
+
+
+def _describe_evidence(selection: Selection, labels: list[Label]) -> str:
     names: dict[str, list[str]] = defaultdict(list)
     for label in labels:
         if label.evidence:
             passage = f"[{label.evidence['chunk'] + 1}] {label.evidence['text']}"
-            names[passage].append(selection.name(label.annotator))
+            names[passage].append(selection.name_to_show(label.annotator))
     return "\n".join(f"{passage} ({', '.join(by)})" for passage, by in names.items())

@@ -18,17 +18,17 @@ from labeling.annotation.labels.ledger import in_batches
 
 
 def write(book: Workbook, selection: Selection, overview: Overview, report: Report) -> None:
-    _failures(book, selection, overview)
-    _scores(book, overview)
-    _pins(book, overview, report)
+    _write_failures(book, selection, overview)
+    _write_scores(book, overview)
+    _write_pins(book, overview, report)
 
 
-def _returned(result: Result) -> object:
+def _returned_cell(result: Result) -> object:
     shown = as_returned(result.returned, result.value)
     return Verdict(shown, "bad") if isinstance(shown, str) else shown
 
 
-def _failures(book: Workbook, selection: Selection, overview: Overview) -> None:
+def _write_failures(book: Workbook, selection: Selection, overview: Overview) -> None:
     columns = [*ID_COLUMNS, ("question", 40), ("pin", 24), ("returned", 11), ("outcome", 17)]
     columns += [("cause", 44), ("error", 60), (overview.dataset.oracle_name, 14)]
     sheet = Sheet(book, "Failures", columns, frozen=1)
@@ -44,7 +44,7 @@ def _failures(book: Workbook, selection: Selection, overview: Overview) -> None:
                     result.row.rag_version,
                     question,
                     of_pin.pin.name,
-                    _returned(result),
+                    _returned_cell(result),
                     result.outcome,
                     MEANING[Outcome(result.outcome)],
                     error_text(result.outcome, error),
@@ -52,7 +52,7 @@ def _failures(book: Workbook, selection: Selection, overview: Overview) -> None:
                 )
 
 
-def _scores(book: Workbook, overview: Overview) -> None:
+def _write_scores(book: Workbook, overview: Overview) -> None:
     columns = [*ID_COLUMNS, ("pin", 11), ("spec", 30), ("judge", 16), ("value", 10)]
     columns += [("outcome", 17), (overview.dataset.oracle_name, 14), ("gap", 10)]
     columns += [(f"of it, {part}", 13) for part in ("definition", "verdict", "extraction")]
@@ -70,7 +70,7 @@ def _scores(book: Workbook, overview: Overview) -> None:
                 pin.short,
                 pin.spec,
                 pin.judge_label,
-                _returned(result),
+                _returned_cell(result),
                 result.outcome,
                 result.oracle,
                 result.error,
@@ -82,7 +82,7 @@ def _scores(book: Workbook, overview: Overview) -> None:
             )
 
 
-def _pins(book: Workbook, overview: Overview, report: Report) -> None:
+def _write_pins(book: Workbook, overview: Overview, report: Report) -> None:
     columns = [("pin", 11), ("spec", 30), ("judge", 16), ("framework version", 13)]
     columns += [("scored", 10), (NAMES["mean"].on_pins_sheet, 9), ("no usable score", 22)]
     columns += [(f"rows compared with the {overview.dataset.oracle_name}", 20)]

@@ -27,11 +27,11 @@ def write(book: Workbook, selection: Selection, report: Report) -> None:
     for warning in report.warnings:
         sheet.add("Warning", warning)
     for board in report.boards:
-        for cells in _of_oracle(board):
+        for cells in _lines_of_oracle(board):
             sheet.add(*cells)
 
 
-def _of_oracle(board: Board) -> Iterator[Cells]:
+def _lines_of_oracle(board: Board) -> Iterator[Cells]:
     figures = board.figures
     finding = board.finding
     yield ()

@@ -86,7 +86,7 @@ class QuestionUndo:
             for ledger in ledgers
         ]
         self._staying = [plan for plan in self._plans if not plan.is_removed]
-        self._ids_to_delete: dict[str, set[int]] = defaultdict(set)  # ids, by kind of record
+        self._ids_to_delete: dict[str, set[int]] = defaultdict(set)  # by kind of record
 
     def run(self, undone: Undone) -> None:
         has_later_work = self._has_later_work()
