@@ -48,17 +48,13 @@ class Errors(Document):
 class Refusal(Exception):
     """An error with a status of its own. An `InputError` is always answered with 422."""
 
-    def __init__(self, status: int, field: str | None, message: str) -> None:
+    def __init__(
+        self, status: int, field: str | None, message: str, headers: dict[str, str] | None = None
+    ) -> None:
         super().__init__(message)
-        self.status, self.field = status, field
-
-
-class TooManyRequests(Exception):
-    def __init__(self, wait: int) -> None:
-        super().__init__(
-            f"A token may send {settings.API_RATE:,} requests a minute. Try again in {wait} s."
-        )
-        self.wait = wait
+        self.status = status
+        self.field = field
+        self.headers = headers
 
 
 def not_found(field: str) -> Refusal:
@@ -83,14 +79,13 @@ def handle_errors(api: NinjaAPI) -> None:
         RequestDataTooBig,
         OperationalError,
         TokenExpired,
-        TooManyRequests,
     )
     for error_type in error_types:
         api.add_exception_handler(error_type, lambda _, error: _response_to(error))
 
 
 def json_errors(get_response: View) -> View:
-    """Middleware that replaces Django's HTML error pages with JSON, for the paths of the API."""
+    """Listed in `settings.MIDDLEWARE`. It replaces Django's HTML error pages under /api/."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
@@ -110,7 +105,7 @@ def _response_to(error: object) -> HttpResponse:
         case HttpError(__cause__=Refusal() as cause):  # Ninja wraps what the parser raises.
             return _response_to(cause)
         case Refusal():
-            return _error_response(error.status, (error.field, str(error)))
+            return _error_response(error.status, (error.field, str(error)), headers=error.headers)
         case InputError():
             return _error_response(422, (path_to(error.where) or None, str(error)))
         case ValidationError():
@@ -126,9 +121,6 @@ def _response_to(error: object) -> HttpResponse:
             return _error_response(401, ("Authorization", message), headers=_CHALLENGE)
         case TokenExpired():
             return _error_response(401, ("Authorization", str(error)), headers=_CHALLENGE)
-        case TooManyRequests():
-            headers = {"Retry-After": str(error.wait)}
-            return _error_response(429, (None, str(error)), headers=headers)
         case OperationalError():
             log.warning("The database failed: %s", error)
             message = "The database is busy, or cannot be reached. Try again."

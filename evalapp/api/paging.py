@@ -29,7 +29,7 @@ class Page(Document, Generic[ItemT]):
     """Send it as `after` for the next page. Null on the last."""
 
 
-def page(
+def paginate(
     queryset: QuerySet[ModelT], paging: Paging, to_items: Callable[[list[ModelT]], Iterable[ItemT]]
 ) -> Page[ItemT]:
     """`to_items` gets the whole page, so that it can load what it needs in one query."""

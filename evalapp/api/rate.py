@@ -8,7 +8,7 @@ import time
 from django.conf import settings
 from django.core.cache import cache
 
-from evalapp.api.errors import TooManyRequests
+from evalapp.api.errors import Refusal
 from labeling.text.storable import digest
 
 _MINUTE = 60
@@ -20,4 +20,6 @@ def count_request(secret: str) -> None:
     key = f"api:{minute}:{digest(secret)}"
     cache.add(key, 0, timeout=2 * _MINUTE)
     if cache.incr(key) > settings.API_RATE:
-        raise TooManyRequests(wait=_MINUTE - second)
+        wait = _MINUTE - second
+        limit = f"A token may send {settings.API_RATE:,} requests a minute."
+        raise Refusal(429, None, f"{limit} Try again in {wait} s.", {"Retry-After": str(wait)})

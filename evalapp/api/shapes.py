@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from labeling.text.storable import require_storable
 
-Id = Annotated[int, Field(ge=0, lt=2**53)]
+Id = Annotated[int, Field(ge=0, lt=2**53)]  # JavaScript cannot hold a larger integer exactly.
 # A short text, such as a filter's value, which has to fit in a URL.
 Phrase = Annotated[str, Field(max_length=2000), AfterValidator(require_storable)]
 

@@ -17,10 +17,14 @@ from evalapp.production.sampling.drawing import draw_samples
 from labeling.datasets.models import Dataset
 
 _SPANS_AT_ONCE = 2_000
+_TRACES_FORGOTTEN_AT_ONCE = 500
 
 
 def finish_quiet_traces() -> None:
-    """Workers may do this at once: `finish_traces` lets only one of them store a trace."""
+    """Finishes the traces that have had no new span for `TRACE_QUIET` seconds.
+
+    Workers may do this at once: `finish_traces` lets only one of them store a trace.
+    """
     while quiet := _quiet_traces():
         for dataset in Dataset.objects.filter(pk__in=quiet):
             finish_traces(dataset, _spans_of(dataset, quiet[dataset.pk]), Trace.Source.RECEIVED)
@@ -50,15 +54,15 @@ def _quiet_traces() -> dict[int, list[str]]:
 def _spans_of(dataset: Dataset, trace_ids: list[str]) -> list[list[Span]]:
     waiting = _readable_spans().filter(dataset=dataset, trace_id__in=trace_ids).order_by("pk")
     seal = Seal()
-    fields = (seal.open(stored.span) if stored.seal else stored.span for stored in waiting)
-    return by_trace(Span(**of_span) for of_span in fields)
+    opened = (seal.open(stored.span) if stored.seal else stored.span for stored in waiting)
+    return by_trace(Span(**fields) for fields in opened)
 
 
 def _forget_old_traces(dataset: Dataset) -> None:
     """Deletes old traces that made no row, because health checks alone add thousands a day."""
     before = timezone.now() - KEPT_WITHOUT_ROW
     old = dataset.traces.filter(reason__in=list(Reason), finished__lt=before)
-    if ids := list(old.values_list("pk", flat=True)[: 5 * BATCH]):
+    if ids := list(old.values_list("pk", flat=True)[:_TRACES_FORGOTTEN_AT_ONCE]):
         Trace.objects.filter(pk__in=ids).delete()
 
 

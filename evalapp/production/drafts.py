@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from evalapp.masking.masker import PLACEHOLDER, Masker
 from evalapp.masking.patterns import TooSlow
 from evalapp.production.models import Trace
-from evalapp.production.openinference.building import FORMAT_WORDS, Draft, build
+from evalapp.production.openinference.building import FORMAT_WORDS, RowDraft, build_row
 from evalapp.production.openinference.reasons import NoRow, Reason
 from evalapp.production.openinference.spans import Message, Span
 from evalapp.production.openinference.tree import Tree
@@ -21,12 +21,12 @@ from labeling.text.storable import MAX_NAME
 MAX_MESSAGE = 10_000  # Messages are cut to this length, because a tool may return a whole web page.
 
 
-class Drafted(NamedTuple):
+class DraftedTrace(NamedTuple):
     trace: Trace
     record: LabelledRow | None  # If it is None, `trace.reason` says why.
 
 
-def draft(spans: Sequence[Span], masker: Masker | None) -> Drafted:
+def draft_trace(spans: Sequence[Span], masker: Masker | None) -> DraftedTrace:
     tree = Tree(spans)
     first = tree.spans[0]
     trace = Trace(trace_id=first.trace_id, span_id=first.span_id, spans=len(tree.spans))
@@ -40,21 +40,21 @@ def draft(spans: Sequence[Span], masker: Masker | None) -> Drafted:
             name = masker.mask(name, FORMAT_WORDS, contents)
         trace.name = _cut(name, MAX_NAME)
     try:
-        row, answered_in = build(tree)
+        row, answered_in = build_row(tree)
         trace.span_id = answered_in.span_id
         if masker:
             row = masker.mask(row, FORMAT_WORDS, contents)
-        return Drafted(trace, _record(row))
+        return DraftedTrace(trace, _fit_to_row_format(row))
     except NoRow as no_row:
         trace.reason = no_row.reason
     except TooSlow:
         trace.reason = Reason.NOT_MASKED
     except ValidationError:
         trace.reason = Reason.TOO_LARGE
-    return Drafted(trace, None)
+    return DraftedTrace(trace, None)
 
 
-def _record(row: Draft) -> LabelledRow:
+def _fit_to_row_format(row: RowDraft) -> LabelledRow:
     """Texts are cut after masking, because the masker would not recognise half of a value."""
     context = [_cut_message(message) for message in row["unscored_context"][-MAX_MESSAGES:]]
     tags = {name: tag for name, tag in row["tags"].items() if not PLACEHOLDER.search(name + tag)}

@@ -10,7 +10,7 @@ from django.db.models import F
 
 from evalapp.files.imports.locking import sole_importer
 from evalapp.masking.policy import masker_for_traces
-from evalapp.production.drafts import Drafted, draft
+from evalapp.production.drafts import DraftedTrace, draft_trace
 from evalapp.production.models import Feed, Trace, WaitingSpan
 from evalapp.production.openinference.reasons import Reason
 from evalapp.production.openinference.spans import Span
@@ -60,7 +60,7 @@ def finish_traces(
         final = _final_traces(dataset, batch, source)
         # Masking is slow, so it is done before the lock is taken.
         drafts = [
-            draft(spans, masker) for trace_id, spans in batch.items() if trace_id not in final
+            draft_trace(spans, masker) for trace_id, spans in batch.items() if trace_id not in final
         ]
         with sole_importer(dataset), transaction.atomic():
             feed, _ = Feed.objects.select_for_update().get_or_create(dataset=dataset)
@@ -88,7 +88,7 @@ def _final_traces(dataset: Dataset, batch: SpansByTrace, source: Trace.Source) -
     return final
 
 
-def _store(feed: Feed, drafts: Sequence[Drafted], source: Trace.Source) -> Finished:
+def _store(feed: Feed, drafts: Sequence[DraftedTrace], source: Trace.Source) -> Finished:
     traces = [drafted.trace for drafted in drafts]
     for trace in traces:
         trace.dataset = feed.dataset
@@ -100,7 +100,7 @@ def _store(feed: Feed, drafts: Sequence[Drafted], source: Trace.Source) -> Finis
     return Finished(added=added, shared=len(traces) - no_row.total() - added, no_row=no_row)
 
 
-def _add_rows(feed: Feed, drafts: Sequence[Drafted]) -> int:
+def _add_rows(feed: Feed, drafts: Sequence[DraftedTrace]) -> int:
     """Gives each trace its row, and returns how many of those rows are new."""
     records: dict[str, LabelledRow] = {}  # by the row's digest
     traces_with_digests = []

@@ -18,6 +18,6 @@ class TooLarge(InputError):
     pass
 
 
-def check_spans(spans: int, advice: str) -> None:
+def check_span_count(spans: int, advice: str) -> None:
     if spans > MAX_SPANS_IN_MEMORY:
         raise TooLarge(f"There are over {MAX_SPANS_IN_MEMORY:,} spans. {advice}")

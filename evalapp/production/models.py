@@ -59,7 +59,7 @@ class Trace(models.Model):
     spans = models.PositiveIntegerField()
     late_spans = models.PositiveIntegerField(default=0)
     # A sampling rule sets the next three. Until then, the trace counts as sampled for certain.
-    chance = models.FloatField(null=True)
+    chance = models.FloatField(null=True)  # that it had of being sampled
     is_sampled = models.BooleanField(default=True)
     is_sent = models.BooleanField(default=False)  # Its row joins the annotators' queue.
     awaits_run = models.BooleanField(default=False)  # it was sampled while no run could take it
@@ -95,7 +95,8 @@ class SamplingRule(models.Model):
     specs = models.JSONField(default=list, blank=True)
     rate = models.FloatField(default=0.1)
     type_tag = models.CharField(max_length=MAX_NAME, default="question_type", blank=True)
-    per_type = models.PositiveIntegerField(default=5)  # each day
+    # The first so many of each day's question type, and of each RAG version, are always sampled.
+    per_type = models.PositiveIntegerField(default=5)
     per_version = models.PositiveIntegerField(default=30)
     daily_cap = models.FloatField(null=True, blank=True)
     label_share = models.FloatField(default=0.05)  # of the traces that the rate draws
@@ -107,10 +108,10 @@ class SamplingRule(models.Model):
 
 
 class Arrivals(models.Model):
-    """How many traces of a RAG version, or of a day's question type, have been drawn from."""
+    """How many traces of a RAG version, or of a day's question type, the rule has seen so far."""
 
     rule = models.ForeignKey(SamplingRule, models.CASCADE, related_name="arrivals", db_index=False)
-    key = models.CharField(max_length=64)
+    key = models.CharField(max_length=64)  # one of `Arrival.keys`
     count = models.PositiveBigIntegerField()
 
     class Meta:

@@ -14,14 +14,13 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from evalapp.production.limits import MAX_NESTING
-from evalapp.production.openinference.attributes import fill
+from evalapp.production.openinference.attributes import fill_content
 from evalapp.production.openinference.dotted import flatten
 from evalapp.production.openinference.spans import Span
 from labeling.errors import InputError
 
 _DATASET_ATTRIBUTES = ("openinference.project.name", "service.name")
 _ID_KEYS = ("traceId", "spanId", "parentSpanId", "trace_id", "span_id", "parent_span_id")
-_TOO_DEEP = f"An attribute may be nested {MAX_NESTING} deep."
 
 
 @dataclass
@@ -79,7 +78,7 @@ def _as_base64(hex_id: str) -> str:
     try:
         return base64.b64encode(bytes.fromhex(hex_id)).decode()
     except ValueError:
-        return "AA=="  # This is too short for an id, so `_span` will reject only this span.
+        return "AA=="  # This is too short for an id, so `_read_span` will reject only this span.
 
 
 def count_spans(request: ExportTraceServiceRequest) -> int:
@@ -88,23 +87,23 @@ def count_spans(request: ExportTraceServiceRequest) -> int:
 
 def read_spans(request: ExportTraceServiceRequest) -> SpanBatch:
     """Spans whose resource names no dataset come under the empty name."""
-    sent = SpanBatch()
+    batch = SpanBatch()
     for group in request.resource_spans:
-        resource = _attributes(group.resource.attributes)
+        resource = _read_attributes(group.resource.attributes)
         names = (str(resource.get(key) or "").strip() for key in _DATASET_ATTRIBUTES)
         dataset_name = next(filter(None, names), "")
         for scope in group.scope_spans:
             for raw in scope.spans:
                 try:
-                    span = _span(raw, resource.get("service.version"))
+                    span = _read_span(raw, resource.get("service.version"))
                 except InputError as error:
-                    sent.rejected[str(error)] += 1
+                    batch.rejected[str(error)] += 1
                 else:
-                    sent.spans[dataset_name].append(span)
-    return sent
+                    batch.spans[dataset_name].append(span)
+    return batch
 
 
-def _span(raw: trace_pb2.Span, service_version: Any) -> Span:
+def _read_span(raw: trace_pb2.Span, service_version: Any) -> Span:
     trace_id, span_id, parent_id = raw.trace_id, raw.span_id, raw.parent_span_id
     lengths_fit = len(trace_id) == 16 and len(span_id) == 8 and len(parent_id) in (0, 8)
     if not (lengths_fit and any(trace_id) and any(span_id)):
@@ -119,21 +118,21 @@ def _span(raw: trace_pb2.Span, service_version: Any) -> Span:
         has_remote_parent=bool(raw.flags & trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK),
         lacks_chunks=raw.dropped_attributes_count > 0,
     )
-    return fill(span, raw.name, flatten(_attributes(raw.attributes)), service_version)
+    return fill_content(span, raw.name, flatten(_read_attributes(raw.attributes)), service_version)
 
 
-def _attributes(pairs: Iterable[KeyValue], depth: int = 0) -> dict[str, Any]:
-    return {pair.key: _value(pair.value, depth) for pair in pairs}
+def _read_attributes(pairs: Iterable[KeyValue], depth: int = 0) -> dict[str, Any]:
+    return {pair.key: _read_value(pair.value, depth) for pair in pairs}
 
 
-def _value(value: AnyValue, depth: int) -> Any:
+def _read_value(value: AnyValue, depth: int) -> Any:
     if depth > MAX_NESTING:
-        raise InputError(_TOO_DEEP)
+        raise InputError(f"An attribute may be nested {MAX_NESTING} deep.")
     match kind := value.WhichOneof("value"):
         case "array_value":
-            return [_value(item, depth + 1) for item in value.array_value.values]
+            return [_read_value(item, depth + 1) for item in value.array_value.values]
         case "kvlist_value":
-            return _attributes(value.kvlist_value.values, depth + 1)
+            return _read_attributes(value.kvlist_value.values, depth + 1)
         case "string_value" | "bool_value" | "int_value" | "double_value":
             return getattr(value, kind)
     return None

@@ -11,7 +11,7 @@ from labeling.errors import InputError
 
 Packing = Literal["gzip", "zstd"]
 _MAGIC: dict[bytes, Packing] = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
-_PIECE = 2**20
+_BYTES_AT_ONCE = 2**20
 
 
 def packing_of(data: bytes) -> Packing | None:
@@ -20,9 +20,9 @@ def packing_of(data: bytes) -> Packing | None:
 
 def read_at_most(stream: IO[bytes], limit: int, packing: Packing | None = None) -> bytes:
     data = bytearray()
-    unpacked = _unpacking(stream, packing)
+    unpacked = _open_unpacked(stream, packing)
     try:
-        while piece := unpacked.read(_PIECE):
+        while piece := unpacked.read(_BYTES_AT_ONCE):
             data += piece
             if len(data) > limit:
                 raise TooLarge(f"The limit is {limit >> 20} MB, also once it is unpacked.")
@@ -31,7 +31,7 @@ def read_at_most(stream: IO[bytes], limit: int, packing: Packing | None = None) 
     return bytes(data)
 
 
-def _unpacking(stream: IO[bytes], packing: Packing | None) -> IO[bytes] | gzip.GzipFile:
+def _open_unpacked(stream: IO[bytes], packing: Packing | None) -> IO[bytes] | gzip.GzipFile:
     if packing == "zstd":
         return zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
     return gzip.GzipFile(fileobj=stream, mode="rb") if packing else stream

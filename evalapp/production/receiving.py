@@ -64,20 +64,20 @@ def dataset_for(user: User | None, name: str) -> Dataset:
 
 
 def receive(dataset: Dataset, spans: Sequence[Span]) -> int:
-    """Returns how many spans were refused because their trace has too many."""
+    """Stores the spans, and returns how many were refused because their trace has too many."""
     masker = masker_for_traces(dataset)
     traces = by_trace(spans)
     if masker:
-        traces = [_masked(trace, masker) for trace in traces]
+        traces = [_mask_trace(trace, masker) for trace in traces]
     seal = Seal() if masker else None
     refused = 0
     for start in range(0, len(traces), BATCH):
         batch = chain.from_iterable(traces[start : start + BATCH])
-        refused += _store(dataset, [_waiting(dataset, span, seal) for span in batch])
+        refused += _store(dataset, [_as_waiting_span(dataset, span, seal) for span in batch])
     return refused
 
 
-def _waiting(dataset: Dataset, span: Span, seal: Seal | None) -> WaitingSpan:
+def _as_waiting_span(dataset: Dataset, span: Span, seal: Seal | None) -> WaitingSpan:
     return WaitingSpan(
         dataset=dataset,
         trace_id=span.trace_id,
@@ -87,7 +87,7 @@ def _waiting(dataset: Dataset, span: Span, seal: Seal | None) -> WaitingSpan:
     )
 
 
-def _masked(spans: list[Span], masker: Masker) -> list[Span]:
+def _mask_trace(spans: list[Span], masker: Masker) -> list[Span]:
     try:
         contents = masker.mask([span.content for span in spans], FORMAT_WORDS)
     except TooSlow:

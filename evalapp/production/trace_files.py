@@ -12,7 +12,7 @@ from typing import Any
 
 from evalapp.files.formats import parquet
 from evalapp.production import otlp
-from evalapp.production.limits import MAX_FILE, check_spans
+from evalapp.production.limits import MAX_FILE, check_span_count
 from evalapp.production.packing import packing_of, read_at_most
 from evalapp.production.phoenix import spans as phoenix
 from labeling.errors import InputError
@@ -29,9 +29,9 @@ def read_files(paths: Iterable[Path]) -> otlp.SpanBatch:
     total = otlp.SpanBatch()
     for path in paths:
         try:
-            for sent in _read_file(path):
-                total.add(sent)
-                check_spans(total.count, "Import fewer at a time.")
+            for batch in _read_file(path):
+                total.add(batch)
+                check_span_count(total.count, "Import fewer at a time.")
         except OSError as error:
             raise InputError(make_storable(f"{path.name}: {error.strerror}.")) from error
         except InputError as error:
@@ -47,15 +47,15 @@ def _read_file(path: Path) -> Iterator[otlp.SpanBatch]:
             yield _read_document(entry.given, entry.place)
         return
     with path.open("rb") as file:
-        data = _unpacked(read_at_most(file, MAX_FILE))
+        data = _unpack(read_at_most(file, MAX_FILE))
     if _JSON_START.match(data) or data.startswith(_PROTOBUF_START):
         yield from _read_message(data)
     else:
         for message in _split_frames(data):
-            yield from _read_message(_unpacked(message))
+            yield from _read_message(_unpack(message))
 
 
-def _unpacked(data: bytes) -> bytes:
+def _unpack(data: bytes) -> bytes:
     packing = packing_of(data)
     return read_at_most(BytesIO(data), MAX_FILE, packing) if packing else data
 
@@ -76,7 +76,7 @@ def _read_message(data: bytes) -> Iterator[otlp.SpanBatch]:
     if not _JSON_START.match(data):
         yield otlp.read_spans(otlp.from_protobuf(data))
         return
-    for place, document in _documents(data):
+    for place, document in _json_documents(data):
         # Phoenix's client writes a list of spans, and its API wraps that list in `data`.
         content = document.get("data", document) if isinstance(document, dict) else document
         items = content if isinstance(content, list) else [content]
@@ -84,7 +84,7 @@ def _read_message(data: bytes) -> Iterator[otlp.SpanBatch]:
             yield _read_document(item, place)
 
 
-def _documents(data: bytes) -> Iterator[tuple[str, Any]]:
+def _json_documents(data: bytes) -> Iterator[tuple[str, Any]]:
     """Each JSON document in the data, with the line on which it begins."""
     decoder = json.JSONDecoder()
     line = 1

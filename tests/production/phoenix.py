@@ -98,7 +98,7 @@ def round_trip(phoenix, command, score, endpoint, monkeypatch):
             for item in found
         )
 
-    monkeypatch.setattr("evalapp.production.phoenix.client.PAGE", 2)
+    monkeypatch.setattr("evalapp.production.phoenix.client.SPANS_PER_PAGE", 2)
     asked = {"question": "Is ann@example.com limited?", "answer": " ".join(CLAIMS)}
     described = {"metadata": {"rag_version": "v3", "topic": "limits"}}
     twins = rag(1, **asked, **described) + rag(2, **asked, **described)

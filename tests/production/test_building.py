@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalapp.production import otlp
-from evalapp.production.drafts import draft
-from evalapp.production.openinference.building import build
+from evalapp.production.drafts import draft_trace
+from evalapp.production.openinference.building import build_row
 from evalapp.production.openinference.reasons import NoRow
 from evalapp.production.openinference.tree import Tree
 from tests.production.spans import (
@@ -37,7 +37,8 @@ def read(spans, resource=None):
 
 
 def row(*spans, resource=None):
-    return build(Tree(read(list(spans), resource))).draft
+    row, _ = build_row(Tree(read(list(spans), resource)))
+    return row
 
 
 def root(**more):
@@ -286,7 +287,7 @@ KINDS = st.sampled_from(["", "CHAIN", "RETRIEVER", "RERANKER", "LLM", "TOOL"])
 @given(st.lists(st.tuples(KINDS, st.integers(0, 4), st.dictionaries(NAMES, JSON)), max_size=4))
 def test_any_spans_give_a_row_or_a_reason(given):
     spans = [span(n, kind, parent, **named) for n, (kind, parent, named) in enumerate(given, 2)]
-    trace, record = draft(read([root(), *spans]), None)
+    trace, record = draft_trace(read([root(), *spans]), None)
     assert bool(trace.reason) == (record is None)
 
 

@@ -12,7 +12,7 @@ from evalapp.judging.pins.judge_form import add_judge
 from evalapp.judging.runs.jobs import halt
 from evalapp.judging.runs.restarting import pick_up_references
 from evalapp.production.models import DailyRun, SamplingRule, Trace
-from evalapp.production.sampling.chances import Arrival, Sampler
+from evalapp.production.sampling.chances import Arrival, draw_trace
 from evalapp.production.sampling.drawing import draw_samples
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Row
@@ -32,8 +32,9 @@ def chances():
 
 
 def test_the_rate_and_the_share_for_annotators_hold_for_ids_in_a_row():
-    sampler = Sampler(rate=0.2, per_type=0, per_version=0, label_share=0.25, arrived=Counter())
-    draws = [sampler.draw(Arrival(f"{n:032x}", date(2026, 1, 1), "", "")) for n in range(20_000)]
+    rule = SamplingRule(rate=0.2, per_type=0, per_version=0, label_share=0.25)
+    arrivals = [Arrival(f"{n:032x}", date(2026, 1, 1), "", "") for n in range(20_000)]
+    draws = [draw_trace(rule, arrival, Counter()) for arrival in arrivals]
     for hits, share in (
         (sum(draw.is_sampled for draw in draws), 0.2),
         (sum(draw.is_sent for draw in draws), 0.05),

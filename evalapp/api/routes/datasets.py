@@ -7,7 +7,7 @@ from ninja import Query, Router, Status
 from pydantic import ConfigDict
 
 from evalapp.api.access import ANY_ROLE, ApiRequest
-from evalapp.api.paging import Page, Paging, page
+from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.shapes import Body, Document, Phrase
 from evalapp.files.imports.empty_dataset import make_dataset
 from evalapp.masking.models import Policy
@@ -94,7 +94,7 @@ def list_datasets(request: ApiRequest, query: Query[DatasetQuery]) -> Page[Datas
     datasets = Dataset.objects.open_to(request.user)
     if query.name:
         datasets = datasets.filter(name=query.name)
-    return page(datasets, query, lambda on_page: map(DatasetSummary.model_validate, on_page))
+    return paginate(datasets, query, lambda on_page: map(DatasetSummary.model_validate, on_page))
 
 
 @router.post("/datasets", response={201: DatasetSummary, 200: DatasetSummary})

@@ -6,7 +6,7 @@ from ninja import Query, Router
 from pydantic import Field
 
 from evalapp.api.access import ApiRequest
-from evalapp.api.paging import Page, Paging, page
+from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.shapes import Document, inline_enum
 from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.models import Judge
@@ -54,7 +54,7 @@ class Metrics(Document):
 def list_judges(request: ApiRequest, query: Query[Paging]) -> Page[JudgeSummary]:
     local_judge()  # The local judge is stored on first use, and has to be listed before that.
     judges = Judge.objects.only(*JudgeSummary.model_fields)
-    return page(judges, query, lambda on_page: map(JudgeSummary.model_validate, on_page))
+    return paginate(judges, query, lambda on_page: map(JudgeSummary.model_validate, on_page))
 
 
 @router.get("/metrics", response=Metrics, by_alias=True)

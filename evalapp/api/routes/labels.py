@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from ninja import Query, Router
 
 from evalapp.api.access import ANY_ROLE, ApiRequest, require_lead
-from evalapp.api.paging import Page, Paging, page
+from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.shapes import Document, Id
 from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.labels.ledger import Ledger, item_of, load
@@ -69,7 +69,7 @@ def list_labels(request: ApiRequest, query: Query[LabelQuery]) -> Page[StoredLab
     filters = query.model_dump(exclude={"rag_version", *Paging.model_fields}, exclude_defaults=True)
     labels = _labels_open_to_caller(request, query.rag_version)
     labels = labels.filter(**filters).select_related("claim")
-    return page(labels, query, lambda on_page: _as_documents(request.dataset, on_page))
+    return paginate(labels, query, lambda on_page: _as_documents(request.dataset, on_page))
 
 
 def _labels_open_to_caller(request: ApiRequest, rag_version: str) -> QuerySet[Label]:

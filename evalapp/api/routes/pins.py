@@ -3,7 +3,7 @@
 from ninja import Query, Router
 
 from evalapp.api.access import ApiRequest
-from evalapp.api.paging import Page, Paging, page
+from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.shapes import Document
 from evalapp.judging.models import Pin
 from evalapp.judging.scores.used_pins import pins_of
@@ -34,7 +34,7 @@ def pin_summary(pin: Pin) -> Json:
 @dataset_router.get("/pins", response=Page[PinDetail])
 def list_pins(request: ApiRequest, query: Query[Paging]) -> Page[Json]:
     """Those that have a score in this dataset."""
-    return page(pins_of(request.dataset), query, lambda on_page: map(_detail, on_page))
+    return paginate(pins_of(request.dataset), query, lambda on_page: map(_detail, on_page))
 
 
 def _detail(pin: Pin) -> Json:

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field, StrictBool
 from evalapp.api.access import ApiRequest
 from evalapp.api.errors import get_or_404
 from evalapp.api.filters import RowFilters
-from evalapp.api.paging import Page, Paging, page
+from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.shapes import Document, Id, Input, unvalidated_response
 from evalapp.files.columns.mapping import Columns
 from evalapp.files.formats.entries import Entry
@@ -121,7 +121,7 @@ def list_rows(request: ApiRequest, query: Query[RowQuery]) -> HttpResponse:
     states = filtered(request.dataset, query.filters)
     if query.id:
         states = states.filter(row__key=query.id)
-    rows = page(states, query, lambda on_page: _in_row_format(request.dataset, on_page))
+    rows = paginate(states, query, lambda on_page: _in_row_format(request.dataset, on_page))
     return unvalidated_response(rows)
 
 

@@ -9,7 +9,7 @@ from ninja import Query, Router
 
 from evalapp.api.access import ApiRequest
 from evalapp.api.errors import get_or_404
-from evalapp.api.paging import Page, Paging, page
+from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.routes.pins import PinSummary, pin_summary
 from evalapp.api.routes.plans import Cap, Concurrency, NewRun, plan_of
 from evalapp.api.shapes import Body, Document, Id, inline_enum
@@ -81,7 +81,7 @@ def list_runs(request: ApiRequest, query: Query[RunQuery]) -> Page[Json]:
     runs = _runs(request)
     if query.state:
         runs = runs.filter(state=query.state)
-    return page(runs, query, lambda on_page: map(_summary, on_page))
+    return paginate(runs, query, lambda on_page: map(_summary, on_page))
 
 
 @dataset_router.post("/runs", response={201: RunDetail})

@@ -8,7 +8,7 @@ from ninja import Query, Router
 
 from evalapp.api.access import ApiRequest
 from evalapp.api.errors import get_or_404
-from evalapp.api.paging import Page, Paging, page
+from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.routes.pins import PinSummary, pin_summary
 from evalapp.api.shapes import Id, Phrase, Tokens
 from evalapp.judging.measurement.findings import Findings
@@ -76,7 +76,8 @@ def list_scores(request: ApiRequest, query: Query[ScoreQuery]) -> Page[Json]:
 
     Labels that you later give to the listed rows are marked not blind.
     """
-    return page(_filtered_scores(request, query), query, lambda on_page: _reveal(request, on_page))
+    scores = _filtered_scores(request, query)
+    return paginate(scores, query, lambda on_page: _reveal(request, on_page))
 
 
 @dataset_router.get("/scores/{int:score_id}", response=ScoreDetail)

@@ -3,10 +3,10 @@
 from typing import Any, cast
 
 from evalapp.production.openinference import chat, payloads
-from evalapp.production.openinference.decoding import REDACTED, decoded
-from evalapp.production.openinference.dotted import Attributes, flatten, listed, nested
+from evalapp.production.openinference.decoding import REDACTED, decode
+from evalapp.production.openinference.dotted import Attributes, as_list, flatten, unflatten
 from evalapp.production.openinference.spans import Content, Kind, Message, Span
-from evalapp.production.openinference.tags import VERSIONS, tags_in
+from evalapp.production.openinference.tags import VERSION_KEYS, tags_in
 from labeling.text.storable import make_storable, text_or_json
 
 _KINDS = {*Kind, "EMBEDDING", "PROMPT"}
@@ -14,31 +14,33 @@ _TOOL_CALL = "llm.output_messages.0.message.tool_calls."
 _DOCUMENTS = {Kind.RETRIEVER: "retrieval.documents", Kind.RERANKER: "reranker.output_documents"}
 
 
-def fill(span: Span, name: str, attributes: Attributes, service_version: Any = None) -> Span:
+def fill_content(
+    span: Span, name: str, attributes: Attributes, service_version: Any = None
+) -> Span:
     """Sets the span's kind and content from its attributes, and returns the span."""
     kind = str(attributes.get("openinference.span.kind") or "").upper()
     span.kind = "UNKNOWN" if kind and kind not in _KINDS else kind
-    metadata = decoded(nested(attributes, "metadata"))
+    metadata = decode(unflatten(attributes, "metadata"))
     if not isinstance(metadata, dict):
         metadata = {}
-    content = _texts(span, name, attributes)
+    content = _read_texts(span, name, attributes)
     # The name of a span that is not OpenInference's may be a URL or a query, so it is dropped.
     content.setdefault("name", name if kind else "")
     content["rag_version"] = _rag_version(metadata, service_version)
-    content["tags"] = tags_in(metadata, decoded(attributes.get("tag.tags")))
+    content["tags"] = tags_in(metadata, decode(attributes.get("tag.tags")))
     filled = {key: value for key, value in content.items() if value}
     span.content = cast(Content, make_storable(filled))
     return span
 
 
 def _rag_version(metadata: dict[str, Any], service_version: Any) -> str:
-    for version in (metadata.get("rag_version"), service_version, *map(metadata.get, VERSIONS)):
+    for version in (metadata.get("rag_version"), service_version, *map(metadata.get, VERSION_KEYS)):
         if isinstance(version, str | int | float) and version != "":
             return str(version)
     return ""
 
 
-def _texts(span: Span, name: str, attributes: Attributes) -> Content:
+def _read_texts(span: Span, name: str, attributes: Attributes) -> Content:
     match span.kind:
         case Kind.RETRIEVER | Kind.RERANKER:
             chunks = _documents(attributes, _DOCUMENTS[Kind(span.kind)])
@@ -62,7 +64,7 @@ def _texts(span: Span, name: str, attributes: Attributes) -> Content:
             return Content(messages=other_messages, output=answer)
         case Kind.TOOL:
             returned = _payload(attributes, "output")
-            as_message = chat.conversation([returned])
+            as_message = chat.read_messages([returned])
             return Content(
                 name=text_or_json(attributes.get("tool.name") or name),
                 input=text_or_json(_payload(attributes, "input")),
@@ -76,15 +78,15 @@ def _texts(span: Span, name: str, attributes: Attributes) -> Content:
 
 
 def _payload(attributes: Attributes, side: str) -> Any:
-    return decoded(attributes.get(f"{side}.value"), attributes.get(f"{side}.mime_type"))
+    return decode(attributes.get(f"{side}.value"), attributes.get(f"{side}.mime_type"))
 
 
 def _messages(attributes: Attributes, side: str) -> list[Message]:
-    return chat.conversation(listed(nested(attributes, f"llm.{side}_messages")))
+    return chat.read_messages(as_list(unflatten(attributes, f"llm.{side}_messages")))
 
 
 def _documents(attributes: Attributes, name: str) -> list[str | None]:
     """The documents' texts in order, with None where a text is missing or hidden."""
-    documents = listed(decoded(nested(attributes, name)))
+    documents = as_list(decode(unflatten(attributes, name)))
     texts = (flatten(document).get("document.content") for document in documents or ())
     return [text if isinstance(text, str) and text != REDACTED else None for text in texts]

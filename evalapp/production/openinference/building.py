@@ -1,7 +1,7 @@
 """Finds a trace's question, chunks and answer. docs/reference/traces.md states these rules."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
 from evalapp.production.limits import MAX_SPANS_IN_TRACE
 from evalapp.production.openinference.context import context_of
@@ -11,7 +11,7 @@ from evalapp.production.openinference.spans import Content, Kind, Message, Span
 from evalapp.production.openinference.tree import Tree
 
 
-class Draft(TypedDict):
+class RowDraft(TypedDict):
     """A row in the row format, before it is masked and checked."""
 
     question: str
@@ -24,22 +24,17 @@ class Draft(TypedDict):
 
 # The keys and the roles of drafts and of spans, which masking must leave alone.
 FORMAT_WORDS = frozenset({"user", "assistant", "tool"}).union(
-    *(shape.__annotations__ for shape in (Draft, Content, Message))
+    *(shape.__annotations__ for shape in (RowDraft, Content, Message))
 )
 
 
-class Built(NamedTuple):
-    draft: Draft
-    answered_in: Span
-
-
-def build(tree: Tree) -> Built:
-    """Raises `NoRow` where a row would be a guess."""
+def build_row(tree: Tree) -> tuple[RowDraft, Span]:
+    """The row, and the span that answered. Raises `NoRow` where a row would be a guess."""
     _require_readable(tree)
-    turn = _turn(tree, _last_retrieval(tree))
-    steps = tree.inside(turn)
-    retrievals = [span for span in steps if span.retrieves]
-    writer = _writer(turn, steps, retrievals[-1])
+    turn = _find_turn(tree, _last_retrieval(tree))
+    in_turn = tree.inside(turn)
+    retrievals = [span for span in in_turn if span.retrieves]
+    writer = _find_writer(turn, in_turn, retrievals[-1])
     if writer:  # What was retrieved after the answer was written cannot have gone into it.
         retrievals = [span for span in retrievals if span.start <= writer.end] or retrievals
     ancestors = tree.ancestors(retrievals[0])
@@ -63,7 +58,7 @@ def build(tree: Tree) -> Built:
     tags: dict[str, str] = {}
     for content in reversed(contents):
         tags |= content.get("tags", {})
-    draft = Draft(
+    draft = RowDraft(
         question=question,
         contexts=chunks,
         answer=answered_in.output,
@@ -71,7 +66,7 @@ def build(tree: Tree) -> Built:
         tags=tags,
         unscored_context=context_of(tree, turn, writer),
     )
-    return Built(draft, turn or answered_in)
+    return draft, turn or answered_in
 
 
 def _require_readable(tree: Tree) -> None:
@@ -91,7 +86,7 @@ def _last_retrieval(tree: Tree) -> Span:
     raise NoRow(Reason.ERROR if any(top.failed for top in tree.tops) else Reason.NO_RETRIEVAL)
 
 
-def _turn(tree: Tree, retrieval: Span) -> Span | None:
+def _find_turn(tree: Tree, retrieval: Span) -> Span | None:
     """The span of one question and its answer: the outermost with either, around the retrieval."""
     turn = next(filter(_has_question_or_answer, tree.ancestors(retrieval)), None)
     if turn is None or _model_calls_after(retrieval, tree.inside(turn)):
@@ -109,10 +104,10 @@ def _model_calls_after(retrieval: Span, spans: Sequence[Span]) -> list[Span]:
     return [span for span in spans if span.kind == Kind.LLM and span.end >= retrieval.end]
 
 
-def _writer(turn: Span | None, steps: Sequence[Span], retrieval: Span) -> Span | None:
+def _find_writer(turn: Span | None, in_turn: Sequence[Span], retrieval: Span) -> Span | None:
     """The call to a model that wrote the answer, or that should have."""
     if turn and turn.output:
-        for span in reversed(steps):
+        for span in reversed(in_turn):
             if span.kind == Kind.LLM and span.output.strip() == turn.output.strip():
                 return span
-    return max(_model_calls_after(retrieval, steps), key=lambda span: span.end, default=None)
+    return max(_model_calls_after(retrieval, in_turn), key=lambda span: span.end, default=None)

@@ -13,16 +13,16 @@ _ROLES: dict[str, Literal["user", "assistant", "tool"]] = {
 _TEXT_KEYS = ("content", "contents", "blocks", "parts", "text")
 
 
-def conversation(value: Any) -> list[Message]:
+def read_messages(value: Any) -> list[Message]:
     """The messages, without the system prompt. There are none if the value is not a list."""
     if not isinstance(value, list):
         return []
     messages: list[Message] = []
     calls: dict[str, dict[str, Any]] = {}  # by the id with which a tool's reply refers to them
-    for fields in map(_fields, value):
+    for fields in map(_message_fields, value):
         for call in _dicts_in(fields.get("tool_calls")):
-            call = _unwrapped(call, "tool_call")
-            calls[str(call.get("id"))] = _unwrapped(call, "function")
+            call = _unwrap(call, "tool_call")
+            calls[str(call.get("id"))] = _unwrap(call, "function")
         role = _ROLES.get(str(fields.get("role") or fields.get("type")).lower())
         text = _text(fields)
         if role == "tool":
@@ -58,7 +58,7 @@ def last_answer(chat: list[Message]) -> str:
     return chat[-1]["text"] if chat and chat[-1]["role"] == "assistant" else ""
 
 
-def _fields(message: Any) -> dict[str, Any]:
+def _message_fields(message: Any) -> dict[str, Any]:
     """The message as one flat dict, whichever way its framework has wrapped it."""
     if isinstance(message, list) and len(message) == 2:  # ["user", "Hello"]
         return {"role": message[0], "content": message[1]}
@@ -66,8 +66,8 @@ def _fields(message: Any) -> dict[str, Any]:
         return {}
     class_path = message.get("id")  # LangChain's ends in the class's name, such as HumanMessage.
     if message.get("type") == "constructor" and isinstance(class_path, list):
-        return {"role": class_path[-1] if class_path else None} | _unwrapped(message, "kwargs")
-    fields = {"type": message.get("type")} | _unwrapped(_unwrapped(message, "message"), "data")
+        return {"role": class_path[-1] if class_path else None} | _unwrap(message, "kwargs")
+    fields = {"type": message.get("type")} | _unwrap(_unwrap(message, "message"), "data")
     # Haystack writes `_role` and `_content`.
     return {key.lstrip("_"): value for key, value in fields.items()}
 
@@ -78,7 +78,7 @@ def _text(message: dict[str, Any]) -> str:
         return text_or_json(content)
     texts = []
     for part in content:
-        fields = _unwrapped(part, "message_content") if isinstance(part, dict) else {"text": part}
+        fields = _unwrap(part, "message_content") if isinstance(part, dict) else {"text": part}
         is_reasoning = fields.get("type") in ("reasoning", "thinking")
         if isinstance(fields.get("text"), str) and not is_reasoning:
             texts.append(fields["text"])
@@ -89,6 +89,6 @@ def _dicts_in(value: Any) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _unwrapped(outer: dict[str, Any], wrapper: str) -> dict[str, Any]:
+def _unwrap(outer: dict[str, Any], wrapper: str) -> dict[str, Any]:
     inner = outer.get(wrapper)
     return inner if isinstance(inner, dict) else outer

@@ -7,14 +7,14 @@ REDACTED = "__REDACTED__"  # what an instrumentation writes when it is told to h
 MAX_DEPTH = 100
 
 
-def decoded(value: Any, mime_type: Any = None) -> Any:
+def decode(value: Any, mime_type: Any = None) -> Any:
     """None if it is hidden, cut short or too deep. Text that only looks like JSON stays text."""
     if isinstance(value, str):
-        value = None if value == REDACTED else _parsed(value, mime_type)
+        value = None if value == REDACTED else _parse_if_json(value, mime_type)
     return value if _is_shallow(value) else None
 
 
-def _parsed(text: str, mime_type: Any) -> Any:
+def _parse_if_json(text: str, mime_type: Any) -> Any:
     is_declared_json = mime_type == "application/json"
     looks_like_json = text.lstrip().startswith(("{", "["))
     if not (is_declared_json or (looks_like_json and not mime_type)):

@@ -25,7 +25,7 @@ def flatten(value: Any, name: str = "", depth: int = 0) -> dict[str, Any]:
     return flat
 
 
-def nested(attributes: Attributes, name: str) -> Any:
+def unflatten(attributes: Attributes, name: str) -> Any:
     """The reverse of `flatten`, for the attributes under one name."""
     if name in attributes:
         return attributes[name]
@@ -42,7 +42,7 @@ def nested(attributes: Attributes, name: str) -> Any:
     return tree
 
 
-def listed(tree: Any) -> list[Any] | None:
+def as_list(tree: Any) -> list[Any] | None:
     """The tree as a list, or None if it is neither a list nor a dict with the keys 0, 1, 2…"""
     converted = _with_lists(tree, depth=0)
     return converted if isinstance(converted, list) else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evalapp.production.openinference.chat import conversation, last_answer, split_at_question
+from evalapp.production.openinference.chat import last_answer, read_messages, split_at_question
 from evalapp.production.openinference.spans import Message
 
 # Keys are tried in this order. The sure ones count even beside a list of messages.
@@ -33,21 +33,21 @@ _LEVELS_SEARCHED = 4
 def question_in(payload: Any) -> tuple[str, list[Message]]:
     """The question, and the turns that came before it."""
     parts = list(_dicts_within(payload))
-    chat = _chat(payload, parts)
+    chat = _find_chat(payload, parts)
     named = _text_at_top(payload, _SURE_QUESTION_KEYS)
     last_asked, other_messages = split_at_question(chat)
     if last_asked and named in ("", last_asked):
         return last_asked, other_messages
-    question = named or _text(payload, _QUESTION_KEYS) or _only_text(payload)
-    histories = (conversation(part.get(key)) for part in parts for key in _HISTORY_KEYS)
+    question = named or _find_text(payload, _QUESTION_KEYS) or _only_text(payload)
+    histories = (read_messages(part.get(key)) for part in parts for key in _HISTORY_KEYS)
     return question, next(filter(None, histories), chat)
 
 
 def answer_in(payload: Any) -> str:
     if named := _text_at_top(payload, _SURE_ANSWER_KEYS):
         return named
-    chat = _chat(payload, list(_dicts_within(payload)))
-    return last_answer(chat) if chat else _text(payload, _ANSWER_KEYS)
+    chat = _find_chat(payload, list(_dicts_within(payload)))
+    return last_answer(chat) if chat else _find_text(payload, _ANSWER_KEYS)
 
 
 def _text_at_top(payload: Any, keys: Sequence[str]) -> str:
@@ -55,25 +55,25 @@ def _text_at_top(payload: Any, keys: Sequence[str]) -> str:
     return next((_if_prose(value) for value in values if isinstance(value, str) and value), "")
 
 
-def _chat(payload: Any, parts: Sequence[dict[str, Any]]) -> list[Message]:
+def _find_chat(payload: Any, parts: Sequence[dict[str, Any]]) -> list[Message]:
     """The payload may be a list of messages or a single message, or hold a list in `messages`."""
     candidates = (payload, [payload], *(part.get("messages") for part in parts))
-    return next(filter(None, map(conversation, candidates)), [])
+    return next(filter(None, map(read_messages, candidates)), [])
 
 
-def _text(payload: Any, keys: Sequence[str]) -> str:
+def _find_text(payload: Any, keys: Sequence[str]) -> str:
     """Follows the first of the keys that the payload has, until it reaches a text or a chat."""
     if isinstance(payload, str):
         return _if_prose(payload)
-    if chat := conversation(payload) or conversation([payload]):
+    if chat := read_messages(payload) or read_messages([payload]):
         return split_at_question(chat)[0] if keys is _QUESTION_KEYS else last_answer(chat)
     if isinstance(payload, list):
-        return _text(payload[0], keys) if payload else ""
+        return _find_text(payload[0], keys) if payload else ""
     parts = list(_dicts_within(payload))
     for key in keys:
         for part in parts:
             if part.get(key):
-                return _text(part[key], keys)
+                return _find_text(part[key], keys)
     return ""
 
 

@@ -13,7 +13,7 @@ def chunks_of(retrievals: Sequence[Span]) -> list[str]:
         if span.failed:
             continue
         if span.kind == Kind.RERANKER:
-            counted = [earlier for earlier in counted if not _fed(earlier, span)]
+            counted = [earlier for earlier in counted if not _was_fed_to(earlier, span)]
         counted.append(span)
     if not counted:
         raise NoRow(Reason.ERROR)
@@ -26,8 +26,7 @@ def chunks_of(retrievals: Sequence[Span]) -> list[str]:
     return chunks
 
 
-def _fed(earlier: Span, reranker: Span) -> bool:
-    """Whether the reranker was given the earlier span's chunks."""
+def _was_fed_to(earlier: Span, reranker: Span) -> bool:
     candidates = set(reranker.content.get("candidates", ()))
     if earlier.kind == Kind.RERANKER:
         return candidates.issuperset(earlier.chunks)

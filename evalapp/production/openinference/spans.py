@@ -53,7 +53,7 @@ class Span:
     has_remote_parent: bool = False  # in a caller that may send its spans elsewhere
     kind: str = ""  # empty if it is no OpenInference span
     content: Content = field(default_factory=Content)
-    lacks_chunks: bool = False
+    lacks_chunks: bool = False  # a document has no text, or the SDK dropped attributes
     is_withheld: bool = False  # its content could not be masked
 
     @property

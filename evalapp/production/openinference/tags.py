@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 MAX_TAGS = 20
-MAX_LENGTH = 60
-VERSIONS = ("rag_version", "version", "app_version", "release")
+MAX_LENGTH = 60  # of a name or a value. A longer text is taken to be no category.
+VERSION_KEYS = ("rag_version", "version", "app_version", "release")
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 # This is matched with the last word of a name, so that `user_id` goes and `user_plan` stays.
@@ -22,14 +22,14 @@ _LOOKS_UNIQUE = re.compile(
 )
 
 
-def tags_in(metadata: Mapping[str, Any], labels: Any = None) -> dict[str, str]:
-    """`labels` is OpenInference's `tag.tags`, a list of words."""
+def tags_in(metadata: Mapping[str, Any], tag_words: Any) -> dict[str, str]:
+    """`tag_words` is OpenInference's `tag.tags`, a list of words."""
     tags = {}
     for name, value in metadata.items():
-        if isinstance(value, str | int) and name not in VERSIONS and _names_a_category(name):
+        if isinstance(value, str | int) and name not in VERSION_KEYS and _names_a_category(name):
             tags[name] = str(value).lower() if isinstance(value, bool) else str(value).strip()
-    if isinstance(labels, list):
-        tags["tags"] = ", ".join(sorted(filter(_is_a_category, map(str, labels))))
+    if isinstance(tag_words, list):
+        tags["tags"] = ", ".join(sorted(filter(_is_a_category, map(str, tag_words))))
     categories = [(name.strip(), value) for name, value in tags.items() if _is_a_category(value)]
     return dict(categories[:MAX_TAGS])
 

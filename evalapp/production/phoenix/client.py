@@ -8,13 +8,13 @@ from typing import Any
 from urllib.parse import quote
 
 import httpx2
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from evalapp.judging.endpoints.keys import is_usable
 from labeling.errors import InputError
 from labeling.text.storable import Json
 
-PAGE = 500
+SPANS_PER_PAGE = 500
 TIMEOUT = 60  # seconds
 
 
@@ -39,7 +39,7 @@ class Phoenix(AbstractContextManager["Phoenix"]):
 
     def spans(self, project: str, since: datetime | None = None) -> Iterator[Json]:
         path = f"v1/projects/{quote(project, safe='')}/spans"
-        query = {"limit": str(PAGE)}
+        query = {"limit": str(SPANS_PER_PAGE)}
         if since:
             query["start_time"] = since.isoformat()
         while True:
@@ -87,5 +87,5 @@ class Phoenix(AbstractContextManager["Phoenix"]):
             raise InputError(f"{self.address} answered {status}.")
         try:
             return _Page.model_validate(reply.json())
-        except (ValidationError, ValueError, RecursionError):
+        except (ValueError, RecursionError):
             raise InputError(f"{self.address} does not answer as Phoenix does.") from None

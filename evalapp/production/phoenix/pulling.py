@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.utils import timezone
 
-from evalapp.production.limits import check_spans
+from evalapp.production.limits import check_span_count
 from evalapp.production.openinference.spans import Span, by_trace
 from evalapp.production.phoenix.client import Phoenix
 from evalapp.production.phoenix.spans import nanoseconds, read_span
@@ -18,7 +18,7 @@ _MARGIN = timedelta(minutes=15)
 
 class Pulled(NamedTuple):
     traces: list[list[Span]]  # the oldest first
-    unfinished: int  # which a later pull will bring
+    unfinished: int  # how many traces were left for a later pull
 
 
 def pull(phoenix: Phoenix, project: str, since: datetime | None = None) -> Pulled:
@@ -26,7 +26,7 @@ def pull(phoenix: Phoenix, project: str, since: datetime | None = None) -> Pulle
     spans: list[Span] = []
     for document in phoenix.spans(project, since - _MARGIN if since else None):
         spans.append(read_span(document))
-        check_spans(len(spans), "Pull fewer, with --since.")
+        check_span_count(len(spans), "Pull fewer, with --since.")
     spans.sort(key=lambda span: span.start)
     traces = by_trace(spans)
     if since:

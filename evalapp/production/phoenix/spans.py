@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, StringConstraints, ValidationError
 
-from evalapp.production.openinference.attributes import fill
+from evalapp.production.openinference.attributes import fill_content
 from evalapp.production.openinference.dotted import flatten
 from evalapp.production.openinference.spans import Span
 from labeling.errors import InputError
@@ -16,6 +16,7 @@ SpanId = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{16}$", to_lower=
 
 
 def _in_context(name: str) -> Any:
+    """A field that the API nests in `context`, and that a dataframe calls `context.NAME`."""
     return Field(validation_alias=AliasChoices(AliasPath("context", name), f"context.{name}"))
 
 
@@ -53,7 +54,7 @@ def read_span(document: Any) -> Span:
         end=nanoseconds(fields.end_time),
         failed=fields.status_code == "ERROR",
     )
-    return fill(span, fields.name or "", attributes)
+    return fill_content(span, fields.name or "", attributes)
 
 
 def nanoseconds(time: datetime) -> int:

@@ -54,7 +54,7 @@ def _failed_runs(rule: SamplingRule) -> QuerySet[Run]:
 @transaction.atomic
 def _catch_up_batch(dataset_id: int) -> bool:
     """Moves one batch of rows into today's run, and returns whether there were any."""
-    rule = daily_runs.locked_rule(dataset_id)
+    rule = daily_runs.lock_rule(dataset_id)
     if rule is None or rule.is_paused:
         return False
     choices = daily_runs.checked_choices(rule)
@@ -68,18 +68,18 @@ def _catch_up_batch(dataset_id: int) -> bool:
     row_ids = (
         _take_waiting_rows(rule)
         or _take_rows_of_a_failed_run(rule)
-        or failed_rows.take(rule, settings_digest)
+        or failed_rows.take_due_rows(rule, settings_digest)
     )
-    daily_runs.score(rule, row_ids)
+    daily_runs.score_rows(rule, row_ids)
     return bool(row_ids)
 
 
 def _has_a_failed_row_to_try(rule: SamplingRule) -> bool:
     """Takes no lock, because an idle worker asks this twice a second."""
-    if not failed_rows.failures(rule).exists():
+    if not failed_rows.retryable_jobs(rule).exists():
         return False
     choices = daily_runs.checked_choices(rule)
-    return bool(choices) and failed_rows.due(rule, _settings_digest(choices)).exists()
+    return bool(choices) and failed_rows.due_jobs(rule, _settings_digest(choices)).exists()
 
 
 def _settings_digest(choices: list[Choice]) -> str:

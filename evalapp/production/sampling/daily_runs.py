@@ -19,6 +19,7 @@ _ANOTHER_JUDGE = "The sampling rule has another judge now."
 
 
 def choices_of(rule: SamplingRule) -> list[Choice]:
+    """Each of the rule's metrics with its judge. Raises `InputError` if the rule is not valid."""
     if rule.specs and rule.judge is None:
         raise InputError("Metrics take a judge.")
     choices = [choose(spec, rule.judge, rule.dataset) for spec in rule.specs if rule.judge]
@@ -26,7 +27,7 @@ def choices_of(rule: SamplingRule) -> list[Choice]:
     return choices
 
 
-def locked_rule(dataset_id: int) -> SamplingRule | None:
+def lock_rule(dataset_id: int) -> SamplingRule | None:
     return SamplingRule.objects.select_for_update().filter(pk=dataset_id).first()
 
 
@@ -42,7 +43,7 @@ def checked_choices(rule: SamplingRule) -> list[Choice]:
     return choices
 
 
-def score(rule: SamplingRule, row_ids: Collection[int]) -> None:
+def score_rows(rule: SamplingRule, row_ids: Collection[int]) -> None:
     """Adds the rows to today's run, or marks their traces to wait if the rule cannot score now.
 
     A metric that needs a reference asks no judge until its row is given one.
@@ -67,7 +68,7 @@ def open_todays_run(rule: SamplingRule, choices: list[Choice]) -> Run:
 
 
 def todays_runs(rule: SamplingRule) -> QuerySet[Run]:
-    """More than one only if the rule's judge has changed today."""
+    """There is more than one only if the rule's judge has changed today."""
     return Run.objects.filter(dataset=rule.dataset_id, daily__day=timezone.now().date())
 
 
@@ -117,18 +118,14 @@ def _update_cap(rule: SamplingRule, run: Run, is_paid: bool) -> None:
     run.save(update_fields=["max_cost"])
     has_room_again = run.state == Run.State.PAUSED and was_at_cap and not _is_at_cap(run)
     if has_room_again or run.reason == _ANOTHER_JUDGE:
-        _resume(run)
+        try:
+            restarting.resume(run)
+        except InputError as error:  # Its judge was edited. The rule still holds for the next day.
+            Run.objects.filter(pk=run.pk).update(reason=str(error))
 
 
 def _is_at_cap(run: Run) -> bool:
     return run.max_cost is not None and run.spent >= run.max_cost
-
-
-def _resume(run: Run) -> None:
-    try:
-        restarting.resume(run)
-    except InputError as error:  # Its judge was edited. The rule still holds for the next day.
-        Run.objects.filter(pk=run.pk).update(reason=str(error))
 
 
 def _is_paid(choices: list[Choice]) -> bool:

@@ -17,7 +17,7 @@ from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
-MAX_MINIMUM = 100_000
+MAX_MINIMUM = 100_000  # the most that `per_type` and `per_version` may be
 
 
 def rule_of(dataset: Dataset) -> SamplingRule | None:
@@ -34,23 +34,20 @@ def remove_rule(dataset: Dataset) -> None:
     end_holding(dataset.pk)
 
 
-class Percent(forms.FloatField):
+class PercentField(forms.FloatField):
     """Typed from 0 to 100, and kept as a share."""
-
-    def __init__(self, least: float, **options: Any) -> None:
-        super().__init__(min_value=least, max_value=100, **options)
 
     def clean(self, value: Any) -> float:
         return round(float(super().clean(value)) / 100, 12)
 
 
-class Specs(forms.MultipleChoiceField):
+class SpecsField(forms.MultipleChoiceField):
     def valid_value(self, value: Any) -> bool:
         return True  # A spec need not be among those offered. `RuleForm.clean` checks it.
 
 
 class RuleForm(forms.ModelForm[SamplingRule]):
-    rate = Percent(0.001, label="Score this percentage of the traces")
+    rate = PercentField(label="Score this percentage of the traces", min_value=0.001, max_value=100)
     per_type = forms.IntegerField(
         label="And each day the first so many of each question type",
         min_value=0,
@@ -59,15 +56,16 @@ class RuleForm(forms.ModelForm[SamplingRule]):
     per_version = forms.IntegerField(
         label="And the first so many of each new RAG version", min_value=0, max_value=MAX_MINIMUM
     )
-    label_share = Percent(
-        0,
+    label_share = PercentField(
         label="Send this percentage of the rate's sample on to the annotators",
         help_text="The other rows stay out of their queue.",
+        min_value=0,
+        max_value=100,
     )
     judge = forms.ModelChoiceField(
         Judge.objects.none(), to_field_name="name", required=False, empty_label="None"
     )
-    specs = Specs(label="Metrics", required=False, widget=forms.CheckboxSelectMultiple)
+    specs = SpecsField(label="Metrics", required=False, widget=forms.CheckboxSelectMultiple)
 
     class Meta:
         model = SamplingRule
@@ -88,7 +86,7 @@ class RuleForm(forms.ModelForm[SamplingRule]):
         super().__init__(data, instance=rule, initial=initial)
         fields: dict[str, Any] = self.fields
         fields["judge"].queryset = live_judges()
-        fields["specs"].choices = _offered(dataset, rule.specs)
+        fields["specs"].choices = _spec_choices(dataset, rule.specs)
 
     def clean(self) -> None:
         super().clean()
@@ -121,7 +119,7 @@ class RuleForm(forms.ModelForm[SamplingRule]):
         return rule
 
 
-def _offered(dataset: Dataset, chosen: list[str]) -> list[tuple[str, str]]:
+def _spec_choices(dataset: Dataset, chosen: list[str]) -> list[tuple[str, str]]:
     """The specs to choose from. Those that have been run here come first, with their options."""
     pins = Pin.objects.filter(pk__in=Score.objects.filter(dataset=dataset).values("pin"))
     used = [pin.spec for pin in pins.order_by("pk") if not pin.is_external]

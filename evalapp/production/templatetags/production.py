@@ -8,6 +8,6 @@ register = template.Library()
 
 
 @register.simple_tag(takes_context=True)
-def narrowed(context: template.RequestContext, group: Group) -> str:
-    """The query of this trend, for one of its groups alone."""
+def group_query(context: template.RequestContext, group: Group) -> str:
+    """The query string that narrows the Trend page to one period, RAG version or slice."""
     return "?" + urlencode(context.request.GET.dict() | group.query)

@@ -20,19 +20,19 @@ from labeling.annotation.models import RowState
 
 
 class Agreement(NamedTuple):
-    oracle: str  # its name for a reader
-    recent: Accuracy
+    oracle_name: str
+    recent: Accuracy  # on the window's rows
     earlier: Accuracy
     drift: Figure  # the recent bias minus the earlier one
-    reading: Reading
-    in_prompts: int  # labelled rows that the pin's own prompts quote, and that are left out
+    reading: Reading  # the oracle that the pin is compared with, and which score is better
+    quoted_rows: int  # labelled rows that the pin's own prompts quote, and that are left out
 
     @property
     def is_unpaired(self) -> bool:
         return is_unpaired(self.reading.oracle)
 
 
-def agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> list[Agreement]:
+def measure_agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> list[Agreement]:
     """`row_ids` are the window's. Rows are queued with equal chances, so no weights are needed."""
     dataset = window.dataset
     states = RowState.objects.of(dataset).filter(in_sample(dataset), exclusion="")
@@ -63,12 +63,12 @@ def agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> list[Agree
         recent = plain_accuracy(recent_rows, recent_questions, unquoted, reading, bad_rule)
         earlier = plain_accuracy(earlier_rows, earlier_questions, unquoted, reading, bad_rule)
         return Agreement(
-            oracle=oracle_name(dataset, reading.oracle),
+            oracle_name=oracle_name(dataset, reading.oracle),
             recent=recent,
             earlier=earlier,
             drift=rate_difference(recent.bias, earlier.bias),
             reading=reading,
-            in_prompts=len(values[pin.pk]) - len(unquoted),
+            quoted_rows=len(values[pin.pk]) - len(unquoted),
         )
 
     return [agreement_of(pin) for pin in pins]

@@ -7,7 +7,7 @@ from evalapp.comparison.report.wording import in_words
 from evalapp.production.trend.figures import Group, Trend
 from evalapp.production.trend.window import Window
 
-WIDTH, HEIGHT = 560, 150
+WIDTH, HEIGHT = 560, 150  # `production/_pin.html` draws its frame with the same numbers.
 _ROOM_FOR_A_NAME = 50
 _MAX_TICKS = 5
 
@@ -27,13 +27,13 @@ class Chart(NamedTuple):
     ticks: list[tuple[float, str]]
 
 
-def chart(trend: Trend, pin_index: int) -> Chart:
+def lay_out_chart(trend: Trend, pin_index: int) -> Chart:
     points = _points(trend, pin_index)
     return Chart(points, _polylines(points), _version_marks(trend), _ticks(trend.window))
 
 
 def _x(window: Window, period: float) -> float:
-    return round(WIDTH / window.periods * period, 1)
+    return round(WIDTH / window.period_count * period, 1)
 
 
 def _y(value: float) -> float:
@@ -77,5 +77,5 @@ def _ticks(window: Window) -> list[tuple[float, str]]:
     time_format = "%d %b %H:%M" if window.unit == "hour" else "%d %b"
     return [
         (_x(window, period + 0.5), window.start_of(period).strftime(time_format).lstrip("0"))
-        for period in range(0, window.periods, math.ceil(window.periods / _MAX_TICKS))
+        for period in range(0, window.period_count, math.ceil(window.period_count / _MAX_TICKS))
     ]

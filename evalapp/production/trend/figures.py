@@ -6,13 +6,14 @@ A "place" is the index of a trace in the sample's lists and arrays.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from itertools import pairwise
 
 import numpy as np
 from django.db.models import Count
 
-from evalapp.production.trend.agreement import Agreement, agreements
-from evalapp.production.trend.sample import PinScores, Sample, load_sample
+from evalapp.production.trend.agreement import Agreement, measure_agreements
+from evalapp.production.trend.sample import PinScores, TraceSample, load_sample
 from evalapp.production.trend.window import Window
 from evalapp.stats.figure import Figure, Floats, Ints, known, rate_difference, rate_of
 from evalapp.stats.weighted import weighted_mean
@@ -34,10 +35,12 @@ class Cell:
 
 @dataclass
 class Group:
+    """The figures of a period, a RAG version, a slice, or the whole window."""
+
     name: str
     traces: int | None  # sampled or not. It is None for a slice, as only the sample's text is read.
     sampled: int
-    answered: Figure
+    answered: Figure  # the share that does not decline
     cells: list[Cell]  # by pin
     query: dict[str, str] = field(default_factory=dict)  # the parameters that select this group
     period: int = 0  # for a period its number, and for a RAG version that of its first period
@@ -46,7 +49,7 @@ class Group:
 @dataclass
 class Trend:
     window: Window
-    sample: Sample
+    sample: TraceSample
     overall: Group
     periods: list[Group]
     versions: list[Group]  # in the order in which they came
@@ -57,9 +60,9 @@ class Trend:
 def trend(window: Window) -> Trend:
     sample = load_sample(window)
     by_period, by_version = _count_traces(window)
-    overall = _group(sample, "All", range(len(sample.traces)))
-    periods = _periods(window, sample, by_period)
-    versions = _versions(window, sample)
+    overall = _summarise_group(sample, "All", range(len(sample.traces)))
+    periods = _period_groups(window, sample, by_period)
+    versions = _version_groups(window, sample)
     if not window.slice:
         overall.traces = by_period.total()
         for group in periods:
@@ -73,8 +76,8 @@ def trend(window: Window) -> Trend:
         overall=overall,
         periods=periods,
         versions=versions,
-        slices=_slices(sample),
-        agreements=agreements(window, pins, {trace.row_id for trace in sample.traces}),
+        slices=_slice_groups(sample),
+        agreements=measure_agreements(window, pins, {trace.row_id for trace in sample.traces}),
     )
 
 
@@ -84,7 +87,7 @@ def _count_traces(window: Window) -> tuple[Counter[int], Counter[str]]:
     by_version = Counter[str]()
     if window.slice:
         return by_period, by_version
-    for period in range(window.periods):
+    for period in range(window.period_count):
         during = window.traces().filter(
             started__gte=window.start_of(period), started__lt=window.start_of(period + 1)
         )
@@ -94,7 +97,7 @@ def _count_traces(window: Window) -> tuple[Counter[int], Counter[str]]:
     return by_period, by_version
 
 
-def _periods(window: Window, sample: Sample, with_traces: Iterable[int]) -> list[Group]:
+def _period_groups(window: Window, sample: TraceSample, with_traces: Iterable[int]) -> list[Group]:
     """A period that has traces is listed even if none of them was sampled."""
     places: dict[int, list[int]] = defaultdict(list)
     for place, trace in enumerate(sample.traces):
@@ -102,28 +105,28 @@ def _periods(window: Window, sample: Sample, with_traces: Iterable[int]) -> list
     groups = []
     for period in sorted({*places, *with_traces}):
         start = window.start_of(period)
-        last_moment = min(window.start_of(period + 1), window.end) - window.step.resolution
+        last_moment = min(window.start_of(period + 1), window.end) - timedelta.resolution
         name = f"{start:%Y-%m-%d %H:%M}" if window.unit == "hour" else f"{start:%Y-%m-%d}"
         days = {"since": str(start.date()), "until": str(last_moment.date())}
-        groups.append(_group(sample, name, places[period], period, **days))
+        groups.append(_summarise_group(sample, name, places[period], period, **days))
     return groups
 
 
-def _versions(window: Window, sample: Sample) -> list[Group]:
+def _version_groups(window: Window, sample: TraceSample) -> list[Group]:
     places_by_version = defaultdict(list)
     for place, trace in enumerate(sample.traces):
         places_by_version[trace.rag_version].append(place)
     groups = []
     for version, places in places_by_version.items():
         first_period = window.period_of(sample.traces[places[0]].started)
-        groups.append(_group(sample, version, places, first_period, rag_version=version))
+        groups.append(_summarise_group(sample, version, places, first_period, rag_version=version))
     for before, after in pairwise(groups):
         for old, new in zip(before.cells, after.cells, strict=True):
             new.change = rate_difference(new.mean, old.mean)
     return groups
 
 
-def _slices(sample: Sample) -> list[Group]:
+def _slice_groups(sample: TraceSample) -> list[Group]:
     """The largest slices, with the tags first. RAG versions have a table of their own."""
     places = defaultdict(list)
     for place, slices_of_trace in enumerate(sample.slices):
@@ -133,21 +136,21 @@ def _slices(sample: Sample) -> list[Group]:
     largest = sorted(places, key=lambda slice_: -len(places[slice_]))[:MAX_SLICES]
     largest.sort(key=lambda slice_: (slice_.kind != "tag", slice_.name))
     return [
-        _group(sample, f"{slice_.by}: {slice_.words}", places[slice_], slice=slice_.key)
+        _summarise_group(sample, f"{slice_.by}: {slice_.words}", places[slice_], slice=slice_.key)
         for slice_ in largest
     ]
 
 
-def _group(
-    sample: Sample, name: str, places: Sequence[int], period: int = 0, **query: str
+def _summarise_group(
+    sample: TraceSample, name: str, places: Sequence[int], period: int = 0, **query: str
 ) -> Group:
     index = np.array(places, int)
     return Group(
         name=name,
         traces=None,
         sampled=len(places),
-        answered=_mean(sample.answers[index], sample.weights[index], "none is sampled"),
-        cells=[_cell(sample, scores, index) for scores in sample.pins],
+        answered=_mean(sample.answered[index], sample.weights[index], "none is sampled"),
+        cells=[_summarise_pin(sample, scores, index) for scores in sample.pins],
         query=query,
         period=period,
     )
@@ -159,7 +162,7 @@ def _mean(values: Floats, weights: Floats, why: str) -> Figure:
     return replace(mean, why="too few for an interval") if mean.n and mean.why else mean
 
 
-def _cell(sample: Sample, scores: PinScores, index: Ints) -> Cell:
+def _summarise_pin(sample: TraceSample, scores: PinScores, index: Ints) -> Cell:
     values = scores.values[index]
     usable = int(known(values).sum())
     failed = int(scores.failed[index].sum())

@@ -17,7 +17,7 @@ from evalapp.stats.figure import rate_difference
 from labeling.text.plurals import counted
 
 
-def failures(scores: PinScores) -> list[tuple[str, int]]:
+def count_failures(scores: PinScores) -> list[tuple[str, int]]:
     return Counter(compress(scores.outcomes, scores.failed)).most_common()
 
 
@@ -28,8 +28,8 @@ def findings(trend: Trend) -> Iterator[str]:
     old, new = trend.versions[-2:] if len(trend.versions) > 1 else (None, None)
     if old and new and rate_difference(new.answered, old.answered).sign < 0:
         yield (
-            f"{_version(new)} answers {percent(new.answered.value)} of the questions, and "
-            f"{_version(old)} {percent(old.answered.value)}. Declining can lift a mean."
+            f"{_version_name(new)} answers {percent(new.answered.value)} of the questions, and "
+            f"{_version_name(old)} {percent(old.answered.value)}. Declining can lift a mean."
         )
     for pin_index, scores in enumerate(trend.sample.pins):
         name = scores.pin.name
@@ -40,15 +40,15 @@ def findings(trend: Trend) -> Iterator[str]:
         if old and new and change and change.sign == worse_sign:
             side = "below" if change.is_below() else "above"
             amount = in_words(change, "signed")
-            yield f"By {name}, {_version(new)} is {side} {_version(old)}: {amount}."
+            yield f"By {name}, {_version_name(new)} is {side} {_version_name(old)}: {amount}."
         if agreement.drift.sign:
             yield (
                 f"The bias of {name} has moved by {in_words(agreement.drift, 'signed')} since the "
                 "earlier labels. Its threshold may no longer hold."
             )
-        if agreement.in_prompts:
+        if agreement.quoted_rows:
             yield (
-                f"The prompts of {name} quote {counted(agreement.in_prompts, 'labelled row')}. "
+                f"The prompts of {name} quote {counted(agreement.quoted_rows, 'labelled row')}. "
                 "Its figures against the labels leave those rows out."
             )
         if cell.unscored:
@@ -60,7 +60,7 @@ def findings(trend: Trend) -> Iterator[str]:
         yield LOCAL_JUDGE
 
 
-def _version(group: Group) -> str:
+def _version_name(group: Group) -> str:
     return f"RAG version {group.name}" if group.name else "the traces without a version"
 
 
@@ -89,7 +89,7 @@ def as_document(trend: Trend) -> dict[str, Any]:
                 "pin": scores.pin.short,
                 "spec": scores.pin.spec,
                 "judge": scores.pin.present_judge,
-                "failures": dict(failures(scores)),
+                "failures": dict(count_failures(scores)),
                 "vs_oracle": asdict(agreement.recent),
                 "vs_earlier_oracle": asdict(agreement.earlier),
             }

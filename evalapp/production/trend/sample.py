@@ -51,29 +51,29 @@ class _Latest(NamedTuple):
 
 
 @dataclass
-class Sample:
+class TraceSample:
     traces: list[SampledTrace]  # the oldest first
     weights: Floats
     slices: list[list[Slice]]
-    answers: Floats  # 1, or 0 where it declines
+    answered: Floats  # 1, or 0 where the answer declines
     pins: list[PinScores]
 
 
-def load_sample(window: Window) -> Sample:
+def load_sample(window: Window) -> TraceSample:
     columns = ("row", "started", "finished", "row__rag_version", "chance")
     listed = window.traces().filter(is_sampled=True).order_by("started").values_list(*columns)
-    traces = list(map(SampledTrace._make, listed.iterator(10_000)))
+    traces = list(map(SampledTrace._make, listed.iterator(chunk_size=10_000)))
     traits = load_traits({trace.row_id for trace in traces})
     if window.slice:
         in_slice = {row_id for row_id in traits if _is_in_slice(traits[row_id], window.slice)}
         traces = [trace for trace in traces if trace.row_id in in_slice]
     pins = _load_scores(traces)
     declining = _declining_rows(window.dataset, traces, traits, pins)
-    return Sample(
+    return TraceSample(
         traces=traces,
         weights=np.array([trace_weight(trace.chance) for trace in traces], float),
         slices=[traits[trace.row_id].slices for trace in traces],
-        answers=np.array([trace.row_id not in declining for trace in traces], float),
+        answered=np.array([trace.row_id not in declining for trace in traces], float),
         pins=pins,
     )
 

@@ -14,9 +14,9 @@ from labeling.datasets.access import check_version
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
-DAYS = 30
+DEFAULT_DAYS = 30
 MAX_DAYS = 1_100
-_STEPS = {"hour": timedelta(hours=1), "day": timedelta(days=1), "week": timedelta(weeks=1)}
+_LENGTHS = {"hour": timedelta(hours=1), "day": timedelta(days=1), "week": timedelta(weeks=1)}
 
 
 @dataclass(frozen=True)
@@ -33,28 +33,29 @@ class Window:
 
     @property
     def end(self) -> datetime:
-        return datetime.combine(self.until, time(), UTC) + _STEPS["day"]
+        return datetime.combine(self.until, time(), UTC) + timedelta(days=1)
 
     @property
     def unit(self) -> str:
+        """Up to two days are cut into hours, up to three months into days, and more into weeks."""
         days = (self.end - self.start).days
         if days <= 2:
             return "hour"
         return "day" if days <= 92 else "week"
 
     @property
-    def step(self) -> timedelta:
-        return _STEPS[self.unit]
+    def period_length(self) -> timedelta:
+        return _LENGTHS[self.unit]
 
     @property
-    def periods(self) -> int:
-        return math.ceil((self.end - self.start) / self.step)
+    def period_count(self) -> int:
+        return math.ceil((self.end - self.start) / self.period_length)
 
     def period_of(self, moment: datetime) -> int:
-        return (moment - self.start) // self.step
+        return (moment - self.start) // self.period_length
 
     def start_of(self, period: int) -> datetime:
-        return self.start + period * self.step
+        return self.start + period * self.period_length
 
     def traces(self) -> QuerySet[Trace]:
         """The window's traces that made a row which is not excluded."""
@@ -86,7 +87,7 @@ def window_of(dataset: Dataset, parameters: Any) -> Window:
         until = (so_far.aggregate(last=Max("started"))["last"] or timezone.now()).date()
         until = max(until, since or until)
     if since is None:
-        usual = Window(dataset, until - timedelta(days=DAYS - 1), until)
+        usual = Window(dataset, until - timedelta(days=DEFAULT_DAYS - 1), until)
         first = usual.traces().order_by("started").values_list("started", flat=True).first()
         since = first.date() if first else usual.since
     since, until = sorted([since, until])

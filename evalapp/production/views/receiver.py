@@ -50,7 +50,7 @@ def export_traces(request: HttpRequest) -> HttpResponse:
             raise Refusal(HTTPStatus.METHOD_NOT_ALLOWED, "Send traces with POST.")
         lead = _require_lead(request)
         rejected = _receive(lead, _read(request))
-        return _reply(request, _success(rejected))
+        return _reply(request, _success_message(rejected))
     except Refusal as refusal:
         status, message = refusal.status, str(refusal)
     except TokenExpired as error:
@@ -86,18 +86,18 @@ def _read(request: HttpRequest) -> otlp.SpanBatch:
     export = otlp.from_json(body) if request.content_type == JSON else otlp.from_protobuf(body)
     if otlp.count_spans(export) > limits.MAX_SPANS_IN_REQUEST:
         raise limits.TooLarge(f"A request may have {limits.MAX_SPANS_IN_REQUEST:,} spans.")
-    sent = otlp.read_spans(export)
-    if len(sent.spans) > limits.MAX_DATASETS_IN_REQUEST:
+    batch = otlp.read_spans(export)
+    if len(batch.spans) > limits.MAX_DATASETS_IN_REQUEST:
         raise limits.TooLarge(f"A request may name {limits.MAX_DATASETS_IN_REQUEST} datasets.")
-    return sent
+    return batch
 
 
-def _receive(lead: User, sent: otlp.SpanBatch) -> Counter[str]:
+def _receive(lead: User, batch: otlp.SpanBatch) -> Counter[str]:
     """Counts the rejected spans by message. If no dataset takes a span, the request is refused."""
-    rejected = sent.rejected
+    rejected = batch.rejected
     is_taken = False
     status = HTTPStatus.BAD_REQUEST
-    for name, spans in sent.spans.items():
+    for name, spans in batch.spans.items():
         try:
             dataset = dataset_for(lead, name)
         except InputError as error:
@@ -112,7 +112,7 @@ def _receive(lead: User, sent: otlp.SpanBatch) -> Counter[str]:
     return +rejected  # The plus drops the counts of zero.
 
 
-def _success(rejected: Counter[str]) -> ExportTraceServiceResponse:
+def _success_message(rejected: Counter[str]) -> ExportTraceServiceResponse:
     reply = ExportTraceServiceResponse()
     if rejected:
         reply.partial_success.rejected_spans = rejected.total()

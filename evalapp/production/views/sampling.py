@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 
 from evalapp.judging.models import Job, Run
 from evalapp.judging.runs.progress import a_worker_is_alive
-from evalapp.production.sampling.drawing import undrawn
+from evalapp.production.sampling.drawing import undrawn_traces
 from evalapp.production.sampling.form import RuleForm, remove_rule, rule_of
 from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
@@ -31,7 +31,7 @@ def sampling_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "dataset": dataset,
         "form": form,
         "rule": rule_of(dataset),
-        "undrawn": undrawn(dataset.pk).count(),
+        "undrawn": undrawn_traces(dataset.pk).count(),
         "days": _latest_daily_runs(dataset),
         "has_worker": a_worker_is_alive(),
     }

@@ -13,7 +13,7 @@ from labeling.datasets.models import Dataset
 EXAMPLES = 3
 
 
-class Group(NamedTuple):
+class ReasonGroup(NamedTuple):
     reason: Reason | None  # None for the traces that made a row
     traces: int
     examples: list[Trace]  # the latest
@@ -22,8 +22,8 @@ class Group(NamedTuple):
 @dataclass(frozen=True)
 class Summary:
     feed: Feed
-    groups: list[Group]
-    late: list[Trace]
+    groups: list[ReasonGroup]
+    late_examples: list[Trace]
     waiting_traces: int
     waiting_spans: int
     waiting_since: datetime | None
@@ -36,10 +36,10 @@ class Summary:
 def summarise(dataset: Dataset) -> Summary:
     latest = dataset.traces.order_by("-finished")
     counts = dataset.traces.values_list("reason").annotate(traces=Count("reason"))
-    groups = [
-        Group(Reason(name) if name else None, traces, list(latest.filter(reason=name)[:EXAMPLES]))
-        for name, traces in counts
-    ]
+    groups = []
+    for reason, traces in counts:
+        examples = list(latest.filter(reason=reason)[:EXAMPLES])
+        groups.append(ReasonGroup(Reason(reason) if reason else None, traces, examples))
     # The traces that made a row come first, and then the commonest reason.
     groups.sort(key=lambda group: (group.reason is not None, -group.traces))
     waiting = WaitingSpan.objects.filter(dataset=dataset).aggregate(
@@ -48,5 +48,5 @@ def summarise(dataset: Dataset) -> Summary:
         waiting_since=Min("received"),
     )
     feed = Feed.objects.filter(dataset=dataset).first() or Feed()
-    late = list(latest.filter(late_spans__gt=0)[:EXAMPLES])
-    return Summary(feed, groups, late, **waiting)
+    late_examples = list(latest.filter(late_spans__gt=0)[:EXAMPLES])
+    return Summary(feed, groups, late_examples, **waiting)

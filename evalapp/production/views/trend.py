@@ -8,9 +8,9 @@ from django.shortcuts import render
 from evalapp.comparison.loading.oracles import Reader
 from evalapp.production.sampling.form import rule_of
 from evalapp.production.trend import figures
-from evalapp.production.trend.chart import chart
-from evalapp.production.trend.findings import failures, findings
-from evalapp.production.trend.sample import PinScores, Sample
+from evalapp.production.trend.chart import lay_out_chart
+from evalapp.production.trend.findings import count_failures, findings
+from evalapp.production.trend.sample import PinScores, TraceSample
 from evalapp.production.trend.window import window_of
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import known
@@ -20,7 +20,7 @@ from labeling.datasets.access import as_lead
 from labeling.datasets.models import Row
 from labeling.errors import InputError
 
-LISTED = 10
+ROWS_LISTED = 10
 
 
 def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
@@ -36,8 +36,8 @@ def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         {
             "pin": scores.pin,
             "cell": trend.overall.cells[pin_index],
-            "failures": failures(scores),
-            "chart": chart(trend, pin_index),
+            "failures": count_failures(scores),
+            "chart": lay_out_chart(trend, pin_index),
             "agreement": trend.agreements[pin_index],
         }
         for pin_index, scores in enumerate(trend.sample.pins)
@@ -66,7 +66,7 @@ def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 
 def _listed_rows(
-    sample: Sample, scores: PinScores, direction: Direction, failed: bool
+    sample: TraceSample, scores: PinScores, direction: Direction, failed: bool
 ) -> list[tuple[Row, float, str]]:
     """The latest rows whose score failed, or else the worst rows, each with value and outcome."""
     places = np.flatnonzero(scores.failed if failed else known(scores.values))[::-1]
@@ -74,7 +74,7 @@ def _listed_rows(
         places = places[np.argsort(direction.merits(scores.values[places]), kind="stable")]
     chosen: dict[int, int] = {}  # Traces may share a row, which is listed only once.
     for place in places:
-        if len(chosen) == LISTED:
+        if len(chosen) == ROWS_LISTED:
             break
         chosen.setdefault(sample.traces[place].row_id, place)
     rows = Row.objects.defer("contexts").in_bulk(chosen)
