@@ -8,8 +8,8 @@ import numpy as np
 from evalapp.comparison.analysis.pairing import pair_rows
 from evalapp.comparison.loading.grid import codes_of
 from evalapp.comparison.report.wording import in_words
-from evalapp.gate.checks import NO_BASELINE, Allowance, Check, Scored, worst_first
-from evalapp.gate.requirements import Earlier
+from evalapp.gate.checks import NO_BASELINE, Allowance, Check, RowScore, worst_first
+from evalapp.gate.requirements import BaselineRow
 from evalapp.gate.rules import Rule
 from evalapp.stats.bootstrap import FEWEST, means
 from evalapp.stats.direction import Direction
@@ -21,21 +21,26 @@ from evalapp.stats.tolerance import DECIMALS, gaps
 LARGE_DROP = 0.05
 
 
-def as_baseline(scores: Sequence[Scored], direction: Direction) -> list[Earlier]:
+def as_baseline(scores: Sequence[RowScore], direction: Direction) -> list[BaselineRow]:
     """An answer that declines counts as the worst, or a version could do better by declining."""
     return [
-        Earlier(row.id, row.question, value if row.answers else direction.worst)
+        BaselineRow(row.id, row.question_digest, value if row.is_answered else direction.worst)
         for row, _, value in scores
     ]
 
 
 def check_baseline(
-    rule: Rule, pin: str, scores: Sequence[Scored], allowance: Allowance, baseline: list[Earlier]
+    rule: Rule,
+    pin: str,
+    scores: Sequence[RowScore],
+    allowance: Allowance,
+    baseline: list[BaselineRow],
 ) -> Check:
     """A question that cannot be compared uses up allowance, or hard ones could be left out."""
     now = as_baseline(scores, rule.direction)
     pairs = pair_rows(
-        [(row.id, row.question) for row in baseline], [(row.id, row.question) for row in now]
+        [(row.id, row.question_digest) for row in baseline],
+        [(row.id, row.question_digest) for row in now],
     )
     paired = {old for old, _ in pairs}
     missing = [row.id for place, row in enumerate(baseline) if place not in paired]
@@ -49,39 +54,32 @@ def check_baseline(
         sentence="",
         pin=pin,
         unscored=unscored,
-        allowed=allowance.of(len(scores) + len(missing)),
+        max_unscored=allowance.rows_among(len(scores) + len(missing)),
         missing=missing,
     )
-    known = [(old, new) for old, new in pairs if None not in (baseline[old].value, now[new].value)]
-    if len(known) < FEWEST:
-        return replace(
-            check, sentence=f"Only {len(known)} scored questions are in the baseline too."
-        )
-    before = np.array([baseline[old].value for old, _ in known], float)
-    after = np.array([now[new].value for _, new in known], float)
+    usable = [(old, new) for old, new in pairs if None not in (baseline[old].value, now[new].value)]
+    if len(usable) < FEWEST:
+        sentence = f"Only {len(usable)} scored questions are in the baseline too."
+        return replace(check, sentence=sentence)
+    before = np.array([baseline[old].value for old, _ in usable], float)
+    after = np.array([now[new].value for _, new in usable], float)
     moves = gaps(after, before)
-    (change,) = means(codes_of([now[new].question for _, new in known]), moves)
+    (change,) = means(codes_of([now[new].question_digest for _, new in usable]), moves)
     sign = rule.direction.sign
-    worse = [scores[new] for (_, new), move in zip(known, moves, strict=True) if move * sign < 0]
-    remarks = {
-        "New questions, not compared": len(now) - len(pairs),
-        "Paired by id, with another question": sum(
-            baseline[old].question != now[new].question for old, new in pairs
-        ),
-    }
-    is_met, verdict = _judge_change(change, rule)
+    worse = [scores[new] for (_, new), move in zip(usable, moves, strict=True) if move * sign < 0]
+    is_met, verdict = _assess_change(change, rule)
     sentence = (
-        f"On {len(known):,} shared questions the change is {in_words(change, 'signed')}. {verdict}"
+        f"On {len(usable):,} shared questions the change is {in_words(change, 'signed')}. {verdict}"
     )
-    return replace(
-        check,
-        is_met=is_met,
-        sentence=sentence + "".join(f" {what}: {n:,}." for what, n in remarks.items() if n),
-        faulted=worst_first(worse, rule),
-    )
+    if new_count := len(now) - len(pairs):
+        sentence += f" New questions, not compared: {new_count:,}."
+    reworded = sum(baseline[old].question_digest != now[new].question_digest for old, new in pairs)
+    if reworded:
+        sentence += f" Paired by id, with another question: {reworded:,}."
+    return replace(check, is_met=is_met, sentence=sentence, bad_answers=worst_first(worse, rule))
 
 
-def _judge_change(change: Figure, rule: Rule) -> tuple[bool, str]:
+def _assess_change(change: Figure, rule: Rule) -> tuple[bool, str]:
     """Whether the rule is met, and how sure that is."""
     allowed = rule.bar or 0
     sign = rule.direction.sign

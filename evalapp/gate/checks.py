@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from statistics import fmean
 from typing import NamedTuple
@@ -20,21 +20,23 @@ from labeling.errors import InputError
 NOT_RUN = "not_run"
 NO_BASELINE = "baseline_unscored"
 
+_MAX_SLICES_NAMED = 10
+
 
 class GateRow(NamedTuple):
     pk: int
     id: str
     rag_version: str
-    question: str  # its digest
+    question_digest: str
     tags: dict[str, str]
-    answers: bool  # the answer does not decline
+    is_answered: bool  # False if the answer declines
 
     @property
     def name(self) -> str:
         return f"{self.id} ({self.rag_version})" if self.rag_version else self.id
 
 
-class Scored(NamedTuple):
+class RowScore(NamedTuple):
     row: GateRow
     outcome: str
     value: float | None  # None unless it is usable
@@ -42,7 +44,8 @@ class Scored(NamedTuple):
     @property
     def is_no_answer(self) -> bool:
         """There was nothing to score, which is the answer's doing and not the judge's."""
-        return not self.row.answers and self.outcome in (Outcome.MISSING_FIELD, Outcome.NO_CLAIMS)
+        had_nothing = self.outcome in (Outcome.MISSING_FIELD, Outcome.NO_CLAIMS)
+        return had_nothing and not self.row.is_answered
 
 
 class Allowance(NamedTuple):
@@ -60,66 +63,60 @@ class Allowance(NamedTuple):
             raise InputError(f"{text} could be one row or all of them. Write 1 or 100%.")
         return cls(0, share)
 
-    def of(self, rows: int) -> int:
-        return self.rows + int(round(self.share * rows, DECIMALS))
+    def rows_among(self, total: int) -> int:
+        return self.rows + int(round(self.share * total, DECIMALS))
 
 
 @dataclass(frozen=True)
 class Check:
+    """How the rows did against one rule."""
+
     rule: Rule
     is_met: bool  # by the answers that have a score
     sentence: str
     pin: str = ""
-    faulted: list[Scored] = field(default_factory=list)  # the answers that count against it
-    unscored: list[Scored] = field(default_factory=list)
-    allowed: int = 0  # how many rows may be unscored or missing
+    bad_answers: list[RowScore] = field(default_factory=list)  # those that count against the rule
+    unscored: list[RowScore] = field(default_factory=list)
+    max_unscored: int = 0  # The missing rows count as unscored here.
     missing: list[str] = field(default_factory=list)  # the baseline's ids that no row answers
 
     @property
-    def is_judged(self) -> bool:
-        return len(self.unscored) + len(self.missing) <= self.allowed
+    def has_enough_scores(self) -> bool:
+        return len(self.unscored) + len(self.missing) <= self.max_unscored
 
     @property
     def passed(self) -> bool:
-        return self.is_met and self.is_judged
+        return self.is_met and self.has_enough_scores
 
 
 def check_answered(rule: Rule, rows: Sequence[GateRow]) -> Check:
-    declined = [Scored(row, Outcome.SCORED, None) for row in rows if not row.answers]
+    declined = [RowScore(row, Outcome.SCORED, None) for row in rows if not row.is_answered]
     count = len(rows) - len(declined)
     is_met = count >= needed(100 * (rule.bar or 0), len(rows))
     sentence = f"{count:,} of {len(rows):,} questions are answered, {percent(count / len(rows))}."
-    return Check(rule, is_met, sentence, faulted=declined)
+    return Check(rule, is_met, sentence, bad_answers=declined)
 
 
-class _Finding(NamedTuple):
-    is_met: bool
-    sentence: str
-    faulted: list[Scored]
-
-
-def check_scores(rule: Rule, pin: str, scores: Sequence[Scored], allowance: Allowance) -> Check:
+def check_scores(rule: Rule, pin: str, scores: Sequence[RowScore], allowance: Allowance) -> Check:
     unscored = [scored for scored in scores if scored.value is None]
     if len(unscored) == len(scores):
-        finding = _Finding(False, "No row has a usable score.", [])
+        check = Check(rule, is_met=False, sentence="No row has a usable score.")
     elif rule.on == On.ROWS:
-        finding = _check_rows(rule, scores)
+        check = _check_rows(rule, scores)
     elif rule.on == On.MEAN:
-        finding = _check_mean(rule, scores)
+        check = _check_mean(rule, scores)
     else:
-        finding = _check_slices(rule, scores)
-    return Check(
-        rule,
-        is_met=finding.is_met,
-        sentence=finding.sentence,
+        check = _check_slices(rule, scores)
+    return replace(
+        check,
         pin=pin,
-        faulted=worst_first(finding.faulted, rule),
+        bad_answers=worst_first(check.bad_answers, rule),
         unscored=unscored,
-        allowed=allowance.of(len(scores)),
+        max_unscored=allowance.rows_among(len(scores)),
     )
 
 
-def worst_first(scores: Sequence[Scored], rule: Rule) -> list[Scored]:
+def worst_first(scores: Sequence[RowScore], rule: Rule) -> list[RowScore]:
     return sorted(scores, key=lambda scored: (scored.value or 0) * rule.direction.sign)
 
 
@@ -127,39 +124,39 @@ def _reaches(value: float, rule: Rule) -> bool:
     return (round(value, DECIMALS) - (rule.bar or 0)) * rule.direction.sign >= 0
 
 
-def _usable(scores: Sequence[Scored]) -> list[float]:
+def _usable_values(scores: Sequence[RowScore]) -> list[float]:
     return [scored.value for scored in scores if scored.value is not None]
 
 
-def _missing_the_bar(rule: Rule, scores: Sequence[Scored]) -> list[Scored]:
+def _missing_the_bar(rule: Rule, scores: Sequence[RowScore]) -> list[RowScore]:
     return [
         scored for scored in scores if scored.value is not None and not _reaches(scored.value, rule)
     ]
 
 
-def _check_rows(rule: Rule, scores: Sequence[Scored]) -> _Finding:
-    faulted = _missing_the_bar(rule, scores)
-    total = len(_usable(scores))
-    passing = total - len(faulted)
+def _check_rows(rule: Rule, scores: Sequence[RowScore]) -> Check:
+    bad_answers = _missing_the_bar(rule, scores)
+    total = len(_usable_values(scores))
+    passing = total - len(bad_answers)
     least = needed(100 * rule.share, total)
     reach = "reach" if rule.direction == Direction.HIGHER else "stay within"
     sentence = f"{passing:,} of {total:,} scored answers {reach} {rule.bar:g}, and {least:,} must."
-    return _Finding(passing >= least, sentence, faulted)
+    return Check(rule, passing >= least, sentence, bad_answers=bad_answers)
 
 
-def _check_mean(rule: Rule, scores: Sequence[Scored]) -> _Finding:
-    usable = _usable(scores)
+def _check_mean(rule: Rule, scores: Sequence[RowScore]) -> Check:
+    usable = _usable_values(scores)
     mean = fmean(usable)
-    sentence = f"The mean of {len(usable):,} scored answers is {_formatted(mean, rule)}."
-    return _Finding(_reaches(mean, rule), sentence, _missing_the_bar(rule, scores))
+    sentence = f"The mean of {len(usable):,} scored answers is {_format_score(mean, rule)}."
+    return Check(rule, _reaches(mean, rule), sentence, bad_answers=_missing_the_bar(rule, scores))
 
 
-def _check_slices(rule: Rule, scores: Sequence[Scored]) -> _Finding:
+def _check_slices(rule: Rule, scores: Sequence[RowScore]) -> Check:
     slices = _by_slice(rule, scores)
     if not slices:
         tag = f"the tag {rule.tag}" if rule.tag else "a tag"
-        return _Finding(False, f"No row has {tag}.", [])
-    usable = {name: _usable(inside) for name, inside in slices.items()}
+        return Check(rule, is_met=False, sentence=f"No row has {tag}.")
+    usable = {name: _usable_values(inside) for name, inside in slices.items()}
     sign = rule.direction.sign
     # A slice without a usable score counts as the worst.
     means = {name: fmean(values) if values else -inf * sign for name, values in usable.items()}
@@ -169,19 +166,19 @@ def _check_slices(rule: Rule, scores: Sequence[Scored]) -> _Finding:
     def describe(name: str) -> str:
         if not usable[name]:
             return f"{name} has no usable score"
-        return f"{name} has {_formatted(means[name], rule)} on {len(usable[name]):,} rows"
+        return f"{name} has {_format_score(means[name], rule)} on {len(usable[name]):,} rows"
 
-    worst = "; ".join(map(describe, failing[:10] or ranked[:1]))
+    worst = "; ".join(map(describe, failing[:_MAX_SLICES_NAMED] or ranked[:1]))
     sentence = f"{len(slices) - len(failing):,} of {len(slices):,} slices meet it. Worst: {worst}."
-    faulted = {
+    bad_answers = {
         scored.row.pk: scored for name in failing for scored in _missing_the_bar(rule, slices[name])
     }
-    return _Finding(not failing, sentence, list(faulted.values()))
+    return Check(rule, not failing, sentence, bad_answers=list(bad_answers.values()))
 
 
-def _by_slice(rule: Rule, scores: Sequence[Scored]) -> dict[str, list[Scored]]:
+def _by_slice(rule: Rule, scores: Sequence[RowScore]) -> dict[str, list[RowScore]]:
     """The rows that lack the tag are a slice too, or they would be held to nothing."""
-    slices: dict[str, list[Scored]] = defaultdict(list)
+    slices: dict[str, list[RowScore]] = defaultdict(list)
     untagged = f"no {rule.tag or 'tag'}"
     for scored in scores:
         tags = [f"{tag}={value}" for tag, value in scored.row.tags.items() if rule.tag in ("", tag)]
@@ -190,7 +187,7 @@ def _by_slice(rule: Rule, scores: Sequence[Scored]) -> dict[str, list[Scored]]:
     return {} if list(slices) == [untagged] else slices
 
 
-def _formatted(value: float, rule: Rule) -> str:
+def _format_score(value: float, rule: Rule) -> str:
     """With two decimals or, if it misses the bar, as many as it takes to see that."""
     decimals = 2
     if not _reaches(value, rule):

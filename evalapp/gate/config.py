@@ -12,7 +12,7 @@ from evalapp.comparison.analysis.staleness import why_stale
 from evalapp.files.formats.records import DefinitionRecord
 from evalapp.gate.checks import Allowance
 from evalapp.gate.gating import Gate
-from evalapp.gate.requirements import Earlier, Requirement, resolve, with_warnings
+from evalapp.gate.requirements import BaselineRow, Requirement, resolve
 from evalapp.gate.rules import On, parse_rule
 from evalapp.judging.metrics.specs import parse_spec, write_spec
 from evalapp.judging.models import Judge, Pin
@@ -24,7 +24,7 @@ from labeling.text.storable import FilledName, Name, Record, Text, digest
 
 MAX_BYTES = 64 * 2**20
 KEY_VARIABLE = "EVALAPP_JUDGE_KEY"  # the file names this variable in place of a stored key
-_SETTINGS = [name for name in JudgeForm.Meta.fields if name != "api_key"]
+_JUDGE_SETTINGS = [name for name in JudgeForm.Meta.fields if name != "api_key"]
 
 
 class RequirementRecord(Record):
@@ -63,7 +63,7 @@ def as_text(gate: Gate) -> str:
 def _judge_settings(judge: Judge) -> dict[str, Any]:
     if judge.kind == Judge.Kind.RECORDING:
         raise InputError(f"{judge} is a recording, which cannot judge new answers.")
-    settings = {name: getattr(judge, name) for name in _SETTINGS}
+    settings = {name: getattr(judge, name) for name in _JUDGE_SETTINGS}
     settings["api_key_env"] = KEY_VARIABLE if judge.encrypted_key else judge.api_key_env
     # This tests for False by identity, since a temperature of 0 equals False and must be kept.
     return {
@@ -103,12 +103,12 @@ def load(path: Path, judge_name: str | None, source: Dataset | None) -> Gate:
         raise InputError(f"{path} is no gate file: {explain(error)}.") from error
     for settings in record.judges:
         if not Judge.objects.filter(name=str(settings.get("name"))).exists():
-            form = {name: _as_typed(settings[name]) for name in _SETTINGS if name in settings}
+            form = {name: _as_typed(settings[name]) for name in _JUDGE_SETTINGS if name in settings}
             add_judge(**form)
     name = judge_name or record.judge
     judge = judge_named(name) if name else None
     allowance = Allowance(record.allow_unscored_rows, record.allow_unscored_share)
-    requirements = [_restored(written, judge, source) for written in record.requirements]
+    requirements = [_from_record(written, judge, source) for written in record.requirements]
     return Gate(requirements, allowance)
 
 
@@ -117,7 +117,7 @@ def _as_typed(value: Any) -> Any:
     return value if value is None or isinstance(value, list) else str(value)
 
 
-def _restored(
+def _from_record(
     record: RequirementRecord, judge: Judge | None, source: Dataset | None
 ) -> Requirement:
     rule = parse_rule(record.rule)
@@ -127,14 +127,15 @@ def _restored(
         options.pop("prompts", None)
         plain = resolve(replace(rule, spec=write_spec(metric, options)), judge, None).choice
         choice = plain and replace(plain, spec=rule.spec, prompts=record.pin["prompts"])
-        requirement = with_warnings(Requirement(rule, choice))
+        requirement = Requirement(rule, choice)
+        requirement.warn_if_local()
     else:
         requirement = resolve(rule, judge, None)
     requirement.made_for = (
         Pin(digest=digest(record.pin), definition=record.pin) if record.pin else None
     )
     if record.baseline is not None:
-        requirement.baseline = [Earlier(*row) for row in record.baseline]
+        requirement.baseline = [BaselineRow(*row) for row in record.baseline]
     requirement.source = source
     requirement.is_direction_set = record.direction_set
     requirement.is_threshold_typed = record.threshold_typed

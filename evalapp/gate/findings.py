@@ -3,12 +3,12 @@
 from collections import Counter
 
 from evalapp.filters import spaced
-from evalapp.gate.checks import NO_BASELINE, NOT_RUN, Check, Scored
+from evalapp.gate.checks import NO_BASELINE, NOT_RUN, Check, RowScore
 from evalapp.gate.rules import On
 from evalapp.judging.outcomes import MEANING, Outcome
 from evalapp.stats.direction import Direction
 
-LISTED = 20  # the most rows of each kind that an output for people lists
+MAX_LISTED = 20  # the most rows of each kind that an output for people lists
 MISSING = "the baseline has this question, and these rows do not"
 _MEANING = {NOT_RUN: "It was not scored.", NO_BASELINE: "Its baseline has no usable score."}
 
@@ -20,26 +20,26 @@ def describe_unscored(check: Check) -> str:
         kinds.append(f"{len(check.missing):,} missing from the answers")
     if not kinds:
         return ""
-    how = "" if check.is_judged else ", which --allow-unscored raises"
-    return f"No usable score: {', '.join(kinds)}. Allowed: {check.allowed:,}{how}."
+    how = "" if check.has_enough_scores else ", which --allow-unscored raises"
+    return f"No usable score: {', '.join(kinds)}. Allowed: {check.max_unscored:,}{how}."
 
 
-def describe_bad_answer(check: Check, scored: Scored) -> str:
-    if not scored.row.answers and check.rule.on in (On.ANSWERED, On.BASELINE):
+def describe_bad_answer(check: Check, scored: RowScore) -> str:
+    if not scored.row.is_answered and check.rule.on in (On.ANSWERED, On.BASELINE):
         return "declines"
     against = "its baseline" if check.rule.on == On.BASELINE else f"{check.rule.bar:g}"
     side = "under" if check.rule.direction == Direction.HIGHER else "over"
     return f"scores {scored.value or 0:.4g}, {side} {against}"
 
 
-def describe_failure(scored: Scored) -> str:
+def describe_failure(scored: RowScore) -> str:
     meaning = _MEANING.get(scored.outcome) or MEANING[Outcome(scored.outcome)]
     return f"{spaced(scored.outcome)}: {meaning}"
 
 
 def troubled_rows(check: Check) -> list[tuple[str, str, str]]:
     """The rows to look at: each with its kind of trouble, its name and a description."""
-    bad = [] if check.is_met else check.faulted
+    bad = [] if check.is_met else check.bad_answers
     no_answers = [scored for scored in check.unscored if scored.is_no_answer]
     unjudged = [scored for scored in check.unscored if not scored.is_no_answer]
     troubles = {
@@ -50,7 +50,7 @@ def troubled_rows(check: Check) -> list[tuple[str, str, str]]:
     }
     lines = []
     for kind, rows in troubles.items():
-        lines += [(kind, name, words) for name, words in rows[:LISTED]]
-        if len(rows) > LISTED:
-            lines.append((kind, "…", f"and {len(rows) - LISTED:,} more"))
+        lines += [(kind, name, words) for name, words in rows[:MAX_LISTED]]
+        if len(rows) > MAX_LISTED:
+            lines.append((kind, "…", f"and {len(rows) - MAX_LISTED:,} more"))
     return lines

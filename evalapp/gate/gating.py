@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from evalapp.comparison.loading.grid import answering
-from evalapp.comparison.loading.overview import Overview, overview
+from evalapp.comparison.loading.overview import overview
 from evalapp.gate.baseline import as_baseline, check_baseline
 from evalapp.gate.checks import (
     NOT_RUN,
     Allowance,
     Check,
     GateRow,
-    Scored,
+    RowScore,
     check_answered,
     check_scores,
 )
@@ -29,7 +29,7 @@ from labeling.errors import InputError
 class Rows:
     dataset: Dataset
     ids: list[int]
-    excluded: int = 0
+    excluded_count: int = 0
 
     @classmethod
     def of(cls, dataset: Dataset, rag_version: str | None = None) -> "Rows":
@@ -67,13 +67,13 @@ class Decision:
             return "The gate passed."
         failed = [check for check in self.checks if not check.passed]
         # A check in which no row has a score says nothing of the answers.
-        short = [
+        unmet = [
             check for check in failed if not check.is_met and len(check.unscored) < len(self.rows)
         ]
-        unjudged = [check for check in failed if not check.is_judged or check not in short]
+        unjudged = [check for check in failed if not check.has_enough_scores or check not in unmet]
         unscored = [scored for check in unjudged for scored in check.unscored]
         sentences = ["The gate failed.", *self.stops]
-        if short or any(scored.is_no_answer for scored in unscored):
+        if unmet or any(scored.is_no_answer for scored in unscored):
             sentences.append("The answers fall short.")
         if any(not scored.is_no_answer for scored in unscored):
             sentences.append("Rows have no usable score, which says nothing of their answers.")
@@ -90,8 +90,8 @@ class Decision:
 class Gate:
     requirements: list[Requirement]
     allowance: Allowance = field(default_factory=Allowance)
-    baseline: Rows | None = None  # in place of the requirements' own
-    sets_baseline: bool = False  # where there is none, the rows at hand become it
+    baseline: Rows | None = None  # These replace any baseline that a gate file gave.
+    sets_baseline: bool = False  # Where there is no baseline, the gated rows become it.
 
     def check_input(self) -> None:
         if not self.requirements:
@@ -137,11 +137,8 @@ class Gate:
         return Decision(rows.dataset.name, scores.rows, checks, stops, self._warnings() + cautions)
 
     def _warnings(self) -> list[str]:
-        return list(
-            dict.fromkeys(
-                text for requirement in self.requirements for text in requirement.warnings
-            )
-        )
+        texts = (text for requirement in self.requirements for text in requirement.warnings)
+        return list(dict.fromkeys(texts))
 
     @property
     def against_baseline(self) -> list[Requirement]:
@@ -150,11 +147,10 @@ class Gate:
         ]
 
     def _cautions(self, rows: Rows) -> Iterator[str]:
-        if rows.excluded:
-            yield f"Excluded rows, which are not held to the gate: {rows.excluded:,}."
-        if not self.baseline and any(
-            requirement.baseline is None for requirement in self.against_baseline
-        ):
+        if rows.excluded_count:
+            yield f"Excluded rows, which are not held to the gate: {rows.excluded_count:,}."
+        lacks_baseline = any(requirement.baseline is None for requirement in self.against_baseline)
+        if lacks_baseline and not self.baseline:
             yield "There is no baseline yet: these rows only set it."
 
     def _check(
@@ -163,13 +159,13 @@ class Gate:
         rule = requirement.rule
         if rule.on == On.ANSWERED:
             return check_answered(rule, scores.rows)
-        pin, current = scores.of(requirement)
+        pin, current = scores.for_requirement(requirement)
         requirement.check_direction(pin, scores.dataset)
         if rule.on != On.BASELINE:
             return check_scores(rule, pin.short, current, self.allowance)
         next_baseline = as_baseline(current, rule.direction)
         if earlier:
-            _, earlier_scores = earlier.of(requirement)
+            _, earlier_scores = earlier.for_requirement(requirement)
             baseline = as_baseline(earlier_scores, rule.direction)
         else:
             baseline = next_baseline if requirement.baseline is None else requirement.baseline
@@ -184,12 +180,15 @@ class _Scores:
         loaded = overview(rows.dataset, only=set(rows.ids))
         self.dataset = rows.dataset
         self._pins = loaded.pins
-        self.rows = [
-            _gate_row(loaded, pk, answers)
-            for pk, answers in zip(loaded.rows, answering(loaded), strict=True)
-        ]
+        self.rows: list[GateRow] = []
+        for pk, is_answered in zip(loaded.rows, answering(loaded), strict=True):
+            row, traits = loaded.rows[pk], loaded.traits[pk]
+            tags = {part.name: part.value for part in traits.slices if part.kind == "tag"}
+            self.rows.append(
+                GateRow(pk, row.key, row.rag_version, traits.question, tags, is_answered)
+            )
 
-    def of(self, requirement: Requirement) -> tuple[Pin, list[Scored]]:
+    def for_requirement(self, requirement: Requirement) -> tuple[Pin, list[RowScore]]:
         """The pin that the requirement is about, and what it gave each row."""
         fitting = [of_pin for of_pin in self._pins if requirement.is_about(of_pin.pin)]
         requirement.refuse_several([of_pin.pin for of_pin in fitting])
@@ -203,15 +202,8 @@ class _Scores:
         scores = []
         for row in self.rows:
             if result := results.get(row.pk):
-                scores.append(
-                    Scored(row, result.outcome, result.value if result.is_usable else None)
-                )
+                value = result.value if result.is_usable else None
+                scores.append(RowScore(row, result.outcome, value))
             else:
-                scores.append(Scored(row, NOT_RUN, None))
+                scores.append(RowScore(row, NOT_RUN, None))
         return pin, scores
-
-
-def _gate_row(loaded: Overview, pk: int, answers: bool) -> GateRow:
-    row, traits = loaded.rows[pk], loaded.traits[pk]
-    tags = {part.name: part.value for part in traits.slices if part.kind == "tag"}
-    return GateRow(pk, row.key, row.rag_version, traits.question, tags, answers)

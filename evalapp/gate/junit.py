@@ -38,13 +38,13 @@ def _row_cases(decision: Decision) -> list[tuple[str, Marks]]:
     by_row: dict[int, Marks] = defaultdict(lambda: defaultdict(list))
     for check in decision.checks:
         if not check.is_met or check.rule.on == On.ROWS:
-            for scored in check.faulted:
+            for scored in check.bad_answers:
                 message = f"{check.rule}: {findings.describe_bad_answer(check, scored)}"
                 by_row[scored.row.pk]["skipped" if check.is_met else "failure"].append(message)
         for scored in check.unscored:
             kind = "failure" if scored.is_no_answer else "error"
             message = f"{check.rule}: {findings.describe_failure(scored)}"
-            by_row[scored.row.pk]["skipped" if check.is_judged else kind].append(message)
+            by_row[scored.row.pk]["skipped" if check.has_enough_scores else kind].append(message)
     return [(row.name, by_row[row.pk]) for row in decision.rows]
 
 
@@ -52,8 +52,8 @@ def _other_cases(decision: Decision) -> list[tuple[str, Marks]]:
     """Cases for the troubles that no row would show."""
     cases = [("gate", {"error": decision.stops})] if decision.stops else []
     for check in decision.checks:
-        kind = "skipped" if check.is_judged else "error"
+        kind = "skipped" if check.has_enough_scores else "error"
         cases += [(name, {kind: [f"{check.rule}: {findings.MISSING}"]}) for name in check.missing]
-        if not check.passed and not check.faulted and check.is_judged:
+        if not check.passed and not check.bad_answers and check.has_enough_scores:
             cases.append((str(check.rule), {"error": [check.sentence]}))
     return cases

@@ -8,30 +8,32 @@ from evalapp.gate.gating import Decision
 
 def as_markdown(decision: Decision) -> str:
     mark = "✅ Passed" if decision.passed else "❌ Failed"
-    lines = [f"### {mark}: evalapp gate on {_code(decision.name)}", ""]
-    lines += [_text(decision.headline), ""]
+    lines = [f"### {mark}: evalapp gate on {_as_code(decision.name)}", ""]
+    lines += [_escape(decision.headline), ""]
     for warning in decision.warnings:
-        lines += [f"> ⚠️ {_text(warning)}", ""]
+        lines += [f"> ⚠️ {_escape(warning)}", ""]
     if decision.checks:
         lines += ["| Result | Requirement | Pin | Found |", "|---|---|---|---|"]
     for check in decision.checks:
-        finding = _text(f"{check.sentence} {findings.describe_unscored(check)}")
+        finding = _escape(f"{check.sentence} {findings.describe_unscored(check)}")
         result = "✅ pass" if check.passed else "❌ fail"
-        lines.append(f"| {result} | {_code(str(check.rule))} | {check.pin} | {finding} |")
+        lines.append(f"| {result} | {_as_code(str(check.rule))} | {check.pin} | {finding} |")
     for check in decision.checks:
         if rows := findings.troubled_rows(check):
-            lines += ["", f"#### {_code(str(check.rule))}", ""]
+            lines += ["", f"#### {_as_code(str(check.rule))}", ""]
             lines += ["| Trouble | Row | |", "|---|---|---|"]
-            lines += [f"| {kind} | {_code(name)} | {_text(words)} |" for kind, name, words in rows]
+            for kind, name, words in rows:
+                lines.append(f"| {kind} | {_as_code(name)} | {_escape(words)} |")
     return "\n".join(lines) + "\n"
 
 
-def _code(text: str) -> str:
+def _as_code(text: str) -> str:
     plain = " ".join(text.split())[:200].replace("`", "'").replace("\\|", "\\ |")
     return "`" + plain.replace("|", "\\|") + "`"
 
 
-def _text(sentence: str) -> str:
+def _escape(sentence: str) -> str:
     """Our own words may quote a tag or a provider. A word that could be markup becomes code."""
     harmless = re.compile(r"[(+−]*(?:[^\W_]|[-',%]|(?<=\d)\.(?=\d))*[).,:;]*")
-    return " ".join(word if harmless.fullmatch(word) else _code(word) for word in sentence.split())
+    words = (word if harmless.fullmatch(word) else _as_code(word) for word in sentence.split())
+    return " ".join(words)

@@ -1,7 +1,7 @@
 """A gate's result for a terminal, and as JSON."""
 
 from evalapp.gate import findings
-from evalapp.gate.checks import Check, Scored
+from evalapp.gate.checks import Check, RowScore
 from evalapp.gate.gating import Decision
 
 
@@ -40,14 +40,14 @@ def _check_as_json(check: Check) -> dict[str, object]:
         "pin": check.pin or None,
         "passed": check.passed,
         "finding": check.sentence,
-        "unscored_allowed": check.allowed,
+        "unscored_allowed": check.max_unscored,
         "missing": check.missing,
-        "bad_answers": [_row_as_json(scored) for scored in check.faulted],
+        "bad_answers": [_row_as_json(scored) for scored in check.bad_answers],
         "unscored": [_row_as_json(scored) for scored in check.unscored],
     }
 
 
-def _row_as_json(scored: Scored) -> dict[str, object]:
+def _row_as_json(scored: RowScore) -> dict[str, object]:
     return {
         "id": scored.row.id,
         "rag_version": scored.row.rag_version or None,

@@ -58,7 +58,7 @@ def as_pytest(row_ids: Sequence[int], requirements: Sequence[Requirement]) -> st
         for choice, requirement in zip(choices, requirements, strict=True)
     )
     rows = [
-        (" ".join(filter(None, (row.key, row.rag_version))), row.state.oracles, _case(row))
+        (" ".join(filter(None, (row.key, row.rag_version))), row.state.oracles, _case_fields(row))
         for batch in in_batches(row_ids)
         for row in Row.objects.filter(pk__in=batch).select_related("state").order_by("pk")
     ]
@@ -115,16 +115,16 @@ def _metric_source(choice: Choice, threshold: float) -> str:
     return f"        metrics.{choice.metric.class_name}(\n{lines}        ),"
 
 
-def _model_source(kind: str, judge: Judge, more: dict[str, Any]) -> str:
+def _model_source(kind: str, judge: Judge, settings: dict[str, Any]) -> str:
     variable = KEY_VARIABLE if judge.encrypted_key else judge.api_key_env
-    values = {"model": judge.model, "base_url": judge.base_url, **more}
+    values = {"model": judge.model, "base_url": judge.base_url, **settings}
     arguments = {name: repr(value) for name, value in values.items()}
     arguments["api_key"] = f"os.environ[{variable!r}]" if variable else repr("none")
     lines = "".join(f"                {name}={value},\n" for name, value in arguments.items())
     return f"{kind}(\n{lines}            )"
 
 
-def _case(row: Row) -> dict[str, Any]:
+def _case_fields(row: Row) -> dict[str, Any]:
     values = {theirs: getattr(row, ours) for theirs, ours in CASE_FIELDS.items()}
     return {
         name: list(map(defused, value)) if isinstance(value, list) else defused(value)

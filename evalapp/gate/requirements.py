@@ -19,11 +19,9 @@ from labeling.errors import InputError
 from labeling.text.storable import digest
 
 
-class Earlier(NamedTuple):
-    """A row of the baseline."""
-
+class BaselineRow(NamedTuple):
     id: str
-    question: str  # its digest
+    question_digest: str
     value: float | None  # the worst score if the answer declined, and None if the judge failed
 
 
@@ -32,7 +30,7 @@ class Requirement:
     rule: Rule  # with its threshold
     choice: Choice | None = None  # None for the share answered, and for imported scores
     made_for: Pin | None = None  # the pin of its threshold or baseline, which no other may use
-    baseline: list[Earlier] | None = None
+    baseline: list[BaselineRow] | None = None
     warnings: list[str] = field(default_factory=list)
     source: Dataset | None = None  # the dataset with its saved threshold and its pin's setting
     is_direction_set: bool = False  # a lead has said that the rule's direction is the pin's
@@ -67,6 +65,10 @@ class Requirement:
         if doubt := about_direction(pin, self.is_direction_set):
             self.warnings.append(doubt)
 
+    def warn_if_local(self) -> None:
+        if (pin := self.pin) and pin.is_local:
+            self.warnings.append(LOCAL_JUDGE)
+
     def refuse_several(self, pins: Collection[Pin]) -> None:
         """Imported scores of different metrics may share a name."""
         if len(pins) > 1:
@@ -93,7 +95,7 @@ def resolve(rule: Rule, judge: Judge | None, source: Dataset | None) -> Requirem
             raise InputError("Your own prompts belong to a dataset. Name it with --against.")
         requirement.choice = choose(rule.spec, judge, source or Dataset())
     if rule.bar is None:
-        saved = _calibration(requirement, source)
+        saved = _find_calibration(requirement)
         if why := why_stale(saved):
             raise InputError(why)
         if saved.direction != rule.direction:
@@ -102,7 +104,8 @@ def resolve(rule: Rule, judge: Judge | None, source: Dataset | None) -> Requirem
         requirement.made_for = saved.pin
         if words := saved.scope.words:
             requirement.warnings.append(f"The threshold of {rule.spec} was chosen on {words}.")
-    return with_warnings(requirement)
+    requirement.warn_if_local()
+    return requirement
 
 
 def _wrong_way_round(rule: Rule, pin: Pin) -> str:
@@ -115,13 +118,8 @@ def _wrong_way_round(rule: Rule, pin: Pin) -> str:
     )
 
 
-def with_warnings(requirement: Requirement) -> Requirement:
-    if (pin := requirement.pin) and pin.is_local:
-        requirement.warnings.append(LOCAL_JUDGE)
-    return requirement
-
-
-def _calibration(requirement: Requirement, source: Dataset | None) -> Calibration:
+def _find_calibration(requirement: Requirement) -> Calibration:
+    source = requirement.source
     if source is None:
         raise InputError("A calibrated threshold belongs to a dataset. Name it with --against.")
     if thresholds := requirement.saved_thresholds():

@@ -26,6 +26,8 @@ _SLACK_SIGN = {Direction.HIGHER: "-", Direction.LOWER: "+"}
 
 
 class On(StrEnum):
+    """What a rule holds against its bar."""
+
     ROWS = "rows"
     MEAN = "mean"
     SLICES = "slices"
@@ -37,9 +39,9 @@ class On(StrEnum):
 class Rule:
     spec: str  # empty for the share answered
     on: On
-    bar: float | None  # None until it is calibrated. Against a baseline, how much worse it may be
+    bar: float | None  # the threshold (None until calibrated), or the drop that a baseline allows
     share: float = 1  # of the rows, which must reach the bar
-    tag: str = ""  # whose slices are meant; else those of all tags
+    tag: str = ""  # the tag whose slices are checked, or empty for every tag
     direction: Direction = Direction.HIGHER
 
     def __str__(self) -> str:

@@ -48,8 +48,8 @@ class Masked(NamedTuple):
             position = edit.end
         return "".join(pieces) + self.original[position:]
 
-    def passage(self, start: int, end: int) -> tuple[int, int]:
-        """Where a passage lies in `text`. It is widened to take in a value that it cuts."""
+    def locate_passage(self, start: int, end: int) -> tuple[int, int]:
+        """Where a passage of `original` lies in `text`, widened to take in a value that it cuts."""
         start_shift = end_shift = 0
         for edit in self.edits:
             if edit.start < end and start < edit.end:
@@ -120,7 +120,7 @@ class Masker:
         """Finds the numbers that have one of these codes, however they are written here."""
 
         def known_code(written: str) -> str | None:
-            number = values.long_number(written)
+            number = values.read_long_number(written)
             if not number:
                 return None
             for spelling in dict.fromkeys([number, values.without_long_distance(number)]):

@@ -71,62 +71,63 @@ _MAILBOX = rf"(?:[{_LETTER}\d_][{_LETTER}\d_.%+'-]{{0,63}}+|[^\W\d{_LETTER}]{{1,
 _DOMAIN = rf"(?!\dx\.)(?:[{_LETTER}\d-]{{1,63}}+\.){{1,8}}(?:(?!https?:)[{_LETTER}]){{2,24}}"
 
 
-def _number(kind: str, pattern: str, read: Reader) -> Shape:
+def _shape(kind: str, pattern: str, read: Reader) -> Shape:
     return Shape(kind, regex.compile(f"{_START}(?:{pattern}){_END}"), read)
 
 
-def _named(kind: str, names: str, pattern: str, read: Reader = values.long_number) -> Shape:
+def _after_name(
+    kind: str, names: str, pattern: str, read: Reader = values.read_long_number
+) -> Shape:
     """A number with no check of its own. It counts only after one of the `names`, as `phone`."""
-    return Shape(
-        kind, regex.compile(rf"{_WORD_START}(?i:(?:{names}){_LINK})\K{pattern}{_END}"), read
-    )
+    name_and_link = f"{_WORD_START}(?i:(?:{names}){_LINK})"
+    return Shape(kind, regex.compile(rf"{name_and_link}\K{pattern}{_END}"), read)
 
 
-EMAIL = Shape("EMAIL", regex.compile(f"{_MAILBOX}@{_DOMAIN}"), values.email)
+EMAIL = Shape("EMAIL", regex.compile(f"{_MAILBOX}@{_DOMAIN}"), str.casefold)
 # Where two shapes find the same characters, the earlier shape gives the kind.
 NUMBERS = (
-    _number("CARD", r"\d{14,19}|\d{4}([-.]| {1,2})\d{4,6}(?:\1\d{3,5}){1,3}", values.card),
-    _number("BANK", r"[A-Za-z]{2}\d\d(?:[ -]?[0-9A-Za-z]){11,30}", values.bank_account),
-    _number("ID", r"(?!000)\d{3}-(?!00)\d\d-(?!0000)\d{4}", values.plain),  # United States
-    _number("ID", r"[A-CEGHJ-PR-TW-Z]{2}( ?)\d\d\1\d\d\1\d\d\1[A-D]", values.plain),  # Britain
-    _number("ID", r"\d{3}\.\d{3}\.\d{3}-\d\d", checked_by(cpf.is_valid)),
-    _number("ID", r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]", values.chinese_id),
-    _number("ID", r"\d\d( ?)\d{3}\1\d{3}\1\d{3}", checked_by(idnr.is_valid)),
-    _number("ID", r"\d{8}-?[A-Z]", checked_by(dni.is_valid)),
-    _number("ID", r"[XYZ]-?\d{7}-?[A-Z]", checked_by(nie.is_valid)),
-    _number("ID", r"\d{6}[-+A]\d{3}[\dA-Y]", checked_by(hetu.is_valid)),
-    _number("ID", r"[12](?: ?\d){5}(?: ?[\dAB])(?: ?\d){8}", checked_by(nir.is_valid)),
-    _number("ID", r"[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]", checked_by(codicefiscale.is_valid)),
-    _number("ID", r"\d{6} ?\d{5}", checked_by(fodselsnummer.is_valid)),
-    _number("ID", r"(?:19|20)?\d{6}-\d{4}", checked_by(personnummer.is_valid)),
-    _number("PHONE", rf"(?:\+|00)[1-9]\d{{0,14}}{_GROUPS}", values.international_phone),
-    _number(
+    _shape("CARD", r"\d{14,19}|\d{4}([-.]| {1,2})\d{4,6}(?:\1\d{3,5}){1,3}", values.read_card),
+    _shape("BANK", r"[A-Za-z]{2}\d\d(?:[ -]?[0-9A-Za-z]){11,30}", values.read_bank_account),
+    _shape("ID", r"(?!000)\d{3}-(?!00)\d\d-(?!0000)\d{4}", values.normalize),  # United States
+    _shape("ID", r"[A-CEGHJ-PR-TW-Z]{2}( ?)\d\d\1\d\d\1\d\d\1[A-D]", values.normalize),  # Britain
+    _shape("ID", r"\d{3}\.\d{3}\.\d{3}-\d\d", checked_by(cpf.is_valid)),
+    _shape("ID", r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]", values.read_chinese_id),
+    _shape("ID", r"\d\d( ?)\d{3}\1\d{3}\1\d{3}", checked_by(idnr.is_valid)),
+    _shape("ID", r"\d{8}-?[A-Z]", checked_by(dni.is_valid)),
+    _shape("ID", r"[XYZ]-?\d{7}-?[A-Z]", checked_by(nie.is_valid)),
+    _shape("ID", r"\d{6}[-+A]\d{3}[\dA-Y]", checked_by(hetu.is_valid)),
+    _shape("ID", r"[12](?: ?\d){5}(?: ?[\dAB])(?: ?\d){8}", checked_by(nir.is_valid)),
+    _shape("ID", r"[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]", checked_by(codicefiscale.is_valid)),
+    _shape("ID", r"\d{6} ?\d{5}", checked_by(fodselsnummer.is_valid)),
+    _shape("ID", r"(?:19|20)?\d{6}-\d{4}", checked_by(personnummer.is_valid)),
+    _shape("PHONE", rf"(?:\+|00)[1-9]\d{{0,14}}{_GROUPS}", values.read_international_phone),
+    _shape(
         "PHONE",
         rf"(?:1[-. ]?)?(?:\([2-9]\d\d\) ?\d{{3}}[-. ]?"
         rf"|(?=\d){_NO_ORDER}[2-9]\d\d([-.])\d{{3}}\1)\d{{4}}",
-        values.american_phone,
+        values.read_american_phone,
     ),
-    _number(
+    _shape(
         "PHONE",
         rf"(?=\d){_NO_ORDER}(?<!\b\d{{2,3}} )(?:1 )?[2-9]\d\d \d{{3}}[ -]\d{{4}}(?! \d{{4}})",
-        values.spaced_american_phone,
+        values.read_spaced_american_phone,
     ),
-    _number(
+    _shape(
         "PHONE",
         rf"(?=\(?0){_NO_ORDER}{_NO_TABLE}(?:\(0[1-9]\d{{0,3}}\) ?|0[1-9]\d{{0,3}}(?:[-./ ]| [-/] ))"
         rf"\d{{2,8}}{_GROUPS}",
-        values.national_phone,
+        values.read_national_phone,
     ),
-    _named(
+    _after_name(
         "PHONE",
         r"(?:tele|cell)?phone|tel|telefon|tlf|mobile?|cell|fax|call|dial|whatsapp|handy|ruf"
         r"|téléphone|teléfono|電話(?:番号)?は?|电话|手机号?",
         rf"(?:\(\d{{2,5}}\) ?)?\d{{1,13}}{_GROUPS}",
-        values.named_phone,
+        values.read_named_phone,
     ),
-    _named("CARD", r"card|visa|mastercard|amex|kreditkarten?", r"\d{4}(?:[ -]?\d){8,15}"),
-    _named("BANK", r"account|acct|routing|sort code|konto|blz", r"\d(?:[ -]?\d){5,18}"),
-    _named(
+    _after_name("CARD", r"card|visa|mastercard|amex|kreditkarten?", r"\d{4}(?:[ -]?\d){8,15}"),
+    _after_name("BANK", r"account|acct|routing|sort code|konto|blz", r"\d(?:[ -]?\d){5,18}"),
+    _after_name(
         "ID",
         r"ssn|ni(?= n)|social security|(?:national|tax(?:payer)?)[ _](?:id|insurance)"
         r"|passport|nhs|sin|bsn|pesel|cpr|cpf|aadhaar"
@@ -142,15 +143,15 @@ _REACH = 100  # characters on either side of the digits, for the rest of a value
 def find(text: str) -> Iterator[Occurrence]:
     if "@" in text:
         yield from EMAIL.find(text)
-    yield from _near_digits(text, NUMBERS)
+    yield from _find_near_digits(text, NUMBERS)
 
 
 def find_numbers(text: str, read: Reader) -> Iterator[Occurrence]:
     """Finds the numbers of any shape for which `read` gives a value."""
-    return _near_digits(text, [Shape("", _ANY_NUMBER, read)])
+    return _find_near_digits(text, [Shape("", _ANY_NUMBER, read)])
 
 
-def _near_digits(text: str, shapes: Sequence[Shape]) -> Iterator[Occurrence]:
+def _find_near_digits(text: str, shapes: Sequence[Shape]) -> Iterator[Occurrence]:
     """Most of a text is far from any long number, and need not be searched for every shape."""
     stretches: list[list[int]] = []
     for digits in _SIX_DIGITS.finditer(text):

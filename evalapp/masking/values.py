@@ -1,6 +1,6 @@
 """Checks whether some characters are a card, a phone number or the like.
 
-Each function gives the value in one spelling, however it was written, or None if the check fails.
+A `Reader` gives the value in one spelling, however it was written, or None if the check fails.
 """
 
 import re
@@ -27,41 +27,37 @@ _POSSIBLE = phonenumbers.ValidationResult.IS_POSSIBLE
 _DIAL_ZERO = ("GB", "DE", "FR", "IT", "NL", "SE", "AU", "IN", "JP")
 
 
-def plain(written: str) -> str:
+def normalize(written: str) -> str:
     """Only the letters and digits, without the leading zeros that a phone number has at home."""
     return "".join(filter(str.isalnum, written)).upper().lstrip("0")
 
 
 def checked_by(is_valid: Callable[[str], bool]) -> Reader:
-    return lambda written: plain(written) if is_valid(written) else None
+    return lambda written: normalize(written) if is_valid(written) else None
 
 
-def email(written: str) -> str:
-    return written.casefold()
-
-
-def card(written: str) -> str | None:
-    digits = plain(written)
+def read_card(written: str) -> str | None:
+    digits = normalize(written)
     return digits if _ISSUED_CARD.fullmatch(digits) and luhn.is_valid(digits) else None
 
 
-def bank_account(written: str) -> str | None:
-    return plain(written) if iban.is_valid(written, check_country=False) else None
+def read_bank_account(written: str) -> str | None:
+    return normalize(written) if iban.is_valid(written, check_country=False) else None
 
 
-def chinese_id(written: str) -> str | None:
+def read_chinese_id(written: str) -> str | None:
     # Not `ric.is_valid`, which raises KeyError where it knows the province but not the county.
     return written if ric.calc_check_digit(written) == written[-1] else None
 
 
-def long_number(written: str) -> str | None:
+def read_long_number(written: str) -> str | None:
     """Accepts any long number but a date, where other words have shown it to be personal."""
     is_long = 6 <= sum(map(str.isdigit, written)) <= 19
-    return plain(written) if is_long and not _DATE.match(written) else None
+    return normalize(written) if is_long and not _DATE.match(written) else None
 
 
-def international_phone(written: str) -> str | None:
-    number = _parsed(re.sub(r"^00", "+", written), None)
+def read_international_phone(written: str) -> str | None:
+    number = _parse_phone(re.sub(r"^00", "+", written), None)
     if number is None or _AMOUNT.match(written):
         return None
     # After a plus sign the right length is enough. After `00` the area code must exist too.
@@ -71,26 +67,26 @@ def international_phone(written: str) -> str | None:
     return str(number.national_number) if is_phone else None
 
 
-def american_phone(written: str) -> str:
-    return without_long_distance(plain(written))
+def read_american_phone(written: str) -> str:
+    return without_long_distance(normalize(written))
 
 
-def spaced_american_phone(written: str) -> str | None:
+def read_spaced_american_phone(written: str) -> str | None:
     """Amounts in a table look alike, so this needs a real area code and must not be round."""
-    number = _parsed(written, "US")
+    number = _parse_phone(written, "US")
     is_phone = number and phonenumbers.is_valid_number(number) and not _ROUND_AMOUNT.search(written)
-    return american_phone(written) if is_phone else None
+    return read_american_phone(written) if is_phone else None
 
 
-def national_phone(written: str) -> str | None:
-    if not 8 <= len(plain(written)) <= 11 or _DATE.match(written):
+def read_national_phone(written: str) -> str | None:
+    if not 8 <= len(normalize(written)) <= 11 or _DATE.match(written):
         return None
-    numbers = filter(None, (_parsed(written, country) for country in _DIAL_ZERO))
-    return plain(written) if any(map(phonenumbers.is_valid_number, numbers)) else None
+    numbers = filter(None, (_parse_phone(written, country) for country in _DIAL_ZERO))
+    return normalize(written) if any(map(phonenumbers.is_valid_number, numbers)) else None
 
 
-def named_phone(written: str) -> str | None:
-    digits = plain(written)
+def read_named_phone(written: str) -> str | None:
+    digits = normalize(written)
     if not 7 <= len(digits) <= 13 or _DATE.match(written):
         return None
     return without_long_distance(digits)
@@ -101,7 +97,7 @@ def without_long_distance(digits: str) -> str:
     return digits[1:] if len(digits) == 11 and digits[0] == "1" and digits[1] > "1" else digits
 
 
-def _parsed(written: str, country: str | None) -> phonenumbers.PhoneNumber | None:
+def _parse_phone(written: str, country: str | None) -> phonenumbers.PhoneNumber | None:
     try:
         return phonenumbers.parse(written, country)
     except phonenumbers.NumberParseException:

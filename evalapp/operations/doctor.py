@@ -16,7 +16,7 @@ from evalapp.work.celery import LOOK_FOR_WORK, app
 from labeling.errors import InputError
 
 PARTS = ("database", "broker", "workers", "judges")
-_BROKER_TIMEOUT = 5
+_BROKER_SECONDS = 5
 
 
 def examine(parts: Collection[str], *, here: bool = False) -> Iterator[Check]:
@@ -57,7 +57,7 @@ def _check_database() -> Check:
 
 def _check_broker() -> Check:
     """Sends a real message. A worker that gets it looks for work, as it would have anyway."""
-    timeouts = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), _BROKER_TIMEOUT)
+    timeouts = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), _BROKER_SECONDS)
     try:
         with app.connection_for_write(transport_options=timeouts) as broker:
             broker.ensure_connection(max_retries=0)

@@ -16,8 +16,8 @@ from evalapp.judging.runs.checking import ASK, SYSTEM
 from evalapp.operations.checks import Check, State
 from labeling.text.storable import Json
 
-_TIMEOUT = 30
-_AT_ONCE = 8
+_TIMEOUT_SECONDS = 30
+_JUDGES_AT_ONCE = 8
 _CURES = {
     Outcome.AUTH: "Give it a valid key: `evalapp judge edit {}`, or its variable.",
     Outcome.QUOTA: "Raise the quota with the provider.",
@@ -30,7 +30,7 @@ _DEFAULT_CURE = "See that it runs, or correct its address and model: `evalapp ju
 def check_judges() -> Iterator[Check]:
     yield _check_local(local_judge())
     remote = Judge.objects.exclude(kind__in=(Judge.Kind.LOCAL, Judge.Kind.RECORDING))
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
+    with ThreadPoolExecutor(_JUDGES_AT_ONCE) as pool:
         yield from pool.map(_check_remote, remote.filter(retired=False).order_by("name"))
 
 
@@ -55,7 +55,7 @@ def _check_remote(judge: Judge) -> Check:
         return check(State.FAILED, *_key_fault_and_cure(judge))
     assert endpoint
     # A run's retries and its rate limit could delay the answer for minutes, so neither applies.
-    endpoint = replace(endpoint, timeout=min(judge.timeout, _TIMEOUT), per_minute=None)
+    endpoint = replace(endpoint, timeout=min(judge.timeout, _TIMEOUT_SECONDS), per_minute=None)
     path, body = _smallest_request(judge)
     exchange = next(sending.attempts(endpoint, path, body))
     where = f"{judge.model} at {judge.base_url}"
@@ -81,6 +81,7 @@ def _smallest_request(judge: Judge) -> tuple[str, Json]:
     if judge.kind == Judge.Kind.EMBEDDINGS:
         return "/embeddings", {"model": judge.model, "input": SYSTEM}
     if judge.kind == Judge.Kind.SYSTEM_ONE:
+        # "noul" is the name that this API has for a yes-or-no question.
         question = {"type": "noul", "instructions": {"claim": "This is a check."}}
         body = {"model": judge.model, "state": {"text": SYSTEM}, "questions": {"claim_0": question}}
         return "/v1/systemone", body

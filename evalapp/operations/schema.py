@@ -24,7 +24,7 @@ class Outdated(InputError):
 
 
 def migrate() -> None:
-    with explaining("The database cannot be opened"), sole_migrator():
+    with explaining("The database cannot be opened"), migration_lock():
         require_known_schema()
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     with explaining("The database cannot be brought up to date"):
@@ -37,23 +37,23 @@ def finish_marked_work() -> None:
     settle_stale_rows()
 
 
-def applied() -> list[Migration]:
+def applied_migrations() -> list[Migration]:
     return sorted(MigrationRecorder(connection).applied_migrations())
 
 
 @cache
-def known() -> list[Migration]:
+def known_migrations() -> list[Migration]:
     """The migrations of this version of evalapp."""
     return sorted(MigrationLoader(None).graph.nodes)
 
 
-def unknown(migrations: Collection[Migration]) -> list[str]:
+def unknown_migrations(migrations: Collection[Migration]) -> list[str]:
     """The names of those migrations that only a newer version has."""
-    return [f"{app}.{name}" for app, name in sorted(set(migrations) - set(known()))]
+    return [f"{app}.{name}" for app, name in sorted(set(migrations) - set(known_migrations()))]
 
 
 def require_known_schema() -> None:
-    if newer := unknown(applied()):
+    if newer := unknown_migrations(applied_migrations()):
         raise Outdated(
             f"A newer evalapp has migrated the database, to {newer[-1]}. Upgrade evalapp here too."
         )
@@ -62,14 +62,14 @@ def require_known_schema() -> None:
 def has_become_outdated() -> bool:
     """A running server or worker asks this, since another machine may upgrade the database."""
     try:
-        return bool(unknown(applied()))
+        return bool(unknown_migrations(applied_migrations()))
     except Error:  # The database cannot be reached now. The caller will ask again.
         return False
     finally:
         release_connection()
 
 
-def sole_migrator() -> AbstractContextManager[None]:
+def migration_lock() -> AbstractContextManager[None]:
     return exclusively("migrate")
 
 

@@ -75,14 +75,15 @@ def test_from_sqlite_to_postgresql_and_back_every_value_is_exact(databases, eval
 @KINDS
 def test_an_older_backup_is_restored_through_the_migrations(kind, databases, evalapp):
     databases.of("01")
-    before, applied = contents(), schema.applied()
+    before, applied = contents(), schema.applied_migrations()
     evalapp("backup", "old")
-    assert schema.applied() == applied
+    assert schema.applied_migrations() == applied
     databases.empty(kind)
     if kind == "postgresql":  # a new installation's first command migrates, and may add a judge
         evalapp("judge", "list")
     assert f"{len(before['annotation_label'])} labels" in evalapp("restore", "old")
-    assert (missing(before, contents()), schema.applied()) == ([], schema.known())
+    assert missing(before, contents()) == []
+    assert schema.applied_migrations() == schema.known_migrations()
     assert "is not empty" in evalapp("restore", "old", code=2)
     assert Label.objects.count() == len(before["annotation_label"])
 
@@ -124,7 +125,7 @@ def test_memory_does_not_grow_with_a_table(databases, tmp_path):
             format.write(file, header, [(table.heading(), table.records())])
             sql.run("DELETE FROM files_piece")
             format.verified_header(file)
-            counts = [table.fill(*section) for section in format.sections(file)]
+            counts = [table.fill(*section) for section in format.read_sections(file)]
             peak = tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
@@ -176,10 +177,10 @@ def test_an_interrupted_restore_leaves_the_database_as_it_was(databases, evalapp
 
     databases.empty()
     schema.migrate()
-    before = contents(), schema.applied()
+    before = contents(), schema.applied_migrations()
     monkeypatch.setattr(tables.Table, "_set_last_id", interrupt)
     evalapp("restore", BACKUP, code=130)
-    assert (contents(), schema.applied()) == before
+    assert (contents(), schema.applied_migrations()) == before
 
 
 def test_the_secret_key_comes_along_and_the_old_one_is_kept(

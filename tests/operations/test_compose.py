@@ -10,7 +10,7 @@ import psycopg
 import yaml
 
 from evalapp.operations.backup.format import verified_header
-from evalapp.operations.schema import known
+from evalapp.operations.schema import known_migrations
 from tests.installation import until
 from tests.services import free_port
 
@@ -50,7 +50,7 @@ def test_the_services_start_report_their_health_pipe_a_backup_and_stop(team_inst
 
     install.run("user", "add", "admin", "--role", "admin")
     backup = run("evalapp", "backup", "-").stdout
-    assert verified_header(io.BytesIO(backup)).migrations == known()
+    assert verified_header(io.BytesIO(backup)).migrations == known_migrations()
     assert b"cut or damaged" in run("evalapp", "restore", "-", input=backup[:-1]).stderr
 
     assert workers() == [worker.pid]  # the web server has started none

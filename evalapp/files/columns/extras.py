@@ -62,7 +62,7 @@ class Extras:
         extras = list(extras_in(values, roles))
         failures = failed_scores.failures_in({extra.column: extra.value for extra in extras})
         for extra in extras:
-            column, value, role, _ = extra
+            column, value, role = extra.column, extra.value, extra.role
             if role == Role.IGNORE or (role is None and _is_pandas_index(column, value)):
                 continue
             is_declared = role is not None or bool(certain_metric(column))

@@ -18,6 +18,7 @@ from evalapp.files.formats.values import number_in
 # such as `error`, which does not say what failed.
 Failures = dict[str, str]
 
+_CHARACTERS_TO_SEARCH = 200  # at the beginning of a text
 _SCORE_SUFFIX = re.compile(r"_(score|value)$")
 # A remark's name ends in one of these three kinds of word.
 _ERROR_COLUMN = "error|errors|error_message|error_msg|error_code|exception|invalid_reason"
@@ -70,7 +71,8 @@ def is_failure_word(value: Any) -> bool:
     """Whether a cell that should hold a number says that there is none, as `timeout` does."""
     if not isinstance(value, str):
         return False
-    return value.strip().lower() in ("failed", "err") or bool(_ERROR_TEXT.match(value[:200]))
+    beginning = value[:_CHARACTERS_TO_SEARCH]
+    return value.strip().lower() in ("failed", "err") or bool(_ERROR_TEXT.match(beginning))
 
 
 def is_failure_number(number: float) -> bool:
@@ -105,7 +107,7 @@ def column_reporting(failures: Failures, score_column: str, score: float | None)
 
 
 def _is_error_message(text: str) -> bool:
-    beginning = text[:200]
+    beginning = text[:_CHARACTERS_TO_SEARCH]
     if not _ERROR_TEXT.match(beginning):
         return False
     # A parser's message may quote the judge's reply, verdict and all.
@@ -120,7 +122,8 @@ def _is_about_the_answer(column: str, value: Any) -> bool:
     try:
         number = number_in(value, is_cells=True)
     except ValueError:
-        return bool(_VERDICT.search(str(value)[:200])) and not _is_error_message(str(value))
+        beginning = str(value)[:_CHARACTERS_TO_SEARCH]
+        return bool(_VERDICT.search(beginning)) and not _is_error_message(beginning)
     return number is not None and (-1 < number < 1 or plain_name(column).endswith("errors"))
 
 

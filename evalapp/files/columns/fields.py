@@ -60,14 +60,14 @@ class FieldReader:
         if is_left_out:
             del self._extra_values[column]
         value = self._values[column]
-        held = {holder: self._values[holder] for holder in self._layout.fields.get(field, ())}
-        if is_blank(value) or value in held.values():
+        holders = {name: self._values[name] for name in self._layout.fields.get(field, ())}
+        if is_blank(value) or value in holders.values():
             return
         # In a file with `answer` and `output` but no reference, `answer` is often the reference.
-        # A warning is too little for that, so the user has to choose.
+        # A warning is too little for that, so `_agreed_value` raises and the user has to choose.
         has_reference = "reference" in self._layout.fields
         if field == "answer" and not has_reference and not is_doubtful_answer(column):
-            _agreed_value(field, held | {column: value})
+            _agreed_value(field, holders | {column: value})
         if is_left_out:
             self._warn(
                 f"`{column}` was left out. If it holds the retrieved chunks, map {field}={column}"
@@ -79,9 +79,9 @@ class FieldReader:
         if self._is_tag_after_all(field, columns[0]):
             self._extra_values[columns[0]] = self._values[columns[0]]
         elif field == "contexts":
-            self._row[field] = self._exported_chunks(columns[0]) or self._chunks(columns)
+            self._row[field] = self._exported_chunks(columns[0]) or self._read_chunks(columns)
         elif field in SURE_NAMES:
-            self._row[field] = self._text(field, columns)
+            self._row[field] = self._read_text(field, columns)
         elif self._entry.is_cells:
             self._read_printed_field(field, columns[0])
         else:
@@ -101,10 +101,10 @@ class FieldReader:
         """The chunks of evalapp's own export, which are not interpreted. Empty for other files."""
         if not self._entry.is_exported:
             return []
-        chunks = self._parsed(self._values[column])
+        chunks = self._parse_if_cell(self._values[column])
         return chunks if is_list_of_texts(chunks) else []
 
-    def _chunks(self, columns: list[str]) -> Any:
+    def _read_chunks(self, columns: list[str]) -> Any:
         values = {column: as_shown(self._values[column]) for column in columns}
         if self._layout.has_column_per_chunk:
             parts = (chunks_in_numbered_column(values[column]) for column in columns)
@@ -122,7 +122,7 @@ class FieldReader:
             chunks_by_column[column] = chunks
         return _agreed_value("contexts", chunks_by_column)
 
-    def _text(self, field: str, columns: list[str]) -> Any:
+    def _read_text(self, field: str, columns: list[str]) -> Any:
         """The id, question, answer, reference or RAG version."""
         texts = {column: self._text_in(column, field) for column in columns}
         value = _agreed_value(field, texts)
@@ -145,12 +145,12 @@ class FieldReader:
         if field in ("answer", "reference") and not self._is_exported_text(value):
             value = messages.reply_in(value)
         if field == "reference":
-            value = self._joined_references(value, column)
+            value = self._join_references(value, column)
         return value
 
-    def _joined_references(self, value: Any, column: str) -> Any:
+    def _join_references(self, value: Any, column: str) -> Any:
         """Old Ragas has a list, `ground_truths`, whose items become the lines of one reference."""
-        references = self._parsed(value)
+        references = self._parse_if_cell(value)
         if not is_plain_list(references):
             return value
         # Under a name in the singular, a cell such as `["red", "blue"]` may be the right answer.
@@ -190,7 +190,7 @@ class FieldReader:
         """A stored text may look like a chat message, and must still come back as it was."""
         return self._entry.is_exported and isinstance(value, str)
 
-    def _parsed(self, value: Any) -> Any:
+    def _parse_if_cell(self, value: Any) -> Any:
         return parse_printed(value) if self._entry.is_cells else value
 
 

@@ -75,7 +75,7 @@ class Roles:
     def __init__(self, chosen: dict[str, list[str]]) -> None:
         self.chosen = chosen  # by column, its fields or its one `Role`
         # No column gets one of these fields by its name, since the user chose a column for it.
-        self.taken = {role for roles in chosen.values() for role in roles}
+        self.mapped_fields = {role for roles in chosen.values() for role in roles}
         # The chosen columns that no row has had so far, which the user has probably mistyped.
         self.unseen = {column: " and ".join(roles) for column, roles in chosen.items()}
         self._layouts: dict[tuple[str, ...], Layout] = {}
@@ -85,7 +85,7 @@ class Roles:
         if key not in self._layouts:
             if len(self._layouts) > _MAX_CACHED_LAYOUTS:
                 self._layouts.clear()
-            self._layouts[key] = _lay_out(key, self.chosen_of(key), self.taken)
+            self._layouts[key] = _lay_out(key, self.chosen_of(key), self.mapped_fields)
         return self._layouts[key]
 
     def has_field(self, field: str, columns: Iterable[str]) -> bool:
@@ -116,7 +116,9 @@ def _columns_meant_by(typed_name: str, columns: Sequence[str]) -> list[str]:
     return [column for column, parts in numbered if parts and parts[0] == name]
 
 
-def _lay_out(columns: Sequence[str], chosen: dict[str, list[str]], taken: set[str]) -> Layout:
+def _lay_out(
+    columns: Sequence[str], chosen: dict[str, list[str]], mapped_fields: set[str]
+) -> Layout:
     layout = Layout()
     for column in columns:
         name = known_name(column)
@@ -125,15 +127,15 @@ def _lay_out(columns: Sequence[str], chosen: dict[str, list[str]], taken: set[st
             _take_choice(layout, column, chosen[column])
         elif name in (REJECTED_AT, REJECTED_BECAUSE):
             layout.others[column] = Role.IGNORE
-        elif field and field not in taken:
+        elif field and field not in mapped_fields:
             layout.fields[field].append(column)
         else:
             layout.others[column] = None
-    if "contexts" in taken:
+    if "contexts" in mapped_fields:
         layout.has_column_per_chunk = len(layout.fields.get("contexts", ())) > 1
-    _take_lesser_names(layout, taken)
-    _take_paths(layout, taken)
-    _take_last_resorts(layout, taken)
+    _take_lesser_names(layout, mapped_fields)
+    _take_paths(layout, mapped_fields)
+    _take_last_resorts(layout, mapped_fields)
     return layout
 
 
@@ -152,14 +154,14 @@ def _take_choice(layout: Layout, column: str, roles: list[str]) -> None:
             layout.fields[role].append(column)
 
 
-def _take_lesser_names(layout: Layout, taken: set[str]) -> None:
+def _take_lesser_names(layout: Layout, mapped_fields: set[str]) -> None:
     """Takes columns such as `model_output`, and a series such as `context_1` and `context_2`."""
     candidates: dict[str, list[str]] = defaultdict(list)  # columns, by field
     for column in layout.undecided_columns():
         field = FIELD_BY_LESSER_NAME.get(known_name(column))
-        if field and field not in taken:
+        if field and field not in mapped_fields:
             candidates[field].append(column)
-    if "contexts" not in taken:
+    if "contexts" not in mapped_fields:
         all_series = _series_of_chunks(layout.undecided_columns())
         has_other_chunks = "contexts" in layout.fields or "contexts" in candidates
         if len(all_series) == 1 and not has_other_chunks:
@@ -169,7 +171,7 @@ def _take_lesser_names(layout: Layout, taken: set[str]) -> None:
             layout.rivals.update({series[0]: "contexts" for series in all_series})
     is_from_deepeval = "actual_output" in map(known_name, layout.fields.get("answer", ()))
     for field, columns in candidates.items():
-        winners = [] if field in layout.fields else _preferred(columns, is_from_deepeval)
+        winners = [] if field in layout.fields else _choose_winners(columns, is_from_deepeval)
         for column in columns:
             if column in winners:
                 layout.guess(column, field)
@@ -190,7 +192,7 @@ def _series_of_chunks(columns: list[str]) -> list[list[str]]:
     return [[column for _, column in sorted(series)] for series in numbered_by_stem.values()]
 
 
-def _preferred(columns: list[str], is_from_deepeval: bool) -> list[str]:
+def _choose_winners(columns: list[str], is_from_deepeval: bool) -> list[str]:
     """`context` beats a name such as `documents`. In DeepEval it is the ideal text, and loses."""
     named_context = [column for column in columns if known_name(column) == "context"]
     if is_from_deepeval:
@@ -198,12 +200,12 @@ def _preferred(columns: list[str], is_from_deepeval: bool) -> list[str]:
     return named_context or columns
 
 
-def _take_paths(layout: Layout, taken: set[str]) -> None:
+def _take_paths(layout: Layout, mapped_fields: set[str]) -> None:
     """Takes columns such as `inputs.question`."""
     held_by_surer_columns = set(layout.fields)
     for column in layout.undecided_columns():
         field = field_at(column)
-        if field is None or field in taken:
+        if field is None or field in mapped_fields:
             continue
         if field in held_by_surer_columns:
             layout.rivals[column] = field
@@ -211,9 +213,9 @@ def _take_paths(layout: Layout, taken: set[str]) -> None:
             layout.guess(column, field)
 
 
-def _take_last_resorts(layout: Layout, taken: set[str]) -> None:
-    """Takes columns such as `knowledge`. Of two for one field, the first in `names` wins."""
-    held_by_surer_columns = taken | layout.fields.keys()
+def _take_last_resorts(layout: Layout, mapped_fields: set[str]) -> None:
+    """Takes columns such as `knowledge`. Of two for one field, the name listed first wins."""
+    held_by_surer_columns = mapped_fields | layout.fields.keys()
     names = list(FIELD_BY_LAST_RESORT)
     undecided = layout.undecided_columns()
     columns = [column for column in undecided if known_name(column) in FIELD_BY_LAST_RESORT]

@@ -59,13 +59,14 @@ MAPPABLE = (*SURE_NAMES, RATING)
 _FIELDS_WITH_SEVERAL_COLUMNS = ("contexts", RATING)
 FieldMapping = Mapping[str, str | list[str]]  # a column or several, by field
 
+
+def index_by_name(names_by_field: dict[str, str]) -> dict[str, str]:
+    return {name: field for field, names in names_by_field.items() for name in names.split()}
+
+
 FIELD_BY_SURE_NAME = {name: field for field, names in SURE_NAMES.items() for name in names}
-FIELD_BY_LESSER_NAME = {
-    name: field for field, names in _LESSER_NAMES.items() for name in names.split()
-}
-FIELD_BY_LAST_RESORT = {
-    name: field for field, names in _LAST_RESORTS.items() for name in names.split()
-}
+FIELD_BY_LESSER_NAME = index_by_name(_LESSER_NAMES)
+FIELD_BY_LAST_RESORT = index_by_name(_LAST_RESORTS)
 _FIELD_BY_ANY_NAME = FIELD_BY_LAST_RESORT | FIELD_BY_LESSER_NAME | FIELD_BY_SURE_NAME
 _NAME_BY_LETTERS = {name.replace("_", ""): name for name in _FIELD_BY_ANY_NAME}
 

@@ -5,7 +5,7 @@ Evaluation tools export a row's fields inside objects, which are called wrappers
 
 from functools import lru_cache
 
-from evalapp.files.columns.names import field_named, plain_name
+from evalapp.files.columns.names import field_named, index_by_name, plain_name
 
 # The field that each wrapper is about.
 _WRAPPERS = {
@@ -15,7 +15,7 @@ _WRAPPERS = {
     "reference": """reference reference_output reference_outputs expected expected_output
         expectations ground_truth target gold""",
 }
-_FIELD_BY_WRAPPER = {name: field for field, names in _WRAPPERS.items() for name in names.split()}
+_FIELD_BY_WRAPPER = index_by_name(_WRAPPERS)
 # These wrappers are about no field in particular.
 _NEUTRAL = ("vars", "data", "sample", "item", "row", "test_case", "run", "attributes", "retrieval")
 # These hold a test set's example, whose output is the wanted one: `example.outputs.answer`.

@@ -1,6 +1,5 @@
 """Reads a CSV, a TSV or a workbook as sheets of cells. Each cell is text, and is left as it is."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ class CellSheet(NamedTuple):
 
 
 def sheets_of(
-    path: Path, encoding: str = UTF_8, is_header: Callable[[list[str]], bool] = lambda _: False
+    path: Path, encoding: str = UTF_8, is_header: delimited.HeaderTest = lambda _: False
 ) -> list[CellSheet]:
     """`is_header` recognises the header's cells, which helps to guess a text file's separator."""
     if excel.is_workbook(path):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evalapp.files.formats import text_file
 from evalapp.files.formats.entries import NumberedRows
-from evalapp.files.formats.limits import MAX_CELL
+from evalapp.files.formats.limits import MAX_CELL_TO_READ
 from labeling.errors import InputError
 
 _SEPARATORS = ",;\t|"
@@ -20,7 +20,7 @@ _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 HeaderTest = Callable[[list[str]], bool]
 
-csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
+csv.field_size_limit(max(MAX_CELL_TO_READ, csv.field_size_limit()))
 
 
 def read(path: Path, encoding: str, is_header: HeaderTest) -> NumberedRows:
@@ -93,7 +93,7 @@ def _is_unquoted_tsv(sample: list[str]) -> bool:
 
 def _explain(error: csv.Error, last_line: int) -> str:
     if "field limit" in str(error):
-        return f"a cell may have {MAX_CELL:,} characters. Is a quote left open?"
+        return f"a cell may have {MAX_CELL_TO_READ:,} characters. Is a quote left open?"
     if "end of data" in str(error):
         return "a quote is never closed. Was the file cut short?"
     return (

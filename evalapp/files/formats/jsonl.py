@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from evalapp.files.formats import text_file
 from evalapp.files.formats.entries import Entry
-from evalapp.files.formats.limits import MAX_CELL
+from evalapp.files.formats.limits import MAX_CELL_TO_READ
 from labeling.errors import InputError
 
 _MAX_SPREAD = 256 * 2**20  # Spread JSON has a limit of its own, because it is read whole.
@@ -70,7 +70,7 @@ def read(path: Path, encoding: str) -> Iterator[Entry]:
         try:
             yield from _entries_in(line.rstrip(), number)
         except _InvalidJson as error:
-            holds_many_rows = len(line) > MAX_CELL or line.lstrip().startswith("[{")
+            holds_many_rows = len(line) > MAX_CELL_TO_READ or line.lstrip().startswith("[{")
             if holds_many_rows:
                 raise
             first_fault = first_fault or error

@@ -5,7 +5,7 @@ from labeling.errors import InputError
 MAX_BYTES = 2 * 2**30  # It also holds for a workbook or Parquet file once that is unpacked.
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2_000
-MAX_CELL = 16 * 2**20  # characters; one cell may hold all of a row's chunks
+MAX_CELL_TO_READ = 16 * 2**20  # characters; one cell may hold all of a row's chunks
 MAX_NESTING = 100
 MAX_REJECTS = 10_000
 

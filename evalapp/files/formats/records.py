@@ -28,7 +28,7 @@ class RecordWithValue(FileRecord):
 
     @field_validator("value", mode="before")
     @classmethod
-    def _blank_is_nan(cls, value: Any) -> Any:
+    def _blank_is_none(cls, value: Any) -> Any:
         return None if value == "" else value
 
     @field_validator("value")
@@ -69,7 +69,7 @@ class DefinitionRecord(FileRecord):
     system_one_model: HelperModelRecord | None = None
 
     @model_validator(mode="after")
-    def _has_its_metrics_options(self) -> Self:
+    def _options_fit_the_metric(self) -> Self:
         if metric := METRICS.get(f"{self.family}.{self.metric}"):
             metric.options.model_validate(self.options, strict=True)
         return self
@@ -113,7 +113,7 @@ class ScoreRecord(RecordWithValue):
     exchanges: list[dict[str, Any]] = []
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _parts_agree(self) -> Self:
         DefinitionRecord.model_validate(self.definition)
         if None in self.definition.values():
             raise ValueError("has a null in its definition")
@@ -170,7 +170,7 @@ class CalibrationRecord(FileRecord):
     time: Time
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _parts_agree(self) -> Self:
         FiguresRecord.model_validate(self.figures)
         if bool(self.error) != bool(self.tolerance):
             raise ValueError("has a `tolerance` if, and only if, it has an `error`")

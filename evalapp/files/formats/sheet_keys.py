@@ -38,6 +38,6 @@ def claim_keys(ledger: Ledger, texts: list[str]) -> list[str]:
 
 
 def wording_digest(claim: str) -> str:
-    """A digest of a claim's letters, which a change of spaces, case or signs leaves the same."""
+    """A digest of a claim's first 200 letters and digits, whatever its spaces, case and signs."""
     letters = re.findall(r"[^\W_]", normalize("NFKC", fit_to_cell(claim)[:1000]).casefold())
     return digest(letters[:200])[:8]

@@ -10,6 +10,7 @@ from evalapp.files.formats.jsonl import SpelledFloat
 from labeling.errors import InputError
 
 ROUNDING_ERROR = 1e-6  # A sum of floats can come out a hair over 1.
+_MAX_NUMBER_LENGTH = 49  # characters
 _MISSING_WORDS = {"", "nan", "n/a", "#n/a", "na", "<na>", "none", "null", "-", "–", "—"}
 # A CSV has these spreadsheet errors as text. In a workbook they are read as empty cells.
 _MISSING_WORDS |= {"#div/0!", "#value!", "#num!", "#ref!"}
@@ -37,7 +38,7 @@ def number_in(value: Any, is_cells: bool) -> float | None:
 def _parse_number(text: str, is_cells: bool) -> float | None:
     if text.strip().lower() in _MISSING_WORDS:
         return None
-    if len(text) >= 50:
+    if len(text) > _MAX_NUMBER_LENGTH:
         raise ValueError(text)
     match = _NUMBER.fullmatch(normalize("NFKC", text).strip().replace("−", "-"))
     if not match:
@@ -72,11 +73,9 @@ def as_text(value: Any, separator: str = ", ") -> str:
     """`["a", "b"]` becomes `a, b`. A text stays as it is, and anything else becomes JSON."""
     if is_plain_list(value):
         return separator.join(as_text(item) for item in value if not is_blank(item))
-    return (
-        str(value)
-        if isinstance(value, str | SpelledFloat)
-        else json.dumps(value, ensure_ascii=False)
-    )
+    if isinstance(value, str | SpelledFloat):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False)
 
 
 def is_plain_list(value: Any) -> bool:

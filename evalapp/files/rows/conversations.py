@@ -30,7 +30,7 @@ def split_by_answer(entry: Entry, roles: Roles, notes: Notes) -> Iterator[Entry]
     turns = turns_in(entry.given[column])
     answer_indexes = _answer_indexes(turns)
     has_several_answers = len(answer_indexes) > 1
-    shared, last_only = _other_values(entry, column, has_several_answers, roles, notes)
+    shared, last_only = _sort_other_values(entry, column, has_several_answers, roles, notes)
     id_columns = roles.layout(shared).fields.get("id", []) if has_several_answers else []
     for number, index in enumerate(answer_indexes, 1):
         values = dict(shared)
@@ -39,6 +39,7 @@ def split_by_answer(entry: Entry, roles: Roles, notes: Notes) -> Iterator[Entry]
         for id_column in id_columns:
             if values[id_column]:
                 values[id_column] = f"{values[id_column]}-{number}"
+        # Twice the limit leaves room for the system turns and empty turns, which are dropped later.
         earlier_turns = turns[max(0, index - 2 * MAX_MESSAGES) : index]
         values[column] = [turn.as_message() for turn in earlier_turns]
         values["answer"] = turns[index].text
@@ -48,7 +49,7 @@ def split_by_answer(entry: Entry, roles: Roles, notes: Notes) -> Iterator[Entry]
         yield entry._replace(place=f"{entry.place}, turn {index + 1}", given=values)
 
 
-def _other_values(
+def _sort_other_values(
     entry: Entry, turns_column: str, has_several_answers: bool, roles: Roles, notes: Notes
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The values beside the turns: those for every answer, and those only for the last answer."""

@@ -24,7 +24,7 @@ from labeling.errors import InputError
 
 # What pandas's `to_json` writes with `orient="table"` and `orient="split"`.
 _PANDAS_KEYS = ({"schema", "data"}, {"columns", "data"}, {"columns", "index", "data"})
-_ROWS_TO_FIT = 100
+_ROWS_TO_FIT = 100  # A list's fit is the best among this many of its first rows.
 
 
 def read(
@@ -89,7 +89,6 @@ def _is_like_a_row(value: dict[str, Any], roles: Roles) -> bool:
 
 
 def _fit_of_list(rows: list[Any], roles: Roles) -> int:
-    """The best fit among the list's first rows."""
     fits = []
     for row in rows[:_ROWS_TO_FIT]:
         if isinstance(row, dict):

@@ -28,7 +28,7 @@ _UNMASKED_FIELDS = {
 
 def mask_row(record: ScoredRow, masker: Masker) -> ScoredRow:
     texts: list[str] = []
-    _dump(record, texts.append)
+    _dump(record, texts.append)  # This call only collects the texts.
     masked = masker.mask_together(texts)
     replacements = {text: masked[text].text for text in masked}
     if all(text == replacement for text, replacement in replacements.items()):
@@ -40,7 +40,7 @@ def mask_row(record: ScoredRow, masker: Masker) -> ScoredRow:
             claim.start = claim.end = None
             continue
         start, end = passage
-        claim.start, claim.end = masked[source].passage(start, end)
+        claim.start, claim.end = masked[source].locate_passage(start, end)
         if claim.text == source[start:end]:
             # The claim is cut from its masked source, since alone it may hold only half a value.
             replacements[claim.text] = replacements[source][claim.start : claim.end]
@@ -48,7 +48,7 @@ def mask_row(record: ScoredRow, masker: Masker) -> ScoredRow:
         if evidence := label.evidence:
             span = evidence.located(record.contexts)
             masked_chunk = masked[record.contexts[evidence.chunk]]
-            evidence.start, evidence.end = masked_chunk.passage(span["start"], span["end"])
+            evidence.start, evidence.end = masked_chunk.locate_passage(span["start"], span["end"])
             evidence.text = None
     return ScoredRow.model_validate(_dump(record, lambda text: replacements[text]))
 

@@ -74,7 +74,7 @@ class RowFile:
         Raises InputError only for what spoils the whole file.
         """
         try:
-            if RATING in columns.roles.taken and columns.ratings is None:
+            if RATING in columns.roles.mapped_fields and columns.ratings is None:
                 columns.ratings = Ratings(self.entries(columns, Notes()), columns.roles)
             for entry in self.entries(columns, columns.warnings):
                 if entry.fault:
@@ -91,7 +91,7 @@ class RowFile:
             row = columns.translate(entry)
             if self.rag_version:
                 row["rag_version"] = self.rag_version
-            record = _validated(row, entry, columns.warnings)
+            record = _validate_or_mend(row, entry, columns.warnings)
             if self.masker:
                 record = mask_row(record, self.masker)
             return entry, record
@@ -130,7 +130,7 @@ class RowFile:
         return next(lines, "").startswith(("{", "["))
 
 
-def _validated(row: dict[str, Any], entry: Entry, notes: Notes) -> ScoredRow:
+def _validate_or_mend(row: dict[str, Any], entry: Entry, notes: Notes) -> ScoredRow:
     """Text from a PDF often has a NUL, and text that was cut short may end in half an emoji."""
     try:
         return ScoredRow.model_validate(row)

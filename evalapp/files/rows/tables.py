@@ -39,7 +39,7 @@ class _Table:
     sheet: CellSheet
     header: list[str]
     fit: int
-    size: int  # the filled cells of the rows in which the header was looked for
+    filled_cells: int  # of the rows in which the header was looked for
     rows: NumberedRows  # those below the header
 
 
@@ -58,7 +58,7 @@ def read(
                 "this is a labelling sheet. Import it from the Export page, "
                 "or with `evalapp import-labels`."
             )
-        entries = _entries(table, roles, notes)
+        entries = _read_entries(table, roles, notes)
         if own_tables.is_exported_header(table.header):
             notes.add_for_file(own_tables.EXPORT_WARNING)
             entries = map(own_tables.restore_texts, entries)
@@ -109,7 +109,7 @@ def _find_table(sheet: CellSheet, roles: Roles) -> _Table | None:
         sheet=sheet,
         header=make_distinct(names),
         fit=fits[header_index],
-        size=sum(filled_counts),
+        filled_cells=sum(filled_counts),
         rows=chain(top_rows[header_index + 1 :], sheet.rows),
     )
 
@@ -124,7 +124,7 @@ def _best_tables(tables: list[_Table], notes: Notes) -> list[_Table]:
     highest_rank = max(map(rank, tables), default=None)
     best = [table for table in tables if rank(table) == highest_rank]
     if best and best[0].fit < FULL_FIT:
-        best = [max(best, key=lambda table: table.size)]
+        best = [max(best, key=lambda table: table.filled_cells)]
     names = [table.sheet.name for table in best]
     shown_names = quote_names(names)
     distinct_headers = {frozenset(map(plain_name, table.header)) for table in best}
@@ -140,7 +140,7 @@ def _best_tables(tables: list[_Table], notes: Notes) -> list[_Table]:
     return best
 
 
-def _entries(table: _Table, roles: Roles, notes: Notes) -> Iterator[Entry]:
+def _read_entries(table: _Table, roles: Roles, notes: Notes) -> Iterator[Entry]:
     header = table.header
     fields = roles.layout(header).fields
     text_columns = [column for field in _TEXT_FIELDS for column in fields.get(field, ())]

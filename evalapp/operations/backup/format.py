@@ -59,7 +59,7 @@ def write(out: IO[bytes], header: Header, sections: Iterable[Section]) -> dict[s
 def verified_header(file: IO[bytes]) -> Header:
     """Reads all of the file, since gzip's checksum comes last."""
     try:
-        with _unpacked(file) as lines:
+        with _unpack(file) as lines:
             if not _begins_like_a_backup(lines):
                 raise InputError("This is not a file that `evalapp backup` wrote.")
             header = json.loads(_FIRST_BYTES + lines.readline())
@@ -73,19 +73,19 @@ def verified_header(file: IO[bytes]) -> Header:
         raise InputError(DAMAGED) from error
 
 
-def sections(file: IO[bytes]) -> Iterator[Section]:
+def read_sections(file: IO[bytes]) -> Iterator[Section]:
     """The caller must use up a section's records before it takes the next section."""
-    with _unpacked(file) as lines:
+    with _unpack(file) as lines:
         lines.readline()
         for line in lines:
             try:
                 heading = Heading.model_validate_json(line)
             except ValidationError as error:
                 raise InputError(DAMAGED) from error
-            yield heading, _records(lines)
+            yield heading, _read_records(lines)
 
 
-def _records(lines: Iterable[bytes]) -> Iterator[Record]:
+def _read_records(lines: Iterable[bytes]) -> Iterator[Record]:
     for line in lines:
         if line == _END_OF_TABLE:
             return
@@ -94,7 +94,7 @@ def _records(lines: Iterable[bytes]) -> Iterator[Record]:
     raise InputError(DAMAGED)
 
 
-def _unpacked(file: IO[bytes]) -> gzip.GzipFile:
+def _unpack(file: IO[bytes]) -> gzip.GzipFile:
     file.seek(0)
     return gzip.GzipFile(mode="rb", fileobj=file)
 

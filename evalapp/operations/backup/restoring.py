@@ -1,8 +1,7 @@
 """Restores a backup into an empty database, in one transaction."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import IO, TypeVar
 
 from django.conf import settings
@@ -42,14 +41,15 @@ def restore(
     """
     header = format.verified_header(file)
     _require_usable(header)
-    with schema.explaining("Nothing was restored"), schema.sole_migrator():
+    with schema.explaining("Nothing was restored"), schema.migration_lock():
         schema.require_known_schema()
         _require_empty()  # This comes before any lock, which would hold up a database in use.
-        with _all_or_nothing():
+        # SQLite can change tables in a transaction only if foreign keys were switched off before.
+        with connection.constraint_checks_disabled(), transaction.atomic():
             _drop_tables()
             _migrate(header.migrations)
             counts = _fill(header, file)
-            _migrate(schema.known())
+            _migrate(schema.known_migrations())
             schema.finish_marked_work()
             paused = pause()
             # The key is replaced before the commit. If the commit then fails, the database is
@@ -60,7 +60,7 @@ def restore(
 
 
 def _require_usable(header: format.Header) -> None:
-    if newer := schema.unknown(header.migrations):
+    if newer := schema.unknown_migrations(header.migrations):
         raise InputError(
             f"The backup is of a newer evalapp ({header.version}, with the migration {newer[-1]}). "
             "Upgrade, then restore it."
@@ -86,16 +86,9 @@ def _require_empty() -> None:
                 )
 
 
-@contextmanager
-def _all_or_nothing() -> Iterator[None]:
-    """SQLite can change tables in a transaction only if foreign keys were switched off before."""
-    with connection.constraint_checks_disabled(), transaction.atomic():
-        yield
-
-
 def _drop_tables() -> None:
     """Even an empty database has tables if a command has run, and they may be too new."""
-    tables = [table.quoted for table in tables_after(schema.applied())]
+    tables = [table.quoted_name for table in tables_after(schema.applied_migrations())]
     if not tables:
         return
     with connection.schema_editor() as editor:
@@ -128,28 +121,23 @@ def _fill(header: format.Header, file: IO[bytes]) -> dict[str, int]:
     counts = {}
     with connection.cursor() as cursor:
         for table in unfilled.values():  # The backup has its own copy of what a migration added.
-            cursor.execute(f"DELETE FROM {table.quoted}")
-    for heading, records in format.sections(file):
+            cursor.execute(f"DELETE FROM {table.quoted_name}")
+    for heading, records in format.read_sections(file):
         if heading.table not in unfilled:
             raise InputError(format.DAMAGED)
         table = unfilled.pop(heading.table)
         if sorted(heading.columns) != sorted(table.fields):
             raise InputError(format.DAMAGED)
-        with _explaining_bad_records(table.name):
+        try:
             counts[table.name] = table.fill(heading, records)
+        except (DataError, IntegrityError) as error:
+            message = f"The database refuses a record of {table.name}: {cause(error)}"
+            raise InputError(message) from error
+        except (ValueError, TypeError, ValidationError) as error:
+            raise InputError(format.DAMAGED) from error
     if unfilled:
         raise InputError(format.DAMAGED)
     connection.check_constraints()
     if connection.vendor == "postgresql":
         sql.run("ANALYZE")  # Otherwise the first queries would be planned for empty tables.
     return counts
-
-
-@contextmanager
-def _explaining_bad_records(table: str) -> Iterator[None]:
-    try:
-        yield
-    except (DataError, IntegrityError) as error:
-        raise InputError(f"The database refuses a record of {table}: {cause(error)}") from error
-    except (ValueError, TypeError, ValidationError) as error:
-        raise InputError(format.DAMAGED) from error

@@ -27,17 +27,17 @@ _HOLDS_WORK: Final = """
 def back_up(out: IO[bytes]) -> dict[str, int]:
     """Returns each table's count of records. It migrates nothing, so it can precede an upgrade."""
     with schema.explaining("The database cannot be read"), ExitStack() as reading:
-        with schema.sole_migrator():
+        with schema.migration_lock():
             schema.require_known_schema()
             _require_an_installation()
             header = format.Header(
                 version=version("evalapp"),
                 made=timezone.now(),
                 secret_key=settings.SECRET_KEY,
-                migrations=schema.applied(),
+                migrations=schema.applied_migrations(),
             )
             tables = tables_after(header.migrations)
-            reading.enter_context(_snapshot([table.quoted for table in tables]))
+            reading.enter_context(_snapshot([table.quoted_name for table in tables]))
         sections = ((table.heading(), table.records()) for table in tables)
         return format.write(out, header, sections)
 
@@ -61,7 +61,7 @@ def _require_an_installation() -> None:
 
 def note_in_audit_log(text: str) -> None:
     """Does nothing while migrations are missing, since this version's log may need them."""
-    if schema.applied() == schema.known():
+    if schema.applied_migrations() == schema.known_migrations():
         record(Kind.EXPORT, text)
 
 

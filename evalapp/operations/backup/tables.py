@@ -20,16 +20,17 @@ from labeling import sql
 
 _RECORDS_PER_READ = 32  # This is small because a record may be a megabyte of an upload.
 _CHARACTERS_PER_WRITE = 2**20  # roughly
+_NUMBER_SIZE = 20  # what a value that is no text counts for, in characters
 
 
 class Table:
     def __init__(self, model: type[Model]) -> None:
         self._model = model
         self.name = model._meta.db_table
-        self.quoted = connection.ops.quote_name(self.name)
+        self.quoted_name = connection.ops.quote_name(self.name)
         stored = (field for field in model._meta.local_concrete_fields if not field.generated)
         self.fields: dict[str, Field[Any, Any]] = {field.column: field for field in stored}
-        self._key = model._meta.pk
+        self._primary_key = model._meta.pk
 
     def heading(self) -> Heading:
         return Heading(table=self.name, columns=list(self.fields), last_id=self._last_id())
@@ -40,7 +41,8 @@ class Table:
             Cast(field.attname, TextField()) if isinstance(field, JSONField) else F(field.attname)
             for field in self.fields.values()
         )
-        records = self._model._base_manager.order_by(self._key.attname).values_list(*columns)
+        in_order = self._model._base_manager.order_by(self._primary_key.attname)
+        records = in_order.values_list(*columns)
         return (list(map(_as_json, record)) for record in records.iterator(_RECORDS_PER_READ))
 
     def fill(self, heading: Heading, records: Iterable[Record]) -> int:
@@ -48,7 +50,7 @@ class Table:
         database = connections[DEFAULT_DB_ALIAS]  # `connection` would look it up for every value.
         fields = [self.fields[name] for name in heading.columns]
         columns = ", ".join(map(connection.ops.quote_name, heading.columns))
-        insert = f"INSERT INTO {self.quoted} ({columns}) VALUES {sql.slots(fields)}"
+        insert = f"INSERT INTO {self.quoted_name} ({columns}) VALUES {sql.slots(fields)}"
 
         def for_database(record: Record) -> Record:
             values = []
@@ -69,13 +71,13 @@ class Table:
 
     def _last_id(self) -> int | None:
         """The last id given out. It is backed up so that a deleted record's id is never reused."""
-        if not isinstance(self._key, AutoField):
+        if not isinstance(self._primary_key, AutoField):
             return None
         if connection.vendor == "sqlite":
             result = sql.run("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", self.name)
         else:
             query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
-            result = sql.run(query, self.quoted, self._key.column)
+            result = sql.run(query, self.quoted_name, self._primary_key.column)
         last_id: int | None = result[0][0]
         return last_id
 
@@ -85,10 +87,11 @@ class Table:
             sql.run("INSERT INTO sqlite_sequence VALUES (%s, %s)", self.name, last_id)
         else:
             query = "SELECT setval(pg_get_serial_sequence(%s, %s), %s)"
-            sql.run(query, self.quoted, self._key.column, last_id)
+            sql.run(query, self.quoted_name, self._primary_key.column, last_id)
 
 
 def tables_after(migrations: Collection[Migration]) -> list[Table]:
+    """The tables of a database to which exactly these migrations have been applied."""
     apps = MigrationLoader(None).graph.make_state(list(migrations)).apps
     models = apps.get_models(include_auto_created=True)
     tables = (Table(model) for model in models if model._meta.managed and not model._meta.proxy)
@@ -115,7 +118,7 @@ def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     batch, size = [], 0
     for record in records:
         batch.append(record)
-        size += sum(len(value) if isinstance(value, str) else 20 for value in record)
+        size += sum(len(value) if isinstance(value, str) else _NUMBER_SIZE for value in record)
         if size > _CHARACTERS_PER_WRITE:
             yield batch
             batch, size = [], 0

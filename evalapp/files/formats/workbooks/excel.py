@@ -61,7 +61,7 @@ def _open_archive(path: Path) -> tuple[CalamineWorkbook, SheetReader]:
             return book, Xlsx(path, book).rows
         if "content.xml" not in archive.namelist():
             raise InputError("this is an archive, but no workbook. Unpack it, or save it as .xlsx.")
-        outlines = ods.outlines(archive)
+        outlines = ods.read_outlines(archive)
     book = _open_with_calamine(path)
     return book, lambda name: ods.rows(book.get_sheet_by_name(name), outlines[name])
 

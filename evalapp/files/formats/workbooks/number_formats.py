@@ -22,7 +22,7 @@ def format_number(number: float, number_format: str) -> str | None:
 
     None for a format that leaves the number as it is, or that is not understood here.
     """
-    sections = _sections(number_format)
+    sections = _split_sections(number_format)
     if number < 0 and len(sections) > 1:
         tokens, sign = sections[1], ""
     else:
@@ -71,7 +71,7 @@ def format_date(moment: datetime | time, number_format: str) -> str | None:
     return "".join(pieces)
 
 
-def _sections(number_format: str) -> list[list[str]]:
+def _split_sections(number_format: str) -> list[list[str]]:
     """The tokens between semicolons. In `0.0;(0.0)`, the second section is for negative numbers."""
     sections: list[list[str]] = [[]]
     for token in _TOKEN.findall(number_format):
@@ -97,17 +97,17 @@ def _token_text(token: str) -> str:
 def _format_digits(value: Decimal, pattern: list[str]) -> str:
     """`pattern` runs from the format's first digit to its last, as `#,##0.00` does."""
     point = pattern.index(".") if "." in pattern else len(pattern)
-    whole_pattern = pattern[:point]
+    integer_pattern = pattern[:point]
     decimals = [token for token in pattern[point:] if token in _DIGIT_TOKENS]
     with localcontext(rounding=ROUND_HALF_UP):
-        whole, _, fraction = f"{value:.{len(decimals)}f}".partition(".")
-    whole = whole.lstrip("0").zfill(whole_pattern.count("0"))
+        integer, _, fraction = f"{value:.{len(decimals)}f}".partition(".")
+    integer = integer.lstrip("0").zfill(integer_pattern.count("0"))
     fraction = fraction.rstrip("0").ljust(decimals.count("0"), "0")
-    if "," in whole_pattern:
-        whole = f"{int(whole):,}" if whole else ""
+    if "," in integer_pattern:
+        integer = f"{int(integer):,}" if integer else ""
     else:
-        whole = _fill_pattern(whole, whole_pattern)
-    return f"{whole}.{fraction}" if fraction else whole
+        integer = _fill_pattern(integer, integer_pattern)
+    return f"{integer}.{fraction}" if fraction else integer
 
 
 def _fill_pattern(digits: str, pattern: list[str]) -> str:

@@ -60,7 +60,7 @@ class Outline:
                     self.shown_numbers[row, column] = text
 
 
-def outlines(archive: ZipFile) -> dict[str, Outline]:
+def read_outlines(archive: ZipFile) -> dict[str, Outline]:
     """Each sheet's outline, by its name.
 
     This refuses a sparse sheet. Call it first, since calamine lays out every sheet on opening.

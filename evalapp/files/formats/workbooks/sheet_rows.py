@@ -30,9 +30,8 @@ class Extent(NamedTuple):
     @property
     def is_sparse(self) -> bool:
         """Whether empty cells would fill the memory, as with one stray cell at XFD1048576."""
-        return self.rows * self.columns > max(
-            _HARMLESS_AREA, _MAX_AREA_PER_FILLED_CELL * self.filled
-        )
+        area = self.rows * self.columns
+        return area > max(_HARMLESS_AREA, _MAX_AREA_PER_FILLED_CELL * self.filled)
 
     def require_dense(self, sheet: str) -> None:
         if self.is_sparse:

@@ -82,7 +82,7 @@ class Xlsx:
 
     def rows(self, name: str) -> NumberedRows:
         with ZipFile(self._path) as archive, archive.open(_xml_path(archive, name)) as xml_file:
-            survey = _survey(xml_file)
+            survey = _survey_sheet(xml_file)
         needs_openpyxl = (
             survey.has_bare_formulas
             or survey.styles & self._styles_with_formats
@@ -121,14 +121,14 @@ def _xml_path(archive: ZipFile, name: str) -> str:
     return "xl/" + targets_by_id[link_ids[0]].removeprefix("/").removeprefix("xl/")
 
 
-def _survey(xml_file: IO[bytes]) -> _Survey:
+def _survey_sheet(xml_file: IO[bytes]) -> _Survey:
     """Searches a megabyte at a time, since a sheet's XML may be too large to hold."""
     survey, rest = _Survey(), b""
     while piece := xml_file.read(2**20):
         xml = rest + piece
         # A cut before one of these tags leaves every pattern whole on one side of it.
         cut = max(xml.rfind(b"</c>"), xml.rfind(b"<mergeCell"))
-        if cut <= 0:
+        if cut <= 0:  # Then only the last tag is carried over, and at most 1,000 bytes of it.
             cut = max(xml.rfind(b"<"), len(xml) - 1000, 0)
         survey.add(xml[:cut])
         rest = xml[cut:]
