@@ -34,7 +34,7 @@ class Accuracy:
     kendall: Figure
 
     @property
-    def bare(self) -> Versus:
+    def values_only(self) -> Versus:
         return Versus(
             n=self.bias.n,
             auc=self.auc.value,

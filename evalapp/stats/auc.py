@@ -22,7 +22,7 @@ def auc(questions: Ints, merits: Floats, bad: Floats) -> Figure:
     rows = known(merits, bad)
     if why := _why_undefined(bad[rows]):
         return Figure(None, int(rows.sum()), why=why)
-    (resampled,) = _resampled(questions[rows], [merits[rows]], bad[rows])
+    (resampled,) = _resample_aucs(questions[rows], [merits[rows]], bad[rows])
     return _auc_figure(resampled, questions[rows], bad[rows])
 
 
@@ -38,7 +38,7 @@ def ranked_by_auc(
     questions, bad = questions[rows], bad[rows]
     if _why_undefined(bad):
         return []
-    resampled = _resampled(questions, [scores[rows] for scores in merits], bad)
+    resampled = _resample_aucs(questions, [scores[rows] for scores in merits], bad)
     order = sorted(range(len(merits)), key=lambda place: -round(resampled[place][0], DECIMALS))
     ranked = []
     for place in order:
@@ -55,7 +55,7 @@ def _why_undefined(bad: Floats) -> str:
     return "" if bad.any() else "no bad answer has a usable score"
 
 
-def _resampled(questions: Ints, merits: Sequence[Floats], bad: Floats) -> Floats:
+def _resample_aucs(questions: Ints, merits: Sequence[Floats], bad: Floats) -> Floats:
     """A line for each score: its AUC on the rows as they are, and then on each resample."""
     groupings = [Groups(scores.round(DECIMALS)) for scores in merits]
 

@@ -25,7 +25,8 @@ Statistic = Callable[[Floats], Floats]
 def of_weights(questions: Ints, statistic: Statistic) -> Floats:
     """Applies a statistic of row weights to the rows as they are, and then to each resample."""
     codes = np.unique(questions, return_inverse=True)[1]
-    return _lines(int(codes.max()) + 1, lambda counts: statistic(counts.take(codes, axis=1)))
+    distinct = int(codes.max()) + 1
+    return _apply_to_resamples(distinct, lambda counts: statistic(counts.take(codes, axis=1)))
 
 
 def of_sums(questions: Ints, columns: Sequence[Floats], statistic: Statistic) -> Floats:
@@ -37,7 +38,7 @@ def of_sums(questions: Ints, columns: Sequence[Floats], statistic: Statistic) ->
 
 def of_totals(totals: Floats, statistic: Statistic) -> Floats:
     """Like `of_sums`, from a line of sums for each question."""
-    return _lines(len(totals), lambda counts: statistic(counts @ totals))
+    return _apply_to_resamples(len(totals), lambda counts: statistic(counts @ totals))
 
 
 def without_intervals(rows: int) -> Ints:
@@ -105,14 +106,14 @@ def _tail(questions: int) -> float:
     return NormalDist().cdf(-student_t(degrees) * math.sqrt(questions / degrees))
 
 
-def _lines(questions: int, statistic: Statistic) -> Floats:
+def _apply_to_resamples(questions: int, statistic: Statistic) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):  # undefined is NaN
-        blocks = _counts(questions)
+        blocks = _draw_resamples(questions)
         return np.concatenate([statistic(counts.astype(float)) for counts in blocks])
 
 
 @lru_cache(maxsize=1)  # most figures rest on the same number of questions as the one before
-def _counts(questions: int) -> list[Ints]:
+def _draw_resamples(questions: int) -> list[Ints]:
     """How often each resample holds each question, in blocks. The first is the sample itself."""
     blocks: list[Ints] = [np.ones((1, questions), np.uint8)]
     if questions < FEWEST:

@@ -32,7 +32,6 @@ def joint_kappa(questions: Ints, raters: Ints, labelled: Mask, judged: Mask) -> 
 def _kappa(sums: Floats) -> Floats:
     claims, labelled, judged, both = np.moveaxis(sums.reshape(len(sums), -1, _COUNTS), 2, 0)
     disagreements = labelled + judged - 2 * both
-    by_chance = (labelled * (claims - judged) + judged * (claims - labelled)) / np.maximum(
-        claims, 1
-    )
+    unlike_pairs = labelled * (claims - judged) + judged * (claims - labelled)
+    by_chance = unlike_pairs / np.maximum(claims, 1)
     return np.asarray(1 - disagreements.sum(axis=1) / by_chance.sum(axis=1))

@@ -22,7 +22,7 @@ class Release:
     every_row_blocks_flawless: float  # the chance that "every row" blocks one with no bad answer
 
 
-def release(
+def forecast_release(
     errors: Errors, rows: int, rows_for_one: float = 1, highest_share: int = 100
 ) -> Release | None:
     """Finds the highest share of passing rows that a gate can ask of a release of this size.

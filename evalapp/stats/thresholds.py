@@ -93,6 +93,6 @@ def recommend(curve: list[Errors], error: Error, tolerance: float) -> Errors | N
     return bearable[0] if error == Error.BAD_PASSED else bearable[-1]
 
 
-def rows_to_show(tolerance: float) -> int:
+def fewest_rows_for(tolerance: float) -> int:
     """The fewest rows without an error that bring Wilson's upper bound down to the tolerance."""
     return math.ceil(Z_95**2 * (1 - tolerance) / tolerance)

@@ -15,8 +15,8 @@ from evalapp.stats.direction import Direction
 from evalapp.stats.figure import rate, rate_difference, rate_of
 from evalapp.stats.kappa import joint_kappa, kappa
 from evalapp.stats.prediction import labels_to_halve, true_mean
-from evalapp.stats.releases import release
-from evalapp.stats.thresholds import Error, Errors, LabelledScores, recommend, rows_to_show
+from evalapp.stats.releases import forecast_release
+from evalapp.stats.thresholds import Error, Errors, LabelledScores, fewest_rows_for, recommend
 
 NAN = float("nan")
 shares = st.integers(0, 20).map(lambda twentieths: twentieths / 20)
@@ -171,12 +171,12 @@ def test_a_threshold_is_chosen_on_the_upper_bound():
         0.9,
         None,
     ]
-    assert rate_of(0, rows_to_show(0.05)).interval[1] <= 0.05 < rate_of(0, 72).interval[1]
+    assert rate_of(0, fewest_rows_for(0.05)).interval[1] <= 0.05 < rate_of(0, 72).interval[1]
 
 
 @given(st.integers(0, 40), st.integers(0, 60), st.integers(1, 300))
 def test_the_recommended_share_blocks_good_releases_as_scipy_says(bad_passed, good_blocked, rows):
-    found = release(Errors(0.8, rate_of(bad_passed, 40), rate_of(good_blocked, 60)), rows)
+    found = forecast_release(Errors(0.8, rate_of(bad_passed, 40), rate_of(good_blocked, 60)), rows)
     passed = bad_passed + 60 - good_blocked
     as_good = stats.betabinom(rows, passed + 0.5, 100 - passed + 0.5)
 

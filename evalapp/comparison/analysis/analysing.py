@@ -5,25 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalapp.comparison.analysis.figures import Figures, OracleFigures, PinFigures
-from evalapp.comparison.analysis.sections.claims import confusion
+from evalapp.comparison.analysis.sections.claims import compare_verdicts
 from evalapp.comparison.analysis.sections.disputes import bias_range, mean_range
 from evalapp.comparison.analysis.sections.estimate import Estimator
-from evalapp.comparison.analysis.sections.failures import failures
-from evalapp.comparison.analysis.sections.noise import noise
-from evalapp.comparison.analysis.sections.parts import parts
+from evalapp.comparison.analysis.sections.failures import measure_failures
+from evalapp.comparison.analysis.sections.noise import measure_noise
+from evalapp.comparison.analysis.sections.parts import split_mean_gap
 from evalapp.comparison.analysis.sections.people import load_votes, person_agreement
-from evalapp.comparison.analysis.sections.pipeline import pipeline
-from evalapp.comparison.analysis.sections.ranking import pairs, ranking
+from evalapp.comparison.analysis.sections.pipeline import diagnose_pipeline
+from evalapp.comparison.analysis.sections.ranking import compare_pairs, rank_pins
 from evalapp.comparison.analysis.sections.reviews import who_was_right
 from evalapp.comparison.analysis.sections.series import series_of
-from evalapp.comparison.analysis.sections.slices import slices
-from evalapp.comparison.analysis.sections.versions import check_versions, pair_up, versions
+from evalapp.comparison.analysis.sections.slices import compare_slices
+from evalapp.comparison.analysis.sections.versions import check_versions, compare_versions, pair_up
 from evalapp.comparison.analysis.staleness import stale_thresholds
-from evalapp.comparison.analysis.unfinished import unfinished_runs
 from evalapp.comparison.disagreements.explaining import VerdictPair, explain
 from evalapp.comparison.loading.bad_answers import describe, rule_of
 from evalapp.comparison.loading.grid import Grid, grid_of
-from evalapp.comparison.loading.oracles import is_unpaired, title_of
+from evalapp.comparison.loading.oracles import is_unpaired, oracle_name, title_of
 from evalapp.comparison.loading.overview import Overview, overview_of_scope
 from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.scope import Scope
@@ -44,10 +43,6 @@ class Analysis:
     figures: Figures
     grids: list[Grid]  # one for each of `figures.oracles`
 
-    def warnings(self, dataset: Dataset) -> list[str]:
-        """The warnings that concern every oracle's figures."""
-        return [*self.figures.warnings, *(warning for _, warning in unfinished_runs(dataset))]
-
 
 def load(dataset: Dataset, scope: Scope) -> Overview:
     check_versions(dataset, scope)
@@ -57,7 +52,7 @@ def load(dataset: Dataset, scope: Scope) -> Overview:
 def analyse(overview: Overview, scope: Scope | None = None) -> Analysis:
     scope = scope or Scope()
     analyst = _Analyst(overview, scope)
-    sources, rows_by_stage = pipeline(overview)
+    sources, rows_by_stage = diagnose_pipeline(overview)
     stale = stale_thresholds(overview.dataset)
     grids, oracles = [], []
     for oracle in _oracles_to_show(overview):
@@ -94,10 +89,10 @@ class _Analyst:
     def figures(self, oracle: str, grid: Grid) -> OracleFigures:
         """Also notes in the grid the causes of its gaps, and the rows behind each figure."""
         overview = self.overview
-        name = overview.name_of(oracle)
+        name = oracle_name(overview.dataset, oracle)
         of_pins = self._pins_of(oracle)
         pins = [of_pin.pin for of_pin in of_pins]
-        sample = grid.sampled(grid.oracle)
+        sample = grid.only_sample(grid.oracle)
         blind = np.array([row.oracles.get(oracle) for row in self.blind.rows.values()], float)
         is_corrected = (gaps(grid.oracle, blind) != 0) & (known(grid.oracle) | known(blind))
         estimator = Estimator(overview, grid, oracle)
@@ -107,13 +102,13 @@ class _Analyst:
         def pin_figures(line: int, verdict_pairs: list[VerdictPair]) -> PinFigures:
             of_pin = of_pins[line]
             pin, reading = of_pin.pin, of_pin.reading
-            nearest, differs = _nearest(pin, pins[:line])
+            nearest, differs = _nearest_pin(pin, pins[:line])
             against_blind = None
             if is_corrected.any():
                 against_blind = _accuracy(grid, line, blind, grid.blind_bad)
             claims = None
             if not is_rated(oracle):
-                claims = confusion(grid, line, pin.short, verdict_pairs, votes)
+                claims = compare_verdicts(grid, line, pin.short, verdict_pairs, votes)
             return PinFigures(
                 pin=pin.short,
                 name=pin.name,
@@ -128,11 +123,11 @@ class _Analyst:
                 accuracy=_accuracy(grid, line, grid.oracle, grid.bad),
                 blind=against_blind,
                 bias_range=bias_range(grid, line),
-                gap=parts(grid, line, of_pin),
+                gap=split_mean_gap(grid, line, of_pin),
                 claims=claims,
-                failures=failures(grid, line, of_pin),
+                failures=measure_failures(grid, line, of_pin),
                 true_mean=estimator.with_pin(line, from_labels),
-                noise=noise(grid, line, of_pin),
+                noise=measure_noise(grid, line, of_pin),
                 cost=of_pin.cost,
                 reviews=dict(self.reviews[pin.pk]),
             )
@@ -150,7 +145,9 @@ class _Analyst:
             mean_range=mean_range(grid),
             out_of_turn=overview.out_of_turn(oracle),
             corrected=int(is_corrected.sum()),
-            excluded_after_scores=overview.excluded_after_scores(),
+            excluded_after_scores=overview.source.count_excluded_after_scores(
+                overview.excluded_rows
+            ),
             unused_ratings=0 if is_rated(oracle) else unused,
             unused_labels=unused if is_rated(oracle) else 0,
             unlabelled_versions=self._unlabelled_versions(sample),
@@ -158,10 +155,10 @@ class _Analyst:
             is_weighted=grid.is_weighted,
             true_mean=from_labels,
             pins=[pin_figures(line, pairs_by_line[line]) for line in range(len(pins))],
-            ranking=ranking(grid, pins),
-            pairs=pairs(grid, pins),
-            slices=slices(overview, grid, series),
-            versions=versions(self.paired, grid, series) if self.paired else None,
+            ranking=rank_pins(grid, pins),
+            pairs=compare_pairs(grid, pins),
+            slices=compare_slices(overview, grid, series),
+            versions=compare_versions(self.paired, grid, series) if self.paired else None,
         )
 
     def _pins_of(self, oracle: str) -> list[PinResults]:
@@ -175,7 +172,7 @@ class _Analyst:
 
 def _accuracy(grid: Grid, line: int, oracles: Floats, bad: Floats) -> Accuracy:
     return accuracy(
-        scores=grid.sampled(grid.scores[line]),
+        scores=grid.only_sample(grid.scores[line]),
         oracles=oracles,
         bad=bad,
         questions=grid.questions,
@@ -196,7 +193,7 @@ def _oracles_to_show(overview: Overview) -> list[str]:
     return of_pins or [min(labelled, key=order, default=Oracle.FAITHFULNESS.value)]
 
 
-def _nearest(pin: Pin, earlier: list[Pin]) -> tuple[str, list[str]]:
+def _nearest_pin(pin: Pin, earlier: list[Pin]) -> tuple[str, list[str]]:
     """The short id of the earlier pin that is most like this one, and how the two differ."""
 
     def distance(other: Pin) -> tuple[bool, int]:

@@ -40,29 +40,29 @@ _PENDING = Q(is_wanted=True) | ~Q(worker="")
 @dataclass(frozen=True)
 class Cached:
     analysis: Analysis | None  # None until the first is done
-    read: datetime | None
+    read: datetime | None  # when its data was read
     is_current: bool
 
 
-def latest(dataset: Dataset, scope: Scope) -> Cached:
+def get_or_request(dataset: Dataset, scope: Scope) -> Cached:
     """The analysis of the data as it stands or, while a worker makes that, the previous one."""
-    if (cached := last(dataset, scope)).is_current:
+    if (cached := look_up(dataset, scope)).is_current:
         return cached
     tables = (RowState.objects.filter(dataset=dataset), Score.objects.filter(dataset=dataset))
     if sum(table.order_by()[: SMALL + 1].count() for table in tables) <= SMALL:
         return Cached(refresh(dataset, scope), timezone.now(), True)
-    _store(dataset, scope, is_wanted=True)
+    _upsert(dataset, scope, is_wanted=True)
     return cached
 
 
-def last(dataset: Dataset, scope: Scope) -> Cached:
-    """The cached analysis, current or not. Unlike `latest`, it never starts a new one."""
+def look_up(dataset: Dataset, scope: Scope) -> Cached:
+    """The cached analysis, current or not. Unlike `get_or_request`, it never starts a new one."""
     if (entry := _entry(dataset, scope).first()) is None:
         return Cached(None, None, False)
     return Cached(_unpack(entry, scope), entry.read, entry.version == data_version(dataset))
 
 
-def stored(dataset: Dataset, scope: Scope) -> Analysis | None:
+def stored_analysis(dataset: Dataset, scope: Scope) -> Analysis | None:
     """The cached analysis however old, so that a queue keeps its order during a review."""
     entry = _entry(dataset, scope).first()
     return _unpack(entry, scope) if entry else None
@@ -77,7 +77,7 @@ def refresh(dataset: Dataset, scope: Scope) -> Analysis:
     # The version is taken first, so that a change during the analysis outdates the result.
     read, version = timezone.now(), data_version(dataset)
     analysis = analyse(load(dataset, scope), scope)
-    _keep(dataset, analysis, read, version)
+    _save_analysis(dataset, analysis, read, version)
     return analysis
 
 
@@ -89,7 +89,7 @@ def current(dataset: Dataset, scope: Scope) -> tuple[Overview, Analysis]:
     if entry and version == data_version(dataset) and (analysis := _unpack(entry, scope)):
         return overview, analysis
     analysis = analyse(overview, scope)
-    _keep(dataset, analysis, read, version)
+    _save_analysis(dataset, analysis, read, version)
     return overview, analysis
 
 
@@ -116,7 +116,7 @@ def data_version(dataset: Dataset) -> str:
         count=Count("pk"), last=Max("pk"), priced=Count("cost")
     )
     reviews = Review.objects.filter(dataset=dataset).aggregate(count=Count("pk"), last=Max("pk"))
-    # A pin is renamed when its judge is edited, or when another would have the this_entry name.
+    # A pin is renamed when its judge is edited, or when another would have the same name.
     renamed = Pin.objects.exclude(judge_changed=False, mark="").order_by("pk")
     names = list(renamed.values_list("pk", "judge_changed", "mark"))
     rule = rule_of(dataset)
@@ -130,13 +130,13 @@ def _entry(dataset: Dataset, scope: Scope) -> QuerySet[Cache]:
     return Cache.objects.filter(dataset=dataset, key=_key(scope))
 
 
-def _keep(dataset: Dataset, analysis: Analysis, read: datetime, version: str) -> None:
+def _save_analysis(dataset: Dataset, analysis: Analysis, read: datetime, version: str) -> None:
     document = _adapter().dump_json(analysis.figures).decode()
     arrays = _pack(analysis)
-    _store(dataset, analysis.scope, version=version, read=read, document=document, arrays=arrays)
+    _upsert(dataset, analysis.scope, version=version, read=read, document=document, arrays=arrays)
 
 
-def _store(dataset: Dataset, scope: Scope, **values: object) -> None:
+def _upsert(dataset: Dataset, scope: Scope, **values: object) -> None:
     values["used"] = timezone.now()
     if not _entry(dataset, scope).update(**values):
         entry = Cache(dataset=dataset, key=_key(scope), scope=asdict(scope), **values)
@@ -147,11 +147,11 @@ def _store(dataset: Dataset, scope: Scope, **values: object) -> None:
 
 
 def _key(scope: Scope) -> str:
-    return digest(asdict(scope), _code())
+    return digest(asdict(scope), _source_digest())
 
 
 @cache
-def _code() -> str:
+def _source_digest() -> str:
     """A digest of the source code, so that an upgrade never shows an older formula's figures."""
     folders = (Path(package.__path__[0]) for package in (evalapp, labeling))
     sources = (path for folder in folders for path in sorted(folder.rglob("*.py")))

@@ -20,7 +20,7 @@ from evalapp.stats.figure import known
 from labeling.datasets.models import Dataset
 
 
-class Sketched(NamedTuple):
+class PinSketch(NamedTuple):
     pin: Pin
     scored: int
     failed: int
@@ -28,9 +28,9 @@ class Sketched(NamedTuple):
     versus: Versus
 
 
-def sketch(dataset: Dataset, scope: Scope) -> list[Sketched]:
+def sketch_pins(dataset: Dataset, scope: Scope) -> list[PinSketch]:
     scores = scores_of_version(dataset, scope.rag_version)
-    source = LabelSource.of(dataset, scope)
+    source = LabelSource(dataset, blind=scope.blind)
     row_ids = source.included_ids(scope.rag_version)
     if scope.slice:
         row_ids = rows_of_slice(dataset, row_ids, scope.slice)
@@ -53,5 +53,6 @@ def sketch(dataset: Dataset, scope: Scope) -> list[Sketched]:
             labelled, questions=None, values=values, reading=reader.read(pin), rule=rule
         )
         scored = int(known(column).sum())
-        sketched.append(Sketched(pin, scored, len(values) - scored, mean.value, accuracy.bare))
+        failed = len(values) - scored
+        sketched.append(PinSketch(pin, scored, failed, mean.value, accuracy.values_only))
     return sketched

@@ -36,7 +36,7 @@ def stale_thresholds(dataset: Dataset) -> dict[int, str]:
 
 def why_stale(saved: Calibration) -> str:
     """Empty while it holds. Otherwise it names the cause and the command that renews it."""
-    source = LabelSource.of(saved.dataset, saved.scope)
+    source = LabelSource(saved.dataset, blind=saved.scope.blind)
     reading = Reader(saved.dataset, saved.scope.ratings, source).read(saved.pin)
     opening = f"The threshold {saved.threshold:g} of {saved.pin.name} is out of date:"
     renewal = f"Renew it with: {_renew_command(saved, reading)}"

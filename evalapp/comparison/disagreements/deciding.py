@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from evalapp.comparison.disagreements.causes import Cause
-from evalapp.comparison.disagreements.review import Difference, columns, differences
+from evalapp.comparison.disagreements.review import Difference, list_differences, load_columns
 from evalapp.comparison.loading.labels import value_of_verdict
 from evalapp.comparison.models import Review
 from labeling.accounts.models import User
@@ -21,7 +21,8 @@ Right = Review.Right
 
 
 def differences_of(dataset: Dataset, row_id: int, ratings: bool | None) -> list[Difference]:
-    return differences(columns(dataset, row_id, ratings), list(Review.objects.filter(row=row_id)))
+    columns = load_columns(dataset, row_id, ratings)
+    return list_differences(columns, list(Review.objects.filter(row=row_id)))
 
 
 def record_review(

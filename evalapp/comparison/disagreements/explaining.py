@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from evalapp.comparison.disagreements.causes import Cause
 from evalapp.comparison.disagreements.matching import Matched
-from evalapp.comparison.disagreements.points import Explainer, causes, load_findings
+from evalapp.comparison.disagreements.points import Explainer, combine_causes, load_findings
 from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import PinResults, Result
@@ -51,7 +51,7 @@ def explain(overview: Overview, pins: list[PinResults], grid: Grid) -> list[list
                 for of_step in matched:
                     verdict_pairs[line] += _verdict_pairs(place, of_step)
                 if points := explainer.points(result, matched):
-                    grid.causes[line, place] = causes(result, points).value
+                    grid.causes[line, place] = combine_causes(result, points).value
                     keys = ((pk, explainer.pin.pk, point.key) for point in points)
                     grid.is_open[line, place] = not reviewed.issuperset(keys)
             for lines, cause in _between_pins(by_row[pk], explainers, findings):

@@ -86,7 +86,7 @@ class Explainer:
         return False
 
 
-def causes(result: Result, points: Sequence[Point]) -> Cause:
+def combine_causes(result: Result, points: Sequence[Point]) -> Cause:
     """The causes of all the points together, with those that show only in the score."""
     combined = reduce(or_, (point.cause for point in points), NO_CAUSE)
     if result.error == 0:

@@ -6,10 +6,10 @@ from typing import Any
 
 from evalapp.comparison.disagreements.causes import Cause
 from evalapp.comparison.disagreements.matching import Matched, Point
-from evalapp.comparison.disagreements.points import Explainer, causes, load_findings
+from evalapp.comparison.disagreements.points import Explainer, combine_causes, load_findings
 from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.loading.results import Result
-from evalapp.comparison.loading.splitting import why_whole
+from evalapp.comparison.loading.splitting import why_not_split
 from evalapp.comparison.models import Review
 from evalapp.filters import adding_up
 from evalapp.judging.endpoints.replies import is_answered, provider_fault, reply_text
@@ -65,7 +65,7 @@ class Column:
 
     @property
     def causes(self) -> Cause:
-        return causes(self.result, self.points)
+        return combine_causes(self.result, self.points)
 
     @property
     def sentence(self) -> str:
@@ -76,8 +76,8 @@ class Column:
         return " ".join(f"{cause.words}." for cause in self.causes)
 
     @property
-    def why_whole(self) -> str:
-        return why_whole(self.pin, self.oracle)
+    def why_not_split(self) -> str:
+        return why_not_split(self.pin, self.oracle)
 
     @property
     def parts(self) -> dict[str, float]:
@@ -111,7 +111,7 @@ class Difference:
         return "No labelled claim is like it" if point.place is None else "Extracted otherwise"
 
 
-def columns(dataset: Dataset, row_id: int, ratings: bool | None = None) -> list[Column]:
+def load_columns(dataset: Dataset, row_id: int, ratings: bool | None = None) -> list[Column]:
     of_row = overview(dataset, row_id=row_id, ratings=ratings)
     results = [of_pin.every_result[0] for of_pin in of_row.pins]
     score_ids = [result.score_id for result in results]
@@ -128,7 +128,7 @@ def columns(dataset: Dataset, row_id: int, ratings: bool | None = None) -> list[
     return shown
 
 
-def differences(shown: list[Column], reviews: list[Review]) -> list[Difference]:
+def list_differences(shown: list[Column], reviews: list[Review]) -> list[Difference]:
     """In the order of reading: claim by claim, and then the scores that differ as a whole."""
     latest = {(review.pin_id, review.point): review for review in reviews}
     unsorted = [

@@ -27,7 +27,7 @@ class Cell:
 
 
 @dataclass
-class Line:
+class TableLine:
     text: str
     cells: list[Cell]  # one for each pin
     is_labelled_claim: bool = False
@@ -46,7 +46,7 @@ class Line:
 class Table:
     step: Step
     columns: list[Column]
-    lines: list[Line]
+    lines: list[TableLine]
     oracle: float | None
 
     @property
@@ -55,25 +55,27 @@ class Table:
         return titles.get(self.step, STEPS[self.step].title)
 
 
-def tables(ledger: Ledger, columns: list[Column], differences: list[Difference]) -> list[Table]:
+def build_tables(
+    ledger: Ledger, columns: list[Column], differences: list[Difference]
+) -> list[Table]:
     """A table for the answer's claims, and one for each other step that some pin judges."""
     shown = []
     for step in Step:
         judging = [column for column in columns if column.matched_on(step)]
         if not judging and step != Step.SUPPORT:
             continue
-        if lines := _lines(ledger, step, judging, differences):
+        if lines := _table_lines(ledger, step, judging, differences):
             oracle = ledger.state.oracles.get(oracle_of_step(step))
             shown.append(Table(step, judging, lines, oracle))
     return shown
 
 
-def _lines(
+def _table_lines(
     ledger: Ledger, step: Step, columns: list[Column], differences: list[Difference]
-) -> list[Line]:
+) -> list[TableLine]:
     """The labelled claims or chunks, followed by the claims that only a judge found."""
     labelled = [_labelled_line(ledger, item, len(columns)) for item in ledger.items(step)]
-    unlabelled: list[Line] = []
+    unlabelled: list[TableLine] = []
     for number, column in enumerate(columns):
         matched = column.matched_on(step)
         assert matched
@@ -90,7 +92,7 @@ def _lines(
             if closest and said.claim:
                 line = unlabelled[closest.claim]
             else:
-                line = Line(said.claim, [Cell() for _ in columns])
+                line = TableLine(said.claim, [Cell() for _ in columns])
                 unlabelled.append(line)
             line.cells[number].said.append(said._replace(exact=not closest or closest.exact))
             if unplaced:
@@ -98,7 +100,7 @@ def _lines(
     return labelled + unlabelled
 
 
-def _labelled_line(ledger: Ledger, item: Item, pins: int) -> Line:
+def _labelled_line(ledger: Ledger, item: Item, pins: int) -> TableLine:
     tally, decision = ledger.tally(item), ledger.decision(item)
     labels = [decision] if decision else ledger.counted(item)
     agreeing = [label for label in labels if label.verdict == tally.verdict]
@@ -109,7 +111,7 @@ def _labelled_line(ledger: Ledger, item: Item, pins: int) -> Line:
     else:
         votes = "disputed" if tally.disputed else "needs labels"
     passages = {label.evidence["text"]: label.evidence for label in agreeing if label.evidence}
-    return Line(
+    return TableLine(
         text=subject_of(ledger, item),
         cells=[Cell() for _ in range(pins)],
         is_labelled_claim=True,

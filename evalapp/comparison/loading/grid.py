@@ -97,7 +97,7 @@ class Grid:
 
     def labelled_scores(self, line: int) -> LabelledScores:
         """The pin's scores on the sample, beside whether each answer is bad."""
-        scores = self.sampled(self.scores[line])
+        scores = self.only_sample(self.scores[line])
         return LabelledScores(self.questions, scores, self.bad, self.direction(line))
 
     @property
@@ -113,7 +113,7 @@ class Grid:
             return weighted_mean(only(self.weights[line] > 0, values), self.weights[line], why)
         return means(self.questions, values, why=why)[0]
 
-    def sampled(self, values: Floats) -> Floats:
+    def only_sample(self, values: Floats) -> Floats:
         """The values with NaN for the rows outside the sample, such as those picked by hand."""
         return only(self.in_sample, values)
 

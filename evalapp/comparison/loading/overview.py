@@ -10,11 +10,11 @@ from django.db.models import QuerySet
 
 from evalapp.comparison.loading.gap import NO_GAP
 from evalapp.comparison.loading.labels import RowLabels
-from evalapp.comparison.loading.oracles import Reader, oracle_name
+from evalapp.comparison.loading.oracles import Reader
 from evalapp.comparison.loading.quoting import quoted_rows
 from evalapp.comparison.loading.results import PinResults, Result
 from evalapp.comparison.loading.source import LabelledRows, LabelSource, RowFacts
-from evalapp.comparison.loading.splitting import Gold, Splitter
+from evalapp.comparison.loading.splitting import GoldRun, Splitter
 from evalapp.comparison.loading.traits import Traits, load_traits
 from evalapp.comparison.loading.weights import Weights, load_weights
 from evalapp.comparison.scope import Scope
@@ -30,6 +30,8 @@ from labeling.oracle.formulas import supported_range
 
 @dataclass
 class Overview:
+    """The rows in a scope with their labels, and each pin's results on them."""
+
     source: LabelSource
     rows: dict[int, RowFacts]  # in the order of import
     labels: dict[int, RowLabels]
@@ -67,9 +69,6 @@ class Overview:
     def scored_rows(self) -> set[int]:
         return {result.row.pk for of_pin in self.pins for result in of_pin.every_result}
 
-    def name_of(self, oracle: str) -> str:
-        return oracle_name(self.dataset, oracle)
-
     def out_of_turn(self, oracle: str) -> int:
         """Counts the rows that have this oracle but are not in the sample."""
         return sum(oracle in row.oracles and not row.in_sample for row in self.rows.values())
@@ -88,15 +87,12 @@ class Overview:
             return None
         return fmean(low for low, _ in ranges), fmean(high for _, high in ranges)
 
-    def excluded_after_scores(self) -> int:
-        return self.source.count_excluded_after_scores(self.excluded_rows)
-
     def as_blind(self) -> "Overview":
         """The same scores, against the oracles of the blind labels alone."""
         if not any(row_labels.blind for row_labels in self.labels.values()):
             return self
         rows, labels = LabelledRows(self.rows, self.labels).as_blind()
-        pins = [_compared(of_pin, rows, labels) for of_pin in self.pins]
+        pins = [_with_oracles(of_pin, rows, labels) for of_pin in self.pins]
         source = replace(self.source, blind=True)
         return replace(self, source=source, rows=rows, labels=labels, pins=pins)
 
@@ -107,7 +103,7 @@ def overview_of_scope(dataset: Dataset, scope: Scope) -> Overview:
         scope.rag_version,
         slice_key=scope.slice,
         ratings=scope.ratings,
-        source=LabelSource.of(dataset, scope),
+        source=LabelSource(dataset, blind=scope.blind),
     )
 
 
@@ -151,7 +147,7 @@ def overview(
         source=source,
         rows=rows,
         labels=labels,
-        pins=[_compared(of_pin, rows, labels) for of_pin in pins],
+        pins=[_with_oracles(of_pin, rows, labels) for of_pin in pins],
         excluded_rows=[row.pk for row in chosen if row.pk not in rows],
         outdated=sum(pk in rows and pk not in latest[pin_id] for pin_id, pk in set(outdated)),
     )
@@ -186,7 +182,7 @@ def _latest_results(
 ) -> dict[int, dict[int, Result]]:
     """By pin and row, each with its gold run and previous score, but not yet with its oracle."""
     latest: dict[int, dict[int, Result]] = defaultdict(dict)
-    gold_runs: dict[tuple[int, int], Gold] = {}
+    gold_runs: dict[tuple[int, int], GoldRun] = {}
     # These are the fields of `Result` that follow `row`, in its order.
     columns = ("pk", "returned", "value", "outcome", "input_tokens", "output_tokens", "cost")
     for pin_id, pk, gold_digest, is_reused, *score in oldest_first(
@@ -196,7 +192,9 @@ def _latest_results(
             continue
         result = Result(rows[pk], *score)
         if gold_digest:
-            gold_runs[pin_id, pk] = Gold(result.score_id, result.value, result.outcome, gold_digest)
+            gold_runs[pin_id, pk] = GoldRun(
+                result.score_id, result.value, result.outcome, gold_digest
+            )
             continue
         if earlier := latest[pin_id].get(pk):
             # A reused score is a copy, so only asking again shows how the judge varies.
@@ -211,7 +209,7 @@ def _latest_results(
     return latest
 
 
-def _compared(
+def _with_oracles(
     of_pin: PinResults, rows: dict[int, RowFacts], labels: dict[int, RowLabels]
 ) -> PinResults:
     """Gives each result its row's oracle and the split of its gap, and marks stale gold runs."""

@@ -20,7 +20,7 @@ def setting_of(dataset: Dataset, pin: Pin) -> PinSetting:
     return stored or PinSetting(dataset=dataset, pin=pin)
 
 
-def pairings(dataset: Dataset) -> list[str]:
+def possible_pairings(dataset: Dataset) -> list[str]:
     """What a pin can be paired with: each kind of labels, and each metric of imported ratings."""
     ratings = Rating.objects.filter(row__dataset=dataset).order_by("metric")
     return list(dict.fromkeys([*ORACLES, *ratings.values_list("metric", flat=True).distinct()]))
@@ -34,7 +34,7 @@ def change_setting(
     dataset.require_open()
     if direction and direction not in list(Direction):
         raise InputError("The better score is the higher or the lower one.")
-    if paired_with and paired_with not in (choices := pairings(dataset)):
+    if paired_with and paired_with not in (choices := possible_pairings(dataset)):
         raise InputError(f"A pin is paired with one of: {', '.join(choices)}.")
     lock_dataset(dataset.pk)
     setting = setting_of(dataset, pin)

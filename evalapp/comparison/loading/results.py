@@ -1,4 +1,4 @@
-"""The results of result pin: its latest score on each row, beside that row's oracle."""
+"""The results of one pin: its latest score on each row, beside that row's oracle."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evalapp.comparison.loading.gap import NO_GAP, Gap
 from evalapp.comparison.loading.oracles import Reading
 from evalapp.comparison.loading.source import RowFacts
-from evalapp.comparison.loading.splitting import Gold
+from evalapp.comparison.loading.splitting import GoldRun
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.scores.usage import Usage
@@ -18,7 +18,7 @@ from evalapp.stats.tolerance import difference
 class Result(NamedTuple):
     row: RowFacts
     score_id: int
-    returned: str
+    returned: str  # a `Returned`: what kind of thing the framework gave back
     value: float | None
     outcome: str
     input_tokens: int | None
@@ -26,7 +26,7 @@ class Result(NamedTuple):
     cost: float | None
     oracle: float | None = None
     gap: Gap = NO_GAP
-    gold: Gold | None = None
+    gold: GoldRun | None = None
     previous: float | None = None  # what the pin gave when it was asked the time before
     is_reversed: bool = False  # the pin's scores run the other way than the oracle
 
@@ -49,17 +49,11 @@ class Result(NamedTuple):
         return difference(value, self.oracle)
 
 
-class Failure(NamedTuple):
-    outcome: str
-    returned: str
-    rows: int
-
-
 @dataclass
 class PinResults:
     pin: Pin
     reading: Reading
-    every_result: list[Result]
+    every_result: list[Result]  # including those of the quoted rows
     usage: Usage
     quoted: set[int]  # the rows that its own prompts quote
 
@@ -75,15 +69,6 @@ class PinResults:
     @cached_property
     def outcomes(self) -> Counter[str]:
         return Counter(result.outcome for result in self.every_result)
-
-    @cached_property
-    def failures(self) -> list[Failure]:
-        kinds = Counter(
-            (result.outcome, result.returned) for result in self.results if not result.is_usable
-        )
-        return [
-            Failure(outcome, returned, rows) for (outcome, returned), rows in kinds.most_common()
-        ]
 
     @cached_property
     def values(self) -> list[float]:

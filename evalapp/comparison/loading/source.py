@@ -18,7 +18,6 @@ from django.db.models import (
 )
 
 from evalapp.comparison.loading.labels import RowLabels, load_labels
-from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Score
 from evalapp.judging.outcomes import Outcome
 from labeling.annotation.labelling.queue import in_sample
@@ -75,10 +74,6 @@ class LabelSource:
 
     dataset: Dataset
     blind: bool = False
-
-    @classmethod
-    def of(cls, dataset: Dataset, scope: Scope) -> "LabelSource":
-        return cls(dataset, blind=scope.blind)
 
     def facts(self, rag_version: str | None, row_id: int | None = None) -> Iterator[RowFacts]:
         """Every row in the order of import, the excluded ones too. Pass them to `with_labels`."""

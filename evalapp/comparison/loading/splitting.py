@@ -11,7 +11,7 @@ from evalapp.judging.outcomes import Outcome
 from labeling.oracle.formulas import is_rated
 
 
-class Gold(NamedTuple):
+class GoldRun(NamedTuple):
     score_id: int
     value: float | None
     outcome: str
@@ -33,12 +33,12 @@ class Splitter:
         self.split = pin.split if measures_the_oracle else Split.NONE
         self.formula = pin.formula
 
-    def is_stale(self, gold: Gold, oracle: float | None, labels: RowLabels) -> bool:
+    def is_stale(self, gold: GoldRun, oracle: float | None, labels: RowLabels) -> bool:
         if oracle is None or self.split != Split.CLAIMS:
             return True
         return labels.gold_digest(self.oracle) != gold.claims
 
-    def gap(self, oracle: float, labels: RowLabels, gold: Gold | None, value: float) -> Gap:
+    def gap(self, oracle: float, labels: RowLabels, gold: GoldRun | None, value: float) -> Gap:
         if self.split == Split.NONE:
             return NO_GAP
         defined = self.formula.on_labels(oracle, labels.settled, self.options)
@@ -47,8 +47,7 @@ class Splitter:
         return split(oracle, defined, gold.value if gold and gold.is_usable else None, value)
 
 
-def why_whole(pin: Pin, oracle: str) -> str:
-    """Why a gap cannot be split."""
+def why_not_split(pin: Pin, oracle: str) -> str:
     if pin.is_external or not pin.metric:
         return "An imported score does not say what claims or formula it came from."
     if not asks_the_judge(pin.options):

@@ -79,7 +79,7 @@ def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
         "compared_with": results.oracle,
         "better": line.direction,
         "in_prompts": len(results.quoted),
-        "vs_oracle": asdict(line.figures.accuracy.bare),
+        "vs_oracle": asdict(line.figures.accuracy.values_only),
         "figures": asdict(line.figures),
         "at_threshold": at_threshold,
         "calibration": calibration_json(line),

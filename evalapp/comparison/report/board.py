@@ -9,12 +9,12 @@ from evalapp.comparison.analysis.analysing import Analysis
 from evalapp.comparison.analysis.figures import OracleFigures, PinFigures
 from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.oracles import own_oracle
-from evalapp.comparison.loading.splitting import why_whole
+from evalapp.comparison.loading.splitting import why_not_split
 from evalapp.comparison.models import Calibration, Review
 from evalapp.comparison.report import charts, measures
 from evalapp.comparison.report.cautions import cautions_about, cautions_about_threshold
 from evalapp.comparison.report.cures import without_definition
-from evalapp.comparison.report.finding import Finding, finding
+from evalapp.comparison.report.finding import Finding, word_finding
 from evalapp.comparison.report.measures import Measure
 from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin
@@ -79,7 +79,7 @@ class Board:
     def finding(self) -> Finding:
         about_thresholds = [line.staleness for line in self.lines if line.staleness]
         cautions = [*cautions_about(self.figures, self.pins), *about_thresholds]
-        return replace(finding(self.figures, self.pins), cautions=cautions)
+        return replace(word_finding(self.figures, self.pins), cautions=cautions)
 
     @property
     def cautions_and_alarms(self) -> list[str]:
@@ -87,8 +87,8 @@ class Board:
         return self.finding.cautions + [alarm.sentence for alarm in self.figures.slices.alarms]
 
     @cached_property
-    def having(self) -> dict[str, list["Line"]]:
-        """The lines that belong in each section that is about some of the pins only."""
+    def lines_with(self) -> dict[str, list["Line"]]:
+        """For the templates: `lines_with.noise` are the lines of the pins with a known noise."""
         lines = self.lines
         return {
             "oracle": [line for line in lines if line.figures.accuracy.bias.n],
@@ -132,9 +132,8 @@ class Line:
     def threshold(self) -> float:
         if self.board.threshold is not None:
             return self.board.threshold
-        return (
-            self.calibration.threshold if self.calibration else EXAMPLE_THRESHOLDS[self.direction]
-        )
+        saved = self.calibration
+        return saved.threshold if saved else EXAMPLE_THRESHOLDS[self.direction]
 
     @property
     def staleness(self) -> str:
@@ -167,7 +166,8 @@ class Line:
     def threshold_cautions(self) -> list[str]:
         """What to know before choosing a threshold for this pin."""
         grid = self.board.grid
-        labelled_failures = int((grid.failed[self.number] & known(grid.sampled(grid.bad))).sum())
+        is_labelled = known(grid.only_sample(grid.bad))
+        labelled_failures = int((grid.failed[self.number] & is_labelled).sum())
         return list(
             cautions_about_threshold(self.board.figures, self.figures, self.pin, labelled_failures)
         )
@@ -211,8 +211,8 @@ class Line:
         return self.pin.split == Split.CLAIMS and self.board.figures.oracle == own_oracle(self.pin)
 
     @property
-    def why_whole(self) -> str:
-        return why_whole(self.pin, self.board.figures.oracle)
+    def why_not_split(self) -> str:
+        return why_not_split(self.pin, self.board.figures.oracle)
 
     @property
     def is_noise(self) -> bool:
@@ -231,13 +231,11 @@ class Line:
     @property
     def dots(self) -> list[charts.Dot]:
         grid = self.board.grid
-        return charts.dots(grid.oracle, grid.sampled(grid.on_oracles_scale[self.number]))
+        return charts.draw_dots(grid.oracle, grid.only_sample(grid.on_oracles_scale[self.number]))
 
     @cached_property
     def bars(self) -> list[charts.Bar]:
         if not self.figures.gap:
             return []
-        scale = charts.bar_scale(
-            [figures.gap for figures in self.board.figures.pins if figures.gap]
-        )
-        return charts.bars(self.figures.gap, scale, self.figures.noise)
+        gaps = [figures.gap for figures in self.board.figures.pins if figures.gap]
+        return charts.draw_bars(self.figures.gap, charts.bar_scale(gaps), self.figures.noise)

@@ -21,6 +21,8 @@ HALF_BAR = 70
 CURVE_WIDTH = 440
 CURVE_HEIGHT = 220
 
+SPOT_STEPS = 20  # a scatter plot rounds its values to twentieths
+
 
 class Dot(NamedTuple):
     x: float
@@ -38,29 +40,31 @@ class Bar(NamedTuple):
     width: float
 
 
-class Steps(NamedTuple):
+class Curve(NamedTuple):
     error: Error
     line: str  # the points of a polyline
     band: str  # the points of a polygon around the line's interval
 
 
-def spots(values: Floats) -> Ints:
-    """Each value as a whole number of twentieths."""
-    return np.asarray(np.rint(np.nan_to_num(values).clip(0, 1) * 20), int)
+def round_to_spots(values: Floats) -> Ints:
+    """Each value as a whole number from 0 to SPOT_STEPS."""
+    return np.asarray(np.rint(np.nan_to_num(values).clip(0, 1) * SPOT_STEPS), int)
 
 
-def dots(oracles: Floats, scores: Floats) -> list[Dot]:
+def draw_dots(oracles: Floats, scores: Floats) -> list[Dot]:
     """Rows that fall on one spot make one larger dot, so that no row hides another."""
     both = known(oracles, scores)
-    counts = Counter(zip(spots(oracles[both]).tolist(), spots(scores[both]).tolist(), strict=True))
-    most = max([9, *counts.values()])
+    across = round_to_spots(oracles[both]).tolist()
+    up = round_to_spots(scores[both]).tolist()
+    counts = Counter(zip(across, up, strict=True))
+    most = max([9, *counts.values()])  # with at least 9, a single row never gets the largest dot
     return [
         Dot(
-            x=x * SIDE / 20,
-            y=SIDE - y * SIDE / 20,
+            x=x * SIDE / SPOT_STEPS,
+            y=SIDE - y * SIDE / SPOT_STEPS,
             radius=round(2.5 + 8 * math.sqrt(n / most), 1),
-            spot=f"{x / 20},{y / 20}",
-            words=f"{counted(n, 'row')}: oracle {x / 20:.2f}, score {y / 20:.2f}",
+            spot=f"{x / SPOT_STEPS},{y / SPOT_STEPS}",
+            words=f"{counted(n, 'row')}: oracle {x / SPOT_STEPS:.2f}, score {y / SPOT_STEPS:.2f}",
         )
         for (x, y), n in counts.most_common()
     ]
@@ -70,7 +74,7 @@ def bar_scale(gaps: list[Parts]) -> float:
     return max([0.1, *(abs(part.signed.value or 0) for gap in gaps for part in gap.parts)])
 
 
-def bars(gap: Parts, scale: float, noise: Noise | None) -> list[Bar]:
+def draw_bars(gap: Parts, scale: float, noise: Noise | None) -> list[Bar]:
     values = [part.signed.value or 0 for part in gap.parts]
     drawn = []
     for part, value, rounded in zip(gap.parts, values, adding_up(values), strict=True):
@@ -91,7 +95,7 @@ def _at_least(part: Part, size: float) -> Part:
     return replace(part, absolute=replace(part.absolute, value=max(size, part.absolute.value or 0)))
 
 
-def steps(curve: list[Errors], direction: Direction) -> list[Steps]:
+def draw_curves(curve: list[Errors], direction: Direction) -> list[Curve]:
     """Each error against the threshold. A step ends at the threshold that it is measured at."""
     edges = [direction.worst, *(errors.threshold for errors in curve)]
     drawn = []
@@ -103,7 +107,7 @@ def steps(curve: list[Errors], direction: Direction) -> list[Steps]:
         line = _staircase(edges, [rate.value or 0 for rate in rates])
         lower = _staircase(edges, [low for low, _ in intervals])
         upper = _staircase(edges, [high for _, high in intervals])
-        drawn.append(Steps(error, line=" ".join(line), band=" ".join(lower + upper[::-1])))
+        drawn.append(Curve(error, line=" ".join(line), band=" ".join(lower + upper[::-1])))
     return drawn
 
 

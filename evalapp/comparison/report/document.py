@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evalapp.comparison.analysis.analysing import Analysis
+from evalapp.comparison.analysis.unfinished import unfinished_runs
 from evalapp.comparison.report.board import Board, Line
-from evalapp.comparison.report.responses import Response, responses
+from evalapp.comparison.report.responses import Response, measure_responses
 from labeling.datasets.models import Dataset
 
 
@@ -32,8 +33,9 @@ class Report:
     @cached_property
     def warnings(self) -> list[str]:
         """The warnings that concern the figures of every oracle."""
-        return self.analysis.warnings(self.dataset)
+        of_runs = [warning for _, warning in unfinished_runs(self.dataset)]
+        return self.analysis.figures.warnings + of_runs
 
     @cached_property
     def responses(self) -> list[Response]:
-        return responses(self.dataset, self.analysis)
+        return measure_responses(self.dataset, self.analysis)

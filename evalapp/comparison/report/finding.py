@@ -29,12 +29,12 @@ class Finding:
     headline: str
     detail: str = ""
     cure: str = ""  # the spec of a pin that would remove the definition part
-    judge: str = ""
-    trust: str = ""
+    judge: str = ""  # the name of the judge to run the cure with
+    trust: str = ""  # sentences on which pin tells bad answers from good ones, and how well
     cautions: list[str] = field(default_factory=list)
 
 
-def finding(oracle: OracleFigures, pins: dict[str, Pin]) -> Finding:
+def word_finding(oracle: OracleFigures, pins: dict[str, Pin]) -> Finding:
     """The finding without its cautions, which the board adds."""
     if oracle.is_unpaired:
         detail = (

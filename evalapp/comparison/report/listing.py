@@ -29,7 +29,7 @@ class Entry(NamedTuple):
     is_decided: bool
 
 
-def entry(board: Board, place: int, row: Row, pins: Mask) -> Entry:
+def make_entry(board: Board, place: int, row: Row, pins: Mask) -> Entry:
     """`pins` marks the pins whose causes are wanted. If it marks none, all with a score count."""
     grid = board.grid
     if not pins.any():
@@ -45,13 +45,13 @@ def entry(board: Board, place: int, row: Row, pins: Mask) -> Entry:
     return Entry(
         row=row,
         oracle=or_none(grid.oracle[place]),
-        cells=[cell(grid, line.number, place) for line in board.lines],
+        cells=[make_cell(grid, line.number, place) for line in board.lines],
         why=" · ".join(why),
         is_decided=bool(causes) and not grid.is_open[pins, place].any(),
     )
 
 
-def cell(grid: Grid, line: int, place: int) -> Cell | None:
+def make_cell(grid: Grid, line: int, place: int) -> Cell | None:
     if grid.outcomes[line, place] == UNSCORED:
         return None
     return Cell(

@@ -10,8 +10,8 @@ import numpy as np
 from evalapp.comparison.disagreements.causes import BY_KEY, NO_CAUSE
 from evalapp.comparison.loading.grid import OUTCOMES, RETURNED, UNSCORED
 from evalapp.comparison.report.board import Board, Line
-from evalapp.comparison.report.charts import spots
-from evalapp.comparison.report.listing import Entry, entry, load_rows
+from evalapp.comparison.report.charts import SPOT_STEPS, round_to_spots
+from evalapp.comparison.report.listing import Entry, load_rows, make_entry
 from evalapp.filters import spaced
 from evalapp.stats.figure import Floats, Ints, Mask, known
 from evalapp.stats.tolerance import DECIMALS, gaps
@@ -90,7 +90,7 @@ class Queue:
             is_narrowed = any(self.filters.get(name) for name in ("pin", "cause", "status"))
             rows = in_set & rows if is_narrowed else in_set
         elif self.filters.get("rows") == "labelled":
-            rows = known(grid.sampled(grid.oracle))
+            rows = known(grid.only_sample(grid.oracle))
         errors = np.where(self._fits, abs(np.nan_to_num(grid.errors)), 0).max(axis=0, initial=0)
         size = np.where(known(grid.oracle), errors, self.spread).round(DECIMALS)
         failures = (grid.failed & self._fits).sum(axis=0)
@@ -118,12 +118,12 @@ class Queue:
         if returned := filters["returned"]:
             fits &= returned in RETURNED and grid.returned == RETURNED.index(returned)
         if filters["spot"] or filters["rows"] == "compared":
-            fits &= ~np.isnan(grid.sampled(grid.errors))
+            fits &= ~np.isnan(grid.only_sample(grid.errors))
         if filters["spot"]:
             oracle, _, score = filters["spot"].partition(",")
-            twentieths = {str(n / 20): n for n in range(21)}
-            fits &= spots(grid.oracle) == twentieths.get(oracle)
-            fits &= spots(grid.on_oracles_scale) == twentieths.get(score)
+            steps = {str(step / SPOT_STEPS): step for step in range(SPOT_STEPS + 1)}
+            fits &= round_to_spots(grid.oracle) == steps.get(oracle)
+            fits &= round_to_spots(grid.on_oracles_scale) == steps.get(score)
         if self.status != "any":
             fits &= (grid.causes != 0) & (grid.is_open == (self.status == "open"))
         return fits
@@ -135,7 +135,9 @@ class Queue:
     def entries(self, places: Ints) -> list[Entry]:
         rows = load_rows(self.board.grid.rows[places].tolist())
         pairs = zip(places.tolist(), rows, strict=True)
-        return [entry(self.board, place, row, self._fits[:, place]) for place, row in pairs if row]
+        return [
+            make_entry(self.board, place, row, self._fits[:, place]) for place, row in pairs if row
+        ]
 
 
 def _decided_wrongly(line: Line, how: str) -> Mask:

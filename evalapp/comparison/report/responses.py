@@ -82,7 +82,7 @@ def expected_response(pin: Pin, kind: str) -> Should | None:
     return Should.MOVE if metric.oracle == Oracle.CONTEXT_PRECISION else Should.STAY
 
 
-def responses(dataset: Dataset, analysis: Analysis) -> list[Response]:
+def measure_responses(dataset: Dataset, analysis: Analysis) -> list[Response]:
     trials = _load_trials(dataset)
     noises = {}
     for oracle in analysis.figures.oracles:

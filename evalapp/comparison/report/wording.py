@@ -13,8 +13,8 @@ _STYLES: dict[str, Callable[[float | None], str]] = {
 }
 
 
-def written(estimate: Figure, style: str = "figure") -> tuple[str, str]:
-    """Returns the value as text, and the interval or else the reason that there is none."""
+def value_and_interval(estimate: Figure, style: str = "figure") -> tuple[str, str]:
+    """Both as text. Without an interval, the second is the reason that there is none."""
     write = percent if estimate.count is not None else _STYLES[style]
     write_end = _signed_end if write is signed else write
     ends = " to ".join(map(write_end, estimate.interval)) if estimate.interval else estimate.why
@@ -34,5 +34,5 @@ def _signed_end(end: float | None) -> str:
 
 
 def in_words(estimate: Figure, style: str = "figure") -> str:
-    value, ends = written(estimate, style)
+    value, ends = value_and_interval(estimate, style)
     return f"{value} ({ends})"

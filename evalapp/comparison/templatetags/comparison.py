@@ -11,6 +11,7 @@ from evalapp.comparison.report.board import Line
 from evalapp.stats.figure import Figure
 
 register = template.Library()
+register.filter(wording.in_words)
 
 
 @register.simple_tag
@@ -21,7 +22,7 @@ def heading(key: str) -> SafeString:
 
 @register.inclusion_tag("comparison/_figure.html")
 def estimate(figure: Figure, style: str = "figure", n: bool = True) -> dict[str, Any]:
-    value, ends = wording.written(figure, style)
+    value, ends = wording.value_and_interval(figure, style)
     is_clear = style == "signed" and figure.sign
     return {"figure": figure, "value": value, "ends": ends, "is_clear": is_clear, "with_n": n}
 
@@ -44,11 +45,6 @@ def detail_cells(line: Line, blind: bool = False) -> dict[str, Any]:
         cells["pearson"]["span"] = 3
         del cells["spearman"], cells["kendall"]
     return {"cells": cells.values(), "line": line}
-
-
-@register.filter
-def in_words(figure: Figure, style: str = "figure") -> str:
-    return wording.in_words(figure, style)
 
 
 @register.filter

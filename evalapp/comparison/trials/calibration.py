@@ -12,7 +12,7 @@ from evalapp.comparison.report.board import Line
 from evalapp.comparison.trials.gate_plan import GatePlan, gate_command, plan_gate, rule_text
 from evalapp.filters import figure, percent
 from evalapp.stats.releases import Release
-from evalapp.stats.thresholds import Error, Errors, recommend, rows_to_show
+from evalapp.stats.thresholds import Error, Errors, fewest_rows_for, recommend
 from labeling.audit.log import Kind, record
 from labeling.datasets.locking import lock_dataset
 from labeling.errors import InputError
@@ -58,11 +58,8 @@ def propose(line: Line, error: Error, tolerance: float) -> Proposal:
     warnings = line.threshold_cautions
     choosing = line.labelled.among(chooses).curve()
     if (chosen := recommend(choosing, error, tolerance)) is None:
-        why = (
-            _UNPAIRED
-            if line.board.figures.is_unpaired
-            else _why_no_threshold(choosing, error, tolerance)
-        )
+        is_unpaired = line.board.figures.is_unpaired
+        why = _UNPAIRED if is_unpaired else _why_no_threshold(choosing, error, tolerance)
         return Proposal(why, error=error, tolerance=tolerance, warnings=warnings)
     measured = line.labelled.among(~chooses).errors_at(chosen.threshold)
     if (measured.of(error).value or 0) > tolerance:
@@ -180,7 +177,7 @@ def _errors_in_words(errors: Errors) -> str:
 
 def _why_no_threshold(choosing: list[Errors], error: Error, tolerance: float) -> str:
     have = choosing[0].of(error).n if choosing else 0
-    need = rows_to_show(tolerance)
+    need = fewest_rows_for(tolerance)
     if have < need:
         return (
             f"Too few labels to tell. Showing {percent(tolerance)} takes {need:,} scored "

@@ -103,12 +103,12 @@ def _store(dataset: Dataset, derived: Dataset, variants: list[_Variant]) -> None
         )
         for source, kind, chunks in variants
     ]
-    with transaction.atomic(), publishing_import(derived, f"controls of {dataset}") as hidden:
-        stored = add_rows(hidden, records, Identities())
+    with transaction.atomic(), publishing_import(derived, f"controls of {dataset}") as new_import:
+        stored = add_rows(new_import, records, Identities())
         new = [
             (row, record) for (row, is_new), record in zip(stored, records, strict=True) if is_new
         ]
-        Intake(hidden, picked=False, position=0).add(new)
+        Intake(new_import, picked=False, position=0).add(new)
         Control.objects.bulk_create(
             Control(dataset=dataset, source=variant.source, kind=variant.kind, row=row)
             for variant, (row, _) in zip(variants, stored, strict=True)

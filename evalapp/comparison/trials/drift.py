@@ -8,11 +8,11 @@ import numpy as np
 from django.db import transaction
 
 from evalapp.comparison.analysis.caching import refresh
-from evalapp.comparison.analysis.sections.ranking import Pair, pair
+from evalapp.comparison.analysis.sections.ranking import Pair, compare_pins
 from evalapp.comparison.models import Calibration, PinSetting, Rerun
 from evalapp.comparison.report.board import Line
 from evalapp.comparison.report.document import Report
-from evalapp.comparison.report.listing import Cell, cell, load_rows, or_none
+from evalapp.comparison.report.listing import Cell, load_rows, make_cell, or_none
 from evalapp.comparison.report.wording import in_words
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.trials import calibration
@@ -49,13 +49,15 @@ class Flip(NamedTuple):
 
 @dataclass
 class Drift:
+    """How the scores and the errors at a threshold differ between a pin and its successor."""
+
     old: Line
     new: Line
 
     @cached_property
     def pair(self) -> Pair:
         board = self.old.board
-        return pair(board.grid, list(board.pins.values()), self.old.number, self.new.number)
+        return compare_pins(board.grid, list(board.pins.values()), self.old.number, self.new.number)
 
     @property
     def sentence(self) -> str:
@@ -74,10 +76,10 @@ class Drift:
         return bool(noise and noise.covers(self.pair.distance))
 
     @cached_property
-    def further(self) -> Figure:
+    def extra_error(self) -> Figure:
         """How much further from the oracle the new pin is, row by row."""
         grid = self.old.board.grid
-        old, new = (abs(grid.sampled(grid.errors[line.number])) for line in (self.old, self.new))
+        old, new = abs(grid.only_sample(grid.errors[[self.old.number, self.new.number]]))
         return means(grid.questions, gaps(new, old))[0]
 
     @cached_property
@@ -104,7 +106,7 @@ class Drift:
                 row=row,
                 oracle=or_none(grid.oracle[place]),
                 bad=or_none(grid.bad[place]),
-                cells=[cell(grid, line.number, place) for line in (self.old, self.new)],
+                cells=[make_cell(grid, line.number, place) for line in (self.old, self.new)],
                 passes=bool(passed[place]),
             )
             for place, row in zip(places, load_rows(grid.rows[places].tolist()), strict=True)

@@ -16,8 +16,9 @@ from evalapp.judging.scores.latest import usable_values
 from evalapp.judging.scores.used_pins import spec_in
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import design_effect
-from evalapp.stats.releases import Release, needed, release
+from evalapp.stats.releases import Release, forecast_release, needed
 from evalapp.stats.thresholds import passes
+from evalapp.stats.tolerance import DECIMALS
 from labeling.datasets.models import Dataset, Row
 
 _EMPTY = {"contexts": Q(contexts=[]), "answer": Q(answer=""), "reference": Q(reference="")}
@@ -52,7 +53,7 @@ class _Version:
         if pin.is_external:
             return self.rows - self.scored
         failure_rate = self.failed / (self.failed + self.scored)
-        return self.lacking + math.ceil(round(failure_rate * (self.rows - self.lacking), 9))
+        return self.lacking + math.ceil(round(failure_rate * (self.rows - self.lacking), DECIMALS))
 
 
 def plan_gate(line: Line, threshold: float) -> tuple[GatePlan, Release] | None:
@@ -63,7 +64,7 @@ def plan_gate(line: Line, threshold: float) -> tuple[GatePlan, Release] | None:
         return None
     versions = _versions(line, threshold)
     with_labels = {name: version for name, version in versions.items() if version.is_labelled}
-    forecast = release(
+    forecast = forecast_release(
         labelled.errors_at(threshold),
         rows=len(set(labelled.questions)),
         rows_for_one=design_effect(
@@ -83,7 +84,8 @@ def plan_gate(line: Line, threshold: float) -> tuple[GatePlan, Release] | None:
         (versions[name] for name in passing),
         key=lambda version: version.unscored(line.pin) / version.rows,
     )
-    allowance = math.ceil(round(100 * most_unscored.unscored(line.pin) / most_unscored.rows, 9))
+    percent_unscored = 100 * most_unscored.unscored(line.pin) / most_unscored.rows
+    allowance = math.ceil(round(percent_unscored, DECIMALS))
     sentences = [_about_share(forecast)]
     if allowance:
         sentences.append(_about_allowance(most_unscored, line.pin, allowance))

@@ -8,10 +8,10 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from evalapp.comparison.models import Control
-from evalapp.comparison.report.responses import responses
+from evalapp.comparison.report.responses import measure_responses
 from evalapp.comparison.trials.control_rows import start_controls
 from evalapp.comparison.trials.repeating import DEFAULT_ROWS, MAX_ROWS, repeat
-from evalapp.comparison.views.showing import Showing, analysed
+from evalapp.comparison.views.showing import Showing, with_analysis
 from evalapp.judging.models import Run
 from evalapp.judging.runs.progress import progress
 from labeling.accounts.access import SignedInRequest
@@ -25,26 +25,26 @@ class ControlForm(forms.Form):
     rows = forms.IntegerField(min_value=1, max_value=MAX_ROWS)
 
 
-@analysed
+@with_analysis
 def controls(showing: Showing) -> HttpResponse:
     return showing.render(
         "controls",
-        responses=responses(showing.dataset, showing.board.analysis),
+        responses=measure_responses(showing.dataset, showing.board.analysis),
         default_rows=DEFAULT_ROWS,
         max_rows=MAX_ROWS,
-        **_unfinished(showing.dataset),
+        **_runs_context(showing.dataset),
     )
 
 
 def runs(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     """The page polls this while runs are going, and loads again once they have ended."""
-    context = _unfinished(as_lead(request, dataset_id))
+    context = _runs_context(as_lead(request, dataset_id))
     if not context["is_live"]:
         return HttpResponseClientRefresh()
     return render(request, "comparison/_runs.html", context)
 
 
-def _unfinished(dataset: Dataset) -> dict[str, object]:
+def _runs_context(dataset: Dataset) -> dict[str, object]:
     derived = Control.objects.filter(dataset=dataset).values("row__dataset")
     related = Run.objects.filter(Q(dataset=dataset) | Q(dataset__in=derived), prompt=None)
     unfinished = related.filter(state__in=(Run.State.RUNNING, Run.State.PAUSED)).order_by("pk")
@@ -53,7 +53,7 @@ def _unfinished(dataset: Dataset) -> dict[str, object]:
 
 
 @require_POST
-@analysed
+@with_analysis
 def start(showing: Showing) -> HttpResponse:
     request = showing.request
     form = cleaned_or_refuse(ControlForm(request.POST))

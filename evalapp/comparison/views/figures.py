@@ -18,7 +18,7 @@ from evalapp.comparison.report.as_html import as_page
 from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.listing import load_rows, or_none
 from evalapp.comparison.report.queue import BEHIND_A_NUMBER, FILTERS, Queue
-from evalapp.comparison.views.showing import Showing, analysed, parameters
+from evalapp.comparison.views.showing import Showing, query_parameters, with_analysis
 from evalapp.judging.outcomes import Outcome
 from evalapp.stats.tolerance import DECIMALS
 from labeling.annotation.labelling.queue import set_priority
@@ -39,14 +39,14 @@ class Side(NamedTuple):
     declines: bool
 
 
-@analysed
+@with_analysis
 def overview(showing: Showing) -> HttpResponse:
-    is_filtered = bool(parameters(showing.request, (*FILTERS, "page")))
+    is_filtered = bool(query_parameters(showing.request, (*FILTERS, "page")))
     listed = _queue_page(showing, PAGE_SIZE if is_filtered else ROWS_ON_THE_OVERVIEW)
     return showing.render("overview", **listed, is_brief=not is_filtered)
 
 
-@analysed
+@with_analysis
 def review(showing: Showing) -> HttpResponse:
     causes = [(cause.keys[0], words) for cause, words in WORDS.items()]
     return showing.render(
@@ -60,19 +60,19 @@ def review(showing: Showing) -> HttpResponse:
 
 def _queue_page(showing: Showing, size: int) -> dict[str, object]:
     request = showing.request
-    queue = Queue(showing.board, parameters(request, FILTERS))
+    queue = Queue(showing.board, query_parameters(request, FILTERS))
     page = Paginator(range(len(queue.places)), size).get_page(request.GET.get("page"))
     entries = queue.entries(queue.places[list(page)])
     saw_scores(request.user, [entry.row.pk for entry in entries])
     return {"queue": queue, "page": page, "entries": entries}
 
 
-@analysed
+@with_analysis
 def slices(showing: Showing) -> HttpResponse:
     return showing.render("slices")
 
 
-@analysed
+@with_analysis
 def versions(showing: Showing) -> HttpResponse:
     board, request = showing.board, showing.request
     if board.figures.versions is None:
@@ -95,7 +95,7 @@ def versions(showing: Showing) -> HttpResponse:
     return showing.render("versions", chosen=chosen, page=page, worse=worse)
 
 
-@analysed
+@with_analysis
 def report(showing: Showing) -> HttpResponse:
     board = showing.board
     text, shown = as_page(Report(board.dataset, board.analysis, board.threshold))
@@ -108,7 +108,7 @@ def report(showing: Showing) -> HttpResponse:
 
 
 @require_POST
-@analysed
+@with_analysis
 def label_disagreements_first(showing: Showing) -> HttpResponse:
     dataset, grid = showing.dataset, showing.board.grid
     waiting = RowState.objects.of(dataset).filter(stage=Stage.WAITING).values_list("pk", flat=True)

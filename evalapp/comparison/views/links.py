@@ -14,13 +14,10 @@ class Links:
     kept: dict[str, str]  # the parameters that links within the comparison carry along
 
     def to(self, page: str, *arguments: object, **parameters: object) -> str:
-        query = (
-            self.kept | parameters if page.startswith(("compare", "label_first")) else parameters
-        )
+        is_within_comparison = page.startswith(("compare", "label_first"))
+        query = self.kept | parameters if is_within_comparison else parameters
         if page not in _ABOUT_TWO_VERSIONS:
-            query = {
-                name: value for name, value in query.items() if name not in ("before", "after")
-            }
+            query |= {"before": None, "after": None}
         filled = {name: value for name, value in query.items() if value not in (None, "")}
         path = reverse(page, args=[self.dataset_id, *arguments])
         return f"{path}?{urlencode(filled)}" if filled else path

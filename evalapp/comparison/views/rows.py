@@ -11,12 +11,12 @@ from django.views.decorators.http import require_POST
 from evalapp.comparison.analysis import caching
 from evalapp.comparison.disagreements import deciding, review
 from evalapp.comparison.disagreements.review import Difference
-from evalapp.comparison.disagreements.tables import tables
+from evalapp.comparison.disagreements.tables import build_tables
 from evalapp.comparison.models import Review
 from evalapp.comparison.report.queue import FILTERS, Queue
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.views.links import Links
-from evalapp.comparison.views.showing import board_of, links_of, parameters, scope_of
+from evalapp.comparison.views.showing import board_of, links_of, query_parameters, scope_of
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.labels.exposure import saw_scores
@@ -47,8 +47,8 @@ class Walk:
 
     @classmethod
     def of(cls, request: SignedInRequest, dataset: Dataset, row_id: int = 0) -> "Walk":
-        analysis = caching.stored(dataset, scope_of(request, dataset))
-        filters = parameters(request, FILTERS)
+        analysis = caching.stored_analysis(dataset, scope_of(request, dataset))
+        filters = query_parameters(request, FILTERS)
         queue = Queue(board_of(request, dataset, analysis), filters) if analysis else None
         links = Links(dataset.pk, links_of(request, dataset).kept | filters)
         walk = cls(links, queue, queue.row_ids if queue else [])
@@ -84,7 +84,7 @@ class Walk:
 
 def nth_row(request: SignedInRequest, dataset_id: int, place: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    caching.latest(dataset, scope_of(request, dataset))
+    caching.get_or_request(dataset, scope_of(request, dataset))
     return redirect(Walk.of(request, dataset).url(place))
 
 
@@ -92,12 +92,12 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     ledger = load_one(dataset, row_in(dataset, row_id).pk)
     walk = Walk.of(request, dataset, row_id)
-    columns = review.columns(dataset, row_id, walk.ratings)
+    columns = review.load_columns(dataset, row_id, walk.ratings)
     reviews = list(Review.objects.filter(row=row_id).select_related("pin"))
     if columns:
         saw_scores(request.user, [row_id])
-    differences = review.differences(columns, reviews)
-    shown = tables(ledger, columns, differences)
+    differences = review.list_differences(columns, reviews)
+    shown = build_tables(ledger, columns, differences)
     lines = [line for table in shown for line in table.lines]
     evidence = [Evidence(**passage) for line in lines for passage in line.evidence]
     context = {

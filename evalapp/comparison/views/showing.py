@@ -17,7 +17,7 @@ from evalapp.comparison.analysis import caching
 from evalapp.comparison.analysis.analysing import Analysis
 from evalapp.comparison.analysis.sections.slices import SliceFigures
 from evalapp.comparison.analysis.sections.versions import check_versions
-from evalapp.comparison.analysis.sketch import sketch
+from evalapp.comparison.analysis.sketch import sketch_pins
 from evalapp.comparison.analysis.unfinished import unfinished_runs
 from evalapp.comparison.report.board import Board
 from evalapp.comparison.report.queue import FILTERS
@@ -37,6 +37,7 @@ _OF_ONE_PIN = ("pin", "new", "by", "own", "among", "spot")
 
 class _Query(forms.Form):
     threshold = forms.FloatField(min_value=0, max_value=1, required=False)
+    # The Unix time at which a page that polls began to wait.
     since = forms.FloatField(min_value=0, max_value=2**33, required=False)
     rag_version = forms.CharField(required=False)  # a form refuses what no database can hold
     slice = forms.CharField(required=False)
@@ -84,31 +85,30 @@ class Showing:
         """The slices of all rows, even while one is shown. RAG versions have their own menu."""
         analysis = self.board.analysis
         if analysis.scope.slice:
-            analysis = caching.stored(self.dataset, replace(analysis.scope, slice="")) or analysis
+            unsliced = replace(analysis.scope, slice="")
+            analysis = caching.stored_analysis(self.dataset, unsliced) or analysis
         slices = analysis.figures.oracles[0].slices.slices
         return [part for part in slices if not part.key.startswith("version:")]
 
 
-def analysed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def with_analysis(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Hands the view a `Showing`. While a worker analyses a large dataset, the page asks again."""
 
     @wraps(view)
-    def with_analysis(request: SignedInRequest, dataset_id: int, **arguments: int) -> HttpResponse:
+    def wrapper(request: SignedInRequest, dataset_id: int, **arguments: int) -> HttpResponse:
         dataset = as_lead(request, dataset_id)
         now = timezone.now()
         scope = scope_of(request, dataset)
-        since = cleaned_or_refuse(_Query(request.GET))[
-            "since"
-        ]  # when a page that polls began to wait
+        since = cleaned_or_refuse(_Query(request.GET))["since"]
         if since is None:
-            cached = caching.latest(dataset, scope)
+            cached = caching.get_or_request(dataset, scope)
         elif caching.is_coming(dataset, scope, datetime.fromtimestamp(since, UTC)):
             # The id of the notice that polls says whether a worker was alive, which may change.
             outdated = "without-worker" if a_worker_is_alive() else "with-worker"
             is_outdated = request.headers.get("HX-Trigger") == outdated
             return HttpResponseClientRefresh() if is_outdated else HttpResponse(status=204)
         else:  # asking anew would keep the page waiting for as long as people go on labelling
-            cached = caching.last(dataset, scope)
+            cached = caching.look_up(dataset, scope)
         notices: dict[str, Any] = {"cached": cached}
         if not cached.is_current and since is None:
             notices |= {"since": str(now.timestamp()), "has_worker": a_worker_is_alive()}
@@ -119,10 +119,10 @@ def analysed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
                 return redirect(f"{request.path}?{urlencode(kept)}")
             return view(Showing(request, board, notices), **arguments)
         context = {"dataset": dataset, "links": links_of(request, dataset), "scope": scope}
-        context["sketch"] = sketch(dataset, scope)
+        context["sketch"] = sketch_pins(dataset, scope)
         return render(request, "comparison/sketch.html", context | notices)
 
-    return with_analysis
+    return wrapper
 
 
 def scope_of(request: SignedInRequest, dataset: Dataset) -> Scope:
@@ -139,12 +139,8 @@ def board_of(request: SignedInRequest, dataset: Dataset, analysis: Analysis) -> 
         (candidate.oracle == oracle, any(figures.pin == pin for figures in candidate.pins))
         for candidate in analysis.figures.oracles
     ]
-    return Board(
-        dataset,
-        analysis,
-        fits.index(max(fits)),
-        cleaned_or_refuse(_Query(request.GET))["threshold"],
-    )
+    threshold = cleaned_or_refuse(_Query(request.GET))["threshold"]
+    return Board(dataset, analysis, fits.index(max(fits)), threshold)
 
 
 def _is_pin_of_another_oracle(request: SignedInRequest, board: Board) -> bool:
@@ -154,11 +150,12 @@ def _is_pin_of_another_oracle(request: SignedInRequest, board: Board) -> bool:
 
 
 def links_of(request: SignedInRequest, dataset: Dataset, board: Board | None = None) -> Links:
-    kept = Scope.of(request.GET.dict()).as_query() | parameters(request, ("oracle", "threshold"))
+    kept = Scope.of(request.GET.dict()).as_query()
+    kept |= query_parameters(request, ("oracle", "threshold"))
     if board and (board.number or "oracle" in kept):
         kept["oracle"] = board.figures.oracle
     return Links(dataset.pk, kept)
 
 
-def parameters(request: SignedInRequest, names: tuple[str, ...]) -> dict[str, str]:
+def query_parameters(request: SignedInRequest, names: tuple[str, ...]) -> dict[str, str]:
     return {name: value for name in names if (value := request.GET.get(name))}

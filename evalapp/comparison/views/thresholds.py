@@ -13,7 +13,7 @@ from evalapp.comparison.loading.bad_answers import define_bad, rule_of
 from evalapp.comparison.loading.pin_settings import (
     change_setting,
     describe_reading,
-    pairings,
+    possible_pairings,
     setting_of,
 )
 from evalapp.comparison.models import BadAnswer, Rerun
@@ -24,7 +24,7 @@ from evalapp.comparison.trials.calibration import Proposal
 from evalapp.comparison.trials.drift import Drift, new_pin, scope_of, start_rerun
 from evalapp.comparison.trials.repeating import successor
 from evalapp.comparison.views.links import Links
-from evalapp.comparison.views.showing import Showing, analysed, links_of
+from evalapp.comparison.views.showing import Showing, links_of, with_analysis
 from evalapp.judging.models import Run
 from evalapp.judging.pins.judges import live_judges
 from evalapp.judging.runs.progress import progress, waits
@@ -76,7 +76,7 @@ def _proposal(showing: Showing, line: Line) -> Proposal | None:
     return calibration.propose(line, form["error"] or Error.BAD_PASSED, form["bear"] / 100)
 
 
-@analysed
+@with_analysis
 def threshold(showing: Showing) -> HttpResponse:
     board, dataset = showing.board, showing.dataset
     line = board.line(showing.request.GET.get("pin") or next(iter(board.pins), ""))
@@ -89,29 +89,28 @@ def threshold(showing: Showing) -> HttpResponse:
         changes = successor(dataset, line.pin)[1]
     shown = proposal or line.calibration
     marked = shown.threshold if shown else None
+    reruns = Rerun.objects.filter(run__dataset=dataset, old=line.pin).select_related("run__judge")
     return showing.render(
         "threshold",
         line=line,
         curve=curve,
-        steps=charts.steps(curve, line.direction),
+        steps=charts.draw_curves(curve, line.direction),
         mark=None if marked is None else {"at": marked, "x": marked * charts.CURVE_WIDTH},
         proposal=proposal,
         errors=list(Error),
         past_cautions=calibration.past_cautions(line),
         saved_gate_usage=calibration.saved_gate_usage(line),
         setting=setting_of(dataset, line.pin),
-        pairings=pairings(dataset),
+        pairings=possible_pairings(dataset),
         rule=rule_of(dataset),
         changes=changes,
         judges=live_judges(),
-        reruns=Rerun.objects.filter(run__dataset=dataset, old=line.pin).select_related(
-            "run__judge"
-        ),
+        reruns=reruns,
     )
 
 
 @require_POST
-@analysed
+@with_analysis
 def save(showing: Showing) -> HttpResponse:
     line = _line(showing)
     if (proposal := _proposal(showing, line)) is None:
@@ -140,7 +139,7 @@ def pin_setting(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 
 @require_POST
-@analysed
+@with_analysis
 def begin_rerun(showing: Showing) -> HttpResponse:
     request = showing.request
     judge = cleaned_or_refuse(RerunForm(request.POST))["judge"]
@@ -168,7 +167,7 @@ def rerun_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpRe
     return render(request, "comparison/rerun.html", context)
 
 
-@analysed
+@with_analysis
 def drift(showing: Showing) -> HttpResponse:
     old, new = (showing.board.line(showing.request.GET.get(name, "")) for name in ("pin", "new"))
     if old is None or new is None:

@@ -67,10 +67,10 @@ def test_an_analysis_is_taken_over_once_its_worker_has_died(lead):
     Cache.objects.update(worker="other", is_wanted=False)
     other = Worker.objects.create(name="other", seen=timezone.now())
     caching.refresh_wanted()
-    assert caching.stored(lead.dataset, Scope()) is None
+    assert caching.stored_analysis(lead.dataset, Scope()) is None
     other.delete()
     caching.refresh_wanted()
-    assert caching.latest(lead.dataset, Scope()).is_current
+    assert caching.get_or_request(lead.dataset, Scope()).is_current
 
 
 def test_every_kind_of_change_gives_a_new_version(lead):
@@ -103,8 +103,8 @@ def test_a_change_to_the_oracles_code_outdates_what_is_cached(lead, monkeypatch)
         return read_text(path, *arguments) + ("#" if path.match("oracle/formulas.py") else "")
 
     monkeypatch.setattr(Path, "read_text", edited)
-    monkeypatch.setattr(caching, "_code", caching._code.__wrapped__)
-    assert caching.stored(lead.dataset, Scope()) is None
+    monkeypatch.setattr(caching, "_source_digest", caching._source_digest.__wrapped__)
+    assert caching.stored_analysis(lead.dataset, Scope()) is None
 
 
 def test_compare_shows_an_edited_judge_and_later_prices_at_once(score, endpoint):
@@ -125,7 +125,7 @@ def test_compare_shows_an_edited_judge_and_later_prices_at_once(score, endpoint)
 
 def test_what_is_cached_is_what_was_found(score):
     score(dataset := dataset_of(*(labelled(str(n)) for n in range(5))), RAGAS, DEEPEVAL, gold=True)
-    made, read = caching.refresh(dataset, Scope()), caching.stored(dataset, Scope())
+    made, read = caching.refresh(dataset, Scope()), caching.stored_analysis(dataset, Scope())
     assert read.figures == made.figures
     assert read.grids[0].row_sets.keys() == made.grids[0].row_sets.keys()
     assert (read.grids[0].causes == made.grids[0].causes).all()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from evalapp.comparison.analysis.sections.pipeline import stages
+from evalapp.comparison.analysis.sections.pipeline import sort_into_stages
 from evalapp.comparison.loading.declining import sounds_declining
 from tests.cast import Person, dataset_of, labelled, row
 from tests.comparison.rows import RAGAS, N, board_of, listed, scored
@@ -158,14 +158,14 @@ def test_a_row_counts_at_the_first_stage_that_fails():
         "context_precision": np.array([0, 0.5, 0.9999999999, 1, 1, NAN]),
         "faithfulness": np.array([0, 0, 0.9, 0.9999999999, NAN, 1]),
     }
-    found = stages(signals, np.arange(6) < 5)
+    found = sort_into_stages(signals, np.arange(6) < 5)
     assert {stage: np.flatnonzero(rows).tolist() for stage, rows in found.items()} == {
         "not_retrieved": [0, 5],
         "ranked_low": [1],
         "answered_wrongly": [2],
         "no_fault_found": [3],
     }
-    assert stages({"faithfulness": signals["faithfulness"]}, np.ones(6, bool)) == {}
+    assert sort_into_stages({"faithfulness": signals["faithfulness"]}, np.ones(6, bool)) == {}
 
 
 def test_the_labels_and_each_framework_place_the_failure(score):

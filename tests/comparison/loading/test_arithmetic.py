@@ -20,7 +20,7 @@ shares = st.integers(0, 8).map(lambda eighths: eighths / 8)
 
 def versus(*pairs):
     scores, oracles = np.array(pairs, float).reshape(-1, 2).T
-    return accuracy(scores, oracles, bad=(oracles < 1) * 1.0).bare
+    return accuracy(scores, oracles, bad=(oracles < 1) * 1.0).values_only
 
 
 def test_bias_keeps_its_sign_and_a_constant_has_no_correlation():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evalapp.comparison.loading.pin_settings import pairings
+from evalapp.comparison.loading.pin_settings import possible_pairings
 from labeling.annotation.models import Label
 from labeling.oracle.specs import ORACLES, OracleSpec
 from labeling.oracle.steps import Step
@@ -48,7 +48,7 @@ def test_its_figures_allow_for_its_disputes():
         covered("disputed", 1, "covered", "not_covered"),
     )
     figures = board_of(dataset).figures
-    assert "coverage" in pairings(dataset)
+    assert "coverage" in possible_pairings(dataset)
     assert (figures.oracle, figures.pins[0].accuracy.bias.value) == ("coverage", 0.25)
     assert figures.mean_range == pytest.approx((1 / 3, 2 / 3))
     assert figures.person_agreement.n == 3

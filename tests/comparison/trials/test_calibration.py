@@ -4,7 +4,7 @@ import pytest
 
 from evalapp.comparison.loading.bad_answers import define_bad
 from evalapp.comparison.models import Calibration, Control
-from evalapp.comparison.report.responses import responses
+from evalapp.comparison.report.responses import measure_responses
 from evalapp.comparison.trials import calibration, drift
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.pins import defining
@@ -240,7 +240,7 @@ def test_control_rows_show_which_pins_respond_as_they_should(score, endpoint):
     board = board_of(dataset)
     found = [
         (response.name, response.control, response.after.value, response.responds)
-        for response in responses(dataset, board.analysis)
+        for response in measure_responses(dataset, board.analysis)
     ]
     assert found == [
         ("Ragas (mock)", "reordered", 1, True),

@@ -30,7 +30,7 @@ class Confusion:
         return list(next(iter(self.matrix.values())))
 
 
-def confusion(
+def compare_verdicts(
     grid: Grid, line: int, pin: str, verdict_pairs: list[VerdictPair], votes: Votes
 ) -> Confusion | None:
     pairs = [pair for pair in verdict_pairs if grid.in_sample[pair.place]]

@@ -9,14 +9,14 @@ from evalapp.stats.figure import known
 
 
 def mean_range(grid: Grid) -> tuple[float, float] | None:
-    rows = known(grid.sampled(grid.low))
+    rows = known(grid.only_sample(grid.low))
     if known(grid.oracle)[rows].all():
         return None
     return float(grid.low[rows].mean()), float(grid.high[rows].mean())
 
 
 def bias_range(grid: Grid, line: int) -> tuple[float, float] | None:
-    rows = known(grid.sampled(grid.scores[line]), grid.low)
+    rows = known(grid.only_sample(grid.scores[line]), grid.low)
     if known(grid.oracle)[rows].all():
         return None
     scores = grid.on_oracles_scale[line][rows]

@@ -19,7 +19,7 @@ from labeling.oracle.formulas import Oracle
 
 # A pin must have tried this share of the unlabelled rows. Rows are often scored because they are
 # labelled, and scores on little more than the sample would make the interval too narrow.
-TRIED = 0.95
+LEAST_SHARE_TRIED = 0.95
 FALSE_REFUSALS = 0.01  # the chance that a truly random sample is refused as uneven
 _UNEVEN = "the RAG versions are labelled too unevenly for one estimate, so choose one version"
 
@@ -76,8 +76,9 @@ class Estimator:
         unscored = int((others & (self.grid.outcomes[line] == UNSCORED)).sum())
         scores = self.grid.on_oracles_scale[line]
         pairs = int((self.labelled & known(scores, self.grid.low)).sum())
+        too_many_unscored = unscored > (1 - LEAST_SHARE_TRIED) * others.sum()
         # A line through a few points fits them too well, which would narrow the interval.
-        if not others.any() or unscored > (1 - TRIED) * others.sum() or pairs < ENOUGH_ROWS:
+        if not others.any() or too_many_unscored or pairs < ENOUGH_ROWS:
             return replace(from_labels, unscored=unscored, pairs=pairs)
         return replace(self._estimate(scores), unscored=unscored, pairs=pairs, uses_scores=True)
 

@@ -46,12 +46,12 @@ class Failures:
         return [outcome for outcome, count in rows.items() if count == max(rows.values())]
 
 
-def failures(grid: Grid, line: int, of_pin: PinResults) -> Failures | None:
+def measure_failures(grid: Grid, line: int, of_pin: PinResults) -> Failures | None:
     failed = grid.failed[line]
     if not failed.any():
         return None
     tried = grid.outcomes[line] != UNSCORED
-    bad = grid.sampled(grid.bad)
+    bad = grid.only_sample(grid.bad)
     weights = grid.weights_of(line)
     among_bad = rate(grid.questions, failed, tried & (bad == 1), "no bad answer was tried")
     among_good = rate(grid.questions, failed, tried & (bad == 0), "no good answer was tried")
@@ -59,8 +59,10 @@ def failures(grid: Grid, line: int, of_pin: PinResults) -> Failures | None:
     if weight_tried := float(weights[tried].sum()):
         lowest = float(np.nansum(grid.scores[line] * weights)) / weight_tried
         highest = lowest + float(weights[failed].sum()) / weight_tried
+    unusable = (result for result in of_pin.results if not result.is_usable)
+    kinds = Counter((result.outcome, result.returned) for result in unusable)
     return Failures(
-        kinds=[Kind(kind.outcome, kind.returned, kind.rows) for kind in of_pin.failures],
+        kinds=[Kind(outcome, returned, rows) for (outcome, returned), rows in kinds.most_common()],
         rate=rate(grid.questions, failed, tried),
         reported_mean=grid.mean(line, grid.numbers[line], "it returned no number"),
         mean_range=(lowest, highest),

@@ -25,7 +25,7 @@ class Noise:
         return is_known and round((distance.value or 0) - (self.distance.value or 0), DECIMALS) <= 0
 
 
-def noise(grid: Grid, line: int, of_pin: PinResults) -> Noise | None:
+def measure_noise(grid: Grid, line: int, of_pin: PinResults) -> Noise | None:
     """Also marks in the grid the gaps that are no larger than the noise."""
     previous = grid.column(of_pin, [result.previous for result in of_pin.results])
     moves = abs(gaps(grid.scores[line], previous))

@@ -36,12 +36,12 @@ class Parts:
         return next((part.signed.value or 0.0 for part in self.parts if part.name == name), 0.0)
 
 
-def parts(grid: Grid, line: int, of_pin: PinResults) -> Parts | None:
+def split_mean_gap(grid: Grid, line: int, of_pin: PinResults) -> Parts | None:
     """Three parts on the rows with a gold run or, if there are none, definition and the rest.
 
     Every part is a mean over the same rows, so that the parts add up to the whole.
     """
-    error = grid.sampled(grid.errors[line])
+    error = grid.only_sample(grid.errors[line])
     by_name = {
         name: grid.column(of_pin, [getattr(result.gap, name) for result in of_pin.results])
         for name in ("definition", "verdict", "extraction")

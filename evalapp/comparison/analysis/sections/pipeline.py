@@ -45,14 +45,14 @@ class Source:
     stages: dict[str, Figure]
 
 
-def pipeline(overview: Overview) -> tuple[list[Source], dict[str, Mask]]:
+def diagnose_pipeline(overview: Overview) -> tuple[list[Source], dict[str, Mask]]:
     """The sources that say something of retrieval, and the rows of each source and stage."""
     has_chunks = np.array([overview.traits[pk].has_chunks for pk in overview.rows], bool)
     questions = codes_of([overview.traits[pk].question for pk in overview.rows])
     sources = []
     members: dict[str, Mask] = {}
     for name, pins, signals in [_from_labels(overview), *_from_pins(overview)]:
-        rows_by_stage = stages(signals, has_chunks)
+        rows_by_stage = sort_into_stages(signals, has_chunks)
         if not rows_by_stage:
             continue
         key = pins[0] if pins else "labels"
@@ -70,7 +70,7 @@ def pipeline(overview: Overview) -> tuple[list[Source], dict[str, Mask]]:
     return sources, members
 
 
-def stages(signals: Signals, has_chunks: Mask) -> dict[str, Mask]:
+def sort_into_stages(signals: Signals, has_chunks: Mask) -> dict[str, Mask]:
     """The rows that first fail at each stage. It lacks the stages that the signals cannot tell."""
     signals = {
         kind: values.round(DECIMALS) for kind, values in signals.items() if known(values).any()

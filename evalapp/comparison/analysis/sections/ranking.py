@@ -47,9 +47,9 @@ class Pair:
     spearman: Figure
 
 
-def ranking(grid: Grid, pins: list[Pin]) -> Ranking | None:
+def rank_pins(grid: Grid, pins: list[Pin]) -> Ranking | None:
     """Ranks the pins on the labelled rows that they have all scored."""
-    merits = [grid.sampled(grid.merits(line)) for line in range(len(pins))]
+    merits = [grid.only_sample(grid.merits(line)) for line in range(len(pins))]
     counts = np.array([known(scores, grid.bad).sum() for scores in merits], int)
     least = ENOUGH_ROWS if (counts >= ENOUGH_ROWS).sum() > 1 else 1
     lines = np.flatnonzero(counts >= least).tolist()
@@ -72,16 +72,16 @@ def ranking(grid: Grid, pins: list[Pin]) -> Ranking | None:
     return Ranking(int(shared.sum()), places, left_out)
 
 
-def pairs(grid: Grid, pins: list[Pin]) -> list[Pair]:
+def compare_pairs(grid: Grid, pins: list[Pin]) -> list[Pair]:
     return [
-        pair(grid, pins, first, second)
+        compare_pins(grid, pins, first, second)
         for first, second in combinations(range(len(pins)), 2)
         if (first == 0 or len(pins) <= _ALL_PAIRS)
         and known(grid.scores[first], grid.scores[second]).any()
     ]
 
 
-def pair(grid: Grid, pins: list[Pin], first: int, second: int) -> Pair:
+def compare_pins(grid: Grid, pins: list[Pin], first: int, second: int) -> Pair:
     first_pin, second_pin = pins[first], pins[second]
     first_scores, second_scores = grid.scores[first], grid.scores[second]
     if grid.direction(first) != grid.direction(second):

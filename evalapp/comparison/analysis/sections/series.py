@@ -22,8 +22,7 @@ class Series:
     direction: Direction
 
     @property
-    def lack(self) -> str:
-        """What rows without a value lack."""
+    def name_of_values(self) -> str:
         return "labels" if self.key == ORACLE else "usable scores"
 
 
@@ -32,7 +31,7 @@ def series_of(grid: Grid, oracle: str, oracle_name: str, pins: list[Pin]) -> lis
     of_oracle = Series(
         key=ORACLE,
         name=f"the {oracle_name}",
-        values=grid.sampled(grid.oracle),
+        values=grid.only_sample(grid.oracle),
         weights=np.ones(len(grid.rows)),
         direction=oracle_direction(oracle),
     )

@@ -18,7 +18,7 @@ MOST_VALUES = 40  # a tag with more values names single rows, so it makes no sli
 MUCH_WORSE = 0.15  # how far a slice's mean must lie behind the rest's to raise an alarm
 _FEWEST_TESTED = 3  # questions; testing tinier slices would only raise the bar for the others
 FALSE_ALARMS = 0.05  # the chance of any false alarm, over all slices and pins together
-_NONE = "none of its rows has one"
+_WHY_NO_MEAN = "none of its rows has one"
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ class Slices:
         return [alarm.key for alarm in self.alarms]
 
 
-def slices(overview: Overview, grid: Grid, series: list[Series]) -> Slices:
+def compare_slices(overview: Overview, grid: Grid, series: list[Series]) -> Slices:
     members, too_varied = _rows_by_slice(overview)
-    errors = grid.sampled(grid.errors)
+    errors = grid.only_sample(grid.errors)
     figures = [_figures(grid, series, errors, part, inside) for part, inside in members.items()]
     return Slices(figures, _alarms(grid, series, members), too_varied)
 
@@ -64,11 +64,12 @@ def _figures(
     grid: Grid, series: list[Series], errors: Floats, part: Slice, inside: Mask
 ) -> SliceFigures:
     columns = [column.values[inside] for column in series] + list(errors[:, inside])
-    figures = means(grid.questions[inside], *columns, why=_NONE)
+    figures = means(grid.questions[inside], *columns, why=_WHY_NO_MEAN)
     pin_means = figures[1 : len(series)]
     if grid.is_weighted:
         pin_means = [
-            grid.mean(line, only(inside, scores), _NONE) for line, scores in enumerate(grid.scores)
+            grid.mean(line, only(inside, scores), _WHY_NO_MEAN)
+            for line, scores in enumerate(grid.scores)
         ]
     return SliceFigures(
         key=part.key,

@@ -65,14 +65,12 @@ def check_versions(dataset: Dataset, scope: Scope) -> None:
 
 def pair_up(overview: Overview, scope: Scope) -> Paired | None:
     """Pairs the rows of the scope's two versions. None if these rows lack either version."""
-    names = list(
-        dict.fromkeys(row.rag_version for row in overview.rows.values() if row.rag_version)
-    )
+    rows = list(overview.rows.values())
+    names = list(dict.fromkeys(row.rag_version for row in rows if row.rag_version))
     if len(names) < 2 or not {scope.before, scope.after} <= {"", *names}:
         return None
     after = scope.after or [name for name in names if name != scope.before][-1]
     before = scope.before or [name for name in names if name != after][-1]
-    rows = list(overview.rows.values())
     old = [place for place, row in enumerate(rows) if row.rag_version == before]
     new = [place for place, row in enumerate(rows) if row.rag_version == after]
     named = [(row.key, overview.traits[row.pk].question) for row in rows]
@@ -81,7 +79,7 @@ def pair_up(overview: Overview, scope: Scope) -> Paired | None:
     return Paired(before, after, places, len(old) + len(new) - 2 * len(pairs))
 
 
-def versions(paired: Paired, grid: Grid, series: list[Series]) -> Versions:
+def compare_versions(paired: Paired, grid: Grid, series: list[Series]) -> Versions:
     questions = grid.questions[paired.places[0]]
     answered = grid.answers[paired.places]
     (answered_difference,) = means(
@@ -103,10 +101,9 @@ def _change(paired: Paired, grid: Grid, series: Series, answered_difference: Fig
     questions = grid.questions[paired.places[0]]
     answered = grid.answers[paired.places]
     values = only(answered, series.values[paired.places])
-    if lack := _why_nothing_to_say(paired, series, values, answered):
-        nothing = Figure(None, 0, why=lack)
+    if why := _why_nothing_to_say(paired, series, values, answered):
+        nothing = Figure(None, 0, why=why)
         grid.keep(f"worse.{series.key}", paired.places[:, :0])
-        sentence = f"Nothing can be said: {lack}."
         return Change(
             key=series.key,
             name=series.name,
@@ -116,7 +113,7 @@ def _change(paired: Paired, grid: Grid, series: Series, answered_difference: Fig
             with_declines=nothing,
             worse=0,
             better=0,
-            sentence=sentence,
+            sentence=f"Nothing can be said: {why}.",
         )
     weights = series.weights[paired.places].prod(axis=0)
     old, new = only(known(*values), values)
@@ -125,7 +122,7 @@ def _change(paired: Paired, grid: Grid, series: Series, answered_difference: Fig
     )
     old, new = np.where(answered, values, series.direction.worst)
     moves = gaps(new, old)
-    with_declines = _mean_with_declines(questions, moves, answered, weights, series.lack)
+    with_declines = _mean_with_declines(questions, moves, answered, weights, series.name_of_values)
     gains = moves * series.direction.sign
     worst_first = np.argsort(gains, kind="stable")[: (gains < 0).sum()]
     grid.keep(f"worse.{series.key}", paired.places[:, worst_first])
@@ -149,12 +146,12 @@ def _why_nothing_to_say(paired: Paired, series: Series, values: Floats, answered
     sides = zip((paired.before, paired.after), values, answered, strict=True)
     lacking = [name for name, side, answers in sides if answers.any() and not known(side).any()]
     if lacking:
-        return f"there are no {series.lack} for {' or '.join(lacking)}"
-    return "" if known(values).any() else f"there are no {series.lack}"
+        return f"there are no {series.name_of_values} for {' or '.join(lacking)}"
+    return "" if known(values).any() else f"there are no {series.name_of_values}"
 
 
 def _mean_with_declines(
-    questions: Ints, moves: Floats, answered: Mask, weights: Floats, lack: str
+    questions: Ints, moves: Floats, answered: Mask, weights: Floats, name_of_values: str
 ) -> Figure:
     """The mean move, post-stratified by which of the versions answer the question.
 
@@ -169,7 +166,7 @@ def _mean_with_declines(
         if not weight_known:
             both_answer = answered[:, of_kind].all()
             which = "both versions answer" if both_answer else "only one version answers"
-            return Figure(None, 0, why=f"the questions that {which} have no {lack}")
+            return Figure(None, 0, why=f"the questions that {which} have no {name_of_values}")
         weights[of_kind] *= of_kind.sum() / weight_known
     return means(questions, moves, weights=weights)[0]
 
@@ -191,7 +188,7 @@ def _sentence(
     ahead = f"{new} is {size} {series.direction} where both answer, but is not shown to be better"
     if difference.n < ENOUGH_ROWS:
         sentences.append(
-            f"Too few questions have {series.lack} in both versions to say more: "
+            f"Too few questions have {series.name_of_values} in both versions to say more: "
             f"{difference.n:,}, and it takes {ENOUGH_ROWS}."
         )
     elif difference.sign == -sign:
