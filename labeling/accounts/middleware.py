@@ -19,7 +19,7 @@ def _sent_json(request: HttpRequest) -> bool:
 
 
 class SignInRequired(LoginRequiredMiddleware):
-    """A script would follow a redirect and take the sign-in page for its answer."""
+    """Redirects only whole pages. A script would take the sign-in page for its answer."""
 
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
         if _sent_json(request):

@@ -19,6 +19,7 @@ class Role(models.TextChoices):
 
 class UserManager(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
+        """Django calls this at sign-in, where letter case must not matter."""
         return self.get(username__iexact=username)
 
 

@@ -107,7 +107,7 @@ def find_link(secret: str, purpose: Link.Purpose) -> Link | None:
 
 
 def use_link(link: Link) -> bool:
-    """True for exactly one of any number of racing callers."""
+    """Deletes the link. Of several callers that race, only one gets True."""
     deleted, _ = Link.objects.filter(pk=link.pk).delete()
     return deleted > 0
 

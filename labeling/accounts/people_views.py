@@ -18,7 +18,7 @@ class PersonForm(forms.Form):
     role = forms.ChoiceField(choices=Role.choices)
 
 
-def everyone(request: SignedInRequest) -> HttpResponse:
+def people_page(request: SignedInRequest) -> HttpResponse:
     require_admin(request.user)
     form = PersonForm(request.POST or None)
     if form.is_valid():

@@ -1,4 +1,7 @@
-"""Looks up the session and the user in plain SQL, because every request waits for both."""
+"""Looks up the session and the user in plain SQL, because every request waits for both.
+
+Django finds both classes through the settings.
+"""
 
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.sessions.backends import db

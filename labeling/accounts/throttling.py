@@ -2,6 +2,7 @@
 
 Failures are counted for a name and an address. People behind one proxy or router can share an
 address, so a browser that has signed in under a name before has a count of its own for that name.
+The AXES_ settings name `counted_name`, `counted_address` and `failure_limit`.
 """
 
 import ipaddress
@@ -68,7 +69,7 @@ def remember_browser(response: HttpResponse, user: User) -> HttpResponse:
     return response
 
 
-def forgive(user: User) -> None:
+def clear_failures(user: User) -> None:
     reset(username=_name_digest(user.username))
 
 

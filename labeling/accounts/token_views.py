@@ -31,7 +31,7 @@ class TokenForm(forms.Form):
         return None if choice == _NEVER else int(choice)
 
 
-def tokens(request: SignedInRequest) -> HttpResponse:
+def tokens_page(request: SignedInRequest) -> HttpResponse:
     form = TokenForm(request.POST or None)
     secret = None
     if form.is_valid():

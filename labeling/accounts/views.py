@@ -13,7 +13,7 @@ from labeling.accounts.access import SignedInRequest
 from labeling.accounts.models import Link, User
 from labeling.accounts.people import find_link, use_link
 from labeling.accounts.signed_in import BACKEND
-from labeling.accounts.throttling import forgive, remember_browser
+from labeling.accounts.throttling import clear_failures, remember_browser
 from labeling.accounts.tokens import revoke_all
 from labeling.audit.log import Kind, record
 
@@ -50,7 +50,7 @@ def invitation_link(request: HttpRequest, secret: str) -> HttpResponse:
                 return _spent_link_page(request)
             user.save(update_fields=["password"])
             login(request, user, BACKEND)
-            forgive(user)
+            clear_failures(user)
             record(Kind.ACCESS, "Chose a password, by a link.")
             if is_reset:
                 _revoke_tokens(request, user)
@@ -63,7 +63,7 @@ def _spent_link_page(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/spent_link.html", status=410)
 
 
-def password(request: SignedInRequest) -> HttpResponse:
+def change_password(request: SignedInRequest) -> HttpResponse:
     user = request.user
     form = PasswordChangeForm(user, request.POST or None)
     if form.is_valid():

@@ -14,19 +14,22 @@ from labeling.text.storable import make_storable
 
 Kind = Entry.Kind
 COMMAND_LINE = "command line"  # No person can have this name, because it holds a space.
+_LONGEST_TEXT = 1000
 View = Callable[[HttpRequest], HttpResponse]
 
 _request: ContextVar[HttpRequest | None] = ContextVar("request", default=None)
 
 
-class Named(Protocol):
+class AnyDataset(Protocol):
+    """Stands for Dataset, which this package may not import."""
+
     @property
     def pk(self) -> int: ...
     @property
     def name(self) -> str: ...
 
 
-def record(kind: Kind, text: str, dataset: Named | None = None, by: str = "") -> None:
+def record(kind: Kind, text: str, dataset: AnyDataset | None = None, by: str = "") -> None:
     """Without `by`, the actor is whoever made the present request."""
     request = _request.get()
     Entry.objects.create(
@@ -34,12 +37,12 @@ def record(kind: Kind, text: str, dataset: Named | None = None, by: str = "") ->
         kind=kind,
         dataset_id=dataset.pk if dataset else None,
         dataset_name=dataset.name if dataset else "",
-        text=make_storable(text[:1000]),
+        text=make_storable(text[:_LONGEST_TEXT]),
     )
 
 
 def note_actor(get_response: View) -> View:
-    """Middleware. It keeps the request, since a token names its user only later."""
+    """Middleware. It keeps the request, because the API sets `request.user` only later."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         before = _request.set(request)

@@ -9,7 +9,6 @@ from django.shortcuts import get_object_or_404
 
 from labeling import sql
 from labeling.accounts.access import SignedInRequest, require_lead
-from labeling.accounts.models import User
 from labeling.datasets.models import Dataset, Row, RowQuerySet
 from labeling.errors import InputError
 
@@ -19,8 +18,9 @@ _IF_OPEN_TO: LiteralString = """
 
 
 def as_member(request: SignedInRequest, dataset_id: int, *, even_archived: bool = False) -> Dataset:
-    """A request that could change an archived dataset is refused."""
-    dataset = _dataset_or_404(dataset_id, request.user)
+    """Returns the dataset. It refuses a request that could change an archived one."""
+    user = request.user
+    dataset = sql.one_or_404(Dataset, _IF_OPEN_TO, dataset_id, user.is_admin, user.pk)
     if request.method not in ("GET", "HEAD") and not even_archived:
         dataset.require_open()
     return dataset
@@ -32,10 +32,6 @@ def as_lead(request: SignedInRequest, dataset_id: int, *, even_archived: bool = 
     dataset = as_member(request, dataset_id, even_archived=even_archived)
     require_lead(request.user)
     return dataset
-
-
-def _dataset_or_404(dataset_id: int, user: User) -> Dataset:
-    return sql.one_or_404(Dataset, _IF_OPEN_TO, dataset_id, user.is_admin, user.pk)
 
 
 def row_in(dataset: Dataset, row_id: int) -> Row:

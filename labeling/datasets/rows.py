@@ -82,11 +82,11 @@ def publishing_import(dataset: Dataset, file_name: str) -> Iterator[Import]:
 
 
 def add_rows(
-    hidden: Import, records: Sequence[RowRecord], identities: Identities
+    imported_by: Import, records: Sequence[RowRecord], identities: Identities
 ) -> list[tuple[Row, bool]]:
     """The stored row for each record, and whether it is new."""
-    rows = [_row(hidden, record, *identities.of(record)) for record in records]
-    stored = _stored_by_digest(hidden.dataset_id, [row.digest for row in rows])
+    rows = [_row(imported_by, record, *identities.of(record)) for record in records]
+    stored = _stored_by_digest(imported_by.dataset_id, [row.digest for row in rows])
     sql.insert(row for row in rows if row.digest not in stored)
     return [(stored.get(row.digest, row), row.digest not in stored) for row in rows]
 
@@ -98,10 +98,10 @@ def _stored_by_digest(dataset_id: int, digests: list[str]) -> dict[str, Row]:
     return {row.digest: row for row in rows}
 
 
-def _row(hidden: Import, record: RowRecord, key: str, row_digest: str) -> Row:
+def _row(imported_by: Import, record: RowRecord, key: str, row_digest: str) -> Row:
     return Row(
-        dataset_id=hidden.dataset_id,
-        imported_by_id=hidden.pk,
+        dataset_id=imported_by.dataset_id,
+        imported_by_id=imported_by.pk,
         key=key,
         digest=row_digest,
         question_digest=digest(record.question)[:16],

@@ -10,7 +10,7 @@ Unit = Sequence[str]  # the verdicts that different people gave one claim
 RESAMPLES = 2000
 
 
-def coincidences(units: Sequence[Unit], verdicts: Sequence[str]) -> NDArray[np.float64]:
+def _coincidence_matrix(units: Sequence[Unit], verdicts: Sequence[str]) -> NDArray[np.float64]:
     """Pairs of labels on one unit, weighted so that each label counts once."""
     matrix = np.zeros((len(verdicts), len(verdicts)))
     for unit, times in Counter(tuple(sorted(unit)) for unit in units if len(unit) > 1).items():
@@ -21,11 +21,11 @@ def coincidences(units: Sequence[Unit], verdicts: Sequence[str]) -> NDArray[np.f
 
 def alpha(units: Sequence[Unit]) -> float | None:
     """Nominal Krippendorff's alpha."""
-    value = float(_alphas(coincidences(units, _verdicts(units))))
+    value = float(_alphas(_coincidence_matrix(units, _verdicts(units))))
     return None if np.isnan(value) else value
 
 
-def alpha_interval(rows: Sequence[Sequence[Unit]], seed: int = 0) -> tuple[float, float] | None:
+def alpha_interval(rows: Sequence[Sequence[Unit]]) -> tuple[float, float] | None:
     """A 95% bootstrap interval. It resamples rows, since the claims of one row go together."""
     # Rows with the same verdicts are one pattern, so a resample only has to count each pattern.
     patterns = Counter(pattern for pattern in map(_paired_units, rows) if pattern)
@@ -34,8 +34,8 @@ def alpha_interval(rows: Sequence[Sequence[Unit]], seed: int = 0) -> tuple[float
         return None
     verdicts = _verdicts([unit for pattern in patterns for unit in pattern])
     ordered = sorted(patterns)
-    matrices = np.array([coincidences(pattern, verdicts) for pattern in ordered])
-    draws = _resampled([patterns[pattern] for pattern in ordered], seed)
+    matrices = np.array([_coincidence_matrix(pattern, verdicts) for pattern in ordered])
+    draws = _resample([patterns[pattern] for pattern in ordered])
     return _interval(_alphas(np.array([np.tensordot(draw, matrices, 1) for draw in draws])))
 
 
@@ -62,7 +62,7 @@ def against_the_others(votes: Mapping[str, bool]) -> Iterator[tuple[str, bool, b
 
 
 def rating_alpha(
-    rows: Sequence[Sequence[float]], seed: int = 0
+    rows: Sequence[Sequence[float]],
 ) -> tuple[float | None, tuple[float, float] | None]:
     """Krippendorff's alpha on an interval scale, and its 95% interval, which resamples rows."""
     patterns = Counter(tuple(sorted(ratings)) for ratings in rows if len(ratings) > 1)
@@ -76,7 +76,7 @@ def rating_alpha(
         return None, None
     if patterns.total() < 2:
         return value, None
-    draws = _resampled(counts, seed)
+    draws = _resample(counts)
     return value, _interval(_rating_alphas(np.array([draw @ sums for draw in draws])))
 
 
@@ -85,9 +85,9 @@ def _paired_units(row: Sequence[Unit]) -> tuple[tuple[str, ...], ...]:
     return tuple(sorted(tuple(sorted(unit)) for unit in row if len(unit) > 1))
 
 
-def _resampled(counts: list[int], seed: int) -> Iterator[NDArray[np.int64]]:
+def _resample(counts: list[int]) -> Iterator[NDArray[np.int64]]:
     """For each resample, how many of its rows have each pattern."""
-    generator = np.random.default_rng(seed)
+    generator = np.random.default_rng(0)  # A fixed seed gives the same interval every time.
     total = sum(counts)
     shares = np.array(counts) / total
     return (generator.multinomial(total, shares) for _ in range(RESAMPLES))

@@ -38,6 +38,7 @@ def supported_range(verdicts: Settled) -> tuple[float, float] | None:
 
 
 def context_precision(verdicts: Settled) -> float | None:
+    """The mean of the precision at the rank of each relevant chunk."""
     if not verdicts or None in verdicts:
         return None
     ranks = [rank for rank, verdict in enumerate(verdicts, 1) if verdict == "relevant"]
@@ -45,6 +46,7 @@ def context_precision(verdicts: Settled) -> float | None:
 
 
 def factual_correctness(in_reference: Settled, in_answer: Settled) -> float | None:
+    """The F1 score of the answer's claims against the reference's."""
     precision, recall = supported_share(in_reference), supported_share(in_answer)
     if precision is None or recall is None:
         return None

@@ -70,6 +70,10 @@ class StepSpec:
         return all(verdict.isdecimal() for verdict in self.verdicts)
 
     @property
+    def sure_verdicts(self) -> dict[str, str]:
+        return {name: words for name, words in self.verdicts.items() if name != Verdict.UNSURE}
+
+    @property
     def good_verdict(self) -> str:
         return next(iter(self.verdicts))
 

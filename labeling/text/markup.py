@@ -31,28 +31,29 @@ _LEADS_TO_A_VALUE = re.compile(
 _CLAUSE_END = re.compile(r"[*_]* ?(?:[.,;:!?)|。，；！？]|$)")
 
 
-def plain(sentence: str) -> str:
+def strip_markup(sentence: str) -> str:
     sentence = " ".join(sentence.split())
     sentence = _STARRED.sub(_drop_lone_mark, _EDGES.sub("", sentence))
-    return _INLINE.sub(_content, sentence).strip()
+    return _INLINE.sub(_text_to_keep, sentence).strip()
 
 
 def _drop_lone_mark(match: re.Match[str]) -> str:
     return match[0] if match["code"] or match["name"] else ""
 
 
-def _content(match: re.Match[str]) -> str:
+def _text_to_keep(match: re.Match[str]) -> str:
     if match["citations"]:
         return "" if _is_citation(match) else match[0]
     if match["label"]:
         space = " " if match[0].startswith(" ") else ""
-        return space + _INLINE.sub(_content, match["label"])
+        return space + _INLINE.sub(_text_to_keep, match["label"])
     if match["stressed"]:
-        return _INLINE.sub(_content, match["stressed"])
+        return _INLINE.sub(_text_to_keep, match["stressed"])
     return match["code"] or match["name"]
 
 
 def _is_citation(match: re.Match[str]) -> bool:
+    """Tells a citation, "as shown [1]", from an index, "x[1]", and a range, "in [1, 5]"."""
     marks = match[0]
     sentence = match.string
     if re.search(r"[\^【a-z]", marks):

@@ -13,12 +13,12 @@ _WORD_BETWEEN_SPACES = re.compile(rf"[{_UNSPACED}]|[^ {_UNSPACED}]+")
 
 def words(text: str) -> frozenset[str]:
     """A combining mark ends a word here. Stored scores and aligned claims depend on that."""
-    return frozenset(_WORD.findall(_folded(text)))
+    return frozenset(_WORD.findall(_fold_case(text)))
 
 
 def words_with_marks(text: str) -> frozenset[str]:
     """Combining marks, such as Hindi's vowel signs, stay in their word."""
-    spaced = _OUTSIDE_A_WORD.sub(_mark_or_space, _folded(text))
+    spaced = _OUTSIDE_A_WORD.sub(_mark_or_space, _fold_case(text))
     return frozenset(_WORD_BETWEEN_SPACES.findall(spaced))
 
 
@@ -43,7 +43,7 @@ def closest(claim: str, passages: Sequence[str], count: int) -> list[str]:
     return [passages[index] for index in rank(claim, passages, split=words)[:count]]
 
 
-def _folded(text: str) -> str:
+def _fold_case(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sentencex
 
-from labeling.text.markup import CITATION, LIST_MARKER, plain
+from labeling.text.markup import CITATION, LIST_MARKER, strip_markup
 from labeling.text.overlap import count_words
 
 
@@ -73,7 +73,7 @@ def sentence_spans(text: str) -> list[Span]:
     spans = []
     for block in map(Span, edges, edges[1:]):
         if block in code_blocks:
-            spans.append(_trimmed(text, block))
+            spans.append(_trim(text, block))
         else:
             spans += _split_block(text, block, number_ends)
     return spans
@@ -87,7 +87,7 @@ def draft_claims(text: str) -> list[Draft]:
     """One claim per sentence, without Markdown, citation marks, headings or a model's reasoning."""
     skipped = _reasoning_length(text)
     spans = [Span(skipped + start, skipped + end) for start, end in sentence_spans(text[skipped:])]
-    drafts = [Draft(_plain(text[start:end]), start, end) for start, end in spans]
+    drafts = [Draft(_claim_text(text[start:end]), start, end) for start, end in spans]
     drafts = [draft for draft in drafts if any(map(str.isalnum, draft.text))]
     return [draft for draft in drafts if not _is_layout(text, draft)] or drafts
 
@@ -128,7 +128,7 @@ def _split_block(text: str, block: Span, number_ends: set[int]) -> list[Span]:
             spans[-1] = Span(spans[-1].start, start)
         if not text[start:end].strip():
             continue
-        span = _trimmed(text, Span(start, end))
+        span = _trim(text, Span(start, end))
         if spans and (
             spans[-1].end in number_ends or _continues(text[slice(*spans[-1])], text[slice(*span)])
         ):
@@ -137,7 +137,7 @@ def _split_block(text: str, block: Span, number_ends: set[int]) -> list[Span]:
     return spans
 
 
-def _trimmed(text: str, span: Span) -> Span:
+def _trim(text: str, span: Span) -> Span:
     piece = text[span.start : span.end]
     return Span(span.end - len(piece.lstrip()), span.start + len(piece.rstrip()))
 
@@ -146,7 +146,7 @@ def _continues(before: str, after: str) -> bool:
     """Whether the stop between two pieces belongs to an abbreviation or a list number."""
     if re.fullmatch(LIST_MARKER, before + " "):
         return True
-    ending = before[-12:]
+    ending = before[-12:]  # This holds the longest of the words that are looked for.
     if _TITLE.search(ending) or _ORDINAL.search(ending):
         return True
     if re.search(r"\b\d{1,2}\.$", ending) and _MONTH.match(after):
@@ -154,10 +154,10 @@ def _continues(before: str, after: str) -> bool:
     return bool(_ABBREVIATION.search(ending)) and (after[0].islower() or after[0].isdigit())
 
 
-def _plain(sentence: str) -> str:
+def _claim_text(sentence: str) -> str:
     if _CODE.fullmatch(sentence):
         return "\n".join(sentence.splitlines()[1:-1]).strip()
-    return plain(_ANSWER_TAG.sub("", sentence))
+    return strip_markup(_ANSWER_TAG.sub("", sentence))
 
 
 def _is_layout(text: str, draft: Draft) -> bool:

@@ -10,6 +10,7 @@ const UNSENT = {
   flag: "This row is not flagged yet. Press F.",
 };
 const { queue, signIn } = byId("sheet").dataset;
+const linkToNext = () => make("a", { href: queue }, "Go to the next one.");
 
 /**
  * The situation holds:
@@ -24,8 +25,8 @@ export function showNotices(situation) {
   const count = `${progress.done} of ${total}`;
   byId("status").textContent = [count, row && workState(situation)].filter(Boolean).join(" · ");
   Object.assign(byId("progress"), { max: total || 1, value: progress.done });
-  show("warning", row ? [trouble(situation), aboutTheRow(situation)] : []);
-  show("news", news(situation));
+  show("warning", row ? [savingNotice(situation), rowNotice(situation)] : []);
+  show("news", newsNotices(situation));
 }
 
 /** "Saved" is only for labels that count. */
@@ -39,7 +40,7 @@ function workState({ row, latest, failure, unsent, isPending }) {
   return isPending ? "keeping the draft…" : "draft kept";
 }
 
-function trouble({ row, latest, failure, unsent }) {
+function savingNotice({ row, latest, failure, unsent }) {
   if (failure) {
     const href = `${signIn}?next=${encodeURIComponent(location.pathname)}`;
     const link = SIGNED_OUT.includes(failure.status) && make("a", { href }, "Sign in again.");
@@ -48,8 +49,7 @@ function trouble({ row, latest, failure, unsent }) {
     return [`${opening} ${failure.message} Your work is kept in this browser. `, link];
   }
   if (latest.submits !== row.sheet.submits) {
-    const link = make("a", { href: queue }, "Go to the next one.");
-    return ["You have submitted this row since the page was opened. ", link];
+    return ["You have submitted this row since the page was opened. ", linkToNext()];
   }
   if (unsent) return [unsent.status === REFUSED ? `Not sent. ${unsent.message}` : UNSENT[unsent.action]];
   if (row.sheet.submitted && row.isChanged && !latest.excluded) {
@@ -58,12 +58,9 @@ function trouble({ row, latest, failure, unsent }) {
   return null;
 }
 
-function aboutTheRow({ row, latest }) {
+function rowNotice({ row, latest }) {
   if (latest.submits !== row.sheet.submits) return null;
-  if (latest.excluded) {
-    const link = make("a", { href: queue }, "Go to the next one.");
-    return ["A lead has excluded this row, so no label on it counts. ", link];
-  }
+  if (latest.excluded) return ["A lead has excluded this row, so no label on it counts. ", linkToNext()];
   if (latest.asking !== row.sheet.asking) {
     const link = make("a", { href: row.sheet.url }, "Open it as it is now.");
     return ["Someone else has fixed or changed what this row asks. Your verdicts on the rest stay. ", link];
@@ -72,7 +69,7 @@ function aboutTheRow({ row, latest }) {
   return null;
 }
 
-function news({ row, aboutLastRow, hasNewGuidelines }) {
+function newsNotices({ row, aboutLastRow, hasNewGuidelines }) {
   const sentences = [...aboutLastRow, ...(row?.sheet.warnings ?? [])];
   if (row && hasNewGuidelines) sentences.push("The guidelines have changed. Press G to read them.");
   if (row?.hasNewReference) sentences.push("A lead has corrected the reference, so the steps that use it begin again.");

@@ -19,7 +19,7 @@ export class Row {
   /** Starts from a saved draft or, without one, from the sheet. */
   adopt(saved) {
     const { work, setAside } = saved
-      ? restored(this.sheet, saved)
+      ? restoreDraft(this.sheet, saved)
       : { work: structuredClone(this.sheet.work), setAside: [] };
     const usesReference = this.sheet.steps.some((step) => step.reference);
     Object.assign(this, { work, setAside });
@@ -32,7 +32,7 @@ export class Row {
   get subject() { return this.subjects[this.index]; }
   get label() { return this.subject?.labels[this.step.name]; }
   get mayShape() { return this.sheet.shapes.includes(this.step.list); }
-  get isChanged() { return comparable(this.sheet, this.work) !== comparable(this.sheet, this.sheet.work); }
+  get isChanged() { return contentOf(this.sheet, this.work) !== contentOf(this.sheet, this.sheet.work); }
 
   goTo(stepIndex, index) {
     this.stepIndex = Math.max(0, Math.min(stepIndex, this.sheet.steps.length - 1));
@@ -170,7 +170,7 @@ export class Row {
 }
 
 /** All of the work that a submit would store, as text that can be compared. */
-function comparable(sheet, work) {
+function contentOf(sheet, work) {
   const labelContent = ({ verdict, evidence, note }) => [verdict, evidence?.chunk, evidence?.start, evidence?.end, note];
   const subjects = LISTS.flatMap((list) => work[list]);
   const labelled = subjects.map(({ text, labels }) => [text, sheet.steps.map(({ name }) => labelContent(labels[name] ?? {}))]);
@@ -178,7 +178,7 @@ function comparable(sheet, work) {
 }
 
 /** A draft, fitted to the row as it is now, and those of its claims that the row does not have. */
-function restored(sheet, saved) {
+function restoreDraft(sheet, saved) {
   const work = structuredClone(sheet.work);
   const sameReference = saved.reference_version === work.reference_version;
   const stillAsked = (labels) =>

@@ -3,6 +3,7 @@
 const SOON = 800;
 const RETRY = 4000;
 const HEARTBEAT = 30_000;
+const TIMEOUT = 30_000;
 const IDLE = 10 * 60_000; // After so long without a change, the page stops renewing the lease.
 const KEEPALIVE_BYTES = 60_000; // Browsers refuse to send more from a page that is closing.
 
@@ -71,7 +72,7 @@ export class Saver {
         headers: { "Content-Type": "application/json", "X-CSRFToken": token },
         body: json,
         keepalive: document.hidden && json.size < KEEPALIVE_BYTES,
-        signal: AbortSignal.timeout(30_000),
+        signal: AbortSignal.timeout(TIMEOUT),
       });
       if (response.ok) return await response.json();
     } catch {

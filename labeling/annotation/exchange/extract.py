@@ -16,7 +16,7 @@ def settings_of(dataset: Dataset) -> Json:
 
 
 def extract(ledgers: Sequence[Ledger]) -> list[Json]:
-    """Pass rating batch at a time, because all the rows' ids go into rating query."""
+    """Pass one batch at a time, because all the rows' ids go into one query."""
     ids = [ledger.row.pk for ledger in ledgers]
     history: dict[int, dict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
     for claim_set in ClaimSet.objects.filter(row__in=ids).order_by("pk"):
@@ -33,17 +33,17 @@ def extract(ledgers: Sequence[Ledger]) -> list[Json]:
         time = event.created.isoformat()
         entry = {"kind": event.kind, "author": event.author, "text": event.text, "time": time}
         history[event.row_id]["events"].append(entry | _blind_mark(event))
-    return [_row(ledger) | history[ledger.row.pk] for ledger in ledgers]
+    return [_row_json(ledger) | history[ledger.row.pk] for ledger in ledgers]
 
 
-def _row(ledger: Ledger) -> Json:
+def _row_json(ledger: Ledger) -> Json:
     row, state = ledger.row, ledger.state
     by_claim: dict[int | None, list[Label]] = defaultdict(list)
     for label in ledger.history:
         by_claim[label.claim_id].append(label)
 
     def claims_json(claims: Iterable[Claim]) -> list[Json]:
-        return [_claim(ledger, claim, by_claim[claim.pk]) for claim in claims]
+        return [_claim_json(ledger, claim, by_claim[claim.pk]) for claim in claims]
 
     labelling = {
         "labels_required": state.required,
@@ -72,7 +72,7 @@ def _row(ledger: Ledger) -> Json:
             "retired_claims": claims_json(
                 claim for claim in ledger.claims if claim.position is None
             ),
-            "row_labels": [_label(label) for label in by_claim[None]],
+            "row_labels": [_label_json(label) for label in by_claim[None]],
             "human_scores": [
                 {"annotator": rating.annotator, "metric": rating.metric, "value": rating.value}
                 for rating in ledger.ratings
@@ -82,22 +82,22 @@ def _row(ledger: Ledger) -> Json:
     )
 
 
-def _claim(ledger: Ledger, claim: Claim, labels: list[Label]) -> Json:
+def _claim_json(ledger: Ledger, claim: Claim, labels: list[Label]) -> Json:
     item = Item(Step.SUPPORT if claim.part == Part.ANSWER else Step.RECALL, claim.pk)
     present = {label.pk for label in ledger.latest(item)}
     optional = {
         "part": claim.part if claim.position is None else None,
         "verdict": ledger.tally(item).verdict,
-        "more_labels": [_label(label) for label in labels if label.pk not in present],
+        "more_labels": [_label_json(label) for label in labels if label.pk not in present],
     }
     entry: Json = {"text": claim.text}
     if claim.position is not None and claim.start is not None:
         entry |= {"start": claim.start, "end": claim.end}
-    entry["labels"] = [_label(label) for label in labels if label.pk in present]
+    entry["labels"] = [_label_json(label) for label in labels if label.pk in present]
     return entry | _without_empty(optional)
 
 
-def _label(label: Label) -> Json:
+def _label_json(label: Label) -> Json:
     entry: Json = {
         "annotator": label.annotator,
         "verdict": label.verdict,

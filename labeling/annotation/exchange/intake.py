@@ -32,7 +32,7 @@ Pairs = list[tuple[Claim, ClaimRecord]]  # each claim, with what the file says o
 
 
 @dataclass
-class Merged:
+class AlreadyStored:
     """The parts of a file's row that the stored row already had."""
 
     reference: bool = False
@@ -54,53 +54,56 @@ class Intake:
     def add(self, rows: Sequence[tuple[Row, LabelledRow]]) -> None:
         lock_dataset(self.hidden.dataset_id)
         dataset = with_present_settings(self.hidden.dataset)
-        ledgers = [Ledger(dataset, self._state(row, record)) for row, record in rows]
+        ledgers = [Ledger(dataset, self._new_state(row, record)) for row, record in rows]
         records = [record for _, record in rows]
         pairs_by_row = list(map(_new_claims, ledgers, records))
-        _insert_claims(ledgers)  # The labels need the claims' ids.
+        # The claims are stored first, because the labels need their ids.
+        sql.insert(claim for ledger in ledgers for claim in ledger.claims)
         claim_sets, events = [], []
         for ledger, record, pairs in zip(ledgers, records, pairs_by_row, strict=True):
             ledger.enter(
-                _label(ledger.row, label, claim) for label, claim in _labels_in(record, pairs)
+                _new_label(ledger.row, label, claim) for label, claim in _labels_in(record, pairs)
             )
             ledger.ratings = _ratings(ledger.row, record)
-            claim_sets += _claim_sets(ledger, record)
-            events += _events(ledger.row, record)
+            claim_sets += _new_claim_sets(ledger, record)
+            events += _new_events(ledger.row, record)
             if not record.labelling:
                 self._count_as_labelled(ledger)
             ledger.settle()
         ClaimSet.objects.bulk_create(claim_sets)
         Event.objects.bulk_create(events)
-        _insert_labels_and_states(ledgers)
+        sql.insert(label for ledger in ledgers for label in ledger.history)
+        Rating.objects.bulk_create(rating for ledger in ledgers for rating in ledger.ratings)
+        sql.insert(ledger.state for ledger in ledgers)
 
-    def merge(self, ledger: Ledger, record: LabelledRow) -> Merged:
+    def merge(self, ledger: Ledger, record: LabelledRow) -> AlreadyStored:
         """Add what is new to a row that is already stored. The caller locks and saves it."""
-        merged = Merged()
+        already = AlreadyStored()
         _merge_tags(ledger.row, record)
-        merged.reference = self._merge_reference(ledger, record)
+        already.reference = self._merge_reference(ledger, record)
         had_claims = ledger.current_claims(Part.ANSWER)
         pairs: Pairs = []
         for part in Part:
-            pairs += self._merge_claims(ledger, record, part, merged)
+            pairs += self._merge_claims(ledger, record, part, already)
         was_labelled = any(map(ledger.counts, ledger.history))
-        labels, merged.labels = _new_and_known_labels(ledger, record, pairs)
+        labels, already.labels = _new_and_known_labels(ledger, record, pairs)
         ledger.append(labels)
-        ratings, merged.ratings = _new_and_known_ratings(ledger, record)
+        ratings, already.ratings = _new_and_known_ratings(ledger, record)
         ledger.ratings += Rating.objects.bulk_create(ratings)
         is_first_labelled = (labels or ratings) and not was_labelled
         # Labels that were only in the history begin to count when their claims become current.
-        revives_labels = merged.labels and ledger.current_claims(Part.ANSWER) != had_claims
+        revives_labels = already.labels and ledger.current_claims(Part.ANSWER) != had_claims
         if is_first_labelled or revives_labels:
             self._count_as_labelled(ledger)
-        return merged
+        return already
 
-    def _state(self, row: Row, record: LabelledRow) -> RowState:
+    def _new_state(self, row: Row, record: LabelledRow) -> RowState:
         self.position += 1
         state = RowState(
             row=row,
             dataset_id=self.hidden.dataset_id,
             imported_by_id=self.hidden.pk,
-            rank=int(row.digest[:15], 16),
+            rank=int(row.digest[:15], 16),  # 15 hex digits fit a signed 64-bit column
             draw=int(100 * (self.position * _GOLDEN_RATIO % 1)),
         )
         if exported := record.labelling:
@@ -136,7 +139,7 @@ class Intake:
         return False
 
     def _merge_claims(
-        self, ledger: Ledger, record: LabelledRow, part: Part, merged: Merged
+        self, ledger: Ledger, record: LabelledRow, part: Part, already: AlreadyStored
     ) -> Pairs:
         current = record.claims_of(part)
         retired = [claim for claim in record.retired_claims if claim.part == part]
@@ -147,20 +150,10 @@ class Intake:
         stored = claims.keep_aside(ledger, part, in_file)
         pairs = list(zip(stored, in_file, strict=True))
         if current and stored[: len(current)] == ledger.current_claims(part):
-            merged.claims.append(part)
+            already.claims.append(part)
         if any(claim.position is None and filed.labels for claim, filed in pairs[: len(current)]):
             self.set_aside.append(ledger.row.key)
         return pairs
-
-
-def _insert_claims(ledgers: list[Ledger]) -> None:
-    sql.insert(claim for ledger in ledgers for claim in ledger.claims)
-
-
-def _insert_labels_and_states(ledgers: list[Ledger]) -> None:
-    sql.insert(label for ledger in ledgers for label in ledger.history)
-    Rating.objects.bulk_create(rating for ledger in ledgers for rating in ledger.ratings)
-    sql.insert(ledger.state for ledger in ledgers)
 
 
 def _new_claims(ledger: Ledger, record: LabelledRow) -> Pairs:
@@ -175,7 +168,7 @@ def _new_claims(ledger: Ledger, record: LabelledRow) -> Pairs:
     return pairs
 
 
-def _claim_sets(ledger: Ledger, record: LabelledRow) -> list[ClaimSet]:
+def _new_claim_sets(ledger: Ledger, record: LabelledRow) -> list[ClaimSet]:
     row = ledger.row
     fields = {"version", "part", "texts", "author", "reason", "blind"}
     claim_sets = [
@@ -193,7 +186,7 @@ def _claim_sets(ledger: Ledger, record: LabelledRow) -> list[ClaimSet]:
     return claim_sets
 
 
-def _events(row: Row, record: LabelledRow) -> list[Event]:
+def _new_events(row: Row, record: LabelledRow) -> list[Event]:
     fields = {"kind", "author", "text", "blind"}
     return [
         Event(row=row, created=event.time, **event.model_dump(include=fields))
@@ -210,13 +203,13 @@ def _labels_in(record: LabelledRow, pairs: Pairs) -> Iterator[tuple[LabelRecord,
         yield label, None
 
 
-def _origin(record: LabelRecord) -> Origin:
+def _origin_of(record: LabelRecord) -> Origin:
     if record.carried:
         return Origin.CARRIED
     return Origin.DRAFTED if record.drafted else Origin.IMPORTED
 
 
-def _label(row: Row, record: LabelRecord, claim: Claim | None) -> Label:
+def _new_label(row: Row, record: LabelRecord, claim: Claim | None) -> Label:
     made_on = (
         row.reference_version if record.reference_version is None else record.reference_version
     )
@@ -228,7 +221,7 @@ def _label(row: Row, record: LabelRecord, claim: Claim | None) -> Label:
         verdict=record.verdict,
         annotator=record.annotator,
         source=record.source,
-        origin=_origin(record),
+        origin=_origin_of(record),
         is_decision=record.decision,
         blind=record.blind,
         assisted=record.assisted,
@@ -245,7 +238,7 @@ def _new_and_known_labels(
 ) -> tuple[list[Label], list[Label]]:
     """The file's labels that are new, and the stored ones that it repeats.
 
-    An old copy never undoes what was changed since.
+    An older label than the stored one is not new, so an old file undoes no later change.
     """
 
     def identity(label: Label) -> object:
@@ -263,7 +256,7 @@ def _new_and_known_labels(
     new, known = [], []
     untimed = {}
     for label_record, claim in _labels_in(record, pairs):
-        label = _label(ledger.row, label_record, claim)
+        label = _new_label(ledger.row, label_record, claim)
         if label_record.time is None:
             untimed[identity(label)] = label
         elif identity(label) not in newest or newest[identity(label)].created < label_record.time:

@@ -54,6 +54,8 @@ _IN_HAND: LiteralString = """
 
 
 class _Place(NamedTuple):
+    """A row that has room for the person. The fields are the columns of `_FREE`."""
+
     row_id: int
     priority: int
     sampling: str
@@ -78,21 +80,18 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
     check = _due_check(dataset, user) if place.dataset_has_checks else None
     if check:
         return _lease(Turn(dataset=dataset, row_id=check.pk, is_check=True), user)
+    row_id = place.row_id
     if not place.priority and place.sampling == Sampling.UNREACHED:
-        _mark_in_turn(place.row_id)
+        sql.run("UPDATE annotation_rowstate SET sampling = 'in_turn' WHERE row_id = %s", row_id)
     if place.earlier_turn_id:
         return _lease(Turn.objects.get(pk=place.earlier_turn_id), user)
-    return _lease(Turn(dataset=dataset, row_id=place.row_id), user)
+    return _lease(Turn(dataset=dataset, row_id=row_id), user)
 
 
 def _turns_in_hand(dataset: Dataset, user: User) -> list[Turn]:
     """The person's leased turns, and then those that are only assigned to them."""
     turns = sql.select(Turn, _IN_HAND, dataset.pk, user.pk)
     return sorted(turns, key=lambda turn: (turn.lease_until is None, turn.pk))
-
-
-def _mark_in_turn(row_id: int) -> None:
-    sql.run("UPDATE annotation_rowstate SET sampling = 'in_turn' WHERE row_id = %s", row_id)
 
 
 def _lease(turn: Turn, user: User) -> Turn:
@@ -142,7 +141,7 @@ def turn_on(dataset: Dataset, user: User, row_id: int) -> Turn:
 def _has_place(state: RowState, turn: Turn) -> bool:
     if not turn.assigned:
         return _free_place(state.dataset_id, turn.user, state.pk) is not None
-    # The lead asked for this label, so only another's shaping holds it up.
+    # The lead asked for this label, so it waits only while someone else shapes the claims.
     others = Turn.objects.filter(row_id=state.pk).exclude(pk=turn.pk)
     return bool(state.fixed_parts) or not any(map(holds_lease, others))
 
@@ -163,12 +162,6 @@ def _free_place(dataset_id: int, user: User, row_id: int | None = None) -> _Plac
     return _Place(*columns) if columns else None
 
 
-def waiting_for(dataset: Dataset, user: User) -> QuerySet[RowState]:
-    skipped = Turn.objects.filter(row=OuterRef("pk"), user=user, state=Turn.State.SKIPPED)
-    waiting = RowState.objects.of(dataset).filter(stage=Stage.WAITING)
-    return waiting.filter(needing_label_from(user), ~Exists(skipped))
-
-
 def _due_check(dataset: Dataset, user: User) -> RowState | None:
     """A check row, if this person has had less than their share of them."""
     checks = RowState.objects.filter(dataset=dataset, is_check=True)
@@ -185,15 +178,18 @@ def progress(dataset: Dataset, user: User) -> dict[str, int]:
     """The rows that they have submitted, and those that wait for them. Neither is excluded."""
     turns = Turn.objects.filter(dataset=dataset, user=user)
     included = turns.filter(row__state__exclusion="")
-    waiting = waiting_for(dataset, user)
-    out_of_turn = _in_hand(included, user).filter(~Exists(waiting.filter(pk=OuterRef("row"))))
+    skipped = Turn.objects.filter(row=OuterRef("pk"), user=user, state=Turn.State.SKIPPED)
+    queued = RowState.objects.of(dataset).filter(stage=Stage.WAITING)
+    waiting = queued.filter(needing_label_from(user), ~Exists(skipped))
+    is_waiting = Exists(waiting.filter(pk=OuterRef("row")))
+    out_of_turn = _ahead_of_the_queue(included, user).filter(~is_waiting)
     return {
         "done": included.filter(submits__gt=0).count(),
         "left": waiting.count() + out_of_turn.count(),
     }
 
 
-def _in_hand(turns: QuerySet[Turn], user: User) -> QuerySet[Turn]:
+def _ahead_of_the_queue(turns: QuerySet[Turn], user: User) -> QuerySet[Turn]:
     """Those of the person's turns that `next_turn` gives them before it looks at the queue."""
     is_assigned = Q(assigned=True)
     is_leased = Q(lease_until__gt=timezone.now())

@@ -18,7 +18,7 @@ from labeling.text.sentences import is_fragment, sentence_spans
 from labeling.text.storable import Json, digest
 
 
-def list_of(step: Step) -> str:
+def list_name_of(step: Step) -> str:
     """Which list of a sheet, and of a submission, holds the step's items."""
     step_spec = STEPS[step]
     return step_spec.part or ("chunks" if step_spec.per_chunk else "row")
@@ -28,7 +28,7 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
     row = ledger.row
     steps = ledger.asked_steps()
     shows_reference = any(STEPS[step].uses_reference for step in steps)
-    work = _work(ledger, turn, with_hints)
+    work = _work_json(ledger, turn, with_hints)
     too_long = [length_warning(ledger, part, len(work[part])) for part in Part]
     if not turn.assisted and any(claim["hint"] for claim in work[Part.ANSWER]):
         turn.assisted = True
@@ -38,7 +38,7 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
         "row": row.pk,
         "turn": turn.pk,
         "key": f"{turn.pk}:{row.digest[:12]}:{turn.submits}",
-        **news_of(ledger.dataset, ledger.state, turn),
+        **live_fields(ledger.dataset, ledger.state, turn),
         "submitted": standing(turn, ledger.state) == Turn.State.SUBMITTED,
         "warnings": [warning for warning in too_long if warning],
         "question": row.question,
@@ -53,7 +53,7 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
     }
 
 
-def news_of(dataset: Dataset, state: RowState, turn: Turn) -> Json:
+def live_fields(dataset: Dataset, state: RowState, turn: Turn) -> Json:
     """What can change while the page is open. The reply to each draft says it again."""
     uses_reference = any(STEPS[Step(step)].uses_reference for step in dataset.extra_steps)
     reference_version = state.row.reference_version if uses_reference else None
@@ -76,28 +76,28 @@ def _step_json(step: Step) -> Json:
         "title": step_spec.title,
         "prompt": step_spec.prompt,
         "verdicts": list(step_spec.verdicts.items()),
-        "list": list_of(step),
+        "list": list_name_of(step),
         "evidence": step_spec.takes_evidence,
         "reference": step_spec.uses_reference,
     }
 
 
-def _work(ledger: Ledger, turn: Turn, with_hints: bool) -> Json:
+def _work_json(ledger: Ledger, turn: Turn, with_hints: bool) -> Json:
     """The person's own labels so far, in the shape in which the page sends them back."""
     chunks = range(len(ledger.row.contexts))
     return {
         "claim_version": ledger.state.claim_version,
         "reference_version": ledger.row.reference_version,
-        Part.ANSWER: _claims(ledger, turn, Part.ANSWER, with_hints),
-        Part.REFERENCE: _claims(ledger, turn, Part.REFERENCE, with_hints),
-        "chunks": [_subject(ledger, turn, "chunks", chunk=chunk) for chunk in chunks],
-        "row": [_subject(ledger, turn, "row")],
+        Part.ANSWER: _claims_json(ledger, turn, Part.ANSWER, with_hints),
+        Part.REFERENCE: _claims_json(ledger, turn, Part.REFERENCE, with_hints),
+        "chunks": [_subject_json(ledger, turn, "chunks", chunk=chunk) for chunk in chunks],
+        "row": [_subject_json(ledger, turn, "row")],
         "note": turn.note,
         "seconds": 0,
     }
 
 
-def _claims(ledger: Ledger, turn: Turn, part: Part, with_hints: bool) -> list[Json]:
+def _claims_json(ledger: Ledger, turn: Turn, part: Part, with_hints: bool) -> list[Json]:
     if all(STEPS[step].part != part for step in ledger.asked_steps()):
         return []
     claims: Sequence[Claim | Wording] = ledger.current_claims(part)
@@ -112,13 +112,13 @@ def _claims(ledger: Ledger, turn: Turn, part: Part, with_hints: bool) -> list[Js
             "start": claim.start,
             "end": claim.end,
             "fragment": is_fragment(claim.text),
-            "hint": _hint(ledger, claim_id) if with_hints else None,
+            "hint": _drafted_verdict(ledger, claim_id) if with_hints else None,
         }
-        entries.append(entry | _subject(ledger, turn, part, claim_id))
+        entries.append(entry | _subject_json(ledger, turn, part, claim_id))
     return entries
 
 
-def _subject(
+def _subject_json(
     ledger: Ledger,
     turn: Turn,
     list_name: str,
@@ -131,7 +131,7 @@ def _subject(
     labels = {}
     spared = []
     for step in ledger.asked_steps():
-        if list_of(step) != list_name:
+        if list_name_of(step) != list_name:
             continue
         item = Item(step, claim_id, chunk)
         theirs = [label for label in ledger.counted(item) if label.user_id == turn.user_id]
@@ -142,7 +142,7 @@ def _subject(
     return {"labels": labels, "spared": spared}
 
 
-def _hint(ledger: Ledger, claim_id: int | None) -> Json | None:
+def _drafted_verdict(ledger: Ledger, claim_id: int | None) -> Json | None:
     if not ledger.dataset.assisted:
         return None
     labels = ledger.latest(Item(Step.SUPPORT, claim_id))

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field
 from labeling import sql
 from labeling.accounts.models import User
 from labeling.annotation.labelling.queue import turn_on
-from labeling.annotation.labelling.sheet import list_of
+from labeling.annotation.labelling.sheet import list_name_of
 from labeling.annotation.labelling.turns import is_late, standing
 from labeling.annotation.labels import claims
 from labeling.annotation.labels.carrying import carry_over
@@ -156,7 +156,7 @@ def _checked_entries(ledger: Ledger, user: User, submission: Submission) -> Iter
         list_name = place[0]
         for step, entry in subject.labels.items():
             with blaming(*place, "labels", step):
-                if list_of(step) != list_name:
+                if list_name_of(step) != list_name:
                     raise InputError(f"The step {step} is not asked of the {list_name}.")
                 evidence = evidence_for(step, entry.verdict, entry.evidence, ledger.row.contexts)
             yield _CheckedEntry(Item(step, claim_id, chunk), entry, evidence)
@@ -171,7 +171,7 @@ def _stored_claims(
     if part not in ledger.state.fixed_parts:
         claims.fix_claims(ledger, part)
         return claims.set_claims(ledger, part, sent, user.username)
-    if is_current and claims.match(ledger, part, sent) != ledger.current_claims(part):
+    if is_current and claims.find_stored(ledger, part, sent) != ledger.current_claims(part):
         raise InputError(
             "These claims are fixed: someone else shaped them first. "
             "Flag the row to have a lead revise them."

@@ -28,7 +28,7 @@ def is_awaited(turn: Turn, state: RowState) -> bool:
 
 
 def standing(turn: Turn, state: RowState) -> Turn.State:
-    """What the person is told. A submitted row is open for as long as it needs more from them."""
+    """The state that the person is shown. A submitted row is open while it needs more from them."""
     if turn.state == Turn.State.SKIPPED:
         return Turn.State.SKIPPED
     if not turn.submits or is_awaited(turn, state):
@@ -41,4 +41,5 @@ def holds_lease(turn: Turn) -> bool:
 
 
 def is_late(turn: Turn, state: RowState) -> bool:
+    """Whether the person is still at work on the row without a lease."""
     return standing(turn, state) == Turn.State.OPEN and not holds_lease(turn)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from copy import copy
 
-from labeling.annotation.labels.claims import Wording, match
+from labeling.annotation.labels.claims import Wording, find_stored
 from labeling.annotation.labels.ledger import Ledger
 from labeling.annotation.models import ClaimSet
 from labeling.oracle.steps import Part
 
 
 def as_blind(ledger: Ledger, claim_sets: Sequence[ClaimSet]) -> Ledger | None:
-    """None if that is the same as the ledger. `claim_sets` are the row's, oldest first."""
+    """None if nothing had to be left out. `claim_sets` are the row's, oldest first."""
     claims = [copy(claim) for claim in ledger.claims]
     blind = Ledger(ledger.dataset, copy(ledger.state), claims, ledger.ratings)
     blind.enter(label for label in ledger.history if label.blind)
@@ -26,7 +26,7 @@ def as_blind(ledger: Ledger, claim_sets: Sequence[ClaimSet]) -> Ledger | None:
 
 
 def _make_current(ledger: Ledger, part: Part, texts: list[str]) -> None:
-    earlier = match(ledger, part, [Wording.model_construct(text=text) for text in texts])
+    earlier = find_stored(ledger, part, [Wording.model_construct(text=text) for text in texts])
     for claim in ledger.current_claims(part):
         claim.position = None
     for position, claim in enumerate(filter(None, earlier)):

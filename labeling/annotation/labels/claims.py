@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Protocol
+from typing import Annotated
 
 from pydantic import AfterValidator
 
@@ -31,11 +31,6 @@ class Wording(Record):
     text: ClaimText
     start: int | None = None
     end: int | None = None
-
-
-class Worded(Protocol):
-    @property
-    def text(self) -> str: ...
 
 
 def with_single_spaces(text: str) -> str:
@@ -79,7 +74,7 @@ def length_warning(ledger: Ledger, part: Part, claim_count: int) -> str:
     return f"{cause} Its claims start as {_sentences_per_claim(len(sentences))} sentences each."
 
 
-def match(ledger: Ledger, part: Part, wanted: Sequence[Worded]) -> list[Claim | None]:
+def find_stored(ledger: Ledger, part: Part, wanted: Sequence[Wording]) -> list[Claim | None]:
     """The stored claim for each text, current ones first. Two equal texts take two claims."""
     retired = [claim for claim in ledger.claims if claim.part == part and claim.position is None]
     free: dict[str, list[Claim]] = {}
@@ -104,10 +99,10 @@ def new_claim(ledger: Ledger, part: Part, wording: Wording, position: int | None
 
 
 def keep_aside(ledger: Ledger, part: Part, wordings: Sequence[Wording]) -> list[Claim]:
-    """A claim for each wording without changing the set, so that no label on it is lost."""
+    """The claim of each wording. A new one is stored as retired, so that its labels are kept."""
     claims = [
         claim or new_claim(ledger, part, wording, None)
-        for wording, claim in zip(wordings, match(ledger, part, wordings), strict=True)
+        for wording, claim in zip(wordings, find_stored(ledger, part, wordings), strict=True)
     ]
     ledger.add_claims(claims)
     return claims
@@ -124,7 +119,7 @@ def set_claims(
 ) -> list[Claim]:
     """Make these the current claims, as a new version if they differ. The caller saves."""
     before = ledger.current_claims(part)
-    matches = match(ledger, part, wordings)
+    matches = find_stored(ledger, part, wordings)
     if matches == before:
         return before
     were_current = set(before)
@@ -142,13 +137,6 @@ def set_claims(
     if moved:
         Claim.objects.bulk_update(moved, ["position", "start", "end"])
     ledger.add_claims(claims)
-    _add_version(ledger, part, claims, author=author, reason=reason, blind=blind)
-    return claims
-
-
-def _add_version(
-    ledger: Ledger, part: Part, claims: list[Claim], *, author: str, reason: str, blind: bool
-) -> None:
     ledger.state.claim_version += 1
     version = ClaimSet(
         row=ledger.row,
@@ -160,6 +148,7 @@ def _add_version(
         blind=blind,
     )
     sql.insert([version])
+    return claims
 
 
 def fix_claims(ledger: Ledger, part: Part) -> None:

@@ -64,7 +64,7 @@ def evidence_for(
         return evidence.located(chunks) if evidence else None
 
 
-def suggestions(claim: str, chunks: Sequence[str]) -> list[Evidence]:
+def suggest_evidence(claim: str, chunks: Sequence[str]) -> list[Evidence]:
     """Every sentence of the chunks, those that share the most words with the claim first."""
     passages = [
         Evidence(chunk=number, start=start, end=end, text=chunk[start:end], origin="suggested")

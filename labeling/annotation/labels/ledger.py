@@ -128,6 +128,7 @@ class Ledger:
         return [item for step in self.asked_steps() for item in self.items(step)]
 
     def is_outdated(self, label: Label) -> bool:
+        """Whether it was given on a reference that has since been replaced."""
         uses_reference = STEPS[Step(label.step)].uses_reference
         return uses_reference and label.reference_version != self.row.reference_version
 
@@ -148,6 +149,7 @@ class Ledger:
         return [*self.counted(item), decision] if decision else self.counted(item)
 
     def counts(self, label: Label) -> bool:
+        """A model's labels count only in a model-labelled dataset."""
         return label.source == Source.HUMAN or self.dataset.model_labelled
 
     @property

@@ -21,6 +21,7 @@ from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Step, Verdict
 from labeling.pacing import one_of_many_transactions
+from labeling.text.plurals import counted
 
 NOT_ASKED = "This is no longer asked of the row: its claims may have been revised."
 _SETTINGS_THAT_CHANGE_ROWS = {"labels_per_row", "overlap_percent", "extra_steps", "model_labelled"}
@@ -45,7 +46,7 @@ def decide(
         raise InputError("A decision cannot be unsure.")
     if not reason.strip():
         raise InputError("Give a reason.")
-    decision = _decision(ledger, lead, item, verdict, reason.strip())
+    decision = _new_decision(ledger, lead, item, verdict, reason.strip())
     decision.evidence = evidence_for(item.step, verdict, evidence, ledger.row.contexts)
     last = ledger.decision(item)
     if not last or last.content != decision.content:
@@ -55,7 +56,7 @@ def decide(
         record(Kind.DECISION, f"Decided {verdict} on row {ledger.row.key}.", dataset, lead.username)
 
 
-def _decision(ledger: Ledger, lead: User, item: Item, verdict: str, reason: str) -> Label:
+def _new_decision(ledger: Ledger, lead: User, item: Item, verdict: str, reason: str) -> Label:
     return Label(
         row=ledger.row,
         step=item.step,
@@ -83,7 +84,7 @@ def revise(
     claims.set_claims(ledger, part, wordings, lead.username, reason, blind=is_blind(lead, row_id))
     claims.fix_claims(ledger, part)
     _clear_flag(ledger, lead.username)
-    save_all([ledger])
+    ledger.save()
     carry_over(dataset, [ledger.row])
     record(Kind.DECISION, f"Revised the claims of row {ledger.row.key}.", dataset, lead.username)
 
@@ -122,7 +123,7 @@ def correct_reference(dataset: Dataset, lead: User, row_ids: Sequence[int], refe
     chosen_ids = set(row_ids)
     corrected = with_twins([row for row in same_question if row.pk in chosen_ids], same_question)
     changed = []
-    for ledger in _editing(dataset, [row.pk for row in corrected]):
+    for ledger in _edit_each(dataset, [row.pk for row in corrected]):
         if replace_reference(ledger, lead.username, reference):
             changed.append(ledger.row.key)
     carry_over(dataset, corrected[:1])  # another version may have labels on this very reference
@@ -133,7 +134,7 @@ def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -
     if not reason.strip():
         raise InputError("Give a reason for the exclusion.")
     changed = []
-    for ledger in _editing(dataset, row_ids):
+    for ledger in _edit_each(dataset, row_ids):
         if not ledger.state.exclusion:
             ledger.state.exclusion = reason.strip()
             ledger.state.flag = ""
@@ -149,7 +150,7 @@ def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -
 
 def include(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
     changed = {}
-    for ledger in _editing(dataset, row_ids):
+    for ledger in _edit_each(dataset, row_ids):
         if ledger.state.exclusion:
             ledger.state.exclusion = ""
             ledger.row.events.create(kind=Event.Kind.INCLUDED, author=lead.username)
@@ -162,7 +163,7 @@ def include(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
 def _log_change(dataset: Dataset, lead: User, action: str, keys: list[str]) -> int:
     """Writes the audit log's entry on these rows, and returns their count."""
     if keys:
-        count = "1 row" if len(keys) == 1 else f"{len(keys):,} rows"
+        count = counted(len(keys), "row")
         named = ", ".join(keys[:_MOST_KEYS_LOGGED])
         ending = ", …" if len(keys) > _MOST_KEYS_LOGGED else "."
         record(Kind.DECISION, f"{action} {count}: {named}{ending}", dataset, lead.username)
@@ -170,7 +171,7 @@ def _log_change(dataset: Dataset, lead: User, action: str, keys: list[str]) -> i
 
 
 def clear_flags(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
-    return sum(_clear_flag(ledger, lead.username) for ledger in _editing(dataset, row_ids))
+    return sum(_clear_flag(ledger, lead.username) for ledger in _edit_each(dataset, row_ids))
 
 
 def _clear_flag(ledger: Ledger, author: str) -> bool:
@@ -184,13 +185,13 @@ def _clear_flag(ledger: Ledger, author: str) -> bool:
 def make_checks(dataset: Dataset, lead: User, row_ids: Iterable[int]) -> int:
     """The lead takes the present verdicts as their decision. Unsettled rows are passed over."""
     made = []
-    for ledger in _editing(dataset, row_ids):
+    for ledger in _edit_each(dataset, row_ids):
         if ledger.state.stage != Stage.DONE or not ledger.state.verdicts:
             continue
         for item in ledger.items(Step.SUPPORT):
             verdict = ledger.tally(item).verdict
             if verdict and not ledger.decision(item):
-                decision = _decision(ledger, lead, item, verdict, "Confirmed for a check row")
+                decision = _new_decision(ledger, lead, item, verdict, "Confirmed for a check row")
                 agreeing = [label for label in ledger.counted(item) if label.verdict == verdict]
                 decision.evidence = next(
                     (label.evidence for label in agreeing if label.evidence), None
@@ -262,18 +263,18 @@ def accept_imported(ledger: Ledger) -> None:
     """Imported labels fix their claims, need no second label, and are taken for a sample."""
     state = ledger.state
     imported = [label for label in ledger.history if label.origin == Origin.IMPORTED]
-    counted = [label for label in imported if ledger.counts(label)]
-    if counted:
+    counting = [label for label in imported if ledger.counts(label)]
+    if counting:
         state.required = 1
     for part in Part:
         claim_ids = {claim.pk for claim in ledger.current_claims(part)}
-        if any(label.claim_id in claim_ids for label in counted):
+        if any(label.claim_id in claim_ids for label in counting):
             claims.fix_claims(ledger, part)
-    if (counted or ledger.ratings) and state.sampling == Sampling.UNREACHED:
+    if (counting or ledger.ratings) and state.sampling == Sampling.UNREACHED:
         state.sampling = Sampling.IN_TURN
 
 
-def _editing(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
+def _edit_each(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
     """Yields each row's locked ledger, and then saves it. The caller must not stop early."""
     for batch in in_batches(row_ids):
         with one_of_many_transactions():
@@ -283,6 +284,6 @@ def _editing(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
 
 
 def save_all(ledgers: Sequence[Ledger]) -> None:
-    """A saved row is back in the queue of everyone who has something new to label on it."""
+    """Settles and saves each row, which is then back in the queue if it needs more labels."""
     for ledger in ledgers:
         ledger.save()

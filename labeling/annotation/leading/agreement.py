@@ -106,7 +106,7 @@ def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
     for item in items:
         units_by_row[item.row_id].append(list(item.sure.values()))
     rows = list(units_by_row.values())
-    binary_rows = [[_binary(unit, step_spec.good_verdict) for unit in row] for row in rows]
+    binary_rows = [[_as_binary(unit, step_spec.good_verdict) for unit in row] for row in rows]
     units = [unit for row in rows for unit in row]
     tallies = [
         Tally(tuple(item.verdicts.values()), required[item.row_id], item.decision) for item in items
@@ -128,7 +128,7 @@ def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
     )
 
 
-def _binary(unit: Unit, good: str) -> Unit:
+def _as_binary(unit: Unit, good: str) -> Unit:
     """Keeps of each verdict only whether it is the good one."""
     return [str(verdict == good) for verdict in unit]
 
@@ -149,7 +149,7 @@ def _pairs(items: list[Judged], good: str) -> list[Pair]:
 
 
 def _confusion(units: list[Unit], step: Step) -> dict[str, dict[str, int]]:
-    verdicts = [verdict for verdict in STEPS[step].verdicts if verdict != Verdict.UNSURE]
+    verdicts = STEPS[step].sure_verdicts
     counts = Counter(pair for unit in units for pair in permutations(unit, 2))
     return {first: {second: counts[first, second] for second in verdicts} for first in verdicts}
 

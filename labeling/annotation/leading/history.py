@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from labeling.annotation.labels.evidence import Evidence, suggestions
+from labeling.annotation.labels.evidence import Evidence, suggest_evidence
 from labeling.annotation.labels.ledger import Item, Ledger, item_of
 from labeling.annotation.models import Event, Label
 from labeling.oracle.steps import STEPS, StepSpec, Verdict
@@ -17,7 +17,7 @@ _SUGGESTIONS_OFFERED = 6
 
 @dataclass(frozen=True)
 class Judging:
-    """One item, with all that was said about it."""
+    """One item and its labels, as a lead's pages show them."""
 
     ledger: Ledger
     item: Item
@@ -40,8 +40,7 @@ class Judging:
 
     @property
     def choices(self) -> list[tuple[str, str]]:
-        verdicts = self.step_spec.verdicts.items()
-        return [(verdict, words) for verdict, words in verdicts if verdict != Verdict.UNSURE]
+        return list(self.step_spec.sure_verdicts.items())
 
     @property
     def contradicting(self) -> list[dict[str, Any]]:
@@ -64,7 +63,7 @@ class Judging:
         marked = [
             (Evidence(**label.evidence), [label.verdict]) for label in self.labels if label.evidence
         ]
-        closest = suggestions(self.subject, self.ledger.row.contexts)[:_SUGGESTIONS_OFFERED]
+        closest = suggest_evidence(self.subject, self.ledger.row.contexts)[:_SUGGESTIONS_OFFERED]
         offered: dict[object, tuple[Evidence, list[str]]] = {}
         for passage, verdicts in marked + [(passage, []) for passage in closest]:
             place = (passage.chunk, passage.start, passage.end)
@@ -80,7 +79,7 @@ def subject_of(ledger: Ledger, item: Item) -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryEntry:
     time: datetime
     author: str
     what: str
@@ -89,11 +88,11 @@ class Entry:
     texts: Sequence[str] = ()
 
 
-def history(ledger: Ledger) -> list[Entry]:
+def history_of(ledger: Ledger) -> list[HistoryEntry]:
     """Newest first."""
     row = ledger.row
     entries = [
-        Entry(
+        HistoryEntry(
             time=claim_set.created,
             author=claim_set.author,
             what=f"Claims of the {claim_set.part}, version {claim_set.version}",
@@ -105,9 +104,9 @@ def history(ledger: Ledger) -> list[Entry]:
     for label in ledger.history:
         outdated = " (on an earlier reference)" if ledger.is_outdated(label) else ""
         what = subject_of(ledger, item_of(label)) + outdated
-        entries.append(Entry(label.created, label.annotator, what, label.note, label))
+        entries.append(HistoryEntry(label.created, label.annotator, what, label.note, label))
     entries += [
-        Entry(event.created, event.author, Event.Kind(event.kind).label, event.text)
+        HistoryEntry(event.created, event.author, Event.Kind(event.kind).label, event.text)
         for event in row.events.all()
     ]
     return sorted(entries, key=lambda entry: entry.time)[::-1]

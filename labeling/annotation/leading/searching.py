@@ -12,7 +12,7 @@ from django.db.models.functions import Cast
 from labeling.annotation.labels.counting import counting_labels
 from labeling.annotation.models import Label, Origin, RowState, RowStateQuerySet, Stage, Turn
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import STEPS, Step, Verdict
+from labeling.oracle.steps import STEPS, Step
 
 _TURNS = Turn.objects.filter(row=OuterRef("pk"))
 _NOTED_LABELS = Label.objects.filter(row=OuterRef("pk"), is_decision=False).exclude(note="")
@@ -24,11 +24,7 @@ _MARKED = {
     "noted": ("With a note", Q(Exists(_TURNS.exclude(note=""))) | Q(Exists(_NOTED_LABELS))),
 }
 _STEP_OF_FILTER = {f"has_{step}_labels": step for step in Step}
-_VERDICT_CHOICES = [
-    (verdict, words)
-    for verdict, words in STEPS[Step.SUPPORT].verdicts.items()
-    if verdict != Verdict.UNSURE
-]
+_VERDICT_CHOICES = STEPS[Step.SUPPORT].sure_verdicts.items()
 
 
 def _state_choices(steps: Collection[str]) -> list[tuple[str, str]]:
@@ -86,7 +82,7 @@ class RowFilter(forms.Form):
             turns = _TURNS.filter(theirs, user__username__iexact=name)
             states = states.filter(Exists(labels) | Exists(turns))
         if asked["tag"]:
-            states = _tagged(states, asked["tag"])
+            states = _filter_by_tag(states, asked["tag"])
         if asked["q"]:
             states = states.filter(_holds_text(asked["q"]))
         return states
@@ -109,7 +105,7 @@ def _has_labels(dataset: Dataset, step: Step, annotator: str) -> Exists:
     return Exists(labels.exclude(origin=Origin.CARRIED))
 
 
-def _tagged(states: RowStateQuerySet, wanted: str) -> RowStateQuerySet:
+def _filter_by_tag(states: RowStateQuerySet, wanted: str) -> RowStateQuerySet:
     """`wanted` is a tag's name, or `name=value`."""
     name, equals, value = (part.strip() for part in wanted.partition("="))
     states = states.filter(row__tags__has_key=name)

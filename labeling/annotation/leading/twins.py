@@ -13,7 +13,7 @@ def with_twins(chosen: Sequence[Row], same_question: Sequence[Row]) -> list[Row]
         versions[row.rag_version].append(row)
     chosen_versions = {row.rag_version for row in chosen}
     keys = {row.key for row in chosen}
-    # A twin follows the same turns, and has the same reference or none.
+    # A twin follows the same messages, and has the same reference or none.
     situations = {(_said_before(row), text) for row in chosen for text in (row.reference, "")}
     twins: list[Row] = []
     for version, rows in versions.items():
@@ -27,5 +27,5 @@ def with_twins(chosen: Sequence[Row], same_question: Sequence[Row]) -> list[Row]
 
 
 def _said_before(row: Row) -> tuple[str, ...]:
-    """The user's earlier turns. The replies and tool calls differ from version to version."""
+    """The user's earlier messages. The replies and tool calls differ from version to version."""
     return tuple(turn.get("text", "") for turn in row.unscored_context if turn["role"] == "user")

@@ -16,11 +16,13 @@ from labeling.annotation.leading.history import Judging
 from labeling.annotation.leading.marking import marked_chunks
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.views.forms import DecisionForm, cleaned_or_refuse
-from labeling.annotation.views.refusing import refusal
+from labeling.annotation.views.refusing import refusal_page
 from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.steps import STEPS
+
+_FLAGS_LISTED = 50
 
 
 def disputes(request: SignedInRequest, dataset_id: int) -> HttpResponse:
@@ -30,10 +32,10 @@ def disputes(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     disputed = states.filter(~Q(stage=Stage.EXCLUDED), disputes__gt=0).values_list("pk", "disputes")
     places = [(row_id, nth) for row_id, count in disputed for nth in range(count)]
     flagged = states.filter(stage=Stage.FLAGGED).select_related("row")
-    context = {"dataset": dataset, "total": len(places), "flagged": flagged[:50]}
+    context = {"dataset": dataset, "total": len(places), "flagged": flagged[:_FLAGS_LISTED]}
     if places:
         parameter = request.GET.get("at", "")
-        wanted = int(parameter[:9]) if parameter.isdecimal() else 1
+        wanted = int(parameter[:9]) if parameter.isdecimal() else 1  # int() refuses a huge one
         at = max(1, min(wanted, len(places)))
         row_id, nth = places[at - 1]
         ledger = load_one(dataset, row_id)
@@ -103,7 +105,7 @@ def _refused_decision_page(
     )
     if item is None or item not in ledger.asked_items():
         back = reverse("row", args=[dataset.pk, row_id])
-        return refusal(request, dataset, error, fields={"reason": "The reason"}, back=back)
+        return refusal_page(request, dataset, error, fields={"reason": "The reason"}, back=back)
     context = _decision_context(Judging(ledger, item)) | {
         "error": error,
         "filled": filled | {"reason": request.POST.get("reason", "")},

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.labelling import queue, submitting
-from labeling.annotation.labelling.sheet import make_sheet, news_of
+from labeling.annotation.labelling.sheet import live_fields, make_sheet
 from labeling.annotation.labelling.turns import standing
 from labeling.annotation.labels.ledger import Ledger, load, load_one, load_question
 from labeling.annotation.models import RowState, Turn
@@ -36,20 +36,20 @@ class Reason(Record):
     reason: Text
 
 
-def label(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+def label_next(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_member(request, dataset_id)
     return _page(request, dataset, _next_sheet(request, dataset))
 
 
 def label_row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
     dataset = as_member(request, dataset_id)
-    turn = _turn(request, dataset, row_id)
+    turn = _own_turn(request, dataset, row_id)
     queue.renew(turn)
     return _page(request, dataset, make_sheet(load_one(dataset, row_id), turn))
 
 
-def back(request: SignedInRequest, dataset_id: int) -> HttpResponse:
-    """Opens the row that they closed before the row `from`, or else the last one `besides`."""
+def go_back(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+    """Opens the row closed before the row `?from=`, or else the latest other than `?besides=`."""
     dataset = as_member(request, dataset_id)
     closed = _closed_turns(request, dataset)
     origin = closed.filter(row_id=_row_id_in(request, "from")).first()
@@ -63,7 +63,7 @@ def back(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 def _row_id_in(request: SignedInRequest, parameter: str) -> int:
     """Zero, which is no row's id, if the parameter is missing or is not an id."""
     text = request.GET.get(parameter, "")
-    return int(text) if text.isdecimal() and len(text) < 19 else 0
+    return int(text) if text.isdecimal() and len(text) < 19 else 0  # 18 digits fit 64 bits
 
 
 @require_POST
@@ -72,7 +72,7 @@ def submit(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonRespon
     with one_commit_if_possible():
         with transaction.atomic():
             ledgers = load_question(dataset, [row_id])
-            turn = _turn(request, dataset, row_id)
+            turn = _own_turn(request, dataset, row_id)
             sent = _parse(request, submitting.Submission)
             warnings = submitting.submit(ledgers[0], turn, request.user, sent)
         following = queue.next_turn(dataset, request.user)
@@ -84,21 +84,21 @@ def submit(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonRespon
 @require_POST
 def set_aside(request: SignedInRequest, dataset_id: int, row_id: int, flag: bool) -> JsonResponse:
     dataset = as_member(request, dataset_id)
-    _turn(request, dataset, row_id)
+    _own_turn(request, dataset, row_id)
     submitting.set_aside(dataset, request.user, row_id, _parse(request, Reason).reason, flag=flag)
     return JsonResponse({"sheet": _next_sheet(request, dataset)})
 
 
 @require_POST
-def draft(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonResponse:
+def save_draft(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonResponse:
     dataset = as_member(request, dataset_id)
-    turn = _turn(request, dataset, row_id)
+    turn = _own_turn(request, dataset, row_id)
     sent = _parse(request, Draft)
     if sent.draft is not None:
         submitting.save_draft(turn, make_storable(sent.draft), sent.submits)
     if sent.submits == turn.submits:
         queue.renew(turn)
-    reply = news_of(dataset, RowState.objects.get(pk=row_id), turn)
+    reply = live_fields(dataset, RowState.objects.get(pk=row_id), turn)
     if sent.draft is None:  # Counting is too slow to do for every draft.
         reply["progress"] = queue.progress(dataset, request.user)
     return JsonResponse(reply)
@@ -130,7 +130,7 @@ def _closed_turns(request: SignedInRequest, dataset: Dataset) -> QuerySet[Turn]:
     return turns.select_related("user").order_by("-closed")
 
 
-def _turn(request: SignedInRequest, dataset: Dataset, row_id: int) -> Turn:
+def _own_turn(request: SignedInRequest, dataset: Dataset, row_id: int) -> Turn:
     turn = queue.turn_on(dataset, request.user, row_id)
     if request.GET.get("turn", str(turn.pk)) != str(turn.pk):
         raise InputError("Someone else has signed in since this page was opened.")

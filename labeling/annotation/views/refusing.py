@@ -10,7 +10,7 @@ from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
 
-def refusal(
+def refusal_page(
     request: SignedInRequest,
     dataset: Dataset,
     error: InputError,

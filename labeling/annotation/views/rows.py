@@ -16,12 +16,12 @@ from labeling.annotation.labelling import queue
 from labeling.annotation.labels.claims import length_warning
 from labeling.annotation.labels.ledger import load, load_one
 from labeling.annotation.leading import actions
-from labeling.annotation.leading.history import Judging, history
+from labeling.annotation.leading.history import Judging, history_of
 from labeling.annotation.leading.marking import marked_chunks
 from labeling.annotation.leading.searching import RowFilter
 from labeling.annotation.models import Label, RowState, Stage, Turn
 from labeling.annotation.views.forms import ActionForm, RevisionForm, cleaned_or_refuse
-from labeling.annotation.views.refusing import refusal
+from labeling.annotation.views.refusing import refusal_page
 from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -39,9 +39,8 @@ _PASSED_OVER = {
 def row_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     filters = RowFilter(dataset, request.GET)
-    page = Paginator(filters.states().select_related("row"), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    states = filters.states().select_related("row")
+    page = Paginator(states, PAGE_SIZE).get_page(request.GET.get("page"))
     counts = dict(RowState.objects.of(dataset).values_list("stage").annotate(Count("pk")))
     turns = Turn.objects.filter(row__in=[state.pk for state in page]).select_related("user")
     context = {
@@ -70,8 +69,8 @@ def act(request: SignedInRequest, dataset_id: int) -> HttpResponse:
             raise InputError("Tick some rows first.")
         done = _apply(request, dataset, row_ids, filled)
     except InputError as error:
-        return refusal(request, dataset, error, fields={"text": "The text"}, back=rows_page)
-    _report(request, filled["action"], done, len(row_ids))
+        return refusal_page(request, dataset, error, fields={"text": "The text"}, back=rows_page)
+    _show_result(request, filled["action"], done, len(row_ids))
     return redirect("row", dataset.pk, row_ids[0]) if filled["on_row_page"] else redirect(rows_page)
 
 
@@ -95,7 +94,7 @@ def _apply(
     return by_name[filled["action"]]()
 
 
-def _report(request: SignedInRequest, action: str, done: int, asked: int) -> None:
+def _show_result(request: SignedInRequest, action: str, done: int, asked: int) -> None:
     message = f"{ActionForm.ACTIONS[action]}: done for {done:,} of {asked:,}."
     if action == "reference" and done:  # it may have reached more rows than were ticked
         rows = counted(done, "row")
@@ -131,7 +130,7 @@ def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResp
         "steps": steps,
         "revisable": revisable,
         "warnings": [warning for warning in too_long if warning],
-        "history": history(ledger),
+        "history": history_of(ledger),
     }
     return render(request, "annotation/row.html", context)
 
@@ -147,7 +146,7 @@ def revise(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
     except InputError as error:
         fields = {"claims": "The list of claims", "reason": "The reason"}
         back = reverse("row", args=[dataset.pk, row.pk])
-        return refusal(request, dataset, error, fields=fields, back=back)
+        return refusal_page(request, dataset, error, fields=fields, back=back)
     messages.success(request, "The claims are saved. Labels on the unchanged ones carry over.")
     return redirect("row", dataset.pk, row.pk)
 
@@ -158,9 +157,8 @@ def contradictions(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     states = RowState.objects.of(dataset).exclude(stage=Stage.EXCLUDED)
     labels = Label.objects.filter(row=OuterRef("pk"), step=Step.SUPPORT)
     suspects = states.filter(Exists(labels.filter(verdict=Verdict.CONTRADICTED))).order_by("pk")
-    page = Paginator(suspects.values_list("pk", flat=True), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    row_ids = suspects.values_list("pk", flat=True)
+    page = Paginator(row_ids, PAGE_SIZE).get_page(request.GET.get("page"))
     listed = []
     for ledger in load(dataset, page):
         for item in ledger.items(Step.SUPPORT):
