@@ -7,6 +7,6 @@ from django.utils.crypto import salted_hmac
 
 
 def cipher_for(purpose: str) -> Fernet:
-    """Each purpose has a key of its own. Stored texts depend on it, so it must not be reworded."""
+    """Each purpose has a key of its own. Rewording a purpose makes stored texts unreadable."""
     key = salted_hmac(purpose, "", algorithm="sha256").digest()
     return Fernet(base64.urlsafe_b64encode(key))

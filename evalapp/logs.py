@@ -17,8 +17,8 @@ from types import TracebackType
 from typing import Any
 
 # The warnings and errors of these loggers hold nothing private but exceptions, paths and URLs,
-# which `Discreet` cleans. celery.app.trace and asyncio are not trusted, because they write an
-# exception's text into the message itself.
+# which `SafeFormatter` cleans. celery.app.trace and asyncio are not trusted, because they write
+# an exception's text into the message itself.
 _TRUSTED_LOGGERS = re.compile(
     r"(evalapp|labeling|django|waitress|psycopg|kombu|celery\.worker)(\.|$)"
 )
@@ -34,7 +34,7 @@ _SIGN_IN_LINK = re.compile(r"(/sign-in/\w+/)[^/\s]+")
 _PASSWORD_IN_URL = re.compile(r"(://[^\s:/@]*:)\S*@")
 
 
-class Discreet(logging.Formatter):
+class SafeFormatter(logging.Formatter):
     """With `details`, messages are kept whole, and only links and passwords are hidden."""
 
     def __init__(self, format: str, details: bool = False) -> None:

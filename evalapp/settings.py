@@ -174,7 +174,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "plain": {
-            "()": "evalapp.logs.Discreet",
+            "()": "evalapp.logs.SafeFormatter",
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
             "details": env.bool("EVALAPP_LOG_DETAILS", default=False),
         }

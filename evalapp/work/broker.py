@@ -39,5 +39,5 @@ class Channel(filesystem.Channel):
         raise Empty
 
 
-class Transport(filesystem.Transport):
+class Transport(filesystem.Transport):  # `celery.py` names it as the `broker_transport`
     Channel = Channel

@@ -12,7 +12,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 LEASE = timedelta(seconds=settings.LEASE)
-MAX_LAPSES = 3
+MAX_LAPSES = 3  # a task fails once this many workers have died or gone silent on it
+_CANDIDATES = 5  # other workers may win the oldest tasks first
 
 
 class LeaseLost(Exception):
@@ -57,7 +58,7 @@ def take(model: type[AnyTask], **filters: object) -> AnyTask | None:
     """Leases the oldest task that is queued, or whose worker has gone silent."""
     lapsed = Q(state=Task.State.WORKING, lease_until__lt=timezone.now())
     free = model._default_manager.filter(Q(state=Task.State.QUEUED) | lapsed, **filters)
-    for task in free.order_by("pk")[:5]:
+    for task in free.order_by("pk")[:_CANDIDATES]:
         has_lapsed = task.state == Task.State.WORKING
         if claim(
             free.filter(pk=task.pk, attempt=task.attempt),

@@ -18,7 +18,7 @@ from django.urls import reverse
 from pydantic import TypeAdapter
 
 from evalapp.files.uploads import loading
-from evalapp.logs import Discreet, cause
+from evalapp.logs import SafeFormatter, cause
 from evalapp.work import chores
 from labeling import sql
 from tests.cast import Person, dataset_of, row
@@ -39,7 +39,7 @@ def fail(*_, **__):
 def log(monkeypatch):
     """What the product's own handler writes."""
     handler = next(
-        handler for handler in logging.root.handlers if isinstance(handler.formatter, Discreet)
+        handler for handler in logging.root.handlers if isinstance(handler.formatter, SafeFormatter)
     )
     monkeypatch.setattr(handler, "stream", written := io.StringIO())
     yield written.getvalue

@@ -6,6 +6,7 @@ from typing import Any
 from evalapp.judging.endpoints.replies import Exchange, dig, is_answered, kind_of
 
 _MAX_MODEL_NAME = 200
+_ABSURD_COUNT = 2**40  # of tokens; sums of larger counts could overflow a database column
 
 
 def tokens(exchanges: Iterable[Exchange]) -> tuple[int | None, int | None]:
@@ -23,7 +24,7 @@ def cached_tokens(exchanges: Iterable[Exchange]) -> int:
     return total
 
 
-def by_model(exchanges: Sequence[Exchange]) -> tuple[list[Exchange], list[Exchange]]:
+def split_by_model(exchanges: Sequence[Exchange]) -> tuple[list[Exchange], list[Exchange]]:
     """The exchanges with the judge, and those with the embedding or System One model."""
     chats = [exchange for exchange in exchanges if kind_of(exchange) == "chat"]
     return chats, [exchange for exchange in exchanges if kind_of(exchange) != "chat"]
@@ -32,7 +33,7 @@ def by_model(exchanges: Sequence[Exchange]) -> tuple[list[Exchange], list[Exchan
 def details(exchanges: Sequence[Exchange]) -> dict[str, Any]:
     """The columns of a score that go beyond its two token counts."""
     retry_in, retry_out = tokens(exchange for exchange in exchanges if exchange.get("retry"))
-    chats, helpers = by_model(exchanges)
+    chats, helpers = split_by_model(exchanges)
     helper_in, helper_out = tokens(helpers)
     return {
         "retry_input_tokens": retry_in,
@@ -65,16 +66,12 @@ def _output_tokens(exchange: Exchange) -> int | None:
 
 def _count(exchange: Exchange, *path: str) -> int | None:
     count = dig(exchange, "reply", "usage", *path)
-    return count if type(count) is int and 0 <= count < 2**40 else None
+    return count if type(count) is int and 0 <= count < _ABSURD_COUNT else None
 
 
 def _total(counts: Iterable[int | None]) -> int | None:
-    total = 0
-    for count in counts:
-        if count is None:
-            return None
-        total += count
-    return total
+    listed = list(counts)
+    return None if None in listed else sum(filter(None, listed))
 
 
 def _model_names(exchanges: Iterable[Exchange]) -> str:

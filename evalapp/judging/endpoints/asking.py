@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from evalapp.judging.endpoints import replies
 from evalapp.judging.endpoints.exchanges import Call
-from evalapp.judging.endpoints.replies import judge_fault, provider_fault, provider_message
 from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.outcomes import Outcome
 
@@ -27,11 +27,11 @@ def ask(
 ) -> Reply | Unusable:
     """Sends the inputs as JSON, and reads the reply. The call keeps the exchanges."""
     exchange = call.chat(system=prompt, user=json.dumps(inputs, ensure_ascii=False))
-    if fault := provider_fault(exchange):
-        return Unusable(fault, provider_message(exchange))
+    if fault := replies.provider_fault(exchange):
+        return Unusable(fault, replies.provider_message(exchange))
     text = final_text(exchange)
     try:
         # Unlike a metric, this does not measure the judge, so we drop any words around the JSON.
         return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError as error:
-        return Unusable(judge_fault(exchange), text[:300], error)
+        return Unusable(replies.judge_fault(exchange), text[: replies.MAX_MESSAGE], error)

@@ -11,6 +11,7 @@ from labeling.text.storable import Json
 # Parameters that some models refuse. For `max_tokens` they want `max_completion_tokens`.
 REFUSABLE_PARAMETERS = ("temperature", "top_p", "max_tokens")
 REFUSABLE = (*REFUSABLE_PARAMETERS, "json_object", "json_schema")
+_LONG_KEY = 8  # characters
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Endpoint:
 
         A short key such as "none" may also be a word of the judge's, so only errors lose it.
         """
-        if len(self.key) >= 8:
+        if len(self.key) >= _LONG_KEY:
             return text.replace(self.key, "[key]")
         if self.key and is_error:
             return re.sub(rf"(?<!\w){re.escape(self.key)}(?!\w)", "[key]", text)

@@ -46,8 +46,6 @@ class Call:
 
     def reject_last(self) -> None:
         """Marks the last reply as the judge's bad one, unless the provider is to blame for it."""
-        if not self.exchanges:
-            return
         last = self.exchanges[-1]
         fault = provider_fault(last)
         if fault == Outcome.INVALID_JSON or (fault is None and is_answered(last)):
@@ -97,8 +95,7 @@ def _reply_for_framework(exchange: Exchange, endpoint: Endpoint) -> Json:
     if endpoint.unwraps_fences and (inside := fenced_json(text)):
         message["content"] = inside
     # DeepEval crashes on a reply without usage.
-    changed = {"choices": [choice | {"message": message}], "usage": _NO_USAGE}
-    return {**exchange["reply"], **changed}
+    return {**exchange["reply"], "choices": [choice | {"message": message}], "usage": _NO_USAGE}
 
 
 _client = httpx2.Client(transport=_RecordingTransport(), trust_env=False)

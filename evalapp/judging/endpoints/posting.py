@@ -63,8 +63,8 @@ class _Connection:
                     connected.shutdown(socket.SHUT_RDWR)
 
 
-# The key says whether they bypass the proxy. We keep a client for each connection, because a
-# shared client would poll all its connections on every request.
+# The idle connections, by whether they bypass the proxy. We keep a client for each connection,
+# because a shared client would poll all its connections on every request.
 _idle: dict[bool, list[_Connection]] = {True: [], False: []}
 _deadlines: dict[_Connection, float] = {}  # of the requests in flight
 _deadlines_lock = threading.Lock()

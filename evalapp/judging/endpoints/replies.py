@@ -12,6 +12,7 @@ from evalapp.judging.outcomes import Outcome
 # `thinking_stripped` marks a reply of which the framework was given only the final text.
 Exchange = dict[str, Any]
 
+MAX_MESSAGE = 300  # the characters of a reply that an error quotes
 _TOO_LONG = (
     "context_length",
     "context length",
@@ -38,6 +39,7 @@ _SMALLEST_CONTEXT = 2000
 # A tokenizer takes a table's padding or a ruled line as one token, or as very few.
 _PADDING = re.compile(r"[\W_]{3,}")
 _FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+# Where a reply holds the model's output, for each kind of request.
 _PAYLOAD: dict[str, tuple[str | int, ...]] = {
     "chat": ("choices", 0, "message"),
     "embeddings": ("data", 0),
@@ -116,7 +118,7 @@ def judge_fault(exchange: Exchange) -> Outcome:
 
 def retry_delay(exchange: Exchange) -> float:
     """The seconds to wait that Gemini names in the body of an error, as in "20.5s"."""
-    for detail in _listed(dig(_error(exchange), "details")):
+    for detail in _as_list(dig(_error(exchange), "details")):
         if delay := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?)s", str(dig(detail, "retryDelay"))):
             return float(delay[1])
     return 0
@@ -149,7 +151,7 @@ def provider_message(exchange: Exchange) -> str:
             f"{len(_prompt(exchange)):,} characters, so it has cut the prompt short. Give the "
             "model a larger context on the server (for Ollama, set OLLAMA_CONTEXT_LENGTH)."
         )
-    words = " ".join(_error_words(exchange).split())[:300]
+    words = " ".join(_error_words(exchange).split())[:MAX_MESSAGE]
     message = f"HTTP {exchange['status']}: {words}" if "status" in exchange else words
     if _is_over_the_accounts_limit(exchange):
         return f"One request is above the account's limit of tokens a minute. {message}"
@@ -190,8 +192,8 @@ def _is_daily_quota(exchange: Exchange) -> bool:
     """Gemini names a short wait for this quota too, and only the quota's id tells them apart."""
     return any(
         "PerDay" in str(dig(violation, "quotaId"))
-        for detail in _listed(dig(_error(exchange), "details"))
-        for violation in _listed(dig(detail, "violations"))
+        for detail in _as_list(dig(_error(exchange), "details"))
+        for violation in _as_list(dig(detail, "violations"))
     )
 
 
@@ -220,7 +222,7 @@ def _prompt(exchange: Exchange) -> str:
     return "".join(text for _, text in messages(exchange))
 
 
-def _listed(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 

@@ -40,7 +40,7 @@ def attempts(endpoint: Endpoint, path: str, body: Json) -> Iterator[Exchange]:
         retry_after = exchange.get("retry_after", 0)
         if fault not in ATTEMPTS or retry_after > LONGEST_WAIT or _is_final(exchange, fault):
             return
-        throttle.hold(endpoint, retry_after)
+        throttle.hold_until(endpoint.name, time.time() + retry_after)
         if attempt >= ATTEMPTS[fault] or is_cancelled():
             return
         waits_for(f"another try at {endpoint.name} after: {fault.replace('_', ' ')}")

@@ -14,7 +14,9 @@ def request_digest(request: Json) -> str:
     return digest(make_storable(request.get("messages", request)))[:16]
 
 
-def recording(replies: Json) -> Callable[[Json], Exchange]:
+def answer_from_recording(replies: Json) -> Callable[[Json], Exchange]:
+    """Answers from replies that are keyed by `request_digest`, as often as it is asked."""
+
     def answer(request: Json) -> Exchange:
         reply = replies.get(request_digest(request))
         return {"status": 200, "reply": reply} if reply else _MISSING
@@ -22,7 +24,7 @@ def recording(replies: Json) -> Callable[[Json], Exchange]:
     return answer
 
 
-def playback(exchanges: Iterable[Exchange]) -> Callable[[Json], Exchange]:
+def answer_from_exchanges(exchanges: Iterable[Exchange]) -> Callable[[Json], Exchange]:
     """Gives each reply once and in order, since a metric may ask the same thing twice."""
     waiting: dict[str, deque[Exchange]] = defaultdict(deque)
     for exchange in exchanges:

@@ -1,4 +1,4 @@
-"""Makes a request wait for the judge's limit a minute, and for any Retry-After that it sent.
+"""Makes a request wait for the judge's limit per minute, and for any Retry-After that it sent.
 
 Workers agree on both through the judge's row in the database.
 """
@@ -14,13 +14,13 @@ from evalapp.work.connections import release_connection
 from evalapp.work.outages import retry_on_outage
 from evalapp.work.waiting import waits_for
 
-_held_until: dict[str, float] = {}  # by judge, after a Retry-After
+_held_until: dict[str, float] = {}  # by the judge's name: when its Retry-After ends
 # Requests are made inside the frameworks' event loops, where Django refuses to run a query.
 _database_thread = ThreadPoolExecutor(1)
 
 
-def hold(endpoint: Endpoint, seconds: float) -> None:
-    _hold_until(endpoint.name, time.time() + seconds)
+def hold_until(name: str, until: float) -> None:
+    _held_until[name] = max(until, _held_until.get(name, 0))
 
 
 def share_holds() -> None:
@@ -30,7 +30,7 @@ def share_holds() -> None:
         if until > now:
             Judge.objects.filter(name=name, held_until__lt=until).update(held_until=until)
     for name, until in Judge.objects.filter(held_until__gt=now).values_list("name", "held_until"):
-        _hold_until(name, until)
+        hold_until(name, until)
 
 
 def wait_turn(endpoint: Endpoint) -> None:
@@ -43,10 +43,6 @@ def wait_turn(endpoint: Endpoint) -> None:
         )
         turn = _database_thread.submit(_reserve, endpoint.name, 60 / endpoint.per_minute).result()
         time.sleep(max(0, turn - time.time()))
-
-
-def _hold_until(name: str, until: float) -> None:
-    _held_until[name] = max(until, _held_until.get(name, 0))
 
 
 @retry_on_outage  # otherwise the framework would take the database's error for the row's

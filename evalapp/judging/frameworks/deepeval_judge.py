@@ -40,7 +40,7 @@ def _safe_text(recorder: Recorder, text: str) -> str:
     return text
 
 
-class Judge(DeepEvalBaseLLM):
+class JudgeStandIn(DeepEvalBaseLLM):
     def __init__(self, recorder: Recorder, metric: Metric) -> None:
         self.recorder = recorder
         self.metric = metric
@@ -87,9 +87,8 @@ class Judge(DeepEvalBaseLLM):
         if no_log_prob_support(self.model):
             raise AttributeError("DeepEval's own sign to go on without log-probabilities.")
         with self.recorder.step("score") as call:
-            reply = self.model.generate_raw_response(
-                _safe_text(self.recorder, prompt), top_logprobs
-            )
+            prompt = _safe_text(self.recorder, prompt)
+            reply = self.model.generate_raw_response(prompt, top_logprobs)
         self.unparsed_call = call
         return reply
 
@@ -110,7 +109,7 @@ class Judge(DeepEvalBaseLLM):
 
 
 def ask(endpoint: Endpoint, options: dict[str, Any], prompt: str, reply_class: type) -> None:
-    """Makes one request of each kind that a metric with these options would."""
+    """`DEEPEVAL.chat_request`: makes each kind of request that a metric with these options does."""
     model = _model(endpoint.base_url, endpoint.model)
     model.generate(prompt, schema=reply_class)
     if "top_logprobs" in options and not no_log_prob_support(model):

@@ -9,7 +9,7 @@ import deepeval.metrics
 from deepeval.errors import ContextWindowExceededError
 from deepeval.test_case import SingleTurnParams
 
-from evalapp.judging.frameworks.deepeval_judge import Judge, test_case
+from evalapp.judging.frameworks.deepeval_judge import JudgeStandIn, test_case
 from evalapp.judging.frameworks.deepeval_system_one import SystemOne
 from evalapp.judging.measurement.findings import Findings, JudgeVerdict
 from evalapp.judging.measurement.recording import Recorder
@@ -19,14 +19,13 @@ from evalapp.judging.outcomes import Outcome
 
 
 def measure(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
+    """The metrics in `metrics/deepeval.py` name this function as their `measure`."""
     metric_class = getattr(deepeval.metrics, metric.class_name)
-    judge = Judge(recorder, metric)
+    judge = JudgeStandIn(recorder, metric)
     case = test_case(recorder, metric.fields(options))
     arguments = _arguments(recorder, metric, options)
     if recorder.prompts:
-        arguments = arguments | {
-            "evaluation_template": _template_class(metric_class, recorder.prompts)
-        }
+        arguments["evaluation_template"] = _template_class(metric_class, recorder.prompts)
     scorer = metric_class(model=judge, **arguments)
     try:
         if scorer.async_mode:
@@ -51,7 +50,7 @@ def _arguments(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> d
     if mode(options) != "llm":
         return options | {"system_one_model": SystemOne(recorder, metric)}
     if "evaluation_params" not in options:
-        return options
+        return dict(options)
     return options | {
         "evaluation_params": [SingleTurnParams(name) for name in options["evaluation_params"]],
         "criteria": options["criteria"] or None,

@@ -40,9 +40,8 @@ class SystemOne(DeepEvalBaseSystemOneModel):
             error = ValueError(f"System One did not answer {', '.join(sorted(unanswered))}.")
             self.recorder.fail(Outcome.VERDICT_MISMATCH, error)
         if not all(0 <= answer.probability <= 1 for answer in answers.nouls.values()):
-            self.recorder.fail(
-                Outcome.INVALID_JSON, ValueError("A probability is not within 0..1.")
-            )
+            error = ValueError("A probability is not within 0..1.")
+            self.recorder.fail(Outcome.INVALID_JSON, error)
         return answers, None
 
     async def a_decide(

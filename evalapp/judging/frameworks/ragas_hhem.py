@@ -15,9 +15,10 @@ from evalapp.judging.metrics.hhem import MODEL, REVISION
 from evalapp.work.waiting import waits_for
 
 
-def faithfulness(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
+def measure(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
+    """The metric's entry in `metrics/ragas.py` names this function as its `measure`."""
     waits_for(f"{MODEL} to load, and the first time to download")
-    with importing:
+    with importing:  # loading it imports transformers
         classifier = hhem.classifier()
     scorer = _WithoutLoading(**options)
     scorer.nli_classifier = _Classifier(recorder, classifier)

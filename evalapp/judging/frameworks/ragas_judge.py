@@ -33,7 +33,7 @@ _STEPS = {
 }
 
 
-class Judge(InstructorBaseRagasLLM):
+class JudgeStandIn(InstructorBaseRagasLLM):
     is_async = False
 
     def __init__(self, recorder: Recorder, metric: Metric) -> None:
@@ -98,12 +98,16 @@ class Judge(InstructorBaseRagasLLM):
                 return {"statements": claims, "claims": claims}
             case "verdicts":
                 texts = case.contexts if "contexts" in needs else [case.reference]
-                return {"statements": _judged(findings.claims, texts, "verdict")}
+                return {"statements": _local_verdicts(findings.claims, texts, "verdict")}
             case "reference_verdicts":
-                return {"statements": _judged(findings.reference_claims, [case.answer], "verdict")}
+                return {
+                    "statements": _local_verdicts(
+                        findings.reference_claims, [case.answer], "verdict"
+                    )
+                }
             case "statements":
                 claims = answers.claims(case.reference)
-                return {"classifications": _judged(claims, case.contexts, "attributed")}
+                return {"classifications": _local_verdicts(claims, case.contexts, "attributed")}
         # That leaves the step "chunk", which Ragas takes for each chunk in turn.
         chunk = case.contexts[len(findings.chunk_verdicts or ())]
         answer = answers.is_useful(chunk, case.reference if "reference" in needs else case.answer)
@@ -114,7 +118,7 @@ class JudgeOfThisThread(InstructorBaseRagasLLM):
     """Passes each call to this thread's judge, for a metric object that all threads share."""
 
     is_async = False
-    current: ContextVar[Judge] = ContextVar("judge")
+    current: ContextVar[JudgeStandIn] = ContextVar("judge")
 
     def generate(self, prompt: str, response_model: Any) -> Any:
         return self.current.get().generate(prompt, response_model)
@@ -152,7 +156,7 @@ class Embeddings(BaseRagasEmbedding):
 
 
 def ask(endpoint: Endpoint, options: dict[str, Any], prompt: str, reply_class: type) -> None:
-    """Makes the one kind of request that every metric of Ragas makes."""
+    """`RAGAS.chat_request`: makes the one kind of request that every metric of Ragas makes."""
     _llm(endpoint.base_url, endpoint.model).generate(prompt, reply_class)
 
 
@@ -160,7 +164,9 @@ def _verdict(item: Any, verdict: int) -> JudgeVerdict:
     return JudgeVerdict(str(verdict), item.reason, item.statement)
 
 
-def _judged(claims: list[str] | None, texts: list[str], verdict_key: str) -> list[dict[str, Any]]:
+def _local_verdicts(
+    claims: list[str] | None, texts: list[str], verdict_key: str
+) -> list[dict[str, Any]]:
     """The local judge's verdicts on the claims, in the shape of a reply to Ragas."""
     items = []
     for claim in claims or ():

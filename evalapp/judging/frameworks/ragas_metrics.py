@@ -13,10 +13,10 @@ import ragas.metrics
 import ragas.metrics.collections
 from pydantic import ValidationError
 
-from evalapp.judging.frameworks.ragas_judge import Embeddings, Judge
+from evalapp.judging.frameworks.ragas_judge import Embeddings, JudgeStandIn
 from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import Metric
-from evalapp.judging.metrics.templates import EXAMPLES, examples
+from evalapp.judging.metrics.templates import EXAMPLES, parse_examples
 from evalapp.judging.outcomes import CannotRun
 from labeling.errors import explain
 
@@ -35,7 +35,9 @@ warnings.filterwarnings("ignore", r"Importing \w+ from 'ragas.metrics'", Depreca
 
 def score_with_collections(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
     metric_class = getattr(ragas.metrics.collections, metric.class_name)
-    scorer = metric_class(llm=Judge(recorder, metric), **_embeddings(recorder, metric), **options)
+    scorer = metric_class(
+        llm=JudgeStandIn(recorder, metric), **_embeddings(recorder, metric), **options
+    )
     _set_prompts(scorer, metric, recorder.prompts)
     return float(asyncio.run(scorer.ascore(**_fields(recorder, metric))).value)
 
@@ -50,7 +52,7 @@ def evaluate(scorer: Any, recorder: Recorder, metric: Metric) -> float:
     result = ragas.evaluate(
         ragas.EvaluationDataset.from_list([_fields(recorder, metric)]),
         [scorer],
-        llm=Judge(recorder, metric),
+        llm=JudgeStandIn(recorder, metric),
         **_embeddings(recorder, metric),
         **NO_BAR_OR_DEADLINE,
         raise_exceptions=False,
@@ -82,7 +84,7 @@ def _set_prompts(scorer: Any, metric: Metric, texts: dict[str, str]) -> None:
 
 def _examples(prompt: Any, step: str, texts: dict[str, str]) -> list[tuple[Any, Any]]:
     try:
-        pairs = examples(step, texts[step])
+        pairs = parse_examples(step, texts[step])
         return [(prompt.input_model(**ask), prompt.output_model(**reply)) for ask, reply in pairs]
     except ValidationError as error:
         raise CannotRun(

@@ -10,6 +10,7 @@ from labeling.text.sentences import draft_claims, sentences
 
 # Embeddings answer DeepEval's questions of relevance, which entailment cannot. Pins hold this text.
 DEFINITION = nli.DEFINITION | {"relevance": f"cosine of {embeddings.MODEL}@{embeddings.REVISION}"}
+_RELEVANT_COSINE = 0.5
 
 
 class Answer(NamedTuple):
@@ -44,9 +45,9 @@ def is_useful(chunk: str, text: str) -> Answer:
 
 
 def is_relevant(statement: str, question: str) -> Answer:
-    cosine = embeddings.likeness(statement, question)
+    cosine = embeddings.cosine_of(statement, question)
     _note({"statement": statement, "question": question}, {"cosine": cosine})
-    verdict = Verdict.SUPPORTED if cosine >= 0.5 else Verdict.CONTRADICTED
+    verdict = Verdict.SUPPORTED if cosine >= _RELEVANT_COSINE else Verdict.CONTRADICTED
     return Answer(verdict, f"Its cosine with the question is {cosine:.2f}.", cosine)
 
 

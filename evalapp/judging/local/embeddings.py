@@ -18,7 +18,7 @@ def embed(text: str) -> list[float]:
         return _encode(text)
 
 
-def likeness(first: str, second: str) -> float:
+def cosine_of(first: str, second: str) -> float:
     """The cosine, kept within 0..1. The model's vectors have length 1."""
     cosine = sum(x * y for x, y in zip(embed(first), embed(second), strict=True))
     return min(1.0, max(0.0, cosine))

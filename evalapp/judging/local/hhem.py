@@ -8,7 +8,6 @@ from functools import cache
 from typing import Any
 
 from evalapp.judging.local.loading import TOKENIZER_FILES, cannot_load, fetch
-from evalapp.judging.measurement.environment import importing
 from evalapp.judging.metrics.hhem import FOUNDATION, FOUNDATION_REVISION, MODEL, REVISION
 from evalapp.judging.outcomes import CannotRun
 
@@ -28,7 +27,7 @@ _TIED = "transformer.encoder.embed_tokens.weight"
 
 
 class Classifier:
-    """It has the one method that Ragas calls."""
+    """Stands in for Vectara's model class, of which Ragas calls only `predict`."""
 
     def __init__(self, foundation_folder: str, weights_folder: str) -> None:
         from safetensors.torch import load_file
@@ -54,8 +53,7 @@ def classifier() -> Classifier:
     try:
         foundation = fetch(FOUNDATION, FOUNDATION_REVISION, TOKENIZER_FILES)
         weights = fetch(MODEL, REVISION, ["model.safetensors"])
-        with importing:
-            loaded = Classifier(foundation, weights)
+        loaded = Classifier(foundation, weights)
     except Exception as error:
         raise cannot_load(MODEL, error) from error
     for score, published in zip(loaded.predict(list(PUBLISHED)), PUBLISHED.values(), strict=True):

@@ -34,6 +34,7 @@ def fetch(model: str, revision: str, names: Sequence[str]) -> str:
 
 
 def load(class_name: str, model: str, revision: str, more_files: Sequence[str] = ()) -> Any:
+    """Loads the model with the class of this name from `sentence_transformers`."""
     waits_for(f"{model} to load, and the first time to download")
     try:
         with importing:

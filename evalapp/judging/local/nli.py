@@ -24,6 +24,8 @@ DEFINITION = {
 
 
 class Reading(NamedTuple):
+    """The probabilities that one sentence of the chunks contradicts or entails the claim."""
+
     premise: str
     contradiction: float
     entailment: float
@@ -40,27 +42,23 @@ class Judgement(NamedTuple):
 
 
 def judge(claim: str, context_sentences: Sequence[str]) -> Judgement:
-    readings = _read(claim, tuple(closest(claim, context_sentences, PREMISES)))
+    premises = tuple(closest(claim, context_sentences, PREMISES))
+    waits_for("the local judge")
+    with one_at_a_time:
+        readings = _classify(claim, premises) if premises else []
     if not readings:
         return Judgement(Verdict.UNSUPPORTED, "The chunks hold no sentence.", [])
     best = max(readings, key=lambda reading: reading.entailment)
     nearest = readings[0]
     if best.entailment > 0.5:
-        return Judgement(
-            Verdict.SUPPORTED, f"Entailed ({best.entailment:.2f}) by: {best.premise}", readings
-        )
+        reason = f"Entailed ({best.entailment:.2f}) by: {best.premise}"
+        return Judgement(Verdict.SUPPORTED, reason, readings)
     # The model takes an unrelated sentence for a contradiction, so only the closest may say so.
     if nearest.contradiction > 0.5:
         reason = f"Contradicted ({nearest.contradiction:.2f}) by: {nearest.premise}"
         return Judgement(Verdict.CONTRADICTED, reason, readings)
     reason = f"Not entailed ({best.entailment:.2f} at best) by the closest sentences."
     return Judgement(Verdict.UNSUPPORTED, reason, readings)
-
-
-def _read(claim: str, premises: tuple[str, ...]) -> list[Reading]:
-    waits_for("the local judge")
-    with one_at_a_time:
-        return _classify(claim, premises) if premises else []
 
 
 @lru_cache(maxsize=4096)  # every pin of a run asks about the same sentences

@@ -45,6 +45,6 @@ def seal() -> None:
     os.environ.update(_FIXED)
 
 
-def variable(name: str) -> str:
+def read_variable(name: str) -> str:
     """A variable as the user set it. A judge's key is often in OPENAI_API_KEY."""
     return os.environ.get(name) or _set_aside.get(name, "")

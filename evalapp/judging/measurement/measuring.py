@@ -16,6 +16,7 @@ from evalapp.judging.metrics.declaration import Helper, Metric
 from evalapp.judging.outcomes import BLOCKING, CannotRun, Outcome, Returned
 from evalapp.work.waiting import waits_for
 
+_MAX_ERROR = 1000  # characters
 # Scores store this sentence and exported files carry it, so it must keep its words.
 _FENCED = (
     "The judge wrote good JSON in a Markdown fence, which this path cannot read. "
@@ -33,7 +34,9 @@ class Measurement:
     seconds: float = 0
 
 
-def missing_fields(metric: Metric, options: dict[str, Any], case: Case) -> Measurement | None:
+def missing_field_failure(
+    metric: Metric, options: dict[str, Any], case: Case
+) -> Measurement | None:
     """The failure for a row that lacks a field which the metric reads, or None."""
     missing = [name for name in metric.fields(options) if not "".join(getattr(case, name)).strip()]
     if not missing:
@@ -43,10 +46,10 @@ def missing_fields(metric: Metric, options: dict[str, Any], case: Case) -> Measu
 
 
 def measure(metric: Metric, options: dict[str, Any], recorder: Recorder) -> Measurement:
-    if unmeasured := missing_fields(metric, options, recorder.case):
+    if unmeasured := missing_field_failure(metric, options, recorder.case):
         return unmeasured
     waits_for(f"{metric.family.title} to load")
-    run_metric = from_frameworks(metric.measure)
+    run_metric = import_from_frameworks(metric.measure)
     # The recorder already holds the prompts and the helper that the excluded options name.
     arguments = metric.options(**options).model_dump(exclude={"prompts", *Helper})
     recorder.findings = replace(recorder.gold or recorder.findings)
@@ -65,7 +68,7 @@ def measure(metric: Metric, options: dict[str, Any], recorder: Recorder) -> Meas
             raise cause
     measured = Measurement(returned, value, Outcome.SCORED, seconds=time.monotonic() - started)
     if failure := _chief_failure(recorder, raised):
-        return _failed(measured, failure, recorder)
+        return _with_failure(measured, failure, recorder)
     if fault := recorder.findings.fault(len(recorder.case.contexts)):
         return replace(measured, outcome=fault.outcome, error=fault.error)
     if value is None:
@@ -82,7 +85,7 @@ def failed_on_fence(error: str) -> bool:
     return error.startswith(_FENCED)
 
 
-def from_frameworks(name: str) -> Any:
+def import_from_frameworks(name: str) -> Any:
     """Imports a function by its name, so that a framework is imported only where it is to run."""
     with importing:
         return import_string(f"evalapp.judging.frameworks.{name}")
@@ -91,14 +94,14 @@ def from_frameworks(name: str) -> Any:
 def describe(error: BaseException) -> str:
     # Instructor's message repeats every reply in full. Its cause says what was wrong.
     is_wrapper = type(error).__name__ == "InstructorRetryException" and error.__cause__
-    return f"{type(error).__name__}: {str(error.__cause__ if is_wrapper else error)[:1000]}"
+    return f"{type(error).__name__}: {str(error.__cause__ if is_wrapper else error)[:_MAX_ERROR]}"
 
 
 def _chief_failure(recorder: Recorder, raised: Exception | None) -> Failure | None:
     """A change of mode comes first, then what pauses the run. An unknown cause comes last."""
-    failures = (
-        [*recorder.failures, Failure(Outcome.UNKNOWN, raised)] if raised else recorder.failures
-    )
+    failures = list(recorder.failures)
+    if raised:
+        failures.append(Failure(Outcome.UNKNOWN, raised))
 
     def rank(failure: Failure) -> tuple[bool, ...]:
         outcome = failure.outcome
@@ -107,7 +110,7 @@ def _chief_failure(recorder: Recorder, raised: Exception | None) -> Failure | No
     return min(failures, key=rank, default=None)
 
 
-def _failed(measured: Measurement, failure: Failure, recorder: Recorder) -> Measurement:
+def _with_failure(measured: Measurement, failure: Failure, recorder: Recorder) -> Measurement:
     error = failure.provider_said or describe(failure.error)
     stack = ""
     rejected = (final_text(exchange) for exchange in recorder.exchanges if exchange.get("rejected"))

@@ -69,7 +69,7 @@ class Recorder:
             calling.reset(token)
 
     def blame(self, call: Call, error: Exception) -> None:
-        """Records the exception, with the outcome that the call's last exchange explains it by."""
+        """Records the exception. The call's last exchange decides which outcome it gets."""
         if not (call.endpoint and call.exchanges):
             self.fail(Outcome.UNKNOWN, error)
             return

@@ -111,14 +111,14 @@ class Metric:
     needs: tuple[str, ...]  # fields of a row
     oracle: Oracle = Oracle.RATING
     better: Direction | None = Direction.HIGHER  # None if only the lead can tell
-    splits: Split = Split.NONE
+    splits: Split = Split.NONE  # at best; `split` gives it for a pin's options
     label_formula: Formula = field(default_factory=Formula)
     options: type[Options] = Options
     measure: str = ""  # under `frameworks`, by name, so that only a worker imports it
     ragas_prompts: dict[str, RagasPrompt] = field(default_factory=dict)  # by step
     files: tuple[str, ...] = ()  # further installed files that hold its prompts
     classifier: dict[str, str] | None = None  # a local model that it always runs, for the pin
-    writes: bool = False  # the judge must write text, which a classifier cannot
+    needs_llm: bool = False  # the judge must write text, which a classifier cannot
 
     @property
     def spec(self) -> str:
@@ -141,7 +141,7 @@ class Metric:
     @property
     def needs_text(self) -> str:
         names = [name.replace("contexts", "chunks") for name in self.needs]
-        if self.writes:
+        if self.needs_llm:
             names.append("a language model")
         if self.needs_embeddings:
             names.append("embeddings")
@@ -175,6 +175,7 @@ class Metric:
 
 
 def mode(options: dict[str, Any]) -> str:
+    """Who decides in DeepEval: the judge (`llm`), a System One model, or both (`hybrid`)."""
     return str(options.get("eval_mode", "llm"))
 
 

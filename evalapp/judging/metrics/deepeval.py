@@ -147,7 +147,7 @@ METRICS = (
         needs=("question", "answer"),
         better=None,  # Its criteria may ask how bad an answer is.
         options=GEvalOptions,
-        writes=True,
+        needs_llm=True,
     ),
     Metric(
         WRAPPER,
@@ -161,6 +161,6 @@ METRICS = (
         options=WrapperOptions,
         measure="deepeval_wrapper.measure",
         files=tuple(f"ragas/metrics/_{name}.py" for name in _WRAPPED.split()),
-        writes=True,
+        needs_llm=True,
     ),
 )

@@ -81,13 +81,15 @@ class RagasCorrectness(Formula):
         missed = _count_rejected(verdicts[Step.IN_ANSWER])
         # Ragas adds 1e-8 so as not to divide by 0, and that decides how a half is rounded.
         if options.get("mode") == "precision":
-            return _rounded(hits / (hits + wrong + 1e-8))
+            return _round_like_numpy(hits / (hits + wrong + 1e-8))
         if options.get("mode") == "recall":
-            return _rounded(hits / (hits + missed + 1e-8))
+            return _round_like_numpy(hits / (hits + missed + 1e-8))
         precision = hits / (hits + wrong)
         recall = hits / (hits + missed)
         beta = options.get("beta", 1.0)
-        return _rounded((1 + beta**2) * (precision * recall) / (beta**2 * precision + recall))
+        return _round_like_numpy(
+            (1 + beta**2) * (precision * recall) / (beta**2 * precision + recall)
+        )
 
 
 def _without(options: OptionValues, *names: str) -> OptionValues:
@@ -98,6 +100,6 @@ def _count_rejected(verdicts: Settled) -> int:
     return sum(verdict not in (Verdict.SUPPORTED, Verdict.NOT_A_CLAIM) for verdict in verdicts)
 
 
-def _rounded(score: float) -> float:
+def _round_like_numpy(score: float) -> float:
     """Rounds to two decimals as NumPy does, which differs from `round(score, 2)`."""
     return round(score * 100) / 100

@@ -128,7 +128,7 @@ _relevancy = _ragas(
     caveat="It says nothing of truth, and its scale depends on the embedding model.",
     needs=("question", "answer"),
     options=RelevancyOptions,
-    writes=True,
+    needs_llm=True,
     ragas_prompts=_prompts_in(
         "collections/answer_relevancy/util", question=("prompt", "AnswerRelevancePrompt")
     ),
@@ -186,7 +186,7 @@ METRICS = (
         caveat="The judge still extracts the claims. HHEM is downloaded on first use.",
         classifier=hhem.DEFINITION,
         options=HhemOptions,
-        measure="ragas_hhem.faithfulness",
+        measure="ragas_hhem.measure",
         ragas_prompts=_CLAIMS,
     ),
 )

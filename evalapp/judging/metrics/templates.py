@@ -18,6 +18,7 @@ MAX_PROMPT = 50_000
 EXAMPLES = ".examples"  # after the name of a step of Ragas
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+# The values with which DeepEval renders its templates for a row of text, with no rubric.
 _TEXT_ONLY = {"multimodal": False, "rubric": None, "score_range": (0, 10)}
 # These placeholders bring the row's text. Without them the judge would have nothing to judge.
 _ROW_TEXT = {
@@ -61,7 +62,7 @@ def changed_prompts(metric: Metric, texts: Mapping[str, str]) -> dict[str, str]:
                 _check_placeholders(step, text, defaults[step])
             changed[step] = text
             if step.endswith(EXAMPLES):
-                examples(step, text)  # only to check their shape
+                parse_examples(step, text)  # only to check their shape
     return changed
 
 
@@ -70,7 +71,7 @@ def fill(template: str, values: Mapping[str, Any]) -> str:
     return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), template)
 
 
-def examples(step: str, text: str) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+def parse_examples(step: str, text: str) -> list[tuple[dict[str, Any], dict[str, Any]]]:
     try:
         return [({**example["input"]}, {**example["output"]}) for example in json.loads(text)]
     except (ValueError, LookupError, TypeError, RecursionError) as error:

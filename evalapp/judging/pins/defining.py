@@ -61,7 +61,7 @@ def choose(spec: str, judge: Judge, dataset: Dataset) -> Choice:
     kind = metric.helper(options)
     helper = helper_named(kind, options.pop(kind, LOCAL)) if kind else None
     prompts_version = options.pop("prompts", None)
-    if judge.kind == Judge.Kind.LOCAL and (metric.writes or prompts_version):
+    if judge.kind == Judge.Kind.LOCAL and (metric.needs_llm or prompts_version):
         subject = "Your own prompts take" if prompts_version else f"{metric.spec} takes"
         raise InputError(f"{subject} a language model, and the judge local is a classifier.")
     prompts = prompts_of(dataset, metric, prompts_version) if prompts_version else {}
@@ -120,26 +120,26 @@ def verify(pin: Pin, judge: Judge, helper: Judge | None) -> Metric:
     here = _as_of_now(pin, judge, helper)
     if here.definition != pin.definition:
         raise CannotRun(
-            changed_judge(pin, judge, helper)
-            or f"This worker differs from pin {pin.short}: {_listed(diff(here, pin), 'here')}. "
+            describe_judge_change(pin, judge, helper)
+            or f"This worker differs from pin {pin.short}: {_in_words(diff(here, pin), 'here')}. "
             "Resume on a worker that fits the pin, or start a new run."
         )
     return pin.metric
 
 
-def changed_judge(pin: Pin, judge: Judge, helper: Judge | None) -> str | None:
-    """Why these judges no longer fit the pin. What `adapted` changes does not count."""
+def describe_judge_change(pin: Pin, judge: Judge, helper: Judge | None) -> str | None:
+    """Why these judges no longer fit the pin. What `adapting` mends does not count."""
     if pin.metric is None:
         return None
-    aspects = diff(_as_of_now(pin, judge, helper), Pin(definition=adapted(pin, judge)))
+    aspects = diff(_as_of_now(pin, judge, helper), Pin(definition=adapted_definition(pin, judge)))
     judge_aspects = [aspect for aspect in aspects if aspect.name == "judge"]
-    if changes := _listed(judge_aspects, "now"):
+    if changes := _in_words(judge_aspects, "now"):
         advice = "Start a new run, or change it back."
         return f"The judge has changed since pin {pin.short} was made: {changes}. {advice}"
     return None
 
 
-def adapted(pin: Pin, judge: Judge) -> Definition:
+def adapted_definition(pin: Pin, judge: Judge) -> Definition:
     """The pin's definition, changed for what its judge has since been found to refuse or add."""
     definition: Definition = pin.definition
     if "sampling" not in definition:
@@ -177,7 +177,7 @@ def _as_of_now(pin: Pin, judge: Judge, helper: Judge | None) -> Pin:
     return Pin(definition=define(choice))
 
 
-def _listed(aspects: list[Aspect], where: str) -> str:
+def _in_words(aspects: list[Aspect], where: str) -> str:
     return "; ".join(
         f"{key} is {current} {where} and {pinned} in the pin"
         for key, current, pinned in differences_in(aspects)

@@ -15,14 +15,20 @@ from evalapp.judging.pins.pricing import price_runs_of
 from labeling.audit.log import Kind, record
 from labeling.errors import InputError
 
-MAX_TIMEOUT = 3600
+MAX_TIMEOUT = 3600  # seconds
 KINDS = (Judge.Kind.ENDPOINT, Judge.Kind.EMBEDDINGS, Judge.Kind.SYSTEM_ONE)
 # What the page and the command give a new judge. A saved gate's judge has only what its file says.
 # Ragas's own 1,024 tokens cut long answers off, and Groq counts a higher limit against the minute.
 NEW_JUDGE = {"ragas_max_tokens": 4096}
-_MAX_NUMBER = 10**7
+_MAX_LIMIT = 10**7
 _SAMPLING_HELP = "Leave it empty for each framework's own."
 _LIMIT_HELP = "For all workers together. Leave it empty for no limit."
+
+
+def _limit_field(label: str, help_text: str) -> forms.IntegerField:
+    return forms.IntegerField(
+        label=label, help_text=help_text, min_value=1, max_value=_MAX_LIMIT, required=False
+    )
 
 
 class JudgeForm(forms.ModelForm[Judge]):
@@ -48,19 +54,11 @@ class JudgeForm(forms.ModelForm[Judge]):
     temperature = forms.FloatField(
         min_value=0, max_value=2, required=False, help_text=_SAMPLING_HELP
     )
-    max_tokens = forms.IntegerField(
-        label="Tokens in a reply, at most",
-        min_value=1,
-        max_value=_MAX_NUMBER,
-        required=False,
-        help_text="For both frameworks. DeepEval has no limit of its own.",
+    max_tokens = _limit_field(
+        "Tokens in a reply, at most", "For both frameworks. DeepEval has no limit of its own."
     )
-    ragas_max_tokens = forms.IntegerField(
-        label="Or for Ragas alone",
-        min_value=1,
-        max_value=_MAX_NUMBER,
-        required=False,
-        help_text="With both empty, Ragas cuts a reply at 1,024.",
+    ragas_max_tokens = _limit_field(
+        "Or for Ragas alone", "With both empty, Ragas cuts a reply at 1,024."
     )
     refuses = forms.MultipleChoiceField(
         label="Parameters and reply formats that it refuses",
@@ -69,20 +67,8 @@ class JudgeForm(forms.ModelForm[Judge]):
         required=False,
         help_text="The check before a run finds these. max_tokens becomes max_completion_tokens.",
     )
-    max_concurrency = forms.IntegerField(
-        label="Requests at a time",
-        min_value=1,
-        max_value=_MAX_NUMBER,
-        required=False,
-        help_text=_LIMIT_HELP,
-    )
-    requests_per_minute = forms.IntegerField(
-        label="Requests a minute",
-        min_value=1,
-        max_value=_MAX_NUMBER,
-        required=False,
-        help_text=_LIMIT_HELP,
-    )
+    max_concurrency = _limit_field("Requests at a time", _LIMIT_HELP)
+    requests_per_minute = _limit_field("Requests a minute", _LIMIT_HELP)
 
     class Meta:
         model = Judge
@@ -210,7 +196,7 @@ def add_judge(**fields: Any) -> Judge:
 
 
 def change_judge(name: str, /, **fields: Any) -> Judge:
-    judge = _changeable(name)
+    judge = _changeable_judge(name)
     current = forms.model_to_dict(judge, JudgeForm.Meta.fields)
     if fields.get("api_key"):
         current["api_key_env"] = ""
@@ -219,14 +205,14 @@ def change_judge(name: str, /, **fields: Any) -> Judge:
 
 def set_retired(name: str, *, retired: bool) -> Judge:
     """A retired judge is offered and asked nowhere. Its pins and scores stay."""
-    judge = _changeable(name)
+    judge = _changeable_judge(name)
     if Judge.objects.filter(pk=judge.pk, retired=not retired).update(retired=retired):
         record(Kind.SETTING, f"{'Retired' if retired else 'Brought back'} the judge {judge}.")
     judge.retired = retired
     return judge
 
 
-def _changeable(name: str) -> Judge:
+def _changeable_judge(name: str) -> Judge:
     judge = Judge.objects.filter(name=name.strip(), kind__in=KINDS).first()
     if judge is None:
         raise InputError(f"There is no judge named {name!r} that can be changed.")

@@ -37,11 +37,8 @@ def chat_judges() -> QuerySet[Judge]:
 
 def judge_named(name: str) -> Judge:
     names = ", ".join(judge.name for judge in live_judges())
-    if (
-        judge := Judge.objects.exclude(kind__in=_HELPER_KINDS.values())
-        .filter(name=name.strip())
-        .first()
-    ):
+    judges = Judge.objects.exclude(kind__in=_HELPER_KINDS.values())
+    if judge := judges.filter(name=name.strip()).first():
         require_in_use(judge)
         return judge
     raise InputError(f"There is no judge named {name!r}. There are: {names}.")
@@ -96,6 +93,7 @@ def endpoint_of(
     if judge.retired:
         raise CannotRun(_retired_message(judge))
     reply_format = family.reply_format if family else ReplyFormat.PROMPT_ONLY
+    is_recording = judge.kind == Judge.Kind.RECORDING
     return Endpoint(
         judge.base_url,
         judge.model,
@@ -109,9 +107,7 @@ def endpoint_of(
         unwraps_fences=judge.unwrap_fences,
         per_minute=judge.requests_per_minute,
         takes_turns=judge.max_concurrency is not None,
-        stored_reply=stored.recording(judge.replies)
-        if judge.kind == Judge.Kind.RECORDING
-        else None,
+        stored_reply=stored.answer_from_recording(judge.replies) if is_recording else None,
     )
 
 
@@ -127,7 +123,7 @@ def _key(judge: Judge, next_step: str) -> str:
             f"The worker cannot decrypt the key of {judge}. Give it the server's "
             f"EVALAPP_SECRET_KEY, or enter the key again, then {next_step}."
         )
-    key = environment.variable(judge.api_key_env).strip() if judge.api_key_env else ""
+    key = environment.read_variable(judge.api_key_env).strip() if judge.api_key_env else ""
     if judge.api_key_env and not keys.is_usable(key):
         raise CannotRun(
             f"The worker has no usable key in {judge.api_key_env}, where the judge {judge} keeps "

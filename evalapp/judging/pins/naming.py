@@ -3,7 +3,7 @@
 Pins that would have the same name are namesakes. All but one get a mark that tells them apart.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from django.db.models import Exists, OuterRef, Q
 
@@ -35,9 +35,9 @@ def rename_namesakes(pin: Pin) -> None:
     pin.refresh_from_db(fields=["judge_changed", "mark"])
 
 
-def name_apart(pins: Sequence[Pin], judges: Iterable[Judge], used: Collection[int]) -> None:
+def _mark_namesakes(pins: Sequence[Pin], used: Collection[int]) -> None:
     """Sets `judge_changed` and `mark`. Of namesakes, the oldest used pin stays unmarked."""
-    by_name = {judge.name: judge for judge in judges}
+    by_name = {judge.name: judge for judge in Judge.objects.all()}
     unmarked: dict[str, Pin] = {}
     for pin in sorted(pins, key=lambda pin: (pin.pk not in used, pin.pk)):
         judge = None if pin.is_external else by_name.get(pin.judge)
@@ -61,7 +61,7 @@ def _rename(which: Q) -> None:
     in_a_run = Run.pins.through.objects.filter(pin=OuterRef("pk"))
     has_scores = Score.objects.filter(pin=OuterRef("pk"))
     used = Pin.objects.filter(which).filter(Exists(in_a_run) | Exists(has_scores))
-    name_apart(pins, Judge.objects.all(), set(used.values_list("pk", flat=True)))
+    _mark_namesakes(pins, set(used.values_list("pk", flat=True)))
     changed = [pin for pin in pins if (pin.judge_changed, pin.mark) != before[pin.pk]]
     Pin.objects.bulk_update(changed, ["judge_changed", "mark"])
 

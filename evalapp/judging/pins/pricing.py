@@ -22,7 +22,7 @@ def cost_at(judge: Judge, exchanges: Sequence[Exchange]) -> float | None:
 def cost_of(judge: Judge, helper: Judge | None, exchanges: Sequence[Exchange]) -> float | None:
     """None if a price or a count is unknown, or if only local models were asked."""
     costs = []
-    for model, of_model in zip((judge, helper), accounting.by_model(exchanges), strict=True):
+    for model, of_model in zip((judge, helper), accounting.split_by_model(exchanges), strict=True):
         if model is None or model.kind == Judge.Kind.LOCAL:
             continue
         if of_model or model.price_in is not None:

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from evalapp.judging.endpoints.thinking import has_thinking
 from evalapp.judging.models import Job, Judge, Pin, Run
-from evalapp.judging.pins.defining import adapted, stored_pin
+from evalapp.judging.pins.defining import adapted_definition, stored_pin
 from evalapp.judging.pins.naming import rename_namesakes
 from evalapp.judging.runs import jobs
 from evalapp.work.outages import retry_on_outage
@@ -17,11 +17,11 @@ from labeling.annotation.labels.ledger import in_batches
 
 @transaction.atomic
 def adapt(job: Job) -> None:
-    """Adapts the run of the job in hand."""
+    """Moves this job, and the jobs of its run that have not begun, to the adapted pins."""
     run = job.run
     jobs.lock_run(run)
     for pin in list(run.pins.order_by("pk")):
-        definition = adapted(pin, run.judge)
+        definition = adapted_definition(pin, run.judge)
         if definition == pin.definition:
             continue
         successor = stored_pin(definition, pin.spec, pin.judge)

@@ -17,7 +17,7 @@ from evalapp.judging.endpoints.endpoint import REFUSABLE_PARAMETERS, Endpoint
 from evalapp.judging.endpoints.exchanges import Call
 from evalapp.judging.endpoints.replies import Exchange
 from evalapp.judging.endpoints.thinking import final_text
-from evalapp.judging.measurement.measuring import from_frameworks
+from evalapp.judging.measurement.measuring import import_from_frameworks
 from evalapp.judging.measurement.recording import Case, Recorder
 from evalapp.judging.metrics.declaration import Metric, ReplyFormat, asks_the_judge
 from evalapp.judging.models import Job, Judge, Run
@@ -25,7 +25,7 @@ from evalapp.judging.outcomes import CannotRun, Outcome
 from evalapp.judging.pins import pricing
 from evalapp.judging.pins.judges import endpoint_of
 from evalapp.judging.runs import adapting
-from evalapp.judging.runs.pausing import blockage
+from evalapp.judging.runs.pausing import blocking_reason
 from evalapp.work.celery import wake
 from evalapp.work.connections import release_connection
 from evalapp.work.waiting import waits_for
@@ -65,7 +65,7 @@ def check(job: Job) -> None:
     ]
     # The request with the most parameters goes first, since it often stands for the others.
     metrics.sort(key=lambda pair: -len(pair[0].family.sampling))
-    passed: list[Json] = []
+    passed: list[Json] = []  # the parameters of each request that the judge has accepted
     warnings = []
     for metric, options in metrics:
         warnings += _check_metric(run, metric, options, passed)
@@ -112,7 +112,7 @@ def _check_metric(run: Run, metric: Metric, options: Json, passed: list[Json]) -
 def _parameters_sent(endpoint: Endpoint, metric: Metric, options: Json) -> list[Json]:
     """A framework chooses them by the model's name, so we let it make requests, and send none."""
     waits_for(f"{metric.family.title} to load")
-    ask = from_frameworks(metric.family.chat_request)
+    ask = import_from_frameworks(metric.family.chat_request)
     recorder = Recorder(Case("", "", []), replace(endpoint, stored_reply=lambda _: _STAND_IN_REPLY))
     with recorder.step("check"):
         ask(endpoint, metric.options(**options).model_dump(), ASK, Reached)
@@ -150,7 +150,7 @@ def _refused_parameter(exchange: Exchange, endpoint: Endpoint) -> str | None:
 def _warnings_or_raise(judge: Judge, exchange: Exchange) -> list[str]:
     fault = replies.provider_fault(exchange)
     said = replies.provider_message(exchange)
-    if reason := blockage(judge, exchange):
+    if reason := blocking_reason(judge, exchange):
         raise CannotRun(f"The check before the run failed. {reason}")
     failed = f"The check of {judge} ({judge.model} at {judge.base_url}) failed. {said}"
     # It cannot be reached, or has no such model, or does not take such a request.

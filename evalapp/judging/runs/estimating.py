@@ -37,7 +37,7 @@ class Amount(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Line:
+class PinEstimate:
     """The estimate for one pin, or for its gold run."""
 
     spec: str
@@ -53,7 +53,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Estimate:
-    lines: list[Line]
+    lines: list[PinEstimate]
     rows: dict[str, int]  # by scope
 
     def total(self, scope: str) -> Amount:
@@ -88,7 +88,7 @@ def estimate(plan: Plan) -> Estimate:
             paid_rows = row_ids - _free_rows(plan, choice, pin_digest, gold)
             counts = _by_scope(len(paid_rows), len(row_ids) if gold else all_rows)
             per_row, basis = _per_row(plan, choice, pin_digest, gold)
-            lines.append(Line(choice.spec, gold, per_row, basis, counts))
+            lines.append(PinEstimate(choice.spec, gold, per_row, basis, counts))
     return Estimate(lines, _by_scope(len(plan.row_ids), all_rows))
 
 
@@ -100,7 +100,9 @@ def _free_rows(plan: Plan, choice: Choice, pin_digest: str, gold: bool) -> set[i
     """The rows with a score to reuse, and those that lack the reference which the metric needs."""
     free: set[int] = set()
     if not plan.fresh:
-        stored = _reusable(gold).filter(CURRENT, dataset=plan.dataset, pin__digest=pin_digest)
+        stored = _reusable_scores(gold).filter(
+            CURRENT, dataset=plan.dataset, pin__digest=pin_digest
+        )
         free.update(stored.values_list("row", flat=True))
     if "reference" in choice.metric.fields(choice.options):
         free.update(Row.objects.of(plan.dataset).filter(reference="").values_list("pk", flat=True))
@@ -117,7 +119,7 @@ def _per_row(plan: Plan, choice: Choice, pin_digest: str, gold: bool) -> tuple[A
         pin__definition__metric=definition["metric"],
         pin__definition__mode=definition["mode"],
     )
-    measured = _reusable(gold).filter(reused=False, input_tokens__gt=0)
+    measured = _reusable_scores(gold).filter(reused=False, input_tokens__gt=0)
     in_dataset = measured.filter(dataset=plan.dataset)
     for scores, source in (
         (in_dataset.filter(pin__digest=pin_digest), ""),
@@ -134,11 +136,11 @@ def _per_row(plan: Plan, choice: Choice, pin_digest: str, gold: bool) -> tuple[A
         if count := means.pop("count"):
             tokens = {name: mean or 0 for name, mean in means.items()}
             rows = "1 row" if count == 1 else f"{count:,} rows"
-            return _priced(choice, **tokens), f"from {rows}{source}"
+            return _priced_amount(choice, **tokens), f"from {rows}{source}"
     return Amount(None, None, None), "nothing measured yet: run a small sample first"
 
 
-def _priced(
+def _priced_amount(
     choice: Choice, all_in: float, all_out: float, helper_in: float, helper_out: float
 ) -> Amount:
     costs = [
@@ -150,6 +152,6 @@ def _priced(
     return Amount(all_in, all_out, total_cost(costs))
 
 
-def _reusable(gold: bool) -> QuerySet[Score]:
+def _reusable_scores(gold: bool) -> QuerySet[Score]:
     scores = Score.objects.filter(outcome__in=REUSABLE)
     return scores.exclude(gold="") if gold else scores.filter(gold="")

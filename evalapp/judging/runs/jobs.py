@@ -47,11 +47,11 @@ def worker_name(pid: int) -> str:
     return f"{socket.gethostname()}:{pid}"
 
 
-def openings() -> int:
+def count_startable() -> int:
     """About how many more jobs could start now."""
     total = 0
     for run in Run.objects.filter(state=Run.State.RUNNING):
-        total += run.jobs.filter(state=Job.State.QUEUED)[: _room(run)].count()
+        total += run.jobs.filter(state=Job.State.QUEUED)[: _free_places(run)].count()
     return total
 
 
@@ -60,7 +60,7 @@ def take() -> Job | None:
     with _writing():
         # The lock on the run keeps its concurrency and its cap across workers.
         for run in sql.select(Run, "state = 'running' ORDER BY id", lock=True):
-            queued = sql.select(Job, _NEXT_QUEUED, run.pk) if _room(run) else []
+            queued = sql.select(Job, _NEXT_QUEUED, run.pk) if _free_places(run) else []
             if not queued:
                 continue
             (job,) = queued
@@ -90,7 +90,7 @@ def _pause_if_spent(run: Run) -> bool:
     return True
 
 
-def _room(run: Run) -> int:
+def _free_places(run: Run) -> int:
     """How many more of the run's jobs may be in flight."""
     ((working,),) = sql.run(_WORKING, run.pk)
     allowed = 1 if run.needs_check else run.concurrency
@@ -104,7 +104,7 @@ def _room(run: Run) -> int:
 
 
 def _is_full(judge: Judge | None) -> bool:
-    """Under a limit a row makes its requests in turn, so rows in flight are requests in flight."""
+    """Whether the judge is at its limit, under which each row makes one request at a time."""
     if judge is None or judge.max_concurrency is None:
         return False
     Judge.objects.filter(pk=judge.pk).update(next_turn=F("next_turn"))  # locks it
@@ -127,11 +127,13 @@ def renew(jobs: list[Job]) -> None:
     if jobs:
         with _writing():
             for job in jobs:
-                _held(job).update(lease_until=timezone.now() + LEASE, waits_for=job.waits_for)
+                _if_still_held(job).update(
+                    lease_until=timezone.now() + LEASE, waits_for=job.waits_for
+                )
 
 
 def release(job: Job) -> None:
-    _held(job).update(state=Job.State.QUEUED, lease_until=None)
+    _if_still_held(job).update(state=Job.State.QUEUED, lease_until=None)
 
 
 def requeue_expired() -> None:
@@ -158,7 +160,7 @@ def forget_worker(worker: str, *, died: bool) -> None:
 def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterator[None]:
     """What the body stores is committed together with the end of the job, or not at all.
 
-    With a reason to pause, the run does, and the job waits to be tried again when it resumes.
+    If `pause` gives a reason, the run pauses, and the job is tried again when the run resumes.
     """
     with _writing():
         # This also locks the run: of two last jobs, the second must see that the first is done.
@@ -204,5 +206,5 @@ def _writing() -> Iterator[None]:
         yield
 
 
-def _held(job: Job) -> QuerySet[Job]:
+def _if_still_held(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(pk=job.pk, state=Job.State.WORKING, attempt=job.attempt)

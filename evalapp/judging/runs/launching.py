@@ -19,7 +19,7 @@ from labeling.datasets.locking import lock_dataset
 _BATCH = 500
 # The same request within this time is a double click, a reload or a colleague's click.
 _AT_ONCE = timedelta(minutes=1)
-_POLL = 0.05
+_POLL = 0.05  # seconds
 
 
 def launch(

@@ -11,7 +11,7 @@ from evalapp.judging.outcomes import BLOCKING, MEANING, Outcome
 from evalapp.work.outages import retry_on_outage
 from labeling.text.storable import make_storable
 
-STREAK = 10
+STREAK = 10  # a run pauses after this many successive rows have failed alike
 _REQUEST_ID = re.compile(r"(?=[\w-]*\d)[\w-]{8,}")
 
 
@@ -24,12 +24,12 @@ def reason_to_pause(job: Job, outcome: Outcome, recorder: Recorder) -> str:
         return ""
     for call in recorder.calls:
         judge = job.run.judge if call.endpoint is recorder.endpoint else job.helper
-        if judge and call.exchanges and (reason := blockage(judge, call.exchanges[-1])):
+        if judge and call.exchanges and (reason := blocking_reason(judge, call.exchanges[-1])):
             return str(make_storable(reason))
     return ""
 
 
-def blockage(judge: Judge, last: Exchange) -> str | None:
+def blocking_reason(judge: Judge, last: Exchange) -> str | None:
     """Why no other row should be tried after this exchange."""
     fault = replies.provider_fault(last)
     if fault is None:
@@ -64,14 +64,11 @@ def reason_after_streak(job: Job) -> str:
             return ""
         asked = asked.filter(resumed=False)
     previous = asked.order_by("-pk").values_list("outcome", "transcript__error")[: STREAK - 1]
+    without_ids = _REQUEST_ID.sub("", error)
     alike = sum(
-        outcome == Outcome.PROVIDER_ERROR and _without_ids(earlier or "") == _without_ids(error)
+        outcome == Outcome.PROVIDER_ERROR and _REQUEST_ID.sub("", earlier or "") == without_ids
         for outcome, earlier in previous
     )
     if alike < STREAK - 1:
         return ""
     return f"{STREAK} rows on end failed with the same error. The provider said: {error}"
-
-
-def _without_ids(error: str) -> str:
-    return _REQUEST_ID.sub("", error)

@@ -55,15 +55,15 @@ def progress(run: Run) -> Progress:
 
 def summary(run: Run) -> dict[str, Any]:
     """The run as one JSON document."""
-    done = progress(run)
+    counts = progress(run)
     return {
         "run": run.pk,
         "state": run.state,
-        "outcomes": done.outcomes,
-        "gold_outcomes": done.gold_outcomes,
-        "jobs": done.total,
-        "done": done.done,
-        "reused": done.reused,
+        "outcomes": counts.outcomes,
+        "gold_outcomes": counts.gold_outcomes,
+        "jobs": counts.total,
+        "done": counts.done,
+        "reused": counts.reused,
         "spent": spent(run),
         "seconds": run.finished and (run.finished - run.created).total_seconds(),
         "reason": run.reason or None,

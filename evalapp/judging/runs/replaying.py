@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from evalapp.judging.endpoints.endpoint import Endpoint
-from evalapp.judging.endpoints.stored import playback
+from evalapp.judging.endpoints.stored import answer_from_exchanges
 from evalapp.judging.measurement import environment
 from evalapp.judging.measurement.findings import Findings
 from evalapp.judging.measurement.measuring import Measurement, measure
@@ -48,7 +48,7 @@ def replay(score: Score) -> Measurement:
     pin = score.pin
     transcript = score.transcript
     assert pin.metric and transcript
-    stored = playback(transcript.exchanges)
+    stored = answer_from_exchanges(transcript.exchanges)
 
     def endpoint(model: dict[str, Any] | None) -> Endpoint | None:
         if model is None or model.get("kind") == Judge.Kind.LOCAL:

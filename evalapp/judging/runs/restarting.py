@@ -7,7 +7,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from evalapp.judging.models import A_REFERENCE, Job, Judge, Pin, Run, Score
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.pins.defining import changed_judge
+from evalapp.judging.pins.defining import describe_judge_change
 from evalapp.judging.pins.judges import require_in_use
 from evalapp.judging.runs.jobs import finish_if_done, lock_run
 from evalapp.judging.runs.launching import launch, twin_of
@@ -149,7 +149,9 @@ def _check_judges(run: Run, pins_and_helpers: Iterable[tuple[int | None, int | N
         if helper_id:
             require_in_use(judges[helper_id])
         pin = Pin.objects.filter(pk=pin_id or 0).first()
-        if pin and (change := changed_judge(pin, judges[run.judge_id], judges.get(helper_id))):
+        if pin and (
+            change := describe_judge_change(pin, judges[run.judge_id], judges.get(helper_id))
+        ):
             raise InputError(change)
 
 

@@ -9,7 +9,7 @@ from evalapp.judging.measurement.measuring import (
     Measurement,
     failed_on_fence,
     measure,
-    missing_fields,
+    missing_field_failure,
 )
 from evalapp.judging.measurement.recording import Case, Recorder
 from evalapp.judging.metrics.declaration import asks_the_judge
@@ -41,21 +41,20 @@ def score(job: Job, pin: Pin) -> None:
         claims = gold_claims(load_one(run.dataset, job.row_id), pin)
         if claims is None:
             return store(job, _NO_ORACLE, recorder)
-        recorder.gold = replace(claims, truths=reusing.truths(job.row, pin))
+        recorder.gold = replace(claims, truths=reusing.stored_truths(job.row, pin))
     gold = claims_digest(recorder.gold) if recorder.gold else ""
-    if not run.fresh and (stored := reusing.reusable(job.row, pin, gold)):
+    if not run.fresh and (stored := reusing.find_reusable(job.row, pin, gold)):
         return _reuse(job, stored)
-    if pin.metric and (unmeasured := missing_fields(pin.metric, pin.options, recorder.case)):
+    if pin.metric and (unmeasured := missing_field_failure(pin.metric, pin.options, recorder.case)):
         return store(job, unmeasured, recorder)
     if run.needs_check:
         checking.check(job)
-    if defining.adapted(pin, run.judge) != pin.definition:
+    if defining.adapted_definition(pin, run.judge) != pin.definition:
         adapting.adapt(job)
         return jobs.release(job)  # it is taken again under its new pin
     metric = defining.verify(pin, run.judge, job.helper)
-    recorder.endpoint = (
-        endpoint_of(run.judge, metric.family) if asks_the_judge(pin.options) else None
-    )
+    if asks_the_judge(pin.options):
+        recorder.endpoint = endpoint_of(run.judge, metric.family)
     recorder.helper = endpoint_of(job.helper)
     if recorder.endpoint and job.helper and job.helper.max_concurrency:
         recorder.endpoint = replace(recorder.endpoint, takes_turns=True)
@@ -73,8 +72,8 @@ def _reuse(job: Job, stored: Score) -> None:
 def store(job: Job, measured: Measurement, recorder: Recorder) -> None:
     """Ends the job with this result. The result is paid for, so this waits out an outage."""
     judge = job.run.judge
-    has_thought = any(exchange.get("thinking_stripped") for exchange in recorder.exchanges)
-    if has_thought and not judge.strip_thinking:
+    showed_thinking = any(exchange.get("thinking_stripped") for exchange in recorder.exchanges)
+    if showed_thinking and not judge.strip_thinking:
         adapting.note_thinking(job)
     cost = cost_of(judge, job.helper, recorder.exchanges)
     pause = reason_to_pause(job, measured.outcome, recorder)

@@ -39,9 +39,8 @@ class Plan:
     def gold_rows(self, choice: Choice) -> set[int]:
         if not self.gold or choice.metric.split(choice.options) != Split.CLAIMS:
             return set()
-        states = RowState.objects.of(self.dataset).filter(
-            oracles__has_key=choice.metric.oracle.value
-        )
+        oracle = choice.metric.oracle.value
+        states = RowState.objects.of(self.dataset).filter(oracles__has_key=oracle)
         return set(states.values_list("pk", flat=True)) & set(self.row_ids)
 
 
@@ -133,7 +132,7 @@ def in_flight(run: Run) -> bool:
 
 
 def new_run(dataset: Dataset, judge: Judge, **fields: Any) -> Run:
-    """An unsaved run."""
+    """The run is not saved yet."""
     dataset.require_open()
     require_in_use(judge)
     run = Run(dataset=dataset, judge=judge, **fields)

@@ -32,12 +32,12 @@ from evalapp.work.outages import OUTAGE
 from labeling.text.storable import make_storable
 
 TICK = min(2.0, LEASE.total_seconds() / 10)
-CHORE_POLL = 0.5
-MAX_LAPSES = 5
+CHORE_POLL = 0.5  # seconds
+MAX_LAPSES = 5  # a row fails once this many workers have died or gone silent on it
 CONNECTIONS = 10  # for all jobs and chores together, which hold one only while they need it
 
 log = logging.getLogger(__name__)
-_held: dict[int, Job] = {}  # by thread
+_held_jobs: dict[int, Job] = {}  # by thread
 _cancelled: set[int] = set()  # the ids of held jobs whose run has been cancelled
 _stopping = threading.Event()
 
@@ -57,7 +57,7 @@ def look_for_work() -> None:
 
 @contextmanager
 def _holding(job: Job) -> Iterator[None]:
-    _held[threading.get_ident()] = job
+    _held_jobs[threading.get_ident()] = job
     waiting.listener.set(partial(setattr, job, "waits_for"))
     _cancelled.discard(job.pk)
     cancellation = waiting.cancellation.set(lambda: job.pk in _cancelled)
@@ -66,7 +66,7 @@ def _holding(job: Job) -> Iterator[None]:
     except LeaseLost:
         log.warning("Job %s went to another worker.", job.pk)
     finally:
-        del _held[threading.get_ident()]
+        del _held_jobs[threading.get_ident()]
         waiting.cancellation.reset(cancellation)
 
 
@@ -97,7 +97,7 @@ def _work_on(job: Job) -> None:
 
 def tick(name: str) -> None:
     """The upkeep that a worker does every TICK seconds, for its own jobs and for all runs."""
-    held = list(_held.copy().values())
+    held = list(_held_jobs.copy().values())
     jobs.renew(held)
     _note_cancelled(held)
     Worker.objects.update_or_create(name=name, defaults={"seen": timezone.now()})
@@ -133,7 +133,7 @@ def run_worker(
 
     def make_up_for_lost_messages() -> None:
         # A message too many finds no work, and costs one query.
-        wake(min(threads - len(_held), jobs.openings()))
+        wake(min(threads - len(_held_jobs), jobs.count_startable()))
 
     def stop(**_: Any) -> None:
         _stopping.set()

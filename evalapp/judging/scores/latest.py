@@ -33,7 +33,7 @@ def can_count() -> Q:
 def oldest_first(scores: QuerySet[Score], *columns: str) -> Iterator[tuple[Any, ...]]:
     """The pin, the row and these columns of each score that can count. The newest counts."""
     listed = scores.filter(can_count()).order_by("created", "pk")
-    return listed.values_list("pin", "row", *columns).iterator(10_000)
+    return listed.values_list("pin", "row", *columns).iterator(chunk_size=10_000)
 
 
 def latest_scores(

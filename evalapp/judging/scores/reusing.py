@@ -21,7 +21,7 @@ def reference_version(row: Row, pin: Pin) -> int | None:
     return row.reference_version if "reference" in _fields(pin) else None
 
 
-def reusable(row: Row, pin: Pin, gold: str = "") -> Score | None:
+def find_reusable(row: Row, pin: Pin, gold: str) -> Score | None:
     """The newest reusable score of this text. The row's own scores come before other rows'."""
     candidates = []
     for score in sql.select(Score, _SAME_TEXT, pin.pk, text_digest(row, pin)):
@@ -61,7 +61,7 @@ def as_latest(stored: Score, row: Row, run: Run) -> Score:
     )
 
 
-def truths(row: Row, pin: Pin) -> list[str] | None:
+def stored_truths(row: Row, pin: Pin) -> list[str] | None:
     """The truths that DeepEval extracted for the row's ordinary score."""
     latest = latest_scores(row.scores.filter(pin=pin), "transcript__findings")
     (findings,) = latest[pin.pk].get(row.pk, (None,))

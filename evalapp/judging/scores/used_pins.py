@@ -25,7 +25,7 @@ def pin_in(dataset: Dataset, text: str) -> Pin:
         fitting = [pin for pin in pins if _has_spec(pin, text)]
     if len(fitting) == 1:
         return fitting[0]
-    listed = "; ".join(_described(dataset, pin) for pin in fitting or pins)
+    listed = "; ".join(_describe(dataset, pin) for pin in fitting or pins)
     count = "more than one pin" if fitting else "no pin"
     raise InputError(f"{dataset} has {count} {text!r}. Its pins: {listed or 'none'}.")
 
@@ -37,7 +37,7 @@ def spec_in(dataset: Dataset, pin: Pin) -> str:
     return pin.spec
 
 
-def _described(dataset: Dataset, pin: Pin) -> str:
+def _describe(dataset: Dataset, pin: Pin) -> str:
     described = f"{pin.short} is {spec_in(dataset, pin)}"
     return described if pin.is_external else f"{described} under {pin.judge_label}"
 

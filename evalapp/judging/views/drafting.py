@@ -51,7 +51,7 @@ def drafting_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "form": form,
         "versions": versions,
         "has_judge": chat_judges().exists(),
-        "unshaped": len(drafting.undrafted_rows(dataset)),
+        "undrafted": len(drafting.undrafted_rows(dataset)),
         "formats": [drafting.reply_format(with_verdicts) for with_verdicts in (False, True)],
     }
     return render(request, "judging/drafting.html", context)

@@ -49,16 +49,16 @@ class RunForm(forms.Form):
         self.dataset = dataset
         self.submitted = posted or query  # a link can fill the form in
         self.row_filter = RowFilter(dataset, self.submitted)
-        self.chosen = self.submitted.getlist("metric") or ([] if posted else list(USUAL))
+        self.chosen_specs = self.submitted.getlist("metric") or ([] if posted else list(USUAL))
         fields: dict[str, Any] = self.fields
         fields["judge"].queryset = live_judges()
 
-    def offered(self) -> list["Offer"]:
+    def offers(self) -> list["Offer"]:
         return [Offer(self, metric) for metric in METRICS.values()]
 
     def extra_specs(self) -> list[str]:
         """The specs that get a checkbox of their own with fixed options, as from a link."""
-        specs = (PENALIZED, *self.chosen)
+        specs = (PENALIZED, *self.chosen_specs)
         return list(dict.fromkeys(spec for spec in specs if spec not in METRICS))
 
     def plan(self) -> starting.Plan:
@@ -71,7 +71,8 @@ class RunForm(forms.Form):
             seed=cleaned["seed"] or 0,
         )
         specs = [
-            Offer(self, METRICS[spec]).spec if spec in METRICS else spec for spec in self.chosen
+            Offer(self, METRICS[spec]).spec if spec in METRICS else spec
+            for spec in self.chosen_specs
         ]
         return starting.plan(
             self.dataset,
@@ -101,14 +102,14 @@ class Offer:
 
     @property
     def is_chosen(self) -> bool:
-        return self.metric.spec in self.form.chosen
+        return self.metric.spec in self.form.chosen_specs
 
     @property
     def spec(self) -> str:
-        return write_spec(self.metric, self.changed)
+        return write_spec(self.metric, self.typed_options)
 
     @property
-    def changed(self) -> dict[str, str]:
+    def typed_options(self) -> dict[str, str]:
         names = self.metric.options.model_fields
         typed = {name: self.form.submitted.get(self._key(name), "").strip() for name in names}
         return {name: value.replace("\r\n", "\n") for name, value in typed.items() if value}
@@ -121,7 +122,7 @@ class Offer:
             choices = self._choices(name, field.annotation)
             if choices is not None:
                 choices = [choice for choice in choices if choice != default]
-            value = self.changed.get(name, "")
+            value = self.typed_options.get(name, "")
             options.append(Option(name, self._key(name), value, default, choices))
         return options
 

@@ -18,7 +18,7 @@ from labeling.accounts.access import SignedInRequest
 from labeling.datasets.access import as_lead
 from labeling.errors import InputError
 
-_LISTED = 30
+_MAX_LISTED = 30
 
 
 def run_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
@@ -37,7 +37,7 @@ def run_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         else:
             return redirect("run", dataset.pk, run.pk)
     latest = dataset.runs.select_related("judge").prefetch_related("pins").order_by("-pk")
-    listed = [(run, progress(run)) for run in latest[:_LISTED]]
+    listed = [(run, progress(run)) for run in latest[:_MAX_LISTED]]
     context = {
         "dataset": dataset,
         "form": form,
@@ -70,24 +70,24 @@ def _get_run(request: SignedInRequest, dataset_id: int, run_id: int) -> Run:
 
 def run_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResponse:
     run = _get_run(request, dataset_id, run_id)
-    done = progress(run)
+    counts = progress(run)
     used = usage(run.scores.all())
     failed = run.jobs.exclude(outcome__in=["", Outcome.SCORED])
     context = {
         "dataset": run.dataset,
         "run": run,
-        "progress": done,
+        "progress": counts,
         "spent": spent(run, used),
         "pins": [
             (
                 pin,
-                done.by_pin[pin.pk, False].most_common(),
-                done.by_pin[pin.pk, True].most_common(),  # of the gold run
+                counts.by_pin[pin.pk, False].most_common(),
+                counts.by_pin[pin.pk, True].most_common(),  # of the gold run
                 used[pin.pk],
             )
             for pin in run.pins.order_by("pk")
         ],
-        "failed": failed.select_related("row", "pin").order_by("pk")[:_LISTED],
+        "failed": failed.select_related("row", "pin").order_by("pk")[:_MAX_LISTED],
         "failures": failed.count(),
         "retriable": restarting.failed_jobs(run).count(),
         "is_live": run.state == Run.State.RUNNING or starting.in_flight(run),

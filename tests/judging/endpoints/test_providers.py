@@ -188,7 +188,7 @@ def test_retry_after_is_honoured(db, score, endpoint, slept, form):
 
 
 def test_a_retry_after_reaches_the_other_workers(judge, slept):
-    throttle.hold(endpoint_of(judge), 30)
+    throttle.hold_until(judge.name, throttle.time.time() + 30)  # on the stand-in clock
     throttle.share_holds()
     throttle._held_until.clear()  # as in another process
     throttle.share_holds()

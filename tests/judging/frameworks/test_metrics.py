@@ -243,7 +243,7 @@ def test_the_local_models_answer_every_step_that_takes_no_writing(db, score, loc
         answer="Basis includes email support. Bananas are yellow.",
         reference="Basis includes email support. The moon is made of cheese.",
     )
-    specs = [spec for spec in CHATTING if not parse_spec(spec)[0].writes]
+    specs = [spec for spec in CHATTING if not parse_spec(spec)[0].needs_llm]
     specs += [f"deepeval.{name}:eval_mode=hybrid" for name in DEEPEVAL]
     specs = [
         f"{spec},penalize_ambiguous_claims=true" if "ness:eval" in spec else spec for spec in specs
