@@ -66,7 +66,7 @@ def interval(ends: tuple[float, float] | None) -> str:
     return f"({figure(ends[0])} to {figure(ends[1])})" if ends else ""
 
 
-def adding_up(parts: Sequence[float]) -> list[float]:
+def round_keeping_sum(parts: Sequence[float]) -> list[float]:
     """Rounds the parts to two decimals, in such a way that they add up to their rounded sum."""
     hundredths = [round(round(part, 2) * 100) for part in parts]
     total = round(round(sum(parts), 2) * 100)

@@ -67,7 +67,7 @@ def cause(error: BaseException) -> str:
     return f"{type(error).__name__}: {detail}"
 
 
-def catch_strays() -> None:
+def log_uncaught_errors() -> None:
     """Logs uncaught errors and warnings, which Python would print with their whole messages."""
 
     def log(

@@ -13,7 +13,7 @@ from evalapp.files.imports.empty_dataset import make_dataset
 from evalapp.judging.models import Run
 from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.accounts.models import User
-from labeling.annotation.labelling.queue import progress
+from labeling.annotation.labelling.queue import count_progress
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
@@ -56,7 +56,7 @@ def _card(dataset: Dataset, user: User) -> dict[str, object]:
         "dataset": dataset,
         "rows": Row.objects.of(dataset).count(),
         "excluded": RowState.objects.of(dataset).filter(stage=Stage.EXCLUDED).count(),
-        "progress": progress(dataset, user),
+        "progress": count_progress(dataset, user),
         "run": dataset.runs.filter(state__in=[Run.State.RUNNING, Run.State.PAUSED]).first(),
     }
 

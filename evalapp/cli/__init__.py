@@ -14,7 +14,7 @@ from django.db import connections
 
 from evalapp.cli.shared.streams import PipeSafeStream, discard
 from evalapp.full_disk import chain_of, is_full_disk
-from evalapp.logs import catch_strays, cause
+from evalapp.logs import cause, log_uncaught_errors
 from labeling.errors import InputError
 
 # Exit code 1 means a failed gate, so no refusal, full disk or crash may end in it.
@@ -30,7 +30,7 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A full collection walks all of Django and the frameworks, and stalls every thread.
     gc.set_threshold(20_000)
-    catch_strays()
+    log_uncaught_errors()
     sys.stdout, sys.stderr = PipeSafeStream(sys.stdout), PipeSafeStream(sys.stderr)
     try:
         code = execute(sys.argv[1:])

@@ -4,8 +4,8 @@ import importlib
 
 import django
 
-from evalapp.logs import catch_strays
+from evalapp.logs import log_uncaught_errors
 
-catch_strays()
+log_uncaught_errors()
 django.setup()
 importlib.import_module("evalapp.files.uploads.preview")

@@ -12,7 +12,7 @@ from evalapp.filters import percent
 from evalapp.gate.rules import On, Rule, share_in
 from evalapp.judging.outcomes import Outcome
 from evalapp.stats.direction import Direction
-from evalapp.stats.releases import needed
+from evalapp.stats.releases import rows_needed
 from evalapp.stats.tolerance import DECIMALS
 from labeling.errors import InputError
 
@@ -92,7 +92,7 @@ class Check:
 def check_answered(rule: Rule, rows: Sequence[GateRow]) -> Check:
     declined = [RowScore(row, Outcome.SCORED, None) for row in rows if not row.is_answered]
     count = len(rows) - len(declined)
-    is_met = count >= needed(100 * (rule.bar or 0), len(rows))
+    is_met = count >= rows_needed(100 * (rule.bar or 0), len(rows))
     sentence = f"{count:,} of {len(rows):,} questions are answered, {percent(count / len(rows))}."
     return Check(rule, is_met, sentence, bad_answers=declined)
 
@@ -138,7 +138,7 @@ def _check_rows(rule: Rule, scores: Sequence[RowScore]) -> Check:
     bad_answers = _missing_the_bar(rule, scores)
     total = len(_usable_values(scores))
     passing = total - len(bad_answers)
-    least = needed(100 * rule.share, total)
+    least = rows_needed(100 * rule.share, total)
     reach = "reach" if rule.direction == Direction.HIGHER else "stay within"
     sentence = f"{passing:,} of {total:,} scored answers {reach} {rule.bar:g}, and {least:,} must."
     return Check(rule, passing >= least, sentence, bad_answers=bad_answers)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from evalapp.comparison.loading.grid import answering
+from evalapp.comparison.loading.grid import mark_answering
 from evalapp.comparison.loading.overview import overview
 from evalapp.gate.baseline import as_baseline, check_baseline
 from evalapp.gate.checks import (
@@ -19,7 +19,7 @@ from evalapp.gate.requirements import Requirement
 from evalapp.gate.rules import On
 from evalapp.judging.models import Pin, Run
 from evalapp.judging.runs import starting
-from evalapp.judging.runs.selecting import filtered
+from evalapp.judging.runs.selecting import filter_states
 from labeling.annotation.models import Stage
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -34,7 +34,7 @@ class Rows:
     @classmethod
     def of(cls, dataset: Dataset, rag_version: str | None = None) -> "Rows":
         """The rows of one RAG version. An empty name takes the rows that have none."""
-        states = filtered(dataset, {"rag_version": rag_version or ""})
+        states = filter_states(dataset, {"rag_version": rag_version or ""})
         if rag_version == "":
             states = states.filter(row__rag_version="")
         included = states.exclude(stage=Stage.EXCLUDED)
@@ -181,7 +181,7 @@ class _Scores:
         self.dataset = rows.dataset
         self._pins = loaded.pins
         self.rows: list[GateRow] = []
-        for pk, is_answered in zip(loaded.rows, answering(loaded), strict=True):
+        for pk, is_answered in zip(loaded.rows, mark_answering(loaded), strict=True):
             row, traits = loaded.rows[pk], loaded.traits[pk]
             tags = {part.name: part.value for part in traits.slices if part.kind == "tag"}
             self.rows.append(

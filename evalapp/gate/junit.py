@@ -4,7 +4,7 @@ from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalapp.files.formats.cell_text import fit_to_cell
-from evalapp.gate import findings
+from evalapp.gate import wording
 from evalapp.gate.gating import Decision
 from evalapp.gate.rules import On
 
@@ -39,11 +39,11 @@ def _row_cases(decision: Decision) -> list[tuple[str, Marks]]:
     for check in decision.checks:
         if not check.is_met or check.rule.on == On.ROWS:
             for scored in check.bad_answers:
-                message = f"{check.rule}: {findings.describe_bad_answer(check, scored)}"
+                message = f"{check.rule}: {wording.describe_bad_answer(check, scored)}"
                 by_row[scored.row.pk]["skipped" if check.is_met else "failure"].append(message)
         for scored in check.unscored:
             kind = "failure" if scored.is_no_answer else "error"
-            message = f"{check.rule}: {findings.describe_failure(scored)}"
+            message = f"{check.rule}: {wording.describe_failure(scored)}"
             by_row[scored.row.pk]["skipped" if check.has_enough_scores else kind].append(message)
     return [(row.name, by_row[row.pk]) for row in decision.rows]
 
@@ -53,7 +53,7 @@ def _other_cases(decision: Decision) -> list[tuple[str, Marks]]:
     cases = [("gate", {"error": decision.stops})] if decision.stops else []
     for check in decision.checks:
         kind = "skipped" if check.has_enough_scores else "error"
-        cases += [(name, {kind: [f"{check.rule}: {findings.MISSING}"]}) for name in check.missing]
+        cases += [(name, {kind: [f"{check.rule}: {wording.MISSING}"]}) for name in check.missing]
         if not check.passed and not check.bad_answers and check.has_enough_scores:
             cases.append((str(check.rule), {"error": [check.sentence]}))
     return cases

@@ -2,7 +2,7 @@
 
 import re
 
-from evalapp.gate import findings
+from evalapp.gate import wording
 from evalapp.gate.gating import Decision
 
 
@@ -15,11 +15,11 @@ def as_markdown(decision: Decision) -> str:
     if decision.checks:
         lines += ["| Result | Requirement | Pin | Found |", "|---|---|---|---|"]
     for check in decision.checks:
-        finding = _escape(f"{check.sentence} {findings.describe_unscored(check)}")
+        finding = _escape(f"{check.sentence} {wording.describe_unscored(check)}")
         result = "✅ pass" if check.passed else "❌ fail"
         lines.append(f"| {result} | {_as_code(str(check.rule))} | {check.pin} | {finding} |")
     for check in decision.checks:
-        if rows := findings.troubled_rows(check):
+        if rows := wording.troubled_rows(check):
             lines += ["", f"#### {_as_code(str(check.rule))}", ""]
             lines += ["| Trouble | Row | |", "|---|---|---|"]
             for kind, name, words in rows:

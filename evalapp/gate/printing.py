@@ -1,6 +1,6 @@
 """A gate's result for a terminal, and as JSON."""
 
-from evalapp.gate import findings
+from evalapp.gate import wording
 from evalapp.gate.checks import Check, RowScore
 from evalapp.gate.gating import Decision
 
@@ -17,8 +17,8 @@ def as_text(decision: Decision) -> str:
         say(f"Warning: {warning}")
     for check in decision.checks:
         say(f"{'PASS' if check.passed else 'FAIL'}  {check.rule}  {check.pin}")
-        say(f"{check.sentence} {findings.describe_unscored(check)}", "      ")
-        for kind, name, words in findings.troubled_rows(check):
+        say(f"{check.sentence} {wording.describe_unscored(check)}", "      ")
+        for kind, name, words in wording.troubled_rows(check):
             say(f"{kind}: {name}, {words}", "      ")
     say(decision.headline)
     return "\n".join(lines)

@@ -8,7 +8,7 @@ from evalapp.gate.config import KEY_VARIABLE
 from evalapp.gate.requirements import Requirement
 from evalapp.gate.rules import On
 from evalapp.judging.metrics.declaration import DEEPEVAL, Helper, mode
-from evalapp.judging.metrics.deepeval import defused
+from evalapp.judging.metrics.deepeval import break_directives
 from evalapp.judging.metrics.options import CASE_FIELDS
 from evalapp.judging.models import Judge
 from evalapp.judging.pins.defining import Choice, define
@@ -127,7 +127,9 @@ def _model_source(kind: str, judge: Judge, settings: dict[str, Any]) -> str:
 def _case_fields(row: Row) -> dict[str, Any]:
     values = {theirs: getattr(row, ours) for theirs, ours in CASE_FIELDS.items()}
     return {
-        name: list(map(defused, value)) if isinstance(value, list) else defused(value)
+        name: list(map(break_directives, value))
+        if isinstance(value, list)
+        else break_directives(value)
         for name, value in values.items()
         if value or name != "expected_output"
     }

@@ -9,7 +9,7 @@ from django.db import DatabaseError, Error, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from evalapp.judging.pins.naming import name_marked_pins
+from evalapp.judging.pins.naming import name_unnamed_pins
 from evalapp.logs import cause
 from evalapp.work.connections import release_connection
 from evalapp.work.locks import exclusively
@@ -33,7 +33,7 @@ def migrate() -> None:
 
 def finish_marked_work() -> None:
     """A migration imports no product code, so it only marks what has to be worked out again."""
-    name_marked_pins()
+    name_unnamed_pins()
     settle_stale_rows()
 
 

@@ -26,7 +26,7 @@ SpansByTrace = dict[str, Sequence[Span]]
 
 
 @dataclass
-class Finished:
+class TraceCounts:
     """Counts of traces."""
 
     added: int = 0  # Each of these made a new row.
@@ -34,8 +34,8 @@ class Finished:
     unchanged: int = 0  # They had been finished before.
     no_row: Counter[str] = field(default_factory=Counter)  # by `Reason`
 
-    def __add__(self, other: "Finished") -> "Finished":
-        return Finished(
+    def __add__(self, other: "TraceCounts") -> "TraceCounts":
+        return TraceCounts(
             added=self.added + other.added,
             shared=self.shared + other.shared,
             unchanged=self.unchanged + other.unchanged,
@@ -51,9 +51,9 @@ class Finished:
 
 def finish_traces(
     dataset: Dataset, traces: Iterable[Sequence[Span]], source: Trace.Source
-) -> Finished:
+) -> TraceCounts:
     """Each trace is given as its spans, masked or not. Giving it again changes nothing."""
-    finished = Finished()
+    finished = TraceCounts()
     masker = masker_for_traces(dataset)
     remaining = iter(traces)
     while batch := {spans[0].trace_id: spans for spans in islice(remaining, BATCH)}:
@@ -88,7 +88,7 @@ def _final_traces(dataset: Dataset, batch: SpansByTrace, source: Trace.Source) -
     return final
 
 
-def _store(feed: Feed, drafts: Sequence[DraftedTrace], source: Trace.Source) -> Finished:
+def _store(feed: Feed, drafts: Sequence[DraftedTrace], source: Trace.Source) -> TraceCounts:
     traces = [drafted.trace for drafted in drafts]
     for trace in traces:
         trace.dataset = feed.dataset
@@ -97,7 +97,7 @@ def _store(feed: Feed, drafts: Sequence[DraftedTrace], source: Trace.Source) -> 
     feed.dataset.traces.filter(trace_id__in=[trace.trace_id for trace in traces]).delete()
     Trace.objects.bulk_create(traces)
     no_row = Counter(str(trace.reason) for trace in traces if trace.reason)
-    return Finished(added=added, shared=len(traces) - no_row.total() - added, no_row=no_row)
+    return TraceCounts(added=added, shared=len(traces) - no_row.total() - added, no_row=no_row)
 
 
 def _add_rows(feed: Feed, drafts: Sequence[DraftedTrace]) -> int:
@@ -116,7 +116,7 @@ def _add_rows(feed: Feed, drafts: Sequence[DraftedTrace]) -> int:
         feed.imported_by = feed.dataset.imports.create(file_name=IMPORT_NAME, published=True)
     stored = add_rows(feed.imported_by, list(records.values()), Identities())
     new = [(row, records[row.digest]) for row, is_new in stored if is_new]
-    Intake(feed.imported_by, picked=False, position=feed.rows).add(new)
+    Intake(feed.imported_by, picked=False, row_count=feed.rows).add(new)
     feed.rows += len(new)
     rows = {row.digest: row for row, _ in stored}
     for trace, digest in traces_with_digests:

@@ -28,7 +28,7 @@ class DatasetDeleted(InputError):
     pass
 
 
-def checked_name(name: str) -> str:
+def checked_dataset_name(name: str) -> str:
     """The dataset name for a name that a trace or a Phoenix project gives. A new name is masked."""
     name = make_storable(name).strip()
     if not Dataset.objects.filter(name=name).exists():
@@ -48,9 +48,9 @@ def _refuse_if_deleted(name: str) -> None:
         )
 
 
-def dataset_for(user: User | None, name: str) -> Dataset:
+def get_or_make_dataset(user: User | None, name: str) -> Dataset:
     """A new name makes the dataset, and another team's is refused. A command has no user."""
-    name = checked_name(name)
+    name = checked_dataset_name(name)
     if user and (existing := Dataset.objects.open_to(user).filter(name=name).first()):
         return existing
     with transaction.atomic():

@@ -44,7 +44,7 @@ def read_files(paths: Iterable[Path]) -> otlp.SpanBatch:
 def _read_file(path: Path) -> Iterator[otlp.SpanBatch]:
     if parquet.is_parquet(path):
         for entry in parquet.read(path):
-            yield _read_document(entry.given, entry.place)
+            yield _read_document(entry.content, entry.place)
         return
     with path.open("rb") as file:
         data = _unpack(read_at_most(file, MAX_FILE))

@@ -40,13 +40,13 @@ def forecast_release(
     share = max(
         percent
         for percent in range(highest_share + 1)
-        if as_good[needed(percent, rows)] <= FALSE_BLOCKS
+        if as_good[rows_needed(percent, rows)] <= FALSE_BLOCKS
     )
     # Each answer that turns bad passes at the bad answers' rate, in place of the good ones'.
     lost = min(WORSE * seen, good_seen) * (1 - good_blocked.value - bad_passed.value)
     worse = _chances_of_fewer(rows, min(seen, max(0, passed - lost)), seen)
     flawless = _chances_of_fewer(rows, good_passed, good_seen)
-    must_pass = needed(share, rows)
+    must_pass = rows_needed(share, rows)
     return Release(
         rows=rows,
         share=share,
@@ -56,7 +56,7 @@ def forecast_release(
     )
 
 
-def needed(percent: float, rows: int) -> int:
+def rows_needed(percent: float, rows: int) -> int:
     """The fewest of the rows that make up this percentage."""
     return math.ceil(round(percent * rows / 100, DECIMALS))
 

@@ -38,7 +38,7 @@ def rank(
     return sorted(range(len(passages)), key=lambda index: -shared[index])
 
 
-def closest(claim: str, passages: Sequence[str], count: int) -> list[str]:
+def closest_passages(claim: str, passages: Sequence[str], count: int) -> list[str]:
     """The passages that the local judge reads. Other ones would change the scores of its pins."""
     return [passages[index] for index in rank(claim, passages, split=words)[:count]]
 

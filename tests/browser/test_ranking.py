@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from labeling.text.overlap import closest, rank, words
+from labeling.text.overlap import closest_passages, rank, words
 
 SCRIPT = Path(__file__).parents[2] / "static/label/text.js"
 # Each case has a claim, its passages, and the passages' indexes from the closest on.
@@ -56,4 +56,4 @@ def test_the_page_ranks(blank_page, claim, passages, order):
 
 def test_the_local_judge_and_the_alignment_of_claims_still_split_words_at_marks():
     assert words("किताब") == {"क", "त", "ब"}
-    assert closest("किताब", ["कातिब", "किताब"], 1) == ["कातिब"]
+    assert closest_passages("किताब", ["कातिब", "किताब"], 1) == ["कातिब"]

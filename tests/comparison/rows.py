@@ -1,6 +1,6 @@
 """Rows whose oracle and scores can be read off the test."""
 
-from evalapp.comparison.analysis.analysing import analyse, load
+from evalapp.comparison.analysis.analysing import analyse, load_overview
 from evalapp.comparison.report.document import Report
 from evalapp.comparison.scope import Scope
 from tests.cast import labelled, row
@@ -24,7 +24,9 @@ def scored(key, oracle, fields=None, **scores):
 
 
 def board_of(dataset, number=0, **scope):
-    return Report(dataset, analyse(load(dataset, Scope(**scope)), Scope(**scope))).boards[number]
+    return Report(dataset, analyse(load_overview(dataset, Scope(**scope)), Scope(**scope))).boards[
+        number
+    ]
 
 
 def listed(lead, **query):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from labeling.annotation.leading.agreement import agreement
+from labeling.annotation.leading.agreement import measure_agreement
 from labeling.oracle.agreement import alpha, alpha_interval, kappa
 from tests.cast import FOUR, Person, dataset_of, labelled, ledger, row
 
@@ -69,7 +69,7 @@ def test_a_datasets_figures(db):
             }
         )
     )
-    found = agreement(dataset)
+    found = measure_agreement(dataset)
     assert (found.claims, found.labels, found.disputed) == (4, 12, 2)
     # 8 labels: 3 supported, 4 unsupported, 1 contradicted; 4 of them meet another verdict.
     assert found.alpha == pytest.approx(1 - 7 * 4 / (64 - 9 - 16 - 1))
@@ -85,7 +85,7 @@ def test_a_datasets_figures(db):
 
 def test_a_carried_label_is_not_counted_twice(db):
     first = labelled(by={"a1": FOUR, "a2": FOUR}, rag_version="v1")
-    assert agreement(dataset_of(first, row(rag_version="v2"))).labels == 8
+    assert measure_agreement(dataset_of(first, row(rag_version="v2"))).labels == 8
 
 
 def test_check_rows_are_mixed_in_and_measure_accuracy(db):
@@ -96,7 +96,9 @@ def test_check_rows_are_mixed_in_and_measure_accuracy(db):
     sheets = [ann.label([SUPPORTED, SUPPORTED, SUPPORTED, CONTRADICTED]) for _ in range(4)]
     assert [sheet["row"] == gold for sheet in sheets] == [False, True, False, False]
     assert all(not claim["spared"] and not claim["labels"] for claim in sheets[1]["work"]["answer"])
-    (own,) = (annotator for annotator in agreement(dataset).annotators if annotator.name == "ann")
+    (own,) = (
+        annotator for annotator in measure_agreement(dataset).annotators if annotator.name == "ann"
+    )
     assert (own.rows, own.correct, own.checked) == (4, 3, 4)
     assert ledger(dataset, "gold").state.oracles == {"faithfulness": 0.5}
     assert "3 of 4 (75%)" in lead.get("agreement/").text

@@ -2,7 +2,7 @@
 
 import pytest
 
-from labeling.annotation.labels.claims import drafts, length_warning
+from labeling.annotation.labels.claims import draft_wordings, length_warning
 from labeling.oracle.steps import Part
 from tests.api.program import Program
 from tests.cast import (
@@ -136,6 +136,6 @@ def test_stored_claims_that_stop_at_the_limit_are_pointed_out():
     at_limit = row("fits", answer=" ".join(sentences[:2000]))
     cut = row(answer=" ".join(sentences), claims=[{"text": text} for text in sentences[:2000]])
     dataset = dataset_of(at_limit, cut)
-    assert len(drafts(ledger(dataset, "fits"), Part.ANSWER)) == 2000
+    assert len(draft_wordings(ledger(dataset, "fits"), Part.ANSWER)) == 2000
     assert length_warning(ledger(dataset, "fits"), Part.ANSWER, 2000) == ""
     assert "stop at sentence 2,000" in length_warning(ledger(dataset), Part.ANSWER, 2000)

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 
 from evalapp.operations import schema
-from labeling.annotation.labelling.queue import progress
+from labeling.annotation.labelling.queue import count_progress
 from labeling.annotation.models import RowState, Turn
 from tests.cast import (
     CLAIMS,
@@ -149,7 +149,7 @@ def test_an_older_database_that_is_out_of_step_comes_right(ann, lead):
     RowState.objects.filter(row__key="empty").update(stage="done")
     call_command("migrate", "annotation", "0003", verbosity=0)
     schema.migrate()
-    assert progress(ann.dataset, ann.user) == {"done": 6, "left": 1}
+    assert count_progress(ann.dataset, ann.user) == {"done": 6, "left": 1}
     assert ann.label(["supported"] * 4)["row"] == revised
     assert ann.sheet() is None
     assert ">open<" not in ann.get("my-labels/").text

@@ -120,7 +120,7 @@ def test_other_libraries_and_addresses(log):
 def test_what_nothing_catches_and_the_switch_for_details(install):
     program = """if True:
         import sys, threading, warnings, django, evalapp.logs
-        evalapp.logs.catch_strays(); django.setup()
+        evalapp.logs.log_uncaught_errors(); django.setup()
         warnings.warn(sys.argv[1])
         thread = threading.Thread(target=int, args=sys.argv[1:]); thread.start(); thread.join()
         {}[sys.argv[1]]"""

@@ -169,7 +169,7 @@ def test_a_worker_with_another_secret_key_leaves_the_spans_to_others(application
 
 def test_a_lead_may_turn_masking_off(application):
     Policy.objects.create(
-        dataset=receiving.dataset_for(application.user, "shop"), masks_traces=False
+        dataset=receiving.get_or_make_dataset(application.user, "shop"), masks_traces=False
     )
     application.send(rag(question="ann@example.com?"))
     wait()
@@ -178,7 +178,7 @@ def test_a_lead_may_turn_masking_off(application):
 
 def test_a_pattern_that_never_ends_costs_its_trace_and_stores_no_text(application, monkeypatch):
     monkeypatch.setattr(patterns, "SECONDS", 0.1)
-    dataset = receiving.dataset_for(application.user, "shop")
+    dataset = receiving.get_or_make_dataset(application.user, "shop")
     Policy.objects.create(dataset=dataset, patterns="SLOW=(a|aa)+$")
     application.send(rag(1, "a" * 80 + "! ann@example.com") + rag(2))
     assert "example.com" not in unsealed_spans()
@@ -206,7 +206,7 @@ def test_workers_that_do_the_chore_at_once_count_nothing_twice(settings):
 
 
 def test_a_pattern_that_matches_any_word_leaves_the_shape_of_a_row_alone(application):
-    dataset = receiving.dataset_for(application.user, "shop")
+    dataset = receiving.get_or_make_dataset(application.user, "shop")
     Policy.objects.create(dataset=dataset, patterns="WORD=[a-z_]+")
     application.send([*rag(question="why"), span(20, "TOOL", 11)])
     wait()

@@ -7,7 +7,7 @@ from ninja import Query, Router
 
 from evalapp.api.access import ApiRequest
 from evalapp.api.shapes import Input, unvalidated_response
-from labeling.annotation.leading.agreement import Agreement, agreement
+from labeling.annotation.leading.agreement import Agreement, measure_agreement
 from labeling.oracle.steps import Step
 
 dataset_router = Router(tags=["Reports"])
@@ -25,5 +25,5 @@ class AgreementQuery(Input):
 @dataset_router.get("/agreement", response=AgreementReport)
 def get_agreement(request: ApiRequest, query: Query[AgreementQuery]) -> HttpResponse:
     """How well the annotators agree, as `evalapp agreement --json` prints it."""
-    figures = agreement(request.dataset, query.step).as_json()
+    figures = measure_agreement(request.dataset, query.step).as_json()
     return unvalidated_response(figures | {"model_labelled": request.dataset.model_labelled})

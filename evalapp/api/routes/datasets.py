@@ -15,7 +15,7 @@ from evalapp.masking.policy import change_policy, policy_of
 from labeling.accounts.models import Role
 from labeling.annotation.exchange.extract import settings_of
 from labeling.annotation.exchange.records import SettingsRecord
-from labeling.annotation.labelling.queue import progress
+from labeling.annotation.labelling.queue import count_progress
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.views.forms import SettingsForm, cleaned_or_refuse
 from labeling.datasets.models import Dataset
@@ -110,7 +110,7 @@ def get_dataset(request: ApiRequest) -> DatasetDetail:
     rows_by_stage = dict(RowState.objects.of(dataset).values_list("stage").annotate(Count("pk")))
     return DatasetDetail(
         **dict(DatasetSummary.model_validate(dataset)),
-        **progress(dataset, request.user),
+        **count_progress(dataset, request.user),
         guidelines=dataset.guidelines,
         rows=sum(rows_by_stage.values()),
         stages={stage: rows_by_stage.get(stage, 0) for stage in Stage} if is_lead else None,

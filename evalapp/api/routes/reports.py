@@ -130,7 +130,7 @@ def get_report(request: ApiRequest, query: Query[ReportQuery]) -> HttpResponse:
 
     Labels that you later give to the listed rows are marked not blind.
     """
-    overview, analysis = caching.current(request.dataset, Scope.of(query.model_dump()))
+    overview, analysis = caching.load_and_analyse(request.dataset, Scope.of(query.model_dump()))
     document = report(overview, analysis, query.threshold, with_rows=query.rows)
     if query.rows:
         saw_scores(request.user, overview.scored_rows)

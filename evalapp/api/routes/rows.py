@@ -20,10 +20,10 @@ from evalapp.files.imports.changes import Changes
 from evalapp.files.imports.importing import Imported, import_file
 from evalapp.files.rows.masked_rows import mask_row
 from evalapp.files.rows.row_file import RowFile
-from evalapp.judging.runs.selecting import filtered
+from evalapp.judging.runs.selecting import filter_states
 from evalapp.masking.policy import masker_for_files
 from labeling.annotation.exchange import records
-from labeling.annotation.exchange.extract import extract
+from labeling.annotation.exchange.extract import rows_as_json
 from labeling.annotation.labels.ledger import load
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset
@@ -118,7 +118,7 @@ class _PostedRows(RowFile):
 @dataset_router.get("/rows", response=Page[StoredRow])
 def list_rows(request: ApiRequest, query: Query[RowQuery]) -> HttpResponse:
     """With their claims, labels and oracles. They hold no score, so you stay blind to them."""
-    states = filtered(request.dataset, query.filters)
+    states = filter_states(request.dataset, query.filters)
     if query.id:
         states = states.filter(row__key=query.id)
     rows = paginate(states, query, lambda on_page: _in_row_format(request.dataset, on_page))
@@ -152,5 +152,5 @@ def _in_row_format(dataset: Dataset, states: list[RowState]) -> list[Json]:
     ledgers = load(dataset, [state.pk for state in states])
     return [
         {"row_id": ledger.row.pk, "stage": ledger.state.stage} | row
-        for ledger, row in zip(ledgers, extract(ledgers), strict=True)
+        for ledger, row in zip(ledgers, rows_as_json(ledgers), strict=True)
     ]

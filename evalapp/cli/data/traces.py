@@ -20,14 +20,14 @@ from evalapp.cli.shared.common import (
     warn,
 )
 from evalapp.masking.policy import masker_with
-from evalapp.production.finishing import Finished, finish_traces
+from evalapp.production.finishing import TraceCounts, finish_traces
 from evalapp.production.models import Trace
 from evalapp.production.openinference.reasons import Reason
 from evalapp.production.openinference.spans import Span, by_trace
 from evalapp.production.phoenix.client import Phoenix
 from evalapp.production.phoenix.pulling import pull
 from evalapp.production.phoenix.pushing import push
-from evalapp.production.receiving import checked_name, dataset_for
+from evalapp.production.receiving import checked_dataset_name, get_or_make_dataset
 from evalapp.production.trace_files import read_files
 from labeling.audit.log import Kind, record
 from labeling.datasets.access import dataset_named
@@ -93,7 +93,7 @@ def import_traces(options: Namespace) -> None:
 
 def pull_traces(options: Namespace) -> None:
     """Turn a project's traces into masked rows. Pulling again adds only what is new."""
-    name = checked_name(options.dataset or options.project)
+    name = checked_dataset_name(options.dataset or options.project)
     with _phoenix_client(options) as phoenix:
         traces, unfinished = pull(phoenix, options.project, options.since)
     warnings = []
@@ -132,10 +132,10 @@ def _store_as_rows(
     options: Namespace,
 ) -> None:
     """`traces` go by the name of their dataset. All names are checked before anything is stored."""
-    names = [checked_name(name) for name in traces]
-    total = Finished()
+    names = [checked_dataset_name(name) for name in traces]
+    total = TraceCounts()
     for name, dataset_traces in zip(names, traces.values(), strict=True):
-        finished = finish_traces(dataset_for(None, name), dataset_traces, source)
+        finished = finish_traces(get_or_make_dataset(None, name), dataset_traces, source)
         total += finished
         if not options.json:
             print(f"Traces in {name}: {finished}")

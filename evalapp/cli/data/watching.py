@@ -16,10 +16,10 @@ from evalapp.comparison.report.wording import in_words
 from evalapp.filters import money, percent
 from evalapp.gate.rules import share_in
 from evalapp.judging.pins.judges import judge_named
-from evalapp.production.sampling.daily_runs import standstill
+from evalapp.production.sampling.daily_runs import why_not_scoring
 from evalapp.production.sampling.form import RuleForm, remove_rule, rule_of
 from evalapp.production.trend import figures
-from evalapp.production.trend.findings import as_document, findings
+from evalapp.production.trend.findings import as_document, trend_warnings
 from evalapp.production.trend.window import window_of
 from labeling.datasets.access import dataset_named
 from labeling.datasets.models import Dataset
@@ -105,20 +105,20 @@ def _show_rule(dataset: Dataset, *, as_json: bool) -> None:
         for name, value in settings.items():
             shown = " ".join(value) if isinstance(value, list) else value
             print(f"{name}: {'none' if shown in (None, '') else shown}")
-    if rule and (cause := standstill(rule)):
+    if rule and (cause := why_not_scoring(rule)):
         warn(cause)
 
 
 def show_trend(options: Namespace) -> None:
     """Show each pin on the sampled traces: over time, by RAG version and by slice."""
-    trend = figures.trend(window_of(dataset_named(options.dataset), vars(options)))
+    trend = figures.compute_trend(window_of(dataset_named(options.dataset), vars(options)))
     if options.json:
         print_json(as_document(trend))
         return
     say = console().print
     window = trend.window
     say(f"{window.dataset}, {window.since} to {window.until}: {trend.overall.sampled:,} sampled.")
-    for sentence in findings(trend):
+    for sentence in trend_warnings(trend):
         say(sentence)
     if trend.overall.sampled and not trend.sample.pins:
         say("None of them is scored. `evalapp sampling` shows and sets the judge and the metrics.")

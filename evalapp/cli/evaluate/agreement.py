@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from evalapp.cli.shared.common import Commands, add_command, add_json, console, print_json, table
 from evalapp.filters import figure, interval
-from labeling.annotation.leading.agreement import agreement
+from labeling.annotation.leading.agreement import measure_agreement
 from labeling.datasets.access import dataset_named
 from labeling.oracle.steps import Step
 
@@ -19,7 +19,7 @@ def add_commands(commands: Commands) -> None:
 def show_agreement(options: Namespace) -> None:
     """Show how well the annotators agree."""
     dataset = dataset_named(options.dataset)
-    result = agreement(dataset, options.step)
+    result = measure_agreement(dataset, options.step)
     if options.json:
         print_json(result.as_json() | {"model_labelled": dataset.model_labelled})
         return

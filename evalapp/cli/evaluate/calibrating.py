@@ -9,7 +9,7 @@ from evalapp.cli.shared.common import Commands, add_command, add_json, print_jso
 from evalapp.cli.shared.findings import print_table, say
 from evalapp.cli.shared.scope import add_scope, scope_of, share
 from evalapp.cli.shared.seeing import Readers, add_seen_by
-from evalapp.comparison.analysis.analysing import analyse, load
+from evalapp.comparison.analysis.analysing import analyse, load_overview
 from evalapp.comparison.loading.bad_answers import define_bad, describe, rule_of
 from evalapp.comparison.loading.pin_settings import change_setting, describe_reading
 from evalapp.comparison.models import BadAnswer, Calibration
@@ -73,7 +73,7 @@ def calibrate(options: Namespace) -> int:
     dataset = dataset_named(options.dataset)
     pin = pin_in(dataset, options.pin)
     scope = scope_of(options)
-    line = Report(dataset, analyse(load(dataset, scope), scope)).lines.get(pin.pk)
+    line = Report(dataset, analyse(load_overview(dataset, scope), scope)).lines.get(pin.pk)
     if line is None:
         raise InputError(f"{pin.name} has no score on these rows.")
     proposal = _proposal(line, options)
@@ -176,7 +176,7 @@ def recalibrate(options: Namespace) -> int:
         return 1
     if (drift := recalibrate_after(rerun)) is None:
         raise InputError("The old pin has no score on the labelled rows.")
-    flips = drift.flipped()
+    flips = drift.list_flips()
     readers.saw_scores_of(flip.row.pk for flip in flips)
     if options.json:
         print_json({"run": rerun.run_id} | _drift_as_json(drift, flips))

@@ -7,7 +7,7 @@ from evalapp.cli.shared import findings
 from evalapp.cli.shared.common import Commands, add_command, add_json, print_json, write_text
 from evalapp.cli.shared.scope import add_scope, scope_of, share
 from evalapp.cli.shared.seeing import Readers, add_seen_by
-from evalapp.comparison.analysis.analysing import analyse, load
+from evalapp.comparison.analysis.analysing import analyse, load_overview
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.report import as_json
 from evalapp.comparison.report.as_html import as_page
@@ -35,7 +35,7 @@ def report(options: Namespace) -> None:
     dataset = dataset_named(options.dataset)
     scope = scope_of(options)
     readers = Readers(options)
-    overview = load(dataset, scope)
+    overview = load_overview(dataset, scope)
     document = Report(dataset, analyse(overview, scope), options.threshold)
     if options.html:
         page, shown_rows = as_page(document)

@@ -47,7 +47,9 @@ def wait(*started: Run) -> None:
 def _follow(run: Run, worker: WorkerProcess) -> None:
     last_told = time.monotonic()
     # Rows in flight when a run halts are paid for, so they are waited for too.
-    while run.state == Run.State.RUNNING or (starting.in_flight(run) and a_worker_is_alive()):
+    while run.state == Run.State.RUNNING or (
+        starting.has_jobs_in_flight(run) and a_worker_is_alive()
+    ):
         is_running = run.state == Run.State.RUNNING
         if is_running and not a_worker_is_alive() and not worker.keep_running():
             halt(run, Run.State.PAUSED, "The worker keeps exiting.")

@@ -27,7 +27,7 @@ from evalapp.comparison.loading.overview import Overview, overview_of_scope
 from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin
-from evalapp.judging.pins.pin_diff import in_brief
+from evalapp.judging.pins.pin_diff import chief_differences
 from evalapp.stats.accuracy import Accuracy, accuracy
 from evalapp.stats.bootstrap import means
 from evalapp.stats.figure import Floats, known
@@ -44,7 +44,7 @@ class Analysis:
     grids: list[Grid]  # one for each of `figures.oracles`
 
 
-def load(dataset: Dataset, scope: Scope) -> Overview:
+def load_overview(dataset: Dataset, scope: Scope) -> Overview:
     check_versions(dataset, scope)
     return overview_of_scope(dataset, scope)
 
@@ -197,7 +197,9 @@ def _nearest_pin(pin: Pin, earlier: list[Pin]) -> tuple[str, list[str]]:
     """The short id of the earlier pin that is most like this one, and how the two differ."""
 
     def distance(other: Pin) -> tuple[bool, int]:
-        return other.definition["family"] != pin.definition["family"], len(in_brief(other, pin))
+        return other.definition["family"] != pin.definition["family"], len(
+            chief_differences(other, pin)
+        )
 
     nearest = min(earlier, key=distance, default=None)
-    return (nearest.short, in_brief(nearest, pin)) if nearest else ("", [])
+    return (nearest.short, chief_differences(nearest, pin)) if nearest else ("", [])

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 
 import evalapp
 import labeling
-from evalapp.comparison.analysis.analysing import Analysis, analyse, load
+from evalapp.comparison.analysis.analysing import Analysis, analyse, load_overview
 from evalapp.comparison.analysis.figures import Figures
 from evalapp.comparison.loading.bad_answers import rule_of
 from evalapp.comparison.loading.grid import Grid
@@ -76,15 +76,15 @@ def is_coming(dataset: Dataset, scope: Scope, since: datetime) -> bool:
 def refresh(dataset: Dataset, scope: Scope) -> Analysis:
     # The version is taken first, so that a change during the analysis outdates the result.
     read, version = timezone.now(), data_version(dataset)
-    analysis = analyse(load(dataset, scope), scope)
+    analysis = analyse(load_overview(dataset, scope), scope)
     _save_analysis(dataset, analysis, read, version)
     return analysis
 
 
-def current(dataset: Dataset, scope: Scope) -> tuple[Overview, Analysis]:
+def load_and_analyse(dataset: Dataset, scope: Scope) -> tuple[Overview, Analysis]:
     """The rows as they stand and the analysis of just those, for a caller who can wait."""
     read, version = timezone.now(), data_version(dataset)
-    overview = load(dataset, scope)
+    overview = load_overview(dataset, scope)
     entry = _entry(dataset, scope).filter(version=version).first()
     if entry and version == data_version(dataset) and (analysis := _unpack(entry, scope)):
         return overview, analysis

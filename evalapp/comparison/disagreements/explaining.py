@@ -65,7 +65,7 @@ def _verdict_pairs(place: int, matched: Matched) -> Iterator[VerdictPair]:
     judged = matched.gold
     if STEPS[matched.step].per_chunk:
         judged = [cell[0] if cell else None for cell in matched.cells]
-    for position, ((_, verdict), said) in enumerate(zip(matched.ours, judged, strict=True)):
+    for position, ((_, verdict), said) in enumerate(zip(matched.labels, judged, strict=True)):
         if said and said.verdict and verdict and verdict != Verdict.NOT_A_CLAIM:
             yield VerdictPair(place, matched.step, position, verdict, said.verdict)
 

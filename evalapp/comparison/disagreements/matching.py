@@ -42,29 +42,31 @@ class Point(NamedTuple):
 
 @dataclass(slots=True)
 class Matched:
-    """One pin on one step of one row. `cells` and `gold` have an entry for each of `ours`."""
+    """One pin on one step of one row. `cells` and `gold` have an entry for each of `labels`."""
 
     step: Step
-    ours: Judged  # the labelled claims or chunks
+    labels: Judged  # the labelled claims or chunks
     cells: list[list[Said]]  # what the judge said of its claims that match each of them
     gold: list[Said | None]  # what it said of each in the gold run
-    own: list[Said] = field(default_factory=list)  # its claims that match no labelled one
+    unmatched: list[Said] = field(default_factory=list)  # its claims that match no labelled one
     # For a labelled claim that the judge merged with others, the places of all of them.
     joined: dict[int, list[int]] = field(default_factory=dict)
 
     def points(self) -> Iterator[Point]:
         # DeepEval's recall does not say which sentence a verdict is about.
-        if not all(said.claim for said in self.own) or not (self.own or any(self.cells)):
+        if not all(said.claim for said in self.unmatched) or not (
+            self.unmatched or any(self.cells)
+        ):
             return
-        texts = [text for text, _ in self.ours] + [said.claim for said in self.own]
+        texts = [text for text, _ in self.labels] + [said.claim for said in self.unmatched]
         for place, text in enumerate(texts):
-            if place >= len(self.ours):
+            if place >= len(self.labels):
                 yield Point(Cause.EXTRACTION, self.step, None, text, texts[:place].count(text))
             elif cause := self._cause(place):
                 yield Point(cause, self.step, place, text, texts[:place].count(text))
 
     def _cause(self, place: int) -> Cause:
-        _, verdict = self.ours[place]
+        _, verdict = self.labels[place]
         cell, gold = self.cells[place], self.gold[place]
         if verdict is None:
             return NO_CAUSE
@@ -73,7 +75,7 @@ class Matched:
         good = STEPS[self.step].good_verdict
         is_good = should_pass = verdict == good
         if place in self.joined:
-            merged = (self.ours[other][1] for other in self.joined[place])
+            merged = (self.labels[other][1] for other in self.joined[place])
             should_pass = all(label in (good, Verdict.NOT_A_CLAIM) for label in merged)
         passed = all(said.passes for said in cell)  # a split claim passes only if all its parts do
         if not cell:
@@ -98,22 +100,22 @@ class Matched:
         return Cause.PASSED_BAD
 
 
-def match(step: Step, ours: Judged, findings: Json, gold: Json | None, lenient: bool) -> Matched:
+def match(step: Step, labels: Judged, findings: Json, gold: Json | None, lenient: bool) -> Matched:
     """`gold` is the gold run's findings. `lenient` says that a borderline verdict is a pass."""
     theirs = said_in(step, findings, lenient)
     # The gold run was given the labelled claims in order, without those that are not a claim.
     in_gold_run = iter(said_in(step, gold or {}, lenient))
     gold_verdicts = [
-        None if verdict == Verdict.NOT_A_CLAIM else next(in_gold_run, None) for _, verdict in ours
+        None if verdict == Verdict.NOT_A_CLAIM else next(in_gold_run, None) for _, verdict in labels
     ]
-    if STEPS[step].per_chunk and len(theirs) == len(ours):
-        return Matched(step, ours, [[said] for said in theirs], gold_verdicts)
-    matched = Matched(step, ours, [[] for _ in ours], gold_verdicts)
-    alignment = align([text for text, _ in ours], [said.claim for said in theirs])
+    if STEPS[step].per_chunk and len(theirs) == len(labels):
+        return Matched(step, labels, [[said] for said in theirs], gold_verdicts)
+    matched = Matched(step, labels, [[] for _ in labels], gold_verdicts)
+    alignment = align([text for text, _ in labels], [said.claim for said in theirs])
     reworded = []
     for said, closest in zip(theirs, alignment, strict=True):
         if closest is None:
-            matched.own.append(said)
+            matched.unmatched.append(said)
         elif closest.exact:
             matched.cells[closest.claim].append(said)
         else:
@@ -126,7 +128,7 @@ def match(step: Step, ours: Judged, findings: Json, gold: Json | None, lenient: 
 
 def _match_merged_claims(matched: Matched, reworded: list[tuple[Said, int]]) -> None:
     """A labelled claim that nothing matches may be part of a judge's claim that matches another."""
-    for place, (text, _) in enumerate(matched.ours):
+    for place, (text, _) in enumerate(matched.labels):
         if matched.cells[place]:
             continue
         for said, closest in reworded:

@@ -11,7 +11,7 @@ from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.loading.results import Result
 from evalapp.comparison.loading.splitting import why_not_split
 from evalapp.comparison.models import Review
-from evalapp.filters import adding_up
+from evalapp.filters import round_keeping_sum
 from evalapp.judging.endpoints.replies import is_answered, provider_fault, reply_text
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import MEANING, Outcome
@@ -88,7 +88,7 @@ class Column:
         parts = vars(gap)
         if gap.verdict is None:
             parts = {"definition": gap.definition, "rest": difference(error, gap.definition)}
-        return dict(zip(parts, adding_up(list(parts.values())), strict=True))
+        return dict(zip(parts, round_keeping_sum(list(parts.values())), strict=True))
 
 
 @dataclass(frozen=True)

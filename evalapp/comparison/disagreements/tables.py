@@ -87,8 +87,10 @@ def _table_lines(
             line.cells[number] = Cell(matched.cells[place], matched.gold[place], by_place[place])
         # The judge's own claims have no place. One that an earlier pin also found shares its line.
         unplaced = by_place[None]
-        alignment = align([line.text for line in unlabelled], [said.claim for said in matched.own])
-        for said, closest in zip(matched.own, alignment, strict=True):
+        alignment = align(
+            [line.text for line in unlabelled], [said.claim for said in matched.unmatched]
+        )
+        for said, closest in zip(matched.unmatched, alignment, strict=True):
             if closest and said.claim:
                 line = unlabelled[closest.claim]
             else:

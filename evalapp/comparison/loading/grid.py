@@ -127,7 +127,7 @@ class Grid:
         return spread
 
 
-def codes_of(questions: Sequence[str]) -> Ints:
+def question_codes(questions: Sequence[str]) -> Ints:
     """A number for each row, which rows that are resampled together share."""
     different, codes = np.unique(questions, return_inverse=True)
     return codes if len(different) >= FEWEST_QUESTIONS else np.arange(len(questions))
@@ -164,7 +164,7 @@ def grid_of(
         blind_bad=bad(blind.rows.values()),
         contradicted=contradicted,
         unsupported=np.array([row.verdicts.count(Verdict.UNSUPPORTED) for row in rows], np.int16),
-        answers=np.array(answering(overview), bool),
+        answers=np.array(mark_answering(overview), bool),
         lower_is_better=np.array(
             [of_pin.reading.direction == Direction.LOWER for of_pin in pins], bool
         ),
@@ -191,7 +191,7 @@ def grid_of(
     return grid
 
 
-def answering(overview: Overview) -> list[bool]:
+def mark_answering(overview: Overview) -> list[bool]:
     """For each row, whether its answer does not decline."""
     without_claims = {
         result.row.pk

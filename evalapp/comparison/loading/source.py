@@ -22,7 +22,7 @@ from evalapp.judging.models import Score
 from evalapp.judging.outcomes import Outcome
 from labeling.annotation.labelling.queue import in_sample
 from labeling.annotation.labels.ledger import in_batches
-from labeling.annotation.leading.agreement import Judged, judged_on
+from labeling.annotation.leading.agreement import ItemVerdicts, verdicts_by_item
 from labeling.annotation.leading.ratings import present_ratings
 from labeling.annotation.models import Event, RowState, Sampling, Stage
 from labeling.datasets.models import Dataset
@@ -148,8 +148,8 @@ class LabelSource:
         )
         return states[:at_most].count()
 
-    def verdicts_by_person(self, step: Step, row_ids: Iterable[int]) -> Iterator[Judged]:
-        return judged_on(self.dataset, step, row_ids, only_blind=self.blind)
+    def verdicts_by_person(self, step: Step, row_ids: Iterable[int]) -> Iterator[ItemVerdicts]:
+        return verdicts_by_item(self.dataset, step, row_ids, only_blind=self.blind)
 
     def ratings_by_person(self, metric: str) -> Mapping[int, Mapping[str, float]]:
         """The imported ratings of each row."""

@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from evalapp.comparison.report.document import Report
-from evalapp.comparison.report.queue import Queue
+from evalapp.comparison.report.queue import ReviewQueue
 
 LISTED_DISAGREEMENTS = 20  # the worst of each oracle
 _STYLES = ("evalapp.css", "comparison.css")
@@ -18,7 +18,7 @@ def as_page(report: Report) -> tuple[str, list[int]]:
     sections = []
     shown_rows: list[int] = []
     for board in report.boards:
-        queue = Queue(board, {})
+        queue = ReviewQueue(board, {})
         entries = queue.entries(queue.places[:LISTED_DISAGREEMENTS])
         sections.append((board, queue, entries))
         shown_rows += [entry.row.pk for entry in entries]

@@ -9,7 +9,7 @@ import numpy as np
 
 from evalapp.comparison.analysis.sections.noise import Noise
 from evalapp.comparison.analysis.sections.parts import Part, Parts
-from evalapp.filters import adding_up
+from evalapp.filters import round_keeping_sum
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure, Floats, Ints, known
 from evalapp.stats.thresholds import Error, Errors
@@ -77,7 +77,7 @@ def bar_scale(gaps: list[Parts]) -> float:
 def draw_bars(gap: Parts, scale: float, noise: Noise | None) -> list[Bar]:
     values = [part.signed.value or 0 for part in gap.parts]
     drawn = []
-    for part, value, rounded in zip(gap.parts, values, adding_up(values), strict=True):
+    for part, value, rounded in zip(gap.parts, values, round_keeping_sum(values), strict=True):
         width = max(1, HALF_BAR * abs(value) / scale)
         bar = Bar(
             part=_at_least(part, abs(rounded)),

@@ -6,7 +6,7 @@ from evalapp.comparison.analysis.figures import OracleFigures, PinFigures
 from evalapp.comparison.analysis.sections.parts import REST
 from evalapp.comparison.report.cures import without_definition
 from evalapp.comparison.report.wording import in_words
-from evalapp.filters import adding_up, figure, signed
+from evalapp.filters import figure, round_keeping_sum, signed
 from evalapp.judging.models import Pin
 from evalapp.stats.auc import CHANCE
 from evalapp.stats.figure import ENOUGH_ROWS, Figure
@@ -157,7 +157,7 @@ def _chief_cause(figures: PinFigures, pin: Pin) -> str:
 def _detail(figures: PinFigures) -> str:
     sentences = []
     if figures.gap and figures.gap.part("definition"):
-        formula, *judge = adding_up([part.signed.value or 0 for part in figures.gap.parts])
+        formula, *judge = round_keeping_sum([part.signed.value or 0 for part in figures.gap.parts])
         rows = figures.gap.whole.signed.n
         where = f"On {rows:,} of those rows, its" if rows < figures.accuracy.bias.n else "Its"
         sentences.append(

@@ -37,7 +37,7 @@ _SETS = {
 
 
 @dataclass
-class Queue:
+class ReviewQueue:
     board: Board
     filters: Mapping[str, str]
 

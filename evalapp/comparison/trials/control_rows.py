@@ -108,7 +108,7 @@ def _store(dataset: Dataset, derived: Dataset, variants: list[_Variant]) -> None
         new = [
             (row, record) for (row, is_new), record in zip(stored, records, strict=True) if is_new
         ]
-        Intake(new_import, picked=False, position=0).add(new)
+        Intake(new_import, picked=False, row_count=0).add(new)
         Control.objects.bulk_create(
             Control(dataset=dataset, source=variant.source, kind=variant.kind, row=row)
             for variant, (row, _) in zip(variants, stored, strict=True)

@@ -97,7 +97,7 @@ class Drift:
         moves = np.nan_to_num(abs(np.subtract(*grid.scores[lines]))[places], nan=2)
         return places[np.argsort(-moves, kind="stable")]
 
-    def flipped(self, most: int | None = None) -> list[Flip]:
+    def list_flips(self, most: int | None = None) -> list[Flip]:
         grid = self.old.board.grid
         places = self.flips[:most]
         passed = passes(grid.scores[self.new.number], self.old.threshold, self.old.direction)

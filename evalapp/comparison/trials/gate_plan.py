@@ -16,7 +16,7 @@ from evalapp.judging.scores.latest import usable_values
 from evalapp.judging.scores.used_pins import spec_in
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import design_effect
-from evalapp.stats.releases import Release, forecast_release, needed
+from evalapp.stats.releases import Release, forecast_release, rows_needed
 from evalapp.stats.thresholds import passes
 from evalapp.stats.tolerance import DECIMALS
 from labeling.datasets.models import Dataset, Row
@@ -77,7 +77,7 @@ def plan_gate(line: Line, threshold: float) -> tuple[GatePlan, Release] | None:
     passing = [
         name
         for name, version in with_labels.items()
-        if version.passed >= needed(forecast.share, version.scored)
+        if version.passed >= rows_needed(forecast.share, version.scored)
     ]
     # The allowance must cover the passing version with the largest share of unscored rows.
     most_unscored = max(

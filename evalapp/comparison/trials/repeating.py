@@ -7,7 +7,7 @@ from contextlib import suppress
 from evalapp.judging.models import Judge, Pin, Run
 from evalapp.judging.pins.defining import Choice, choose, define, judge_name_for
 from evalapp.judging.pins.judges import judge_named
-from evalapp.judging.pins.pin_diff import in_brief
+from evalapp.judging.pins.pin_diff import chief_differences
 from evalapp.judging.runs import starting
 from evalapp.judging.runs.selecting import select_rows
 from evalapp.judging.scores.latest import usable_values
@@ -27,7 +27,7 @@ def successor(dataset: Dataset, pin: Pin, judge_name: str = "") -> tuple[Choice,
         raise InputError(f"{pin.name} was imported, so there is no judge here to ask.")
     choice = choose(pin.spec, judge_named(judge_name or pin.judge), dataset)
     now = Pin(definition=define(choice))
-    return choice, [] if now.definition == pin.definition else in_brief(pin, now)
+    return choice, [] if now.definition == pin.definition else chief_differences(pin, now)
 
 
 def judge_for(dataset: Dataset, pin: Pin) -> str | None:

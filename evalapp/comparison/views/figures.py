@@ -17,7 +17,7 @@ from evalapp.comparison.disagreements.causes import WORDS
 from evalapp.comparison.report.as_html import as_page
 from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.listing import load_rows, or_none
-from evalapp.comparison.report.queue import BEHIND_A_NUMBER, FILTERS, Queue
+from evalapp.comparison.report.queue import BEHIND_A_NUMBER, FILTERS, ReviewQueue
 from evalapp.comparison.views.showing import Showing, query_parameters, with_analysis
 from evalapp.judging.outcomes import Outcome
 from evalapp.stats.tolerance import DECIMALS
@@ -60,7 +60,7 @@ def review(showing: Showing) -> HttpResponse:
 
 def _queue_page(showing: Showing, size: int) -> dict[str, object]:
     request = showing.request
-    queue = Queue(showing.board, query_parameters(request, FILTERS))
+    queue = ReviewQueue(showing.board, query_parameters(request, FILTERS))
     page = Paginator(range(len(queue.places)), size).get_page(request.GET.get("page"))
     entries = queue.entries(queue.places[list(page)])
     saw_scores(request.user, [entry.row.pk for entry in entries])
@@ -112,7 +112,7 @@ def report(showing: Showing) -> HttpResponse:
 def label_disagreements_first(showing: Showing) -> HttpResponse:
     dataset, grid = showing.dataset, showing.board.grid
     waiting = RowState.objects.of(dataset).filter(stage=Stage.WAITING).values_list("pk", flat=True)
-    is_apart = Queue(showing.board, {}).spread.round(DECIMALS) >= APART
+    is_apart = ReviewQueue(showing.board, {}).spread.round(DECIMALS) >= APART
     apart = np.intersect1d(grid.rows[is_apart], list(waiting)).astype(int).tolist()
     set_priority(dataset, apart)
     messages.success(

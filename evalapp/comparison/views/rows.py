@@ -13,7 +13,7 @@ from evalapp.comparison.disagreements import deciding, review
 from evalapp.comparison.disagreements.review import Difference
 from evalapp.comparison.disagreements.tables import build_tables
 from evalapp.comparison.models import Review
-from evalapp.comparison.report.queue import FILTERS, Queue
+from evalapp.comparison.report.queue import FILTERS, ReviewQueue
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.views.links import Links
 from evalapp.comparison.views.showing import board_of, links_of, query_parameters, scope_of
@@ -41,7 +41,7 @@ class Walk:
     """A place in the queue that the URL describes. The queue is as it was last listed."""
 
     links: Links
-    queue: Queue | None
+    queue: ReviewQueue | None
     row_ids: list[int]
     place: int = 0  # from 1; 0 outside a queue
 
@@ -49,7 +49,7 @@ class Walk:
     def of(cls, request: SignedInRequest, dataset: Dataset, row_id: int = 0) -> "Walk":
         analysis = caching.stored_analysis(dataset, scope_of(request, dataset))
         filters = query_parameters(request, FILTERS)
-        queue = Queue(board_of(request, dataset, analysis), filters) if analysis else None
+        queue = ReviewQueue(board_of(request, dataset, analysis), filters) if analysis else None
         links = Links(dataset.pk, links_of(request, dataset).kept | filters)
         walk = cls(links, queue, queue.row_ids if queue else [])
         at = request.GET.get("at", "")

@@ -176,6 +176,6 @@ def drift(showing: Showing) -> HttpResponse:
         among = f"apart.{old.pin.short}.{new.pin.short}"
         return redirect(showing.links.to("compare_review", among=among))
     moved = Drift(old, new)
-    flips = moved.flipped(LISTED_FLIPS)
+    flips = moved.list_flips(LISTED_FLIPS)
     saw_scores(showing.request.user, [flip.row.pk for flip in flips])
     return showing.render("drift", drift=moved, flips=flips)

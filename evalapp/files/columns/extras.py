@@ -28,17 +28,17 @@ _PANDAS_INDEX = re.compile(r"(unnamed_\d+(_\d+)?|index_level_\d+)?")
 class Extras:
     def __init__(self) -> None:
         # The columns whose values showed that they hold scores. None until `settle` has decided.
-        self.scores: set[str] | None = None
+        self.score_columns: set[str] | None = None
         self._evidence: dict[str, ScoreEvidence] = defaultdict(ScoreEvidence)
         # Columns such as `toxicity` in which 1 is the best, though the name suggests the opposite.
         self._turned_round: set[str] = set()
 
     def settle(self, notes: Notes) -> None:
         """Ends the first pass, and tells the user where the values overruled a column's name."""
-        self.scores = set(self._turned_round)
+        self.score_columns = set(self._turned_round)
         for column, evidence in self._evidence.items():
-            if column in self.scores or evidence.shows_scores(column):
-                self.scores.add(column)
+            if column in self.score_columns or evidence.shows_scores(column):
+                self.score_columns.add(column)
                 notes.merge(evidence.notes)
                 if not metric_named(column):
                     notes.add_for_file(
@@ -51,10 +51,10 @@ class Extras:
 
     def role_of(self, column: str) -> Role:
         """The role of a column for which the user chose none."""
-        is_score = certain_metric(column) or column in (self.scores or ())
+        is_score = certain_metric(column) or column in (self.score_columns or ())
         return Role.SCORE if is_score else Role.TAG
 
-    def sort(
+    def read(
         self, values: dict[str, Any], roles: Mapping[str, Role | None], entry: Entry, notes: Notes
     ) -> tuple[list[dict[str, Any]], dict[str, str]]:
         """Sorts one row's extra values into its external scores and its tags."""
@@ -66,7 +66,7 @@ class Extras:
             if role == Role.IGNORE or (role is None and _is_pandas_index(column, value)):
                 continue
             is_declared = role is not None or bool(certain_metric(column))
-            if not is_declared and self.scores is None:
+            if not is_declared and self.score_columns is None:
                 self._gather_evidence(extra, failures, entry)
             if (role or self.role_of(column)) == Role.SCORE:
                 number = _read_score(extra, failures, entry, notes, is_declared)

@@ -28,7 +28,7 @@ class FieldReader:
 
     def __init__(self, entry: Entry, layout: Layout, chunk_separator: str, warn: Warn) -> None:
         self._entry = entry
-        self._values: dict[str, Any] = entry.given
+        self._values: dict[str, Any] = entry.content
         self._layout = layout
         self._chunk_separator = chunk_separator
         self._warn = warn

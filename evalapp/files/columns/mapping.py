@@ -19,7 +19,7 @@ from evalapp.files.formats.jsonl import without_repeats
 from evalapp.files.formats.values import as_text
 from labeling.errors import InputError
 
-BOTH = "+"  # joins the fields of a column that holds two, as in "contexts+reference"
+FIELD_JOINER = "+"  # joins the fields of a column that holds two, as in "contexts+reference"
 # People write these parts of a row by hand, and every key in them is one of the row format's.
 # So a key may be spelled freely: `Annotator` is read as `annotator`.
 _TYPED_BY_HAND = ("claims", "reference_claims", "row_labels", "human_scores", "external_scores")
@@ -42,7 +42,7 @@ class Columns:
 
     def translate(self, entry: Entry) -> dict[str, Any]:
         """The row, still to be validated. Raises InputError for an entry that cannot be one."""
-        values = entry.given
+        values = entry.content
         if not isinstance(values, dict):
             raise InputError('a row must be a JSON object, such as {"question": …, "answer": …}')
         layout = self.roles.layout(values)
@@ -56,7 +56,7 @@ class Columns:
         if self.ratings:
             marks = {column: values[column] for column in layout.fields.get(RATING, ())}
             _add_ratings(row, self.ratings, marks)
-        scores, tags = self.extras.sort(extra_values, layout.others, entry, self.warnings)
+        scores, tags = self.extras.read(extra_values, layout.others, entry, self.warnings)
         _add_tags(row, tags)
         _add_external_scores(row, scores)
         return row
@@ -71,7 +71,7 @@ def _choices_by_column(mapping: FieldMapping, roles: Mapping[str, str]) -> dict[
             fields = choices.setdefault(column, [])
             if field not in fields:
                 fields.append(field)
-    return choices | {column: role.split(BOTH) for column, role in roles.items()}
+    return choices | {column: role.split(FIELD_JOINER) for column, role in roles.items()}
 
 
 def _require_fields(layout: Layout, values: dict[str, Any]) -> None:

@@ -37,11 +37,11 @@ class Ratings:
     def __init__(self, entries: Iterable[Entry], roles: Roles) -> None:
         first_places: dict[str, dict[float, str]] = defaultdict(dict)  # by column, then by number
         for entry in entries:
-            if entry.fault or not isinstance(entry.given, dict):
+            if entry.fault or not isinstance(entry.content, dict):
                 continue
-            for column in roles.layout(entry.given).fields.get(RATING, ()):
+            for column in roles.layout(entry.content).fields.get(RATING, ()):
                 with suppress(ValueError):  # A word such as `pass` needs no scale.
-                    number = number_in(entry.given[column], is_cells=True)
+                    number = number_in(entry.content[column], is_cells=True)
                     if number is not None:
                         first_places[column].setdefault(number, entry.place)
         self._columns_out_of_five = {

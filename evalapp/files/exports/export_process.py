@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING
 
 import django
 
-from evalapp.logs import catch_strays
+from evalapp.logs import log_uncaught_errors
 
 if TYPE_CHECKING:  # The new process can import no model until Django is set up.
     from evalapp.files.exports.selection import Selection
@@ -31,7 +31,7 @@ def _write_requested_export() -> None:
     # The collector would walk the loaded modules again and again. It is off while they load, and
     # `freeze` then hides them from it.
     gc.disable()
-    catch_strays()
+    log_uncaught_errors()
     django.setup()
     from evalapp.files.exports.exporting import FORMATS
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from evalapp.files.exports.selection import Selection
-from evalapp.judging.metrics.deepeval import defused
+from evalapp.judging.metrics.deepeval import break_directives
 from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Row
 
@@ -27,10 +27,10 @@ def write_deepeval(selection: Selection, out: IO[bytes]) -> None:  # called thro
     out.write(b"[")
     for number, row in enumerate(_rows_not_excluded(selection)):
         golden = {
-            "input": defused(row.question),
-            "actual_output": defused(row.answer),
-            "expected_output": defused(row.reference) or None,
-            "retrieval_context": [defused(chunk) for chunk in row.contexts],
+            "input": break_directives(row.question),
+            "actual_output": break_directives(row.answer),
+            "expected_output": break_directives(row.reference) or None,
+            "retrieval_context": [break_directives(chunk) for chunk in row.contexts],
         }
         separator = b",\n" if number else b"\n"
         out.write(separator + json.dumps(golden | _evalapp_keys(row)).encode())

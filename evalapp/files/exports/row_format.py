@@ -6,7 +6,7 @@ from typing import IO
 from evalapp.files.exports.selection import Selection
 from evalapp.files.imports.decisions import extract_decisions, extract_reviews
 from evalapp.files.imports.scores import extract_scores
-from labeling.annotation.exchange.extract import extract, settings_of
+from labeling.annotation.exchange.extract import rows_as_json, settings_of
 from labeling.annotation.labels.ledger import in_batches, load
 
 # JSON allows these characters unescaped, but some readers take them for the end of the line.
@@ -18,7 +18,7 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
     dataset_keys = {"dataset_settings": settings_of(dataset)} | extract_decisions(dataset)
     for batch in in_batches(selection.row_ids):
         scores, reviews = extract_scores(batch), extract_reviews(batch)
-        for row_id, row in zip(batch, extract(load(dataset, batch)), strict=True):
+        for row_id, row in zip(batch, rows_as_json(load(dataset, batch)), strict=True):
             record = row | scores[row_id] | reviews[row_id] | dataset_keys
             line = json.dumps(record, ensure_ascii=False)
             if not line.isascii():

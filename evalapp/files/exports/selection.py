@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.urls import reverse
 
 from evalapp.comparison.loading.overview import rows_of_slice
-from evalapp.judging.runs.selecting import filtered
+from evalapp.judging.runs.selecting import filter_states
 from labeling.datasets.models import Dataset
 
 DEFAULT_URL = "http://127.0.0.1:8000"  # that of `evalapp serve`
@@ -28,7 +28,7 @@ class Selection:
         self.dataset = dataset
         self.options = options
         self.filters = {name: value for name, value in options.filters.items() if value}
-        self.row_ids = list(filtered(dataset, self.filters).values_list("pk", flat=True))
+        self.row_ids = list(filter_states(dataset, self.filters).values_list("pk", flat=True))
         if options.slice:
             self.row_ids = sorted(rows_of_slice(dataset, self.row_ids, options.slice))
         self._aliases: dict[str, str] = {}

@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     """One line, JSON object or spreadsheet row, still under the file's own column names."""
 
     place: str  # as a message names it: "line 3", "row 2 of `data`"
-    given: Any  # what the file holds there, which should be a dict of values by column
+    content: Any  # what the file holds there, which should be a dict of values by column
     fault: str = ""  # why the entry cannot be a row, if the reader already knows
     is_cells: bool = False  # The entry is from a table, so even a list or a number is text.
     is_exported: bool = False  # evalapp wrote the entry, so its texts are exactly as stored.

@@ -23,7 +23,7 @@ def row_key(row_digest: str) -> str:
 
 def claim_texts(ledger: Ledger) -> list[str]:
     """The claims of the row's answer or, where it has none yet, its sentences."""
-    answer_claims = ledger.current_claims(Part.ANSWER) or claims.drafts(ledger, Part.ANSWER)
+    answer_claims = ledger.current_claims(Part.ANSWER) or claims.draft_wordings(ledger, Part.ANSWER)
     return [claim.text for claim in answer_claims]
 
 

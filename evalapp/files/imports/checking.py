@@ -93,7 +93,7 @@ def survey(
     keep: Keep | None = None,
 ) -> Checked:
     """Reads the first `limit` rows, or all. A bad row is listed, and does not end the survey."""
-    columns = file.columns()
+    columns = file.new_columns()
     checked = Checked(warnings=columns.warnings, columns=columns)
     repeats = _RepeatFinder()
     for number, (entry, record) in enumerate(islice(file.read(columns), limit), 1):
@@ -102,7 +102,7 @@ def survey(
         if progress and number % BATCH == 0:
             progress(number, None)
         if record is None:
-            checked.rejected.append(entry._replace(fault=file.shown(entry.fault)))
+            checked.rejected.append(entry._replace(fault=file.make_safe(entry.fault)))
             if len(checked.rejected) > MAX_REJECTS:
                 break
             continue

@@ -110,7 +110,7 @@ def _sum_up(hidden: Import, store: RowStore, file: RowFile, checked: Checked) ->
         rejected=rejected,
         changes=store.changes,
         # A warning may quote a file that is being masked.
-        warnings=[file.shown(warning) for warning in checked.warnings.sentences(total)],
+        warnings=[file.make_safe(warning) for warning in checked.warnings.sentences(total)],
     )
 
 
@@ -187,7 +187,7 @@ def _locked_dataset(name: str, checked: Checked, by: User | None) -> Iterator[Da
 
 
 def _records_to_store(file: RowFile, checked: Checked, spool: Spool) -> Iterator[ScoredRow]:
-    if not checked.columns.extras.scores:
+    if not checked.columns.extras.score_columns:
         return iter(spool)
     # Only the end of the file showed that a column holds scores, so the file is read again.
     checked.columns.warnings = Notes()  # The first pass has already counted the warnings.

@@ -27,8 +27,8 @@ def merge(
     if not rows:
         return []
     records = {row.pk: record for row, record in rows}
-    ledgers = load(intake.hidden.dataset, records, lock=True)
-    batch_recording = BatchRecording(intake.hidden.pk, JournalEntry.Kind.BROUGHT, ledgers)
+    ledgers = load(intake.imported_by.dataset, records, lock=True)
+    batch_recording = BatchRecording(intake.imported_by.pk, JournalEntry.Kind.BROUGHT, ledgers)
     for row_id, recording in batch_recording.rows.items():
         record = records[row_id]
         repeated = intake.merge(recording.ledger, record)
@@ -56,7 +56,7 @@ def would_change(records: Iterable[ScoredRow], dataset_name: str, user: User) ->
     if dataset is None:
         return changes
     # This import is a stand-in, and is never saved.
-    intake = Intake(Import(pk=0, dataset=dataset), picked=False, position=0)
+    intake = Intake(Import(pk=0, dataset=dataset), picked=False, row_count=0)
     identities, remaining = Identities(), iter(records)
     while batch := list(islice(remaining, BATCH)):
         records_by_digest = {}

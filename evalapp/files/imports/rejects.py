@@ -51,7 +51,7 @@ def write_csv(rejected: Sequence[Entry], out: IO[bytes]) -> None:
 
 def _with_cause(entry: Entry) -> dict[str, Any]:
     cause = {REJECTED_AT: entry.place, REJECTED_BECAUSE: entry.fault}
-    values = entry.given if isinstance(entry.given, dict) else {"text": entry.given}
+    values = entry.content if isinstance(entry.content, dict) else {"text": entry.content}
     # The cause comes first, and replaces the old cause of a row that is rejected a second time.
     return cause | values | cause
 

@@ -106,7 +106,7 @@ class ScoreIntake:
         version = present_version = reference_version(row, pin)
         if record.reference_version is not None:
             version = record.reference_version
-        details = accounting.details(transcript.exchanges)
+        details = accounting.detail_columns(transcript.exchanges)
         if record.reused:  # Its requests are counted on the score that first made them.
             details = {name: details[name] for name in ("judge_model", "helper_model")}
         return Score(

@@ -44,7 +44,7 @@ class RowStore:
         self._earlier_rows = Row.objects.of(self._hidden.dataset)
         self._earlier_count = self._earlier_rows.count()
         self._identities = Identities()
-        self._intake = Intake(self._hidden, picked, position=self._earlier_count)
+        self._intake = Intake(self._hidden, picked, row_count=self._earlier_count)
         self._scores = ScoreIntake()
         self._is_repeat = repeats_the_last_import(receipt)
         self._sharing_ids: list[int] = []  # the rows that may have labels to give or to take
@@ -52,8 +52,8 @@ class RowStore:
     def store(self, records: Iterator[ScoredRow], total: int, progress: Progress | None) -> None:
         for batch in _batches_with_progress(records, total, progress):
             self._store_batch(batch)
-        self._warnings[_OTHER_CLAIMS] = len(set(self._intake.set_aside))
-        self._warnings[_CORRECTED_REFERENCE] = len(self._intake.corrected)
+        self._warnings[_OTHER_CLAIMS] = len(set(self._intake.other_claims_keys))
+        self._warnings[_CORRECTED_REFERENCE] = len(self._intake.corrected_keys)
         self._receipt.last_ids = last_ids()
         for recording in carry_labels_for(self._hidden, self._sharing_ids):
             if recording.ledger.row.imported_by_id != self._hidden.pk:

@@ -246,7 +246,7 @@ def _add_labels(
     ledger = recording.ledger
     positions = {key: position for position, key in enumerate(keys)}
     answer_claims = ledger.current_claims(Part.ANSWER) or claims.set_claims(
-        ledger, Part.ANSWER, claims.drafts(ledger, Part.ANSWER), changes.annotator
+        ledger, Part.ANSWER, claims.draft_wordings(ledger, Part.ANSWER), changes.annotator
     )
     labels = []
     for line in lines:

@@ -23,11 +23,11 @@ def conversation_column(values: dict[str, Any], roles: Roles) -> str | None:
 
 def split_by_answer(entry: Entry, roles: Roles, notes: Notes) -> Iterator[Entry]:
     """Each new entry has the earlier turns as its question. Any other entry is given as it is."""
-    column = conversation_column(entry.given, roles) if isinstance(entry.given, dict) else None
+    column = conversation_column(entry.content, roles) if isinstance(entry.content, dict) else None
     if entry.fault or not column:
         yield entry
         return
-    turns = turns_in(entry.given[column])
+    turns = turns_in(entry.content[column])
     answer_indexes = _answer_indexes(turns)
     has_several_answers = len(answer_indexes) > 1
     shared, last_only = _sort_other_values(entry, column, has_several_answers, roles, notes)
@@ -46,17 +46,17 @@ def split_by_answer(entry: Entry, roles: Roles, notes: Notes) -> Iterator[Entry]
         values |= turns[index].chunk_columns
         if entry.is_cells:
             values = {name: text_or_json(value) for name, value in values.items()}
-        yield entry._replace(place=f"{entry.place}, turn {index + 1}", given=values)
+        yield entry._replace(place=f"{entry.place}, turn {index + 1}", content=values)
 
 
 def _sort_other_values(
     entry: Entry, turns_column: str, has_several_answers: bool, roles: Roles, notes: Notes
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The values beside the turns: those for every answer, and those only for the last answer."""
-    fields = roles.layout(entry.given).fields
+    fields = roles.layout(entry.content).fields
     last_only_columns = fields.get("contexts", []) + fields.get("reference", [])
     shared, last_only = {}, {}
-    for name, value in entry.given.items():
+    for name, value in entry.content.items():
         if name == turns_column or is_blank(value):
             continue
         if known_name(turns_column) == "turns" and known_name(name) == "context":

@@ -25,7 +25,7 @@ _KEPT_WHOLE = ScoredRow.model_fields.keys() - SURE_NAMES.keys()
 
 def flatten(entry: Entry, roles: Roles) -> Entry:
     """Also marks an entry that evalapp exported in the row format."""
-    row = entry.given
+    row = entry.content
     if not isinstance(row, dict):
         return entry
     if isinstance(row.get("tags"), dict) and row.keys() >= IN_EVERY_EXPORT:
@@ -46,7 +46,7 @@ def flatten(entry: Entry, roles: Roles) -> Entry:
             flat[name] = value
     if entry.is_cells:
         flat = {name: text_or_json(value) for name, value in flat.items()}
-    return entry._replace(given=flat)
+    return entry._replace(content=flat)
 
 
 def _with_parsed_objects(cells: dict[str, str], roles: Roles) -> dict[str, Any]:

@@ -42,9 +42,9 @@ def _rows_in(
     entry: Entry, is_whole_file: bool, chosen_list: str, roles: Roles, notes: Notes
 ) -> list[Entry]:
     """The rows of the entry's best list, or the entry itself if no list fits well enough."""
-    if not isinstance(entry.given, dict):
+    if not isinstance(entry.content, dict):
         return [entry]
-    as_row = flatten(entry, roles).given
+    as_row = flatten(entry, roles).content
     if not _is_like_a_row(as_row, roles):
         least_fit = 0 if is_whole_file else 1
     elif is_whole_file and _fit_of_list([as_row], roles) < FULL_FIT:
@@ -52,7 +52,7 @@ def _rows_in(
     else:
         return [entry]
     try:
-        lists = dict(_lists_by_path(entry.given, roles))
+        lists = dict(_lists_by_path(entry.content, roles))
     except InputError as error:
         return [entry._replace(fault=str(error))]
     if chosen_list and lists:
@@ -69,7 +69,7 @@ def _rows_in(
         return [entry._replace(fault=fault)]
     # If no column has a name that we know, the longest list is what a mapping can start from.
     path = max(best_paths, key=lambda path: len(lists[path]))
-    if path and _has_values_outside(path, entry.given):
+    if path and _has_values_outside(path, entry.content):
         notes.add_for_file(f"Everything outside `{path}` was left out")
     prefix = "" if is_whole_file else f"{entry.place}, "
     suffix = f" of `{path}`" if path else ""
@@ -92,7 +92,7 @@ def _fit_of_list(rows: list[Any], roles: Roles) -> int:
     fits = []
     for row in rows[:_ROWS_TO_FIT]:
         if isinstance(row, dict):
-            flat = flatten(Entry("", row), roles).given
+            flat = flatten(Entry("", row), roles).content
             fits.append(FULL_FIT if conversation_column(flat, roles) else roles.fit(flat))
     return max(fits, default=0)
 

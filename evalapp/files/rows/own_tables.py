@@ -62,7 +62,7 @@ def is_exported_header(header: list[str]) -> bool:
 def restore_texts(entry: Entry) -> Entry:
     """Undoes what the export did to the row's texts, and drops the columns that it derived."""
     cells = {
-        name: cell for name, cell in entry.given.items() if not _DERIVED_COLUMN.fullmatch(name)
+        name: cell for name, cell in entry.content.items() if not _DERIVED_COLUMN.fullmatch(name)
     }
     for name, cell in cells.items():
         if is_cut(cell):
@@ -77,7 +77,7 @@ def restore_texts(entry: Entry) -> Entry:
     if reference := cells.get("reference"):
         # Inside a list of one, a reference that itself reads like a list is not taken apart.
         cells["reference"] = json.dumps([reference])
-    return entry._replace(given=cells, is_exported=True)
+    return entry._replace(content=cells, is_exported=True)
 
 
 def _parse_tags(cell: str) -> dict[str, Any]:

@@ -48,22 +48,22 @@ class RowFile:
         """A known suffix is kept from the masker, which would take it into an email address."""
         stem, dot, suffix = self.name.rpartition(".")
         if suffix.lower() in _SUFFIXES:
-            return self.shown(stem) + dot + suffix
-        return self.shown(self.name)
+            return self.make_safe(stem) + dot + suffix
+        return self.make_safe(self.name)
 
-    def shown(self, message: str) -> str:
+    def make_safe(self, message: str) -> str:
         """Masks a message and makes it fit to store, since it may quote the file."""
         return str(make_storable(self.masker.mask(message) if self.masker else message))
 
     def refusal(self, why: str) -> InputError:
-        return InputError(f"{self.shown_name}: {self.shown(why)}")
+        return InputError(f"{self.shown_name}: {self.make_safe(why)}")
 
-    def columns(self) -> Columns:
+    def new_columns(self) -> Columns:
         return Columns(self.mapping, self.roles, self.chunk_separator)
 
     def records(self, columns: Columns | None = None) -> Iterator[ScoredRow]:
         """Like `read`, but raises InputError at the first bad row."""
-        for entry, record in self.read(columns or self.columns()):
+        for entry, record in self.read(columns or self.new_columns()):
             if record is None:
                 raise self.refusal(f"{entry.place}: {entry.fault}.")
             yield record
@@ -100,7 +100,7 @@ class RowFile:
         except InputError as error:
             return entry._replace(fault=str(error)), None
         except RecursionError:
-            return entry._replace(given=None, fault="nested too deeply"), None
+            return entry._replace(content=None, fault="nested too deeply"), None
 
     def entries(self, columns: Columns, notes: Notes) -> Iterator[Entry]:
         """An entry for each row, still under the file's own column names."""
@@ -145,4 +145,4 @@ def _validate_or_mend(row: dict[str, Any], entry: Entry, notes: Notes) -> Scored
 
 def _is_empty(entry: Entry) -> bool:
     """A spreadsheet's empty row stays in the file when pandas saves it in another format."""
-    return isinstance(entry.given, dict) and all(map(is_blank, entry.given.values()))
+    return isinstance(entry.content, dict) and all(map(is_blank, entry.content.values()))

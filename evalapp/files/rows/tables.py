@@ -75,8 +75,8 @@ def _sheets_named(name: str, sheets: list[CellSheet]) -> list[CellSheet]:
 
 
 def _with_sheet_tag(entry: Entry, sheet: CellSheet) -> Entry:
-    column = make_distinct([*entry.given, _SHEET_TAG])[-1]
-    return entry._replace(given=entry.given | {column: sheet.name})
+    column = make_distinct([*entry.content, _SHEET_TAG])[-1]
+    return entry._replace(content=entry.content | {column: sheet.name})
 
 
 def _fit(cells: list[str], roles: Roles) -> int:

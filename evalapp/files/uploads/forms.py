@@ -7,7 +7,7 @@ from django import forms
 from django.http import QueryDict
 
 from evalapp.files.columns.layout import Role
-from evalapp.files.columns.mapping import BOTH
+from evalapp.files.columns.mapping import FIELD_JOINER
 from evalapp.files.columns.names import RATING, parse_mapping
 from evalapp.files.formats.text_file import check_encoding
 from evalapp.files.imports.importing import dataset_name_for
@@ -21,7 +21,7 @@ ROLES = {
     "contexts": "Chunks",
     "answer": "Answer",
     "reference": "Reference",
-    f"contexts{BOTH}reference": "Chunks and reference",
+    f"contexts{FIELD_JOINER}reference": "Chunks and reference",
     RATING: "People's rating",
     "id": "Id",
     "rag_version": "RAG version",

@@ -25,7 +25,7 @@ def stage_masked(file: RowFile, choices: staging.Choices, owner: User) -> tuple[
 
 def _write_masked(file: RowFile, path: Path) -> list[str]:
     checked = check(file)
-    warnings = [file.shown(warning) for warning in checked.warnings.sentences(checked.rows)]
+    warnings = [file.make_safe(warning) for warning in checked.warnings.sentences(checked.rows)]
     with path.open("w", encoding="utf-8") as copy:
         for record in file.records(checked.columns):
             # A row with these keys is read as an export, whose texts are not interpreted again.

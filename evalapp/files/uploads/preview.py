@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from evalapp.files.apart import call_apart
 from evalapp.files.columns.layout import Role
-from evalapp.files.columns.mapping import BOTH, Columns
+from evalapp.files.columns.mapping import FIELD_JOINER, Columns
 from evalapp.files.formats.entries import Entry, Notes, as_shown, is_blank
 from evalapp.files.formats.literals import parse_printed
 from evalapp.files.formats.records import ScoredRow
@@ -71,7 +71,7 @@ def _preview(file: RowFile, stored_versions: Sequence[str]) -> Preview:
         result.good, result.bad = checked.rows, len(checked.rejected)
         result.problems = rejects.describe_problems(checked.rejected)
         warnings = checked.warnings.sentences(result.good + result.bad)
-        result.warnings = [file.shown(warning) for warning in warnings]
+        result.warnings = [file.make_safe(warning) for warning in warnings]
         # The rows are read again, since only the survey has shown which columns hold scores.
         checked.columns.warnings = Notes()
         rows = list(islice(file.read(checked.columns), _ROWS_READ))
@@ -88,7 +88,7 @@ def _preview(file: RowFile, stored_versions: Sequence[str]) -> Preview:
 
 def _columns_of_refused_file(file: RowFile) -> list[Column]:
     """One column's role can make the whole file fail, so the owner must be able to change it."""
-    columns = file.columns()
+    columns = file.new_columns()
     entries: list[Entry] = []
     with suppress(InputError, OSError):  # An import that has just ended deletes the file.
         entries.extend(islice(file.entries(columns, Notes()), _ROWS_SHOWN))
@@ -106,9 +106,11 @@ def _describe_columns(file: RowFile, columns: Columns, entries: list[Entry]) -> 
         role = roles.get(name) or layout.others[name]
         column = Column(
             name=make_storable(name),
-            example="" if is_blank(value) else file.shown(as_text(as_shown(value)))[:_MAX_EXAMPLE],
+            example=""
+            if is_blank(value)
+            else file.make_safe(as_text(as_shown(value)))[:_MAX_EXAMPLE],
             role=role or _role_of_extra_column(columns, name, value, entries[0]),
-            chosen=BOTH.join(sorted(chosen.get(name, ()))),
+            chosen=FIELD_JOINER.join(sorted(chosen.get(name, ()))),
         )
         described.append(column)
     return described
@@ -118,8 +120,8 @@ def _first_values(entries: list[Entry]) -> dict[str, Any]:
     """The first value of each column that is not blank, or else a blank one."""
     values: dict[str, Any] = {}
     for entry in entries:
-        if isinstance(entry.given, dict):
-            for name, value in entry.given.items():
+        if isinstance(entry.content, dict):
+            for name, value in entry.content.items():
                 if is_blank(values.get(name)):
                     values[name] = value
     return values
@@ -132,7 +134,7 @@ def _role_of_extra_column(columns: Columns, name: str, example: Any, entry: Entr
         return role
     value = parse_printed(example) if entry.is_cells else example
     try:
-        scores, tags = columns.extras.sort({name: value}, {}, entry, Notes())
+        scores, tags = columns.extras.read({name: value}, {}, entry, Notes())
     except InputError:  # The score is off the scale, and the preview lists that as a problem.
         return Role.SCORE
     if scores:

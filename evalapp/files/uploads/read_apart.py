@@ -39,11 +39,11 @@ def read_apart(file: RowFile) -> Iterator[RowFile]:
 
 def _write_rows(file: RowFile, path: Path) -> tuple[Notes, dict[str, str]]:
     """Returns the warnings, and the mapped columns that no row has."""
-    columns = file.columns()
+    columns = file.new_columns()
     _write_pass(file, columns, path)
     warnings = columns.warnings
     columns.extras.settle(warnings)
-    if columns.extras.scores:  # Only the end of the file showed that a column holds scores.
+    if columns.extras.score_columns:  # Only the end of the file showed that a column holds scores.
         columns.warnings = Notes()
         _write_pass(file, columns, path)
     return warnings, columns.roles.unseen
@@ -54,7 +54,7 @@ def _write_pass(file: RowFile, columns: Columns, path: Path) -> None:
     with path.open("wb") as rows:
         for number, (entry, record) in enumerate(file.read(columns), 1):
             if record:  # Only a rejected row needs its raw values, for the file of rejects.
-                pickle.dump((entry._replace(given=None), record), rows)
+                pickle.dump((entry._replace(content=None), record), rows)
             else:
                 pickle.dump((entry, None), rows)
                 rejected += 1

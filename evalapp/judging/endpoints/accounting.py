@@ -30,7 +30,7 @@ def split_by_model(exchanges: Sequence[Exchange]) -> tuple[list[Exchange], list[
     return chats, [exchange for exchange in exchanges if kind_of(exchange) != "chat"]
 
 
-def details(exchanges: Sequence[Exchange]) -> dict[str, Any]:
+def detail_columns(exchanges: Sequence[Exchange]) -> dict[str, Any]:
     """The columns of a score that go beyond its two token counts."""
     retry_in, retry_out = tokens(exchange for exchange in exchanges if exchange.get("retry"))
     chats, helpers = split_by_model(exchanges)

@@ -14,7 +14,7 @@ from evalapp.judging.endpoints.exchanges import Call, client_arguments
 from evalapp.judging.local import answers, deepeval_answers
 from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import DEEPEVAL, Metric
-from evalapp.judging.metrics.deepeval import defused
+from evalapp.judging.metrics.deepeval import break_directives
 from evalapp.judging.metrics.options import CASE_FIELDS
 from evalapp.judging.outcomes import Outcome
 
@@ -32,7 +32,7 @@ def test_case(recorder: Recorder, fields: tuple[str, ...]) -> LLMTestCase:
 
 
 def _safe_text(recorder: Recorder, text: str) -> str:
-    text = defused(text)
+    text = break_directives(text)
     if check_if_multimodal(text):  # a form of directive that we do not know how to break
         error = ValueError("DeepEval would read a file or a URL that the text names.")
         recorder.fail(Outcome.UNSAFE_TEXT, error)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from evalapp.judging.local.loading import load, one_at_a_time
 from evalapp.work.waiting import waits_for
 from labeling.oracle.steps import Verdict
-from labeling.text.overlap import closest
+from labeling.text.overlap import closest_passages
 
 MODEL = "cross-encoder/nli-deberta-v3-small"
 REVISION = "fa2804872c3b4bd748f38c0185cc85775361e735"
@@ -42,7 +42,7 @@ class Judgement(NamedTuple):
 
 
 def judge(claim: str, context_sentences: Sequence[str]) -> Judgement:
-    premises = tuple(closest(claim, context_sentences, PREMISES))
+    premises = tuple(closest_passages(claim, context_sentences, PREMISES))
     waits_for("the local judge")
     with one_at_a_time:
         readings = _classify(claim, premises) if premises else []

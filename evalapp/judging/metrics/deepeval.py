@@ -16,7 +16,7 @@ from labeling.text.storable import Text
 DIRECTIVE = "[DEEPEVAL:"
 
 
-def defused(text: str) -> str:
+def break_directives(text: str) -> str:
     """The text with each directive broken, so that DeepEval does not act on it."""
     return text.replace(DIRECTIVE, DIRECTIVE.replace(":", " :"))
 

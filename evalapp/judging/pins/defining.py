@@ -47,7 +47,7 @@ class Choice:
         return stored_pin(define(self), self.spec, self.judge.name)
 
     @property
-    def paid(self) -> list[Judge]:
+    def paid_models(self) -> list[Judge]:
         """The models that it calls over HTTP."""
         helpers = [self.helper] if self.helper else []
         if asks_the_judge(self.options) and self.judge.kind == Judge.Kind.ENDPOINT:

@@ -18,7 +18,7 @@ def rename_all() -> None:
     _rename(Q())
 
 
-def name_marked_pins() -> None:
+def name_unnamed_pins() -> None:
     """Names the pins that a migration has left unnamed."""
     unnamed = Pin.objects.filter(is_unnamed=True)
     if unnamed.exists():

@@ -54,7 +54,7 @@ def differences_in(aspects: list[Aspect]) -> list[Difference]:
     return [difference for aspect in aspects for difference in aspect.differences]
 
 
-def in_brief(first: Pin, second: Pin) -> list[str]:
+def chief_differences(first: Pin, second: Pin) -> list[str]:
     """The aspects that differ, each with its chief difference: `mode: llm → hybrid`."""
     if first.is_external or second.is_external:
         return ["provenance: unknown"]

@@ -111,7 +111,7 @@ def _free_rows(plan: Plan, choice: Choice, pin_digest: str, gold: bool) -> set[i
 
 def _per_row(plan: Plan, choice: Choice, pin_digest: str, gold: bool) -> tuple[Amount, str]:
     """The mean amount of the most similar stored scores, and a phrase that says which they are."""
-    if not choice.paid:
+    if not choice.paid_models:
         return Amount(0, 0, 0), "free, as it runs on the worker"
     definition = define(choice)
     same_metric = Q(
@@ -147,7 +147,7 @@ def _priced_amount(
         model.cost(helper_in, helper_out)
         if model == choice.helper
         else model.cost(all_in - helper_in, all_out - helper_out)
-        for model in choice.paid
+        for model in choice.paid_models
     ]
     return Amount(all_in, all_out, total_cost(costs))
 

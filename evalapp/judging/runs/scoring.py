@@ -113,7 +113,7 @@ def _finish(
                 fenced=failed_on_fence(measured.error),
                 seconds=measured.seconds,
                 transcript=job.transcript,
-                **make_storable(accounting.details(exchanges)),
+                **make_storable(accounting.detail_columns(exchanges)),
             )
             (job.score,) = sql.insert([score])
             if version is not None and not row.reference.strip():

@@ -27,7 +27,7 @@ def select_rows(
 ) -> list[int]:
     """The ids of the rows in the order of import. Excluded rows are never chosen."""
     filters = filters or {}
-    states = filtered(dataset, filters).exclude(stage=Stage.EXCLUDED)
+    states = filter_states(dataset, filters).exclude(stage=Stage.EXCLUDED)
     if labelled:
         states = states.exclude(oracles={})
     if not states.exists():
@@ -42,7 +42,7 @@ def select_rows(
         return sorted(pk for pk, _ in drawn[: sample_size(sample, len(drawn))])
 
 
-def filtered(dataset: Dataset, filters: Mapping[str, str]) -> QuerySet[RowState]:
+def filter_states(dataset: Dataset, filters: Mapping[str, str]) -> QuerySet[RowState]:
     if unknown := set(filters) - set(FILTERS):
         raise InputError(f"There is no filter {min(unknown)!r}. There are: {', '.join(FILTERS)}.")
     if filters.get("rag_version"):

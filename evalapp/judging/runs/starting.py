@@ -71,7 +71,9 @@ def start_run(
 ) -> Run:
     """The same plan, started twice at once, gives one run."""
     check_concurrency(concurrency)
-    cap = checked_cap(max_cost, [judge for choice in planned.choices for judge in choice.paid])
+    cap = checked_cap(
+        max_cost, [judge for choice in planned.choices for judge in choice.paid_models]
+    )
     chosen = {choice.pin(): choice for choice in planned.choices}
     gold_rows = {pin: planned.gold_rows(choice) for pin, choice in chosen.items()}
     without_gold = [choice for pin, choice in chosen.items() if not gold_rows[pin]]
@@ -127,7 +129,7 @@ def extend(run: Run, row_ids: Collection[int], choices: Sequence[Choice]) -> Non
         transaction.on_commit(lambda: wake(min(run.concurrency, len(jobs))))
 
 
-def in_flight(run: Run) -> bool:
+def has_jobs_in_flight(run: Run) -> bool:
     return run.jobs.filter(state=Job.State.WORKING).exists()
 
 

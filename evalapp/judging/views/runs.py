@@ -90,7 +90,7 @@ def run_page(request: SignedInRequest, dataset_id: int, run_id: int) -> HttpResp
         "failed": failed.select_related("row", "pin").order_by("pk")[:_MAX_LISTED],
         "failures": failed.count(),
         "retriable": restarting.failed_jobs(run).count(),
-        "is_live": run.state == Run.State.RUNNING or starting.in_flight(run),
+        "is_live": run.state == Run.State.RUNNING or starting.has_jobs_in_flight(run),
         "waits": waits(run),
         "warnings": warnings(run),
     }

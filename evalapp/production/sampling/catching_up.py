@@ -83,7 +83,7 @@ def _has_a_failed_row_to_try(rule: SamplingRule) -> bool:
 
 
 def _settings_digest(choices: list[Choice]) -> str:
-    judges = [judge for choice in choices for judge in choice.paid]
+    judges = [judge for choice in choices for judge in choice.paid_models]
     return digest([[getattr(judge, name) for name in _JUDGE_SETTINGS] for judge in judges])
 
 

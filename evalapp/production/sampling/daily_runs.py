@@ -23,7 +23,9 @@ def choices_of(rule: SamplingRule) -> list[Choice]:
     if rule.specs and rule.judge is None:
         raise InputError("Metrics take a judge.")
     choices = [choose(spec, rule.judge, rule.dataset) for spec in rule.specs if rule.judge]
-    starting.checked_cap(rule.daily_cap, [judge for choice in choices for judge in choice.paid])
+    starting.checked_cap(
+        rule.daily_cap, [judge for choice in choices for judge in choice.paid_models]
+    )
     return choices
 
 
@@ -84,7 +86,7 @@ def pause_rules() -> list[str]:
     return [rule.dataset.name for rule in scoring]
 
 
-def standstill(rule: SamplingRule) -> str:
+def why_not_scoring(rule: SamplingRule) -> str:
     """Why the sample is not being scored, if it should be."""
     if rule.is_paused:
         return (
@@ -129,7 +131,7 @@ def _is_at_cap(run: Run) -> bool:
 
 
 def _is_paid(choices: list[Choice]) -> bool:
-    return any(choice.paid for choice in choices)
+    return any(choice.paid_models for choice in choices)
 
 
 def _cap_left(rule: SamplingRule, others: QuerySet[Run]) -> float | None:

@@ -80,4 +80,4 @@ def _update_queue(dataset_id: int, row_ids: set[int]) -> None:
     """Traces may share a row, which is in the queue if any of them was sent on."""
     sent = set(Trace.objects.filter(row__in=row_ids, is_sent=True).values_list("row", flat=True))
     queue.hold_back(dataset_id, row_ids - sent)
-    queue.send_on(dataset_id, sent)
+    queue.release_held(dataset_id, sent)

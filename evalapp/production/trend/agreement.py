@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalapp.comparison.analysis.plain_accuracy import plain_accuracy
 from evalapp.comparison.loading.bad_answers import rule_of
-from evalapp.comparison.loading.grid import codes_of
+from evalapp.comparison.loading.grid import question_codes
 from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired, oracle_name
 from evalapp.comparison.loading.quoting import without_quoted
 from evalapp.comparison.loading.source import RowOracles
@@ -52,8 +52,8 @@ def measure_agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> li
             values[pin_id] |= of_batch
     recent_rows = sorted(row for row in labelled if row.pk in row_ids)
     earlier_rows = sorted(row for row in labelled if row.pk not in not_earlier)
-    recent_questions = codes_of([questions[row.pk] for row in recent_rows])
-    earlier_questions = codes_of([questions[row.pk] for row in earlier_rows])
+    recent_questions = question_codes([questions[row.pk] for row in recent_rows])
+    earlier_questions = question_codes([questions[row.pk] for row in earlier_rows])
     reader = Reader(dataset)
     bad_rule = rule_of(dataset)
 

@@ -57,7 +57,7 @@ class Trend:
     agreements: list[Agreement]  # by pin
 
 
-def trend(window: Window) -> Trend:
+def compute_trend(window: Window) -> Trend:
     sample = load_sample(window)
     by_period, by_version = _count_traces(window)
     overall = _summarise_group(sample, "All", range(len(sample.traces)))

@@ -9,7 +9,7 @@ from typing import Any
 from evalapp.comparison.report.cautions import LOCAL_JUDGE
 from evalapp.comparison.report.wording import in_words
 from evalapp.filters import percent
-from evalapp.production.sampling.daily_runs import standstill
+from evalapp.production.sampling.daily_runs import why_not_scoring
 from evalapp.production.sampling.form import rule_of
 from evalapp.production.trend.figures import Group, Trend
 from evalapp.production.trend.sample import PinScores
@@ -21,9 +21,9 @@ def count_failures(scores: PinScores) -> list[tuple[str, int]]:
     return Counter(compress(scores.outcomes, scores.failed)).most_common()
 
 
-def findings(trend: Trend) -> Iterator[str]:
+def trend_warnings(trend: Trend) -> Iterator[str]:
     rule = rule_of(trend.window.dataset)
-    if rule and (cause := standstill(rule)):
+    if rule and (cause := why_not_scoring(rule)):
         yield cause
     old, new = trend.versions[-2:] if len(trend.versions) > 1 else (None, None)
     if old and new and rate_difference(new.answered, old.answered).sign < 0:
@@ -83,7 +83,7 @@ def as_document(trend: Trend) -> dict[str, Any]:
         "since": str(window.since),
         "until": str(window.until),
         "period": window.unit,
-        "findings": list(findings(trend)),
+        "findings": list(trend_warnings(trend)),
         "pins": [
             {
                 "pin": scores.pin.short,

@@ -17,7 +17,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from evalapp.production import limits, otlp
 from evalapp.production.packing import read_at_most
-from evalapp.production.receiving import DatasetDeleted, dataset_for, receive
+from evalapp.production.receiving import DatasetDeleted, get_or_make_dataset, receive
 from labeling.accounts.models import User
 from labeling.accounts.tokens import TokenExpired, user_of_token
 from labeling.datasets.models import Dataset
@@ -99,7 +99,7 @@ def _receive(lead: User, batch: otlp.SpanBatch) -> Counter[str]:
     status = HTTPStatus.BAD_REQUEST
     for name, spans in batch.spans.items():
         try:
-            dataset = dataset_for(lead, name)
+            dataset = get_or_make_dataset(lead, name)
         except InputError as error:
             rejected[str(error) if name else _UNNAMED] += len(spans)
             if isinstance(error, DatasetDeleted) or Dataset.objects.filter(name=name).exists():

@@ -9,7 +9,7 @@ from evalapp.comparison.loading.oracles import Reader
 from evalapp.production.sampling.form import rule_of
 from evalapp.production.trend import figures
 from evalapp.production.trend.chart import lay_out_chart
-from evalapp.production.trend.findings import count_failures, findings
+from evalapp.production.trend.findings import count_failures, trend_warnings
 from evalapp.production.trend.sample import PinScores, TraceSample
 from evalapp.production.trend.window import window_of
 from evalapp.stats.direction import Direction
@@ -27,10 +27,10 @@ def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     status = 200
     try:
-        trend = figures.trend(window_of(dataset, request.GET))
+        trend = figures.compute_trend(window_of(dataset, request.GET))
     except InputError as error:
         messages.error(request, f"{error} The latest days are shown instead.")
-        trend = figures.trend(window_of(dataset, {}))
+        trend = figures.compute_trend(window_of(dataset, {}))
         status = 400
     pins = [
         {
@@ -55,7 +55,7 @@ def trend_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "dataset": dataset,
         "trend": trend,
         "window": trend.window,
-        "findings": list(findings(trend)),
+        "findings": list(trend_warnings(trend)),
         "pins": pins,
         "listed": shown and {"pin": shown.pin, "failed": failed, "rows": rows},
         "versions": dataset.rag_versions(),

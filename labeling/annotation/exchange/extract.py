@@ -15,7 +15,7 @@ def settings_of(dataset: Dataset) -> Json:
     return {name: getattr(dataset, name) for name in SettingsRecord.model_fields}
 
 
-def extract(ledgers: Sequence[Ledger]) -> list[Json]:
+def rows_as_json(ledgers: Sequence[Ledger]) -> list[Json]:
     """Pass one batch at a time, because all the rows' ids go into one query."""
     ids = [ledger.row.pk for ledger in ledgers]
     history: dict[int, dict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))

@@ -45,15 +45,15 @@ class AlreadyStored:
 class Intake:
     """Takes in the rows of one import. The methods work inside the caller's transaction."""
 
-    hidden: Import
+    imported_by: Import
     picked: bool  # the labelled rows were chosen by hand, so they are no sample
-    position: int  # how many rows the dataset has
-    set_aside: list[str] = field(default_factory=list)  # rows whose claims differ from ours
-    corrected: list[str] = field(default_factory=list)  # rows whose reference a lead has replaced
+    row_count: int  # how many rows the dataset has
+    other_claims_keys: list[str] = field(default_factory=list)  # the file has other claims
+    corrected_keys: list[str] = field(default_factory=list)  # a lead replaced the reference
 
     def add(self, rows: Sequence[tuple[Row, LabelledRow]]) -> None:
-        lock_dataset(self.hidden.dataset_id)
-        dataset = with_present_settings(self.hidden.dataset)
+        lock_dataset(self.imported_by.dataset_id)
+        dataset = with_present_settings(self.imported_by.dataset)
         ledgers = [Ledger(dataset, self._new_state(row, record)) for row, record in rows]
         records = [record for _, record in rows]
         pairs_by_row = list(map(_new_claims, ledgers, records))
@@ -98,13 +98,13 @@ class Intake:
         return already
 
     def _new_state(self, row: Row, record: LabelledRow) -> RowState:
-        self.position += 1
+        self.row_count += 1
         state = RowState(
             row=row,
-            dataset_id=self.hidden.dataset_id,
-            imported_by_id=self.hidden.pk,
+            dataset_id=self.imported_by.dataset_id,
+            imported_by_id=self.imported_by.pk,
             rank=int(row.digest[:15], 16),  # 15 hex digits fit a signed 64-bit column
-            draw=int(100 * (self.position * _GOLDEN_RATIO % 1)),
+            draw=int(100 * (self.row_count * _GOLDEN_RATIO % 1)),
         )
         if exported := record.labelling:
             state.sampling = Sampling.PICKED if self.picked else exported.sampling
@@ -133,7 +133,7 @@ class Intake:
         # The file that a row first came in must not undo a lead's correction.
         corrections = row.events.filter(kind=Event.Kind.REFERENCE).exclude(author=AUTHOR)
         if corrections.filter(text=record.reference).exists():
-            self.corrected.append(row.key)
+            self.corrected_keys.append(row.key)
         else:
             replace_reference(ledger, AUTHOR, record.reference)
         return False
@@ -152,7 +152,7 @@ class Intake:
         if current and stored[: len(current)] == ledger.current_claims(part):
             already.claims.append(part)
         if any(claim.position is None and filed.labels for claim, filed in pairs[: len(current)]):
-            self.set_aside.append(ledger.row.key)
+            self.other_claims_keys.append(ledger.row.key)
         return pairs
 
 

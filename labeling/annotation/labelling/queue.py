@@ -174,7 +174,7 @@ def _due_check(dataset: Dataset, user: User) -> RowState | None:
     return unseen.exclude(row__labels__user=user).order_by("rank").first()
 
 
-def progress(dataset: Dataset, user: User) -> dict[str, int]:
+def count_progress(dataset: Dataset, user: User) -> dict[str, int]:
     """The rows that they have submitted, and those that wait for them. Neither is excluded."""
     turns = Turn.objects.filter(dataset=dataset, user=user)
     included = turns.filter(row__state__exclusion="")
@@ -245,7 +245,7 @@ def hold_back(dataset_id: int, row_ids: Iterable[int]) -> None:
     _move(dataset_id, row_ids, unreached, Sampling.HELD, old=Stage.WAITING, new=Stage.HELD)
 
 
-def send_on(dataset_id: int, row_ids: Iterable[int]) -> None:
+def release_held(dataset_id: int, row_ids: Iterable[int]) -> None:
     """Puts held rows in the queue, at their rank."""
     held = Q(sampling=Sampling.HELD, priority=0)
     _move(dataset_id, row_ids, held, Sampling.UNREACHED, old=Stage.HELD, new=Stage.WAITING)
@@ -267,7 +267,7 @@ def end_holding(dataset_id: int) -> None:
     """No row stays held. One that a lead has picked by hand stays out of the sample."""
     held = Q(sampling=Sampling.HELD)
     row_ids = RowState.objects.filter(held, dataset=dataset_id).values_list("pk", flat=True)
-    send_on(dataset_id, row_ids.all())
+    release_held(dataset_id, row_ids.all())
     update_states(dataset_id, row_ids.all(), held, sampling=Sampling.PICKED)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from django.urls import reverse
 
 from labeling.annotation.labelling.turns import is_late, standing
-from labeling.annotation.labels.claims import Wording, drafts, length_warning
+from labeling.annotation.labels.claims import Wording, draft_wordings, length_warning
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.models import Claim, Label, Origin, RowState, Turn
 from labeling.datasets.guidelines import guidelines_of
@@ -102,7 +102,7 @@ def _claims_json(ledger: Ledger, turn: Turn, part: Part, with_hints: bool) -> li
         return []
     claims: Sequence[Claim | Wording] = ledger.current_claims(part)
     if not claims and part in ledger.unshaped_parts():
-        claims = drafts(ledger, part)
+        claims = draft_wordings(ledger, part)
     entries = []
     for claim in claims:
         claim_id = claim.pk if isinstance(claim, Claim) else None

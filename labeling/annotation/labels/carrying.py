@@ -93,7 +93,7 @@ def _adopt_claims(ledger: Ledger, part: Part, others: list[Ledger], pool: Pool) 
             claims.fix_claims(ledger, part)
             return
     if not ledger.current_claims(part):
-        drafts = claims.drafts(ledger, part)
+        drafts = claims.draft_wordings(ledger, part)
         steps = [step for step in ledger.asked_steps() if STEPS[step].part == part]
         texts = (_judged_text(ledger.row, step, draft.text) for step in steps for draft in drafts)
         if any(text in pool for text in texts):

@@ -37,7 +37,7 @@ def with_single_spaces(text: str) -> str:
     return " ".join(text.split())
 
 
-def drafts(ledger: Ledger, part: Part) -> list[Wording]:
+def draft_wordings(ledger: Ledger, part: Part) -> list[Wording]:
     """What the first annotator starts from, if nobody has proposed claims."""
     sentences = draft_claims(ledger.text(part))
     size = _sentences_per_claim(len(sentences))

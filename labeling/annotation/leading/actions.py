@@ -91,7 +91,7 @@ def revise(
 
 def claim_lines(ledger: Ledger, part: Part) -> str:
     """What a revision starts from: one claim a line."""
-    current = ledger.current_claims(part) or claims.drafts(ledger, part)
+    current = ledger.current_claims(part) or claims.draft_wordings(ledger, part)
     return "\n".join(claims.with_single_spaces(claim.text) for claim in current)
 
 

@@ -20,7 +20,7 @@ from labeling.oracle.tally import Tally
 
 
 @dataclass
-class Judged:
+class ItemVerdicts:
     """One claim, chunk or row, and everyone's present verdict on it."""
 
     row_id: int
@@ -94,13 +94,13 @@ class Agreement:
         return asdict(self)
 
 
-def agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
+def measure_agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
     step_spec = STEPS[step]
     states = RowState.objects.of(dataset).values_list("pk", "required", "draw")
     required = {pk: required_labels(dataset, set_on_row, draw) for pk, set_on_row, draw in states}
     included = RowState.objects.of(dataset).filter(exclusion="", is_blank=False).order_by("pk")
     row_ids = [pk for pk in included.values_list("pk", flat=True) if pk in required]
-    items = list(judged_on(dataset, step, row_ids))
+    items = list(verdicts_by_item(dataset, step, row_ids))
 
     units_by_row: dict[int, list[Unit]] = defaultdict(list)
     for item in items:
@@ -133,7 +133,7 @@ def _as_binary(unit: Unit, good: str) -> Unit:
     return [str(verdict == good) for verdict in unit]
 
 
-def _pairs(items: list[Judged], good: str) -> list[Pair]:
+def _pairs(items: list[ItemVerdicts], good: str) -> list[Pair]:
     verdicts_by_pair: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for item in items:
         sure = item.sure
@@ -154,9 +154,9 @@ def _confusion(units: list[Unit], step: Step) -> dict[str, dict[str, int]]:
     return {first: {second: counts[first, second] for second in verdicts} for first in verdicts}
 
 
-def judged_on(
+def verdicts_by_item(
     dataset: Dataset, step: Step, row_ids: Iterable[int], *, only_blind: bool = False
-) -> Iterator[Judged]:
+) -> Iterator[ItemVerdicts]:
     labels = counting_labels(dataset, step).order_by("pk")
     if only_blind:
         labels = labels.filter(blind=True)
@@ -164,13 +164,13 @@ def judged_on(
         yield from _group_by_item(labels.filter(row__in=batch))
 
 
-def _group_by_item(labels: QuerySet[Label]) -> list[Judged]:
-    judged: dict[tuple[int, int | None, int | None], Judged] = {}
+def _group_by_item(labels: QuerySet[Label]) -> list[ItemVerdicts]:
+    judged: dict[tuple[int, int | None, int | None], ItemVerdicts] = {}
     fields = ("row_id", "claim__position", "chunk", "annotator", "verdict", "origin", "is_decision")
     for row_id, claim, chunk, name, verdict, origin, is_decision in labels.values_list(*fields):
         key = (row_id, claim, chunk)
         if key not in judged:
-            judged[key] = Judged(row_id, place=chunk if claim is None else claim)
+            judged[key] = ItemVerdicts(row_id, place=chunk if claim is None else claim)
         item = judged[key]
         if is_decision:
             item.decision = verdict
@@ -183,7 +183,7 @@ def _group_by_item(labels: QuerySet[Label]) -> list[Judged]:
     return list(judged.values())
 
 
-def _annotators(dataset: Dataset, step: Step, items: list[Judged]) -> list[Annotator]:
+def _annotators(dataset: Dataset, step: Step, items: list[ItemVerdicts]) -> list[Annotator]:
     seconds_by_name: dict[str, list[float]] = defaultdict(list)
     checks = set()
     turns = Turn.objects.filter(dataset=dataset, submits__gt=0)
@@ -194,7 +194,7 @@ def _annotators(dataset: Dataset, step: Step, items: list[Judged]) -> list[Annot
             seconds_by_name[name].append(seconds)
         if is_check:
             checks.add((name, row_id))
-    items_by_name: dict[str, list[Judged]] = defaultdict(list)
+    items_by_name: dict[str, list[ItemVerdicts]] = defaultdict(list)
     beside_others: dict[str, list[tuple[bool, bool]]] = defaultdict(list)
     for item in items:
         for name in item.original:

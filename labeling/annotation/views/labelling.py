@@ -100,7 +100,7 @@ def save_draft(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonRe
         queue.renew(turn)
     reply = live_fields(dataset, RowState.objects.get(pk=row_id), turn)
     if sent.draft is None:  # Counting is too slow to do for every draft.
-        reply["progress"] = queue.progress(dataset, request.user)
+        reply["progress"] = queue.count_progress(dataset, request.user)
     return JsonResponse(reply)
 
 
@@ -146,7 +146,7 @@ def _sheet(dataset: Dataset, turn: Turn | None) -> Json | None:
 
 
 def _page(request: SignedInRequest, dataset: Dataset, sheet: Json | None) -> HttpResponse:
-    start = {"sheet": sheet, "progress": queue.progress(dataset, request.user)}
+    start = {"sheet": sheet, "progress": queue.count_progress(dataset, request.user)}
     context = {"dataset": dataset, "start": start, "guidelines": guidelines_of(dataset)}
     return render(request, "annotation/label.html", context)
 

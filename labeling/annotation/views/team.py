@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation.leading.agreement import agreement
+from labeling.annotation.leading.agreement import measure_agreement
 from labeling.annotation.views.forms import SettingsForm
 from labeling.datasets.access import as_lead
 from labeling.oracle.steps import STEPS, Step
@@ -25,7 +25,7 @@ def agreement_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     steps = [step for step in Step if step in (Step.SUPPORT, *dataset.extra_steps)]
     step = next((step for step in steps if step == request.GET.get("step")), Step.SUPPORT)
-    figures = agreement(dataset, step)
+    figures = measure_agreement(dataset, step)
     context = {
         "dataset": dataset,
         "step": step,

@@ -11,7 +11,7 @@ from evalapp.comparison.analysis.sections.failures import Failures, Kind
 from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.report.as_json import report
 from evalapp.comparison.report.wording import in_words
-from evalapp.filters import adding_up
+from evalapp.filters import round_keeping_sum
 from evalapp.judging.pins.judge_form import add_judge
 from evalapp.stats.figure import Figure
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, import_rows, labelled
@@ -152,7 +152,7 @@ def test_parts_of_opposite_sign_cancel_in_the_signed_mean_only(score):
 
 @given(st.lists(st.floats(-1, 1), min_size=2, max_size=3))
 def test_rounded_parts_add_up_to_the_rounded_gap(parts):
-    shown = adding_up(parts)
+    shown = round_keeping_sum(parts)
     assert sum(shown) == pytest.approx(round(sum(parts), 2))
     assert shown == pytest.approx(parts, abs=0.0101)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalapp.comparison.loading.grid import codes_of
+from evalapp.comparison.loading.grid import question_codes
 from evalapp.comparison.loading.oracles import own_oracle
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import PinResults
@@ -48,7 +48,7 @@ class Source:
 def diagnose_pipeline(overview: Overview) -> tuple[list[Source], dict[str, Mask]]:
     """The sources that say something of retrieval, and the rows of each source and stage."""
     has_chunks = np.array([overview.traits[pk].has_chunks for pk in overview.rows], bool)
-    questions = codes_of([overview.traits[pk].question for pk in overview.rows])
+    questions = question_codes([overview.traits[pk].question for pk in overview.rows])
     sources = []
     members: dict[str, Mask] = {}
     for name, pins, signals in [_from_labels(overview), *_from_pins(overview)]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalapp.comparison.loading.grid import Grid
 from evalapp.judging.models import Pin
-from evalapp.judging.pins.pin_diff import in_brief
+from evalapp.judging.pins.pin_diff import chief_differences
 from evalapp.stats.auc import ranked_by_auc
 from evalapp.stats.bootstrap import means
 from evalapp.stats.correlation import spearman
@@ -98,7 +98,7 @@ def compare_pins(grid: Grid, pins: list[Pin], first: int, second: int) -> Pair:
         second=second_pin.short,
         first_name=first_pin.name,
         second_name=second_pin.name,
-        differs=in_brief(first_pin, second_pin),
+        differs=chief_differences(first_pin, second_pin),
         difference=difference,
         distance=distance,
         apart=rate(grid.questions, is_apart, known(changes), why),

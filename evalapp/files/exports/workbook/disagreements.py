@@ -13,7 +13,7 @@ from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.models import Review
 from evalapp.comparison.report.board import Board
 from evalapp.comparison.report.document import Report
-from evalapp.comparison.report.queue import Queue
+from evalapp.comparison.report.queue import ReviewQueue
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Link, Sheet, Verdict
 from evalapp.files.exports.workbook.rows import ID_COLUMNS, score_cell
@@ -44,7 +44,7 @@ def _add_oracle(
     pins = [of_pin for of_pin in overview.pins if of_pin.oracle == board.figures.oracle]
     explainers = [Explainer(of_pin.pin, of_pin.oracle) for of_pin in pins]
     results = [{result.row.pk: result for result in of_pin.results} for of_pin in pins]
-    worst_first = Queue(board, {"status": "any"}).row_ids
+    worst_first = ReviewQueue(board, {"status": "any"}).row_ids
     # A corrected label ends its disagreement, but the decision stays on record.
     settled = {pk for pk, _ in reviews if pk in overview.rows} - set(worst_first)
     for batch in in_batches([*worst_first, *sorted(settled)]):
@@ -88,9 +88,9 @@ def _verdicts(point: Point, matched: list[Matched]) -> Cells:
         return None, None, None
     if point.place is None:  # only the judge found this claim
         labelled = None
-        judged = [said for said in match.own if said.claim == point.subject][:1]
+        judged = [said for said in match.unmatched if said.claim == point.subject][:1]
     else:
-        _, labelled = match.ours[point.place]
+        _, labelled = match.labels[point.place]
         judged = match.cells[point.place]
     verdicts = ", ".join(_IN_WORDS.get(said.verdict, said.verdict or "") for said in judged)
     reasons = "\n".join(said.reason for said in judged if said.reason)
