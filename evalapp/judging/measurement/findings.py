@@ -25,7 +25,7 @@ class Fault(NamedTuple):
 
 @dataclass
 class Findings:
-    """What the judge said at each step. None if the metric has no such step or never got there."""
+    """None where the metric has no such step, or never got that far."""
 
     claims: list[str] | None = None
     verdicts: list[JudgeVerdict] | None = None
