@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import signal
+from functools import partial
 
 import pytest
 from hypothesis import settings
@@ -13,6 +14,8 @@ from tests.services import Postgres, Redis, running
 gc.set_threshold(20_000)  # as the commands do: a full collection walks all of the frameworks
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Tests run on every core, so torch's spare threads would only spin while they wait for one.
+os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -92,9 +95,20 @@ def command(db, capsys, monkeypatch, tmp_path):
     return command
 
 
+@pytest.fixture(scope="session")
+def preparer(tmp_path_factory, django_db_blocker):
+    from tests.preparing import Preparer
+
+    with Installation(tmp_path_factory.mktemp("migrated")) as migrated:
+        migrated.run("judge", "list")
+    return Preparer(django_db_blocker, migrated.home)
+
+
 @pytest.fixture
-def install(tmp_path):
+def install(tmp_path, preparer):
+    """An installation with an empty home. `install.prepare` runs a command that sets the scene."""
     with Installation(tmp_path) as installation:
+        installation.prepare = partial(preparer, installation)
         yield installation
 
 

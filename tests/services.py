@@ -104,7 +104,8 @@ class Postgres(Service):
 
     def command(self):
         listening = ["-h", "127.0.0.1", "-p", self.port, "-k", ""]
-        return [program("postgres"), "-D", "data", *listening, "-c", f"fsync={self.fsync}"]
+        durability = [f"--{name}={self.fsync}" for name in ("fsync", "full_page_writes")]
+        return [program("postgres"), "-D", "data", *listening, *durability]
 
     def answers(self):
         with contextlib.suppress(psycopg.OperationalError), psycopg.connect(self.url()):

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import Error, expect, sync_playwright
 
-from tests.installation import PASSWORD, Installation
+from tests.installation import PASSWORD
 
 expect.set_options(timeout=20_000)
 
@@ -12,10 +12,12 @@ expect.set_options(timeout=20_000)
 # Not for the session: Playwright's event loop would get in the way of the other tests.
 @pytest.fixture(scope="package")
 def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    # The headless shell is Chromium without its windows, and takes much less time to open a page.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    path = next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
         try:
-            chromium = playwright.chromium.launch(executable_path=path)
+            chromium = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
         except Error:
             pytest.skip("No Chromium: install it, or run `playwright install chromium`.")
         yield chromium
@@ -32,7 +34,7 @@ class Site:
 
     def start(self, rows=()):
         if rows:
-            self.install.run("import", self.install.write(rows), "--dataset", "support")
+            self.install.prepare("import", self.install.write(rows), "--dataset", "support")
         _, self.link = self.install.serve(*self.command)
         self.url = "/".join(self.link.split("/")[:3])
         self.has_dataset = bool(rows)
@@ -55,23 +57,18 @@ class Site:
 
     def person(self, name, role="annotator", at="/d/1/label/", **options):
         member = ["--dataset", "support"] if self.has_dataset else []
-        self.install.run("user", "add", name, "--role", role, "--password-env", "PASSWORD", *member)
+        self.install.prepare(
+            "user", "add", name, "--role", role, "--password-env", "PASSWORD", *member
+        )
         page = self.page(**options)
         page.goto(at)
         sign_in(page, name)
         return page
 
 
-@pytest.fixture(scope="package")
-def migrated_home(tmp_path_factory):
-    with Installation(tmp_path_factory.mktemp("migrated")) as install:
-        install.run("judge", "list")
-    return install.home
-
-
 @pytest.fixture
-def site(install, browser, migrated_home):
-    shutil.copytree(migrated_home, install.home)
+def site(install, browser, preparer):
+    preparer.migrate(install)
     yield (site := Site(install, browser))
     for context in site.contexts:
         context.close()

@@ -6,7 +6,7 @@ from tests.files.test_question_sets import DOCUMENTS, ask_about_the_passage
 
 def test_map_load_undo_and_draft(site, endpoint):
     site.start()
-    site.install.run("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
+    site.install.prepare("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
     page = site.person("lead", "lead", at="/import/", viewport={"width": 1024, "height": 800})
     large = site.install.folder / "große.csv"
     rows = "".join(f"Wo liegt <b>{n}</b>?;In Köln.;{'Am Rhein. ' * 800};0,5\n" for n in range(300))

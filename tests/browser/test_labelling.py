@@ -22,7 +22,7 @@ def verdicts(page):
 
 
 def exported(site):
-    site.install.run("export", "support", "--format", "jsonl", "--out", "out.jsonl")
+    site.install.prepare("export", "support", "--format", "jsonl", "--out", "out.jsonl")
     return [
         json.loads(line) for line in (site.install.folder / "out.jsonl").read_text().splitlines()
     ]

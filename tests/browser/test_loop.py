@@ -76,7 +76,7 @@ def test_import_label_score_compare_and_export(site, endpoint):
 
 
 def test_a_wrong_key_is_mended_and_a_run_with_options_and_own_prompts_goes_on(site, endpoint):
-    site.install.run("import", site.install.write([labelled()]), "--dataset", "d")
+    site.install.prepare("import", site.install.write([labelled()]), "--dataset", "d")
     site.start()
     page = site.person("admin", "admin", at="/")
     add_judge(page, "mock", endpoint)

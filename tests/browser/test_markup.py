@@ -61,13 +61,15 @@ def test_markup_stays_text_on_every_page_and_in_the_report(site, endpoint):
     endpoint.behave, install, name = reply, site.install, marked("support")
     install.environment["EVALAPP_TRACE_QUIET"] = "0"
     (file := install.folder / marked("rows").replace("/", "")).write_text(jsonl(rows()))
-    install.run("import", file, "--dataset", name)
-    install.run("judge", "add", marked("judge"), "--base-url", endpoint.url, "--model", marked("m"))
+    install.prepare("import", file, "--dataset", name)
+    install.prepare(
+        "judge", "add", marked("judge"), "--base-url", endpoint.url, "--model", marked("m")
+    )
     scoring = [name, "--judge", marked("judge"), "--metric", "ragas.faithfulness"]
-    install.run("sampling", *scoring)
+    install.prepare("sampling", *scoring)
     site.start()
     page = site.person("admin", "admin", at="/")
-    token = install.run("token", "add", "admin", "--name", marked("token")).stdout.strip()
+    token = install.prepare("token", "add", "admin", "--name", marked("token")).strip()
     spans = rag(question=marked("Traced?"), name=marked("span"), metadata={"t": "<x-evil>"})
     sent = request(spans, {"service.name": name, "service.version": marked("v2")})
     assert page.request.post(

@@ -26,7 +26,7 @@ def test_review_calibrate_rerun_and_send_the_report(site, endpoint):
     ]
     site.start(rows + [labelled(str(n), rag_version="v1") for n in range(10)])
     for name in ("mock", "other"):
-        site.install.run("judge", "add", name, "--base-url", endpoint.url, "--model", name)
+        site.install.prepare("judge", "add", name, "--base-url", endpoint.url, "--model", name)
     site.install.run("run", "support", "--judge", "mock", "--metric", RAGAS, "--gold", "--wait")
     page = site.person("lead", "lead", at="/d/1/compare/")
     expect(page.get_by_text("Disagreements to review · 2 open")).to_be_visible()

@@ -59,10 +59,11 @@ def test_the_loop_on_an_empty_home_ignores_the_environment_and_calls_only_the_ju
 
 
 def test_every_metric_runs_at_once_on_a_cold_worker_and_replays(install, endpoint):
-    install.run("import", install.write([whole_row(f"q{n}") for n in range(4)]), "--dataset", "d")
+    file = install.write([whole_row(f"q{n}") for n in range(4)])
+    install.prepare("import", file, "--dataset", "d")
     for name, kind in (("mock", "endpoint"), ("vectors", "embeddings"), ("jev", "system_one")):
         url = endpoint.root if name == "jev" else endpoint.url
-        install.run("judge", "add", name, "--kind", kind, "--base-url", url, "--model", name)
+        install.prepare("judge", "add", name, "--kind", kind, "--base-url", url, "--model", name)
     asked = ["--metric", *CHATTING, *HYBRID, *SYSTEM_ONE, "--concurrency", 32, "--wait", "--json"]
     run = install.run("run", "d", "--judge", "mock", *asked)
     assert json.loads(run.stdout)["outcomes"] == {"scored": 4 * 29}
@@ -75,7 +76,7 @@ def test_a_run_is_estimated_capped_resumed_and_diffed(install, endpoint):
     install.run("import", install.write([labelled(f"q{n}") for n in range(10)]), "--dataset", "d")
     assert [file.name for file in install.home.glob("db.*")] == ["db.sqlite3"]  # no log is left
     judge = ["--base-url", endpoint.url, "--model", "mock", "--price-in", 1000, "--price-out", 0]
-    install.run("judge", "add", "mock", *judge)
+    install.prepare("judge", "add", "mock", *judge)
     run = ["run", "d", "--judge", "mock", "--metric"]
     capped = install.json(*run, SPECS[0], "--max-cost", 0.65, "--wait", code=1)
     assert (capped["state"], capped["outcomes"]) == ("paused", {"scored": 3})
@@ -102,7 +103,7 @@ def test_commands_that_start_at_once_on_an_empty_home_do_not_collide(install):
 def test_without_its_model_the_local_judge_pauses_the_run_and_says_why(install):
     install.environment |= {"HF_HOME": str(install.folder / "empty"), "HF_HUB_OFFLINE": "1"}
     install.environment.pop("HF_HUB_CACHE", None)
-    install.run("import", install.write([row()]), "--dataset", "d")
+    install.prepare("import", install.write([row()]), "--dataset", "d")
     run = install.json("run", "d", "--judge", "local", "--metric", SPECS[1], "--wait", code=1)
     assert (run["state"], run["outcomes"]) == ("paused", {})
     assert "nli-deberta-v3-small could not be loaded" in run["reason"]
@@ -111,8 +112,8 @@ def test_without_its_model_the_local_judge_pauses_the_run_and_says_why(install):
 def test_ctrl_c_stops_a_waiting_run_and_it_resumes(install, endpoint):
     go_on = threading.Event()
     endpoint.behave = lambda _, reply, __: go_on.wait(60) and completion(reply)
-    install.run("import", install.write([row(f"q{n}") for n in range(40)]), "--dataset", "d")
-    install.run("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
+    install.prepare("import", install.write([row(f"q{n}") for n in range(40)]), "--dataset", "d")
+    install.prepare("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
     asked = ["--judge", "mock", "--metric", SPECS[0], "--concurrency", 1, "--wait", "--json"]
     waiting = install.start("run", "d", *asked)
     until(lambda: endpoint.requests)
@@ -131,7 +132,8 @@ def group_is_gone(process):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_the_worker_ends_with_the_server(install, stop):
+def test_the_worker_ends_with_the_server(install, preparer, stop):
+    preparer.migrate(install)
     server, url = install.serve()
     assert urllib.request.urlopen(f"{url}healthz").status == 200
     taken = install.run("serve", "--port", url.split(":")[2].strip("/"), code=2)
@@ -147,10 +149,11 @@ def test_the_web_process_imports_no_framework(install):
 import sys, django
 django.setup()
 import evalapp.cli.commands, evalapp.urls
-from evalapp.judging import models, pins
+from evalapp.judging import models
+from evalapp.judging.pins import defining
 from evalapp.judging.metrics import specs, templates
 for metric in specs.METRICS.values():
-    pins.define(pins.Choice("", metric, {}, models.Judge(kind="local")))
+    defining.define(defining.Choice("", metric, {}, models.Judge(kind="local")))
     templates.default_prompts(metric)
 print(sorted({"ragas", "deepeval", "torch", "openai", "openpyxl"} & {*sys.modules}))
 """

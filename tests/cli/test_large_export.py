@@ -9,9 +9,9 @@ from tests.cast import labelled
 
 def test_a_large_download_is_the_file_that_the_command_writes(install):
     rows = [labelled(f"q{n}", tags={"kept": str(n > 0)}) for n in range(LARGE + 2)]
-    install.run("import", install.write(rows), "--dataset", "d")
-    install.run("user", "add", "lead", "--role", "admin")
-    token = {"Authorization": f"Bearer {install.run('token', 'add', 'lead').stdout.strip()}"}
+    install.prepare("import", install.write(rows), "--dataset", "d")
+    install.prepare("user", "add", "lead", "--role", "admin")
+    token = {"Authorization": f"Bearer {install.prepare('token', 'add', 'lead').strip()}"}
     _, url = install.serve()
 
     def download(format_name):

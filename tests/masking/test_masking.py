@@ -184,7 +184,7 @@ def test_no_value_survives_whatever_is_around_it_or_however_often_it_is_escaped(
 def test_a_passage_keeps_its_place(text, data):
     masked = Masker(b"key").mask_together([text := f"<{text}|{text}> ann@example.com"])[text]
     start = data.draw(st.sampled_from([0, text.index("|")]))
-    start, end = masked.passage(start, text.index(">") + 1)
+    start, end = masked.locate_passage(start, text.index(">") + 1)
     assert masked.text[start] in "<|" and masked.text[end - 1] == ">"
 
 

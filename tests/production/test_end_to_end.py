@@ -46,18 +46,18 @@ def test_a_trace_is_masked_sampled_and_scored_and_the_address_is_nowhere(
     monkeypatch.delenv("OTEL_SDK_DISABLED", raising=False)
     (temporary := install.folder / "tmp").mkdir()
     install.environment |= {"EVALAPP_TRACE_QUIET": "2", "TMPDIR": str(temporary)}
-    install.run("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
-    install.run("masking", "shop", "--traces")  # which makes the dataset
-    install.run("user", "add", "lead", "--role", "lead", "--dataset", "shop")
-    token = install.run("token", "add", "lead").stdout
-    install.run("sampling", "shop", "--judge", "mock", "--metric", "ragas.faithfulness")
+    install.prepare("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
+    install.prepare("masking", "shop", "--traces")  # which makes the dataset
+    install.prepare("user", "add", "lead", "--role", "lead", "--dataset", "shop")
+    token = install.prepare("token", "add", "lead")
+    install.prepare("sampling", "shop", "--judge", "mock", "--metric", "ragas.faithfulness")
     _, url = install.serve()
 
     answer_a_question(url, token.strip())
     until(lambda: install.query("SELECT id FROM judging_score"), 120)
     assert install.query("SELECT reason, chance, is_sampled FROM production_trace") == [("", 1, 1)]
 
-    install.run("export", "shop", "--format", "jsonl", "--out", "rows.jsonl")
+    install.prepare("export", "shop", "--format", "jsonl", "--out", "rows.jsonl")
     row = json.loads((install.folder / "rows.jsonl").read_text())
     who = re.fullmatch(r"What is the limit for (\[EMAIL_\w{8}\])\?", row["question"])[1]
     assert row["contexts"] == [f"{who} is on Basis.", "Basis allows 12 a day."]
