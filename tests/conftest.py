@@ -29,6 +29,14 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
+def pytest_collection_modifyitems(items):
+    """Torch and the model take long to load, so one process runs all the tests that need them."""
+    for item in items:
+        if "local_model" in item.fixturenames and "site" not in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("torch"))
+
+
 @pytest.fixture
 def endpoint():
     with MockJudge() as server:

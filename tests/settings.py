@@ -22,3 +22,5 @@ if not os.environ["DATABASE_URL"]:
     # Counting on an order that was not asked for fails here, and not by chance on PostgreSQL.
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA reverse_unordered_selects=ON"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise every new test client would first list all static files.
+WHITENOISE_AUTOREFRESH = True

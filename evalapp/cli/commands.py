@@ -17,7 +17,7 @@ from labeling.errors import InputError
 from labeling.text.storable import require_storable
 
 
-def dispatch(arguments: Sequence[str]) -> int:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="evalapp",
         description="Label RAG answers, score them with Ragas and DeepEval, and compare the two.",
@@ -47,7 +47,11 @@ def dispatch(arguments: Sequence[str]) -> int:
         doctor,
     ):
         module.add_commands(commands)
-    options = parser.parse_args(arguments)
+    return parser
+
+
+def dispatch(arguments: Sequence[str]) -> int:
+    options = _parser().parse_args(arguments)
     _require_storable_text(options)
     # After each query, a thread may wait this long to run again, while it holds a database lock.
     sys.setswitchinterval(0.001)

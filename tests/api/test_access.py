@@ -1,5 +1,7 @@
 """Every operation, tried by everyone. A new one fails here until it has an entry."""
 
+from functools import cache
+
 import pytest
 from django.db import transaction
 from django.test import Client
@@ -24,10 +26,13 @@ SECRETS = ["0.8137", "judges-reason", "bobs-note", "bob-the-other", "drafted-by"
 RUN = {"judge": "drafted-by", "metrics": ["ragas.faithfulness"]}
 
 
+@cache
 def operations():
-    for path, methods in api.get_openapi_schema()["paths"].items():
-        for method, details in methods.items():
-            yield details["operationId"], method.upper(), path.removeprefix(ROOT)
+    return [
+        (details["operationId"], method.upper(), path.removeprefix(ROOT))
+        for path, methods in api.get_openapi_schema()["paths"].items()
+        for method, details in methods.items()
+    ]
 
 
 def try_all(program, world, only=NEEDS, **ids):

@@ -77,6 +77,8 @@ def test_a_run_is_estimated_capped_resumed_and_diffed(install, endpoint):
     assert [file.name for file in install.home.glob("db.*")] == ["db.sqlite3"]  # no log is left
     judge = ["--base-url", endpoint.url, "--model", "mock", "--price-in", 1000, "--price-out", 0]
     install.prepare("judge", "add", "mock", *judge)
+    install.start("worker")
+    until(lambda: install.query("SELECT name FROM judging_worker"))
     run = ["run", "d", "--judge", "mock", "--metric"]
     capped = install.json(*run, SPECS[0], "--max-cost", 0.65, "--wait", code=1)
     assert (capped["state"], capped["outcomes"]) == ("paused", {"scored": 3})
@@ -86,7 +88,7 @@ def test_a_run_is_estimated_capped_resumed_and_diffed(install, endpoint):
     assert resumed["outcomes"] == {"scored": 10}
 
     (install.folder / "mine.txt").write_text("Split the answer.")
-    own = install.run("prompts", "save", "d", SPECS[0], "claims=mine.txt").stdout.strip()
+    own = install.prepare("prompts", "save", "d", SPECS[0], "claims=mine.txt").strip()
     gold = install.json(*run, own, "--gold", "--sample", "20%", "--wait")
     assert (gold["outcomes"], gold["gold_outcomes"]) == ({"scored": 2}, {"scored": 2})
     aspects = install.json("diff", *(pin["pin"] for pin in install.json("report", "d")["pins"]))

@@ -123,7 +123,10 @@ def test_the_server_is_killed(team):
     assert run.paid_twice == set()
 
 
-def test_on_the_embedded_default_everything_is_killed_and_started_again(install, endpoint):
+def test_on_the_embedded_default_everything_is_killed_and_started_again(
+    install, preparer, endpoint
+):
+    preparer.migrate(install)
     site = Site(install, endpoint)
     with site.in_the_middle_of(site.start_run()) as run:
         install.kill()
