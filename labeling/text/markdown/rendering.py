@@ -1,0 +1,76 @@
+"""Renders a text as HTML that is safe to show, and that says where each run of text came from."""
+
+import html
+import re
+from collections.abc import Callable
+
+from labeling.text.markdown.nodes import Kind, Node
+from labeling.text.markdown.parsing import parse
+
+# No element here can run a script, load anything or lead anywhere.
+_TAGS = {
+    Kind.REASONING: ('<p class="reasoning" dir="auto">', "</p>"),
+    Kind.PARAGRAPH: ('<p dir="auto">', "</p>"),
+    # A text's own headings stay out of the outline of the page that shows it.
+    Kind.HEADING: ('<p class="heading" dir="auto">', "</p>"),
+    Kind.QUOTE: ('<blockquote dir="auto">', "</blockquote>"),
+    Kind.CODE_BLOCK: ('<pre dir="ltr">', "</pre>"),
+    Kind.TABLE: ('<div class="table" tabindex="0" dir="auto"><table>', "</table></div>"),
+    Kind.HEADER_ROW: ("<tr>", "</tr>"),
+    Kind.ROW: ("<tr>", "</tr>"),
+    Kind.RULE: ("<hr>", ""),
+    Kind.STRONG: ("<strong>", "</strong>"),
+    Kind.EMPHASIS: ("<em>", "</em>"),
+    Kind.CODE: ("<code>", "</code>"),
+    Kind.LINK: ('<span class="link">', "</span>"),
+    Kind.ADDRESS: ('<span class="address">', "</span>"),
+    Kind.LANGUAGE: ('<span class="language">', "</span>"),
+}
+# A browser would hide these characters, or let them reverse the letters that follow.
+_VISIBLE_FORMS = {
+    **{chr(code): chr(0x2400 + code) for code in range(0x20) if chr(code) not in "\t\n"},
+    **{chr(0xE0000 + code): chr(code) for code in range(0x20, 0x7F)},
+    "\u202d": "⇥",
+    "\u202e": "⇤",
+}
+_HIDDEN = re.compile(f"[{''.join(_VISIBLE_FORMS)}]")
+
+
+def render(text: str) -> str:
+    """Every run of text is a `<span data-at="START" data-end="END">`, in code points.
+
+    Where a run is END - START long, its characters map one to one. Any other run is one unit.
+    """
+    return "".join(_html(block, _run_html) for block in parse(text))
+
+
+def _run_html(run: Node) -> str:
+    return f'<span data-at="{run.start}" data-end="{run.end}">{_escaped(run.text)}</span>'
+
+
+def _escaped(text: str) -> str:
+    return html.escape(_HIDDEN.sub(lambda hidden: _VISIBLE_FORMS[hidden[0]], text), quote=False)
+
+
+def _html(node: Node, run_html: Callable[[Node], str], parent: Node | None = None) -> str:
+    if node.kind is Kind.RUN:
+        return run_html(node)
+    opening, closing = _tags(node, parent)
+    if parent:  # A list or a quote can take its direction only from children that set none.
+        opening = opening.replace(' dir="auto"', "")
+    return opening + "".join(_html(child, run_html, node) for child in node.children) + closing
+
+
+def _tags(node: Node, parent: Node | None) -> tuple[str, str]:
+    match node.kind:
+        case Kind.LIST if node.children[0].number is None:
+            return '<ul dir="auto">', "</ul>"
+        case Kind.LIST:
+            return '<ol dir="auto">', "</ol>"
+        case Kind.ITEM:
+            return "<li>" if node.number is None else f'<li value="{node.number}">', "</li>"
+        case Kind.CELL if parent and parent.kind is Kind.HEADER_ROW and node.children:
+            return "<th>", "</th>"
+        case Kind.CELL:
+            return "<td>", "</td>"
+    return _TAGS[node.kind]
