@@ -70,6 +70,8 @@ class KeptRow(Kept):
 
     reference_version = models.IntegerField()
     tags = models.JSONField()
+    chunks_only = models.BooleanField(default=False)
+    expected_tools = models.JSONField(null=True)
 
 
 class KeptRowState(Kept):

@@ -128,6 +128,8 @@ class Label(models.Model):
     assisted = models.BooleanField(default=False)
     late = models.BooleanField(default=False)
     reference_version = models.PositiveIntegerField(default=0)
+    # It was given against the chunks alone, and the row's tools' results are sources by now.
+    chunks_only = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
     evidence = models.JSONField(null=True)  # chunk, start, end, text and origin
     note = models.TextField(blank=True)

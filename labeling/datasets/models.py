@@ -5,6 +5,8 @@ from django.db import models
 
 from labeling.accounts.models import User
 from labeling.errors import InputError
+from labeling.text import messages
+from labeling.text.messages import Message, Source, ToolCall
 from labeling.text.storable import MAX_NAME
 
 MAX_LABELS_PER_ROW = 9
@@ -69,7 +71,7 @@ class RowQuerySet(models.QuerySet["Row"]):
 
 
 class Row(models.Model):
-    """Only the reference and the tags ever change: other text that differs is another row."""
+    """Only the reference, the expected tools and the tags change: other text is another row."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
     imported_by = models.ForeignKey(Import, models.CASCADE, related_name="rows")
@@ -79,12 +81,19 @@ class Row(models.Model):
     rag_version = models.CharField(max_length=MAX_NAME, blank=True)
     reference_version = models.PositiveIntegerField(default=0)
     tags = models.JSONField(default=dict)
+    conversation = models.CharField(max_length=MAX_NAME, blank=True, default="")  # its id
+    # The `question_digest` with which its conversation opened. Blank if it stands alone.
+    opening_digest = models.CharField(max_length=16, blank=True, default="")
+    has_tool_results = models.BooleanField(default=False)
+    # It has tools' results, but is labelled against its chunks alone.
+    chunks_only = models.BooleanField(default=False)
     # Long text comes last, because SQLite reads a record from the front.
     question = models.TextField()
     answer = models.TextField(blank=True)
     reference = models.TextField(blank=True)
     contexts = models.JSONField(default=list)
     unscored_context = models.JSONField(default=list)  # earlier turns and tool calls
+    expected_tools = models.JSONField(null=True)  # An empty list expects that no tool is called.
 
     objects = RowQuerySet.as_manager()
 
@@ -94,8 +103,61 @@ class Row(models.Model):
             models.Index(fields=["dataset", "key"]),
             models.Index(fields=["dataset", "rag_version"]),
             models.Index(fields=["question_digest"]),
+            models.Index(fields=["dataset", "conversation"], name="turns_of_a_conversation"),
+            models.Index(
+                fields=["dataset"], condition=models.Q(has_tool_results=True), name="tool_rows"
+            ),
         ]
 
     @property
     def tag_list(self) -> list[str]:
         return [f"{name}={value}" for name, value in self.tags.items()]
+
+    @property
+    def messages(self) -> list[Message]:
+        return messages.as_messages(self.unscored_context)
+
+    @property
+    def earlier_turns(self) -> list[Message]:
+        """What came before the question, with the tool calls of those turns."""
+        return messages.split_off_calls(self.messages)[0]
+
+    @property
+    def said_before(self) -> tuple[str, ...]:
+        """The user's earlier messages. Replies and tool calls differ from version to version."""
+        return tuple(message.text for message in self.messages if message.role == "user")
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        """The calls that were made between the question and the answer."""
+        _, calls = messages.split_off_calls(self.messages)
+        return [ToolCall(call.name, call.named_arguments, call.text) for call in calls]
+
+    @property
+    def expected_calls(self) -> list[ToolCall] | None:
+        if self.expected_tools is None:
+            return None
+        return [ToolCall(call["name"], call.get("arguments")) for call in self.expected_tools]
+
+    @property
+    def every_source(self) -> list[Source]:
+        """The chunks and then the tools' results, whatever the row is labelled against."""
+        return messages.sources_of(self.contexts, self.messages)
+
+    @property
+    def sources(self) -> list[Source]:
+        """What its claims are labelled against. An evidence's `chunk` is an index into it."""
+        return messages.sources_of(self.contexts, [] if self.chunks_only else self.messages)
+
+    @property
+    def source_texts(self) -> list[str]:
+        return [source.text for source in self.sources]
+
+    @property
+    def background(self) -> list[Message]:
+        """The earlier turns and the tool calls that are not among its sources."""
+        return [
+            message
+            for message in self.messages
+            if self.chunks_only or not messages.is_source(message, self.contexts)
+        ]

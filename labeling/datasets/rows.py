@@ -3,29 +3,69 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any
 
 from django.db import transaction
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from labeling import sql
+from labeling.datasets.conversations import group_turns, question_digest
 from labeling.datasets.models import Dataset, Import, Row
-from labeling.text.storable import FileRecord, Name, Text, digest
+from labeling.text.messages import Message, Role, Source, named_arguments, sources_of
+from labeling.text.storable import (
+    FileRecord,
+    FilledName,
+    Json,
+    Name,
+    Text,
+    digest,
+    make_storable,
+    text_or_json,
+)
 
 MAX_CHUNKS = 1000
 MAX_MESSAGES = 200
 
 
 class MessageRecord(FileRecord):
-    """An earlier turn, or a tool call with its result. People see it, and no judge does."""
+    """An earlier turn, or a tool call with its result."""
 
-    role: Literal["user", "assistant", "tool"]
+    role: Role
     name: Name = ""
     arguments: Text = ""
     text: Text = ""
 
+    @field_validator("arguments", "text", mode="before")
+    @classmethod
+    def _printed(cls, value: Any) -> Any:
+        return text_or_json(value) if isinstance(value, dict | list) else value
+
+    def as_message(self) -> Message:
+        return Message(self.role, self.text, self.name, self.arguments)
+
     def as_json(self) -> dict[str, str]:
-        return self.model_dump(include=set(MessageRecord.model_fields), exclude_defaults=True)
+        return self.as_message().as_json()
+
+
+class ExpectedToolRecord(FileRecord):
+    """A call that the assistant should have made. A tool's name alone will do."""
+
+    name: FilledName
+    arguments: Json | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, data: Any) -> Any:
+        return {"name": data} if isinstance(data, str) else data
+
+    @field_validator("arguments", mode="before")
+    @classmethod
+    def _as_object(cls, value: Any) -> Any:
+        return make_storable(named_arguments(value) if isinstance(value, str) else value)
+
+    def as_json(self) -> Json:
+        arguments = {} if self.arguments is None else {"arguments": self.arguments}
+        return {"name": self.name} | arguments
 
 
 class RowRecord(FileRecord):
@@ -38,6 +78,8 @@ class RowRecord(FileRecord):
     rag_version: Name = ""
     tags: dict[Name, Text] = Field(default_factory=dict)
     unscored_context: list[MessageRecord] = Field(default_factory=list, max_length=MAX_MESSAGES)
+    conversation_id: Name = ""
+    expected_tools: list[ExpectedToolRecord] | None = Field(default=None, max_length=MAX_MESSAGES)
 
     @field_validator("question")
     @classmethod
@@ -49,6 +91,29 @@ class RowRecord(FileRecord):
     @property
     def tag_list(self) -> list[str]:
         return [f"{name}={value}" for name, value in self.tags.items()]
+
+    @property
+    def sources(self) -> list[Source]:
+        return sources_of(self.contexts, map(MessageRecord.as_message, self.unscored_context))
+
+    @property
+    def source_texts(self) -> list[str]:
+        return [source.text for source in self.sources]
+
+    @property
+    def has_tool_results(self) -> bool:
+        return bool(self.unscored_context) and len(self.sources) > len(self.contexts)
+
+    @property
+    def is_chunks_only(self) -> bool:
+        """Whether it comes with labels that were given against its chunks alone."""
+        return False
+
+    @property
+    def expected_tools_as_json(self) -> list[Json] | None:
+        if self.expected_tools is None:
+            return None
+        return [call.as_json() for call in self.expected_tools]
 
 
 class Identities:
@@ -87,7 +152,9 @@ def add_rows(
     """The stored row for each record, and whether it is new."""
     rows = [_row(imported_by, record, *identities.of(record)) for record in records]
     stored = _stored_by_digest(imported_by.dataset_id, [row.digest for row in rows])
-    sql.insert(row for row in rows if row.digest not in stored)
+    new_rows = [row for row in rows if row.digest not in stored]
+    group_turns(imported_by.dataset_id, new_rows)
+    sql.insert(new_rows)
     return [(stored.get(row.digest, row), row.digest not in stored) for row in rows]
 
 
@@ -104,7 +171,7 @@ def _row(imported_by: Import, record: RowRecord, key: str, row_digest: str) -> R
         imported_by_id=imported_by.pk,
         key=key,
         digest=row_digest,
-        question_digest=digest(record.question)[:16],
+        question_digest=question_digest(record.question),
         question=record.question,
         contexts=record.contexts,
         answer=record.answer,
@@ -113,4 +180,8 @@ def _row(imported_by: Import, record: RowRecord, key: str, row_digest: str) -> R
         rag_version=record.rag_version,
         tags=record.tags,
         unscored_context=[message.as_json() for message in record.unscored_context],
+        conversation=record.conversation_id,
+        has_tool_results=record.has_tool_results,
+        chunks_only=record.has_tool_results and record.is_chunks_only,
+        expected_tools=record.expected_tools_as_json,
     )

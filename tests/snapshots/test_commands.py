@@ -158,7 +158,7 @@ def test_a_snapshot_copies_no_text_of_a_row_a_claim_or_a_label(command):
 NOT_KEPT = {
     "datasets.Dataset": "name created archived source_id",
     "datasets.Row": """dataset_id imported_by_id key digest question_digest rag_version question
-        answer reference contexts unscored_context""",
+        answer reference contexts unscored_context conversation opening_digest has_tool_results""",
     "annotation.RowState": """row_id dataset_id imported_by_id rank draw is_stale places
         finished_by revision""",
     "comparison.BadAnswer": "dataset_id",

@@ -27,7 +27,7 @@ from labeling.annotation.exchange.extract import rows_as_json
 from labeling.annotation.labels.ledger import load
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset
-from labeling.datasets.rows import MessageRecord
+from labeling.datasets.rows import ExpectedToolRecord, MessageRecord
 from labeling.errors import blaming
 from labeling.text.storable import Json, Name
 
@@ -69,7 +69,11 @@ class StoredRow(Document):
     claims: list[records.ClaimRecord]
     labelling: records.StateRecord
     oracles: Oracles | None = None
+    conversation_id: str = ""
+    labelled_against: records.Against | None = None
+    """Only on a row with tools' results: whether they are among its sources."""
     unscored_context: list[MessageRecord] = []
+    expected_tools: list[ExpectedToolRecord] | None = None
     reference_version: int = 0
     reference_claims: list[records.ClaimRecord] = []
     retired_claims: list[records.RetiredClaimRecord] = []

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from evalapp.files.imports.journal.entries import (
     CLAIMS_OF,
     EVENTS,
+    EXPECTED_TOOLS,
     LABELS,
     RATINGS,
     REFERENCE,
@@ -23,6 +24,7 @@ class Changes:
 
     references: int = 0
     replaced_references: int = 0  # how many of `references` overwrote an earlier reference
+    expected_tools: int = 0  # the rows that were given a list of them
     tags: int = 0
     replaced_tags: int = 0
     claim_sets: int = 0
@@ -46,6 +48,8 @@ class Changes:
                 self.references += 1
                 if overwritten["before"] != "":
                     self.replaced_references += 1
+            elif aspect == EXPECTED_TOOLS:
+                self.expected_tools += 1
             elif aspect.startswith(TAG):
                 self.tags += 1
                 if overwritten["before"] is not None:
@@ -60,6 +64,7 @@ class Changes:
         """Such as "3 references (2 overwritten), 1 tag"."""
         counts = [
             ("reference", self.references, self.replaced_references),
+            ("expected tool list", self.expected_tools, 0),
             ("tag", self.tags, self.replaced_tags),
             ("claim set", self.claim_sets, 0),
             ("label", self.labels, 0),

@@ -8,7 +8,14 @@ from django.db import transaction
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.imports.changes import Changes
 from evalapp.files.imports.decisions import add_reviews
-from evalapp.files.imports.journal.entries import CLAIMS_OF, REFERENCE, REVIEWS, SCORES, TAG
+from evalapp.files.imports.journal.entries import (
+    CLAIMS_OF,
+    EXPECTED_TOOLS,
+    REFERENCE,
+    REVIEWS,
+    SCORES,
+    TAG,
+)
 from evalapp.files.imports.journal.recording import BatchRecording, RowRecording
 from evalapp.files.imports.scores import ScoreIntake
 from evalapp.files.models import JournalEntry
@@ -37,6 +44,8 @@ def merge(
         recording.confirm(CLAIMS_OF[part] for part in repeated.claims)
         if repeated.reference:
             recording.confirm([REFERENCE])
+        if repeated.expected_tools:
+            recording.confirm([EXPECTED_TOOLS])
     # The scores come last, since they belong to the reference that the file has just given.
     merged_rows = [(ledger.row, records[ledger.row.pk]) for ledger in ledgers]
     batch_recording.note_records(SCORES, scores.add(merged_rows))

@@ -31,6 +31,9 @@ _OTHER_CLAIMS = (
     "The file's claims differ from the fixed ones, so labels on them are only in the history"
 )
 _CORRECTED_REFERENCE = "A lead has corrected the file's reference, and the correction stays"
+_OTHER_TOOLS = (
+    "Other expected tools are stored, and stay. To change them, undo the import that gave them"
+)
 
 
 class RowStore:
@@ -54,6 +57,7 @@ class RowStore:
             self._store_batch(batch)
         self._warnings[_OTHER_CLAIMS] = len(set(self._intake.other_claims_keys))
         self._warnings[_CORRECTED_REFERENCE] = len(self._intake.corrected_keys)
+        self._warnings[_OTHER_TOOLS] = len(self._intake.other_tools_keys)
         self._receipt.last_ids = last_ids()
         for recording in carry_labels_for(self._hidden, self._sharing_ids):
             if recording.ledger.row.imported_by_id != self._hidden.pk:

@@ -53,8 +53,8 @@ def mask_row(record: ScoredRow, masker: Masker) -> ScoredRow:
             replacements[claim.text] = replacements[source][claim.start : claim.end]
     for label in record.every_label():
         if evidence := label.evidence:
-            span = evidence.located(record.contexts)
-            masked_chunk = masked[record.contexts[evidence.chunk]]
+            span = evidence.located(record.source_texts)
+            masked_chunk = masked[record.source_texts[evidence.chunk]]
             evidence.start, evidence.end = masked_chunk.locate_passage(span["start"], span["end"])
             evidence.text = None
     return ScoredRow.model_validate(_dump(record, lambda text: replacements[text]))

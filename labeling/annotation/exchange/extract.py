@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from labeling.annotation.exchange.records import SettingsRecord
+from labeling.annotation.exchange.records import Against, SettingsRecord
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.models import Claim, ClaimSet, Event, Label, Origin
-from labeling.datasets.models import Dataset
+from labeling.datasets.models import Dataset, Row
 from labeling.oracle.steps import STEPS, Part, Step
 from labeling.text.storable import Json
 
@@ -64,15 +64,20 @@ def _row_json(ledger: Ledger) -> Json:
         "claims": claims_json(ledger.current_claims(Part.ANSWER)),
         "labelling": {"sampling": state.sampling, **_without_empty(labelling)},
     }
+    if row.has_tool_results:
+        always["labelled_against"] = Against.CHUNKS if row.chunks_only else Against.SOURCES
+    if row.expected_tools is not None:
+        always["expected_tools"] = row.expected_tools
     return always | _without_empty(
         {
+            "conversation_id": row.conversation,
             "unscored_context": row.unscored_context,
             "reference_version": row.reference_version,
             "reference_claims": claims_json(ledger.current_claims(Part.REFERENCE)),
             "retired_claims": claims_json(
                 claim for claim in ledger.claims if claim.position is None
             ),
-            "row_labels": [_label_json(label) for label in by_claim[None]],
+            "row_labels": [_label_json(label, row) for label in by_claim[None]],
             "human_scores": [
                 {"annotator": rating.annotator, "metric": rating.metric, "value": rating.value}
                 for rating in ledger.ratings
@@ -88,16 +93,18 @@ def _claim_json(ledger: Ledger, claim: Claim, labels: list[Label]) -> Json:
     optional = {
         "part": claim.part if claim.position is None else None,
         "verdict": ledger.tally(item).verdict,
-        "more_labels": [_label_json(label) for label in labels if label.pk not in present],
+        "more_labels": [
+            _label_json(label, ledger.row) for label in labels if label.pk not in present
+        ],
     }
     entry: Json = {"text": claim.text}
     if claim.position is not None and claim.start is not None:
         entry |= {"start": claim.start, "end": claim.end}
-    entry["labels"] = [_label_json(label) for label in labels if label.pk in present]
+    entry["labels"] = [_label_json(label, ledger.row) for label in labels if label.pk in present]
     return entry | _without_empty(optional)
 
 
-def _label_json(label: Label) -> Json:
+def _label_json(label: Label, row: Row) -> Json:
     entry: Json = {
         "annotator": label.annotator,
         "verdict": label.verdict,
@@ -118,6 +125,7 @@ def _label_json(label: Label) -> Json:
             "decision": label.is_decision,
             "assisted": label.assisted,
             "late": label.late,
+            "chunks_only": label.chunks_only and not row.chunks_only,
             "carried": label.origin == Origin.CARRIED,
             "drafted": label.origin == Origin.DRAFTED,
         }

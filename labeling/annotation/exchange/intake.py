@@ -36,6 +36,7 @@ class AlreadyStored:
     """The parts of a file's row that the stored row already had."""
 
     reference: bool = False
+    expected_tools: bool = False
     claims: list[Part] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
     ratings: list[Rating] = field(default_factory=list)
@@ -50,6 +51,7 @@ class Intake:
     row_count: int  # how many rows the dataset has
     other_claims_keys: list[str] = field(default_factory=list)  # the file has other claims
     corrected_keys: list[str] = field(default_factory=list)  # a lead replaced the reference
+    other_tools_keys: list[str] = field(default_factory=list)  # the file expects other tools
 
     def add(self, rows: Sequence[tuple[Row, LabelledRow]]) -> None:
         lock_dataset(self.imported_by.dataset_id)
@@ -81,6 +83,7 @@ class Intake:
         already = AlreadyStored()
         _merge_tags(ledger.row, record)
         already.reference = self._merge_reference(ledger, record)
+        already.expected_tools = self._merge_expected_tools(ledger.row, record)
         had_claims = ledger.current_claims(Part.ANSWER)
         pairs: Pairs = []
         for part in Part:
@@ -137,6 +140,22 @@ class Intake:
         else:
             replace_reference(ledger, AUTHOR, record.reference)
         return False
+
+    def _merge_expected_tools(self, row: Row, record: LabelledRow) -> bool:
+        """Takes the file's expected tools, and returns whether the row had them already.
+
+        Stored ones are never replaced, because the row's scores may rest on them.
+        """
+        in_file = record.expected_tools_as_json
+        if in_file is None:
+            return False
+        if row.expected_tools is None:
+            row.expected_tools = in_file
+            row.save(update_fields=["expected_tools"])
+            return False
+        if row.expected_tools != in_file:
+            self.other_tools_keys.append(row.key)
+        return row.expected_tools == in_file
 
     def _merge_claims(
         self, ledger: Ledger, record: LabelledRow, part: Part, already: AlreadyStored
@@ -226,9 +245,10 @@ def _new_label(row: Row, record: LabelRecord, claim: Claim | None) -> Label:
         blind=record.blind,
         assisted=record.assisted,
         late=record.late,
+        chunks_only=record.chunks_only,
         reference_version=made_on,
         created=record.time or timezone.now(),
-        evidence=record.evidence.located(row.contexts) if record.evidence else None,
+        evidence=record.evidence.located(row.source_texts) if record.evidence else None,
         note=record.note,
     )
 

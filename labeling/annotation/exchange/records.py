@@ -1,6 +1,7 @@
 """Checks what a file in the row format says about claims, labels and ratings."""
 
 from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -37,6 +38,13 @@ Time = Annotated[datetime, AfterValidator(_in_utc)]
 Count = Annotated[int, Field(ge=0, le=10**6)]
 
 
+class Against(StrEnum):
+    """What the claims of a row with tools' results are labelled against."""
+
+    CHUNKS = "chunks"
+    SOURCES = "sources"
+
+
 class LabelRecord(FileRecord):
     annotator: FilledName
     verdict: Annotated[str, BeforeValidator(as_word)]
@@ -52,6 +60,7 @@ class LabelRecord(FileRecord):
     late: bool = False
     carried: bool = False
     drafted: bool = False
+    chunks_only: bool = False  # It was given before the row's tools' results were sources.
     reference_version: Count | None = None
 
 
@@ -129,6 +138,7 @@ class LabelledRow(RowRecord):
     claim_sets: list[ClaimSetRecord] = Field(default_factory=list)
     events: list[EventRecord] = Field(default_factory=list)
     labelling: StateRecord | None = None
+    labelled_against: Against | None = None
     dataset_settings: SettingsRecord | None = None
     oracles: Any = None  # written for the reader, and worked out again from the labels
 
@@ -144,6 +154,13 @@ class LabelledRow(RowRecord):
         if not isinstance(ratings, list):
             return ratings
         return [rating for rating in ratings if not is_blank(rating)]
+
+    @property
+    def is_chunks_only(self) -> bool:
+        """An export that does not say so was made before tools' results were sources."""
+        if self.labelled_against:
+            return self.labelled_against == Against.CHUNKS
+        return bool(self.labelling and (self.every_label() or self.human_scores))
 
     def claims_of(self, part: Part) -> list[ClaimRecord]:
         return self.claims if part == Part.ANSWER else self.reference_claims
@@ -176,6 +193,6 @@ class LabelledRow(RowRecord):
                 raise InputError(f"`chunk` does not fit the step {label.step} and the row's chunks")
             check_verdict(label.step, label.verdict)
             if label.evidence:
-                label.evidence.located(self.contexts)
+                label.evidence.located(self.contexts if self.is_chunks_only else self.source_texts)
         except InputError as error:
             raise ValueError(f"{where}: {error}") from error

@@ -35,7 +35,7 @@ def propose_claims(
             step=Step.SUPPORT,
             claim=claim,
             verdict=proposal.verdict,
-            evidence=proposal.evidence and proposal.evidence.located(ledger.row.contexts),
+            evidence=proposal.evidence and proposal.evidence.located(ledger.row.source_texts),
             annotator=model,
             source=Source.MODEL,
             origin=Origin.DRAFTED,

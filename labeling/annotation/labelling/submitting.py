@@ -158,7 +158,9 @@ def _checked_entries(ledger: Ledger, user: User, submission: Submission) -> Iter
             with blaming(*place, "labels", step):
                 if list_name_of(step) != list_name:
                     raise InputError(f"The step {step} is not asked of the {list_name}.")
-                evidence = evidence_for(step, entry.verdict, entry.evidence, ledger.row.contexts)
+                evidence = evidence_for(
+                    step, entry.verdict, entry.evidence, ledger.row.source_texts
+                )
             yield _CheckedEntry(Item(step, claim_id, chunk), entry, evidence)
 
 

@@ -62,9 +62,14 @@ def share(ledgers: Sequence[Ledger]) -> None:
 
 def _judged_text(row: Row, step: Step, subject: str) -> Hashable:
     """All that an annotator weighs in this step. The order of the chunks is no part of it."""
-    texts = {"chunks": frozenset(row.contexts), "answer": row.answer, "reference": row.reference}
+    sources = frozenset(_as_read(row))
+    texts = {"chunks": sources, "answer": row.answer, "reference": row.reference}
     against = tuple(texts[name] for name in STEPS[step].judged_against)
     return step, claims.with_single_spaces(subject), against
+
+
+def _as_read(row: Row) -> list[str]:
+    return [source.with_call for source in row.sources]
 
 
 def _judged_texts(ledger: Ledger) -> Iterator[tuple[Item, Hashable]]:
@@ -130,12 +135,13 @@ def _copy(label: Label, source: Row, target: Row, item: Item) -> Label:
     carried.pk = None
     carried.origin = Origin.CARRIED
     carried.row = target
+    carried.chunks_only = False
     carried.claim_id, carried.chunk = item.claim_id, item.chunk
     carried.reference_version = target.reference_version
     if label.blind and label.user_id:
         carried.blind = not Exposure.objects.filter(row=target, user=label.user_id).exists()
     if label.evidence:
-        chunk = target.contexts.index(source.contexts[label.evidence["chunk"]])
+        chunk = _as_read(target).index(_as_read(source)[label.evidence["chunk"]])
         carried.evidence = label.evidence | {"chunk": chunk}
     return carried
 

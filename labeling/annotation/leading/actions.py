@@ -47,7 +47,7 @@ def decide(
     if not reason.strip():
         raise InputError("Give a reason.")
     decision = _new_decision(ledger, lead, item, verdict, reason.strip())
-    decision.evidence = evidence_for(item.step, verdict, evidence, ledger.row.contexts)
+    decision.evidence = evidence_for(item.step, verdict, evidence, ledger.row.source_texts)
     last = ledger.decision(item)
     if not last or last.content != decision.content:
         ledger.append([decision])

@@ -14,18 +14,13 @@ def with_twins(chosen: Sequence[Row], same_question: Sequence[Row]) -> list[Row]
     chosen_versions = {row.rag_version for row in chosen}
     keys = {row.key for row in chosen}
     # A twin follows the same messages, and has the same reference or none.
-    situations = {(_said_before(row), text) for row in chosen for text in (row.reference, "")}
+    situations = {(row.said_before, text) for row in chosen for text in (row.reference, "")}
     twins: list[Row] = []
     for version, rows in versions.items():
         if version in chosen_versions:
             continue
         namesakes = [row for row in rows if row.key in keys]
         # The same words can be another question, as "And the price?" is in another conversation.
-        alike = [row for row in rows if (_said_before(row), row.reference) in situations]
+        alike = [row for row in rows if (row.said_before, row.reference) in situations]
         twins += namesakes or alike
     return [*chosen, *twins]
-
-
-def _said_before(row: Row) -> tuple[str, ...]:
-    """The user's earlier messages. The replies and tool calls differ from version to version."""
-    return tuple(turn.get("text", "") for turn in row.unscored_context if turn["role"] == "user")

@@ -34,6 +34,7 @@ RECORD_MODELS: dict[str, type[Model]] = {
 
 # The aspects. They are the keys of an entry's `changed`, and the items of its `confirmed`.
 REFERENCE = "reference"
+EXPECTED_TOOLS = "expected_tools"
 SAMPLING = "sampling"  # whether and how the row came into the labelled sample
 REQUIRED = "required"  # how many people are to label the row
 TAG = "tag:"  # followed by the tag's name
@@ -69,6 +70,7 @@ def aspects_of(ledger: Ledger) -> dict[str, Any]:
     row, state = ledger.row, ledger.state
     aspects: dict[str, Any] = {
         REFERENCE: row.reference,
+        EXPECTED_TOOLS: row.expected_tools,
         SAMPLING: state.sampling,
         REQUIRED: state.required,
     }

@@ -10,6 +10,7 @@ from evalapp.files.imports.journal.entries import (
     CLAIMS,
     CLAIMS_OF,
     EVENTS,
+    EXPECTED_TOOLS,
     FIXED,
     REFERENCE,
     REQUIRED,
@@ -83,7 +84,7 @@ class AspectRestorer:
         if self._restored_parts or self._ids_to_delete[CLAIM_SETS]:
             self._mend_claim_history()
         Claim.objects.filter(pk__in=self._ids_to_delete[CLAIMS]).delete()
-        self._row.save(update_fields=["tags", "reference", "reference_version"])
+        self._row.save(update_fields=["tags", "reference", "reference_version", "expected_tools"])
         sql.update(self._ledger.state)
 
     def _is_opened_since(self, entry: JournalEntry) -> bool:
@@ -146,6 +147,8 @@ class AspectRestorer:
         state, before = self._ledger.state, overwritten["before"]
         if aspect == REFERENCE:
             self._restore_reference(overwritten)
+        elif aspect == EXPECTED_TOOLS:
+            self._row.expected_tools = before
         elif aspect == SAMPLING:
             state.sampling = before
         elif aspect == REQUIRED:
