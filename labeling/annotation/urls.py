@@ -1,6 +1,6 @@
 from django.urls import path
 
-from labeling.annotation.views import disputes, labelling, rows, team
+from labeling.annotation.views import disputes, labelling, rows, suggestions, team
 
 urlpatterns = [
     path("label/", labelling.label_next, name="label"),
@@ -8,6 +8,7 @@ urlpatterns = [
     path("label/<int:row_id>/", labelling.label_row, name="label_row"),
     path("label/<int:row_id>/submit/", labelling.submit, name="submit"),
     path("label/<int:row_id>/draft/", labelling.save_draft, name="draft"),
+    path("label/<int:row_id>/suggest/", suggestions.suggest, name="suggest"),
     path("label/<int:row_id>/skip/", labelling.set_aside, {"flag": False}, name="skip"),
     path("label/<int:row_id>/flag/", labelling.set_aside, {"flag": True}, name="flag"),
     path("my-labels/", labelling.my_labels, name="my_labels"),

@@ -1,0 +1,51 @@
+"""Cuts a row's sources into the passages that can be suggested."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from labeling.text.sentences import sentence_spans
+
+# A log, a tool's JSON or Thai prose has no stops, and would otherwise be one passage.
+LONGEST_PASSAGE = 500
+_SHORTEST_CUT = 100
+_PLACES_TO_CUT = ("\n", "; ", ", ", "，", "、", ",", " ")
+
+
+class Passage(NamedTuple):
+    """`chunk` is an index into the sources, and the offsets count code points."""
+
+    chunk: int
+    start: int
+    end: int
+
+    def overlaps(self, other: "Passage") -> bool:
+        return self.chunk == other.chunk and self.start < other.end and other.start < self.end
+
+
+def passages_of(sources: Sequence[str]) -> list[Passage]:
+    """The sentences in their order, with the overlong ones in pieces."""
+    return [
+        piece
+        for chunk, text in enumerate(sources)
+        for start, end in sentence_spans(text)
+        for piece in _pieces(text, Passage(chunk, start, end))
+    ]
+
+
+def _pieces(text: str, sentence: Passage) -> Iterator[Passage]:
+    start = sentence.start
+    while start < sentence.end:
+        is_short = sentence.end - start <= LONGEST_PASSAGE
+        end = sentence.end if is_short else _place_to_cut(text, start)
+        piece = text[start:end]
+        if piece.strip():
+            yield Passage(sentence.chunk, end - len(piece.lstrip()), start + len(piece.rstrip()))
+        start = end
+
+
+def _place_to_cut(text: str, start: int) -> int:
+    for mark in _PLACES_TO_CUT:
+        place = text.rfind(mark, start + _SHORTEST_CUT, start + LONGEST_PASSAGE)
+        if place >= 0:
+            return place + len(mark)
+    return start + LONGEST_PASSAGE
