@@ -128,7 +128,9 @@ class Ledger:
         return [item for step in self.asked_steps() for item in self.items(step)]
 
     def is_outdated(self, label: Label) -> bool:
-        """Whether it was given on a reference that has since been replaced."""
+        """Whether it was given on a reference since replaced, or on fewer sources than now."""
+        if label.chunks_only and not self.row.chunks_only:
+            return True
         uses_reference = STEPS[Step(label.step)].uses_reference
         return uses_reference and label.reference_version != self.row.reference_version
 
