@@ -23,7 +23,8 @@ from tests.signing.signed import signed_by_hand
 ROUTES = {
     "anyone": "healthz sign_in sign_in_link invitation_link export_traces",
     "signed in": "home sign_out password tokens revoke_token",
-    "member": "dataset_home label label_back label_row submit draft skip flag my_labels guidelines",
+    "member": """dataset_home label label_back label_row submit draft suggest skip flag my_labels
+        guidelines""",
     "any lead": "upload upload_page rejects question_sets question_set question_sheet",
     "lead": """rows act row revise decide contradictions disputes agreement settings team
         remove_member new_link runs run stop_run resume_run job score retry_score drafting compare

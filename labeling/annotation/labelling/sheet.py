@@ -10,6 +10,7 @@ from django.urls import reverse
 from labeling.annotation.labelling.turns import is_late, standing
 from labeling.annotation.labels.claims import Wording, draft_wordings, length_warning
 from labeling.annotation.labels.ledger import Item, Ledger
+from labeling.annotation.labels.suggestions import Suggester
 from labeling.annotation.models import Claim, Label, Origin, RowState, Turn
 from labeling.datasets.guidelines import guidelines_of
 from labeling.datasets.models import Dataset
@@ -49,6 +50,7 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
         "steps": [_step_json(step) for step in steps],
         "shapes": ledger.unshaped_parts(),
         "work": work,
+        "suggestions": _suggestions_json(ledger, work),
         "draft": turn.draft,
     }
 
@@ -95,6 +97,19 @@ def _work_json(ledger: Ledger, turn: Turn, with_hints: bool) -> Json:
         "note": turn.note,
         "seconds": 0,
     }
+
+
+def _suggestions_json(ledger: Ledger, work: Json) -> Json:
+    """They stand beside the work, so that the page neither saves nor submits them."""
+    suggester = Suggester(ledger)
+    suggestions: Json = {}
+    for part in Part:
+        claims = [
+            Wording(text=claim["text"], start=claim["start"], end=claim["end"])
+            for claim in work[part]
+        ]
+        suggestions[part] = suggester.as_json(part, claims)
+    return suggestions
 
 
 def _claims_json(ledger: Ledger, turn: Turn, part: Part, with_hints: bool) -> list[Json]:
