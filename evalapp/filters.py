@@ -15,7 +15,8 @@ from django.urls import reverse
 from evalapp.judging.models import Currency, Pin
 from evalapp.judging.pins.titles import PlainTitle, metric_title, plain_title
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import STEPS, Step
+from labeling.oracle.own_questions import YesNo
+from labeling.oracle.steps import STEPS
 
 register = template.Library()
 
@@ -174,14 +175,19 @@ def spaced(name: str) -> str:
     return name.replace("_", " ").replace("json", "JSON")
 
 
-@register.inclusion_tag("_verdict.html")
-def verdict(value: object, step: str = "") -> dict[str, str]:
+@register.inclusion_tag("_verdict.html", takes_context=True)
+def verdict(context: template.Context, value: object, step: str = "") -> dict[str, str]:
     """A person's verdict in the words of its step, or a judge's in the framework's own."""
     name = str(value)
-    words = STEPS[Step(step)].verdicts.get(name, spaced(name).capitalize()) if step else name
-    if step and STEPS[Step(step)].is_scale:
-        return {"words": f"{name} {words}"}
     tone, mark = _TONE_BY_VERDICT.get(name, ("", ""))
+    if not step:
+        return {"tone": tone, "mark": mark, "words": name}
+    step_spec = STEPS.get(step) or context["dataset"].catalogue.steps[step]
+    words = step_spec.verdicts.get(name, spaced(name).capitalize())
+    if step_spec.is_scale:
+        return {"words": f"{name} {words}"}
+    if name in list(YesNo):  # Either of the two can be the good answer to a team's own question.
+        tone, mark = _TONE_BY_VERDICT["yes" if name == step_spec.good_verdict else "no"]
     return {"tone": tone, "mark": mark, "words": words}
 
 

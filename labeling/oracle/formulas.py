@@ -53,13 +53,20 @@ def factual_correctness(in_reference: Settled, in_answer: Settled) -> float | No
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
 
-def rating(tallies: Sequence[Tally]) -> float | None:
-    """The median of the ratings from 1 to 5, scaled to 0..1. A row has at most one such tally."""
-    if not tallies or tallies[0].missing:
+def good_share(good_verdict: str, tallies: Sequence[Tally]) -> float | None:
+    """The share of the claims or chunks with the good verdict. For a whole row it is 1 or 0."""
+    verdicts = [tally.settled for tally in tallies if tally.settled != Verdict.NOT_A_CLAIM]
+    if not verdicts or None in verdicts:
         return None
-    tally = tallies[0]
-    marks = [tally.decision] if tally.decision else tally.verdicts
-    return (median(map(int, marks)) - 1) / 4
+    return verdicts.count(good_verdict) / len(verdicts)
+
+
+def rating(tallies: Sequence[Tally]) -> float | None:
+    """The median of the marks from 1 to 5, scaled to 0..1. Over claims or chunks, its mean."""
+    if not tallies or any(tally.missing for tally in tallies):
+        return None
+    marks = ([tally.decision] if tally.decision else tally.verdicts for tally in tallies)
+    return (fmean(median(map(int, of_item)) for of_item in marks) - 1) / 4
 
 
 def rated(metric: str) -> str:

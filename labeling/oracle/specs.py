@@ -1,6 +1,6 @@
-"""The table of oracles: which labels make each one, and which scores are compared with it."""
+"""The built-in oracles: which labels make each one, and which scores are compared with it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from labeling.oracle import formulas
@@ -11,7 +11,7 @@ from labeling.oracle.tally import Tally
 
 @dataclass(frozen=True)
 class OracleSpec:
-    steps: tuple[Step, ...]
+    steps: tuple[str, ...]
     # Takes the row's tallies, as one list for each of the steps.
     value: Callable[..., float | None]
     # An imported score of one of these metrics is compared with this oracle.
@@ -70,16 +70,6 @@ ORACLES: dict[str, OracleSpec] = {
         good_from=0.75,  # This is 4 of 5, which the labelling page calls "Good".
     ),
 }
-
-
-def oracle_values(tallies: Mapping[Step, Sequence[Tally]]) -> dict[str, float]:
-    """The value of every oracle that a row's labels give."""
-    values = {}
-    for oracle, spec in ORACLES.items():
-        value = spec.value(*(tallies.get(step, ()) for step in spec.steps))
-        if value is not None:
-            values[str(oracle)] = value
-    return values
 
 
 def oracle_of_metric(metric_name: str) -> str | None:

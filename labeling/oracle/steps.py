@@ -22,7 +22,7 @@ class Part(StrEnum):
 
 
 class Step(StrEnum):
-    """In the order of asking: the steps that show the reference come last."""
+    """The built-in steps, in the order of asking: the steps that show the reference come last."""
 
     SUPPORT = "support"
     RELEVANCE = "relevance"
@@ -44,11 +44,13 @@ class StepSpec:
     verdicts: dict[str, str]
     # The texts that the annotator reads to answer, besides the question and the claim or chunk.
     # A label carries over to another RAG version only if these texts are the same there.
-    judged_against: tuple[Literal["chunks", "answer", "reference"], ...]
+    # With "order", the chunks must also stand in the same order.
+    judged_against: tuple[Literal["chunks", "order", "answer", "reference"], ...]
     # A step is asked of each claim of `part`, or of each chunk, or else once of the whole row.
     part: Part | None = None
     per_chunk: bool = False
     takes_evidence: bool = False
+    guidelines: str = ""
 
     @property
     def is_about_row(self) -> bool:
@@ -81,7 +83,7 @@ class StepSpec:
 _AGAINST_CHUNKS = {verdict.value: verdict.replace("_", " ").capitalize() for verdict in Verdict}
 _AGAINST_TEXT = _AGAINST_CHUNKS | {"supported": "Found", "unsupported": "Not found"}
 
-STEPS = {
+STEPS: dict[str, StepSpec] = {
     Step.SUPPORT: StepSpec(
         title="Claims",
         prompt="Do the chunks support each claim?",

@@ -15,7 +15,8 @@ from labeling.annotation.models import Label, Origin, Source
 from labeling.datasets.access import rows_of_version
 from labeling.datasets.models import Dataset
 from labeling.errors import blaming
-from labeling.oracle.steps import Part, Step
+from labeling.oracle.own_questions import key_and_version
+from labeling.oracle.steps import Part
 from labeling.text.storable import Name
 
 dataset_router = Router(tags=["Labels"])
@@ -32,7 +33,10 @@ class StoredLabel(Document):
 
     id: int
     row_id: int
-    step: Step
+    step: str
+    """A built-in step, or the key of an own question."""
+    question_version: int | None
+    """The version of the own question that it answers."""
     claim: StoredClaim | None
     chunk: int | None
     verdict: str
@@ -50,7 +54,8 @@ class StoredLabel(Document):
     late: bool
     counts: bool
     """False once it is replaced or outdated, its claim is revised away or its row is excluded.
-    Also false for a model's label, unless the dataset is model-labelled."""
+    Also false for a model's label, unless the dataset is model-labelled, and for a label on a
+    version of an own question other than the present one."""
 
 
 class LabelQuery(Paging):
@@ -58,7 +63,8 @@ class LabelQuery(Paging):
     rag_version: Name = ""
     """For leads."""
     annotator: Name = ""
-    step: Step | None = None
+    step: Name = ""
+    """The key of an own question selects all its versions, and `KEY@1` one of them."""
     verdict: Name = ""
     source: Source | None = None
 
@@ -66,10 +72,22 @@ class LabelQuery(Paging):
 @dataset_router.get("/labels", response=Page[StoredLabel], auth=ANY_ROLE)
 def list_labels(request: ApiRequest, query: Query[LabelQuery]) -> Page[StoredLabel]:
     """Every label ever made, the replaced ones too. An annotator gets only their own."""
-    filters = query.model_dump(exclude={"rag_version", *Paging.model_fields}, exclude_defaults=True)
+    not_columns = {"rag_version", "step", *Paging.model_fields}
+    filters = query.model_dump(exclude=not_columns, exclude_defaults=True)
+    if query.step:
+        filters["step__in"] = _steps_named(request.dataset, query.step)
     labels = _labels_open_to_caller(request, query.rag_version)
     labels = labels.filter(**filters).select_related("claim")
     return paginate(labels, query, lambda on_page: _as_documents(request.dataset, on_page))
+
+
+def _steps_named(dataset: Dataset, name: str) -> list[str]:
+    with blaming("step"):
+        named = dataset.catalogue.step_named(name)
+    if "@" in name:
+        return [named]
+    key, _ = key_and_version(named)
+    return [step for step in dataset.catalogue.steps if key_and_version(step)[0] == key]
 
 
 def _labels_open_to_caller(request: ApiRequest, rag_version: str) -> QuerySet[Label]:
@@ -88,13 +106,19 @@ def _as_documents(dataset: Dataset, labels: list[Label]) -> Iterator[StoredLabel
     ledgers = {ledger.row.pk: ledger for ledger in load(dataset, row_ids)}
     for label in labels:
         renamed = {"time": label.created, "decision": label.is_decision, "claim": label.claim}
-        counts = _is_counted(ledgers[label.row_id], label)
-        yield StoredLabel.model_validate(vars(label) | renamed | {"counts": counts})
+        ledger = ledgers[label.row_id]
+        key, version = key_and_version(label.step)
+        derived = {
+            "step": key,
+            "question_version": version if key in ledger.catalogue.questions else None,
+            "counts": _is_counted(ledger, label),
+        }
+        yield StoredLabel.model_validate(vars(label) | renamed | derived)
 
 
 def _is_counted(ledger: Ledger, label: Label) -> bool:
     claim_is_retired = label.claim and label.claim.position is None
-    if claim_is_retired or ledger.state.exclusion:
+    if claim_is_retired or ledger.state.exclusion or ledger.catalogue.is_superseded(label.step):
         return False
     item = item_of(label)
     return label in ledger.counted(item) or label == ledger.decision(item)

@@ -17,15 +17,17 @@ from labeling.annotation.labelling.turns import standing
 from labeling.annotation.labels.ledger import Ledger, load_one, load_question
 from labeling.annotation.models import Source, Turn
 from labeling.datasets.rows import MessageRecord
-from labeling.oracle.steps import Part, Step
+from labeling.oracle.steps import Part
 from labeling.text.storable import Text
 
 dataset_router = Router(tags=["Queue"], auth=ANY_ROLE)
 
 
 class AskedStep(Document):
-    name: Step
+    name: str
+    """The key for its verdicts in `labels`. From its second version, a question's is `KEY@2`."""
     prompt: str
+    guidelines: str
     verdicts: dict[str, str]
     """Each verdict that answers it, with its words on the page."""
     list: str

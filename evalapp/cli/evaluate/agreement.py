@@ -14,7 +14,8 @@ from labeling.oracle.steps import Step
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "agreement", show_agreement)
     parser.add_argument("dataset")
-    parser.add_argument("--step", type=Step, choices=list(Step), default=Step.SUPPORT)
+    about = f"{', '.join(Step)}, an own question's KEY, or KEY@1 for one version of it"
+    parser.add_argument("--step", default=Step.SUPPORT, help=about)
     add_snapshot(parser)
     add_json(parser)
 
@@ -22,7 +23,8 @@ def add_commands(commands: Commands) -> None:
 def show_agreement(options: Namespace) -> None:
     """Show how well the annotators agree."""
     with as_of(dataset_named(options.dataset), options.snapshot) as dataset:
-        result = measure_agreement(dataset, options.step)
+        step = dataset.catalogue.step_named(options.step)
+        result = measure_agreement(dataset, step)
     if options.json:
         print_json(result.as_json() | {"model_labelled": dataset.model_labelled})
         return
@@ -30,12 +32,13 @@ def show_agreement(options: Namespace) -> None:
     if options.snapshot:
         say(f"{dataset}, snapshot {options.snapshot}:")
     kind = " The dataset is model-labelled." if dataset.model_labelled else ""
-    say(f"{result.claims:,} claims, {result.labels:,} labels, {result.disputed:,} disputed.{kind}")
+    unit = dataset.catalogue.steps[step].unit
+    say(f"{result.claims:,} {unit}s, {result.labels:,} labels, {result.disputed:,} disputed.{kind}")
     if elsewhere := result.disputed_in_all_steps - result.disputed:
         say(f"Disputed in other steps: {elsewhere:,}.")
     say(f"Krippendorff's alpha: {figure(result.alpha)} {interval(result.alpha_interval)}")
     say(f"Binary: {figure(result.alpha_binary)} {interval(result.alpha_binary_interval)}")
-    pairs = table("Pair", "Claims", "Kappa", "Binary")
+    pairs = table("Pair", f"{unit.capitalize()}s", "Kappa", "Binary")
     for pair in result.pairs:
         names = f"{pair.first}, {pair.second}"
         pairs.add_row(names, f"{pair.n:,}", figure(pair.kappa), figure(pair.kappa_binary))

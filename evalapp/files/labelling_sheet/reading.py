@@ -14,7 +14,7 @@ from evalapp.files.imports.rejects import describe_problems
 from labeling.annotation.exchange.records import as_word
 from labeling.annotation.labels.evidence import check_verdict
 from labeling.errors import InputError
-from labeling.oracle.steps import Step
+from labeling.oracle.steps import STEPS, Step
 from labeling.text.storable import MAX_NAME, Name, Record, Text, make_storable
 
 _KEY = plain_name(KEY)
@@ -94,7 +94,7 @@ def _parse_line(place: str, cells: dict[str, str]) -> FilledLine | None:
     note = cells.get("note", "")[:_MAX_REMARK]
     key = cells.get(_KEY, "").lower()
     if verdict:
-        check_verdict(Step.SUPPORT, verdict)
+        check_verdict(STEPS[Step.SUPPORT], verdict)
         if not key:
             raise InputError(f"it has a verdict, but its `{KEY}` is gone")
     elif not (evidence or note):

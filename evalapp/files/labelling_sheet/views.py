@@ -17,7 +17,7 @@ from labeling.annotation.labels.evidence import check_verdict
 from labeling.datasets.access import as_lead
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.steps import Step
+from labeling.oracle.steps import STEPS, Step
 from labeling.text.storable import MAX_NAME
 
 _MAX_LISTED = 200
@@ -48,7 +48,7 @@ class SheetForm(forms.Form):
                 raise InputError("The preview is damaged. Choose the file again.") from error
             for line in lines:
                 if line.verdict:
-                    check_verdict(Step.SUPPORT, line.verdict)
+                    check_verdict(STEPS[Step.SUPPORT], line.verdict)
             return lines
         file = self.cleaned_data["file"]
         if not file:

@@ -4,15 +4,15 @@ from django.db.models import F, QuerySet
 
 from labeling.annotation.models import Label, Source
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import STEPS, Step
 
 
-def counting_labels(dataset: Dataset, step: Step) -> QuerySet[Label]:
+def counting_labels(dataset: Dataset, step: str) -> QuerySet[Label]:
     """It includes labels that their authors have since changed. The caller filters by row."""
+    step_spec = dataset.catalogue.steps[step]
     labels = Label.objects.filter(step=step)
-    if STEPS[step].part:
+    if step_spec.part:
         labels = labels.filter(claim__position__isnull=False)
-    if STEPS[step].uses_reference:
+    if step_spec.uses_reference:
         labels = labels.filter(reference_version=F("row__reference_version"))
     if not dataset.model_labelled:
         labels = labels.filter(source=Source.HUMAN)

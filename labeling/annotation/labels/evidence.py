@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from labeling.errors import InputError, blaming
-from labeling.oracle.steps import STEPS, Step, Verdict
+from labeling.oracle.steps import StepSpec, Verdict
 from labeling.text.overlap import rank
 from labeling.text.sentences import sentence_spans
 from labeling.text.storable import Record, Text
@@ -45,18 +45,18 @@ class Evidence(Record):
         }
 
 
-def check_verdict(step: Step, verdict: str) -> None:
-    if verdict not in STEPS[step].verdicts:
-        allowed = ", ".join(STEPS[step].verdicts)
+def check_verdict(step_spec: StepSpec, verdict: str) -> None:
+    if verdict not in step_spec.verdicts:
+        allowed = ", ".join(step_spec.verdicts)
         raise InputError(f"{verdict[:40]!r} is not a verdict. Use one of: {allowed}").at("verdict")
 
 
 def evidence_for(
-    step: Step, verdict: str, evidence: Evidence | None, chunks: Sequence[str]
+    step_spec: StepSpec, verdict: str, evidence: Evidence | None, chunks: Sequence[str]
 ) -> dict[str, Any] | None:
     """Check a verdict given in this app, and return the evidence to store with it."""
-    check_verdict(step, verdict)
-    if not STEPS[step].takes_evidence or verdict not in _REST_ON_A_PASSAGE:
+    check_verdict(step_spec, verdict)
+    if not step_spec.takes_evidence or verdict not in _REST_ON_A_PASSAGE:
         return None
     with blaming("evidence"):
         if evidence is None and verdict == Verdict.CONTRADICTED:

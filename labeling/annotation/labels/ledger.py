@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import median
 from typing import Final, NamedTuple
 
@@ -15,15 +16,15 @@ from labeling import sql
 from labeling.annotation.models import Claim, Label, Rating, RowState, Sampling, Source, Stage
 from labeling.datasets.locking import lock_dataset, lock_question
 from labeling.datasets.models import Dataset, Row
+from labeling.oracle.catalogue import Catalogue
 from labeling.oracle.formulas import Settled, rated
-from labeling.oracle.specs import oracle_values
-from labeling.oracle.steps import STEPS, Part, Step
+from labeling.oracle.steps import Part, Step
 from labeling.oracle.tally import Tally
 from labeling.pacing import one_of_many_transactions
 
 BATCH = 200
 _SETTINGS: Final = """
-    SELECT labels_per_row, overlap_percent, extra_steps, model_labelled
+    SELECT labels_per_row, overlap_percent, extra_steps, own_questions, model_labelled
     FROM datasets_dataset WHERE id = %s
 """
 
@@ -31,7 +32,7 @@ _SETTINGS: Final = """
 class Item(NamedTuple):
     """What one label answers: a step, asked of a claim, of a chunk or of the whole row."""
 
-    step: Step
+    step: str
     claim_id: int | None = None
     chunk: int | None = None
 
@@ -42,7 +43,7 @@ class Item(NamedTuple):
 
 
 def item_of(label: Label) -> Item:
-    return Item(Step(label.step), label.claim_id, label.chunk)
+    return Item(label.step, label.claim_id, label.chunk)
 
 
 def required_labels(dataset: Dataset, set_on_row: int | None, draw: int) -> int:
@@ -63,6 +64,10 @@ class Ledger:
     @property
     def row(self) -> Row:
         return self.state.row
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return self.dataset.catalogue
 
     def enter(self, labels: Iterable[Label]) -> None:
         """Takes labels in, oldest first, without storing them."""
@@ -95,19 +100,20 @@ class Ledger:
         ]
         return sorted(current, key=lambda claim: claim.position or 0)
 
-    def possible_steps(self) -> list[Step]:
-        has_reference = bool(self.row.reference.strip())
-        return [step for step in Step if has_reference or not STEPS[step].uses_reference]
+    def possible_steps(self) -> list[str]:
+        return self._fitting_the_row(self.catalogue.present_steps)
 
-    def asked_steps(self) -> list[Step]:
-        if not self.dataset.extra_steps:
-            return [Step.SUPPORT]
-        asked = (Step.SUPPORT, *self.dataset.extra_steps)
-        return [step for step in self.possible_steps() if step in asked]
+    def asked_steps(self) -> list[str]:
+        return self._fitting_the_row(self.catalogue.asked_steps)
+
+    def _fitting_the_row(self, steps: list[str]) -> list[str]:
+        specs = self.catalogue.steps
+        has_reference = bool(self.row.reference.strip())
+        return [step for step in steps if has_reference or not specs[step].uses_reference]
 
     def unshaped_parts(self) -> list[Part]:
         """The texts whose claims the next annotator may split and reword."""
-        parts = {STEPS[step].part for step in self.asked_steps()}
+        parts = {self.catalogue.steps[step].part for step in self.asked_steps()}
         return [
             part
             for part in Part
@@ -116,8 +122,8 @@ class Ledger:
             and any(map(str.isalnum, self.text(part)))
         ]
 
-    def items(self, step: Step) -> list[Item]:
-        step_spec = STEPS[step]
+    def items(self, step: str) -> list[Item]:
+        step_spec = self.catalogue.steps[step]
         if step_spec.part:
             return [Item(step, claim.pk) for claim in self.current_claims(step_spec.part)]
         if step_spec.per_chunk:
@@ -131,7 +137,7 @@ class Ledger:
         """Whether it was given on a reference since replaced, or on fewer sources than now."""
         if label.chunks_only and not self.row.chunks_only:
             return True
-        uses_reference = STEPS[Step(label.step)].uses_reference
+        uses_reference = self.catalogue.steps[label.step].uses_reference
         return uses_reference and label.reference_version != self.row.reference_version
 
     def latest(self, item: Item) -> list[Label]:
@@ -164,7 +170,8 @@ class Ledger:
         return Tally(verdicts, self.required, decision.verdict if decision else None)
 
     def disputes(self) -> list[Item]:
-        items = [item for item in self.asked_items() if not STEPS[item.step].is_scale]
+        steps = self.catalogue.steps
+        items = [item for item in self.asked_items() if not steps[item.step].is_scale]
         return [item for item in items if self.tally(item).disputed]
 
     def finished_by(self) -> str:
@@ -205,10 +212,10 @@ class Ledger:
         support = tallies[Step.SUPPORT]
         complete = not any(tally.missing for tally in support)
         state.verdicts = [tally.settled for tally in support] if complete else []
-        state.oracles = oracle_values(tallies) | self._median_ratings()
+        state.oracles = self.catalogue.oracle_values(tallies) | self._median_ratings()
         state.stage = self._stage()
 
-    def settled(self, step: Step) -> Settled:
+    def settled(self, step: str) -> Settled:
         return [self.tally(item).settled for item in self.items(step)]
 
     def save(self) -> None:
@@ -255,10 +262,12 @@ def load_question(dataset: Dataset, row_ids: Sequence[int]) -> list[Ledger]:
 def with_present_settings(dataset: Dataset) -> Dataset:
     """Reads the settings again, since a lead may have changed them while a writer waited."""
     present = copy(dataset)
-    for labels_per_row, overlap, extra_steps, model_labelled in sql.run(_SETTINGS, dataset.pk):
+    for stored in sql.run(_SETTINGS, dataset.pk):
+        labels_per_row, overlap, extra_steps, own_questions, model_labelled = stored
         present.labels_per_row = labels_per_row
         present.overlap_percent = overlap
         present.extra_steps = json.loads(extra_steps)
+        present.own_questions = json.loads(own_questions)
         present.model_labelled = bool(model_labelled)
     return present
 

@@ -15,7 +15,7 @@ from labeling.annotation.leading.ratings import RatingAgreement, rating_agreemen
 from labeling.annotation.models import Label, Origin, RowState, Turn
 from labeling.datasets.models import Dataset
 from labeling.oracle.agreement import Unit, against_the_others, alpha, alpha_interval, kappa
-from labeling.oracle.steps import STEPS, Step, Verdict
+from labeling.oracle.steps import Step, StepSpec, Verdict
 from labeling.oracle.tally import Tally
 
 
@@ -42,9 +42,9 @@ class ItemVerdicts:
             name: verdict for name, verdict in self.original.items() if verdict != Verdict.UNSURE
         }
 
-    def votes(self, step: Step) -> dict[str, bool]:
+    def votes(self, step_spec: StepSpec) -> dict[str, bool]:
         """Whether each person gave the step's good verdict."""
-        good = STEPS[step].good_verdict
+        good = step_spec.good_verdict
         sure = self.sure.items()
         return {name: verdict == good for name, verdict in sure if verdict != Verdict.NOT_A_CLAIM}
 
@@ -94,8 +94,8 @@ class Agreement:
         return asdict(self)
 
 
-def measure_agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
-    step_spec = STEPS[step]
+def measure_agreement(dataset: Dataset, step: str = Step.SUPPORT) -> Agreement:
+    step_spec = dataset.catalogue.steps[step]
     states = RowState.objects.of(dataset).values_list("pk", "required", "draw")
     required = {pk: required_labels(dataset, set_on_row, draw) for pk, set_on_row, draw in states}
     included = RowState.objects.of(dataset).filter(exclusion="", is_blank=False).order_by("pk")
@@ -122,8 +122,8 @@ def measure_agreement(dataset: Dataset, step: Step = Step.SUPPORT) -> Agreement:
         alpha_binary_interval=alpha_interval(binary_rows),
         overlapping=sum(len(unit) > 1 for unit in units),
         pairs=_pairs(items, step_spec.good_verdict),
-        confusion=_confusion(units, step),
-        annotators=_annotators(dataset, step, items),
+        confusion=_confusion(units, step_spec),
+        annotators=_annotators(dataset, step_spec, items),
         ratings=rating_agreements(dataset),
     )
 
@@ -148,14 +148,14 @@ def _pairs(items: list[ItemVerdicts], good: str) -> list[Pair]:
     return pairs
 
 
-def _confusion(units: list[Unit], step: Step) -> dict[str, dict[str, int]]:
-    verdicts = STEPS[step].sure_verdicts
+def _confusion(units: list[Unit], step_spec: StepSpec) -> dict[str, dict[str, int]]:
+    verdicts = step_spec.sure_verdicts
     counts = Counter(pair for unit in units for pair in permutations(unit, 2))
     return {first: {second: counts[first, second] for second in verdicts} for first in verdicts}
 
 
 def verdicts_by_item(
-    dataset: Dataset, step: Step, row_ids: Iterable[int], *, only_blind: bool = False
+    dataset: Dataset, step: str, row_ids: Iterable[int], *, only_blind: bool = False
 ) -> Iterator[ItemVerdicts]:
     labels = counting_labels(dataset, step).order_by("pk")
     if only_blind:
@@ -183,7 +183,9 @@ def _group_by_item(labels: QuerySet[Label]) -> list[ItemVerdicts]:
     return list(judged.values())
 
 
-def _annotators(dataset: Dataset, step: Step, items: list[ItemVerdicts]) -> list[Annotator]:
+def _annotators(
+    dataset: Dataset, step_spec: StepSpec, items: list[ItemVerdicts]
+) -> list[Annotator]:
     seconds_by_name: dict[str, list[float]] = defaultdict(list)
     checks = set()
     turns = Turn.objects.filter(dataset=dataset, submits__gt=0)
@@ -199,8 +201,8 @@ def _annotators(dataset: Dataset, step: Step, items: list[ItemVerdicts]) -> list
     for item in items:
         for name in item.original:
             items_by_name[name].append(item)
-        if not STEPS[step].is_scale:
-            for name, vote, majority in against_the_others(item.votes(step)):
+        if not step_spec.is_scale:
+            for name, vote, majority in against_the_others(item.votes(step_spec)):
                 beside_others[name].append((vote, majority))
     annotators = []
     for name, labelled in sorted(items_by_name.items()):

@@ -9,7 +9,7 @@ from typing import Any
 from labeling.annotation.labels.evidence import Evidence, suggest_evidence
 from labeling.annotation.labels.ledger import Item, Ledger, item_of
 from labeling.annotation.models import Event, Label
-from labeling.oracle.steps import STEPS, StepSpec, Verdict
+from labeling.oracle.steps import StepSpec, Verdict
 from labeling.oracle.tally import Tally
 
 _SUGGESTIONS_OFFERED = 6
@@ -24,7 +24,7 @@ class Judging:
 
     @property
     def step_spec(self) -> StepSpec:
-        return STEPS[self.item.step]
+        return self.ledger.catalogue.steps[self.item.step]
 
     @property
     def subject(self) -> str:
@@ -75,7 +75,9 @@ class Judging:
 def subject_of(ledger: Ledger, item: Item) -> str:
     if item.claim_id:
         return ledger.claim(item.claim_id).text
-    return STEPS[item.step].prompt if item.chunk is None else f"Chunk {item.chunk + 1}"
+    if item.chunk is not None:
+        return f"Chunk {item.chunk + 1}"
+    return ledger.catalogue.steps[item.step].prompt
 
 
 @dataclass(frozen=True)

@@ -23,23 +23,23 @@ _MARKED = {
     "skipped": ("Skipped", Q(Exists(_TURNS.filter(state=Turn.State.SKIPPED)))),
     "noted": ("With a note", Q(Exists(_TURNS.exclude(note=""))) | Q(Exists(_NOTED_LABELS))),
 }
-_STEP_OF_FILTER = {f"has_{step}_labels": step for step in Step}
 _VERDICT_CHOICES = STEPS[Step.SUPPORT].sure_verdicts.items()
 
 
-def _state_choices(steps: Collection[str]) -> list[tuple[str, str]]:
+def _state_choices(dataset: Dataset, steps: Collection[str]) -> list[tuple[str, str]]:
     marked = [(key, title) for key, (title, _) in _MARKED.items()]
-    labelled = [
-        (key, f"Has labels: {STEPS[step].title}")
-        for key, step in _STEP_OF_FILTER.items()
-        if step in steps
-    ]
+    specs = dataset.catalogue.steps
+    labelled = [(_filter_of(step), f"Has labels: {specs[step].title}") for step in steps]
     return [("", "Any"), *Stage.choices, *marked, *labelled]
+
+
+def _filter_of(step: str) -> str:
+    return f"has_{step}_labels"
 
 
 class RowFilter(forms.Form):
     q = forms.CharField(label="Search", required=False, max_length=200)  # as in the URL: ?q=
-    state = forms.ChoiceField(required=False, choices=_state_choices(list(Step)))
+    state = forms.ChoiceField(required=False)
     verdict = forms.ChoiceField(required=False, choices=[("", "Any"), *_VERDICT_CHOICES])
     tag = forms.CharField(
         required=False, max_length=400, widget=forms.TextInput({"placeholder": "name=value"})
@@ -53,7 +53,14 @@ class RowFilter(forms.Form):
         fields: dict[str, Any] = self.fields
         versions = [(version, version) for version in dataset.rag_versions()]
         fields["rag_version"].choices = [("", "Any"), *versions]
-        fields["state"].widget.choices = _state_choices([Step.SUPPORT, *dataset.extra_steps])
+        self._step_of_filter = {_filter_of(step): step for step in dataset.catalogue.steps}
+        fields["state"].choices = _state_choices(dataset, dataset.catalogue.steps)
+        offered = [
+            step
+            for name, step in self._step_of_filter.items()
+            if step in dataset.catalogue.asked_steps or name == self.data.get("state")
+        ]
+        fields["state"].widget.choices = _state_choices(dataset, offered)
 
     def states(self) -> QuerySet[RowState]:
         states = RowState.objects.of(self.dataset).order_by("pk")
@@ -62,8 +69,8 @@ class RowFilter(forms.Form):
         asked = self.cleaned_data
         state = asked["state"]
         name = asked["annotator"]
-        if state in _STEP_OF_FILTER:
-            labelled = _has_labels(self.dataset, _STEP_OF_FILTER[state], name)
+        if state in self._step_of_filter:
+            labelled = _has_labels(self.dataset, self._step_of_filter[state], name)
             states = states.filter(labelled, exclusion="")
         elif state in _MARKED:
             _, condition = _MARKED[state]
@@ -76,7 +83,7 @@ class RowFilter(forms.Form):
             states = states.filter(verdicts__icontains=f'"{asked["verdict"]}"')
             if state != Stage.EXCLUDED:  # their verdicts do not count, unless they are asked for
                 states = states.filter(exclusion="")
-        if name and state not in _STEP_OF_FILTER:
+        if name and state not in self._step_of_filter:
             labels = Label.objects.filter(row=OuterRef("pk"), annotator__iexact=name)
             theirs = Q(assigned=True) | Q(state=Turn.State.SKIPPED)
             turns = _TURNS.filter(theirs, user__username__iexact=name)
@@ -97,7 +104,7 @@ def _holds_text(text: str) -> Q:
     return condition
 
 
-def _has_labels(dataset: Dataset, step: Step, annotator: str) -> Exists:
+def _has_labels(dataset: Dataset, step: str, annotator: str) -> Exists:
     """Counts labels as the Agreement page does, without decisions and carried copies."""
     labels = counting_labels(dataset, step).filter(row=OuterRef("pk"), is_decision=False)
     if annotator:

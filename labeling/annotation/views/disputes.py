@@ -20,7 +20,6 @@ from labeling.annotation.views.refusing import refusal_page
 from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.steps import STEPS
 
 _FLAGS_LISTED = 50
 
@@ -66,7 +65,7 @@ def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
     except InputError as error:
         return _refused_decision_page(request, dataset, row.pk, form.cleaned_data, error)
     if filled["at"]:
-        words = STEPS[item.step].verdicts[filled["verdict"]]
+        words = dataset.catalogue.steps[item.step].verdicts[filled["verdict"]]
         on_row_page = _way_back(dataset, row.pk, item)
         message = format_html('Decided: {}. <a href="{}">Change it</a>', words, on_row_page)
         messages.success(request, message)

@@ -84,7 +84,7 @@ class EvidenceForm(forms.Form):
 
 
 class DecisionForm(EvidenceForm):
-    step = forms.TypedChoiceField(choices={step.value: step.value for step in Step}, coerce=Step)
+    step = forms.CharField()
     claim = forms.IntegerField(required=False)
     chunk = forms.IntegerField(required=False)
     verdict = forms.CharField()

@@ -26,7 +26,7 @@ from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.formulas import oracle_title
-from labeling.oracle.steps import STEPS, Part, Step, Verdict
+from labeling.oracle.steps import Part, Step, Verdict
 from labeling.text.plurals import counted
 
 PAGE_SIZE = 50
@@ -114,7 +114,7 @@ def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResp
     evidence = []
     for step in ledger.asked_steps():
         judgings = [Judging(ledger, item) for item in ledger.items(step)]
-        steps.append((STEPS[step], judgings))
+        steps.append((ledger.catalogue.steps[step], judgings))
         for judging in judgings:
             evidence += judging.evidence
     parts = [part for part in Part if any(step_spec.part == part for step_spec, _ in steps)]

@@ -8,7 +8,7 @@ from labeling.accounts.access import SignedInRequest
 from labeling.annotation.leading.agreement import measure_agreement
 from labeling.annotation.views.forms import SettingsForm
 from labeling.datasets.access import as_lead
-from labeling.oracle.steps import STEPS, Step
+from labeling.oracle.steps import Step
 
 
 def settings_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
@@ -23,16 +23,18 @@ def settings_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 def agreement_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    steps = [step for step in Step if step in (Step.SUPPORT, *dataset.extra_steps)]
-    step = next((step for step in steps if step == request.GET.get("step")), Step.SUPPORT)
+    specs = dataset.catalogue.steps
+    # A retired question or another version of one has no tab until a link leads to it.
+    step = request.GET["step"] if request.GET.get("step") in specs else Step.SUPPORT
+    steps = [*dataset.catalogue.asked_steps, step]
     figures = measure_agreement(dataset, step)
     context = {
         "dataset": dataset,
         "step": step,
-        "verdicts": [STEPS[step].verdicts[name] for name in figures.confusion],
-        "unit": STEPS[step].unit,
-        "is_scale": STEPS[step].is_scale,
-        "steps": {step: STEPS[step].title for step in steps},
+        "verdicts": [specs[step].verdicts[name] for name in figures.confusion],
+        "unit": specs[step].unit,
+        "is_scale": specs[step].is_scale,
+        "steps": {step: specs[step].title for step in steps},
         "agreement": figures,
     }
     return render(request, "annotation/agreement.html", context)

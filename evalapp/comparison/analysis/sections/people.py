@@ -57,7 +57,7 @@ def load_votes(source: LabelSource, grid: Grid, oracle: str, rule: BadAnswer) ->
                     }
                     votes[Subject(place, step)] = as_votes(values)
                 else:
-                    votes[Subject(place, step, judged.place)] = judged.votes(step)
+                    votes[Subject(place, step, judged.place)] = judged.votes(STEPS[step])
     return {subject: by_name for subject, by_name in votes.items() if len(by_name) > 1}
 
 
