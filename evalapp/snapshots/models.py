@@ -54,6 +54,7 @@ class Kept(models.Model):
 class KeptDataset(Kept):
     guidelines = models.TextField()
     extra_steps = models.JSONField()
+    own_questions = models.JSONField(default=list)
     labels_per_row = models.SmallIntegerField()
     overlap_percent = models.SmallIntegerField()
     check_percent = models.SmallIntegerField()

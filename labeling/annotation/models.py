@@ -115,7 +115,7 @@ class Label(models.Model):
     """One verdict on a claim, on a chunk or, with neither, on the row. Never changed or deleted."""
 
     row = models.ForeignKey(Row, models.CASCADE, related_name="labels")
-    step = models.CharField(max_length=20)
+    step = models.CharField(max_length=50)  # a key of the `steps` of the dataset's catalogue
     claim = models.ForeignKey(Claim, models.CASCADE, null=True, related_name="labels")
     chunk = models.PositiveIntegerField(null=True)
     verdict = models.CharField(max_length=20)

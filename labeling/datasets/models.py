@@ -5,6 +5,7 @@ from django.db import models
 
 from labeling.accounts.models import User
 from labeling.errors import InputError
+from labeling.oracle.catalogue import Catalogue, catalogue_of
 from labeling.text import messages
 from labeling.text.messages import Message, Source, ToolCall
 from labeling.text.storable import MAX_NAME
@@ -27,6 +28,8 @@ class Dataset(models.Model):
 
     guidelines = models.TextField(blank=True)
     extra_steps = models.JSONField(default=list, blank=True)  # asked after the claims
+    # Each is an `OwnQuestion`. They stand here so that whoever has the dataset needs no query.
+    own_questions = models.JSONField(default=list, blank=True)
     labels_per_row = models.PositiveSmallIntegerField(
         default=1, validators=[MinValueValidator(1), MaxValueValidator(MAX_LABELS_PER_ROW)]
     )
@@ -42,6 +45,11 @@ class Dataset(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def catalogue(self) -> Catalogue:
+        """Its steps and oracles, built-in and own alike."""
+        return catalogue_of(self.extra_steps, self.own_questions)
 
     @property
     def oracle_name(self) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from labeling.annotation.exchange.records import Against, SettingsRecord
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.models import Claim, ClaimSet, Event, Label, Origin
-from labeling.datasets.models import Dataset, Row
-from labeling.oracle.steps import STEPS, Part, Step
+from labeling.datasets.models import Dataset
+from labeling.oracle.own_questions import key_and_version
+from labeling.oracle.steps import Part, Step
 from labeling.text.storable import Json
 
 
@@ -77,7 +78,7 @@ def _row_json(ledger: Ledger) -> Json:
             "retired_claims": claims_json(
                 claim for claim in ledger.claims if claim.position is None
             ),
-            "row_labels": [_label_json(label, row) for label in by_claim[None]],
+            "row_labels": [_label_json(ledger, label) for label in by_claim[None]],
             "human_scores": [
                 {"annotator": rating.annotator, "metric": rating.metric, "value": rating.value}
                 for rating in ledger.ratings
@@ -93,29 +94,31 @@ def _claim_json(ledger: Ledger, claim: Claim, labels: list[Label]) -> Json:
     optional = {
         "part": claim.part if claim.position is None else None,
         "verdict": ledger.tally(item).verdict,
-        "more_labels": [
-            _label_json(label, ledger.row) for label in labels if label.pk not in present
-        ],
+        "more_labels": [_label_json(ledger, label) for label in labels if label.pk not in present],
     }
     entry: Json = {"text": claim.text}
     if claim.position is not None and claim.start is not None:
         entry |= {"start": claim.start, "end": claim.end}
-    entry["labels"] = [_label_json(label, ledger.row) for label in labels if label.pk in present]
+    entry["labels"] = [_label_json(ledger, label) for label in labels if label.pk in present]
     return entry | _without_empty(optional)
 
 
-def _label_json(label: Label, row: Row) -> Json:
+def _label_json(ledger: Ledger, label: Label) -> Json:
+    row = ledger.row
     entry: Json = {
         "annotator": label.annotator,
         "verdict": label.verdict,
         "source": label.source,
         "time": label.created.isoformat(),
     }
-    if label.step != Step.SUPPORT:
-        entry["step"] = label.step
+    key, version = key_and_version(label.step)
+    if key != Step.SUPPORT:
+        entry["step"] = key
+    if key in ledger.catalogue.questions:
+        entry["question_version"] = version
     if label.chunk is not None:
         entry["chunk"] = label.chunk
-    if STEPS[Step(label.step)].uses_reference:
+    if ledger.catalogue.steps[label.step].uses_reference:
         entry["reference_version"] = label.reference_version
     entry |= _blind_mark(label)
     return entry | _without_empty(

@@ -191,7 +191,7 @@ class LabelledRow(RowRecord):
             allowed_chunks = range(len(self.contexts)) if step_spec.per_chunk else [None]
             if label.chunk not in allowed_chunks:
                 raise InputError(f"`chunk` does not fit the step {label.step} and the row's chunks")
-            check_verdict(label.step, label.verdict)
+            check_verdict(step_spec, label.verdict)
             if label.evidence:
                 label.evidence.located(self.contexts if self.is_chunks_only else self.source_texts)
         except InputError as error:

@@ -14,21 +14,20 @@ from labeling.annotation.labels.suggestions import Suggester
 from labeling.annotation.models import Claim, Label, Origin, RowState, Turn
 from labeling.datasets.guidelines import guidelines_of
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import STEPS, Part, Step
+from labeling.oracle.steps import Part, Step, StepSpec
 from labeling.text.sentences import is_fragment, sentence_spans
 from labeling.text.storable import Json, digest
 
 
-def list_name_of(step: Step) -> str:
+def list_name_of(step_spec: StepSpec) -> str:
     """Which list of a sheet, and of a submission, holds the step's items."""
-    step_spec = STEPS[step]
     return step_spec.part or ("chunks" if step_spec.per_chunk else "row")
 
 
 def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
     row = ledger.row
     steps = ledger.asked_steps()
-    shows_reference = any(STEPS[step].uses_reference for step in steps)
+    shows_reference = any(ledger.catalogue.steps[step].uses_reference for step in steps)
     work = _work_json(ledger, turn, with_hints)
     too_long = [length_warning(ledger, part, len(work[part])) for part in Part]
     if not turn.assisted and any(claim["hint"] for claim in work[Part.ANSWER]):
@@ -47,7 +46,7 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
         "answer": row.answer,
         "reference": row.reference if shows_reference else "",
         "chunks": [{"text": text, "sentences": sentence_spans(text)} for text in row.contexts],
-        "steps": [_step_json(step) for step in steps],
+        "steps": [_step_json(step, ledger.catalogue.steps[step]) for step in steps],
         "shapes": ledger.unshaped_parts(),
         "work": work,
         "suggestions": _suggestions_json(ledger, work),
@@ -57,7 +56,8 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
 
 def live_fields(dataset: Dataset, state: RowState, turn: Turn) -> Json:
     """What can change while the page is open. The reply to each draft says it again."""
-    uses_reference = any(STEPS[Step(step)].uses_reference for step in dataset.extra_steps)
+    catalogue = dataset.catalogue
+    uses_reference = any(catalogue.steps[step].uses_reference for step in catalogue.asked_steps)
     reference_version = state.row.reference_version if uses_reference else None
     return {
         "submits": turn.submits,
@@ -65,20 +65,20 @@ def live_fields(dataset: Dataset, state: RowState, turn: Turn) -> Json:
         "excluded": bool(state.exclusion),  # The reason stays out, since it may name a score.
         # The page compares it, to notice that its claims or its steps are out of date.
         "asking": digest(
-            state.claim_version, state.fixed_parts, reference_version, dataset.extra_steps
+            state.claim_version, state.fixed_parts, reference_version, catalogue.asked_steps
         ),
         "guidelines": guidelines_of(dataset),
     }
 
 
-def _step_json(step: Step) -> Json:
-    step_spec = STEPS[step]
+def _step_json(step: str, step_spec: StepSpec) -> Json:
     return {
         "name": step,
         "title": step_spec.title,
         "prompt": step_spec.prompt,
+        "guidelines": step_spec.guidelines,
         "verdicts": list(step_spec.verdicts.items()),
-        "list": list_name_of(step),
+        "list": list_name_of(step_spec),
         "evidence": step_spec.takes_evidence,
         "reference": step_spec.uses_reference,
     }
@@ -113,7 +113,7 @@ def _suggestions_json(ledger: Ledger, work: Json) -> Json:
 
 
 def _claims_json(ledger: Ledger, turn: Turn, part: Part, with_hints: bool) -> list[Json]:
-    if all(STEPS[step].part != part for step in ledger.asked_steps()):
+    if all(ledger.catalogue.steps[step].part != part for step in ledger.asked_steps()):
         return []
     claims: Sequence[Claim | Wording] = ledger.current_claims(part)
     if not claims and part in ledger.unshaped_parts():
@@ -146,7 +146,7 @@ def _subject_json(
     labels = {}
     spared = []
     for step in ledger.asked_steps():
-        if list_name_of(step) != list_name:
+        if list_name_of(ledger.catalogue.steps[step]) != list_name:
             continue
         item = Item(step, claim_id, chunk)
         theirs = [label for label in ledger.counted(item) if label.user_id == turn.user_id]

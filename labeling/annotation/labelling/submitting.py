@@ -34,7 +34,7 @@ class Entry(Record):
 class Subject(Record):
     model_config = ConfigDict(extra="ignore")  # the page keeps its own marks beside these
 
-    labels: dict[Step, Entry] = {}
+    labels: dict[str, Entry] = {}
 
 
 class LabelledClaim(Subject, claims.Wording):
@@ -109,7 +109,9 @@ def _warnings(ledger: Ledger, labels: Sequence[Label]) -> Iterator[str]:
     outdated = [label for label in labels if ledger.is_outdated(label)]
     others = [label for label in labels if not ledger.is_outdated(label)]
     moved = [label for label in others if label.claim_id in retired]
+    superseded = [label for label in others if ledger.catalogue.is_superseded(label.step)]
     causes = {
+        "A lead changed the meaning of a question while you worked on the row": superseded,
         "Someone else fixed the claims of the row that you submitted while you worked on it": moved,
         "A lead corrected the reference of the row that you submitted": outdated,
     }
@@ -156,10 +158,11 @@ def _checked_entries(ledger: Ledger, user: User, submission: Submission) -> Iter
         list_name = place[0]
         for step, entry in subject.labels.items():
             with blaming(*place, "labels", step):
-                if list_name_of(step) != list_name:
-                    raise InputError(f"The step {step} is not asked of the {list_name}.")
+                step_spec = ledger.catalogue.steps.get(step)
+                if step_spec is None or list_name_of(step_spec) != list_name:
+                    raise InputError(f"The step {step[:60]} is not asked of the {list_name}.")
                 evidence = evidence_for(
-                    step, entry.verdict, entry.evidence, ledger.row.source_texts
+                    step_spec, entry.verdict, entry.evidence, ledger.row.source_texts
                 )
             yield _CheckedEntry(Item(step, claim_id, chunk), entry, evidence)
 

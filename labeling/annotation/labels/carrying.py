@@ -11,7 +11,7 @@ from labeling.annotation.labels import claims
 from labeling.annotation.labels.ledger import Item, Ledger, load_question
 from labeling.annotation.models import Exposure, Label, Origin
 from labeling.datasets.models import Dataset, Row
-from labeling.oracle.steps import STEPS, Part, Step
+from labeling.oracle.steps import Part
 
 # For each judged text, the labels that were made on it and the rows that they were made on.
 Pool = dict[Hashable, list[tuple[Label, Row]]]
@@ -60,11 +60,16 @@ def share(ledgers: Sequence[Ledger]) -> None:
             ledger.save()
 
 
-def _judged_text(row: Row, step: Step, subject: str) -> Hashable:
-    """All that an annotator weighs in this step. The order of the chunks is no part of it."""
-    sources = frozenset(_as_read(row))
-    texts = {"chunks": sources, "answer": row.answer, "reference": row.reference}
-    against = tuple(texts[name] for name in STEPS[step].judged_against)
+def _judged_text(ledger: Ledger, step: str, subject: str) -> Hashable:
+    """All that an annotator weighs in this step."""
+    row = ledger.row
+    texts = {
+        "chunks": frozenset(_as_read(row)),
+        "order": tuple(_as_read(row)),
+        "answer": row.answer,
+        "reference": row.reference,
+    }
+    against = tuple(texts[name] for name in ledger.catalogue.steps[step].judged_against)
     return step, claims.with_single_spaces(subject), against
 
 
@@ -76,10 +81,11 @@ def _judged_texts(ledger: Ledger) -> Iterator[tuple[Item, Hashable]]:
     for step in ledger.possible_steps():
         for item in ledger.items(step):
             if item.chunk is not None:
-                subject = ledger.row.contexts[item.chunk]
+                is_by_place = "order" in ledger.catalogue.steps[step].judged_against
+                subject = str(item.chunk) if is_by_place else ledger.row.contexts[item.chunk]
             else:
                 subject = ledger.claim(item.claim_id).text if item.claim_id else ""
-            yield item, _judged_text(ledger.row, step, subject)
+            yield item, _judged_text(ledger, step, subject)
 
 
 def _adopt_claims(ledger: Ledger, part: Part, others: list[Ledger], pool: Pool) -> None:
@@ -99,8 +105,8 @@ def _adopt_claims(ledger: Ledger, part: Part, others: list[Ledger], pool: Pool) 
             return
     if not ledger.current_claims(part):
         drafts = claims.draft_wordings(ledger, part)
-        steps = [step for step in ledger.asked_steps() if STEPS[step].part == part]
-        texts = (_judged_text(ledger.row, step, draft.text) for step in steps for draft in drafts)
+        steps = [step for step in ledger.asked_steps() if ledger.catalogue.steps[step].part == part]
+        texts = (_judged_text(ledger, step, draft.text) for step in steps for draft in drafts)
         if any(text in pool for text in texts):
             claims.set_claims(ledger, part, drafts, author="", reason="Drafted by sentence")
 
@@ -149,6 +155,8 @@ def _copy(label: Label, source: Row, target: Row, item: Item) -> Label:
 def _fix_if_complete(ledger: Ledger) -> None:
     """Claims that all have their labels leave nothing for an annotator to shape."""
     for part in ledger.unshaped_parts():
-        items = [item for item in ledger.asked_items() if STEPS[item.step].part == part]
+        items = [
+            item for item in ledger.asked_items() if ledger.catalogue.steps[item.step].part == part
+        ]
         if items and not any(ledger.tally(item).missing for item in items):
             claims.fix_claims(ledger, part)

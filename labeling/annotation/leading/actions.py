@@ -23,7 +23,7 @@ from labeling.oracle.steps import Part, Step, Verdict
 from labeling.pacing import one_of_many_transactions
 from labeling.text.plurals import counted
 
-NOT_ASKED = "This is no longer asked of the row: its claims may have been revised."
+NOT_ASKED = "This is no longer asked of the row: its claims or questions may have changed."
 _SETTINGS_THAT_CHANGE_ROWS = {"labels_per_row", "overlap_percent", "extra_steps", "model_labelled"}
 _MOST_KEYS_LOGGED = 20
 _ABANDONED_AFTER = 3  # seconds in which no stale row was worked out
@@ -47,7 +47,8 @@ def decide(
     if not reason.strip():
         raise InputError("Give a reason.")
     decision = _new_decision(ledger, lead, item, verdict, reason.strip())
-    decision.evidence = evidence_for(item.step, verdict, evidence, ledger.row.source_texts)
+    step_spec = ledger.catalogue.steps[item.step]
+    decision.evidence = evidence_for(step_spec, verdict, evidence, ledger.row.source_texts)
     last = ledger.decision(item)
     if not last or last.content != decision.content:
         ledger.append([decision])
@@ -218,7 +219,16 @@ def apply_settings(dataset: Dataset, changed: Collection[str] = ()) -> None:
             record(Kind.SETTING, f"Changed {', '.join(changed)}.", dataset)
             if _SETTINGS_THAT_CHANGE_ROWS.isdisjoint(changed):
                 return
-        RowState.objects.filter(dataset=dataset).update(is_stale=True)
+        mark_stale(dataset)
+    settle_stale_rows_of(dataset)
+
+
+def mark_stale(dataset: Dataset) -> None:
+    """Call it under the dataset's lock, in the transaction that changes what the rows rest on."""
+    RowState.objects.filter(dataset=dataset).update(is_stale=True)
+
+
+def settle_stale_rows_of(dataset: Dataset) -> None:
     while _settle_stale_batch(dataset):
         pass
 
@@ -227,8 +237,7 @@ def settle_stale_rows() -> None:
     """Settles the rows of any dataset that a migration has marked or a killed process has left."""
     stale = RowState.objects.filter(is_stale=True)
     for dataset in Dataset.objects.filter(pk__in=stale.values("dataset")):
-        while _settle_stale_batch(dataset):
-            pass
+        settle_stale_rows_of(dataset)
 
 
 def take_over_stale_rows() -> None:
