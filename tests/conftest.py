@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 
-from tests import local_models
+from tests import local_models, recorded_migrations
 from tests.installation import Installation
 from tests.judge import MockJudge
 from tests.services import Postgres, Redis, running
@@ -20,6 +20,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+recorded_migrations.install()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
 from evalapp.judging.measurement.environment import seal
+from tests import recorded_migrations
 from tests.forking import PASSWORD_ROUNDS
 
 # None of these reads Django's settings as it is imported. A missing name only costs time.
@@ -35,6 +36,7 @@ Fork = get_context("fork").Process
 def serve(requests):
     import_libraries()
     PBKDF2PasswordHasher.iterations = PASSWORD_ROUNDS
+    recorded_migrations.install()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The system then reaps the forks.
     while descriptors := socket.recv_fds(requests, 1, 3)[1]:
         if os.fork() == 0:
