@@ -135,8 +135,6 @@ def met_with(reply):
     return {403: IN if is_for_traces else NO, 404: NONE}.get(reply.status_code, IN)
 
 
-# A lead's visit to every page, further down, also runs on PostgreSQL.
-@pytest.mark.embedded_only
 @pytest.mark.parametrize(("role", "is_member"), ACCESS)
 def test_every_route_for_every_role_and_membership(world, role, is_member):
     (dataset, urls), client = world, Client()

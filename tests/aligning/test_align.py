@@ -88,7 +88,6 @@ def test_a_judge_that_learns_is_better_and_never_sees_the_measuring_half(
     assert pins == [pin.short, result["pin"]]
 
 
-@pytest.mark.embedded_only
 def test_a_repeat_pays_only_for_what_failed_and_only_another_winner_is_a_new_look(
     scored, align, endpoint
 ):

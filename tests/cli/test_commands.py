@@ -73,8 +73,7 @@ def test_every_metric_runs_at_once_on_a_cold_worker_and_replays(install, endpoin
     assert install.json("replay", "d") == {"same": 4 * 29, "different": []}
 
 
-def test_a_run_is_estimated_capped_resumed_and_diffed(install, preparer, endpoint):
-    preparer.migrate(install)
+def test_a_run_is_estimated_capped_resumed_and_diffed(install, endpoint):
     install.run("import", install.write([labelled(f"q{n}") for n in range(10)]), "--dataset", "d")
     assert [file.name for file in install.home.glob("db.*")] == ["db.sqlite3"]  # no log is left
     judge = ["--base-url", endpoint.url, "--model", "mock", "--price-in", 1000, "--price-out", 0]

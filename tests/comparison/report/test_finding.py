@@ -18,7 +18,7 @@ from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, import_ro
 from tests.comparison.rows import DEEPEVAL, RAGAS, C, S, U, board_of, listed, scored
 from tests.judge import PROSE, agree, completion
 
-pytestmark = [pytest.mark.django_db, pytest.mark.embedded_only]  # They are about wording.
+pytestmark = pytest.mark.django_db
 SHARED = Path(__file__).parents[4] / "shared" / "data"
 
 

@@ -14,7 +14,7 @@ from tests.cast import Person, dataset_of, import_rows, ledger, start
 from tests.comparison.rows import RAGAS, board_of, scored
 from tests.files.exported import export, tables_of
 
-pytestmark = [pytest.mark.django_db, pytest.mark.embedded_only]  # They are about wording.
+pytestmark = pytest.mark.django_db
 _PAGES = "why threshold slices versions failures review controls true-mean pipeline figures"
 PAGES = [f"{name}/" for name in _PAGES.split()]
 

@@ -18,8 +18,6 @@ from evalapp.judging.runs.worker import look_for_work
 from tests.cast import Person, dataset_of, row, start
 from tests.judge import agree, completion, error
 
-pytestmark = pytest.mark.embedded_only  # They are about HTTP.
-
 RAGAS, DEEPEVAL = "ragas.faithfulness", "deepeval.faithfulness"
 
 

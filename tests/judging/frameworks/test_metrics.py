@@ -31,8 +31,7 @@ from tests.judging.paths import (
     whole_row,
 )
 
-# They are about the frameworks, and the database makes no difference to those.
-pytestmark = [pytest.mark.usefixtures("helpers"), pytest.mark.embedded_only]
+pytestmark = pytest.mark.usefixtures("helpers")
 HHEM = "ragas-legacy.faithfulness_with_hhem"
 
 
@@ -76,6 +75,7 @@ def test_every_metric_is_among_the_paths_that_are_tested():
     assert {parse_spec(spec)[0].spec for spec in (*CHATTING, HHEM)} == set(METRICS)
 
 
+@pytest.mark.embedded_only  # it is about the frameworks
 @each([*CHATTING, *HYBRID, *SYSTEM_ONE])
 def test_32_rows_at_once_get_the_values_of_a_direct_call(transactional_db, judge, endpoint, spec):
     rows = list(rows_that_all_differ())
