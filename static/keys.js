@@ -1,7 +1,7 @@
 // Which shortcut a key press means, on any keyboard layout.
 
 const NAMED = /^(Arrow\w+|Page\w+|Enter|Escape|Delete|Backspace)$/;
-const BY_PLACE = { BracketLeft: "[", BracketRight: "]" };
+const BY_PLACE = { BracketLeft: "[", BracketRight: "]", Slash: "/" };
 
 export function shortcut(event) {
   const typing = "textarea, select, input:not([type=radio], [type=checkbox])";
@@ -11,8 +11,8 @@ export function shortcut(event) {
 /** The same, wherever the focus is. */
 export function keyOf(event) {
   if (event.isComposing || event.metaKey) return null;
-  // Many layouts make brackets with AltGr, which Windows reports as Ctrl and Alt.
-  if (/^[[\]?]$/.test(event.key) && event.ctrlKey <= event.altKey) return event.key;
+  // Many layouts make brackets or the slash with AltGr, which Windows reports as Ctrl and Alt.
+  if (/^[[\]?/]$/.test(event.key) && event.ctrlKey <= event.altKey) return event.key;
   if (event.ctrlKey || event.altKey) return null;
   if (NAMED.test(event.key)) return event.key;
   if (/^[a-z0-9]$/i.test(event.key)) return event.key.toLowerCase();

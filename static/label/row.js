@@ -1,18 +1,19 @@
 // Holds the row that is being labelled: the work, the cursor and the undo stack. It touches no DOM.
 
-import { length, ranked, sentencesOf, slice } from "./text.js";
+import { contentOf, restoreDraft } from "./drafts.js";
+import { overlap, slice } from "./text.js";
 
-const LISTS = ["answer", "reference", "chunks", "row"];
 const WITH_EVIDENCE = ["supported", "contradicted"];
 
 /** Thrown for an action that is not possible now. The message is for the annotator. */
 export class Refusal extends Error {}
 
+export const isSamePassage = (first, second) =>
+  ["chunk", "start", "end"].every((field) => first?.[field] === second?.[field]);
+
 export class Row {
-  constructor(sheet, saved) {
-    this.sheet = sheet;
-    this.sentences = sentencesOf(sheet.chunks);
-    this.undoable = [];
+  constructor(sheet, saved, suggestions) {
+    Object.assign(this, { sheet, suggestions, undoable: [] });
     this.adopt(saved);
   }
 
@@ -31,16 +32,20 @@ export class Row {
   get subjects() { return this.work[this.step.list]; }
   get subject() { return this.subjects[this.index]; }
   get label() { return this.subject?.labels[this.step.name]; }
+  get hasClaims() { return ["answer", "reference"].includes(this.step.list); }
   get mayShape() { return this.sheet.shapes.includes(this.step.list); }
+  get takesEvidence() { return this.step.evidence && Boolean(this.subject); }
+  get hint() { return this.step.name === "support" ? this.subject?.hint : null; }
   get isChanged() { return contentOf(this.sheet, this.work) !== contentOf(this.sheet, this.sheet.work); }
 
   goTo(stepIndex, index) {
     this.stepIndex = Math.max(0, Math.min(stepIndex, this.sheet.steps.length - 1));
     this.index = Math.max(0, Math.min(index, this.subjects.length - 1));
-    this.passages = this.step.evidence && this.subject ? ranked(this.subject.text, this.sentences) : [];
-    const closest = this.passages[0]?.shared ? this.passages[0].evidence : null;
-    const hinted = this.step.name === "support" ? this.subject?.hint?.evidence : null;
-    this.evidence = this.label?.evidence ?? hinted ?? closest;
+    // `chosen` is the annotator's own choice of evidence, and null if they chose to have none.
+    this.chosen = WITH_EVIDENCE.includes(this.label?.verdict) ? this.label.evidence : undefined;
+    // A passage that does not come close is only looked at, until they take it.
+    this.lookedAt = null;
+    if (this.takesEvidence) this.suggestions.fetch(this.step.list, this.subject);
   }
 
   /** Goes to the step's first missing verdict. The reference stays hidden while it could sway another. */
@@ -77,9 +82,10 @@ export class Row {
 
   give(verdict) {
     if (!this.subject) throw new Refusal("There is nothing to label in this step.");
-    const evidence = this.step.evidence && WITH_EVIDENCE.includes(verdict) ? this.evidence : null;
+    const evidence = WITH_EVIDENCE.includes(verdict) ? this.evidence : null;
     if (this.step.evidence && verdict === "contradicted" && !evidence) {
-      throw new Refusal("Contradicted needs evidence. Press ] or select the passage, then 3.");
+      const how = this.lookedAt ? "Press V to take the outlined passage" : "Click or select the passage, or search with /";
+      throw new Refusal(`Contradicted needs evidence. ${how}, then press 3.`);
     }
     this.remember();
     const note = this.noteText;
@@ -104,104 +110,61 @@ export class Row {
     this.work.note = text;
   }
 
-  mark(evidence) {
-    if (!this.step.evidence || !this.subject) return;
-    this.evidence = evidence;
+  /** The claim's ranked `passages` and `cited` sources, if the step takes evidence and they have come. */
+  get suggested() {
+    return this.takesEvidence ? this.suggestions.of(this.step.list, this.subject) : undefined;
+  }
+
+  get likelyPassages() {
+    return (this.suggested?.passages ?? []).filter((passage) => passage.close);
+  }
+
+  /** The passage that a verdict of Supported or Contradicted would be stored with. */
+  get evidence() {
+    if (!this.takesEvidence || this.lookedAt) return null;
+    if (this.chosen !== undefined) return this.chosen;
+    const [likeliest] = this.likelyPassages;
+    return this.hint?.evidence ?? (likeliest ? this.asEvidence(likeliest, "suggested") : null);
+  }
+
+  asEvidence({ chunk, start, end }, origin) {
+    return { chunk, start, end, text: slice(this.sheet.chunks[chunk].text, start, end), origin };
+  }
+
+  /** Makes a passage the evidence, also of a verdict that is given already. Null takes it away. */
+  mark(passage, origin = "selected") {
+    if (!this.takesEvidence) return;
+    if (!passage && this.label?.verdict === "contradicted") {
+      throw new Refusal("Contradicted needs evidence. Mark another passage, or change the verdict.");
+    }
+    this.chosen = passage && this.asEvidence(passage, origin);
+    this.lookedAt = null;
     if (WITH_EVIDENCE.includes(this.label?.verdict)) {
       this.remember();
-      this.label.evidence = evidence;
+      this.label.evidence = this.chosen;
     }
   }
 
+  /** The sentences of a source that a stretch of it reaches into, as one passage. */
+  sentencesAround(stretch) {
+    const sentences = this.sheet.chunks[stretch.chunk].sentences.map(([start, end]) => ({ start, end }));
+    const reached = sentences.filter((sentence) => overlap(sentence, stretch));
+    return reached.length ? { chunk: stretch.chunk, start: reached[0].start, end: reached.at(-1).end } : null;
+  }
+
+  /** Walks the ranked passages, and then the other sentences of the sources in their order. */
   nextPassage(by) {
-    const count = this.passages.length;
-    const isMarked = ({ evidence }) => evidence.chunk === this.evidence?.chunk && evidence.start === this.evidence?.start;
-    const at = this.passages.findIndex(isMarked);
-    if (count) this.mark(this.passages[at < 0 ? 0 : (at + by + count) % count].evidence);
-  }
-
-  requireShaping() {
-    if (!["answer", "reference"].includes(this.step.list)) throw new Refusal("This step has no claims.");
-    if (!this.mayShape) throw new Refusal("These claims are fixed. Press F to ask a lead to revise them.");
-  }
-
-  /** Put new claims in the place of `count` claims. A new wording needs a new verdict. */
-  reshape(index, count, wordings) {
-    this.requireShaping();
-    if (this.subjects.length - count + wordings.length === 0) {
-      throw new Refusal("One claim has to stay. If it states nothing, press 4.");
-    }
-    this.remember();
-    const claims = wordings.map((wording) => ({ ...wording, id: null, labels: {}, spared: [] }));
-    this.subjects.splice(index, count, ...claims);
-    this.goTo(this.stepIndex, index);
-  }
-
-  reword(text) {
-    const { start, end } = this.subject;
-    if (text && text !== this.subject.text) this.reshape(this.index, 1, [{ text, start, end }]);
-  }
-
-  split(first, second) {
-    if (!first || !second) throw new Refusal("Put the caret where the second claim begins.");
-    const { start, end } = this.subject;
-    const source = start === null ? "" : slice(this.sheet[this.step.list], start, end);
-    const located = (text) => {
-      const at = source.indexOf(text);
-      const from = start + length(source.slice(0, at));
-      return at < 0 ? { text, start, end } : { text, start: from, end: from + length(text) };
-    };
-    this.reshape(this.index, 1, [located(first), located(second)]);
-  }
-
-  merge() {
-    this.requireShaping();
-    const index = Math.min(this.index, this.subjects.length - 2);
-    if (index < 0) throw new Refusal("There is no other claim to merge with.");
-    const both = this.subjects.slice(index, index + 2);
-    const ends = both.flatMap(({ start, end }) => (start === null ? [] : [start, end]));
-    const [start, end] = ends.length ? [Math.min(...ends), Math.max(...ends)] : [null, null];
-    this.reshape(index, 2, [{ text: both.map((claim) => claim.text).join(" "), start, end }]);
-  }
-
-  add(wording) {
-    this.reshape(Math.min(this.index + 1, this.subjects.length), 0, [wording]);
-  }
-}
-
-/** All of the work that a submit would store, as text that can be compared. */
-function contentOf(sheet, work) {
-  const labelContent = ({ verdict, evidence, note }) => [verdict, evidence?.chunk, evidence?.start, evidence?.end, note];
-  const subjects = LISTS.flatMap((list) => work[list]);
-  const labelled = subjects.map(({ text, labels }) => [text, sheet.steps.map(({ name }) => labelContent(labels[name] ?? {}))]);
-  return JSON.stringify([labelled, work.note]);
-}
-
-/** A draft, fitted to the row as it is now, and those of its claims that the row does not have. */
-function restoreDraft(sheet, saved) {
-  const work = structuredClone(sheet.work);
-  const sameReference = saved.reference_version === work.reference_version;
-  const stillAsked = (labels) =>
-    Object.fromEntries(
-      sheet.steps
-        .filter((step) => labels[step.name] && (sameReference || !step.reference))
-        .map((step) => [step.name, labels[step.name]]),
+    if (!this.takesEvidence) return;
+    const ranked = this.suggested?.passages ?? [];
+    const isRanked = (sentence) => ranked.some((passage) => isSamePassage(passage, sentence));
+    const sentences = this.sheet.chunks.flatMap((source, chunk) =>
+      source.sentences.map(([start, end]) => ({ chunk, start, end })),
     );
-  const setAside = [];
-  for (const list of LISTS) {
-    const earlier = structuredClone(saved[list]);
-    if (sheet.shapes.includes(list) && earlier.length && (sameReference || list === "answer")) {
-      work[list] = earlier.map((claim) => ({ ...claim, labels: stillAsked(claim.labels) }));
-      continue;
-    }
-    for (const subject of work[list]) {
-      const at = earlier.findIndex(({ text }) => text === subject.text);
-      const [twin] = at < 0 ? [] : earlier.splice(at, 1);
-      Object.assign(subject.labels, stillAsked(twin?.labels ?? {}));
-      subject.notes = twin?.notes;
-    }
-    const isAsked = sheet.steps.some((step) => step.list === list);
-    if (isAsked && (sameReference || list === "answer")) setAside.push(...earlier);
+    const passages = [...ranked, ...sentences.filter((sentence) => !isRanked(sentence))];
+    const shown = this.lookedAt ?? this.evidence;
+    const at = passages.findIndex((passage) => isSamePassage(passage, shown));
+    const next = passages.at(at < 0 ? 0 : (at + by) % passages.length);
+    if (next?.close) this.mark(next, "suggested");
+    else if (next) this.lookedAt = next;
   }
-  return { work: { ...work, note: saved.note, seconds: saved.seconds }, setAside };
 }

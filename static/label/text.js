@@ -1,60 +1,21 @@
-// Ranks passages, reads the selection and finds where to split a claim.
-// Offsets count code points, as the server's do, whereas JavaScript's count UTF-16 units.
-
-const UNSPACED = "\\u0e00-\\u0e7f\\u3040-\\u30ff\\u3400-\\u9fff";
-const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}_])+`, "gu");
+// Measures and cuts text. Offsets count code points, as the server's do, whereas JavaScript's
+// count UTF-16 units.
 
 export const length = (text) => [...text].length;
 export const slice = (text, start, end) => [...text].slice(start, end).join("");
+export const overlap = (first, second) => first.start < second.end && second.start < first.end;
 
-/** Makes the same letters equal as Python's `casefold`: ß is ss, and the dotless ı is not i. */
-const foldCase = (text) => text.toLowerCase().replace(/[^ı]+/g, (run) => run.toUpperCase());
-const words = (text) => new Set(foldCase(text.normalize("NFKC")).match(WORD));
-
-export function sentencesOf(chunks) {
-  return chunks.flatMap(({ text, sentences }, chunk) => {
-    const points = [...text];
-    return sentences.map(([start, end]) => {
-      const sentence = points.slice(start, end).join("");
-      const evidence = { chunk, start, end, text: sentence, origin: "suggested" };
-      return { evidence, words: words(sentence) };
-    });
-  });
-}
-
-/** The sentences that share the most words with the claim come first, as in labeling/text/overlap.py. */
-export function ranked(claim, sentences) {
-  const wanted = [...words(claim)];
-  const countShared = (sentence) => wanted.filter((word) => sentence.words.has(word)).length;
-  return sentences
-    .map((sentence) => ({ ...sentence, shared: countShared(sentence) }))
-    .sort((first, second) => second.shared - first.shared);
-}
-
-/** The part of the selection that lies in the element, in whole characters and trimmed. */
-export function selectedIn(element) {
-  const selection = getSelection();
-  if (selection.isCollapsed || !selection.getRangeAt(0).intersectsNode(element)) return null;
-  const range = selection.getRangeAt(0);
-  const content = element.textContent;
-  const unitsBefore = (node, offset, ifOutside) => {
-    if (!element.contains(node)) return ifOutside;
-    const before = new Range();
-    before.setStart(element, 0);
-    before.setEnd(node, offset);
-    return before.toString().length;
-  };
-  let from = unitsBefore(range.startContainer, range.startOffset, 0);
-  let to = unitsBefore(range.endContainer, range.endOffset, content.length);
-  const picked = content.slice(from, to);
+/** The stretch of the text, widened to whole characters and trimmed. Null if it is blank. */
+export function tidyStretch(text, { start, end }) {
+  const picked = slice(text, start, end);
   if (!picked.trim()) return null;
-  const characters = new Intl.Segmenter().segment(content);
-  const last = characters.containing(from + picked.trimEnd().length - 1);
-  from = characters.containing(to - picked.trimStart().length).index;
-  to = last.index + last.segment.length;
-  const start = length(content.slice(0, from));
-  const text = content.slice(from, to);
-  return { start, end: start + length(text), text };
+  const unitsBefore = slice(text, 0, start).length;
+  const characters = new Intl.Segmenter().segment(text);
+  const first = characters.containing(unitsBefore + picked.length - picked.trimStart().length);
+  const last = characters.containing(unitsBefore + picked.trimEnd().length - 1);
+  const tidy = text.slice(first.index, last.index + last.segment.length);
+  const tidyStart = length(text.slice(0, first.index));
+  return { start: tidyStart, end: tidyStart + length(tidy), text: tidy };
 }
 
 /** Where a claim most likely falls in two, as an index for a text field's caret. */

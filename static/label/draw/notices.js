@@ -1,6 +1,6 @@
 // Shows the status line and the notices. Both come from one object, so they always agree.
 
-import { byId, make } from "./paint.js";
+import { byId, make } from "../dom.js";
 
 const REFUSED = 400;
 const SIGNED_OUT = [401, 403];
@@ -14,7 +14,7 @@ const linkToNext = () => make("a", { href: queue }, "Go to the next one.");
 
 /**
  * The situation holds:
- * - `row`, `progress`, and `isPending` while a draft is on its way;
+ * - `row`, `progress`, `pace` in seconds a row, and `isPending` while a draft is on its way;
  * - `latest`, which is what the server last said of the row;
  * - `failure`, if the last request failed, and `unsent`, an action that has yet to succeed;
  * - `aboutLastRow`, the server's warnings on the submit before, and `hasNewGuidelines`.
@@ -24,9 +24,16 @@ export function showNotices(situation) {
   const total = progress.done + progress.left;
   const count = `${progress.done} of ${total}`;
   byId("status").textContent = [count, row && workState(situation)].filter(Boolean).join(" · ");
+  byId("time-left").textContent = timeLeft(progress.left, situation.pace);
   Object.assign(byId("progress"), { max: total || 1, value: progress.done });
   show("warning", row ? [savingNotice(situation), rowNotice(situation)] : []);
   show("news", newsNotices(situation));
+}
+
+function timeLeft(rows, pace) {
+  if (!rows || !pace) return "";
+  const minutes = Math.ceil((rows * pace) / 60);
+  return minutes < 90 ? `about ${minutes} min left` : `about ${Math.round(minutes / 60).toLocaleString("en")} h left`;
 }
 
 /** "Saved" is only for labels that count. */
