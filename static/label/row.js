@@ -110,13 +110,13 @@ export class Row {
     this.work.note = text;
   }
 
-  /** The claim's ranked `passages` and `cited` sources, if the step takes evidence and they have come. */
+  /** The claim's likely `passages` and `cited` sources, if the step takes evidence and they have come. */
   get suggested() {
     return this.takesEvidence ? this.suggestions.of(this.step.list, this.subject) : undefined;
   }
 
   get likelyPassages() {
-    return (this.suggested?.passages ?? []).filter((passage) => passage.close);
+    return this.suggested?.passages ?? [];
   }
 
   /** The passage that a verdict of Supported or Contradicted would be stored with. */
@@ -152,19 +152,19 @@ export class Row {
     return reached.length ? { chunk: stretch.chunk, start: reached[0].start, end: reached.at(-1).end } : null;
   }
 
-  /** Walks the ranked passages, and then the other sentences of the sources in their order. */
+  /** Walks the likely passages, and then the other sentences of the sources in their order. */
   nextPassage(by) {
     if (!this.takesEvidence) return;
-    const ranked = this.suggested?.passages ?? [];
-    const isRanked = (sentence) => ranked.some((passage) => isSamePassage(passage, sentence));
+    const likely = this.likelyPassages;
+    const isLikely = (sentence) => likely.some((passage) => isSamePassage(passage, sentence));
     const sentences = this.sheet.chunks.flatMap((source, chunk) =>
       source.sentences.map(([start, end]) => ({ chunk, start, end })),
     );
-    const passages = [...ranked, ...sentences.filter((sentence) => !isRanked(sentence))];
+    const passages = [...likely, ...sentences.filter((sentence) => !isLikely(sentence))];
     const shown = this.lookedAt ?? this.evidence;
     const at = passages.findIndex((passage) => isSamePassage(passage, shown));
     const next = passages.at(at < 0 ? 0 : (at + by) % passages.length);
-    if (next?.close) this.mark(next, "suggested");
+    if (likely.includes(next)) this.mark(next, "suggested");
     else if (next) this.lookedAt = next;
   }
 }

@@ -7,7 +7,7 @@ import { make } from "./dom.js";
 import { length, overlap } from "./text.js";
 
 const RUN = "[data-at]";
-const BLOCK = "p, li, td, th, pre, blockquote, h1, h2, h3, h4, h5, h6, div";
+const BLOCK = "p, li, td, th, pre, blockquote, div";
 
 function describe(element) {
   const [start, end] = [Number(element.dataset.at), Number(element.dataset.end)];
@@ -17,10 +17,11 @@ function describe(element) {
 const runsIn = (root) => [...root.querySelectorAll(RUN)].map(describe);
 const makeRun = (text, start) => make("span", { data: { at: start, end: start + length(text) } }, text);
 
-/** Fills the element with a text of the sheet, rendered or as it is stored. */
+/** Fills the element with a text of the sheet: as it is stored if asked, or if it has no `html`. */
 export function fill(element, { text, html }, { asStored }) {
-  element.classList.toggle("stored", asStored);
-  if (asStored) element.replaceChildren(makeRun(text, 0));
+  const isStored = asStored || html === null;
+  element.classList.toggle("stored", isStored);
+  if (isStored) element.replaceChildren(makeRun(text, 0));
   else element.innerHTML = html; // The server has escaped all that came from a user.
 }
 
@@ -73,7 +74,7 @@ function wrapGroup(elements, wrapper) {
   range.insertNode(wrapper);
 }
 
-/** Climbs out of the bold text or link that the node begins or ends, so that no empty one is left. */
+/** Climbs out of the bold text or code that the node begins or ends, so that no empty one is left. */
 function outermost(node, sibling) {
   const isAtEdge = !node[sibling] && !node.parentElement.matches(BLOCK);
   return isAtEdge ? outermost(node.parentElement, sibling) : node;
@@ -114,17 +115,16 @@ export function offsetAtPoint(element, x, y) {
   return node === element.firstChild ? start + length(node.data.slice(0, offset)) : start;
 }
 
-/** Each character that a reader sees, with its stretch. A break between lines or cells is a space. */
+/** Each character that a reader sees, with its stretch. A break between blocks or cells is a space. */
 function charactersOf(root) {
   const characters = [];
   let last = null;
-  for (const element of root.querySelectorAll(`${RUN}, br`)) {
-    const isBreak = !element.matches(RUN);
-    if (last && (isBreak || last.element.closest(BLOCK) !== element.closest(BLOCK))) {
-      characters.push({ character: " ", start: last.end, end: last.end });
+  for (const run of runsIn(root)) {
+    const { element, start, end, isOneToOne } = run;
+    if (last && last.element.closest(BLOCK) !== element.closest(BLOCK)) {
+      characters.push({ character: " ", start: last.end, end: start });
     }
-    if (isBreak) continue;
-    const { start, end, isOneToOne } = (last = describe(element));
+    last = run;
     [...element.textContent].forEach((character, index) => {
       characters.push(isOneToOne ? { character, start: start + index, end: start + index + 1 } : { character, start, end });
     });

@@ -1,5 +1,5 @@
 // Holds the likely passages of each claim. The server ranks them: the sheet brings those of its
-// first claims, and any other claim is asked about when the annotator reaches it.
+// own claims, and a claim that was edited is asked about when the annotator reaches it.
 
 import { NotSaved } from "./saving.js";
 
@@ -9,7 +9,10 @@ export class Suggestions {
   /** `post` sends a request about this row, and `onAnswer` is called when one has ended. */
   constructor(sheet, post, onAnswer) {
     Object.assign(this, { post, onAnswer });
-    this.known = new Map(sheet.suggestions.map((entry) => [keyOf(entry.part, entry.claim), entry]));
+    this.known = new Map();
+    for (const [part, entries] of Object.entries(sheet.suggestions)) {
+      entries.forEach((entry, index) => this.known.set(keyOf(part, sheet.work[part][index]), entry));
+    }
     this.asked = new Set();
   }
 
@@ -28,7 +31,8 @@ export class Suggestions {
     this.asked.add(key);
     try {
       const { text, start, end } = claim;
-      this.known.set(key, await this.post("suggestions", { part, claim: { text, start, end } }));
+      const { suggestions } = await this.post("suggest", { part, claims: [{ text, start, end }] });
+      this.known.set(key, suggestions[0]);
     } catch (error) {
       if (!(error instanceof NotSaved)) throw error;
     }

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from django.urls import reverse
 
+from labeling.annotation.labelling.showing import shown_fields
 from labeling.annotation.labelling.turns import is_late, standing
 from labeling.annotation.labels.claims import Wording, draft_wordings, length_warning
 from labeling.annotation.labels.ledger import Item, Ledger
@@ -15,7 +16,7 @@ from labeling.annotation.models import Claim, Label, Origin, RowState, Turn
 from labeling.datasets.guidelines import guidelines_of
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import Part, Step, StepSpec
-from labeling.text.sentences import is_fragment, sentence_spans
+from labeling.text.sentences import is_fragment
 from labeling.text.storable import Json, digest
 
 
@@ -45,13 +46,19 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
         "context": row.unscored_context,
         "answer": row.answer,
         "reference": row.reference if shows_reference else "",
-        "chunks": [{"text": text, "sentences": sentence_spans(text)} for text in row.contexts],
         "steps": [_step_json(step, ledger.catalogue.steps[step]) for step in steps],
         "shapes": ledger.unshaped_parts(),
         "work": work,
         "suggestions": _suggestions_json(ledger, work),
         "draft": turn.draft,
     }
+
+
+def make_page_sheet(ledger: Ledger, turn: Turn) -> Json:
+    """The sheet together with its rendered texts, which the API has no use for."""
+    sheet = make_sheet(ledger, turn)
+    texts = {part: sheet[part] for part in Part}
+    return sheet | shown_fields(texts, ledger.row.sources, ledger.row.background, sheet["shapes"])
 
 
 def live_fields(dataset: Dataset, state: RowState, turn: Turn) -> Json:

@@ -12,9 +12,10 @@ from pydantic import Field, ValidationError
 
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.labelling import queue, submitting
-from labeling.annotation.labelling.sheet import live_fields, make_sheet
+from labeling.annotation.labelling.sheet import live_fields, make_page_sheet
 from labeling.annotation.labelling.turns import standing
 from labeling.annotation.labels.ledger import Ledger, load, load_one, load_question
+from labeling.annotation.leading.pace import own_seconds_per_row
 from labeling.annotation.models import RowState, Turn
 from labeling.datasets.access import as_member
 from labeling.datasets.guidelines import guidelines_of
@@ -45,7 +46,7 @@ def label_row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRes
     dataset = as_member(request, dataset_id)
     turn = _own_turn(request, dataset, row_id)
     queue.renew(turn)
-    return _page(request, dataset, make_sheet(load_one(dataset, row_id), turn))
+    return _page(request, dataset, make_page_sheet(load_one(dataset, row_id), turn))
 
 
 def go_back(request: SignedInRequest, dataset_id: int) -> HttpResponse:
@@ -99,6 +100,7 @@ def save_draft(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonRe
     if sent.submits == turn.submits:
         queue.renew(turn)
     reply = live_fields(dataset, RowState.objects.get(pk=row_id), turn)
+    reply["pace"] = own_seconds_per_row(dataset, request.user)
     if sent.draft is None:  # Counting is too slow to do for every draft.
         reply["progress"] = queue.count_progress(dataset, request.user)
     return JsonResponse(reply)
@@ -142,11 +144,15 @@ def _next_sheet(request: SignedInRequest, dataset: Dataset) -> Json | None:
 
 
 def _sheet(dataset: Dataset, turn: Turn | None) -> Json | None:
-    return make_sheet(load_one(dataset, turn.row_id), turn) if turn else None
+    return make_page_sheet(load_one(dataset, turn.row_id), turn) if turn else None
 
 
 def _page(request: SignedInRequest, dataset: Dataset, sheet: Json | None) -> HttpResponse:
-    start = {"sheet": sheet, "progress": queue.count_progress(dataset, request.user)}
+    start = {
+        "sheet": sheet,
+        "progress": queue.count_progress(dataset, request.user),
+        "pace": own_seconds_per_row(dataset, request.user),
+    }
     context = {"dataset": dataset, "start": start, "guidelines": guidelines_of(dataset)}
     return render(request, "annotation/label.html", context)
 

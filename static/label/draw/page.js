@@ -15,7 +15,7 @@ export function drawPage(row, view) {
   // A step holds its claims against either the sources or the other text, and shows only that one.
   const otherPart = step.reference && !step.evidence ? { answer: "reference", reference: "answer" }[part] : null;
   setText(byId("question"), sheet.question);
-  drawIfChanged(byId("context"), sheet.key, () => drawEarlierTurns(sheet.context));
+  drawIfChanged(byId("context"), sheet.key, () => drawEarlierTurns(sheet.background));
   drawSteps(row);
   setText(byId("text-title"), [TITLES[part], placeOf(row)].filter(Boolean).join(" · "));
   byId("show-stored").ariaPressed = String(view.asStored);
@@ -53,13 +53,21 @@ function drawSteps(row) {
   });
 }
 
+const counted = (count, noun) => count && `${count} ${noun}${count === 1 ? "" : "s"}`;
+
 function drawEarlierTurns(messages) {
   byId("context-card").hidden = !messages.length;
-  setText(byId("context-title"), `${messages.length} earlier ${messages.length === 1 ? "turn" : "turns"}`);
-  const elements = messages.map(({ role, name = "", arguments: callArguments = "", text }) => {
-    const call = role === "tool" && make("code", {}, `${name}(${callArguments})`);
-    const body = make("div", { className: "text", dir: "auto" }, call, text);
-    return make("div", { className: "chunk" }, make("span", { className: "tag" }, role), body);
+  const calls = messages.filter(({ role }) => role === "tool").length;
+  const counts = [counted(messages.length - calls, "earlier turn"), counted(calls, "tool call")];
+  setText(byId("context-title"), counts.filter(Boolean).join(" and "));
+  const elements = messages.map((message) => {
+    const call = message.call && make("code", {}, message.call);
+    const body = make("div", { className: "text", dir: "auto" }, call, message.text);
+    if (message.html !== null) {
+      body.classList.add("markdown");
+      fill(body, message, { asStored: false });
+    }
+    return make("div", { className: "chunk" }, make("span", { className: "tag" }, message.role), body);
   });
   byId("context").replaceChildren(...elements);
 }

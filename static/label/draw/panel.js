@@ -31,6 +31,7 @@ function remarks(row) {
   const remark = (...parts) => make("p", { className: "soft" }, ...parts);
   const invitation = row.mayShape ? " Press E to complete it as a full statement." : "";
   return [
+    step.guidelines && make("p", { className: "soft text", dir: "auto" }, step.guidelines),
     subject?.fragment && remark("A fragment. Read it as the answer to “", isolated(row.sheet.question), `”${invitation}`),
     hint && remark("A model suggests ", verdictTag(step, hint.verdict)),
     !label && subject?.spared.includes(step.name) && remark("This needs no more labels."),
@@ -46,7 +47,7 @@ function quotedPassage(row) {
   const source = row.sheet.chunks[passage.chunk];
   const state = row.lookedAt ? "not close" : passage.origin;
   const cited = row.suggested?.cited.includes(passage.chunk) && "cited";
-  const about = [source.call ? "Tool" : `Chunk ${passage.chunk + 1}`, cited, state].filter(Boolean).join(", ");
+  const about = [`In ${source.title}`, cited, state].filter(Boolean).join(", ");
   return [make("span", { className: "soft" }, `${about}: `), isolated(wordsOf(source, passage))];
 }
 

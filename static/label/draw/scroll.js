@@ -15,7 +15,7 @@ const rightBox = () => rightCard().querySelector(".scrolls");
 const currentClaim = () => [...byId("text").querySelectorAll(".claim.on")];
 
 function currentInSources() {
-  const selectors = [".hit.on", "mark, .outlined", ".source.on"];
+  const selectors = [".hit.on", "mark, .outlined", ".source.on", ".source.cited"];
   return selectors.map((selector) => rightBox().querySelector(selector)).find(Boolean);
 }
 
@@ -70,7 +70,7 @@ const isAtSources = () => phone.matches && rightCard().getBoundingClientRect().t
 /** Scrolls the page until the elements stand above the dock, or their start does if they are too tall. */
 function revealOnPage(elements, covered = 0) {
   if (!elements.length) return;
-  elements[0].closest("table, pre")?.scrollBy(sidewaysTo(elements[0]), 0);
+  elements[0].closest(".table")?.scrollBy(sidewaysTo(elements[0]), 0);
   const { top } = elements[0].getBoundingClientRect();
   const { bottom } = elements.at(-1).getBoundingClientRect();
   const dockTop = Math.min(byId("dock").getBoundingClientRect().top, innerHeight);
@@ -80,9 +80,9 @@ function revealOnPage(elements, covered = 0) {
   fitToScreen();
 }
 
-/** How far a wide table or block of code has to scroll to show the element. */
+/** How far a wide table has to scroll to show the element. */
 function sidewaysTo(element) {
-  const [inner, outer] = [element, element.closest("table, pre")].map((box) => box.getBoundingClientRect());
+  const [inner, outer] = [element, element.closest(".table")].map((box) => box.getBoundingClientRect());
   return inner.left < outer.left || inner.right > outer.right ? inner.left - outer.left - MARGIN : 0;
 }
 
@@ -94,7 +94,7 @@ function revealInSources() {
   const element = currentInSources();
   if (!element) return;
   if (phone.matches) return revealOnPage([element], byId("search").offsetHeight);
-  element.closest("table, pre")?.scrollBy(sidewaysTo(element), 0);
+  element.closest(".table")?.scrollBy(sidewaysTo(element), 0);
   reveal(element);
 }
 

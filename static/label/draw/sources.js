@@ -18,8 +18,8 @@ export function drawSources(row, view) {
   drawSearch(row, view.search);
 }
 
-function sourceElement({ call }, chunk) {
-  const tag = make("span", { className: "tag" }, call ? "tool" : String(chunk + 1));
+function sourceElement({ name, call }, chunk) {
+  const tag = make("span", { className: "tag" }, name);
   const head = make("div", { className: "head" }, tag, call && make("code", {}, call), make("span", { className: "about" }));
   return make("div", { className: "item source" }, head, make("div", { className: "markdown", dir: "auto", data: { chunk } }));
 }
@@ -40,7 +40,7 @@ function drawSource(element, row, chunk, { asStored, search }) {
       fill(text, row.sheet.chunks[chunk], options);
       return wrapAll(text, marks, ({ tag, className }) => make(tag, { className }));
     };
-    // Evidence can lie in what rendering hides, such as the address of a link.
+    // Evidence can lie in what rendering hides, such as the rule under a table's header.
     if (drawAs({ asStored }).length) drawAs({ asStored: true });
   });
 
@@ -49,6 +49,7 @@ function drawSource(element, row, chunk, { asStored, search }) {
   const isCited = row.suggested?.cited.includes(chunk);
   const about = [isCited && make("span", { className: "soft" }, "cited by this claim"), verdict && verdictTag(step, verdict)];
   element.querySelector(".about").replaceChildren(...about.filter(Boolean));
+  element.classList.toggle("cited", Boolean(isCited));
   element.classList.toggle("on", isAsked ? chunk === row.index : passage?.chunk === chunk);
 }
 

@@ -10,7 +10,11 @@ export const isScale = (step) => step.verdicts.every(([verdict]) => /^\d+$/.test
 export function lookOf(step, verdict) {
   const words = new Map(step.verdicts).get(verdict) ?? verdict;
   if (isScale(step)) return { tone: "plain", mark: verdict, words };
-  const [tone, mark] = TONES[verdict] ?? ["plain", PLAIN_MARKS[verdict] ?? "•"];
+  // A question can make "no" its good answer, and it always lists the good one first.
+  const isYesOrNo = ["yes", "no"].includes(verdict);
+  const [[good]] = step.verdicts;
+  const meaning = isYesOrNo ? (verdict === good ? "yes" : "no") : verdict;
+  const [tone, mark] = TONES[meaning] ?? ["plain", PLAIN_MARKS[verdict] ?? "•"];
   return { tone, mark, words };
 }
 
