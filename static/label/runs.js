@@ -14,6 +14,7 @@ function describe(element) {
   return { element, start, end, isOneToOne: length(element.textContent) === end - start };
 }
 
+export const blockOf = (element) => element.closest(BLOCK);
 const runsIn = (root) => [...root.querySelectorAll(RUN)].map(describe);
 const makeRun = (text, start) => make("span", { data: { at: start, end: start + length(text) } }, text);
 
@@ -60,7 +61,7 @@ function groupByBlock(elements) {
   const groups = [];
   for (const element of elements) {
     const group = groups.at(-1);
-    if (group?.[0].closest(BLOCK) === element.closest(BLOCK)) group.push(element);
+    if (group && blockOf(group[0]) === blockOf(element)) group.push(element);
     else groups.push([element]);
   }
   return groups;
@@ -121,7 +122,7 @@ function charactersOf(root) {
   let last = null;
   for (const run of runsIn(root)) {
     const { element, start, end, isOneToOne } = run;
-    if (last && last.element.closest(BLOCK) !== element.closest(BLOCK)) {
+    if (last && blockOf(last.element) !== blockOf(element)) {
       characters.push({ character: " ", start: last.end, end: start });
     }
     last = run;

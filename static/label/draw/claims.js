@@ -1,7 +1,7 @@
 // Draws the answer, or the reference, with its claims marked where they stand.
 
 import { byId, drawIfChanged, make } from "../dom.js";
-import { fill, wrapAll } from "../runs.js";
+import { blockOf, fill, wrapAll } from "../runs.js";
 import { nearestSkipped, skippedParts } from "../shaping.js";
 import { lookOf } from "./verdicts.js";
 
@@ -49,11 +49,12 @@ function markClaims(wordings) {
     const title = make("p", { className: "soft" }, "Claims that do not stand in the text word for word:");
     byId("text").append(make("div", { className: "unplaced" }, title, make("ul", {}, ...items)));
   }
-  // A claim has several pieces if it crosses a block or another claim. Its mark goes in the first.
-  const marked = new Set();
+  // A claim has several pieces if it crosses a block or another claim. Each block shows its mark once.
+  const lastBlocks = new Map();
   for (const piece of byId("text").querySelectorAll(".claim")) {
-    if (!marked.has(piece.dataset.claim)) piece.prepend(make("span", { className: "verdict", role: "img" }));
-    marked.add(piece.dataset.claim);
+    const block = blockOf(piece);
+    if (lastBlocks.get(piece.dataset.claim) !== block) piece.prepend(make("span", { className: "verdict", role: "img" }));
+    lastBlocks.set(piece.dataset.claim, block);
   }
 }
 
