@@ -1,25 +1,16 @@
-"""Takes the Markdown and the citation marks out of a sentence.
+"""Finds the citation marks that a claim's wording leaves out.
 
-Where a mark could be either markup or content, it stays: a stray mark is harmless in a claim, and
-a missing range or name changes what the claim says.
+Where a mark could be either a citation or content, it stays: a stray mark is harmless in a
+claim, and a missing range or index changes what the claim says.
 """
 
 import re
 
 LIST_MARKER = r"[ \t]*(?:>[ \t]*)*(?:[-*+•]|\d{1,3}[.)]|#{1,6}|>)[ \t]+"
 CITATION = r"(?:\[\^?(?:doc ?|source ?)?\d{1,3}(?: ?[,–-] ?\d{1,3})*\]|【[^】]{1,30}】)"
+CITATIONS = rf"(?P<citations> ?{CITATION}+)"
 
 _HIGHEST_IN_A_GROUP = 15  # Brackets that list a higher number hold values, not citations.
-_CODE_SPAN = r"(?P<ticks>`{1,3})(?P<code>[^`]+)(?P=ticks)"
-_LINK = r"!?\[(?P<label>[^\[\]]+)\]\([^()\s]+\)"
-_PYTHON_NAME = r"(?P<name>(?<!\w)__[a-z][a-z0-9_]*__(?!\w)|\*args\b|\*\*kw(?:args)?\b(?!\*))"
-_EMPHASIS = r"(?<![\w*])(?P<mark>[*_]{1,2})(?P<stressed>[^\s*_][^*_]*?)(?<=\S)(?P=mark)(?![\w*])"
-# Bold text may begin in one sentence and end in another.
-_LONE_MARK = r"(?<!\w)\*\*(?=\S)|(?<=\S)\*\*(?!\w)|`+"
-_CITATIONS = rf"(?P<citations> ?{CITATION}+)"
-_INLINE = re.compile("|".join([_CODE_SPAN, _PYTHON_NAME, f" ?{_LINK}", _CITATIONS, _EMPHASIS]))
-_STARRED = re.compile("|".join([_CODE_SPAN, _PYTHON_NAME, _LONE_MARK]))
-_EDGES = re.compile(rf"^{LIST_MARKER}|^\| *| *\|$")
 # After one of these, the brackets are a part of the sentence: "lies in [1, 5]".
 _LEADS_TO_A_VALUE = re.compile(
     r"(?:[=∈\[]|\b(?:in|within|between|from|to|of|is|are|be|was|and|or|as|returns?|equals?|gives"
@@ -31,28 +22,16 @@ _LEADS_TO_A_VALUE = re.compile(
 _CLAUSE_END = re.compile(r"[*_]* ?(?:[.,;:!?)|。，；！？]|$)")
 
 
-def strip_markup(sentence: str) -> str:
-    sentence = " ".join(sentence.split())
-    sentence = _STARRED.sub(_drop_lone_mark, _EDGES.sub("", sentence))
-    return _INLINE.sub(_text_to_keep, sentence).strip()
+def citation_spans(sentence: str) -> list[tuple[int, int]]:
+    """A mark that opens the sentence names an entry, as in "[1]: Smith, 2020", and stays."""
+    return [
+        marks.span()
+        for marks in re.finditer(CITATIONS, sentence)
+        if is_citation(marks) and (marks.start() > 0 or not sentence[marks.end() :].strip(" ."))
+    ]
 
 
-def _drop_lone_mark(match: re.Match[str]) -> str:
-    return match[0] if match["code"] or match["name"] else ""
-
-
-def _text_to_keep(match: re.Match[str]) -> str:
-    if match["citations"]:
-        return "" if _is_citation(match) else match[0]
-    if match["label"]:
-        space = " " if match[0].startswith(" ") else ""
-        return space + _INLINE.sub(_text_to_keep, match["label"])
-    if match["stressed"]:
-        return _INLINE.sub(_text_to_keep, match["stressed"])
-    return match["code"] or match["name"]
-
-
-def _is_citation(match: re.Match[str]) -> bool:
+def is_citation(match: re.Match[str]) -> bool:
     """Tells a citation, "as shown [1]", from an index, "x[1]", and a range, "in [1, 5]"."""
     marks = match[0]
     sentence = match.string

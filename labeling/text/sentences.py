@@ -1,11 +1,15 @@
-"""Splits a text into sentences, and drafts a claim from each."""
+"""Splits a text into sentences.
+
+The local judge reads chunks by these sentences. A change that moves one changes its scores, and
+needs a new `VERSION` in evalapp/judging/local/signals.py.
+"""
 
 import re
 from typing import NamedTuple
 
 import sentencex
 
-from labeling.text.markup import CITATION, LIST_MARKER, strip_markup
+from labeling.text.markup import CITATION, LIST_MARKER
 from labeling.text.overlap import count_words
 
 
@@ -16,20 +20,13 @@ class Span(NamedTuple):
     end: int
 
 
-class Draft(NamedTuple):
-    text: str
-    start: int
-    end: int
-
-
 _BOLD_LEAD = r"\*\*[^*\n]+(?::\*\*|\*\*:)"
 # A list item, heading, table row or paragraph never continues the sentence before it.
 _BLOCK_START = re.compile(
     rf"\n(?={LIST_MARKER}|[ \t]*(?:\||```|\r?\n|{_BOLD_LEAD}))|(?<=\|)[ \t\r]*\n"
 )
-_HEADING = re.compile(r"^[ \t]*(?:#{1,6}[ \t].*|\*\*[^*\n]+:\*\*[ \t\r]*)$", re.MULTILINE)
-_CODE = re.compile(r"^[ \t]*```[^\n`]*\n(?s:.*?)\n[ \t]*```[ \t\r]*$", re.MULTILINE)
-_TABLE_RULE = re.compile(r"\s*\|[ :|-]*-[ :|-]*(?:\r?\n|$)")
+HEADING = re.compile(r"^[ \t]*(?:#{1,6}[ \t].*|\*\*[^*\n]+:\*\*[ \t\r]*)$", re.MULTILINE)
+CODE_BLOCK = re.compile(r"^[ \t]*```[^\n`]*\n(?s:.*?)\n[ \t]*```[ \t\r]*$", re.MULTILINE)
 _LEADING_CITATIONS = re.compile(rf"(?:\s*{CITATION})+[.。]?")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:approx|ca|cf|incl|excl|max|min|no|nr|vs|fig|est|resp|bzw|ggf|vgl|evtl|inkl|kl|kr"
@@ -48,25 +45,19 @@ _MONTH = re.compile(
 )
 # A number of a list that is written on one line: "Steps: 1. Open it. 2. Fill it."
 _ITEM_NUMBER = re.compile(r"(?:^|(?<=[:.;!?\n]))[ \t]*(\d{1,2})[.)](?= [^\d\s])")
-# Some models' templates supply the opening tag, so that the answer has only the closing one.
-_REASONING = re.compile(
-    r"\s*<(think|thinking|thought|reasoning|scratchpad)>.*?</\1>|(?:(?!<think>).)*?</think>",
-    re.DOTALL | re.IGNORECASE,
-)
-_ANSWER_TAG = re.compile(r"</?(?:final_)?answer>", re.IGNORECASE)
 
 
 def sentence_spans(text: str) -> list[Span]:
     """Where each sentence stands in the text, without the white space around it."""
     cuts = {0, len(text)}
     cuts.update(block_start.end() for block_start in _BLOCK_START.finditer(text))
-    for heading in _HEADING.finditer(text):
+    for heading in HEADING.finditer(text):
         cuts.update(heading.span())
     item_numbers = _item_numbers(text)
     # A list's first item stays with the words that introduce the list.
     cuts.update(start for start, end in item_numbers if text[start : end - 1] != "1")
     number_ends = {number.end for number in item_numbers}
-    code_blocks = {Span(*code.span()) for code in _CODE.finditer(text)}
+    code_blocks = {Span(*code.span()) for code in CODE_BLOCK.finditer(text)}
     for block in code_blocks:
         cuts = {cut for cut in cuts if not block.start < cut < block.end} | set(block)
     edges = sorted(cuts)
@@ -83,24 +74,9 @@ def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
 
 
-def draft_claims(text: str) -> list[Draft]:
-    """One claim per sentence, without Markdown, citation marks, headings or a model's reasoning."""
-    skipped = _reasoning_length(text)
-    spans = [Span(skipped + start, skipped + end) for start, end in sentence_spans(text[skipped:])]
-    drafts = [Draft(_claim_text(text[start:end]), start, end) for start, end in spans]
-    drafts = [draft for draft in drafts if any(map(str.isalnum, draft.text))]
-    return [draft for draft in drafts if not _is_layout(text, draft)] or drafts
-
-
 def is_fragment(claim: str) -> bool:
     """Too short to be checked without its question, like "Phone support" or "Yes."."""
     return count_words(claim) <= (2 if claim.rstrip()[-1:] in ".!?。！？" else 4)
-
-
-def _reasoning_length(text: str) -> int:
-    """The length of a model's reasoning before its answer, or 0 if no answer follows it."""
-    reasoning = _REASONING.match(text) if "</" in text else None
-    return reasoning.end() if reasoning and text[reasoning.end() :].strip() else 0
 
 
 def _item_numbers(text: str) -> list[Span]:
@@ -152,15 +128,3 @@ def _continues(before: str, after: str) -> bool:
     if re.search(r"\b\d{1,2}\.$", ending) and _MONTH.match(after):
         return True
     return bool(_ABBREVIATION.search(ending)) and (after[0].islower() or after[0].isdigit())
-
-
-def _claim_text(sentence: str) -> str:
-    if _CODE.fullmatch(sentence):
-        return "\n".join(sentence.splitlines()[1:-1]).strip()
-    return strip_markup(_ANSWER_TAG.sub("", sentence))
-
-
-def _is_layout(text: str, draft: Draft) -> bool:
-    """A heading, or the header of a table."""
-    is_header = text[draft.start] == "|" and _TABLE_RULE.match(text, draft.end)
-    return bool(is_header or _HEADING.fullmatch(text[draft.start : draft.end]))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from labeling.datasets.models import Dataset
-from labeling.text.sentences import draft_claims
+from labeling.text.drafting import draft
 from tests.files.exported import export
 from tests.files.reading import Read
 
@@ -97,7 +97,7 @@ if (SHARED / "inputs").is_dir():
             row.get("external_scores", []).sort(key=lambda score: score["metric"])
         assert_reads_as(rows[-len(about["rows"]) :], about["rows"], name)
         if "drafted_claims" in about:
-            drafts = [[draft.text for draft in draft_claims(row["answer"])] for row in rows]
+            drafts = [[claim.text for claim in draft(row["answer"]).claims] for row in rows]
             assert_reads_as(drafts, about["drafted_claims"], name)
         if "sheet_names" in about:
             assert [row["tags"]["sheet"] for row in rows] == about["sheet_names"]

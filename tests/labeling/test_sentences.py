@@ -1,10 +1,13 @@
+"""The local judge's pins depend on these sentences and claims staying as they are."""
+
 from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labeling.text.sentences import draft_claims, is_fragment, sentence_spans
+from labeling.text.sentence_claims import sentence_claims
+from labeling.text.sentences import is_fragment, sentence_spans
 
 
 @pytest.mark.parametrize(
@@ -33,7 +36,7 @@ from labeling.text.sentences import draft_claims, is_fragment, sentence_spans
     ],
 )
 def test_claims_are_drafted_by_sentence(answer, claims):
-    assert [draft.text for draft in draft_claims(answer)] == claims
+    assert [draft.text for draft in sentence_claims(answer)] == claims
 
 
 @pytest.mark.parametrize(
@@ -52,7 +55,7 @@ def test_claims_are_drafted_by_sentence(answer, claims):
     ],
 )
 def test_what_only_looks_like_markup_or_an_end_stays(sentence):
-    assert [draft.text for draft in draft_claims(sentence)] == [sentence]
+    assert [draft.text for draft in sentence_claims(sentence)] == [sentence]
 
 
 @pytest.mark.parametrize(
@@ -70,15 +73,15 @@ def test_what_only_looks_like_markup_or_an_end_stays(sentence):
     ],
 )
 def test_markup_lists_and_reasoning(answer, claims):
-    assert [draft.text for draft in draft_claims(answer)] == claims
+    assert [draft.text for draft in sentence_claims(answer)] == claims
 
 
 def test_a_claim_after_reasoning_keeps_its_place_in_the_answer():
-    assert draft_claims("<thinking>Hm.</thinking> It is red.") == [("It is red.", 25, 35)]
+    assert sentence_claims("<thinking>Hm.</thinking> It is red.") == [("It is red.", 25, 35)]
 
 
 def test_offsets_count_code_points():
-    assert [draft[1:] for draft in draft_claims("😀 Cafe\u0301 is open. It is new.")] == [
+    assert [draft[1:] for draft in sentence_claims("😀 Cafe\u0301 is open. It is new.")] == [
         (0, 16),
         (17, 27),
     ]
@@ -104,9 +107,9 @@ def test_sentences_keep_their_order_and_lose_no_text(text):
     assert "".join("".join(text[start:end] for start, end in spans).split()) == "".join(
         text.split()
     )
-    assert all(draft.text.strip() for draft in draft_claims(text))
+    assert all(draft.text.strip() for draft in sentence_claims(text))
 
 
 def test_a_line_with_a_bold_lead_is_a_claim_of_its_own():
-    found = draft_claims("**Limit**: 12 a day\n**Support:** email, but\n**not** phone")
+    found = sentence_claims("**Limit**: 12 a day\n**Support:** email, but\n**not** phone")
     assert [draft.text for draft in found] == ["Limit: 12 a day", "Support: email, but not phone"]

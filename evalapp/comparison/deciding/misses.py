@@ -11,7 +11,7 @@ from evalapp.comparison.loading.overview import Overview
 from labeling.datasets.models import Row
 from labeling.oracle.specs import itemised_steps
 from labeling.oracle.steps import STEPS, Verdict
-from labeling.text.markup import strip_markup
+from labeling.text.markdown.parsing import plain_text
 
 MISSED = "decision.bad_answers_missed_in_both_halves"  # the name of their set of rows
 _EXAMPLES = 2
@@ -40,5 +40,4 @@ def _miss(row_id: int, labels: RowLabels, oracle: str) -> Miss:
             if verdict and verdict not in (STEPS[step].good_verdict, Verdict.NOT_A_CLAIM):
                 return Miss(row_id, Truncator(claim).chars(_CHARACTERS), step, verdict)
     answer = Row.objects.values_list("answer", flat=True).get(pk=row_id)
-    opening = " ".join(answer[: 4 * _CHARACTERS].split())
-    return Miss(row_id, Truncator(strip_markup(opening)).chars(_CHARACTERS))
+    return Miss(row_id, Truncator(plain_text(answer)).chars(_CHARACTERS))

@@ -32,6 +32,9 @@ def align(labelled: Sequence[str], judged: Sequence[str]) -> list[Match | None]:
             matches.append(None)
             continue
         place = similarities.index(best)
+        if _only_introduces(text, labelled[place]):
+            matches.append(None)
+            continue
         if place in taken:  # of several equally close claims, prefer one that is still free
             closest = (other for other, value in enumerate(similarities) if value == best)
             place = next((other for other in closest if other not in taken), place)
@@ -43,6 +46,13 @@ def align(labelled: Sequence[str], judged: Sequence[str]) -> list[Match | None]:
 
 def is_part(part: str, longer: str) -> bool:
     return 0 < WITHIN * len(words(part)) <= len(words(part) & words(longer))
+
+
+def _only_introduces(judged: str, labelled: str) -> bool:
+    """A list's items carry their lead-in, but a verdict on the lead-in is about none of them."""
+    lead_in, _, item = labelled.partition(": ")
+    is_lead_in = judged.endswith(":") and is_part(lead_in.rpartition(" · ")[2], judged)
+    return is_lead_in and bool(item) and not is_part(item, judged)
 
 
 def _similarities(judged: frozenset[str], labelled: list[frozenset[str]]) -> list[float]:

@@ -6,12 +6,14 @@ sheet, and a lead may import it into another dataset that has the same rows.
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from unicodedata import normalize
 
 from evalapp.files.formats.cell_text import fit_to_cell
 from labeling.annotation.labels import claims
 from labeling.annotation.labels.ledger import Ledger
 from labeling.oracle.steps import Part
+from labeling.text.sentence_claims import sentence_claims
 from labeling.text.storable import digest
 
 KEY = "evalapp key"  # the heading of the column of keys
@@ -21,10 +23,25 @@ def row_key(row_digest: str) -> str:
     return f"k{row_digest[:16]}"  # Without the letter, a spreadsheet might take it for a number.
 
 
-def claim_texts(ledger: Ledger) -> list[str]:
-    """The claims of the row's answer or, where it has none yet, its sentences."""
-    answer_claims = ledger.current_claims(Part.ANSWER) or claims.draft_wordings(ledger, Part.ANSWER)
-    return [claim.text for claim in answer_claims]
+def claim_texts(ledger: Ledger, keys: Collection[str] = ()) -> list[str]:
+    """The claims of the row's answer or, where it has none yet, those that `drafts_for` gives."""
+    return [claim.text for claim in ledger.current_claims(Part.ANSWER) or drafts_for(ledger, keys)]
+
+
+def drafts_for(ledger: Ledger, keys: Collection[str]) -> list[claims.Wording]:
+    """The drafts of a row without claims. `keys` are those that a filled sheet has for the row.
+
+    A sheet may have been filled in with one line for each sentence. Its verdicts are on those
+    sentences, so they become the row's claims.
+    """
+    drafts = claims.draft_wordings(ledger, Part.ANSWER)
+    unknown = set(keys).difference(claim_keys(ledger, [draft.text for draft in drafts]))
+    if unknown:
+        sentences = sentence_claims(ledger.row.answer)
+        fits = unknown.intersection(claim_keys(ledger, [sentence.text for sentence in sentences]))
+        if fits and len(sentences) <= claims.MAX_CLAIMS:
+            return [claims.Wording(**sentence._asdict()) for sentence in sentences]
+    return drafts
 
 
 def claim_keys(ledger: Ledger, texts: list[str]) -> list[str]:

@@ -10,7 +10,14 @@ from typing import Any, NamedTuple
 from django.db import transaction
 
 from evalapp.files.formats.entries import Entry, Notes
-from evalapp.files.formats.sheet_keys import KEY, claim_keys, claim_texts, row_key, wording_digest
+from evalapp.files.formats.sheet_keys import (
+    KEY,
+    claim_keys,
+    claim_texts,
+    drafts_for,
+    row_key,
+    wording_digest,
+)
 from evalapp.files.imports.changes import Changes
 from evalapp.files.imports.journal.all_or_nothing import hidden_import, publish
 from evalapp.files.imports.journal.carrying import carry_labels_for
@@ -175,7 +182,7 @@ def _apply_batch(
     old_states = {ledger.row.pk: copy(ledger.state) for ledger in ledgers}
     batch_recording = BatchRecording(import_id, JournalEntry.Kind.SHEET, ledgers)
     for row_id, recording in batch_recording.rows.items():
-        claims_by_key = _claims_by_key(recording.ledger)
+        claims_by_key = _claims_by_key(recording.ledger, lines_by_row[row_id])
         judged_lines = []
         for line in lines_by_row[row_id]:
             if line.verdict and line.key in claims_by_key:
@@ -199,9 +206,9 @@ def _apply_batch(
     return list(batch_recording.rows.values())
 
 
-def _claims_by_key(ledger: Ledger) -> dict[str, str]:
+def _claims_by_key(ledger: Ledger, lines: list[FilledLine]) -> dict[str, str]:
     """The texts of the answer's claims, in their order, under the keys that a sheet gives them."""
-    texts = claim_texts(ledger)
+    texts = claim_texts(ledger, [line.key for line in lines])
     return dict(zip(claim_keys(ledger, texts), texts, strict=True))
 
 
@@ -211,7 +218,7 @@ def _missorted_lines(
     """If someone sorted only some columns, a key stands beside another claim and its verdict."""
     fault = f"its claim is not the one that its `{KEY}` names. Were only some columns sorted?"
     for ledger in load_each(dataset, list(lines_by_row)):
-        claims_by_key = _claims_by_key(ledger)
+        claims_by_key = _claims_by_key(ledger, lines_by_row[ledger.row.pk])
         for line in lines_by_row[ledger.row.pk]:
             claim = claims_by_key.get(line.key)
             if line.wording and claim is not None and wording_digest(claim) != line.wording:
@@ -246,7 +253,7 @@ def _add_labels(
     ledger = recording.ledger
     positions = {key: position for position, key in enumerate(keys)}
     answer_claims = ledger.current_claims(Part.ANSWER) or claims.set_claims(
-        ledger, Part.ANSWER, claims.draft_wordings(ledger, Part.ANSWER), changes.annotator
+        ledger, Part.ANSWER, drafts_for(ledger, keys), changes.annotator
     )
     labels = []
     for line in lines:

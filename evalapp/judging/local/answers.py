@@ -8,7 +8,8 @@ from evalapp.judging.local import embeddings, nli, signals
 from evalapp.judging.local.combiner import SHIPPED, WITHOUT_REMARKS, Combiner
 from evalapp.judging.measurement.findings import Basis
 from labeling.oracle.steps import Verdict
-from labeling.text.sentences import draft_claims, sentences
+from labeling.text.sentence_claims import sentence_claims
+from labeling.text.sentences import sentences
 
 # Pins hold this, so another word or number here makes other pins.
 DEFINITION = {
@@ -37,7 +38,7 @@ class Answer(NamedTuple):
 
 
 def claims(text: str) -> list[str]:
-    return [draft.text for draft in draft_claims(text)]
+    return [claim.text for claim in sentence_claims(text)]
 
 
 def truths(texts: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ from labeling import sql
 from labeling.annotation.labels.ledger import Ledger
 from labeling.annotation.models import Claim, ClaimSet
 from labeling.oracle.steps import Part
-from labeling.text.sentences import draft_claims
+from labeling.text.drafting import draft
 from labeling.text.storable import Record, Text
 
 MAX_CLAIMS = 2000
@@ -39,7 +39,7 @@ def with_single_spaces(text: str) -> str:
 
 def draft_wordings(ledger: Ledger, part: Part) -> list[Wording]:
     """What the first annotator starts from, if nobody has proposed claims."""
-    sentences = draft_claims(ledger.text(part))
+    sentences = draft(ledger.text(part)).claims
     size = _sentences_per_claim(len(sentences))
     groups = (sentences[first : first + size] for first in range(0, len(sentences), size))
     return [
@@ -52,6 +52,18 @@ def draft_wordings(ledger: Ledger, part: Part) -> list[Wording]:
     ]
 
 
+def placed_wordings(ledger: Ledger, part: Part, texts: Sequence[str]) -> list[Wording]:
+    """A text that reads like a draft gets its offsets, since a search would not find its words."""
+    drafts: dict[str, list[Wording]] = {}
+    for wording in draft_wordings(ledger, part):
+        drafts.setdefault(with_single_spaces(wording.text), []).append(wording)
+    wordings = []
+    for text in texts:
+        alike = drafts.get(with_single_spaces(text))
+        wordings.append(alike.pop(0) if alike else Wording(text=text))
+    return wordings
+
+
 def _sentences_per_claim(sentences: int) -> int:
     """A text with too many sentences gets longer claims, so that all of it is labelled."""
     return max(1, math.ceil(sentences / MAX_CLAIMS))
@@ -61,7 +73,7 @@ def length_warning(ledger: Ledger, part: Part, claim_count: int) -> str:
     """Empty unless the text has more sentences than a row can have claims."""
     if claim_count <= MAX_CLAIMS // 2:  # Too long a text starts with more claims than this.
         return ""
-    sentences = draft_claims(ledger.text(part))
+    sentences = draft(ledger.text(part)).claims
     if len(sentences) <= MAX_CLAIMS:
         return ""
     cause = (

@@ -31,7 +31,11 @@ _LITERAL_ANYWHERE = re.compile(
     r"|:\\[^\s|`*]*+"  # This is a path on Windows.
     r"|\\\\|\\(?![*_|$#`])|\\\*\."
 )
+_INLINE_MARKS = ("*", "_", "`", "\\", "](")
+_ENTITY = re.compile(r"&#?\w+;")
 _BULLET = re.compile(r"^([ \t]*+)[•◦▪‣●](?=[ \t])", re.MULTILINE)
+# CommonMark lets only the number 1 start a list right under a line of text.
+_LATER_NUMBER = re.compile(r"([:.*]\r?\n[ \t]*+)(\d\d?)(?=[.)] )")
 _LONE_CARRIAGE_RETURN = re.compile(r"\r(?!\n)")
 _WESTERN_PUNCTUATION = re.compile("[\u00a0¡«»¿\u2010-\u2027]")
 _NOT_PLAIN_ASCII = re.compile(r"[^\t\n\r -~]+")
@@ -40,6 +44,13 @@ _PYTHON_NAME = re.compile(r"__[a-z][a-z0-9_]*__")
 _PART_OF_A_FORMULA = re.compile(r"[A-Za-z0-9/)\]}^]")
 _SIGN_OF_CODE = re.compile(r"[={}_$]|\w\(|--\w|;$", re.MULTILINE)
 _SENTENCE_AT_LINE_END = re.compile(r"\w[.!?。]\s*?$", re.MULTILINE)
+
+
+def has_no_marks(text: str) -> bool:
+    """True only if the text is certain to be nothing but paragraphs."""
+    if any(mark in text for mark in _INLINE_MARKS) or _ENTITY.search(text):
+        return False
+    return all(line[0].isalpha() for line in text.splitlines() if line)
 
 
 def for_the_parser(text: str) -> str:
@@ -51,6 +62,7 @@ def for_the_parser(text: str) -> str:
     text = _LONE_CARRIAGE_RETURN.sub("\n", text)
     text = _LITERAL_AT_LINE_START.sub(_hide_mark, text)
     text = _LITERAL_ANYWHERE.sub(lambda marks: "," * len(marks[0]), text)
+    text = _LATER_NUMBER.sub(lambda item: item[1] + "1".zfill(len(item[2])), text)
     if not text.isascii():
         text = _WESTERN_PUNCTUATION.sub(",", _BULLET.sub(r"\1-", text))
     return _NOT_PLAIN_ASCII.sub(lambda letters: "z" * len(letters[0]), text)

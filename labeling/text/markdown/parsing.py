@@ -30,6 +30,7 @@ _KINDS = {
     "Image": Kind.LINK,
 }
 _LINE_OR_BREAK = re.compile(r"[^\r\n]+|\r\n?|\n")
+_PARAGRAPH = re.compile(r"[^\r\n]+(?:(?:\r\n?|\n)[^\r\n]+)*")
 _ITEM_NUMBER = re.compile(r"[\s>]*+(\d+)[.)]")
 _FENCE = re.compile(r"[ \t]*+(?:`{3,}+|~{3,}+)[ \t]*+([^\r\n]*)")
 _CELL = re.compile(r"[^|\s][^|\r\n]*")
@@ -46,7 +47,19 @@ def parse(text: str) -> list[Node]:
     return blocks + _parse_stretch(text, position, len(text))
 
 
+def plain_text(text: str) -> str:
+    """The words on one line, without the Markdown and without a model's reasoning."""
+    shown = (block for block in parse(text) if block.kind is not Kind.REASONING)
+    pieces = (
+        node.text if node.kind in INLINE_KINDS else " " for block in shown for node in block.walk()
+    )
+    return " ".join("".join(pieces).split())
+
+
 def _parse_stretch(text: str, start: int, end: int) -> list[Node]:
+    if literal.has_no_marks(text[start:end]):  # Most chunks have none, and this is much faster.
+        paragraphs = (found.span() for found in _PARAGRAPH.finditer(text, start, end))
+        return [Node(Kind.PARAGRAPH, *span, _runs(text, *span)) for span in paragraphs]
     root = Node(Kind.QUOTE, start, end)
     open_nodes = [root]
     # The events are nested dictionaries with one key each, which mypy cannot narrow.
