@@ -81,7 +81,7 @@ def revise(
     if not 0 < len(texts) <= claims.MAX_CLAIMS:
         raise InputError(f"A claim set holds 1 to {claims.MAX_CLAIMS:,} claims.")
     ledger = load_one(dataset, row_id, lock=True)
-    wordings = [claims.Wording(text=text) for text in texts]
+    wordings = claims.placed_wordings(ledger, part, texts)
     claims.set_claims(ledger, part, wordings, lead.username, reason, blind=is_blind(lead, row_id))
     claims.fix_claims(ledger, part)
     _clear_flag(ledger, lead.username)
