@@ -22,6 +22,8 @@ _FORMS = (
     "`on each TAG` if it is not for every row; SPEC>=baseline; or answered>=95%. "
     "Where a lower score is better, write <= in place of >=. Put it in quotes."
 )
+_OPERATORS = {"≥": ">=", "≤": "<="}
+_LAST_SIGN = re.compile(r"[≥≤](?!.*(?:[≥≤]|[<>]=))", re.DOTALL)
 _SLACK_SIGN = {Direction.HIGHER: "-", Direction.LOWER: "+"}
 
 
@@ -61,8 +63,8 @@ class Rule:
 
 def parse_rule(text: str) -> Rule:
     refusal = InputError(f"Cannot read the requirement {text[:200]!r}. {_FORMS}")
-    plain = text.replace("≥", ">=").replace("≤", "<=")
-    # The last operator counts, since the criteria of a GEval may hold others.
+    # The last operator counts, since the criteria of a GEval may hold others, which stay as typed.
+    plain = _LAST_SIGN.sub(lambda sign: _OPERATORS[sign[0]], text)
     direction = max(Direction, key=lambda way: plain.rfind(way.operator))
     spec, operator, rest = plain.rpartition(direction.operator)
     spec = spec.strip()

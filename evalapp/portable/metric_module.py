@@ -13,6 +13,7 @@ from evalapp.judging.metrics.declaration import (
     Metric,
     ReplyFormat,
 )
+from evalapp.judging.metrics.g_eval import G_EVAL, OUR_OPTIONS, levels_of
 from evalapp.judging.metrics.installed import version
 from evalapp.judging.metrics.options import CASE_FIELDS, SAMPLE_FIELDS
 from evalapp.judging.metrics.templates import EXAMPLES, PLACEHOLDER, parse_examples
@@ -90,7 +91,9 @@ def _versions(metric: Metric, definition: _Definition, helper: Helper | None) ->
 
 def _options(pin: Pin, metric: Metric, always: set[str]) -> dict[str, Any]:
     """The options that the pin sets, and those in `always`."""
-    with_defaults = metric.options(**pin.options).model_dump(exclude={"prompts", *Helper})
+    with_defaults = metric.options(**pin.options).model_dump(
+        exclude={"prompts", *Helper, *OUR_OPTIONS}
+    )
     return {name: value for name, value in with_defaults.items() if name in {*pin.options, *always}}
 
 
@@ -115,13 +118,19 @@ def _ragas_values(pin: Pin, metric: Metric) -> dict[str, Any]:
 def _deepeval_values(pin: Pin, metric: Metric) -> dict[str, Any]:
     # DeepEval would take a missing mode from the environment. GEval needs its name and fields.
     options = _options(pin, metric, always={"eval_mode", "name", "evaluation_params"})
-    is_g_eval = "evaluation_params" in options
+    is_g_eval = metric is G_EVAL
     if is_g_eval:
         names = options["evaluation_params"]
         options["evaluation_params"] = [Code(f"SingleTurnParams.{name.upper()}") for name in names]
+    if levels := levels_of(pin.options):
+        options["rubric"] = [
+            {"score_range": [level.lowest, level.highest], "expected_outcome": level.outcome}
+            for level in levels
+        ]
     read = metric.fields(pin.options)
     return {
         "is_g_eval": is_g_eval,
+        "allows_no_chunks": "contexts" in read and "contexts" not in metric.required(pin.options),
         "fields": {ours: theirs for theirs, ours in CASE_FIELDS.items() if ours in read},
         "options": options,
         "prompts": pin.prompts,

@@ -184,7 +184,8 @@ class _Proposer:
         if self._lesson.original.metric.name == "faithfulness":
             return "Decide whether the source supports a claim."
         steps = options.get("evaluation_steps") or [options["criteria"]]
-        return self._held_out.clean("\n".join(["Score an answer, as follows.", *steps])).text
+        lines = ["Score an answer, as follows.", *steps, *options.get("rubric", ())]
+        return self._held_out.clean("\n".join(lines)).text
 
     @cached_property
     def _first_mistakes(self) -> list[Mistake]:

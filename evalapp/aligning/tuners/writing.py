@@ -8,7 +8,7 @@ from enum import StrEnum
 from evalapp.aligning.tuners.mistakes import Mistake
 from evalapp.judging.metrics.declaration import DEEPEVAL
 from evalapp.judging.metrics.deepeval import break_directives
-from evalapp.judging.metrics.templates import changed_prompts, default_prompts
+from evalapp.judging.metrics.templates import changed_prompts, default_prompts_with
 from evalapp.judging.pins.defining import Choice
 from evalapp.stats.direction import Direction
 from labeling.oracle.steps import Verdict
@@ -47,7 +47,7 @@ def verdict_step(choice: Choice) -> str:
 def prompts_with(choice: Choice, added: Mapping[str, list[str]]) -> dict[str, str]:
     """The choice's prompts with these lines added. Raises InputError if one gets too long."""
     step = verdict_step(choice)
-    prompt = choice.prompts.get(step) or default_prompts(choice.metric)[step]
+    prompt = choice.prompts.get(step) or default_prompts_with(choice.metric, choice.options)[step]
     sections = ["\n".join([_HEADINGS[kind], *added[kind]]) for kind in Kind if added.get(kind)]
     addition = "\n\n".join(sections)
     if choice.metric.family == DEEPEVAL:

@@ -47,7 +47,8 @@ class Prompts:
 def quoted_rows(pin: Pin, row_ids: Collection[int]) -> set[int]:
     """The rows whose answer, or any claim that they have ever had, stands in the pin's prompts."""
     options = pin.options
-    texts = [*pin.prompts.values(), options.get("criteria"), *options.get("evaluation_steps", ())]
+    listed = [*options.get("evaluation_steps", ()), *options.get("rubric", ())]
+    texts = [*pin.prompts.values(), options.get("criteria"), *listed]
     texts = [text for text in texts if text]
     if not texts:
         return set()

@@ -161,7 +161,7 @@ def _passing_rows(
 
 
 def _lacking_rows(dataset: Dataset, pin: Pin) -> set[int]:
-    fields = pin.metric.fields(pin.options) if pin.metric else ()
+    fields = pin.metric.required(pin.options) if pin.metric else ()
     lacking: set[int] = set()
     for field in _EMPTY.keys() & set(fields):
         lacking.update(Row.objects.of(dataset).filter(_EMPTY[field]).values_list("pk", flat=True))

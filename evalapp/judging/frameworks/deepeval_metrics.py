@@ -7,13 +7,14 @@ from typing import Any
 
 import deepeval.metrics
 from deepeval.errors import ContextWindowExceededError
-from deepeval.test_case import SingleTurnParams
 
+from evalapp.judging.frameworks.deepeval_g_eval import g_eval_arguments
 from evalapp.judging.frameworks.deepeval_judge import JudgeStandIn, test_case
 from evalapp.judging.frameworks.deepeval_system_one import SystemOne
 from evalapp.judging.measurement.findings import Findings, JudgeVerdict
 from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import Metric, Split, mode
+from evalapp.judging.metrics.g_eval import G_EVAL
 from evalapp.judging.metrics.templates import fill
 from evalapp.judging.outcomes import Outcome
 
@@ -49,13 +50,7 @@ def measure(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> floa
 def _arguments(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> dict[str, Any]:
     if mode(options) != "llm":
         return options | {"system_one_model": SystemOne(recorder, metric)}
-    if "evaluation_params" not in options:
-        return dict(options)
-    return options | {
-        "evaluation_params": [SingleTurnParams(name) for name in options["evaluation_params"]],
-        "criteria": options["criteria"] or None,
-        "evaluation_steps": options["evaluation_steps"] or None,
-    }
+    return g_eval_arguments(options) if metric is G_EVAL else dict(options)
 
 
 def _template_class(metric_class: Any, prompts: dict[str, str]) -> type:

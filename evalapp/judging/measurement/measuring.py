@@ -38,7 +38,8 @@ def missing_field_failure(
     metric: Metric, options: dict[str, Any], case: Case
 ) -> Measurement | None:
     """The failure for a row that lacks a field which the metric reads, or None."""
-    missing = [name for name in metric.fields(options) if not "".join(getattr(case, name)).strip()]
+    required = metric.required(options)
+    missing = [name for name in required if not "".join(getattr(case, name)).strip()]
     if not missing:
         return None
     names = " and no ".join(missing).replace("contexts", "chunks")

@@ -152,6 +152,11 @@ class Metric:
         chosen = options.get("evaluation_params")
         return tuple(CASE_FIELDS[name] for name in chosen) if chosen else self.needs
 
+    def required(self, options: dict[str, Any]) -> tuple[str, ...]:
+        """The fields without which a row gets no score."""
+        optional = ("contexts",) if options.get("allow_no_chunks") else ()
+        return tuple(name for name in self.fields(options) if name not in optional)
+
     def split(self, options: dict[str, Any]) -> Split:
         return self.splits if asks_the_judge(options) else Split.NONE
 

@@ -1,16 +1,15 @@
-"""Declares the metrics of DeepEval."""
+"""Declares the metrics of DeepEval, except GEval."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from evalapp.judging.metrics.declaration import DEEPEVAL, WRAPPER, Metric, Split
 from evalapp.judging.metrics.formulas import NotContradicted
 from evalapp.judging.metrics.options import LOCAL, LowerCase, Options, Prompted, Refittable
 from labeling.oracle.formulas import Oracle
-from labeling.text.storable import Text
 
 # DeepEval reads the file or URL named in `[DEEPEVAL:IMAGE:…]` and sends it to the judge.
 DIRECTIVE = "[DEEPEVAL:"
@@ -21,17 +20,7 @@ def break_directives(text: str) -> str:
     return text.replace(DIRECTIVE, DIRECTIVE.replace(":", " :"))
 
 
-def _split_at_bars(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    return [part.strip() for part in value.split("|") if part.strip()]
-
-
-Listed = BeforeValidator(_split_at_bars)
 Threshold = Annotated[float, Field(ge=0, le=1)]
-CaseField = Annotated[
-    Literal["input", "actual_output", "retrieval_context", "expected_output"], LowerCase
-]
 
 
 class WrapperOptions(Options):
@@ -39,13 +28,13 @@ class WrapperOptions(Options):
     threshold: Threshold = 0.3
 
 
-class _SharedOptions(Prompted):
+class SharedOptions(Prompted):
     threshold: Threshold = 0.5
     strict_mode: bool = False
     async_mode: bool = True
 
 
-class RagOptions(_SharedOptions):
+class RagOptions(SharedOptions):
     include_reason: bool = True
     eval_mode: Annotated[Literal["llm", "hybrid", "system_one"], LowerCase] = "llm"
     system_one_model: str = LOCAL
@@ -62,23 +51,6 @@ class RagOptions(_SharedOptions):
 class FaithfulnessOptions(Refittable, RagOptions):
     penalize_ambiguous_claims: bool = False
     truths_extraction_limit: int | None = Field(default=None, ge=0)
-
-
-class GEvalOptions(_SharedOptions):
-    name: Text = "GEval"
-    criteria: Text = ""
-    evaluation_steps: Annotated[list[Text], Listed] = []
-    evaluation_params: Annotated[list[CaseField], Listed, Field(min_length=1)] = [
-        "input",
-        "actual_output",
-    ]
-    top_logprobs: int = Field(default=20, ge=1, le=20)
-
-    @model_validator(mode="after")
-    def _says_what_to_judge(self) -> Self:
-        if not (self.criteria.strip() or self.evaluation_steps):
-            raise ValueError("give criteria or evaluation_steps")
-        return self
 
 
 _deepeval: Callable[..., Metric] = partial(
@@ -136,18 +108,6 @@ METRICS = (
         formula="Statements that are not irrelevant ÷ statements.",
         caveat="It says nothing of truth, and has only its name in common with that of Ragas.",
         needs=("question", "answer"),
-    ),
-    _deepeval(
-        "g_eval",
-        "GEval",
-        asks="How well does the row meet your own criteria or steps?",
-        formula="The judge's mark from 0 to 10, ÷ 10. Weighted by its log-probabilities for "
-        "the models that DeepEval knows to give them.",
-        caveat="From criteria the judge writes new steps for each row. Your own are steadier.",
-        needs=("question", "answer"),
-        better=None,  # Its criteria may ask how bad an answer is.
-        options=GEvalOptions,
-        needs_llm=True,
     ),
     Metric(
         WRAPPER,

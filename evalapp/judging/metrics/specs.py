@@ -8,11 +8,16 @@ from typing import Any
 from pydantic import ValidationError
 
 from evalapp.judging.metrics import deepeval, ragas
-from evalapp.judging.metrics.declaration import Metric
+from evalapp.judging.metrics.declaration import WRAPPER, Metric
+from evalapp.judging.metrics.g_eval import G_EVAL
 from labeling.errors import InputError, explain
 from labeling.text.storable import require_storable
 
-METRICS = {metric.spec: metric for metric in (*ragas.METRICS, *deepeval.METRICS)}
+# Lists of metrics show them family by family, so GEval stands with DeepEval's own.
+_DECLARED = sorted(
+    (*ragas.METRICS, *deepeval.METRICS, G_EVAL), key=lambda metric: metric.family == WRAPPER
+)
+METRICS = {metric.spec: metric for metric in _DECLARED}
 MAX_SPEC = 20_000
 
 _OTHER_NAMES = {"evaluation_template": "prompts"}

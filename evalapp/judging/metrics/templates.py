@@ -11,6 +11,7 @@ import jinja2
 from jinja2.meta import find_undeclared_variables
 
 from evalapp.judging.metrics.declaration import DEEPEVAL, Metric
+from evalapp.judging.metrics.g_eval import G_EVAL, marks_of
 from evalapp.judging.metrics.installed import read_installed
 from labeling.errors import InputError
 
@@ -20,6 +21,8 @@ EXAMPLES = ".examples"  # after the name of a step of Ragas
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 # The values with which DeepEval renders its templates for a row of text, with no rubric.
 _TEXT_ONLY = {"multimodal": False, "rubric": None, "score_range": (0, 10)}
+_MARKING_STEP = "generate_evaluation_results"  # the one step of GEval that shows a rubric
+_MARKS_ASKED_FOR = re.compile(r"an integer between (\d+) and (\d+)")
 # These placeholders bring the row's text. Without them the judge would have nothing to judge.
 _ROW_TEXT = {
     "actual_output",
@@ -38,12 +41,39 @@ _ROW_TEXT = {
 def default_prompts(metric: Metric) -> dict[str, str]:
     """By step. A step of Ragas has an instruction, and keeps its examples unless given others."""
     if metric.family == DEEPEVAL:
-        return _deepeval_prompts(metric.class_name)
+        return _deepeval_prompts(metric.class_name, _TEXT_ONLY)
     prompts: dict[str, str] = {}
     for step, prompt in metric.ragas_prompts.items():
         prompts[step] = _ragas_instruction(prompt.file, prompt.class_name)
         prompts[step + EXAMPLES] = ""
     return prompts
+
+
+def default_prompts_with(metric: Metric, options: dict[str, Any]) -> dict[str, str]:
+    """As the framework words them under these options. A rubric changes GEval's prompt."""
+    if not options.get("rubric"):
+        return default_prompts(metric)
+    values = _TEXT_ONLY | {"rubric": "{{ rubric }}", "score_range": marks_of(options)}
+    return _deepeval_prompts(metric.class_name, values)
+
+
+def check_prompts_fit_rubric(options: dict[str, Any], prompts: Mapping[str, str]) -> None:
+    """A judge that is asked for marks on another scale would give wrong scores and no error."""
+    prompt = prompts.get(_MARKING_STEP)
+    if prompt is None or options.get("strict_mode"):
+        return
+    has_rubric, shows_rubric = bool(options.get("rubric")), "rubric" in PLACEHOLDER.findall(prompt)
+    if shows_rubric and not has_rubric:
+        raise InputError(f"The prompt {_MARKING_STEP} shows a rubric, so give the option rubric.")
+    if has_rubric and not shows_rubric:
+        raise InputError(f"With a rubric, the prompt {_MARKING_STEP} needs {{{{ rubric }}}}.")
+    lowest, highest = marks_of(options)
+    asked = _MARKS_ASKED_FOR.search(prompt)
+    if has_rubric and asked and asked.groups() != (str(lowest), str(highest)):
+        raise InputError(
+            f"The prompt {_MARKING_STEP} asks for {asked[0]}, "
+            f"and the rubric runs from {lowest} to {highest}. Change one of them."
+        )
 
 
 def changed_prompts(metric: Metric, texts: Mapping[str, str]) -> dict[str, str]:
@@ -59,7 +89,8 @@ def changed_prompts(metric: Metric, texts: Mapping[str, str]) -> dict[str, str]:
             raise InputError(f"The prompt {step} is over {MAX_PROMPT:,} characters.")
         if text and text != defaults[step].strip():
             if metric.family == DEEPEVAL:
-                _check_placeholders(step, text, defaults[step])
+                optional = {"rubric"} if (metric, step) == (G_EVAL, _MARKING_STEP) else set()
+                _check_placeholders(step, text, defaults[step], optional)
             changed[step] = text
             if step.endswith(EXAMPLES):
                 parse_examples(step, text)  # only to check their shape
@@ -79,8 +110,8 @@ def parse_examples(step: str, text: str) -> list[tuple[dict[str, Any], dict[str,
         raise InputError(f"{step} must be JSON of the shape {shape}.") from error
 
 
-def _check_placeholders(step: str, text: str, default: str) -> None:
-    known = set(PLACEHOLDER.findall(default))
+def _check_placeholders(step: str, text: str, default: str, optional: set[str]) -> None:
+    known = set(PLACEHOLDER.findall(default)) | optional
     used = set(PLACEHOLDER.findall(text))
     if "{%" in text or re.search(r"\{\{\s*[A-Za-z_]", PLACEHOLDER.sub("", text)):
         raise InputError(f"The prompt {step} is text, not Jinja: only {{{{ name }}}} is filled in.")
@@ -107,11 +138,11 @@ def _ragas_instruction(file: str, class_name: str) -> str:
     raise LookupError(f"{class_name} in {file} has no instruction.")
 
 
-def _deepeval_prompts(class_name: str) -> dict[str, str]:
+def _deepeval_prompts(class_name: str, settings: Mapping[str, Any]) -> dict[str, str]:
     """DeepEval's Jinja templates, rendered so that only their placeholders are left."""
     stored = json.loads(read_installed(DEEPEVAL.templates[0]))
     jinja = jinja2.Environment()
-    fixed = _TEXT_ONLY | {"_fragments": stored["_fragments"], "_additional_context": None}
+    fixed = {**settings, "_fragments": stored["_fragments"], "_additional_context": None}
     prompts = {}
     for step, source in stored[class_name].items():
         if not step.startswith("_") and "trace" not in step:

@@ -19,6 +19,7 @@ from evalapp.judging.metrics.declaration import (
 from evalapp.judging.metrics.installed import fingerprint, version
 from evalapp.judging.metrics.options import LOCAL
 from evalapp.judging.metrics.specs import parse_spec
+from evalapp.judging.metrics.templates import check_prompts_fit_rubric
 from evalapp.judging.models import EXTERNAL, Judge, Pin
 from evalapp.judging.outcomes import CannotRun
 from evalapp.judging.pins.judges import helper_named, model_of, require_in_use
@@ -71,6 +72,7 @@ def choose(spec: str, judge: Judge, dataset: Dataset) -> Choice:
             raise InputError("weights takes the judge local, and no eval_mode.")
         options["weights"] = Combiner.parse(options["weights"]).as_option()
     prompts = prompts_of(dataset, metric, prompts_version) if prompts_version else {}
+    check_prompts_fit_rubric(options, prompts)
     return Choice(spec.strip(), metric, options, judge, helper, prompts)
 
 

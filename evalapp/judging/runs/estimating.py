@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.db.models import Avg, Count, Q, QuerySet
 
 from evalapp.judging.metrics.declaration import mode
+from evalapp.judging.metrics.g_eval import G_EVAL
 from evalapp.judging.models import Score
 from evalapp.judging.outcomes import REUSABLE
 from evalapp.judging.pins.defining import Choice, define
@@ -118,17 +119,23 @@ def estimate(
             if not row_ids:
                 continue
             paid_rows = row_ids - _reused_rows(plan, pin_digest, gold)
-            for name in choice.metric.fields(choice.options):
+            for name in choice.metric.required(choice.options):
                 paid_rows -= lacking[name]
             counts = _by_scope(len(paid_rows), len(row_ids) if gold else all_rows)
             per_row, basis = _per_row(plan, choice, pin_digest, gold)
             is_guess = may_guess and per_row.input is None and not gold and _can_guess(choice)
             if is_guess:
-                tokens = guessing.guess_tokens(choice.metric.spec, row_size())
+                tokens = _guess_tokens(choice, row_size())
                 per_row = _priced_amount(choice, *tokens, helper_in=0, helper_out=0)
                 basis = "guessed from the length of the rows"
             lines.append(PinEstimate(choice.spec, gold, per_row, basis, counts, is_guess))
     return Estimate(lines, _by_scope(len(plan.row_ids), all_rows))
+
+
+def _guess_tokens(choice: Choice, size: guessing.RowSize) -> tuple[float, float]:
+    if choice.metric is G_EVAL:
+        return guessing.guess_g_eval_tokens(choice.options, size)
+    return guessing.guess_tokens(choice.metric.spec, size)
 
 
 def _by_scope(run_rows: int, all_rows: int) -> dict[str, int]:
@@ -146,6 +153,8 @@ def _reused_rows(plan: Plan, pin_digest: str, gold: bool) -> set[int]:
 def _can_guess(choice: Choice) -> bool:
     """A guess covers only the requests that a metric ordinarily sends to its judge."""
     is_ordinary = mode(choice.options) == "llm" and not choice.helper and not choice.prompts
+    if choice.metric is G_EVAL:
+        return is_ordinary and guessing.can_guess_g_eval(choice.options)
     return is_ordinary and guessing.can_guess(choice.metric.spec)
 
 

@@ -7,12 +7,15 @@ length of a reply is an assumption, and a model that thinks before it answers wr
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Any
 
+from evalapp.judging.metrics.g_eval import G_EVAL
 from labeling.datasets.models import Row
 
 BYTES_A_TOKEN = 4
 _ROWS_READ = 200
 _SHORTEST_REPLY = 50  # tokens, for the JSON around a reply and one reason
+_G_EVAL_PROMPT, _G_EVAL_REPLY = 220, 90  # tokens, without the steps, the rubric and the row
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,19 @@ _REQUESTS = {
 
 def can_guess(spec: str) -> bool:
     return spec in _REQUESTS
+
+
+def can_guess_g_eval(options: Mapping[str, Any]) -> bool:
+    """From criteria alone the judge writes its own steps, whose length is not known."""
+    return bool(options.get("evaluation_steps"))
+
+
+def guess_g_eval_tokens(options: dict[str, Any], size: RowSize) -> tuple[float, float]:
+    """The tokens in and out for one row, which takes one request."""
+    wording = "\n".join([*options["evaluation_steps"], *options.get("rubric", ())])
+    row_tokens = sum(size.tokens[name] for name in G_EVAL.fields(options))
+    tokens_in = _G_EVAL_PROMPT + len(wording.encode()) / BYTES_A_TOKEN + row_tokens
+    return tokens_in, _G_EVAL_REPLY
 
 
 def guess_tokens(spec: str, size: RowSize) -> tuple[float, float]:
