@@ -29,7 +29,7 @@ _UNMASKED_FIELDS = {
     "spec",
     "dataset_prompts",
 }
-_WORDED_OPTIONS = ("criteria", "evaluation_steps")  # GEval takes its prompt as options
+_WORDED_OPTIONS = ("criteria", "evaluation_steps", "rubric")  # GEval takes its prompt as options
 
 
 def mask_row(record: ScoredRow, masker: Masker) -> ScoredRow:
