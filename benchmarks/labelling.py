@@ -30,9 +30,11 @@ class Annotator:
 
     def submit_and_next(self, keep_alive):
         work = self.sheet["work"]
-        for chunk, (claim, verdict) in enumerate(zip(work["answer"], VERDICTS, strict=True)):
-            start, end = self.sheet["chunks"][chunk]["sentences"][0]
-            evidence = {"chunk": chunk, "start": start, "end": end, "origin": "suggested"}
+        suggestions = self.sheet["suggestions"]["answer"]
+        for claim, suggested, verdict in zip(work["answer"], suggestions, VERDICTS, strict=True):
+            evidence = {"chunk": 0, "start": 0, "end": 10, "origin": "selected"}
+            if suggested["passages"]:
+                evidence = suggested["passages"][0] | {"origin": "suggested"}
             claim["labels"]["support"] = {"verdict": verdict, "evidence": evidence}
         self.done.add(self.sheet["row"])
         if not keep_alive:

@@ -1,8 +1,7 @@
-"""Splits text into words, and ranks passages by the words that they share with a claim."""
+"""Splits text into words, for the figures that count how many of them two texts share."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
 
 # Thai, kana and Han are written without spaces, so each character stands for a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -24,16 +23,6 @@ def words_with_marks(text: str) -> frozenset[str]:
 
 def count_words(text: str) -> int:
     return len(_WORD.findall(text))
-
-
-def rank(claim: str, passages: Sequence[str]) -> list[int]:
-    """The passages' indexes, by most words shared with the claim. Ties keep their order.
-
-    static/label/text.js ranks in the same way, for claims that are edited in the browser.
-    """
-    wanted = words_with_marks(claim)
-    shared = [len(wanted & words_with_marks(passage)) for passage in passages]
-    return sorted(range(len(passages)), key=lambda index: -shared[index])
 
 
 def _fold_case(text: str) -> str:

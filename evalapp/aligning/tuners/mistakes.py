@@ -16,8 +16,7 @@ from labeling.annotation.models import Label
 from labeling.oracle import steps
 from labeling.oracle.specs import ORACLES
 from labeling.oracle.steps import Step, Verdict
-from labeling.text.overlap import rank
-from labeling.text.sentences import sentences
+from labeling.text.suggesting.finder import Finder
 
 _PASSAGES = 3  # sentences of the chunks that stand in for missing evidence
 _LONGEST_TEXT = 800  # characters; a longer claim or answer makes every later request dear
@@ -133,8 +132,8 @@ def _on_answer(ledger: Ledger, judged: Judged, oracle: str) -> Mistake:
 
 
 def _closest_passages(claim: str, chunks: list[str]) -> str:
-    passages = list(dict.fromkeys(passage for chunk in chunks for passage in sentences(chunk)))
-    return " … ".join(passages[index] for index in rank(claim, passages)[:_PASSAGES])
+    nearest = Finder(chunks).nearest(claim, _PASSAGES)
+    return " … ".join(dict.fromkeys(chunks[chunk][start:end] for chunk, start, end in nearest))
 
 
 def _notes(labels: Iterable[Label]) -> str:

@@ -26,6 +26,8 @@ _NUMBER = r"\d{1,3}(?![.,]\d{3}|\.\d|\d)"
 _AND = r"(?:and|und|et|y|e|en|và|и|और|و|和|与|及|と|และ|&)"
 _BETWEEN = rf" ?(?:[,;，、،] ?(?:{_AND} )?|{_AND}|[–~〜-]) ?"
 _NUMBERS = rf"{_NUMBER}(?:{_BETWEEN}(?:{_NAME_AND_GAP})?{_NUMBER}){{0,20}}"
+# In prose, a number between a comma and a word begins the next clause: "in passage 2, 3 plans".
+_NUMBERS_IN_PROSE = rf"{_NUMBERS}(?:(?! ?\w)|(?<!, \d)(?<!, \d\d))"
 _CITATION = re.compile(
     "|".join(
         [
@@ -33,7 +35,7 @@ _CITATION = re.compile(
             rf"[\[【［〔(（]{{1,2}}{_NAME_AND_GAP}(?P<named>{_NUMBERS})",
             rf"[\[【［〔]{{1,2}}\^?(?P<bare>{_NUMBERS})(?:\^|†[^】\]]{{0,80}})?[\]】］〕]",
             rf"<sup>(?P<raised>{_NUMBERS})</sup>",
-            rf"{_NAME_AND_GAP}(?P<prose>{_NUMBERS})",
+            rf"{_NAME_AND_GAP}(?P<prose>{_NUMBERS_IN_PROSE})",
             r"第(?P<ordinal>\d{1,3}|[一二三四五六七八九十])(?:段|[篇个份](?:文档|资料|段落))",
         ]
     ),

@@ -1,7 +1,7 @@
 """Suggests the passages that a claim may rest on, and decides which come close enough to it."""
 
-import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from labeling.text.suggesting.citations import (
@@ -10,12 +10,15 @@ from labeling.text.suggesting.citations import (
     cited_between,
     without_citations,
 )
-from labeling.text.suggesting.index import Index, distinct_words
-from labeling.text.suggesting.passages import Passage, passages_of
-from labeling.text.suggesting.terms import Word
+from labeling.text.suggesting.index import Index
+from labeling.text.suggesting.passages import LONGEST_PASSAGE, Passage, passages_of
+from labeling.text.suggesting.terms import Word, words_of
 
 MOST_SUGGESTIONS = 8
-_SHARE_OF_BEST_SCORE = 0.25
+# A passage comes close if it holds this much of a claim whose substance is 1. The share that it
+# must hold falls as claims get longer, since a long claim draws on several passages.
+_SUBSTANCE_NEEDED = 0.37
+_GROWTH_WITH_THE_CLAIM = 0.75  # an exponent
 
 
 class Stretch(NamedTuple):
@@ -35,59 +38,67 @@ class Suggestions(NamedTuple):
         return bool(self.passages)
 
 
-class _Matches(NamedTuple):
-    words: list[Word]
-    cited: list[int]
-    scores: dict[int, float]
-    close: set[int]
-
-
 class Finder:
     """Reads a row's sources once, for all of its claims. The first `citable` can be cited."""
 
     def __init__(self, sources: Sequence[str], citable: int | None = None) -> None:
-        self._passages = passages_of(sources)
-        self._index = Index([sources[chunk][start:end] for chunk, start, end in self._passages])
+        self._sources = sources
         self._citable = len(sources) if citable is None else citable
         self._citations: dict[str, list[Citation]] = {}
 
     def suggest(self, claim: str, stretch: Stretch | None = None) -> Suggestions:
         """The best passage of each cited chunk comes first, and then the best of all others."""
-        words, cited, scores, close = self._match(claim, stretch)
+        words, cited = self._words(claim), self._cited(claim, stretch or Stretch())
+        weights = self._index.weigh(words)
+        scores = self._index.scores(weights)
+        close = self._close(words, cited)
+        in_cited = [place for place in close if self._passages[place].chunk in cited]
         best_of_cited: dict[int, int] = {}
-        for place in sorted(close, key=lambda place: (-scores[place], place)):
-            if self._passages[place].chunk in cited:
-                best_of_cited.setdefault(self._passages[place].chunk, place)
-        ranked = self._index.in_order(words, scores, close, MOST_SUGGESTIONS)
+        for place in sorted(in_cited, key=lambda place: (-scores[place], place)):
+            best_of_cited.setdefault(self._passages[place].chunk, place)
+        ranked = self._index.in_order(weights, scores, close, MOST_SUGGESTIONS)
         order = list(dict.fromkeys([*best_of_cited.values(), *ranked]))[:MOST_SUGGESTIONS]
         return Suggestions([self._passages[place] for place in order], cited)
 
     def comes_close(self, passage: Passage, claim: str, stretch: Stretch | None = None) -> bool:
         """The passage may be any part of a source, such as a judge's quote."""
-        close = self._match(claim, stretch).close
+        words = self._words(claim)
+        text = self._text(passage)
+        # Most passages come close by themselves, so a submit need not read the other sources.
+        if len(text) <= LONGEST_PASSAGE and _closeness(Index([text]), words).get(0, 0) >= 1:
+            return True
+        close = self._close(words, self._cited(claim, stretch or Stretch()))
         return any(passage.overlaps(self._passages[place]) for place in close)
 
     def nearest(self, claim: str, limit: int) -> list[Passage]:
         """The best passages however far off they are, for where some must be shown."""
-        words, _, scores, _ = self._match(claim, None)
-        ranked = self._index.in_order(words, scores, scores, limit)
+        weights = self._index.weigh(self._words(claim))
+        scores = self._index.scores(weights)
+        ranked = self._index.in_order(weights, scores, scores, limit)
         unrelated = [place for place in range(len(self._passages)) if place not in scores]
         return [self._passages[place] for place in (ranked + unrelated)[:limit]]
 
-    def _match(self, claim: str, stretch: Stretch | None) -> _Matches:
-        words = distinct_words(without_citations(claim, self._citations_in(claim)))
-        cited = self._cited(claim, stretch or Stretch())
-        scores = self._index.scores(words)
-        return _Matches(words, cited, scores, self._close(words, cited, scores))
+    @cached_property
+    def _passages(self) -> list[Passage]:
+        return passages_of(self._sources)
 
-    def _close(self, words: list[Word], cited: list[int], scores: dict[int, float]) -> set[int]:
-        content = [word for word in words if word.is_content] or words
-        held = self._index.words_held(content)
-        close = {place for place in held if self._passages[place].chunk in cited}
-        if max(map(len, held.values()), default=0) >= math.sqrt(len(content)) / 2:
-            best = max((scores[place] for place in held), default=0)
-            close.update(place for place in held if scores[place] >= _SHARE_OF_BEST_SCORE * best)
-        return close
+    @cached_property
+    def _index(self) -> Index:
+        return Index([self._text(passage) for passage in self._passages])
+
+    def _text(self, passage: Passage) -> str:
+        return self._sources[passage.chunk][passage.start : passage.end]
+
+    def _words(self, claim: str) -> list[Word]:
+        return words_of(without_citations(claim, self._citations_in(claim)))
+
+    def _close(self, words: list[Word], cited: list[int]) -> list[int]:
+        """Half as much will do in a cited chunk, and anywhere once one passage comes close."""
+        closeness = _closeness(self._index, words)
+        half_close = [place for place, value in closeness.items() if value >= 0.5]
+        if max(closeness.values(), default=0) >= 1:
+            return half_close
+        return [place for place in half_close if self._passages[place].chunk in cited]
 
     def _cited(self, claim: str, stretch: Stretch) -> list[int]:
         text, start, end = stretch
@@ -100,3 +111,11 @@ class Finder:
         if text not in self._citations:
             self._citations[text] = citations_in(text, self._citable)
         return self._citations[text]
+
+
+def _closeness(index: Index, words: list[Word]) -> dict[int, float]:
+    """What each passage holds of the claim, where 1 is just enough to come close."""
+    substances = {word: word.substance for word in words if word.substance}
+    substances = substances or dict.fromkeys(words, 1)
+    needed = _SUBSTANCE_NEEDED * sum(substances.values()) ** _GROWTH_WITH_THE_CLAIM
+    return {place: held / needed for place, held in index.amounts_held(substances).items()}

@@ -1,97 +1,127 @@
-"""Scores passages for a claim with BM25, and says how much of the claim each of them holds."""
+"""Scores passages for a claim with BM25, and says how much of the claim each of them holds.
+
+The constants were chosen on one half of WiCE's claims. benchmarks/evidence.py measures both halves.
+"""
 
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
 
-from labeling.text.suggesting.terms import Word, tokens_of, words_of
+from labeling.text.suggesting.terms import Word, words_of
 
 # BM25's k1 and b. The usual b of 0.75 suits documents, but a longer sentence really says more.
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.2
-# What is left of a term's weight once a passage that holds it has been suggested.
-_WEIGHT_ONCE_SHOWN = 0.5
+_WEIGHT_OF_A_NUMBER = 2
+_WEIGHT_OF_A_PAIR = 0.4  # of two words that are neighbours in the claim and in the passage
+# Texts begin with their main facts, and retrievers with their best chunk. So a passage after this
+# many others loses a quarter of its score, and no passage loses more than half.
+_PLACE_THAT_LOSES_A_QUARTER = 100
+_WEIGHT_ONCE_SHOWN = 0.5  # of a term, after a passage that holds it has been suggested
 _CANDIDATES = 30
 
-
-def distinct_words(text: str) -> list[Word]:
-    return list(dict.fromkeys(word for token in tokens_of(text) for word in words_of(token)))
+Weights = dict[str, float]  # by term
 
 
 class Index:
     """A passage is known by its place in the list that the index was made from."""
 
     def __init__(self, passages: Sequence[str]) -> None:
-        self._holders: defaultdict[str, set[int]] = defaultdict(set)
-        holders_of_tokens = defaultdict(list)
-        for place, passage in enumerate(passages):
-            for token in tokens_of(passage):
-                holders_of_tokens[token].append(place)
-        for token, places in holders_of_tokens.items():
-            for word in words_of(token):
-                for term in word.terms:
-                    self._holders[term].update(places)
-        mean_length = sum(map(len, passages)) / max(1, len(passages))
-        self._length_factors = [_length_factor(len(text) / (mean_length or 1)) for text in passages]
+        self._terms = [_terms_of(words_of(passage)) for passage in passages]
+        self._holders: dict[str, list[int]] = {}  # only of the terms that were looked up
+        mean_length = sum(map(len, passages)) / len(passages) if any(passages) else 1
+        self._factors = [
+            _length_factor(len(passage) / mean_length) * _place_factor(place)
+            for place, passage in enumerate(passages)
+        ]
 
-    def scores(self, words: Iterable[Word]) -> dict[int, float]:
-        """The score of each passage that shares a term with the words."""
+    def weigh(self, words: Sequence[Word]) -> Weights:
+        """A rare term weighs more. A long word weighs more too, but less than its many terms."""
+        weights = dict.fromkeys(_pairs(words), _WEIGHT_OF_A_PAIR)
+        for word in words:
+            weight = _WEIGHT_OF_A_NUMBER if word.is_number else 1 / math.sqrt(len(word.terms))
+            for term in word.terms:
+                weights[term] = max(weight, weights.get(term, 0))
+        self._look_up(weights)
+        return {
+            term: weight * self._rarity(term)
+            for term, weight in weights.items()
+            if self._holders[term]
+        }
+
+    def scores(self, weights: Weights) -> dict[int, float]:
+        """The score of each passage that has one of the terms."""
         sums: defaultdict[int, float] = defaultdict(float)
-        for term, weight in self._weights(words).items():
+        for term, weight in weights.items():
             for place in self._holders[term]:
                 sums[place] += weight
-        return {place: total * self._length_factors[place] for place, total in sums.items()}
+        return {place: total * self._factors[place] for place, total in sums.items()}
 
-    def words_held(self, words: Iterable[Word]) -> dict[int, set[Word]]:
-        """For each passage, the words of which it has at least half the terms."""
-        held = defaultdict(set)
-        for word in words:
-            counts: Counter[int] = Counter()
-            for term in word.terms:
-                counts.update(self._holders.get(term, ()))
+    def amounts_held(self, amounts: Mapping[Word, float]) -> dict[int, float]:
+        """For each passage, the sum over the words of which it has at least half the terms."""
+        self._look_up(term for word in amounts for term in word.terms)
+        sums: defaultdict[int, float] = defaultdict(float)
+        for word, amount in amounts.items():
+            counts = Counter(chain.from_iterable(self._holders[term] for term in word.terms))
             for place, count in counts.items():
                 if 2 * count >= len(word.terms):
-                    held[place].add(word)
-        return held
+                    sums[place] += amount
+        return sums
 
     def in_order(
-        self, words: Iterable[Word], scores: dict[int, float], among: Collection[int], limit: int
+        self, weights: Weights, scores: dict[int, float], among: Collection[int], limit: int
     ) -> list[int]:
         """The best passage, and then each time the one that adds the most to those before it.
 
         A claim often joins facts from several sentences, and chunks often repeat each other.
         """
-        weights = self._weights(words)
         best = heapq.nlargest(_CANDIDATES, sorted(among), key=scores.__getitem__)
         waiting = {place: scores[place] for place in best}
+        unshown = set(weights)
         order: list[int] = []
         while waiting and len(order) < limit:
             chosen = max(waiting, key=waiting.__getitem__)
             order.append(chosen)
             del waiting[chosen]
-            for term in [term for term in weights if chosen in self._holders[term]]:
-                lost = weights.pop(term) * (1 - _WEIGHT_ONCE_SHOWN)
-                for place in self._holders[term].intersection(waiting):
-                    waiting[place] -= lost * self._length_factors[place]
+            newly_shown = unshown & self._terms[chosen]
+            unshown -= newly_shown
+            for place in waiting:
+                repeated = math.fsum(weights[term] for term in newly_shown & self._terms[place])
+                waiting[place] -= repeated * (1 - _WEIGHT_ONCE_SHOWN) * self._factors[place]
         return order
 
-    def _weights(self, words: Iterable[Word]) -> dict[str, float]:
-        """A rare term weighs more. A long word weighs more too, but less than its many terms."""
-        weights: dict[str, float] = {}
-        for word in words:
-            for term in word.terms:
-                if term in self._holders:
-                    weight = self._rarity(term) / math.sqrt(len(word.terms))
-                    weights[term] = max(weight, weights.get(term, 0))
-        return weights
+    def _look_up(self, terms: Iterable[str]) -> None:
+        """Claims have few of the passages' terms, so listing the holders of all would be slower."""
+        new = {term for term in terms if term not in self._holders}
+        if not new:
+            return
+        self._holders.update((term, []) for term in new)
+        for place, held in enumerate(self._terms):
+            for term in new & held:
+                self._holders[term].append(place)
 
     def _rarity(self, term: str) -> float:
         holders = len(self._holders[term])
-        return math.log(1 + (len(self._length_factors) - holders + 0.5) / (holders + 0.5))
+        return math.log(1 + (len(self._factors) - holders + 0.5) / (holders + 0.5))
+
+
+def _terms_of(words: Sequence[Word]) -> set[str]:
+    return set(_pairs(words)).union(*[word.terms for word in words])
+
+
+def _pairs(words: Sequence[Word]) -> Iterator[str]:
+    for first, second in pairwise(words):
+        if first.substance or second.substance:
+            yield f"{first.text}+{second.text}"
 
 
 def _length_factor(relative_length: float) -> float:
     """BM25's factor for a term that a passage has once. To have it twice counts no more here."""
     stretch = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * relative_length
     return (_SATURATION + 1) / (1 + _SATURATION * stretch)
+
+
+def _place_factor(place: int) -> float:
+    return 1 - place / (place + _PLACE_THAT_LOSES_A_QUARTER) / 2

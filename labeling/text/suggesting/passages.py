@@ -1,14 +1,24 @@
 """Cuts a row's sources into the passages that can be suggested."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
+
+import regex
 
 from labeling.text.sentences import sentence_spans
 
 # A log, a tool's JSON or Thai prose has no stops, and would otherwise be one passage.
-LONGEST_PASSAGE = 500
+LONGEST_PASSAGE = 300
 _SHORTEST_CUT = 100
-_PLACES_TO_CUT = ("\n", "; ", ", ", "，", "、", ",", " ")
+_PLACES_TO_CUT = ("\n", "; ", " | ", ", ", "，", "、", ",", " ")
+# The sentence splitter keeps these together: the lines of a menu, a heading of a page that has
+# lost its line breaks, and the sentences of a quotation. A line that was only wrapped goes on.
+_BREAK = regex.compile(
+    r"(?<![,-]|\b(?:the|of|an?|and|in|to|by|der|die|das|und))\n(?=[^\p{Ll}\s])"
+    r"| (?=#{1,6} \p{L})"
+    r"|(?<=\p{Ll}{4}[.!?][\"”)]?) (?=[\"“(]?\p{Lu})"
+)
 
 
 class Passage(NamedTuple):
@@ -28,8 +38,15 @@ def passages_of(sources: Sequence[str]) -> list[Passage]:
         piece
         for chunk, text in enumerate(sources)
         for start, end in sentence_spans(text)
-        for piece in _pieces(text, Passage(chunk, start, end))
+        for part in _between_breaks(text, Passage(chunk, start, end))
+        for piece in _pieces(text, part)
     ]
+
+
+def _between_breaks(text: str, sentence: Passage) -> list[Passage]:
+    chunk, start, end = sentence
+    cuts = [start + found.end() for found in _BREAK.finditer(text[start:end])]
+    return [Passage(chunk, *edges) for edges in pairwise([start, *cuts, end])]
 
 
 def _pieces(text: str, sentence: Passage) -> Iterator[Passage]:

@@ -14,6 +14,7 @@ import regex
 from labeling.text.suggesting.function_words import FUNCTION_CHARACTERS, FUNCTION_WORDS
 
 _TERM_LENGTH = 4
+_LONGEST_CACHED = 20
 _LONGEST_WORD = 60  # Anything longer is a hash or encoded data, and its beginning is enough.
 
 _UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -40,54 +41,70 @@ _ALEF_WITH_HAMZA = re.compile("[أإآ]")
 
 
 class Word(NamedTuple):
+    text: str
     terms: tuple[str, ...]
-    is_content: bool  # Sharing a word like "the" says nothing about a passage.
+    substance: float  # how much it says: 0 for "the", 1 for "day", and 3 for "subscription"
+
+    @property
+    def is_number(self) -> bool:
+        return self.text[0].isdecimal()
 
 
-def tokens_of(text: str) -> list[str]:
-    """The text between its spaces, spelled in one way. `words_of` takes each of them apart."""
+def words_of(text: str) -> list[Word]:
+    """In their order. Where a script has no spaces, a few characters in a row stand for a word."""
+    words: list[Word] = []
+    for token in _spelled_alike(text).split():
+        # Only short tokens are cached, since they come again and take little memory.
+        words += _cached_words_in(token) if len(token) <= _LONGEST_CACHED else _words_in(token)
+    return words
+
+
+def _spelled_alike(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold()
     if not text.isascii():
         text = _ALEF_WITH_HAMZA.sub("ا", _OPTIONAL_MARK.sub("", text))
         text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
-    return _DECIMAL_MARK.sub(".", _THOUSANDS_MARK.sub("", text)).split()
+    return _DECIMAL_MARK.sub(".", _THOUSANDS_MARK.sub("", text))
 
 
-def words_of(token: str) -> tuple[Word, ...]:
-    # Only short tokens are cached, since they come again and take little memory.
-    return _cached_words(token) if len(token) <= _LONGEST_WORD else _words(token)
+def _words_in(token: str) -> list[Word]:
+    return [word for run in _RUN.finditer(token) for word in _run_words(run[0], run.lastgroup)]
 
 
-def _words(token: str) -> tuple[Word, ...]:
-    return tuple(word for run in _RUN.finditer(token) for word in _run_words(run[0], run.lastgroup))
-
-
-_cached_words = lru_cache(maxsize=20_000)(_words)
+_cached_words_in = lru_cache(maxsize=20_000)(_words_in)
 
 
 def _run_words(run: str, script: str | None) -> list[Word]:
-    """Where a script does not show its words, every few characters in a row stand for one."""
     match script:
         case "number":
-            return [Word((run.lstrip("0") or "0",), is_content=True)]
+            return [Word(run, (run.lstrip("0") or "0",), min(2, len(run) / 2))]
         case "han":
             return _han_words(run)
-        case "hiragana":
-            return [Word((pair,), is_content=False) for pair in _slices(run, 2)]
-        case "syllables":
-            return [Word(_slices(f" {run[:_LONGEST_WORD]}", 2), is_content=len(run) > 1)]
+        case "hiragana":  # It mostly spells endings and particles.
+            return [Word(pair, (pair,), 0) for pair in _slices(run, 2)]
         case "unspaced":
-            return [Word((piece,), is_content=True) for piece in _slices(run, _TERM_LENGTH)]
+            return [Word(piece, (piece,), 0.5) for piece in _slices(run, _TERM_LENGTH)]
+        case "syllables":
+            return [_word(run, _slices(f" {run[:_LONGEST_WORD]}", 2))]
         case _:
-            terms = _slices(f" {run[:_LONGEST_WORD]} ", _TERM_LENGTH)
-            return [Word(terms, is_content=len(run) > 1 and run not in FUNCTION_WORDS)]
+            return [_word(run, _slices(f" {run[:_LONGEST_WORD]} ", _TERM_LENGTH))]
+
+
+def _word(text: str, terms: tuple[str, ...]) -> Word:
+    if len(text) == 1 or text in FUNCTION_WORDS:
+        return Word(text, terms, 0)
+    return Word(text, terms, min(3, max(1, len(terms) / 2)))
 
 
 def _han_words(run: str) -> list[Word]:
     """Most Chinese and Japanese words have two characters, and one alone is a weak sign."""
-    pieces = [Word((pair,), FUNCTION_CHARACTERS.isdisjoint(pair)) for pair in _slices(run, 2)]
-    characters = [Word((character,), is_content=False) for character in run]
-    return pieces + characters if len(run) > 1 else pieces
+    words = [
+        Word(pair, (pair,), 1 if FUNCTION_CHARACTERS.isdisjoint(pair) else 0)
+        for pair in _slices(run, 2)
+    ]
+    if len(run) > 1:
+        words += [Word(character, (character,), 0) for character in run]
+    return words
 
 
 def _slices(text: str, length: int) -> tuple[str, ...]:

@@ -1,0 +1,162 @@
+"""How often the suggested passage is one that people marked, asked of a real server by its API.
+
+    python benchmarks/evidence.py WICE.jsonl [LABELLED_ROWS.jsonl ...]
+
+Each line of the first file has a `claim`, the `sentences` of the page that it cites, and the
+positions of its `evidence`. The other files are in the row format, with labelled claims.
+"""
+
+import argparse
+import http.client
+import json
+import re
+from itertools import accumulate
+from pathlib import Path
+
+from harness import installation
+
+# What stands between the sentences of a page. None makes each of them a chunk.
+LAYOUTS = {
+    "a chunk for each sentence": None,
+    "one chunk, by spaces": " ",
+    "one chunk, by lines": "\n",
+}
+
+
+class Annotator:
+    def __init__(self, port, token):
+        self.connection = http.client.HTTPConnection("127.0.0.1", port)
+        self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+
+    def post(self, dataset, path, body):
+        url = f"/api/v1/datasets/{dataset}/queue/{path}"
+        self.connection.request("POST", url, json.dumps(body), self.headers)
+        response = self.connection.getresponse()
+        reply = response.read()
+        assert response.status < 300, reply
+        return json.loads(reply or "null")
+
+    def sheets(self, dataset):
+        """Each row's place in its file, and its sheet."""
+        while sheet := self.post(dataset, "next", {})["sheet"]:
+            yield int(sheet["question"]), sheet
+            self.post(dataset, f"{sheet['row_id']}/skip", {"reason": "Only measured."})
+
+    def suggestions(self, dataset, sheet, claims):
+        body = {"claims": [{"text": claim} for claim in claims]}
+        return self.post(dataset, f"{sheet['row_id']}/suggestions", body)["suggestions"]
+
+
+def read(path):
+    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
+
+
+def as_row(place, contexts, answer, claims):
+    claims = [{"text": claim} for claim in claims]
+    return {"question": str(place), "contexts": contexts, "answer": answer, "claims": claims}
+
+
+def wice_rows(cases, separator):
+    for place, case in enumerate(cases):
+        contexts = case["sentences"] if separator is None else [separator.join(case["sentences"])]
+        yield as_row(place, contexts, case["claim"], [case["claim"]])
+
+
+def labelled_rows(records):
+    for place, record in enumerate(records):
+        claims = [claim["text"] for claim in record["claims"]]
+        yield as_row(place, record["contexts"], record["answer"], claims)
+
+
+def is_evidence(passage, case, sheet, separator):
+    """In a joined page, more than half of the passage must lie in sentences that people marked."""
+    sentences = case["sentences"]
+    if separator is None:
+        marked = [sentences[place].strip() for place in case["evidence"]]
+        if len(sheet["contexts"]) == len(sentences):
+            return passage["chunk"] in case["evidence"]
+        return sheet["contexts"][passage["chunk"]].strip() in marked  # The import drops empty ones.
+    assert sheet["contexts"] == [separator.join(sentences)]
+    starts = [0, *accumulate(len(sentence) + len(separator) for sentence in sentences)]
+    inside = sum(
+        max(0, min(passage["end"], starts[place + 1]) - max(passage["start"], starts[place]))
+        for place in set(case["evidence"])
+    )
+    return 2 * inside > passage["end"] - passage["start"]
+
+
+def share(truths):
+    return f"{sum(truths) / len(truths):.1%} of {len(truths):,}"
+
+
+def measure_wice(annotator, dataset, cases, layout):
+    hits, strangers = {}, []
+    for place, sheet in annotator.sheets(dataset):
+        [passages] = sheet["suggestions"]
+        hits[place] = [
+            is_evidence(found, cases[place], sheet, LAYOUTS[layout]) for found in passages
+        ]
+        strangers += annotator.suggestions(dataset, sheet, [cases[place - 2]["claim"]])
+    assert len(hits) == len(cases)
+    print(f"WiCE, {layout}")
+    halves = {"all": (0, 1), "the half that chose the constants": (0,), "the other half": (1,)}
+    for name, remainders in halves.items():
+        of_half = [found for place, found in hits.items() if place % 2 in remainders]
+        print(
+            f"  {name}: first {share([any(found[:1]) for found in of_half])}, "
+            f"among three {share([any(found[:3]) for found in of_half])}, "
+            f"none comes close {share([not found for found in of_half])}"
+        )
+    print(
+        f"  on another claim's page, none comes close {share([not found for found in strangers])}"
+    )
+
+
+def is_supported(claim):
+    verdicts = [label["verdict"] for label in claim["labels"]]
+    return 2 * verdicts.count("supported") > len(verdicts)
+
+
+def measure_giving_up(annotator, dataset, records, name):
+    own, strangers = [], []
+    for place, sheet in annotator.sheets(dataset):
+        pairs = zip(records[place]["claims"], sheet["suggestions"], strict=True)
+        own += [passages for claim, passages in pairs if is_supported(claim)]
+        stranger = records[place - len(records) // 2]
+        claims = [claim["text"] for claim in stranger["claims"]]
+        strangers += annotator.suggestions(dataset, sheet, claims)
+    print(
+        f"{name}: none comes close for {share([not found for found in own])} supported claims, "
+        f"and for {share([not found for found in strangers])} claims of another question"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("wice", type=Path)
+    parser.add_argument("labelled", type=Path, nargs="*")
+    options = parser.parse_args()
+    cases = read(options.wice)
+    labelled = {
+        path.stem: [record for record in read(path) if record.get("claims")]
+        for path in options.labelled
+    }
+    with installation() as site:
+        for layout, separator in LAYOUTS.items():
+            site.load(layout, wice_rows(cases, separator))
+        for name, records in labelled.items():
+            site.load(name, labelled_rows(records))
+        ids = dict(site.query("SELECT name, id FROM datasets_dataset"))
+        memberships = [f"--dataset={name}" for name in ids]
+        site.run("user", "add", "annotator", "--role", "annotator", *memberships)
+        token = re.search(r"\S+", site.run("token", "add", "annotator"))[0]
+        with site.serving() as port:
+            annotator = Annotator(port, token)
+            for layout in LAYOUTS:
+                measure_wice(annotator, ids[layout], cases, layout)
+            for name, records in labelled.items():
+                measure_giving_up(annotator, ids[name], records, name)
+
+
+if __name__ == "__main__":
+    main()
