@@ -30,7 +30,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Every figure of docs/reference/performance.md, which says what PEER, MTRAG and MEMERAG name.
+# Every figure of docs/reference/performance.md, which says what PEER, MTRAG, MEMERAG and WICE name.
 PEER_VENV ?= $(PEER)/.venv
 BESIDE_PEER = --peer $(PEER) --venv $(PEER_VENV)
 given = $(if $($1),$2,@echo "Skipped, since $1 is not set: $3.")
@@ -45,6 +45,7 @@ bench: install
 	$(BIN)/python benchmarks/snapshots.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/decision.py
+	$(call given,WICE,$(BIN)/python benchmarks/evidence.py $(WICE) $(MEMERAG),suggested evidence)
 	$(call given,MTRAG,$(BIN)/python benchmarks/published.py $(MTRAG),published Ragas scores)
 	$(BIN)/python -m benchmarks.traces $(MTRAG) $(MEMERAG)
 	$(call given,MEMERAG,$(BIN)/python benchmarks/local_judge.py $(MEMERAG),the local judge)

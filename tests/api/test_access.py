@@ -15,7 +15,7 @@ from tests.cast import dataset_of, labelled, ledger, row
 
 OPERATIONS = {
     "any role": """get_me list_datasets get_dataset take_next_row get_sheet submit_labels skip_row
-        flag_row list_labels""",
+        flag_row suggest_evidence list_labels""",
     "lead": """add_dataset get_settings change_settings list_rows add_rows get_row list_runs
         start_run estimate_run get_run stop_run resume_run retry_run list_pins get_agreement
         list_alignments start_alignment estimate_alignment get_alignment use_alignment
@@ -50,6 +50,7 @@ def try_all(program, world, only=NEEDS, **ids):
         "create_snapshot": {"name": "second"},
         "add_rows": {"rows": [row("q2")]},
         "submit_labels": world.submission,
+        "suggest_evidence": {"claims": [{"text": "The limit is 12."}]},
         "skip_row": {"reason": "Unclear."},
         "flag_row": {"reason": "Broken."},
         "start_run": RUN,
@@ -152,7 +153,7 @@ def test_another_teams_dataset_does_not_exist(world):
 
 
 def test_an_annotator_cannot_reach_a_row_that_was_not_handed_to_them(world):
-    only = ["get_sheet", "submit_labels", "skip_row", "flag_row"]
+    only = ["get_sheet", "submit_labels", "suggest_evidence", "skip_row", "flag_row"]
     replies = try_all(Program("ann", world.dataset), world, only)
     assert {refused(reply, 404)[0] for reply in replies.values()} == {"row_id"}
 

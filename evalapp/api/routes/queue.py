@@ -13,6 +13,7 @@ from evalapp.api.errors import not_found
 from evalapp.api.shapes import Body, Document, Id, inline_enum
 from labeling.annotation.labelling import queue, submitting
 from labeling.annotation.labelling.sheet import make_sheet
+from labeling.annotation.labelling.suggesting import EditedClaims, suggest_for_edited
 from labeling.annotation.labelling.turns import standing
 from labeling.annotation.labels.ledger import Ledger, load_one, load_question
 from labeling.annotation.models import Source, Turn
@@ -34,6 +35,14 @@ class AskedStep(Document):
     """The list of the submission whose entries it is asked of."""
     evidence: bool
     """Whether a verdict may name a passage. `contradicted` then must."""
+
+
+class SuggestedPassage(Document):
+    """`chunk` counts from 0, and the offsets count code points, as in a verdict's evidence."""
+
+    chunk: int
+    start: int
+    end: int
 
 
 class Sheet(Document):
@@ -58,6 +67,8 @@ class Sheet(Document):
     steps: list[AskedStep]
     may_reword: list[Part]
     """The texts whose claims you may still split, merge and reword."""
+    suggestions: list[list[SuggestedPassage]]
+    """For each claim of the submission's `answer`, the passages that come close, best first."""
     submission: submitting.Submission
     """With your labels so far. Fill in each `labels`, add `source`, and send it back."""
 
@@ -65,6 +76,11 @@ class Sheet(Document):
 class Next(Document):
     sheet: Sheet | None
     """Null when no row has a place for you."""
+
+
+class Suggested(Document):
+    suggestions: list[list[SuggestedPassage]]
+    """For each claim that was sent, as in a sheet."""
 
 
 class Labelling(submitting.Submission):
@@ -106,6 +122,14 @@ def submit_labels(request: ApiRequest, row_id: Id, body: Labelling) -> Sheet:
     return _sheet(ledger, turn, warnings)
 
 
+@dataset_router.post("/queue/{int:row_id}/suggestions", response=Suggested)
+def suggest_evidence(request: ApiRequest, row_id: Id, body: EditedClaims) -> Suggested:
+    """For claims that you have split, merged or reworded. It stores nothing."""
+    _require_turn(request, row_id)
+    entries = suggest_for_edited(load_one(request.dataset, row_id), body)
+    return Suggested(suggestions=[entry["passages"] for entry in entries])
+
+
 @dataset_router.post("/queue/{int:row_id}/skip", response={204: None})
 def skip_row(request: ApiRequest, row_id: Id, body: Reason) -> None:
     """Hands the row to the others."""
@@ -144,5 +168,6 @@ def _sheet(ledger: Ledger, turn: Turn, warnings: Sequence[str] = ()) -> Sheet:
         reference=sheet["reference"] or None,
         steps=[step | {"verdicts": dict(step["verdicts"])} for step in sheet["steps"]],
         may_reword=sheet["shapes"],
+        suggestions=[entry["passages"] for entry in sheet["suggestions"][Part.ANSWER]],
         submission=sheet["work"],
     )

@@ -7,10 +7,12 @@ from django.db import transaction
 
 from labeling.annotation.labels import claims
 from labeling.annotation.labels.evidence import Evidence
-from labeling.annotation.labels.ledger import load_one
-from labeling.annotation.models import Label, Origin, Source
+from labeling.annotation.labels.ledger import Ledger, load_one
+from labeling.annotation.labels.suggestions import Suggester
+from labeling.annotation.models import Claim, Label, Origin, Source
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import Part, Step, Verdict
+from labeling.text.storable import Json
 
 
 class Proposal(NamedTuple):
@@ -29,13 +31,14 @@ def propose_claims(
         return
     wordings = [claims.Wording(text=proposal.text) for proposal in proposals]
     stored = claims.set_claims(ledger, Part.ANSWER, wordings, model, reason)
+    suggester = Suggester(ledger)
     labels = [
         Label(
             row=ledger.row,
             step=Step.SUPPORT,
             claim=claim,
             verdict=proposal.verdict,
-            evidence=proposal.evidence and proposal.evidence.located(ledger.row.source_texts),
+            evidence=_close_quote(ledger, suggester, claim, proposal.evidence),
             annotator=model,
             source=Source.MODEL,
             origin=Origin.DRAFTED,
@@ -47,3 +50,11 @@ def propose_claims(
     if labels and dataset.model_labelled:  # The labels count there, so their claims must stay.
         claims.fix_claims(ledger, Part.ANSWER)
     ledger.save()
+
+
+def _close_quote(
+    ledger: Ledger, suggester: Suggester, claim: Claim, quote: Evidence | None
+) -> Json | None:
+    """The verdict stays without a far quote, or a model's labels would lose their bad claims."""
+    evidence = quote.located(ledger.row.source_texts) if quote else None
+    return None if suggester.is_far_suggestion(claim, evidence) else evidence

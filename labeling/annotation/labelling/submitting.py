@@ -17,11 +17,13 @@ from labeling.annotation.labels.carrying import carry_over
 from labeling.annotation.labels.evidence import Evidence, evidence_for
 from labeling.annotation.labels.exposure import is_blind
 from labeling.annotation.labels.ledger import Item, Ledger, item_of, load
+from labeling.annotation.labels.suggestions import Suggester
 from labeling.annotation.models import Claim, Event, Label, Source, Turn
 from labeling.datasets.models import Dataset
 from labeling.datasets.rows import MAX_CHUNKS
 from labeling.errors import InputError, Place, blaming
 from labeling.oracle.steps import Part, Step
+from labeling.text import plurals
 from labeling.text.storable import Record, Text
 
 
@@ -58,6 +60,7 @@ class _CheckedEntry(NamedTuple):
     item: Item
     entry: Entry
     evidence: dict[str, Any] | None  # as it is stored
+    lost_its_suggestion: bool
 
 
 def submit(
@@ -92,13 +95,19 @@ def submit(
             assisted=turn.assisted and item.step == Step.SUPPORT,
             reference_version=submission.reference_version,
         )
-        for item, entry, evidence in entries
+        for item, entry, evidence, _ in entries
     ]
     ledger.append(_without_repeats(ledger, user, labels))
     ledger.save()
     _close_turn(ledger, turn, user, submission)
     carry_over(ledger.dataset, [ledger.row])
-    return list(_warnings(ledger, labels))
+    warnings = list(_warnings(ledger, labels))
+    if lost := sum(entry.lost_its_suggestion for entry in entries):
+        warnings.append(
+            f"{plurals.counted(lost, 'verdict')} went without evidence, since the suggested "
+            "passage does not come close to the claim."
+        )
+    return warnings
 
 
 def _warnings(ledger: Ledger, labels: Sequence[Label]) -> Iterator[str]:
@@ -154,9 +163,11 @@ def _checked_entries(ledger: Ledger, user: User, submission: Submission) -> Iter
         subjects.append((("chunks", index), subject, None, index))
     for subject in submission.row:
         subjects.append((("row", 0), subject, None, None))
+    suggester = Suggester(ledger)
     for place, subject, claim_id, chunk in subjects:
         list_name = place[0]
         for step, entry in subject.labels.items():
+            item = Item(step, claim_id, chunk)
             with blaming(*place, "labels", step):
                 step_spec = ledger.catalogue.steps.get(step)
                 if step_spec is None or list_name_of(step_spec) != list_name:
@@ -164,7 +175,8 @@ def _checked_entries(ledger: Ledger, user: User, submission: Submission) -> Iter
                 evidence = evidence_for(
                     step_spec, entry.verdict, entry.evidence, ledger.row.source_texts
                 )
-            yield _CheckedEntry(Item(step, claim_id, chunk), entry, evidence)
+                to_store = suggester.evidence_to_store(item, entry.verdict, evidence, user)
+            yield _CheckedEntry(item, entry, to_store, lost_its_suggestion=to_store != evidence)
 
 
 def _stored_claims(

@@ -1,12 +1,10 @@
-"""Checks a verdict and the passage that it rests on, and suggests such passages."""
+"""Checks a verdict and the passage that it rests on."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
 
 from labeling.errors import InputError, blaming
 from labeling.oracle.steps import StepSpec, Verdict
-from labeling.text.overlap import rank
-from labeling.text.sentences import sentence_spans
 from labeling.text.storable import Record, Text
 
 _REST_ON_A_PASSAGE = (Verdict.SUPPORTED, Verdict.CONTRADICTED)
@@ -62,14 +60,3 @@ def evidence_for(
         if evidence is None and verdict == Verdict.CONTRADICTED:
             raise InputError("Contradicted needs evidence: the passage that says otherwise.")
         return evidence.located(chunks) if evidence else None
-
-
-def suggest_evidence(claim: str, chunks: Sequence[str]) -> list[Evidence]:
-    """Every sentence of the chunks, those that share the most words with the claim first."""
-    passages = [
-        Evidence(chunk=number, start=start, end=end, text=chunk[start:end], origin="suggested")
-        for number, chunk in enumerate(chunks)
-        for start, end in sentence_spans(chunk)
-    ]
-    texts = [passage.text or "" for passage in passages]
-    return [passages[index] for index in rank(claim, texts)]

@@ -13,6 +13,7 @@ from labeling.annotation.labels.carrying import carry_over
 from labeling.annotation.labels.evidence import Evidence, evidence_for
 from labeling.annotation.labels.exposure import is_blind
 from labeling.annotation.labels.ledger import BATCH, Item, Ledger, in_batches, load, load_one
+from labeling.annotation.labels.suggestions import Suggester
 from labeling.annotation.leading.twins import with_twins
 from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Source, Stage
 from labeling.audit.log import Kind, record
@@ -48,7 +49,8 @@ def decide(
         raise InputError("Give a reason.")
     decision = _new_decision(ledger, lead, item, verdict, reason.strip())
     step_spec = ledger.catalogue.steps[item.step]
-    decision.evidence = evidence_for(step_spec, verdict, evidence, ledger.row.source_texts)
+    located = evidence_for(step_spec, verdict, evidence, ledger.row.source_texts)
+    decision.evidence = Suggester(ledger).evidence_to_store(item, verdict, located, lead)
     last = ledger.decision(item)
     if not last or last.content != decision.content:
         ledger.append([decision])

@@ -6,8 +6,9 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from labeling.annotation.labels.evidence import Evidence, suggest_evidence
+from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.labels.ledger import Item, Ledger, item_of
+from labeling.annotation.labels.suggestions import Suggester
 from labeling.annotation.models import Event, Label
 from labeling.oracle.steps import StepSpec, Verdict
 from labeling.oracle.tally import Tally
@@ -56,20 +57,35 @@ class Judging:
     def passages(self) -> list[tuple[Evidence, list[str]]]:
         """What a decision may rest on, each with the verdicts that it was marked for.
 
-        The annotators' evidence comes first, then the closest sentences.
+        The annotators' evidence comes first, then the sentences that come close.
         """
-        if not self.step_spec.takes_evidence:
+        if not self.step_spec.takes_evidence or self.item.claim_id is None:
             return []
         marked = [
             (Evidence(**label.evidence), [label.verdict]) for label in self.labels if label.evidence
         ]
-        closest = suggest_evidence(self.subject, self.ledger.row.contexts)[:_SUGGESTIONS_OFFERED]
+        claim = self.ledger.claim(self.item.claim_id)
+        closest = self._suggester.close_evidence(claim)[:_SUGGESTIONS_OFFERED]
         offered: dict[object, tuple[Evidence, list[str]]] = {}
         for passage, verdicts in marked + [(passage, []) for passage in closest]:
             place = (passage.chunk, passage.start, passage.end)
             _, all_verdicts = offered.setdefault(place, (passage, []))
             all_verdicts.extend(verdicts)
         return list(offered.values())
+
+    @cached_property
+    def far_passages(self) -> list[Evidence]:
+        """What else a lead may pick, since a contradiction need share no word with its claim."""
+        if not self.step_spec.takes_evidence or self.item.claim_id is None:
+            return []
+        claim = self.ledger.claim(self.item.claim_id)
+        offered = {(passage.chunk, passage.start, passage.end) for passage, _ in self.passages}
+        nearest = self._suggester.nearest_evidence(claim, _SUGGESTIONS_OFFERED)
+        return [other for other in nearest if (other.chunk, other.start, other.end) not in offered]
+
+    @cached_property
+    def _suggester(self) -> Suggester:
+        return Suggester(self.ledger)
 
 
 def subject_of(ledger: Ledger, item: Item) -> str:
