@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.db import transaction
+from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 
 from evalapp.own_questions.keys import require_free_key
@@ -16,7 +17,13 @@ from labeling.audit.log import Kind, record
 from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError, blaming, fault_message
-from labeling.oracle.own_questions import MAX_QUESTIONS, MAX_VERSIONS, OwnQuestion, QuestionVersion
+from labeling.oracle.own_questions import (
+    MAX_QUESTIONS,
+    MAX_VERSIONS,
+    OwnQuestion,
+    QuestionVersion,
+    Scale,
+)
 
 AnyModel = TypeVar("AnyModel", bound=BaseModel)
 
@@ -30,19 +37,20 @@ def question_in(dataset: Dataset, key: str) -> OwnQuestion:
 
 def add_question(dataset: Dataset, key: str, **fields: Any) -> OwnQuestion:
     """`fields` are those of a `QuestionVersion`. Labelled rows return to the queue for it."""
-    new = _checked(OwnQuestion, key=key.strip(), versions=[_checked(QuestionVersion, **fields)])
+    first = _checked(QuestionVersion, created=timezone.now(), **fields)
+    new = _checked(OwnQuestion, key=key.strip(), versions=[first])
 
     def add() -> OwnQuestion:
         namesake = dataset.catalogue.questions.get(new.key)
         if namesake is None:
-            require_room_for(dataset, new.key)
+            _require_room_for(dataset, new.key)
             return new
         if namesake.retired:
             words = (
                 f"{dataset} has a retired question {new.key}. Restore it, or choose another key."
             )
             raise InputError(words).at("key")
-        if namesake.current != new.current:
+        if not namesake.current.asks_the_same_as(first):
             words = f"{dataset} already has a question {new.key}. Edit it, or choose another key."
             raise InputError(words).at("key")
         return namesake
@@ -50,7 +58,7 @@ def add_question(dataset: Dataset, key: str, **fields: Any) -> OwnQuestion:
     return _change(dataset, add, "Added")
 
 
-def require_room_for(dataset: Dataset, key: str) -> None:
+def _require_room_for(dataset: Dataset, key: str) -> None:
     require_free_key(dataset, key)
     if len(dataset.own_questions) >= MAX_QUESTIONS:
         raise InputError(f"A dataset has at most {MAX_QUESTIONS} questions of its own.")
@@ -72,8 +80,11 @@ def edit_question(
 
     def edit() -> OwnQuestion:
         question = question_in(dataset, key)
-        edited = _checked(QuestionVersion, **(question.current.model_dump() | fields))
-        if edited == question.current:
+        kept = question.current.model_dump()
+        if fields.get("scale") == Scale.ONE_TO_FIVE:  # Marks have no good answer to keep.
+            del kept["good"]
+        edited = _checked(QuestionVersion, **(kept | fields))
+        if edited.asks_the_same_as(question.current):
             return question
         if seen_version not in (None, question.version):
             raise InputError(
@@ -97,7 +108,7 @@ def _reworded(question: OwnQuestion, edited: QuestionVersion) -> OwnQuestion:
 
 
 def _with_new_version(question: OwnQuestion, edited: QuestionVersion) -> OwnQuestion:
-    versions = [*question.versions, edited]
+    versions = [*question.versions, edited.model_copy(update={"created": timezone.now()})]
     if len(versions) > MAX_VERSIONS:
         raise InputError(f"A question has at most {MAX_VERSIONS} versions. Add a new question.")
     return question.model_copy(update={"versions": versions, "version": len(versions)})
@@ -133,14 +144,14 @@ def _change(dataset: Dataset, changed: Callable[[], OwnQuestion], action: str) -
         dataset.own_questions = with_present_settings(dataset).own_questions
         question = changed()
         if question.model_dump(mode="json") not in dataset.own_questions:
-            store_questions(dataset, dataset.catalogue.questions | {question.key: question})
+            _store(dataset, dataset.catalogue.questions | {question.key: question})
             name = f"{question.key}, version {question.version}"
             record(Kind.SETTING, f"{action} the question {name}: {question.current.text}", dataset)
     settle_stale_rows_of(dataset)
     return question
 
 
-def store_questions(dataset: Dataset, questions: dict[str, OwnQuestion]) -> None:
+def _store(dataset: Dataset, questions: dict[str, OwnQuestion]) -> None:
     """The caller holds the dataset's lock, and settles the stale rows after the commit."""
     before = dataset.catalogue
     dataset.own_questions = [question.model_dump(mode="json") for question in questions.values()]

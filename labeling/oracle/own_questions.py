@@ -1,6 +1,7 @@
 """The questions that a team writes for itself, as a dataset stores them and a file carries them."""
 
 import re
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Self
 
@@ -13,7 +14,7 @@ MAX_QUESTIONS = 50
 MAX_VERSIONS = 200
 MAX_QUESTION_TEXT = 500
 MAX_GUIDELINES = 10_000
-_KEY = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
+_KEY = re.compile(r"[a-z][a-z0-9_-]*")
 
 
 class Scale(StrEnum):
@@ -33,6 +34,10 @@ class YesNo(StrEnum):
 
 
 def _checked_key(key: str) -> str:
+    if key != key.lower() and _KEY.fullmatch(key.lower()):
+        raise ValueError(
+            f"A key is in lower case, so that no two differ only in case. Write {key.lower()[:60]}."
+        )
     if len(key) > MAX_KEY or not _KEY.fullmatch(key):
         raise ValueError(
             f"{key[:60]!r} cannot be a key. A key starts with a letter, and has at most {MAX_KEY} "
@@ -80,12 +85,18 @@ class QuestionVersion(Record):
     scale: Scale = Scale.YES_NO
     per: Per = Per.ROW
     good: YesNo = YesNo.YES
+    # It tells the version in any export, even if its words have been mended since.
+    created: datetime | None = None
 
     @model_validator(mode="after")
     def _five_is_best(self) -> Self:
         if self.scale == Scale.ONE_TO_FIVE and self.good == YesNo.NO:
             raise ValueError("Only a yes-no question can have no as its good answer. 5 is best.")
         return self
+
+    def asks_the_same_as(self, other: "QuestionVersion") -> bool:
+        has_same_words = (self.text, self.guidelines) == (other.text, other.guidelines)
+        return has_same_words and self.has_form_of(other)
 
     def has_form_of(self, other: "QuestionVersion") -> bool:
         """Whether the two differ in nothing but their words."""

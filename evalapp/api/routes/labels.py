@@ -1,22 +1,26 @@
-"""The route that lists a dataset's labels. `queue` has the routes that give labels."""
+"""The routes that list a dataset's labels and say how well they agree. `queue` gives labels."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import QuerySet
+from django.http import HttpResponse
 from ninja import Query, Router
 
 from evalapp.api.access import ANY_ROLE, ApiRequest, require_lead
 from evalapp.api.paging import Page, Paging, paginate
-from evalapp.api.shapes import Document, Id
+from evalapp.api.shapes import Document, Id, Input, unvalidated_response
+from evalapp.snapshots.reading import as_of
 from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.labels.ledger import Ledger, item_of, load
+from labeling.annotation.leading.agreement import Agreement, measure_agreement
 from labeling.annotation.models import Label, Origin, Source
 from labeling.datasets.access import rows_of_version
 from labeling.datasets.models import Dataset
 from labeling.errors import blaming
 from labeling.oracle.own_questions import key_and_version
-from labeling.oracle.steps import Part
+from labeling.oracle.steps import Part, Step
 from labeling.text.storable import Name
 
 dataset_router = Router(tags=["Labels"])
@@ -122,3 +126,25 @@ def _is_counted(ledger: Ledger, label: Label) -> bool:
         return False
     item = item_of(label)
     return label in ledger.counted(item) or label == ledger.decision(item)
+
+
+@dataclass(frozen=True)
+class AgreementReport(Agreement):
+    model_labelled: bool
+
+
+class AgreementQuery(Input):
+    step: Name = Step.SUPPORT
+    """A built-in step, the key of an own question, or `KEY@1` for a version of one."""
+    snapshot: Name = ""
+    """The name of a snapshot, to read in place of the dataset as it is today."""
+
+
+@dataset_router.get("/agreement", response=AgreementReport, tags=["Reports"])
+def get_agreement(request: ApiRequest, query: Query[AgreementQuery]) -> HttpResponse:
+    """How well the annotators agree, as `evalapp agreement --json` prints it."""
+    with as_of(request.dataset, query.snapshot) as dataset:
+        with blaming("step"):
+            step = dataset.catalogue.step_named(query.step)
+        figures = measure_agreement(dataset, step).as_json()
+    return unvalidated_response(figures | {"model_labelled": dataset.model_labelled})

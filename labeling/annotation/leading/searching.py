@@ -104,6 +104,12 @@ def _holds_text(text: str) -> Q:
     return condition
 
 
+def count_rows_with_labels(dataset: Dataset, step: str) -> int:
+    """How many rows the filter "Has labels" finds for the step."""
+    states = RowState.objects.of(dataset)
+    return states.filter(_has_labels(dataset, step, annotator=""), exclusion="").count()
+
+
 def _has_labels(dataset: Dataset, step: str, annotator: str) -> Exists:
     """Counts labels as the Agreement page does, without decisions and carried copies."""
     labels = counting_labels(dataset, step).filter(row=OuterRef("pk"), is_decision=False)
