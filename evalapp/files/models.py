@@ -32,6 +32,7 @@ class Receipt(models.Model):
     # The ids of the versions of prompts that it added, and of the file's that the dataset had.
     added_prompts = models.JSONField(default=list)
     repeated_prompts = models.JSONField(default=list)
+    own_questions = models.JSONField(default=dict)  # a `Brought`
     undone = models.JSONField(null=True)  # the fields of an `Undone`, once an undo has begun
     undone_by = models.CharField(max_length=MAX_NAME, blank=True)
 

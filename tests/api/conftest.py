@@ -6,6 +6,7 @@ import pytest
 from evalapp.judging.models import Score
 from evalapp.judging.runs.drafting import save_prompt, start_drafting
 from evalapp.judging.runs.worker import look_for_work
+from evalapp.own_questions.changing import add_question
 from evalapp.snapshots.taking import take_snapshot
 from tests.aligning.scene import finished_alignment
 from tests.api.program import Program, filled
@@ -46,6 +47,7 @@ def world(score, judge, endpoint):
     ids = {
         "dataset_id": dataset.pk,
         "row_id": sheet["row_id"],
+        "key": add_question(dataset, "tone", text="Is the tone polite?").key,
         "snapshot_id": take_snapshot(dataset, "first", "lead").pk,
         "run_id": run.pk,
         "score_id": Score.objects.last().pk,

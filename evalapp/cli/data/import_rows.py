@@ -20,6 +20,7 @@ from evalapp.files.formats.entries import Entry
 from evalapp.files.imports import rejects
 from evalapp.files.imports.importing import import_file
 from evalapp.masking.policy import masker_for_files
+from evalapp.own_questions.in_files import question_keys
 from labeling.errors import InputError
 
 _TELL_EVERY = 20_000  # rows
@@ -47,7 +48,7 @@ def import_(options: Namespace) -> None:
     """Read rows, with their labels and scores, from CSV, TSV, xlsx, xls, ods, JSON or Parquet."""
     if options.rejects and options.rejects.resolve() == options.file.resolve():
         raise InputError("The rejected rows would overwrite the file itself. Name another.")
-    file = row_file(options.file, options, options.rag_version)
+    file = row_file(options.file, options, options.rag_version, question_keys(options.dataset))
     file.masker = masker_for_files(options.dataset) if options.mask else None
     imported = import_file(
         file,

@@ -1,6 +1,7 @@
 """The flags that say how a file of rows is to be read."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
 from evalapp.files.columns.layout import Role
@@ -17,7 +18,7 @@ _ROLES = {
 
 def add_reading_flags(parser: ArgumentParser) -> None:
     flag = parser.add_argument_group("reading a file").add_argument
-    about = f"say which column holds a field: {', '.join(MAPPABLE)}"
+    about = f"say which column holds a field: {', '.join(MAPPABLE)}, or an own question's key"
     flag("--map", action="append", default=[], metavar="FIELD=COLUMN", help=about)
     for role, about in _ROLES.items():
         flag(f"--{role}", action="append", default=[], metavar="COLUMN", help=about)
@@ -27,11 +28,16 @@ def add_reading_flags(parser: ArgumentParser) -> None:
     flag("--chunk-separator", default="", metavar="TEXT", help=about)
 
 
-def row_file(path: Path, options: Namespace, rag_version: str | None = None) -> RowFile:
+def row_file(
+    path: Path,
+    options: Namespace,
+    rag_version: str | None = None,
+    question_keys: Iterable[str] = (),
+) -> RowFile:
     return RowFile(
         path,
         path.name,
-        parse_mapping(options.map),
+        parse_mapping(options.map, question_keys),
         rag_version,
         roles={column: role for role in Role for column in getattr(options, role)},
         encoding=options.encoding,

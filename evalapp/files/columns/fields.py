@@ -6,7 +6,7 @@ from typing import Any
 from evalapp.files.columns import messages
 from evalapp.files.columns.chunks import chunks_in, chunks_in_numbered_column
 from evalapp.files.columns.layout import REQUIRED_FIELDS, Layout
-from evalapp.files.columns.names import RATING, SURE_NAMES, known_name
+from evalapp.files.columns.names import LABELS, RATING, SURE_NAMES, known_name
 from evalapp.files.columns.paths import is_doubtful_answer
 from evalapp.files.formats.cell_text import MAX_CELL
 from evalapp.files.formats.entries import Entry, NumberCell, Warn, as_shown, is_blank, quote_names
@@ -48,7 +48,8 @@ class FieldReader:
         for column, field in self._layout.rivals.items():
             self._check_rival(column, field)
         for field, columns in self._layout.fields.items():
-            if field != RATING:  # `ratings` reads those columns.
+            # `ratings` and `verdicts` read the columns that hold what people said.
+            if field != RATING and not field.startswith(LABELS):
                 self._read_field(field, columns)
         self._warn_of_short_reference()
         self._unpack_messages_in_question()

@@ -11,7 +11,7 @@ from typing import Any
 from evalapp.files.columns.extras import Extras
 from evalapp.files.columns.fields import FieldReader
 from evalapp.files.columns.layout import REQUIRED_FIELDS, Layout, Roles
-from evalapp.files.columns.names import RATING, SURE_NAMES, FieldMapping, plain_name
+from evalapp.files.columns.names import LABELS, RATING, SURE_NAMES, FieldMapping, plain_name
 from evalapp.files.columns.nested_values import is_list_of_results
 from evalapp.files.columns.ratings import Ratings
 from evalapp.files.formats.entries import MAX_NAMED, Entry, Notes
@@ -60,6 +60,14 @@ class Columns:
         _add_tags(row, tags)
         _add_external_scores(row, scores)
         return row
+
+    def cells_by_question(self, entry: Entry) -> dict[str, dict[str, Any]]:
+        """The entry's cells in the columns that are mapped to an own question, by its key."""
+        return {
+            field.removeprefix(LABELS): {column: entry.content[column] for column in columns}
+            for field, columns in self.roles.layout(entry.content).fields.items()
+            if field.startswith(LABELS)
+        }
 
 
 def _choices_by_column(mapping: FieldMapping, roles: Mapping[str, str]) -> dict[str, list[str]]:

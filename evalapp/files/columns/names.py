@@ -55,6 +55,8 @@ _LAST_RESORTS = {
         参考答案 标准答案 正解 정답""",
 }
 RATING = "rating"  # No name gives this field. The user has to say that people gave the marks.
+# With a key after it, this is the field of a column that holds answers to that own question.
+LABELS = "labels:"
 MAPPABLE = (*SURE_NAMES, RATING)
 _FIELDS_WITH_SEVERAL_COLUMNS = ("contexts", RATING)
 FieldMapping = Mapping[str, str | list[str]]  # a column or several, by field
@@ -125,16 +127,23 @@ def is_about_chunks(column: str) -> bool:
     return is_chunk_name(plain_name(column).rpartition("_")[2])
 
 
-def parse_mapping(pairs: Iterable[str]) -> dict[str, str | list[str]]:
+def parse_mapping(
+    pairs: Iterable[str], question_keys: Iterable[str] = ()
+) -> dict[str, str | list[str]]:
     """Reads the user's pairs, such as `answer=Bot reply`, into the columns of each field."""
+    of_questions = {plain_name(key): LABELS + key for key in question_keys}
     columns_by_field: dict[str, list[str]] = {}
     for pair in pairs:
         typed_field, _, column = pair.partition("=")
         name, column = plain_name(typed_field), column.strip()
         field = RATING if name == RATING else FIELD_BY_SURE_NAME.get(name)
+        field = of_questions.get(name, field)
         if not field or not column:
-            raise InputError(f"Cannot map {pair!r}. Give FIELD=COLUMN for: {', '.join(MAPPABLE)}.")
-        if field in _FIELDS_WITH_SEVERAL_COLUMNS:
+            raise InputError(
+                f"Cannot map {pair!r}. Give FIELD=COLUMN for: {', '.join(MAPPABLE)}, "
+                "or the key of an own question that the dataset has."
+            )
+        if field in _FIELDS_WITH_SEVERAL_COLUMNS or field.startswith(LABELS):
             columns_by_field.setdefault(field, []).append(column)
         else:
             columns_by_field[field] = [column]

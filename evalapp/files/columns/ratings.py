@@ -14,13 +14,15 @@ from evalapp.files.formats.entries import Entry
 from evalapp.files.formats.values import as_text, number_in
 from labeling.errors import InputError
 
-_PASS = """pass passed yes y true good ok correct right accept accepted approved up 👍 ✓ ✔ ✅ ja
-    bestanden richtig gut wahr oui vrai réussi bon sí si sim verdadero correcto aprobado correto
-    corretto да верно истина 是 对 正确 通过 合格 はい ○ 예"""
-_FAIL = """fail failed no n false bad incorrect wrong reject rejected down 👎 ✗ ✘ ❌ nein falsch
-    nicht_bestanden durchgefallen schlecht non faux échec mauvais não falso incorrecto suspenso
-    incorreto errato нет неверно ложь 否 错 错误 不通过 不合格 いいえ × 아니오"""
-_VALUE_BY_WORD = dict.fromkeys(_PASS.split(), 1.0) | dict.fromkeys(_FAIL.split(), 0.0)
+_YES = "yes y true ja wahr oui vrai sí si sim verdadero да истина 是 はい 예"
+_NO = "no n false nein falsch non faux não falso нет ложь 否 いいえ 아니오"
+_PASS = """pass passed good ok correct right accept accepted approved up 👍 ✓ ✔ ✅ bestanden richtig
+    gut réussi bon correcto aprobado correto corretto верно 对 正确 通过 合格 ○"""
+_FAIL = """fail failed bad incorrect wrong reject rejected down 👎 ✗ ✘ ❌ nicht_bestanden
+    durchgefallen schlecht échec mauvais incorrecto suspenso incorreto errato неверно 错 错误 不通过
+    不合格 ×"""
+YES, NO, PASS, FAIL = (set(words.split()) for words in (_YES, _NO, _PASS, _FAIL))
+_VALUE_BY_WORD = dict.fromkeys(YES | PASS, 1.0) | dict.fromkeys(NO | FAIL, 0.0)
 # `4/5`, `4 out of 5`, `4 stars` or `★★★★☆`, once each space has become an underscore.
 _OUT_OF_FIVE = re.compile(r"([1-5](?:[.,]\d+)?)_?(?:/_?5|(?:out_)?of_5|stars?)|([★⭐]{1,5})☆*")
 # The words around a metric's name in `human_faithfulness` and `faithfulness_label`.
@@ -65,14 +67,25 @@ class Ratings:
         return _from_five(number) if number and column in self._columns_out_of_five else number
 
 
-def _rating_in_words(column: str, mark: str) -> float:
+def typed_word(text: str) -> str:
     # U+FE0F is an invisible character that may follow an emoji such as ✔.
-    word = "_".join(normalize("NFKC", mark).lower().split()).strip(".!\ufe0f")
+    return "_".join(normalize("NFKC", text).lower().split()).strip(".!\ufe0f")
+
+
+def mark_out_of_five(word: str) -> float | None:
+    match = _OUT_OF_FIVE.fullmatch(word)
+    if not match:
+        return None
+    digits, stars = match.groups()
+    return len(stars) if stars else float(digits.replace(",", "."))
+
+
+def _rating_in_words(column: str, mark: str) -> float:
+    word = typed_word(mark)
     if word in _VALUE_BY_WORD:
         return _VALUE_BY_WORD[word]
-    if match := _OUT_OF_FIVE.fullmatch(word):
-        digits, stars = match.groups()
-        return _from_five(len(stars) if stars else float(digits.replace(",", ".")))
+    if number := mark_out_of_five(word):
+        return _from_five(number)
     raise InputError(
         f"`{column}` is {mark[:40]}, but a rating is pass or fail, yes or no, "
         "a mark from 1 to 5, or a number from 0 to 1"

@@ -9,6 +9,7 @@ from evalapp.files.imports.prompts import extract_prompts
 from evalapp.files.imports.scores import extract_scores
 from labeling.annotation.exchange.extract import rows_as_json, settings_of
 from labeling.annotation.labels.ledger import in_batches, load
+from labeling.text.storable import Json
 
 # JSON allows these characters unescaped, but some readers take them for the end of the line.
 _LINE_BREAKS = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
@@ -16,8 +17,10 @@ _LINE_BREAKS = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
 
 def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
     dataset = selection.dataset
-    dataset_keys = {"dataset_settings": settings_of(dataset)} | extract_decisions(dataset)
+    dataset_keys: Json = {"dataset_settings": settings_of(dataset)} | extract_decisions(dataset)
     dataset_keys |= extract_prompts(dataset)
+    if dataset.own_questions:
+        dataset_keys["dataset_questions"] = dataset.own_questions
     for batch in in_batches(selection.row_ids):
         scores, reviews = extract_scores(batch), extract_reviews(batch)
         for row_id, row in zip(batch, rows_as_json(load(dataset, batch)), strict=True):

@@ -19,6 +19,7 @@ from labeling.annotation.exchange.records import SettingsRecord
 from labeling.annotation.labels.ledger import BATCH
 from labeling.annotation.models import Source
 from labeling.errors import InputError
+from labeling.oracle.own_questions import OwnQuestion, folded
 from labeling.text.storable import make_storable
 
 # Is called with the rows done and, once it is known, their total. It may raise to stop the import.
@@ -40,6 +41,8 @@ class Checked:
     settings: SettingsRecord | None = None
     decisions: DecisionsRecord | None = None
     prompts: FilePrompts = field(default_factory=FilePrompts)
+    questions: list[OwnQuestion] = field(default_factory=list)
+    own_steps: set[tuple[str, int | None]] = field(default_factory=set)  # as its labels name them
     has_model_labels: bool = False
     rag_versions: Counter[str] = field(default_factory=Counter)  # the number of rows of each
     rejected: list[Entry] = field(default_factory=list)
@@ -50,9 +53,17 @@ class Checked:
         self.settings = self.settings or record.dataset_settings
         self.decisions = self.decisions or record.dataset_decisions
         self.prompts.collect(record)
-        self.has_model_labels |= any(
-            label.source == Source.MODEL and not label.drafted for label in record.every_label()
-        )
+        self.questions = self.questions or record.dataset_questions
+        for label in record.every_label():
+            self.has_model_labels |= label.source == Source.MODEL and not label.drafted
+            if label.is_own:
+                self.own_steps.add((label.step, label.question_version))
+
+    def can_take_questions_of(self, record: ScoredRow) -> bool:
+        """A label's version is a place in the file's one list, which must come before it."""
+        if not record.dataset_questions or record.dataset_questions == self.questions:
+            return True
+        return not (self.questions or self.own_steps)
 
     def warn_of_respellings(self, stored_versions: Sequence[str]) -> None:
         """Warns of each new RAG version that differs from another only in case or spacing."""
@@ -99,6 +110,7 @@ def survey(
     columns = file.new_columns()
     checked = Checked(warnings=columns.warnings, columns=columns)
     repeats = _RepeatFinder()
+    question_keys = {folded(stored["key"]): stored["key"] for stored in file.own_questions or ()}
     for number, (entry, record) in enumerate(islice(file.read(columns), limit), 1):
         if number > MAX_ROWS:
             raise file.refusal(f"a file may have {MAX_ROWS:,} rows.")
@@ -109,10 +121,16 @@ def survey(
             if len(checked.rejected) > MAX_REJECTS:
                 break
             continue
+        if not checked.can_take_questions_of(record):
+            raise file.refusal(
+                f"{entry.place}: `dataset_questions` must stand on the first row, and be the same "
+                "wherever it is repeated. Import each export by itself, in its own order."
+            )
         checked.add_good_row(record)
         if keep:
             keep(record)
-        for warning in chain(repeats.warnings_about(record), _content_warnings(record)):
+        unmapped = _unmapped_warnings(record, question_keys)
+        for warning in chain(repeats.warnings_about(record), _content_warnings(record), unmapped):
             checked.warnings.add(warning, entry.place)
     columns.extras.settle(checked.warnings)
     checked.warn_of_respellings(stored_versions=())
@@ -166,6 +184,13 @@ def _content_warnings(record: ScoredRow) -> Iterator[str]:
         yield "A claim's `verdict` was left out. Give it in `labels`, with an annotator"
     for key in dict.fromkeys(_unknown_keys(record)):
         yield f"The key `{key}` was left out"
+
+
+def _unmapped_warnings(record: ScoredRow, question_keys: dict[str, str]) -> Iterator[str]:
+    """A column that is named for an own question may as well hold a judge's answers."""
+    for tag in record.tags if question_keys else ():
+        if key := question_keys.get(folded(tag)):
+            yield f"`{tag}` was read as a tag. If it holds people's answers, map {key}={tag}"
 
 
 def _unknown_keys(record: BaseModel) -> Iterator[str]:

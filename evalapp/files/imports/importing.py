@@ -21,10 +21,13 @@ from evalapp.files.imports.storing import RowStore, mark_model_labelled
 from evalapp.files.imports.undoing import repeats_the_last_import
 from evalapp.files.models import Receipt
 from evalapp.files.rows.row_file import RowFile
+from evalapp.own_questions.importing import add_questions
+from evalapp.own_questions.in_files import FileQuestions, stored_questions
 from evalapp.work.outages import OUTAGE
 from labeling import sql
 from labeling.accounts.models import User
 from labeling.annotation.exchange.records import SettingsRecord
+from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset, Import, Row
 from labeling.errors import InputError, explain
 from labeling.text.storable import FilledName, digest
@@ -68,6 +71,8 @@ def import_file(
     `content_digest` identifies rows that come from no file on the disk.
     """
     name = dataset_name_for(by, dataset_name)
+    if file.own_questions is None:
+        file.own_questions = stored_questions(name)
     with Spool() as spool:
         checked = check(file, skip_bad=keep_rejects is not None, progress=progress, keep=spool.add)
         if keep_rejects:
@@ -84,8 +89,11 @@ def import_file(
                 if model_labelled:
                     mark_model_labelled(receipt)
                 _warn_about_the_dataset(checked, dataset)
+                records = _records_to_store(file, checked, spool)
+                if checked.questions or checked.own_steps:
+                    records = map(_store_questions(receipt, file, checked).bound, records)
                 store = RowStore(receipt, checked.warnings, picked=picked)
-                store.store(_records_to_store(file, checked, spool), checked.rows, progress)
+                store.store(records, checked.rows, progress)
             if progress:  # Carrying labels takes long, and a cancel may have come meanwhile.
                 progress(checked.rows, checked.rows)
             imported = _sum_up(receipt.of, store, file, checked)
@@ -98,6 +106,25 @@ def _warn_about_the_dataset(checked: Checked, dataset: Dataset) -> None:
     if checked.has_model_labels and not dataset.model_labelled:
         warning = "Labels by a model count only once the dataset is marked model-labelled"
         checked.warnings[warning] = checked.rows
+
+
+@transaction.atomic
+def _store_questions(receipt: Receipt, file: RowFile, checked: Checked) -> FileQuestions:
+    """The own questions come before the rows, whose labels need them."""
+    dataset = receipt.of.dataset
+    lock_dataset(dataset.pk)
+    dataset.refresh_from_db(fields=["own_questions"])
+    as_checked = FileQuestions(file.own_questions or [], checked.questions)
+    questions = FileQuestions(dataset.own_questions, checked.questions)
+    if any(questions.step_of(*named) != as_checked.step_of(*named) for named in checked.own_steps):
+        raise InputError(
+            "A lead changed a question while the file was being read. Import it again."
+        )
+    receipt.own_questions, warnings = add_questions(dataset, questions)
+    receipt.save(update_fields=["own_questions"])
+    for warning in warnings:
+        checked.warnings.add_for_file(warning)
+    return questions
 
 
 def _sum_up(hidden: Import, store: RowStore, file: RowFile, checked: Checked) -> Imported:

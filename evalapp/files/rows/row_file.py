@@ -22,10 +22,10 @@ from evalapp.files.formats.limits import MAX_BYTES
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.formats.workbooks import excel
 from evalapp.files.rows import conversations, flattening, json_rows, tables
-from evalapp.files.rows.masked_rows import mask_row
+from evalapp.files.rows.own_labels import OwnLabelReader
 from evalapp.masking.masker import Masker, map_texts
 from labeling.errors import InputError, explain
-from labeling.text.storable import make_storable
+from labeling.text.storable import Json, make_storable
 
 _HALF_EMOJI = re.compile("[\ud800-\udbff]")
 _SUFFIXES = ("csv", "tsv", "xlsx", "xls", "ods", "json", "jsonl", "ndjson", "parquet")
@@ -42,6 +42,8 @@ class RowFile:
     sheet: str = ""  # the workbook's sheet or, in JSON, the path of one of several lists
     chunk_separator: str = ""
     masker: Masker | None = None
+    # The own questions of the dataset that it is read for. An import looks them up if it must.
+    own_questions: list[Json] | None = None
 
     @property
     def shown_name(self) -> str:
@@ -73,6 +75,7 @@ class RowFile:
 
         Raises InputError only for what spoils the whole file.
         """
+        own_labels = OwnLabelReader(self.own_questions or [], self.masker)
         try:
             if RATING in columns.roles.mapped_fields and columns.ratings is None:
                 columns.ratings = Ratings(self.entries(columns, Notes()), columns.roles)
@@ -80,21 +83,21 @@ class RowFile:
                 if entry.fault:
                     yield entry, None
                 elif not _is_empty(entry):
-                    yield self._to_record(entry, columns)
+                    yield self._to_record(entry, columns, own_labels)
         except InputError as error:
             raise self.refusal(str(error)) from error
         except OSError as error:
             raise self.refusal(f"{error.strerror}.") from error
 
-    def _to_record(self, entry: Entry, columns: Columns) -> tuple[Entry, ScoredRow | None]:
+    def _to_record(
+        self, entry: Entry, columns: Columns, own_labels: OwnLabelReader
+    ) -> tuple[Entry, ScoredRow | None]:
         try:
             row = columns.translate(entry)
             if self.rag_version:
                 row["rag_version"] = self.rag_version
             record = _validate_or_mend(row, entry, columns.warnings)
-            if self.masker:
-                record = mask_row(record, self.masker)
-            return entry, record
+            return entry, own_labels.complete(record, columns.cells_by_question(entry))
         except ValidationError as error:
             return entry._replace(fault=explain(error)), None
         except InputError as error:

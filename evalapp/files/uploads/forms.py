@@ -1,6 +1,6 @@
 """The forms of the upload page and of the preview page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, cast
 
 from django import forms
@@ -8,10 +8,11 @@ from django.http import QueryDict
 
 from evalapp.files.columns.layout import Role
 from evalapp.files.columns.mapping import FIELD_JOINER
-from evalapp.files.columns.names import RATING, parse_mapping
+from evalapp.files.columns.names import LABELS, RATING, parse_mapping
 from evalapp.files.formats.text_file import check_encoding
 from evalapp.files.imports.importing import dataset_name_for
 from evalapp.files.uploads.staging import Choices
+from evalapp.own_questions.in_files import question_keys
 from labeling.accounts.models import User
 from labeling.errors import InputError
 from labeling.text.storable import MAX_NAME, make_storable
@@ -29,6 +30,11 @@ ROLES = {
     Role.TAG.value: "Tag",
     Role.IGNORE.value: "Left out",
 }
+
+
+def roles_for(keys: Iterable[str]) -> dict[str, str]:
+    """What a column can be in a dataset whose own questions have these keys."""
+    return ROLES | {LABELS + key: f"People's answers to {key}" for key in keys}
 
 
 def _validated(check: Callable[..., Any], *arguments: object) -> Any:
@@ -79,7 +85,8 @@ class UploadForm(_DestinationForm):
     field_order = ["file", "dataset", "rag_version", "mapping"]
 
     def clean_mapping(self) -> Any:
-        return _validated(parse_mapping, filter(str.strip, self.cleaned_data["mapping"].split(",")))
+        pairs = filter(str.strip, self.cleaned_data["mapping"].split(","))
+        return _validated(parse_mapping, pairs, question_keys(self.cleaned_data.get("dataset", "")))
 
 
 class PreviewForm(_DestinationForm):
@@ -114,7 +121,8 @@ class PreviewForm(_DestinationForm):
         assert isinstance(self.data, QueryDict)
         pairs = zip(self.data.getlist("column"), self.data.getlist("role"), strict=False)
         # A browser sends each line break of a name as CR LF.
-        roles = {name.replace("\r\n", "\n"): role for name, role in pairs if role in ROLES}
+        offered = roles_for(question_keys(self.cleaned_data["dataset"]))
+        roles = {name.replace("\r\n", "\n"): role for name, role in pairs if role in offered}
         choices = super().choices()
         choices["roles"] = make_storable(roles)
         return choices

@@ -15,6 +15,7 @@ from evalapp.files.formats.text_file import UTF_8
 from evalapp.files.models import Piece, Upload
 from evalapp.files.rows.row_file import RowFile
 from evalapp.masking.policy import masker_for_files
+from evalapp.own_questions.in_files import stored_questions
 from labeling import sql
 from labeling.accounts.models import User
 from labeling.text.storable import make_storable
@@ -50,6 +51,7 @@ def row_file(path: Path, name: str, choices: Choices) -> RowFile:
         sheet=choices.get("sheet", ""),
         chunk_separator=choices.get("chunk_separator", ""),
         masker=masker_for_files(choices["dataset"]) if choices.get("mask") else None,
+        own_questions=stored_questions(choices["dataset"]),
     )
 
 

@@ -15,7 +15,7 @@ from evalapp.files.imports.merging import would_change
 from evalapp.files.models import Upload
 from evalapp.files.rows.row_file import RowFile
 from evalapp.files.uploads import loading, staging
-from evalapp.files.uploads.forms import ROLES, PreviewForm, UploadForm
+from evalapp.files.uploads.forms import PreviewForm, UploadForm, roles_for
 from evalapp.files.uploads.masked_copy import stage_masked
 from evalapp.files.uploads.preview import preview
 from evalapp.files.uploads.read_apart import read_apart
@@ -166,6 +166,7 @@ def _preview_page(
     dataset = Dataset.objects.open_to(request.user).filter(name=upload.choices["dataset"]).first()
     with seal.opened(upload) if seal else nullcontext(staging.file_of(upload)) as file:
         previewed = preview(file, dataset.rag_versions() if dataset else [])
+    roles = roles_for(dataset.catalogue.questions if dataset else ())
     context = {
         "upload": upload,
         "is_sealed": seal is not None,
@@ -173,10 +174,10 @@ def _preview_page(
         "preview": previewed,
         "changes": would_change(previewed.records, upload.choices["dataset"], request.user),
         "columns": [
-            (column, ROLES.get(column.role, f"Its own {column.role}"))
+            (column, roles.get(column.role, f"Its own {column.role}"))
             for column in previewed.columns
         ],
-        "roles": ROLES,
+        "roles": roles,
     }
     return render(request, "files/preview.html", context)
 

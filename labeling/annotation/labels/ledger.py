@@ -289,8 +289,11 @@ def _load(dataset: Dataset, ids: Sequence[int], *, lock: bool = False) -> list[L
         ledgers[rating.row_id].ratings.append(rating)
     for claim in Claim.objects.filter(row__in=not_blank).order_by("pk"):
         ledgers[claim.row_id].claims.append(claim)
+    steps = dataset.catalogue.steps
     for label in Label.objects.filter(row__in=not_blank).order_by("pk"):
-        ledgers[label.row_id].enter([label])
+        # A long export may meet labels on a question that was added after it read the dataset.
+        if label.step in steps:
+            ledgers[label.row_id].enter([label])
     return list(ledgers.values())
 
 

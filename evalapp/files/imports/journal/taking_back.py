@@ -17,11 +17,13 @@ from evalapp.files.imports.journal.question_undo import QuestionUndo, Undone
 from evalapp.files.imports.prompts import remove_prompts
 from evalapp.files.models import JournalEntry, Receipt
 from evalapp.judging.models import Score
+from evalapp.own_questions.importing import remove_questions
 from labeling import sql
 from labeling.annotation.labels.ledger import in_batches, load
 from labeling.annotation.leading.actions import save_all
 from labeling.annotation.models import Label, Origin, Source
 from labeling.audit import log
+from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset, Import
 from labeling.pacing import one_of_many_transactions
 
@@ -61,6 +63,7 @@ def take_back(hidden: Import) -> Undone:
                 note_progress()
     with transaction.atomic():
         remove_prompts(receipt)
+        _take_back_questions(receipt)
         if is_an_undo:
             message = f"Undid import {hidden.pk}, of {hidden.file_name}: {undone}"
             log.record(log.Kind.DELETION, message, hidden.dataset, receipt.undone_by)
@@ -115,6 +118,19 @@ def _take_back_decisions(receipt: Receipt) -> None:
     else:
         remove_decisions(receipt.of.dataset, receipt.decisions)
     Receipt.objects.filter(pk=receipt.pk).update(decisions=None)
+
+
+def _take_back_questions(receipt: Receipt) -> None:
+    """A question that has to stay is inherited by a later import that also brought it."""
+    if not receipt.own_questions:
+        return
+    lock_dataset(receipt.of.dataset_id)
+    for key, (before, after) in remove_questions(receipt.of.dataset, receipt.own_questions).items():
+        for heir in _later_receipts(receipt):
+            if key in heir.own_questions and heir.own_questions[key][0] == after:
+                heir.own_questions[key][0] = before
+                heir.save(update_fields=["own_questions"])
+                break
 
 
 def _take_back_model_labelled(receipt: Receipt) -> None:
