@@ -16,7 +16,7 @@ from evalapp.judging.models import Currency, Pin
 from evalapp.judging.pins.titles import PlainTitle, metric_title, plain_title
 from labeling.datasets.models import Dataset
 from labeling.oracle.own_questions import YesNo
-from labeling.oracle.steps import STEPS
+from labeling.oracle.steps import STEPS, StepSpec
 
 register = template.Library()
 
@@ -179,16 +179,21 @@ def spaced(name: str) -> str:
 def verdict(context: template.Context, value: object, step: str = "") -> dict[str, str]:
     """A person's verdict in the words of its step, or a judge's in the framework's own."""
     name = str(value)
-    tone, mark = _TONE_BY_VERDICT.get(name, ("", ""))
-    if not step:
-        return {"tone": tone, "mark": mark, "words": name}
-    step_spec = STEPS.get(step) or context["dataset"].catalogue.steps[step]
-    words = step_spec.verdicts.get(name, spaced(name).capitalize())
-    if step_spec.is_scale:
-        return {"words": f"{name} {words}"}
-    if name in list(YesNo):  # Either of the two can be the good answer to a team's own question.
-        tone, mark = _TONE_BY_VERDICT["yes" if name == step_spec.good_verdict else "no"]
+    step_spec = (STEPS.get(step) or context["dataset"].catalogue.steps[step]) if step else None
+    words = step_spec.verdicts.get(name, spaced(name).capitalize()) if step_spec else name
+    if step_spec and step_spec.is_scale:
+        words = f"{name} {words}"
+    tone, mark = tone_of(name, step_spec)
     return {"tone": tone, "mark": mark, "words": words}
+
+
+def tone_of(name: str, step_spec: StepSpec | None) -> tuple[str, str]:
+    if step_spec and step_spec.is_scale:
+        return "", ""
+    # Either of yes and no can be the good answer to a team's own question.
+    if step_spec and name in list(YesNo):
+        name = YesNo.YES if name == step_spec.good_verdict else YesNo.NO
+    return _TONE_BY_VERDICT.get(name, ("", ""))
 
 
 @register.inclusion_tag("_tab.html", takes_context=True)

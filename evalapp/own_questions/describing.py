@@ -37,6 +37,11 @@ class QuestionDetail(VersionDetail):
     retired: bool
     versions: list[VersionDetail]
 
+    def state_of(self, version: VersionDetail) -> str:
+        if version.version != self.version:
+            return "replaced"
+        return "retired" if self.retired else "asked"
+
 
 def list_questions(dataset: Dataset) -> list[QuestionDetail]:
     return [detail_of(dataset, question) for question in dataset.catalogue.questions.values()]

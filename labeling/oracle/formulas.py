@@ -65,8 +65,12 @@ def rating(tallies: Sequence[Tally]) -> float | None:
     """The median of the marks from 1 to 5, scaled to 0..1. Over claims or chunks, its mean."""
     if not tallies or any(tally.missing for tally in tallies):
         return None
-    marks = ([tally.decision] if tally.decision else tally.verdicts for tally in tallies)
-    return (fmean(median(map(int, of_item)) for of_item in marks) - 1) / 4
+    return (fmean(map(median_mark, tallies)) - 1) / 4
+
+
+def median_mark(tally: Tally) -> float:
+    marks = [tally.decision] if tally.decision else tally.verdicts
+    return median(map(int, marks))
 
 
 def rated(metric: str) -> str:

@@ -7,7 +7,6 @@ from evalapp.files.imports.empty_dataset import make_dataset
 from evalapp.files.imports.undoing import imports_of, undo
 from evalapp.own_questions.changing import edit_question, restore_question, retire_question
 from labeling.annotation.models import Label
-from labeling.datasets.models import Import
 from labeling.errors import InputError
 from tests.api.program import Program, refused
 from tests.cast import CLAIMS, Person, dataset_of, import_rows, labelled, ledger, row
@@ -150,7 +149,7 @@ def test_a_column_lists_an_answer_for_each_chunk(dataset):
     mapping = {"labels:fresh": "Ann"}
     import_rows([row(Ann="yes; no; y")], mapping=mapping)
     assert oracles(dataset)["fresh"] == 2 / 3
-    with pytest.raises(InputError, match="`Ann`: .* each chunk, of which this row lists 3"):
+    with pytest.raises(InputError, match=r"`Ann`: .* each chunk, of which this row lists 3"):
         import_rows([row(Ann="yes")], mapping=mapping)
 
 

@@ -101,10 +101,10 @@ def import_labels(options: Namespace) -> None:
     if options.json:
         print_json(_as_json(changes, stored=options.store))
         return
-    changed = table("Row", "Claim", "Until now", "In the sheet")
+    changed = table("Row", "Step", "What is judged", "Until now", "In the sheet")
     for label in changes.labels:
         if label.was:
-            changed.add_row(label.row, label.claim, label.was, label.verdict)
+            changed.add_row(label.row, label.step, label.claim, label.was, label.verdict)
     if changed.row_count:
         console().print(changed)
     warn(*changes.warnings)

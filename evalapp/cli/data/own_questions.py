@@ -76,10 +76,7 @@ def question_list(options: Namespace) -> None:
     rows = []
     for question in questions:
         for version in question.versions:
-            state = "retired" if question.retired else "asked"
-            if version.version != question.version:
-                state = "replaced"
-            about = (question.key, str(version.version), state, version.text)
+            about = (question.key, str(version.version), question.state_of(version), version.text)
             rows.append((*about, version.form_in_words, f"{version.labelled_rows:,}"))
     print_table(("Key", "Version", "State", "Question", "Answers", "Labelled rows"), rows)
 

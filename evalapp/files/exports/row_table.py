@@ -14,7 +14,9 @@ from evalapp.judging.models import Pin, Score
 from evalapp.judging.scores.latest import latest_scores
 from evalapp.judging.scores.missing import lack_in_words, missing_fields_by_score
 from labeling.annotation.labels.ledger import in_batches
+from labeling.annotation.leading.agreement import verdicts_by_item
 from labeling.annotation.models import Claim, Label, RowState, Source
+from labeling.oracle.own_questions import key_and_version
 from labeling.oracle.steps import Part, Step
 from labeling.text.storable import Json
 
@@ -49,18 +51,28 @@ def _lines(selection: Selection) -> Iterator[list[Any]]:
     pin_ids = Score.objects.filter(dataset=dataset).values("pin")
     pins = Pin.objects.filter(pk__in=pin_ids).order_by("pk")
     pin_columns = [own_tables.pin_column(pin) for pin in pins]
-    yield ["id", *_FIELDS, "claims", "state", *oracle_columns.values(), *pin_columns]
+    keys = list(dataset.catalogue.questions)
+    derived_columns = [*oracle_columns.values(), *pin_columns, *map(own_tables.labels_column, keys)]
+    yield ["id", *_FIELDS, "claims", "state", *derived_columns]
     states = RowState.objects.order_by("pk").values_list(
         "pk", "stage", "exclusion", "oracles", "row__key", *(f"row__{name}" for name in _FIELDS)
     )
     for batch in in_batches(selection.row_ids, _ROWS_AT_ONCE):
         claims, scores = _claims_by_row(selection, batch), _scores_by_row_and_pin(batch)
+        own_labels = _own_labels_by_row_and_key(selection, batch) if keys else {}
         for row_id, stage, exclusion, oracles, *fields in states.filter(pk__in=batch):
             figures = [oracles.get(oracle) for oracle in oracle_columns]
             figures += [scores.get((row_id, pin.pk)) for pin in pins]
             if exclusion:
                 figures = [None] * len(figures)
-            yield [*fields, claims[row_id], own_tables.state_of(stage, exclusion), *figures]
+            labels = [own_labels.get((row_id, key)) for key in keys]
+            yield [
+                *fields,
+                claims[row_id],
+                own_tables.state_of(stage, exclusion),
+                *figures,
+                *labels,
+            ]
 
 
 def _claims_by_row(selection: Selection, row_ids: list[int]) -> dict[int, list[Json]]:
@@ -96,6 +108,30 @@ def _present_labels_by_claim(
             label["blind"] = False
         author = "decision" if is_decision else (name, source)
         labels[claim_id][author] = label
+    return labels
+
+
+def _own_labels_by_row_and_key(
+    selection: Selection, row_ids: list[int]
+) -> dict[tuple[int, str], list[Json]]:
+    """Each person's last answer to every version of the own questions, and the decisions."""
+    dataset = selection.dataset
+    labels = defaultdict(list)
+    for step, step_spec in dataset.catalogue.steps.items():
+        key, version = key_and_version(step)
+        if key not in dataset.catalogue.questions:
+            continue
+        for item in verdicts_by_item(dataset, step, row_ids):
+            about: Json = {"question_version": version}
+            if not step_spec.is_about_row:
+                about[step_spec.unit] = item.place
+            for name, verdict in item.verdicts.items():
+                label = {"annotator": selection.name_to_show(name), "verdict": verdict}
+                labels[item.row_id, key].append(label | about)
+            if item.decision:
+                labels[item.row_id, key].append(
+                    {"decision": True, "verdict": item.decision} | about
+                )
     return labels
 
 

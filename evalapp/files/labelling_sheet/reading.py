@@ -11,6 +11,7 @@ from evalapp.files.formats.limits import MAX_BYTES
 from evalapp.files.formats.sheet_keys import KEY, wording_digest
 from evalapp.files.formats.text_file import UTF_8
 from evalapp.files.imports.rejects import describe_problems
+from evalapp.files.labelling_sheet.subjects import subject_column, tag_of
 from labeling.annotation.exchange.records import as_word
 from labeling.annotation.labels.evidence import check_verdict
 from labeling.errors import InputError
@@ -18,7 +19,7 @@ from labeling.oracle.steps import STEPS, Step
 from labeling.text.storable import MAX_NAME, Name, Record, Text, make_storable
 
 _KEY = plain_name(KEY)
-_COLUMNS = (_KEY, "claim", "verdict", "evidence", "note")
+_COLUMNS = (_KEY, "claim", "chunk", "answer", "verdict", "evidence", "note")
 _MAX_HEADING = 50  # characters
 _MAX_REMARK = 10_000  # characters of a note, or of evidence
 
@@ -27,7 +28,7 @@ class FilledLine(Record):
     place: Name
     key: Name
     verdict: Name = ""  # empty where the line has only a note or evidence
-    wording: Name = ""  # the digest of the claim that stood beside the verdict
+    wording: Name = ""  # the digest of the claim, chunk or answer that stood beside the verdict
     evidence: Text = ""
     note: Text = ""
 
@@ -89,21 +90,25 @@ def _lines(sheet: CellSheet) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def _parse_line(place: str, cells: dict[str, str]) -> FilledLine | None:
-    verdict = as_word(normalize("NFKC", cells.get("verdict", "")).rstrip("."))
+    verdict = normalize("NFKC", cells.get("verdict", "")).rstrip(".").lower()
     evidence = cells.get("evidence", "")[:_MAX_REMARK]
     note = cells.get("note", "")[:_MAX_REMARK]
     key = cells.get(_KEY, "").lower()
+    # An answer to an own question stays as it was typed, since only the dataset knows its scale.
+    verdict = verdict[:MAX_NAME] if tag_of(key) else as_word(verdict)
     if verdict:
-        check_verdict(STEPS[Step.SUPPORT], verdict)
         if not key:
             raise InputError(f"it has a verdict, but its `{KEY}` is gone")
+        if not tag_of(key):
+            check_verdict(STEPS[Step.SUPPORT], verdict)
     elif not (evidence or note):
         return None
+    subject = cells.get(subject_column(key))
     fields = {
         "place": place[:MAX_NAME],
         "key": key[:MAX_NAME],
         "verdict": verdict,
-        "wording": wording_digest(cells["claim"]) if cells.get("claim") else "",
+        "wording": wording_digest(subject) if subject else "",
         "evidence": evidence,
         "note": note,
     }

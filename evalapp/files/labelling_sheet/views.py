@@ -12,6 +12,7 @@ from evalapp.files.apart import call_apart
 from evalapp.files.formats.text_file import UTF_8
 from evalapp.files.labelling_sheet.applying import preview_sheet, store_sheet
 from evalapp.files.labelling_sheet.reading import FilledLine, read_sheet
+from evalapp.files.labelling_sheet.subjects import tag_of
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.labels.evidence import check_verdict
 from labeling.datasets.access import as_lead
@@ -47,7 +48,7 @@ class SheetForm(forms.Form):
             except ValidationError as error:
                 raise InputError("The preview is damaged. Choose the file again.") from error
             for line in lines:
-                if line.verdict:
+                if line.verdict and not tag_of(line.key):
                     check_verdict(STEPS[Step.SUPPORT], line.verdict)
             return lines
         file = self.cleaned_data["file"]

@@ -1,4 +1,4 @@
-"""Writes an empty labelling sheet: the guidelines, and a line for each claim of each answer."""
+"""Writes an empty labelling sheet: the guidelines, the claims, and each own question."""
 
 from typing import IO
 
@@ -6,14 +6,16 @@ from openpyxl import Workbook
 
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Bold, Sheet
-from evalapp.files.formats.sheet_keys import KEY, claim_keys, claim_texts
+from evalapp.files.formats.sheet_keys import KEY
+from evalapp.files.labelling_sheet.subjects import Subject, steps_by_tag, subjects_of
 from evalapp.files.rows.own_tables import numbered_chunks
-from labeling.annotation.labels.ledger import in_batches, load
+from labeling.annotation.labels.ledger import Ledger, in_batches, load
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import STEPS, Step
+from labeling.oracle.steps import Step, StepSpec
 
 _MAX_CHUNK_COLUMNS = 10  # The last of them takes any further chunks too.
+_MAX_TITLE = 27  # Excel takes 31 characters, and a sheet that is continued gets a number.
 _COLUMNS = [
     ("claim", 40),
     ("verdict", 15),
@@ -39,21 +41,59 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
     ranked = RowState.objects.of(dataset).filter(exclusion="").order_by("rank")
     row_ids = [pk for pk in ranked.values_list("pk", flat=True) if pk in chosen]
     book = Workbook(write_only=True)
-    _add_guidelines(book, dataset)
+    titles = _titles_by_step(dataset)
+    _add_guidelines(book, dataset, titles)
     chunk_count = _count_chunk_columns(row_ids)
     chunk_columns = [(f"chunk {rank}", 60) for rank in range(1, chunk_count + 1)]
-    choices = ("verdict", list(STEPS[Step.SUPPORT].verdicts.values()))
-    sheet = Sheet(book, "Claims", [*_COLUMNS, *chunk_columns, (KEY, 28)], frozen=2, choices=choices)
+    tags = steps_by_tag(dataset.catalogue)
+    sheets = {}
+    for step, title in titles.items():
+        step_spec = dataset.catalogue.steps[step]
+        columns = [*_columns(step, step_spec), *chunk_columns, (KEY, 28)]
+        words = step_spec.verdicts if step_spec.is_scale else step_spec.verdicts.values()
+        sheets[step] = Sheet(book, title, columns, frozen=2, choices=("verdict", list(words)))
+    steps = {tag: step for tag, step in tags.items() if step in sheets}
     for batch in in_batches(row_ids):
         for ledger in sorted(load(dataset, batch), key=lambda ledger: ledger.state.rank):
-            row, texts = ledger.row, claim_texts(ledger)
-            chunks = _chunk_cells(row.contexts, chunk_count)
-            for text, key in zip(texts, claim_keys(ledger, texts), strict=True):
-                sheet.add(text, None, None, None, row.question, row.answer, *chunks, key)
+            chunks = _chunk_cells(ledger.row.contexts, chunk_count)
+            for key, subject in subjects_of(ledger, steps).items():
+                sheets[subject.step].add(*_cells(ledger, subject), *chunks, key)
     book.save(out)
 
 
-def _add_guidelines(book: Workbook, dataset: Dataset) -> None:
+def _titles_by_step(dataset: Dataset) -> dict[str, str]:
+    """The number keeps two long keys apart, and keeps a key such as `claims` from our titles."""
+    asked = [question for question in dataset.catalogue.questions.values() if not question.retired]
+    titles = {Step.SUPPORT.value: "Claims"}
+    for number, question in enumerate(asked, 1):
+        titles[question.step] = f"Q{number} {question.key}"[:_MAX_TITLE]
+    return titles
+
+
+def _columns(step: str, step_spec: StepSpec) -> list[tuple[str, int]]:
+    if step == Step.SUPPORT:
+        return _COLUMNS
+    subject = [] if step_spec.is_about_row else [(step_spec.unit, 40)]
+    return [
+        ("asked", 24),
+        ("verdict", 15),
+        *subject,
+        ("question", 28),
+        ("answer", 50),
+        ("note", 18),
+    ]
+
+
+def _cells(ledger: Ledger, subject: Subject) -> list[str | None]:
+    """Those under `_columns`."""
+    row, step_spec = ledger.row, ledger.catalogue.steps[subject.step]
+    if subject.step == Step.SUPPORT:
+        return [subject.text, None, None, None, row.question, row.answer]
+    shown = [] if step_spec.is_about_row else [subject.text]
+    return [step_spec.prompt, None, *shown, row.question, row.answer, None]
+
+
+def _add_guidelines(book: Workbook, dataset: Dataset, titles: dict[str, str]) -> None:
     sheet = Sheet(book, "Guidelines", [(f"Labelling {dataset.name}", 110)])
     for instruction in _INSTRUCTIONS:
         sheet.add(instruction)
@@ -61,6 +101,14 @@ def _add_guidelines(book: Workbook, dataset: Dataset) -> None:
         sheet.add(Bold("Guidelines"))
     for paragraph in filter(str.strip, dataset.guidelines.splitlines()):
         sheet.add(paragraph)
+    for step, title in titles.items():
+        if step != Step.SUPPORT:
+            step_spec = dataset.catalogue.steps[step]
+            sheet.add(Bold(f"On the sheet {title}: {step_spec.prompt}"))
+            if step_spec.is_scale:
+                sheet.add("Give a mark from 1 to 5, where 5 is best.")
+            for paragraph in filter(str.strip, step_spec.guidelines.splitlines()):
+                sheet.add(paragraph)
 
 
 def _count_chunk_columns(row_ids: list[int]) -> int:

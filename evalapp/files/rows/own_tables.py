@@ -17,9 +17,10 @@ from labeling.oracle.formulas import Oracle, oracle_title
 EXPORT_WARNING = (
     "This is an export of evalapp. To carry its scores and history too, use the row format"
 )
-# The headings of the state, the oracles and the pins. An import leaves these columns out.
+# The headings of the state, the oracles, the pins and the labels on own questions. An import
+# leaves these columns out.
 _DERIVED_COLUMN = re.compile(
-    r"state|(human|model-labelled) oracle: .+|.+ \([0-9a-f]{8}\)", re.DOTALL
+    r"state|(human|model-labelled) oracle: .+|.+ \([0-9a-f]{8}\)|labels on: .+", re.DOTALL
 )
 _TEXT_COLUMNS = ("question", "answer", "reference")
 # A workbook has all chunks in one cell, as `[1] …` and `[2] …`. Where a line inside a chunk begins
@@ -37,6 +38,10 @@ def oracle_columns(dataset: Dataset, oracles: Iterable[Mapping[str, float]]) -> 
 
 def pin_column(pin: Pin) -> str:
     return f"{pin.spec} ({pin.short})"
+
+
+def labels_column(key: str) -> str:
+    return f"labels on: {key}"
 
 
 def state_of(stage: str, exclusion: str) -> str:

@@ -10,6 +10,7 @@ from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.labels.ledger import Item, Ledger, item_of
 from labeling.annotation.labels.suggestions import Suggester
 from labeling.annotation.models import Event, Label
+from labeling.oracle.own_questions import key_and_version
 from labeling.oracle.steps import StepSpec, Verdict
 from labeling.oracle.tally import Tally
 
@@ -106,6 +107,16 @@ class HistoryEntry:
     texts: Sequence[str] = ()
 
 
+def _which_question(ledger: Ledger, label: Label) -> str:
+    """A yes or a no says nothing without its question."""
+    key, version = key_and_version(label.step)
+    if key not in ledger.catalogue.questions:
+        return ""
+    if ledger.catalogue.is_superseded(label.step):
+        return f" ({key}, on version {version}, which does not count)"
+    return f" ({key})"
+
+
 def history_of(ledger: Ledger) -> list[HistoryEntry]:
     """Newest first."""
     row = ledger.row
@@ -121,7 +132,7 @@ def history_of(ledger: Ledger) -> list[HistoryEntry]:
     ]
     for label in ledger.history:
         outdated = " (on an earlier reference)" if ledger.is_outdated(label) else ""
-        what = subject_of(ledger, item_of(label)) + outdated
+        what = subject_of(ledger, item_of(label)) + _which_question(ledger, label) + outdated
         entries.append(HistoryEntry(label.created, label.annotator, what, label.note, label))
     entries += [
         HistoryEntry(event.created, event.author, Event.Kind(event.kind).label, event.text)

@@ -32,6 +32,8 @@ def agreement_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "dataset": dataset,
         "step": step,
         "verdicts": [specs[step].verdicts[name] for name in figures.confusion],
+        "prompt": specs[step].prompt,
+        "is_superseded": dataset.catalogue.is_superseded(step),
         "unit": specs[step].unit,
         "is_scale": specs[step].is_scale,
         "steps": {step: specs[step].title for step in steps},

@@ -10,11 +10,13 @@ from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Link, Sheet, Verdict
 from evalapp.files.formats.cell_text import if_usable
 from evalapp.files.rows import own_tables
+from evalapp.filters import tone_of
 from evalapp.judging.scores.missing import lack_in_words, missing_fields_by_score
-from labeling.annotation.labels.ledger import Ledger, in_batches, load_each
+from labeling.annotation.labels.ledger import Item, Ledger, in_batches, load_each
 from labeling.annotation.leading.history import subject_of
 from labeling.annotation.models import Label, Source
-from labeling.oracle.steps import Step
+from labeling.oracle.formulas import median_mark
+from labeling.oracle.steps import Step, StepSpec
 
 ID_COLUMNS = [("id", 20), ("RAG version", 13)]  # each a heading and a width
 _MAX_ANNOTATOR_COLUMNS = 60  # the column `labels` names every annotator, however many
@@ -82,28 +84,47 @@ def _annotators(selection: Selection) -> list[str]:
 
 def _add_claims(sheet: Sheet, selection: Selection, ledger: Ledger, annotators: list[str]) -> None:
     labelled = {Step.SUPPORT, *(label.step for label in ledger.history)}
-    for step in ledger.possible_steps():
+    catalogue = ledger.catalogue
+    earlier_versions = filter(catalogue.is_superseded, catalogue.steps)
+    for step in [*ledger.possible_steps(), *earlier_versions]:
         if step not in labelled:
             continue
         for item in ledger.items(step):
-            counted = ledger.counted(item)
-            decision = ledger.decision(item)
-            labels = [*counted, decision] if decision else list(counted)
+            labels = ledger.counted_with_decision(item)
             if not labels and step != Step.SUPPORT:
                 continue
-            tally = ledger.tally(item)
-            verdicts = {label.annotator: Verdict(label.verdict) for label in counted}
+            step_spec = catalogue.steps[step]
+            verdicts = {
+                label.annotator: _verdict_cell(step_spec, label.verdict)
+                for label in ledger.counted(item)
+            }
             sheet.add(
                 ledger.row.key,
                 ledger.row.rag_version,
-                step.value,
+                str(step),
                 subject_of(ledger, item),
-                Verdict(tally.verdict or ("disputed" if tally.disputed else "needs labels")),
+                _verdict_cell(step_spec, _outcome(ledger, item)),
                 "\n".join(_describe_label(selection, label) for label in labels),
                 _describe_evidence(selection, labels),
                 "\n".join(_describe_note(selection, label) for label in labels if label.note),
                 *map(verdicts.get, annotators),
             )
+
+
+def _outcome(ledger: Ledger, item: Item) -> str:
+    if ledger.catalogue.is_superseded(item.step):
+        return "replaced version"
+    tally = ledger.tally(item)
+    if tally.missing:
+        return "needs labels"
+    if ledger.catalogue.steps[item.step].is_scale:
+        return f"{median_mark(tally):g}"
+    return tally.verdict or "disputed"
+
+
+def _verdict_cell(step_spec: StepSpec, verdict: str) -> Verdict:
+    tone, _ = tone_of(verdict, step_spec)
+    return Verdict(verdict, tone or "text")
 
 
 def _describe_label(selection: Selection, label: Label) -> str:
