@@ -12,6 +12,7 @@ dataset_pages: list[URLPattern | URLResolver] = [
     path("", dataset_home, name="dataset_home"),
     path("", include("labeling.annotation.urls")),
     path("", include("labeling.datasets.urls")),
+    path("own-questions/", include("evalapp.own_questions.urls")),
     path("archive/", archive, name="archive"),
     path("runs/", runs.run_list, name="runs"),
     path("runs/estimate/", runs.estimate_run, name="estimate"),

@@ -11,6 +11,7 @@ from evalapp.comparison.models import Rerun
 from evalapp.judging.models import Score
 from evalapp.judging.runs.drafting import save_prompt, start_drafting
 from evalapp.judging.runs.worker import look_for_work
+from evalapp.own_questions.changing import add_question
 from labeling.accounts.models import User
 from labeling.accounts.people import make_link
 from labeling.annotation.models import Label, Turn
@@ -36,6 +37,7 @@ ROUTES = {
         compare_pipeline compare_pins compare_hide
         compare_snapshots compare_snapshot_diff compare_delete_snapshot
         compare_drift compare_controls compare_controls_progress compare_start_controls
+        own_questions own_question retire_own_question restore_own_question
         align align_result align_use
         export_metric download_metric copy_prompts
         import_labels imports undo_import dataset_log archive
@@ -103,6 +105,7 @@ def world(score, judge, endpoint):
         "judge_id": judge.pk,
         "spec": "ragas.faithfulness",
         "pin": run.pins.get().short,
+        "key": add_question(dataset, "tone", text="Is the tone polite?").key,
         "place": 1,
         "extension": "jsonl",
         "secret": "wrong",

@@ -10,13 +10,13 @@ from evalapp.api.errors import handle_errors
 from evalapp.api.openapi import docs
 from evalapp.api.reading import BodyParser, known_parameters_only
 from evalapp.api.routes import (
-    agreement,
     alignments,
     datasets,
     decisions,
     exports,
     judges,
     labels,
+    own_questions,
     pins,
     plans,
     queue,
@@ -33,6 +33,7 @@ app_name = "api"
 _SUBJECTS = (
     datasets,
     rows,
+    own_questions,
     queue,
     labels,
     plans,
@@ -42,7 +43,6 @@ _SUBJECTS = (
     reports,
     decisions,
     alignments,
-    agreement,
     snapshots,
     exports,
 )

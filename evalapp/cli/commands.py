@@ -7,7 +7,16 @@ from contextlib import suppress
 from importlib.metadata import version
 
 from evalapp.cli.admin import backups, doctor, judges, people, serving, tokens
-from evalapp.cli.data import datasets, exports, import_rows, imports, masking, traces, watching
+from evalapp.cli.data import (
+    datasets,
+    exports,
+    import_rows,
+    imports,
+    masking,
+    own_questions,
+    traces,
+    watching,
+)
 from evalapp.cli.evaluate import (
     agreement,
     aligning,
@@ -41,6 +50,7 @@ def _parser() -> argparse.ArgumentParser:
         tokens,
         import_rows,
         datasets,
+        own_questions,
         exports,
         imports,
         judges,

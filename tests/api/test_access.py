@@ -22,6 +22,8 @@ OPERATIONS = {
         export_metric
         list_judges list_metrics get_masking change_masking get_pin_settings change_pin_settings
         get_aims change_aims list_signatures sign_decision
+        list_own_questions add_own_question get_own_question edit_own_question
+        retire_own_question restore_own_question
         list_snapshots create_snapshot diff_snapshots remove_snapshot""",
     "lead, who then has seen scores": "list_scores get_score get_report export_dataset",
 }
@@ -47,6 +49,9 @@ def try_all(program, world, only=NEEDS, **ids):
         "change_pin_settings": {},
         "change_aims": {"catch": 0.8, "block": 0.2},
         "sign_decision": {"fingerprint": "unread"},
+        "add_own_question": {"key": "brief", "text": "Is it brief?"},
+        "edit_own_question": {},
+        "restore_own_question": {},
         "create_snapshot": {"name": "second"},
         "add_rows": {"rows": [row("q2")]},
         "submit_labels": world.submission,

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from django.http import HttpResponse
@@ -18,9 +19,10 @@ from evalapp.files.formats.entries import Entry
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.imports.changes import Changes
 from evalapp.files.imports.importing import Imported, import_file
-from evalapp.files.rows.masked_rows import mask_row
+from evalapp.files.rows.own_labels import OwnLabelReader
 from evalapp.files.rows.row_file import RowFile
 from evalapp.judging.runs.selecting import filter_states
+from evalapp.masking.masker import Masker
 from evalapp.masking.policy import masker_for_files
 from labeling.annotation.exchange import records
 from labeling.annotation.exchange.extract import rows_as_json
@@ -28,7 +30,7 @@ from labeling.annotation.labels.ledger import load
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.models import Dataset
 from labeling.datasets.rows import ExpectedToolRecord, MessageRecord
-from labeling.errors import blaming
+from labeling.errors import InputError, blaming
 from labeling.text.storable import Json, Name
 
 dataset_router = Router(tags=["Rows"])
@@ -94,6 +96,8 @@ class NewRows(Input):
     rows: list[ScoredRow] = Field(min_length=1, max_length=MAX_ROWS)
     picked: StrictBool = False
     """The labelled rows were picked by hand, so they are no sample."""
+    map: dict[Name, Name | list[Name]] = {}
+    """For an own question's key, the keys of the rows that hold people's answers to it."""
     mask: StrictBool = False
     """Mask personal data in every text, with the dataset's own patterns too."""
 
@@ -132,11 +136,9 @@ def list_rows(request: ApiRequest, query: Query[RowQuery]) -> HttpResponse:
 @dataset_router.post("/rows", response=Added)
 def add_rows(request: ApiRequest, body: NewRows) -> Imported:
     """Imports rows in the row format: all of them, or none. The same rows again add nothing."""
-    posted = _PostedRows(body.rows)
-    if body.mask:
-        posted.masker = masker_for_files(request.dataset.name)
-        with blaming("rows"):
-            posted.rows = [mask_row(row, posted.masker) for row in body.rows]
+    masker = masker_for_files(request.dataset.name) if body.mask else None
+    posted = _PostedRows(list(_completed_rows(request.dataset, body, masker)))
+    posted.masker, posted.own_questions = masker, request.dataset.own_questions
     return import_file(
         posted,
         request.dataset.name,
@@ -144,6 +146,33 @@ def add_rows(request: ApiRequest, body: NewRows) -> Imported:
         by=request.user,
         content_digest=hashlib.sha256(request.body).hexdigest(),
     )
+
+
+def _completed_rows(dataset: Dataset, body: NewRows, masker: Masker | None) -> Iterator[ScoredRow]:
+    columns_by_key = {
+        key: [mapped] if isinstance(mapped, str) else mapped for key, mapped in body.map.items()
+    }
+    for key, columns in columns_by_key.items():
+        with blaming("map", key):
+            if not dataset.catalogue.question_named(key):
+                raise InputError("The dataset has no question with this key.")
+            for column in columns:
+                if not any(column in (row.model_extra or {}) for row in body.rows):
+                    raise InputError(f"No row has `{column}`.")
+    reader = OwnLabelReader(dataset.own_questions, masker)
+    for number, row in enumerate(body.rows):
+        others = row.model_extra or {}
+        cells_by_key = {
+            key: {column: others.get(column) for column in columns}
+            for key, columns in columns_by_key.items()
+        }
+        # A mapped key is taken from the row, or the import would warn that it was left out.
+        for column in others.keys() & chain(*columns_by_key.values()):
+            del others[column]
+            row.model_fields_set.discard(column)
+        with blaming("rows", number):
+            completed = reader.complete(row, cells_by_key)
+        yield completed
 
 
 @dataset_router.get("/rows/{int:row_id}", response=StoredRow)

@@ -1,6 +1,6 @@
 """Merging a file's rows into the same rows that are already stored, or previewing that merge."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 from django.db import transaction
@@ -19,10 +19,13 @@ from evalapp.files.imports.journal.entries import (
 from evalapp.files.imports.journal.recording import BatchRecording, RowRecording
 from evalapp.files.imports.scores import ScoreIntake
 from evalapp.files.models import JournalEntry
+from evalapp.own_questions.importing import add_questions
+from evalapp.own_questions.in_files import FileQuestions
 from labeling.accounts.models import User
 from labeling.annotation.exchange.intake import Intake
 from labeling.annotation.labels.ledger import BATCH, load
 from labeling.annotation.leading.actions import save_all
+from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset, Import, Row
 from labeling.datasets.rows import Identities
 
@@ -54,7 +57,7 @@ def merge(
     return list(batch_recording.rows.values())
 
 
-def would_change(records: Iterable[ScoredRow], dataset_name: str, user: User) -> Changes:
+def would_change(records: Sequence[ScoredRow], dataset_name: str, user: User) -> Changes:
     """What importing these records would give to stored rows. Stores nothing.
 
     Each batch is merged as an import merges it and is then rolled back, so the counts are those of
@@ -66,13 +69,18 @@ def would_change(records: Iterable[ScoredRow], dataset_name: str, user: User) ->
         return changes
     # This import is a stand-in, and is never saved.
     intake = Intake(Import(pk=0, dataset=dataset), picked=False, row_count=0)
-    identities, remaining = Identities(), iter(records)
+    in_file = next((record.dataset_questions for record in records if record.dataset_questions), [])
+    questions = FileQuestions(dataset.own_questions, in_file)
+    identities, remaining = Identities(), map(questions.bound, records)
     while batch := list(islice(remaining, BATCH)):
         records_by_digest = {}
         for record in batch:
             _, digest = identities.of(record)
             records_by_digest[digest] = record
         with transaction.atomic():
+            if in_file:
+                lock_dataset(dataset.pk)
+                add_questions(dataset, questions)
             stored = Row.objects.of(dataset).filter(digest__in=records_by_digest).only("digest")
             rows = [(row, records_by_digest[row.digest]) for row in stored]
             # Each batch needs a new `ScoreIntake`, since the pins that it stored are rolled back.

@@ -12,8 +12,6 @@ from django.db import transaction
 from evalapp.files.formats.entries import Entry, Notes
 from evalapp.files.formats.sheet_keys import (
     KEY,
-    claim_keys,
-    claim_texts,
     drafts_for,
     row_key,
     wording_digest,
@@ -27,7 +25,16 @@ from evalapp.files.imports.locking import sole_importer
 from evalapp.files.imports.rejects import describe_problems
 from evalapp.files.imports.undoing import repeats_the_last_import
 from evalapp.files.labelling_sheet.annotators import annotator_of
+from evalapp.files.labelling_sheet.own_verdicts import with_own_verdicts
 from evalapp.files.labelling_sheet.reading import FilledLine
+from evalapp.files.labelling_sheet.subjects import (
+    Subject,
+    keys_of_claims,
+    steps_by_tag,
+    subject_column,
+    subjects_of,
+    tag_of,
+)
 from evalapp.files.models import JournalEntry, Receipt
 from labeling.annotation.labels import claims
 from labeling.annotation.labels.evidence import Evidence
@@ -36,7 +43,6 @@ from labeling.annotation.leading.actions import save_all
 from labeling.annotation.models import Event, Exposure, Label, Origin, Sampling, Source
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
-from labeling.oracle.formulas import Oracle
 from labeling.oracle.steps import Part, Step, Verdict
 from labeling.pacing import one_of_many_transactions
 from labeling.text.storable import digest, make_storable
@@ -44,9 +50,10 @@ from labeling.text.storable import digest, make_storable
 
 class LabelChange(NamedTuple):
     row: str  # the row's id in its file
-    claim: str
+    claim: str  # or the chunk or the answer, for an own question about those
     was: str | None  # this person's verdict until now
     verdict: str
+    step: str
 
 
 @dataclass
@@ -55,7 +62,7 @@ class SheetChanges:
     labels: list[LabelChange] = field(default_factory=list)
     unchanged: int = 0
     remarks: int = 0  # notes without a verdict, which go into their row's history
-    changed_oracles: int = 0  # rows whose faithfulness appears, moves or goes
+    changed_oracles: int = 0  # rows of which an oracle appears, moves or goes
     added_disputes: int = 0  # negative if the sheet ends more disputes than it begins
     placed_warnings: Notes = field(default_factory=Notes)  # each with its lines in the sheet
 
@@ -153,7 +160,7 @@ def _match_to_dataset(
     rows = Row.objects.of(dataset).values_list("pk", "digest")
     row_ids = {row_key(row_digest): pk for pk, row_digest in rows}
     lines_by_row: dict[int, list[FilledLine]] = defaultdict(list)
-    for line in lines:
+    for line in with_own_verdicts(lines, dataset.catalogue, changes.placed_warnings):
         if pk := row_ids.get(line.key.partition("-")[0]):
             lines_by_row[pk].append(line)
         else:
@@ -182,55 +189,55 @@ def _apply_batch(
     old_states = {ledger.row.pk: copy(ledger.state) for ledger in ledgers}
     batch_recording = BatchRecording(import_id, JournalEntry.Kind.SHEET, ledgers)
     for row_id, recording in batch_recording.rows.items():
-        claims_by_key = _claims_by_key(recording.ledger, lines_by_row[row_id])
+        subjects = _subjects_by_key(recording.ledger, lines_by_row[row_id])
         judged_lines = []
         for line in lines_by_row[row_id]:
-            if line.verdict and line.key in claims_by_key:
+            if line.verdict and line.key in subjects:
                 judged_lines.append(line)
                 continue
             if line.verdict:
                 warning = "Its claim has been revised since, so a verdict was left out"
                 changes.placed_warnings.add(warning, line.place)
             if line.note or line.evidence:
-                _keep_remark(recording, line, claims_by_key.get(line.key), changes)
+                _keep_remark(recording, line, subjects.get(line.key), changes)
         if judged_lines:
-            keys, blind = list(claims_by_key), row_id not in exposed_ids
-            _add_labels(recording, judged_lines, keys, changes, blind=blind, picked=picked)
+            blind = row_id not in exposed_ids
+            _add_labels(recording, judged_lines, subjects, changes, blind=blind, picked=picked)
     changed = [recording.ledger for recording in batch_recording.finish()]
     save_all(changed)
     for ledger in changed:
         old, new = old_states[ledger.row.pk], ledger.state
-        if old.oracles.get(Oracle.FAITHFULNESS) != new.oracles.get(Oracle.FAITHFULNESS):
+        if old.oracles != new.oracles:
             changes.changed_oracles += 1
         changes.added_disputes += new.disputes - old.disputes
     return list(batch_recording.rows.values())
 
 
-def _claims_by_key(ledger: Ledger, lines: list[FilledLine]) -> dict[str, str]:
-    """The texts of the answer's claims, in their order, under the keys that a sheet gives them."""
-    texts = claim_texts(ledger, [line.key for line in lines])
-    return dict(zip(claim_keys(ledger, texts), texts, strict=True))
+def _subjects_by_key(ledger: Ledger, lines: list[FilledLine]) -> dict[str, Subject]:
+    keys = [line.key for line in lines]
+    tags = set(map(tag_of, keys))
+    steps = {tag: step for tag, step in steps_by_tag(ledger.catalogue).items() if tag in tags}
+    return subjects_of(ledger, steps, keys)
 
 
 def _missorted_lines(
     dataset: Dataset, lines_by_row: dict[int, list[FilledLine]]
 ) -> Iterator[Entry]:
     """If someone sorted only some columns, a key stands beside another claim and its verdict."""
-    fault = f"its claim is not the one that its `{KEY}` names. Were only some columns sorted?"
+    fault = f"is not the one that its `{KEY}` names. Were only some columns sorted?"
     for ledger in load_each(dataset, list(lines_by_row)):
-        claims_by_key = _claims_by_key(ledger, lines_by_row[ledger.row.pk])
+        subjects = _subjects_by_key(ledger, lines_by_row[ledger.row.pk])
         for line in lines_by_row[ledger.row.pk]:
-            claim = claims_by_key.get(line.key)
-            if line.wording and claim is not None and wording_digest(claim) != line.wording:
-                yield Entry(line.place, None, fault)
+            subject = subjects.get(line.key)
+            if line.wording and subject and wording_digest(subject.text) != line.wording:
+                yield Entry(line.place, None, f"its {subject_column(line.key)} {fault}")
 
 
 def _keep_remark(
-    recording: RowRecording, line: FilledLine, claim: str | None, changes: SheetChanges
+    recording: RowRecording, line: FilledLine, subject: Subject | None, changes: SheetChanges
 ) -> None:
     """Stores a note that belongs to no label in the row's history, unless it is there already."""
-    subject = f"On the claim “{claim}”" if claim else "On a claim that has since been revised"
-    text = f"{subject}: {_note_with_evidence(line)}"
+    text = f"On {_describe(recording.ledger, subject)}: {_note_with_evidence(line)}"
     remark = {"kind": Event.Kind.NOTED, "author": changes.annotator, "text": text}
     events = recording.ledger.row.events
     if known := events.filter(**remark).first():
@@ -240,28 +247,44 @@ def _keep_remark(
         changes.remarks += 1
 
 
+def _describe(ledger: Ledger, subject: Subject | None) -> str:
+    if subject is None:
+        return "a claim that has since been revised"
+    step_spec = ledger.catalogue.steps[subject.step]
+    by_unit = {
+        "claim": f"the claim “{subject.text}”",
+        "chunk": f"chunk {subject.place + 1}",
+        "row": "the row",
+    }
+    asked = "" if subject.step == Step.SUPPORT else f", for “{step_spec.prompt}”"
+    return by_unit[step_spec.unit] + asked
+
+
 def _add_labels(
     recording: RowRecording,
     lines: list[FilledLine],
-    keys: list[str],
+    subjects: dict[str, Subject],
     changes: SheetChanges,
     *,
     blind: bool,
     picked: bool,
 ) -> None:
-    """`keys` are those of the row's claims, in their order."""
     ledger = recording.ledger
-    positions = {key: position for position, key in enumerate(keys)}
-    answer_claims = ledger.current_claims(Part.ANSWER) or claims.set_claims(
-        ledger, Part.ANSWER, drafts_for(ledger, keys), changes.annotator
-    )
+    is_on_claims = any(subject_column(line.key) == "claim" for line in lines)
+    if is_on_claims and not ledger.current_claims(Part.ANSWER):
+        drafts = drafts_for(ledger, keys_of_claims(subjects))
+        claims.set_claims(ledger, Part.ANSWER, drafts, changes.annotator)
+    steps = {subjects[line.key].step for line in lines}
+    items_by_step = {step: ledger.items(step) for step in steps}
     labels = []
     for line in lines:
-        claim = answer_claims[positions[line.key]]
+        subject = subjects[line.key]
+        item = items_by_step[subject.step][subject.place]
         label = Label(
             row=ledger.row,
-            step=Step.SUPPORT,
-            claim_id=claim.pk,
+            step=item.step,
+            claim_id=item.claim_id,
+            chunk=item.chunk,
             verdict=line.verdict,
             annotator=changes.annotator,
             origin=Origin.IMPORTED,
@@ -269,23 +292,26 @@ def _add_labels(
             reference_version=ledger.row.reference_version,
             **_evidence_and_note(line, ledger.row.contexts, changes.placed_warnings),
         )
-        last = _last_label(ledger, claim.pk, changes.annotator)
+        last = _last_label(ledger, item, changes.annotator)
         if last and _adds_nothing(label, last):
             changes.unchanged += 1
             recording.note_repeated([last])
         else:
             labels.append(label)
             was = last.verdict if last else None
-            changes.labels.append(LabelChange(ledger.row.key, claim.text, was, label.verdict))
+            changes.labels.append(
+                LabelChange(ledger.row.key, subject.text, was, label.verdict, item.step)
+            )
     if labels:
         ledger.append(labels)
-        claims.fix_claims(ledger, Part.ANSWER)
+        if any(label.claim_id for label in labels):
+            claims.fix_claims(ledger, Part.ANSWER)
         if ledger.state.sampling == Sampling.UNREACHED:
             ledger.state.sampling = Sampling.PICKED if picked else Sampling.IN_TURN
 
 
-def _last_label(ledger: Ledger, claim_id: int, annotator: str) -> Label | None:
-    for label in ledger.latest(Item(Step.SUPPORT, claim_id)):
+def _last_label(ledger: Ledger, item: Item, annotator: str) -> Label | None:
+    for label in ledger.latest(item):
         if label.annotator == annotator and label.source == Source.HUMAN:
             return label
     return None

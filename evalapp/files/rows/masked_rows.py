@@ -19,6 +19,8 @@ from labeling.text.storable import digest
 # prompts and a pin's own wording are masked apart from the row, by `_with_masked_prompts`.
 _UNMASKED_FIELDS = {
     "verdict",
+    "step",
+    "key",
     "role",
     "origin",
     "metric",

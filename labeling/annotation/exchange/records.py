@@ -1,5 +1,6 @@
 """Checks what a file in the row format says about claims, labels and ratings."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated, Any, Self
@@ -19,13 +20,23 @@ from labeling.annotation.models import Event, Sampling, Source
 from labeling.datasets.models import MAX_LABELS_PER_ROW
 from labeling.datasets.rows import RowRecord
 from labeling.errors import InputError
-from labeling.oracle.steps import STEPS, Part, Step
+from labeling.oracle.own_questions import OwnQuestion, YesNo
+from labeling.oracle.steps import STEPS, Part, Step, StepSpec
 from labeling.text.storable import FileRecord, FilledName, Name, Text
 
 
 def as_word(value: Any) -> Any:
     """Turns "Not a claim" into `not_a_claim`."""
     return "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else value
+
+
+def _as_verdict(value: Any) -> Any:
+    """Programs write a yes as true, and a mark of 4 as 4.0."""
+    if isinstance(value, bool):
+        return (YesNo.YES if value else YesNo.NO).value
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return as_word(value)
 
 
 def _in_utc(time: datetime) -> datetime:
@@ -47,8 +58,9 @@ class Against(StrEnum):
 
 class LabelRecord(FileRecord):
     annotator: FilledName
-    verdict: Annotated[str, BeforeValidator(as_word)]
-    step: Step = Step.SUPPORT
+    verdict: Annotated[str, BeforeValidator(_as_verdict)]
+    step: Name = Step.SUPPORT.value  # a built-in step, or the key of an own question
+    question_version: Count | None = None  # of an own question; by default its present one
     chunk: int | None = None
     source: Annotated[Source, BeforeValidator(as_word)] = Source.HUMAN
     evidence: Evidence | None = None
@@ -62,6 +74,14 @@ class LabelRecord(FileRecord):
     drafted: bool = False
     chunks_only: bool = False  # It was given before the row's tools' results were sources.
     reference_version: Count | None = None
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it answers one of the team's own questions, which only the dataset knows."""
+        return self.step not in STEPS
+
+
+SpecOf = Callable[[LabelRecord], StepSpec | None]
 
 
 class ClaimRecord(FileRecord, Wording):
@@ -140,6 +160,7 @@ class LabelledRow(RowRecord):
     labelling: StateRecord | None = None
     labelled_against: Against | None = None
     dataset_settings: SettingsRecord | None = None
+    dataset_questions: list[OwnQuestion] = Field(default_factory=list)
     oracles: Any = None  # written for the reader, and worked out again from the labels
 
     @field_validator("human_scores", mode="before")
@@ -170,22 +191,31 @@ class LabelledRow(RowRecord):
         return [label for claim in claims for label in claim.all_labels] + self.row_labels
 
     @model_validator(mode="after")
-    def _labels_fit(self) -> Self:
+    def _built_in_labels_fit(self) -> Self:
+        try:
+            self.check_labels(lambda label: STEPS.get(label.step))
+        except InputError as error:
+            raise ValueError(str(error)) from error
+        return self
+
+    def check_labels(self, spec_of: SpecOf) -> None:
+        """Checks each label against its step. It passes over those for which there is no spec."""
         # A retired claim names its own part.
         parts = {"claims": Part.ANSWER, "reference_claims": Part.REFERENCE, "retired_claims": None}
         for name, part in parts.items():
             for number, claim in enumerate(getattr(self, name)):
                 for label in claim.all_labels:
-                    self._check(f"{name}[{number}]", label, part or claim.part)
+                    self._check(f"{name}[{number}]", label, part or claim.part, spec_of)
         for number, label in enumerate(self.row_labels):
-            self._check(f"row_labels[{number}]", label, None)
-        return self
+            self._check(f"row_labels[{number}]", label, None, spec_of)
 
-    def _check(self, where: str, label: LabelRecord, part: Part | None) -> None:
+    def _check(self, where: str, label: LabelRecord, part: Part | None, spec_of: SpecOf) -> None:
         if part == Part.REFERENCE and "step" not in label.model_fields_set:
             label.step = Step.RECALL
-        step_spec = STEPS[label.step]
         try:
+            step_spec = spec_of(label)
+            if step_spec is None:
+                return
             if step_spec.part != part:
                 raise InputError(f"the step {label.step} is not asked here")
             allowed_chunks = range(len(self.contexts)) if step_spec.per_chunk else [None]
@@ -195,4 +225,4 @@ class LabelledRow(RowRecord):
             if label.evidence:
                 label.evidence.located(self.contexts if self.is_chunks_only else self.source_texts)
         except InputError as error:
-            raise ValueError(f"{where}: {error}") from error
+            raise InputError(f"{where}: {error}") from error

@@ -116,15 +116,24 @@ def my_labels(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 
 def _my_labels_line(ledger: Ledger, turn: Turn) -> Json:
-    labels = (label for item in ledger.items(Step.SUPPORT) for label in ledger.latest(item))
     return {
         "turn": turn,
         "question": ledger.row.question,
-        "verdicts": [label.verdict for label in labels if label.user_id == turn.user_id],
+        "verdicts": _own_verdicts(ledger, turn, Step.SUPPORT),
+        "other_steps": [
+            (step, step_spec.title, verdicts)
+            for step, step_spec in ledger.catalogue.steps.items()
+            if step != Step.SUPPORT and (verdicts := _own_verdicts(ledger, turn, step))
+        ],
         "standing": standing(turn, ledger.state),
         "is_excluded": bool(ledger.state.exclusion),
         "has_unsent_change": bool(turn.draft and turn.draft.get("differs", True)),
     }
+
+
+def _own_verdicts(ledger: Ledger, turn: Turn, step: str) -> list[str]:
+    labels = (label for item in ledger.items(step) for label in ledger.latest(item))
+    return [label.verdict for label in labels if label.user_id == turn.user_id]
 
 
 def _closed_turns(request: SignedInRequest, dataset: Dataset) -> QuerySet[Turn]:
