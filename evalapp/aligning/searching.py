@@ -16,6 +16,7 @@ from evalapp.comparison.loading.pin_settings import change_setting, setting_of
 from evalapp.judging.models import Job
 from evalapp.judging.outcomes import CannotRun
 from evalapp.judging.pins.defining import Choice, define, stored_pin
+from evalapp.judging.pins.prompts import spec_reading_like
 from evalapp.judging.pins.successors import successor
 from labeling.errors import InputError
 from labeling.text.storable import Json, digest
@@ -124,7 +125,8 @@ class Search:
         alignment.run.pins.set([alignment.original])
         if winner := alignment.winner:
             author = str(alignment.run.started_by or "evalapp align")
-            alignment.spec = self._tuner.publish(alignment.dataset, winner, author)
+            spec = self._tuner.publish(alignment.dataset, winner, author)
+            alignment.spec = spec_reading_like(alignment.dataset, winner, spec)
             stored_pin(winner.definition, alignment.spec, winner.judge)
             alignment.run.pins.add(winner)
             setting = setting_of(alignment.dataset, alignment.original)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from evalapp.aligning.models import AlignedRow, Item, Part, judges_claims
 from evalapp.comparison.loading.bad_answers import is_bad, rule_of
 from evalapp.comparison.loading.grid import chooses, question_digests
+from evalapp.comparison.loading.other_sources import OtherSources
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.quoting import quoted_rows
 from evalapp.comparison.loading.source import LabelSource
@@ -76,6 +77,7 @@ def split(dataset: Dataset, pin: Pin, oracle: str) -> Parts:
         if any(item.is_bad is not None for item in items):
             usable[row.pk] = AlignedRow(row_id=row.pk, part=part, question=question, labelled=items)
     left_out = quoted_rows(pin, usable) | set(_lacking_a_field(pin, list(usable)))
+    left_out |= OtherSources(dataset).rows_of(pin)
     parts: Parts = {part: [] for part in Part}
     for row_id in sorted(usable.keys() - left_out, key=lambda pk: digest(every_label.rows[pk].key)):
         parts[Part(usable[row_id].part)].append(usable[row_id])
@@ -185,5 +187,5 @@ def _lacking_a_field(pin: Pin, row_ids: list[int]) -> Iterator[int]:
     assert pin.metric
     for batch in in_batches(row_ids):
         for row in Row.objects.filter(pk__in=batch):
-            if missing_field_failure(pin.metric, pin.options, case_of(row)):
+            if missing_field_failure(pin.metric, pin.options, case_of(row, pin)):
                 yield row.pk

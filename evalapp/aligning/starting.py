@@ -15,6 +15,7 @@ from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired
 from evalapp.comparison.trials.repeating import choices_of
 from evalapp.judging.models import Job, Pin, Run
 from evalapp.judging.pins.defining import Choice, define
+from evalapp.judging.pins.prompts import spec_reading_like
 from evalapp.judging.runs import restarting
 from evalapp.judging.runs import starting as runs
 from evalapp.judging.runs.selecting import select_rows
@@ -161,8 +162,9 @@ def plan_use(alignment: Alignment) -> runs.Plan:
     dataset = alignment.dataset
     had_gold = alignment.original.scores.filter(dataset=dataset).exclude(gold="").exists()
     row_ids = select_rows(dataset, labelled=True)
-    planned = runs.plan(dataset, row_ids, alignment.run.judge, [alignment.spec], gold=had_gold)
     assert alignment.winner
+    spec = spec_reading_like(dataset, alignment.winner, alignment.spec)
+    planned = runs.plan(dataset, row_ids, alignment.run.judge, [spec], gold=had_gold)
     if digest(define(planned.choices[0])) != alignment.winner.digest:
         raise InputError(
             f"The judge {alignment.run.judge} or its framework has changed since the test, so the "

@@ -34,7 +34,7 @@ def work_on(job: Job) -> None:
 
 
 def _judge_row(job: Job, pin: Pin, alignment: Alignment) -> None:
-    recorder = Recorder(scoring.case_of(job.row), prompts=pin.prompts)
+    recorder = Recorder(scoring.case_of(job.row, pin), prompts=pin.prompts)
     if job.gold:
         claims = [item.claim for item in alignment.rows.get(row=job.row).items]
         recorder.gold = Findings(claims=claims, truths=_truths(job, alignment.original))

@@ -20,11 +20,18 @@ from evalapp.judging.models import Judge, Run
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.views.forms import cleaned_or_refuse
 from labeling.datasets.access import as_member
+from labeling.datasets.models import Dataset, Row
 
 
 class _Query(forms.Form):
     analyse = forms.BooleanField(required=False)
     since = forms.FloatField(min_value=0, max_value=2**33, required=False)  # a Unix time
+
+
+def _count_labelled_without_tools(dataset: Dataset) -> int:
+    """A row with imported ratings cannot be labelled again, so there is nothing to offer for it."""
+    rows = Row.objects.of(dataset).filter(has_tool_results=True, chunks_only=True)
+    return rows.count() if rows.filter(ratings=None).exists() else 0
 
 
 @require_safe
@@ -44,6 +51,7 @@ def dataset_home(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "dataset": dataset,
         "counts": counts,
         "run": run,
+        "chunks_only": _count_labelled_without_tools(dataset),
         # Only the demo makes judges that are recordings.
         "is_demo": scoring.filter(judge__kind=Judge.Kind.RECORDING).exists(),
     }

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalapp.comparison.analysis.pairing import pair_rows
-from evalapp.comparison.loading.grid import question_codes
+from evalapp.comparison.loading.groups import group_codes
 from evalapp.comparison.report.wording import in_words
 from evalapp.gate.checks import NO_BASELINE, Allowance, Check, RowScore, worst_first
 from evalapp.gate.requirements import BaselineRow
@@ -64,7 +64,7 @@ def check_baseline(
     before = np.array([baseline[old].value for old, _ in usable], float)
     after = np.array([now[new].value for _, new in usable], float)
     moves = gaps(after, before)
-    (change,) = means(question_codes([now[new].question_digest for _, new in usable]), moves)
+    (change,) = means(group_codes([scores[new].row.belonging for _, new in usable]), moves)
     sign = rule.direction.sign
     worse = [scores[new] for (_, new), move in zip(usable, moves, strict=True) if move * sign < 0]
     is_met, verdict = _assess_change(change, rule)

@@ -8,6 +8,7 @@ from math import inf
 from statistics import fmean
 from typing import NamedTuple
 
+from evalapp.comparison.loading.groups import Belonging
 from evalapp.filters import percent
 from evalapp.gate.rules import On, Rule, share_in
 from evalapp.judging.outcomes import Outcome
@@ -27,9 +28,13 @@ class GateRow(NamedTuple):
     pk: int
     id: str
     rag_version: str
-    question_digest: str
+    belonging: Belonging
     tags: dict[str, str]
     is_answered: bool  # False if the answer declines
+
+    @property
+    def question_digest(self) -> str:
+        return self.belonging.question_digest
 
     @property
     def name(self) -> str:

@@ -134,6 +134,8 @@ def _from_record(
     requirement.made_for = (
         Pin(digest=digest(record.pin), definition=record.pin) if record.pin else None
     )
+    if requirement.made_for:
+        requirement.fix_reading(tool_results=requirement.made_for.reads_tool_results)
     if record.baseline is not None:
         requirement.baseline = [BaselineRow(*row) for row in record.baseline]
     requirement.source = source

@@ -109,6 +109,8 @@ class Gate:
 
     def start(self, rows: Rows, concurrency: int, max_cost: float | None) -> list[Run]:
         """A stored score is reused, so running a gate again cannot turn it green."""
+        for requirement in self.requirements:
+            requirement.fit_to_rows(rows.dataset)
         started = []
         for to_score, wanted in ((rows, self.requirements), (self.baseline, self.against_baseline)):
             choices = [requirement.choice for requirement in wanted if requirement.choice]
@@ -150,6 +152,14 @@ class Gate:
     def _cautions(self, rows: Rows) -> Iterator[str]:
         if rows.excluded_count:
             yield f"Excluded rows, which are not held to the gate: {rows.excluded_count:,}."
+        if rows.dataset.has_tool_results():
+            for requirement in self.requirements:
+                if requirement.ignores_tool_results:
+                    yield (
+                        f"`{requirement.rule}` judges against the chunks alone, so a claim that "
+                        "rests on a tool's result counts as unsupported. To read those results, "
+                        "set the gate up again with the option tool_results=true."
+                    )
         lacks_baseline = any(requirement.baseline is None for requirement in self.against_baseline)
         if lacks_baseline and not self.baseline:
             yield "There is no baseline yet: these rows only set it."
@@ -186,7 +196,7 @@ class _Scores:
             row, traits = loaded.rows[pk], loaded.traits[pk]
             tags = {part.name: part.value for part in traits.slices if part.kind == "tag"}
             self.rows.append(
-                GateRow(pk, row.key, row.rag_version, traits.question, tags, is_answered)
+                GateRow(pk, row.key, row.rag_version, traits.belonging, tags, is_answered)
             )
 
     def for_requirement(self, requirement: Requirement) -> tuple[Pin, list[RowScore]]:

@@ -56,4 +56,6 @@ def _lines(row_ids: Sequence[int]) -> Iterator[str]:
             name = " ".join(filter(None, (row.key, row.rag_version)))
             texts = {field: getattr(row, field) for field in CASE_FIELDS.values()}
             line = {"name": name, "oracles": row.state.oracles, **texts}
+            if row.has_tool_results:
+                line["tool_results"] = row.tool_results
             yield json.dumps(line, ensure_ascii=False) + "\n"

@@ -10,6 +10,7 @@ from evalapp.comparison.models import Calibration, PinSetting
 from evalapp.comparison.report.cautions import LOCAL_JUDGE, about_direction
 from evalapp.gate.rules import On, Rule
 from evalapp.judging.metrics.specs import parse_spec
+from evalapp.judging.metrics.tool_results import TOOL_RESULTS, can_read_tool_results
 from evalapp.judging.models import EXTERNAL, Judge, Pin
 from evalapp.judging.pins.defining import Choice, choose, define
 from evalapp.judging.pins.pin_diff import diff
@@ -35,6 +36,7 @@ class Requirement:
     source: Dataset | None = None  # the dataset with its saved threshold and its pin's setting
     is_direction_set: bool = False  # a lead has said that the rule's direction is the pin's
     is_threshold_typed: bool = False  # as a number, so that no calibration stands behind it
+    is_reading_fixed: bool = False  # by its spec, a saved threshold or a gate file
 
     @property
     def pin(self) -> Pin | None:
@@ -44,6 +46,24 @@ class Requirement:
         definition = define(self.choice)
         spec, judge = self.choice.spec, self.choice.judge.name
         return Pin(digest=digest(definition), definition=definition, spec=spec, judge=judge)
+
+    @property
+    def ignores_tool_results(self) -> bool:
+        choice = self.choice
+        if choice is None or choice.tool_results:
+            return False
+        return can_read_tool_results(choice.metric, choice.options)
+
+    def fix_reading(self, *, tool_results: bool) -> None:
+        """Settles whether its judge reads tools' results, whatever rows it is given."""
+        if self.choice:
+            self.choice = replace(self.choice, tool_results=tool_results)
+        self.is_reading_fixed = True
+
+    def fit_to_rows(self, gated: Dataset) -> None:
+        """A file of answers may have tools' results, which is known only once it is imported."""
+        if self.ignores_tool_results and not self.is_reading_fixed and gated.has_tool_results():
+            self.fix_reading(tool_results=True)
 
     def is_about(self, pin: Pin) -> bool:
         to_run = self.pin
@@ -94,6 +114,9 @@ def resolve(rule: Rule, judge: Judge | None, source: Dataset | None) -> Requirem
         if source is None and "prompts" in parse_spec(rule.spec)[1]:
             raise InputError("Your own prompts belong to a dataset. Name it with --against.")
         requirement.choice = choose(rule.spec, judge, source or Dataset())
+        requirement.is_reading_fixed = TOOL_RESULTS in parse_spec(rule.spec)[1]
+        if source and not requirement.is_reading_fixed:
+            _read_as_calibrated(requirement)
     if rule.bar is None:
         saved = _find_calibration(requirement)
         if why := why_stale(saved):
@@ -106,6 +129,19 @@ def resolve(rule: Rule, judge: Judge | None, source: Dataset | None) -> Requirem
             requirement.warnings.append(f"The threshold of {rule.spec} was chosen on {words}.")
     requirement.warn_if_local()
     return requirement
+
+
+def _read_as_calibrated(requirement: Requirement) -> None:
+    """A command that was written for a saved threshold goes on with that threshold's pin."""
+    choice = requirement.choice
+    if not (choice and can_read_tool_results(choice.metric, choice.options)):
+        return
+    calibrations = Calibration.objects.filter(dataset=requirement.source)
+    for tool_results in (choice.tool_results, not choice.tool_results):
+        pin_digest = digest(define(replace(choice, tool_results=tool_results)))
+        if calibrations.filter(pin__digest=pin_digest).exists():
+            requirement.fix_reading(tool_results=tool_results)
+            return
 
 
 def _wrong_way_round(rule: Rule, pin: Pin) -> str:

@@ -9,6 +9,7 @@ from django.utils.text import Truncator
 from evalapp.judging.metrics.declaration import Family, Helper, Metric, Split
 from evalapp.judging.metrics.formulas import Formula
 from evalapp.judging.metrics.specs import METRICS, write_value
+from evalapp.judging.metrics.tool_results import TOOL_RESULTS
 from evalapp.judging.outcomes import Outcome
 from labeling.accounts.models import User
 from labeling.datasets.models import Dataset, Row
@@ -139,6 +140,10 @@ class Pin(models.Model):
         return dict(self.definition.get("prompts", {}))
 
     @property
+    def reads_tool_results(self) -> bool:
+        return bool(self.definition.get(TOOL_RESULTS))
+
+    @property
     def split(self) -> Split:
         return self.metric.split(self.options) if self.metric else Split.NONE
 
@@ -184,6 +189,8 @@ class Pin(models.Model):
             options["weights"] = digest(options["weights"])[:6]
         if self.prompts:
             options["prompts"] = digest(self.prompts)[:6]
+        if self.reads_tool_results:
+            options[TOOL_RESULTS] = True
         return ", ".join(
             name if value is True else f"{name}={Truncator(write_value(value)).chars(40)}"
             for name, value in options.items()

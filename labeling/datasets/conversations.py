@@ -8,7 +8,7 @@ when the row is stored, because a row that changed its half would measure what i
 from collections import defaultdict
 from collections.abc import Sequence
 
-from labeling.datasets.models import Row
+from labeling.datasets.models import Dataset, Row
 from labeling.text.storable import digest
 
 # A shorter message is taken for a greeting, with which many different conversations open.
@@ -24,6 +24,12 @@ def name_after_opening(user_messages: Sequence[str]) -> str:
     return question_digest(_opening_in(user_messages) or "\n".join(user_messages))[:10]
 
 
+def conversations_by_row(dataset: Dataset) -> dict[int, str]:
+    """For each row that is a turn of one, by its id."""
+    turns = Row.objects.filter(dataset=dataset, conversation__gt="")
+    return dict(turns.values_list("pk", "conversation"))
+
+
 def group_turns(dataset_id: int, new_rows: Sequence[Row]) -> None:
     """Sets `opening_digest` on those of the unsaved rows that belong to a conversation."""
     turns_by_conversation: dict[str, list[Row]] = defaultdict(list)
@@ -33,8 +39,8 @@ def group_turns(dataset_id: int, new_rows: Sequence[Row]) -> None:
     if not turns_by_conversation:
         return
     stored = Row.objects.filter(dataset=dataset_id, conversation__in=turns_by_conversation)
-    stored = stored.exclude(opening_digest="").values_list("conversation", "opening_digest")
-    stored_openings = dict(stored.distinct())
+    openings = stored.exclude(opening_digest="").values_list("conversation", "opening_digest")
+    stored_openings = dict(openings.distinct())
     for conversation, turns in turns_by_conversation.items():
         opening_digest = stored_openings.get(conversation) or _opening_digest(turns)
         for row in turns:

@@ -59,6 +59,9 @@ class Dataset(models.Model):
         if self.archived:
             raise InputError(f"{self} is archived, and cannot be changed. A lead can reopen it.")
 
+    def has_tool_results(self) -> bool:
+        return bool(self.pk) and Row.objects.of(self).filter(has_tool_results=True).exists()
+
     def rag_versions(self) -> list[str]:
         named = Row.objects.of(self).exclude(rag_version="").order_by("rag_version")
         return list(named.values_list("rag_version", flat=True).distinct())
@@ -148,9 +151,14 @@ class Row(models.Model):
         return [ToolCall(call["name"], call.get("arguments")) for call in self.expected_tools]
 
     @property
-    def every_source(self) -> list[Source]:
-        """The chunks and then the tools' results, whatever the row is labelled against."""
-        return messages.sources_of(self.contexts, self.messages)
+    def tool_results(self) -> list[str]:
+        """Each with its call, as a judge reads them, whatever the row is labelled against."""
+        sources = messages.sources_of(self.contexts, self.messages)
+        return [source.with_call for source in sources if source.is_tool]
+
+    def context_for_judge(self, *, with_tool_results: bool) -> list[str]:
+        chunks: list[str] = self.contexts
+        return chunks + self.tool_results if with_tool_results else chunks
 
     @property
     def sources(self) -> list[Source]:

@@ -104,6 +104,6 @@ def _spaced(words: Words) -> str:
 def _texts_of(row_ids: Iterable[int]) -> Iterator[str]:
     for batch in in_batches(row_ids):
         rows = Row.objects.filter(pk__in=batch)
-        for contexts, *texts in rows.values_list("contexts", "question", "answer", "reference"):
-            yield from (*texts, *contexts)
+        for row in rows:
+            yield from (row.question, row.answer, row.reference, *row.source_texts)
         yield from Claim.objects.filter(row__in=batch).values_list("text", flat=True)

@@ -18,10 +18,13 @@ from evalapp.cli.shared.common import (
 from evalapp.files import archiving
 from evalapp.files.imports.empty_dataset import make_dataset
 from labeling.accounts.people import user_named
+from labeling.annotation.leading.actions import label_again
+from labeling.audit.log import COMMAND_LINE
 from labeling.audit.models import Entry
 from labeling.datasets.access import dataset_named
 from labeling.datasets.members import add_member
 from labeling.datasets.models import Dataset, Row
+from labeling.text.plurals import counted
 
 
 def add_commands(commands: Commands) -> None:
@@ -40,6 +43,9 @@ def add_commands(commands: Commands) -> None:
     add_json(add_command(actions, "list", dataset_list))
     add_command(actions, "archive", dataset_archive).add_argument("dataset")
     add_command(actions, "reopen", dataset_reopen).add_argument("dataset")
+    parser = add_command(actions, "label-again", dataset_label_again)
+    parser.add_argument("dataset")
+    add_json(parser)
     parser = add_command(actions, "delete", dataset_delete)
     parser.add_argument("dataset")
     parser.add_argument("--confirm", required=True, metavar="NAME", help="its name, once more")
@@ -82,6 +88,20 @@ def dataset_list(options: Namespace) -> None:
         state = "archived" if dataset["archived"] else ""
         listed.add_row(str(dataset["id"]), str(dataset["name"]), f"{dataset['rows']:,}", state)
     console().print(listed)
+
+
+def dataset_label_again(options: Namespace) -> None:
+    """Queue again the rows that were labelled without the results of their tools."""
+    dataset = dataset_named(options.dataset)
+    row_ids = list(Row.objects.of(dataset).filter(chunks_only=True).values_list("pk", flat=True))
+    queued = label_again(dataset, COMMAND_LINE, row_ids)
+    rated = len(row_ids) - queued
+    if options.json:
+        print_json({"queued": queued, "kept_for_their_ratings": rated})
+        return
+    print(f"Back in the queue, with the results of tools as sources: {counted(queued, 'row')}.")
+    if rated:
+        print(f"Left as they are, since they have imported ratings: {counted(rated, 'row')}.")
 
 
 def dataset_archive(options: Namespace) -> None:

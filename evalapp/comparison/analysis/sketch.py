@@ -7,6 +7,7 @@ import numpy as np
 from evalapp.comparison.analysis.plain_accuracy import plain_accuracy
 from evalapp.comparison.loading.bad_answers import rule_of
 from evalapp.comparison.loading.oracles import Reader
+from evalapp.comparison.loading.other_sources import OtherSources
 from evalapp.comparison.loading.overview import rows_of_slice, scores_of_version
 from evalapp.comparison.loading.quoting import without_quoted
 from evalapp.comparison.loading.source import LabelSource
@@ -40,12 +41,13 @@ def sketch_pins(dataset: Dataset, scope: Scope) -> list[PinSketch]:
     rule = rule_of(dataset)
     reader = Reader(dataset, scope.ratings, source)
     latest = usable_values(scores)
+    other_sources = OtherSources(dataset)
     sketched = []
     for pin in Pin.objects.filter(pk__in=latest).order_by("pk"):
         tried = {pk: value for pk, value in latest[pin.pk].items() if pk in row_ids}
         if not tried or reader.read(pin).is_hidden:
             continue
-        values = without_quoted(pin, tried)
+        values = other_sources.without_rows_of(pin, without_quoted(pin, tried))
         column = np.array([values.get(pk) for pk in rows], float)
         row_weights = weights.of_pin(np.isin(rows, list(tried))) if weights else None
         (mean,) = means(without_intervals(len(rows)), column, weights=row_weights)

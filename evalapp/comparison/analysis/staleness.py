@@ -10,6 +10,7 @@ import numpy as np
 from evalapp.comparison.loading.bad_answers import describe, is_bad, rule_of
 from evalapp.comparison.loading.grid import Grid, grid_of
 from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired
+from evalapp.comparison.loading.other_sources import OtherSources
 from evalapp.comparison.loading.overview import overview_of_scope
 from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.models import Calibration
@@ -106,9 +107,11 @@ def _as_labelled_now(saved: Calibration, reading: Reading, source: LabelSource) 
     id_column, questions, scores = np.array(chosen_from, float).reshape(-1, 3).T
     row_ids = id_column.astype(int).tolist()
     rule = rule_of(saved.dataset)
+    left_out = OtherSources(saved.dataset).rows_of(saved.pin)
     bad_by_row = {
         pk: is_bad(rule, reading.oracle, row.oracles.get(reading.oracle), row.verdicts)
         for pk, row in source.oracles_of(row_ids).items()
+        if pk not in left_out
     }
     bad = np.array([bad_by_row.get(pk) for pk in row_ids], float)
     return LabelledScores(questions.astype(int), scores, bad, reading.direction)

@@ -123,9 +123,10 @@ def _with_choice(
     is_missed = labelled.counted & ~is_blocked & (grid.bad == 1)
     failed = measuring & chosen.failed
     pin = undecided.contenders[choice.number].pin
-    # Scoring a row that the pin's prompts quote would not bring it into the figures.
-    is_quoted = np.isin(grid.rows, grid.row_sets.get(f"quoted.{pin}", []))
-    untried = measuring & (grid.outcomes[choice.number] == UNSCORED) & ~is_quoted
+    # Scoring these rows would not bring them into the figures.
+    left_out = [grid.row_sets.get(f"{cause}.{pin}", []) for cause in ("quoted", "other_sources")]
+    is_left_out = np.isin(grid.rows, np.concatenate(left_out))
+    untried = measuring & (grid.outcomes[choice.number] == UNSCORED) & ~is_left_out
     not_judged = measuring & grid.failed[choice.number] & ~chosen.failed
     grid.keep("decision.bad_answers_caught", measuring & is_blocked & (grid.bad == 1))
     grid.keep("decision.good_answers_blocked", measuring & is_blocked & (grid.bad == 0))

@@ -14,7 +14,7 @@ from labeling.text.overlap import words_with_marks
 def word_overlap_auc(grid: Grid, oracle: str, places: Ints) -> Figure:
     """The AUC on the rows at these places of the grid."""
     overlaps = np.full(len(grid.rows), np.nan)
-    rows = Row.objects.only("question", "answer", "reference", "contexts")
+    rows = Row.objects.defer("tags", "expected_tools")
     for batch in in_batches(grid.rows[places].tolist()):
         loaded = list(rows.filter(pk__in=batch))
         overlaps[grid.places(row.pk for row in loaded)] = [
@@ -35,7 +35,7 @@ def _texts_to_compare(row: Row, oracle: str) -> tuple[str, str]:
     if asked == Oracle.CONTEXT_PRECISION:
         return row.question, " ".join(row.contexts[:1])
     if asked == Oracle.CONTEXT_RECALL:
-        return row.reference, " ".join(row.contexts)
+        return row.reference, " ".join(row.source_texts)
     if asked == Oracle.FACTUAL_CORRECTNESS:
         return row.answer, row.reference
-    return row.answer, " ".join(row.contexts)
+    return row.answer, " ".join(row.source_texts)

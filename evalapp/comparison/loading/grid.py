@@ -11,6 +11,7 @@ import numpy as np
 
 from evalapp.comparison.loading.bad_answers import has_contradiction, is_bad
 from evalapp.comparison.loading.declining import declines, found_no_claim
+from evalapp.comparison.loading.groups import conversation_codes, group_digests
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.loading.source import RowFacts
@@ -26,20 +27,18 @@ from labeling.annotation.models import Stage
 from labeling.oracle.formulas import Oracle, supported_range
 from labeling.oracle.specs import ORACLES
 from labeling.oracle.steps import STEPS, Verdict
-from labeling.text.storable import digest
 
 OUTCOMES: list[str] = list(Outcome)
 RETURNED: list[str] = list(Returned)
 UNSCORED = -1  # in place of an index into those two lists
-# With fewer, the questions are taken for tasks such as "Summarise this", and rows count singly.
-FEWEST_QUESTIONS = 10
 
 
 @dataclass
 class Grid:
     # For each row, in the order of import. NaN is unknown.
     rows: Ints  # their ids
-    questions: Ints  # a number that the rows of one question share
+    questions: Ints  # a number that the rows of one question, or of one conversation, share
+    conversations: Ints  # a number that only the turns of one conversation share
     chooses: Mask  # the half of the questions that chooses a threshold; the other measures it
     in_sample: Mask
     oracle: Floats
@@ -110,7 +109,8 @@ class Grid:
     def mean(self, line: int, values: Floats, why: str) -> Figure:
         """The mean of a pin's values. Sampled traces are weighted, as they are in the trend."""
         if self.is_weighted:
-            return weighted_mean(only(self.weights[line] > 0, values), self.weights[line], why)
+            sampled = only(self.weights[line] > 0, values)
+            return weighted_mean(sampled, self.weights[line], why, self.conversations)
         return means(self.questions, values, why=why)[0]
 
     def only_sample(self, values: Floats) -> Floats:
@@ -127,19 +127,9 @@ class Grid:
         return spread
 
 
-def question_codes(questions: Sequence[str]) -> Ints:
-    """A number for each row, which rows that are resampled together share."""
-    different, codes = np.unique(questions, return_inverse=True)
-    return codes if len(different) >= FEWEST_QUESTIONS else np.arange(len(questions))
-
-
 def question_digests(overview: Overview) -> list[str]:
     """For each row, the digest in hexadecimal that decides which half it is in."""
-    rows = overview.rows.values()
-    questions = [overview.traits[row.pk].question for row in rows]
-    if len(set(questions)) < FEWEST_QUESTIONS:
-        return [digest(overview.traits[row.pk].question, row.key)[:16] for row in rows]
-    return questions
+    return group_digests(overview.belongings, [row.key for row in overview.rows.values()])
 
 
 def chooses(question_digest: str) -> bool:
@@ -167,6 +157,7 @@ def grid_of(
     grid = Grid(
         rows=np.array(list(overview.rows), int),
         questions=np.unique(questions, return_inverse=True)[1],
+        conversations=conversation_codes(overview.belongings),
         chooses=np.array([chooses(question) for question in questions], bool),
         in_sample=np.array([row.in_sample for row in rows], bool),
         oracle=_floats([row.oracles.get(oracle) for row in rows]),
@@ -200,6 +191,9 @@ def grid_of(
             grid.weights[line] = weights.of_pin(tried)
         if of_pin.quoted:
             grid.keep(f"quoted.{of_pin.pin.short}", grid.places(sorted(of_pin.quoted)))
+        if of_pin.on_other_sources:
+            places = grid.places(sorted(of_pin.on_other_sources))
+            grid.keep(f"other_sources.{of_pin.pin.short}", places)
     return grid
 
 

@@ -9,8 +9,10 @@ from statistics import fmean
 from django.db.models import QuerySet
 
 from evalapp.comparison.loading.gap import NO_GAP
+from evalapp.comparison.loading.groups import Belonging
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.oracles import Reader
+from evalapp.comparison.loading.other_sources import OtherSources, explain_left_out
 from evalapp.comparison.loading.quoting import quoted_rows
 from evalapp.comparison.loading.results import PinResults, Result
 from evalapp.comparison.loading.source import LabelledRows, LabelSource, RowFacts
@@ -54,6 +56,10 @@ class Overview:
     def traits(self) -> dict[int, Traits]:
         return load_traits(self.rows)
 
+    @property
+    def belongings(self) -> list[Belonging]:
+        return [self.traits[pk].belonging for pk in self.rows]
+
     @cached_property
     def weights(self) -> Weights | None:
         return load_weights(self.dataset, list(self.rows))
@@ -66,6 +72,8 @@ class Overview:
     @property
     def warnings(self) -> list[str]:
         warnings = [text for of_pin in self.pins for text in of_pin.usage.warnings(of_pin.pin)]
+        for of_pin in self.pins:
+            warnings += explain_left_out(of_pin.pin, len(of_pin.on_other_sources))
         if self.outdated:
             warnings.append(
                 f"Scores left out, since their row's reference has changed: {self.outdated:,}. "
@@ -153,6 +161,7 @@ def overview(
     latest = _latest_results(scores, rows)
     usage_by_pin = usage(scores)
     reader = Reader(dataset, ratings, source)
+    other_sources = OtherSources(dataset)
     pins = [
         PinResults(
             pin=pin,
@@ -160,6 +169,7 @@ def overview(
             every_result=[result for _, result in sorted(latest[pin.pk].items())],
             usage=usage_by_pin[pin.pk],
             quoted=quoted_rows(pin, latest[pin.pk]),
+            on_other_sources=other_sources.rows_of(pin) & latest[pin.pk].keys(),
         )
         for pin in Pin.objects.filter(pk__in=latest).order_by("pk")
     ]
@@ -245,7 +255,7 @@ def _with_oracles(
     results = []
     for result in of_pin.every_result:
         row, row_labels = rows[result.row.pk], labels[result.row.pk]
-        oracle = row.oracles.get(of_pin.oracle)
+        oracle = None if row.pk in of_pin.on_other_sources else row.oracles.get(of_pin.oracle)
         gold = result.gold
         if gold and splitter.is_stale(gold, oracle, row_labels) != gold.is_stale:
             gold = gold._replace(is_stale=not gold.is_stale)

@@ -53,9 +53,10 @@ class Result(NamedTuple):
 class PinResults:
     pin: Pin
     reading: Reading
-    every_result: list[Result]  # including those of the quoted rows
+    every_result: list[Result]  # including those that its figures leave out
     usage: Usage
     quoted: set[int]  # the rows that its own prompts quote
+    on_other_sources: set[int]  # the rows that people labelled against other sources than it read
 
     @property
     def oracle(self) -> str:
@@ -63,8 +64,9 @@ class PinResults:
 
     @cached_property
     def results(self) -> list[Result]:
-        """The results that count in its figures, which leaves out the rows that it quotes."""
-        return [result for result in self.every_result if result.row.pk not in self.quoted]
+        """The results that count in its figures."""
+        left_out = self.quoted | self.on_other_sources
+        return [result for result in self.every_result if result.row.pk not in left_out]
 
     @cached_property
     def outcomes(self) -> Counter[str]:

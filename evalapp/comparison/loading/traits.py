@@ -7,6 +7,7 @@ from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.db.models.functions import Left, Length
 
 from evalapp.comparison.loading.declining import BRIEF, sounds_declining
+from evalapp.comparison.loading.groups import Belonging, belonging_columns
 from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Row
 
@@ -40,10 +41,15 @@ class Slice(NamedTuple):
 
 
 class Traits(NamedTuple):
-    question: str  # its digest
+    belonging: Belonging
     slices: list[Slice]
     sounds_declining: bool
-    has_chunks: bool
+    has_sources: bool
+
+    @property
+    def question(self) -> str:
+        """Its digest."""
+        return self.belonging.question_digest
 
 
 def load_traits(row_ids: Collection[int]) -> dict[int, Traits]:
@@ -52,16 +58,19 @@ def load_traits(row_ids: Collection[int]) -> dict[int, Traits]:
     rows = Row.objects.annotate(
         length=Length("answer"),
         opening=Left("answer", BRIEF),
-        has_chunks=ExpressionWrapper(~Q(contexts=[]), BooleanField()),
-    ).values_list("pk", "question_digest", "rag_version", "tags", "length", "opening", "has_chunks")
+        has_sources=ExpressionWrapper(
+            ~Q(contexts=[]) | Q(has_tool_results=True, chunks_only=False), BooleanField()
+        ),
+    ).values_list("pk", "tags", "length", "opening", "has_sources", *belonging_columns())
     for batch in in_batches(row_ids):
-        for pk, question, version, tags, length, opening, has_chunks in rows.filter(pk__in=batch):
+        for pk, tags, length, opening, has_sources, *columns in rows.filter(pk__in=batch):
+            belonging = Belonging(*columns)
             size = next(name for name, (limit, _) in LENGTHS.items() if length < limit)
             slices = [Slice("tag", name, value) for name, value in tags.items() if name]
-            if version:
+            if version := belonging.rag_version:
                 slices.append(Slice("version", "", version))
             slices.append(Slice("length", "", size))
             slices = [shared.setdefault(row_slice, row_slice) for row_slice in slices]
             declines = length < BRIEF and sounds_declining(opening)
-            traits[pk] = Traits(question, slices, declines, has_chunks)
+            traits[pk] = Traits(belonging, slices, declines, has_sources)
     return traits

@@ -35,6 +35,7 @@ _SETS = {
     "moved": "whose score moved when {0} was repeated",
     "ranked": "that every ranked pin scored",
     "quoted": "that the prompts of {0} quote",
+    "other_sources": "that people labelled against other sources than {0} read",
 }
 
 

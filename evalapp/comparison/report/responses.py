@@ -113,11 +113,21 @@ def _load_trials(dataset: Dataset) -> dict[tuple[int, str], list[_Trial]]:
         for row_id, (outcome, value, chunks) in of_pin.items():
             latest[pin_id][row_id] = _Scored(value if outcome == Outcome.SCORED else None, chunks)
     trials = defaultdict(list)
-    listed = controls.values_list("kind", "source", "row", "source__question_digest")
-    for kind, source, row, question in listed:
+    listed = controls.values_list(
+        "kind", "source", "row", "source__opening_digest", "source__question_digest"
+    )
+    # A copy that was made without its source's tool calls differs in more than the order.
+    lacking_tools = controls.filter(
+        kind=Control.Kind.REORDERED, source__has_tool_results=True, row__has_tool_results=False
+    )
+    incomplete = set(lacking_tools.values_list("row", flat=True))
+    reading_tools = {pin.pk for pin in Pin.objects.filter(pk__in=latest) if pin.reads_tool_results}
+    for kind, source, row, opening, question in listed:
         for pin_id, scored in latest.items():
-            if source in scored and row in scored:
-                trials[pin_id, kind].append(_Trial(question, scored[source], scored[row]))
+            is_fair = not (row in incomplete and pin_id in reading_tools)
+            if is_fair and source in scored and row in scored:
+                trial = _Trial(opening or question, scored[source], scored[row])
+                trials[pin_id, kind].append(trial)
     return trials
 
 

@@ -143,7 +143,9 @@ def describe_adding(snapshot: Snapshot, is_new: bool) -> str:
 
 
 def _changed_rows(snapshot: Snapshot, until: Snapshot | None) -> dict[Aspect, set[int]]:
-    rows = changed_records(tables.ROWS, ["reference_version", "tags"], snapshot, until)
+    rows = changed_records(
+        tables.ROWS, ["reference_version", "expected_tools", "tags"], snapshot, until
+    )
     columns = ["oracles", "claim_version", "exclusion", "sampling"]
     states = changed_records(tables.STATES, columns, snapshot, until)
     # The queue puts a row in the sample by handing it out, which changes no figure by itself.
@@ -153,7 +155,7 @@ def _changed_rows(snapshot: Snapshot, until: Snapshot | None) -> dict[Aspect, se
     return {
         Aspect.ORACLE: states["oracles"],
         Aspect.CLAIMS: states["claim_version"],
-        Aspect.REFERENCE: rows["reference_version"],
+        Aspect.REFERENCE: rows["reference_version"] | rows["expected_tools"],
         Aspect.TAGS: rows["tags"],
         Aspect.EXCLUSION: states["exclusion"],
         Aspect.SAMPLE: moved,

@@ -1,9 +1,10 @@
-"""Makes and scores control rows, which are copies of rows with their chunks changed.
+"""Makes and scores control rows, which are copies of rows with their sources changed.
 
 They lie in a dataset of their own, so that they enter no queue, mean or export of their source.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from django.db import transaction
@@ -18,8 +19,15 @@ from labeling.annotation.exchange.intake import Intake
 from labeling.annotation.exchange.records import LabelledRow
 from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Dataset, Row
-from labeling.datasets.rows import Identities, add_rows, publishing_import
+from labeling.datasets.rows import (
+    MAX_MESSAGES,
+    Identities,
+    MessageRecord,
+    add_rows,
+    publishing_import,
+)
 from labeling.errors import InputError
+from labeling.text.messages import Message, is_source
 from labeling.text.storable import MAX_NAME
 
 _MAX_STEM = MAX_NAME - 20  # This leaves room in a name for the words that are added to it.
@@ -29,6 +37,7 @@ class _Variant(NamedTuple):
     source: Row
     kind: str
     chunks: list[str]
+    messages: list[Message]
 
 
 def start_controls(
@@ -69,16 +78,27 @@ def get_or_make_controls(dataset: Dataset, row_ids: list[int]) -> list[Control]:
 
 def _variants(rows: list[Row]) -> Iterator[_Variant]:
     for place, row in enumerate(rows):
-        if not row.contexts:
-            continue
         if row.contexts != row.contexts[::-1]:
-            yield _Variant(row, Control.Kind.REORDERED, row.contexts[::-1])
-        for other in rows[place + 1 :] + rows[:place]:
-            # A chunk that both rows have, such as one that every row has, is left out.
-            foreign = [chunk for chunk in other.contexts if chunk not in row.contexts]
-            if foreign and other.question != row.question:
-                yield _Variant(row, Control.Kind.SWAPPED, foreign)
-                break
+            yield _Variant(row, Control.Kind.REORDERED, row.contexts[::-1], row.messages)
+        if row.contexts or row.has_tool_results:
+            others = rows[place + 1 :] + rows[:place]
+            swapped = (_swap(row, other) for other in others if other.question != row.question)
+            yield from islice(filter(None, swapped), 1)
+
+
+def _swap(row: Row, other: Row) -> _Variant | None:
+    """The row with the other's sources. None if the other has no new source of the needed kind."""
+    turns = [message for message in row.messages if message.role != "tool"]
+    # A source that both rows have, such as one that every row has, is left out.
+    if row.contexts:
+        chunks = [chunk for chunk in other.contexts if chunk not in row.contexts]
+        return _Variant(row, Control.Kind.SWAPPED, chunks, turns) if chunks else None
+    own_texts = {message.text for message in row.messages}
+    results = [
+        call for call in other.messages if is_source(call, []) and call.text not in own_texts
+    ]
+    messages = (turns + results)[-MAX_MESSAGES:]
+    return _Variant(row, Control.Kind.SWAPPED, [], messages) if results else None
 
 
 def _new_dataset(source: Dataset) -> Dataset:
@@ -99,9 +119,12 @@ def _store(dataset: Dataset, derived: Dataset, variants: list[_Variant]) -> None
             answer=source.answer,
             reference=source.reference,
             contexts=chunks,
+            unscored_context=[
+                MessageRecord.model_validate(message.as_json()) for message in messages
+            ],
             tags={"control": kind},
         )
-        for source, kind, chunks in variants
+        for source, kind, chunks, messages in variants
     ]
     with transaction.atomic(), publishing_import(derived, f"controls of {dataset}") as new_import:
         stored = add_rows(new_import, records, Identities())

@@ -66,6 +66,7 @@ class DefinitionRecord(FileRecord):
     options: dict[str, Any]
     judge: dict[str, Any]
     prompts: dict[Name, Text] = {}
+    tool_results: bool = False
     embeddings: HelperModelRecord | None = None
     system_one_model: HelperModelRecord | None = None
 

@@ -31,6 +31,10 @@ _OTHER_CLAIMS = (
     "The file's claims differ from the fixed ones, so labels on them are only in the history"
 )
 _CORRECTED_REFERENCE = "A lead has corrected the file's reference, and the correction stays"
+_OTHER_SOURCES = (
+    "The file's labels and the stored ones differ in whether tools' results were sources, so the "
+    "file's do not count. To keep them, import the file into a new dataset"
+)
 _OTHER_TOOLS = (
     "Other expected tools are stored, and stay. To change them, undo the import that gave them"
 )
@@ -58,6 +62,7 @@ class RowStore:
         self._warnings[_OTHER_CLAIMS] = len(set(self._intake.other_claims_keys))
         self._warnings[_CORRECTED_REFERENCE] = len(self._intake.corrected_keys)
         self._warnings[_OTHER_TOOLS] = len(self._intake.other_tools_keys)
+        self._warnings[_OTHER_SOURCES] = len(self._intake.other_sources_keys)
         self._receipt.last_ids = last_ids()
         for recording in carry_labels_for(self._hidden, self._sharing_ids):
             if recording.ledger.row.imported_by_id != self._hidden.pk:

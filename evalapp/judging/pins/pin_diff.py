@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from django.utils.text import Truncator
 
 from evalapp.judging.metrics.declaration import Helper
+from evalapp.judging.metrics.tool_results import TOOL_RESULTS
 from evalapp.judging.models import Pin
 
 ABSENT = "–"  # stands for the value of a key that a pin does not have
@@ -18,6 +19,7 @@ ASPECTS: dict[str, tuple[str, ...]] = {
     "judge": ("judge", *Helper, "classifier", "sampling", "reply_format", "attempts"),
     "template": ("templates", "prompts"),
     "options": ("options",),
+    "sources": (TOOL_RESULTS,),
 }
 
 
@@ -36,6 +38,8 @@ class Aspect(NamedTuple):
 def diff(first: Pin, second: Pin) -> list[Aspect]:
     aspects = []
     for name, keys in ASPECTS.items():
+        if name == "sources" and not (first.reads_tool_results or second.reads_tool_results):
+            continue
         if name != "metric" and (first.is_external or second.is_external):
             aspects.append(Aspect(name, None, []))
             continue

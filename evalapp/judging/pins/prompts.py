@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from evalapp.judging.metrics.declaration import Metric
 from evalapp.judging.metrics.specs import parse_spec, write_spec
 from evalapp.judging.metrics.templates import changed_prompts
+from evalapp.judging.metrics.tool_results import TOOL_RESULTS, can_read_tool_results
 from evalapp.judging.models import MetricPrompts, Pin
 from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset
@@ -87,10 +88,29 @@ def spec_with_own_number(dataset: Dataset, pin: Pin) -> str:
     """The pin's spec, with its prompts under the number that they have in this dataset.
 
     Datasets share a pin, and its stored spec has the number of the first one that ran it.
+    Whether it has to name `tool_results` depends on the dataset too.
     """
     saved = version_of(dataset, pin)
     number = number_in_spec(pin.spec) if saved else None
-    if saved is None or number in (None, saved.version):
-        return pin.spec
-    metric, options = parse_spec(pin.spec)
-    return write_spec(metric, options | {"prompts": saved.version})
+    spec = pin.spec
+    if saved and number not in (None, saved.version):
+        metric, options = parse_spec(spec)
+        spec = write_spec(metric, options | {"prompts": saved.version})
+    return spec_reading_like(dataset, pin, spec)
+
+
+def spec_reading_like(dataset: Dataset, pin: Pin, spec: str) -> str:
+    """The spec, which says what the pin reads only where this dataset's default is another."""
+    if not (pin.metric and can_read_tool_results(pin.metric, pin.options)):
+        return spec
+    is_default = pin.reads_tool_results == dataset.has_tool_results()
+    if is_default and TOOL_RESULTS not in spec.lower():
+        return spec
+    try:
+        metric, options = parse_spec(spec)
+    except InputError:  # An imported pin's spec may be any text.
+        return spec
+    options.pop(TOOL_RESULTS, None)
+    if not is_default:
+        options[TOOL_RESULTS] = pin.reads_tool_results
+    return write_spec(metric, options)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from django.utils.text import Truncator
 
 from evalapp.judging.metrics.declaration import Helper, Metric
+from evalapp.judging.metrics.tool_results import TOOL_RESULTS
 from evalapp.judging.models import Judge, MetricPrompts, Pin
 from labeling.datasets.models import Dataset
 
@@ -16,6 +17,8 @@ _OPTIONS_IN_WORDS: dict[tuple[str, object], str] = {
     ("async_mode", False): "one request at a time",
     ("eval_mode", "hybrid"): "a classifier gives the verdicts",
     ("eval_mode", "system_one"): "by a classifier alone",
+    ("tool_results", True): "with tools' results",
+    ("tool_results", False): "without tools' results",
     ("mode", "precision"): "precision only",
     ("mode", "recall"): "recall only",
 }
@@ -45,6 +48,8 @@ def plain_title(pin: Pin, dataset_id: int | None = None) -> PlainTitle:
         return PlainTitle(_imported_name(pin), "imported", "")
     options = pin.options
     is_refitted = options.pop("weights", None)
+    if pin.reads_tool_results:
+        options[TOOL_RESULTS] = True
     details = [options_in_words(options), *_helper_models(pin)]
     if is_refitted:
         details.append(_own_weights(pin))

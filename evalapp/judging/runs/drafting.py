@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from evalapp.judging.endpoints.asking import Unusable, ask
 from evalapp.judging.measurement.measuring import describe
-from evalapp.judging.measurement.recording import Case, Recorder
+from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.models import DraftPrompt, Job, Judge, Run
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.pins.judges import endpoint_of, require_in_use
@@ -24,7 +24,7 @@ from labeling.annotation.labels.claims import MAX_CLAIMS, ClaimText
 from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.locking import lock_dataset
-from labeling.datasets.models import Dataset
+from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.oracle.steps import Part, Verdict
 from labeling.text.storable import digest
@@ -38,6 +38,7 @@ question to complete an answer that is only a fragment.
 - Keep the answer's language, numbers and meaning. Add nothing and correct nothing.
 - Leave out greetings, apologies and offers of help."""
 
+_TURNS_SENT = 6  # These are enough to tell what a pronoun in the question or answer stands for.
 _CLAIMS_FORMAT = 'Reply with JSON only: {"claims": [{"text": "..."}]}'
 _VERDICTS_FORMAT = """\
 For each claim, also say whether the chunks support it ("supported"), say otherwise \
@@ -108,7 +109,8 @@ def draft(job: Job, prompt: DraftPrompt) -> None:
     run = job.run
     recorder = Recorder(scoring.case_of(job.row), endpoint_of(run.judge))
     release_connection()
-    _store(job, prompt, recorder, _ask_for_claims(recorder, prompt.text, run.drafts_verdicts))
+    drafted = _ask_for_claims(recorder, job.row, prompt.text, run.drafts_verdicts)
+    _store(job, prompt, recorder, drafted)
 
 
 @retry_on_outage
@@ -123,11 +125,13 @@ def _store(job: Job, prompt: DraftPrompt, recorder: Recorder, drafted: _Drafted)
         job.transcript = scoring.keep_transcript(recorder, drafted.error)
 
 
-def _ask_for_claims(recorder: Recorder, prompt: str, with_verdicts: bool) -> _Drafted:
+def _ask_for_claims(recorder: Recorder, row: Row, prompt: str, with_verdicts: bool) -> _Drafted:
     case = recorder.case
     if not case.answer.strip():
         return _Drafted(Outcome.MISSING_FIELD, error="The row has no answer.")
     inputs: dict[str, object] = {"question": case.question, "answer": case.answer}
+    if turns := [turn.as_json() for turn in row.earlier_turns if turn.role != "tool"]:
+        inputs["earlier_turns"] = turns[-_TURNS_SENT:]
     if with_verdicts:
         inputs["chunks"] = case.contexts
     with recorder.step("claims") as call:
@@ -140,12 +144,12 @@ def _ask_for_claims(recorder: Recorder, prompt: str, with_verdicts: bool) -> _Dr
     if not claims:
         return _Drafted(Outcome.NO_CLAIMS, error="The judge's reply has no claims.")
     if with_verdicts:
-        return _Drafted(Outcome.SCORED, [_with_verdict(claim, case) for claim in claims])
+        return _Drafted(Outcome.SCORED, [_with_verdict(claim, row) for claim in claims])
     return _Drafted(Outcome.SCORED, [Proposal(claim.text) for claim in claims])
 
 
-def _with_verdict(claim: _Claim, case: Case) -> Proposal:
-    evidence = _evidence((claim.evidence or "").strip(), case.contexts)
+def _with_verdict(claim: _Claim, row: Row) -> Proposal:
+    evidence = _evidence((claim.evidence or "").strip(), row.source_texts)
     word = (claim.verdict or "").strip().lower()
     verdict = Verdict(word) if word in list(Verdict) else None
     if verdict == Verdict.CONTRADICTED and evidence is None:  # this verdict requires evidence

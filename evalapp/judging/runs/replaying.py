@@ -61,7 +61,9 @@ def replay(score: Score) -> Measurement:
         )
 
     helper = next((pin.definition[kind] for kind in Helper if kind in pin.definition), None)
-    recorder = Recorder(case_of(score.row), endpoint(pin.definition["judge"]), endpoint(helper))
+    recorder = Recorder(
+        case_of(score.row, pin), endpoint(pin.definition["judge"]), endpoint(helper)
+    )
     recorder.prompts = pin.prompts
     if score.gold:
         recorder.gold = Findings(

@@ -36,7 +36,7 @@ _NO_ORACLE = Measurement(
 
 def score(job: Job, pin: Pin) -> None:
     run = job.run
-    recorder = Recorder(case_of(job.row), prompts=pin.prompts)
+    recorder = Recorder(case_of(job.row, pin), prompts=pin.prompts)
     if job.gold:
         claims = gold_claims(load_one(run.dataset, job.row_id), pin)
         if claims is None:
@@ -50,7 +50,7 @@ def score_with(job: Job, pin: Pin, recorder: Recorder) -> None:
     run = job.run
     gold = claims_digest(recorder.gold) if recorder.gold else ""
     if not run.fresh and (stored := reusing.find_reusable(job.row, pin, gold)):
-        return _reuse(job, stored)
+        return _reuse(job, pin, stored)
     if pin.metric and (unmeasured := missing_field_failure(pin.metric, pin.options, recorder.case)):
         return store(job, unmeasured, recorder)
     if run.needs_check:
@@ -68,9 +68,9 @@ def score_with(job: Job, pin: Pin, recorder: Recorder) -> None:
     return store(job, measure(metric, pin.options, recorder), recorder)
 
 
-def _reuse(job: Job, stored: Score) -> None:
+def _reuse(job: Job, pin: Pin, stored: Score) -> None:
     with jobs.finishing(job):
-        job.score = reusing.as_latest(stored, job.row, job.run)
+        job.score = reusing.as_latest(stored, job.row, pin, job.run)
         job.outcome = stored.outcome
         job.reused = True
 
@@ -137,5 +137,8 @@ def keep_transcript(recorder: Recorder, error: str = "", traceback: str = "") ->
     return sql.insert([Transcript(**make_storable(fields))])[0]
 
 
-def case_of(row: Row) -> Case:
-    return Case(row.question, row.answer, row.contexts, row.reference)
+def case_of(row: Row, pin: Pin | None = None) -> Case:
+    """What the pin's judge reads. Without a pin, it is what people read."""
+    with_tool_results = pin.reads_tool_results if pin else not row.chunks_only
+    context = row.context_for_judge(with_tool_results=with_tool_results)
+    return Case(row.question, row.answer, context, row.reference)

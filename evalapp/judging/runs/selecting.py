@@ -8,6 +8,7 @@ from itertools import compress
 
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
+from evalapp.judging.pins.defining import Choice
 from labeling.annotation.leading.searching import RowFilter
 from labeling.annotation.models import RowState, Stage
 from labeling.datasets.access import check_version
@@ -16,6 +17,7 @@ from labeling.errors import InputError, blaming
 from labeling.text.storable import digest
 
 FILTERS = tuple(RowFilter.base_fields)
+SOURCES = "sources"  # in `RowsLacking`, for the rows with neither chunks nor tools' results
 RowsLacking = dict[str, set[int]]  # by field: the ids of the rows in which it is empty
 
 
@@ -56,12 +58,21 @@ def filter_states(dataset: Dataset, filters: Mapping[str, str]) -> QuerySet[RowS
     return form.states()
 
 
+def rows_without_a_field(lacking: RowsLacking, choice: Choice) -> dict[str, set[int]]:
+    """By each field that the choice reads. For some choices a tool's result will do as a chunk."""
+    return {
+        name: lacking[SOURCES if name == "contexts" and choice.tool_results else name]
+        for name in choice.metric.required(choice.options)
+    }
+
+
 def rows_lacking(dataset: Dataset) -> RowsLacking:
     """Covers every field that a metric may read. It goes through all rows of the dataset."""
     is_empty = {
         "answer": Q(answer=""),
         "reference": Q(reference=""),
         "contexts": Q(contexts=[]),
+        SOURCES: Q(contexts=[], has_tool_results=False),
     }
     flags = [ExpressionWrapper(condition, BooleanField()) for condition in is_empty.values()]
     lacking: RowsLacking = {name: set() for name in ("question", *is_empty)}

@@ -1,10 +1,12 @@
 """The pins that have scored a dataset's rows."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from django.db.models import Q, QuerySet
 
 from evalapp.judging.metrics.specs import parse_spec
+from evalapp.judging.metrics.tool_results import TOOL_RESULTS
 from evalapp.judging.models import EXTERNAL, Pin, Score
 from evalapp.judging.pins.prompts import spec_with_own_number
 from labeling.datasets.models import Dataset
@@ -32,7 +34,7 @@ def pin_in(dataset: Dataset, text: str, *, with_winners: bool = False) -> Pin:
     elif text.startswith(f"{EXTERNAL}."):
         fitting = [pin for pin in pins if pin.is_imported_as(text)]
     else:
-        fitting = [pin for pin in pins if _is_same_spec(spec_in(dataset, pin), text)]
+        fitting = _pins_with_spec(dataset, pins, text)
     if len(fitting) == 1:
         return fitting[0]
     listed = "; ".join(_describe(dataset, pin) for pin in fitting or pins)
@@ -64,9 +66,23 @@ def _describe(dataset: Dataset, pin: Pin) -> str:
     return described if pin.is_external else f"{described} under {pin.judge_label}"
 
 
+def _pins_with_spec(dataset: Dataset, pins: Iterable[Pin], typed: str) -> list[Pin]:
+    """Unless the spec says which, the pins that read tools' results come before the others."""
+    alike = [pin for pin in pins if _is_same_spec(spec_in(dataset, pin), typed)]
+    if not alike:
+        return []
+    wanted = parse_spec(typed)[1].get(TOOL_RESULTS)
+    if wanted is None:
+        return [pin for pin in alike if pin.reads_tool_results] or alike
+    return [pin for pin in alike if pin.reads_tool_results == wanted]
+
+
 def _is_same_spec(of_pin: str, typed: str) -> bool:
-    wanted = parse_spec(typed)
+    """Whatever either says of tools' results."""
+    wanted_metric, wanted_options = parse_spec(typed)
     try:
-        return parse_spec(of_pin) == wanted
+        metric, options = parse_spec(of_pin)
     except InputError:  # an imported pin's spec may be any text
         return False
+    unsaid = {TOOL_RESULTS: None}
+    return metric == wanted_metric and options | unsaid == wanted_options | unsaid

@@ -9,7 +9,7 @@ from evalapp.judging.models import Judge
 from evalapp.judging.pins.defining import Choice, choose
 from evalapp.judging.pins.titles import metric_title, options_in_words
 from evalapp.judging.runs.estimating import Estimate, estimate
-from evalapp.judging.runs.selecting import RowsLacking
+from evalapp.judging.runs.selecting import RowsLacking, rows_without_a_field
 from evalapp.judging.runs.starting import Plan
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
@@ -83,16 +83,19 @@ def offer_questions(plan: Plan, lacking: RowsLacking) -> list[QuestionOffer]:
     oracles = dict(states.values_list("pk", "oracles"))
     offers = []
     for question in QUESTIONS.values():
-        needs = dict.fromkeys(name for metric in question.metrics for name in metric.needs)
-        ready = rows.difference(*(lacking[name] for name in needs))
+        choices = _choices(question, plan.judge, dataset)
+        needs = {name: lacking[name] for metric in question.metrics for name in metric.needs}
+        for choice in choices:
+            needs |= rows_without_a_field(lacking, choice)
+        ready = rows.difference(*needs.values())
         wanted = _oracles_of(question)
         offers.append(
             QuestionOffer(
                 question,
-                choices=_choices(question, plan.judge, dataset),
+                choices=choices,
                 rows=len(rows),
                 ready_rows=len(ready),
-                missing_fields=[name for name in needs if rows & lacking[name]],
+                missing_fields=[name for name in needs if rows & needs[name]],
                 labelled_rows=sum(not wanted.isdisjoint(oracles.get(pk, ())) for pk in ready),
             )
         )

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from evalapp.comparison.analysis.plain_accuracy import plain_accuracy
 from evalapp.comparison.loading.bad_answers import rule_of
-from evalapp.comparison.loading.grid import question_codes
+from evalapp.comparison.loading.groups import Belonging, belonging_columns, group_codes
 from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired, oracle_name
+from evalapp.comparison.loading.other_sources import OtherSources
 from evalapp.comparison.loading.quoting import without_quoted
 from evalapp.comparison.loading.source import RowOracles
 from evalapp.judging.models import Pin, Score
@@ -38,10 +39,10 @@ def measure_agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> li
     states = RowState.objects.of(dataset).filter(in_sample(dataset), exclusion="")
     labelled = []
     questions = {}
-    columns = ("pk", "oracles", "verdicts", "row__question_digest")
-    for pk, oracles, verdicts, question in states.exclude(oracles={}).values_list(*columns):
+    columns = ("pk", "oracles", "verdicts", *belonging_columns("row__"))
+    for pk, oracles, verdicts, *belonging in states.exclude(oracles={}).values_list(*columns):
         labelled.append(RowOracles(pk, oracles, verdicts))
-        questions[pk] = question
+        questions[pk] = Belonging(*belonging)
     values: dict[int, dict[int, float | None]] = defaultdict(dict)
     not_earlier = set(row_ids)
     for batch in in_batches(questions):
@@ -52,16 +53,18 @@ def measure_agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> li
             values[pin_id] |= of_batch
     recent_rows = sorted(row for row in labelled if row.pk in row_ids)
     earlier_rows = sorted(row for row in labelled if row.pk not in not_earlier)
-    recent_questions = question_codes([questions[row.pk] for row in recent_rows])
-    earlier_questions = question_codes([questions[row.pk] for row in earlier_rows])
+    recent_questions = group_codes([questions[row.pk] for row in recent_rows])
+    earlier_questions = group_codes([questions[row.pk] for row in earlier_rows])
     reader = Reader(dataset)
     bad_rule = rule_of(dataset)
+    other_sources = OtherSources(dataset)
 
     def agreement_of(pin: Pin) -> Agreement:
         reading = reader.read(pin)
         unquoted = without_quoted(pin, values[pin.pk])
-        recent = plain_accuracy(recent_rows, recent_questions, unquoted, reading, bad_rule)
-        earlier = plain_accuracy(earlier_rows, earlier_questions, unquoted, reading, bad_rule)
+        compared = other_sources.without_rows_of(pin, unquoted)
+        recent = plain_accuracy(recent_rows, recent_questions, compared, reading, bad_rule)
+        earlier = plain_accuracy(earlier_rows, earlier_questions, compared, reading, bad_rule)
         return Agreement(
             oracle_name=oracle_name(dataset, reading.oracle),
             recent=recent,

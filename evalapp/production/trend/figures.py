@@ -149,16 +149,16 @@ def _summarise_group(
         name=name,
         traces=None,
         sampled=len(places),
-        answered=_mean(sample.answered[index], sample.weights[index], "none is sampled"),
+        answered=_mean(sample, index, sample.answered[index], "none is sampled"),
         cells=[_summarise_pin(sample, scores, index) for scores in sample.pins],
         query=query,
         period=period,
     )
 
 
-def _mean(values: Floats, weights: Floats, why: str) -> Figure:
+def _mean(sample: TraceSample, index: Ints, values: Floats, why: str) -> Figure:
     """Hour by hour most cells lack an interval, so their reason is kept short."""
-    mean = weighted_mean(values, weights, why)
+    mean = weighted_mean(values, sample.weights[index], why, sample.conversations[index])
     return replace(mean, why="too few for an interval") if mean.n and mean.why else mean
 
 
@@ -169,7 +169,7 @@ def _summarise_pin(sample: TraceSample, scores: PinScores, index: Ints) -> Cell:
     waiting = int(scores.waiting[index].sum())
     cost = float(scores.costs[index].sum())
     return Cell(
-        mean=_mean(values, sample.weights[index], "no usable score"),
+        mean=_mean(sample, index, values, "no usable score"),
         failed=rate_of(failed, usable + failed, "nothing was tried"),
         unscored=len(index) - usable - failed - waiting,
         waiting=waiting,

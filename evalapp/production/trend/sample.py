@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evalapp.comparison.loading.declining import declines, found_no_claim
+from evalapp.comparison.loading.groups import conversation_codes
 from evalapp.comparison.loading.labels import RowLabels, load_labels
 from evalapp.comparison.loading.traits import Slice, Traits, load_traits
 from evalapp.comparison.loading.weights import trace_weight
@@ -16,7 +17,7 @@ from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.scores.latest import PinId, RowId, latest_scores
 from evalapp.production.trend.window import Window
-from evalapp.stats.figure import Floats, Mask
+from evalapp.stats.figure import Floats, Ints, Mask
 from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset, Row
@@ -54,6 +55,7 @@ class _Latest(NamedTuple):
 class TraceSample:
     traces: list[SampledTrace]  # the oldest first
     weights: Floats
+    conversations: Ints  # a number that only the turns of one conversation share
     slices: list[list[Slice]]
     answered: Floats  # 1, or 0 where the answer declines
     pins: list[PinScores]
@@ -72,6 +74,7 @@ def load_sample(window: Window) -> TraceSample:
     return TraceSample(
         traces=traces,
         weights=np.array([trace_weight(trace.chance) for trace in traces], float),
+        conversations=conversation_codes([traits[trace.row_id].belonging for trace in traces]),
         slices=[traits[trace.row_id].slices for trace in traces],
         answered=np.array([trace.row_id not in declining for trace in traces], float),
         pins=pins,

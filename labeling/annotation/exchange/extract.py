@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from labeling.annotation.exchange.records import Against, SettingsRecord
+from labeling.annotation.exchange.records import SettingsRecord, against_of
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.models import Claim, ClaimSet, Event, Label, Origin
 from labeling.datasets.models import Dataset
@@ -66,7 +66,7 @@ def _row_json(ledger: Ledger) -> Json:
         "labelling": {"sampling": state.sampling, **_without_empty(labelling)},
     }
     if row.has_tool_results:
-        always["labelled_against"] = Against.CHUNKS if row.chunks_only else Against.SOURCES
+        always["labelled_against"] = against_of(row)
     if row.expected_tools is not None:
         always["expected_tools"] = row.expected_tools
     return always | _without_empty(

@@ -8,6 +8,7 @@ from django.utils import timezone
 from labeling import sql
 from labeling.annotation.exchange.records import ClaimRecord, LabelledRow, LabelRecord
 from labeling.annotation.labels import claims
+from labeling.annotation.labels.chunks_only import adopt_chunks_only, steps_on_sources
 from labeling.annotation.labels.ledger import Ledger, item_of, with_present_settings
 from labeling.annotation.leading.actions import accept_imported, replace_reference
 from labeling.annotation.models import (
@@ -52,6 +53,7 @@ class Intake:
     other_claims_keys: list[str] = field(default_factory=list)  # the file has other claims
     corrected_keys: list[str] = field(default_factory=list)  # a lead replaced the reference
     other_tools_keys: list[str] = field(default_factory=list)  # the file expects other tools
+    other_sources_keys: list[str] = field(default_factory=list)  # its labels are on other sources
 
     def add(self, rows: Sequence[tuple[Row, LabelledRow]]) -> None:
         lock_dataset(self.imported_by.dataset_id)
@@ -81,6 +83,7 @@ class Intake:
     def merge(self, ledger: Ledger, record: LabelledRow) -> AlreadyStored:
         """Add what is new to a row that is already stored. The caller locks and saves it."""
         already = AlreadyStored()
+        record = self._on_the_rows_sources(ledger, record)
         _merge_tags(ledger.row, record)
         already.reference = self._merge_reference(ledger, record)
         already.expected_tools = self._merge_expected_tools(ledger.row, record)
@@ -126,6 +129,33 @@ class Intake:
             state.sampling = Sampling.PICKED
         accept_imported(ledger)
 
+    def _on_the_rows_sources(self, ledger: Ledger, record: LabelledRow) -> LabelledRow:
+        """The record, changed so that nothing counts that was judged against other sources."""
+        row = ledger.row
+        if not (row.has_tool_results and (record.every_label() or record.human_scores)):
+            return record
+        if record.is_chunks_only:
+            adopt_chunks_only(ledger)
+        has_fewer = record.is_chunks_only and not row.chunks_only
+        if not (has_fewer or (record.is_against_tool_results and row.chunks_only)):
+            return record
+        self.other_sources_keys.append(row.key)
+        steps = steps_on_sources(ledger)
+
+        def fitted(labels: list[LabelRecord]) -> list[LabelRecord]:
+            if not has_fewer:
+                return [label for label in labels if label.chunks_only or label.step not in steps]
+            for label in labels:
+                label.chunks_only = label.step in steps
+            return labels
+
+        record = record.model_copy(deep=True)
+        record.human_scores = []
+        record.row_labels = fitted(record.row_labels)
+        for claim in (*record.claims, *record.reference_claims, *record.retired_claims):
+            claim.labels, claim.more_labels = fitted(claim.labels), fitted(claim.more_labels)
+        return record
+
     def _merge_reference(self, ledger: Ledger, record: LabelledRow) -> bool:
         """Takes the file's reference, and returns whether the row had it already."""
         row = ledger.row
@@ -155,7 +185,7 @@ class Intake:
             return False
         if row.expected_tools != in_file:
             self.other_tools_keys.append(row.key)
-        return row.expected_tools == in_file
+        return bool(row.expected_tools == in_file)
 
     def _merge_claims(
         self, ledger: Ledger, record: LabelledRow, part: Part, already: AlreadyStored

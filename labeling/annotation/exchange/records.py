@@ -17,7 +17,7 @@ from pydantic import (
 from labeling.annotation.labels.claims import MAX_CLAIMS, Wording
 from labeling.annotation.labels.evidence import Evidence, check_verdict
 from labeling.annotation.models import Event, Sampling, Source
-from labeling.datasets.models import MAX_LABELS_PER_ROW
+from labeling.datasets.models import MAX_LABELS_PER_ROW, Row
 from labeling.datasets.rows import RowRecord
 from labeling.errors import InputError
 from labeling.oracle.own_questions import OwnQuestion, YesNo
@@ -54,6 +54,12 @@ class Against(StrEnum):
 
     CHUNKS = "chunks"
     SOURCES = "sources"
+
+
+def against_of(row: Row) -> Against | None:
+    if not row.has_tool_results:
+        return None
+    return Against.CHUNKS if row.chunks_only else Against.SOURCES
 
 
 class LabelRecord(FileRecord):
@@ -182,6 +188,13 @@ class LabelledRow(RowRecord):
         if self.labelled_against:
             return self.labelled_against == Against.CHUNKS
         return bool(self.labelling and (self.every_label() or self.human_scores))
+
+    @property
+    def is_against_tool_results(self) -> bool:
+        """Whether it shows that its labels were given with the tools' results as sources."""
+        places = (label.evidence.chunk for label in self.every_label() if label.evidence)
+        has_evidence_in_one = any(place >= len(self.contexts) for place in places)
+        return self.labelled_against == Against.SOURCES or has_evidence_in_one
 
     def claims_of(self, part: Part) -> list[ClaimRecord]:
         return self.claims if part == Part.ANSWER else self.reference_claims

@@ -14,6 +14,7 @@ from labeling.annotation.labelling.sheet import list_name_of
 from labeling.annotation.labelling.turns import is_late, standing
 from labeling.annotation.labels import claims
 from labeling.annotation.labels.carrying import carry_over
+from labeling.annotation.labels.chunks_only import steps_shown_chunks_only
 from labeling.annotation.labels.evidence import Evidence, evidence_for
 from labeling.annotation.labels.exposure import is_blind
 from labeling.annotation.labels.ledger import Item, Ledger, item_of, load
@@ -78,6 +79,7 @@ def submit(
         _check_source(ledger, user, source, [entry.item for entry in entries])
     blind = is_blind(user, turn.row_id)
     late = is_late(turn, ledger.state)
+    on_fewer_sources = steps_shown_chunks_only(ledger, submission.claim_version)
     labels = [
         Label(
             row_id=turn.row_id,
@@ -94,6 +96,7 @@ def submit(
             late=late,
             assisted=turn.assisted and item.step == Step.SUPPORT,
             reference_version=submission.reference_version,
+            chunks_only=item.step in on_fewer_sources,
         )
         for item, entry, evidence, _ in entries
     ]
@@ -115,7 +118,8 @@ def _warnings(ledger: Ledger, labels: Sequence[Label]) -> Iterator[str]:
         yield "A lead has excluded the row that you submitted, so its labels do not count."
         return
     retired = {claim.pk for claim in ledger.claims if claim.position is None}
-    outdated = [label for label in labels if ledger.is_outdated(label)]
+    chunks_only = [label for label in labels if label.chunks_only]
+    outdated = [label for label in labels if ledger.is_outdated(label) and not label.chunks_only]
     others = [label for label in labels if not ledger.is_outdated(label)]
     moved = [label for label in others if label.claim_id in retired]
     superseded = [label for label in others if ledger.catalogue.is_superseded(label.step)]
@@ -123,6 +127,7 @@ def _warnings(ledger: Ledger, labels: Sequence[Label]) -> Iterator[str]:
         "A lead changed the meaning of a question while you worked on the row": superseded,
         "Someone else fixed the claims of the row that you submitted while you worked on it": moved,
         "A lead corrected the reference of the row that you submitted": outdated,
+        "A lead made the results of its tools sources of the row that you submitted": chunks_only,
     }
     for cause, set_aside_labels in causes.items():
         if set_aside_labels:
@@ -212,6 +217,8 @@ def _without_repeats(ledger: Ledger, user: User, labels: Sequence[Label]) -> lis
 
 def _is_repeat(ledger: Ledger, new: Label, last: Label | None) -> bool:
     if last is None or last.user_id != new.user_id:  # An imported label may bear their name.
+        return False
+    if last.chunks_only and not new.chunks_only:
         return False
     if ledger.is_outdated(last) and last.reference_version != new.reference_version:
         return False

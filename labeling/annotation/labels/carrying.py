@@ -70,7 +70,8 @@ def _judged_text(ledger: Ledger, step: str, subject: str) -> Hashable:
         "reference": row.reference,
     }
     against = tuple(texts[name] for name in ledger.catalogue.steps[step].judged_against)
-    return step, claims.with_single_spaces(subject), against
+    # After other messages, the same words are another question, as "And the price?" is.
+    return step, claims.with_single_spaces(subject), against, row.said_before
 
 
 def _as_read(row: Row) -> list[str]:

@@ -10,6 +10,7 @@ from labeling.accounts.models import User
 from labeling.annotation.labelling.queue import update_states
 from labeling.annotation.labels import claims
 from labeling.annotation.labels.carrying import carry_over
+from labeling.annotation.labels.chunks_only import open_to_tool_results
 from labeling.annotation.labels.evidence import Evidence, evidence_for
 from labeling.annotation.labels.exposure import is_blind
 from labeling.annotation.labels.ledger import BATCH, Item, Ledger, in_batches, load, load_one
@@ -131,6 +132,20 @@ def correct_reference(dataset: Dataset, lead: User, row_ids: Sequence[int], refe
             changed.append(ledger.row.key)
     carry_over(dataset, corrected[:1])  # another version may have labels on this very reference
     return _log_change(dataset, lead, "Replaced the reference of", changed)
+
+
+def label_again(dataset: Dataset, author: str, row_ids: Iterable[int]) -> int:
+    """Of these rows, those labelled against their chunks alone go back into the queue."""
+    dataset.require_open()
+    changed = [
+        ledger.row.key
+        for ledger in _edit_each(dataset, row_ids)
+        if open_to_tool_results(ledger, author)
+    ]
+    if changed:
+        message = f"Made the results of tools sources of {counted(len(changed), 'row')}."
+        record(Kind.DECISION, message, dataset, author)
+    return len(changed)
 
 
 def exclude(dataset: Dataset, lead: User, row_ids: Iterable[int], reason: str) -> int:

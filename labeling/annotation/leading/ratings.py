@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from labeling.annotation.models import Rating
+from labeling.datasets.conversations import conversations_by_row
 from labeling.datasets.models import Dataset
 from labeling.oracle.agreement import rating_alpha
 
@@ -35,9 +36,10 @@ def present_ratings(dataset: Dataset) -> dict[str, ByRow]:
 
 def rating_agreements(dataset: Dataset) -> list[RatingAgreement]:
     agreements = []
+    conversations = conversations_by_row(dataset)
     for metric, by_row in sorted(present_ratings(dataset).items()):
         rows = [list(ratings.values()) for ratings in by_row.values()]
-        alpha, interval = rating_alpha(rows)
+        alpha, interval = rating_alpha(rows, [conversations.get(pk, pk) for pk in by_row])
         agreements.append(
             RatingAgreement(
                 metric=metric,

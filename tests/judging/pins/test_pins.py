@@ -105,7 +105,7 @@ def test_two_pins_are_diffed_aspect_by_aspect(pin, dataset):
     assert differing(plain) == set()
     assert differing(pin(f"{DEEPEVAL}:prompts=1")) == {"template"}
     assert differing(pin(HYBRID[0])) == {"mode", "judge"}
-    assert differing(pin(RAGAS)) == set(ASPECTS) - {"mode"}
+    assert differing(pin(RAGAS)) == set(ASPECTS) - {"mode", "sources"}
     assert diff(plain, pin(f"{DEEPEVAL}:strict_mode=true"))[-1].differences == [
         ("strict_mode", "false", "true")
     ]

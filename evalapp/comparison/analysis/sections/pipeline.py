@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalapp.comparison.loading.grid import question_codes
+from evalapp.comparison.loading.groups import group_codes
 from evalapp.comparison.loading.oracles import own_oracle
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import PinResults
@@ -47,8 +47,8 @@ class Source:
 
 def diagnose_pipeline(overview: Overview) -> tuple[list[Source], dict[str, Mask]]:
     """The sources that say something of retrieval, and the rows of each source and stage."""
-    has_chunks = np.array([overview.traits[pk].has_chunks for pk in overview.rows], bool)
-    questions = question_codes([overview.traits[pk].question for pk in overview.rows])
+    has_chunks = np.array([overview.traits[pk].has_sources for pk in overview.rows], bool)
+    questions = group_codes(overview.belongings)
     sources = []
     members: dict[str, Mask] = {}
     for name, pins, signals in [_from_labels(overview), *_from_pins(overview)]:

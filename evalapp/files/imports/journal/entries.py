@@ -35,6 +35,7 @@ RECORD_MODELS: dict[str, type[Model]] = {
 # The aspects. They are the keys of an entry's `changed`, and the items of its `confirmed`.
 REFERENCE = "reference"
 EXPECTED_TOOLS = "expected_tools"
+CHUNKS_ONLY = "chunks_only"  # whether the row is labelled without its tools' results
 SAMPLING = "sampling"  # whether and how the row came into the labelled sample
 REQUIRED = "required"  # how many people are to label the row
 TAG = "tag:"  # followed by the tag's name
@@ -71,6 +72,7 @@ def aspects_of(ledger: Ledger) -> dict[str, Any]:
     aspects: dict[str, Any] = {
         REFERENCE: row.reference,
         EXPECTED_TOOLS: row.expected_tools,
+        CHUNKS_ONLY: row.chunks_only,
         SAMPLING: state.sampling,
         REQUIRED: state.required,
     }

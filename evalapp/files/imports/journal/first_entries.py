@@ -6,6 +6,7 @@ a row needs an entry only if it stays, because a later import also brought it.
 
 from evalapp.comparison.models import Review
 from evalapp.files.imports.journal.entries import (
+    CHUNKS_ONLY,
     CLAIM_SETS,
     CLAIMS,
     CLAIMS_OF,
@@ -33,6 +34,7 @@ _BARE_ASPECTS: dict[str, object] = {
     REFERENCE: "",
     SAMPLING: Sampling.UNREACHED.value,
     REQUIRED: None,
+    CHUNKS_ONLY: False,
     **{name: [] for name in CLAIMS_OF.values()},
     **dict.fromkeys(FIXED.values(), False),
 }

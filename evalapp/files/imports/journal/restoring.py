@@ -6,6 +6,7 @@ from typing import Literal
 from django.db.models import Max, Q
 
 from evalapp.files.imports.journal.entries import (
+    CHUNKS_ONLY,
     CLAIM_SETS,
     CLAIMS,
     CLAIMS_OF,
@@ -22,7 +23,8 @@ from evalapp.files.imports.journal.entries import (
     turns_at_work,
 )
 from evalapp.files.models import JournalEntry
-from evalapp.judging.models import Score
+from evalapp.judging.models import Pin, Score
+from evalapp.judging.outcomes import Outcome
 from labeling import sql
 from labeling.annotation.exchange.intake import AUTHOR
 from labeling.annotation.labels.ledger import Ledger
@@ -84,7 +86,8 @@ class AspectRestorer:
         if self._restored_parts or self._ids_to_delete[CLAIM_SETS]:
             self._mend_claim_history()
         Claim.objects.filter(pk__in=self._ids_to_delete[CLAIMS]).delete()
-        self._row.save(update_fields=["tags", "reference", "reference_version", "expected_tools"])
+        restored = ["tags", "reference", "reference_version", "expected_tools", "chunks_only"]
+        self._row.save(update_fields=restored)
         sql.update(self._ledger.state)
 
     def _is_opened_since(self, entry: JournalEntry) -> bool:
@@ -108,6 +111,13 @@ class AspectRestorer:
         """Whether the aspect is still as the import left it, and nobody's work depends on it."""
         if present.get(aspect) != overwritten["after"]:
             return False
+        if aspect == CHUNKS_ONLY:
+            is_rated = self._row.ratings.exists()
+            return not (self._is_being_labelled or self._remaining_labels or is_rated)
+        if aspect == EXPECTED_TOOLS:
+            # A score that read them would go on counting, whatever the row expected next.
+            pins = Pin.objects.filter(scores__row=self._row, scores__outcome=Outcome.SCORED)
+            return not any(_reads_expected_tools(pin) for pin in pins.distinct())
         if aspect == SAMPLING:
             # Handing the row to an annotator would have put it in the sample without the import.
             was_labelled = any(label.origin == Origin.LABELLED for label in newer_labels)
@@ -149,6 +159,8 @@ class AspectRestorer:
             self._restore_reference(overwritten)
         elif aspect == EXPECTED_TOOLS:
             self._row.expected_tools = before
+        elif aspect == CHUNKS_ONLY:
+            self._row.chunks_only = before
         elif aspect == SAMPLING:
             state.sampling = before
         elif aspect == REQUIRED:
@@ -246,6 +258,11 @@ class AspectRestorer:
                     author=AUTHOR,
                     reason="An import was undone",
                 )
+
+
+def _reads_expected_tools(pin: Pin) -> bool:
+    fields = pin.metric.fields(pin.options) if pin.metric else ()
+    return any(field.startswith("expected_") for field in fields)
 
 
 def _claim_ids_in(entry: JournalEntry, when: Literal["before", "after"]) -> set[int]:
