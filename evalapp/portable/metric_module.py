@@ -67,6 +67,7 @@ def _shared_values(pin: Pin, metric: Metric, definition: _Definition) -> dict[st
     return {
         "pin": pin.short,
         "metric": metric,
+        "reads_tool_results": pin.reads_tool_results,
         "versions": _versions(metric, definition, helper_kind),
         "judge": Connection.to(definition.judge, pin.judge, KEY_VARIABLE),
         "helper": helper and Connection.to(helper, "", HELPER_KEY_VARIABLE),

@@ -1,6 +1,6 @@
 """Measures how well annotators agree. A figure that is undefined is None."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -62,15 +62,24 @@ def against_the_others(votes: Mapping[str, bool]) -> Iterator[tuple[str, bool, b
 
 
 def rating_alpha(
-    rows: Sequence[Sequence[float]],
+    rows: Sequence[Sequence[float]], groups: Sequence[int | str] = ()
 ) -> tuple[float | None, tuple[float, float] | None]:
-    """Krippendorff's alpha on an interval scale, and its 95% interval, which resamples rows."""
-    patterns = Counter(tuple(sorted(ratings)) for ratings in rows if len(ratings) > 1)
+    """Krippendorff's alpha on an interval scale, and its 95% interval, which resamples rows.
+
+    Rows that have the same entry in `groups` are resampled together.
+    """
+    by_group: dict[int | str, list[tuple[float, ...]]] = defaultdict(list)
+    for group, ratings in zip(groups or range(len(rows)), rows, strict=True):
+        if len(ratings) > 1:
+            by_group[group].append(tuple(sorted(ratings)))
+    patterns = Counter(tuple(sorted(group)) for group in by_group.values())
     if not patterns:
         return None, None
     ordered = sorted(patterns)
-    sums = np.array([_rating_sums(np.array(ratings)) for ratings in ordered])
-    counts = [patterns[ratings] for ratings in ordered]
+    sums = np.array(
+        [np.sum([_rating_sums(np.array(row)) for row in group], 0) for group in ordered]
+    )
+    counts = [patterns[group] for group in ordered]
     value = float(_rating_alphas(np.array(counts) @ sums))
     if np.isnan(value):
         return None, None

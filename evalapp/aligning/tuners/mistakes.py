@@ -99,7 +99,7 @@ def _on_claim(ledger: Ledger, judged: Judged) -> Mistake:
         if label.verdict == verdict
     ]
     evidence = [label.evidence["text"] for label in labels if label.evidence]
-    source = evidence[-1] if evidence else _closest_passages(text, ledger.row.contexts)
+    source = evidence[-1] if evidence else _closest_passages(text, ledger.row.source_texts)
     return Mistake(
         row_id=ledger.row.pk,
         question=judged.row.question,

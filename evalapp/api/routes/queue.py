@@ -45,6 +45,11 @@ class SuggestedPassage(Document):
     end: int
 
 
+class ToolResult(Document):
+    call: str
+    text: str
+
+
 class Sheet(Document):
     """All that whoever labels a row is told about it."""
 
@@ -61,6 +66,8 @@ class Sheet(Document):
     question: str
     unscored_context: list[MessageRecord]
     contexts: list[str]
+    tool_results: list[ToolResult]
+    """Further sources. In evidence, their `chunk` counts on from the last of `contexts`."""
     answer: str
     reference: str | None
     """Only if a step asks about it."""
@@ -162,7 +169,12 @@ def _sheet(ledger: Ledger, turn: Turn, warnings: Sequence[str] = ()) -> Sheet:
         warnings=[*warnings, *sheet["warnings"]],
         model_labelled=ledger.dataset.model_labelled,
         question=sheet["question"],
-        unscored_context=sheet["context"],
+        unscored_context=ledger.row.unscored_context,
+        tool_results=[
+            ToolResult(call=source.call, text=source.text)
+            for source in ledger.row.sources
+            if source.is_tool
+        ],
         contexts=ledger.row.contexts,
         answer=sheet["answer"],
         reference=sheet["reference"] or None,

@@ -164,7 +164,10 @@ def _lacking_rows(dataset: Dataset, pin: Pin) -> set[int]:
     fields = pin.metric.required(pin.options) if pin.metric else ()
     lacking: set[int] = set()
     for field in _EMPTY.keys() & set(fields):
-        lacking.update(Row.objects.of(dataset).filter(_EMPTY[field]).values_list("pk", flat=True))
+        rows = Row.objects.of(dataset).filter(_EMPTY[field])
+        if field == "contexts" and pin.reads_tool_results:
+            rows = rows.filter(has_tool_results=False)
+        lacking.update(rows.values_list("pk", flat=True))
     return lacking
 
 

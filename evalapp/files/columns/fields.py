@@ -21,6 +21,7 @@ _CLASS_OR_SOURCE = re.compile(
 # Up to three words that are no sentence, such as "Pricing FAQ". Chinese and Japanese never match,
 # because they say much in a few characters, and without spaces.
 _FEW_WORDS = re.compile(r"[^\s\[{\u3000-\u9fff]{1,20}(?: [^\s\u3000-\u9fff]{1,20}){0,2}(?<![.!?])")
+_PLAIN_WORDS = ("conversation_id", "labelled_against")
 
 
 class FieldReader:
@@ -81,6 +82,8 @@ class FieldReader:
             self._extra_values[columns[0]] = self._values[columns[0]]
         elif field == "contexts":
             self._row[field] = self._exported_chunks(columns[0]) or self._read_chunks(columns)
+        elif field in _PLAIN_WORDS:
+            self._read_plain_word(field, columns[0])
         elif field in SURE_NAMES:
             self._row[field] = self._read_text(field, columns)
         elif self._entry.is_cells:
@@ -159,6 +162,13 @@ class FieldReader:
             self._entry.is_cells and len(references) > 1 and not known_name(column).endswith("s")
         )
         return value if is_one_answer else as_text(references, "\n")
+
+    def _read_plain_word(self, field: str, column: str) -> None:
+        value = as_shown(self._values[column])
+        if isinstance(value, list | dict):
+            self._extra_values[column] = value
+        elif not is_blank(value):
+            self._row[field] = as_text(value)
 
     def _read_printed_field(self, field: str, column: str) -> None:
         """A table's `claims` may be the row format's list, printed, or only a count such as 3."""

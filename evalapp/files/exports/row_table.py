@@ -16,6 +16,7 @@ from evalapp.judging.scores.missing import lack_in_words, missing_fields_by_scor
 from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.leading.agreement import verdicts_by_item
 from labeling.annotation.models import Claim, Label, RowState, Source
+from labeling.datasets.models import Row
 from labeling.oracle.own_questions import key_and_version
 from labeling.oracle.steps import Part, Step
 from labeling.text.storable import Json
@@ -51,16 +52,20 @@ def _lines(selection: Selection) -> Iterator[list[Any]]:
     pin_ids = Score.objects.filter(dataset=dataset).values("pin")
     pins = Pin.objects.filter(pk__in=pin_ids).order_by("pk")
     pin_columns = [own_tables.pin_column(pin) for pin in pins]
+    of_turns = own_tables.conversation_columns(dataset)
     keys = list(dataset.catalogue.questions)
     derived_columns = [*oracle_columns.values(), *pin_columns, *map(own_tables.labels_column, keys)]
-    yield ["id", *_FIELDS, "claims", "state", *derived_columns]
+    yield ["id", *_FIELDS, *of_turns, "claims", "state", *derived_columns]
     states = RowState.objects.order_by("pk").values_list(
         "pk", "stage", "exclusion", "oracles", "row__key", *(f"row__{name}" for name in _FIELDS)
     )
     for batch in in_batches(selection.row_ids, _ROWS_AT_ONCE):
         claims, scores = _claims_by_row(selection, batch), _scores_by_row_and_pin(batch)
         own_labels = _own_labels_by_row_and_key(selection, batch) if keys else {}
+        rows = Row.objects.in_bulk(batch) if of_turns else {}
         for row_id, stage, exclusion, oracles, *fields in states.filter(pk__in=batch):
+            if of_turns:
+                fields += own_tables.conversation_cells(rows[row_id])
             figures = [oracles.get(oracle) for oracle in oracle_columns]
             figures += [scores.get((row_id, pin.pk)) for pin in pins]
             if exclusion:
@@ -93,6 +98,7 @@ def _present_labels_by_claim(
     """Each claim keeps the last label of each annotator, and the last decision of any lead."""
     labels: dict[int | None, dict[object, Json]] = defaultdict(dict)
     history = Label.objects.filter(row__in=row_ids, step=Step.SUPPORT).order_by("pk")
+    history = history.exclude(chunks_only=True, row__chunks_only=False)
     columns = ("claim", "annotator", "verdict", "source", "is_decision", "blind", "created")
     for claim_id, name, verdict, source, is_decision, blind, time in history.values_list(*columns):
         if source != Source.HUMAN and not selection.dataset.model_labelled:

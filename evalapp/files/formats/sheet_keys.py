@@ -12,11 +12,13 @@ from unicodedata import normalize
 from evalapp.files.formats.cell_text import fit_to_cell
 from labeling.annotation.labels import claims
 from labeling.annotation.labels.ledger import Ledger
+from labeling.datasets.models import Row
 from labeling.oracle.steps import Part
 from labeling.text.sentence_claims import sentence_claims
 from labeling.text.storable import digest
 
 KEY = "evalapp key"  # the heading of the column of keys
+_SHOWS_TOOLS = "t"  # It is no hexadecimal digit, so no other key ends in it.
 
 
 def row_key(row_digest: str) -> str:
@@ -46,12 +48,23 @@ def drafts_for(ledger: Ledger, keys: Collection[str]) -> list[claims.Wording]:
 
 def claim_keys(ledger: Ledger, texts: list[str]) -> list[str]:
     """A key for each text. Two claims with the same words differ by which of them comes first."""
+    row = ledger.row
+    mark = sources_mark(row)
     earlier_copies = Counter[str]()
     keys = []
     for text in map(claims.with_single_spaces, texts):
-        keys.append(f"{row_key(ledger.row.digest)}-{digest(text, earlier_copies[text])[:8]}")
+        keys.append(f"{row_key(row.digest)}-{digest(text, earlier_copies[text])[:8]}{mark}")
         earlier_copies[text] += 1
     return keys
+
+
+def sources_mark(row: Row) -> str:
+    """A line that shows tools' results has another key than one that shows the chunks alone."""
+    return _SHOWS_TOOLS if row.has_tool_results and not row.chunks_only else ""
+
+
+def shows_tool_results(key: str) -> bool:
+    return key.endswith(_SHOWS_TOOLS)
 
 
 def wording_digest(claim: str) -> str:

@@ -146,7 +146,10 @@ class _RepeatFinder:
         self._row_above: ScoredRow | None = None
 
     def warnings_about(self, record: ScoredRow) -> Iterator[str]:
-        text = hash((record.rag_version, record.question, record.answer, *record.contexts))
+        said = (message.text for message in record.unscored_context)
+        text = hash(
+            (record.rag_version, record.question, record.answer, *record.source_texts, *said)
+        )
         if text in self._texts:
             yield "The text repeats an earlier row's. Each copy is kept"
         self._texts.add(text)
@@ -178,7 +181,14 @@ def _differ_only_in_their_chunk(first: ScoredRow, second: ScoredRow) -> bool:
 def _content_warnings(record: ScoredRow) -> Iterator[str]:
     if not record.answer.strip():
         yield "The answer is empty"
-    if not record.contexts:
+    is_labelled = record.every_label() or record.human_scores
+    is_stated = record.is_chunks_only or record.is_against_tool_results
+    if record.has_tool_results and is_labelled and not is_stated:
+        yield (
+            "The labels are taken to be against the tools' results too. If people saw only the "
+            'chunks, give the row "labelled_against": "chunks"'
+        )
+    if not record.sources:
         yield "There are no chunks"
     if any(claim.verdict and not claim.all_labels for claim in record.claims):
         yield "A claim's `verdict` was left out. Give it in `labels`, with an annotator"

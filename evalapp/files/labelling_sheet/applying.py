@@ -14,6 +14,7 @@ from evalapp.files.formats.sheet_keys import (
     KEY,
     drafts_for,
     row_key,
+    shows_tool_results,
     wording_digest,
 )
 from evalapp.files.imports.changes import Changes
@@ -34,9 +35,11 @@ from evalapp.files.labelling_sheet.subjects import (
     subject_column,
     subjects_of,
     tag_of,
+    without_tag,
 )
 from evalapp.files.models import JournalEntry, Receipt
 from labeling.annotation.labels import claims
+from labeling.annotation.labels.chunks_only import adopt_chunks_only
 from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.labels.ledger import Item, Ledger, in_batches, load, load_each
 from labeling.annotation.leading.actions import save_all
@@ -189,6 +192,9 @@ def _apply_batch(
     old_states = {ledger.row.pk: copy(ledger.state) for ledger in ledgers}
     batch_recording = BatchRecording(import_id, JournalEntry.Kind.SHEET, ledgers)
     for row_id, recording in batch_recording.rows.items():
+        keys = [without_tag(line.key) for line in lines_by_row[row_id] if line.verdict]
+        if not all(map(shows_tool_results, keys)):
+            adopt_chunks_only(recording.ledger)
         subjects = _subjects_by_key(recording.ledger, lines_by_row[row_id])
         judged_lines = []
         for line in lines_by_row[row_id]:
@@ -196,8 +202,7 @@ def _apply_batch(
                 judged_lines.append(line)
                 continue
             if line.verdict:
-                warning = "Its claim has been revised since, so a verdict was left out"
-                changes.placed_warnings.add(warning, line.place)
+                changes.placed_warnings.add(_why_left_out(recording.ledger, line), line.place)
             if line.note or line.evidence:
                 _keep_remark(recording, line, subjects.get(line.key), changes)
         if judged_lines:
@@ -211,6 +216,13 @@ def _apply_batch(
             changes.changed_oracles += 1
         changes.added_disputes += new.disputes - old.disputes
     return list(batch_recording.rows.values())
+
+
+def _why_left_out(ledger: Ledger, line: FilledLine) -> str:
+    row = ledger.row
+    if row.has_tool_results and shows_tool_results(without_tag(line.key)) == row.chunks_only:
+        return "The sheet shows other sources than the row has now, so a verdict was left out"
+    return "Its claim has been revised since, so a verdict was left out"
 
 
 def _subjects_by_key(ledger: Ledger, lines: list[FilledLine]) -> dict[str, Subject]:
@@ -290,7 +302,7 @@ def _add_labels(
             origin=Origin.IMPORTED,
             blind=blind,
             reference_version=ledger.row.reference_version,
-            **_evidence_and_note(line, ledger.row.contexts, changes.placed_warnings),
+            **_evidence_and_note(line, ledger.row.source_texts, changes.placed_warnings),
         )
         last = _last_label(ledger, item, changes.annotator)
         if last and _adds_nothing(label, last):

@@ -7,7 +7,7 @@ its claim, chunk or row, and then a tag that stands for one version of the quest
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from evalapp.files.formats.sheet_keys import claim_keys, claim_texts, row_key
+from evalapp.files.formats.sheet_keys import claim_keys, claim_texts, row_key, sources_mark
 from labeling.annotation.labels.ledger import Ledger
 from labeling.oracle.catalogue import Catalogue
 from labeling.oracle.own_questions import step_of_version
@@ -44,7 +44,7 @@ def without_tag(key: str) -> str:
 def subject_column(key: str) -> str:
     """The heading of the column that shows what the line with this key is about."""
     subject = without_tag(key).partition("-")[2]
-    if subject == "row":
+    if subject.startswith("row"):
         return "answer"
     return "chunk" if subject.startswith("chunk") else "claim"
 
@@ -75,8 +75,8 @@ def keys_of_claims(keys: Collection[str]) -> list[str]:
 
 def _chunks(ledger: Ledger) -> Iterator[tuple[str, str]]:
     for rank, chunk in enumerate(ledger.row.contexts, 1):
-        yield f"{row_key(ledger.row.digest)}-chunk{rank}", chunk
+        yield f"{row_key(ledger.row.digest)}-chunk{rank}{sources_mark(ledger.row)}", chunk
 
 
 def _whole_row(ledger: Ledger) -> dict[str, str]:
-    return {f"{row_key(ledger.row.digest)}-row": ledger.row.answer}
+    return {f"{row_key(ledger.row.digest)}-row{sources_mark(ledger.row)}": ledger.row.answer}

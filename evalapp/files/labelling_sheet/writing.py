@@ -11,7 +11,7 @@ from evalapp.files.labelling_sheet.subjects import Subject, steps_by_tag, subjec
 from evalapp.files.rows.own_tables import numbered_chunks
 from labeling.annotation.labels.ledger import Ledger, in_batches, load
 from labeling.annotation.models import RowState
-from labeling.datasets.models import Dataset
+from labeling.datasets.models import Dataset, Row
 from labeling.oracle.steps import Step, StepSpec
 
 _MAX_CHUNK_COLUMNS = 10  # The last of them takes any further chunks too.
@@ -45,6 +45,9 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
     _add_guidelines(book, dataset, titles)
     chunk_count = _count_chunk_columns(row_ids)
     chunk_columns = [(f"chunk {rank}", 60) for rank in range(1, chunk_count + 1)]
+    with_messages = Row.objects.of(dataset).exclude(unscored_context=[]).exists()
+    if with_messages:
+        chunk_columns += [("results of tools", 60), ("earlier turns, latest first", 60)]
     tags = steps_by_tag(dataset.catalogue)
     sheets = {}
     for step, title in titles.items():
@@ -56,6 +59,8 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
     for batch in in_batches(row_ids):
         for ledger in sorted(load(dataset, batch), key=lambda ledger: ledger.state.rank):
             chunks = _chunk_cells(ledger.row.contexts, chunk_count)
+            if with_messages:
+                chunks += _message_cells(ledger.row)
             for key, subject in subjects_of(ledger, steps).items():
                 sheets[subject.step].add(*_cells(ledger, subject), *chunks, key)
     book.save(out)
@@ -97,6 +102,8 @@ def _add_guidelines(book: Workbook, dataset: Dataset, titles: dict[str, str]) ->
     sheet = Sheet(book, "Guidelines", [(f"Labelling {dataset.name}", 110)])
     for instruction in _INSTRUCTIONS:
         sheet.add(instruction)
+    if dataset.has_tool_results():
+        sheet.add("The results of tools count as chunks do. The earlier turns support nothing.")
     if dataset.guidelines:
         sheet.add(Bold("Guidelines"))
     for paragraph in filter(str.strip, dataset.guidelines.splitlines()):
@@ -119,6 +126,13 @@ def _count_chunk_columns(row_ids: list[int]) -> int:
         if most >= _MAX_CHUNK_COLUMNS:
             return _MAX_CHUNK_COLUMNS
     return most
+
+
+def _message_cells(row: Row) -> list[str]:
+    results = [source.with_call for source in row.sources if source.is_tool]
+    turns = [f"{turn.call or turn.role}: {turn.text}" for turn in row.background]
+    # A cell that is too long loses its end, so the latest turn comes first.
+    return ["\n\n".join(results), "\n\n".join(reversed(turns))]
 
 
 def _chunk_cells(chunks: list[str], columns: int) -> list[str]:

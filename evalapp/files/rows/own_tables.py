@@ -5,13 +5,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from django.db.models import Q
+
 from evalapp.files.columns.names import plain_name
 from evalapp.files.formats.cell_text import is_cut, unescape_controls, without_formula_guard
 from evalapp.files.formats.entries import Entry
 from evalapp.files.formats.literals import parse_printed
 from evalapp.judging.models import Pin
+from labeling.annotation.exchange.records import against_of
 from labeling.annotation.models import Stage
-from labeling.datasets.models import Dataset
+from labeling.datasets.models import Dataset, Row
 from labeling.oracle.formulas import Oracle, oracle_title
 
 EXPORT_WARNING = (
@@ -34,6 +37,19 @@ def oracle_columns(dataset: Dataset, oracles: Iterable[Mapping[str, float]]) -> 
     """The heading of faithfulness, and of each other oracle that some row has, by its key."""
     keys = sorted({Oracle.FAITHFULNESS.value}.union(*oracles))
     return {key: f"{dataset.oracle_name}: {oracle_title(key).lower()}" for key in keys}
+
+
+def conversation_columns(dataset: Dataset) -> list[str]:
+    """The headings for earlier turns and tool calls. There are none unless some row has those."""
+    plain = Q(unscored_context=[], conversation="")
+    if not Row.objects.of(dataset).exclude(plain).exists():
+        return []
+    return ["conversation_id", "unscored_context", "labelled_against"]
+
+
+def conversation_cells(row: Row) -> list[str]:
+    messages = json.dumps(row.unscored_context, ensure_ascii=False) if row.unscored_context else ""
+    return [row.conversation, messages, against_of(row) or ""]
 
 
 def pin_column(pin: Pin) -> str:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from evalapp.judging.metrics import deepeval, ragas
 from evalapp.judging.metrics.declaration import WRAPPER, Metric
 from evalapp.judging.metrics.g_eval import G_EVAL
+from evalapp.judging.metrics.tool_results import TOOL_RESULTS, parse_tool_results
 from labeling.errors import InputError, explain
 from labeling.text.storable import require_storable
 
@@ -60,16 +61,20 @@ def parse_spec(spec: str) -> tuple[Metric, dict[str, Any]]:
     values = {}
     for typed, value in _pairs(listed):
         option = _OTHER_NAMES.get(typed.lower(), typed.lower())
-        if option not in metric.options.model_fields:
+        if option not in (*metric.options.model_fields, TOOL_RESULTS):
             known = ", ".join(metric.options.model_fields)
             raise InputError(f"{metric.spec} has no option {typed!r}. Its options: {known}.")
         if value is None or option in values:
             raise InputError(f"Give {option} once, as {option}=VALUE.")
         values[option] = value
+    tool_results = values.pop(TOOL_RESULTS, None)
     try:
-        return metric, metric.options.model_validate(values).model_dump(exclude_defaults=True)
+        options = metric.options.model_validate(values).model_dump(exclude_defaults=True)
     except ValidationError as error:
         raise InputError(f"{metric.spec}: {explain(error)}.") from error
+    if tool_results is not None:
+        options[TOOL_RESULTS] = parse_tool_results(tool_results, metric, options)
+    return metric, options
 
 
 def write_spec(metric: Metric, options: Mapping[str, Any]) -> str:

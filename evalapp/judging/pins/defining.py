@@ -20,6 +20,7 @@ from evalapp.judging.metrics.installed import fingerprint, version
 from evalapp.judging.metrics.options import LOCAL
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.metrics.templates import check_prompts_fit_rubric
+from evalapp.judging.metrics.tool_results import TOOL_RESULTS, can_read_tool_results
 from evalapp.judging.models import EXTERNAL, Judge, Pin
 from evalapp.judging.outcomes import CannotRun
 from evalapp.judging.pins.judges import helper_named, model_of, require_in_use
@@ -45,6 +46,7 @@ class Choice:
     judge: Judge
     helper: Judge | None = None  # None if the metric needs none, or takes the local one
     prompts: dict[str, str] = field(default_factory=dict)
+    tool_results: bool = False  # The judge reads them as context, after the chunks.
 
     def pin(self) -> Pin:
         return stored_pin(define(self), self.spec, self.judge.name)
@@ -73,7 +75,11 @@ def choose(spec: str, judge: Judge, dataset: Dataset) -> Choice:
         options["weights"] = Combiner.parse(options["weights"]).as_option()
     prompts = prompts_of(dataset, metric, prompts_version) if prompts_version else {}
     check_prompts_fit_rubric(options, prompts)
-    return Choice(spec.strip(), metric, options, judge, helper, prompts)
+    tool_results = options.pop(TOOL_RESULTS, None)
+    if tool_results is None:
+        # Where no row has a tool's result, the pin stays the one that has scored the rows so far.
+        tool_results = can_read_tool_results(metric, options) and dataset.has_tool_results()
+    return Choice(spec.strip(), metric, options, judge, helper, prompts, tool_results)
 
 
 def external_pin(name: str, metric: str) -> Pin:
@@ -111,6 +117,8 @@ def define(choice: Choice) -> Definition:
         definition["judge"] |= Combiner.parse(weights).as_definition()
     if choice.prompts:
         definition["prompts"] = choice.prompts
+    if choice.tool_results:
+        definition[TOOL_RESULTS] = True
     if metric.classifier:
         definition["classifier"] = metric.classifier
     if kind := metric.helper(choice.options):
@@ -124,6 +132,11 @@ def define(choice: Choice) -> Definition:
         "reply_format": accepted_format(family.reply_format, judge.refuses),
         "attempts": family.attempts,
     }
+
+
+def digest_without_tool_results(definition: Definition) -> str:
+    """The id of the pin that gives the same score wherever a row has no tool's result."""
+    return digest({key: value for key, value in definition.items() if key != TOOL_RESULTS})
 
 
 def verify(pin: Pin, judge: Judge, helper: Judge | None) -> Metric:
@@ -208,7 +221,9 @@ def judge_name_for(pin: Pin) -> str | None:
 def _as_of_now(pin: Pin, judge: Judge, helper: Judge | None) -> Pin:
     """The unsaved pin that the same choice would give in this process today."""
     assert pin.metric
-    choice = Choice(pin.spec, pin.metric, pin.options, judge, helper, pin.prompts)
+    choice = Choice(
+        pin.spec, pin.metric, pin.options, judge, helper, pin.prompts, pin.reads_tool_results
+    )
     return Pin(definition=define(choice))
 
 

@@ -11,9 +11,14 @@ from evalapp.judging.metrics.declaration import mode
 from evalapp.judging.metrics.g_eval import G_EVAL
 from evalapp.judging.models import Score
 from evalapp.judging.outcomes import REUSABLE
-from evalapp.judging.pins.defining import Choice, define
+from evalapp.judging.pins.defining import Choice, define, digest_without_tool_results
 from evalapp.judging.pins.pricing import total_cost
-from evalapp.judging.runs.selecting import RowsLacking, rows_lacking, sample_size
+from evalapp.judging.runs.selecting import (
+    RowsLacking,
+    rows_lacking,
+    rows_without_a_field,
+    sample_size,
+)
 from evalapp.judging.runs.starting import Plan
 from evalapp.judging.scores import guessing
 from evalapp.judging.scores.latest import CURRENT
@@ -118,9 +123,8 @@ def estimate(
         for gold, row_ids in ((False, set(plan.row_ids)), (True, plan.gold_rows(choice))):
             if not row_ids:
                 continue
-            paid_rows = row_ids - _reused_rows(plan, pin_digest, gold)
-            for name in choice.metric.required(choice.options):
-                paid_rows -= lacking[name]
+            unscorable = rows_without_a_field(lacking, choice).values()
+            paid_rows = row_ids.difference(_reused_rows(plan, choice, gold), *unscorable)
             counts = _by_scope(len(paid_rows), len(row_ids) if gold else all_rows)
             per_row, basis = _per_row(plan, choice, pin_digest, gold)
             is_guess = may_guess and per_row.input is None and not gold and _can_guess(choice)
@@ -142,11 +146,16 @@ def _by_scope(run_rows: int, all_rows: int) -> dict[str, int]:
     return {"run": run_rows, "all": all_rows, "sample": sample_size(SAMPLE, all_rows)}
 
 
-def _reused_rows(plan: Plan, pin_digest: str, gold: bool) -> set[int]:
+def _reused_rows(plan: Plan, choice: Choice, gold: bool) -> set[int]:
     if plan.fresh:
         return set()
     reusable = _reusable_scores(Score.with_trials.all(), gold)
-    stored = reusable.filter(CURRENT, dataset=plan.dataset, pin__digest=pin_digest)
+    definition = define(choice)
+    same_pin = Q(pin__digest=digest(definition))
+    if choice.tool_results:
+        plain_pin = digest_without_tool_results(definition)
+        same_pin |= Q(pin__digest=plain_pin, row__has_tool_results=False)
+    stored = reusable.filter(CURRENT, same_pin, dataset=plan.dataset)
     return set(stored.values_list("row", flat=True))
 
 

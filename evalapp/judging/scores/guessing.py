@@ -120,10 +120,12 @@ def _text_tokens(multiples: Mapping[str, float], tokens: Mapping[str, float]) ->
 def mean_size(row_ids: Sequence[int]) -> RowSize:
     """Reads only some of many rows, spread evenly. A field's mean is over the rows that have it."""
     step = 1 + len(row_ids) // _ROWS_READ
-    rows = list(Row.objects.filter(pk__in=row_ids[::step]).defer("unscored_context"))
+    rows = list(Row.objects.filter(pk__in=row_ids[::step]))
     tokens = {}
     for name in ("question", "answer", "reference", "contexts"):
         texts = ["".join(getattr(row, name)) for row in rows]
+        if name == "contexts":
+            texts = ["".join(row.context_for_judge(with_tool_results=True)) for row in rows]
         lengths = [len(text.encode()) / BYTES_A_TOKEN for text in texts if text]
         tokens[name] = fmean(lengths or [0])
     return RowSize(tokens, fmean([len(row.contexts) for row in rows if row.contexts] or [0]))

@@ -13,6 +13,7 @@ from labeling.annotation.labels.counting import counting_labels
 from labeling.annotation.labels.ledger import in_batches, required_labels
 from labeling.annotation.leading.ratings import RatingAgreement, rating_agreements
 from labeling.annotation.models import Label, Origin, RowState, Turn
+from labeling.datasets.conversations import conversations_by_row
 from labeling.datasets.models import Dataset
 from labeling.oracle.agreement import Unit, against_the_others, alpha, alpha_interval, kappa
 from labeling.oracle.steps import Step, StepSpec, Verdict
@@ -102,9 +103,11 @@ def measure_agreement(dataset: Dataset, step: str = Step.SUPPORT) -> Agreement:
     row_ids = [pk for pk in included.values_list("pk", flat=True) if pk in required]
     items = list(verdicts_by_item(dataset, step, row_ids))
 
-    units_by_row: dict[int, list[Unit]] = defaultdict(list)
+    # The turns of a conversation are resampled together, as if they were one row.
+    conversations = conversations_by_row(dataset)
+    units_by_row: dict[int | str, list[Unit]] = defaultdict(list)
     for item in items:
-        units_by_row[item.row_id].append(list(item.sure.values()))
+        units_by_row[conversations.get(item.row_id, item.row_id)].append(list(item.sure.values()))
     rows = list(units_by_row.values())
     binary_rows = [[_as_binary(unit, step_spec.good_verdict) for unit in row] for row in rows]
     units = [unit for row in rows for unit in row]

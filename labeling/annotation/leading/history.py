@@ -131,7 +131,8 @@ def history_of(ledger: Ledger) -> list[HistoryEntry]:
         for claim_set in row.claim_sets.all()
     ]
     for label in ledger.history:
-        outdated = " (on an earlier reference)" if ledger.is_outdated(label) else ""
+        cause = "against the chunks alone" if label.chunks_only else "on an earlier reference"
+        outdated = f" ({cause})" if ledger.is_outdated(label) else ""
         what = subject_of(ledger, item_of(label)) + _which_question(ledger, label) + outdated
         entries.append(HistoryEntry(label.created, label.annotator, what, label.note, label))
     entries += [

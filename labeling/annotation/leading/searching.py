@@ -21,6 +21,7 @@ _MARKED = {
     "first": ("Put first", Q(priority__gt=0)),
     "assigned": ("Assigned", Q(Exists(_TURNS.filter(assigned=True)))),
     "skipped": ("Skipped", Q(Exists(_TURNS.filter(state=Turn.State.SKIPPED)))),
+    "chunks_only": ("Labelled without tools' results", Q(row__chunks_only=True)),
     "noted": ("With a note", Q(Exists(_TURNS.exclude(note=""))) | Q(Exists(_NOTED_LABELS))),
 }
 _VERDICT_CHOICES = STEPS[Step.SUPPORT].sure_verdicts.items()
@@ -60,7 +61,9 @@ class RowFilter(forms.Form):
             for name, step in self._step_of_filter.items()
             if step in dataset.catalogue.asked_steps or name == self.data.get("state")
         ]
-        fields["state"].widget.choices = _state_choices(dataset, offered)
+        hidden = [] if self.data.get("state") == "chunks_only" else ["chunks_only"]
+        choices = _state_choices(dataset, offered)
+        fields["state"].widget.choices = [choice for choice in choices if choice[0] not in hidden]
 
     def states(self) -> QuerySet[RowState]:
         states = RowState.objects.of(self.dataset).order_by("pk")

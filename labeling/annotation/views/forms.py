@@ -42,6 +42,7 @@ class ActionForm(forms.Form):
         "unflag": "Clear the flag",
         "check": "Confirm as check rows",
         "uncheck": "Stop using as check rows",
+        "label_again": "Label again with the results of tools",
     }
     action = forms.ChoiceField(choices=ACTIONS)
     member = forms.ModelChoiceField(
@@ -56,6 +57,9 @@ class ActionForm(forms.Form):
         super().__init__(*args)
         fields: dict[str, Any] = self.fields
         fields["member"].queryset = dataset.members.order_by("username")
+        # The page offers this action only beside the rows that it applies to.
+        offered = [choice for choice in self.ACTIONS.items() if choice[0] != "label_again"]
+        fields["action"].widget.choices = offered
 
     def clean(self) -> None:
         filled = self.cleaned_data

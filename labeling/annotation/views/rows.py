@@ -32,6 +32,7 @@ from labeling.text.plurals import counted
 PAGE_SIZE = 50
 _PASSED_OVER = {
     "assign": "The rest are excluded or empty, or that person has submitted them.",
+    "label_again": "The rest have imported ratings, which nobody here can give again.",
     "check": "A check row needs all its labels, and no dispute or flag.",
 }
 
@@ -89,6 +90,7 @@ def _apply(
         "reference": lambda: actions.correct_reference(dataset, lead, row_ids, filled["text"]),
         "unflag": lambda: actions.clear_flags(dataset, lead, row_ids),
         "check": lambda: actions.make_checks(dataset, lead, row_ids),
+        "label_again": lambda: actions.label_again(dataset, lead.username, row_ids),
         "uncheck": lambda: actions.drop_checks(dataset, row_ids),
     }
     return by_name[filled["action"]]()

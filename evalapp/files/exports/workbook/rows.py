@@ -26,7 +26,8 @@ def write(book: Workbook, selection: Selection, overview: Overview) -> None:
     dataset = overview.dataset
     oracles = own_tables.oracle_columns(dataset, (row.oracles for row in overview.rows.values()))
     columns = [*ID_COLUMNS, ("question", 40), ("answer", 50), ("chunks", 70), ("reference", 40)]
-    columns += [("tags", 20), ("state", 14)]
+    of_turns = own_tables.conversation_columns(dataset)
+    columns += [("tags", 20), *((name, 30) for name in of_turns), ("state", 14)]
     columns += [(name, 18) for name in oracles.values()]
     columns += [(own_tables.pin_column(of_pin.pin), 24) for of_pin in overview.pins]
     rows = Sheet(book, "Rows", columns, max_lines=8, frozen=1)
@@ -51,6 +52,7 @@ def write(book: Workbook, selection: Selection, overview: Overview) -> None:
             own_tables.numbered_chunks(row.contexts),
             row.reference,
             own_tables.tag_lines(row.tags),
+            *(own_tables.conversation_cells(row) if of_turns else ()),
             own_tables.state_of(state.stage, state.exclusion),
             *oracle_cells,
             *score_cells,
