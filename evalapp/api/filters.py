@@ -28,6 +28,10 @@ class RowFilters(Input):
 
     With a state such as `has_support_labels`, only the rows on which their own labels count.
     """
+    note: Name = ""
+    """Rows with a note that holds all these words."""
+    kind: Name = ""
+    """Rows on which this kind of error counts."""
     q: Name = ""
     """Text in the id, question, answer or reference."""
 

@@ -16,6 +16,7 @@ from evalapp.comparison.views.showing import Showing, links_of, query_parameters
 from evalapp.stats.aims import Aims
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.labels.exposure import saw_scores
+from labeling.annotation.labels.replacing import present_labels_with_kinds
 from labeling.annotation.leading.pace import seconds_for_rows
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.views.forms import cleaned_or_refuse
@@ -40,6 +41,7 @@ def decision_page(showing: Showing) -> HttpResponse:
     context: dict[str, object] = {
         "decision": decision,
         "line": decision.line,
+        "has_kinds": present_labels_with_kinds(showing.dataset).exists(),
         "is_changeable": not (scope.snapshot or showing.dataset.archived),
     }
     if not scope.snapshot:

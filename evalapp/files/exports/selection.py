@@ -9,6 +9,7 @@ from evalapp.comparison.loading.overview import rows_of_slice
 from evalapp.comparison.scope import Scope
 from evalapp.judging.runs.selecting import filter_states
 from evalapp.snapshots.reading import as_of
+from labeling.annotation.labels.kind_names import KindNames
 from labeling.datasets.models import Dataset
 
 DEFAULT_URL = "http://127.0.0.1:8000"  # that of `evalapp serve`
@@ -38,6 +39,7 @@ class Selection:
             self.row_ids = list(states.values_list("pk", flat=True))
             if options.slice:
                 self.row_ids = sorted(rows_of_slice(self.dataset, self.row_ids, options.slice))
+        self.kind_names = KindNames(self.dataset)
         self._aliases: dict[str, str] = {}
 
     @property

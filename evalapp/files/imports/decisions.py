@@ -9,6 +9,7 @@ from evalapp.comparison.models import AimSetting, BadAnswer, Calibration, PinSet
 from evalapp.files.formats.records import DecisionsRecord, ScoredRow
 from evalapp.files.imports.journal.entries import RecordIds
 from evalapp.judging.models import Score
+from labeling.annotation.leading.renaming import adopt_renames, drop_renames
 from labeling.datasets.models import Dataset, Row
 from labeling.text.storable import Json, make_storable
 
@@ -41,6 +42,8 @@ def extract_decisions(dataset: Dataset) -> Json:
     }
     if aims := AimSetting.objects.filter(dataset=dataset).values("catch", "block").first():
         decisions["aims"] = aims
+    if dataset.kind_renames:
+        decisions["kind_renames"] = dataset.kind_renames
     if settings:
         decisions["pin_settings"] = [
             {"pin": digest, "direction": direction, "paired_with": paired_with}
@@ -91,6 +94,7 @@ class AddedDecisions(TypedDict, total=False):
 
     bad_answer: Json  # its kind and bar
     aims: Json
+    kind_renames: dict[str, str]
     calibrations: list[int]
     pin_settings: list[Json]  # each with the id of its pin, its direction and its pairing
 
@@ -105,6 +109,8 @@ def add_decisions(dataset: Dataset, decisions: DecisionsRecord) -> AddedDecision
     if decisions.aims and not AimSetting.objects.filter(dataset=dataset).exists():
         added["aims"] = {"catch": decisions.aims.catch, "block": decisions.aims.block}
         AimSetting.objects.create(dataset=dataset, **added["aims"])
+    if decisions.kind_renames and adopt_renames(dataset, decisions.kind_renames):
+        added["kind_renames"] = decisions.kind_renames
     scores = Score.objects.filter(dataset=dataset).order_by().values_list("pin__digest", "pin")
     pin_ids = dict(scores.distinct())
     for record in decisions.calibrations:
@@ -131,6 +137,8 @@ def remove_decisions(dataset: Dataset, added: AddedDecisions) -> None:
         BadAnswer.objects.filter(dataset=dataset, **added["bad_answer"]).delete()
     if "aims" in added:
         AimSetting.objects.filter(dataset=dataset, **added["aims"]).delete()
+    if "kind_renames" in added:
+        drop_renames(dataset, added["kind_renames"])
     Calibration.objects.filter(pk__in=added.get("calibrations", [])).delete()
     for setting in added.get("pin_settings", []):
         PinSetting.objects.filter(dataset=dataset, **setting).delete()

@@ -1,0 +1,133 @@
+"""Sorts the labelled answers into groups: one for each kind of error, and one for the rest."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from evalapp.comparison.analysis.analysing import Analysis
+from evalapp.comparison.loading.bad_answers import is_bad, rule_of
+from evalapp.comparison.loading.labels import load_labels
+from labeling.annotation.labels.kind_names import KindNames
+from labeling.annotation.models import RowState, Stage
+from labeling.datasets.models import Dataset
+from labeling.oracle.formulas import is_rated
+from labeling.oracle.kinds import verdicts_with_kinds
+
+# The keys of the groups that are not one kind. A kind's key is KIND followed by its name.
+KIND = "kind:"
+WITHOUT_KIND = "without_kind"
+BAD = "bad"
+LABELLED = "labelled"
+
+
+@dataclass(frozen=True)
+class Group:
+    key: str
+    title: str
+    rows: frozenset[int]
+
+    @property
+    def kind(self) -> str | None:
+        return self.title if self.key.startswith(KIND) else None
+
+
+@dataclass(frozen=True)
+class LabelledAnswer:
+    rag_version: str
+    kinds: dict[str, list[str]]  # as a row's state has them
+    is_bad: bool
+
+
+class KindCounts:
+    """Reads the labels as they are now, so that a rename shows before any new analysis."""
+
+    def __init__(self, dataset: Dataset, analysis: Analysis) -> None:
+        self.dataset = dataset
+        self.names = KindNames(dataset)
+        self._analysis = analysis
+        self._answers = dict(self._load_answers())
+
+    @cached_property
+    def kinds(self) -> list[Group]:
+        """The commonest first. An answer counts once, however many of its claims have the kind."""
+        return self.kinds_on(self.dataset.catalogue.steps)
+
+    def kinds_on(self, steps: Collection[str]) -> list[Group]:
+        rows_by_spelling: dict[str, set[int]] = defaultdict(set)
+        for row_id, answer in self._answers.items():
+            for step in answer.kinds.keys() & steps:
+                for spelling in answer.kinds[step]:
+                    rows_by_spelling[spelling].add(row_id)
+        rows_by_name: dict[str, set[int]] = defaultdict(set)
+        for spelling, rows in rows_by_spelling.items():
+            rows_by_name[self.names.present_name(spelling)] |= rows
+        groups = [Group(KIND + name, name, frozenset(rows)) for name, rows in rows_by_name.items()]
+        return sorted(groups, key=lambda group: (-len(group.rows), self.names.key(group.title)))
+
+    @cached_property
+    def without_kind(self) -> Group:
+        rows = (pk for pk, answer in self._answers.items() if answer.is_bad and not answer.kinds)
+        return Group(WITHOUT_KIND, "Bad answers without a kind", frozenset(rows))
+
+    @cached_property
+    def labelled(self) -> Group:
+        return Group(LABELLED, "Labelled answers", frozenset(self._answers))
+
+    @property
+    def groups(self) -> list[Group]:
+        return [*self.kinds, self.without_kind, self.labelled]
+
+    @cached_property
+    def versions(self) -> dict[str, frozenset[int]]:
+        """The labelled answers of each RAG version, in the order of import."""
+        rows: dict[str, set[int]] = defaultdict(set)
+        for row_id, answer in self._answers.items():
+            rows[answer.rag_version].add(row_id)
+        return {version: frozenset(of_version) for version, of_version in rows.items()}
+
+    @property
+    def outside_sample(self) -> int:
+        """The labelled answers that someone picked, which may be unlike the rest."""
+        grid = self._analysis.grids[0]
+        return len(self.labelled.rows.intersection(grid.rows[~grid.in_sample].tolist()))
+
+    def key_today(self, key: str) -> str:
+        """A link to a kind keeps working after the kind is renamed or merged."""
+        if not key.startswith(KIND):
+            return key
+        return KIND + self.names.present_name(key.removeprefix(KIND))
+
+    def _load_answers(self) -> Iterator[tuple[int, LabelledAnswer]]:
+        catalogue, rule = self.dataset.catalogue, rule_of(self.dataset)
+        oracles_with_kinds = {
+            oracle
+            for oracle, spec in catalogue.oracles.items()
+            if any(verdicts_with_kinds(catalogue.steps[step]) for step in spec.steps)
+        }
+        for state, rag_version in self._load_states():
+            oracles = {name: value for name, value in state.oracles.items() if not is_rated(name)}
+            if oracles or state.kinds or (state.verdicts and state.stage == Stage.DONE):
+                is_bad_by_any = any(
+                    is_bad(rule, oracle, oracles[oracle], state.verdicts)
+                    for oracle in oracles_with_kinds.intersection(oracles)
+                )
+                yield state.pk, LabelledAnswer(rag_version, state.kinds, is_bad_by_any)
+
+    def _load_states(self) -> list[tuple[RowState, str]]:
+        """The states of the analysis's rows, each with its RAG version."""
+        in_scope = set(self._analysis.grids[0].rows.tolist())
+        stored = RowState.objects.of(self.dataset).filter(is_blank=False, exclusion="")
+        listed = stored.order_by("pk").values_list(
+            "pk", "stage", "oracles", "verdicts", "kinds", "row__rag_version"
+        )
+        states = [
+            (RowState(pk=pk, stage=stage, oracles=oracles, verdicts=verdicts, kinds=kinds), version)
+            for pk, stage, oracles, verdicts, kinds, version in listed.iterator()
+            if pk in in_scope
+        ]
+        if not self._analysis.scope.blind:
+            return states
+        labels = load_labels(self.dataset, {state.pk: state.verdicts for state, _ in states})
+        blind = {pk: of_row.blind[0] for pk, of_row in labels.items() if of_row.blind}
+        return [(blind.get(state.pk, state), version) for state, version in states]
