@@ -77,7 +77,7 @@ def merge_kind(dataset: Dataset, name: str, into: str) -> str:
 
 @transaction.atomic
 def split_kind(dataset: Dataset, name: str) -> str:
-    """Takes back the rename or merge of this name. Labels that were given under it have it again."""
+    """Takes back the rename or merge of this name. The labels that were given it have it again."""
     with blaming("name"):
         name = _one_name(name)
     names = _locked_names(dataset)
