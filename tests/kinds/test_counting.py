@@ -62,7 +62,7 @@ def test_blind_labels_alone_leave_out_a_kind_that_was_given_after_the_scores():
 
 @pytest.fixture
 def lead():
-    """The half that chooses gives the threshold 0.9. In the other, 0.95 is missed and 0.5 is not."""
+    """The half that chooses gives the threshold 0.9, so 0.95 is missed and 0.5 is not."""
     choosing, measuring = keys(True), keys(False)
     rows = [
         *(with_kinds(scored(key, 0, x=0.2), "wrong number") for key in choosing[:3]),
@@ -108,7 +108,7 @@ def test_a_list_of_misses_shows_scores_and_records_that(lead):
 
 def test_a_saved_threshold_takes_the_place_of_the_decisions(lead, command):
     short_id = lead.get("compare/kinds/").context["line"].pin.short
-    lead.post(f"compare/threshold/save/?pin={short_id}", pin=short_id, threshold=0.4)
+    lead.post(f"compare/threshold/save/?pin={short_id}&own=0.4")
     (pin,) = command("kind", "list", "support", "--json")["pins"]
     assert (pin["threshold"], pin["threshold_is_saved"]) == (0.4, True)
     assert (pin["all_bad"]["missed"], pin["all_bad"]["n"]) == (3, 3)

@@ -35,15 +35,10 @@ def test_a_search_finds_every_sort_of_note_in_any_script_and_case(lead, command)
             note.row_id
         ]
     assert lead.get("notes/", q="_").context["listed"] == []
-    assert [note["on"] for note in program.get("notes")["notes"]] == [
-        "flag",
-        "skip",
-        "row",
-        "label",
-    ]
-    assert (
-        command("notes", "support", "--json")["notes"][3]["claim"] == "Unused requests roll over."
-    )
+    listed = program.get("notes")["notes"]
+    assert [note["on"] for note in listed] == ["flag", "skip", "label", "row"]
+    assert listed[2]["claim"] == "Unused requests roll over."
+    assert len(command("notes", "support", "--json")["notes"]) == 4
     assert NOTES["flag"] in command("notes", "support", "价格")
 
 
