@@ -3,9 +3,10 @@ import json
 import pytest
 
 from evalapp.files.imports.undoing import undo
+from labeling.annotation.leading.notes import find_notes
 from labeling.annotation.leading.renaming import list_kinds, merge_kind, split_kind
 from labeling.errors import InputError
-from tests.cast import dataset_of, import_bytes, import_rows, labelled, ledger
+from tests.cast import dataset_of, import_bytes, import_rows, labelled, ledger, row
 from tests.files.exported import export, imported, tables_of
 from tests.kinds.scene import bad, good, with_kinds
 
@@ -76,3 +77,20 @@ def test_the_workbook_has_each_claims_kinds_and_the_counts(merged):
         ["Bad answers without a kind", None, 1, 3],
     ]
     assert imported(data, "book.xlsx", "copy").added == 3
+
+
+def test_a_labelling_sheet_brings_kinds_and_keeps_a_stray_one_as_a_note(command, tmp_path):
+    dataset = dataset_of(bad("q1", "wrong number; telling"), bad("q2", "wrong number"), row("q3"))
+    book, tables = tables_of(export(dataset, "labelling", filters={"q": "q3"}))
+    assert "in use: wrong number." in str(tables["Guidelines"]) and "telling" not in str(tables)
+    claims = book["Claims"]
+    assert claims["E1"].value == "kinds of error"
+    claims["B2"], claims["E2"] = "Unsupported", "Wrong Number; invented"
+    claims["B3"], claims["E3"] = "Supported", "stray"
+    claims["E4"] = "no verdict"
+    book.save(path := tmp_path / "filled.xlsx")
+    arguments = ("import-labels", path, "--dataset", "support", "--annotator", "expert", "--store")
+    assert "was kept as a note" in command(*arguments)
+    assert "2 as before" in command(*arguments)
+    assert labels_by_kind(dataset) == {"invented": 1, "telling": 1, "wrong number": 3}
+    assert len(find_notes(dataset, "kinds of error")) == 2
