@@ -25,7 +25,7 @@ ROUTES = {
     "anyone": "healthz sign_in sign_in_link invitation_link export_traces",
     "signed in": "home sign_out password tokens revoke_token",
     "member": """dataset_home label label_back label_row submit draft suggest skip flag my_labels
-        guidelines""",
+        guidelines offer_kinds""",
     "any lead": "upload upload_page rejects question_sets question_set question_sheet",
     "lead": """rows act row revise decide contradictions disputes agreement settings team
         remove_member new_link runs run stop_run resume_run job score retry_score drafting compare
@@ -34,6 +34,7 @@ ROUTES = {
         compare_threshold compare_save compare_bad_answer compare_start_rerun compare_rerun
         compare_pin_setting compare_why compare_failures compare_figures compare_true_mean
         compare_aims decision_sign decision_signed decision_gate_file
+        compare_kinds compare_kind_rows kind_names notes
         compare_pipeline compare_pins compare_hide
         compare_snapshots compare_snapshot_diff compare_delete_snapshot
         compare_drift compare_controls compare_controls_progress compare_start_controls
@@ -87,6 +88,7 @@ def world(score, judge, endpoint):
     sheet = bob.sheet()
     work = filled(sheet, support=FOUR) | {"note": "bobs-note"}
     work["answer"][0]["labels"]["support"]["note"] = "bobs-note"
+    work["answer"][2]["labels"]["support"]["kinds"] = ["bobs-note"]
     bob.send(sheet, "submit", work)
     endpoint.behave = lambda _, reply, __: completion(
         json.dumps(reply).replace("Said so.", "judges-reason")

@@ -55,6 +55,7 @@ class KeptDataset(Kept):
     guidelines = models.TextField()
     extra_steps = models.JSONField()
     own_questions = models.JSONField(default=list)
+    kind_renames = models.JSONField(default=dict)
     labels_per_row = models.SmallIntegerField()
     overlap_percent = models.SmallIntegerField()
     check_percent = models.SmallIntegerField()
@@ -89,6 +90,7 @@ class KeptRowState(Kept):
     disputes = models.IntegerField()
     verdicts = models.JSONField()
     oracles = models.JSONField()
+    kinds = models.JSONField(default=dict)
 
 
 class KeptClaim(Kept):

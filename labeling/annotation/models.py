@@ -61,6 +61,7 @@ class RowState(models.Model):
     disputes = models.PositiveIntegerField(default=0)
     verdicts = models.JSONField(default=list)  # of the answer's claims; null where disputed
     oracles = models.JSONField(default=dict)
+    kinds = models.JSONField(default=dict)  # The kinds of error that count, as given, by step.
     revision = models.PositiveIntegerField(default=0)  # grows with any change, for caches
 
     objects = RowStateQuerySet.as_manager()
@@ -133,11 +134,20 @@ class Label(models.Model):
     created = models.DateTimeField(default=timezone.now)
     evidence = models.JSONField(null=True)  # chunk, start, end, text and origin
     note = models.TextField(blank=True)
+    # The kinds of error as they were given. Null without any, which keeps their index small.
+    kinds = models.JSONField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["row"], condition=models.Q(kinds__isnull=False), name="labels_with_kinds"
+            )
+        ]
 
     @property
-    def content(self) -> tuple[str, object, str]:
+    def content(self) -> tuple[str, object, str, object]:
         """All that its author said. A label that differs in any of it is a change."""
-        return self.verdict, self.evidence, self.note
+        return self.verdict, self.evidence, self.note, self.kinds
 
     @property
     def marks(self) -> list[str]:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from labeling.annotation.views import disputes, labelling, rows, suggestions, team
+from labeling.annotation.views import disputes, kinds, labelling, notes, rows, suggestions, team
 
 urlpatterns = [
     path("label/", labelling.label_next, name="label"),
@@ -11,6 +11,7 @@ urlpatterns = [
     path("label/<int:row_id>/suggest/", suggestions.suggest, name="suggest"),
     path("label/<int:row_id>/skip/", labelling.set_aside, {"flag": False}, name="skip"),
     path("label/<int:row_id>/flag/", labelling.set_aside, {"flag": True}, name="flag"),
+    path("label/<int:row_id>/kinds/", kinds.offer_kinds, name="offer_kinds"),
     path("my-labels/", labelling.my_labels, name="my_labels"),
     path("rows/", rows.row_list, name="rows"),
     path("rows/act/", rows.act, name="act"),
@@ -18,6 +19,8 @@ urlpatterns = [
     path("rows/<int:row_id>/revise/", rows.revise, name="revise"),
     path("rows/<int:row_id>/decide/", disputes.decide, name="decide"),
     path("contradictions/", rows.contradictions, name="contradictions"),
+    path("kinds/", kinds.kind_names, name="kind_names"),
+    path("notes/", notes.notes_page, name="notes"),
     path("disputes/", disputes.disputes, name="disputes"),
     path("agreement/", team.agreement_page, name="agreement"),
     path("settings/", team.settings_page, name="settings"),

@@ -30,6 +30,8 @@ class Dataset(models.Model):
     extra_steps = models.JSONField(default=list, blank=True)  # asked after the claims
     # Each is an `OwnQuestion`. They stand here so that whoever has the dataset needs no query.
     own_questions = models.JSONField(default=list, blank=True)
+    # Maps each kind of error that a lead has renamed or merged to the name that it was given.
+    kind_renames = models.JSONField(default=dict, blank=True)
     labels_per_row = models.PositiveSmallIntegerField(
         default=1, validators=[MinValueValidator(1), MaxValueValidator(MAX_LABELS_PER_ROW)]
     )

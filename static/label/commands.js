@@ -3,6 +3,7 @@
 import { ask } from "./asking.js";
 import { byId } from "./dom.js";
 import { readOn, showOtherSide } from "./draw/scroll.js";
+import { openKinds } from "./kinds.js";
 import { Refusal } from "./row.js";
 import { Search } from "./search.js";
 import { clearSelection, selectedPassage, selectedWording } from "./selection.js";
@@ -139,6 +140,7 @@ const KEYS_ON_A_ROW = {
   Delete: (row) => shaping.remove(row),
   n: noteOnLabel,
   r: noteOnRow,
+  t: openKinds,
   u: (row) => row.undo(),
   x: (row, session) => row.sheet.submitted || setAside(session, "skip", "Why do you skip this row?"),
   f: (_, session) => setAside(session, "flag", "What should a lead look at?"),

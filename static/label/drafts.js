@@ -4,7 +4,7 @@ const LISTS = ["answer", "reference", "chunks", "row"];
 
 /** All of the work that a submit would store, as text that can be compared. */
 export function contentOf(sheet, work) {
-  const labelContent = ({ verdict, evidence, note }) => [verdict, evidence?.chunk, evidence?.start, evidence?.end, note];
+  const labelContent = ({ verdict, evidence, note, kinds = [] }) => [verdict, evidence?.chunk, evidence?.start, evidence?.end, note, kinds.toSorted()];
   const subjects = LISTS.flatMap((list) => work[list]);
   const labelled = subjects.map(({ text, labels }) => [text, sheet.steps.map(({ name }) => labelContent(labels[name] ?? {}))]);
   return JSON.stringify([labelled, work.note]);
@@ -32,6 +32,7 @@ export function restoreDraft(sheet, saved) {
       const [twin] = at < 0 ? [] : earlier.splice(at, 1);
       Object.assign(subject.labels, stillAsked(twin?.labels ?? {}));
       subject.notes = twin?.notes;
+      subject.heldKinds = twin?.heldKinds;
     }
     const isAsked = sheet.steps.some((step) => step.list === list);
     if (isAsked && (sameReference || list === "answer")) setAside.push(...earlier);

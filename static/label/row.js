@@ -45,6 +45,7 @@ export class Row {
     this.chosen = WITH_EVIDENCE.includes(this.label?.verdict) ? this.label.evidence : undefined;
     // A passage that does not come close is only looked at, until they take it.
     this.lookedAt = null;
+    this.justGivenBad = null;
     if (this.takesEvidence) this.suggestions.fetch(this.step.list, this.subject);
   }
 
@@ -89,10 +90,30 @@ export class Row {
     }
     this.remember();
     const note = this.noteText;
+    const kinds = this.kindsOf(this.step, this.subject);
+    const badPlace = this.step.verdicts_with_kinds.includes(verdict) ? [this.stepIndex, this.index] : null;
     this.subject.labels[this.step.name] = { verdict, evidence, note };
+    this.placeKinds(this.step, this.subject, kinds);
     const later = this.unlabelledIn(this.step).find((index) => index > this.index);
     const next = later === undefined ? this.firstUnlabelled() : [this.stepIndex, later];
     this.goTo(...(next ?? [this.stepIndex, this.index + 1]));
+    this.justGivenBad = badPlace;
+  }
+
+  kindsOf({ name }, subject) {
+    return subject.labels[name]?.kinds ?? subject.heldKinds?.[name] ?? [];
+  }
+
+  setKinds(step, subject, kinds) {
+    this.remember();
+    this.placeKinds(step, subject, kinds);
+  }
+
+  /** Without a bad verdict the kinds are held beside the label, where they wait for one. */
+  placeKinds({ name, verdicts_with_kinds: badVerdicts }, subject, kinds) {
+    const label = subject.labels[name];
+    if (badVerdicts.includes(label?.verdict)) label.kinds = kinds;
+    else subject.heldKinds = { ...subject.heldKinds, [name]: kinds };
   }
 
   get noteText() {

@@ -38,6 +38,7 @@ def world(score, judge, endpoint):
     sheet = bob.take()
     submission = filled(sheet) | {"note": "bobs-note"}
     submission["answer"][0]["labels"]["support"]["note"] = "bobs-note"
+    submission["answer"][2]["labels"]["support"]["kinds"] = ["wrong number", "bobs-note"]
     bob.post(f"queue/{sheet['row_id']}/labels", submission)
     endpoint.behave = lambda _, reply, __: completion(
         json.dumps(reply).replace("Said so.", "judges-reason")

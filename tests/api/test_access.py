@@ -15,11 +15,12 @@ from tests.cast import dataset_of, labelled, ledger, row
 
 OPERATIONS = {
     "any role": """get_me list_datasets get_dataset take_next_row get_sheet submit_labels skip_row
-        flag_row suggest_evidence list_labels""",
+        flag_row suggest_evidence list_labels get_offered_kinds""",
     "lead": """add_dataset get_settings change_settings list_rows add_rows get_row list_runs
         start_run estimate_run get_run stop_run resume_run retry_run list_pins get_agreement
         list_alignments start_alignment estimate_alignment get_alignment use_alignment
         export_metric
+        count_kinds rename_kind merge_kind split_kind list_notes
         list_judges list_metrics get_masking change_masking get_pin_settings change_pin_settings
         get_aims change_aims list_signatures sign_decision
         list_own_questions add_own_question get_own_question edit_own_question
@@ -52,6 +53,9 @@ def try_all(program, world, only=NEEDS, **ids):
         "add_own_question": {"key": "brief", "text": "Is it brief?"},
         "edit_own_question": {},
         "restore_own_question": {},
+        "rename_kind": {"name": "wrong number", "to": "wrong figure"},
+        "merge_kind": {"name": "wrong number", "into": "wrong number"},
+        "split_kind": {"name": "wrong number"},
         "create_snapshot": {"name": "second"},
         "add_rows": {"rows": [row("q2")]},
         "submit_labels": world.submission,

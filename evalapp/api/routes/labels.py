@@ -13,6 +13,7 @@ from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.shapes import Document, Id, Input, unvalidated_response
 from evalapp.snapshots.reading import as_of
 from labeling.annotation.labels.evidence import Evidence
+from labeling.annotation.labels.kind_names import KindNames
 from labeling.annotation.labels.ledger import Ledger, item_of, load
 from labeling.annotation.leading.agreement import Agreement, measure_agreement
 from labeling.annotation.models import Label, Origin, Source
@@ -46,6 +47,8 @@ class StoredLabel(Document):
     verdict: str
     evidence: Evidence | None
     note: str
+    kinds: list[str]
+    """Its kinds of error, under their present names."""
     annotator: str
     source: Source
     origin: Origin
@@ -108,6 +111,7 @@ def _labels_open_to_caller(request: ApiRequest, rag_version: str) -> QuerySet[La
 def _as_documents(dataset: Dataset, labels: list[Label]) -> Iterator[StoredLabel]:
     row_ids = {label.row_id for label in labels}
     ledgers = {ledger.row.pk: ledger for ledger in load(dataset, row_ids)}
+    kind_names = KindNames(dataset)
     for label in labels:
         renamed = {"time": label.created, "decision": label.is_decision, "claim": label.claim}
         ledger = ledgers[label.row_id]
@@ -115,6 +119,7 @@ def _as_documents(dataset: Dataset, labels: list[Label]) -> Iterator[StoredLabel
         derived = {
             "step": key,
             "question_version": version if key in ledger.catalogue.questions else None,
+            "kinds": kind_names.present_names(label.kinds),
             "counts": _is_counted(ledger, label),
         }
         yield StoredLabel.model_validate(vars(label) | renamed | derived)

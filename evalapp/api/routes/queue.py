@@ -12,6 +12,7 @@ from evalapp.api.access import ANY_ROLE, ApiRequest
 from evalapp.api.errors import not_found
 from evalapp.api.shapes import Body, Document, Id, inline_enum
 from labeling.annotation.labelling import queue, submitting
+from labeling.annotation.labelling.offering import offered_kinds
 from labeling.annotation.labelling.sheet import make_sheet
 from labeling.annotation.labelling.suggesting import EditedClaims, suggest_for_edited
 from labeling.annotation.labelling.turns import standing
@@ -35,6 +36,8 @@ class AskedStep(Document):
     """The list of the submission whose entries it is asked of."""
     evidence: bool
     """Whether a verdict may name a passage. `contradicted` then must."""
+    verdicts_with_kinds: Sequence[str]
+    """The bad verdicts, which may have `kinds` of error."""
 
 
 class SuggestedPassage(Document):
@@ -96,6 +99,10 @@ class Labelling(submitting.Submission):
     source: Source
 
 
+class OfferedKinds(Document):
+    kinds: list[str]
+
+
 class Reason(Body):
     reason: Text
 
@@ -114,6 +121,13 @@ def get_sheet(request: ApiRequest, row_id: Id) -> Sheet:
     """Of a row that was handed to you, now or earlier."""
     turn = _require_turn(request, row_id)
     return _sheet(load_one(request.dataset, row_id), turn)
+
+
+@dataset_router.get("/queue/{int:row_id}/kinds", response=OfferedKinds)
+def get_offered_kinds(request: ApiRequest, row_id: Id) -> OfferedKinds:
+    """Kinds of error that are in use, without any that would tell of others' labels on this row."""
+    turn = _require_turn(request, row_id)
+    return OfferedKinds(kinds=offered_kinds(request.dataset, request.user, turn.row))
 
 
 @dataset_router.post("/queue/{int:row_id}/labels", response=Sheet)

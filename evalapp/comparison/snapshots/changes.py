@@ -17,6 +17,7 @@ from evalapp.snapshots.differences import changed_records
 from evalapp.snapshots.models import KeptRowState, Snapshot
 from evalapp.snapshots.reading import as_of
 from evalapp.snapshots.taking import NameTaken, take_snapshot
+from labeling.annotation.leading.renaming import describe_renames
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle
 from labeling.text.plurals import counted
@@ -172,6 +173,7 @@ def _settings(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, str]:
             "the labels a row needs": f"{then.labels_per_row}, on {then.overlap_percent}% of rows",
             "the further steps": ", ".join(then.extra_steps) or "none",
             "the mark model-labelled": "on" if then.model_labelled else "off",
+            "the renamed kinds of error": describe_renames(then),
             "the guidelines": then.guidelines or "none",
         }
         of_pins = PinSetting.objects.filter(dataset=then)

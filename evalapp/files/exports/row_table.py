@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO, Any
 
+from evalapp.files.exports.remarks import RemarkColumns
 from evalapp.files.exports.selection import Selection
 from evalapp.files.formats.cell_text import MAX_CELL, fit_to_cell, if_usable, with_formula_guard
 from evalapp.files.rows import own_tables
@@ -52,10 +53,11 @@ def _lines(selection: Selection) -> Iterator[list[Any]]:
     pin_ids = Score.objects.filter(dataset=dataset).values("pin")
     pins = Pin.objects.filter(pk__in=pin_ids).order_by("pk")
     pin_columns = [own_tables.pin_column(pin) for pin in pins]
+    remarks = RemarkColumns(selection)
     of_turns = own_tables.conversation_columns(dataset)
     keys = list(dataset.catalogue.questions)
     derived_columns = [*oracle_columns.values(), *pin_columns, *map(own_tables.labels_column, keys)]
-    yield ["id", *_FIELDS, *of_turns, "claims", "state", *derived_columns]
+    yield ["id", *_FIELDS, *of_turns, "claims", "state", *derived_columns, *remarks.headings]
     states = RowState.objects.order_by("pk").values_list(
         "pk", "stage", "exclusion", "oracles", "row__key", *(f"row__{name}" for name in _FIELDS)
     )
@@ -63,6 +65,7 @@ def _lines(selection: Selection) -> Iterator[list[Any]]:
         claims, scores = _claims_by_row(selection, batch), _scores_by_row_and_pin(batch)
         own_labels = _own_labels_by_row_and_key(selection, batch) if keys else {}
         rows = Row.objects.in_bulk(batch) if of_turns else {}
+        remarks_by_row = remarks.cells_by_row(batch)
         for row_id, stage, exclusion, oracles, *fields in states.filter(pk__in=batch):
             if of_turns:
                 fields += own_tables.conversation_cells(rows[row_id])
@@ -77,6 +80,7 @@ def _lines(selection: Selection) -> Iterator[list[Any]]:
                 own_tables.state_of(stage, exclusion),
                 *figures,
                 *labels,
+                *remarks_by_row[row_id],
             ]
 
 
@@ -100,7 +104,8 @@ def _present_labels_by_claim(
     history = Label.objects.filter(row__in=row_ids, step=Step.SUPPORT).order_by("pk")
     history = history.exclude(chunks_only=True, row__chunks_only=False)
     columns = ("claim", "annotator", "verdict", "source", "is_decision", "blind", "created")
-    for claim_id, name, verdict, source, is_decision, blind, time in history.values_list(*columns):
+    listed = history.values_list(*columns, "note", "kinds")
+    for claim_id, name, verdict, source, is_decision, blind, time, note, kinds in listed:
         if source != Source.HUMAN and not selection.dataset.model_labelled:
             continue
         # With its time, a label from an old file never replaces a newer one on import.
@@ -112,6 +117,10 @@ def _present_labels_by_claim(
             label["decision"] = True
         if not blind:
             label["blind"] = False
+        if note:
+            label["note"] = note
+        if kinds:
+            label["kinds"] = selection.kind_names.present_names(kinds)
         author = "decision" if is_decision else (name, source)
         labels[claim_id][author] = label
     return labels

@@ -18,6 +18,7 @@ from evalapp.stats.aims import Aims
 from evalapp.stats.direction import Direction
 from evalapp.stats.thresholds import Error
 from labeling.annotation.exchange.records import LabelledRow, Time, as_word
+from labeling.oracle.kinds import KindRenames
 from labeling.text.storable import FileRecord, FilledName, Name, Text, make_storable
 
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -202,6 +203,7 @@ class DecisionsRecord(FileRecord):
     bad_answer: BadAnswerRecord | None = None
     aims: AimsRecord | None = None
     calibrations: list[CalibrationRecord] = Field(default_factory=list)
+    kind_renames: KindRenames = Field(default_factory=dict)
     pin_settings: list[PinSettingRecord] = Field(default_factory=list)
 
 

@@ -46,6 +46,7 @@ from labeling.annotation.leading.actions import save_all
 from labeling.annotation.models import Event, Exposure, Label, Origin, Sampling, Source
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
+from labeling.oracle.kinds import verdicts_with_kinds, write_kinds
 from labeling.oracle.steps import Part, Step, Verdict
 from labeling.pacing import one_of_many_transactions
 from labeling.text.storable import digest, make_storable
@@ -148,7 +149,8 @@ def store_sheet(
 
 def _fingerprint(lines: Sequence[FilledLine]) -> str:
     """A digest that is the same however the sheet was sorted or saved."""
-    return digest(sorted((line.key, line.verdict, line.evidence, line.note) for line in lines))
+    contents = ((line.key, line.verdict, line.evidence, line.note, *line.kinds) for line in lines)
+    return digest(sorted(contents))
 
 
 def _match_to_dataset(
@@ -203,8 +205,8 @@ def _apply_batch(
                 continue
             if line.verdict:
                 changes.placed_warnings.add(_why_left_out(recording.ledger, line), line.place)
-            if line.note or line.evidence:
-                _keep_remark(recording, line, subjects.get(line.key), changes)
+            if any(line.remarks):
+                _keep_remark(recording, _with_kinds_in_note(line), subjects.get(line.key), changes)
         if judged_lines:
             blind = row_id not in exposed_ids
             _add_labels(recording, judged_lines, subjects, changes, blind=blind, picked=picked)
@@ -292,6 +294,13 @@ def _add_labels(
     for line in lines:
         subject = subjects[line.key]
         item = items_by_step[subject.step][subject.place]
+        last = _last_label(ledger, item, changes.annotator)
+        if line.kinds and line.verdict not in verdicts_with_kinds(
+            ledger.catalogue.steps[item.step]
+        ):
+            warning = "A kind of error without a bad verdict was kept as a note"
+            changes.placed_warnings.add(warning, line.place)
+            line = _with_kinds_in_note(line)
         label = Label(
             row=ledger.row,
             step=item.step,
@@ -302,9 +311,9 @@ def _add_labels(
             origin=Origin.IMPORTED,
             blind=blind,
             reference_version=ledger.row.reference_version,
+            kinds=ledger.kind_names.to_store(line.kinds, replaced=last),
             **_evidence_and_note(line, ledger.row.source_texts, changes.placed_warnings),
         )
-        last = _last_label(ledger, item, changes.annotator)
         if last and _adds_nothing(label, last):
             changes.unchanged += 1
             recording.note_repeated([last])
@@ -331,7 +340,15 @@ def _last_label(ledger: Ledger, item: Item, annotator: str) -> Label | None:
 
 def _adds_nothing(label: Label, last: Label) -> bool:
     same_evidence = label.evidence is None or label.evidence == last.evidence
-    return label.verdict == last.verdict and same_evidence and label.note in ("", last.note)
+    same_remarks = label.note in ("", last.note) and label.kinds in (None, last.kinds)
+    return label.verdict == last.verdict and same_evidence and same_remarks
+
+
+def _with_kinds_in_note(line: FilledLine) -> FilledLine:
+    if not line.kinds:
+        return line
+    note = f"{line.note}\nKinds of error: {write_kinds(line.kinds)}".strip()
+    return line.model_copy(update={"note": note, "kinds": []})
 
 
 def _evidence_and_note(line: FilledLine, chunks: list[str], warnings: Notes) -> dict[str, Any]:

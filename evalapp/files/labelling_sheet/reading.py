@@ -12,14 +12,17 @@ from evalapp.files.formats.sheet_keys import KEY, wording_digest
 from evalapp.files.formats.text_file import UTF_8
 from evalapp.files.imports.rejects import describe_problems
 from evalapp.files.labelling_sheet.subjects import subject_column, tag_of
+from evalapp.files.rows.own_tables import KINDS_COLUMN
 from labeling.annotation.exchange.records import as_word
 from labeling.annotation.labels.evidence import check_verdict
 from labeling.errors import InputError
+from labeling.oracle.kinds import Kinds, read_kinds
 from labeling.oracle.steps import STEPS, Step
 from labeling.text.storable import MAX_NAME, Name, Record, Text, make_storable
 
 _KEY = plain_name(KEY)
-_COLUMNS = (_KEY, "claim", "chunk", "answer", "verdict", "evidence", "note")
+_KINDS = plain_name(KINDS_COLUMN)
+_COLUMNS = (_KEY, "claim", "chunk", "answer", "verdict", "evidence", "note", _KINDS)
 _MAX_HEADING = 50  # characters
 _MAX_REMARK = 10_000  # characters of a note, or of evidence
 
@@ -31,6 +34,12 @@ class FilledLine(Record):
     wording: Name = ""  # the digest of the claim, chunk or answer that stood beside the verdict
     evidence: Text = ""
     note: Text = ""
+    kinds: Kinds = []
+
+    @property
+    def remarks(self) -> tuple[str, str, list[str]]:
+        """All that the line says besides its verdict."""
+        return self.note, self.evidence, self.kinds
 
 
 def read_sheet(path: Path, name: str, encoding: str = UTF_8) -> list[FilledLine]:
@@ -57,8 +66,8 @@ def _read(path: Path, encoding: str) -> list[FilledLine]:
                 earlier = with_verdict.setdefault(line.key, line)
                 if earlier.verdict != line.verdict:
                     raise InputError(f"{earlier.place} gives the same claim another verdict")
-                if (earlier.note, earlier.evidence) != (line.note, line.evidence):
-                    # The line repeats a verdict, so only its note and evidence are kept.
+                if earlier.remarks != line.remarks:
+                    # The line repeats a verdict, so only its remarks are kept.
                     remarks.append(line.model_copy(update={"verdict": ""}))
             elif line:
                 remarks.append(line)
@@ -68,7 +77,7 @@ def _read(path: Path, encoding: str) -> list[FilledLine]:
         raise InputError("\n".join(describe_problems(faults)))
     if not (with_verdict or remarks):
         raise InputError("no claim has a verdict yet.")
-    return [*with_verdict.values(), *(line for line in remarks if line.note or line.evidence)]
+    return [*with_verdict.values(), *(line for line in remarks if any(line.remarks))]
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -93,6 +102,10 @@ def _parse_line(place: str, cells: dict[str, str]) -> FilledLine | None:
     verdict = normalize("NFKC", cells.get("verdict", "")).rstrip(".").lower()
     evidence = cells.get("evidence", "")[:_MAX_REMARK]
     note = cells.get("note", "")[:_MAX_REMARK]
+    try:
+        kinds = read_kinds([make_storable(cells.get(_KINDS, ""))])
+    except ValueError as error:
+        raise InputError(str(error)) from error
     key = cells.get(_KEY, "").lower()
     # An answer to an own question stays as it was typed, since only the dataset knows its scale.
     verdict = verdict[:MAX_NAME] if tag_of(key) else as_word(verdict)
@@ -101,7 +114,7 @@ def _parse_line(place: str, cells: dict[str, str]) -> FilledLine | None:
             raise InputError(f"it has a verdict, but its `{KEY}` is gone")
         if not tag_of(key):
             check_verdict(STEPS[Step.SUPPORT], verdict)
-    elif not (evidence or note):
+    elif not (evidence or note or kinds):
         return None
     subject = cells.get(subject_column(key))
     fields = {
@@ -111,5 +124,6 @@ def _parse_line(place: str, cells: dict[str, str]) -> FilledLine | None:
         "wording": wording_digest(subject) if subject else "",
         "evidence": evidence,
         "note": note,
+        "kinds": kinds,
     }
     return FilledLine(**make_storable(fields))

@@ -8,10 +8,12 @@ from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Bold, Sheet
 from evalapp.files.formats.sheet_keys import KEY
 from evalapp.files.labelling_sheet.subjects import Subject, steps_by_tag, subjects_of
-from evalapp.files.rows.own_tables import numbered_chunks
+from evalapp.files.rows.own_tables import KINDS_COLUMN, numbered_chunks
+from labeling.annotation.labelling.offering import widespread_kinds
 from labeling.annotation.labels.ledger import Ledger, in_batches, load
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset, Row
+from labeling.oracle.kinds import write_kinds
 from labeling.oracle.steps import Step, StepSpec
 
 _MAX_CHUNK_COLUMNS = 10  # The last of them takes any further chunks too.
@@ -21,6 +23,7 @@ _COLUMNS = [
     ("verdict", 15),
     ("evidence", 24),
     ("note", 18),
+    (KINDS_COLUMN, 18),
     ("question", 28),
     ("answer", 40),
 ]
@@ -29,6 +32,8 @@ _INSTRUCTIONS = (
     "Supported: the chunks say it. Unsupported: they are silent. Contradicted: they say otherwise. "
     "Not a claim: it states nothing that could be checked.",
     "Under evidence you may paste the words of a chunk that decide it.",
+    f"Beside a bad verdict you may name its {KINDS_COLUMN}, such as “wrong number”. "
+    "Put a semicolon between two.",
     "Work from the top, and stop where you like. You may sort and filter. "
     f"Leave the column “{KEY}” as it is.",
 )
@@ -86,6 +91,7 @@ def _columns(step: str, step_spec: StepSpec) -> list[tuple[str, int]]:
         ("question", 28),
         ("answer", 50),
         ("note", 18),
+        *([] if step_spec.per_chunk else [(KINDS_COLUMN, 18)]),
     ]
 
 
@@ -93,15 +99,18 @@ def _cells(ledger: Ledger, subject: Subject) -> list[str | None]:
     """Those under `_columns`."""
     row, step_spec = ledger.row, ledger.catalogue.steps[subject.step]
     if subject.step == Step.SUPPORT:
-        return [subject.text, None, None, None, row.question, row.answer]
+        return [subject.text, None, None, None, None, row.question, row.answer]
     shown = [] if step_spec.is_about_row else [subject.text]
-    return [step_spec.prompt, None, *shown, row.question, row.answer, None]
+    remarks = [None] if step_spec.per_chunk else [None, None]
+    return [step_spec.prompt, None, *shown, row.question, row.answer, *remarks]
 
 
 def _add_guidelines(book: Workbook, dataset: Dataset, titles: dict[str, str]) -> None:
     sheet = Sheet(book, "Guidelines", [(f"Labelling {dataset.name}", 110)])
     for instruction in _INSTRUCTIONS:
         sheet.add(instruction)
+    if kinds := widespread_kinds(dataset):
+        sheet.add(f"These kinds are in use: {write_kinds(kinds)}.")
     if dataset.has_tool_results():
         sheet.add("The results of tools count as chunks do. The earlier turns support nothing.")
     if dataset.guidelines:

@@ -20,10 +20,14 @@ from labeling.oracle.formulas import Oracle, oracle_title
 EXPORT_WARNING = (
     "This is an export of evalapp. To carry its scores and history too, use the row format"
 )
-# The headings of the state, the oracles, the pins and the labels on own questions. An import
-# leaves these columns out.
+KINDS_COLUMN = "kinds of error"
+NOTES_COLUMN = "all notes"
+# Those two, and the headings of the state, the oracles, the pins and the labels on own questions.
+# An import leaves these columns out.
 _DERIVED_COLUMN = re.compile(
-    r"state|(human|model-labelled) oracle: .+|.+ \([0-9a-f]{8}\)|labels on: .+", re.DOTALL
+    f"{KINDS_COLUMN}|{NOTES_COLUMN}|"
+    r"state|(human|model-labelled) oracle: .+|.+ \([0-9a-f]{8}\)|labels on: .+",
+    re.DOTALL,
 )
 _TEXT_COLUMNS = ("question", "answer", "reference")
 # A workbook has all chunks in one cell, as `[1] …` and `[2] …`. Where a line inside a chunk begins

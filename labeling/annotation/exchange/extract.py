@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from labeling.annotation.exchange.records import SettingsRecord, against_of
+from labeling.annotation.labels.kind_names import KindNames
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.models import Claim, ClaimSet, Event, Label, Origin
 from labeling.datasets.models import Dataset
@@ -34,10 +35,13 @@ def rows_as_json(ledgers: Sequence[Ledger]) -> list[Json]:
         time = event.created.isoformat()
         entry = {"kind": event.kind, "author": event.author, "text": event.text, "time": time}
         history[event.row_id]["events"].append(entry | _blind_mark(event))
-    return [_row_json(ledger) | history[ledger.row.pk] for ledger in ledgers]
+    if not ledgers:
+        return []
+    kind_names = KindNames(ledgers[0].dataset)
+    return [_row_json(ledger, kind_names) | history[ledger.row.pk] for ledger in ledgers]
 
 
-def _row_json(ledger: Ledger) -> Json:
+def _row_json(ledger: Ledger, kind_names: KindNames) -> Json:
     row, state = ledger.row, ledger.state
     by_claim: dict[int | None, list[Label]] = defaultdict(list)
     for label in ledger.history:
@@ -53,6 +57,7 @@ def _row_json(ledger: Ledger) -> Json:
         "check": state.is_check,
         "flag": state.flag,
         "exclusion": state.exclusion,
+        "kinds": kind_names.on_row(state.kinds),
     }
     always = {
         "id": row.key,
@@ -125,6 +130,7 @@ def _label_json(ledger: Ledger, label: Label) -> Json:
         {
             "evidence": label.evidence,
             "note": label.note,
+            "kinds": label.kinds,
             "decision": label.is_decision,
             "assisted": label.assisted,
             "late": label.late,

@@ -280,6 +280,7 @@ def _new_label(row: Row, record: LabelRecord, claim: Claim | None) -> Label:
         created=record.time or timezone.now(),
         evidence=record.evidence.located(row.source_texts) if record.evidence else None,
         note=record.note,
+        kinds=record.kinds or None,
     )
 
 

@@ -20,6 +20,7 @@ from labeling.annotation.models import Event, Sampling, Source
 from labeling.datasets.models import MAX_LABELS_PER_ROW, Row
 from labeling.datasets.rows import RowRecord
 from labeling.errors import InputError
+from labeling.oracle.kinds import Kinds, verdicts_with_kinds
 from labeling.oracle.own_questions import OwnQuestion, YesNo
 from labeling.oracle.steps import STEPS, Part, Step, StepSpec
 from labeling.text.storable import FileRecord, FilledName, Name, Text
@@ -71,6 +72,7 @@ class LabelRecord(FileRecord):
     source: Annotated[Source, BeforeValidator(as_word)] = Source.HUMAN
     evidence: Evidence | None = None
     note: Text = ""
+    kinds: Kinds = []  # of error, as they were given
     time: Time | None = None
     decision: bool = False
     blind: bool = True
@@ -153,6 +155,7 @@ class StateRecord(FileRecord):
     check: bool = False
     flag: Text = ""
     exclusion: Text = ""
+    kinds: Any = None  # those that count, under their present names; written for the reader
 
 
 class LabelledRow(RowRecord):
@@ -235,6 +238,11 @@ class LabelledRow(RowRecord):
             if label.chunk not in allowed_chunks:
                 raise InputError(f"`chunk` does not fit the step {label.step} and the row's chunks")
             check_verdict(step_spec, label.verdict)
+            if label.kinds and label.verdict not in verdicts_with_kinds(step_spec):
+                raise InputError(
+                    f"a label that says {label.verdict} cannot have `kinds`. "
+                    "They go with a bad verdict on a claim or a row"
+                )
             if label.evidence:
                 label.evidence.located(self.contexts if self.is_chunks_only else self.source_texts)
         except InputError as error:

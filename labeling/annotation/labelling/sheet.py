@@ -15,6 +15,7 @@ from labeling.annotation.labels.suggestions import Suggester
 from labeling.annotation.models import Claim, Label, Origin, RowState, Turn
 from labeling.datasets.guidelines import guidelines_of
 from labeling.datasets.models import Dataset
+from labeling.oracle.kinds import verdicts_with_kinds
 from labeling.oracle.steps import Part, Step, StepSpec
 from labeling.text.sentences import is_fragment
 from labeling.text.storable import Json, digest
@@ -87,6 +88,7 @@ def _step_json(step: str, step_spec: StepSpec) -> Json:
         "verdicts": list(step_spec.verdicts.items()),
         "list": list_name_of(step_spec),
         "evidence": step_spec.takes_evidence,
+        "verdicts_with_kinds": verdicts_with_kinds(step_spec),
         "reference": step_spec.uses_reference,
     }
 
@@ -159,6 +161,8 @@ def _subject_json(
         theirs = [label for label in ledger.counted(item) if label.user_id == turn.user_id]
         if theirs:
             labels[step] = _verdict_json(theirs[0]) | {"note": theirs[0].note}
+            if theirs[0].kinds:
+                labels[step]["kinds"] = ledger.kind_names.present_names(theirs[0].kinds)
         elif not is_asked_in_full and not ledger.tally(item).missing:
             spared.append(step)
     return {"labels": labels, "spared": spared}

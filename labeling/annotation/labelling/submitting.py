@@ -23,6 +23,7 @@ from labeling.annotation.models import Claim, Event, Label, Source, Turn
 from labeling.datasets.models import Dataset
 from labeling.datasets.rows import MAX_CHUNKS
 from labeling.errors import InputError, Place, blaming
+from labeling.oracle.kinds import Kinds, verdicts_with_kinds
 from labeling.oracle.steps import Part, Step
 from labeling.text import plurals
 from labeling.text.storable import Record, Text
@@ -32,6 +33,7 @@ class Entry(Record):
     verdict: str
     evidence: Evidence | None = None
     note: Text = ""
+    kinds: Kinds = []  # of error; they are kept only with a bad verdict on a claim or the row
 
 
 class Subject(Record):
@@ -89,6 +91,7 @@ def submit(
             verdict=entry.verdict,
             evidence=evidence,
             note=entry.note.strip(),
+            kinds=_kinds_to_store(ledger, user, item, entry),
             annotator=user.username,
             user_id=user.pk,
             source=source,
@@ -104,13 +107,32 @@ def submit(
     ledger.save()
     _close_turn(ledger, turn, user, submission)
     carry_over(ledger.dataset, [ledger.row])
-    warnings = list(_warnings(ledger, labels))
+    warnings = [*_warnings(ledger, labels), *_warnings_about_kinds(entries, labels)]
     if lost := sum(entry.lost_its_suggestion for entry in entries):
         warnings.append(
             f"{plurals.counted(lost, 'verdict')} went without evidence, since the suggested "
             "passage does not come close to the claim."
         )
     return warnings
+
+
+def _kinds_to_store(ledger: Ledger, user: User, item: Item, entry: Entry) -> list[str] | None:
+    step_spec = ledger.catalogue.steps[item.step]
+    if not entry.kinds or entry.verdict not in verdicts_with_kinds(step_spec):
+        return None
+    theirs = (label for label in ledger.latest(item) if label.user_id == user.pk)
+    return ledger.kind_names.to_store(entry.kinds, replaced=next(theirs, None))
+
+
+def _warnings_about_kinds(
+    entries: Sequence[_CheckedEntry], labels: Sequence[Label]
+) -> Iterator[str]:
+    pairs = zip(entries, labels, strict=True)
+    if count := sum(1 for checked, label in pairs if checked.entry.kinds and not label.kinds):
+        yield (
+            "A kind of error goes only with a bad verdict on a claim or a row, "
+            f"so the kinds were left off {count:,} of your verdicts."
+        )
 
 
 def _warnings(ledger: Ledger, labels: Sequence[Label]) -> Iterator[str]:

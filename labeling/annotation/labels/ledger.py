@@ -13,11 +13,13 @@ from statistics import median
 from typing import Final, NamedTuple
 
 from labeling import sql
+from labeling.annotation.labels.kind_names import KindNames
 from labeling.annotation.models import Claim, Label, Rating, RowState, Sampling, Source, Stage
 from labeling.datasets.locking import lock_dataset, lock_question
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.catalogue import Catalogue
 from labeling.oracle.formulas import Settled, rated
+from labeling.oracle.kinds import is_settled_as_bad
 from labeling.oracle.steps import Part, Step
 from labeling.oracle.tally import Tally
 from labeling.pacing import one_of_many_transactions
@@ -68,6 +70,11 @@ class Ledger:
     @cached_property
     def catalogue(self) -> Catalogue:
         return self.dataset.catalogue
+
+    @cached_property
+    def kind_names(self) -> KindNames:
+        """Its first use may take a query, so code that reads many ledgers makes one of its own."""
+        return KindNames(self.dataset)
 
     def enter(self, labels: Iterable[Label]) -> None:
         """Takes labels in, oldest first, without storing them."""
@@ -199,6 +206,7 @@ class Ledger:
             state.disputes = 0
             state.verdicts = []
             state.oracles = {}
+            state.kinds = {}
             state.stage = self._stage()
             return
         tallies = {
@@ -213,10 +221,28 @@ class Ledger:
         complete = not any(tally.missing for tally in support)
         state.verdicts = [tally.settled for tally in support] if complete else []
         state.oracles = self.catalogue.oracle_values(tallies) | self._median_ratings()
+        state.kinds = self._kinds_by_step()
         state.stage = self._stage()
 
     def settled(self, step: str) -> Settled:
         return [self.tally(item).settled for item in self.items(step)]
+
+    def kinds(self, item: Item) -> list[str]:
+        """The kinds of error that count: those of the decision, or else those of all the labels."""
+        if not is_settled_as_bad(self.catalogue.steps[item.step], self.tally(item)):
+            return []
+        decision = self.decision(item)
+        labels = [decision] if decision and decision.kinds else self.counted(item)
+        return [name for label in labels for name in label.kinds or ()]
+
+    def _kinds_by_step(self) -> dict[str, list[str]]:
+        steps = {label.step for label in self.history if label.kinds}
+        by_step = {
+            step: sorted({name for item in self.items(step) for name in self.kinds(item)})
+            for step in self.possible_steps()
+            if step in steps
+        }
+        return {step: names for step, names in by_step.items() if names}
 
     def save(self) -> None:
         self.settle()

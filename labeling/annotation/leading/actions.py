@@ -21,6 +21,7 @@ from labeling.audit.log import Kind, record
 from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
+from labeling.oracle.kinds import verdicts_with_kinds
 from labeling.oracle.steps import Part, Step, Verdict
 from labeling.pacing import one_of_many_transactions
 from labeling.text.plurals import counted
@@ -40,7 +41,9 @@ def decide(
     verdict: str,
     reason: str,
     evidence: Evidence | None = None,
+    kinds: Sequence[str] = (),
 ) -> None:
+    """With a bad verdict, `kinds` replace the kinds of error that the annotators gave."""
     ledger = load_one(dataset, row_id, lock=True)
     if item not in ledger.asked_items():
         raise InputError(NOT_ASKED)
@@ -53,6 +56,8 @@ def decide(
     located = evidence_for(step_spec, verdict, evidence, ledger.row.source_texts)
     decision.evidence = Suggester(ledger).evidence_to_store(item, verdict, located, lead)
     last = ledger.decision(item)
+    if verdict in verdicts_with_kinds(step_spec):
+        decision.kinds = ledger.kind_names.to_store(kinds, replaced=last)
     if not last or last.content != decision.content:
         ledger.append([decision])
         ledger.save()

@@ -10,19 +10,21 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
 from labeling.annotation.labels.counting import counting_labels
+from labeling.annotation.labels.kind_names import KindNames
+from labeling.annotation.leading.notes import HAS_NOTE, find_notes
+from labeling.annotation.leading.renaming import list_kinds
 from labeling.annotation.models import Label, Origin, RowState, RowStateQuerySet, Stage, Turn
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import STEPS, Step
 
 _TURNS = Turn.objects.filter(row=OuterRef("pk"))
-_NOTED_LABELS = Label.objects.filter(row=OuterRef("pk"), is_decision=False).exclude(note="")
 _MARKED = {
     "check": ("Check rows", Q(is_check=True)),
     "first": ("Put first", Q(priority__gt=0)),
     "assigned": ("Assigned", Q(Exists(_TURNS.filter(assigned=True)))),
     "skipped": ("Skipped", Q(Exists(_TURNS.filter(state=Turn.State.SKIPPED)))),
     "chunks_only": ("Labelled without tools' results", Q(row__chunks_only=True)),
-    "noted": ("With a note", Q(Exists(_TURNS.exclude(note=""))) | Q(Exists(_NOTED_LABELS))),
+    "noted": ("With a note", HAS_NOTE),
 }
 _VERDICT_CHOICES = STEPS[Step.SUPPORT].sure_verdicts.items()
 
@@ -47,6 +49,8 @@ class RowFilter(forms.Form):
     )
     rag_version = forms.ChoiceField(label="RAG version", required=False)
     annotator = forms.CharField(required=False, max_length=200)
+    note = forms.CharField(label="In a note", required=False, max_length=200)
+    kind = forms.CharField(label="Kind of error", required=False, max_length=200)
 
     def __init__(self, dataset: Dataset, data: Any) -> None:
         super().__init__(data)
@@ -64,6 +68,13 @@ class RowFilter(forms.Form):
         hidden = [] if self.data.get("state") == "chunks_only" else ["chunks_only"]
         choices = _state_choices(dataset, offered)
         fields["state"].widget.choices = [choice for choice in choices if choice[0] not in hidden]
+        fields["kind"].widget = forms.Select()
+        fields["kind"].widget.choices = self._kind_choices
+
+    def _kind_choices(self) -> list[tuple[str, str]]:
+        """Only a page that shows the menu calls this. A link may name a kind that it lacks."""
+        names = [*(kind.name for kind in list_kinds(self.dataset)), self.data.get("kind")]
+        return [("", "Any"), *((name, name) for name in dict.fromkeys(names) if name)]
 
     def states(self) -> QuerySet[RowState]:
         states = RowState.objects.of(self.dataset).order_by("pk")
@@ -93,6 +104,11 @@ class RowFilter(forms.Form):
             states = states.filter(Exists(labels) | Exists(turns))
         if asked["tag"]:
             states = _filter_by_tag(states, asked["tag"])
+        if asked["note"]:
+            notes = find_notes(self.dataset, asked["note"])
+            states = states.filter(pk__in={note.row_id for note in notes})
+        if asked["kind"]:
+            states = _filter_by_kind(states, KindNames(self.dataset), asked["kind"])
         if asked["q"]:
             states = states.filter(_holds_text(asked["q"]))
         return states
@@ -119,6 +135,16 @@ def _has_labels(dataset: Dataset, step: str, annotator: str) -> Exists:
     if annotator:
         labels = labels.filter(annotator=annotator)
     return Exists(labels.exclude(origin=Origin.CARRIED))
+
+
+def _filter_by_kind(states: RowStateQuerySet, names: KindNames, kind: str) -> RowStateQuerySet:
+    wanted = names.key(kind)
+    row_ids = [
+        pk
+        for pk, by_step in states.filter(exclusion="").exclude(kinds={}).values_list("pk", "kinds")
+        if any(names.key(name) == wanted for of_step in by_step.values() for name in of_step)
+    ]
+    return states.filter(pk__in=row_ids)
 
 
 def _filter_by_tag(states: RowStateQuerySet, wanted: str) -> RowStateQuerySet:

@@ -14,12 +14,14 @@ from labeling.annotation.labels.ledger import Item, load_one
 from labeling.annotation.leading import actions
 from labeling.annotation.leading.history import Judging
 from labeling.annotation.leading.marking import marked_chunks
+from labeling.annotation.leading.renaming import list_kinds
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.views.forms import DecisionForm, cleaned_or_refuse
 from labeling.annotation.views.refusing import refusal_page
 from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
+from labeling.oracle.kinds import verdicts_with_kinds, write_kinds
 
 _FLAGS_LISTED = 50
 
@@ -61,6 +63,7 @@ def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
             verdict=filled["verdict"],
             reason=filled["reason"],
             evidence=filled["evidence"],
+            kinds=filled["kinds"],
         )
     except InputError as error:
         return _refused_decision_page(request, dataset, row.pk, form.cleaned_data, error)
@@ -86,6 +89,7 @@ def _decision_page(request: SignedInRequest, dataset: Dataset, row_id: int) -> H
             "verdict": decision.verdict,
             "reason": decision.note,
             "evidence": decision.evidence,
+            "kinds": write_kinds(ledger.kind_names.present_names(decision.kinds)),
         }
     return render(request, "annotation/decide.html", context)
 
@@ -107,7 +111,7 @@ def _refused_decision_page(
         return refusal_page(request, dataset, error, fields={"reason": "The reason"}, back=back)
     context = _decision_context(Judging(ledger, item)) | {
         "error": error,
-        "filled": filled | {"reason": request.POST.get("reason", "")},
+        "filled": filled | {name: request.POST.get(name, "") for name in ("reason", "kinds")},
         "at": filled.get("at"),
         "back": _way_back(dataset, row_id, item, filled.get("at")),
     }
@@ -121,6 +125,8 @@ def _decision_context(judging: Judging) -> dict[str, Any]:
         "dataset": judging.ledger.dataset,
         "row": row,
         "judging": judging,
+        "takes_kinds": bool(verdicts_with_kinds(judging.step_spec)),
+        "known_kinds": list_kinds(judging.ledger.dataset),
         "chunks": marked_chunks(row.contexts, judging.evidence or closest),
         "is_suggested": bool(closest and not judging.evidence),
         # The lead sees the reference only in the steps in which the annotators saw it.

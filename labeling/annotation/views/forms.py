@@ -9,6 +9,7 @@ from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.leading.actions import apply_settings
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
+from labeling.oracle.kinds import read_kinds
 from labeling.oracle.steps import STEPS, Part, Step
 from labeling.text.storable import MAX_TEXT
 
@@ -94,6 +95,13 @@ class DecisionForm(EvidenceForm):
     verdict = forms.CharField()
     reason = forms.CharField(max_length=10_000)
     at = forms.IntegerField(required=False, min_value=1)  # the place on the disputes page
+    kinds = forms.CharField(label="Kinds of error", required=False)
+
+    def clean_kinds(self) -> list[str]:
+        try:
+            return read_kinds([self.cleaned_data["kinds"]])
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from error
 
 
 class SettingsForm(forms.ModelForm[Dataset]):

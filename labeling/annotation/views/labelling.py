@@ -125,6 +125,7 @@ def _my_labels_line(ledger: Ledger, turn: Turn) -> Json:
             for step, step_spec in ledger.catalogue.steps.items()
             if step != Step.SUPPORT and (verdicts := _own_verdicts(ledger, turn, step))
         ],
+        "kinds": _own_kinds(ledger, turn),
         "standing": standing(turn, ledger.state),
         "is_excluded": bool(ledger.state.exclusion),
         "has_unsent_change": bool(turn.draft and turn.draft.get("differs", True)),
@@ -134,6 +135,11 @@ def _my_labels_line(ledger: Ledger, turn: Turn) -> Json:
 def _own_verdicts(ledger: Ledger, turn: Turn, step: str) -> list[str]:
     labels = (label for item in ledger.items(step) for label in ledger.latest(item))
     return [label.verdict for label in labels if label.user_id == turn.user_id]
+
+
+def _own_kinds(ledger: Ledger, turn: Turn) -> list[str]:
+    labels = (label for item in ledger.asked_items() for label in ledger.latest(item))
+    return [name for label in labels if label.user_id == turn.user_id for name in label.kinds or ()]
 
 
 def _closed_turns(request: SignedInRequest, dataset: Dataset) -> QuerySet[Turn]:

@@ -1,6 +1,7 @@
 // Draws the panel that asks for a verdict: what is judged, as it will be stored, and the keys.
 
 import { byId, drawIfChanged, isolated, make, setText } from "../dom.js";
+import { drawKinds } from "../kinds.js";
 import { wordsOf } from "../runs.js";
 import { passageHelp } from "./sources.js";
 import { verdictTag } from "./verdicts.js";
@@ -13,6 +14,7 @@ export function drawPanel(row) {
   // The buttons say enough about the first step, and a step about the row has its prompt as its title.
   setText(byId("prompt"), step.name === "support" || step.list === "row" ? "" : step.prompt);
   byId("remarks").replaceChildren(...remarks(row).filter(Boolean));
+  drawKinds(row);
   byId("quoted").replaceChildren(...(row.takesEvidence ? quotedPassage(row) : []));
   drawVerdictButtons(row);
   for (const button of document.querySelectorAll("[data-shapes]")) button.hidden = !row.mayShape;

@@ -9,7 +9,7 @@ from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.report.document import Report
 from evalapp.files.exports.selection import Selection
-from evalapp.files.exports.workbook import disagreements, questions, rows, scores, summary
+from evalapp.files.exports.workbook import disagreements, questions, remarks, rows, scores, summary
 
 
 def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
@@ -24,6 +24,7 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
     summary.write(book, selection, report)
     rows.write(book, selection, loaded)
     questions.write(book, dataset)
+    remarks.write(book, selection, report)
     disagreements.write(book, selection, compared, report)
     scores.write(book, selection, loaded, with_hidden)
     book.save(out)

@@ -16,6 +16,7 @@ from labeling.annotation.labels.ledger import Item, Ledger, in_batches, load_eac
 from labeling.annotation.leading.history import subject_of
 from labeling.annotation.models import Label, Source
 from labeling.oracle.formulas import median_mark
+from labeling.oracle.kinds import write_kinds
 from labeling.oracle.steps import Step, StepSpec
 
 ID_COLUMNS = [("id", 20), ("RAG version", 13)]  # each a heading and a width
@@ -33,7 +34,7 @@ def write(book: Workbook, selection: Selection, overview: Overview) -> None:
     rows = Sheet(book, "Rows", columns, max_lines=8, frozen=1)
     annotators = _annotators(selection)
     columns = [*ID_COLUMNS, ("step", 14), ("claim", 55), (f"verdict ({dataset.oracle_name})", 18)]
-    columns += [("labels", 30), ("evidence", 55), ("notes", 30)]
+    columns += [("labels", 30), ("evidence", 55), ("notes", 30), (own_tables.KINDS_COLUMN, 24)]
     columns += [(f"by {selection.name_to_show(name)}", 15) for name in annotators]
     claims = Sheet(book, "Claims", columns, frozen=1)
     results = [
@@ -109,6 +110,7 @@ def _add_claims(sheet: Sheet, selection: Selection, ledger: Ledger, annotators: 
                 "\n".join(_describe_label(selection, label) for label in labels),
                 _describe_evidence(selection, labels),
                 "\n".join(_describe_note(selection, label) for label in labels if label.note),
+                write_kinds(selection.kind_names.present_names(ledger.kinds(item))),
                 *map(verdicts.get, annotators),
             )
 
