@@ -8,6 +8,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from statistics import fmean
 
+from tests import agent_replies
+
 VERDICTS = {
     "The limit is 20 requests a day.": "contradicted",
     "Unused requests roll over.": "unsupported",
@@ -68,6 +70,8 @@ def agreeing(request):
             for text in sentences(json.loads(prompt)["answer"])
         ]
         return "drafting", {"claims": claims}
+    if step_and_reply := agent_replies.reply_to(prompt, sentences, verdict_on):
+        return step_and_reply
     if prompt.rstrip().endswith("Output:") and "input: {" in prompt:
         return _ragas(prompt, json.JSONDecoder().raw_decode(prompt.rpartition("input: ")[2])[0])
     return _deepeval(prompt.rstrip().removesuffix("JSON:").rstrip())
@@ -135,11 +139,17 @@ def _embeddings(request):
 
 def _system_one(request):
     odds = {"supported": 0.9, "unsupported": 0.5, "contradicted": 0.1}
-    case, answers = request["state"].get("test_case"), {}
+    state, answers = request["state"], {}
+    case = state.get("test_case", state) if "q_0" in request["questions"] else None
     for key, question in request["questions"].items():
         if case:
             text = case.get("actual_output") or case.get("expected_output")
-            yes = share_good(text or case["retrieval_context"][-1])
+            text = text or case.get("turns", [{}])[-1].get("content")
+            yes = share_good(text or case.get("retrieval_context", [case.get("input")])[-1])
+        elif "turns" in state:
+            yes = 0.9 * ("weather" not in state["turns"][-1]["content"])
+        elif key.startswith("tool_call"):
+            yes = 0.9 * ("p-99" not in question["instructions"]["tool_call"])
         else:
             item = question["instructions"][key.partition("_")[0]]
             yes = 0.9 * is_useful(item) if key.startswith("node") else odds[verdict_on(item)]

@@ -1,6 +1,12 @@
 """Says why a pin cannot run without evalapp."""
 
-from evalapp.judging.metrics.declaration import DEEPEVAL, RAGAS, RAGAS_LEGACY, Helper
+from evalapp.judging.metrics.declaration import (
+    DEEPEVAL,
+    RAGAS,
+    RAGAS_LEGACY,
+    RAGAS_LEGACY_TEXT,
+    Helper,
+)
 from evalapp.judging.models import Judge, Pin
 
 
@@ -14,6 +20,13 @@ def why_it_cannot_travel(pin: Pin) -> str | None:
         )
     if metric is None:
         return "This version of evalapp does not know its metric."
+    if not metric.travels:
+        return (
+            "Its metric takes a conversation or tool calls, and a module scores only a question, "
+            "an answer and their chunks. Check releases with `evalapp gate`."
+        )
+    if metric.family == RAGAS_LEGACY_TEXT:
+        return f"It takes a LangChain model. Score with ragas.{metric.name}, and take that pin."
     kind = pin.definition["judge"].get("kind")
     if kind == Judge.Kind.RECORDING:
         return (

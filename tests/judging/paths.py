@@ -8,6 +8,7 @@ import pytest
 
 from evalapp.judging.measurement.environment import seal
 from tests.cast import CHUNKS, CLAIMS, row
+from tests.judging.agent_paths import call_deepeval, call_ragas
 
 RAGAS = {
     "faithfulness": "Faithfulness",
@@ -37,6 +38,26 @@ HYBRID, SYSTEM_ONE = (
     [f"deepeval.{name}:eval_mode={mode},system_one_model=jev" for name in DEEPEVAL]
     for mode in ("hybrid", "system_one")
 )
+RAGAS_ON_AGENTS = {
+    "noise_sensitivity": "NoiseSensitivity",
+    "response_groundedness": "ResponseGroundedness",
+    "agent_goal_accuracy": "AgentGoalAccuracyWithReference",
+    "agent_goal_accuracy_without_reference": "AgentGoalAccuracyWithoutReference",
+    "tool_call_accuracy": "ToolCallAccuracy",
+    "tool_call_f1": "ToolCallF1",
+}
+DEEPEVAL_ON_AGENTS = {
+    "hallucination": "HallucinationMetric",
+    "turn_faithfulness": "TurnFaithfulnessMetric",
+    "turn_relevancy": "TurnRelevancyMetric",
+    "argument_correctness": "ArgumentCorrectnessMetric",
+    "tool_correctness": "ToolCorrectnessMetric",
+}
+# These are tested on conversations with tool calls.
+ON_AGENTS = [
+    *(f"{family}.{name}" for family in ("ragas", "ragas-legacy") for name in RAGAS_ON_AGENTS),
+    *(f"deepeval.{name}" for name in DEEPEVAL_ON_AGENTS),
+]
 REFERENCE = f"{CLAIMS[1]} {CLAIMS[0]} It is an invented plan."
 
 
@@ -55,6 +76,10 @@ def directly(spec, rows, endpoint, model="mock", **options):
     with warnings.catch_warnings(action="ignore"):
         if spec == WRAPPER:
             return _wrapper(rows, endpoint)
+        if class_name := DEEPEVAL_ON_AGENTS.get(name.partition(":")[0]):
+            return call_deepeval(spec, class_name, rows, endpoint)
+        if class_name := RAGAS_ON_AGENTS.get(name.partition(":")[0]):
+            return call_ragas(spec, class_name, rows, endpoint)
         if family == "deepeval":
             return _deepeval(name, rows, endpoint, model, options)
         name = next(kind for key, kind in RAGAS.items() if name.startswith(key))

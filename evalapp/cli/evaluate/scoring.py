@@ -14,6 +14,7 @@ from evalapp.cli.shared.common import (
 )
 from evalapp.cli.shared.seeing import Readers, add_seen_by
 from evalapp.judging.models import Run
+from evalapp.judging.pins.defining import judge_when_none_is_named
 from evalapp.judging.pins.judges import judge_named
 from evalapp.judging.runs import restarting, starting
 from evalapp.judging.runs.estimating import estimate
@@ -81,7 +82,7 @@ def run(options: Namespace) -> int:
 
 
 def _plan(options: Namespace) -> starting.Plan:
-    if not (options.dataset and options.judge and options.metric):
+    if not (options.dataset and options.metric):
         raise InputError("Give a dataset, --judge and --metric, or --resume.")
     dataset = dataset_named(options.dataset)
     row_ids = select_rows(
@@ -91,7 +92,9 @@ def _plan(options: Namespace) -> starting.Plan:
         sample=options.sample,
         seed=options.seed,
     )
-    judge = judge_named(options.judge)
+    judge = (
+        judge_named(options.judge) if options.judge else judge_when_none_is_named(options.metric)
+    )
     return starting.plan(
         dataset, row_ids, judge, options.metric, gold=options.gold, fresh=options.fresh
     )

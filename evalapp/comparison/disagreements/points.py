@@ -9,7 +9,7 @@ from evalapp.comparison.disagreements.causes import NO_CAUSE, Cause
 from evalapp.comparison.disagreements.matching import Judged, Matched, Point, match, said_in
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.results import Result
-from evalapp.judging.metrics.declaration import Split, asks_the_judge
+from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin, Score
 from evalapp.stats.tolerance import difference
 from labeling.oracle.formulas import is_rated
@@ -29,7 +29,7 @@ class Explainer:
     def steps(self) -> tuple[Step, ...]:
         """The steps on which the pin gives verdicts as the labels do."""
         metric = self.pin.metric
-        if not metric or not asks_the_judge(self.pin.options):
+        if not (metric and self.pin.asks_the_judge and metric.has_verdicts_like_labels):
             return ()
         is_paired_otherwise = self.oracle != metric.oracle and not is_rated(self.oracle)
         return () if is_paired_otherwise else itemised_steps(metric.oracle)

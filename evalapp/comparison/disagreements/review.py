@@ -20,7 +20,7 @@ from evalapp.stats.tolerance import difference
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import Step
 
-_JUDGING_STEPS = ("verdicts", "statements", "score")
+_JUDGING_STEPS = ("verdicts", "verdict", "statements", "score", "rating")
 _EXTRACTING_STEPS = ("claims", "statements")  # as the ends of their names
 
 

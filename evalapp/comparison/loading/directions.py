@@ -21,11 +21,11 @@ _DECLARED.update(dict.fromkeys(TURNED_ROUND.values(), Direction.HIGHER))
 
 def known_direction(pin: Pin) -> Direction | None:
     """None if the name of the pin's metric does not tell."""
-    return _by_name(pin.definition["metric"])
+    return pin.metric.better if pin.metric else _by_name(pin.definition["metric"])
 
 
 def depends_on_version(pin: Pin) -> bool:
-    return bool(_TURNED_ROUND_BY_DEEPEVAL.fullmatch(pin.definition["metric"]))
+    return not pin.metric and bool(_TURNED_ROUND_BY_DEEPEVAL.fullmatch(pin.definition["metric"]))
 
 
 def oracle_direction(oracle: str) -> Direction:

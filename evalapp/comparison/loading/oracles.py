@@ -47,7 +47,10 @@ def own_oracle(pin: Pin) -> str | None:
     """The oracle that asks what the pin's metric asks, if there is one."""
     # A built-in metric without an oracle of its own declares the rating, which asks something else.
     if pin.metric and pin.metric.oracle != Oracle.RATING:
-        return pin.metric.oracle
+        oracle = pin.metric.oracle_for(pin.options)
+        return None if oracle == Oracle.RATING else oracle
+    if "(mode=irrelevant)" in pin.definition.get("name", ""):  # as Ragas names that noise's column
+        return None
     return oracle_of_metric(pin.definition["metric"])
 
 

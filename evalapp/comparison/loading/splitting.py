@@ -5,10 +5,11 @@ from typing import NamedTuple
 from evalapp.comparison.loading.gap import NO_GAP, Gap, split
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.oracles import Reading, own_oracle
-from evalapp.judging.metrics.declaration import Split, asks_the_judge
+from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
 from labeling.oracle.formulas import is_rated
+from labeling.oracle.specs import itemised_steps
 
 
 class GoldRun(NamedTuple):
@@ -50,8 +51,14 @@ class Splitter:
 def why_not_split(pin: Pin, oracle: str) -> str:
     if pin.is_external or not pin.metric:
         return "An imported score does not say what claims or formula it came from."
-    if not asks_the_judge(pin.options):
+    if pin.needs_no_judge:
+        return "It compares the calls with the expected ones, and people judge them without those."
+    if not pin.asks_the_judge:
         return "System One judges the whole text at once."
+    if oracle == own_oracle(pin) and not (
+        pin.metric.has_verdicts_like_labels and itemised_steps(oracle)
+    ):
+        return "Its judge gives no verdicts that can be laid beside the labels of single claims."
     if pin.split == Split.NONE or not (is_rated(oracle) or oracle == own_oracle(pin)):
         return f"The metric asks what the oracle does not: {pin.metric.asks}"
     if is_rated(oracle):

@@ -30,6 +30,8 @@ _OTHER_METRICS = re.compile(
     r"|harmfulness|maliciousness|coherence|correctness|conciseness"
     r"|hallucination|bias|toxicity|citation_faithfulness|prompt_alignment|json_correctness"
     r"|pii_leakage|non_advice|misuse|role_violation|pattern_match|ragas"
+    r"|turn_(faithfulness|relevancy)|(tool|argument)_correctness|tool_call_(accuracy|f1)"
+    r"|agent_goal_accuracy(_with(out)?_reference)?"
 )
 _G_EVAL = re.compile(r"(^|_)g_?eval$")  # DeepEval's `Correctness (GEval)`
 # The words around a metric's name in `ragas_faithfulness` and `Faithfulness Score`.

@@ -6,19 +6,25 @@ from typing import IO, Any
 
 from evalapp.files.exports.selection import Selection
 from evalapp.judging.metrics.deepeval import break_directives
+from evalapp.judging.metrics.shapes import deepeval_call, ragas_call, ragas_messages
 from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Row
+from labeling.text.storable import Json
 
 
 def write_ragas(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
+    # Ragas reads expected calls only in multi-turn samples, and a file holds one kind of sample.
+    is_multi_turn = _expects_tools(selection)
     for row in _rows_not_excluded(selection):
-        sample = {
+        sample: Json = {
             "user_input": row.question,
             "retrieved_contexts": row.contexts,
             "response": row.answer,
         }
         if row.reference:
             sample["reference"] = row.reference
+        if is_multi_turn:
+            sample |= _as_multi_turn(row)
         # The JSON is ASCII, since Ragas reads the file in the system's encoding.
         out.write(json.dumps(sample | _evalapp_keys(row)).encode() + b"\n")
 
@@ -33,8 +39,35 @@ def write_deepeval(selection: Selection, out: IO[bytes]) -> None:  # called thro
             "retrieval_context": [break_directives(chunk) for chunk in row.contexts],
         }
         separator = b",\n" if number else b"\n"
-        out.write(separator + json.dumps(golden | _evalapp_keys(row)).encode())
+        out.write(separator + json.dumps(golden | _tools(row) | _evalapp_keys(row)).encode())
     out.write(b"\n]\n")
+
+
+def _expects_tools(selection: Selection) -> bool:
+    expecting = Row.objects.filter(expected_tools__isnull=False, state__exclusion="")
+    return any(expecting.filter(pk__in=batch).exists() for batch in in_batches(selection.row_ids))
+
+
+def _as_multi_turn(row: Row) -> Json:
+    """Earlier turns lose their tool calls, since Ragas would compare those with this turn's."""
+    said = [turn for turn in row.earlier_turns if turn.role != "tool"]
+    fields = {"user_input": ragas_messages(said, row.question, row.tool_calls, row.answer)}
+    if row.expected_calls is not None:
+        fields["reference_tool_calls"] = [ragas_call(call) for call in row.expected_calls]
+    return fields
+
+
+def _tools(row: Row) -> Json:
+    """A key is left out and never null, since DeepEval's reader of test cases fails on null."""
+    if not row.is_about_tools:
+        return {}
+    lists = {"tools_called": row.tool_calls, "expected_tools": row.expected_calls}
+    shaped = {
+        key: [deepeval_call(call) for call in calls]
+        for key, calls in lists.items()
+        if calls is not None
+    }
+    return dict(json.loads(break_directives(json.dumps(shaped))))
 
 
 def _evalapp_keys(row: Row) -> dict[str, Any]:

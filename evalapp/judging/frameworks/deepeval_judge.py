@@ -25,13 +25,13 @@ def test_case(recorder: Recorder, fields: tuple[str, ...]) -> LLMTestCase:
         if field not in fields:
             continue
         if field == "contexts":
-            arguments[argument] = [_safe_text(recorder, chunk) for chunk in recorder.case.contexts]
+            arguments[argument] = [safe_text(recorder, chunk) for chunk in recorder.case.contexts]
         else:
-            arguments[argument] = _safe_text(recorder, getattr(recorder.case, field))
+            arguments[argument] = safe_text(recorder, getattr(recorder.case, field))
     return LLMTestCase(**arguments)
 
 
-def _safe_text(recorder: Recorder, text: str) -> str:
+def safe_text(recorder: Recorder, text: str) -> str:
     text = break_directives(text)
     if check_if_multimodal(text):  # a form of directive that we do not know how to break
         error = ValueError("DeepEval would read a file or a URL that the text names.")
@@ -60,7 +60,8 @@ class JudgeStandIn(DeepEvalBaseLLM):
         if schema is None:
             # DeepEval swallows a TypeError and asks again without the schema.
             raise self.recorder.failures[-1].error
-        *_, step = schema.model_fields  # each step is named for what its reply holds
+        # Each step is named for what its reply holds, apart from a reason that comes with that.
+        step = next((name for name in schema.model_fields if name != "reason"), "reason")
         content: Any = self.recorder.gold_for(step)
         if step == "reason" and self.recorder.gold:
             content = ""  # nobody reads it, so it is not worth a call
@@ -68,7 +69,7 @@ class JudgeStandIn(DeepEvalBaseLLM):
             with self.recorder.step(step) as call:
                 if self.model:
                     # Claims and truths come from the judge, and need the same care as the row.
-                    prompt = _safe_text(self.recorder, prompt)
+                    prompt = safe_text(self.recorder, prompt)
                     reply, _cost = self.model.generate(prompt, schema=schema)
                     if reply is None:  # a structured refusal
                         self.unparsed_call = call
@@ -87,7 +88,7 @@ class JudgeStandIn(DeepEvalBaseLLM):
         if no_log_prob_support(self.model):
             raise AttributeError("DeepEval's own sign to go on without log-probabilities.")
         with self.recorder.step("score") as call:
-            prompt = _safe_text(self.recorder, prompt)
+            prompt = safe_text(self.recorder, prompt)
             reply = self.model.generate_raw_response(prompt, top_logprobs)
         self.unparsed_call = call
         return reply

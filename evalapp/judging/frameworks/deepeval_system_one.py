@@ -35,7 +35,7 @@ class SystemOne(DeepEvalBaseSystemOneModel):
             if self.model:
                 answers = self.model.decide(state, questions)[0]
             else:
-                answers = self._answer_locally(state, questions)
+                answers = self._answer_locally(questions)
         if unanswered := questions.keys() - answers.nouls.keys() - answers.scores.keys():
             error = ValueError(f"System One did not answer {', '.join(sorted(unanswered))}.")
             self.recorder.fail(Outcome.VERDICT_MISMATCH, error)
@@ -49,9 +49,9 @@ class SystemOne(DeepEvalBaseSystemOneModel):
     ) -> tuple[SystemOneAnswers, None]:
         return self.decide(state, questions)
 
-    def _answer_locally(self, state: Any, questions: dict[str, Any]) -> SystemOneAnswers:
+    def _answer_locally(self, questions: dict[str, Any]) -> SystemOneAnswers:
         nouls = {}
-        if "test_case" not in state:  # in hybrid mode, a question's key names the item to judge
+        if "q_0" not in questions:  # in hybrid mode, a question's key names the item to judge
             for key, question in questions.items():
                 item = question.instructions[key.partition("_")[0]]
                 answer = deepeval_answers.judge_item(self.metric.name, self.recorder, item)

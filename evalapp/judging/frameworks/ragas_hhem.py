@@ -4,7 +4,8 @@ from typing import Any
 
 import ragas.metrics
 
-from evalapp.judging.frameworks.ragas_metrics import evaluate
+from evalapp.judging.frameworks.ragas_judge import JudgeStandIn
+from evalapp.judging.frameworks.ragas_metrics import evaluate, sample_fields
 from evalapp.judging.local import hhem
 from evalapp.judging.local.loading import one_at_a_time
 from evalapp.judging.measurement.environment import importing
@@ -22,7 +23,7 @@ def measure(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> floa
         classifier = hhem.classifier()
     scorer = _WithoutLoading(**options)
     scorer.nli_classifier = _Classifier(recorder, classifier)
-    return evaluate(scorer, recorder, metric)
+    return evaluate(scorer, JudgeStandIn(recorder, metric), sample_fields(recorder, metric))
 
 
 class _WithoutLoading(ragas.metrics.FaithfulnesswithHHEM):

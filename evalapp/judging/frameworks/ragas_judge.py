@@ -35,6 +35,8 @@ _STEPS = {
 
 
 class JudgeStandIn(InstructorBaseRagasLLM):
+    """A metric with steps of its own has a subclass, which names them and keeps their replies."""
+
     is_async = False
 
     def __init__(self, recorder: Recorder, metric: Metric) -> None:
@@ -43,7 +45,7 @@ class JudgeStandIn(InstructorBaseRagasLLM):
         self._extractions = 0  # how often Ragas has asked for claims
 
     def generate(self, prompt: str, response_model: Any) -> Any:
-        step = self._next_step(response_model)
+        step = self.next_step(response_model)
         gold = self.recorder.gold_for(step)
         if gold is not None:
             return response_model(**dict.fromkeys(response_model.model_fields, gold))
@@ -52,15 +54,15 @@ class JudgeStandIn(InstructorBaseRagasLLM):
                 llm = _llm(endpoint.base_url, endpoint.model)
                 reply = llm.generate(prompt, _with_cached_schema(response_model))
             else:
-                reply = response_model(**self._answer_locally(step))
-        self._keep_findings(step, reply)
+                reply = response_model(**self.answer_locally(step))
+        self.keep_findings(step, reply)
         return reply
 
     async def agenerate(self, prompt: str, response_model: Any) -> Any:
         # Blocking is harmless: each measurement has a thread to itself.
         return self.generate(prompt, response_model)
 
-    def _next_step(self, response_model: Any) -> str:
+    def next_step(self, response_model: Any) -> str:
         """Factual correctness takes the same steps for the answer and then for the reference."""
         step = _STEPS[response_model.__name__]
         if step == "claims":
@@ -69,17 +71,19 @@ class JudgeStandIn(InstructorBaseRagasLLM):
             return f"reference_{step}"
         return step
 
-    def _keep_findings(self, step: str, reply: Any) -> None:
+    def keep_findings(self, step: str, reply: Any) -> None:
         findings = self.recorder.findings
         match step:
             case "claims" | "reference_claims":
                 (claims,) = dict(reply).values()  # the name of its only field varies
                 setattr(findings, step, claims)
             case "verdicts" | "reference_verdicts":
-                setattr(findings, step, [_verdict(item, item.verdict) for item in reply.statements])
+                setattr(
+                    findings, step, [as_verdict(item, item.verdict) for item in reply.statements]
+                )
             case "statements":
                 items = reply.classifications
-                findings.statements = [_verdict(item, item.attributed) for item in items]
+                findings.statements = [as_verdict(item, item.attributed) for item in items]
             case "chunk":
                 so_far = findings.chunk_verdicts or []
                 verdict = JudgeVerdict(str(reply.verdict), reply.reason, chunk=len(so_far))
@@ -89,7 +93,7 @@ class JudgeStandIn(InstructorBaseRagasLLM):
                 if reply.noncommittal:
                     findings.reason = "The judge found the answer noncommittal."
 
-    def _answer_locally(self, step: str) -> dict[str, Any]:
+    def answer_locally(self, step: str) -> dict[str, Any]:
         case = self.recorder.case
         findings = self.recorder.findings
         needs = self.metric.needs
@@ -99,16 +103,16 @@ class JudgeStandIn(InstructorBaseRagasLLM):
                 return {"statements": claims, "claims": claims}
             case "verdicts":
                 texts = case.contexts if "contexts" in needs else [case.reference]
-                return {"statements": self._local_verdicts(findings.claims, texts, "verdict")}
+                return {"statements": self.local_verdicts(findings.claims, texts, "verdict")}
             case "reference_verdicts":
                 return {
-                    "statements": self._local_verdicts(
+                    "statements": self.local_verdicts(
                         findings.reference_claims, [case.answer], "verdict"
                     )
                 }
             case "statements":
                 claims = answers.claims(case.reference)
-                verdicts = self._local_verdicts(claims, case.contexts, "attributed")
+                verdicts = self.local_verdicts(claims, case.contexts, "attributed")
                 return {"classifications": verdicts}
         # That leaves the step "chunk", which Ragas takes for each chunk in turn.
         chunk = case.contexts[len(findings.chunk_verdicts or ())]
@@ -116,7 +120,7 @@ class JudgeStandIn(InstructorBaseRagasLLM):
         self.recorder.bases.append(answer.basis)
         return {"reason": answer.reason, "verdict": int(answer.is_yes)}
 
-    def _local_verdicts(
+    def local_verdicts(
         self, claims: list[str] | None, texts: list[str], verdict_key: str
     ) -> list[dict[str, Any]]:
         """The local judge's verdicts on the claims, in the shape of a reply to Ragas."""
@@ -152,7 +156,7 @@ class Embeddings(BaseRagasEmbedding):
         with self.recorder.step("embeddings", by_helper=True) as call:
             if call.endpoint is None:
                 return [embeddings.embed(text) for text in texts]
-            client = _client(call.endpoint.base_url)
+            client = client_for(call.endpoint.base_url)
             vectors = OpenAIEmbeddings(client, call.endpoint.model).embed_texts(texts)
             if len(vectors) != len(texts):
                 raise ValueError(f"{len(vectors)} embeddings came back for {len(texts)} texts.")
@@ -176,7 +180,7 @@ def ask(endpoint: Endpoint, options: dict[str, Any], prompt: str, reply_class: t
     _llm(endpoint.base_url, endpoint.model).generate(prompt, reply_class)
 
 
-def _verdict(item: Any, verdict: int) -> JudgeVerdict:
+def as_verdict(item: Any, verdict: int) -> JudgeVerdict:
     return JudgeVerdict(str(verdict), item.reason, item.statement)
 
 
@@ -189,11 +193,11 @@ def _with_cached_schema(response_model: Any) -> Any:
 
 
 @cache
-def _client(base_url: str) -> OpenAI:
+def client_for(base_url: str) -> OpenAI:
     return OpenAI(**client_arguments(base_url), max_retries=0)
 
 
 @cache
 def _llm(base_url: str, model: str) -> Any:
     """It holds nothing of a row, and building one costs more than a call."""
-    return llm_factory(model, provider="openai", client=_client(base_url), **RAGAS.sampling)
+    return llm_factory(model, provider="openai", client=client_for(base_url), **RAGAS.sampling)

@@ -1,7 +1,4 @@
-"""Runs Ragas's metrics, through its collections API or through the legacy `evaluate()`.
-
-Each metric in `metrics/ragas.py` names one of the two `score_with_` functions as its `measure`.
-"""
+"""Runs Ragas's metrics, through its collections API or through the legacy `evaluate()`."""
 
 import asyncio
 import warnings
@@ -15,7 +12,7 @@ from pydantic import ValidationError
 
 from evalapp.judging.frameworks.ragas_judge import Embeddings, JudgeStandIn
 from evalapp.judging.measurement.recording import Recorder
-from evalapp.judging.metrics.declaration import Metric
+from evalapp.judging.metrics.declaration import RAGAS_LEGACY, Metric
 from evalapp.judging.metrics.options import SAMPLE_FIELDS
 from evalapp.judging.metrics.templates import EXAMPLES, parse_examples
 from evalapp.judging.outcomes import CannotRun
@@ -28,27 +25,31 @@ warnings.filterwarnings("ignore", r"a?evaluate\(\) is deprecated", DeprecationWa
 warnings.filterwarnings("ignore", r"Importing \w+ from 'ragas.metrics'", DeprecationWarning)
 
 
-def score_with_collections(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
+def measure(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
+    """Most metrics in `metrics/ragas.py` name this function as their `measure`."""
+    return run_metric(JudgeStandIn(recorder, metric), sample_fields(recorder, metric), options)
+
+
+def run_metric(judge: JudgeStandIn, fields: dict[str, Any], options: dict[str, Any]) -> float:
+    """Runs the judge's metric on a sample with these fields."""
+    recorder, metric = judge.recorder, judge.metric
+    if metric.family.name == RAGAS_LEGACY.name:
+        return evaluate(getattr(ragas.metrics, metric.class_name)(**options), judge, fields)
     metric_class = getattr(ragas.metrics.collections, metric.class_name)
-    scorer = metric_class(
-        llm=JudgeStandIn(recorder, metric), **_embeddings(recorder, metric), **options
-    )
+    llm = {"llm": judge} if metric.needs_judge else {}
+    scorer = metric_class(**llm, **_embeddings(recorder, metric), **options)
     _set_prompts(scorer, metric, recorder.prompts)
-    return float(asyncio.run(scorer.ascore(**_fields(recorder, metric))).value)
+    return float(asyncio.run(scorer.ascore(**fields)).value)
 
 
-def score_with_legacy(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
-    return evaluate(getattr(ragas.metrics, metric.class_name)(**options), recorder, metric)
-
-
-def evaluate(scorer: Any, recorder: Recorder, metric: Metric) -> float:
+def evaluate(scorer: Any, judge: JudgeStandIn, fields: dict[str, Any]) -> float:
     """Takes a scorer that is already made, because `ragas_hhem` makes its own."""
-    _set_prompts(scorer, metric, recorder.prompts)
+    _set_prompts(scorer, judge.metric, judge.recorder.prompts)
     result = ragas.evaluate(
-        ragas.EvaluationDataset.from_list([_fields(recorder, metric)]),
+        ragas.EvaluationDataset.from_list([fields]),
         [scorer],
-        llm=JudgeStandIn(recorder, metric),
-        **_embeddings(recorder, metric),
+        llm=judge,
+        **_embeddings(judge.recorder, judge.metric),
         **NO_BAR_OR_DEADLINE,
         raise_exceptions=False,
         allow_nest_asyncio=False,
@@ -57,7 +58,7 @@ def evaluate(scorer: Any, recorder: Recorder, metric: Metric) -> float:
     return float(value)
 
 
-def _fields(recorder: Recorder, metric: Metric) -> dict[str, Any]:
+def sample_fields(recorder: Recorder, metric: Metric) -> dict[str, Any]:
     return {SAMPLE_FIELDS[name]: getattr(recorder.case, name) for name in metric.needs}
 
 

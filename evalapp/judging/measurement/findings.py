@@ -43,6 +43,10 @@ class Findings:
     reference_verdicts: list[JudgeVerdict] | None = None
     chunk_verdicts: list[JudgeVerdict] | None = None
     statements: list[JudgeVerdict] | None = None  # found and judged in one call
+    call_verdicts: list[JudgeVerdict] | None = None  # on the arguments of each tool call
+    row_verdicts: list[JudgeVerdict] | None = None  # on the answer as a whole
+    goal: str | None = None  # the user's, as the judge understood it
+    end_state: str | None = None  # of the conversation, as the judge summed it up
     truths: list[str] | None = None
     questions: list[str] | None = None  # written from the answer
     steps: list[str] | None = None  # of GEval

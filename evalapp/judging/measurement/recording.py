@@ -1,6 +1,6 @@
 """The Recorder holds the text and the endpoints of one measurement, and notes all that is said."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from evalapp.judging.endpoints.replies import (
 )
 from evalapp.judging.measurement.findings import Basis, Findings
 from evalapp.judging.outcomes import Outcome
+from labeling.text.messages import Message, ToolCall
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,9 @@ class Case:
     answer: str
     contexts: list[str]
     reference: str = ""
+    earlier_turns: Sequence[Message] = ()
+    tool_calls: Sequence[ToolCall] = ()  # those that led to this answer
+    expected_calls: Sequence[ToolCall] | None = None
 
 
 class Failure(NamedTuple):

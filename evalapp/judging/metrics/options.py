@@ -6,6 +6,8 @@ from the default, so a default must never change.
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from labeling.oracle.formulas import Oracle
+
 LOCAL = "local"
 # DeepEval's names for the fields of a row, with ours.
 CASE_FIELDS = {
@@ -28,6 +30,10 @@ LowerCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str
 
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    def oracle_in_place_of(self, usual: Oracle) -> Oracle:
+        """Some options make a metric ask another question than it usually does."""
+        return usual
 
 
 class Prompted(Options):

@@ -13,6 +13,8 @@ class Question:
     key: str  # the name of the oracle that asks the same, or else of the metric
     text: str
     specs: tuple[str, ...]
+    # If any fields are named here, it is offered only where a row has one of them.
+    offered_with: tuple[str, ...] = ()
 
     @property
     def metrics(self) -> list[Metric]:
@@ -51,11 +53,46 @@ _QUESTIONS = (
         "Do the useful sources come first?",
         ("ragas.context_precision", "deepeval.contextual_precision"),
     ),
+    Question(
+        Oracle.TURN_RELEVANCY.value,
+        "Does the answer address what the user just said?",
+        ("deepeval.turn_relevancy",),
+        offered_with=("earlier_turns",),
+    ),
+    Question(
+        Oracle.TOOL_CHOICE.value,
+        "Were the right tools called?",
+        ("deepeval.tool_correctness",),
+        offered_with=("expected_calls",),
+    ),
+    Question(
+        Oracle.TOOL_CALLS.value,
+        "Were the right tools called, with the right arguments?",
+        (
+            "ragas.tool_call_accuracy",
+            "ragas.tool_call_f1",
+            "deepeval.tool_correctness:evaluation_params=input_parameters",
+        ),
+        offered_with=("expected_arguments",),
+    ),
+    Question(
+        Oracle.TOOL_ARGUMENTS.value,
+        "Do the tools' arguments fit the question?",
+        ("deepeval.argument_correctness",),
+        offered_with=("tool_calls",),
+    ),
+    Question(
+        Oracle.GOAL_REACHED.value,
+        "Has the user reached their goal?",
+        ("ragas.agent_goal_accuracy_without_reference",),
+        offered_with=("earlier_turns", "tool_calls"),
+    ),
 )
 QUESTIONS = {question.key: question for question in _QUESTIONS}
 
-# No metric can be chosen for these without more from the lead, so scoring does not offer them.
+# Scoring does not offer these. Their metrics need more from the lead, or cost many calls.
 _OTHER_QUESTIONS = {
+    Oracle.NOISE_RESISTANCE.value: "Does the answer avoid being misled by its sources?",
     Oracle.RATING.value: "Is the answer good?",
     "g_eval": "Does the answer meet your own criteria?",
     "ragas": "How good is the row, over five Ragas metrics?",

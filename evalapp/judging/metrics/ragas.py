@@ -8,9 +8,17 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from evalapp.judging.metrics import hhem
-from evalapp.judging.metrics.declaration import RAGAS, RAGAS_LEGACY, Metric, RagasPrompt, Split
+from evalapp.judging.metrics.declaration import (
+    RAGAS,
+    RAGAS_LEGACY,
+    RAGAS_LEGACY_TEXT,
+    Metric,
+    RagasPrompt,
+    Split,
+)
 from evalapp.judging.metrics.formulas import RagasCorrectness
-from evalapp.judging.metrics.options import LOCAL, LowerCase, Prompted, Refittable
+from evalapp.judging.metrics.options import LOCAL, LowerCase, Options, Prompted, Refittable
+from evalapp.stats.direction import Direction
 from labeling.oracle.formulas import Oracle
 
 Level = Annotated[Literal["low", "high"], LowerCase]
@@ -33,21 +41,32 @@ class RelevancyOptions(Prompted):
     strictness: int = Field(default=3, ge=1, le=20)
 
 
+class NoiseOptions(Options):
+    mode: Annotated[Literal["relevant", "irrelevant"], LowerCase] = "relevant"
+
+    def oracle_in_place_of(self, usual: Oracle) -> Oracle:
+        """No labels tell which wrong claims came from irrelevant chunks alone."""
+        return usual if self.mode == "relevant" else Oracle.RATING
+
+
+class LegacyNoiseOptions(Prompted, NoiseOptions):
+    pass
+
+
 _ragas: Callable[..., Metric] = partial(
-    Metric, RAGAS, options=Prompted, measure="ragas_metrics.score_with_collections"
+    Metric, RAGAS, options=Prompted, measure="ragas_metrics.measure"
 )
 
 
-def _prompts_in(file: str, **steps: tuple[str, str]) -> dict[str, RagasPrompt]:
+def prompts_in(file: str, **steps: tuple[str, str]) -> dict[str, RagasPrompt]:
     """Each step names the metric's attribute that holds its prompt, and the prompt's class."""
     return {step: RagasPrompt(*names, f"ragas/metrics/{file}.py") for step, names in steps.items()}
 
 
-def _legacy(metric: Metric, prompts: dict[str, RagasPrompt], caveat: str = "") -> Metric:
+def as_legacy(metric: Metric, prompts: dict[str, RagasPrompt], caveat: str = "") -> Metric:
     return replace(
         metric,
         family=RAGAS_LEGACY,
-        measure="ragas_metrics.score_with_legacy",
         ragas_prompts=prompts,
         caveat=f"{caveat or metric.caveat} evaluate() turns every failure into NaN.",
     )
@@ -63,7 +82,7 @@ _faithfulness = _ragas(
     oracle=Oracle.FAITHFULNESS,
     splits=Split.CLAIMS,
     options=Refittable,
-    ragas_prompts=_prompts_in(
+    ragas_prompts=prompts_in(
         "collections/faithfulness/util",
         claims=("statement_generator_prompt", "StatementGeneratorPrompt"),
         verdicts=("nli_statement_prompt", "NLIStatementPrompt"),
@@ -78,7 +97,7 @@ _precision = _ragas(
     needs=("question", "reference", "contexts"),
     oracle=Oracle.CONTEXT_PRECISION,
     splits=Split.CHUNKS,
-    ragas_prompts=_prompts_in(
+    ragas_prompts=prompts_in(
         "collections/context_precision/util", chunk=("prompt", "ContextPrecisionPrompt")
     ),
 )
@@ -100,7 +119,7 @@ _recall = _ragas(
     needs=("question", "reference", "contexts"),
     oracle=Oracle.CONTEXT_RECALL,
     splits=Split.ONE_CALL,
-    ragas_prompts=_prompts_in(
+    ragas_prompts=prompts_in(
         "collections/context_recall/util", statements=("prompt", "ContextRecallPrompt")
     ),
 )
@@ -115,7 +134,7 @@ _factual = _ragas(
     splits=Split.CLAIMS,
     label_formula=RagasCorrectness(),
     options=CorrectnessOptions,
-    ragas_prompts=_prompts_in(
+    ragas_prompts=prompts_in(
         "collections/factual_correctness/util",
         claims=("prompt", "ClaimDecompositionPrompt"),
         verdicts=("nli_prompt", "NLIStatementPrompt"),
@@ -130,15 +149,53 @@ _relevancy = _ragas(
     needs=("question", "answer"),
     options=RelevancyOptions,
     needs_llm=True,
-    ragas_prompts=_prompts_in(
+    ragas_prompts=prompts_in(
         "collections/answer_relevancy/util", question=("prompt", "AnswerRelevancePrompt")
     ),
 )
+_noise = _ragas(
+    "noise_sensitivity",
+    "NoiseSensitivity",
+    asks="Does the answer take claims from the chunks that the reference does not hold?",
+    formula="Claims that a relevant chunk supports and the reference lacks ÷ claims. Lower is "
+    "better. With mode=irrelevant, it counts those that only irrelevant chunks support.",
+    caveat="An invented claim costs nothing. It makes two calls for each chunk, and three more.",
+    needs=("question", "answer", "reference", "contexts"),
+    oracle=Oracle.NOISE_RESISTANCE,
+    better=Direction.LOWER,
+    options=NoiseOptions,  # Its prompts are functions, with no instruction to replace.
+    measure="ragas_noise.measure",
+    files=(
+        "ragas/metrics/collections/noise_sensitivity/util.py",
+        "ragas/prompt/metrics/common.py",
+    ),
+    has_verdicts_like_labels=False,
+)
+_groundedness = _ragas(
+    "response_groundedness",
+    "ResponseGroundedness",
+    asks="Is the answer as a whole supported by the chunks: not, partly or fully?",
+    formula="Mean of two ratings from 0 to 2, ÷ 2.",
+    caveat="It has only five values, and gives no reason.",
+    needs=("answer", "contexts"),
+    oracle=Oracle.FAITHFULNESS,
+    measure="ragas_groundedness.measure",
+    ragas_prompts=prompts_in(
+        "collections/response_groundedness/util",
+        first_rating=("judge1_prompt", "ResponseGroundednessJudge1Prompt"),
+        second_rating=("judge2_prompt", "ResponseGroundednessJudge2Prompt"),
+    ),
+    needs_llm=True,
+    has_verdicts_like_labels=False,
+)
 
-_CLAIMS = _prompts_in(
+_CLAIMS = prompts_in(
     "_faithfulness", claims=("statement_generator_prompt", "StatementGeneratorPrompt")
 )
-_CHUNK = _prompts_in(
+_CLAIMS_AND_VERDICTS = _CLAIMS | prompts_in(
+    "_faithfulness", verdicts=("nli_statements_prompt", "NLIStatementPrompt")
+)
+_CHUNK = prompts_in(
     "_context_precision", chunk=("context_precision_prompt", "ContextPrecisionPrompt")
 )
 
@@ -149,34 +206,41 @@ METRICS = (
     _recall,
     _factual,
     _relevancy,
-    _legacy(
-        _faithfulness,
-        _CLAIMS
-        | _prompts_in("_faithfulness", verdicts=("nli_statements_prompt", "NLIStatementPrompt")),
-    ),
-    _legacy(_precision, _CHUNK),
-    _legacy(_utilization, _CHUNK),
-    _legacy(
+    _noise,
+    _groundedness,
+    as_legacy(_faithfulness, _CLAIMS_AND_VERDICTS),
+    as_legacy(_precision, _CHUNK),
+    as_legacy(_utilization, _CHUNK),
+    as_legacy(
         replace(_recall, class_name="LLMContextRecall"),
-        _prompts_in(
+        prompts_in(
             "_context_recall",
             statements=("context_recall_prompt", "ContextRecallClassificationPrompt"),
         ),
     ),
-    _legacy(
+    as_legacy(
         _factual,
-        _prompts_in(
+        prompts_in(
             "_factual_correctness",
             claims=("claim_decomposition_prompt", "ClaimDecompositionPrompt"),
         )
-        | _prompts_in("_faithfulness", verdicts=("nli_prompt", "NLIStatementPrompt")),
+        | prompts_in("_faithfulness", verdicts=("nli_prompt", "NLIStatementPrompt")),
     ),
-    _legacy(
+    as_legacy(
         _relevancy,
-        _prompts_in(
+        prompts_in(
             "_answer_relevance", question=("question_generation", "ResponseRelevancePrompt")
         ),
         f"{_relevancy.caveat} It writes one question, whatever the strictness.",
+    ),
+    as_legacy(replace(_noise, options=LegacyNoiseOptions, files=()), _CLAIMS_AND_VERDICTS),
+    replace(
+        _groundedness,
+        family=RAGAS_LEGACY_TEXT,
+        caveat=f"{_groundedness.caveat} It gives 1 unasked to an answer that stands word for word "
+        "in the chunks, which evalapp does not count as a score.",
+        options=Options,
+        ragas_prompts={},
     ),
     replace(
         _faithfulness,

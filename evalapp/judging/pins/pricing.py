@@ -7,7 +7,6 @@ from django.db.models import F, Q
 
 from evalapp.judging.endpoints import accounting
 from evalapp.judging.endpoints.replies import Exchange, dig
-from evalapp.judging.metrics.declaration import asks_the_judge
 from evalapp.judging.models import Job, Judge, Pin, Run, Score
 from evalapp.judging.pins.judges import is_the_model
 from labeling.annotation.labels.ledger import in_batches
@@ -59,7 +58,7 @@ def price_run(run_id: int) -> None:
 def _has_prices(pin: Pin, judge: Judge, helper: Judge | None) -> bool:
     """Whether each paid model has prices, and is still the model that the pin names."""
     paid = []
-    if asks_the_judge(pin.options) and judge.kind != Judge.Kind.LOCAL:
+    if pin.asks_the_judge and judge.kind != Judge.Kind.LOCAL:
         paid.append((judge, pin.definition["judge"]))
     if helper and pin.metric and (kind := pin.metric.helper(pin.options)):
         paid.append((helper, pin.definition[kind]))

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from evalapp.judging.metrics.options import LOCAL
 from evalapp.judging.models import Pin
 from evalapp.judging.pins.defining import Choice, choose, define, judge_name_for
 from evalapp.judging.pins.judges import judge_named
@@ -16,7 +17,7 @@ def successor(dataset: Dataset, pin: Pin, judge_name: str = "") -> tuple[Choice,
     if pin.is_external:
         raise InputError(f"{pin.name} was imported, so there is no judge here to ask.")
     spec = spec_with_own_number(dataset, pin)
-    choice = choose(spec, judge_named(judge_name or pin.judge), dataset)
+    choice = choose(spec, judge_named(judge_name or pin.judge or LOCAL), dataset)
     now = Pin(definition=define(choice))
     return choice, [] if now.definition == pin.definition else chief_differences(pin, now)
 

@@ -19,7 +19,7 @@ from evalapp.judging.endpoints.replies import Exchange
 from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.measurement.measuring import import_from_frameworks
 from evalapp.judging.measurement.recording import Case, Recorder
-from evalapp.judging.metrics.declaration import Metric, ReplyFormat, asks_the_judge
+from evalapp.judging.metrics.declaration import Metric, ReplyFormat
 from evalapp.judging.models import Job, Judge, Run
 from evalapp.judging.outcomes import CannotRun, Outcome
 from evalapp.judging.pins import pricing
@@ -61,7 +61,7 @@ def check(job: Job) -> None:
     metrics = [
         (pin.metric, pin.options)
         for pin in run.pins.order_by("pk")
-        if pin.metric and asks_the_judge(pin.options)
+        if pin.metric and pin.asks_the_judge
     ]
     # The request with the most parameters goes first, since it often stands for the others.
     metrics.sort(key=lambda pair: -len(pair[0].family.sampling))

@@ -21,6 +21,11 @@ _FIELDS_IN_WORDS = {
     "contexts": "chunks",
     "reference": "reference",
     "claims": "settled claims",
+    "tool_calls": "tool calls",
+    "tool_names": "tool names",
+    "tool_arguments": "tool arguments",
+    "expected_tools": "expected tools",
+    "expected_arguments": "expected arguments",
 }
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from evalapp.judging.metrics.questions import QUESTIONS, Question
+from evalapp.judging.metrics.questions import Question
 from evalapp.judging.models import Judge
 from evalapp.judging.runs.estimating import SCOPES, Amount, Estimate, estimate
-from evalapp.judging.views.question_offers import QuestionOffer, with_estimates
+from evalapp.judging.views.question_offers import QuestionOffer, questions_for, with_estimates
 from evalapp.judging.views.run_form import RunForm
 from labeling.errors import InputError
 
@@ -13,6 +13,7 @@ from labeling.errors import InputError
 @dataclass
 class Outlook:
     asked: list[str]  # the keys of the ticked questions
+    listed: list[Question]
     offers: list[QuestionOffer] = field(default_factory=list)
     judge: Judge | None = None
     estimate: Estimate | None = None
@@ -22,7 +23,7 @@ class Outlook:
     def questions(self) -> list[tuple[Question, QuestionOffer | None]]:
         """Every question. It has no offer while the rows or the judge are unclear."""
         by_key = {offer.question.key: offer for offer in self.offers}
-        return [(question, by_key.get(key)) for key, question in QUESTIONS.items()]
+        return [(question, by_key.get(question.key)) for question in self.listed]
 
     @property
     def totals(self) -> list[tuple[str, int, Amount]]:
@@ -35,7 +36,7 @@ class Outlook:
 
 def outlook_of(form: RunForm) -> Outlook:
     filled = form if form.is_bound else form.as_if_sent()
-    outlook = Outlook(asked=form.named_questions)
+    outlook = Outlook(form.named_questions, questions_for(form.dataset, filled.lacking))
     if not filled.is_valid():
         errors = (f"{field.label}: {field.errors[0]}" for field in filled if field.errors)
         outlook.problem = " ".join(errors)

@@ -12,6 +12,7 @@ from evalapp.judging.pins.currency import set_currency
 from evalapp.judging.pins.judge_form import change_judge
 from evalapp.judging.scores.guessing import guess_tokens, mean_size
 from labeling.accounts.people import add_user
+from tests.agents import turn
 from tests.cast import Person, dataset_of, labelled, row
 from tests.judge import PROSE, completion
 
@@ -79,6 +80,22 @@ def test_a_question_that_no_row_can_answer_is_refused_and_the_choices_stay(db, j
     assert "Tick a question" in lead.post("runs/", **FORM).text
 
 
+@pytest.mark.parametrize(
+    ("given", "offered"),
+    [
+        (row(), []),
+        (turn(calls=(), expected=None), ["turn_relevancy", "goal_reached"]),
+        (turn(earlier=(), expected=None), ["tool_arguments", "goal_reached"]),
+        (row(expected_tools=["get_plan"]), ["tool_choice"]),
+        (turn(earlier=(), calls=()), ["tool_choice", "tool_calls"]),
+    ],
+)
+def test_a_question_about_turns_or_tools_is_offered_only_where_rows_have_them(db, given, offered):
+    page = Person("lead", dataset_of(given, row("plain")), "lead").get("runs/")
+    usual = [key for key, question in QUESTIONS.items() if not question.offered_with]
+    assert re.findall(r'name="question" value="([^"]+)"', page.text) == usual + offered
+
+
 def test_the_local_judge_gets_only_the_metrics_that_it_can_answer(lead):
     lead.post("runs/", question="answer_relevancy", **FORM | {"judge": "local"})
     assert [pin.spec for pin in Run.objects.get().pins.all()] == ["deepeval.answer_relevancy"]
@@ -105,12 +122,14 @@ def test_the_cost_is_guessed_then_measured_then_nothing(db, score):
 @pytest.mark.embedded_only
 def test_a_guess_is_near_what_the_frameworks_really_send(helpers, score):
     text = "The limit is twelve requests a day for each project. "
-    given = row(answer=text * 4, reference=text * 3, contexts=[text * 10, f"Invoices. {text * 10}"])
+    given = turn(
+        answer=text * 4, reference=text * 3, contexts=[text * 10, f"Invoices. {text * 10}"]
+    )
     specs = [spec for question in QUESTIONS.values() for spec in question.specs]
     specs[specs.index("ragas.answer_relevancy")] += ":embeddings=vectors"
     scores = score(dataset_of(given), *specs).scores.all()
-    assert len(scores) == 10
-    for scored in scores:
+    assert len(scores) == 17
+    for scored in (scored for scored in scores if scored.pin.asks_the_judge):
         chats = [sent for sent in scored.transcript.exchanges if kind_of(sent) == "chat"]
         characters = sum(len(text) for sent in chats for _, text in messages(sent))
         guessed, _ = guess_tokens(scored.pin.metric.spec, mean_size([scored.row_id]))
