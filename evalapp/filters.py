@@ -22,9 +22,25 @@ register = template.Library()
 
 # A tone is a verdict's colour, as a CSS class, and a mark that says the same without colour.
 _VERDICTS_BY_TONE = {
-    ("good", "✓"): ("supported", "yes", "1", "relevant", "covered", "rightly_declined"),
+    ("good", "✓"): (
+        "supported",
+        "yes",
+        "1",
+        "relevant",
+        "covered",
+        "rightly_declined",
+        "right_calls",
+    ),
     ("silent", "–"): ("unsupported", "borderline", "irrelevant", "partly_covered", "not_supported"),
-    ("bad", "✕"): ("contradicted", "no", "0", "not_covered", "wrongly_declined"),
+    ("bad", "✕"): (
+        "contradicted",
+        "no",
+        "0",
+        "not_covered",
+        "wrongly_declined",
+        "wrong_tools",
+        "wrong_arguments",
+    ),
 }
 _TONE_BY_VERDICT = {name: tone for tone, names in _VERDICTS_BY_TONE.items() for name in names}
 

@@ -12,7 +12,7 @@ from evalapp.gate.rules import On, Rule
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.metrics.tool_results import TOOL_RESULTS, can_read_tool_results
 from evalapp.judging.models import EXTERNAL, Judge, Pin
-from evalapp.judging.pins.defining import Choice, choose, define
+from evalapp.judging.pins.defining import Choice, choose, define, judge_when_none_is_named
 from evalapp.judging.pins.pin_diff import diff
 from evalapp.stats.direction import Direction
 from labeling.datasets.models import Dataset
@@ -109,8 +109,7 @@ def resolve(rule: Rule, judge: Judge | None, source: Dataset | None) -> Requirem
     is_typed = rule.bar is not None and rule.on not in (On.ANSWERED, On.BASELINE)
     requirement = Requirement(rule, source=source, is_threshold_typed=is_typed)
     if rule.on != On.ANSWERED and not rule.spec.startswith(f"{EXTERNAL}."):
-        if judge is None:
-            raise InputError(f"{rule.spec} takes --judge.")
+        judge = judge or judge_when_none_is_named([rule.spec])
         if source is None and "prompts" in parse_spec(rule.spec)[1]:
             raise InputError("Your own prompts belong to a dataset. Name it with --against.")
         requirement.choice = choose(rule.spec, judge, source or Dataset())

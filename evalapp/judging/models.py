@@ -136,6 +136,15 @@ class Pin(models.Model):
         return bool(decider.get("kind") == Judge.Kind.LOCAL)
 
     @property
+    def needs_no_judge(self) -> bool:
+        """Whether its metric is arithmetic alone. Such a pin is the same under every judge."""
+        return self.metric is not None and not self.metric.needs_judge
+
+    @property
+    def asks_the_judge(self) -> bool:
+        return self.metric is not None and self.metric.asks_the_judge(self.options)
+
+    @property
     def prompts(self) -> dict[str, str]:
         return dict(self.definition.get("prompts", {}))
 
@@ -204,7 +213,7 @@ class Pin(models.Model):
     @property
     def judge_label(self) -> str:
         """Its judge or, where no name would be true, its model."""
-        if self.present_judge or self.is_external:
+        if self.present_judge or self.is_external or self.needs_no_judge:
             return self.present_judge
         return f"model {self.definition['judge'].get('model', 'unknown')}"
 

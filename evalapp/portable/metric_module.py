@@ -129,10 +129,13 @@ def _deepeval_values(pin: Pin, metric: Metric) -> dict[str, Any]:
             for level in levels
         ]
     read = metric.fields(pin.options)
+    fields = {ours: theirs for theirs, ours in CASE_FIELDS.items() if ours in read}
+    if metric.name == "hallucination":  # DeepEval gives it the chunks under another name.
+        fields["contexts"] = "context"
     return {
         "is_g_eval": is_g_eval,
         "allows_no_chunks": "contexts" in read and "contexts" not in metric.required(pin.options),
-        "fields": {ours: theirs for theirs, ours in CASE_FIELDS.items() if ours in read},
+        "fields": fields,
         "options": options,
         "prompts": pin.prompts,
         "placeholder": PLACEHOLDER.pattern,

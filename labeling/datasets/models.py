@@ -153,6 +153,11 @@ class Row(models.Model):
         return [ToolCall(call["name"], call.get("arguments")) for call in self.expected_tools]
 
     @property
+    def is_about_tools(self) -> bool:
+        """Whether a tool was called for this answer, or the row says which should have been."""
+        return self.expected_tools is not None or bool(self.tool_calls)
+
+    @property
     def tool_results(self) -> list[str]:
         """Each with its call, as a judge reads them, whatever the row is labelled against."""
         sources = messages.sources_of(self.contexts, self.messages)

@@ -3,7 +3,7 @@
 A value that cannot be known is None, because a stand-in 0 or 1 would count as a finding.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from statistics import fmean, median
 
@@ -20,6 +20,12 @@ class Oracle(StrEnum):
     CONTEXT_RECALL = "context_recall"
     FACTUAL_CORRECTNESS = "factual_correctness"
     RATING = "rating"
+    NOISE_RESISTANCE = "noise_resistance"
+    TURN_RELEVANCY = "turn_relevancy"
+    GOAL_REACHED = "goal_reached"
+    TOOL_CHOICE = "tool_choice"
+    TOOL_ARGUMENTS = "tool_arguments"
+    TOOL_CALLS = "tool_calls"
 
 
 def supported_share(verdicts: Settled) -> float | None:
@@ -51,6 +57,25 @@ def factual_correctness(in_reference: Settled, in_answer: Settled) -> float | No
     if precision is None or recall is None:
         return None
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def noise_resistance(support: Settled, in_reference: Settled) -> float | None:
+    """1 less the share of the answer's claims that the chunks support and the reference lacks."""
+    if not in_reference:  # The row has no reference.
+        return None
+    pairs = zip(support, in_reference, strict=True)
+    claims = [verdicts for verdicts in pairs if Verdict.NOT_A_CLAIM not in verdicts]
+    if not claims or any(None in verdicts for verdicts in claims):
+        return None
+    misled = sum(
+        in_chunks == Verdict.SUPPORTED and found != Verdict.SUPPORTED for in_chunks, found in claims
+    )
+    return 1 - misled / len(claims)
+
+
+def value_of_verdict(values: Mapping[str, float], verdicts: Settled) -> float | None:
+    """For a step about the whole row. A verdict that has no value gives no oracle."""
+    return values.get(verdicts[0] or "") if verdicts else None
 
 
 def good_share(good_verdict: str, tallies: Sequence[Tally]) -> float | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from labeling.oracle import formulas
 from labeling.oracle.formulas import Oracle
@@ -32,6 +33,10 @@ def _from_verdicts(formula: Callable[..., float | None]) -> Callable[..., float 
     return value
 
 
+def _by_verdict(**values: float) -> Callable[..., float | None]:
+    return _from_verdicts(partial(formulas.value_of_verdict, values))
+
+
 ORACLES: dict[str, OracleSpec] = {
     Oracle.FAITHFULNESS: OracleSpec(
         steps=(Step.SUPPORT,),
@@ -41,6 +46,9 @@ ORACLES: dict[str, OracleSpec] = {
             "faithfulness_with_hhem",
             "hallucination",
             "no_hallucination",
+            "turn_faithfulness",
+            "response_groundedness",
+            "nv_response_groundedness",
         ),
         bad_answer="one with a claim that is not supported",
     ),
@@ -68,6 +76,47 @@ ORACLES: dict[str, OracleSpec] = {
         metric_names=("rating",),
         bad_answer="one that is rated under 4 of 5",
         good_from=0.75,  # This is 4 of 5, which the labelling page calls "Good".
+    ),
+    Oracle.NOISE_RESISTANCE: OracleSpec(
+        steps=(Step.SUPPORT, Step.IN_REFERENCE),
+        value=_from_verdicts(formulas.noise_resistance),
+        metric_names=("noise_sensitivity", "noise_sensitivity_relevant"),
+        bad_answer="one with a claim that the chunks support and the reference does not hold",
+    ),
+    Oracle.TURN_RELEVANCY: OracleSpec(
+        steps=(Step.ADDRESSES,),
+        value=_by_verdict(yes=1.0, no=0.0),
+        metric_names=("turn_relevancy",),
+        bad_answer="one that does not address what the user said",
+    ),
+    Oracle.GOAL_REACHED: OracleSpec(
+        steps=(Step.GOAL,),
+        value=_by_verdict(yes=1.0, no=0.0),
+        metric_names=(
+            "agent_goal_accuracy",
+            "agent_goal_accuracy_with_reference",
+            "agent_goal_accuracy_without_reference",
+        ),
+        bad_answer="one with which the user has not reached their goal",
+    ),
+    Oracle.TOOL_CALLS: OracleSpec(
+        steps=(Step.TOOL_USE,),
+        value=_by_verdict(right_calls=1.0, wrong_tools=0.0, wrong_arguments=0.0),
+        metric_names=("tool_call_accuracy", "tool_call_f1"),
+        bad_answer="one with a wrong or missing tool call, or with wrong arguments",
+    ),
+    Oracle.TOOL_CHOICE: OracleSpec(
+        steps=(Step.TOOL_USE,),
+        value=_by_verdict(right_calls=1.0, wrong_tools=0.0, wrong_arguments=1.0),
+        metric_names=("tool_correctness",),
+        bad_answer="one for which a wrong tool was called, or a needed one was not",
+    ),
+    Oracle.TOOL_ARGUMENTS: OracleSpec(
+        steps=(Step.TOOL_USE,),
+        # Where a tool is wrong, people have said nothing about the arguments.
+        value=_by_verdict(right_calls=1.0, wrong_arguments=0.0),
+        metric_names=("argument_correctness",),
+        bad_answer="one for which the right tools were called with wrong arguments",
     ),
 }
 

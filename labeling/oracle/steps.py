@@ -28,6 +28,9 @@ class Step(StrEnum):
     RELEVANCE = "relevance"
     COVERAGE = "coverage"
     DECLINE = "decline"
+    ADDRESSES = "addresses"
+    TOOL_USE = "tool_use"
+    GOAL = "goal"
     RATING = "rating"
     RECALL = "recall"
     IN_REFERENCE = "in_reference"
@@ -45,11 +48,12 @@ class StepSpec:
     # The texts that the annotator reads to answer, besides the question and the claim or chunk.
     # A label carries over to another RAG version only if these texts are the same there.
     # With "order", the chunks must also stand in the same order.
-    judged_against: tuple[Literal["chunks", "order", "answer", "reference"], ...]
+    judged_against: tuple[Literal["chunks", "order", "answer", "reference", "messages"], ...]
     # A step is asked of each claim of `part`, or of each chunk, or else once of the whole row.
     part: Part | None = None
     per_chunk: bool = False
     takes_evidence: bool = False
+    needs_tools: bool = False  # It is asked only of a row that calls a tool, or expects calls.
     guidelines: str = ""
 
     @property
@@ -120,6 +124,30 @@ STEPS: dict[str, StepSpec] = {
             "unsure": "Unsure",
         },
         judged_against=("answer", "chunks"),
+    ),
+    Step.ADDRESSES: StepSpec(
+        title="Addressing",
+        prompt="Does the answer address what the user just said?",
+        verdicts={"yes": "Yes", "no": "No", "unsure": "Unsure"},
+        judged_against=("answer", "messages"),
+    ),
+    Step.TOOL_USE: StepSpec(
+        title="Tool calls",
+        prompt="For this answer, were the right tools called, with the right arguments?",
+        verdicts={
+            "right_calls": "Yes",
+            "wrong_tools": "A tool is wrong or missing",
+            "wrong_arguments": "Right tools, wrong arguments",
+            "unsure": "Unsure",
+        },
+        judged_against=("messages",),
+        needs_tools=True,
+    ),
+    Step.GOAL: StepSpec(
+        title="Goal",
+        prompt="With this answer, has the user reached their goal?",
+        verdicts={"yes": "Yes", "no": "No, or not yet", "unsure": "Unsure"},
+        judged_against=("answer", "messages"),
     ),
     Step.RATING: StepSpec(
         title="Rating",

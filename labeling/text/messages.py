@@ -33,6 +33,13 @@ class ToolCall(NamedTuple):
     arguments: dict[str, Any] | None  # None if an expected call does not say which it expects
     result: str = ""
 
+    @property
+    def printed(self) -> str:
+        """Such as `get_plan(project="p-17")`, or `get_plan(…)` if no arguments are given."""
+        return printed_call(
+            self.name, "…" if self.arguments is None else json.dumps(self.arguments)
+        )
+
 
 class Source(NamedTuple):
     """A text that a claim can rest on: a retrieved chunk, or a tool's result."""

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from pydantic import TypeAdapter, ValidationError
 
 from evalapp.comparison.models import Calibration
@@ -14,6 +14,7 @@ from evalapp.comparison.report.board import Line
 from evalapp.filters import percent
 from evalapp.judging.models import Pin
 from evalapp.judging.pins.successors import judge_for
+from evalapp.judging.runs.selecting import SOURCES, rows_lacking
 from evalapp.judging.scores.latest import usable_values
 from evalapp.judging.scores.used_pins import spec_in
 from evalapp.stats.direction import Direction
@@ -22,8 +23,6 @@ from evalapp.stats.releases import Release, forecast_release, rows_needed
 from evalapp.stats.thresholds import passes
 from evalapp.stats.tolerance import DECIMALS
 from labeling.datasets.models import Dataset, Row
-
-_EMPTY = {"contexts": Q(contexts=[]), "answer": Q(answer=""), "reference": Q(reference="")}
 
 
 @dataclass(frozen=True)
@@ -162,13 +161,10 @@ def _passing_rows(
 
 def _lacking_rows(dataset: Dataset, pin: Pin) -> set[int]:
     fields = pin.metric.required(pin.options) if pin.metric else ()
-    lacking: set[int] = set()
-    for field in _EMPTY.keys() & set(fields):
-        rows = Row.objects.of(dataset).filter(_EMPTY[field])
-        if field == "contexts" and pin.reads_tool_results:
-            rows = rows.filter(has_tool_results=False)
-        lacking.update(rows.values_list("pk", flat=True))
-    return lacking
+    lacking = rows_lacking(dataset)
+    if pin.reads_tool_results:
+        lacking["contexts"] = lacking[SOURCES]
+    return set().union(*(lacking[name] for name in fields))
 
 
 def _about_share(forecast: Release) -> str:

@@ -76,7 +76,7 @@ def expected_response(pin: Pin, kind: str) -> Should | None:
     metric = pin.metric
     if not metric or "contexts" not in metric.needs:
         return None
-    if metric.oracle == Oracle.RATING and "answer" in metric.needs:
+    if metric.oracle in (Oracle.RATING, Oracle.NOISE_RESISTANCE) and "answer" in metric.needs:
         return None
     if kind == Control.Kind.SWAPPED:
         return Should.FALL

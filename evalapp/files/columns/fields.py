@@ -8,6 +8,7 @@ from evalapp.files.columns.chunks import chunks_in, chunks_in_numbered_column
 from evalapp.files.columns.layout import REQUIRED_FIELDS, Layout
 from evalapp.files.columns.names import LABELS, RATING, SURE_NAMES, known_name
 from evalapp.files.columns.paths import is_doubtful_answer
+from evalapp.files.columns.tool_columns import take_tool_columns
 from evalapp.files.formats.cell_text import MAX_CELL
 from evalapp.files.formats.entries import Entry, NumberCell, Warn, as_shown, is_blank, quote_names
 from evalapp.files.formats.literals import parse_printed
@@ -54,6 +55,7 @@ class FieldReader:
                 self._read_field(field, columns)
         self._warn_of_short_reference()
         self._unpack_messages_in_question()
+        take_tool_columns(self._row, self._extra_values, self._layout, self._warn)
         return self._row, self._extra_values
 
     def _check_rival(self, column: str, field: str) -> None:

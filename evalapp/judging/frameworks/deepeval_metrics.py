@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -18,12 +19,26 @@ from evalapp.judging.metrics.g_eval import G_EVAL
 from evalapp.judging.metrics.templates import fill
 from evalapp.judging.outcomes import Outcome
 
+KeepVerdicts = Callable[[list[Any], Findings], None]
+
 
 def measure(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> float:
     """The metrics in `metrics/deepeval.py` name this function as their `measure`."""
     metric_class = getattr(deepeval.metrics, metric.class_name)
-    judge = JudgeStandIn(recorder, metric)
     case = test_case(recorder, metric.fields(options))
+    return run_metric(metric_class, case, recorder, metric, options)
+
+
+def run_metric(
+    metric_class: Any,
+    case: Any,
+    recorder: Recorder,
+    metric: Metric,
+    options: dict[str, Any],
+    keep_verdicts: KeepVerdicts | None = None,
+) -> float:
+    """`keep_verdicts` is for a metric whose verdicts are not about claims."""
+    judge = JudgeStandIn(recorder, metric)
     arguments = _arguments(recorder, metric, options)
     if recorder.prompts:
         arguments["evaluation_template"] = _template_class(metric_class, recorder.prompts)
@@ -41,7 +56,7 @@ def measure(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> floa
             recorder.blame(judge.unparsed_call, error)
         raise
     finally:
-        _keep_findings(scorer, metric, recorder.findings)
+        _keep_findings(scorer, metric, recorder.findings, keep_verdicts)
         if cause := getattr(scorer, "system_one_fallback_reason", None):
             message = f"The judge decided in System One's place, after {cause}"
             recorder.fail(Outcome.MODE_FALLBACK, RuntimeError(message))
@@ -64,7 +79,9 @@ def _render(template: str, /, **values: Any) -> str:
     return fill(template, values)
 
 
-def _keep_findings(scorer: Any, metric: Metric, findings: Findings) -> None:
+def _keep_findings(
+    scorer: Any, metric: Metric, findings: Findings, keep_verdicts: KeepVerdicts | None
+) -> None:
     """Copies what the metric object holds by now. After a failure some of it is missing."""
     state = vars(scorer)
     reason = state.get("reason")
@@ -76,7 +93,7 @@ def _keep_findings(scorer: Any, metric: Metric, findings: Findings) -> None:
         findings.parts = {part["question"]: part["value"] for part in parts}
     if "verdicts_list" in state:
         findings.statements = [
-            _verdict(verdict, chunk)
+            as_verdict(verdict, chunk)
             for chunk, of_chunk in enumerate(state["verdicts_list"])
             for verdict in of_chunk.verdicts
         ]
@@ -84,16 +101,18 @@ def _keep_findings(scorer: Any, metric: Metric, findings: Findings) -> None:
     verdicts = state.get("verdicts")
     if verdicts is None:
         return
-    if metric.splits == Split.CHUNKS:
+    if keep_verdicts:
+        keep_verdicts(verdicts, findings)
+    elif metric.splits == Split.CHUNKS:
         findings.chunk_verdicts = [
-            _verdict(verdict, chunk) for chunk, verdict in enumerate(verdicts)
+            as_verdict(verdict, chunk) for chunk, verdict in enumerate(verdicts)
         ]
     elif metric.splits == Split.ONE_CALL:
-        findings.statements = [_verdict(verdict) for verdict in verdicts]
+        findings.statements = [as_verdict(verdict) for verdict in verdicts]
     else:
-        findings.verdicts = [_verdict(verdict) for verdict in verdicts]
+        findings.verdicts = [as_verdict(verdict) for verdict in verdicts]
 
 
-def _verdict(verdict: Any, chunk: int | None = None) -> JudgeVerdict:
+def as_verdict(verdict: Any, chunk: int | None = None) -> JudgeVerdict:
     fields = verdict.model_dump(mode="json")
     return JudgeVerdict(fields["verdict"], fields["reason"], fields.get("statement"), chunk)

@@ -12,6 +12,7 @@ from evalapp.judging.endpoints.replies import fenced_json
 from evalapp.judging.endpoints.thinking import final_text
 from evalapp.judging.measurement.environment import importing
 from evalapp.judging.measurement.recording import Case, Failure, Recorder
+from evalapp.judging.measurement.tool_inputs import TOOL_FIELDS, lacking_for_tools
 from evalapp.judging.metrics.declaration import Helper, Metric
 from evalapp.judging.outcomes import BLOCKING, CannotRun, Outcome, Returned
 from evalapp.work.waiting import waits_for
@@ -38,8 +39,10 @@ def missing_field_failure(
     metric: Metric, options: dict[str, Any], case: Case
 ) -> Measurement | None:
     """The failure for a row that lacks a field which the metric reads, or None."""
-    required = metric.required(options)
-    missing = [name for name in required if not "".join(getattr(case, name)).strip()]
+    texts = [name for name in metric.required(options) if name not in TOOL_FIELDS]
+    missing = [name for name in texts if not "".join(getattr(case, name)).strip()]
+    if for_tools := lacking_for_tools(metric, options, case):
+        missing.append(for_tools)
     if not missing:
         return None
     names = " and no ".join(missing).replace("contexts", "chunks")

@@ -57,6 +57,16 @@ RAGAS = Family(
 RAGAS_LEGACY = replace(
     RAGAS, name="ragas-legacy", title="Ragas legacy", templates=("ragas/prompt/pydantic_prompt.py",)
 )
+# One legacy metric asks for plain text, so its users must give it a LangChain model.
+RAGAS_LEGACY_TEXT = replace(
+    RAGAS_LEGACY,
+    parsers=("openai",),
+    templates=("ragas/metrics/_nv_metrics.py",),
+    sampling={"temperature": 0.1},
+    reply_format=ReplyFormat.PROMPT_ONLY,
+    attempts=5,
+    chat_request="ragas_groundedness.ask",
+)
 DEEPEVAL = Family(
     "deepeval",
     "DeepEval",
@@ -99,6 +109,13 @@ class RagasPrompt(NamedTuple):
     file: str
 
 
+_FIELDS_IN_WORDS = {
+    "contexts": "chunks",
+    "tool_calls": "tool calls",
+    "expected_calls": "expected tools",
+}
+
+
 @dataclass(frozen=True, eq=False)
 class Metric:
     family: Family
@@ -109,7 +126,8 @@ class Metric:
     formula: str
     caveat: str
     needs: tuple[str, ...]  # fields of a row
-    oracle: Oracle = Oracle.RATING
+    also_reads: tuple[str, ...] = ()  # fields that a row may lack
+    oracle: Oracle = Oracle.RATING  # as a rule; `oracle_for` gives it for a pin's options
     better: Direction | None = Direction.HIGHER  # None if only the lead can tell
     splits: Split = Split.NONE  # at best; `split` gives it for a pin's options
     label_formula: Formula = field(default_factory=Formula)
@@ -119,6 +137,10 @@ class Metric:
     files: tuple[str, ...] = ()  # further installed files that hold its prompts
     classifier: dict[str, str] | None = None  # a local model that it always runs, for the pin
     needs_llm: bool = False  # the judge must write text, which a classifier cannot
+    needs_judge: bool = True  # False if it is arithmetic alone
+    # Whether its verdicts on claims or chunks answer the same question as its oracle's labels.
+    has_verdicts_like_labels: bool = True
+    travels: bool = True  # whether `export-metric` can write it
 
     @property
     def spec(self) -> str:
@@ -140,7 +162,7 @@ class Metric:
 
     @property
     def needs_text(self) -> str:
-        names = [name.replace("contexts", "chunks") for name in self.needs]
+        names = [_FIELDS_IN_WORDS.get(name, name) for name in self.needs]
         if self.needs_llm:
             names.append("a language model")
         if self.needs_embeddings:
@@ -149,16 +171,23 @@ class Metric:
 
     def fields(self, options: dict[str, Any]) -> tuple[str, ...]:
         """The fields of a row that it reads."""
-        chosen = options.get("evaluation_params")
-        return tuple(CASE_FIELDS[name] for name in chosen) if chosen else self.needs
+        if self.name == "g_eval" and (chosen := options.get("evaluation_params")):
+            return tuple(CASE_FIELDS[name] for name in chosen)
+        return self.needs + self.also_reads
 
     def required(self, options: dict[str, Any]) -> tuple[str, ...]:
         """The fields without which a row gets no score."""
-        optional = ("contexts",) if options.get("allow_no_chunks") else ()
+        optional = ("contexts",) if options.get("allow_no_chunks") else self.also_reads
         return tuple(name for name in self.fields(options) if name not in optional)
 
+    def oracle_for(self, options: dict[str, Any]) -> Oracle:
+        return self.options.model_construct(**options).oracle_in_place_of(self.oracle)
+
+    def asks_the_judge(self, options: dict[str, Any]) -> bool:
+        return self.needs_judge and mode(options) != "system_one"
+
     def split(self, options: dict[str, Any]) -> Split:
-        return self.splits if asks_the_judge(options) else Split.NONE
+        return self.splits if self.asks_the_judge(options) else Split.NONE
 
     def helper(self, options: dict[str, Any]) -> Helper | None:
         if self.needs_embeddings:
@@ -171,6 +200,7 @@ class Metric:
             "asks": self.asks,
             "formula": self.formula,
             "needs": self.needs,
+            "needs_judge": self.needs_judge,
             "caveat": self.caveat,
             "class": self.class_name,
             "options": self.options.model_construct().model_dump(),
@@ -182,7 +212,3 @@ class Metric:
 def mode(options: dict[str, Any]) -> str:
     """Who decides in DeepEval: the judge (`llm`), a System One model, or both (`hybrid`)."""
     return str(options.get("eval_mode", "llm"))
-
-
-def asks_the_judge(options: dict[str, Any]) -> bool:
-    return mode(options) != "system_one"

@@ -109,6 +109,19 @@ METRICS = (
         caveat="It says nothing of truth, and has only its name in common with that of Ragas.",
         needs=("question", "answer"),
     ),
+    _deepeval(
+        "hallucination",
+        "HallucinationMetric",
+        asks="Does the answer agree with each chunk, or contradict it?",
+        formula="Chunks that the answer does not contradict ÷ chunks. Higher is better, which is "
+        "the other way round than in earlier versions of DeepEval.",
+        caveat="An invented claim passes, and each unrelated chunk raises the score.",
+        needs=("question", "answer", "contexts"),
+        oracle=Oracle.FAITHFULNESS,
+        measure="deepeval_hallucination.measure",
+        needs_llm=True,
+        has_verdicts_like_labels=False,
+    ),
     Metric(
         WRAPPER,
         "ragas",

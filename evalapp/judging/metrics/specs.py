@@ -7,16 +7,18 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from evalapp.judging.metrics import deepeval, ragas
-from evalapp.judging.metrics.declaration import WRAPPER, Metric
+from evalapp.judging.metrics import deepeval, deepeval_agents, ragas, ragas_agents
+from evalapp.judging.metrics.declaration import DEEPEVAL, RAGAS, RAGAS_LEGACY, WRAPPER, Metric
 from evalapp.judging.metrics.g_eval import G_EVAL
 from evalapp.judging.metrics.tool_results import TOOL_RESULTS, parse_tool_results
 from labeling.errors import InputError, explain
 from labeling.text.storable import require_storable
 
-# Lists of metrics show them family by family, so GEval stands with DeepEval's own.
+# Lists of metrics show them family by family.
+_TITLES = [family.title for family in (RAGAS, RAGAS_LEGACY, DEEPEVAL, WRAPPER)]
 _DECLARED = sorted(
-    (*ragas.METRICS, *deepeval.METRICS, G_EVAL), key=lambda metric: metric.family == WRAPPER
+    (*ragas.METRICS, *ragas_agents.METRICS, *deepeval.METRICS, *deepeval_agents.METRICS, G_EVAL),
+    key=lambda metric: _TITLES.index(metric.family.title),
 )
 METRICS = {metric.spec: metric for metric in _DECLARED}
 MAX_SPEC = 20_000

@@ -26,13 +26,18 @@ _MARKS_ASKED_FOR = re.compile(r"an integer between (\d+) and (\d+)")
 # These placeholders bring the row's text. Without them the judge would have nothing to judge.
 _ROW_TEXT = {
     "actual_output",
+    "assistant_output",
     "claims",
     "context",
     "context_to_display",
+    "contexts",
     "expected_output",
     "input",
+    "reference_context",
     "retrieval_context",
+    "sliding_window",
     "statements",
+    "stringified_tools_called",
     "test_case_content",
 }
 

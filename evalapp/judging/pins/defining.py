@@ -3,19 +3,14 @@
 A definition comes from package metadata and files, so that no framework has to be imported.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from evalapp.judging.endpoints.endpoint import with_sampling
 from evalapp.judging.local import answers, embeddings
 from evalapp.judging.local.combiner import Combiner, combiner_for
-from evalapp.judging.metrics.declaration import (
-    Helper,
-    Metric,
-    accepted_format,
-    asks_the_judge,
-    mode,
-)
+from evalapp.judging.metrics.declaration import Helper, Metric, accepted_format, mode
 from evalapp.judging.metrics.installed import fingerprint, version
 from evalapp.judging.metrics.options import LOCAL
 from evalapp.judging.metrics.specs import parse_spec
@@ -23,7 +18,7 @@ from evalapp.judging.metrics.templates import check_prompts_fit_rubric
 from evalapp.judging.metrics.tool_results import TOOL_RESULTS, can_read_tool_results
 from evalapp.judging.models import EXTERNAL, Judge, Pin
 from evalapp.judging.outcomes import CannotRun
-from evalapp.judging.pins.judges import helper_named, model_of, require_in_use
+from evalapp.judging.pins.judges import helper_named, local_judge, model_of, require_in_use
 from evalapp.judging.pins.naming import rename_namesakes
 from evalapp.judging.pins.pin_diff import Aspect, diff, differences_in
 from evalapp.judging.pins.prompts import prompts_of
@@ -49,13 +44,14 @@ class Choice:
     tool_results: bool = False  # The judge reads them as context, after the chunks.
 
     def pin(self) -> Pin:
-        return stored_pin(define(self), self.spec, self.judge.name)
+        judge_name = self.judge.name if self.metric.needs_judge else ""
+        return stored_pin(define(self), self.spec, judge_name)
 
     @property
     def paid_models(self) -> list[Judge]:
         """The models that it calls over HTTP."""
         helpers = [self.helper] if self.helper else []
-        if asks_the_judge(self.options) and self.judge.kind == Judge.Kind.ENDPOINT:
+        if self.metric.asks_the_judge(self.options) and self.judge.kind == Judge.Kind.ENDPOINT:
             return [self.judge, *helpers]
         return helpers
 
@@ -69,6 +65,11 @@ def choose(spec: str, judge: Judge, dataset: Dataset) -> Choice:
     if judge.kind == Judge.Kind.LOCAL and (metric.needs_llm or prompts_version):
         subject = "Your own prompts take" if prompts_version else f"{metric.spec} takes"
         raise InputError(f"{subject} a language model, and the judge local is a classifier.")
+    if kind == Helper.SYSTEM_ONE and helper is None and metric.needs_llm:
+        raise InputError(
+            f"The System One model local cannot answer {metric.spec}. "
+            "Name another with system_one_model=NAME, or leave eval_mode out."
+        )
     if "weights" in options:
         if judge.kind != Judge.Kind.LOCAL or mode(options) != "llm":
             raise InputError("weights takes the judge local, and no eval_mode.")
@@ -80,6 +81,14 @@ def choose(spec: str, judge: Judge, dataset: Dataset) -> Choice:
         # Where no row has a tool's result, the pin stays the one that has scored the rows so far.
         tool_results = can_read_tool_results(metric, options) and dataset.has_tool_results()
     return Choice(spec.strip(), metric, options, judge, helper, prompts, tool_results)
+
+
+def judge_when_none_is_named(specs: Iterable[str]) -> Judge:
+    """Every run has a judge. The local one stands in where no metric would ask it anything."""
+    for spec in specs:
+        if parse_spec(spec)[0].needs_judge:
+            raise InputError(f"{spec} takes --judge.")
+    return local_judge()
 
 
 def external_pin(name: str, metric: str) -> Pin:
@@ -111,7 +120,7 @@ def define(choice: Choice) -> Definition:
         "options": choice.options,
         "templates": fingerprint(metric.templates),
         "libraries": {name: version(name) for name in family.parsers},
-        "judge": _model_definition(judge),
+        "judge": _model_definition(judge) if metric.needs_judge else {},
     }
     if weights := choice.options.get("weights"):
         definition["judge"] |= Combiner.parse(weights).as_definition()
@@ -125,7 +134,7 @@ def define(choice: Choice) -> Definition:
         definition[kind.value] = (
             _model_definition(choice.helper) if choice.helper else _LOCAL_HELPERS[kind]
         )
-    if judge.kind == Judge.Kind.LOCAL:
+    if judge.kind == Judge.Kind.LOCAL or not metric.needs_judge:
         return definition
     return definition | {
         "sampling": with_sampling(family.sampling, judge.sampling(family), judge.refuses),
@@ -212,6 +221,8 @@ def judge_name_for(pin: Pin) -> str | None:
     except InputError:  # its helper model is gone, or it was imported with options unknown here
         return None
     in_use = Judge.objects.filter(retired=False, kind=pin.definition["judge"].get("kind"))
+    if pin.needs_no_judge:  # Every run names a judge, and this one is always there.
+        in_use = Judge.objects.filter(pk=local_judge().pk)
     for judge in sorted(in_use, key=lambda judge: (judge.name != pin.judge, judge.name)):
         if _as_of_now(pin, judge, helper).definition == pin.definition:
             return judge.name

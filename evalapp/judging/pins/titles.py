@@ -21,10 +21,16 @@ _OPTIONS_IN_WORDS: dict[tuple[str, object], str] = {
     ("tool_results", False): "without tools' results",
     ("mode", "precision"): "precision only",
     ("mode", "recall"): "recall only",
+    ("mode", "irrelevant"): "to irrelevant chunks",
+    ("evaluation_params", "input_parameters"): "with arguments",
+    ("should_exact_match", True): "exact match",
+    ("should_consider_ordering", True): "in order",
+    ("strict_order", False): "in any order",
 }
 _METRICS_IN_WORDS = {
     "faithfulness_with_hhem": "faithfulness with HHEM",
     "g_eval": "GEval",
+    "tool_call_f1": "tool call F1",
     "ragas": "",
 }
 

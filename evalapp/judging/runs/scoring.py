@@ -12,7 +12,6 @@ from evalapp.judging.measurement.measuring import (
     missing_field_failure,
 )
 from evalapp.judging.measurement.recording import Case, Recorder
-from evalapp.judging.metrics.declaration import asks_the_judge
 from evalapp.judging.models import A_REFERENCE, Job, Pin, Run, Score, Transcript
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.judging.pins import defining
@@ -59,7 +58,7 @@ def score_with(job: Job, pin: Pin, recorder: Recorder) -> None:
         adapting.adapt(job)
         return jobs.release(job)  # it is taken again under its new pin
     metric = defining.verify(pin, run.judge, job.helper)
-    if asks_the_judge(pin.options):
+    if pin.asks_the_judge:
         recorder.endpoint = endpoint_of(run.judge, metric.family)
     recorder.helper = endpoint_of(job.helper)
     if recorder.endpoint and job.helper and job.helper.max_concurrency:
@@ -81,7 +80,8 @@ def store(job: Job, measured: Measurement, recorder: Recorder) -> None:
     showed_thinking = any(exchange.get("thinking_stripped") for exchange in recorder.exchanges)
     if showed_thinking and not judge.strip_thinking:
         adapting.note_thinking(job)
-    cost = cost_of(judge, job.helper, recorder.exchanges)
+    is_free = job.pin is not None and job.pin.needs_no_judge
+    cost = 0.0 if is_free else cost_of(judge, job.helper, recorder.exchanges)
     pause = reason_to_pause(job, measured.outcome, recorder)
     _finish(job, measured, recorder, cost, pause)
     if job.run.max_cost is not None and cost is None and any(map(is_answered, recorder.exchanges)):
@@ -141,4 +141,12 @@ def case_of(row: Row, pin: Pin | None = None) -> Case:
     """What the pin's judge reads. Without a pin, it is what people read."""
     with_tool_results = pin.reads_tool_results if pin else not row.chunks_only
     context = row.context_for_judge(with_tool_results=with_tool_results)
-    return Case(row.question, row.answer, context, row.reference)
+    return Case(
+        row.question,
+        row.answer,
+        context,
+        row.reference,
+        row.earlier_turns,
+        row.tool_calls,
+        row.expected_calls,
+    )

@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping
 from fractions import Fraction
 from itertools import compress
+from typing import Any
 
-from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, Func, Q, QuerySet, TextField
 
 from evalapp.judging.pins.defining import Choice
 from labeling.annotation.leading.searching import RowFilter
@@ -19,6 +20,21 @@ from labeling.text.storable import digest
 FILTERS = tuple(RowFilter.base_fields)
 SOURCES = "sources"  # in `RowsLacking`, for the rows with neither chunks nor tools' results
 RowsLacking = dict[str, set[int]]  # by field: the ids of the rows in which it is empty
+
+
+class _RoleAt(Func):
+    """The role of a row's first (0) or last (-1) message, or an empty text if it has none."""
+
+    output_field = TextField()
+    template = "COALESCE(%(expressions)s -> %(place)d ->> 'role', '')"
+
+    def __init__(self, place: int) -> None:
+        super().__init__("unscored_context", place=place)
+
+    def as_sqlite(self, compiler: Any, connection: Any, **_: Any) -> Any:
+        place = "#-1" if self.extra["place"] == -1 else "0"
+        template = f"COALESCE(JSON_EXTRACT(%(expressions)s, '$[{place}].role'), '')"
+        return self.as_sql(compiler, connection, template=template)
 
 
 def select_rows(
@@ -73,10 +89,16 @@ def rows_lacking(dataset: Dataset) -> RowsLacking:
         "reference": Q(reference=""),
         "contexts": Q(contexts=[]),
         SOURCES: Q(contexts=[], has_tool_results=False),
+        "earlier_turns": Q(first_role__in=("", "tool")),
+        "tool_calls": ~Q(last_role="tool"),
+        "expected_calls": Q(expected_tools__isnull=True),
+        "expected_arguments": Q(expected_tools__isnull=True)
+        | ~Q(expected_tools__icontains='"arguments":'),
     }
+    rows = Row.objects.of(dataset).alias(first_role=_RoleAt(0), last_role=_RoleAt(-1))
     flags = [ExpressionWrapper(condition, BooleanField()) for condition in is_empty.values()]
     lacking: RowsLacking = {name: set() for name in ("question", *is_empty)}
-    for row_id, *are_empty in Row.objects.of(dataset).values_list("pk", *flags).iterator():
+    for row_id, *are_empty in rows.values_list("pk", *flags).iterator():
         for name in compress(is_empty, are_empty):
             lacking[name].add(row_id)
     return lacking

@@ -4,6 +4,7 @@ The size of each prompt is that of the installed framework's, and a test holds i
 length of a reply is an assumption, and a model that thinks before it answers writes much more.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
@@ -80,6 +81,18 @@ _REQUESTS = {
         Request(380, {"question": 1, "reference": 1, "contexts": 1}, {"contexts": 0.2}),
         Request(430, {"question": 1, "contexts": 0.2}),
     ),
+    "deepeval.turn_relevancy": (
+        Request(430, {"question": 1, "answer": 1, "earlier_turns": 1}),
+        Request(250, {}),
+    ),
+    "deepeval.argument_correctness": (
+        Request(680, {"question": 1, "tool_calls": 1}),
+        Request(250, {"question": 1}),
+    ),
+    "ragas.agent_goal_accuracy_without_reference": (
+        Request(830, {"question": 1, "answer": 1, "earlier_turns": 1, "tool_calls": 1}),
+        Request(600, {}),
+    ),
 }
 
 
@@ -128,4 +141,8 @@ def mean_size(row_ids: Sequence[int]) -> RowSize:
             texts = ["".join(row.context_for_judge(with_tool_results=True)) for row in rows]
         lengths = [len(text.encode()) / BYTES_A_TOKEN for text in texts if text]
         tokens[name] = fmean(lengths or [0])
+    # A metric reads these where a row has them, so their mean is over all rows.
+    for name in ("earlier_turns", "tool_calls"):
+        printed = [json.dumps(getattr(row, name), ensure_ascii=False) for row in rows]
+        tokens[name] = fmean([len(text.encode()) / BYTES_A_TOKEN for text in printed] or [0])
     return RowSize(tokens, fmean([len(row.contexts) for row in rows if row.contexts] or [0]))

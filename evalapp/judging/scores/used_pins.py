@@ -63,7 +63,7 @@ def word_for_pin(dataset: Dataset, pin: Pin) -> str:
 
 def _describe(dataset: Dataset, pin: Pin) -> str:
     described = f"{pin.short} is {spec_in(dataset, pin)}"
-    return described if pin.is_external else f"{described} under {pin.judge_label}"
+    return f"{described} under {pin.judge_label}" if pin.judge_label else described
 
 
 def _pins_with_spec(dataset: Dataset, pins: Iterable[Pin], typed: str) -> list[Pin]:

@@ -12,7 +12,7 @@ from evalapp.judging.runs.estimating import Estimate, estimate
 from evalapp.judging.runs.selecting import RowsLacking, rows_without_a_field
 from evalapp.judging.runs.starting import Plan
 from labeling.annotation.models import RowState
-from labeling.datasets.models import Dataset
+from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.oracle.formulas import rated
 from labeling.text.plurals import counted
@@ -21,6 +21,8 @@ _NEEDS_IN_WORDS = {
     "answer": "an answer",
     "contexts": "sources (chunks)",
     "reference": "a correct answer (a reference)",
+    "tool_calls": "a tool call",
+    "expected_calls": "the expected tool calls",
 }
 
 
@@ -75,6 +77,17 @@ def spec_in_words(spec: str) -> str:
     return f"{metric_title(metric)} ({details})" if details else metric_title(metric)
 
 
+def questions_for(dataset: Dataset, lacking: RowsLacking) -> list[Question]:
+    """Leaves out those about conversations or tools, if no row of the dataset has any."""
+    row_count = Row.objects.of(dataset).count()
+    return [
+        question
+        for question in QUESTIONS.values()
+        if not question.offered_with
+        or any(len(lacking[name]) < row_count for name in question.offered_with)
+    ]
+
+
 def offer_questions(plan: Plan, lacking: RowsLacking) -> list[QuestionOffer]:
     """For the plan's rows and judge, whatever metrics it has."""
     dataset = plan.dataset
@@ -82,7 +95,7 @@ def offer_questions(plan: Plan, lacking: RowsLacking) -> list[QuestionOffer]:
     states = RowState.objects.of(dataset).exclude(oracles={})
     oracles = dict(states.values_list("pk", "oracles"))
     offers = []
-    for question in QUESTIONS.values():
+    for question in questions_for(dataset, lacking):
         choices = _choices(question, plan.judge, dataset)
         needs = {name: lacking[name] for metric in question.metrics for name in metric.needs}
         for choice in choices:

@@ -68,6 +68,7 @@ def _judged_text(ledger: Ledger, step: str, subject: str) -> Hashable:
         "order": tuple(_as_read(row)),
         "answer": row.answer,
         "reference": row.reference,
+        "messages": tuple(row.messages),
     }
     against = tuple(texts[name] for name in ledger.catalogue.steps[step].judged_against)
     # After other messages, the same words are another question, as "And the price?" is.

@@ -116,7 +116,12 @@ class Ledger:
     def _fitting_the_row(self, steps: list[str]) -> list[str]:
         specs = self.catalogue.steps
         has_reference = bool(self.row.reference.strip())
-        return [step for step in steps if has_reference or not specs[step].uses_reference]
+        return [
+            step
+            for step in steps
+            if (has_reference or not specs[step].uses_reference)
+            and (not specs[step].needs_tools or self.row.is_about_tools)
+        ]
 
     def unshaped_parts(self) -> list[Part]:
         """The texts whose claims the next annotator may split and reword."""

@@ -24,6 +24,7 @@ from tests.judging.paths import (
     DEEPEVAL,
     G_EVAL,
     HYBRID,
+    ON_AGENTS,
     SYSTEM_ONE,
     WRAPPER,
     directly,
@@ -72,7 +73,7 @@ def rows_that_all_differ():
 
 
 def test_every_metric_is_among_the_paths_that_are_tested():
-    assert {parse_spec(spec)[0].spec for spec in (*CHATTING, HHEM)} == set(METRICS)
+    assert {parse_spec(spec)[0].spec for spec in (*CHATTING, *ON_AGENTS, HHEM)} == set(METRICS)
 
 
 @pytest.mark.embedded_only  # it is about the frameworks

@@ -25,6 +25,7 @@ from evalapp.files.imports.journal.entries import (
 from evalapp.files.models import JournalEntry
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.outcomes import Outcome
+from evalapp.judging.scores.expected_tools import delete_scores_of_expected_tools
 from labeling import sql
 from labeling.annotation.exchange.intake import AUTHOR
 from labeling.annotation.labels.ledger import Ledger
@@ -159,6 +160,7 @@ class AspectRestorer:
             self._restore_reference(overwritten)
         elif aspect == EXPECTED_TOOLS:
             self._row.expected_tools = before
+            delete_scores_of_expected_tools(self._row)
         elif aspect == CHUNKS_ONLY:
             self._row.chunks_only = before
         elif aspect == SAMPLING:
