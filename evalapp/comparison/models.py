@@ -1,6 +1,7 @@
 """What a lead has decided about a comparison, and the cache of its analyses."""
 
 from dataclasses import replace
+from functools import cached_property
 
 from django.db import models
 from django.utils import timezone
@@ -12,6 +13,7 @@ from evalapp.stats.aims import Aims
 from evalapp.stats.direction import Direction
 from evalapp.stats.thresholds import Error
 from labeling.datasets.models import Dataset, Row
+from labeling.oracle.catalogue import Catalogue
 from labeling.oracle.formulas import is_rated
 from labeling.text.storable import MAX_NAME
 
@@ -27,6 +29,11 @@ class BadAnswer(models.Model):
     dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="+")
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.UNSUPPORTED)
     bar = models.FloatField(null=True)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        """It is kept, since the rule is applied to every row."""
+        return self.dataset.catalogue
 
 
 class AimSetting(models.Model):
@@ -144,6 +151,11 @@ class Signature(models.Model):
     @classmethod
     def latest_of(cls, dataset: Dataset, oracle: str) -> "Signature | None":
         return cls.objects.filter(dataset=dataset, oracle=oracle).last()
+
+    @property
+    def own_question(self) -> str:
+        """The text that was asked, if it is a team's own question."""
+        return str(self.calibration.figures.get("question", ""))
 
     @property
     def is_superseded(self) -> bool:

@@ -6,6 +6,7 @@ from datetime import datetime
 from evalapp.comparison.analysis import caching
 from evalapp.comparison.report.board import Board
 from evalapp.comparison.report.decision.statement import Decision
+from evalapp.comparison.report.document import Report
 from evalapp.comparison.scope import Scope
 from evalapp.signing.staleness import Signed, check, latest_signatures
 from labeling.datasets.models import Dataset
@@ -17,6 +18,16 @@ class Decisions:
     read: datetime | None  # when its data was read
     is_current: bool
     signed: list[Signed]  # the latest of each oracle, newest first
+
+    @property
+    def of_own_questions(self) -> list[Decision]:
+        """Today's decision on each of the team's own questions that is still asked."""
+        if self.latest is None:
+            return []
+        dataset = self.latest.board.dataset
+        asked = [key for key, own in dataset.catalogue.questions.items() if not own.retired]
+        decisions = Report(dataset, self.latest.board.analysis).decisions
+        return [decision for decision in decisions if decision.board.figures.oracle in asked]
 
     @property
     def is_settled(self) -> bool:

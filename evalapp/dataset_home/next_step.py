@@ -46,6 +46,8 @@ def step_for_decisions(dataset: Dataset, counts: Counts, decisions: Decisions) -
         return NextStep("A signed decision has gone stale.", "Decide again", url)
     if decisions.latest is None or not decisions.is_settled:
         return NextStep("There are labels and scores to compare.", "See the decision", decide)
+    if step := _for_an_own_question(dataset, decisions):
+        return step
     # A lead who has signed a metric that is not ready is still told what would help.
     if ready := [kept.signature for kept in decisions.signed if kept.signature.state == State.USE]:
         url = _page("decision_signed", dataset, ready[0].pk)
@@ -57,6 +59,27 @@ def step_for_decisions(dataset: Dataset, counts: Counts, decisions: Decisions) -
         reason = f"It is too early to tell which metric can gate a release. {advised.advice}"
         return NextStep(reason, "Label more rows", _page("label", dataset))
     return NextStep("No metric is ready to gate a release yet.", "See why, and what to do", decide)
+
+
+def _for_an_own_question(dataset: Dataset, decisions: Decisions) -> NextStep | None:
+    """Each question has a decision of its own, which that of another must not hide."""
+    signed = {kept.signature.oracle for kept in decisions.signed}
+    unsigned = [own for own in decisions.of_own_questions if own.board.figures.oracle not in signed]
+    for decision in unsigned:
+        if decision.next_step.action == Action.SIGN:
+            query = urlencode({"oracle": decision.board.figures.oracle})
+            url = f"{_page('compare', dataset)}?{query}"
+            return NextStep(f"A metric is ready for “{decision.question}”", "Review and sign", url)
+    first = decisions.latest
+    if first and first.next_step.action == Action.SIGN and first.board.figures.oracle not in signed:
+        return None
+    for decision in unsigned:
+        figures = decision.board.figures
+        if figures.mean.n and not figures.pins:
+            reason = f"People have answered “{decision.question}”, and no judge has yet."
+            url = reverse("question_judge", args=[dataset.pk, figures.oracle])
+            return NextStep(reason, "Draft its judge", url)
+    return None
 
 
 def _first_labels(dataset: Dataset, counts: Counts) -> NextStep:

@@ -89,6 +89,9 @@ def _changed_figures(signature: Signature, analysis: Analysis) -> Iterator[str]:
     if line is None:
         yield "Its metric is hidden, or has no score any more."
         return
+    if outdated := line.board.why_outdated:
+        yield f"Its metric {outdated}."
+        return
     if line.board.figures.oracle != signature.oracle:
         yield "Its metric is now compared with other labels."
         return

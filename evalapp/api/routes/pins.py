@@ -48,7 +48,8 @@ class PinChange(Input):
     better: Literal["higher", "lower", "default"] | None = None
     """`default` leaves it to the metric."""
     pair_with: Name | None = None
-    """The labels that ask what it asks, such as `rating`. `default` leaves it to the metric."""
+    """The labels that ask what it asks, such as `rating` or the key of an own question.
+    `default` leaves it to the metric."""
 
 
 def pin_summary(dataset: Dataset, pin: Pin) -> Json:

@@ -60,7 +60,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("pin", help=_PIN_HELP)
     about = "which score is better; `default` leaves it to the metric"
     parser.add_argument("--better", choices=[*map(str, Direction), _DEFAULT], help=about)
-    about = "the labels that ask what it asks, such as `rating`; `default` leaves it to the metric"
+    about = "labels that ask the same, such as `rating` or a question's key; `default` undoes it"
     parser.add_argument("--pair-with", metavar="ORACLE", help=about)
     choice = parser.add_mutually_exclusive_group().add_argument
     choice("--hide", action="store_true", help="leave it out of the decision and the reports")

@@ -51,7 +51,9 @@ def print_board(board: Board) -> None:
     oracle = board.figures
     finding = board.finding
     say(f"\n{oracle.heading}.")
-    if not board.lines:
+    if not board.lines and board.own_question:
+        say(f"No metric answers it yet. Draft one: evalapp question judge DATASET {oracle.oracle}")
+    elif not board.lines:
         say("There are no scores yet. Get some with `evalapp run`.")
     else:
         say(finding.headline, finding.detail, finding.cure and f"The cure: {finding.cure}")
@@ -64,7 +66,8 @@ def print_board(board: Board) -> None:
     if oracle.unused_labels:
         say("--no-ratings shows the figures against the labels.")
     if oracle.is_unpaired:
-        say("To pair a pin: evalapp pin DATASET PIN --pair-with rating")
+        labels = board.own_question.key if board.own_question else "rating"
+        say(f"To pair a pin: evalapp pin DATASET PIN --pair-with {labels}")
     else:
         say(f"A bad answer is {oracle.bad_answer}.")
     print_table((oracle.name.capitalize(), ""), map(_cells, board.measures.values()))

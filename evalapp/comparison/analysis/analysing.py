@@ -23,7 +23,7 @@ from evalapp.comparison.deciding.figures import decide
 from evalapp.comparison.disagreements.explaining import VerdictPair, explain
 from evalapp.comparison.loading.bad_answers import describe, rule_of
 from evalapp.comparison.loading.grid import Grid, grid_of
-from evalapp.comparison.loading.oracles import is_unpaired, oracle_name, title_of
+from evalapp.comparison.loading.oracles import is_unpaired, oracle_name, question_of, title_of
 from evalapp.comparison.loading.overview import Overview, overview_of_scope
 from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.scope import Scope
@@ -35,7 +35,6 @@ from evalapp.stats.figure import Floats, known
 from evalapp.stats.tolerance import gaps
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle, is_rated, rated
-from labeling.oracle.specs import ORACLES
 
 
 @dataclass
@@ -120,6 +119,7 @@ class _Analyst:
                 better=reading.direction,
                 is_reversed=reading.is_reversed,
                 is_direction_set=reading.is_direction_set,
+                is_version_in_doubt=reading.is_version_in_doubt,
                 in_prompts=len(of_pin.quoted),
                 scored=int(grid.usable[line].sum()),
                 mean=grid.mean(line, grid.scores[line], "no usable score"),
@@ -142,6 +142,7 @@ class _Analyst:
         return OracleFigures(
             oracle=oracle,
             title=title_of(oracle),
+            question=question_of(overview.catalogue, oracle),
             name=name,
             bad_answer=describe(self.rule, oracle),
             mean=means(grid.questions, sample, why="no labelled rows")[0],
@@ -186,15 +187,21 @@ def _accuracy(grid: Grid, line: int, oracles: Floats, bad: Floats) -> Accuracy:
 
 
 def _oracles_to_show(overview: Overview) -> list[str]:
-    """The pins' oracles, those with labels first. Before there is any score, just one oracle."""
+    """The pins' oracles and the own questions that are asked, those with labels first.
+
+    Before there is any score, the first oracle with labels stands in for those of the pins.
+    """
     labelled = {oracle for row in overview.rows.values() for oracle in row.oracles}
-    usual = [name for oracle in ORACLES for name in (oracle, rated(oracle))]
+    catalogue = overview.catalogue
+    usual = [name for oracle in catalogue.oracles for name in (oracle, rated(oracle))]
+    of_pins = {of_pin.oracle for of_pin in overview.pins}
+    asked = {key for key, question in catalogue.questions.items() if not question.retired}
 
-    def order(oracle: str) -> tuple[bool, int, str]:
-        return oracle not in labelled, [*usual, oracle].index(oracle), oracle
+    def order(oracle: str) -> tuple[bool, bool, int, str]:
+        return oracle not in labelled, oracle not in of_pins, [*usual, oracle].index(oracle), oracle
 
-    of_pins = sorted({of_pin.oracle for of_pin in overview.pins}, key=order)
-    return of_pins or [min(labelled, key=order, default=Oracle.FAITHFULNESS.value)]
+    first = of_pins or {min(labelled, key=order, default=Oracle.FAITHFULNESS.value)}
+    return sorted(first | asked, key=order)
 
 
 def _nearest_pin(pin: Pin, earlier: list[Pin]) -> tuple[str, list[str]]:

@@ -136,7 +136,8 @@ def data_version(dataset: Dataset) -> str:
     settings = PinSetting.objects.filter(dataset=dataset).order_by("pin")
     readings = list(settings.values_list("pin", "direction", "paired_with", "is_hidden"))
     traces = dataset.traces.aggregate(count=Count("pk"), drawn=Count("chance"))
-    return digest(rows, scores, reviews, names, rule.kind, rule.bar, aims, readings, traces)
+    chosen = rule.kind, rule.bar, aims, readings, dataset.own_questions
+    return digest(rows, scores, reviews, names, chosen, traces)
 
 
 def _entry(dataset: Dataset, scope: Scope) -> QuerySet[Cache]:

@@ -12,10 +12,11 @@ from evalapp.comparison.analysis.sections.ranking import Pair, Ranking
 from evalapp.comparison.analysis.sections.slices import Slices
 from evalapp.comparison.analysis.sections.versions import Versions
 from evalapp.comparison.deciding.figures import DecisionFigures
-from evalapp.comparison.loading.oracles import is_unpaired
+from evalapp.comparison.loading.oracles import is_own_question, is_unpaired
 from evalapp.stats.accuracy import Accuracy
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure
+from labeling.oracle.formulas import is_rated
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class PinFigures:
     better: Direction
     is_reversed: bool  # the oracle is compared with 1 minus its score
     is_direction_set: bool  # by a lead
+    is_version_in_doubt: bool  # nothing says which version of an own question it asks
     in_prompts: int  # rows that its own prompts quote, which are in none of its figures
     scored: int
     mean: Figure
@@ -46,6 +48,7 @@ class PinFigures:
 class OracleFigures:
     oracle: str
     title: str
+    question: str  # in the lead's words
     name: str
     bad_answer: str
     mean: Figure
@@ -69,6 +72,17 @@ class OracleFigures:
     @property
     def is_unpaired(self) -> bool:
         return is_unpaired(self.oracle)
+
+    @property
+    def is_own_question(self) -> bool:
+        return is_own_question(self.oracle)
+
+    @property
+    def in_a_menu(self) -> str:
+        """Tells it from the other oracles, of which some may ask the same question."""
+        if is_rated(self.oracle):
+            return f"{self.question} (imported ratings)"
+        return f"{self.question} ({self.oracle})" if self.is_own_question else self.question
 
     @property
     def heading(self) -> str:

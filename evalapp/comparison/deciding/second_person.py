@@ -16,7 +16,7 @@ from evalapp.stats.auc import auc
 from evalapp.stats.figure import Figure, Ints
 from labeling.annotation.leading.agreement import ItemVerdicts
 from labeling.oracle.formulas import Settled, is_rated, rated
-from labeling.oracle.specs import ORACLES, OracleSpec
+from labeling.oracle.specs import OracleSpec
 from labeling.oracle.tally import Tally
 
 
@@ -36,8 +36,8 @@ def second_person_auc(
     row_ids = grid.rows[places].tolist()
     if is_rated(oracle):
         opinions = list(_of_raters(source, oracle, row_ids))
-    elif oracle in ORACLES:
-        opinions = list(_of_annotators(source, ORACLES[oracle], row_ids))
+    elif spec := rule.catalogue.oracles.get(oracle):
+        opinions = list(_of_annotators(source, spec, row_ids))
     else:
         opinions = []
     own = np.array([opinion.own for opinion in opinions], float)

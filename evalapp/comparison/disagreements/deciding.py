@@ -14,7 +14,7 @@ from labeling.annotation.leading import actions
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.specs import ORACLES, OracleSpec
+from labeling.oracle.catalogue import Catalogue
 from labeling.oracle.steps import STEPS, Step, Verdict
 
 Right = Review.Right
@@ -129,20 +129,20 @@ def _store(
 def item_of(ledger: Ledger, difference: Difference) -> Item | None:
     """The one label that would be wrong if the judge were right, if there is just one."""
     point, column = difference.point, difference.column
-    spec = ORACLES.get(column.oracle)
+    spec = ledger.catalogue.oracles.get(column.oracle)
     items = []
     if point.step and point.place is not None:
         items = ledger.items(point.step)[point.place :]
     elif spec and len(spec.steps) == 1 and column.result.error:
-        items = [Item(step) for step in spec.steps if STEPS[step].is_about_row]
+        items = [Item(step) for step in spec.steps if ledger.catalogue.steps[step].is_about_row]
     return items[0] if items and items[0] in ledger.asked_items() else None
 
 
-def judges_verdict(difference: Difference) -> str:
+def judges_verdict(catalogue: Catalogue, difference: Difference) -> str:
     """The label that would agree with the judge, for a difference that has an `item_of`."""
     point, column = difference.point, difference.column
     if point.step is None or point.place is None:
-        return _verdict_for_score(ORACLES[column.oracle], column.result.on_oracles_scale or 0)
+        return _verdict_for_score(catalogue, column.oracle, column.result.on_oracles_scale or 0)
     step_spec = STEPS[point.step]
     good, bad, *_ = step_spec.verdicts
     matched = column.matched_on(point.step)
@@ -159,9 +159,10 @@ def judges_verdict(difference: Difference) -> str:
     return Verdict.CONTRADICTED if is_denied else bad
 
 
-def _verdict_for_score(spec: OracleSpec, score: float) -> str:
+def _verdict_for_score(catalogue: Catalogue, oracle: str, score: float) -> str:
     """For an oracle of one step about the whole row. It takes the verdicts as evenly spaced."""
+    spec = catalogue.oracles[oracle]
     (step,) = spec.steps
-    sure = [verdict for verdict in STEPS[step].verdicts if verdict != Verdict.UNSURE]
+    sure = catalogue.steps[step].sure_verdicts
     rising = sorted(sure, key=lambda verdict: value_of_verdict(spec, step, verdict) or 0)
     return rising[round(min(max(score, 0), 1) * (len(rising) - 1))]

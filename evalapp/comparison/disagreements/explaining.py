@@ -14,7 +14,7 @@ from evalapp.comparison.loading.results import PinResults, Result
 from evalapp.comparison.models import Review
 from evalapp.stats.tolerance import difference
 from labeling.annotation.labels.ledger import in_batches
-from labeling.oracle.steps import STEPS, Step, Verdict
+from labeling.oracle.steps import STEPS, Verdict
 from labeling.text.storable import Json
 
 
@@ -22,7 +22,7 @@ class VerdictPair(NamedTuple):
     """A label and a judge's verdict on the very same claim or chunk."""
 
     place: int  # of the row in the grid
-    step: Step
+    step: str
     position: int  # of the claim or chunk in its row
     labelled: str
     judged: str
@@ -30,7 +30,7 @@ class VerdictPair(NamedTuple):
 
 def explain(overview: Overview, pins: list[PinResults], grid: Grid) -> list[list[VerdictPair]]:
     """Fills in the grid's `causes` and `is_open`, and returns the verdict pairs of each pin."""
-    explainers = [Explainer(of_pin.pin, of_pin.oracle) for of_pin in pins]
+    explainers = [Explainer(of_pin.pin, of_pin.oracle, overview.catalogue) for of_pin in pins]
     by_row: dict[int, dict[int, Result]] = defaultdict(dict)
     for line, of_pin in enumerate(pins):
         for result in of_pin.results:

@@ -29,7 +29,7 @@ class Point(NamedTuple):
     """One thing on which a lead can say who is right: by default, the score as a whole."""
 
     cause: Cause
-    step: Step | None = None
+    step: str | None = None
     place: int | None = None  # of the labelled claim or chunk; None for a judge's own claim
     subject: str = ""
     copy: int = 0  # counts the earlier claims with the same text, to tell them apart
@@ -44,7 +44,7 @@ class Point(NamedTuple):
 class Matched:
     """One pin on one step of one row. `cells` and `gold` have an entry for each of `labels`."""
 
-    step: Step
+    step: str
     labels: Judged  # the labelled claims or chunks
     cells: list[list[Said]]  # what the judge said of its claims that match each of them
     gold: list[Said | None]  # what it said of each in the gold run
@@ -100,7 +100,7 @@ class Matched:
         return Cause.PASSED_BAD
 
 
-def match(step: Step, labels: Judged, findings: Json, gold: Json | None, lenient: bool) -> Matched:
+def match(step: str, labels: Judged, findings: Json, gold: Json | None, lenient: bool) -> Matched:
     """`gold` is the gold run's findings. `lenient` says that a borderline verdict is a pass."""
     theirs = said_in(step, findings, lenient)
     # The gold run was given the labelled claims in order, without those that are not a claim.
@@ -140,7 +140,7 @@ def _match_merged_claims(matched: Matched, reworded: list[tuple[Said, int]]) -> 
                 break
 
 
-def said_in(step: Step, findings: Json, lenient: bool) -> list[Said]:
+def said_in(step: str, findings: Json, lenient: bool) -> list[Said]:
     """What a score's findings say of each of the judge's claims."""
     claims_key, verdicts_key = _keys_in_findings(step)
     verdicts = findings.get(verdicts_key, [])
@@ -157,7 +157,7 @@ def said_in(step: Step, findings: Json, lenient: bool) -> list[Said]:
     return said
 
 
-def _keys_in_findings(step: Step) -> tuple[str | None, str]:
+def _keys_in_findings(step: str) -> tuple[str | None, str]:
     """Where findings keep the step's claims, if not with the verdicts, and its verdicts."""
     if STEPS[step].per_chunk:
         return None, "chunk_verdicts"

@@ -10,8 +10,7 @@ from evalapp.comparison.disagreements.matching import Said
 from evalapp.comparison.disagreements.review import Column, Difference
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.leading.history import subject_of
-from labeling.oracle.specs import oracle_of_step
-from labeling.oracle.steps import STEPS, Step
+from labeling.oracle.steps import STEPS, Step, StepSpec
 
 
 @dataclass
@@ -44,34 +43,48 @@ class TableLine:
 
 @dataclass(frozen=True)
 class Table:
-    step: Step
+    step: str
+    title: str
     columns: list[Column]
     lines: list[TableLine]
     oracle: float | None
-
-    @property
-    def title(self) -> str:
-        titles = {Step.SUPPORT: "Claim", Step.RELEVANCE: "Chunk"}
-        return titles.get(self.step, STEPS[self.step].title)
 
 
 def build_tables(
     ledger: Ledger, columns: list[Column], differences: list[Difference]
 ) -> list[Table]:
-    """A table for the answer's claims, and one for each other step that some pin judges."""
+    """A table for each step that some pin judges, and one for the answer's claims.
+
+    The claims are left out where every pin is about a team's own question.
+    """
+    catalogue = ledger.catalogue
+    questions = [catalogue.questions.get(column.oracle) for column in columns]
+    wanted = {question.step for question in questions if question}
+    if not columns or None in questions:
+        wanted.add(Step.SUPPORT)
     shown = []
-    for step in Step:
+    for step in catalogue.present_steps:
         judging = [column for column in columns if column.matched_on(step)]
-        if not judging and step != Step.SUPPORT:
+        if not judging and step not in wanted:
             continue
         if lines := _table_lines(ledger, step, judging, differences):
-            oracle = ledger.state.oracles.get(oracle_of_step(step))
-            shown.append(Table(step, judging, lines, oracle))
+            oracle = ledger.state.oracles.get(catalogue.oracle_of_step(step))
+            shown.append(Table(step, _title(step, catalogue.steps[step]), judging, lines, oracle))
+    # The first pin is the one under review.
+    if questions and (first := questions[0]):
+        shown.sort(key=lambda table: table.step != first.step)
     return shown
 
 
+def _title(step: str, spec: StepSpec) -> str:
+    if step not in STEPS and not spec.is_about_row:
+        return spec.prompt
+    titles: dict[str, str] = {Step.SUPPORT: "Claim", Step.RELEVANCE: "Chunk"}
+    return titles.get(step, spec.title)
+
+
 def _table_lines(
-    ledger: Ledger, step: Step, columns: list[Column], differences: list[Difference]
+    ledger: Ledger, step: str, columns: list[Column], differences: list[Difference]
 ) -> list[TableLine]:
     """The labelled claims or chunks, followed by the claims that only a judge found."""
     labelled = [_labelled_line(ledger, item, len(columns)) for item in ledger.items(step)]

@@ -17,7 +17,9 @@ Kind = BadAnswer.Kind
 
 
 def rule_of(dataset: Dataset) -> BadAnswer:
-    return BadAnswer.objects.filter(dataset=dataset).first() or BadAnswer(dataset=dataset)
+    rule = BadAnswer.objects.filter(dataset=dataset).first() or BadAnswer()
+    rule.dataset = dataset  # The caller's dataset has the questions that its other figures use.
+    return rule
 
 
 def define_bad(dataset: Dataset, kind: str, bar: float | None = None) -> None:
@@ -68,8 +70,14 @@ def describe(rule: BadAnswer, oracle: str) -> str:
     if is_rated(oracle):
         return f"one that is rated under {bar:g}"
     if rule.kind == Kind.UNDER:
-        return f"one whose oracle is under {bar:g}"
-    return ORACLES[oracle].bad_answer
+        return f"one whose oracle is under {bar:g}{_on_question(rule, oracle)}"
+    return rule.catalogue.oracles[oracle].bad_answer
+
+
+def _on_question(rule: BadAnswer, oracle: str) -> str:
+    """With the version in them, the words that a threshold stores tell one from the next."""
+    question = rule.catalogue.questions.get(oracle)
+    return f" on the question {question.key} (version {question.version})" if question else ""
 
 
 def _counts_only_contradictions(rule: BadAnswer, oracle: str) -> bool:
@@ -81,5 +89,5 @@ def _counts_only_contradictions(rule: BadAnswer, oracle: str) -> bool:
 def _bar(rule: BadAnswer, oracle: str) -> float:
     if rule.bar is not None:
         return rule.bar
-    spec = ORACLES.get(oracle.removeprefix(rated("")))
+    spec = rule.catalogue.oracles.get(oracle) or ORACLES.get(oracle.removeprefix(rated("")))
     return spec.good_from if spec else 1

@@ -20,7 +20,7 @@ from labeling.oracle.tally import Tally
 @dataclass(slots=True)
 class RowLabels:
     claims: dict[str, list[str]]  # by part
-    settled: dict[Step, Settled]
+    settled: dict[str, Settled]
     blind: "tuple[RowState, RowLabels] | None" = None  # None if all its labels are blind
     _digests: dict[str, str] = field(default_factory=dict)
 
@@ -33,12 +33,15 @@ class RowLabels:
         steps = [step for step in ledger.possible_steps() if step in labelled]
         return cls(claims, {step: ledger.settled(step) for step in steps})
 
-    def judged(self, step: Step) -> list[tuple[str, str | None]]:
-        """Each claim of the step with its verdict, if it has one."""
-        texts = self.claims.get(STEPS[step].part or "", [])
+    def judged(self, step: str) -> list[tuple[str, str | None]]:
+        """Each claim of a built-in step with its verdict, if it has one."""
+        return self.judged_claims(STEPS[step].part, step)
+
+    def judged_claims(self, part: Part | None, step: str) -> list[tuple[str, str | None]]:
+        texts = self.claims.get(part or "", [])
         return list(zip(texts, self.settled.get(step) or [None] * len(texts), strict=False))
 
-    def verdict_on_row(self, step: Step) -> str | None:
+    def verdict_on_row(self, step: str) -> str | None:
         return next(iter(self.settled.get(step, ())), None)
 
     def gold_digest(self, oracle: str) -> str:
@@ -48,7 +51,7 @@ class RowLabels:
         return self._digests[oracle]
 
 
-def value_of_verdict(spec: OracleSpec, step: Step, verdict: str) -> float | None:
+def value_of_verdict(spec: OracleSpec, step: str, verdict: str) -> float | None:
     """The oracle of a row whose only label is this verdict, on a step about the whole row."""
     tallies = [[Tally((verdict,))] if asked == step else [] for asked in spec.steps]
     return spec.value(*tallies)

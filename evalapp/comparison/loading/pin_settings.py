@@ -2,7 +2,14 @@
 
 from django.db import transaction
 
-from evalapp.comparison.loading.oracles import Reader, is_unpaired, oracle_name, title_of
+from evalapp.comparison.loading.oracles import (
+    Reader,
+    is_unpaired,
+    oracle_name,
+    title_of,
+    why_outdated,
+)
+from evalapp.comparison.loading.own_questions import Answered, answered_by_name
 from evalapp.comparison.models import PinSetting
 from evalapp.judging.models import Pin
 from evalapp.judging.pins.titles import title_of_pin
@@ -13,7 +20,7 @@ from labeling.audit import log
 from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.oracle.formulas import rated
+from labeling.oracle.formulas import Oracle, oracle_title, rated
 from labeling.oracle.specs import ORACLES
 
 
@@ -29,10 +36,42 @@ def hidden_pins(dataset: Dataset) -> list[Pin]:
     return list(pins_of(dataset).filter(pk__in=pin_ids))
 
 
-def possible_pairings(dataset: Dataset) -> list[str]:
-    """What a pin can be paired with: each kind of labels, and each metric of imported ratings."""
+def possible_pairings(dataset: Dataset) -> dict[str, str]:
+    """What a pin can be paired with, as it is stored and in words."""
+    choices = {str(oracle): oracle_title(oracle) for oracle in ORACLES}
+    choices[Oracle.RATING] = "The rating of the whole answer"
+    catalogue = dataset.catalogue
+    for question in catalogue.questions.values():
+        choices[Answered(question, question.version).name] = question.current.text
     ratings = Rating.objects.filter(row__dataset=dataset).order_by("metric")
-    return list(dict.fromkeys([*ORACLES, *ratings.values_list("metric", flat=True).distinct()]))
+    for metric in ratings.values_list("metric", flat=True).distinct():
+        if answered_by_name(catalogue, metric) is None:
+            choices.setdefault(metric, oracle_title(metric))
+    return choices
+
+
+def _checked_pairing(dataset: Dataset, typed: str) -> str:
+    """The pairing as it is stored. That with an own question holds for its present version."""
+    answered = answered_by_name(dataset.catalogue, typed)
+    if answered and answered.is_outdated:
+        question = answered.question
+        raise InputError(
+            f"The question {question.key} is now at version {question.version}: "
+            f"{question.current.text} Pair the pin again if it asks that."
+        ).at("pair_with")
+    if answered:
+        return answered.name
+    if typed not in (choices := possible_pairings(dataset)):
+        names = ", ".join(choice.partition("@")[0] for choice in choices)
+        raise InputError(f"A pin is paired with one of: {names}.").at("pair_with")
+    return typed
+
+
+def read_alike(dataset: Dataset, old: Pin, new: Pin) -> None:
+    """Gives a pin that asks what an older one asked the same pairing and direction."""
+    if setting := PinSetting.objects.filter(dataset=dataset, pin=old).first():
+        same = {"direction": setting.direction, "paired_with": setting.paired_with}
+        PinSetting.objects.get_or_create(dataset=dataset, pin=new, defaults=same)
 
 
 @transaction.atomic
@@ -48,11 +87,13 @@ def change_setting(
     dataset.require_open()
     if direction and direction not in list(Direction):
         raise InputError("The better score is the higher or the lower one.")
-    if paired_with and paired_with not in (choices := possible_pairings(dataset)):
-        raise InputError(f"A pin is paired with one of: {', '.join(choices)}.").at("pair_with")
     lock_dataset(dataset.pk)
     setting = setting_of(dataset, pin)
     before = setting.direction, setting.paired_with
+    # A form sends a lapsed pairing back as it is when only the direction is changed.
+    is_lapsed_one = paired_with == setting.paired_with and "@" in setting.paired_with
+    if paired_with and not is_lapsed_one:
+        paired_with = _checked_pairing(dataset, paired_with)
     if direction is not None:
         setting.direction = direction
     if paired_with is not None:
@@ -78,6 +119,11 @@ def _hide_or_show(dataset: Dataset, setting: PinSetting, is_hidden: bool) -> Non
 def describe_reading(dataset: Dataset, pin: Pin) -> str:
     reading = Reader(dataset).read(pin)
     better = f"A {reading.direction} score is better."
+    if outdated := why_outdated(dataset.catalogue, reading.oracle):
+        return f"{better} It is compared with no labels, since it {outdated}."
+    if question := dataset.catalogue.questions.get(reading.oracle):
+        asked = f"the question {question.key}: {question.current.text}"
+        return f"{better} It is compared with the {dataset.oracle_name} for {asked}"
     if is_unpaired(reading.oracle):
         return f"{better} It is compared with no labels."
     asked = title_of(reading.oracle.removeprefix(rated(""))).lower()

@@ -27,7 +27,6 @@ from labeling.annotation.leading.ratings import present_ratings
 from labeling.annotation.models import Event, RowState, Sampling, Stage
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Settled
-from labeling.oracle.steps import Step
 
 
 class RowOracles(NamedTuple):
@@ -148,7 +147,7 @@ class LabelSource:
         )
         return states[:at_most].count()
 
-    def verdicts_by_person(self, step: Step, row_ids: Iterable[int]) -> Iterator[ItemVerdicts]:
+    def verdicts_by_person(self, step: str, row_ids: Iterable[int]) -> Iterator[ItemVerdicts]:
         return verdicts_by_item(self.dataset, step, row_ids, only_blind=self.blind)
 
     def ratings_by_person(self, metric: str) -> Mapping[int, Mapping[str, float]]:

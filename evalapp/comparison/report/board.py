@@ -10,7 +10,7 @@ from evalapp.comparison.analysis.figures import OracleFigures, PinFigures
 from evalapp.comparison.analysis.sections.parts import Part
 from evalapp.comparison.analysis.sections.versions import Change
 from evalapp.comparison.loading.grid import Grid
-from evalapp.comparison.loading.oracles import own_oracle
+from evalapp.comparison.loading.oracles import outdated_question, own_oracle, why_outdated
 from evalapp.comparison.loading.pin_settings import hidden_pins
 from evalapp.comparison.loading.splitting import why_not_split
 from evalapp.comparison.models import Calibration, Review
@@ -21,12 +21,13 @@ from evalapp.comparison.report.finding import Finding, word_finding
 from evalapp.comparison.report.measures import Measure
 from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin
-from evalapp.judging.scores.used_pins import spec_in
+from evalapp.judging.scores.used_pins import spec_in, spec_or_id
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import ENOUGH_ROWS, Figure, Mask, known, rate
 from evalapp.stats.thresholds import Errors, LabelledScores
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle
+from labeling.oracle.own_questions import OwnQuestion
 
 # A pin without a saved threshold is shown at one of these, marked as not calibrated.
 EXAMPLE_THRESHOLDS = {Direction.HIGHER: 0.8, Direction.LOWER: 0.2}
@@ -59,6 +60,18 @@ class Board:
     @property
     def has_claims(self) -> bool:
         return self.figures.oracle == Oracle.FAITHFULNESS
+
+    @property
+    def own_question(self) -> OwnQuestion | None:
+        """The question that its pins answer, or that they answered in another version."""
+        catalogue, oracle = self.dataset.catalogue, self.figures.oracle
+        outdated = outdated_question(catalogue, oracle)
+        return outdated.question if outdated else catalogue.questions.get(oracle)
+
+    @property
+    def why_outdated(self) -> str:
+        """Completes "It", for pins that were meant for another version of an own question."""
+        return why_outdated(self.dataset.catalogue, self.figures.oracle)
 
     @cached_property
     def pins(self) -> dict[str, Pin]:
@@ -280,6 +293,11 @@ class Line:
     def spec(self) -> str:
         """The spec that runs this pin in this dataset."""
         return spec_in(self.board.dataset, self.pin)
+
+    @property
+    def in_a_link(self) -> str:
+        """What names this pin in a link to the Score page."""
+        return spec_or_id(self.board.dataset, self.pin)
 
     @property
     def is_chosen(self) -> bool:

@@ -177,6 +177,12 @@ def _about_gaps(figures: PinFigures) -> Iterator[str]:
 
 def _about_scores(figures: PinFigures, pin: Pin) -> Iterator[Caution]:
     name, auc = figures.name, figures.accuracy.auc
+    if figures.is_version_in_doubt:
+        yield Caution(
+            "it may ask another version of the question",
+            f"The question has changed its meaning, and nothing says which version {name} asks. "
+            "If it is the present one, pair the two by hand.",
+        )
     if figures.in_prompts:
         yield Caution(
             "rows quoted in its prompts",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from evalapp.comparison.analysis.figures import OracleFigures, PinFigures
 from evalapp.comparison.analysis.sections.parts import REST
+from evalapp.comparison.loading.oracles import why_outdated
 from evalapp.comparison.report.cures import without_definition
 from evalapp.comparison.report.wording import in_words
 from evalapp.filters import figure, round_keeping_sum, signed
@@ -37,6 +38,9 @@ class Finding:
 
 def word_finding(dataset: Dataset, oracle: OracleFigures, pins: dict[str, Pin]) -> Finding:
     """The finding without its cautions, which the board adds."""
+    if outdated := why_outdated(dataset.catalogue, oracle.oracle):
+        detail = "Draft a new judge, or pair this one by hand if it still asks the same."
+        return Finding(f"This metric {outdated}.", detail, trust=_between_pins(oracle))
     if oracle.is_unpaired:
         detail = (
             "The 1-to-5 rating asks how good an answer is as a whole, which may be another "

@@ -167,6 +167,8 @@ def save(line: Line, proposal: Proposal, author: str) -> Calibration:
         "direction": line.direction,
         "scope": asdict(replace(board.analysis.scope, ratings=is_rated(board.figures.oracle))),
     }
+    if board.figures.is_own_question:
+        figures["question"] = board.figures.question
     # The scope is for judging the threshold by today's labels, so the snapshot stands beside it.
     if snapshot := figures["scope"].pop("snapshot"):
         figures["snapshot"] = snapshot

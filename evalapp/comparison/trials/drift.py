@@ -9,7 +9,8 @@ from django.db import transaction
 
 from evalapp.comparison.analysis.analysing import analyse, load_overview
 from evalapp.comparison.analysis.sections.ranking import Pair, compare_pins
-from evalapp.comparison.models import Calibration, PinSetting, Rerun
+from evalapp.comparison.loading.pin_settings import read_alike
+from evalapp.comparison.models import Calibration, Rerun
 from evalapp.comparison.report.board import Line
 from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.listing import Cell, load_rows, make_cell, or_none
@@ -168,10 +169,7 @@ def new_pin(rerun: Rerun) -> Pin:
 def drift_of(rerun: Rerun) -> Drift | None:
     dataset = rerun.run.dataset
     new = new_pin(rerun)
-    # The new pin asks what the old one asked, so it is read in the same way.
-    if old := PinSetting.objects.filter(dataset=dataset, pin=rerun.old).first():
-        same = {"direction": old.direction, "paired_with": old.paired_with}
-        PinSetting.objects.get_or_create(dataset=dataset, pin=new, defaults=same)
+    read_alike(dataset, rerun.old, new)
     scope = scope_of(rerun)
     analysis = analyse(load_overview(dataset, scope, with_hidden=True), scope)
     for board in Report(dataset, analysis).boards:

@@ -143,7 +143,7 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
             "after": differences[(at + 1) % len(differences)],
             "others_open": sum(not other.review for other in differences if other is not current),
             "judging": judging,
-            "judges_verdict": item and deciding.judges_verdict(current),
+            "judges_verdict": item and deciding.judges_verdict(ledger.catalogue, current),
         }
     return render(request, "comparison/row.html", context)
 

@@ -18,7 +18,7 @@ from evalapp.comparison.loading.pin_settings import (
 )
 from evalapp.comparison.models import BadAnswer, Rerun
 from evalapp.comparison.report import charts
-from evalapp.comparison.report.board import Line
+from evalapp.comparison.report.board import Board, Line
 from evalapp.comparison.report.pages import answers
 from evalapp.comparison.trials import calibration
 from evalapp.comparison.trials.calibration import Proposal
@@ -78,6 +78,15 @@ def _proposal(showing: Showing, line: Line) -> Proposal | None:
     return calibration.propose(line, form["error"] or Error.BAD_PASSED, form["bear"] / 100)
 
 
+def _kinds_of_bad_answer(rule: BadAnswer, board: Board) -> list[tuple[str, str]]:
+    """The two kinds that are about faithfulness mean the same for an own question."""
+    if board.own_question is None:
+        return [(kind.value, kind.label) for kind in BadAnswer.Kind]
+    under = BadAnswer.Kind.UNDER
+    without_bar = BadAnswer.Kind.UNSUPPORTED if rule.kind == under else rule.kind
+    return [(without_bar, "One that its question's labels find fault with"), (under, under.label)]
+
+
 @with_analysis
 def threshold(showing: Showing) -> HttpResponse:
     dataset, line = showing.dataset, showing.line
@@ -90,6 +99,7 @@ def threshold(showing: Showing) -> HttpResponse:
         changes = successor(dataset, line.pin)[1]
     shown = proposal or line.calibration
     marked = shown.threshold if shown else answers.decided_threshold(line)
+    rule = rule_of(dataset)
     reruns = Rerun.objects.filter(run__dataset=dataset, old=line.pin).select_related("run__judge")
     return showing.render(
         "comparison/threshold.html",
@@ -103,7 +113,8 @@ def threshold(showing: Showing) -> HttpResponse:
         saved_gate_usage=calibration.saved_gate_usage(line),
         setting=setting_of(dataset, line.pin),
         pairings=possible_pairings(dataset),
-        rule=rule_of(dataset),
+        rule=rule,
+        kinds=_kinds_of_bad_answer(rule, showing.board),
         changes=changes,
         judges=live_judges(),
         reruns=reruns,

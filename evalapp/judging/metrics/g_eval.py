@@ -50,6 +50,14 @@ def marks_of(options: dict[str, Any]) -> tuple[int, int]:
     return (levels[0].lowest, levels[-1].highest) if levels else DEFAULT_MARKS
 
 
+def without_drafted_wording(options: dict[str, Any]) -> dict[str, Any]:
+    """For a name. The key and the version of its question say enough of a drafted judge."""
+    if "question_version" not in options:
+        return options
+    drafted = ("evaluation_steps", "rubric", "evaluation_params", "allow_no_chunks")
+    return {name: value for name, value in options.items() if name not in drafted}
+
+
 def _split_at_bars(value: Any) -> Any:
     if not isinstance(value, str):
         return value

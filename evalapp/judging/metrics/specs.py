@@ -21,7 +21,7 @@ _DECLARED = sorted(
     key=lambda metric: _TITLES.index(metric.family.title),
 )
 METRICS = {metric.spec: metric for metric in _DECLARED}
-MAX_SPEC = 20_000
+MAX_SPEC = 70_000  # The longest guidelines of an own question fit, with every character escaped.
 
 _OTHER_NAMES = {"evaluation_template": "prompts"}
 _OPTION = re.compile(r"[\s,]*([^=,]*)(=?)\s*")

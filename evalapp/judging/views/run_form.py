@@ -1,5 +1,6 @@
 """The form that plans a run."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, get_args
@@ -15,6 +16,7 @@ from evalapp.judging.pins import prompts
 from evalapp.judging.pins.judges import chat_judges, helper_names, live_judges
 from evalapp.judging.runs import starting
 from evalapp.judging.runs.selecting import FILTERS, RowsLacking, rows_lacking, select_rows
+from evalapp.judging.scores.used_pins import pin_in, spec_in
 from evalapp.judging.views.question_offers import (
     QuestionOffer,
     first_to_ask,
@@ -69,7 +71,7 @@ class RunForm(forms.Form):
         self.dataset = dataset
         self.submitted = posted or query  # a link can fill the form in
         self.row_filter = RowFilter(dataset, self.submitted)
-        self.chosen_specs = self.submitted.getlist("metric")
+        self.chosen_specs = [_spec_of(dataset, word) for word in self.submitted.getlist("metric")]
         self.named_questions = self.submitted.getlist("question")
         # On a page that has just opened, a question is ticked unless the link chose something.
         self.picks_a_question = not (posted or self.chosen_specs or self.named_questions)
@@ -168,6 +170,14 @@ class RunForm(forms.Form):
                 raise InputError(f"Untick “{offer.question.text}” {offer.obstacle}")
             specs += offer.specs
         return specs
+
+
+def _spec_of(dataset: Dataset, word: str) -> str:
+    """A link names a pin by its id if its spec is long. Any other word is left for the run."""
+    if "." not in word:
+        with suppress(InputError):
+            return spec_in(dataset, pin_in(dataset, word))
+    return word
 
 
 def _usual_judge(dataset: Dataset, judges: QuerySet[Judge]) -> Judge:

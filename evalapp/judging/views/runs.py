@@ -155,7 +155,9 @@ def _decision_url(run: Run, counts: Progress) -> str:
     """If all that the run scored asks one question, the decision opens on that question."""
     url = reverse("compare", args=[run.dataset_id])
     scored = [pin for pin in run.pins.all() if counts.by_pin[pin.pk, False][Outcome.SCORED]]
-    questions = {plain_question(pin.definition["metric"]) for pin in scored}
+    questions = {
+        (plain_question(pin.definition["metric"]), pin.options.get("name")) for pin in scored
+    }
     return f"{url}?pin={scored[0].short}" if len(questions) == 1 else url
 
 

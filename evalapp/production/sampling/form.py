@@ -7,7 +7,9 @@ from django import forms
 from django.db import transaction
 
 from evalapp.filters import price
-from evalapp.judging.metrics.specs import METRICS, parse_spec
+from evalapp.judging.metrics.drafted_judge import draft_judge
+from evalapp.judging.metrics.g_eval import without_drafted_wording
+from evalapp.judging.metrics.specs import METRICS, parse_spec, write_spec
 from evalapp.judging.models import Judge, Pin, Score
 from evalapp.judging.pins.judges import live_judges
 from evalapp.judging.scores.used_pins import spec_in
@@ -127,11 +129,15 @@ def _spec_choices(dataset: Dataset, chosen: list[str]) -> list[tuple[str, str]]:
     """The specs to choose from. Those that have been run here come first, with their options."""
     pins = Pin.objects.filter(pk__in=Score.objects.filter(dataset=dataset).values("pin"))
     used = [spec_in(dataset, pin) for pin in pins.order_by("pk") if not pin.is_external]
+    catalogue = dataset.catalogue
+    asked = [question for question in catalogue.questions.values() if not question.retired]
+    drafted = [draft_judge(catalogue, question).spec for question in asked]
     offered = []
-    for spec in dict.fromkeys([*chosen, *used, *METRICS]):
+    for spec in dict.fromkeys([*chosen, *used, *drafted, *METRICS]):
         with suppress(InputError):  # such as GEval, which has no default criteria
             metric, options = parse_spec(spec)
             needs_reference = "reference" in metric.fields(options)
             note = ", once a row is given a reference" if needs_reference else ""
-            offered.append((spec, spec + note))
+            shown = write_spec(metric, without_drafted_wording(options))
+            offered.append((spec, (shown if "question_version" in options else spec) + note))
     return offered

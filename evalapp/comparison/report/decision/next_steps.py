@@ -6,7 +6,6 @@ from enum import StrEnum
 from evalapp.comparison.deciding.figures import DecisionFigures
 from evalapp.comparison.report.board import Board, Line
 from evalapp.judging.pins.successors import judge_for
-from evalapp.judging.scores.used_pins import spec_in
 from evalapp.stats.auc import CHANCE
 from evalapp.stats.decision import FEWEST_ANSWERS, State
 from evalapp.stats.figure import Figure
@@ -23,6 +22,7 @@ class Action(StrEnum):
     SCORE_AGAIN = "score_again"
     HIDE = "hide"
     PAIR = "pair"
+    DRAFT_JUDGE = "draft_judge"
     CHECK_DIRECTION = "check_direction"
     MEND_FAILURES = "mend_failures"
     TRY_CURE = "try_cure"
@@ -35,7 +35,7 @@ class NextStep:
     action: Action
     why: str
     advice: str
-    spec: str = ""  # of the metric to run
+    spec: str = ""  # of the metric to run, as a link to the Score page names it
 
     @property
     def words(self) -> str:
@@ -44,6 +44,10 @@ class NextStep:
 
 def next_step(board: Board, chosen: Line | None) -> NextStep:
     decision = board.figures.decision
+    if board.why_outdated:
+        return NextStep(Action.DRAFT_JUDGE, "", "Draft a judge for the present version.")
+    if board.own_question and not board.lines:
+        return NextStep(Action.DRAFT_JUDGE, "", "Draft its judge, or pair a metric with it.")
     if board.figures.is_unpaired:
         return NextStep(Action.PAIR, "", "Pair it with labels that ask the same question.")
     if not board.lines:
@@ -73,7 +77,7 @@ def _replace_outdated(board: Board, chosen: Line) -> NextStep:
     why = "No gate can run it, since its judge or its framework has changed."
     same_metric = [line for line in board.lines if line.spec == chosen.spec]
     if all(_is_outdated(board, line) for line in same_metric):
-        return NextStep(Action.SCORE_AGAIN, why, "Score the rows again.", chosen.spec)
+        return NextStep(Action.SCORE_AGAIN, why, "Score the rows again.", chosen.in_a_link)
     return NextStep(Action.HIDE, why, "Hide it, so that another metric is chosen.")
 
 
@@ -82,7 +86,9 @@ def _more_rows(board: Board, chosen: Line | None) -> NextStep:
     why = _why_too_early(decision) if chosen else ""
     advice = "Score the labelled rows that have no score yet."
     if chosen and decision.untried and not chosen.pin.is_external:
-        return NextStep(Action.SCORE_LABELLED, why, advice, spec_in(board.dataset, chosen.pin))
+        return NextStep(Action.SCORE_LABELLED, why, advice, chosen.in_a_link)
+    if not decision.labels_needed and board.own_question:
+        return NextStep(Action.DRAFT_JUDGE, why, advice)
     if not decision.labels_needed:
         return NextStep(Action.SCORE, why, advice)
     rows = counted(decision.labels_needed, "more row")
@@ -123,10 +129,12 @@ def _likeliest_cure(board: Board, chosen: Line) -> NextStep:
     elif _is_at_most(decision.second_person, auc):
         why = f"{shortfall}, but a second person does no better."
         return NextStep(Action.AGREE, why, "See where people differ, and mend the guidelines.")
+    if chosen.pin.is_external and board.own_question:
+        return NextStep(Action.DRAFT_JUDGE, why, "Draft a judge for this question, and run it.")
     if chosen.pin.is_external:
         return NextStep(Action.SCORE, why, "Score the rows here, with a judge of your own.")
     advice = "Improve this judge, or try a stronger one."
-    return NextStep(Action.IMPROVE, why, advice, spec_in(board.dataset, chosen.pin))
+    return NextStep(Action.IMPROVE, why, advice, chosen.in_a_link)
 
 
 def _shortfall(decision: DecisionFigures) -> str:

@@ -47,7 +47,7 @@ def list_pins(board: Board) -> list[Other]:
 
 def list_yardsticks(board: Board) -> list[Other]:
     decision = board.figures.decision
-    return [
-        Other("Word overlap, no judge", decision.word_overlap, "The floor"),
-        Other("A second person", decision.second_person, "Within reach"),
-    ]
+    second_person = Other("A second person", decision.second_person, "Within reach")
+    if board.figures.is_own_question:
+        return [second_person]
+    return [Other("Word overlap, no judge", decision.word_overlap, "The floor"), second_person]

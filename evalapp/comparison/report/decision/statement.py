@@ -14,7 +14,6 @@ from evalapp.comparison.report.decision.next_steps import NextStep, next_step
 from evalapp.comparison.report.gate_plan import GatePlan, gate_command, plan_gate, stored_plan
 from evalapp.comparison.report.wording import rates_in_words
 from evalapp.filters import exact, money
-from evalapp.judging.metrics.questions import plain_question
 from evalapp.judging.pins.titles import plain_title, title_of_pin
 from evalapp.snapshots.reading import shown_snapshot
 from evalapp.stats.decision import State
@@ -55,7 +54,7 @@ class Decision:
 
     @property
     def question(self) -> str:
-        return plain_question(self.board.figures.oracle)
+        return self.board.figures.question
 
     @property
     def state_words(self) -> str:
@@ -210,8 +209,12 @@ class Decision:
             yield f"It had nothing to judge in {counted(not_judged, 'more answer')}."
 
     def _why_no_choice(self) -> str:
+        if outdated := self.board.why_outdated:
+            return f"This metric {outdated}."
         if self.board.figures.is_unpaired:
             return "No labels are known to ask what this metric asks."
+        if not self.board.lines and self.board.own_question:
+            return "No metric answers this question yet."
         if not self.board.lines:
             return "No metric has scored these rows yet."
         return "No metric has scored enough labelled answers, both good and bad, to be chosen."

@@ -70,6 +70,8 @@ def decided_threshold(line: Line) -> float | None:
 
 
 def _why_not_compared(line: Line) -> str:
+    if outdated := line.board.why_outdated:
+        return f"{line.name} {outdated}."
     if line.board.figures.is_unpaired:
         return f"No labels are known to ask what {line.name} asks."
     if not line.figures.accuracy.bias.n:

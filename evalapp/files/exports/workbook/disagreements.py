@@ -42,7 +42,7 @@ def _add_oracle(
     sheet: Sheet, selection: Selection, overview: Overview, board: Board, reviews: _Reviews
 ) -> None:
     pins = [of_pin for of_pin in overview.pins if of_pin.oracle == board.figures.oracle]
-    explainers = [Explainer(of_pin.pin, of_pin.oracle) for of_pin in pins]
+    explainers = [Explainer(of_pin.pin, of_pin.oracle, overview.catalogue) for of_pin in pins]
     results = [{result.row.pk: result for result in of_pin.results} for of_pin in pins]
     worst_first = ReviewQueue(board, {"status": "any"}).row_ids
     # A corrected label ends its disagreement, but the decision stays on record.
