@@ -46,7 +46,9 @@ def test_a_signed_gate_runs_without_the_dataset_and_goes_stale_with_the_question
     assert home_step(lead) == "Review and sign"
     decide = ("decide", "support", "--oracle", "tone", "--sign", "--save", "gate.json", "--json")
     decision = command(*decide)["decision"]
-    counts = [(decision[key]["count"], decision[key]["n"]) for key in ("bad_caught", "good_blocked")]
+    counts = [
+        (decision[key]["count"], decision[key]["n"]) for key in ("bad_caught", "good_blocked")
+    ]
     assert (decision["state"], counts) == ("use", [(20, 20), (0, 20)])
     assert home_step(lead) == "Draft its judge"
 
@@ -111,9 +113,13 @@ def test_marks_on_each_claim_give_a_miss_and_a_second_person():
     choosing, measuring = keys(True), keys(False)
     rows = [marked(choosing[0], (5, 4), 0.9), marked(choosing[1], (1, 2), 0.1)]
     rows += [marked(measuring[0], (4, 4), 0.9), marked(measuring[1], (5, 2), 0.95)]
-    figures = board_of(asking(*rows, clear={"text": "Clear?", "scale": "1-5", "per": "claim"})).figures
+    figures = board_of(
+        asking(*rows, clear={"text": "Clear?", "scale": "1-5", "per": "claim"})
+    ).figures
     assert figures.mean.value == pytest.approx((3.5 + 0.5 + 3 + 2.5) / 4 / 4)
-    assert [(miss.text, miss.verdict) for miss in figures.decision.misses] == [(CLAIMS[1], "2 of 5")]
+    assert [(miss.text, miss.verdict) for miss in figures.decision.misses] == [
+        (CLAIMS[1], "2 of 5")
+    ]
     assert (figures.person_agreement.value, figures.person_agreement.n) == (1, 8)
     assert figures.decision.second_person.value == 1
 
@@ -146,6 +152,7 @@ def test_aligning_keeps_the_rubric_and_the_winner_answers_the_same_question(
         1,
     )
     command("run", "support", "--judge", "mock", "--metric", result["spec"], "--wait")
-    assert command("decide", "support", "--oracle", "tone", "--json")["decision"]["pin"] == (
-        result["pin"]
+    assert (
+        command("decide", "support", "--oracle", "tone", "--json")["decision"]["pin"]
+        == (result["pin"])
     )
