@@ -140,7 +140,7 @@ def test_aligning_keeps_the_rubric_and_the_winner_answers_the_same_question(
         has_learnt = "Right score: low" in instructions
         return completion({"reason": "So.", "score": 1 if has_learnt and "Stop" in row_text else 5})
 
-    dataset = asking(*map(rated, range(40)), tone={"text": KIND, "scale": "1-5"})
+    dataset = asking(*map(rated, range(64)), tone={"text": KIND, "scale": "1-5"})
     configure(dataset, guidelines="Check each number against the chunks.")
     endpoint.behave = behave
     pin = score(dataset, drafted(dataset, "tone")).pins.get()

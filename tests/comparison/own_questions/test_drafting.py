@@ -38,7 +38,7 @@ def test_the_judge_reads_what_people_read_on_their_scale(score, endpoint, fields
     assert list(Score.objects.values_list("value", flat=True)) == [value, without_chunks]
 
 
-def test_the_page_the_command_and_the_api_give_one_pin(judge, command):
+def test_the_page_the_command_and_the_api_give_one_pin(judge, command, endpoint):
     dataset = asking(answered("q1", True))
     lead, program = Person("lead", dataset, "lead"), Program("program", dataset, "lead")
     assert KIND in lead.get("compare/questions/tone/judge/").text
@@ -54,7 +54,7 @@ def test_the_page_the_command_and_the_api_give_one_pin(judge, command):
     program.post("runs", {"judge": "mock", "metrics": [draft["spec"]]}, 201)
     look_for_work()
     pin = Pin.objects.get()
-    assert list(Score.objects.values_list("reused", flat=True)) == [False, True, True]
+    assert (dataset.runs.count(), len(endpoint.requests)) == (3, 1)
     assert lead.get("runs/", metric=pin.short).context["form"].chosen_specs == [draft["spec"]]
     assert "has no question" in command("question", "judge", "support", "mood", code=2)
     wrong_way = ("gate", "support", "--judge", "mock", "--require", f"{pin.spec}<=0.5")

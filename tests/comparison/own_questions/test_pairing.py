@@ -53,7 +53,7 @@ def test_a_score_that_came_before_its_question_is_paired_only_in_that_dataset(co
 
 def test_ratings_of_the_same_name_never_take_the_place_of_the_question(command):
     ratings = [{"annotator": "r", "metric": "tone", "value": 0.5}]
-    asking(*with_scores([row(ratings=ratings)], "mine", "tone"))
+    asking(*with_scores([row(human_scores=ratings)], "mine", "tone"))
     assert compared_with(command) == compared_with(command, "--ratings") == ["tone"]
 
 
@@ -62,7 +62,7 @@ def test_a_draft_is_not_the_judge_of_a_new_version(command, score):
     pin = score(dataset, drafted(dataset, "tone")).pins.get()
     edit_question(dataset, "tone", text="Is the tone kind ?", same_meaning=True)
     assert compared_with(command) == ["tone"]
-    command("snapshot", "create", "support", "before")
+    command("snapshot", "add", "support", "before")
 
     edit_question(dataset, "tone", text="Is it formal?")
     assert compared_with(command) == ["unpaired:tone@1"]
