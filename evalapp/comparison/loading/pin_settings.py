@@ -9,9 +9,9 @@ from evalapp.comparison.loading.oracles import (
     title_of,
     why_outdated,
 )
-from evalapp.comparison.loading.own_questions import Answered, answered_by_name
 from evalapp.comparison.models import PinSetting
 from evalapp.judging.models import Pin
+from evalapp.judging.pins.answering import Answered, answered_by_name
 from evalapp.judging.pins.titles import title_of_pin
 from evalapp.judging.scores.used_pins import pins_of
 from evalapp.stats.direction import Direction

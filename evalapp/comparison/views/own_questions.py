@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from evalapp.comparison.loading.oracles import Reader, outdated_question
 from evalapp.comparison.loading.pin_settings import change_setting, describe_reading, setting_of
 from evalapp.comparison.views.links import Links
-from evalapp.judging.metrics.drafted_judge import draft_judge
+from evalapp.judging.pins.drafted_judge import draft_judge
 from evalapp.judging.pins.titles import title_of_pin
 from evalapp.judging.scores.used_pins import pin_in, pins_of
 from labeling.accounts.access import SignedInRequest

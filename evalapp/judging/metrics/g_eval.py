@@ -1,6 +1,7 @@
 """Declares DeepEval's GEval, which judges a row by criteria or steps of the user's own."""
 
 import re
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -48,6 +49,11 @@ def marks_of(options: dict[str, Any]) -> tuple[int, int]:
     """The marks that give the scores 0 and 1."""
     levels = levels_of(options)
     return (levels[0].lowest, levels[-1].highest) if levels else DEFAULT_MARKS
+
+
+def is_drafted_for_chunks(options: Mapping[str, Any]) -> bool:
+    """Only the draft for a question about each chunk cannot do without chunks."""
+    return "question_version" in options and not options.get("allow_no_chunks")
 
 
 def without_drafted_wording(options: dict[str, Any]) -> dict[str, Any]:

@@ -7,10 +7,10 @@ from django import forms
 from django.db import transaction
 
 from evalapp.filters import price
-from evalapp.judging.metrics.drafted_judge import draft_judge
 from evalapp.judging.metrics.g_eval import without_drafted_wording
 from evalapp.judging.metrics.specs import METRICS, parse_spec, write_spec
 from evalapp.judging.models import Judge, Pin, Score
+from evalapp.judging.pins.drafted_judge import draft_judge
 from evalapp.judging.pins.judges import live_judges
 from evalapp.judging.scores.used_pins import spec_in
 from evalapp.production.models import DailyRun, SamplingRule, Trace

@@ -1,6 +1,6 @@
 """Two questions with opposite labels on the same rows, and a judge that can answer both."""
 
-from evalapp.judging.metrics.drafted_judge import draft_judge
+from evalapp.judging.pins.drafted_judge import draft_judge
 from evalapp.own_questions.changing import add_question
 from labeling.datasets.models import Dataset
 from tests.aligning.scene import instructions_and_row

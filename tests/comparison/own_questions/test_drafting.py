@@ -1,10 +1,13 @@
 """The judge that is drafted for a question, on each scale and for each unit."""
 
+import runpy
+
 import pytest
 
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.runs.worker import look_for_work
+from evalapp.portable.metric_module import as_module
 from labeling.oracle.own_questions import MAX_GUIDELINES
 from tests.aligning.scene import instructions_and_row
 from tests.api.program import Program
@@ -36,6 +39,16 @@ def test_the_judge_reads_what_people_read_on_their_scale(score, endpoint, fields
     assert all(text in row_text for text in (row()["question"], row()["answer"], *CHUNKS))
     without_chunks = None if fields.get("per") == "chunk" else value
     assert list(Score.objects.values_list("value", flat=True)) == [value, without_chunks]
+
+
+@pytest.mark.parametrize(("per", "reads_them"), [("row", True), ("chunk", False)])
+def test_a_tools_result_is_a_source_but_no_chunk(score, endpoint, tmp_path, per, reads_them):
+    messages = [{"role": "tool", "name": "get_plan", "text": "The plan is Pluss."}]
+    dataset = asking(row(unscored_context=messages), tone={"text": KIND, "per": per})
+    pin = score(dataset, drafted(dataset, "tone")).pins.get()
+    (path := tmp_path / "metric.py").write_text(as_module(pin))
+    runpy.run_path(str(path))["score"](**row(tool_results=["The plan is Pluss."]))
+    assert ["The plan is Pluss." in str(sent) for sent in endpoint.requests] == [reads_them] * 2
 
 
 def test_the_page_the_command_and_the_api_give_one_pin(judge, command, endpoint):
