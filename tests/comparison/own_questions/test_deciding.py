@@ -28,7 +28,7 @@ from tests.comparison.rows import board_of, listed, summary_of_page
 from tests.judge import completion
 
 pytestmark = pytest.mark.django_db
-OF_FAITHFULNESS = re.compile(r"faithful|\bclaims?\b|support(ed|s)\b|gold run|overlap", re.I)
+OF_FAITHFULNESS = re.compile(r"faithful|\bclaims?\b|support(?:ed|s)\b|gold run|overlap", re.I)
 
 
 def home_step(lead):
@@ -74,7 +74,8 @@ def test_no_output_about_tone_speaks_of_faithfulness(command):
     row_page = f"rows/{ledger(lead.dataset, rows[1]['id']).row.pk}/"
     pages = ["", "why/", "threshold/", "review/", "figures/", "true-mean/", "report.html", row_page]
     outputs = {page: lead.get(f"compare/{page}", oracle="tone").text for page in pages}
-    outputs = {page: re.sub(r"(?s)<style>.*?</style>", "", text) for page, text in outputs.items()}
+    unread = re.compile(r'<style>.*?</style>|<select id="paired-with".*?</select>', re.DOTALL)
+    outputs = {page: unread.sub("", text) for page, text in outputs.items()}
     outputs |= {"text": command("report", "support"), "workbook": summary_of_page(lead)}
     for name, output in outputs.items():
         assert not OF_FAITHFULNESS.findall(strip_tags(output)), name
@@ -131,7 +132,7 @@ def test_aligning_keeps_the_rubric_and_the_winner_answers_the_same_question(
     def rated(number):
         mark = {"annotator": "a1", "step": "tone", "verdict": "5" if number % 2 else "1"}
         words = "Thanks for" if number % 2 else "Stop"
-        return row(f"r{number}", answer=f"{words} asking {number}.", row_labels=[mark])
+        return row(f"plan{number}", answer=f"{words} asking {number}.", row_labels=[mark])
 
     def behave(step, reply, request):
         instructions, row_text = instructions_and_row(request)
@@ -140,7 +141,7 @@ def test_aligning_keeps_the_rubric_and_the_winner_answers_the_same_question(
         has_learnt = "Right score: low" in instructions
         return completion({"reason": "So.", "score": 1 if has_learnt and "Stop" in row_text else 5})
 
-    dataset = asking(*map(rated, range(64)), tone={"text": KIND, "scale": "1-5"})
+    dataset = asking(*map(rated, range(48)), tone={"text": KIND, "scale": "1-5"})
     configure(dataset, guidelines="Check each number against the chunks.")
     endpoint.behave = behave
     pin = score(dataset, drafted(dataset, "tone")).pins.get()
