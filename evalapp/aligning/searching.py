@@ -12,7 +12,7 @@ from evalapp.aligning.marking import mark
 from evalapp.aligning.models import PROVIDERS_FAULTS, Alignment, Candidate, Part, judges_claims
 from evalapp.aligning.tuners.base import Change, Lesson
 from evalapp.aligning.tuners.choosing import tuner_for
-from evalapp.comparison.loading.pin_settings import change_setting, setting_of
+from evalapp.comparison.loading.pin_settings import read_alike
 from evalapp.judging.models import Job
 from evalapp.judging.outcomes import CannotRun
 from evalapp.judging.pins.defining import Choice, define, stored_pin
@@ -129,13 +129,7 @@ class Search:
             alignment.spec = spec_reading_like(alignment.dataset, winner, spec)
             stored_pin(winner.definition, alignment.spec, winner.judge)
             alignment.run.pins.add(winner)
-            setting = setting_of(alignment.dataset, alignment.original)
-            change_setting(
-                alignment.dataset,
-                winner,
-                direction=setting.direction or None,
-                paired_with=setting.paired_with or None,
-            )
+            read_alike(alignment.dataset, alignment.original, winner)
 
 
 def _choice_of(alignment: Alignment) -> Choice:

@@ -11,7 +11,7 @@ from evalapp.aligning import splitting
 from evalapp.aligning.models import PROVIDERS_FAULTS, AlignedRow, Alignment, Part, judges_claims
 from evalapp.aligning.splitting import Parts
 from evalapp.aligning.tuners.choosing import tuner_for
-from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired
+from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired, why_outdated
 from evalapp.comparison.trials.repeating import choices_of
 from evalapp.judging.models import Job, Pin, Run
 from evalapp.judging.pins.defining import Choice, define
@@ -114,7 +114,7 @@ def plan(dataset: Dataset, pin: Pin, wishes: Wishes) -> Plan:
         Part.COMPARE: splitting.limited(parts, Part.COMPARE, wishes.rows, tuner.default_rows),
         Part.TEST: splitting.limited(parts, Part.TEST, wishes.test_rows, tuner.default_test_rows),
     }
-    guidelines = dataset.guidelines if tuner.takes_wording else ""
+    guidelines = _guidelines(dataset, pin, reading.oracle) if tuner.takes_wording else ""
     return Plan(dataset, pin, choice, reading, parts, guidelines, wording, wishes)
 
 
@@ -181,10 +181,22 @@ def use(alignment: Alignment, by: User | None = None) -> Run:
     )
 
 
+def _guidelines(dataset: Dataset, pin: Pin, oracle: str) -> str:
+    """Those that people followed. An own question has its own, which a draft holds already."""
+    question = dataset.catalogue.questions.get(oracle)
+    if question is None:
+        return dataset.guidelines
+    guidelines = question.current.guidelines
+    is_held = any(guidelines in step for step in pin.options.get("evaluation_steps", ()))
+    return "" if is_held else guidelines
+
+
 def _reading(dataset: Dataset, pin: Pin) -> Reading:
     if judges_claims(pin):
         return Reading(Oracle.FAITHFULNESS, Direction.HIGHER)
     reading = Reader(dataset).read(pin)
+    if outdated := why_outdated(dataset.catalogue, reading.oracle):
+        raise InputError(f"{pin.name} {outdated}. Run the present draft, and improve that.")
     if is_unpaired(reading.oracle):
         raise InputError(
             f"{pin.name} is compared with no labels, so nothing says when it is wrong. "

@@ -172,6 +172,7 @@ class Gate:
             return check_answered(rule, scores.rows)
         pin, current = scores.for_requirement(requirement)
         requirement.check_direction(pin, scores.dataset)
+        requirement.warn_if_outdated(pin, scores.dataset)
         if rule.on != On.BASELINE:
             return check_scores(rule, pin.short, current, self.allowance)
         next_baseline = as_baseline(current, rule.direction)

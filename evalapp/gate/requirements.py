@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from evalapp.comparison.analysis.staleness import why_stale
 from evalapp.comparison.loading.directions import known_direction
+from evalapp.comparison.loading.oracles import Reader, why_outdated
 from evalapp.comparison.models import Calibration, PinSetting
 from evalapp.comparison.report.cautions import LOCAL_JUDGE, about_direction
 from evalapp.gate.rules import On, Rule
@@ -84,6 +85,13 @@ class Requirement:
             raise InputError(_wrong_way_round(self.rule, pin))
         if doubt := about_direction(pin, self.is_direction_set):
             self.warnings.append(doubt)
+
+    def warn_if_outdated(self, pin: Pin, gated: Dataset) -> None:
+        """A typed threshold holds whatever the labels say, but not without a word."""
+        for dataset in filter(None, (self.source, gated)):
+            oracle = Reader(dataset).read(pin).oracle
+            if outdated := why_outdated(dataset.catalogue, oracle):
+                self.warnings.append(f"{pin.name} {outdated}.")
 
     def warn_if_local(self) -> None:
         if (pin := self.pin) and pin.is_local:

@@ -8,6 +8,7 @@ from django.utils.text import Truncator
 
 from evalapp.judging.metrics.declaration import Family, Helper, Metric, Split
 from evalapp.judging.metrics.formulas import Formula
+from evalapp.judging.metrics.g_eval import without_drafted_wording
 from evalapp.judging.metrics.specs import METRICS, write_value
 from evalapp.judging.metrics.tool_results import TOOL_RESULTS
 from evalapp.judging.outcomes import Outcome
@@ -189,7 +190,7 @@ class Pin(models.Model):
     @property
     def options_text(self) -> str:
         """The options, helper model and prompts that differ from the default."""
-        options = self.options
+        options = without_drafted_wording(self.options)
         for kind in Helper:
             model = self.definition.get(kind)
             if model is not None and model.get("kind") != Judge.Kind.LOCAL:

@@ -128,10 +128,6 @@ def oracle_of_metric(metric_name: str) -> str | None:
     return None
 
 
-def oracle_of_step(step: Step) -> str:
-    return next(oracle for oracle, spec in ORACLES.items() if step in spec.steps)
-
-
 def itemised_steps(oracle: str) -> tuple[Step, ...]:
     """The oracle's steps that are asked of each claim or chunk. Imported ratings have none."""
     steps = ORACLES[oracle].steps if oracle in ORACLES else ()

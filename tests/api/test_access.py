@@ -24,7 +24,7 @@ OPERATIONS = {
         list_judges list_metrics get_masking change_masking get_pin_settings change_pin_settings
         get_aims change_aims list_signatures sign_decision
         list_own_questions add_own_question get_own_question edit_own_question
-        retire_own_question restore_own_question
+        retire_own_question restore_own_question get_question_judge
         list_snapshots create_snapshot diff_snapshots remove_snapshot""",
     "lead, who then has seen scores": "list_scores get_score get_report export_dataset",
 }

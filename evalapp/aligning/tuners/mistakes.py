@@ -14,7 +14,6 @@ from labeling.annotation.labels import ledger as ledgers
 from labeling.annotation.labels.ledger import Ledger
 from labeling.annotation.models import Label
 from labeling.oracle import steps
-from labeling.oracle.specs import ORACLES
 from labeling.oracle.steps import Step, Verdict
 from labeling.text.suggesting.finder import Finder
 
@@ -113,9 +112,10 @@ def _on_claim(ledger: Ledger, judged: Judged) -> Mistake:
 
 
 def _on_answer(ledger: Ledger, judged: Judged, oracle: str) -> Mistake:
+    spec = ledger.catalogue.oracles.get(oracle)
     labels = [
         label
-        for step in (ORACLES[oracle].steps if oracle in ORACLES else ())
+        for step in (spec.steps if spec else ())
         for item in ledger.items(step)
         for label in ledger.counted_with_decision(item)
     ]

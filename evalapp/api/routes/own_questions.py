@@ -6,6 +6,7 @@ from pydantic import StrictBool, StrictInt
 from evalapp.api.access import ApiRequest
 from evalapp.api.errors import Refusal
 from evalapp.api.shapes import Document, Input
+from evalapp.judging.pins.drafted_judge import draft_judge
 from evalapp.own_questions import changing
 from evalapp.own_questions.describing import QuestionDetail, detail_of, list_questions
 from evalapp.snapshots.reading import as_of
@@ -18,7 +19,7 @@ from labeling.oracle.own_questions import (
     Scale,
     YesNo,
 )
-from labeling.text.storable import Name
+from labeling.text.storable import Json, Name
 
 dataset_router = Router(tags=["Own questions"])
 
@@ -56,6 +57,16 @@ class QuestionEdit(Input):
     """The edit is refused if the question is no longer at this version."""
 
 
+class DraftedJudge(Document):
+    key: str
+    version: int
+    spec: str
+    """Put it among the `metrics` of a run."""
+    evaluation_steps: list[str]
+    rubric: list[str]
+    evaluation_params: list[str]
+
+
 class Restoring(Input):
     version: StrictInt | None = None
     """Go back to this version, whose labels then count again."""
@@ -79,6 +90,12 @@ def add_own_question(request: ApiRequest, body: NewQuestion) -> Status[QuestionD
 @dataset_router.get("/questions/{key}", response=QuestionDetail)
 def get_own_question(request: ApiRequest, key: str) -> QuestionDetail:
     return detail_of(request.dataset, _question_or_404(request, key))
+
+
+@dataset_router.get("/questions/{key}/judge", response=DraftedJudge)
+def get_question_judge(request: ApiRequest, key: str) -> Json:
+    """The GEval that is drafted from the question's text and guidelines. Nothing is run."""
+    return draft_judge(request.dataset.catalogue, _question_or_404(request, key)).as_json()
 
 
 @dataset_router.patch("/questions/{key}", response=QuestionDetail)

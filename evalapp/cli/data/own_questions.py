@@ -5,9 +5,17 @@ from collections.abc import Callable
 
 from pydantic_core import to_jsonable_python
 
-from evalapp.cli.shared.common import Commands, add_command, add_command_group, add_json, print_json
+from evalapp.cli.shared.common import (
+    Commands,
+    add_command,
+    add_command_group,
+    add_json,
+    print_json,
+    print_to_stderr,
+)
 from evalapp.cli.shared.findings import print_table, say
 from evalapp.cli.shared.scope import add_snapshot
+from evalapp.judging.pins.drafted_judge import draft_judge
 from evalapp.own_questions import changing
 from evalapp.own_questions.describing import describe_standing, detail_of, list_questions
 from evalapp.snapshots.reading import as_of
@@ -34,6 +42,7 @@ def add_commands(commands: Commands) -> None:
     about = "only the words are mended, so keep the version and its labels"
     parser.add_argument("--same-meaning", action="store_true", help=about)
 
+    _add_change(group, "judge", question_judge)
     _add_change(group, "retire", question_retire)
 
     parser = _add_change(group, "restore", question_restore)
@@ -90,6 +99,21 @@ def question_edit(options: Namespace) -> None:
         dataset, options.key, same_meaning=options.same_meaning, seen_version=None, **given
     )
     _report(options, dataset, edited)
+
+
+def question_judge(options: Namespace) -> None:
+    """Draft a GEval that answers a question, and print its spec. Nothing is run."""
+    dataset = dataset_named(options.dataset)
+    draft = draft_judge(dataset.catalogue, changing.question_in(dataset, options.key))
+    if options.json:
+        print_json(draft.as_json())
+        return
+    for number, step in enumerate(draft.steps, 1):
+        print_to_stderr(f"{number}. {step}")
+    if draft.rubric:
+        print_to_stderr(f"The rubric: {', '.join(draft.rubric)}")
+    print_to_stderr(f"Run it with `evalapp run --question {draft.question.key}`. Its spec:")
+    print(draft.spec)
 
 
 def question_retire(options: Namespace) -> None:

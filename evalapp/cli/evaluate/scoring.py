@@ -15,17 +15,21 @@ from evalapp.cli.shared.common import (
 from evalapp.cli.shared.seeing import Readers, add_seen_by
 from evalapp.judging.models import Run
 from evalapp.judging.pins.defining import judge_when_none_is_named
+from evalapp.judging.pins.drafted_judge import draft_judge
 from evalapp.judging.pins.judges import judge_named
 from evalapp.judging.runs import restarting, starting
 from evalapp.judging.runs.estimating import estimate
 from evalapp.judging.runs.jobs import cancel
 from evalapp.judging.runs.replaying import replay_all
 from evalapp.judging.runs.selecting import select_rows
+from evalapp.own_questions.changing import question_in
 from labeling.datasets.access import dataset_named, row_ids_of_version
 from labeling.errors import InputError
 
 # The options that only a new run takes.
-_OF_A_NEW_RUN = "dataset judge metric gold fresh labelled filter sample seed estimate rag_version"
+_OF_A_NEW_RUN = (
+    "dataset judge metric question gold fresh labelled filter sample seed estimate rag_version"
+)
 
 
 def add_commands(commands: Commands) -> None:
@@ -34,6 +38,8 @@ def add_commands(commands: Commands) -> None:
     flag("dataset", nargs="?")
     flag("--judge", metavar="NAME", help="`local`, or one made by `judge add`")
     flag("--metric", action="extend", nargs="+", metavar="SPEC", help="see `evalapp metrics`")
+    about = "run the judge that is drafted for this question of your own"
+    flag("--question", action="extend", nargs="+", metavar="KEY", help=about)
     flag("--gold", action="store_true", help="also run the verdict step on the labelled claims")
     flag("--fresh", action="store_true", help="ask again, reusing no score")
     flag(
@@ -82,7 +88,7 @@ def run(options: Namespace) -> int:
 
 
 def _plan(options: Namespace) -> starting.Plan:
-    if not (options.dataset and options.metric):
+    if not (options.dataset and (options.metric or options.question)):
         raise InputError("Give a dataset, --judge and --metric, or --resume.")
     dataset = dataset_named(options.dataset)
     row_ids = select_rows(
@@ -92,12 +98,11 @@ def _plan(options: Namespace) -> starting.Plan:
         sample=options.sample,
         seed=options.seed,
     )
-    judge = (
-        judge_named(options.judge) if options.judge else judge_when_none_is_named(options.metric)
-    )
-    return starting.plan(
-        dataset, row_ids, judge, options.metric, gold=options.gold, fresh=options.fresh
-    )
+    questions = [question_in(dataset, key) for key in options.question or ()]
+    drafts = [draft_judge(dataset.catalogue, question).spec for question in questions]
+    specs = [*(options.metric or ()), *drafts]
+    judge = judge_named(options.judge) if options.judge else judge_when_none_is_named(specs)
+    return starting.plan(dataset, row_ids, judge, specs, gold=options.gold, fresh=options.fresh)
 
 
 def _act_on_earlier_run(options: Namespace) -> Run | None:

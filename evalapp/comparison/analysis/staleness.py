@@ -9,7 +9,7 @@ import numpy as np
 
 from evalapp.comparison.loading.bad_answers import describe, is_bad, rule_of
 from evalapp.comparison.loading.grid import Grid, grid_of
-from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired
+from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired, why_outdated
 from evalapp.comparison.loading.other_sources import OtherSources
 from evalapp.comparison.loading.overview import overview_of_scope
 from evalapp.comparison.loading.source import LabelSource
@@ -45,6 +45,8 @@ def why_stale(saved: Calibration) -> str:
     title = title_of_pin(saved.pin, saved.dataset)
     opening = f"The threshold {saved.threshold:g} of {title} is out of date:"
     renewal = f"Renew it with: {_renew_command(saved, reading)}"
+    if outdated := why_outdated(saved.dataset.catalogue, reading.oracle):
+        return f"{opening} it {outdated}. Run the present draft of its judge, and decide again."
     if is_unpaired(reading.oracle) and saved.was_chosen_by_labels:
         pin = word_for_pin(saved.dataset, saved.pin)
         pairing = ["evalapp", "pin", saved.dataset.name, pin, "--pair-with", "ORACLE"]

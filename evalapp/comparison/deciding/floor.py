@@ -3,6 +3,7 @@
 import numpy as np
 
 from evalapp.comparison.loading.grid import Grid
+from evalapp.comparison.loading.oracles import is_own_question
 from evalapp.stats.auc import auc
 from evalapp.stats.figure import Figure, Ints
 from labeling.annotation.labels.ledger import in_batches
@@ -13,6 +14,8 @@ from labeling.text.overlap import words_with_marks
 
 def word_overlap_auc(grid: Grid, oracle: str, places: Ints) -> Figure:
     """The AUC on the rows at these places of the grid."""
+    if is_own_question(oracle):
+        return Figure(None, 0, why="shared words say nothing of a team's own question")
     overlaps = np.full(len(grid.rows), np.nan)
     rows = Row.objects.defer("tags", "expected_tools")
     for batch in in_batches(grid.rows[places].tolist()):

@@ -6,11 +6,12 @@ import numpy as np
 from django.utils.text import Truncator
 
 from evalapp.comparison.loading.grid import Grid
-from evalapp.comparison.loading.labels import RowLabels
+from evalapp.comparison.loading.labels import RowLabels, value_of_verdict
 from evalapp.comparison.loading.overview import Overview
 from labeling.datasets.models import Row
-from labeling.oracle.specs import itemised_steps
-from labeling.oracle.steps import STEPS, Verdict
+from labeling.oracle.catalogue import Catalogue
+from labeling.oracle.specs import OracleSpec
+from labeling.oracle.steps import StepSpec, Verdict
 from labeling.text.markdown.parsing import plain_text
 
 MISSED = "decision.bad_answers_missed_in_both_halves"  # the name of their set of rows
@@ -31,13 +32,23 @@ def pick_misses(overview: Overview, grid: Grid, oracle: str) -> list[Miss]:
     places = grid.places(grid.row_sets[MISSED])
     worst_first = np.lexsort((grid.oracle[places], ~grid.chooses[places]))
     row_ids = grid.rows[places[worst_first[:_EXAMPLES]]].tolist()
-    return [_miss(row_id, overview.labels[row_id], oracle) for row_id in row_ids]
+    return [
+        _miss(overview.catalogue, row_id, overview.labels[row_id], oracle) for row_id in row_ids
+    ]
 
 
-def _miss(row_id: int, labels: RowLabels, oracle: str) -> Miss:
-    for step in itemised_steps(oracle):
-        for claim, verdict in labels.judged(step):
-            if verdict and verdict not in (STEPS[step].good_verdict, Verdict.NOT_A_CLAIM):
-                return Miss(row_id, Truncator(claim).chars(_CHARACTERS), step, verdict)
+def _miss(catalogue: Catalogue, row_id: int, labels: RowLabels, oracle: str) -> Miss:
+    for step in catalogue.itemised_steps(oracle):
+        step_spec = catalogue.steps[step]
+        for claim, verdict in labels.judged_claims(step_spec.part, step):
+            if verdict and _is_rejection(catalogue.oracles[oracle], step_spec, step, verdict):
+                words = f"{verdict} of 5" if step_spec.is_scale else verdict
+                return Miss(row_id, Truncator(claim).chars(_CHARACTERS), step, words)
     answer = Row.objects.values_list("answer", flat=True).get(pk=row_id)
     return Miss(row_id, Truncator(plain_text(answer)).chars(_CHARACTERS))
+
+
+def _is_rejection(spec: OracleSpec, step_spec: StepSpec, step: str, verdict: str) -> bool:
+    if step_spec.is_scale:
+        return (value_of_verdict(spec, step, verdict) or 0) < spec.good_from
+    return verdict not in (step_spec.good_verdict, Verdict.NOT_A_CLAIM)

@@ -12,9 +12,10 @@ from evalapp.comparison.loading.results import Result
 from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin, Score
 from evalapp.stats.tolerance import difference
+from labeling.oracle.catalogue import Catalogue
 from labeling.oracle.formulas import is_rated
-from labeling.oracle.specs import itemised_steps
-from labeling.oracle.steps import STEPS, Step, Verdict
+from labeling.oracle.own_questions import Per
+from labeling.oracle.steps import STEPS, Verdict
 from labeling.text.storable import Json
 
 
@@ -24,19 +25,31 @@ class Explainer:
 
     pin: Pin
     oracle: str
+    catalogue: Catalogue
 
     @cached_property
-    def steps(self) -> tuple[Step, ...]:
+    def steps(self) -> tuple[str, ...]:
         """The steps on which the pin gives verdicts as the labels do."""
         metric = self.pin.metric
         if not (metric and self.pin.asks_the_judge and metric.has_verdicts_like_labels):
             return ()
         is_paired_otherwise = self.oracle != metric.oracle and not is_rated(self.oracle)
-        return () if is_paired_otherwise else itemised_steps(metric.oracle)
+        return () if is_paired_otherwise else self.catalogue.itemised_steps(metric.oracle)
 
     @cached_property
     def lenient(self) -> bool:
         return self.pin.unsupported_passes
+
+    @cached_property
+    def slack(self) -> float:
+        """A smaller gap is no disagreement, since no other label would be nearer to the score.
+
+        A judge that gives 0.9 where people say yes agrees with them.
+        """
+        question = self.catalogue.questions.get(self.oracle)
+        if question is None or question.current.per != Per.ROW:
+            return 0
+        return 0.5 / (len(self.catalogue.steps[question.step].sure_verdicts) - 1)
 
     def matched(
         self, result: Result, labels: RowLabels, findings: dict[int, Json]
@@ -59,7 +72,7 @@ class Explainer:
         points = []
         if not is_rated(self.oracle):
             points = [point for of_step in matched for point in of_step.points()]
-        if points or not error:
+        if points or not error or abs(error) < self.slack:
             return points
         return [Point(self._cause_of_gap(error, result.gap.definition))]
 
@@ -105,7 +118,7 @@ def load_findings(results: Iterable[Result]) -> dict[int, Json]:
     return dict(scores.values_list("pk", "transcript__findings"))
 
 
-def _labelled_items(step: Step, labels: RowLabels, findings: Json) -> Judged:
+def _labelled_items(step: str, labels: RowLabels, findings: Json) -> Judged:
     if not STEPS[step].per_chunk:
         return labels.judged(step)
     verdicts = labels.settled.get(step) or [None] * len(findings.get("chunk_verdicts", ()))

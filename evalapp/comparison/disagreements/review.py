@@ -18,7 +18,7 @@ from evalapp.judging.outcomes import Outcome
 from evalapp.judging.scores.missing import meaning_of, missing_fields_of
 from evalapp.stats.tolerance import difference
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import Step
+from labeling.oracle.steps import STEPS
 
 _JUDGING_STEPS = ("verdicts", "verdict", "statements", "score", "rating")
 _EXTRACTING_STEPS = ("claims", "statements")  # as the ends of their names
@@ -35,7 +35,7 @@ class Column:
     matched: list[Matched]
     points: list[Point]
 
-    def matched_on(self, step: Step) -> Matched | None:
+    def matched_on(self, step: str) -> Matched | None:
         return next((matched for matched in self.matched if matched.step == step), None)
 
     @property
@@ -120,7 +120,7 @@ def load_columns(dataset: Dataset, row_id: int, ratings: bool | None = None) -> 
     findings = load_findings(results)
     shown = []
     for of_pin, result in zip(of_row.pins, results, strict=True):
-        explainer = Explainer(of_pin.pin, of_pin.oracle)
+        explainer = Explainer(of_pin.pin, of_pin.oracle, of_row.catalogue)
         matched = explainer.matched(result, of_row.labels[row_id], findings)
         points = explainer.points(result, matched)
         shown.append(
@@ -142,5 +142,5 @@ def list_differences(shown: list[Column], reviews: list[Review]) -> list[Differe
 
 def _reading_order(shown: Difference) -> tuple[bool, int, bool, int]:
     point = shown.point
-    step = list(Step).index(point.step) if point.step else 0
+    step = list(STEPS).index(point.step) if point.step else 0
     return point.step is None, step, point.place is None, point.place or 0

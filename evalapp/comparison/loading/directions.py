@@ -21,6 +21,8 @@ _DECLARED.update(dict.fromkeys(TURNED_ROUND.values(), Direction.HIGHER))
 
 def known_direction(pin: Pin) -> Direction | None:
     """None if the name of the pin's metric does not tell."""
+    if "question_version" in pin.options:  # A drafted judge gives good answers the high marks.
+        return Direction.HIGHER
     return pin.metric.better if pin.metric else _by_name(pin.definition["metric"])
 
 

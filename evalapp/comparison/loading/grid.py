@@ -25,8 +25,7 @@ from evalapp.stats.tolerance import gaps
 from evalapp.stats.weighted import weighted_mean
 from labeling.annotation.models import Stage
 from labeling.oracle.formulas import Oracle, supported_range
-from labeling.oracle.specs import ORACLES
-from labeling.oracle.steps import STEPS, Verdict
+from labeling.oracle.steps import Verdict
 
 OUTCOMES: list[str] = list(Outcome)
 RETURNED: list[str] = list(Returned)
@@ -221,9 +220,11 @@ def _oracle_range(
         return row.oracles.get(oracle), row.oracles.get(oracle)
     if oracle == Oracle.FAITHFULNESS:
         return supported_range(row.verdicts) or (None, None)
-    steps = ORACLES[oracle].steps if oracle in ORACLES else ()
+    catalogue = overview.catalogue
+    steps = catalogue.oracles[oracle].steps if oracle in catalogue.oracles else ()
     settled = overview.labels[row.pk].settled
-    is_disputed = any(None in settled.get(step, ()) for step in steps if not STEPS[step].is_scale)
+    disputable = [step for step in steps if not catalogue.steps[step].is_scale]
+    is_disputed = any(None in settled.get(step, ()) for step in disputable)
     return (0, 1) if is_disputed and row.stage == Stage.DISPUTED else (None, None)
 
 

@@ -29,6 +29,7 @@ from labeling.annotation.models import Stage
 from labeling.datasets.access import check_version, row_ids_of_version
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
+from labeling.oracle.catalogue import Catalogue
 from labeling.oracle.formulas import supported_range
 
 
@@ -47,6 +48,10 @@ class Overview:
     @property
     def dataset(self) -> Dataset:
         return self.source.dataset
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return self.dataset.catalogue
 
     @property
     def excluded(self) -> int:

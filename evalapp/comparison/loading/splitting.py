@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from evalapp.comparison.loading.gap import NO_GAP, Gap, split
 from evalapp.comparison.loading.labels import RowLabels
-from evalapp.comparison.loading.oracles import Reading, own_oracle
+from evalapp.comparison.loading.oracles import Reading, is_own_question, own_oracle
 from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
@@ -49,6 +49,8 @@ class Splitter:
 
 
 def why_not_split(pin: Pin, oracle: str) -> str:
+    if is_own_question(oracle):
+        return "Only the score as a whole is compared with the labels on this question."
     if pin.is_external or not pin.metric:
         return "An imported score does not say what claims or formula it came from."
     if pin.needs_no_judge:

@@ -20,6 +20,7 @@ from evalapp.snapshots.taking import NameTaken, take_snapshot
 from labeling.annotation.leading.renaming import describe_renames
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Oracle
+from labeling.oracle.own_questions import OwnQuestion
 from labeling.text.plurals import counted
 
 _NOUNS = {
@@ -176,6 +177,8 @@ def _settings(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, str]:
             "the renamed kinds of error": describe_renames(then),
             "the guidelines": then.guidelines or "none",
         }
+        for question in then.catalogue.questions.values():
+            settings[f"the question {question.key}"] = _question_in_words(question)
         of_pins = PinSetting.objects.filter(dataset=then)
         words_by_pin = {setting.pin_id: _pin_setting(setting) for setting in of_pins}
     # Both sides take today's title of a pin, since renaming its judge changes no setting.
@@ -183,6 +186,11 @@ def _settings(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, str]:
         if words := words_by_pin[pin.pk]:
             settings[f"the setting of {plain_title(pin, dataset.pk)}"] = words
     return settings
+
+
+def _question_in_words(question: OwnQuestion) -> str:
+    state = f"version {question.version}" + (", retired" if question.retired else "")
+    return f"{state}: {question.current.text} {question.current.guidelines}".strip()
 
 
 def _pin_setting(setting: PinSetting) -> str:

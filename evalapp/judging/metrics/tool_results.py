@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from evalapp.judging.metrics.declaration import WRAPPER, Metric
+from evalapp.judging.metrics.g_eval import is_drafted_for_chunks
 from labeling.errors import InputError
 from labeling.oracle.formulas import Oracle
 
@@ -15,7 +16,9 @@ TOOL_RESULTS = "tool_results"
 def judges_against_sources(metric: Metric, options: Mapping[str, Any]) -> bool:
     """False for a metric that judges the chunks themselves, since no retriever found a result."""
     judges_chunks = (
-        metric.oracle == Oracle.CONTEXT_PRECISION or metric.name == "contextual_relevancy"
+        metric.oracle == Oracle.CONTEXT_PRECISION
+        or metric.name == "contextual_relevancy"
+        or is_drafted_for_chunks(options)
     )
     return "contexts" in metric.fields(dict(options)) and not judges_chunks
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from django.utils.text import Truncator
 
 from evalapp.judging.metrics.declaration import Helper, Metric
+from evalapp.judging.metrics.g_eval import without_drafted_wording
 from evalapp.judging.metrics.tool_results import TOOL_RESULTS
 from evalapp.judging.models import Judge, MetricPrompts, Pin
 from labeling.datasets.models import Dataset
@@ -78,7 +79,14 @@ def metric_title(metric: Metric) -> str:
 
 
 def options_in_words(options: dict[str, Any]) -> str:
-    return ", ".join(_option_in_words(name, value) for name, value in options.items())
+    options = dict(without_drafted_wording(options))
+    words = []
+    if version := options.pop("question_version", None):
+        words.append(f"drafted for {options.pop('name', 'a question')}")
+        if version > 1:
+            words.append(f"version {version}")
+    words += [_option_in_words(name, value) for name, value in options.items()]
+    return ", ".join(words)
 
 
 def _option_in_words(name: str, value: Any) -> str:

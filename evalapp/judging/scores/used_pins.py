@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from django.db.models import Q, QuerySet
+from django.utils.text import Truncator
 
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.metrics.tool_results import TOOL_RESULTS
@@ -11,6 +12,8 @@ from evalapp.judging.models import EXTERNAL, Pin, Score
 from evalapp.judging.pins.prompts import spec_with_own_number
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
+
+_LONGEST_SHOWN = 200  # characters of a spec
 
 
 def pins_of(dataset: Dataset) -> QuerySet[Pin]:
@@ -52,9 +55,15 @@ def spec_in(dataset: Dataset, pin: Pin) -> str:
     return spec_with_own_number(dataset, pin)
 
 
+def spec_or_id(dataset: Dataset, pin: Pin) -> str:
+    """The id stands in for a spec that is too long to read, or to put in a link."""
+    spec = spec_in(dataset, pin)
+    return spec if len(spec) <= _LONGEST_SHOWN else pin.short
+
+
 def word_for_pin(dataset: Dataset, pin: Pin) -> str:
     """What to type for this pin in a command: its spec, or its id if the spec fits others too."""
-    spec = spec_in(dataset, pin)
+    spec = spec_or_id(dataset, pin)
     with suppress(InputError):
         if pin_in(dataset, spec) == pin:
             return spec
@@ -62,7 +71,7 @@ def word_for_pin(dataset: Dataset, pin: Pin) -> str:
 
 
 def _describe(dataset: Dataset, pin: Pin) -> str:
-    described = f"{pin.short} is {spec_in(dataset, pin)}"
+    described = f"{pin.short} is {Truncator(spec_in(dataset, pin)).chars(_LONGEST_SHOWN)}"
     return f"{described} under {pin.judge_label}" if pin.judge_label else described
 
 

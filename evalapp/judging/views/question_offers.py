@@ -7,6 +7,7 @@ from evalapp.judging.metrics.questions import QUESTIONS, Question
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.models import Judge
 from evalapp.judging.pins.defining import Choice, choose
+from evalapp.judging.pins.drafted_judge import draft_judge
 from evalapp.judging.pins.titles import metric_title, options_in_words
 from evalapp.judging.runs.estimating import Estimate, estimate
 from evalapp.judging.runs.selecting import RowsLacking, rows_without_a_field
@@ -78,14 +79,24 @@ def spec_in_words(spec: str) -> str:
 
 
 def questions_for(dataset: Dataset, lacking: RowsLacking) -> list[Question]:
-    """Leaves out those about conversations or tools, if no row of the dataset has any."""
+    """The team's own questions, each with its drafted judge, and then the built-in ones.
+
+    It leaves out those about conversations or tools, if no row of the dataset has any.
+    """
+    catalogue = dataset.catalogue
+    own = [
+        Question(question.key, question.current.text, (draft_judge(catalogue, question).spec,))
+        for question in catalogue.questions.values()
+        if not question.retired
+    ]
     row_count = Row.objects.of(dataset).count()
-    return [
+    built_in = [
         question
         for question in QUESTIONS.values()
         if not question.offered_with
         or any(len(lacking[name]) < row_count for name in question.offered_with)
     ]
+    return [*own, *built_in]
 
 
 def offer_questions(plan: Plan, lacking: RowsLacking) -> list[QuestionOffer]:
@@ -146,5 +157,7 @@ def _choices(question: Question, judge: Judge, dataset: Dataset) -> list[Choice]
 
 def _oracles_of(question: Question) -> set[str]:
     """The keys of the labels and imported ratings with which its scores would be compared."""
+    if question.key not in QUESTIONS:
+        return {question.key}
     names = {question.key, *(metric.name for metric in question.metrics)}
     return {question.key, *map(rated, names)}

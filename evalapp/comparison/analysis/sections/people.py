@@ -16,8 +16,6 @@ from evalapp.stats.figure import Figure
 from evalapp.stats.kappa import joint_kappa
 from labeling.oracle.agreement import against_the_others
 from labeling.oracle.formulas import is_rated, rated
-from labeling.oracle.specs import ORACLES
-from labeling.oracle.steps import STEPS, Step
 
 # In a crowd, all but this many of the busiest people count together as one rater.
 _MOST_RATERS = 20
@@ -27,7 +25,7 @@ class Subject(NamedTuple):
     """A claim, a chunk or a whole row that people judged."""
 
     place: int  # of the row in the grid
-    step: Step | None = None
+    step: str | None = None
     position: int | None = None
 
 
@@ -46,18 +44,20 @@ def load_votes(source: LabelSource, grid: Grid, oracle: str, rule: BadAnswer) ->
     if is_rated(oracle):
         ratings = source.ratings_by_person(oracle.removeprefix(rated("")))
         votes = {Subject(places[pk]): as_votes(ratings[pk]) for pk in places if pk in ratings}
-    elif spec := ORACLES.get(oracle):
+    elif spec := rule.catalogue.oracles.get(oracle):
         for step in spec.steps:
+            step_spec = rule.catalogue.steps[step]
             for judged in source.verdicts_by_person(step, places):
                 place = places[judged.row_id]
-                if STEPS[step].is_about_row:
+                if step_spec.is_about_row or step_spec.is_scale:
                     values = {
                         name: value_of_verdict(spec, step, verdict)
                         for name, verdict in judged.sure.items()
                     }
-                    votes[Subject(place, step)] = as_votes(values)
+                    position = None if step_spec.is_about_row else judged.place
+                    votes[Subject(place, step, position)] = as_votes(values)
                 else:
-                    votes[Subject(place, step, judged.place)] = judged.votes(STEPS[step])
+                    votes[Subject(place, step, judged.place)] = judged.votes(step_spec)
     return {subject: by_name for subject, by_name in votes.items() if len(by_name) > 1}
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalapp.comparison.loading.groups import group_codes
-from evalapp.comparison.loading.oracles import own_oracle
+from evalapp.comparison.loading.oracles import is_own_question, own_oracle
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.loading.source import RowFacts
@@ -137,7 +137,7 @@ def _from_pins(overview: Overview) -> Iterator[tuple[str, list[str], Signals]]:
     groups: dict[tuple[str, str], dict[str, PinResults]] = defaultdict(dict)
     for of_pin in sorted(overview.pins, key=lambda of_pin: -len(of_pin.values)):
         kind = own_oracle(of_pin.pin)
-        if kind and kind != Oracle.RATING:
+        if kind and kind != Oracle.RATING and not is_own_question(of_pin.oracle):
             framework = "Imported scores" if of_pin.pin.is_external else of_pin.pin.framework
             groups[framework, of_pin.pin.judge_label].setdefault(kind, of_pin)
     for (framework, judge), by_kind in sorted(groups.items()):
