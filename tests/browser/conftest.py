@@ -110,28 +110,6 @@ def answer(page, text):
     keys(page, "Enter")
 
 
-def select(page, selector, text):
-    """Drags the mouse over a piece of an element's text."""
-    start, end = page.locator(selector).evaluate(
-        """(element, text) => {
-            const nodes = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-            while (!nodes.nextNode().data.includes(text));
-            const range = new Range(), at = nodes.currentNode.data.indexOf(text);
-            range.setStart(nodes.currentNode, at);
-            range.setEnd(nodes.currentNode, at + text.length);
-            const boxes = [...range.getClientRects()];
-            const middle = (box) => box.top + box.height / 2;
-            const first = boxes[0], last = boxes.at(-1);
-            return [[first.left + 1, middle(first)], [last.right - 1, middle(last)]];
-        }""",
-        text,
-    )
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=3)
-    page.mouse.up()
-
-
 def faults_of(page, rules=None):
     """What axe-core finds by these rules or by all, and whether the page scrolls sideways."""
     if not page.evaluate("'axe' in window"):

@@ -1,53 +1,107 @@
-import json
-
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import answer, assert_accessible, keys, select, sign_in, submit
+from tests.browser.conftest import (
+    answer,
+    assert_accessible,
+    assert_accessible_in_both_schemes,
+    keys,
+    sign_in,
+    submit,
+)
+from tests.browser.labelling_site import PHONE, ends_of, labelling_site, let_timers_run, select
 from tests.cast import CLAIMS, row
+
+pytestmark = pytest.mark.xdist_group("labelling")  # so that the tests share one server
+
+FILLER = "Nothing of note was written down about the weather that year. "
+PLANS = """## Plans
+
+Every project has a **daily limit** [2].
+
+| Plan | Requests a day |
+|---|---|
+| Basis | 12 |
+| Pluss | 200 [2] |
+
+To raise the limit:
+
+1. Open **Billing** and choose a plan.
+"""
+PLAN_CHUNKS = [
+    "Open Billing to choose a plan. Pluss allows 500 requests a day in trials.",
+    "Every project has a limit.\n\n- Basis allows 12 requests a day.\n"
+    "- Pluss allows **120** R&amp;D requests a day.",
+]
+
+
+@pytest.fixture(scope="module")
+def shared_site(tmp_path_factory, browser, preparer):
+    with labelling_site(tmp_path_factory.mktemp("labelling"), browser, preparer) as site:
+        yield site
 
 
 @pytest.fixture
-def site(site):
-    site.command = ["serve", "--no-worker"]
-    return site
+def site(shared_site):
+    yield shared_site
+    shared_site.check_and_tidy()
 
 
 def claims(page):
-    return page.locator("#items .item > span.text")
+    return page.locator("#text .claim")
 
 
 def verdicts(page):
-    return page.locator("#items .item > .tag")
+    """The marks that stand before the labelled claims."""
+    return page.locator("#text").get_by_role("img")
 
 
-def exported(site):
-    site.install.prepare("export", "support", "--format", "jsonl", "--out", "out.jsonl")
-    return [
-        json.loads(line) for line in (site.install.folder / "out.jsonl").read_text().splitlines()
-    ]
+def verdict_words(page):
+    return verdicts(page).evaluate_all("marks => marks.map((mark) => mark.ariaLabel)")
 
 
-def configure(lead, **fields):
-    lead.goto("/d/1/settings/")
-    for label, value in fields.items():
-        field = lead.get_by_label(label.replace("_", " "))
-        field.check() if value is True else field.fill(value)
-    lead.get_by_role("button", name="Save").click()
+def wordings(page, count):
+    """Each claim as it will be stored, from the first on."""
+    keys(page, "ArrowUp " * count)
+    found = []
+    for _ in range(count):
+        found.append(page.locator("#subject").inner_text())
+        keys(page, "ArrowDown")
+    return found
+
+
+def evidence_of(exported_row):
+    return [claim["labels"][0].get("evidence") for claim in exported_row["claims"]]
+
+
+def out_of_view(page, *selectors):
+    """Those of the elements that are off the screen, scrolled out of their box, or covered."""
+    return page.evaluate(
+        """(selectors) => selectors.filter((selector) => {
+            const element = document.querySelector(selector), boxes = [...element.getClientRects()];
+            const isShown = (box, y) =>
+                element.contains(document.elementFromPoint(box.left + box.width / 2, y));
+            const first = boxes[0], last = boxes.at(-1);
+            return !(isShown(first, first.top + 3) && isShown(last, last.bottom - 3));
+        })""",
+        selectors,
+    )
 
 
 def test_a_day_by_keyboard_with_two_annotators_a_dispute_and_a_revision(site):
-    site.start([row("q1"), row("q2")])
-    lead = site.person("lead", "lead", at="/")
-    configure(lead, Labels_a_row_needs="2", Guidelines="Be strict.")
-    ann, bob = site.person("ann"), site.person("bob")
+    site.load(row("q1"), row("q2"))
+    lead = site.visit("lead", "settings/")
+    lead.get_by_label("Labels a row needs").fill("2")
+    lead.get_by_label("Guidelines").fill("Be strict.")
+    lead.get_by_role("button", name="Save").click()
+    ann, bob = site.visit("ann"), site.visit("bob")
     first, second = (page.locator("#question").inner_text() for page in (ann, bob))
     assert first != second
 
     keys(ann, "1 1 g")
     expect(ann.get_by_text("Be strict.")).to_be_visible()
     ann.reload()
-    expect(verdicts(ann)).to_have_text(["✓ Supported"] * 2)
+    assert verdict_words(ann) == ["Supported"] * 2
     keys(ann, "Enter")
     expect(ann.locator("#refusal")).to_have_text("This one still needs a verdict.")
     submit(bob, "1 1 2 3")
@@ -57,20 +111,21 @@ def test_a_day_by_keyboard_with_two_annotators_a_dispute_and_a_revision(site):
     expect(ann.locator("#refusal")).to_contain_text("These claims are fixed")
     submit(ann, "1 1 2 3")
     bob.reload()
-    expect(verdicts(bob)).to_have_count(0)
+    expect(bob.locator("#question")).to_have_text(first)
+    assert verdict_words(bob) == []
     submit(bob, "1 2 2 3")
 
-    lead.goto("/d/1/disputes/")
+    site.visit("lead", "disputes/")
     expect(lead.locator("main")).to_contain_text(CLAIMS[1])
     assert_accessible(lead)
     keys(lead, "1")
     lead.keyboard.type("Chunk 3 says so, in 1 line")
     keys(lead, "Enter")
     expect(lead.get_by_text("Nothing is disputed")).to_be_visible()
-    lead.goto("/d/1/agreement/")
+    site.visit("lead", "agreement/")
     expect(lead.get_by_text("16 labels")).to_be_visible()
 
-    lead.goto("/d/1/rows/")
+    site.visit("lead", "rows/")
     lead.get_by_role("link", name=first).click()
     lead.get_by_label("One claim a line").fill("\n".join([*CLAIMS, "Invoices are sent monthly."]))
     lead.get_by_role("button", name="Save as a new version").click()
@@ -91,52 +146,112 @@ def test_a_day_by_keyboard_with_two_annotators_a_dispute_and_a_revision(site):
         "Your change does not count until you press Enter."
     )
     submit(ann)
-    oracles = {line["question"]: line["oracles"]["faithfulness"] for line in exported(site)}
+    oracles = {line["question"]: line["oracles"]["faithfulness"] for line in site.exported()}
     assert oracles == {first: 3 / 5, second: 2 / 4}
 
 
+def test_markdown_is_read_as_rendered_and_every_offset_is_into_the_stored_text(site):
+    site.load(row(answer=PLANS, contexts=PLAN_CHUNKS))
+    ann = site.visit("ann")
+    expect(ann.locator("#text td .claim")).to_have_text(["12", "200 [2]"])
+    expect(ann.locator("#text .skipped")).to_have_text(["Plans", "To raise the limit:"])
+    assert "**" not in ann.locator("#sides").inner_text()
+    keys(ann, "1 1")
+    expect(ann.locator("#text-title")).to_have_text("Answer · claim 3 of 4")
+    expect(ann.locator("#subject")).to_have_text("Pluss · Requests a day: 200")
+    cited = ann.locator(".source", has_text="cited by this claim")
+    expect(cited.locator("mark")).to_have_text("Pluss allows 120 R&D requests a day.")
+    assert_accessible_in_both_schemes(ann)
+
+    select(ann, "[data-chunk='1']", "Pluss allows", to="D requests")
+    keys(ann, "o")
+    expect(ann.locator("#chunks mark")).to_have_text("Pluss allows **120** R&amp;D requests")
+    expect(ann.locator("#text")).to_contain_text("| Pluss | 200 [2] |")
+    keys(ann, "o 3 i")
+    expect(ann.locator("#text .claim.on")).to_have_text("To raise the limit:")
+    keys(ann, "4")
+    ann.get_by_role("button", name="Add as a claim: Plans").click()
+    keys(ann, "i")
+    expect(ann.locator("#refusal")).to_contain_text("No part of this text is left out")
+    submit(ann, "4 1")
+
+    (found,) = site.exported()
+    stretches = [PLANS[claim["start"] : claim["end"]] for claim in found["claims"]]
+    assert stretches[2:5] == ["12", "200 [2]", "To raise the limit:"]
+    assert "Plans" in stretches[0]
+    start = PLAN_CHUNKS[1].index("Pluss")
+    assert evidence_of(found)[3] == {
+        "chunk": 1,
+        "start": start,
+        "end": start + 37,
+        "text": "Pluss allows **120** R&amp;D requests",
+        "origin": "selected",
+    }
+
+
 def test_claims_are_shaped_from_the_keyboard(site):
-    site.start(
-        [row(answer="😀 Basis is cheap and Pluss is dear. Phone support\n\nHello. Bye. It is new.")]
-    )
-    ann = site.person("ann")
+    text = "😀 Basis is cheap and Pluss is dear. Phone support\n\nIt rains. It snows. It is *new*."
+    site.load(row(answer=text))
+    ann = site.visit("ann")
     keys(ann, "s Enter ArrowDown ArrowDown")
-    expect(ann.locator("#items .on")).to_contain_text("Read it as the answer to “What is the limit")
-    keys(ann, "e Control+a")
-    ann.keyboard.type("Basis has 1 phone line.")
-    keys(ann, "Enter ArrowDown m d u d a")
+    expect(ann.locator("#panel")).to_contain_text("Read it as the answer to “What is the limit")
+    keys(ann, "e")
+    answer(ann, "Basis has 1 phone line.")
+    # The server is asked about the new wording.
+    expect(ann.locator("#chunks mark")).to_contain_text("support")
+    keys(ann, "ArrowDown m d u d a")
     answer(ann, "Typed in.")
-    select(ann, "#answer", "Pluss is dear")
+    select(ann, "#text", "Pluss is dear")
     keys(ann, "a")
-    shaped = ["😀 Basis is cheap", "and Pluss is dear.", "Basis has 1 phone line.", "It is new."]
-    shaped += ["Typed in.", "Pluss is dear"]
-    expect(claims(ann)).to_have_text(shaped)
-    expect(ann.locator("#answer mark")).to_have_text("Pluss is dear")
-    expect(verdicts(ann)).to_have_count(0)
+    expect(ann.locator("#text .claim.on")).to_have_text("Pluss is dear")
     keys(ann, "n")
     answer(ann, "Unclear")
     keys(ann, "r")
     answer(ann, "An odd row")
+    shaped = ["😀 Basis is cheap", "and Pluss is dear.", "Pluss is dear"]
+    shaped += ["Basis has 1 phone line.", "It is new.", "Typed in."]
+    assert wordings(ann, 6) == shaped
+    expect(verdicts(ann)).to_have_count(0)
     submit(ann, "2 2 2 2 2 2")
-    (found,) = exported(site)
+    (found,) = site.exported()
     assert [claim["text"] for claim in found["claims"]] == shaped
-    assert [(claim["start"], claim["end"]) for claim in found["claims"][:2]] == [(0, 16), (17, 35)]
-    assert found["claims"][5]["labels"][0]["note"] == "Unclear"
+    offsets = [(claim["start"], claim["end"]) for claim in found["claims"][:3]]
+    assert offsets == [(0, 16), (17, 35), (21, 34)]
+    assert found["claims"][2]["labels"][0]["note"] == "Unclear"
     assert found["events"][0]["text"] == "An odd row"
 
 
+def test_imported_claims_may_overlap_or_stand_nowhere(site):
+    given = ["Basis is cheap and fast", "cheap and fast today.", "Invoices come monthly."]
+    site.load(row(answer="Basis is cheap and fast today.", claims=[{"text": t} for t in given]))
+    ann = site.visit("ann")
+    expect(ann.locator("#text .unplaced li")).to_have_text(given[2:])
+    shared = ann.locator("#text .claim .claim")
+    for wording in (given[1], given[0]):
+        shared.click()
+        expect(ann.locator("#subject")).to_have_text(wording)
+        assert "".join(ann.locator("#text .claim.on").all_inner_texts()) == wording
+    keys(ann, "2 5 1")
+    assert verdict_words(ann) == ["Unsupported", "Unsure", "Supported"]
+    submit(ann)
+    assert evidence_of(site.exported()[0])[2]["text"] == "Invoices are sent monthly."
+
+
 def test_all_by_mouse_with_evidence_among_emoji_and_combining_marks(site):
-    chunk = "👩‍👩‍👧 Fine.\r\n😀 The cafe\u0301 🚪 is shut today."
-    site.start([row(contexts=[chunk], answer="Zebras fly. The café is open.")])
-    ann = site.person("ann")
-    ann.get_by_role("button", name="Contradicted").click()
+    chunk = "👩‍👩‍👧 Fine.\r\n😀 The cafe\u0301 🚪 is shut today. Bring cash."
+    site.load(row(contexts=[chunk], answer="Zebras fly. The café is open. Cards work."))
+    ann = site.visit("ann")
+    contradicted = ann.get_by_role("button", name="3 Contradicted")
+    contradicted.click()
     expect(ann.locator("#refusal")).to_contain_text("Contradicted needs evidence")
     select(ann, "[data-chunk='0']", "cafe\u0301 🚪")
-    ann.get_by_role("button", name="3 Contradicted").click()
-    ann.get_by_role("button", name="3 Contradicted").click()
+    contradicted.click()
+    contradicted.click()
+    ann.mouse.click(*ends_of(ann, "#chunks", "cash")[0])
+    contradicted.click()
     ann.get_by_role("button", name="Submit and next").click()
     expect(ann.get_by_text("No row is waiting")).to_be_visible()
-    selected, suggested = (claim["labels"][0]["evidence"] for claim in exported(site)[0]["claims"])
+    selected, suggested, clicked = evidence_of(site.exported()[0])
     assert selected == {
         "chunk": 0,
         "start": 19,
@@ -145,11 +260,105 @@ def test_all_by_mouse_with_evidence_among_emoji_and_combining_marks(site):
         "origin": "selected",
     }
     assert (suggested["origin"], suggested["text"][-14:]) == ("suggested", "is shut today.")
+    assert (clicked["origin"], clicked["text"]) == ("selected", "Bring cash.")
+
+
+def test_a_passage_that_does_not_come_close_is_evidence_only_if_it_is_taken(site):
+    site.load(row(answer=f"Zebras fly south. Otters sing loudly. Yaks swim far. {CLAIMS[0]}"))
+    ann = site.visit("ann")
+    expect(ann.locator("#passage-help")).to_contain_text("No passage comes close")
+    expect(ann.locator("#chunks mark")).to_have_count(0)
+    keys(ann, "1 ] 3")
+    expect(ann.locator("#chunks .outlined")).to_have_text("Invoices are sent monthly.")
+    expect(ann.locator("#refusal")).to_contain_text("Press V")
+    keys(ann, "1 ] v 3")
+    expect(ann.locator("#chunks mark")).to_have_text(CLAIMS[0])
+    submit(ann, "v 1")
+    unsuggested, looked_at, taken, unmarked = evidence_of(site.exported()[0])
+    assert (unsuggested, looked_at, unmarked) == (None, None, None)
+    assert (taken["text"], taken["origin"]) == ("Invoices are sent monthly.", "selected")
+
+
+def test_the_sources_are_searched_in_any_script_and_case(site):
+    chunks = [
+        "Die **große** Straße\nist zu. Café ΟΔΌΣ.",
+        "限额是每天１２次。كَتَبَ الولد. Noch eine STRASSE.",
+    ]
+    site.load(row(contexts=chunks, answer="Zebras fly south."))
+    ann = site.visit("ann")
+    keys(ann, "/")
+    hits_by_query = {
+        "GROSSE strasse ist": ["große Straße\nist"],
+        "cafe οδος": ["Café ΟΔΌΣ"],
+        "每天12": ["每天１２"],
+        "كتب": ["كَتَب"],
+        "**": [],
+        "straße": ["Straße", "STRASSE"],
+    }
+    for query, hits in hits_by_query.items():
+        ann.get_by_label("Search the sources").fill(query)
+        assert ann.locator("#chunks .hit").all_text_contents() == hits, query
+    keys(ann, "ArrowDown")
+    expect(ann.locator("#hits")).to_have_text("2 of 2")
+    keys(ann, "Enter / 1 Escape")  # A digit in the field is no verdict.
+    expect(verdicts(ann)).to_have_count(0)
+    submit(ann, "3")
+    assert evidence_of(site.exported()[0])[0]["text"] == "Noch eine STRASSE."
+
+
+def test_all_by_touch_on_a_phone_from_right_to_left(site):
+    said = ["تسمح الخطة باثني عشر طلبا في اليوم.", "الدعم الهاتفي متاح لكل العملاء."]
+    chunks = [FILLER * 12, f"{said[0]}\n\nالفواتير شهرية.\n\nلا نرد على **المكالمات** أبدا."]
+    text = f"## الخطط\n\n- {said[0]}\n- {said[1]}\n- Zebras fly south."
+    site.load(row(question="ما هي الحدود؟", answer=text, contexts=chunks))
+    bob = site.visit("bob", viewport=PHONE)
+
+    def tap(name):
+        bob.get_by_role("button", name=name, exact=True).tap()
+
+    expect(bob.locator("#text ul:dir(rtl)")).to_be_visible()
+    expect(bob.locator("#quoted bdi")).to_have_text(said[0])
+    assert_accessible_in_both_schemes(bob)
+    tap("Supported")
+    tap("Sources")
+    bob.locator("#chunks strong").scroll_into_view_if_needed()
+    # Chromium's emulation has no handles to drag, so this selects as a long press would.
+    bob.locator("#chunks strong").evaluate("(word) => getSelection().selectAllChildren(word)")
+    tap("Use the selection as evidence")
+    tap("Contradicted")
+    assert out_of_view(bob, "#text .claim.on", "#verdicts", "#submit") == []
+    tap("Sources")
+    bob.touchscreen.tap(*ends_of(bob, "#chunks", "weather")[0])
+    tap("Supported")
+    tap("more")
+    assert_accessible(bob)
+    tap("Note on the row")
+    bob.locator("#asked").fill("By phone")
+    tap("Done ⏎")
+    tap("Submit and next ⏎")
+    expect(bob.get_by_text("No row is waiting")).to_be_visible()
+    (found,) = site.exported()
+    texts = [evidence["text"] for evidence in evidence_of(found)]
+    assert texts == [said[0], "المكالمات", FILLER.strip()]
+    assert found["events"][0]["text"] == "By phone"
+
+
+def test_progress_and_the_time_left_follow_the_annotators_own_pace(site):
+    site.load(*(row(f"q{number}", answer=CLAIMS[0]) for number in range(9)))
+    ann = site.visit("ann")
+    for _ in range(3):
+        expect(ann.locator("#time-left")).to_be_hidden()
+        ann.clock.fast_forward(42_000)
+        submit(ann, "1")
+    keys(ann, "1")
+    let_timers_run(ann)
+    expect(ann.locator("#status")).to_have_text("3 of 9 · draft kept")
+    expect(ann.locator("#time-left")).to_have_text("about 5 min left")  # 6 rows of 42 s or so
 
 
 def test_keys_work_on_other_layouts(site):
-    site.start([row()])
-    ann = site.person("ann")
+    site.load(row())
+    ann = site.visit("ann")
     devtools = ann.context.new_cdp_session(ann)
 
     def press(key, code, modifiers=0):
@@ -158,41 +367,57 @@ def test_keys_work_on_other_layouts(site):
 
     press("&", "Digit1")  # French
     press("é", "Digit2")
-    expect(verdicts(ann)).to_have_text(["✓ Supported", "– Unsupported"])
+    assert verdict_words(ann) == ["Supported", "Unsupported"]
     press("г", "KeyU")  # Russian
     press("1", "Digit1", modifiers=2)  # Ctrl-1 is the browser's
-    expect(verdicts(ann)).to_have_text(["✓ Supported"])
+    assert verdict_words(ann) == ["Supported"]
     expect(ann.locator("#chunks mark")).to_have_text(CLAIMS[1])
     press("]", "Digit9", modifiers=3)  # German, with AltGr
     expect(ann.locator("#chunks mark")).to_have_text("Phone support comes with Pluss.")
+    press("/", "Digit7", modifiers=8)  # German, with Shift
+    expect(ann.get_by_label("Search the sources")).to_be_focused()
 
 
 def test_no_work_is_lost_or_doubled(site):
-    site.start([row()])
-    ann = site.person("ann")
+    site.load(row())
+    ann = site.visit("ann")
     keys(ann, "1")
+    let_timers_run(ann)
     expect(ann.locator("#status")).to_have_text("0 of 1 · draft kept")
-    elsewhere = site.page(storage_state={"cookies": ann.context.cookies()})
-    elsewhere.goto("/d/1/label/")
+    elsewhere = site.on_another_computer("ann")
     expect(verdicts(elsewhere)).to_have_count(1)
-    elsewhere.close()
 
-    tab = ann.context.new_page()
-    tab.goto("/d/1/label/")
-    keys(tab, "1")
+    # A draft also reaches the server when its page is left at once.
+    elsewhere.clock.install()
+    elsewhere.clock.pause_at(elsewhere.evaluate("Date.now() / 1000 + 1"))  # so no timer saves it
+    keys(elsewhere, "2")
+    elsewhere.goto(f"{site.path}/guidelines/")
+    ann.reload()
     expect(verdicts(ann)).to_have_count(2)
-    tab.close()
+
+    with ann.context.new_page() as tab:
+        tab.goto(f"{site.path}/label/")
+        keys(tab, "ArrowUp 1")
+        expect(ann.locator("#text").get_by_role("img", name="Supported", exact=True)).to_have_count(
+            2
+        )
 
     ann.context.set_offline(True)
     keys(ann, "2")
+    let_timers_run(ann)
     expect(ann.locator("#status")).to_contain_text("not saved")
     expect(ann.locator("#warning")).to_contain_text("The server cannot be reached")
-    keys(ann, "2 Enter")
+    keys(ann, "e")
+    answer(ann, "The limit is 20.")
+    expect(ann.locator("#passage-help")).to_contain_text("could not suggest a passage")
+    keys(ann, "u 2 Enter")
     expect(ann.locator("#warning")).to_contain_text("Not sent")
     ann.context.set_offline(False)
+    let_timers_run(ann)
     expect(ann.locator("#status")).to_have_text("0 of 1 · not sent")
     expect(ann.locator("#warning")).to_have_text("This row is not submitted yet. Press Enter.")
     keys(ann, "u")
+    let_timers_run(ann)
     expect(ann.locator("#status")).to_have_text("0 of 1 · draft kept")
     expect(ann.locator("#warning")).to_be_hidden()
 
@@ -207,19 +432,20 @@ def test_no_work_is_lost_or_doubled(site):
     keys(ann, "Enter")
     expect(ann.locator("#warning")).to_be_visible()
     submit(ann, "Enter")
-    (found,) = exported(site)
+    (found,) = site.exported()
     assert [len(claim["labels"]) for claim in found["claims"]] == [1] * 4
     assert not any("more_labels" in claim for claim in found["claims"])
     assert found["oracles"]["faithfulness"] == 0.5
 
 
 def test_an_open_page_tells_what_a_lead_has_done_meanwhile(site):
-    site.start([row()])
-    ann, lead = site.person("ann"), site.person("lead", "lead", at="/")
-    configure(lead, Guidelines="Be strict.")
-    lead.goto("/d/1/rows/1/")
+    site.load(row())
+    ann, lead = site.visit("ann"), site.visit("lead", "rows/")
+    site.configure(guidelines="Be strict.")
+    lead.get_by_role("link", name="What is the limit").click()
     lead.get_by_role("button", name="Save as a new version").click()
     keys(ann, "m 2 1")
+    let_timers_run(ann)
     expect(ann.locator("#warning")).to_contain_text("Someone else has fixed or changed")
     expect(ann.locator("#news")).to_contain_text("The guidelines have changed")
     keys(ann, "g")
@@ -228,81 +454,83 @@ def test_an_open_page_tells_what_a_lead_has_done_meanwhile(site):
 
     ann.get_by_role("link", name="Open it as it is now").click()
     expect(ann.locator("#news li")).to_have_text([f"{CLAIMS[0]} {CLAIMS[1]} (Unsupported)"])
-    expect(verdicts(ann)).to_have_text(["✓ Supported"])
+    assert verdict_words(ann) == ["Supported"]
     assert_accessible(ann)
 
     lead.get_by_label("What is wrong with the row").fill("Garbled")
     lead.get_by_role("button", name="Exclude").click()
     expect(lead.get_by_role("button", name="Include again")).to_be_visible()
     keys(ann, "1 1 1")
+    let_timers_run(ann)
     expect(ann.locator("#warning")).to_contain_text("A lead has excluded this row")
     submit(ann)
     expect(ann.locator("#news")).to_contain_text("its labels do not count")
 
-    lead.goto("/d/1/team/")
+    site.visit("lead", "team/")
     questions = []
     lead.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
     lead.get_by_role("button", name="Remove").click()
-    assert questions == ["Remove ann from support? Their labels stay."]
+    assert questions == [f"Remove ann from {site.name}? Their labels stay."]
 
 
 def test_the_reference_comes_into_view_only_in_its_own_steps(site):
-    site.start([row(reference="Twelve a day is the cap.")])
-    lead = site.person("lead", "lead", at="/")
-    configure(lead, Is_each_chunk_relevant=True, support_each_claim_of_the_reference=True)
-    ann = site.person("ann")
-    for presses in ("1 1 2 3", "2 1 1"):
-        assert "is the cap" not in ann.locator("main").inner_text()
+    site.load(row(reference="Twelve a day is the cap."))
+    lead = site.visit("lead", "settings/")
+    lead.get_by_label("Is each chunk relevant").check()
+    lead.get_by_label("support each claim of the reference").check()
+    lead.get_by_role("button", name="Save").click()
+    ann = site.visit("ann")
+    for presses in ("1 1 2 3", "2 1"):
         keys(ann, presses)
-    expect(ann.locator("#reference")).to_have_text("Twelve a day is the cap.")
-    expect(ann.locator("#answer")).to_be_hidden()
+        assert "is the cap" not in ann.locator("main").inner_text()
+    expect(ann.locator("#chunks .about .tag")).to_have_text(["– Irrelevant", "✓ Relevant"])
+    keys(ann, "1")
+    expect(claims(ann)).to_have_text(["Twelve a day is the cap."])
+    assert CLAIMS[2] not in ann.locator("main").inner_text()
     assert_accessible(ann)
     submit(ann, "1")
-    oracles = exported(site)[0]["oracles"]
+    oracles = site.exported()[0]["oracles"]
     assert (oracles["context_precision"], oracles["context_recall"]) == ((1 / 2 + 2 / 3) / 2, 1)
 
 
 def test_forty_claims_and_twenty_long_chunks_stay_in_view(site):
     facts = [f"Depot number{n} stores grain{n} in winter." for n in range(40)]
-    filler = "Nothing of note was written down about the weather that year. " * 20
-    chunks = [f"{filler}{facts[n]} {filler}{facts[39 - n]}" for n in range(20)]
-    site.start([row(answer=" ".join(facts), contexts=chunks)])
-    ann = site.person("ann", viewport={"width": 1024, "height": 700})
+    chunks = [f"{FILLER * 20}{facts[n]} {FILLER * 20}{facts[39 - n]}" for n in range(20)]
+    site.load(row(answer="\n\n".join(facts), contexts=chunks))
+    bob = site.visit("bob", viewport={"width": 1024, "height": 700})
     for fact in facts:
-        expect(ann.locator("#chunks mark")).to_have_text(fact)
-        for shown in ("#items .on", "#answer mark", "#chunks mark", "#submit"):
-            expect(ann.locator(shown)).to_be_in_viewport(ratio=0.9)
-        keys(ann, "1")
-    assert_accessible(ann)
+        assert bob.evaluate("document.querySelector('#chunks mark').textContent") == fact
+        assert out_of_view(bob, "#text .claim.on", "#verdicts", "#chunks mark", "#submit") == []
+        keys(bob, "1")
+    assert_accessible(bob)
     scripts = "performance.getEntries().filter((entry) => entry.name.endsWith('.js'))"
-    assert 0 < sum(ann.evaluate(f"{scripts}.map((entry) => entry.decodedBodySize)")) < 100_000
-    submit(ann)
+    assert 0 < sum(bob.evaluate(f"{scripts}.map((entry) => entry.decodedBodySize)")) < 100_000
+    submit(bob)
 
 
 def test_long_texts_are_read_by_keyboard_with_every_step_on_a_small_screen(site):
-    filler = "Nothing of note was written down about the weather that year. " * 40
+    filler = FILLER * 40
     chunks = [f"{filler}{CLAIMS[0]} {filler}", filler]
-    site.start([row(answer=f"{CLAIMS[0]} {filler}", contexts=chunks, reference="It is the cap.")])
-    lead = site.person("lead", "lead", at="/d/1/settings/")
-    for box in lead.locator("[name=extra_steps]").all():
-        box.check()
-    lead.get_by_role("button", name="Save").click()
-    ann = site.person("ann", viewport={"width": 1024, "height": 680})
-    for shown in ("#items .on", "#chunks mark", "#chunks .on .tag", "#submit"):
-        expect(ann.locator(shown)).to_be_in_viewport(ratio=0.99)
-    expect(ann.locator("#place")).to_have_text("1 of 41")
+    steps = ["relevance", "coverage", "decline", "rating", "recall", "in_reference", "in_answer"]
+    given = row(answer=f"{CLAIMS[0]} {filler}", contexts=chunks, reference="It is the cap.")
+    site.load(given, extra_steps=steps)
+    ann = site.visit("ann", viewport={"width": 1024, "height": 680})
+    assert out_of_view(ann, "#text .claim.on", "#verdicts", "#chunks mark", "#submit") == []
+    expect(ann.locator("#chunks .on .tag")).to_be_in_viewport(ratio=0.99)
+    expect(ann.locator("#text-title")).to_have_text("Answer · claim 1 of 41")
     keys(ann, "g")
-    expect(ann.locator("#chunks mark")).to_be_in_viewport(ratio=0.99)
+    assert out_of_view(ann, "#chunks mark") == []
 
-    def scrolled(name):
-        return ann.locator(name).evaluate("(box) => box.scrollTop")
+    def scrolled():
+        return ann.evaluate("[scrollY, document.getElementById('chunks').scrollTop]")
 
     keys(ann, "g ArrowRight")
-    assert scrolled("#chunks") == 0
+    assert scrolled() == [0, 0]
     keys(ann, "PageDown")
-    assert scrolled("#chunks") > 300
+    assert scrolled()[1] > 300
     keys(ann, "ArrowRight ArrowRight ArrowRight PageDown")
-    assert (scrolled("#chunks"), scrolled("#answer") > 100) == (0, True)
+    page_scrolled, chunks_scrolled = scrolled()
+    assert (page_scrolled > 100, chunks_scrolled) == (True, 0)
     keys(ann, "ArrowRight")
     expect(ann.locator("#refusal")).to_contain_text("Finish “Claims” first")
     ann.get_by_role("button", name="Answer in reference").click()
@@ -310,43 +538,47 @@ def test_long_texts_are_read_by_keyboard_with_every_step_on_a_small_screen(site)
 
 
 def test_other_scripts_and_refused_dialogs(site):
-    site.start([row(question="ما هو Basis؟", answer="北京是首都。دعم الهاتف")])
-    ann = site.person("ann")
+    site.load(row(question="ما هو Basis؟", answer="北京是首都。دعم الهاتف"))
+    ann = site.visit("ann")
     keys(ann, "s Enter")
     expect(claims(ann)).to_have_text(["北京是", "首都。", "دعم الهاتف"])
     keys(ann, "ArrowDown ArrowDown")
-    expect(ann.locator("#items .on bdi")).to_have_text("ما هو Basis؟")
+    expect(ann.locator("#remarks bdi")).to_have_text("ما هو Basis؟")
     keys(ann, "x Enter")
     expect(ann.get_by_role("dialog")).to_contain_text("give a reason")
     ann.keyboard.type("Too hard")
     keys(ann, "Enter")
     expect(ann.get_by_text("No row is waiting")).to_be_visible()
-    assert exported(site)[0]["events"][0]["text"] == "Too hard"
+    assert site.exported()[0]["events"][0]["text"] == "Too hard"
 
 
-def test_a_draft_reaches_the_server_when_its_page_is_left_at_once(site):
-    site.start([row()])
-    ann = site.person("ann")
-    ann.clock.install()
-    ann.reload()
-    ann.clock.pause_at("2100-01-01")  # so that no timer saves it
-    keys(ann, "1")
-    ann.goto("/d/1/guidelines/")
-    elsewhere = site.page(storage_state={"cookies": ann.context.cookies()})
-    elsewhere.goto("/d/1/label/")
-    expect(verdicts(elsewhere)).to_have_count(1)
+def test_earlier_turns_open_with_a_key_and_a_tools_result_is_a_source(site):
+    call = {"role": "tool", "name": "plan", "arguments": '{"id": 7}', "text": '{"plan": "*Gold*"}'}
+    turns = [{"role": "user", "text": "<b>Hello.</b>"}, {"role": "assistant", "text": "**Hi.**"}]
+    site.load(row(answer="Your plan is Gold.", unscored_context=[*turns, call]))
+    ann = site.visit("ann")
+    expect(ann.locator("#context-title")).to_have_text("2 earlier turns")
+    expect(ann.locator("#context")).to_be_hidden()
+    keys(ann, "c")
+    expect(ann.locator("#context .text")).to_have_text(
+        ["<b>Hello.</b>", "Hi."], use_inner_text=True
+    )
+    expect(ann.locator(".source").last).to_have_text('toolplan(id=7){"plan": "*Gold*"}')
+    assert_accessible(ann)
+    submit(ann, "1")
+    (evidence,) = evidence_of(site.exported()[0])
+    assert (evidence["chunk"], evidence["text"]) == (3, call["text"])
 
 
 def test_a_decision_takes_the_evidence_of_its_verdict_and_can_be_changed(site):
-    filler = "Nothing of note was written down about the weather that year. " * 40
     passages = {"supported": "The limit was 20.", "contradicted": "It is 12 now."}
     labels = [
         {"annotator": verdict[0], "verdict": verdict, "evidence": {"chunk": 1, "text": text}}
         for verdict, text in passages.items()
     ]
     claim = {"text": CLAIMS[3], "labels": labels}
-    site.start([row(contexts=[filler, " ".join(passages.values())], claims=[claim])])
-    lead = site.person("lead", "lead", "/d/1/disputes/", viewport={"width": 1024, "height": 700})
+    site.load(row(contexts=[FILLER * 40, " ".join(passages.values())], claims=[claim]))
+    lead = site.visit("lead", "disputes/", viewport={"width": 1024, "height": 700})
     expect(lead.locator("mark")).to_have_text(list(passages.values()))
     for shown in (lead.locator("mark").first, lead.get_by_role("button", name="Decide")):
         expect(shown).to_be_in_viewport(ratio=0.99)
@@ -369,8 +601,8 @@ def test_a_decision_takes_the_evidence_of_its_verdict_and_can_be_changed(site):
 
 
 def test_a_bulk_action_asks_for_what_it_needs_and_before_it_touches_every_row(site):
-    site.start([row("q1"), row("q2")])
-    lead = site.person("lead", "lead", at="/d/1/rows/")
+    site.load(row("q1"), row("q2"))
+    lead = site.visit("lead", "rows/")
     lead.get_by_text("Act on rows").click()
     expect(lead.get_by_label("Reason")).to_be_hidden()
     lead.get_by_label("Action").select_option("exclude")
@@ -382,13 +614,3 @@ def test_a_bulk_action_asks_for_what_it_needs_and_before_it_touches_every_row(si
     lead.get_by_label("Tick q1").check()
     lead.get_by_role("button", name="Apply to the ticked rows").click()
     expect(lead.get_by_role("status")).to_have_text("Exclude: done for 1 of 1.")
-
-
-def test_earlier_turns_and_tool_calls_are_shown_as_text_and_a_key_hides_them(site):
-    call = {"role": "tool", "name": "plan", "arguments": "{}", "text": "Basis"}
-    site.start([row(unscored_context=[{"role": "user", "text": "<b>Hello.</b>"}, call])])
-    page = site.person("ann")
-    expect(page.locator("#context .text")).to_have_text(["<b>Hello.</b>", "plan({})Basis"])
-    assert_accessible(page)
-    keys(page, "c")
-    expect(page.locator("#context")).to_be_hidden()

@@ -18,10 +18,14 @@ export function drawSources(row, view) {
   drawSearch(row, view.search);
 }
 
-function sourceElement({ name, call }, chunk) {
-  const tag = make("span", { className: "tag" }, name);
-  const head = make("div", { className: "head" }, tag, call && make("code", {}, call), make("span", { className: "about" }));
-  return make("div", { className: "item source" }, head, make("div", { className: "markdown", dir: "auto", data: { chunk } }));
+function sourceElement({ name }, chunk) {
+  return make(
+    "div",
+    { className: "item source" },
+    make("span", { className: "tag" }, name),
+    make("div", { className: "about" }),
+    make("div", { className: "markdown", dir: "auto", data: { chunk } }),
+  );
 }
 
 function drawSource(element, row, chunk, { asStored, search }) {
@@ -47,7 +51,12 @@ function drawSource(element, row, chunk, { asStored, search }) {
   const isAsked = step.list === "chunks";
   const verdict = isAsked && row.subjects[chunk]?.labels[step.name]?.verdict;
   const isCited = row.suggested?.cited.includes(chunk);
-  const about = [isCited && make("span", { className: "soft" }, "cited by this claim"), verdict && verdictTag(step, verdict)];
+  const { call } = row.sheet.chunks[chunk];
+  const about = [
+    call && make("code", {}, call),
+    isCited && make("span", { className: "soft" }, "cited by this claim"),
+    verdict && verdictTag(step, verdict),
+  ];
   element.querySelector(".about").replaceChildren(...about.filter(Boolean));
   element.classList.toggle("cited", Boolean(isCited));
   element.classList.toggle("on", isAsked ? chunk === row.index : passage?.chunk === chunk);
