@@ -173,7 +173,7 @@ export class Row {
     return reached.length ? { chunk: stretch.chunk, start: reached[0].start, end: reached.at(-1).end } : null;
   }
 
-  /** Walks the likely passages, and then the other sentences of the sources in their order. */
+  /** Walks the likely passages, and then the other sentences, with those of a cited source first. */
   nextPassage(by) {
     if (!this.takesEvidence) return;
     const likely = this.likelyPassages;
@@ -181,7 +181,9 @@ export class Row {
     const sentences = this.sheet.chunks.flatMap((source, chunk) =>
       source.sentences.map(([start, end]) => ({ chunk, start, end })),
     );
-    const passages = [...likely, ...sentences.filter((sentence) => !isLikely(sentence))];
+    const isCited = ({ chunk }) => Number(this.suggested?.cited.includes(chunk) ?? false);
+    const others = sentences.filter((sentence) => !isLikely(sentence));
+    const passages = [...likely, ...others.sort((first, second) => isCited(second) - isCited(first))];
     const shown = this.lookedAt ?? this.evidence;
     const at = passages.findIndex((passage) => isSamePassage(passage, shown));
     const next = passages.at(at < 0 ? 0 : (at + by) % passages.length);

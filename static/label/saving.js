@@ -30,6 +30,7 @@ export class Saver {
   load() {
     const inBrowser = JSON.parse(withStorage((storage) => storage.getItem(this.key)) ?? "null");
     const onServer = this.sheet.draft;
+    this.latestAt = Math.max(inBrowser?.at ?? 0, onServer?.at ?? 0);
     if (!inBrowser || onServer?.at >= inBrowser.at) return onServer?.work;
     this.keep(inBrowser.work, inBrowser.differs);
     return inBrowser.work;
@@ -37,7 +38,9 @@ export class Saver {
 
   /** `differs` says whether the work differs from the labels that the server has. */
   keep(work, differs) {
-    this.pending = { work: structuredClone(work), differs, at: Date.now() };
+    // A draft is newer than the one that it began from, even if that one's computer had a fast clock.
+    this.latestAt = Math.max(Date.now(), this.latestAt + 1);
+    this.pending = { work: structuredClone(work), differs, at: this.latestAt };
     withStorage((storage) => storage.setItem(this.key, JSON.stringify(this.pending)));
     this.flushSoon();
   }

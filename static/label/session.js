@@ -133,8 +133,9 @@ export class Session {
   followOtherTab({ key, newValue }) {
     if (key !== this.saver?.key) return;
     if (newValue === null) return location.replace(byId("sheet").dataset.queue);
-    this.saver.pending = null;
-    this.row.adopt(JSON.parse(newValue).work);
+    const { work, at } = JSON.parse(newValue);
+    Object.assign(this.saver, { pending: null, latestAt: at });
+    this.row.adopt(work);
     this.lastKept = this.snapshot();
     this.update({});
     this.draw();

@@ -11,6 +11,7 @@ from tests.browser.conftest import (
 )
 from tests.browser.labelling_site import PHONE, ends_of, labelling_site, let_timers_run, select
 from tests.cast import CLAIMS, row
+from tests.installation import until
 
 pytestmark = pytest.mark.xdist_group("labelling")  # so that the tests share one server
 
@@ -356,6 +357,19 @@ def test_progress_and_the_time_left_follow_the_annotators_own_pace(site):
     expect(ann.locator("#time-left")).to_have_text("about 5 min left")  # 6 rows of 42 s or so
 
 
+def test_a_models_verdict_is_shown_with_its_evidence_only_in_assisted_mode(site):
+    hint = {"annotator": "judge", "source": "model", "origin": "drafted"}
+    hint |= {"verdict": "contradicted", "evidence": {"chunk": 0, "text": "sent monthly"}}
+    site.load(row(claims=[{"text": CLAIMS[0], "labels": [hint]}]))
+    ann = site.visit("ann")
+    expect(ann.locator("#chunks mark")).to_have_text(CLAIMS[0])
+    expect(ann.locator("#remarks")).to_be_empty()
+    site.configure(assisted=True)
+    ann.reload()
+    expect(ann.locator("#remarks")).to_have_text("A model suggests ✕ Contradicted")
+    expect(ann.locator("#chunks mark")).to_have_text("sent monthly")
+
+
 def test_keys_work_on_other_layouts(site):
     site.load(row())
     ann = site.visit("ann")
@@ -373,7 +387,7 @@ def test_keys_work_on_other_layouts(site):
     assert verdict_words(ann) == ["Supported"]
     expect(ann.locator("#chunks mark")).to_have_text(CLAIMS[1])
     press("]", "Digit9", modifiers=3)  # German, with AltGr
-    expect(ann.locator("#chunks mark")).to_have_text("Phone support comes with Pluss.")
+    expect(ann.locator("#chunks .outlined")).to_have_text("Invoices are sent monthly.")
     press("/", "Digit7", modifiers=8)  # German, with Shift
     expect(ann.get_by_label("Search the sources")).to_be_focused()
 
@@ -392,6 +406,8 @@ def test_no_work_is_lost_or_doubled(site):
     elsewhere.clock.pause_at(elsewhere.evaluate("Date.now() / 1000 + 1"))  # so no timer saves it
     keys(elsewhere, "2")
     elsewhere.goto(f"{site.path}/guidelines/")
+    newest_draft = "SELECT draft FROM annotation_turn ORDER BY id DESC LIMIT 1"
+    until(lambda: "unsupported" in site.install.query(newest_draft)[0][0], pause=0.01)
     ann.reload()
     expect(verdicts(ann)).to_have_count(2)
 
