@@ -142,12 +142,17 @@ class Annotator:
         assert self.shows("#chunks mark", evidence), word
 
 
+def name_of(row):
+    return row["id"], row["rag_version"]
+
+
 def read_rows(folder):
     """The rows without their published labels, and the decisions on each by its answer."""
     rows, decisions = [], {}
     for labelled in map(json.loads, LABELS.read_text().splitlines()):
         with (folder / labelled["file"]).open() as lines:
-            row = next(row for row in map(json.loads, lines) if row["id"] == labelled["id"])
+            (row,) = (row for row in map(json.loads, lines) if name_of(row) == name_of(labelled))
+        assert labelled["statements"][-1]["end"] <= len(row["answer"])
         rows.append({key: row[key] for key in ("question", "contexts", "answer")})
         decisions[row["answer"]] = labelled["statements"]
     return rows, decisions

@@ -71,11 +71,12 @@ export function skippedParts(row) {
   return row.sheet.skipped[row.step.list].filter((part) => !claims.some((claim) => overlap(claim, part)));
 }
 
-/** Of the skipped parts, the one that is nearest to the current claim. */
+/** Of the skipped parts, the one that is nearest to the current claim. A table's headers come last. */
 export function nearestSkipped(row) {
   const { start, end } = row.subject && isPlaced(row.subject) ? row.subject : { start: 0, end: 0 };
   const distance = (part) => Math.max(start - part.end, part.start - end);
-  return skippedParts(row).sort((first, second) => distance(first) - distance(second))[0];
+  const byNeed = (first, second) => first.in_table - second.in_table || distance(first) - distance(second);
+  return skippedParts(row).sort(byNeed)[0];
 }
 
 export function addSkipped(row, part = nearestSkipped(row)) {

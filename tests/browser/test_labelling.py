@@ -155,7 +155,7 @@ def test_markdown_is_read_as_rendered_and_every_offset_is_into_the_stored_text(s
     site.load(row(answer=PLANS, contexts=PLAN_CHUNKS))
     ann = site.visit("ann")
     expect(ann.locator("#text td .claim")).to_have_text(["12", "200 [2]"])
-    expect(ann.locator("#text .skipped")).to_have_text(["Plans", "To raise the limit:"])
+    expect(ann.locator("#text p .skipped")).to_have_text(["Plans", "To raise the limit:"])
     assert "**" not in ann.locator("#sides").inner_text()
     keys(ann, "1 1")
     expect(ann.locator("#text-title")).to_have_text("Answer · claim 3 of 4")
@@ -172,8 +172,6 @@ def test_markdown_is_read_as_rendered_and_every_offset_is_into_the_stored_text(s
     expect(ann.locator("#text .claim.on")).to_have_text("To raise the limit:")
     keys(ann, "4")
     ann.get_by_role("button", name="Add as a claim: Plans").click()
-    keys(ann, "i")
-    expect(ann.locator("#refusal")).to_contain_text("No part of this text is left out")
     submit(ann, "4 1")
 
     (found,) = site.exported()
@@ -200,6 +198,8 @@ def test_claims_are_shaped_from_the_keyboard(site):
     answer(ann, "Basis has 1 phone line.")
     # The server is asked about the new wording.
     expect(ann.locator("#chunks mark")).to_contain_text("support")
+    keys(ann, "i")
+    expect(ann.locator("#refusal")).to_contain_text("No part of this text is left out")
     keys(ann, "ArrowDown m d u d a")
     answer(ann, "Typed in.")
     select(ann, "#text", "Pluss is dear")

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from labeling.oracle.steps import Part
-from labeling.text.drafting import draft
+from labeling.text.drafting import Why, draft
+from labeling.text.markdown.nodes import Kind
+from labeling.text.markdown.parsing import parse
 from labeling.text.markdown.rendering import render
 from labeling.text.messages import Message, Source
 from labeling.text.storable import Json
@@ -19,12 +21,21 @@ def shown_fields(
     """`shapes` are the texts whose claims the annotator may change, and so add skipped parts to."""
     return {
         "texts": {part: {"text": text, "html": render(text)} for part, text in texts.items()},
-        "skipped": {
-            part: [skipped._asdict() for skipped in draft(texts[part]).skipped] for part in shapes
-        },
+        "skipped": {part: _skipped_json(texts[part]) for part in shapes},
         "chunks": [_source_json(source) for source in sources],
         "background": [_message_json(message) for message in background],
     }
+
+
+def _skipped_json(text: str) -> list[Json]:
+    """The parts with words that could become claims. A table's headers are in its claims already."""
+    parts = [part for part in draft(text).skipped if part.why != Why.MARKS]
+    tables = [block for block in parse(text) if block.kind is Kind.TABLE] if parts else []
+    return [
+        part._asdict()
+        | {"in_table": any(table.start <= part.start < table.end for table in tables)}
+        for part in parts
+    ]
 
 
 def _source_json(source: Source) -> Json:
