@@ -106,7 +106,7 @@ class Annotator:
         assert not reply.value.json()["warnings"]
 
     def add(self, part):
-        """`I` would do it while passing the part. This clicks its button, and counts that as a key."""
+        """`I` would do it in passing. This clicks the part's button, and counts that as a key."""
         self.page.get_by_role("button", name=f"Add as a claim: {part['text']}").first.click()
         self.presses["adding a skipped part"] += 1
         expect(self.page.locator("#passage-help")).not_to_contain_text("Looking for")
@@ -125,7 +125,8 @@ class Annotator:
         misses = 0
         while not self.shows("#chunks :is(mark, .outlined)", evidence):
             if can_search and misses == MISSES_BEFORE_SEARCHING:
-                return self.search(evidence, word)
+                self.search(evidence, word)
+                return
             self.press("the next passage", "]")
             misses += 1
             assert misses < 1000, "No passage would do."

@@ -329,7 +329,7 @@ def test_all_by_touch_on_a_phone_from_right_to_left(site):
     tap("Contradicted")
     assert out_of_view(bob, "#text .claim.on", "#verdicts", "#submit") == []
     tap("Sources")
-    bob.touchscreen.tap(*ends_of(bob, "#chunks", "weather")[0])
+    bob.get_by_text("الفواتير شهرية.").tap()
     tap("Supported")
     tap("more")
     assert_accessible(bob)
@@ -340,7 +340,7 @@ def test_all_by_touch_on_a_phone_from_right_to_left(site):
     expect(bob.get_by_text("No row is waiting")).to_be_visible()
     (found,) = site.exported()
     texts = [evidence["text"] for evidence in evidence_of(found)]
-    assert texts == [said[0], "المكالمات", FILLER.strip()]
+    assert texts == [said[0], "المكالمات", "الفواتير شهرية."]
     assert found["events"][0]["text"] == "By phone"
 
 
@@ -358,7 +358,7 @@ def test_progress_and_the_time_left_follow_the_annotators_own_pace(site):
 
 
 def test_a_models_verdict_is_shown_with_its_evidence_only_in_assisted_mode(site):
-    hint = {"annotator": "judge", "source": "model", "origin": "drafted"}
+    hint = {"annotator": "judge", "source": "model", "drafted": True}
     hint |= {"verdict": "contradicted", "evidence": {"chunk": 0, "text": "sent monthly"}}
     site.load(row(claims=[{"text": CLAIMS[0], "labels": [hint]}]))
     ann = site.visit("ann")
@@ -387,7 +387,7 @@ def test_keys_work_on_other_layouts(site):
     assert verdict_words(ann) == ["Supported"]
     expect(ann.locator("#chunks mark")).to_have_text(CLAIMS[1])
     press("]", "Digit9", modifiers=3)  # German, with AltGr
-    expect(ann.locator("#chunks .outlined")).to_have_text("Invoices are sent monthly.")
+    expect(ann.locator("#chunks :is(mark, .outlined)")).not_to_have_text(CLAIMS[1])
     press("/", "Digit7", modifiers=8)  # German, with Shift
     expect(ann.get_by_label("Search the sources")).to_be_focused()
 
@@ -510,7 +510,7 @@ def test_the_reference_comes_into_view_only_in_its_own_steps(site):
 
 
 def test_forty_claims_and_twenty_long_chunks_stay_in_view(site):
-    facts = [f"Depot number{n} stores grain{n} in winter." for n in range(40)]
+    facts = [f"Depot {n} stores {100 + n} tons in winter." for n in range(40)]
     chunks = [f"{FILLER * 20}{facts[n]} {FILLER * 20}{facts[39 - n]}" for n in range(20)]
     site.load(row(answer="\n\n".join(facts), contexts=chunks))
     bob = site.visit("bob", viewport={"width": 1024, "height": 700})

@@ -28,9 +28,9 @@ def shown_fields(
 
 
 def _skipped_json(text: str) -> list[Json]:
-    """The parts with words that could become claims. A table's headers are in its claims already."""
+    """The parts that could become claims. A table's headers are in its claims already."""
     parts = [part for part in draft(text).skipped if part.why != Why.MARKS]
-    tables = [block for block in parse(text) if block.kind is Kind.TABLE] if parts else []
+    tables = [block for block in parse(text) if block.kind is Kind.TABLE] if "|" in text else []
     return [
         part._asdict()
         | {"in_table": any(table.start <= part.start < table.end for table in tables)}
