@@ -91,6 +91,14 @@ def _decision_page(request: SignedInRequest, dataset: Dataset, row_id: int) -> H
             "evidence": decision.evidence,
             "kinds": write_kinds(ledger.kind_names.present_names(decision.kinds)),
         }
+    elif "naming" in request.GET:  # The lead has come to name a kind, and the verdict is to stay.
+        labels = [label for label in ledger.counted(item) if label.evidence]
+        context["filled"] = {
+            "verdict": ledger.tally(item).verdict,
+            "reason": "Named the kind of error.",
+            "evidence": labels[0].evidence if labels else None,
+            "kinds": write_kinds(ledger.kind_names.present_names(ledger.kinds(item))),
+        }
     return render(request, "annotation/decide.html", context)
 
 
