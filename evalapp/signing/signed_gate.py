@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from evalapp.comparison.analysis.staleness import why_stale
+from evalapp.comparison.declines.phrases import phrases_of
 from evalapp.comparison.models import Signature
 from evalapp.comparison.report.gate_plan import GatePlan, gate_command, rule_text, stored_plan
 from evalapp.gate import config
@@ -49,4 +50,5 @@ def _file_text(signature: Signature, plan: GatePlan) -> str:
     rule = parse_rule(rule_text(dataset, pin, saved.direction, CALIBRATED, plan))
     requirement = resolve(rule, judge_named(judge_name) if judge_name else None, dataset)
     requirement.check_direction(pin)
-    return config.as_text(Gate([requirement], Allowance(share=plan.allow_unscored / 100)))
+    allowance = Allowance(share=plan.allow_unscored / 100)
+    return config.as_text(Gate([requirement], allowance, decline_phrases=phrases_of(dataset)))

@@ -80,6 +80,7 @@ TABLES = (
     Table("comparison.Control", "row__dataset", models.KeptControl),
     Table("comparison.BadAnswer", "dataset", models.KeptBadAnswer),
     Table("comparison.AimSetting", "dataset", models.KeptAimSetting),
+    Table("comparison.DeclinePhrases", "dataset", models.KeptDeclinePhrases),
     Table("comparison.PinSetting", "dataset", models.KeptPinSetting),
     REVIEWS,
     CALIBRATIONS,

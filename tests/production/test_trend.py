@@ -174,3 +174,13 @@ def test_the_queries_do_not_grow_with_the_traces(application, command):
             lead.get("production/")
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_the_trend_follows_a_leads_phrases_that_decline(application, command):
+    send(application, [1, 2, 3])
+    send(application, [4], answer="Jeg vet ikke.")
+    command(*EVERY_TRACE)
+    work()
+    assert command("trend", "shop", "--json")["all"]["answered"]["value"] == 1
+    command("declines", "shop", "--add", "jeg vet ikke")
+    assert command("trend", "shop", "--json")["all"]["answered"]["value"] == 0.75

@@ -1,4 +1,4 @@
-"""The routes for a dataset's aims, and for signing the decision that the report gives."""
+"""The routes for a dataset's aims and phrases that decline, and for signing its decision."""
 
 from ninja import Query, Router, Status
 from pydantic import Field
@@ -7,6 +7,8 @@ from evalapp.api.access import ApiRequest
 from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.shapes import Body, Document, Phrase
 from evalapp.comparison.deciding.aims import aims_of, set_aims
+from evalapp.comparison.declines.counting import DeclineCounts, count_declines
+from evalapp.comparison.declines.phrases import change_phrases
 from evalapp.comparison.models import Signature
 from evalapp.comparison.scope import Scope
 from evalapp.signing.as_json import signed_json
@@ -14,7 +16,7 @@ from evalapp.signing.signatures import sign
 from evalapp.signing.staleness import check
 from evalapp.stats.aims import Aims
 from evalapp.stats.decision import State
-from labeling.text.storable import Json, Name
+from labeling.text.storable import Json, Name, Text
 
 dataset_router = Router(tags=["Reports"])
 
@@ -24,6 +26,13 @@ class NewAims(Body):
     """The smallest share of the bad answers to catch."""
     block: float = Field(examples=[0.3])
     """The largest share of the good answers to block."""
+
+
+class PhraseChanges(Body):
+    """Each phrase is text, not a pattern. Capitals and punctuation do not matter."""
+
+    add: list[Text] = Field(default=[], examples=[["That is outside my area"]])
+    remove: list[Text] = []
 
 
 class Signing(Body):
@@ -64,6 +73,19 @@ def get_aims(request: ApiRequest) -> Aims:
 def change_aims(request: ApiRequest, body: NewAims) -> Aims:
     set_aims(request.dataset, Aims(body.catch, body.block))
     return aims_of(request.dataset)
+
+
+@dataset_router.get("/declines", response=DeclineCounts)
+def get_declines(request: ApiRequest) -> DeclineCounts:
+    """How many answers decline by their text, and how many each of your own phrases finds."""
+    return count_declines(request.dataset)
+
+
+@dataset_router.patch("/declines", response=DeclineCounts)
+def change_declines(request: ApiRequest, body: PhraseChanges) -> DeclineCounts:
+    """Adds and removes phrases with which your system declines. The others stay."""
+    change_phrases(request.dataset, body.add, body.remove)
+    return count_declines(request.dataset)
 
 
 @dataset_router.get("/signatures", response=Page[SignedDecision])

@@ -22,6 +22,7 @@ from evalapp.cli.shared.common import (
 from evalapp.cli.shared.reading import add_reading_flags, row_file
 from evalapp.cli.shared.seeing import Readers, add_seen_by
 from evalapp.cli.shared.whole_file import is_stream
+from evalapp.comparison.declines.phrases import phrases_of
 from evalapp.files.imports.checking import NoRows
 from evalapp.files.imports.importing import import_file
 from evalapp.files.rows.row_file import RowFile
@@ -179,6 +180,7 @@ def _build_gate(options: Namespace, source: Dataset | None) -> Gate:
         if source is None:
             raise InputError("A baseline is a RAG version of a dataset. Name it with --against.")
         gate.baseline = Rows.of(source, options.baseline)
+    gate.add_decline_phrases(phrases_of(source) if source else [])
     gate.sets_baseline = bool(options.save)
     gate.check_input()
     return gate

@@ -19,6 +19,9 @@ MOST_SUGGESTIONS = 8
 # must hold falls as claims get longer, since a long claim draws on several passages.
 _SUBSTANCE_NEEDED = 0.37
 _GROWTH_WITH_THE_CLAIM = 0.75  # an exponent
+# An item with this much substance says enough by itself, and its lead-in counts for less.
+_SUBSTANCE_OF_A_WHOLE_ITEM = 4
+_WEIGHT_OF_A_LEAD_IN = 0.4
 
 
 class Stretch(NamedTuple):
@@ -27,6 +30,9 @@ class Stretch(NamedTuple):
     text: str = ""
     start: int | None = None
     end: int | None = None
+
+
+_NOWHERE = Stretch()
 
 
 class Suggestions(NamedTuple):
@@ -46,12 +52,16 @@ class Finder:
         self._citable = len(sources) if citable is None else citable
         self._citations: dict[str, list[Citation]] = {}
 
-    def suggest(self, claim: str, stretch: Stretch | None = None) -> Suggestions:
+    def suggest(self, claim: str, stretch: Stretch = _NOWHERE) -> Suggestions:
         """The best passage of each cited chunk comes first, and then the best of all others."""
-        words, cited = self._words(claim), self._cited(claim, stretch or Stretch())
+        words, cited = self._words(claim), self._cited(claim, stretch)
+        own_words = _without_lead_in(claim, words, stretch)
         weights = self._index.weigh(words)
+        if own_words != words:
+            lowered = {term: weight * _WEIGHT_OF_A_LEAD_IN for term, weight in weights.items()}
+            weights = lowered | self._index.weigh(own_words)
         scores = self._index.scores(weights)
-        close = self._close(words, cited)
+        close = self._close(own_words, cited)
         in_cited = [place for place in close if self._passages[place].chunk in cited]
         best_of_cited: dict[int, int] = {}
         for place in sorted(in_cited, key=lambda place: (-scores[place], place)):
@@ -60,14 +70,14 @@ class Finder:
         order = list(dict.fromkeys([*best_of_cited.values(), *ranked]))[:MOST_SUGGESTIONS]
         return Suggestions([self._passages[place] for place in order], cited)
 
-    def comes_close(self, passage: Passage, claim: str, stretch: Stretch | None = None) -> bool:
+    def comes_close(self, passage: Passage, claim: str, stretch: Stretch = _NOWHERE) -> bool:
         """The passage may be any part of a source, such as a judge's quote."""
-        words = self._words(claim)
+        words = _without_lead_in(claim, self._words(claim), stretch)
         text = self._text(passage)
         # Most passages come close by themselves, so a submit need not read the other sources.
         if len(text) <= LONGEST_PASSAGE and _closeness(Index([text]), words).get(0, 0) >= 1:
             return True
-        close = self._close(words, self._cited(claim, stretch or Stretch()))
+        close = self._close(words, self._cited(claim, stretch))
         return any(passage.overlaps(self._passages[place]) for place in close)
 
     def nearest(self, claim: str, limit: int) -> list[Passage]:
@@ -111,6 +121,17 @@ class Finder:
         if text not in self._citations:
             self._citations[text] = citations_in(text, self._citable)
         return self._citations[text]
+
+
+def _without_lead_in(claim: str, words: list[Word], stretch: Stretch) -> list[Word]:
+    """A list's item is drafted as "lead-in: item", which pulls every item to the same passage."""
+    text, start, end = stretch
+    if ": " not in claim or start is None or end is None:
+        return words
+    in_place = set(words_of(text[start:end]))
+    own = [word for word in words if word in in_place]
+    is_whole = sum(word.substance for word in set(own)) >= _SUBSTANCE_OF_A_WHOLE_ITEM
+    return own if is_whole else words
 
 
 def _closeness(index: Index, words: list[Word]) -> dict[int, float]:

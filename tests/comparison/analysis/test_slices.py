@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from evalapp.comparison.analysis.sections.pipeline import sort_into_stages
-from evalapp.comparison.loading.declining import sounds_declining
 from tests.cast import Person, dataset_of, labelled, row
 from tests.comparison.rows import RAGAS, N, board_of, listed, scored
 from tests.judging.paths import whole_row
@@ -135,21 +134,6 @@ def test_labels_and_judges_tell_a_declining_answer_in_any_language(score, endpoi
     score(dataset := dataset_of(*rows), RAGAS)
     found = board_of(dataset).figures.versions
     assert (found.answered_before.count, found.answered_after.count) == (3, 1)
-
-
-@pytest.mark.parametrize(
-    ("answer", "declines"),
-    [
-        ("", True),
-        ("I’m sorry, but I don’t have any information on that. Please ask support.", True),
-        ("The provided context does not mention a price.", True),
-        ("I do not have the details. However, the limit is 12.", False),
-        ("You cannot find it in the menu.", False),
-        ("No, information is never shared.", False),
-    ],
-)
-def test_an_english_refusal_is_recognised(answer, declines):
-    assert sounds_declining(answer) == declines
 
 
 def test_a_row_counts_at_the_first_stage_that_fails():

@@ -36,7 +36,9 @@ CASES = {
 
 
 def chunks_suggested(claim, sources, stretch=None):
-    return [passage.chunk for passage in Finder(sources).suggest(claim, stretch).passages]
+    return [
+        passage.chunk for passage in Finder(sources).suggest(claim, stretch or Stretch()).passages
+    ]
 
 
 @pytest.mark.parametrize(("claim", "far", "close"), CASES.values(), ids=CASES)
@@ -80,6 +82,24 @@ def test_the_cited_chunk_comes_first_though_another_is_more_alike():
 def test_a_cited_chunk_that_shares_nothing_is_named_but_not_suggested():
     found = Finder(["Pluss allows 120.", "Invoices come monthly."]).suggest("Pluss allows 120 [2].")
     assert found == ([Passage(0, 0, 17)], [1])
+
+
+@pytest.mark.parametrize(
+    ("item", "first"),
+    [("Open the billing page", [1]), ("Feed seven hungry cats", []), ("Two", [0])],
+)
+def test_a_lists_item_goes_by_its_own_words_if_it_has_enough(item, first):
+    sources = ["There are ways to raise the daily request limit.", "Billing opens a page."]
+    stretch = Stretch(f"- {item}", 2, 2 + len(item))
+    assert (
+        chunks_suggested(f"To raise the daily request limit: {item}", sources, stretch)[:1] == first
+    )
+
+
+def test_the_lines_of_a_menu_are_passages_but_a_wrapped_line_goes_on():
+    text = "Log out\nNews\nRefunds take a\nweek in the\nEU."
+    lines = [text[start:end] for _, start, end in passages_of([text])]
+    assert lines == ["Log out", "News", "Refunds take a\nweek in the\nEU."]
 
 
 def test_the_number_of_a_citation_is_not_looked_for():
