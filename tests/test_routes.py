@@ -36,6 +36,7 @@ ROUTES = {
         compare_aims decision_sign decision_signed decision_gate_file
         compare_kinds compare_kind_rows kind_names notes
         compare_pipeline compare_pins compare_hide question_judge question_pair
+        compare_declines
         compare_snapshots compare_snapshot_diff compare_delete_snapshot
         compare_drift compare_controls compare_controls_progress compare_start_controls
         own_questions own_question retire_own_question restore_own_question

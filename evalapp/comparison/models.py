@@ -44,6 +44,13 @@ class AimSetting(models.Model):
     block = models.FloatField()
 
 
+class DeclinePhrases(models.Model):
+    """The phrases with which a dataset's system declines to answer, as a lead typed them."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="+")
+    phrases = models.JSONField()
+
+
 class PinSetting(models.Model):
     """What a lead has said about how to read one pin's scores in one dataset."""
 

@@ -3,6 +3,7 @@ from django.urls import path
 from evalapp.comparison.views import (
     controls,
     decision,
+    declines,
     figures,
     kinds,
     own_questions,
@@ -26,6 +27,7 @@ urlpatterns = [
     path("versions/", questions.versions, name="compare_versions"),
     path("kinds/", kinds.kinds_page, name="compare_kinds"),
     path("kinds/rows/", kinds.kind_rows, name="compare_kind_rows"),
+    path("declines/", declines.declines, name="compare_declines"),
     path("report.html", figures.report, name="compare_report"),
     path("label-first/", figures.label_disagreements_first, name="label_first"),
     path("at/<int:place>/", rows.nth_row, name="compare_nth"),

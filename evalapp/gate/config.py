@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError
 
 from evalapp.comparison.analysis.staleness import why_stale
+from evalapp.comparison.declines.phrases import checked_phrase
 from evalapp.files.formats.records import DefinitionRecord
 from evalapp.gate.checks import Allowance
 from evalapp.gate.gating import Gate
@@ -41,13 +42,14 @@ class ConfigRecord(Record, allow_inf_nan=False):
     judges: list[dict[str, str | float | bool | list[str] | None]] = []
     allow_unscored_rows: int = Field(default=0, ge=0)
     allow_unscored_share: float = Field(default=0, ge=0, le=1)
+    decline_phrases: list[Text] = []
     requirements: list[RequirementRecord]
 
 
 def as_text(gate: Gate) -> str:
     choices = [requirement.choice for requirement in gate.requirements if requirement.choice]
     judges = dict.fromkeys(judge for choice in choices for judge in (choice.judge, choice.helper))
-    document = {
+    document: dict[str, Any] = {
         "evalapp_gate": 1,
         "judge": choices[0].judge.name if choices else None,
         "judges": [
@@ -57,6 +59,8 @@ def as_text(gate: Gate) -> str:
         "allow_unscored_share": gate.allowance.share,
         "requirements": [_as_record(requirement) for requirement in gate.requirements],
     }
+    if gate.decline_phrases:
+        document["decline_phrases"] = gate.decline_phrases
     return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
 
 
@@ -101,6 +105,7 @@ def load(path: Path, judge_name: str | None, source: Dataset | None) -> Gate:
         raise InputError(f"{path} is no gate file: it is not UTF-8.") from error
     except ValidationError as error:
         raise InputError(f"{path} is no gate file: {explain(error)}.") from error
+    phrases = [checked_phrase(phrase) for phrase in record.decline_phrases]
     for settings in record.judges:
         if not Judge.objects.filter(name=str(settings.get("name"))).exists():
             form = {name: _as_typed(settings[name]) for name in _JUDGE_SETTINGS if name in settings}
@@ -109,7 +114,9 @@ def load(path: Path, judge_name: str | None, source: Dataset | None) -> Gate:
     judge = judge_named(name) if name else None
     allowance = Allowance(record.allow_unscored_rows, record.allow_unscored_share)
     requirements = [_from_record(written, judge, source) for written in record.requirements]
-    return Gate(requirements, allowance)
+    for requirement in requirements:
+        requirement.baseline_phrases = phrases
+    return Gate(requirements, allowance, decline_phrases=phrases)
 
 
 def _as_typed(value: Any) -> Any:

@@ -1,8 +1,9 @@
 """Runs a gate: starts the runs that its requirements need, and then decides."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from evalapp.comparison.declines.phrases import phrases_of
 from evalapp.comparison.loading.grid import mark_answering
 from evalapp.comparison.loading.overview import overview
 from evalapp.gate.baseline import as_baseline, check_baseline
@@ -93,6 +94,8 @@ class Gate:
     allowance: Allowance = field(default_factory=Allowance)
     baseline: Rows | None = None  # These replace any baseline that a gate file gave.
     sets_baseline: bool = False  # Where there is no baseline, the gated rows become it.
+    # Those of the gate file and of the datasets that it was given. --save writes them to the file.
+    decline_phrases: list[str] = field(default_factory=list)
 
     def check_input(self) -> None:
         if not self.requirements:
@@ -106,6 +109,9 @@ class Gate:
                 raise InputError(
                     f"`{requirement.rule}` takes --baseline, or a file that --save has written."
                 )
+
+    def add_decline_phrases(self, phrases: Iterable[str]) -> None:
+        self.decline_phrases = sorted({*self.decline_phrases, *phrases})
 
     def start(self, rows: Rows, concurrency: int, max_cost: float | None) -> list[Run]:
         """A stored score is reused, so running a gate again cannot turn it green."""
@@ -130,12 +136,13 @@ class Gate:
             for run in started
             if run.state != Run.State.FINISHED
         ]
-        scores = _Scores(rows)
+        self.add_decline_phrases(phrases_of(rows.dataset))
+        scores = _Scores(rows, self.decline_phrases)
         # These come first, since checking gives a baseline to each requirement that lacks one.
         cautions = list(self._cautions(rows))
         if not scores.rows:
             return Decision.without_rows(rows.dataset.name, self._warnings() + cautions)
-        earlier = _Scores(self.baseline) if self.baseline else None
+        earlier = _Scores(self.baseline, self.decline_phrases) if self.baseline else None
         checks = [self._check(requirement, scores, earlier) for requirement in self.requirements]
         return Decision(rows.dataset.name, scores.rows, checks, stops, self._warnings() + cautions)
 
@@ -163,6 +170,15 @@ class Gate:
         lacks_baseline = any(requirement.baseline is None for requirement in self.against_baseline)
         if lacks_baseline and not self.baseline:
             yield "There is no baseline yet: these rows only set it."
+        if any(map(self._has_baseline_by_other_phrases, self.against_baseline)):
+            yield (
+                "The baseline was saved with fewer phrases that decline, so it is compared by "
+                "those alone. To count all of them, save the gate again."
+            )
+
+    def _has_baseline_by_other_phrases(self, requirement: Requirement) -> bool:
+        has_saved_baseline = requirement.baseline is not None and not self.baseline
+        return has_saved_baseline and set(requirement.baseline_phrases) != set(self.decline_phrases)
 
     def _check(
         self, requirement: Requirement, scores: "_Scores", earlier: "_Scores | None"
@@ -181,19 +197,26 @@ class Gate:
             baseline = as_baseline(earlier_scores, rule.direction)
         else:
             baseline = next_baseline if requirement.baseline is None else requirement.baseline
+        if self._has_baseline_by_other_phrases(requirement):
+            # Otherwise an answer that has not changed could count as a drop.
+            as_saved = _Scores(scores.source, requirement.baseline_phrases)
+            _, current = as_saved.for_requirement(requirement)
         requirement.baseline = next_baseline  # --save writes this to the gate file
+        requirement.baseline_phrases = self.decline_phrases
         return check_baseline(rule, pin.short, current, self.allowance, baseline)
 
 
 class _Scores:
     """The latest scores of some rows."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, decline_phrases: Sequence[str]) -> None:
         loaded = overview(rows.dataset, only=set(rows.ids))
+        self.source = rows
         self.dataset = rows.dataset
         self._pins = loaded.pins
         self.rows: list[GateRow] = []
-        for pk, is_answered in zip(loaded.rows, mark_answering(loaded), strict=True):
+        answering = mark_answering(loaded, decline_phrases)
+        for pk, is_answered in zip(loaded.rows, answering, strict=True):
             row, traits = loaded.rows[pk], loaded.traits[pk]
             tags = {part.name: part.value for part in traits.slices if part.kind == "tag"}
             self.rows.append(

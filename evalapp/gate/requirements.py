@@ -33,6 +33,7 @@ class Requirement:
     choice: Choice | None = None  # None for the share answered, and for imported scores
     made_for: Pin | None = None  # the pin of its threshold or baseline, which no other may use
     baseline: list[BaselineRow] | None = None
+    baseline_phrases: list[str] = field(default_factory=list)  # by which its answers declined
     warnings: list[str] = field(default_factory=list)
     source: Dataset | None = None  # the dataset with its saved threshold and its pin's setting
     is_direction_set: bool = False  # a lead has said that the rule's direction is the pin's

@@ -176,6 +176,10 @@ class KeptAimSetting(Kept):
     block = models.FloatField()
 
 
+class KeptDeclinePhrases(Kept):
+    phrases = models.JSONField()
+
+
 class KeptPinSetting(Kept):
     direction = models.TextField()
     paired_with = models.TextField()

@@ -22,6 +22,7 @@ OPERATIONS = {
         export_metric
         count_kinds rename_kind merge_kind split_kind list_notes
         list_judges list_metrics get_masking change_masking get_pin_settings change_pin_settings
+        get_declines change_declines
         get_aims change_aims list_signatures sign_decision
         list_own_questions add_own_question get_own_question edit_own_question
         retire_own_question restore_own_question get_question_judge
@@ -48,6 +49,7 @@ def try_all(program, world, only=NEEDS, **ids):
         "change_settings": {},
         "change_masking": {},
         "change_pin_settings": {},
+        "change_declines": {"add": ["No idea"]},
         "change_aims": {"catch": 0.8, "block": 0.2},
         "sign_decision": {"fingerprint": "unread"},
         "add_own_question": {"key": "brief", "text": "Is it brief?"},

@@ -163,6 +163,7 @@ NOT_KEPT = {
         finished_by revision""",
     "comparison.BadAnswer": "dataset_id",
     "comparison.AimSetting": "dataset_id",
+    "comparison.DeclinePhrases": "dataset_id",
     "comparison.PinSetting": "dataset_id pin_id",
     "judging.Currency": "",
 }

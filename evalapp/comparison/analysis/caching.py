@@ -22,6 +22,7 @@ import labeling
 from evalapp.comparison.analysis.analysing import Analysis, analyse, load_overview
 from evalapp.comparison.analysis.figures import Figures
 from evalapp.comparison.deciding.aims import aims_of
+from evalapp.comparison.declines.phrases import phrases_of
 from evalapp.comparison.loading.bad_answers import rule_of
 from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.overview import Overview
@@ -136,7 +137,7 @@ def data_version(dataset: Dataset) -> str:
     settings = PinSetting.objects.filter(dataset=dataset).order_by("pin")
     readings = list(settings.values_list("pin", "direction", "paired_with", "is_hidden"))
     traces = dataset.traces.aggregate(count=Count("pk"), drawn=Count("chance"))
-    chosen = rule.kind, rule.bar, aims, readings, dataset.own_questions
+    chosen = rule.kind, rule.bar, aims, readings, dataset.own_questions, phrases_of(dataset)
     return digest(rows, scores, reviews, names, chosen, traces)
 
 

@@ -15,6 +15,7 @@ from evalapp.comparison.loading.groups import conversation_codes, group_digests
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.loading.source import RowFacts
+from evalapp.comparison.loading.traits import load_traits
 from evalapp.comparison.models import BadAnswer
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.stats.bootstrap import means
@@ -196,8 +197,9 @@ def grid_of(
     return grid
 
 
-def mark_answering(overview: Overview) -> list[bool]:
-    """For each row, whether its answer does not decline."""
+def mark_answering(overview: Overview, phrases: Sequence[str] | None = None) -> list[bool]:
+    """For each row, whether its answer does not decline. `phrases` replace the dataset's own."""
+    traits = overview.traits if phrases is None else load_traits(overview.rows, phrases)
     without_claims = {
         result.row.pk
         for of_pin in overview.pins + overview.hidden_pins
@@ -205,9 +207,7 @@ def mark_answering(overview: Overview) -> list[bool]:
         if found_no_claim(of_pin.pin, result.outcome)
     }
     return [
-        not declines(
-            overview.labels[pk], overview.traits[pk].sounds_declining, pk in without_claims
-        )
+        not declines(overview.labels[pk], traits[pk].sounds_declining, pk in without_claims)
         for pk in overview.rows
     ]
 

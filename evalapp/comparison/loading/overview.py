@@ -8,6 +8,7 @@ from statistics import fmean
 
 from django.db.models import QuerySet
 
+from evalapp.comparison.declines.phrases import phrases_of
 from evalapp.comparison.loading.gap import NO_GAP
 from evalapp.comparison.loading.groups import Belonging
 from evalapp.comparison.loading.labels import RowLabels
@@ -59,7 +60,7 @@ class Overview:
 
     @cached_property
     def traits(self) -> dict[int, Traits]:
-        return load_traits(self.rows)
+        return load_traits(self.rows, phrases_of(self.dataset))
 
     @property
     def belongings(self) -> list[Belonging]:
@@ -215,7 +216,7 @@ def rows_of_slice(dataset: Dataset, row_ids: Iterable[int], key: str) -> set[int
 
 
 def _in_slice(row_ids: Iterable[int], key: str) -> set[int]:
-    traits = load_traits(list(row_ids))
+    traits = load_traits(list(row_ids), decline_phrases=())
     return {pk for pk, of_row in traits.items() if key in (part.key for part in of_row.slices)}
 
 

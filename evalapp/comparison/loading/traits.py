@@ -1,12 +1,12 @@
 """What a row's own text and tags say: its question, its slices, and whether its answer declines."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from django.db.models import BooleanField, ExpressionWrapper, Q
-from django.db.models.functions import Left, Length
+from django.db.models.functions import Length
 
-from evalapp.comparison.loading.declining import BRIEF, sounds_declining
+from evalapp.comparison.declines.answers import Declines, answer_as_needed
 from evalapp.comparison.loading.groups import Belonging, belonging_columns
 from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Row
@@ -52,12 +52,13 @@ class Traits(NamedTuple):
         return self.belonging.question_digest
 
 
-def load_traits(row_ids: Collection[int]) -> dict[int, Traits]:
+def load_traits(row_ids: Collection[int], decline_phrases: Iterable[str]) -> dict[int, Traits]:
+    declines = Declines(decline_phrases)
     traits = {}
     shared: dict[Slice, Slice] = {}  # rows share one object for each slice, to save memory
     rows = Row.objects.annotate(
         length=Length("answer"),
-        opening=Left("answer", BRIEF),
+        opening=answer_as_needed(),
         has_sources=ExpressionWrapper(
             ~Q(contexts=[]) | Q(has_tool_results=True, chunks_only=False), BooleanField()
         ),
@@ -71,6 +72,5 @@ def load_traits(row_ids: Collection[int]) -> dict[int, Traits]:
                 slices.append(Slice("version", "", version))
             slices.append(Slice("length", "", size))
             slices = [shared.setdefault(row_slice, row_slice) for row_slice in slices]
-            declines = length < BRIEF and sounds_declining(opening)
-            traits[pk] = Traits(belonging, slices, declines, has_sources)
+            traits[pk] = Traits(belonging, slices, declines.by_text(opening), has_sources)
     return traits

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.utils.text import Truncator
 
 from evalapp.comparison.deciding.aims import aims_of, describe_aims
+from evalapp.comparison.declines.phrases import phrases_of
 from evalapp.comparison.loading.bad_answers import describe, rule_of
 from evalapp.comparison.models import PinSetting
 from evalapp.judging.models import Currency, Pin
@@ -170,6 +171,7 @@ def _settings(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, str]:
         settings = {
             "the meaning of a bad answer": describe(rule_of(then), Oracle.FAITHFULNESS),
             "the aims": describe_aims(aims_of(then)),
+            "the phrases that decline": " | ".join(phrases_of(then)) or "none",
             "the currency": Currency.current() or "none",
             "the labels a row needs": f"{then.labels_per_row}, on {then.overlap_percent}% of rows",
             "the further steps": ", ".join(then.extra_steps) or "none",

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from evalapp.comparison.declines.phrases import checked_phrases
 from evalapp.comparison.models import BadAnswer, Review
 from evalapp.files.formats.values import is_on_scale
 from evalapp.judging.measurement.findings import Findings
@@ -18,6 +19,7 @@ from evalapp.stats.aims import Aims
 from evalapp.stats.direction import Direction
 from evalapp.stats.thresholds import Error
 from labeling.annotation.exchange.records import LabelledRow, Time, as_word
+from labeling.errors import InputError
 from labeling.oracle.kinds import KindRenames
 from labeling.text.storable import FileRecord, FilledName, Name, Text, make_storable
 
@@ -205,6 +207,15 @@ class DecisionsRecord(FileRecord):
     calibrations: list[CalibrationRecord] = Field(default_factory=list)
     kind_renames: KindRenames = Field(default_factory=dict)
     pin_settings: list[PinSettingRecord] = Field(default_factory=list)
+    decline_phrases: list[Text] = Field(default_factory=list)
+
+    @field_validator("decline_phrases")
+    @classmethod
+    def _check_phrases(cls, phrases: list[str]) -> list[str]:
+        try:
+            return checked_phrases(phrases)
+        except InputError as error:
+            raise ValueError(f"cannot be used. {error}") from error
 
 
 class PromptsRecord(FileRecord):

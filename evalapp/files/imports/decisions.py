@@ -4,8 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypedDict
 
+from evalapp.comparison.declines.phrases import phrases_of
 from evalapp.comparison.loading.bad_answers import define_bad
-from evalapp.comparison.models import AimSetting, BadAnswer, Calibration, PinSetting, Review
+from evalapp.comparison.models import (
+    AimSetting,
+    BadAnswer,
+    Calibration,
+    DeclinePhrases,
+    PinSetting,
+    Review,
+)
 from evalapp.files.formats.records import DecisionsRecord, ScoredRow
 from evalapp.files.imports.journal.entries import RecordIds
 from evalapp.judging.models import Score
@@ -44,6 +52,8 @@ def extract_decisions(dataset: Dataset) -> Json:
         decisions["aims"] = aims
     if dataset.kind_renames:
         decisions["kind_renames"] = dataset.kind_renames
+    if phrases := phrases_of(dataset):
+        decisions["decline_phrases"] = phrases
     if settings:
         decisions["pin_settings"] = [
             {"pin": digest, "direction": direction, "paired_with": paired_with}
@@ -95,6 +105,7 @@ class AddedDecisions(TypedDict, total=False):
     bad_answer: Json  # its kind and bar
     aims: Json
     kind_renames: dict[str, str]
+    decline_phrases: list[str]
     calibrations: list[int]
     pin_settings: list[Json]  # each with the id of its pin, its direction and its pairing
 
@@ -111,6 +122,9 @@ def add_decisions(dataset: Dataset, decisions: DecisionsRecord) -> AddedDecision
         AimSetting.objects.create(dataset=dataset, **added["aims"])
     if decisions.kind_renames and adopt_renames(dataset, decisions.kind_renames):
         added["kind_renames"] = decisions.kind_renames
+    if decisions.decline_phrases and not phrases_of(dataset):
+        phrases = added["decline_phrases"] = decisions.decline_phrases
+        DeclinePhrases.objects.update_or_create(dataset=dataset, defaults={"phrases": phrases})
     scores = Score.objects.filter(dataset=dataset).order_by().values_list("pin__digest", "pin")
     pin_ids = dict(scores.distinct())
     for record in decisions.calibrations:
@@ -139,6 +153,8 @@ def remove_decisions(dataset: Dataset, added: AddedDecisions) -> None:
         AimSetting.objects.filter(dataset=dataset, **added["aims"]).delete()
     if "kind_renames" in added:
         drop_renames(dataset, added["kind_renames"])
+    if added.get("decline_phrases") == phrases_of(dataset):
+        DeclinePhrases.objects.filter(dataset=dataset).delete()
     Calibration.objects.filter(pk__in=added.get("calibrations", [])).delete()
     for setting in added.get("pin_settings", []):
         PinSetting.objects.filter(dataset=dataset, **setting).delete()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalapp.comparison.declines.phrases import phrases_of
 from evalapp.comparison.loading.declining import declines, found_no_claim
 from evalapp.comparison.loading.groups import conversation_codes
 from evalapp.comparison.loading.labels import RowLabels, load_labels
@@ -65,7 +66,7 @@ def load_sample(window: Window) -> TraceSample:
     columns = ("row", "started", "finished", "row__rag_version", "chance")
     listed = window.traces().filter(is_sampled=True).order_by("started").values_list(*columns)
     traces = list(map(SampledTrace._make, listed.iterator(chunk_size=10_000)))
-    traits = load_traits({trace.row_id for trace in traces})
+    traits = load_traits({trace.row_id for trace in traces}, phrases_of(window.dataset))
     if window.slice:
         in_slice = {row_id for row_id in traits if _is_in_slice(traits[row_id], window.slice)}
         traces = [trace for trace in traces if trace.row_id in in_slice]
