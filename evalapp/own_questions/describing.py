@@ -62,7 +62,9 @@ def describe_standing(dataset: Dataset, question: OwnQuestion) -> str:
     detail = detail_of(dataset, question)
     if question.retired:
         return f"{question.key} is retired, so nobody is asked it. Its labels and its oracle stay."
-    sentences = [f"Annotators are asked {question.key}, version {question.version}."]
+    sentences = [
+        f"Annotators are asked “{detail.text}” ({question.key}, version {question.version})."
+    ]
     for other in detail.versions:
         if other.labelled_rows and other.version != question.version:
             rows = counted(other.labelled_rows, "row")

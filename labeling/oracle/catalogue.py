@@ -75,6 +75,11 @@ class Catalogue:
             )
         return step_of_version(question.key, int(wanted))
 
+    def name_to_type(self, step: str) -> str:
+        """The reverse of `step_named`. It differs from the step for a replaced first version."""
+        key, version = key_and_version(step)
+        return f"{key}@{version}" if self.is_superseded(step) else step
+
     def oracle_values(self, tallies: Mapping[str, Sequence[Tally]]) -> dict[str, float]:
         """The value of every oracle that a row's labels give."""
         values = {}
@@ -161,3 +166,6 @@ def _oracle_spec(question: OwnQuestion) -> OracleSpec:
         metric_names=(question.key,),
         bad_answer=f"one {subject} gets a {_bad_verdict(version)} on the question {name}",
     )
+
+
+BUILT_IN = Catalogue()  # For a rule that holds in every dataset.

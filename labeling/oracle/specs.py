@@ -6,7 +6,7 @@ from functools import partial
 
 from labeling.oracle import formulas
 from labeling.oracle.formulas import Oracle
-from labeling.oracle.steps import STEPS, Step
+from labeling.oracle.steps import Step
 from labeling.oracle.tally import Tally
 
 
@@ -119,16 +119,3 @@ ORACLES: dict[str, OracleSpec] = {
         bad_answer="one for which the right tools were called with wrong arguments",
     ),
 }
-
-
-def oracle_of_metric(metric_name: str) -> str | None:
-    for oracle, spec in ORACLES.items():
-        if metric_name in spec.metric_names:
-            return oracle
-    return None
-
-
-def itemised_steps(oracle: str) -> tuple[Step, ...]:
-    """The oracle's steps that are asked of each claim or chunk. Imported ratings have none."""
-    steps = ORACLES[oracle].steps if oracle in ORACLES else ()
-    return tuple(step for step in steps if not STEPS[step].is_about_row)

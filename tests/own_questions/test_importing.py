@@ -7,6 +7,7 @@ from evalapp.files.imports.empty_dataset import make_dataset
 from evalapp.files.imports.undoing import imports_of, undo
 from evalapp.own_questions.changing import edit_question, restore_question, retire_question
 from labeling.annotation.models import Label
+from labeling.datasets.access import dataset_named
 from labeling.errors import InputError
 from tests.api.program import Program, refused
 from tests.cast import CLAIMS, Person, dataset_of, import_rows, labelled, ledger, row
@@ -58,6 +59,15 @@ def test_an_export_comes_back_whole(rich, is_made_first):
     assert exported_rows(imported.dataset) == exported_rows(rich)
     restore_question(imported.dataset, "cites", 1)
     assert oracles(imported.dataset)["cites"] == 0
+
+
+def test_masking_reaches_a_questions_words_and_leaves_its_labels_in_place(rich, command):
+    edit_question(rich, "cites", guidelines="Ask kari@example.com.", same_meaning=True)
+    command("export", "support", "--format", "jsonl", "--out", "all.jsonl")
+    command("import", "all.jsonl", "--dataset", "copy", "--mask")
+    copy = dataset_named("copy")
+    assert "kari@" not in copy.catalogue.steps["cites@2"].guidelines
+    assert oracles(copy) == oracles(rich)
 
 
 def test_an_old_export_changes_nothing_after_a_typo_was_mended(rich):

@@ -55,7 +55,12 @@ def test_a_new_version_asks_again_and_the_old_one_can_come_back(answered):
     assert sheet["work"]["row"][0]["labels"] == {}
     ann.label(sheet=sheet, **{"cites@2": ["yes"]})
     assert (stage(dataset), oracles(dataset)["cites"]) == ("done", 1)
-    page = Person("lead", dataset, "lead").get(f"rows/{sheet['row']}/").text
+    lead = Person("lead", dataset, "lead")
+    for name, verdict in (("cites", "yes"), ("cites@1", "no")):
+        assert lead.get("rows/", state=f"has_{name}_labels").context["page"].paginator.count == 1
+        step = lead.get("agreement/", step=name).context["step"]
+        assert Label.objects.get(step=step).verdict == verdict
+    page = lead.get(f"rows/{sheet['row']}/").text
     assert f"{CITES} (cites, on version 1, which does not count)" in page
     assert "Cites, version 1:" in ann.get("my-labels/").text
     restore_question(dataset, "cites", 1)

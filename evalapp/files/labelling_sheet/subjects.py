@@ -28,7 +28,7 @@ def steps_by_tag(catalogue: Catalogue) -> dict[str, str]:
     steps = {"": Step.SUPPORT.value}
     for key, question in catalogue.questions.items():
         for number, version in enumerate(question.versions, 1):
-            identity = version.created.timestamp() if version.created else [number, version.text]
+            identity = version.created.isoformat() if version.created else [number, version.text]
             steps[digest(key, identity)[:8]] = step_of_version(key, number)
     return steps
 

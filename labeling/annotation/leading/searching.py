@@ -1,7 +1,7 @@
 """The filters of the rows page."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -29,15 +29,18 @@ _MARKED = {
 _VERDICT_CHOICES = STEPS[Step.SUPPORT].sure_verdicts.items()
 
 
-def _state_choices(dataset: Dataset, steps: Collection[str]) -> list[tuple[str, str]]:
+def _state_choices(dataset: Dataset, step_by_filter: Mapping[str, str]) -> list[tuple[str, str]]:
     marked = [(key, title) for key, (title, _) in _MARKED.items()]
     specs = dataset.catalogue.steps
-    labelled = [(_filter_of(step), f"Has labels: {specs[step].title}") for step in steps]
+    labelled = [(key, f"Has labels: {specs[step].title}") for key, step in step_by_filter.items()]
     return [("", "Any"), *Stage.choices, *marked, *labelled]
 
 
-def _filter_of(step: str) -> str:
-    return f"has_{step}_labels"
+def _step_by_filter(dataset: Dataset) -> dict[str, str]:
+    """A question's key stands for its present version, and `KEY@1` for the first."""
+    catalogue = dataset.catalogue
+    names = [*map(catalogue.name_to_type, catalogue.steps), *catalogue.questions]
+    return {f"has_{name}_labels": catalogue.step_named(name) for name in names}
 
 
 class RowFilter(forms.Form):
@@ -58,14 +61,18 @@ class RowFilter(forms.Form):
         fields: dict[str, Any] = self.fields
         versions = [(version, version) for version in dataset.rag_versions()]
         fields["rag_version"].choices = [("", "Any"), *versions]
-        self._step_of_filter = {_filter_of(step): step for step in dataset.catalogue.steps}
-        fields["state"].choices = _state_choices(dataset, dataset.catalogue.steps)
-        offered = [
-            step
-            for name, step in self._step_of_filter.items()
-            if step in dataset.catalogue.asked_steps or name == self.data.get("state")
-        ]
-        hidden = [] if self.data.get("state") == "chunks_only" else ["chunks_only"]
+        self._step_of_filter = _step_by_filter(dataset)
+        fields["state"].choices = _state_choices(dataset, self._step_of_filter)
+        filter_by_step = {step: name for name, step in self._step_of_filter.items()}
+        chosen = self.data.get("state")
+        if chosen in self._step_of_filter:
+            filter_by_step[self._step_of_filter[chosen]] = chosen
+        offered = {
+            name: step
+            for step, name in filter_by_step.items()
+            if step in dataset.catalogue.asked_steps or name == chosen
+        }
+        hidden = [] if chosen == "chunks_only" else ["chunks_only"]
         choices = _state_choices(dataset, offered)
         fields["state"].widget.choices = [choice for choice in choices if choice[0] not in hidden]
         fields["kind"].widget = forms.Select()

@@ -8,6 +8,7 @@ from labeling.accounts.access import SignedInRequest
 from labeling.annotation.leading.agreement import measure_agreement
 from labeling.annotation.views.forms import SettingsForm
 from labeling.datasets.access import as_lead
+from labeling.errors import InputError
 from labeling.oracle.steps import Step
 
 
@@ -23,20 +24,25 @@ def settings_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 def agreement_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
-    specs = dataset.catalogue.steps
+    catalogue = dataset.catalogue
+    specs = catalogue.steps
+    try:
+        step = catalogue.step_named(request.GET.get("step", Step.SUPPORT))
+    except InputError:
+        step = Step.SUPPORT
     # A retired question or another version of one has no tab until a link leads to it.
-    step = request.GET["step"] if request.GET.get("step") in specs else Step.SUPPORT
-    steps = [*dataset.catalogue.asked_steps, step]
+    steps = [*catalogue.asked_steps, step]
     figures = measure_agreement(dataset, step)
     context = {
         "dataset": dataset,
         "step": step,
+        "step_name": catalogue.name_to_type(step),
         "verdicts": [specs[step].verdicts[name] for name in figures.confusion],
         "prompt": specs[step].prompt,
-        "is_superseded": dataset.catalogue.is_superseded(step),
+        "is_superseded": catalogue.is_superseded(step),
         "unit": specs[step].unit,
         "is_scale": specs[step].is_scale,
-        "steps": {step: specs[step].title for step in steps},
+        "steps": {catalogue.name_to_type(step): specs[step].title for step in steps},
         "agreement": figures,
     }
     return render(request, "annotation/agreement.html", context)
