@@ -12,9 +12,9 @@ from evalapp.judging.pins.answering import Answered, answered_by, answered_by_na
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import ENOUGH_ROWS
 from labeling.datasets.models import Dataset
-from labeling.oracle.catalogue import Catalogue
+from labeling.oracle.catalogue import BUILT_IN, Catalogue
 from labeling.oracle.formulas import Oracle, is_rated, oracle_title, rated
-from labeling.oracle.specs import ORACLES, oracle_of_metric
+from labeling.oracle.specs import ORACLES
 
 # A pin that has no oracle gets this prefix and its metric's name in place of one. A pin that was
 # meant for another version of an own question gets the prefix and `KEY@VERSION`.
@@ -92,7 +92,7 @@ def own_oracle(pin: Pin) -> str | None:
         return None if oracle == Oracle.RATING else oracle
     if "(mode=irrelevant)" in pin.definition.get("name", ""):  # as Ragas names that noise's column
         return None
-    return oracle_of_metric(pin.definition["metric"])
+    return BUILT_IN.oracle_of_metric(pin.definition["metric"])
 
 
 class Reader:

@@ -8,8 +8,8 @@ from evalapp.comparison.loading.oracles import Reading, is_own_question, own_ora
 from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
+from labeling.oracle.catalogue import BUILT_IN
 from labeling.oracle.formulas import is_rated
-from labeling.oracle.specs import itemised_steps
 
 
 class GoldRun(NamedTuple):
@@ -58,7 +58,7 @@ def why_not_split(pin: Pin, oracle: str) -> str:
     if not pin.asks_the_judge:
         return "System One judges the whole text at once."
     if oracle == own_oracle(pin) and not (
-        pin.metric.has_verdicts_like_labels and itemised_steps(oracle)
+        pin.metric.has_verdicts_like_labels and BUILT_IN.itemised_steps(oracle)
     ):
         return "Its judge gives no verdicts that can be laid beside the labels of single claims."
     if pin.split == Split.NONE or not (is_rated(oracle) or oracle == own_oracle(pin)):

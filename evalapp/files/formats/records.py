@@ -21,6 +21,7 @@ from evalapp.stats.thresholds import Error
 from labeling.annotation.exchange.records import LabelledRow, Time, as_word
 from labeling.errors import InputError
 from labeling.oracle.kinds import KindRenames
+from labeling.oracle.own_questions import OwnQuestion
 from labeling.text.storable import FileRecord, FilledName, Name, Text, make_storable
 
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -231,6 +232,7 @@ class PromptsRecord(FileRecord):
 class ScoredRow(LabelledRow):
     pin_reviews: list[ReviewRecord] = Field(default_factory=list)
     dataset_decisions: DecisionsRecord | None = None
+    dataset_questions: list[OwnQuestion] = Field(default_factory=list)
     dataset_prompts: list[PromptsRecord] = Field(default_factory=list)
     external_scores: list[ExternalScoreRecord] = Field(default_factory=list)
     scores: list[ScoreRecord] = Field(default_factory=list)

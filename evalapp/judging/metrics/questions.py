@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from evalapp.judging.metrics.declaration import Metric
 from evalapp.judging.metrics.specs import parse_spec
+from labeling.oracle.catalogue import BUILT_IN
 from labeling.oracle.formulas import Oracle
-from labeling.oracle.specs import oracle_of_metric
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ _OTHER_QUESTIONS = {
 def plain_question(name: str) -> str:
     """The question of an oracle or a metric, also after a prefix such as `rated:`."""
     bare_name = name.partition(":")[2] or name
-    key = oracle_of_metric(bare_name) or bare_name
+    key = BUILT_IN.oracle_of_metric(bare_name) or bare_name
     if key in QUESTIONS:
         return QUESTIONS[key].text
     return _OTHER_QUESTIONS.get(key, f"How does the answer do on {key.replace('_', ' ')}?")

@@ -21,7 +21,7 @@ from labeling.datasets.models import MAX_LABELS_PER_ROW, Row
 from labeling.datasets.rows import RowRecord
 from labeling.errors import InputError
 from labeling.oracle.kinds import Kinds, verdicts_with_kinds
-from labeling.oracle.own_questions import OwnQuestion, YesNo
+from labeling.oracle.own_questions import YesNo
 from labeling.oracle.steps import STEPS, Part, Step, StepSpec
 from labeling.text.storable import FileRecord, FilledName, Name, Text
 
@@ -169,7 +169,6 @@ class LabelledRow(RowRecord):
     labelling: StateRecord | None = None
     labelled_against: Against | None = None
     dataset_settings: SettingsRecord | None = None
-    dataset_questions: list[OwnQuestion] = Field(default_factory=list)
     oracles: Any = None  # written for the reader, and worked out again from the labels
 
     @field_validator("human_scores", mode="before")
