@@ -63,7 +63,16 @@ function suggestName({ files: [file], dataset }) {
   field.value = field.dataset.suggested = file.name.replace(/\.[^.]+$/, "");
 }
 
+/** Each text is in the page twice, rendered and as it is stored, and only one of them shows. */
+function revealMarks() {
+  const firstShown = (elements) => [...elements].find((element) => element.offsetParent);
+  const evidence = firstShown(beside?.querySelectorAll(".on, mark, .like-a-mark") ?? []);
+  const claim = firstShown(document.querySelectorAll("#answer .on"));
+  for (const element of [evidence, claim]) if (element) reveal(element);
+}
+
 document.addEventListener("change", ({ target }) => {
+  if (target.id === "show-original") revealMarks();
   if (target.dataset.suggestsNameFor) suggestName(target);
   if (target.name === "action") showFieldsOf(target);
   if (target.name === "verdict") offerEvidenceFor(target);
@@ -78,7 +87,6 @@ for (const change of ["resize", "toggle", "htmx:afterSettle"]) {
 // Not sooner: Back restores a form's choices after the script has run.
 addEventListener("pageshow", () => {
   document.querySelectorAll("select[name=action]").forEach(showFieldsOf);
-  const first = beside?.querySelector(".on, mark");
-  if (first) reveal(first);
+  revealMarks();
   document.querySelector("td.current")?.scrollIntoView({ block: "nearest" });
 });

@@ -157,3 +157,17 @@ def test_a_sheet_in_which_only_some_columns_were_sorted_is_refused(lead):
     assert "Were only some columns sorted?" in preview(lead, as_xlsx([header, *moved])).text
     retyped = [[f" {line[0].upper().rstrip('.')}", *line[1:]] for line in lines]
     assert store(lead, as_xlsx([header, *retyped])).added == 4
+
+
+@pytest.mark.embedded_only
+def test_a_sheet_with_a_line_for_each_sentence_keeps_its_verdicts():
+    answer = "Pluss has:\n- Phone support"
+    words = {"Pluss has:": "Not a claim", "Phone support": "Supported"}
+    by_sentence = row(answer=answer, claims=[{"text": text} for text in words])
+    sheet = as_xlsx(filled(dataset_of(by_sentence, name="other"), words))
+    lead = Person("lead", dataset_of(row(answer=answer)), "lead")
+    store(lead, sheet)
+    assert list(Label.objects.order_by("pk").values_list("claim__text", "verdict")) == [
+        ("Pluss has:", "not_a_claim"),
+        ("Phone support", "supported"),
+    ]

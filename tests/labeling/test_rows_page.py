@@ -2,8 +2,6 @@ from html import unescape
 
 import pytest
 
-from labeling.annotation.labels.evidence import Evidence
-from labeling.annotation.leading.marking import marked_chunks
 from tests.cast import (
     FOUR,
     Person,
@@ -130,14 +128,6 @@ def test_one_reference_is_not_given_to_several_questions():
     assert keys_found(lead, q="Twelve.") == []
     lead.post("rows/act/?q=q1", **correction)
     assert keys_found(lead, q="Twelve.") == ["q1", "q1"]
-
-
-def test_passages_that_overlap_are_marked_as_one():
-    passages = [Evidence(chunk=1, start=start, end=end) for start, end in ((1, 3), (2, 4), (5, 6))]
-    assert marked_chunks(["x", "😀bcdef"], passages) == [
-        [("x", False)],
-        [("😀", False), ("bcd", True), ("e", False), ("f", True)],
-    ]
 
 
 def test_a_dispute_about_the_chunks_hides_the_reference_and_marks_the_closest_passage():

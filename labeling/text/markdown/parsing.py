@@ -42,7 +42,7 @@ def parse(text: str) -> list[Node]:
     position = 0
     for start, end in reasoning_spans(text):
         blocks += _parse_stretch(text, position, start)
-        blocks.append(Node(Kind.REASONING, start, end, _runs(text, start, end)))
+        blocks.append(Node(Kind.REASONING, start, end, runs_of(text, start, end)))
         position = end
     return blocks + _parse_stretch(text, position, len(text))
 
@@ -59,7 +59,7 @@ def plain_text(text: str) -> str:
 def _parse_stretch(text: str, start: int, end: int) -> list[Node]:
     if literal.has_no_marks(text[start:end]):  # Most chunks have none, and this is much faster.
         paragraphs = (found.span() for found in _PARAGRAPH.finditer(text, start, end))
-        return [Node(Kind.PARAGRAPH, *span, _runs(text, *span)) for span in paragraphs]
+        return [Node(Kind.PARAGRAPH, *span, runs_of(text, *span)) for span in paragraphs]
     root = Node(Kind.QUOTE, start, end)
     open_nodes = [root]
     # The events are nested dictionaries with one key each, which mypy cannot narrow.
@@ -69,7 +69,7 @@ def _parse_stretch(text: str, start: int, end: int) -> list[Node]:
         first, last = start + place["start"], start + place["end"]
         if name == "Start":
             if len(open_nodes) > _MAX_DEPTH:  # No writer means this, and no page could show it.
-                return [Node(Kind.PARAGRAPH, start, end, _runs(text, start, end))]
+                return [Node(Kind.PARAGRAPH, start, end, runs_of(text, start, end))]
             open_nodes.append(Node(_KINDS[_name_and_detail(detail)[0]], first, last))
         elif name == "End":
             node = open_nodes.pop()
@@ -99,7 +99,7 @@ def _can_join(node: Node) -> bool:
     return len(node.text) == node.end - node.start < 1000 and node.text not in ("", "\n")
 
 
-def _runs(text: str, start: int, end: int) -> list[Node]:
+def runs_of(text: str, start: int, end: int) -> list[Node]:
     """The stored text as it is: a run for each line, and one for each line break."""
     return [
         Node(Kind.RUN, *piece.span(), text="\n" if piece[0][0] in "\r\n" else piece[0])
@@ -113,12 +113,12 @@ def _leaves(text: str, name: str, content: str | None, start: int, end: int) -> 
         return [Node(Kind.RULE, start, end)]
     if name == "Code":
         ticks = len(source) - len(source.lstrip("`"))
-        return [Node(Kind.CODE, start, end, _runs(text, start + ticks, end - ticks))]
+        return [Node(Kind.CODE, start, end, runs_of(text, start + ticks, end - ticks))]
     if content and source.startswith("&") and len(content) < len(source):
         character = html.unescape(source)
         if character and (character.isprintable() or character == "\u00a0"):
             return [Node(Kind.RUN, start, end, text=character)]
-    return _runs(text, start, end)
+    return runs_of(text, start, end)
 
 
 def _finished(text: str, node: Node) -> list[Node]:
@@ -143,22 +143,22 @@ def _finished(text: str, node: Node) -> list[Node]:
 
 def _with_its_marks(text: str, node: Node) -> list[Node]:
     if not node.children:
-        return _runs(text, node.start, node.end)
-    opening = _runs(text, node.start, node.children[0].start)
-    return opening + node.children + _runs(text, node.children[-1].end, node.end)
+        return runs_of(text, node.start, node.end)
+    opening = runs_of(text, node.start, node.children[0].start)
+    return opening + node.children + runs_of(text, node.children[-1].end, node.end)
 
 
 def _link(text: str, link: Node) -> list[Node]:
     """A judge reads a link's address, so it is shown too. An image is shown as its source."""
     if text[link.start] == "!" or not link.children:
-        return [Node(Kind.ADDRESS, link.start, link.end, _runs(text, link.start, link.end))]
+        return [Node(Kind.ADDRESS, link.start, link.end, runs_of(text, link.start, link.end))]
     label_end = link.children[-1].end
     if not literal.is_link(text, label_end):
         return _with_its_marks(text, link)
-    address = Node(Kind.ADDRESS, label_end + 1, link.end, _runs(text, label_end + 1, link.end))
+    address = Node(Kind.ADDRESS, label_end + 1, link.end, runs_of(text, label_end + 1, link.end))
     link.end = address.start
     if text[link.start + 1 : label_end].isdigit():  # This is a citation, as in "[2](https://...)".
-        return [*_runs(text, link.start, link.end), address]
+        return [*runs_of(text, link.start, link.end), address]
     return [link, address]
 
 
@@ -170,7 +170,7 @@ def _finish_code_block(text: str, block: Node) -> None:
         if not literal.is_code(text[block.start : block.end]):
             block.kind = Kind.PARAGRAPH
     elif (fence := _FENCE.match(text, block.start, block.end)) and fence[1]:
-        block.children.insert(0, Node(Kind.LANGUAGE, *fence.span(1), _runs(text, *fence.span(1))))
+        block.children.insert(0, Node(Kind.LANGUAGE, *fence.span(1), runs_of(text, *fence.span(1))))
 
 
 def _finish_item(text: str, item: Node) -> None:
@@ -198,4 +198,4 @@ def _add_cells_past_the_header(text: str, row: Node) -> None:
     """The parser drops the cells that have no column."""
     for cell in _CELL.finditer(text, row.children[-1].end, row.end):
         start, end = cell.start(), cell.start() + len(cell[0].rstrip())
-        row.children.append(Node(Kind.CELL, start, end, _runs(text, start, end)))
+        row.children.append(Node(Kind.CELL, start, end, runs_of(text, start, end)))

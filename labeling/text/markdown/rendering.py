@@ -2,10 +2,12 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from labeling.text.markdown.nodes import Kind, Node
-from labeling.text.markdown.parsing import parse
+from labeling.text.markdown.parsing import parse, runs_of
 
 # No element here can run a script, load anything or lead anywhere.
 _TAGS = {
@@ -36,16 +38,67 @@ _VISIBLE_FORMS = {
 _HIDDEN = re.compile(f"[{''.join(_VISIBLE_FORMS)}]")
 
 
-def render(text: str) -> str:
+class Mark(NamedTuple):
+    """A stretch of the stored text to show in an element with this tag and these attributes."""
+
+    start: int
+    end: int
+    tag: str = "mark"
+    attributes: Mapping[str, str] = {}
+
+
+def render(text: str, marks: Sequence[Mark] = ()) -> str:
     """Every run of text is a `<span data-at="START" data-end="END">`, in code points.
 
     Where a run is END - START long, its characters map one to one. Any other run is one unit.
+    Where marks overlap, the later one shows. A mark with a class gets "first" too where it begins.
     """
-    return "".join(_html(block, _run_html) for block in parse(text))
+    run_html = _Marker(text, marks).run_html if marks else _run_html
+    return "".join(_html(block, run_html) for block in parse(text))
 
 
-def _run_html(run: Node) -> str:
-    return f'<span data-at="{run.start}" data-end="{run.end}">{_escaped(run.text)}</span>'
+def render_original(text: str, marks: Sequence[Mark] = ()) -> str:
+    """The same, with the text as it is stored and no mark of it read as Markdown."""
+    paragraph = Node(Kind.PARAGRAPH, 0, len(text), runs_of(text, 0, len(text)))
+    return _html(paragraph, _Marker(text, marks).run_html) if text else ""
+
+
+class _Marker:
+    def __init__(self, text: str, marks: Sequence[Mark]) -> None:
+        self._marks = marks
+        self._begun: set[int] = set()
+        self._mark_at: list[int | None] = [None] * len(text)
+        for number, mark in enumerate(marks):
+            end = min(mark.end, len(text))
+            self._mark_at[mark.start : end] = [number] * (end - mark.start)
+
+    def run_html(self, run: Node) -> str:
+        if len(run.text) != run.end - run.start:
+            return self._piece_html(run, self._mark_at[run.start])
+        pieces = []
+        start = run.start
+        for number, characters in groupby(self._mark_at[run.start : run.end]):
+            end = start + len(list(characters))
+            piece = Node(Kind.RUN, start, end, text=run.text[start - run.start : end - run.start])
+            pieces.append(self._piece_html(piece, number))
+            start = end
+        return "".join(pieces)
+
+    def _piece_html(self, piece: Node, number: int | None) -> str:
+        if number is None:
+            return _run_html(piece)
+        mark = self._marks[number]
+        attributes = dict(mark.attributes)
+        if "class" in attributes and number not in self._begun:
+            self._begun.add(number)
+            attributes["class"] += " first"
+        listed = "".join(f' {name}="{html.escape(value)}"' for name, value in attributes.items())
+        return _run_html(piece, f"<{mark.tag}{listed}>", f"</{mark.tag}>")
+
+
+def _run_html(run: Node, opening: str = "", closing: str = "") -> str:
+    content = opening + _escaped(run.text) + closing
+    return f'<span data-at="{run.start}" data-end="{run.end}">{content}</span>'
 
 
 def _escaped(text: str) -> str:
