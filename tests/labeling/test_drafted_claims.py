@@ -135,3 +135,8 @@ def test_a_judges_verdict_on_a_lead_in_is_matched_to_no_item():
     labelled = claims("To raise the limit:\n- Open Billing\n- Choose a plan")
     judged = ["To raise the limit:", "Choose a plan", "To raise the limit, open Billing."]
     assert align(labelled, judged) == [None, Match(1, exact=False), Match(0, exact=False)]
+
+
+def test_a_very_long_line_is_still_cut_only_between_sentences():
+    assert claims("北京是首都啊。" * 700) == ["北京是首都啊。"] * 700
+    assert claims("It is very red. " * 300) == ["It is very red."] * 300

@@ -12,6 +12,7 @@ from labeling.text.sentences import Span, sentence_spans
 
 _LONGEST_TITLE = 8  # words
 _WRAPPED_LINE = 60  # A line of this many characters may end only because it was full.
+_WINDOW = 2000  # characters
 _STOP_OR_BRACKET = re.compile(r"[.!?。！？\[\]<【]")
 _ENDS_IN_A_STOP = re.compile(r"[.!?:;。！？：؟।|\]][\"'”)]*$")
 _STARTS_AN_ENTRY = re.compile(r"[^\w\s\"'“(]|\w{1,3}[.)] |[^:.,]{1,40}: ")
@@ -135,11 +136,25 @@ def _goes_on(line: str, following: str, starts_bold: bool) -> bool:
     return len(line) >= _WRAPPED_LINE and not starts_bold
 
 
+def _sentence_spans_in(masked: str, line: Span) -> Iterator[Span]:
+    """The splitter's time grows with the square of a line without spaces, so it gets windows."""
+    position = line.start
+    while position < line.end:
+        limit = min(position + _WINDOW, line.end)
+        window = masked[position:limit].replace("\n", " ")
+        if limit < line.end and window.rfind(" ") > _WINDOW // 2:
+            window = window[: window.rfind(" ")]
+        spans = [Span(position + start, position + end) for start, end in sentence_spans(window)]
+        position += len(window)
+        if position < line.end and len(spans) > 1:
+            position = spans.pop().start  # The window may have cut its last sentence short.
+        yield from spans
+
+
 def _sentences(masked: str, line: Span, letters: _Letters) -> list[Span]:
     spans: list[Span] = []
     follows_a_title = False
-    for start, end in sentence_spans(masked[line.start : line.end].replace("\n", " ")):
-        span = Span(line.start + start, line.start + end)
+    for span in _sentence_spans_in(masked, line):
         # "(Passage 2)" after a full stop belongs to the sentence before it.
         if spans and (source := _BRACKETED_SOURCE.match(masked, *span)):
             spans[-1] = Span(spans[-1].start, source.end())
