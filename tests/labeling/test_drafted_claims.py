@@ -79,6 +79,7 @@ def test_skipped_parts_say_why():
         ("| Plan | Has |\n|-|-|\n| A | b | c |\n| | d |", ["A · Has: b", "A: c", "A · Has: d"]),
         ("# Only a heading", ["Only a heading"]),
         ("Hello!", ["Hello!"]),
+        ("Yahoo! is older.", ["Yahoo! is older."]),
         (" \n...", []),
     ],
 )

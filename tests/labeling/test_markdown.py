@@ -76,6 +76,7 @@ def test_markdown_is_shown_as_its_reader_saw_it():
     "text",
     [
         "One line\nand the next",
+        "limits:\n  daily:\n      basis: 12",
         "2*3*4 is 24, x**2 + y**2 is not, and a/*/b/*/c is a path",
         "From $5 to $10, or ~3 to ~4",
         "Call __init__ with snake_case_names, *args and **kwargs",
@@ -85,6 +86,8 @@ def test_markdown_is_shown_as_its_reader_saw_it():
         "![A chart](https://example.org/a.png)",
         "2019. That year it opened",
         "42.",
+        "Georg (*\u00a01683) and Anna (*\u00a01697)",
+        "In `` Night Out '' and `` Goodbye ''",
         "> 5 mg is too much",
         "+ 47 555 01 234",
         "# of seats: 3",
@@ -113,7 +116,7 @@ def test_items_keep_their_numbers():
 
 
 def test_indented_prose_is_no_code():
-    assert texts_of("    It was a dark night.", "p") == ["It was a dark night."]
+    assert texts_of("    It was a dark night.", "p") == ["    It was a dark night."]
     assert texts_of("    limit = 12", "pre") == ["limit = 12"]
 
 

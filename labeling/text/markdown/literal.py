@@ -28,6 +28,8 @@ _LITERAL_AT_LINE_START = re.compile(
 _LITERAL_ANYWHERE = re.compile(
     r"<"  # Without it there is no raw HTML.
     r"|:(?<=\]:)"  # "[1]: Smith" would define a link and vanish.
+    r"|\*(?<=\(\*)(?=[\u00a0\d])"  # "(*1724)" gives a year of birth.
+    r"|``(?<!```)(?=[^`\n]{1,300}'')"  # Some plain texts open a quotation so.
     r"|:\\[^\s|`*]*+"  # This is a path on Windows.
     r"|\\\\|\\(?![*_|$#`])|\\\*\."
 )

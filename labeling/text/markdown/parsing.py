@@ -76,7 +76,24 @@ def _parse_stretch(text: str, start: int, end: int) -> list[Node]:
             _append(open_nodes[-1], _finished(text, node))
         else:
             _append(open_nodes[-1], _leaves(text, name, detail, first, last))
+    for block in root.children:
+        if block.kind is Kind.PARAGRAPH:
+            _keep_indentation(text, block)
     return root.children
+
+
+def _keep_indentation(text: str, paragraph: Node) -> None:
+    """Markdown drops the spaces that start a line, but in plain text they may show its nesting."""
+    line_start: int | None = paragraph.start
+    while line_start and text[line_start - 1] in " \t":
+        line_start -= 1
+    children = []
+    for child in paragraph.children:
+        if line_start is not None and text[line_start : child.start].isspace():
+            children += runs_of(text, line_start, child.start)
+        children.append(child)
+        line_start = child.end if child.text == "\n" else None
+    paragraph.children = children
 
 
 def _name_and_detail(event: str | dict[str, Any]) -> tuple[str, Any]:

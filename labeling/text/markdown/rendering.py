@@ -102,7 +102,9 @@ def _run_html(run: Node, opening: str = "", closing: str = "") -> str:
 
 
 def _escaped(text: str) -> str:
-    return html.escape(_HIDDEN.sub(lambda hidden: _VISIBLE_FORMS[hidden[0]], text), quote=False)
+    if not text.isprintable():
+        text = _HIDDEN.sub(lambda hidden: _VISIBLE_FORMS[hidden[0]], text)
+    return html.escape(text, quote=False)
 
 
 def _html(node: Node, run_html: Callable[[Node], str], parent: Node | None = None) -> str:

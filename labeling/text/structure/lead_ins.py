@@ -28,7 +28,7 @@ _FOLLOW_THE_STEPS = re.compile(
     r"(?:^|, )(?:you (?:can|should|need to) )?follow (?:these|the following) (?:\w+ )?steps$",
     re.IGNORECASE,
 )
-_AS_FOLLOWS = re.compile(r",? (?:as follows|like this)$", re.IGNORECASE)
+_AS_FOLLOWS = re.compile(r"(?:,|(?<= is)|(?<= are)) (?:as follows|like this)$", re.IGNORECASE)
 _POINTS_AHEAD = re.compile(r"\b(?:as follows|steps below|the following(?: \w+)?)\.$", re.IGNORECASE)
 _SAYS_MORE = re.compile(
     r"[,;(，]| (?:that|which|why|because|since|but|all|only|every|never|most|\w{3,}est) ",

@@ -161,7 +161,9 @@ def _sentences(masked: str, line: Span, letters: _Letters) -> list[Span]:
             span = Span(span.end - len(masked[source.end() : span.end].lstrip()), span.end)
         if span.start == span.end:
             continue
-        if follows_a_title:
+        # The exclamation mark in "Yahoo! is older" ends no sentence.
+        follows_a_name = spans and masked[spans[-1].end - 1] == "!" and masked[span.start].islower()
+        if follows_a_title or follows_a_name:
             span = Span(spans.pop().start, span.end)
         # In "**Storage.** Each plan has 5 GB." the title says nothing by itself.
         is_short = not spans and count_words(masked[span.start : span.end]) <= _LONGEST_TITLE

@@ -19,8 +19,8 @@ def cells_of(table: Node) -> Iterator[Cell]:
     """The cells that are not blank, in the order of the text."""
     header, *rows = [[as_one_statement(cell) for cell in row.children] for row in table.children]
     columns = {place: cell.text for place, cell in enumerate(header) if cell}
-    for cell in filter(None, header):
-        yield Cell(cell, is_header=bool(rows) and _is_carried_whole(cell))
+    for title in filter(None, header):
+        yield Cell(title, is_header=bool(rows) and _is_carried_whole(title))
     naming_columns = 2 if len(header) > 2 and _starts_with_a_count(rows) else 1
     row_names: list[str] = []
     for row in rows:
