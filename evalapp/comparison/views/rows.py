@@ -22,7 +22,7 @@ from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.labels.exposure import saw_scores
 from labeling.annotation.labels.ledger import load_one
 from labeling.annotation.leading.history import Judging
-from labeling.annotation.leading.marking import marked_chunks
+from labeling.annotation.leading.marking import MarkedRow
 from labeling.annotation.views.forms import EvidenceForm, cleaned_or_refuse
 from labeling.datasets.access import as_lead, row_in
 from labeling.datasets.models import Dataset
@@ -112,7 +112,7 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
         "can_change": not (walk.links.kept.get("snapshot") or dataset.archived),
         "row": ledger.row,
         "state": ledger.state,
-        "chunks": marked_chunks(ledger.row.contexts, evidence),
+        "marked": MarkedRow(ledger, evidence),
         "columns": columns,
         "tables": shown,
         "in_noise": _in_noise(walk, row_id),
@@ -132,9 +132,10 @@ def row(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResponse:
         judging = Judging(ledger, item) if item else None
         # Without evidence to scroll to, the chunks open at the passage closest to the claim.
         if judging and judging.passages and not evidence:
-            closest = marked_chunks(ledger.row.contexts, [judging.passages[0][0]])
-            context |= {"chunks": closest, "is_suggested": True}
+            evidence = [judging.passages[0][0]]
+            context["is_suggested"] = True
         context |= {
+            "marked": MarkedRow(ledger, evidence, item),
             "current": current,
             "rights": Review.Right.choices,
             "number": at + 1,

@@ -13,7 +13,7 @@ from labeling.accounts.access import SignedInRequest
 from labeling.annotation.labels.ledger import Item, load_one
 from labeling.annotation.leading import actions
 from labeling.annotation.leading.history import Judging
-from labeling.annotation.leading.marking import marked_chunks
+from labeling.annotation.leading.marking import MarkedRow
 from labeling.annotation.leading.renaming import list_kinds
 from labeling.annotation.models import RowState, Stage
 from labeling.annotation.views.forms import DecisionForm, cleaned_or_refuse
@@ -135,7 +135,7 @@ def _decision_context(judging: Judging) -> dict[str, Any]:
         "judging": judging,
         "takes_kinds": bool(verdicts_with_kinds(judging.step_spec)),
         "known_kinds": list_kinds(judging.ledger.dataset),
-        "chunks": marked_chunks(row.contexts, judging.evidence or closest),
+        "marked": MarkedRow(judging.ledger, judging.evidence or closest, judging.item),
         "is_suggested": bool(closest and not judging.evidence),
         # The lead sees the reference only in the steps in which the annotators saw it.
         "reference": row.reference if judging.step_spec.uses_reference else "",

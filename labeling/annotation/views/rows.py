@@ -17,7 +17,7 @@ from labeling.annotation.labels.claims import length_warning
 from labeling.annotation.labels.ledger import load, load_one
 from labeling.annotation.leading import actions
 from labeling.annotation.leading.history import Judging, history_of
-from labeling.annotation.leading.marking import marked_chunks
+from labeling.annotation.leading.marking import MarkedRow
 from labeling.annotation.leading.searching import RowFilter
 from labeling.annotation.models import Label, RowState, Stage, Turn
 from labeling.annotation.views.forms import ActionForm, RevisionForm, cleaned_or_refuse
@@ -125,7 +125,7 @@ def row_page(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpResp
     context = {
         "dataset": dataset,
         "row": ledger.row,
-        "chunks": marked_chunks(ledger.row.contexts, evidence),
+        "marked": MarkedRow(ledger, evidence),
         "state": ledger.state,
         "required": ledger.required,
         "oracles": {oracle_title(name): value for name, value in ledger.state.oracles.items()},
