@@ -41,10 +41,16 @@ def test_each_count_stands_beside_its_n_and_leads_to_its_rows():
         "1 bad answer has no kind."
     )
     assert [(words, "".join(rows)) for words, rows in links_in(lead, "counts")] == [
-        *[("3 labelled", "abc"), ("2 labelled", "de"), ("5 labelled", "abcde")],
-        *[("2 of 3", "ab"), ("1 of 2", "d"), ("3 of 5", "abd")],
-        *[("1 of 3", "b"), ("1 of 5", "b")],
-        *[("1 of 3", "c"), ("1 of 5", "c")],
+        ("3 labelled", "abc"),
+        ("2 labelled", "de"),
+        ("5 labelled", "abcde"),
+        ("2 of 3", "ab"),
+        ("1 of 2", "d"),
+        ("3 of 5", "abd"),
+        ("1 of 3", "b"),
+        ("1 of 5", "b"),
+        ("1 of 3", "c"),
+        ("1 of 5", "c"),
     ]
     assert not Exposure.objects.exists()
 

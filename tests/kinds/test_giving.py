@@ -112,3 +112,15 @@ def test_a_program_gives_kinds_and_reads_them_back():
     label["kinds"] = ["Old Source"]
     program.post(f"{path}/labels", submission)
     assert [item["kinds"] for item in program.items("labels")] == [[], [], [], ["old source"]]
+
+
+def test_a_lead_names_the_kind_of_a_labelled_answer_and_is_back_at_the_list():
+    lead, _, _ = cast(bad("q1"))
+    stored = ledger(lead.dataset)
+    path = f"rows/{stored.row.pk}/decide/"
+    form = {"step": "support", "claim": stored.claims[2].pk, "naming": "group=without_kind"}
+    assert "Give a reason" in lead.post(path, verdict=S, kinds="invented", **form).text
+    reply = lead.post(path, verdict=U, kinds="invented", **form)
+    assert reply["Location"].endswith("/compare/kinds/rows/?group=without_kind")
+    assert lead.client.get(reply["Location"]).context["listed"] == []
+    assert counted(lead) == {"invented": 1} and lead.get("notes/").context["listed"] == []

@@ -5,8 +5,9 @@ import pytest
 from evalapp.files.imports.undoing import undo
 from labeling.annotation.leading.notes import find_notes
 from labeling.annotation.leading.renaming import list_kinds, merge_kind, split_kind
+from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from tests.cast import dataset_of, import_bytes, import_rows, labelled, ledger, row
+from tests.cast import dataset_of, import_bytes, import_rows, jsonl, labelled, ledger, row
 from tests.files.exported import export, imported, tables_of
 from tests.kinds.scene import bad, good, with_kinds
 
@@ -94,3 +95,12 @@ def test_a_labelling_sheet_brings_kinds_and_keeps_a_stray_one_as_a_note(command,
     assert "2 as before" in command(*arguments)
     assert labels_by_kind(dataset) == {"invented": 1, "telling": 1, "wrong number": 3}
     assert len(find_notes(dataset, "kinds of error")) == 2
+
+
+def test_masking_reaches_the_kinds_and_their_renames(command, tmp_path):
+    kind = "mails ann@example.org"
+    renamed = bad("q1", kind, dataset_decisions={"kind_renames": {kind: "leak"}})
+    (tmp_path / "rows.jsonl").write_text(jsonl([renamed]))
+    command("import", "rows.jsonl", "--dataset", "masked", "--mask")
+    dataset = Dataset.objects.get()
+    assert labels_by_kind(dataset) == {"leak": 1} and b"ann@" not in export(dataset)
