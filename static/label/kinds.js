@@ -35,15 +35,13 @@ export function openKinds(row, session) {
   picker.draw();
 }
 
-/** For the panel: the current kinds, and whether T would go to the verdict before. */
+/** For the panel: the kinds of the current claim, and of the bad verdict that was just given. */
 export function drawKinds(row) {
   const kinds = row.subject ? row.kindsOf(row.step, row.subject) : [];
   const [stepIndex, index] = placeForKinds(row);
   const isCurrent = stepIndex === row.stepIndex && index === row.index;
   const step = row.sheet.steps[stepIndex];
-  const takesKinds = (label) => !label || step.verdicts_with_kinds.includes(label.verdict);
-  byId("add-kind").hidden = isCurrent && !(row.subject && step.verdicts_with_kinds.length && takesKinds(row.label));
-  setText(byId("add-kind-words"), isCurrent ? "kind of error" : "kind of the last error");
+  byId("add-kind").hidden = !step.verdicts_with_kinds.length;
   const lines = [];
   if (!isCurrent) lines.push(kindsLine("The last error: ", row.kindsOf(step, row.work[step.list][index])));
   if (!row.label) lines.push(kindsLine("If it is bad: ", kinds));

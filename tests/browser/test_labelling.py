@@ -12,6 +12,7 @@ from tests.browser.conftest import (
 from tests.browser.labelling_site import PHONE, ends_of, labelling_site, let_timers_run, select
 from tests.cast import CLAIMS, row
 from tests.installation import until
+from tests.kinds.scene import bad
 
 pytestmark = pytest.mark.xdist_group("labelling")  # so that the tests share one server
 
@@ -630,3 +631,42 @@ def test_a_bulk_action_asks_for_what_it_needs_and_before_it_touches_every_row(si
     lead.get_by_label("Tick q1").check()
     lead.get_by_role("button", name="Apply to the ticked rows").click()
     expect(lead.get_by_role("status")).to_have_text("Exclude: done for 1 of 1.")
+
+
+def test_kinds_of_error_by_keyboard_and_by_touch(site):
+    site.load(row("q1"), row("q2"))
+    ann = site.visit("ann")
+
+    def add_kind(text):
+        keys(ann, "t")
+        ann.keyboard.type(text)
+        keys(ann, "Enter")
+        expect(ann.locator("#kinds")).to_be_hidden()
+
+    keys(ann, "2")
+    add_kind("wrong number")
+    add_kind("<b>old</b> source")
+    keys(ann, "2")
+    add_kind("WRO")
+    keys(ann, "ArrowUp 1 ArrowUp t")
+    expect(ann.locator("#refusal")).to_have_text("Only a bad verdict has a kind of error.")
+    ann.reload()
+    submit(ann, "2 ArrowUp ArrowUp 2 1")
+    expect(ann.locator("#news")).to_be_hidden()
+    labelled = next(exported for exported in site.exported() if exported["claims"])
+    kinds = [claim["labels"][0].get("kinds") for claim in labelled["claims"]]
+    assert kinds == [["<b>old</b> source", "wrong number"], ["wrong number"], None, None]
+
+    site.load(bad("q1", "wrong number"), row("q2"))
+    bob = site.visit("bob", viewport=PHONE)
+    bob.get_by_role("button", name="Unsupported").tap()
+    assert bob.locator("#other-keys").bounding_box()["height"] < 60  # The keys fit one line.
+    bob.locator("#add-kind").tap()
+    expect(bob.get_by_role("option")).to_have_text(["wrong number"])
+    assert_accessible(bob)
+    bob.get_by_role("option").tap()
+    expect(bob.locator("#remarks")).to_contain_text("The last error: wrong number")
+    bob.locator("#add-kind").tap()
+    bob.get_by_role("button", name="Remove wrong number").tap()
+    bob.get_by_role("button", name="Done").tap()
+    expect(bob.locator("#remarks")).not_to_contain_text("wrong number")

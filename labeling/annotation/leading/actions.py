@@ -49,7 +49,8 @@ def decide(
         raise InputError(NOT_ASKED)
     if verdict == Verdict.UNSURE:
         raise InputError("A decision cannot be unsure.")
-    if not reason.strip():
+    only_names_kinds = bool(kinds) and verdict == ledger.tally(item).verdict
+    if not (reason.strip() or only_names_kinds):
         raise InputError("Give a reason.")
     decision = _new_decision(ledger, lead, item, verdict, reason.strip())
     step_spec = ledger.catalogue.steps[item.step]

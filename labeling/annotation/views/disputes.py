@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db.models import Q
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
@@ -67,6 +67,10 @@ def decide(request: SignedInRequest, dataset_id: int, row_id: int) -> HttpRespon
         )
     except InputError as error:
         return _refused_decision_page(request, dataset, row.pk, form.cleaned_data, error)
+    if filled["naming"]:
+        messages.success(request, "Your decision is saved.")
+        query = QueryDict(filled["naming"]).urlencode()
+        return redirect(f"{reverse('compare_kind_rows', args=[dataset.pk])}?{query}")
     if filled["at"]:
         words = dataset.catalogue.steps[item.step].verdicts[filled["verdict"]]
         on_row_page = _way_back(dataset, row.pk, item)
@@ -84,6 +88,7 @@ def _decision_page(request: SignedInRequest, dataset: Dataset, row_id: int) -> H
         messages.warning(request, actions.NOT_ASKED)
         return redirect("row", dataset.pk, row_id)
     context = _decision_context(Judging(ledger, item)) | {"back": _way_back(dataset, row_id, item)}
+    context["naming"] = request.GET.get("naming")
     if decision := ledger.decision(item):
         context["filled"] = {
             "verdict": decision.verdict,
@@ -91,11 +96,10 @@ def _decision_page(request: SignedInRequest, dataset: Dataset, row_id: int) -> H
             "evidence": decision.evidence,
             "kinds": write_kinds(ledger.kind_names.present_names(decision.kinds)),
         }
-    elif "naming" in request.GET:  # The lead has come to name a kind, and the verdict is to stay.
+    elif context["naming"]:  # The lead has come to name a kind, and the verdict is to stay.
         labels = [label for label in ledger.counted(item) if label.evidence]
         context["filled"] = {
             "verdict": ledger.tally(item).verdict,
-            "reason": "Named the kind of error.",
             "evidence": labels[0].evidence if labels else None,
             "kinds": write_kinds(ledger.kind_names.present_names(ledger.kinds(item))),
         }
@@ -121,6 +125,7 @@ def _refused_decision_page(
         "error": error,
         "filled": filled | {name: request.POST.get(name, "") for name in ("reason", "kinds")},
         "at": filled.get("at"),
+        "naming": filled.get("naming"),
         "back": _way_back(dataset, row_id, item, filled.get("at")),
     }
     return render(request, "annotation/decide.html", context, status=400)

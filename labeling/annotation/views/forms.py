@@ -93,9 +93,11 @@ class DecisionForm(EvidenceForm):
     claim = forms.IntegerField(required=False)
     chunk = forms.IntegerField(required=False)
     verdict = forms.CharField()
-    reason = forms.CharField(max_length=10_000)
+    reason = forms.CharField(max_length=10_000, required=False)
     at = forms.IntegerField(required=False, min_value=1)  # the place on the disputes page
     kinds = forms.CharField(label="Kinds of error", required=False)
+    # A lead who has come only to name a kind brings the query of the list to go back to.
+    naming = forms.CharField(required=False)
 
     def clean_kinds(self) -> list[str]:
         try:
