@@ -7,18 +7,22 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from evalapp.chat.transcript import within_limits
 from evalapp.masking.masker import PLACEHOLDER, Masker
 from evalapp.masking.patterns import TooSlow
 from evalapp.production.models import Trace
 from evalapp.production.openinference.building import FORMAT_WORDS, RowDraft, build_row
 from evalapp.production.openinference.reasons import NoRow, Reason
-from evalapp.production.openinference.spans import Message, Span
+from evalapp.production.openinference.spans import Span, StoredMessage
 from evalapp.production.openinference.tree import Tree
 from labeling.annotation.exchange.records import LabelledRow
-from labeling.datasets.rows import MAX_MESSAGES
+from labeling.text.messages import as_messages, split_off_calls
 from labeling.text.storable import MAX_NAME
 
-MAX_MESSAGE = 10_000  # Messages are cut to this length, because a tool may return a whole web page.
+# Texts are cut to these lengths, because a tool may return a whole web page. A result gets more,
+# since a claim may rest on any part of it.
+MAX_MESSAGE = 10_000
+MAX_TOOL_RESULT = 100_000
 
 
 class DraftedTrace(NamedTuple):
@@ -44,6 +48,7 @@ def draft_trace(spans: Sequence[Span], masker: Masker | None) -> DraftedTrace:
         trace.span_id = answered_in.span_id
         if masker:
             row = masker.mask(row, FORMAT_WORDS, contents)
+        trace.session = row["conversation_id"]
         return DraftedTrace(trace, _fit_to_row_format(row))
     except NoRow as no_row:
         trace.reason = no_row.reason
@@ -56,18 +61,17 @@ def draft_trace(spans: Sequence[Span], masker: Masker | None) -> DraftedTrace:
 
 def _fit_to_row_format(row: RowDraft) -> LabelledRow:
     """Texts are cut after masking, because the masker would not recognise half of a value."""
-    context = [_cut_message(message) for message in row["unscored_context"][-MAX_MESSAGES:]]
+    messages = as_messages(map(_cut_message, row["unscored_context"]))
+    context = [message.as_json() for message in within_limits(*split_off_calls(messages))]
     tags = {name: tag for name, tag in row["tags"].items() if not PLACEHOLDER.search(name + tag)}
     version = _cut(row["rag_version"], MAX_NAME)
     fitted = {**row, "unscored_context": context, "tags": tags, "rag_version": version}
     return LabelledRow.model_validate(fitted)
 
 
-def _cut_message(message: Message) -> dict[str, str]:
-    return {
-        key: _cut(str(text), MAX_NAME if key == "name" else MAX_MESSAGE)
-        for key, text in message.items()
-    }
+def _cut_message(message: StoredMessage) -> dict[str, str]:
+    limits = {"name": MAX_NAME, "text": MAX_TOOL_RESULT} if message["role"] == "tool" else {}
+    return {key: _cut(str(text), limits.get(key, MAX_MESSAGE)) for key, text in message.items()}
 
 
 def _cut(text: str, max_length: int) -> str:

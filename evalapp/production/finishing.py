@@ -14,6 +14,7 @@ from evalapp.production.drafts import DraftedTrace, draft_trace
 from evalapp.production.models import Feed, Trace, WaitingSpan
 from evalapp.production.openinference.reasons import Reason
 from evalapp.production.openinference.spans import Span
+from evalapp.production.sessions import add_earlier_turns
 from labeling.annotation.exchange.intake import Intake
 from labeling.annotation.exchange.records import LabelledRow
 from labeling.datasets.models import Dataset
@@ -93,6 +94,7 @@ def _store(feed: Feed, drafts: Sequence[DraftedTrace], source: Trace.Source) -> 
     for trace in traces:
         trace.dataset = feed.dataset
         trace.source = source
+    add_earlier_turns(feed.dataset, drafts)
     added = _add_rows(feed, drafts)
     feed.dataset.traces.filter(trace_id__in=[trace.trace_id for trace in traces]).delete()
     Trace.objects.bulk_create(traces)

@@ -52,6 +52,7 @@ class Trace(models.Model):
     span_id = models.CharField(max_length=16)  # the span that answered, which gets the annotations
     name = models.CharField(max_length=MAX_NAME, blank=True)  # of its first OpenInference span
     source = models.CharField(max_length=10, choices=Source)
+    session = models.CharField(max_length=16, blank=True, default="")  # a digest of its id
     started = models.DateTimeField()  # by the application's clock
     finished = models.DateTimeField(default=timezone.now)  # by evalapp's clock
     row = models.ForeignKey(Row, models.CASCADE, null=True, related_name="traces")
@@ -68,6 +69,7 @@ class Trace(models.Model):
         constraints = [models.UniqueConstraint(fields=["dataset", "trace_id"], name="one_trace")]
         indexes = [
             models.Index(fields=["dataset", "started"], name="traces_in_time"),
+            models.Index(fields=["dataset", "session", "started"], name="traces_of_a_session"),
             models.Index(fields=["dataset", "reason", "finished"], name="traces_by_reason"),
             models.Index(
                 fields=["dataset", "finished"],

@@ -1,6 +1,6 @@
 """Checks the rows of a file, gives each its id and digest, and stores the new ones."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,9 +9,17 @@ from django.db import transaction
 from pydantic import Field, field_validator, model_validator
 
 from labeling import sql
-from labeling.datasets.conversations import group_turns, question_digest
+from labeling.datasets.conversations import group_turns, name_by_questions, question_digest
 from labeling.datasets.models import Dataset, Import, Row
-from labeling.text.messages import Message, Role, Source, named_arguments, sources_of
+from labeling.text.messages import (
+    MAX_MESSAGES,
+    Message,
+    Role,
+    Source,
+    named_arguments,
+    sources_of,
+    split_off_calls,
+)
 from labeling.text.storable import (
     FileRecord,
     FilledName,
@@ -24,7 +32,6 @@ from labeling.text.storable import (
 )
 
 MAX_CHUNKS = 1000
-MAX_MESSAGES = 200
 
 
 class MessageRecord(FileRecord):
@@ -39,6 +46,10 @@ class MessageRecord(FileRecord):
     @classmethod
     def _printed(cls, value: Any) -> Any:
         return text_or_json(value) if isinstance(value, dict | list) else value
+
+    @classmethod
+    def of(cls, message: Message) -> "MessageRecord":
+        return cls.model_validate(message.as_json())
 
     def as_message(self) -> Message:
         return Message(self.role, self.text, self.name, self.arguments)
@@ -93,8 +104,33 @@ class RowRecord(FileRecord):
         return [f"{name}={value}" for name, value in self.tags.items()]
 
     @property
+    def messages(self) -> list[Message]:
+        return [message.as_message() for message in self.unscored_context]
+
+    @property
+    def earlier_turns(self) -> list[Message]:
+        return split_off_calls(self.messages)[0]
+
+    @property
+    def conversation(self) -> str:
+        """A row that follows earlier turns is part of a conversation, even if it names none."""
+        asked = [message.text for message in self.unscored_context if message.role == "user"]
+        if self.conversation_id or not asked or self.is_exported:
+            return self.conversation_id
+        return name_by_questions([*asked, self.question])
+
+    @property
+    def is_exported(self) -> bool:
+        """An export names the conversation of every row that has one."""
+        return False
+
+    @property
+    def has_evidence(self) -> bool:
+        return False
+
+    @property
     def sources(self) -> list[Source]:
-        return sources_of(self.contexts, map(MessageRecord.as_message, self.unscored_context))
+        return sources_of(self.contexts, self.messages)
 
     @property
     def source_texts(self) -> list[str]:
@@ -152,6 +188,8 @@ def add_rows(
     """The stored row for each record, and whether it is new."""
     rows = [_row(imported_by, record, *identities.of(record)) for record in records]
     stored = _stored_by_digest(imported_by.dataset_id, [row.digest for row in rows])
+    unknown = [pair for pair in zip(rows, records, strict=True) if pair[0].digest not in stored]
+    stored |= _from_shorter_conversations(imported_by, unknown)
     new_rows = [row for row in rows if row.digest not in stored]
     group_turns(imported_by.dataset_id, new_rows)
     sql.insert(new_rows)
@@ -163,6 +201,46 @@ def _stored_by_digest(dataset_id: int, digests: list[str]) -> dict[str, Row]:
         Row, f"dataset_id = %s AND digest IN {sql.slots(digests)}", dataset_id, *digests
     )
     return {row.digest: row for row in rows}
+
+
+def _from_shorter_conversations(
+    imported_by: Import, unknown: Sequence[tuple[Row, RowRecord]]
+) -> dict[str, Row]:
+    """By the new row's digest, the same turn as a shorter version of its conversation gave it.
+
+    While it was the last turn, it had the chunks of the conversation as a whole. While it was the
+    only one, its id had no number.
+    """
+    turns = [(row, record) for row, record in unknown if row.conversation]
+    turns = [
+        (row, record) for row, record in turns if not (record.is_exported or record.has_evidence)
+    ]
+    if not turns:
+        return {}
+    earlier = Row.objects.filter(
+        dataset=imported_by.dataset_id,
+        question_digest__in={row.question_digest for row, _ in turns},
+        answer__in={row.answer for row, _ in turns},
+    ).exclude(imported_by=imported_by.pk)
+    candidates = defaultdict(list)
+    for stored in earlier:
+        candidates[stored.rag_version, stored.question, stored.answer].append(stored)
+    same_turns = {}
+    for row, record in turns:
+        alike = candidates[row.rag_version, row.question, row.answer]
+        if stored := next((other for other in alike if _was_last_turn(other, row, record)), None):
+            alike.remove(stored)
+            same_turns[row.digest] = stored
+    return same_turns
+
+
+def _was_last_turn(stored: Row, new: Row, record: RowRecord) -> bool:
+    if stored.unscored_context != new.unscored_context:
+        return False
+    has_lost_chunks = bool(stored.contexts) and not new.contexts
+    if record.id == f"{stored.key}-1":
+        return has_lost_chunks or stored.contexts == new.contexts
+    return has_lost_chunks and record.id in ("", stored.key)
 
 
 def _row(imported_by: Import, record: RowRecord, key: str, row_digest: str) -> Row:
@@ -180,7 +258,7 @@ def _row(imported_by: Import, record: RowRecord, key: str, row_digest: str) -> R
         rag_version=record.rag_version,
         tags=record.tags,
         unscored_context=[message.as_json() for message in record.unscored_context],
-        conversation=record.conversation_id,
+        conversation=record.conversation,
         has_tool_results=record.has_tool_results,
         chunks_only=record.has_tool_results and record.is_chunks_only,
         expected_tools=record.expected_tools_as_json,

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+MAX_MESSAGES = 200  # in one row
 Role = Literal["user", "assistant", "tool"]
 
 

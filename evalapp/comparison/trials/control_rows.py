@@ -20,14 +20,13 @@ from labeling.annotation.exchange.records import LabelledRow
 from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Dataset, Row
 from labeling.datasets.rows import (
-    MAX_MESSAGES,
     Identities,
     MessageRecord,
     add_rows,
     publishing_import,
 )
 from labeling.errors import InputError
-from labeling.text.messages import Message, is_source
+from labeling.text.messages import MAX_MESSAGES, Message, is_source
 from labeling.text.storable import MAX_NAME
 
 _MAX_STEM = MAX_NAME - 20  # This leaves room in a name for the words that are added to it.
@@ -119,9 +118,7 @@ def _store(dataset: Dataset, derived: Dataset, variants: list[_Variant]) -> None
             answer=source.answer,
             reference=source.reference,
             contexts=chunks,
-            unscored_context=[
-                MessageRecord.model_validate(message.as_json()) for message in messages
-            ],
+            unscored_context=[MessageRecord.of(message) for message in messages],
             tags={"control": kind},
         )
         for source, kind, chunks, messages in variants

@@ -1,41 +1,29 @@
-"""Reads a question or an answer that is given as chat messages.
+"""Reads a question or an answer that a file gives as chat messages."""
 
-Most tools write `[{"role": "user", "content": "When?"}]`. Others use other words for the same, as
-in `[{"from": "human", "value": "When?"}]`.
-"""
+from typing import Any
 
-from typing import Any, NamedTuple
-
-from evalapp.files.columns.names import field_named
+from evalapp.chat.items import Item, read_item, text_of
+from evalapp.chat.transcript import (
+    MAX_EARLIER_TEXT,
+    read_lines,
+    split_at_question,
+    within_limits,
+)
 from evalapp.files.formats.entries import Warn
 from evalapp.files.formats.literals import parse_printed
-from labeling.datasets.rows import MAX_MESSAGES
 from labeling.errors import InputError
+from labeling.text.messages import MAX_MESSAGES, Message, split_off_calls
 
-_SPEAKERS = {
-    "user": ("user", "human", "customer"),
-    "assistant": ("assistant", "ai", "agent", "bot", "gpt", "model"),
-    "tool": ("tool", "function"),
-    "system": ("system", "developer"),
-}
-_ROLE_BY_SPEAKER = {speaker: role for role, speakers in _SPEAKERS.items() for speaker in speakers}
-_ROLE_KEYS = ("role", "speaker", "from", "author", "sender", "type")
-_TEXT_KEYS = ("content", "text", "value", "message", "parts")
+TURNS_LEFT_OUT = (
+    f"The earliest turns were left out, since a row keeps {MAX_MESSAGES} messages and "
+    f"{MAX_EARLIER_TEXT:,} characters of them"
+)
 # A text that prints one object is a message only if the object has one of these keys. Otherwise it
 # is data that the user pasted or the model wrote, such as `{"from": "bot", "text": "…"}`.
 _KEYS_ONLY_IN_MESSAGES = {"content", "parts", "messages", "turns", "data"}
 
 
-class Turn(NamedTuple):
-    role: str  # user, assistant, tool or system
-    text: str
-    chunk_columns: dict[str, Any]  # DeepEval gives each turn its own `retrieval_context`.
-
-    def as_message(self) -> dict[str, str]:
-        return {"role": self.role, "text": self.text}
-
-
-def turns_in(value: Any) -> list[Turn]:
+def turns_in(value: Any) -> list[Item]:
     """Empty unless the value is a chat message, a list of them, or a text that prints either."""
     if isinstance(value, str):
         value = parse_printed(value) if value.startswith(("[", "{", '"[')) else None
@@ -45,28 +33,45 @@ def turns_in(value: Any) -> list[Turn]:
         value = value.get("messages") or value.get("turns") or [value]
     if not isinstance(value, list):
         return []
-    turns = [turn for turn in map(_as_turn, value) if turn is not None]
-    return turns if len(turns) == len(value) else []
+    items = []
+    for item in map(read_item, value):
+        if item is None:
+            return []
+        items.append(item)
+    return items
 
 
-def question_in(turns: list[Turn], warn: Warn) -> tuple[str, list[dict[str, str]]]:
-    """What the user said last, and the earlier turns and tool results that people should see."""
-    user_indexes = [index for index, turn in enumerate(turns) if turn.role == "user"]
-    if not user_indexes:
+def messages_in(value: Any) -> list[Message]:
+    return [line.message for line in read_lines(turns_in(value))]
+
+
+def question_in(turns: list[Item], warn: Warn) -> tuple[str, list[Message]]:
+    """What the user said last, and the earlier turns and the tool calls that the row keeps."""
+    question, context = split_at_question([line.message for line in read_lines(turns)])
+    if not question:
         raise InputError("the question is a list of messages, but none of them is the user's")
-    question_index = user_indexes[-1]
-    context = [turn for turn in turns[:question_index] if turn.role != "system" and turn.text]
-    context += [turn for turn in turns[question_index:] if turn.role == "tool"]
-    if len(context) > MAX_MESSAGES:
-        warn(f"Only the last {MAX_MESSAGES} of the earlier turns were kept")
-    return turns[question_index].text, [turn.as_message() for turn in context[-MAX_MESSAGES:]]
+    return question, kept_of(context, warn)
+
+
+def kept_of(context: list[Message], warn: Warn) -> list[Message]:
+    kept = within_limits(*split_off_calls(context))
+    if len(kept) < len(context):
+        warn(TURNS_LEFT_OUT)
+    return kept
+
+
+def calls_before_reply(value: Any) -> list[Message]:
+    """The tool calls in an answer that is messages, as OpenAI's Responses API gives it."""
+    messages = messages_in(value)
+    user_places = [place for place, message in enumerate(messages) if message.role == "user"]
+    return [call for call in messages[max(user_places, default=0) :] if call.role == "tool"]
 
 
 def reply_in(value: Any) -> Any:
     """The assistant's last text, if the value is messages. Any other value is returned as it is."""
     if turns := turns_in(value):
-        replies = [turn.text for turn in turns if turn.role == "assistant"]
-        return replies[-1] if replies else value
+        replies = [turn.text for turn in turns if turn.speaker == "assistant"]
+        return next(filter(None, reversed(replies)), "") if replies else value
     # The content of a message may also come alone, with no role: `[{"type": "text", "text": "…"}]`.
     is_printed = isinstance(value, str) and value.startswith("[{")
     parts = parse_printed(value) if is_printed else value
@@ -74,43 +79,5 @@ def reply_in(value: Any) -> Any:
         return value
     if is_printed and not parts[0].keys() <= {"text", "content", "type"}:
         return value  # With other keys too, the text may be JSON that the model was asked for.
-    text = _text_of(parts[0])
-    return value if text is None else text
-
-
-def _as_turn(message: Any) -> Turn | None:
-    if not isinstance(message, dict):
-        return None
-    if isinstance(message.get("data"), dict):  # LangChain writes {"type": "ai", "data": {…}}.
-        message = message["data"] | {"type": message.get("type")}
-    role = _role_of(message)
-    has_content = "tool_calls" in message or any(key in message for key in _TEXT_KEYS)
-    if role is None or not has_content:
-        return None
-    chunk_columns = {
-        key: value
-        for key, value in message.items()
-        if field_named(key) == "contexts" and value is not None
-    }
-    return Turn(role, _text_of(message) or "", chunk_columns)
-
-
-def _role_of(message: dict[str, Any]) -> str | None:
-    for key in _ROLE_KEYS:
-        # Much that is no message has a `type`, such as {"type": "model", "value": "X200"}.
-        if key == "type" and "content" not in message:
-            continue
-        speaker = str(message.get(key)).lower()
-        if speaker in _ROLE_BY_SPEAKER:
-            return _ROLE_BY_SPEAKER[speaker]
-    return None
-
-
-def _text_of(message: dict[str, Any]) -> str | None:
-    content = next((message[key] for key in _TEXT_KEYS if message.get(key) is not None), None)
-    if isinstance(content, list):  # A part such as a picture has no `text`, and is left out.
-        texts = (part.get("text") if isinstance(part, dict) else part for part in content)
-        return "\n".join(text for text in texts if isinstance(text, str))
-    if isinstance(content, dict):
-        return _text_of(content)
-    return None if content is None else str(content)
+    is_empty_text = parts[0].get("text") == ""
+    return text_of(parts[0]) or ("" if is_empty_text else value)

@@ -23,6 +23,7 @@ class Entry(NamedTuple):
     fault: str = ""  # why the entry cannot be a row, if the reader already knows
     is_cells: bool = False  # The entry is from a table, so even a list or a number is text.
     is_exported: bool = False  # evalapp wrote the entry, so its texts are exactly as stored.
+    is_turn: bool = False  # It was split off a conversation, so its messages are read already.
 
 
 class NumberCell(str):

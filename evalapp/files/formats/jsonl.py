@@ -86,6 +86,10 @@ def is_list_item(entry: Entry) -> bool:
     return ", row" in entry.place
 
 
+def is_first_list_item(entry: Entry) -> bool:
+    return entry.place.endswith(", row 1")
+
+
 def _blank_if_fence(line: str) -> str:
     """JSON that was copied from a chat often has Markdown's fence, ```json, around it."""
     return "\n" if line.startswith("```") else line

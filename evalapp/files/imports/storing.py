@@ -31,6 +31,10 @@ _OTHER_CLAIMS = (
     "The file's claims differ from the fixed ones, so labels on them are only in the history"
 )
 _CORRECTED_REFERENCE = "A lead has corrected the file's reference, and the correction stays"
+_UNGROUPED = (
+    "The same question is stored without a conversation, so the row keeps to that one's half. To "
+    "keep the turns together, import the file into a new dataset"
+)
 _OTHER_SOURCES = (
     "The file's labels and the stored ones differ in whether tools' results were sources, so the "
     "file's do not count. To keep them, import the file into a new dataset"
@@ -86,6 +90,8 @@ class RowStore:
         if changed:  # Other batches are quick, and annotators can write while the next is read.
             give_way(began)
         self._warn_of_reused_ids([row for row, _ in new_rows])
+        turns = [row for row, _ in new_rows if row.conversation]
+        self._warnings[_UNGROUPED] += sum(not row.opening_digest for row in turns)
         self.added += len(new_rows)
         self.updated += len(changed)
         self.unchanged += len(known_rows) - len(changed)

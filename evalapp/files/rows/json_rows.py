@@ -11,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from evalapp.chat.items import read_item
 from evalapp.files.columns.layout import FULL_FIT, REQUIRED_FIELDS, Roles
 from evalapp.files.columns.messages import turns_in
 from evalapp.files.columns.names import FIELD_BY_SURE_NAME, known_name, make_distinct
@@ -31,11 +32,35 @@ def read(
     path: Path, encoding: str, chosen_list: str, roles: Roles, notes: Notes
 ) -> Iterator[Entry]:
     """`chosen_list` is the path of one of several lists, or empty for the best one."""
-    entries = jsonl.read(path, encoding)
+    entries = _with_bare_chats_joined(jsonl.read(path, encoding), roles)
     first_two = list(islice(entries, 2))
     is_whole_file = len(first_two) == 1 and not jsonl.is_list_item(first_two[0])
     for entry in chain(first_two, entries):
         yield from _rows_in(entry, is_whole_file, chosen_list, roles, notes)
+
+
+def _with_bare_chats_joined(entries: Iterator[Entry], roles: Roles) -> Iterator[Entry]:
+    """A list of messages is one conversation, also where it stands under no key."""
+    chat: Entry | None = None  # the list of messages that is being gathered
+    for entry in entries:
+        is_message = jsonl.is_list_item(entry) and _is_only_a_message(entry.content, roles)
+        if chat and (not is_message or jsonl.is_first_list_item(entry)):
+            yield chat
+            chat = None
+        if is_message:
+            chat = chat or Entry(entry.place.partition(", row")[0], {"messages": []})
+            chat.content["messages"].append(entry.content)
+        elif isinstance(entry.content, list) and turns_in(entry.content):
+            yield entry._replace(content={"messages": entry.content})
+        else:
+            yield entry
+    if chat:
+        yield chat
+
+
+def _is_only_a_message(value: Any, roles: Roles) -> bool:
+    """A row may have a `role` and a `text` too, beside its question and its answer."""
+    return isinstance(value, dict) and roles.fit(value) < FULL_FIT and read_item(value) is not None
 
 
 def _rows_in(

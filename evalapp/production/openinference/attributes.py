@@ -2,12 +2,14 @@
 
 from typing import Any, cast
 
-from evalapp.production.openinference import chat, payloads
+from evalapp.chat.transcript import last_answer, read_messages, split_at_question
+from evalapp.production.openinference import payloads
 from evalapp.production.openinference.decoding import REDACTED, decode
 from evalapp.production.openinference.dotted import Attributes, as_list, flatten, unflatten
-from evalapp.production.openinference.spans import Content, Kind, Message, Span
+from evalapp.production.openinference.spans import Content, Kind, Span, as_stored
 from evalapp.production.openinference.tags import VERSION_KEYS, tags_in
-from labeling.text.storable import make_storable, text_or_json
+from labeling.text.messages import Message
+from labeling.text.storable import digest, make_storable, text_or_json
 
 _KINDS = {*Kind, "EMBEDDING", "PROMPT"}
 _TOOL_CALL = "llm.output_messages.0.message.tool_calls."
@@ -28,9 +30,16 @@ def fill_content(
     content.setdefault("name", name if kind else "")
     content["rag_version"] = _rag_version(metadata, service_version)
     content["tags"] = tags_in(metadata, decode(attributes.get("tag.tags")))
+    if kind and (session := attributes.get("session.id")):
+        content["session"] = _letters_only(digest(str(session))[:16])
     filled = {key: value for key, value in content.items() if value}
     span.content = cast(Content, make_storable(filled))
     return span
+
+
+def _letters_only(hexadecimal: str) -> str:
+    """Masking could take a run of digits for a phone number."""
+    return hexadecimal.translate(str.maketrans("0123456789", "ghijklmnop"))
 
 
 def _rag_version(metadata: dict[str, Any], service_version: Any) -> str:
@@ -54,26 +63,28 @@ def _read_texts(span: Span, name: str, attributes: Attributes) -> Content:
                 candidates=[chunk for chunk in candidates if chunk],
             )
         case Kind.LLM:
-            # The user's last message is no question here. It is the prompt, with the chunks in it.
-            _, other_messages = chat.split_at_question(_messages(attributes, "input"))
-            answer = chat.last_answer(_messages(attributes, "output")[:1])
+            last_asked, other_messages = split_at_question(_messages(attributes, "input"))
+            answer = last_answer(_messages(attributes, "output")[:1])
             answer = answer or payloads.answer_in(_payload(attributes, "output"))
             calls_tools = any(key.startswith(_TOOL_CALL) for key in attributes)
             if calls_tools or answer == REDACTED:
                 answer = ""
-            return Content(messages=other_messages, output=answer)
+            # Without tools, the user's last message is a prompt with the chunks in it.
+            has_tools = any(message.role == "tool" for message in other_messages)
+            question = last_asked if has_tools else ""
+            return Content(input=question, messages=as_stored(other_messages), output=answer)
         case Kind.TOOL:
             returned = _payload(attributes, "output")
-            as_message = chat.read_messages([returned])
+            replies = [reply for reply in read_messages([returned]) if reply.role == "tool"]
             return Content(
                 name=text_or_json(attributes.get("tool.name") or name),
                 input=text_or_json(_payload(attributes, "input")),
-                output=as_message[0]["text"] if as_message else text_or_json(returned),
+                output=replies[0].text if replies else text_or_json(returned),
             )
         case Kind.CHAIN | Kind.AGENT | "UNKNOWN" | "":
             question, earlier = payloads.question_in(_payload(attributes, "input"))
             answer = payloads.answer_in(_payload(attributes, "output"))
-            return Content(input=question, messages=earlier, output=answer)
+            return Content(input=question, messages=as_stored(earlier), output=answer)
     return Content()
 
 
@@ -82,7 +93,7 @@ def _payload(attributes: Attributes, side: str) -> Any:
 
 
 def _messages(attributes: Attributes, side: str) -> list[Message]:
-    return chat.read_messages(as_list(unflatten(attributes, f"llm.{side}_messages")))
+    return read_messages(as_list(unflatten(attributes, f"llm.{side}_messages")))
 
 
 def _documents(attributes: Attributes, name: str) -> list[str | None]:

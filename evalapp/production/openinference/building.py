@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from evalapp.production.limits import MAX_SPANS_IN_TRACE
-from evalapp.production.openinference.context import context_of
+from evalapp.production.openinference.context import context_of, tool_spans
 from evalapp.production.openinference.reasons import NoRow, Reason
 from evalapp.production.openinference.retrieval import chunks_of
-from evalapp.production.openinference.spans import Content, Kind, Message, Span
+from evalapp.production.openinference.spans import Content, Kind, Span, StoredMessage, as_stored
 from evalapp.production.openinference.tree import Tree
 
 
@@ -19,32 +19,36 @@ class RowDraft(TypedDict):
     answer: str
     rag_version: str
     tags: dict[str, str]
-    unscored_context: list[Message]
+    unscored_context: list[StoredMessage]
+    conversation_id: str
 
 
 # The keys and the roles of drafts and of spans, which masking must leave alone.
 FORMAT_WORDS = frozenset({"user", "assistant", "tool"}).union(
-    *(shape.__annotations__ for shape in (RowDraft, Content, Message))
+    *(shape.__annotations__ for shape in (RowDraft, Content, StoredMessage))
 )
 
 
 def build_row(tree: Tree) -> tuple[RowDraft, Span]:
     """The row, and the span that answered. Raises `NoRow` where a row would be a guess."""
     _require_readable(tree)
-    turn = _find_turn(tree, _last_retrieval(tree))
+    last_source = _last_source(tree)
+    turn = _find_turn(tree, last_source)
     in_turn = tree.inside(turn)
     retrievals = [span for span in in_turn if span.retrieves]
-    writer = _find_writer(turn, in_turn, retrievals[-1])
+    writer = _find_writer(turn, in_turn, last_source)
     if writer:  # What was retrieved after the answer was written cannot have gone into it.
         retrievals = [span for span in retrievals if span.start <= writer.end] or retrievals
-    ancestors = tree.ancestors(retrievals[0])
+    first_source = retrievals[0] if retrievals else last_source
+    ancestors = tree.ancestors(first_source)
     if (turn and turn.failed) or (ancestors and ancestors[0].failed):
         raise NoRow(Reason.ERROR)
     if not (tree.has_root or (tree.tops == [turn] and writer)):
         raise NoRow(Reason.NO_ROOT)
-    chunks = chunks_of(retrievals)
+    chunks = chunks_of(retrievals) if retrievals else []
 
-    question = next((span.input for span in (turn, *retrievals) if span and span.input), "")
+    asking = (turn, *retrievals) if retrievals else (turn, writer)
+    question = next((span.input for span in asking if span and span.input), "")
     answered_in = turn if turn and turn.output else writer
     if not question.strip():
         raise NoRow(Reason.NO_QUESTION)
@@ -54,7 +58,7 @@ def build_row(tree: Tree) -> tuple[RowDraft, Span]:
         raise NoRow(Reason.NO_ANSWER)
 
     # Where spans disagree on the version or on a tag, the outermost one wins.
-    contents = [span.content for span in (*ancestors, retrievals[0], answered_in)]
+    contents = [span.content for span in (*ancestors, first_source, answered_in)]
     tags: dict[str, str] = {}
     for content in reversed(contents):
         tags |= content.get("tags", {})
@@ -64,7 +68,8 @@ def build_row(tree: Tree) -> tuple[RowDraft, Span]:
         answer=answered_in.output,
         rag_version=next(filter(None, (content.get("rag_version") for content in contents)), ""),
         tags=tags,
-        unscored_context=context_of(tree, turn, writer),
+        unscored_context=as_stored(context_of(tree, turn, writer)),
+        conversation_id=next(filter(None, (content.get("session") for content in contents)), ""),
     )
     return draft, turn or answered_in
 
@@ -78,9 +83,17 @@ def _require_readable(tree: Tree) -> None:
         raise NoRow(Reason.NOT_OPENINFERENCE)
 
 
-def _last_retrieval(tree: Tree) -> Span:
-    if retrievals := [span for span in tree.inside(None) if span.retrieves]:
-        return retrievals[-1]
+def _last_source(tree: Tree) -> Span:
+    """The last retrieval, or else the last tool, or else the last model that was sent a result."""
+    spans = tree.inside(None)
+    retrievals = [span for span in spans if span.retrieves]
+    sent_results = [
+        span
+        for span in spans
+        if span.kind == Kind.LLM and any(message.role == "tool" for message in span.messages)
+    ]
+    if sources := retrievals or tool_spans(tree, None) or sent_results:
+        return sources[-1]
     if not tree.has_root:
         raise NoRow(Reason.NO_ROOT)
     raise NoRow(Reason.ERROR if any(top.failed for top in tree.tops) else Reason.NO_RETRIEVAL)

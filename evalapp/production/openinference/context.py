@@ -1,8 +1,8 @@
-"""The earlier turns and the tool calls of a trace, which an annotator sees and no judge does."""
+"""The earlier turns and the tool calls of a trace."""
 
-from evalapp.production.openinference.chat import tool_call
-from evalapp.production.openinference.spans import Kind, Message, Span
+from evalapp.production.openinference.spans import Kind, Span
 from evalapp.production.openinference.tree import Tree, time_order
+from labeling.text.messages import Message, split_off_calls
 
 
 def context_of(tree: Tree, turn: Span | None, writer: Span | None) -> list[Message]:
@@ -10,15 +10,19 @@ def context_of(tree: Tree, turn: Span | None, writer: Span | None) -> list[Messa
 
     Both come from spans of their own if there are any, and else from what the model was sent.
     """
-    sent = writer.content.get("messages", []) if writer else []
-    earlier = (turn.content.get("messages") or _earlier_turns(tree, turn)) if turn else []
-    calls = [_tool_call(span) for span in tree.inside(turn, stop_at=_is_tool) if _is_tool(span)]
-    if calls:
-        sent_turns = [message for message in sent if message["role"] != "tool"]
-        return (earlier or sent_turns) + calls
-    earlier = earlier or sent
-    sent_calls = [message for message in sent if message["role"] == "tool"]
-    return earlier + [call for call in sent_calls if call not in earlier]
+    sent_turns, sent_calls = split_off_calls(writer.messages if writer else [])
+    own_turns, own_calls = split_off_calls(turn.messages if turn else [])
+    # The answer may rest on a tool's result from an earlier turn, if the model was sent that.
+    if any(message.role == "tool" for message in sent_turns):
+        earlier = sent_turns
+    else:
+        earlier = own_turns or _earlier_turns(tree, turn) or sent_turns
+    calls = [_tool_call(span) for span in tool_spans(tree, turn)]
+    return earlier + (calls or sent_calls or own_calls)
+
+
+def tool_spans(tree: Tree, turn: Span | None) -> list[Span]:
+    return [span for span in tree.inside(turn, stop_at=_is_tool) if _is_tool(span)]
 
 
 def _is_tool(span: Span) -> bool:
@@ -27,16 +31,17 @@ def _is_tool(span: Span) -> bool:
 
 def _tool_call(span: Span) -> Message:
     result = "Failed." if span.failed and not span.output else span.output
-    return tool_call(span.content.get("name"), span.input, result)
+    return Message("tool", result, span.content.get("name", ""), span.input)
 
 
-def _earlier_turns(tree: Tree, turn: Span) -> list[Message]:
+def _earlier_turns(tree: Tree, turn: Span | None) -> list[Message]:
     """Where one trace holds a whole conversation, each turn is a sibling span of the same name."""
+    if turn is None:
+        return []
     messages = []
     for span in tree.spans:
         is_sibling = span.parent_id == turn.parent_id and span.kind == turn.kind
         has_same_name = span.content.get("name") == turn.content.get("name")
         if is_sibling and has_same_name and time_order(span) < time_order(turn):
-            messages.append(Message(role="user", text=span.input))
-            messages.append(Message(role="assistant", text=span.output))
-    return [message for message in messages if message["text"]]
+            messages += [Message("user", span.input), Message("assistant", span.output)]
+    return [message for message in messages if message.text]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evalapp.production.openinference.chat import last_answer, read_messages, split_at_question
-from evalapp.production.openinference.spans import Message
+from evalapp.chat.transcript import last_answer, read_messages, split_at_question
+from labeling.text.messages import Message
 
 # Keys are tried in this order. The sure ones count even beside a list of messages.
 _SURE_QUESTION_KEYS = ("question", "user_input", "user_query", "user_msg")

@@ -30,7 +30,7 @@ _EXPLAINED = {
     ),
     Reason.NO_RETRIEVAL: (
         "Nothing was retrieved",
-        "There is no RETRIEVER span. If your own code retrieves, give it one.",
+        "There is no RETRIEVER span and no tool's result. If your own code retrieves, give it one.",
     ),
     Reason.NO_ROOT: (
         "The root span never came",

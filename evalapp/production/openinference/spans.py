@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
+
+from labeling.text.messages import Message, Role, as_messages
 
 
 class Kind(StrEnum):
@@ -20,13 +22,23 @@ class Kind(StrEnum):
     EVALUATOR = "EVALUATOR"
 
 
-class Message(TypedDict):
+class StoredMessage(TypedDict):
     """An earlier turn or a tool call, as the row format has it."""
 
-    role: Literal["user", "assistant", "tool"]
+    role: Role
     text: str
     name: NotRequired[str]
     arguments: NotRequired[str]
+
+
+def as_stored(messages: Iterable[Message]) -> list[StoredMessage]:
+    stored = []
+    for message in messages:
+        fields = StoredMessage(role=message.role, text=message.text)
+        if message.role == "tool":
+            fields["name"], fields["arguments"] = message.name, message.arguments
+        stored.append(fields)
+    return stored
 
 
 class Content(TypedDict, total=False):
@@ -35,10 +47,11 @@ class Content(TypedDict, total=False):
     name: str
     input: str  # the question, the query, or a tool's arguments
     output: str
-    messages: list[Message]  # the conversation, without the question
+    messages: list[StoredMessage]  # the conversation, without the question
     chunks: list[str]
     candidates: list[str]  # the chunks that a reranker was given
     rag_version: str
+    session: str  # a digest of `session.id`, since that may name a person
     tags: dict[str, str]
 
 
@@ -65,6 +78,10 @@ class Span:
         return self.content.get("output", "")
 
     @property
+    def messages(self) -> list[Message]:
+        return as_messages(self.content.get("messages", []))
+
+    @property
     def chunks(self) -> list[str]:
         return self.content.get("chunks", [])
 
@@ -74,7 +91,8 @@ class Span:
 
 
 def by_trace(spans: Iterable[Span]) -> list[list[Span]]:
+    """The oldest trace comes first, so that a turn finds the earlier ones of its session."""
     traces = defaultdict(list)
     for span in spans:
         traces[span.trace_id].append(span)
-    return list(traces.values())
+    return sorted(traces.values(), key=lambda trace: min(span.start for span in trace))

@@ -185,11 +185,19 @@ class LabelledRow(RowRecord):
         return [rating for rating in ratings if not is_blank(rating)]
 
     @property
+    def is_exported(self) -> bool:
+        return self.labelling is not None
+
+    @property
+    def has_evidence(self) -> bool:
+        return any(label.evidence for label in self.every_label())
+
+    @property
     def is_chunks_only(self) -> bool:
         """An export that does not say so was made before tools' results were sources."""
         if self.labelled_against:
             return self.labelled_against == Against.CHUNKS
-        return bool(self.labelling and (self.every_label() or self.human_scores))
+        return self.is_exported and bool(self.every_label() or self.human_scores)
 
     @property
     def is_against_tool_results(self) -> bool:

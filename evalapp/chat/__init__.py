@@ -1,0 +1,1 @@
+"""Reads chat messages, whether they come from a file or from a trace."""
