@@ -8,6 +8,7 @@ from evalapp.files.columns.layout import Roles
 from evalapp.files.columns.messages import TURNS_LEFT_OUT, turns_in
 from evalapp.files.columns.metric_names import metric_named
 from evalapp.files.columns.names import field_named, known_name, plain_name
+from evalapp.files.columns.tool_columns import EXPECTED_CALLS, MADE_CALLS
 from evalapp.files.formats.entries import Entry, Notes, as_shown, is_blank
 from evalapp.files.formats.values import as_text
 from labeling.datasets.conversations import name_by_questions
@@ -16,9 +17,6 @@ from labeling.text.storable import text_or_json
 
 MAX_TURNS = 2_000  # the user's messages in one conversation
 _ID_COLUMNS = ("conversation_id", "session_id", "thread_id", "chat_id")
-_CALL_COLUMNS = (
-    "tools_called", "tool_calls", "expected_tools", "reference_tool_calls", "expected_tool_calls",
-)  # fmt: skip
 
 
 class _Exchange(NamedTuple):
@@ -138,7 +136,7 @@ def _sort_other_values(
     last_only_columns = fields.get("contexts", []) + fields.get("reference", [])
     shared, last_only = {}, {}
     for name, value in entry.content.items():
-        is_about_calls = plain_name(name) in _CALL_COLUMNS
+        is_about_calls = plain_name(name) in (*MADE_CALLS, *EXPECTED_CALLS)
         # An empty list of expected calls says that none is expected.
         if name == turns_column or (is_blank(value) and not (is_about_calls and value == [])):
             continue

@@ -1,0 +1,193 @@
+"""Chat messages as libraries save them. None of these tests needs a database."""
+
+import csv
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from evalapp.chat.transcript import MAX_EARLIER_TEXT, read_messages
+from evalapp.files.imports.checking import check
+from evalapp.files.rows.conversations import MAX_TURNS
+from evalapp.files.rows.earlier_turns import EarlierTurns
+from evalapp.files.rows.row_file import RowFile
+from labeling.errors import InputError
+from labeling.text.messages import Message, sources_of
+
+QUESTION, ANSWER = "Which plan am I on?", "You are on Basis."
+ARGUMENTS = {"project": "p-17"}
+CALL = Message("tool", "Basis", "get_plan", '{"project": "p-17"}')
+ASKED = {"role": "user", "content": QUESTION}
+ANSWERED = {"role": "assistant", "content": ANSWER}
+FUNCTION = {"name": "get_plan", "arguments": json.dumps(ARGUMENTS)}
+OPENAI_CALL = {"role": "assistant", "tool_calls": [{"id": "a", "function": FUNCTION}]}
+CHATS = {
+    "OpenAI": [
+        {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": [{"type": "text", "text": QUESTION}, {"type": "image_url"}]},
+        OPENAI_CALL | {"content": "Let me look."},
+        {"role": "tool", "tool_call_id": "a", "content": [{"type": "text", "text": "Basis"}]},
+        ANSWERED | {"tool_calls": None, "refusal": None},
+    ],
+    "OpenAI's functions": [
+        ASKED,
+        {"role": "assistant", "content": None, "function_call": FUNCTION},
+        {"role": "function", "name": "get_plan", "content": "Basis"},
+        ANSWERED,
+    ],
+    "Responses": [
+        ASKED,
+        {"type": "reasoning", "id": "r", "summary": []},
+        {"type": "function_call", "id": "fc", "call_id": "a", **FUNCTION},
+        {"type": "function_call_output", "call_id": "a", "output": "Basis"},
+        {"role": "assistant", "content": [{"type": "output_text", "text": ANSWER}]},
+    ],
+    "Anthropic": [
+        ASKED,
+        {
+            "role": "assistant",
+            "content": [{"type": "tool_use", "id": "a", "name": "get_plan", "input": ARGUMENTS}],
+        },
+        {
+            "role": "user",
+            "content": [{"type": "tool_result", "tool_use_id": "a", "content": "Basis"}],
+        },
+        ANSWERED,
+    ],
+    "Ragas": [
+        {"type": "human", "content": QUESTION},
+        {"type": "ai", "content": "", "tool_calls": [{"name": "get_plan", "args": ARGUMENTS}]},
+        {"type": "tool", "content": "Basis"},
+        {"type": "ai", "content": ANSWER},
+    ],
+    "DeepEval": [
+        ASKED | {"tools_called": None},
+        ANSWERED
+        | {"tools_called": [{"name": "get_plan", "output": "Basis", "inputParameters": ARGUMENTS}]},
+    ],
+}
+
+
+def read(tmp_path, text, name="chats.json", **options):
+    path = tmp_path / name
+    if text is not None:
+        path.write_text(text if isinstance(text, str) else json.dumps(text, indent=1))
+    file = RowFile(path, name, **options)
+    checked = check(file)
+    return list(file.records(checked.columns)), " ".join(checked.warnings.sentences(checked.rows))
+
+
+def exchanges(count, answer="Yes."):
+    pairs = ((f"Question {number}?", answer) for number in range(count))
+    return [
+        {"role": role, "content": text}
+        for pair in pairs
+        for role, text in zip(("user", "assistant"), pair, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("library", CHATS)
+def test_every_library_gives_the_same_row_and_a_trace_the_same_call(tmp_path, library):
+    (row,), _ = read(tmp_path, [{"messages": CHATS[library]}])
+    assert (row.question, row.answer, row.messages) == (QUESTION, ANSWER, [CALL])
+    assert [source.with_call for source in row.sources] == [
+        'get_plan(project="p-17") returned:\nBasis'
+    ]
+    assert CALL in read_messages(CHATS[library])
+
+
+def test_a_conversation_may_be_printed_into_a_cell_or_stand_under_no_key(tmp_path):
+    chat = CHATS["Ragas"] + exchanges(1)
+    with (tmp_path / "chats.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["user_input"], [repr(chat)]])
+    for text, name in ((None, "chats.csv"), (chat, "a.json"), (json.dumps(chat), "b.jsonl")):
+        (first, second), _ = read(tmp_path, text, name)
+        assert second.messages == [Message("user", QUESTION), CALL, Message("assistant", ANSWER)]
+        assert first.conversation == second.conversation != ""
+    two_lists, _ = read(tmp_path, f"{json.dumps(chat)}\n{json.dumps(exchanges(1))}", "c.jsonl")
+    assert [len(row.messages) for row in two_lists] == [1, 3, 0]
+
+
+def test_results_find_their_calls_by_id_in_any_order():
+    calls = [{"id": name, "function": {"name": name}} for name in "ab"]
+    results = [{"role": "tool", "tool_call_id": name, "content": name.upper()} for name in "ba"]
+    read = read_messages([{"role": "assistant", "tool_calls": calls}, *results])
+    assert [(message.name, message.text) for message in read] == [("a", "A"), ("b", "B")]
+
+
+def test_a_text_that_only_announces_a_call_is_no_answer(tmp_path):
+    cut_short = [*exchanges(1), ASKED, OPENAI_CALL | {"content": "Let me look."}]
+    rows, warnings = read(tmp_path, [{"messages": cut_short}])
+    assert [row.answer for row in rows] == ["Yes."]
+    assert "got no answer" in warnings
+
+
+def test_calls_in_the_output_of_a_response_are_kept(tmp_path):
+    items = CHATS["Responses"]
+    (row,), _ = read(tmp_path, [{"input": items[:1], "output": items[1:]}])
+    assert (row.answer, row.messages) == (ANSWER, [CALL])
+
+
+def test_a_long_conversation_keeps_the_latest_turns_and_a_longer_one_is_refused(tmp_path):
+    rows, warnings = read(tmp_path, [{"messages": exchanges(4, "x" * (MAX_EARLIER_TEXT // 2))}])
+    assert [len(row.messages) for row in rows] == [0, 2, 2, 2]
+    assert (rows[-1].messages[0].text, len({row.conversation for row in rows})) == (
+        "Question 2?",
+        1,
+    )
+    assert "The earliest turns were left out" in warnings
+    with pytest.raises(InputError, match="may have 2,000 turns, and this has 2,001"):
+        read(tmp_path, [{"messages": exchanges(MAX_TURNS + 1)}])
+
+
+def test_a_second_file_gives_the_earlier_turns_by_id(tmp_path):
+    chat, side = exchanges(3), tmp_path / "turns.json"
+    side.write_text(json.dumps({str(number): chat[: 2 * number] for number in range(3)}))
+    given = [{"id": n, "question": f"Question {n}?", "answer": "Yes."} for n in range(4)]
+    rows, warnings = read(tmp_path, given, earlier_turns=EarlierTurns(side))
+    assert [len(row.messages) for row in rows] == [0, 2, 4, 0]
+    assert [row.conversation == rows[1].conversation for row in rows] == [True, True, True, False]
+    assert "lists no turns under the row's id (1 row" in warnings
+    for wrong in ("[]", '{"1": ["Hello"]}', "{"):
+        side.write_text(wrong)
+        with pytest.raises(InputError, match=r"turns\.json"):
+            EarlierTurns(side)
+
+
+def test_an_empty_result_or_one_that_only_repeats_the_chunks_is_no_source():
+    results = [Message("tool", text) for text in ("", '["One.", "Two."]', "One. Price: 3", "[]")]
+    texts = [source.text for source in sources_of(["One.", "Two."], results)]
+    assert texts == ["One.", "Two.", "One. Price: 3", "[]"]
+
+
+KEYS = st.sampled_from(
+    [
+        "role",
+        "type",
+        "content",
+        "text",
+        "tool_calls",
+        "tools_called",
+        "function",
+        "id",
+        "call_id",
+        "output",
+        "name",
+        "data",
+    ]
+)
+WORDS = st.sampled_from(["user", "ai", "tool", "function_call", "tool_use", "tool_result", ""])
+ANY_JSON = st.recursive(
+    WORDS | st.none() | st.integers(0, 1),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.fixed_dictionaries({"role": WORDS, "content": ANY_JSON}) | ANY_JSON, max_size=4))
+def test_any_json_gives_messages_of_text_or_none(value):
+    for message in read_messages(value):
+        assert message.role in ("user", "assistant", "tool")
+        assert all(isinstance(part, str) for part in message)
