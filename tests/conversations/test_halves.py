@@ -11,7 +11,7 @@ from evalapp.stats.weighted import weighted_mean
 from labeling.datasets.models import Row
 from labeling.oracle.agreement import rating_alpha
 from labeling.text.storable import digest
-from tests.cast import dataset_of, import_rows, row
+from tests.cast import dataset_of, import_bytes, import_rows, row
 from tests.files.exported import export
 
 
@@ -53,7 +53,7 @@ def test_turns_share_a_half_in_every_version_and_other_rows_stay_where_they_are(
         turns = {groups[f"{version}-{n}-{turn}"] for version in ("v1", "v2") for turn in (1, 2, 3)}
         assert turns == {digest(f"Topic {n}?")[:16]}
     assert len({part_of(group) for key, group in groups.items() if key.startswith("v")}) == 3
-    assert groups_of(import_rows(export(dataset), "copy").dataset) == groups
+    assert groups_of(import_bytes(export(dataset), "copy").dataset) == groups
 
 
 def test_a_turn_keeps_to_the_half_of_its_stored_twin(db):

@@ -75,7 +75,8 @@ def read(tmp_path, text, name="chats.json", **options):
         path.write_text(text if isinstance(text, str) else json.dumps(text, indent=1))
     file = RowFile(path, name, **options)
     checked = check(file)
-    return list(file.records(checked.columns)), " ".join(checked.warnings.sentences(checked.rows))
+    warnings = " ".join(checked.warnings.sentences(checked.rows))
+    return list(file.records(checked.columns)), warnings
 
 
 def exchanges(count, answer="Yes."):

@@ -14,7 +14,7 @@ from evalapp.snapshots.reading import as_of
 from labeling.annotation.labels.ledger import load_one
 from labeling.annotation.models import Label
 from labeling.datasets.models import Row
-from tests.cast import Person, dataset_of, filled, import_rows, jsonl, row
+from tests.cast import Person, dataset_of, filled, import_bytes, import_rows, jsonl, row
 from tests.comparison.rows import RAGAS
 from tests.files.exported import export
 
@@ -99,7 +99,7 @@ def test_a_lead_has_old_rows_labelled_again_and_a_snapshot_keeps_them(command):
         ledger = load_one(then, stored.pk)
         ledger.settle()
         assert (ledger.state.oracles["faithfulness"], len(ledger.row.sources)) == (0, 1)
-    copy = import_rows(export(dataset), "copy").dataset
+    copy = import_bytes(export(dataset), "copy").dataset
     assert export(copy) == export(dataset)
 
 
@@ -169,7 +169,7 @@ def test_an_export_has_the_result_and_imports_as_the_same_row(command, tmp_path,
 
 def test_the_labelling_sheet_shows_the_result_and_takes_evidence_from_it(command, tmp_path):
     dataset_of(agent())
-    command("export", "support", "--format", "labelling-sheet", "--out", "sheet.xlsx")
+    command("export", "support", "--format", "labelling", "--out", "sheet.xlsx")
     book = openpyxl.load_workbook(tmp_path / "sheet.xlsx")
     cells = {heading.value: cell for heading, cell in book["Claims"].iter_cols(max_row=2)}
     assert cells["results of tools"].value == AS_READ
