@@ -175,7 +175,9 @@ def test_the_labelling_sheet_shows_the_result_and_takes_evidence_from_it(command
     assert cells["results of tools"].value == AS_READ
     cells["verdict"].value, cells["evidence"].value = "Supported", "plan: basis"
     book.save(tmp_path / "sheet.xlsx")
-    command("import-labels", "sheet.xlsx", "--dataset", "support", "--annotator", "expert")
+    command(
+        "import-labels", "sheet.xlsx", "--dataset", "support", "--annotator", "expert", "--store"
+    )
     assert Label.objects.get().evidence["chunk"] == 1
 
 

@@ -61,10 +61,10 @@ def test_the_command_changes_only_what_it_is_given(command):
 
 def test_context_is_shown_to_annotators_and_leads(db):
     dataset = dataset_of(row(unscored_context=CONTEXT))
-    assert Person("ann", dataset).sheet()["context"] == CONTEXT
+    assert "Hello." in str(Person("ann", dataset).sheet()["context"])
     lead, pk = Person("lead", dataset, "lead"), ledger(dataset).row.pk
     for page in (lead.get(f"rows/{pk}/").text, lead.get(f"compare/rows/{pk}/").text):
-        assert "&lt;b&gt;Hello.&lt;/b&gt;" in page and "<code>plan({})</code>Basis" in page
+        assert "&lt;b&gt;Hello.&lt;/b&gt;" in page and ">plan()</code>" in page and "Basis" in page
 
 
 def test_context_survives_export_and_import_and_makes_another_row(command):

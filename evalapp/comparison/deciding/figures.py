@@ -124,8 +124,8 @@ def _with_choice(
     failed = measuring & chosen.failed
     pin = undecided.contenders[choice.number].pin
     # Scoring these rows would not bring them into the figures.
-    left_out = [grid.row_sets.get(f"{cause}.{pin}", []) for cause in ("quoted", "other_sources")]
-    is_left_out = np.isin(grid.rows, np.concatenate(left_out))
+    is_left_out = np.isin(grid.rows, grid.row_sets.get(f"quoted.{pin}", []))
+    is_left_out |= np.isin(grid.rows, grid.row_sets.get(f"other_sources.{pin}", []))
     untried = measuring & (grid.outcomes[choice.number] == UNSCORED) & ~is_left_out
     not_judged = measuring & grid.failed[choice.number] & ~chosen.failed
     grid.keep("decision.bad_answers_caught", measuring & is_blocked & (grid.bad == 1))
