@@ -19,6 +19,7 @@ from evalapp.cli.shared.whole_file import whole_file
 from evalapp.files.formats.entries import Entry
 from evalapp.files.imports import rejects
 from evalapp.files.imports.importing import import_file
+from evalapp.files.rows.earlier_turns import EarlierTurns
 from evalapp.masking.policy import masker_for_files
 from evalapp.own_questions.in_files import question_keys
 from labeling.errors import InputError
@@ -31,6 +32,8 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--dataset", required=True, metavar="D", help="made if it is new")
     add_reading_flags(parser)
+    about = "JSON with each row's earlier turns, as a list of messages under the row's id"
+    parser.add_argument("--turns", type=Path, metavar="FILE", help=about)
     parser.add_argument(
         "--rejects",
         type=Path,
@@ -50,6 +53,7 @@ def import_(options: Namespace) -> None:
         raise InputError("The rejected rows would overwrite the file itself. Name another.")
     file = row_file(options.file, options, options.rag_version, question_keys(options.dataset))
     file.masker = masker_for_files(options.dataset) if options.mask else None
+    file.earlier_turns = EarlierTurns(options.turns) if options.turns else None
     imported = import_file(
         file,
         options.dataset,

@@ -1,7 +1,10 @@
 """Reads the fields of one row, such as its question and chunks, from the columns that hold them."""
 
 import re
+from contextlib import suppress
 from typing import Any
+
+from pydantic import ValidationError
 
 from evalapp.files.columns import messages
 from evalapp.files.columns.chunks import chunks_in, chunks_in_numbered_column
@@ -13,7 +16,9 @@ from evalapp.files.formats.cell_text import MAX_CELL
 from evalapp.files.formats.entries import Entry, NumberCell, Warn, as_shown, is_blank, quote_names
 from evalapp.files.formats.literals import parse_printed
 from evalapp.files.formats.values import as_text, is_count, is_list_of_texts, is_plain_list
+from labeling.datasets.rows import MessageRecord
 from labeling.errors import InputError
+from labeling.text.messages import Message, sources_of, split_off_calls
 
 # Under a name such as `target` or `document`, `pass` is a class and `faq.pdf` is a source.
 _CLASS_OR_SOURCE = re.compile(
@@ -56,6 +61,7 @@ class FieldReader:
         self._warn_of_short_reference()
         self._unpack_messages_in_question()
         take_tool_columns(self._row, self._extra_values, self._layout, self._warn)
+        self._drop_results_among_chunks()
         return self._row, self._extra_values
 
     def _check_rival(self, column: str, field: str) -> None:
@@ -171,6 +177,9 @@ class FieldReader:
             self._extra_values[column] = value
         elif not is_blank(value):
             self._row[field] = as_text(value)
+            # The column serves as a tag too, by which a lead can list one conversation's rows.
+            if field == "conversation_id" and not (self._entry.is_exported or self._entry.is_turn):
+                self._extra_values[column] = value
 
     def _read_printed_field(self, field: str, column: str) -> None:
         """A table's `claims` may be the row format's list, printed, or only a count such as 3."""
@@ -193,15 +202,31 @@ class FieldReader:
     def _unpack_messages_in_question(self) -> None:
         """A question may be a whole chat: `[{"role": "user", "content": "When?"}]`."""
         question = self._row["question"]
-        if self._is_exported_text(question):
+        context: list[Message] = []
+        if not self._is_exported_text(question) and (turns := messages.turns_in(question)):
+            self._row["question"], context = messages.question_in(turns, self._warn)
+        answer = self._values[self._layout.fields["answer"][0]]
+        if not self._is_exported_text(answer) and (calls := messages.calls_before_reply(answer)):
+            new_calls = [call for call in calls if call not in split_off_calls(context)[1]]
+            context = messages.kept_of(context + new_calls, self._warn)
+        if context and not self._row.get("unscored_context"):
+            self._row["unscored_context"] = [message.as_json() for message in context]
+
+    def _drop_results_among_chunks(self) -> None:
+        """An export for a framework lists the results of tools after the chunks."""
+        chunks, context = self._row.get("contexts"), self._row.get("unscored_context")
+        if not (self._entry.is_exported and context and is_list_of_texts(chunks)):
             return
-        if turns := messages.turns_in(question):
-            self._row["question"], earlier_turns = messages.question_in(turns, self._warn)
-            self._row["unscored_context"] = self._row.get("unscored_context") or earlier_turns
+        with suppress(TypeError, ValidationError):  # Validating the row will name the fault.
+            calls = [MessageRecord.model_validate(message).as_message() for message in context]
+            results = {source.with_call for source in sources_of([], calls)}
+            own = [chunk for chunk in chunks if chunk not in results]
+            if [source.with_call for source in sources_of(own, calls)] == chunks:
+                self._row["contexts"] = own
 
     def _is_exported_text(self, value: Any) -> bool:
         """A stored text may look like a chat message, and must still come back as it was."""
-        return self._entry.is_exported and isinstance(value, str)
+        return (self._entry.is_exported or self._entry.is_turn) and isinstance(value, str)
 
     def _parse_if_cell(self, value: Any) -> Any:
         return parse_printed(value) if self._entry.is_cells else value

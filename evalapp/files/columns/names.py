@@ -57,7 +57,8 @@ _LAST_RESORTS = {
 RATING = "rating"  # No name gives this field. The user has to say that people gave the marks.
 # With a key after it, this is the field of a column that holds answers to that own question.
 LABELS = "labels:"
-MAPPABLE = (*SURE_NAMES, RATING)
+CONVERSATION_ID = "conversation_id"
+MAPPABLE = (*SURE_NAMES, CONVERSATION_ID, RATING)
 _FIELDS_WITH_SEVERAL_COLUMNS = ("contexts", RATING)
 FieldMapping = Mapping[str, str | list[str]]  # a column or several, by field
 
@@ -136,7 +137,7 @@ def parse_mapping(
     for pair in pairs:
         typed_field, _, column = pair.partition("=")
         name, column = plain_name(typed_field), column.strip()
-        field = RATING if name == RATING else FIELD_BY_SURE_NAME.get(name)
+        field = name if name in (RATING, CONVERSATION_ID) else FIELD_BY_SURE_NAME.get(name)
         field = of_questions.get(name, field)
         if not field or not column:
             raise InputError(

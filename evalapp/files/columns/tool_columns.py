@@ -7,15 +7,14 @@ DeepEval saves a call as `{"name": …, "inputParameters": {…}, "output": …}
 from collections.abc import Collection
 from typing import Any
 
+from evalapp.chat.calls import read_call
 from evalapp.files.columns.layout import Layout
 from evalapp.files.columns.names import plain_name
 from evalapp.files.formats.entries import Warn, is_blank
-from labeling.text.storable import Json, text_or_json
+from labeling.text.storable import Json
 
 MADE_CALLS = ("tools_called", "tool_calls")
 EXPECTED_CALLS = ("expected_tools", "reference_tool_calls", "expected_tool_calls")
-_ARGUMENT_KEYS = ("arguments", "args", "input_parameters", "inputParameters", "parameters", "input")
-_RESULT_KEYS = ("output", "result")
 
 
 def take_tool_columns(row: Json, others: Json, layout: Layout, warn: Warn) -> None:
@@ -66,17 +65,11 @@ def _as_call(item: Any) -> Json | None:
     fields = {"name": item} if isinstance(item, str) else item
     if not isinstance(fields, dict):
         return None
-    if isinstance(fields.get("function"), dict):
-        fields = fields | fields["function"]
-    name = fields.get("name")
-    if not isinstance(name, str) or not name.strip():
+    call = read_call(fields)
+    if not call.name.strip():
         return None
-    call = {"name": name}
-    for ours, keys in (("arguments", _ARGUMENT_KEYS), ("text", _RESULT_KEYS)):
-        given = [fields[key] for key in keys if fields.get(key) is not None]
-        if given:
-            call[ours] = text_or_json(given[0])
-    return call
+    given = {"name": call.name, "arguments": call.arguments, "text": call.result}
+    return {key: value for key, value in given.items() if value is not None}
 
 
 def _without_result(call: Json) -> Json:

@@ -18,7 +18,7 @@ def write_ragas(selection: Selection, out: IO[bytes]) -> None:  # called through
     for row in _rows_not_excluded(selection):
         sample: Json = {
             "user_input": row.question,
-            "retrieved_contexts": row.contexts,
+            "retrieved_contexts": _context(row),
             "response": row.answer,
         }
         if row.reference:
@@ -36,11 +36,16 @@ def write_deepeval(selection: Selection, out: IO[bytes]) -> None:  # called thro
             "input": break_directives(row.question),
             "actual_output": break_directives(row.answer),
             "expected_output": break_directives(row.reference) or None,
-            "retrieval_context": [break_directives(chunk) for chunk in row.contexts],
+            "retrieval_context": [break_directives(chunk) for chunk in _context(row)],
         }
         separator = b",\n" if number else b"\n"
         out.write(separator + json.dumps(golden | _tools(row) | _evalapp_keys(row)).encode())
     out.write(b"\n]\n")
+
+
+def _context(row: Row) -> list[str]:
+    """What people label against, so that a framework's scores can be compared with the labels."""
+    return row.context_for_judge(with_tool_results=not row.chunks_only)
 
 
 def _expects_tools(selection: Selection) -> bool:
@@ -72,7 +77,9 @@ def _tools(row: Row) -> Json:
 
 def _evalapp_keys(row: Row) -> dict[str, Any]:
     """Both frameworks ignore these keys, and evalapp's import reads them again."""
-    return {"id": row.key, "rag_version": row.rag_version or None, "tags": row.tags}
+    keys = {"id": row.key, "rag_version": row.rag_version or None, "tags": row.tags}
+    of_turns = {"conversation_id": row.conversation, "unscored_context": row.unscored_context}
+    return keys | {key: value for key, value in of_turns.items() if value}
 
 
 def _rows_not_excluded(selection: Selection) -> Iterator[Row]:

@@ -22,6 +22,7 @@ from evalapp.files.formats.limits import MAX_BYTES
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.formats.workbooks import excel
 from evalapp.files.rows import conversations, flattening, json_rows, tables
+from evalapp.files.rows.earlier_turns import EarlierTurns
 from evalapp.files.rows.own_labels import OwnLabelReader
 from evalapp.masking.masker import Masker, map_texts
 from labeling.errors import InputError, explain
@@ -42,6 +43,7 @@ class RowFile:
     sheet: str = ""  # the workbook's sheet or, in JSON, the path of one of several lists
     chunk_separator: str = ""
     masker: Masker | None = None
+    earlier_turns: EarlierTurns | None = field(default=None, repr=False)
     # The own questions of the dataset that it is read for. An import looks them up if it must.
     own_questions: list[Json] | None = None
 
@@ -94,6 +96,8 @@ class RowFile:
     ) -> tuple[Entry, ScoredRow | None]:
         try:
             row = columns.translate(entry)
+            if self.earlier_turns:
+                self.earlier_turns.add_to(row, entry, columns.warnings)
             if self.rag_version:
                 row["rag_version"] = self.rag_version
             record = _validate_or_mend(row, entry, columns.warnings)

@@ -26,6 +26,7 @@ ROLES = {
     RATING: "People's rating",
     "id": "Id",
     "rag_version": "RAG version",
+    "conversation_id": "Conversation",
     Role.SCORE.value: "Score",
     Role.TAG.value: "Tag",
     Role.IGNORE.value: "Left out",

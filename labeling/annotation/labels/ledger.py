@@ -80,6 +80,8 @@ class Ledger:
         """Takes labels in, oldest first, without storing them."""
         for label in labels:
             self.history.append(label)
+            if label.chunks_only and not self.row.chunks_only:
+                continue  # It must not take the place of its author's label on all the sources.
             if label.is_decision:
                 self._decisions[item_of(label)] = label
             else:
