@@ -18,7 +18,7 @@ _UNNAMED_G_EVAL = "default"  # A GEval without a name of its own has this one.
 def require_free_key(dataset: Dataset, key: str) -> None:
     require_not_built_in(key)
     ratings = Rating.objects.filter(row__dataset=dataset).values_list("metric", flat=True)
-    in_use = {
+    in_use: dict[str, Iterable[str]] = {
         "the question": dataset.catalogue.questions,
         "the imported ratings of": ratings.distinct(),
     }
@@ -27,7 +27,7 @@ def require_free_key(dataset: Dataset, key: str) -> None:
 
 def require_not_built_in(key: str) -> None:
     imported_metrics = [name for spec in ORACLES.values() for name in spec.metric_names]
-    built_in = {
+    built_in: dict[str, Iterable[str]] = {
         "the built-in step": STEPS,
         "the built-in oracle": ORACLES,
         "the metric": [*imported_metrics, *(metric.name for metric in METRICS.values())],

@@ -131,7 +131,7 @@ def _own_labels_by_row_and_key(
 ) -> dict[tuple[int, str], list[Json]]:
     """Each person's last answer to every version of the own questions, and the decisions."""
     dataset = selection.dataset
-    labels = defaultdict(list)
+    labels: dict[tuple[int, str], list[Json]] = defaultdict(list)
     for step, step_spec in dataset.catalogue.steps.items():
         key, version = key_and_version(step)
         if key not in dataset.catalogue.questions:
