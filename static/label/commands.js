@@ -129,6 +129,7 @@ const KEYS_ON_A_ROW = {
   "]": (row) => row.nextPassage(1),
   "[": (row) => row.nextPassage(-1),
   "/": openSearch,
+  Escape: (_, { view }) => (view.search = null),
   v: toggleEvidence,
   o: (_, { view }) => (view.asStored = !view.asStored),
   e: rewordClaim,

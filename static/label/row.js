@@ -46,7 +46,7 @@ export class Row {
     // A passage that does not come close is only looked at, until they take it.
     this.lookedAt = null;
     this.justGivenBad = null;
-    if (this.takesEvidence) this.suggestions.fetch(this.step.list, this.subject);
+    if (this.takesEvidence) this.suggestions.fetchFrom(this.step.list, this.subjects, this.index);
   }
 
   /** Goes to the step's first missing verdict. The reference stays hidden while it could sway another. */

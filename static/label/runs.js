@@ -34,11 +34,12 @@ export function wrapAll(root, stretches, makeWrapper) {
   const cuts = new Set(stretches.flatMap(({ start, end }) => [start, end]));
   for (const run of runsIn(root)) cutRun(run, cuts);
   const runs = runsIn(root);
+  const range = new Range(); // There is only one, since every range has to follow every change to the page.
   const unseen = [];
   for (const stretch of stretches) {
     const inside = runs.filter((run) => overlap(run, stretch)).map((run) => run.element);
     const groups = groupByBlock(inside).filter((group) => group.some((run) => run.textContent.trim()));
-    for (const group of groups) wrapGroup(group, makeWrapper(stretch));
+    for (const group of groups) wrapGroup(group, makeWrapper(stretch), range);
     if (!groups.length) unseen.push(stretch);
   }
   return unseen;
@@ -67,8 +68,7 @@ function groupByBlock(elements) {
   return groups;
 }
 
-function wrapGroup(elements, wrapper) {
-  const range = new Range();
+function wrapGroup(elements, wrapper, range) {
   range.setStartBefore(outermost(elements[0], "previousSibling"));
   range.setEndAfter(outermost(elements.at(-1), "nextSibling"));
   wrapper.append(range.extractContents());

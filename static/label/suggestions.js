@@ -1,8 +1,10 @@
 // Holds the likely passages of each claim. The server ranks them: the sheet brings those of its
-// own claims, and a claim that was edited is asked about when the annotator reaches it.
+// first claims, and the page asks about later ones and about those that were edited.
 
 import { NotSaved } from "./saving.js";
 
+const NEAR = 10;
+const BATCH = 40;
 const keyOf = (part, { text, start, end }) => JSON.stringify([part, text, start, end]);
 
 export class Suggestions {
@@ -25,18 +27,21 @@ export class Suggestions {
     return this.asked.has(keyOf(part, claim));
   }
 
-  async fetch(part, claim) {
-    const key = keyOf(part, claim);
-    if (this.known.has(key) || this.asked.has(key)) return;
-    this.asked.add(key);
+  /** Asks about the claims from `index` on, before the annotator gets to one that is not known. */
+  async fetchFrom(part, claims, index) {
+    const isMissing = (claim) => !this.of(part, claim) && !this.isAwaited(part, claim);
+    if (!claims.slice(index, index + NEAR).some(isMissing)) return;
+    const missing = claims.slice(index, index + BATCH).filter(isMissing);
+    const wordings = missing.map(({ text, start, end }) => ({ text, start, end }));
+    const keys = wordings.map((wording) => keyOf(part, wording));
+    keys.forEach((key) => this.asked.add(key));
     try {
-      const { text, start, end } = claim;
-      const { suggestions } = await this.post("suggest", { part, claims: [{ text, start, end }] });
-      this.known.set(key, suggestions[0]);
+      const { suggestions } = await this.post("suggest", { part, claims: wordings });
+      keys.forEach((key, place) => this.known.set(key, suggestions[place]));
     } catch (error) {
       if (!(error instanceof NotSaved)) throw error;
     }
-    this.asked.delete(key);
+    keys.forEach((key) => this.asked.delete(key));
     this.onAnswer();
   }
 }

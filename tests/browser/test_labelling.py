@@ -516,7 +516,7 @@ def test_forty_claims_and_twenty_long_chunks_stay_in_view(site):
     site.load(row(answer="\n\n".join(facts), contexts=chunks))
     bob = site.visit("bob", viewport={"width": 1024, "height": 700})
     for fact in facts:
-        assert bob.evaluate("document.querySelector('#chunks mark').textContent") == fact
+        expect(bob.locator("#chunks mark")).to_have_text(fact)  # The last ten are asked for later.
         assert out_of_view(bob, "#text .claim.on", "#verdicts", "#chunks mark", "#submit") == []
         keys(bob, "1")
     assert_accessible(bob)

@@ -20,13 +20,19 @@ from labeling.oracle.steps import Part, Step, StepSpec
 from labeling.text.sentences import is_fragment
 from labeling.text.storable import Json, digest
 
+# The page asks about later claims as it nears them, so that a very long answer opens quickly too.
+_SUGGESTED_AT_ONCE = 30
+
 
 def list_name_of(step_spec: StepSpec) -> str:
     """Which list of a sheet, and of a submission, holds the step's items."""
     return step_spec.part or ("chunks" if step_spec.per_chunk else "row")
 
 
-def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
+def make_sheet(
+    ledger: Ledger, turn: Turn, *, with_hints: bool = True, most_suggested: int | None = None
+) -> Json:
+    """`most_suggested` limits the suggestions to so many of a text's first claims."""
     row = ledger.row
     steps = ledger.asked_steps()
     shows_reference = any(ledger.catalogue.steps[step].uses_reference for step in steps)
@@ -50,14 +56,14 @@ def make_sheet(ledger: Ledger, turn: Turn, *, with_hints: bool = True) -> Json:
         "steps": [_step_json(step, ledger.catalogue.steps[step]) for step in steps],
         "shapes": ledger.unshaped_parts(),
         "work": work,
-        "suggestions": _suggestions_json(ledger, work),
+        "suggestions": _suggestions_json(ledger, work, most_suggested),
         "draft": turn.draft,
     }
 
 
 def make_page_sheet(ledger: Ledger, turn: Turn) -> Json:
     """The sheet together with its rendered texts, which the API has no use for."""
-    sheet = make_sheet(ledger, turn)
+    sheet = make_sheet(ledger, turn, most_suggested=_SUGGESTED_AT_ONCE)
     texts = {part: sheet[part] for part in Part}
     return sheet | shown_fields(texts, ledger.row.sources, ledger.row.background, sheet["shapes"])
 
@@ -108,14 +114,14 @@ def _work_json(ledger: Ledger, turn: Turn, with_hints: bool) -> Json:
     }
 
 
-def _suggestions_json(ledger: Ledger, work: Json) -> Json:
+def _suggestions_json(ledger: Ledger, work: Json, most: int | None) -> Json:
     """They stand beside the work, so that the page neither saves nor submits them."""
     suggester = Suggester(ledger)
     suggestions: Json = {}
     for part in Part:
         claims = [
             Wording(text=claim["text"], start=claim["start"], end=claim["end"])
-            for claim in work[part]
+            for claim in work[part][:most]
         ]
         suggestions[part] = suggester.as_json(part, claims)
     return suggestions
@@ -135,11 +141,18 @@ def _claims_json(ledger: Ledger, turn: Turn, part: Part, with_hints: bool) -> li
             "text": claim.text,
             "start": claim.start,
             "end": claim.end,
-            "fragment": is_fragment(claim.text),
+            "fragment": is_fragment(claim.text) and not _says_more_than_its_stretch(claim),
             "hint": _drafted_verdict(ledger, claim_id) if with_hints else None,
         }
         entries.append(entry | _subject_json(ledger, turn, part, claim_id))
     return entries
+
+
+def _says_more_than_its_stretch(claim: Claim | Wording) -> bool:
+    """Such a claim has its table's headers or its list's lead-in, which say what it is about."""
+    if claim.start is None or claim.end is None:
+        return False
+    return len(claim.text) > claim.end - claim.start
 
 
 def _subject_json(

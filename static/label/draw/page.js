@@ -17,7 +17,8 @@ export function drawPage(row, view) {
   setText(byId("question"), sheet.question);
   drawIfChanged(byId("context"), sheet.key, () => drawEarlierTurns(sheet.background));
   drawSteps(row);
-  setText(byId("text-title"), [TITLES[part], placeOf(row)].filter(Boolean).join(" · "));
+  const place = row.hasClaims && row.subject ? ` · claim ${row.index + 1} of ${row.subjects.length}` : "";
+  setText(byId("text-title"), TITLES[part] + place);
   byId("show-stored").ariaPressed = String(view.asStored);
   drawClaims(row, part, view);
   drawOtherText(sheet, otherPart, view);
@@ -25,11 +26,6 @@ export function drawPage(row, view) {
   drawSources(row, view);
   drawPanel(row);
   follow(row, view);
-}
-
-function placeOf({ step, subjects, index, hasClaims }) {
-  if (step.list === "row" || !subjects.length) return "";
-  return `${hasClaims ? "claim" : "chunk"} ${index + 1} of ${subjects.length}`;
 }
 
 function drawOtherText(sheet, part, { asStored }) {

@@ -18,14 +18,15 @@ export function drawPanel(row) {
   byId("quoted").replaceChildren(...(row.takesEvidence ? quotedPassage(row) : []));
   drawVerdictButtons(row);
   for (const button of document.querySelectorAll("[data-shapes]")) button.hidden = !row.mayShape;
+  for (const button of document.querySelectorAll("[data-evidence]")) button.hidden = !row.takesEvidence;
   setText(byId("submit"), sheet.submitted ? "Save and next ⏎" : "Submit and next ⏎");
   for (const button of document.querySelectorAll("[data-press=x]")) button.hidden = sheet.submitted;
 }
 
-function titleOf({ step, subject, index }) {
+function titleOf({ step, subject, subjects, index }) {
   if (!subject) return "Nothing to label in this step.";
   if (step.list === "row") return step.prompt;
-  return step.list === "chunks" ? `Chunk ${index + 1}` : subject.text;
+  return step.list === "chunks" ? `Chunk ${index + 1} of ${subjects.length}` : subject.text;
 }
 
 function remarks(row) {

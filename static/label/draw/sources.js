@@ -13,9 +13,9 @@ export function drawSources(row, view) {
     if (!sheet.chunks.length) list.append(make("p", {}, "Nothing was retrieved."));
   });
   sheet.chunks.forEach((_, chunk) => drawSource(list.children[chunk], row, chunk, view));
-  byId("passage-keys").hidden = byId("passage-help").hidden = !row.takesEvidence;
+  byId("passage-help").hidden = !row.takesEvidence;
   setText(byId("passage-help"), row.takesEvidence ? passageHelp(row) : "");
-  drawSearch(row, view.search);
+  drawSearch(view.search);
 }
 
 function sourceElement({ name }, chunk) {
@@ -79,7 +79,7 @@ export function passageHelp(row) {
   return likelyPassages.length ? `No passage is marked. ${how}` : `No passage comes close. ${how}`;
 }
 
-function drawSearch(row, search) {
+function drawSearch(search) {
   const field = byId("query");
   if (!search && !byId("search").hidden) {
     field.value = "";
@@ -90,5 +90,4 @@ function drawSearch(row, search) {
   const count = `${search.position + 1} of ${search.hits.length}${search.hasMore ? "+" : ""}`;
   const withoutHits = search.wanted ? "Not found" : "";
   setText(byId("hits"), search.current ? count : withoutHits);
-  byId("take-hit").hidden = !row.takesEvidence;
 }
