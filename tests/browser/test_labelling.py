@@ -520,8 +520,9 @@ def test_forty_claims_and_twenty_long_chunks_stay_in_view(site):
         assert out_of_view(bob, "#text .claim.on", "#verdicts", "#chunks mark", "#submit") == []
         keys(bob, "1")
     assert_accessible(bob)
-    scripts = "performance.getEntries().filter((entry) => entry.name.endsWith('.js'))"
-    assert 0 < sum(bob.evaluate(f"{scripts}.map((entry) => entry.decodedBodySize)")) < 100_000
+    loaded = bob.evaluate("performance.getEntries().map((entry) => entry.name)")
+    scripts = [bob.request.get(url).body() for url in loaded if url.endswith(".js")]
+    assert 0 < sum(map(len, scripts)) < 100_000
     submit(bob)
 
 
