@@ -3,7 +3,7 @@
 import pytest
 
 from evalapp.judging.metrics.questions import QUESTIONS, plain_question
-from evalapp.judging.metrics.specs import METRICS
+from evalapp.judging.metrics.specs import METRICS, parse_spec
 from evalapp.judging.models import MetricPrompts
 from evalapp.judging.pins.defining import choose, external_pin
 from evalapp.judging.pins.judge_form import add_judge, change_judge
@@ -33,7 +33,9 @@ def test_every_oracle_and_metric_has_a_question_of_its_own_wording():
 
 def test_a_questions_metrics_ask_that_question():
     for question in QUESTIONS.values():
-        assert {plain_question(metric.name) for metric in question.metrics} == {question.text}
+        for metric, options in map(parse_spec, question.specs):
+            oracle = metric.oracle_for(options)
+            assert plain_question(metric.name if oracle == "rating" else oracle) == question.text
 
 
 @pytest.mark.parametrize(

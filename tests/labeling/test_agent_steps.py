@@ -54,7 +54,10 @@ def test_one_verdict_on_the_calls_gives_three_oracles(verdict, oracles):
 def test_only_a_lead_sees_the_expected_calls():
     secret = {"name": "<b>refund</b>", "arguments": {"order": 4711}}
     dataset = dataset_of(turn(expected=[secret]), extra_steps=STEPS)
-    page = Person("ann", dataset).get("label/").text
+    ann = Person("ann", dataset)
+    (step,) = (step for step in ann.sheet()["steps"] if step["name"] == "tool_use")
+    assert step["guidelines"] == 'get_plan(project="p-17")\nget_usage(day="today", project="p-17")'
+    page = ann.get("label/").text
     assert ("get_usage" in page, "refund" in page, "4711" in page) == (True, False, False)
     lead, row_id = Person("lead", dataset, "lead"), ledger(dataset).row.pk
     for path in (f"rows/{row_id}/", f"compare/rows/{row_id}/"):

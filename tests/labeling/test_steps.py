@@ -12,6 +12,8 @@ ANSWERS = {
     "relevance": ["irrelevant", "relevant", "relevant"],
     "coverage": ["covered"],
     "decline": ["answered"],
+    "addresses": ["yes"],
+    "goal": ["no"],
     "rating": ["2"],
     "recall": [SUPPORTED, UNSUPPORTED, SUPPORTED, SUPPORTED],
     "in_reference": [SUPPORTED, SUPPORTED, UNSUPPORTED, UNSUPPORTED],
@@ -37,6 +39,9 @@ def test_the_steps_together_give_every_oracle():
             "context_recall": 3 / 4,
             "factual_correctness": 2 * (1 / 2) * (1 / 4) / (1 / 2 + 1 / 4),
             "rating": 1 / 4,
+            "noise_resistance": 1,
+            "turn_relevancy": 1,
+            "goal_reached": 0,
         }
     )
 
@@ -66,7 +71,8 @@ def test_a_corrected_reference_outdates_only_the_labels_that_used_it():
     ann, lead = Person("ann", dataset), Person("lead", dataset, "lead")
     row_id = ann.label(**ANSWERS)["row"]
     lead.post("rows/act/", action="reference", text="The limit is 12.", rows=[row_id])
-    assert set(ledger(dataset).state.oracles) == {"faithfulness", "context_precision", "rating"}
+    kept = {"faithfulness", "context_precision", "rating", "turn_relevancy", "goal_reached"}
+    assert set(ledger(dataset).state.oracles) == kept
     ann.label(
         [],
         recall=[SUPPORTED],

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q
 
 from evalapp.files.imports.changes import Changes
-from evalapp.files.imports.journal.entries import REFERENCE
+from evalapp.files.imports.journal.entries import EXPECTED_TOOLS, REFERENCE
 from evalapp.files.imports.journal.question_undo import Undone
 from evalapp.files.imports.journal.taking_back import take_back, take_back_leftovers
 from evalapp.files.imports.locking import sole_importer
@@ -115,9 +115,9 @@ def undo(imported: Import, *, force: bool = False, by: str = "") -> Undone:
 
 
 def _require_no_run(imported: Import) -> None:
-    """A running job would store its score on a row that is gone, or has another reference."""
-    new_references = imported.journal.filter(changed__has_key=REFERENCE).values("row")
-    jobs = Job.objects.filter(Q(row__imported_by=imported) | Q(row__in=new_references))
+    """A running job would store its score on a row that is gone, or that expects something else."""
+    changed = imported.journal.filter(changed__has_any_keys=[REFERENCE, EXPECTED_TOOLS])
+    jobs = Job.objects.filter(Q(row__imported_by=imported) | Q(row__in=changed.values("row")))
     in_live_run = Q(run__state__in=[Run.State.PREPARING, Run.State.RUNNING])
     is_waiting = in_live_run & ~Q(state=Job.State.DONE)
     if busy_job := jobs.filter(is_waiting | Q(state=Job.State.WORKING)).first():

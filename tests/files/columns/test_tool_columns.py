@@ -41,6 +41,23 @@ def test_the_calls_in_a_file_of_deepeval(tmp_path, kind):
     assert calls_in(tmp_path / f"saved.{kind}") == (CALLED, [PLAN, {"name": "get_usage"}])
 
 
+@pytest.mark.parametrize("kind", ["jsonl", "csv"])
+def test_the_calls_in_a_file_of_ragas(tmp_path, kind):
+    from ragas import EvaluationDataset, MultiTurnSample
+    from ragas.messages import AIMessage, HumanMessage, ToolCall, ToolMessage
+
+    call = ToolCall(name="get_plan", args={"project": "p-17"})
+    messages = [
+        HumanMessage(content="What is my limit?"),
+        AIMessage(content="", tool_calls=[call]),
+        ToolMessage(content='{"limit": 12}'),
+        AIMessage(content="It is 12."),
+    ]
+    saved = EvaluationDataset([MultiTurnSample(user_input=messages, reference_tool_calls=[call])])
+    getattr(saved, f"to_{kind}")(tmp_path / f"saved.{kind}")
+    assert calls_in(tmp_path / f"saved.{kind}") == (CALLED, [PLAN])
+
+
 def test_a_column_that_lists_no_calls_stays_a_tag(tmp_path):
     cells = [
         ["question", "answer", "tool_calls", "expected_tools"],
@@ -91,7 +108,7 @@ def test_deepeval_reads_the_calls_of_an_export(db, tmp_path):
     assert (plain.tools_called, plain.expected_tools) == (None, None)
 
 
-@pytest.mark.parametrize(("kind", "file_name"), [("deepeval", "d.json")])
+@pytest.mark.parametrize(("kind", "file_name"), [("ragas", "r.jsonl"), ("deepeval", "d.json")])
 def test_an_export_comes_back_as_the_same_rows(db, kind, file_name):
     with_result = turn(earlier=(), calls=()) | {"unscored_context": [made(PLAN, "Basis")]}
     dataset = dataset_of(with_result, turn("none", (), [], earlier=()), row("plain"))
