@@ -14,7 +14,7 @@ from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.annotation.labels.suggestions import Suggester
 from labeling.annotation.models import Claim, Label, Origin, RowState, Turn
 from labeling.datasets.guidelines import guidelines_of
-from labeling.datasets.models import Dataset
+from labeling.datasets.models import Dataset, Row
 from labeling.oracle.kinds import verdicts_with_kinds
 from labeling.oracle.steps import Part, Step, StepSpec
 from labeling.text.sentences import is_fragment
@@ -53,7 +53,7 @@ def make_sheet(
         "context": row.unscored_context,
         "answer": row.answer,
         "reference": row.reference if shows_reference else "",
-        "steps": [_step_json(step, ledger.catalogue.steps[step]) for step in steps],
+        "steps": [_step_json(step, ledger.catalogue.steps[step], row) for step in steps],
         "shapes": ledger.unshaped_parts(),
         "work": work,
         "suggestions": _suggestions_json(ledger, work, most_suggested),
@@ -85,12 +85,18 @@ def live_fields(dataset: Dataset, state: RowState, turn: Turn) -> Json:
     }
 
 
-def _step_json(step: str, step_spec: StepSpec) -> Json:
+def _calls_in_words(row: Row) -> str:
+    """The sources hold the calls of earlier turns too, so the step names those that it is about."""
+    calls = [call.printed for call in row.tool_calls]
+    return "\n".join(calls) or "No tool was called for this answer."
+
+
+def _step_json(step: str, step_spec: StepSpec, row: Row) -> Json:
     return {
         "name": step,
         "title": step_spec.title,
         "prompt": step_spec.prompt,
-        "guidelines": step_spec.guidelines,
+        "guidelines": _calls_in_words(row) if step_spec.needs_tools else step_spec.guidelines,
         "verdicts": list(step_spec.verdicts.items()),
         "list": list_name_of(step_spec),
         "evidence": step_spec.takes_evidence,

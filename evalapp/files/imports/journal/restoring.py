@@ -23,8 +23,7 @@ from evalapp.files.imports.journal.entries import (
     turns_at_work,
 )
 from evalapp.files.models import JournalEntry
-from evalapp.judging.models import Pin, Score
-from evalapp.judging.outcomes import Outcome
+from evalapp.judging.models import Score
 from evalapp.judging.scores.expected_tools import delete_scores_of_expected_tools
 from labeling import sql
 from labeling.annotation.exchange.intake import AUTHOR
@@ -115,10 +114,6 @@ class AspectRestorer:
         if aspect == CHUNKS_ONLY:
             is_rated = self._row.ratings.exists()
             return not (self._is_being_labelled or self._remaining_labels or is_rated)
-        if aspect == EXPECTED_TOOLS:
-            # A score that read them would go on counting, whatever the row expected next.
-            pins = Pin.objects.filter(scores__row=self._row, scores__outcome=Outcome.SCORED)
-            return not any(_reads_expected_tools(pin) for pin in pins.distinct())
         if aspect == SAMPLING:
             # Handing the row to an annotator would have put it in the sample without the import.
             was_labelled = any(label.origin == Origin.LABELLED for label in newer_labels)
@@ -260,11 +255,6 @@ class AspectRestorer:
                     author=AUTHOR,
                     reason="An import was undone",
                 )
-
-
-def _reads_expected_tools(pin: Pin) -> bool:
-    fields = pin.metric.fields(pin.options) if pin.metric else ()
-    return any(field.startswith("expected_") for field in fields)
 
 
 def _claim_ids_in(entry: JournalEntry, when: Literal["before", "after"]) -> set[int]:
