@@ -7,11 +7,11 @@ from evalapp.judging.metrics.declaration import Split
 from evalapp.judging.models import Pin
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.oracle.specs import ORACLES
-from labeling.oracle.steps import STEPS, Part, Step, Verdict
+from labeling.oracle.steps import STEPS, Part, Verdict
 from labeling.text.storable import digest
 
 # Gives the text and the settled verdict of each claim that a step asks about.
-JudgedClaims = Callable[[Step], Iterable[tuple[str, str | None]]]
+JudgedClaims = Callable[[str], Iterable[tuple[str, str | None]]]
 
 
 def gold_claims(ledger: Ledger, pin: Pin) -> Findings | None:
@@ -19,7 +19,7 @@ def gold_claims(ledger: Ledger, pin: Pin) -> Findings | None:
     if not pin.metric or pin.split != Split.CLAIMS or pin.metric.oracle not in ledger.state.oracles:
         return None
 
-    def judged(step: Step) -> list[tuple[str, str | None]]:
+    def judged(step: str) -> list[tuple[str, str | None]]:
         part = STEPS[step].part
         assert part
         claims = ledger.current_claims(part)
