@@ -77,7 +77,7 @@ def _for_an_own_question(dataset: Dataset, decisions: Decisions) -> NextStep | N
         figures = decision.board.figures
         if figures.mean.n and not figures.pins:
             reason = f"People have answered “{decision.question}”, and no judge has yet."
-            url = reverse("question_judge", args=[dataset.pk, figures.oracle])
+            url = reverse("compare_judge", args=[dataset.pk, figures.oracle])
             return NextStep(reason, "Draft its judge", url)
     return None
 

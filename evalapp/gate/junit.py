@@ -27,7 +27,7 @@ def as_junit(decision: Decision) -> str:
             mark.text = fit_to_cell("\n".join(messages))
     for kind, attribute in _KINDS.items():
         suite.set(attribute, str(len(suite.findall(f"testcase/{kind}"))))
-    sentences = [f"{check.rule}: {check.sentence}" for check in decision.checks]
+    sentences = [f"{check.rule.in_brief}: {check.sentence}" for check in decision.checks]
     SubElement(suite, "system-out").text = fit_to_cell("\n".join([decision.headline, *sentences]))
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n'
@@ -39,11 +39,11 @@ def _row_cases(decision: Decision) -> list[tuple[str, Marks]]:
     for check in decision.checks:
         if not check.is_met or check.rule.on == On.ROWS:
             for scored in check.bad_answers:
-                message = f"{check.rule}: {wording.describe_bad_answer(check, scored)}"
+                message = f"{check.rule.in_brief}: {wording.describe_bad_answer(check, scored)}"
                 by_row[scored.row.pk]["skipped" if check.is_met else "failure"].append(message)
         for scored in check.unscored:
             kind = "failure" if scored.is_no_answer else "error"
-            message = f"{check.rule}: {wording.describe_failure(scored)}"
+            message = f"{check.rule.in_brief}: {wording.describe_failure(scored)}"
             by_row[scored.row.pk]["skipped" if check.has_enough_scores else kind].append(message)
     return [(row.name, by_row[row.pk]) for row in decision.rows]
 
@@ -53,7 +53,9 @@ def _other_cases(decision: Decision) -> list[tuple[str, Marks]]:
     cases = [("gate", {"error": decision.stops})] if decision.stops else []
     for check in decision.checks:
         kind = "skipped" if check.has_enough_scores else "error"
-        cases += [(name, {kind: [f"{check.rule}: {wording.MISSING}"]}) for name in check.missing]
+        cases += [
+            (name, {kind: [f"{check.rule.in_brief}: {wording.MISSING}"]}) for name in check.missing
+        ]
         if not check.passed and not check.bad_answers and check.has_enough_scores:
-            cases.append((str(check.rule), {"error": [check.sentence]}))
+            cases.append((check.rule.in_brief, {"error": [check.sentence]}))
     return cases

@@ -17,10 +17,10 @@ def as_markdown(decision: Decision) -> str:
     for check in decision.checks:
         finding = _escape(f"{check.sentence} {wording.describe_unscored(check)}")
         result = "✅ pass" if check.passed else "❌ fail"
-        lines.append(f"| {result} | {_as_code(str(check.rule))} | {check.pin} | {finding} |")
+        lines.append(f"| {result} | {_as_code(check.rule.in_brief)} | {check.pin} | {finding} |")
     for check in decision.checks:
         if rows := wording.troubled_rows(check):
-            lines += ["", f"#### {_as_code(str(check.rule))}", ""]
+            lines += ["", f"#### {_as_code(check.rule.in_brief)}", ""]
             lines += ["| Trouble | Row | |", "|---|---|---|"]
             for kind, name, words in rows:
                 lines.append(f"| {kind} | {_as_code(name)} | {_escape(words)} |")

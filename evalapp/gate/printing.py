@@ -16,7 +16,7 @@ def as_text(decision: Decision) -> str:
     for warning in decision.warnings:
         say(f"Warning: {warning}")
     for check in decision.checks:
-        say(f"{'PASS' if check.passed else 'FAIL'}  {check.rule}  {check.pin}")
+        say(f"{'PASS' if check.passed else 'FAIL'}  {check.rule.in_brief}  {check.pin}")
         say(f"{check.sentence} {wording.describe_unscored(check)}", "      ")
         for kind, name, words in wording.troubled_rows(check):
             say(f"{kind}: {name}, {words}", "      ")

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from evalapp.judging.pins.drafted_judge import spec_in_brief
 from evalapp.stats.direction import Direction
 from labeling.errors import InputError
 
@@ -45,6 +46,11 @@ class Rule:
     share: float = 1  # of the rows, which must reach the bar
     tag: str = ""  # the tag whose slices are checked, or empty for every tag
     direction: Direction = Direction.HIGHER
+
+    @property
+    def in_brief(self) -> str:
+        """For a result, in which the steps of a drafted judge would bury the finding."""
+        return str(replace(self, spec=spec_in_brief(self.spec)))
 
     def __str__(self) -> str:
         if self.on == On.ANSWERED:

@@ -48,6 +48,7 @@ class Table:
     columns: list[Column]
     lines: list[TableLine]
     oracle: float | None
+    whole_scores: list[Column]  # the pins that answer an own question with one score for the row
 
 
 def build_tables(
@@ -68,8 +69,10 @@ def build_tables(
         if not judging and step not in wanted:
             continue
         if lines := _table_lines(ledger, step, judging, differences):
-            oracle = ledger.state.oracles.get(catalogue.oracle_of_step(step))
-            shown.append(Table(step, _title(step, catalogue.steps[step]), judging, lines, oracle))
+            name = catalogue.oracle_of_step(step)
+            whole = [column for column in columns if step not in STEPS and column.oracle == name]
+            title = _title(step, catalogue.steps[step])
+            shown.append(Table(step, title, judging, lines, ledger.state.oracles.get(name), whole))
     # The first pin is the one under review.
     if questions and (first := questions[0]):
         shown.sort(key=lambda table: table.step != first.step)

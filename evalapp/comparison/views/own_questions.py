@@ -68,4 +68,4 @@ def pair(request: SignedInRequest, dataset_id: int, key: str) -> HttpResponse:
     pairing = f"{question.key}@{form['version']}" if form["action"] == "pair" else ""
     change_setting(dataset, pin, paired_with=pairing)
     messages.success(request, f"{title_of_pin(pin, dataset)}: {describe_reading(dataset, pin)}")
-    return redirect("question_judge", dataset.pk, question.key)
+    return redirect("compare_judge", dataset.pk, question.key)

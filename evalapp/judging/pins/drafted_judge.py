@@ -7,8 +7,9 @@ gives one pin, and a gate file holds all that its judge needs.
 from dataclasses import dataclass
 from typing import Any
 
-from evalapp.judging.metrics.g_eval import G_EVAL
-from evalapp.judging.metrics.specs import write_spec
+from evalapp.judging.metrics.g_eval import G_EVAL, without_drafted_wording
+from evalapp.judging.metrics.specs import parse_spec, write_spec
+from labeling.errors import InputError
 from labeling.oracle.catalogue import Catalogue
 from labeling.oracle.own_questions import OwnQuestion, Per, QuestionVersion, Scale, YesNo
 
@@ -19,9 +20,9 @@ _TEXTS = (
     "lists its sources in order."
 )
 _ASKING = {
-    Per.ROW: "Answer this question about the answer:",
-    Per.CLAIM: "Split the answer into its claims, and answer this question for each claim:",
-    Per.CHUNK: "Answer this question for each source:",
+    Per.ROW: "Decide this question for the answer as a whole:",
+    Per.CLAIM: "Split the answer into its claims, and decide this question for each claim:",
+    Per.CHUNK: "Decide this question for each source:",
 }
 _UNITS = {Per.CLAIM: "claims", Per.CHUNK: "sources"}
 
@@ -73,6 +74,16 @@ def draft_judge(catalogue: Catalogue, question: OwnQuestion) -> DraftedJudge:
         marks = catalogue.steps[question.step].verdicts
         rubric = [f"{mark}: {words}" for mark, words in marks.items()]
     return DraftedJudge(question, steps, rubric)
+
+
+def spec_in_brief(spec: str) -> str:
+    """Leaves out the wording of a drafted judge. Any other text stays as it is."""
+    try:
+        metric, options = parse_spec(spec)
+    except InputError:
+        return spec
+    brief = without_drafted_wording(options)
+    return spec if brief == options else write_spec(metric, brief)
 
 
 def _how_to_mark(asked: QuestionVersion) -> str:

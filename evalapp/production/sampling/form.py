@@ -7,10 +7,9 @@ from django import forms
 from django.db import transaction
 
 from evalapp.filters import price
-from evalapp.judging.metrics.g_eval import without_drafted_wording
-from evalapp.judging.metrics.specs import METRICS, parse_spec, write_spec
+from evalapp.judging.metrics.specs import METRICS, parse_spec
 from evalapp.judging.models import Judge, Pin, Score
-from evalapp.judging.pins.drafted_judge import draft_judge
+from evalapp.judging.pins.drafted_judge import draft_judge, spec_in_brief
 from evalapp.judging.pins.judges import live_judges
 from evalapp.judging.scores.used_pins import spec_in
 from evalapp.production.models import DailyRun, SamplingRule, Trace
@@ -138,6 +137,5 @@ def _spec_choices(dataset: Dataset, chosen: list[str]) -> list[tuple[str, str]]:
             metric, options = parse_spec(spec)
             needs_reference = "reference" in metric.fields(options)
             note = ", once a row is given a reference" if needs_reference else ""
-            shown = write_spec(metric, without_drafted_wording(options))
-            offered.append((spec, (shown if "question_version" in options else spec) + note))
+            offered.append((spec, spec_in_brief(spec) + note))
     return offered

@@ -63,7 +63,8 @@ def test_a_signed_gate_runs_without_the_dataset_and_goes_stale_with_the_question
     assert "meant for version 1" in against
 
     Dataset.objects.update(name="renamed", own_questions=[])
-    command("gate", "kind.jsonl", "--config", "gate.json")
+    passed = command("gate", "kind.jsonl", "--config", "gate.json")
+    assert "PASS  deepeval.g_eval:name=tone,question_version=1>=" in passed
     command("gate", "curt.jsonl", "--config", "gate.json", code=1)
 
 
@@ -92,6 +93,8 @@ def test_the_review_lists_a_score_only_if_another_label_is_nearer_and_corrects_t
     path = f"compare/rows/{ledger(lead.dataset, 'far').row.pk}/"
     shown = lead.get(path).context
     assert shown["judges_verdict"] == "yes"
+    (table,) = shown["tables"]
+    assert (table.lines[0].verdict, table.whole_scores[0].result.value) == ("no", 0.6)
     lead.post(f"{path}review/", right="judge", difference=shown["current"].key, verdict="yes")
     corrected = Label.objects.get(is_decision=True)
     assert (corrected.step, corrected.verdict, listed(lead)) == ("tone", "yes", "")
