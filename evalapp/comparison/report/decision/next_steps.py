@@ -87,8 +87,6 @@ def _more_rows(board: Board, chosen: Line | None) -> NextStep:
     advice = "Score the labelled rows that have no score yet."
     if chosen and decision.untried and not chosen.pin.is_external:
         return NextStep(Action.SCORE_LABELLED, why, advice, chosen.in_a_link)
-    if not decision.labels_needed and board.own_question:
-        return NextStep(Action.DRAFT_JUDGE, why, advice)
     if not decision.labels_needed:
         return NextStep(Action.SCORE, why, advice)
     rows = counted(decision.labels_needed, "more row")
