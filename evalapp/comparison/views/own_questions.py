@@ -40,10 +40,11 @@ def judge_page(request: SignedInRequest, dataset_id: int, key: str) -> HttpRespo
     for pin in pins_of(dataset):
         reading = reader.read(pin)
         earlier = outdated_question(dataset.catalogue, reading.oracle)
+        is_by_hand = bool(setting_of(dataset, pin).paired_with)
         if reading.oracle == question.key:
-            compared.append((pin, reading, bool(setting_of(dataset, pin).paired_with)))
+            compared.append((pin, reading, is_by_hand))
         elif earlier and earlier.question == question:
-            outdated.append((pin, earlier.version))
+            outdated.append((pin, earlier.version, is_by_hand))
         else:
             others.append(pin)
     context = {

@@ -46,12 +46,12 @@ def answered_by_name(catalogue: Catalogue, name: str) -> Answered | None:
 
 
 def answered_by(catalogue: Catalogue, pin: Pin, paired_with: str) -> Answered | None:
-    """A lead's pairing comes before the pin's own name."""
+    """A lead's pairing comes before the pin's own name, until it has lapsed."""
     named = _named_by(catalogue, pin)
     if not paired_with:
         return named
     paired = answered_by_name(catalogue, paired_with)
-    if paired and paired.is_outdated and named and named.question == paired.question:
+    if paired and paired.is_outdated and named:
         return named
     return paired
 

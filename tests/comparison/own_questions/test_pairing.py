@@ -40,6 +40,10 @@ def test_two_opposite_questions_each_measure_their_own_judge(command, score, end
     command("pin", "support", tone["pin"], "--pair-with", "default")
     assert compared_with(command) == ["tone", "cited"]
 
+    command("pin", "support", tone["pin"], "--pair-with", "cited")
+    edit_question(dataset, "cited", text="Is it short?")
+    assert compared_with(command) == ["tone", "cited"]
+
 
 def test_a_score_that_came_before_its_question_is_paired_only_in_that_dataset(command):
     rows = with_scores(with_scores([row()], "mine", "tone"), "Tone [GEval]", "g_eval")
