@@ -35,7 +35,7 @@ ROUTES = {
         compare_pin_setting compare_why compare_failures compare_figures compare_true_mean
         compare_aims decision_sign decision_signed decision_gate_file
         compare_kinds compare_kind_rows kind_names notes
-        compare_pipeline compare_pins compare_hide question_judge question_pair
+        compare_pipeline compare_pins compare_hide compare_judge compare_pair
         compare_declines
         compare_snapshots compare_snapshot_diff compare_delete_snapshot
         compare_drift compare_controls compare_controls_progress compare_start_controls

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from django.db.models import Q, QuerySet
-from django.utils.text import Truncator
 
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.metrics.tool_results import TOOL_RESULTS
 from evalapp.judging.models import EXTERNAL, Pin, Score
+from evalapp.judging.pins.drafted_judge import spec_in_brief
 from evalapp.judging.pins.prompts import spec_with_own_number
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -71,7 +71,7 @@ def word_for_pin(dataset: Dataset, pin: Pin) -> str:
 
 
 def _describe(dataset: Dataset, pin: Pin) -> str:
-    described = f"{pin.short} is {Truncator(spec_in(dataset, pin)).chars(_LONGEST_SHOWN)}"
+    described = f"{pin.short} is {spec_in_brief(spec_in(dataset, pin))}"
     return f"{described} under {pin.judge_label}" if pin.judge_label else described
 
 

@@ -6,7 +6,13 @@ from typing import NamedTuple
 from evalapp.comparison.analysis.plain_accuracy import plain_accuracy
 from evalapp.comparison.loading.bad_answers import rule_of
 from evalapp.comparison.loading.groups import Belonging, belonging_columns, group_codes
-from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired, oracle_name
+from evalapp.comparison.loading.oracles import (
+    Reader,
+    Reading,
+    is_unpaired,
+    oracle_name,
+    why_outdated,
+)
 from evalapp.comparison.loading.other_sources import OtherSources
 from evalapp.comparison.loading.quoting import without_quoted
 from evalapp.comparison.loading.source import RowOracles
@@ -27,6 +33,7 @@ class Agreement(NamedTuple):
     drift: Figure  # the recent bias minus the earlier one
     reading: Reading  # the oracle that the pin is compared with, and which score is better
     quoted_rows: int  # labelled rows that the pin's own prompts quote, and that are left out
+    why_outdated: str  # completes "It", if it was meant for another version of an own question
 
     @property
     def is_unpaired(self) -> bool:
@@ -71,6 +78,7 @@ def measure_agreements(window: Window, pins: list[Pin], row_ids: set[int]) -> li
             earlier=earlier,
             drift=rate_difference(recent.bias, earlier.bias),
             reading=reading,
+            why_outdated=why_outdated(dataset.catalogue, reading.oracle),
             quoted_rows=len(values[pin.pk]) - len(unquoted),
         )
 
