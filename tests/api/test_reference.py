@@ -13,7 +13,7 @@ from ninja.openapi.schema import OpenAPISchema
 from schemathesis import GenerationMode
 from schemathesis.specs.openapi import checks
 
-from evalapp.api.routes.rows import StoredRow
+from evalapp.api.routes.data.rows import StoredRow
 from evalapp.api.urls import api
 from labeling.annotation.exchange.records import LabelledRow
 from tests.api.program import ROOT, Program

@@ -10,8 +10,8 @@ from ninja import Query, Router
 from evalapp.api.access import ApiRequest
 from evalapp.api.errors import get_or_404
 from evalapp.api.paging import Page, Paging, paginate
-from evalapp.api.routes.pins import PinSummary, pin_summary
-from evalapp.api.routes.plans import Cap, Concurrency, NewRun, plan_of
+from evalapp.api.routes.scoring.pins import PinSummary, pin_summary
+from evalapp.api.routes.scoring.plans import Cap, Concurrency, NewRun, plan_of
 from evalapp.api.shapes import Body, Document, Id, inline_enum
 from evalapp.judging.models import Run
 from evalapp.judging.outcomes import Outcome

@@ -13,8 +13,8 @@ from evalapp.aligning.report import Report
 from evalapp.api.access import ApiRequest
 from evalapp.api.errors import not_found
 from evalapp.api.paging import Page, Paging, paginate
-from evalapp.api.routes.plans import Amount, Cap, Concurrency
-from evalapp.api.routes.runs import RunDetail, get_run
+from evalapp.api.routes.scoring.plans import Amount, Cap, Concurrency
+from evalapp.api.routes.scoring.runs import RunDetail, get_run
 from evalapp.api.shapes import Body, Document, Id
 from evalapp.judging.metrics.specs import MAX_SPEC
 from evalapp.judging.scores.used_pins import pin_in

@@ -9,7 +9,7 @@ from ninja import Query, Router
 from evalapp.api.access import ApiRequest
 from evalapp.api.errors import get_or_404
 from evalapp.api.paging import Page, Paging, paginate
-from evalapp.api.routes.pins import PinSummary, pin_summary
+from evalapp.api.routes.scoring.pins import PinSummary, pin_summary
 from evalapp.api.shapes import Id, Phrase, Tokens
 from evalapp.judging.measurement.findings import Findings
 from evalapp.judging.models import Job, Score, Transcript

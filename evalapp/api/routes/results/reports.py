@@ -8,7 +8,7 @@ from ninja import Query, Router
 from pydantic import Field
 
 from evalapp.api.access import ApiRequest
-from evalapp.api.routes.pins import PinDetail
+from evalapp.api.routes.scoring.pins import PinDetail
 from evalapp.api.shapes import Document, Input, Phrase, Tokens, unvalidated_response
 from evalapp.comparison.analysis import caching
 from evalapp.comparison.loading.gap import Gap

@@ -1,0 +1,1 @@
+"""Routes for datasets, and for the rows that they hold."""

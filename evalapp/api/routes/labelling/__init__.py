@@ -1,0 +1,1 @@
+"""Routes for giving labels, and for leading the people who give them."""

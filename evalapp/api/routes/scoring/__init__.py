@@ -1,0 +1,1 @@
+"""Routes for judges, and for the runs in which they score rows."""
