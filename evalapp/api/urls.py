@@ -9,45 +9,10 @@ from evalapp.api.base import Api, Renderer
 from evalapp.api.errors import handle_errors
 from evalapp.api.openapi import docs
 from evalapp.api.reading import BodyParser, known_parameters_only
-from evalapp.api.routes import (
-    alignments,
-    datasets,
-    decisions,
-    exports,
-    judges,
-    kinds,
-    labels,
-    own_questions,
-    pins,
-    plans,
-    queue,
-    reports,
-    rows,
-    runs,
-    scores,
-    snapshots,
-)
+from evalapp.api.routes import SUBJECTS
 
 app_name = "api"
 
-# The OpenAPI document lists the subjects in this order.
-_SUBJECTS = (
-    datasets,
-    rows,
-    own_questions,
-    queue,
-    labels,
-    kinds,
-    plans,
-    runs,
-    scores,
-    pins,
-    reports,
-    decisions,
-    alignments,
-    snapshots,
-    exports,
-)
 _ABOUT = """
 Send a token as `Authorization: Bearer TOKEN`. It acts as its user, with their role.
 
@@ -67,10 +32,11 @@ api = Api(
 )
 handle_errors(api)
 api.add_decorator(known_parameters_only)
-api.add_router("", datasets.router)
-for subject in _SUBJECTS:
-    api.add_router("/datasets/{int:dataset_id}", subject.dataset_router)
-api.add_router("", judges.router)
+for subject in SUBJECTS:
+    if hasattr(subject, "router"):
+        api.add_router("", subject.router)
+    if hasattr(subject, "dataset_router"):
+        api.add_router("/datasets/{int:dataset_id}", subject.dataset_router)
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="api:docs")),
