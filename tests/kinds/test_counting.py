@@ -3,9 +3,10 @@ import re
 
 import pytest
 
+from evalapp.own_questions.changing import add_question
 from labeling.annotation.leading.actions import exclude
 from labeling.annotation.models import Exposure
-from tests.cast import Person, dataset_of, ledger, row
+from tests.cast import Person, dataset_of, import_rows, ledger, row
 from tests.comparison.deciding.rows import keys
 from tests.comparison.rows import scored
 from tests.kinds.scene import bad, counted, good, with_kinds
@@ -118,3 +119,23 @@ def test_a_saved_threshold_takes_the_place_of_the_decisions(lead, command):
     (pin,) = command("kind", "list", "support", "--json")["pins"]
     assert (pin["threshold"], pin["threshold_is_saved"]) == (0.4, True)
     assert (pin["all_bad"]["missed"], pin["all_bad"]["n"]) == (3, 3)
+
+
+def test_a_pin_answers_only_for_the_kinds_on_its_own_question(command):
+    def judged(key, verdict, *kinds):
+        on_tone = {"annotator": "a1", "step": "tone", "verdict": verdict, "kinds": kinds}
+        score = {"name": "tone judge", "metric": "tone", "value": 0.9}
+        given = with_kinds(scored(key, 0, x=0.9), "wrong number") | {"row_labels": [on_tone]}
+        return given | {"external_scores": [*given["external_scores"], score]}
+
+    # With under ten questions, the halves would be drawn in another way than `keys` assumes.
+    unlabelled = [row(f"unlabelled-{number}") for number in range(10)]
+    add_question(dataset_of(*unlabelled), "tone", text="Does the tone fit?")
+    first, second, third = keys(True)[:3]
+    fine = scored(third, 1, x=0.9)
+    import_rows(
+        [judged(first, "yes"), judged(second, "no"), fine, judged(keys(False)[0], "no", "rude")]
+    )
+    pins = command("kind", "list", "support", "--json")["pins"]
+    missed = {pin["oracle"]: [kind["name"] for kind in pin["kinds"]] for pin in pins}
+    assert missed == {"faithfulness": ["wrong number"], "tone": ["rude"]}
