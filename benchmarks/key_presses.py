@@ -87,6 +87,9 @@ class Annotator:
 
     def label_row(self, decisions):
         self.page.goto("/d/1/label/")
+        if self.page.url.endswith("/practice/"):
+            with self.page.expect_navigation():
+                self.page.get_by_role("button", name="Skip the practice").click()
         sheet = json.loads(self.page.locator("#start").text_content())["sheet"]
         statements = decisions[sheet["answer"]]
         chunks = [chunk["text"] for chunk in sheet["chunks"]]

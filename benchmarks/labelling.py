@@ -24,6 +24,7 @@ VERDICTS = ("supported", "unsupported", "contradicted", "supported")
 class Annotator:
     def __init__(self, port, name="annotator"):
         self.browser = Browser(port, name)
+        self.browser.request("/d/1/practice/", "{}")  # This skips the practice.
         self.page = self.browser.request("/d/1/label/")
         self.sheet = json.loads(re.search(r'id="start"[^>]*>(.*?)</script>', self.page)[1])["sheet"]
         self.done = set()

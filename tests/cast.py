@@ -13,6 +13,7 @@ from evalapp.judging.runs.selecting import select_rows
 from labeling.accounts.people import add_user
 from labeling.annotation.labels.ledger import load_one
 from labeling.annotation.leading.actions import apply_settings
+from labeling.annotation.practice.rows import end_practice
 from labeling.datasets.models import Row
 
 CHUNKS = [
@@ -88,6 +89,7 @@ class Person:
         self.user, self.dataset, self.client = add_user(name, role), dataset, Client()
         dataset.members.add(self.user)
         self.client.force_login(self.user)
+        end_practice(dataset, self.user)
 
     def get(self, path, **query):
         return self.client.get(f"/d/{self.dataset.pk}/{path}", query)

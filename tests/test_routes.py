@@ -24,7 +24,8 @@ from tests.signing.signed import signed_by_hand
 ROUTES = {
     "anyone": "healthz sign_in sign_in_link invitation_link export_traces",
     "signed in": "home sign_out password tokens revoke_token",
-    "member": """dataset_home label label_back label_row submit draft suggest skip flag my_labels
+    "member": """dataset_home practice
+        label label_back label_row submit draft suggest skip flag my_labels
         guidelines offer_kinds""",
     "any lead": "upload upload_page rejects question_sets question_set question_sheet",
     "lead": """rows act row revise decide contradictions disputes agreement settings team

@@ -47,6 +47,7 @@ class RowState(models.Model):
     claim_version = models.PositiveIntegerField(default=0)
     fixed_parts = models.JSONField(default=list)  # Only a lead can change these parts' claims.
     is_check = models.BooleanField(default=False)
+    is_practice = models.BooleanField(default=False)
     flag = models.TextField(blank=True)
     exclusion = models.TextField(blank=True)
     is_stale = models.BooleanField(default=False)  # The row has to be settled again.
@@ -71,6 +72,9 @@ class RowState(models.Model):
             models.Index(fields=["dataset", "stage", "-priority", "rank"], name="queue"),
             models.Index(
                 fields=["dataset", "rank"], condition=models.Q(is_check=True), name="check_rows"
+            ),
+            models.Index(
+                fields=["dataset"], condition=models.Q(is_practice=True), name="practice_rows"
             ),
             models.Index(fields=["dataset"], condition=models.Q(is_stale=True), name="stale_rows"),
         ]
@@ -221,8 +225,18 @@ class Event(models.Model):
     created = models.DateTimeField(default=timezone.now)
 
 
+class Practised(models.Model):
+    """This person has finished or skipped the dataset's practice."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_practice")]
+
+
 class Exposure(models.Model):
-    """This person has seen the scores of this row, so their later labels on it are not blind."""
+    """This person saw the row's scores, or practised on it, so later labels are not blind."""
 
     row = models.ForeignKey(Row, models.CASCADE, related_name="+", db_index=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="+")

@@ -1,6 +1,15 @@
 from django.urls import path
 
-from labeling.annotation.views import disputes, kinds, labelling, notes, rows, suggestions, team
+from labeling.annotation.views import (
+    disputes,
+    kinds,
+    labelling,
+    notes,
+    practice,
+    rows,
+    suggestions,
+    team,
+)
 
 urlpatterns = [
     path("label/", labelling.label_next, name="label"),
@@ -12,6 +21,7 @@ urlpatterns = [
     path("label/<int:row_id>/skip/", labelling.set_aside, {"flag": False}, name="skip"),
     path("label/<int:row_id>/flag/", labelling.set_aside, {"flag": True}, name="flag"),
     path("label/<int:row_id>/kinds/", kinds.offer_kinds, name="offer_kinds"),
+    path("practice/", practice.practice_page, name="practice"),
     path("my-labels/", labelling.my_labels, name="my_labels"),
     path("rows/", rows.row_list, name="rows"),
     path("rows/act/", rows.act, name="act"),

@@ -24,7 +24,7 @@ export class Session {
     byId("finished").hidden = Boolean(sheet);
     this.row = this.saver = this.view.search = null;
     if (sheet) {
-      const saver = new Saver(sheet, {
+      const saver = this.makeSaver(sheet, {
         onReply: (reply) => this.onReply(reply),
         onFailure: (failure) => this.update({ failure }),
       });
@@ -35,6 +35,10 @@ export class Session {
     }
     this.update({ row: this.row, latest: sheet, failure: null, unsent: null, aboutLastRow });
     this.draw();
+  }
+
+  makeSaver(sheet, listeners) {
+    return new Saver(sheet, listeners);
   }
 
   draw() {

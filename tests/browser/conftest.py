@@ -72,6 +72,7 @@ class Site:
         page = self.page(**options)
         page.goto(at)
         sign_in(page, name)
+        skip_practice(page)
         return page
 
 
@@ -90,6 +91,12 @@ def sign_in(page, name):
     page.get_by_label("Password").fill(PASSWORD)
     with page.expect_navigation():
         page.keyboard.press("Enter")
+
+
+def skip_practice(page):
+    if page.url.endswith("/practice/"):
+        with page.expect_navigation():
+            page.get_by_role("button", name="Skip the practice").click()
 
 
 def keys(page, presses):

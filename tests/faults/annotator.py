@@ -18,6 +18,7 @@ class Annotator:
         self.client = httpx2.Client(timeout=60, trust_env=False)
         self.client.get(f"{site.url}/sign-in/")
         self.post("/sign-in/", data={"username": name, "password": PASSWORD})
+        self.post(f"/d/{dataset_id}/practice/")
         page = self.client.get(f"{site.url}/d/{dataset_id}/label/").text
         self.sheet = json.loads(re.search(r'id="start"[^>]*>(.*?)</script>', page)[1])["sheet"]
 

@@ -17,7 +17,7 @@ from labeling.annotation.labelling.turns import (
     standing,
 )
 from labeling.annotation.labels.ledger import change_in_batches
-from labeling.annotation.models import RowState, Sampling, Stage, Turn
+from labeling.annotation.models import Exposure, RowState, Sampling, Stage, Turn
 from labeling.datasets.locking import lock_queue
 from labeling.datasets.models import Dataset
 
@@ -170,6 +170,7 @@ def _due_check(dataset: Dataset, user: User) -> RowState | None:
     if 100 * (counts["checks"] + 1) > (counts["rows"] + 1) * dataset.check_percent:
         return None
     unseen = checks.filter(stage=Stage.DONE).exclude(row__in=turns.values("row"))
+    unseen = unseen.exclude(row__in=Exposure.objects.filter(user=user).values("row"))
     # Nobody is checked against their own decision.
     return unseen.exclude(row__labels__user=user).order_by("rank").first()
 

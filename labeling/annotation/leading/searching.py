@@ -20,6 +20,7 @@ from labeling.oracle.steps import STEPS, Step
 _TURNS = Turn.objects.filter(row=OuterRef("pk"))
 _MARKED = {
     "check": ("Check rows", Q(is_check=True)),
+    "practice": ("Practice rows", Q(is_practice=True)),
     "first": ("Put first", Q(priority__gt=0)),
     "assigned": ("Assigned", Q(Exists(_TURNS.filter(assigned=True)))),
     "skipped": ("Skipped", Q(Exists(_TURNS.filter(state=Turn.State.SKIPPED)))),

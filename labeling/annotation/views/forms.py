@@ -43,6 +43,8 @@ class ActionForm(forms.Form):
         "unflag": "Clear the flag",
         "check": "Confirm as check rows",
         "uncheck": "Stop using as check rows",
+        "practise": "Use as practice",
+        "unpractise": "Stop using as practice",
         "label_again": "Label again with the results of tools",
     }
     action = forms.ChoiceField(choices=ACTIONS)

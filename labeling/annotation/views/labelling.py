@@ -17,6 +17,7 @@ from labeling.annotation.labelling.turns import standing
 from labeling.annotation.labels.ledger import Ledger, load, load_one, load_question
 from labeling.annotation.leading.pace import own_seconds_per_row
 from labeling.annotation.models import RowState, Turn
+from labeling.annotation.practice.rows import is_due
 from labeling.datasets.access import as_member
 from labeling.datasets.guidelines import guidelines_of
 from labeling.datasets.locking import one_commit_if_possible
@@ -39,6 +40,8 @@ class Reason(Record):
 
 def label_next(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_member(request, dataset_id)
+    if is_due(dataset, request.user):
+        return redirect("practice", dataset.pk)
     return _page(request, dataset, _next_sheet(request, dataset))
 
 

@@ -20,6 +20,7 @@ from labeling.annotation.leading.history import Judging, history_of
 from labeling.annotation.leading.marking import MarkedRow
 from labeling.annotation.leading.searching import RowFilter
 from labeling.annotation.models import Label, RowState, Stage, Turn
+from labeling.annotation.practice.rows import choose_rows, drop_rows
 from labeling.annotation.views.forms import ActionForm, RevisionForm, cleaned_or_refuse
 from labeling.annotation.views.refusing import refusal_page
 from labeling.datasets.access import as_lead, row_in
@@ -33,6 +34,7 @@ PAGE_SIZE = 50
 _PASSED_OVER = {
     "assign": "The rest are excluded or empty, or that person has submitted them.",
     "label_again": "The rest have imported ratings, which nobody here can give again.",
+    "practise": "A practice row needs all its labels, and no dispute or flag.",
     "check": "A check row needs all its labels, and no dispute or flag.",
 }
 
@@ -92,6 +94,8 @@ def _apply(
         "check": lambda: actions.make_checks(dataset, lead, row_ids),
         "label_again": lambda: actions.label_again(dataset, lead.username, row_ids),
         "uncheck": lambda: actions.drop_checks(dataset, row_ids),
+        "practise": lambda: choose_rows(dataset, row_ids),
+        "unpractise": lambda: drop_rows(dataset, row_ids),
     }
     return by_name[filled["action"]]()
 
