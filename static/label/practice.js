@@ -27,28 +27,31 @@ class Practice extends Session {
     Object.assign(byId("progress"), { max: sheets.length, value: place });
   }
 
+  get nextSheet() {
+    return sheets[sheets.indexOf(this.row.sheet) + 1];
+  }
+
   /** A row that is skipped or flagged gets no feedback. */
-  async leave(action) {
-    const next = sheets[sheets.indexOf(this.row.sheet) + 1];
-    if (action === "submit" && !(await wantsToGoOn(this.row, next))) return;
+  leave(action) {
+    if (action === "submit") showFeedback(this.row, this.nextSheet);
+    else this.goOn();
+  }
+
+  goOn() {
     this.saver.close({ keepDraft: true });
-    if (next) this.open(next);
+    if (this.nextSheet) this.open(this.nextSheet);
     else byId("practice").submit();
   }
 }
 
-/** Shows the feedback, and waits for the person to go on or back. */
-function wantsToGoOn(row, nextSheet) {
+function showFeedback(row, nextSheet) {
   const outcomes = outcomesOf(row);
   const right = outcomes.filter((outcome) => outcome.isRight);
   const wrong = outcomes.filter((outcome) => !outcome.isRight);
   setText(byId("feedback-title"), `${right.length} of ${outcomes.length} as expected`);
   setText(byId("go-on"), nextSheet ? "Next row ⏎" : "Start labelling ⏎");
   byId("feedback-lines").replaceChildren(...[...wrong, ...right].map(feedbackLine));
-  const dialog = byId("feedback");
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "on")));
+  byId("feedback").showModal();
 }
 
 function outcomesOf({ sheet, work }) {
@@ -73,9 +76,12 @@ function feedbackLine({ step, about, given, solution, isRight }) {
     "li",
     {},
     make("strong", { className: "text", dir: "auto" }, about),
-    make("p", {}, ...verdicts, " ", make("bdi", {}, solution.reason)),
+    make("p", {}, ...verdicts),
+    solution.reason && make("p", { className: "text", dir: "auto" }, solution.reason),
     solution.passage && make("p", { className: "soft text", dir: "auto" }, make("q", {}, solution.passage)),
   );
 }
 
-listen(new Practice({ sheet: sheets[0], progress: { done: 0, left: sheets.length } }));
+const practice = new Practice({ sheet: sheets[0], progress: { done: 0, left: sheets.length } });
+listen(practice);
+byId("go-on").addEventListener("click", () => practice.goOn());

@@ -7,7 +7,7 @@ import json
 from contextlib import contextmanager
 from functools import partial
 
-from tests.browser.conftest import Site
+from tests.browser.conftest import Site, skip_practice
 from tests.installation import Installation
 
 WIDE = {"width": 1280, "height": 800}
@@ -52,6 +52,8 @@ class LabellingSite(Site):
         if page.viewport_size != viewport:
             page.set_viewport_size(viewport)
         page.goto(f"{self.path}/{at}")
+        if at == "label/":
+            skip_practice(page)
         return page
 
     def _add_member(self, name):

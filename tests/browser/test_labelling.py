@@ -671,3 +671,22 @@ def test_kinds_of_error_by_keyboard_and_by_touch(site):
     bob.get_by_role("button", name="Remove wrong number").tap()
     bob.get_by_role("button", name="Done").tap()
     expect(bob.locator("#remarks")).not_to_contain_text("wrong number")
+
+
+def test_the_practice_gives_feedback_and_leads_to_the_first_row(site):
+    site.load(row())
+    page = site.visit("bob", "practice/", PHONE)
+    keys(page, "1 1 1 Enter")
+    expect(page.locator("#feedback-title")).to_have_text("2 of 3 as expected")
+    expect(page.locator("#feedback li").first).to_contain_text("no source says so")
+    assert_accessible(page)
+    keys(page, "Escape 2 Enter")
+    expect(page.locator("#feedback-title")).to_have_text("3 of 3 as expected")
+    for number, verdicts in ((2, "1 3 2"), (3, "1 1 4")):
+        page.get_by_role("button", name="Next row").tap()
+        expect(page.locator("#status")).to_have_text(f"Practice row {number} of 3")
+        keys(page, f"{verdicts} Enter")
+        expect(page.locator("#feedback-title")).to_have_text("3 of 3 as expected")
+    keys(page, "Enter")
+    expect(page.locator("#question")).to_have_text(row()["question"])
+    assert "claims" not in site.exported()[0]

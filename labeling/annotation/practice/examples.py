@@ -118,7 +118,7 @@ EXAMPLES = [
 def as_ledger(example: Example) -> Ledger:
     """A settled row that is in no database. Its ids are made up."""
     row = Row(pk=0, question=example.question, contexts=example.chunks, answer=example.answer)
-    ledger = Ledger(Dataset(), RowState(row=row, fixed_parts=[Part.ANSWER]))
+    ledger = Ledger(Dataset(), RowState(row=row, draw=0, fixed_parts=[Part.ANSWER]))
     drafted = draft(example.answer).claims
     for position, (wording, solution) in enumerate(zip(drafted, example.solutions, strict=True)):
         claim = Claim(pk=position + 1, part=Part.ANSWER, position=position, **wording._asdict())

@@ -12,7 +12,7 @@ from labeling.annotation.practice.rows import chosen_rows
 from labeling.datasets.models import Dataset
 from labeling.oracle.steps import Verdict
 from labeling.oracle.tally import NOT_SUPPORTED
-from labeling.text.storable import Json
+from labeling.text.storable import Json, digest
 
 _TIP_FOR_A_LEADS_ROW = "Label this row, then submit it to see what your team settled on."
 _NOBODY = 0  # No account has this id, so the sheet shows nobody's labels as the person's own.
@@ -36,7 +36,9 @@ def _sheet(ledger: Ledger, tip: str) -> Json:
     for step in sheet["steps"]:
         step["verdicts_with_kinds"] = []
         step["solutions"] = [_solution(ledger, item) for item in ledger.items(step["name"])]
-    return sheet | {"lapsed": False, "tip": tip}
+    # The page draws a row anew only if the key is another.
+    key = f"practice:{digest(ledger.row.pk, ledger.row.answer)}"
+    return sheet | {"key": key, "lapsed": False, "tip": tip}
 
 
 def _solution(ledger: Ledger, item: Item) -> Json | None:
