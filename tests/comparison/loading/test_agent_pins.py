@@ -106,6 +106,8 @@ def test_a_metric_without_a_judge_goes_from_labels_to_a_gate(command, score, end
     (pin,) = command("report", "support", "--json")["pins"]
     assert (pin["judge"], pin["vs_oracle"]["auc"]) == (None, 1)
     _, gate = save_and_gate(command, pin["pin"])
+    assert "--judge" not in gate
+    assert "It costs" in command("report", "support")
     command(*gate)
     command("gate", "support", "--require", "ragas.tool_call_f1>=0.9", code=1)
     lead = Person("lead", dataset, "lead")
