@@ -60,7 +60,7 @@ def why_not_split(pin: Pin, oracle: str) -> str:
     if oracle == own_oracle(pin) and not (
         pin.metric.has_verdicts_like_labels and BUILT_IN.itemised_steps(oracle)
     ):
-        return "Its judge gives no verdicts that can be laid beside the labels of single claims."
+        return "Only the score as a whole can be compared with the labels."
     if pin.split == Split.NONE or not (is_rated(oracle) or oracle == own_oracle(pin)):
         return f"The metric asks what the oracle does not: {pin.metric.asks}"
     if is_rated(oracle):

@@ -62,7 +62,7 @@ def _calls_in(value: Any) -> list[Json] | None:
 
 def _as_call(item: Any) -> Json | None:
     """The call with the keys of the row format. A tool's name alone is a call too."""
-    fields = {"name": item} if isinstance(item, str) else item
+    fields: Any = {"name": item} if isinstance(item, str) else item
     if not isinstance(fields, dict):
         return None
     call = read_call(fields)

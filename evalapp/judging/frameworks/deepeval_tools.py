@@ -1,6 +1,6 @@
 """Runs DeepEval's metrics of tool calls. They get only the calls that led to the row's answer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -50,7 +50,7 @@ def _tool_calls(calls: Iterable[messages.ToolCall]) -> list[ToolCall]:
 
 
 def _keep_call_verdicts(
-    calls: list[messages.ToolCall], verdicts: list[Any], findings: Findings
+    calls: Sequence[messages.ToolCall], verdicts: list[Any], findings: Findings
 ) -> None:
     """Only its place ties a verdict to a call, so it names one only if the two lists pair up."""
     findings.call_verdicts = [as_verdict(verdict) for verdict in verdicts]

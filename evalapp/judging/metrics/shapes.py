@@ -41,13 +41,12 @@ def deepeval_call(call: ToolCall) -> Json:
 
 
 def for_comparing(calls: Iterable[ToolCall] | None) -> list[ToolCall]:
-    """The calls with the keys of their arguments in one order.
+    """The calls without their results, and with the keys of their arguments in one order.
 
+    DeepEval's reason would name a call as missing if it had a result and the expected one had none.
     Ragas compares an argument by its printed form, and PostgreSQL reorders the keys that it stores.
     """
-    return [
-        call._replace(arguments=_with_sorted_keys(call.arguments or {})) for call in calls or ()
-    ]
+    return [ToolCall(call.name, _with_sorted_keys(call.arguments or {})) for call in calls or ()]
 
 
 def _with_sorted_keys(arguments: Json) -> Any:

@@ -127,6 +127,13 @@ def test_a_metric_without_a_judge_asks_nothing_and_is_one_pin_under_every_judge(
     assert Pin.objects.get(spec="deepeval.tool_correctness").name == "DeepEval tool correctness"
 
 
+def test_the_reason_names_only_the_call_that_is_missing(score):
+    messages = [made(PLAN, "Basis"), made(WRONG_USAGE, "3")]
+    score(dataset_of(turn() | {"unscored_context": messages}), WITH_ARGUMENTS)
+    missing = Score.objects.get().transcript.findings["reason"].partition("; expected")[0]
+    assert ("get_usage" in missing, "get_plan" in missing) == (True, False)
+
+
 NAME_ONLY = {"name": "get_plan"}
 NESTED = [
     {"name": "find", "arguments": {"where": keys}} for keys in ({"a": 1, "b": 2}, {"b": 2, "a": 1})
