@@ -159,7 +159,7 @@ def _contender(pin: str, measuring: Candidate, standing: Standing) -> Contender:
 
 def _cost_of_one(of_pin: PinResults) -> float | None:
     """The mean over the answers that the judge was asked about. A reused score used no tokens."""
-    if of_pin.pin.is_local:
+    if of_pin.pin.is_local or of_pin.pin.needs_no_judge:
         return 0.0
     costs = [result.cost for result in of_pin.every_result if result.input_tokens != 0]
     known_costs = [cost for cost in costs if cost is not None]

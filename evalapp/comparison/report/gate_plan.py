@@ -119,7 +119,8 @@ def gate_command(dataset: Dataset, pin: Pin, direction: Direction, bar: str, pla
     if not pin.is_external:
         if (judge := judge_for(dataset, pin)) is None:
             return ""
-        words += ["--judge", judge]
+        if not pin.needs_no_judge:
+            words += ["--judge", judge]
     words += ["--require", rule_text(dataset, pin, direction, bar, plan)]
     if plan.allow_unscored:
         words += ["--allow-unscored", f"{plan.allow_unscored}%"]

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from django.utils.text import get_text_list
+
 from evalapp.judging.metrics.questions import QUESTIONS, Question
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.models import Judge
@@ -45,7 +47,8 @@ class QuestionOffer:
 
     @property
     def metrics_in_words(self) -> str:
-        return " and ".join(spec_in_words(spec) for spec in self.specs or self.question.specs)
+        names = [spec_in_words(spec) for spec in self.specs or self.question.specs]
+        return str(get_text_list(list(names), "and"))
 
     @property
     def obstacle(self) -> str:
