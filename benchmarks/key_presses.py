@@ -11,8 +11,9 @@ replays those decisions by keyboard:
 
 - A claim gets the verdict of the statement that it overlaps most.
 - If the verdict needs evidence and the marked passage would not do, it presses `]`.
-- After two misses it searches, if the page can. It types the start of the longest word that the
-  claim shares with its evidence, and goes down the matches. Otherwise it keeps pressing `]`.
+- After two misses it searches. It types the start of the longest word that the claim shares with
+  its evidence, or else of the evidence's longest word, and goes down the matches. On a page without
+  a search it keeps pressing `]`.
 - It adds a part that drafting left out, if the model gave that part a verdict other than
   "not a claim".
 
@@ -62,14 +63,14 @@ def would_do(place, evidence):
 
 
 def word_to_search(claim, evidence, chunks):
-    """None if the claim and its evidence have no word of four letters in common."""
     passages = " ".join(chunks[chunk][start:end] for chunk, start, end in evidence).lower()
-    beginnings = [word[:LETTERS_TYPED] for word in sorted(words_of(claim), key=len, reverse=True)]
-    return next((beginning for beginning in beginnings if beginning in passages), None)
+    beginnings = [word[:LETTERS_TYPED] for word in words_of(claim) + words_of(passages)]
+    return next(beginning for beginning in beginnings if beginning in passages)
 
 
 def words_of(text):
-    return re.findall(r"\w{4,}", text.lower())
+    """Those of four letters or more, the longest first."""
+    return sorted(re.findall(r"\w{4,}", text.lower()), key=len, reverse=True)
 
 
 class Annotator:
@@ -124,9 +125,10 @@ class Annotator:
         self.press("verdicts", VERDICT_KEYS[statement["verdict"]])
 
     def mark(self, evidence, word):
-        can_search = word and self.page.locator("#search").count()
+        can_search = self.page.locator("#search").count()
         misses = 0
         while not self.shows("#chunks :is(mark, .outlined)", evidence):
+            self.counts["not found by two presses of ]"] += misses == MISSES_BEFORE_SEARCHING
             if can_search and misses == MISSES_BEFORE_SEARCHING:
                 self.search(evidence, word)
                 return
