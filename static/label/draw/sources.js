@@ -65,7 +65,7 @@ function drawSource(element, row, chunk, { asStored, search }) {
 /** Says what the marked passage is, or why there is none. */
 export function passageHelp(row) {
   const { evidence, likelyPassages } = row;
-  if (row.lookedAt) return "The outlined passage does not come close, so it is not evidence unless you take it with V.";
+  if (row.lookedAt) return "The outlined passage does not come close, so it is not evidence unless you click it or press V.";
   if (evidence?.origin === "selected") return "You chose the marked passage as evidence.";
   if (evidence) {
     const position = likelyPassages.findIndex((passage) => isSamePassage(passage, evidence));
