@@ -47,6 +47,7 @@ bench: install
 	$(BIN)/python benchmarks/decision.py
 	$(call given,WICE,$(BIN)/python benchmarks/evidence.py $(WICE) $(MEMERAG),suggested evidence)
 	$(call given,MTRAG,$(BIN)/python benchmarks/published.py $(MTRAG),published Ragas scores)
+	$(call given,RAGTRUTH,$(BIN)/python benchmarks/key_presses.py --data $(dir $(RAGTRUTH)),keys for each claim)
 	$(call given,RAGTRUTH,$(BIN)/python -m benchmarks.drafting $(RAGTRUTH) $(MTRAG),drafted claims)
 	$(BIN)/python -m benchmarks.traces $(MTRAG) $(MEMERAG)
 	$(call given,MEMERAG,$(BIN)/python benchmarks/local_judge.py $(MEMERAG),the local judge)
