@@ -12,7 +12,7 @@ from labeling.oracle.steps import Step, Verdict
 from labeling.oracle.tally import NOT_SUPPORTED
 
 OptionValues = dict[str, Any]
-Verdicts = Mapping[Step, Settled]
+Verdicts = Mapping[str, Settled]
 
 
 class Formula:

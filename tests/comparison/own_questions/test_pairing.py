@@ -1,5 +1,7 @@
 """Which pins are compared with a team's own question, and for how long."""
 
+from pathlib import Path
+
 import pytest
 
 from evalapp.judging.models import Pin
@@ -53,6 +55,13 @@ def test_a_score_that_came_before_its_question_is_paired_only_in_that_dataset(co
     add_question(dataset, "tone", text=KIND)
     assert compared_with(command) == ["tone", "tone"]
     assert compared_with(command, dataset="other") == unpaired
+
+
+def test_a_tables_column_of_scores_is_paired_by_its_name(command):
+    asking(answered("q1", True))
+    Path("scores.csv").write_text("question,answer,contexts,Tone\nWhy?,So.,Because.,0.4\n")
+    command("import", "scores.csv", "--dataset", "support", "--score", "Tone")
+    assert compared_with(command) == ["tone"]
 
 
 def test_ratings_of_the_same_name_never_take_the_place_of_the_question(command):
