@@ -2,7 +2,7 @@
 
 from labeling.datasets.models import Dataset
 
-_NONE_YET = "There are none yet. Judge each claim by the chunks alone, and not by what you know."
+_NONE_YET = "There are none yet. Judge each claim by the sources alone, and not by what you know."
 
 
 def guidelines_of(dataset: Dataset) -> str:
