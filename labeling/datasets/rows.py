@@ -16,6 +16,7 @@ from labeling.text.messages import (
     Message,
     Role,
     Source,
+    is_source,
     named_arguments,
     sources_of,
     split_off_calls,
@@ -138,7 +139,8 @@ class RowRecord(FileRecord):
 
     @property
     def has_tool_results(self) -> bool:
-        return bool(self.unscored_context) and len(self.sources) > len(self.contexts)
+        messages = map(MessageRecord.as_message, self.unscored_context)
+        return any(is_source(message, self.contexts) for message in messages)
 
     @property
     def is_chunks_only(self) -> bool:
@@ -228,9 +230,9 @@ def _from_shorter_conversations(
     same_turns = {}
     for row, record in turns:
         alike = candidates[row.rag_version, row.question, row.answer]
-        if stored := next((other for other in alike if _was_last_turn(other, row, record)), None):
-            alike.remove(stored)
-            same_turns[row.digest] = stored
+        if same := next((other for other in alike if _was_last_turn(other, row, record)), None):
+            alike.remove(same)
+            same_turns[row.digest] = same
     return same_turns
 
 

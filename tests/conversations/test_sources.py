@@ -10,6 +10,7 @@ from django.apps import apps
 from evalapp.comparison.models import Control
 from evalapp.comparison.trials.control_rows import get_or_make_controls
 from evalapp.judging.models import Pin
+from evalapp.portable.metric_module import as_module
 from evalapp.snapshots.reading import as_of
 from labeling.annotation.labels.ledger import load_one
 from labeling.annotation.models import Label
@@ -75,6 +76,8 @@ def test_labels_measure_only_a_judge_that_read_the_same_sources(score, command):
         [row["id"] for row in pin["rows"] if row["oracle"] is not None] for pin in report["pins"]
     ] == [["old"], ["new"]]
     assert sum("leave out 1 row" in warning for warning in report["warnings"]) == 2
+    page = Person("lead", dataset, "lead").get(f"compare/rows/{Row.objects.get(key='old').pk}/")
+    assert page.text.count("it read the results of tools, and people did not") == 1
 
 
 def test_a_lead_has_old_rows_labelled_again_and_a_snapshot_keeps_them(command):
@@ -133,6 +136,26 @@ def test_a_saved_gate_goes_on_without_the_results(judge, endpoint, command, tmp_
     command("gate", "agent.jsonl", *rule, "--save", "new.json")
     assert len(requests_with_result(endpoint)) == 1
     command("gate", "plain.jsonl", "--config", "new.json")
+
+
+def test_a_saved_threshold_keeps_its_pin_until_its_rows_are_labelled_again(score, command):
+    rows = [on_chunks(f"bad {n}", answer="It is invented.") for n in range(20)]
+    rows += [agent(f"good {n}", "supported", labelled_against="chunks") for n in range(20)]
+    old_pin = score(dataset_of(*rows), OLD).pins.get()
+    command("decide", "support", "--sign")
+    gate = ["gate", "support", "--judge", "mock", "--require", f"{RAGAS}>=calibrated on 50%"]
+    assert old_pin.short in command(*gate)
+    command("dataset", "label-again", "support")
+    assert "out of date" in command(*gate, code=2)
+
+
+def test_a_gold_run_and_an_exported_metric_read_the_result(score, endpoint):
+    run = score(dataset_of(agent("a", "supported")), RAGAS, gold=True)
+    assert (run.scores.count(), len(requests_with_result(endpoint))) == (2, 2)
+    module = {}
+    exec(as_module(run.pins.get()), module)
+    module["score"](question="Which?", answer=CLAIM, tool_results=[AS_READ])
+    assert len(requests_with_result(endpoint)) == 3
 
 
 def test_labels_carry_only_between_the_same_results_and_earlier_turns():

@@ -120,6 +120,7 @@ def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
         "compared_with": results.oracle,
         "better": line.direction,
         "in_prompts": len(results.quoted),
+        "on_other_sources": len(results.on_other_sources),
         "vs_oracle": asdict(line.figures.accuracy.values_only),
         "figures": asdict(line.figures),
         "at_threshold": at_threshold,

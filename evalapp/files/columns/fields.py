@@ -214,7 +214,7 @@ class FieldReader:
 
     def _drop_results_among_chunks(self) -> None:
         """An export for a framework lists the results of tools after the chunks."""
-        chunks, context = self._row.get("contexts"), self._row.get("unscored_context")
+        chunks, context = self._row.get("contexts", []), self._row.get("unscored_context")
         if not (self._entry.is_exported and context and is_list_of_texts(chunks)):
             return
         with suppress(TypeError, ValidationError):  # Validating the row will name the fault.

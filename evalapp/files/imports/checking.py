@@ -147,9 +147,7 @@ class _RepeatFinder:
 
     def warnings_about(self, record: ScoredRow) -> Iterator[str]:
         said = (message.text for message in record.unscored_context)
-        text = hash(
-            (record.rag_version, record.question, record.answer, *record.source_texts, *said)
-        )
+        text = hash((record.rag_version, record.question, record.answer, *record.contexts, *said))
         if text in self._texts:
             yield "The text repeats an earlier row's. Each copy is kept"
         self._texts.add(text)
@@ -188,7 +186,7 @@ def _content_warnings(record: ScoredRow) -> Iterator[str]:
             "The labels are taken to be against the tools' results too. If people saw only the "
             'chunks, give the row "labelled_against": "chunks"'
         )
-    if not record.sources:
+    if not (record.contexts or record.has_tool_results):
         yield "There are no chunks"
     if any(claim.verdict and not claim.all_labels for claim in record.claims):
         yield "A claim's `verdict` was left out. Give it in `labels`, with an annotator"

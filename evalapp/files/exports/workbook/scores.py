@@ -70,6 +70,8 @@ def _write_scores(book: Workbook, overview: Overview) -> None:
                 cause = meaning_of(result.outcome, missing.get(result.score_id, []))
             if result.row.pk in of_pin.quoted:
                 cause = "The pin's prompts quote this row, so it is in none of the pin's figures."
+            if result.row.pk in of_pin.on_other_sources:
+                cause = "People read other sources here, so it is in none of the pin's figures."
             sheet.add(
                 result.row.key,
                 result.row.rag_version,
