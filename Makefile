@@ -43,6 +43,7 @@ bench: install
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/comparison.py
 	$(BIN)/python benchmarks/snapshots.py
+	$(BIN)/python benchmarks/conversations.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/decision.py
 	$(call given,WICE,$(BIN)/python benchmarks/evidence.py $(WICE) $(MEMERAG),suggested evidence)

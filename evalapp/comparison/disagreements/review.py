@@ -34,6 +34,7 @@ class Column:
     score: Score
     matched: list[Matched]
     points: list[Point]
+    on_other_sources: bool  # People labelled the row against other sources than the judge read.
 
     def matched_on(self, step: str) -> Matched | None:
         return next((matched for matched in self.matched if matched.step == step), None)
@@ -123,9 +124,8 @@ def load_columns(dataset: Dataset, row_id: int, ratings: bool | None = None) -> 
         explainer = Explainer(of_pin.pin, of_pin.oracle, of_row.catalogue)
         matched = explainer.matched(result, of_row.labels[row_id], findings)
         points = explainer.points(result, matched)
-        shown.append(
-            Column(of_pin.pin, of_pin.oracle, result, scores[result.score_id], matched, points)
-        )
+        score, is_apart = scores[result.score_id], row_id in of_pin.on_other_sources
+        shown.append(Column(of_pin.pin, of_pin.oracle, result, score, matched, points, is_apart))
     return shown
 
 

@@ -75,6 +75,8 @@ class ReportedPin(PinDetail):
     better: Direction
     in_prompts: int
     """How many rows its own prompts quote."""
+    on_other_sources: int
+    """How many rows people labelled against other sources than its judge read."""
     vs_oracle: Versus
     at_threshold: AtThreshold
     calibration: Json | None
