@@ -68,8 +68,8 @@ def labelled_rows(records):
         yield as_row(place, record["contexts"], record["answer"], claims)
 
 
-def is_evidence(passage, case, sheet, separator):
-    """In a joined page, more than half of the passage must lie in sentences that people marked."""
+def share_marked(passage, case, sheet, separator):
+    """How much of the passage lies in sentences that people marked."""
     sentences = case["sentences"]
     if separator is None:
         marked = [sentences[place].strip() for place in case["evidence"]]
@@ -82,7 +82,7 @@ def is_evidence(passage, case, sheet, separator):
         max(0, min(passage["end"], starts[place + 1]) - max(passage["start"], starts[place]))
         for place in set(case["evidence"])
     )
-    return 2 * inside > passage["end"] - passage["start"]
+    return inside / (passage["end"] - passage["start"])
 
 
 def share(truths):
@@ -94,22 +94,26 @@ def measure_wice(annotator, dataset, cases, layout):
     for place, sheet in annotator.sheets(dataset):
         [passages] = sheet["suggestions"]
         hits[place] = [
-            is_evidence(found, cases[place], sheet, LAYOUTS[layout]) for found in passages
+            share_marked(found, cases[place], sheet, LAYOUTS[layout]) for found in passages
         ]
         strangers += annotator.suggestions(dataset, sheet, [cases[place - 2]["claim"]])
     assert len(hits) == len(cases)
     print(f"WiCE, {layout}")
     halves = {"all": (0, 1), "the half that chose the constants": (0,), "the other half": (1,)}
     for name, remainders in halves.items():
-        of_half = [found for place, found in hits.items() if place % 2 in remainders]
-        print(
-            f"  {name}: first {share([any(found[:1]) for found in of_half])}, "
-            f"among three {share([any(found[:3]) for found in of_half])}, "
-            f"none comes close {share([not found for found in of_half])}"
-        )
-    print(
-        f"  on another claim's page, none comes close {share([not found for found in strangers])}"
+        of_half = [shares for place, shares in hits.items() if place % 2 in remainders]
+        print(f"  {name}: {hit_rates(of_half, more_than=0.5)}")
+    print(f"  all, if any overlap counts: {hit_rates(hits.values(), more_than=0)}")
+    print(f"  none comes close on its own page: {share([not found for found in hits.values()])}")
+    print(f"  none comes close on another page: {share([not found for found in strangers])}")
+
+
+def hit_rates(shares_by_claim, more_than):
+    first, three = (
+        share([max(shares[:count], default=0) > more_than for shares in shares_by_claim])
+        for count in (1, 3)
     )
+    return f"the first {first}, one of three {three}"
 
 
 def is_supported(claim):

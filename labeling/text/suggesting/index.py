@@ -17,7 +17,7 @@ _LENGTH_PENALTY = 0.2
 _WEIGHT_OF_A_NUMBER = 2
 _WEIGHT_OF_A_PAIR = 0.4  # of two words that are neighbours in the claim and in the passage
 # Texts begin with their main facts, and retrievers with their best chunk. So a passage after this
-# many others loses a quarter of its score, and no passage loses more than half.
+# many others loses up to a quarter of its score, and none loses more than half.
 _PLACE_THAT_LOSES_A_QUARTER = 100
 _WEIGHT_ONCE_SHOWN = 0.5  # of a term, after a passage that holds it has been suggested
 _CANDIDATES = 30
@@ -32,10 +32,7 @@ class Index:
         self._terms = [_terms_of(words_of(passage)) for passage in passages]
         self._holders: dict[str, list[int]] = {}  # only of the terms that were looked up
         mean_length = sum(map(len, passages)) / len(passages) if any(passages) else 1
-        self._factors = [
-            _length_factor(len(passage) / mean_length) * _place_factor(place)
-            for place, passage in enumerate(passages)
-        ]
+        self._length_factors = [_length_factor(len(text) / mean_length) for text in passages]
 
     def weigh(self, words: Sequence[Word]) -> Weights:
         """A rare term weighs more. A long word weighs more too, but less than its many terms."""
@@ -57,7 +54,11 @@ class Index:
         for term, weight in weights.items():
             for place in self._holders[term]:
                 sums[place] += weight
-        return {place: total * self._factors[place] for place, total in sums.items()}
+        whole = sum(weights.values())
+        return {
+            place: held * self._length_factors[place] * _place_factor(place, held / whole)
+            for place, held in sums.items()
+        }
 
     def amounts_held(self, amounts: Mapping[Word, float]) -> dict[int, float]:
         """For each passage, the sum over the words of which it has at least half the terms."""
@@ -80,6 +81,7 @@ class Index:
         best = heapq.nlargest(_CANDIDATES, sorted(among), key=scores.__getitem__)
         waiting = {place: scores[place] for place in best}
         unshown = set(weights)
+        held = {place: self._weight_in(place, unshown, weights) for place in best}
         order: list[int] = []
         while waiting and len(order) < limit:
             chosen = max(waiting, key=waiting.__getitem__)
@@ -88,9 +90,13 @@ class Index:
             newly_shown = unshown & self._terms[chosen]
             unshown -= newly_shown
             for place in waiting:
-                repeated = math.fsum(weights[term] for term in newly_shown & self._terms[place])
-                waiting[place] -= repeated * (1 - _WEIGHT_ONCE_SHOWN) * self._factors[place]
+                repeated = self._weight_in(place, newly_shown, weights) / held[place]
+                waiting[place] -= scores[place] * repeated * (1 - _WEIGHT_ONCE_SHOWN)
         return order
+
+    def _weight_in(self, place: int, terms: set[str], weights: Weights) -> float:
+        # The order of a set differs from process to process, and fsum does not depend on it.
+        return math.fsum(weights[term] for term in terms & self._terms[place])
 
     def _look_up(self, terms: Iterable[str]) -> None:
         """Claims have few of the passages' terms, so listing the holders of all would be slower."""
@@ -104,7 +110,7 @@ class Index:
 
     def _rarity(self, term: str) -> float:
         holders = len(self._holders[term])
-        return math.log(1 + (len(self._factors) - holders + 0.5) / (holders + 0.5))
+        return math.log(1 + (len(self._terms) - holders + 0.5) / (holders + 0.5))
 
 
 def _terms_of(words: Sequence[Word]) -> set[str]:
@@ -123,5 +129,7 @@ def _length_factor(relative_length: float) -> float:
     return (_SATURATION + 1) / (1 + _SATURATION * stretch)
 
 
-def _place_factor(place: int) -> float:
-    return 1 - place / (place + _PLACE_THAT_LOSES_A_QUARTER) / 2
+def _place_factor(place: int, share_held: float) -> float:
+    """A passage that holds the whole claim loses nothing, or an early look-alike could beat it."""
+    loss = place / (place + _PLACE_THAT_LOSES_A_QUARTER) / 2
+    return 1 - loss * (1 - share_held**4)

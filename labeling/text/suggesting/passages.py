@@ -11,7 +11,7 @@ from labeling.text.sentences import sentence_spans
 # A log, a tool's JSON or Thai prose has no stops, and would otherwise be one passage.
 LONGEST_PASSAGE = 300
 _SHORTEST_CUT = 100
-_PLACES_TO_CUT = ("\n", "; ", " | ", ", ", "，", "、", ",", " ")
+_PLACES_TO_CUT = ("\n", "; ", ": ", " | ", " - ", " – ", ", ", "，", "、", ",", " ")
 # The sentence splitter keeps these together: the lines of a menu, a heading of a page that has
 # lost its line breaks, and the sentences of a quotation. A line that was only wrapped goes on.
 _BREAK = regex.compile(

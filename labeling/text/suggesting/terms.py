@@ -87,7 +87,9 @@ def _run_words(run: str, script: str | None) -> list[Word]:
         case "syllables":
             return [_word(run, _slices(f" {run[:_LONGEST_WORD]}", 2))]
         case _:
-            return [_word(run, _slices(f" {run[:_LONGEST_WORD]} ", _TERM_LENGTH))]
+            # A short word has too few terms to survive a plural, as "fees" must to find "fee".
+            singular = run.removesuffix("s") if len(run) > 3 else run
+            return [_word(run, _slices(f" {singular[:_LONGEST_WORD]} ", _TERM_LENGTH))]
 
 
 def _word(text: str, terms: tuple[str, ...]) -> Word:

@@ -15,6 +15,7 @@ from labeling.text.suggesting.terms import words_of
 # Each case has a claim, a passage that does not come close, and one that does.
 CASES = {
     "inflection": ("Refunding takes weeks.", "It is the end.", "Refunds take a week."),
+    "a short plural": ("Two fees", "A reef", "One fee"),
     "German compounds": ("Es gibt ein Anfragelimit.", "Es gibt ein Büro.", "Ein Limit je Anfrage."),
     "sharp s": ("Straße", "Weg", "STRASSE"),
     "a decomposed accent": ("cafe\u0301", "thé", "café"),
@@ -52,8 +53,16 @@ def test_a_score_is_bm25_with_numbers_pairs_and_places():
     index = Index(["12 7", "12", "999"])
     common, rare = math.log(1 + 1.5 / 2.5), math.log(1 + 2.5 / 1.5)
     first = (2 * common + 2 * rare + 0.4 * rare) * 2.2 / (1 + 1.2 * (0.8 + 0.2 * 4 / 3))
-    second = 2 * common * 2.2 / (1 + 1.2 * (0.8 + 0.2 * 2 / 3)) * (1 - 0.5 / 101)
+    second = 2 * common * 2.2 / (1 + 1.2 * (0.8 + 0.2 * 2 / 3))
+    share = 2 * common / (2 * common + 2.4 * rare)
+    second *= 1 - 0.5 / 101 * (1 - share**4)
     assert index.scores(index.weigh(words_of("12 7"))) == pytest.approx({0: first, 1: second})
+
+
+def test_a_late_passage_that_says_the_same_beats_early_look_alikes():
+    others = [f"Shelf {number} holds {number + 1} boxes." for number in range(30)]
+    sources = [" ".join([f"Depot {n} stores grain in winter.", *others]) for n in range(20)]
+    assert chunks_suggested("Depot 17 stores grain in winter.", sources)[0] == 17
 
 
 def test_a_rare_word_counts_more_than_two_common_ones():
