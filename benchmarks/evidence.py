@@ -10,16 +10,16 @@ import argparse
 import http.client
 import json
 import re
-from itertools import accumulate
 from pathlib import Path
 
 from harness import installation
 
-# What stands between the sentences of a page. None makes each of them a chunk.
+MOST_CHUNKS = 1000  # of a row
+# How many chunks a page is cut into at most, and what joins the sentences of the last one.
 LAYOUTS = {
-    "a chunk for each sentence": None,
-    "one chunk, by spaces": " ",
-    "one chunk, by lines": "\n",
+    "a chunk for each sentence": (MOST_CHUNKS, "\n"),
+    "one chunk, by lines": (1, "\n"),
+    "one chunk, by spaces": (1, " "),
 }
 
 
@@ -56,10 +56,23 @@ def as_row(place, contexts, answer, claims):
     return {"question": str(place), "contexts": contexts, "answer": answer, "claims": claims}
 
 
-def wice_rows(cases, separator):
+def as_chunks(sentences, layout):
+    """The chunks, and the chunk, start and end of each sentence."""
+    most_chunks, separator = LAYOUTS[layout]
+    chunks, places = [], []
+    for sentence in sentences:
+        if len(chunks) < most_chunks:
+            chunks.append(sentence)
+        else:
+            chunks[-1] += separator + sentence
+        places.append((len(chunks) - 1, len(chunks[-1]) - len(sentence), len(chunks[-1])))
+    return chunks, places
+
+
+def wice_rows(cases, layout):
     for place, case in enumerate(cases):
-        contexts = case["sentences"] if separator is None else [separator.join(case["sentences"])]
-        yield as_row(place, contexts, case["claim"], [case["claim"]])
+        chunks, _ = as_chunks(case["sentences"], layout)
+        yield as_row(place, chunks, case["claim"], [case["claim"]])
 
 
 def labelled_rows(records):
@@ -68,19 +81,12 @@ def labelled_rows(records):
         yield as_row(place, record["contexts"], record["answer"], claims)
 
 
-def share_marked(passage, case, sheet, separator):
+def share_marked(passage, marked):
     """How much of the passage lies in sentences that people marked."""
-    sentences = case["sentences"]
-    if separator is None:
-        marked = [sentences[place].strip() for place in case["evidence"]]
-        if len(sheet["contexts"]) == len(sentences):
-            return passage["chunk"] in case["evidence"]
-        return sheet["contexts"][passage["chunk"]].strip() in marked  # The import drops empty ones.
-    assert sheet["contexts"] == [separator.join(sentences)]
-    starts = [0, *accumulate(len(sentence) + len(separator) for sentence in sentences)]
     inside = sum(
-        max(0, min(passage["end"], starts[place + 1]) - max(passage["start"], starts[place]))
-        for place in set(case["evidence"])
+        max(0, min(passage["end"], end) - max(passage["start"], start))
+        for chunk, start, end in marked
+        if chunk == passage["chunk"]
     )
     return inside / (passage["end"] - passage["start"])
 
@@ -93,9 +99,10 @@ def measure_wice(annotator, dataset, cases, layout):
     hits, strangers = {}, []
     for place, sheet in annotator.sheets(dataset):
         [passages] = sheet["suggestions"]
-        hits[place] = [
-            share_marked(found, cases[place], sheet, LAYOUTS[layout]) for found in passages
-        ]
+        chunks, places = as_chunks(cases[place]["sentences"], layout)
+        assert sheet["contexts"] == chunks
+        marked = {places[sentence] for sentence in cases[place]["evidence"]}
+        hits[place] = [share_marked(passage, marked) for passage in passages]
         strangers += annotator.suggestions(dataset, sheet, [cases[place - 2]["claim"]])
     assert len(hits) == len(cases)
     print(f"WiCE, {layout}")
@@ -146,8 +153,8 @@ def main():
         for path in options.labelled
     }
     with installation() as site:
-        for layout, separator in LAYOUTS.items():
-            site.load(layout, wice_rows(cases, separator))
+        for layout in LAYOUTS:
+            site.load(layout, wice_rows(cases, layout))
         for name, records in labelled.items():
             site.load(name, labelled_rows(records))
         ids = dict(site.query("SELECT name, id FROM datasets_dataset"))

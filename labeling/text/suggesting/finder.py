@@ -17,8 +17,8 @@ from labeling.text.suggesting.terms import Word, words_of
 MOST_SUGGESTIONS = 8
 # A passage comes close if it holds this much of a claim whose substance is 1. The share that it
 # must hold falls as claims get longer, since a long claim draws on several passages.
-_SUBSTANCE_NEEDED = 0.37
-_GROWTH_WITH_THE_CLAIM = 0.75  # an exponent
+_SUBSTANCE_NEEDED = 0.45
+_GROWTH_WITH_THE_CLAIM = 0.65  # an exponent
 # An item with this much substance says enough by itself, and its lead-in counts for less.
 _SUBSTANCE_OF_A_WHOLE_ITEM = 4
 _WEIGHT_OF_A_LEAD_IN = 0.4
