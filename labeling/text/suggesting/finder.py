@@ -15,10 +15,13 @@ from labeling.text.suggesting.passages import LONGEST_PASSAGE, Passage, passages
 from labeling.text.suggesting.terms import Word, words_of
 
 MOST_SUGGESTIONS = 8
-# A passage comes close if it holds this much of a claim whose substance is 1. The share that it
-# must hold falls as claims get longer, since a long claim draws on several passages.
+# A passage comes close if it holds this much times the claim's substance to this power. So the
+# share that it must hold falls as claims get longer, since they draw on several passages.
 _SUBSTANCE_NEEDED = 0.45
-_GROWTH_WITH_THE_CLAIM = 0.65  # an exponent
+_GROWTH_WITH_THE_CLAIM = 0.65
+# One shared word is enough only for a short claim.
+_WORDS_OF_A_SHORT_CLAIM = 4
+_MOST_BY_ONE_WORD = 0.9
 # An item with this much substance says enough by itself, and its lead-in counts for less.
 _SUBSTANCE_OF_A_WHOLE_ITEM = 4
 _WEIGHT_OF_A_LEAD_IN = 0.4
@@ -139,4 +142,5 @@ def _closeness(index: Index, words: list[Word]) -> dict[int, float]:
     substances = {word: word.substance for word in words if word.substance}
     substances = substances or dict.fromkeys(words, 1)
     needed = _SUBSTANCE_NEEDED * sum(substances.values()) ** _GROWTH_WITH_THE_CLAIM
-    return {place: held / needed for place, held in index.amounts_held(substances).items()}
+    most = _MOST_BY_ONE_WORD if len(substances) > _WORDS_OF_A_SHORT_CLAIM else 1
+    return index.amounts_held({word: min(most, own / needed) for word, own in substances.items()})
