@@ -8,6 +8,7 @@ from django.db import connection
 from django.utils import timezone
 
 from evalapp.comparison.deciding.aims import set_aims
+from evalapp.comparison.declines.phrases import change_phrases
 from evalapp.comparison.disagreements.deciding import differences_of, record_review
 from evalapp.comparison.models import Cache, PinSetting
 from evalapp.files.imports.undoing import undo
@@ -69,6 +70,7 @@ class Scene:
         command("pin", "support", "external.x", "--better", "higher")
         command("currency", "EUR")
         set_aims(self.dataset, Aims(0.8, 0.2))
+        change_phrases(self.dataset, add=["Out of scope"])
 
     def pk(self, key):
         return ledger(self.dataset, key).row.pk
@@ -138,6 +140,7 @@ class Scene:
         save_prompts(self.dataset, METRICS[DEEPEVAL], own_prompts, "lead")
         PinSetting.objects.update(is_hidden=True)
         set_aims(self.dataset, Aims(0.6, 0.4))
+        change_phrases(self.dataset, add=[CLAIMS[0]])
         further = {"extra_steps": ["rating"], "guidelines": "Be strict.", "model_labelled": True}
         configure(self.dataset, labels_per_row=2, overlap_percent=50, **further)
         remove_user(self.ann.user)
