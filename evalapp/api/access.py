@@ -8,7 +8,7 @@ from ninja.security import HttpBearer
 from evalapp.api.errors import Refusal, not_found
 from evalapp.api.rate import count_request
 from labeling.accounts.access import SignedInRequest
-from labeling.accounts.models import User
+from labeling.accounts.models import Role, User
 from labeling.accounts.tokens import user_of_token
 from labeling.datasets.access import as_member
 from labeling.datasets.models import Dataset
@@ -23,9 +23,10 @@ class ApiRequest(SignedInRequest):
 class Token(HttpBearer):
     openapi_description = "From the Tokens page, or from `evalapp token add USER`."
 
-    def __init__(self, *, leads_only: bool) -> None:
+    def __init__(self, lowest_role: Role, *, even_archived: bool = False) -> None:
         super().__init__()
-        self.leads_only = leads_only
+        self.lowest_role = lowest_role
+        self.even_archived = even_archived
 
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
         secret = token.strip()
@@ -38,10 +39,15 @@ class Token(HttpBearer):
         path_arguments = request.resolver_match.kwargs if request.resolver_match else {}
         if "dataset_id" in path_arguments:
             try:
-                api_request.dataset = as_member(api_request, path_arguments["dataset_id"])
+                api_request.dataset = as_member(
+                    api_request, path_arguments["dataset_id"], even_archived=self.even_archived
+                )
             except Http404:
                 raise not_found("dataset_id") from None
-        if self.leads_only:
+        if self.lowest_role == Role.ADMIN and not user.is_admin:
+            message = "This is for admins, and the token is not an admin's."
+            raise Refusal(403, "Authorization", message)
+        if self.lowest_role == Role.LEAD:
             require_lead(user, "Authorization")
         return user
 
@@ -51,5 +57,8 @@ def require_lead(user: User, field: str) -> None:
         raise Refusal(403, field, "This is for leads, and the token is an annotator's.")
 
 
-LEADS = Token(leads_only=True)  # Every route has this, unless it says `auth=ANY_ROLE`.
-ANY_ROLE = Token(leads_only=False)
+LEADS = Token(Role.LEAD)  # Every route has this, unless it or its router names another `auth`.
+# The others refuse any request but a GET if its dataset is archived.
+LEADS_EVEN_ARCHIVED = Token(Role.LEAD, even_archived=True)
+ADMINS = Token(Role.ADMIN)
+ANY_ROLE = Token(Role.ANNOTATOR)

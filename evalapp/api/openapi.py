@@ -6,15 +6,21 @@ from django.views.generic import TemplateView
 from ninja.openapi.schema import REF_TEMPLATE, OpenAPISchema
 from ninja.operation import Operation
 
-from evalapp.api.access import LEADS
+from evalapp.api.access import Token
 from evalapp.api.errors import MAX_MEGABYTES, Errors
+from labeling.accounts.models import Role
 from labeling.text.storable import Json
 
 _DATASET_ID = {"in": "path", "name": "dataset_id", "required": True, "schema": {"type": "integer"}}
+_WHO_MAY_CALL = {
+    Role.ANNOTATOR: "For every role.",
+    Role.LEAD: "For leads.",
+    Role.ADMIN: "For admins.",
+}
 _ERRORS = {
     400: "The body is not JSON.",
     401: "There is no token, or it has expired or been revoked.",
-    403: "The token is an annotator's, and this is for leads.",
+    403: "The role of the token's user does not allow this.",
     404: "It does not exist, or is not open to this token.",
     413: f"The body is over {MAX_MEGABYTES} MB, or holds too many values.",
     422: "The input is refused, and nothing was stored.",
@@ -29,7 +35,9 @@ class ApiSchema(OpenAPISchema):
     def operation_details(self, operation: Operation) -> Json:
         details = super().operation_details(operation)
         details["summary"] = details["summary"].capitalize()
-        who = "For leads." if LEADS in operation.auth_callbacks else "For every role."
+        (token,) = operation.auth_callbacks
+        assert isinstance(token, Token)
+        who = _WHO_MAY_CALL[token.lowest_role]
         details["description"] = f"{details.get('description', '')}\n\n{who}".strip()
         return details
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 from evalapp.aligning.forgetting import forgetting_candidates
 from evalapp.files.imports.erasing import delete_rows
 from evalapp.files.imports.locking import sole_importer
+from evalapp.files.job_results import erase_results
 from evalapp.files.models import Deletion, Upload
 from evalapp.files.uploads import staging
 from evalapp.judging.models import Job, Run, Score
@@ -85,9 +86,11 @@ def _erase(dataset: Dataset) -> None:
             return  # Someone else was deleting it at the same time.
         held = describe_contents(dataset)
         Deletion.objects.get_or_create(dataset=dataset, defaults={"holdings": held})
+        erase_results(dataset)
         for batch in in_batches(Row.objects.filter(dataset=dataset).values_list("pk", flat=True)):
             with one_of_many_transactions():
                 delete_rows(batch)
+        erase_results(dataset)  # A job may have begun meanwhile, and must store nothing more.
         with transaction.atomic(), forgetting_candidates(dataset):
             record(Kind.DELETION, f"Deleted the dataset, with {held}.", dataset)
             Dataset.objects.filter(pk=dataset.pk).delete()

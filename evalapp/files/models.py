@@ -126,3 +126,32 @@ class Question(models.Model):
 
     class Meta:
         ordering = ["passage", "pk"]
+
+
+class DocumentJob(Task):
+    """A report or an export that a program polls for. One that has failed is `HELD`."""
+
+    class Kind(models.TextChoices):
+        REPORT = "report"
+        AGREEMENT = "agreement"
+        EXPORT = "export"
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="+")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    parameters = models.JSONField()
+    request = models.CharField(max_length=64)  # a digest of the kind and the parameters
+    expires = models.DateTimeField(db_index=True)
+
+    version = models.CharField(max_length=64, blank=True)  # of the data, when it began to be read
+    read = models.DateTimeField(null=True)
+    size = models.BigIntegerField(default=0)
+    content_type = models.TextField(blank=True)
+    file_name = models.TextField(blank=True)  # empty unless the result is a download
+    audit_text = models.TextField(blank=True)  # It is logged each time that the result is fetched.
+    scored_rows = models.JSONField(default=list)  # the ids of the rows whose scores it shows
+
+
+class ResultPiece(models.Model):
+    job = models.ForeignKey(DocumentJob, models.CASCADE, related_name="pieces")
+    data = models.BinaryField()

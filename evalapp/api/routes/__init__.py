@@ -6,7 +6,7 @@ The paths of a `dataset_router` lie under /datasets/{dataset_id}, and its routes
 
 from evalapp.api.routes.data import datasets, rows, snapshots
 from evalapp.api.routes.labelling import kinds, labels, own_questions, queue
-from evalapp.api.routes.results import decisions, exports, reports
+from evalapp.api.routes.results import decisions, exports, jobs, reports
 from evalapp.api.routes.scoring import alignments, judges, pins, plans, runs, scores
 
 # The OpenAPI document lists the subjects in this order.
@@ -26,5 +26,6 @@ SUBJECTS = (
     alignments,
     snapshots,
     exports,
+    jobs,
     judges,
 )

@@ -99,11 +99,15 @@ def rows_with_scores_in(selection: Selection, format_name: str) -> set[int]:
 
 
 def record_export(selection: Selection, format_name: str) -> None:
-    """Writes the audit log. It names the filters without their values, which may quote a row."""
-    names = list(selection.options.filters)
-    if selection.options.slice:
+    record(Kind.EXPORT, describe_export(selection.options, format_name), selection.dataset)
+
+
+def describe_export(options: Options, format_name: str) -> str:
+    """For the audit log. It names the filters without their values, which may quote a row."""
+    names = list(options.filters)
+    if options.slice:
         names.append("slice")
     rows = f"the rows chosen by {', '.join(names)}" if names else "all rows"
-    if snapshot := selection.options.snapshot:
+    if snapshot := options.snapshot:
         rows += f" of the snapshot {snapshot}"
-    record(Kind.EXPORT, f"Exported {rows} as {format_name}.", selection.dataset)
+    return f"Exported {rows} as {format_name}."

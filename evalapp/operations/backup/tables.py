@@ -21,6 +21,8 @@ from labeling import sql
 _RECORDS_PER_READ = 32  # This is small because a record may be a megabyte of an upload.
 _CHARACTERS_PER_WRITE = 2**20  # roughly
 _NUMBER_SIZE = 20  # what a value that is no text counts for, in characters
+# These hold copies of rows for an hour. They are restored empty, and a program starts its job anew.
+_LEFT_EMPTY = ("files_documentjob", "files_resultpiece")
 
 
 class Table:
@@ -36,6 +38,8 @@ class Table:
         return Heading(table=self.name, columns=list(self.fields), last_id=self._last_id())
 
     def records(self) -> Iterator[Record]:
+        if self.name in _LEFT_EMPTY:
+            return iter(())
         # JSON goes as its text, which keeps every digit, and its null apart from SQL's.
         columns = (
             Cast(field.attname, TextField()) if isinstance(field, JSONField) else F(field.attname)

@@ -11,11 +11,11 @@ from ninja import Query, Router
 from evalapp.api.access import ANY_ROLE, ApiRequest, require_lead
 from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.shapes import Document, Id, Input, unvalidated_response
-from evalapp.snapshots.reading import as_of
+from evalapp.files.jobs.documents import make_agreement
 from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.labels.kind_names import KindNames
 from labeling.annotation.labels.ledger import Ledger, item_of, load
-from labeling.annotation.leading.agreement import Agreement, measure_agreement
+from labeling.annotation.leading.agreement import Agreement
 from labeling.annotation.models import Label, Origin, Source
 from labeling.datasets.access import rows_of_version
 from labeling.datasets.models import Dataset
@@ -148,8 +148,4 @@ class AgreementQuery(Input):
 @dataset_router.get("/agreement", response=AgreementReport, tags=["Reports"])
 def get_agreement(request: ApiRequest, query: Query[AgreementQuery]) -> HttpResponse:
     """How well the annotators agree, as `evalapp agreement --json` prints it."""
-    with as_of(request.dataset, query.snapshot) as dataset:
-        with blaming("step"):
-            step = dataset.catalogue.step_named(query.step)
-        figures = measure_agreement(dataset, step).as_json()
-    return unvalidated_response(figures | {"model_labelled": dataset.model_labelled})
+    return unvalidated_response(make_agreement(request.dataset, query.model_dump()))

@@ -20,7 +20,7 @@ dataset_router = Router(tags=["Exports"])
 
 Format = StrEnum("Format", list(FORMATS))  # type: ignore[misc]
 Format.__doc__ = "\n".join(f"- `{name}`: {kind.about}" for name, kind in FORMATS.items())
-_CONTENT_TYPES: Json = {kind.content_type.partition(";")[0]: {} for kind in FORMATS.values()}
+CONTENT_TYPES: Json = {kind.content_type.partition(";")[0]: {} for kind in FORMATS.values()}
 
 
 class ExportQuery(RowFilters):
@@ -34,23 +34,25 @@ class ExportQuery(RowFilters):
     semicolons: bool = False
     """And decimal commas, in `csv`."""
 
+    def options_for(self, request: ApiRequest) -> Options:
+        return Options(
+            filters=self.filters,
+            slice=self.slice,
+            snapshot=self.snapshot,
+            no_names=self.no_names,
+            semicolons=self.semicolons,
+            url=request.build_absolute_uri("/"),
+        )
 
-@dataset_router.get("/export", openapi_extra={"responses": {200: {"content": _CONTENT_TYPES}}})
+
+@dataset_router.get("/export", openapi_extra={"responses": {200: {"content": CONTENT_TYPES}}})
 def export_dataset(request: ApiRequest, query: Query[ExportQuery]) -> FileResponse:
     """The file that `evalapp export` writes.
 
     `xlsx`, `csv` and `jsonl` hold scores, so labels that you later give to their rows are marked
-    not blind.
+    not blind. For a large dataset, start a job at /jobs/export.
     """
-    options = Options(
-        filters=query.filters,
-        slice=query.slice,
-        snapshot=query.snapshot,
-        no_names=query.no_names,
-        semicolons=query.semicolons,
-        url=request.build_absolute_uri("/"),
-    )
-    return as_download(request.user, request.dataset, query.format, options)
+    return as_download(request.user, request.dataset, query.format, query.options_for(request))
 
 
 @dataset_router.get(

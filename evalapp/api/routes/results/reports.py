@@ -10,15 +10,12 @@ from pydantic import Field
 from evalapp.api.access import ApiRequest
 from evalapp.api.routes.scoring.pins import PinDetail
 from evalapp.api.shapes import Document, Input, Phrase, Tokens, unvalidated_response
-from evalapp.comparison.analysis import caching
 from evalapp.comparison.loading.gap import Gap
-from evalapp.comparison.report.as_json import report
 from evalapp.comparison.report.finding import Finding
-from evalapp.comparison.scope import Scope
+from evalapp.files.jobs.documents import make_report
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.judging.scores.search_costs import SearchCosts
 from evalapp.judging.scores.usage import Usage
-from evalapp.snapshots.reading import as_of
 from evalapp.stats.accuracy import Versus
 from evalapp.stats.aims import Aims
 from evalapp.stats.decision import State
@@ -167,11 +164,9 @@ class ReportQuery(Input):
 def get_report(request: ApiRequest, query: Query[ReportQuery]) -> HttpResponse:
     """Each pin's latest scores against the oracle, as `evalapp report --json` prints them.
 
-    Labels that you later give to the listed rows are marked not blind.
+    Labels that you later give to the listed rows are marked not blind. For a large dataset, start
+    a job at /jobs/report.
     """
-    with as_of(request.dataset, query.snapshot) as dataset:
-        overview, analysis = caching.load_and_analyse(dataset, Scope.of(query.model_dump()))
-        document = report(overview, analysis, query.threshold, with_rows=query.rows)
-    if query.rows:
-        saw_scores(request.user, overview.scored_rows)
+    document, scored_rows = make_report(request.dataset, query.model_dump())
+    saw_scores(request.user, scored_rows)
     return unvalidated_response(document)

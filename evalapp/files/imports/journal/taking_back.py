@@ -15,6 +15,7 @@ from evalapp.files.imports.journal.carrying import (
 )
 from evalapp.files.imports.journal.question_undo import QuestionUndo, Undone
 from evalapp.files.imports.prompts import remove_prompts
+from evalapp.files.job_results import erase_results
 from evalapp.files.models import JournalEntry, Receipt
 from evalapp.judging.models import Score
 from evalapp.own_questions.importing import remove_questions
@@ -45,6 +46,7 @@ def take_back(hidden: Import) -> Undone:
         if is_an_undo:
             Receipt.objects.filter(pk=receipt.pk).update(undone=asdict(undone))
 
+    erase_results(hidden.dataset)
     with sql.synced_later():
         _take_back_decisions(receipt)
         _take_back_model_labelled(receipt)
@@ -68,6 +70,7 @@ def take_back(hidden: Import) -> Undone:
             message = f"Undid import {hidden.pk}, of {hidden.file_name}: {undone}"
             log.record(log.Kind.DELETION, message, hidden.dataset, receipt.undone_by)
         Import.objects.filter(pk=hidden.pk).delete()
+    erase_results(hidden.dataset)  # A job that began meanwhile may have read what is gone now.
     return undone
 
 
