@@ -95,7 +95,9 @@ CHANGES = {
     "a flag": lambda lead: lead.post(f"queue/{lead.take()['row_id']}/flag", {"reason": "x"}, 204),
     "a tag": lambda _: import_rows([row("q2", tags={"lang": "en"})]),
     "a score": lambda _: import_rows([row("q2", external_scores=SCORED)]),
-    "an assignment": lambda lead: assign(lead.dataset, [ledger(lead.dataset, "q2").row.pk], lead.user),
+    "an assignment": lambda lead: assign(
+        lead.dataset, [ledger(lead.dataset, "q2").row.pk], lead.user
+    ),
     "the guidelines": lambda lead: configure(lead.dataset, guidelines="Be strict."),
     "the aims": lambda lead: lead.send("PUT", "aims", {"catch": 0.9, "block": 0.1}),
     "the currency": lambda _: set_currency("EUR"),

@@ -74,10 +74,10 @@ def test_a_full_reply_of_each_operation_is_as_documented(world, operations, scor
 def test_schemathesis_finds_no_fault(world, operations, role):
     program = Program("fuzzer", world.dataset, role)
     program.take()
-    for name, operation in operations.items():
-        if role == "lead" or NEEDS[name] == "any role":
+    for name, who in NEEDS.items():
+        if role == "lead" or who == "any role":
             for mode in GenerationMode:
-                fuzz(operation, mode, program, world.ids, is_strict=name not in LENIENT)
+                fuzz(operations[name], mode, program, world.ids, is_strict=name not in LENIENT)
 
 
 def fuzz(operation, mode, program, ids, is_strict):
