@@ -10,6 +10,7 @@ from evalapp.api.urls import api, urlpatterns
 from labeling.accounts.models import Token
 from labeling.annotation.models import Label
 from labeling.datasets.models import Dataset
+from tests.api.leading import CALLS
 from tests.api.program import ROOT, Program, checked, refused
 from tests.cast import dataset_of, labelled, ledger, row
 
@@ -78,8 +79,8 @@ def try_all(program, world, only=NEEDS, **ids):
 
 
 def test_every_operation_has_an_entry():
-    assert sorted(name for name, _, _ in operations()) == sorted(NEEDS)
-    undocumented = {pattern.name for pattern in urlpatterns} - set(NEEDS)
+    assert sorted(name for name, _, _ in operations()) == sorted([*NEEDS, *CALLS])
+    undocumented = {pattern.name for pattern in urlpatterns} - {*NEEDS, *CALLS}
     assert undocumented == {None, "api-root", "docs", "openapi-json"}
 
 
