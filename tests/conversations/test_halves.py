@@ -17,7 +17,10 @@ from tests.files.exported import export
 
 def chat(*questions, **beside):
     pairs = ((("user", text), ("assistant", f"About {text}")) for text in questions)
-    return {"messages": [{"role": r, "content": t} for pair in pairs for r, t in pair], **beside}
+    return {
+        "messages": [{"role": role, "content": text} for pair in pairs for role, text in pair],
+        **beside,
+    }
 
 
 def groups_of(dataset):

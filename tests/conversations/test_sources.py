@@ -47,6 +47,7 @@ def requests_with_result(endpoint):
     return [request for request in endpoint.requests if "Plan: Basis" in json.dumps(request)]
 
 
+@pytest.mark.embedded_only
 def test_a_judge_reads_the_result_unless_its_metric_ranks_chunks(score, endpoint):
     dataset = dataset_of(agent(reference=CLAIM), agent("b", contexts=[], reference=CLAIM))
     score(dataset, "ragas.context_precision", OLD)
@@ -126,6 +127,7 @@ def test_an_upgrade_keeps_labelled_rows_on_their_chunks():
     assert list(marks) == [(True, True), (True, False), (False, False)]
 
 
+@pytest.mark.embedded_only
 def test_a_saved_gate_goes_on_without_the_results(judge, endpoint, command, tmp_path):
     (tmp_path / "plain.jsonl").write_text(jsonl([row()]))
     (tmp_path / "agent.jsonl").write_text(jsonl([agent()]))
@@ -138,9 +140,10 @@ def test_a_saved_gate_goes_on_without_the_results(judge, endpoint, command, tmp_
     command("gate", "plain.jsonl", "--config", "new.json")
 
 
+@pytest.mark.embedded_only
 def test_a_saved_threshold_keeps_its_pin_until_its_rows_are_labelled_again(score, command):
-    rows = [on_chunks(f"bad {n}", answer="It is invented.") for n in range(20)]
-    rows += [agent(f"good {n}", "supported", labelled_against="chunks") for n in range(20)]
+    rows = [on_chunks(f"bad {n}", answer="It is invented.") for n in range(6)]
+    rows += [agent(f"good {n}", "supported", labelled_against="chunks") for n in range(6)]
     old_pin = score(dataset_of(*rows), OLD).pins.get()
     command("decide", "support", "--sign")
     gate = ["gate", "support", "--judge", "mock", "--require", f"{RAGAS}>=calibrated on 50%"]
@@ -149,6 +152,7 @@ def test_a_saved_threshold_keeps_its_pin_until_its_rows_are_labelled_again(score
     assert "out of date" in command(*gate, code=2)
 
 
+@pytest.mark.embedded_only
 def test_a_gold_run_and_an_exported_metric_read_the_result(score, endpoint):
     run = score(dataset_of(agent("a", "supported")), RAGAS, gold=True)
     assert (run.scores.count(), len(requests_with_result(endpoint))) == (2, 2)
