@@ -46,7 +46,7 @@ bench: install
 	$(BIN)/python benchmarks/conversations.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/decision.py
-	$(call given,WICE,$(BIN)/python benchmarks/evidence.py $(WICE) $(MEMERAG),suggested evidence)
+	$(call given,WICE,$(BIN)/python benchmarks/evidence.py $(WICE) $(MEMERAG) $(RAGTRUTH),suggested evidence)
 	$(call given,MTRAG,$(BIN)/python benchmarks/published.py $(MTRAG),published Ragas scores)
 	$(call given,RAGTRUTH,$(BIN)/python benchmarks/key_presses.py --data $(dir $(RAGTRUTH)),keys for each claim)
 	$(call given,RAGTRUTH,$(BIN)/python -m benchmarks.drafting $(RAGTRUTH) $(MTRAG),drafted claims)
