@@ -15,6 +15,13 @@ x-environment: &environment
   EVALAPP_LEASE:
   EVALAPP_TRACE_QUIET:
   EVALAPP_LOG_DETAILS:
+  EVALAPP_OIDC_ISSUER:
+  EVALAPP_OIDC_CLIENT_ID:
+  EVALAPP_OIDC_CLIENT_SECRET:
+  EVALAPP_OIDC_NAME:
+  EVALAPP_OIDC_ROLES:
+  EVALAPP_OIDC_GROUPS_CLAIM:
+  EVALAPP_OIDC_SCOPES:
 
 x-logging: &logging
   driver: local # it rotates its files, which the default does not
@@ -82,7 +89,7 @@ services:
     image: postgres:15
     command:
       - postgres
-      - --max_connections=200 # a worker takes up to 10, and the web server 21
+      - --max_connections=200 # a worker takes up to 10, and the web server 23
       # By default, a failed statement is logged with its values, which are rows' text.
       - --log_min_error_statement=panic
       - --log_error_verbosity=terse

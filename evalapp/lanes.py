@@ -51,6 +51,8 @@ LANES = (
         ),
     ),
     Lane("traces", threads=2, patterns=(r"POST /v1/traces$",)),
+    # A slow provider must not hold the threads on which people sign in with a password.
+    Lane("single sign-on", threads=2, patterns=(r"\w+ /sign-on/",)),
     Lane("other pages", threads=4, patterns=()),  # It takes what no other lane matches.
 )
 

@@ -12,10 +12,11 @@ from evalapp.logs import cause
 from evalapp.operations import schema
 from evalapp.operations.checks import Check, State
 from evalapp.operations.judges import check_judges
+from evalapp.operations.sign_on import check_sign_on
 from evalapp.work.celery import LOOK_FOR_WORK, app
 from labeling.errors import InputError
 
-PARTS = ("database", "broker", "workers", "judges")
+PARTS = ("database", "broker", "workers", "judges", "sign-on")
 _BROKER_SECONDS = 5
 
 
@@ -28,6 +29,11 @@ def examine(parts: Collection[str], *, here: bool = False) -> Iterator[Check]:
     yield database
     if "broker" in parts:
         yield _check_broker()
+    if "sign-on" in parts:
+        sign_on = check_sign_on()
+        # An installation that does not use it hears of it only by asking for this part.
+        if sign_on.state != State.SKIPPED or set(parts) != set(PARTS):
+            yield sign_on
     if database.state == State.FAILED:
         for part in ("workers", "judges"):
             if part in parts:

@@ -1,4 +1,4 @@
-"""People, their one-time links and their tokens."""
+"""People, their one-time links, their tokens and their identities at a sign-on provider."""
 
 from typing import ClassVar
 
@@ -9,6 +9,8 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from labeling.text.storable import MAX_NAME
+
+MAX_SUBJECT = 255  # OpenID Connect's own limit
 
 
 class Role(models.TextChoices):
@@ -49,6 +51,38 @@ class User(AbstractBaseUser):
     @property
     def is_admin(self) -> bool:
         return self.role == Role.ADMIN
+
+    @property
+    def has_been_used(self) -> bool:
+        return self.has_usable_password() or self.last_login is not None
+
+    @property
+    def identity(self) -> "Identity | None":
+        """The one with which they can sign on."""
+        return next((known for known in self.identities.all() if known.is_connected), None)
+
+
+class Identity(models.Model):
+    """Who a user is at a sign-on provider. It is never deleted, so a removed person stays known."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.TextField()
+    subject = models.CharField(max_length=MAX_SUBJECT)
+    email = models.CharField(max_length=MAX_SUBJECT, blank=True)  # the last verified one
+    is_connected = models.BooleanField(default=True)
+    # A group opened the account, so at each sign-on the groups decide its role and its access.
+    follows_groups = models.BooleanField(default=False)
+    suspended = models.DateTimeField(null=True)  # since when the groups have not given that role
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_identity_per_subject"),
+            models.UniqueConstraint(
+                fields=["user"],
+                condition=models.Q(is_connected=True),
+                name="one_connected_identity_per_user",
+            ),
+        ]
 
 
 class Link(models.Model):

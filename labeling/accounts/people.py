@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -47,6 +48,8 @@ def change_role(user: User, role: str) -> str:
     deleted_links, _ = user.links.all().delete()
     if deleted_links:
         message += " Their unused link no longer works, so make them a new one."
+    if user.identities.filter(is_connected=True, follows_groups=True).exists():
+        message += " At their next sign-on, their groups decide the role again."
     record(Kind.ACCESS, f"Changed the role of {user} from {user.role} to {role}.")
     user.role = role
     user.save(update_fields=["role"])
@@ -75,6 +78,11 @@ def restore_user(user: User) -> None:
     user.is_active = True
 
 
+def disconnect_sign_on(user: User) -> None:
+    if user.identities.filter(is_connected=True).update(is_connected=False, suspended=None):
+        record(Kind.ACCESS, f"Disconnected {user} from single sign-on.")
+
+
 def _require_another_admin(leaving: User) -> None:
     admins = User.objects.filter(role=Role.ADMIN, is_active=True).order_by("pk").select_for_update()
     if list(admins) == [leaving]:
@@ -100,10 +108,12 @@ def make_link(user: User, purpose: Link.Purpose, made_by: User | None = None) ->
     return reverse(f"{purpose}_link", args=[secret])
 
 
+def working_links(purpose: Link.Purpose) -> QuerySet[Link]:
+    return Link.objects.filter(purpose=purpose, expires__gt=timezone.now(), user__is_active=True)
+
+
 def find_link(secret: str, purpose: Link.Purpose) -> Link | None:
-    return Link.objects.filter(
-        digest=digest(secret), purpose=purpose, expires__gt=timezone.now(), user__is_active=True
-    ).first()
+    return working_links(purpose).filter(digest=digest(secret)).first()
 
 
 def use_link(link: Link) -> bool:

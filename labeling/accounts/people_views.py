@@ -28,7 +28,8 @@ def people_page(request: SignedInRequest) -> HttpResponse:
             form.add_error("name", str(error))
         else:
             return redirect("people")
-    users = User.objects.order_by("-is_active", "username").prefetch_related("datasets")
+    users = User.objects.order_by("-is_active", "username")
+    users = users.prefetch_related("datasets", "identities")
     return render(request, "accounts/people.html", {"people": users, "form": form, "roles": Role})
 
 

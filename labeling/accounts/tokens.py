@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from labeling.accounts.models import Token, User
+from labeling.accounts.models import Identity, Token, User
 from labeling.accounts.people import require_active
 from labeling.audit.log import Kind, record
 from labeling.errors import InputError
@@ -47,7 +47,8 @@ def revoke_all(user: User) -> int:
 
 def user_of_token(secret: str) -> User | None:
     tokens = Token.objects.filter(digest=digest(secret), user__is_active=True)
-    token = tokens.select_related("user").first()
+    suspended = Identity.objects.filter(suspended__isnull=False).values("user")
+    token = tokens.exclude(user__in=suspended).select_related("user").first()
     if token is None:
         return None
     if token.has_expired:

@@ -12,7 +12,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from labeling.accounts.access import SignedInRequest
 from labeling.accounts.models import Link, User
-from labeling.accounts.people import find_link, use_link
+from labeling.accounts.people import disconnect_sign_on, find_link, use_link
 from labeling.accounts.signed_in import BACKEND
 from labeling.accounts.throttling import clear_failures, remember_browser
 from labeling.accounts.tokens import revoke_all
@@ -46,7 +46,7 @@ def invitation_link(request: HttpRequest, secret: str) -> HttpResponse:
         return _spent_link_page(request)
     user = link.user
     # Tokens that an admin has made for a newcomer outlast the newcomer's first password.
-    is_reset = user.has_usable_password() or user.last_login is not None
+    is_reset = user.has_been_used
     form = SetPasswordForm(user, request.POST or None)
     if form.is_valid():
         form.save(commit=False)  # Hashing is slow, so it comes before the transaction.
@@ -59,8 +59,11 @@ def invitation_link(request: HttpRequest, secret: str) -> HttpResponse:
             record(Kind.ACCESS, "Chose a password, by a link.")
             if is_reset:
                 _revoke_tokens(request, user)
+                # Whoever knew the old password could have connected an identity of their own.
+                disconnect_sign_on(user)
         return remember_browser(redirect("home"), user)
-    context = {"form": form, "invited": user, "loses_tokens": is_reset and user.tokens.exists()}
+    loses_tokens = is_reset and user.tokens.exists()
+    context = {"form": form, "invited": user, "secret": secret, "loses_tokens": loses_tokens}
     return render(request, "accounts/invitation.html", context)
 
 

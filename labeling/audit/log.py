@@ -3,7 +3,8 @@
 The function that acts calls `record`, so pages, commands and the API are all logged alike.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Protocol
 
@@ -18,6 +19,7 @@ _LONGEST_TEXT = 1000
 View = Callable[[HttpRequest], HttpResponse]
 
 _request: ContextVar[HttpRequest | None] = ContextVar("request", default=None)
+_actor: ContextVar[str] = ContextVar("actor", default="")
 
 
 class AnyDataset(Protocol):
@@ -33,12 +35,22 @@ def record(kind: Kind, text: str, dataset: AnyDataset | None = None, by: str = "
     """Without `by`, the actor is whoever made the present request."""
     request = _request.get()
     Entry.objects.create(
-        actor=by or (str(request.user) if request else COMMAND_LINE),
+        actor=by or _actor.get() or (str(request.user) if request else COMMAND_LINE),
         kind=kind,
         dataset_id=dataset.pk if dataset else None,
         dataset_name=dataset.name if dataset else "",
         text=make_storable(text[:_LONGEST_TEXT]),
     )
+
+
+@contextmanager
+def acting_as(actor: str) -> Iterator[None]:
+    """Names the actor of what is done in a request while nobody is signed in yet."""
+    before = _actor.set(actor)
+    try:
+        yield
+    finally:
+        _actor.reset(before)
 
 
 def note_actor(get_response: View) -> View:

@@ -24,7 +24,7 @@ def _part(name: str) -> str:
 
 
 def doctor(options: Namespace) -> int:
-    """Check the database, the broker, the workers and each judge, and say what to mend."""
+    """Check the database, the broker, sign-on, the workers and each judge, and say what to mend."""
     checks = []
     for check in examine(options.part or PARTS, here=options.here):
         checks.append(check)

@@ -27,6 +27,7 @@ from labeling.accounts.people import (
 from labeling.datasets.access import dataset_named
 from labeling.datasets.members import add_member
 from labeling.errors import InputError
+from labeling.sign_on.config import working_config
 
 
 def add_commands(commands: Commands) -> None:
@@ -113,4 +114,5 @@ def user_restore(options: Namespace) -> None:
 def _print_invitation(user: User) -> None:
     path = make_link(user, Link.Purpose.INVITATION)
     place = "this link" if settings.URL else "this path on the server"
-    print(f"They choose a password at {place}, once:\n{settings.URL}{path}")
+    action = "sign on or choose a password" if working_config() else "choose a password"
+    print(f"They {action} at {place}, once:\n{settings.URL}{path}")

@@ -32,6 +32,7 @@ from evalapp.production.chores import CHORES as TRACE_CHORES
 from labeling.accounts.models import User
 from labeling.annotation.leading.actions import take_over_stale_rows
 from labeling.errors import InputError
+from labeling.sign_on.config import read_config
 
 LOOPBACK = "127.0.0.1"
 # The client's address is the last in X-Forwarded-For, which is the one that the proxy has added.
@@ -76,7 +77,12 @@ def _prepare_demo(url: str, child: WorkerProcess) -> str:
 
 def serve(options: Namespace) -> None:
     """Run the web server and a worker."""
-    if not User.objects.exists():
+    try:
+        sign_on = read_config()
+    except InputError as error:
+        sign_on = None
+        print_to_stderr(f"Warning: Single sign-on is off. {error}")
+    if not (User.objects.exists() or (sign_on and sign_on.role_by_group)):
         print_to_stderr("Nobody can sign in yet. Begin with: evalapp user add NAME --role admin")
     has_worker = not options.no_worker
     _serve(options.host, options.port, lambda url, _: f"evalapp is at {url}/", has_worker)
