@@ -83,7 +83,11 @@ def callback(request: HttpRequest) -> HttpResponse:
     if stored is None:
         if is_signed_in:
             return redirect("home")
-        messages.error(request, "That sign-on is over, or began in another browser. Try again.")
+        # Some providers send no state with an error. Anyone could then have written its words.
+        if "error" in request.GET:
+            messages.error(request, "The sign-on was cancelled, or the provider did not allow it.")
+        else:
+            messages.error(request, "That sign-on is over, or began in another browser. Try again.")
         return redirect("sign_in")
     purpose = Purpose(**stored)
     try:

@@ -78,6 +78,8 @@ def test_the_page_says_what_the_provider_did(sign_on, provider, path, reply, sai
 def test_cancelling_at_the_provider(browser, provider):
     answer = provider.authorize(browser.leave(), action="deny")
     assert "was cancelled" in browser.land(browser.get(answer)).said
+    error = {"error": "invalid_scope", "state": provider.requests["/oauth2/authorize"]["state"]}
+    assert "error (invalid_scope)" in browser.land(browser.get("/sign-on/callback/", error)).said
 
 
 @pytest.mark.parametrize(
