@@ -88,6 +88,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "labeling.sign_on.config.for_templates",
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
@@ -156,6 +157,10 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+# labeling/sign_on/config.py checks these, so that a wrong one cannot stop evalapp from starting.
+OIDC_VARIABLES = {
+    name: value for name, value in env.ENVIRON.items() if name.startswith("EVALAPP_OIDC_")
+}
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign_in"
 LOGIN_REDIRECT_URL = "home"
 # Cookies ignore the port, so Django's default names would clash with other apps on localhost.

@@ -36,6 +36,7 @@ urlpatterns = [
     path("", views.home, name="home"),
     path("healthz", views.healthz, name="healthz"),
     path("", include("labeling.accounts.urls")),
+    path("sign-on/", include("labeling.sign_on.urls")),
     path("", include("evalapp.files.urls")),
     path("", include("evalapp.production.urls")),
     path("api/v1/", include("evalapp.api.urls")),

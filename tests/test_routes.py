@@ -22,8 +22,8 @@ from tests.judge import completion
 from tests.signing.signed import signed_by_hand
 
 ROUTES = {
-    "anyone": "healthz sign_in sign_in_link invitation_link export_traces",
-    "signed in": "home sign_out password tokens revoke_token",
+    "anyone": "healthz sign_in sign_in_link invitation_link export_traces sign_on sign_on_callback",
+    "signed in": "home sign_out password tokens revoke_token sign_on_connect",
     "member": """dataset_home practice
         label label_back label_row submit draft suggest skip flag my_labels
         guidelines offer_kinds""",
