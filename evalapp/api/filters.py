@@ -1,12 +1,15 @@
-"""The filters of the Rows page, for every route that selects rows."""
+"""The filters of the Rows page and the scope of the comparison, for the routes that take them."""
 
 from typing import Any
 
 from pydantic import Field
 
 from evalapp.api.shapes import Input, Phrase
+from evalapp.comparison.analysis.sections.versions import check_versions
+from evalapp.comparison.scope import Scope
 from evalapp.judging.runs.selecting import FILTERS
 from labeling.annotation.leading.searching import RowFilter
+from labeling.datasets.models import Dataset
 from labeling.text.storable import Name
 
 
@@ -38,3 +41,18 @@ class RowFilters(Input):
     @property
     def filters(self) -> dict[str, str]:
         return {name: getattr(self, name) for name in FILTERS if getattr(self, name)}
+
+
+class ScopeFields(Input):
+    rag_version: Name = ""
+    slice: Phrase = ""
+    """Such as `tag:lang=en` or `length:short`."""
+    blind: bool = False
+    """Without the labels that were made after seeing scores."""
+    ratings: bool | None = None
+    """Against imported ratings, or against labels. By default, against those that can answer."""
+
+    def scope_in(self, dataset: Dataset) -> Scope:
+        scope = Scope.of(self.model_dump())
+        check_versions(dataset, scope)
+        return scope

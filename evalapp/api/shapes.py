@@ -4,10 +4,10 @@ The name and the docstring of a schema, and those of a route, are part of the Op
 """
 
 from enum import Enum
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from django.http import HttpResponse
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, WithJsonSchema
 from pydantic_core import to_json
 
 from labeling.text.storable import require_storable
@@ -15,6 +15,10 @@ from labeling.text.storable import require_storable
 Id = Annotated[int, Field(ge=0, lt=2**53)]  # JavaScript cannot hold a larger integer exactly.
 # A short text, such as a filter's value, which has to fit in a URL.
 Phrase = Annotated[str, Field(max_length=2000), AfterValidator(require_storable)]
+Reason = Annotated[str, Field(max_length=10_000)]  # as long as on the pages
+_EnumT = TypeVar("_EnumT")
+# An enum in a `Body`. If it were strict too, it would refuse the text by which JSON names a value.
+Choice = Annotated[_EnumT, Strict(False)]
 
 
 class Document(BaseModel):

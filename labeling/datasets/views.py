@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from labeling.accounts.access import SignedInRequest
-from labeling.accounts.models import Role, User
-from labeling.accounts.people import add_user, may_invite_again
+from labeling.accounts.models import Role
+from labeling.accounts.people import may_invite_again
 from labeling.accounts.people_views import show_link
 from labeling.datasets import members
 from labeling.datasets.access import as_lead, as_member
@@ -55,13 +55,11 @@ def team(request: SignedInRequest, dataset_id: int) -> HttpResponse:
 
 @transaction.atomic
 def _add_member(request: SignedInRequest, dataset: Dataset, name: str, role: str) -> None:
-    if member := User.objects.filter(username__iexact=name).first():
-        members.add_member(dataset, member)
-        messages.success(request, f"{member} has an account as {member.role}, and is now a member.")
-    else:
-        member = add_user(name, role)
-        members.add_member(dataset, member)
+    member, is_new = members.add_member_named(dataset, name, role)
+    if is_new:
         show_link(request, member)
+    else:
+        messages.success(request, f"{member} has an account as {member.role}, and is now a member.")
 
 
 @require_POST
@@ -69,7 +67,7 @@ def new_link(request: SignedInRequest, dataset_id: int, user_id: int) -> HttpRes
     dataset = as_lead(request, dataset_id, even_archived=True)
     member = get_object_or_404(dataset.members, pk=user_id)
     if not may_invite_again(request.user, member):
-        raise PermissionDenied("Only an admin can make a link to an account that is in use.")
+        raise PermissionDenied(members.ONLY_AN_ADMIN_MAY_INVITE)
     show_link(request, member)
     return redirect("team", dataset_id)
 
@@ -78,8 +76,6 @@ def new_link(request: SignedInRequest, dataset_id: int, user_id: int) -> HttpRes
 def remove_member(request: SignedInRequest, dataset_id: int, user_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id, even_archived=True)
     member = get_object_or_404(dataset.members, pk=user_id)
-    if member == request.user:
-        raise InputError("Another lead has to remove you.")
-    members.remove_member(dataset, member)
+    members.remove_other_member(dataset, member, by=request.user)
     messages.success(request, f"{member} has left the dataset. Their labels stay.")
     return redirect("team", dataset_id)

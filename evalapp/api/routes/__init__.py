@@ -4,28 +4,68 @@ The paths of a `dataset_router` lie under /datasets/{dataset_id}, and its routes
 `request.dataset`. The paths of a `router` lie at the root of the API.
 """
 
-from evalapp.api.routes.data import datasets, rows, snapshots
-from evalapp.api.routes.labelling import kinds, labels, own_questions, queue
-from evalapp.api.routes.results import decisions, exports, jobs, reports
-from evalapp.api.routes.scoring import alignments, judges, pins, plans, runs, scores
+from evalapp.api.routes.data import (
+    archiving,
+    datasets,
+    imports,
+    question_sets,
+    rows,
+    sampling,
+    snapshots,
+)
+from evalapp.api.routes.labelling import disputes, kinds, labels, own_questions, queue, row_actions
+from evalapp.api.routes.results import (
+    decisions,
+    exports,
+    jobs,
+    reports,
+    reviews,
+    thresholds,
+    trials,
+)
+from evalapp.api.routes.scoring import (
+    alignments,
+    judge_settings,
+    judges,
+    pins,
+    plans,
+    prompts,
+    runs,
+    scores,
+)
+from evalapp.api.routes.team import audit, members, people
 
 # The OpenAPI document lists the subjects in this order.
 SUBJECTS = (
     datasets,
+    archiving,
     rows,
+    imports,
+    sampling,
     own_questions,
     queue,
     labels,
     kinds,
+    disputes,
+    row_actions,
+    reviews,
     plans,
     runs,
     scores,
     pins,
+    prompts,
     reports,
     decisions,
+    thresholds,
+    trials,
     alignments,
     snapshots,
     exports,
     jobs,
     judges,
+    judge_settings,
+    members,
+    people,
+    audit,
+    question_sets,
 )

@@ -9,13 +9,10 @@ from evalapp.cli.shared.common import Commands, add_command, add_json, print_jso
 from evalapp.cli.shared.findings import print_table, say
 from evalapp.cli.shared.scope import add_scope, scope_of, share
 from evalapp.cli.shared.seeing import Readers, add_seen_by
-from evalapp.comparison.analysis.analysing import analyse, load_overview
 from evalapp.comparison.loading.bad_answers import define_bad, describe, rule_of
 from evalapp.comparison.loading.pin_settings import change_setting, describe_reading, setting_of
 from evalapp.comparison.models import BadAnswer, Calibration
-from evalapp.comparison.report.as_json import calibration_json
 from evalapp.comparison.report.board import Line
-from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.measures import heading
 from evalapp.comparison.report.wording import in_words
 from evalapp.comparison.trials import calibration
@@ -26,7 +23,7 @@ from evalapp.filters import figure
 from evalapp.judging.scores.used_pins import pin_in
 from evalapp.snapshots.reading import as_of
 from evalapp.stats.direction import Direction
-from evalapp.stats.thresholds import Error, Errors
+from evalapp.stats.thresholds import Errors
 from labeling.audit.log import COMMAND_LINE
 from labeling.datasets.access import dataset_named
 from labeling.errors import InputError
@@ -76,12 +73,9 @@ def calibrate(options: Namespace) -> int:
     """Show a pin's errors at every threshold, and recommend one for the error that you can bear."""
     with as_of(dataset_named(options.dataset), options.snapshot) as dataset:
         pin = pin_in(dataset, options.pin)
-        scope = scope_of(options)
-        overview = load_overview(dataset, scope, with_hidden=True)
-        line = Report(dataset, analyse(overview, scope)).lines.get(pin.pk)
-        if line is None:
-            raise InputError(f"{pin.name} has no score on these rows.")
-        proposal = _proposal(line, options)
+        line = calibration.line_of(dataset, pin, scope_of(options))
+        choices = (options.bad_passed, options.good_blocked, options.threshold)
+        proposal = calibration.as_chosen(line, *choices)
         if not options.save:
             _show_calibration(line, proposal, line.calibration, options)
             return 0
@@ -98,40 +92,11 @@ def calibrate(options: Namespace) -> int:
 def _show_calibration(
     line: Line, proposal: Proposal | None, earlier: Calibration | None, options: Namespace
 ) -> None:
-    if proposal and not options.save:
-        usage = calibration.gate_usage(line, proposal)
-    else:
-        usage = calibration.saved_gate_usage(line)
     if options.json:
-        print_json(_calibration_as_json(line, proposal, usage))
+        print_json(calibration.as_json(line, proposal, is_saved=options.save))
     else:
         _print_calibration(line, proposal, earlier)
-        _print_gate_usage(usage)
-
-
-def _proposal(line: Line, options: Namespace) -> Proposal | None:
-    if options.threshold is not None:
-        return calibration.by_hand(line, options.threshold)
-    if options.bad_passed is not None:
-        return calibration.propose(line, Error.BAD_PASSED, options.bad_passed)
-    if options.good_blocked is not None:
-        return calibration.propose(line, Error.GOOD_BLOCKED, options.good_blocked)
-    return None
-
-
-def _calibration_as_json(
-    line: Line, proposal: Proposal | None, usage: GateUsage | None
-) -> dict[str, object]:
-    return {
-        "pin": line.pin.short,
-        "bad_answer": line.board.figures.bad_answer,
-        "curve": [asdict(errors) for errors in line.labelled.curve()],
-        "proposal": proposal and asdict(proposal),
-        "better": line.direction,
-        "warnings": line.threshold_cautions,
-        "gate": usage.command if usage and usage.command else None,
-        "saved": calibration_json(line),
-    }
+        _print_gate_usage(calibration.usage_to_show(line, proposal, is_saved=options.save))
 
 
 def _print_calibration(line: Line, proposal: Proposal | None, earlier: Calibration | None) -> None:

@@ -5,9 +5,12 @@ from dataclasses import asdict, dataclass, field, replace
 
 from django.db import transaction
 
+from evalapp.comparison.analysis.analysing import analyse, load_overview
 from evalapp.comparison.analysis.staleness import rows_that_choose, why_stale
 from evalapp.comparison.models import Calibration
+from evalapp.comparison.report.as_json import calibration_json
 from evalapp.comparison.report.board import Line
+from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.gate_plan import (
     GatePlan,
     gate_command,
@@ -15,14 +18,18 @@ from evalapp.comparison.report.gate_plan import (
     rule_text,
     stored_plan,
 )
+from evalapp.comparison.scope import Scope
 from evalapp.filters import figure, percent
+from evalapp.judging.models import Pin
 from evalapp.stats.aims import Aims, choose_threshold
 from evalapp.stats.releases import Release
 from evalapp.stats.thresholds import Error, Errors, fewest_rows_for, recommend
 from labeling.audit.log import Kind, record
 from labeling.datasets.locking import lock_dataset
+from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.formulas import is_rated
+from labeling.text.storable import Json
 
 _UNPAIRED = "No labels say which answers are bad for this pin. Pair it with labels first."
 # Two calibrations that agree in these fields are the same one.
@@ -55,6 +62,28 @@ class GateUsage:
 
     command: str  # empty if the pin cannot be run as it was
     advice: str
+
+
+def line_of(dataset: Dataset, pin: Pin, scope: Scope) -> Line:
+    """The pin's figures as they stand, even if it is hidden from the comparison."""
+    overview = load_overview(dataset, scope, with_hidden=True)
+    line = Report(dataset, analyse(overview, scope)).lines.get(pin.pk)
+    if line is None:
+        raise InputError(f"{pin.name} has no score on these rows.")
+    return line
+
+
+def as_chosen(
+    line: Line, bad_passed: float | None, good_blocked: float | None, threshold: float | None
+) -> Proposal | None:
+    """For a threshold of one's own, or else for the share of one error that one can bear."""
+    if threshold is not None:
+        return by_hand(line, threshold)
+    if bad_passed is not None:
+        return propose(line, Error.BAD_PASSED, bad_passed)
+    if good_blocked is not None:
+        return propose(line, Error.GOOD_BLOCKED, good_blocked)
+    return None
 
 
 def propose(line: Line, error: Error, tolerance: float) -> Proposal:
@@ -137,6 +166,24 @@ def saved_gate_usage(line: Line) -> GateUsage | None:
             return None
         plan = planned[0]
     return _gate_usage(line, "calibrated", plan)
+
+
+def usage_to_show(line: Line, proposal: Proposal | None, *, is_saved: bool) -> GateUsage | None:
+    return gate_usage(line, proposal) if proposal and not is_saved else saved_gate_usage(line)
+
+
+def as_json(line: Line, proposal: Proposal | None, *, is_saved: bool) -> Json:
+    usage = usage_to_show(line, proposal, is_saved=is_saved)
+    return {
+        "pin": line.pin.short,
+        "bad_answer": line.board.figures.bad_answer,
+        "curve": [asdict(errors) for errors in line.labelled.curve()],
+        "proposal": proposal and asdict(proposal),
+        "better": line.direction,
+        "warnings": line.threshold_cautions,
+        "gate": usage.command if usage and usage.command else None,
+        "saved": calibration_json(line),
+    }
 
 
 def _gate_usage(line: Line, bar: str, plan: GatePlan) -> GateUsage:

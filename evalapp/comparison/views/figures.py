@@ -1,6 +1,5 @@
 """The list of rows to review, and the download of the report."""
 
-import numpy as np
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -16,12 +15,10 @@ from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.listing import load_rows
 from evalapp.comparison.report.pages import answers
 from evalapp.comparison.report.queue import BEHIND_A_NUMBER, FILTERS, ReviewQueue
+from evalapp.comparison.trials.prioritising import put_disagreements_first
 from evalapp.comparison.views.showing import Showing, query_parameters, with_analysis
 from evalapp.judging.outcomes import Outcome
-from evalapp.stats.tolerance import DECIMALS
-from labeling.annotation.labelling.queue import set_priority
 from labeling.annotation.labels.exposure import saw_scores
-from labeling.annotation.models import RowState, Stage
 from labeling.audit.log import Kind, record
 
 PAGE_SIZE = 50
@@ -64,14 +61,10 @@ def report(showing: Showing) -> HttpResponse:
 @require_POST
 @with_analysis
 def label_disagreements_first(showing: Showing) -> HttpResponse:
-    dataset, grid = showing.dataset, showing.board.grid
-    waiting = RowState.objects.of(dataset).filter(stage=Stage.WAITING).values_list("pk", flat=True)
-    is_apart = ReviewQueue(showing.board, {}).spread.round(DECIMALS) >= APART
-    apart = np.intersect1d(grid.rows[is_apart], list(waiting)).astype(int).tolist()
-    set_priority(dataset, apart)
+    count = put_disagreements_first(showing.board)
     messages.success(
         showing.request,
-        f"Rows put first in the queue: {len(apart)}, where the pins are {APART} or more apart. "
+        f"Rows put first in the queue: {count}, where the pins are {APART} or more apart. "
         "They count in the headline figures once the queue has reached their rank.",
     )
     return redirect(showing.links.to("compare_review"))

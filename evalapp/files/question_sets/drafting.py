@@ -93,6 +93,14 @@ def resume(question_set: QuestionSet) -> None:
     held.update(state=Passage.State.QUEUED, error="", lapses=0)
 
 
+def review(question: Question, *, text: str, reference: str, accepted: bool) -> None:
+    text, reference = text.strip(), reference.strip()
+    question.edited |= (text, reference) != (question.text, question.reference)
+    question.text, question.reference = text, reference
+    question.accepted = bool(text) and accepted
+    question.save()
+
+
 def draft_questions() -> None:
     while passage := leases.take(Passage):
         with leases.holding(passage):

@@ -104,10 +104,8 @@ def _save_review(question_set: QuestionSet, posted: QueryDict) -> int:
         if f"text-{question.pk}" in posted:
             text = _posted_text(posted, f"text-{question.pk}")
             reference = _posted_text(posted, f"reference-{question.pk}")
-            question.edited |= (text, reference) != (question.text, question.reference)
-            question.text, question.reference = text, reference
-            question.accepted = bool(text) and str(question.pk) in posted.getlist("accepted")
-            question.save()
+            accepted = str(question.pk) in posted.getlist("accepted")
+            drafting.review(question, text=text, reference=reference, accepted=accepted)
     return questions.filter(accepted=True).count()
 
 

@@ -1,6 +1,7 @@
 """Adds, changes and retires judges. The page and the command both go through its form."""
 
 import re
+from copy import copy
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -229,11 +230,30 @@ def add_judge(preset: Preset | None = None, **fields: Any) -> Judge:
 
 
 def change_judge(name: str, /, **fields: Any) -> Judge:
-    judge = _changeable_judge(name)
+    return _save(_form_to_change(_changeable_judge(name), fields), "change")
+
+
+def has_settings(judge: Judge, fields: dict[str, Any]) -> bool:
+    """Whether saving these fields would leave the judge as it is."""
+    edited = copy(judge)
+    form = _form_to_change(edited, fields)
+    if not form.is_valid():
+        return False
+    names = [name for name in JudgeForm.Meta.fields if name != "api_key"]
+    before, after = (forms.model_to_dict(one, names) for one in (judge, edited))
+    return before == after and _stored_key(judge) == _stored_key(edited)
+
+
+def _stored_key(judge: Judge) -> str | None:
+    """The same key is encrypted differently each time, so keys are compared in the clear."""
+    return keys.decrypt(judge.encrypted_key) if judge.encrypted_key else ""
+
+
+def _form_to_change(judge: Judge, fields: dict[str, Any]) -> JudgeForm:
     current = forms.model_to_dict(judge, JudgeForm.Meta.fields)
     if fields.get("api_key"):
         current["api_key_env"] = ""
-    return _save(JudgeForm(current | fields, instance=judge), "change")
+    return JudgeForm(current | fields, instance=judge)
 
 
 def set_retired(name: str, *, retired: bool) -> Judge:
@@ -254,5 +274,6 @@ def _changeable_judge(name: str) -> Judge:
 
 def _save(form: JudgeForm, verb: str) -> Judge:
     for name, errors in form.errors.items():
-        raise InputError(f"Cannot {verb} the judge. {name.replace('_', '-')}: {errors[0]}")
+        message = f"Cannot {verb} the judge. {name.replace('_', '-')}: {errors[0]}"
+        raise InputError(message).at(name)
     return form.save()

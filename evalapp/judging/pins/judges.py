@@ -39,6 +39,13 @@ def chat_judges() -> QuerySet[Judge]:
     return Judge.objects.filter(kind=Judge.Kind.ENDPOINT, retired=False).order_by("name")
 
 
+def chat_judge_named(name: str) -> Judge:
+    if judge := chat_judges().filter(name=name).first():
+        return judge
+    names = ", ".join(chat_judges().values_list("name", flat=True)) or "none"
+    raise InputError(f"No chat model is in use as the judge {name!r}. There are: {names}.")
+
+
 def judge_named(name: str) -> Judge:
     names = ", ".join(judge.name for judge in live_judges())
     judges = Judge.objects.exclude(kind__in=_HELPER_KINDS.values())

@@ -38,6 +38,7 @@ question to complete an answer that is only a fragment.
 - Keep the answer's language, numbers and meaning. Add nothing and correct nothing.
 - Leave out greetings, apologies and offers of help."""
 
+MAX_PROMPT = 20_000  # characters
 _TURNS_SENT = 6  # These are enough to tell what a pronoun in the question or answer stands for.
 _CLAIMS_FORMAT = 'Reply with JSON only: {"claims": [{"text": "..."}]}'
 _VERDICTS_FORMAT = """\

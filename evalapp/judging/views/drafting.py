@@ -13,7 +13,7 @@ from labeling.datasets.access import as_lead
 
 
 class DraftingForm(forms.Form):
-    prompt = forms.CharField(widget=forms.Textarea, max_length=20_000)
+    prompt = forms.CharField(widget=forms.Textarea, max_length=drafting.MAX_PROMPT)
     judge = forms.ModelChoiceField(chat_judges(), empty_label=None, required=False)
     limit = forms.IntegerField(
         label="At most this many rows",

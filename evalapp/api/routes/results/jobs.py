@@ -6,22 +6,20 @@ from typing import Annotated, Literal
 
 from django.http import FileResponse
 from ninja import Query, Router, Status
-from pydantic import Strict
 
 from evalapp.api.access import LEADS_EVEN_ARCHIVED, ApiRequest
 from evalapp.api.errors import Errors, Refusal, get_or_404, not_found
 from evalapp.api.routes.labelling.labels import AgreementQuery
 from evalapp.api.routes.results.exports import CONTENT_TYPES, ExportQuery, Format
 from evalapp.api.routes.results.reports import ReportQuery
-from evalapp.api.shapes import Body, Document, Id, Input, inline_enum
-from evalapp.comparison.analysis.sections.versions import check_versions
-from evalapp.comparison.scope import Scope
+from evalapp.api.shapes import Body, Choice, Document, Id, Input, inline_enum
 from evalapp.files.exports.exporting import check_options
 from evalapp.files.job_results import delete_jobs
 from evalapp.files.jobs.freshness import is_current
 from evalapp.files.jobs.ordering import hand_out, jobs_of, start_job
 from evalapp.files.models import DocumentJob
 from evalapp.judging.runs.progress import a_worker_is_alive
+from evalapp.snapshots.reading import as_of
 from labeling.text.storable import Json
 
 # A job only reads its dataset, so an archived one may have jobs too.
@@ -45,7 +43,7 @@ class AgreementJob(AgreementQuery, Body):
 class ExportJob(ExportQuery, Body):
     """The parameters of the route /export."""
 
-    format: Annotated[Format, Strict(False)]  # A strict enum would refuse the name of a format.
+    format: Choice[Format]
 
 
 class Job(Document):
@@ -78,10 +76,9 @@ def start_report_job(request: ApiRequest, body: ReportJob) -> Status[Job]:
 
     The same request gives the same job for as long as the dataset stays unchanged.
     """
-    parameters = body.model_dump()
-    if not body.snapshot:
-        check_versions(request.dataset, Scope.of(parameters))
-    return _start(request, DocumentJob.Kind.REPORT, parameters)
+    with as_of(request.dataset, body.snapshot) as dataset:
+        body.scope_in(dataset)  # It refuses an unknown RAG version, which needs no worker.
+    return _start(request, DocumentJob.Kind.REPORT, body.model_dump())
 
 
 @dataset_router.post("/jobs/agreement", response={202: Job})

@@ -8,8 +8,9 @@ from ninja import Query, Router
 from pydantic import Field
 
 from evalapp.api.access import ApiRequest
+from evalapp.api.filters import ScopeFields
 from evalapp.api.routes.scoring.pins import PinDetail
-from evalapp.api.shapes import Document, Input, Phrase, Tokens, unvalidated_response
+from evalapp.api.shapes import Document, Tokens, unvalidated_response
 from evalapp.comparison.loading.gap import Gap
 from evalapp.comparison.report.finding import Finding
 from evalapp.files.jobs.documents import make_report
@@ -141,14 +142,7 @@ class Report(Document):
     pins: list[ReportedPin]
 
 
-class ReportQuery(Input):
-    rag_version: Name = ""
-    slice: Phrase = ""
-    """Such as `tag:lang=en` or `length:short`."""
-    blind: bool = False
-    """Without the labels that were made after seeing scores."""
-    ratings: bool | None = None
-    """Against imported ratings, or against labels. By default, against those that can answer."""
+class ReportQuery(ScopeFields):
     before: Name = ""
     """With `after`, the RAG versions to compare. By default, the two imported last."""
     after: Name = ""

@@ -67,13 +67,13 @@ def list_pins(request: ApiRequest, query: Query[Paging]) -> Page[Json]:
 @dataset_router.get("/pins/{pin}/settings", response=PinSettings)
 def get_pin_settings(request: ApiRequest, pin: str) -> Json:
     """Whether the pin is hidden, which labels it is compared with, and which score is better."""
-    return _settings(request.dataset, _pin_with_id(request.dataset, pin))
+    return _settings(request.dataset, pin_with_id(request.dataset, pin))
 
 
 @dataset_router.patch("/pins/{pin}/settings", response=PinSettings)
 def change_pin_settings(request: ApiRequest, pin: str, body: PinChange) -> Json:
     """Only the keys that you send change, as with `evalapp pin`."""
-    found = _pin_with_id(request.dataset, pin)
+    found = pin_with_id(request.dataset, pin)
     change_setting(
         request.dataset,
         found,
@@ -84,7 +84,7 @@ def change_pin_settings(request: ApiRequest, pin: str, body: PinChange) -> Json:
     return _settings(request.dataset, found)
 
 
-def _pin_with_id(dataset: Dataset, short_id: str) -> Pin:
+def pin_with_id(dataset: Dataset, short_id: str) -> Pin:
     for pin in pins_of(dataset):
         if pin.short == short_id:
             return pin

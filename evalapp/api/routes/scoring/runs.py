@@ -13,7 +13,7 @@ from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.routes.scoring.pins import PinSummary, pin_summary
 from evalapp.api.routes.scoring.plans import Cap, Concurrency, NewRun, plan_of
 from evalapp.api.shapes import Body, Document, Id, inline_enum
-from evalapp.judging.models import Run
+from evalapp.judging.models import Run, Score
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.runs import jobs, restarting, starting
 from evalapp.judging.runs.progress import summary, waits
@@ -96,19 +96,19 @@ def start_run(request: ApiRequest, body: NewRun) -> Json:
     run = starting.start_run(
         plan, concurrency=body.concurrency, max_cost=body.max_cost, by=request.user
     )
-    return _detail(run)
+    return run_detail(run)
 
 
 @dataset_router.get("/runs/{int:run_id}", response=RunDetail)
 def get_run(request: ApiRequest, run_id: Id) -> Json:
-    return _detail(_get_run(request, run_id))
+    return run_detail(_get_run(request, run_id))
 
 
 @dataset_router.post("/runs/{int:run_id}/stop", response=RunDetail)
 def stop_run(request: ApiRequest, run_id: Id) -> Json:
     """Stops a running or a paused run. Rows in flight still finish."""
     jobs.cancel(_get_run(request, run_id), f"Stopped by {request.user}.")
-    return _detail(_get_run(request, run_id))
+    return run_detail(_get_run(request, run_id))
 
 
 @dataset_router.post("/runs/{int:run_id}/resume", response=RunDetail)
@@ -117,7 +117,7 @@ def resume_run(request: ApiRequest, run_id: Id, body: Limits | None = None) -> J
     run = _get_run(request, run_id)
     limits = body or Limits()
     restarting.resume(run, limits.cap, limits.concurrency)
-    return _detail(run)
+    return run_detail(run)
 
 
 @dataset_router.post("/runs/{int:run_id}/retry", response={201: RunDetail})
@@ -128,7 +128,14 @@ def retry_run(request: ApiRequest, run_id: Id, body: Limits | None = None) -> Js
     retry = restarting.retry_failed(
         run, max_cost=limits.cap, concurrency=limits.concurrency, by=request.user
     )
-    return _detail(retry)
+    return run_detail(retry)
+
+
+@dataset_router.post("/scores/{int:score_id}/retry", response={201: RunDetail})
+def retry_score(request: ApiRequest, score_id: Id) -> Json:
+    """Asks the judge again for this one score, or gives the run that is doing so."""
+    score = get_or_404(Score.objects.filter(dataset=request.dataset), "score_id", score_id)
+    return run_detail(restarting.ask_again(score, by=request.user))
 
 
 def _runs(request: ApiRequest) -> QuerySet[Run]:
@@ -150,5 +157,5 @@ def _summary(run: Run) -> Json:
     }
 
 
-def _detail(run: Run) -> Json:
+def run_detail(run: Run) -> Json:
     return _summary(run) | summary(run) | {"waits": waits(run)}
