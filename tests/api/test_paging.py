@@ -11,6 +11,8 @@ from tests.cast import dataset_of, import_rows, labelled, row, start
 LISTS = ["/datasets", "/judges", "labels", "pins", "rows", "runs", "scores"]
 # Each item of these takes seconds to make, so the tests of their own features list them.
 SLOW_LISTS = ["alignments", "signatures"]
+# These are paged by the same function, and the tests of a lead's routes list them.
+OTHER_LISTS = ["/audit", "/people", "/question-sets", "audit", "disputes", "members"]
 
 
 @pytest.fixture
@@ -35,7 +37,7 @@ def test_every_paged_list_is_tried_here():
             for parameter in methods.get("get", {}).get("parameters", ())
         )
     ]
-    assert sorted(paged) == sorted(LISTS + SLOW_LISTS)
+    assert sorted(paged) == sorted(LISTS + SLOW_LISTS + OTHER_LISTS)
 
 
 def test_the_pages_add_up_to_the_whole_list(lead):

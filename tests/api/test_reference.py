@@ -20,7 +20,8 @@ from tests.api.program import ROOT, Program
 from tests.api.test_access import NEEDS, SECRETS, try_all
 from tests.cast import configure, labelled
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
+FEW_EXAMPLES = 6
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", FEW_EXAMPLES))
 # The row format is lenient on purpose, as in a file: 17 is an id, and null is the same as absent.
 LENIENT = ("add_rows", "submit_labels", "change_settings")
 CONFORMANCE = [
