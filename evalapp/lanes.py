@@ -39,6 +39,7 @@ LANES = (
         patterns=(
             rf"\w+ {_PAGE}/(compare/report\.html|decision/sign/)$",
             rf"\w+ {_API}/(report|agreement|signatures)$",
+            rf"\w+ {_API}/(pins/\w+/threshold|disagreements/label-first)$",
         ),
     ),
     Lane(
@@ -48,6 +49,7 @@ LANES = (
             r"POST /import/",
             rf"POST {_PAGE}/(imports|import-labels|archive)/",
             rf"POST {_API}/rows$",
+            rf"POST {_API}/(imports/\d+/undo|delete)$",
         ),
     ),
     Lane("traces", threads=2, patterns=(r"POST /v1/traces$",)),

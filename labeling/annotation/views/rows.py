@@ -1,8 +1,5 @@
 """The pages on which a lead lists rows, acts on them, and reads or revises one row."""
 
-from collections.abc import Callable
-from typing import Any
-
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef, Q
@@ -12,7 +9,6 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation.labelling import queue
 from labeling.annotation.labels.claims import length_warning
 from labeling.annotation.labels.ledger import load, load_one
 from labeling.annotation.leading import actions
@@ -20,11 +16,10 @@ from labeling.annotation.leading.history import Judging, history_of
 from labeling.annotation.leading.marking import MarkedRow
 from labeling.annotation.leading.searching import RowFilter
 from labeling.annotation.models import Label, RowState, Stage, Turn
-from labeling.annotation.practice.rows import choose_rows, drop_rows
 from labeling.annotation.views.forms import ActionForm, RevisionForm, cleaned_or_refuse
 from labeling.annotation.views.refusing import refusal_page
+from labeling.annotation.views.row_actions import apply_action
 from labeling.datasets.access import as_lead, row_in
-from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.formulas import oracle_title
 from labeling.oracle.steps import Part, Step, Verdict
@@ -70,34 +65,14 @@ def act(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         row_ids = list(states.values_list("pk", flat=True))
         if not row_ids:
             raise InputError("Tick some rows first.")
-        done = _apply(request, dataset, row_ids, filled)
+        member, text = filled["member"], filled["text"]
+        done = apply_action(
+            dataset, request.user, filled["action"], row_ids, member=member, text=text
+        )
     except InputError as error:
         return refusal_page(request, dataset, error, fields={"text": "The text"}, back=rows_page)
     _show_result(request, filled["action"], done, len(row_ids))
     return redirect("row", dataset.pk, row_ids[0]) if filled["on_row_page"] else redirect(rows_page)
-
-
-def _apply(
-    request: SignedInRequest, dataset: Dataset, row_ids: list[int], filled: dict[str, Any]
-) -> int:
-    """Returns how many of the rows the action changed."""
-    lead = request.user
-    by_name: dict[str, Callable[[], int]] = {
-        "assign": lambda: queue.assign(dataset, row_ids, filled["member"]),
-        "unassign": lambda: queue.unassign(dataset, row_ids),
-        "first": lambda: queue.set_priority(dataset, row_ids, 1),
-        "in_turn": lambda: queue.set_priority(dataset, row_ids, 0),
-        "exclude": lambda: actions.exclude(dataset, lead, row_ids, filled["text"]),
-        "include": lambda: actions.include(dataset, lead, row_ids),
-        "reference": lambda: actions.correct_reference(dataset, lead, row_ids, filled["text"]),
-        "unflag": lambda: actions.clear_flags(dataset, lead, row_ids),
-        "check": lambda: actions.make_checks(dataset, lead, row_ids),
-        "label_again": lambda: actions.label_again(dataset, lead.username, row_ids),
-        "uncheck": lambda: actions.drop_checks(dataset, row_ids),
-        "practise": lambda: choose_rows(dataset, row_ids),
-        "unpractise": lambda: drop_rows(dataset, row_ids),
-    }
-    return by_name[filled["action"]]()
 
 
 def _show_result(request: SignedInRequest, action: str, done: int, asked: int) -> None:
