@@ -1,7 +1,7 @@
 """Checks the rows of a file, gives each its id and digest, and stores the new ones."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -157,22 +157,35 @@ class RowRecord(FileRecord):
 class Identities:
     """Tells the rows of one file apart: a row that repeats is kept as often as it appears."""
 
-    def __init__(self) -> None:
+    def __init__(self, earlier_copies: Mapping[str, int] | None = None) -> None:
+        """`earlier_copies` counts the rows of the file's earlier batches, by `fingerprint_of`."""
+        self._earlier_copies = earlier_copies or {}
         self._seen: Counter[str] = Counter()
         self._unnamed: Counter[str] = Counter()
 
     def of(self, record: RowRecord) -> tuple[str, str]:
         """The row's id, made from its text if it has none, and its digest."""
-        context = [message.as_json() for message in record.unscored_context]
-        text_digest = digest(record.question, record.contexts, record.answer, *context)
+        text_digest = _text_digest(record)
+        earlier = self._earlier_copies.get(fingerprint_of(record), 0) if self._earlier_copies else 0
         key = record.id
         if not key:
             self._unnamed[record.rag_version + text_digest] += 1
-            copy_number = self._unnamed[record.rag_version + text_digest]
+            copy_number = earlier + self._unnamed[record.rag_version + text_digest]
             key = text_digest[:10] + (f"-{copy_number}" if copy_number > 1 else "")
         identity = digest(key, record.rag_version, text_digest)
         self._seen[identity] += 1
-        return key, digest(identity, self._seen[identity])
+        # An id that was made from the text already says which copy the row is.
+        return key, digest(identity, self._seen[identity] + (earlier if record.id else 0))
+
+
+def fingerprint_of(record: RowRecord) -> str:
+    """It is the same for the rows that `Identities` has to number as copies."""
+    return digest(record.id, record.rag_version, _text_digest(record))
+
+
+def _text_digest(record: RowRecord) -> str:
+    context = [message.as_json() for message in record.unscored_context]
+    return digest(record.question, record.contexts, record.answer, *context)
 
 
 @contextmanager

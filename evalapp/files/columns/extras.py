@@ -7,7 +7,7 @@ a tag and gathers evidence, `settle` decides, and a second pass reads the scores
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from evalapp.comparison.loading.directions import TURNED_ROUND
@@ -32,6 +32,15 @@ class Extras:
         self._evidence: dict[str, ScoreEvidence] = defaultdict(ScoreEvidence)
         # Columns such as `toxicity` in which 1 is the best, though the name suggests the opposite.
         self._turned_round: set[str] = set()
+
+    def gathered(self) -> tuple[dict[str, ScoreEvidence], list[str]]:
+        """The evidence so far and the columns that are turned round, as `resume` takes them."""
+        return dict(self._evidence), sorted(self._turned_round)
+
+    def resume(self, evidence: Mapping[str, ScoreEvidence], turned_round: Iterable[str]) -> None:
+        """Goes on with a first pass that began on another batch of the same rows."""
+        self._evidence.update(evidence)
+        self._turned_round.update(turned_round)
 
     def settle(self, notes: Notes) -> None:
         """Ends the first pass, and tells the user where the values overruled a column's name."""

@@ -33,6 +33,9 @@ _NAME_KEYS = ("name", "metric", "metric_name", "metricName", "key")
 _VALUE_KEYS = ("score", "value", "result")
 _REMARK_KEYS = {"reason", "explanation", "rationale", "error", "scoring_failed"}
 
+# The exports for Ragas and DeepEval have people's labels under this key. They are not scores.
+EXPORTED_LABELS = "evalapp_labels"
+
 _MAX_KEYS = 50  # A larger object is data of another kind, and not a set of tags.
 _MAX_DEPTH = 3
 _MAX_TAGS_IN_LIST = 20
@@ -76,6 +79,8 @@ def is_list_of_tags(column: str, value: Any) -> bool:
 def _take_apart(column: str, value: Any, role: Role | None, depth: int) -> Iterator[Extra]:
     """`role` is for the value only if it turns out to be a plain one."""
     last_key = plain_name(column.rpartition(".")[2])
+    if last_key == EXPORTED_LABELS:
+        return
     if last_key in _SCORE_HOLDERS and is_list_of_results(value):
         result_role = Role.SCORE if last_key in _DEEPEVAL_SCORE_HOLDERS else None
         names = make_distinct(map(_name_of_result, value))

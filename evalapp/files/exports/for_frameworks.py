@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import IO, Any
 
+from evalapp.files.columns.nested_values import EXPORTED_LABELS
 from evalapp.files.exports.selection import Selection
+from evalapp.files.exports.settled_labels import settled_labels
 from evalapp.judging.metrics.deepeval import break_directives
 from evalapp.judging.metrics.shapes import deepeval_call, ragas_call, ragas_messages
-from labeling.annotation.labels.ledger import in_batches
+from labeling.annotation.labels.ledger import in_batches, load
 from labeling.datasets.models import Row
 from labeling.text.storable import Json
 
@@ -15,7 +17,7 @@ from labeling.text.storable import Json
 def write_ragas(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
     # Ragas reads expected calls only in multi-turn samples, and a file holds one kind of sample.
     is_multi_turn = _expects_tools(selection)
-    for row in _rows_not_excluded(selection):
+    for row, labels in _rows_not_excluded(selection):
         sample: Json = {
             "user_input": row.question,
             "retrieved_contexts": _context(row),
@@ -25,19 +27,23 @@ def write_ragas(selection: Selection, out: IO[bytes]) -> None:  # called through
             sample["reference"] = row.reference
         if is_multi_turn:
             sample |= _as_multi_turn(row)
+        if labels:  # A sample has no field for them, so Ragas's reader passes over this key.
+            sample[EXPORTED_LABELS] = labels
         # The JSON is ASCII, since Ragas reads the file in the system's encoding.
         out.write(json.dumps(sample | _evalapp_keys(row)).encode() + b"\n")
 
 
 def write_deepeval(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
     out.write(b"[")
-    for number, row in enumerate(_rows_not_excluded(selection)):
-        golden = {
+    for number, (row, labels) in enumerate(_rows_not_excluded(selection)):
+        golden: Json = {
             "input": break_directives(row.question),
             "actual_output": break_directives(row.answer),
             "expected_output": break_directives(row.reference) or None,
             "retrieval_context": [break_directives(chunk) for chunk in _context(row)],
         }
+        if labels:
+            golden["additional_metadata"] = _without_directives({EXPORTED_LABELS: labels})
         separator = b",\n" if number else b"\n"
         out.write(separator + json.dumps(golden | _tools(row) | _evalapp_keys(row)).encode())
     out.write(b"\n]\n")
@@ -72,7 +78,11 @@ def _tools(row: Row) -> Json:
         for key, calls in lists.items()
         if calls is not None
     }
-    return dict(json.loads(break_directives(json.dumps(shaped))))
+    return _without_directives(shaped)
+
+
+def _without_directives(values: Json) -> Json:
+    return dict(json.loads(break_directives(json.dumps(values))))
 
 
 def _evalapp_keys(row: Row) -> dict[str, Any]:
@@ -82,6 +92,9 @@ def _evalapp_keys(row: Row) -> dict[str, Any]:
     return keys | {key: value for key, value in of_turns.items() if value}
 
 
-def _rows_not_excluded(selection: Selection) -> Iterator[Row]:
+def _rows_not_excluded(selection: Selection) -> Iterator[tuple[Row, Json | None]]:
+    """Each row with its labels."""
     for batch in in_batches(selection.row_ids):
-        yield from Row.objects.filter(pk__in=batch, state__exclusion="").order_by("pk")
+        for ledger in load(selection.dataset, batch):
+            if not ledger.state.exclusion:
+                yield ledger.row, settled_labels(ledger, selection)

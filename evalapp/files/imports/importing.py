@@ -92,7 +92,7 @@ def import_file(
                 records = _records_to_store(file, checked, spool)
                 if checked.questions or checked.own_steps:
                     records = map(_store_questions(receipt, file, checked).bound, records)
-                store = RowStore(receipt, checked.warnings, picked=picked)
+                store = RowStore(receipt, checked.warnings, file.earlier_copies, picked=picked)
                 store.store(records, checked.rows, progress)
             if progress:  # Carrying labels takes long, and a cancel may have come meanwhile.
                 progress(checked.rows, checked.rows)

@@ -47,14 +47,14 @@ _OTHER_TOOLS = (
 class RowStore:
     """Stores a file's rows under the receipt's hidden import, and counts what became of them."""
 
-    def __init__(self, receipt: Receipt, warnings: Notes, *, picked: bool) -> None:
+    def __init__(self, receipt: Receipt, warnings: Notes, earlier_copies: dict[str, int], *, picked: bool) -> None:
         self.added = self.updated = self.unchanged = 0
         self.changes = Changes()
         self._receipt, self._hidden = receipt, receipt.of
         self._warnings = warnings
         self._earlier_rows = Row.objects.of(self._hidden.dataset)
         self._earlier_count = self._earlier_rows.count()
-        self._identities = Identities()
+        self._identities = Identities(earlier_copies)
         self._intake = Intake(self._hidden, picked, row_count=self._earlier_count)
         self._scores = ScoreIntake()
         self._is_repeat = repeats_the_last_import(receipt)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from evalapp.chat.transcript import Line, read_lines, within_limits
-from evalapp.files.columns.layout import Roles
+from evalapp.files.columns.layout import Role, Roles
 from evalapp.files.columns.messages import TURNS_LEFT_OUT, turns_in
 from evalapp.files.columns.metric_names import metric_named
 from evalapp.files.columns.names import field_named, known_name, plain_name
@@ -138,11 +138,14 @@ def _sort_other_values(
     for name, value in entry.content.items():
         is_about_calls = plain_name(name) in (*MADE_CALLS, *EXPECTED_CALLS)
         # An empty list of expected calls says that none is expected.
-        if name == turns_column or (is_blank(value) and not (is_about_calls and value == [])):
+        expects_no_call = is_about_calls and value == []
+        is_failed_score = metric_named(name) and not has_several_answers
+        if name == turns_column or (is_blank(value) and not (expects_no_call or is_failed_score)):
             continue
+        is_score = roles.chosen.get(name) == [Role.SCORE] or _may_be_a_score(name, value)
         if known_name(turns_column) == "turns" and known_name(name) == "context":
             notes.add(f"`{name}` was left out, since in DeepEval it is the ideal text", entry.place)
-        elif has_several_answers and (is_about_calls or _may_be_a_score(name, value)):
+        elif has_several_answers and (is_about_calls or is_score):
             notes.add(f"`{name}` was left out, since it is about several answers", entry.place)
         elif name in last_only_columns:
             last_only[name] = value

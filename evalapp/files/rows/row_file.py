@@ -46,6 +46,8 @@ class RowFile:
     earlier_turns: EarlierTurns | None = field(default=None, repr=False)
     # The own questions of the dataset that it is read for. An import looks them up if it must.
     own_questions: list[Json] | None = None
+    # Where the file is one of several batches, how often the earlier ones had each fingerprint.
+    earlier_copies: dict[str, int] = field(default_factory=dict)
 
     @property
     def shown_name(self) -> str:
