@@ -41,7 +41,10 @@ class Client(AbstractContextManager["Client"]):
 
     def dataset(self, name: str) -> Dataset:
         """The dataset of this name. It is made if it is new."""
-        found = self._connection.post("datasets", {"name": name}, can_repeat=True)
+        # An archived dataset can be read, but the route that makes datasets would refuse its name.
+        listed = self._connection.get("datasets", {"name": name})["items"]
+        found = next((dataset for dataset in listed if dataset["name"] == name), None)
+        found = found or self._connection.post("datasets", {"name": name}, can_repeat=True)
         return Dataset(self._connection, found["id"], found["name"], self._shows_progress)
 
     def request(self, method: str, path: str, body: Json | None = None, /, **query: Any) -> Any:

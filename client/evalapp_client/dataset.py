@@ -111,8 +111,12 @@ class Dataset:
         report = self.report(timeout=timeout, **scope)
         for section in report["oracles"]:
             if oracle in (None, section["oracle"]):
-                about = {"oracle": section["oracle"], "warnings": report["warnings"]}
-                return {**section["decision"], **about}
+                return {
+                    **section["decision"],
+                    "oracle": section["oracle"],
+                    "oracle_kind": report["oracle"],
+                    "warnings": report["warnings"],
+                }
         names = ", ".join(section["oracle"] for section in report["oracles"]) or "none"
         raise EvalappError(f"The report has no decision for that oracle. It has: {names}.")
 

@@ -12,7 +12,7 @@ from evalapp_client.libraries import is_a, is_from
 from evalapp_client.values import fields_of
 
 # The server reads each item of this list as a score, whatever its name and its values are.
-_SCORE_LIST = "metrics_data"
+_SCORE_LIST = "metrics"
 _SCORE_KEYS = ("name", "score", "error", "reason", "threshold", "success")
 _DEEPEVAL_BOOKKEEPING = {
     "conversational",
@@ -95,6 +95,6 @@ def _row_of_deepeval(case: Any) -> Json:
     row = {name: value for name, value in fields.items() if name not in _DEEPEVAL_BOOKKEEPING}
     if _NAME_BY_PLACE.fullmatch(row.get("name", "")):
         del row["name"]
-    if metrics := row.pop(_SCORE_LIST, None):
+    if metrics := row.pop("metrics_data", None):
         row[_SCORE_LIST] = [{key: getattr(one, key) for key in _SCORE_KEYS} for one in metrics]
     return row

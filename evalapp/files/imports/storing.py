@@ -47,7 +47,9 @@ _OTHER_TOOLS = (
 class RowStore:
     """Stores a file's rows under the receipt's hidden import, and counts what became of them."""
 
-    def __init__(self, receipt: Receipt, warnings: Notes, earlier_copies: dict[str, int], *, picked: bool) -> None:
+    def __init__(
+        self, receipt: Receipt, warnings: Notes, earlier_copies: dict[str, int], *, picked: bool
+    ) -> None:
         self.added = self.updated = self.unchanged = 0
         self.changes = Changes()
         self._receipt, self._hidden = receipt, receipt.of
