@@ -174,17 +174,18 @@ def test_the_frameworks_exports_carry_the_labels_and_still_load(dataset, tmp_pat
 
     dataset.push([labelled("q1"), row("q2")])
     for_ragas = dataset.export("ragas", tmp_path / "ragas.jsonl")
-    for_deepeval = dataset.export("deepeval", tmp_path / "deepeval.json", no_names=True)
+    for_deepeval = dataset.export("deepeval", tmp_path / "deepeval.json")
     assert [sample.response for sample in EvaluationDataset.from_jsonl(for_ragas)] == [ANSWER] * 2
     (goldens := Goldens()).add_goldens_from_json_file(str(for_deepeval))
     goldens_metadata = [golden.additional_metadata for golden in goldens.goldens]
     lines = [json.loads(line) for line in for_ragas.read_text().splitlines()]
-    for (first, second), name in ((lines, "a1"), (goldens_metadata, "annotator 1")):
+    nameless = {"verdict": "supported", "source": "human", "decision": False}
+    for first, second in (lines, goldens_metadata):
         labels = first["evalapp_labels"]
         assert (labels["kind"], labels["oracles"]["faithfulness"]) == ("human oracle", 0.5)
         assert [claim["text"] for claim in labels["claims"]] == CLAIMS
         assert [claim["verdict"] for claim in labels["claims"]] == FOUR
-        assert labels["claims"][0]["labels"][0]["annotator"] == name
+        assert labels["claims"][0]["labels"] == [nameless]
         assert "evalapp_labels" not in (second or {})
     for path in (for_ragas, for_deepeval):
         again = import_bytes(path.read_bytes())

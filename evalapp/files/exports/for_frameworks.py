@@ -97,4 +97,4 @@ def _rows_not_excluded(selection: Selection) -> Iterator[tuple[Row, Json | None]
     for batch in in_batches(selection.row_ids):
         for ledger in load(selection.dataset, batch):
             if not ledger.state.exclusion:
-                yield ledger.row, settled_labels(ledger, selection)
+                yield ledger.row, settled_labels(ledger)
