@@ -48,7 +48,7 @@ LANES = (
         patterns=(
             r"POST /import/",
             rf"POST {_PAGE}/(imports|import-labels|archive)/",
-            rf"POST {_API}/rows$",
+            rf"POST {_API}/rows(/check|/batch)?$",
             rf"POST {_API}/(imports/\d+/undo|delete)$",
         ),
     ),

@@ -20,7 +20,7 @@ OPERATIONS = {
     "lead": """add_dataset get_settings change_settings list_rows add_rows get_row list_runs
         start_run estimate_run get_run stop_run resume_run retry_run list_pins get_agreement
         list_alignments start_alignment estimate_alignment get_alignment use_alignment
-        export_metric
+        export_metric check_batch store_batch
         count_kinds rename_kind merge_kind split_kind list_notes
         list_judges list_metrics get_masking change_masking get_pin_settings change_pin_settings
         get_declines change_declines
@@ -61,6 +61,8 @@ def try_all(program, world, only=NEEDS, **ids):
         "split_kind": {"name": "wrong number"},
         "create_snapshot": {"name": "second"},
         "add_rows": {"rows": [row("q2")]},
+        "check_batch": {"rows": [row("q2")]},
+        "store_batch": {"rows": [row("q2")]},
         "submit_labels": world.submission,
         "suggest_evidence": {"claims": [{"text": "The limit is 12."}]},
         "skip_row": {"reason": "Unclear."},

@@ -6,6 +6,7 @@ The paths of a `dataset_router` lie under /datasets/{dataset_id}, and its routes
 
 from evalapp.api.routes.data import (
     archiving,
+    batches,
     datasets,
     imports,
     question_sets,
@@ -40,6 +41,7 @@ SUBJECTS = (
     datasets,
     archiving,
     rows,
+    batches,
     imports,
     sampling,
     own_questions,

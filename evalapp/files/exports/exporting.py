@@ -59,7 +59,7 @@ FORMATS = {
     ),
     "ragas": Format(
         "For Ragas",
-        "The rows alone. Read it with EvaluationDataset.from_jsonl.",
+        "The rows with their labels. Read it with EvaluationDataset.from_jsonl.",
         "application/jsonl",
         "evalapp.files.exports.for_frameworks.write_ragas",
         "jsonl",
@@ -67,7 +67,7 @@ FORMATS = {
     ),
     "deepeval": Format(
         "For DeepEval",
-        "The rows alone. Read it with EvaluationDataset.add_goldens_from_json_file.",
+        "The rows with their labels. Read it with EvaluationDataset.add_goldens_from_json_file.",
         "application/json",
         "evalapp.files.exports.for_frameworks.write_deepeval",
         "json",
