@@ -1,6 +1,7 @@
 """The command `import`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from evalapp.files.formats.entries import Entry
 from evalapp.files.imports import rejects
 from evalapp.files.imports.importing import import_file
 from evalapp.files.rows.earlier_turns import EarlierTurns
+from evalapp.files.rows.row_file import RowFile
 from evalapp.masking.policy import masker_for_files
 from evalapp.own_questions.in_files import question_keys
 from labeling.errors import InputError
@@ -34,12 +36,7 @@ def add_commands(commands: Commands) -> None:
     add_reading_flags(parser)
     about = "JSON with each row's earlier turns, as a list of messages under the row's id"
     parser.add_argument("--turns", type=Path, metavar="FILE", help=about)
-    parser.add_argument(
-        "--rejects",
-        type=Path,
-        metavar="FILE",
-        help="store the good rows, and write the others here as .csv or else JSON Lines",
-    )
+    add_rejects(parser)
     parser.add_argument("--mask", action="store_true", help="mask personal data in every text")
     parser.add_argument("--picked", action="store_true", help="the labelled rows are no sample")
     parser.add_argument("--model-labelled", action="store_true", help="let a model's labels count")
@@ -47,13 +44,23 @@ def add_commands(commands: Commands) -> None:
     add_json(parser)
 
 
+def add_rejects(parser: ArgumentParser) -> None:
+    about = "store the good rows, and write the others here as .csv or else JSON Lines"
+    parser.add_argument("--rejects", type=Path, metavar="FILE", help=about)
+
+
 def import_(options: Namespace) -> None:
     """Read rows, with their labels and scores, from CSV, TSV, xlsx, xls, ods, JSON or Parquet."""
     if options.rejects and options.rejects.resolve() == options.file.resolve():
         raise InputError("The rejected rows would overwrite the file itself. Name another.")
     file = row_file(options.file, options, options.rag_version, question_keys(options.dataset))
-    file.masker = masker_for_files(options.dataset) if options.mask else None
     file.earlier_turns = EarlierTurns(options.turns) if options.turns else None
+    import_and_report(file, options)
+
+
+def import_and_report(file: RowFile, options: Namespace, warnings: Sequence[str] = ()) -> None:
+    """`warnings` come from making the file, and are printed before those of the import."""
+    file.masker = masker_for_files(options.dataset) if options.mask else None
     imported = import_file(
         file,
         options.dataset,
@@ -62,6 +69,7 @@ def import_(options: Namespace) -> None:
         keep_rejects=partial(_write_rejects, options.rejects) if options.rejects else None,
         progress=_tell_progress,
     )
+    imported.warnings = [*warnings, *imported.warnings]
     if options.json:
         document = {
             "added": imported.added,

@@ -1,0 +1,70 @@
+"""Finds the rows that Confident AI already has, since a push there only ever appends."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable
+
+from evalapp.files.columns.nested_values import EXPORTED_LABELS
+from evalapp.files.confident.goldens import METADATA, content_of, metadata_of, own_keys_of
+from labeling.text.storable import Json
+
+Key = Callable[[Json], Hashable]
+
+
+def match(ours: list[Json], theirs: list[Json]) -> dict[int, int]:
+    """For each of our goldens that they have, its place among theirs. No golden is used twice."""
+    places: dict[int, int] = {}
+    for our_key, their_key in _WAYS_TO_MATCH:
+        taken = set(places.values())
+        free: dict[Hashable, deque[int]] = defaultdict(deque)
+        for place, golden in enumerate(theirs):
+            if place not in taken and (key := their_key(golden)):
+                free[key].append(place)
+        for number, golden in enumerate(ours):
+            if number not in places and (candidates := free.get(our_key(golden))):
+                places[number] = candidates.popleft()
+    return places
+
+
+def is_outdated(theirs: Json, ours: Json) -> bool:
+    """A row's question, chunks and answer never change, but its reference and its labels do."""
+    reference = ours.get("expected_output")
+    if reference and reference != theirs.get("expected_output"):
+        return True
+    return metadata_of(ours).get(EXPORTED_LABELS) != metadata_of(theirs).get(EXPORTED_LABELS)
+
+
+def brought_up_to_date(theirs: Json, ours: Json) -> Json:
+    """Everything else that was written at Confident AI stays."""
+    kept = {key: value for key, value in metadata_of(theirs).items() if key != EXPORTED_LABELS}
+    reference = ours.get("expected_output") or theirs.get("expected_output")
+    return theirs | {"expected_output": reference, METADATA: kept | metadata_of(ours)}
+
+
+def _mark(golden: Json) -> str:
+    return str(own_keys_of(golden).get("mark", ""))
+
+
+def _row_and_content(golden: Json) -> Hashable:
+    own = own_keys_of(golden)
+    return str(own.get("id")), str(own.get("rag_version")), content_of(golden)
+
+
+def _content_unless_pushed(golden: Json) -> str:
+    return "" if own_keys_of(golden) else content_of(golden)
+
+
+def _id_unless_pushed(golden: Json) -> str:
+    return "" if own_keys_of(golden) else str(golden.get("id", ""))
+
+
+def _row_id(golden: Json) -> str:
+    return str(own_keys_of(golden)["id"])
+
+
+# Each pair gives the key of one of our goldens and of one of theirs. The surest comes first.
+_WAYS_TO_MATCH: tuple[tuple[Key, Key], ...] = (
+    (_mark, _mark),  # This installation pushed it, even if it was masked or has been edited since.
+    (_row_and_content, _row_and_content),  # Another installation pushed it.
+    (content_of, _content_unless_pushed),  # It came there in another way.
+    (_row_id, _id_unless_pushed),  # The row was pulled from it, and masked on the way.
+)
