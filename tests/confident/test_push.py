@@ -70,8 +70,10 @@ def test_new_labels_replace_the_old_only_when_asked_and_leave_the_rest(confident
 def test_masking_hides_a_value_and_does_not_make_a_row_new(confident, command):
     dataset_of(row(question="Is ann@example.com on Basis?", tags={"from": "ann@example.com"}))
     command(*PUSH, "--mask")
-    assert counts(command) == [0, 0, 1, 0, 0]
+    assert "with --mask" in command(*PUSH, "--update", code=2)
     assert "ann@example.com" not in json.dumps(confident.requests)
+    command(*PUSH[:-1], "unmasked")
+    assert command(*PUSH[:-1], "unmasked", "--mask", "--json")["added"] == 0
 
 
 def test_pulled_rows_are_not_pushed_back_even_if_masked(confident, command):

@@ -15,9 +15,10 @@ def as_golden(exported: Json, masker: Masker | None) -> Json:
     # The mark is the same with and without masking. It is keyed, so it gives no masked value away.
     identity = digest(exported["id"], exported["rag_version"], content_of(exported))
     mark = salted_hmac("evalapp golden", identity, algorithm="sha256").hexdigest()[:32]
-    golden = dict(masker.mask(exported) if masker else exported)
+    golden = dict(masker.mask(exported, spare=exported.keys()) if masker else exported)
     own = {key: golden.pop(key) for key in _OWN_KEYS if key in golden}
-    return golden | {METADATA: metadata_of(golden) | {_OWN: own | {"mark": mark}}}
+    own |= {"mark": mark, "masked": masker is not None}
+    return golden | {METADATA: metadata_of(golden) | {_OWN: own}}
 
 
 def as_row(golden: Json) -> Json:

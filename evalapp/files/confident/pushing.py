@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evalapp.files.confident.goldens import as_golden, is_multi_turn
+from evalapp.files.confident.goldens import as_golden, is_multi_turn, own_keys_of
 from evalapp.files.confident.matching import brought_up_to_date, is_outdated, match
 from evalapp.files.exports.exporting import FORMATS
 from evalapp.files.exports.selection import Selection
@@ -45,6 +45,8 @@ def plan_push(selection: Selection, remote: ConfidentDataset, masker: Masker | N
         raise InputError(
             f"{remote} holds multi-turn goldens, and a row is a single turn. Choose another alias."
         )
+    if masker is None and any(own_keys_of(golden).get("masked") for golden, _ in stored):
+        raise InputError(f"Rows were pushed to {remote} with --mask. Give it this time too.")
     places = match(ours, [golden for golden, _ in stored])
     outdated = []
     for number, place in places.items():
