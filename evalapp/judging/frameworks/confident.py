@@ -135,11 +135,15 @@ def _api_from_variables() -> Api:
     if not (key.isascii() and key.isprintable()):
         raise InputError("CONFIDENT_API_KEY holds a character that no key has.")
     name, value = address_variable(key)
+    before = os.environ.get(name)
     os.environ[name] = value
     try:
         return _CarefulApi(api_key=key, verify_ssl=True)
     finally:
-        del os.environ[name]
+        if before is None:
+            del os.environ[name]
+        else:
+            os.environ[name] = before
 
 
 def address_variable(key: str) -> tuple[str, str]:
