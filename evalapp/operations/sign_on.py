@@ -5,7 +5,6 @@ from django.urls import reverse
 
 from evalapp.operations.checks import Check, State
 from labeling.errors import InputError
-from labeling.sign_on import provider
 from labeling.sign_on.config import PREFIX, read_config
 
 
@@ -18,6 +17,8 @@ def check_sign_on() -> Check:
         return Check("sign-on", State.FAILED, f"It is off. {error}", cure)
     if config is None:
         return Check("sign-on", State.SKIPPED, f"It is off, since no {PREFIX} variable is set.")
+    from labeling.sign_on import provider  # Authlib is slow to load, and every command would wait.
+
     try:
         provider.check(config)
     except InputError as error:

@@ -17,9 +17,8 @@ from authlib.oidc.discovery import get_well_known_url
 from django.http import HttpRequest
 from joserfc.errors import JoseError
 
-from labeling.errors import InputError
 from labeling.sign_on.config import PREFIX, Config, is_secure
-from labeling.sign_on.visitor import Visitor, groups_in, read_visitor
+from labeling.sign_on.visitor import ProviderError, Visitor, groups_in, read_visitor
 
 TIMEOUT = 5.0  # seconds, for each request
 _NAME = "provider"
@@ -27,10 +26,6 @@ _ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
 _LONGEST_QUOTE = 200
 
 logger = logging.getLogger(__name__)
-
-
-class ProviderError(InputError):
-    """The provider could not be asked, refused, or gave an answer that cannot be trusted."""
 
 
 def begin(request: HttpRequest, config: Config, redirect_uri: str, purpose: dict[str, Any]) -> str:

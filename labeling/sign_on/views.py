@@ -1,4 +1,8 @@
-"""Sends a person to the provider, and signs them in when they come back."""
+"""Sends a person to the provider, and signs them in when they come back.
+
+The views import `provider` only when they run. Authlib is slow to load, and every command that
+prints a link loads this module.
+"""
 
 from dataclasses import asdict, dataclass
 from datetime import timedelta
@@ -18,8 +22,9 @@ from labeling.accounts.access import SignedInRequest
 from labeling.accounts.models import User
 from labeling.accounts.signed_in import BACKEND
 from labeling.errors import InputError
-from labeling.sign_on import admitting, provider
+from labeling.sign_on import admitting
 from labeling.sign_on.config import Config, working_config
+from labeling.sign_on.visitor import ProviderError, Visitor
 from labeling.text.storable import digest
 
 # evalapp hears of a lost group or a closed account only at a sign-on, so sessions are short.
@@ -55,6 +60,8 @@ def connect(request: SignedInRequest) -> HttpResponse:
 
 
 def _leave_for_provider(request: HttpRequest, purpose: Purpose) -> HttpResponse:
+    from labeling.sign_on import provider
+
     config = working_config()
     if config is None:
         return redirect("sign_in")
@@ -74,6 +81,8 @@ def _leave_for_provider(request: HttpRequest, purpose: Purpose) -> HttpResponse:
 @login_not_required
 @require_GET
 def callback(request: HttpRequest) -> HttpResponse:
+    from labeling.sign_on import provider
+
     config = working_config()
     if config is None:
         return redirect("sign_in")
@@ -91,13 +100,14 @@ def callback(request: HttpRequest) -> HttpResponse:
         return redirect("sign_in")
     purpose = Purpose(**stored)
     try:
-        return _complete(request, config, purpose)
+        return _complete(request, config, purpose, provider.finish(request, config))
     except InputError as error:
         return _back_with(request, error, purpose)
 
 
-def _complete(request: HttpRequest, config: Config, purpose: Purpose) -> HttpResponse:
-    visitor = provider.finish(request, config)
+def _complete(
+    request: HttpRequest, config: Config, purpose: Purpose, visitor: Visitor
+) -> HttpResponse:
     role = config.role_of(visitor.groups)
     if purpose.connecting_user:
         if not isinstance(request.user, User) or request.user.pk != purpose.connecting_user:
@@ -116,7 +126,7 @@ def _complete(request: HttpRequest, config: Config, purpose: Purpose) -> HttpRes
 
 def _back_with(request: HttpRequest, error: InputError, purpose: Purpose) -> HttpResponse:
     message = str(error)
-    if isinstance(error, provider.ProviderError):
+    if isinstance(error, ProviderError):
         message += " Passwords still work."
         if purpose.link_digest:
             message += " Your link is not spent, so you can open it again."

@@ -11,6 +11,10 @@ from labeling.text.storable import make_storable
 Claims = Mapping[str, Any]
 
 
+class ProviderError(InputError):
+    """The provider could not be asked, refused, or gave an answer that cannot be trusted."""
+
+
 @dataclass(frozen=True)
 class Visitor:
     # Only these two say who it is. The person may be able to change all the rest.
@@ -31,10 +35,10 @@ def read_visitor(id_token: Claims, user_info: Claims, groups_claim: str) -> Visi
     claims = {**user_info, **id_token}
     subject = id_token["sub"]
     if not subject or subject != _text(subject):
-        raise InputError("The provider gave no usable subject, which is its id for you.")
+        raise ProviderError("The provider gave no usable subject, which is its id for you.")
     groups = groups_in(claims, groups_claim)
     if groups is None and groups_claim in (claims.get("_claim_names") or ()):
-        raise InputError(
+        raise ProviderError(
             "The provider left your groups out, as it may if there are many. "
             "An admin can have it send only the groups that evalapp needs."
         )

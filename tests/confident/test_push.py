@@ -59,12 +59,12 @@ def test_new_labels_replace_the_old_only_when_asked_and_leave_the_rest(confident
     stored["additionalMetadata"]["ownerName"] = "qa"
     import_rows([labelled()])
     assert "--update replaces" in command(*PUSH)
-    assert counts(command, "--update", "--no-names") == [0, 1, 0, 0, 0]
+    assert counts(command, "--update") == [0, 1, 0, 0, 0]
     (updated,) = confident.datasets["qa"]
     metadata = updated.pop("additionalMetadata")
     assert updated == {key: stored[key] for key in stored.keys() - {"additionalMetadata"}}
     assert metadata["ownerName"] == "qa"
-    assert metadata["evalapp_labels"]["claims"][0]["labels"][0]["annotator"] == "annotator 1"
+    assert metadata["evalapp_labels"]["claims"][3]["verdict"] == "contradicted"
 
 
 def test_masking_hides_a_value_and_does_not_make_a_row_new(confident, command):

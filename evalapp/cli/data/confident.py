@@ -57,7 +57,6 @@ def add_commands(commands: Commands) -> None:
     flag("--update", action="store_true", help="replace labels and references that differ there")
     flag("--queued", action="store_true", help="leave the new goldens to be finalized there")
     flag("--mask", action="store_true", help="mask personal data in what is sent")
-    flag("--no-names", action="store_true", help="number the annotators")
     add_rag_version(parser)
     add_filter(parser)
     add_snapshot(parser)
@@ -89,9 +88,7 @@ def confident_push(options: Namespace) -> None:
     from evalapp.judging.frameworks.confident import ConfidentDataset
 
     dataset = dataset_named(options.dataset)
-    chosen = Options(
-        filters=filters_of(options), snapshot=options.snapshot or "", no_names=options.no_names
-    )
+    chosen = Options(filters=filters_of(options), snapshot=options.snapshot or "")
     selection = Selection(dataset, chosen)
     remote = ConfidentDataset(options.alias)
     # Two pushes at once would each find the same rows missing.
