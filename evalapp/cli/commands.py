@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 from evalapp.cli.admin import backups, doctor, judges, people, serving, tokens
 from evalapp.cli.data import (
+    confident,
     datasets,
     exports,
     import_rows,
@@ -55,6 +56,7 @@ def _parser() -> argparse.ArgumentParser:
         own_questions,
         exports,
         imports,
+        confident,
         judges,
         metrics,
         scoring,
