@@ -36,7 +36,11 @@ def with_a_tool():
 
 
 if sys.argv[1] == "openai-v2":
+    from opentelemetry._events import set_event_logger_provider
     from opentelemetry.instrumentation.openai_v2 import OpenAIInstrumentor
+    from opentelemetry.sdk._events import EventLoggerProvider
+
+    set_event_logger_provider(EventLoggerProvider(logs))
 else:
     from opentelemetry.instrumentation.genai.openai import OpenAIInstrumentor
 
