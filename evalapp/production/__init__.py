@@ -2,5 +2,6 @@
 
 `otlp`, `trace_files` and `phoenix` read spans. Received spans wait in `receiving` until their trace
 is complete. `finishing` then stores the trace, with the row that `drafts` makes of it by the rules
-in `openinference`. `sampling` chooses the traces to score, and `trend` sums up their scores.
+in `spans`, from what `conventions` read. `sampling` chooses the traces to score, and `trend` sums
+up their scores.
 """

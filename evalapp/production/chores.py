@@ -11,9 +11,9 @@ from evalapp.masking.sealing import Seal
 from evalapp.production.finishing import BATCH, finish_traces
 from evalapp.production.limits import KEPT_WITHOUT_ROW
 from evalapp.production.models import Trace, WaitingSpan
-from evalapp.production.openinference.reasons import Reason
-from evalapp.production.openinference.spans import Span, by_trace
 from evalapp.production.sampling.drawing import draw_samples
+from evalapp.production.spans.reasons import Reason
+from evalapp.production.spans.span import Span, by_trace
 from labeling.datasets.models import Dataset
 
 _SPANS_AT_ONCE = 2_000

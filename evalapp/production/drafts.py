@@ -10,11 +10,12 @@ from pydantic import ValidationError
 from evalapp.chat.transcript import within_limits
 from evalapp.masking.masker import PLACEHOLDER, Masker
 from evalapp.masking.patterns import TooSlow
+from evalapp.production.conventions.rows import name_of, row_of
 from evalapp.production.models import Trace
-from evalapp.production.openinference.building import FORMAT_WORDS, RowDraft, build_row
-from evalapp.production.openinference.reasons import NoRow, Reason
-from evalapp.production.openinference.spans import Span, StoredMessage
-from evalapp.production.openinference.tree import Tree
+from evalapp.production.spans.building import FORMAT_WORDS, RowDraft
+from evalapp.production.spans.reasons import NoRow, Reason
+from evalapp.production.spans.span import Span, StoredMessage
+from evalapp.production.spans.tree import Tree
 from labeling.annotation.exchange.records import LabelledRow
 from labeling.text.messages import as_messages, split_off_calls
 from labeling.text.storable import MAX_NAME
@@ -36,15 +37,14 @@ def draft_trace(spans: Sequence[Span], masker: Masker | None) -> DraftedTrace:
     trace = Trace(trace_id=first.trace_id, span_id=first.span_id, spans=len(tree.spans))
     starts = [span.start for span in tree.spans if span.start]
     trace.started = datetime.fromtimestamp(starts[0] / 1e9, UTC) if starts else trace.finished
-    names = (span.content.get("name", "") for span in (*tree.tops, *tree.spans))
     contents = [span.content for span in tree.spans]
     with suppress(TooSlow):
-        name = next(filter(None, names), "")
+        name = name_of(tree)
         if masker:
             name = masker.mask(name, FORMAT_WORDS, contents)
         trace.name = _cut(name, MAX_NAME)
     try:
-        row, answered_in = build_row(tree)
+        row, answered_in = row_of(tree)
         trace.span_id = answered_in.span_id
         if masker:
             row = masker.mask(row, FORMAT_WORDS, contents)

@@ -12,9 +12,9 @@ from evalapp.files.imports.locking import sole_importer
 from evalapp.masking.policy import masker_for_traces
 from evalapp.production.drafts import DraftedTrace, draft_trace
 from evalapp.production.models import Feed, Trace, WaitingSpan
-from evalapp.production.openinference.reasons import Reason
-from evalapp.production.openinference.spans import Span
 from evalapp.production.sessions import add_earlier_turns
+from evalapp.production.spans.reasons import Reason
+from evalapp.production.spans.span import Span
 from labeling.annotation.exchange.intake import Intake
 from labeling.annotation.exchange.records import LabelledRow
 from labeling.datasets.models import Dataset

@@ -15,8 +15,8 @@ from evalapp.masking.sealing import Seal
 from evalapp.production.finishing import BATCH, count_late
 from evalapp.production.limits import MAX_SPANS_IN_TRACE
 from evalapp.production.models import Feed, WaitingSpan
-from evalapp.production.openinference.building import FORMAT_WORDS
-from evalapp.production.openinference.spans import Content, Span, by_trace
+from evalapp.production.spans.building import FORMAT_WORDS
+from evalapp.production.spans.span import Content, Span, by_trace
 from labeling.accounts.models import User
 from labeling.audit.models import Entry
 from labeling.datasets.models import Dataset

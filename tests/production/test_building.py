@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from evalapp.production import otlp
 from evalapp.production.drafts import draft_trace
-from evalapp.production.openinference.building import build_row
-from evalapp.production.openinference.reasons import NoRow
-from evalapp.production.openinference.tree import Tree
+from evalapp.production.spans.building import build_row
+from evalapp.production.spans.reasons import NoRow
+from evalapp.production.spans.tree import Tree
 from tests.production.spans import (
     ANSWER,
     QUESTION,

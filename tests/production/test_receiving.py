@@ -15,7 +15,7 @@ from evalapp.masking.sealing import Seal
 from evalapp.production import receiving
 from evalapp.production.chores import finish_quiet_traces
 from evalapp.production.models import Feed, Trace, WaitingSpan
-from evalapp.production.openinference import building
+from evalapp.production.spans import building
 from labeling.datasets.models import Dataset, Row
 from tests.cast import CHUNKS, Person
 from tests.production.spans import ANSWER, QUESTION, Application, model, rag, span, wait

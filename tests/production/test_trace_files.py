@@ -82,7 +82,7 @@ def test_a_trace_may_go_on_in_the_next_file_and_the_others_are_counted(command):
     first = written(request([*HALVES[0], span(1, "", trace=2), {"traceId": "0"}]), "first")
     printed = command("traces", "import", first, written(request(HALVES[1])))
     assert "Traces in shop: 1 made a row, 0 share one, 1 made none, 0 unchanged." in printed
-    assert "No OpenInference span: 1." in printed and "Spans left out: 1." in printed
+    assert "No span of a known convention: 1." in printed and "Spans left out: 1." in printed
 
 
 def test_a_whole_trace_replaces_one_that_made_no_row_but_never_a_row(command):

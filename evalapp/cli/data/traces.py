@@ -22,12 +22,12 @@ from evalapp.cli.shared.common import (
 from evalapp.masking.policy import masker_with
 from evalapp.production.finishing import TraceCounts, finish_traces
 from evalapp.production.models import Trace
-from evalapp.production.openinference.reasons import Reason
-from evalapp.production.openinference.spans import Span, by_trace
 from evalapp.production.phoenix.client import Phoenix
 from evalapp.production.phoenix.pulling import pull
 from evalapp.production.phoenix.pushing import push
 from evalapp.production.receiving import checked_dataset_name, get_or_make_dataset
+from evalapp.production.spans.reasons import Reason
+from evalapp.production.spans.span import Span, by_trace
 from evalapp.production.trace_files import read_files
 from labeling.audit.log import Kind, record
 from labeling.datasets.access import dataset_named

@@ -7,9 +7,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from evalapp.production.limits import check_span_count
-from evalapp.production.openinference.spans import Span, by_trace
 from evalapp.production.phoenix.client import Phoenix
 from evalapp.production.phoenix.spans import nanoseconds, read_span
+from evalapp.production.spans.span import Span, by_trace
 
 # Phoenix filters spans, not traces. Without a margin, a trace that began just before `since` would
 # come without its first spans, and would seem to have begun after it.

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, StringConstraints, ValidationError
 
-from evalapp.production.openinference.attributes import fill_content
-from evalapp.production.openinference.dotted import flatten
-from evalapp.production.openinference.spans import Span
+from evalapp.production.conventions.reading import fill_content
+from evalapp.production.conventions.translation import Event, RawSpan
+from evalapp.production.conventions.values.dotted import flatten
+from evalapp.production.spans.span import Span
 from labeling.errors import InputError
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -54,7 +55,16 @@ def read_span(document: Any) -> Span:
         end=nanoseconds(fields.end_time),
         failed=fields.status_code == "ERROR",
     )
-    return fill_content(span, fields.name or "", attributes)
+    return fill_content(span, RawSpan(fields.name or "", attributes, _events(document)))
+
+
+def _events(document: dict[str, Any]) -> list[Event]:
+    events = document.get("events")
+    return [
+        Event(str(event.get("name")), event["attributes"])
+        for event in (events if isinstance(events, list) else ())
+        if isinstance(event, dict) and isinstance(event.get("attributes"), dict)
+    ]
 
 
 def nanoseconds(time: datetime) -> int:

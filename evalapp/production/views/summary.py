@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import Count, Min
 
 from evalapp.production.models import Feed, Trace, WaitingSpan
-from evalapp.production.openinference.reasons import Reason
+from evalapp.production.spans.reasons import Reason
 from labeling.datasets.models import Dataset
 
 EXAMPLES = 3

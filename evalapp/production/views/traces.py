@@ -70,6 +70,7 @@ def traces_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "is_masked": is_masked,
         "has_worker": a_worker_is_alive(),
         "endpoint": request.build_absolute_uri(reverse("export_traces")),
+        "address": request.build_absolute_uri(reverse("home")).removesuffix("/"),
         "quiet": settings.TRACE_QUIET,
         "kept_days": KEPT_WITHOUT_ROW.days,
         "max_spans": MAX_SPANS_IN_TRACE,

@@ -2,6 +2,7 @@
 
 import chromadb
 import shop
+from opentelemetry import trace
 from pinecone import Pinecone
 from traceloop.sdk import Traceloop
 from traceloop.sdk.decorators import agent, task, tool, workflow
@@ -44,6 +45,17 @@ def ask_pinecone(question):
     return write(search_pinecone(question), question)
 
 
+@task(name="search")
+def marked_search(question):
+    trace.get_current_span().set_attribute("gen_ai.operation.name", "retrieval")
+    return search_chroma(question)
+
+
+@workflow(name="ask")
+def ask_marked(template, question):
+    return write(marked_search(question), question)
+
+
 @agent(name="helper")
 def ask_agent(question):
     return shop.answer_with_tool(question, lambda user: plan(user=user))
@@ -60,6 +72,7 @@ store = chromadb.EphemeralClient(chromadb.Settings(anonymized_telemetry=False)).
 store.add(ids=["c", "a", "b"], documents=shop.CHUNKS, embeddings=[[1, 0], [2, 0], [3, 0]])
 ask_chroma(shop.QUESTION)
 ask_pinecone(question=shop.QUESTION)
+ask_marked("Answer from these passages: {}", shop.QUESTION)
 ask_agent(shop.QUESTION)
 shop.run_langchain_chain()
 shop.run_langchain_agent()

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from evalapp.production.openinference.spans import Kind, Span
+from evalapp.production.spans.span import Kind, Span
 
 # Spans inside these kinds are ignored. Only the outer retriever's result counts, and a model that
 # a guardrail or an evaluator calls does not write the answer.

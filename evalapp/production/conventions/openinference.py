@@ -1,55 +1,32 @@
-"""Takes from a span's attributes what a row may need. The rest is never stored."""
+"""Reads a span of OpenInference. The other conventions are translated into its terms."""
 
-from typing import Any, cast
+from typing import Any
 
 from evalapp.chat.transcript import last_answer, read_messages, split_at_question
-from evalapp.production.openinference import payloads
-from evalapp.production.openinference.decoding import REDACTED, decode
-from evalapp.production.openinference.dotted import Attributes, as_list, flatten, unflatten
-from evalapp.production.openinference.spans import Content, Kind, Span, as_stored
-from evalapp.production.openinference.tags import VERSION_KEYS, tags_in
+from evalapp.production.conventions.values import payloads
+from evalapp.production.conventions.values.decoding import REDACTED, decode
+from evalapp.production.conventions.values.dotted import Attributes, as_list, flatten, unflatten
+from evalapp.production.spans.span import OTHER_KIND, Content, Kind, Span, as_stored
 from labeling.text.messages import Message
-from labeling.text.storable import digest, make_storable, text_or_json
+from labeling.text.storable import text_or_json
 
 _KINDS = {*Kind, "EMBEDDING", "PROMPT"}
 _TOOL_CALL = "llm.output_messages.0.message.tool_calls."
 _DOCUMENTS = {Kind.RETRIEVER: "retrieval.documents", Kind.RERANKER: "reranker.output_documents"}
 
 
-def fill_content(
-    span: Span, name: str, attributes: Attributes, service_version: Any = None
-) -> Span:
-    """Sets the span's kind and content from its attributes, and returns the span."""
+def kind_of(attributes: Attributes) -> str:
+    """It is empty if the span is not OpenInference's."""
     kind = str(attributes.get("openinference.span.kind") or "").upper()
-    span.kind = "UNKNOWN" if kind and kind not in _KINDS else kind
+    return OTHER_KIND if kind and kind not in _KINDS else kind
+
+
+def metadata_in(attributes: Attributes) -> dict[str, Any]:
     metadata = decode(unflatten(attributes, "metadata"))
-    if not isinstance(metadata, dict):
-        metadata = {}
-    content = _read_texts(span, name, attributes)
-    # The name of a span that is not OpenInference's may be a URL or a query, so it is dropped.
-    content.setdefault("name", name if kind else "")
-    content["rag_version"] = _rag_version(metadata, service_version)
-    content["tags"] = tags_in(metadata, decode(attributes.get("tag.tags")))
-    if kind and (session := attributes.get("session.id")):
-        content["session"] = _letters_only(digest(str(session))[:16])
-    filled = {key: value for key, value in content.items() if value}
-    span.content = cast(Content, make_storable(filled))
-    return span
+    return metadata if isinstance(metadata, dict) else {}
 
 
-def _letters_only(hexadecimal: str) -> str:
-    """Masking could take a run of digits for a phone number."""
-    return hexadecimal.translate(str.maketrans("0123456789", "ghijklmnop"))
-
-
-def _rag_version(metadata: dict[str, Any], service_version: Any) -> str:
-    for version in (metadata.get("rag_version"), service_version, *map(metadata.get, VERSION_KEYS)):
-        if isinstance(version, str | int | float) and version != "":
-            return str(version)
-    return ""
-
-
-def _read_texts(span: Span, name: str, attributes: Attributes) -> Content:
+def read_texts(span: Span, name: str, attributes: Attributes) -> Content:
     match span.kind:
         case Kind.RETRIEVER | Kind.RERANKER:
             chunks = _documents(attributes, _DOCUMENTS[Kind(span.kind)])

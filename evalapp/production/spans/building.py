@@ -4,11 +4,19 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from evalapp.production.limits import MAX_SPANS_IN_TRACE
-from evalapp.production.openinference.context import context_of, tool_spans
-from evalapp.production.openinference.reasons import NoRow, Reason
-from evalapp.production.openinference.retrieval import chunks_of
-from evalapp.production.openinference.spans import Content, Kind, Span, StoredMessage, as_stored
-from evalapp.production.openinference.tree import Tree
+from evalapp.production.spans.context import context_of, tool_spans
+from evalapp.production.spans.reasons import NoRow, Reason
+from evalapp.production.spans.retrieval import chunks_of
+from evalapp.production.spans.span import (
+    ChatCall,
+    ChatItem,
+    Content,
+    Kind,
+    Span,
+    StoredMessage,
+    as_stored,
+)
+from evalapp.production.spans.tree import Tree
 
 
 class RowDraft(TypedDict):
@@ -25,13 +33,15 @@ class RowDraft(TypedDict):
 
 # The keys and the roles of drafts and of spans, which masking must leave alone.
 FORMAT_WORDS = frozenset({"user", "assistant", "tool"}).union(
-    *(shape.__annotations__ for shape in (RowDraft, Content, StoredMessage))
+    *(shape.__annotations__ for shape in (RowDraft, Content, StoredMessage, ChatItem, ChatCall))
 )
 
 
 def build_row(tree: Tree) -> tuple[RowDraft, Span]:
     """The row, and the span that answered. Raises `NoRow` where a row would be a guess."""
-    _require_readable(tree)
+    require_readable(tree.spans)
+    if not any(span.kind for span in tree.spans):
+        raise NoRow(Reason.NOT_OPENINFERENCE)
     last_source = _last_source(tree)
     turn = _find_turn(tree, last_source)
     in_turn = tree.inside(turn)
@@ -74,13 +84,11 @@ def build_row(tree: Tree) -> tuple[RowDraft, Span]:
     return draft, turn or answered_in
 
 
-def _require_readable(tree: Tree) -> None:
-    if len(tree.spans) > MAX_SPANS_IN_TRACE:
+def require_readable(spans: Sequence[Span]) -> None:
+    if len(spans) > MAX_SPANS_IN_TRACE:
         raise NoRow(Reason.TOO_LARGE)
-    if any(span.is_withheld for span in tree.spans):
+    if any(span.is_withheld for span in spans):
         raise NoRow(Reason.NOT_MASKED)
-    if not any(span.kind for span in tree.spans):
-        raise NoRow(Reason.NOT_OPENINFERENCE)
 
 
 def _last_source(tree: Tree) -> Span:

@@ -8,9 +8,9 @@ from evalapp.chat.transcript import last_answer, read_messages, split_at_questio
 from labeling.text.messages import Message
 
 # Keys are tried in this order. The sure ones count even beside a list of messages.
-_SURE_QUESTION_KEYS = ("question", "user_input", "user_query", "user_msg")
+SURE_QUESTION_KEYS = ("question", "user_input", "user_query", "user_msg")
 _QUESTION_KEYS = (
-    *_SURE_QUESTION_KEYS,
+    *SURE_QUESTION_KEYS,
     "query", "query_str", "input", "message", "str_or_query_bundle", "prompt", "text", "args",
 )  # fmt: skip
 _SURE_ANSWER_KEYS = ("answer", "final_answer", "generation")
@@ -32,9 +32,9 @@ _LEVELS_SEARCHED = 4
 
 def question_in(payload: Any) -> tuple[str, list[Message]]:
     """The question, and the turns that came before it."""
-    parts = list(_dicts_within(payload))
+    parts = list(dicts_within(payload))
     chat = _find_chat(payload, parts)
-    named = _text_at_top(payload, _SURE_QUESTION_KEYS)
+    named = _text_at_top(payload, SURE_QUESTION_KEYS)
     last_asked, other_messages = split_at_question(chat)
     if last_asked and named in ("", last_asked):
         return last_asked, other_messages
@@ -46,7 +46,7 @@ def question_in(payload: Any) -> tuple[str, list[Message]]:
 def answer_in(payload: Any) -> str:
     if named := _text_at_top(payload, _SURE_ANSWER_KEYS):
         return named
-    chat = _find_chat(payload, list(_dicts_within(payload)))
+    chat = _find_chat(payload, list(dicts_within(payload)))
     return last_answer(chat) if chat else _find_text(payload, _ANSWER_KEYS)
 
 
@@ -69,7 +69,7 @@ def _find_text(payload: Any, keys: Sequence[str]) -> str:
         return split_at_question(chat)[0] if keys is _QUESTION_KEYS else last_answer(chat)
     if isinstance(payload, list):
         return _find_text(payload[0], keys) if payload else ""
-    parts = list(_dicts_within(payload))
+    parts = list(dicts_within(payload))
     for key in keys:
         for part in parts:
             if part.get(key):
@@ -87,7 +87,7 @@ def _if_prose(text: str) -> str:
     return text if text.strip() and not _PRINTED.fullmatch(text) else ""
 
 
-def _dicts_within(payload: Any) -> Iterator[dict[str, Any]]:
+def dicts_within(payload: Any) -> Iterator[dict[str, Any]]:
     """The payload and the dicts in it, outermost first. A pipeline has one for each component."""
     level = [payload]
     for _ in range(_LEVELS_SEARCHED):

@@ -1,7 +1,7 @@
 """The earlier turns and the tool calls of a trace."""
 
-from evalapp.production.openinference.spans import Kind, Span
-from evalapp.production.openinference.tree import Tree, time_order
+from evalapp.production.spans.span import Kind, Span
+from evalapp.production.spans.tree import Tree, time_order
 from labeling.text.messages import Message, split_off_calls
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from evalapp.production.openinference.reasons import NoRow, Reason
-from evalapp.production.openinference.spans import Kind, Span
+from evalapp.production.spans.reasons import NoRow, Reason
+from evalapp.production.spans.span import Kind, Span
 
 
 def chunks_of(retrievals: Sequence[Span]) -> list[str]:

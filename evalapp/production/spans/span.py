@@ -22,6 +22,34 @@ class Kind(StrEnum):
     EVALUATOR = "EVALUATOR"
 
 
+OTHER_KIND = "UNKNOWN"
+
+
+class Convention(StrEnum):
+    """The conventions that are translated. The most specific comes first."""
+
+    BEDROCK = "bedrock"  # its `retrieve_and_generate`, which is retrieval and model in one span
+    LANGFUSE = "langfuse"
+    OPENLLMETRY = "traceloop"
+    GENAI = "genai"
+
+
+class ChatCall(TypedDict):
+    id: str
+    name: str
+    arguments: str
+
+
+class ChatItem(TypedDict, total=False):
+    """One message to or from a model, in the shape of OpenAI's API."""
+
+    role: str
+    content: str
+    tool_calls: list[ChatCall]
+    tool_call_id: str
+    name: str
+
+
 class StoredMessage(TypedDict):
     """An earlier turn or a tool call, as the row format has it."""
 
@@ -53,6 +81,12 @@ class Content(TypedDict, total=False):
     rag_version: str
     session: str  # a digest of `session.id`, since that may name a person
     tags: dict[str, str]
+    translated: "Content"  # what the span says in another convention than OpenInference
+    # Only a translation or a log has the rest.
+    sent: list[ChatItem]
+    replies: list[ChatItem]
+    prompt: str  # the user's last message to a model, which may hold a template and chunks
+    arguments: list[str]  # the texts that a function was given, of which one may be the question
 
 
 @dataclass(eq=False, slots=True)
@@ -68,6 +102,10 @@ class Span:
     content: Content = field(default_factory=Content)
     lacks_chunks: bool = False  # a document has no text, or the SDK dropped attributes
     is_withheld: bool = False  # its content could not be masked
+    convention: str = ""  # the `Convention` of its translation, if it has one
+    translated_kind: str = ""
+    is_marked_root: bool = False  # Its parent is not exported.
+    is_log: bool = False  # It is a log record that holds messages of its parent.
 
     @property
     def input(self) -> str:

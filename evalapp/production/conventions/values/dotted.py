@@ -7,10 +7,15 @@ from evalapp.production.limits import MAX_NESTING
 
 Attributes = Mapping[str, Any]  # by their dotted names
 
+_ENDINGS_OF_WHOLE_VALUES = (
+    ".value", "metadata", "gen_ai.input.messages", "gen_ai.output.messages",
+    "gen_ai.retrieval.documents", "gen_ai.tool.call.arguments", "gen_ai.tool.call.result",
+)  # fmt: skip
+
 
 def flatten(value: Any, name: str = "", depth: int = 0) -> dict[str, Any]:
     """An input, an output and metadata stay whole, since their keys are the application's."""
-    stays_whole = name.endswith((".value", "metadata"))
+    stays_whole = name.endswith(_ENDINGS_OF_WHOLE_VALUES)
     has_parts = isinstance(value, dict) or (
         isinstance(value, list) and any(isinstance(item, dict) for item in value)
     )

@@ -1,10 +1,12 @@
 """Decodes an attribute's value, which may be plain text or JSON in text."""
 
+import ast
 import json
 from typing import Any
 
 REDACTED = "__REDACTED__"  # what an instrumentation writes when it is told to hide a value
 MAX_DEPTH = 100
+_MAX_PRINTED = 200_000  # characters. Python's parser needs much memory for each.
 
 
 def decode(value: Any, mime_type: Any = None) -> Any:
@@ -12,6 +14,18 @@ def decode(value: Any, mime_type: Any = None) -> Any:
     if isinstance(value, str):
         value = None if value == REDACTED else _parse_if_json(value, mime_type)
     return value if _is_shallow(value) else None
+
+
+def printed_dict(value: Any) -> dict[str, Any] | None:
+    """The dict in a value that is one, or is its JSON, or is what Python prints for it."""
+    value = decode(value)
+    if isinstance(value, str) and value.startswith("{'") and len(value) <= _MAX_PRINTED:
+        try:
+            # Going through JSON refuses what only Python can write, such as bytes or a set.
+            value = decode(json.dumps(ast.literal_eval(value)))
+        except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            return None
+    return value if isinstance(value, dict) else None
 
 
 def _parse_if_json(text: str, mime_type: Any) -> Any:

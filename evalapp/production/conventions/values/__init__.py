@@ -1,0 +1,1 @@
+"""Finds questions, answers, chunks, messages and tags in the values of attributes."""
