@@ -3,8 +3,15 @@
 import shop
 from openinference.instrumentation import using_session
 from openinference.instrumentation.bedrock import BedrockInstrumentor
+from phoenix.otel import register
 
-provider = shop.tracer_provider()
+provider = register(
+    endpoint=f"{shop.EVALAPP_URL}/v1/traces",
+    protocol="http/protobuf",
+    project_name="bedrock",
+    api_key=shop.TOKEN,
+    batch=True,
+)
 BedrockInstrumentor().instrument(tracer_provider=provider)
 with using_session("s1"):
     shop.retrieve_and_generate()
