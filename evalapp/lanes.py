@@ -52,7 +52,7 @@ LANES = (
             rf"POST {_API}/(imports/\d+/undo|delete)$",
         ),
     ),
-    Lane("traces", threads=2, patterns=(r"POST /v1/traces$",)),
+    Lane("traces", threads=2, patterns=(r"POST (/api/public/otel)?/v1/(traces|logs)$",)),
     # A slow provider must not hold the threads on which people sign in with a password.
     Lane("single sign-on", threads=2, patterns=(r"\w+ /sign-on/",)),
     Lane("other pages", threads=4, patterns=()),  # It takes what no other lane matches.

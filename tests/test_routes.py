@@ -21,8 +21,9 @@ from tests.cast import FOUR, Person, configure, dataset_of, filled, labelled, le
 from tests.judge import completion
 from tests.signing.signed import signed_by_hand
 
+OTLP = "export_traces export_logs export_langfuse_traces"  # These take a token alone.
 ROUTES = {
-    "anyone": "healthz sign_in sign_in_link invitation_link export_traces sign_on sign_on_callback",
+    "anyone": "healthz sign_in sign_in_link invitation_link sign_on sign_on_callback " + OTLP,
     "signed in": "home sign_out password tokens revoke_token sign_on_connect",
     "member": """dataset_home practice
         label label_back label_row submit draft suggest skip flag my_labels
@@ -138,7 +139,7 @@ def met_with(reply):
     assert reply.status_code < 500
     if reply.get("Location", "").startswith("/sign-in/?"):
         return OUT
-    is_for_traces = reply.wsgi_request.path == "/v1/traces"  # which takes a token alone
+    is_for_traces = reply.wsgi_request.path.endswith(("/v1/traces", "/v1/logs"))
     return {403: IN if is_for_traces else NO, 404: NONE}.get(reply.status_code, IN)
 
 
@@ -170,7 +171,7 @@ def test_no_route_takes_a_post_without_its_csrf_token(world, headers):
     (client := Client(enforce_csrf_checks=True)).force_login(Person("a", dataset, "admin").user)
     for name, url in urls.items():
         status = client.post(url, headers=headers).status_code
-        assert status == (401 if name == "export_traces" else 403), name
+        assert status == (401 if name in OTLP.split() else 403), name
 
 
 def test_no_post_changes_an_archived_dataset(world):
