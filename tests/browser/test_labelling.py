@@ -689,4 +689,4 @@ def test_the_practice_gives_feedback_and_leads_to_the_first_row(site):
         expect(page.locator("#feedback-title")).to_have_text("3 of 3 as expected")
     keys(page, "Enter")
     expect(page.locator("#question")).to_have_text(row()["question"])
-    assert "claims" not in site.exported()[0]
+    assert site.exported()[0]["claims"] == []
