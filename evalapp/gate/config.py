@@ -96,9 +96,9 @@ def load(path: Path, judge_name: str | None, source: Dataset | None) -> Gate:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is no gate file: it has over {MAX_BYTES >> 20} MB.")
         record = ConfigRecord.model_validate_json(path.read_text("utf-8-sig"))
-        for requirement in record.requirements:
-            if requirement.pin:
-                DefinitionRecord.model_validate(requirement.pin)
+        for written in record.requirements:
+            if written.pin:
+                DefinitionRecord.model_validate(written.pin)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:

@@ -8,7 +8,7 @@ from labeling.oracle.steps import Verdict
 
 # Most labels reject the claim, but they split between unsupported and contradicted.
 NOT_SUPPORTED = "not_supported"
-_REJECTIONS = (Verdict.UNSUPPORTED, Verdict.CONTRADICTED)
+REJECTIONS: tuple[str, ...] = (Verdict.UNSUPPORTED, Verdict.CONTRADICTED)
 
 
 def majority(verdicts: Iterable[str]) -> str | None:
@@ -44,5 +44,5 @@ class Tally:
         if not self.disputed:
             return self.verdict
         return majority(
-            NOT_SUPPORTED if verdict in _REJECTIONS else verdict for verdict in self.verdicts
+            NOT_SUPPORTED if verdict in REJECTIONS else verdict for verdict in self.verdicts
         )

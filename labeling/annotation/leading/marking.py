@@ -50,7 +50,7 @@ class MarkedRow:
     def _with_claims(self, part: Part) -> MarkedText:
         """A claim shows its verdict in the step that is being decided, or else in its main one."""
         claims = self.ledger.current_claims(part)
-        step = _STEP_SHOWN[part]
+        step: str = _STEP_SHOWN[part]
         current_id = self.current.claim_id if self.current else None
         if self.current and any(claim.pk == current_id for claim in claims):
             step = self.current.step

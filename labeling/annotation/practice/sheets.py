@@ -10,8 +10,7 @@ from labeling.annotation.models import Turn
 from labeling.annotation.practice.examples import EXAMPLES, as_ledger
 from labeling.annotation.practice.rows import chosen_rows
 from labeling.datasets.models import Dataset
-from labeling.oracle.steps import Verdict
-from labeling.oracle.tally import NOT_SUPPORTED
+from labeling.oracle.tally import NOT_SUPPORTED, REJECTIONS
 from labeling.text.storable import Json, digest
 
 _TIP_FOR_A_LEADS_ROW = "Label this row, then submit it to see what your team settled on."
@@ -46,7 +45,7 @@ def _solution(ledger: Ledger, item: Item) -> Json | None:
     settled = ledger.tally(item).settled
     if settled is None:
         return None
-    right = [Verdict.UNSUPPORTED, Verdict.CONTRADICTED] if settled == NOT_SUPPORTED else [settled]
+    right = list(REJECTIONS) if settled == NOT_SUPPORTED else [settled]
     # The decision comes last in that list, and says the most.
     labels = reversed(ledger.counted_with_decision(item))
     agreeing = [label for label in labels if label.verdict in right]
