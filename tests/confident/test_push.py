@@ -34,12 +34,15 @@ def test_a_push_sends_the_export_once_and_a_pull_brings_the_same_rows_back(confi
     assert "Began to push 2 of the rows to 'qa'" in Entry.objects.get(kind="export").text
     pulled = command("confident", "pull", "qa", "--dataset", "support", "--json")
     assert (pulled["added"], pulled["updated"], pulled["unchanged"]) == (0, 0, 2)
+    # A copy has no labels, and must not erase those that are there.
+    command("confident", "pull", "qa", "--dataset", "copy")
+    assert "0 added, 0 updated" in command("confident", "push", "copy", "--alias", "qa", "--update")
 
 
 def test_the_requests_are_those_of_deepevals_own_push_and_pull(confident, command, monkeypatch):
     from deepeval.dataset import EvaluationDataset
 
-    call = {"role": "tool", "name": "find", "arguments": {"id": 7}, "content": "Basis"}
+    call = {"role": "tool", "name": "find", "arguments": {"id": 7}, "text": "Basis"}
     dataset_of(labelled(reference="12 a day.", unscored_context=[call]))
     command(*PUSH)
     our_pull, _, our_push, *_ = confident.requests
@@ -49,6 +52,13 @@ def test_the_requests_are_those_of_deepevals_own_push_and_pull(confident, comman
     theirs.pull("qa")
     theirs.push("qa")
     assert confident.requests[-2:] == [our_pull, our_push]
+
+
+def test_a_row_with_a_tools_result_comes_back_as_itself(command):
+    call = {"role": "tool", "name": "find", "arguments": {"id": 7}, "text": "Basis"}
+    dataset_of(row(unscored_context=[call]))
+    command(*PUSH)
+    assert "0 added, 0 updated" in command("confident", "pull", "qa", "--dataset", "support")
 
 
 def test_new_labels_replace_the_old_only_when_asked_and_leave_the_rest(confident, command):

@@ -30,14 +30,15 @@ def is_outdated(theirs: Json, ours: Json) -> bool:
     reference = ours.get("expected_output")
     if reference and reference != theirs.get("expected_output"):
         return True
-    return metadata_of(ours).get(EXPORTED_LABELS) != metadata_of(theirs).get(EXPORTED_LABELS)
+    labels = metadata_of(ours).get(EXPORTED_LABELS)
+    return bool(labels) and labels != metadata_of(theirs).get(EXPORTED_LABELS)
 
 
 def brought_up_to_date(theirs: Json, ours: Json) -> Json:
-    """Everything else that was written at Confident AI stays."""
-    kept = {key: value for key, value in metadata_of(theirs).items() if key != EXPORTED_LABELS}
+    """All else at Confident AI stays, and so do its labels and reference if the row has none."""
+    metadata = metadata_of(theirs) | metadata_of(ours)
     reference = ours.get("expected_output") or theirs.get("expected_output")
-    return theirs | {"expected_output": reference, METADATA: kept | metadata_of(ours)}
+    return theirs | {"expected_output": reference, METADATA: metadata}
 
 
 def _mark(golden: Json) -> str:
