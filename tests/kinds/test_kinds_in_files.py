@@ -69,6 +69,7 @@ def test_the_csv_has_the_present_names_and_reads_back(merged):
 def test_the_workbook_has_each_claims_kinds_and_the_counts(merged):
     data = export(merged, "xlsx")
     _, tables = tables_of(data)
+    assert list(tables["Claims"][0])[7:] == ["notes", "by a1", "kinds of error"]
     assert [line["kinds of error"] for line in tables["Claims"]][3::4] == [
         *["=wrong number"] * 2,
         None,
@@ -85,10 +86,12 @@ def test_a_labelling_sheet_brings_kinds_and_keeps_a_stray_one_as_a_note(command,
     book, tables = tables_of(export(dataset, "labelling", filters={"q": "q3"}))
     assert "in use: wrong number." in str(tables["Guidelines"]) and "telling" not in str(tables)
     claims = book["Claims"]
-    assert claims["E1"].value == "kinds of error"
-    claims["B2"], claims["E2"] = "Unsupported", "Wrong Number; invented"
-    claims["B3"], claims["E3"] = "Supported", "stray"
-    claims["E4"] = "no verdict"
+    assert [cell.value for cell in claims[1][3:-1]] == [
+        *("note", "question", "answer", "chunk 1", "chunk 2", "chunk 3", "kinds of error")
+    ]
+    claims["B2"], claims["J2"] = "Unsupported", "Wrong Number; invented"
+    claims["B3"], claims["J3"] = "Supported", "stray"
+    claims["J4"] = "no verdict"
     book.save(path := tmp_path / "filled.xlsx")
     arguments = ("import-labels", path, "--dataset", "support", "--annotator", "expert", "--store")
     assert "was kept as a note" in command(*arguments)

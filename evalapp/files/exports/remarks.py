@@ -14,8 +14,7 @@ class RemarkColumns:
 
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
-        self._with_kinds = RowState.objects.of(selection.dataset).exclude(kinds={})
-        self.headings = [KINDS_COLUMN] if self._with_kinds.exists() else []
+        self.headings = [KINDS_COLUMN] if selection.has_kinds else []
         if has_notes(selection.dataset):
             self.headings.append(NOTES_COLUMN)
 
@@ -25,7 +24,7 @@ class RemarkColumns:
         return {pk: [column.get(pk, "") for column in columns] for pk in row_ids}
 
     def _kinds(self, row_ids: list[int]) -> dict[int, str]:
-        states = self._with_kinds.filter(pk__in=row_ids, exclusion="").values_list("pk", "kinds")
+        states = RowState.objects.filter(pk__in=row_ids, exclusion="").values_list("pk", "kinds")
         return {pk: write_kinds(self._selection.kind_names.on_row(kinds)) for pk, kinds in states}
 
     def _notes(self, row_ids: list[int]) -> dict[int, str]:

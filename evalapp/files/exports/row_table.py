@@ -57,7 +57,7 @@ def _lines(selection: Selection) -> Iterator[list[Any]]:
     of_turns = own_tables.conversation_columns(dataset)
     keys = list(dataset.catalogue.questions)
     derived_columns = [*oracle_columns.values(), *pin_columns, *map(own_tables.labels_column, keys)]
-    yield ["id", *_FIELDS, *of_turns, "claims", "state", *derived_columns, *remarks.headings]
+    yield ["id", *_FIELDS, "claims", "state", *derived_columns, *of_turns, *remarks.headings]
     states = RowState.objects.order_by("pk").values_list(
         "pk", "stage", "exclusion", "oracles", "row__key", *(f"row__{name}" for name in _FIELDS)
     )
@@ -67,8 +67,6 @@ def _lines(selection: Selection) -> Iterator[list[Any]]:
         rows = Row.objects.in_bulk(batch) if of_turns else {}
         remarks_by_row = remarks.cells_by_row(batch)
         for row_id, stage, exclusion, oracles, *fields in states.filter(pk__in=batch):
-            if of_turns:
-                fields += own_tables.conversation_cells(rows[row_id])
             figures = [oracles.get(oracle) for oracle in oracle_columns]
             figures += [scores.get((row_id, pin.pk)) for pin in pins]
             if exclusion:
@@ -80,6 +78,7 @@ def _lines(selection: Selection) -> Iterator[list[Any]]:
                 own_tables.state_of(stage, exclusion),
                 *figures,
                 *labels,
+                *(own_tables.conversation_cells(rows[row_id]) if of_turns else ()),
                 *remarks_by_row[row_id],
             ]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from django.urls import reverse
 
@@ -10,6 +11,7 @@ from evalapp.comparison.scope import Scope
 from evalapp.judging.runs.selecting import filter_states
 from evalapp.snapshots.reading import as_of
 from labeling.annotation.labels.kind_names import KindNames
+from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
 
 DEFAULT_URL = "http://127.0.0.1:8000"  # that of `evalapp serve`
@@ -41,6 +43,11 @@ class Selection:
                 self.row_ids = sorted(rows_of_slice(self.dataset, self.row_ids, options.slice))
         self.kind_names = KindNames(self.dataset)
         self._aliases: dict[str, str] = {}
+
+    @cached_property
+    def has_kinds(self) -> bool:
+        """Whether a kind of error counts on any row of the dataset."""
+        return RowState.objects.of(self.dataset).exclude(kinds={}).exists()
 
     @property
     def query(self) -> dict[str, str]:

@@ -23,7 +23,6 @@ _COLUMNS = [
     ("verdict", 15),
     ("evidence", 24),
     ("note", 18),
-    (KINDS_COLUMN, 18),
     ("question", 28),
     ("answer", 40),
 ]
@@ -32,8 +31,8 @@ _INSTRUCTIONS = (
     "Supported: the chunks say it. Unsupported: they are silent. Contradicted: they say otherwise. "
     "Not a claim: it states nothing that could be checked.",
     "Under evidence you may paste the words of a chunk that decide it.",
-    f"Beside a bad verdict you may name its {KINDS_COLUMN}, such as “wrong number”. "
-    "Put a semicolon between two.",
+    f"For a bad verdict you may fill in the column “{KINDS_COLUMN}”, on the far right, with words "
+    "such as “wrong number”. Put a semicolon between two kinds.",
     "Work from the top, and stop where you like. You may sort and filter. "
     f"Leave the column “{KEY}” as it is.",
 )
@@ -57,7 +56,9 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
     sheets = {}
     for step, title in titles.items():
         step_spec = dataset.catalogue.steps[step]
-        columns = [*_columns(step, step_spec), *chunk_columns, (KEY, 28)]
+        # Programs may count on the places of the first columns, and on the key being last.
+        kinds_column = [] if step_spec.per_chunk else [(KINDS_COLUMN, 18)]
+        columns = [*_columns(step, step_spec), *chunk_columns, *kinds_column, (KEY, 28)]
         words = step_spec.verdicts if step_spec.is_scale else step_spec.verdicts.values()
         sheets[step] = Sheet(book, title, columns, frozen=2, choices=("verdict", list(words)))
     steps = {tag: step for tag, step in tags.items() if step in sheets}
@@ -67,7 +68,8 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
             if with_messages:
                 chunks += _message_cells(ledger.row)
             for key, subject in subjects_of(ledger, steps).items():
-                sheets[subject.step].add(*_cells(ledger, subject), *chunks, key)
+                kinds_cell = [] if ledger.catalogue.steps[subject.step].per_chunk else [None]
+                sheets[subject.step].add(*_cells(ledger, subject), *chunks, *kinds_cell, key)
     book.save(out)
 
 
@@ -91,7 +93,6 @@ def _columns(step: str, step_spec: StepSpec) -> list[tuple[str, int]]:
         ("question", 28),
         ("answer", 50),
         ("note", 18),
-        *([] if step_spec.per_chunk else [(KINDS_COLUMN, 18)]),
     ]
 
 
@@ -99,10 +100,9 @@ def _cells(ledger: Ledger, subject: Subject) -> list[str | None]:
     """Those under `_columns`."""
     row, step_spec = ledger.row, ledger.catalogue.steps[subject.step]
     if subject.step == Step.SUPPORT:
-        return [subject.text, None, None, None, None, row.question, row.answer]
+        return [subject.text, None, None, None, row.question, row.answer]
     shown = [] if step_spec.is_about_row else [subject.text]
-    remarks = [None] if step_spec.per_chunk else [None, None]
-    return [step_spec.prompt, None, *shown, row.question, row.answer, *remarks]
+    return [step_spec.prompt, None, *shown, row.question, row.answer, None]
 
 
 def _add_guidelines(book: Workbook, dataset: Dataset, titles: dict[str, str]) -> None:

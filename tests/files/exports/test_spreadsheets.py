@@ -118,7 +118,7 @@ def test_each_annotators_verdict_and_evidence_is_there_and_their_names_can_be_le
     last, split = tables["Claims"][3], tables["Claims"][2]
     assert (split["by secret-ann"], split["by secret-bob"]) == (UNSUPPORTED, SUPPORTED)
     assert last["evidence"] == f"[2] {EVIDENCE['text']} (secret-ann, secret-bob)"
-    assert len({cell.fill.fgColor.rgb for cell in book["Claims"]["J"][2:]}) == 3
+    assert len({cell.fill.fgColor.rgb for cell in book["Claims"]["I"][2:]}) == 3
     _, nameless = workbook(dataset, no_names=True)
     assert nameless["Claims"][2]["labels"] == "annotator 1: unsupported\nannotator 2: supported"
     assert "secret" not in str(nameless) + export(dataset, "csv", no_names=True).decode()

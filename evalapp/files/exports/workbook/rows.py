@@ -27,15 +27,18 @@ def write(book: Workbook, selection: Selection, overview: Overview) -> None:
     dataset = overview.dataset
     oracles = own_tables.oracle_columns(dataset, (row.oracles for row in overview.rows.values()))
     columns = [*ID_COLUMNS, ("question", 40), ("answer", 50), ("chunks", 70), ("reference", 40)]
-    of_turns = own_tables.conversation_columns(dataset)
-    columns += [("tags", 20), *((name, 30) for name in of_turns), ("state", 14)]
+    columns += [("tags", 20), ("state", 14)]
     columns += [(name, 18) for name in oracles.values()]
     columns += [(own_tables.pin_column(of_pin.pin), 24) for of_pin in overview.pins]
+    of_turns = own_tables.conversation_columns(dataset)
+    columns += [(name, 30) for name in of_turns]
     rows = Sheet(book, "Rows", columns, max_lines=8, frozen=1)
     annotators = _annotators(selection)
     columns = [*ID_COLUMNS, ("step", 14), ("claim", 55), (f"verdict ({dataset.oracle_name})", 18)]
-    columns += [("labels", 30), ("evidence", 55), ("notes", 30), (own_tables.KINDS_COLUMN, 24)]
+    columns += [("labels", 30), ("evidence", 55), ("notes", 30)]
     columns += [(f"by {selection.name_to_show(name)}", 15) for name in annotators]
+    if selection.has_kinds:
+        columns.append((own_tables.KINDS_COLUMN, 24))
     claims = Sheet(book, "Claims", columns, frozen=1)
     results = [
         {result.row.pk: result for result in of_pin.every_result} for of_pin in overview.pins
@@ -53,10 +56,10 @@ def write(book: Workbook, selection: Selection, overview: Overview) -> None:
             own_tables.numbered_chunks(row.contexts),
             row.reference,
             own_tables.tag_lines(row.tags),
-            *(own_tables.conversation_cells(row) if of_turns else ()),
             own_tables.state_of(state.stage, state.exclusion),
             *oracle_cells,
             *score_cells,
+            *(own_tables.conversation_cells(row) if of_turns else ()),
         )
         _add_claims(claims, selection, ledger, annotators)
 
@@ -101,6 +104,7 @@ def _add_claims(sheet: Sheet, selection: Selection, ledger: Ledger, annotators: 
                 label.annotator: _verdict_cell(step_spec, label.verdict)
                 for label in ledger.counted(item)
             }
+            kinds = selection.kind_names.present_names(ledger.kinds(item))
             sheet.add(
                 ledger.row.key,
                 ledger.row.rag_version,
@@ -110,8 +114,8 @@ def _add_claims(sheet: Sheet, selection: Selection, ledger: Ledger, annotators: 
                 "\n".join(_describe_label(selection, label) for label in labels),
                 _describe_evidence(selection, labels),
                 "\n".join(_describe_note(selection, label) for label in labels if label.note),
-                write_kinds(selection.kind_names.present_names(ledger.kinds(item))),
                 *map(verdicts.get, annotators),
+                *([write_kinds(kinds)] if selection.has_kinds else ()),
             )
 
 
