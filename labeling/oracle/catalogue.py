@@ -126,8 +126,9 @@ def _step_spec(question: OwnQuestion, number: int) -> StepSpec:
         prompt=version.text,
         guidelines=version.guidelines,
         verdicts=_verdicts(version),
-        # Nobody can tell what a team's question rests on. One about citations rests on the order.
-        judged_against=("answer", "chunks", "order"),
+        # Nobody can tell what a team's question rests on. One about citations rests on the order,
+        # and one about tools on calls that returned nothing.
+        judged_against=("answer", "chunks", "order", "messages"),
         part=Part.ANSWER if version.per == Per.CLAIM else None,
         per_chunk=version.per == Per.CHUNK,
     )

@@ -7,8 +7,8 @@ from evalapp.snapshots.reading import as_of
 from evalapp.snapshots.taking import take_snapshot
 from labeling.annotation.leading.agreement import measure_agreement
 from labeling.annotation.models import Label
-from tests.cast import CHUNKS, FOUR, Person, dataset_of, filled, labelled, ledger, row
-from tests.own_questions.scene import CITES, ask, exported_rows, oracles, today
+from tests.cast import CHUNKS, FOUR, Person, dataset_of, filled, import_rows, labelled, ledger, row
+from tests.own_questions.scene import CITES, ask, exported_rows, oracles, said, today
 
 pytestmark = pytest.mark.django_db
 
@@ -118,10 +118,25 @@ def test_people_label_blind_and_a_lead_settles_their_dispute():
     assert (stage(dataset), oracles(dataset)["cites"]) == ("done", 0)
 
 
-def test_a_label_carries_only_to_a_version_with_the_same_answer_and_order_of_chunks():
+def test_marks_that_are_one_apart_nearly_agree(command):
+    dataset = dataset_of(row())
+    ask(dataset, scale="1-5")
+    import_rows(
+        row(key, row_labels=[said(mark), said(mark + 1, "a2")])
+        for key, mark in (("q1", 1), ("q2", 4))
+    )
+    # The squared distance is 1 within each row, and 80 / 12 between any two of 1, 2, 4 and 5.
+    figures = command("agreement", "support", "--step", "cites", "--json")
+    assert (figures["alpha_of_marks"], figures["alpha"]) == (pytest.approx(1 - 12 / 80), 0)
+    assert "interval scale: 0.85" in command("agreement", "support", "--step", "cites")
+    assert ">0.85<" in Person("lead", dataset, "lead").get("agreement/", step="cites").text
+
+
+def test_a_label_carries_only_to_a_version_with_the_same_answer_calls_and_order_of_chunks():
     dataset = dataset_of(
         row(rag_version="first"),
         row(rag_version="same"),
+        row(rag_version="calling", unscored_context=[{"role": "tool", "name": "delete_plan"}]),
         row(rag_version="reordered", contexts=CHUNKS[::-1]),
         row(rag_version="reworded", answer="Every project has a daily limit."),
     )

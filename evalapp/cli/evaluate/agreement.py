@@ -32,16 +32,24 @@ def show_agreement(options: Namespace) -> None:
     if options.snapshot:
         say(f"{dataset}, snapshot {options.snapshot}:")
     kind = " The dataset is model-labelled." if dataset.model_labelled else ""
-    unit = dataset.catalogue.steps[step].unit
+    step_spec = dataset.catalogue.steps[step]
+    unit = step_spec.unit
     say(f"{result.claims:,} {unit}s, {result.labels:,} labels, {result.disputed:,} disputed.{kind}")
     if elsewhere := result.disputed_in_all_steps - result.disputed:
         say(f"Disputed in other steps: {elsewhere:,}.")
-    say(f"Krippendorff's alpha: {figure(result.alpha)} {interval(result.alpha_interval)}")
-    say(f"Binary: {figure(result.alpha_binary)} {interval(result.alpha_binary_interval)}")
+    nominal = f"{figure(result.alpha)} {interval(result.alpha_interval)}"
+    if step_spec.is_scale:
+        of_marks = f"{figure(result.alpha_of_marks)} {interval(result.alpha_of_marks_interval)}"
+        say(f"Krippendorff's alpha, on an interval scale: {of_marks}")
+        say(f"Counting only equal marks, as kappa does: {nominal}")
+    else:
+        say(f"Krippendorff's alpha: {nominal}")
+        say(f"Binary: {figure(result.alpha_binary)} {interval(result.alpha_binary_interval)}")
     pairs = table("Pair", f"{unit.capitalize()}s", "Kappa", "Binary")
     for pair in result.pairs:
         names = f"{pair.first}, {pair.second}"
-        pairs.add_row(names, f"{pair.n:,}", figure(pair.kappa), figure(pair.kappa_binary))
+        binary = None if step_spec.is_scale else pair.kappa_binary
+        pairs.add_row(names, f"{pair.n:,}", figure(pair.kappa), figure(binary))
     people = table(
         "Annotator",
         "Labels",

@@ -15,7 +15,14 @@ from labeling.annotation.leading.ratings import RatingAgreement, rating_agreemen
 from labeling.annotation.models import Label, Origin, RowState, Turn
 from labeling.datasets.conversations import conversations_by_row
 from labeling.datasets.models import Dataset
-from labeling.oracle.agreement import Unit, against_the_others, alpha, alpha_interval, kappa
+from labeling.oracle.agreement import (
+    Unit,
+    against_the_others,
+    alpha,
+    alpha_interval,
+    kappa,
+    rating_alpha,
+)
 from labeling.oracle.steps import Step, StepSpec, Verdict
 from labeling.oracle.tally import Tally
 
@@ -85,6 +92,9 @@ class Agreement:
     alpha_binary: float | None
     alpha_interval: tuple[float, float] | None
     alpha_binary_interval: tuple[float, float] | None
+    # On an interval scale, where 4 is near to 5. Only a step with marks has these two.
+    alpha_of_marks: float | None
+    alpha_of_marks_interval: tuple[float, float] | None
     overlapping: int  # the claims with two labels or more, on which alpha rests
     pairs: list[Pair]
     confusion: dict[str, dict[str, int]]  # how often one label met another, both ways round
@@ -114,6 +124,7 @@ def measure_agreement(dataset: Dataset, step: str = Step.SUPPORT) -> Agreement:
     tallies = [
         Tally(tuple(item.verdicts.values()), required[item.row_id], item.decision) for item in items
     ]
+    of_marks, of_marks_interval = _alpha_of_marks(rows) if step_spec.is_scale else (None, None)
     return Agreement(
         claims=sum(bool(item.original) for item in items),
         labels=sum(len(item.original) for item in items),
@@ -123,12 +134,20 @@ def measure_agreement(dataset: Dataset, step: str = Step.SUPPORT) -> Agreement:
         alpha_binary=alpha([unit for row in binary_rows for unit in row]),
         alpha_interval=alpha_interval(rows),
         alpha_binary_interval=alpha_interval(binary_rows),
+        alpha_of_marks=of_marks,
+        alpha_of_marks_interval=of_marks_interval,
         overlapping=sum(len(unit) > 1 for unit in units),
         pairs=_pairs(items, step_spec.good_verdict),
         confusion=_confusion(units, step_spec),
         annotators=_annotators(dataset, step_spec, items),
         ratings=rating_agreements(dataset),
     )
+
+
+def _alpha_of_marks(rows: list[list[Unit]]) -> tuple[float | None, tuple[float, float] | None]:
+    marks = [[float(mark) for mark in unit] for row in rows for unit in row]
+    row_numbers = [number for number, row in enumerate(rows) for _ in row]
+    return rating_alpha(marks, row_numbers)
 
 
 def _as_binary(unit: Unit, good: str) -> Unit:
