@@ -11,11 +11,25 @@ from labeling.datasets.models import Row
 from labeling.oracle.formulas import Oracle, rated
 from labeling.text.overlap import words_with_marks
 
+# These ask about calls, about the user's wish or about noise, and not whether a text backs another.
+_WITHOUT_FLOOR = (
+    Oracle.TOOL_CALLS,
+    Oracle.TOOL_CHOICE,
+    Oracle.TOOL_ARGUMENTS,
+    Oracle.GOAL_REACHED,
+    Oracle.TURN_RELEVANCY,
+    Oracle.NOISE_RESISTANCE,
+)
+
+
+def has_floor(oracle: str) -> bool:
+    return not (is_own_question(oracle) or oracle in _WITHOUT_FLOOR)
+
 
 def word_overlap_auc(grid: Grid, oracle: str, places: Ints) -> Figure:
     """The AUC on the rows at these places of the grid."""
-    if is_own_question(oracle):
-        return Figure(None, 0, why="shared words say nothing of a team's own question")
+    if not has_floor(oracle):
+        return Figure(None, 0, why="shared words say nothing of this question")
     overlaps = np.full(len(grid.rows), np.nan)
     rows = Row.objects.defer("tags", "expected_tools")
     for batch in in_batches(grid.rows[places].tolist()):

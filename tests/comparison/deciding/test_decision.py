@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from evalapp.comparison.deciding.aims import aims_of
 from evalapp.comparison.deciding.floor import share_of_words_found
+from evalapp.comparison.report.decision.others import list_yardsticks
 from evalapp.judging.models import Score
 from evalapp.judging.pins.judge_form import add_judge
 from evalapp.stats.aims import Aims
@@ -138,6 +139,18 @@ def test_the_cure_for_a_lenient_formula_is_its_option(command, score, monkeypatc
     score(dataset, DEEPEVAL)
     assert "its formula lets unsupported claims pass" in decided(command)["next_step"]
     assert "penalize_ambiguous_claims" in Person("lead", dataset, "lead").get("compare/").text
+
+
+def test_a_question_about_tools_has_no_floor():
+    def called(key, verdict):
+        label = {"annotator": "a1", "step": "tool_use", "verdict": verdict}
+        score = {"name": "x", "metric": "tool_call_f1", "value": 0.5}
+        return row(key, expected_tools=["get_plan"], row_labels=[label], external_scores=[score])
+
+    verdicts = ["right_calls", "wrong_tools"] * 6
+    board = board_of(dataset_of(*map(called, keys(False), verdicts)))
+    assert (board.figures.oracle, board.figures.decision.word_overlap.value) == ("tool_calls", None)
+    assert [other.name for other in list_yardsticks(board)] == ["A second person"]
 
 
 def test_the_floor_is_the_auc_of_shared_words():

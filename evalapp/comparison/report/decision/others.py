@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from evalapp.comparison.deciding.floor import has_floor
 from evalapp.comparison.report.board import Board, Line
 from evalapp.comparison.report.decision.next_steps import lets_unsupported_claims_pass
 from evalapp.judging.pins.titles import plain_title
@@ -48,6 +49,6 @@ def list_pins(board: Board) -> list[Other]:
 def list_yardsticks(board: Board) -> list[Other]:
     decision = board.figures.decision
     second_person = Other("A second person", decision.second_person, "Within reach")
-    if board.figures.is_own_question:
+    if not has_floor(board.figures.oracle):
         return [second_person]
     return [Other("Word overlap, no judge", decision.word_overlap, "The floor"), second_person]
