@@ -6,6 +6,7 @@ import pytest
 from evalapp.own_questions.changing import add_question
 from labeling.annotation.leading.actions import exclude
 from labeling.annotation.models import Exposure
+from tests.api.program import Program
 from tests.cast import Person, dataset_of, import_rows, ledger, row
 from tests.comparison.deciding.rows import keys
 from tests.comparison.rows import scored
@@ -99,10 +100,19 @@ def test_misses_are_counted_on_the_half_that_measures_with_failures_beside_them(
     assert "1 of 2" in command("kind", "list", "support")
 
 
+def test_a_count_that_tells_how_each_of_its_answers_fared_ends_blindness_on_them(lead, command):
+    program = Program("program", lead.dataset, "lead")
+    reader = Person("reader", lead.dataset)
+    lead.get("compare/kinds/")
+    program.get("kinds")
+    command("kind", "list", "support", "--seen-by", "reader")
+    # The pin misses 0 of 1 with an old source. That it misses 1 of 2 wrong numbers names neither.
+    seen = Exposure.objects.values_list("user", "row__key")
+    assert set(seen) == {(person.user.pk, keys(False)[1]) for person in (lead, program, reader)}
+
+
 def test_a_list_of_misses_shows_scores_and_records_that(lead):
     measuring = keys(False)
-    lead.get("compare/kinds/")
-    assert not Exposure.objects.exists()
     assert links_in(lead, "misses")[:4] == [
         ("misses 1", measuring[:1]),
         ("2", measuring[:2]),

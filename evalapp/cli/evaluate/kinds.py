@@ -12,6 +12,7 @@ from evalapp.cli.shared.common import (
 )
 from evalapp.cli.shared.findings import print_table, say
 from evalapp.cli.shared.scope import add_scope, scope_of
+from evalapp.cli.shared.seeing import Readers, add_seen_by
 from evalapp.comparison.analysis import caching
 from evalapp.comparison.kinds.summary import kinds_json
 from evalapp.comparison.report.document import Report
@@ -29,6 +30,7 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(kinds, "list", kind_list)
     parser.add_argument("dataset")
     add_scope(parser)
+    add_seen_by(parser)
     add_json(parser)
 
     parser = add_command(kinds, "rename", kind_rename)
@@ -53,10 +55,11 @@ def add_commands(commands: Commands) -> None:
 
 def kind_list(options: Namespace) -> None:
     """Count the kinds of error by RAG version, and say which of them each pin misses."""
-    scope = scope_of(options)
+    scope, readers = scope_of(options), Readers(options)
     with as_of(dataset_named(options.dataset), scope.snapshot) as dataset:
         _, analysis = caching.load_and_analyse(dataset, scope)
-        document = kinds_json(Report(dataset, analysis))
+        document, given_away = kinds_json(Report(dataset, analysis))
+    readers.saw_scores_of(given_away)
     if options.json:
         print_json(document)
         return
@@ -85,6 +88,9 @@ def _print_counts(document: Json) -> None:
 def _print_misses(pin: Json) -> None:
     if pin["threshold"] is None:
         say(f"\n{pin['name']} has too few scores on labelled answers to choose a threshold.")
+        return
+    if not pin["kinds"]:
+        say(f"\nNo answer that measures {pin['name']} has a kind of error on {pin['oracle']}.")
         return
     say(f"\nWhat {pin['name']} misses at {pin['threshold']:g}, in the half that measures:")
     named = [(kind["name"], kind) for kind in pin["kinds"]]

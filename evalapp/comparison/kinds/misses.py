@@ -67,6 +67,13 @@ class KindMisses:
         measured = [pin for pin in self.pins if pin.threshold is not None]
         return [(group, [self._measure(pin, group) for pin in measured]) for group in self.groups]
 
+    @property
+    def rows_given_away(self) -> set[int]:
+        """A count such as 1 of 1, or 0 of 3, tells how each answer of its kind has fared."""
+        cells = (cell for group, of_pins in self.table if group.kind for cell in of_pins)
+        telling = (cell for cell in cells if len(cell.missed) in (0, len(cell.judged)))
+        return {row_id for cell in telling for row_id in cell.judged}
+
     def _measure(self, pin: PinAtThreshold, group: Group) -> Missed:
         assert pin.threshold is not None
         grid, number = self.board.grid, pin.line.number

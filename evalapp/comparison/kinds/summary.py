@@ -45,8 +45,8 @@ def cautions_about_counts(counts: KindCounts, disputes: int) -> Iterator[str]:
         yield f"Kinds count once their verdict is settled. Open disputes: {disputes:,}."
 
 
-def kinds_json(report: Report) -> Json:
-    """`report` gives the scope, and the pins of every oracle."""
+def kinds_json(report: Report) -> tuple[Json, set[int]]:
+    """The counts for the pins of every oracle, and the rows whose scores they give away."""
     counts = KindCounts(report.dataset, report.analysis)
     groups = {group.title: group for group in counts.kinds}
     listed = {kind.name: kind for kind in list_kinds(report.dataset)}
@@ -60,7 +60,8 @@ def kinds_json(report: Report) -> Json:
         for name in dict.fromkeys([*groups, *listed])
     ]
     boards = [board for board in report.boards if not board.figures.is_unpaired]
-    return {
+    of_oracles = [KindMisses(counts, board) for board in boards]
+    document = {
         "dataset": report.dataset.name,
         "model_labelled": report.dataset.model_labelled,
         "summary": commonest_kind(counts),
@@ -68,8 +69,9 @@ def kinds_json(report: Report) -> Json:
         "labelled": _counts_json(counts, counts.labelled),
         "kinds": kinds,
         "without_kind": _counts_json(counts, counts.without_kind),
-        "pins": [pin for board in boards for pin in _pins_json(KindMisses(counts, board))],
+        "pins": [pin for misses in of_oracles for pin in _pins_json(misses)],
     }
+    return document, {row_id for misses in of_oracles for row_id in misses.rows_given_away}
 
 
 def _counts_json(counts: KindCounts, group: Group | None) -> Json:

@@ -59,6 +59,8 @@ def kinds_page(showing: Showing) -> HttpResponse:
     def counts_of(group: Group) -> list[Count]:
         return [Count(of, len(group.rows & rows), len(rows)) for of, rows in columns.items()]
 
+    misses = KindMisses(counts, board)
+    saw_scores(showing.request.user, misses.rows_given_away)
     return showing.render(
         "comparison/kinds.html",
         answer=commonest_kind(counts),
@@ -69,7 +71,7 @@ def kinds_page(showing: Showing) -> HttpResponse:
             (group, counts_of(group), examples.get(group.key, []))
             for group in [*counts.kinds, counts.without_kind]
         ],
-        misses=KindMisses(counts, board),
+        misses=misses,
     )
 
 
