@@ -35,10 +35,14 @@ def test_a_search_finds_every_sort_of_note_in_any_script_and_case(lead, command)
             note.row_id
         ]
     assert lead.get("notes/", q="_").context["listed"] == []
-    listed = program.get("notes")["notes"]
+    first = program.get("notes", limit=3)
+    last = program.get("notes", limit=3, after=first["next"])
+    assert (len(first["items"]), last["count"], last["next"]) == (3, 4, None)
+    listed = first["items"] + last["items"]
+    assert {note["on"]: note["text"] for note in listed} == NOTES
+    listed = command("notes", "support", "--json")["notes"]
     assert [note["on"] for note in listed] == ["flag", "skip", "label", "row"]
     assert listed[2]["claim"] == "Unused requests roll over."
-    assert len(command("notes", "support", "--json")["notes"]) == 4
     assert NOTES["flag"] in command("notes", "support", "价格")
 
 

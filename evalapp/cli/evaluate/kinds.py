@@ -17,7 +17,7 @@ from evalapp.comparison.analysis import caching
 from evalapp.comparison.kinds.summary import kinds_json
 from evalapp.comparison.report.document import Report
 from evalapp.snapshots.reading import as_of
-from labeling.annotation.leading.notes import notes_json
+from labeling.annotation.leading.notes import find_notes, notes_json
 from labeling.annotation.leading.renaming import merge_kind, rename_kind, split_kind
 from labeling.datasets.access import dataset_named
 from labeling.text.storable import Json
@@ -124,7 +124,7 @@ def kind_split(options: Namespace) -> None:
 
 def notes(options: Namespace) -> None:
     """List or search the notes on labels and rows, and the reasons for skips and flags."""
-    found = notes_json(dataset_named(options.dataset), options.words)
+    found = notes_json(find_notes(dataset_named(options.dataset), options.words))
     if options.json:
         print_json({"notes": found})
         return

@@ -24,12 +24,14 @@ _NOTED_EVENTS = Event.objects.filter(kind__in=_SUBJECT_OF_EVENT).exclude(text=""
 HAS_NOTE = Q(Exists(_NOTED_LABELS.filter(row=OuterRef("pk")))) | Q(
     Exists(_NOTED_EVENTS.filter(row=OuterRef("pk")))
 )
-_LABEL_COLUMNS = ("row", "annotator", "note", "created", "is_decision", "origin")
+_LABEL_COLUMNS = ("pk", "row", "annotator", "note", "created", "is_decision", "origin")
 _PLACE_COLUMNS = ("step", "claim", "claim__text", "chunk", "verdict")
+_IDENTITY_COLUMNS = ("row", "step", "claim", "chunk", "annotator", "is_decision", "note")
 
 
 @dataclass(frozen=True)
 class Note:
+    number: int  # It is unique and lasts. The notes of labels have the even ones.
     row_id: int
     author: str
     text: str
@@ -61,8 +63,7 @@ def find_notes(
     return sorted(found, key=lambda note: note.time)[::-1]
 
 
-def notes_json(dataset: Dataset, search: str) -> list[Json]:
-    notes = find_notes(dataset, search)
+def notes_json(notes: Collection[Note]) -> list[Json]:
     rows = Row.objects.only("key", "rag_version").in_bulk({note.row_id for note in notes})
     return [
         {"id": row.key, "rag_version": row.rag_version or None}
@@ -85,10 +86,11 @@ def _holds_all(text: str, words: list[str]) -> bool:
 def _notes_on_labels(rows: dict[str, object]) -> list[Note]:
     """A note that stayed while its label was changed is given once, with the latest label."""
     listed = _NOTED_LABELS.filter(**rows).annotate(replaced=is_replaced()).order_by("pk")
-    notes = {}
+    notes: dict[tuple[object, ...], Note] = {}
     for label in listed.values(*_LABEL_COLUMNS, *_PLACE_COLUMNS, "replaced").iterator():
-        identity = ("row", "step", "claim", "chunk", "annotator", "is_decision", "note")
-        notes[tuple(label[column] for column in identity)] = Note(
+        identity = tuple(label[column] for column in _IDENTITY_COLUMNS)
+        notes[identity] = Note(
+            number=notes[identity].number if identity in notes else 2 * label["pk"],
             row_id=label["row"],
             author=label["annotator"],
             text=label["note"],
@@ -107,4 +109,4 @@ def _notes_on_labels(rows: dict[str, object]) -> list[Note]:
 def _notes_on_rows(rows: dict[str, object]) -> Iterator[Note]:
     for event in _NOTED_EVENTS.filter(**rows).order_by("pk").iterator():
         on = _SUBJECT_OF_EVENT[event.kind]
-        yield Note(event.row_id, event.author, event.text, event.created, on)
+        yield Note(2 * event.pk + 1, event.row_id, event.author, event.text, event.created, on)
