@@ -4,7 +4,7 @@ A file numbers the versions of a question as the dataset that it came from did. 
 is found among the stored versions, or is added after them, so no label answers other words.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from evalapp.own_questions.keys import require_not_built_in
@@ -82,6 +82,17 @@ class FileQuestions:
         except InputError as error:
             cure = "" if self.of_dataset.question_named(key) else ". Add the question first"
             raise InputError(str(error).rstrip(".") + cure) from error
+
+    def assumed_versions(self, named: Iterable[tuple[str, int | None]]) -> Iterator[str]:
+        """Warns of labels that name no version of a question which has several."""
+        steps = {self.step_of(name) for name, version in named if not (version or "@" in name)}
+        for key, version in sorted(map(key_and_version, steps)):
+            if len(self.merged[key].versions) > 1:
+                yield (
+                    f"The labels on {key} were taken to answer version {version}: "
+                    f"“{self.merged[key].versions[version - 1].text}”. If they answer another, "
+                    "undo this import, and restore that version or give their `question_version`"
+                )
 
     def spec_of(self, name: str, version: int | None = None) -> StepSpec:
         return self._catalogue.steps[self.step_of(name, version)]

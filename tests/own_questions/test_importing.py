@@ -154,6 +154,16 @@ def test_the_command_maps_columns_to_a_question(dataset, command, tmp_path, flag
     assert list(today(dataset).catalogue.questions) == ["cites"]
 
 
+@pytest.mark.parametrize("fields", [{"row_labels": [said("no")]}, {"Ann": "no"}])
+def test_an_old_file_after_a_change_of_meaning_gets_a_warning(dataset, fields):
+    mapping = {"labels:cites": "Ann"} if "Ann" in fields else None
+    assert import_rows([row(**fields)], mapping=mapping).warnings == []
+    edit_question(dataset, "cites", text="Is any citation wrong?")
+    (warning,) = import_rows([row(**fields)], mapping=mapping).warnings
+    assert "taken to answer version 2: “Is any citation wrong?”" in warning
+    assert import_rows([row(row_labels=[said("no", question_version=1)])]).warnings == []
+
+
 def test_a_column_lists_an_answer_for_each_chunk(dataset):
     ask(dataset, "fresh", "Is it fresh?", per="chunk")
     mapping = {"labels:fresh": "Ann"}

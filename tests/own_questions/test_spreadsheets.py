@@ -97,5 +97,6 @@ def test_the_workbook_and_the_csv_show_the_labels_of_every_version(tmp_path):
         {"annotator": "annotator 2", "verdict": "yes", "question_version": 2},
     ]
     (tmp_path / "rows.csv").write_bytes(table)
-    copy = import_file(RowFile(tmp_path / "rows.csv", "rows.csv"), "copy").dataset
-    assert ledger(copy).row.tags == {}
+    copy = import_file(RowFile(tmp_path / "rows.csv", "rows.csv"), "copy")
+    assert ledger(copy.dataset).row.tags == {}
+    assert "labels on own questions were left out" in " ".join(copy.warnings)

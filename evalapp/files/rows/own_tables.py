@@ -17,16 +17,21 @@ from labeling.annotation.models import Stage
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.formulas import Oracle, oracle_title
 
-EXPORT_WARNING = (
+_EXPORT_WARNING = (
     "This is an export of evalapp. To carry its scores and history too, use the row format"
 )
+_OWN_LABELS_WARNING = (
+    "The labels on own questions were left out, since a table does not say what was asked. "
+    "The row format carries both"
+)
+_LABELS_ON = "labels on: "
 KINDS_COLUMN = "kinds of error"
 NOTES_COLUMN = "all notes"
 # Those two, and the headings of the state, the oracles, the pins and the labels on own questions.
 # An import leaves these columns out.
 _DERIVED_COLUMN = re.compile(
-    f"{KINDS_COLUMN}|{NOTES_COLUMN}|"
-    r"state|(human|model-labelled) oracle: .+|.+ \([0-9a-f]{8}\)|labels on: .+",
+    f"{KINDS_COLUMN}|{NOTES_COLUMN}|{_LABELS_ON}.+|"
+    r"state|(human|model-labelled) oracle: .+|.+ \([0-9a-f]{8}\)",
     re.DOTALL,
 )
 _TEXT_COLUMNS = ("question", "answer", "reference")
@@ -61,7 +66,7 @@ def pin_column(pin: Pin) -> str:
 
 
 def labels_column(key: str) -> str:
-    return f"labels on: {key}"
+    return _LABELS_ON + key
 
 
 def state_of(stage: str, exclusion: str) -> str:
@@ -82,6 +87,11 @@ def tag_lines(tags: Mapping[str, str]) -> str:
 def is_exported_header(header: list[str]) -> bool:
     has_oracle = any(name.endswith(" oracle: faithfulness") for name in header)
     return has_oracle and {"rag_version", "state"} <= set(map(plain_name, header))
+
+
+def warnings_about(exported_header: list[str]) -> list[str]:
+    has_own_labels = any(name.startswith(_LABELS_ON) for name in exported_header)
+    return [_EXPORT_WARNING, _OWN_LABELS_WARNING] if has_own_labels else [_EXPORT_WARNING]
 
 
 def restore_texts(entry: Entry) -> Entry:

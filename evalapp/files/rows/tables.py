@@ -60,7 +60,8 @@ def read(
             )
         entries = _read_entries(table, roles, notes)
         if own_tables.is_exported_header(table.header):
-            notes.add_for_file(own_tables.EXPORT_WARNING)
+            for warning in own_tables.warnings_about(table.header):
+                notes.add_for_file(warning)
             entries = map(own_tables.restore_texts, entries)
         for entry in entries:
             yield _with_sheet_tag(entry, table.sheet) if len(best_tables) > 1 else entry
