@@ -7,7 +7,9 @@ from django.utils.text import Truncator
 
 from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.labels import RowLabels, value_of_verdict
+from evalapp.comparison.loading.oracles import is_own_question
 from evalapp.comparison.loading.overview import Overview
+from labeling.annotation.labels.ledger import load
 from labeling.datasets.models import Row
 from labeling.oracle.catalogue import Catalogue
 from labeling.oracle.specs import OracleSpec
@@ -32,9 +34,10 @@ def pick_misses(overview: Overview, grid: Grid, oracle: str) -> list[Miss]:
     places = grid.places(grid.row_sets[MISSED])
     worst_first = np.lexsort((grid.oracle[places], ~grid.chooses[places]))
     row_ids = grid.rows[places[worst_first[:_EXAMPLES]]].tolist()
-    return [
-        _miss(overview.catalogue, row_id, overview.labels[row_id], oracle) for row_id in row_ids
-    ]
+    labels = {row_id: overview.labels[row_id] for row_id in row_ids}
+    if is_own_question(oracle):  # The overview has their oracles, but not their verdicts.
+        labels = {ledger.row.pk: RowLabels.of(ledger) for ledger in load(overview.dataset, row_ids)}
+    return [_miss(overview.catalogue, row_id, labels[row_id], oracle) for row_id in row_ids]
 
 
 def _miss(catalogue: Catalogue, row_id: int, labels: RowLabels, oracle: str) -> Miss:

@@ -62,7 +62,13 @@ def load_labels(dataset: Dataset, verdicts: Mapping[int, Settled]) -> dict[int, 
 
     For most rows those verdicts are all that there is. A ledger is slow to load, so it is loaded
     only for a row that has labels of another step, or labels or claims that are not blind.
+    Labels on an own question give nothing beyond their oracle, unless the row has a dispute.
     """
+    is_unusual = (
+        Q(blind=False)
+        | Q(step__in=STEPS.keys() - {Step.SUPPORT})
+        | (~Q(step=Step.SUPPORT) & Q(row__state__disputes__gt=0))
+    )
     claims: dict[int, dict[str, list[str]]] = defaultdict(dict)
     needs_ledger: set[int] = set()
     not_blind: set[int] = set()
@@ -70,7 +76,7 @@ def load_labels(dataset: Dataset, verdicts: Mapping[int, Settled]) -> dict[int, 
         current = Claim.objects.filter(row__in=batch, position__isnull=False).order_by("position")
         for pk, part, text in current.values_list("row", "part", "text"):
             claims[pk].setdefault(part, []).append(text)
-        unusual = Label.objects.filter(~Q(step=Step.SUPPORT) | Q(blind=False), row__in=batch)
+        unusual = Label.objects.filter(is_unusual, row__in=batch)
         for pk, is_blind in unusual.values_list("row", "blind").distinct():
             needs_ledger.add(pk)
             if not is_blind:
