@@ -8,6 +8,7 @@ from evalapp.gate.requirements import Requirement
 from evalapp.gate.rules import On
 from evalapp.judging.metrics.declaration import DEEPEVAL
 from evalapp.judging.metrics.options import CASE_FIELDS
+from evalapp.judging.metrics.shapes import conversation_lines
 from evalapp.judging.models import Pin
 from evalapp.portable.metric_module import as_module
 from evalapp.portable.rendering import render
@@ -58,4 +59,6 @@ def _lines(row_ids: Sequence[int]) -> Iterator[str]:
             line = {"name": name, "oracles": row.state.oracles, **texts}
             if row.has_tool_results:
                 line["tool_results"] = row.tool_results
+            if row.messages:
+                line |= conversation_lines(row.earlier_turns, row.tool_calls)
             yield json.dumps(line, ensure_ascii=False) + "\n"

@@ -13,7 +13,7 @@ from evalapp.judging.metrics.declaration import (
     Metric,
     ReplyFormat,
 )
-from evalapp.judging.metrics.g_eval import G_EVAL, OUR_OPTIONS, levels_of
+from evalapp.judging.metrics.g_eval import G_EVAL, OUR_OPTIONS, levels_of, params_of
 from evalapp.judging.metrics.installed import version
 from evalapp.judging.metrics.options import CASE_FIELDS, SAMPLE_FIELDS
 from evalapp.judging.metrics.templates import EXAMPLES, PLACEHOLDER, parse_examples
@@ -68,6 +68,7 @@ def _shared_values(pin: Pin, metric: Metric, definition: _Definition) -> dict[st
         "pin": pin.short,
         "metric": metric,
         "reads_tool_results": pin.reads_tool_results,
+        "reads_conversation": bool(pin.options.get("conversation")),
         "versions": _versions(metric, definition, helper_kind),
         "judge": Connection.to(definition.judge, pin.judge, KEY_VARIABLE),
         "helper": helper and Connection.to(helper, "", HELPER_KEY_VARIABLE),
@@ -121,7 +122,7 @@ def _deepeval_values(pin: Pin, metric: Metric) -> dict[str, Any]:
     options = _options(pin, metric, always={"eval_mode", "name", "evaluation_params"})
     is_g_eval = metric is G_EVAL
     if is_g_eval:
-        names = options["evaluation_params"]
+        names = params_of(pin.options | options)
         options["evaluation_params"] = [Code(f"SingleTurnParams.{name.upper()}") for name in names]
     if levels := levels_of(pin.options):
         options["rubric"] = [

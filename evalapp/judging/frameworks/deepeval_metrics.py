@@ -9,7 +9,7 @@ from typing import Any
 import deepeval.metrics
 from deepeval.errors import ContextWindowExceededError
 
-from evalapp.judging.frameworks.deepeval_g_eval import g_eval_arguments
+from evalapp.judging.frameworks.deepeval_g_eval import conversation_metadata, g_eval_arguments
 from evalapp.judging.frameworks.deepeval_judge import JudgeStandIn, test_case
 from evalapp.judging.frameworks.deepeval_system_one import SystemOne
 from evalapp.judging.measurement.findings import Findings, JudgeVerdict
@@ -26,6 +26,8 @@ def measure(recorder: Recorder, metric: Metric, options: dict[str, Any]) -> floa
     """The metrics in `metrics/deepeval.py` name this function as their `measure`."""
     metric_class = getattr(deepeval.metrics, metric.class_name)
     case = test_case(recorder, metric.fields(options))
+    if options.get("conversation"):
+        case.metadata = conversation_metadata(recorder)
     return run_metric(metric_class, case, recorder, metric, options)
 
 

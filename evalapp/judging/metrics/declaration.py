@@ -172,12 +172,14 @@ class Metric:
     def fields(self, options: dict[str, Any]) -> tuple[str, ...]:
         """The fields of a row that it reads."""
         if self.name == "g_eval" and (chosen := options.get("evaluation_params")):
-            return tuple(CASE_FIELDS[name] for name in chosen)
-        return self.needs + self.also_reads
+            return (*(CASE_FIELDS[name] for name in chosen), *_of_conversation(options))
+        return self.needs + self.also_reads + _of_conversation(options)
 
     def required(self, options: dict[str, Any]) -> tuple[str, ...]:
         """The fields without which a row gets no score."""
-        optional = ("contexts",) if options.get("allow_no_chunks") else self.also_reads
+        optional = {*self.also_reads, *_of_conversation(options)}
+        if options.get("allow_no_chunks"):
+            optional.add("contexts")
         return tuple(name for name in self.fields(options) if name not in optional)
 
     def oracle_for(self, options: dict[str, Any]) -> Oracle:
@@ -207,6 +209,11 @@ class Metric:
             "oracle": self.oracle,
             "gold_run": self.splits == Split.CLAIMS,
         }
+
+
+def _of_conversation(options: dict[str, Any]) -> tuple[str, ...]:
+    """The fields that GEval's option `conversation` adds. A row may lack them."""
+    return ("earlier_turns", "tool_calls") if options.get("conversation") else ()
 
 
 def mode(options: dict[str, Any]) -> str:

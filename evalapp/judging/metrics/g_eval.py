@@ -13,7 +13,7 @@ from evalapp.judging.metrics.options import LowerCase
 from labeling.text.storable import Text
 
 # GEval's constructor does not take these options, which only evalapp reads.
-OUR_OPTIONS = ("allow_no_chunks", "question_version")
+OUR_OPTIONS = ("allow_no_chunks", "conversation", "question_version")
 DEFAULT_MARKS = (0, 10)
 
 _LEVEL = re.compile(r"(\d{1,2})\s*(?:[-–]\s*(\d{1,2})\s*)?:\s*(\S.*)", re.DOTALL)
@@ -51,6 +51,12 @@ def marks_of(options: dict[str, Any]) -> tuple[int, int]:
     return (levels[0].lowest, levels[-1].highest) if levels else DEFAULT_MARKS
 
 
+def params_of(options: dict[str, Any]) -> list[str]:
+    """DeepEval's `evaluation_params`. Its test case has no field for turns but `metadata`."""
+    chosen: list[str] = options["evaluation_params"]
+    return [*chosen, "metadata"] if options.get("conversation") else chosen
+
+
 def is_drafted_for_chunks(options: Mapping[str, Any]) -> bool:
     """Only the draft for a question about each chunk cannot do without chunks."""
     return "question_version" in options and not options.get("allow_no_chunks")
@@ -60,7 +66,7 @@ def without_drafted_wording(options: dict[str, Any]) -> dict[str, Any]:
     """For a name. The key and the version of its question say enough of a drafted judge."""
     if "question_version" not in options:
         return options
-    drafted = ("evaluation_steps", "rubric", "evaluation_params", "allow_no_chunks")
+    drafted = ("evaluation_steps", "rubric", "evaluation_params", "allow_no_chunks", "conversation")
     return {name: value for name, value in options.items() if name not in drafted}
 
 
@@ -108,6 +114,7 @@ class GEvalOptions(SharedOptions):
         "actual_output",
     ]
     allow_no_chunks: bool = False
+    conversation: bool = False  # The judge also reads the earlier turns and the tool calls.
     top_logprobs: int = Field(default=20, ge=1, le=20)
 
     @model_validator(mode="after")

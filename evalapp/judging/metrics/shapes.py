@@ -40,6 +40,19 @@ def deepeval_call(call: ToolCall) -> Json:
     return shaped
 
 
+def conversation_lines(
+    earlier_turns: Iterable[Message], calls: Iterable[ToolCall]
+) -> dict[str, list[str]]:
+    """For GEval. The results of tools are left out, since it reads those among the sources."""
+    return {
+        "earlier_turns": [
+            f"{turn.role}: {turn.call if turn.role == 'tool' else turn.text}"
+            for turn in earlier_turns
+        ],
+        "tool_calls": [call.printed for call in calls],
+    }
+
+
 def for_comparing(calls: Iterable[ToolCall] | None) -> list[ToolCall]:
     """The calls without their results, and with the keys of their arguments in one order.
 

@@ -17,7 +17,8 @@ from labeling.oracle.own_questions import OwnQuestion, Per, QuestionVersion, Sca
 _READS = ("input", "actual_output", "retrieval_context")
 _TEXTS = (
     "The Input is what a user asked, the Actual Output is the answer, and the Retrieval Context "
-    "lists its sources in order."
+    "lists its sources in order. The Metadata has any earlier turns of the conversation, and the "
+    "tools that were called for this answer."
 )
 _ASKING = {
     Per.ROW: "Decide this question for the answer as a whole:",
@@ -43,6 +44,7 @@ class DraftedJudge:
         if self.rubric:
             options["rubric"] = self.rubric
         options["evaluation_params"] = list(_READS)
+        options["conversation"] = True
         if self.question.current.per != Per.CHUNK:
             options["allow_no_chunks"] = True
         return options

@@ -1,9 +1,11 @@
 """The judge that is drafted for a question, on each scale and for each unit."""
 
+import json
 import runpy
 
 import pytest
 
+from evalapp.gate.pytest_file import _lines
 from evalapp.judging.metrics.specs import parse_spec
 from evalapp.judging.models import Pin, Score
 from evalapp.judging.runs.worker import look_for_work
@@ -11,7 +13,7 @@ from evalapp.portable.metric_module import as_module
 from labeling.oracle.own_questions import MAX_GUIDELINES
 from tests.aligning.scene import instructions_and_row
 from tests.api.program import Program
-from tests.cast import CHUNKS, Person, row
+from tests.cast import CHUNKS, Person, ledger, row
 from tests.comparison.own_questions.scene import KIND, answered, asking, drafted
 
 pytestmark = [pytest.mark.django_db, pytest.mark.embedded_only]
@@ -49,6 +51,22 @@ def test_a_tools_result_is_a_source_but_no_chunk(score, endpoint, tmp_path, per,
     (path := tmp_path / "metric.py").write_text(as_module(pin))
     runpy.run_path(str(path))["score"](**row(tool_results=["The plan is Pluss."]))
     assert ["The plan is Pluss." in str(sent) for sent in endpoint.requests] == [reads_them] * 2
+
+
+def test_the_judge_reads_the_conversation_here_and_in_exported_tests(score, endpoint, tmp_path):
+    def turn(key, earlier):
+        call = {"role": "tool", "name": "cancel", "arguments": '{"plan": 7}'}
+        messages = [{"role": "user", "text": earlier}, call]
+        return row(key, question="And now?", unscored_context=messages)
+
+    dataset = asking(turn("q1", "Be brief."), turn("q2", "Be formal."), tone={"text": KIND})
+    pin = score(dataset, drafted(dataset, "tone"), concurrency=1).pins.get()
+    (path := tmp_path / "metric.py").write_text(as_module(pin))
+    exported = json.loads(next(_lines([ledger(dataset).row.pk])))
+    runpy.run_path(str(path))["score"](**exported)
+    *scored, taken_home = (instructions_and_row(sent)[1] for sent in endpoint.requests)
+    assert "{'earlier_turns': ['user: Be brief.'], 'tool_calls': ['cancel(plan=7)']}" in taken_home
+    assert len(set(scored)) == 2 and taken_home in scored
 
 
 def test_the_page_the_command_and_the_api_give_one_pin(judge, command, endpoint):
