@@ -7,9 +7,9 @@ from typing import Any
 from evalapp.comparison.disagreements.causes import Cause
 from evalapp.comparison.disagreements.matching import Matched, Point
 from evalapp.comparison.disagreements.points import Explainer, combine_causes, load_findings
+from evalapp.comparison.loading.gaps.splitting import why_not_split
 from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.loading.results import Result
-from evalapp.comparison.loading.splitting import why_not_split
 from evalapp.comparison.models import Review
 from evalapp.filters import round_keeping_sum
 from evalapp.judging.endpoints.replies import is_answered, provider_fault, reply_text

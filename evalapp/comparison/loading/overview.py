@@ -9,7 +9,8 @@ from statistics import fmean
 from django.db.models import QuerySet
 
 from evalapp.comparison.declines.phrases import phrases_of
-from evalapp.comparison.loading.gap import NO_GAP
+from evalapp.comparison.loading.gaps.parts import NO_GAP
+from evalapp.comparison.loading.gaps.splitting import GoldRun, Splitter
 from evalapp.comparison.loading.groups import Belonging
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.oracles import Reader
@@ -17,7 +18,6 @@ from evalapp.comparison.loading.other_sources import OtherSources, explain_left_
 from evalapp.comparison.loading.quoting import quoted_rows
 from evalapp.comparison.loading.results import PinResults, Result
 from evalapp.comparison.loading.source import LabelledRows, LabelSource, RowFacts
-from evalapp.comparison.loading.splitting import GoldRun, Splitter
 from evalapp.comparison.loading.traits import Traits, load_traits
 from evalapp.comparison.loading.weights import Weights, load_weights
 from evalapp.comparison.scope import Scope

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from evalapp.comparison.loading.gap import NO_GAP, Gap
+from evalapp.comparison.loading.gaps.parts import NO_GAP, Gap
+from evalapp.comparison.loading.gaps.splitting import GoldRun
 from evalapp.comparison.loading.oracles import Reading
 from evalapp.comparison.loading.source import RowFacts
-from evalapp.comparison.loading.splitting import GoldRun
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.scores.usage import Usage

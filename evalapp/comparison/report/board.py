@@ -9,10 +9,10 @@ from evalapp.comparison.analysis.analysing import Analysis
 from evalapp.comparison.analysis.figures import OracleFigures, PinFigures
 from evalapp.comparison.analysis.sections.parts import Part
 from evalapp.comparison.analysis.sections.versions import Change
+from evalapp.comparison.loading.gaps.splitting import why_not_split
 from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.oracles import outdated_question, own_oracle, why_outdated
 from evalapp.comparison.loading.pin_settings import hidden_pins
-from evalapp.comparison.loading.splitting import why_not_split
 from evalapp.comparison.models import Calibration, Review
 from evalapp.comparison.report import charts, measures
 from evalapp.comparison.report.cautions import cautions_about, cautions_about_threshold

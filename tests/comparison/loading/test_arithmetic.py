@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalapp.comparison.disagreements.alignment import Match, align
-from evalapp.comparison.loading.gap import (
+from evalapp.comparison.loading.gaps.parts import (
     Gap,
     split,
 )

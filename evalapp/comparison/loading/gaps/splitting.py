@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from evalapp.comparison.loading.gap import NO_GAP, Gap, split
+from evalapp.comparison.loading.gaps.parts import NO_GAP, Gap, split
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.oracles import Reading, is_own_question, own_oracle
 from evalapp.judging.metrics.declaration import Split

@@ -1,0 +1,1 @@
+"""Splitting the gap between a score and its oracle."""
