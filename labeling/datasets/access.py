@@ -43,7 +43,11 @@ def dataset_named(name: str) -> Dataset:
     if dataset := Dataset.objects.filter(name=name.strip()).first():
         return dataset
     names = ", ".join(Dataset.objects.order_by("name").values_list("name", flat=True))
-    known = f"There are: {names}." if names else "Make one with `evalapp import`, or `evalapp dataset add`."
+    known = (
+        f"There are: {names}."
+        if names
+        else "Make one with `evalapp import`, or `evalapp dataset add`."
+    )
     raise InputError(f"There is no dataset named {name!r}. {known}")
 
 

@@ -7,11 +7,9 @@ from django.utils.text import Truncator
 
 from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.labels import RowLabels, value_of_verdict
-from evalapp.comparison.loading.oracles import is_own_question
 from evalapp.comparison.loading.overview import Overview
-from labeling.annotation.labels.ledger import load
+from labeling.annotation.labels.ledger import load_one
 from labeling.datasets.models import Row
-from labeling.oracle.catalogue import Catalogue
 from labeling.oracle.specs import OracleSpec
 from labeling.oracle.steps import StepSpec, Verdict
 from labeling.text.markdown.parsing import plain_text
@@ -34,14 +32,14 @@ def pick_misses(overview: Overview, grid: Grid, oracle: str) -> list[Miss]:
     places = grid.places(grid.row_sets[MISSED])
     worst_first = np.lexsort((grid.oracle[places], ~grid.chooses[places]))
     row_ids = grid.rows[places[worst_first[:_EXAMPLES]]].tolist()
-    labels = {row_id: overview.labels[row_id] for row_id in row_ids}
-    if is_own_question(oracle):  # The overview has their oracles, but not their verdicts.
-        labels = {ledger.row.pk: RowLabels.of(ledger) for ledger in load(overview.dataset, row_ids)}
-    return [_miss(overview.catalogue, row_id, labels[row_id], oracle) for row_id in row_ids]
+    return [_miss(overview, row_id, oracle) for row_id in row_ids]
 
 
-def _miss(catalogue: Catalogue, row_id: int, labels: RowLabels, oracle: str) -> Miss:
+def _miss(overview: Overview, row_id: int, oracle: str) -> Miss:
+    catalogue, labels = overview.catalogue, overview.labels[row_id]
     for step in catalogue.itemised_steps(oracle):
+        if step not in labels.settled:  # The overview seldom holds the verdicts of own questions.
+            labels = RowLabels.of(load_one(overview.dataset, row_id))
         step_spec = catalogue.steps[step]
         for claim, verdict in labels.judged_claims(step_spec.part, step):
             if verdict and _is_rejection(catalogue.oracles[oracle], step_spec, step, verdict):
