@@ -57,6 +57,23 @@ def test_each_count_stands_beside_its_n_and_leads_to_its_rows():
     assert not Exposure.objects.exists()
 
 
+def test_a_kind_is_counted_among_the_answers_that_were_asked_its_question(command):
+    def on_tone(key, verdict, *kinds):
+        label = {"annotator": "a1", "step": "tone", "verdict": verdict, "kinds": kinds}
+        return row(key, rag_version="v2", row_labels=[label])
+
+    dataset = dataset_of(bad("a", "wrong number", rag_version="v1"), good("b", rag_version="v1"))
+    add_question(dataset, "tone", text="Does the tone fit?")
+    import_rows([on_tone("c", "no", "rude"), on_tone("d", "no", "rude"), on_tone("e", "yes")])
+    listed = command("kind", "list", "support", "--json")
+    assert "“rude”, in 2 of 3 labelled answers" in listed["summary"]
+    assert [
+        [(count["answers"], count["n"]) for count in kind["versions"]] for kind in listed["kinds"]
+    ] == [[(0, 0), (2, 3)], [(1, 2), (0, 0)]]
+    links = links_in(Person("lead", dataset, "lead"), "counts")
+    assert [words for words, _ in links[3:]] == ["2 of 3", "2 of 3", "1 of 2", "1 of 2"]
+
+
 def test_blind_labels_alone_leave_out_a_kind_that_was_given_after_the_scores():
     swayed = bad("a", "wrong number")
     swayed["claims"][-1]["labels"].append(

@@ -9,10 +9,11 @@ from evalapp.comparison.analysis.analysing import Analysis
 from evalapp.comparison.loading.bad_answers import is_bad, rule_of
 from evalapp.comparison.loading.labels import load_labels
 from labeling.annotation.labels.kind_names import KindNames
-from labeling.annotation.models import RowState, Stage
+from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import is_rated
 from labeling.oracle.kinds import verdicts_with_kinds
+from labeling.oracle.steps import Step
 
 # The keys of the groups that are not one kind. A kind's key is KIND followed by its name.
 KIND = "kind:"
@@ -37,6 +38,7 @@ class LabelledAnswer:
     rag_version: str
     kinds: dict[str, list[str]]  # as a row's state has them
     is_bad: bool
+    steps: set[str]  # those whose labels are known to be settled
 
 
 class KindCounts:
@@ -74,6 +76,31 @@ class KindCounts:
     def labelled(self) -> Group:
         return Group(LABELLED, "Labelled answers", frozenset(self._answers))
 
+    def among(self, group: Group) -> frozenset[int]:
+        """The answers that could be in the group. Nobody finds a wrong tone without being asked."""
+        steps = self._steps_by_kind.get(group.kind or "")
+        # A row's state does not tell whether a step without an oracle has its labels.
+        if not steps or not steps <= self._steps_with_oracles:
+            return self.labelled.rows
+        return frozenset(pk for pk, answer in self._answers.items() if answer.steps & steps)
+
+    @cached_property
+    def _steps_by_kind(self) -> dict[str, set[str]]:
+        steps: dict[str, set[str]] = defaultdict(set)
+        for answer in self._answers.values():
+            for step, spellings in answer.kinds.items():
+                for name in self.names.present_names(spellings):
+                    steps[name].add(step)
+        return steps
+
+    @cached_property
+    def _steps_with_oracles(self) -> set[str]:
+        return {step for spec in self.dataset.catalogue.oracles.values() for step in spec.steps}
+
+    @property
+    def covers_several_questions(self) -> bool:
+        return len({step for answer in self._answers.values() for step in answer.steps}) > 1
+
     @property
     def groups(self) -> list[Group]:
         return [*self.kinds, self.without_kind, self.labelled]
@@ -107,23 +134,27 @@ class KindCounts:
         }
         for state, rag_version in self._load_states():
             oracles = {name: value for name, value in state.oracles.items() if not is_rated(name)}
-            if oracles or state.kinds or (state.verdicts and state.stage == Stage.DONE):
+            specs = (spec for oracle, spec in catalogue.oracles.items() if oracle in oracles)
+            steps = {step for spec in specs for step in spec.steps}.union(state.kinds)
+            if state.verdicts and None not in state.verdicts:  # It may have no claim that counts.
+                steps.add(Step.SUPPORT)
+            if steps:
                 is_bad_by_any = any(
                     is_bad(rule, oracle, oracles[oracle], state.verdicts)
                     for oracle in oracles_with_kinds.intersection(oracles)
                 )
-                yield state.pk, LabelledAnswer(rag_version, state.kinds, is_bad_by_any)
+                yield state.pk, LabelledAnswer(rag_version, state.kinds, is_bad_by_any, steps)
 
     def _load_states(self) -> list[tuple[RowState, str]]:
         """The states of the analysis's rows, each with its RAG version."""
         in_scope = set(self._analysis.grids[0].rows.tolist())
         stored = RowState.objects.of(self.dataset).filter(is_blank=False, exclusion="")
         listed = stored.order_by("pk").values_list(
-            "pk", "stage", "oracles", "verdicts", "kinds", "row__rag_version"
+            "pk", "oracles", "verdicts", "kinds", "row__rag_version"
         )
         states = [
-            (RowState(pk=pk, stage=stage, oracles=oracles, verdicts=verdicts, kinds=kinds), version)
-            for pk, stage, oracles, verdicts, kinds, version in listed.iterator()
+            (RowState(pk=pk, oracles=oracles, verdicts=verdicts, kinds=kinds), version)
+            for pk, oracles, verdicts, kinds, version in listed.iterator()
             if pk in in_scope
         ]
         if not self._analysis.scope.blind:

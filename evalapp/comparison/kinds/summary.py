@@ -21,14 +21,20 @@ def commonest_kind(counts: KindCounts) -> str:
         verb = "is" if without_kind == 1 else "are"
         return f"No answer has a kind of error yet. Of {labelled}, {without_kind:,} {verb} bad."
     most = len(counts.kinds[0].rows)
-    names = [f"“{group.title}”" for group in counts.kinds if len(group.rows) == most]
+    commonest = [group for group in counts.kinds if len(group.rows) == most]
+    names = [f"“{group.title}”" for group in commonest]
+    totals = {len(counts.among(group)) for group in commonest}
+    if len(totals) == 1:
+        share = f"{most:,} of {counted(totals.pop(), 'labelled answer')}"
+    else:
+        share = counted(most, "answer")
     if len(names) == 1:
-        sentence = f"The commonest kind of error is {names[0]}, in {most:,} of {labelled}."
+        sentence = f"The commonest kind of error is {names[0]}, in {share}."
     else:
         if len(names) > _MOST_NAMED:
             names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1:,} others"]
         listed = f"{', '.join(names[:-1])} and {names[-1]}"
-        sentence = f"The commonest kinds of error are {listed}, each in {most:,} of {labelled}."
+        sentence = f"The commonest kinds of error are {listed}, each in {share}."
     if without_kind:
         verb = "has" if without_kind == 1 else "have"
         sentence += f" {counted(without_kind, 'bad answer')} {verb} no kind."
@@ -36,6 +42,11 @@ def commonest_kind(counts: KindCounts) -> str:
 
 
 def cautions_about_counts(counts: KindCounts, disputes: int) -> Iterator[str]:
+    if counts.covers_several_questions:
+        yield (
+            "The counts cover every question that people answer. A kind is counted among the "
+            "answers that were labelled on its question."
+        )
     if picked := counts.outside_sample:
         yield (
             f"The counts include {counted(picked, 'answer')} outside the random sample, so their "
@@ -76,8 +87,13 @@ def kinds_json(report: Report) -> tuple[Json, set[int]]:
 
 def _counts_json(counts: KindCounts, group: Group | None) -> Json:
     rows = group.rows if group else frozenset()
+    among = counts.among(group or counts.labelled)
     versions = [
-        {"rag_version": version or None, "answers": len(rows & labelled), "n": len(labelled)}
+        {
+            "rag_version": version or None,
+            "answers": len(rows & labelled),
+            "n": len(among & labelled),
+        }
         for version, labelled in counts.versions.items()
     ]
     return {"answers": len(rows), "versions": versions}

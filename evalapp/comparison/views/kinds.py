@@ -57,7 +57,10 @@ def kinds_page(showing: Showing) -> HttpResponse:
     columns = (columns if len(columns) > 1 else {}) | {"": counts.labelled.rows}
 
     def counts_of(group: Group) -> list[Count]:
-        return [Count(of, len(group.rows & rows), len(rows)) for of, rows in columns.items()]
+        among = counts.among(group)
+        return [
+            Count(of, len(group.rows & rows), len(among & rows)) for of, rows in columns.items()
+        ]
 
     misses = KindMisses(counts, board)
     saw_scores(showing.request.user, misses.rows_given_away)

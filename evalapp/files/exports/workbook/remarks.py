@@ -25,8 +25,9 @@ def _add_kinds(book: Workbook, counts: KindCounts) -> None:
         return
     sheet = Sheet(book, "Kinds", _KIND_COLUMNS, frozen=1)
     for group in [*counts.kinds, counts.without_kind]:
+        among = counts.among(group)
         for version, labelled in counts.versions.items():
-            sheet.add(group.title, version, len(group.rows & labelled), len(labelled))
+            sheet.add(group.title, version, len(group.rows & labelled), len(among & labelled))
 
 
 def _add_notes(book: Workbook, selection: Selection) -> None:
