@@ -57,6 +57,7 @@ def test_each_count_stands_beside_its_n_and_leads_to_its_rows():
     assert not Exposure.objects.exists()
 
 
+@pytest.mark.embedded_only
 def test_a_kind_is_counted_among_the_answers_that_were_asked_its_question(command):
     def on_tone(key, verdict, *kinds):
         label = {"annotator": "a1", "step": "tone", "verdict": verdict, "kinds": kinds}
@@ -117,6 +118,7 @@ def test_misses_are_counted_on_the_half_that_measures_with_failures_beside_them(
     assert "1 of 2" in command("kind", "list", "support")
 
 
+@pytest.mark.embedded_only
 def test_a_count_that_tells_how_each_of_its_answers_fared_ends_blindness_on_them(lead, command):
     program = Program("program", lead.dataset, "lead")
     reader = Person("reader", lead.dataset)
@@ -128,6 +130,7 @@ def test_a_count_that_tells_how_each_of_its_answers_fared_ends_blindness_on_them
     assert set(seen) == {(person.user.pk, keys(False)[1]) for person in (lead, program, reader)}
 
 
+@pytest.mark.embedded_only
 def test_a_list_of_misses_shows_scores_and_records_that(lead):
     measuring = keys(False)
     assert links_in(lead, "misses")[:4] == [
@@ -140,6 +143,7 @@ def test_a_list_of_misses_shows_scores_and_records_that(lead):
     assert set(seen) == {measuring[place] for place in (0, 1, 2, 4)}
 
 
+@pytest.mark.embedded_only
 def test_a_saved_threshold_takes_the_place_of_the_decisions(lead, command):
     short_id = lead.get("compare/kinds/").context["line"].pin.short
     lead.post(f"compare/threshold/save/?pin={short_id}&own=0.4")
@@ -148,6 +152,7 @@ def test_a_saved_threshold_takes_the_place_of_the_decisions(lead, command):
     assert (pin["all_bad"]["missed"], pin["all_bad"]["n"]) == (3, 3)
 
 
+@pytest.mark.embedded_only
 def test_a_pin_answers_only_for_the_kinds_on_its_own_question(command):
     def judged(key, verdict, *kinds):
         on_tone = {"annotator": "a1", "step": "tone", "verdict": verdict, "kinds": kinds}

@@ -118,6 +118,7 @@ def test_people_label_blind_and_a_lead_settles_their_dispute():
     assert (stage(dataset), oracles(dataset)["cites"]) == ("done", 0)
 
 
+@pytest.mark.embedded_only
 def test_marks_that_are_one_apart_nearly_agree(command):
     dataset = dataset_of(row())
     ask(dataset, scale="1-5")

@@ -141,6 +141,7 @@ def test_the_cure_for_a_lenient_formula_is_its_option(command, score, monkeypatc
     assert "penalize_ambiguous_claims" in Person("lead", dataset, "lead").get("compare/").text
 
 
+@pytest.mark.embedded_only
 def test_a_question_about_tools_has_no_floor():
     def called(key, verdict):
         label = {"annotator": "a1", "step": "tool_use", "verdict": verdict}

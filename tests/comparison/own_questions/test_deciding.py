@@ -68,6 +68,7 @@ def test_a_signed_gate_runs_without_the_dataset_and_goes_stale_with_the_question
     command("gate", "curt.jsonl", "--config", "gate.json", code=1)
 
 
+@pytest.mark.embedded_only
 def test_no_output_about_tone_speaks_of_faithfulness(command):
     rows = with_scores(rows_in_halves(), "mine", "tone")
     rows[1]["external_scores"][0]["value"] = 0.95
@@ -100,6 +101,14 @@ def test_the_review_lists_a_score_only_if_another_label_is_nearer_and_corrects_t
     assert (corrected.step, corrected.verdict, listed(lead)) == ("tone", "yes", "")
 
 
+def test_a_disputed_answer_may_still_be_good_or_bad():
+    rows = with_scores([answered("agreed", True), answered("disputed", True)], "mine", "tone")
+    rows[1]["row_labels"].append({"annotator": "a2", "step": "tone", "verdict": "no"})
+    grid = board_of(asking(*rows)).grid
+    assert (grid.low.tolist(), grid.high.tolist()) == ([1, 0], [1, 1])
+
+
+@pytest.mark.embedded_only
 def test_marks_on_each_claim_give_a_miss_and_a_second_person():
     def marked(key, marks, value):
         claims = [

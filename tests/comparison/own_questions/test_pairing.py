@@ -57,6 +57,7 @@ def test_a_score_that_came_before_its_question_is_paired_only_in_that_dataset(co
     assert compared_with(command, dataset="other") == unpaired
 
 
+@pytest.mark.embedded_only
 def test_a_tables_column_of_scores_is_paired_by_its_name(command):
     asking(answered("q1", True))
     Path("scores.csv").write_text("question,answer,contexts,Tone\nWhy?,So.,Because.,0.4\n")
@@ -70,6 +71,7 @@ def test_ratings_of_the_same_name_never_take_the_place_of_the_question(command):
     assert compared_with(command) == compared_with(command, "--ratings") == ["tone"]
 
 
+@pytest.mark.embedded_only
 def test_a_draft_is_not_the_judge_of_a_new_version(command, score):
     dataset = asking(answered("q1", True))
     pin = score(dataset, drafted(dataset, "tone")).pins.get()
@@ -95,6 +97,7 @@ def test_a_draft_is_not_the_judge_of_a_new_version(command, score):
     assert compared_with(command) == ["tone"]
 
 
+@pytest.mark.embedded_only
 def test_a_score_that_names_no_version_is_doubted_until_a_lead_vouches_for_it():
     dataset = asking(*with_scores([answered("q1", True)], "mine", "tone"), name="support")
     lead = Person("lead", dataset, "lead")
