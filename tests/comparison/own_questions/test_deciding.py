@@ -12,7 +12,7 @@ from evalapp.signing.staleness import signed_decisions
 from labeling.annotation.models import Label
 from labeling.datasets.models import Dataset
 from tests.aligning.scene import SMALL, instructions_and_row
-from tests.cast import CLAIMS, Person, configure, jsonl, ledger, row
+from tests.cast import CLAIMS, Person, configure, jsonl, labelled, ledger, row
 from tests.comparison.deciding.rows import keys
 from tests.comparison.own_questions.scene import (
     CITED,
@@ -26,6 +26,7 @@ from tests.comparison.own_questions.scene import (
 )
 from tests.comparison.rows import board_of, listed, summary_of_page
 from tests.judge import completion
+from tests.own_questions.scene import said
 
 pytestmark = pytest.mark.django_db
 OF_FAITHFULNESS = re.compile(r"faithful|\bclaims?\b|support(?:ed|s)\b|gold run|overlap", re.I)
@@ -102,9 +103,10 @@ def test_the_review_lists_a_score_only_if_another_label_is_nearer_and_corrects_t
 
 
 def test_a_disputed_answer_may_still_be_good_or_bad():
-    rows = with_scores([answered("agreed", True), answered("disputed", True)], "mine", "tone")
-    rows[1]["row_labels"].append({"annotator": "a2", "step": "tone", "verdict": "no"})
-    grid = board_of(asking(*rows)).grid
+    agreed = labelled("agreed", row_labels=[said("yes", step="tone")])
+    both = [said("yes", step="tone"), said("no", "a2", step="tone")]
+    rows = with_scores([agreed, labelled("disputed", row_labels=both)], "mine", "tone")
+    grid = board_of(asking(*rows, tone={"text": KIND})).grid
     assert (grid.low.tolist(), grid.high.tolist()) == ([1, 0], [1, 1])
 
 
