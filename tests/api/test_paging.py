@@ -9,8 +9,8 @@ from tests.api.program import Program
 from tests.cast import dataset_of, import_rows, labelled, row, start
 
 LISTS = ["/datasets", "/judges", "labels", "pins", "rows", "runs", "scores"]
-# Each item of these takes seconds to make, so the tests of their own features list them.
-SLOW_LISTS = ["alignments", "signatures"]
+# The items of these are slow to make, so the tests of their own features list them.
+SLOW_LISTS = ["alignments", "notes", "signatures"]
 # These are paged by the same function, and the tests of a lead's routes list them.
 OTHER_LISTS = ["/audit", "/people", "/question-sets", "audit", "disputes", "members"]
 

@@ -122,7 +122,7 @@ def _store_questions(receipt: Receipt, file: RowFile, checked: Checked) -> FileQ
         )
     receipt.own_questions, warnings = add_questions(dataset, questions)
     receipt.save(update_fields=["own_questions"])
-    for warning in warnings:
+    for warning in (*warnings, *questions.assumed_versions(checked.own_steps)):
         checked.warnings.add_for_file(warning)
     return questions
 

@@ -5,14 +5,16 @@ from datetime import datetime
 from ninja import Query, Router
 
 from evalapp.api.access import ApiRequest
+from evalapp.api.paging import Page, Paging
 from evalapp.api.shapes import Body, Document, Input, Phrase
 from evalapp.comparison.analysis import caching
 from evalapp.comparison.kinds.summary import kinds_json
 from evalapp.comparison.report.document import Report
 from evalapp.comparison.scope import Scope
 from evalapp.snapshots.reading import as_of
+from labeling.annotation.labels.exposure import saw_scores
 from labeling.annotation.leading import renaming
-from labeling.annotation.leading.notes import notes_json
+from labeling.annotation.leading.notes import find_notes, notes_json
 from labeling.text.storable import Json, Name
 
 dataset_router = Router(tags=["Kinds of error and notes"])
@@ -22,7 +24,7 @@ class AnswersOfVersion(Document):
     rag_version: str | None
     answers: int
     n: int
-    """The labelled answers of this version."""
+    """The answers of this version that were labelled on the kind's question."""
 
 
 class CountedAnswers(Document):
@@ -103,6 +105,7 @@ class KindChange(Document):
 
 
 class WrittenNote(Document):
+    number: int
     row_id: int
     id: str
     """The row's id in your files."""
@@ -121,21 +124,19 @@ class WrittenNote(Document):
     carried: bool
 
 
-class NoteList(Document):
-    notes: list[WrittenNote]
-
-
-class NotesQuery(Input):
+class NotesQuery(Paging):
     q: Name = ""
     """Words that the note must all hold, in any letter case."""
 
 
 @dataset_router.get("/kinds", response=KindsOfError)
 def count_kinds(request: ApiRequest, query: Query[KindsQuery]) -> Json:
-    """As `evalapp kind list --json` prints them. It names no row, so you stay blind."""
+    """As `evalapp kind list --json` prints them."""
     with as_of(request.dataset, query.snapshot) as dataset:
         _, analysis = caching.load_and_analyse(dataset, Scope.of(query.model_dump()))
-        return kinds_json(Report(dataset, analysis))
+        document, given_away = kinds_json(Report(dataset, analysis))
+    saw_scores(request.user, given_away)
+    return document
 
 
 @dataset_router.post("/kinds/rename", response=KindChange)
@@ -156,7 +157,11 @@ def split_kind(request: ApiRequest, body: NamedKind) -> KindChange:
     return KindChange(message=renaming.split_kind(request.dataset, body.name))
 
 
-@dataset_router.get("/notes", response=NoteList)
-def list_notes(request: ApiRequest, query: Query[NotesQuery]) -> Json:
-    """The notes on labels and rows, and the reasons that people gave. The newest comes first."""
-    return {"notes": notes_json(request.dataset, query.q)}
+@dataset_router.get("/notes", response=Page[WrittenNote])
+def list_notes(request: ApiRequest, query: Query[NotesQuery]) -> Page[Json]:
+    """The notes on labels and rows, and the reasons that people gave, by their `number`."""
+    found = sorted(find_notes(request.dataset, query.q), key=lambda note: note.number)
+    later = [note for note in found if note.number > query.after]
+    on_page = later[: query.limit]
+    next_after = on_page[-1].number if len(later) > query.limit else None
+    return Page(items=notes_json(on_page), count=len(found), next=next_after)

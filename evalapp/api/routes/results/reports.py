@@ -11,7 +11,7 @@ from evalapp.api.access import ApiRequest
 from evalapp.api.filters import ScopeFields
 from evalapp.api.routes.scoring.pins import PinDetail
 from evalapp.api.shapes import Document, Tokens, unvalidated_response
-from evalapp.comparison.loading.gap import Gap
+from evalapp.comparison.loading.gaps.parts import Gap
 from evalapp.comparison.report.finding import Finding
 from evalapp.files.jobs.documents import make_report
 from evalapp.judging.outcomes import Outcome, Returned
