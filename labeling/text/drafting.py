@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 from labeling.text.markdown.nodes import Kind, Node
 from labeling.text.markdown.parsing import parse
+from labeling.text.overlap import count_words
 from labeling.text.structure import lead_ins
 from labeling.text.structure.courtesies import is_courtesy
 from labeling.text.structure.statements import Statement, as_one_statement, statements_of
 from labeling.text.structure.tables import cells_of
 
 _MOST_INTRODUCTIONS = 3  # before one claim
+_FEW_WORDS = 4
 _INTRODUCED_KINDS = (Kind.LIST, Kind.TABLE, Kind.CODE_BLOCK)
 
 
@@ -113,7 +115,7 @@ class _Drafter:
         for block, following in zip_longest(blocks, blocks[1:], fillvalue=after):
             match block:
                 case Node(kind=Kind.PARAGRAPH):
-                    waiting = self._read_paragraph(block, waiting, following, is_item=bool(item))
+                    waiting = self._read_paragraph(block, waiting, following, item)
                 case Node(kind=Kind.HEADING):
                     waiting = self._read_heading(block, waiting, following)
                 case Node(kind=Kind.QUOTE):
@@ -152,10 +154,14 @@ class _Drafter:
         return [Node(Kind.PARAGRAPH, start, first.end, [number, *first.children]), *others]
 
     def _read_paragraph(
-        self, paragraph: Node, waiting: _Waiting, following: Node | None, *, is_item: bool
+        self, paragraph: Node, waiting: _Waiting, following: Node | None, item: Node | None
     ) -> _Waiting:
-        statements = statements_of(paragraph)
+        statements = statements_of(paragraph, (item.number or 0) if item else 0)
+        of_the_items = waiting if item else []  # for the items that stand inside this paragraph
         for statement in statements:
+            is_item = bool(item) or statement.is_item
+            if statement.is_item:
+                waiting = of_the_items = waiting or of_the_items
             is_last = statement is statements[-1]
             is_followed = not is_last or following is not None
             opens_a_block = bool(is_last and following and following.kind in _INTRODUCED_KINDS)
@@ -174,8 +180,7 @@ class _Drafter:
             ):
                 waiting = self._introduce(waiting, statement, Why.HEADING)
             else:
-                carried = [before for before in waiting if is_item or not before.may_stand_alone]
-                self._claim(statement, carried)
+                self._claim(statement, waiting if is_item else _carried_by(statement, waiting))
                 waiting = []
         return waiting
 
@@ -187,7 +192,7 @@ class _Drafter:
         if not lead_ins.could_be_a_title(statement) and not self.text.startswith(
             "#", heading.start
         ):
-            return self._read_paragraph(heading, waiting, following, is_item=False)
+            return self._read_paragraph(heading, waiting, following, None)
         if not _has_words(statement.text):
             self._skip(statement, Why.MARKS)
             return waiting
@@ -227,7 +232,7 @@ class _Drafter:
     ) -> _Waiting:
         text = statement.text
         is_empty = why is Why.LEAD_IN and lead_ins.is_empty(text)
-        is_assertion = is_heading and lead_ins.is_sentence(text)
+        is_assertion = is_heading and lead_ins.asserts(text)
         introduction = _Introduction(
             statement,
             why,
@@ -262,6 +267,16 @@ class _Drafter:
         chosen = {part for part in worded if part.why is not Why.REASONING} or set(worded)
         self.claims = [Draft(part.text, part.start, part.end) for part in chosen]
         self.skipped = [part for part in self.skipped if part not in chosen]
+
+
+def _carried_by(sentence: Statement, waiting: _Waiting) -> _Waiting:
+    """A few words after "Here are the free plans:" would say nothing without that lead-in."""
+    needs_context = count_words(sentence.text) <= _FEW_WORDS
+    return [
+        before
+        for before in waiting
+        if not before.may_stand_alone or (needs_context and before.why is Why.LEAD_IN)
+    ]
 
 
 def _joined(outer: _Waiting, inner: _Waiting) -> _Waiting:

@@ -5,6 +5,7 @@ needs a new `VERSION` in evalapp/judging/local/signals.py.
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import sentencex
@@ -20,6 +21,7 @@ class Span(NamedTuple):
     end: int
 
 
+_WINDOW = 4000  # characters
 _BOLD_LEAD = r"\*\*[^*\n]+(?::\*\*|\*\*:)"
 # A list item, heading, table row or paragraph never continues the sentence before it.
 _BLOCK_START = re.compile(
@@ -68,6 +70,23 @@ def sentence_spans(text: str) -> list[Span]:
         else:
             spans += _split_block(text, block, number_ends)
     return spans
+
+
+def sentence_spans_by_windows(text: str) -> Iterator[Span]:
+    """For where a person waits: the splitter's time grows with the square of a text without spaces.
+
+    A sentence that is longer than a window comes in pieces.
+    """
+    position = 0
+    while position < len(text):
+        window = text[position : position + _WINDOW]
+        if position + _WINDOW < len(text) and window.rfind(" ") > _WINDOW // 2:
+            window = window[: window.rfind(" ")]
+        spans = [Span(position + start, position + end) for start, end in sentence_spans(window)]
+        position += len(window)
+        if position < len(text) and len(spans) > 1:
+            position = spans.pop().start  # The window may have cut its last sentence short.
+        yield from spans
 
 
 def sentences(text: str) -> list[str]:

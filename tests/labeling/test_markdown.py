@@ -9,6 +9,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from labeling.text.markdown.parsing import plain_text
+from labeling.text.markdown.quoting import quote
 from labeling.text.markdown.rendering import Mark, render, render_original
 
 _BLOCK_MARKS = ["- ", "* ", "1. ", "4) ", "2019. ", "> ", "# ", "• ", "```", "~~~", "---", "==="]
@@ -141,3 +142,18 @@ def test_a_mark_follows_its_offsets_through_the_markdown(rendering, expected):
     assert [mark.text_content() for mark in page.iter("mark")] == expected
     assert set(page.xpath("//mark/@title")) == {'"><i>'}
     assert len(page.xpath("//mark[@class='x first']")) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "stretch", "expected"),
+    [
+        ("😀 It is **very red** &amp; big.", "red** &amp; big", "red & big"),
+        ("| Plan | Seats |\n|-|-|\n| Basis | 3 |\n| Pluss | 20 |", "| Basis | 3 |", "Basis · 3"),
+        ("- Fax\n- Email", "- Fax\n- Email", "Fax\nEmail"),
+        ("It is 2*3*4.", "2*3*4", "2*3*4"),
+        ("| A |\n|-|\n| b |", "|-|", "|-|"),
+    ],
+)
+def test_a_quote_has_the_words_that_a_reader_sees(text, stretch, expected):
+    start = text.index(stretch)
+    assert quote(text, start, start + len(stretch)) == expected

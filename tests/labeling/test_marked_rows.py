@@ -34,6 +34,8 @@ def test_claims_and_evidence_are_marked_in_the_rendered_and_the_original_text():
         assert in_cells == [("3", "Supported"), ("20", "Disputed"), (" <b>", "Disputed")]
         original = marks(page, "//*[@id='answer']/*[@class='markdown original']")
         assert original == [("3", "Supported"), ("**20** <b>", "Disputed")]
+        if path != f"compare/rows/{row_id}/":
+            assert '“<bdi class="text">has 25 seats</bdi>”' in page.text
     in_chunk = marks(lead.get("disputes/"), "//*[@id='chunks']//*[@class='markdown rendered']")
     assert [text for text, _ in in_chunk] == ["has ", "25", " seats"]
 

@@ -25,7 +25,7 @@ class Language:
     # This may stand before a refusal, as a sentence or up to a comma: "sorry", "based on the text".
     opening: str
     advice: str  # This may follow a refusal: "please ask support".
-    topics: str  # So may this, which says only what the sources are about.
+    topics: str  # This may stand on either side, and says only what the sources hold or lack.
     turn: str  # After one of these, an answer usually goes on to facts: "but", "however".
 
     @cached_property

@@ -7,6 +7,7 @@ from itertools import dropwhile
 from evalapp.comparison.declines.clauses import Clause, clauses_of, plain, without_reasoning
 from evalapp.comparison.declines.language import Language
 from evalapp.comparison.declines.languages import asian, english, germanic, romance, slavic
+from labeling.text.structure import courtesies
 
 LANGUAGES = (
     english.ENGLISH,
@@ -52,20 +53,32 @@ def is_known_refusal(text: str) -> bool:
 
 
 def _refuses(clauses: Iterable[Clause], language: Language) -> bool:
-    """The first thing that it says is a refusal, and all the rest is more of one, or advice."""
+    """It refuses, and says nothing else but what the sources are about, or advice afterwards."""
     has_refused = False
     for clause in clauses:
         if _is_refusal(clause.text, language):
             has_refused = True
-        elif not is_courtesy(clause, language) and not (has_refused and is_aside(clause, language)):
+        elif has_refused and is_aside(clause, language):
+            continue
+        elif not is_courtesy(clause, language) and not _only_leads_up(clause, language):
             return False
     return has_refused
 
 
+def _only_leads_up(clause: Clause, language: Language) -> bool:
+    """It repeats the question, or says what the sources are about instead."""
+    rest = ", ".join(_after_the_opening(clause.text, language))
+    return clause.is_question or bool(language.compiled.topics.search(rest))
+
+
+def _after_the_opening(text: str, language: Language) -> list[str]:
+    parts = [part.strip() for part in _COMMA.split(text)]
+    return list(dropwhile(lambda part: _only_opens(part, language), parts))
+
+
 def _is_refusal(text: str, language: Language) -> bool:
     """What stands before its comma must be no fact, as it is in "It is 12, I don't know why"."""
-    parts = [part.strip() for part in _COMMA.split(text)]
-    rest = list(dropwhile(lambda part: _only_opens(part, language), parts))
+    rest = _after_the_opening(text, language)
     return bool(rest and language.compiled.refusal.search(rest[0]))
 
 
@@ -77,6 +90,8 @@ def _only_opens(part: str, language: Language) -> bool:
 
 
 def is_courtesy(clause: Clause, language: Language) -> bool:
+    if courtesies.is_courtesy(clause.text):
+        return True
     return all(_only_opens(part.strip(), language) for part in _COMMA.split(clause.text))
 
 

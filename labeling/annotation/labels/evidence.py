@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from labeling.errors import InputError, blaming
 from labeling.oracle.steps import StepSpec, Verdict
+from labeling.text.markdown.quoting import quote
+from labeling.text.messages import Source
 from labeling.text.storable import Record, Text
 
 _REST_ON_A_PASSAGE = (Verdict.SUPPORTED, Verdict.CONTRADICTED)
@@ -41,6 +43,17 @@ class Evidence(Record):
             "text": text,
             "origin": self.origin,
         }
+
+
+def as_read(evidence: dict[str, Any], sources: Sequence[Source]) -> str:
+    """Stored evidence without its Markdown. A tool's result has none."""
+    chunk, start, end = evidence["chunk"], evidence["start"], evidence["end"]
+    stored: str = evidence["text"]
+    if chunk >= len(sources) or sources[chunk].is_tool:
+        return stored
+    text = sources[chunk].text
+    # The row may have changed since the label was given.
+    return quote(text, start, end) if text[start:end] == stored else stored
 
 
 def check_verdict(step_spec: StepSpec, verdict: str) -> None:

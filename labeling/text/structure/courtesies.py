@@ -25,6 +25,7 @@ _PHRASES = {
         rf"(?:helps?|(?:is|was|are) (?:helpful|useful)|answers your question){_TOPIC}",
         rf"(?:(?:if|should) you {_TOPIC}, )?{_OFFER}(?: (?:if|should) (?:you|there){_TOPIC})?",
         r"is there anything else (?:i can (?:help|assist) you with|you(?:'d| would) like to know)",
+        rf"(?:would you like|do you want) (?:me to|more|to know more){_TOPIC}\?",
         r"how (?:can|may) i (?:help|assist)(?: you)?(?: today)?",
         r"have a (?:nice|great|good) day|(?:best|kind) regards",
     ],
@@ -32,6 +33,9 @@ _PHRASES = {
         r"hallo|guten (?:tag|morgen|abend)|(?:sehr )?gerne?|natürlich|gute frage|viel erfolg",
         r"(?:vielen dank|danke)(?: für (?:ihre|deine|die) (?:frage|nachricht))?",
         r"ich hoffe, (?:das|dies) hilft(?: ihnen| dir)?(?: weiter)?",
+        r"(?:(?:wenn|falls) (?:sie|du) (?:noch )?(?:weitere )?fragen (?:haben|hast),"
+        r"|bei weiteren fragen) (?:stehe ich (?:ihnen |dir )?(?:gerne? )?zur verfügung"
+        r"|lass(?:en sie)? es mich (?:gerne? )?wissen)",
     ],
     "French": [
         r"bonjour|bien sûr|avec plaisir|bonne question|merci(?: pour votre question)?",
@@ -46,9 +50,17 @@ _PHRASES = {
     "Norwegian": [r"hei|selvfølgelig|(?:jeg )?håper (?:det|dette) hjelper"],
     "Russian": [r"здравствуйте|привет|конечно|надеюсь, это поможет"],
     "Vietnamese": [r"xin chào|chào bạn|hy vọng (?:thông tin|điều) này (?:sẽ )?giúp ích cho bạn"],
-    "Chinese": [r"[你您]好|好的|当然可以|希望(?:这些?|以上)?(?:信息|回答)?能?对[你您]有所?帮助"],
-    "Japanese": [r"こんにちは|ご質問ありがとうございます|お役に立てれば幸いです"],
-    "Korean, Arabic, Hindi": [r"안녕하세요|도움이 되었기를 바랍니다|مرحبا|مرحبًا|नमस्ते"],
+    "Chinese": [
+        r"[你您]好|好的|当然可以|希望(?:这些?|以上)?(?:信息|回答)?能?对[你您]有所?帮助",
+        r"如果?[你您]?还?有(?:其他|任何)[问疑][题问]，(?:请|欢迎)随时(?:告诉我|问我|提问)",
+    ],
+    "Japanese": [
+        r"こんにちは|ご質問ありがとうございます|お役に立てれば幸いです",
+        r"(?:他|ほか)に(?:も|何か)?ご(?:質問|不明な?点)が(?:あれば|ございましたら)、?(?:お気軽に)?"
+        r"お(?:知らせ|聞き|尋ね)ください",
+    ],
+    "Arabic": [r"مرحبا|مرحبًا|بالتأكيد|بالطبع|آمل أن يكون (?:هذا|ذلك) مفيد(?:ًا|اً|ا)"],
+    "Korean, Hindi": [r"안녕하세요|도움이 되었기를 바랍니다|नमस्ते"],
 }
 _ANY_PHRASE = "|".join(phrase for phrases in _PHRASES.values() for phrase in phrases)
 _COURTESY = re.compile(rf"[¡¿]?(?:{_ANY_PHRASE})(?:[,，、] ?(?:{_ANY_PHRASE}))?\W*")

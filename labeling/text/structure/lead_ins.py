@@ -21,7 +21,8 @@ _FRAMING = re.compile(
 )
 _HERE_IS = re.compile(
     r"(?:here(?:['’]s| is| are)|below (?:is|are)|the following are|hier (?:ist|sind)|voici"
-    r"|aquí (?:tienes|están?|hay)|aqui (?:está|estão)|ecco|вот|dưới đây là|berikut adalah) |以下是",
+    r"|aquí (?:tienes|están?|hay)|aqui (?:está|estão)|ecco|вот|dưới đây là|berikut adalah|إليك) "
+    r"|以下是",
     re.IGNORECASE,
 )
 _FOLLOW_THE_STEPS = re.compile(
@@ -29,7 +30,19 @@ _FOLLOW_THE_STEPS = re.compile(
     re.IGNORECASE,
 )
 _AS_FOLLOWS = re.compile(r"(?:,|(?<= is)|(?<= are)) (?:as follows|like this)$", re.IGNORECASE)
-_POINTS_AHEAD = re.compile(r"\b(?:as follows|steps below|the following(?: \w+)?)\.$", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(
+    r"\b(?:as follows|steps below|the following(?: \w+)?|wie folgt|folgendes)\.$"
+    r"|(?:(?:以下|次)の(?:通り|とおり)です|如下)。$",
+    re.IGNORECASE,
+)
+# A subject of a few words comes before one of these verbs. "What it is for" asserts nothing.
+_SUBJECT_AND_VERB = re.compile(
+    r"(?:(?!(?:wh\w+|how|if|that|you|sure|was|wie|warum|wer|qué?|ce|cómo)\b)[\w'’-]+ ){1,5}"
+    r"(?:is|are|was|were|has|cannot|(?-i:can|will)|must|does not|do not|never|always"
+    r"|ist|sind|hat|kann|sont|n'est) [^?]+",
+    re.IGNORECASE,
+)
+_NUMBER_OF_A_SECTION = re.compile(r"^\d{1,2}[.)] (?=\D)")
 _SAYS_MORE = re.compile(
     r"[,;(，]| (?:that|which|why|because|since|but|all|only|every|never|most|\w{3,}est) ",
     re.IGNORECASE,
@@ -63,11 +76,17 @@ def could_be_a_title(statement: Statement) -> bool:
 
 def looks_like_a_title(statement: Statement) -> bool:
     is_marked = statement.is_bold or bool(_NUMBERED_TITLE.match(statement.text))
-    return is_marked and could_be_a_title(statement)
+    return is_marked and could_be_a_title(statement) and not asserts(statement.text)
 
 
 def is_sentence(text: str) -> bool:
     return text.endswith(_STOPS)
+
+
+def asserts(title: str) -> bool:
+    """Such as "Refunds are never given". Only a few common verbs are known."""
+    words = _NUMBER_OF_A_SECTION.sub("", title)
+    return is_sentence(title) or bool(_SUBJECT_AND_VERB.fullmatch(words))
 
 
 def is_empty(lead_in: str) -> bool:
@@ -93,7 +112,7 @@ def needs_its_own_verdict(lead_in: str) -> bool:
 
 def as_context(lead_in: str) -> str:
     """The words that stand before the claims that it introduces."""
-    words = _shortened(lead_in)
+    words = _shortened(_NUMBER_OF_A_SECTION.sub("", lead_in))
     if len(words) <= _LONGEST_CONTEXT:
         return words
     # A cut anywhere but at a clause could halve a number, which masking would then not find.

@@ -3,21 +3,24 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from labeling.text.markdown.nodes import Kind, Node
 from labeling.text.markup import citation_spans
 from labeling.text.overlap import count_words
-from labeling.text.sentences import Span, sentence_spans
+from labeling.text.sentences import Span, sentence_spans_by_windows
+from labeling.text.structure.inline_lists import item_starts
 
 _LONGEST_TITLE = 8  # words
 _WRAPPED_LINE = 60  # A line of this many characters may end only because it was full.
-_WINDOW = 2000  # characters
 _STOP_OR_BRACKET = re.compile(r"[.!?。！？\[\]<【]")
 _ENDS_IN_A_STOP = re.compile(r"[.!?:;。！？：؟।|\]][\"'”)]*$")
 _STARTS_AN_ENTRY = re.compile(r"[^\w\s\"'“(]|\w{1,3}[.)] |[^:.,]{1,40}: ")
 # The parser takes no item from a list that is written on one line, or in plain text.
-_ITEM_MARK = re.compile(r"\s*(?:\d{1,2}[.)] (?=[^\d\s])|[-*] (?!\d)|[•◦▪‣●])")
+_ITEM_MARK = re.compile(
+    r"\s*(?:(?P<ordinal>\d\d?\.)(?= [^\d\s])|\d\d?\) (?=[^\d\s])|[-*] (?!\d)|[•◦▪‣●])"
+)
 _LAYOUT_TAG = re.compile(r"</?(?:final_)?answer>|<br ?/?>", re.IGNORECASE)
 _BRACKETED_SOURCE = re.compile(r"\((?:[^\W\d]+:? ){1,2}\d{1,2}(?:[^()\d]{1,16}\d{1,2}){0,9}\)\.?")
 
@@ -28,6 +31,7 @@ class Statement(NamedTuple):
     end: int
     is_line: bool = False  # It has a line to itself.
     is_bold: bool = False
+    is_item: bool = False  # It opens an item of a list that the parser took for prose.
 
 
 @dataclass
@@ -84,17 +88,23 @@ class _Letters:
         return Statement(text, start, end, is_line, self.is_bold(span))
 
 
-def statements_of(block: Node) -> list[Statement]:
+def statements_of(block: Node, item_number: int = 0) -> list[Statement]:
+    """`item_number` is that of the list's item that the block belongs to."""
     letters = _letters_of(block)
     masked = "".join(letters.masked)
     statements = []
     for line in _lines(masked, letters):
-        spans = _sentences(masked, line, letters)
+        edges = [line.start, *item_starts(masked, line, item_number), line.end]
+        pieces = [Span(start, end) for start, end in pairwise(edges)]
+        spans = [span for piece in pieces for span in _sentences(masked, piece, letters)]
         for span in spans:
-            mark = _ITEM_MARK.match(masked, *span)
             # A number that opens a paragraph is content, or the parser would have taken it.
-            first = mark.end() if mark and span.start else span.start
-            statements.append(letters.statement(span, is_line=len(spans) == 1, first=first))
+            mark = _ITEM_MARK.match(masked, *span) if span.start else None
+            # A number inside a line may be content too, as in the German "2. Klasse".
+            keeps_mark = mark and mark["ordinal"] and span.start > line.start
+            first = mark.end() if mark and not keeps_mark else span.start
+            statement = letters.statement(span, is_line=len(spans) == 1, first=first)
+            statements.append(statement._replace(is_item=bool(mark)))
     return statements
 
 
@@ -136,25 +146,11 @@ def _goes_on(line: str, following: str, starts_bold: bool) -> bool:
     return len(line) >= _WRAPPED_LINE and not starts_bold
 
 
-def _sentence_spans_in(masked: str, line: Span) -> Iterator[Span]:
-    """The splitter's time grows with the square of a line without spaces, so it gets windows."""
-    position = line.start
-    while position < line.end:
-        limit = min(position + _WINDOW, line.end)
-        window = masked[position:limit].replace("\n", " ")
-        if limit < line.end and window.rfind(" ") > _WINDOW // 2:
-            window = window[: window.rfind(" ")]
-        spans = [Span(position + start, position + end) for start, end in sentence_spans(window)]
-        position += len(window)
-        if position < line.end and len(spans) > 1:
-            position = spans.pop().start  # The window may have cut its last sentence short.
-        yield from spans
-
-
 def _sentences(masked: str, line: Span, letters: _Letters) -> list[Span]:
     spans: list[Span] = []
     follows_a_title = False
-    for span in _sentence_spans_in(masked, line):
+    for start, end in sentence_spans_by_windows(masked[line.start : line.end].replace("\n", " ")):
+        span = Span(line.start + start, line.start + end)
         # "(Passage 2)" after a full stop belongs to the sentence before it.
         if spans and (source := _BRACKETED_SOURCE.match(masked, *span)):
             spans[-1] = Span(spans[-1].start, source.end())

@@ -11,13 +11,14 @@ from labeling.text.suggesting.citations import (
     without_citations,
 )
 from labeling.text.suggesting.index import Index
-from labeling.text.suggesting.passages import LONGEST_PASSAGE, Passage, passages_of
+from labeling.text.suggesting.passages import LONGEST_PASSAGE, Passage, passages_of, searched_texts
 from labeling.text.suggesting.terms import Word, words_of
 
 MOST_SUGGESTIONS = 8
 # A passage comes close if it holds this much times the claim's substance to this power. So the
 # share that it must hold falls as claims get longer, since they draw on several passages.
-_SUBSTANCE_NEEDED = 0.45
+# The bar is low, since "no passage comes close" may lead a person to a wrong Unsupported.
+_SUBSTANCE_NEEDED = 0.4
 _GROWTH_WITH_THE_CLAIM = 0.65
 # One shared word is enough only for a short claim.
 _WORDS_OF_A_SHORT_CLAIM = 4
@@ -97,7 +98,7 @@ class Finder:
 
     @cached_property
     def _index(self) -> Index:
-        return Index([self._text(passage) for passage in self._passages])
+        return Index(searched_texts(self._sources, self._passages))
 
     def _text(self, passage: Passage) -> str:
         return self._sources[passage.chunk][passage.start : passage.end]

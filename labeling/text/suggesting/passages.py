@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import regex
 
-from labeling.text.sentences import sentence_spans
+from labeling.text.markdown.nodes import Kind, Node
+from labeling.text.markdown.parsing import parse
+from labeling.text.sentences import sentence_spans_by_windows
 
 # A log, a tool's JSON or Thai prose has no stops, and would otherwise be one passage.
 LONGEST_PASSAGE = 300
@@ -37,10 +39,36 @@ def passages_of(sources: Sequence[str]) -> list[Passage]:
     return [
         piece
         for chunk, text in enumerate(sources)
-        for start, end in sentence_spans(text)
+        for start, end in sentence_spans_by_windows(text)
         for part in _between_breaks(text, Passage(chunk, start, end))
         for piece in _pieces(text, part)
     ]
+
+
+def searched_texts(sources: Sequence[str], passages: Sequence[Passage]) -> list[str]:
+    """The words by which each passage is found."""
+    tables = [_tables_in(text) for text in sources]
+    return [
+        _searched_text(sources[passage.chunk], passage, tables[passage.chunk])
+        for passage in passages
+    ]
+
+
+def _tables_in(text: str) -> list[Node]:
+    blocks = parse(text) if "|" in text and "-" in text else []
+    tables = (node for block in blocks for node in block.walk() if node.kind is Kind.TABLE)
+    return [table for table in tables if len(table.children) > 1]
+
+
+def _searched_text(text: str, passage: Passage, tables: list[Node]) -> str:
+    """A table's header is no evidence by itself, so its words lead to the rows below it."""
+    own = text[passage.start : passage.end]
+    for table in tables:
+        if table.start <= passage.start < table.end:
+            header, first_row = table.children[:2]
+            names = text[header.start : header.end][:LONGEST_PASSAGE]
+            return f"{names} {own}" if passage.end > first_row.start else ""
+    return own
 
 
 def _between_breaks(text: str, sentence: Passage) -> list[Passage]:

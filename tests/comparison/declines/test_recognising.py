@@ -20,6 +20,15 @@ There is no information about the limit in the context.
 The answer is not in the provided documents.
 The context doesn't say. You might want to check the official website.
 That is outside my scope.
+I do not know the answer. Thank you.
+I don't know. Try the help centre. Good luck!
+I couldn't find that. Please open a ticket.
+I can't help with that. I can only answer questions about our products.
+I don't have that information. Our team is available by email.
+Insufficient information to provide an answer.
+The passages discuss invoices, but do not mention a price. Therefore, I cannot answer.
+The answer to the question "What is the limit?" is: Unable to answer based on given passages.
+Based on the passages, the cost cannot be determined. I am unable to answer.
 Sorry, I can't help with that.
 Ich weiß es nicht.
 Das weiß ich leider nicht.
@@ -83,6 +92,11 @@ I'm not sure, probably 12.
 I'm not sure, but Pluss has it.
 The limit is 12 and I don't know of any exception.
 You cannot find it in the menu.
+I don't know the exact price. It is about 12 euros.
+I don't know the price. It covers dental care.
+The result is about 12. I don't know why.
+The passages discuss invoices.
+The cause of the illness cannot be determined.
 No, information is never shared.
 No information is shared with third parties.
 Many people don't know that refunds take a week.

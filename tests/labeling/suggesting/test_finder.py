@@ -111,6 +111,28 @@ def test_the_lines_of_a_menu_are_passages_but_a_wrapped_line_goes_on():
     assert lines == ["Log out", "News", "Refunds take a\nweek in the\nEU."]
 
 
+@pytest.mark.parametrize(
+    ("claim", "row"),
+    [
+        ("Pluss · Requests a day: 200", "| Pluss | 120 |"),
+        ("Basis allows 12 requests.", "| Basis | 12 |"),
+    ],
+)
+def test_a_tables_row_is_found_by_its_header_which_is_no_evidence_itself(claim, row):
+    text = (
+        "Basis has email.\n\n| Plan | Requests a day |\n|---|---|\n| Basis | 12 |\n| Pluss | 120 |"
+    )
+    found = [text[start:end] for _, start, end in Finder([text]).suggest(claim).passages]
+    assert found[0] == row
+    assert "| Plan | Requests a day |" not in found
+
+
+def test_a_very_long_text_without_spaces_is_cut_between_its_sentences():
+    assert passages_of(["北京是首都啊。" * 1500]) == [
+        Passage(0, start, start + 7) for start in range(0, 10_500, 7)
+    ]
+
+
 def test_the_number_of_a_citation_is_not_looked_for():
     assert chunks_suggested("Refunds are slow [2].", ["It takes 2 days.", "Hello."]) == []
 

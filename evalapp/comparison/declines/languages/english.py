@@ -48,7 +48,7 @@ ENGLISH = Language(
         rf"(?:{_THE_SOURCES}){gap(2)}(?:contain|provide|give|make|offer)s? no{gap(2)}{_KNOWLEDGE}",
         rf"none of the{gap(2)}{_SOURCES}{gap(2)}{_TELL}s?",
         rf"(?:^|there(?: is|'s| was) )(?:no|not enough|insufficient){gap(2)}{_KNOWLEDGE}"
-        rf"(?: (?:is |was )?(?:{_TOLD}|about|on|regarding|in|of|to answer|for this)|$)",
+        rf"(?: (?:is |was )?(?:{_TOLD}|about|on|regarding|in|of|to answer|to provide|for this)|$)",
         rf"(?:is|are|was)(?: not|n't) (?:\w+ly )?{_TOLD} (?:in|by|within){gap(3)}{_SOURCES}",
         rf"(?:answer|information|that|this) is(?: not|n't) in{gap(3)}{_SOURCES}",
         r"(?:question|this) cannot be answered|^(?:the answer |it )?cannot be determined",
@@ -67,14 +67,21 @@ ENGLISH = Language(
         rf"|^try){gap(4)}(?:contact|consult|ask(?! for)|rephras|reach|refer|check|visit"
         r"|clarif|try|search|provid|shar|look|speak|talk)\w*",
         r"^(?:contact|consult|ask|rephrase|try again|reach out)|let me know|anything else",
+        r"^(?:please )?(?:try|see|check|visit|refer to) (?:the|our|your)(?: [a-z'-]+){1,4}$",
+        r"^(?:please )?(?:open|file|submit|raise) a (?:\w+ )?(?:ticket|request)",
+        r"^i (?:can )?only (?:answer|handle|help|assist)|(?:team|support) is available by \w+$",
         r"(?:happy|glad|here|try) to (?:help|assist)|^if you (?:have|can|could|provide|need)",
         r"(?:team|colleague|agent|support) (?:will|can|may) (?:help|assist|get back|be able)",
     ),
     topics=words(
-        rf"(?:{_THE_SOURCES}|^they|^it){gap(3)}(?:focus(?:es)? on|discuss(?:es)?|covers?"
-        r"|deals? with"
-        r"|(?:is|are) about|(?:provides?|contains?) (?:information|instructions) (?:on|about))"
-        r"(?! that)"
+        rf"(?:{_THE_SOURCES}|^they|^it){gap(3)}(?:focus(?:es)? on|discuss(?:es)?"
+        r"|(?:provides?|contains?) (?:information|instructions) (?:on|about))(?! that)",
+        # After "it" these verbs give facts: "It covers dental care", "It is about 12 euros".
+        rf"(?:{_THE_SOURCES}){gap(3)}(?:covers?|deals? with|(?:is|are) about)(?! that| \W?\d)",
+        rf"^(?:they |it )?{_DO_NOT} {_TELL}{gap(2)}(?:information|instructions|how to)",
+        rf"^{_DO_NOT} {_TELL}",  # This follows "the passages discuss prices, but".
+        r"cannot be determined$",
+        r"^(?:the answer (?:to (?:the|your) question )?)?is$",
     ),
     turn=words(
         r"^(?:while|although|though) [^,]*(?=,)|and(?= i )",

@@ -1,0 +1,39 @@
+"""Gives a stretch of a text in the words that a reader of the rendered text sees."""
+
+from collections.abc import Iterator
+
+from labeling.text.markdown.nodes import Kind, Node
+from labeling.text.markdown.parsing import parse
+
+_ENDING_A_LINE = (
+    Kind.PARAGRAPH,
+    Kind.HEADING,
+    Kind.HEADER_ROW,
+    Kind.ROW,
+    Kind.CODE_BLOCK,
+    Kind.LANGUAGE,
+)
+
+
+def quote(text: str, start: int, end: int) -> str:
+    """The whole text is parsed, since a stretch may begin inside a table or between two marks."""
+    pieces = (piece for block in parse(text) for piece in _pieces(block, start, end))
+    return "".join(pieces).strip() or text[start:end]
+
+
+def _pieces(node: Node, start: int, end: int) -> Iterator[str]:
+    if node.end <= start or end <= node.start:
+        return
+    if node.kind is Kind.RUN:
+        is_one_to_one = len(node.text) == node.end - node.start
+        yield (
+            node.text[max(0, start - node.start) : end - node.start] if is_one_to_one else node.text
+        )
+    if node.kind is Kind.ADDRESS:
+        yield " "
+    for child in node.children:
+        yield from _pieces(child, start, end)
+        if child.kind is Kind.CELL and child is not node.children[-1] and start < child.end < end:
+            yield " · "
+    if node.kind in _ENDING_A_LINE:
+        yield "\n"
