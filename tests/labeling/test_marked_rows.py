@@ -36,6 +36,7 @@ def test_claims_and_evidence_are_marked_in_the_rendered_and_the_original_text():
         assert original == [("3", "Supported"), ("**20** <b>", "Disputed")]
         if path != f"compare/rows/{row_id}/":
             assert '“<bdi class="text">has 25 seats</bdi>”' in page.text
+    assert "Chunk 1: &#8296;has 25 seats&#8297;</option>" in lead.get("disputes/").text
     in_chunk = marks(lead.get("disputes/"), "//*[@id='chunks']//*[@class='markdown rendered']")
     assert [text for text, _ in in_chunk] == ["has ", "25", " seats"]
 

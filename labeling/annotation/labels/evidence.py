@@ -45,10 +45,11 @@ class Evidence(Record):
         }
 
 
-def as_read(evidence: dict[str, Any], sources: Sequence[Source]) -> str:
-    """Stored evidence without its Markdown. A tool's result has none."""
-    chunk, start, end = evidence["chunk"], evidence["start"], evidence["end"]
-    stored: str = evidence["text"]
+def as_read(evidence: Evidence | dict[str, Any], sources: Sequence[Source]) -> str:
+    """Located evidence without its Markdown. A tool's result has none."""
+    fields = dict(evidence)
+    chunk, start, end = fields["chunk"], fields["start"], fields["end"]
+    stored: str = fields["text"]
     if chunk >= len(sources) or sources[chunk].is_tool:
         return stored
     text = sources[chunk].text

@@ -1,6 +1,7 @@
 """Gives a stretch of a text in the words that a reader of the rendered text sees."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from labeling.text.markdown.nodes import Kind, Node
 from labeling.text.markdown.parsing import parse
@@ -13,11 +14,12 @@ _ENDING_A_LINE = (
     Kind.CODE_BLOCK,
     Kind.LANGUAGE,
 )
+_parsed = lru_cache(maxsize=16)(parse)  # One page quotes the same text many times.
 
 
 def quote(text: str, start: int, end: int) -> str:
     """The whole text is parsed, since a stretch may begin inside a table or between two marks."""
-    pieces = (piece for block in parse(text) for piece in _pieces(block, start, end))
+    pieces = (piece for block in _parsed(text) for piece in _pieces(block, start, end))
     return "".join(pieces).strip() or text[start:end]
 
 
