@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.labels.ledger import Item, Ledger
 from labeling.oracle.steps import Part, Step, Verdict
+from labeling.text.markdown.literal import has_no_marks
 from labeling.text.markdown.rendering import Mark, render, render_original
 from labeling.text.messages import Source
 
@@ -19,7 +20,7 @@ _STEP_SHOWN = {Part.ANSWER: Step.SUPPORT, Part.REFERENCE: Step.RECALL}
 
 class MarkedText(NamedTuple):
     rendered: SafeString
-    original: SafeString
+    original: SafeString | None  # None if it would show nothing else
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,11 @@ def _tone(verdict: str | None, good_verdict: str) -> str:
 
 
 def _marked(text: str, marks: Sequence[Mark], *, is_markdown: bool = True) -> MarkedText:
-    rendered = render(text, marks) if is_markdown else render_original(text, marks)
+    if not is_markdown:
+        return MarkedText(mark_safe(render_original(text, marks)), None)
+    rendered = render(text, marks)
+    if has_no_marks(text):
+        return MarkedText(mark_safe(rendered), None)
     # A page has one <mark> for each passage, so the copy in the original is only styled like it.
     copies = [Mark(mark.start, mark.end, "span", mark.attributes or _COPY) for mark in marks]
     original = render_original(text, copies)

@@ -4,6 +4,7 @@ from copy import copy
 
 from labeling.accounts.models import User
 from labeling.annotation.labelling.sheet import make_page_sheet
+from labeling.annotation.labels.evidence import as_read
 from labeling.annotation.labels.exposure import saw_scores
 from labeling.annotation.labels.ledger import Item, Ledger, load
 from labeling.annotation.models import Turn
@@ -51,7 +52,7 @@ def _solution(ledger: Ledger, item: Item) -> Json | None:
     agreeing = [label for label in labels if label.verdict in right]
     # A note that was written in sight of the scores may give one away.
     reasons = [label.note for label in agreeing if label.note and label.blind]
-    passages = [label.evidence["text"] for label in agreeing if label.evidence]
+    passages = [as_read(label.evidence, ledger.row.sources) for label in agreeing if label.evidence]
     return {
         "verdicts": right,
         "reason": next(iter(reasons), ""),
