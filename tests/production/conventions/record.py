@@ -18,6 +18,7 @@ from tests.production.conventions.mock import Mock
 
 HERE = Path(__file__).parent
 CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+NAMED_BY_PUBLIC_KEY = {"OTEL_RESOURCE_ATTRIBUTES": ""}
 # Each recording's application with its arguments, and its own variables.
 RECORDINGS = {
     "genai": (["with_genai.py", "all"], {CAPTURE: "SPAN_ONLY"}),
@@ -27,8 +28,8 @@ RECORDINGS = {
     "openllmetry": (["with_openllmetry.py"], {}),
     "openllmetry-no-content": (["with_openllmetry.py"], {"TRACELOOP_TRACE_CONTENT": "false"}),
     "openllmetry-older": (["with_openllmetry.py"], {}),
-    "langfuse": (["with_langfuse.py"], {}),
-    "langfuse-older": (["with_langfuse.py"], {}),
+    "langfuse": (["with_langfuse.py"], NAMED_BY_PUBLIC_KEY),
+    "langfuse-older": (["with_langfuse.py"], NAMED_BY_PUBLIC_KEY),
     "bedrock": (["with_bedrock.py"], {}),
 }
 
