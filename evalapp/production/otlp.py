@@ -6,7 +6,7 @@ No error quotes what it read.
 import base64
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +28,7 @@ from labeling.errors import InputError
 from labeling.text.storable import digest
 
 Request = ExportTraceServiceRequest | ExportLogsServiceRequest
+Record = trace_pb2.Span | LogRecord
 
 _BAD_ID = "A trace's id has 16 bytes and a span's 8, in hex in JSON, and not all 0."
 _EVENT_PREFIXES = ("gen_ai.", "db.query.result", "db.search.result")
@@ -124,10 +125,7 @@ def read_spans(request: Request, named_by_sender: str = "") -> SpanBatch:
         dataset_name = next(filter(None, names), "")
         for place, raw in enumerate(records):
             try:
-                if isinstance(raw, LogRecord):
-                    span = _read_log(raw, place)
-                else:
-                    span = _read_span(raw, resource.get("service.version"))
+                span = _read_record(raw, place, resource)
             except InputError as error:
                 batch.rejected[str(error)] += 1
                 continue
@@ -136,9 +134,13 @@ def read_spans(request: Request, named_by_sender: str = "") -> SpanBatch:
     return batch
 
 
-def _records_by_resource(
-    request: Request,
-) -> Iterator[tuple[Iterable[KeyValue], list[trace_pb2.Span] | list[LogRecord]]]:
+def _read_record(raw: Record, place: int, resource: dict[str, Any]) -> Span | None:
+    if isinstance(raw, LogRecord):
+        return _read_log(raw, place)
+    return _read_span(raw, resource.get("service.version"))
+
+
+def _records_by_resource(request: Request) -> Iterator[tuple[Iterable[KeyValue], Sequence[Record]]]:
     if isinstance(request, ExportLogsServiceRequest):
         for logs in request.resource_logs:
             records = [record for scope in logs.scope_logs for record in scope.log_records]

@@ -55,7 +55,7 @@ def _require_plausible(row: RowDraft, tree: Tree) -> None:
     question, answer = row["question"], row["answer"]
     chunks = [chunk for chunk in row["contexts"] if len(chunk) >= _SHORTEST_TELLING_CHUNK]
     has_a_chunk = any(chunk in question and chunk != question for chunk in chunks)
-    if has_a_chunk or _PLACE_FOR_A_VALUE.search(question):
+    if has_a_chunk or _PLACE_FOR_A_VALUE.search(question) or _is_built_prompt(question, spans):
         raise NoRow(Reason.NO_QUESTION)
     is_from_a_model = any(span.kind == Kind.LLM and span.output == answer for span in spans)
     only_repeats_chunks = bool(row["contexts"]) and all(
@@ -63,6 +63,14 @@ def _require_plausible(row: RowDraft, tree: Tree) -> None:
     )
     if only_repeats_chunks and not is_from_a_model:
         raise NoRow(Reason.NO_ANSWER)
+
+
+def _is_built_prompt(question: str, spans: Sequence[Span]) -> bool:
+    """Whether only a model was given it, and it has one of a function's arguments within it."""
+    if any(span.kind != Kind.LLM and span.input == question for span in spans):
+        return False
+    arguments = (text for span in spans for text in span.content.get("arguments", ()))
+    return any(" " in text and text in question and text != question.strip() for text in arguments)
 
 
 def _in_its_own_terms(reason: Reason, spans: Sequence[Span]) -> Reason:

@@ -50,17 +50,24 @@ def _copies_of(span: Span, logs: list[Content]) -> list[Span]:
 
 def _choose_questions(tree: Tree) -> None:
     """Of a function's arguments, the question is the only one that a model was asked."""
-    prompts = "\n".join({span.content.get("prompt", "") for span in tree.spans} - {""}).lower()
+    prompts = {span.content.get("prompt", "").strip() for span in tree.spans} - {""}
+    all_prompts = "\n".join(prompts).lower()
     for span in tree.spans:
         texts = set(span.content.get("arguments", ()))
         if not texts or len(texts) > _MAX_ARGUMENTS:
             continue
         if prompts:
-            texts = {text for text in texts if _occurs_in(prompts, text.lower())}
+            asked = {text for text in texts if _occurs_in(all_prompts, text.lower())}
+            texts = asked & prompts if len(asked) > 1 and _uses_tools(tree) else asked
         elif len(texts) == 1:  # With nothing to check it against, it must at least not be an id.
             texts = {text for text in texts if " " in text or not text.isascii()}
         if len(texts) == 1:
             span.content["input"] = texts.pop()
+
+
+def _uses_tools(tree: Tree) -> bool:
+    """An agent's model is usually sent the question as it is, with no template around it."""
+    return any(span.kind == Kind.TOOL for span in tree.spans)
 
 
 def _occurs_in(prompts: str, text: str) -> bool:

@@ -43,7 +43,7 @@ class Reason(StrEnum):
 _EXPLAINED = {
     Reason.NOT_OPENINFERENCE: (
         "No span of a known convention",
-        "No span has openinference.span.kind, or an attribute of the GenAI conventions, "
+        "No span has `openinference.span.kind`, or an attribute of the GenAI conventions, "
         "OpenLLMetry or Langfuse. Health checks and other requests end here.",
     ),
     Reason.NO_RETRIEVAL: (
@@ -81,7 +81,7 @@ _EXPLAINED = {
     ),
     Reason.ONLY_LOGS: (
         "Logs came, but no span",
-        "Point OTEL_EXPORTER_OTLP_TRACES_ENDPOINT here too. If the application samples its "
+        "Point `OTEL_EXPORTER_OTLP_TRACES_ENDPOINT` here too. If the application samples its "
         "traces, the logs of the others end here.",
     ),
     Reason.BEDROCK_CHUNKS: (
@@ -92,7 +92,7 @@ _EXPLAINED = {
     Reason.GENAI_CONTENT: (
         "OpenTelemetry GenAI: texts were not captured",
         "`gen_ai.input.messages`, `gen_ai.output.messages` or `gen_ai.tool.call.result` is "
-        "missing. Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT to `SPAN_ONLY`. If your "
+        "missing. Set `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT` to `SPAN_ONLY`. If your "
         "instrumentation writes them as logs, set it to `true`, and send the logs to `/v1/logs`.",
     ),
     Reason.GENAI_RETRIEVAL: (
@@ -118,7 +118,7 @@ _EXPLAINED = {
     Reason.TRACELOOP_CONTENT: (
         "OpenLLMetry: texts were not captured",
         "`traceloop.entity.input` or `gen_ai.input.messages` is missing. "
-        "Set TRACELOOP_TRACE_CONTENT to `true`.",
+        "Set `TRACELOOP_TRACE_CONTENT` to `true`.",
     ),
     Reason.TRACELOOP_RETRIEVAL: (
         "OpenLLMetry: nothing was retrieved",
@@ -143,7 +143,7 @@ _EXPLAINED = {
     Reason.LANGFUSE_CONTENT: (
         "Langfuse: texts were not captured",
         "`langfuse.observation.input` or `langfuse.observation.output` is missing. Leave "
-        "`capture_input`, `capture_output` and LANGFUSE_OBSERVE_DECORATOR_IO_CAPTURE_ENABLED on.",
+        "`capture_input`, `capture_output` and `LANGFUSE_OBSERVE_DECORATOR_IO_CAPTURE_ENABLED` on.",
     ),
     Reason.LANGFUSE_RETRIEVAL: (
         "Langfuse: nothing was retrieved",

@@ -1,13 +1,14 @@
 """The routes for Langfuse's SDK and for logs."""
 
 import base64
+import json
 
 import pytest
 from django.test import Client
 
 from evalapp.production.models import WaitingSpan
-from labeling.datasets.models import Dataset
-from tests.production.spans import Application, pairs, rag, request
+from labeling.datasets.models import Dataset, Row
+from tests.production.spans import Application, pairs, rag, request, span
 
 pytestmark = pytest.mark.embedded_only
 
@@ -55,3 +56,23 @@ def test_only_logs_with_a_spans_messages_are_kept(application):
     reply = send(ids | said, ids | said, ids | said | {"spanId": "22"})
     assert reply["partialSuccess"]["rejectedLogRecords"] == "1"
     assert WaitingSpan.objects.count() == 2
+
+
+def test_a_file_of_logs_completes_a_file_of_spans(db, command, tmp_path):
+    retrieval = {
+        "gen_ai.operation.name": "retrieval",
+        "gen_ai.retrieval.query.text": "When?",
+        "gen_ai.retrieval.documents": [{"content": "It opens at nine."}],
+    }
+    chat = span(3, "", 1, **{"gen_ai.operation.name": "chat"})
+    reply = {
+        "traceId": chat["traceId"],
+        "spanId": chat["spanId"],
+        "eventName": "gen_ai.choice",
+        "body": {"stringValue": json.dumps({"message": {"content": "At nine."}})},
+    }
+    spans, logs = tmp_path / "spans.json", tmp_path / "logs.json"
+    spans.write_text(json.dumps(request([span(1, ""), span(2, "", 1, **retrieval), chat])))
+    logs.write_text(json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": [reply]}]}]}))
+    command("traces", "import", str(logs), str(spans), "--dataset", "shop")
+    assert Row.objects.values_list("question", "answer").get() == ("When?", "At nine.")

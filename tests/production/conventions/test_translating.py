@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from evalapp.production import otlp
 from evalapp.production.drafts import draft_trace
+from evalapp.production.phoenix.spans import read_span
 from evalapp.production.spans.reasons import Reason
 from tests.production.spans import ANSWER, QUESTION, documents, pairs, rag, request, span
 
@@ -155,6 +156,36 @@ def test_a_search_without_texts_inside_a_tool_leaves_the_tools_result():
 def test_a_tool_whose_result_was_not_captured_makes_no_row():
     root = observed(1, "agent", None, QUESTION, ANSWER)
     assert outcome(root, observed(2, "tool", 1), generation()) == "langfuse_content"
+
+
+def test_an_agents_prompt_is_not_its_question():
+    def agent(prompt):
+        sent = [{"role": "user", "content": prompt}, {"role": "tool", "content": "Basis"}]
+        return outcome(
+            observed(1, "agent", None, call("the limit", QUESTION), ANSWER),
+            observed(2, "tool", 1, call("ann"), "Basis"),
+            observed(3, "generation", 1, sent, ANSWER),
+        )
+
+    assert agent(QUESTION) == (QUESTION, [], ANSWER)
+    assert agent(f"Be brief. {QUESTION}") == "langfuse_question"
+
+
+def test_phoenix_keeps_the_events_of_a_search():
+    events = [
+        {"name": "db.query.result", "attributes": {"db.query.result.document": text}}
+        for text in CHUNKS
+    ]
+    stored = {
+        "context": {"trace_id": "1" * 32, "span_id": "2" * 16},
+        "name": "chroma.query",
+        "span_kind": "UNKNOWN",
+        "start_time": "2026-01-01T12:00:00Z",
+        "end_time": "2026-01-01T12:00:01Z",
+        "attributes": {"db": {"system": "chroma"}},
+        "events": events,
+    }
+    assert read_span(stored).content["translated"]["chunks"] == CHUNKS
 
 
 def test_the_tools_on_offer_are_no_results():
