@@ -50,6 +50,7 @@ class Job(Document):
     id: int
     kind: Annotated[DocumentJob.Kind, inline_enum(DocumentJob.Kind)]
     parameters: Json
+    """With their defaults. Those of an export that choose rows stand under `filters`."""
     state: Literal["queued", "working", "done", "failed"]
     error: str | None
     """Why it has failed."""

@@ -13,6 +13,7 @@ from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.models import Judge
 from evalapp.judging.pins import judge_form
 from evalapp.judging.pins.judges import local_judge
+from evalapp.work.locks import exclusively
 from labeling.oracle.formulas import Oracle
 from labeling.text.storable import FilledName, Json
 
@@ -69,6 +70,7 @@ def list_judges(request: ApiRequest, query: Query[Paging]) -> Page[JudgeSummary]
 
 
 @router.post("/judges", response={201: JudgeSettings, 200: JudgeSettings}, auth=ADMINS)
+@exclusively("adding-judges")  # The second of two equal requests then finds the first one's judge.
 def add_judge(request: ApiRequest, body: NewJudge) -> Status[JudgeSettings]:
     """If a judge of that name already has all the settings that you send, it gives 200."""
     namesake = Judge.objects.filter(name=body.name, kind=body.kind).first()

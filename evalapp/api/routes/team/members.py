@@ -7,6 +7,7 @@ from evalapp.api.access import LEADS_EVEN_ARCHIVED, ApiRequest
 from evalapp.api.errors import Refusal, get_or_404
 from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.routes.team.people import (
+    ADDING_PEOPLE,
     InvitedPerson,
     NewPerson,
     Person,
@@ -15,6 +16,7 @@ from evalapp.api.routes.team.people import (
     without_invitation,
 )
 from evalapp.api.shapes import Id
+from evalapp.work.locks import exclusively
 from labeling.accounts.models import Role
 from labeling.accounts.people import may_invite_again
 from labeling.datasets import members
@@ -30,6 +32,7 @@ def list_members(request: ApiRequest, query: Query[Paging]) -> Page[Person]:
 
 
 @dataset_router.post("/members", response={201: InvitedPerson, 200: InvitedPerson})
+@exclusively(ADDING_PEOPLE)
 @transaction.atomic
 def add_member(request: ApiRequest, body: NewPerson) -> Status[InvitedPerson]:
     """Someone new gets an account and an invitation, with 201.

@@ -7,12 +7,16 @@ from evalapp.api.access import ADMINS, ApiRequest
 from evalapp.api.errors import get_or_404
 from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.shapes import Body, Choice, Document, Id
+from evalapp.work.locks import exclusively
 from labeling.accounts import people
 from labeling.accounts.models import Link, Role, User
 from labeling.errors import InputError, blaming
 from labeling.text.storable import FilledName
 
 router = Router(tags=["People"], auth=ADMINS)
+
+# Under this lock, the second of two equal requests finds the account that the first one made.
+ADDING_PEOPLE = "adding-people"
 
 
 class Person(Document):
@@ -59,6 +63,7 @@ def list_people(request: ApiRequest, query: Query[Paging]) -> Page[Person]:
 
 
 @router.post("/people", response={201: InvitedPerson, 200: InvitedPerson})
+@exclusively(ADDING_PEOPLE)
 @transaction.atomic
 def add_person(request: ApiRequest, body: NewPerson) -> Status[InvitedPerson]:
     """Makes an account and its invitation. If they have one with that role, it gives 200."""
