@@ -70,7 +70,8 @@ REASONS = {
     "It reads a file. A program posts the rows and labels themselves, with add_rows.": """
         upload upload_page import_labels""",
     "It serves a person at the labelling page, and stores no label.": "draft practice",
-    "It is no page. Programs send it traces, with a token.": "export_traces",
+    "It is no page. Programs send it traces, with a token.": """
+        export_traces export_logs export_langfuse_traces""",
 }
 
 
