@@ -108,5 +108,7 @@ def _stored_at(remote: ConfidentDataset) -> list[Stored]:
         known = {digest(golden) for golden, _ in stored}
         with suppress(NoSuchDataset):
             goldens = remote.goldens(finalized=finalized)
-            stored += [Stored(one, finalized) for one in goldens if digest(one) not in known]
+            stored += [
+                Stored(golden, finalized) for golden in goldens if digest(golden) not in known
+            ]
     return stored
