@@ -18,6 +18,7 @@ _FIRST_WAIT = 0.5  # seconds, which double with each try
 _LONGEST_WAIT = 60
 _CONNECT_TIMEOUT = 10
 _PAGE_SIZE = 500
+_NOT_FOUND = 404
 _TOO_MANY_REQUESTS = 429
 _PASSING_FAILURES = (502, 503, 504)
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
@@ -132,7 +133,8 @@ class Connection:
             faults = []
         # A proxy's error page is not shown, since it may quote the request's headers.
         status = f"{response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}"
-        return faults or [Fault(f"{self.url} answered with {status}.")]
+        doubt = " Is it the address of evalapp?" if response.status_code == _NOT_FOUND else ""
+        return faults or [Fault(f"{self.url} answered with {status}.{doubt}")]
 
     def _without_token(self, text: str) -> str:
         return text.replace(self._token, "[token]")

@@ -17,7 +17,7 @@ def result_of_job(
     pauses: Pauses,
     progress: Progress,
 ) -> bytes:
-    """Starts the job again if it is gone, as it is once someone has undone an import."""
+    """Starts the job again if it is gone, since a job that was handed out again may soon expire."""
     starts = 0
     while True:
         starts += 1

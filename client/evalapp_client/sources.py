@@ -96,5 +96,5 @@ def _row_of_deepeval(case: Any) -> Json:
     if _NAME_BY_PLACE.fullmatch(row.get("name", "")):
         del row["name"]
     if metrics := row.pop("metrics_data", None):
-        row[_SCORE_LIST] = [{key: getattr(one, key) for key in _SCORE_KEYS} for one in metrics]
+        row[_SCORE_LIST] = [{key: getattr(score, key) for key in _SCORE_KEYS} for score in metrics]
     return row
