@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from labeling.accounts.models import Link, User
 from labeling.accounts.people import add_user, make_link
+from labeling.annotation.practice.rows import end_practice
 from tests.cast import Person, dataset_of, row
 
 pytestmark = pytest.mark.django_db
@@ -29,6 +30,7 @@ def test_an_invited_person_chooses_a_password_and_can_label(lead, client):
     assert [Client().get(link).status_code for _ in range(2)] == [200, 200]
     assert client.post(link, dict.fromkeys(PASSWORDS, "short")).status_code == 200
     assert client.post(link, PASSWORDS).url == "/"
+    end_practice(lead.dataset, User.objects.get(username="new"))
     assert client.get(f"/d/{lead.dataset.pk}/label/").context["start"]["sheet"]
     assert Client().post(link, PASSWORDS).status_code == 410
     signing_in = {"username": "NEW", "password": PASSWORDS["new_password1"]}
