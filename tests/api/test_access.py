@@ -73,7 +73,11 @@ def try_all(program, world, only=NEEDS, **ids):
         "estimate_alignment": {"pin": "ragas.faithfulness"},
     }
     queries = {"export_dataset": {"format": "jsonl"}, "diff_snapshots": {"before": "first"}}
-    routes = {name: (method, path.format(**world.ids | ids)) for name, method, path in operations()}
+    routes = {
+        name: (method, path.format(**world.ids | ids))
+        for name, method, path in operations()
+        if name in only
+    }
     return {
         name: program.send(*routes[name], bodies.get(name), **queries.get(name, {}))
         for name in only
