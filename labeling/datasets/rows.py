@@ -33,6 +33,7 @@ from labeling.text.storable import (
 )
 
 MAX_CHUNKS = 1000
+_ID_LENGTH = 10
 
 
 class MessageRecord(FileRecord):
@@ -171,11 +172,16 @@ class Identities:
         if not key:
             self._unnamed[record.rag_version + text_digest] += 1
             copy_number = earlier + self._unnamed[record.rag_version + text_digest]
-            key = text_digest[:10] + (f"-{copy_number}" if copy_number > 1 else "")
+            key = text_digest[:_ID_LENGTH] + (f"-{copy_number}" if copy_number > 1 else "")
         identity = digest(key, record.rag_version, text_digest)
         self._seen[identity] += 1
         # An id that was made from the text already says which copy the row is.
         return key, digest(identity, self._seen[identity] + (earlier if record.id else 0))
+
+
+def id_from_text(record: RowRecord) -> str:
+    """The id of a row that has none. Its further copies get a number after this."""
+    return _text_digest(record)[:_ID_LENGTH]
 
 
 def fingerprint_of(record: RowRecord) -> str:

@@ -17,6 +17,7 @@ from evalapp.files.imports.journal.entries import (
     TAG,
 )
 from evalapp.files.imports.journal.recording import BatchRecording, RowRecording
+from evalapp.files.imports.known_answers import KnownAnswers
 from evalapp.files.imports.scores import ScoreIntake
 from evalapp.files.models import JournalEntry
 from evalapp.own_questions.importing import add_questions
@@ -72,9 +73,10 @@ def would_change(records: Sequence[ScoredRow], dataset_name: str, user: User) ->
     in_file = next((record.dataset_questions for record in records if record.dataset_questions), [])
     questions = FileQuestions(dataset.own_questions, in_file)
     identities, remaining = Identities(), map(questions.bound, records)
+    known_answers = KnownAnswers(dataset)
     while batch := list(islice(remaining, BATCH)):
         records_by_digest = {}
-        for record in batch:
+        for record in known_answers.as_stored(batch):
             _, digest = identities.of(record)
             records_by_digest[digest] = record
         with transaction.atomic():

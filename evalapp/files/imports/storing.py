@@ -14,6 +14,7 @@ from evalapp.files.imports.decisions import add_reviews
 from evalapp.files.imports.journal.carrying import carry_labels_for
 from evalapp.files.imports.journal.entries import changes_its_row, last_ids
 from evalapp.files.imports.journal.recording import BatchRecording, write_entries
+from evalapp.files.imports.known_answers import KnownAnswers
 from evalapp.files.imports.merging import merge
 from evalapp.files.imports.scores import ScoreIntake
 from evalapp.files.imports.undoing import repeats_the_last_import
@@ -34,6 +35,10 @@ _CORRECTED_REFERENCE = "A lead has corrected the file's reference, and the corre
 _UNGROUPED = (
     "The same question is stored without a conversation, so the row keeps to that one's half. To "
     "keep the turns together, import the file into a new dataset"
+)
+_MESSAGES_LEFT_OUT = (
+    "The row is stored without its earlier turns, tool calls and expected tools, and stays so. To "
+    "have them, import the file into a new dataset"
 )
 _OTHER_SOURCES = (
     "The file's labels and the stored ones differ in whether tools' results were sources, so the "
@@ -56,6 +61,7 @@ class RowStore:
         self._warnings = warnings
         self._earlier_rows = Row.objects.of(self._hidden.dataset)
         self._earlier_count = self._earlier_rows.count()
+        self._known_answers = KnownAnswers(self._hidden.dataset)
         self._identities = Identities(earlier_copies)
         self._intake = Intake(self._hidden, picked, row_count=self._earlier_count)
         self._scores = ScoreIntake()
@@ -64,7 +70,8 @@ class RowStore:
 
     def store(self, records: Iterator[ScoredRow], total: int, progress: Progress | None) -> None:
         for batch in _batches_with_progress(records, total, progress):
-            self._store_batch(batch)
+            self._store_batch(self._known_answers.as_stored(batch))
+        self._warnings[_MESSAGES_LEFT_OUT] = self._known_answers.messages_left_out
         self._warnings[_OTHER_CLAIMS] = len(set(self._intake.other_claims_keys))
         self._warnings[_CORRECTED_REFERENCE] = len(self._intake.corrected_keys)
         self._warnings[_OTHER_TOOLS] = len(self._intake.other_tools_keys)
