@@ -1,11 +1,13 @@
 """The earlier turns and tool calls of a row, and the sources that its claims can rest on."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 MAX_MESSAGES = 200  # in one row
 Role = Literal["user", "assistant", "tool"]
+_STRING_OR_MASKED_NUMBER = re.compile(r'"(?:[^"\\]|\\.)*+"?|(?P<masked>-?\[[A-Z]\w*_[a-z]+\])')
 
 
 class Message(NamedTuple):
@@ -112,7 +114,14 @@ def printed_call(name: str, arguments: str) -> str:
 
 def _json_object(text: str) -> dict[str, Any] | None:
     try:
-        parsed = json.loads(text)
+        parsed = json.loads(_with_masked_numbers_quoted(text))
     except (ValueError, RecursionError):
         return None
     return parsed if isinstance(parsed, dict) else None
+
+
+def _with_masked_numbers_quoted(text: str) -> str:
+    """Masking makes `{"phone": [PHONE_kqzvtmbd]}` of a number, and that is not JSON any more."""
+    return _STRING_OR_MASKED_NUMBER.sub(
+        lambda found: json.dumps(found[0]) if found["masked"] else found[0], text
+    )

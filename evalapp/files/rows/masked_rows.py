@@ -11,9 +11,10 @@ from evalapp.files.formats.records import ScoredRow, ScoreRecord
 from evalapp.judging.metrics.specs import parse_spec, write_spec
 from evalapp.masking.masker import Masker, map_texts
 from labeling.annotation.exchange.records import ClaimRecord
+from labeling.datasets.rows import ExpectedToolRecord
 from labeling.errors import InputError
 from labeling.oracle.steps import Part
-from labeling.text.storable import digest
+from labeling.text.storable import digest, text_or_json
 
 # These fields hold the format's own words or define a pin, so masking would break them. The
 # prompts and a pin's own wording are masked apart from the row, by `_with_masked_prompts`.
@@ -125,7 +126,10 @@ def _passage_of(claim: ClaimRecord, source: str) -> tuple[int, int] | None:
 
 def _dump(value: Any, change: Callable[[str], object]) -> Any:
     """The record as plain data with each text changed. Unset and unknown keys are left out."""
-    if isinstance(value, BaseModel):
+    if isinstance(value, ExpectedToolRecord) and value.arguments:
+        # They are masked as one text, as those of a real call are, so that numbers are found too.
+        fields = {"name": value.name, "arguments": text_or_json(value.arguments)}
+    elif isinstance(value, BaseModel):
         known_names = value.model_fields_set & type(value).model_fields.keys()
         fields = {name: inner for name, inner in value if name in known_names}
     elif is_dataclass(value):
