@@ -1,17 +1,24 @@
 """Importing conversations again, and keeping their turns in one half and one resample."""
 
+import math
+
 import numpy as np
 import pytest
+from scipy import stats
 
 from evalapp.aligning.splitting import part_of
+from evalapp.comparison.analysis.analysing import analyse
 from evalapp.comparison.loading.grid import question_digests
 from evalapp.comparison.loading.groups import Belonging, group_codes
 from evalapp.comparison.loading.overview import overview
+from evalapp.comparison.report.board import Board
+from evalapp.comparison.report.gate_plan import plan_gate
+from evalapp.stats.releases import effect_of_conversations
 from evalapp.stats.weighted import weighted_mean
 from labeling.datasets.models import Row
 from labeling.oracle.agreement import rating_alpha
 from labeling.text.storable import digest
-from tests.cast import dataset_of, import_bytes, import_rows, row
+from tests.cast import dataset_of, import_bytes, import_rows, jsonl, row
 from tests.files.exported import export
 
 
@@ -85,3 +92,40 @@ def test_turns_that_repeat_each_other_narrow_no_interval():
         return high - low
 
     assert width(conversations.tolist()) > 1.8 * width(())  # The factor is about the root of 5.
+
+
+@pytest.mark.parametrize(
+    ("conversations", "passed", "effect"),
+    [
+        ([0, 0, 1, 1], [1, 0, 1, 0], 1),
+        ([0, 0, 1, 1], [1, 1, 0, 0], 5),
+        ([0, 1, 2, 3], [1, 0, 1, 0], 5),  # Nothing shows that the turns are independent.
+    ],
+)
+def test_turns_count_as_far_as_they_fail_apart(conversations, passed, effect):
+    turns = np.array([5, 5, 5, 5])
+    assert effect_of_conversations(turns, np.array(conversations), np.array(passed, bool)) == effect
+
+
+@pytest.mark.embedded_only
+def test_the_gates_share_is_that_of_single_questions_if_turns_fail_apart(db):
+    def forecast_for(name, conversation_of):
+        rows = []
+        for number in range(40):
+            is_good = number % 4 > 0
+            label = {"annotator": "a1", "verdict": "supported" if is_good else "unsupported"}
+            given = {"claims": [{"text": "It is so.", "labels": [label]}]}
+            given |= {"faithfulness": int(is_good), "conversation_id": conversation_of(number)}
+            rows.append(row(f"q{number}", **given))
+        dataset = import_bytes(jsonl(rows).encode(), name).dataset
+        board = Board(dataset, analyse(overview(dataset)), 0)
+        return plan_gate(board.lines[0], 0.5)[1]
+
+    apart = forecast_for("apart", lambda number: f"c{number // 4}")
+    together = forecast_for("together", lambda number: f"c{number % 4}-{number // 16}")
+    as_good = stats.betabinom(40, 30.5, 10.5)
+    share = max(
+        share for share in range(76) if as_good.cdf(math.ceil(share * 40 / 100) - 1) <= 0.05
+    )
+    assert (apart.rows, apart.share, together.rows) == (40, share, 40)
+    assert together.share < share - 5

@@ -11,7 +11,7 @@ import numpy as np
 
 from evalapp.comparison.loading.bad_answers import has_contradiction, is_bad
 from evalapp.comparison.loading.declining import declines, found_no_claim
-from evalapp.comparison.loading.groups import conversation_codes, group_digests
+from evalapp.comparison.loading.groups import conversation_codes, group_digests, turn_codes
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.loading.source import RowFacts
@@ -39,6 +39,7 @@ class Grid:
     rows: Ints  # their ids
     questions: Ints  # a number that the rows of one question, or of one conversation, share
     conversations: Ints  # a number that only the turns of one conversation share
+    turns: Ints  # a number that the answers to one question in one conversation share
     chooses: Mask  # the half of the questions that chooses a threshold; the other measures it
     in_sample: Mask
     oracle: Floats
@@ -158,6 +159,7 @@ def grid_of(
         rows=np.array(list(overview.rows), int),
         questions=np.unique(questions, return_inverse=True)[1],
         conversations=conversation_codes(overview.belongings),
+        turns=turn_codes(overview.belongings, questions),
         chooses=np.array([chooses(question) for question in questions], bool),
         in_sample=np.array([row.in_sample for row in rows], bool),
         oracle=_floats([row.oracles.get(oracle) for row in rows]),

@@ -41,8 +41,16 @@ def group_codes(rows: Sequence[Belonging]) -> Ints:
 
 def conversation_codes(rows: Sequence[Belonging]) -> Ints:
     """A number for each row, which only the turns of one conversation share."""
+    return _codes_of(row.conversation or place for place, row in enumerate(rows))
+
+
+def turn_codes(rows: Sequence[Belonging], groups: Sequence[str]) -> Ints:
+    """A number for each row, which the rows of its group share if they ask the same question."""
+    return _codes_of((group, row.question_digest) for row, group in zip(rows, groups, strict=True))
+
+
+def _codes_of(names: Iterable[object]) -> Ints:
     codes: dict[object, int] = {}
-    names = (row.conversation or place for place, row in enumerate(rows))
     return np.array([codes.setdefault(name, len(codes)) for name in names], int)
 
 

@@ -18,8 +18,8 @@ from evalapp.judging.runs.selecting import SOURCES, rows_lacking
 from evalapp.judging.scores.latest import usable_values
 from evalapp.judging.scores.used_pins import spec_in
 from evalapp.stats.direction import Direction
-from evalapp.stats.figure import design_effect
-from evalapp.stats.releases import Release, forecast_release, rows_needed
+from evalapp.stats.figure import design_effect, known
+from evalapp.stats.releases import Release, effect_of_conversations, forecast_release, rows_needed
 from evalapp.stats.thresholds import passes
 from evalapp.stats.tolerance import DECIMALS
 from labeling.datasets.models import Dataset, Row
@@ -70,11 +70,12 @@ def plan_gate(line: Line, threshold: float) -> tuple[GatePlan, Release] | None:
     with_labels = {name: version for name, version in versions.items() if version.is_labelled}
     forecast = forecast_release(
         labelled.errors_at(threshold),
-        rows=len(set(labelled.questions)),
+        rows=len(set(line.board.grid.turns)),
         rows_for_one=design_effect(
             labelled.questions[counted], labelled.passes(threshold)[counted]
         ),
         highest_share=max((version.share_passed for version in with_labels.values()), default=100),
+        turns_for_one=_turns_for_one(line, threshold),
     )
     if forecast is None or not with_labels:
         return None
@@ -125,6 +126,20 @@ def gate_command(dataset: Dataset, pin: Pin, direction: Direction, bar: str, pla
     if plan.allow_unscored:
         words += ["--allow-unscored", f"{plan.allow_unscored}%"]
     return shlex.join(words)
+
+
+def _turns_for_one(line: Line, threshold: float) -> float:
+    """A release answers each turn once, so only one scored answer to each is looked at."""
+    grid, labelled = line.board.grid, line.labelled
+    _, one_of_each_turn = np.unique(grid.turns, return_index=True)
+    scored = np.flatnonzero(known(labelled.scores))
+    _, first_of_each_turn = np.unique(grid.turns[scored], return_index=True)
+    places = scored[first_of_each_turn]
+    return effect_of_conversations(
+        turns=np.bincount(grid.questions[one_of_each_turn]),
+        conversations=grid.questions[places],
+        passed=labelled.passes(threshold)[places],
+    )
 
 
 def _included_rows(dataset: Dataset) -> QuerySet[Row]:
