@@ -133,7 +133,7 @@ class Dataset:
         timeout: float | None = _JOB_TIMEOUT,
         **options: Any,
     ) -> Path:
-        """Saves the dataset as `ragas`, `deepeval`, `jsonl`, `csv`, `xlsx` or `labelling`."""
+        """Saves the dataset in a format of `evalapp export`, such as `ragas` or `csv`."""
         Path(path).write_bytes(self._job("export", {"format": format} | options, timeout))
         return Path(path)
 

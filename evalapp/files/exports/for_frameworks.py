@@ -1,7 +1,7 @@
 """Writes rows for Ragas's and DeepEval's own readers, as JSON, since their CSV splits chunks."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from evalapp.files.columns.nested_values import EXPORTED_LABELS
@@ -15,22 +15,12 @@ from labeling.text.storable import Json
 
 
 def write_ragas(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
-    # Ragas reads expected calls only in multi-turn samples, and a file holds one kind of sample.
-    is_multi_turn = _expects_tools(selection)
-    for row, labels in _rows_not_excluded(selection):
-        sample: Json = {
-            "user_input": row.question,
-            "retrieved_contexts": _context(row),
-            "response": row.answer,
-        }
-        if row.reference:
-            sample["reference"] = row.reference
-        if is_multi_turn:
-            sample |= _as_multi_turn(row)
-        if labels:  # A sample has no field for them, so Ragas's reader passes over this key.
-            sample[EXPORTED_LABELS] = labels
-        # The JSON is ASCII, since Ragas reads the file in the system's encoding.
-        out.write(json.dumps(sample | _evalapp_keys(row)).encode() + b"\n")
+    _write_samples(selection, out, _single_turn_fields)
+
+
+def write_ragas_turns(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
+    """This is a format of its own, since a file of Ragas holds only one kind of sample."""
+    _write_samples(selection, out, _multi_turn_fields)
 
 
 def write_deepeval(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
@@ -54,12 +44,26 @@ def _context(row: Row) -> list[str]:
     return row.context_for_judge(with_tool_results=not row.chunks_only)
 
 
-def _expects_tools(selection: Selection) -> bool:
-    expecting = Row.objects.filter(expected_tools__isnull=False, state__exclusion="")
-    return any(expecting.filter(pk__in=batch).exists() for batch in in_batches(selection.row_ids))
+def _write_samples(selection: Selection, out: IO[bytes], fields_of: Callable[[Row], Json]) -> None:
+    for row, labels in _rows_not_excluded(selection):
+        sample = fields_of(row) | {"retrieved_contexts": _context(row), "response": row.answer}
+        if row.reference:
+            sample["reference"] = row.reference
+        if labels:  # A sample has no field for them, so Ragas's reader passes over this key.
+            sample[EXPORTED_LABELS] = labels
+        # The JSON is ASCII, since Ragas reads the file in the system's encoding.
+        out.write(json.dumps(sample | _evalapp_keys(row)).encode() + b"\n")
 
 
-def _as_multi_turn(row: Row) -> Json:
+def _single_turn_fields(row: Row) -> Json:
+    """Ragas passes over the expected tools here, and evalapp's import reads them again."""
+    fields: Json = {"user_input": row.question}
+    if row.expected_tools is not None:
+        fields["expected_tools"] = row.expected_tools
+    return fields
+
+
+def _multi_turn_fields(row: Row) -> Json:
     """Earlier turns lose their tool calls, since Ragas would compare those with this turn's."""
     said = [turn for turn in row.earlier_turns if turn.role != "tool"]
     fields = {"user_input": ragas_messages(said, row.question, row.tool_calls, row.answer)}

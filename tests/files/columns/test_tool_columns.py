@@ -82,7 +82,7 @@ def test_ragas_scores_an_export_as_we_do(db, tmp_path):
     from ragas.metrics.collections import ToolCallF1
 
     dataset = dataset_of(turn("right"), turn("half", expected=[PLAN]), row("plain"))
-    path = written(tmp_path, export(dataset, "ragas"), "rows.jsonl")
+    path = written(tmp_path, export(dataset, "ragas-turns"), "rows.jsonl")
     right, half, plain = ragas.EvaluationDataset.from_jsonl(path)
     values = [
         ToolCallF1()
@@ -91,6 +91,23 @@ def test_ragas_scores_an_export_as_we_do(db, tmp_path):
         for sample in (right, half)
     ]
     assert (values, plain.reference_tool_calls) == ([1, 0.6667], None)
+
+
+def test_expected_tools_leave_the_plain_export_for_ragas_single_turn(db, tmp_path):
+    import ragas
+
+    path = written(tmp_path, export(dataset_of(turn(), row("plain")), "ragas"), "rows.jsonl")
+    assert ragas.EvaluationDataset.from_jsonl(path).get_sample_type() is ragas.SingleTurnSample
+
+
+def test_a_masked_number_is_hidden_and_equal_in_a_call_and_an_expected_one(command, tmp_path):
+    call = {"name": "ring", "arguments": {"phone": 4155550123, "tries": 2}}
+    written(tmp_path, jsonl([row(tools_called=[call], expected_tools=[call])]), "rows.jsonl")
+    command("import", "rows.jsonl", "--dataset", "support", "--mask")
+    stored = Row.objects.get()
+    (expected,) = stored.expected_calls
+    assert (expected.arguments["phone"][:7], expected.arguments["tries"]) == ("[PHONE_", 2)
+    assert stored.tool_calls == [expected]
 
 
 def test_deepeval_reads_the_calls_of_an_export(db, tmp_path):
@@ -108,11 +125,11 @@ def test_deepeval_reads_the_calls_of_an_export(db, tmp_path):
     assert (plain.tools_called, plain.expected_tools) == (None, None)
 
 
-@pytest.mark.parametrize(("kind", "file_name"), [("ragas", "r.jsonl"), ("deepeval", "d.json")])
-def test_an_export_comes_back_as_the_same_rows(db, kind, file_name):
+@pytest.mark.parametrize("kind", ["ragas", "ragas-turns", "deepeval"])
+def test_an_export_comes_back_as_the_same_rows(db, kind):
     with_result = turn(earlier=(), calls=()) | {"unscored_context": [made(PLAN, "Basis")]}
     dataset = dataset_of(with_result, turn("none", (), [], earlier=()), row("plain"))
-    copy = imported(export(dataset, kind), file_name, "copy").dataset
+    copy = imported(export(dataset, kind), "rows.json", "copy").dataset
     stored = [
         list(Row.objects.of(of).order_by("pk").values_list("digest", "expected_tools"))
         for of in (dataset, copy)
