@@ -2,10 +2,9 @@
 
 import csv
 import json
+import random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from evalapp.chat.transcript import MAX_EARLIER_TEXT, read_messages
 from evalapp.files.imports.checking import check
@@ -162,33 +161,38 @@ def test_an_empty_result_or_one_that_only_repeats_the_chunks_is_no_source():
     assert texts == ["One.", "Two.", "One. Price: 3", "[]"]
 
 
-KEYS = st.sampled_from(
-    [
-        "role",
-        "type",
-        "content",
-        "text",
-        "tool_calls",
-        "tools_called",
-        "function",
-        "id",
-        "call_id",
-        "output",
-        "name",
-        "data",
-    ]
-)
-WORDS = st.sampled_from(["user", "ai", "tool", "function_call", "tool_use", "tool_result", ""])
-ANY_JSON = st.recursive(
-    WORDS | st.none() | st.integers(0, 1),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
-    max_leaves=12,
-)
+KEYS = [
+    "role",
+    "type",
+    "content",
+    "text",
+    "tool_calls",
+    "tools_called",
+    "function",
+    "id",
+    "call_id",
+    "output",
+    "name",
+    "data",
+]
+WORDS = ["user", "ai", "tool", "function_call", "tool_use", "tool_result", ""]
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
-@given(st.lists(st.fixed_dictionaries({"role": WORDS, "content": ANY_JSON}) | ANY_JSON, max_size=4))
-def test_any_json_gives_messages_of_text_or_none(value):
-    for message in read_messages(value):
-        assert message.role in ("user", "assistant", "tool")
-        assert all(isinstance(part, str) for part in message)
+def any_json(chance, depth):
+    """Hypothesis takes far longer to build nested values than the reader takes to read them."""
+    kind = chance.choice(["plain", "list", "object"]) if depth else "plain"
+    if kind == "plain":
+        return chance.choice([*WORDS, None, 0, 1])
+    values = [any_json(chance, depth - 1) for _ in range(chance.randrange(5))]
+    return values if kind == "list" else {chance.choice(KEYS): value for value in values}
+
+
+def test_any_json_gives_messages_of_text_or_none():
+    chance = random.Random(0)
+    for _ in range(300):
+        items = [{"role": chance.choice(WORDS), "content": any_json(chance, 3)} for _ in range(2)]
+        items += [any_json(chance, 3) for _ in range(2)]
+        chance.shuffle(items)
+        for message in read_messages(items):
+            assert message.role in ("user", "assistant", "tool")
+            assert all(isinstance(part, str) for part in message)

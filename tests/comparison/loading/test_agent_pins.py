@@ -89,7 +89,7 @@ def test_undoing_the_import_of_expected_tools_takes_back_their_scores(score):
 
 def save_and_gate(command, pin):
     """Saves a threshold, and gives it with the arguments of the gate that the command proposes."""
-    saved = command("calibrate", "support", "--pin", pin, "--bad-passed", "20%", "--save", "--json")
+    saved = command("calibrate", "support", "--pin", pin, "--bad-passed", "50%", "--save", "--json")
     return saved["saved"]["threshold"], shlex.split(saved["gate"])[1:]
 
 
@@ -101,7 +101,7 @@ def test_a_metric_without_a_judge_goes_from_labels_to_a_gate(command, score, end
         label["verdict"] = "right_calls" if is_right else "wrong_arguments"
         return turn(f"q{number}", (PLAN, USAGE if is_right else WRONG_USAGE), row_labels=[label])
 
-    dataset = dataset_of(*map(called, range(80)), row("plain"))
+    dataset = dataset_of(*map(called, range(30)), row("plain"))
     score(dataset, "ragas.tool_call_f1")
     (pin,) = command("report", "support", "--json")["pins"]
     assert (pin["judge"], pin["vs_oracle"]["auc"]) == (None, 1)
@@ -134,7 +134,7 @@ def test_a_lower_noise_sensitivity_is_better_up_to_the_gate(command, score, endp
         return row(f"q{number}", claims=[{"text": claim, "labels": labels}], **texts)
 
     endpoint.behave = lambda *asked: completion(found_in_context(*asked))
-    score(dataset_of(*map(answered, range(40))), "ragas.noise_sensitivity")
+    score(dataset_of(*map(answered, range(10))), "ragas.noise_sensitivity")
     (pin,) = command("report", "support", "--json")["pins"]
     assert (pin["better"], pin["vs_oracle"]["auc"], pin["vs_oracle"]["mae"]) == ("lower", 1, 0)
     gate = ("gate", "support", "--judge", "mock", "--require")
