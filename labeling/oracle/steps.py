@@ -90,7 +90,7 @@ _AGAINST_TEXT = _AGAINST_CHUNKS | {"supported": "Found", "unsupported": "Not fou
 STEPS: dict[str, StepSpec] = {
     Step.SUPPORT: StepSpec(
         title="Claims",
-        prompt="Do the chunks support each claim?",
+        prompt="Do the sources support each claim?",
         verdicts=_AGAINST_CHUNKS,
         judged_against=("chunks",),
         part=Part.ANSWER,
@@ -105,7 +105,7 @@ STEPS: dict[str, StepSpec] = {
     ),
     Step.COVERAGE: StepSpec(
         title="Coverage",
-        prompt="Do the chunks cover the question?",
+        prompt="Do the sources cover the question?",
         verdicts={
             "covered": "Fully",
             "partly_covered": "Partly",
@@ -157,7 +157,7 @@ STEPS: dict[str, StepSpec] = {
     ),
     Step.RECALL: StepSpec(
         title="Reference in chunks",
-        prompt="Do the chunks support each claim of the reference?",
+        prompt="Do the sources support each claim of the reference?",
         verdicts=_AGAINST_CHUNKS,
         judged_against=("chunks",),
         part=Part.REFERENCE,

@@ -1,6 +1,7 @@
 """A tool's result is a source for people and judges alike, and older work keeps its meaning."""
 
 import json
+import re
 from importlib import import_module
 
 import openpyxl
@@ -79,6 +80,23 @@ def test_labels_measure_only_a_judge_that_read_the_same_sources(score, command):
     assert sum("leave out 1 row" in warning for warning in report["warnings"]) == 2
     page = Person("lead", dataset, "lead").get(f"compare/rows/{Row.objects.get(key='old').pk}/")
     assert page.text.count("it read the results of tools, and people did not") == 1
+
+
+@pytest.mark.embedded_only
+def test_the_decision_says_to_label_again_if_the_labels_are_on_the_chunks_alone(score):
+    dataset = dataset_of(on_chunks("a"), on_chunks("b"))
+    score(dataset, RAGAS)
+    page = Person("lead", dataset, "lead").get("compare/").text
+    assert "on 2 rows, and people did not. Have them labelled again." in page
+    assert "rows/?state=chunks_only" in page
+
+
+@pytest.mark.embedded_only
+def test_a_verdict_on_a_result_is_not_called_a_chunks(score):
+    dataset = dataset_of(agent())
+    score(dataset, "deepeval.hallucination")
+    page = Person("lead", dataset, "lead").get(f"compare/rows/{Row.objects.get().pk}/").text
+    assert re.findall("<strong>(Chunk .|A tool’s result)<", page) == ["Chunk 1", "A tool’s result"]
 
 
 def test_a_lead_has_old_rows_labelled_again_and_a_snapshot_keeps_them(command):
@@ -174,6 +192,7 @@ def test_labels_carry_only_between_the_same_results_and_earlier_turns():
     assert list(carried) == ["same"]
 
 
+@pytest.mark.embedded_only
 def test_evidence_in_a_result_survives_masking(command, tmp_path):
     call = CALL | {"text": "ann@example.com has Basis"}
     given = agent("a", "supported", {"chunk": 1, "text": "Basis"}, unscored_context=[call])
@@ -194,6 +213,7 @@ def test_an_export_has_the_result_and_imports_as_the_same_row(command, tmp_path,
     assert len(set(Row.objects.values_list("digest", "conversation"))) == 1
 
 
+@pytest.mark.embedded_only
 def test_the_labelling_sheet_shows_the_result_and_takes_evidence_from_it(command, tmp_path):
     dataset_of(agent())
     command("export", "support", "--format", "labelling", "--out", "sheet.xlsx")

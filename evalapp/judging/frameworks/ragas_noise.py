@@ -76,7 +76,7 @@ class _NoiseJudge(JudgeStandIn):
             if place < len(verdicts) and verdicts[place].verdict == "1"
         ]
         holds = "holds it" if in_reference.verdict == "1" else "does not hold it"
-        return f"The reference {holds}. Chunks that support it: {', '.join(numbers) or 'none'}."
+        return f"The reference {holds}. Sources that support it: {', '.join(numbers) or 'none'}."
 
 
 def _relevance_of_chunk(chunk: int, on_reference: list[JudgeVerdict]) -> JudgeVerdict:

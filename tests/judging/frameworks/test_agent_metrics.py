@@ -113,7 +113,7 @@ def test_noise_sensitivity_counts_the_wrong_claims_of_each_kind_of_chunk(
     assert directly(f"{spec}:mode={mode}", [given], endpoint) == [value]
     findings = stored.transcript.findings
     assert [judged["verdict"] for judged in findings["chunk_verdicts"]] == ["1", "0"]
-    said = "The reference does not hold it. Chunks that support it: 1, 2."
+    said = "The reference does not hold it. Sources that support it: 1, 2."
     assert findings["verdicts"][1]["reason"].startswith(said)
 
 

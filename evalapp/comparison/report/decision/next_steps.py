@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from evalapp.comparison.deciding.figures import DecisionFigures
 from evalapp.comparison.report.board import Board, Line
+from evalapp.judging.metrics.tool_results import TOOL_RESULTS
 from evalapp.judging.pins.successors import judge_for
 from evalapp.stats.auc import CHANCE
 from evalapp.stats.decision import FEWEST_ANSWERS, State
@@ -16,6 +17,7 @@ from labeling.text.plurals import counted
 class Action(StrEnum):
     SIGN = "sign"
     LABEL = "label"
+    LABEL_AGAIN = "label_again"
     IMPORT_RATINGS = "import_ratings"
     SCORE = "score"
     SCORE_LABELLED = "score_labelled"
@@ -58,7 +60,7 @@ def next_step(board: Board, chosen: Line | None) -> NextStep:
         return NextStep(Action.SIGN, "", "Sign it, to save the threshold and fix these figures.")
     if decision.state == State.NONE_GOOD_ENOUGH and chosen:
         return _likeliest_cure(board, chosen)
-    return _more_rows(board, chosen)
+    return _same_sources(board, chosen) or _more_rows(board, chosen)
 
 
 def lets_unsupported_claims_pass(board: Board, line: Line) -> bool:
@@ -79,6 +81,22 @@ def _replace_outdated(board: Board, chosen: Line) -> NextStep:
     if all(_is_outdated(board, line) for line in same_metric):
         return NextStep(Action.SCORE_AGAIN, why, "Score the rows again.", chosen.in_a_link)
     return NextStep(Action.HIDE, why, "Hide it, so that another metric is chosen.")
+
+
+def _same_sources(board: Board, chosen: Line | None) -> NextStep | None:
+    """None unless most of the pin's labelled rows are left out for their tools' results."""
+    line = chosen or board.best_first[0]
+    left_out = board.grid.row_sets.get(f"other_sources.{line.pin.short}", ())
+    if len(left_out) <= line.labelled.counted.sum():
+        return None
+    rows = counted(len(left_out), "row")
+    if not line.pin.reads_tool_results:
+        why = f"People read the tools' results on {rows}, and the judge did not."
+        return NextStep(Action.SCORE, why, "Score the rows with a metric that reads them too.")
+    why = f"The judge read the tools' results on {rows}, and people did not."
+    if is_rated(board.figures.oracle):
+        return NextStep(Action.SCORE, why, f"Score the rows with {TOOL_RESULTS}=false.")
+    return NextStep(Action.LABEL_AGAIN, why, "Have them labelled again.")
 
 
 def _more_rows(board: Board, chosen: Line | None) -> NextStep:
