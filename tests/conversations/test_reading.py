@@ -123,6 +123,23 @@ def test_a_text_that_only_announces_a_call_is_no_answer(tmp_path):
     assert "got no answer" in warnings
 
 
+@pytest.mark.parametrize(("answers", "kept"), [(1, [(1, 1, 1)]), (2, [(0, 0, 0)] * 2)])
+def test_labels_beside_several_answers_are_given_to_none_of_them(tmp_path, answers, kept):
+    goal = {"annotator": "a1", "step": "goal", "verdict": "yes"}
+    beside = {"thumbs": "pass", "claims": ["Yes."], "row_labels": [goal]}
+    chat = {"messages": exchanges(answers), **beside}
+    rows, warnings = read(tmp_path, [chat], mapping={"rating": "thumbs"})
+    assert [(len(row.human_scores), len(row.claims), len(row.row_labels)) for row in rows] == kept
+    assert warnings.count("since it is about several answers") == (3 if answers > 1 else 0)
+
+
+def test_expected_tools_without_any_call_get_a_warning(tmp_path):
+    golden = {"input": QUESTION, "actual_output": ANSWER, "expected_tools": ["get_plan"]}
+    assert "no call that was made" in read(tmp_path, [golden])[1]
+    with_call = golden | {"tools_called": ["search"]}
+    assert "no call that was made" not in read(tmp_path, [golden, with_call])[1]
+
+
 def test_calls_in_the_output_of_a_response_are_kept(tmp_path):
     items = CHATS["Responses"]
     (row,), _ = read(tmp_path, [{"input": items[:1], "output": items[1:]}])

@@ -44,6 +44,8 @@ class Checked:
     questions: list[OwnQuestion] = field(default_factory=list)
     own_steps: set[tuple[str, int | None]] = field(default_factory=set)  # as its labels name them
     has_model_labels: bool = False
+    has_calls: bool = False
+    expects_calls: bool = False
     rag_versions: Counter[str] = field(default_factory=Counter)  # the number of rows of each
     rejected: list[Entry] = field(default_factory=list)
 
@@ -53,6 +55,8 @@ class Checked:
         self.settings = self.settings or record.dataset_settings
         self.decisions = self.decisions or record.dataset_decisions
         self.prompts.collect(record)
+        self.has_calls |= any(message.role == "tool" for message in record.unscored_context)
+        self.expects_calls |= bool(record.expected_tools)
         self.questions = self.questions or record.dataset_questions
         for label in record.every_label():
             self.has_model_labels |= label.source == Source.MODEL and not label.drafted
@@ -134,6 +138,11 @@ def survey(
             checked.warnings.add(warning, entry.place)
     columns.extras.settle(checked.warnings)
     checked.warn_of_respellings(stored_versions=())
+    if checked.expects_calls and not checked.has_calls:
+        checked.warnings.add_for_file(
+            "The file has expected tools, but no call that was made. A row without calls scores 0 "
+            "against them. Unless its calls are stored already, list them under `tools_called`"
+        )
     return checked
 
 

@@ -7,7 +7,7 @@ from evalapp.chat.transcript import Line, read_lines, within_limits
 from evalapp.files.columns.layout import Role, Roles
 from evalapp.files.columns.messages import TURNS_LEFT_OUT, turns_in
 from evalapp.files.columns.metric_names import metric_named
-from evalapp.files.columns.names import field_named, known_name, plain_name
+from evalapp.files.columns.names import LABELS, RATING, field_named, known_name, plain_name
 from evalapp.files.columns.tool_columns import EXPECTED_CALLS, MADE_CALLS
 from evalapp.files.formats.entries import Entry, Notes, as_shown, is_blank
 from evalapp.files.formats.values import as_text
@@ -17,6 +17,7 @@ from labeling.text.storable import text_or_json
 
 MAX_TURNS = 2_000  # the user's messages in one conversation
 _ID_COLUMNS = ("conversation_id", "session_id", "thread_id", "chat_id")
+_LABELLED_FIELDS = (RATING, "claims", "reference_claims", "retired_claims", "row_labels")
 
 
 class _Exchange(NamedTuple):
@@ -134,6 +135,12 @@ def _sort_other_values(
     """The values beside the turns: those for every answer, and those only for the last answer."""
     fields = roles.layout(entry.content).fields
     last_only_columns = fields.get("contexts", []) + fields.get("reference", [])
+    label_columns = {
+        column
+        for field, columns in fields.items()
+        if field in _LABELLED_FIELDS or field.startswith(LABELS)
+        for column in columns
+    }
     shared, last_only = {}, {}
     for name, value in entry.content.items():
         is_about_calls = plain_name(name) in (*MADE_CALLS, *EXPECTED_CALLS)
@@ -145,7 +152,7 @@ def _sort_other_values(
         is_score = roles.chosen.get(name) == [Role.SCORE] or _may_be_a_score(name, value)
         if known_name(turns_column) == "turns" and known_name(name) == "context":
             notes.add(f"`{name}` was left out, since in DeepEval it is the ideal text", entry.place)
-        elif has_several_answers and (is_about_calls or is_score):
+        elif has_several_answers and (is_about_calls or is_score or name in label_columns):
             notes.add(f"`{name}` was left out, since it is about several answers", entry.place)
         elif name in last_only_columns:
             last_only[name] = value
