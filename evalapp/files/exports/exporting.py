@@ -65,6 +65,14 @@ FORMATS = {
         "jsonl",
         has_scores=False,
     ),
+    "ragas-turns": Format(
+        "For Ragas, as conversations",
+        "Multi-turn samples with their tool calls, for Ragas's metrics of agents.",
+        "application/jsonl",
+        "evalapp.files.exports.for_frameworks.write_ragas_turns",
+        "jsonl",
+        has_scores=False,
+    ),
     "deepeval": Format(
         "For DeepEval",
         "The rows with their labels. Read it with EvaluationDataset.add_goldens_from_json_file.",

@@ -27,10 +27,11 @@ _COLUMNS = [
     ("answer", 40),
 ]
 _INSTRUCTIONS = (
-    "On the sheet Claims, judge each claim by the chunks on its line, and not by what you know.",
-    "Supported: the chunks say it. Unsupported: they are silent. Contradicted: they say otherwise. "
-    "Not a claim: it states nothing that could be checked.",
-    "Under evidence you may paste the words of a chunk that decide it.",
+    "On the sheet Claims, judge each claim by the sources on its line, and not by what you know. "
+    "The sources are the chunks and any results of tools.",
+    "Supported: the sources say it. Unsupported: they are silent. "
+    "Contradicted: they say otherwise. Not a claim: it states nothing that could be checked.",
+    "Under evidence you may paste the words of a source that decide it.",
     f"For a bad verdict you may fill in the column “{KINDS_COLUMN}”, on the far right, with words "
     "such as “wrong number”. Put a semicolon between two kinds.",
     "Work from the top, and stop where you like. You may sort and filter. "
