@@ -43,6 +43,17 @@ LOGGED_EVERY_TIME = {
     "invite_member",
     "invite_person",
 }
+# A text that is too long for these makes the body too large. They refuse that with 413, which
+# schemathesis does not count as a refusal.
+TAKE_LONG_TEXTS = {
+    "act_on_rows",
+    "decide_item",
+    "review_difference",
+    "review_question",
+    "revise_claims",
+    "save_prompts",
+    "start_question_set",
+}
 documented_operations = test_reference.operations
 
 
@@ -180,4 +191,5 @@ def fuzz_the_bodies(scene, documented_operations):
             for mode in GenerationMode:
                 with taken_back():
                     program = scene.programs[call.role]
-                    test_reference.fuzz(documented_operations[name], mode, program, scene.ids, True)
+                    operation, is_strict = documented_operations[name], name not in TAKE_LONG_TEXTS
+                    test_reference.fuzz(operation, mode, program, scene.ids, is_strict)
