@@ -40,6 +40,7 @@ bench: install
 	$(call given,PEER,$(BIN)/python benchmarks/files.py $(BESIDE_PEER),import and export)
 	$(BIN)/python benchmarks/load.py
 	$(BIN)/python benchmarks/long_work.py
+	$(BIN)/python benchmarks/polled_jobs.py --rows 400
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/comparison.py
 	$(BIN)/python benchmarks/snapshots.py
