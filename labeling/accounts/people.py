@@ -124,4 +124,8 @@ def use_link(link: Link) -> bool:
 
 def may_invite_again(by: User, user: User) -> bool:
     """A link takes over its account, so a lead may only replace their own unused invitation."""
-    return by.is_admin or user.links.filter(purpose=Link.Purpose.INVITATION, made_by=by).exists()
+    return by.is_admin or has_invited(by, user)
+
+
+def has_invited(by: User, user: User) -> bool:
+    return user.links.filter(purpose=Link.Purpose.INVITATION, made_by=by).exists()

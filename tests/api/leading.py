@@ -88,9 +88,5 @@ CALLS = {
     "get_judge_test": for_admins(),
     "get_currency": for_admins(),
     "change_currency": for_admins({"currency": "EUR"}),
-    "list_people": for_admins(),
-    "add_person": for_admins({"name": "carol", "role": "lead"}, 201, again=200),
-    "change_person": for_admins({"role": "lead", "removed": True}),
-    "invite_person": for_admins(),
     "list_audit_log": for_admins(),
 }

@@ -41,7 +41,6 @@ LOGGED_EVERY_TIME = {
     "revise_claims",
     "change_sampling",
     "invite_member",
-    "invite_person",
 }
 # A text that is too long for these makes the body too large. They refuse that with 413, which
 # schemathesis does not count as a refusal.

@@ -181,12 +181,10 @@ def test_a_lead_gets_a_link_only_to_an_account_that_they_have_just_made(lead, ad
     assert [member["name"] for member in lead.items("members")] == ["lead", "admin", "ann"]
 
 
-def test_a_removed_person_stays_out_and_the_last_admin_stays_in(lead, admin):
-    checked(admin.send("PATCH", f"/people/{lead.user.pk}", {"removed": True}), 200)
-    refused(lead.send("GET", "/me"), 401)
-    assert "has been removed" in refused(admin.send("POST", "/people", {"name": "lead"}))[1]
-    for change in ({"removed": True}, {"role": "lead"}):
-        assert "only admin" in refused(admin.send("PATCH", f"/people/{admin.user.pk}", change))[1]
+def test_not_even_an_admins_token_opens_an_account_or_makes_an_admin(lead, admin):
+    members = f"/datasets/{lead.dataset.pk}/members"
+    refused(admin.send("POST", f"{members}/{lead.user.pk}/invitation"), 403)
+    refused(admin.send("POST", members, {"name": "eve", "role": "admin"}), 403)
 
 
 def test_a_judges_key_is_never_given_back_nor_sent_to_a_new_address(admin, endpoint):

@@ -13,7 +13,6 @@ ROUTES = {
     "align": "start_alignment estimate_alignment",
     "align_use": "use_alignment",
     "archive": "archive_dataset reopen_dataset delete_dataset",
-    "change_person": "change_person invite_person",
     "compare_aims": "change_aims",
     "compare_bad_answer": "change_bad_answer",
     "compare_decide": "review_difference",
@@ -40,7 +39,6 @@ ROUTES = {
     "new_link": "invite_member",
     "own_question": "edit_own_question",
     "own_questions": "add_own_question",
-    "people": "add_person",
     "production_sampling": "change_sampling remove_sampling",
     "production_traces": "change_masking",
     "prompts": "save_prompts",
@@ -67,6 +65,7 @@ REASONS = {
         sign_in sign_in_link invitation_link sign_out password sign_on sign_on_connect""",
     "A token that could make or revoke tokens would outlive its own revocation.": """
         tokens revoke_token""",
+    "A token that leaked must not be able to take over an account.": "people change_person",
     "It reads a file. A program posts the rows and labels themselves, with add_rows.": """
         upload upload_page import_labels""",
     "It serves a person at the labelling page, and stores no label.": "draft practice",

@@ -12,7 +12,7 @@ LISTS = ["/datasets", "/judges", "labels", "pins", "rows", "runs", "scores"]
 # The items of these are slow to make, so the tests of their own features list them.
 SLOW_LISTS = ["alignments", "notes", "signatures"]
 # These are paged by the same function, and the tests of a lead's routes list them.
-OTHER_LISTS = ["/audit", "/people", "/question-sets", "audit", "disputes", "members"]
+OTHER_LISTS = ["/audit", "/question-sets", "audit", "disputes", "members"]
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ from evalapp.api.routes.scoring import (
     runs,
     scores,
 )
-from evalapp.api.routes.team import audit, members, people
+from evalapp.api.routes.team import audit, members
 
 # The OpenAPI document lists the subjects in this order.
 SUBJECTS = (
@@ -67,7 +67,6 @@ SUBJECTS = (
     judges,
     judge_settings,
     members,
-    people,
     audit,
     question_sets,
 )

@@ -1,1 +1,1 @@
-"""Routes for people, their membership of datasets, and the log of what they did."""
+"""Routes for the members of datasets, and the log of what they did."""

@@ -1,4 +1,8 @@
-"""The routes with which a lead brings people into a dataset, and takes them out."""
+"""The routes with which a lead brings people into a dataset, and takes them out.
+
+Tokens lie in pipelines and applications, so none of them can make an admin or open an account
+that is in use. An admin does that on the People page or with `evalapp user`.
+"""
 
 from django.db import transaction
 from ninja import Query, Router, Status
@@ -6,24 +10,50 @@ from ninja import Query, Router, Status
 from evalapp.api.access import LEADS_EVEN_ARCHIVED, ApiRequest
 from evalapp.api.errors import Refusal, get_or_404
 from evalapp.api.paging import Page, Paging, paginate
-from evalapp.api.routes.team.people import (
-    ADDING_PEOPLE,
-    InvitedPerson,
-    NewPerson,
-    Person,
-    as_person,
-    with_invitation,
-    without_invitation,
-)
-from evalapp.api.shapes import Id
+from evalapp.api.shapes import Body, Choice, Document, Id
 from evalapp.work.locks import exclusively
-from labeling.accounts.models import Role
-from labeling.accounts.people import may_invite_again
+from labeling.accounts import people
+from labeling.accounts.models import Link, Role, User
 from labeling.datasets import members
 from labeling.errors import blaming
+from labeling.text.storable import FilledName
 
 # Who may read an archived dataset can still change.
 dataset_router = Router(tags=["People"], auth=LEADS_EVEN_ARCHIVED)
+
+# Under this lock, the second of two equal requests finds the account that the first one made.
+ADDING_PEOPLE = "adding-people"
+
+
+class Person(Document):
+    id: int
+    name: str
+    role: Role
+    removed: bool
+
+
+class InvitedPerson(Person):
+    invitation: str | None
+    """A link that lets them in once, within a week. It is shown only now.
+    Null if they had an account already."""
+
+
+class NewPerson(Body):
+    name: FilledName
+    role: Choice[Role] = Role.ANNOTATOR
+
+
+def as_person(user: User) -> Person:
+    return Person(id=user.pk, name=user.username, role=Role(user.role), removed=not user.is_active)
+
+
+def with_invitation(request: ApiRequest, user: User) -> InvitedPerson:
+    path = people.make_link(user, Link.Purpose.INVITATION, request.user)
+    return InvitedPerson(**dict(as_person(user)), invitation=request.build_absolute_uri(path))
+
+
+def without_invitation(user: User) -> InvitedPerson:
+    return InvitedPerson(**dict(as_person(user)), invitation=None)
 
 
 @dataset_router.get("/members", response=Page[Person])
@@ -39,8 +69,8 @@ def add_member(request: ApiRequest, body: NewPerson) -> Status[InvitedPerson]:
 
     Someone who has an account just joins and keeps their role, with 200.
     """
-    if body.role == Role.ADMIN and not request.user.is_admin:
-        raise Refusal(403, "role", "Only an admin can make an admin.")
+    if body.role == Role.ADMIN:
+        raise Refusal(403, "role", "A token cannot make an admin. Use the People page.")
     with blaming("name"):
         member, is_new = members.add_member_named(request.dataset, body.name, body.role)
     if is_new:
@@ -50,10 +80,10 @@ def add_member(request: ApiRequest, body: NewPerson) -> Status[InvitedPerson]:
 
 @dataset_router.post("/members/{int:user_id}/invitation", response=InvitedPerson)
 def invite_member(request: ApiRequest, user_id: Id) -> InvitedPerson:
-    """A new link. A lead can only replace an unused invitation that they made themselves."""
+    """A new link, in place of an unused invitation that the token's user made."""
     member = get_or_404(request.dataset.members.all(), "user_id", user_id)
-    if not may_invite_again(request.user, member):
-        raise Refusal(403, "user_id", members.ONLY_AN_ADMIN_MAY_INVITE)
+    if not people.has_invited(request.user, member):
+        raise Refusal(403, "user_id", "Only an unused invitation of yours can be replaced.")
     return with_invitation(request, member)
 
 
