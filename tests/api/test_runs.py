@@ -170,6 +170,7 @@ def test_judges_are_listed_without_a_key_or_an_address(lead, endpoint, command):
     judges = lead.items("/judges")
     assert {item["name"] for item in judges} == {"mock", "keyed", "local"}
     assert {*judges[0]} == {
+        "id",
         "name",
         "kind",
         "model",

@@ -84,11 +84,12 @@ def number_in_spec(spec: str) -> int | None:
         return None
 
 
-def spec_with_own_number(dataset: Dataset, pin: Pin) -> str:
+def spec_with_own_number(dataset: Dataset, pin: Pin, has_tool_results: bool | None = None) -> str:
     """The pin's spec, with its prompts under the number that they have in this dataset.
 
     Datasets share a pin, and its stored spec has the number of the first one that ran it.
-    Whether it has to name `tool_results` depends on the dataset too.
+    Whether it has to name `tool_results` depends on the dataset too. A caller with many pins
+    passes `has_tool_results`, which saves a query for each.
     """
     saved = version_of(dataset, pin)
     number = number_in_spec(pin.spec) if saved else None
@@ -96,14 +97,18 @@ def spec_with_own_number(dataset: Dataset, pin: Pin) -> str:
     if saved and number not in (None, saved.version):
         metric, options = parse_spec(spec)
         spec = write_spec(metric, options | {"prompts": saved.version})
-    return spec_reading_like(dataset, pin, spec)
+    return spec_reading_like(dataset, pin, spec, has_tool_results)
 
 
-def spec_reading_like(dataset: Dataset, pin: Pin, spec: str) -> str:
+def spec_reading_like(
+    dataset: Dataset, pin: Pin, spec: str, has_tool_results: bool | None = None
+) -> str:
     """The spec, which says what the pin reads only where this dataset's default is another."""
     if not (pin.metric and can_read_tool_results(pin.metric, pin.options)):
         return spec
-    is_default = pin.reads_tool_results == dataset.has_tool_results()
+    if has_tool_results is None:
+        has_tool_results = dataset.has_tool_results()
+    is_default = pin.reads_tool_results == has_tool_results
     if is_default and TOOL_RESULTS not in spec.lower():
         return spec
     try:

@@ -52,8 +52,8 @@ class PinChange(Input):
     `default` leaves it to the metric."""
 
 
-def pin_summary(dataset: Dataset, pin: Pin) -> Json:
-    spec = spec_with_own_number(dataset, pin)
+def pin_summary(dataset: Dataset, pin: Pin, has_tool_results: bool | None = None) -> Json:
+    spec = spec_with_own_number(dataset, pin, has_tool_results)
     return {"pin": pin.short, "spec": spec, "judge": pin.present_judge or None}
 
 

@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime
+from functools import partial
 from typing import Annotated
 
 from django.db.models import QuerySet
@@ -83,7 +84,8 @@ def list_runs(request: ApiRequest, query: Query[RunQuery]) -> Page[Json]:
     runs = _runs(request)
     if query.state:
         runs = runs.filter(state=query.state)
-    return paginate(runs, query, lambda on_page: map(_summary, on_page))
+    summary_of = partial(_summary, has_tool_results=request.dataset.has_tool_results())
+    return paginate(runs, query, lambda on_page: map(summary_of, on_page))
 
 
 @dataset_router.post("/runs", response={201: RunDetail})
@@ -146,13 +148,14 @@ def _get_run(request: ApiRequest, run_id: Id) -> Run:
     return get_or_404(_runs(request), "run_id", run_id)
 
 
-def _summary(run: Run) -> Json:
+def _summary(run: Run, has_tool_results: bool | None = None) -> Json:
     pins = [pin for pin in run.pins.all() if pin.spec]  # An alignment's candidates have no spec.
+    pins.sort(key=lambda pin: pin.pk)
     return vars(run) | {
         "run": run.pk,
         "reason": run.reason or None,
         "judge": run.judge.name,
-        "pins": [pin_summary(run.dataset, pin) for pin in sorted(pins, key=lambda pin: pin.pk)],
+        "pins": [pin_summary(run.dataset, pin, has_tool_results) for pin in pins],
         "started_by": run.started_by.username if run.started_by else None,
     }
 
