@@ -93,6 +93,23 @@ def test_pulled_rows_are_not_pushed_back_even_if_masked(confident, command):
     assert counts(command) == [0, 0, 1, 0, 0]
 
 
+def test_a_masked_pull_and_an_update_leave_their_reference_whole(confident, command):
+    reference = "Write to ann@example.com."
+    confident.store("qa", {"input": "Who?", "actualOutput": "Ann.", "expectedOutput": reference})
+    command("confident", "pull", "qa", "--dataset", "support", "--mask")
+    assert counts(command, "--update") == [0, 0, 1, 0, 0]
+    Row.objects.update(reference="Write to bob@example.com.")
+    assert counts(command, "--update", "--mask") == [0, 1, 0, 0, 0]
+
+
+def test_a_row_that_was_pushed_masked_does_not_come_back_as_a_second_one(confident, command):
+    dataset_of(labelled(question="Is ann@example.com on Basis?"))
+    command(*PUSH, "--mask")
+    confident.store("qa", {"input": "New there?", "actualOutput": "Yes."})
+    pulled = command("confident", "pull", "qa", "--dataset", "support", "--json")
+    assert (pulled["added"], pulled["updated"], pulled["unchanged"]) == (1, 0, 1)
+
+
 def test_versions_with_one_text_are_two_rows_and_another_installation_adds_none(command, settings):
     dataset_of(row(rag_version="v1"), row(rag_version="v2"))
     assert counts(command, "--rag-version", "v1")[0] == 1

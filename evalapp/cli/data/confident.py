@@ -22,7 +22,7 @@ from evalapp.cli.shared.common import (
 )
 from evalapp.cli.shared.reading import add_reading_flags, row_file
 from evalapp.cli.shared.scope import add_snapshot
-from evalapp.files.confident.pulling import write_goldens
+from evalapp.files.confident.pulling import with_own_rows_unmasked, write_goldens
 from evalapp.files.exports.selection import Options, Selection
 from evalapp.files.imports.importing import dataset_name_for
 from evalapp.masking.policy import masker_for_files
@@ -67,7 +67,7 @@ def confident_pull(options: Namespace) -> None:
     """Import the goldens of a dataset at Confident AI, as a file of them would be imported."""
     from evalapp.judging.frameworks.confident import ConfidentDataset
 
-    dataset_name_for(None, options.dataset)
+    dataset_name = dataset_name_for(None, options.dataset)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "goldens.jsonl")
         file = row_file(path, options, options.rag_version, question_keys(options.dataset))
@@ -78,6 +78,8 @@ def confident_pull(options: Namespace) -> None:
         if not goldens:
             which = "queued goldens." if options.queued else "finalized goldens. Try --queued."
             raise InputError(f"{remote} has no {which}")
+        if not options.mask:
+            goldens = with_own_rows_unmasked(goldens, dataset_name)
         warnings = write_goldens(goldens, path, answer_is_mapped="answer" in file.mapping)
         import_and_report(file, options, warnings)
 

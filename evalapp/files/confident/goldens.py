@@ -1,7 +1,12 @@
 """Turns a row of the `deepeval` export into a golden for Confident AI, and back."""
 
+import io
+import json
+
 from django.utils.crypto import salted_hmac
 
+from evalapp.files.exports.exporting import FORMATS
+from evalapp.files.exports.selection import Selection
 from evalapp.masking.masker import Masker
 from labeling.text.storable import Json, digest
 
@@ -11,7 +16,13 @@ _OWN = "evalapp"
 METADATA = "additional_metadata"
 
 
-def as_golden(exported: Json, masker: Masker | None) -> Json:
+def goldens_of(selection: Selection, masker: Masker | None) -> list[Json]:
+    export = io.BytesIO()
+    FORMATS["deepeval"].write(selection, export)
+    return [_as_golden(row, masker) for row in json.loads(export.getvalue())]
+
+
+def _as_golden(exported: Json, masker: Masker | None) -> Json:
     # The mark is the same with and without masking. It is keyed, so it gives no masked value away.
     identity = digest(exported["id"], exported["rag_version"], content_of(exported))
     mark = salted_hmac("evalapp golden", identity, algorithm="sha256").hexdigest()[:32]
@@ -52,3 +63,12 @@ def metadata_of(golden: Json) -> Json:
 def own_keys_of(golden: Json) -> Json:
     own = metadata_of(golden).get(_OWN)
     return own if isinstance(own, dict) else {}
+
+
+def mark_of(golden: Json) -> str:
+    """Empty unless evalapp pushed the golden."""
+    return str(own_keys_of(golden).get("mark", ""))
+
+
+def was_pushed_masked(golden: Json) -> bool:
+    return bool(own_keys_of(golden).get("masked"))

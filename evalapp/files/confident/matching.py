@@ -4,7 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 
 from evalapp.files.columns.nested_values import EXPORTED_LABELS
-from evalapp.files.confident.goldens import METADATA, content_of, metadata_of, own_keys_of
+from evalapp.files.confident.goldens import METADATA, content_of, mark_of, metadata_of, own_keys_of
+from evalapp.masking.masker import PLACEHOLDER, Masker
 from labeling.text.storable import Json
 
 Key = Callable[[Json], Hashable]
@@ -25,6 +26,14 @@ def match(ours: list[Json], theirs: list[Json]) -> dict[int, int]:
     return places
 
 
+def without_masked_reference(ours: Json, theirs: Json, masker: Masker) -> Json:
+    """A reference that is only theirs with masks in it is no news, and must not replace theirs."""
+    reference = ours.get("expected_output") or ""
+    if PLACEHOLDER.search(reference) and reference == masker.mask(theirs).get("expected_output"):
+        return ours | {"expected_output": None}
+    return ours
+
+
 def is_outdated(theirs: Json, ours: Json) -> bool:
     """A row's question, chunks and answer never change, but its reference and its labels do."""
     reference = ours.get("expected_output")
@@ -39,10 +48,6 @@ def brought_up_to_date(theirs: Json, ours: Json) -> Json:
     metadata = metadata_of(theirs) | metadata_of(ours)
     reference = ours.get("expected_output") or theirs.get("expected_output")
     return theirs | {"expected_output": reference, METADATA: metadata}
-
-
-def _mark(golden: Json) -> str:
-    return str(own_keys_of(golden).get("mark", ""))
 
 
 def _row_and_content(golden: Json) -> Hashable:
@@ -64,7 +69,7 @@ def _row_id(golden: Json) -> str:
 
 # Each pair gives the key of one of our goldens and of one of theirs. The surest comes first.
 _WAYS_TO_MATCH: tuple[tuple[Key, Key], ...] = (
-    (_mark, _mark),  # This installation pushed it, even if it was masked or has been edited since.
+    (mark_of, mark_of),  # This installation pushed it, even if it was masked or edited since.
     (_row_and_content, _row_and_content),  # Another installation pushed it.
     (content_of, _content_unless_pushed),  # It came there in another way.
     (_row_id, _id_unless_pushed),  # The row was pulled from it, and masked on the way.

@@ -1,17 +1,20 @@
 """Sends the rows of the `deepeval` export that Confident AI does not have yet."""
 
-import io
-import json
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evalapp.files.confident.goldens import as_golden, is_multi_turn, own_keys_of
-from evalapp.files.confident.matching import brought_up_to_date, is_outdated, match
-from evalapp.files.exports.exporting import FORMATS
+from evalapp.files.confident.goldens import goldens_of, is_multi_turn, was_pushed_masked
+from evalapp.files.confident.matching import (
+    brought_up_to_date,
+    is_outdated,
+    match,
+    without_masked_reference,
+)
 from evalapp.files.exports.selection import Selection
 from evalapp.judging.frameworks.confident import ConfidentDataset, NoSuchDataset
 from evalapp.masking.masker import Masker
+from evalapp.masking.policy import masker_for_files
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -35,9 +38,7 @@ class Plan:
 
 
 def plan_push(selection: Selection, remote: ConfidentDataset, masker: Masker | None) -> Plan:
-    export = io.BytesIO()
-    FORMATS["deepeval"].write(selection, export)
-    ours = [as_golden(row, masker) for row in json.loads(export.getvalue())]
+    ours = goldens_of(selection, masker)
     if not ours:
         raise InputError(f"No row of {selection.dataset} is chosen and not excluded.")
     stored = _stored_at(remote)
@@ -45,14 +46,16 @@ def plan_push(selection: Selection, remote: ConfidentDataset, masker: Masker | N
         raise InputError(
             f"{remote} holds multi-turn goldens, and a row is a single turn. Choose another alias."
         )
-    if masker is None and any(own_keys_of(golden).get("masked") for golden, _ in stored):
+    if masker is None and any(was_pushed_masked(golden) for golden, _ in stored):
         raise InputError(f"Rows were pushed to {remote} with --mask. Give it this time too.")
     places = match(ours, [golden for golden, _ in stored])
     outdated = []
+    datasets_masker = masker_for_files(selection.dataset.name)  # A pull may have masked the rows.
     for number, place in places.items():
         theirs, is_finalized = stored[place]
-        if is_outdated(theirs, ours[number]):
-            outdated.append(Stored(brought_up_to_date(theirs, ours[number]), is_finalized))
+        golden = without_masked_reference(ours[number], theirs, datasets_masker)
+        if is_outdated(theirs, golden):
+            outdated.append(Stored(brought_up_to_date(theirs, golden), is_finalized))
     return Plan(
         dataset=selection.dataset,
         new=[golden for number, golden in enumerate(ours) if number not in places],
