@@ -12,6 +12,7 @@ from evalapp.judging.measurement.environment import seal
 from evalapp_client import PushError
 from evalapp_client.sources import rows_in
 from evalapp_client.values import Converter
+from labeling.datasets.models import Row
 from tests.cast import CHUNKS, CLAIMS, FOUR, import_bytes, labelled, row
 
 pytestmark = pytest.mark.embedded_only
@@ -146,6 +147,23 @@ def test_deepevals_cases_dataset_and_result_are_the_same_rows(dataset):
     assert [score[1:] for score in scores_of(dataset)] == [(0.75, "scored"), (None, "unknown")]
     rows = dataset.rows()
     assert [(row["contexts"], row["tags"]) for row in rows] == [(["a | b", "Twelve."], {})] * 2
+
+
+def test_deepevals_result_finds_the_case_whose_tool_calls_it_has_dropped(dataset):
+    from deepeval.evaluate.utils import create_test_result
+    from deepeval.test_case import LLMTestCase, ToolCall
+    from deepeval.test_case.api import create_api_test_case
+    from deepeval.test_run import MetricData
+
+    call = ToolCall(name="limit", output="12 a day")
+    case = LLMTestCase(input="Limit?", actual_output="It is 12.", tools_called=[call])
+    tested = create_api_test_case(case, index=0)
+    tested.update_metric_data(MetricData(name="Tool Correctness", success=True, score=0.75))
+    dataset.push([case])
+    assert str(dataset.push([create_test_result(tested)])) == "0 added, 1 updated, 0 unchanged."
+    assert dataset.push([create_test_result(tested)]).unchanged == 1
+    assert [score["value"] for score in dataset.scores()] == [0.75]
+    assert len(Row.objects.get().sources) == 1
 
 
 def test_a_deepeval_conversation_and_its_result_make_a_row_for_each_answer(dataset):

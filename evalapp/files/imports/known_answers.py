@@ -52,7 +52,7 @@ class KnownAnswers:
         if record.is_exported or record.is_against_tool_results:
             return False
         if not record.unscored_context:
-            return bool(record.id) and self._has_messages
+            return self._has_messages
         # Without an id, only its earlier turns tell one "You are welcome" from another.
         return bool(record.id) or not record.earlier_turns
 
@@ -66,7 +66,11 @@ class KnownAnswers:
         if messages:
             copies = [row for row in copies if not row.unscored_context]
         if not record.id:
-            copies = [row for row in copies if _has_no_id_of_its_own(row, record)]
+            copies = [
+                row
+                for row in copies
+                if _has_no_id_of_its_own(row, record) and not row.earlier_turns
+            ]
         if not copies or self._copies_met[copies[0].pk] == len(copies):
             return record
         row = copies[self._copies_met[copies[0].pk]]
@@ -78,7 +82,7 @@ class KnownAnswers:
 
 
 def _has_no_id_of_its_own(row: Row, record: ScoredRow) -> bool:
-    return row.key.startswith(id_from_text(_without_messages(record)))
+    return row.key.startswith(id_from_text(_with_messages_of(row, record)))
 
 
 def _without_messages(record: ScoredRow) -> ScoredRow:
