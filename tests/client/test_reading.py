@@ -92,3 +92,8 @@ def test_a_decision_is_asked_for_again_if_its_job_is_gone(dataset, wire, clock):
     assert len(wire.sent_to("jobs/report")) == 4
     with pytest.raises(EvalappError, match="It has: faithfulness"):
         dataset.decision("tone")
+
+
+def test_a_dataset_without_a_name_is_refused_in_plain_words(evalapp):
+    with pytest.raises(EvalappError, match=r"^name: is empty$"):
+        evalapp.dataset(" ")
