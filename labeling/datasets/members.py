@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from labeling.accounts.models import User
-from labeling.accounts.people import add_user, require_active
+from labeling.accounts.people import add_user, end_links_made_by, require_active
 from labeling.audit.log import Kind, record
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
@@ -38,4 +38,6 @@ def remove_other_member(dataset: Dataset, user: User, *, by: User) -> None:
 def remove_member(dataset: Dataset, user: User) -> None:
     """They also leave the datasets that hold copies of its rows."""
     user.datasets.remove(dataset, *dataset.derived.all())
+    if not user.is_admin:
+        end_links_made_by(user, among=dataset.members.all())
     record(Kind.ACCESS, f"Took {user} off the team.", dataset)

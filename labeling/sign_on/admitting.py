@@ -104,16 +104,24 @@ def _first_identity(visitor: Visitor, role: Role | None) -> Identity:
             raise Refused("Your invitation has just been used. Try again.")
         return _connect(invitation.user, visitor, role, "by their verified email")
     if role is None:
-        raise Refused(
-            f"The provider knows you as {visitor}, but you have no access to evalapp yet. "
-            "Ask a lead or an admin for a link. If you have a password, sign in with it and "
-            "connect your account on the Password page."
-        )
+        raise Refused(_why_no_access(visitor))
     _require_no_other_account(visitor)
     user = people.add_user(free_name(visitor), role)
     identity = _connect(user, visitor, role, "by their group")
     identity.follows_groups = True
     return identity
+
+
+def _why_no_access(visitor: Visitor) -> str:
+    """The words are the same whether or not their email is invited, so they give no name away."""
+    sentences = [f"The provider knows you as {visitor}, but you have no access to evalapp yet."]
+    if visitor.stated_email and not visitor.verified_email:
+        sentences.append("It has not verified your email, so an invitation to that cannot count.")
+    sentences.append(
+        "Ask a lead or an admin for a link. If you have a password, sign in with it and "
+        "connect your account on the Password page."
+    )
+    return " ".join(sentences)
 
 
 def _invitation_to_email(visitor: Visitor) -> Link | None:
@@ -198,6 +206,7 @@ def _suspend(identity: Identity) -> None:
     identity.save(update_fields=["suspended"])
     _end_password_and_sessions(identity.user)
     identity.user.links.all().delete()
+    people.end_links_made_by(identity.user)
     record(Kind.ACCESS, f"Suspended {identity.user}, whose groups no longer give their role.")
 
 

@@ -51,6 +51,7 @@ def test_only_a_verified_email_claims_an_invitation(sign_on):
     for flag in ({}, {"email_verified": False}, {"email_verified": "false"}):
         claims = {"email": "kim@example.com", "preferred_username": "kim@example.com", **flag}
         assert sign_on("other", **claims, groups=["support"]).user is None
+    assert "has not verified your email" in sign_on("other", email="kim@example.com").said
     assert sign_on("other", email="\N{KELVIN SIGN}im@example.com", email_verified=True).user is None
     kim = sign_on("s1", email="kim@EXAMPLE.com", email_verified="true").user
     assert (kim.username, kim.role) == ("Kim@example.com", "lead")
