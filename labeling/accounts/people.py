@@ -48,6 +48,8 @@ def change_role(user: User, role: str) -> str:
     deleted_links, _ = user.links.all().delete()
     if deleted_links:
         message += " Their unused link no longer works, so make them a new one."
+    if role != Role.ADMIN and user.is_lead:
+        end_links_made_by(user)
     if user.identities.filter(is_connected=True, follows_groups=True).exists():
         message += " At their next sign-on, their groups decide the role again."
     record(Kind.ACCESS, f"Changed the role of {user} from {user.role} to {role}.")
@@ -65,6 +67,7 @@ def remove_user(user: User) -> None:
     user.set_unusable_password()  # This ends their sessions, even if they are restored later.
     user.save(update_fields=["is_active", "password"])
     user.links.all().delete()
+    end_links_made_by(user)
     user.tokens.all().delete()
     user.datasets.clear()
     record(Kind.ACCESS, f"Removed {user}.")
@@ -106,6 +109,14 @@ def make_link(user: User, purpose: Link.Purpose, made_by: User | None = None) ->
     )
     record(Kind.ACCESS, f"Made a one-time link to the account of {user}.")
     return reverse(f"{purpose}_link", args=[secret])
+
+
+def end_links_made_by(maker: User, among: QuerySet[User] | None = None) -> None:
+    """Whoever made a link has seen it, and could use it to get back the access that they lose."""
+    links = Link.objects.filter(made_by=maker).select_related("user").order_by("pk")
+    for link in links if among is None else links.filter(user__in=among):
+        record(Kind.ACCESS, f"Ended the link that {maker} had made to the account of {link.user}.")
+        link.delete()
 
 
 def working_links(purpose: Link.Purpose) -> QuerySet[Link]:
