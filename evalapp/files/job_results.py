@@ -54,9 +54,10 @@ def erase_results(dataset: Dataset) -> None:
     A job that still waits for a worker has read nothing, so it stays.
     """
     begun = DocumentJob.objects.filter(dataset=dataset).exclude(state=DocumentJob.State.QUEUED)
-    begun.exclude(state=DocumentJob.State.HELD).update(
-        state=DocumentJob.State.HELD, error=_ROWS_ARE_GONE, scored_rows=[]
-    )
+    with one_of_many_transactions():
+        begun.exclude(state=DocumentJob.State.HELD).update(
+            state=DocumentJob.State.HELD, error=_ROWS_ARE_GONE, scored_rows=[]
+        )
     for job in begun.filter(state=DocumentJob.State.HELD).only("pk"):
         drop_result(job)
 

@@ -161,7 +161,8 @@ class _Drafter:
         for statement in statements:
             is_item = bool(item) or statement.is_item
             if statement.is_item:
-                waiting = of_the_items = waiting or of_the_items
+                of_the_items = waiting or of_the_items
+                waiting = waiting if _is_a_sentence_of_prose(statement) else of_the_items
             is_last = statement is statements[-1]
             is_followed = not is_last or following is not None
             opens_a_block = bool(is_last and following and following.kind in _INTRODUCED_KINDS)
@@ -277,6 +278,12 @@ def _carried_by(sentence: Statement, waiting: _Waiting) -> _Waiting:
         for before in waiting
         if not before.may_stand_alone or (needs_context and before.why is Why.LEAD_IN)
     ]
+
+
+def _is_a_sentence_of_prose(item: Statement) -> bool:
+    """A numbered sentence among others on a line can be read without the lead-in."""
+    is_numbered_sentence = item.text[:1].isdecimal() and item.text.endswith(".")
+    return is_numbered_sentence and not item.is_line and count_words(item.text) > _FEW_WORDS
 
 
 def _joined(outer: _Waiting, inner: _Waiting) -> _Waiting:

@@ -81,6 +81,7 @@ def test_skipped_parts_say_why():
         ("Do:\n1) open it 2) fill it", ["Do: open it", "Do: fill it"]),
         ("Do: 1. Set it to 2. Wait. 2. Go.", ["Do: 1. Set it to 2.", "Wait.", "Do: 2. Go."]),
         ("It has: - fax - email. It is new.", ["It has: fax", "It has: email.", "It is new."]),
+        ("Do: 1. Lift it. 2. Turn it to the left.", ["Do: 1. Lift it.", "2. Turn it to the left."]),
         ("It has: • Fax • Email", ["It has: Fax", "It has: Email"]),
         ("1. Set it to 2. Then wait.", ["Set it to 2.", "Then wait."]),
         ("It takes 3 - 5 days - or less.", ["It takes 3 - 5 days - or less."]),

@@ -4,7 +4,7 @@ import pytest
 
 from evalapp.comparison.loading.pin_settings import possible_pairings
 from labeling.annotation.models import Label
-from labeling.oracle.catalogue import _cached_catalogue
+from labeling.oracle.catalogue import BUILT_IN, _cached_catalogue
 from labeling.oracle.specs import ORACLES, OracleSpec
 from labeling.oracle.steps import Step
 from tests.cast import FOUR, Person, dataset_of, labelled, ledger
@@ -24,6 +24,7 @@ def coverage_oracle(monkeypatch):
         bad_answer="one whose chunks do not cover the question",
     )
     monkeypatch.setitem(ORACLES, "coverage", spec)
+    monkeypatch.setitem(BUILT_IN.oracles, "coverage", spec)
     _cached_catalogue.cache_clear()
     yield
     _cached_catalogue.cache_clear()
