@@ -75,7 +75,6 @@ def test_a_map_names_columns_and_a_mistyped_one_stores_nothing(dataset):
     names = {"question": "Asked", "answer": "Said", "tone": "kind"}
     error = failure_of(dataset, rows, map=names | {"reference": "Truht"}, batch_rows=1)
     assert "no row has `Truht`" in str(error) and str(error).endswith("Nothing was stored.")
-    assert failure_of(dataset, rows, map=names | {"rating": "kind"}).field == "map"
     assert dataset.push(rows, map=names, batch_rows=1).added == 2
     assert [row["oracles"].get("tone") for row in dataset.rows()] == [1, None]
 

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from ninja import Router
-from ninja.errors import ValidationError
 from pydantic import ConfigDict, Field
 
 from evalapp.api.access import ApiRequest
-from evalapp.api.errors import MAX_FAULTS, Errors, Refusal
+from evalapp.api.errors import Errors, Refusal
+from evalapp.api.routes.data.named_rows import mapping_of, naming_bad_rows, refuse_faults
 from evalapp.api.routes.data.rows import MAX_ROWS, Added
 from evalapp.api.shapes import Body, Document
-from evalapp.files.columns.names import RATING, FieldMapping, parse_mapping
+from evalapp.files.columns.names import RATING, FieldMapping
 from evalapp.files.imports.checking import survey
 from evalapp.files.imports.importing import import_file
 from evalapp.files.imports.locking import has_an_importer
@@ -20,7 +20,7 @@ from evalapp.files.rows.batches import Batch, Count, Survey
 from evalapp.masking.policy import masker_for_files
 from labeling.datasets.models import Dataset
 from labeling.datasets.rows import fingerprint_of
-from labeling.errors import InputError, blaming
+from labeling.errors import InputError
 from labeling.text.storable import Json, Name
 
 dataset_router = Router(tags=["Rows"])
@@ -78,7 +78,7 @@ def check_batch(request: ApiRequest, body: BatchToCheck) -> CheckedBatch:
     batch = _batch_of(request.dataset, body)
     fingerprints: list[str] = []
     checked = survey(batch, keep=lambda record: fingerprints.append(fingerprint_of(record)))
-    _refuse_faults(batch)
+    refuse_faults(batch)
     questions = [question.model_dump(mode="json") for question in checked.questions]
     return CheckedBatch(
         survey=batch.survey_after(checked.columns, questions), fingerprints=fingerprints
@@ -98,7 +98,7 @@ def store_batch(request: ApiRequest, body: BatchToStore) -> Json:
     if has_an_importer(request.dataset):
         message = "Another import is working on this dataset."
         raise Refusal(409, "dataset_id", message, {"Retry-After": "1"})
-    try:
+    with naming_bad_rows(batch):
         imported = import_file(
             batch,
             request.dataset.name,
@@ -107,9 +107,6 @@ def store_batch(request: ApiRequest, body: BatchToStore) -> Json:
             by=request.user,
             content_digest=hashlib.sha256(request.body).hexdigest(),
         )
-    except InputError:
-        _refuse_faults(batch)
-        raise
     return vars(imported) | {"import_id": imported.number}
 
 
@@ -129,27 +126,13 @@ def _batch_of(dataset: Dataset, body: BatchToCheck) -> Batch:
     )
 
 
-@blaming("map")
 def _mapping_of(dataset: Dataset, body: BatchToCheck) -> FieldMapping:
-    pairs = [
-        f"{field}={column}"
-        for field, mapped in body.map.items()
-        for column in ([mapped] if isinstance(mapped, str) else mapped)
-    ]
-    mapping = parse_mapping(pairs, [question["key"] for question in dataset.own_questions])
-    if RATING in mapping:
+    mapping = mapping_of(dataset, body.map)
+    # Every batch is checked before one is stored, so refusing the second refuses the whole push.
+    if RATING in mapping and body.first_index > 0:
         raise InputError(
-            "The scale of ratings cannot be told from one batch. "
-            "Give them from 0 to 1 in `human_scores`, or import a file."
-        )
+            "The scale of ratings is told from all rows at once, so they must be in one batch. "
+            "Make the batches larger, give the ratings from 0 to 1 in `human_scores`, or import "
+            "a file."
+        ).at("map")
     return mapping
-
-
-def _refuse_faults(batch: Batch) -> None:
-    if batch.faults:
-        raise ValidationError(
-            [
-                {"loc": ("body", "body", "rows", *place), "msg": message, "type": "value_error"}
-                for place, message in batch.faults[:MAX_FAULTS]
-            ]
-        )

@@ -4,21 +4,24 @@ import hashlib
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Annotated, Any
 
 from django.http import HttpResponse
 from ninja import Query, Router
-from pydantic import ConfigDict, Field, StrictBool
+from pydantic import ConfigDict, Field, PlainValidator, StrictBool, TypeAdapter, ValidationError
 
 from evalapp.api.access import ApiRequest
 from evalapp.api.errors import get_or_404
 from evalapp.api.filters import RowFilters
 from evalapp.api.paging import Page, Paging, paginate
+from evalapp.api.routes.data.named_rows import has_other_names, mapping_of, naming_bad_rows
 from evalapp.api.shapes import Document, Id, Input, unvalidated_response
 from evalapp.files.columns.mapping import Columns
 from evalapp.files.formats.entries import Entry
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.imports.changes import Changes
 from evalapp.files.imports.importing import Imported, import_file
+from evalapp.files.rows.batches import Batch
 from evalapp.files.rows.own_labels import OwnLabelReader
 from evalapp.files.rows.row_file import RowFile
 from evalapp.judging.runs.selecting import filter_states
@@ -36,6 +39,7 @@ from labeling.text.storable import Json, Name
 dataset_router = Router(tags=["Rows"])
 
 MAX_ROWS = 10_000
+_FILE_NAME = "Posted to the API"
 _EXAMPLE: Json = {
     "id": "q17",
     "question": "What is the daily limit?",
@@ -90,10 +94,31 @@ class RowQuery(RowFilters, Paging):
     """The row's id in your files."""
 
 
+_FormattedRows = Annotated[list[ScoredRow], Field(min_length=1, max_length=MAX_ROWS)]
+_NamedRows = Annotated[list[Json], Field(min_length=1, max_length=MAX_ROWS)]
+_FORMATTED_ROWS = TypeAdapter(_FormattedRows)
+_NAMED_ROWS = TypeAdapter(_NamedRows)
+
+
+def _read_rows(given: Any) -> list[ScoredRow] | list[Json]:
+    """Rows in the row format are read strictly, so that no further key of theirs is guessed at."""
+    try:
+        return _FORMATTED_ROWS.validate_python(given)
+    except ValidationError:
+        rows = given if isinstance(given, list) else []
+        if not any(isinstance(row, dict) and has_other_names(row) for row in rows):
+            raise
+    return _NAMED_ROWS.validate_python(given)
+
+
 class NewRows(Input):
     model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [_EXAMPLE]}]})
 
-    rows: list[ScoredRow] = Field(min_length=1, max_length=MAX_ROWS)
+    rows: Annotated[
+        list[ScoredRow] | list[Json],
+        PlainValidator(_read_rows, json_schema_input_type=_FormattedRows | _NamedRows),
+    ]
+    """In the row format, or as a JSON file may hold them, such as under Ragas's names."""
     picked: StrictBool = False
     """The labelled rows were picked by hand, so they are no sample."""
     map: dict[Name, Name | list[Name]] = {}
@@ -116,7 +141,7 @@ class _PostedRows(RowFile):
     """Lets the import treat the rows of a request's body as if they came from a file."""
 
     def __init__(self, rows: list[ScoredRow]) -> None:
-        super().__init__(Path(), "Posted to the API")
+        super().__init__(Path(), _FILE_NAME)
         self.rows = rows
 
     def read(self, columns: Columns) -> Iterator[tuple[Entry, ScoredRow]]:
@@ -135,9 +160,23 @@ def list_rows(request: ApiRequest, query: Query[RowQuery]) -> HttpResponse:
 
 @dataset_router.post("/rows", response=Added)
 def add_rows(request: ApiRequest, body: NewRows) -> Imported:
-    """Imports rows in the row format: all of them, or none. The same rows again add nothing."""
-    masker = masker_for_files(request.dataset.name) if body.mask else None
-    posted = _PostedRows(list(_completed_rows(request.dataset, body, masker)))
+    """Imports rows: all of them, or none. The same rows again add nothing.
+
+    If a row has its question or its answer under another name, such as Ragas's `user_input`, all
+    rows are read as a JSON file is.
+    """
+    dataset = request.dataset
+    masker = masker_for_files(dataset.name) if body.mask else None
+    if named := [row for row in body.rows if isinstance(row, dict)]:
+        batch = Batch(Path(), _FILE_NAME, mapping_of(dataset, body.map), rows=named)
+        with naming_bad_rows(batch):
+            return _import(request, body, batch, masker)
+    formatted = [row for row in body.rows if isinstance(row, ScoredRow)]
+    completed = _completed_rows(dataset, formatted, body, masker)
+    return _import(request, body, _PostedRows(list(completed)), masker)
+
+
+def _import(request: ApiRequest, body: NewRows, posted: RowFile, masker: Masker | None) -> Imported:
     posted.masker, posted.own_questions = masker, request.dataset.own_questions
     return import_file(
         posted,
@@ -148,7 +187,9 @@ def add_rows(request: ApiRequest, body: NewRows) -> Imported:
     )
 
 
-def _completed_rows(dataset: Dataset, body: NewRows, masker: Masker | None) -> Iterator[ScoredRow]:
+def _completed_rows(
+    dataset: Dataset, rows: list[ScoredRow], body: NewRows, masker: Masker | None
+) -> Iterator[ScoredRow]:
     columns_by_key = {
         key: [mapped] if isinstance(mapped, str) else mapped for key, mapped in body.map.items()
     }
@@ -157,10 +198,10 @@ def _completed_rows(dataset: Dataset, body: NewRows, masker: Masker | None) -> I
             if not dataset.catalogue.question_named(key):
                 raise InputError("The dataset has no question with this key.")
             for column in columns:
-                if not any(column in (row.model_extra or {}) for row in body.rows):
+                if not any(column in (row.model_extra or {}) for row in rows):
                     raise InputError(f"No row has `{column}`.")
     reader = OwnLabelReader(dataset.own_questions, masker)
-    for number, row in enumerate(body.rows):
+    for number, row in enumerate(rows):
         others = row.model_extra or {}
         cells_by_key = {
             key: {column: others.get(column) for column in columns}
