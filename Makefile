@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL_PACKAGES := $(BIN)/pip install
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
+# Many tests wait for a lease or a browser, so three processes keep two cores busy.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadgroup $(OPTIONS)
 
 .PHONY: install demo test test-team lint bench
 

@@ -226,7 +226,7 @@ def test_user_add(call, monkeypatch):
 
 def test_metrics_lists_what_each_asks_and_its_caveat(call):
     listed = {metric["spec"]: metric for metric in json.loads(call("metrics --json")[1])["metrics"]}
-    assert (len(listed), listed["deepeval.faithfulness"]["options"]["threshold"]) == (20, 0.5)
+    assert (len(listed), listed["deepeval.faithfulness"]["options"]["threshold"]) == (37, 0.5)
     assert "chunks useful when they fit a wrong answer" in call("metrics")[1]
 
 

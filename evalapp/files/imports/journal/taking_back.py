@@ -63,6 +63,7 @@ def take_back(hidden: Import) -> Undone:
                 delete_rows(batch)
                 undone.removed += len(batch)
                 note_progress()
+    erase_results(hidden.dataset)  # A job that began meanwhile may have read what is gone now.
     with transaction.atomic():
         remove_prompts(receipt)
         _take_back_questions(receipt)
@@ -70,7 +71,6 @@ def take_back(hidden: Import) -> Undone:
             message = f"Undid import {hidden.pk}, of {hidden.file_name}: {undone}"
             log.record(log.Kind.DELETION, message, hidden.dataset, receipt.undone_by)
         Import.objects.filter(pk=hidden.pk).delete()
-    erase_results(hidden.dataset)  # A job that began meanwhile may have read what is gone now.
     return undone
 
 
