@@ -40,6 +40,7 @@ def test_import_label_score_compare_and_export(site, endpoint):
     expect(page.get_by_text("1 added")).to_be_visible()
 
     page.get_by_role("navigation", name="Pages").get_by_role("link", name="Label").click()
+    page.get_by_role("button", name="Skip the practice").click()
     expect(page.locator("#text .claim")).to_have_text(CLAIMS)
     expect(page.locator("#question")).to_contain_text(MARKUP)
     submit(page, "1 1 2 3")
