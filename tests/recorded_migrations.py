@@ -62,6 +62,7 @@ def _repeat(recording, connection):
     with connection.constraint_checks_disabled(), transaction.atomic():
         for sql, params in statements:
             connection.cursor().execute(sql, params)
+        connection.check_constraints()  # On PostgreSQL this also defers them all again.
 
 
 def _save(statements, recording):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
 from django.db.models import Model, QuerySet
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from evalapp.api.shapes import Document, Id, Input
 
@@ -21,12 +21,12 @@ class Paging(Input):
 
 
 class Page(Document, Generic[ItemT]):
-    items: list[ItemT]
-    """In the order in which they were stored."""
-    count: int
-    """On all pages together."""
-    next: int | None
-    """Send it as `after` for the next page. Null on the last."""
+    # Pydantic would search all loaded modules for the source of each `Page[...]`, for seconds.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
+    items: list[ItemT] = Field(description="In the order in which they were stored.")
+    count: int = Field(description="On all pages together.")
+    next: int | None = Field(description="Send it as `after` for the next page. Null on the last.")
 
 
 def paginate(

@@ -69,7 +69,8 @@ def test_a_trace_is_masked_sampled_and_scored_and_the_address_is_nowhere(
     assert [(score["outcome"], score["value"]) for score in row["scores"]] == [("scored", 0.5)]
 
     sent_to_judge = json.dumps(endpoint.requests)
-    assert who in sent_to_judge and not re.search("tool-said|private", sent_to_judge)
+    assert who in sent_to_judge and "tool-said" in sent_to_judge
+    assert "private" not in sent_to_judge
     files = [path for path in install.folder.rglob("*") if path.is_file()]
     assert {"db.sqlite3", "db.sqlite3-wal", "log"} <= {path.name for path in files}
     assert [path for path in files if re.search(rb"\.private", path.read_bytes())] == []

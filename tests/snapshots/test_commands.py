@@ -160,7 +160,7 @@ NOT_KEPT = {
     "datasets.Row": """dataset_id imported_by_id key digest question_digest rag_version question
         answer reference contexts unscored_context conversation opening_digest has_tool_results""",
     "annotation.RowState": """row_id dataset_id imported_by_id rank draw is_stale places
-        finished_by revision""",
+        finished_by revision is_practice""",
     "comparison.BadAnswer": "dataset_id",
     "comparison.AimSetting": "dataset_id",
     "comparison.DeclinePhrases": "dataset_id",

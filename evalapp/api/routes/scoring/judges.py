@@ -52,6 +52,8 @@ class Metric(Document):
     caveat: str
     needs: list[str]
     """The fields of a row that it reads."""
+    needs_judge: bool
+    """False for a metric that is arithmetic alone."""
     options: Json
     """With their defaults."""
     oracle: Oracle
