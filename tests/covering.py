@@ -4,8 +4,12 @@ import json
 from collections import Counter
 
 # A statement that SQLite takes may fail on PostgreSQL because of its values or of another thread.
-# So tests with transactions or with generated values always run, as do those in these files.
-ABOUT_VALUES = ("tests/api/test_errors.py", "tests/api/test_reference.py")
+# So tests with transactions or with generated values always run, as do those that begin like these.
+ABOUT_VALUES = (
+    "tests/api/test_errors.py",
+    "tests/api/test_jobs.py::test_a_result_never_passes_as_current",
+    "tests/api/test_reference.py",
+)
 
 
 def covering(items, folder):

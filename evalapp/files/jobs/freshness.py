@@ -60,7 +60,8 @@ def _state_of_the_queue(dataset: Dataset) -> list[object]:
     states = RowState.objects.filter(dataset=dataset).aggregate(
         checks=Sum("pk", filter=Q(is_check=True)), first=Sum("pk", filter=Q(priority__gt=0))
     )
-    return [turns, states]
+    # PostgreSQL gives these sums as decimals, which JSON cannot hold.
+    return [int(total or 0) for total in (turns | states).values()]
 
 
 def _last_logged_change(dataset: Dataset) -> int | None:
