@@ -1,1 +1,1 @@
-"""What all background work needs: the broker, chores, leases, locks and database outages."""
+"""What all background work needs: the worker, its tasks and chores, leases, locks and outages."""

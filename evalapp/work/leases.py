@@ -11,6 +11,8 @@ from django.db import DatabaseError, connection, models
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from evalapp.work.shutdown import stopping
+
 LEASE = timedelta(seconds=settings.LEASE)
 MAX_LAPSES = 3  # a task fails once this many workers have died or gone silent on it
 _CANDIDATES = 5  # other workers may win the oldest tasks first
@@ -21,7 +23,7 @@ class LeaseLost(Exception):
 
 
 class Task(models.Model):
-    """A piece of work that a chore holds by a lease while it works on it."""
+    """A piece of work that a worker holds by a lease while it works on it."""
 
     class State(models.TextChoices):
         HELD = "held"  # until its owner starts it
@@ -54,10 +56,17 @@ def claim(free: QuerySet[Any], **changes: object) -> bool:
     return free.update(**changes) > 0
 
 
-def take(model: type[AnyTask], **filters: object) -> AnyTask | None:
-    """Leases the oldest task that is queued, or whose worker has gone silent."""
+def free_tasks(model: type[AnyTask], **filters: object) -> QuerySet[AnyTask]:
+    """The tasks that are queued, or whose worker has gone silent."""
     lapsed = Q(state=Task.State.WORKING, lease_until__lt=timezone.now())
-    free = model._default_manager.filter(Q(state=Task.State.QUEUED) | lapsed, **filters)
+    return model._default_manager.filter(Q(state=Task.State.QUEUED) | lapsed, **filters)
+
+
+def take(model: type[AnyTask], **filters: object) -> AnyTask | None:
+    """Leases the oldest free task. A worker that is stopping gets none."""
+    if stopping.is_set():
+        return None
+    free = free_tasks(model, **filters)
     for task in free.order_by("pk")[:_CANDIDATES]:
         has_lapsed = task.state == Task.State.WORKING
         if claim(

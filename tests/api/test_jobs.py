@@ -240,7 +240,7 @@ def test_a_job_is_deleted_when_it_expires_or_its_owner_says_so(lead):
     checked(lead.send("DELETE", deleted), 204)
     for job in (expired, deleted):
         refused(fetch(lead, job), 404)
-    work()
+    ordering.delete_expired_jobs()
     assert not (DocumentJob.objects.exists() or ResultPiece.objects.exists())
 
 

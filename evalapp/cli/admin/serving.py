@@ -20,17 +20,12 @@ from django.core.wsgi import get_wsgi_application
 
 from evalapp.cli.shared.common import Commands, add_command, integer_between, print_to_stderr
 from evalapp.cli.shared.worker_process import THREADS, WorkerProcess
-from evalapp.comparison.chores import CHORES as COMPARISON_CHORES
 from evalapp.demo.sample import is_being_scored, load_demo, work_out_decision
-from evalapp.files.chores import CHORES as FILE_CHORES
 from evalapp.files.formats.limits import MAX_BYTES
-from evalapp.judging.connecting.testing import make_waiting_tests
 from evalapp.judging.runs.starting import MAX_CONCURRENCY
 from evalapp.lanes import Dispatcher
 from evalapp.operations import schema
-from evalapp.production.chores import CHORES as TRACE_CHORES
 from labeling.accounts.models import User
-from labeling.annotation.leading.actions import take_over_stale_rows
 from labeling.errors import InputError
 from labeling.sign_on.config import read_config
 
@@ -90,23 +85,13 @@ def serve(options: Namespace) -> None:
 
 def worker(options: Namespace) -> None:
     """Run a Celery worker alone."""
-    from evalapp.judging.runs.worker import run_worker
+    from evalapp.cli.admin.worker import work_until_stopped  # No other command needs its imports.
 
     if options.parent:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Celery sets its own handler once it runs.
     else:
         print_to_stderr("The worker is running. Ctrl-C stops it.")
-    outdated = threading.Event()
-
-    def stop_if_outdated() -> None:
-        if not outdated.is_set() and schema.has_become_outdated():
-            outdated.set()
-            os.kill(os.getpid(), signal.SIGTERM)
-
-    chores = (*COMPARISON_CHORES, *FILE_CHORES, *TRACE_CHORES, take_over_stale_rows)
-    run_worker(options.concurrency, options.parent, (*chores, make_waiting_tests, stop_if_outdated))
-    if outdated.is_set():
-        schema.require_known_schema()
+    work_until_stopped(options.concurrency, options.parent)
     # An ordinary exit would spend seconds unloading torch.
     sys.stdout.flush()
     os._exit(0)

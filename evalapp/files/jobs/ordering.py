@@ -12,6 +12,7 @@ from evalapp.files.job_results import copy_result, delete_jobs
 from evalapp.files.jobs.freshness import version_of
 from evalapp.files.models import DocumentJob
 from evalapp.snapshots.reading import snapshot_named
+from evalapp.work.tasks import TaskName, wake_for
 from labeling import sql
 from labeling.accounts.models import User
 from labeling.annotation.labels.exposure import saw_scores
@@ -58,6 +59,7 @@ def start_job(owner: User, dataset: Dataset, kind: str, parameters: Json) -> Doc
             state=DocumentJob.State.QUEUED,
             expires=timezone.now() + _WAITS_FOR_A_WORKER,
         )
+        wake_for(TaskName.EXPORTS if kind == DocumentJob.Kind.EXPORT else TaskName.REPORTS)
     if (surplus := jobs.count() - MAX_JOBS) > 0:
         delete_jobs(jobs.exclude(state__in=_LIVE).order_by("pk")[:surplus])
     return job

@@ -1,4 +1,4 @@
-"""The chores that carry jobs out. Reports have their own, so that no long export holds them up."""
+"""The tasks that carry jobs out. Reports have their own, so that no long export holds them up."""
 
 import logging
 import tempfile
@@ -9,7 +9,6 @@ from django.utils import timezone
 from evalapp.files.job_results import drop_result, store_result
 from evalapp.files.jobs.documents import WRITERS
 from evalapp.files.jobs.freshness import version_of
-from evalapp.files.jobs.ordering import delete_expired_jobs
 from evalapp.files.models import DocumentJob
 from evalapp.work import leases
 from evalapp.work.leases import LeaseLost
@@ -18,13 +17,21 @@ from labeling.errors import InputError
 from labeling.text.storable import make_storable
 
 KEPT_FOR = timedelta(hours=1)
+_REPORTS = (DocumentJob.Kind.REPORT, DocumentJob.Kind.AGREEMENT)
 
 log = logging.getLogger(__name__)
 
 
+def a_report_waits() -> bool:
+    return leases.free_tasks(DocumentJob, kind__in=_REPORTS).exists()
+
+
+def an_export_waits() -> bool:
+    return leases.free_tasks(DocumentJob, kind=DocumentJob.Kind.EXPORT).exists()
+
+
 def make_reports() -> None:
-    delete_expired_jobs()
-    _work_through(DocumentJob.Kind.REPORT, DocumentJob.Kind.AGREEMENT)
+    _work_through(*_REPORTS)
 
 
 def make_exports() -> None:

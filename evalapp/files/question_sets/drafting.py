@@ -16,6 +16,7 @@ from evalapp.judging.pins.pricing import cost_at
 from evalapp.work import leases
 from evalapp.work.connections import release_connection
 from evalapp.work.outages import retry_on_outage
+from evalapp.work.tasks import TaskName, wake_for
 from labeling import sql
 from labeling.accounts.models import User
 from labeling.errors import InputError
@@ -67,6 +68,7 @@ def start(question_set: QuestionSet, documents: str, questions: int) -> Question
         Passage(question_set=question_set, text=text, wanted=wanted, state=Passage.State.QUEUED)
         for text, wanted in requests
     )
+    wake_for(TaskName.QUESTIONS)
     return question_set
 
 
@@ -91,6 +93,7 @@ def stop(question_set: QuestionSet) -> None:
 def resume(question_set: QuestionSet) -> None:
     held = question_set.passages.filter(state=Passage.State.HELD)
     held.update(state=Passage.State.QUEUED, error="", lapses=0)
+    wake_for(TaskName.QUESTIONS)
 
 
 def review(question: Question, *, text: str, reference: str, accepted: bool) -> None:
@@ -99,6 +102,10 @@ def review(question: Question, *, text: str, reference: str, accepted: bool) -> 
     question.text, question.reference = text, reference
     question.accepted = bool(text) and accepted
     question.save()
+
+
+def a_passage_waits() -> bool:
+    return leases.free_tasks(Passage).exists()
 
 
 def draft_questions() -> None:

@@ -18,6 +18,7 @@ from evalapp.files.uploads.read_apart import read_apart
 from evalapp.work import leases
 from evalapp.work.leases import LeaseLost
 from evalapp.work.outages import OUTAGE
+from evalapp.work.tasks import TaskName, wake_for
 from labeling.errors import InputError
 from labeling.text.storable import make_storable
 
@@ -31,7 +32,9 @@ log = logging.getLogger(__name__)
 def start(upload: Upload) -> None:
     held = Upload.objects.filter(pk=upload.pk, state=Upload.State.HELD)
     held.update(state=Upload.State.QUEUED, error="", lapses=0, done=0, total=None)
-    if upload.size <= LARGE and (taken := leases.take(Upload, pk=upload.pk)):
+    if upload.size > LARGE:
+        wake_for(TaskName.IMPORTS)
+    elif taken := leases.take(Upload, pk=upload.pk):
         _load(taken, in_web_process=True)
     upload.refresh_from_db()
 
@@ -40,6 +43,10 @@ def cancel(upload: Upload) -> None:
     """The worker notices the cancel at its next batch, and takes back what it has stored."""
     live = Upload.objects.filter(state__in=[Upload.State.QUEUED, Upload.State.WORKING])
     live.filter(pk=upload.pk).update(state=Upload.State.HELD, error="The import was cancelled.")
+
+
+def an_upload_waits() -> bool:
+    return leases.free_tasks(Upload).exists()
 
 
 def load_uploads() -> None:

@@ -1,25 +1,17 @@
-"""The Celery worker. A message only says "look for work": the database says what the work is."""
+"""The Celery task that scores. A message only says to look: the database says what the work is."""
 
 import logging
-import os
-import signal
 import threading
 import traceback
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
-from celery import signals
-from celery.exceptions import SecurityWarning
-from celery.worker import state as celery_state
 from django.conf import settings
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from evalapp.judging.endpoints import throttle
-from evalapp.judging.measurement import environment
 from evalapp.judging.measurement.measuring import Measurement, describe
 from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.models import Job, Run, Worker
@@ -27,27 +19,23 @@ from evalapp.judging.outcomes import CannotRun, Outcome, Returned
 from evalapp.judging.runs import drafting, jobs, restarting, scoring
 from evalapp.work import waiting
 from evalapp.work.celery import LOOK_FOR_WORK, app, wake
-from evalapp.work.chores import repeat
-from evalapp.work.connections import release_connection, share_connections
-from evalapp.work.leases import LEASE, LeaseLost
+from evalapp.work.connections import release_connection
+from evalapp.work.leases import LeaseLost
 from evalapp.work.outages import OUTAGE
+from evalapp.work.shutdown import stopping
 from labeling.text.storable import make_storable
 
-TICK = min(2.0, LEASE.total_seconds() / 10)
-CHORE_POLL = 0.5  # seconds
 MAX_LAPSES = 5  # a row fails once this many workers have died or gone silent on it
-CONNECTIONS = 10  # for all jobs and chores together, which hold one only while they need it
 
 log = logging.getLogger(__name__)
 _held_jobs: dict[int, Job] = {}  # by thread
 _cancelled: set[int] = set()  # the ids of held jobs whose run has been cancelled
-_stopping = threading.Event()
 
 
 @app.task(name=LOOK_FOR_WORK)  # type: ignore[untyped-decorator]
 def look_for_work() -> None:
     try:
-        while not _stopping.is_set() and (job := jobs.take()):
+        while not stopping.is_set() and (job := jobs.take()):
             with _holding(job):
                 _work_on(job)
     except OUTAGE as error:
@@ -100,7 +88,7 @@ def _work_on(job: Job) -> None:
 
 
 def tick(name: str) -> None:
-    """The upkeep that a worker does every TICK seconds, for its own jobs and for all runs."""
+    """The upkeep that a worker does at every tick, for its own jobs and for all runs."""
     held = list(_held_jobs.copy().values())
     jobs.renew(held)
     _note_cancelled(held)
@@ -117,55 +105,6 @@ def _note_cancelled(held: list[Job]) -> None:
     _cancelled.update(job_ids)
 
 
-def run_worker(
-    threads: int, parent: int | None = None, chores: Sequence[Callable[[], None]] = ()
-) -> None:
-    """Works until a signal comes, or until the process `parent` has died.
-
-    Each chore asks the database for work of its own kind, in a thread that no run can take.
-    """
-    environment.seal()
-    # Celery's advice against running as root names an option that our command does not have.
-    warnings.simplefilter("ignore", SecurityWarning)
-    name = jobs.worker_name(os.getpid())
-    gone = threading.Event()  # set after `_stopping`, once the jobs in flight have ended
-
-    def keep_leases() -> None:
-        if parent and os.getppid() != parent and not _stopping.is_set():
-            os.kill(os.getpid(), signal.SIGTERM)
-        tick(name)
-
-    def make_up_for_lost_messages() -> None:
-        # A message too many finds no work, and costs one query.
-        wake(min(threads - len(_held_jobs), jobs.count_startable()))
-
-    def stop(**_: Any) -> None:
-        _stopping.set()
-
-    def stop_while_starting(*_: Any) -> None:
-        _stopping.set()
-        celery_state.should_stop = os.EX_OK
-
-    signals.worker_shutting_down.connect(stop)
-    # The threads below may send this signal before Celery has put its own handler in place.
-    signal.signal(signal.SIGTERM, stop_while_starting)
-    share_connections(CONNECTIONS)
-    ticker = repeat(keep_leases, TICK, until=gone)
-    repeat(make_up_for_lost_messages, TICK, until=_stopping)
-    for chore in chores:
-        repeat(chore, CHORE_POLL, until=_stopping)
-    try:
-        app.Worker(
-            pool="threads",
-            concurrency=threads,
-            hostname=name,
-            quiet=True,
-            without_gossip=True,
-            without_mingle=True,
-            without_heartbeat=True,
-        ).start()
-    finally:
-        _stopping.set()
-        gone.set()
-        ticker.join()
-        jobs.forget_worker(name, died=False)
+def make_up_for_lost_messages(threads: int) -> None:
+    """A message too many finds no work, and costs one query."""
+    wake(min(threads - len(_held_jobs), jobs.count_startable()))
