@@ -81,10 +81,12 @@ class Catalogue:
         return f"{key}@{version}" if self.is_superseded(step) else step
 
     def oracle_values(self, tallies: Mapping[str, Sequence[Tally]]) -> dict[str, float]:
-        """The value of every oracle that a row's labels give."""
+        """The value of every oracle that a row's labels give. One needs all of its steps."""
         values = {}
         for oracle, spec in self.oracles.items():
-            value = spec.value(*(tallies.get(step, ()) for step in spec.steps))
+            if not all(map(tallies.__contains__, spec.steps)):
+                continue
+            value = spec.value(*[tallies[step] for step in spec.steps])
             if value is not None:
                 values[str(oracle)] = value
         return values

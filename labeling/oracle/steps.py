@@ -21,6 +21,9 @@ class Part(StrEnum):
     REFERENCE = "reference"
 
 
+PARTS = tuple(Part)  # A loop over the class itself is slow enough to show in an import.
+
+
 class Step(StrEnum):
     """The built-in steps, in the order of asking: the steps that show the reference come last."""
 

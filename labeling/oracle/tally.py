@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from labeling.oracle.steps import Verdict
 
@@ -24,21 +25,21 @@ class Tally:
     required: int = 1
     decision: str | None = None
 
-    @property
+    @cached_property
     def missing(self) -> int:
         return 0 if self.decision else max(0, self.required - len(self.verdicts))
 
-    @property
+    @cached_property
     def verdict(self) -> str | None:
         if self.decision:
             return self.decision
         return None if self.missing else majority(self.verdicts)
 
-    @property
+    @cached_property
     def disputed(self) -> bool:
         return not self.missing and self.verdict is None
 
-    @property
+    @cached_property
     def settled(self) -> str | None:
         """The verdict, or NOT_SUPPORTED where only the kind of rejection is disputed."""
         if not self.disputed:
@@ -46,3 +47,9 @@ class Tally:
         return majority(
             NOT_SUPPORTED if verdict in REJECTIONS else verdict for verdict in self.verdicts
         )
+
+
+@lru_cache(maxsize=4096)
+def tally_of(verdicts: tuple[str, ...], required: int, decision: str | None) -> Tally:
+    """A dataset has few different tallies, so sharing them adds each one up only once."""
+    return Tally(verdicts, required, decision)

@@ -105,8 +105,14 @@ def new_claim(ledger: Ledger, part: Part, wording: Wording, position: int | None
     if start is None or end is None or not 0 <= start < end <= len(text):
         offset = text.find(wording.text)
         start, end = (offset, offset + len(wording.text)) if offset >= 0 else (None, None)
-    return Claim(
-        row=ledger.row, part=part, text=wording.text, start=start, end=end, position=position
+    return sql.build(
+        Claim,
+        row_id=ledger.row.pk,
+        part=part,
+        text=wording.text,
+        start=start,
+        end=end,
+        position=position,
     )
 
 
@@ -145,13 +151,13 @@ def set_claims(
             if stored not in were_current:  # The reference that it stood in may have changed.
                 stored.start, stored.end = new.start, new.end
         claims.append(stored or new)
-    moved = were_current.union(filter(None, matches))
-    if moved:
-        Claim.objects.bulk_update(moved, ["position", "start", "end"])
+    for moved in were_current.union(filter(None, matches)):
+        ledger.writes.update(moved, "position", "start", "end")
     ledger.add_claims(claims)
     ledger.state.claim_version += 1
-    version = ClaimSet(
-        row=ledger.row,
+    version = sql.build(
+        ClaimSet,
+        row_id=ledger.row.pk,
         version=ledger.state.claim_version,
         part=part,
         texts=[claim.text for claim in claims],
@@ -159,7 +165,7 @@ def set_claims(
         reason=reason,
         blind=blind,
     )
-    sql.insert([version])
+    ledger.writes.insert([version])
     return claims
 
 

@@ -6,9 +6,11 @@ This module also loads ledgers, with the locks that a writer needs.
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from statistics import median
 from typing import Final, NamedTuple
 
@@ -20,11 +22,12 @@ from labeling.datasets.models import Dataset, Row
 from labeling.oracle.catalogue import Catalogue
 from labeling.oracle.formulas import Settled, rated
 from labeling.oracle.kinds import is_settled_as_bad
-from labeling.oracle.steps import Part, Step
-from labeling.oracle.tally import Tally
+from labeling.oracle.steps import PARTS, Part, Step
+from labeling.oracle.tally import Tally, tally_of
 from labeling.pacing import one_of_many_transactions
 
 BATCH = 200
+_POSITION = attrgetter("position")
 _SETTINGS: Final = """
     SELECT labels_per_row, overlap_percent, extra_steps, own_questions, model_labelled
     FROM datasets_dataset WHERE id = %s
@@ -58,18 +61,17 @@ class Ledger:
     state: RowState
     claims: list[Claim] = field(default_factory=list)  # the retired ones too
     ratings: list[Rating] = field(default_factory=list)
+    writes: sql.Writes = sql.AT_ONCE  # `writing_together` queues them
+    row: Row = field(init=False)
+    catalogue: Catalogue = field(init=False)
     history: list[Label] = field(default_factory=list, init=False)
     _latest: dict[Item, dict[tuple[str, str], Label]] = field(default_factory=dict, init=False)
     _decisions: dict[Item, Label] = field(default_factory=dict, init=False)
     _claims_by_id: dict[int, Claim] = field(default_factory=dict, init=False)
 
-    @property
-    def row(self) -> Row:
-        return self.state.row
-
-    @cached_property
-    def catalogue(self) -> Catalogue:
-        return self.dataset.catalogue
+    def __post_init__(self) -> None:
+        self.row = self.state.row
+        self.catalogue = self.dataset.catalogue
 
     @cached_property
     def kind_names(self) -> KindNames:
@@ -89,11 +91,11 @@ class Ledger:
 
     def append(self, labels: list[Label]) -> None:
         """Stores new labels, and takes them in."""
-        self.enter(sql.insert(labels))
+        self.enter(self.writes.insert(labels))
 
     def add_claims(self, claims: Iterable[Claim]) -> None:
         """Stores those of the claims that are new."""
-        self.claims += sql.insert(claim for claim in claims if claim.pk is None)
+        self.claims += self.writes.insert(claim for claim in claims if claim.pk is None)
 
     def text(self, part: Part) -> str:
         return self.row.answer if part == Part.ANSWER else self.row.reference
@@ -107,13 +109,19 @@ class Ledger:
         current = [
             claim for claim in self.claims if claim.part == part and claim.position is not None
         ]
-        return sorted(current, key=lambda claim: claim.position or 0)
+        return sorted(current, key=_POSITION)
 
     def possible_steps(self) -> list[str]:
         return self._fitting_the_row(self.catalogue.present_steps)
 
     def asked_steps(self) -> list[str]:
         return self._fitting_the_row(self.catalogue.asked_steps)
+
+    def labelled_steps(self) -> list[str]:
+        """The possible steps that have a label, whether or not it counts."""
+        labelled = {label.step for label in self.history}
+        steps = self.catalogue.present_steps
+        return self._fitting_the_row([step for step in steps if step in labelled])
 
     def _fitting_the_row(self, steps: list[str]) -> list[str]:
         specs = self.catalogue.steps
@@ -130,7 +138,7 @@ class Ledger:
         parts = {self.catalogue.steps[step].part for step in self.asked_steps()}
         return [
             part
-            for part in Part
+            for part in PARTS
             if part in parts
             and part not in self.state.fixed_parts
             and any(map(str.isalnum, self.text(part)))
@@ -180,13 +188,16 @@ class Ledger:
 
     def tally(self, item: Item) -> Tally:
         decision = self.decision(item)
-        verdicts = tuple(label.verdict for label in self.counted(item))
-        return Tally(verdicts, self.required, decision.verdict if decision else None)
+        verdicts = tuple([label.verdict for label in self.counted(item)])
+        return tally_of(verdicts, self.required, decision.verdict if decision else None)
 
     def disputes(self) -> list[Item]:
-        steps = self.catalogue.steps
-        items = [item for item in self.asked_items() if not steps[item.step].is_scale]
-        return [item for item in items if self.tally(item).disputed]
+        return [
+            item for item in self.asked_items() if self._is_dispute(item.step, self.tally(item))
+        ]
+
+    def _is_dispute(self, step: str, tally: Tally) -> bool:
+        return tally.disputed and not self.catalogue.steps[step].is_scale
 
     def finished_by(self) -> str:
         """Those who have labelled all that still lacks a label, as `RowState` stores them."""
@@ -207,7 +218,8 @@ class Ledger:
         state = self.state
         state.is_blank = not (self.claims or self.history or self.ratings)
         state.revision += 1
-        if state.is_blank and self.unshaped_parts():  # Most imported rows take this short cut.
+        is_unshaped = bool(self.unshaped_parts())
+        if state.is_blank and is_unshaped:  # Most imported rows take this short cut.
             state.places = 1
             state.finished_by = ""
             state.disputes = 0
@@ -216,14 +228,17 @@ class Ledger:
             state.kinds = {}
             state.stage = self._stage()
             return
+        asked_steps = self.asked_steps()
         tallies = {
-            step: [self.tally(item) for item in self.items(step)] for step in self.possible_steps()
+            step: [self.tally(item) for item in self.items(step)]
+            for step in {*asked_steps, *self.labelled_steps()}
         }
-        missing = [tally.missing for step in self.asked_steps() for tally in tallies[step]]
+        asked = [(step, tally) for step in asked_steps for tally in tallies[step]]
+        missing = [tally.missing for _, tally in asked]
         # Whoever shapes the claims works alone, since the others must label the same ones.
-        state.places = 1 if self.unshaped_parts() else max(missing, default=0)
+        state.places = 1 if is_unshaped else max(missing, default=0)
         state.finished_by = self.finished_by() if state.places else ""
-        state.disputes = len(self.disputes())
+        state.disputes = sum([self._is_dispute(step, tally) for step, tally in asked])
         support = tallies[Step.SUPPORT]
         complete = not any(tally.missing for tally in support)
         state.verdicts = [tally.settled for tally in support] if complete else []
@@ -244,16 +259,18 @@ class Ledger:
 
     def _kinds_by_step(self) -> dict[str, list[str]]:
         steps = {label.step for label in self.history if label.kinds}
+        if not steps:
+            return {}
         by_step = {
             step: sorted({name for item in self.items(step) for name in self.kinds(item)})
-            for step in self.possible_steps()
+            for step in self.labelled_steps()
             if step in steps
         }
         return {step: names for step, names in by_step.items() if names}
 
     def save(self) -> None:
         self.settle()
-        sql.update(self.state)
+        self.writes.update(self.state)
 
     def _median_ratings(self) -> dict[str, float]:
         latest: dict[str, dict[str, float]] = defaultdict(dict)
@@ -318,16 +335,31 @@ def _load(dataset: Dataset, ids: Sequence[int], *, lock: bool = False) -> list[L
     not_blank = [pk for pk, ledger in ledgers.items() if not ledger.state.is_blank]
     if not not_blank:
         return list(ledgers.values())
-    for rating in Rating.objects.filter(row__in=not_blank).order_by("pk"):
+    of_these_rows = f"row_id IN {sql.slots(not_blank)} ORDER BY id"
+    for rating in sql.select(Rating, of_these_rows, *not_blank):
         ledgers[rating.row_id].ratings.append(rating)
-    for claim in Claim.objects.filter(row__in=not_blank).order_by("pk"):
+    for claim in sql.select(Claim, of_these_rows, *not_blank):
         ledgers[claim.row_id].claims.append(claim)
     steps = dataset.catalogue.steps
-    for label in Label.objects.filter(row__in=not_blank).order_by("pk"):
+    for label in sql.select(Label, of_these_rows, *not_blank):
         # A long export may meet labels on a question that was added after it read the dataset.
         if label.step in steps:
             ledgers[label.row_id].enter([label])
     return list(ledgers.values())
+
+
+@contextmanager
+def writing_together(ledgers: Sequence[Ledger]) -> Iterator[None]:
+    """Stores all the block's changes to these locked ledgers at its end, in a few statements."""
+    queued = sql.QueuedWrites()
+    for ledger in ledgers:
+        ledger.writes = queued
+    try:
+        yield
+    finally:
+        for ledger in ledgers:
+            ledger.writes = sql.AT_ONCE
+    queued.flush()
 
 
 def load_one(dataset: Dataset, row_id: int, *, lock: bool = False) -> Ledger:

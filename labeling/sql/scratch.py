@@ -1,0 +1,46 @@
+"""Counts keys in a temporary file, for work whose memory must not grow with a file's rows."""
+
+import json
+import sqlite3
+import weakref
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+_COUNTS_OF = "SELECT key, count FROM counts WHERE key IN (SELECT value FROM json_each(?))"
+_ADD = """
+    INSERT INTO counts (key, count) SELECT value, 1 FROM json_each(?) WHERE TRUE
+    ON CONFLICT (key) DO UPDATE SET count = count + 1
+"""
+_KEYS_AFTER = "SELECT key FROM counts WHERE key > ? ORDER BY key LIMIT ?"
+
+
+class DiskCounter:
+    """Its keys are texts that are not empty and hold no NUL, such as digests."""
+
+    def __init__(self) -> None:
+        # Without a name, the database stays in a cache of 2 MB for as long as it fits, and
+        # leaves no file even if the process is killed.
+        self._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        weakref.finalize(self, self._database.close)
+        self._database.execute("PRAGMA journal_mode = OFF")
+        self._database.execute("CREATE TABLE counts (key TEXT PRIMARY KEY, count) WITHOUT ROWID")
+
+    def add(self, keys: Sequence[str]) -> None:
+        self._database.execute(_ADD, [json.dumps(keys)])
+
+    def number(self, keys: Sequence[str]) -> list[int]:
+        """Adds the keys, and says of each whether this is its first time, its second, and so on."""
+        counts = Counter(dict(self._database.execute(_COUNTS_OF, [json.dumps(keys)])))
+        self.add(keys)
+        numbers = []
+        for key in keys:
+            counts[key] += 1
+            numbers.append(counts[key])
+        return numbers
+
+    def in_batches(self, size: int) -> Iterator[list[str]]:
+        """Each key once, in sorted order."""
+        last = ""
+        while keys := [key for (key,) in self._database.execute(_KEYS_AFTER, [last, size])]:
+            yield keys
+            last = keys[-1]
