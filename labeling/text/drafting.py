@@ -272,6 +272,8 @@ class _Drafter:
 
 def _carried_by(sentence: Statement, waiting: _Waiting) -> _Waiting:
     """A few words after "Here are the free plans:" would say nothing without that lead-in."""
+    if not waiting:
+        return []
     needs_context = count_words(sentence.text) <= _FEW_WORDS
     return [
         before

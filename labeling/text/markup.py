@@ -24,6 +24,8 @@ _CLAUSE_END = re.compile(r"[*_]* ?(?:[.,;:!?)|。，；！？]|$)")
 
 def citation_spans(sentence: str) -> list[tuple[int, int]]:
     """A mark that opens the sentence names an entry, as in "[1]: Smith, 2020", and stays."""
+    if "[" not in sentence and "【" not in sentence:
+        return []
     cited = filter(is_citation, re.finditer(CITATIONS, sentence))
     return [
         marks.span() for marks in cited if marks.start() or not sentence[marks.end() :].strip(" .")

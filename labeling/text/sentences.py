@@ -47,19 +47,27 @@ _MONTH = re.compile(
 )
 # A number of a list that is written on one line: "Steps: 1. Open it. 2. Fill it."
 _ITEM_NUMBER = re.compile(r"(?:^|(?<=[:.;!?\n]))[ \t]*(\d{1,2})[.)](?= [^\d\s])")
+_END_OF_A_ONE = re.compile(r"[.)] (?<=[^\D02-9]..)")  # of the number 1, in any script
+_DAY = re.compile(r"\b\d{1,2}\.$")
+_LIST_MARKER = re.compile(LIST_MARKER)
 
 
 def sentence_spans(text: str) -> list[Span]:
     """Where each sentence stands in the text, without the white space around it."""
     cuts = {0, len(text)}
-    cuts.update(block_start.end() for block_start in _BLOCK_START.finditer(text))
-    for heading in HEADING.finditer(text):
-        cuts.update(heading.span())
-    item_numbers = _item_numbers(text)
+    # A pattern takes far longer to find nothing than a search for the signs that it needs.
+    if "\n" in text:
+        cuts.update(block_start.end() for block_start in _BLOCK_START.finditer(text))
+    if "#" in text or "**" in text:
+        for heading in HEADING.finditer(text):
+            cuts.update(heading.span())
+    item_numbers = _item_numbers(text) if _END_OF_A_ONE.search(text) else []
     # A list's first item stays with the words that introduce the list.
     cuts.update(start for start, end in item_numbers if text[start : end - 1] != "1")
     number_ends = {number.end for number in item_numbers}
-    code_blocks = {Span(*code.span()) for code in CODE_BLOCK.finditer(text)}
+    code_blocks = (
+        {Span(*code.span()) for code in CODE_BLOCK.finditer(text)} if "```" in text else set()
+    )
     for block in code_blocks:
         cuts = {cut for cut in cuts if not block.start < cut < block.end} | set(block)
     edges = sorted(cuts)
@@ -77,6 +85,9 @@ def sentence_spans_by_windows(text: str) -> Iterator[Span]:
 
     A sentence that is longer than a window comes in pieces.
     """
+    if len(text) <= _WINDOW:
+        yield from sentence_spans(text)
+        return
     position = 0
     while position < len(text):
         window = text[position : position + _WINDOW]
@@ -121,14 +132,17 @@ def _split_block(text: str, block: Span, number_ends: set[int]) -> list[Span]:
         if spans and citations:  # They belong to the sentence before.
             start = citations.end()
             spans[-1] = Span(spans[-1].start, start)
-        if not text[start:end].strip():
+        piece = text[start:end]
+        sentence = piece.strip()
+        if not sentence:
             continue
-        span = _trim(text, Span(start, end))
-        if spans and (
-            spans[-1].end in number_ends or _continues(text[slice(*spans[-1])], text[slice(*span)])
-        ):
-            span = Span(spans.pop().start, span.end)
-        spans.append(span)
+        start = end - len(piece.lstrip())
+        end = start + len(sentence)
+        if spans:
+            start_before, end_before = spans[-1]
+            if end_before in number_ends or _continues(text[start_before:end_before], sentence):
+                start = spans.pop().start
+        spans.append(Span(start, end))
     return spans
 
 
@@ -139,11 +153,13 @@ def _trim(text: str, span: Span) -> Span:
 
 def _continues(before: str, after: str) -> bool:
     """Whether the stop between two pieces belongs to an abbreviation or a list number."""
-    if re.fullmatch(LIST_MARKER, before + " "):
+    if _LIST_MARKER.fullmatch(before + " "):
         return True
     ending = before[-12:]  # This holds the longest of the words that are looked for.
-    if _TITLE.search(ending) or _ORDINAL.search(ending):
+    if ending[-2:-1].isdecimal() and (
+        _ORDINAL.search(ending) or (_MONTH.match(after) and _DAY.search(ending))
+    ):
         return True
-    if re.search(r"\b\d{1,2}\.$", ending) and _MONTH.match(after):
+    if _TITLE.search(ending):
         return True
-    return bool(_ABBREVIATION.search(ending)) and (after[0].islower() or after[0].isdigit())
+    return (after[0].islower() or after[0].isdigit()) and bool(_ABBREVIATION.search(ending))

@@ -9,7 +9,7 @@ from labeling.text.markdown.parsing import parse
 from labeling.text.markdown.rendering import render
 from labeling.text.messages import Message, Source
 from labeling.text.storable import Json
-from labeling.text.suggesting.passages import passages_of
+from labeling.text.suggesting.passages import passage_spans
 
 
 def shown_fields(
@@ -43,7 +43,7 @@ def _source_json(source: Source) -> Json:
         "text": source.text,
         # A tool's result is mostly JSON or a log, whose marks are not Markdown.
         "html": None if source.is_tool else render(source.text),
-        "sentences": [(passage.start, passage.end) for passage in passages_of([source.text])],
+        "sentences": list(passage_spans(source.text)),
         "name": source.name,
         "title": source.title,
         "call": source.call,

@@ -50,7 +50,7 @@ _SENTENCE_AT_LINE_END = re.compile(r"\w[.!?。]\s*?$", re.MULTILINE)
 
 def has_no_marks(text: str) -> bool:
     """True only if the text is certain to be nothing but paragraphs."""
-    if any(mark in text for mark in _INLINE_MARKS) or _ENTITY.search(text):
+    if any(map(text.__contains__, _INLINE_MARKS)) or ("&" in text and _ENTITY.search(text)):
         return False
     return all(line[0].isalpha() for line in text.splitlines() if line)
 
@@ -64,7 +64,8 @@ def for_the_parser(text: str) -> str:
     text = _LONE_CARRIAGE_RETURN.sub("\n", text)
     text = _LITERAL_AT_LINE_START.sub(_hide_mark, text)
     text = _LITERAL_ANYWHERE.sub(lambda marks: "," * len(marks[0]), text)
-    text = _LATER_NUMBER.sub(lambda item: item[1] + "1".zfill(len(item[2])), text)
+    if "\n" in text:
+        text = _LATER_NUMBER.sub(lambda item: item[1] + "1".zfill(len(item[2])), text)
     if not text.isascii():
         text = _WESTERN_PUNCTUATION.sub(",", _BULLET.sub(r"\1-", text))
     return _NOT_PLAIN_ASCII.sub(lambda letters: "z" * len(letters[0]), text)

@@ -46,6 +46,11 @@ class Node:
     text: str = ""
     number: int | None = None
 
+    @property
+    def is_one_to_one(self) -> bool:
+        """Whether each character of a run's text stands for one of the stored text."""
+        return len(self.text) == self.end - self.start
+
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, in the order of the text."""
         waiting = [self]

@@ -58,7 +58,7 @@ def plain_text(text: str) -> str:
 
 def _parse_stretch(text: str, start: int, end: int) -> list[Node]:
     if literal.has_no_marks(text[start:end]):  # Most chunks have none, and this is much faster.
-        paragraphs = (found.span() for found in _PARAGRAPH.finditer(text, start, end))
+        paragraphs = [found.span() for found in _PARAGRAPH.finditer(text, start, end)]
         return [Node(Kind.PARAGRAPH, *span, runs_of(text, *span)) for span in paragraphs]
     root = Node(Kind.QUOTE, start, end)
     open_nodes = [root]
@@ -113,11 +113,14 @@ def _append(parent: Node, nodes: list[Node]) -> None:
 
 def _can_join(node: Node) -> bool:
     """Joining copies a run, so a long one is left as it is."""
-    return len(node.text) == node.end - node.start < 1000 and node.text not in ("", "\n")
+    return node.is_one_to_one and len(node.text) < 1000 and node.text not in ("", "\n")
 
 
 def runs_of(text: str, start: int, end: int) -> list[Node]:
     """The stored text as it is: a run for each line, and one for each line break."""
+    line = text[start:end]
+    if line and "\n" not in line and "\r" not in line:
+        return [Node(Kind.RUN, start, start + len(line), text=line)]
     return [
         Node(Kind.RUN, *piece.span(), text="\n" if piece[0][0] in "\r\n" else piece[0])
         for piece in _LINE_OR_BREAK.finditer(text, start, end)

@@ -27,10 +27,8 @@ def _pieces(node: Node, start: int, end: int) -> Iterator[str]:
     if node.end <= start or end <= node.start:
         return
     if node.kind is Kind.RUN:
-        is_one_to_one = len(node.text) == node.end - node.start
-        yield (
-            node.text[max(0, start - node.start) : end - node.start] if is_one_to_one else node.text
-        )
+        inside = node.text[max(0, start - node.start) : end - node.start]
+        yield inside if node.is_one_to_one else node.text
     if node.kind is Kind.ADDRESS:
         yield " "
     for child in node.children:

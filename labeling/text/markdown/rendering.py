@@ -73,7 +73,7 @@ class _Marker:
             self._mark_at[mark.start : end] = [number] * (end - mark.start)
 
     def run_html(self, run: Node) -> str:
-        if len(run.text) != run.end - run.start:
+        if not run.is_one_to_one:
             return self._piece_html(run, self._mark_at[run.start])
         pieces = []
         start = run.start

@@ -5,6 +5,7 @@ import re
 from labeling.text.sentences import Span
 
 _NUMBER = re.compile(r"(?<!\S)(?P<number>\d{1,2})(?P<sign>[.)]) (?=[^\d\s])")
+_END_OF_A_NUMBER = re.compile(r"[.)] (?<=\d..)")  # This is far quicker to look for.
 _FIRST_BULLET = re.compile(r"[:：] ?(?P<mark>[-*•◦▪‣●]) (?!\d)")
 _STOPS = (":", "：", ".", ";", "!", "?")
 _LOOK_BACK = 4  # characters
@@ -13,12 +14,14 @@ _LOOK_BACK = 4  # characters
 def item_starts(text: str, line: Span, number_before: int) -> list[int]:
     """`number_before` is that of the item which the parser found around the line, or else 0."""
     words = text[line.start : line.end]
-    starts = _numbered(words, 0) or _numbered(words, number_before) or _bulleted(words)
+    numbers = list(_NUMBER.finditer(words)) if _END_OF_A_NUMBER.search(words) else []
+    starts = _numbered(numbers, 0) or _numbered(numbers, number_before) or _bulleted(words)
     return [line.start + start for start in starts]
 
 
-def _numbered(line: str, number_before: int) -> list[int]:
-    numbers = list(_NUMBER.finditer(line))
+def _numbered(numbers: list[re.Match[str]], number_before: int) -> list[int]:
+    if not numbers:
+        return []
     items: list[re.Match[str]] = []
     wanted = number_before + 1
     while True:

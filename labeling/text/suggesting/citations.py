@@ -41,6 +41,8 @@ _CITATION = re.compile(
     ),
     re.IGNORECASE,
 )
+# Every citation has a short number or an ordinal, which are far quicker to look for.
+_SIGN_OF_A_CITATION = re.compile(r"[\d第](?:(?<=第)|(?<!\d\d)\d{0,2}(?!\d))")
 _RANGE_OR_NUMBER = re.compile(r"(\d+)(?: ?[–~〜-] ?(\d+))?")
 _HAN_NUMERALS = "一二三四五六七八九十"
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[。！？।؟\n]")
@@ -63,7 +65,7 @@ class Citation(NamedTuple):
 
 def citations_in(text: str, chunk_count: int) -> list[Citation]:
     """Numbers count from 1, unless the text cites a chunk 0. Those too high are dropped."""
-    if not re.search(r"[\d第]", text):
+    if not _SIGN_OF_A_CITATION.search(text):
         return []
     matches = [match for match in _CITATION.finditer(text) if _is_citation(match)]
     numbers = [_numbers_in(match[match.lastgroup or 0]) for match in matches]

@@ -5,9 +5,8 @@ The constants were chosen on one half of WiCE's claims. benchmarks/evidence.py m
 
 import heapq
 import math
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, pairwise
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import pairwise
 
 from labeling.text.suggesting.terms import Word, words_of
 
@@ -31,6 +30,8 @@ class Index:
     def __init__(self, passages: Sequence[str]) -> None:
         self._terms = [_terms_of(words_of(passage)) for passage in passages]
         self._holders: dict[str, list[int]] = {}  # only of the terms that were looked up
+        self._holders_of_words: dict[tuple[str, ...], list[int]] = {}  # by the word's terms
+        self._rarities = [_rarity(count, len(passages)) for count in range(len(passages) + 1)]
         mean_length = sum(map(len, passages)) / len(passages) if any(passages) else 1
         self._length_factors = [_length_factor(len(text) / mean_length) for text in passages]
 
@@ -40,35 +41,35 @@ class Index:
         for word in words:
             weight = _WEIGHT_OF_A_NUMBER if word.is_number else 1 / math.sqrt(len(word.terms))
             for term in word.terms:
-                weights[term] = max(weight, weights.get(term, 0))
+                if term not in weights or weights[term] < weight:
+                    weights[term] = weight
         self._look_up(weights)
         return {
-            term: weight * self._rarity(term)
+            term: weight * self._rarities[len(holders)]
             for term, weight in weights.items()
-            if self._holders[term]
+            if (holders := self._holders[term])
         }
 
     def scores(self, weights: Weights) -> dict[int, float]:
         """The score of each passage that has one of the terms."""
-        sums: defaultdict[int, float] = defaultdict(float)
+        sums = [0.0] * len(self._terms)
         for term, weight in weights.items():
             for place in self._holders[term]:
                 sums[place] += weight
         whole = sum(weights.values())
         return {
             place: held * self._length_factors[place] * _place_factor(place, held / whole)
-            for place, held in sums.items()
+            for place, held in enumerate(sums)
+            if held
         }
 
     def amounts_held(self, amounts: Mapping[Word, float]) -> dict[int, float]:
         """For each passage, the sum over the words of which it has at least half the terms."""
-        self._look_up(term for word in amounts for term in word.terms)
-        sums: defaultdict[int, float] = defaultdict(float)
+        self._look_up([term for word in amounts for term in word.terms])
+        sums: dict[int, float] = {}
         for word, amount in amounts.items():
-            counts = Counter(chain.from_iterable(self._holders[term] for term in word.terms))
-            for place, count in counts.items():
-                if 2 * count >= len(word.terms):
-                    sums[place] += amount
+            for place in self._holders_of_half(word.terms):
+                sums[place] = sums.get(place, 0) + amount
         return sums
 
     def in_order(
@@ -81,46 +82,68 @@ class Index:
         best = heapq.nlargest(_CANDIDATES, sorted(among), key=scores.__getitem__)
         waiting = {place: scores[place] for place in best}
         unshown = set(weights)
-        held = {place: self._weight_in(place, unshown, weights) for place in best}
+        terms_held = {place: unshown & self._terms[place] for place in best}
+        weight_held = {place: _weight_of(terms_held[place], weights) for place in best}
         order: list[int] = []
-        while waiting and len(order) < limit:
+        while waiting:
             chosen = max(waiting, key=waiting.__getitem__)
             order.append(chosen)
+            if len(order) >= limit:
+                break
             del waiting[chosen]
-            newly_shown = unshown & self._terms[chosen]
+            newly_shown = unshown & terms_held[chosen]
+            if not newly_shown:
+                continue
             unshown -= newly_shown
             for place in waiting:
-                repeated = self._weight_in(place, newly_shown, weights) / held[place]
-                waiting[place] -= scores[place] * repeated * (1 - _WEIGHT_ONCE_SHOWN)
-        return order
-
-    def _weight_in(self, place: int, terms: set[str], weights: Weights) -> float:
-        # The order of a set differs from process to process, and fsum does not depend on it.
-        return math.fsum(weights[term] for term in terms & self._terms[place])
+                if repeated_terms := newly_shown & terms_held[place]:
+                    repeated = _weight_of(repeated_terms, weights) / weight_held[place]
+                    waiting[place] -= scores[place] * repeated * (1 - _WEIGHT_ONCE_SHOWN)
+        return order[:limit]
 
     def _look_up(self, terms: Iterable[str]) -> None:
         """Claims have few of the passages' terms, so listing the holders of all would be slower."""
-        new = {term for term in terms if term not in self._holders}
+        holders = self._holders
+        new = set(terms).difference(holders)
         if not new:
             return
-        self._holders.update((term, []) for term in new)
+        for term in new:
+            holders[term] = []
         for place, held in enumerate(self._terms):
             for term in new & held:
-                self._holders[term].append(place)
+                holders[term].append(place)
 
-    def _rarity(self, term: str) -> float:
-        holders = len(self._holders[term])
-        return math.log(1 + (len(self._terms) - holders + 0.5) / (holders + 0.5))
+    def _holders_of_half(self, terms: tuple[str, ...]) -> list[int]:
+        """The passages that have at least half of a word's terms, which have been looked up."""
+        if terms not in self._holders_of_words:
+            counts: dict[int, int] = {}
+            for term in terms:
+                for place in self._holders[term]:
+                    counts[place] = counts.get(place, 0) + 1
+            half = len(terms) / 2
+            self._holders_of_words[terms] = [place for place in counts if counts[place] >= half]
+        return self._holders_of_words[terms]
+
+
+def _weight_of(terms: set[str], weights: Weights) -> float:
+    # The order of a set differs from process to process, and fsum does not depend on it.
+    return math.fsum(map(weights.__getitem__, terms))
+
+
+def _rarity(holders: int, passages: int) -> float:
+    return math.log(1 + (passages - holders + 0.5) / (holders + 0.5))
 
 
 def _terms_of(words: Sequence[Word]) -> set[str]:
     return set(_pairs(words)).union(*[word.terms for word in words])
 
 
-def _pairs(words: Sequence[Word]) -> Iterator[str]:
-    for first, second in pairwise(words):
-        if first.substance or second.substance:
-            yield f"{first.text}+{second.text}"
+def _pairs(words: Sequence[Word]) -> list[str]:
+    return [
+        f"{first.text}+{second.text}"
+        for first, second in pairwise(words)
+        if first.substance or second.substance
+    ]
 
 
 def _length_factor(relative_length: float) -> float:

@@ -1,6 +1,8 @@
 """Cuts a row's sources into the passages that can be suggested."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,6 +23,8 @@ _BREAK = regex.compile(
     r"| (?=#{1,6} \p{L})"
     r"|(?<=\p{Ll}{4}[.!?][\"”)]?) (?=[\"“(]?\p{Lu})"
 )
+# Every break has one of these signs, which are far quicker to look for.
+_SIGN_OF_A_BREAK = re.compile(r"[\n#.!?](?:(?<=[\n#])|[\"”)]? )")
 
 
 class Passage(NamedTuple):
@@ -37,12 +41,21 @@ class Passage(NamedTuple):
 def passages_of(sources: Sequence[str]) -> list[Passage]:
     """The sentences in their order, with the overlong ones in pieces."""
     return [
-        piece
+        Passage(chunk, start, end)
         for chunk, text in enumerate(sources)
-        for start, end in sentence_spans_by_windows(text)
-        for part in _between_breaks(text, Passage(chunk, start, end))
-        for piece in _pieces(text, part)
+        for start, end in passage_spans(text)
     ]
+
+
+@lru_cache(maxsize=32)  # A sheet both ranks the passages of a source and lists them for the page.
+def passage_spans(text: str) -> tuple[tuple[int, int], ...]:
+    """The start and end of each passage of one source."""
+    return tuple(
+        piece
+        for sentence in sentence_spans_by_windows(text)
+        for start, end in _between_breaks(text, *sentence)
+        for piece in _pieces(text, start, end)
+    )
 
 
 def searched_texts(sources: Sequence[str], passages: Sequence[Passage]) -> list[str]:
@@ -71,20 +84,21 @@ def _searched_text(text: str, passage: Passage, tables: list[Node]) -> str:
     return own
 
 
-def _between_breaks(text: str, sentence: Passage) -> list[Passage]:
-    chunk, start, end = sentence
-    cuts = [start + found.end() for found in _BREAK.finditer(text[start:end])]
-    return [Passage(chunk, *edges) for edges in pairwise([start, *cuts, end])]
+def _between_breaks(text: str, start: int, end: int) -> Iterable[tuple[int, int]]:
+    sentence = text[start:end]
+    if not _SIGN_OF_A_BREAK.search(sentence):
+        return [(start, end)]
+    cuts = [start + found.end() for found in _BREAK.finditer(sentence)]
+    return pairwise([start, *cuts, end])
 
 
-def _pieces(text: str, sentence: Passage) -> Iterator[Passage]:
-    start = sentence.start
-    while start < sentence.end:
-        is_short = sentence.end - start <= LONGEST_PASSAGE
-        end = sentence.end if is_short else _place_to_cut(text, start)
+def _pieces(text: str, start: int, sentence_end: int) -> Iterator[tuple[int, int]]:
+    while start < sentence_end:
+        is_short = sentence_end - start <= LONGEST_PASSAGE
+        end = sentence_end if is_short else _place_to_cut(text, start)
         piece = text[start:end]
         if piece.strip():
-            yield Passage(sentence.chunk, end - len(piece.lstrip()), start + len(piece.rstrip()))
+            yield end - len(piece.lstrip()), start + len(piece.rstrip())
         start = end
 
 

@@ -30,6 +30,7 @@ _RUN = regex.compile(
     "|".join(f"(?P<{script}>{pattern})" for script, pattern in _SCRIPTS.items()),
     regex.VERSION1,
 )
+_PUNCTUATION = ".,;:!?()\"'"
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _THOUSANDS_MARK = re.compile(r"[,.'’٬](?<=[0-9].)(?=[0-9]{3}(?![0-9]))")
 _DECIMAL_MARK = re.compile(r"[,٫](?<=[0-9].)(?=[0-9])")
@@ -68,6 +69,9 @@ def _spelled_alike(text: str) -> str:
 
 
 def _words_in(token: str) -> list[Word]:
+    letters = token.strip(_PUNCTUATION)
+    if letters.isascii() and letters.isalpha():  # Most tokens are one such run.
+        return _run_words(letters, "spaced")
     return [word for run in _RUN.finditer(token) for word in _run_words(run[0], run.lastgroup)]
 
 
@@ -111,4 +115,4 @@ def _han_words(run: str) -> list[Word]:
 
 def _slices(text: str, length: int) -> tuple[str, ...]:
     starts = range(max(1, len(text) - length + 1))
-    return tuple(dict.fromkeys(text[start : start + length] for start in starts))
+    return tuple(dict.fromkeys([text[start : start + length] for start in starts]))
