@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from evalapp.stats.agreement.correlation import correlations
 from evalapp.stats.auc import auc
 from evalapp.stats.bootstrap import means, without_intervals
-from evalapp.stats.correlation import correlations
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import Figure, Floats, Ints
 from evalapp.stats.tolerance import gaps

@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from evalapp.stats.figure import Z_95, Figure, Floats, Mask
 from evalapp.stats.thresholds import LabelledScores
 from evalapp.stats.tolerance import DECIMALS
@@ -43,8 +41,18 @@ class Aims:
 
         A rate that misses its aim has a negative number. `bad` must hold both kinds of answer.
         """
-        to_catch = _standard_errors_above(is_blocked[bad == 1], self.catch)
-        to_block = -_standard_errors_above(is_blocked[bad == 0], self.block)
+        return self.room_of_rates(
+            float(is_blocked[bad == 1].mean()),
+            float(is_blocked[bad == 0].mean()),
+            bad_answers=int((bad == 1).sum()),
+            good_answers=int((bad == 0).sum()),
+        )
+
+    def room_of_rates(
+        self, caught: float, blocked: float, bad_answers: int, good_answers: int
+    ) -> tuple[float, float]:
+        to_catch = _standard_errors_above(caught, bad_answers, self.catch)
+        to_block = -_standard_errors_above(blocked, good_answers, self.block)
         return min(to_catch, to_block), max(to_catch, to_block)
 
 
@@ -57,11 +65,14 @@ def choose_threshold(labelled: LabelledScores, aims: Aims) -> float | None:
     bad = labelled.bad[labelled.counted]
     if bad.all() or not bad.any():
         return None
-
-    def room_at(threshold: float) -> tuple[float, float]:
-        return aims.room(~labelled.passes(threshold)[labelled.counted], bad)
-
-    return max(labelled.thresholds(), key=room_at)
+    thresholds = labelled.thresholds()
+    caught, blocked = (labelled.shares_blocked(thresholds, kind) for kind in (1, 0))
+    bad_answers = int(bad.sum())
+    rooms = [
+        aims.room_of_rates(*rates, bad_answers, len(bad) - bad_answers)
+        for rates in zip(caught, blocked, strict=True)
+    ]
+    return thresholds[rooms.index(max(rooms))]
 
 
 def answers_to_show(rate: Figure, aim: float) -> int:
@@ -74,6 +85,6 @@ def answers_to_show(rate: Figure, aim: float) -> int:
     return math.ceil(round(Z_95**2 * aim * (1 - aim) / distance**2, DECIMALS))
 
 
-def _standard_errors_above(hits: Mask, share: float) -> float:
-    standard_error = math.sqrt(share * (1 - share) / len(hits))
-    return round((float(np.mean(hits)) - share) / standard_error, DECIMALS)
+def _standard_errors_above(rate: float, answers: int, aim: float) -> float:
+    standard_error = math.sqrt(aim * (1 - aim) / answers)
+    return round((rate - aim) / standard_error, DECIMALS)

@@ -4,14 +4,15 @@ It is the Mann-Whitney statistic, in which ties count half, with a bootstrap int
 A score that says nothing, such as a constant, has 0.5, however many of the answers are good.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from evalapp.stats import bootstrap
-from evalapp.stats.correlation import Groups
 from evalapp.stats.figure import Figure, Floats, Ints, known, unseen_share
+from evalapp.stats.resampling.groups import Groups, count_distinct, renumbered
 from evalapp.stats.tolerance import DECIMALS
 
 CHANCE = 0.5
@@ -22,8 +23,10 @@ def auc(questions: Ints, merits: Floats, bad: Floats) -> Figure:
     rows = known(merits, bad)
     if why := _why_undefined(bad[rows]):
         return Figure(None, int(rows.sum()), why=why)
-    (resampled,) = _resample_aucs(questions[rows], [merits[rows]], bad[rows])
-    return _auc_figure(resampled, questions[rows], bad[rows])
+    codes, bad = renumbered(questions[rows]), bad[rows]
+    cells = _Cells(codes, merits[rows], bad)
+    (line,) = bootstrap.of_rows(codes, cells.aucs, lambda: [cells.influences()], cells.width)
+    return _auc_figure(line, codes, _size_of_rarer_kind(codes, bad))
 
 
 def ranked_by_auc(
@@ -35,16 +38,30 @@ def ranked_by_auc(
     paired. The list is empty unless those rows hold both a good answer and a bad one.
     """
     rows = known(*merits, bad)
-    questions, bad = questions[rows], bad[rows]
+    bad = bad[rows]
     if _why_undefined(bad):
         return []
-    resampled = _resample_aucs(questions, [scores[rows] for scores in merits], bad)
-    order = sorted(range(len(merits)), key=lambda place: -round(resampled[place][0], DECIMALS))
-    ranked = []
-    for place in order:
-        behind = _figure(resampled[order[0]] - resampled[place], questions, bad)
-        ranked.append((place, _auc_figure(resampled[place], questions, bad), behind))
-    return ranked
+    codes = renumbered(questions[rows])
+    of_scores = [_Cells(codes, scores[rows], bad) for scores in merits]
+    order = sorted(range(len(merits)), key=lambda place: -round(of_scores[place].value, DECIMALS))
+    best_first = [of_scores[place] for place in order]
+
+    def aucs_and_distances(counts: Ints) -> Floats:
+        aucs = np.hstack([cells.aucs(counts) for cells in best_first])
+        return np.hstack([aucs, aucs[:, :1] - aucs])
+
+    def influences() -> Iterator[Floats]:
+        of_aucs = [cells.influences() for cells in best_first]
+        yield from of_aucs
+        yield from (of_aucs[0] - of_auc for of_auc in of_aucs)
+
+    width = max(cells.width for cells in best_first)
+    lines = bootstrap.of_rows(codes, aucs_and_distances, influences, width)
+    rarer = _size_of_rarer_kind(codes, bad)
+    return [
+        (place, _auc_figure(own, codes, rarer), _figure(behind, codes, rarer))
+        for place, own, behind in zip(order, lines[: len(order)], lines[len(order) :], strict=True)
+    ]
 
 
 def _why_undefined(bad: Floats) -> str:
@@ -55,46 +72,81 @@ def _why_undefined(bad: Floats) -> str:
     return "" if bad.any() else "no bad answer has a usable score"
 
 
-def _resample_aucs(questions: Ints, merits: Sequence[Floats], bad: Floats) -> Floats:
-    """A line for each score: its AUC on the rows as they are, and then on each resample."""
-    groupings = [Groups(scores.round(DECIMALS)) for scores in merits]
+class _Cells:
+    """Merges the good answers with the same score into one cell, and likewise the bad ones."""
 
-    def statistic(weights: Floats) -> Floats:
-        bad_weights = weights * bad
-        good_weights = weights - bad_weights
-        pairs = bad_weights.sum(axis=1) * good_weights.sum(axis=1)
-        aucs = []
-        for by_score in groupings:
-            bad_at, good_at = by_score.sums(bad_weights), by_score.sums(good_weights)
-            # A good answer beats the bad ones with a lower score, and half of those with its own.
-            outscored = bad_at.cumsum(axis=1) - bad_at / 2
-            aucs.append((good_at * outscored).sum(axis=1) / pairs)
-        return np.stack(aucs, axis=1)
+    def __init__(self, codes: Ints, merits: Floats, bad: Floats) -> None:
+        merits = merits.round(DECIMALS)
+        self.is_bad = bad == 1
+        self.good = Groups(merits[~self.is_bad], codes[~self.is_bad])
+        self.bad = Groups(merits[self.is_bad], codes[self.is_bad])
+        self.width = max(self.good.width, self.bad.width)
+        self.sample = np.ones((1, int(codes.max()) + 1), np.uint8)
+        self.bad_under_good = _Places.of(self.good, among=self.bad)
 
-    return bootstrap.of_weights(questions, statistic).T
+    @property
+    def value(self) -> float:
+        return float(self.aucs(self.sample)[0, 0])
+
+    def aucs(self, counts: Ints) -> Floats:
+        """A line for each resample, which holds its AUC."""
+        good, bad = self.good.sums(counts), self.bad.sums(counts)
+        won = np.einsum("rc,rc->r", good, self.bad_under_good.outscored(bad))
+        return np.asarray(won / (good.sum(axis=1) * bad.sum(axis=1)))[:, None]
+
+    def influences(self) -> Floats:
+        """The derivative of the AUC by the weight of each row, as in DeLong's method."""
+        good, bad = self.good.sums(self.sample), self.bad.sums(self.sample)
+        # For each cell, the share of its pairs in which the good answer wins.
+        of_good = self.bad_under_good.outscored(bad)[0] / bad.sum()
+        of_bad = 1 - _Places.of(self.bad, among=self.good).outscored(good)[0] / good.sum()
+        value = self.value
+        influences = np.empty(len(self.is_bad))
+        influences[~self.is_bad] = (of_good[self.good.group_of] - value) / good.sum()
+        influences[self.is_bad] = (of_bad[self.bad.group_of] - value) / bad.sum()
+        return influences
+
+
+class _Places(NamedTuple):
+    """For each cell, how many cells of the other kind have a lower score, or at most its own."""
+
+    under: Ints
+    up_to: Ints
+
+    @classmethod
+    def of(cls, cells: Groups, among: Groups) -> "_Places":
+        return cls(
+            under=np.searchsorted(among.keys, cells.keys, side="left"),
+            up_to=np.searchsorted(among.keys, cells.keys, side="right"),
+        )
+
+    def outscored(self, others: Floats) -> Floats:
+        """From the other kind's weights: its rows under each cell, and half of those that tie."""
+        running = np.zeros((len(others), others.shape[1] + 1))
+        others.cumsum(axis=1, out=running[:, 1:])
+        return (running.take(self.under, axis=1) + running.take(self.up_to, axis=1)) / 2
 
 
 def _size_of_rarer_kind(questions: Ints, bad: Floats) -> int:
     """The number of questions with a bad answer or with a good one, whichever is smaller."""
-    return min(len(np.unique(questions[bad == kind])) for kind in (0, 1))
+    return min(count_distinct(questions[bad == kind]) for kind in (0, 1))
 
 
-def _figure(resampled: Floats, questions: Ints, bad: Floats) -> Figure:
-    if _size_of_rarer_kind(questions, bad) < bootstrap.FEWEST:
+def _figure(line: Floats, questions: Ints, rarer: int) -> Figure:
+    if rarer < bootstrap.FEWEST:
         why = f"an interval takes {bootstrap.FEWEST} bad and {bootstrap.FEWEST} good answers"
-        return Figure(float(resampled[0]), len(questions), why=why)
-    return bootstrap.figure(resampled, questions, units=_size_of_rarer_kind(questions, bad))
+        return Figure(float(line[0]), len(questions), why=why)
+    return bootstrap.figure(line, questions, units=rarer)
 
 
-def _auc_figure(resampled: Floats, questions: Ints, bad: Floats) -> Figure:
+def _auc_figure(line: Floats, questions: Ints, rarer: int) -> Figure:
     """Widens the interval for rows unlike the sample's, on which the score may only be guessing.
 
     Every resample of a perfect sample is perfect, so the bootstrap alone would give it no width.
     """
-    figure = _figure(resampled, questions, bad)
+    figure = _figure(line, questions, rarer)
     if figure.value is None or figure.interval is None:
         return figure
-    unseen = unseen_share(_size_of_rarer_kind(questions, bad))
-    diluted = figure.value + (CHANCE - figure.value) * unseen
+    diluted = figure.value + (CHANCE - figure.value) * unseen_share(rarer)
     low, high = figure.interval
     return replace(figure, interval=(min(low, diluted), max(high, diluted)))

@@ -1,44 +1,62 @@
-"""95% intervals by a seeded percentile bootstrap.
+"""95% intervals by a seeded percentile bootstrap, or by its closed form in a large sample.
 
 It draws whole questions, not rows, since the answers to one question are alike (a cluster
-bootstrap). A resample is a weight for each row, so one formula gives a figure and its resamples.
+bootstrap). A resample is a count for each question, so one formula gives a figure and its
+resamples. A figure's `line` holds its value and then its resamples.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
 from statistics import NormalDist
 
 import numpy as np
 
 from evalapp.stats.figure import Z_95, Figure, Floats, Ints
+from evalapp.stats.resampling.closed_form import LARGE, ideal_resamples
+from evalapp.stats.resampling.draws import RESAMPLES, resamples
+from evalapp.stats.resampling.groups import count_distinct, renumbered
 from evalapp.stats.tolerance import DECIMALS
 
-RESAMPLES = 1000
 FEWEST = 5  # questions; the resamples of fewer say nothing
-_BLOCK = 200_000  # weights at a time, which keeps them in the processor's cache
 
-# Takes a line of weights or sums for each resample, and returns a line of figures for each.
-Statistic = Callable[[Floats], Floats]
-
-
-def of_weights(questions: Ints, statistic: Statistic) -> Floats:
-    """Applies a statistic of row weights to the rows as they are, and then to each resample."""
-    codes = np.unique(questions, return_inverse=True)[1]
-    distinct = int(codes.max()) + 1
-    return _apply_to_resamples(distinct, lambda counts: statistic(counts.take(codes, axis=1)))
+# Each takes a line of counts or of sums for each resample, and returns a line of figures for each.
+OfCounts = Callable[[Ints], Floats]
+OfSums = Callable[[Floats], Floats]
+# Gives an array for each figure, with how far it moves if a row or a question counts once more.
+Influences = Callable[[], Iterable[Floats]]
 
 
-def of_sums(questions: Ints, columns: Sequence[Floats], statistic: Statistic) -> Floats:
-    """Like `of_weights`, but much faster, for a statistic that needs only the columns' sums."""
-    codes = np.unique(questions, return_inverse=True)[1]
+def of_rows(codes: Ints, statistic: OfCounts, influences: Influences, width: int) -> Floats:
+    """The line of each figure of a statistic. `codes` are the rows' questions, renumbered.
+
+    `influences` are those of the rows. `width` is how many numbers it makes of one resample.
+    """
+
+    def of_questions() -> Iterable[Floats]:
+        return (np.bincount(codes, of_figure).astype(float) for of_figure in influences())
+
+    is_large = len(codes) >= LARGE
+    return _lines(int(codes.max()) + 1, statistic, of_questions if is_large else None, width)
+
+
+def of_sums(questions: Ints, columns: Sequence[Floats], statistic: OfSums) -> Floats:
+    """The line of each figure of a statistic that needs only the sums of these columns."""
+    codes = renumbered(questions)
     totals = np.stack([np.bincount(codes, column) for column in columns], axis=1)
-    return of_totals(totals.astype(float), statistic)
+    return of_totals(totals.astype(float, copy=False), statistic)
 
 
-def of_totals(totals: Floats, statistic: Statistic) -> Floats:
+def of_totals(totals: Floats, statistic: OfSums) -> Floats:
     """Like `of_sums`, from a line of sums for each question."""
-    return _apply_to_resamples(len(totals), lambda counts: statistic(counts @ totals))
+
+    def of_counts(counts: Ints) -> Floats:
+        return statistic(counts.astype(float) @ totals)
+
+    def by_jackknife() -> Floats:
+        sums = totals.sum(axis=0, keepdims=True)
+        return (statistic(sums) - statistic(sums - totals)).T
+
+    return _lines(len(totals), of_counts, by_jackknife if len(totals) >= LARGE else None)
 
 
 def without_intervals(rows: int) -> Ints:
@@ -47,47 +65,51 @@ def without_intervals(rows: int) -> Ints:
 
 
 def figure(line: Floats, questions: Ints, why: str = "no rows", units: int = 0) -> Figure:
-    """`line` holds a value and then its resamples. `questions` are those of the rows behind it.
+    """`questions` are those of the rows behind the line.
 
     `units` is the number of questions that decide its precision, where that is not all of them.
     """
     value = float(line[0])
-    resamples = line[1:][~np.isnan(line[1:])]
     n = len(questions)
-    if np.isnan(value):
+    if math.isnan(value):
         return Figure(None, n, why=why)
-    units = units or len(np.unique(questions))
+    units = units or count_distinct(questions)
     if units < FEWEST:
         return Figure(value, n, why=f"no interval under {FEWEST} questions")
-    if len(resamples) < RESAMPLES / 2:
+    rising = np.sort(line[1:][~np.isnan(line[1:])])
+    if len(rising) < RESAMPLES / 2:
         return Figure(value, n, why="too few rows differ for an interval")
-    tails = [_tail(units), 1 - _tail(units)]
+    # Of k resamples, the one of rank r stands at the share r / (k + 1). That is Weibull's rule.
+    tail, ranks = _tail(units), np.arange(1, len(rising) + 1)
+    ends = np.interp([tail * (len(rising) + 1), (1 - tail) * (len(rising) + 1)], ranks, rising)
     # Without rounding, the last bit of a sum would decide whether an interval holds 0.
     # Adding 0.0 turns a negative zero into a plain one.
-    low, high = np.quantile(resamples, tails, method="weibull").round(DECIMALS) + 0.0
+    low, high = ends.round(DECIMALS) + 0.0
     return Figure(value, n, (float(low), float(high)))
 
 
 def means(
     questions: Ints, *columns: Floats, why: str = "no rows", weights: Floats | None = None
 ) -> list[Figure]:
-    """The mean of each column over the rows where it is known.
-
-    `weights` has a value for each row, or a line of them for each column.
-    """
-    row_weights = np.where(np.isnan(columns), 0.0, 1.0 if weights is None else weights)
+    """The mean of each column over the rows where it is known. `weights` are those of the rows."""
+    is_unknown = np.isnan(columns)
+    row_weights = np.where(is_unknown, 0.0, 1.0 if weights is None else weights)
     present = row_weights > 0
     used = present.any(axis=0)
     if not used.any():
         return [Figure(None, 0, why=why) for _ in columns]
-    weighted = np.nan_to_num(columns) * row_weights
     count = len(columns)
+    if count > 1 and count_distinct(questions[used]) >= LARGE:
+        # A column with few known rows needs resamples, which are quick to draw of those alone.
+        return [means(questions, column, why=why, weights=weights)[0] for column in columns]
+    weighted = np.where(is_unknown, 0.0, columns) * row_weights
 
     def divide_by_weights(sums: Floats) -> Floats:
         return sums[:, :count] / sums[:, count:]
 
-    lines = of_sums(questions[used], [*weighted[:, used], *row_weights[:, used]], divide_by_weights)
-    return [figure(line, questions[rows], why) for line, rows in zip(lines.T, present, strict=True)]
+    summed = [column[used] for column in (*weighted, *row_weights)]
+    lines = of_sums(questions[used], summed, divide_by_weights)
+    return [figure(line, questions[rows], why) for line, rows in zip(lines, present, strict=True)]
 
 
 def student_t(degrees: float, z: float = Z_95) -> float:
@@ -106,25 +128,22 @@ def _tail(questions: int) -> float:
     return NormalDist().cdf(-student_t(degrees) * math.sqrt(questions / degrees))
 
 
-def _apply_to_resamples(questions: int, statistic: Statistic) -> Floats:
-    with np.errstate(divide="ignore", invalid="ignore"):  # undefined is NaN
-        blocks = _draw_resamples(questions)
-        return np.concatenate([statistic(counts.astype(float)) for counts in blocks])
-
-
-@lru_cache(maxsize=1)  # most figures rest on the same number of questions as the one before
-def _draw_resamples(questions: int) -> list[Ints]:
-    """How often each resample holds each question, in blocks. The first is the sample itself."""
-    blocks: list[Ints] = [np.ones((1, questions), np.uint8)]
+@np.errstate(divide="ignore", invalid="ignore")  # undefined is NaN
+def _lines(
+    questions: int, statistic: OfCounts, influences: Influences | None, width: int = 0
+) -> Floats:
+    """With `influences`, it draws resamples only if the closed form does not suit some figure."""
+    (values,) = statistic(np.ones((1, questions), np.uint8))
     if questions < FEWEST:
-        return blocks
-    generator = np.random.default_rng(0)
-    at_once = max(1, _BLOCK // questions)
-    for done in range(0, RESAMPLES, at_once):
-        lines = min(at_once, RESAMPLES - done)
-        drawn = generator.integers(questions, size=(lines, questions))
-        # Each resample gets a range of numbers of its own, so that one bincount counts them all.
-        drawn += np.arange(lines)[:, None] * questions
-        counts = np.bincount(drawn.ravel(), minlength=drawn.size)
-        blocks.append(counts.reshape(lines, questions).astype(np.uint8))
-    return blocks
+        return np.asarray(values[:, None])
+    lines = np.empty((len(values), 1 + RESAMPLES))
+    lines[:, 0] = values
+    needs_draws = np.ones(len(values), bool)
+    for place, of_questions in enumerate(influences() if influences else ()):
+        if (ideal := ideal_resamples(values[place], of_questions)) is not None:
+            lines[place, 1:] = ideal
+            needs_draws[place] = False
+    if needs_draws.any():
+        drawn = np.concatenate([statistic(counts) for counts in resamples(questions, width)])
+        lines[needs_draws, 1:] = drawn.T[needs_draws]
+    return lines

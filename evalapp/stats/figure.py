@@ -96,7 +96,10 @@ def rate_difference(first: Figure, second: Figure) -> Figure:
 
 def known(*columns: Floats) -> Mask:
     """The rows in which every column has a value."""
-    return np.asarray(~np.isnan(columns).any(axis=0))
+    is_unknown = np.isnan(columns[0])
+    for column in columns[1:]:
+        is_unknown |= np.isnan(column)
+    return np.asarray(~is_unknown)
 
 
 def only(where: Mask, values: Floats) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 
 from evalapp.stats.bootstrap import student_t
 from evalapp.stats.figure import Floats, Ints, Mask, known
+from evalapp.stats.resampling.groups import renumbered
 from evalapp.stats.tolerance import DECIMALS
 
 _CHANCE_OF_A_MISS = 0.05  # of the interval at a first look
@@ -98,7 +99,7 @@ def _interval(questions: Ints, bad: Mask, changes: Floats, look: int) -> tuple[f
     items, the method adds one that is fixed and one that is broken. Without them, a few fixes and
     no break would seem to have almost no spread. A bootstrap has that same fault.
     """
-    codes = np.unique(questions, return_inverse=True)[1]
+    codes = renumbered(questions)
     centre = variance = 0.0
     deviations = np.zeros(codes.max() + 1)  # each question's part in the error of the centre
     units = math.inf  # how many questions of equal size the rarer kind of item amounts to

@@ -12,6 +12,7 @@ import numpy as np
 
 from evalapp.stats import bootstrap
 from evalapp.stats.figure import Figure, Floats, Ints, Mask, unseen_share
+from evalapp.stats.resampling.groups import count_distinct
 
 
 def true_mean(questions: Ints, labelled: Mask, oracles: Floats, scores: Floats) -> Figure:
@@ -36,7 +37,7 @@ def true_mean(questions: Ints, labelled: Mask, oracles: Floats, scores: Floats) 
         counted * score,
         oracle * score,
     ]
-    line = bootstrap.of_sums(questions[labelled], columns, _estimate)
+    (line,) = bootstrap.of_sums(questions[labelled], columns, _estimate)
     # This is the finite population correction: the labelled rows' part of the mean is certain.
     unlabelled_share = float(1 - labelled.mean())
     line[1:] = line[0] + (line[1:] - line[0]) * math.sqrt(unlabelled_share)
@@ -48,7 +49,7 @@ def true_mean(questions: Ints, labelled: Mask, oracles: Floats, scores: Floats) 
         return mean
     # Resamples repeat only what the sample holds. If its labels are all alike, or the scores
     # happen to fit them exactly, the other rows may still hold 0s and 1s that it has not seen.
-    unseen = unseen_share(len(np.unique(sampled_questions))) * unlabelled_share
+    unseen = unseen_share(count_distinct(sampled_questions)) * unlabelled_share
     low = min(mean.interval[0], mean.value * (1 - unseen))
     high = max(mean.interval[1], mean.value + (1 - mean.value) * unseen)
     return replace(mean, interval=(low, high))
@@ -63,7 +64,7 @@ def _estimate(sums: Floats) -> Floats:
     covariance = oracle_times_score - sample_mean * counted_times_score
     # The weight is the slope of the oracle on the score, kept between 0 and 1.
     weight = np.where(variance > 1e-12, covariance / variance, 0).clip(0, 1)
-    return np.asarray(sample_mean - weight * score / counted)
+    return np.asarray(sample_mean - weight * score / counted)[:, None]
 
 
 def labels_to_halve(labelled: int, rows: int) -> int:

@@ -77,6 +77,13 @@ class LabelledScores:
         # Adding 0.0 turns a negative zero into a plain one.
         return [sign * float(step) / 100 + 0.0 for step in np.unique(hundredths)]
 
+    def shares_blocked(self, thresholds: list[float], kind: int) -> list[float]:
+        """The share of the bad (kind 1) or good (kind 0) answers that each threshold blocks."""
+        sign = self.direction.sign
+        scores = self.scores[self.counted & (self.bad == kind)].round(DECIMALS)
+        blocked = np.searchsorted(np.sort(sign * scores), sign * np.array(thresholds))
+        return [count / len(scores) for count in blocked.tolist()]
+
     def curve(self) -> list[Errors]:
         return [self.errors_at(threshold) for threshold in self.thresholds()]
 

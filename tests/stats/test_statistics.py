@@ -8,12 +8,12 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score, mean_absolute_error, roc_auc_score, roc_curve
 
 from evalapp.stats import bootstrap
+from evalapp.stats.agreement.correlation import correlations
+from evalapp.stats.agreement.kappa import joint_kappa, kappa
 from evalapp.stats.auc import auc, ranked_by_auc
 from evalapp.stats.chance import chance_of_shortfall
-from evalapp.stats.correlation import correlations
 from evalapp.stats.direction import Direction
 from evalapp.stats.figure import rate, rate_difference, rate_of
-from evalapp.stats.kappa import joint_kappa, kappa
 from evalapp.stats.prediction import labels_to_halve, true_mean
 from evalapp.stats.releases import forecast_release
 from evalapp.stats.thresholds import Error, Errors, LabelledScores, fewest_rows_for, recommend

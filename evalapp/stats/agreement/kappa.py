@@ -4,6 +4,7 @@ import numpy as np
 
 from evalapp.stats import bootstrap
 from evalapp.stats.figure import Figure, Floats, Ints, Mask
+from evalapp.stats.resampling.groups import renumbered
 
 # A kappa is made from four counts: the claims, the yeses of each side, and the yeses of both.
 _COUNTS = 4
@@ -20,13 +21,15 @@ def joint_kappa(questions: Ints, raters: Ints, labelled: Mask, judged: Mask) -> 
     That is the mean of their own kappas, each weighted by its disagreements by chance.
     `raters` says who gave each verdict of `judged`.
     """
-    distinct, codes = np.unique(questions, return_inverse=True)
-    counts = np.stack([np.ones(len(judged)), labelled, judged, labelled & judged], axis=1)
-    totals = np.zeros((len(distinct), int(raters.max()) + 1, _COUNTS))
-    np.add.at(totals, (codes, raters), counts)
-    resampled = bootstrap.of_totals(totals.reshape(len(distinct), -1), _kappa)
+    codes = renumbered(questions)
+    shape = int(codes.max()) + 1, int(raters.max()) + 1
+    places = codes * shape[1] + raters
+    columns = (np.ones(len(judged)), labelled, judged, labelled & judged)
+    counts = [np.bincount(places, column, shape[0] * shape[1]) for column in columns]
+    totals = np.stack(counts, axis=1).reshape(shape[0], -1)
+    (line,) = bootstrap.of_totals(totals.astype(float, copy=False), _kappa)
     why = "both give one and the same verdict throughout"
-    return bootstrap.figure(resampled, questions, why)
+    return bootstrap.figure(line, questions, why)
 
 
 def _kappa(sums: Floats) -> Floats:
@@ -34,4 +37,4 @@ def _kappa(sums: Floats) -> Floats:
     disagreements = labelled + judged - 2 * both
     unlike_pairs = labelled * (claims - judged) + judged * (claims - labelled)
     by_chance = unlike_pairs / np.maximum(claims, 1)
-    return np.asarray(1 - disagreements.sum(axis=1) / by_chance.sum(axis=1))
+    return np.asarray(1 - disagreements.sum(axis=1) / by_chance.sum(axis=1))[:, None]

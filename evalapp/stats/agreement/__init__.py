@@ -1,0 +1,1 @@
+"""How far two columns agree: the three correlations, and kappa."""
