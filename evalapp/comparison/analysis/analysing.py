@@ -19,7 +19,7 @@ from evalapp.comparison.analysis.sections.series import series_of
 from evalapp.comparison.analysis.sections.slices import compare_slices
 from evalapp.comparison.analysis.sections.versions import check_versions, compare_versions, pair_up
 from evalapp.comparison.analysis.staleness import stale_thresholds
-from evalapp.comparison.deciding.figures import decide
+from evalapp.comparison.deciding.figures import Entrant, cost_of_one, decide
 from evalapp.comparison.disagreements.explaining import VerdictPair, explain
 from evalapp.comparison.loading.bad_answers import describe, rule_of
 from evalapp.comparison.loading.grid import Grid, grid_of
@@ -138,6 +138,7 @@ class _Analyst:
         series = series_of(grid, oracle, name, pins)
         other_sources = {of_pin.reading.other_source for of_pin in of_pins}
         unused = sum(not other_sources.isdisjoint(row.oracles) for row in overview.rows.values())
+        entrants = [Entrant(of_pin.pin.short, cost_of_one(of_pin)) for of_pin in of_pins]
         pairs_by_line = explain(overview, of_pins, grid)
         return OracleFigures(
             oracle=oracle,
@@ -163,7 +164,7 @@ class _Analyst:
             pairs=compare_pairs(grid, pins),
             slices=compare_slices(overview, grid, series),
             versions=compare_versions(self.paired, grid, series) if self.paired else None,
-            decision=decide(overview, grid, oracle, of_pins, self.rule),
+            decision=decide(overview.source, grid, oracle, entrants, self.rule),
         )
 
     def _pins_of(self, oracle: str) -> list[PinResults]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from evalapp.comparison.deciding.misses import MISSED, Miss, pick_misses
 from evalapp.comparison.deciding.second_person import second_person_auc
 from evalapp.comparison.loading.grid import OUTCOMES, UNSCORED, Grid
 from evalapp.comparison.loading.oracles import is_unpaired
-from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import PinResults
+from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.models import BadAnswer
 from evalapp.judging.outcomes import Outcome
 from evalapp.stats.aims import Aims
@@ -33,6 +34,13 @@ from evalapp.stats.figure import Figure, Ints, Mask, known
 COSTED_ANSWERS = 1000
 _MOST_ROWS_BESIDE = 2000  # the floor and the second person read text and labels, which is slow
 _NOT_MEASURED = Figure(None, 0, why="no pin is chosen yet")
+
+
+class Entrant(NamedTuple):
+    """What the decision needs to know of a pin, beside its line of the grid."""
+
+    pin: str  # its short id
+    cost: float | None  # of one answer
 
 
 @dataclass(frozen=True)
@@ -65,18 +73,16 @@ class DecisionFigures:
 
 
 def decide(
-    overview: Overview, grid: Grid, oracle: str, of_pins: list[PinResults], rule: BadAnswer
+    source: LabelSource, grid: Grid, oracle: str, entrants: list[Entrant], rule: BadAnswer
 ) -> DecisionFigures:
-    """Also notes in the grid the rows behind each count."""
-    aims = aims_of(overview.dataset)
-    candidates = [
-        candidate_of(grid, line, _cost_of_one(of_pin)) for line, of_pin in enumerate(of_pins)
-    ]
+    """It needs no other part of the analysis. It notes in the grid the rows behind each count."""
+    aims = aims_of(source.dataset)
+    candidates = [candidate_of(grid, line, entrant.cost) for line, entrant in enumerate(entrants)]
     choice = choose(candidates, grid.chooses, aims)
     standings = choice.standings if choice else [Standing.TOO_FEW_SCORES] * len(candidates)
     contenders = [
-        _contender(of_pin.pin.short, candidate.among(~grid.chooses), standing)
-        for of_pin, candidate, standing in zip(of_pins, candidates, standings, strict=True)
+        _contender(entrant.pin, candidate.among(~grid.chooses), standing)
+        for entrant, candidate, standing in zip(entrants, candidates, standings, strict=True)
     ]
     undecided = DecisionFigures(
         aims=aims,
@@ -85,7 +91,7 @@ def decide(
         # Nothing about a person was chosen, so both halves may measure them. Disputed rows count
         # too, since on the other rows people agree by definition.
         second_person=second_person_auc(
-            overview.source, grid, oracle, rule, _some_places(grid.in_sample & known(grid.low))
+            source, grid, oracle, rule, _some_places(grid.in_sample & known(grid.low))
         ),
     )
     if is_unpaired(oracle):
@@ -93,7 +99,7 @@ def decide(
     if choice is None:
         return replace(undecided, labels_needed=_labels_for_a_choice(grid))
     decided = _with_choice(undecided, grid, candidates[choice.number], choice)
-    return replace(decided, misses=pick_misses(overview, grid, oracle))
+    return replace(decided, misses=pick_misses(source, grid, oracle))
 
 
 def candidate_of(grid: Grid, line: int, cost: float | None = None) -> Candidate:
@@ -157,7 +163,7 @@ def _contender(pin: str, measuring: Candidate, standing: Standing) -> Contender:
     return Contender(pin, standing, auc(labelled.questions, merits, labelled.bad), cost)
 
 
-def _cost_of_one(of_pin: PinResults) -> float | None:
+def cost_of_one(of_pin: PinResults) -> float | None:
     """The mean over the answers that the judge was asked about. A reused score used no tokens."""
     if of_pin.pin.is_local or of_pin.pin.needs_no_judge:
         return 0.0

@@ -9,8 +9,8 @@ from evalapp.comparison.analysis.sections.people import Subject, Votes, person_a
 from evalapp.comparison.disagreements.explaining import VerdictPair
 from evalapp.comparison.disagreements.matching import PASSES
 from evalapp.comparison.loading.grid import UNSCORED, Grid
+from evalapp.stats.agreement.kappa import kappa
 from evalapp.stats.figure import Figure, known
-from evalapp.stats.kappa import kappa
 from labeling.oracle.steps import STEPS, Verdict
 from labeling.oracle.tally import NOT_SUPPORTED
 

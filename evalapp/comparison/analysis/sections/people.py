@@ -12,8 +12,8 @@ from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.labels import value_of_verdict
 from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.models import BadAnswer
+from evalapp.stats.agreement.kappa import joint_kappa
 from evalapp.stats.figure import Figure
-from evalapp.stats.kappa import joint_kappa
 from labeling.oracle.agreement import against_the_others
 from labeling.oracle.formulas import is_rated, rated
 

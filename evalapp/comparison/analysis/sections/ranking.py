@@ -8,9 +8,9 @@ import numpy as np
 from evalapp.comparison.loading.grid import Grid
 from evalapp.judging.models import Pin
 from evalapp.judging.pins.pin_diff import chief_differences
+from evalapp.stats.agreement.correlation import spearman
 from evalapp.stats.auc import ranked_by_auc
 from evalapp.stats.bootstrap import means
-from evalapp.stats.correlation import spearman
 from evalapp.stats.figure import ENOUGH_ROWS, Figure, known, only, rate
 from evalapp.stats.tolerance import DECIMALS, gaps
 

@@ -13,6 +13,7 @@ from evalapp.filters import figure
 from evalapp.stats.bootstrap import means
 from evalapp.stats.chance import chance_of_shortfall
 from evalapp.stats.figure import Figure, Floats, Mask, known, only
+from evalapp.stats.resampling.groups import count_distinct
 
 MOST_VALUES = 40  # a tag with more values names single rows, so it makes no slices
 MUCH_WORSE = 0.15  # how far a slice's mean must lie behind the rest's to raise an alarm
@@ -84,7 +85,9 @@ def _figures(
 
 def _alarms(grid: Grid, series: list[Series], members: dict[Slice, Mask]) -> list[Alarm]:
     tested = [
-        part for part, rows in members.items() if len(set(grid.questions[rows])) >= _FEWEST_TESTED
+        part
+        for part, rows in members.items()
+        if count_distinct(grid.questions[rows]) >= _FEWEST_TESTED
     ]
     tests = len(tested) * len(series)
     alarms = []
