@@ -1,0 +1,43 @@
+"""Measures Label Studio's import and CSV export, for the benchmarks that compare with them.
+
+The folder with its driver, label_studio.py, must be on `sys.path`.
+"""
+
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def _empty_project(venv):
+    """Yields a running server, a client that is signed in, and the id of a new project."""
+    import label_studio
+
+    label_studio.ensure_venv(venv.absolute())
+    with tempfile.TemporaryDirectory() as folder:
+        server = label_studio.Server(venv.absolute(), Path(folder))
+        try:
+            server.start()
+            client = label_studio.Client(server.port)
+            client.log_in(server.password)
+            settings = {"title": "Claims", "label_config": label_studio.label_config()}
+            yield server, client, client.post("/api/projects/", settings)["id"]
+        finally:
+            server.stop()
+
+
+def import_seconds(venv, rows):
+    import label_studio
+
+    with _empty_project(venv) as (_, client, project):
+        return label_studio.measure_import(client, project, rows)["import_s"]
+
+
+def csv_export_seconds(venv, rows, labelled):
+    """The time to export `rows` rows, of which `labelled` have labels."""
+    import label_studio
+
+    with _empty_project(venv) as (server, client, project):
+        label_studio.measure_import(client, project, rows)
+        label_studio.measure_rounds(server, client, project, labelled)
+        return label_studio.measure_export(client, project, rows, labelled)["export_csv_s"]
