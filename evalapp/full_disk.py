@@ -10,8 +10,6 @@ _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 # SQLite gives IOERR_SHMSIZE when it opens a database and cannot make the index of its log.
 _SQLITE_NO_ROOM = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE}
 _POSTGRESQL_DISK_FULL = "53100"
-# lxml, which writes workbooks, gives only libxml2's name for the error.
-_LIBXML2_NO_ROOM = {"IO_ENOSPC", "IO_EFBIG"}
 _ROOM_FOR_A_TRANSACTION = 2**16  # bytes
 
 
@@ -40,6 +38,4 @@ def _says_no_room(error: BaseException) -> bool:
         return error.errno in _NO_ROOM
     if isinstance(error, sqlite3.Error):
         return getattr(error, "sqlite_errorcode", None) in _SQLITE_NO_ROOM
-    if type(error).__module__.startswith("lxml"):
-        return str(error) in _LIBXML2_NO_ROOM
     return getattr(error, "sqlstate", None) == _POSTGRESQL_DISK_FULL

@@ -3,9 +3,10 @@
 import io
 
 import pytest
-from openpyxl import Workbook, load_workbook
+from openpyxl import load_workbook
 
 from evalapp.files.exports.sheets import Cost, Sheet
+from evalapp.files.exports.xlsx import writing_workbook
 from evalapp.filters import money, price
 from evalapp.judging.pins.currency import set_currency
 from labeling.errors import InputError
@@ -43,9 +44,8 @@ def test_a_bad_name_is_refused_and_the_old_one_stays(typed):
 )
 def test_a_cost_in_a_workbook_stays_a_number(currency, number_format):
     set_currency(currency)
-    book, file = Workbook(write_only=True), io.BytesIO()
-    Sheet(book, "Costs", [("known", 9), ("unknown", 9)]).add(Cost(0.25), Cost(None))
-    book.save(file)
+    with writing_workbook(file := io.BytesIO()) as book:
+        Sheet(book, "Costs", [("known", 9), ("unknown", 9)]).add(Cost(0.25), Cost(None))
     sheet = load_workbook(file)["Costs"]
     assert (sheet["A2"].value, sheet["A2"].number_format) == (0.25, number_format)
     assert sheet["B2"].value is None

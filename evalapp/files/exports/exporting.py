@@ -22,7 +22,7 @@ class Format(NamedTuple):
     has_scores: bool = True
 
     def write(self, selection: Selection, out: IO[bytes]) -> None:
-        """Imports the writer only now, since openpyxl is slow to load and seldom needed."""
+        """Imports the writer only now, since most commands and pages never need it."""
         with as_of(selection.dataset, selection.options.snapshot):
             import_string(self.writer)(selection, out)
 

@@ -2,38 +2,44 @@
 
 import re
 from collections.abc import Sequence
-from copy import copy
+from functools import cached_property, lru_cache
+from operator import call
 from typing import Any, NamedTuple
 
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Alignment, Font, PatternFill
-from openpyxl.utils import get_column_letter
-from openpyxl.worksheet.datavalidation import DataValidation
-
+from evalapp.files.exports.xlsx import (
+    LAST_ROW,
+    Layout,
+    Style,
+    Workbook,
+    Worksheet,
+    number_cell,
+    text_cell,
+)
 from evalapp.files.formats.cell_text import fit_to_cell
 from evalapp.filters import tones, with_currency
 
-MAX_ROWS = 1_048_576
+MAX_ROWS = LAST_ROW
 MAX_LINKS = 65_530
 _LINE_HEIGHT = 15  # points
 _MOST_LINES = 27  # Excel allows a row 409 points.
+_RECENT_CELLS = 32  # that each column remembers
 # Excel reads `_x0041_` as "A" unless its first underscore is itself written that way.
 _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
-_STYLES: dict[str, dict[str, Any]] = {
-    "text": {},
-    "header": {
-        "font": Font(name="Calibri", size=11, bold=True),
-        "fill": PatternFill("solid", "E9ECF2"),
-    },
-    "bold": {"font": Font(name="Calibri", size=11, bold=True)},
-    "link": {"font": Font(name="Calibri", size=11, color="3550D4", underline="single")},
-    "figure": {"number_format": "0.00"},
-    "tiny": {"number_format": "0.0000"},
-    "good": {"fill": PatternFill("solid", "E2F4EA")},
-    "silent": {"fill": PatternFill("solid", "FDF1D6")},
-    "bad": {"fill": PatternFill("solid", "FDE7E5")},
+_STYLES = {
+    "text": Style(),
+    "header": Style(bold=True, fill="E9ECF2"),
+    "bold": Style(bold=True),
+    "link": Style(colour="3550D4", underlined=True),
+    "figure": Style(number_format="0.00"),
+    "tiny": Style(number_format="0.0000"),
+    "good": Style(fill="E2F4EA"),
+    "silent": Style(fill="FDF1D6"),
+    "bad": Style(fill="FDE7E5"),
 }
+
+# A cell's XML, how many lines its text takes, and the URL that it links to, if any.
+_Cell = tuple[bytes, int, str]
+_EMPTY: _Cell = (b"", 1, "")
 
 
 class Link(NamedTuple):
@@ -77,110 +83,89 @@ class Sheet:
         """
         self._book = book
         self._title = title
-        self._columns = columns
         self._max_lines = max_lines
-        self._frozen_columns = frozen
-        self._choices = choices
+        self._columns = [_Column(book, name, width) for name, width in columns]
+        # Most cells repeat one of the last few in their column, such as a verdict or a row's id.
+        remembering = lru_cache(_RECENT_CELLS, typed=True)
+        self._cell_makers = [remembering(column.cell) for column in self._columns]
+        drop_downs = {
+            index: choices[1]
+            for index, (name, _) in enumerate(columns)
+            if choices and name == choices[0]
+        }
+        self._layout = Layout([width for _, width in columns], frozen, drop_downs)
         self._worksheets = 0
-        self._sheet: Any = None
-        self._begin_worksheet()
+        self._worksheet = self._begin_worksheet(continuing=None)
 
-    def _begin_worksheet(self) -> None:
-        if self._sheet:  # The links of a full worksheet take far more memory than its file does.
-            self._sheet.close()
-            self._sheet._hyperlinks.clear()
+    def _begin_worksheet(self, continuing: Worksheet | None) -> Worksheet:
         self._worksheets += 1
-        self._rows, self._links = 1, 0
-        title = f"{self._title} {self._worksheets}" if self._worksheets > 1 else self._title
-        place = self._book.index(self._sheet) + 1 if self._sheet else None
-        self._sheet = sheet = self._book.create_sheet(title, place)
-        self._styles = {name: self._style(attributes) for name, attributes in _STYLES.items()}
-        sheet.freeze_panes = f"{get_column_letter(self._frozen_columns + 1)}2"
-        sheet.page_setup.orientation = "landscape"
-        sheet.page_setup.fitToHeight = 0
-        sheet.sheet_properties.pageSetUpPr.fitToPage = True
-        for number, (name, width) in enumerate(self._columns, 1):
-            letter = get_column_letter(number)
-            sheet.column_dimensions[letter].width = width
-            if self._choices and name == self._choices[0]:
-                sheet.data_validations.append(_drop_down(letter, self._choices[1]))
-        # The spaces leave room for the filter's button.
-        sheet.row_dimensions[1].height = self._height([f"{name}   " for name, _ in self._columns])
-        sheet.append([self._cell(name, "header") for name, _ in self._columns])
-        sheet.auto_filter.ref = f"A1:{get_column_letter(len(self._columns))}{MAX_ROWS}"
-
-    def _style(self, attributes: dict[str, Any]) -> Any:
-        cell: Any = WriteOnlyCell(self._sheet)
-        cell.alignment = Alignment(vertical="top", wrap_text=True)
-        for name, value in attributes.items():
-            setattr(cell, name, value)
-        return cell._style
+        title = f"{self._title} {self._worksheets}" if continuing else self._title
+        worksheet = self._book.add_worksheet(title, self._layout, continuing=continuing)
+        cells, lines, _ = zip(*(column.header() for column in self._columns), strict=True)
+        worksheet.add_row(cells, _LINE_HEIGHT * min(max(lines), self._max_lines))
+        return worksheet
 
     def add(self, *values: object) -> None:
-        links = sum(isinstance(value, Link) for value in values)
-        if self._rows == MAX_ROWS or self._links + links > MAX_LINKS:
-            self._begin_worksheet()
-        self._rows += 1
-        self._links += links
-        height = self._height(values)
-        if height > _LINE_HEIGHT:
-            self._sheet.row_dimensions[self._rows].height = height
-        self._sheet.append([self._styled_cell(value) for value in values])
-        self._sheet.row_dimensions.pop(self._rows, None)  # The row is written, so free the memory.
+        """Each value is None, a text, a number or one of the kinds of cell above."""
+        cells, lines, urls = zip(*map(call, self._cell_makers, values or [None]), strict=True)
+        links = len(urls) - urls.count("")
+        worksheet = self._worksheet
+        if worksheet.rows == MAX_ROWS or worksheet.links + links > MAX_LINKS:
+            self._worksheet = worksheet = self._begin_worksheet(continuing=worksheet)
+        # Not every program fits a row to its wrapped text when it opens a file.
+        height = _LINE_HEIGHT * min(max(lines), self._max_lines)
+        worksheet.add_row(cells, height if height > _LINE_HEIGHT else None)
+        if links:
+            for column, url in enumerate(urls):
+                if url:
+                    worksheet.link(column, url)
 
-    def _height(self, values: Sequence[object]) -> int:
-        """Not every program fits a row to its wrapped text when it opens a file."""
-        lines = 1
-        for value, (_, width) in zip(values, self._columns, strict=False):
-            text = value[0] if isinstance(value, tuple) else value
-            if isinstance(text, str) and lines < self._max_lines:
-                room = 0.9 * width  # Wrapped words do not fill a line.
-                lines = max(lines, sum(1 + int(len(line) / room) for line in text.split("\n")))
-        return _LINE_HEIGHT * min(lines, self._max_lines)
 
-    def _styled_cell(self, value: Any) -> Any:
-        if value in (None, ""):
-            return None
-        if isinstance(value, Link):
-            cell = self._cell(value.text, "link")
-            cell.hyperlink = value.url
-            return cell
-        if isinstance(value, Verdict):
-            return self._cell(value.text, value.tone or tones().get(value.text, ["text"])[0])
-        if isinstance(value, Bold):
-            return self._cell(value.text, "bold")
-        if isinstance(value, Cost):
-            return None if value.value is None else self._cost_cell(value.value)
-        if isinstance(value, float):
-            return self._cell(value, "tiny" if 0 < abs(value) < 0.01 else "figure")
-        return self._cell(value, "text")
+class _Column:
+    def __init__(self, book: Workbook, name: str, width: int) -> None:
+        self._book = book
+        self._name = name
+        self._room = 0.9 * width  # Wrapped words do not fill a line.
+        self._styles = {name: book.number_of(style) for name, style in _STYLES.items()}
 
-    def _cost_cell(self, cost: float) -> Any:
-        if "cost" not in self._styles:
-            self._styles["cost"] = self._style({"number_format": _cost_format()})
-        return self._cell(cost, "cost")
+    def header(self) -> _Cell:
+        xml, _, _ = self._text_cell(self._name, "header")
+        # The spaces leave room for the filter's button.
+        return xml, self._count_lines(f"{self._name}   "), ""
 
-    def _cell(self, value: Any, style: str) -> Any:
-        cell: Any = WriteOnlyCell(self._sheet)
-        # Setting a style's parts on each cell takes several times as long as writing the cell.
-        cell._style = copy(self._styles[style])
+    def cell(self, value: Any) -> _Cell:
         if isinstance(value, str):
-            escaped = _LIKE_AN_ESCAPE.sub("_x005F_", value) if "_x" in value else value
-            cell.value = fit_to_cell(escaped)
-            cell.data_type = "s"  # Otherwise "=1+1" is a formula, and "#N/A" an error.
-        else:
-            cell.value = value
-        return cell
+            return self._text_cell(value, "text") if value else _EMPTY
+        if isinstance(value, float):
+            style = "tiny" if 0 < abs(value) < 0.01 else "figure"
+            return number_cell(value, self._styles[style]), 1, ""
+        if isinstance(value, Link):
+            return self._text_cell(value.text, "link", value.url)
+        if isinstance(value, Verdict):
+            return self._text_cell(value.text, value.tone or tones().get(value.text, ["text"])[0])
+        if isinstance(value, Bold):
+            return self._text_cell(value.text, "bold")
+        if isinstance(value, Cost):
+            cost = value.value
+            return _EMPTY if cost is None else (number_cell(cost, self._cost_style), 1, "")
+        return _EMPTY if value is None else (number_cell(value, self._styles["text"]), 1, "")
+
+    @cached_property
+    def _cost_style(self) -> int:
+        return self._book.number_of(Style(number_format=_cost_format()))
+
+    def _text_cell(self, text: str, style: str, url: str = "") -> _Cell:
+        escaped = _LIKE_AN_ESCAPE.sub("_x005F_", text) if "_" in text else text
+        return text_cell(fit_to_cell(escaped), self._styles[style]), self._count_lines(text), url
+
+    def _count_lines(self, text: str) -> int:
+        if "\n" not in text:
+            return 1 + int(len(text) / self._room)
+        paragraphs = text.split("\n", _MOST_LINES)
+        return sum([1 + int(len(paragraph) / self._room) for paragraph in paragraphs])
 
 
 def _cost_format() -> str:
     """The currency is quoted, since Excel reads a letter such as D or E as part of a format."""
     before, _, after = with_currency("0").partition("0")
     return f'"{before}"#,##0.00####"{after}"'.replace('""', "")
-
-
-def _drop_down(column_letter: str, words: Sequence[str]) -> DataValidation:
-    formula = f'"{",".join(words)}"'
-    drop_down = DataValidation("list", formula, allow_blank=True, showErrorMessage=True)
-    drop_down.add(f"{column_letter}2:{column_letter}{MAX_ROWS}")
-    return drop_down

@@ -2,10 +2,9 @@
 
 from typing import IO
 
-from openpyxl import Workbook
-
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Bold, Sheet
+from evalapp.files.exports.xlsx import Workbook, writing_workbook
 from evalapp.files.formats.sheet_keys import KEY
 from evalapp.files.labelling_sheet.subjects import Subject, steps_by_tag, subjects_of
 from evalapp.files.rows.own_tables import KINDS_COLUMN, numbered_chunks
@@ -45,33 +44,32 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
     # The rows are in the queue's order, so wherever the expert stops, they are a random sample.
     ranked = RowState.objects.of(dataset).filter(exclusion="").order_by("rank")
     row_ids = [pk for pk in ranked.values_list("pk", flat=True) if pk in chosen]
-    book = Workbook(write_only=True)
-    titles = _titles_by_step(dataset)
-    _add_guidelines(book, dataset, titles)
-    chunk_count = _count_chunk_columns(row_ids)
-    chunk_columns = [(f"chunk {rank}", 60) for rank in range(1, chunk_count + 1)]
-    with_messages = Row.objects.of(dataset).exclude(unscored_context=[]).exists()
-    if with_messages:
-        chunk_columns += [("results of tools", 60), ("earlier turns, latest first", 60)]
-    tags = steps_by_tag(dataset.catalogue)
-    sheets = {}
-    for step, title in titles.items():
-        step_spec = dataset.catalogue.steps[step]
-        # Programs may count on the places of the first columns, and on the key being last.
-        kinds_column = [] if step_spec.per_chunk else [(KINDS_COLUMN, 18)]
-        columns = [*_columns(step, step_spec), *chunk_columns, *kinds_column, (KEY, 28)]
-        words = step_spec.verdicts if step_spec.is_scale else step_spec.verdicts.values()
-        sheets[step] = Sheet(book, title, columns, frozen=2, choices=("verdict", list(words)))
-    steps = {tag: step for tag, step in tags.items() if step in sheets}
-    for batch in in_batches(row_ids):
-        for ledger in sorted(load(dataset, batch), key=lambda ledger: ledger.state.rank):
-            chunks = _chunk_cells(ledger.row.contexts, chunk_count)
-            if with_messages:
-                chunks += _message_cells(ledger.row)
-            for key, subject in subjects_of(ledger, steps).items():
-                kinds_cell = [] if ledger.catalogue.steps[subject.step].per_chunk else [None]
-                sheets[subject.step].add(*_cells(ledger, subject), *chunks, *kinds_cell, key)
-    book.save(out)
+    with writing_workbook(out) as book:
+        titles = _titles_by_step(dataset)
+        _add_guidelines(book, dataset, titles)
+        chunk_count = _count_chunk_columns(row_ids)
+        chunk_columns = [(f"chunk {rank}", 60) for rank in range(1, chunk_count + 1)]
+        with_messages = Row.objects.of(dataset).exclude(unscored_context=[]).exists()
+        if with_messages:
+            chunk_columns += [("results of tools", 60), ("earlier turns, latest first", 60)]
+        tags = steps_by_tag(dataset.catalogue)
+        sheets = {}
+        for step, title in titles.items():
+            step_spec = dataset.catalogue.steps[step]
+            # Programs may count on the places of the first columns, and on the key being last.
+            kinds_column = [] if step_spec.per_chunk else [(KINDS_COLUMN, 18)]
+            columns = [*_columns(step, step_spec), *chunk_columns, *kinds_column, (KEY, 28)]
+            words = step_spec.verdicts if step_spec.is_scale else step_spec.verdicts.values()
+            sheets[step] = Sheet(book, title, columns, frozen=2, choices=("verdict", list(words)))
+        steps = {tag: step for tag, step in tags.items() if step in sheets}
+        for batch in in_batches(row_ids):
+            for ledger in sorted(load(dataset, batch), key=lambda ledger: ledger.state.rank):
+                chunks = _chunk_cells(ledger.row.contexts, chunk_count)
+                if with_messages:
+                    chunks += _message_cells(ledger.row)
+                for key, subject in subjects_of(ledger, steps).items():
+                    kinds_cell = [] if ledger.catalogue.steps[subject.step].per_chunk else [None]
+                    sheets[subject.step].add(*_cells(ledger, subject), *chunks, *kinds_cell, key)
 
 
 def _titles_by_step(dataset: Dataset) -> dict[str, str]:

@@ -2,9 +2,8 @@
 
 from typing import IO
 
-from openpyxl import Workbook
-
 from evalapp.files.exports.sheets import Sheet
+from evalapp.files.exports.xlsx import writing_workbook
 from evalapp.files.models import Question, QuestionSet
 
 _CHUNKS = 5
@@ -19,9 +18,8 @@ _COLUMNS = [
 
 
 def write(question_set: QuestionSet, out: IO[bytes]) -> None:
-    book = Workbook(write_only=True)
-    sheet = Sheet(book, "Questions", _COLUMNS)
-    for question in Question.objects.filter(passage__question_set=question_set, accepted=True):
-        credit = question.drafted_by + (", then edited" if question.edited else "")
-        sheet.add(f"q{question.pk}", question.text, question.reference, credit)
-    book.save(out)
+    with writing_workbook(out) as book:
+        sheet = Sheet(book, "Questions", _COLUMNS)
+        for question in Question.objects.filter(passage__question_set=question_set, accepted=True):
+            credit = question.drafted_by + (", then edited" if question.edited else "")
+            sheet.add(f"q{question.pk}", question.text, question.reference, credit)

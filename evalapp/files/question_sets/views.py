@@ -11,7 +11,7 @@ from django.utils.text import slugify
 from django_htmx.http import HttpResponseClientRefresh
 
 from evalapp.files.models import Question, QuestionSet
-from evalapp.files.question_sets import drafting
+from evalapp.files.question_sets import drafting, sheet
 from evalapp.judging.pins.judges import chat_judges
 from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.errors import InputError
@@ -114,8 +114,6 @@ def _posted_text(posted: QueryDict, name: str) -> str:
 
 
 def question_sheet(request: SignedInRequest, set_id: int) -> FileResponse:
-    from evalapp.files.question_sets import sheet  # It imports openpyxl, which is slow to load.
-
     question_set = _own_question_set(request, set_id)
     out = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     sheet.write(question_set, out)

@@ -2,14 +2,13 @@
 
 from typing import IO
 
-from openpyxl import Workbook
-
 from evalapp.comparison.analysis.analysing import analyse
 from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.report.document import Report
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.workbook import disagreements, questions, remarks, rows, scores, summary
+from evalapp.files.exports.xlsx import writing_workbook
 
 
 def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
@@ -20,11 +19,10 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
     report = Report(dataset, analyse(compared, scope))
     # The sheets that list scores keep the hidden pins, and one of them needs their figures.
     with_hidden = Report(dataset, analyse(loaded, scope)) if compared.hidden_pins else report
-    book = Workbook(write_only=True)
-    summary.write(book, selection, report)
-    rows.write(book, selection, loaded)
-    questions.write(book, dataset)
-    remarks.write(book, selection, report)
-    disagreements.write(book, selection, compared, report)
-    scores.write(book, selection, loaded, with_hidden)
-    book.save(out)
+    with writing_workbook(out) as book:
+        summary.write(book, selection, report)
+        rows.write(book, selection, loaded)
+        questions.write(book, dataset)
+        remarks.write(book, selection, report)
+        disagreements.write(book, selection, compared, report)
+        scores.write(book, selection, loaded, with_hidden)

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 
-from openpyxl import Workbook
-
 from evalapp.comparison.disagreements.causes import BY_KEY
 from evalapp.comparison.disagreements.matching import Matched, Point
 from evalapp.comparison.disagreements.points import Explainer, load_findings
@@ -17,6 +15,7 @@ from evalapp.comparison.report.queue import ReviewQueue
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Link, Sheet, Verdict
 from evalapp.files.exports.workbook.rows import ID_COLUMNS, score_cell
+from evalapp.files.exports.xlsx import Workbook
 from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Row
 

@@ -1,8 +1,7 @@
 """Writes the sheet Own questions, which says what each step of the sheet Claims asked."""
 
-from openpyxl import Workbook
-
 from evalapp.files.exports.sheets import Sheet
+from evalapp.files.exports.xlsx import Workbook
 from evalapp.own_questions.describing import list_questions
 from labeling.datasets.models import Dataset
 

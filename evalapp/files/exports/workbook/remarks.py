@@ -1,12 +1,11 @@
 """Writes the sheets Kinds and Notes, each only if it has something to hold."""
 
-from openpyxl import Workbook
-
 from evalapp.comparison.kinds.counting import KindCounts
 from evalapp.comparison.report.document import Report
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Link, Sheet
 from evalapp.files.exports.workbook.rows import ID_COLUMNS
+from evalapp.files.exports.xlsx import Workbook
 from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.leading.notes import find_notes
 from labeling.datasets.models import Row

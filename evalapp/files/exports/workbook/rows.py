@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 
-from openpyxl import Workbook
-
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import Result
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Link, Sheet, Verdict
+from evalapp.files.exports.xlsx import Workbook
 from evalapp.files.formats.cell_text import if_usable
 from evalapp.files.rows import own_tables
 from evalapp.filters import tone_of

@@ -2,8 +2,6 @@
 
 import json
 
-from openpyxl import Workbook
-
 from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.results import Result
 from evalapp.comparison.report.document import Report
@@ -11,6 +9,7 @@ from evalapp.comparison.report.measures import NAMES
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Cost, Link, Sheet, Verdict
 from evalapp.files.exports.workbook.rows import ID_COLUMNS, missing_fields_in
+from evalapp.files.exports.xlsx import Workbook
 from evalapp.files.formats.cell_text import as_returned
 from evalapp.judging.models import Score
 from evalapp.judging.outcomes import Outcome, error_text

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from django.utils import timezone
-from openpyxl import Workbook
 
 from evalapp.comparison.report.board import Board
 from evalapp.comparison.report.decision.statement import Decision
@@ -11,6 +10,7 @@ from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.measures import Measure
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Bold, Link, Sheet
+from evalapp.files.exports.xlsx import Workbook
 from evalapp.snapshots.reading import shown_snapshot
 
 Cells = tuple[object, ...]
