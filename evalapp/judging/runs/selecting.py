@@ -84,6 +84,10 @@ def rows_without_a_field(lacking: RowsLacking, choice: Choice) -> dict[str, set[
 
 def rows_lacking(dataset: Dataset) -> RowsLacking:
     """Covers every field that a metric may read. It goes through all rows of the dataset."""
+    return lacking_among(Row.objects.of(dataset))
+
+
+def lacking_among(rows: QuerySet[Row]) -> RowsLacking:
     is_empty = {
         "answer": Q(answer=""),
         "reference": Q(reference=""),
@@ -95,7 +99,7 @@ def rows_lacking(dataset: Dataset) -> RowsLacking:
         "expected_arguments": Q(expected_tools__isnull=True)
         | ~Q(expected_tools__icontains='"arguments":'),
     }
-    rows = Row.objects.of(dataset).alias(first_role=_RoleAt(0), last_role=_RoleAt(-1))
+    rows = rows.alias(first_role=_RoleAt(0), last_role=_RoleAt(-1))
     flags = [ExpressionWrapper(condition, BooleanField()) for condition in is_empty.values()]
     lacking: RowsLacking = {name: set() for name in ("question", *is_empty)}
     for row_id, *are_empty in rows.values_list("pk", *flags).iterator():
