@@ -6,12 +6,13 @@ A result is stored only by the attempt that still holds its job.
 import os
 import socket
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Final
 
 from django.db import connection, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from evalapp.filters import money, price
@@ -26,6 +27,10 @@ from labeling.datasets.models import Row
 # These run for every job, and as querysets they would take as long as the framework does.
 _NEXT_QUEUED: Final = "run_id = %s AND state = 'queued' ORDER BY id LIMIT 1"
 _WORKING: Final = "SELECT COUNT(*) FROM judging_job WHERE run_id = %s AND state = 'working'"
+_LOCK_JUDGE: Final = "UPDATE judging_judge SET next_turn = next_turn WHERE id = %s"
+_WORKING_AT_JUDGE: Final = """
+    SELECT COUNT(*) FROM judging_job WHERE lease_until IS NOT NULL
+    AND (helper_id = %s OR %s = (SELECT judge_id FROM judging_run WHERE id = run_id))"""
 _OPEN: Final = (
     "SELECT 1 FROM judging_job WHERE run_id = %s AND state IN ('queued', 'working') LIMIT 1"
 )
@@ -58,7 +63,18 @@ def count_startable() -> int:
 
 def take() -> Job | None:
     """Leases the next job of the oldest run that has room for one."""
-    with _writing():
+    while job := _lease_next():
+        # These are read after the transaction, so that no other thread waits for them.
+        job.pin = next(iter(sql.select(Pin, "id = %s", job.pin_id)), None)
+        if rows := sql.select(Row, "id = %s", job.row_id):  # unless it has just been deleted
+            (job.row,) = rows
+            return job
+    return None
+
+
+def _lease_next() -> Job | None:
+    # A power cut that loses a lease on SQLite also ends the worker that held it.
+    with sql.synced_later(), _writing():
         # The lock on the run keeps its concurrency and its cap across workers.
         for run in sql.select(Run, "state = 'running' ORDER BY id", lock=True):
             queued = sql.select(Job, _NEXT_QUEUED, run.pk) if _free_places(run) else []
@@ -67,6 +83,8 @@ def take() -> Job | None:
             (job,) = queued
             job.run = run
             (run.judge,) = sql.select(Judge, "id = %s", run.judge_id)
+            if job.helper_id:
+                (job.helper,) = sql.select(Judge, "id = %s", job.helper_id)
             if _is_full(run.judge) or _is_full(job.helper) or _pause_if_spent(run):
                 continue
             if _lease(job):
@@ -77,8 +95,6 @@ def take() -> Job | None:
 def _lease(job: Job) -> bool:
     job.attempt += 1
     job.outcome = job.waits_for = ""
-    (job.row,) = sql.select(Row, "id = %s", job.row_id)
-    job.pin = next(iter(sql.select(Pin, "id = %s", job.pin_id)), None)
     until = connection.ops.adapt_datetimefield_value(timezone.now() + LEASE)
     return bool(sql.run(_LEASE, job.attempt, until, worker_name(os.getpid()), job.pk))
 
@@ -108,9 +124,9 @@ def _is_full(judge: Judge | None) -> bool:
     """Whether the judge is at its limit, under which each row makes one request at a time."""
     if judge is None or judge.max_concurrency is None:
         return False
-    Judge.objects.filter(pk=judge.pk).update(next_turn=F("next_turn"))  # locks it
-    working = Job.objects.filter(lease_until__isnull=False)
-    return working.filter(Q(run__judge=judge) | Q(helper=judge)).count() >= judge.max_concurrency
+    sql.run(_LOCK_JUDGE, judge.pk)
+    ((working,),) = sql.run(_WORKING_AT_JUDGE, judge.pk, judge.pk)
+    return int(working) >= judge.max_concurrency
 
 
 def halt(run: Run, state: Run.State, reason: str) -> None:
@@ -125,16 +141,20 @@ def cancel(run: Run, reason: str) -> None:
 
 
 def renew(jobs: list[Job]) -> None:
-    if jobs:
+    """Jobs that are alike share a statement, since no job can start or end meanwhile on SQLite."""
+    alike: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for job in jobs:
+        alike[job.attempt, job.waits_for].append(job.pk)
+    if alike:
         with _writing():
-            for job in jobs:
-                _if_still_held(job).update(
-                    lease_until=timezone.now() + LEASE, waits_for=job.waits_for
+            for (attempt, waits_for), job_ids in alike.items():
+                _still_held(job_ids, attempt).update(
+                    lease_until=timezone.now() + LEASE, waits_for=waits_for
                 )
 
 
 def release(job: Job) -> None:
-    _if_still_held(job).update(state=Job.State.QUEUED, lease_until=None)
+    _still_held([job.pk], job.attempt).update(state=Job.State.QUEUED, lease_until=None)
 
 
 def requeue_expired() -> None:
@@ -210,5 +230,5 @@ def _writing() -> Iterator[None]:
         yield
 
 
-def _if_still_held(job: Job) -> QuerySet[Job]:
-    return Job.objects.filter(pk=job.pk, state=Job.State.WORKING, attempt=job.attempt)
+def _still_held(job_ids: list[int], attempt: int) -> QuerySet[Job]:
+    return Job.objects.filter(pk__in=job_ids, state=Job.State.WORKING, attempt=attempt)
