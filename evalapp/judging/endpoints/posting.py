@@ -16,6 +16,7 @@ MAX_REPLY_BYTES = 16 * 2**20
 _WATCH_EVERY = 0.1  # seconds
 
 _certificates = cache(httpx2.create_ssl_context)
+_parse_url = cache(httpx2.URL)
 
 
 class ReplyTooLarge(Exception):
@@ -74,13 +75,14 @@ def post(
     url: str, content: str, headers: dict[str, str], timeout: float
 ) -> tuple[httpx2.Response, str]:
     """The response and its text. The timeout is for all of it, from connecting to the last byte."""
+    address = _parse_url(url)
     received = bytearray()
     with (
-        _connection_to(url) as connection,
+        _connection_to(address.host) as connection,
         _deadline(connection, timeout),
         connection.client.stream(
             "POST",
-            url,
+            address,
             content=content,
             headers=headers,
             timeout=timeout,
@@ -129,9 +131,9 @@ def _start_watching() -> None:
 
 
 @contextmanager
-def _connection_to(url: str) -> Iterator[_Connection]:
+def _connection_to(host: str) -> Iterator[_Connection]:
     # A proxy cannot reach this machine's own ports, and should not see the rows and the key.
-    is_direct = _is_loopback(httpx2.URL(url).host)
+    is_direct = _is_loopback(host)
     try:
         connection = _idle[is_direct].pop()
     except IndexError:
@@ -146,6 +148,7 @@ def _connection_to(url: str) -> Iterator[_Connection]:
             _idle[is_direct].append(connection)
 
 
+@cache
 def _is_loopback(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)

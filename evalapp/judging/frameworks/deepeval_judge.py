@@ -4,6 +4,7 @@ import asyncio
 from functools import cache
 from typing import Any
 
+from deepeval.config import settings as deepeval_settings
 from deepeval.metrics.g_eval.utils import no_log_prob_support
 from deepeval.models import DeepEvalBaseLLM, OpenAIModel
 from deepeval.test_case import LLMTestCase
@@ -11,12 +12,17 @@ from deepeval.utils import check_if_multimodal
 
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.exchanges import Call, client_arguments
+from evalapp.judging.frameworks.openai_client import BodyOnlyClient
 from evalapp.judging.local import answers, deepeval_answers
 from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import DEEPEVAL, Metric
 from evalapp.judging.metrics.deepeval import break_directives
 from evalapp.judging.metrics.options import CASE_FIELDS
 from evalapp.judging.outcomes import Outcome
+
+# DeepEval hashes the whole environment before each call, to see whether a setting has changed.
+# `seal` has fixed them all.
+deepeval_settings._calc_env_fingerprint = cache(deepeval_settings._calc_env_fingerprint)
 
 
 def test_case(recorder: Recorder, fields: tuple[str, ...]) -> LLMTestCase:
@@ -80,7 +86,9 @@ class JudgeStandIn(DeepEvalBaseLLM):
         return schema.model_validate({step: content})
 
     async def a_generate(self, prompt: str, schema: Any = None) -> Any:
-        if self.recorder.endpoint is None or self.recorder.endpoint.takes_turns:
+        endpoint = self.recorder.endpoint
+        is_only_task = len(asyncio.all_tasks()) == 1  # Blocking then holds up no other call.
+        if endpoint is None or endpoint.takes_turns or is_only_task:
             return self.generate(prompt, schema)
         return await asyncio.to_thread(self.generate, prompt, schema)
 
@@ -120,8 +128,8 @@ def ask(endpoint: Endpoint, options: dict[str, Any], prompt: str, reply_class: t
 class _Model(OpenAIModel):
     @cache  # noqa: B019 (there is one for each judge, and it is never freed)
     def load_model(self, async_mode: bool = False) -> Any:
-        """DeepEval would build a client for every call."""
-        return super().load_model(async_mode)
+        """DeepEval would build a client for every call. The stand-in makes no async calls."""
+        return self._build_client(BodyOnlyClient)
 
 
 @cache

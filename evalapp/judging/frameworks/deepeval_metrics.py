@@ -1,6 +1,5 @@
 """Runs DeepEval's own metrics. A metric object holds its row's state, so each row gets one."""
 
-import asyncio
 import inspect
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +11,7 @@ from deepeval.errors import ContextWindowExceededError
 from evalapp.judging.frameworks.deepeval_g_eval import conversation_metadata, g_eval_arguments
 from evalapp.judging.frameworks.deepeval_judge import JudgeStandIn, test_case
 from evalapp.judging.frameworks.deepeval_system_one import SystemOne
+from evalapp.judging.frameworks.event_loops import run_coroutine
 from evalapp.judging.measurement.findings import Findings, JudgeVerdict
 from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import Metric, Split, mode
@@ -47,8 +47,7 @@ def run_metric(
     scorer = metric_class(model=judge, **arguments)
     try:
         if scorer.async_mode:
-            # If one call fails, asyncio.run still waits for the others, which are paid for.
-            return float(asyncio.run(scorer.a_measure(case, _show_indicator=False)))
+            return float(run_coroutine(scorer.a_measure(case, _show_indicator=False)))
         return float(scorer.measure(case, _show_indicator=False))
     except ContextWindowExceededError as error:
         recorder.fail(Outcome.CONTEXT_TOO_LONG, error)

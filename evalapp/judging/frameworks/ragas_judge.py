@@ -4,7 +4,9 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
+from instructor.v2.core import patch
 from instructor.v2.core.response_model import prepare_response_model
+from instructor.v2.validation import async_validators
 from openai import OpenAI
 from ragas.embeddings import OpenAIEmbeddings
 from ragas.embeddings.base import BaseRagasEmbedding
@@ -13,6 +15,7 @@ from ragas.llms.base import InstructorBaseRagasLLM
 
 from evalapp.judging.endpoints.endpoint import Endpoint
 from evalapp.judging.endpoints.exchanges import client_arguments
+from evalapp.judging.frameworks.openai_client import BodyOnlyClient
 from evalapp.judging.local import answers, embeddings
 from evalapp.judging.local.combiner import combiner_for
 from evalapp.judging.measurement.findings import JudgeVerdict
@@ -32,6 +35,12 @@ _STEPS = {
     "ResponseRelevanceOutput": "question",
     "EntitiesList": "entities",
 }
+
+# Several times in each call, Instructor searches the reply's class for validators that it cannot
+# run. A class does not change, so one search is enough.
+_search_once = cache(async_validators.reject_async_validators)
+for _module in (async_validators, patch):
+    setattr(_module, "reject_async_validators", _search_once)  # noqa: B010 (mypy refuses `=`)
 
 
 class JudgeStandIn(InstructorBaseRagasLLM):
@@ -194,7 +203,7 @@ def _with_cached_schema(response_model: Any) -> Any:
 
 @cache
 def client_for(base_url: str) -> OpenAI:
-    return OpenAI(**client_arguments(base_url), max_retries=0)
+    return BodyOnlyClient(**client_arguments(base_url), max_retries=0)
 
 
 @cache

@@ -1,6 +1,5 @@
 """Runs Ragas's metrics, through its collections API or through the legacy `evaluate()`."""
 
-import asyncio
 import warnings
 from copy import copy
 from typing import Any
@@ -10,6 +9,7 @@ import ragas.metrics
 import ragas.metrics.collections
 from pydantic import ValidationError
 
+from evalapp.judging.frameworks.event_loops import run_coroutine
 from evalapp.judging.frameworks.ragas_judge import Embeddings, JudgeStandIn
 from evalapp.judging.measurement.recording import Recorder
 from evalapp.judging.metrics.declaration import RAGAS_LEGACY, Metric
@@ -39,7 +39,7 @@ def run_metric(judge: JudgeStandIn, fields: dict[str, Any], options: dict[str, A
     llm = {"llm": judge} if metric.needs_judge else {}
     scorer = metric_class(**llm, **_embeddings(recorder, metric), **options)
     _set_prompts(scorer, metric, recorder.prompts)
-    return float(asyncio.run(scorer.ascore(**fields)).value)
+    return float(run_coroutine(scorer.ascore(**fields)).value)
 
 
 def evaluate(scorer: Any, judge: JudgeStandIn, fields: dict[str, Any]) -> float:

@@ -1,7 +1,7 @@
 """The claims and verdicts that a judge gave for a row, and the check that they back a score."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -54,7 +54,14 @@ class Findings:
     reason: str | None = None
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self, dict_factory=_without_none)
+        fields = _without_none(self)
+        for name, value in fields.items():
+            if isinstance(value, list):
+                fields[name] = [
+                    _without_none(item) if isinstance(item, JudgeVerdict) else item
+                    for item in value
+                ]
+        return fields
 
     def add_bases(self, bases: list[Basis | None]) -> None:
         """The bases are in the order in which the verdicts were given."""
@@ -106,8 +113,8 @@ class Findings:
         return None if judged == chunks else f"Chunks: {chunks}. Chunks with a verdict: {judged}."
 
 
-def _without_none(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: value for name, value in fields if value is not None}
+def _without_none(record: Findings | JudgeVerdict) -> dict[str, Any]:
+    return {name: value for name, value in vars(record).items() if value is not None}
 
 
 def _claims_mismatch(claims: list[str] | None, verdicts: list[JudgeVerdict] | None) -> str | None:

@@ -1,12 +1,14 @@
 """Runs one metric on one row's text, and checks what the framework returned."""
 
+import gc
 import math
 import time
 import traceback
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import Any
-
-from django.utils.module_loading import import_string
 
 from evalapp.judging.endpoints.replies import fenced_json
 from evalapp.judging.endpoints.thinking import final_text
@@ -93,8 +95,20 @@ def failed_on_fence(error: str) -> bool:
 
 def import_from_frameworks(name: str) -> Any:
     """Imports a function by its name, so that a framework is imported only where it is to run."""
+    module, _, function = name.rpartition(".")
+    return getattr(_import_adapter(module), function)
+
+
+@cache
+def _import_adapter(name: str) -> ModuleType:
+    """A framework's many objects are never freed, so the garbage collector is kept from them."""
     with importing:
-        return import_string(f"evalapp.judging.frameworks.{name}")
+        gc.disable()
+        try:
+            return import_module(f"evalapp.judging.frameworks.{name}")
+        finally:
+            gc.freeze()
+            gc.enable()
 
 
 def describe(error: BaseException) -> str:
