@@ -1,5 +1,7 @@
 """Lets one of several workers take a task, and hands it to another if that worker dies."""
 
+import os
+import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +13,7 @@ from django.db import DatabaseError, connection, models
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from evalapp.work.outages import OUTAGE
 from evalapp.work.shutdown import stopping
 
 LEASE = timedelta(seconds=settings.LEASE)
@@ -35,6 +38,7 @@ class Task(models.Model):
     attempt = models.PositiveIntegerField(default=0)
     lapses = models.PositiveIntegerField(default=0)  # attempts whose worker went silent
     lease_until = models.DateTimeField(null=True)
+    worker = models.TextField(blank=True)  # the process that took it last
     error = models.TextField(blank=True)
 
     class Meta:
@@ -46,6 +50,10 @@ class Task(models.Model):
 
 
 AnyTask = TypeVar("AnyTask", bound=Task)
+
+
+def worker_name(pid: int) -> str:
+    return f"{socket.gethostname()}:{pid}"
 
 
 def claim(free: QuerySet[Any], **changes: object) -> bool:
@@ -75,10 +83,20 @@ def take(model: type[AnyTask], **filters: object) -> AnyTask | None:
             attempt=task.attempt + 1,
             lapses=task.lapses + int(has_lapsed),
             lease_until=timezone.now() + LEASE,
+            worker=worker_name(os.getpid()),
         ):
             task.refresh_from_db()
             return task
     return None
+
+
+def end_leases_of(worker: str) -> None:
+    """Frees the tasks of a worker that is known to be gone, so that nobody waits for it."""
+    with suppress(*OUTAGE):  # The leases then end by themselves.
+        for model in Task.__subclasses__():
+            held = model._default_manager.filter(state=Task.State.WORKING, worker=worker)
+            if held.exists():  # On SQLite even an update of no rows waits for other writers.
+                held.update(lease_until=timezone.now())
 
 
 def update(task: Task, **values: Any) -> None:

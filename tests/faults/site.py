@@ -47,8 +47,8 @@ class Site:
         names = self.install.query("SELECT name FROM judging_worker")
         return {int(name.rpartition(":")[2]) for (name,) in names}
 
-    def api(self, method, path, body=None):
-        url, token = f"{self.url}/api/v1/datasets/1/{path}", f"Bearer {self.token}"
+    def api(self, method, path, body=None, dataset_id=1):
+        url, token = f"{self.url}/api/v1/datasets/{dataset_id}/{path}", f"Bearer {self.token}"
         return httpx2.request(
             method, url, json=body, headers={"Authorization": token}, timeout=60, trust_env=False
         )

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.cast import labelled
+from tests.faults import tasks
 from tests.faults.site import LONG, SECOND_WORKERS_THREADS, Site
 from tests.installation import Installation, until
 from tests.judge import MockJudge
@@ -108,9 +109,17 @@ def test_a_worker_freezes_and_wakes_after_its_rows_have_gone_to_the_other(team):
 
 @on_the_team
 def test_a_worker_is_killed(team):
-    with team.in_the_middle_of(team.start_run()) as run:
+    """While rows fill every scoring thread, each worker also takes one task of each kind."""
+    (survivor,) = team.worker_pids() - {killed := team.worker.pid}
+    with team.in_the_middle_of(team.start_run()) as run, tasks.held_up(team):
         its_rows = run.rows_held_by(team.worker)
+        tasks.ask_for_two_of_each(team)
+        shared = sorted((kind, pid, 1) for kind in tasks.KINDS for pid in (survivor, killed))
+        until(lambda: tasks.in_state(team, "working") == shared)
         team.worker.kill()
+    taken_over = [(kind, survivor, attempt) for kind in tasks.KINDS for attempt in (1, 2)]
+    until(lambda: tasks.in_state(team, "done") == taken_over)
+    assert tasks.imported_keys(team) == [("late-0",), ("late-1",)]
     team.start_worker()
     assert (run.paid_twice, len(its_rows)) == (its_rows, SECOND_WORKERS_THREADS)
 

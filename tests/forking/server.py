@@ -61,7 +61,8 @@ def import_libraries():
 def run_and_report(channel_descriptor, stdout, stderr):
     """Only a process's parent learns its exit code, so this one passes it on to pytest."""
     channel = Connection(channel_descriptor)
-    program = Fork(target=start_program, args=(channel, stdout, stderr))
+    # Celery announces its shutdown only in a process of this name.
+    program = Fork(target=start_program, args=(channel, stdout, stderr), name="MainProcess")
     program.start()
     os.close(stdout)
     os.close(stderr)

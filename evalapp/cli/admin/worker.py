@@ -16,7 +16,7 @@ from evalapp.production import chores as production
 from evalapp.work import worker
 from evalapp.work.chores import repeat
 from evalapp.work.connections import share_connections
-from evalapp.work.leases import LEASE
+from evalapp.work.leases import LEASE, worker_name
 from evalapp.work.shutdown import stopping
 from evalapp.work.tasks import TaskName, TaskSpec
 from labeling.annotation.leading.actions import take_over_stale_rows
@@ -40,7 +40,7 @@ CHORES = (*files.CHORES, *production.CHORES, take_over_stale_rows)
 
 def work_until_stopped(scoring_threads: int, parent: int | None) -> None:
     """Works until a signal comes, the process `parent` dies, or the database becomes too new."""
-    name = jobs.worker_name(os.getpid())
+    name = worker_name(os.getpid())
     is_outdated = threading.Event()
     is_gone = threading.Event()  # set after `stopping`, once the work in hand has ended
 

@@ -6,11 +6,12 @@ import sys
 import time
 from typing import Self
 
-from evalapp.judging.runs.jobs import forget_worker, worker_name
+from evalapp.judging.runs.jobs import forget_worker
 from evalapp.work.connections import release_connection
+from evalapp.work.leases import end_leases_of, worker_name
 
 THREADS = 32
-_GRACE = 5  # seconds for the jobs in flight; those that are cut off are requeued
+_GRACE = 5  # seconds for the work in hand; what is cut off goes to the next worker
 _QUICK_EXIT = 10  # A worker that exits within this many seconds has failed to start.
 _MAX_QUICK_EXITS = 3
 
@@ -61,4 +62,6 @@ class WorkerProcess:
 def _forget(worker: subprocess.Popen[bytes], *, died: bool) -> None:
     # This thread's connection may be idle and broken since the database restarted.
     release_connection()
-    forget_worker(worker_name(worker.pid), died=died)
+    name = worker_name(worker.pid)
+    forget_worker(name, died=died)
+    end_leases_of(name)

@@ -1,0 +1,46 @@
+"""Imports, exports and reports on a site, which can be held once a worker has taken them."""
+
+import contextlib
+import json
+
+import psycopg
+
+from evalapp.files.uploads.loading import LARGE
+from tests.cast import row
+
+KINDS = ("agreement", "export", "import")
+DATASET_ID = 2
+
+
+@contextlib.contextmanager
+def held_up(site):
+    """An import first takes its dataset's lock, and a job first looks for pieces of its result."""
+    with psycopg.connect(site.install.environment["DATABASE_URL"]) as database:
+        database.execute(f"SELECT pg_advisory_lock(hashtextextended('import-{DATASET_ID}', 0))")
+        database.execute("LOCK TABLE files_resultpiece")
+        yield
+
+
+def ask_for_two_of_each(site):
+    for number in range(2):
+        # The spaces make the file too large for the web server to import by itself.
+        file = ("late.jsonl", json.dumps(row(f"late-{number}")) + "\n" + " " * LARGE)
+        form = {"dataset": "labelled", "now": ""}
+        assert site.annotator.post("/import/", data=form, files={"file": file}).is_redirect
+        site.api("POST", "jobs/export", {"format": "csv", "q": f"q49{number}"}).raise_for_status()
+        site.api("POST", "jobs/agreement", {}, dataset_id=number + 1).raise_for_status()
+
+
+def in_state(site, state):
+    """The kind, the worker's process id and the attempt of each task in this state."""
+    found = site.install.query(
+        f"SELECT kind, worker, attempt FROM files_documentjob WHERE state = '{state}' "
+        f"UNION ALL SELECT 'import', worker, attempt FROM files_upload WHERE state = '{state}'"
+    )
+    return sorted(
+        (kind, int(worker.rpartition(":")[2]), attempt) for kind, worker, attempt in found
+    )
+
+
+def imported_keys(site):
+    return site.install.query("SELECT key FROM datasets_row WHERE key LIKE 'late-%' ORDER BY key")
