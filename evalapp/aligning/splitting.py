@@ -164,7 +164,7 @@ def _labels_without_scores(dataset: Dataset) -> Overview:
     source = LabelSource(dataset)
     included = {row.pk: row for row in source.facts(None) if row.stage != Stage.EXCLUDED}
     rows, labels = source.with_labels(included)
-    return Overview(source, rows, labels, pins=[], excluded_rows=[], outdated=0)
+    return Overview(source, rows, labels, pins=[], excluded_rows=[], outdated_rows=[])
 
 
 def _items(labels: Overview, row_id: int, pin: Pin, oracle: str, rule: BadAnswer) -> list[Item]:

@@ -21,6 +21,11 @@ def align(labelled: Sequence[str], judged: Sequence[str]) -> list[Match | None]:
     """For each judged claim, the closest labelled one. Several may share one, as its parts."""
     if labelled == judged:
         return [Match(place, exact=True) for place in range(len(labelled))]
+    return list(_align_by_words(tuple(labelled), tuple(judged)))
+
+
+@lru_cache(64)  # Pins of one framework and judge often find the very same claims in a row.
+def _align_by_words(labelled: tuple[str, ...], judged: tuple[str, ...]) -> list[Match | None]:
     labelled_words = [words(text) for text in labelled]
     matches: list[Match | None] = []
     taken: set[int] = set()
@@ -32,7 +37,7 @@ def align(labelled: Sequence[str], judged: Sequence[str]) -> list[Match | None]:
             matches.append(None)
             continue
         place = similarities.index(best)
-        if _only_introduces(text, labelled[place]):
+        if text.endswith(":") and _only_introduces(text, labelled[place]):
             matches.append(None)
             continue
         if place in taken:  # of several equally close claims, prefer one that is still free
@@ -51,7 +56,7 @@ def is_part(part: str, longer: str) -> bool:
 def _only_introduces(judged: str, labelled: str) -> bool:
     """A list's items carry their lead-in, but a verdict on the lead-in is about none of them."""
     lead_in, _, item = labelled.partition(": ")
-    is_lead_in = judged.endswith(":") and is_part(lead_in.rpartition(" · ")[2], judged)
+    is_lead_in = is_part(lead_in.rpartition(" · ")[2], judged)
     return is_lead_in and bool(item) and not is_part(item, judged)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from evalapp.comparison.disagreements.alignment import align, is_part
@@ -13,9 +14,11 @@ Judged = Sequence[tuple[str, str | None]]  # each claim or chunk, and its verdic
 
 # Whether each of a judge's verdicts is a pass. For "borderline" that depends on the pin.
 PASSES = {"1": True, "yes": True, "0": False, "no": False}
+_NOT_A_CLAIM = Verdict.NOT_A_CLAIM.value  # Looking a member up in its enum is slow.
 
 
-class Said(NamedTuple):
+@dataclass(slots=True)
+class Said:
     """A judge's verdict on one of its own claims."""
 
     claim: str
@@ -54,30 +57,32 @@ class Matched:
 
     def points(self) -> Iterator[Point]:
         # DeepEval's recall does not say which sentence a verdict is about.
-        if not all(said.claim for said in self.unmatched) or not (
-            self.unmatched or any(self.cells)
-        ):
+        if self.unmatched and not all(said.claim for said in self.unmatched):
             return
-        texts = [text for text, _ in self.labels] + [said.claim for said in self.unmatched]
-        for place, text in enumerate(texts):
-            if place >= len(self.labels):
-                yield Point(Cause.EXTRACTION, self.step, None, text, texts[:place].count(text))
-            elif cause := self._cause(place):
-                yield Point(cause, self.step, place, text, texts[:place].count(text))
+        if not (self.unmatched or any(self.cells)):
+            return
+        good = STEPS[self.step].good_verdict
+        texts: list[str] = []
+        for place, (text, verdict) in enumerate(self.labels):
+            if (cause := self._cause(place, verdict, good)) is not NO_CAUSE:
+                yield Point(cause, self.step, place, text, texts.count(text))
+            texts.append(text)
+        for said in self.unmatched:
+            yield Point(Cause.EXTRACTION, self.step, None, said.claim, texts.count(said.claim))
+            texts.append(said.claim)
 
-    def _cause(self, place: int) -> Cause:
-        _, verdict = self.labels[place]
+    def _cause(self, place: int, verdict: str | None, good: str) -> Cause:
         cell, gold = self.cells[place], self.gold[place]
         if verdict is None:
             return NO_CAUSE
-        if verdict == Verdict.NOT_A_CLAIM:
+        if verdict == _NOT_A_CLAIM:
             return Cause.EXTRACTION if cell and place not in self.joined else NO_CAUSE
-        good = STEPS[self.step].good_verdict
         is_good = should_pass = verdict == good
         if place in self.joined:
             merged = (self.labels[other][1] for other in self.joined[place])
-            should_pass = all(label in (good, Verdict.NOT_A_CLAIM) for label in merged)
-        passed = all(said.passes for said in cell)  # a split claim passes only if all its parts do
+            should_pass = all(label in (good, _NOT_A_CLAIM) for label in merged)
+        # A claim that the judge has split passes only if all its parts do.
+        passed = bool(cell[0].passes) if len(cell) == 1 else all(said.passes for said in cell)
         if not cell:
             cause = Cause.EXTRACTION
         elif passed == should_pass or (passed and is_good):
@@ -106,7 +111,7 @@ def match(step: str, labels: Judged, findings: Json, gold: Json | None, lenient:
     # The gold run was given the labelled claims in order, without those that are not a claim.
     in_gold_run = iter(said_in(step, gold or {}, lenient))
     gold_verdicts = [
-        None if verdict == Verdict.NOT_A_CLAIM else next(in_gold_run, None) for _, verdict in labels
+        None if verdict == _NOT_A_CLAIM else next(in_gold_run, None) for _, verdict in labels
     ]
     if STEPS[step].per_chunk and len(theirs) == len(labels):
         return Matched(step, labels, [[said] for said in theirs], gold_verdicts)
@@ -116,13 +121,13 @@ def match(step: str, labels: Judged, findings: Json, gold: Json | None, lenient:
     for said, closest in zip(theirs, alignment, strict=True):
         if closest is None:
             matched.unmatched.append(said)
-        elif closest.exact:
-            matched.cells[closest.claim].append(said)
-        else:
-            inexact = said._replace(exact=False)
-            matched.cells[closest.claim].append(inexact)
-            reworded.append((inexact, closest.claim))
-    _match_merged_claims(matched, reworded)
+            continue
+        said.exact = closest.exact
+        matched.cells[closest.claim].append(said)
+        if not closest.exact:
+            reworded.append((said, closest.claim))
+    if reworded and not all(matched.cells):
+        _match_merged_claims(matched, reworded)
     return matched
 
 
@@ -157,6 +162,7 @@ def said_in(step: str, findings: Json, lenient: bool) -> list[Said]:
     return said
 
 
+@cache
 def _keys_in_findings(step: str) -> tuple[str | None, str]:
     """Where findings keep the step's claims, if not with the verdicts, and its verdicts."""
     if STEPS[step].per_chunk:

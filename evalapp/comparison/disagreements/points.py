@@ -7,6 +7,7 @@ from operator import or_
 
 from evalapp.comparison.disagreements.causes import NO_CAUSE, Cause
 from evalapp.comparison.disagreements.matching import Judged, Matched, Point, match, said_in
+from evalapp.comparison.loading.bulk import among, as_text, parse_each
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.results import Result
 from evalapp.judging.metrics.declaration import Split
@@ -33,8 +34,12 @@ class Explainer:
         metric = self.pin.metric
         if not (metric and self.pin.asks_the_judge and metric.has_verdicts_like_labels):
             return ()
-        is_paired_otherwise = self.oracle != metric.oracle and not is_rated(self.oracle)
+        is_paired_otherwise = self.oracle != metric.oracle and not self.has_rated_oracle
         return () if is_paired_otherwise else self.catalogue.itemised_steps(metric.oracle)
+
+    @cached_property
+    def has_rated_oracle(self) -> bool:
+        return is_rated(self.oracle)
 
     @cached_property
     def lenient(self) -> bool:
@@ -70,7 +75,7 @@ class Explainer:
         if error is None:
             return []
         points = []
-        if not is_rated(self.oracle):
+        if not self.has_rated_oracle:
             points = [point for of_step in matched for point in of_step.points()]
         if points or not error or abs(error) < self.slack:
             return points
@@ -114,8 +119,9 @@ def load_findings(results: Iterable[Result]) -> dict[int, Json]:
         score_ids.append(result.score_id)
         if result.gold:
             score_ids.append(result.gold.score_id)
-    scores = Score.objects.filter(pk__in=score_ids, transcript__isnull=False).order_by()
-    return dict(scores.values_list("pk", "transcript__findings"))
+    scores = Score.objects.filter(pk__in=among(score_ids), transcript__isnull=False).order_by()
+    texts = dict(scores.values_list("pk", as_text("transcript__findings")))
+    return dict(zip(texts, parse_each(texts.values()), strict=True))
 
 
 def _labelled_items(step: str, labels: RowLabels, findings: Json) -> Judged:

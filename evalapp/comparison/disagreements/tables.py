@@ -1,7 +1,7 @@
 """The review page's tables: a row's labelled claims or chunks, with each pin's beside them."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalapp.comparison.disagreements.alignment import align
@@ -112,7 +112,7 @@ def _table_lines(
             else:
                 line = TableLine(said.claim, [Cell() for _ in columns])
                 unlabelled.append(line)
-            line.cells[number].said.append(said._replace(exact=not closest or closest.exact))
+            line.cells[number].said.append(replace(said, exact=not closest or closest.exact))
             if unplaced:
                 line.cells[number].differences.append(unplaced.pop(0))
     return labelled + unlabelled

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from django.db.models import Q
 
+from evalapp.comparison.loading.bulk import among, batches
 from evalapp.judging.scores.gold import claims_digest, claims_for_oracle
 from labeling.annotation.labels.blind import as_blind
 from labeling.annotation.labels.ledger import Ledger, in_batches, load
@@ -72,16 +73,17 @@ def load_labels(dataset: Dataset, verdicts: Mapping[int, Settled]) -> dict[int, 
     claims: dict[int, dict[str, list[str]]] = defaultdict(dict)
     needs_ledger: set[int] = set()
     not_blind: set[int] = set()
-    for batch in in_batches(verdicts):
-        current = Claim.objects.filter(row__in=batch, position__isnull=False).order_by("position")
+    for batch in batches(verdicts):
+        row_ids = among(batch)
+        current = Claim.objects.filter(row__in=row_ids, position__isnull=False).order_by("position")
         for pk, part, text in current.values_list("row", "part", "text"):
             claims[pk].setdefault(part, []).append(text)
-        unusual = Label.objects.filter(is_unusual, row__in=batch)
+        unusual = Label.objects.filter(is_unusual, row__in=row_ids)
         for pk, is_blind in unusual.values_list("row", "blind").distinct():
             needs_ledger.add(pk)
             if not is_blind:
                 not_blind.add(pk)
-        revised = ClaimSet.objects.filter(row__in=batch, blind=False)
+        revised = ClaimSet.objects.filter(row__in=row_ids, blind=False)
         not_blind.update(revised.values_list("row", flat=True))
 
     labels = dict.fromkeys(verdicts, RowLabels({}, {}))  # the rows without claims share one object

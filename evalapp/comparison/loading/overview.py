@@ -1,31 +1,33 @@
 """Loads the latest score of each pin on each row, beside that row's oracle."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from statistics import fmean
 
 from django.db.models import QuerySet
 
 from evalapp.comparison.declines.phrases import phrases_of
-from evalapp.comparison.loading.gaps.parts import NO_GAP
-from evalapp.comparison.loading.gaps.splitting import GoldRun, Splitter
 from evalapp.comparison.loading.groups import Belonging
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.oracles import Reader
 from evalapp.comparison.loading.other_sources import OtherSources, explain_left_out
+from evalapp.comparison.loading.pin_results import (
+    load_latest_scores,
+    results_of,
+    rows_of_outdated_scores,
+)
 from evalapp.comparison.loading.quoting import quoted_rows
-from evalapp.comparison.loading.results import PinResults, Result
+from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.loading.source import LabelledRows, LabelSource, RowFacts
 from evalapp.comparison.loading.traits import Traits, load_traits
 from evalapp.comparison.loading.weights import Weights, load_weights
 from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin, Run, Score
-from evalapp.judging.scores.latest import CURRENT, oldest_first
 from evalapp.judging.scores.search_costs import SearchCosts, search_costs
 from evalapp.judging.scores.usage import usage
 from evalapp.snapshots.reading import shown_snapshot
+from labeling.annotation.labelling.queue import in_sample
 from labeling.annotation.models import Stage
 from labeling.datasets.access import check_version, row_ids_of_version
 from labeling.datasets.models import Dataset
@@ -43,7 +45,7 @@ class Overview:
     labels: dict[int, RowLabels]
     pins: list[PinResults]
     excluded_rows: list[int]
-    outdated: int  # scores left out, since they read a reference that has changed
+    outdated_rows: list[int]  # the row of each score that is left out for its changed reference
     hidden_pins: list[PinResults] = field(default_factory=list)  # set aside by `without_hidden`
 
     @property
@@ -57,6 +59,10 @@ class Overview:
     @property
     def excluded(self) -> int:
         return len(self.excluded_rows)
+
+    @property
+    def outdated(self) -> int:
+        return len(self.outdated_rows)
 
     @cached_property
     def traits(self) -> dict[int, Traits]:
@@ -122,13 +128,59 @@ class Overview:
         return replace(self, pins=shown, hidden_pins=self.hidden_pins + hidden)
 
     def as_blind(self) -> "Overview":
-        """The same scores, against the oracles of the blind labels alone."""
-        if not any(row_labels.blind for row_labels in self.labels.values()):
-            return self
+        """The rows with their blind labels alone, and without scores."""
         rows, labels = LabelledRows(self.rows, self.labels).as_blind()
-        pins = [_with_oracles(of_pin, rows, labels) for of_pin in self.pins]
         source = replace(self.source, blind=True)
-        return replace(self, source=source, rows=rows, labels=labels, pins=pins)
+        return replace(self, source=source, rows=rows, labels=labels, pins=[], hidden_pins=[])
+
+
+class RowLoader:
+    """Loads the overview of any of a dataset's rows, at the cost of those rows alone.
+
+    What depends on all rows, such as which are in the sample, is looked up only once.
+    """
+
+    def __init__(
+        self, source: LabelSource, ratings: bool | None = None, rag_version: str | None = None
+    ) -> None:
+        """`rag_version` limits only the pins' usage."""
+        dataset = source.dataset
+        self.source = source
+        self.reader = Reader(dataset, ratings, source)
+        self.in_sample = in_sample(dataset)
+        self._other_sources = OtherSources(dataset)
+        scores = scores_of_version(dataset, rag_version)
+        self._load_usage = cache(lambda: usage(scores))
+        self._pin = cache(lambda pin_id: Pin.objects.get(pk=pin_id))
+
+    def load(self, row_ids: Iterable[int]) -> Overview:
+        """Ignores the ids that are not of the dataset's rows."""
+        facts = list(self.source.facts_of(row_ids, self.in_sample))
+        included = {row.pk: row for row in facts if row.stage != Stage.EXCLUDED}
+        labelled = self.source.with_labels(included)
+        latest_by_pin = load_latest_scores(included)
+        pins = []
+        for pin_id, latest in sorted(latest_by_pin.items()):
+            pin = self._pin(pin_id)
+            reading = self.reader.read(pin)
+            on_other_sources = self._other_sources.rows_of(pin) & latest.ordinary.keys()
+            of_pin = PinResults(
+                pin=pin,
+                reading=reading,
+                every_result=results_of(pin, reading, latest, labelled, on_other_sources),
+                load_usage=self._load_usage,
+                quoted=quoted_rows(pin, latest.ordinary),
+                on_other_sources=on_other_sources,
+            )
+            pins.append(of_pin)
+        return Overview(
+            source=self.source,
+            rows=labelled.rows,
+            labels=labelled.labels,
+            pins=pins,
+            excluded_rows=[row.pk for row in facts if row.pk not in included],
+            outdated_rows=rows_of_outdated_scores(included, latest_by_pin),
+        )
 
 
 def overview_of_scope(dataset: Dataset, scope: Scope) -> Overview:
@@ -149,45 +201,20 @@ def overview(
     *,
     slice_key: str = "",
     ratings: bool | None = None,
-    only: Container[int] | None = None,
+    only: Collection[int] | None = None,
     source: LabelSource | None = None,
 ) -> Overview:
     """By default it holds every row, against all the labels. `only` limits it to some row ids."""
     source = source or LabelSource(dataset)
-    scores = scores_of_version(dataset, rag_version)
-    if row_id:
-        scores = Score.objects.filter(row_id=row_id)
-    chosen = [row for row in source.facts(rag_version, row_id) if only is None or row.pk in only]
+    loader = RowLoader(source, ratings, rag_version)
+    row_ids = [row_id] if row_id else only
+    if row_ids is None:
+        row_ids = row_ids_of_version(dataset, rag_version)
+    elif rag_version:
+        row_ids = set(row_ids).intersection(row_ids_of_version(dataset, rag_version))
     if slice_key:
-        inside = rows_of_slice(dataset, [row.pk for row in chosen], slice_key)
-        chosen = [row for row in chosen if row.pk in inside]
-    included = {row.pk: row for row in chosen if row.stage != Stage.EXCLUDED}
-    rows, labels = source.with_labels(included)
-
-    latest = _latest_results(scores, rows)
-    usage_by_pin = usage(scores)
-    reader = Reader(dataset, ratings, source)
-    other_sources = OtherSources(dataset)
-    pins = [
-        PinResults(
-            pin=pin,
-            reading=reader.read(pin),
-            every_result=[result for _, result in sorted(latest[pin.pk].items())],
-            usage=usage_by_pin[pin.pk],
-            quoted=quoted_rows(pin, latest[pin.pk]),
-            on_other_sources=other_sources.rows_of(pin) & latest[pin.pk].keys(),
-        )
-        for pin in Pin.objects.filter(pk__in=latest).order_by("pk")
-    ]
-    outdated = scores.filter(gold="").exclude(CURRENT).order_by().values_list("pin", "row")
-    return Overview(
-        source=source,
-        rows=rows,
-        labels=labels,
-        pins=[_with_oracles(of_pin, rows, labels) for of_pin in pins],
-        excluded_rows=[row.pk for row in chosen if row.pk not in rows],
-        outdated=sum(pk in rows and pk not in latest[pin_id] for pin_id, pk in set(outdated)),
-    )
+        row_ids = rows_of_slice(dataset, row_ids, slice_key)
+    return loader.load(row_ids)
 
 
 def scores_of_version(dataset: Dataset, rag_version: str | None) -> QuerySet[Score]:
@@ -218,57 +245,3 @@ def rows_of_slice(dataset: Dataset, row_ids: Iterable[int], key: str) -> set[int
 def _in_slice(row_ids: Iterable[int], key: str) -> set[int]:
     traits = load_traits(list(row_ids), decline_phrases=())
     return {pk for pk, of_row in traits.items() if key in (part.key for part in of_row.slices)}
-
-
-def _latest_results(
-    scores: QuerySet[Score], rows: dict[int, RowFacts]
-) -> dict[int, dict[int, Result]]:
-    """By pin and row, each with its gold run and previous score, but not yet with its oracle."""
-    latest: dict[int, dict[int, Result]] = defaultdict(dict)
-    gold_runs: dict[tuple[int, int], GoldRun] = {}
-    # These are the fields of `Result` that follow `row`, in its order.
-    columns = ("pk", "returned", "value", "outcome", "input_tokens", "output_tokens", "cost")
-    for pin_id, pk, gold_digest, is_reused, *score in oldest_first(
-        scores, "gold", "reused", *columns
-    ):
-        if pk not in rows:
-            continue
-        result = Result(rows[pk], *score)
-        if gold_digest:
-            gold_runs[pin_id, pk] = GoldRun(
-                result.score_id, result.value, result.outcome, gold_digest
-            )
-            continue
-        if earlier := latest[pin_id].get(pk):
-            # A reused score is a copy, so only asking again shows how the judge varies.
-            was_asked_again = earlier.is_usable and not is_reused
-            result = result._replace(
-                previous=earlier.value if was_asked_again else earlier.previous
-            )
-        latest[pin_id][pk] = result
-    for (pin_id, pk), gold in gold_runs.items():
-        if pk in latest.get(pin_id, ()):
-            latest[pin_id][pk] = latest[pin_id][pk]._replace(gold=gold)
-    return latest
-
-
-def _with_oracles(
-    of_pin: PinResults, rows: dict[int, RowFacts], labels: dict[int, RowLabels]
-) -> PinResults:
-    """Gives each result its row's oracle and the split of its gap, and marks stale gold runs."""
-    splitter = Splitter(of_pin.pin, of_pin.reading)
-    is_reversed = of_pin.reading.is_reversed
-    results = []
-    for result in of_pin.every_result:
-        row, row_labels = rows[result.row.pk], labels[result.row.pk]
-        oracle = None if row.pk in of_pin.on_other_sources else row.oracles.get(of_pin.oracle)
-        gold = result.gold
-        if gold and splitter.is_stale(gold, oracle, row_labels) != gold.is_stale:
-            gold = gold._replace(is_stale=not gold.is_stale)
-        gap = NO_GAP
-        if result.is_usable and result.value is not None and oracle is not None:
-            gap = splitter.gap(oracle, row_labels, gold, result.value)
-        results.append(
-            result._replace(row=row, oracle=oracle, gap=gap, gold=gold, is_reversed=is_reversed)
-        )
-    return replace(of_pin, every_result=results)

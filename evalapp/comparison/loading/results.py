@@ -1,9 +1,9 @@
 """The results of one pin: its latest score on each row, beside that row's oracle."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 from evalapp.comparison.loading.gaps.parts import NO_GAP, Gap
 from evalapp.comparison.loading.gaps.splitting import GoldRun
@@ -14,8 +14,11 @@ from evalapp.judging.outcomes import Outcome
 from evalapp.judging.scores.usage import Usage
 from evalapp.stats.tolerance import difference
 
+_SCORED = Outcome.SCORED.value
 
-class Result(NamedTuple):
+
+@dataclass(slots=True)
+class Result:
     row: RowFacts
     score_id: int
     returned: str  # a `Returned`: what kind of thing the framework gave back
@@ -30,23 +33,18 @@ class Result(NamedTuple):
     previous: float | None = None  # what the pin gave when it was asked the time before
     is_reversed: bool = False  # the pin's scores run the other way than the oracle
 
-    @property
-    def is_usable(self) -> bool:
-        return self.outcome == Outcome.SCORED
+    is_usable: bool = field(init=False)
+    # The score, turned round if it runs the other way than the oracle. None if it is unusable.
+    on_oracles_scale: float | None = field(init=False)
+    error: float | None = field(init=False)  # the score minus the oracle, where both exist
 
-    @property
-    def on_oracles_scale(self) -> float | None:
-        """The score, turned round if it runs the other way than the oracle. None if unusable."""
-        if not self.is_usable or self.value is None:
-            return None
-        return 1 - self.value if self.is_reversed else self.value
-
-    @property
-    def error(self) -> float | None:
-        """The score minus the oracle, where both exist."""
-        if (value := self.on_oracles_scale) is None or self.oracle is None:
-            return None
-        return difference(value, self.oracle)
+    def __post_init__(self) -> None:
+        self.is_usable = self.outcome == _SCORED
+        self.on_oracles_scale = self.error = None
+        if self.is_usable and self.value is not None:
+            self.on_oracles_scale = 1 - self.value if self.is_reversed else self.value
+            if self.oracle is not None:
+                self.error = difference(self.on_oracles_scale, self.oracle)
 
 
 @dataclass
@@ -54,13 +52,18 @@ class PinResults:
     pin: Pin
     reading: Reading
     every_result: list[Result]  # including those that its figures leave out
-    usage: Usage
+    load_usage: Callable[[], dict[int, Usage]]  # of every pin, by its id
     quoted: set[int]  # the rows that its own prompts quote
     on_other_sources: set[int]  # the rows that people labelled against other sources than it read
 
     @property
     def oracle(self) -> str:
         return self.reading.oracle
+
+    @property
+    def usage(self) -> Usage:
+        """Of all its attempts in the dataset or in the RAG version, whichever rows are loaded."""
+        return self.load_usage()[self.pin.pk]
 
     @cached_property
     def results(self) -> list[Result]:

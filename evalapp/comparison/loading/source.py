@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from sys import intern
 from typing import NamedTuple
 
 from django.db.models import (
@@ -10,6 +9,7 @@ from django.db.models import (
     Count,
     Exists,
     ExpressionWrapper,
+    F,
     Max,
     OuterRef,
     Q,
@@ -17,11 +17,11 @@ from django.db.models import (
     Sum,
 )
 
+from evalapp.comparison.loading.bulk import among, as_text, batches, parse_each
 from evalapp.comparison.loading.labels import RowLabels, load_labels
 from evalapp.judging.models import Score
 from evalapp.judging.outcomes import Outcome
 from labeling.annotation.labelling.queue import in_sample
-from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.leading.agreement import ItemVerdicts, verdicts_by_item
 from labeling.annotation.leading.ratings import present_ratings
 from labeling.annotation.models import Event, RowState, Sampling, Stage
@@ -74,35 +74,30 @@ class LabelSource:
     dataset: Dataset
     blind: bool = False
 
-    def facts(self, rag_version: str | None, row_id: int | None = None) -> Iterator[RowFacts]:
+    def facts(self, rag_version: str | None) -> Iterator[RowFacts]:
         """Every row in the order of import, the excluded ones too. Pass them to `with_labels`."""
-        states = self._states(rag_version).annotate(
-            sampled=ExpressionWrapper(in_sample(self.dataset), BooleanField())
-        )
-        if row_id:
-            states = states.filter(pk=row_id)
-        listed = states.order_by("pk").values_list(
+        row_ids = self._states(rag_version).values_list("pk", flat=True)
+        return self.facts_of(row_ids, in_sample(self.dataset))
+
+    def facts_of(self, row_ids: Iterable[int], sample: Q) -> Iterator[RowFacts]:
+        """As `facts`, for some rows. `sample` is the dataset's `in_sample`."""
+        columns = (
             "pk",
             "row__key",
             "row__rag_version",
-            "oracles",
-            "verdicts",
             "disputes",
-            "sampled",
+            ExpressionWrapper(sample, BooleanField()),
             "stage",
+            as_text("oracles"),
+            as_text("verdicts"),
         )
-        for pk, key, version, oracles, verdicts, disputes, sampled, stage in listed.iterator():
-            # Every row repeats the same few words, so interning them saves memory.
-            yield RowFacts(
-                pk=pk,
-                key=key,
-                rag_version=intern(version),
-                oracles={intern(name): value for name, value in oracles.items()},
-                verdicts=[verdict and intern(verdict) for verdict in verdicts],
-                disputes=disputes,
-                in_sample=sampled,
-                stage=intern(stage),
-            )
+        for batch in batches(sorted(row_ids)):
+            states = list(self._states_among(batch).order_by("pk").values_list(*columns))
+            all_oracles = parse_each(oracles for *_, oracles, _ in states)
+            all_verdicts = parse_each(verdicts for *_, verdicts in states)
+            for state, oracles, verdicts in zip(states, all_oracles, all_verdicts, strict=True):
+                pk, key, version, disputes, sampled, stage, _, _ = state
+                yield RowFacts(pk, key, version, oracles, verdicts, disputes, sampled, stage)
 
     def with_labels(self, rows: dict[int, RowFacts]) -> LabelledRows:
         """Loads the rows' labels. A blind source also puts their blind oracles into the facts."""
@@ -123,8 +118,8 @@ class LabelSource:
     def oracles_of(self, row_ids: Iterable[int]) -> dict[int, RowOracles]:
         """Leaves out the rows that are excluded or gone."""
         rows = {}
-        for batch in in_batches(row_ids):
-            states = self._states().filter(pk__in=batch, exclusion="")
+        for batch in batches(row_ids):
+            states = self._states_among(batch).filter(exclusion="")
             for pk, oracles, verdicts in states.values_list("pk", "oracles", "verdicts"):
                 rows[pk] = RowOracles(pk, oracles, verdicts)
         if self.blind:
@@ -172,6 +167,13 @@ class LabelSource:
     def _states(self, rag_version: str | None = None) -> QuerySet[RowState]:
         states = RowState.objects.of(self.dataset)
         return states.filter(row__rag_version=rag_version) if rag_version else states
+
+    def _states_among(self, row_ids: list[int]) -> QuerySet[RowState]:
+        # The `+ 0` keeps SQLite from going through the index of all the dataset's rows.
+        states = RowState.objects.alias(of_dataset=F("dataset_id") + 0)
+        return states.filter(
+            pk__in=among(row_ids), of_dataset=self.dataset.pk, imported_by__published=True
+        )
 
     def _included(self, rag_version: str | None) -> QuerySet[RowState]:
         return self._states(rag_version).exclude(stage=Stage.EXCLUDED)

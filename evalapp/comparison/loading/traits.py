@@ -1,14 +1,16 @@
 """What a row's own text and tags say: its question, its slices, and whether its answer declines."""
 
+import json
 from collections.abc import Collection, Iterable
+from functools import cache
 from typing import NamedTuple
 
 from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.db.models.functions import Length
 
 from evalapp.comparison.declines.answers import Declines, answer_as_needed
+from evalapp.comparison.loading.bulk import among, as_text, batches
 from evalapp.comparison.loading.groups import Belonging, belonging_columns
-from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Row
 
 # The limits are fixed, so that a slice's URL means the same tomorrow.
@@ -55,22 +57,26 @@ class Traits(NamedTuple):
 def load_traits(row_ids: Collection[int], decline_phrases: Iterable[str]) -> dict[int, Traits]:
     declines = Declines(decline_phrases)
     traits = {}
-    shared: dict[Slice, Slice] = {}  # rows share one object for each slice, to save memory
+    slices_of = cache(_slices_of)  # Rows that are in the same slices share one list of them.
     rows = Row.objects.annotate(
         length=Length("answer"),
         opening=answer_as_needed(),
         has_sources=ExpressionWrapper(
             ~Q(contexts=[]) | Q(has_tool_results=True, chunks_only=False), BooleanField()
         ),
-    ).values_list("pk", "tags", "length", "opening", "has_sources", *belonging_columns())
-    for batch in in_batches(row_ids):
-        for pk, tags, length, opening, has_sources, *columns in rows.filter(pk__in=batch):
+    ).values_list("pk", as_text("tags"), "length", "opening", "has_sources", *belonging_columns())
+    for batch in batches(row_ids):
+        for pk, tags, length, opening, has_sources, *columns in rows.filter(pk__in=among(batch)):
             belonging = Belonging(*columns)
             size = next(name for name, (limit, _) in LENGTHS.items() if length < limit)
-            slices = [Slice("tag", name, value) for name, value in tags.items() if name]
-            if version := belonging.rag_version:
-                slices.append(Slice("version", "", version))
-            slices.append(Slice("length", "", size))
-            slices = [shared.setdefault(row_slice, row_slice) for row_slice in slices]
+            slices = slices_of(tags, belonging.rag_version, size)
             traits[pk] = Traits(belonging, slices, declines.by_text(opening), has_sources)
     return traits
+
+
+def _slices_of(tags_as_json: str, rag_version: str, size: str) -> list[Slice]:
+    tags = json.loads(tags_as_json)
+    slices = [Slice("tag", name, value) for name, value in tags.items() if name]
+    if rag_version:
+        slices.append(Slice("version", "", rag_version))
+    return [*slices, Slice("length", "", size)]

@@ -1,6 +1,7 @@
 """Splits the gap between a score and the oracle into its definition, verdict and extraction."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from evalapp.stats.tolerance import difference
 
@@ -16,6 +17,7 @@ class Gap:
 NO_GAP = Gap()
 
 
+@lru_cache(4096)  # Scores are mostly shares of a few claims, so the same values recur.
 def split(oracle: float, defined: float | None, gold: float | None, value: float) -> Gap:
     """`defined` is the pin's formula applied to the labels, and `gold` the gold run's score."""
 

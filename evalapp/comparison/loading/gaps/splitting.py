@@ -1,6 +1,6 @@
 """Gathers the values that split a gap: the pin's formula on the labels, and its gold run."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from evalapp.comparison.loading.gaps.parts import NO_GAP, Gap, split
 from evalapp.comparison.loading.labels import RowLabels
@@ -12,7 +12,8 @@ from labeling.oracle.catalogue import BUILT_IN
 from labeling.oracle.formulas import is_rated
 
 
-class GoldRun(NamedTuple):
+@dataclass(slots=True)
+class GoldRun:
     score_id: int
     value: float | None
     outcome: str
@@ -34,10 +35,11 @@ class Splitter:
         self.split = pin.split if measures_the_oracle else Split.NONE
         self.formula = pin.formula
 
-    def is_stale(self, gold: GoldRun, oracle: float | None, labels: RowLabels) -> bool:
+    def is_stale(self, gold_digest: str, oracle: float | None, labels: RowLabels) -> bool:
+        """Whether a gold run on the claims with this digest says nothing of the row any more."""
         if oracle is None or self.split != Split.CLAIMS:
             return True
-        return labels.gold_digest(self.oracle) != gold.claims
+        return labels.gold_digest(self.oracle) != gold_digest
 
     def gap(self, oracle: float, labels: RowLabels, gold: GoldRun | None, value: float) -> Gap:
         if self.split == Split.NONE:

@@ -1,0 +1,34 @@
+"""Helps to read the records of many rows with few queries, and with little work for each record."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import TextField
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import Cast
+
+from labeling.annotation.labels.ledger import in_batches
+
+ROWS_AT_ONCE = 500
+
+
+def batches(row_ids: Iterable[int]) -> Iterator[list[int]]:
+    return in_batches(row_ids, ROWS_AT_ONCE)
+
+
+def among(ids: Iterable[int]) -> RawSQL:
+    """The value for an `__in` lookup. Django would prepare each id as a parameter of its own."""
+    listed = ",".join(f"{pk:d}" for pk in ids)
+    return RawSQL(listed or "NULL", ())
+
+
+def as_text(json_field: str) -> Cast:
+    """Selects a JSON column as its text, for `parse_each`."""
+    return Cast(json_field, TextField())
+
+
+def parse_each(json_texts: Iterable[str]) -> list[Any]:
+    """One call of the parser for all texts takes half as long as a call for each."""
+    values: list[Any] = json.loads(f"[{','.join(json_texts)}]")
+    return values
