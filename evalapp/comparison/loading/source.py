@@ -74,9 +74,9 @@ class LabelSource:
     dataset: Dataset
     blind: bool = False
 
-    def facts(self, rag_version: str | None) -> Iterator[RowFacts]:
+    def facts(self, rag_version: str | None, row_id: int | None = None) -> Iterator[RowFacts]:
         """Every row in the order of import, the excluded ones too. Pass them to `with_labels`."""
-        row_ids = self._states(rag_version).values_list("pk", flat=True)
+        row_ids = [row_id] if row_id else self._states(rag_version).values_list("pk", flat=True)
         return self.facts_of(row_ids, in_sample(self.dataset))
 
     def facts_of(self, row_ids: Iterable[int], sample: Q) -> Iterator[RowFacts]:
