@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from ninja.parser import Parser
 
 from evalapp.api.errors import Refusal
-from evalapp.files.formats.jsonl import SpelledFloat, without_repeats
+from evalapp.files.formats.json_values import SpelledFloat, without_repeats
 from evalapp.files.formats.limits import MAX_NESTING
 from labeling.errors import InputError, Place, path_to
 from labeling.text.storable import Json, require_storable

@@ -99,17 +99,21 @@ class FileQuestions:
 
     def check(self, row: LabelledRow) -> None:
         """Checks the row's labels on own questions. The record has checked the others itself."""
-        row.check_labels(self._own_spec)
+        if any(label.is_own for label in row.every_label()):
+            row.check_labels(self._own_spec)
 
     def _own_spec(self, label: LabelRecord) -> StepSpec | None:
         return self.spec_of(label.step, label.question_version) if label.is_own else None
 
     def bound(self, row: AnyRow) -> AnyRow:
         """Gives each label the step under which it is stored. Do it once, just before storing."""
-        for label in row.every_label():
-            if label.is_own:
-                label.step = self.step_of(label.step, label.question_version)
+        row.change_labels(self._bound_label)
         return row
+
+    def _bound_label(self, label: LabelRecord) -> LabelRecord:
+        if not label.is_own:
+            return label
+        return label.model_copy(update={"step": self.step_of(label.step, label.question_version)})
 
     def stored_version(self, question: OwnQuestion) -> int:
         """The number, in the dataset, of the version that the file has as its present one."""

@@ -6,7 +6,14 @@ import math
 import re
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 Json = dict[str, Any]
 
@@ -18,11 +25,24 @@ MAX_NAME = 200
 
 
 def require_storable(text: str) -> str:
-    if text.isascii() and "\0" not in text:  # This check is much faster than the search.
+    if (text.isascii() and "\0" not in text) or _is_storable(text):
         return text
-    if match := _UNSTORABLE.search(text):
-        raise ValueError(f"holds the character U+{ord(match[0]):04X}, which cannot be stored")
-    return text
+    character = _UNSTORABLE.findall(text)[0]
+    raise ValueError(f"holds the character U+{ord(character):04X}, which cannot be stored")
+
+
+def _is_storable(text: str) -> bool:
+    """Encoding a text is several times quicker than searching it."""
+    try:
+        return 0 not in text.encode()
+    except UnicodeEncodeError:
+        return False
+
+
+def _require_filled(name: str) -> str:
+    if not name:
+        raise ValueError("is empty")
+    return require_storable(name)
 
 
 def text_or_json(value: Any) -> str:
@@ -34,22 +54,23 @@ def text_or_json(value: Any) -> str:
 
 def make_storable(value: Any) -> Any:
     """Replaces what cannot be stored, in JSON that we cannot refuse, such as a judge's reply."""
+    if isinstance(value, str):
+        return value if _is_storable(value) else _UNSTORABLE.sub("\ufffd", value)
     if isinstance(value, dict):
         return {make_storable(key): make_storable(member) for key, member in value.items()}
     if isinstance(value, list):
         return [make_storable(member) for member in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
-    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
+    return value
 
 
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(require_storable)]
-Name = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, max_length=MAX_NAME),
-    AfterValidator(require_storable),
+_NAME_LIMITS = StringConstraints(strip_whitespace=True, max_length=MAX_NAME)
+Name = Annotated[str, _NAME_LIMITS, AfterValidator(require_storable)]
+FilledName = Annotated[
+    str, _NAME_LIMITS, AfterValidator(_require_filled), Field(json_schema_extra={"minLength": 1})
 ]
-FilledName = Annotated[Name, StringConstraints(min_length=1)]
 
 
 class Record(BaseModel):
@@ -66,9 +87,9 @@ class FileRecord(Record):
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        return {key: value for key, value in data.items() if value is not None}
+        if isinstance(data, dict) and None in data.values():
+            return {key: value for key, value in data.items() if value is not None}
+        return data
 
 
 def digest(*parts: object) -> str:

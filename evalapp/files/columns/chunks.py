@@ -5,7 +5,7 @@ from typing import Any
 
 from evalapp.files.columns.names import known_name, plain_name
 from evalapp.files.formats.entries import Warn, is_blank
-from evalapp.files.formats.literals import is_like_a_list, parse_printed
+from evalapp.files.formats.literals import is_like_a_list, is_prose, parse_printed
 from evalapp.files.formats.values import is_list_of_texts
 from labeling.errors import InputError
 
@@ -72,7 +72,9 @@ def chunks_in_numbered_column(value: Any) -> list[Any]:
 
 
 def _chunks_in_list(items: list[Any], column: str, warn: Warn) -> list[Any]:
-    if items and all(map(is_list_of_texts, items)):  # [["a", "b"], ["c"]]
+    if all(map(_is_bare_text, items)):
+        return items
+    if all(map(is_list_of_texts, items)):  # [["a", "b"], ["c"]]
         warn(f"`{column}` is a list of lists, whose texts were read as one list of chunks")
         return [_text_of(chunk) for inner_list in items for chunk in inner_list]
     if len(items) == 1 and isinstance(items[0], str) and is_like_a_list(items[0]):  # ["['a']"]
@@ -80,6 +82,10 @@ def _chunks_in_list(items: list[Any], column: str, warn: Warn) -> list[Any]:
     if None in items:
         warn(f"`{column}` has an empty place in its list, which was left out")
     return [_text_of(chunk) for chunk in items if chunk is not None]
+
+
+def _is_bare_text(chunk: Any) -> bool:
+    return is_prose(chunk) and not chunk.startswith("deepeval_source=")
 
 
 def _is_missing(value: Any) -> bool:

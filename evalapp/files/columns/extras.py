@@ -67,6 +67,8 @@ class Extras:
         self, values: dict[str, Any], roles: Mapping[str, Role | None], entry: Entry, notes: Notes
     ) -> tuple[list[dict[str, Any]], dict[str, str]]:
         """Sorts one row's extra values into its external scores and its tags."""
+        if not values:
+            return [], {}
         scores, tags = [], {}
         extras = list(extras_in(values, roles))
         failures = failed_scores.failures_in({extra.column: extra.value for extra in extras})

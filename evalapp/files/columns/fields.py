@@ -9,12 +9,12 @@ from pydantic import ValidationError
 from evalapp.files.columns import messages
 from evalapp.files.columns.chunks import chunks_in, chunks_in_numbered_column
 from evalapp.files.columns.layout import REQUIRED_FIELDS, Layout
-from evalapp.files.columns.names import LABELS, RATING, SURE_NAMES, known_name
+from evalapp.files.columns.names import SURE_NAMES, known_name
 from evalapp.files.columns.paths import is_doubtful_answer
 from evalapp.files.columns.tool_columns import take_tool_columns
 from evalapp.files.formats.cell_text import MAX_CELL
 from evalapp.files.formats.entries import Entry, NumberCell, Warn, as_shown, is_blank, quote_names
-from evalapp.files.formats.literals import parse_printed
+from evalapp.files.formats.literals import is_prose, parse_printed
 from evalapp.files.formats.values import as_text, is_count, is_list_of_texts, is_plain_list
 from labeling.datasets.rows import MessageRecord
 from labeling.errors import InputError
@@ -48,20 +48,25 @@ class FieldReader:
             self._extra_values = {
                 name: parse_printed(cell) for name, cell in self._extra_values.items()
             }
-            if any(len(cell) == MAX_CELL for cell in self._values.values()):
+            if MAX_CELL in map(len, self._values.values()):
                 self._warn(
                     "A cell has 32,767 characters, so Excel's limit has probably cut it short"
                 )
         for column, field in self._layout.rivals.items():
             self._check_rival(column, field)
-        for field, columns in self._layout.fields.items():
-            # `ratings` and `verdicts` read the columns that hold what people said.
-            if field != RATING and not field.startswith(LABELS):
+        for field, columns in self._layout.row_fields.items():
+            value = self._values[columns[0]]
+            if field in self._layout.lone_texts and is_prose(value):
+                self._row[field] = value
+            else:
                 self._read_field(field, columns)
-        self._warn_of_short_reference()
+        if self._layout.last_resorts:
+            self._warn_of_short_reference()
         self._unpack_messages_in_question()
-        take_tool_columns(self._row, self._extra_values, self._layout, self._warn)
-        self._drop_results_among_chunks()
+        if self._layout.tool_columns:
+            take_tool_columns(self._row, self._extra_values, self._layout, self._warn)
+        if self._entry.is_exported:
+            self._drop_results_among_chunks()
         return self._row, self._extra_values
 
     def _check_rival(self, column: str, field: str) -> None:
@@ -86,7 +91,7 @@ class FieldReader:
             self._warn(f"`{column}` could also be the {field}. If it is, map {field}={column}")
 
     def _read_field(self, field: str, columns: list[str]) -> None:
-        if self._is_tag_after_all(field, columns[0]):
+        if columns[0] in self._layout.last_resorts and self._is_tag_after_all(field, columns[0]):
             self._extra_values[columns[0]] = self._values[columns[0]]
         elif field == "contexts":
             self._row[field] = self._exported_chunks(columns[0]) or self._read_chunks(columns)
@@ -96,13 +101,15 @@ class FieldReader:
             self._row[field] = self._read_text(field, columns)
         elif self._entry.is_cells:
             self._read_printed_field(field, columns[0])
+        elif len(columns) == 1:
+            self._row[field] = self._values[columns[0]]
         else:
             values = {column: self._values[column] for column in columns}
             self._row[field] = _agreed_value(field, values)
 
     def _is_tag_after_all(self, field: str, column: str) -> bool:
         """Whether a last resort such as `document` holds only a title, a file's name or a class."""
-        if field not in ("contexts", "reference") or column not in self._layout.last_resorts:
+        if field not in ("contexts", "reference"):
             return False
         value = self._values[column]
         if field == "contexts" and _has_few_words(value):  # A few words may well be a reference.
@@ -202,10 +209,12 @@ class FieldReader:
     def _unpack_messages_in_question(self) -> None:
         """A question may be a whole chat: `[{"role": "user", "content": "When?"}]`."""
         question = self._row["question"]
+        answer = self._values[self._layout.fields["answer"][0]]
+        if is_prose(question) and is_prose(answer):
+            return
         context: list[Message] = []
         if not self._is_exported_text(question) and (turns := messages.turns_in(question)):
             self._row["question"], context = messages.question_in(turns, self._warn)
-        answer = self._values[self._layout.fields["answer"][0]]
         if not self._is_exported_text(answer) and (calls := messages.calls_before_reply(answer)):
             new_calls = [call for call in calls if call not in split_off_calls(context)[1]]
             context = messages.kept_of(context + new_calls, self._warn)
@@ -215,7 +224,7 @@ class FieldReader:
     def _drop_results_among_chunks(self) -> None:
         """An export for a framework lists the results of tools after the chunks."""
         chunks, context = self._row.get("contexts", []), self._row.get("unscored_context")
-        if not (self._entry.is_exported and context and is_list_of_texts(chunks)):
+        if not (context and is_list_of_texts(chunks)):
             return
         with suppress(TypeError, ValidationError):  # Validating the row will name the fault.
             calls = [MessageRecord.model_validate(message).as_message() for message in context]

@@ -12,11 +12,16 @@ A field such as the answer goes to the first of these that the row has:
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from functools import cached_property
 
 from evalapp.files.columns.names import (
+    EXPECTED_CALLS,
     FIELD_BY_LAST_RESORT,
     FIELD_BY_LESSER_NAME,
     FIELD_BY_SURE_NAME,
+    LABELS,
+    MADE_CALLS,
+    RATING,
     is_chunk_name,
     known_name,
     plain_name,
@@ -30,6 +35,7 @@ from evalapp.files.formats.records import ScoredRow
 REJECTED_AT, REJECTED_BECAUSE = "rejected_at", "rejected_because"
 REQUIRED_FIELDS = ("question", "answer")
 FULL_FIT = len(REQUIRED_FIELDS)
+_TEXT_FIELDS = ("id", "question", "answer", "reference", "rag_version")
 _MAX_CACHED_LAYOUTS = 1000  # Every row of a JSON file may have different keys.
 
 
@@ -42,7 +48,10 @@ class Role(StrEnum):
 
 
 class Layout:
-    """What each column is for, in the rows that have one particular list of columns."""
+    """What each column is for, in the rows that have one particular list of columns.
+
+    Every row asks for the cached properties. They are read only once the layout is complete.
+    """
 
     def __init__(self) -> None:
         self.fields: dict[str, list[str]] = defaultdict(list)  # the columns of each field
@@ -53,6 +62,45 @@ class Layout:
         self.guessed: set[str] = set()  # the columns that got their field by step 3, 4 or 5
         self.last_resorts: set[str] = set()  # the columns that got their field by step 5
         self.has_column_per_chunk = False  # as with `context_1`, `context_2` and `context_3`
+
+    @cached_property
+    def fit(self) -> int:
+        """How many of the question and the answer the columns hold: 0, 1 or `FULL_FIT`."""
+        return len(self.fields.keys() & REQUIRED_FIELDS)
+
+    @cached_property
+    def row_fields(self) -> dict[str, list[str]]:
+        """The fields without those for what people said, which `ratings` and `verdicts` read."""
+        return {
+            field: columns
+            for field, columns in self.fields.items()
+            if field != RATING and not field.startswith(LABELS)
+        }
+
+    @cached_property
+    def lone_texts(self) -> set[str]:
+        """The fields for a text that have one column, which is more than a last resort."""
+        return {
+            field
+            for field, columns in self.fields.items()
+            if field in _TEXT_FIELDS and len(columns) == 1 and columns[0] not in self.last_resorts
+        }
+
+    @cached_property
+    def columns_by_question(self) -> dict[str, list[str]]:
+        """The columns that are mapped to an own question, by its key."""
+        return {
+            field.removeprefix(LABELS): columns
+            for field, columns in self.fields.items()
+            if field.startswith(LABELS)
+        }
+
+    @cached_property
+    def tool_columns(self) -> list[str]:
+        """The columns that may list the calls that were made or expected."""
+        names = (*MADE_CALLS, *EXPECTED_CALLS)
+        named = [column for column in self.undecided_columns() if plain_name(column) in names]
+        return [*self.fields.get("expected_tools", ()), *named]
 
     @property
     def left_out(self) -> list[str]:
@@ -82,18 +130,18 @@ class Roles:
 
     def layout(self, columns: Iterable[str]) -> Layout:
         key = tuple(columns)
-        if key not in self._layouts:
+        layout = self._layouts.get(key)
+        if layout is None:
             if len(self._layouts) > _MAX_CACHED_LAYOUTS:
                 self._layouts.clear()
-            self._layouts[key] = _lay_out(key, self.chosen_of(key), self.mapped_fields)
-        return self._layouts[key]
+            layout = self._layouts[key] = _lay_out(key, self.chosen_of(key), self.mapped_fields)
+        return layout
 
     def has_field(self, field: str, columns: Iterable[str]) -> bool:
         return field in self.layout(columns).fields
 
     def fit(self, columns: Iterable[str]) -> int:
-        """How many of the question and the answer these columns hold: 0, 1 or `FULL_FIT`."""
-        return len(self.layout(columns).fields.keys() & REQUIRED_FIELDS)
+        return self.layout(columns).fit
 
     def chosen_of(self, columns: Sequence[str]) -> dict[str, list[str]]:
         """The user's choices for these columns, under the file's own spelling of each."""

@@ -10,13 +10,13 @@ from typing import Any
 
 from evalapp.files.columns.extras import Extras
 from evalapp.files.columns.fields import FieldReader
-from evalapp.files.columns.layout import REQUIRED_FIELDS, Layout, Roles
-from evalapp.files.columns.names import LABELS, RATING, SURE_NAMES, FieldMapping, plain_name
+from evalapp.files.columns.layout import FULL_FIT, REQUIRED_FIELDS, Layout, Roles
+from evalapp.files.columns.names import RATING, SURE_NAMES, FieldMapping, plain_name
 from evalapp.files.columns.nested_values import is_list_of_results
 from evalapp.files.columns.ratings import Ratings
 from evalapp.files.formats.entries import MAX_NAMED, Entry, Notes
-from evalapp.files.formats.jsonl import without_repeats
-from evalapp.files.formats.values import as_text
+from evalapp.files.formats.json_values import without_repeats
+from evalapp.files.formats.values import LIST_OR_DICT, as_text
 from labeling.errors import InputError
 
 FIELD_JOINER = "+"  # joins the fields of a column that holds two, as in "contexts+reference"
@@ -46,7 +46,8 @@ class Columns:
         if not isinstance(values, dict):
             raise InputError('a row must be a JSON object, such as {"question": …, "answer": …}')
         layout = self.roles.layout(values)
-        _require_fields(layout, values)
+        if layout.fit < FULL_FIT:
+            _require_fields(layout, values)
         warn = partial(self.warnings.add, place=entry.place)
         row, extra_values = FieldReader(entry, layout, self._chunk_separator, warn).read()
         extra_values = _move_other_tools_scores(row, extra_values)
@@ -63,10 +64,11 @@ class Columns:
 
     def cells_by_question(self, entry: Entry) -> dict[str, dict[str, Any]]:
         """The entry's cells in the columns that are mapped to an own question, by its key."""
+        if not self.roles.chosen:
+            return {}
         return {
-            field.removeprefix(LABELS): {column: entry.content[column] for column in columns}
-            for field, columns in self.roles.layout(entry.content).fields.items()
-            if field.startswith(LABELS)
+            key: {column: entry.content[column] for column in columns}
+            for key, columns in self.roles.layout(entry.content).columns_by_question.items()
         }
 
 
@@ -108,12 +110,15 @@ def _move_other_tools_scores(row: dict[str, Any], extra_values: dict[str, Any]) 
 
 
 def _with_plain_keys(value: Any) -> Any:
-    if isinstance(value, dict):
-        pairs = [(plain_name(key), _with_plain_keys(item)) for key, item in value.items()]
-        return without_repeats(pairs)
     if isinstance(value, list):
         return [_with_plain_keys(item) for item in value]
-    return value
+    if not isinstance(value, dict):
+        return value
+    pairs = []
+    for key, item in value.items():
+        is_nested = isinstance(item, LIST_OR_DICT)
+        pairs.append((plain_name(key), _with_plain_keys(item) if is_nested else item))
+    return without_repeats(pairs)
 
 
 # Each of the functions below leaves a value of the wrong type in the row. Validation then names it.

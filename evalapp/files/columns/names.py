@@ -54,6 +54,8 @@ _LAST_RESORTS = {
         respuesta_esperada referência resposta_esperada riferimento эталон эталонный_ответ
         参考答案 标准答案 正解 정답""",
 }
+MADE_CALLS = ("tools_called", "tool_calls")
+EXPECTED_CALLS = ("expected_tools", "reference_tool_calls", "expected_tool_calls")
 RATING = "rating"  # No name gives this field. The user has to say that people gave the marks.
 # With a key after it, this is the field of a column that holds answers to that own question.
 LABELS = "labels:"

@@ -37,7 +37,8 @@ class Ratings:
     """
 
     def __init__(self, entries: Iterable[Entry], roles: Roles) -> None:
-        first_places: dict[str, dict[float, str]] = defaultdict(dict)  # by column, then by number
+        # By column, its lowest and its highest number, each with the place where it first stands.
+        first_places: dict[str, dict[float, str]] = defaultdict(dict)
         for entry in entries:
             if entry.fault or not isinstance(entry.content, dict):
                 continue
@@ -45,7 +46,7 @@ class Ratings:
                 with suppress(ValueError):  # A word such as `pass` needs no scale.
                     number = number_in(entry.content[column], is_cells=True)
                     if number is not None:
-                        first_places[column].setdefault(number, entry.place)
+                        _keep_if_extreme(first_places[column], number, entry.place)
         self._columns_out_of_five = {
             column for column, places in first_places.items() if _is_out_of_five(column, places)
         }
@@ -65,6 +66,12 @@ class Ratings:
         except ValueError:
             return _rating_in_words(column, as_text(mark))
         return _from_five(number) if number and column in self._columns_out_of_five else number
+
+
+def _keep_if_extreme(place_by_number: dict[float, str], number: float, place: str) -> None:
+    place_by_number.setdefault(number, place)
+    for between in sorted(place_by_number)[1:-1]:
+        del place_by_number[between]
 
 
 def typed_word(text: str) -> str:

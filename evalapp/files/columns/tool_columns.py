@@ -9,21 +9,17 @@ from typing import Any
 
 from evalapp.chat.calls import read_call
 from evalapp.files.columns.layout import Layout
-from evalapp.files.columns.names import plain_name
+from evalapp.files.columns.names import EXPECTED_CALLS, MADE_CALLS, plain_name
 from evalapp.files.formats.entries import Warn, is_blank
 from labeling.text.storable import Json
-
-MADE_CALLS = ("tools_called", "tool_calls")
-EXPECTED_CALLS = ("expected_tools", "reference_tool_calls", "expected_tool_calls")
 
 
 def take_tool_columns(row: Json, others: Json, layout: Layout, warn: Warn) -> None:
     """Moves such columns from `others` into the row. One that lists no calls stays in `others`."""
     # The row format has the name `expected_tools` too, so that column was read as a field.
-    as_field = layout.fields.get("expected_tools", [])
     if "expected_tools" in row:
-        others[as_field[0]] = row.pop("expected_tools")
-    columns = [*as_field, *layout.undecided_columns()]
+        others[layout.fields["expected_tools"][0]] = row.pop("expected_tools")
+    columns = layout.tool_columns
     expected = _take_first(EXPECTED_CALLS, columns, others, warn)
     if expected is not None:
         row["expected_tools"] = [_without_result(call) for call in expected]

@@ -37,7 +37,7 @@ def _attach(row: LabelledRow, label: LabelRecord, step_spec: StepSpec, place: in
         claim.more_labels = [*claim.more_labels, label]
         return
     if step_spec.per_chunk:
-        label.chunk = place
+        label = label.model_copy(update={"chunk": place})
     row.row_labels = [*row.row_labels, label]
 
 

@@ -25,6 +25,10 @@ class Entry(NamedTuple):
     is_exported: bool = False  # evalapp wrote the entry, so its texts are exactly as stored.
     is_turn: bool = False  # It was split off a conversation, so its messages are read already.
 
+    def as_exported(self) -> "Entry":
+        """This runs for every row of an export, and `_replace` would take three times as long."""
+        return Entry(self.place, self.content, self.fault, self.is_cells, True, self.is_turn)
+
 
 class NumberCell(str):
     """A workbook's number as plain text, `0.15`, together with what its cell shows, `15%`."""
@@ -51,6 +55,14 @@ class Notes(Counter[str]):
         self[note] += 1
         if self[note] <= MAX_NAMED:
             self._places[note].append(place)
+
+    def insert(self, position: int, note: str, rows: int, places: list[str]) -> None:
+        """Adds a new warning about so many rows, with `position` other warnings before it."""
+        counts = list(self.items())
+        counts.insert(position, (note, rows))
+        self.clear()
+        self.update(dict(counts))
+        self._places[note] = places
 
     def add_for_file(self, note: str) -> None:
         self._file_notes[note] = None

@@ -36,8 +36,15 @@ _LIKE_AN_OBJECT = re.compile(rf"""\s*+(\{{\s*+['"}}]|\((?:{_STRING}),|Document\(
 _ITEM_END = re.compile(rf"""(?:{_STRING}|['"][\s\S]*|[)}}\]])(\s++(?=['"{{\[\w]))?""")
 # The start of `"[\"a\", \"b\"]"`, which is a list that went through `json.dumps` twice.
 _ENCODED_TWICE = re.compile(r"""\s*+"(?:\\+")*[\[{]""")
+# Each of the patterns above begins in one of these ways.
+_MAY_BE_PRINTED = re.compile(r"""[\s\[{("]|array\(|Document\(""")
 _ESCAPE = re.compile(r"\\(.)")
 _KNOWN_ESCAPES = "\\'\"abfnrtv01234567xuUN"
+
+
+def is_prose(value: Any) -> bool:
+    """Whether the value is a text whose very beginning rules out a printed list or object."""
+    return type(value) is str and not _MAY_BE_PRINTED.match(value)
 
 
 def is_like_a_list(text: str) -> bool:
@@ -46,6 +53,8 @@ def is_like_a_list(text: str) -> bool:
 
 def parse_printed(text: str) -> Any:
     """The list or object that is printed in the text. Any other text is returned as it is."""
+    if is_prose(text):
+        return text
     if _ENCODED_TWICE.match(text):
         with suppress(ValueError):
             inner = parse_printed(json.loads(text, strict=False))

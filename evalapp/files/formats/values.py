@@ -6,9 +6,10 @@ from typing import Any
 from unicodedata import normalize
 
 from evalapp.files.formats.entries import is_blank
-from evalapp.files.formats.jsonl import SpelledFloat
+from evalapp.files.formats.json_values import SpelledFloat
 from labeling.errors import InputError
 
+LIST_OR_DICT = (list, dict)  # `isinstance` is quicker with this than with `list | dict`.
 ROUNDING_ERROR = 1e-6  # A sum of floats can come out a hair over 1.
 _MAX_NUMBER_LENGTH = 49  # characters
 _MISSING_WORDS = {"", "nan", "n/a", "#n/a", "na", "<na>", "none", "null", "-", "–", "—"}
@@ -71,10 +72,10 @@ def score_in(column: str, value: Any, is_cells: bool) -> float | None:
 
 def as_text(value: Any, separator: str = ", ") -> str:
     """`["a", "b"]` becomes `a, b`. A text stays as it is, and anything else becomes JSON."""
+    if isinstance(value, (str, SpelledFloat)):
+        return str(value)
     if is_plain_list(value):
         return separator.join(as_text(item) for item in value if not is_blank(item))
-    if isinstance(value, str | SpelledFloat):
-        return str(value)
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -89,4 +90,4 @@ def is_list_of_texts(value: Any) -> bool:
 
 def is_count(value: Any) -> bool:
     """Whether the value is a whole number such as `5`, `"5"` or `5.0`."""
-    return isinstance(value, str | int | float) and str(value).strip().removesuffix(".0").isdigit()
+    return isinstance(value, (str, int, float)) and str(value).strip().removesuffix(".0").isdigit()

@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import islice
 from unicodedata import normalize
-
-from pydantic import BaseModel
 
 from evalapp.files.columns.mapping import Columns
 from evalapp.files.formats.entries import Entry, Notes
@@ -14,7 +12,9 @@ from evalapp.files.formats.limits import MAX_REJECTS, MAX_ROWS
 from evalapp.files.formats.records import DecisionsRecord, ScoredRow
 from evalapp.files.imports.prompts import FilePrompts
 from evalapp.files.imports.rejects import describe_problems
+from evalapp.files.rows.repeats import RepeatFinder
 from evalapp.files.rows.row_file import RowFile
+from evalapp.files.rows.unknown_keys import unknown_keys
 from labeling.annotation.exchange.records import SettingsRecord
 from labeling.annotation.labels.ledger import BATCH
 from labeling.annotation.models import Source
@@ -55,11 +55,13 @@ class Checked:
         self.settings = self.settings or record.dataset_settings
         self.decisions = self.decisions or record.dataset_decisions
         self.prompts.collect(record)
-        self.has_calls |= any(message.role == "tool" for message in record.unscored_context)
+        for message in record.unscored_context:
+            self.has_calls |= message.role == "tool"
         self.expects_calls |= bool(record.expected_tools)
         self.questions = self.questions or record.dataset_questions
         for label in record.every_label():
-            self.has_model_labels |= label.source == Source.MODEL and not label.drafted
+            if label.source == Source.MODEL and not label.drafted:
+                self.has_model_labels = True
             if label.is_own:
                 self.own_steps.add((label.step, label.question_version))
 
@@ -113,29 +115,30 @@ def survey(
     """Reads the first `limit` rows, or all. A bad row is listed, and does not end the survey."""
     columns = file.new_columns()
     checked = Checked(warnings=columns.warnings, columns=columns)
-    repeats = _RepeatFinder()
     question_keys = {folded(stored["key"]): stored["key"] for stored in file.own_questions or ()}
-    for number, (entry, record) in enumerate(islice(file.read(columns), limit), 1):
-        if number > MAX_ROWS:
-            raise file.refusal(f"a file may have {MAX_ROWS:,} rows.")
-        if progress and number % BATCH == 0:
-            progress(number, None)
-        if record is None:
-            checked.rejected.append(entry._replace(fault=file.make_safe(entry.fault)))
-            if len(checked.rejected) > MAX_REJECTS:
-                break
-            continue
-        if not checked.can_take_questions_of(record):
-            raise file.refusal(
-                f"{entry.place}: `dataset_questions` must stand on the first row, and be the same "
-                "wherever it is repeated. Import each export by itself, in its own order."
-            )
-        checked.add_good_row(record)
-        if keep:
-            keep(record)
-        unmapped = _unmapped_warnings(record, question_keys)
-        for warning in chain(repeats.warnings_about(record), _content_warnings(record), unmapped):
-            checked.warnings.add(warning, entry.place)
+    with RepeatFinder(checked.warnings) as repeats:
+        for number, (entry, record) in enumerate(islice(file.read(columns), limit), 1):
+            if number > MAX_ROWS:
+                raise file.refusal(f"a file may have {MAX_ROWS:,} rows.")
+            if progress and number % BATCH == 0:
+                progress(number, None)
+            if record is None:
+                checked.rejected.append(entry._replace(fault=file.make_safe(entry.fault)))
+                if len(checked.rejected) > MAX_REJECTS:
+                    break
+                continue
+            if not checked.can_take_questions_of(record):
+                raise file.refusal(
+                    f"{entry.place}: `dataset_questions` must stand on the first row, and be the "
+                    "same wherever it is repeated. Import each export by itself, in its own order."
+                )
+            checked.add_good_row(record)
+            if keep:
+                keep(record)
+            repeats.add(record, entry.place)
+            for warning in _warnings_about(record, question_keys):
+                checked.warnings.add(warning, entry.place)
+        repeats.finish()
     columns.extras.settle(checked.warnings)
     checked.warn_of_respellings(stored_versions=())
     if checked.expects_calls and not checked.has_calls:
@@ -146,79 +149,32 @@ def survey(
     return checked
 
 
-class _RepeatFinder:
-    """Compares each row with the earlier rows of its file, of which it keeps only hashes."""
-
-    def __init__(self) -> None:
-        self._texts: set[int] = set()
-        self._texts_by_id: dict[int, int] = {}
-        self._row_above: ScoredRow | None = None
-
-    def warnings_about(self, record: ScoredRow) -> Iterator[str]:
-        said = (message.text for message in record.unscored_context)
-        text = hash((record.rag_version, record.question, record.answer, *record.contexts, *said))
-        if text in self._texts:
-            yield "The text repeats an earlier row's. Each copy is kept"
-        self._texts.add(text)
-        if record.id:
-            first_text = self._texts_by_id.setdefault(hash((record.id, record.rag_version)), text)
-            if first_text != text:
-                yield (
-                    "An earlier row has the same id and RAG version, with other text. Both are kept"
-                )
-        if self._row_above and _differ_only_in_their_chunk(record, self._row_above):
-            yield (
-                "The row above has the same question and answer, with another chunk. Each is a "
-                "row: if they are the chunks of one answer, give them as a list or in numbered "
-                "columns"
-            )
-        self._row_above = record
-
-
-def _differ_only_in_their_chunk(first: ScoredRow, second: ScoredRow) -> bool:
-    return (
-        len(first.contexts) == len(second.contexts) == 1
-        and first.rag_version == second.rag_version
-        and first.question == second.question
-        and first.answer == second.answer
-        and first.contexts != second.contexts
-    )
-
-
-def _content_warnings(record: ScoredRow) -> Iterator[str]:
+def _warnings_about(record: ScoredRow, question_keys: dict[str, str]) -> Iterator[str]:
     if not record.answer.strip():
         yield "The answer is empty"
-    is_labelled = record.every_label() or record.human_scores
-    is_stated = record.is_chunks_only or record.is_against_tool_results
-    if record.has_tool_results and is_labelled and not is_stated:
+    has_tool_results = bool(record.unscored_context) and record.has_tool_results
+    if has_tool_results and _has_labels_on_unstated_sources(record):
         yield (
             "The labels are taken to be against the tools' results too. If people saw only the "
             'chunks, give the row "labelled_against": "chunks"'
         )
-    if not (record.contexts or record.has_tool_results):
+    if not (record.contexts or has_tool_results):
         yield "There are no chunks"
-    if any(claim.verdict and not claim.all_labels for claim in record.claims):
-        yield "A claim's `verdict` was left out. Give it in `labels`, with an annotator"
-    for key in dict.fromkeys(_unknown_keys(record)):
+    for claim in record.claims:
+        if claim.verdict and not claim.all_labels:
+            yield "A claim's `verdict` was left out. Give it in `labels`, with an annotator"
+            break
+    for key in dict.fromkeys(unknown_keys(record)):
         yield f"The key `{key}` was left out"
-
-
-def _unmapped_warnings(record: ScoredRow, question_keys: dict[str, str]) -> Iterator[str]:
-    """A column that is named for an own question may as well hold a judge's answers."""
+    # A column that is named for an own question may as well hold a judge's answers.
     for tag in record.tags if question_keys else ():
-        if key := question_keys.get(folded(tag)):
-            yield f"`{tag}` was read as a tag. If it holds people's answers, map {key}={tag}"
+        if question := question_keys.get(folded(tag)):
+            yield f"`{tag}` was read as a tag. If it holds people's answers, map {question}={tag}"
 
 
-def _unknown_keys(record: BaseModel) -> Iterator[str]:
-    """The keys that the row format does not have, at any depth, such as `claims.weight`."""
-    yield from record.model_extra or ()
-    for name in record.model_fields_set:
-        value = getattr(record, name)
-        parts = value if isinstance(value, list) else (value,)
-        for part in parts:
-            if isinstance(part, BaseModel):
-                yield from (f"{name}.{key}" for key in _unknown_keys(part))
+def _has_labels_on_unstated_sources(record: ScoredRow) -> bool:
+    is_stated = record.is_chunks_only or record.is_against_tool_results
+    return bool(record.every_label() or record.human_scores) and not is_stated
 
 
 def _fold_spelling(version: str) -> str:

@@ -7,8 +7,15 @@ from evalapp.chat.transcript import Line, read_lines, within_limits
 from evalapp.files.columns.layout import Role, Roles
 from evalapp.files.columns.messages import TURNS_LEFT_OUT, turns_in
 from evalapp.files.columns.metric_names import metric_named
-from evalapp.files.columns.names import LABELS, RATING, field_named, known_name, plain_name
-from evalapp.files.columns.tool_columns import EXPECTED_CALLS, MADE_CALLS
+from evalapp.files.columns.names import (
+    EXPECTED_CALLS,
+    LABELS,
+    MADE_CALLS,
+    RATING,
+    field_named,
+    known_name,
+    plain_name,
+)
 from evalapp.files.formats.entries import Entry, Notes, as_shown, is_blank
 from evalapp.files.formats.values import as_text
 from labeling.datasets.conversations import name_by_questions
@@ -42,10 +49,13 @@ def split_by_answer(entry: Entry, roles: Roles, notes: Notes) -> Iterator[Entry]
     """Each new entry has the keys of the row format. Any other entry is given as it is."""
     is_readable = isinstance(entry.content, dict) and not entry.fault
     column = _question_without_answer(entry.content, roles) if is_readable else None
-    lines = read_lines(turns_in(entry.content[column])) if column else []
+    if not column:
+        yield entry
+        return
+    lines = read_lines(turns_in(entry.content[column]))
     exchanges = _exchanges_in(lines)
     answered = [exchange for exchange in exchanges if exchange.answer]
-    if not (column and answered):
+    if not answered:
         yield entry
         return
     if len(exchanges) > MAX_TURNS:

@@ -29,10 +29,13 @@ def flatten(entry: Entry, roles: Roles) -> Entry:
     if not isinstance(row, dict):
         return entry
     if isinstance(row.get("tags"), dict) and row.keys() >= IN_EVERY_EXPORT:
-        entry = entry._replace(is_exported=True)
+        entry = entry.as_exported()
     if entry.is_cells and not entry.is_exported:
         row = _with_parsed_objects(row, roles)
-    if not any(isinstance(value, dict) for value in row.values()):
+    objects = [name for name, value in row.items() if isinstance(value, dict)]
+    if not objects:
+        return entry
+    if _KEPT_WHOLE.issuperset(objects) and not (entry.is_cells or promptfoo.is_result(row)):
         return entry
     row = promptfoo.with_plain_scores(row)
     # Without a question and an answer, every object is opened, so that the user sees what to map.

@@ -67,7 +67,7 @@ def _rows_in(
     entry: Entry, is_whole_file: bool, chosen_list: str, roles: Roles, notes: Notes
 ) -> list[Entry]:
     """The rows of the entry's best list, or the entry itself if no list fits well enough."""
-    if not isinstance(entry.content, dict):
+    if not isinstance(entry.content, dict) or _has_question_and_answer(entry.content, roles):
         return [entry]
     as_row = flatten(entry, roles).content
     if not _is_like_a_row(as_row, roles):
@@ -101,6 +101,19 @@ def _rows_in(
     return [
         Entry(f"{prefix}row {number}{suffix}", row) for number, row in enumerate(lists[path], 1)
     ]
+
+
+def _has_question_and_answer(value: dict[str, Any], roles: Roles) -> bool:
+    """Whether both are texts under sure names, so that nothing inside could be the rows."""
+    if roles.chosen:  # A chosen column may be inside an object, and take the place of either.
+        return False
+    layout = roles.layout(value)
+    if layout.fit < FULL_FIT:
+        return False
+    question, answer = layout.fields["question"][0], layout.fields["answer"][0]
+    if question in layout.guessed or answer in layout.guessed:
+        return False
+    return isinstance(value[question], str) and isinstance(value[answer], str)
 
 
 def _is_like_a_row(value: dict[str, Any], roles: Roles) -> bool:

@@ -11,9 +11,13 @@ _METRIC_BY_ASSERTION = {
 }
 
 
+def is_result(row: dict[str, Any]) -> bool:
+    return "gradingResult" in row
+
+
 def with_plain_scores(row: dict[str, Any]) -> dict[str, Any]:
     """Puts each assertion's score in `namedScores`, and an `…_error` beside each that failed."""
-    if "gradingResult" not in row:
+    if not is_result(row):
         return row
     row = dict(row)
     grading = _as_dict(row.pop("gradingResult"))

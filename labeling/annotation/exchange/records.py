@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -10,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidationError,
     field_validator,
     model_validator,
 )
@@ -48,6 +50,8 @@ def _in_utc(time: datetime) -> datetime:
 
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 Count = Annotated[int, Field(ge=0, le=10**6)]
+# A retired claim names its own part.
+_PART_BY_LIST = {"claims": Part.ANSWER, "reference_claims": Part.REFERENCE, "retired_claims": None}
 
 
 class Against(StrEnum):
@@ -64,6 +68,8 @@ def against_of(row: Row) -> Against | None:
 
 
 class LabelRecord(FileRecord):
+    # Equal labels may be one object, so a change to one would be a change to all.
+
     annotator: FilledName
     verdict: Annotated[str, BeforeValidator(_as_verdict)]
     step: Name = Step.SUPPORT.value  # a built-in step, or the key of an own question
@@ -72,7 +78,7 @@ class LabelRecord(FileRecord):
     source: Annotated[Source, BeforeValidator(as_word)] = Source.HUMAN
     evidence: Evidence | None = None
     note: Text = ""
-    kinds: Kinds = []  # of error, as they were given
+    kinds: Kinds = Field(default_factory=list)  # of error, as they were given
     time: Time | None = None
     decision: bool = False
     blind: bool = True
@@ -89,14 +95,34 @@ class LabelRecord(FileRecord):
         return self.step not in STEPS
 
 
+def _shared_if_plain(label: Any) -> Any:
+    """A file has the same few pairs of annotator and verdict many times. Each is checked once."""
+    if type(label) is dict and len(label) == 2:
+        annotator, verdict = label.get("annotator"), label.get("verdict")
+        if type(annotator) is str and type(verdict) is str:
+            return _plain_label(annotator, verdict) or label
+    return label
+
+
+@lru_cache(maxsize=1024)
+def _plain_label(annotator: str, verdict: str) -> LabelRecord | None:
+    """None for a bad label, whose fault is named when it is validated in its place in the row."""
+    try:
+        return LabelRecord(annotator=annotator, verdict=verdict)
+    except ValidationError:
+        return None
+
+
+Labels = list[Annotated[LabelRecord, BeforeValidator(_shared_if_plain)]]
 SpecOf = Callable[[LabelRecord], StepSpec | None]
 
 
 class ClaimRecord(FileRecord, Wording):
     model_config = ConfigDict(extra="allow")
 
-    labels: list[LabelRecord] = []
-    more_labels: list[LabelRecord] = []  # earlier ones, decisions, and those of other steps
+    labels: Labels = Field(default_factory=list)
+    # These are earlier ones, decisions, and those of other steps.
+    more_labels: Labels = Field(default_factory=list)
     verdict: Any = None  # written for the reader, and worked out again from the labels
 
     @model_validator(mode="before")
@@ -107,6 +133,10 @@ class ClaimRecord(FileRecord, Wording):
     @property
     def all_labels(self) -> list[LabelRecord]:
         return self.more_labels + self.labels
+
+    def change_labels(self, change: Callable[[LabelRecord], LabelRecord]) -> None:
+        for labels in (self.labels, self.more_labels):
+            labels[:] = map(change, labels)
 
 
 class RetiredClaimRecord(ClaimRecord):
@@ -210,47 +240,70 @@ class LabelledRow(RowRecord):
         return self.claims if part == Part.ANSWER else self.reference_claims
 
     def every_label(self) -> list[LabelRecord]:
-        claims = (*self.claims, *self.reference_claims, *self.retired_claims)
-        return [label for claim in claims for label in claim.all_labels] + self.row_labels
+        labels: list[LabelRecord] = []
+        for claim in (*self.claims, *self.reference_claims, *self.retired_claims):
+            labels += claim.more_labels
+            labels += claim.labels
+        return labels + self.row_labels
+
+    def change_labels(self, change: Callable[[LabelRecord], LabelRecord]) -> None:
+        """Puts what `change` returns for each label in the place of that label."""
+        for claim in (*self.claims, *self.reference_claims, *self.retired_claims):
+            claim.change_labels(change)
+        self.row_labels[:] = map(change, self.row_labels)
 
     @model_validator(mode="after")
     def _built_in_labels_fit(self) -> Self:
+        for claim in self.reference_claims:
+            claim.change_labels(_on_recall_by_default)
+        for retired in self.retired_claims:
+            if retired.part == Part.REFERENCE:
+                retired.change_labels(_on_recall_by_default)
         try:
-            self.check_labels(lambda label: STEPS.get(label.step))
+            self.check_labels(_built_in_spec)
         except InputError as error:
             raise ValueError(str(error)) from error
         return self
 
     def check_labels(self, spec_of: SpecOf) -> None:
         """Checks each label against its step. It passes over those for which there is no spec."""
-        # A retired claim names its own part.
-        parts = {"claims": Part.ANSWER, "reference_claims": Part.REFERENCE, "retired_claims": None}
-        for name, part in parts.items():
+        for name, part in _PART_BY_LIST.items():
             for number, claim in enumerate(getattr(self, name)):
-                for label in claim.all_labels:
-                    self._check(f"{name}[{number}]", label, part or claim.part, spec_of)
+                self._check_at(name, number, claim.all_labels, part or claim.part, spec_of)
         for number, label in enumerate(self.row_labels):
-            self._check(f"row_labels[{number}]", label, None, spec_of)
+            self._check_at("row_labels", number, [label], None, spec_of)
 
-    def _check(self, where: str, label: LabelRecord, part: Part | None, spec_of: SpecOf) -> None:
-        if part == Part.REFERENCE and "step" not in label.model_fields_set:
-            label.step = Step.RECALL
+    def _check_at(
+        self, name: str, number: int, labels: list[LabelRecord], part: Part | None, spec_of: SpecOf
+    ) -> None:
         try:
-            step_spec = spec_of(label)
-            if step_spec is None:
-                return
-            if step_spec.part != part:
-                raise InputError(f"the step {label.step} is not asked here")
-            allowed_chunks = range(len(self.contexts)) if step_spec.per_chunk else [None]
-            if label.chunk not in allowed_chunks:
-                raise InputError(f"`chunk` does not fit the step {label.step} and the row's chunks")
-            check_verdict(step_spec, label.verdict)
-            if label.kinds and label.verdict not in verdicts_with_kinds(step_spec):
-                raise InputError(
-                    f"a label that says {label.verdict} cannot have `kinds`. "
-                    "They go with a bad verdict on a claim or a row"
-                )
-            if label.evidence:
-                label.evidence.located(self.contexts if self.is_chunks_only else self.source_texts)
+            for label in labels:
+                if step_spec := spec_of(label):
+                    self._check(label, part, step_spec)
         except InputError as error:
-            raise InputError(f"{where}: {error}") from error
+            raise InputError(f"{name}[{number}]: {error}") from error
+
+    def _check(self, label: LabelRecord, part: Part | None, step_spec: StepSpec) -> None:
+        if step_spec.part != part:
+            raise InputError(f"the step {label.step} is not asked here")
+        allowed_chunks = range(len(self.contexts)) if step_spec.per_chunk else [None]
+        if label.chunk not in allowed_chunks:
+            raise InputError(f"`chunk` does not fit the step {label.step} and the row's chunks")
+        check_verdict(step_spec, label.verdict)
+        if label.kinds and label.verdict not in verdicts_with_kinds(step_spec):
+            raise InputError(
+                f"a label that says {label.verdict} cannot have `kinds`. "
+                "They go with a bad verdict on a claim or a row"
+            )
+        if label.evidence:
+            label.evidence.located(self.contexts if self.is_chunks_only else self.source_texts)
+
+
+def _built_in_spec(label: LabelRecord) -> StepSpec | None:
+    return STEPS.get(label.step)
+
+
+def _on_recall_by_default(label: LabelRecord) -> LabelRecord:
+    if "step" in label.model_fields_set:
+        return label
+    return label.model_copy(update={"step": Step.RECALL})
