@@ -6,9 +6,8 @@ import threading
 
 from evalapp.comparison import chores as comparison
 from evalapp.files import chores as files
-from evalapp.judging.connecting.testing import make_waiting_tests
+from evalapp.judging.connecting.testing import a_test_waits, make_waiting_tests
 from evalapp.judging.measurement import environment
-from evalapp.judging.models import JudgeTest
 from evalapp.judging.runs import jobs
 from evalapp.judging.runs import worker as scoring
 from evalapp.operations import schema
@@ -25,15 +24,10 @@ TICK = min(2.0, LEASE.total_seconds() / 10)
 CHORE_PAUSE = 1  # seconds
 CONNECTIONS = 10  # for all tasks and chores together, which hold one only while they need it
 
-
-def _a_test_waits() -> bool:
-    return JudgeTest.objects.filter(is_taken=False).exists()
-
-
 TASKS = (
     *files.TASKS,
     *comparison.TASKS,
-    TaskSpec(TaskName.JUDGE_TESTS, make_waiting_tests, _a_test_waits),
+    TaskSpec(TaskName.JUDGE_TESTS, make_waiting_tests, a_test_waits),
 )
 CHORES = (*files.CHORES, *production.CHORES, take_over_stale_rows)
 

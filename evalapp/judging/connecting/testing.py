@@ -9,6 +9,7 @@ from evalapp.judging.connecting.probing import TIMEOUT_SECONDS, Probe, probe
 from evalapp.judging.models import Judge, JudgeTest
 from evalapp.judging.runs.progress import a_worker_is_alive
 from evalapp.work.connections import release_connection
+from evalapp.work.tasks import TaskName, wake_for
 from labeling.audit.log import Kind, record
 from labeling.text.storable import make_storable
 
@@ -37,7 +38,9 @@ def start_test(judge: Judge) -> JudgeTest:
     record(Kind.SETTING, f"Tested the model {judge.model} at {judge.base_url}{key}.")
     if a_worker_is_alive():
         settings = {name: getattr(judge, name) for name in _SETTINGS}
-        return JudgeTest.objects.create(settings=settings)
+        test = JudgeTest.objects.create(settings=settings)
+        wake_for(TaskName.JUDGE_TESTS)
+        return test
     result = make_storable(asdict(_probe_without_a_worker(judge)))
     return JudgeTest.objects.create(settings={}, is_taken=True, result=result)
 
@@ -59,8 +62,12 @@ def result_of(test_id: int) -> Probe | None:
     return _NOT_FINISHED
 
 
+def a_test_waits() -> bool:
+    return JudgeTest.objects.filter(is_taken=False).exists()
+
+
 def make_waiting_tests() -> None:
-    """A worker's chore."""
+    """A worker's task."""
     waiting = JudgeTest.objects.filter(is_taken=False)
     for test in waiting.order_by("pk"):
         is_ours = waiting.filter(pk=test.pk).update(is_taken=True, settings={})

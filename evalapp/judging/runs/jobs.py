@@ -21,6 +21,7 @@ from evalapp.judging.pins.pricing import price_run
 from evalapp.judging.runs.pausing import reason_after_streak
 from evalapp.work.leases import LEASE, LeaseLost
 from evalapp.work.outages import OUTAGE
+from evalapp.work.tasks import TaskName, wake_for
 from labeling import sql
 from labeling.datasets.models import Row
 
@@ -215,6 +216,7 @@ def finish_if_done(run_id: int) -> None:
     unfinished = Run.objects.filter(pk=run_id, finished=None)
     if unfinished.update(state=Run.State.FINISHED, reason="", finished=timezone.now()):
         price_run(run_id)  # for the rows that were in flight when its judge was given prices
+        wake_for(TaskName.RECALIBRATIONS)
 
 
 def lock_run(run: Run) -> None:
