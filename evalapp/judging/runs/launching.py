@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from evalapp.judging.models import Job, Pin, Run
 from evalapp.work.celery import wake
+from labeling import sql
 from labeling.datasets.locking import lock_dataset
 
 _BATCH = 500
@@ -35,8 +36,9 @@ def launch(
     count = 0
     while batch := list(islice(waiting, _BATCH)):  # a long write would hold up annotators
         for job in batch:
-            job.run = run
-        count += len(Job.objects.bulk_create(batch))
+            job.run_id = run.pk
+        with transaction.atomic():
+            count += len(sql.insert(batch))
     run.state = Run.State.RUNNING
     run.save(update_fields=["state"])
     wake(1 if run.needs_check else min(run.concurrency, count))

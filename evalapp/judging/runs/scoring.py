@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from django.utils import timezone
+
 from evalapp.judging.endpoints import accounting
 from evalapp.judging.endpoints.replies import is_answered
 from evalapp.judging.measurement.findings import Findings
@@ -93,48 +95,60 @@ def store(job: Job, measured: Measurement, recorder: Recorder) -> None:
 def _finish(
     job: Job, measured: Measurement, recorder: Recorder, cost: float | None, pause: str
 ) -> None:
-    exchanges = recorder.exchanges
-    row = job.row
-    pin = job.pin
+    # Both are made before the transaction, for which other threads wait.
+    transcript = _new_transcript(recorder, measured.error, measured.traceback)
+    score = _new_score(job, job.pin, measured, recorder, cost) if job.pin else None
     with jobs.finishing(job, cost, pause=pause):
         job.outcome = measured.outcome
-        job.transcript = keep_transcript(recorder, measured.error, measured.traceback)
-        if pin:
-            input_tokens, output_tokens = accounting.tokens(exchanges)
-            version = reusing.reference_version(row, pin)
-            score = Score(
-                dataset_id=row.dataset_id,
-                row=row,
-                pin=pin,
-                run_id=job.run_id,
-                text_digest=reusing.text_digest(row, pin),
-                gold=claims_digest(recorder.gold or Findings()) if job.gold else "",
-                reference_version=version,
-                returned=measured.returned,
-                value=measured.value,
-                outcome=measured.outcome,
-                input_tokens=input_tokens,
-                output_tokens=output_tokens,
-                cost=cost,
-                is_trial=job.run.aligns,
-                fenced=failed_on_fence(measured.error),
-                seconds=measured.seconds,
-                transcript=job.transcript,
-                **make_storable(accounting.detail_columns(exchanges)),
-            )
+        (job.transcript,) = sql.insert([transcript])
+        if score:
+            score.transcript = transcript
+            score.created = timezone.now()  # The newest score counts, and this orders them.
             (job.score,) = sql.insert([score])
-            if version is not None and not row.reference.strip():
+            if score.reference_version is not None and not job.row.reference.strip():
                 job.waits_for = A_REFERENCE
 
 
-def keep_transcript(recorder: Recorder, error: str = "", traceback: str = "") -> Transcript:
+def _new_score(
+    job: Job, pin: Pin, measured: Measurement, recorder: Recorder, cost: float | None
+) -> Score:
+    exchanges = recorder.exchanges
+    row = job.row
+    input_tokens, output_tokens = accounting.tokens(exchanges)
+    return sql.build(
+        Score,
+        dataset_id=row.dataset_id,
+        row_id=row.pk,
+        pin_id=pin.pk,
+        run_id=job.run_id,
+        text_digest=reusing.text_digest(row, pin),
+        gold=claims_digest(recorder.gold or Findings()) if job.gold else "",
+        reference_version=reusing.reference_version(row, pin),
+        returned=measured.returned,
+        value=measured.value,
+        outcome=measured.outcome,
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cost=cost,
+        is_trial=job.run.aligns,
+        fenced=failed_on_fence(measured.error),
+        seconds=measured.seconds,
+        **make_storable(accounting.detail_columns(exchanges)),
+    )
+
+
+def keep_transcript(recorder: Recorder, error: str = "") -> Transcript:
+    return sql.insert([_new_transcript(recorder, error)])[0]
+
+
+def _new_transcript(recorder: Recorder, error: str, traceback: str = "") -> Transcript:
     fields = {
         "findings": recorder.findings.as_json(),
         "exchanges": recorder.exchanges,
         "error": error,
         "traceback": traceback,
     }
-    return sql.insert([Transcript(**make_storable(fields))])[0]
+    return sql.build(Transcript, **make_storable(fields))
 
 
 def case_of(row: Row, pin: Pin | None = None) -> Case:

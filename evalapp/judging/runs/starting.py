@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -15,6 +16,7 @@ from evalapp.judging.pins.judges import require_in_use
 from evalapp.judging.runs.jobs import lock_run
 from evalapp.judging.runs.launching import launch
 from evalapp.work.celery import wake
+from labeling import sql
 from labeling.accounts.models import User
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
@@ -94,10 +96,11 @@ def start_run(
     def jobs() -> Iterator[Job]:
         for row_id in rows:
             for pin, choice in chosen.items():
-                yield Job(row_id=row_id, pin=pin, helper=choice.helper)
+                helper_id = choice.helper.pk if choice.helper else None
+                job = partial(sql.build, Job, row_id=row_id, pin_id=pin.pk, helper_id=helper_id)
+                yield job()
                 if row_id in gold_rows[pin]:
-                    state = Job.State.BLOCKED
-                    yield Job(row_id=row_id, pin=pin, helper=choice.helper, gold=True, state=state)
+                    yield job(gold=True, state=Job.State.BLOCKED)
 
     return launch(run, chosen, jobs())
 

@@ -85,6 +85,29 @@ def test_a_renewed_lease_is_not_requeued(dataset, judge):
     assert jobs.take() is None
 
 
+def test_a_renewal_keeps_each_jobs_own_wait_and_skips_an_attempt_that_is_over(db, judge):
+    start(dataset_of(row("q1"), row("q2"), row("q3")), judge)
+    Run.objects.update(needs_check=False)
+    stale = jobs.take()
+    jobs.release(stale)
+    held = [jobs.take() for _ in range(3)]
+    stale.waits_for, held[1].waits_for, held[2].waits_for = "nothing", "a reply", "a turn"
+    jobs.renew([stale, *held[1:]])
+    waits = Job.objects.order_by("pk").values_list("waits_for", flat=True)
+    assert list(waits) == ["", "a reply", "a turn"]
+
+
+def test_a_judges_limit_counts_the_rows_of_all_its_runs_and_of_no_other(db, judge, endpoint):
+    dataset = dataset_of(row("q1"), row("q2"))
+    limited = add_judge(name="limited", base_url=endpoint.url, model="m", max_concurrency=3)
+    start(dataset, judge)
+    start(dataset, limited)
+    start(dataset, limited, fresh=True)
+    Run.objects.update(needs_check=False)
+    judges = [job.run.judge.name for job in iter(jobs.take, None)]
+    assert judges == ["mock"] * 2 + ["limited"] * 3
+
+
 def test_a_row_that_kills_every_worker_is_given_up(dataset, judge):
     run = start(dataset, judge)
     for _ in range(MAX_LAPSES):
