@@ -1,10 +1,11 @@
-"""Calls a function in a process of its own, so that no upload is parsed in the web server.
+"""Calls a function in a process of its own, to parse an upload or to write a large export.
 
 A file that makes a parser abort, or fill the memory, then costs only its own request.
 """
 
 import logging
 import multiprocessing
+import multiprocessing.forkserver
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -16,7 +17,7 @@ from labeling.errors import InputError
 
 T = TypeVar("T")
 
-# The first call starts a fork server, which loads Django and the readers. Each call forks it.
+# The first call starts a fork server, which loads the code that they need. Each call forks it.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["evalapp.files.apart_setup"])
 _STARTING = threading.Lock()
@@ -25,10 +26,20 @@ _FAILED = "Reading the file failed. It may be damaged, or too large for this mac
 log = logging.getLogger(__name__)
 
 
+class ProcessFailed(InputError):
+    """The process crashed or was killed."""
+
+
+def start_fork_server() -> None:
+    """Returns at once. A call that comes a few seconds later then finds the code loaded."""
+    with _safe_path():
+        multiprocessing.forkserver.ensure_running()
+
+
 def call_apart(function: Callable[..., T], *arguments: Any) -> T:
     """Returns what `function(*arguments)` returns, or raises the InputError that it raises.
 
-    The function, its arguments and its result are pickled. It must not use the database.
+    The function, its arguments and its result are pickled. It is outside any transaction.
     """
     receiver, sender = _PROCESSES.Pipe(duplex=False)
     process = _PROCESSES.Process(
@@ -43,7 +54,9 @@ def call_apart(function: Callable[..., T], *arguments: Any) -> T:
             result, refusal = None, _FAILED
     process.join()
     if process.exitcode:
-        log.error("The process that read an upload ended with code %s.", process.exitcode)
+        log.error("The process for an upload or an export ended with code %s.", process.exitcode)
+    if refusal == _FAILED:
+        raise ProcessFailed(refusal)
     if refusal is not None:
         raise InputError(refusal)
     return cast(T, result)
@@ -70,4 +83,4 @@ def _call_and_send(
         sender.send((None, str(error)))
     except BaseException:  # A panic in a library that is written in Rust is no Exception.
         # multiprocessing would print the traceback with text from the file. Our log omits that.
-        log.exception("Reading an upload failed.")
+        log.exception("Reading an upload or writing an export failed.")

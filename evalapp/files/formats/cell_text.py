@@ -11,6 +11,7 @@ from evalapp.judging.outcomes import Outcome, Returned
 MAX_CELL = 32_767  # Excel's limit, which it counts in UTF-16 units
 _CUT_MARK = " [cut: the row format has the whole text]"
 _CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROL_BYTES = bytes(code for code in range(128) if _CONTROL_CHARACTER.match(chr(code)))
 _ESCAPED_CHARACTER = re.compile(r"\\u(00[01][0-9a-f]|fff[ef])")
 # In a CSV, a cell that begins with one of these signs is a formula. An apostrophe in front guards
 # against that, so a text that begins with an apostrophe of its own needs the guard too.
@@ -19,7 +20,7 @@ _STARTS_TO_GUARD = ("=", "+", "-", "@", "＝", "＋", "－", "＠", "\t", "\r", 
 
 def fit_to_cell(text: str, room: int = MAX_CELL) -> str:
     r"""Writes each control character as an escape such as `\u001b`, and cuts a long text."""
-    if not text.isprintable():  # This test is far quicker than the search.
+    if _has_control_character(text):
         text = _CONTROL_CHARACTER.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
     if len(text) <= room // 2:  # No character takes more than two UTF-16 units.
         return text
@@ -27,6 +28,13 @@ def fit_to_cell(text: str, room: int = MAX_CELL) -> str:
     if len(utf_16) <= 2 * room:
         return text
     return utf_16[: 2 * (room - len(_CUT_MARK))].decode("utf-16-le", "ignore") + _CUT_MARK
+
+
+def _has_control_character(text: str) -> bool:
+    """Deleting bytes from a long text is several times quicker than searching it by a pattern."""
+    utf_8 = text.encode("utf-8", "surrogatepass")
+    has_control_byte = len(utf_8.translate(None, _CONTROL_BYTES)) < len(utf_8)
+    return has_control_byte or "\ufffe" in text or "\uffff" in text
 
 
 def unescape_controls(cell: str) -> str:

@@ -37,6 +37,8 @@ def drafts_for(ledger: Ledger, keys: Collection[str]) -> list[claims.Wording]:
     sentences, so they become the row's claims.
     """
     drafts = claims.draft_wordings(ledger, Part.ANSWER)
+    if not keys:
+        return drafts
     unknown = set(keys).difference(claim_keys(ledger, [draft.text for draft in drafts]))
     if unknown:
         sentences = sentence_claims(ledger.row.answer)

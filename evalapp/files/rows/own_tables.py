@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from django.db.models import Q
@@ -44,7 +45,7 @@ _MARKED = re.compile(rf"\n{_MARK}(?={_MARK}*+\[\d+\] )")
 
 def oracle_columns(dataset: Dataset, oracles: Iterable[Mapping[str, float]]) -> dict[str, str]:
     """The heading of faithfulness, and of each other oracle that some row has, by its key."""
-    keys = sorted({Oracle.FAITHFULNESS.value}.union(*oracles))
+    keys = sorted({Oracle.FAITHFULNESS.value}.union(chain.from_iterable(oracles)))
     return {key: f"{dataset.oracle_name}: {oracle_title(key).lower()}" for key in keys}
 
 
