@@ -84,7 +84,7 @@ def export(options: Namespace) -> None:
         with whole_file(options.out) as out:
             shutil.copyfileobj(complete, out)
     readers.saw_scores_of(rows_with_scores_in(selection, options.format))
-    record_export(selection, options.format)
+    record_export(dataset, options.format, export_options)
     print_to_stderr(f"Wrote {options.out}. {FORMATS[options.format].about}")
 
 

@@ -2,6 +2,8 @@
 
 import io
 import tempfile
+from collections.abc import Sequence
+from functools import partial
 from typing import IO
 
 from django.http import FileResponse
@@ -14,13 +16,14 @@ from evalapp.files.exports.exporting import (
     record_export,
     rows_with_scores_in,
 )
-from evalapp.files.exports.selection import Options, Selection
+from evalapp.files.exports.selection import Options, Selection, batches_of
+from evalapp.judging.runs.selecting import filter_states
+from evalapp.snapshots.reading import as_of
 from labeling.accounts.models import User
 from labeling.annotation.labels.exposure import saw_scores
 from labeling.datasets.models import Dataset
-from labeling.errors import InputError
 
-LARGE = 400  # Up to this many rows are written in less time than another process takes to start.
+LARGE = 400  # rows. An export of no more than these is not worth starting the fork server for.
 _MAX_READ = 2**17  # bytes
 
 
@@ -36,25 +39,42 @@ def file_to_send() -> IO[bytes]:
     return _SmallReads(tempfile.TemporaryFile(buffering=0))
 
 
-def write_export(dataset: Dataset, format_name: str, options: Options, out: IO[bytes]) -> Selection:
+def write_export(
+    dataset: Dataset, format_name: str, options: Options, out: IO[bytes], reader: User | None = None
+) -> Sequence[int]:
+    """Returns the ids of the rows whose scores it shows, and notes that `reader` has seen them."""
     check_options(format_name, options)
+    write = partial(_write, dataset, format_name, options, reader)
+    return write_apart(write, out) if _is_large(dataset, options) else write(out)
+
+
+def _is_large(dataset: Dataset, options: Options) -> bool:
+    """A slice does not count, since finding its rows takes reading all the others too."""
+    with as_of(dataset, options.snapshot) as shown:
+        states = filter_states(shown, options.given_filters)
+        return states.order_by()[: LARGE + 1].count() > LARGE
+
+
+def _write(
+    dataset: Dataset, format_name: str, options: Options, reader: User | None, out: IO[bytes]
+) -> Sequence[int]:
     selection = Selection(dataset, options)
-    if len(selection.row_ids) > LARGE:
-        write_apart(format_name, selection, out)
-    else:
-        FORMATS[format_name].write(selection, out)
-    return selection
+    FORMATS[format_name].write(selection, out)
+    scored_rows = rows_with_scores_in(selection, format_name)
+    if reader:
+        for batch in batches_of(scored_rows):
+            saw_scores(reader, batch)
+    return scored_rows
 
 
 def as_download(user: User, dataset: Dataset, format_name: str, options: Options) -> FileResponse:
     out = file_to_send()
     try:
-        selection = write_export(dataset, format_name, options, out)
-    except InputError:
+        write_export(dataset, format_name, options, out, reader=user)
+    except Exception:
         out.close()
         raise
-    saw_scores(user, rows_with_scores_in(selection, format_name))
-    record_export(selection, format_name)
+    record_export(dataset, format_name, options)
     out.seek(0)
     name = file_name_for(dataset, format_name, options)
     content_type = FORMATS[format_name].content_type

@@ -1,45 +1,48 @@
 """Writes a large export in a process of its own, at a low priority.
 
-In a thread of the server, the export would slow every request and afterwards keep its memory.
+In a thread of the server or a worker, the export would slow everything else there, and afterwards
+keep its memory. The process is a fork of one that has loaded the code already.
 """
 
-import gc
 import os
-import pickle
-import subprocess
-import sys
-from typing import IO, TYPE_CHECKING
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import IO, Any, TypeVar
 
-import django
+from django.db import connection
 
-from evalapp.logs import log_uncaught_errors
+from evalapp.files.apart import ProcessFailed, call_apart
+from labeling.errors import InputError
 
-if TYPE_CHECKING:  # The new process can import no model until Django is set up.
-    from evalapp.files.exports.selection import Selection
-
-
-def write_apart(format_name: str, selection: "Selection", out: IO[bytes]) -> None:
-    """`out` becomes the standard output of the process, so it must have a file descriptor."""
-    # -P: a file in the working directory must not stand in for a module.
-    command = [sys.executable, "-P", "-m", __name__]
-    request = pickle.dumps((format_name, selection))
-    subprocess.run(command, input=request, stdout=out, check=True)
+T = TypeVar("T")
+_BUFFER_SIZE = 2**18  # bytes
 
 
-def _write_requested_export() -> None:
+def write_apart(write: Callable[[IO[bytes]], T], out: IO[bytes]) -> T:
+    """Returns `write(out)`, or raises the InputError that it raises.
+
+    `write` and its result are pickled, and `out` must have a file descriptor.
+    """
+    # multiprocessing hands a file descriptor to a new process only inside a Connection.
+    with Connection(os.dup(out.fileno()), readable=False) as carrier:
+        try:
+            result = call_apart(_write, write, carrier, connection.settings_dict)
+        except ProcessFailed as failure:  # Unlike with an upload, the input is not at fault.
+            raise ChildProcessError("The process that wrote an export failed.") from failure
+    if isinstance(result, InputError):
+        raise result
+    return result
+
+
+def _write(
+    write: Callable[[IO[bytes]], T], carrier: Connection, database: dict[str, Any]
+) -> T | InputError:
     os.nice(10)
-    # The collector would walk the loaded modules again and again. It is off while they load, and
-    # `freeze` then hides them from it.
-    gc.disable()
-    log_uncaught_errors()
-    django.setup()
-    from evalapp.files.exports.exporting import FORMATS
-
-    format_name, selection = pickle.load(sys.stdin.buffer)
-    gc.freeze()
-    gc.enable()
-    FORMATS[format_name].write(selection, sys.stdout.buffer)
-
-
-if __name__ == "__main__":
-    _write_requested_export()
+    connection.settings_dict.update(database)
+    try:
+        with open(carrier.fileno(), "wb", _BUFFER_SIZE, closefd=False) as out:
+            return write(out)
+    except InputError as error:  # `call_apart` would keep its message, but not its place.
+        return error
+    finally:
+        connection.close()

@@ -1,13 +1,17 @@
 """The formats that a dataset can be exported in."""
 
+from array import array
+from collections.abc import Sequence
 from typing import IO, NamedTuple
 
 from django.utils.module_loading import import_string
 
+from evalapp.comparison.loading.bulk import among
 from evalapp.files.exports.selection import Options, Selection
 from evalapp.judging.models import Score
 from evalapp.snapshots.reading import as_of
 from labeling.audit.log import Kind, record
+from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -94,20 +98,23 @@ def check_options(format_name: str, options: Options) -> None:
         raise InputError("Only a workbook has figures, so only it takes a choice of labels.")
 
 
-def rows_with_scores_in(selection: Selection, format_name: str) -> set[int]:
+def rows_with_scores_in(selection: Selection, format_name: str) -> Sequence[int]:
     """The ids of the exported rows whose scores a reader of the export sees.
 
     Call this after the export is written, since a run may have added scores meanwhile.
     """
     if not FORMATS[format_name].has_scores:
-        return set()
-    scores = Score.objects.filter(dataset=selection.dataset).order_by()
+        return ()
+    scored = array("q")
     with as_of(selection.dataset, selection.options.snapshot):
-        return set(scores.values_list("row", flat=True).distinct()).intersection(selection.row_ids)
+        for batch in selection.batches():
+            scores = Score.objects.filter(row__in=among(batch)).order_by("row_id")
+            scored.extend(scores.values_list("row", flat=True).distinct())
+    return scored
 
 
-def record_export(selection: Selection, format_name: str) -> None:
-    record(Kind.EXPORT, describe_export(selection.options, format_name), selection.dataset)
+def record_export(dataset: Dataset, format_name: str, options: Options) -> None:
+    record(Kind.EXPORT, describe_export(options, format_name), dataset)
 
 
 def describe_export(options: Options, format_name: str) -> str:

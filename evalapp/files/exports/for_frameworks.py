@@ -9,7 +9,7 @@ from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.settled_labels import settled_labels
 from evalapp.judging.metrics.deepeval import break_directives
 from evalapp.judging.metrics.shapes import deepeval_call, ragas_call, ragas_messages
-from labeling.annotation.labels.ledger import in_batches, load
+from labeling.annotation.labels.ledger import load
 from labeling.datasets.models import Row
 from labeling.text.storable import Json
 
@@ -98,7 +98,7 @@ def _evalapp_keys(row: Row) -> dict[str, Any]:
 
 def _rows_not_excluded(selection: Selection) -> Iterator[tuple[Row, Json | None]]:
     """Each row with its labels."""
-    for batch in in_batches(selection.row_ids):
+    for batch in selection.batches():
         for ledger in load(selection.dataset, batch):
             if not ledger.state.exclusion:
                 yield ledger.row, settled_labels(ledger)

@@ -1,11 +1,13 @@
 """Which rows an export takes, and how it is to be written."""
 
-from collections.abc import Mapping
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.urls import reverse
 
+from evalapp.comparison.loading.bulk import ROWS_AT_ONCE
 from evalapp.comparison.loading.overview import rows_of_slice
 from evalapp.comparison.scope import Scope
 from evalapp.judging.runs.selecting import filter_states
@@ -29,20 +31,29 @@ class Options:
     semicolons: bool = False  # and decimal commas, for a CSV
     url: str = DEFAULT_URL  # the app's address, for links back to it
 
+    @property
+    def given_filters(self) -> dict[str, str]:
+        return {name: value for name, value in self.filters.items() if value}
+
 
 class Selection:
     """The rows that the options choose, and what every writer needs to describe them."""
 
     def __init__(self, dataset: Dataset, options: Options) -> None:
         self.options = options
-        self.filters = {name: value for name, value in options.filters.items() if value}
+        self.filters = options.given_filters
         with as_of(dataset, options.snapshot) as self.dataset:
             states = filter_states(self.dataset, self.filters)
-            self.row_ids = list(states.values_list("pk", flat=True))
+            # An array holds a million ids in 8 MB, where a list would take 40.
+            self.row_ids: Sequence[int] = array("q", states.values_list("pk", flat=True).iterator())
             if options.slice:
                 self.row_ids = sorted(rows_of_slice(self.dataset, self.row_ids, options.slice))
         self.kind_names = KindNames(self.dataset)
         self._aliases: dict[str, str] = {}
+        self._url_patterns: dict[str, tuple[str, str, str]] = {}
+
+    def batches(self) -> Iterator[list[int]]:
+        return batches_of(self.row_ids)
 
     @cached_property
     def has_kinds(self) -> bool:
@@ -68,6 +79,11 @@ class Selection:
         )
 
     @property
+    def is_whole_scope(self) -> bool:
+        """Whether these are all the rows of `scope`, which knows no filter but the RAG version."""
+        return self.filters.keys() <= {"rag_version"}
+
+    @property
     def words(self) -> str:
         """Such as "rag_version=v2, slice=length:short". Empty if all rows are chosen."""
         query = self.query
@@ -88,3 +104,16 @@ class Selection:
         query = {"snapshot": self.options.snapshot} if is_of_snapshot else None
         path = reverse(page, args=[self.dataset.pk, *arguments], query=query)
         return self.options.url.rstrip("/") + path
+
+    def url_of(self, page: str, record_id: int) -> str:
+        """The page of one row or score. `reverse` takes too long to call it for each."""
+        if page not in self._url_patterns:
+            self._url_patterns[page] = self.url(page, 0).rpartition("/0/")
+        before, _, after = self._url_patterns[page]
+        return f"{before}/{record_id}/{after}"
+
+
+def batches_of(ids: Sequence[int]) -> Iterator[list[int]]:
+    """Unlike `in_batches`, it makes no list of all the ids."""
+    for start in range(0, len(ids), ROWS_AT_ONCE):
+        yield list(ids[start : start + ROWS_AT_ONCE])

@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from string import ascii_uppercase
-from tempfile import SpooledTemporaryFile
+from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
@@ -21,7 +21,7 @@ _CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 _RELATIONSHIPS = f'<Relationships xmlns="{_PACKAGE}/relationships">'
 _FIRST_OWN_FORMAT = 164  # The lower numbers are those of Excel's built-in number formats.
-_KEPT_IN_MEMORY = 2**18  # bytes of a part, beyond which it waits in a temporary file
+_BUFFER_SIZE = 2**17  # bytes
 
 
 class Style(NamedTuple):
@@ -179,7 +179,7 @@ def writing_workbook(out: IO[bytes]) -> Iterator[Workbook]:
 
 
 def _temporary_file(files: ExitStack) -> IO[bytes]:
-    return files.enter_context(SpooledTemporaryFile(_KEPT_IN_MEMORY))
+    return files.enter_context(TemporaryFile(buffering=_BUFFER_SIZE))
 
 
 def _store(archive: ZipFile, name: str, *parts: str | IO[bytes]) -> None:

@@ -9,7 +9,7 @@ from evalapp.comparison.analysis import caching
 from evalapp.comparison.report.as_json import report
 from evalapp.comparison.scope import Scope
 from evalapp.files.exports.downloading import file_name_for, write_export
-from evalapp.files.exports.exporting import FORMATS, describe_export, rows_with_scores_in
+from evalapp.files.exports.exporting import FORMATS, describe_export
 from evalapp.files.exports.selection import Options
 from evalapp.files.models import DocumentJob
 from evalapp.snapshots.reading import as_of
@@ -59,12 +59,12 @@ def _write_export(dataset: Dataset, parameters: Json, out: IO[bytes]) -> Written
     fields = dict(parameters)
     format_name = fields.pop("format")
     options = Options(**fields)
-    selection = write_export(dataset, format_name, options, out)
+    scored_rows = write_export(dataset, format_name, options, out)
     return Written(
         content_type=FORMATS[format_name].content_type,
         file_name=file_name_for(dataset, format_name, options),
         audit_text=describe_export(options, format_name),
-        scored_rows=rows_with_scores_in(selection, format_name),
+        scored_rows=scored_rows,
     )
 
 

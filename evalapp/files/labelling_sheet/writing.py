@@ -1,15 +1,22 @@
 """Writes an empty labelling sheet: the guidelines, the claims, and each own question."""
 
+from array import array
+from collections.abc import Sequence
 from typing import IO
 
-from evalapp.files.exports.selection import Selection
+import numpy as np
+from django.db import connection
+from django.db.models import Func, IntegerField, Max
+
+from evalapp.comparison.loading.bulk import among
+from evalapp.files.exports.selection import Selection, batches_of
 from evalapp.files.exports.sheets import Bold, Sheet
 from evalapp.files.exports.xlsx import Workbook, writing_workbook
 from evalapp.files.formats.sheet_keys import KEY
 from evalapp.files.labelling_sheet.subjects import Subject, steps_by_tag, subjects_of
 from evalapp.files.rows.own_tables import KINDS_COLUMN, numbered_chunks
 from labeling.annotation.labelling.offering import widespread_kinds
-from labeling.annotation.labels.ledger import Ledger, in_batches, load
+from labeling.annotation.labels.ledger import Ledger, load
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset, Row
 from labeling.oracle.kinds import write_kinds
@@ -40,36 +47,45 @@ _INSTRUCTIONS = (
 
 def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
     dataset = selection.dataset
-    chosen = set(selection.row_ids)
-    # The rows are in the queue's order, so wherever the expert stops, they are a random sample.
-    ranked = RowState.objects.of(dataset).filter(exclusion="").order_by("rank")
-    row_ids = [pk for pk in ranked.values_list("pk", flat=True) if pk in chosen]
+    row_ids = _in_order_of_queue(selection)
+    titles = _titles_by_step(dataset)
+    chunk_count = _count_chunk_columns(row_ids)
+    source_columns = [(f"chunk {rank}", 60) for rank in range(1, chunk_count + 1)]
+    with_messages = Row.objects.of(dataset).exclude(unscored_context=[]).exists()
+    if with_messages:
+        source_columns += [("results of tools", 60), ("earlier turns, latest first", 60)]
+    steps = {tag: step for tag, step in steps_by_tag(dataset.catalogue).items() if step in titles}
     with writing_workbook(out) as book:
-        titles = _titles_by_step(dataset)
         _add_guidelines(book, dataset, titles)
-        chunk_count = _count_chunk_columns(row_ids)
-        chunk_columns = [(f"chunk {rank}", 60) for rank in range(1, chunk_count + 1)]
-        with_messages = Row.objects.of(dataset).exclude(unscored_context=[]).exists()
-        if with_messages:
-            chunk_columns += [("results of tools", 60), ("earlier turns, latest first", 60)]
-        tags = steps_by_tag(dataset.catalogue)
-        sheets = {}
-        for step, title in titles.items():
-            step_spec = dataset.catalogue.steps[step]
-            # Programs may count on the places of the first columns, and on the key being last.
-            kinds_column = [] if step_spec.per_chunk else [(KINDS_COLUMN, 18)]
-            columns = [*_columns(step, step_spec), *chunk_columns, *kinds_column, (KEY, 28)]
-            words = step_spec.verdicts if step_spec.is_scale else step_spec.verdicts.values()
-            sheets[step] = Sheet(book, title, columns, frozen=2, choices=("verdict", list(words)))
-        steps = {tag: step for tag, step in tags.items() if step in sheets}
-        for batch in in_batches(row_ids):
+        sheets = {
+            step: _new_sheet(book, title, step, dataset.catalogue.steps[step], source_columns)
+            for step, title in titles.items()
+        }
+        for batch in batches_of(row_ids):
             for ledger in sorted(load(dataset, batch), key=lambda ledger: ledger.state.rank):
-                chunks = _chunk_cells(ledger.row.contexts, chunk_count)
+                sources = _chunk_cells(ledger.row.contexts, chunk_count)
                 if with_messages:
-                    chunks += _message_cells(ledger.row)
+                    sources += _message_cells(ledger.row)
                 for key, subject in subjects_of(ledger, steps).items():
                     kinds_cell = [] if ledger.catalogue.steps[subject.step].per_chunk else [None]
-                    sheets[subject.step].add(*_cells(ledger, subject), *chunks, *kinds_cell, key)
+                    sheets[subject.step].add(*_cells(ledger, subject), *sources, *kinds_cell, key)
+
+
+def _in_order_of_queue(selection: Selection) -> Sequence[int]:
+    """In this order, the rows are a random sample wherever the expert stops."""
+    ranked = RowState.objects.of(selection.dataset).filter(exclusion="").order_by("rank", "pk")
+    row_ids = np.fromiter(ranked.values_list("pk", flat=True).iterator(), np.int64)
+    return array("q", row_ids[np.isin(row_ids, selection.row_ids)].tobytes())
+
+
+def _new_sheet(
+    book: Workbook, title: str, step: str, step_spec: StepSpec, sources: list[tuple[str, int]]
+) -> Sheet:
+    # Programs may count on the places of the first columns, and on the key being last.
+    kinds_column = [] if step_spec.per_chunk else [(KINDS_COLUMN, 18)]
+    columns = [*_columns(step, step_spec), *sources, *kinds_column, (KEY, 28)]
+    words = step_spec.verdicts if step_spec.is_scale else step_spec.verdicts.values()
+    return Sheet(book, title, columns, frozen=2, choices=("verdict", list(words)))
 
 
 def _titles_by_step(dataset: Dataset) -> dict[str, str]:
@@ -126,11 +142,12 @@ def _add_guidelines(book: Workbook, dataset: Dataset, titles: dict[str, str]) ->
                 sheet.add(paragraph)
 
 
-def _count_chunk_columns(row_ids: list[int]) -> int:
+def _count_chunk_columns(row_ids: Sequence[int]) -> int:
+    length = "jsonb_array_length" if connection.vendor == "postgresql" else "json_array_length"
+    most_chunks = Max(Func("contexts", function=length, output_field=IntegerField()), default=0)
     most = 1
-    for batch in in_batches(row_ids):
-        chunk_lists = RowState.objects.filter(pk__in=batch).values_list("row__contexts", flat=True)
-        most = max(most, *map(len, chunk_lists))
+    for batch in batches_of(row_ids):
+        most = max(most, Row.objects.filter(pk__in=among(batch)).aggregate(n=most_chunks)["n"])
         if most >= _MAX_CHUNK_COLUMNS:
             return _MAX_CHUNK_COLUMNS
     return most

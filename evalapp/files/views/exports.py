@@ -4,7 +4,8 @@ from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import render
 
 from evalapp.comparison.scope import Scope
-from evalapp.files.exports.downloading import as_download
+from evalapp.files.apart import start_fork_server
+from evalapp.files.exports.downloading import LARGE, as_download
 from evalapp.files.exports.exporting import FORMATS
 from evalapp.files.exports.selection import Options, Selection
 from evalapp.judging.runs.selecting import FILTERS
@@ -30,6 +31,8 @@ def _options(request: SignedInRequest) -> Options:
 def export(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     selection = Selection(dataset, _options(request))
+    if len(selection.row_ids) > LARGE:
+        start_fork_server()  # It loads while the lead chooses a format.
     context = {"dataset": dataset, "formats": FORMATS, "selection": selection}
     return render(request, "files/export.html", context)
 

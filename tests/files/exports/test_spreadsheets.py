@@ -3,14 +3,27 @@
 import csv
 import io
 import json
+import random
 
 import pytest
 
-from evalapp.files.exports import sheets
+from evalapp.files.exports import selection, sheets
+from evalapp.files.exports.workbook.rows import RowsSheet
 from labeling.annotation.models import Label
 from labeling.datasets.models import Row
 from labeling.errors import InputError
-from tests.cast import CHUNKS, CLAIMS, EVIDENCE, FOUR, Person, dataset_of, labelled, ledger, row
+from tests.cast import (
+    CHUNKS,
+    CLAIMS,
+    EVIDENCE,
+    FOUR,
+    Person,
+    dataset_of,
+    import_rows,
+    labelled,
+    ledger,
+    row,
+)
 from tests.files.exported import export, imported, tables_of
 from tests.judge import PROSE, completion
 
@@ -135,6 +148,69 @@ def test_a_full_sheet_goes_on_in_the_next(monkeypatch, limit, title, counts):
     _, tables = workbook(dataset_of(*(labelled(str(n)) for n in range(6))))
     names = list(tables)[list(tables).index(title) :][: len(counts)]
     assert [(name.split()[0], len(tables[name])) for name in names] == [(title, n) for n in counts]
+
+
+def scored(key, first, second):
+    """Its oracle is 0.5."""
+    values = {"a": first, "b": second}
+    scores = [
+        {"name": name, "metric": "faithfulness", "value": value} for name, value in values.items()
+    ]
+    return labelled(key, question=f"What is {key}?", external_scores=scores)
+
+
+def test_the_lists_keep_their_order_across_batches_of_rows(monkeypatch):
+    monkeypatch.setattr(selection, "ROWS_AT_ONCE", 2)
+    rows = [("near", 0.6, 0.5), ("same", 0.5, 0.5), ("far", 0.9, 0.2), ("failed", 0.5, None)]
+    dataset = dataset_of(*(scored(*values) for values in [*rows, ("middle", None, 0.7)]))
+    book, tables = workbook(dataset)
+    assert [(line["id"], line["score"]) for line in tables["Disagreements"]] == [
+        ("far", 0.9),
+        ("far", 0.2),
+        ("middle", "NaN (unknown)"),
+        ("middle", 0.7),
+        ("near", 0.6),
+        ("failed", "NaN (unknown)"),
+    ]
+    by_pin = [[0.6, 0.5, 0.9, 0.5, "NaN"], [0.5, 0.5, 0.2, "NaN", 0.7]]
+    assert [line["value"] for line in tables["Scores"]] == [*by_pin[0], *by_pin[1]]
+    assert [line["id"] for line in tables["Failures"]] == ["middle", "failed"]
+    totals = [(line["scored"], line["no usable score"]) for line in tables["Pins"]]
+    assert totals == [(4, "1 unknown"), (4, "1 unknown")]
+    worst = Row.objects.get(key="far")
+    assert book["Disagreements"]["A2"].hyperlink.target.endswith(f"/compare/rows/{worst.pk}/")
+
+
+def test_the_summary_says_if_the_data_changed_meanwhile_and_is_never_of_older_data(monkeypatch):
+    def summary():
+        lines = workbook(dataset)[1]["Summary"]
+        rows = next(line["value"] for line in lines if line["about"] == "Rows")
+        return rows, "changed while this workbook was written" in str(lines)
+
+    dataset = dataset_of(scored("first", 0.6, 0.5))
+    assert summary() == (1, False)
+    with monkeypatch.context() as patch:
+        patch.setattr(RowsSheet, "add", lambda *_: import_rows([scored("second", 1, 1)]))
+        assert summary() == (1, True)
+    assert summary() == (2, False)
+
+
+@pytest.mark.parametrize("delimiter", [",", ";"])
+def test_the_csv_is_quoted_and_holds_json_as_the_standard_library_writes_them(delimiter):
+    chance = random.Random(0)
+    pieces = [",", ";", '"', "\r", "\n", " ", "\\", "/", "\t", "\x7f", "\u2028", "é", "😀"]
+    texts = [f"a{''.join(chance.choices(pieces, k=2))}z" for _ in range(40)]
+    given = [
+        row(f"r{number}", question=text, contexts=[text, "\x01\b\f."])
+        for number, text in enumerate(texts)
+    ]
+    data = export(dataset_of(*given), "csv", semicolons=delimiter == ";").decode("utf-8-sig")
+    read = list(csv.reader(io.StringIO(data, newline=""), delimiter=delimiter))
+    assert [line[2:4] for line in read[1:]] == [
+        [one["question"], json.dumps(one["contexts"], ensure_ascii=False)] for one in given
+    ]
+    csv.writer(written := io.StringIO(), delimiter=delimiter).writerows(read)
+    assert data == written.getvalue()
 
 
 def test_the_csv_is_for_excel():

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from python_calamine import CalamineWorkbook
 
-from evalapp.files.exports import sheets, xlsx
+from evalapp.files.exports import sheets
 from evalapp.files.exports.sheets import Bold, Cost, Link, Sheet, Verdict
 from evalapp.files.exports.xlsx import writing_workbook
 
@@ -86,10 +86,8 @@ def test_a_wide_table_has_its_panes_filters_drop_down_and_heights():
     assert [sheet.row_dimensions[number].height for number in (2, 3, 4)] == [None, 45, 60]
 
 
-@pytest.mark.parametrize("in_memory", [1, 2**18])
-def test_a_continued_sheet_keeps_its_place_and_its_links(monkeypatch, in_memory):
+def test_a_continued_sheet_keeps_its_place_and_its_links(monkeypatch):
     monkeypatch.setattr(sheets, "MAX_LINKS", 2)
-    monkeypatch.setattr(xlsx, "_KEPT_IN_MEMORY", in_memory)
     urls = [f'https://qa.example/?row={number}&name="é"' for number in range(3)]
     with writing_workbook(file := io.BytesIO()) as book:
         first = Sheet(book, "First", [("id", 9)])

@@ -1,28 +1,62 @@
-"""Writes a dataset as a workbook that can be forwarded as it is."""
+"""Writes a dataset as a workbook that can be forwarded as it is.
 
+The figures come from the analysis. All else is read in one pass over the rows, a batch at a time.
+"""
+
+from contextlib import ExitStack, closing
 from typing import IO
 
+from evalapp.comparison.analysis import caching
 from evalapp.comparison.analysis.analysing import analyse
-from evalapp.comparison.loading.overview import overview
+from evalapp.comparison.loading.overview import RowLoader
 from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.report.document import Report
 from evalapp.files.exports.selection import Selection
-from evalapp.files.exports.workbook import disagreements, questions, remarks, rows, scores, summary
+from evalapp.files.exports.workbook import questions, remarks
+from evalapp.files.exports.workbook.claims import ClaimsSheet
+from evalapp.files.exports.workbook.disagreements import DisagreementsSheet
+from evalapp.files.exports.workbook.rows import RowsSheet, missing_fields_in
+from evalapp.files.exports.workbook.scores import ScoreSheets
+from evalapp.files.exports.workbook.summary import SummarySheet
 from evalapp.files.exports.xlsx import writing_workbook
+from labeling.annotation.labels.ledger import load
 
 
 def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORMATS`
     dataset, scope = selection.dataset, selection.scope
-    source = LabelSource(dataset, blind=scope.blind)
-    loaded = overview(dataset, only=set(selection.row_ids), ratings=scope.ratings, source=source)
-    compared = loaded.without_hidden()
-    report = Report(dataset, analyse(compared, scope))
+    version = caching.data_version(dataset)
+    report = _report(selection, with_hidden=False)
     # The sheets that list scores keep the hidden pins, and one of them needs their figures.
-    with_hidden = Report(dataset, analyse(loaded, scope)) if compared.hidden_pins else report
-    with writing_workbook(out) as book:
-        summary.write(book, selection, report)
-        rows.write(book, selection, loaded)
+    has_hidden_pins = report.boards[0].hidden_pins
+    with_hidden = _report(selection, with_hidden=True) if has_hidden_pins else report
+    pins = [line.pin for _, line in sorted(with_hidden.lines.items())]
+    loader = RowLoader(LabelSource(dataset, blind=scope.blind), scope.ratings)
+    with writing_workbook(out) as book, ExitStack() as stack:
+        summary = SummarySheet(book, selection, report)
+        rows = RowsSheet(book, selection, pins)
+        claims = ClaimsSheet(book, selection)
+        disagreements = stack.enter_context(closing(DisagreementsSheet(selection, report)))
+        scores = stack.enter_context(closing(ScoreSheets(selection, pins)))
+        for batch in selection.batches():
+            ledgers, overview = load(dataset, batch), loader.load(batch)
+            missing = missing_fields_in(overview)
+            rows.add(ledgers, overview, missing)
+            claims.add(ledgers)
+            disagreements.add(ledgers, overview)
+            scores.add(overview, missing)
         questions.write(book, dataset)
         remarks.write(book, selection, report)
-        disagreements.write(book, selection, compared, report)
-        scores.write(book, selection, loaded, with_hidden)
+        summary.write(has_data_changed=caching.data_version(dataset) != version)
+        disagreements.write(book)
+        scores.write(book, with_hidden)
+
+
+def _report(selection: Selection, *, with_hidden: bool) -> Report:
+    dataset, scope = selection.dataset, selection.scope
+    if selection.is_whole_scope and not with_hidden:
+        cached = caching.look_up(dataset, scope)
+        current = cached.analysis if cached.is_current else None
+        return Report(dataset, current or caching.refresh(dataset, scope))
+    loader = RowLoader(LabelSource(dataset, blind=scope.blind), scope.ratings)
+    overview = loader.load(selection.row_ids)
+    return Report(dataset, analyse(overview if with_hidden else overview.without_hidden(), scope))

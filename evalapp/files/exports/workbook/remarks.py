@@ -6,8 +6,7 @@ from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Link, Sheet
 from evalapp.files.exports.workbook.rows import ID_COLUMNS
 from evalapp.files.exports.xlsx import Workbook
-from labeling.annotation.labels.ledger import in_batches
-from labeling.annotation.leading.notes import find_notes
+from labeling.annotation.leading.notes import find_notes, has_notes
 from labeling.datasets.models import Row
 
 _KIND_COLUMNS = [("kind of error", 36), ("RAG version", 16), ("with it", 12), ("of labelled", 12)]
@@ -15,8 +14,11 @@ _NOTE_COLUMNS = [("note", 60), ("by", 16), ("on", 18), ("step", 14), ("claim or 
 
 
 def write(book: Workbook, selection: Selection, report: Report) -> None:
-    _add_kinds(book, KindCounts(selection.dataset, report.analysis))
-    _add_notes(book, selection)
+    # A blind label may name a kind that a later label has taken back.
+    if selection.has_kinds or selection.options.blind:
+        _add_kinds(book, KindCounts(selection.dataset, report.analysis))
+    if has_notes(selection.dataset):
+        _add_notes(book, selection)
 
 
 def _add_kinds(book: Workbook, counts: KindCounts) -> None:
@@ -31,14 +33,14 @@ def _add_kinds(book: Workbook, counts: KindCounts) -> None:
 
 def _add_notes(book: Workbook, selection: Selection) -> None:
     sheet = None
-    for batch in in_batches(selection.row_ids):
+    for batch in selection.batches():
         notes = find_notes(selection.dataset, row_ids=batch)
         rows = Row.objects.only("key", "rag_version").in_bulk([note.row_id for note in notes])
         for note in sorted(notes, key=lambda note: (note.row_id, note.time)):
             sheet = sheet or Sheet(book, "Notes", [*ID_COLUMNS, *_NOTE_COLUMNS, ("time (UTC)", 18)])
             row = rows[note.row_id]
             sheet.add(
-                Link(row.key, selection.url("row", row.pk)),
+                Link(row.key, selection.url_of("row", row.pk)),
                 row.rag_version,
                 note.text,
                 selection.name_to_show(note.author),

@@ -10,36 +10,49 @@ from evalapp.comparison.report.document import Report
 from evalapp.comparison.report.measures import Measure
 from evalapp.files.exports.selection import Selection
 from evalapp.files.exports.sheets import Bold, Link, Sheet
+from evalapp.files.exports.workbook.sorted_lines import Cells
 from evalapp.files.exports.xlsx import Workbook
 from evalapp.snapshots.reading import shown_snapshot
 
-Cells = tuple[object, ...]
 _COLUMNS = [("about", 30), ("finding", 80), ("value", 10), ("95% from", 11), ("to", 9), ("n", 9)]
+_DATA_CHANGED = (
+    "Labels, scores or settings changed while this workbook was written. The figures are of the "
+    "data as it was at the start, and the lists on the other sheets may be newer."
+)
 
 
-def write(book: Workbook, selection: Selection, report: Report) -> None:
+class SummarySheet:
+    """It is the first sheet but is written late, when it is known whether the data has changed."""
+
+    def __init__(self, book: Workbook, selection: Selection, report: Report) -> None:
+        self._sheet = Sheet(book, "Summary", _COLUMNS)
+        self._opening = list(_opening_lines(selection, report))
+        self._figures = [cells for board in report.boards for cells in _lines_of_oracle(board)]
+
+    def write(self, *, has_data_changed: bool) -> None:
+        warnings = [("Warning", _DATA_CHANGED)] if has_data_changed else []
+        for cells in [*self._opening, *warnings, *self._figures]:
+            self._sheet.add(*cells)
+
+
+def _opening_lines(selection: Selection, report: Report) -> Iterator[Cells]:
     figures = report.analysis.figures
-    sheet = Sheet(book, "Summary", _COLUMNS)
     for decision in report.decisions:
-        for cells in _lines_of_decision(decision):
-            sheet.add(*cells)
-    sheet.add(Bold("Dataset"), Link(selection.dataset.name, selection.url("compare")))
+        yield from _lines_of_decision(decision)
+    yield Bold("Dataset"), Link(selection.dataset.name, selection.url("compare"))
     if snapshot := shown_snapshot():
-        sheet.add("Snapshot", f"{snapshot}, taken {snapshot.created:%Y-%m-%d %H:%M} UTC")
+        yield "Snapshot", f"{snapshot}, taken {snapshot.created:%Y-%m-%d %H:%M} UTC"
     else:
-        sheet.add("Exported", f"{timezone.now():%Y-%m-%d %H:%M} UTC")
-    sheet.add("Rows", selection.words or "All", figures.rows)
-    sheet.add("Excluded", "Listed on Rows, and in no figure", figures.excluded)
-    sheet.add("Open disputes", None, figures.disputes)
+        yield "Exported", f"{timezone.now():%Y-%m-%d %H:%M} UTC"
+    yield "Rows", selection.words or "All", figures.rows
+    yield "Excluded", "Listed on Rows, and in no figure", figures.excluded
+    yield "Open disputes", None, figures.disputes
     if selection.options.blind:
-        sheet.add("Labels", "The figures take blind labels only. Rows and Claims list all labels.")
+        yield "Labels", "The figures take blind labels only. Rows and Claims list all labels."
     if hidden := "; ".join(pin.name for pin in report.boards[0].hidden_pins):
-        sheet.add("Hidden pins", f"Left out of Summary and Disagreements: {hidden}")
+        yield "Hidden pins", f"Left out of Summary and Disagreements: {hidden}"
     for warning in report.warnings:
-        sheet.add("Warning", warning)
-    for board in report.boards:
-        for cells in _lines_of_oracle(board):
-            sheet.add(*cells)
+        yield "Warning", warning
 
 
 def _lines_of_decision(decision: Decision) -> Iterator[Cells]:
