@@ -391,6 +391,10 @@ class Job(models.Model):
     score = models.ForeignKey(Score, models.SET_NULL, null=True, related_name="+")
     transcript = models.ForeignKey(Transcript, models.SET_NULL, null=True, related_name="+")
 
+    # These are not stored. The transaction that ends a job can lease its thread's next one.
+    wants_successor = False
+    successor: "Job | None" = None
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["run", "row", "pin", "gold"], name="one_job")

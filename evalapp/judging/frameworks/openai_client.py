@@ -21,4 +21,4 @@ class BodyOnlyClient(OpenAI):
 
     @cache  # noqa: B019 (there is one client for each judge, and it is never freed)
     def _url_of(self, path: str) -> httpx2.URL:
-        return self._prepare_url(path)
+        return httpx2.URL(self._prepare_url(path))

@@ -18,20 +18,17 @@ from django.utils import timezone
 from evalapp.filters import money, price
 from evalapp.judging.models import Job, Judge, Pin, Run, Worker
 from evalapp.judging.pins.pricing import price_run
+from evalapp.judging.runs.limits import free_places, is_full
 from evalapp.judging.runs.pausing import reason_after_streak
 from evalapp.work.leases import LEASE, LeaseLost
 from evalapp.work.outages import OUTAGE
+from evalapp.work.shutdown import stopping
 from evalapp.work.tasks import TaskName, wake_for
 from labeling import sql
 from labeling.datasets.models import Row
 
 # These run for every job, and as querysets they would take as long as the framework does.
 _NEXT_QUEUED: Final = "run_id = %s AND state = 'queued' ORDER BY id LIMIT 1"
-_WORKING: Final = "SELECT COUNT(*) FROM judging_job WHERE run_id = %s AND state = 'working'"
-_LOCK_JUDGE: Final = "UPDATE judging_judge SET next_turn = next_turn WHERE id = %s"
-_WORKING_AT_JUDGE: Final = """
-    SELECT COUNT(*) FROM judging_job WHERE lease_until IS NOT NULL
-    AND (helper_id = %s OR %s = (SELECT judge_id FROM judging_run WHERE id = run_id))"""
 _OPEN: Final = (
     "SELECT 1 FROM judging_job WHERE run_id = %s AND state IN ('queued', 'working') LIMIT 1"
 )
@@ -58,39 +55,66 @@ def count_startable() -> int:
     """About how many more jobs could start now."""
     total = 0
     for run in Run.objects.filter(state=Run.State.RUNNING):
-        total += run.jobs.filter(state=Job.State.QUEUED)[: _free_places(run)].count()
+        total += run.jobs.filter(state=Job.State.QUEUED)[: free_places(run)].count()
     return total
 
 
 def take() -> Job | None:
     """Leases the next job of the oldest run that has room for one."""
-    while job := _lease_next():
-        # These are read after the transaction, so that no other thread waits for them.
-        job.pin = next(iter(sql.select(Pin, "id = %s", job.pin_id)), None)
-        if rows := sql.select(Row, "id = %s", job.row_id):  # unless it has just been deleted
-            (job.row,) = rows
+    while job := _lease_from_any_run():
+        if _load(job):
             return job
     return None
 
 
-def _lease_next() -> Job | None:
+def take_in_turn() -> Iterator[Job]:
+    """The jobs for one thread, until none is left or the worker is stopping."""
+    while not stopping.is_set() and (job := take()):
+        while job:
+            job.wants_successor = True
+            yield job
+            job = job.successor if job.successor and _load(job.successor) else None
+
+
+def _load(job: Job) -> bool:
+    """Reads the job's pin and row, with no lock held. False if the row has just been deleted."""
+    job.pin = next(iter(sql.select(Pin, "id = %s", job.pin_id)), None)
+    rows = sql.select(Row, "id = %s", job.row_id)
+    if rows:
+        (job.row,) = rows
+    return bool(rows)
+
+
+def _lease_from_any_run() -> Job | None:
     # A power cut that loses a lease on SQLite also ends the worker that held it.
     with sql.synced_later(), _writing():
-        # The lock on the run keeps its concurrency and its cap across workers.
         for run in sql.select(Run, "state = 'running' ORDER BY id", lock=True):
-            queued = sql.select(Job, _NEXT_QUEUED, run.pk) if _free_places(run) else []
-            if not queued:
-                continue
-            (job,) = queued
-            job.run = run
-            (run.judge,) = sql.select(Judge, "id = %s", run.judge_id)
-            if job.helper_id:
-                (job.helper,) = sql.select(Judge, "id = %s", job.helper_id)
-            if _is_full(run.judge) or _is_full(job.helper) or _pause_if_spent(run):
-                continue
-            if _lease(job):
+            if job := _lease_from(run):
                 return job
     return None
+
+
+def _lease_successor(job: Job) -> Job | None:
+    """The next job of the same run, unless an older run may have a claim on this thread."""
+    if not job.wants_successor or stopping.is_set():
+        return None
+    oldest = sql.select(Run, "state = 'running' ORDER BY id LIMIT 1")
+    return _lease_from(oldest[0]) if oldest and oldest[0].pk == job.run_id else None
+
+
+def _lease_from(run: Run) -> Job | None:
+    """The caller must have locked the run, which keeps its concurrency and cap across workers."""
+    queued = sql.select(Job, _NEXT_QUEUED, run.pk) if free_places(run) else []
+    if not queued:
+        return None
+    (job,) = queued
+    job.run = run
+    (run.judge,) = sql.select(Judge, "id = %s", run.judge_id)
+    if job.helper_id:
+        (job.helper,) = sql.select(Judge, "id = %s", job.helper_id)
+    if is_full(run.judge) or is_full(job.helper) or _pause_if_spent(run):
+        return None
+    return job if _lease(job) else None
 
 
 def _lease(job: Job) -> bool:
@@ -106,28 +130,6 @@ def _pause_if_spent(run: Run) -> bool:
     reason = f"The run has spent {money(run.spent)}, and its cap is {price(run.max_cost)}."
     halt(run, Run.State.PAUSED, f"{reason} Raise the cap to go on.")
     return True
-
-
-def _free_places(run: Run) -> int:
-    """How many more of the run's jobs may be in flight."""
-    ((working,),) = sql.run(_WORKING, run.pk)
-    allowed = 1 if run.needs_check else run.concurrency
-    if run.max_cost is not None and run.spent and run.paid_jobs:
-        # No more in flight than the rest of the cap is likely to pay for.
-        affordable = (run.max_cost - run.spent) * run.paid_jobs / run.spent
-        allowed = int(min(allowed, max(1, affordable)))
-    elif run.max_cost is not None and not run.paid_jobs:
-        allowed = 1  # until we know what a job costs
-    return max(0, allowed - int(working))
-
-
-def _is_full(judge: Judge | None) -> bool:
-    """Whether the judge is at its limit, under which each row makes one request at a time."""
-    if judge is None or judge.max_concurrency is None:
-        return False
-    sql.run(_LOCK_JUDGE, judge.pk)
-    ((working,),) = sql.run(_WORKING_AT_JUDGE, judge.pk, judge.pk)
-    return int(working) >= judge.max_concurrency
 
 
 def halt(run: Run, state: Run.State, reason: str) -> None:
@@ -204,7 +206,11 @@ def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterat
         if job.run.gold and not job.gold:
             gold_job = job.run.jobs.filter(row=job.row_id, pin=pin_id, gold=True)
             gold_job.filter(state=Job.State.BLOCKED).update(state=Job.State.QUEUED)
-        finish_if_done(job.run_id)
+        # Leasing it here saves a second wait for the run's lock, and a second flush to disk.
+        successor = _lease_successor(job)
+        if successor is None:
+            finish_if_done(job.run_id)
+    job.successor = successor  # Its lease counts only now that it is committed.
 
 
 def finish_if_done(run_id: int) -> None:

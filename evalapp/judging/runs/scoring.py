@@ -33,6 +33,9 @@ from labeling.text.storable import make_storable
 _NO_ORACLE = Measurement(
     Returned.ERROR, None, Outcome.MISSING_FIELD, "The row has no settled claims."
 )
+_CAP_NOT_HELD = (
+    "The provider does not report its tokens, so the cap cannot be held. Lift the cap to go on."
+)
 
 
 def score(job: Job, pin: Pin) -> None:
@@ -86,15 +89,14 @@ def store(job: Job, measured: Measurement, recorder: Recorder) -> None:
     cost = 0.0 if is_free else cost_of(judge, job.helper, recorder.exchanges)
     pause = reason_to_pause(job, measured.outcome, recorder)
     _finish(job, measured, recorder, cost, pause)
-    if job.run.max_cost is not None and cost is None and any(map(is_answered, recorder.exchanges)):
-        reason = "The provider does not report its tokens, so the cap cannot be held."
-        jobs.halt(job.run, Run.State.PAUSED, f"{reason} Lift the cap to go on.")
 
 
 @retry_on_outage
 def _finish(
     job: Job, measured: Measurement, recorder: Recorder, cost: float | None, pause: str
 ) -> None:
+    is_uncounted = cost is None and any(map(is_answered, recorder.exchanges))
+    breaks_the_cap = is_uncounted and job.run.max_cost is not None
     # Both are made before the transaction, for which other threads wait.
     transcript = _new_transcript(recorder, measured.error, measured.traceback)
     score = _new_score(job, job.pin, measured, recorder, cost) if job.pin else None
@@ -107,6 +109,8 @@ def _finish(
             (job.score,) = sql.insert([score])
             if score.reference_version is not None and not job.row.reference.strip():
                 job.waits_for = A_REFERENCE
+        if breaks_the_cap and not pause:
+            jobs.halt(job.run, Run.State.PAUSED, _CAP_NOT_HELD)
 
 
 def _new_score(

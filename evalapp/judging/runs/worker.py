@@ -22,7 +22,6 @@ from evalapp.work.celery import LOOK_FOR_WORK, app, wake
 from evalapp.work.connections import release_connection
 from evalapp.work.leases import LeaseLost
 from evalapp.work.outages import OUTAGE
-from evalapp.work.shutdown import stopping
 from labeling.text.storable import make_storable
 
 MAX_LAPSES = 5  # a row fails once this many workers have died or gone silent on it
@@ -35,7 +34,7 @@ _cancelled: set[int] = set()  # the ids of held jobs whose run has been cancelle
 @app.task(name=LOOK_FOR_WORK)  # type: ignore[untyped-decorator]
 def look_for_work() -> None:
     try:
-        while not stopping.is_set() and (job := jobs.take()):
+        for job in jobs.take_in_turn():
             with _holding(job):
                 _work_on(job)
     except OUTAGE as error:

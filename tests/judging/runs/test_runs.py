@@ -1,3 +1,4 @@
+import threading
 from datetime import timedelta
 
 import pytest
@@ -106,6 +107,37 @@ def test_a_judges_limit_counts_the_rows_of_all_its_runs_and_of_no_other(db, judg
     Run.objects.update(needs_check=False)
     judges = [job.run.judge.name for job in iter(jobs.take, None)]
     assert judges == ["mock"] * 2 + ["limited"] * 3
+
+
+def end(job):
+    with jobs.finishing(job):
+        job.outcome = "scored"
+
+
+def test_the_end_of_a_job_leases_the_next_unless_an_older_run_waits(db, judge):
+    dataset = dataset_of(row("q1"), row("q2"), row("q3"))
+    older, newer = start(dataset, judge), start(dataset, judge, fresh=True)
+    jobs.cancel(older, "Stopped.")
+    in_turn = jobs.take_in_turn()
+    end(next(in_turn))
+    states = newer.jobs.order_by("pk").values_list("state", flat=True)
+    assert list(states.all()) == ["done", "working", "queued"]
+    restarting.resume(older)
+    end(next(in_turn))
+    assert (list(states.all()), next(in_turn).run) == (["done", "done", "queued"], older)
+
+
+@pytest.mark.parametrize("is_cancelled", [True, False], ids=["the run", "the worker"])
+def test_no_next_job_is_leased_once_it_is_stopping(db, judge, monkeypatch, is_cancelled):
+    monkeypatch.setattr(jobs, "stopping", threading.Event())
+    run = start(dataset_of(row("q1"), row("q2")), judge)
+    for job in jobs.take_in_turn():
+        if is_cancelled:
+            jobs.cancel(run, "Stopped.")
+        else:
+            jobs.stopping.set()
+        end(job)
+    assert list(run.jobs.order_by("pk").values_list("state", flat=True)) == ["done", "queued"]
 
 
 def test_a_row_that_kills_every_worker_is_given_up(dataset, judge):
