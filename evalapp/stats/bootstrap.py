@@ -130,7 +130,7 @@ def _tail(questions: int) -> float:
 
 @np.errstate(divide="ignore", invalid="ignore")  # undefined is NaN
 def _lines(
-    questions: int, statistic: OfCounts, influences: Influences | None, width: int = 0
+    questions: int, statistic: OfCounts, influences: Influences | None, width: int = 1
 ) -> Floats:
     """With `influences`, it draws resamples only if the closed form does not suit some figure."""
     (values,) = statistic(np.ones((1, questions), np.uint8))

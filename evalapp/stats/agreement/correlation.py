@@ -14,8 +14,10 @@ import numpy as np
 from evalapp.stats import bootstrap
 from evalapp.stats.agreement.concordance import Split, concordance, concordance_by_cell, splits
 from evalapp.stats.figure import Figure, Floats, Ints, known
-from evalapp.stats.resampling.groups import Groups, midranks, renumbered
+from evalapp.stats.resampling.groups import Groups, renumbered
 from evalapp.stats.tolerance import DECIMALS
+
+_NO_VARIANCE = 1e-12  # a variance under this share of the mean square is floating-point error
 
 
 class Correlations(NamedTuple):
@@ -25,25 +27,22 @@ class Correlations(NamedTuple):
 
 
 def correlations(questions: Ints, scores: Floats, oracles: Floats) -> Correlations:
-    sides = {"the score": scores, "the oracle": oracles}
-    return Correlations(*_figures(questions, sides, only_spearman=False))
+    rows = known(scores, oracles)
+    scores, oracles = scores[rows].round(DECIMALS), oracles[rows].round(DECIMALS)
+    if why := _why_undefined({"the score": scores, "the oracle": oracles}):
+        undefined = Figure(None, len(scores), why=why)
+        return Correlations(undefined, undefined, undefined)
+    codes = renumbered(questions[rows])
+    of_ranks = _Cells(codes, scores, oracles, with_kendall=True).figures()
+    return Correlations(_pearson(codes, scores, oracles), *of_ranks)
 
 
 def spearman(questions: Ints, first: Floats, second: Floats) -> Figure:
-    sides = {"the first score": first, "the second score": second}
-    return _figures(questions, sides, only_spearman=True)[0]
-
-
-def _figures(questions: Ints, sides: dict[str, Floats], only_spearman: bool) -> list[Figure]:
-    rows = known(*sides.values())
-    sides = {name: values[rows].round(DECIMALS) for name, values in sides.items()}
-    if why := _why_undefined(sides):
-        return [Figure(None, int(rows.sum()), why=why)] * 3
-    codes = renumbered(questions[rows])
-    first, second = sides.values()
-    cells = _Cells(codes, first, second, only_spearman)
-    lines = bootstrap.of_rows(codes, cells.correlations, cells.influences, cells.cells.width)
-    return [bootstrap.figure(line, codes) for line in lines]
+    rows = known(first, second)
+    first, second = first[rows].round(DECIMALS), second[rows].round(DECIMALS)
+    if why := _why_undefined({"the first score": first, "the second score": second}):
+        return Figure(None, len(first), why=why)
+    return _Cells(renumbered(questions[rows]), first, second, with_kendall=False).figures()[0]
 
 
 def _why_undefined(sides: dict[str, Floats]) -> str:
@@ -55,62 +54,73 @@ def _why_undefined(sides: dict[str, Floats]) -> str:
     return ""
 
 
-class _Cells:
-    """Merges the rows with the same two values into one cell, since most scores take few values."""
+def _pearson(questions: Ints, x: Floats, y: Floats) -> Figure:
+    # Centring keeps the sums of squares from cancelling each other's digits.
+    x, y = x - x.mean(), y - y.mean()
+    columns = [np.ones(len(x)), x, y, x * x, y * y, x * y]
+    (line,) = bootstrap.of_sums(questions, columns, _pearson_of_sums)
+    return bootstrap.figure(line, questions)
 
-    def __init__(self, codes: Ints, first: Floats, second: Floats, only_spearman: bool) -> None:
+
+def _pearson_of_sums(sums: Floats) -> Floats:
+    x, y, x_squared, y_squared, x_times_y = (sums[:, 1:] / sums[:, :1]).T
+    x_variance, y_variance = x_squared - x * x, y_squared - y * y
+    both_vary = (x_variance > _NO_VARIANCE * x_squared) & (y_variance > _NO_VARIANCE * y_squared)
+    r = (x_times_y - x * y) / np.sqrt(x_variance * y_variance)
+    return np.where(both_vary, r.clip(-1, 1), np.nan)[:, None]
+
+
+class _Cells:
+    """Merges the rows with the same two values into one cell, since most scores take few values.
+
+    Its figures are Spearman and, if it is wanted, Kendall.
+    """
+
+    def __init__(self, codes: Ints, first: Floats, second: Floats, with_kendall: bool) -> None:
+        self.codes, self.with_kendall = codes, with_kendall
         # y is the side with fewer distinct values, since Kendall takes a pass for each bit of y.
         many, few = sorted((Groups(first), Groups(second)), key=lambda side: -len(side.keys))
         self.cells = Groups(many.group_of * len(few.keys) + few.group_of, codes)
         self.x, self.y = np.divmod(self.cells.keys.astype(int), len(few.keys))
-        self.x_values, self.y_values = many.keys.astype(float), few.keys.astype(float)
         self.by_x, self.by_y = Groups(self.x), Groups(self.y)
-        self.only_spearman = only_spearman
+
+    def figures(self) -> list[Figure]:
+        lines = bootstrap.of_rows(self.codes, self._statistic, self._influences, self.cells.width)
+        return [bootstrap.figure(line, self.codes) for line in lines]
 
     @cached_property
-    def splits(self) -> list[Split]:
+    def _splits(self) -> list[Split]:
         return list(splits(self.x, self.y))
 
-    def correlations(self, counts: Ints) -> Floats:
-        """For each resample: Pearson, Spearman and Kendall, or else Spearman alone."""
+    def _statistic(self, counts: Ints) -> Floats:
         weights = self.cells.sums(counts)
         at_x, at_y = self.by_x.sums(weights), self.by_y.sums(weights)
-        untied = _untied_pairs(at_x) * _untied_pairs(at_y)
+        (x, x_squares), (y, y_squares) = _centred_ranks(at_x), _centred_ranks(at_y)
+        of_cells = x.take(self.x, axis=1), y.take(self.y, axis=1)
+        figures = [np.einsum("rc,rc,rc->r", weights, *of_cells) / np.sqrt(x_squares * y_squares)]
+        if self.with_kendall:
+            untied = _untied_pairs(at_x) * _untied_pairs(at_y)
+            figures.append(concordance(self._splits, weights) / np.sqrt(untied))
+        # Where a resample has only one value on a side, each figure is 0 / 0, which is NaN.
+        return np.stack(figures, axis=1).clip(-1, 1)
 
-        def pearson_of(x_values: Floats, y_values: Floats) -> Floats:
-            x, x_squares = _centred(x_values, at_x)
-            y, y_squares = _centred(y_values, at_y)
-            of_cells = x.take(self.x, axis=1), y.take(self.y, axis=1)
-            products = np.einsum("rc,rc,rc->r", weights, *of_cells)
-            return np.asarray(products / np.sqrt(x_squares * y_squares))
-
-        spearman = pearson_of(midranks(at_x), midranks(at_y))
-        if self.only_spearman:
-            figures = [spearman]
-        else:
-            kendall = concordance(self.splits, weights) / np.sqrt(untied)
-            figures = [pearson_of(self.x_values, self.y_values), spearman, kendall]
-        return np.where(untied > 0, np.clip(figures, -1, 1), np.nan).T
-
-    def influences(self) -> Iterator[Floats]:
-        """For each of those figures, its derivative by the weight of each row."""
+    def _influences(self) -> Iterator[Floats]:
+        """The derivative of each figure by the weight of each row."""
         sizes = np.bincount(self.cells.group_of).astype(float)
-        if not self.only_spearman:
-            pearson = _PearsonSlopes.of(sizes, self.x_values[self.x], self.y_values[self.y])
-            yield pearson.by_weight[self.cells.group_of]
         yield self._spearman_influences(sizes)[self.cells.group_of]
-        if not self.only_spearman:
+        if self.with_kendall:
             yield self._kendall_influences(sizes)[self.cells.group_of]
 
     def _spearman_influences(self, sizes: Floats) -> Floats:
-        x_ranks, y_ranks = midranks(self.by_x.totals(sizes)), midranks(self.by_y.totals(sizes))
-        slopes = _PearsonSlopes.of(sizes, x_ranks[self.x], y_ranks[self.y])
-        influences = slopes.by_weight
-        # One more row also raises the rank of each row above it by 1, and of each tied row by half.
-        for by_value, by_rank in ((self.by_x, slopes.by_x), (self.by_y, slopes.by_y)):
-            at_value = by_value.totals(by_rank)
-            influences = influences + (at_value.sum() - midranks(at_value))[by_value.group_of]
-        return influences
+        x, x_squares = _centred_ranks(self.by_x.totals(sizes))
+        y, y_squares = _centred_ranks(self.by_y.totals(sizes))
+        x_length, y_length = math.sqrt(x_squares), math.sqrt(y_squares)
+        x, y = x[self.x] / x_length, y[self.y] / y_length
+        rho = (sizes * x * y).sum()
+        with_ranks_fixed = x * y - rho * (x * x + y * y) / 2
+        through_x = _through_ranks(self.by_x, slopes=sizes * (y - rho * x) / x_length)
+        through_y = _through_ranks(self.by_y, slopes=sizes * (x - rho * y) / y_length)
+        return np.asarray(with_ranks_fixed + through_x + through_y)
 
     def _kendall_influences(self, sizes: Floats) -> Floats:
         at_x, at_y = self.by_x.totals(sizes), self.by_y.totals(sizes)
@@ -123,31 +133,24 @@ class _Cells:
         return np.asarray((by_cell - whole * growth / 2) / np.sqrt(x_pairs * y_pairs))
 
 
-class _PearsonSlopes(NamedTuple):
-    """The derivatives of Pearson's r by the weight, by the x and by the y of each cell."""
+def _through_ranks(by_value: Groups, slopes: Floats) -> Floats:
+    """How far one more row in each cell moves a figure, whose `slopes` are by each cell's rank.
 
-    by_weight: Floats
-    by_x: Floats
-    by_y: Floats
-
-    @classmethod
-    def of(cls, sizes: Floats, x: Floats, y: Floats) -> "_PearsonSlopes":
-        (x, x_squares), (y, y_squares) = _centred(x, sizes), _centred(y, sizes)
-        x_length, y_length = math.sqrt(x_squares), math.sqrt(y_squares)
-        x, y = x / x_length, y / y_length
-        r = (sizes * x * y).sum()
-        return cls(
-            by_weight=x * y - r * (x * x + y * y) / 2,
-            by_x=sizes * (y - r * x) / x_length,
-            by_y=sizes * (x - r * y) / y_length,
-        )
+    That row raises the rank of each row above it by 1, and of each tied row by a half.
+    """
+    at_value = by_value.totals(slopes)
+    above = at_value.sum() - at_value.cumsum()
+    return np.asarray(above + at_value / 2)[by_value.group_of]
 
 
-def _centred(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The values minus their weighted mean, and the weighted sum of the squares of those."""
-    mean = np.einsum("...v,...v->...", weights, values) / weights.sum(axis=-1)
-    centred = values - mean[..., None]
-    return centred, np.einsum("...v,...v,...v->...", weights, centred, centred)
+def _centred_ranks(at_value: Floats) -> tuple[Floats, Floats]:
+    """Each value's rank minus the mean rank, and the sum of the squares of those over the rows.
+
+    `at_value` counts the rows with each value. Those rows share the mean of their ranks.
+    """
+    up_to = at_value.cumsum(axis=-1)
+    ranks = up_to - (at_value + up_to[..., -1:]) / 2
+    return ranks, np.einsum("...v,...v,...v->...", at_value, ranks, ranks)
 
 
 def _untied_pairs(at_value: Floats) -> Floats:

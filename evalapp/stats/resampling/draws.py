@@ -8,13 +8,16 @@ import numpy as np
 from evalapp.stats.figure import Ints
 
 RESAMPLES = 1000
-_BLOCK = 100_000  # numbers at a time, which keeps them in the processor's cache
+_BLOCK = 100_000  # counts at a time, which keeps them in the processor's cache
+# A statistic makes many arrays of a block. If each were larger, the allocator would ask the
+# operating system for fresh memory every time, which takes as long as the arithmetic.
+_NUMBERS_OF_A_BLOCK = 16_000
 # Kept resamples take a kilobyte for each question.
 _FEW_QUESTIONS = 1000
 _MOST_QUESTIONS_KEPT = 100_000
 
 
-def resamples(questions: int, width: int = 0) -> Iterator[Ints]:
+def resamples(questions: int, width: int = 1) -> Iterator[Ints]:
     """How often each resample holds each question, with a line for each resample, in blocks.
 
     `width` is how many numbers the caller makes of one resample. It decides only the blocks' size.
@@ -23,7 +26,7 @@ def resamples(questions: int, width: int = 0) -> Iterator[Ints]:
         yield from _draw(questions)
         return
     counts = _of_few(questions) if questions <= _FEW_QUESTIONS else _of_many(questions)
-    at_once = max(1, _BLOCK // max(questions, width))
+    at_once = max(1, min(_BLOCK // questions, _NUMBERS_OF_A_BLOCK // width))
     for done in range(0, RESAMPLES, at_once):
         yield counts[done : done + at_once]
 

@@ -22,11 +22,6 @@ def renumbered(questions: Ints) -> Ints:
     return new_numbers[questions]
 
 
-def midranks(sizes: Floats) -> Floats:
-    """From the sizes of groups in rising order: the items below each group, and half of its own."""
-    return sizes.cumsum(axis=-1) - sizes / 2
-
-
 class Groups:
     """Groups items by their key, in rising order.
 
