@@ -91,6 +91,20 @@ class FileRecord(Record):
             return {key: value for key, value in data.items() if value is not None}
         return data
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An import pickles every record, and pydantic's own way takes half as long again."""
+        parts = (self.__dict__, self.__pydantic_extra__, self.__pydantic_fields_set__)
+        return _unpickled, (type(self), *parts)
+
+
+def _unpickled(kind: type[FileRecord], values: Json, extra: Json, given: set[str]) -> FileRecord:
+    record = object.__new__(kind)
+    object.__setattr__(record, "__dict__", values)
+    object.__setattr__(record, "__pydantic_extra__", extra)
+    object.__setattr__(record, "__pydantic_fields_set__", given)
+    object.__setattr__(record, "__pydantic_private__", None)
+    return record
+
 
 def digest(*parts: object) -> str:
     """A stable fingerprint of JSON values. Stored data depends on it: never change it."""

@@ -9,13 +9,12 @@ from pydantic import BaseModel
 def unknown_keys(record: BaseModel) -> list[str]:
     """The keys at any depth, such as `claims.weight`."""
     keys = list(record.model_extra or ())
+    values = vars(record)
     for name in _fields_for_records(type(record)):
-        value = vars(record)[name]
-        if not value:
-            continue
-        for part in value if isinstance(value, list) else [value]:
-            if inner_keys := unknown_keys(part):
-                keys += [f"{name}.{key}" for key in inner_keys]
+        if value := values[name]:
+            for part in value if isinstance(value, list) else [value]:
+                for key in unknown_keys(part):
+                    keys.append(f"{name}.{key}")
     return keys
 
 

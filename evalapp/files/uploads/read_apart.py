@@ -4,6 +4,7 @@ import pickle
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 from evalapp.files.apart import call_apart
@@ -12,6 +13,7 @@ from evalapp.files.formats.entries import Entry, Notes
 from evalapp.files.formats.limits import MAX_REJECTS, MAX_ROWS
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.rows.row_file import RowFile
+from labeling.annotation.labels.ledger import BATCH
 
 
 class _ParsedFile(RowFile):
@@ -27,7 +29,7 @@ class _ParsedFile(RowFile):
         columns.roles.unseen = self._unseen
         with self._pickled_rows.open("rb") as rows:
             while rows.peek(1):
-                yield pickle.load(rows)
+                yield from pickle.load(rows)
 
 
 @contextmanager
@@ -50,13 +52,19 @@ def _write_rows(file: RowFile, path: Path) -> tuple[Notes, dict[str, str]]:
 
 
 def _write_pass(file: RowFile, columns: Columns, path: Path) -> None:
+    rows = _rows_to_check(file, columns)
+    with path.open("wb") as pickled:
+        while batch := list(islice(rows, BATCH)):
+            pickle.dump(batch, pickled)
+
+
+def _rows_to_check(file: RowFile, columns: Columns) -> Iterator[tuple[Entry, ScoredRow | None]]:
     rejected = 0
-    with path.open("wb") as rows:
-        for number, (entry, record) in enumerate(file.read(columns), 1):
-            if record:  # Only a rejected row needs its raw values, for the file of rejects.
-                pickle.dump((entry._replace(content=None), record), rows)
-            else:
-                pickle.dump((entry, None), rows)
-                rejected += 1
-            if number > MAX_ROWS or rejected > MAX_REJECTS:  # The check will refuse the file.
-                return
+    for number, (entry, record) in enumerate(file.read(columns), 1):
+        if record:  # Only a rejected row needs its raw values, for the file of rejects.
+            yield Entry(entry.place, None), record
+        else:
+            yield entry, None
+            rejected += 1
+        if number > MAX_ROWS or rejected > MAX_REJECTS:  # The check will refuse the file.
+            return

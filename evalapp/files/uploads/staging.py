@@ -66,6 +66,15 @@ def stage(
     return upload
 
 
+def keep_as_copy(upload: Upload, path: Path) -> None:
+    """Makes the staged file the copy on the disk, so that `file_of` need not write one.
+
+    This takes a hard link, which fails if the file is on another disk than the data folder.
+    """
+    with suppress(OSError):
+        (_folder() / upload.token.hex).hardlink_to(path)
+
+
 def store_pieces(
     upload: Upload,
     file: IO[bytes],

@@ -59,6 +59,7 @@ def _receive(request: SignedInRequest, form: UploadForm) -> HttpResponse:
         upload = seal.stage(file, choices, request.user)
     else:
         upload = staging.stage(file.path, file.name, choices, request.user)
+        staging.keep_as_copy(upload, file.path)
     if error:
         upload.error = error
         response = _preview_page(request, upload, PreviewForm(initial=dict(choices)), seal)

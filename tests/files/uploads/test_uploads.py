@@ -48,6 +48,12 @@ def queued(lead, monkeypatch):
     return Upload.objects.get()
 
 
+def test_a_worker_on_another_machine_reads_the_upload_from_the_database(queued):
+    (settings.HOME / "uploads" / queued.token.hex).unlink(missing_ok=True)
+    loading.load_uploads()
+    assert Row.objects.count() == 450
+
+
 def test_the_preview_settles_an_encoding_and_a_mapping(lead):
     assert "line 2: not UTF-8" in upload(lead, GERMAN.encode("cp1252")).text
     assert "is no encoding" in choose(lead, encoding="western").text
