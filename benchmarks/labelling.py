@@ -37,6 +37,7 @@ class Annotator:
             if suggested["passages"]:
                 evidence = suggested["passages"][0] | {"origin": "suggested"}
             claim["labels"]["support"] = {"verdict": verdict, "evidence": evidence}
+        work["seconds"] = 40
         self.done.add(self.sheet["row"])
         if not keep_alive:
             self.browser.close()

@@ -9,6 +9,7 @@ from csp.constants import NONE, SELF
 from django.db.backends.signals import connection_created
 from django.http.request import split_domain_port
 
+from evalapp import sqlite_sessions
 from evalapp.address import public_url
 from evalapp.database import database_at, require_recent_sqlite
 from evalapp.home import make_home, secret_key
@@ -120,6 +121,7 @@ else:
 DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     require_recent_sqlite()
+    connection_created.connect(sqlite_sessions.prepare)
     DATABASES["default"]["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode=WAL",
         # A transaction that starts as a reader fails at once if it has to wait to write.

@@ -15,7 +15,7 @@ from labeling.accounts.access import SignedInRequest, require_lead
 from labeling.accounts.models import User
 from labeling.annotation.labelling.queue import count_progress
 from labeling.annotation.models import RowState, Stage
-from labeling.datasets.models import Dataset, Row
+from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.text.storable import MAX_NAME
 
@@ -54,7 +54,7 @@ def home(request: SignedInRequest) -> HttpResponse:
 def _card(dataset: Dataset, user: User) -> dict[str, object]:
     return {
         "dataset": dataset,
-        "rows": Row.objects.of(dataset).count(),
+        "rows": RowState.objects.of(dataset).count(),
         "excluded": RowState.objects.of(dataset).filter(stage=Stage.EXCLUDED).count(),
         "progress": count_progress(dataset, user),
         "run": dataset.runs.filter(state__in=[Run.State.RUNNING, Run.State.PAUSED]).first(),

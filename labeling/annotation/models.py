@@ -69,7 +69,24 @@ class RowState(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["dataset", "stage", "-priority", "rank"], name="queue"),
+            # These two end in the import, so that counting or listing the published rows reads
+            # nothing but an index.
+            models.Index(
+                fields=[
+                    "dataset",
+                    "stage",
+                    "finished_by",
+                    "-priority",
+                    "rank",
+                    "row",
+                    "imported_by",
+                ],
+                name="queue",
+            ),
+            models.Index(fields=["dataset", "row", "imported_by"], name="rows_in_order"),
+            models.Index(
+                fields=["dataset", "rank"], condition=models.Q(disputes__gt=0), name="disputed_rows"
+            ),
             models.Index(
                 fields=["dataset", "rank"], condition=models.Q(is_check=True), name="check_rows"
             ),
@@ -202,7 +219,27 @@ class Turn(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["row", "user"], name="one_turn")]
-        indexes = [models.Index(fields=["dataset", "user", "state"])]
+        indexes = [
+            models.Index(fields=["dataset", "user", "state", "id", "submits"], name="own_turns"),
+            models.Index(
+                fields=["user", "dataset", "closed"],
+                condition=models.Q(closed__isnull=False),
+                name="closed_turns",
+            ),
+            models.Index(
+                fields=["dataset", "user", "state", "lease_until"],
+                condition=models.Q(lease_until__isnull=False),
+                name="leased_turns",
+            ),
+            models.Index(
+                fields=["dataset", "user", "state", "id"],
+                condition=models.Q(assigned=True),
+                name="assigned_turns",
+            ),
+            models.Index(
+                fields=["dataset", "user"], condition=models.Q(is_check=True), name="check_turns"
+            ),
+        ]
 
 
 class Event(models.Model):

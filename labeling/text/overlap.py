@@ -6,8 +6,24 @@ import unicodedata
 # Thai, kana and Han are written without spaces, so each character stands for a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-_OUTSIDE_A_WORD = re.compile(rf"[^\w{_UNSPACED}]")
-_WORD_BETWEEN_SPACES = re.compile(rf"[{_UNSPACED}]|[^ {_UNSPACED}]+")
+_UNSPACED_CHARACTER = re.compile(rf"[{_UNSPACED}]")
+
+
+class _Spacing(dict[int, str]):
+    """A table for `str.translate` that leaves only words, with spaces between. It fills itself."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if _UNSPACED_CHARACTER.match(character):
+            self[code] = f" {character} "
+        elif _WORD.match(character) or unicodedata.category(character).startswith("M"):
+            self[code] = character
+        else:
+            self[code] = " "
+        return self[code]
+
+
+_SPACING = _Spacing()
 
 
 def words(text: str) -> frozenset[str]:
@@ -17,8 +33,7 @@ def words(text: str) -> frozenset[str]:
 
 def words_with_marks(text: str) -> frozenset[str]:
     """Combining marks, such as Hindi's vowel signs, stay in their word."""
-    spaced = _OUTSIDE_A_WORD.sub(_mark_or_space, _fold_case(text))
-    return frozenset(_WORD_BETWEEN_SPACES.findall(spaced))
+    return frozenset(_fold_case(text).translate(_SPACING).split())
 
 
 def count_words(text: str) -> int:
@@ -27,7 +42,3 @@ def count_words(text: str) -> int:
 
 def _fold_case(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
-
-
-def _mark_or_space(match: re.Match[str]) -> str:
-    return match[0] if unicodedata.category(match[0]).startswith("M") else " "

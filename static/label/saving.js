@@ -15,9 +15,12 @@ export class NotSaved extends Error {
 }
 
 export class Saver {
-  /** `onReply` gets what the server says of a draft, and `onFailure` a NotSaved. */
-  constructor(sheet, { onReply, onFailure }) {
-    Object.assign(this, { sheet, onReply, onFailure });
+  /**
+   * `onReply` gets what the server says of a draft, and `onFailure` a NotSaved.
+   * `wantsRecount` says whether to ask the server for the progress.
+   */
+  constructor(sheet, { onReply, onFailure, wantsRecount }) {
+    Object.assign(this, { sheet, onReply, onFailure, wantsRecount });
     this.key = `evalapp:${sheet.key}`;
     this.pending = null; // the draft that the server does not have yet
     this.lastActive = Date.now();
@@ -53,7 +56,7 @@ export class Saver {
   async flush() {
     const draft = this.pending;
     try {
-      const reply = await this.post("draft", { submits: this.sheet.submits, draft });
+      const reply = await this.post("draft", { submits: this.sheet.submits, draft, recount: this.wantsRecount() });
       if (this.pending === draft) this.pending = null;
       if (!this.isClosed) this.onReply(reply);
     } catch (error) {

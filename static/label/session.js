@@ -8,6 +8,9 @@ import { NotSaved, Saver } from "./saving.js";
 import { Suggestions } from "./suggestions.js";
 
 const LONGEST_PAUSE = 60; // seconds that still count as work on the row
+// Counting so many rows takes the server a while, so the page goes by its own estimate for longer.
+const MANY_ROWS = 50_000;
+const RECOUNT_AFTER = 10 * 60_000; // milliseconds
 
 export class Session {
   /** `start` is the page's JSON: the first `sheet`, the `progress` and the `pace`. */
@@ -16,6 +19,7 @@ export class Session {
     // How the row is looked at. None of it is stored.
     this.view = { asStored: false, search: null };
     this.isBusy = false;
+    this.countedAt = Date.now();
     this.open(start.sheet);
   }
 
@@ -27,6 +31,7 @@ export class Session {
       const saver = this.makeSaver(sheet, {
         onReply: (reply) => this.onReply(reply),
         onFailure: (failure) => this.update({ failure }),
+        wantsRecount: () => this.wantsRecount(),
       });
       const suggestions = new Suggestions(sheet, saver.post.bind(saver), () => saver.isClosed || this.draw());
       Object.assign(this, { saver, row: new Row(sheet, saver.load(), suggestions) });
@@ -89,9 +94,15 @@ export class Session {
     return refusal;
   }
 
+  wantsRecount() {
+    const { done, left } = this.situation.progress;
+    return done + left <= MANY_ROWS || Date.now() - this.countedAt > RECOUNT_AFTER;
+  }
+
   onReply(reply) {
     if (this.isBusy) return; // The reply may already count the submit that is on its way.
     const { progress = this.situation.progress, pace } = reply;
+    if (reply.progress) this.countedAt = Date.now();
     this.showGuidelines(reply.guidelines);
     this.update({ latest: reply, progress, pace, failure: null });
   }

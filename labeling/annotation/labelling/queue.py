@@ -1,11 +1,12 @@
 """Hands each annotator their next row, and lets a lead change what the queue holds."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from typing import LiteralString, NamedTuple
+from typing import LiteralString
 
-from django.db import connection, transaction
-from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Value, When
+from django.db import transaction
+from django.db.models import Case, Exists, F, Min, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from labeling import sql
@@ -16,51 +17,38 @@ from labeling.annotation.labelling.turns import (
     needing_label_from,
     standing,
 )
+from labeling.annotation.labelling.waiting import count_waiting, first_place, has_place_on
 from labeling.annotation.labels.ledger import change_in_batches
-from labeling.annotation.models import Exposure, RowState, Sampling, Stage, Turn
+from labeling.annotation.models import RowState, Sampling, Stage, Turn
 from labeling.datasets.locking import lock_queue
 from labeling.datasets.models import Dataset
 
 # The page renews it every 30 s, and a background tab's timers may fire only once a minute.
 LEASE = timedelta(minutes=2)
 
-# Selects the waiting rows that this person has neither finished nor skipped, and that have more
-# places than other people hold. `REPLACE(text, name, '') = text` says that the name is not in it.
-_FREE = """
-    SELECT state.row_id, state.priority, state.sampling, own.id,
-        EXISTS (SELECT 1 FROM annotation_rowstate WHERE dataset_id = %(dataset)s AND is_check)
-    FROM annotation_rowstate state
-    LEFT JOIN annotation_turn own ON own.row_id = state.row_id AND own.user_id = %(user)s
-    WHERE state.dataset_id = %(dataset)s AND state.stage = 'waiting'
-    AND REPLACE(state.finished_by, %(spaced_name)s, '') = state.finished_by
-    AND (SELECT published FROM datasets_import WHERE id = state.imported_by_id)
-    AND (own.id IS NULL OR own.state != 'skipped')
-    AND state.places > (
-        SELECT COUNT(*) FROM annotation_turn other
-        JOIN accounts_user holder ON holder.id = other.user_id
-        WHERE other.row_id = state.row_id AND other.user_id != %(user)s AND other.state = 'open'
-        AND REPLACE(state.finished_by, ' ' || holder.username || ' ', '') = state.finished_by
-        AND (other.lease_until > %(now)s OR other.assigned AND EXISTS (
-            SELECT 1 FROM datasets_dataset_members
-            WHERE dataset_id = %(dataset)s AND user_id = other.user_id
-        ))
-    )
+# A lead may assign any number of rows at once, so those turns are read a few at a time.
+_ASSIGNED_AT_ONCE = 5
+_OPEN: LiteralString = "dataset_id = %s AND user_id = %s AND state = 'open'"
+_LEASED: LiteralString = f"{_OPEN} AND lease_until IS NOT NULL"
+_ASSIGNED: LiteralString = f"{_OPEN} AND assigned AND id > %s ORDER BY id LIMIT %s"
+_CHECKS_HAD: LiteralString = """
+    SELECT COUNT(*) FROM annotation_turn WHERE dataset_id = %s AND user_id = %s AND is_check
 """
-_FIRST_FREE = _FREE + "ORDER BY state.priority DESC, state.rank LIMIT 1"
-_THIS_IF_FREE = _FREE + "AND state.row_id = %(row)s"
-_IN_HAND: LiteralString = """
-    dataset_id = %s AND user_id = %s AND state = 'open' AND (lease_until IS NOT NULL OR assigned)
+_HAS_SO_MANY_TURNS: LiteralString = """
+    SELECT 1 FROM annotation_turn WHERE dataset_id = %s AND user_id = %s LIMIT 1 OFFSET %s
 """
-
-
-class _Place(NamedTuple):
-    """A row that has room for the person. The fields are the columns of `_FREE`."""
-
-    row_id: int
-    priority: int
-    sampling: str
-    earlier_turn_id: int | None
-    dataset_has_checks: bool
+# Nobody is checked against their own decision. With `|| ''`, no planner reads all labelled rows.
+_UNSEEN_CHECK: LiteralString = """
+    dataset_id = %s AND is_check AND stage || '' = 'done' AND (
+        SELECT 1 FROM annotation_turn WHERE row_id = annotation_rowstate.row_id AND user_id = %s
+        UNION ALL
+        SELECT 1 FROM annotation_exposure WHERE row_id = annotation_rowstate.row_id AND user_id = %s
+        UNION ALL
+        SELECT 1 FROM annotation_label WHERE row_id = annotation_rowstate.row_id AND user_id = %s
+        LIMIT 1
+    ) IS NULL
+    ORDER BY rank LIMIT 1
+"""
 
 
 @transaction.atomic(savepoint=False)
@@ -73,8 +61,9 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
         turn.user = user
         if renew(turn) or _has_begun_work(turn):
             return turn
-        Turn.objects.filter(pk=turn.pk).update(lease_until=None)
-    place = _free_place(dataset.pk, user)
+        if turn.lease_until:
+            Turn.objects.filter(pk=turn.pk).update(lease_until=None)
+    place = first_place(dataset.pk, user)
     if place is None:
         return None
     check = _due_check(dataset, user) if place.dataset_has_checks else None
@@ -88,10 +77,14 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
     return _lease(Turn(dataset=dataset, row_id=row_id), user)
 
 
-def _turns_in_hand(dataset: Dataset, user: User) -> list[Turn]:
+def _turns_in_hand(dataset: Dataset, user: User) -> Iterator[Turn]:
     """The person's leased turns, and then those that are only assigned to them."""
-    turns = sql.select(Turn, _IN_HAND, dataset.pk, user.pk)
-    return sorted(turns, key=lambda turn: (turn.lease_until is None, turn.pk))
+    leased = sql.select(Turn, _LEASED, dataset.pk, user.pk)
+    yield from sorted(leased, key=lambda turn: turn.pk)
+    last_id = 0
+    while assigned := sql.select(Turn, _ASSIGNED, dataset.pk, user.pk, last_id, _ASSIGNED_AT_ONCE):
+        yield from (turn for turn in assigned if turn not in leased)
+        last_id = assigned[-1].pk
 
 
 def _lease(turn: Turn, user: User) -> Turn:
@@ -140,53 +133,38 @@ def turn_on(dataset: Dataset, user: User, row_id: int) -> Turn:
 
 def _has_place(state: RowState, turn: Turn) -> bool:
     if not turn.assigned:
-        return _free_place(state.dataset_id, turn.user, state.pk) is not None
+        return has_place_on(state.dataset_id, turn.user, state.pk)
     # The lead asked for this label, so it waits only while someone else shapes the claims.
     others = Turn.objects.filter(row_id=state.pk).exclude(pk=turn.pk)
     return bool(state.fixed_parts) or not any(map(holds_lease, others))
 
 
-def _free_place(dataset_id: int, user: User, row_id: int | None = None) -> _Place | None:
-    """The person's place on this row or, without a row, on the first one in the queue."""
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    values: dict[str, int | str | None] = {
-        "dataset": dataset_id,
-        "user": user.pk,
-        "spaced_name": f" {user.username} ",
-        "row": row_id,
-        "now": now,
-    }
-    with connection.cursor() as cursor:
-        cursor.execute(_THIS_IF_FREE if row_id else _FIRST_FREE, values)
-        columns = cursor.fetchone()
-    return _Place(*columns) if columns else None
-
-
 def _due_check(dataset: Dataset, user: User) -> RowState | None:
     """A check row, if this person has had less than their share of them."""
-    checks = RowState.objects.filter(dataset=dataset, is_check=True)
-    turns = Turn.objects.filter(dataset=dataset, user=user)
-    counts = turns.aggregate(rows=Count("pk"), checks=Count("pk", filter=Q(is_check=True)))
-    if 100 * (counts["checks"] + 1) > (counts["rows"] + 1) * dataset.check_percent:
+    if not dataset.check_percent:
         return None
-    unseen = checks.filter(stage=Stage.DONE).exclude(row__in=turns.values("row"))
-    unseen = unseen.exclude(row__in=Exposure.objects.filter(user=user).values("row"))
-    # Nobody is checked against their own decision.
-    return unseen.exclude(row__labels__user=user).order_by("rank").first()
+    checks_had = sql.run(_CHECKS_HAD, dataset.pk, user.pk)[0][0]
+    # With the next one counted, checks may be at most `check_percent` of the person's turns.
+    turns_needed = math.ceil(100 * (checks_had + 1) / dataset.check_percent) - 1
+    if not sql.run(_HAS_SO_MANY_TURNS, dataset.pk, user.pk, turns_needed - 1):
+        return None
+    checks = sql.select(RowState, _UNSEEN_CHECK, dataset.pk, user.pk, user.pk, user.pk)
+    return checks[0] if checks else None
 
 
 def count_progress(dataset: Dataset, user: User) -> dict[str, int]:
     """The rows that they have submitted, and those that wait for them. Neither is excluded."""
     turns = Turn.objects.filter(dataset=dataset, user=user)
-    included = turns.filter(row__state__exclusion="")
-    skipped = Turn.objects.filter(row=OuterRef("pk"), user=user, state=Turn.State.SKIPPED)
-    queued = RowState.objects.of(dataset).filter(stage=Stage.WAITING)
-    waiting = queued.filter(needing_label_from(user), ~Exists(skipped))
-    is_waiting = Exists(waiting.filter(pk=OuterRef("row")))
-    out_of_turn = _ahead_of_the_queue(included, user).filter(~is_waiting)
+    submitted = turns.filter(submits__gt=0)
+    # Few rows are excluded, so it is quicker to take them off than to look up every turn's row.
+    excluded = RowState.objects.filter(dataset=dataset, stage=Stage.EXCLUDED)
+    theirs = Turn.objects.filter(row=OuterRef("pk"), user=user, submits__gt=0)
+    queued = RowState.objects.of(dataset).filter(needing_label_from(user), stage=Stage.WAITING)
+    is_waiting = Exists(queued.filter(pk=OuterRef("row")))
+    out_of_turn = _ahead_of_the_queue(turns, user).filter(~is_waiting, row__state__exclusion="")
     return {
-        "done": included.filter(submits__gt=0).count(),
-        "left": waiting.count() + out_of_turn.count(),
+        "done": submitted.count() - excluded.filter(Exists(theirs)).count(),
+        "left": count_waiting(dataset.pk, user) + out_of_turn.count(),
     }
 
 

@@ -28,6 +28,10 @@ from labeling.oracle.steps import Part, Step
 from labeling.text import plurals
 from labeling.text.storable import Record, Text
 
+_CHANGED_BY_A_SUBMIT = (
+    "note", "seconds", "state", "closed", "submits", "lease_until", "assigned", "draft",
+)
+
 
 class Entry(Record):
     verdict: str
@@ -260,7 +264,7 @@ def _close_turn(ledger: Ledger, turn: Turn, user: User, submission: Submission) 
     turn.lease_until = None
     turn.assigned = False
     turn.draft = None
-    sql.update(turn)
+    sql.update(turn, _CHANGED_BY_A_SUBMIT)
 
 
 @transaction.atomic

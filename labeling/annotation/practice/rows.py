@@ -18,7 +18,10 @@ MAX_ROWS = 10
 
 def chosen_rows(dataset: Dataset) -> RowStateQuerySet:
     """A row that a lead chose is left out for as long as it is not settled."""
-    return RowState.objects.of(dataset).filter(is_practice=True, stage=Stage.DONE).order_by("pk")
+    # With the stage in the same query, SQLite would go through all the labelled rows.
+    stages = RowState.objects.of(dataset).filter(is_practice=True).values_list("pk", "stage")
+    settled = [row_id for row_id, stage in stages if stage == Stage.DONE]
+    return RowState.objects.filter(pk__in=settled).order_by("pk")
 
 
 @transaction.atomic
@@ -52,7 +55,8 @@ def is_due(dataset: Dataset, user: User) -> bool:
         return False
     if worked.filter(dataset=dataset).exists():
         return False
-    return chosen_rows(dataset).exists() or not (practised.exists() or worked.exists())
+    worked_anywhere = worked.filter(dataset__in=Dataset.objects.all())  # The index starts with it.
+    return chosen_rows(dataset).exists() or not (practised.exists() or worked_anywhere.exists())
 
 
 def end_practice(dataset: Dataset, user: User) -> None:

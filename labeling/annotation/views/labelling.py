@@ -32,6 +32,7 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 class Draft(Record):
     submits: int = Field(ge=0, le=10**6)
     draft: dict[str, Any] | None = None  # The page sends none when it only renews the lease.
+    recount: bool = True  # whether the page wants the progress, if it sends no draft
 
 
 class Reason(Record):
@@ -74,7 +75,7 @@ def _row_id_in(request: SignedInRequest, parameter: str) -> int:
 def submit(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonResponse:
     dataset = as_member(request, dataset_id)
     with one_commit_if_possible():
-        with transaction.atomic():
+        with transaction.atomic(savepoint=False):
             ledgers = load_question(dataset, [row_id])
             turn = _own_turn(request, dataset, row_id)
             sent = _parse(request, submitting.Submission)
@@ -104,7 +105,7 @@ def save_draft(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonRe
         queue.renew(turn)
     reply = live_fields(dataset, RowState.objects.get(pk=row_id), turn)
     reply["pace"] = own_seconds_per_row(dataset, request.user)
-    if sent.draft is None:  # Counting is too slow to do for every draft.
+    if sent.draft is None and sent.recount:  # Counting is too slow to do for every draft.
         reply["progress"] = queue.count_progress(dataset, request.user)
     return JsonResponse(reply)
 

@@ -1,8 +1,10 @@
 """The pages on which a lead lists rows, acts on them, and reads or revises one row."""
 
+from typing import Any
+
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.db.models import Count, Exists, OuterRef, Q
+from django.core.paginator import Page, Paginator
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -37,8 +39,7 @@ _PASSED_OVER = {
 def row_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     filters = RowFilter(dataset, request.GET)
-    states = filters.states().select_related("row")
-    page = Paginator(states, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = _page_of(filters.states(), request.GET.get("page"))
     counts = dict(RowState.objects.of(dataset).values_list("stage").annotate(Count("pk")))
     turns = Turn.objects.filter(row__in=[state.pk for state in page]).select_related("user")
     context = {
@@ -50,6 +51,14 @@ def row_list(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         "action": ActionForm(dataset),
     }
     return render(request, "annotation/rows.html", context)
+
+
+def _page_of(states: QuerySet[RowState], number: str | None) -> Page[Any]:
+    """It pages through the ids, so that the text of only this page's rows is read."""
+    page: Page[Any] = Paginator(states.values_list("pk", flat=True), PAGE_SIZE).get_page(number)
+    on_page = RowState.objects.filter(pk__in=list(page)).select_related("row")
+    page.object_list = list(on_page.order_by("pk"))
+    return page
 
 
 @require_POST
