@@ -1,6 +1,6 @@
 """A whole team at once, on each database; and two workers beside one.
 
-    python benchmarks/load.py [--only team|workers] [--database SQLite|PostgreSQL]
+    python benchmarks/load.py [--only team|workers] [--database SQLite|PostgreSQL] [--rows N]
 
 Annotators submit on a schedule, while a run scores their dataset and a lead exports it again and
 again. A submit's time counts from when it was due, so a stall counts against all that it delays.
@@ -23,6 +23,7 @@ from harness import DATABASES, Browser, NotInstalled, installation, peak_megabyt
 from labelling import VERDICTS, Annotator
 from scoring import make_row
 
+TARGET = 100  # milliseconds, for the 95th percentile
 EVERY = 2  # seconds between one person's submits
 THREADS = 8  # of each worker
 RUN = ["--judge", "mock", "--metric", "ragas.faithfulness"]
@@ -91,15 +92,15 @@ def team(database, options):
     percentiles = statistics.quantiles(waits, n=100)
     print(
         f"{database}: {len(waits):,} submits, no error, exactly their {len(stored):,} labels\n"
-        f"  median {percentiles[49]:.0f} ms, 95th percentile {percentiles[94]:.0f} ms, "
-        f"longest {max(waits):.0f} ms\n"
+        f"  median {percentiles[49]:.0f} ms, 95th percentile {percentiles[94]:.0f} ms "
+        f"(target: under {TARGET}), longest {max(waits):.0f} ms\n"
         f"  meanwhile {scored:,} scores and {exported} exports; the web process {peak:.0f} MB"
     )
 
 
 def workers(database, _):
     with installation(database) as site, slow_judge(0.5) as url, ExitStack() as started:
-        site.load("bench", map(make_row, range(400)))
+        site.load("bench", map(make_row, range(200)))
         site.run("judge", "add", "mock", "--base-url", url, "--model", "mock")
 
         def rate(rows):
@@ -114,7 +115,7 @@ def workers(database, _):
             while site.count("judging_worker") < count:
                 time.sleep(0.1)
             rate(2 * THREADS * count)  # each worker loads the framework
-            rates.append(rate(200 * count))
+            rates.append(rate(100 * count))
     alone, both = rates
     print(f"{database}: one worker {alone:.1f} rows a second, two {both:.1f}, {both / alone:.2f} ×")
 
@@ -125,7 +126,7 @@ def main():
     parser.add_argument("--database", choices=DATABASES)
     parser.add_argument("--annotators", type=int, default=50)
     parser.add_argument("--rows", type=int, default=10_000)
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--seconds", type=int, default=30)
     options = parser.parse_args()
     for measure in (team, workers):
         if options.only not in (None, measure.__name__):

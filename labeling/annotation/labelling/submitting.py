@@ -29,7 +29,14 @@ from labeling.text import plurals
 from labeling.text.storable import Record, Text
 
 _CHANGED_BY_A_SUBMIT = (
-    "note", "seconds", "state", "closed", "submits", "lease_until", "assigned", "draft",
+    "note",
+    "seconds",
+    "state",
+    "closed",
+    "submits",
+    "lease_until",
+    "assigned",
+    "draft",
 )
 
 

@@ -23,11 +23,14 @@ _LACKS_THEIR_LABELS: Final = "REPLACE(state.finished_by, %(spaced_name)s, '') = 
 # Each step of the recursion jumps along the index to the next group.
 _WITH_OPEN_GROUPS: Final = f"""
     WITH RECURSIVE every_group(names) AS (
-        SELECT MIN(finished_by) FROM annotation_rowstate state WHERE {_IS_WAITING}
+        SELECT (
+            SELECT finished_by FROM annotation_rowstate state
+            WHERE {_IS_WAITING} ORDER BY finished_by LIMIT 1
+        )
         UNION ALL
         SELECT (
-            SELECT MIN(finished_by) FROM annotation_rowstate state
-            WHERE {_IS_WAITING} AND finished_by > names
+            SELECT finished_by FROM annotation_rowstate state
+            WHERE {_IS_WAITING} AND finished_by > names ORDER BY finished_by LIMIT 1
         )
         FROM every_group WHERE names IS NOT NULL
     ), open_group AS (
@@ -62,8 +65,10 @@ _HAS_ROOM: Final = """
 _SELECT_PLACE: Final = """
     SELECT state.row_id, state.priority, state.sampling,
         (SELECT id FROM annotation_turn WHERE row_id = state.row_id AND user_id = %(user)s),
-        (SELECT MIN(rank) FROM annotation_rowstate WHERE dataset_id = %(dataset)s AND is_check)
-            IS NOT NULL
+        (
+            SELECT rank FROM annotation_rowstate
+            WHERE dataset_id = %(dataset)s AND is_check ORDER BY rank LIMIT 1
+        ) IS NOT NULL
 """
 _FIRST_PLACE: Final = f"""
     {_WITH_OPEN_GROUPS} {_SELECT_PLACE}
