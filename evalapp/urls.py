@@ -3,6 +3,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from evalapp import views
+from evalapp.comparison.views.agreement import agreement_page
 from evalapp.dataset_home.views import dataset_home
 from evalapp.files.views.archive import archive
 from evalapp.judging.views import drafting, judges, pins, runs, scores
@@ -12,6 +13,7 @@ dataset_pages: list[URLPattern | URLResolver] = [
     path("", dataset_home, name="dataset_home"),
     path("", include("labeling.annotation.urls")),
     path("", include("labeling.datasets.urls")),
+    path("agreement/", agreement_page, name="agreement"),
     path("own-questions/", include("evalapp.own_questions.urls")),
     path("archive/", archive, name="archive"),
     path("runs/", runs.run_list, name="runs"),

@@ -204,8 +204,49 @@ class Cache(models.Model):
     used = models.DateTimeField(default=timezone.now)
     version = models.CharField(max_length=64, blank=True)  # of the data
     read = models.DateTimeField(null=True)  # when that data was read
-    document = models.TextField(blank=True)
-    arrays = models.BinaryField(default=b"")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "key"], name="one_cache")]
+
+
+class CachedAnalysis(models.Model):
+    """It lies apart from its entry, since SQLite writes a whole record again to change a field."""
+
+    entry = models.OneToOneField(Cache, models.CASCADE, primary_key=True, related_name="content")
+    document = models.TextField()
+    arrays = models.BinaryField()
+
+
+class Memo(models.Model):
+    """Any other result that is slow to work out, or a part of one. Deleting it loses nothing."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=64)
+    part = models.PositiveIntegerField(default=0)
+    stamp = models.CharField(max_length=64)  # of the data and the code that gave it
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "key", "part"], name="one_memo")]
+
+
+class ChangeCount(models.Model):
+    """Triggers add to these. A dataset's count of one kind is the sum of its records."""
+
+    class Kind(models.TextChoices):
+        ROWS = "rows", "Rows have come or gone"
+        STATES = "states", "A row's labels, place in the queue, reviews or traces have changed"
+        SCORES = "scores", "Scores were added"
+        TURNS = "turns", "Someone has submitted a row"
+        SETTINGS = "settings", "A setting of the comparison has changed"
+        REWRITES = "rewrites", "A stored row, score or review was changed or deleted"
+
+    # A trigger deletes them after their dataset, since deleting its rows counts as a change.
+    dataset = models.ForeignKey(
+        Dataset, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False
+    )
+    kind = models.CharField(max_length=10, choices=Kind)
+    count = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["dataset", "kind"], name="changes_of_a_dataset")]

@@ -38,13 +38,12 @@ def find_decisions(dataset: Dataset, row_count: int, *, may_analyse: bool) -> De
     """With `may_analyse`, a small dataset is analysed at once, and a large one by a worker."""
     find = caching.get_or_request if may_analyse else caching.look_up
     cached = find(dataset, Scope())
-    signed = []
-    for signature in latest_signatures(dataset):
-        # Even without an analysis, a check compares every row with the signature's snapshot.
-        if may_analyse or row_count <= caching.SMALL:
-            signed.append(check(signature, may_analyse=may_analyse))
-        else:
-            signed.append(Signed(signature, [], is_checked=False))
+    # A small dataset is compared with each snapshot, which may spare it the wait for an analysis.
+    is_small = row_count <= caching.SMALL
+    signed = [
+        check(signature, may_analyse=may_analyse, lists_changes=is_small)
+        for signature in latest_signatures(dataset)
+    ]
     latest = Decision(Board(dataset, cached.analysis, 0)) if cached.analysis else None
     return Decisions(latest, cached.read, cached.is_current, signed)
 

@@ -9,6 +9,7 @@ from django.db import DatabaseError, Error, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
+from evalapp.comparison.analysis.storage import triggers
 from evalapp.judging.pins.naming import name_unnamed_pins
 from evalapp.logs import cause
 from evalapp.work.connections import release_connection
@@ -35,6 +36,7 @@ def migrate() -> None:
 
 def finish_marked_work() -> None:
     """A migration imports no product code, so it only marks what has to be worked out again."""
+    triggers.install()  # A migration that was cut short may have left the database without them.
     name_unnamed_pins()
     settle_stale_rows()
 

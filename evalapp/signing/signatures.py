@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from evalapp.comparison.analysis import caching
+from evalapp.comparison.analysis.analysing import Analysis
 from evalapp.comparison.analysis.staleness import why_stale
 from evalapp.comparison.models import Signature
 from evalapp.comparison.report.decision.statement import Decision
@@ -32,33 +33,38 @@ def sign(dataset: Dataset, scope: Scope, fingerprint: str, author: str) -> tuple
     dataset.require_open()
     if scope.snapshot:
         raise InputError(NO_CHANGES)
-    if (cached := caching.look_up(dataset, scope)).is_current and cached.analysis:
-        as_it_stands = _decision_with(fingerprint, Report(dataset, cached.analysis))
-        if as_it_stands.signature:
-            return as_it_stands.signature, False
-    # The analysis can take minutes, so it reads a snapshot and holds no lock meanwhile.
-    snapshot = _take_snapshot(dataset, author)
+    analysis = caching.current(dataset, scope)
+    if signature := _decision_with(fingerprint, Report(dataset, analysis)).signature:
+        return signature, False
+    snapshot, version = _take_snapshot(dataset, author)
     try:
-        return _sign_snapshot(dataset, snapshot, scope, fingerprint, author)
+        with as_of(dataset, snapshot.name) as then:
+            of_snapshot = replace(scope, snapshot=snapshot.name)
+            if version == analysis.version:
+                analysis = replace(analysis, scope=of_snapshot)
+            else:  # A new analysis can take long, so it reads the snapshot and holds no lock.
+                analysis = caching.current(then, of_snapshot)
+        return _sign_snapshot(dataset, snapshot, analysis, fingerprint, author)
     finally:
         if not Signature.objects.filter(snapshot=snapshot).exists():
             delete_snapshot(snapshot, author)
 
 
 @transaction.atomic
-def _take_snapshot(dataset: Dataset, author: str) -> Snapshot:
+def _take_snapshot(dataset: Dataset, author: str) -> tuple[Snapshot, str]:
+    """Also returns the version of the data once the snapshot is complete."""
     lock_dataset(dataset.pk)
     taken = set(Snapshot.objects.of(dataset).values_list("name", flat=True))
     stem = f"signed-{timezone.now():%Y-%m-%d}"
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return take_snapshot(dataset, next(name for name in names if name not in taken), author)
+    snapshot = take_snapshot(dataset, next(name for name in names if name not in taken), author)
+    return snapshot, caching.data_version(dataset)
 
 
 def _sign_snapshot(
-    dataset: Dataset, snapshot: Snapshot, scope: Scope, fingerprint: str, author: str
+    dataset: Dataset, snapshot: Snapshot, analysis: Analysis, fingerprint: str, author: str
 ) -> tuple[Signature, bool]:
     with as_of(dataset, snapshot.name) as then:
-        analysis = caching.refresh(then, replace(scope, snapshot=snapshot.name))
         decision = _decision_with(fingerprint, Report(then, analysis))
         line = decision.line
         assert line

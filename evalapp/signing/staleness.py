@@ -42,15 +42,23 @@ def latest_signatures(dataset: Dataset) -> list[Signature]:
     return sorted(latest.values(), key=lambda kept: -kept.pk)
 
 
-def check(signature: Signature, *, wait: bool = False, may_analyse: bool = True) -> Signed:
+def check(
+    signature: Signature,
+    *,
+    wait: bool = False,
+    may_analyse: bool = True,
+    lists_changes: bool = True,
+) -> Signed:
     """Unless it may wait, it leaves the analysis of a large dataset to a worker.
 
-    Without `may_analyse`, it only reads an analysis that is already made.
+    Without `may_analyse`, it only reads an analysis that is already made. Without
+    `lists_changes`, it goes by the analysis alone, and compares no row with the snapshot.
     """
     if signature != Signature.latest_of(signature.dataset, signature.oracle):
         return Signed(signature, ["A later decision has been signed."], is_checked=True)
     reasons = list(_changed_settings(signature))
-    if not (changes := _changes_since_signing(signature)):
+    changes = _changes_since_signing(signature) if lists_changes else []
+    if lists_changes and not changes:
         return Signed(signature, reasons, is_checked=True)
     dataset, scope = signature.dataset, signature.calibration.scope
     try:
@@ -58,7 +66,7 @@ def check(signature: Signature, *, wait: bool = False, may_analyse: bool = True)
         cached = find(dataset, scope)
         analysis = cached.analysis if cached.is_current else None
         if analysis is None and wait:
-            analysis = caching.refresh(dataset, scope)
+            analysis = caching.current(dataset, scope)
     except InputError as error:  # Its slice has no rows any more.
         return Signed(signature, [*reasons, str(error)], is_checked=True, changes=changes)
     if analysis:

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
+from evalapp.comparison.analysis import caching
 from evalapp.comparison.models import Signature
 from evalapp.comparison.report.decision.statement import STATE_WORDS
 from evalapp.comparison.views.links import Links
@@ -26,7 +27,8 @@ def sign_decision(request: SignedInRequest, dataset_id: int) -> HttpResponse:
     dataset = as_lead(request, dataset_id)
     scope, fingerprint = scope_of(request, dataset), request.POST.get("fingerprint", "")
     try:
-        signature, is_new = sign(dataset, scope, fingerprint, request.user.username)
+        with caching.left_to_workers():
+            signature, is_new = sign(dataset, scope, fingerprint, request.user.username)
     except InputError as error:
         messages.error(request, str(error))
         return redirect(links_of(request, dataset).to("compare"))

@@ -32,6 +32,5 @@ urlpatterns = [
     path("kinds/", kinds.kind_names, name="kind_names"),
     path("notes/", notes.notes_page, name="notes"),
     path("disputes/", disputes.disputes, name="disputes"),
-    path("agreement/", team.agreement_page, name="agreement"),
     path("settings/", team.settings_page, name="settings"),
 ]

@@ -5,9 +5,7 @@ import json
 import re
 
 from evalapp.aligning.models import Alignment
-from evalapp.comparison.analysis.analysing import load_overview
-from evalapp.comparison.loading.bad_answers import rule_of
-from evalapp.comparison.loading.grid import grid_of
+from evalapp.comparison.analysis import caching
 from evalapp.comparison.scope import Scope
 from tests.cast import dataset_of
 from tests.judge import completion
@@ -47,9 +45,8 @@ def names_in(text):
 
 def measuring_names(dataset):
     """The rows of the half that measures, as the comparison has it."""
-    overview = load_overview(dataset, Scope())
-    grid = grid_of(overview, overview, "faithfulness", [], rule_of(dataset))
-    return {overview.rows[pk].key for pk in grid.rows[~grid.chooses]}
+    compared, analysis = caching.current_with_tables(dataset, Scope())
+    return set(compared.rows.key[~analysis.grids[0].chooses])
 
 
 def instructions_and_row(request):

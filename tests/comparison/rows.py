@@ -3,7 +3,9 @@
 import html
 import re
 
-from evalapp.comparison.analysis.analysing import analyse, load_overview
+from evalapp.comparison.analysis import caching
+from evalapp.comparison.analysis.analysing import analyse_scope
+from evalapp.comparison.report import as_json
 from evalapp.comparison.report.document import Report
 from evalapp.comparison.scope import Scope
 from tests.cast import labelled, row
@@ -28,9 +30,7 @@ def scored(key, oracle, fields=None, **scores):
 
 
 def board_of(dataset, number=0, **scope):
-    return Report(dataset, analyse(load_overview(dataset, Scope(**scope)), Scope(**scope))).boards[
-        number
-    ]
+    return Report(dataset, analyse_scope(dataset, Scope(**scope))).boards[number]
 
 
 def listed(lead, **query):
@@ -44,3 +44,8 @@ def summary_of_page(lead, **query):
     page = lead.get("compare/figures/", **query).text
     link = html.unescape(re.search(r'href="([^"]+)">the workbook', page)[1])
     return str(list(tables_of(lead.client.get(link).getvalue())[0]["Summary"].values))
+
+
+def report_of(dataset, **scope):
+    """What `report --json` prints."""
+    return as_json.report(*caching.current_with_tables(dataset, Scope(**scope)))

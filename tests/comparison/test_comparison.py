@@ -1,10 +1,8 @@
 import pytest
 
-from evalapp.comparison.loading.overview import overview
-from evalapp.comparison.report.as_json import report
 from labeling.annotation.models import RowState
 from tests.cast import FOUR, Person, configure, dataset_of, import_rows, labelled, ledger, row
-from tests.comparison.rows import DEEPEVAL, LEGACY, RAGAS, C, U
+from tests.comparison.rows import DEEPEVAL, LEGACY, RAGAS, C, U, report_of
 from tests.judge import PROSE, completion
 
 pytestmark = pytest.mark.django_db
@@ -15,7 +13,7 @@ def external(value, name="x", metric="faithfulness"):
 
 
 def pins(dataset, **options):
-    return report(overview(dataset, **options))["pins"]
+    return report_of(dataset, **options)["pins"]
 
 
 def test_the_report_puts_the_whole_gap_down_to_definition(score):
@@ -106,14 +104,14 @@ def test_picked_and_excluded_rows_are_in_no_headline_figure():
     import_rows([labelled("picked", **external(0))], picked=True)
     lead = Person("lead", dataset, "lead")
     lead.post("rows/act/?q=flawed", action="exclude", everything="on", text="Wrong chunks")
-    found = report(overview(dataset))
+    found = report_of(dataset)
     assert (found["excluded"], found["pins"][0]["vs_oracle"]["bias"]) == (1, 0.5)
     assert [shown["id"] for shown in found["pins"][0]["rows"]] == ["q1", "picked"]
 
 
 def test_open_disputes_make_the_figures_provisional():
     dataset = dataset_of(labelled("q1", {"a1": FOUR, "a2": [U, U, U, C]}), labelled("q2"))
-    assert overview(dataset).faithfulness_range() == (0.25, 0.5)
+    assert report_of(dataset)["faithfulness_range"] == (0.25, 0.5)
     assert "between 0.25 and 0.50" in Person("lead", dataset, "lead").get("compare/figures/").text
 
 

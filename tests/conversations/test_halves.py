@@ -7,12 +7,13 @@ import pytest
 from scipy import stats
 
 from evalapp.aligning.splitting import part_of
-from evalapp.comparison.analysis.analysing import analyse
+from evalapp.comparison.analysis.analysing import analyse_scope
 from evalapp.comparison.loading.grid import question_digests
 from evalapp.comparison.loading.groups import Belonging, group_codes
 from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.report.board import Board
 from evalapp.comparison.report.gate_plan import plan_gate
+from evalapp.comparison.scope import Scope
 from evalapp.stats.releases import effect_of_conversations
 from evalapp.stats.weighted import weighted_mean
 from labeling.datasets.models import Row
@@ -118,7 +119,7 @@ def test_the_gates_share_is_that_of_single_questions_if_turns_fail_apart(db):
             given |= {"faithfulness": int(is_good), "conversation_id": conversation_of(number)}
             rows.append(row(f"q{number}", **given))
         dataset = import_bytes(jsonl(rows).encode(), name).dataset
-        board = Board(dataset, analyse(overview(dataset)), 0)
+        board = Board(dataset, analyse_scope(dataset, Scope()), 0)
         return plan_gate(board.lines[0], 0.5)[1]
 
     apart = forecast_for("apart", lambda number: f"c{number // 4}")

@@ -4,9 +4,9 @@ from argparse import Namespace
 
 from evalapp.cli.shared.common import Commands, add_command, add_json, console, print_json, table
 from evalapp.cli.shared.scope import add_snapshot
+from evalapp.comparison.analysis.agreement import current_agreement
 from evalapp.filters import figure, interval
 from evalapp.snapshots.reading import as_of
-from labeling.annotation.leading.agreement import measure_agreement
 from labeling.datasets.access import dataset_named
 from labeling.oracle.steps import Step
 
@@ -24,7 +24,7 @@ def show_agreement(options: Namespace) -> None:
     """Show how well the annotators agree."""
     with as_of(dataset_named(options.dataset), options.snapshot) as dataset:
         step = dataset.catalogue.step_named(options.step)
-        result = measure_agreement(dataset, step)
+        result = current_agreement(dataset, step)
     if options.json:
         print_json(result.as_json() | {"model_labelled": dataset.model_labelled})
         return

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from evalapp.cli.shared import waiting
 from evalapp.cli.shared.common import Commands, add_command, add_json, integer_between, print_json
 from evalapp.cli.shared.findings import describe_noise, print_responses, print_table, say
-from evalapp.comparison.analysis.analysing import analyse, load_overview
+from evalapp.comparison.analysis import caching
 from evalapp.comparison.loading.pin_settings import hidden_pins
 from evalapp.comparison.report.document import Report
 from evalapp.comparison.scope import Scope
@@ -47,7 +47,7 @@ def controls(options: Namespace) -> int:
         return 1
     if options.repeat and not waiting.wait_to_finish(*repeat(dataset, pins, options.rows)):
         return 1
-    report = Report(dataset, analyse(load_overview(dataset, Scope(), with_hidden=True)))
+    report = Report(dataset, caching.current(dataset, Scope(), with_hidden=True))
     lines = [line for line in report.lines.values() if line.pin in pins]
     short_ids = {pin.short for pin in pins}
     responses = [response for response in report.responses if response.pin in short_ids]

@@ -65,7 +65,7 @@ def decide(options: Namespace) -> None:
 
 
 def _decide_today(dataset: Dataset, scope: Scope, options: Namespace) -> None:
-    _, analysis = caching.load_and_analyse(dataset, scope)
+    analysis = caching.current(dataset, scope)
     report = Report(dataset, analysis)
     decision = _decision_for(options.oracle, report)
     warn(*report.warnings)
@@ -88,7 +88,7 @@ def _print_as_it_was(dataset: Dataset, scope: Scope, options: Namespace) -> None
     if options.sign or options.save or (options.catch, options.block) != (None, None):
         raise InputError(NO_CHANGES)
     with as_of(dataset, scope.snapshot) as then:
-        _, analysis = caching.load_and_analyse(then, scope)
+        analysis = caching.current(then, scope)
         report = Report(then, analysis)
         decision = _decision_for(options.oracle, report)
         warn(*report.warnings)

@@ -57,7 +57,7 @@ def kind_list(options: Namespace) -> None:
     """Count the kinds of error by RAG version, and say which of them each pin misses."""
     scope, readers = scope_of(options), Readers(options)
     with as_of(dataset_named(options.dataset), scope.snapshot) as dataset:
-        _, analysis = caching.load_and_analyse(dataset, scope)
+        analysis = caching.current(dataset, scope)
         document, given_away = kinds_json(Report(dataset, analysis))
     readers.saw_scores_of(given_away)
     if options.json:

@@ -7,12 +7,12 @@ from evalapp.cli.shared import findings
 from evalapp.cli.shared.common import Commands, add_command, add_json, print_json, write_text
 from evalapp.cli.shared.scope import add_scope, scope_of, share
 from evalapp.cli.shared.seeing import Readers, add_seen_by
-from evalapp.comparison.analysis.analysing import analyse, load_overview
-from evalapp.comparison.loading.overview import Overview
+from evalapp.comparison.analysis import caching
 from evalapp.comparison.report import as_json
 from evalapp.comparison.report.as_html import as_page
 from evalapp.comparison.report.document import Report
 from evalapp.filters import money, tokens
+from evalapp.judging.models import Pin
 from evalapp.judging.scores.usage import by_framework
 from evalapp.snapshots.reading import as_of
 from labeling.audit.log import Kind, record
@@ -41,37 +41,43 @@ def report(options: Namespace) -> None:
 
 def _write_report(dataset: Dataset, options: Namespace, readers: Readers) -> None:
     scope = scope_of(options)
-    overview = load_overview(dataset, scope)
-    document = Report(dataset, analyse(overview, scope), options.threshold)
+    if options.json:
+        compared, analysis = caching.current_with_tables(dataset, scope)
+    else:
+        analysis = caching.current(dataset, scope)
+    document = Report(dataset, analysis, options.threshold)
     if options.html:
         page, shown_rows = as_page(document)
         readers.saw_scores_of(shown_rows)
         write_text(options.html, page)
         record(Kind.EXPORT, "Exported the report.", dataset)
     if options.json:
-        readers.saw_scores_of(overview.scored_rows)
-        print_json(as_json.report(overview, document.analysis, options.threshold))
+        readers.saw_scores_of(compared.scored_rows)
+        print_json(as_json.report(compared, analysis, options.threshold))
     elif not options.html:
-        _print_report(document, overview)
+        _print_report(document)
 
 
-def _print_report(document: Report, overview: Overview) -> None:
+def _print_report(document: Report) -> None:
+    figures = document.analysis.figures
     about = ", ".join(filter(None, (document.dataset.name, document.analysis.scope.words)))
-    findings.say(f"{about}: {len(overview.rows):,} rows, and {overview.excluded:,} excluded.")
+    findings.say(f"{about}: {figures.rows:,} rows, and {figures.excluded:,} excluded.")
     findings.print_decisions(document.decisions)
     for board in document.boards:
         findings.print_board(board)
-    findings.print_pipeline(document.analysis.figures.pipeline)
+    findings.print_pipeline(figures.pipeline)
     findings.print_responses(document.responses)
-    _print_usage(overview)
-    if hidden := "; ".join(of_pin.pin.name for of_pin in overview.hidden_pins):
+    _print_usage(document)
+    hidden_pins = Pin.objects.filter(pk__in=document.analysis.hidden_pins).order_by("pk")
+    if hidden := "; ".join(pin.name for pin in hidden_pins):
         findings.say(f"Hidden, and in no figure: {hidden}.")
     for warning in document.warnings:
         findings.say(f"Warning: {warning}")
 
 
-def _print_usage(overview: Overview) -> None:
-    pins = [(of_pin.pin, of_pin.usage) for of_pin in overview.pins if not of_pin.pin.is_external]
+def _print_usage(document: Report) -> None:
+    used = [(document.lines[pk].pin, usage) for pk, usage in document.analysis.usage.items()]
+    pins = [(pin, usage) for pin, usage in used if not pin.is_external]
     usages = [(f"{pin.name} {pin.short}", usage) for pin, usage in pins]
     usages += [(f"All of {name}", usage) for name, usage in by_framework(pins).items()]
     headers = ["All attempts", "Asked", "Failed", "Bad first reply", "Tokens in / out"]
@@ -89,7 +95,7 @@ def _print_usage(overview: Overview) -> None:
         )
         for name, usage in usages
     ]
-    if searches := overview.search_costs:
+    if searches := document.search_costs:
         rows.append(
             ("Improving judges", "", "", "", tokens(searches), "", "", money(searches.cost))
         )

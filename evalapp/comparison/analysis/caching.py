@@ -1,48 +1,41 @@
-"""Caches analyses by the version of their data, and leaves large ones to a worker.
+"""The one way to get an analysis: from the cache while its data is unchanged, and else anew.
 
+A page takes `get_or_request`, and may get an older analysis. Whoever can wait takes `current`.
 A caller whose scope names a snapshot is inside `as_of`, as every page of a snapshot is.
 """
 
-import io
 import os
-from contextlib import suppress
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
-from pathlib import Path
-from typing import Any
+from time import sleep
 
-import numpy as np
-from django.db.models import Count, Max, Q, QuerySet
+from django.db import connection
+from django.db.models import Q, QuerySet
 from django.utils import timezone
-from pydantic import TypeAdapter
 
-import evalapp
-import labeling
-from evalapp.comparison.analysis.analysing import Analysis, analyse, load_overview
-from evalapp.comparison.analysis.figures import Figures
-from evalapp.comparison.deciding.aims import aims_of
-from evalapp.comparison.declines.phrases import phrases_of
-from evalapp.comparison.loading.bad_answers import rule_of
-from evalapp.comparison.loading.grid import Grid
-from evalapp.comparison.loading.overview import Overview
-from evalapp.comparison.loading.source import LabelSource
-from evalapp.comparison.models import Cache, PinSetting, Review
+from evalapp.comparison.analysis.analysing import Analysis, analyse_scope, analyse_tables, load_for
+from evalapp.comparison.analysis.entries import Entry
+from evalapp.comparison.analysis.storage.versions import data_version as data_version
+from evalapp.comparison.analysis.tables.compared import Compared, compared_in
+from evalapp.comparison.models import Cache, PinSetting
 from evalapp.comparison.scope import Scope
-from evalapp.judging.models import Pin, Score
-from evalapp.judging.runs.jobs import worker_name
-from evalapp.judging.runs.progress import living_workers
-from evalapp.snapshots.reading import as_of, shown_snapshot
-from evalapp.work.leases import claim
+from evalapp.judging.models import Score
+from evalapp.judging.runs.progress import a_worker_is_alive, living_workers
+from evalapp.snapshots.reading import as_of
+from evalapp.work.leases import claim, worker_name
+from evalapp.work.shutdown import stopping
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
-from labeling.text.storable import digest
 
 SMALL = 2500  # rows and scores together, which take a page well under a second to analyse
-_SCOPES_KEPT = 12  # for each dataset
-_GRID_ARRAYS = [field.name for field in fields(Grid)]
+_POLL_EVERY = 0.05  # seconds
 _PENDING = Q(is_wanted=True) | ~Q(worker="")
+
+_is_left_to_workers: ContextVar[bool] = ContextVar("is_left_to_workers", default=False)
 
 
 @dataclass(frozen=True)
@@ -56,157 +49,144 @@ def get_or_request(dataset: Dataset, scope: Scope) -> Cached:
     """The analysis of the data as it stands or, while a worker makes that, the previous one."""
     if (cached := look_up(dataset, scope)).is_current:
         return cached
-    tables = (RowState.objects.filter(dataset=dataset), Score.objects.filter(dataset=dataset))
-    if sum(table.order_by()[: SMALL + 1].count() for table in tables) <= SMALL:
+    if _is_small(dataset):
         return Cached(refresh(dataset, scope), timezone.now(), True)
-    _upsert(dataset, scope, is_wanted=True)
+    _request(Entry(dataset, scope))
     return cached
 
 
 def look_up(dataset: Dataset, scope: Scope) -> Cached:
     """The cached analysis, current or not. Unlike `get_or_request`, it never starts a new one."""
-    if (entry := _entry(dataset, scope).first()) is None:
-        return Cached(None, None, False)
-    return Cached(_unpack(entry, scope), entry.read, entry.version == data_version(dataset))
+    return _look_up(Entry(dataset, scope))
 
 
 def stored_analysis(dataset: Dataset, scope: Scope) -> Analysis | None:
     """The cached analysis however old, so that a queue keeps its order during a review."""
-    entry = _entry(dataset, scope).first()
-    return _unpack(entry, scope) if entry else None
+    stored = Entry(dataset, scope).read()
+    return stored[0] if stored else None
 
 
 def is_coming(dataset: Dataset, scope: Scope, since: datetime) -> bool:
     """Whether a worker has yet to deliver an analysis of the data as it was at `since`."""
-    return _entry(dataset, scope).filter(_PENDING).exclude(read__gte=since).exists()
+    return _is_coming(Entry(dataset, scope), since)
+
+
+def current(dataset: Dataset, scope: Scope, *, with_hidden: bool = False) -> Analysis:
+    """An analysis that lacks no change made before this call.
+
+    `with_hidden` is for a caller who names a pin, which may be a hidden one.
+    """
+    entry = Entry(dataset, scope, with_hidden and _has_hidden_pins(dataset))
+    if (cached := _look_up(entry)).is_current and cached.analysis:
+        return cached.analysis
+    if _is_left_to_workers.get() and (analysis := _wait_for_a_worker(entry)):
+        return analysis
+    return _refresh(entry)
+
+
+@contextmanager
+def left_to_workers() -> Iterator[None]:
+    """Inside it, `current` waits for a worker to analyse a large dataset, if one is alive.
+
+    This is for a request. An analysis in the web process would slow down every annotator.
+    """
+    before = _is_left_to_workers.set(True)
+    try:
+        yield
+    finally:
+        _is_left_to_workers.reset(before)
+
+
+def of_rows(
+    dataset: Dataset, scope: Scope, row_ids: Collection[int], *, with_hidden: bool = False
+) -> Analysis:
+    """The analysis of just these rows. No entry holds it, but unchanged rows are not read again."""
+    with_hidden = with_hidden and _has_hidden_pins(dataset)
+    return analyse_scope(dataset, scope, row_ids, with_hidden=with_hidden)
+
+
+def current_with_tables(dataset: Dataset, scope: Scope) -> tuple[Compared, Analysis]:
+    """For an output that also lists each score. The analysis is of just those tables."""
+    analysis = current(dataset, scope)
+    loaded = load_for(dataset, scope)
+    if analysis.version != data_version(dataset):
+        analysis = analyse_tables(loaded, scope)
+    return compared_in(loaded, scope), analysis
 
 
 def refresh(dataset: Dataset, scope: Scope) -> Analysis:
-    # The version is taken first, so that a change during the analysis outdates the result.
-    read, version = timezone.now(), data_version(dataset)
-    analysis = analyse(load_overview(dataset, scope), scope)
-    _save_analysis(dataset, analysis, read, version)
-    return analysis
-
-
-def load_and_analyse(dataset: Dataset, scope: Scope) -> tuple[Overview, Analysis]:
-    """The rows as they stand and the analysis of just those, for a caller who can wait."""
-    read, version = timezone.now(), data_version(dataset)
-    overview = load_overview(dataset, scope)
-    entry = _entry(dataset, scope).filter(version=version).first()
-    if entry and version == data_version(dataset) and (analysis := _unpack(entry, scope)):
-        return overview, analysis
-    analysis = analyse(overview, scope)
-    _save_analysis(dataset, analysis, read, version)
-    return overview, analysis
+    return _refresh(Entry(dataset, scope))
 
 
 def refresh_wanted() -> None:
-    """A worker's chore: makes the analyses that pages want, or that a dead worker left."""
+    """A worker's task: makes the analyses that are wanted, or that a dead worker has left."""
     worker = worker_name(os.getpid())
-    other_workers = living_workers().exclude(name=worker).values("name")
-    waiting = Cache.objects.filter(_PENDING).exclude(worker__in=other_workers)
-    for entry in waiting.select_related("dataset").defer("document", "arrays").order_by("used"):
-        this_entry = Cache.objects.filter(pk=entry.pk)
-        if not claim(this_entry.filter(worker=entry.worker), worker=worker, is_wanted=False):
+    waiting = _free_to_take().select_related("dataset").order_by("used")
+    while not stopping.is_set() and (record := waiting.first()):
+        this_record = Cache.objects.filter(pk=record.pk)
+        if not claim(this_record.filter(worker=record.worker), worker=worker, is_wanted=False):
             continue
-        scope = Scope(**entry.scope)
         try:
             # The scope's snapshot, RAG version or slice may be gone, which the page will then say.
-            with suppress(InputError), as_of(entry.dataset, scope.snapshot) as dataset:
-                if entry.version != data_version(dataset):
-                    refresh(dataset, scope)
+            with suppress(InputError), as_of(record.dataset, record.scope["snapshot"]) as dataset:
+                if record.version != data_version(dataset):
+                    _refresh(Entry.of_record(dataset, record))
         finally:
-            this_entry.filter(worker=worker).update(worker="")
+            this_record.filter(worker=worker).update(worker="")
 
 
-def data_version(dataset: Dataset) -> str:
-    """A digest that changes whenever anything that an analysis reads does."""
-    if snapshot := shown_snapshot():
-        return digest("snapshot", snapshot.pk)
-    rows = LabelSource(dataset).version()
-    scores = Score.objects.filter(dataset=dataset).aggregate(
-        count=Count("pk"), last=Max("pk"), priced=Count("cost")
-    )
-    reviews = Review.objects.filter(dataset=dataset).aggregate(count=Count("pk"), last=Max("pk"))
-    # A pin is renamed when its judge is edited, or when another would have the same name.
-    renamed = Pin.objects.exclude(judge_changed=False, mark="").order_by("pk")
-    names = list(renamed.values_list("pk", "judge_changed", "mark"))
-    rule = rule_of(dataset)
-    aims = asdict(aims_of(dataset))
-    settings = PinSetting.objects.filter(dataset=dataset).order_by("pin")
-    readings = list(settings.values_list("pin", "direction", "paired_with", "is_hidden"))
-    traces = dataset.traces.aggregate(count=Count("pk"), drawn=Count("chance"))
-    chosen = rule.kind, rule.bar, aims, readings, dataset.own_questions, phrases_of(dataset)
-    return digest(rows, scores, reviews, names, chosen, traces)
+def is_any_wanted() -> bool:
+    return _free_to_take().exists()
 
 
-def _entry(dataset: Dataset, scope: Scope) -> QuerySet[Cache]:
-    return Cache.objects.filter(dataset=dataset, key=_key(scope))
+def _free_to_take() -> QuerySet[Cache]:
+    other_workers = living_workers().exclude(name=worker_name(os.getpid())).values("name")
+    return Cache.objects.filter(_PENDING).exclude(worker__in=other_workers)
 
 
-def _save_analysis(dataset: Dataset, analysis: Analysis, read: datetime, version: str) -> None:
-    document = _adapter().dump_json(analysis.figures).decode()
-    arrays = _pack(analysis)
-    _upsert(dataset, analysis.scope, version=version, read=read, document=document, arrays=arrays)
+def _look_up(entry: Entry) -> Cached:
+    if (stored := entry.read()) is None:
+        return Cached(None, None, False)
+    analysis, read = stored
+    return Cached(analysis, read, analysis.version == data_version(entry.dataset))
 
 
-def _upsert(dataset: Dataset, scope: Scope, **values: object) -> None:
-    values["used"] = timezone.now()
-    if not _entry(dataset, scope).update(**values):
-        entry = Cache(dataset=dataset, key=_key(scope), scope=asdict(_as_read(scope)), **values)
-        Cache.objects.bulk_create([entry], ignore_conflicts=True)
-        entries = Cache.objects.filter(dataset=dataset)
-        newest_first = entries.order_by("-used").values_list("pk", flat=True)
-        Cache.objects.filter(pk__in=list(newest_first[_SCOPES_KEPT:])).only("pk").delete()
+def _refresh(entry: Entry) -> Analysis:
+    # The version is taken first, so that a change during the analysis outdates the result.
+    read, version = timezone.now(), data_version(entry.dataset)
+    analysis = analyse_scope(entry.dataset, entry.scope, with_hidden=entry.with_hidden)
+    return entry.write(analysis, read, version)
 
 
-def _key(scope: Scope) -> str:
-    snapshot = shown_snapshot()  # Its id is needed too, since a deleted one's name can be reused.
-    return digest(asdict(_as_read(scope)), snapshot and snapshot.pk, _source_digest())
+def _request(entry: Entry) -> None:
+    from evalapp.work.tasks import TaskName, wake_for  # It imports Celery, which no command needs.
+
+    entry.update(is_wanted=True)
+    wake_for(TaskName.ANALYSES)
 
 
-def _as_read(scope: Scope) -> Scope:
-    """Names the snapshot that is being read, so that its figures never pass for today's."""
-    snapshot = shown_snapshot()
-    assert snapshot or not scope.snapshot, "A snapshot is read inside `as_of`."
-    return replace(scope, snapshot=snapshot.name) if snapshot else scope
+def _is_coming(entry: Entry, since: datetime) -> bool:
+    return entry.record.filter(_PENDING).exclude(read__gte=since).exists()
 
 
-@cache
-def _source_digest() -> str:
-    """A digest of the source code, so that an upgrade never shows an older formula's figures."""
-    folders = (Path(package.__path__[0]) for package in (evalapp, labeling))
-    sources = (path for folder in folders for path in sorted(folder.rglob("*.py")))
-    return digest([path.read_text("utf-8") for path in sources])
-
-
-@cache
-def _adapter() -> TypeAdapter[Figures]:
-    return TypeAdapter(Figures)
-
-
-def _pack(analysis: Analysis) -> bytes:
-    arrays: dict[str, Any] = {}
-    for number, grid in enumerate(analysis.grids):
-        arrays |= {f"{number} {name}": getattr(grid, name) for name in _GRID_ARRAYS}
-        arrays |= {f"{number} rows {name}": rows for name, rows in grid.row_sets.items()}
-    packed = io.BytesIO()
-    np.savez(packed, allow_pickle=False, **arrays)
-    return packed.getvalue()
-
-
-def _unpack(entry: Cache, scope: Scope) -> Analysis | None:
-    if not entry.document:
+def _wait_for_a_worker(entry: Entry) -> Analysis | None:
+    """None if the caller has to analyse by itself, which also tells it why a worker has failed."""
+    # A worker would not see what is written inside a transaction.
+    if connection.in_atomic_block or _is_small(entry.dataset) or not a_worker_is_alive():
         return None
-    figures = _adapter().validate_json(entry.document)
-    arrays = np.load(io.BytesIO(entry.arrays))
-    grids = []
-    for number in range(len(figures.oracles)):
-        grid = Grid(*(arrays[f"{number} {name}"] for name in _GRID_ARRAYS))
-        prefix = f"{number} rows "
-        for name in arrays.files:
-            if name.startswith(prefix):
-                grid.row_sets[name.removeprefix(prefix)] = arrays[name]
-        grids.append(grid)
-    return Analysis(scope, figures, grids)
+    asked = timezone.now()
+    _request(entry)
+    while _is_coming(entry, asked) and a_worker_is_alive():
+        sleep(_POLL_EVERY)
+    cached = _look_up(entry)
+    is_new_enough = cached.is_current or (cached.read and cached.read >= asked)
+    return cached.analysis if is_new_enough else None
+
+
+def _is_small(dataset: Dataset) -> bool:
+    tables = (RowState.objects.filter(dataset=dataset), Score.objects.filter(dataset=dataset))
+    return sum(table.order_by()[: SMALL + 1].count() for table in tables) <= SMALL
+
+
+def _has_hidden_pins(dataset: Dataset) -> bool:
+    return PinSetting.objects.filter(dataset=dataset, is_hidden=True).exists()

@@ -7,11 +7,13 @@ import shlex
 
 import numpy as np
 
+from evalapp.comparison.analysis.tables.blocks import load_tables
+from evalapp.comparison.analysis.tables.compared import compared_in
+from evalapp.comparison.analysis.tables.grids import GridMaker
 from evalapp.comparison.loading.bad_answers import describe, is_bad, rule_of
-from evalapp.comparison.loading.grid import Grid, grid_of
+from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.oracles import Reader, Reading, is_unpaired, why_outdated
 from evalapp.comparison.loading.other_sources import OtherSources
-from evalapp.comparison.loading.overview import overview_of_scope
 from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.models import Calibration
 from evalapp.judging.pins.titles import title_of_pin
@@ -121,14 +123,15 @@ def _as_labelled_now(saved: Calibration, reading: Reading, source: LabelSource) 
 
 def _rows_of_today(saved: Calibration) -> list[list[float]]:
     """The rows that would choose now. They stand in for an imported threshold's unknown rows."""
+    scope = saved.scope
+    loaded = load_tables(LabelSource(saved.dataset, scope.blind), scope.ratings, with_hidden=True)
     try:
-        overview = overview_of_scope(saved.dataset, saved.scope)
+        compared = compared_in(loaded, scope)
     except InputError:  # its RAG version or its slice is gone
         return []
-    for of_pin in overview.pins:
+    for of_pin in compared.pins:
         if of_pin.pin == saved.pin:
-            grid = grid_of(overview, overview, of_pin.oracle, [of_pin], rule_of(saved.dataset))
-            return rows_that_choose(grid, 0)
+            return rows_that_choose(GridMaker(compared).grid(of_pin.oracle, [of_pin]), 0)
     return []
 
 

@@ -12,9 +12,9 @@ from evalapp.comparison.deciding.misses import MISSED, Miss, pick_misses
 from evalapp.comparison.deciding.second_person import second_person_auc
 from evalapp.comparison.loading.grid import OUTCOMES, UNSCORED, Grid
 from evalapp.comparison.loading.oracles import is_unpaired
-from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.models import BadAnswer
+from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
 from evalapp.stats.aims import Aims
 from evalapp.stats.auc import auc
@@ -163,15 +163,11 @@ def _contender(pin: str, measuring: Candidate, standing: Standing) -> Contender:
     return Contender(pin, standing, auc(labelled.questions, merits, labelled.bad), cost)
 
 
-def cost_of_one(of_pin: PinResults) -> float | None:
-    """The mean over the answers that the judge was asked about. A reused score used no tokens."""
-    if of_pin.pin.is_local or of_pin.pin.needs_no_judge:
+def cost_of_one(pin: Pin, costs: list[float]) -> float | None:
+    """The mean of the known costs of the answers that the judge was asked about."""
+    if pin.is_local or pin.needs_no_judge:
         return 0.0
-    costs = [result.cost for result in of_pin.every_result if result.input_tokens != 0]
-    known_costs = [cost for cost in costs if cost is not None]
-    if of_pin.pin.is_external or not known_costs:
-        return None
-    return fmean(known_costs)
+    return None if pin.is_external or not costs else fmean(costs)
 
 
 def _labels_for_a_choice(grid: Grid) -> int:

@@ -6,7 +6,6 @@ from statistics import median
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Count
 
 from evalapp.comparison.loading.bad_answers import is_bad
 from evalapp.comparison.loading.directions import oracle_direction
@@ -15,9 +14,7 @@ from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.models import BadAnswer
 from evalapp.stats.auc import auc
 from evalapp.stats.figure import Figure, Ints
-from labeling.annotation.labels.ledger import in_batches
 from labeling.annotation.leading.agreement import ItemVerdicts
-from labeling.annotation.models import Label
 from labeling.oracle.formulas import Settled, is_rated, rated
 from labeling.oracle.specs import OracleSpec
 from labeling.oracle.tally import Tally
@@ -40,7 +37,7 @@ def second_person_auc(
     if is_rated(oracle):
         opinions = list(_of_raters(source, oracle, row_ids))
     elif spec := rule.catalogue.oracles.get(oracle):
-        opinions = list(_of_annotators(source, spec, _rows_of_several_people(row_ids)))
+        opinions = list(_of_annotators(source, spec, source.rows_of_several_people(row_ids)))
     else:
         opinions = []
     own = np.array([opinion.own for opinion in opinions], float)
@@ -61,22 +58,12 @@ def second_person_auc(
 
 
 def _of_raters(source: LabelSource, oracle: str, row_ids: list[int]) -> Iterator[Opinion]:
-    ratings_by_row = source.ratings_by_person(oracle.removeprefix(rated("")))
+    ratings_by_row = source.ratings_by_person(row_ids)[oracle.removeprefix(rated(""))]
     for row_id in row_ids:
         ratings = ratings_by_row.get(row_id, {})
         for person, own in ratings.items():
             if others := [value for name, value in ratings.items() if name != person]:
                 yield Opinion(row_id, own, median(others), ())
-
-
-def _rows_of_several_people(row_ids: list[int]) -> list[int]:
-    """Most rows have labels of one person alone, and those need not be loaded."""
-    found: list[int] = []
-    for batch in in_batches(row_ids):
-        by_row = Label.objects.filter(row__in=batch).order_by().values("row")
-        counted = by_row.annotate(people=Count("annotator", distinct=True))
-        found += counted.filter(people__gt=1).values_list("row", flat=True)
-    return found
 
 
 def _of_annotators(source: LabelSource, spec: OracleSpec, row_ids: list[int]) -> Iterator[Opinion]:

@@ -38,6 +38,10 @@ class Explainer:
         return () if is_paired_otherwise else self.catalogue.itemised_steps(metric.oracle)
 
     @cached_property
+    def pin_id(self) -> int:
+        return self.pin.pk
+
+    @cached_property
     def has_rated_oracle(self) -> bool:
         return is_rated(self.oracle)
 

@@ -9,14 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from evalapp.comparison.loading.bad_answers import has_contradiction, is_bad
 from evalapp.comparison.loading.declining import declines, found_no_claim
-from evalapp.comparison.loading.groups import conversation_codes, group_digests, turn_codes
+from evalapp.comparison.loading.groups import group_digests
 from evalapp.comparison.loading.overview import Overview
-from evalapp.comparison.loading.results import PinResults
-from evalapp.comparison.loading.source import RowFacts
-from evalapp.comparison.loading.traits import load_traits
-from evalapp.comparison.models import BadAnswer
+from evalapp.comparison.loading.traits import Traits, load_traits
 from evalapp.judging.outcomes import Outcome, Returned
 from evalapp.stats.bootstrap import means
 from evalapp.stats.direction import Direction
@@ -24,9 +20,6 @@ from evalapp.stats.figure import Figure, Floats, Ints, Mask, only
 from evalapp.stats.thresholds import LabelledScores
 from evalapp.stats.tolerance import gaps
 from evalapp.stats.weighted import weighted_mean
-from labeling.annotation.models import Stage
-from labeling.oracle.formulas import Oracle, supported_range
-from labeling.oracle.steps import Verdict
 
 OUTCOMES: list[str] = list(Outcome)
 RETURNED: list[str] = list(Returned)
@@ -64,6 +57,8 @@ class Grid:
 
     def __post_init__(self) -> None:
         self.row_sets: dict[str, Ints] = {}
+        # What the review queue has selected, by its filters. A process keeps a grid between pages.
+        self.selections: dict[object, tuple[Mask, Ints]] = {}
 
     def keep(self, name: str, rows: Mask | Ints) -> None:
         """Remembers the rows behind a figure, so that a page can link to them by this name."""
@@ -121,12 +116,6 @@ class Grid:
     def places(self, row_ids: Iterable[int]) -> Ints:
         return np.searchsorted(self.rows, list(row_ids))
 
-    def column(self, of_pin: PinResults, values: Sequence[float | None]) -> Floats:
-        """Puts a value for each of the pin's results at its row's place, and NaN elsewhere."""
-        spread = np.full(len(self.rows), np.nan)
-        spread[self.places(result.row.pk for result in of_pin.results)] = _floats(values)
-        return spread
-
 
 def question_digests(overview: Overview) -> list[str]:
     """For each row, the digest in hexadecimal that decides which half it is in."""
@@ -138,97 +127,20 @@ def chooses(question_digest: str) -> bool:
     return int(question_digest, 16) % 2 == 1
 
 
-def grid_of(
-    overview: Overview, blind: Overview, oracle: str, pins: list[PinResults], rule: BadAnswer
-) -> Grid:
-    rows = list(overview.rows.values())
-    shape = (len(pins), len(rows))
-    questions = question_digests(overview)
-    low, high = _floats([_oracle_range(overview, row, oracle) for row in rows]).reshape(-1, 2).T
-    contradicted = np.full(len(rows), np.nan)
-    if oracle == Oracle.FAITHFULNESS:
-        contradicted = _floats([has_contradiction(row.verdicts) for row in rows])
-
-    def bad(facts: Iterable[RowFacts]) -> Floats:
-        return _floats(
-            [is_bad(rule, oracle, row.oracles.get(oracle), row.verdicts) for row in facts]
-        )
-
-    weights = overview.weights
-    grid = Grid(
-        rows=np.array(list(overview.rows), int),
-        questions=np.unique(questions, return_inverse=True)[1],
-        conversations=conversation_codes(overview.belongings),
-        turns=turn_codes(overview.belongings, questions),
-        chooses=np.array([chooses(question) for question in questions], bool),
-        in_sample=np.array([row.in_sample for row in rows], bool),
-        oracle=_floats([row.oracles.get(oracle) for row in rows]),
-        low=low,
-        high=high,
-        bad=bad(rows),
-        blind_bad=bad(blind.rows.values()),
-        contradicted=contradicted,
-        unsupported=np.array([row.verdicts.count(Verdict.UNSUPPORTED) for row in rows], np.int16),
-        answers=np.array(mark_answering(overview), bool),
-        lower_is_better=np.array(
-            [of_pin.reading.direction == Direction.LOWER for of_pin in pins], bool
-        ),
-        is_reversed=np.array([of_pin.reading.is_reversed for of_pin in pins], bool),
-        numbers=np.full(shape, np.nan),
-        outcomes=np.full(shape, UNSCORED, np.int8),
-        returned=np.full(shape, UNSCORED, np.int8),
-        causes=np.zeros(shape, np.int16),
-        is_open=np.zeros(shape, bool),
-        is_noise=np.zeros(shape, bool),
-        weights=np.ones((len(pins) if weights else 0, len(rows))),
-    )
-    for line, of_pin in enumerate(pins):
-        results = of_pin.results
-        places = grid.places(result.row.pk for result in results)
-        grid.numbers[line, places] = _floats([result.value for result in results])
-        grid.outcomes[line, places] = [OUTCOMES.index(result.outcome) for result in results]
-        grid.returned[line, places] = [RETURNED.index(result.returned) for result in results]
-        if weights:
-            tried = np.isin(grid.rows, [result.row.pk for result in of_pin.every_result])
-            grid.weights[line] = weights.of_pin(tried)
-        if of_pin.quoted:
-            grid.keep(f"quoted.{of_pin.pin.short}", grid.places(sorted(of_pin.quoted)))
-        if of_pin.on_other_sources:
-            places = grid.places(sorted(of_pin.on_other_sources))
-            grid.keep(f"other_sources.{of_pin.pin.short}", places)
-    return grid
-
-
 def mark_answering(overview: Overview, phrases: Sequence[str] | None = None) -> list[bool]:
     """For each row, whether its answer does not decline. `phrases` replace the dataset's own."""
     traits = overview.traits if phrases is None else load_traits(overview.rows, phrases)
+    return answering_of(overview, traits)
+
+
+def answering_of(overview: Overview, traits: dict[int, Traits]) -> list[bool]:
     without_claims = {
         result.row.pk
         for of_pin in overview.pins + overview.hidden_pins
         for result in of_pin.every_result
-        if found_no_claim(of_pin.pin, result.outcome)
+        if not result.is_usable and found_no_claim(of_pin.pin, result.outcome)
     }
     return [
         not declines(overview.labels[pk], traits[pk].sounds_declining, pk in without_claims)
         for pk in overview.rows
     ]
-
-
-def _oracle_range(
-    overview: Overview, row: RowFacts, oracle: str
-) -> tuple[float | None, float | None]:
-    """The lowest and the highest value that the oracle can take once disputes are settled."""
-    if oracle in row.oracles or not row.disputes:
-        return row.oracles.get(oracle), row.oracles.get(oracle)
-    if oracle == Oracle.FAITHFULNESS:
-        return supported_range(row.verdicts) or (None, None)
-    catalogue = overview.catalogue
-    steps = catalogue.oracles[oracle].steps if oracle in catalogue.oracles else ()
-    settled = overview.labels[row.pk].settled
-    disputable = [step for step in steps if not catalogue.steps[step].is_scale]
-    is_disputed = any(None in settled.get(step, ()) for step in disputable)
-    return (0, 1) if is_disputed and row.stage == Stage.DISPUTED else (None, None)
-
-
-def _floats(values: Sequence[object]) -> Floats:
-    return np.array(values, float)  # None becomes NaN

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from statistics import fmean
 
 from django.db.models import QuerySet
 
@@ -11,7 +10,7 @@ from evalapp.comparison.declines.phrases import phrases_of
 from evalapp.comparison.loading.groups import Belonging
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.oracles import Reader
-from evalapp.comparison.loading.other_sources import OtherSources, explain_left_out
+from evalapp.comparison.loading.other_sources import OtherSources
 from evalapp.comparison.loading.pin_results import (
     load_latest_scores,
     results_of,
@@ -21,10 +20,8 @@ from evalapp.comparison.loading.quoting import quoted_rows
 from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.loading.source import LabelledRows, LabelSource, RowFacts
 from evalapp.comparison.loading.traits import Traits, load_traits
-from evalapp.comparison.loading.weights import Weights, load_weights
 from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin, Run, Score
-from evalapp.judging.scores.search_costs import SearchCosts, search_costs
 from evalapp.judging.scores.usage import usage
 from evalapp.snapshots.reading import shown_snapshot
 from labeling.annotation.labelling.queue import in_sample
@@ -33,7 +30,6 @@ from labeling.datasets.access import check_version, row_ids_of_version
 from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 from labeling.oracle.catalogue import Catalogue
-from labeling.oracle.formulas import supported_range
 
 
 @dataclass
@@ -72,33 +68,6 @@ class Overview:
     def belongings(self) -> list[Belonging]:
         return [self.traits[pk].belonging for pk in self.rows]
 
-    @cached_property
-    def weights(self) -> Weights | None:
-        return load_weights(self.dataset, list(self.rows))
-
-    @cached_property
-    def search_costs(self) -> SearchCosts | None:
-        """Of the whole dataset. A snapshot keeps no alignments, so it has none."""
-        return None if shown_snapshot() else search_costs(self.dataset)
-
-    @property
-    def warnings(self) -> list[str]:
-        warnings = [text for of_pin in self.pins for text in of_pin.usage.warnings(of_pin.pin)]
-        for of_pin in self.pins:
-            warnings += explain_left_out(of_pin.pin, len(of_pin.on_other_sources))
-        if self.outdated:
-            warnings.append(
-                f"Scores left out, since their row's reference has changed: {self.outdated:,}. "
-                "A new run replaces them."
-            )
-        if shown_snapshot():
-            warnings += [
-                f"Run {run.pk} was not finished when the snapshot was taken, so the figures lack "
-                "some of its scores."
-                for run in runs_under_way(self.dataset)
-            ]
-        return warnings
-
     @property
     def scored_rows(self) -> set[int]:
         return {result.row.pk for of_pin in self.pins for result in of_pin.every_result}
@@ -106,20 +75,6 @@ class Overview:
     def out_of_turn(self, oracle: str) -> int:
         """Counts the rows that have this oracle but are not in the sample."""
         return sum(oracle in row.oracles and not row.in_sample for row in self.rows.values())
-
-    @property
-    def disputes(self) -> int:
-        return sum(row.disputes for row in self.rows.values())
-
-    def faithfulness_range(self) -> tuple[float, float] | None:
-        """Where the oracle's mean may end once disputes are settled. None without disputes."""
-        sample = [row for row in self.rows.values() if row.in_sample]
-        if not any(None in row.verdicts for row in sample):
-            return None
-        ranges = list(filter(None, (supported_range(row.verdicts) for row in sample)))
-        if not ranges:
-            return None
-        return fmean(low for low, _ in ranges), fmean(high for _, high in ranges)
 
     def without_hidden(self) -> "Overview":
         """Sets aside the pins that a lead has hidden."""
@@ -231,10 +186,15 @@ def runs_under_way(dataset: Dataset) -> QuerySet[Run]:
     return under_way.filter(prompt=None, aligns=False).order_by("pk")
 
 
-def rows_of_slice(dataset: Dataset, row_ids: Iterable[int], key: str) -> set[int]:
-    """Those of these rows that are in the slice. Refuses a slice that the whole dataset lacks."""
+def rows_of_slice(
+    dataset: Dataset, row_ids: Iterable[int], key: str, *, is_known: bool = False
+) -> set[int]:
+    """Those of these rows that are in the slice. Refuses a slice that the whole dataset lacks.
+
+    `is_known` says that the caller has met the slice in other rows.
+    """
     inside = _in_slice(row_ids, key)
-    if inside or _in_slice(row_ids_of_version(dataset, None), key):
+    if inside or is_known or _in_slice(row_ids_of_version(dataset, None), key):
         return inside
     raise InputError(
         f"No row is in the slice {key!r}. A slice is tag:NAME=VALUE, version:V, or length:short, "

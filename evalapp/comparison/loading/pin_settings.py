@@ -13,7 +13,7 @@ from evalapp.comparison.models import PinSetting
 from evalapp.judging.models import Pin
 from evalapp.judging.pins.answering import Answered, answered_by_name
 from evalapp.judging.pins.titles import title_of_pin
-from evalapp.judging.scores.used_pins import pins_of
+from evalapp.judging.scores.used_pins import pins_of, used_among
 from evalapp.stats.direction import Direction
 from labeling.annotation.models import Rating
 from labeling.audit import log
@@ -33,7 +33,7 @@ def hidden_pins(dataset: Dataset) -> list[Pin]:
     hidden = PinSetting.objects.filter(dataset=dataset, is_hidden=True)
     if not (pin_ids := list(hidden.values_list("pin", flat=True))):
         return []
-    return list(pins_of(dataset).filter(pk__in=pin_ids))
+    return used_among(dataset, Pin.objects.filter(pk__in=pin_ids))
 
 
 def possible_pairings(dataset: Dataset) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The source from which the comparison reads labels, and the oracles that follow from them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,11 +11,9 @@ from django.db.models import (
     Exists,
     ExpressionWrapper,
     F,
-    Max,
     OuterRef,
     Q,
     QuerySet,
-    Sum,
 )
 
 from evalapp.comparison.loading.bulk import among, as_text, batches, parse_each
@@ -23,8 +22,8 @@ from evalapp.judging.models import Score
 from evalapp.judging.outcomes import Outcome
 from labeling.annotation.labelling.queue import in_sample
 from labeling.annotation.leading.agreement import ItemVerdicts, verdicts_by_item
-from labeling.annotation.leading.ratings import present_ratings
-from labeling.annotation.models import Event, RowState, Sampling, Stage
+from labeling.annotation.leading.ratings import ByRow, latest_ratings
+from labeling.annotation.models import Event, Label, Rating, RowState, Stage
 from labeling.datasets.models import Dataset
 from labeling.oracle.formulas import Settled
 
@@ -145,24 +144,36 @@ class LabelSource:
     def verdicts_by_person(self, step: str, row_ids: Iterable[int]) -> Iterator[ItemVerdicts]:
         return verdicts_by_item(self.dataset, step, row_ids, only_blind=self.blind)
 
-    def ratings_by_person(self, metric: str) -> Mapping[int, Mapping[str, float]]:
-        """The imported ratings of each row."""
-        return present_ratings(self.dataset)[metric]
+    def ratings_by_person(self, row_ids: Iterable[int]) -> dict[str, ByRow]:
+        """The imported ratings of these rows, by metric."""
+        ratings: dict[str, ByRow] = defaultdict(dict)
+        for batch in batches(row_ids):
+            for metric, by_row in latest_ratings(
+                Rating.objects.filter(row__in=among(batch))
+            ).items():
+                ratings[metric].update(by_row)
+        return ratings
+
+    def rows_of_several_people(self, row_ids: Iterable[int]) -> list[int]:
+        """Most rows have labels of one person alone, and those need not be loaded."""
+        found: list[int] = []
+        for batch in batches(row_ids):
+            by_row = Label.objects.filter(row__in=among(batch)).order_by().values("row")
+            counted = by_row.annotate(people=Count("annotator", distinct=True))
+            found += counted.filter(people__gt=1).values_list("row", flat=True)
+        return found
+
+    def labelled_steps(self, row_ids: list[int]) -> set[str]:
+        labels = Label.objects.filter(row__in=among(row_ids)).order_by()
+        return set(labels.values_list("step", flat=True).distinct())
 
     def count_excluded_after_scores(self, row_ids: Iterable[int]) -> int:
         """Counts those of these excluded rows whose scores the lead had seen beforehand."""
-        events = Event.objects.filter(row__dataset=self.dataset, kind=Event.Kind.EXCLUDED)
-        was_blind = dict(events.order_by("pk").values_list("row", "blind"))
-        return sum(not was_blind.get(pk, True) for pk in row_ids)
-
-    def version(self) -> dict[str, int | None]:
-        """A value that changes whenever a row, a label or the sample does."""
-        return self._states().aggregate(
-            count=Count("pk"),
-            last=Max("pk"),
-            changes=Sum("revision"),
-            reached=Count("pk", filter=Q(sampling=Sampling.IN_TURN)),
-        )
+        was_blind: dict[int, bool] = {}
+        for batch in batches(row_ids):
+            events = Event.objects.filter(row__in=among(batch), kind=Event.Kind.EXCLUDED)
+            was_blind.update(events.order_by("pk").values_list("row", "blind"))
+        return sum(not blind for blind in was_blind.values())
 
     def _states(self, rag_version: str | None = None) -> QuerySet[RowState]:
         states = RowState.objects.of(self.dataset)

@@ -1,49 +1,59 @@
 """Renders the report as one JSON document."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cache
+from math import isnan
 
-from evalapp.comparison.analysis.analysing import Analysis, analyse
+import numpy as np
+
+from evalapp.comparison.analysis.analysing import Analysis
+from evalapp.comparison.analysis.tables.columns import UNKNOWN_TOKENS
+from evalapp.comparison.analysis.tables.compared import Compared, ComparedPin
 from evalapp.comparison.disagreements.causes import Cause
-from evalapp.comparison.loading.overview import Overview
-from evalapp.comparison.loading.results import PinResults, Result
+from evalapp.comparison.loading.grid import OUTCOMES, RETURNED, UNSCORED
 from evalapp.comparison.report.board import Line
 from evalapp.comparison.report.decision.statement import Decision
 from evalapp.comparison.report.document import Report
 from evalapp.judging.pins.prompts import spec_with_own_number
 from evalapp.judging.scores.usage import by_framework
 from evalapp.judging.scores.used_pins import spec_in
+from evalapp.stats.figure import Floats, Ints, only
 from labeling.text.storable import Json
 
 
 def report(
-    overview: Overview,
-    analysis: Analysis | None = None,
+    compared: Compared,
+    analysis: Analysis,
     threshold: float | None = None,
     *,
     with_rows: bool = True,
 ) -> Json:
-    analysis = analysis or analyse(overview)
-    document = Report(overview.dataset, analysis, threshold)
-    frameworks = by_framework((results.pin, results.usage) for results in overview.pins)
+    """The analysis must be that of these tables."""
+    dataset = compared.dataset
+    document = Report(dataset, analysis, threshold)
+    frameworks = by_framework((of_pin.pin, of_pin.usage) for of_pin in compared.pins)
     return {
-        "dataset": overview.dataset.name,
-        "oracle": overview.dataset.oracle_name,
-        "rows": len(overview.rows),
-        "excluded": overview.excluded,
-        "disputed": overview.disputes,
-        "faithfulness_range": overview.faithfulness_range(),
+        "dataset": dataset.name,
+        "oracle": dataset.oracle_name,
+        "rows": analysis.figures.rows,
+        "excluded": analysis.figures.excluded,
+        "disputed": analysis.figures.disputes,
+        "faithfulness_range": compared.faithfulness_range(),
         "warnings": document.warnings,
         "frameworks": {name: asdict(usage) for name, usage in frameworks.items()},
-        "aligning": overview.search_costs and asdict(overview.search_costs),
+        "aligning": document.search_costs and asdict(document.search_costs),
         "oracles": [_oracle(decision) for decision in document.decisions],
         "pipeline": [asdict(source) for source in analysis.figures.pipeline],
         "controls": [asdict(response) for response in document.responses],
         "hidden_pins": [
-            {"pin": of_pin.pin.short, "spec": spec_with_own_number(overview.dataset, of_pin.pin)}
-            for of_pin in overview.hidden_pins
+            {"pin": pin.short, "spec": spec_with_own_number(dataset, pin)}
+            for pin in compared.hidden_pins
         ],
         "pins": [
-            _pin(results, document.lines[results.pin.pk], with_rows) for results in overview.pins
+            _pin(compared, of_pin, document.lines[of_pin.pin.pk], with_rows)
+            for of_pin in compared.pins
         ],
     }
 
@@ -100,8 +110,8 @@ def _oracle(decision: Decision) -> Json:
     return {"decision": decision_json(decision), "finding": asdict(board.finding)} | figures
 
 
-def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
-    pin = results.pin
+def _pin(compared: Compared, of_pin: ComparedPin, line: Line, with_rows: bool) -> Json:
+    pin, scores = of_pin.pin, of_pin.every_score
     at_threshold = asdict(line.errors) | {
         "status": line.status,
         "contradictions_passed": asdict(line.contradictions_passed),
@@ -112,15 +122,15 @@ def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
         "judge": pin.present_judge or None,
         "framework_version": pin.framework_version,
         "definition": pin.definition,
-        "outcomes": dict(results.outcomes),
+        "outcomes": dict(Counter(_names(OUTCOMES, scores.outcome))),
         "mean": line.figures.mean.value,
-        "tokens": results.tokens,
-        "cost": results.cost,
-        "usage": asdict(results.usage),
-        "compared_with": results.oracle,
+        "tokens": {"input": _total(scores.input_tokens), "output": _total(scores.output_tokens)},
+        "cost": of_pin.cost,
+        "usage": asdict(of_pin.usage),
+        "compared_with": of_pin.oracle,
         "better": line.direction,
-        "in_prompts": len(results.quoted),
-        "on_other_sources": len(results.on_other_sources),
+        "in_prompts": int(scores.is_quoted.sum()),
+        "on_other_sources": int(scores.is_on_other_sources.sum()),
         "vs_oracle": asdict(line.figures.accuracy.values_only),
         "figures": asdict(line.figures),
         "at_threshold": at_threshold,
@@ -128,33 +138,59 @@ def _pin(results: PinResults, line: Line, with_rows: bool) -> Json:
         "reviews": line.figures.reviews,
     }
     if with_rows:
-        entry["rows"] = _rows(results, line)
+        entry["rows"] = _rows(compared, of_pin)
     return entry
 
 
-def _rows(results: PinResults, line: Line) -> list[Json]:
-    grid = line.board.grid
-    places = grid.places(result.row.pk for result in results.every_result)
-    causes = grid.causes[line.number, places].tolist()
+def _rows(compared: Compared, of_pin: ComparedPin) -> list[Json]:
+    scores = of_pin.every_score
+    places = compared.places(scores.row)
+    oracles = only(~scores.is_on_other_sources, compared.of_oracle(of_pin.oracle)[places])
+    keys_of = cache(lambda causes: Cause(causes).keys)
+    golds = _objects(
+        value=_numbers(scores.gold_number),
+        outcome=_names(OUTCOMES, scores.gold_outcome),
+        stale=scores.has_stale_gold.tolist(),
+    )
+    return _objects(
+        id=compared.rows.key[places].tolist(),
+        rag_version=[name or None for name in compared.rows.rag_version[places]],
+        returned=_names(RETURNED, scores.returned),
+        value=_numbers(scores.number),
+        outcome=_names(OUTCOMES, scores.outcome),
+        oracle=_numbers(oracles),
+        in_sample=compared.in_sample[places].tolist(),
+        in_prompts=scores.is_quoted.tolist(),
+        gap=_objects(
+            definition=_numbers(scores.definition),
+            verdict=_numbers(scores.verdict),
+            extraction=_numbers(scores.extraction),
+        ),
+        causes=list(map(keys_of, scores.causes.tolist())),
+        gold=[gold if gold["outcome"] else None for gold in golds],
+        tokens=_objects(input=_counts(scores.input_tokens), output=_counts(scores.output_tokens)),
+    )
+
+
+def _objects(**columns: Sequence[object]) -> list[Json]:
+    """An object for each place in the columns, with their names as its keys."""
     return [
-        _row(result, Cause(cause), in_prompts=result.row.pk in results.quoted)
-        for result, cause in zip(results.every_result, causes, strict=True)
+        dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
     ]
 
 
-def _row(result: Result, causes: Cause, in_prompts: bool) -> Json:
-    gold = result.gold
-    return {
-        "id": result.row.key,
-        "rag_version": result.row.rag_version or None,
-        "returned": result.returned,
-        "value": result.value,
-        "outcome": result.outcome,
-        "oracle": result.oracle,
-        "in_sample": result.row.in_sample,
-        "in_prompts": in_prompts,
-        "gap": vars(result.gap),
-        "causes": causes.keys,
-        "gold": gold and {"value": gold.value, "outcome": gold.outcome, "stale": gold.is_stale},
-        "tokens": {"input": result.input_tokens, "output": result.output_tokens},
-    }
+def _numbers(values: Floats) -> list[float | None]:
+    return [None if isnan(value) else value for value in values.tolist()]
+
+
+def _names(names: list[str], indexes: Ints) -> list[str | None]:
+    plain = list(map(str, names))
+    return [None if index == UNSCORED else plain[index] for index in indexes.tolist()]
+
+
+def _counts(tokens: Ints) -> list[int | None]:
+    return [None if count == UNKNOWN_TOKENS else count for count in tokens.tolist()]
+
+
+def _total(tokens: Ints) -> int | None:
+    return None if np.any(tokens == UNKNOWN_TOKENS) else sum(tokens.tolist())

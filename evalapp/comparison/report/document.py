@@ -12,6 +12,8 @@ from evalapp.comparison.analysis.unfinished import unfinished_runs
 from evalapp.comparison.report.board import Board, Line
 from evalapp.comparison.report.decision.statement import Decision
 from evalapp.comparison.report.responses import Response, measure_responses
+from evalapp.judging.scores.search_costs import SearchCosts, search_costs
+from evalapp.snapshots.reading import shown_snapshot
 from labeling.datasets.models import Dataset
 
 
@@ -41,6 +43,11 @@ class Report:
         """The warnings that concern the figures of every oracle."""
         of_runs = [warning for _, warning in unfinished_runs(self.dataset)]
         return self.analysis.figures.warnings + of_runs
+
+    @cached_property
+    def search_costs(self) -> SearchCosts | None:
+        """Of the whole dataset. A snapshot keeps no alignments, so it has none."""
+        return None if shown_snapshot() else search_costs(self.dataset)
 
     @cached_property
     def responses(self) -> list[Response]:

@@ -2,11 +2,10 @@
 
 import math
 import shlex
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from pydantic import TypeAdapter, ValidationError
 
 from evalapp.comparison.models import Calibration
@@ -14,11 +13,9 @@ from evalapp.comparison.report.board import Line
 from evalapp.filters import percent
 from evalapp.judging.models import Pin
 from evalapp.judging.pins.successors import judge_for
-from evalapp.judging.runs.selecting import SOURCES, rows_lacking
-from evalapp.judging.scores.latest import usable_values
 from evalapp.judging.scores.used_pins import spec_in
 from evalapp.stats.direction import Direction
-from evalapp.stats.figure import design_effect, known
+from evalapp.stats.figure import Mask, design_effect, known
 from evalapp.stats.releases import Release, effect_of_conversations, forecast_release, rows_needed
 from evalapp.stats.thresholds import passes
 from evalapp.stats.tolerance import DECIMALS
@@ -70,7 +67,7 @@ def plan_gate(line: Line, threshold: float) -> tuple[GatePlan, Release] | None:
     with_labels = {name: version for name, version in versions.items() if version.is_labelled}
     forecast = forecast_release(
         labelled.errors_at(threshold),
-        rows=len(set(line.board.grid.turns)),
+        rows=int(line.board.grid.turns.max()) + 1,
         rows_for_one=design_effect(
             labelled.questions[counted], labelled.passes(threshold)[counted]
         ),
@@ -115,7 +112,9 @@ def gate_command(dataset: Dataset, pin: Pin, direction: Direction, bar: str, pla
     """The command to paste into a shell. It is empty if no judge here would give this very pin."""
     words = ["evalapp", "gate", dataset.name]
     # Other versions may have been imported since the plan was saved.
-    if _included_rows(dataset).exclude(rag_version=plan.rag_version).exists():
+    # Unlike a test for inequality, these two ranges can be looked up in the index.
+    is_another = Q(rag_version__lt=plan.rag_version) | Q(rag_version__gt=plan.rag_version)
+    if _included_rows(dataset).filter(is_another).exists():
         words += ["--rag-version", plan.rag_version]
     if not pin.is_external:
         if (judge := judge_for(dataset, pin)) is None:
@@ -148,39 +147,27 @@ def _included_rows(dataset: Dataset) -> QuerySet[Row]:
 
 def _versions(line: Line, threshold: float) -> dict[str, _Version]:
     """The RAG versions in order of import. Like the gate, it ignores the slice that is shown."""
-    dataset, pin = line.board.dataset, line.pin
-    values = usable_values(pin.scores.filter(dataset=dataset))[pin.pk]
-    passed = _passing_rows(values, threshold, line.direction)
-    labelled = set(line.board.grid.rows[line.labelled.counted].tolist())
-    lacking = _lacking_rows(dataset, pin)
-    versions: dict[str, _Version] = defaultdict(_Version)
-    for row_id, name in _included_rows(dataset).order_by("pk").values_list("pk", "rag_version"):
-        version = versions[name]
-        version.rows += 1
-        if values.get(row_id) is not None:
-            version.scored += 1
-            version.passed += row_id in passed
-            version.is_labelled |= row_id in labelled
-        elif row_id in lacking:
-            version.lacking += 1
-        elif row_id in values:
-            version.failed += 1
-    return versions
+    gate_rows = line.board.analysis.gate_rows
+    of_pin = gate_rows.line_of(line.pin)
+    is_scored = known(gate_rows.scores[of_pin])
+    is_lacking = ~is_scored & gate_rows.lacks_a_field[of_pin]
+    is_labelled = np.isin(gate_rows.rows, line.board.grid.rows[line.labelled.counted])
+    names = gate_rows.version_names.tolist()
 
+    def count(rows: Mask) -> list[int]:
+        counts: list[int] = np.bincount(gate_rows.versions[rows], minlength=len(names)).tolist()
+        return counts
 
-def _passing_rows(
-    values: dict[int, float | None], threshold: float, direction: Direction
-) -> set[int]:
-    passed = passes(np.array(list(values.values()), float), threshold, direction)
-    return {row_id for row_id, has_passed in zip(values, passed, strict=True) if has_passed}
-
-
-def _lacking_rows(dataset: Dataset, pin: Pin) -> set[int]:
-    fields = pin.metric.required(pin.options) if pin.metric else ()
-    lacking = rows_lacking(dataset)
-    if pin.reads_tool_results:
-        lacking["contexts"] = lacking[SOURCES]
-    return set().union(*(lacking[name] for name in fields))
+    versions = map(
+        _Version,
+        count(np.ones_like(is_scored)),
+        count(is_scored),
+        count(is_scored & passes(gate_rows.scores[of_pin], threshold, line.direction)),
+        count(is_lacking),
+        count(~is_scored & ~is_lacking & gate_rows.is_tried[of_pin]),
+        map(bool, count(is_scored & is_labelled)),
+    )
+    return dict(zip(names, versions, strict=True))
 
 
 def _about_share(forecast: Release) -> str:

@@ -20,6 +20,7 @@ from evalapp.stats.tolerance import DECIMALS, gaps
 BEHIND_A_NUMBER = ("outcome", "returned", "spot", "rows", "among", "wrong")
 FILTERS = ("pin", "cause", "status", *BEHIND_A_NUMBER)
 MOST_COLUMNS = 4  # pins whose scores a list of rows shows
+_SELECTIONS_KEPT = 4
 _WRONG = {
     "bad_passed": "bad answers passed",
     "good_blocked": "good answers blocked",
@@ -85,25 +86,40 @@ class ReviewQueue:
         lowest = np.fmin.reduce(scores, initial=np.nan)
         return np.nan_to_num(gaps(highest, lowest))
 
-    @cached_property
+    @property
     def places(self) -> Ints:
         """The places in the grid of the rows that fit: by largest error, then by most failures."""
+        return self._selection[1]
+
+    @cached_property
+    def _selection(self) -> tuple[Mask, Ints]:
+        """Which scores fit, and the places of their rows. The next page finds both in the grid."""
+        selections = self.board.grid.selections
+        thresholds = [(line.threshold, line.was_chosen_by_labels) for line in self.board.lines]
+        key = frozenset(self.filters.items()), *thresholds
+        if (selection := selections.get(key)) is None:
+            if len(selections) >= _SELECTIONS_KEPT:
+                selections.clear()
+            fits = self._find_fitting()
+            selection = selections[key] = fits, self._in_order(fits)
+        return selection
+
+    def _in_order(self, fits: Mask) -> Ints:
         grid = self.board.grid
-        rows = np.asarray(self._fits.any(axis=0))
+        rows = np.asarray(fits.any(axis=0))
         if among := self.filters.get("among"):
             in_set = np.isin(grid.rows, grid.row_sets.get(among, []))
             is_narrowed = any(self.filters.get(name) for name in ("pin", "cause", "status"))
             rows = in_set & rows if is_narrowed else in_set
         elif self.filters.get("rows") == "labelled":
             rows = known(grid.only_sample(grid.oracle))
-        errors = np.where(self._fits, abs(np.nan_to_num(grid.errors)), 0).max(axis=0, initial=0)
+        errors = np.where(fits, abs(np.nan_to_num(grid.errors)), 0).max(axis=0, initial=0)
         size = np.where(known(grid.oracle), errors, self.spread).round(DECIMALS)
-        failures = (grid.failed & self._fits).sum(axis=0)
+        failures = (grid.failed & fits).sum(axis=0)
         order = np.lexsort((-failures, -size))
         return order[rows[order]]
 
-    @cached_property
-    def _fits(self) -> Mask:
+    def _find_fitting(self) -> Mask:
         """For each pin and row, whether that score fits the filters."""
         grid = self.board.grid
         filters = defaultdict(str, self.filters)
@@ -146,9 +162,10 @@ class ReviewQueue:
 
     def entries(self, places: Ints) -> list[Entry]:
         rows = load_rows(self.board.grid.rows[places].tolist())
+        fits, _ = self._selection
         pairs = zip(places.tolist(), rows, strict=True)
         return [
-            make_entry(self.board, place, row, self._fits[:, place], self.columns)
+            make_entry(self.board, place, row, fits[:, place], self.columns)
             for place, row in pairs
             if row
         ]

@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, field, replace
 
 from django.db import transaction
 
-from evalapp.comparison.analysis.analysing import analyse, load_overview
+from evalapp.comparison.analysis import caching
 from evalapp.comparison.analysis.staleness import rows_that_choose, why_stale
+from evalapp.comparison.analysis.storage.versions import data_version, outdate_analyses
 from evalapp.comparison.models import Calibration
 from evalapp.comparison.report.as_json import calibration_json
 from evalapp.comparison.report.board import Line
@@ -66,8 +67,7 @@ class GateUsage:
 
 def line_of(dataset: Dataset, pin: Pin, scope: Scope) -> Line:
     """The pin's figures as they stand, even if it is hidden from the comparison."""
-    overview = load_overview(dataset, scope, with_hidden=True)
-    line = Report(dataset, analyse(overview, scope)).lines.get(pin.pk)
+    line = Report(dataset, caching.current(dataset, scope, with_hidden=True)).lines.get(pin.pk)
     if line is None:
         raise InputError(f"{pin.name} has no score on these rows.")
     return line
@@ -229,7 +229,8 @@ def save(line: Line, proposal: Proposal, author: str) -> Calibration:
         chosen_from=rows_that_choose(board.grid, line.number) if proposal.measured else None,
         author=author,
     )
-    if snapshot and (reason := why_stale(new)):
+    is_by_todays_data = board.analysis.version == data_version(board.dataset)
+    if snapshot and not is_by_todays_data and (reason := why_stale(new)):
         raise InputError(
             f"Nothing was saved, since a gate goes by the dataset as it is today, and that has "
             f"changed since the snapshot {snapshot}. {reason}"
@@ -242,6 +243,8 @@ def save(line: Line, proposal: Proposal, author: str) -> Calibration:
     message += f", in place of {latest.threshold:g}." if latest else "."
     record(Kind.DECISION, message, board.dataset, author)
     new.save()
+    if not is_by_todays_data:  # It may be stale from the start, which no cached analysis knows.
+        outdate_analyses(board.dataset)
     return new
 
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
 
-from evalapp.comparison.analysis.analysing import analyse, load_overview
+from evalapp.comparison.analysis import caching
 from evalapp.comparison.analysis.sections.ranking import Pair, compare_pins
 from evalapp.comparison.loading.pin_settings import read_alike
 from evalapp.comparison.models import Calibration, Rerun
@@ -171,7 +172,7 @@ def drift_of(rerun: Rerun) -> Drift | None:
     new = new_pin(rerun)
     read_alike(dataset, rerun.old, new)
     scope = scope_of(rerun)
-    analysis = analyse(load_overview(dataset, scope, with_hidden=True), scope)
+    analysis = caching.current(dataset, scope, with_hidden=True)
     for board in Report(dataset, analysis).boards:
         old_line, new_line = board.line(rerun.old.short), board.line(new.short)
         if old_line and new_line:
@@ -184,7 +185,7 @@ def recalibrate(rerun: Rerun) -> Drift | None:
     drift = None
     try:
         drift = drift_of(rerun)
-    finally:  # a failed rerun is claimed too, or the chore would meet it again twice a second
+    finally:  # a failed rerun is claimed too, or the task would meet it again and again
         with transaction.atomic():
             proposal = drift.proposal if drift else None
             waiting = Rerun.objects.filter(pk=rerun.pk, is_recalibrated=False)
@@ -195,5 +196,13 @@ def recalibrate(rerun: Rerun) -> Drift | None:
 
 
 def recalibrate_finished() -> None:
-    for rerun in Rerun.objects.filter(is_recalibrated=False, run__state=Run.State.FINISHED):
+    for rerun in _finished_reruns():
         recalibrate(rerun)
+
+
+def is_any_finished() -> bool:
+    return _finished_reruns().exists()
+
+
+def _finished_reruns() -> QuerySet[Rerun]:
+    return Rerun.objects.filter(is_recalibrated=False, run__state=Run.State.FINISHED)

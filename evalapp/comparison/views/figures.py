@@ -16,7 +16,12 @@ from evalapp.comparison.report.listing import load_rows
 from evalapp.comparison.report.pages import answers
 from evalapp.comparison.report.queue import BEHIND_A_NUMBER, FILTERS, ReviewQueue
 from evalapp.comparison.trials.prioritising import put_disagreements_first
-from evalapp.comparison.views.showing import Showing, query_parameters, with_analysis
+from evalapp.comparison.views.showing import (
+    Showing,
+    query_parameters,
+    with_analysis,
+    with_current_analysis,
+)
 from evalapp.judging.outcomes import Outcome
 from labeling.annotation.labels.exposure import saw_scores
 from labeling.audit.log import Kind, record
@@ -46,7 +51,7 @@ def _queue_page(showing: Showing) -> dict[str, object]:
     return {"queue": queue, "page": page, "entries": entries, "answer": answer}
 
 
-@with_analysis
+@with_current_analysis
 def report(showing: Showing) -> HttpResponse:
     board = showing.board
     text, shown = as_page(Report(board.dataset, board.analysis, board.threshold), board.number)

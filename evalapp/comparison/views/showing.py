@@ -144,6 +144,19 @@ def with_analysis(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespon
     return wrapper
 
 
+def with_current_analysis(view: Callable[[Showing], HttpResponse]) -> Callable[..., HttpResponse]:
+    """For a view that saves figures or hands them out, and so cannot say that they are old."""
+
+    @wraps(view)
+    def wrapper(request: SignedInRequest, dataset_id: int) -> HttpResponse:
+        dataset = as_lead(request, dataset_id)
+        with caching.left_to_workers():
+            analysis = caching.current(dataset, scope_of(request, dataset))
+        return view(Showing(request, board_of(request, dataset, analysis), notices={}))
+
+    return wrapper
+
+
 def scope_of(request: SignedInRequest, dataset: Dataset) -> Scope:
     cleaned_or_refuse(_Query(request.GET))
     scope = Scope.of(request.GET.dict())

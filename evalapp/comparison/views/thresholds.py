@@ -24,7 +24,7 @@ from evalapp.comparison.trials import calibration
 from evalapp.comparison.trials.calibration import Proposal
 from evalapp.comparison.trials.drift import Drift, new_pin, scope_of, start_rerun
 from evalapp.comparison.views.links import Links
-from evalapp.comparison.views.showing import Showing, links_of, with_analysis
+from evalapp.comparison.views.showing import Showing, links_of, with_analysis, with_current_analysis
 from evalapp.judging.models import Run
 from evalapp.judging.pins.judges import live_judges
 from evalapp.judging.pins.successors import successor
@@ -122,7 +122,7 @@ def threshold(showing: Showing) -> HttpResponse:
 
 
 @require_POST
-@with_analysis
+@with_current_analysis
 def save(showing: Showing) -> HttpResponse:
     line = _line(showing)
     if (proposal := _proposal(showing, line)) is None:

@@ -6,6 +6,7 @@ from typing import IO, NamedTuple
 from pydantic_core import to_json
 
 from evalapp.comparison.analysis import caching
+from evalapp.comparison.analysis.agreement import current_agreement
 from evalapp.comparison.report.as_json import report
 from evalapp.comparison.scope import Scope
 from evalapp.files.exports.downloading import file_name_for, write_export
@@ -13,7 +14,6 @@ from evalapp.files.exports.exporting import FORMATS, describe_export
 from evalapp.files.exports.selection import Options
 from evalapp.files.models import DocumentJob
 from evalapp.snapshots.reading import as_of
-from labeling.annotation.leading.agreement import measure_agreement
 from labeling.datasets.models import Dataset
 from labeling.errors import blaming
 from labeling.text.storable import Json
@@ -31,16 +31,16 @@ class Written(NamedTuple):
 def make_report(dataset: Dataset, parameters: Json) -> tuple[Json, set[int]]:
     """The report, and the ids of the rows whose scores it shows."""
     with as_of(dataset, parameters["snapshot"]) as shown:
-        overview, analysis = caching.load_and_analyse(shown, Scope.of(parameters))
-        document = report(overview, analysis, parameters["threshold"], with_rows=parameters["rows"])
-    return document, overview.scored_rows if parameters["rows"] else set()
+        compared, analysis = caching.current_with_tables(shown, Scope.of(parameters))
+        document = report(compared, analysis, parameters["threshold"], with_rows=parameters["rows"])
+    return document, compared.scored_rows if parameters["rows"] else set()
 
 
 def make_agreement(dataset: Dataset, parameters: Json) -> Json:
     with as_of(dataset, parameters["snapshot"]) as shown:
         with blaming("step"):
             step = shown.catalogue.step_named(parameters["step"])
-        figures = measure_agreement(shown, step).as_json()
+        figures = current_agreement(shown, step).as_json()
     return figures | {"model_labelled": shown.model_labelled}
 
 

@@ -21,6 +21,11 @@ def pins_of(dataset: Dataset) -> QuerySet[Pin]:
     return Pin.objects.filter(pk__in=used).order_by("pk")
 
 
+def used_among(dataset: Dataset, pins: QuerySet[Pin]) -> list[Pin]:
+    """Unlike `pins_of`, it stops reading scores once it has found one of each pin."""
+    return [pin for pin in pins.order_by("pk") if pin.scores.filter(dataset=dataset).exists()]
+
+
 def pins_with_winners(dataset: Dataset) -> QuerySet[Pin]:
     """Also the winners of aligning that have had only trials here. A loser has no spec."""
     used = Score.objects.filter(dataset=dataset).values("pin")
@@ -50,7 +55,8 @@ def spec_in(dataset: Dataset, pin: Pin) -> str:
 
     Imported pins that share a name get their metric added, and prompts get the dataset's number.
     """
-    if pin.is_external and pins_of(dataset).filter(spec=pin.spec).exclude(pk=pin.pk).exists():
+    namesakes = Pin.objects.filter(spec=pin.spec).exclude(pk=pin.pk)
+    if pin.is_external and used_among(dataset, namesakes):
         return pin.spec_with_metric
     return spec_with_own_number(dataset, pin)
 

@@ -25,6 +25,7 @@ _MIGRATIONS = MigrationRecorder.Migration._meta.db_table
 _AUTOMATIC_RECORDS = {
     _MIGRATIONS: "TRUE",
     "auth_permission": "TRUE",
+    "comparison_changecount": "TRUE",
     "django_content_type": "TRUE",
     "judging_judge": "kind = 'local'",
     "judging_worker": "TRUE",

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from labeling.annotation.models import Rating
 from labeling.datasets.conversations import conversations_by_row
 from labeling.datasets.models import Dataset
@@ -23,12 +25,17 @@ class RatingAgreement:
 
 
 def present_ratings(dataset: Dataset) -> dict[str, ByRow]:
-    """By metric, and on the rows that are not excluded. A person's later rating counts."""
+    """By metric, and on the rows that are not excluded."""
     included = Rating.objects.filter(
         row__dataset=dataset, row__imported_by__published=True, row__state__exclusion=""
     )
+    return latest_ratings(included)
+
+
+def latest_ratings(given: QuerySet[Rating]) -> dict[str, ByRow]:
+    """By metric. A person's later rating counts."""
     ratings: dict[str, ByRow] = defaultdict(lambda: defaultdict(dict))
-    columns = included.order_by("pk").values_list("metric", "row", "annotator", "value")
+    columns = given.order_by("pk").values_list("metric", "row", "annotator", "value")
     for metric, row_id, annotator, value in columns.iterator(10_000):
         ratings[metric][row_id][annotator] = value
     return ratings

@@ -1,15 +1,12 @@
-"""The pages of a dataset's labelling settings and of its annotators' agreement."""
+"""The page of a dataset's labelling settings."""
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from labeling.accounts.access import SignedInRequest
-from labeling.annotation.leading.agreement import measure_agreement
 from labeling.annotation.views.forms import SettingsForm
 from labeling.datasets.access import as_lead
-from labeling.errors import InputError
-from labeling.oracle.steps import Step
 
 
 def settings_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
@@ -20,29 +17,3 @@ def settings_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
         messages.success(request, "The settings are saved.")
         return redirect("settings", dataset.pk)
     return render(request, "annotation/settings.html", {"dataset": dataset, "form": form})
-
-
-def agreement_page(request: SignedInRequest, dataset_id: int) -> HttpResponse:
-    dataset = as_lead(request, dataset_id)
-    catalogue = dataset.catalogue
-    specs = catalogue.steps
-    try:
-        step = catalogue.step_named(request.GET.get("step", Step.SUPPORT))
-    except InputError:
-        step = Step.SUPPORT
-    # A retired question or another version of one has no tab until a link leads to it.
-    steps = [*catalogue.asked_steps, step]
-    figures = measure_agreement(dataset, step)
-    context = {
-        "dataset": dataset,
-        "step": step,
-        "step_name": catalogue.name_to_type(step),
-        "verdicts": [specs[step].verdicts[name] for name in figures.confusion],
-        "prompt": specs[step].prompt,
-        "is_superseded": catalogue.is_superseded(step),
-        "unit": specs[step].unit,
-        "is_scale": specs[step].is_scale,
-        "steps": {catalogue.name_to_type(step): specs[step].title for step in steps},
-        "agreement": figures,
-    }
-    return render(request, "annotation/agreement.html", context)

@@ -9,7 +9,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from evalapp.comparison.analysis import caching
+from evalapp.comparison.analysis import caching, entries
 from evalapp.comparison.loading.bad_answers import define_bad
 from evalapp.comparison.models import Cache
 from evalapp.comparison.scope import Scope
@@ -97,13 +97,13 @@ def test_every_kind_of_change_gives_a_new_version(lead):
 
 def test_a_change_to_the_oracles_code_outdates_what_is_cached(lead, monkeypatch):
     caching.refresh(lead.dataset, Scope())
-    read_text = Path.read_text
+    read_bytes = Path.read_bytes
 
-    def edited(path, *arguments):
-        return read_text(path, *arguments) + ("#" if path.match("oracle/formulas.py") else "")
+    def edited(path):
+        return read_bytes(path) + (b"#" if path.match("oracle/formulas.py") else b"")
 
-    monkeypatch.setattr(Path, "read_text", edited)
-    monkeypatch.setattr(caching, "_source_digest", caching._source_digest.__wrapped__)
+    monkeypatch.setattr(Path, "read_bytes", edited)
+    monkeypatch.setattr(entries, "source_digest", entries.source_digest.__wrapped__)
     assert caching.stored_analysis(lead.dataset, Scope()) is None
 
 

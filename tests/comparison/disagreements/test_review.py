@@ -5,9 +5,7 @@ import re
 import pytest
 
 from evalapp.comparison.disagreements.matching import match
-from evalapp.comparison.loading.overview import overview
 from evalapp.comparison.models import Review
-from evalapp.comparison.report.as_json import report
 from labeling.annotation.models import Label
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, labelled, ledger, row
 from tests.comparison.rows import (
@@ -19,6 +17,7 @@ from tests.comparison.rows import (
     U,
     board_of,
     listed,
+    report_of,
     scored,
     summary_of_page,
 )
@@ -30,7 +29,7 @@ pytestmark = pytest.mark.django_db
 
 
 def causes(dataset):
-    return [pin["rows"][0]["causes"] for pin in report(overview(dataset))["pins"]]
+    return [pin["rows"][0]["causes"] for pin in report_of(dataset)["pins"]]
 
 
 def page(lead, key="q1", **query):
@@ -170,7 +169,7 @@ def test_one_decision_can_close_all_that_is_open_on_a_row(score):
     score(dataset := dataset_of(labelled(by={"a1": [U, U, U, C]})), RAGAS, DEEPEVAL)
     lead = Person("lead", dataset, "lead")
     decide(lead, "oracle", for_all_open="on")
-    assert (listed(lead), [pin["reviews"] for pin in report(overview(dataset))["pins"]]) == (
+    assert (listed(lead), [pin["reviews"] for pin in report_of(dataset)["pins"]]) == (
         "",
         [{"oracle": 2}, {"oracle": 3}],
     )

@@ -3,12 +3,11 @@
 import pytest
 
 from evalapp.comparison.loading.overview import overview
-from evalapp.comparison.report.as_json import report
 from evalapp.judging.models import Score
 from evalapp.judging.runs.progress import progress
 from evalapp.judging.runs.replaying import replay
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, labelled, ledger, row
-from tests.comparison.rows import DEEPEVAL, LEGACY, RAGAS, C, N, S, U
+from tests.comparison.rows import DEEPEVAL, LEGACY, RAGAS, C, N, S, U, report_of
 from tests.files.exported import export
 from tests.judge import agree
 from tests.judging.paths import CHATTING, HYBRID, SYSTEM_ONE, each, whole_row
@@ -17,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("helpers")
 
 
 def gaps(dataset):
-    rows = [pin["rows"][0] for pin in report(overview(dataset))["pins"]]
+    rows = [pin["rows"][0] for pin in report_of(dataset)["pins"]]
     return [
         tuple(None if part is None else round(part, 4) for part in listed["gap"].values())
         for listed in rows
@@ -112,4 +111,4 @@ def test_every_metric_shows_on_the_pages_and_survives_export(fully_labelled, sco
         assert of_pin.pin.short in lead.get("compare/figures/", oracle=of_pin.oracle).text
     export(fully_labelled, "xlsx")
     copy = import_bytes(export(fully_labelled), "copy").dataset
-    assert report(overview(copy))["pins"] == report(overview(fully_labelled))["pins"]
+    assert report_of(copy)["pins"] == report_of(fully_labelled)["pins"]

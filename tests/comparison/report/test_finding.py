@@ -8,14 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalapp.comparison.analysis.sections.failures import Failures, Kind
-from evalapp.comparison.loading.overview import overview
-from evalapp.comparison.report.as_json import report
 from evalapp.comparison.report.wording import in_words
 from evalapp.filters import round_keeping_sum
 from evalapp.judging.pins.judge_form import add_judge
 from evalapp.stats.figure import Figure
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, import_bytes, import_rows, labelled
-from tests.comparison.rows import DEEPEVAL, RAGAS, C, S, U, board_of, listed, scored
+from tests.comparison.rows import DEEPEVAL, RAGAS, C, S, U, board_of, listed, report_of, scored
 from tests.judge import PROSE, agree, completion
 
 pytestmark = pytest.mark.django_db
@@ -246,9 +244,7 @@ if SHARED.exists():  # the data is not part of this repository
 
     def test_the_published_ragas_scores_of_mtrag_give_the_expected_figures():
         expected = json.loads((SHARED / "expected.json").read_text())["mtrag.jsonl"]
-        (pin,) = report(overview(import_bytes((SHARED / "mtrag.jsonl").read_bytes()).dataset))[
-            "pins"
-        ]
+        (pin,) = report_of(import_bytes((SHARED / "mtrag.jsonl").read_bytes()).dataset)["pins"]
         names = {"kendall": "kendall_tau_b", "mae": "mean_absolute_error"}
         for name in ("pearson", "spearman", "kendall", "mae"):
             found = pin["figures"]["accuracy"][name]

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.django import TestCase
 
 from evalapp.comparison.loading.overview import overview
-from evalapp.comparison.report.as_json import report
 from evalapp.files.exports.exporting import FORMATS
 from evalapp.judging.measurement.environment import seal
 from labeling.annotation.models import RowState
 from tests.cast import CLAIMS, Person, dataset_of, import_bytes, labelled, ledger, row
+from tests.comparison.rows import report_of
 from tests.files.exported import export, tables_of
 from tests.judge import PROSE, completion
 
@@ -63,7 +63,7 @@ def test_a_dataset_with_a_history_moves_whole(score, endpoint):
     imported = import_bytes(exported, "copy")
     assert imported.warnings == []
     assert export(imported.dataset) == exported
-    assert report(overview(imported.dataset)) == report(overview(dataset)) | {"dataset": "copy"}
+    assert report_of(imported.dataset) == report_of(dataset) | {"dataset": "copy"}
     states = [
         list(RowState.objects.of(source).order_by("pk").values("stage", "rank", "oracles"))
         for source in (dataset, imported.dataset)

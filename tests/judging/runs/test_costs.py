@@ -1,7 +1,5 @@
 import pytest
 
-from evalapp.comparison.loading.overview import overview
-from evalapp.comparison.report.as_json import report
 from evalapp.filters import money
 from evalapp.judging.models import Score
 from evalapp.judging.pins.judge_form import change_judge
@@ -12,6 +10,7 @@ from evalapp.judging.runs.selecting import select_rows
 from evalapp.judging.runs.worker import look_for_work
 from labeling.errors import InputError
 from tests.cast import Person, dataset_of, row, start
+from tests.comparison.rows import report_of
 from tests.judge import PROSE, agree, completion
 from tests.judging.paths import HYBRID
 
@@ -24,7 +23,7 @@ def rows(count):
 
 
 def usages(dataset):
-    return [pin["usage"] for pin in report(overview(dataset))["pins"]]
+    return [pin["usage"] for pin in report_of(dataset)["pins"]]
 
 
 def test_retries_are_counted_and_shown_apart(db, score, endpoint):
@@ -48,7 +47,7 @@ def test_embeddings_and_system_one_are_counted_apart_at_their_own_prices(helpers
 
 def test_tokens_add_up_by_framework_and_the_check_is_in_no_pin(db, score):
     run = score(dataset := rows(1), RAGAS, "ragas.context_utilization", DEEPEVAL)
-    totals = report(overview(dataset))["frameworks"]
+    totals = report_of(dataset)["frameworks"]
     assert {name: total["input_tokens"] for name, total in totals.items()} == {
         "Ragas": 500,
         "DeepEval": 400,
@@ -75,17 +74,17 @@ def test_retrying_the_failed_rows_keeps_the_failure_rate_true(db, score, endpoin
     endpoint.behave, asked = agree, len(endpoint.requests)
     Person("lead", dataset, "lead").post(f"runs/{run.pk}/retry/")
     look_for_work()
-    (pin,) = report(overview(dataset))["pins"]
+    (pin,) = report_of(dataset)["pins"]
     assert (pin["outcomes"], len(endpoint.requests) - asked) == ({"scored": 4}, 2)
     assert (pin["usage"]["attempts"], pin["usage"]["failed"]) == (5, 1)
 
 
 def test_a_model_that_changes_within_a_pin_is_a_warning(db, score, endpoint):
     score(dataset := rows(1), RAGAS)
-    assert report(overview(dataset))["warnings"] == []
+    assert report_of(dataset)["warnings"] == []
     endpoint.behave = lambda _, reply, __: completion(reply) | {"model": "mock-2027"}
     run = score(dataset, RAGAS, fresh=True)
-    assert "more than one model: mock, mock-2027" in report(overview(dataset))["warnings"][0]
+    assert "more than one model: mock, mock-2027" in report_of(dataset)["warnings"][0]
     lead = Person("lead", dataset, "lead")
     assert all("mock, mock-2027" in lead.get(page).text for page in ("compare/", f"runs/{run.pk}/"))
 

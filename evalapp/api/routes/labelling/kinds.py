@@ -132,8 +132,8 @@ class NotesQuery(Paging):
 @dataset_router.get("/kinds", response=KindsOfError)
 def count_kinds(request: ApiRequest, query: Query[KindsQuery]) -> Json:
     """As `evalapp kind list --json` prints them."""
-    with as_of(request.dataset, query.snapshot) as dataset:
-        _, analysis = caching.load_and_analyse(dataset, Scope.of(query.model_dump()))
+    with as_of(request.dataset, query.snapshot) as dataset, caching.left_to_workers():
+        analysis = caching.current(dataset, Scope.of(query.model_dump()))
         document, given_away = kinds_json(Report(dataset, analysis))
     saw_scores(request.user, given_away)
     return document

@@ -6,6 +6,7 @@ from pydantic import Field
 from evalapp.api.access import ApiRequest
 from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.shapes import Body, Document, Phrase
+from evalapp.comparison.analysis import caching
 from evalapp.comparison.deciding.aims import aims_of, set_aims
 from evalapp.comparison.declines.counting import DeclineCounts, count_declines
 from evalapp.comparison.declines.phrases import change_phrases
@@ -98,9 +99,11 @@ def list_signatures(request: ApiRequest, query: Query[Paging]) -> Page[Json]:
 def sign_decision(request: ApiRequest, body: Signing) -> Status[Json]:
     """Takes a snapshot and saves the threshold. A decision that is signed already gives 200."""
     scope = Scope.of(body.model_dump())
-    signature, is_new = sign(request.dataset, scope, body.fingerprint, request.user.username)
+    with caching.left_to_workers():
+        signature, is_new = sign(request.dataset, scope, body.fingerprint, request.user.username)
     return Status(201 if is_new else 200, _as_json(signature))
 
 
 def _as_json(signature: Signature) -> Json:
-    return signed_json(check(signature, wait=True))
+    with caching.left_to_workers():
+        return signed_json(check(signature, wait=True))

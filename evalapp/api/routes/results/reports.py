@@ -11,6 +11,7 @@ from evalapp.api.access import ApiRequest
 from evalapp.api.filters import ScopeFields
 from evalapp.api.routes.scoring.pins import PinDetail
 from evalapp.api.shapes import Document, Tokens, unvalidated_response
+from evalapp.comparison.analysis import caching
 from evalapp.comparison.loading.gaps.parts import Gap
 from evalapp.comparison.report.finding import Finding
 from evalapp.files.jobs.documents import make_report
@@ -161,6 +162,7 @@ def get_report(request: ApiRequest, query: Query[ReportQuery]) -> HttpResponse:
     Labels that you later give to the listed rows are marked not blind. For a large dataset, start
     a job at /jobs/report.
     """
-    document, scored_rows = make_report(request.dataset, query.model_dump())
+    with caching.left_to_workers():
+        document, scored_rows = make_report(request.dataset, query.model_dump())
     saw_scores(request.user, scored_rows)
     return unvalidated_response(document)

@@ -105,7 +105,8 @@ def review_difference(request: ApiRequest, row_id: Id, body: NewReview) -> RowDi
 def label_disagreements_first(request: ApiRequest, body: Prioritising) -> Prioritised:
     """Puts the waiting rows on which the pins are far apart first in the queue."""
     dataset = request.dataset
-    _, analysis = caching.load_and_analyse(dataset, body.scope_in(dataset))
+    with caching.left_to_workers():
+        analysis = caching.current(dataset, body.scope_in(dataset))
     report = Report(dataset, analysis)
     board = report.boards[0]
     if body.pin:

@@ -10,6 +10,7 @@ from evalapp.api.access import ApiRequest
 from evalapp.api.filters import ScopeFields
 from evalapp.api.routes.scoring.pins import pin_with_id
 from evalapp.api.shapes import Body, Choice, Document, inline_enum, unvalidated_response
+from evalapp.comparison.analysis import caching
 from evalapp.comparison.loading.bad_answers import define_bad, describe, rule_of
 from evalapp.comparison.models import BadAnswer
 from evalapp.comparison.report.board import Line
@@ -80,7 +81,7 @@ class DescribedBadAnswer(Document):
 @dataset_router.get("/pins/{pin}/threshold", response=PinThreshold)
 def get_threshold(request: ApiRequest, pin: str, query: Query[ThresholdQuery]) -> HttpResponse:
     """What `evalapp calibrate --json` prints. It saves nothing."""
-    with as_of(request.dataset, query.snapshot) as dataset:
+    with as_of(request.dataset, query.snapshot) as dataset, caching.left_to_workers():
         line = calibration.line_of(dataset, pin_with_id(dataset, pin), query.scope_in(dataset))
         proposal = query.proposal_for(line)
         document = calibration.as_json(line, proposal, is_saved=False)
@@ -90,7 +91,7 @@ def get_threshold(request: ApiRequest, pin: str, query: Query[ThresholdQuery]) -
 @dataset_router.put("/pins/{pin}/threshold", response=PinThreshold)
 def save_threshold(request: ApiRequest, pin: str, body: NewThreshold) -> HttpResponse:
     """Saves it for the gate. Earlier ones stay on record, and the same one again adds nothing."""
-    with as_of(request.dataset, body.snapshot) as dataset:
+    with as_of(request.dataset, body.snapshot) as dataset, caching.left_to_workers():
         line = calibration.line_of(dataset, pin_with_id(dataset, pin), body.scope_in(dataset))
         proposal = body.proposal_for(line)
     if proposal is None:

@@ -1,20 +1,22 @@
 """A pin's verdicts against the labels on the same claims: a confusion matrix and Cohen's kappa."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from evalapp.comparison.analysis.sections.people import Subject, Votes, person_agreement
-from evalapp.comparison.disagreements.explaining import VerdictPair
+from evalapp.comparison.analysis.tables.columns import (
+    JUDGED,
+    JUDGED_OTHERWISE,
+    LABELLED,
+    STEP_NAMES,
+    Pairs,
+)
 from evalapp.comparison.disagreements.matching import PASSES
 from evalapp.comparison.loading.grid import UNSCORED, Grid
 from evalapp.stats.agreement.kappa import kappa
-from evalapp.stats.figure import Figure, known
+from evalapp.stats.figure import Figure, Ints, known
 from labeling.oracle.steps import STEPS, Verdict
-from labeling.oracle.tally import NOT_SUPPORTED
-
-_JUDGED = ("1", "yes", "borderline", "0", "no")  # in the order of the matrix's columns
 
 
 @dataclass(frozen=True)
@@ -31,52 +33,58 @@ class Confusion:
 
 
 def compare_verdicts(
-    grid: Grid, line: int, pin: str, verdict_pairs: list[VerdictPair], votes: Votes
+    grid: Grid, line: int, pin: str, pairs: Pairs, votes: Votes
 ) -> Confusion | None:
-    pairs = [pair for pair in verdict_pairs if grid.in_sample[pair.place]]
-    if not pairs:
+    pairs = pairs.where(grid.in_sample[np.searchsorted(grid.rows, pairs.row)])
+    if not len(pairs.row):
         return None
-    subjects = [Subject(pair.place, pair.step, pair.position) for pair in pairs]
-    labelled_twice = [
-        pair for pair, subject in zip(pairs, subjects, strict=True) if subject in votes
-    ]
+    places = np.searchsorted(grid.rows, pairs.row)
+    is_labelled_twice = np.zeros(len(places), bool)
+    of_people = []
+    for number in np.flatnonzero(np.isin(places, [subject.place for subject in votes])).tolist():
+        step, position = STEP_NAMES[pairs.step[number]], int(pairs.position[number])
+        if (subject := Subject(int(places[number]), step, position)) in votes:
+            is_labelled_twice[number] = True
+            of_people.append(subject)
     # A disputed row has no verdict to hold a judge against. It still counts for the people, or
     # they would be measured on just the claims on which they agree.
     is_disputed = (grid.outcomes[line] != UNSCORED) & known(grid.low) & ~known(grid.oracle)
-    of_people = [subject for subject in subjects if subject in votes]
     of_people += [subject for subject in votes if is_disputed[subject.place]]
     return Confusion(
-        matrix=_matrix(grid, pin, pairs),
-        kappa=_kappa(grid, pairs),
+        matrix=_matrix(grid, pin, pairs, places),
+        kappa=_kappa(grid, pairs, places),
         person_agreement=person_agreement(grid, votes, of_people),
-        kappa_on_same_claims=_kappa(grid, labelled_twice),
+        kappa_on_same_claims=_kappa(
+            grid, pairs.where(is_labelled_twice), places[is_labelled_twice]
+        ),
     )
 
 
-def _matrix(grid: Grid, pin: str, pairs: list[VerdictPair]) -> dict[str, dict[str, int]]:
+def _matrix(grid: Grid, pin: str, pairs: Pairs, places: Ints) -> dict[str, dict[str, int]]:
     """Also notes in the grid the rows behind each cell."""
-    cells: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for pair in pairs:
-        cells[pair.labelled, pair.judged].append(pair.place)
-    for (labelled, judged), places in cells.items():
-        grid.keep(f"claims.{pin}.{labelled}.{judged}", np.unique(places))
-    # The matrix lists the labels in the order in which the labelling page offers them.
-    offered = [verdict for step_spec in STEPS.values() for verdict in step_spec.verdicts]
-    offered.insert(offered.index(Verdict.CONTRADICTED), NOT_SUPPORTED)
-    labels = sorted({labelled for labelled, _ in cells} - {Verdict.UNSURE}, key=offered.index)
-    verdicts = sorted({judged for _, judged in cells} & set(_JUDGED), key=_JUDGED.index)
-    return {
-        labelled: {judged: len(cells[labelled, judged]) for judged in verdicts}
-        for labelled in labels
-    }
+    verdicts = np.flatnonzero(np.bincount(pairs.judged)[:JUDGED_OTHERWISE])
+    matrix: dict[str, dict[str, int]] = {}
+    for label in np.flatnonzero(np.bincount(pairs.labelled)):
+        counts = {}
+        for verdict in verdicts:
+            in_cell = places[(pairs.labelled == label) & (pairs.judged == verdict)]
+            counts[JUDGED[verdict]] = len(in_cell)
+            if len(in_cell):
+                rows = np.bincount(in_cell, minlength=len(grid.rows)) > 0
+                grid.keep(f"claims.{pin}.{LABELLED[label]}.{JUDGED[verdict]}", rows)
+        if LABELLED[label] != Verdict.UNSURE:
+            matrix[str(LABELLED[label])] = counts
+    return matrix
 
 
-def _kappa(grid: Grid, pairs: list[VerdictPair]) -> Figure:
-    if not pairs:
+def _kappa(grid: Grid, pairs: Pairs, places: Ints) -> Figure:
+    if not len(places):
         return Figure(None, 0, why="nothing has two labels")
+    good_labels = np.array([LABELLED.index(STEPS[step].good_verdict) for step in STEP_NAMES])
     # "Borderline" counts as not supported. It is the formula, not the judge, that passes it.
+    passing = [number for number, verdict in enumerate(JUDGED) if PASSES.get(verdict)]
     return kappa(
-        questions=grid.questions[[pair.place for pair in pairs]],
-        labelled=np.array([pair.labelled == STEPS[pair.step].good_verdict for pair in pairs]),
-        judged=np.array([PASSES.get(pair.judged, False) for pair in pairs]),
+        questions=grid.questions[places],
+        labelled=pairs.labelled == good_labels[pairs.step],
+        judged=np.isin(pairs.judged, passing),
     )

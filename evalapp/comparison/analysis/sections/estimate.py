@@ -5,16 +5,14 @@ This chooses the rows and decides whether scores may help. `stats.prediction` do
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 
+from evalapp.comparison.analysis.tables.compared import Compared
 from evalapp.comparison.loading.grid import UNSCORED, Grid
-from evalapp.comparison.loading.overview import Overview
 from evalapp.stats.chance import chance_of_so_few
-from evalapp.stats.figure import ENOUGH_ROWS, Figure, Floats, Mask, known
+from evalapp.stats.figure import ENOUGH_ROWS, Figure, Floats, Ints, Mask, known
 from evalapp.stats.prediction import labels_to_halve, true_mean
-from labeling.annotation.models import Stage
 from labeling.oracle.formulas import Oracle
 
 # A pin must have tried this share of the unlabelled rows. Rows are often scored because they are
@@ -51,17 +49,16 @@ class Estimate:
 
 
 class Estimator:
-    def __init__(self, overview: Overview, grid: Grid, oracle: str) -> None:
-        rows = overview.rows.values()
-        is_finished = np.array([row.stage in (Stage.DONE, Stage.EMPTY) for row in rows], bool)
-        has_no_oracle = is_finished & ~known(grid.oracle)
+    def __init__(self, compared: Compared, grid: Grid, oracle: str) -> None:
+        has_no_oracle = compared.rows.is_finished & ~known(grid.oracle)
         # That an answer makes no claim shows only once it is labelled, so such rows stay in.
-        no_claims = np.array([bool(row.verdicts) for row in rows], bool) & has_no_oracle
+        no_claims = compared.rows.has_verdicts & has_no_oracle
         no_claims &= oracle == Oracle.FAITHFULNESS
         self.grid = grid
         self.rows: Mask = ~has_no_oracle | no_claims  # those that the mean is about
         self.labelled: Mask = grid.in_sample & (known(grid.low) | no_claims)
-        self.is_uneven = _is_uneven([row.rag_version for row in rows], self.rows, self.labelled)
+        _, versions = compared.rag_versions
+        self.is_uneven = _is_uneven(versions, self.rows, self.labelled)
 
     def from_labels(self) -> Estimate:
         if self.is_uneven:
@@ -103,13 +100,13 @@ def _spanning(low: Figure, high: Figure) -> Figure:
     return replace(low, value=((low.value or 0) + (high.value or 0)) / 2, interval=interval)
 
 
-def _is_uneven(versions: list[str], rows: Mask, labelled: Mask) -> bool:
+def _is_uneven(versions: Ints, rows: Mask, labelled: Mask) -> bool:
     """Whether some version has too few of the labelled rows for them to be a sample of all.
 
     It is a hypergeometric test of each version, with Bonferroni's correction.
     """
-    sizes = Counter(compress(versions, rows))
-    sample = Counter(compress(versions, rows & labelled))
+    sizes = Counter(versions[rows].tolist())
+    sample = Counter(versions[rows & labelled].tolist())
     total, drawn = sizes.total(), sample.total()
     return any(
         chance_of_so_few(total, drawn, size, sample[name]) * len(sizes) < FALSE_REFUSALS

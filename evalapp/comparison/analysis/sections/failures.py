@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evalapp.comparison.loading.grid import UNSCORED, Grid
-from evalapp.comparison.loading.results import PinResults
+from evalapp.comparison.analysis.tables.compared import ComparedPin
+from evalapp.comparison.loading.grid import OUTCOMES, RETURNED, UNSCORED, Grid
 from evalapp.judging.outcomes import Outcome
 from evalapp.judging.scores.missing import missing_fields_by_score, outcome_in_words
 from evalapp.stats.figure import Figure, rate, rate_difference
@@ -53,7 +53,7 @@ class Failures:
         return [outcome for outcome, count in rows.items() if count == max(rows.values())]
 
 
-def measure_failures(grid: Grid, line: int, of_pin: PinResults) -> Failures | None:
+def measure_failures(grid: Grid, line: int, of_pin: ComparedPin) -> Failures | None:
     failed = grid.failed[line]
     if not failed.any():
         return None
@@ -77,10 +77,12 @@ def measure_failures(grid: Grid, line: int, of_pin: PinResults) -> Failures | No
     )
 
 
-def _count_kinds(of_pin: PinResults) -> list[Kind]:
-    unusable = [result for result in of_pin.results if not result.is_usable]
-    counts = Counter((result.outcome, result.returned) for result in unusable)
-    by_score = missing_fields_by_score((result.score_id, result.outcome) for result in unusable)
+def _count_kinds(of_pin: ComparedPin) -> list[Kind]:
+    unusable = of_pin.scores.where(of_pin.scores.outcome != OUTCOMES.index(Outcome.SCORED))
+    outcomes = [str(OUTCOMES[number]) for number in unusable.outcome.tolist()]
+    returned = [str(RETURNED[number]) for number in unusable.returned.tolist()]
+    counts = Counter(zip(outcomes, returned, strict=True))
+    by_score = missing_fields_by_score(zip(unusable.score_id.tolist(), outcomes, strict=True))
     missing = sorted({name for names in by_score.values() for name in names})
     return [
         Kind(outcome, returned, rows, missing if outcome == Outcome.MISSING_FIELD else [])

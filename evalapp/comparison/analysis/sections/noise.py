@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalapp.comparison.analysis.tables.compared import ComparedPin
 from evalapp.comparison.loading.grid import Grid
-from evalapp.comparison.loading.results import PinResults
 from evalapp.stats.bootstrap import means
 from evalapp.stats.figure import Figure, known, rate
 from evalapp.stats.tolerance import DECIMALS, gaps
@@ -25,9 +25,9 @@ class Noise:
         return is_known and round((distance.value or 0) - (self.distance.value or 0), DECIMALS) <= 0
 
 
-def measure_noise(grid: Grid, line: int, of_pin: PinResults) -> Noise | None:
+def measure_noise(grid: Grid, line: int, of_pin: ComparedPin) -> Noise | None:
     """Also marks in the grid the gaps that are no larger than the noise."""
-    previous = grid.column(of_pin, [result.previous for result in of_pin.results])
+    previous = of_pin.by_row(of_pin.scores.previous)
     moves = abs(gaps(grid.scores[line], previous))
     repeated = known(moves)
     if of_pin.pin.is_external or not repeated.any():
@@ -35,8 +35,7 @@ def measure_noise(grid: Grid, line: int, of_pin: PinResults) -> Noise | None:
     band = float(np.quantile(moves[repeated], 0.95, method="inverted_cdf"))
     if repeated.sum() >= FEWEST_REPEATS:
         # A formula does not vary, so a gap with a definition part is never noise.
-        definitions = [result.gap.definition or 0 for result in of_pin.results]
-        by_formula = grid.column(of_pin, definitions)
+        by_formula = of_pin.by_row(np.nan_to_num(of_pin.scores.definition))
         errors = abs(grid.errors[line])
         grid.is_noise[line] = (errors > 0) & (gaps(errors, np.array(band)) <= 0) & (by_formula == 0)
     grid.keep(f"moved.{of_pin.pin.short}", moves > 0)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalapp.comparison.analysis.tables.compared import ComparedPin
 from evalapp.comparison.loading.grid import Grid
-from evalapp.comparison.loading.results import PinResults
 from evalapp.judging.metrics.declaration import Split
 from evalapp.stats.bootstrap import means
 from evalapp.stats.figure import Figure, known, only
@@ -42,14 +42,14 @@ class Parts:
         return next((part.signed.value or 0.0 for part in self.parts if part.name == name), 0.0)
 
 
-def split_mean_gap(grid: Grid, line: int, of_pin: PinResults) -> Parts | None:
+def split_mean_gap(grid: Grid, line: int, of_pin: ComparedPin) -> Parts | None:
     """Three parts on the rows with a gold run or, if there are none, definition and the rest.
 
     Every part is a mean over the same rows, so that the parts add up to the whole.
     """
     error = grid.only_sample(grid.errors[line])
     by_name = {
-        name: grid.column(of_pin, [getattr(result.gap, name) for result in of_pin.results])
+        name: of_pin.by_row(getattr(of_pin.scores, name))
         for name in ("definition", "verdict", "extraction")
     }
     definition = by_name["definition"]
@@ -67,5 +67,5 @@ def split_mean_gap(grid: Grid, line: int, of_pin: PinResults) -> Parts | None:
     figures = means(grid.questions, *columns, *abs(columns))
     signed, absolute = figures[: len(columns)], figures[len(columns) :]
     whole_gap, *its_parts = map(Part, ["whole", *by_name], signed, absolute)
-    stale_gold = sum(bool(result.gold and result.gold.is_stale) for result in of_pin.compared)
+    stale_gold = int((known(error) & (of_pin.by_row(of_pin.scores.has_stale_gold) == 1)).sum())
     return Parts(whole_gap, its_parts, lacking_gold, stale_gold)

@@ -1,21 +1,18 @@
 """How well a person agrees with the other people, which shows what a judge can hope to reach."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from evalapp.comparison.loading.bad_answers import is_bad
+from evalapp.comparison.analysis.tables.columns import NO_POSITION
+from evalapp.comparison.analysis.tables.compared import Compared
 from evalapp.comparison.loading.grid import Grid
-from evalapp.comparison.loading.labels import value_of_verdict
-from evalapp.comparison.loading.source import LabelSource
-from evalapp.comparison.models import BadAnswer
 from evalapp.stats.agreement.kappa import joint_kappa
 from evalapp.stats.figure import Figure
 from labeling.oracle.agreement import against_the_others
-from labeling.oracle.formulas import is_rated, rated
 
 # In a crowd, all but this many of the busiest people count together as one rater.
 _MOST_RATERS = 20
@@ -32,33 +29,26 @@ class Subject(NamedTuple):
 Votes = dict[Subject, dict[str, bool]]  # whether each person finds it good
 
 
-def load_votes(source: LabelSource, grid: Grid, oracle: str, rule: BadAnswer) -> Votes:
-    """The votes on everything in the grid's sample that two people or more have judged."""
-    places = {int(grid.rows[place]): int(place) for place in np.flatnonzero(grid.in_sample)}
-
-    def as_votes(values: Mapping[str, float | None]) -> dict[str, bool]:
-        bad = {name: is_bad(rule, oracle, value, ()) for name, value in values.items()}
-        return {name: not verdict for name, verdict in bad.items() if verdict is not None}
-
+def votes_in_sample(compared: Compared, oracle: str) -> Votes:
+    """The votes on everything in the sample that two people or more have judged."""
+    records = compared.tables.votes
+    records = records.where(
+        (records.oracle == oracle) & compared.in_sample[compared.places(records.row)]
+    )
+    columns = (
+        compared.places(records.row),
+        records.step,
+        records.position,
+        records.person,
+        records.is_good,
+    )
     votes: Votes = {}
-    if is_rated(oracle):
-        ratings = source.ratings_by_person(oracle.removeprefix(rated("")))
-        votes = {Subject(places[pk]): as_votes(ratings[pk]) for pk in places if pk in ratings}
-    elif spec := rule.catalogue.oracles.get(oracle):
-        for step in spec.steps:
-            step_spec = rule.catalogue.steps[step]
-            for judged in source.verdicts_by_person(step, places):
-                place = places[judged.row_id]
-                if step_spec.is_about_row or step_spec.is_scale:
-                    values = {
-                        name: value_of_verdict(spec, step, verdict)
-                        for name, verdict in judged.sure.items()
-                    }
-                    position = None if step_spec.is_about_row else judged.place
-                    votes[Subject(place, step, position)] = as_votes(values)
-                else:
-                    votes[Subject(place, step, judged.place)] = judged.votes(step_spec)
-    return {subject: by_name for subject, by_name in votes.items() if len(by_name) > 1}
+    for place, step, position, person, is_good in zip(
+        *(column.tolist() for column in columns), strict=True
+    ):
+        subject = Subject(place, step or None, None if position == NO_POSITION else position)
+        votes.setdefault(subject, {})[person] = is_good
+    return votes
 
 
 def person_agreement(grid: Grid, votes: Votes, subjects: Collection[Subject]) -> Figure:

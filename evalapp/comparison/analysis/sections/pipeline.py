@@ -6,16 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalapp.comparison.analysis.tables.compared import Compared, ComparedPin
+from evalapp.comparison.loading.grid import OUTCOMES
 from evalapp.comparison.loading.groups import group_codes
 from evalapp.comparison.loading.oracles import is_own_question, own_oracle
-from evalapp.comparison.loading.overview import Overview
-from evalapp.comparison.loading.results import PinResults
-from evalapp.comparison.loading.source import RowFacts
-from evalapp.stats.figure import Figure, Floats, Mask, known, rate
+from evalapp.judging.outcomes import Outcome
+from evalapp.stats.figure import Figure, Floats, Mask, known, only, rate
 from evalapp.stats.tolerance import DECIMALS
 from labeling.oracle.formulas import Oracle, rated
 from labeling.oracle.specs import ORACLES
-from labeling.oracle.steps import Step
 
 LOW = 0.5  # recall, precision or correctness at or under it is a failure
 STAGES = {
@@ -45,16 +44,17 @@ class Source:
     stages: dict[str, Figure]
 
 
-def diagnose_pipeline(overview: Overview) -> tuple[list[Source], dict[str, Mask]]:
+def diagnose_pipeline(compared: Compared) -> tuple[list[Source], dict[str, Mask]]:
     """The sources that say something of retrieval, and the rows of each source and stage."""
-    has_chunks = np.array([overview.traits[pk].has_sources for pk in overview.rows], bool)
-    questions = group_codes(overview.belongings)
+    questions = None  # Most datasets have no such source, so their rows are not grouped at all.
     sources = []
     members: dict[str, Mask] = {}
-    for name, pins, signals in [_from_labels(overview), *_from_pins(overview)]:
-        rows_by_stage = sort_into_stages(signals, has_chunks)
+    for name, pins, signals in [_from_labels(compared), *_from_pins(compared)]:
+        rows_by_stage = sort_into_stages(signals, compared.rows.has_sources)
         if not rows_by_stage:
             continue
+        if questions is None:
+            questions = group_codes(compared.belongings)
         key = pins[0] if pins else "labels"
         judged = np.logical_or.reduce(list(rows_by_stage.values()))
         shares = {}
@@ -107,35 +107,26 @@ def sort_into_stages(signals: Signals, has_chunks: Mask) -> dict[str, Mask]:
     return rows_by_stage
 
 
-def _from_labels(overview: Overview) -> tuple[str, list[str], Signals]:
-    rows = overview.rows.values()
-    present = {oracle for row in rows if row.in_sample for oracle in row.oracles}
+def _from_labels(compared: Compared) -> tuple[str, list[str], Signals]:
+    present = compared.oracles_among(compared.in_sample)
     # Ratings stand in only for a kind of labels that no row has, so that the two are not pooled.
     by_ratings = {kind for kind in ORACLES if kind not in present and rated(kind) in present}
-    labelled = [_signals_of_row(overview, row, by_ratings) if row.in_sample else {} for row in rows]
-    signals = {kind: np.array([row.get(kind) for row in labelled], float) for kind in ORACLES}
-    name = overview.dataset.oracle_name.capitalize()
-    return f"{name} and imported ratings" if by_ratings else name, [], signals
-
-
-def _signals_of_row(
-    overview: Overview, row: RowFacts, by_ratings: set[str]
-) -> dict[str, float | None]:
-    values = {
-        kind: row.oracles.get(rated(kind) if kind in by_ratings else kind) for kind in ORACLES
+    signals = {
+        kind: compared.of_oracle(rated(kind) if kind in by_ratings else kind) for kind in ORACLES
     }
-    labels = overview.labels[row.pk]
-    if (coverage := labels.verdict_on_row(Step.COVERAGE)) in _AS_RECALL:
-        values[Oracle.CONTEXT_RECALL] = _AS_RECALL[coverage]
-    if (decline := labels.verdict_on_row(Step.DECLINE)) in _AS_FAITHFULNESS:
-        values[Oracle.FAITHFULNESS] = _AS_FAITHFULNESS[decline]
-    return values
+    for coverage, recall in _AS_RECALL.items():
+        signals[Oracle.CONTEXT_RECALL][compared.rows.coverage == coverage] = recall
+    for decline, faithfulness in _AS_FAITHFULNESS.items():
+        signals[Oracle.FAITHFULNESS][compared.rows.decline == decline] = faithfulness
+    of_sample = {kind: only(compared.in_sample, values) for kind, values in signals.items()}
+    name = compared.dataset.oracle_name.capitalize()
+    return f"{name} and imported ratings" if by_ratings else name, [], of_sample
 
 
-def _from_pins(overview: Overview) -> Iterator[tuple[str, list[str], Signals]]:
+def _from_pins(compared: Compared) -> Iterator[tuple[str, list[str], Signals]]:
     """For each framework and judge, it takes the pin of each kind with the most usable scores."""
-    groups: dict[tuple[str, str], dict[str, PinResults]] = defaultdict(dict)
-    for of_pin in sorted(overview.pins, key=lambda of_pin: -len(of_pin.values)):
+    groups: dict[tuple[str, str], dict[str, ComparedPin]] = defaultdict(dict)
+    for of_pin in sorted(compared.pins, key=lambda of_pin: -known(_merits(of_pin)).sum()):
         kind = own_oracle(of_pin.pin)
         if kind and kind != Oracle.RATING and not is_own_question(of_pin.oracle):
             framework = "Imported scores" if of_pin.pin.is_external else of_pin.pin.framework
@@ -143,10 +134,9 @@ def _from_pins(overview: Overview) -> Iterator[tuple[str, list[str], Signals]]:
     for (framework, judge), by_kind in sorted(groups.items()):
         name = f"{framework} ({judge})" if judge else framework
         pins = [of_pin.pin.short for of_pin in by_kind.values()]
-        yield name, pins, {kind: _merits(overview, of_pin) for kind, of_pin in by_kind.items()}
+        yield name, pins, {kind: _merits(of_pin) for kind, of_pin in by_kind.items()}
 
 
-def _merits(overview: Overview, of_pin: PinResults) -> Floats:
-    usable = {result.row.pk: result.value for result in of_pin.results if result.is_usable}
-    scores = np.array([usable.get(pk) for pk in overview.rows], float)
-    return of_pin.reading.direction.merits(scores)
+def _merits(of_pin: ComparedPin) -> Floats:
+    usable = only(of_pin.scores.outcome == OUTCOMES.index(Outcome.SCORED), of_pin.scores.number)
+    return of_pin.reading.direction.merits(of_pin.by_row(usable))

@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 
-from evalapp.comparison.loading.overview import Overview
+from evalapp.comparison.analysis.tables.compared import Compared
 from evalapp.comparison.models import Review
 
 
-def who_was_right(overview: Overview) -> dict[int, Counter[str]]:
+def who_was_right(compared: Compared) -> dict[int, Counter[str]]:
     """By pin, the latest decision on each difference. It includes rows excluded as flawed."""
-    in_scope = {*overview.rows, *overview.excluded_rows}
-    reviews = Review.objects.filter(dataset=overview.dataset)
+    in_scope = {*compared.rows.row.tolist(), *compared.excluded_rows}
+    reviews = Review.objects.filter(dataset=compared.dataset)
     latest = {
         (pin_id, row_id, point): right
         for pin_id, row_id, point, right in reviews.values_list("pin", "row", "point", "right")

@@ -1,13 +1,13 @@
 """The figures by tag, RAG version and answer length, and the slices that stand out."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from evalapp.comparison.analysis.sections.series import Series
+from evalapp.comparison.analysis.tables.compared import Compared
 from evalapp.comparison.loading.grid import Grid
-from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.loading.traits import LENGTHS, Slice
 from evalapp.filters import figure
 from evalapp.stats.bootstrap import means
@@ -54,8 +54,8 @@ class Slices:
         return [alarm.key for alarm in self.alarms]
 
 
-def compare_slices(overview: Overview, grid: Grid, series: list[Series]) -> Slices:
-    members, too_varied = _rows_by_slice(overview)
+def compare_slices(compared: Compared, grid: Grid, series: list[Series]) -> Slices:
+    members, too_varied = _rows_by_slice(compared)
     errors = grid.only_sample(grid.errors)
     figures = [_figures(grid, series, errors, part, inside) for part, inside in members.items()]
     return Slices(figures, _alarms(grid, series, members), too_varied)
@@ -118,19 +118,18 @@ def _shortfall(grid: Grid, series: Series, inside: Mask, tests: int) -> str:
     return f"{figure(slice_mean)} on {in_slice.sum():,} rows against {figure(rest_mean)}"
 
 
-def _rows_by_slice(overview: Overview) -> tuple[dict[Slice, Mask], list[str]]:
+def _rows_by_slice(compared: Compared) -> tuple[dict[Slice, Mask], list[str]]:
     """Also returns the tags with too many values. A slice that holds every row is left out."""
-    places: dict[Slice, list[int]] = defaultdict(list)
-    for place, pk in enumerate(overview.rows):
-        for part in overview.traits[pk].slices:
-            places[part].append(place)
-    values_by_tag = Counter(part.name for part in places if part.name)
+    lists_by_slice, list_of_row = compared.slices
+    values_by_tag = Counter(part.name for part in lists_by_slice if part.name)
     too_varied = sorted(name for name, count in values_by_tag.items() if count > MOST_VALUES)
     members = {}
-    for part in sorted(places, key=_order):
-        if part.name not in too_varied and len(places[part]) < len(overview.rows):
-            members[part] = np.zeros(len(overview.rows), bool)
-            members[part][places[part]] = True
+    for part in sorted(
+        (part for part in lists_by_slice if part.name not in too_varied), key=_order
+    ):
+        inside = np.isin(list_of_row, lists_by_slice[part])
+        if not inside.all():
+            members[part] = inside
     return members, too_varied
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from evalapp.comparison.analysis.pairing import pair_rows
 from evalapp.comparison.analysis.sections.series import Series
+from evalapp.comparison.analysis.tables.compared import Compared
 from evalapp.comparison.loading.grid import Grid
-from evalapp.comparison.loading.overview import Overview
 from evalapp.comparison.scope import Scope
 from evalapp.filters import figure
 from evalapp.stats.bootstrap import means
@@ -63,17 +63,19 @@ def check_versions(dataset: Dataset, scope: Scope) -> None:
         raise InputError("Choose two different RAG versions.").at("after")
 
 
-def pair_up(overview: Overview, scope: Scope) -> Paired | None:
+def pair_up(compared: Compared, scope: Scope) -> Paired | None:
     """Pairs the rows of the scope's two versions. None if these rows lack either version."""
-    rows = list(overview.rows.values())
-    names = list(dict.fromkeys(row.rag_version for row in rows if row.rag_version))
+    all_names, versions = compared.rag_versions
+    names = [name for name in all_names if name]
     if len(names) < 2 or not {scope.before, scope.after} <= {"", *names}:
         return None
     after = scope.after or [name for name in names if name != scope.before][-1]
     before = scope.before or [name for name in names if name != after][-1]
-    old = [place for place, row in enumerate(rows) if row.rag_version == before]
-    new = [place for place, row in enumerate(rows) if row.rag_version == after]
-    named = [(row.key, overview.traits[row.pk].question) for row in rows]
+    old = np.flatnonzero(versions == all_names.index(before)).tolist()
+    new = np.flatnonzero(versions == all_names.index(after)).tolist()
+    named = list(
+        zip(compared.rows.key.tolist(), compared.rows.question_digest.tolist(), strict=True)
+    )
     pairs = pair_rows([named[place] for place in old], [named[place] for place in new])
     places = np.array([(old[first], new[second]) for first, second in pairs], int).reshape(-1, 2).T
     return Paired(before, after, places, len(old) + len(new) - 2 * len(pairs))

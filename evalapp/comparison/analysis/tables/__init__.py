@@ -1,0 +1,1 @@
+"""What the analysis reads of each row, as columns, so that only changed rows are read again."""
