@@ -26,7 +26,7 @@ def write_apart(write: Callable[[IO[bytes]], T], out: IO[bytes]) -> T:
     # multiprocessing hands a file descriptor to a new process only inside a Connection.
     with Connection(os.dup(out.fileno()), readable=False) as carrier:
         try:
-            result = call_apart(_write, write, carrier, connection.settings_dict)
+            result: T | InputError = call_apart(_write, write, carrier, connection.settings_dict)
         except ProcessFailed as failure:  # Unlike with an upload, the input is not at fault.
             raise ChildProcessError("The process that wrote an export failed.") from failure
     if isinstance(result, InputError):

@@ -53,10 +53,7 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
 
 def _report(selection: Selection, *, with_hidden: bool) -> Report:
     dataset, scope = selection.dataset, selection.scope
-    if selection.is_whole_scope and not with_hidden:
-        cached = caching.look_up(dataset, scope)
-        current = cached.analysis if cached.is_current else None
-        return Report(dataset, current or caching.refresh(dataset, scope))
-    loader = RowLoader(LabelSource(dataset, blind=scope.blind), scope.ratings)
-    overview = loader.load(selection.row_ids)
-    return Report(dataset, analyse(overview if with_hidden else overview.without_hidden(), scope))
+    if selection.is_whole_scope:
+        return Report(dataset, caching.current(dataset, scope, with_hidden=with_hidden))
+    analysis = caching.of_rows(dataset, scope, selection.row_ids, with_hidden=with_hidden)
+    return Report(dataset, analysis)
