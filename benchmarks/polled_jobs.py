@@ -16,7 +16,7 @@ from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
 from harness import DATABASES, installation, peak_megabytes
-from long_work import scored_row
+from lead import scored_row
 
 LEADS = 4
 POLL = 1  # seconds

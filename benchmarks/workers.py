@@ -1,0 +1,81 @@
+"""Imports, exports and analyses, given to one worker and then to two.
+
+    python benchmarks/workers.py [--rows N] [--database SQLite|PostgreSQL]
+
+A lead uploads four files of rated and scored rows, has a workbook made of each dataset, and opens
+each one's Compare page. Each kind is timed from its first request until its last task is done.
+Every worker has first done smaller tasks of each kind, so that it has imported its libraries.
+"""
+
+import argparse
+import re
+import signal
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager
+
+from harness import DATABASES, installation
+from lead import Lead, file_of, wait_until
+
+TASKS = 4
+WARM_UP_ROWS = 1_500  # The web server would import and analyse much fewer rows by itself.
+
+
+@contextmanager
+def serving_without_a_worker(site):
+    command = site.command("serve", "--port", 0, "--no-worker")
+    with subprocess.Popen(command, env=site.environment, stdout=subprocess.PIPE) as server:
+        try:
+            yield int(re.search(rb":(\d+)/", server.stdout.readline())[1])
+        finally:
+            server.send_signal(signal.SIGTERM)
+
+
+def measure(lead, prefix, tasks, rows):
+    """For each kind of task, the seconds that all took and how many each worker did."""
+    names, file = [f"{prefix}-{number}" for number in range(tasks)], file_of(rows)
+    work = {
+        "imports": lambda: lead.import_into(names, file),
+        "exports": lambda: lead.export(names),
+        "analyses": lambda: lead.analyse(names),
+    }
+    results = {}
+    for kind, do in work.items():
+        began = time.perf_counter()
+        shares = do()
+        results[kind] = time.perf_counter() - began, shares
+    for dataset_id in lead.ids_of(names):
+        assert lead.site.count(f"datasets_row WHERE dataset_id = {dataset_id}") == rows
+    return results
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=5_000, help="in each file")
+    parser.add_argument("--database", choices=DATABASES, default="PostgreSQL")
+    options = parser.parse_args()
+    if options.rows < WARM_UP_ROWS:
+        parser.error(f"With fewer than {WARM_UP_ROWS} rows, the web server does the work itself.")
+    with installation(options.database) as site, ExitStack() as processes:
+        site.run("user", "add", "admin", "--role", "admin", "--password-env", "PASSWORD")
+        token = site.run("token", "add", "admin").strip()
+        lead = Lead(site, processes.enter_context(serving_without_a_worker(site)), "admin", token)
+        print(f"{options.database}, {TASKS} tasks of each kind, with {options.rows:,} rows each")
+        rounds = []
+        for count in (1, 2):
+            processes.enter_context(site.working(threads=1))
+            wait_until(lambda count=count: site.count("judging_worker") == count, pause=0.3)
+            measure(lead, f"warm-{count}", count, WARM_UP_ROWS)
+            rounds.append(measure(lead, f"timed-{count}", TASKS, options.rows))
+        workers = [name for (name,) in site.query("SELECT name FROM judging_worker ORDER BY name")]
+    for kind, (alone, _) in rounds[0].items():
+        together, shares = rounds[1][kind]
+        done_by_each = " and ".join(str(shares[name]) for name in workers)
+        print(
+            f"  {kind}: one worker {alone:.1f} s, two {together:.1f} s, "
+            f"{alone / together:.2f} times as fast (at best 2). They did {done_by_each}."
+        )
+
+
+if __name__ == "__main__":
+    main()
