@@ -77,7 +77,7 @@ services:
     env_file:
       - {path: judges.env, required: false} # the variables that judges name for their keys
     extra_hosts: ["host.docker.internal:host-gateway"] # for a judge on this machine
-    # Rows in flight are paid for, so they may finish. Those that are cut off are scored again.
+    # The work in hand may finish, since rows in flight are paid for. What is cut off is done again.
     stop_grace_period: 5m
     healthcheck:
       test: [CMD, evalapp, doctor, workers, --here]
