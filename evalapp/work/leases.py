@@ -94,7 +94,8 @@ def end_leases_of(worker: str) -> None:
     """Frees the tasks of a worker that is known to be gone, so that nobody waits for it."""
     with suppress(*OUTAGE):  # The leases then end by themselves.
         for model in Task.__subclasses__():
-            held = model._default_manager.filter(state=Task.State.WORKING, worker=worker)
+            tasks: QuerySet[Any] = model._default_manager.all()
+            held = tasks.filter(state=Task.State.WORKING, worker=worker)
             if held.exists():  # On SQLite even an update of no rows waits for other writers.
                 held.update(lease_until=timezone.now())
 

@@ -147,6 +147,7 @@ def _listen(host: str, port: int) -> Any:
             _dispatcher=Dispatcher(),
             connection_limit=500,
             max_request_body_size=MAX_BYTES,
+            recv_bytes=2**17,  # By default, an upload would arrive in thousands of 8 KB pieces.
             ident="evalapp",
             # The proxy ends TLS. This way no header has to be trusted for the scheme.
             url_scheme="https" if settings.IS_HTTPS else "http",
