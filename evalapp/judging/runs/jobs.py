@@ -7,7 +7,7 @@ import os
 import socket
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Final
 
@@ -181,12 +181,20 @@ def forget_worker(worker: str, *, died: bool) -> None:
 
 
 @contextmanager
-def finishing(job: Job, cost: float | None = None, *, pause: str = "") -> Iterator[None]:
+def finishing(
+    job: Job,
+    cost: float | None = None,
+    *,
+    pause: str = "",
+    before_the_lock: Callable[[], None] = lambda: None,
+) -> Iterator[None]:
     """What the body stores is committed together with the end of the job, or not at all.
 
     If `pause` gives a reason, the run pauses, and the job is tried again when the run resumes.
+    `before_the_lock` runs in the same transaction, but keeps no other job of the run waiting.
     """
     with _writing():
+        before_the_lock()
         # This also locks the run: of two last jobs, the second must see that the first is done.
         sql.run(_SPEND, cost or 0, int(cost is not None), job.run_id)
         job.waits_for = ""

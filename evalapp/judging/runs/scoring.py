@@ -100,15 +100,18 @@ def _finish(
     # Both are made before the transaction, for which other threads wait.
     transcript = _new_transcript(recorder, measured.error, measured.traceback)
     score = _new_score(job, job.pin, measured, recorder, cost) if job.pin else None
-    with jobs.finishing(job, cost, pause=pause):
-        job.outcome = measured.outcome
+
+    def insert_result() -> None:
         (job.transcript,) = sql.insert([transcript])
         if score:
             score.transcript = transcript
             score.created = timezone.now()  # The newest score counts, and this orders them.
             (job.score,) = sql.insert([score])
-            if score.reference_version is not None and not job.row.reference.strip():
-                job.waits_for = A_REFERENCE
+
+    with jobs.finishing(job, cost, pause=pause, before_the_lock=insert_result):
+        job.outcome = measured.outcome
+        if score and score.reference_version is not None and not job.row.reference.strip():
+            job.waits_for = A_REFERENCE
         if breaks_the_cap and not pause:
             jobs.halt(job.run, Run.State.PAUSED, _CAP_NOT_HELD)
 
