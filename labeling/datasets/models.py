@@ -11,6 +11,7 @@ from labeling.text.messages import Message, Source, ToolCall
 from labeling.text.storable import MAX_NAME
 
 MAX_LABELS_PER_ROW = 9
+_NAMES_AT_ONCE = 200
 
 
 class DatasetQuerySet(models.QuerySet["Dataset"]):
@@ -65,8 +66,12 @@ class Dataset(models.Model):
         return bool(self.pk) and Row.objects.of(self).filter(has_tool_results=True).exists()
 
     def rag_versions(self) -> list[str]:
-        named = Row.objects.of(self).exclude(rag_version="").order_by("rag_version")
-        return list(named.values_list("rag_version", flat=True).distinct())
+        names = Row.objects.of(self).order_by("rag_version").values_list("rag_version", flat=True)
+        # DISTINCT would read every row. Each query here skips the rest of the last version's rows.
+        found = [""]
+        while page := names.filter(rag_version__gt=found[-1])[:_NAMES_AT_ONCE]:
+            found += dict.fromkeys(page)
+        return found[1:]
 
 
 class Import(models.Model):

@@ -3,7 +3,7 @@
 from django.db.models import BigIntegerField, Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from labeling.annotation.models import Label, Source
+from labeling.annotation.models import Label, RowState, Source
 from labeling.datasets.models import Dataset
 
 
@@ -35,9 +35,8 @@ def present_labels_with_kinds(dataset: Dataset) -> QuerySet[Label]:
     labels = Label.objects.filter(
         ~is_replaced(),
         Q(claim__isnull=True) | Q(claim__position__isnull=False),
+        # With a join in its place, SQLite would start from all the dataset's rows.
+        Exists(RowState.objects.of(dataset).filter(pk=OuterRef("row"), exclusion="")),
         kinds__isnull=False,
-        row__dataset=dataset,
-        row__imported_by__published=True,
-        row__state__exclusion="",
     )
     return labels if dataset.model_labelled else labels.filter(source=Source.HUMAN)
