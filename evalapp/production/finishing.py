@@ -18,7 +18,7 @@ from evalapp.production.spans.span import Span
 from labeling.annotation.exchange.intake import Intake
 from labeling.annotation.exchange.records import LabelledRow
 from labeling.datasets.models import Dataset
-from labeling.datasets.rows import Identities, add_rows
+from labeling.datasets.rows import Identities, add_rows, digest_of_first_copy
 
 BATCH = 100  # traces in one transaction
 IMPORT_NAME = "Traces"
@@ -108,8 +108,7 @@ def _add_rows(feed: Feed, drafts: Sequence[DraftedTrace]) -> int:
     traces_with_digests = []
     for trace, record in drafts:
         if record:
-            # A fresh `Identities` sees no repeats, so traces with the same text share one row.
-            _, digest = Identities().of(record)
+            digest = digest_of_first_copy(record)  # So traces with the same text share one row.
             records.setdefault(digest, record)
             traces_with_digests.append((trace, digest))
     if not records:

@@ -64,7 +64,7 @@ def _without_greetings(user_messages: Iterable[str]) -> list[str]:
 
 def _follow_stored_twins(dataset_id: int, new_rows: Sequence[Row]) -> None:
     """Where only one of two twins has a conversation, the stored one decides the half of both."""
-    later_turns = [row for row in new_rows if row.said_before]
+    later_turns = [row for row in new_rows if row.unscored_context and row.said_before]
     if not later_turns:
         return
     questions = {row.question_digest for row in later_turns}

@@ -1,6 +1,6 @@
 """Checks the rows of a file, gives each its id and digest, and stores the new ones."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,6 +11,8 @@ from pydantic import Field, field_validator, model_validator
 from labeling import sql
 from labeling.datasets.conversations import group_turns, name_by_questions, question_digest
 from labeling.datasets.models import Dataset, Import, Row
+from labeling.sql.instances import as_stored
+from labeling.sql.scratch import DiskCounter
 from labeling.text.messages import (
     MAX_MESSAGES,
     Message,
@@ -161,22 +163,40 @@ class Identities:
     def __init__(self, earlier_copies: Mapping[str, int] | None = None) -> None:
         """`earlier_copies` counts the rows of the file's earlier batches, by `fingerprint_of`."""
         self._earlier_copies = earlier_copies or {}
-        self._seen: Counter[str] = Counter()
-        self._unnamed: Counter[str] = Counter()
+        self._unnamed = DiskCounter()
+        self._seen = DiskCounter()
 
-    def of(self, record: RowRecord) -> tuple[str, str]:
-        """The row's id, made from its text if it has none, and its digest."""
-        text_digest = _text_digest(record)
-        earlier = self._earlier_copies.get(fingerprint_of(record), 0) if self._earlier_copies else 0
-        key = record.id
-        if not key:
-            self._unnamed[record.rag_version + text_digest] += 1
-            copy_number = earlier + self._unnamed[record.rag_version + text_digest]
-            key = text_digest[:_ID_LENGTH] + (f"-{copy_number}" if copy_number > 1 else "")
-        identity = digest(key, record.rag_version, text_digest)
-        self._seen[identity] += 1
-        # An id that was made from the text already says which copy the row is.
-        return key, digest(identity, self._seen[identity] + (earlier if record.id else 0))
+    def of(self, records: Sequence[RowRecord]) -> list[tuple[str, str]]:
+        """Each row's id, made from its text if it has none, and its digest."""
+        texts = [(record, _text_digest(record)) for record in records]
+        # The version is digested, because a key of the counter must be short.
+        unnamed = [digest(record.rag_version, text) for record, text in texts if not record.id]
+        unnamed_numbers = iter(self._unnamed.number(unnamed))
+        keys, identities, earlier_counts = [], [], []
+        for record, text in texts:
+            key, earlier = record.id, 0
+            if self._earlier_copies:
+                earlier = self._earlier_copies.get(digest(key, record.rag_version, text), 0)
+            if not key:
+                copy_number = earlier + next(unnamed_numbers)
+                key = text[:_ID_LENGTH] + (f"-{copy_number}" if copy_number > 1 else "")
+                earlier = 0  # An id that was made from the text already says which copy the row is.
+            keys.append(key)
+            identities.append(digest(key, record.rag_version, text))
+            earlier_counts.append(earlier)
+        numbers = self._seen.number(identities)
+        return [
+            (key, digest(identity, number + earlier))
+            for key, identity, number, earlier in zip(
+                keys, identities, numbers, earlier_counts, strict=True
+            )
+        ]
+
+
+def digest_of_first_copy(record: RowRecord) -> str:
+    """The digest that `Identities` gives a row which repeats no other."""
+    text = _text_digest(record)
+    return digest(digest(record.id or text[:_ID_LENGTH], record.rag_version, text), 1)
 
 
 def id_from_text(record: RowRecord) -> str:
@@ -207,21 +227,40 @@ def add_rows(
     imported_by: Import, records: Sequence[RowRecord], identities: Identities
 ) -> list[tuple[Row, bool]]:
     """The stored row for each record, and whether it is new."""
-    rows = [_row(imported_by, record, *identities.of(record)) for record in records]
+    rows = match_rows(imported_by, records, identities)
+    sql.insert(row for row, is_new in rows if is_new)
+    return rows
+
+
+def match_rows(
+    imported_by: Import, records: Sequence[RowRecord], identities: Identities
+) -> list[tuple[Row, bool]]:
+    """Like `add_rows`, but a new row only gets its id, and is left for the caller to store."""
+    rows = [
+        _row(imported_by, record, key, row_digest)
+        for record, (key, row_digest) in zip(records, identities.of(records), strict=True)
+    ]
     stored = _stored_by_digest(imported_by.dataset_id, [row.digest for row in rows])
     unknown = [pair for pair in zip(rows, records, strict=True) if pair[0].digest not in stored]
     stored |= _from_shorter_conversations(imported_by, unknown)
     new_rows = [row for row in rows if row.digest not in stored]
     group_turns(imported_by.dataset_id, new_rows)
-    sql.insert(new_rows)
+    for row, pk in zip(new_rows, sql.reserve_ids(Row, len(new_rows)), strict=True):
+        row.id = pk
     return [(stored.get(row.digest, row), row.digest not in stored) for row in rows]
 
 
 def _stored_by_digest(dataset_id: int, digests: list[str]) -> dict[str, Row]:
-    rows = sql.select(
-        Row, f"dataset_id = %s AND digest IN {sql.slots(digests)}", dataset_id, *digests
+    """The index alone answers this. A row's other fields are read if they are used."""
+    found = sql.run(
+        "SELECT id, digest FROM datasets_row "
+        f"WHERE dataset_id = %s AND digest IN {sql.slots(digests)}",
+        dataset_id,
+        *digests,
     )
-    return {row.digest: row for row in rows}
+    return {
+        row_digest: as_stored(Row, {"id": pk, "digest": row_digest}) for pk, row_digest in found
+    }
 
 
 def _from_shorter_conversations(
@@ -265,7 +304,9 @@ def _was_last_turn(stored: Row, new: Row, record: RowRecord) -> bool:
 
 
 def _row(imported_by: Import, record: RowRecord, key: str, row_digest: str) -> Row:
-    return Row(
+    has_tool_results = record.has_tool_results
+    return sql.build(
+        Row,
         dataset_id=imported_by.dataset_id,
         imported_by_id=imported_by.pk,
         key=key,
@@ -280,7 +321,7 @@ def _row(imported_by: Import, record: RowRecord, key: str, row_digest: str) -> R
         tags=record.tags,
         unscored_context=[message.as_json() for message in record.unscored_context],
         conversation=record.conversation,
-        has_tool_results=record.has_tool_results,
-        chunks_only=record.has_tool_results and record.is_chunks_only,
+        has_tool_results=has_tool_results,
+        chunks_only=has_tool_results and record.is_chunks_only,
         expected_tools=record.expected_tools_as_json,
     )

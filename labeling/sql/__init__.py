@@ -7,7 +7,7 @@ values go in as parameters.
 
 from labeling.sql.deleting import delete
 from labeling.sql.inserting import Insertion, insert, reserve_ids
-from labeling.sql.instances import build
+from labeling.sql.instances import attach, build, build_copy
 from labeling.sql.selecting import one_or_404, select
 from labeling.sql.statements import run, slots, synced_later
 from labeling.sql.updating import update, update_all
@@ -18,7 +18,9 @@ __all__ = [
     "Insertion",
     "QueuedWrites",
     "Writes",
+    "attach",
     "build",
+    "build_copy",
     "delete",
     "insert",
     "one_or_404",

@@ -1,7 +1,8 @@
 """Converts values between Python and the database as Django does, but a column at a time."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from enum import Enum
 from operator import itemgetter
 from typing import Any
@@ -36,14 +37,21 @@ def to_database(field: AnyField, column: Column, database: BaseDatabaseWrapper) 
 def from_database(field: AnyField, column: Column, database: BaseDatabaseWrapper) -> Column:
     if isinstance(field, JSONField):
         return list(map(_parsed_json, column))
-    expression = field.cached_col
-    for convert in database.ops.get_db_converters(expression) + field.get_db_converters(database):
-        converted = {value: convert(value, expression, database) for value in set(column)}
+    for convert in converters_of(field, database):
+        converted = {value: convert(value, field.cached_col, database) for value in set(column)}
         column = list(map(converted.__getitem__, column))
     return column
 
 
+def converters_of(field: AnyField, database: BaseDatabaseWrapper) -> list[Callable[..., Any]]:
+    """What Django applies to each value of the field that it reads."""
+    column = field.cached_col
+    return [*database.ops.get_db_converters(column), *column.get_db_converters(database)]
+
+
 def _prepared(field: AnyField, value: Any, database: BaseDatabaseWrapper) -> Any:
+    if type(value) is datetime and value.tzinfo is UTC:  # Each label has a time of its own.
+        return value if database.vendor == "postgresql" else str(value).removesuffix("+00:00")
     return field.get_db_prep_save(value.value if isinstance(value, Enum) else value, database)
 
 

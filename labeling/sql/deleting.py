@@ -1,6 +1,7 @@
 """Deletes records and all that depends on them, without reading any of it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
 
 from django.db import connection
 from django.db.models import CASCADE, SET_NULL, Model
@@ -29,7 +30,8 @@ def _statements(model: type[Model], column: str, values: str) -> Iterator[str]:
     table, key = model._meta.db_table, model._meta.pk.column
     condition = f'"{column}" IN {values}'
     ids = values if column == key else f"(SELECT {key} FROM {table} WHERE {condition})"
-    for relation in get_candidate_relations_to_delete(model._meta):
+    relations: Iterable[Any] = get_candidate_relations_to_delete(model._meta)
+    for relation in relations:
         pointing, pointer = relation.related_model, relation.field.column
         if relation.on_delete is CASCADE:
             yield from _statements(pointing, pointer, ids)

@@ -1,7 +1,7 @@
 """Stores new records: with a few long statements on SQLite, and with COPY on PostgreSQL."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any, Final
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
@@ -9,7 +9,7 @@ from django.db.models import Model
 
 from labeling.sql.columns import Column, columns_of, to_database
 from labeling.sql.instances import AnyModel, defaults_of, mark_as_stored
-from labeling.sql.statements import run
+from labeling.sql.statements import run, slots
 
 # `executemany` would hand the interpreter to another thread after each record, and wait to get it
 # back, all while it holds the database. Statements of one length are also compiled only once.
@@ -99,24 +99,35 @@ class Insertion:
         return self._insert_many()
 
     def _insert_few(self) -> list[int]:
-        ((statement, values),) = self._statements(literals={})
+        records = ", ".join([slots(self._columns)] * self._count)
+        values = list(chain.from_iterable(zip(*self._columns.values(), strict=True)))
         with self._database.cursor() as cursor:
-            cursor.execute(f"{statement} RETURNING {self._model._meta.pk.column}", values)
+            cursor.execute(
+                f"{self._start} {records} RETURNING {self._model._meta.pk.column}", values
+            )
             return [pk for (pk,) in cursor.fetchall()]
 
     def _insert_many(self) -> Sequence[int]:
-        # Python's driver takes ten times as long to bind a None or a bool as to bind a number.
-        literals = {
-            name: _LITERALS[column[0]]
-            for name, column in self._columns.items()
-            if isinstance(column[0], bool | None) and column.count(column[0]) == self._count
-        }
+        """It goes straight to SQLite's driver, since Django is slow to rewrite a long statement."""
+        placeholders, bound = [], []
+        for column in self._columns.values():
+            # The driver takes several times as long to bind a None or a bool as to bind a number.
+            if isinstance(column[0], bool | None) and column.count(column[0]) == self._count:
+                placeholders.append(_LITERALS[column[0]])
+            else:
+                placeholders.append("?")
+                bound.append(column)
+        one_record = f"({', '.join(placeholders)})"
+        records = zip(*bound, strict=True)
         ids: list[int] = []
-        with self._database.cursor() as cursor:
-            for statement, values in self._statements(literals):
-                cursor.execute(statement, values)
+        self._database.ensure_connection()
+        with self._database.wrap_database_errors:
+            while some := list(islice(records, _RECORDS_IN_A_STATEMENT)):
+                statement = f"{self._start} {', '.join([one_record] * len(some))}"
+                values = list(chain.from_iterable(some))
+                last_id = self._database.connection.execute(statement, values).lastrowid
                 # SQLite numbers the records of one statement without a gap.
-                ids += range(cursor.lastrowid - cursor.rowcount + 1, cursor.lastrowid + 1)
+                ids += range(last_id - len(some) + 1, last_id + 1)
         return self._columns.get(str(self._model._meta.pk.column), ids)
 
     def _copy(self) -> Sequence[int]:
@@ -134,15 +145,9 @@ class Insertion:
                 copy.write_row(record)
         return columns[id_name]
 
-    def _statements(self, literals: dict[str, str]) -> Iterator[tuple[str, list[Any]]]:
-        """Each with its values. `literals` has the SQL for columns that hold one value all down."""
-        start = f"INSERT INTO {self._model._meta.db_table} ({_quoted(self._columns)}) VALUES "
-        one_record = "(" + ", ".join(literals.get(name, "%s") for name in self._columns) + ")"
-        bound = [column for name, column in self._columns.items() if name not in literals]
-        records = list(zip(*bound, strict=True))
-        for first in range(0, self._count, _RECORDS_IN_A_STATEMENT):
-            some = records[first : first + _RECORDS_IN_A_STATEMENT]
-            yield start + ", ".join([one_record] * len(some)), list(chain.from_iterable(some))
+    @property
+    def _start(self) -> str:
+        return f"INSERT INTO {self._model._meta.db_table} ({_quoted(self._columns)}) VALUES"
 
 
 def _quoted(names: Iterable[str]) -> str:

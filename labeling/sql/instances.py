@@ -42,11 +42,24 @@ def build(model: type[AnyModel], **values: Any) -> AnyModel:
     return _with_attributes(model, attributes)
 
 
+def build_copy(instance: AnyModel, **changes: Any) -> AnyModel:
+    """An unsaved instance without an id. It shares the values that are not changed."""
+    model, attributes = type(instance), vars(instance)
+    values = {name: attributes[name] for name in defaults_of(model).fixed}
+    values[model._meta.pk.attname] = None
+    return build(model, **(values | changes))
+
+
 def as_stored(model: type[AnyModel], attributes: dict[str, Any]) -> AnyModel:
-    """An instance of a stored record. `attributes` has a value for every field."""
+    """An instance of a stored record. A field that `attributes` lacks is deferred."""
     instance = _with_attributes(model, attributes)
     mark_as_stored(instance)
     return instance
+
+
+def attach(instance: Model, foreign_key: str, related: Model) -> None:
+    """Gives the instance the record that its key already points at, which saves a query."""
+    instance._state.fields_cache[foreign_key] = related
 
 
 def mark_as_stored(instance: Model) -> None:

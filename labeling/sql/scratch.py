@@ -11,11 +11,11 @@ _ADD = """
     INSERT INTO counts (key, count) SELECT value, 1 FROM json_each(?) WHERE TRUE
     ON CONFLICT (key) DO UPDATE SET count = count + 1
 """
-_KEYS_AFTER = "SELECT key FROM counts WHERE key > ? ORDER BY key LIMIT ?"
+_KEYS_AFTER = "SELECT rowid, key FROM counts WHERE rowid > ? ORDER BY rowid LIMIT ?"
 
 
 class DiskCounter:
-    """Its keys are texts that are not empty and hold no NUL, such as digests."""
+    """Its keys are short texts without a NUL, such as digests."""
 
     def __init__(self) -> None:
         # Without a name, the database stays in a cache of 2 MB for as long as it fits, and
@@ -23,7 +23,7 @@ class DiskCounter:
         self._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         weakref.finalize(self, self._database.close)
         self._database.execute("PRAGMA journal_mode = OFF")
-        self._database.execute("CREATE TABLE counts (key TEXT PRIMARY KEY, count) WITHOUT ROWID")
+        self._database.execute("CREATE TABLE counts (key TEXT PRIMARY KEY, count)")
 
     def add(self, keys: Sequence[str]) -> None:
         self._database.execute(_ADD, [json.dumps(keys)])
@@ -39,8 +39,8 @@ class DiskCounter:
         return numbers
 
     def in_batches(self, size: int) -> Iterator[list[str]]:
-        """Each key once, in sorted order."""
-        last = ""
-        while keys := [key for (key,) in self._database.execute(_KEYS_AFTER, [last, size])]:
-            yield keys
-            last = keys[-1]
+        """Each key once, in the order in which they first came."""
+        last_place = 0
+        while found := self._database.execute(_KEYS_AFTER, [last_place, size]).fetchall():
+            yield [key for _, key in found]
+            last_place = found[-1][0]

@@ -7,7 +7,7 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 from django.http import Http404
 
-from labeling.sql.columns import AnyField, Column, from_database
+from labeling.sql.columns import AnyField, Column, converters_of, from_database
 from labeling.sql.instances import AnyModel, as_stored
 
 
@@ -56,5 +56,5 @@ def _fields_to_convert(model: type[Model]) -> list[tuple[int, AnyField]]:
     return [
         (place, field)
         for place, field in enumerate(model._meta.concrete_fields)
-        if database.ops.get_db_converters(field.cached_col) or field.get_db_converters(database)
+        if converters_of(field, database)
     ]

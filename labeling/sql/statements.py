@@ -6,6 +6,11 @@ from typing import Any, LiteralString
 
 from django.db import connection
 
+_SYNCING: dict[str, tuple[LiteralString, LiteralString]] = {
+    "sqlite": ("PRAGMA synchronous = NORMAL", "PRAGMA synchronous = FULL"),
+    "postgresql": ("SET synchronous_commit = off", "RESET synchronous_commit"),
+}
+
 
 def run(statement: LiteralString, *values: Any) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
@@ -21,11 +26,12 @@ def slots(values: Collection[Any]) -> LiteralString:
 @contextmanager
 def synced_later() -> Iterator[None]:
     """These commits do not wait for the disk. The next ordinary one makes them durable too."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
+    if connection.in_atomic_block:
         yield
         return
-    run("PRAGMA synchronous = NORMAL")
+    relax, restore = _SYNCING[connection.vendor]
+    run(relax)
     try:
         yield
     finally:
-        run("PRAGMA synchronous = FULL")
+        run(restore)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from django.db.models import Model
 
-from labeling.sql import inserting, updating
+from labeling.sql import deleting, inserting, updating
 from labeling.sql.instances import AnyModel
 
 _IDS_AT_ONCE = 250
@@ -31,6 +31,7 @@ class QueuedWrites(Writes):
         self._new: dict[type[Model], list[Model]] = defaultdict(list)
         # The instances by their ids, for each model and choice of fields.
         self._changed: dict[tuple[type[Model], tuple[str, ...]], dict[int, Model]] = {}
+        self._deleted: dict[type[Model], set[int]] = defaultdict(set)
 
     def insert(self, instances: Iterable[AnyModel]) -> list[AnyModel]:
         new = list(instances)
@@ -42,12 +43,18 @@ class QueuedWrites(Writes):
     def update(self, instance: Model, *names: str) -> None:
         self._changed.setdefault((type(instance), names), {})[instance.pk] = instance
 
+    def delete(self, model: type[Model], ids: Iterable[int]) -> None:
+        self._deleted[model].update(ids)
+
     def flush(self) -> None:
-        """Stores each instance as it is now."""
+        """Stores each instance as it is now, and then deletes."""
         for new in self._new.values():
             inserting.insert(new)
         for (_, names), changed in self._changed.items():
             updating.update_all(list(changed.values()), names)
+        for model, ids in self._deleted.items():
+            deleting.delete(model, ids)
+        self._deleted.clear()
         self._new.clear()
         self._changed.clear()
         self._free_ids.clear()  # A later record must get a higher id than any that is stored.

@@ -88,4 +88,4 @@ def test_keys_are_counted_across_batches():
     counter = DiskCounter()
     assert counter.number(["b", "1", "b"]) == [1, 1, 2]
     assert counter.number(["01", "b", "1"]) == [1, 3, 2]
-    assert list(counter.in_batches(2)) == [["01", "1"], ["b"]]
+    assert list(counter.in_batches(2)) == [["b", "1"], ["01"]]

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from evalapp.judging.models import Job, Score, Transcript
 from evalapp.judging.runs.jobs import finish_if_done
+from labeling import sql
 from labeling.annotation.labels.ledger import in_batches
 from labeling.datasets.models import Row
 
@@ -21,21 +22,24 @@ def delete_rows(row_ids: Collection[int]) -> None:
     transcript_ids = _transcript_ids(Score.with_trials.filter(row__in=row_ids)) | _transcript_ids(
         jobs
     )
-    Row.objects.filter(pk__in=row_ids).only("pk").delete()
+    sql.delete(Row, row_ids)
     _delete_unused_transcripts(transcript_ids)
     for run_id in sorted(run_ids):  # The deleted jobs may have been the last open ones of a run.
         finish_if_done(run_id)
 
 
 def delete_scores(score_ids: Collection[int]) -> None:
+    if not score_ids:
+        return
     scores = Score.objects.filter(pk__in=score_ids)
     transcript_ids = _transcript_ids(scores)
-    scores.delete()
+    sql.delete(Score, score_ids)
     _delete_unused_transcripts(transcript_ids)
 
 
 def _transcript_ids(scores_or_jobs: QuerySet[Score] | QuerySet[Job]) -> set[int]:
-    return set(scores_or_jobs.filter(transcript__isnull=False).values_list("transcript", flat=True))
+    with_one = scores_or_jobs.filter(transcript__isnull=False).order_by()
+    return set(with_one.values_list("transcript", flat=True))
 
 
 def _delete_unused_transcripts(transcript_ids: set[int]) -> None:
@@ -45,4 +49,4 @@ def _delete_unused_transcripts(transcript_ids: set[int]) -> None:
         ~Exists(Job.objects.filter(transcript=OuterRef("pk"))),
     )
     for batch in in_batches(transcript_ids):
-        unused.filter(pk__in=batch).only("pk").delete()
+        sql.delete(Transcript, unused.filter(pk__in=batch).values_list("pk", flat=True))

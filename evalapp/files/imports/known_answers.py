@@ -40,6 +40,8 @@ class KnownAnswers:
         questions = {
             question_digest(record.question) for record in records if self._may_be_known(record)
         }
+        if not questions:
+            return list(records)
         stored: dict[_Answer, list[Row]] = defaultdict(list)
         same_texts = self._rows.filter(
             question_digest__in=questions, answer__in={record.answer for record in records}
@@ -49,10 +51,10 @@ class KnownAnswers:
         return [self._fitted(record, stored[_Answer.of(record)]) for record in records]
 
     def _may_be_known(self, record: ScoredRow) -> bool:
+        if not (record.unscored_context or self._has_messages):
+            return False
         if record.is_exported or record.is_against_tool_results:
             return False
-        if not record.unscored_context:
-            return self._has_messages
         # Without an id, only its earlier turns tell one "You are welcome" from another.
         return bool(record.id) or not record.earlier_turns
 

@@ -11,7 +11,7 @@ from evalapp.files.imports.journal.restoring import STEPS_ON_THE_REFERENCE, heir
 from evalapp.files.imports.journal.taking_back import entries_by_row
 from evalapp.files.models import JournalEntry, Receipt
 from evalapp.judging.models import Score
-from labeling.annotation.exchange.intake import AUTHOR
+from labeling.annotation.exchange.from_records import AUTHOR
 from labeling.annotation.labels.ledger import Ledger, in_batches, load
 from labeling.annotation.models import ClaimSet, Event, Label, Origin
 from labeling.datasets.models import Import, Row

@@ -40,9 +40,10 @@ def merge(
     records = {row.pk: record for row, record in rows}
     ledgers = load(intake.imported_by.dataset, records, lock=True)
     batch_recording = BatchRecording(intake.imported_by.pk, JournalEntry.Kind.BROUGHT, ledgers)
-    for row_id, recording in batch_recording.rows.items():
-        record = records[row_id]
-        repeated = intake.merge(recording.ledger, record)
+    in_file = [records[ledger.row.pk] for ledger in ledgers]
+    repeats = intake.merge(list(zip(ledgers, in_file, strict=True)))
+    recordings = list(batch_recording.rows.values())
+    for recording, record, repeated in zip(recordings, in_file, repeats, strict=True):
         recording.note_repeated(repeated.labels, repeated.ratings)
         recording.confirm(TAG + name for name in record.tags)
         recording.confirm(CLAIMS_OF[part] for part in repeated.claims)
@@ -55,7 +56,7 @@ def merge(
     batch_recording.note_records(SCORES, scores.add(merged_rows))
     batch_recording.note_records(REVIEWS, add_reviews(merged_rows))
     save_all([recording.ledger for recording in batch_recording.finish()])
-    return list(batch_recording.rows.values())
+    return recordings
 
 
 def would_change(records: Sequence[ScoredRow], dataset_name: str, user: User) -> Changes:
@@ -75,10 +76,9 @@ def would_change(records: Sequence[ScoredRow], dataset_name: str, user: User) ->
     identities, remaining = Identities(), map(questions.bound, records)
     known_answers = KnownAnswers(dataset)
     while batch := list(islice(remaining, BATCH)):
-        records_by_digest = {}
-        for record in known_answers.as_stored(batch):
-            _, digest = identities.of(record)
-            records_by_digest[digest] = record
+        fitted = known_answers.as_stored(batch)
+        digests = [digest for _, digest in identities.of(fitted)]
+        records_by_digest = dict(zip(digests, fitted, strict=True))
         with transaction.atomic():
             if in_file:
                 lock_dataset(dataset.pk)
@@ -86,7 +86,7 @@ def would_change(records: Sequence[ScoredRow], dataset_name: str, user: User) ->
             stored = Row.objects.of(dataset).filter(digest__in=records_by_digest).only("digest")
             rows = [(row, records_by_digest[row.digest]) for row in stored]
             # Each batch needs a new `ScoreIntake`, since the pins that it stored are rolled back.
-            for recording in merge(intake, ScoreIntake(), rows):
+            for recording in merge(intake, ScoreIntake(intake.imported_by), rows):
                 changes.add_entry(recording.entry)
             transaction.set_rollback(True)
     return changes

@@ -7,6 +7,7 @@ is a bare number from another tool.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from evalapp.files.formats.records import ExternalScoreRecord, ScoredRow, ScoreRecord
 from evalapp.files.imports.journal.entries import RecordIds
@@ -18,7 +19,8 @@ from evalapp.judging.pins.defining import external_pin, stored_pin
 from evalapp.judging.pins.prompts import spec_with_own_number
 from evalapp.judging.scores.gold import claims_digest
 from evalapp.judging.scores.reusing import reference_version, text_digest
-from labeling.datasets.models import Row
+from labeling import sql
+from labeling.datasets.models import Import, Row
 from labeling.text.storable import Json, digest, make_storable
 
 
@@ -28,52 +30,102 @@ class _StoredScores:
     This is not the rule of which score counts. A repeat is a repeat even of an outdated score.
     """
 
-    def __init__(self, row_ids: list[int]) -> None:
+    def __init__(self, row_ids: list[int], *, with_times: bool) -> None:
         # Both keys begin with the ids of the row and the pin.
         self.ids_by_time: dict[tuple[int, int, datetime], int] = {}
         self.last_by_pin: dict[tuple[int, int], tuple[int, float | None]] = {}  # its id and value
+        if not row_ids:
+            return
         scores = Score.objects.filter(row__in=row_ids)  # the oldest first
-        columns = ("pk", "row", "pin", "created", "value")
-        for pk, row_id, pin_id, time, value in scores.values_list(*columns):
-            self.ids_by_time[row_id, pin_id, time] = pk
+        for pk, row_id, pin_id, value in scores.values_list("pk", "row", "pin", "value"):
             self.last_by_pin[row_id, pin_id] = (pk, value)
+        if with_times:
+            for pk, row_id, pin_id, time in scores.values_list("pk", "row", "pin", "created"):
+                self.ids_by_time[row_id, pin_id, time] = pk
+
+
+class _ExternalScore(NamedTuple):
+    row_id: int
+    pin_id: int
+    value: float | None
 
 
 class ScoreIntake:
-    """Stores the scores of one file, batch by batch, and looks each pin up only once."""
+    """Stores the scores of one import, batch by batch, and looks each pin up only once."""
 
-    def __init__(self) -> None:
-        self._pins: dict[object, Pin] = {}
+    def __init__(self, imported_by: Import) -> None:
+        self._imported_by = imported_by
+        self._pins: dict[str, Pin] = {}  # by the digest of the definition
+        self._external_pin_ids: dict[tuple[str, str], int] = {}  # by name and metric
 
     def add(self, rows: Sequence[tuple[Row, ScoredRow]]) -> RecordIds:
         """Stores the scores that these rows do not have yet."""
         rows = [(row, record) for row, record in rows if record.scores or record.external_scores]
-        stored = _StoredScores([row.pk for row, _ in rows])
-        new_scores, score_ids = [], RecordIds()
+        import_id = self._imported_by.pk
+        stored = _StoredScores(
+            [row.pk for row, _ in rows if row.imported_by_id != import_id],
+            with_times=any(record.scores for _, record in rows),
+        )
+        score_ids = RecordIds()
+        self._add_external(rows, stored, score_ids)
+        self._add_measured(rows, stored, score_ids)
+        return score_ids
+
+    def _add_external(
+        self, rows: Sequence[tuple[Row, ScoredRow]], stored: _StoredScores, score_ids: RecordIds
+    ) -> None:
+        new: list[_ExternalScore] = []
         for row, record in rows:
-            external_scores = [self._external_score(row, value) for value in record.external_scores]
+            row_id = row.pk
+            in_file = [
+                _ExternalScore(row_id, self._external_pin_id(score), score.value)
+                for score in record.external_scores
+            ]
             # An external score has no time, so only the file's last value of a pin can be news.
-            last_in_file = {score.pin_id: score for score in external_scores}
-            for score in external_scores:
-                last_stored = stored.last_by_pin.get((row.pk, score.pin_id))
+            last_in_file = {score.pin_id: score for score in in_file}
+            for score in in_file:
+                last_stored = stored.last_by_pin.get((row_id, score.pin_id))
                 if last_stored is None:
-                    new_scores.append(score)
+                    new.append(score)
                 elif score is last_in_file[score.pin_id]:
                     stored_id, stored_value = last_stored
                     if stored_value == score.value:
-                        score_ids.repeated[row.pk].append(stored_id)
+                        score_ids.repeated[row_id].append(stored_id)
                     else:
-                        new_scores.append(score)
+                        new.append(score)
+        if not new:
+            return
+        row_ids, pin_ids, values = zip(*new, strict=True)
+        columns = {
+            "dataset_id": [self._imported_by.dataset_id] * len(new),
+            "row_id": row_ids,
+            "pin_id": pin_ids,
+            "value": values,
+            "returned": [Returned.NAN if value is None else Returned.NUMBER for value in values],
+            "outcome": [Outcome.UNKNOWN if value is None else Outcome.SCORED for value in values],
+            "imported": [True] * len(new),
+        }
+        for row_id, pk in zip(row_ids, sql.Insertion(Score, columns).run(), strict=True):
+            score_ids.added[row_id].append(pk)
+
+    def _add_measured(
+        self, rows: Sequence[tuple[Row, ScoredRow]], stored: _StoredScores, score_ids: RecordIds
+    ) -> None:
+        new = []
+        for row, record in rows:
             for measured in record.scores:
-                key = (row.pk, self._pin_of(measured).pk, measured.time)
-                if key in stored.ids_by_time:
-                    score_ids.repeated[row.pk].append(stored.ids_by_time[key])
+                pin = self._pin_of(measured)
+                if stored_id := stored.ids_by_time.get((row.pk, pin.pk, measured.time)):
+                    score_ids.repeated[row.pk].append(stored_id)
                 else:
-                    new_scores.append(self._measured_score(row, measured))
-        Transcript.objects.bulk_create(score.transcript for score in new_scores if score.transcript)
-        for score in Score.objects.bulk_create(new_scores):
+                    new.append((row, pin, measured))
+        transcripts = sql.insert(_transcript(measured) for _, _, measured in new)
+        scores = sql.insert(
+            _measured_score(row, pin, measured, transcript)
+            for (row, pin, measured), transcript in zip(new, transcripts, strict=True)
+        )
+        for score in scores:
             score_ids.added[score.row_id].append(score.pk)
-        return score_ids
 
     def _pin_of(self, record: ScoreRecord) -> Pin:
         key = digest(record.definition)
@@ -81,53 +133,52 @@ class ScoreIntake:
             self._pins[key] = stored_pin(record.definition, record.spec, record.judge)
         return self._pins[key]
 
-    def _external_score(self, row: Row, record: ExternalScoreRecord) -> Score:
+    def _external_pin_id(self, record: ExternalScoreRecord) -> int:
         key = (record.name, record.metric)
-        if key not in self._pins:
-            self._pins[key] = external_pin(record.name, record.metric)
-        is_nan = record.value is None
-        return Score(
-            dataset_id=row.dataset_id,
-            row_id=row.pk,
-            pin=self._pins[key],
-            returned=Returned.NAN if is_nan else Returned.NUMBER,
-            value=record.value,
-            outcome=Outcome.UNKNOWN if is_nan else Outcome.SCORED,
-            imported=True,
-        )
+        if key not in self._external_pin_ids:
+            self._external_pin_ids[key] = external_pin(record.name, record.metric).pk
+        return self._external_pin_ids[key]
 
-    def _measured_score(self, row: Row, record: ScoreRecord) -> Score:
-        pin = self._pin_of(record)
-        transcript = Transcript(
-            findings=make_storable(record.findings.as_json()),
-            exchanges=make_storable(record.exchanges),
-            error=record.error,
-            traceback=record.traceback,
-        )
-        version = present_version = reference_version(row, pin)
-        if record.reference_version is not None:
-            version = record.reference_version
-        details = accounting.detail_columns(transcript.exchanges)
-        if record.reused:  # Its requests are counted on the score that first made them.
-            details = {name: details[name] for name in ("judge_model", "helper_model")}
-        return Score(
-            dataset_id=row.dataset_id,
-            row_id=row.pk,
-            pin=pin,
-            text_digest=text_digest(row, pin) if version == present_version else "",
-            gold=claims_digest(record.findings) if record.gold else "",
-            reference_version=version,
-            fenced=failed_on_fence(record.error),
-            **details,
-            input_tokens=record.tokens.input,
-            output_tokens=record.tokens.output,
-            imported=True,
-            transcript=transcript,
-            created=record.time,
-            **record.model_dump(
-                include={"returned", "value", "outcome", "cost", "seconds", "reused"}
-            ),
-        )
+
+def _transcript(record: ScoreRecord) -> Transcript:
+    return sql.build(
+        Transcript,
+        findings=make_storable(record.findings.as_json()),
+        exchanges=make_storable(record.exchanges),
+        error=record.error,
+        traceback=record.traceback,
+    )
+
+
+def _measured_score(row: Row, pin: Pin, record: ScoreRecord, transcript: Transcript) -> Score:
+    version = present_version = reference_version(row, pin)
+    if record.reference_version is not None:
+        version = record.reference_version
+    details = accounting.detail_columns(transcript.exchanges)
+    if record.reused:  # Its requests are counted on the score that first made them.
+        details = {name: details[name] for name in ("judge_model", "helper_model")}
+    return sql.build(
+        Score,
+        dataset_id=row.dataset_id,
+        row_id=row.pk,
+        pin_id=pin.pk,
+        text_digest=text_digest(row, pin) if version == present_version else "",
+        gold=claims_digest(record.findings) if record.gold else "",
+        reference_version=version,
+        returned=record.returned,
+        value=record.value,
+        outcome=record.outcome,
+        input_tokens=record.tokens.input,
+        output_tokens=record.tokens.output,
+        cost=record.cost,
+        fenced=failed_on_fence(record.error),
+        seconds=record.seconds,
+        reused=record.reused,
+        imported=True,
+        transcript_id=transcript.pk,
+        created=record.time,
+        **details,
+    )
 
 
 def extract_scores(row_ids: Iterable[int]) -> dict[int, dict[str, list[Json]]]:

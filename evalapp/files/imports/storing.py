@@ -1,8 +1,6 @@
 """The second pass of an import: storing the checked rows, a batch to a transaction."""
 
-import time
 from collections.abc import Iterator
-from itertools import count, islice
 
 from django.db import transaction
 
@@ -19,13 +17,20 @@ from evalapp.files.imports.merging import merge
 from evalapp.files.imports.scores import ScoreIntake
 from evalapp.files.imports.undoing import repeats_the_last_import
 from evalapp.files.models import JournalEntry, Receipt
+from labeling import sql
 from labeling.annotation.exchange.intake import Intake
 from labeling.annotation.labels.ledger import BATCH, in_batches, load
 from labeling.annotation.leading.actions import accept_imported, save_all
 from labeling.annotation.models import Label, Source
+from labeling.datasets.locking import share_dataset
 from labeling.datasets.models import Row
-from labeling.datasets.rows import Identities, add_rows
-from labeling.pacing import give_way, one_of_many_transactions
+from labeling.datasets.rows import Identities, match_rows
+from labeling.pacing import Pacer, one_of_many_transactions
+from labeling.sql.scratch import DiskCounter
+
+_WEIGHT_OF_A_BATCH = 3000  # It takes about 30 ms to store.
+_WEIGHT_OF_A_TRANSCRIPT = 10  # and of each request in it
+_CHARACTERS_LIKE_A_LABEL = 1000
 
 _REUSED_ID = "The id is already stored with other text, so the row is a new one"
 _OTHER_CLAIMS = (
@@ -64,52 +69,67 @@ class RowStore:
         self._known_answers = KnownAnswers(self._hidden.dataset)
         self._identities = Identities(earlier_copies)
         self._intake = Intake(self._hidden, picked, row_count=self._earlier_count)
-        self._scores = ScoreIntake()
+        self._scores = ScoreIntake(self._hidden)
         self._is_repeat = repeats_the_last_import(receipt)
-        self._sharing_ids: list[int] = []  # the rows that may have labels to give or to take
+        self._pacer = Pacer()
+        self._sharing = DiskCounter()  # the questions that may have labels to give or to take
 
     def store(self, records: Iterator[ScoredRow], total: int, progress: Progress | None) -> None:
         for batch in _batches_with_progress(records, total, progress):
             self._store_batch(self._known_answers.as_stored(batch))
         self._warnings[_MESSAGES_LEFT_OUT] = self._known_answers.messages_left_out
-        self._warnings[_OTHER_CLAIMS] = len(set(self._intake.other_claims_keys))
-        self._warnings[_CORRECTED_REFERENCE] = len(self._intake.corrected_keys)
-        self._warnings[_OTHER_TOOLS] = len(self._intake.other_tools_keys)
-        self._warnings[_OTHER_SOURCES] = len(self._intake.other_sources_keys)
+        self._warnings[_OTHER_CLAIMS] = self._intake.with_other_claims
+        self._warnings[_CORRECTED_REFERENCE] = self._intake.with_corrected_reference
+        self._warnings[_OTHER_TOOLS] = self._intake.with_other_tools
+        self._warnings[_OTHER_SOURCES] = self._intake.with_other_sources
         self._receipt.last_ids = last_ids()
-        for recording in carry_labels_for(self._hidden, self._sharing_ids):
+        for recording in carry_labels_for(self._hidden, self._sharing):
             if recording.ledger.row.imported_by_id != self._hidden.pk:
                 self.changes.add_entry(recording.entry)
 
     def _store_batch(self, records: list[ScoredRow]) -> None:
-        began = time.monotonic()
-        with transaction.atomic():
-            rows = add_rows(self._hidden, records, self._identities)
-            pairs = list(zip(rows, records, strict=True))
-            new_rows = [(row, record) for (row, is_new), record in pairs if is_new]
-            known_rows = [(row, record) for (row, is_new), record in pairs if not is_new]
-            self._intake.add(new_rows)
+        rows = match_rows(self._hidden, records, self._identities)
+        pairs = list(zip(rows, records, strict=True))
+        if new_rows := [(row, record) for (row, is_new), record in pairs if is_new]:
+            self._add(new_rows)
+        known_rows = [(row, record) for (row, is_new), record in pairs if not is_new]
+        for portion in self._pacer.portions(known_rows):
+            self._merge(portion)
+
+    def _add(self, new_rows: list[tuple[Row, ScoredRow]]) -> None:
+        """The arithmetic comes before the transaction, so annotators can write meanwhile."""
+        rows = [row for row, _ in new_rows]
+        row_insertion = sql.Insertion.of(Row, rows)
+        ledgers = self._intake.prepare(new_rows)
+        with self._pacer.transaction():
+            share_dataset(self._hidden.dataset_id)
+            row_insertion.run()
+            ledgers.store()
             self._scores.add(new_rows)
             add_reviews(new_rows)
+        self.added += len(rows)
+        self._warn_of_reused_ids(rows)
+        turns = [row for row in rows if row.conversation]
+        self._warnings[_UNGROUPED] += sum(not row.opening_digest for row in turns)
+        self._sharing.add([row.question_digest for row in rows])
+
+    def _merge(self, known_rows: list[tuple[Row, ScoredRow]]) -> None:
+        with self._pacer.transaction():
             merged = merge(self._intake, self._scores, known_rows)
             changed = [recording for recording in merged if changes_its_row(recording.entry)]
             # A row with an entry outlives the undo of the import that added it. Importing a file
             # twice must be the same as once, so a repeat writes no entry for an unchanged row.
             write_entries(changed if self._is_repeat else merged)
-        if changed:  # Other batches are quick, and annotators can write while the next is read.
-            give_way(began)
-        self._warn_of_reused_ids([row for row, _ in new_rows])
-        turns = [row for row, _ in new_rows if row.conversation]
-        self._warnings[_UNGROUPED] += sum(not row.opening_digest for row in turns)
-        self.added += len(new_rows)
         self.updated += len(changed)
         self.unchanged += len(known_rows) - len(changed)
         for recording in changed:
             self.changes.add_entry(recording.entry)
-        self._sharing_ids += [row.pk for row, _ in new_rows]
-        for recording in merged:
-            if changes_its_row(recording.entry) or recording.ledger.state.is_blank:
-                self._sharing_ids.append(recording.entry.row_id)
+        questions = [
+            recording.ledger.row.question_digest
+            for recording in merged
+            if changes_its_row(recording.entry) or recording.ledger.state.is_blank
+        ]
+        self._sharing.add(questions)
 
     def _warn_of_reused_ids(self, new_rows: list[Row]) -> None:
         if not self._earlier_count:
@@ -123,13 +143,38 @@ class RowStore:
 def _batches_with_progress(
     records: Iterator[ScoredRow], total: int, progress: Progress | None
 ) -> Iterator[list[ScoredRow]]:
-    for done in count(0, BATCH):
+    done = 0
+    while True:
         if progress:
             progress(min(done, total), total)
-        batch = list(islice(records, BATCH))
+        batch = _next_batch(records)
         if not batch:
             return
         yield batch
+        done += len(batch)
+
+
+def _next_batch(records: Iterator[ScoredRow]) -> list[ScoredRow]:
+    """Rows with much text or many labels make a shorter batch, which takes as long to store."""
+    batch, weight = [], 0
+    for record in records:
+        batch.append(record)
+        weight += _weight_of(record)
+        if len(batch) == BATCH or weight >= _WEIGHT_OF_A_BATCH:
+            break
+    return batch
+
+
+def _weight_of(record: ScoredRow) -> int:
+    """Roughly the work of storing the row, where that of storing one label is 1."""
+    characters = len(record.answer) + sum(map(len, record.contexts))
+    characters += sum(len(message.text) for message in record.unscored_context)
+    weight = characters // _CHARACTERS_LIKE_A_LABEL + len(record.external_scores)
+    for claim in (*record.claims, *record.reference_claims, *record.retired_claims):
+        weight += 1 + len(claim.labels) + len(claim.more_labels)
+    for score in record.scores:
+        weight += _WEIGHT_OF_A_TRANSCRIPT * (1 + len(score.exchanges))
+    return weight + len(record.row_labels) + len(record.human_scores) + len(record.events)
 
 
 def mark_model_labelled(receipt: Receipt) -> None:

@@ -49,6 +49,7 @@ from labeling.errors import InputError
 from labeling.oracle.kinds import verdicts_with_kinds, write_kinds
 from labeling.oracle.steps import Part, Step, Verdict
 from labeling.pacing import one_of_many_transactions
+from labeling.sql.scratch import DiskCounter
 from labeling.text.storable import digest, make_storable
 
 
@@ -124,7 +125,7 @@ def store_sheet(
         receipt.annotator = changes.annotator
         is_repeat = repeats_the_last_import(receipt)
         counts = Changes()
-        changed_rows = []
+        changed_rows, questions = [], DiskCounter()
         for batch in in_batches(lines_by_row):
             with one_of_many_transactions():
                 lines_of_batch = {pk: lines_by_row[pk] for pk in batch}
@@ -138,7 +139,8 @@ def store_sheet(
             for recording in changed:
                 counts.add_entry(recording.entry)
                 changed_rows.append(recording.entry.row_id)
-        for recording in carry_labels_for(hidden, changed_rows):
+            questions.add([recording.ledger.row.question_digest for recording in changed])
+        for recording in carry_labels_for(hidden, questions):
             counts.add_entry(recording.entry)
         receipt.updated = len(changed_rows)
         receipt.warnings = changes.warnings

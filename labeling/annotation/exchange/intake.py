@@ -1,35 +1,19 @@
 """Stores the claims, labels and ratings that come with imported rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from django.utils import timezone
-
-from labeling import sql
-from labeling.annotation.exchange.records import ClaimRecord, LabelledRow, LabelRecord
+from labeling.annotation.exchange.from_records import AUTHOR, Pairs, labels_in, ratings_in
+from labeling.annotation.exchange.new_rows import NewLedgers, count_as_labelled
+from labeling.annotation.exchange.records import LabelledRow, LabelRecord
 from labeling.annotation.labels import claims
 from labeling.annotation.labels.chunks_only import adopt_chunks_only, steps_on_sources
-from labeling.annotation.labels.ledger import Ledger, item_of, with_present_settings
-from labeling.annotation.leading.actions import accept_imported, replace_reference
-from labeling.annotation.models import (
-    Claim,
-    ClaimSet,
-    Event,
-    Label,
-    Origin,
-    Rating,
-    RowState,
-    Sampling,
-)
+from labeling.annotation.labels.ledger import Ledger, writing_together
+from labeling.annotation.leading.actions import replace_reference
+from labeling.annotation.models import Event, Label, Origin, Rating
 from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Import, Row
-from labeling.oracle.steps import Part
-
-AUTHOR = "import"
-# Its multiples spread evenly, so an overlap of 20% takes almost exactly 20% of the rows.
-_GOLDEN_RATIO = 0.6180339887498949
-
-Pairs = list[tuple[Claim, ClaimRecord]]  # each claim, with what the file says of it
+from labeling.oracle.steps import PARTS, Part
 
 
 @dataclass
@@ -45,89 +29,68 @@ class AlreadyStored:
 
 @dataclass
 class Intake:
-    """Takes in the rows of one import. The methods work inside the caller's transaction."""
+    """Takes in the rows of one import."""
 
     imported_by: Import
     picked: bool  # the labelled rows were chosen by hand, so they are no sample
     row_count: int  # how many rows the dataset has
-    other_claims_keys: list[str] = field(default_factory=list)  # the file has other claims
-    corrected_keys: list[str] = field(default_factory=list)  # a lead replaced the reference
-    other_tools_keys: list[str] = field(default_factory=list)  # the file expects other tools
-    other_sources_keys: list[str] = field(default_factory=list)  # its labels are on other sources
+    # These count the stored rows that did not take all that the file says.
+    with_other_claims: int = 0
+    with_corrected_reference: int = 0  # a lead has replaced the file's reference
+    with_other_tools: int = 0  # the file expects other tools
+    with_other_sources: int = 0  # the file's labels are on other sources
 
     def add(self, rows: Sequence[tuple[Row, LabelledRow]]) -> None:
+        """Stores the ledgers of new rows, in the caller's transaction."""
         lock_dataset(self.imported_by.dataset_id)
-        dataset = with_present_settings(self.imported_by.dataset)
-        ledgers = [Ledger(dataset, self._new_state(row, record)) for row, record in rows]
-        records = [record for _, record in rows]
-        pairs_by_row = list(map(_new_claims, ledgers, records))
-        # The claims are stored first, because the labels need their ids.
-        sql.insert(claim for ledger in ledgers for claim in ledger.claims)
-        claim_sets, events = [], []
-        for ledger, record, pairs in zip(ledgers, records, pairs_by_row, strict=True):
-            ledger.enter(
-                _new_label(ledger.row, label, claim) for label, claim in _labels_in(record, pairs)
-            )
-            ledger.ratings = _ratings(ledger.row, record)
-            claim_sets += _new_claim_sets(ledger, record)
-            events += _new_events(ledger.row, record)
-            if not record.labelling:
-                self._count_as_labelled(ledger)
-            ledger.settle()
-        ClaimSet.objects.bulk_create(claim_sets)
-        Event.objects.bulk_create(events)
-        sql.insert(label for ledger in ledgers for label in ledger.history)
-        Rating.objects.bulk_create(rating for ledger in ledgers for rating in ledger.ratings)
-        sql.insert(ledger.state for ledger in ledgers)
+        self.prepare(rows).store()
 
-    def merge(self, ledger: Ledger, record: LabelledRow) -> AlreadyStored:
-        """Add what is new to a row that is already stored. The caller locks and saves it."""
+    def prepare(self, rows: Sequence[tuple[Row, LabelledRow]]) -> NewLedgers:
+        """The part of `add` that can be done before the transaction."""
+        earlier_rows = self.row_count
+        self.row_count += len(rows)
+        return NewLedgers(self.imported_by, rows, picked=self.picked, earlier_rows=earlier_rows)
+
+    def merge(self, rows: Sequence[tuple[Ledger, LabelledRow]]) -> list[AlreadyStored]:
+        """Adds what is new to rows that are already stored. The caller locks and saves them."""
+        corrected = _corrected_references(rows)
+        with writing_together([ledger for ledger, _ in rows]):
+            return [self._merge_row(ledger, record, corrected) for ledger, record in rows]
+
+    def _merge_row(
+        self, ledger: Ledger, record: LabelledRow, corrected: set[tuple[int, str]]
+    ) -> AlreadyStored:
         already = AlreadyStored()
         record = self._on_the_rows_sources(ledger, record)
-        _merge_tags(ledger.row, record)
-        already.reference = self._merge_reference(ledger, record)
-        already.expected_tools = self._merge_expected_tools(ledger.row, record)
+        _merge_tags(ledger, record)
+        already.reference = self._merge_reference(ledger, record, corrected)
+        already.expected_tools = self._merge_expected_tools(ledger, record)
+        has_claims = record.claims or record.reference_claims or record.retired_claims
+        if has_claims or record.row_labels or record.human_scores:
+            self._merge_labels(ledger, record, already)
+        return already
+
+    def _merge_labels(self, ledger: Ledger, record: LabelledRow, already: AlreadyStored) -> None:
         had_claims = ledger.current_claims(Part.ANSWER)
         pairs: Pairs = []
-        for part in Part:
-            pairs += self._merge_claims(ledger, record, part, already)
+        has_other_claims = False
+        for part in PARTS:
+            pairs_of_part = _merge_claims(ledger, record, part, already)
+            current = pairs_of_part[: len(record.claims_of(part))]
+            if any(claim.position is None and filed.labels for claim, filed in current):
+                has_other_claims = True
+            pairs += pairs_of_part
+        self.with_other_claims += has_other_claims
         was_labelled = any(map(ledger.counts, ledger.history))
         labels, already.labels = _new_and_known_labels(ledger, record, pairs)
         ledger.append(labels)
         ratings, already.ratings = _new_and_known_ratings(ledger, record)
-        ledger.ratings += Rating.objects.bulk_create(ratings)
+        ledger.ratings += ledger.writes.insert(ratings)
         is_first_labelled = (labels or ratings) and not was_labelled
         # Labels that were only in the history begin to count when their claims become current.
         revives_labels = already.labels and ledger.current_claims(Part.ANSWER) != had_claims
         if is_first_labelled or revives_labels:
-            self._count_as_labelled(ledger)
-        return already
-
-    def _new_state(self, row: Row, record: LabelledRow) -> RowState:
-        self.row_count += 1
-        state = RowState(
-            row=row,
-            dataset_id=self.imported_by.dataset_id,
-            imported_by_id=self.imported_by.pk,
-            rank=int(row.digest[:15], 16),  # 15 hex digits fit a signed 64-bit column
-            draw=int(100 * (self.row_count * _GOLDEN_RATIO % 1)),
-        )
-        if exported := record.labelling:
-            state.sampling = Sampling.PICKED if self.picked else exported.sampling
-            state.required = exported.labels_required
-            state.priority = exported.priority
-            state.fixed_parts = sorted({part.value for part in exported.fixed_claims})
-            state.is_check = exported.check
-            state.flag = exported.flag
-            state.exclusion = exported.exclusion
-        return state
-
-    def _count_as_labelled(self, ledger: Ledger) -> None:
-        state = ledger.state
-        is_labelled = ledger.history or ledger.ratings
-        if self.picked and is_labelled and state.sampling == Sampling.UNREACHED:
-            state.sampling = Sampling.PICKED
-        accept_imported(ledger)
+            count_as_labelled(ledger, picked=self.picked)
 
     def _on_the_rows_sources(self, ledger: Ledger, record: LabelledRow) -> LabelledRow:
         """The record, changed so that nothing counts that was judged against other sources."""
@@ -139,15 +102,15 @@ class Intake:
         has_fewer = record.is_chunks_only and not row.chunks_only
         if not (has_fewer or (record.is_against_tool_results and row.chunks_only)):
             return record
-        self.other_sources_keys.append(row.key)
+        self.with_other_sources += 1
         steps = steps_on_sources(ledger)
 
         def fitted(labels: list[LabelRecord]) -> list[LabelRecord]:
             if not has_fewer:
                 return [label for label in labels if label.chunks_only or label.step not in steps]
-            for label in labels:
-                label.chunks_only = label.step in steps
-            return labels
+            return [
+                label.model_copy(update={"chunks_only": label.step in steps}) for label in labels
+            ]
 
         record = record.model_copy(deep=True)
         record.human_scores = []
@@ -156,7 +119,9 @@ class Intake:
             claim.labels, claim.more_labels = fitted(claim.labels), fitted(claim.more_labels)
         return record
 
-    def _merge_reference(self, ledger: Ledger, record: LabelledRow) -> bool:
+    def _merge_reference(
+        self, ledger: Ledger, record: LabelledRow, corrected: set[tuple[int, str]]
+    ) -> bool:
         """Takes the file's reference, and returns whether the row had it already."""
         row = ledger.row
         if not record.reference:
@@ -164,124 +129,55 @@ class Intake:
         if record.reference == row.reference:
             return True
         # The file that a row first came in must not undo a lead's correction.
-        corrections = row.events.filter(kind=Event.Kind.REFERENCE).exclude(author=AUTHOR)
-        if corrections.filter(text=record.reference).exists():
-            self.corrected_keys.append(row.key)
+        if (row.pk, record.reference) in corrected:
+            self.with_corrected_reference += 1
         else:
             replace_reference(ledger, AUTHOR, record.reference)
         return False
 
-    def _merge_expected_tools(self, row: Row, record: LabelledRow) -> bool:
+    def _merge_expected_tools(self, ledger: Ledger, record: LabelledRow) -> bool:
         """Takes the file's expected tools, and returns whether the row had them already.
 
         Stored ones are never replaced, because the row's scores may rest on them.
         """
-        in_file = record.expected_tools_as_json
+        row, in_file = ledger.row, record.expected_tools_as_json
         if in_file is None:
             return False
         if row.expected_tools is None:
             row.expected_tools = in_file
-            row.save(update_fields=["expected_tools"])
+            ledger.writes.update(row, "expected_tools")
             return False
         if row.expected_tools != in_file:
-            self.other_tools_keys.append(row.key)
+            self.with_other_tools += 1
         return bool(row.expected_tools == in_file)
 
-    def _merge_claims(
-        self, ledger: Ledger, record: LabelledRow, part: Part, already: AlreadyStored
-    ) -> Pairs:
-        current = record.claims_of(part)
-        retired = [claim for claim in record.retired_claims if claim.part == part]
-        is_stale = part == Part.REFERENCE and (record.reference or "") != ledger.row.reference
-        if current and not is_stale and part not in ledger.state.fixed_parts:
-            claims.set_claims(ledger, part, current, AUTHOR)
-        in_file = [*current, *retired]
-        stored = claims.keep_aside(ledger, part, in_file)
-        pairs = list(zip(stored, in_file, strict=True))
-        if current and stored[: len(current)] == ledger.current_claims(part):
-            already.claims.append(part)
-        if any(claim.position is None and filed.labels for claim, filed in pairs[: len(current)]):
-            self.other_claims_keys.append(ledger.row.key)
-        return pairs
 
-
-def _new_claims(ledger: Ledger, record: LabelledRow) -> Pairs:
-    pairs: Pairs = [
-        (claims.new_claim(ledger, part, claim, position), claim)
-        for part in Part
-        for position, claim in enumerate(record.claims_of(part))
+def _corrected_references(rows: Sequence[tuple[Ledger, LabelledRow]]) -> set[tuple[int, str]]:
+    """The references that a lead has replaced on these rows, each with the id of its row."""
+    row_ids = [
+        ledger.row.pk
+        for ledger, record in rows
+        if record.reference and record.reference != ledger.row.reference
     ]
-    for retired in record.retired_claims:
-        pairs.append((claims.new_claim(ledger, retired.part, retired, None), retired))
-    ledger.claims = [claim for claim, _ in pairs]
-    return pairs
+    if not row_ids:
+        return set()
+    replacements = Event.objects.filter(row__in=row_ids, kind=Event.Kind.REFERENCE)
+    return set(replacements.exclude(author=AUTHOR).values_list("row", "text"))
 
 
-def _new_claim_sets(ledger: Ledger, record: LabelledRow) -> list[ClaimSet]:
-    row = ledger.row
-    fields = {"version", "part", "texts", "author", "reason", "blind"}
-    claim_sets = [
-        ClaimSet(row=row, created=claim_set.time, **claim_set.model_dump(include=fields))
-        for claim_set in record.claim_sets
-    ]
-    for part in Part:
-        texts = [claim.text for claim in record.claims_of(part)]
-        if texts and not record.claim_sets:
-            version = len(claim_sets) + 1
-            claim_sets.append(
-                ClaimSet(row=row, version=version, part=part, texts=texts, author=AUTHOR)
-            )
-    ledger.state.claim_version = max((claim_set.version for claim_set in claim_sets), default=0)
-    return claim_sets
-
-
-def _new_events(row: Row, record: LabelledRow) -> list[Event]:
-    fields = {"kind", "author", "text", "blind"}
-    return [
-        Event(row=row, created=event.time, **event.model_dump(include=fields))
-        for event in record.events
-    ]
-
-
-def _labels_in(record: LabelledRow, pairs: Pairs) -> Iterator[tuple[LabelRecord, Claim | None]]:
-    """Every label in the file's row, with the claim that it is on."""
-    for claim, claim_record in pairs:
-        for label in claim_record.all_labels:
-            yield label, claim
-    for label in record.row_labels:
-        yield label, None
-
-
-def _origin_of(record: LabelRecord) -> Origin:
-    if record.carried:
-        return Origin.CARRIED
-    return Origin.DRAFTED if record.drafted else Origin.IMPORTED
-
-
-def _new_label(row: Row, record: LabelRecord, claim: Claim | None) -> Label:
-    made_on = (
-        row.reference_version if record.reference_version is None else record.reference_version
-    )
-    return Label(
-        row_id=row.pk,
-        claim_id=claim.pk if claim else None,
-        step=record.step,
-        chunk=record.chunk,
-        verdict=record.verdict,
-        annotator=record.annotator,
-        source=record.source,
-        origin=_origin_of(record),
-        is_decision=record.decision,
-        blind=record.blind,
-        assisted=record.assisted,
-        late=record.late,
-        chunks_only=record.chunks_only,
-        reference_version=made_on,
-        created=record.time or timezone.now(),
-        evidence=record.evidence.located(row.source_texts) if record.evidence else None,
-        note=record.note,
-        kinds=record.kinds or None,
-    )
+def _merge_claims(ledger: Ledger, record: LabelledRow, part: Part, already: AlreadyStored) -> Pairs:
+    """The file's current claims come first, and then its retired ones."""
+    current = record.claims_of(part)
+    in_file = [*current, *(claim for claim in record.retired_claims if claim.part == part)]
+    if not in_file:
+        return []
+    is_stale = part == Part.REFERENCE and (record.reference or "") != ledger.row.reference
+    if current and not is_stale and part not in ledger.state.fixed_parts:
+        claims.set_claims(ledger, part, current, AUTHOR)
+    stored = claims.keep_aside(ledger, part, in_file)
+    if current and stored[: len(current)] == ledger.current_claims(part):
+        already.claims.append(part)
+    return list(zip(stored, in_file, strict=True))
 
 
 def _new_and_known_labels(
@@ -294,25 +190,27 @@ def _new_and_known_labels(
 
     def identity(label: Label) -> object:
         """A later label with the same identity replaces an earlier one."""
-        return item_of(label), label.annotator, label.source, label.is_decision
+        item = label.step, label.claim_id, label.chunk
+        return item, label.annotator, label.source, label.is_decision
 
     def content(label: Label) -> object:
         return label.content, ledger.is_outdated(label)
 
-    newest = {identity(label): label for label in ledger.history}
-    by_time = {(identity(label), label.created): label for label in ledger.history}
-    imported = {
-        identity(label): label for label in ledger.history if label.origin == Origin.IMPORTED
-    }
+    newest, by_time, imported = {}, {}, {}
+    for label in ledger.history:
+        key = identity(label)
+        newest[key] = by_time[key, label.created] = label
+        if label.origin == Origin.IMPORTED:
+            imported[key] = label
     new, known = [], []
     untimed = {}
-    for label_record, claim in _labels_in(record, pairs):
-        label = _new_label(ledger.row, label_record, claim)
+    for label, label_record in labels_in(ledger.row, record, pairs):
+        key = identity(label)
         if label_record.time is None:
-            untimed[identity(label)] = label
-        elif identity(label) not in newest or newest[identity(label)].created < label_record.time:
+            untimed[key] = label
+        elif key not in newest or newest[key].created < label_record.time:
             new.append(label)
-        elif stored := by_time.get((identity(label), label_record.time)):
+        elif stored := by_time.get((key, label_record.time)):
             known.append(stored)
     for key, label in untimed.items():
         if key in imported and content(imported[key]) == content(label):
@@ -326,7 +224,9 @@ def _new_and_known_ratings(
     ledger: Ledger, record: LabelledRow
 ) -> tuple[list[Rating], list[Rating]]:
     stored = {(rating.annotator, rating.metric): rating for rating in ledger.ratings}
-    in_file = {(rating.annotator, rating.metric): rating for rating in _ratings(ledger.row, record)}
+    in_file = {
+        (rating.annotator, rating.metric): rating for rating in ratings_in(ledger.row, record)
+    }
     new, known = [], []
     for key, rating in in_file.items():
         if key in stored and stored[key].value == rating.value:
@@ -336,14 +236,8 @@ def _new_and_known_ratings(
     return new, known
 
 
-def _ratings(row: Row, record: LabelledRow) -> list[Rating]:
-    return [
-        Rating(row_id=row.pk, annotator=rating.annotator, metric=rating.metric, value=rating.value)
-        for rating in record.human_scores
-    ]
-
-
-def _merge_tags(row: Row, record: LabelledRow) -> None:
+def _merge_tags(ledger: Ledger, record: LabelledRow) -> None:
+    row = ledger.row
     if not record.tags.items() <= row.tags.items():
         row.tags |= record.tags
-        row.save(update_fields=["tags"])
+        ledger.writes.update(row, "tags")

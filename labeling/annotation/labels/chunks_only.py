@@ -25,7 +25,7 @@ def adopt_chunks_only(ledger: Ledger) -> None:
         return
     if not row.turns.exists():
         row.chunks_only = True
-        row.save(update_fields=["chunks_only"])
+        ledger.writes.update(row, "chunks_only")
 
 
 def open_to_tool_results(ledger: Ledger, author: str) -> bool:

@@ -107,7 +107,7 @@ def new_claim(ledger: Ledger, part: Part, wording: Wording, position: int | None
         start, end = (offset, offset + len(wording.text)) if offset >= 0 else (None, None)
     return sql.build(
         Claim,
-        row_id=ledger.row.pk,
+        row_id=ledger.row.id,
         part=part,
         text=wording.text,
         start=start,

@@ -102,7 +102,7 @@ class Ledger:
 
     def claim(self, claim_id: int) -> Claim:
         if claim_id not in self._claims_by_id:  # A writer may have added to `claims`.
-            self._claims_by_id = {claim.pk: claim for claim in self.claims}
+            self._claims_by_id = {claim.id: claim for claim in self.claims}
         return self._claims_by_id[claim_id]
 
     def current_claims(self, part: Part) -> list[Claim]:
@@ -147,7 +147,7 @@ class Ledger:
     def items(self, step: str) -> list[Item]:
         step_spec = self.catalogue.steps[step]
         if step_spec.part:
-            return [Item(step, claim.pk) for claim in self.current_claims(step_spec.part)]
+            return [Item(step, claim.id) for claim in self.current_claims(step_spec.part)]
         if step_spec.per_chunk:
             return [Item(step, chunk=chunk) for chunk in range(len(self.row.contexts))]
         return [Item(step)]
@@ -322,11 +322,22 @@ def with_present_settings(dataset: Dataset) -> Dataset:
     return present
 
 
+def settling_rules(dataset: Dataset) -> tuple[object, ...]:
+    """The settings on which the state of a row rests."""
+    return (
+        dataset.labels_per_row,
+        dataset.overlap_percent,
+        dataset.extra_steps,
+        dataset.own_questions,
+        dataset.model_labelled,
+    )
+
+
 def _states_with_rows(ids: Sequence[int], *, lock: bool) -> list[RowState]:
     states = sql.select(RowState, f"row_id IN {sql.slots(ids)} ORDER BY row_id", *ids, lock=lock)
     states_by_id = {state.pk: state for state in states}
     for row in sql.select(Row, f"id IN {sql.slots(states_by_id)}", *states_by_id):
-        states_by_id[row.pk].row = row
+        sql.attach(states_by_id[row.id], "row", row)
     return states
 
 

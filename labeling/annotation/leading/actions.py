@@ -13,7 +13,15 @@ from labeling.annotation.labels.carrying import carry_over
 from labeling.annotation.labels.chunks_only import open_to_tool_results
 from labeling.annotation.labels.evidence import Evidence, evidence_for
 from labeling.annotation.labels.exposure import is_blind
-from labeling.annotation.labels.ledger import BATCH, Item, Ledger, in_batches, load, load_one
+from labeling.annotation.labels.ledger import (
+    BATCH,
+    Item,
+    Ledger,
+    in_batches,
+    load,
+    load_one,
+    writing_together,
+)
 from labeling.annotation.labels.suggestions import Suggester
 from labeling.annotation.leading.twins import with_twins
 from labeling.annotation.models import Event, Label, Origin, RowState, Sampling, Source, Stage
@@ -22,7 +30,7 @@ from labeling.datasets.locking import lock_dataset
 from labeling.datasets.models import Dataset, Row
 from labeling.errors import InputError
 from labeling.oracle.kinds import verdicts_with_kinds
-from labeling.oracle.steps import Part, Step, Verdict
+from labeling.oracle.steps import PARTS, Part, Step, Verdict
 from labeling.pacing import one_of_many_transactions
 from labeling.text.plurals import counted
 
@@ -110,10 +118,11 @@ def replace_reference(ledger: Ledger, author: str, reference: str) -> bool:
     row = ledger.row
     if reference == row.reference:
         return False
-    Event.objects.create(row=row, kind=Event.Kind.REFERENCE, author=author, text=row.reference)
+    replaced = Event(row_id=row.pk, kind=Event.Kind.REFERENCE, author=author, text=row.reference)
+    ledger.writes.insert([replaced])
     row.reference = reference
     row.reference_version += 1
-    row.save(update_fields=["reference", "reference_version"])
+    ledger.writes.update(row, "reference", "reference_version")
     claims.set_claims(ledger, Part.REFERENCE, [], author, "The reference was corrected")
     ledger.state.fixed_parts = [part for part in ledger.state.fixed_parts if part != Part.REFERENCE]
     return True
@@ -298,9 +307,9 @@ def accept_imported(ledger: Ledger) -> None:
     counting = [label for label in imported if ledger.counts(label)]
     if counting:
         state.required = 1
-    for part in Part:
-        claim_ids = {claim.pk for claim in ledger.current_claims(part)}
-        if any(label.claim_id in claim_ids for label in counting):
+    labelled_ids = {label.claim_id for label in counting}
+    for part in PARTS:
+        if any(claim.id in labelled_ids for claim in ledger.current_claims(part)):
             claims.fix_claims(ledger, part)
     if (counting or ledger.ratings) and state.sampling == Sampling.UNREACHED:
         state.sampling = Sampling.IN_TURN
@@ -317,5 +326,6 @@ def _edit_each(dataset: Dataset, row_ids: Iterable[int]) -> Iterator[Ledger]:
 
 def save_all(ledgers: Sequence[Ledger]) -> None:
     """Settles and saves each row, which is then back in the queue if it needs more labels."""
-    for ledger in ledgers:
-        ledger.save()
+    with writing_together(ledgers):
+        for ledger in ledgers:
+            ledger.save()

@@ -20,6 +20,7 @@ from evalapp.files.models import Piece, Upload
 from evalapp.full_disk import is_full_disk
 from evalapp.judging.models import Transcript
 from evalapp.work.leases import LeaseLost
+from labeling import pacing
 from labeling.annotation.models import Label
 from labeling.audit.models import Entry
 from labeling.datasets.models import Dataset, Row
@@ -84,7 +85,8 @@ def rolled_back():
 
 @pytest.fixture
 def dataset(tmp_path, monkeypatch):
-    monkeypatch.setattr(carrying, "_ROWS_AT_ONCE", 1)
+    monkeypatch.setattr(pacing, "_FIRST_PORTION", 1)
+    monkeypatch.setattr(pacing, "_LARGEST_PORTION", 1)
     (tmp_path / "new.jsonl").write_text(jsonl(NEW))
     return dataset_of(*OLD)
 

@@ -12,7 +12,7 @@ from evalapp.files.models import JournalEntry
 from evalapp.judging.models import Score
 from labeling.annotation.labels.ledger import Ledger
 from labeling.annotation.models import Claim, ClaimSet, Event, Label, Rating, Turn
-from labeling.oracle.steps import Part
+from labeling.oracle.steps import PARTS, Part
 
 # The kinds of record. They are the keys of an entry's `added` and `repeated`.
 LABELS = "labels"
@@ -76,9 +76,9 @@ def aspects_of(ledger: Ledger) -> dict[str, Any]:
         SAMPLING: state.sampling,
         REQUIRED: state.required,
     }
-    for part in Part:
+    for part in PARTS:
         claims = ledger.current_claims(part)
-        aspects[CLAIMS_OF[part]] = [[claim.pk, claim.start, claim.end] for claim in claims]
+        aspects[CLAIMS_OF[part]] = [[claim.id, claim.start, claim.end] for claim in claims]
         aspects[FIXED[part]] = part in state.fixed_parts
     return aspects | {TAG + name: value for name, value in row.tags.items()}
 

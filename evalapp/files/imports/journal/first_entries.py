@@ -24,7 +24,7 @@ from evalapp.files.imports.journal.entries import (
     aspects_of,
 )
 from evalapp.files.models import JournalEntry, Receipt
-from labeling.annotation.exchange.intake import AUTHOR
+from labeling.annotation.exchange.from_records import AUTHOR
 from labeling.annotation.labels.ledger import Ledger
 from labeling.annotation.models import Event, Sampling
 from labeling.oracle.steps import Part

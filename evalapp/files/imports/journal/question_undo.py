@@ -7,23 +7,20 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from evalapp.files.imports.erasing import delete_rows, delete_scores
-from evalapp.files.imports.journal.carrying import carry_labels
 from evalapp.files.imports.journal.entries import (
     EVENTS,
     LABELS,
     RATINGS,
-    RECORD_MODELS,
     REVIEWS,
     SCORES,
     changes_its_row,
 )
 from evalapp.files.imports.journal.first_entries import first_entry
+from evalapp.files.imports.journal.restored_batch import RestoredBatch
 from evalapp.files.imports.journal.restoring import AspectRestorer
 from evalapp.files.models import JournalEntry, Receipt
 from labeling.annotation.labels.claims import with_single_spaces
-from labeling.annotation.labels.ledger import Ledger, load
-from labeling.annotation.leading.actions import save_all
+from labeling.annotation.labels.ledger import Ledger
 from labeling.annotation.models import Label, Origin
 
 _CARRYING = (JournalEntry.Kind.CARRIED, JournalEntry.Kind.CARRIED_AGAIN)
@@ -67,7 +64,7 @@ class _RowPlan:
 
 
 class QuestionUndo:
-    """Works inside the caller's transaction, which holds the dataset's lock."""
+    """Decides what becomes of one question's rows. `taking_back` stores that, for many at once."""
 
     def __init__(
         self,
@@ -86,24 +83,29 @@ class QuestionUndo:
             for ledger in ledgers
         ]
         self._staying = [plan for plan in self._plans if not plan.is_removed]
-        self._ids_to_delete: dict[str, set[int]] = defaultdict(set)  # by kind of record
-
-    def run(self, undone: Undone) -> None:
-        has_later_work = self._has_later_work()
+        self._touched: list[_RowPlan] = []
+        self.has_later_work = self._has_later_work()
+        self.ids_to_delete: dict[str, set[int]] = defaultdict(set)  # by kind of record
         for plan in self._staying:
             self._mark_added_records(plan)
         self._mark_carried_copies()
-        self._delete_records()
-        touched = [plan for plan in self._staying if self._restore_row(plan)]
-        delete_rows([plan.ledger.row.pk for plan in self._plans if plan.is_removed])
-        dataset = self._import.dataset
-        if touched:
-            save_all(load(dataset, [plan.ledger.row.pk for plan in touched]))
-        if touched and has_later_work:
-            # A deleted label may have kept another label from being carried, so carry again.
-            ledgers = load(dataset, [plan.ledger.row.pk for plan in self._staying])
-            carry_labels(self._last_standing_import(), JournalEntry.Kind.CARRIED_AGAIN, ledgers)
-        self._count_rows(undone, touched)
+
+    @property
+    def staying_ids(self) -> list[int]:
+        return [plan.ledger.row.pk for plan in self._staying]
+
+    @property
+    def removed_ids(self) -> list[int]:
+        return [plan.ledger.row.pk for plan in self._plans if plan.is_removed]
+
+    @property
+    def touched_ids(self) -> list[int]:
+        """The rows that `restore_rows` has changed."""
+        return [plan.ledger.row.pk for plan in self._touched]
+
+    def restore_rows(self, batch: RestoredBatch) -> None:
+        """The caller has deleted the records in `ids_to_delete`."""
+        self._touched = [plan for plan in self._staying if self._restore_row(plan, batch)]
 
     def _plan_row(
         self, ledger: Ledger, entries: list[JournalEntry], old_scores: list[int] | None
@@ -155,16 +157,18 @@ class QuestionUndo:
                         heir.added.setdefault(kind, []).append(pk)
                         plan.is_fully_restored = False
                     else:
-                        self._ids_to_delete[kind].add(pk)
+                        self.ids_to_delete[kind].add(pk)
 
     def _mark_carried_copies(self) -> None:
         """Marks each carried label whose original is deleted, whoever caused the copy."""
-        original_ids = self._lost_originals()
+        labels = (label for plan in self._staying for label in plan.ledger.history)
+        has_copies = any(label.origin == Origin.CARRIED for label in labels)
+        original_ids = self._lost_originals() if has_copies else {}
         for plan in self._staying:
-            for label, content in _labels_with_content(plan.ledger):
+            for label, content in _labels_with_content(plan.ledger) if original_ids else ():
                 is_orphan = label.origin == Origin.CARRIED and content in original_ids
                 if is_orphan and label.pk > original_ids[content]:
-                    self._ids_to_delete[LABELS].add(label.pk)
+                    self.ids_to_delete[LABELS].add(label.pk)
             self._revert_emptied_carryings(plan)
 
     def _lost_originals(self) -> dict[Hashable, int]:
@@ -176,7 +180,7 @@ class QuestionUndo:
                 if label.origin == Origin.CARRIED:
                     continue
                 goes_with_its_row = plan.is_removed and label.origin != Origin.LABELLED
-                if label.pk in self._ids_to_delete[LABELS] or goes_with_its_row:
+                if label.pk in self.ids_to_delete[LABELS] or goes_with_its_row:
                     deleted.setdefault(content, label.pk)
                 else:
                     standing.add(content)
@@ -193,45 +197,37 @@ class QuestionUndo:
 
     def _remaining_labels(self, plan: _RowPlan) -> list[Label]:
         return [
-            label for label in plan.ledger.history if label.pk not in self._ids_to_delete[LABELS]
+            label for label in plan.ledger.history if label.pk not in self.ids_to_delete[LABELS]
         ]
 
-    def _delete_records(self) -> None:
-        for kind, ids in self._ids_to_delete.items():
-            if kind == SCORES:
-                delete_scores(ids)
-            elif ids:
-                RECORD_MODELS[kind]._default_manager.filter(pk__in=ids).delete()
-
-    def _restore_row(self, plan: _RowPlan) -> bool:
+    def _restore_row(self, plan: _RowPlan, batch: RestoredBatch) -> bool:
         """Restores a row that stays, and deletes its reverted entries. True if the row changed."""
         ledger, remaining_labels = plan.ledger, self._remaining_labels(plan)
         if plan.keeper_id:
             ledger.row.imported_by_id = ledger.state.imported_by_id = plan.keeper_id
-            ledger.row.save(update_fields=["imported_by"])
+            batch.writes.update(ledger.row, "imported_by")
         has_lost_labels = len(remaining_labels) < len(ledger.history)
         is_touched = plan.keeper_id or has_lost_labels or any(map(changes_its_row, plan.to_revert))
         if is_touched:
-            restorer = AspectRestorer(ledger, remaining_labels)
+            restorer = AspectRestorer(ledger, remaining_labels, batch)
             for entry in reversed(plan.to_revert):
                 restorer.revert(entry, plan.standing_after(entry))
             restorer.save()
             plan.is_fully_restored &= restorer.is_fully_restored
             if plan.to_revert:
                 for heir in plan.standing_after(plan.to_revert[0]):
-                    heir.save(update_fields=["changed", "added", "last_label", "open_turns"])
-        if stored_ids := [entry.pk for entry in plan.to_revert if entry.pk]:
-            JournalEntry.objects.filter(pk__in=stored_ids).delete()
+                    batch.writes.update(heir, "changed", "added", "last_label", "open_turns")
+        batch.writes.delete(JournalEntry, [entry.pk for entry in plan.to_revert if entry.pk])
         return bool(is_touched)
 
-    def _last_standing_import(self) -> int:
+    def last_standing_import(self) -> int:
         import_ids = {plan.ledger.row.imported_by_id for plan in self._staying}
         import_ids |= {entry.of_id for plan in self._staying for entry in plan.entries}
         return max(import_ids - {self._import.pk})
 
-    def _count_rows(self, undone: Undone, touched: list[_RowPlan]) -> None:
+    def count_rows(self, undone: Undone) -> None:
         undone.removed += len(self._plans) - len(self._staying)
-        for plan in touched:
+        for plan in self._touched:
             if plan.keeper_id:
                 undone.kept += 1
             elif plan.is_fully_restored:

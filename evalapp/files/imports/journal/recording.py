@@ -24,7 +24,7 @@ from evalapp.files.models import JournalEntry
 from labeling import sql
 from labeling.annotation.labels.ledger import Ledger
 from labeling.annotation.models import ClaimSet, Event, Label, Origin, Rating
-from labeling.oracle.steps import Part
+from labeling.oracle.steps import PARTS, Part
 
 
 class RowRecording:
@@ -38,8 +38,8 @@ class RowRecording:
     def __init__(self, import_id: int, kind: str, ledger: Ledger) -> None:
         self.ledger = ledger
         last_label = ledger.history[-1].pk if ledger.history else 0
-        self.entry = JournalEntry(
-            of_id=import_id, row_id=ledger.row.pk, kind=kind, last_label=last_label
+        self.entry = sql.build(
+            JournalEntry, of_id=import_id, row_id=ledger.row.pk, kind=kind, last_label=last_label
         )
         self.claim_version_before = ledger.state.claim_version
         self._reference_version_before = ledger.row.reference_version
@@ -90,7 +90,7 @@ class RowRecording:
                 changed[name] = Overwritten(before=before, after=after)
         if has_new_reference:
             changed[REFERENCE]["version"] = self._reference_version_before
-        for part in Part:
+        for part in PARTS:
             if FIXED[part] in changed:
                 changed[FIXED[part]]["claims"] = aspects[CLAIMS_OF[part]]
 
@@ -104,11 +104,13 @@ class RowRecording:
             return
         ledger = self.ledger
         counted_labels = [label for label in labels if ledger.counts(label)]
-        for part in Part:
-            claim_ids = {claim.pk for claim in ledger.current_claims(part)}
-            if any(label.claim_id in claim_ids for label in labels):
+        labelled_ids = {label.claim_id for label in labels}
+        counted_ids = {label.claim_id for label in counted_labels}
+        for part in PARTS:
+            claim_ids = {claim.id for claim in ledger.current_claims(part)}
+            if claim_ids & labelled_ids:
                 self.confirm([CLAIMS_OF[part]])
-            if any(label.claim_id in claim_ids for label in counted_labels):
+            if claim_ids & counted_ids:
                 self.confirm([FIXED[part]])
         if any(label.origin == Origin.IMPORTED for label in counted_labels):
             self.confirm([SAMPLING])
@@ -133,6 +135,8 @@ class BatchRecording:
         changed = [
             recording for recording in self.rows.values() if changes_its_row(recording.entry)
         ]
+        if not changed:
+            return changed
         _note_claim_sets(changed)
         _note_replaced_references(changed)
         at_work = turns_at_work().filter(row__in=[recording.entry.row_id for recording in changed])
@@ -146,7 +150,7 @@ def write_entries(recordings: Iterable[RowRecording]) -> None:
 
 
 def _ids(records: Iterable[Label | Rating]) -> list[int]:
-    return [record.pk for record in records]
+    return [record.id for record in records]
 
 
 def _note_claim_sets(recordings: list[RowRecording]) -> None:

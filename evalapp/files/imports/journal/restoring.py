@@ -1,9 +1,10 @@
 """Giving one row back the aspects that an import overwrote."""
 
 from collections import defaultdict
+from copy import copy
 from typing import Literal
 
-from django.db.models import Max, Q
+from django.db.models import Q, QuerySet
 
 from evalapp.files.imports.journal.entries import (
     CHUNKS_ONLY,
@@ -22,16 +23,18 @@ from evalapp.files.imports.journal.entries import (
     aspects_of,
     turns_at_work,
 )
+from evalapp.files.imports.journal.restored_batch import RestoredBatch
 from evalapp.files.models import JournalEntry
 from evalapp.judging.models import Score
 from evalapp.judging.scores.expected_tools import delete_scores_of_expected_tools
-from labeling import sql
-from labeling.annotation.exchange.intake import AUTHOR
+from labeling.annotation.exchange.from_records import AUTHOR
 from labeling.annotation.labels.ledger import Ledger
 from labeling.annotation.models import Claim, ClaimSet, Event, Label, Origin
+from labeling.datasets.models import Row
 from labeling.oracle.steps import STEPS, Part, Step
 
 STEPS_ON_THE_REFERENCE = [step for step in Step if STEPS[step].uses_reference]
+_RESTORED_FIELDS = ("tags", "reference", "reference_version", "expected_tools", "chunks_only")
 _PART_OF_CLAIMS = {aspect: part for part, aspect in CLAIMS_OF.items()}
 _PART_OF_FIXED = {aspect: part for part, aspect in FIXED.items()}
 
@@ -51,8 +54,10 @@ class AspectRestorer:
     aspect stays as it is where a person has changed it since, or has built on it.
     """
 
-    def __init__(self, ledger: Ledger, remaining_labels: list[Label]) -> None:
+    def __init__(self, ledger: Ledger, remaining_labels: list[Label], batch: RestoredBatch) -> None:
         self._ledger, self._row = ledger, ledger.row
+        self._batch = batch
+        self._row_before = _restored_values(ledger.row)
         self._remaining_labels = remaining_labels
         self._restored_parts: set[Part] = set()
         self._ids_to_delete: dict[str, list[int]] = defaultdict(list)  # ids, by kind of record
@@ -81,17 +86,20 @@ class AspectRestorer:
         self._release_claims(entry, later_entries)
 
     def save(self) -> None:
-        """The caller then loads the ledger afresh, and lets it work out the row's state."""
-        Event.objects.filter(pk__in=self._ids_to_delete[EVENTS]).delete()
+        """The caller flushes the writes, loads the ledger afresh, and lets it settle the row."""
+        writes = self._batch.writes
+        writes.delete(Event, self._ids_to_delete[EVENTS])
         if self._restored_parts or self._ids_to_delete[CLAIM_SETS]:
             self._mend_claim_history()
-        Claim.objects.filter(pk__in=self._ids_to_delete[CLAIMS]).delete()
-        restored = ["tags", "reference", "reference_version", "expected_tools", "chunks_only"]
-        self._row.save(update_fields=restored)
-        sql.update(self._ledger.state)
+        writes.delete(Claim, self._ids_to_delete[CLAIMS])
+        if _restored_values(self._row) != self._row_before:
+            writes.update(self._row, *_RESTORED_FIELDS)
+        writes.update(self._ledger.state)
 
     def _is_opened_since(self, entry: JournalEntry) -> bool:
         """Whether an annotator is at work on the row as the import left it."""
+        if self._row.pk not in self._batch.ids_being_labelled:
+            return False
         opened = ~Q(pk__in=entry.open_turns)
         if entry.changed.keys() & {REFERENCE, *_PART_OF_CLAIMS}:
             # A page that was open before may have been reloaded. Its draft then has these versions.
@@ -183,29 +191,37 @@ class AspectRestorer:
         replacement, since a snapshot finds its reference in the first one that followed it.
         """
         row, version = self._row, overwritten["version"]
-        labels = Label.objects.filter(row=row, step__in=STEPS_ON_THE_REFERENCE)
-        scores = Score.objects.filter(row=row)
+        own_events = overwritten.get("history", {}).get(EVENTS, [])
+        replacement_ids = self._batch.replacement_ids[row.pk]
+        by_others = set(replacement_ids) - {*own_events, *self._ids_to_delete[EVENTS]}
+        records_on_a_reference = self._records_on_a_reference()
         first_given_up = 0 if version is None else version + 1
         given_up = Q(reference_version__range=(first_given_up, row.reference_version))
-        own_events = overwritten.get("history", {}).get(EVENTS, [])
-        replacements = row.events.filter(kind=Event.Kind.REFERENCE)
-        by_others = replacements.exclude(pk__in=[*own_events, *self._ids_to_delete[EVENTS]])
         if (
             self._is_being_labelled
-            or (own_events and by_others.filter(pk__gt=min(own_events)).exists())
-            or labels.filter(given_up).exists()
-            or scores.filter(given_up).exists()
+            or (own_events and any(pk > min(own_events) for pk in by_others))
+            or any(records.filter(given_up).exists() for records in records_on_a_reference)
         ):
-            row.events.create(kind=Event.Kind.REFERENCE, author=AUTHOR, text=row.reference)
+            event = row.events.create(kind=Event.Kind.REFERENCE, author=AUTHOR, text=row.reference)
+            replacement_ids.append(event.pk)
             row.reference_version += 1
             if version is not None:
-                for records in (labels, scores):
+                for records in records_on_a_reference:
                     on_old_text = records.filter(reference_version=version)
                     on_old_text.update(reference_version=row.reference_version)
         else:
             row.reference_version = version or 0
             self._ids_to_delete[EVENTS] += own_events
         row.reference = overwritten["before"]
+
+    def _records_on_a_reference(self) -> list[QuerySet[Label] | QuerySet[Score]]:
+        """The row's labels and scores that name a version of the reference. Most rows have none."""
+        records: list[QuerySet[Label] | QuerySet[Score]] = []
+        if any(label.step in STEPS_ON_THE_REFERENCE for label in self._remaining_labels):
+            records.append(Label.objects.filter(row=self._row, step__in=STEPS_ON_THE_REFERENCE))
+        if self._row.pk in self._batch.ids_scored_on_a_reference:
+            records.append(Score.objects.filter(row=self._row))
+        return records
 
     def _restore_claims(self, part: Part, overwritten: Overwritten) -> None:
         had_claims = overwritten["before"] or overwritten.get("history")
@@ -237,24 +253,32 @@ class AspectRestorer:
     def _mend_claim_history(self) -> None:
         """Saves the restored claims, and makes the last claim set of each part agree with them."""
         ledger, state = self._ledger, self._ledger.state
-        moved = [claim for claim in ledger.claims if claim.part in self._restored_parts]
-        moved = [claim for claim in moved if claim.pk not in self._ids_to_delete[CLAIMS]]
-        Claim.objects.bulk_update(moved, ["position", "start", "end"])
-        claim_sets = ClaimSet.objects.filter(row=self._row).order_by("pk")
-        claim_sets.filter(pk__in=self._ids_to_delete[CLAIM_SETS]).delete()
-        state.claim_version = claim_sets.aggregate(last=Max("version"))["last"] or 0
-        last_texts = dict(claim_sets.values_list("part", "texts"))
+        writes, deleted_ids = self._batch.writes, self._ids_to_delete[CLAIM_SETS]
+        for claim in ledger.claims:
+            if claim.part in self._restored_parts and claim.pk not in self._ids_to_delete[CLAIMS]:
+                writes.update(claim, "position", "start", "end")
+        writes.delete(ClaimSet, deleted_ids)
+        stored = self._batch.claim_sets[self._row.pk]
+        claim_sets = [claim_set for claim_set in stored if claim_set.pk not in deleted_ids]
+        state.claim_version = max((claim_set.version for claim_set in claim_sets), default=0)
+        last_texts = {claim_set.part: claim_set.texts for claim_set in claim_sets}
         for part in sorted(self._restored_parts):
             texts = [claim.text for claim in ledger.current_claims(part)]
             if texts != last_texts.get(part, []):
                 state.claim_version += 1
-                self._row.claim_sets.create(
+                mended = ClaimSet(
+                    row=self._row,
                     version=state.claim_version,
                     part=part,
                     texts=texts,
                     author=AUTHOR,
                     reason="An import was undone",
                 )
+                writes.insert([mended])
+
+
+def _restored_values(row: Row) -> list[object]:
+    return [copy(getattr(row, name)) for name in _RESTORED_FIELDS]
 
 
 def _claim_ids_in(entry: JournalEntry, when: Literal["before", "after"]) -> set[int]:
