@@ -1,17 +1,23 @@
 """How often the 95% intervals hold the truth.
 
-    python benchmarks/intervals.py
+    python benchmarks/intervals.py [--always-resample]
 
 Each world is one seeded dataset in which every oracle is known. Each draw labels 200 of its rows.
+The last table draws samples of several sizes, of which the large ones get the closed form.
 """
 
+import argparse
+import math
 from statistics import NormalDist
 
 import numpy as np
 
-from evalapp.stats.auc import auc
-from evalapp.stats.bootstrap import means
-from evalapp.stats.figure import rate, rate_of
+from evalapp.stats import bootstrap
+from evalapp.stats.agreement.correlation import correlations
+from evalapp.stats.agreement.kappa import kappa
+from evalapp.stats.auc import auc, ranked_by_auc
+from evalapp.stats.bootstrap import means, without_intervals
+from evalapp.stats.figure import Figure, rate, rate_of
 from evalapp.stats.prediction import true_mean
 from evalapp.stats.weighted import weighted_mean
 
@@ -26,6 +32,9 @@ WORLDS = {
         "declines": 0.1,
     },
 }
+FIGURES = ("Bias", "Mean error", "Pearson", "Spearman", "Kendall", "AUC", "Behind", "Kappa")
+# The questions, the answers to each, and whether the scores are continuous.
+SAMPLES = ((100, 1, False), (70, 3, False), (400, 3, True), (1000, 1, False), (2000, 2, True))
 
 
 def world(generator, passes_bad=0.1, fails=0.0, declines=0.0):
@@ -42,12 +51,12 @@ def world(generator, passes_bad=0.1, fails=0.0, declines=0.0):
     return oracles, scores
 
 
-def coverage(generator, oracles, scores):
+def coverage(generator, oracles, scores, labels=LABELS):
     questions, errors = np.arange(ROWS), scores - oracles
     truths = [np.nanmean(values) for values in (errors, abs(errors), oracles)]
     held, widths = np.zeros(3), np.zeros(2)
     for _ in range(DRAWS):
-        labelled = generator.permutation(ROWS) < LABELS
+        labelled = generator.permutation(ROWS) < labels
         seen = np.where(labelled, oracles, np.nan)
         found = means(questions, scores - seen, abs(scores - seen))
         found.append(true_mean(questions, labelled, seen, scores))
@@ -96,13 +105,73 @@ def shared_luck(generator, of_row):
     return (of_question + generator.normal(size=len(of_row))) / 2**0.5
 
 
+def population(generator, answers, is_continuous):
+    """An oracle and two pins' scores, each with a line of answers for each of ROWS questions."""
+    claims = generator.integers(1, 7, (ROWS, answers))
+    supported = generator.binomial(claims, generator.beta(2, 0.7, (ROWS, 1)))
+    columns = [supported / claims]
+    for passes_bad in (0.1, 0.4):
+        passed = generator.binomial(supported, 0.95)
+        passed += generator.binomial(claims - supported, passes_bad)
+        blur = generator.random(claims.shape) if is_continuous else 1
+        columns.append(0.9 * passed / claims + 0.1 * blur)
+    return np.array(columns)
+
+
+def figures_of(questions, oracles, scores, worse_scores):
+    """In the order of FIGURES."""
+    bad = (oracles < 1) * 1.0
+    (best, _, _), (_, _, behind) = ranked_by_auc(questions, [scores, worse_scores], bad)
+    if best != 0:  # The worse pin leads by luck, so the difference is the other way round.
+        behind = Figure(-behind.value, behind.n, (-behind.interval[1], -behind.interval[0]))
+    return [
+        *means(questions, scores - oracles, abs(scores - oracles)),
+        *correlations(questions, scores, oracles),
+        auc(questions, scores, bad),
+        behind,
+        kappa(questions, oracles == 1, scores >= 0.9),
+    ]
+
+
+def coverage_by_size(generator, questions, answers, is_continuous):
+    """Each draw takes its questions from a population, whose own figures are the truth."""
+    everything = population(generator, answers, is_continuous)
+    truths = figures_of(without_intervals(ROWS * answers), *everything.reshape(3, -1))
+    of_row, held = np.arange(questions).repeat(answers), np.zeros(len(truths))
+    for _ in range(DRAWS):
+        drawn = everything[:, generator.integers(ROWS, size=questions)]
+        found = figures_of(of_row, *drawn.reshape(3, -1))
+        held += [ours.side_of(truth.value) == 0 for ours, truth in zip(found, truths, strict=True)]
+    return held / DRAWS
+
+
+def print_coverage_by_size():
+    print(f"\n| Questions × answers | Scores | {' | '.join(FIGURES)} |")
+    print("|---" * (2 + len(FIGURES)) + "|")
+    for seed, (questions, answers, is_continuous) in enumerate(SAMPLES):
+        shares = coverage_by_size(np.random.default_rng(seed), questions, answers, is_continuous)
+        scores = "Continuous" if is_continuous else "Few values"
+        cells = " | ".join(f"{share:.1%}" for share in shares)
+        print(f"| {questions:,} × {answers} | {scores} | {cells} |", flush=True)
+
+
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--always-resample", action="store_true", help="no closed form, which takes much longer"
+    )
+    if parser.parse_args().always_resample:
+        bootstrap.LARGE = math.inf
     print("| World | Bias | Mean error | True mean | Its width, to that from labels alone |")
     print("|---|---|---|---|---|")
     for seed, (name, options) in enumerate(WORLDS.items()):
         generator = np.random.default_rng(seed)
         shares, width = coverage(generator, *world(generator, **options))
         print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} | {width:.2f} × |")
+    other_generator = np.random.default_rng(len(WORLDS))
+    shares, width = coverage(other_generator, *world(other_generator), labels=2000)
+    cells = " | ".join(f"{share:.1%}" for share in shares)
+    print(f"| A fair judge, with 2,000 labels | {cells} | {width:.2f} × |")
     print("\n| Perfect scores | 200 traces | 1,000 | 10,000 |\n|---|---|---|---|")
     for perfect in (0.6, 0.9):
         shares = (sampled_coverage(generator, traces, perfect) for traces in (200, 1000, 10_000))
@@ -113,6 +182,7 @@ def main():
         rare, _ = rate_coverage(generator, *size, 0.05)
         shares = auc_coverage(generator, *size), rare, *rate_coverage(generator, *size, 0.3)
         print(f"| {size[0]} × {size[1]} | {' | '.join(f'{share:.1%}' for share in shares)} |")
+    print_coverage_by_size()
 
 
 if __name__ == "__main__":
