@@ -1,6 +1,7 @@
 """Django's settings. docs/reference/commands.md lists the environment variables that set them."""
 
 from datetime import timedelta
+from importlib.metadata import distribution
 from pathlib import Path
 
 import django_stubs_ext
@@ -42,7 +43,6 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_htmx",
-    "ninja",  # for its copy of Swagger UI
     "labeling.audit",
     "labeling.accounts",
     "labeling.datasets",
@@ -103,7 +103,9 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_ASSETS / "static"]
+# Ninja has a copy of Swagger UI. As an installed app, it would be imported by every command.
+_SWAGGER_UI = Path(str(distribution("django-ninja").locate_file("ninja/static")))
+STATICFILES_DIRS = [_ASSETS / "static", _SWAGGER_UI]
 WHITENOISE_USE_FINDERS = True
 
 # After this many seconds, the rows of a worker that has gone silent go to other workers.
