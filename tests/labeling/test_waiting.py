@@ -92,7 +92,9 @@ def test_no_query_of_a_submit_reads_a_whole_table_or_dataset():
         for query in captured:
             if query["sql"].split()[0] in ("SELECT", "WITH"):
                 for *_, step in cursor.execute(f"EXPLAIN QUERY PLAN {query['sql']}").fetchall():
-                    assert not step.startswith("SCAN") or step.endswith(("_group", "CONSTANT ROW")), query
+                    assert not step.startswith("SCAN") or step.endswith(
+                        ("_group", "CONSTANT ROW")
+                    ), query
                     assert not step.endswith(("queue (dataset_id=?)", "order (dataset_id=?)")), (
                         query
                     )

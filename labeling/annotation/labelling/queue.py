@@ -57,13 +57,10 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
     if dataset.archived:
         return None
     lock_queue(dataset.pk)
-    for turn in _turns_in_hand(dataset, user):
-        turn.user = user
-        if renew(turn) or _has_begun_work(turn):
-            return turn
-        if turn.lease_until:
-            Turn.objects.filter(pk=turn.pk).update(lease_until=None)
     place = first_place(dataset.pk, user)
+    may_have_turns = place is None or place.has_turns_in_hand
+    if may_have_turns and (in_hand := _turn_in_hand(dataset, user)):
+        return in_hand
     if place is None:
         return None
     check = _due_check(dataset, user) if place.dataset_has_checks else None
@@ -77,7 +74,18 @@ def next_turn(dataset: Dataset, user: User) -> Turn | None:
     return _lease(Turn(dataset=dataset, row_id=row_id), user)
 
 
-def _turns_in_hand(dataset: Dataset, user: User) -> Iterator[Turn]:
+def _turn_in_hand(dataset: Dataset, user: User) -> Turn | None:
+    """It ends the leases of the turns that it passes over."""
+    for turn in _leased_and_assigned(dataset, user):
+        turn.user = user
+        if renew(turn) or _has_begun_work(turn):
+            return turn
+        if turn.lease_until:
+            Turn.objects.filter(pk=turn.pk).update(lease_until=None)
+    return None
+
+
+def _leased_and_assigned(dataset: Dataset, user: User) -> Iterator[Turn]:
     """The person's leased turns, and then those that are only assigned to them."""
     leased = sql.select(Turn, _LEASED, dataset.pk, user.pk)
     yield from sorted(leased, key=lambda turn: turn.pk)
@@ -111,7 +119,7 @@ def _has_begun_work(turn: Turn) -> bool:
 def renew(turn: Turn) -> bool:
     """Extend the lease, or take it again if it has run out and the row still has a place."""
     lock_queue(turn.dataset_id)
-    state = RowState.objects.get(pk=turn.row_id)
+    state = sql.one_or_404(RowState, "row_id = %s", turn.row_id)
     if not is_awaited(turn, state):
         return False
     if not (holds_lease(turn) or turn.is_check or _has_place(state, turn)):

@@ -62,22 +62,37 @@ _HAS_ROOM: Final = """
         WHERE own.row_id = state.row_id AND own.user_id = %(user)s
     ), '') != 'skipped'
 """
-_SELECT_PLACE: Final = """
+_THEIR_OPEN_TURNS: Final = """
+    FROM annotation_turn WHERE dataset_id = %(dataset)s AND user_id = %(user)s AND state = 'open'
+"""
+# It answers all that the queue usually asks, since everyone else waits while the queue is locked.
+_SELECT_PLACE: Final = f"""
     SELECT state.row_id, state.priority, state.sampling,
         (SELECT id FROM annotation_turn WHERE row_id = state.row_id AND user_id = %(user)s),
         (
             SELECT rank FROM annotation_rowstate
             WHERE dataset_id = %(dataset)s AND is_check ORDER BY rank LIMIT 1
+        ) IS NOT NULL,
+        COALESCE(
+            (SELECT 1 {_THEIR_OPEN_TURNS} AND lease_until IS NOT NULL ORDER BY lease_until LIMIT 1),
+            (SELECT 1 {_THEIR_OPEN_TURNS} AND assigned ORDER BY id LIMIT 1)
         ) IS NOT NULL
 """
+# It joins nothing, since PostgreSQL may answer a join by reading the whole table.
 _FIRST_PLACE: Final = f"""
-    {_WITH_OPEN_GROUPS} {_SELECT_PLACE}
-    FROM open_group CROSS JOIN annotation_rowstate state
-    WHERE state.row_id = (
-        SELECT state.row_id {_OF_THE_GROUP} AND {_HAS_ROOM}
-        ORDER BY state.priority DESC, state.rank LIMIT 1
+    {_WITH_OPEN_GROUPS}, first_of_group(id) AS MATERIALIZED (
+        SELECT (
+            SELECT state.row_id {_OF_THE_GROUP} AND {_HAS_ROOM}
+            ORDER BY state.priority DESC, state.rank LIMIT 1
+        )
+        FROM open_group
     )
-    ORDER BY state.priority DESC, state.rank LIMIT 1
+    {_SELECT_PLACE} FROM annotation_rowstate state WHERE state.row_id = (
+        SELECT id FROM first_of_group WHERE id IS NOT NULL
+        ORDER BY (SELECT priority FROM annotation_rowstate WHERE row_id = first_of_group.id) DESC,
+            (SELECT rank FROM annotation_rowstate WHERE row_id = first_of_group.id)
+        LIMIT 1
+    )
 """
 _PLACE_ON_ROW: Final = f"""
     {_SELECT_PLACE} FROM annotation_rowstate state
@@ -104,6 +119,7 @@ class Place(NamedTuple):
     sampling: str
     earlier_turn_id: int | None
     dataset_has_checks: bool
+    has_turns_in_hand: bool  # whether the person has leased or assigned turns, on any row
 
 
 def first_place(dataset_id: int, user: User) -> Place | None:
