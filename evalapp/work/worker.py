@@ -11,6 +11,7 @@ from typing import Any
 from celery import signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state as celery_state
+from django.db import connection
 
 from evalapp.work import places
 from evalapp.work.celery import SCORING_QUEUE, app, queue_of, send
@@ -19,11 +20,14 @@ from evalapp.work.outages import OUTAGE
 from evalapp.work.shutdown import stopping
 from evalapp.work.tasks import TaskSpec
 
+_NICENESS = 5  # A busy core then gives the web server three times the share of a worker.
+
 log = logging.getLogger(__name__)
 
 
 def prepare(scoring_threads: int, tasks: Sequence[TaskSpec]) -> None:
     """Call it before any thread starts, since a thread may send a message or a signal."""
+    _lower_priority()
     # Celery's advice against running as root names an option that our command does not have.
     warnings.simplefilter("ignore", SecurityWarning)
     places.add(SCORING_QUEUE, scoring_threads)
@@ -61,6 +65,16 @@ def wake_needed_tasks(tasks: Sequence[TaskSpec]) -> None:
     for task in needed:
         if not send(task.name.value):
             _run_without_the_broker(task)
+
+
+def _lower_priority() -> None:
+    """Lets the web server go first. Threads that start later inherit the priority.
+
+    SQLite has one lock for all writers. A worker that held it while it waited for a core would keep
+    every annotator waiting, so there it keeps the usual priority.
+    """
+    if connection.vendor != "sqlite":
+        os.nice(_NICENESS)
 
 
 def _register(task: TaskSpec) -> None:

@@ -22,7 +22,9 @@ from labeling.annotation.leading.actions import take_over_stale_rows
 
 TICK = min(2.0, LEASE.total_seconds() / 10)
 CHORE_PAUSE = 1  # seconds
-CONNECTIONS = 10  # for all tasks and chores together, which hold one only while they need it
+# All tasks and chores share these, and hold one only while they need it. The process that writes a
+# large export opens one more.
+CONNECTIONS = 9
 
 TASKS = (
     *files.TASKS,
