@@ -4,6 +4,7 @@ import json
 import sqlite3
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from urllib.request import Request, urlopen
@@ -30,8 +31,9 @@ def scored_row(number):
     }
 
 
-def file_of(rows):
-    return "".join(json.dumps(scored_row(number)) + "\n" for number in range(rows)).encode()
+def file_of(rows, first=0):
+    numbers = range(first, first + rows)
+    return "".join(json.dumps(scored_row(number)) + "\n" for number in numbers).encode()
 
 
 class Lead:
@@ -64,24 +66,23 @@ class Lead:
 
     def analyse(self, names):
         """The database names an analysis's worker only while it works."""
-        worker_by_dataset = {}
-        with closing(self._connect()) as database:
+        dataset_ids, worker_by_dataset = self.ids_of(names), {}
+        with closing(self._connect()) as database, ThreadPoolExecutor(1) as pool:
 
             def are_done():
+                were_asked_for = all(page.done() for page in pages)
                 pending = database.execute(
                     "SELECT dataset_id, worker FROM comparison_cache "
                     "WHERE is_wanted OR worker != ''"
                 ).fetchall()
                 worker_by_dataset.update(entry for entry in pending if entry[1])
-                return not pending
+                return were_asked_for and not pending
 
-            for dataset_id in self.ids_of(names):
-                self.browser.request(f"/d/{dataset_id}/compare/")
-                are_done()
+            pages = [pool.submit(self.browser.request, f"/d/{pk}/compare/") for pk in dataset_ids]
             wait_until(are_done)
-        for dataset_id in self.ids_of(names):
-            stored = f"SELECT 1 FROM comparison_cache WHERE dataset_id = {dataset_id}"
-            assert self.site.query(f"{stored} AND document != ''")
+        analysed = self.site.query("SELECT dataset_id FROM comparison_cache WHERE read IS NOT NULL")
+        assert all(page.result() for page in pages)
+        assert all((dataset_id,) in analysed for dataset_id in dataset_ids)
         return Counter(worker_by_dataset.values())
 
     def ids_of(self, names):

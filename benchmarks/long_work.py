@@ -3,7 +3,7 @@
     python benchmarks/long_work.py [--rows N] [--database SQLite|PostgreSQL]
 
 Leads ask the web server for eight files or pages at a time, and then give its worker imports,
-exports and analyses. Each ratio is to the median of the same request on the idle server.
+analyses and exports. Each ratio is to the median of the same request on the idle server.
 """
 
 import argparse
@@ -85,10 +85,12 @@ def long_work(lead, rows):
         for name, path in LONG_REQUESTS.items()
     }
     names = [f"new-{number}" for number in range(TASKS)]
+    more_rows = file_of(rows, first=rows)
     return work | {
+        "an import into the annotator's dataset": [partial(lead.import_into, ["bench"], more_rows)],
         f"{TASKS} imports by the worker": [partial(lead.import_into, names, file_of(rows))],
-        f"{TASKS} exports by the worker": [partial(lead.export, names)],
         f"{TASKS} analyses by the worker": [partial(lead.analyse, names)],
+        f"{TASKS} exports by the worker": [partial(lead.export, names)],
     }
 
 

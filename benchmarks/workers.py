@@ -2,8 +2,8 @@
 
     python benchmarks/workers.py [--rows N] [--database SQLite|PostgreSQL]
 
-A lead uploads four files of rated and scored rows, has a workbook made of each dataset, and opens
-each one's Compare page. Each kind is timed from its first request until its last task is done.
+A lead uploads four files of rated and scored rows, opens each dataset's Compare page, and has a
+workbook made of each. Each kind is timed from its first request until its last task is done.
 Every worker has first done smaller tasks of each kind, so that it has imported its libraries.
 """
 
@@ -36,8 +36,8 @@ def measure(lead, prefix, tasks, rows):
     names, file = [f"{prefix}-{number}" for number in range(tasks)], file_of(rows)
     work = {
         "imports": lambda: lead.import_into(names, file),
+        "analyses": lambda: lead.analyse(names),  # A workbook would store the analysis.
         "exports": lambda: lead.export(names),
-        "analyses": lambda: lead.analyse(names),
     }
     results = {}
     for kind, do in work.items():
