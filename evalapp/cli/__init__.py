@@ -30,6 +30,7 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A full collection walks all of Django and the frameworks, and stalls every thread.
     gc.set_threshold(20_000)
+    gc.disable()  # Importing makes next to no garbage. Each command switches it on again.
     log_uncaught_errors()
     sys.stdout, sys.stderr = PipeSafeStream(sys.stdout), PipeSafeStream(sys.stderr)
     try:
@@ -76,6 +77,7 @@ def _run(arguments: Sequence[str]) -> int:
         if arguments[0] not in ("check", "makemigrations"):  # These work without a database.
             with schema.explaining("The database cannot be opened"):
                 schema.require_known_schema()
+        gc.enable()
         execute_from_command_line(["evalapp", *arguments])
         return 0
     return dispatch(arguments)

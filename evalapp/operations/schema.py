@@ -3,18 +3,19 @@
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
+from pathlib import Path
 
+from django.apps import apps
 from django.core.management import call_command
 from django.db import DatabaseError, Error, connection
-from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
 from evalapp.comparison.analysis.storage import triggers
-from evalapp.judging.pins.naming import name_unnamed_pins
+from evalapp.judging.models import Pin
 from evalapp.logs import cause
 from evalapp.work.connections import release_connection
 from evalapp.work.locks import exclusively
-from labeling.annotation.leading.actions import settle_stale_rows
+from labeling.annotation.models import RowState
 from labeling.errors import InputError
 
 Migration = tuple[str, str]  # its app and its name
@@ -37,8 +38,15 @@ def migrate() -> None:
 def finish_marked_work() -> None:
     """A migration imports no product code, so it only marks what has to be worked out again."""
     triggers.install()  # A migration that was cut short may have left the database without them.
-    name_unnamed_pins()
-    settle_stale_rows()
+    # Nearly always nothing is marked, and then the code for it need not be loaded.
+    if Pin.objects.filter(is_unnamed=True).exists():
+        from evalapp.judging.pins.naming import name_unnamed_pins
+
+        name_unnamed_pins()
+    if RowState.objects.filter(is_stale=True).exists():
+        from labeling.annotation.leading.actions import settle_stale_rows
+
+        settle_stale_rows()
 
 
 def applied_migrations() -> list[Migration]:
@@ -47,8 +55,12 @@ def applied_migrations() -> list[Migration]:
 
 @cache
 def known_migrations() -> list[Migration]:
-    """The migrations of this version of evalapp."""
-    return sorted(MigrationLoader(None).graph.nodes)
+    """The migrations of this version of evalapp. Django's loader would import each of them."""
+    return sorted(
+        (app.label, file.stem)
+        for app in apps.get_app_configs()
+        for file in Path(app.path, "migrations").glob("[0-9]*.py")
+    )
 
 
 def unknown_migrations(migrations: Collection[Migration]) -> list[str]:
