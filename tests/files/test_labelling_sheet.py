@@ -11,6 +11,7 @@ from evalapp.comparison.loading.overview import overview
 from labeling.annotation.models import Claim, Label
 from labeling.errors import InputError
 from tests.cast import CLAIMS, FOUR, Person, dataset_of, labelled, ledger, row
+from tests.comparison.rows import board_of
 from tests.files.exported import export, imported, tables_of
 
 pytestmark = pytest.mark.django_db
@@ -110,7 +111,7 @@ def test_a_second_sheet_changes_only_what_it_says(lead):
         "The project limit is 12",
     )
     assert ledger(lead.dataset).state.oracles == {"faithfulness": 2 / 3}
-    assert overview(lead.dataset).out_of_turn("faithfulness") == 1
+    assert board_of(lead.dataset).figures.out_of_turn == 1
 
 
 def test_a_verdict_on_a_claim_that_was_revised_is_left_out_with_a_warning(lead):

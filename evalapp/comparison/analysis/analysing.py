@@ -28,7 +28,6 @@ from evalapp.comparison.deciding.figures import Entrant, cost_of_one, decide
 from evalapp.comparison.loading.bad_answers import describe
 from evalapp.comparison.loading.grid import Grid
 from evalapp.comparison.loading.oracles import is_unpaired, oracle_name, question_of, title_of
-from evalapp.comparison.loading.overview import Overview, overview_of_scope
 from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin
@@ -52,21 +51,6 @@ class Analysis:
     usage: dict[int, Usage]  # by the id of each pin that has figures
     hidden_pins: list[int]  # the ids of those that have scores here, and are left out
     version: str = ""  # of the data, if the analysis is a cached one
-
-
-def load_overview(dataset: Dataset, scope: Scope, *, with_hidden: bool = False) -> Overview:
-    """`with_hidden` is for a caller who names a pin, which may be a hidden one."""
-    check_versions(dataset, scope)
-    overview = overview_of_scope(dataset, scope)
-    return overview if with_hidden else overview.without_hidden()
-
-
-def analyse(overview: Overview, scope: Scope | None = None) -> Analysis:
-    """The analysis of the rows and the pins that an overview holds."""
-    scope = scope or Scope(blind=overview.source.blind)
-    with_hidden = any(of_pin.reading.is_hidden for of_pin in overview.pins)
-    only = [*overview.rows, *overview.excluded_rows]
-    return analyse_scope(overview.dataset, scope, only, with_hidden=with_hidden)
 
 
 def analyse_scope(

@@ -2,15 +2,16 @@
 
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from pydantic import TypeAdapter
 
 from evalapp.comparison.analysis.analysing import Analysis
 from evalapp.comparison.analysis.figures import Figures
-from evalapp.comparison.analysis.storage.memos import adapter_for, if_it_can_be_stored
+from evalapp.comparison.analysis.storage.memos import if_it_can_be_stored
 from evalapp.comparison.analysis.storage.packing import pack, unpack
 from evalapp.comparison.analysis.storage.versions import source_digest
 from evalapp.comparison.analysis.tables.gate_rows import GateRows
@@ -69,7 +70,7 @@ class Entry:
     def write(self, analysis: Analysis, read: datetime, version: str) -> Analysis:
         """Returns the analysis as it will be read back, so that a later output is the same."""
         parts = _Document(analysis.figures, analysis.usage, analysis.hidden_pins)
-        document = adapter_for(_Document).dump_json(parts).decode()
+        document = _adapter().dump_json(parts).decode()
         arrays = _pack(analysis)
         with if_it_can_be_stored():
             self.update(version=version, read=read)
@@ -82,7 +83,7 @@ class Entry:
                 update_fields=["document", "arrays"],
                 unique_fields=["entry"],
             )
-        return replace(analysis, version=version, **vars(_parse(document)))
+        return replace(analysis, version=version, **vars(_adapter().validate_json(document)))
 
     def update(self, **values: object) -> None:
         """Makes the record if there is none, and then deletes those that were used longest ago."""
@@ -116,7 +117,7 @@ def _read_analysis(record_id: int, read: datetime, version: str) -> Analysis | N
     )
     if (content := stored.values_list("document", "arrays").first()) is None:
         return None
-    document, arrays = _parse(content[0]), unpack(bytes(content[1]))
+    document, arrays = _adapter().validate_json(content[0]), unpack(bytes(content[1]))
     grids = []
     for number in range(len(document.figures.oracles)):
         grid = Grid(*(arrays[f"{number} {name}"] for name in _GRID_ARRAYS))
@@ -129,9 +130,9 @@ def _read_analysis(record_id: int, read: datetime, version: str) -> Analysis | N
     return Analysis(Scope(), grids=grids, gate_rows=gate_rows, version=version, **vars(document))
 
 
-def _parse(document: str) -> _Document:
-    parsed: _Document = adapter_for(_Document).validate_json(document)
-    return parsed
+@cache
+def _adapter() -> TypeAdapter[_Document]:
+    return TypeAdapter(_Document)
 
 
 def _pack(analysis: Analysis) -> bytes:

@@ -114,7 +114,7 @@ class Difference:
 
 
 def load_columns(dataset: Dataset, row_id: int, ratings: bool | None = None) -> list[Column]:
-    of_row = overview(dataset, row_id=row_id, ratings=ratings).without_hidden()
+    of_row = overview(dataset, only=[row_id], ratings=ratings).without_hidden()
     results = [of_pin.every_result[0] for of_pin in of_row.pins]
     score_ids = [result.score_id for result in results]
     scores = Score.objects.select_related("transcript").in_bulk(score_ids)

@@ -20,10 +20,7 @@ from evalapp.comparison.loading.quoting import quoted_rows
 from evalapp.comparison.loading.results import PinResults
 from evalapp.comparison.loading.source import LabelledRows, LabelSource, RowFacts
 from evalapp.comparison.loading.traits import Traits, load_traits
-from evalapp.comparison.scope import Scope
 from evalapp.judging.models import Pin, Run, Score
-from evalapp.judging.scores.usage import usage
-from evalapp.snapshots.reading import shown_snapshot
 from labeling.annotation.labelling.queue import in_sample
 from labeling.annotation.models import Stage
 from labeling.datasets.access import check_version, row_ids_of_version
@@ -34,7 +31,7 @@ from labeling.oracle.catalogue import Catalogue
 
 @dataclass
 class Overview:
-    """The rows in a scope with their labels, and each pin's results on them."""
+    """Some rows with their labels, and each pin's results on them."""
 
     source: LabelSource
     rows: dict[int, RowFacts]  # in the order of import
@@ -53,10 +50,6 @@ class Overview:
         return self.dataset.catalogue
 
     @property
-    def excluded(self) -> int:
-        return len(self.excluded_rows)
-
-    @property
     def outdated(self) -> int:
         return len(self.outdated_rows)
 
@@ -67,14 +60,6 @@ class Overview:
     @property
     def belongings(self) -> list[Belonging]:
         return [self.traits[pk].belonging for pk in self.rows]
-
-    @property
-    def scored_rows(self) -> set[int]:
-        return {result.row.pk for of_pin in self.pins for result in of_pin.every_result}
-
-    def out_of_turn(self, oracle: str) -> int:
-        """Counts the rows that have this oracle but are not in the sample."""
-        return sum(oracle in row.oracles and not row.in_sample for row in self.rows.values())
 
     def without_hidden(self) -> "Overview":
         """Sets aside the pins that a lead has hidden."""
@@ -95,22 +80,17 @@ class RowLoader:
     What depends on all rows, such as which are in the sample, is looked up only once.
     """
 
-    def __init__(
-        self, source: LabelSource, ratings: bool | None = None, rag_version: str | None = None
-    ) -> None:
-        """`rag_version` limits only the pins' usage."""
+    def __init__(self, source: LabelSource, ratings: bool | None = None) -> None:
         dataset = source.dataset
         self.source = source
         self.reader = Reader(dataset, ratings, source)
-        self.in_sample = in_sample(dataset)
+        self._in_sample = in_sample(dataset)
         self._other_sources = OtherSources(dataset)
-        scores = scores_of_version(dataset, rag_version)
-        self._load_usage = cache(lambda: usage(scores))
         self._pin = cache(lambda pin_id: Pin.objects.get(pk=pin_id))
 
     def load(self, row_ids: Iterable[int]) -> Overview:
         """Ignores the ids that are not of the dataset's rows."""
-        facts = list(self.source.facts_of(row_ids, self.in_sample))
+        facts = list(self.source.facts_of(row_ids, self._in_sample))
         included = {row.pk: row for row in facts if row.stage != Stage.EXCLUDED}
         labelled = self.source.with_labels(included)
         latest_by_pin = load_latest_scores(included)
@@ -123,7 +103,6 @@ class RowLoader:
                 pin=pin,
                 reading=reading,
                 every_result=results_of(pin, reading, latest, labelled, on_other_sources),
-                load_usage=self._load_usage,
                 quoted=quoted_rows(pin, latest.ordinary),
                 on_other_sources=on_other_sources,
             )
@@ -138,38 +117,12 @@ class RowLoader:
         )
 
 
-def overview_of_scope(dataset: Dataset, scope: Scope) -> Overview:
-    assert shown_snapshot() or not scope.snapshot, "A snapshot is read inside `as_of`."
-    return overview(
-        dataset,
-        scope.rag_version,
-        slice_key=scope.slice,
-        ratings=scope.ratings,
-        source=LabelSource(dataset, blind=scope.blind),
-    )
-
-
 def overview(
-    dataset: Dataset,
-    rag_version: str | None = None,
-    row_id: int | None = None,
-    *,
-    slice_key: str = "",
-    ratings: bool | None = None,
-    only: Collection[int] | None = None,
-    source: LabelSource | None = None,
+    dataset: Dataset, only: Collection[int] | None = None, ratings: bool | None = None
 ) -> Overview:
-    """By default it holds every row, against all the labels. `only` limits it to some row ids."""
-    source = source or LabelSource(dataset)
-    loader = RowLoader(source, ratings, rag_version)
-    row_ids = [row_id] if row_id else only
-    if row_ids is None:
-        row_ids = row_ids_of_version(dataset, rag_version)
-    elif rag_version:
-        row_ids = set(row_ids).intersection(row_ids_of_version(dataset, rag_version))
-    if slice_key:
-        row_ids = rows_of_slice(dataset, row_ids, slice_key)
-    return loader.load(row_ids)
+    """Against all the labels. It holds every row, unless `only` gives the ids of some."""
+    row_ids = row_ids_of_version(dataset, None) if only is None else only
+    return RowLoader(LabelSource(dataset), ratings).load(row_ids)
 
 
 def scores_of_version(dataset: Dataset, rag_version: str | None) -> QuerySet[Score]:

@@ -1,7 +1,6 @@
 """The results of one pin: its latest score on each row, beside that row's oracle."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,7 +10,6 @@ from evalapp.comparison.loading.oracles import Reading
 from evalapp.comparison.loading.source import RowFacts
 from evalapp.judging.models import Pin
 from evalapp.judging.outcomes import Outcome
-from evalapp.judging.scores.usage import Usage
 from evalapp.stats.tolerance import difference
 
 _SCORED = Outcome.SCORED.value
@@ -52,18 +50,12 @@ class PinResults:
     pin: Pin
     reading: Reading
     every_result: list[Result]  # including those that its figures leave out
-    load_usage: Callable[[], dict[int, Usage]]  # of every pin, by its id
     quoted: set[int]  # the rows that its own prompts quote
     on_other_sources: set[int]  # the rows that people labelled against other sources than it read
 
     @property
     def oracle(self) -> str:
         return self.reading.oracle
-
-    @property
-    def usage(self) -> Usage:
-        """Of all its attempts in the dataset or in the RAG version, whichever rows are loaded."""
-        return self.load_usage()[self.pin.pk]
 
     @cached_property
     def results(self) -> list[Result]:
@@ -79,13 +71,6 @@ class PinResults:
     def values(self) -> list[float]:
         return [
             result.value for result in self.results if result.is_usable and result.value is not None
-        ]
-
-    @cached_property
-    def compared(self) -> list[Result]:
-        """The rows behind the headline figures. Rows picked by hand are left out."""
-        return [
-            result for result in self.results if result.error is not None and result.row.in_sample
         ]
 
     @cached_property

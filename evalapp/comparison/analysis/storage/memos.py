@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.db import IntegrityError, transaction
 from pydantic import TypeAdapter
@@ -28,11 +27,11 @@ def remembered(
     """
     snapshot = shown_snapshot()
     key, stamp = digest(name, snapshot and snapshot.pk), digest(version, source_digest())
+    adapter = TypeAdapter(kind)
     if (document := read(dataset, key, stamp)) is None:
-        document = adapter_for(kind).dump_json(compute())
+        document = adapter.dump_json(compute())
         write(dataset, key, stamp, document)
-    value: Value = adapter_for(kind).validate_json(document)
-    return value
+    return adapter.validate_json(document)
 
 
 def read(dataset: Dataset, key: str, stamp: str, part: int = 0) -> bytes | None:
@@ -62,8 +61,3 @@ def if_it_can_be_stored() -> Iterator[None]:
     """A transaction that may fail, since the disk may be full or the dataset deleted meanwhile."""
     with suppress(IntegrityError, *OUTAGE), sql.synced_later(), transaction.atomic():
         yield
-
-
-@cache
-def adapter_for(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

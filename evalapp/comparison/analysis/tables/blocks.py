@@ -6,6 +6,7 @@ The stamps are taken before any row is read, so a change meanwhile outdates the 
 """
 
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,7 @@ def _scan_states(dataset: Dataset) -> Ints:
     """Three lines: the ids of the rows in order, their revisions, and 1 for those in the sample."""
     is_sampled = Case(When(in_sample(dataset), then=1), default=0, output_field=IntegerField())
     states = RowState.objects.of(dataset).values_list("pk", "revision", is_sampled)
-    records = np.fromiter(states.iterator(10_000), np.dtype((int, 3)))
+    records = _as_array(states, columns=3)
     return records[records[:, 0].argsort()].T
 
 
@@ -130,7 +131,12 @@ def _stamps(dataset: Dataset, row_ids: Ints, revisions: Ints) -> list[object]:
 def _count_by_block(records: QuerySet[Any], starts: list[int]) -> list[int]:
     """`starts` has the id of the first row of each block but the first."""
     by_row = records.order_by().values_list("row").annotate(Count("pk"))
-    row_ids, counts = np.fromiter(by_row.iterator(10_000), np.dtype((int, 2))).T
+    row_ids, counts = _as_array(by_row, columns=2).T
     blocks = np.searchsorted(starts, row_ids, side="right")
     totals: list[int] = np.bincount(blocks, counts, len(starts) + 1).astype(int).tolist()
     return totals
+
+
+def _as_array(records: QuerySet[Any, Any], columns: int) -> Ints:
+    values = chain.from_iterable(records.iterator(10_000))
+    return np.fromiter(values, int).reshape(-1, columns)

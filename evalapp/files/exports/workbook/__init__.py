@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing
 from typing import IO
 
 from evalapp.comparison.analysis import caching
-from evalapp.comparison.analysis.analysing import analyse
 from evalapp.comparison.loading.overview import RowLoader
 from evalapp.comparison.loading.source import LabelSource
 from evalapp.comparison.report.document import Report
