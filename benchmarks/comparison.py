@@ -134,8 +134,8 @@ def copy_rows(site, originals, numbers):
                 values |= {column: f"{column} + {offsets[of]}" for column, of in ids.items()}
                 if table == "datasets_row":
                     values["key"] = f"'{number}-' || \"key\""
-                    for column in ("digest", "question_digest"):
-                        values[column] = f"'{number:05}' || substr({column}, 6)"
+                    values["digest"] = f"'copy{number:05}' || substr(digest, 10)"
+                    values["question_digest"] = f"'{number:05}' || substr(question_digest, 6)"
                 row_id = "id" if table == "datasets_row" else "row_id"
                 database.execute(
                     f"INSERT INTO {table} SELECT {', '.join(values.values())} FROM {table} "

@@ -41,7 +41,7 @@ MODULES = {
     "evaluate.aligning": ("align",),
     "evaluate.gate": ("gate", "export-tests"),
     "data.watching": ("sampling", "trend"),
-    "data.traces": ("traces",),
+    "data.traces": ("traces", "phoenix"),
     "data.masking": ("masking",),
     "admin.backups": ("backup", "restore"),
     "admin.doctor": ("doctor",),

@@ -10,7 +10,7 @@ from django.utils import timezone
 from evalapp.comparison.deciding.aims import set_aims
 from evalapp.comparison.declines.phrases import change_phrases
 from evalapp.comparison.disagreements.deciding import differences_of, record_review
-from evalapp.comparison.models import Cache, PinSetting
+from evalapp.comparison.models import Cache, Memo, PinSetting
 from evalapp.files.imports.undoing import undo
 from evalapp.judging.metrics.specs import METRICS
 from evalapp.judging.models import Pin, Score
@@ -173,6 +173,7 @@ def test_every_output_is_the_same_after_everything_has_changed(scene, request):
     scene.change_scores()
     scene.change_settings()
     Cache.objects.all().delete()
+    Memo.objects.all().delete()
     read_in_another_order(request)
 
     assert differing(then, scene.everything(*SNAPSHOT)) == []
@@ -198,7 +199,8 @@ def tables_that_need_no_shadow():
     """A new table that a report reads fails the test above until it is here or in `TABLES`."""
     own = {model._meta.db_table for model in apps.get_app_config("snapshots").get_models()}
     never_changed = {"judging_transcript"}
-    not_shown = {"annotation_exposure", "comparison_cache", "datasets_dataset_members"}
+    not_shown = {"annotation_exposure", "datasets_dataset_members"}
+    not_shown |= {"comparison_cache", "comparison_cachedanalysis", "comparison_memo"}
     of_one_snapshot = {"comparison_signature"}  # A report reads only that of its own snapshot.
     housekeeping = {"django_session", "files_receipt", "judging_worker"}
     return own | never_changed | not_shown | of_one_snapshot | housekeeping

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import TextField
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
+from pydantic_core import from_json
 
 from labeling.annotation.labels.ledger import in_batches
 
@@ -29,6 +30,10 @@ def as_text(json_field: str) -> Cast:
 
 
 def parse_each(json_texts: Iterable[str]) -> list[Any]:
-    """One call of the parser for all texts takes half as long as a call for each."""
-    values: list[Any] = json.loads(f"[{','.join(json_texts)}]")
+    """One call of Pydantic's parser is much quicker than a call of Python's for each text."""
+    as_one_list = f"[{','.join(json_texts)}]"
+    try:
+        values: list[Any] = from_json(as_one_list)
+    except ValueError:  # It refuses a lone surrogate and very deep nesting, which Python's takes.
+        values = json.loads(as_one_list)
     return values

@@ -10,6 +10,7 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 
+from evalapp.comparison.analysis.storage import triggers
 from evalapp.home import replace_secret_key
 from evalapp.logs import cause
 from evalapp.operations import schema
@@ -51,6 +52,7 @@ def restore(
             _migrate(header.migrations)
             counts = _fill(header, file)
             _migrate(schema.known_migrations())
+            triggers.create()
             schema.finish_marked_work()
             paused = pause()
             # The key is replaced before the commit. If the commit then fails, the database is

@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from evalapp.comparison.analysis import caching
+from evalapp.comparison.models import Cache
 from evalapp.production.models import Trace
 from labeling.datasets.models import Row
 from tests.cast import Person, dataset_of, import_rows
@@ -48,6 +49,7 @@ def test_every_output_has_the_weighted_mean(dataset, command, monkeypatch):
     sheets = tables_of(export(dataset, "xlsx"))[0]
     assert list(sheets["Pins"].values)[1][5] == pytest.approx(WEIGHTED)
     monkeypatch.setattr(caching, "SMALL", 0)
+    Cache.objects.all().delete()  # The page would show the command's analysis.
     (sketched,) = Person("lead", dataset, "lead").get("compare/").context["sketch"]
     assert sketched.mean == pytest.approx(WEIGHTED)
 

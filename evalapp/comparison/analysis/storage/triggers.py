@@ -84,18 +84,23 @@ _POSTGRESQL_FORGETS = """
 
 def install() -> None:
     """Makes the triggers, unless the database has just these already."""
-    wanted = _definitions()
-    if _installed() == wanted.keys():
+    if _installed() == _definitions().keys():
         return
-    with transaction.atomic(), connection.cursor() as cursor:
-        remove()
-        for statement in wanted.values():
-            cursor.execute(statement)
+    with transaction.atomic():
+        create()
         # Anything may have changed while nothing was counting.
         ChangeCount.objects.bulk_create(
             ChangeCount(dataset_id=dataset_id, kind=Kind.REWRITES, count=1)
             for dataset_id in Dataset.objects.values_list("pk", flat=True)
         )
+
+
+def create() -> None:
+    """For a database whose counts are known to be right, such as one that is being restored."""
+    remove()
+    with connection.cursor() as cursor:
+        for statement in _definitions().values():
+            cursor.execute(statement)
 
 
 def remove() -> None:
