@@ -5,6 +5,8 @@ The lists cover English, German, French, Spanish, Portuguese, Italian and Dutch.
 language is judged as it stands.
 """
 
+from functools import cache
+
 import regex
 
 _SOURCE = (
@@ -33,7 +35,7 @@ _SAYS = (
     r"(?:also )?(?:states?|says?|mentions?|notes?|explains?|suggests?|indicates?"
     r"|besagt|besagen|erwähnt|indiquen?t?|indican?|mencionan?|afferma)"
 )
-_ATTRIBUTION = regex.compile(
+_ATTRIBUTION = (
     # "According to the information age theory" names no source, so a stop or a number must follow.
     rf"(?:^|, |\(|\b(?=as |according ))"
     rf"{_ACCORDING_TO} {_SOURCES}(?:\)|[,:]|(?=\.|$)|(?<=\d))"
@@ -42,21 +44,19 @@ _ATTRIBUTION = regex.compile(
     rf"|(?:^|(?<=[,:] )){_SOURCES} {_SAYS},? (?:that|dass|que|che)\b"
     rf"|^{_SOURCE} {_POSITIONS}:"
     rf"|[(\[](?:see |from |source: )?{_SOURCE} {_POSITIONS}(?:[,;] {_SOURCE} {_POSITIONS})*[)\]]"
-    rf"|\b(?:passages?|chunks?|pasajes?) {_POSITIONS}",
-    regex.IGNORECASE,
+    rf"|\b(?:passages?|chunks?|pasajes?) {_POSITIONS}"
 )
 # The sources must be what is silent. "The licence does not include the source" is a claim.
 _THE_SOURCES = rf"(?:(?:{_GIVEN} )+{_SOURCE}(?: {_GIVEN})?|{_SOURCE} {_POSITIONS})"
 _TELLS = r"(?:\w+ly )?(?:mention|provide|specif|state|say|contain|give|address|include|offer)"
-_SILENCE = regex.compile(
+_SILENCE = (
     rf"\b{_THE_SOURCES} (?:do|does|did)(?: not|n['’]t) {_TELLS}"
     rf"|\b(?:none|neither) of {_THE_SOURCES} {_TELLS}"
     rf"|\b(?:not {_TELLS}|no (?:\w+ )?(?:information|mention|answer))[^,;]* in {_THE_SOURCES}"
     rf"|\b{_THE_SOURCES} (?:enth[aä]lte?n?|nenne?[nt]|erwähne?[nt]|mache?[nt]) (?:keine|nicht)"
     rf"|\b(?:in|aus) {_THE_SOURCES} [^,;]*(?:nicht (?:erwähnt|genannt|hervor)|keine angabe)"
     rf"|\b{_THE_SOURCES} (?:ne |n'|no |não |non )(?:précis|men[tcz]ion|indi[cq]|e?specific|di[tcz])"
-    rf"|\b{_THE_SOURCES} (?:bevat(?:ten)? geen|vermeld(?:t|en) niet)",
-    regex.IGNORECASE,
+    rf"|\b{_THE_SOURCES} (?:bevat(?:ten)? geen|vermeld(?:t|en) niet)"
 )
 _GOES_ON = regex.compile(
     r";|\b(?:but|however|although|aber|jedoch|doch|mais|pero|mas|ma|maar)\b", regex.IGNORECASE
@@ -72,9 +72,15 @@ _COURTESY = regex.compile(
 )
 
 
+@cache
+def _compiled(pattern: str) -> "regex.Pattern[str]":
+    """Two patterns take a tenth of a second to compile, and most commands never use them."""
+    return regex.compile(pattern, regex.IGNORECASE)
+
+
 def without_attribution(claim: str) -> str:
     """The claim without "according to passage 2" and the like, unless nothing else is left."""
-    rest, removed = _ATTRIBUTION.subn(" ", claim)
+    rest, removed = _compiled(_ATTRIBUTION).subn(" ", claim)
     if not removed or not any(map(str.isalnum, rest)):
         return claim
     rest = regex.sub(r" (?=[.,;:](?: |$))", "", " ".join(rest.split())).lstrip(",:; ")
@@ -85,6 +91,6 @@ def is_remark(claim: str) -> bool:
     """Whether it is a courtesy, or says that the sources are silent. No chunk can hold either."""
     if _COURTESY.fullmatch(claim):
         return True
-    silence = _SILENCE.search(claim)
+    silence = _compiled(_SILENCE).search(claim)
     # In "They do not say, but it is 5", the second half is a claim like any other.
     return bool(silence and not _GOES_ON.search(claim, silence.end()))
