@@ -18,7 +18,7 @@ from django.utils import timezone
 from evalapp.filters import money, price
 from evalapp.judging.models import Job, Judge, Pin, Run, Worker
 from evalapp.judging.pins.pricing import price_run
-from evalapp.judging.runs.limits import free_places, is_full
+from evalapp.judging.runs.limits import free_places, is_full, next_job_with_room
 from evalapp.judging.runs.pausing import reason_after_streak
 from evalapp.work.leases import LEASE, LeaseLost
 from evalapp.work.outages import OUTAGE
@@ -28,7 +28,6 @@ from labeling import sql
 from labeling.datasets.models import Row
 
 # These run for every job, and as querysets they would take as long as the framework does.
-_NEXT_QUEUED: Final = "run_id = %s AND state = 'queued' ORDER BY id LIMIT 1"
 _OPEN: Final = (
     "SELECT 1 FROM judging_job WHERE run_id = %s AND state IN ('queued', 'working') LIMIT 1"
 )
@@ -104,10 +103,9 @@ def _lease_successor(job: Job) -> Job | None:
 
 def _lease_from(run: Run) -> Job | None:
     """The caller must have locked the run, which keeps its concurrency and cap across workers."""
-    queued = sql.select(Job, _NEXT_QUEUED, run.pk) if free_places(run) else []
-    if not queued:
+    job = next_job_with_room(run)
+    if job is None:
         return None
-    (job,) = queued
     job.run = run
     (run.judge,) = sql.select(Judge, "id = %s", run.judge_id)
     if job.helper_id:
