@@ -45,16 +45,16 @@ def run_metric(judge: JudgeStandIn, fields: dict[str, Any], options: dict[str, A
 def evaluate(scorer: Any, judge: JudgeStandIn, fields: dict[str, Any]) -> float:
     """Takes a scorer that is already made, because `ragas_hhem` makes its own."""
     _set_prompts(scorer, judge.metric, judge.recorder.prompts)
-    result = ragas.evaluate(
+    # `ragas.evaluate` only runs this same coroutine, on a new event loop.
+    evaluation = ragas.aevaluate(
         ragas.EvaluationDataset.from_list([fields]),
         [scorer],
         llm=judge,
         **_embeddings(judge.recorder, judge.metric),
         **NO_BAR_OR_DEADLINE,
         raise_exceptions=False,
-        allow_nest_asyncio=False,
     )
-    (value,) = result.scores[0].values()
+    (value,) = run_coroutine(evaluation).scores[0].values()
     return float(value)
 
 
