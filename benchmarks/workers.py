@@ -8,17 +8,35 @@ Every worker has first done smaller tasks of each kind, so that it has imported 
 """
 
 import argparse
+import os
 import re
 import signal
 import subprocess
 import time
+from collections import Counter
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
 
 from harness import DATABASES, installation
 from lead import Lead, file_of, wait_until
 
 TASKS = 4
 WARM_UP_ROWS = 1_500  # The web server would import and analyse much fewer rows by itself.
+
+
+class Timing(NamedTuple):
+    seconds: float
+    busy_cores: float  # of the whole machine, on average
+    done_by_worker: Counter
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s ({self.busy_cores:.1f} cores busy)"
+
+
+def busy_seconds():
+    _, user, nice, system, *_ = Path("/proc/stat").read_text().split()
+    return (int(user) + int(nice) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 @contextmanager
@@ -32,7 +50,6 @@ def serving_without_a_worker(site):
 
 
 def measure(lead, prefix, tasks, rows):
-    """For each kind of task, the seconds that all took and how many each worker did."""
     names, file = [f"{prefix}-{number}" for number in range(tasks)], file_of(rows)
     work = {
         "imports": lambda: lead.import_into(names, file),
@@ -41,9 +58,10 @@ def measure(lead, prefix, tasks, rows):
     }
     results = {}
     for kind, do in work.items():
-        began = time.perf_counter()
-        shares = do()
-        results[kind] = time.perf_counter() - began, shares
+        began, busy_before = time.perf_counter(), busy_seconds()
+        done_by_worker = do()
+        seconds = time.perf_counter() - began
+        results[kind] = Timing(seconds, (busy_seconds() - busy_before) / seconds, done_by_worker)
     for dataset_id in lead.ids_of(names):
         assert lead.site.count(f"datasets_row WHERE dataset_id = {dataset_id}") == rows
     return results
@@ -68,13 +86,12 @@ def main():
             measure(lead, f"warm-{count}", count, WARM_UP_ROWS)
             rounds.append(measure(lead, f"timed-{count}", TASKS, options.rows))
         workers = [name for (name,) in site.query("SELECT name FROM judging_worker ORDER BY name")]
-    for kind, (alone, _) in rounds[0].items():
-        together, shares = rounds[1][kind]
-        done_by_each = " and ".join(str(shares[name]) for name in workers)
-        print(
-            f"  {kind}: one worker {alone:.1f} s, two {together:.1f} s, "
-            f"{alone / together:.2f} times as fast (at best 2). They did {done_by_each}."
-        )
+    for kind, alone in rounds[0].items():
+        together = rounds[1][kind]
+        ratio, best = alone.seconds / together.seconds, min(2, os.cpu_count() / alone.busy_cores)
+        done_by_each = " and ".join(str(together.done_by_worker[name]) for name in workers)
+        print(f"  {kind}: one worker {alone}, two {together}, who did {done_by_each}")
+        print(f"    {ratio:.2f} times as fast (this machine's cores allow {best:.2f})")
 
 
 if __name__ == "__main__":
