@@ -67,6 +67,19 @@ def measure(lead, prefix, tasks, rows):
     return results
 
 
+def measure_with(workers, options):
+    """Each call has an installation of its own, so that all find tables of the same size."""
+    with installation(options.database) as site, ExitStack() as processes:
+        site.run("user", "add", "admin", "--role", "admin", "--password-env", "PASSWORD")
+        for _ in range(workers):
+            processes.enter_context(site.working(threads=1))
+        token = site.run("token", "add", "admin").strip()
+        lead = Lead(site, processes.enter_context(serving_without_a_worker(site)), "admin", token)
+        wait_until(lambda: site.count("judging_worker") == workers, pause=0.3)
+        measure(lead, "warm", 2, WARM_UP_ROWS)
+        return measure(lead, "timed", TASKS, options.rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5_000, help="in each file")
@@ -74,22 +87,14 @@ def main():
     options = parser.parse_args()
     if options.rows < WARM_UP_ROWS:
         parser.error(f"With fewer than {WARM_UP_ROWS} rows, the web server does the work itself.")
-    with installation(options.database) as site, ExitStack() as processes:
-        site.run("user", "add", "admin", "--role", "admin", "--password-env", "PASSWORD")
-        token = site.run("token", "add", "admin").strip()
-        lead = Lead(site, processes.enter_context(serving_without_a_worker(site)), "admin", token)
-        print(f"{options.database}, {TASKS} tasks of each kind, with {options.rows:,} rows each")
-        rounds = []
-        for count in (1, 2):
-            processes.enter_context(site.working(threads=1))
-            wait_until(lambda count=count: site.count("judging_worker") == count, pause=0.3)
-            measure(lead, f"warm-{count}", count, WARM_UP_ROWS)
-            rounds.append(measure(lead, f"timed-{count}", TASKS, options.rows))
-        workers = [name for (name,) in site.query("SELECT name FROM judging_worker ORDER BY name")]
-    for kind, alone in rounds[0].items():
-        together = rounds[1][kind]
+    print(f"{options.database}, {TASKS} tasks of each kind, with {options.rows:,} rows each")
+    with_one, with_two = (measure_with(count, options) for count in (1, 2))
+    for kind, alone in with_one.items():
+        together = with_two[kind]
         ratio, best = alone.seconds / together.seconds, min(2, os.cpu_count() / alone.busy_cores)
-        done_by_each = " and ".join(str(together.done_by_worker[name]) for name in workers)
+        done_by_each = " and ".join(map(str, together.done_by_worker.values()))
+        if len(together.done_by_worker) == 1:
+            done_by_each += " and 0"
         print(f"  {kind}: one worker {alone}, two {together}, who did {done_by_each}")
         print(f"    {ratio:.2f} times as fast (this machine's cores allow {best:.2f})")
 
