@@ -25,7 +25,7 @@ MAX_NAME = 200
 
 
 def require_storable(text: str) -> str:
-    if (text.isascii() and "\0" not in text) or _is_storable(text):
+    if _is_storable(text):
         return text
     character = _UNSTORABLE.findall(text)[0]
     raise ValueError(f"holds the character U+{ord(character):04X}, which cannot be stored")
@@ -39,10 +39,15 @@ def _is_storable(text: str) -> bool:
         return False
 
 
+def _require_no_nul(text: str) -> str:
+    """It is enough after `StringConstraints`, with which pydantic refuses half a surrogate pair."""
+    return require_storable(text) if "\0" in text else text
+
+
 def _require_filled(name: str) -> str:
     if not name:
         raise ValueError("is empty")
-    return require_storable(name)
+    return _require_no_nul(name)
 
 
 def text_or_json(value: Any) -> str:
@@ -65,9 +70,9 @@ def make_storable(value: Any) -> Any:
     return value
 
 
-Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(require_storable)]
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(_require_no_nul)]
 _NAME_LIMITS = StringConstraints(strip_whitespace=True, max_length=MAX_NAME)
-Name = Annotated[str, _NAME_LIMITS, AfterValidator(require_storable)]
+Name = Annotated[str, _NAME_LIMITS, AfterValidator(_require_no_nul)]
 FilledName = Annotated[
     str, _NAME_LIMITS, AfterValidator(_require_filled), Field(json_schema_extra={"minLength": 1})
 ]

@@ -114,11 +114,15 @@ def _with_plain_keys(value: Any) -> Any:
         return [_with_plain_keys(item) for item in value]
     if not isinstance(value, dict):
         return value
-    pairs = []
+    plain = {}
     for key, item in value.items():
-        is_nested = isinstance(item, LIST_OR_DICT)
-        pairs.append((plain_name(key), _with_plain_keys(item) if is_nested else item))
-    return without_repeats(pairs)
+        name = plain_name(key)
+        if isinstance(item, LIST_OR_DICT):
+            item = _with_plain_keys(item)
+        if name in plain:
+            without_repeats([(name, plain[name]), (name, item)])  # It raises if the two differ.
+        plain[name] = item
+    return plain
 
 
 # Each of the functions below leaves a value of the wrong type in the row. Validation then names it.
