@@ -38,6 +38,7 @@ def _write(
     write: Callable[[IO[bytes]], T], carrier: Connection, database: dict[str, Any]
 ) -> T | InputError:
     os.nice(10)
+    database["OPTIONS"].pop("pool", None)  # A worker's pool would open more than one connection.
     connection.settings_dict.update(database)
     try:
         with open(carrier.fileno(), "wb", _BUFFER_SIZE, closefd=False) as out:
