@@ -12,6 +12,7 @@ import contextlib
 import io
 import itertools
 import json
+import logging
 import multiprocessing
 import statistics
 import time
@@ -233,6 +234,8 @@ def main():
     rows = [make_row(n) for n in range(options.rows)]
     seal()
     warnings.simplefilter("ignore")
+    # Each `evaluate` ends its event loop with connections open, which asyncio later reports.
+    logging.getLogger("asyncio").disabled = True
     with SlowJudge() as judge, installation(options.database) as site:
         contenders = contenders_at(site, judge.url, options.deepeval_evaluate)
         results = {name: [] for name in contenders if options.only in name}
