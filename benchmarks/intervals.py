@@ -34,7 +34,7 @@ WORLDS = {
 }
 FIGURES = ("Bias", "Mean error", "Pearson", "Spearman", "Kendall", "AUC", "Behind", "Kappa")
 # The questions, the answers to each, and whether the scores are continuous.
-SAMPLES = ((100, 1, False), (70, 3, False), (400, 3, True), (1000, 1, False), (2000, 2, True))
+SAMPLES = ((100, 1, False), (70, 3, False), (400, 3, False), (1000, 1, False), (2000, 2, True))
 
 
 def world(generator, passes_bad=0.1, fails=0.0, declines=0.0):
