@@ -2,7 +2,8 @@
 
 SQLite has no queue of writers. One that finds the lock taken sleeps and tries again, and would
 never get its turn if each batch began the moment that the last one ended. So a pause lasts as long
-as the sleep of a writer that has waited all through the transaction.
+as the sleep of a writer that has waited all through the transaction. That is for a statement which
+stands alone: a transaction that waits to begin tries again every millisecond.
 """
 
 import time
@@ -19,7 +20,7 @@ Thing = TypeVar("Thing")
 # After these it sleeps as long as the last one, again and again.
 _SLEEPS = (1, 2, 5, 10, 15, 20, 25, 25, 25, 50, 50, 100)
 _TIME_TO_WAKE = 1  # in milliseconds
-_SECONDS_FOR_A_PORTION = 0.04
+_SECONDS_FOR_A_PORTION = 0.03
 _FIRST_PORTION, _SMALLEST_PORTION, _LARGEST_PORTION = 50, 25, 200
 
 
@@ -37,7 +38,11 @@ class Pacer:
         with transaction.atomic():
             began = time.monotonic()
             yield
-        self._last_seconds = time.monotonic() - began
+            before_commit = time.monotonic()
+        # Most of SQLite's commit is a checkpoint, which holds up no writer. PostgreSQL checks the
+        # foreign keys in its commit, and keeps its locks meanwhile.
+        ended = before_commit if connection.vendor == "sqlite" else time.monotonic()
+        self._last_seconds = ended - began
         self._free_until = time.monotonic() + _pause_after(self._last_seconds)
 
     def portions(self, things: Iterable[Thing]) -> Iterator[list[Thing]]:

@@ -1,4 +1,7 @@
-"""Stores new records: with a few long statements on SQLite, and with COPY on PostgreSQL."""
+"""Stores new records: with a few long statements on SQLite, and with COPY on PostgreSQL.
+
+Both ways go past Django's `execute_wrapper`, which sees only the insertion of a few records.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice

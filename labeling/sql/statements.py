@@ -23,6 +23,12 @@ def slots(values: Collection[Any]) -> LiteralString:
     return "(" + ", ".join(["%s"] * len(values)) + ")" if values else "(NULL)"
 
 
+def refresh_statistics(table: LiteralString, columns: LiteralString) -> None:
+    """Tells PostgreSQL's planner of new records, which autovacuum does only minutes later."""
+    if connection.vendor == "postgresql":
+        run(f"ANALYZE (SKIP_LOCKED) {table} ({columns})")
+
+
 @contextmanager
 def synced_later() -> Iterator[None]:
     """These commits do not wait for the disk. The next ordinary one makes them durable too."""

@@ -49,4 +49,4 @@ def _delete_unused_transcripts(transcript_ids: set[int]) -> None:
         ~Exists(Job.objects.filter(transcript=OuterRef("pk"))),
     )
     for batch in in_batches(transcript_ids):
-        sql.delete(Transcript, unused.filter(pk__in=batch).values_list("pk", flat=True))
+        sql.delete(Transcript, list(unused.filter(pk__in=batch).values_list("pk", flat=True)))

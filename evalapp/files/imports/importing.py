@@ -18,7 +18,6 @@ from evalapp.files.imports.locking import sole_importer
 from evalapp.files.imports.prompts import add_prompts
 from evalapp.files.imports.spool import Spool
 from evalapp.files.imports.storing import RowStore, mark_model_labelled
-from evalapp.files.imports.undoing import repeats_the_last_import
 from evalapp.files.models import Receipt
 from evalapp.files.rows.row_file import RowFile
 from evalapp.own_questions.importing import add_questions
@@ -97,7 +96,7 @@ def import_file(
             if progress:  # Carrying labels takes long, and a cancel may have come meanwhile.
                 progress(checked.rows, checked.rows)
             imported = _sum_up(receipt.of, store, file, checked)
-            _publish_with_decisions(receipt, imported, checked, was_empty)
+            _publish_with_decisions(receipt, imported, checked, was_empty, store.is_repeat)
     return imported
 
 
@@ -145,12 +144,11 @@ def _sum_up(hidden: Import, store: RowStore, file: RowFile, checked: Checked) ->
 
 @transaction.atomic
 def _publish_with_decisions(
-    receipt: Receipt, imported: Imported, checked: Checked, was_empty: bool
+    receipt: Receipt, imported: Imported, checked: Checked, was_empty: bool, is_repeat: bool
 ) -> None:
     """A lead's decisions are taken from a file only if the dataset had no rows before."""
     if decisions := checked.decisions:
         receipt.decisions = add_decisions(imported.dataset, decisions) if was_empty else {}
-    is_repeat = repeats_the_last_import(receipt)
     imported.warnings += add_prompts(receipt, checked.prompts, is_repeat=is_repeat)
     receipt.updated = imported.updated
     receipt.warnings = imported.warnings

@@ -31,6 +31,7 @@ from labeling.sql.scratch import DiskCounter
 _WEIGHT_OF_A_BATCH = 3000  # It takes about 30 ms to store.
 _WEIGHT_OF_A_TRANSCRIPT = 10  # and of each request in it
 _CHARACTERS_LIKE_A_LABEL = 1000
+_FIRST_STATISTICS_AT = 4000  # added rows
 
 _REUSED_ID = "The id is already stored with other text, so the row is a new one"
 _OTHER_CLAIMS = (
@@ -70,8 +71,9 @@ class RowStore:
         self._identities = Identities(earlier_copies)
         self._intake = Intake(self._hidden, picked, row_count=self._earlier_count)
         self._scores = ScoreIntake(self._hidden)
-        self._is_repeat = repeats_the_last_import(receipt)
+        self.is_repeat = repeats_the_last_import(receipt)
         self._pacer = Pacer()
+        self._statistics_due_at = _FIRST_STATISTICS_AT
         self._sharing = DiskCounter()  # the questions that may have labels to give or to take
 
     def store(self, records: Iterator[ScoredRow], total: int, progress: Progress | None) -> None:
@@ -108,6 +110,7 @@ class RowStore:
             self._scores.add(new_rows)
             add_reviews(new_rows)
         self.added += len(rows)
+        self._keep_statistics_fresh()
         self._warn_of_reused_ids(rows)
         turns = [row for row in rows if row.conversation]
         self._warnings[_UNGROUPED] += sum(not row.opening_digest for row in turns)
@@ -119,7 +122,7 @@ class RowStore:
             changed = [recording for recording in merged if changes_its_row(recording.entry)]
             # A row with an entry outlives the undo of the import that added it. Importing a file
             # twice must be the same as once, so a repeat writes no entry for an unchanged row.
-            write_entries(changed if self._is_repeat else merged)
+            write_entries(changed if self.is_repeat else merged)
         self.updated += len(changed)
         self.unchanged += len(known_rows) - len(changed)
         for recording in changed:
@@ -130,6 +133,12 @@ class RowStore:
             if changes_its_row(recording.entry) or recording.ledger.state.is_blank
         ]
         self._sharing.add(questions)
+
+    def _keep_statistics_fresh(self) -> None:
+        """A planner that takes the dataset for empty would read all of it to look up each batch."""
+        if self.added >= self._statistics_due_at:
+            sql.refresh_statistics("datasets_row", "dataset_id, imported_by_id")
+            self._statistics_due_at *= 4
 
     def _warn_of_reused_ids(self, new_rows: list[Row]) -> None:
         if not self._earlier_count:

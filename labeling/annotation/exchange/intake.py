@@ -1,4 +1,7 @@
-"""Stores the claims, labels and ratings that come with imported rows."""
+"""Stores the claims, labels and ratings that come with imported rows.
+
+This module merges them into rows that are stored already, and leaves the others to `new_rows`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -14,6 +14,6 @@ Where a later import has given the same aspect or record, that import is the *he
 change, and takes the change back when it is itself undone. So imports can be undone in any order.
 
 `recording` and `carrying` write entries. `taking_back` reads them: it calls `question_undo` for the
-rows of each question, which calls `restoring` for each row. `all_or_nothing` takes back an import
-that fails.
+rows of each question, which calls `restoring` for each row, and it stores the result for many
+questions at once. `all_or_nothing` takes back an import that fails.
 """

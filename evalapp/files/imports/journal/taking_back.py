@@ -114,7 +114,7 @@ def _undo_questions(
 
 def _carry_again(dataset: Dataset, undos: list[QuestionUndo]) -> None:
     """A deleted label may have kept another label from being carried."""
-    row_ids_by_import = defaultdict(list)
+    row_ids_by_import: dict[int, list[int]] = defaultdict(list)
     for undo in undos:
         if undo.touched_ids and undo.has_later_work:
             row_ids_by_import[undo.last_standing_import()] += undo.staying_ids

@@ -1,0 +1,92 @@
+"""An import and its undo work on batches of rows, and leave the database to others in between."""
+
+from types import SimpleNamespace
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from evalapp.files.imports import storing
+from evalapp.files.imports.undoing import undo
+from labeling import pacing
+from labeling.annotation.exchange.new_rows import NewLedgers
+from labeling.annotation.models import Label, RowState
+from labeling.datasets.models import Dataset, Import, Row
+from tests.cast import FOUR, import_rows, labelled, row
+
+pytestmark = pytest.mark.django_db
+
+
+def queries_by_action(name, count):
+    keys = [f"{name}{number}" for number in range(count)]
+    with_labels = [
+        labelled(key, rag_version="v1", reference="New.", tags={"a": "b"}, faithfulness=0.5)
+        for key in keys
+    ]
+    counts = {}
+
+    def counting(title, action, *arguments):
+        with CaptureQueriesContext(connection) as queries:
+            outcome = action(*arguments)
+        counts[title] = len(queries)
+        return outcome
+
+    bare = counting("bare", import_rows, [row(key, rag_version="v1") for key in keys], name)
+    merged = counting("onto stored rows", import_rows, with_labels, name)
+    again = counting("again", import_rows, with_labels, name)
+    counting("carried", import_rows, [row(key, rag_version="v2") for key in keys], name)
+    assert (merged.updated, again.unchanged) == (count, count)
+    assert Label.objects.filter(row__dataset=bare.dataset, origin="carried").count() == 4 * count
+    undone = counting("undo", undo, Import.objects.get(pk=merged.number))
+    assert undone.restored == 2 * count
+    assert not Label.objects.filter(row__dataset=bare.dataset).exists()
+    assert counting("undo bare", undo, Import.objects.get(pk=bare.number)).removed == count
+    counting("new with labels", import_rows, with_labels, f"{name} 2")
+    return counts
+
+
+def test_no_query_is_made_for_each_row():
+    queries_by_action("first", 1)  # The first pin, and each table's first id, take more queries.
+    assert queries_by_action("fewer", 20) == queries_by_action("more", 30)
+
+
+def test_a_setting_that_changes_while_a_batch_is_worked_out_holds_for_its_rows(monkeypatch):
+    store = NewLedgers.store
+
+    def change_and_store(self):
+        Dataset.objects.update(extra_steps=["rating"])
+        store(self)
+
+    monkeypatch.setattr(NewLedgers, "store", change_and_store)
+    import_rows([labelled()])
+    assert (RowState.objects.get().stage, Label.objects.count()) == ("waiting", 4)
+
+
+def test_copies_of_a_row_are_told_apart_across_batches(monkeypatch):
+    monkeypatch.setattr(storing, "BATCH", 2)
+    monkeypatch.setattr(storing, "_FIRST_STATISTICS_AT", 1)
+    unnamed = {"question": "Why?", "answer": "So."}
+    rows = [row(), unnamed, unnamed, row(), row(), unnamed]
+    assert (import_rows(rows).added, import_rows(rows).unchanged) == (6, 6)
+    keys = Row.objects.filter(question="Why?").order_by("pk").values_list("key", flat=True)
+    assert [key[10:] for key in keys] == ["", "-2", "-3"]
+
+
+def test_rows_with_many_labels_make_shorter_batches(monkeypatch):
+    monkeypatch.setattr(storing, "_WEIGHT_OF_A_BATCH", 30)
+    done = []
+    # Four claims with three labels each weigh 16.
+    rows = [labelled(f"q{number}", by=dict.fromkeys("abc", FOUR)) for number in range(5)]
+    import_rows(rows, progress=lambda rows, total: total and done.append(rows))
+    assert sorted(set(done)) == [0, 2, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("milliseconds", "pause"), [(0.5, 2), (10, 11), (20, 16), (40, 21), (100, 26), (5000, 101)]
+)
+def test_a_pause_outlasts_the_sleep_of_a_writer_that_waits(monkeypatch, milliseconds, pause):
+    """SQLite tries again after 1, 3, 8, 18, 33, 53, 78, 103, 128, 178, 228 and 328 ms."""
+    monkeypatch.setattr(
+        pacing, "connection", SimpleNamespace(vendor="sqlite", in_atomic_block=False)
+    )
+    assert pacing._pause_after(milliseconds / 1000) == pause / 1000
