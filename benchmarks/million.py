@@ -4,7 +4,7 @@
 
 Both datasets begin as the same 10,000 rows, imported by the real command. So that setting up takes
 only a minute or two, bulk SQL then multiplies the rows of one, and sets each scene in both
-(multiplying.py). The two take turns, submit by submit. It needs about 8 GB of disk.
+(multiplying.py). The two take turns, submit by submit. No worker runs. It needs about 8 GB of disk.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from pathlib import Path
 import multiplying
 from harness import DATABASES, Browser, NotInstalled, installation
 from labelling import VERDICTS, Annotator
+from workers import serving_without_a_worker
 
 IMPORTED = 10_000
 ROUNDS = 100
@@ -118,15 +119,15 @@ def time_submits(sites, ports, rows):
 
 
 def time_pages(ports, tokens):
-    print("  Pages in the last scene, loaded for the second time (target: about 1 s):")
+    print("  Pages in the last scene, at both sizes, and the large one again (target: about 1 s):")
     visitors = [
         {"lead": Browser(port, "lead"), "annotator": Browser(port, "annotator")}
         | {"token": Program(port, token)}
         for port, token in zip(ports, tokens, strict=True)
     ]
     for name, (who, path) in PAGES.items():
-        small, large = (seconds_to_load(visitor[who], path) for visitor in visitors)
-        print(f"    {name}: {small:.2f} and {large:.2f} s", flush=True)
+        small, large, again = (seconds_to_load(visitors[size][who], path) for size in (0, 1, 1))
+        print(f"    {name}: {small:.2f} s, {large:.2f} s, {again:.2f} s", flush=True)
 
 
 class Program:
@@ -142,7 +143,6 @@ class Program:
 
 
 def seconds_to_load(visitor, path):
-    visitor.request(path)  # The first load also compiles the page's templates.
     began = time.perf_counter()
     assert visitor.request(path)
     return time.perf_counter() - began
@@ -154,8 +154,8 @@ def measure(database, options):
         with ThreadPoolExecutor() as pool:
             tokens = list(pool.map(set_up, sites, (IMPORTED, options.rows)))
         print(f"{database}:", flush=True)
-        with sites[0].serving() as small_port, sites[1].serving() as large_port:
-            ports = small_port, large_port
+        with ExitStack() as servers:
+            ports = [servers.enter_context(serving_without_a_worker(site)) for site in sites]
             time_submits(sites, ports, options.rows)
             time_pages(ports, tokens)
         if options.keep and database == "SQLite":

@@ -42,6 +42,7 @@ LANES = (
             rf"\w+ {_API}/(pins/\w+/threshold|disagreements/label-first)$",
         ),
     ),
+    Lane("comparison", threads=2, patterns=(rf"GET {_PAGE}/compare/",)),
     Lane(
         "imports",
         threads=2,

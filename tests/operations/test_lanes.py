@@ -31,7 +31,7 @@ from evalapp.lanes import lane_of
         ("POST", "export_traces", [], "traces"),
         ("GET", "export", [1], "other pages"),
         ("GET", "import_labels", [1], "other pages"),
-        ("GET", "compare", [1], "other pages"),
+        ("GET", "compare", [1], "comparison"),
     ],
 )
 def test_each_route_has_its_lane(method, route, arguments, lane):
