@@ -42,6 +42,8 @@ def path_to(place: Iterable[str | int]) -> str:
 
 
 def fault_message(fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "too_short" and fault["ctx"]["field_type"] == "Value":
+        return "is empty"  # pydantic would speak of "at least 1 item after validation".
     message = fault["msg"].removeprefix("Value error, ")
     is_a_choice = fault["type"] in ("enum", "literal_error") and "input" in fault
     return f"{message}, not {str(fault['input'])[:40]!r}" if is_a_choice else message
