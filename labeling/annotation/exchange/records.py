@@ -69,6 +69,7 @@ def against_of(row: Row) -> Against | None:
 
 class LabelRecord(FileRecord):
     # Equal labels may be one object, so a change to one would be a change to all.
+    model_config = ConfigDict(frozen=True)
 
     annotator: FilledName
     verdict: Annotated[str, BeforeValidator(_as_verdict)]
