@@ -114,7 +114,7 @@ def _with_plain_keys(value: Any) -> Any:
         return [_with_plain_keys(item) for item in value]
     if not isinstance(value, dict):
         return value
-    plain = {}
+    plain: dict[str, Any] = {}
     for key, item in value.items():
         name = plain_name(key)
         if isinstance(item, LIST_OR_DICT):
