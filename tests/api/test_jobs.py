@@ -211,6 +211,19 @@ def test_a_job_that_kills_its_workers_is_given_up(lead):
     assert "3 workers died" in lead.get(job)["error"]
 
 
+def test_an_export_whose_process_dies_is_tried_again_but_not_for_ever(lead, monkeypatch):
+    write, deaths = documents.WRITERS["export"], iter([True, True, False, True, True, True])
+
+    def write_or_die(*arguments):
+        if next(deaths):
+            raise ChildProcessError
+        return write(*arguments)
+
+    monkeypatch.setitem(documents.WRITERS, "export", write_or_die)
+    assert lead.get(finished(lead))["state"] == "done"
+    assert "3 workers died" in lead.get(finished(lead, body={"format": "csv"}))["error"]
+
+
 def test_undone_rows_do_not_live_on_in_a_result(lead):
     import_rows([row("secret")])
     done, at_work = finished(lead), start(lead, body={"format": "csv"})

@@ -35,7 +35,7 @@ def test_every_page_that_waits_says_so_until_a_worker_is_alive(databases):
         return [page for page in pages if "No worker is" in client.get(page).text]
 
     assert saying() == pages
-    Run.objects.filter(pk=run).update(state=Run.State.FINISHED)  # the drift is a chore
+    Run.objects.filter(pk=run).update(state=Run.State.FINISHED)  # the drift is a worker's task
     assert f"{support}/compare/reruns/{run}/" in saying()
     Worker.objects.create(name="elsewhere:1", seen=timezone.now())
     assert saying() == []

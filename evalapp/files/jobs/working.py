@@ -45,6 +45,10 @@ def _work_through(*kinds: str) -> None:
                 _make(job)
             except (LeaseLost, *OUTAGE):  # The job is not at fault, so the next worker tries again.
                 raise
+            except ChildProcessError:
+                # The process that writes a large export has died, as it does of a Ctrl-C that is
+                # meant for the worker. That counts as a worker's death, and the job is tried again.
+                leases.update(job, lease_until=timezone.now())
             except Exception as error:
                 _end(job, state=DocumentJob.State.HELD, error=_error_message(error))
                 drop_result(job)
