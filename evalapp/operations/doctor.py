@@ -13,7 +13,7 @@ from evalapp.operations import schema
 from evalapp.operations.checks import Check, State
 from evalapp.operations.judges import check_judges
 from evalapp.operations.sign_on import check_sign_on
-from evalapp.work.celery import LOOK_FOR_WORK, app
+from evalapp.work.celery import LOOK_FOR_WORK, MAX_WAITING, SCORING_QUEUE, app
 from labeling.errors import InputError
 
 PARTS = ("database", "broker", "workers", "judges", "sign-on")
@@ -68,6 +68,10 @@ def _check_broker() -> Check:
         with app.connection_for_write(transport_options=timeouts) as broker:
             broker.ensure_connection(max_retries=0)
             app.send_task(LOOK_FOR_WORK, connection=broker)
+            # A monitor may ask for days while no worker takes the messages.
+            channel = broker.default_channel
+            if channel.queue_declare(SCORING_QUEUE).message_count > MAX_WAITING:
+                channel.basic_get(SCORING_QUEUE, no_ack=True)
     except Exception as error:  # kombu passes on any error of its transport or its URL's parser.
         cure = (
             "Start Redis, or correct REDIS_URL."

@@ -13,6 +13,7 @@ from django.utils import timezone
 from kombu import Connection
 
 from evalapp.files.models import Upload
+from evalapp.operations import doctor
 from evalapp.work import celery, leases, places, worker
 from evalapp.work.broker import QueuesWithRoom, Transport
 from evalapp.work.shutdown import stopping
@@ -55,6 +56,13 @@ def test_messages_that_nobody_takes_do_not_pile_up(broker, monkeypatch):
         celery.send(IMPORTS)
         celery.wake(2)
     assert (waiting(broker, IMPORTS), waiting(broker, celery.SCORING_QUEUE)) == (3, 4)
+
+
+def test_the_doctors_messages_do_not_pile_up(broker, monkeypatch):
+    monkeypatch.setattr(doctor, "MAX_WAITING", 2)
+    monkeypatch.setattr(celery.app, "connection_for_write", lambda **_: broker.clone())
+    assert [doctor._check_broker().state for _ in range(4)] == ["ok"] * 4
+    assert waiting(broker, celery.SCORING_QUEUE) == 2
 
 
 def test_a_worker_leaves_the_messages_for_which_it_has_no_room(broker):
