@@ -26,7 +26,7 @@ from evalapp.judging.models import Pin, Score, Worker
 from evalapp.stats.aims import Aims
 from labeling.annotation.leading import actions
 from labeling.datasets.models import Dataset
-from tests.cast import Person, configure, dataset_of, import_rows, ledger
+from tests.cast import Person, configure, dataset_of, import_rows, labelled, ledger
 from tests.comparison.rows import board_of, report_of, scored
 
 ROWS = [scored(n, [1, 0.5][n % 2], x=[0.9, 0.2][n % 2], y=n / 12) for n in range(11)]
@@ -64,6 +64,7 @@ def test_each_change_outdates_the_figures_and_gives_those_of_a_first_analysis(le
         "a review": lambda: lead.post(
             f"compare/rows/{row_id}/review/", right="oracle", difference=f"{pin.short}-"
         ),
+        "an imported label": lambda: import_rows([labelled("3", {"a2": ["supported"] * 4})]),
         "an import": lambda: import_rows(
             [scored(0, 1, {"tags": {"lang": "en"}}), scored("more", 0.5, x=1)]
         ),
