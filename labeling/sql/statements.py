@@ -30,6 +30,19 @@ def refresh_statistics(table: LiteralString, columns: LiteralString) -> None:
 
 
 @contextmanager
+def larger_cache() -> Iterator[None]:
+    """SQLite's own 2 MB hold less than a batch of rows changes, so it would write pages twice."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    run("PRAGMA cache_size = -16000")  # A negative size is in kilobytes.
+    try:
+        yield
+    finally:
+        run("PRAGMA cache_size = -2000")
+
+
+@contextmanager
 def synced_later() -> Iterator[None]:
     """These commits do not wait for the disk. The next ordinary one makes them durable too."""
     if connection.in_atomic_block:

@@ -19,7 +19,7 @@ from evalapp.files.imports.undoing import repeats_the_last_import
 from evalapp.files.models import JournalEntry, Receipt
 from labeling import sql
 from labeling.annotation.exchange.intake import Intake
-from labeling.annotation.labels.ledger import BATCH, in_batches, load
+from labeling.annotation.labels.ledger import in_batches, load
 from labeling.annotation.leading.actions import accept_imported, save_all
 from labeling.annotation.models import Label, Source
 from labeling.datasets.locking import share_dataset
@@ -28,7 +28,9 @@ from labeling.datasets.rows import Identities, match_rows
 from labeling.pacing import Pacer, one_of_many_transactions
 from labeling.sql.scratch import DiskCounter
 
-_WEIGHT_OF_A_BATCH = 3000  # It takes about 30 ms to store.
+_ROWS_IN_A_BATCH = 500
+_WEIGHT_OF_A_BATCH = 3600  # It takes about 30 ms to store.
+_WEIGHT_OF_A_ROW = 4  # without its text
 _WEIGHT_OF_A_TRANSCRIPT = 10  # and of each request in it
 _CHARACTERS_LIKE_A_LABEL = 1000
 _FIRST_STATISTICS_AT = 4000  # added rows
@@ -169,7 +171,7 @@ def _next_batch(records: Iterator[ScoredRow]) -> list[ScoredRow]:
     for record in records:
         batch.append(record)
         weight += _weight_of(record)
-        if len(batch) == BATCH or weight >= _WEIGHT_OF_A_BATCH:
+        if len(batch) == _ROWS_IN_A_BATCH or weight >= _WEIGHT_OF_A_BATCH:
             break
     return batch
 
@@ -178,11 +180,12 @@ def _weight_of(record: ScoredRow) -> int:
     """Roughly the work of storing the row, where that of storing one label is 1."""
     characters = len(record.answer) + sum(map(len, record.contexts))
     characters += sum(len(message.text) for message in record.unscored_context)
-    weight = characters // _CHARACTERS_LIKE_A_LABEL + len(record.external_scores)
+    weight = _WEIGHT_OF_A_ROW + characters // _CHARACTERS_LIKE_A_LABEL
     for claim in (*record.claims, *record.reference_claims, *record.retired_claims):
         weight += 1 + len(claim.labels) + len(claim.more_labels)
     for score in record.scores:
         weight += _WEIGHT_OF_A_TRANSCRIPT * (1 + len(score.exchanges))
+    weight += len(record.external_scores)
     return weight + len(record.row_labels) + len(record.human_scores) + len(record.events)
 
 

@@ -113,7 +113,7 @@ def test_a_cancelled_import_takes_back_what_it_gave_stored_rows(dataset, monkeyp
             raise LeaseLost
 
     before = export(dataset)
-    monkeypatch.setattr(storing, "BATCH", 1)
+    monkeypatch.setattr(storing, "_ROWS_IN_A_BATCH", 1)
     with pytest.raises(LeaseLost):
         import_rows(NEW, progress=cancel_after_the_first_row)
     assert export(dataset) == before

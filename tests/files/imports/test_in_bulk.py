@@ -63,7 +63,7 @@ def test_a_setting_that_changes_while_a_batch_is_worked_out_holds_for_its_rows(m
 
 
 def test_copies_of_a_row_are_told_apart_across_batches(monkeypatch):
-    monkeypatch.setattr(storing, "BATCH", 2)
+    monkeypatch.setattr(storing, "_ROWS_IN_A_BATCH", 2)
     monkeypatch.setattr(storing, "_FIRST_STATISTICS_AT", 1)
     unnamed = {"question": "Why?", "answer": "So."}
     rows = [row(), unnamed, unnamed, row(), row(), unnamed]
@@ -75,7 +75,7 @@ def test_copies_of_a_row_are_told_apart_across_batches(monkeypatch):
 def test_rows_with_many_labels_make_shorter_batches(monkeypatch):
     monkeypatch.setattr(storing, "_WEIGHT_OF_A_BATCH", 30)
     done = []
-    # Four claims with three labels each weigh 16.
+    # A row weighs 4, its claims 4 and their labels 12.
     rows = [labelled(f"q{number}", by=dict.fromkeys("abc", FOUR)) for number in range(5)]
     import_rows(rows, progress=lambda rows, total: total and done.append(rows))
     assert sorted(set(done)) == [0, 2, 4, 5]

@@ -120,6 +120,7 @@ def test_a_worker_on_another_machine_loads_a_large_file(
 
     monkeypatch.setattr(loading, "_NOTED_EVERY", -1)
     monkeypatch.setattr(ScoreIntake, "add", look)
+    monkeypatch.setattr(storing, "_ROWS_IN_A_BATCH", 200)
     loading.load_uploads()
     assert seen == [(0, 0), (200, 0), (400, 0)]
     assert "450 added" in lead.get(f"/import/{queued.pk}/").text
