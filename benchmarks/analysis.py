@@ -5,6 +5,7 @@
 The released code scores the 100 labelled rows of `comparison.py` under four pins, with gold runs.
 They are copied in SQL, and it analyses them. Today's code then upgrades that database, and analyses
 them too. Each time runs from nothing cached to the stored analysis, so it includes the loading.
+Today's code also stores each row's columns, from which a second analysis then works.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from pathlib import Path
 import psycopg
 from comparison import PATTERNS, SPECS, pattern, reworded
 from harness import DATABASES, Installation, installation
+from timed_analysis import WHOLE
 
 from tests.judge import MockJudge
 
@@ -118,8 +120,12 @@ def compare(site, released_code, name, rows):
     site.run("dataset", "list")  # Any command upgrades the database.
     times, figures = site.analyse(TODAYS_PARTS)
     assert [pin["accuracy"]["bias"]["n"] for pin in figures["pins"]] == [rows] * len(SPECS)
-    for timed, seconds in times.items():
-        released = released_times[timed]
+    lines = [(timed, released_times[timed], seconds) for timed, seconds in times.items()]
+    # The released code keeps nothing of the rows, so each of its analyses is like its first.
+    times_again, figures_again = site.analyse(TODAYS_PARTS)
+    assert figures_again == figures
+    lines.append(("Again, from the stored columns", released_times[WHOLE], times_again[WHOLE]))
+    for timed, released, seconds in lines:
         print(
             f"| {name} | {timed} | {released:.2f} s | {seconds:.2f} s "
             f"| {seconds / released:.2f} × | {TARGET} × |",

@@ -1,4 +1,4 @@
-"""Times one analysis with nothing cached, in whichever code is on the path. `analysis.py` runs it.
+"""Times one analysis, in whichever code is on the path. `analysis.py` runs it.
 
 Its arguments are the module that has `refresh`, and the folder that holds the statistics.
 It prints the times and the figures as JSON.
@@ -14,6 +14,8 @@ import time
 import traceback
 
 import django
+
+WHOLE = "The whole analysis"
 
 
 class Sampler:
@@ -48,7 +50,7 @@ def main(caching, statistics):
     with Sampler(statistics) as sampler:
         figures = refresh(dataset, scope).figures
     seconds = {
-        "The whole analysis": time.perf_counter() - began,
+        WHOLE: time.perf_counter() - began,
         "Its processor time": time.process_time() - processor_began,
         "Of that, the statistics and their intervals": sampler.seconds,
     }
