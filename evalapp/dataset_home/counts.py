@@ -80,5 +80,7 @@ def _count_by_stage(dataset: Dataset) -> Counter[str]:
 def _count_rated_and_scored(dataset: Dataset) -> tuple[int, int]:
     included = RowState.objects.of(dataset).exclude(stage=Stage.EXCLUDED)
     rated = Rating.objects.filter(row=OuterRef("pk"))
-    usable = Score.objects.filter(CURRENT, row=OuterRef("pk"), outcome=Outcome.SCORED, gold="")
-    return included.filter(Exists(rated)).count(), included.filter(Exists(usable)).count()
+    usable = Score.objects.filter(CURRENT, dataset=dataset, outcome=Outcome.SCORED, gold="")
+    # Starting from the scores reads only the rows that have one, in about the order of storage.
+    scored = usable.filter(Exists(included.filter(pk=OuterRef("row")))).values("row").distinct()
+    return included.filter(Exists(rated)).count(), scored.count()
