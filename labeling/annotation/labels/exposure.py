@@ -22,9 +22,15 @@ _SEEN: LiteralString = """
 def saw_scores(user: User, row_ids: Iterable[int]) -> None:
     for batch in in_batches(row_ids):
         known = set(Exposure.objects.filter(user=user, row__in=batch).values_list("row", flat=True))
-        unseen = [Exposure(user=user, row_id=pk) for pk in batch if pk not in known]
+        unseen = [pk for pk in batch if pk not in known]
         if unseen:
-            Exposure.objects.bulk_create(unseen, ignore_conflicts=True)
+            # `bulk_create` would hold SQLite's write lock all the while it builds its statement.
+            insert = f"""
+                INSERT INTO annotation_exposure (user_id, row_id)
+                SELECT %s, id FROM datasets_row WHERE id IN {sql.slots(unseen)} ORDER BY id
+                ON CONFLICT DO NOTHING
+            """
+            sql.run(insert, user.pk, *unseen)
 
 
 def is_blind(user: User, row_id: int) -> bool:
