@@ -8,7 +8,7 @@ from django.utils import timezone
 from evalapp.database import database_at
 from evalapp.judging.models import Worker
 from evalapp.judging.pins.judge_form import add_judge
-from evalapp.judging.runs.jobs import worker_name
+from evalapp.work.leases import worker_name
 from labeling.errors import InputError
 from tests.judge import MockJudge, error
 from tests.services import free_port

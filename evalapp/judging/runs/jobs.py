@@ -4,7 +4,6 @@ A result is stored only by the attempt that still holds its job.
 """
 
 import os
-import socket
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -20,7 +19,7 @@ from evalapp.judging.models import Job, Judge, Pin, Run, Worker
 from evalapp.judging.pins.pricing import price_run
 from evalapp.judging.runs.limits import free_places, is_full, next_job_with_room
 from evalapp.judging.runs.pausing import reason_after_streak
-from evalapp.work.leases import LEASE, LeaseLost
+from evalapp.work.leases import LEASE, LeaseLost, worker_name
 from evalapp.work.outages import OUTAGE
 from evalapp.work.shutdown import stopping
 from evalapp.work.tasks import TaskName, wake_for
@@ -44,10 +43,6 @@ _END: Final = """
     WHERE id = %s AND state = 'working' AND attempt = %s RETURNING pin_id"""
 
 _sqlite_writer = threading.Lock()
-
-
-def worker_name(pid: int) -> str:
-    return f"{socket.gethostname()}:{pid}"
 
 
 def count_startable() -> int:
