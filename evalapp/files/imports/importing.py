@@ -17,7 +17,7 @@ from evalapp.files.imports.journal.all_or_nothing import hidden_import, publish
 from evalapp.files.imports.locking import sole_importer
 from evalapp.files.imports.prompts import add_prompts
 from evalapp.files.imports.spool import Spool
-from evalapp.files.imports.storing import RowStore, mark_model_labelled
+from evalapp.files.imports.storing.row_store import RowStore, mark_model_labelled
 from evalapp.files.models import Receipt
 from evalapp.files.rows.row_file import RowFile
 from evalapp.own_questions.importing import add_questions

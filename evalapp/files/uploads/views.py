@@ -11,7 +11,7 @@ from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from evalapp.files.imports.importing import import_file
-from evalapp.files.imports.merging import would_change
+from evalapp.files.imports.storing.merging import would_change
 from evalapp.files.models import Upload
 from evalapp.files.rows.row_file import RowFile
 from evalapp.files.uploads import loading, staging

@@ -13,8 +13,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection, transaction
 
 from evalapp.files import archiving
-from evalapp.files.imports import storing
 from evalapp.files.imports.journal import all_or_nothing, carrying
+from evalapp.files.imports.storing import row_store
 from evalapp.files.imports.undoing import imports_of
 from evalapp.files.models import Piece, Upload
 from evalapp.full_disk import is_full_disk
@@ -113,7 +113,7 @@ def test_a_cancelled_import_takes_back_what_it_gave_stored_rows(dataset, monkeyp
             raise LeaseLost
 
     before = export(dataset)
-    monkeypatch.setattr(storing, "_ROWS_IN_A_BATCH", 1)
+    monkeypatch.setattr(row_store, "_ROWS_IN_A_BATCH", 1)
     with pytest.raises(LeaseLost):
         import_rows(NEW, progress=cancel_after_the_first_row)
     assert export(dataset) == before
@@ -132,7 +132,7 @@ def test_an_import_that_is_at_work_is_not_taken_for_a_killed_one(dataset):
 
 
 def test_a_failed_import_leaves_no_new_dataset(monkeypatch):
-    monkeypatch.setattr(storing, "last_ids", lambda: 1 / 0)
+    monkeypatch.setattr(row_store, "last_ids", lambda: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         import_rows(NEW)
     assert not Dataset.objects.exists()

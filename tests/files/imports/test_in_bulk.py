@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from evalapp.files.imports import storing
+from evalapp.files.imports.storing import row_store
 from evalapp.files.imports.undoing import undo
 from labeling import pacing
 from labeling.annotation.exchange.new_rows import NewLedgers
@@ -63,8 +63,8 @@ def test_a_setting_that_changes_while_a_batch_is_worked_out_holds_for_its_rows(m
 
 
 def test_copies_of_a_row_are_told_apart_across_batches(monkeypatch):
-    monkeypatch.setattr(storing, "_ROWS_IN_A_BATCH", 2)
-    monkeypatch.setattr(storing, "_FIRST_STATISTICS_AT", 1)
+    monkeypatch.setattr(row_store, "_ROWS_IN_A_BATCH", 2)
+    monkeypatch.setattr(row_store, "_FIRST_STATISTICS_AT", 1)
     unnamed = {"question": "Why?", "answer": "So."}
     rows = [row(), unnamed, unnamed, row(), row(), unnamed]
     assert (import_rows(rows).added, import_rows(rows).unchanged) == (6, 6)
@@ -73,7 +73,7 @@ def test_copies_of_a_row_are_told_apart_across_batches(monkeypatch):
 
 
 def test_rows_with_many_labels_make_shorter_batches(monkeypatch):
-    monkeypatch.setattr(storing, "_WEIGHT_OF_A_BATCH", 30)
+    monkeypatch.setattr(row_store, "_WEIGHT_OF_A_BATCH", 30)
     done = []
     # A row weighs 4, its claims 4 and their labels 12.
     rows = [labelled(f"q{number}", by=dict.fromkeys("abc", FOUR)) for number in range(5)]

@@ -11,7 +11,7 @@ from evalapp.comparison.models import BadAnswer, Calibration
 from evalapp.files.formats.records import ScoredRow
 from evalapp.files.imports.changes import Changes
 from evalapp.files.imports.losses import describe_losses
-from evalapp.files.imports.merging import would_change
+from evalapp.files.imports.storing.merging import would_change
 from evalapp.files.imports.undoing import imports_of, undo
 from evalapp.files.models import JournalEntry, Receipt
 from evalapp.judging.models import Pin, Score

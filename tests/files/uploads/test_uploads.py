@@ -9,8 +9,8 @@ from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from evalapp.files.imports import storing
 from evalapp.files.imports.scores import ScoreIntake
+from evalapp.files.imports.storing import row_store
 from evalapp.files.models import Piece, Upload
 from evalapp.files.uploads import loading, staging
 from evalapp.work import leases
@@ -120,7 +120,7 @@ def test_a_worker_on_another_machine_loads_a_large_file(
 
     monkeypatch.setattr(loading, "_NOTED_EVERY", -1)
     monkeypatch.setattr(ScoreIntake, "add", look)
-    monkeypatch.setattr(storing, "_ROWS_IN_A_BATCH", 200)
+    monkeypatch.setattr(row_store, "_ROWS_IN_A_BATCH", 200)
     loading.load_uploads()
     assert seen == [(0, 0), (200, 0), (400, 0)]
     assert "450 added" in lead.get(f"/import/{queued.pk}/").text
@@ -154,7 +154,7 @@ def test_a_cancel_while_labels_are_carried_counts_and_is_said(lead, queued, monk
         choose(lead, cancel="")
         return []
 
-    monkeypatch.setattr(storing, "carry_labels_for", cancel_and_carry_nothing)
+    monkeypatch.setattr(row_store, "carry_labels_for", cancel_and_carry_nothing)
     loading.load_uploads()
     assert not Row.objects.exists()
     page = lead.get(f"/import/{Upload.objects.get().pk}/").text

@@ -17,8 +17,8 @@ from evalapp.files.imports.journal.entries import (
     TAG,
 )
 from evalapp.files.imports.journal.recording import BatchRecording, RowRecording
-from evalapp.files.imports.known_answers import KnownAnswers
 from evalapp.files.imports.scores import ScoreIntake
+from evalapp.files.imports.storing.known_answers import KnownAnswers
 from evalapp.files.models import JournalEntry
 from evalapp.own_questions.importing import add_questions
 from evalapp.own_questions.in_files import FileQuestions

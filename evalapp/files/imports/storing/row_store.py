@@ -1,4 +1,4 @@
-"""The second pass of an import: storing the checked rows, a batch to a transaction."""
+"""Stores the checked rows of a file, a batch to a transaction."""
 
 from collections.abc import Iterator
 
@@ -12,9 +12,9 @@ from evalapp.files.imports.decisions import add_reviews
 from evalapp.files.imports.journal.carrying import carry_labels_for
 from evalapp.files.imports.journal.entries import changes_its_row, last_ids
 from evalapp.files.imports.journal.recording import BatchRecording, write_entries
-from evalapp.files.imports.known_answers import KnownAnswers
-from evalapp.files.imports.merging import merge
 from evalapp.files.imports.scores import ScoreIntake
+from evalapp.files.imports.storing.known_answers import KnownAnswers
+from evalapp.files.imports.storing.merging import merge
 from evalapp.files.imports.undoing import repeats_the_last_import
 from evalapp.files.models import JournalEntry, Receipt
 from labeling import sql

@@ -1,0 +1,1 @@
+"""The second pass of an import, which adds new rows and merges the others. See `row_store`."""
