@@ -36,14 +36,10 @@ PEER_VENV ?= $(PEER)/.venv
 BESIDE_PEER = --peer $(PEER) --venv $(PEER_VENV)
 given = $(if $($1),$2,@echo "Skipped, since $1 is not set: $3.")
 
-bench: install
+bench: bench-SQLite bench-PostgreSQL
 	$(call given,PEER,$(BIN)/python benchmarks/labelling.py $(BESIDE_PEER),labelling)
-	$(call given,PEER,$(BIN)/python benchmarks/files.py $(BESIDE_PEER),import and export)
-	$(BIN)/python benchmarks/load.py
-	$(BIN)/python benchmarks/long_work.py
+	$(BIN)/python benchmarks/workers.py
 	$(BIN)/python benchmarks/polled_jobs.py --rows 400
-	$(BIN)/python benchmarks/scoring.py
-	$(BIN)/python benchmarks/comparison.py
 	$(BIN)/python benchmarks/snapshots.py
 	$(BIN)/python benchmarks/conversations.py
 	$(BIN)/python benchmarks/intervals.py
@@ -54,3 +50,14 @@ bench: install
 	$(call given,RAGTRUTH,$(BIN)/python -m benchmarks.drafting $(RAGTRUTH) $(MTRAG),drafted claims)
 	$(BIN)/python -m benchmarks.traces $(MTRAG) $(MEMERAG)
 	$(call given,MEMERAG,$(BIN)/python benchmarks/local_judge.py $(MEMERAG),the local judge)
+
+# The targets for speed, on the database that follows the dash.
+bench-%: install
+	$(BIN)/python benchmarks/imports.py --database $* $(if $(PEER),$(BESIDE_PEER))
+	$(BIN)/python benchmarks/exports.py --database $* $(if $(PEER),$(BESIDE_PEER))
+	$(BIN)/python benchmarks/analysis.py --database $*
+	$(BIN)/python benchmarks/comparison.py --database $*
+	$(BIN)/python benchmarks/scoring.py --database $*
+	$(BIN)/python benchmarks/million.py --database $*
+	$(BIN)/python benchmarks/load.py --database $*
+	$(BIN)/python benchmarks/long_work.py --database $*
