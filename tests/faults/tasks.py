@@ -1,4 +1,4 @@
-"""Imports, exports and reports on a site, which can be held once a worker has taken them."""
+"""Imports, exports, reports and analyses, which can be held once a worker has taken them."""
 
 import contextlib
 import json
@@ -14,10 +14,11 @@ DATASET_ID = 2
 
 @contextlib.contextmanager
 def held_up(site):
-    """An import first takes its dataset's lock, and a job first looks for pieces of its result."""
+    """An import waits for its dataset's lock, and the others for the tables of their results."""
     with psycopg.connect(site.install.environment["DATABASE_URL"]) as database:
         database.execute(f"SELECT pg_advisory_lock(hashtextextended('import-{DATASET_ID}', 0))")
         database.execute("LOCK TABLE files_resultpiece")
+        database.execute("LOCK TABLE comparison_cachedanalysis IN SHARE MODE")
         yield
 
 
@@ -29,6 +30,8 @@ def ask_for_two_of_each(site):
         assert site.annotator.post("/import/", data=form, files={"file": file}).is_redirect
         site.api("POST", "jobs/export", {"format": "csv", "q": f"q49{number}"}).raise_for_status()
         site.api("POST", "jobs/agreement", {}, dataset_id=number + 1).raise_for_status()
+        page = f"{site.url}/d/{DATASET_ID}/compare/figures/?ratings={number}"
+        site.annotator.client.get(page).raise_for_status()
 
 
 def in_state(site, state):
@@ -40,6 +43,16 @@ def in_state(site, state):
     return sorted(
         (kind, int(worker.rpartition(":")[2]), attempt) for kind, worker, attempt in found
     )
+
+
+def analysts(site):
+    """The process ids of the workers that hold an analysis."""
+    held = site.install.query("SELECT worker FROM comparison_cache WHERE worker != ''")
+    return {int(worker.rpartition(":")[2]) for (worker,) in held}
+
+
+def count_analyses(site):
+    return len(site.install.query("SELECT entry_id FROM comparison_cachedanalysis"))
 
 
 def imported_keys(site):

@@ -116,9 +116,11 @@ def test_a_worker_is_killed(team):
         tasks.ask_for_two_of_each(team)
         shared = sorted((kind, pid, 1) for kind in tasks.KINDS for pid in (survivor, killed))
         until(lambda: tasks.in_state(team, "working") == shared)
+        until(lambda: tasks.analysts(team) == {survivor, killed})
         team.worker.kill()
     taken_over = [(kind, survivor, attempt) for kind in tasks.KINDS for attempt in (1, 2)]
     until(lambda: tasks.in_state(team, "done") == taken_over)
+    until(lambda: tasks.count_analyses(team) == 2)
     assert tasks.imported_keys(team) == [("late-0",), ("late-1",)]
     team.start_worker()
     assert (run.paid_twice, len(its_rows)) == (its_rows, SECOND_WORKERS_THREADS)
