@@ -90,14 +90,18 @@ def take(model: type[AnyTask], **filters: object) -> AnyTask | None:
     return None
 
 
-def end_leases_of(worker: str) -> None:
-    """Frees the tasks of a worker that is known to be gone, so that nobody waits for it."""
+def end_leases_of(worker: str, *, died: bool) -> None:
+    """Frees the tasks of a worker that is known to be gone, so that nobody waits for it.
+
+    A task is not to blame if its worker was stopped on purpose, so only a death counts as a lapse.
+    """
+    state = Task.State.WORKING if died else Task.State.QUEUED
     with suppress(*OUTAGE):  # The leases then end by themselves.
         for model in Task.__subclasses__():
             tasks: QuerySet[Any] = model._default_manager.all()
             held = tasks.filter(state=Task.State.WORKING, worker=worker)
             if held.exists():  # On SQLite even an update of no rows waits for other writers.
-                held.update(lease_until=timezone.now())
+                held.update(state=state, lease_until=timezone.now())
 
 
 def update(task: Task, **values: Any) -> None:

@@ -28,9 +28,7 @@ class TaskName(StrEnum):
 @dataclass(frozen=True)
 class TaskSpec:
     name: TaskName
-    work: Callable[
-        [], None
-    ]  # It does all the work that waits. Several workers may call it at once.
+    work: Callable[[], None]  # It does all that waits. Several workers may call it at once.
     is_needed: Callable[[], bool]  # whether any work waits that no living worker holds
 
 

@@ -6,6 +6,7 @@ import signal
 import threading
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from celery import signals
@@ -23,6 +24,11 @@ from evalapp.work.tasks import TaskSpec
 _NICENESS = 5  # A busy core then gives the web server three times the share of a worker.
 
 log = logging.getLogger(__name__)
+_threads_outside_the_pool: dict[str, threading.Thread] = {}  # by the name of their task
+
+
+class _StopAtOnce(BaseException):
+    """Celery would catch a KeyboardInterrupt, and go on waiting for its threads."""
 
 
 def prepare(scoring_threads: int, tasks: Sequence[TaskSpec]) -> None:
@@ -41,20 +47,27 @@ def prepare(scoring_threads: int, tasks: Sequence[TaskSpec]) -> None:
 
 
 def consume(name: str, scoring_threads: int, tasks: Sequence[TaskSpec]) -> None:
-    """Takes messages until a signal comes, and returns once the work in hand has ended."""
+    """Takes messages until a signal comes, and returns once the work in hand has ended.
+
+    After a second Ctrl-C it returns at once, and the caller has to end the process.
+    """
     try:
-        app.Worker(
-            pool="threads",
-            concurrency=scoring_threads + len(tasks),
-            queues=[SCORING_QUEUE, *(queue_of(task.name.value) for task in tasks)],
-            hostname=name,
-            quiet=True,
-            without_gossip=True,
-            without_mingle=True,
-            without_heartbeat=True,
-        ).start()
+        with suppress(_StopAtOnce):
+            app.Worker(
+                pool="threads",
+                concurrency=scoring_threads + len(tasks),
+                queues=[SCORING_QUEUE, *(queue_of(task.name.value) for task in tasks)],
+                hostname=name,
+                quiet=True,
+                without_gossip=True,
+                without_mingle=True,
+                without_heartbeat=True,
+            ).start()
+            for thread in list(_threads_outside_the_pool.values()):
+                thread.join()
     finally:
         stopping.set()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def wake_needed_tasks(tasks: Sequence[TaskSpec]) -> None:
@@ -97,7 +110,9 @@ def _run_without_the_broker(task: TaskSpec) -> None:
     """Someone is waiting for this work, and it needs nothing but the database."""
     places.take(queue_of(task.name))
     # `apply` sends `task_postrun` as a thread of the pool does, which frees the place.
-    threading.Thread(target=app.tasks[task.name].apply, daemon=True).start()
+    thread = threading.Thread(target=app.tasks[task.name].apply, daemon=True)
+    thread.start()
+    _threads_outside_the_pool[task.name] = thread
 
 
 def _take_a_place(request: Any, **_: Any) -> None:
@@ -109,8 +124,14 @@ def _free_the_place(task: Any, **_: Any) -> None:
     places.add(queue_of(task.name))
 
 
-def _stop(**_: Any) -> None:
+def _stop(sig: str, **_: Any) -> None:
     stopping.set()
+    if sig == "SIGINT":  # Celery's own answer to a second Ctrl-C cannot cut a thread short.
+        signal.signal(signal.SIGINT, _stop_at_once)
+
+
+def _stop_at_once(*_: Any) -> None:
+    raise _StopAtOnce
 
 
 def _stop_while_starting(*_: Any) -> None:

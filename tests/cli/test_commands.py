@@ -128,6 +128,25 @@ def test_ctrl_c_stops_a_waiting_run_and_it_resumes(install, endpoint):
     assert len(endpoint.requests) == 80
 
 
+def test_a_second_ctrl_c_stops_a_worker_at_once_and_frees_its_work(install, endpoint):
+    go_on = threading.Event()
+    endpoint.behave = lambda _, reply, __: go_on.wait(60) and completion(reply)
+    install.prepare("import", install.write([row()]), "--dataset", "d")
+    install.prepare("judge", "add", "mock", "--base-url", endpoint.url, "--model", "mock")
+    install.prepare("run", "d", "--judge", "mock", "--metric", SPECS[0])
+    worker = install.start("worker")
+    until(lambda: endpoint.requests)
+    os.killpg(worker.pid, signal.SIGINT)
+    assert any("Warm shutdown" in line for line in worker.stdout)
+    last_seen = install.query(seen := "SELECT seen FROM judging_worker")
+    until(lambda: install.query(seen) != last_seen)
+    assert install.query("SELECT state FROM judging_job") == [("working",)]
+    os.killpg(worker.pid, signal.SIGINT)
+    assert worker.wait(30) == 0
+    go_on.set()
+    assert install.query("SELECT state, lapses FROM judging_job") == [("queued", 0)]
+
+
 def group_is_gone(process):
     listed = subprocess.run(["ps", "-A", "-o", "pgid=,stat="], capture_output=True, text=True)
     rows = map(str.split, listed.stdout.splitlines())

@@ -125,17 +125,19 @@ def test_without_a_broker_a_worker_starts_the_task_itself(db, broker, tmp_path, 
     assert places.has_room(IMPORTS)
 
 
-def test_a_stopping_worker_takes_no_task_and_a_gone_one_keeps_none(db, broker):
+@pytest.mark.parametrize(("died", "lapses"), [(True, 1), (False, 0)])
+def test_a_stopping_worker_takes_no_task_and_a_gone_one_keeps_none(db, broker, died, lapses):
     owner = User.objects.create(username="lead")
     in_a_minute = timezone.now() + timedelta(minutes=1)
     for name in ("gone:1", "alive:2"):
         held = {"state": Upload.State.WORKING, "worker": name, "lease_until": in_a_minute}
         owner.uploads.create(name=name, size=1, **held)
     assert leases.take(Upload) is None
-    leases.end_leases_of("gone:1")
+    leases.end_leases_of("gone:1", died=died)
     stopping.set()
     assert leases.take(Upload) is None
     stopping.clear()
     upload = leases.take(Upload)
     assert (upload.name, upload.worker) == ("gone:1", leases.worker_name(os.getpid()))
+    assert upload.lapses == lapses
     assert leases.take(Upload) is None

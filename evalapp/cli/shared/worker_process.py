@@ -8,7 +8,7 @@ from typing import Self
 
 from evalapp.judging.runs.jobs import forget_worker
 from evalapp.work.connections import release_connection
-from evalapp.work.leases import end_leases_of, worker_name
+from evalapp.work.leases import worker_name
 
 THREADS = 32
 _GRACE = 5  # seconds for the work in hand; what is cut off goes to the next worker
@@ -62,6 +62,4 @@ class WorkerProcess:
 def _forget(worker: subprocess.Popen[bytes], *, died: bool) -> None:
     # This thread's connection may be idle and broken since the database restarted.
     release_connection()
-    name = worker_name(worker.pid)
-    forget_worker(name, died=died)
-    end_leases_of(name)
+    forget_worker(worker_name(worker.pid), died=died)

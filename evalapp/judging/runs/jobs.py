@@ -19,7 +19,7 @@ from evalapp.judging.models import Job, Judge, Pin, Run, Worker
 from evalapp.judging.pins.pricing import price_run
 from evalapp.judging.runs.limits import free_places, is_full, next_job_with_room
 from evalapp.judging.runs.pausing import reason_after_streak
-from evalapp.work.leases import LEASE, LeaseLost, worker_name
+from evalapp.work.leases import LEASE, LeaseLost, end_leases_of, worker_name
 from evalapp.work.outages import OUTAGE
 from evalapp.work.shutdown import stopping
 from evalapp.work.tasks import TaskName, wake_for
@@ -80,8 +80,10 @@ def _load(job: Job) -> bool:
 
 
 def _lease_from_any_run() -> Job | None:
-    # A power cut that loses a lease on SQLite also ends the worker that held it.
-    with sql.synced_later(), _writing():
+    # A power cut that loses a lease on SQLite also ends the worker that held it. A worker outlives
+    # a crash of PostgreSQL, and could not store what it had paid for under a lost lease.
+    syncing = sql.synced_later() if connection.vendor == "sqlite" else nullcontext()
+    with syncing, _writing():
         for run in sql.select(Run, "state = 'running' ORDER BY id", lock=True):
             if job := _lease_from(run):
                 return job
@@ -165,7 +167,8 @@ def requeue_expired() -> None:
 
 
 def forget_worker(worker: str, *, died: bool) -> None:
-    """Requeues the jobs of a worker that is gone, so that nobody waits for its leases to end."""
+    """Frees the jobs and tasks of a worker that is gone, so that nobody waits for its leases."""
+    end_leases_of(worker, died=died)
     with suppress(*OUTAGE):  # the leases then end by themselves
         Worker.objects.filter(name=worker).delete()
         Job.objects.filter(lease_until__isnull=False, worker=worker).update(
