@@ -16,7 +16,12 @@ from tests.installation import PASSWORD
 from tests.operations.contents import contents, missing
 
 # A migration that moves or rewrites a column names it here, and shows below that nothing is lost.
-REWRITTEN = ["annotation_rowstate.revision"]  # It only tells caches that a row was worked out.
+REWRITTEN = [
+    "annotation_rowstate.revision",  # It only tells caches that a row was worked out.
+    # A cached analysis is used only by the code that made it, so an upgrade makes it again.
+    "comparison_cache.arrays",
+    "comparison_cache.document",
+]
 PAGES = "rows/ agreement/ disputes/ runs/ runs/2/ pins/ imports/ compare/ compare/review/"
 
 
