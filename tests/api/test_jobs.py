@@ -93,6 +93,7 @@ def test_the_same_request_gives_the_same_job_until_the_data_changes(lead):
 CHANGES = {
     "a label": lambda lead: lead.label(),
     "a flag": lambda lead: lead.post(f"queue/{lead.take()['row_id']}/flag", {"reason": "x"}, 204),
+    "a skip": lambda lead: lead.post(f"queue/{lead.take()['row_id']}/skip", {"reason": "x"}, 204),
     "a tag": lambda _: import_rows([row("q2", tags={"lang": "en"})]),
     "a score": lambda _: import_rows([row("q2", external_scores=SCORED)]),
     "an assignment": lambda lead: assign(
@@ -110,6 +111,9 @@ def test_a_result_never_passes_as_current_after_a_change(lead):
     import_rows([row("q3")])
     assert_outdated_by(lead, "a label")
     assert_outdated_by(lead, "a flag")
+    import_rows([row("q4")])
+    lead.take()  # Taking a row puts it in the sample, which is a change by itself.
+    assert_outdated_by(lead, "a skip")
 
 
 def assert_outdated_by(lead, change):
