@@ -41,6 +41,7 @@ _WATCHES = (
     _Watch("datasets_row", ("UPDATE",), Kind.REWRITES),
     _Watch("comparison_review", ("UPDATE", "DELETE"), Kind.REWRITES),
     _Watch("annotation_turn", _ANY_WRITE, Kind.TURNS, only="{record}.submits > 0"),
+    _Watch("judging_metricprompts", _ANY_WRITE, Kind.SETTINGS),  # Their versions name pins.
     *(_Watch(f"comparison_{name}", _ANY_WRITE, Kind.SETTINGS) for name in _SETTINGS),
 )
 
