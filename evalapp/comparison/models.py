@@ -194,7 +194,7 @@ class Control(models.Model):
 
 
 class Cache(models.Model):
-    """The last analysis of one scope. Deleting it loses nothing."""
+    """The last analysis of one scope, or of one step's agreement. Deleting it loses nothing."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=64)  # of the scope and of the code that analyses it

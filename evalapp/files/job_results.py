@@ -8,6 +8,7 @@ from typing import IO
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from evalapp.comparison.analysis.storage.erasing import erase_analyses
 from evalapp.files.models import DocumentJob, ResultPiece
 from evalapp.work import leases
 from labeling.datasets.models import Dataset
@@ -51,8 +52,10 @@ def _piece_ids(job: DocumentJob) -> list[int]:
 def erase_results(dataset: Dataset) -> None:
     """Fails the jobs that may have read rows which are being removed, and deletes what they made.
 
-    A job that still waits for a worker has read nothing, so it stays.
+    A job that still waits for a worker has read nothing, so it stays. The cached analyses quote
+    the rows too, and go as well.
     """
+    erase_analyses(dataset)
     begun = DocumentJob.objects.filter(dataset=dataset).exclude(state=DocumentJob.State.QUEUED)
     with one_of_many_transactions():
         begun.exclude(state=DocumentJob.State.HELD).update(

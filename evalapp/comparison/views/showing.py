@@ -7,7 +7,6 @@ figures are old, and swaps `main` once a worker has made new ones.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import wraps
 from typing import Any
 from urllib.parse import urlencode
@@ -15,8 +14,6 @@ from urllib.parse import urlencode
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
-from django_htmx.http import HttpResponseClientRefresh
 
 from evalapp.comparison.analysis import caching
 from evalapp.comparison.analysis.analysing import Analysis
@@ -29,8 +26,8 @@ from evalapp.comparison.report.pages.titles import with_titles
 from evalapp.comparison.report.queue import FILTERS
 from evalapp.comparison.scope import Scope
 from evalapp.comparison.views.links import Links
+from evalapp.comparison.views.waiting import show_or_wait
 from evalapp.judging.models import Run
-from evalapp.judging.runs.progress import a_worker_is_alive
 from labeling.accounts.access import SignedInRequest
 from labeling.annotation.views.forms import cleaned_or_refuse
 from labeling.datasets.access import as_lead
@@ -39,12 +36,12 @@ from labeling.datasets.models import Dataset
 # The button Show changes the scope of a page, and keeps these parameters.
 _KEPT_ON_PAGE = (*FILTERS, "threshold", "before", "after", "by", "error", "bear", "own", "new")
 _OF_ONE_PIN = ("pin", "new", "by", "own", "among", "spot")
+# With more rows and scores than this, even figures without intervals take a page seconds.
+MOST_SKETCHED = 200_000
 
 
 class _Query(forms.Form):
     threshold = forms.FloatField(min_value=0, max_value=1, required=False)
-    # The Unix time at which a page that polls began to wait.
-    since = forms.FloatField(min_value=0, max_value=2**33, required=False)
     rag_version = forms.CharField(required=False)  # a form refuses what no database can hold
     slice = forms.CharField(required=False)
     before = forms.CharField(required=False)
@@ -116,32 +113,33 @@ def with_analysis(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespon
     @wraps(view)
     def wrapper(request: SignedInRequest, dataset_id: int, **arguments: int) -> HttpResponse:
         dataset = as_lead(request, dataset_id)
-        now = timezone.now()
         scope = scope_of(request, dataset)
-        since = cleaned_or_refuse(_Query(request.GET))["since"]
-        if since is None:
-            cached = caching.get_or_request(dataset, scope)
-        elif caching.is_coming(dataset, scope, datetime.fromtimestamp(since, UTC)):
-            # The id of the notice that polls says whether a worker was alive, which may change.
-            outdated = "without-worker" if a_worker_is_alive() else "with-worker"
-            is_outdated = request.headers.get("HX-Trigger") == outdated
-            return HttpResponseClientRefresh() if is_outdated else HttpResponse(status=204)
-        else:  # asking anew would keep the page waiting for as long as people go on labelling
-            cached = caching.look_up(dataset, scope)
-        notices: dict[str, Any] = {"cached": cached}
-        if not cached.is_current and since is None:
-            notices |= {"since": str(now.timestamp()), "has_worker": a_worker_is_alive()}
-        if cached.analysis:
-            board = board_of(request, dataset, cached.analysis)
+
+        def show(analysis: Analysis | None, notices: dict[str, Any]) -> HttpResponse:
+            if analysis is None:
+                return _show_sketch(request, dataset, scope, notices)
+            board = board_of(request, dataset, analysis)
             if request.method == "GET" and _is_pin_of_another_oracle(request, board):
                 kept = {key: request.GET[key] for key in request.GET if key not in _OF_ONE_PIN}
                 return redirect(f"{request.path}?{urlencode(kept)}")
             return view(Showing(request, board, notices), **arguments)
-        context = {"dataset": dataset, "links": links_of(request, dataset), "scope": scope}
-        context["sketch"] = sketch_pins(dataset, scope)
-        return render(request, "comparison/sketch.html", context | notices)
+
+        return show_or_wait(request, caching.AnalysisEntry(dataset, scope), show)
 
     return wrapper
+
+
+def _show_sketch(
+    request: SignedInRequest, dataset: Dataset, scope: Scope, notices: dict[str, Any]
+) -> HttpResponse:
+    context: dict[str, Any] = {
+        "dataset": dataset,
+        "links": links_of(request, dataset),
+        "scope": scope,
+    }
+    if caching.has_at_most(dataset, MOST_SKETCHED):
+        context |= {"is_sketched": True, "sketch": sketch_pins(dataset, scope)}
+    return render(request, "comparison/sketch.html", context | notices)
 
 
 def with_current_analysis(view: Callable[[Showing], HttpResponse]) -> Callable[..., HttpResponse]:

@@ -9,10 +9,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from evalapp.comparison.analysis import caching, entries
+from evalapp.comparison.analysis import agreement, caching
+from evalapp.comparison.analysis.storage import cache_entry
 from evalapp.comparison.loading.bad_answers import define_bad
-from evalapp.comparison.models import Cache
+from evalapp.comparison.models import Cache, CachedAnalysis, Memo
 from evalapp.comparison.scope import Scope
+from evalapp.comparison.views import showing
+from evalapp.files.imports.undoing import undo
 from evalapp.judging.models import Worker
 from evalapp.judging.pins.judge_form import add_judge, change_judge
 from labeling.annotation.leading import actions
@@ -29,8 +32,8 @@ def lead(monkeypatch):
     return Person("lead", dataset_of(*rows, scored("new", None, x=0.625)), "lead")
 
 
-def poll(lead, page):
-    return lead.get("compare/why/" + html.unescape(re.search(r'hx-get="([^"]+)"', page.text)[1]))
+def poll(lead, page, path="compare/why/"):
+    return lead.get(path + html.unescape(re.search(r'hx-get="([^"]+)"', page.text)[1]))
 
 
 def test_the_first_figures_come_at_once_and_the_intervals_from_a_worker(lead):
@@ -60,6 +63,40 @@ def test_while_the_data_keeps_changing_a_page_still_comes_to_rest(lead):
         True,
         False,
     )
+
+
+def test_a_very_large_dataset_gets_no_first_figures_from_the_page(lead, monkeypatch):
+    monkeypatch.setattr(showing, "MOST_SKETCHED", 121)  # It has 61 rows and 61 scores.
+    first = lead.get("compare/why/")
+    assert "The figures are on their way" in first.text and "<table" not in first.text
+    caching.refresh_wanted()
+    assert "x scores 40 answers 0.12 above" in poll(lead, first).text
+
+
+def test_a_worker_measures_the_agreement_of_a_large_dataset(lead, monkeypatch):
+    monkeypatch.setattr(agreement, "SMALL", 0)
+    first = lead.get("agreement/")
+    assert "The figures are on their way" in first.text and "240 labels" not in first.text
+    assert poll(lead, first, "agreement/").status_code == 204
+    caching.refresh_wanted()
+    assert "240 labels" in poll(lead, first, "agreement/").text
+
+    import_rows([scored("more", 0.5)])
+    stale = lead.get("agreement/")
+    assert "240 labels" in stale.text and "from before the latest changes" in stale.text
+    caching.refresh_wanted()
+    fresh = poll(lead, stale, "agreement/").text
+    assert "244 labels" in fresh and "notice warning" not in fresh
+
+
+def test_an_undo_leaves_nothing_of_its_rows_in_the_cache(lead):
+    import_rows([scored("secret", 0.5, {"tags": {"name": "secret"}}, x=1)])
+    caching.refresh(lead.dataset, Scope())
+    assert "secret" in CachedAnalysis.objects.get().document
+    Cache.objects.update(worker="at work on the next analysis")
+    undo(lead.dataset.imports.latest("pk"), force=True)
+    assert not (CachedAnalysis.objects.exists() or Memo.objects.exists())
+    assert Cache.objects.get().is_wanted
 
 
 def test_an_analysis_is_taken_over_once_its_worker_has_died(lead):
@@ -103,7 +140,7 @@ def test_a_change_to_the_oracles_code_outdates_what_is_cached(lead, monkeypatch)
         return read_bytes(path) + (b"#" if path.match("oracle/formulas.py") else b"")
 
     monkeypatch.setattr(Path, "read_bytes", edited)
-    monkeypatch.setattr(entries, "source_digest", entries.source_digest.__wrapped__)
+    monkeypatch.setattr(cache_entry, "source_digest", cache_entry.source_digest.__wrapped__)
     assert caching.stored_analysis(lead.dataset, Scope()) is None
 
 

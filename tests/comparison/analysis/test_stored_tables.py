@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from evalapp.comparison.analysis import caching
 from evalapp.comparison.analysis.agreement import current_agreement
-from evalapp.comparison.analysis.storage import triggers
+from evalapp.comparison.analysis.storage import cache_entry, triggers
 from evalapp.comparison.analysis.storage.packing import pack, unpack
 from evalapp.comparison.analysis.tables import blocks
 from evalapp.comparison.deciding.aims import set_aims
@@ -205,7 +205,7 @@ def test_a_request_waits_for_a_living_worker_to_analyse(monkeypatch, loaded_rows
         read_by_the_worker.extend(loaded_rows)
 
     monkeypatch.setattr(caching, "SMALL", 0)
-    monkeypatch.setattr(caching, "sleep", work_while_the_request_waits)
+    monkeypatch.setattr(cache_entry, "sleep", work_while_the_request_waits)
     with caching.left_to_workers():
         assert caching.current(dataset, Scope()).figures.rows == 11
     assert len(read_by_the_worker) == len(loaded_rows) == 11

@@ -11,6 +11,7 @@ from ninja import Query, Router
 from evalapp.api.access import ANY_ROLE, ApiRequest, require_lead
 from evalapp.api.paging import Page, Paging, paginate
 from evalapp.api.shapes import Document, Id, Input, unvalidated_response
+from evalapp.comparison.analysis.caching import left_to_workers
 from evalapp.files.jobs.documents import make_agreement
 from labeling.annotation.labels.evidence import Evidence
 from labeling.annotation.labels.kind_names import KindNames
@@ -148,4 +149,5 @@ class AgreementQuery(Input):
 @dataset_router.get("/agreement", response=AgreementReport, tags=["Reports"])
 def get_agreement(request: ApiRequest, query: Query[AgreementQuery]) -> HttpResponse:
     """How well the annotators agree, as `evalapp agreement --json` prints it."""
-    return unvalidated_response(make_agreement(request.dataset, query.model_dump()))
+    with left_to_workers():
+        return unvalidated_response(make_agreement(request.dataset, query.model_dump()))
