@@ -25,7 +25,8 @@ def auc(questions: Ints, merits: Floats, bad: Floats) -> Figure:
         return Figure(None, int(rows.sum()), why=why)
     codes, bad = renumbered(questions[rows]), bad[rows]
     cells = _Cells(codes, merits[rows], bad)
-    (line,) = bootstrap.of_rows(codes, cells.aucs, lambda: [cells.influences()], cells.width)
+    kinds = bad == 0, bad == 1
+    (line,) = bootstrap.of_rows(codes, cells.aucs, lambda: [cells.influences()], cells.width, kinds)
     return _auc_figure(line, codes, _size_of_rarer_kind(codes, bad))
 
 
@@ -56,7 +57,7 @@ def ranked_by_auc(
         yield from (of_aucs[0] - of_auc for of_auc in of_aucs)
 
     width = max(cells.width for cells in best_first)
-    lines = bootstrap.of_rows(codes, aucs_and_distances, influences, width)
+    lines = bootstrap.of_rows(codes, aucs_and_distances, influences, width, (bad == 0, bad == 1))
     rarer = _size_of_rarer_kind(codes, bad)
     return [
         (place, _auc_figure(own, codes, rarer), _figure(behind, codes, rarer))

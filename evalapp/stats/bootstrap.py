@@ -11,8 +11,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evalapp.stats.figure import Z_95, Figure, Floats, Ints
-from evalapp.stats.resampling.closed_form import LARGE, ideal_resamples
+from evalapp.stats.figure import Z_95, Figure, Floats, Ints, Mask
+from evalapp.stats.resampling.closed_form import LARGE, ideal_resamples, is_spread_widely
 from evalapp.stats.resampling.draws import RESAMPLES, resamples
 from evalapp.stats.resampling.groups import count_distinct, renumbered
 from evalapp.stats.tolerance import DECIMALS
@@ -26,28 +26,37 @@ OfSums = Callable[[Floats], Floats]
 Influences = Callable[[], Iterable[Floats]]
 
 
-def of_rows(codes: Ints, statistic: OfCounts, influences: Influences, width: int) -> Floats:
+def of_rows(
+    codes: Ints, statistic: OfCounts, influences: Influences, width: int, kinds: Sequence[Mask] = ()
+) -> Floats:
     """The line of each figure of a statistic. `codes` are the rows' questions, renumbered.
 
     `influences` are those of the rows. `width` is how many numbers it makes of one resample.
+    `kinds` are the sets of rows that it compares with each other, if any.
     """
 
     def of_questions() -> Iterable[Floats]:
         return (np.bincount(codes, of_figure).astype(float) for of_figure in influences())
 
-    is_large = len(codes) >= LARGE
+    sizes_by_kind = [np.bincount(codes[kind]) for kind in kinds] or [np.bincount(codes)]
+    is_large = len(codes) >= LARGE and all(map(is_spread_widely, sizes_by_kind))
     return _lines(int(codes.max()) + 1, statistic, of_questions if is_large else None, width)
 
 
-def of_sums(questions: Ints, columns: Sequence[Floats], statistic: OfSums) -> Floats:
-    """The line of each figure of a statistic that needs only the sums of these columns."""
+def of_sums(
+    questions: Ints, columns: Sequence[Floats], statistic: OfSums, weights: Floats | None = None
+) -> Floats:
+    """The line of each figure of a statistic that needs only the sums of these columns.
+
+    `weights` are those of the rows, if the columns are weighted.
+    """
     codes = renumbered(questions)
     totals = np.stack([np.bincount(codes, column) for column in columns], axis=1)
-    return of_totals(totals.astype(float, copy=False), statistic)
+    return of_totals(totals.astype(float, copy=False), np.bincount(codes, weights), statistic)
 
 
-def of_totals(totals: Floats, statistic: OfSums) -> Floats:
-    """Like `of_sums`, from a line of sums for each question."""
+def of_totals(totals: Floats, sizes: Floats | Ints, statistic: OfSums) -> Floats:
+    """Like `of_sums`, from a line of sums for each question, and the weight of its rows."""
 
     def of_counts(counts: Ints) -> Floats:
         return statistic(counts.astype(float) @ totals)
@@ -56,7 +65,8 @@ def of_totals(totals: Floats, statistic: OfSums) -> Floats:
         sums = totals.sum(axis=0, keepdims=True)
         return (statistic(sums) - statistic(sums - totals)).T
 
-    return _lines(len(totals), of_counts, by_jackknife if len(totals) >= LARGE else None)
+    is_large = len(totals) >= LARGE and is_spread_widely(sizes)
+    return _lines(len(totals), of_counts, by_jackknife if is_large else None)
 
 
 def without_intervals(rows: int) -> Ints:
@@ -108,7 +118,7 @@ def means(
         return sums[:, :count] / sums[:, count:]
 
     summed = [column[used] for column in (*weighted, *row_weights)]
-    lines = of_sums(questions[used], summed, divide_by_weights)
+    lines = of_sums(questions[used], summed, divide_by_weights, row_weights.max(axis=0)[used])
     return [figure(line, questions[rows], why) for line, rows in zip(lines, present, strict=True)]
 
 

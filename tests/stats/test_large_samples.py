@@ -10,6 +10,7 @@ from sklearn.metrics import cohen_kappa_score, roc_auc_score
 from evalapp.stats import bootstrap
 from evalapp.stats.agreement.correlation import correlations
 from evalapp.stats.agreement.kappa import kappa
+from evalapp.stats.agreement.pearson import pearson
 from evalapp.stats.aims import Aims, choose_threshold
 from evalapp.stats.auc import auc, ranked_by_auc
 from evalapp.stats.direction import Direction
@@ -58,6 +59,16 @@ def close_to(interval, share):
     return pytest.approx(tuple(interval), abs=share * (interval[1] - interval[0]))
 
 
+def with_extreme_rows(interval, x, y):
+    """Widens an interval of Pearson's r by how far two more rows at the extremes would move r."""
+    r = stats.pearsonr(x, y).statistic
+    longer = np.append(x, [x.min(), x.max()])
+    lowest = stats.pearsonr(longer, np.append(y, [y.max(), y.min()])).statistic
+    highest = stats.pearsonr(longer, np.append(y, [y.min(), y.max()])).statistic
+    down, up = np.hypot(np.array(interval) - r, [lowest - r, highest - r])
+    return max(r - down, -1), min(r + up, 1)
+
+
 @pytest.fixture
 def no_draws(monkeypatch):
     monkeypatch.setattr(bootstrap, "resamples", None)
@@ -82,6 +93,8 @@ def test_a_small_samples_intervals_are_percentiles_of_its_resamples(count, answe
     theirs = [stats.pearsonr(*sides, axis=1).statistic for sides in ((x, y), ranks, signs)]
     for ours, drawn in zip(correlations(questions, scores, oracles), theirs, strict=True):
         ends = np.quantile(drawn, [tail(count), 1 - tail(count)], method="weibull")
+        if drawn is theirs[0]:
+            ends = with_extreme_rows(ends, scores, oracles)
         assert ours.interval == pytest.approx(tuple(ends), abs=1e-4)
 
 
@@ -100,7 +113,7 @@ def test_a_large_samples_rank_correlations_have_the_jackknifes_interval(decimals
 
 def test_a_large_samples_pearson_has_fishers_interval_on_normal_scores(no_draws):
     x, y = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], 5000).T
-    theirs = stats.pearsonr(x, y).confidence_interval()
+    theirs = with_extreme_rows(stats.pearsonr(x, y).confidence_interval(), x, y)
     assert correlations(np.arange(5000), x, y).pearson.interval == close_to(theirs, 0.02)
 
 
@@ -149,7 +162,47 @@ def test_a_mean_that_three_rows_decide_is_resampled_and_may_be_0():
 def test_figures_that_no_resample_could_move_have_no_width(no_draws):
     questions, scores, *_ = sample(1500, 1, decimals=1)
     assert bootstrap.means(questions, scores * 0 + 0.7)[0].interval == (0.7, 0.7)
-    assert [found.interval for found in correlations(questions, scores, scores)] == [(1, 1)] * 3
+    _, spearman, kendall = correlations(questions, scores, scores)
+    assert spearman.interval == kendall.interval == (1, 1)
+
+
+def test_a_perfect_pearson_allows_for_two_rows_that_the_sample_missed():
+    """With those, 100 of 102 rows agree. For even halves, r is twice that share, minus 1."""
+    halves = np.arange(100) % 2 * 1.0
+    assert correlations(np.arange(100), halves, halves).pearson.interval == pytest.approx(
+        (2 * 100 / 102 - 1, 1)
+    )
+
+
+def test_pearsons_interval_holds_the_truth_where_few_scores_are_far_off():
+    """One score in 50 is the opposite of its oracle, so r is 0.96."""
+    generator, held = np.random.default_rng(0), 0
+    for _ in range(100):
+        oracles = generator.random(100)
+        scores = np.where(generator.random(100) < 0.02, 1 - oracles, oracles)
+        held += pearson(np.arange(100), scores, oracles).side_of(0.96) == 0
+    assert held >= 93
+
+
+def test_a_huge_question_that_is_like_the_rest_is_resampled():
+    """It has no influence, but the resamples that lack it spread three times as far."""
+    values = np.arange(1000) % 2 * 1.0
+    drawn = np.append(values, 1000)[seeded_draws(1001)].sum(axis=1)
+    drawn /= np.append(np.ones(1000), 2000)[seeded_draws(1001)].sum(axis=1)
+    ends = np.quantile(drawn, [tail(1001), 1 - tail(1001)], method="weibull")
+    (of_rows,) = bootstrap.means(np.arange(3000).clip(max=1000), np.tile(values, 3))
+    weights = np.append(np.ones(1000), 2000)
+    (of_weight,) = bootstrap.means(np.arange(1001), np.append(values, 0.5), weights=weights)
+    assert of_rows.interval == of_weight.interval == close_to(ends, 0.001)
+
+
+def test_an_auc_is_resampled_if_one_question_has_most_of_the_bad_answers():
+    scores = np.concatenate([np.linspace(0.2, 1, 3000), np.tile(np.linspace(0, 0.8, 200), 3)])
+    questions, bad = np.arange(3600).clip(max=3200), (np.arange(3600) >= 3000) * 1.0
+    low, high = auc(questions, scores, bad).interval
+    # Of the resamples, 37% lack that question. Their 200 bad answers give an error of 0.0175.
+    # So 2.5% of all resamples lie beyond 1.5 such errors on each side.
+    assert high - low == pytest.approx(2 * 1.5 * 0.0175, rel=0.15)
 
 
 def test_a_column_with_few_known_rows_is_resampled_on_those_alone():

@@ -13,11 +13,10 @@ import numpy as np
 
 from evalapp.stats import bootstrap
 from evalapp.stats.agreement.concordance import Split, concordance, concordance_by_cell, splits
+from evalapp.stats.agreement.pearson import pearson
 from evalapp.stats.figure import Figure, Floats, Ints, known
 from evalapp.stats.resampling.groups import Groups, renumbered
 from evalapp.stats.tolerance import DECIMALS
-
-_NO_VARIANCE = 1e-12  # a variance under this share of the mean square is floating-point error
 
 
 class Correlations(NamedTuple):
@@ -34,7 +33,7 @@ def correlations(questions: Ints, scores: Floats, oracles: Floats) -> Correlatio
         return Correlations(undefined, undefined, undefined)
     codes = renumbered(questions[rows])
     of_ranks = _Cells(codes, scores, oracles, with_kendall=True).figures()
-    return Correlations(_pearson(codes, scores, oracles), *of_ranks)
+    return Correlations(pearson(codes, scores, oracles), *of_ranks)
 
 
 def spearman(questions: Ints, first: Floats, second: Floats) -> Figure:
@@ -52,22 +51,6 @@ def _why_undefined(sides: dict[str, Floats]) -> str:
         if np.ptp(values) == 0:
             return f"{name} is the same on every row"
     return ""
-
-
-def _pearson(questions: Ints, x: Floats, y: Floats) -> Figure:
-    # Centring keeps the sums of squares from cancelling each other's digits.
-    x, y = x - x.mean(), y - y.mean()
-    columns = [np.ones(len(x)), x, y, x * x, y * y, x * y]
-    (line,) = bootstrap.of_sums(questions, columns, _pearson_of_sums)
-    return bootstrap.figure(line, questions)
-
-
-def _pearson_of_sums(sums: Floats) -> Floats:
-    x, y, x_squared, y_squared, x_times_y = (sums[:, 1:] / sums[:, :1]).T
-    x_variance, y_variance = x_squared - x * x, y_squared - y * y
-    both_vary = (x_variance > _NO_VARIANCE * x_squared) & (y_variance > _NO_VARIANCE * y_squared)
-    r = (x_times_y - x * y) / np.sqrt(x_variance * y_variance)
-    return np.where(both_vary, r.clip(-1, 1), np.nan)[:, None]
 
 
 class _Cells:

@@ -27,7 +27,7 @@ def joint_kappa(questions: Ints, raters: Ints, labelled: Mask, judged: Mask) -> 
     columns = (np.ones(len(judged)), labelled, judged, labelled & judged)
     counts = [np.bincount(places, column, shape[0] * shape[1]) for column in columns]
     totals = np.stack(counts, axis=1).reshape(shape[0], -1)
-    (line,) = bootstrap.of_totals(totals.astype(float, copy=False), _kappa)
+    (line,) = bootstrap.of_totals(totals.astype(float, copy=False), np.bincount(codes), _kappa)
     why = "both give one and the same verdict throughout"
     return bootstrap.figure(line, questions, why)
 

@@ -10,12 +10,22 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evalapp.stats.figure import Floats
+from evalapp.stats.figure import Floats, Ints
 from evalapp.stats.resampling.draws import RESAMPLES
 
 LARGE = 1000  # a smaller sample is always resampled
 FEWEST_INFLUENTIAL = 50  # questions; a sum of fewer influences is not normal enough
 _NO_SPREAD = 1e-11  # a standard error under this is floating-point error
+
+
+def is_spread_widely(sizes: Floats | Ints) -> bool:
+    """Whether no few questions hold much of the weight. `sizes` has the weight of each.
+
+    A huge question that is like the rest has no influence. Yet a third of the resamples lack it,
+    and those spread far more than the influences say.
+    """
+    shares = sizes / sizes.sum()
+    return float((shares * shares).sum()) <= 1 / FEWEST_INFLUENTIAL
 
 
 def ideal_resamples(value: float, influences: Floats) -> Floats | None:
