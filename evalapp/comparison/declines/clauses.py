@@ -5,10 +5,15 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from evalapp.comparison.declines.language import any_of
 from labeling.text.markdown.reasoning import reasoning_spans
 
 _MARKUP = re.compile(r"</?(?:answer|p|br|b|i)>|[*_`#>\"“”„«»「」]|\[(?:doc)?\d{1,2}\]")
-_ABBREVIATION = re.compile(r"\b(?:[^\W\d_]|vs|etc|dr|mrs?|ms|st|inc|bzw|ca|nr)\.(?= ?\w)")
+_ABBREVIATIONS = (r"[^\W\d_]", "vs", "etc", "dr", "mr", "mrs", "ms", "st", "inc", "bzw", "ca", "nr")
+# It starts with the dot and looks back, since a search for a plain character is much quicker.
+_DOT_OF_ABBREVIATION = re.compile(
+    r"\.(?= ?\w)" + any_of(*(rf"(?<=\b{word}\.)" for word in _ABBREVIATIONS))
+)
 # Chinese joins whole sentences with commas.
 _STOP = re.compile(r"([.!?;:]+(?=\s|$|[^\x00-\u2fff])|[。\n]|,(?<=[\u4e00-\u9fff],)| [-–—] |—)")
 _AROUND_A_CLAUSE = " ,、.!¡¿()-•…'"
@@ -34,7 +39,7 @@ def plain(text: str) -> str:
 
 
 def clauses_of(text: str, turn: re.Pattern[str]) -> Iterator[Clause]:
-    pieces = _STOP.split(_ABBREVIATION.sub(lambda word: word[0][:-1], text))
+    pieces = _STOP.split(_DOT_OF_ABBREVIATION.sub("", text))
     for sentence, stop in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
         for place, part in enumerate(turn.split(sentence.strip())):
             if any(map(str.isalnum, part)):

@@ -67,7 +67,10 @@ def _similarities(judged: frozenset[str], labelled: list[frozenset[str]]) -> lis
     """
     size = len(judged) or 1
     cap = size * (2 * WITHIN / ALIKE - 1)
-    return [2 * len(judged & claim) / (size + min(len(claim), cap)) for claim in labelled]
+    return [
+        2 * len(judged & claim) / (size + (len(claim) if len(claim) < cap else cap))
+        for claim in labelled
+    ]
 
 
 def _bare(text: str) -> list[str]:

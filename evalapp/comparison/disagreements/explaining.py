@@ -7,7 +7,12 @@ from itertools import combinations
 
 from evalapp.comparison.disagreements.causes import Cause
 from evalapp.comparison.disagreements.matching import Matched, Point
-from evalapp.comparison.disagreements.points import Explainer, combine_causes, load_findings
+from evalapp.comparison.disagreements.points import (
+    ByScore,
+    Explainer,
+    combine_causes,
+    load_findings,
+)
 from evalapp.comparison.loading.bulk import among, batches
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.overview import Overview
@@ -16,7 +21,6 @@ from evalapp.comparison.models import Review
 from evalapp.judging.scores.latest import PinId, RowId
 from evalapp.stats.tolerance import difference
 from labeling.oracle.steps import STEPS, Verdict
-from labeling.text.storable import Json
 
 # A label and a judge's verdict on the very same claim or chunk: the row, the pin, the step, the
 # position of the claim or chunk in its row, the label and the verdict.
@@ -64,7 +68,7 @@ def _explain_row(
     explanation: Explanation,
     scores: list[_Scored],
     labels: RowLabels,
-    findings: dict[int, Json],
+    findings: ByScore,
     reviewed: _Reviewed,
 ) -> None:
     without_oracle = []
@@ -102,9 +106,7 @@ def _verdict_pairs(row_id: RowId, pin_id: PinId, matched: Matched) -> list[Verdi
     ]
 
 
-def _between_pins(
-    scores: list[_Scored], findings: dict[int, Json]
-) -> Iterator[tuple[_Scored, Cause]]:
+def _between_pins(scores: list[_Scored], findings: ByScore) -> Iterator[tuple[_Scored, Cause]]:
     """Both scores of each pair that disagree with each other on a row without their oracle."""
     for pair in combinations(scores, 2):
         (explainer, first), (other, second) = pair

@@ -109,7 +109,7 @@ def match(step: str, labels: Judged, findings: Json, gold: Json | None, lenient:
     """`gold` is the gold run's findings. `lenient` says that a borderline verdict is a pass."""
     theirs = said_in(step, findings, lenient)
     # The gold run was given the labelled claims in order, without those that are not a claim.
-    in_gold_run = iter(said_in(step, gold or {}, lenient))
+    in_gold_run = iter(said_in(step, gold, lenient) if gold else ())
     gold_verdicts = [
         None if verdict == _NOT_A_CLAIM else next(in_gold_run, None) for _, verdict in labels
     ]
@@ -178,6 +178,8 @@ def _is_in_order(claims: list[str], named: list[str]) -> bool:
     """A verdict may name no claim, or reword it. One that names another claim is not in order."""
     if len(claims) != len(named):
         return False
+    if set(claims).isdisjoint(named):  # as with DeepEval, whose verdicts name no claim
+        return True
     return all(
         name == claim or name not in claims for claim, name in zip(claims, named, strict=True)
     )

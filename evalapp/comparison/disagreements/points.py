@@ -1,13 +1,13 @@
 """All the points on which one pin differs from the labels of one row, and their causes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
 
 from evalapp.comparison.disagreements.causes import NO_CAUSE, Cause
 from evalapp.comparison.disagreements.matching import Judged, Matched, Point, match, said_in
-from evalapp.comparison.loading.bulk import among, as_text, parse_each
+from evalapp.comparison.loading.bulk import among, as_text, parse
 from evalapp.comparison.loading.labels import RowLabels
 from evalapp.comparison.loading.results import Result
 from evalapp.judging.metrics.declaration import Split
@@ -18,6 +18,25 @@ from labeling.oracle.formulas import is_rated
 from labeling.oracle.own_questions import Per
 from labeling.oracle.steps import STEPS, Verdict
 from labeling.text.storable import Json
+
+ByScore = Mapping[int, Json]  # findings, by the id of their score
+
+
+class _StoredFindings(ByScore):
+    """Parses a score's findings only when they are read, since those of many scores never are."""
+
+    def __init__(self, texts: Iterable[tuple[int, str]]) -> None:
+        self._texts = dict(texts)
+
+    def __getitem__(self, score_id: int) -> Json:
+        findings: Json = parse(self._texts[score_id])
+        return findings
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._texts)
+
+    def __len__(self) -> int:
+        return len(self._texts)
 
 
 @dataclass(frozen=True)
@@ -60,10 +79,7 @@ class Explainer:
             return 0
         return 0.5 / (len(self.catalogue.steps[question.step].sure_verdicts) - 1)
 
-    def matched(
-        self, result: Result, labels: RowLabels, findings: dict[int, Json]
-    ) -> list[Matched]:
-        """`findings` are by score id, as `load_findings` returns them."""
+    def matched(self, result: Result, labels: RowLabels, findings: ByScore) -> list[Matched]:
         of_score = findings.get(result.score_id, {})
         gold = findings.get(result.gold.score_id) if result.gold and result.gold.is_usable else None
         return [
@@ -116,16 +132,15 @@ def combine_causes(result: Result, points: Sequence[Point]) -> Cause:
     return combined | Cause.DEFINITION if result.gap.definition else combined
 
 
-def load_findings(results: Iterable[Result]) -> dict[int, Json]:
-    """The findings of these scores and their gold runs, by score id."""
+def load_findings(results: Iterable[Result]) -> ByScore:
+    """The findings of these scores and their gold runs."""
     score_ids = []
     for result in results:
         score_ids.append(result.score_id)
         if result.gold:
             score_ids.append(result.gold.score_id)
     scores = Score.objects.filter(pk__in=among(score_ids), transcript__isnull=False).order_by()
-    texts = dict(scores.values_list("pk", as_text("transcript__findings")))
-    return dict(zip(texts, parse_each(texts.values()), strict=True))
+    return _StoredFindings(scores.values_list("pk", as_text("transcript__findings")))
 
 
 def _labelled_items(step: str, labels: RowLabels, findings: Json) -> Judged:

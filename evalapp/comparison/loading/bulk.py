@@ -25,15 +25,19 @@ def among(ids: Iterable[int]) -> RawSQL:
 
 
 def as_text(json_field: str) -> Cast:
-    """Selects a JSON column as its text, for `parse_each`."""
+    """Selects a JSON column as its text, for `parse` or `parse_each`."""
     return Cast(json_field, TextField())
 
 
-def parse_each(json_texts: Iterable[str]) -> list[Any]:
-    """One call of Pydantic's parser is much quicker than a call of Python's for each text."""
-    as_one_list = f"[{','.join(json_texts)}]"
+def parse(json_text: str) -> Any:
+    """Pydantic's parser is quicker than Python's."""
     try:
-        values: list[Any] = from_json(as_one_list)
+        return from_json(json_text)
     except ValueError:  # It refuses a lone surrogate and very deep nesting, which Python's takes.
-        values = json.loads(as_one_list)
+        return json.loads(json_text)
+
+
+def parse_each(json_texts: Iterable[str]) -> list[Any]:
+    """For short texts, one call of the parser is much quicker than a call for each."""
+    values: list[Any] = parse(f"[{','.join(json_texts)}]")
     return values

@@ -11,6 +11,8 @@ from evalapp.judging.outcomes import Outcome
 from labeling.oracle.catalogue import BUILT_IN
 from labeling.oracle.formulas import is_rated
 
+_SCORED = Outcome.SCORED.value  # Looking a member up in its enum is slow.
+
 
 @dataclass(slots=True)
 class GoldRun:
@@ -22,7 +24,7 @@ class GoldRun:
 
     @property
     def is_usable(self) -> bool:
-        return self.outcome == Outcome.SCORED and not self.is_stale
+        return self.outcome == _SCORED and not self.is_stale
 
 
 class Splitter:
@@ -32,20 +34,22 @@ class Splitter:
         self.oracle = reading.oracle
         self.options = pin.options
         measures_the_oracle = reading.oracle == own_oracle(pin) and not reading.is_reversed
-        self.split = pin.split if measures_the_oracle else Split.NONE
+        split_by = pin.split if measures_the_oracle else Split.NONE
+        self.is_split = split_by != Split.NONE
+        self.by_claims, self.by_chunks = split_by == Split.CLAIMS, split_by == Split.CHUNKS
         self.formula = pin.formula
 
     def is_stale(self, gold_digest: str, oracle: float | None, labels: RowLabels) -> bool:
         """Whether a gold run on the claims with this digest says nothing of the row any more."""
-        if oracle is None or self.split != Split.CLAIMS:
+        if oracle is None or not self.by_claims:
             return True
         return labels.gold_digest(self.oracle) != gold_digest
 
     def gap(self, oracle: float, labels: RowLabels, gold: GoldRun | None, value: float) -> Gap:
-        if self.split == Split.NONE:
+        if not self.is_split:
             return NO_GAP
         defined = self.formula.on_labels(oracle, labels.settled, self.options)
-        if self.split == Split.CHUNKS:  # nothing is extracted, so the score is its own gold run
+        if self.by_chunks:  # nothing is extracted, so the score is its own gold run
             return split(oracle, defined, value, value)
         return split(oracle, defined, gold.value if gold and gold.is_usable else None, value)
 
