@@ -3,7 +3,7 @@
     python benchmarks/intervals.py [--always-resample]
 
 Each world is one seeded dataset in which every oracle is known. Each draw labels 200 of its rows.
-The last table draws samples of several sizes, of which the large ones get the closed form.
+The last two tables draw samples of several sizes, of which the large ones get the closed form.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import numpy as np
 from evalapp.stats import bootstrap
 from evalapp.stats.agreement.correlation import correlations
 from evalapp.stats.agreement.kappa import kappa
+from evalapp.stats.agreement.pearson import pearson
 from evalapp.stats.auc import auc, ranked_by_auc
 from evalapp.stats.bootstrap import means, without_intervals
 from evalapp.stats.figure import Figure, rate, rate_of
@@ -35,6 +36,9 @@ WORLDS = {
 FIGURES = ("Bias", "Mean error", "Pearson", "Spearman", "Kendall", "AUC", "Behind", "Kappa")
 # The questions, the answers to each, and whether the scores are continuous.
 SAMPLES = ((100, 1, False), (70, 3, False), (400, 3, False), (1000, 1, False), (2000, 2, True))
+# The shares of good and of bad claims that a judge passes, from nearly perfect to useless.
+JUDGES = ((0.99, 0.02), (0.95, 0.1), (0.95, 0.6), (0.9, 0.9))
+PEARSON_SIZES = ((30, 1), (100, 1), (70, 3), (400, 1), (2000, 1))
 
 
 def world(generator, passes_bad=0.1, fails=0.0, declines=0.0):
@@ -105,13 +109,16 @@ def shared_luck(generator, of_row):
     return (of_question + generator.normal(size=len(of_row))) / 2**0.5
 
 
-def population(generator, answers, is_continuous):
-    """An oracle and two pins' scores, each with a line of answers for each of ROWS questions."""
+def population(generator, answers, is_continuous, passes_good=0.95, of_pins=(0.1, 0.4)):
+    """An oracle and pins' scores, each with a line of answers for each of ROWS questions.
+
+    `of_pins` has the share of bad claims that each pin passes.
+    """
     claims = generator.integers(1, 7, (ROWS, answers))
     supported = generator.binomial(claims, generator.beta(2, 0.7, (ROWS, 1)))
     columns = [supported / claims]
-    for passes_bad in (0.1, 0.4):
-        passed = generator.binomial(supported, 0.95)
+    for passes_bad in of_pins:
+        passed = generator.binomial(supported, passes_good)
         passed += generator.binomial(claims - supported, passes_bad)
         blur = generator.random(claims.shape) if is_continuous else 1
         columns.append(0.9 * passed / claims + 0.1 * blur)
@@ -155,6 +162,29 @@ def print_coverage_by_size():
         print(f"| {questions:,} × {answers} | {scores} | {cells} |", flush=True)
 
 
+def pearson_coverage(generator, questions, answers, passes_good, passes_bad):
+    everything = population(generator, answers, False, passes_good, [passes_bad])
+    truth = np.corrcoef(everything.reshape(2, -1))[0, 1]
+    of_row, held = np.arange(questions).repeat(answers), 0
+    for _ in range(DRAWS):
+        drawn = everything[:, generator.integers(ROWS, size=questions)]
+        held += pearson(of_row, *drawn.reshape(2, -1)).side_of(truth) == 0
+    return held / DRAWS
+
+
+def print_pearson_by_judge():
+    sizes = " | ".join(f"{questions:,} × {answers}" for questions, answers in PEARSON_SIZES)
+    print(f"\n| Pearson: good claims passed | Bad claims passed | {sizes} |")
+    print("|---" * (2 + len(PEARSON_SIZES)) + "|")
+    for seed, (passes_good, passes_bad) in enumerate(JUDGES):
+        generator = np.random.default_rng(seed)
+        shares = (
+            pearson_coverage(generator, *size, passes_good, passes_bad) for size in PEARSON_SIZES
+        )
+        cells = " | ".join(f"{share:.1%}" for share in shares)
+        print(f"| {passes_good:.0%} | {passes_bad:.0%} | {cells} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -183,6 +213,7 @@ def main():
         shares = auc_coverage(generator, *size), rare, *rate_coverage(generator, *size, 0.3)
         print(f"| {size[0]} × {size[1]} | {' | '.join(f'{share:.1%}' for share in shares)} |")
     print_coverage_by_size()
+    print_pearson_by_judge()
 
 
 if __name__ == "__main__":
