@@ -1,9 +1,7 @@
-"""Stores new records: with a few long statements on SQLite, and with COPY on PostgreSQL.
+"""Stores new records: with a few long statements on SQLite, and with COPY on PostgreSQL."""
 
-Both ways go past Django's `execute_wrapper`, which sees only the insertion of a few records.
-"""
-
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import Any, Final
 
@@ -97,9 +95,22 @@ class Insertion:
             return []
         if self._count < _MANY_RECORDS:
             return self._insert_few()
-        if self._database.vendor == "postgresql":
-            return self._copy()
-        return self._insert_many()
+        is_postgresql = self._database.vendor == "postgresql"
+        return self._inside_wrappers(self._copy if is_postgresql else self._insert_many)
+
+    def _inside_wrappers(self, store: Callable[[], Sequence[int]]) -> Sequence[int]:
+        """Shows the write to each `execute_wrapper`, such as the one that guards a snapshot.
+
+        Django does that only for `execute`, which neither way of storing many records calls.
+        """
+
+        def execute(*_: Any) -> Sequence[int]:
+            return store()
+
+        wrapped: Callable[..., Sequence[int]] = execute
+        for wrapper in reversed(self._database.execute_wrappers):
+            wrapped = partial(wrapper, wrapped)
+        return wrapped(self._start, None, False, {"connection": self._database})
 
     def _insert_few(self) -> list[int]:
         records = ", ".join([slots(self._columns)] * self._count)

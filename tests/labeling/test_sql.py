@@ -5,9 +5,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.forms import model_to_dict
 
+from evalapp.snapshots.reading import as_of
+from evalapp.snapshots.taking import take_snapshot
 from labeling import sql
 from labeling.annotation.models import Claim, Label, Origin, RowState
 from labeling.datasets.models import Row
+from labeling.errors import InputError
 from labeling.sql.scratch import DiskCounter
 from tests.cast import dataset_of, labelled, row
 
@@ -47,6 +50,15 @@ def test_records_are_stored_read_and_changed_as_by_the_orm(count):
     sql.update_all(labels)
     stored = Label.objects.order_by("-pk").values(*fields[0])
     assert list(stored) == fields
+
+
+def test_many_records_cannot_be_stored_inside_a_snapshot():
+    dataset = dataset_of(row())
+    claims = sql.Insertion(Claim, {"row_id": [Row.objects.get().pk] * 30})
+    take_snapshot(dataset, "first", "lead")
+    with as_of(dataset, "first"), pytest.raises(InputError, match="never changes"):
+        claims.run()
+    assert not Claim.objects.exists()
 
 
 def test_reserved_ids_go_to_nobody_else():
