@@ -50,6 +50,8 @@ def _in_utc(time: datetime) -> datetime:
 
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 Count = Annotated[int, Field(ge=0, le=10**6)]
+# Pydantic copies a default of `[]` slowly, and leaves a factory's default out of the API's schema.
+_EMPTY_BY_DEFAULT: dict[str, Any] = {"default": []}
 # A retired claim names its own part.
 _PART_BY_LIST = {"claims": Part.ANSWER, "reference_claims": Part.REFERENCE, "retired_claims": None}
 
@@ -79,7 +81,8 @@ class LabelRecord(FileRecord):
     source: Annotated[Source, BeforeValidator(as_word)] = Source.HUMAN
     evidence: Evidence | None = None
     note: Text = ""
-    kinds: Kinds = Field(default_factory=list)  # of error, as they were given
+    # The kinds of error, as they were given.
+    kinds: Kinds = Field(default_factory=list, json_schema_extra=_EMPTY_BY_DEFAULT)
     time: Time | None = None
     decision: bool = False
     blind: bool = True
@@ -121,9 +124,9 @@ SpecOf = Callable[[LabelRecord], StepSpec | None]
 class ClaimRecord(FileRecord, Wording):
     model_config = ConfigDict(extra="allow")
 
-    labels: Labels = Field(default_factory=list)
+    labels: Labels = Field(default_factory=list, json_schema_extra=_EMPTY_BY_DEFAULT)
     # These are earlier ones, decisions, and those of other steps.
-    more_labels: Labels = Field(default_factory=list)
+    more_labels: Labels = Field(default_factory=list, json_schema_extra=_EMPTY_BY_DEFAULT)
     verdict: Any = None  # written for the reader, and worked out again from the labels
 
     @model_validator(mode="before")
