@@ -1,7 +1,6 @@
 """Keeping an uploaded file until it is loaded: in the database, with a copy on the disk."""
 
-import tempfile
-import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
@@ -16,8 +15,10 @@ from evalapp.files.models import Piece, Upload
 from evalapp.files.rows.row_file import RowFile
 from evalapp.masking.policy import masker_for_files
 from evalapp.own_questions.in_files import stored_questions
+from evalapp.work.outages import OUTAGE
 from labeling import sql
 from labeling.accounts.models import User
+from labeling.errors import InputError
 from labeling.text.storable import make_storable
 
 KEPT_FOR = timedelta(days=7)
@@ -59,10 +60,19 @@ def stage(
     path: Path, name: str, choices: Choices, owner: User, encrypt: Callable[[bytes], bytes] = bytes
 ) -> Upload:
     sweep()
-    size = path.stat().st_size
-    upload = owner.uploads.create(name=make_storable(name), size=size, choices=choices)
-    with path.open("rb") as file, sql.synced_later():
-        store_pieces(upload, file, encrypt=encrypt)
+    # No page offers an upload that is done. So if this process dies, nobody imports half a file.
+    upload = owner.uploads.create(
+        name=make_storable(name), size=path.stat().st_size, choices=choices, state=Upload.State.DONE
+    )
+    try:
+        with path.open("rb") as file, sql.synced_later():
+            store_pieces(upload, file, encrypt=encrypt)
+    except BaseException:
+        with suppress(*OUTAGE):
+            discard(upload)
+        raise
+    upload.state = Upload.State.HELD
+    upload.save(update_fields=["state"])  # This commit also makes the pieces durable.
     return upload
 
 
@@ -72,7 +82,7 @@ def keep_as_copy(upload: Upload, path: Path) -> None:
     This takes a hard link, which fails if the file is on another disk than the data folder.
     """
     with suppress(OSError):
-        (_folder() / upload.token.hex).hardlink_to(path)
+        _copy_of(upload).hardlink_to(path)
 
 
 def store_pieces(
@@ -94,20 +104,44 @@ def read_pieces(upload: Upload, *, is_rejects: bool = False) -> Iterator[bytes]:
 
 
 def file_of(upload: Upload) -> RowFile:
-    """The copy on this machine's disk, which is written from the database if it is missing."""
-    path = _folder() / upload.token.hex
-    if not path.exists():
-        with tempfile.NamedTemporaryFile(dir=_folder(), delete=False) as copy:
-            copy.writelines(read_pieces(upload))
-        Path(copy.name).replace(path)  # The copy gets its name only when it is complete.
+    """The copy on this machine's disk, which is written from the database unless it is whole."""
+    path = _copy_of(upload)
+    if not _is_whole(path, upload):
+        _write_copy(upload, path)
     return row_file(path, upload.name, upload.choices)
+
+
+def _is_whole(path: Path, upload: Upload) -> bool:
+    """A power cut may shorten a copy, which is never synced to the disk."""
+    try:
+        return path.stat().st_size == upload.size
+    except FileNotFoundError:
+        return False
+
+
+def _write_copy(upload: Upload, path: Path) -> None:
+    """The copy gets its name only when it is complete."""
+    unfinished = path.with_suffix(f".{uuid.uuid4().hex}")
+    try:
+        unfinished.touch(mode=0o600)
+        with unfinished.open("wb") as copy:
+            copy.writelines(read_pieces(upload))
+        if not _is_whole(unfinished, upload):
+            raise InputError(f"{upload.name} is no longer kept. It was imported or discarded.")
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
 
 
 def drop_file(upload: Upload, *, is_rejects: bool = False) -> None:
     for pk in list(upload.pieces.filter(is_rejects=is_rejects).values_list("pk", flat=True)):
         Piece.objects.filter(pk=pk).delete()
     if not is_rejects:
-        (_folder() / upload.token.hex).unlink(missing_ok=True)
+        drop_copy(upload)
+
+
+def drop_copy(upload: Upload) -> None:
+    _copy_of(upload).unlink(missing_ok=True)
 
 
 def discard(upload: Upload) -> None:
@@ -116,14 +150,22 @@ def discard(upload: Upload) -> None:
 
 
 def sweep() -> None:
-    """Deletes the idle uploads and the copies on the disk that are older than `KEPT_FOR`."""
+    """Deletes the idle uploads that are older than `KEPT_FOR`, and the copies that none needs."""
     idle = Upload.objects.filter(state__in=[Upload.State.HELD, Upload.State.DONE])
     for upload in idle.filter(created__lt=timezone.now() - KEPT_FOR):
         discard(upload)
-    for path in _folder().iterdir():  # A copy stays behind if another machine did the import.
-        with suppress(FileNotFoundError):
-            if path.stat().st_mtime < time.time() - KEPT_FOR.total_seconds():
-                path.unlink()
+    # A copy stays behind if its process was killed, or another machine ended the upload. The
+    # copies are listed first, so that none belongs to an upload that is newer than the query.
+    copies = list(_folder().iterdir())
+    waiting = Upload.objects.exclude(state=Upload.State.DONE)
+    needed = {token.hex for token in waiting.values_list("token", flat=True)}
+    for path in copies:
+        if path.stem not in needed and path.is_file():
+            path.unlink(missing_ok=True)
+
+
+def _copy_of(upload: Upload) -> Path:
+    return _folder() / upload.token.hex
 
 
 def _folder() -> Path:

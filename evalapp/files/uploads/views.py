@@ -87,6 +87,8 @@ def upload_page(request: SignedInRequest, upload_id: int) -> HttpResponse:
     if "cancel" in request.POST:
         loading.cancel(upload)
         return redirect("upload_page", upload.pk)
+    if upload.state == Upload.State.DONE:
+        staging.drop_copy(upload)  # A worker on another machine has deleted only its own.
     if upload.state != Upload.State.HELD:
         is_polling_progress = upload.is_live and request.method == "GET"
         if request.htmx and (home := _home_if_all_is_stored(request, upload)):
@@ -197,4 +199,6 @@ def download_rejects(request: SignedInRequest, upload_id: int) -> StreamingHttpR
 
 def _own_upload(request: SignedInRequest, upload_id: int) -> Upload:
     require_lead(request.user)
-    return get_object_or_404(request.user.uploads, pk=upload_id)
+    # An upload that is done but has no outcome is one whose pieces are not all stored.
+    whole = request.user.uploads.exclude(state=Upload.State.DONE, outcome={})
+    return get_object_or_404(whole, pk=upload_id)

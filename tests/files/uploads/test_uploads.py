@@ -16,6 +16,7 @@ from evalapp.files.uploads import loading, staging
 from evalapp.work import leases
 from evalapp.work.leases import LeaseLost
 from labeling.datasets.models import Dataset, Row
+from labeling.errors import InputError
 from tests.cast import Person
 from tests.files.reading import Read, written
 
@@ -176,4 +177,47 @@ def test_an_upload_is_dropped_on_request_or_after_a_week(lead):
     staging.sweep()
     assert Upload.objects.update(created=timezone.now() - timedelta(days=8)) == 1
     staging.sweep()
+    assert (Upload.objects.count(), Piece.objects.count()) == (0, 0)
+
+
+def copies_of(upload):
+    return list((settings.HOME / "uploads").glob(f"{upload.token.hex}*"))
+
+
+def test_a_copy_that_a_power_cut_has_shortened_is_written_again(queued):
+    staging.file_of(queued).path.write_text(MANY[: MANY.index("Q7?")])
+    loading.load_uploads()
+    assert Row.objects.count() == 450
+
+
+def test_reading_an_upload_that_was_just_discarded_leaves_no_copy(queued):
+    staging.drop_file(queued)
+    with pytest.raises(InputError, match="no longer kept"):
+        staging.file_of(queued)
+    assert not copies_of(queued)
+
+
+@pytest.mark.parametrize("is_watched", [True, False])
+def test_a_copy_goes_once_another_machine_has_imported_the_upload(lead, queued, is_watched):
+    staging.file_of(queued)
+    staging.sweep()
+    assert copies_of(queued)
+    Upload.objects.update(state="done", dataset=Dataset.objects.get(), outcome={"summary": ""})
+    if is_watched:
+        lead.get(f"/import/{queued.pk}/")
+    else:
+        staging.sweep()
+    assert not copies_of(queued)
+
+
+def test_half_an_upload_is_neither_offered_nor_kept(lead, monkeypatch):
+    def store_half(upload, file, encrypt):
+        upload.pieces.create(data=file.read(100))
+        assert not lead.get("/import/").context["waiting"]
+        assert lead.get(f"/import/{upload.pk}/").status_code == 404
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(staging, "store_pieces", store_half)
+    with pytest.raises(KeyboardInterrupt):
+        upload(lead, MANY)
     assert (Upload.objects.count(), Piece.objects.count()) == (0, 0)
