@@ -220,4 +220,18 @@ def _records_to_store(file: RowFile, checked: Checked, spool: Spool) -> Iterator
         return iter(spool)
     # Only the end of the file showed that a column holds scores, so the file is read again.
     checked.columns.warnings = Notes()  # The first pass has already counted the warnings.
-    return (record for _, record in file.read(checked.columns) if record)
+    return _read_again(file, checked)
+
+
+def _read_again(file: RowFile, checked: Checked) -> Iterator[ScoredRow]:
+    """Refuses the file unless this gives the rows that were checked, so that none is lost."""
+    rejected_places = {entry.place for entry in checked.rejected}
+    rows = 0
+    for entry, record in file.read(checked.columns):
+        if record:
+            rows += 1
+            yield record
+        elif entry.place not in rejected_places:
+            raise file.refusal(f"{entry.place}: {entry.fault}.")
+    if rows < checked.rows:
+        raise file.refusal("the file changed while it was being read. Import it again.")
