@@ -12,9 +12,8 @@ from evalapp.cli.shared.common import (
     table,
     warn,
 )
-from evalapp.files.imports.losses import describe_losses
+from evalapp.files.imports.losses import WouldLoseWork
 from evalapp.files.imports.undoing import ListedImport, imports_of, undo
-from evalapp.snapshots.protecting import why_import_stays
 from labeling.audit.log import COMMAND_LINE
 from labeling.datasets.access import dataset_named
 from labeling.errors import InputError
@@ -76,13 +75,10 @@ def undo_import(options: Namespace) -> None:
     if not matching:
         raise InputError(f"{dataset} has no such import. `evalapp imports` lists them.")
     chosen = matching[0]
-    # This comes first, since --force would not help.
-    if refusal := why_import_stays(chosen.of):
-        raise InputError(refusal)
-    lost = [] if options.force or chosen.is_partly_undone else describe_losses(chosen.of)
-    if lost:
-        raise InputError(f"{' '.join(lost)} Nothing was undone. Add --force to undo it anyway.")
-    undone = undo(chosen.of, force=options.force, by=COMMAND_LINE)
+    try:
+        undone = undo(chosen.of, force=options.force, by=COMMAND_LINE)
+    except WouldLoseWork as losses:
+        raise InputError(f"{losses} Nothing was undone. Add --force to undo it anyway.") from losses
     if chosen.caveat:
         warn(chosen.caveat)
     print(f"Undid the import of {chosen.of.file_name}. Rows in {dataset}: {undone}")

@@ -11,7 +11,7 @@ from evalapp.files.imports.journal.entries import EXPECTED_TOOLS, REFERENCE
 from evalapp.files.imports.journal.question_undo import Undone
 from evalapp.files.imports.journal.taking_back import take_back, take_back_leftovers
 from evalapp.files.imports.locking import sole_importer
-from evalapp.files.imports.losses import describe_losses, rows_to_remove
+from evalapp.files.imports.losses import LossCheck, rows_to_remove
 from evalapp.files.models import JournalEntry, Receipt
 from evalapp.judging.models import Job, Run
 from evalapp.snapshots.protecting import why_import_stays
@@ -105,13 +105,22 @@ def undo(imported: Import, *, force: bool = False, by: str = "") -> Undone:
         dataset.require_open()
         if stored.published:
             take_back_leftovers(dataset)
+            _require_no_snapshot(stored)  # This comes before the losses, as no force would help.
             _require_no_run(stored)
-            _hide(stored, force, by)
+            loss_check = None if force else LossCheck(stored)
+            if loss_check:
+                loss_check.check_all()
+            _hide(stored, loss_check, by)
         try:
             return take_back(stored)
         except BaseException as error:
             error.add_note(_UNFINISHED)
             raise
+
+
+def _require_no_snapshot(imported: Import) -> None:
+    if refusal := why_import_stays(imported):
+        raise InputError(refusal)
 
 
 def _require_no_run(imported: Import) -> None:
@@ -125,18 +134,17 @@ def _require_no_run(imported: Import) -> None:
 
 
 @transaction.atomic
-def _hide(imported: Import, force: bool, by: str) -> None:
+def _hide(imported: Import, loss_check: LossCheck | None, by: str) -> None:
     # With this lock, a label that an annotator submits now either is stored first and counts as a
     # loss, or comes after its turn is deleted and is refused.
     lock_dataset(imported.dataset_id)
-    if refusal := why_import_stays(imported):
-        raise InputError(refusal)
-    warnings = [] if force else describe_losses(imported)
-    if warnings:
-        raise InputError(" ".join(warnings))
+    _require_no_snapshot(imported)
+    if loss_check:
+        loss_check.check_since()
     Import.objects.filter(pk=imported.pk).update(published=False)
     undo_fields = {"undone": asdict(Undone()), "undone_by": by}
     Receipt.objects.update_or_create(
         of=imported, defaults=undo_fields, create_defaults=undo_fields | {"has_journal": True}
     )
-    Turn.objects.filter(dataset=imported.dataset_id, row__in=rows_to_remove(imported)).delete()
+    is_on_a_removed_row = Exists(rows_to_remove(imported).filter(pk=OuterRef("row")))
+    Turn.objects.filter(is_on_a_removed_row, dataset=imported.dataset_id).delete()

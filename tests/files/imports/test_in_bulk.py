@@ -6,12 +6,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from evalapp.files.imports.losses import LossCheck, WouldLoseWork
 from evalapp.files.imports.storing import row_store
 from evalapp.files.imports.undoing import undo
 from labeling import pacing
 from labeling.annotation.exchange.new_rows import NewLedgers
 from labeling.annotation.models import Label, RowState
 from labeling.datasets.models import Dataset, Import, Row
+from labeling.errors import InputError
 from tests.cast import FOUR, import_rows, labelled, row
 
 pytestmark = pytest.mark.django_db
@@ -60,6 +62,24 @@ def test_a_setting_that_changes_while_a_batch_is_worked_out_holds_for_its_rows(m
     monkeypatch.setattr(NewLedgers, "store", change_and_store)
     import_rows([labelled()])
     assert (RowState.objects.get().stage, Label.objects.count()) == ("waiting", 4)
+
+
+def test_work_that_comes_while_an_undo_counts_its_losses_is_a_loss_too():
+    imported = Import.objects.get(pk=import_rows([row("q1")]).number)
+    import_rows([row("q2")])
+    loss_check = LossCheck(imported)
+    loss_check.check_all()
+    Row.objects.get(key="q2").labels.create(annotator="ann")
+    loss_check.check_since()
+    Row.objects.get(key="q1").labels.create(annotator="ann")
+    with pytest.raises(WouldLoseWork, match="on 1 of its rows: 1"):
+        loss_check.check_since()
+
+
+def test_a_row_that_is_bad_only_once_a_column_counts_as_a_score_is_not_dropped():
+    with pytest.raises(InputError, match=r"line 2: external_scores\[0\]"):
+        import_rows([row("q1"), row("q2") | {"-": 0.5}])
+    assert not Row.objects.exists()
 
 
 def test_copies_of_a_row_are_told_apart_across_batches(monkeypatch):
