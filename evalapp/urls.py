@@ -47,3 +47,4 @@ urlpatterns = [
     path("judges/<int:judge_id>/", judges.judges, name="judge"),
     path("d/<int:dataset_id>/", include(dataset_pages)),
 ]
+handler500 = views.server_error

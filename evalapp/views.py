@@ -1,13 +1,16 @@
-"""The two views that belong to no app: the home page with its datasets, and the health check."""
+"""The views that belong to no app: the home page, the health check and the page for a failure."""
 
 import logging
+import sys
 
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.db import Error, connection
+from django.db import Error, OperationalError, connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.views import defaults
 
 from evalapp.files.imports.empty_dataset import make_dataset
 from evalapp.judging.models import Run
@@ -77,3 +80,10 @@ def healthz(request: HttpRequest) -> HttpResponse:
         logging.getLogger(__name__).warning("The database cannot be reached: %s", error)
         return HttpResponse("no database\n", content_type="text/plain", status=503)
     return HttpResponse("ok\n", content_type="text/plain")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls it while it handles an uncaught error. Neither page reads the database."""
+    if isinstance(sys.exception(), OperationalError):
+        return HttpResponse(render_to_string("503.html"), status=503, headers={"Retry-After": "5"})
+    return defaults.server_error(request)

@@ -94,6 +94,7 @@ def test_postgresql_is_restarted(team):
         run.go_on()  # the replies come when there is nowhere to store them
         until(lambda: team.install.log.read_text().count("Waiting for the database") > 1)
         assert team.api("GET", "runs").status_code == 503
+        assert team.annotator.client.get(team.url).status_code == 503
         team.postgres.start()
     assert json.loads(waiting.communicate(timeout=LONG)[0])["outcomes"] == {"scored": run.rows}
 
