@@ -4,7 +4,6 @@ import asyncio
 from functools import cache
 from typing import Any
 
-from deepeval.config import settings as deepeval_settings
 from deepeval.metrics.g_eval.utils import no_log_prob_support
 from deepeval.models import DeepEvalBaseLLM, OpenAIModel
 from deepeval.test_case import LLMTestCase
@@ -19,10 +18,6 @@ from evalapp.judging.metrics.declaration import DEEPEVAL, Metric
 from evalapp.judging.metrics.deepeval import break_directives
 from evalapp.judging.metrics.options import CASE_FIELDS
 from evalapp.judging.outcomes import Outcome
-
-# DeepEval hashes the whole environment before each call, to see whether a setting has changed.
-# `seal` has fixed them all.
-deepeval_settings._calc_env_fingerprint = cache(deepeval_settings._calc_env_fingerprint)
 
 
 def test_case(recorder: Recorder, fields: tuple[str, ...]) -> LLMTestCase:
