@@ -75,7 +75,7 @@ def _row_id_in(request: SignedInRequest, parameter: str) -> int:
 def submit(request: SignedInRequest, dataset_id: int, row_id: int) -> JsonResponse:
     dataset = as_member(request, dataset_id)
     with one_commit_if_possible():
-        with transaction.atomic(savepoint=False):
+        with transaction.atomic():
             ledgers = load_question(dataset, [row_id])
             turn = _own_turn(request, dataset, row_id)
             sent = _parse(request, submitting.Submission)
