@@ -24,10 +24,17 @@ class _Spacing(dict[int, str]):
 
 
 _SPACING = _Spacing()
+# For ASCII, this table does the work of `_fold_case` and `_WORD`, and much more quickly.
+_ASCII_SPACING = bytes(
+    ord(character.lower() if character.isascii() and _WORD.match(character) else " ")
+    for character in map(chr, range(256))
+)
 
 
 def words(text: str) -> frozenset[str]:
     """A combining mark ends a word here. Stored scores and aligned claims depend on that."""
+    if text.isascii():
+        return frozenset(text.encode().translate(_ASCII_SPACING).decode().split())
     return frozenset(_WORD.findall(_fold_case(text)))
 
 
