@@ -6,15 +6,9 @@ from functools import cached_property, lru_cache
 from operator import call
 from typing import Any, NamedTuple
 
-from evalapp.files.exports.xlsx import (
-    LAST_ROW,
-    Layout,
-    Style,
-    Workbook,
-    Worksheet,
-    number_cell,
-    text_cell,
-)
+from evalapp.files.exports.xlsx import Workbook
+from evalapp.files.exports.xlsx.styles import Style
+from evalapp.files.exports.xlsx.worksheet import LAST_ROW, Layout, Worksheet, number_cell, text_cell
 from evalapp.files.formats.cell_text import fit_to_cell
 from evalapp.filters import tones, with_currency
 
