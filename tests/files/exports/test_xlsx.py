@@ -41,6 +41,7 @@ def test_any_text_reads_back_as_it_was_written():
         "é",
         "😀",
         "\x85",
+        "_x1_",
     ]
     texts = ["".join(chance.choices(pieces, k=chance.randint(1, 6))) for _ in range(300)]
     file = written([("text", 20)], [[text] for text in texts])
@@ -53,6 +54,12 @@ def test_any_text_reads_back_as_it_was_written():
 def test_a_text_that_looks_like_an_escape_of_excel_is_escaped_itself():
     file = written([("text", 20)], [["_x000D_"]])
     assert b">_x005F_x000D_<" in zipfile.ZipFile(file).read("xl/worksheets/sheet1.xml")
+
+
+def test_a_text_that_only_libreoffice_takes_for_an_escape_is_written_in_two_runs():
+    file = written([("text", 20)], [["pos_x1_y"]])
+    runs = b"<is><r><t>pos_</t></r><r><t>x1_y</t></r></is>"
+    assert runs in zipfile.ZipFile(file).read("xl/worksheets/sheet1.xml")
 
 
 @pytest.mark.django_db  # The currency is stored.

@@ -1,6 +1,7 @@
 """One worksheet and its cells. Its rows and links wait in temporary files until it is complete."""
 
 import math
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from string import ascii_uppercase
@@ -20,6 +21,9 @@ from evalapp.files.exports.xlsx.parts import (
 
 LAST_ROW = 1_048_576
 _BUFFER_SIZE = 2**17  # bytes
+# LibreOffice reads the `_x1_` in "pos_x1_y" as a control character, unless a new run of text begins
+# inside it. Escaping the underscore would stop that too, but openpyxl would show the escape.
+_INSIDE_SHORT_ESCAPE = re.compile("(?<=_)(?=x[0-9A-Fa-f]{1,3}_)")
 
 
 class Layout(NamedTuple):
@@ -32,8 +36,16 @@ class Layout(NamedTuple):
 
 def text_cell(text: str, style: int) -> bytes:
     """A cell's XML after its address. The text must hold no character that XML forbids."""
+    if "_" in text and _INSIDE_SHORT_ESCAPE.search(text):
+        content = "".join(f"<r>{_text_xml(run)}</r>" for run in _INSIDE_SHORT_ESCAPE.split(text))
+    else:
+        content = _text_xml(text)
+    return f'" s="{style}" t="inlineStr"><is>{content}</is></c>'.encode()
+
+
+def _text_xml(text: str) -> str:
     space = ' xml:space="preserve"' if text != text.strip() else ""
-    return f'" s="{style}" t="inlineStr"><is><t{space}>{escaped(text)}</t></is></c>'.encode()
+    return f"<t{space}>{escaped(text)}</t>"
 
 
 def number_cell(number: float, style: int) -> bytes:
