@@ -4,7 +4,7 @@ The key of a line on `support` is its claim's key. The key of a line on an own q
 its claim, chunk or row, and then a tag that stands for one version of the question.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 from evalapp.files.formats.sheet_keys import claim_keys, claim_texts, row_key, sources_mark
@@ -57,11 +57,8 @@ def subjects_of(
     `filled_keys` are those that a filled sheet has for the row.
     """
     specs = ledger.catalogue.steps
-    claims: dict[str, str] = {}
-    if any(specs[step].part for step in steps.values()):
-        texts = claim_texts(ledger, keys_of_claims(filled_keys))
-        claims = dict(zip(claim_keys(ledger, texts), texts, strict=True))
-    texts_by_unit = {"claim": claims, "chunk": dict(_chunks(ledger)), "row": _whole_row(ledger)}
+    units = {specs[step].unit for step in steps.values()}
+    texts_by_unit = {unit: _texts_by_key(ledger, unit, filled_keys) for unit in units}
     return {
         key + (_BEFORE_TAG + tag if tag else ""): Subject(step, place, text)
         for tag, step in steps.items()
@@ -73,10 +70,13 @@ def keys_of_claims(keys: Collection[str]) -> list[str]:
     return [without_tag(key) for key in keys if subject_column(key) == "claim"]
 
 
-def _chunks(ledger: Ledger) -> Iterator[tuple[str, str]]:
-    for rank, chunk in enumerate(ledger.row.contexts, 1):
-        yield f"{row_key(ledger.row.digest)}-chunk{rank}{sources_mark(ledger.row)}", chunk
-
-
-def _whole_row(ledger: Ledger) -> dict[str, str]:
-    return {f"{row_key(ledger.row.digest)}-row{sources_mark(ledger.row)}": ledger.row.answer}
+def _texts_by_key(ledger: Ledger, unit: str, filled_keys: Collection[str]) -> dict[str, str]:
+    """The row's claims, its chunks or, for the whole row, its answer."""
+    if unit == "claim":
+        texts = claim_texts(ledger, keys_of_claims(filled_keys))
+        return dict(zip(claim_keys(ledger, texts), texts, strict=True))
+    row = ledger.row
+    start, mark = row_key(row.digest), sources_mark(row)
+    if unit == "chunk":
+        return {f"{start}-chunk{rank}{mark}": chunk for rank, chunk in enumerate(row.contexts, 1)}
+    return {f"{start}-row{mark}": row.answer}
