@@ -1,5 +1,6 @@
 """The formats that a dataset can be exported in."""
 
+import re
 from array import array
 from collections.abc import Sequence
 from typing import IO, NamedTuple
@@ -15,6 +16,8 @@ from labeling.datasets.models import Dataset
 from labeling.errors import InputError
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+# Excel takes a workbook for damaged if one of its links is no valid address.
+_WEB_ADDRESS = re.compile(r"https?://[\w.~:/%\[\]-]+", re.IGNORECASE)
 
 
 class Format(NamedTuple):
@@ -96,6 +99,9 @@ def check_options(format_name: str, options: Options) -> None:
         raise InputError("Only a CSV has semicolons.").at("semicolons")
     if format_name != "xlsx" and (options.blind or options.ratings is not None):
         raise InputError("Only a workbook has figures, so only it takes a choice of labels.")
+    if format_name == "xlsx" and not _WEB_ADDRESS.fullmatch(options.url):
+        refusal = "Give the address of the app, such as https://evalapp.example.com."
+        raise InputError(refusal).at("url")
 
 
 def rows_with_scores_in(selection: Selection, format_name: str) -> Sequence[int]:

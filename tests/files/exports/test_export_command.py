@@ -57,3 +57,9 @@ def test_a_link_stays_a_link_and_a_private_file_private(command):
     command(*EXPORT, "jsonl")
     assert Path("out").is_symlink()
     assert (json.loads(private.read_text())["id"], private.stat().st_mode & 0o777) == ("q1", 0o600)
+
+
+def test_a_workbook_is_refused_an_address_that_makes_no_links(command):
+    dataset_of(row())
+    for url in ("localhost:8000", "https://my server"):
+        assert "the address of the app" in command(*EXPORT, "xlsx", "--url", url, code=2)
