@@ -6,10 +6,12 @@ A file that makes a parser abort, or fill the memory, then costs only its own re
 import logging
 import multiprocessing
 import multiprocessing.forkserver
+import multiprocessing.util
 import os
+import shutil
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar, cast
 
@@ -36,6 +38,12 @@ def start_fork_server() -> None:
         multiprocessing.forkserver.ensure_running()
 
 
+def remove_fork_servers_socket() -> None:
+    """For a process that ends with `os._exit`. At an ordinary exit, multiprocessing does this."""
+    with suppress(OSError):
+        shutil.rmtree(multiprocessing.util.get_temp_dir())
+
+
 def call_apart(function: Callable[..., T], *arguments: Any) -> T:
     """Returns what `function(*arguments)` returns, or raises the InputError that it raises.
 
@@ -49,14 +57,15 @@ def call_apart(function: Callable[..., T], *arguments: Any) -> T:
         with sender, _safe_path():
             process.start()
         try:
-            result, refusal = receiver.recv()
-        except EOFError:  # The process ended without sending anything.
-            result, refusal = None, _FAILED
+            answer = receiver.recv()
+        except (EOFError, OSError):  # The process ended before it had sent all of its answer.
+            answer = None
     process.join()
     if process.exitcode:
         log.error("The process for an upload or an export ended with code %s.", process.exitcode)
-    if refusal == _FAILED:
-        raise ProcessFailed(refusal)
+    if answer is None:
+        raise ProcessFailed(_FAILED)
+    result, refusal = answer
     if refusal is not None:
         raise InputError(refusal)
     return cast(T, result)
@@ -77,6 +86,7 @@ def _safe_path() -> Iterator[None]:
 def _call_and_send(
     sender: Connection, function: Callable[..., Any], arguments: tuple[Any, ...]
 ) -> None:
+    threading.Thread(target=_end_with_caller, daemon=True).start()
     try:
         sender.send((function(*arguments), None))
     except InputError as error:
@@ -84,3 +94,10 @@ def _call_and_send(
     except BaseException:  # A panic in a library that is written in Rust is no Exception.
         # multiprocessing would print the traceback with text from the file. Our log omits that.
         log.exception("Reading an upload or writing an export failed.")
+
+
+def _end_with_caller() -> None:
+    """A caller that is killed cannot stop this process, which might otherwise go on for minutes."""
+    if caller := multiprocessing.parent_process():
+        caller.join()
+        os._exit(1)

@@ -9,6 +9,7 @@ from typing import IO
 from django.http import FileResponse
 from django.utils.text import slugify
 
+from evalapp.files.apart import start_fork_server
 from evalapp.files.exports.export_process import write_apart
 from evalapp.files.exports.exporting import (
     FORMATS,
@@ -21,7 +22,7 @@ from evalapp.judging.runs.selecting import filter_states
 from evalapp.snapshots.reading import as_of
 from labeling.accounts.models import User
 from labeling.annotation.labels.exposure import saw_scores
-from labeling.datasets.models import Dataset
+from labeling.datasets.models import Dataset, Row
 
 LARGE = 400  # rows. An export of no more than these is not worth starting the fork server for.
 _MAX_READ = 2**17  # bytes
@@ -46,6 +47,12 @@ def write_export(
     check_options(format_name, options)
     write = partial(_write, dataset, format_name, options, reader)
     return write_apart(write, out) if _is_large(dataset, options) else write(out)
+
+
+def prepare_for_large_exports() -> None:
+    """Spares the first large download its wait, unless all datasets together are too small."""
+    if Row.objects.order_by()[LARGE:].exists():
+        start_fork_server()
 
 
 def _is_large(dataset: Dataset, options: Options) -> bool:

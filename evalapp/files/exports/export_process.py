@@ -12,38 +12,41 @@ from typing import IO, Any, TypeVar
 from django.db import connection
 
 from evalapp.files.apart import ProcessFailed, call_apart
+from evalapp.work.outages import OUTAGE
 from labeling.errors import InputError
 
 T = TypeVar("T")
 _BUFFER_SIZE = 2**18  # bytes
+# The caller has its own answer to each of these: bad input, a full disk and a lost database.
+_PASSED_ON = (InputError, OSError, *OUTAGE)
 
 
 def write_apart(write: Callable[[IO[bytes]], T], out: IO[bytes]) -> T:
-    """Returns `write(out)`, or raises the InputError that it raises.
+    """Returns `write(out)`, or raises its error. A crash or a bug raises ChildProcessError.
 
     `write` and its result are pickled, and `out` must have a file descriptor.
     """
     # multiprocessing hands a file descriptor to a new process only inside a Connection.
     with Connection(os.dup(out.fileno()), readable=False) as carrier:
         try:
-            result: T | InputError = call_apart(_write, write, carrier, connection.settings_dict)
+            result: T | Exception = call_apart(_write, write, carrier, connection.settings_dict)
         except ProcessFailed as failure:  # Unlike with an upload, the input is not at fault.
             raise ChildProcessError("The process that wrote an export failed.") from failure
-    if isinstance(result, InputError):
+    if isinstance(result, Exception):
         raise result
     return result
 
 
 def _write(
     write: Callable[[IO[bytes]], T], carrier: Connection, database: dict[str, Any]
-) -> T | InputError:
+) -> T | Exception:
     os.nice(10)
     database["OPTIONS"].pop("pool", None)  # A worker's pool would open more than one connection.
     connection.settings_dict.update(database)
     try:
         with open(carrier.fileno(), "wb", _BUFFER_SIZE, closefd=False) as out:
             return write(out)
-    except InputError as error:  # `call_apart` would keep its message, but not its place.
+    except _PASSED_ON as error:  # Of an InputError, `call_apart` would keep only the message.
         return error
     finally:
         connection.close()
