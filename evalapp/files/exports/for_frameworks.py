@@ -99,6 +99,8 @@ def _evalapp_keys(row: Row) -> dict[str, Any]:
 def _rows_not_excluded(selection: Selection) -> Iterator[tuple[Row, Json | None]]:
     """Each row with its labels."""
     for batch in selection.batches():
-        for ledger in load(selection.dataset, batch):
+        with selection.reading(batch):
+            ledgers = load(selection.dataset, batch)
+        for ledger in ledgers:
             if not ledger.state.exclusion:
                 yield ledger.row, settled_labels(ledger)

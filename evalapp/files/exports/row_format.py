@@ -22,8 +22,10 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
     if dataset.own_questions:
         dataset_keys["dataset_questions"] = dataset.own_questions
     for batch in selection.batches():
-        scores, reviews = extract_scores(batch), extract_reviews(batch)
-        for row_id, row in zip(batch, rows_as_json(load(dataset, batch)), strict=True):
+        with selection.reading(batch):
+            rows = rows_as_json(load(dataset, batch))
+            scores, reviews = extract_scores(batch), extract_reviews(batch)
+        for row_id, row in zip(batch, rows, strict=True):
             record = row | scores[row_id] | reviews[row_id] | dataset_keys
             line = json.dumps(record, ensure_ascii=False)
             for line_break, escape in _LINE_BREAKS.items():

@@ -74,11 +74,13 @@ def _lines(selection: Selection) -> Iterator[list[Any]]:
     yield ["id", *_FIELDS, "claims", "state", *derived_columns, *of_turns, *remarks.headings]
     states = RowState.objects.order_by("pk").values_list(*_COLUMNS)
     for batch in selection.batches():
-        claims, scores = _claims_by_row(selection, batch), _scores_by_row_and_pin(batch)
-        own_labels = _own_labels_by_row_and_key(selection, batch) if keys else {}
-        rows = Row.objects.in_bulk(batch) if of_turns else {}
-        remarks_by_row = remarks.cells_by_row(batch)
-        for row_id, stage, exclusion, oracles, *fields in states.filter(pk__in=among(batch)):
+        with selection.reading(batch):
+            stored = list(states.filter(pk__in=among(batch)))
+            claims, scores = _claims_by_row(selection, batch), _scores_by_row_and_pin(batch)
+            own_labels = _own_labels_by_row_and_key(selection, batch) if keys else {}
+            rows = Row.objects.in_bulk(batch) if of_turns else {}
+            remarks_by_row = remarks.cells_by_row(batch)
+        for row_id, stage, exclusion, oracles, *fields in stored:
             key, rag_version, question, chunks, answer, reference, tags = fields
             figures = list(map(from_json(oracles).get, oracle_columns))
             figures += [scores.get((row_id, pin_id)) for pin_id in pin_ids]

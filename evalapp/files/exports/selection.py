@@ -2,19 +2,22 @@
 
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.urls import reverse
 
-from evalapp.comparison.loading.bulk import ROWS_AT_ONCE
+from evalapp.comparison.loading.bulk import ROWS_AT_ONCE, among
 from evalapp.comparison.loading.overview import rows_of_slice
 from evalapp.comparison.scope import Scope
 from evalapp.judging.runs.selecting import filter_states
+from evalapp.one_moment import one_moment
 from evalapp.snapshots.reading import as_of
 from labeling.annotation.labels.kind_names import KindNames
 from labeling.annotation.models import RowState
 from labeling.datasets.models import Dataset
+from labeling.errors import InputError
 
 DEFAULT_URL = "http://127.0.0.1:8000"  # that of `evalapp serve`
 
@@ -47,13 +50,24 @@ class Selection:
             # An array holds a million ids in 8 MB, where a list would take 40.
             self.row_ids: Sequence[int] = array("q", states.values_list("pk", flat=True).iterator())
             if options.slice:
-                self.row_ids = sorted(rows_of_slice(self.dataset, self.row_ids, options.slice))
+                self.row_ids = _in_slice(self.dataset, self.row_ids, options.slice)
         self.kind_names = KindNames(self.dataset)
         self._aliases: dict[str, str] = {}
         self._url_patterns: dict[str, tuple[str, str, str]] = {}
 
     def batches(self) -> Iterator[list[int]]:
         return batches_of(self.row_ids)
+
+    @contextmanager
+    def reading(self, batch: list[int]) -> Iterator[None]:
+        """Reads a batch at one moment, so that each row's labels, oracles and scores fit together.
+
+        One moment for the whole export would make SQLite's log grow for minutes.
+        """
+        with one_moment():
+            if RowState.objects.of(self.dataset).filter(pk__in=among(batch)).count() < len(batch):
+                raise InputError("Some of the rows were deleted during the export. Try it again.")
+            yield
 
     @cached_property
     def has_kinds(self) -> bool:
@@ -111,6 +125,16 @@ class Selection:
             self._url_patterns[page] = self.url(page, 0).rpartition("/0/")
         before, _, after = self._url_patterns[page]
         return f"{before}/{record_id}/{after}"
+
+
+def _in_slice(dataset: Dataset, row_ids: Sequence[int], key: str) -> Sequence[int]:
+    """Asks for a batch at a time, since `rows_of_slice` holds what it reads of every row."""
+    inside = array("q")
+    for batch in batches_of(row_ids):
+        inside.extend(sorted(rows_of_slice(dataset, batch, key, is_known=True)))
+    if not inside:
+        rows_of_slice(dataset, [], key)  # This refuses a slice that the whole dataset lacks.
+    return inside
 
 
 def batches_of(ids: Sequence[int]) -> Iterator[list[int]]:

@@ -62,7 +62,9 @@ def write(selection: Selection, out: IO[bytes]) -> None:  # called through `FORM
             for step, title in titles.items()
         }
         for batch in batches_of(row_ids):
-            for ledger in sorted(load(dataset, batch), key=lambda ledger: ledger.state.rank):
+            with selection.reading(batch):
+                ledgers = load(dataset, batch)
+            for ledger in sorted(ledgers, key=lambda ledger: ledger.state.rank):
                 sources = _chunk_cells(ledger.row.contexts, chunk_count)
                 if with_messages:
                     sources += _message_cells(ledger.row)

@@ -1,16 +1,16 @@
 """Writes a backup of the database as it is at one moment, while people go on working."""
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from importlib.metadata import version
 from typing import IO, Final
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection
 from django.utils import timezone
 
 from evalapp.judging.endpoints.keys import decrypt
+from evalapp.one_moment import one_moment
 from evalapp.operations import schema
 from evalapp.operations.backup import format
 from evalapp.operations.backup.tables import tables_after
@@ -37,7 +37,8 @@ def back_up(out: IO[bytes]) -> dict[str, int]:
                 migrations=schema.applied_migrations(),
             )
             tables = tables_after(header.migrations)
-            reading.enter_context(_snapshot([table.quoted_name for table in tables]))
+            reading.enter_context(one_moment())
+            _keep_from_migrations([table.quoted_name for table in tables])
         sections = ((table.heading(), table.records()) for table in tables)
         return format.write(out, header, sections)
 
@@ -65,22 +66,9 @@ def note_in_audit_log(text: str) -> None:
         record(Kind.EXPORT, text)
 
 
-@contextmanager
-def _snapshot(tables: list[str]) -> Iterator[None]:
-    """Every query inside sees the same moment, and no writer waits for it."""
-    if connection.vendor == "sqlite":
-        # `atomic` is set up to take SQLite's only write lock, so it cannot be used here.
-        sql.run("BEGIN DEFERRED")
-        try:
-            sql.run("SELECT COUNT(*) FROM sqlite_master")  # The first read fixes the moment.
-            yield
-        finally:
-            connection.connection.rollback()
-        return
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")  # A pipe may be slow.
-        # These locks stop only migrations. A table that one rewrote would look empty from here.
-        for table in tables:
-            cursor.execute(f"LOCK TABLE {table} IN ACCESS SHARE MODE")
-        yield
+def _keep_from_migrations(tables: list[str]) -> None:
+    """On PostgreSQL, a table that a migration rewrote would look empty to an earlier reader."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            for table in tables:
+                cursor.execute(f"LOCK TABLE {table} IN ACCESS SHARE MODE")
