@@ -164,7 +164,7 @@ def print_coverage_by_size():
 
 def pearson_coverage(generator, questions, answers, passes_good, passes_bad):
     everything = population(generator, answers, False, passes_good, [passes_bad])
-    truth = np.corrcoef(everything.reshape(2, -1))[0, 1]
+    truth = float(np.corrcoef(everything.reshape(2, -1))[0, 1])
     of_row, held = np.arange(questions).repeat(answers), 0
     for _ in range(DRAWS):
         drawn = everything[:, generator.integers(ROWS, size=questions)]
