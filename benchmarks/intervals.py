@@ -3,7 +3,7 @@
     python benchmarks/intervals.py [--always-resample]
 
 Each world is one seeded dataset in which every oracle is known. Each draw labels 200 of its rows.
-The last two tables draw samples of several sizes, of which the large ones get the closed form.
+The last two tables draw samples of several sizes and judges. Large ones get the closed form.
 """
 
 import argparse
@@ -15,7 +15,6 @@ import numpy as np
 from evalapp.stats import bootstrap
 from evalapp.stats.agreement.correlation import correlations
 from evalapp.stats.agreement.kappa import kappa
-from evalapp.stats.agreement.pearson import pearson
 from evalapp.stats.auc import auc, ranked_by_auc
 from evalapp.stats.bootstrap import means, without_intervals
 from evalapp.stats.figure import Figure, rate, rate_of
@@ -36,9 +35,8 @@ WORLDS = {
 FIGURES = ("Bias", "Mean error", "Pearson", "Spearman", "Kendall", "AUC", "Behind", "Kappa")
 # The questions, the answers to each, and whether the scores are continuous.
 SAMPLES = ((100, 1, False), (70, 3, False), (400, 3, False), (1000, 1, False), (2000, 2, True))
-# The shares of good and of bad claims that a judge passes, from nearly perfect to useless.
-JUDGES = ((0.99, 0.02), (0.95, 0.1), (0.95, 0.6), (0.9, 0.9))
-PEARSON_SIZES = ((30, 1), (100, 1), (70, 3), (400, 1), (2000, 1))
+# The shares of good and of bad claims that a judge passes, and the rows of a sample.
+JUDGES = ((0.99, 0.02, 100), (0.99, 0.02, 400), (0.95, 0.6, 100))
 
 
 def world(generator, passes_bad=0.1, fails=0.0, declines=0.0):
@@ -140,9 +138,9 @@ def figures_of(questions, oracles, scores, worse_scores):
     ]
 
 
-def coverage_by_size(generator, questions, answers, is_continuous):
+def coverage_in(generator, everything, questions):
     """Each draw takes its questions from a population, whose own figures are the truth."""
-    everything = population(generator, answers, is_continuous)
+    answers = everything.shape[2]
     truths = figures_of(without_intervals(ROWS * answers), *everything.reshape(3, -1))
     of_row, held = np.arange(questions).repeat(answers), np.zeros(len(truths))
     for _ in range(DRAWS):
@@ -156,33 +154,21 @@ def print_coverage_by_size():
     print(f"\n| Questions × answers | Scores | {' | '.join(FIGURES)} |")
     print("|---" * (2 + len(FIGURES)) + "|")
     for seed, (questions, answers, is_continuous) in enumerate(SAMPLES):
-        shares = coverage_by_size(np.random.default_rng(seed), questions, answers, is_continuous)
+        generator = np.random.default_rng(seed)
+        shares = coverage_in(generator, population(generator, answers, is_continuous), questions)
         scores = "Continuous" if is_continuous else "Few values"
         cells = " | ".join(f"{share:.1%}" for share in shares)
         print(f"| {questions:,} × {answers} | {scores} | {cells} |", flush=True)
 
 
-def pearson_coverage(generator, questions, answers, passes_good, passes_bad):
-    everything = population(generator, answers, False, passes_good, [passes_bad])
-    truth = float(np.corrcoef(everything.reshape(2, -1))[0, 1])
-    of_row, held = np.arange(questions).repeat(answers), 0
-    for _ in range(DRAWS):
-        drawn = everything[:, generator.integers(ROWS, size=questions)]
-        held += pearson(of_row, *drawn.reshape(2, -1)).side_of(truth) == 0
-    return held / DRAWS
-
-
-def print_pearson_by_judge():
-    sizes = " | ".join(f"{questions:,} × {answers}" for questions, answers in PEARSON_SIZES)
-    print(f"\n| Pearson: good claims passed | Bad claims passed | {sizes} |")
-    print("|---" * (2 + len(PEARSON_SIZES)) + "|")
-    for seed, (passes_good, passes_bad) in enumerate(JUDGES):
+def print_coverage_by_judge():
+    print(f"\n| Good claims passed | Bad claims passed | Rows | {' | '.join(FIGURES)} |")
+    print("|---" * (3 + len(FIGURES)) + "|")
+    for seed, (passes_good, passes_bad, rows) in enumerate(JUDGES):
         generator = np.random.default_rng(seed)
-        shares = (
-            pearson_coverage(generator, *size, passes_good, passes_bad) for size in PEARSON_SIZES
-        )
-        cells = " | ".join(f"{share:.1%}" for share in shares)
-        print(f"| {passes_good:.0%} | {passes_bad:.0%} | {cells} |", flush=True)
+        everything = population(generator, 1, False, passes_good, (passes_bad, passes_bad + 0.3))
+        cells = " | ".join(f"{share:.1%}" for share in coverage_in(generator, everything, rows))
+        print(f"| {passes_good:.0%} | {passes_bad:.0%} | {rows} | {cells} |", flush=True)
 
 
 def main():
@@ -213,7 +199,7 @@ def main():
         shares = auc_coverage(generator, *size), rare, *rate_coverage(generator, *size, 0.3)
         print(f"| {size[0]} × {size[1]} | {' | '.join(f'{share:.1%}' for share in shares)} |")
     print_coverage_by_size()
-    print_pearson_by_judge()
+    print_coverage_by_judge()
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from evalapp.stats.auc import auc, ranked_by_auc
 from evalapp.stats.direction import Direction
 from evalapp.stats.resampling.draws import resamples
 from evalapp.stats.thresholds import LabelledScores
+from tests.stats.extremes import with_extreme_rows
 
 
 def sample(questions, answers, decimals, seed=0):
@@ -59,16 +60,6 @@ def close_to(interval, share):
     return pytest.approx(tuple(interval), abs=share * (interval[1] - interval[0]))
 
 
-def with_extreme_rows(interval, x, y):
-    """Widens an interval of Pearson's r by how far two more rows at the extremes would move r."""
-    r = stats.pearsonr(x, y).statistic
-    longer = np.append(x, [x.min(), x.max()])
-    lowest = stats.pearsonr(longer, np.append(y, [y.max(), y.min()])).statistic
-    highest = stats.pearsonr(longer, np.append(y, [y.min(), y.max()])).statistic
-    down, up = np.hypot(np.array(interval) - r, [lowest - r, highest - r])
-    return max(r - down, -1), min(r + up, 1)
-
-
 @pytest.fixture
 def no_draws(monkeypatch):
     monkeypatch.setattr(bootstrap, "resamples", None)
@@ -91,10 +82,11 @@ def test_a_small_samples_intervals_are_percentiles_of_its_resamples(count, answe
     # Kendall's tau-b is the cosine between the signs of the differences of all pairs.
     signs = [np.sign(side[:, :, None] - side[:, None, :]).reshape(len(x), -1) for side in (x, y)]
     theirs = [stats.pearsonr(*sides, axis=1).statistic for sides in ((x, y), ranks, signs)]
-    for ours, drawn in zip(correlations(questions, scores, oracles), theirs, strict=True):
+    tests = stats.pearsonr, stats.spearmanr, stats.kendalltau
+    found = correlations(questions, scores, oracles)
+    for ours, drawn, test in zip(found, theirs, tests, strict=True):
         ends = np.quantile(drawn, [tail(count), 1 - tail(count)], method="weibull")
-        if drawn is theirs[0]:
-            ends = with_extreme_rows(ends, scores, oracles)
+        ends = with_extreme_rows(ends, scores, oracles, test)
         assert ours.interval == pytest.approx(tuple(ends), abs=1e-4)
 
 
@@ -108,7 +100,8 @@ def test_a_large_samples_rank_correlations_have_the_jackknifes_interval(decimals
             return test(scores[rows], oracles[rows]).statistic
 
         assert ours.value == pytest.approx(statistic(questions >= 0))
-        assert ours.interval == close_to(by_jackknife(questions, statistic, 250), 0.005)
+        ends = with_extreme_rows(by_jackknife(questions, statistic, 250), scores, oracles, test)
+        assert ours.interval == close_to(ends, 0.005)
 
 
 def test_a_large_samples_pearson_has_fishers_interval_on_normal_scores(no_draws):
@@ -162,16 +155,14 @@ def test_a_mean_that_three_rows_decide_is_resampled_and_may_be_0():
 def test_figures_that_no_resample_could_move_have_no_width(no_draws):
     questions, scores, *_ = sample(1500, 1, decimals=1)
     assert bootstrap.means(questions, scores * 0 + 0.7)[0].interval == (0.7, 0.7)
-    _, spearman, kendall = correlations(questions, scores, scores)
-    assert spearman.interval == kendall.interval == (1, 1)
+    assert kappa(questions, scores > 0.5, scores > 0.5).interval == (1, 1)
 
 
-def test_a_perfect_pearson_allows_for_two_rows_that_the_sample_missed():
-    """With those, 100 of 102 rows agree. For even halves, r is twice that share, minus 1."""
-    halves = np.arange(100) % 2 * 1.0
-    assert correlations(np.arange(100), halves, halves).pearson.interval == pytest.approx(
-        (2 * 100 / 102 - 1, 1)
-    )
+def test_a_perfect_correlation_allows_for_two_rows_that_the_sample_missed(no_draws):
+    """With those, 2,000 of 2,002 rows agree. For even halves, each is twice that share, minus 1."""
+    halves = np.arange(2000) % 2 * 1.0
+    for found in correlations(np.arange(2000), halves, halves):
+        assert found.interval == pytest.approx((2 * 2000 / 2002 - 1, 1))
 
 
 def test_pearsons_interval_holds_the_truth_where_few_scores_are_far_off():

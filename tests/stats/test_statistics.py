@@ -17,6 +17,7 @@ from evalapp.stats.figure import rate, rate_difference, rate_of
 from evalapp.stats.prediction import labels_to_halve, true_mean
 from evalapp.stats.releases import forecast_release
 from evalapp.stats.thresholds import Error, Errors, LabelledScores, fewest_rows_for, recommend
+from tests.stats.extremes import with_extreme_rows
 
 NAN = float("nan")
 shares = st.integers(0, 20).map(lambda twentieths: twentieths / 20)
@@ -62,13 +63,15 @@ def test_intervals_agree_with_scipys_bootstrap():
     (mae,) = bootstrap.means(questions, abs(score - oracle))
     assert mae.value == pytest.approx(mean_absolute_error(oracle, score))
     _, spearman, kendall = correlations(questions, score, oracle)
-    for ours, statistic in [
-        (mae, lambda x, y: abs(x - y).mean()),
-        (spearman, lambda x, y: stats.spearmanr(x, y).statistic),
-        (kendall, lambda x, y: stats.kendalltau(x, y).statistic),
+    for ours, statistic, correlation in [
+        (mae, lambda x, y: abs(x - y).mean(), None),
+        (spearman, lambda x, y: stats.spearmanr(x, y).statistic, stats.spearmanr),
+        (kendall, lambda x, y: stats.kendalltau(x, y).statistic, stats.kendalltau),
     ]:
         options = {"paired": True, "n_resamples": 1000, "method": "percentile", "rng": 2}
         theirs = stats.bootstrap((score, oracle), statistic, **options).confidence_interval
+        if correlation:
+            theirs = with_extreme_rows(theirs, score, oracle, correlation)
         assert ours.interval == pytest.approx(tuple(theirs), abs=(theirs[1] - theirs[0]) / 10)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from evalapp.stats import bootstrap
 from evalapp.stats.agreement.concordance import Split, concordance, concordance_by_cell, splits
+from evalapp.stats.agreement.far_off import widened
 from evalapp.stats.agreement.pearson import pearson
 from evalapp.stats.figure import Figure, Floats, Ints, known
 from evalapp.stats.resampling.groups import Groups, renumbered
@@ -53,6 +54,30 @@ def _why_undefined(sides: dict[str, Floats]) -> str:
     return ""
 
 
+class _Ranking:
+    """Cells whose x and y number their two values in rising order."""
+
+    def __init__(self, x: Ints, y: Ints, with_kendall: bool) -> None:
+        self.x, self.y, self.with_kendall = x, y, with_kendall
+        self.by_x, self.by_y = Groups(x), Groups(y)
+
+    @cached_property
+    def _splits(self) -> list[Split]:
+        return list(splits(self.x, self.y))
+
+    def figures(self, weights: Floats) -> Floats:
+        """For each line of the cells' weights: Spearman and, if it is wanted, Kendall."""
+        at_x, at_y = self.by_x.sums(weights), self.by_y.sums(weights)
+        (x, x_squares), (y, y_squares) = _centred_ranks(at_x), _centred_ranks(at_y)
+        of_cells = x.take(self.x, axis=1), y.take(self.y, axis=1)
+        figures = [np.einsum("rc,rc,rc->r", weights, *of_cells) / np.sqrt(x_squares * y_squares)]
+        if self.with_kendall:
+            untied = _untied_pairs(at_x) * _untied_pairs(at_y)
+            figures.append(concordance(self._splits, weights) / np.sqrt(untied))
+        # Where a resample has only one value on a side, each figure is 0 / 0, which is NaN.
+        return np.stack(figures, axis=1).clip(-1, 1)
+
+
 class _Cells:
     """Merges the rows with the same two values into one cell, since most scores take few values.
 
@@ -65,34 +90,32 @@ class _Cells:
         many, few = sorted((Groups(first), Groups(second)), key=lambda side: -len(side.keys))
         self.cells = Groups(many.group_of * len(few.keys) + few.group_of, codes)
         self.x, self.y = np.divmod(self.cells.keys.astype(int), len(few.keys))
-        self.by_x, self.by_y = Groups(self.x), Groups(self.y)
+        self.sizes = np.bincount(self.cells.group_of).astype(float)
+        self.ranking = _Ranking(self.x, self.y, with_kendall)
+        self.by_x, self.by_y = self.ranking.by_x, self.ranking.by_y
 
     def figures(self) -> list[Figure]:
         lines = bootstrap.of_rows(self.codes, self._statistic, self._influences, self.cells.width)
-        return [bootstrap.figure(line, self.codes) for line in lines]
-
-    @cached_property
-    def _splits(self) -> list[Split]:
-        return list(splits(self.x, self.y))
+        found = [bootstrap.figure(line, self.codes) for line in lines]
+        if not any(figure.interval for figure in found):
+            return found
+        return list(map(widened, found, *self._with_two_extreme_rows()))
 
     def _statistic(self, counts: Ints) -> Floats:
-        weights = self.cells.sums(counts)
-        at_x, at_y = self.by_x.sums(weights), self.by_y.sums(weights)
-        (x, x_squares), (y, y_squares) = _centred_ranks(at_x), _centred_ranks(at_y)
-        of_cells = x.take(self.x, axis=1), y.take(self.y, axis=1)
-        figures = [np.einsum("rc,rc,rc->r", weights, *of_cells) / np.sqrt(x_squares * y_squares)]
-        if self.with_kendall:
-            untied = _untied_pairs(at_x) * _untied_pairs(at_y)
-            figures.append(concordance(self._splits, weights) / np.sqrt(untied))
-        # Where a resample has only one value on a side, each figure is 0 / 0, which is NaN.
-        return np.stack(figures, axis=1).clip(-1, 1)
+        return self.ranking.figures(self.cells.sums(counts))
+
+    def _with_two_extreme_rows(self) -> Floats:
+        """A line of figures with those rows at opposite extremes, and one with them at the same."""
+        top_x, top_y = self.x.max(), self.y.max()
+        x, y = np.append(self.x, [0, top_x, 0, top_x]), np.append(self.y, [top_y, 0, 0, top_y])
+        weights = np.array([np.append(self.sizes, added) for added in ([1, 1, 0, 0], [0, 0, 1, 1])])
+        return _Ranking(x, y, self.with_kendall).figures(weights)
 
     def _influences(self) -> Iterator[Floats]:
         """The derivative of each figure by the weight of each row."""
-        sizes = np.bincount(self.cells.group_of).astype(float)
-        yield self._spearman_influences(sizes)[self.cells.group_of]
+        yield self._spearman_influences(self.sizes)[self.cells.group_of]
         if self.with_kendall:
-            yield self._kendall_influences(sizes)[self.cells.group_of]
+            yield self._kendall_influences(self.sizes)[self.cells.group_of]
 
     def _spearman_influences(self, sizes: Floats) -> Floats:
         x, x_squares = _centred_ranks(self.by_x.totals(sizes))

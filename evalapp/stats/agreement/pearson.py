@@ -1,17 +1,10 @@
-"""Pearson's r, with an interval that allows for far-off rows that the sample has missed.
-
-Most scores are near their oracle, and the few that are far off decide r. A sample of 100 rows often
-holds none of those. Then neither its resamples nor a standard error can show them.
-"""
-
-import math
-from dataclasses import replace
+"""Pearson's r, from sums over the rows."""
 
 import numpy as np
 
 from evalapp.stats import bootstrap
+from evalapp.stats.agreement.far_off import widened
 from evalapp.stats.figure import Figure, Floats, Ints
-from evalapp.stats.tolerance import DECIMALS
 
 _NO_VARIANCE = 1e-12  # a variance under this share of the mean square is floating-point error
 
@@ -21,16 +14,7 @@ def pearson(questions: Ints, x: Floats, y: Floats) -> Figure:
     # Centring keeps the sums of squares from cancelling each other's digits.
     x, y = x - x.mean(), y - y.mean()
     (line,) = bootstrap.of_sums(questions, _columns(x, y), _of_sums)
-    found = bootstrap.figure(line, questions)
-    if found.value is None or found.interval is None:
-        return found
-    r, (low, high) = found.value, found.interval
-    lowest, highest = _with_two_extreme_rows(x, y)
-    # Two independent reasons for doubt add up by their squares, as in Newcombe's method.
-    down = math.hypot(max(r - low, 0), max(r - lowest, 0))
-    up = math.hypot(max(high - r, 0), max(highest - r, 0))
-    low, high = np.clip([r - down, r + up], -1, 1).round(DECIMALS) + 0.0
-    return replace(found, interval=(float(low), float(high)))
+    return widened(bootstrap.figure(line, questions), *_with_two_extreme_rows(x, y))
 
 
 def _with_two_extreme_rows(x: Floats, y: Floats) -> Floats:
