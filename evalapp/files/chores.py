@@ -4,6 +4,7 @@ from evalapp.files.imports.journal.all_or_nothing import take_back_killed_import
 from evalapp.files.jobs.ordering import delete_expired_jobs
 from evalapp.files.jobs.working import a_report_waits, an_export_waits, make_exports, make_reports
 from evalapp.files.question_sets.drafting import a_passage_waits, draft_questions
+from evalapp.files.uploads import staging
 from evalapp.files.uploads.loading import an_upload_waits, load_uploads
 from evalapp.work.tasks import TaskName, TaskSpec
 
@@ -13,4 +14,4 @@ TASKS = (
     TaskSpec(TaskName.REPORTS, make_reports, a_report_waits),
     TaskSpec(TaskName.QUESTIONS, draft_questions, a_passage_waits),
 )
-CHORES = (take_back_killed_imports, delete_expired_jobs)
+CHORES = (take_back_killed_imports, delete_expired_jobs, staging.sweep)
