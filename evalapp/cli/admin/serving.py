@@ -21,6 +21,8 @@ from django.core.wsgi import get_wsgi_application
 from evalapp.cli.shared.common import Commands, add_command, integer_between, print_to_stderr
 from evalapp.cli.shared.worker_process import THREADS, WorkerProcess
 from evalapp.demo.sample import is_being_scored, load_demo, work_out_decision
+from evalapp.files.apart import remove_fork_servers_socket
+from evalapp.files.exports.downloading import prepare_for_large_exports
 from evalapp.files.formats.limits import MAX_BYTES
 from evalapp.judging.runs.starting import MAX_CONCURRENCY
 from evalapp.lanes import Dispatcher
@@ -92,6 +94,7 @@ def worker(options: Namespace) -> None:
     else:
         print_to_stderr("The worker is running. Ctrl-C stops it.")
     work_until_stopped(options.concurrency, options.parent)
+    remove_fork_servers_socket()
     # An ordinary exit would spend seconds unloading torch.
     sys.stdout.flush()
     os._exit(0)
@@ -109,6 +112,7 @@ def _serve(
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), WorkerProcess() as child:
         message = greeting(f"http://{url_host}:{port}", child)
+        prepare_for_large_exports()
         threading.Thread(target=server.run, daemon=True).start()
         print(message, flush=True)
         if has_worker:
