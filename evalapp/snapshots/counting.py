@@ -32,14 +32,20 @@ class Counts:
         return f"{', '.join(parts)} and {counted(self.scores, 'score')}"
 
 
-def count_records(dataset: Dataset) -> Counts:
+def count_records(dataset: Dataset, all_scores: int | None = None) -> Counts:
+    """`all_scores` includes those of the control rows. It spares the slowest count."""
     own = [dataset.pk]
+    control_scores = tables.SCORES.records_of(control_dataset_ids(dataset)).count()
+    if all_scores is None:
+        scores = tables.SCORES.records_of(own).count()
+    else:
+        scores = all_scores - control_scores
     return Counts(
         rows=Row.objects.of(dataset).count(),
         labels=tables.LABELS.records_of(own).count(),
         ratings=tables.RATINGS.records_of(own).count(),
-        scores=tables.SCORES.records_of(own).count(),
-        control_scores=tables.SCORES.records_of(control_dataset_ids(dataset)).count(),
+        scores=scores,
+        control_scores=control_scores,
         traces=tables.TRACES.records_of(own).filter(tables.TRACES.only).count(),
         reviews=tables.REVIEWS.records_of(own).count(),
         thresholds=tables.CALIBRATIONS.records_of(own).count(),

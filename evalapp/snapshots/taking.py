@@ -8,7 +8,7 @@ from django.db.models import Max, ProtectedError, RestrictedError, Value
 from evalapp.snapshots.counting import Counts, control_dataset_ids, count_records
 from evalapp.snapshots.models import Snapshot
 from evalapp.snapshots.reading import as_of
-from evalapp.snapshots.tables import TABLES, Table
+from evalapp.snapshots.tables import SCORES, TABLES, Table
 from labeling.annotation.models import RowState
 from labeling.audit.log import Kind, record
 from labeling.datasets.locking import lock_dataset
@@ -44,10 +44,9 @@ def take_snapshot(dataset: Dataset, name: str, author: str) -> Snapshot:
     _require_nothing_half_done(dataset_ids)
     marks = {table.mark: _last_id(table, dataset_ids) for table in TABLES if table.mark}
     snapshot = Snapshot.objects.create(dataset=dataset, name=name, author=author, **marks)
-    for table in TABLES:
-        _keep(table, snapshot, dataset_ids)
+    kept = {table.label: _keep(table, snapshot, dataset_ids) for table in TABLES}
     with as_of(dataset, name):
-        snapshot.counts = asdict(count_records(dataset))
+        snapshot.counts = asdict(count_records(dataset, all_scores=kept[SCORES.label]))
     snapshot.save(update_fields=["counts"])
     record(Kind.DECISION, f"Took the snapshot {name}, of {Counts.of(snapshot)}.", dataset, author)
     return snapshot
@@ -94,13 +93,14 @@ def _last_id(table: Table, dataset_ids: list[int]) -> int:
     return last or 0
 
 
-def _keep(table: Table, snapshot: Snapshot, dataset_ids: list[int]) -> None:
-    """One statement copies the values inside the database, so it sees the table at one moment."""
+def _keep(table: Table, snapshot: Snapshot, dataset_ids: list[int]) -> int:
+    """Returns how many records it has copied. One statement sees the table at one moment."""
     if not table.kept:
-        return
+        return 0
     records = table.records_of(dataset_ids).filter(table.only)
     values = records.values_list(Value(snapshot.pk), "pk", *table.kept_columns)
     select, parameters = values.query.sql_with_params()
     columns = ", ".join(f'"{name}"' for name in ("snapshot_id", "record", *table.kept_columns))
     with connection.cursor() as cursor:
         cursor.execute(f"INSERT INTO {table.kept._meta.db_table} ({columns}) {select}", parameters)
+        return int(cursor.rowcount)

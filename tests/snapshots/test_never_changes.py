@@ -18,6 +18,8 @@ from evalapp.judging.pins.judge_form import add_judge, change_judge
 from evalapp.judging.pins.prompts import save_prompts
 from evalapp.judging.runs.worker import look_for_work
 from evalapp.production.models import Trace
+from evalapp.snapshots.counting import Counts, count_records
+from evalapp.snapshots.models import Snapshot
 from evalapp.snapshots.reading import as_of
 from evalapp.snapshots.tables import TABLES
 from evalapp.stats.aims import Aims
@@ -155,6 +157,7 @@ def scene(command, endpoint, score):
 def test_every_output_is_the_same_after_everything_has_changed(scene, request):
     today = scene.everything()
     scene.command("snapshot", "add", "support", "first")
+    assert Counts.of(Snapshot.objects.get()) == count_records(scene.dataset)
     read = set()
 
     def note_tables(execute, statement, *rest):
