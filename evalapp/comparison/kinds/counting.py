@@ -5,8 +5,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from evalapp.comparison.analysis.analysing import Analysis
 from evalapp.comparison.loading.bad_answers import is_bad, rule_of
+from evalapp.comparison.loading.bulk import ROWS_AT_ONCE, among
 from evalapp.comparison.loading.labels import load_labels
 from labeling.annotation.labels.kind_names import KindNames
 from labeling.annotation.models import RowState
@@ -132,6 +135,7 @@ class KindCounts:
             for oracle, spec in catalogue.oracles.items()
             if any(verdicts_with_kinds(catalogue.steps[step]) for step in spec.steps)
         }
+        distinct: dict[str, LabelledAnswer] = {}  # Most answers are alike, and share one record.
         for state, rag_version in self._load_states():
             oracles = {name: value for name, value in state.oracles.items() if not is_rated(name)}
             specs = (spec for oracle, spec in catalogue.oracles.items() if oracle in oracles)
@@ -143,19 +147,24 @@ class KindCounts:
                     is_bad(rule, oracle, oracles[oracle], state.verdicts)
                     for oracle in oracles_with_kinds.intersection(oracles)
                 )
-                yield state.pk, LabelledAnswer(rag_version, state.kinds, is_bad_by_any, steps)
+                answer = LabelledAnswer(rag_version, state.kinds, is_bad_by_any, steps)
+                yield state.pk, distinct.setdefault(repr(answer), answer)
 
-    def _load_states(self) -> list[tuple[RowState, str]]:
+    def _load_states(self) -> Iterator[tuple[RowState, str]]:
         """The states of the analysis's rows, each with its RAG version."""
-        in_scope = set(self._analysis.grids[0].rows.tolist())
-        stored = RowState.objects.of(self.dataset).filter(is_blank=False, exclusion="")
+        row_ids = np.sort(self._analysis.grids[0].rows)
+        for start in range(0, len(row_ids), ROWS_AT_ONCE):
+            yield from self._states_of(row_ids[start : start + ROWS_AT_ONCE].tolist())
+
+    def _states_of(self, row_ids: list[int]) -> list[tuple[RowState, str]]:
+        states_of_dataset = RowState.objects.of(self.dataset)
+        stored = states_of_dataset.filter(pk__in=among(row_ids), is_blank=False, exclusion="")
         listed = stored.order_by("pk").values_list(
             "pk", "oracles", "verdicts", "kinds", "row__rag_version"
         )
         states = [
             (RowState(pk=pk, oracles=oracles, verdicts=verdicts, kinds=kinds), version)
-            for pk, oracles, verdicts, kinds, version in listed.iterator()
-            if pk in in_scope
+            for pk, oracles, verdicts, kinds, version in listed
         ]
         if not self._analysis.scope.blind:
             return states
