@@ -1,23 +1,16 @@
 """`pytest -p tests.team` runs the tests on PostgreSQL and Redis, and starts both.
 
 It leaves out what cannot differ there: the tests that use no database, those with an installation
-of their own or a local model, and those marked `embedded_only`. With `--statements FOLDER` it also
-leaves out those that only repeat the SQL of other tests (see `tests.covering`).
+of their own or a local model, and those marked `embedded_only`.
 """
 
 import contextlib
 import os
-from pathlib import Path
 from unittest import mock
 
 import pytest
 
-from tests.covering import covering
 from tests.services import NotInstalled, Postgres, Redis
-
-
-def pytest_addoption(parser):
-    parser.addoption("--statements", type=Path, help="the folder that tests.statements wrote")
 
 
 @pytest.hookimpl(tryfirst=True)  # before Django's settings are read
@@ -50,8 +43,6 @@ def flush_by_deleting():
 
 def pytest_collection_modifyitems(config, items):
     chosen = [item for item in items if can_differ(item)]
-    if folder := config.option.statements:
-        chosen = covering(chosen, folder)
     config.hook.pytest_deselected(items=list(set(items) - set(chosen)))
     items[:] = chosen
 
