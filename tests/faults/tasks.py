@@ -52,7 +52,11 @@ def analysts(site):
 
 
 def count_analyses(site):
-    return len(site.install.query("SELECT entry_id FROM comparison_cachedanalysis"))
+    """The cache also holds agreements, whose scope has no slice."""
+    stored = site.install.query(
+        "SELECT scope FROM comparison_cache JOIN comparison_cachedanalysis ON entry_id = id"
+    )
+    return sum("slice" in scope for (scope,) in stored)
 
 
 def imported_keys(site):
