@@ -11,6 +11,7 @@ upload until its page says that the rows are there.
 
 import argparse
 import json
+import os
 import statistics
 import sys
 import time
@@ -118,6 +119,7 @@ def measure(site, port, make_row, rows, their_seconds):
     tenth = rows // 10
     small_bare, small_labelled = write_rows(site.folder, make_row, tenth)
     large_bare, large_labelled = write_rows(site.folder, make_row, rows)
+    os.sync()  # Otherwise the first import would wait for the disk to take these files.
     lead, annotator = Lead(site, port), Annotator(port)
 
     def submit():
