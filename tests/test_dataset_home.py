@@ -4,6 +4,7 @@ import html
 import re
 
 import pytest
+from django.db import connection
 from django.urls import reverse
 
 from evalapp.comparison.analysis import caching
@@ -129,3 +130,19 @@ def test_a_signed_decision_leads_to_its_gate_until_it_goes_stale(monkeypatch):
     for page in (delivered, lead.get("")):
         assert next_step(page) == ("Decide again", "compare/?ratings=0&amp;oracle=faithfulness")
         assert "gone stale" in page.text and "it is “Not good enough”" in page.text
+
+
+@pytest.mark.embedded_only  # It is about SQLite's planner.
+def test_the_work_of_counting_grows_no_faster_than_the_rows(db):
+    def steps_to_count(count):
+        scores = [{"name": "theirs", "metric": "faithfulness", "value": 1}]
+        rows = (row(f"q{number}", external_scores=scores) for number in range(count))
+        dataset, steps = dataset_of(*rows, name=f"{count} rows"), []
+        connection.connection.set_progress_handler(lambda: steps.append(None), 10)
+        try:
+            assert count_rows(dataset).scored == count
+        finally:
+            connection.connection.set_progress_handler(None, 0)
+        return len(steps)
+
+    assert steps_to_count(400) < 6 * steps_to_count(100)

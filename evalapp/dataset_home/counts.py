@@ -81,6 +81,9 @@ def _count_rated_and_scored(dataset: Dataset) -> tuple[int, int]:
     included = RowState.objects.of(dataset).exclude(stage=Stage.EXCLUDED)
     rated = Rating.objects.filter(row=OuterRef("pk"))
     usable = Score.objects.filter(CURRENT, dataset=dataset, outcome=Outcome.SCORED, gold="")
+    # If this named the dataset, SQLite would search the dataset's whole queue for each score.
+    own_state = RowState.objects.filter(pk=OuterRef("row"), imported_by__published=True)
+    is_included = Exists(own_state.exclude(stage=Stage.EXCLUDED))
     # Starting from the scores reads only the rows that have one, in about the order of storage.
-    scored = usable.filter(Exists(included.filter(pk=OuterRef("row")))).values("row").distinct()
+    scored = usable.filter(is_included).values("row").distinct()
     return included.filter(Exists(rated)).count(), scored.count()
