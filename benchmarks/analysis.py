@@ -102,13 +102,12 @@ def shared_figures(found):
 
 
 def largest_move(released, today):
-    """Checks that the values are equal. Returns how far an end has moved, in interval widths."""
+    """Checks that the values are equal. Returns the furthest that an interval's end has moved."""
     moves = [0]
     for old, new in zip(shared_figures(released), shared_figures(today), strict=True):
         assert old["n"] == new["n"] and math.isclose(old["value"], new["value"], abs_tol=1e-9)
-        low, high = old["interval"]
         for old_end, new_end in zip(old["interval"], new["interval"], strict=True):
-            moves.append(abs(new_end - old_end) / max(high - low, 1e-6))
+            moves.append(abs(new_end - old_end))
     return max(moves)
 
 
@@ -157,9 +156,7 @@ def main():
             compare(few_valued, released_code, "Few values", options.rows),
             compare(continuous, released_code, "Continuous", options.rows),
         )
-        print(
-            f"\nThe values are equal. No end of an interval moved by over {moved:.0%} of its width."
-        )
+        print(f"\nThe values are equal. No end of an interval moved by over {moved:.4f}.")
 
 
 if __name__ == "__main__":
