@@ -38,7 +38,7 @@ given = $(if $($1),$2,@echo "Skipped, since $1 is not set: $3.")
 
 bench: bench-SQLite bench-PostgreSQL
 	$(call given,PEER,$(BIN)/python benchmarks/labelling.py $(BESIDE_PEER),labelling)
-	$(BIN)/python benchmarks/workers.py
+	$(BIN)/python benchmarks/workers.py --rows 2500
 	$(BIN)/python benchmarks/polled_jobs.py --rows 400
 	$(BIN)/python benchmarks/snapshots.py
 	$(BIN)/python benchmarks/conversations.py
