@@ -8,11 +8,9 @@ scores, and `fifth` is a fifth of those rows. With --peer and --venv, which are 
 the rows are the peer's, and Label Studio exports them too.
 """
 
-import argparse
 import csv
 import random
 import statistics
-import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -21,7 +19,7 @@ from typing import NamedTuple
 from zipfile import ZipFile
 
 import peer
-from harness import DATABASES, Browser, installation, peak_megabytes
+from harness import Browser, installation, peak_megabytes
 from labelling import Annotator
 
 LABELLED, CLAIMS, PINS = 200, 4, 4
@@ -200,17 +198,9 @@ def report(rows, their_seconds, cold, found, waits):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=10_000)
-    parser.add_argument("--database", choices=DATABASES, default="SQLite")
-    parser.add_argument("--peer", type=Path)
-    parser.add_argument("--venv", type=Path)
-    options = parser.parse_args()
-    if bool(options.peer) != bool(options.venv):
-        parser.error("--peer and --venv go together.")
+    options = peer.read_options(__doc__, default_rows=10_000)
     rows, make_row, their_seconds = options.rows, own_row, None
     if options.peer:
-        sys.path.insert(0, str(options.peer))
         from make_rows import make_row
 
         their_seconds = peer.csv_export_seconds(options.venv, rows, LABELLED)

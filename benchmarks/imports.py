@@ -9,19 +9,16 @@ the peer's, and Label Studio imports that tenth too. Each time runs from the fir
 upload until its page says that the rows are there.
 """
 
-import argparse
 import json
 import os
 import statistics
-import sys
 import time
 import urllib.parse
 from contextlib import suppress
-from pathlib import Path
 
 import peer
 from exports import CLAIMS, PINS, children_of, own_row, repeating, with_scores
-from harness import DATABASES, Browser, installation, peak_megabytes
+from harness import Browser, installation, peak_megabytes
 from labelling import Annotator
 
 ANSWERS = 3  # to each question, in the case that has several
@@ -153,17 +150,9 @@ def measure(site, port, make_row, rows, their_seconds):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=100_000)
-    parser.add_argument("--database", choices=DATABASES, default="SQLite")
-    parser.add_argument("--peer", type=Path)
-    parser.add_argument("--venv", type=Path)
-    options = parser.parse_args()
-    if bool(options.peer) != bool(options.venv):
-        parser.error("--peer and --venv go together.")
+    options = peer.read_options(__doc__, default_rows=100_000)
     make_row, their_seconds = own_row, None
     if options.peer:
-        sys.path.insert(0, str(options.peer))
         from make_rows import make_row
 
         their_seconds = peer.import_seconds(options.venv, options.rows // 10)

@@ -1,11 +1,27 @@
-"""Measures Label Studio's import and CSV export, for the benchmarks that compare with them.
+"""Measures Label Studio's import and CSV export, for the benchmarks that compare with them."""
 
-The folder with its driver, label_studio.py, must be on `sys.path`.
-"""
-
+import argparse
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+
+from harness import DATABASES
+
+
+def read_options(description, default_rows):
+    """With --peer, Label Studio's driver and its `make_rows` can be imported afterwards."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--rows", type=int, default=default_rows)
+    parser.add_argument("--database", choices=DATABASES, default="SQLite")
+    parser.add_argument("--peer", type=Path)
+    parser.add_argument("--venv", type=Path)
+    options = parser.parse_args()
+    if bool(options.peer) != bool(options.venv):
+        parser.error("--peer and --venv go together.")
+    if options.peer:
+        sys.path.insert(0, str(options.peer))
+    return options
 
 
 @contextmanager
